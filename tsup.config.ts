@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { defineConfig, type Options } from "tsup";
 
 type BuildPlugin = NonNullable<Options["esbuildPlugins"]>[number];
@@ -21,9 +21,11 @@ const licenceNotices: BuildPlugin = {
 };
 
 rmSync("dist", { recursive: true, force: true });
+cpSync("src/capture/runners/run_function.py", "dist/runners/run_function.py");
 
 export default defineConfig([
-  { entry: ["src/index.ts"], format: "esm", target: "node20", dts: true },
+  { entry: ["src/index.ts", "src/sdk.ts"], format: "esm", target: "node20", dts: true },
+  { entry: { "runners/run-function": "src/capture/runners/run-function.ts" }, format: "esm", target: "node20" },
   {
     // Bundling halves the start-up time; splitting lets each command load on demand.
     entry: { cli: "src/cli/bin.ts" },

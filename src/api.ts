@@ -12,6 +12,8 @@ import type { Settings } from "./model/settings.js";
 import type { AgentTrace } from "./model/trace.js";
 import { describeFound } from "./model/validate.js";
 import { priced } from "./pricing/costs.js";
+import { Redactor } from "./redaction/redactor.js";
+import { redactTrace } from "./redaction/traces.js";
 import { type Format, parseFormat } from "./reporters/formats.js";
 import type { RenderOptions } from "./reporters/options.js";
 import { render } from "./reporters/render.js";
@@ -52,8 +54,8 @@ export function evaluate(
   const policy = resolvePolicy(valid, {}, selectScenario(valid, undefined, [], emitWarning).scenario);
   return judgeScenario({
     name: "default",
-    baseline: validRuns("baselineRuns", baselineRuns),
-    candidates: validRuns("candidateRuns", candidateRuns),
+    baseline: validRuns("baselineRuns", baselineRuns, valid),
+    candidates: validRuns("candidateRuns", candidateRuns, valid),
     policy,
   });
 }
@@ -72,8 +74,8 @@ export function evaluateSuite(
   const cases = scenarios.map(({ name, baseline, candidate }) =>
     orBroken(name, () => ({
       name,
-      baseline: validRuns("baseline", baseline),
-      candidates: validRuns("candidate", candidate),
+      baseline: validRuns("baseline", baseline, valid),
+      candidates: validRuns("candidate", candidate, valid),
       policy: policyFor(valid, name),
     })),
   );
@@ -94,8 +96,8 @@ export async function check(
   const live = scenarios.map((scenario) =>
     orBroken(scenario.name, () => ({
       name: scenario.name,
-      baseline: validRuns("baseline", scenario.baseline),
-      run: async () => parseTrace(await scenario.run()),
+      baseline: validRuns("baseline", scenario.baseline, valid),
+      run: async () => validRuns("run", [parseTrace(await scenario.run())], valid)[0]!,
       policy: policyFor(valid, scenario.name),
     })),
   );
@@ -125,9 +127,17 @@ function policyFor(settings: Settings, name: string): Policy {
 }
 
 /** Traces may have been built or changed by hand, and one without its defaults would be misjudged. */
-function validRuns(label: string, runs: readonly AgentTrace[]): AgentTrace[] {
+function validRuns(label: string, runs: readonly AgentTrace[], settings: Settings): AgentTrace[] {
   if (!Array.isArray(runs)) throw new UserError(`${label} is ${describeFound(runs)}. It must be a list of traces.`);
-  return runs.map((run, i) => within(`${label}[${i}]`, () => readTrace(run, () => {})));
+  const redactor = new Redactor(settings.redaction, process.env);
+  return runs.map((run, i) =>
+    within(`${label}[${i}]`, () =>
+      redactTrace(
+        readTrace(run, () => {}),
+        redactor,
+      ),
+    ),
+  );
 }
 
 function validSettings({ config_file, ...settings }: Settings): Settings {

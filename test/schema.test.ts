@@ -5,6 +5,7 @@ import * as z from "zod";
 import * as library from "../src/index.js";
 import { FINDING_CODES } from "../src/model/codes.js";
 import { envelopeSchema } from "../src/model/envelope.js";
+import { replayReportSchema, runListSchema, runReportSchema } from "../src/model/replay-report.js";
 import {
   creationReportSchema,
   errorReportSchema,
@@ -19,7 +20,16 @@ import { booking, failing, judge, trace } from "./support/traces.js";
 const MODELS = {
   trace: traceSchema,
   envelope: envelopeSchema,
-  report: z.union([reportSchema, suiteReportSchema, errorReportSchema, creationReportSchema, profileSchema]),
+  report: z.union([
+    reportSchema,
+    suiteReportSchema,
+    errorReportSchema,
+    creationReportSchema,
+    profileSchema,
+    replayReportSchema,
+    runReportSchema,
+    runListSchema,
+  ]),
   config: settingsSchema,
 };
 

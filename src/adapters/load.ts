@@ -1,14 +1,17 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import * as z from "zod";
+import { CASSETTE_KIND } from "../model/cassette.js";
 import { envelopeSchema } from "../model/envelope.js";
 import { fileError, UserError, type Warn, within } from "../model/errors.js";
 import type { Json } from "../model/json.js";
 import { MAX_FILE_BYTES } from "../model/limits.js";
 import { checkVersion } from "../model/read-trace.js";
+import { RUN_KIND } from "../model/stored-run.js";
 import type { AgentTrace } from "../model/trace.js";
 import { validate } from "../model/validate.js";
-import { ENVELOPE_VERSION } from "../model/versions.js";
+import { ENVELOPE_VERSION, RUN_VERSION } from "../model/versions.js";
 import { type Document, parseDocument } from "./document.js";
+import { objectOf } from "./fields.js";
 import { isEnvelope, readStored } from "./generic.js";
 import { chooseAdapters, type ReadOptions, readRuns } from "./registry.js";
 
@@ -19,8 +22,14 @@ export interface RunFile {
 }
 
 export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: number) => string): RunFile {
+  const { kind, schema_version, trace } = objectOf(data as Json);
+  if (kind === CASSETTE_KIND) throw new UserError("it is a cassette. Name the baseline beside it.");
+  if (kind === RUN_KIND) {
+    checkVersion(schema_version, RUN_VERSION, "run");
+    return { runs: [within("trace", () => readStored(trace, options.onWarning ?? (() => {})))] };
+  }
   if (!isEnvelope(data)) return { runs: readRuns(data as Json, options, placeOf) };
-  checkVersion((data as { schema_version?: unknown }).schema_version, ENVELOPE_VERSION, "envelope");
+  checkVersion(schema_version, ENVELOPE_VERSION, "envelope");
   const header = envelopeSchema.omit({ envelope: true }).extend({ runs: z.array(z.unknown()) });
   const { runs, ...envelope } = validate(header, data);
   if (!runs.length) throw new UserError("runs is empty. Record at least one run.");
@@ -30,31 +39,41 @@ export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: num
 }
 
 export async function loadFile(path: string, options: ReadOptions = {}): Promise<RunFile> {
-  return load(path, options, () => {
-    const stats = statSync(path);
-    checkSize(path, stats.size);
-    return stats.isFile() ? readFileSync(path) : collect(path, createReadStream(path));
-  });
+  return load(path, options, () => bytesIn(path));
 }
 
 export async function loadStream(name: string, stream: AsyncIterable<Buffer>, options: ReadOptions): Promise<RunFile> {
   return load(name, options, () => collect(name, stream));
 }
 
+export function loadDocument(path: string): Promise<Document> {
+  return documentIn(path, () => bytesIn(path));
+}
+
+function bytesIn(path: string): Buffer | Promise<Buffer> {
+  const stats = statSync(path);
+  checkSize(path, stats.size);
+  return stats.isFile() ? readFileSync(path) : collect(path, createReadStream(path));
+}
+
 async function load(name: string, options: ReadOptions, read: () => Buffer | Promise<Buffer>): Promise<RunFile> {
   // A wrong adapter name is not the file's fault, so it is raised before the file is named.
   chooseAdapters(options);
   const onWarning: Warn = (message) => options.onWarning?.(`${name}: ${message}`);
+  const { data, lineNumbers } = await documentIn(name, read);
+  return within(name, () =>
+    parseRuns(data, { ...options, onWarning }, lineNumbers && ((i) => `line ${lineNumbers[i]}`)),
+  );
+}
+
+async function documentIn(name: string, read: () => Buffer | Promise<Buffer>): Promise<Document> {
   let parse: () => Document;
   try {
     parse = await parserFor(await unzipped(name, await read()));
   } catch (error) {
     throw fileError(name, error);
   }
-  return within(name, () => {
-    const { data, lineNumbers } = parse();
-    return parseRuns(data, { ...options, onWarning }, lineNumbers && ((i) => `line ${lineNumbers[i]}`));
-  });
+  return within(name, parse);
 }
 
 async function unzipped(name: string, bytes: Buffer): Promise<Buffer> {

@@ -88,7 +88,12 @@ export class StepList {
 
   /** A search that the program made by itself, with no tool that the model could choose. */
   addRetrieval(query: Field, context: Context): TraceStep {
-    return this.add("routing", "retrieval", argumentsOf("retrieval", query), context);
+    return this.addRouting("retrieval", query, context);
+  }
+
+  /** Work that is neither a model call nor a tool. */
+  addRouting(name: string, input: Field, context: Context): TraceStep {
+    return this.add("routing", name, argumentsOf(name, input), context);
   }
 
   toTrace({ format, id, agent, task, answer, success, tokens, duration, unrecorded }: RunFacts): AgentTrace {

@@ -1,16 +1,12 @@
 import { BUILT_IN } from "../adapters/registry.js";
-import { UserError } from "../model/errors.js";
 import { REPORT_VERSION } from "../model/versions.js";
-import { parseFormat } from "../reporters/formats.js";
 import { printable } from "../reporters/safe-text.js";
-import type { InputFlags, OutputFlags } from "./flags.js";
+import { type InputFlags, type OutputFlags, wantsJson } from "./flags.js";
 import { loadPlugins, loadSettings } from "./input.js";
 import { EXIT, type Io, print } from "./io.js";
 
 export async function adapters(flags: InputFlags & OutputFlags, io: Io): Promise<number> {
-  const format = parseFormat(flags.json ? "json" : (flags.format ?? "terminal"));
-  if (format !== "json" && format !== "terminal")
-    throw new UserError(`adapters has no ${format} format. Choose from: terminal, json.`);
+  const isJson = wantsJson("adapters", flags);
   const settings = await loadSettings(flags.config, io);
   const plugins = await loadPlugins(settings, flags);
   const all = [
@@ -25,13 +21,12 @@ export async function adapters(flags: InputFlags & OutputFlags, io: Io): Promise
     })),
   ];
   const width = Math.max(...all.map(({ name }) => name.length));
-  const lines =
-    format === "json"
-      ? [JSON.stringify({ kind: "agentdiff_adapters", schema_version: REPORT_VERSION, adapters: all })]
-      : all.map(
-          ({ name, description, plugin }) =>
-            `${name.padEnd(width)}  ${description}${plugin ? ` (plug-in ${plugin})` : ""}`,
-        );
+  const lines = isJson
+    ? [JSON.stringify({ kind: "agentdiff_adapters", schema_version: REPORT_VERSION, adapters: all })]
+    : all.map(
+        ({ name, description, plugin }) =>
+          `${name.padEnd(width)}  ${description}${plugin ? ` (plug-in ${plugin})` : ""}`,
+      );
   await print(
     io,
     lines.map((line) => `${printable(line)}\n`),

@@ -5,6 +5,7 @@ import { REPORT_VERSION } from "../model/versions.js";
 import { parseFormat } from "../reporters/formats.js";
 import { render, renderCreated } from "../reporters/render.js";
 import { kindOf } from "../store/folders.js";
+import { isRunReference } from "../store/runs.js";
 import { compareSides } from "./comparison.js";
 import type { InputFlags, OutputFlags } from "./flags.js";
 import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
@@ -41,7 +42,7 @@ export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): 
     throw new UserError("diff needs two sides. Give BASELINE CANDIDATE, or name the baseline with --baseline.");
   if (baseline === "-" && candidate === "-")
     throw new UserError("Only one side can come from stdin. Name a file for the other.");
-  if (rotates && (baseline === "-" || kindOf(baseline) === "other"))
+  if (rotates && (baseline === "-" || isRunReference(baseline) || kindOf(baseline) === "other"))
     throw new UserError("Only a baseline in a file can be updated. Name one with --baseline.");
   if (flags.maxDrift !== undefined && flags.baselineRotation !== "staged")
     warner(io)("--max-drift applies only with --baseline-rotation staged. To limit TDI, use --max-divergence.");

@@ -1,4 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../model/errors.js";
+import { MAX_TIMEOUT_SECONDS } from "../model/limits.js";
+import { parseFormat } from "../reporters/formats.js";
 
 /** A parser for a flag that takes a number from `least` to `most`. */
 export function numberFlag(least: number, most = Number.POSITIVE_INFINITY): (text: string) => number {
@@ -23,15 +26,41 @@ export function listFlag(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((word) => word.trim())];
 }
 
-export interface InputFlags {
-  adapter?: string;
+export interface StoreFlags {
+  store?: string;
+  db?: string;
   config?: string;
 }
 
-export function addInputFlags(command: Command): Command {
+export function addStoreFlags(command: Command): Command {
   return command
-    .option("--adapter <name>", 'the trace format (default: auto; see "agentdiff adapters")')
-    .option("--config <file>", "settings (default: the nearest agentdiff.toml)");
+    .option("--config <file>", "settings (default: the nearest agentdiff.toml)")
+    .option("--store <folder>", "where runs are kept (default: AGENTDIFF_STORE, else .agentdiff)")
+    .addOption(new Option("--db <folder>").hideHelp());
+}
+
+export interface InputFlags extends StoreFlags {
+  adapter?: string;
+}
+
+export function addInputFlags(command: Command): Command {
+  return addStoreFlags(
+    command.option("--adapter <name>", 'the trace format (default: auto; see "agentdiff adapters")'),
+  );
+}
+
+export interface AgentFlags extends InputFlags {
+  input?: string;
+  name?: string;
+  timeout?: number;
+}
+
+export function addAgentFlags(command: Command): Command {
+  return addInputFlags(
+    command
+      .option("-i, --input <text>", "the agent's task: text, JSON or @FILE")
+      .option("--timeout <seconds>", "for each run (default: 600)", numberFlag(0.001, MAX_TIMEOUT_SECONDS)),
+  );
 }
 
 export interface OutputFlags {
@@ -47,4 +76,12 @@ export function addOutFlag(command: Command, description: string): Command {
 
 export function addFormatFlag(command: Command, formats: string): Command {
   return command.option("--format <name>", formats).addOption(new Option("--json").hideHelp());
+}
+
+/** For the commands that have only a terminal and a JSON format. */
+export function wantsJson(command: string, flags: OutputFlags): boolean {
+  const format = parseFormat(flags.json ? "json" : (flags.format ?? "terminal"));
+  if (format !== "json" && format !== "terminal")
+    throw new UserError(`${command} has no ${format} format. Choose from: terminal, json.`);
+  return format === "json";
 }

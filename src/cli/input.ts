@@ -1,17 +1,14 @@
-import { relative } from "node:path";
 import type { Adapter } from "../adapters/adapter.js";
 import { loadFile, loadStream, type RunFile } from "../adapters/load.js";
-import { findConfig } from "../config/find.js";
+import type { ReadOptions } from "../adapters/registry.js";
 import type { Settings } from "../model/settings.js";
+import type { AgentTrace } from "../model/trace.js";
 import { priced } from "../pricing/costs.js";
+import { Redactor } from "../redaction/redactor.js";
+import { redactTrace } from "../redaction/traces.js";
 import type { InputFlags } from "./flags.js";
 import { type Io, warner } from "./io.js";
-
-/** The named config, else the nearest one. */
-function configPath(named: string | undefined): string | undefined {
-  const found = named === undefined ? findConfig(".") : undefined;
-  return named ?? (found && relative(".", found));
-}
+import { configPath, pathOf } from "./locations.js";
 
 export async function loadSettings(named: string | undefined, io: Io): Promise<Settings> {
   const path = configPath(named);
@@ -23,12 +20,25 @@ export async function loadPlugins({ adapter }: Settings, flags: InputFlags): Pro
   return (await import("../adapters/plugins.js")).importAdapters(adapter.plugins, configPath(flags.config)!);
 }
 
-export async function loadInput(path: string, flags: InputFlags, settings: Settings, io: Io): Promise<RunFile> {
-  const options = {
+export async function readOptionsOf(flags: InputFlags, settings: Settings, io: Io): Promise<ReadOptions> {
+  return {
     adapter: flags.adapter ?? settings.adapter?.name,
     adapters: await loadPlugins(settings, flags),
     onWarning: warner(io),
   };
-  const file = await (path === "-" ? loadStream("stdin", io.stdin(), options) : loadFile(path, options));
-  return { ...file, runs: file.runs.map((run) => priced(run, settings.pricing)) };
+}
+
+/** `source` is a file, a stored run, or `-` for stdin. */
+export async function loadInput(source: string, flags: InputFlags, settings: Settings, io: Io): Promise<RunFile> {
+  const options = await readOptionsOf(flags, settings, io);
+  const file = await (source === "-"
+    ? loadStream("stdin", io.stdin(), options)
+    : loadFile(pathOf(source, flags, io), options));
+  return { ...file, runs: prepared(file.runs, settings, io) };
+}
+
+/** Every run is redacted as it is read, so no report or later write can hold a secret. */
+export function prepared(runs: readonly AgentTrace[], settings: Settings, io: Io): AgentTrace[] {
+  const redactor = new Redactor(settings.redaction, io.env);
+  return runs.map((run) => priced(redactTrace(run, redactor), settings.pricing));
 }

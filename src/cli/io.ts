@@ -15,6 +15,8 @@ export interface Io {
   stdout: Writable & { isTTY?: boolean; columns?: number };
   stderr: Writable;
   env: Record<string, string | undefined>;
+  /** From this call on, Ctrl-C and the like abort the signal, with their name as its reason, and do not end the program. */
+  interrupts(): AbortSignal;
 }
 
 /** One line on stderr. */

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Command, CommanderError } from "commander";
-import { UserError } from "../model/errors.js";
+import { Interruption, UserError } from "../model/errors.js";
 import type { ErrorReport } from "../model/report.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { printable } from "../reporters/safe-text.js";
@@ -21,12 +21,16 @@ export async function main(io: Io): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError)
       return error.exitCode === 0 ? EXIT.pass : couldNotRun(io, error.message.replace(/^error: /, ""));
+    if (error instanceof Interruption) {
+      tell(io, "Stopped. The unfinished run is not kept, and no baseline has changed.");
+      return 128 + process.getBuiltinModule("node:os").constants.signals[error.message as NodeJS.Signals];
+    }
     if (!(error instanceof UserError)) {
       tell(io, "error: this is a bug in agentdiff. Please report it with the lines below.");
       for (const line of String((error as Error).stack ?? error).split("\n")) tell(io, line);
       return EXIT.bug;
     }
-    tell(io, `error: ${error.message}`);
+    for (const line of [`error: ${error.message}`, ...error.details]) tell(io, line);
     return couldNotRun(io, error.message);
   }
 }
@@ -40,7 +44,7 @@ function isBareDiff([first]: readonly string[], program: Command): boolean {
 
 /** A program that asked for JSON on stdout gets it even now. The flags may not have parsed, so it reads the words. */
 function couldNotRun(io: Io, message: string): number {
-  const line = ` ${io.args.join(" ")} `;
+  const line = ` ${io.args.join(" ")} `.replace(/ -- .*/s, " ");
   if (!/ (?:--json|--format[ =]json) /i.test(line) || / (?:-o|--out|--output-file)[ =]/.test(line))
     return EXIT.couldNotRun;
   const report: ErrorReport = {

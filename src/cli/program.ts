@@ -1,6 +1,15 @@
 import { Command, Option } from "commander";
 import { PACKAGE_VERSION } from "../model/versions.js";
-import { addFormatFlag, addInputFlags, addOutFlag, countFlag, listFlag, numberFlag } from "./flags.js";
+import {
+  addAgentFlags,
+  addFormatFlag,
+  addInputFlags,
+  addOutFlag,
+  addStoreFlags,
+  countFlag,
+  listFlag,
+  numberFlag,
+} from "./flags.js";
 import { type Io, tell } from "./io.js";
 
 /** Declares the commands. Each one's code is loaded only when it runs, and its exit code goes to `finish`. */
@@ -23,7 +32,7 @@ export function buildProgram(io: Io, finish: (exitCode: number) => void): Comman
     .command("diff")
     .description("judge new runs against a baseline")
     .usage("[options] <baseline> <candidate>")
-    .argument("<baseline>", "a trace, an envelope, a file of runs, a folder of these, or - for stdin")
+    .argument("<baseline>", "a trace, an envelope, a file of runs, a folder of these, a run's id, or - for stdin")
     .argument("[candidate]", "the same, after the change");
   addFormatFlag(diff.optionsGroup("Report:"), "terminal (default), json, markdown, pr or junit");
   addOutFlag(diff, "write the report to a file")
@@ -62,20 +71,57 @@ export function buildProgram(io: Io, finish: (exitCode: number) => void): Comman
       finish(await (await import("./diff.js")).diff(second === undefined ? [first] : [first, second], flags, io)),
     );
 
+  // Commander puts the words after `--` among the arguments.
+  const command = io.args.includes("--") ? io.args.slice(io.args.indexOf("--") + 1) : undefined;
+  const own = (words: string[]): string[] => words.slice(0, words.length - (command?.length ?? 0));
+
   const record = program
     .command("record")
-    .description("build a baseline from saved runs")
-    .argument("[scenario]", "its name (default: the only one in the config, or that of --out)")
-    .requiredOption("--from <file...>", "traces or envelopes, oldest first")
-    .option("-n, --runs <count>", "keep only the newest", countFlag(1));
-  addOutFlag(addInputFlags(record), "where to write it (default: baselines/SCENARIO.envelope.json)").action(
-    async (scenario, flags) => finish(await (await import("./record.js")).record(scenario, flags, io)),
+    .description("run an agent a few times, and keep the runs as a baseline")
+    .usage("[options] [scenario] (-- COMMAND... | MODULE:FUNCTION | --from FILE...)")
+    .argument("[scenario...]", "its name (default: the only one in the config, or that of --out)")
+    .option("--from <file...>", "saved traces, envelopes or run ids, oldest first")
+    .option("-n, --runs <count>", "how many (default: 5); with --from, keep only the newest", countFlag(1))
+    .option("--name <name>", "the agent's name, and the scenario's if that has none");
+  addOutFlag(addAgentFlags(record), "where to write it (default: baselines/SCENARIO.envelope.json)").action(
+    async (words, flags) => finish(await (await import("./record.js")).record(own(words), command, flags, io)),
+  );
+
+  const replay = program
+    .command("replay")
+    .description("print a recording, or run the agent again on it, offline")
+    .usage("[options] <recording> [--rerun | -- COMMAND... | MODULE:FUNCTION]")
+    .argument("<recording...>", "a baseline, a run's id or its start, or latest")
+    .option("--rerun", "run the command that was recorded")
+    .option("--live-on-miss", "go live from the first request that changed, and store the new run")
+    .addHelpText("after", "\nTools really run in a replay, unless they are wrapped or use a recorded upstream.");
+  addFormatFlag(addAgentFlags(replay), "terminal (default) or json").action(async (words, flags) =>
+    finish(await (await import("./replay.js")).replay(own(words), command, flags, io)),
+  );
+
+  const run = program
+    .command("run")
+    .description("run an agent, store the run and print its id")
+    .usage("[options] (-- COMMAND... | MODULE:FUNCTION)")
+    .argument("[agent...]")
+    .option("-n, --runs <count>", "how many (default: 1)", countFlag(1))
+    .option("--name <name>", "the agent's name");
+  addFormatFlag(addAgentFlags(run), "terminal (default) or json").action(async (words, flags) =>
+    finish(await (await import("./run.js")).run(own(words), command, flags, io)),
+  );
+
+  const list = program
+    .command("list")
+    .description("list the stored runs, the newest first")
+    .option("--limit <count>", "how many (default: 20)", countFlag(1));
+  addFormatFlag(addStoreFlags(list), "terminal (default) or json").action(async (flags) =>
+    finish(await (await import("./list.js")).list(flags, io)),
   );
 
   const show = program
     .command("show")
-    .description("print what the gate learns from a baseline")
-    .argument("<baseline>", "an envelope or a file of runs")
+    .description("print a stored run, or what the gate learns from a baseline")
+    .argument("<source>", "a run's id or its start, latest, an envelope or a file of runs")
     .option("--scenario <name>", "the [scenario.NAME] whose settings apply");
   addFormatFlag(addInputFlags(show), "terminal (default) or json").action(async (path, flags) =>
     finish(await (await import("./show.js")).show(path, flags, io)),

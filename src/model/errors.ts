@@ -3,6 +3,19 @@ import { distance } from "fastest-levenshtein";
 /** A mistake that the user can fix. The CLI prints its message without a stack and exits 2. */
 export class UserError extends Error {
   override name = "UserError";
+
+  constructor(
+    message: string,
+    /** Further lines, such as likely causes. */
+    readonly details: readonly string[] = [],
+  ) {
+    super(message);
+  }
+}
+
+/** Ctrl-C or the like. Its message is the signal's name. */
+export class Interruption extends Error {
+  override name = "Interruption";
 }
 
 /** Receives a problem that does not stop the work. */
@@ -13,7 +26,7 @@ export function within<T>(place: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw error instanceof UserError ? new UserError(`${place}: ${error.message}`) : error;
+    throw error instanceof UserError ? new UserError(`${place}: ${error.message}`, error.details) : error;
   }
 }
 

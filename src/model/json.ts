@@ -131,6 +131,10 @@ export function mapLeaves(value: Json, rewrite: (leaf: JsonLeaf, key: string) =>
   return copy ?? value;
 }
 
+export function mapEntries(object: JsonObject, rewrite: (value: Json, key: string) => Json): JsonObject {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, rewrite(value, key)]));
+}
+
 export function forEachLeaf(value: Json, visit: (leaf: JsonLeaf, key: string) => void, key = ""): void {
   if (Array.isArray(value)) for (const item of value) forEachLeaf(item, visit, key);
   else if (isObject(value)) for (const name in value) forEachLeaf(value[name]!, visit, name);

@@ -30,3 +30,9 @@ export function parseIgnorePath(source: string): IgnorePath {
   } while (SEGMENT.lastIndex < text.length);
   return { anchored, segments };
 }
+
+/** The source of a pattern that matches any of these texts, the longest first. */
+export function literalPattern(texts: Iterable<string>): string {
+  const longestFirst = [...texts].sort((a, b) => b.length - a.length);
+  return longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+}

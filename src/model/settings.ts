@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { FINDING_CODES } from "./codes.js";
 import { modeSchema } from "./envelope.js";
+import { MAX_TIMEOUT_SECONDS } from "./limits.js";
 import { compilePattern, parseIgnorePath } from "./patterns.js";
 import { wordSchema } from "./validate.js";
 
@@ -52,6 +53,20 @@ const priceSchema = z
   .describe("In US dollars for a million tokens.");
 export type Price = z.infer<typeof priceSchema>;
 
+const redactionRule = z
+  .strictObject({
+    action: wordSchema(["mask", "hash", "drop", "keep"]),
+    key_pattern: z.string().min(1).optional().describe("Part of a field's name, in any letter case."),
+    path_pattern: z.string().min(1).optional().describe("Part of its dotted path, without list positions."),
+    value_pattern: compilable(compilePattern).optional().describe("A regular expression for parts of any text."),
+  })
+  .refine(
+    ({ key_pattern, path_pattern, value_pattern }) => Boolean(key_pattern ?? path_pattern) !== Boolean(value_pattern),
+    "must have either a value_pattern, or a key_pattern, a path_pattern or both",
+  )
+  .refine(({ action, value_pattern }) => action !== "keep" || !value_pattern, 'can "keep" only fields, not text');
+export type RedactionRule = z.infer<typeof redactionRule>;
+
 /** The shape of agentdiff.toml. */
 export const settingsSchema = z
   .object({
@@ -81,6 +96,17 @@ export const settingsSchema = z
         plugins: z.array(z.string()).describe("Modules or packages that each export an adapter by default."),
       })
       .partial(),
+    capture: z
+      .object({
+        timeout: z.number().positive().max(MAX_TIMEOUT_SECONDS).describe("In seconds, for one run."),
+        python: z.string().describe("The interpreter that runs a Python function."),
+        upstreams: z
+          .record(z.string(), z.string())
+          .describe("For each variable that holds an API's URL, the URL to use when it is unset."),
+      })
+      .partial(),
+    // A misspelt key here would store a secret, so it is an error and not a warning.
+    redaction: z.strictObject({ prompts: wordSchema(["keep", "hash"]), rules: z.array(redactionRule) }).partial(),
     pricing: z.record(z.string(), priceSchema).describe("Prices by model name, which may end in *."),
     cli: z
       .object({

@@ -40,6 +40,8 @@ function describeIssue(issue: z.core.$ZodIssue, found: unknown): string {
       return `${is} It must be ${TYPE_NAMES[issue.expected] ?? issue.expected}.`;
     case "invalid_value":
       return is + suggestion(typeof found === "string" ? found : "", issue.values.map(String));
+    case "unrecognized_keys":
+      return `has the unknown key ${showValue(issue.keys[0])}. Check its spelling.`;
     case "too_small":
       return `${is} It must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}.`;
     case "too_big":

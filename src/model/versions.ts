@@ -4,3 +4,5 @@ export const PACKAGE_VERSION: string = version;
 export const TRACE_VERSION = "1.0.0";
 export const ENVELOPE_VERSION = "2.0.0";
 export const REPORT_VERSION = "1.0.0";
+export const RUN_VERSION = "1.0.0";
+export const CASSETTE_VERSION = "1.0.0";

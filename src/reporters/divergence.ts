@@ -1,4 +1,5 @@
 import { type DiffLine, lineDiff } from "../engine/line-diff.js";
+import type { Json } from "../model/json.js";
 import type { FirstDivergence, Patch, Report, StepSummary } from "../model/report.js";
 import { clip, counted, showChange, showName } from "../model/wording.js";
 import type { RenderOptions } from "./options.js";
@@ -36,12 +37,23 @@ function patchLines(subject: string, patch: Patch, width: number): string[] {
   const label = `${clip(subject + patch.path.slice(1), width - 30)}:`;
   const before = patch.op === "add" ? undefined : patch.old;
   const after = patch.op === "add" ? patch.value : patch.op === "replace" ? patch.new : undefined;
+  return valueChangeLines(label, before, after, width);
+}
+
+export function valueChangeLines(
+  label: string,
+  before: Json | undefined,
+  after: Json | undefined,
+  width: number,
+): string[] {
   const room = width - label.length - " -> ".length - 1;
   if (typeof before === "string" && typeof after === "string" && before !== after) {
     const isLong = before.length + after.length + 4 > room || `${before}${after}`.includes("\n");
     if (isLong) return [label, ...textDiff(before, after, width - 2)];
   }
-  return [`${label} ${showChange(before, after, room >> 1)}`];
+  // Where one side is missing, the other may have the room.
+  const share = before === undefined || after === undefined ? room - "(missing)".length : room >> 1;
+  return [`${label} ${showChange(before, after, Math.max(share, 12))}`];
 }
 
 function textDiff(before: string, after: string, width: number): string[] {

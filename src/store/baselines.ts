@@ -38,17 +38,17 @@ export async function writeTrace(path: string, run: AgentTrace): Promise<void> {
   await writeReadable(path, [...tracePieces(run), "\n"]);
 }
 
-/** A baseline that is too large to open again must not replace one that opens. */
-async function writeReadable(path: string, pieces: string[]): Promise<void> {
+/** A file that is too large to open again must not replace one that opens. */
+export async function writeReadable(path: string, pieces: string[]): Promise<void> {
   if (pieces.reduce((bytes, piece) => bytes + Buffer.byteLength(piece), 0) > MAX_FILE_BYTES) {
     throw new UserError(
-      `${path}: it would be larger than ${MAX_FILE_BYTES / 1e6} MB, which is the limit. Keep fewer runs.`,
+      `${path}: it would be larger than ${MAX_FILE_BYTES / 1e6} MB, which is the limit. Keep fewer or shorter runs.`,
     );
   }
   await writeWhole(path, pieces);
 }
 
-function tracePieces({ steps, ...rest }: AgentTrace): string[] {
+export function tracePieces({ steps, ...rest }: AgentTrace): string[] {
   const lines = steps.map((step, i) => `${i ? "," : ""}\n      ${stringifyJson(step)}`);
   return [`${stringifyJson(rest).slice(0, -1)},"steps":[`, ...lines, "\n    ]}"];
 }

@@ -5,7 +5,7 @@ import { fileError, type Warn } from "../model/errors.js";
 import { listed, showName } from "../model/wording.js";
 
 const TRACE_ENDING = /(?:\.envelope|\.otlp)?\.(?:json|jsonl|ndjson|traj|pb|binpb)(?:\.gz)?$/i;
-const NOT_A_TRACE = /^\.|\.(?:md|txt|toml)$|^(?:thumbs\.db|desktop\.ini)$/i;
+const NOT_A_TRACE = /^\.|\.(?:md|txt|toml|tmp|cassette\.json)$|^(?:thumbs\.db|desktop\.ini)$/i;
 
 export function kindOf(path: string): "folder" | "file" | "other" | "missing" {
   try {
@@ -24,6 +24,10 @@ export function isTraceName(path: string): boolean {
 /** `refund` for `baselines/refund.envelope.json`. */
 export function scenarioNameOf(path: string): string {
   return basename(path).replace(TRACE_ENDING, "").normalize();
+}
+
+export function cassettePathOf(baseline: string): string {
+  return `${baseline.replace(TRACE_ENDING, "")}.cassette.json`;
 }
 
 /** The trace files in a folder, by scenario name. More than one file for a name is the caller's to refuse. */

@@ -39,6 +39,7 @@ export async function cli(line, { stdin = "", env = {}, isTTY = false } = {}) {
     stdout: Object.assign(sink("stdout"), { isTTY }),
     stderr: sink("stderr"),
     env,
+    interrupts: () => new AbortController().signal,
   });
   return { code, ...text, json: () => JSON.parse(text.stdout) };
 }

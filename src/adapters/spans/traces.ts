@@ -17,12 +17,15 @@ import { type Node, nameOf } from "./tree.js";
 /** A sub-agent's calls may come between a request and the call that reads its result. */
 const CALLS_TO_LOOK_AHEAD = 3;
 
+/** Spans of other things only, such as HTTP requests. */
+export class NoActsError extends UserError {}
+
 /** `advice` says how to get the missing spans from this container, if none is an act. */
 export function tracesFromSpans(spans: readonly Span[], format: string, advice: string): AgentTrace[] {
   const runs = runsOf(spans);
   if (runs.length) return runs.map((run) => traceOf(run, format));
   const names = listed([...new Set(spans.slice(0, 100).map(({ name }) => showName(name)))]);
-  throw new UserError(
+  throw new NoActsError(
     `it holds ${counted(spans.length, "span")}${names && ` (${names})`}, and no model call or tool call. ${advice}`,
   );
 }

@@ -1,0 +1,102 @@
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
+import spawn from "cross-spawn";
+import pidtree from "pidtree";
+import { UserError } from "../model/errors.js";
+import { MAX_BODY_BYTES } from "../model/limits.js";
+import { showName } from "../model/wording.js";
+import type { Environment } from "../redaction/redactor.js";
+import { tooLarge } from "./loopback.js";
+
+const GRACE_MS = 2000;
+const KEPT_STDERR = 16_000;
+const START_PROBLEMS: Record<string, string> = {
+  ENOENT: "there is no such program. Check its name and the PATH, and give each word of the command separately",
+  EACCES: "permission is denied. Make it executable, or name its interpreter first",
+  E2BIG: "its input or its arguments are too long for the system. Pass a file's name in their place",
+};
+
+export interface ChildOptions {
+  cwd: string;
+  env: Environment;
+  /** Ends the child and all that it started. */
+  stop: AbortSignal;
+}
+
+export interface Ending {
+  /** Undefined after exit code 0. */
+  failure?: string;
+  stdout: string;
+  /** The last of it. */
+  stderr: string;
+}
+
+export async function runChild([program, ...args]: readonly string[], options: ChildOptions): Promise<Ending> {
+  const { cwd, env, stop } = options;
+  let child: ChildProcess;
+  try {
+    // In a process group of its own, all that it starts can be signalled at once.
+    child = spawn(program!, args, {
+      cwd,
+      env,
+      stdio: ["ignore", "pipe", "pipe"],
+      detached: process.platform !== "win32",
+    });
+    await once(child, "spawn");
+  } catch (error) {
+    const { code = "", message } = error as NodeJS.ErrnoException;
+    throw new UserError(`${showName(program!)} cannot be started: ${START_PROBLEMS[code] ?? message}.`);
+  }
+
+  const printed: Buffer[] = [];
+  let [size, stderr] = [0, ""];
+  let ending: Promise<void> | undefined;
+  const exited = once(child, "exit");
+  const closed = once(child, "close");
+  const end = (): void => {
+    ending ??= endTree(child.pid!, exited);
+  };
+  child.stdout!.on("data", (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > MAX_BODY_BYTES) end();
+    else printed.push(chunk);
+  });
+  child.stderr!.setEncoding("utf8").on("data", (text: string) => {
+    stderr += text;
+    // Whole lines go, since half a secret could not be redacted.
+    if (stderr.length > 2 * KEPT_STDERR) stderr = stderr.slice(-KEPT_STDERR).replace(/^.*\n?/, "");
+  });
+  if (stop.aborted) end();
+  stop.addEventListener("abort", end);
+
+  const [code, signal] = await exited;
+  stop.removeEventListener("abort", end);
+  await ending;
+  // What it left running would hold its pipes open, and could talk to the next run.
+  send([-child.pid!], "SIGKILL");
+  await Promise.race([closed, delay(GRACE_MS, undefined, { ref: false })]);
+  child.stdout!.destroy();
+  child.stderr!.destroy();
+  if (size > MAX_BODY_BYTES) throw tooLarge("What the agent printed");
+  const failure = signal ? `was ended by ${signal}` : code ? `exited with code ${code}` : undefined;
+  return { failure, stdout: new TextDecoder().decode(Buffer.concat(printed)), stderr };
+}
+
+async function endTree(pid: number, exited: Promise<unknown>): Promise<void> {
+  // A descendant may have left the group. Where there is no `ps`, the group is all that can be reached.
+  const targets = [-pid, pid, ...(await pidtree(pid).catch(() => []))];
+  send(process.platform === "win32" ? targets : [-pid], "SIGTERM");
+  await Promise.race([exited, delay(GRACE_MS, undefined, { ref: false })]);
+  send(targets, "SIGKILL");
+}
+
+function send(targets: readonly number[], signal: NodeJS.Signals): void {
+  for (const target of targets) {
+    try {
+      process.kill(target, signal);
+    } catch {
+      // It has ended already.
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { parseEnv } from "node:util";
+import type { Cassette } from "../model/cassette.js";
+import { fileError } from "../model/errors.js";
+import type { Environment } from "../redaction/redactor.js";
+import { keyVariableOf } from "./upstreams.js";
+
+const STAND_IN_KEY = "agentdiff-replay-needs-no-key";
+
+/**
+ * Most agents load their .env without overriding what is set. Our variables would then hide its base URLs, and a
+ * gateway's key would go to the provider.
+ */
+export function dotenvIn(folder: string): Environment {
+  const path = join(folder, ".env");
+  try {
+    // A virtual environment may have that name too.
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return {};
+    return parseEnv(new TextDecoder().decode(readFileSync(path))) as Environment;
+  } catch (error) {
+    throw fileError(path, error);
+  }
+}
+
+/** Clients refuse to start without a key. */
+export function standInKeys({ key_variables, exchanges }: Cassette, env: Environment): Environment {
+  const names = [...key_variables, ...exchanges.flatMap(({ request }) => keyVariableOf(request.upstream) ?? [])];
+  return Object.fromEntries(names.filter((name) => !env[name]).map((name) => [name, STAND_IN_KEY]));
+}
+
+/** Python's exporter would default to gRPC, and refuses http/json. */
+export function telemetryVariables(origin: string): Environment {
+  return {
+    OTEL_TRACES_EXPORTER: "otlp",
+    OTEL_EXPORTER_OTLP_ENDPOINT: origin,
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${origin}/v1/traces`,
+    OTEL_EXPORTER_OTLP_PROTOCOL: "http/protobuf",
+    OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: "http/protobuf",
+  };
+}
+
+/** A company's proxy cannot reach our loopback ports. */
+export function proxyExemption(env: Environment): Environment {
+  if (!Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name))) return {};
+  const exempt = env.no_proxy || env.NO_PROXY;
+  const list = exempt === "*" ? exempt : `${exempt ? `${exempt},` : ""}127.0.0.1`;
+  return { no_proxy: list, NO_PROXY: list };
+}

@@ -1,0 +1,33 @@
+import { existsSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { objectOf, textOf } from "../adapters/fields.js";
+import type { Agent } from "../model/cassette.js";
+import { UserError } from "../model/errors.js";
+import { type Json, parseJson } from "../model/json.js";
+
+const FUNCTION = /^(.+):([\p{L}_$][\p{L}\p{N}_$.]*)$/u;
+const JAVASCRIPT = /\.[cm]?[jt]sx?$/i;
+
+export function isFunctionName(word: string): boolean {
+  return FUNCTION.test(word);
+}
+
+/** A function runs in a process of its own too, so that each run starts afresh and can be stopped. */
+export function commandOf(agent: Agent, resultFile: string, python: string | undefined): string[] {
+  if ("command" in agent) return agent.command;
+  const runners = join(dirname(createRequire(import.meta.url).resolve("agentdiff/package.json")), "dist", "runners");
+  const [, module, name] = FUNCTION.exec(agent.function) ?? [];
+  if (JAVASCRIPT.test(module ?? ""))
+    return [process.execPath, join(runners, "run-function.js"), module!, name!, resultFile];
+  const interpreter = python ?? (process.platform === "win32" ? "python" : "python3");
+  return [interpreter, join(runners, "run_function.py"), agent.function, resultFile];
+}
+
+/** What the function returned, if it did. */
+export function returnedValue(agent: Agent, resultFile: string): Json | undefined {
+  if ("command" in agent || !existsSync(resultFile)) return undefined;
+  const { result, unusable } = objectOf(parseJson(readFileSync(resultFile, "utf8")));
+  if (unusable) throw new UserError(`${agent.function}: ${textOf(unusable)}`);
+  return result ?? undefined;
+}

@@ -1,0 +1,89 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { brotliDecompressSync, constants, unzipSync } from "node:zlib";
+import { UserError } from "../model/errors.js";
+import { MAX_BODY_BYTES } from "../model/limits.js";
+
+export type Handler = (request: IncomingMessage, body: Buffer, response: ServerResponse) => void | Promise<void>;
+
+export interface Listener {
+  /** `127.0.0.1:PORT`. */
+  host: string;
+  /** Resolves once every request has been dealt with. */
+  close(): Promise<void>;
+}
+
+/** Serves on a free loopback port. What a handler throws goes to `onProblem`, and to the client as a refusal. */
+export async function listen(handle: Handler, onProblem: (error: unknown) => void): Promise<Listener> {
+  const pending = new Set<Promise<void>>();
+  const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    try {
+      const body = await receive(request);
+      if (body) await handle(request, body, response);
+    } catch (error) {
+      onProblem(error);
+      if (response.headersSent) response.destroy();
+      else refuse(response, (error as Error).message);
+    }
+  };
+  // Closing an idle connection would race with the client's next request on it.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    const work = serve(request, response).finally(() => pending.delete(work));
+    pending.add(work);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return {
+    host: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async close() {
+      server.close();
+      server.closeAllConnections();
+      await Promise.all(pending);
+    },
+  };
+}
+
+/** Undefined if the client hung up first. */
+function receive(request: IncomingMessage): Promise<Buffer | undefined> {
+  return new Promise((done, fail) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    request.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size > MAX_BODY_BYTES) fail(tooLarge("A request"));
+      else chunks.push(chunk);
+    });
+    request.on("end", () => done(Buffer.concat(chunks))).on("close", () => done(undefined));
+  });
+}
+
+export function tooLarge(what: string): UserError {
+  return new UserError(`${what} is larger than ${MAX_BODY_BYTES / 1e6} MB, which is the limit.`);
+}
+
+/** The body without its Content-Encoding. A stream that was cut short gives what there is. */
+export function decompressed(bytes: Buffer, encoding: string | undefined): Buffer {
+  const name = encoding?.trim().toLowerCase() ?? "identity";
+  if (name === "identity" || !bytes.length) return bytes;
+  if (!/^(?:gzip|deflate|br)$/.test(name))
+    throw new UserError(`A body is compressed with ${name}, which cannot be read. Use gzip, or no compression.`);
+  const limit = { maxOutputLength: MAX_BODY_BYTES };
+  try {
+    return name === "br"
+      ? brotliDecompressSync(bytes, { ...limit, finishFlush: constants.BROTLI_OPERATION_FLUSH })
+      : unzipSync(bytes, { ...limit, finishFlush: constants.Z_SYNC_FLUSH });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge("A body");
+    throw new UserError(`A body is marked as ${name}, but is not.`);
+  }
+}
+
+/** An error in a shape that every provider's client prints. */
+export function errorBody(message: string): string {
+  return JSON.stringify({ type: "error", error: { type: "agentdiff_error", message: `agentdiff: ${message}` } });
+}
+
+/** With a status that no client retries. */
+export function refuse(response: ServerResponse, message: string): void {
+  response.writeHead(400, { "content-type": "application/json" }).end(errorBody(message));
+}

@@ -1,0 +1,105 @@
+// HTTP messages to the form in which they are recorded, and back.
+import { isUtf8 } from "node:buffer";
+import { createHash } from "node:crypto";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { createParser } from "eventsource-parser";
+import {
+  type Body,
+  isStream,
+  type RecordedRequest,
+  type RecordedResponse,
+  type Stream,
+  type StreamEvent,
+} from "../model/cassette.js";
+import { groupBy } from "../model/collections.js";
+import { type Json, type JsonObject, parseJsonText } from "../model/json.js";
+import { jsonProblem } from "../model/payload.js";
+import { isSecretHeader } from "../redaction/secret-names.js";
+import type { Relayed } from "./forward.js";
+import { decompressed } from "./loopback.js";
+import { isProvider, pathBelowBase, type Route } from "./upstreams.js";
+
+/** The request headers that change what a model does. No other is stored, so no credential can be. */
+const MEANINGFUL = ["anthropic-beta", "openai-beta"];
+const FROM_A_PROVIDER = /^(?:content-type|location|x-should-retry)$/;
+const NOISE =
+  /^(?:date|age|server|via|vary|alt-svc|content-(?:length|encoding)|cf-.*|.*request-id|strict-transport-security)$/;
+
+export function recordedRequest(route: Route, request: IncomingMessage, bytes: Buffer): RecordedRequest {
+  const [, path, search] = /^([^?]*)\??(.*)$/s.exec(request.url!)!;
+  const headers = MEANINGFUL.flatMap((name) => (request.headers[name] ? [[name, String(request.headers[name])]] : []));
+  return {
+    upstream: route.upstream,
+    method: request.method!,
+    path: pathBelowBase(route, path!),
+    ...(search && { query: formValue(search) }),
+    ...(headers.length > 0 && { headers: Object.fromEntries(headers) }),
+    ...(bytes.length > 0 && {
+      body: requestBody(
+        decompressed(bytes, request.headers["content-encoding"]),
+        request.headers["content-type"] ?? "",
+      ),
+    }),
+  };
+}
+
+function requestBody(given: Buffer, type: string): Json {
+  const boundary = /boundary="?([^";]+)/.exec(type)?.[1];
+  const bytes = boundary ? Buffer.from(given.toString("latin1").replaceAll(boundary, "boundary"), "latin1") : given;
+  if (!isUtf8(bytes)) return { bytes: bytes.length, sha256: createHash("sha256").update(bytes).digest("hex") };
+  const text = new TextDecoder().decode(bytes);
+  const value = parseJsonText(text);
+  if (value !== undefined && !jsonProblem(value)) return value;
+  return type.includes("x-www-form-urlencoded") ? formValue(text) : text;
+}
+
+function formValue(text: string): JsonObject {
+  const fields = [...groupBy(new URLSearchParams(text), ([name]) => name)];
+  return Object.fromEntries(
+    fields.map(([name, pairs]) => [name, pairs.length > 1 ? pairs.map(([, value]) => value) : pairs[0]![1]]),
+  );
+}
+
+export function recordedResponse(upstream: string, { status, headers, bytes, cut }: Relayed): RecordedResponse {
+  const isKept = (name: string): boolean =>
+    isProvider(upstream) ? FROM_A_PROVIDER.test(name) : !NOISE.test(name) && !isSecretHeader(name);
+  const kept = Object.keys(headers).filter(isKept).sort();
+  return {
+    status,
+    headers: Object.fromEntries(kept.map((name) => [name, String(headers[name])])),
+    body: responseBody(decompressed(bytes, headers["content-encoding"] as string), `${headers["content-type"]}`, cut),
+    ...(cut && { cut }),
+  };
+}
+
+function responseBody(bytes: Buffer, type: string, isCut: boolean): Body {
+  const isStreamType = /event-stream|ndjson/.test(type);
+  if (!isStreamType && !isUtf8(bytes)) return bytes;
+  const text = bytes.toString();
+  if (type.includes("ndjson"))
+    return { framing: "lines", events: text.split(/\r?\n/).flatMap((data) => (data.trim() ? { data } : [])) };
+  if (!isStreamType && !/^(?:data|event): /.test(text)) return text;
+  const events: StreamEvent[] = [];
+  const parser = createParser({
+    onEvent: ({ event, id, data }) => events.push({ ...(event && { event }), ...(id && { id }), data }),
+  });
+  parser.feed(isCut ? text : `${text}\n\n`);
+  return events.length ? { framing: "sse", events } : text;
+}
+
+export function replayResponse({ status, headers, body, cut }: RecordedResponse, response: ServerResponse): void {
+  if (!status) return void response.destroy();
+  // OpenAI's and Anthropic's clients obey this, and so retry a recorded rate limit without waiting.
+  response.writeHead(status, status < 400 ? headers : { ...headers, "retry-after-ms": "1" });
+  for (const chunk of isStream(body) ? frames(body) : [body]) response.write(chunk);
+  if (cut) response.socket?.end();
+  else response.end();
+}
+
+function frames({ framing, events }: Stream): string[] {
+  return events.map(({ event, id, data }) =>
+    framing === "lines"
+      ? `${data}\n`
+      : `${event ? `event: ${event}\n` : ""}${id ? `id: ${id}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`,
+  );
+}

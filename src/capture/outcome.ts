@@ -1,0 +1,155 @@
+// What came of a run, redacted: its trace and its cassette.
+import { statSync } from "node:fs";
+import { loadFile } from "../adapters/load.js";
+import { chooseAdapters, readRuns } from "../adapters/registry.js";
+import { openTelemetry } from "../adapters/spans/containers/opentelemetry.js";
+import { NoActsError } from "../adapters/spans/traces.js";
+import { StepList } from "../adapters/step-list.js";
+import { type Cassette, isCall } from "../model/cassette.js";
+import { UserError, within } from "../model/errors.js";
+import { type Json, stringifyJson } from "../model/json.js";
+import { jsonProblem } from "../model/payload.js";
+import type { AgentTrace } from "../model/trace.js";
+import { priced } from "../pricing/costs.js";
+import { redactTrace } from "../redaction/traces.js";
+import type { Ending } from "./child.js";
+import type { Recorder } from "./recorder.js";
+import { redactExchanges } from "./redact-exchanges.js";
+import type { Period } from "./replay/times.js";
+import type { Launch, Surroundings } from "./session.js";
+import { assemble, isInsideWrapper } from "./steps/assemble.js";
+
+export interface Capture extends Pick<Recorder, "redactor" | "player"> {
+  trace: AgentTrace;
+  /** As yet with no volatile tokens, and its prompts in clear. */
+  cassette: Cassette;
+  period: Period;
+  /** How the agent ended, if it failed. */
+  failure: string | undefined;
+  /** The provider's error, if that is why it failed. */
+  outage: string | undefined;
+  stderr: string;
+  /** Set if nothing at all was seen of the agent's work, to what more is known of the cause. */
+  blank: string[] | undefined;
+}
+
+interface RawRun {
+  id: string;
+  launch: Launch;
+  recorder: Recorder;
+  period: Period;
+  traceFile: string;
+  returned: Json | undefined;
+  ending: Ending;
+}
+
+export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capture> {
+  const { id, launch, recorder, period, returned, ending } = raw;
+  const { redactor, player } = recorder;
+  const redacted = (runs: AgentTrace[]): AgentTrace[] => runs.map((run) => redactTrace(run, redactor));
+  const price = (trace: AgentTrace): AgentTrace => priced(trace, around.settings.pricing);
+
+  const exchanges = redactExchanges(recorder.journal.exchanges, redactor);
+  const written = await writtenRuns(raw, around);
+  const own = written ?? returnedRuns(returned, around);
+  const clues: string[] = [];
+  const spans = spanRuns(recorder.spanExports, clues);
+  const accounts = { exchanges, spans: redacted(spans), own: redacted(own).map(price), isReturned: !written };
+  const { trace: seen, observed, outage } = assemble(accounts, around.warn);
+
+  const isBlank = !seen.steps.length && !own.length && !seen.unrecorded;
+  const isOpaque = isBlank && returned !== undefined;
+  if (isOpaque) around.warn(OPAQUE);
+  const answer = returned !== undefined && !own.length ? returned : undefined;
+  const output =
+    typeof answer === "string" ? answer : answer === undefined ? ending.stdout.trim() : stringifyJson(answer);
+  const isAnswer = answer !== undefined || (output !== "" && !(returned !== undefined && seen.final_output));
+  const trace: AgentTrace = {
+    ...seen,
+    ...(isOpaque && { steps: opaqueSteps(launch, returned), unrecorded: "tool_calls" }),
+    trace_id: id,
+    agent_name: launch.name,
+    task_input: launch.input ? { input: launch.input } : seen.task_input,
+    final_output: isAnswer ? { result: answer ?? output } : seen.final_output,
+    success: seen.success ?? !ending.failure,
+    total_latency_ms: Math.round(period.end - period.start),
+  };
+  if (ending.failure) Object.assign(trace, { success: false, metadata: { ...seen.metadata, failure: ending.failure } });
+
+  const cassette: Cassette = {
+    run_id: id,
+    agent: "command" in launch.agent ? { command: redactor.commandLine(launch.agent.command) } : launch.agent,
+    cwd: launch.cwd,
+    ...(launch.input && { input: redactor.text(launch.input) }),
+    key_variables: [...redactor.seenVariables].sort(),
+    hashed_prompts: false,
+    succeeded: !ending.failure,
+    output: redactor.text(output),
+    volatile: new Map(),
+    exchanges: [
+      ...exchanges.map(({ request, response, nested, start }) => ({
+        request,
+        response,
+        ...((nested || (!isCall(request) && isInsideWrapper(start, exchanges))) && { nested: true }),
+      })),
+      ...observed,
+    ],
+  };
+  return {
+    trace: price(redactTrace(trace, redactor)),
+    cassette,
+    period,
+    failure: ending.failure,
+    outage: ending.failure && outage,
+    stderr: redactor.text(ending.stderr),
+    blank: isBlank && !isOpaque ? clues : undefined,
+    redactor,
+    player,
+  };
+}
+
+const OPAQUE =
+  "No model call or tool call of the function was seen, so only its input and its result are recorded. " +
+  "If it does call a model, let the client take its base URL from the environment, or return the messages.";
+
+function opaqueSteps({ name, input }: Launch, content: Json): AgentTrace["steps"] {
+  const list = new StepList();
+  list.addToolCall({ id: undefined, name, arguments: input, outcome: { content, failed: false } }, undefined, {});
+  return list.steps;
+}
+
+/** An agent that was stopped may have left half a trace, and has failed whatever that holds. */
+async function writtenRuns({ traceFile, ending }: RawRun, around: Surroundings): Promise<AgentTrace[] | undefined> {
+  if (!statSync(traceFile, { throwIfNoEntry: false })?.size) return undefined;
+  const named = (message: string): string => message.replace(traceFile, "AGENTDIFF_TRACE_FILE");
+  try {
+    return (await loadFile(traceFile, { ...around.readOptions, onWarning: (text) => around.warn(named(text)) })).runs;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    if (!ending.failure) throw new UserError(named(error.message));
+    around.warn(named(error.message));
+    return undefined;
+  }
+}
+
+/** None if the value is in no format of traces, and so is the function's answer. */
+function returnedRuns(returned: Json | undefined, { readOptions, warn }: Surroundings): AgentTrace[] {
+  if (typeof returned !== "object" || !returned) return [];
+  const problem = jsonProblem(returned, -10);
+  if (problem) throw new UserError(`What the function returned ${problem}.`);
+  if (!chooseAdapters(readOptions).all.some((adapter) => adapter.detect(returned))) return [];
+  return within("What the function returned", () => readRuns(returned, { ...readOptions, onWarning: warn }));
+}
+
+function spanRuns(exports: Json[], clues: string[]): AgentTrace[] {
+  if (!exports.length) return [];
+  return within("The agent's spans", () => {
+    try {
+      return openTelemetry.read(exports, () => {});
+    } catch (error) {
+      if (!(error instanceof NoActsError)) throw error;
+      clues.push(`Its telemetry came, but ${error.message}`);
+      return [];
+    }
+  });
+}

@@ -1,0 +1,57 @@
+// Where a model request, in any protocol, keeps its prompts and the results of tools.
+import { type Field, idOf, listOf, objectOf, textOf, wordOf } from "../../adapters/fields.js";
+import { isObject, type Json, type JsonObject, mapEntries } from "../../model/json.js";
+
+export const INSTRUCTION_KEYS = ["system", "instructions", "systemInstruction", "system_instruction"];
+export const CONVERSATION_KEYS = ["messages", "input", "contents", "prompt"];
+/** Where a message keeps its blocks. */
+export const BLOCK_KEYS = ["content", "parts"];
+
+export interface ToolResult {
+  id: string | undefined;
+  name: string | undefined;
+  content: Field;
+  /** The item without its content. */
+  rest: JsonObject;
+}
+
+export function isPromptKey(key: string): boolean {
+  return INSTRUCTION_KEYS.includes(key) || CONVERSATION_KEYS.includes(key);
+}
+
+/** Undefined if the message or block is no tool result. */
+export function toolResultIn(item: Json): ToolResult | undefined {
+  if (!isObject(item)) return undefined;
+  const wrapped = item.functionResponse ?? item.function_response;
+  if (isObject(wrapped)) {
+    const { response, ...rest } = wrapped;
+    return { id: idOf(rest.id), name: textOf(rest.name), content: response, rest };
+  }
+  const isResult =
+    item.role === "tool" || item.role === "function" || /^tool_result$|_call_output$/.test(wordOf(item.type));
+  if (!isResult || item.parts) return undefined;
+  const { content, output, ...rest } = item;
+  const id = idOf(item.tool_call_id ?? item.tool_use_id ?? item.call_id);
+  return { id, name: textOf(item.name ?? item.tool_name), content: content ?? output, rest };
+}
+
+/** The calls that a message or block repeats from the model's reply. */
+export function callsIn(item: Json): { id: string | undefined; name: string }[] {
+  const { tool_calls, functionCall, function_call, type } = objectOf(item);
+  const own = /^tool_use$|_call$/.test(wordOf(type)) ? item : (functionCall ?? function_call);
+  return [...listOf(tool_calls), ...(own ? [own] : [])].map(objectOf).map((call) => ({
+    id: idOf(call.call_id ?? call.id),
+    name: wordOf(call.name ?? objectOf(call.function ?? call.custom).name ?? type),
+  }));
+}
+
+/** Rewrites the words that the program or its user wrote, and not those of the model or of tools. */
+export function mapPrompts(value: Json, rewrite: (text: string) => string): Json {
+  if (typeof value === "string") return rewrite(value);
+  if (Array.isArray(value)) return value.map((item) => mapPrompts(item, rewrite));
+  if (!isObject(value) || value.role === "assistant" || value.role === "model") return value;
+  if (toolResultIn(value) || callsIn(value).length) return value;
+  return mapEntries(value, (item, key) =>
+    /^(?:role|type|id|cache_control)$/.test(key) ? item : mapPrompts(item, rewrite),
+  );
+}

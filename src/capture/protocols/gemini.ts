@@ -1,0 +1,19 @@
+import { listOf, objectOf } from "../../adapters/fields.js";
+import { gemini } from "../../adapters/messages/dialects/gemini.js";
+import type { Protocol } from "./protocol.js";
+
+export const geminiProtocol: Protocol = {
+  claims: (path) => /:(?:streamG|g)enerateContent$/.test(path),
+  assemble(chunks) {
+    const pieces = chunks.flatMap(({ candidates }) => listOf(candidates).map(objectOf)).filter(({ index }) => !index);
+    const parts = pieces.flatMap(({ content }) => listOf(objectOf(content).parts));
+    const candidate = Object.assign({}, ...pieces, { content: { role: "model", parts } });
+    return Object.assign({}, ...chunks, pieces.length ? { candidates: [candidate] } : {});
+  },
+  reply(response) {
+    // A blocked prompt has no candidate.
+    if (!response.candidates && !response.promptFeedback) return undefined;
+    return { candidates: [], ...response, responseId: null };
+  },
+  dialect: gemini,
+};

@@ -1,0 +1,66 @@
+import { objectOf, textOf } from "../../adapters/fields.js";
+import type { ModelTurn, ResultTurn, Turn } from "../../adapters/messages/turns.js";
+import { type Exchange, isStream, type RecordedRequest, type RecordedResponse } from "../../model/cassette.js";
+import { UserError } from "../../model/errors.js";
+import { isObject, type JsonObject, parseJsonText } from "../../model/json.js";
+import { clip, showValue } from "../../model/wording.js";
+import { eventValues } from "../streams.js";
+import { anthropicProtocol } from "./anthropic.js";
+import { geminiProtocol } from "./gemini.js";
+import { ollamaProtocol } from "./ollama.js";
+import { openaiChatProtocol } from "./openai-chat.js";
+import { openaiResponsesProtocol } from "./openai-responses.js";
+import type { Protocol } from "./protocol.js";
+
+const PROTOCOLS = [openaiChatProtocol, openaiResponsesProtocol, anthropicProtocol, geminiProtocol, ollamaProtocol];
+/** Gemini and Azure name the model in the path. */
+export const MODEL_IN_PATH = /(?<=\/(?:models|deployments)\/)[^/:]+/;
+
+export interface Reply extends ModelTurn {
+  /** Results that came within it, of tools that the provider ran. */
+  results: ResultTurn[];
+}
+
+/** Undefined if the request is no model call. */
+export function protocolOf({ method, path, body }: RecordedRequest): Protocol | undefined {
+  return method === "POST" && isObject(body) ? PROTOCOLS.find((one) => one.claims(path, body)) : undefined;
+}
+
+export function replyIn({ request, response }: Exchange, protocol: Protocol): Reply {
+  const parts = partsOf(response);
+  const isWhole = parts.length === 1 && !isStream(response.body);
+  const whole = isWhole ? parts[0]! : protocol.assemble(parts);
+  const error = failureOf(response, [...parts, whole]);
+  const readable = protocol.reply(whole);
+  if (!readable && !error) {
+    const content = isStream(response.body) ? response.body.events[0]?.data : response.body.toString();
+    throw new UserError(`its answer is not a model's reply: ${showValue(content ?? "", 80)}. Check the base URL.`);
+  }
+  const turns: Turn[] = [];
+  if (readable) protocol.dialect.read(readable, turns);
+  const pieces = turns.filter((turn) => turn.kind === "model");
+  return {
+    kind: "model",
+    text: pieces.map(({ text }) => text).join(""),
+    calls: pieces.flatMap(({ calls }) => calls),
+    results: turns.filter((turn) => turn.kind === "result"),
+    tokens: pieces.at(-1)?.tokens,
+    model: pieces[0]?.model ?? textOf(objectOf(request.body).model) ?? MODEL_IN_PATH.exec(request.path)?.[0],
+    error,
+  };
+}
+
+/** Gemini streams a JSON list unless it is asked for events. */
+function partsOf({ body }: RecordedResponse): JsonObject[] {
+  const values = isStream(body) ? eventValues(body) : [parseJsonText(body.toString())].flat();
+  return values.filter(isObject);
+}
+
+/** A stream has begun with status 200 by the time that it fails. */
+function failureOf({ status, cut }: RecordedResponse, parts: readonly JsonObject[]): string | undefined {
+  const failed = parts.find(({ error, type }) => error || type === "error");
+  const message = failed && (textOf(failed.error) ?? textOf(objectOf(failed.error).message ?? failed.message));
+  if (status >= 300) return `HTTP ${status}${message ? `: ${clip(message, 300)}` : ""}`;
+  if (failed) return clip(message ?? "The provider sent an error.", 300);
+  return cut ? "The answer broke off." : status ? undefined : "The agent hung up before the answer.";
+}

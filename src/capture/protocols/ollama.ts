@@ -1,0 +1,19 @@
+import { listOf, objectOf, wordOf } from "../../adapters/fields.js";
+import { openaiChat } from "../../adapters/messages/dialects/openai-chat.js";
+import type { Protocol } from "./protocol.js";
+
+export const ollamaProtocol: Protocol = {
+  claims: (path, body) => /\/api\/(?:chat|generate)$/.test(path) && "model" in body,
+  assemble(lines) {
+    const pieces = lines.map(({ message, response }) => objectOf(message ?? { content: response ?? "" }));
+    const content = pieces.map((piece) => wordOf(piece.content)).join("");
+    const tool_calls = pieces.flatMap((piece) => listOf(piece.tool_calls));
+    return lines.length ? { ...lines.at(-1), message: { content, tool_calls } } : {};
+  },
+  reply({ message, response, model = null, prompt_eval_count = null, eval_count = null }) {
+    if (message === undefined && response === undefined) return undefined;
+    const usage = { prompt_tokens: prompt_eval_count, completion_tokens: eval_count };
+    return { model, usage, choices: [{ message: message ?? { content: response! } }] };
+  },
+  dialect: openaiChat,
+};

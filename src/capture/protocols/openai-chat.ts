@@ -1,0 +1,56 @@
+import { listOf, objectOf, textOf, wordOf } from "../../adapters/fields.js";
+import { openaiChat } from "../../adapters/messages/dialects/openai-chat.js";
+import { wordsOf } from "../../adapters/values.js";
+import { isObject, type Json, type JsonObject } from "../../model/json.js";
+import type { Protocol } from "./protocol.js";
+
+/** Also the older completions, whose choices are bare text. */
+export const openaiChatProtocol: Protocol = {
+  claims: (path, body) =>
+    path.endsWith("/completions") && (Array.isArray(body.messages) || ("prompt" in body && "model" in body)),
+  assemble,
+  reply(response) {
+    const choice = listOf(response.choices)[0];
+    if (!isObject(choice)) return undefined;
+    return { ...response, choices: [{ message: { content: choice.text ?? null, ...objectOf(choice.message) } }] };
+  },
+  dialect: openaiChat,
+};
+
+function assemble(chunks: JsonObject[]): JsonObject {
+  const response: JsonObject = {};
+  const calls: JsonObject[] = [];
+  const message: JsonObject = { content: "", tool_calls: calls };
+  for (const chunk of chunks) {
+    // Groq keeps the usage apart.
+    const usage = chunk.usage ?? objectOf(chunk.x_groq).usage;
+    if (usage) response.usage = usage;
+    if (chunk.model) response.model = chunk.model;
+    const choice = listOf(chunk.choices).find((one) => !objectOf(one).index);
+    if (!isObject(choice)) continue;
+    response.choices = [{ message }];
+    const delta = objectOf(choice.delta);
+    message.content += wordsOf(delta.content ?? choice.text) + wordOf(delta.refusal);
+    if (isObject(delta.function_call)) message.function_call = grown(message.function_call, delta.function_call);
+    for (const piece of listOf(delta.tool_calls)) addCallPiece(calls, objectOf(piece));
+  }
+  return response;
+}
+
+/** Some servers leave out the index, or give every call the same one. A new id always starts a new call. */
+function addCallPiece(calls: JsonObject[], piece: JsonObject): void {
+  const id = textOf(piece.id);
+  let call = calls.findLast((known) => known.index === (piece.index ?? null));
+  if (!call || (id && call.id && id !== call.id)) {
+    call = { index: piece.index ?? null };
+    calls.push(call);
+  }
+  if (id) call.id = id;
+  for (const key of ["function", "custom"]) if (isObject(piece[key])) call[key] = grown(call[key], piece[key]);
+}
+
+function grown(before: Json | undefined, piece: JsonObject): JsonObject {
+  const known = objectOf(before);
+  const joined = (key: string): Json => (isObject(piece[key]) ? piece[key] : wordOf(known[key]) + wordOf(piece[key]));
+  return { name: textOf(piece.name) ?? known.name ?? null, arguments: joined("arguments"), input: joined("input") };
+}

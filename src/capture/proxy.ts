@@ -1,0 +1,48 @@
+import { setImmediate } from "node:timers/promises";
+import { UserError } from "../model/errors.js";
+import { Forwarder } from "./forward.js";
+import { now } from "./journal.js";
+import { type Listener, listen, refuse } from "./loopback.js";
+import { recordedRequest, recordedResponse, replayResponse } from "./messages.js";
+import type { Recorder } from "./recorder.js";
+import { learnCredentials } from "./redact-exchanges.js";
+import { type Route, targetAtUpstream } from "./upstreams.js";
+
+/** Stands in for one upstream: from the recording in a replay, else by passing each request on. */
+export async function startProxy(route: Route, recorder: Recorder): Promise<Listener> {
+  const { journal, player, redactor } = recorder;
+  let forwarder: Forwarder | undefined;
+  const listener = await listen(async (request, bytes, response) => {
+    const start = now();
+    if (request.headers.upgrade?.toLowerCase() === "websocket")
+      throw new UserError(`The agent opened a WebSocket to ${route.upstream}, which cannot be recorded. Use HTTP.`);
+    learnCredentials(request, redactor);
+    const read = (): ReturnType<typeof recordedRequest> => recordedRequest(route, request, bytes);
+
+    if (player && !player.isLive) {
+      const asked = read();
+      const answer = player.answer(asked);
+      if (answer) {
+        journal.close(journal.open(asked, start), answer);
+        return replayResponse(answer, response);
+      }
+      if (!player.isLive) return refuse(response, "this request is not in the recording.");
+    }
+
+    forwarder ??= new Forwarder(route.origin);
+    const relayed = forwarder.relay(request, targetAtUpstream(route, request.url!), bytes, response);
+    // The request is read while the upstream works, and the answer once the agent has it.
+    const [exchange, answer] = await Promise.all([setImmediate().then(() => journal.open(read(), start)), relayed]);
+    const end = now();
+    await setImmediate();
+    journal.close(exchange, recordedResponse(route.upstream, answer), end);
+  }, recorder.abandon);
+
+  return {
+    host: listener.host,
+    async close() {
+      await listener.close();
+      forwarder?.close();
+    },
+  };
+}

@@ -1,0 +1,66 @@
+// Takes what the agent reports of itself: OpenTelemetry's spans, and the calls of the SDK's wrappers.
+import * as z from "zod";
+import { parseDocument } from "../adapters/document.js";
+import { callRequest } from "../model/cassette.js";
+import { UserError, within } from "../model/errors.js";
+import { type Json, stringifyJson } from "../model/json.js";
+import { payloadSchema } from "../model/payload.js";
+import { validate } from "../model/validate.js";
+import { now, type TimedExchange } from "./journal.js";
+import { decompressed, type Listener, listen } from "./loopback.js";
+import type { Recorder } from "./recorder.js";
+
+export const SDK_PATH = "/sdk/v1";
+
+const callSchema = z.object({
+  kind: z.enum(["tool", "step"]),
+  name: z.string().min(1),
+  input: payloadSchema,
+  parent: z.int().nullish(),
+});
+const resultSchema = z.object({ id: z.int(), outcome: payloadSchema });
+
+export function startReceiver(recorder: Recorder): Promise<Listener> {
+  const calls: TimedExchange[] = [];
+  return listen(async ({ url, headers }, bytes, response) => {
+    const body = decompressed(bytes, headers["content-encoding"]);
+    const isProtobuf = headers["content-type"]?.includes("protobuf") ?? false;
+    let answer = isProtobuf ? "" : "{}";
+    if (url === `${SDK_PATH}/call`) answer = begin(read(callSchema, body), calls, recorder);
+    else if (url === `${SDK_PATH}/result`) finish(read(resultSchema, body), calls, recorder);
+    else if (url === "/v1/traces") recorder.spanExports.push(...(await spanExportsIn(body, isProtobuf)));
+    // Metrics and logs go to the same endpoint. They are dropped, without making the exporter retry.
+    else if (url !== "/v1/metrics" && url !== "/v1/logs") response.statusCode = 404;
+    response.setHeader("content-type", isProtobuf ? "application/x-protobuf" : "application/json").end(answer);
+  }, recorder.abandon);
+}
+
+async function spanExportsIn(body: Buffer, isProtobuf: boolean): Promise<Json[]> {
+  if (!body.length) return [];
+  const { decodeOtlp } = isProtobuf ? await import("../adapters/spans/containers/otlp-protobuf.js") : {};
+  return [within("The agent's spans", () => decodeOtlp?.(body) ?? parseDocument(body.toString()).data)].flat();
+}
+
+function read<T>(schema: z.ZodType<T>, body: Buffer): T {
+  return within("A wrapped call", () => validate(schema, parseDocument(body.toString()).data));
+}
+
+function begin(call: z.infer<typeof callSchema>, calls: TimedExchange[], { journal, player }: Recorder): string {
+  const request = callRequest(call.kind, call.name, call.input);
+  const isReplayed = player && !player.isLive;
+  const recorded = isReplayed ? player.answer(request) : undefined;
+  if (player && !player.isLive && !recorded)
+    return JSON.stringify({ miss: `agentdiff: this call of ${call.name} is not in the recording.` });
+  const exchange = journal.open(request, now());
+  if (typeof call.parent === "number") exchange.nested = true;
+  if (!recorded) return JSON.stringify({ id: calls.push(exchange) - 1 });
+  journal.close(exchange, recorded);
+  return recorded.status
+    ? `{"outcome":${recorded.body}}`
+    : JSON.stringify({ miss: `agentdiff: this call of ${call.name} never returned in the recording.` });
+}
+
+function finish({ id, outcome }: z.infer<typeof resultSchema>, calls: TimedExchange[], { journal }: Recorder): void {
+  if (!calls[id]) throw new UserError("A wrapped call ended that never began. Use the SDK of this agentdiff.");
+  journal.close(calls[id], { status: 200, headers: {}, body: stringifyJson(outcome) });
+}

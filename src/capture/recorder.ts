@@ -1,0 +1,16 @@
+import type { Json } from "../model/json.js";
+import type { Redactor } from "../redaction/redactor.js";
+import type { Journal } from "./journal.js";
+import type { Player } from "./replay/player.js";
+
+/** What the servers of one run share. */
+export interface Recorder {
+  journal: Journal;
+  /** The OTLP requests that came, as JSON. */
+  spanExports: Json[];
+  redactor: Redactor;
+  /** Set in a replay. */
+  player?: Player;
+  /** Ends the run, since something in it could not be recorded. */
+  abandon(problem: unknown): void;
+}

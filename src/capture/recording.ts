@@ -1,0 +1,47 @@
+// Decides what of a capture may be kept.
+import { Masking } from "../engine/masking.js";
+import type { Cassette } from "../model/cassette.js";
+import { UserError } from "../model/errors.js";
+import type { Settings } from "../model/settings.js";
+import type { Capture } from "./outcome.js";
+import { withHashedPrompts } from "./replay/hashed-prompts.js";
+import { learnVolatile } from "./replay/volatile.js";
+
+const LIKELY_CAUSES = [
+  "The client's base URL is set in code, or by a .env that overrides the environment. Let it use OPENAI_BASE_URL, ANTHROPIC_BASE_URL, GOOGLE_GEMINI_BASE_URL or OLLAMA_HOST.",
+  "The client reads no such variable, as with @ai-sdk/google and ollama for JavaScript. Pass the variable's value to it.",
+  "It uses another provider. Name its URL variable in [capture.upstreams].",
+  "It runs in a container or behind a server, which our variables do not reach.",
+  "It ended before it flushed its spans, or wrote no trace to AGENTDIFF_TRACE_FILE.",
+];
+
+/** A run of which nothing was seen would pass for any other such run. */
+export function refuseBlank({ blank, failure, stderr }: Capture): void {
+  if (!blank) return;
+  const causes = [...blank, ...LIKELY_CAUSES].map((cause) => `- ${cause}`);
+  throw new UserError(
+    failure
+      ? `The agent ${failure} before any model call, span or trace was seen.`
+      : "The agent ended with no model call, span or trace seen, so there is nothing to record.",
+    [...lastWords(stderr), failure ? "If it did call a model, the likely causes:" : "The likely causes:", ...causes],
+  );
+}
+
+export function refuseOutage({ outage, failure }: Capture): void {
+  if (outage) throw new UserError(`The agent ${failure} after its model call failed. ${outage}`);
+}
+
+export function lastWords(stderr: string, most = 12): string[] {
+  const lines = stderr.split(/\r?\n/).filter((line) => line.trim());
+  return lines.length
+    ? ["The end of its stderr:", ...lines.slice(-most).map((line) => `  | ${line.slice(0, 300)}`)]
+    : [];
+}
+
+/** The cassette as it is stored. `siblings` are other runs of the same task, which show what varies. */
+export function finishedCassette(capture: Capture, siblings: readonly Cassette[], { compare }: Settings): Cassette {
+  const { cassette, period, redactor } = capture;
+  const masked = { ...cassette, volatile: learnVolatile(cassette, period, siblings) };
+  if (!redactor.hashesPrompts) return masked;
+  return withHashedPrompts(masked, redactor, new Masking(compare?.ignore, compare?.ignore_patterns));
+}

@@ -1,0 +1,86 @@
+import type { IncomingMessage } from "node:http";
+import type { RecordedRequest, RecordedResponse } from "../model/cassette.js";
+import { ensure } from "../model/collections.js";
+import { isObject, type Json, type JsonObject, mapEntries, parseJsonText, stringifyJson } from "../model/json.js";
+import { jsonProblem } from "../model/payload.js";
+import type { Redactor } from "../redaction/redactor.js";
+import { isSecretHeader, isSecretParameter } from "../redaction/secret-names.js";
+import { MASK } from "../redaction/secret-shapes.js";
+import { mapParts, type TimedExchange } from "./journal.js";
+import { isPromptKey } from "./protocols/conversation.js";
+import { protocolOf } from "./protocols/model-calls.js";
+import { rewriteBody } from "./streams.js";
+
+/** A key that the agent read from a file is in no variable, yet may come back in an error or be printed. */
+export function learnCredentials({ headers, url }: IncomingMessage, redactor: Redactor): void {
+  const query = url!.includes("?") ? [...new URLSearchParams(url!.slice(url!.indexOf("?")))] : [];
+  const sent = [
+    ...Object.entries(headers).filter(([name]) => isSecretHeader(name)),
+    // A bare `key` may be a record's as well.
+    ...query.filter(([name, value]) => isSecretParameter(name) && value.length >= 20),
+  ];
+  for (const [, value] of sent) {
+    const secret = String(value).replace(/^[A-Za-z]+ /, "");
+    if (redactor.text(secret) !== MASK) redactor.learn(secret);
+  }
+}
+
+export function redactExchanges(exchanges: readonly TimedExchange[], redactor: Redactor): TimedExchange[] {
+  const known = new Map<Json, Json>();
+  return exchanges.map((exchange) => ({
+    ...exchange,
+    request: redactRequest(exchange.request, redactor, known),
+    response: redactResponse(exchange.response, protocolOf(exchange.request) !== undefined, redactor),
+  }));
+}
+
+/** `known` keeps the redacted form of each message, so that requests go on sharing them. */
+export function redactRequest(
+  request: RecordedRequest,
+  redactor: Redactor,
+  known = new Map<Json, Json>(),
+): RecordedRequest {
+  const { path, query, body } = request;
+  const redactQuery = (fields: JsonObject): JsonObject =>
+    redactor.payload(mapEntries(fields, (value, name) => (isCredential(name, value) ? MASK : value)));
+  const redactBody = (value: Json): Json => {
+    if (!isObject(value) || !protocolOf(request)) return redactor.payload(value);
+    const isShared = (key: string): boolean => isPromptKey(key) || key === "tools";
+    const settings = redactor.protocol(mapEntries(value, (item, key) => (isShared(key) ? null : item)));
+    const whole = mapEntries(settings, (item, key) => (isShared(key) ? value[key]! : item));
+    return mapParts(whole, (part, key) => (isShared(key) ? ensure(known, part, () => redactor.protocol(part)) : part));
+  };
+  return {
+    ...request,
+    path: redactor.text(path),
+    ...(query && { query: redactQuery(query) }),
+    ...(body !== undefined && { body: redactBody(body) }),
+  };
+}
+
+function isCredential(name: string, value: Json): boolean {
+  return isSecretParameter(name) && (name !== "key" || String(value).length >= 8);
+}
+
+function redactResponse(response: RecordedResponse, isFromModel: boolean, redactor: Redactor): RecordedResponse {
+  const redactText = (text: string): string => redactor.text(text);
+  const redactReply = (text: string): string => {
+    const value = parseJsonText(text);
+    if (value === undefined || jsonProblem(value)) return redactor.text(text);
+    const redacted = redactor.protocol(redactor.hashesPrompts ? withoutInstructions(value) : value);
+    return redacted === value ? text : stringifyJson(redacted);
+  };
+  const headers = Object.entries(response.headers).map(([name, value]) => [name, redactText(value)]);
+  return {
+    ...response,
+    headers: Object.fromEntries(headers),
+    body: rewriteBody(response.body, redactText, isFromModel ? redactReply : redactText),
+  };
+}
+
+/** OpenAI's Responses repeat the prompt. */
+function withoutInstructions(value: Json): Json {
+  if (!isObject(value)) return value;
+  if (isObject(value.response)) return { ...value, response: withoutInstructions(value.response) };
+  return value.instructions ? { ...value, instructions: MASK } : value;
+}

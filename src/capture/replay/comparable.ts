@@ -1,0 +1,109 @@
+// The form in which two requests are compared.
+import { decoded, resultOf } from "../../adapters/values.js";
+import type { Masking } from "../../engine/masking.js";
+import { canonical } from "../../model/canonical.js";
+import type { RecordedRequest } from "../../model/cassette.js";
+import { isObject, type Json, type JsonObject, mapEntries, mapLeaves } from "../../model/json.js";
+import { jsonProblem } from "../../model/payload.js";
+import {
+  BLOCK_KEYS,
+  CONVERSATION_KEYS,
+  callsIn,
+  isPromptKey,
+  type ToolResult,
+  toolResultIn,
+} from "../protocols/conversation.js";
+import { MODEL_IN_PATH, protocolOf } from "../protocols/model-calls.js";
+import { isHashedPrompt } from "./hashed-prompts.js";
+
+/** A tool's result stands under this key and then the tool's name. No canonical key holds a CR. */
+export const RESULT_KEY = "\rresult";
+export const TOOL_KEYS = ["tools", "functions"];
+
+export function endpointOf({ upstream, method, path }: RecordedRequest): string {
+  return `${upstream} ${method} ${path}`;
+}
+
+/** `[compare] ignore` is written for payloads. It never reaches a prompt, a tool's schema or the model's name. */
+export function comparable(request: RecordedRequest, masking: Masking): JsonObject {
+  const { upstream, path, query = {}, headers = {}, body = null } = request;
+  const isModelCall = protocolOf(request) !== undefined;
+  const model = isModelCall ? MODEL_IN_PATH.exec(path)?.[0] : undefined;
+  const name = request.method === "CALL" ? path : upstream;
+  return {
+    endpoint: masking.text(endpointOf({ ...request, path: model ? path.replace(MODEL_IN_PATH, "*") : path })),
+    query: masking.input(query, name),
+    headers,
+    body: isModelCall
+      ? modelRequest({ ...(model && { model }), ...(body as JsonObject) }, masking)
+      : masking.input(isObject(body) ? body : { content: body }, name),
+  };
+}
+
+function modelRequest(body: JsonObject, masking: Masking): JsonObject {
+  const isFixed = ([key]: [string, Json]): boolean => isPromptKey(key) || TOOL_KEYS.includes(key) || key === "model";
+  const entries = Object.entries(body);
+  const settings = masking.input(Object.fromEntries(entries.filter((entry) => !isFixed(entry))), "request");
+  const fixed = mapEntries(canonical(Object.fromEntries(entries.filter(isFixed))) as JsonObject, (value, key) =>
+    mapLeaves(
+      CONVERSATION_KEYS.includes(key) && Array.isArray(value) ? new Conversation(masking).arrange(value) : value,
+      (leaf, name) => (typeof leaf === "string" ? comparableText(leaf, name, masking) : leaf),
+    ),
+  );
+  return { ...fixed, ...settings };
+}
+
+function comparableText(text: string, key: string, masking: Masking): Json {
+  const value = key === "arguments" ? decoded(text) : text;
+  if (isObject(value) && !jsonProblem(value)) return masking.input(value, "");
+  return isHashedPrompt(text) ? text : masking.text(text);
+}
+
+/** Reads each tool's result as a value, and puts parallel results in the order of their calls. */
+class Conversation {
+  private readonly calls = new Map<string | undefined, { name: string; position: number }>();
+  private position = 0;
+
+  constructor(private readonly masking: Masking) {}
+
+  arrange(items: readonly Json[]): Json[] {
+    const arranged: Json[] = [];
+    let parallel: ToolResult[] = [];
+    const flush = (): void => {
+      for (const result of parallel.sort((a, b) => this.order(a, b))) arranged.push(this.read(result));
+      parallel = [];
+    };
+    for (const item of items) {
+      const result = toolResultIn(item);
+      if (result) parallel.push(result);
+      else {
+        flush();
+        arranged.push(this.message(item));
+      }
+    }
+    flush();
+    return arranged;
+  }
+
+  private message(item: Json): Json {
+    for (const { id, name } of callsIn(item)) this.calls.set(id, { name, position: this.position++ });
+    if (!isObject(item)) return item;
+    return mapEntries(item, (value, key) =>
+      BLOCK_KEYS.includes(key) && Array.isArray(value) ? this.arrange(value) : value,
+    );
+  }
+
+  /** Results with neither id nor name, or with one name, are paired by their order, so they keep it. */
+  private order(a: ToolResult, b: ToolResult): number {
+    const [first, second] = [a, b].map(({ id }) => (id === undefined ? undefined : this.calls.get(id)?.position));
+    if (first !== undefined && second !== undefined) return first - second;
+    const [x, y] = [a.id ?? a.name ?? "", b.id ?? b.name ?? ""];
+    return x < y ? -1 : Number(x > y);
+  }
+
+  private read({ id, name, content = null, rest }: ToolResult): Json {
+    const tool = name ?? (id === undefined ? undefined : this.calls.get(id)?.name) ?? "tool";
+    const payload = this.masking.output({ result: resultOf(tool, content) }, tool);
+    return { ...rest, [RESULT_KEY]: { [tool]: payload } };
+  }
+}

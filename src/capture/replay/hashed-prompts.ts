@@ -1,0 +1,54 @@
+// A hashed prompt has one hash a line, so that a miss can name the line. Its volatile tokens stand beside the hash.
+import type { Masking } from "../../engine/masking.js";
+import { canonicalText } from "../../model/canonical.js";
+import type { Cassette, Exchange } from "../../model/cassette.js";
+import { ensure } from "../../model/collections.js";
+import { type Json, type JsonObject, parseJsonText } from "../../model/json.js";
+import type { Redactor } from "../../redaction/redactor.js";
+import { mapParts } from "../journal.js";
+import { isPromptKey, mapPrompts } from "../protocols/conversation.js";
+import { protocolOf } from "../protocols/model-calls.js";
+import { tokensIn } from "./tokens.js";
+
+/** A line's volatile tokens, each with its position among all of its tokens. */
+export type Slots = [number, string][];
+
+const HASHED_LINE = /^(prompt-hash:[\da-f]{32})(?: (\[\[.*\]\]))?$/;
+
+export function isHashedPrompt(text: string): boolean {
+  return /^\n*prompt-hash:[\da-f]{32}/.test(text);
+}
+
+export function slotsIn(line: string, volatile: Cassette["volatile"]): Slots {
+  return volatile.size ? [...tokensIn(line).entries()].filter(([, token]) => volatile.has(token)) : [];
+}
+
+export function hashLine(line: string, redactor: Redactor): string {
+  return `prompt-${redactor.hash(`line ${line}`)}`;
+}
+
+export function parseHashedLine(line: string): { hash: string; slots: Slots } | undefined {
+  const [, hash, slots = "[]"] = HASHED_LINE.exec(line) ?? [];
+  return hash ? { hash, slots: ((parseJsonText(slots) ?? []) as Slots).filter(Array.isArray) } : undefined;
+}
+
+/** The input is the user's prompt too, so it is left out. */
+export function withHashedPrompts({ input, ...cassette }: Cassette, redactor: Redactor, masking: Masking): Cassette {
+  const hashText = (text: string): string => {
+    const lines = masking.text(canonicalText(text)).split("\n");
+    const hashed = lines.map((line) => {
+      const slots = slotsIn(line, cassette.volatile);
+      return line && hashLine(line, redactor) + (slots.length ? ` ${JSON.stringify(slots)}` : "");
+    });
+    return hashed.join("\n");
+  };
+  const known = new Map<Json, Json>();
+  const hashPart = (part: Json, key: string): Json =>
+    isPromptKey(key) ? ensure(known, part, () => mapPrompts(part, hashText)) : part;
+  const exchanges = cassette.exchanges.map((exchange): Exchange => {
+    const { request } = exchange;
+    if (!protocolOf(request)) return exchange;
+    return { ...exchange, request: { ...request, body: mapParts(request.body as JsonObject, hashPart) } };
+  });
+  return { ...cassette, hashed_prompts: true, exchanges };
+}

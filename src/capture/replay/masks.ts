@@ -1,0 +1,90 @@
+import type { Cassette } from "../../model/cassette.js";
+import { literalPattern } from "../../model/patterns.js";
+import type { Redactor } from "../../redaction/redactor.js";
+import { WORD_START } from "../../redaction/secret-shapes.js";
+import { hashLine, isHashedPrompt, parseHashedLine, slotsIn } from "./hashed-prompts.js";
+import { clockOf, formatOf, isTime, ownTime } from "./times.js";
+import { areSiblingIds, TOKEN } from "./tokens.js";
+
+/** For each recorded id, the one that the replay has in its place. */
+export type Bindings = Map<string, string>;
+
+/** Compares text with a recording's, letting only its volatile tokens differ. */
+export class Masks {
+  private readonly bound: Bindings = new Map();
+  private readonly taken = new Set<string>();
+  private readonly start = Date.now();
+
+  constructor(
+    private readonly cassette: Pick<Cassette, "volatile" | "hashed_prompts">,
+    private readonly redactor: Redactor,
+  ) {}
+
+  /** The ids that it pairs go into `proposed`, and hold for later requests once they are accepted. */
+  sameText(recorded: string, text: string, proposed: Bindings): boolean {
+    if (recorded === text) return true;
+    if (!this.cassette.volatile.size && !this.cassette.hashed_prompts) return false;
+    const [before, after] = [recorded.split("\n"), text.split("\n")];
+    return before.length === after.length && before.every((line, i) => this.sameLine(line, after[i]!, proposed));
+  }
+
+  accept(proposed: Bindings): void {
+    for (const [old, fresh] of proposed) {
+      this.bound.set(old, fresh);
+      this.taken.add(fresh);
+    }
+  }
+
+  /** A recorded reply with this run's ids, so that a tool is asked about the thing that it has just made. */
+  rebind(text: string): string {
+    if (!this.bound.size) return text;
+    const ids = new RegExp(`${WORD_START}(?:${literalPattern(this.bound.keys())})(?![\\w-])`, "g");
+    return text.replace(ids, (id) => this.bound.get(id)!);
+  }
+
+  /** The two texts for a diff: they differ only in the lines that really changed. */
+  forDisplay(recorded: string, text: string): [string, string] {
+    const lines = text.split("\n");
+    const isHashed = isHashedPrompt(recorded);
+    const shown = isHashed ? lines.map((line, i) => line && `(line ${i + 1}, hashed)`) : lines;
+    const known = new Set(lines);
+    const before = recorded.split("\n").map((line, i) => {
+      if (!line || known.has(line)) return line;
+      const mayMatch = isHashed || slotsIn(line, this.cassette.volatile).length > 0;
+      const matches = (other: string | undefined): boolean =>
+        other !== undefined && this.sameLine(line, other, new Map());
+      const at = !mayMatch ? -1 : matches(lines[i]) ? i : lines.findIndex(matches);
+      return shown[at] ?? (isHashed ? `(recorded line ${i + 1}, hashed)` : line);
+    });
+    return [before.join("\n"), shown.join("\n")];
+  }
+
+  /** Puts the recorded tokens back where the new ones may stand for them. The rest must then be equal. */
+  private sameLine(recorded: string, line: string, proposed: Bindings): boolean {
+    if (recorded === line) return true;
+    const hashed = parseHashedLine(recorded);
+    const slots = new Map(hashed?.slots ?? slotsIn(recorded, this.cassette.volatile));
+    let position = 0;
+    const restore = (token: string): string => {
+      const old = slots.get(position++);
+      return old !== undefined && old !== token && this.mayStandFor(old, token, proposed) ? old : token;
+    };
+    const restored = slots.size ? line.replace(TOKEN, restore) : line;
+    return hashed ? hashLine(restored, this.redactor) === hashed.hash : restored === recorded;
+  }
+
+  private mayStandFor(old: string, token: string, proposed: Bindings): boolean {
+    const kind = this.cassette.volatile.get(old);
+    if (kind === "id") {
+      const known = this.bound.get(old) ?? proposed.get(old);
+      if (known !== undefined) return known === token;
+      const isFree = !this.taken.has(token) && ![...proposed.values()].includes(token);
+      if (isFree && areSiblingIds(old, token)) proposed.set(old, token);
+      return proposed.has(old);
+    }
+    if (!isTime(token) || formatOf(token) !== formatOf(old)) return false;
+    if (kind === "timestamp") return true;
+    const own = ownTime(token, { start: this.start, end: Date.now() });
+    return kind === "now" ? own === "now" : own !== undefined && clockOf(token) === clockOf(old);
+  }
+}

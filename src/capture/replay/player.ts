@@ -1,0 +1,141 @@
+import type { Change } from "../../engine/changes.js";
+import type { Masking } from "../../engine/masking.js";
+import type { Cassette, RecordedRequest, RecordedResponse } from "../../model/cassette.js";
+import { ensure, minBy } from "../../model/collections.js";
+import type { JsonObject } from "../../model/json.js";
+import type { Miss, RequestName } from "../../model/replay-report.js";
+import type { Redactor } from "../../redaction/redactor.js";
+import { protocolOf } from "../protocols/model-calls.js";
+import { redactRequest } from "../redact-exchanges.js";
+import { rewriteBody } from "../streams.js";
+import { causeOf, describeRequest } from "./causes.js";
+import { comparable } from "./comparable.js";
+import { differences, matches } from "./differences.js";
+import { type Bindings, Masks } from "./masks.js";
+
+/** How many recorded requests, on each side of the replay's position, are tried as the nearest. */
+const NEAREST_AMONG = 25;
+const MOST_CAUSES = 20;
+
+export interface PlayerOptions {
+  redactor: Redactor;
+  masking: Masking;
+  /** The run's own addresses and id, by the marks that a recording has for them. */
+  marks: ReadonlyMap<string, string>;
+  liveOnMiss: boolean;
+  onMiss(): void;
+}
+
+/** Answers requests from a cassette. Each recorded answer is given once, the earliest first. */
+export class Player {
+  /** The first one. What follows a miss is only its consequence. */
+  miss?: Miss;
+  readonly used: number[] = [];
+  readonly masks: Masks;
+  private readonly unused: Set<number>;
+  private readonly forms = new Map<number, JsonObject>();
+
+  constructor(
+    private readonly cassette: Cassette,
+    private readonly options: PlayerOptions,
+  ) {
+    // A request from inside a wrapped function is not expected, so it must not take the turn of an equal one that is.
+    const isNested = (index: number): number => Number(Boolean(cassette.exchanges[index]!.nested));
+    this.unused = new Set([...cassette.exchanges.keys()].sort((a, b) => isNested(a) - isNested(b)));
+    this.masks = new Masks(cassette, options.redactor);
+  }
+
+  get isLive(): boolean {
+    return this.options.liveOnMiss && this.miss !== undefined;
+  }
+
+  /** Undefined on a miss. */
+  answer(given: RecordedRequest): RecordedResponse | undefined {
+    const request = redactRequest(given, this.options.redactor);
+    const form = comparable(request, this.options.masking);
+    for (const index of this.unused) {
+      const proposed: Bindings = new Map();
+      const { request: recorded, response } = this.cassette.exchanges[index]!;
+      if (recorded.upstream !== request.upstream || !matches(this.formOf(index), form, this.masks, proposed)) continue;
+      this.masks.accept(proposed);
+      this.unused.delete(index);
+      this.forms.delete(index);
+      this.used.push(index);
+      return this.forThisRun(response);
+    }
+    if (!this.miss) {
+      this.miss = this.explain(request, form);
+      this.options.onMiss();
+    }
+    return undefined;
+  }
+
+  neverMade(): RequestName[] {
+    return [...this.unused]
+      .filter((index) => !this.cassette.exchanges[index]!.nested)
+      .map((index) => this.nameOf(index));
+  }
+
+  private formOf(index: number): JsonObject {
+    return ensure(this.forms, index, () => comparable(this.cassette.exchanges[index]!.request, this.options.masking));
+  }
+
+  private nameOf(index: number): RequestName {
+    return { index, description: describeRequest(this.cassette.exchanges[index]!.request) };
+  }
+
+  private forThisRun(response: RecordedResponse): RecordedResponse {
+    const restore = (text: string): string =>
+      this.masks.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (mark) => this.options.marks.get(mark) ?? mark));
+    const headers = Object.entries(response.headers).map(([name, value]) => [name, restore(value)]);
+    return { ...response, headers: Object.fromEntries(headers), body: rewriteBody(response.body, restore) };
+  }
+
+  private explain(request: RecordedRequest, form: JsonObject): Miss {
+    const asked = { index: this.used.length, description: describeRequest(request) };
+    const lead = `Request ${asked.index + 1}, ${asked.description},`;
+    const repeated = this.used.slice(-NEAREST_AMONG).find((index) => matches(this.formOf(index), form, this.masks));
+    if (repeated !== undefined) {
+      const explanation = `${lead} repeats recorded request ${repeated + 1}, more often than the recording does.`;
+      return { request: asked, nearest: this.nameOf(repeated), explanation, causes: [] };
+    }
+    const nearest = this.nearestTo(request, form);
+    if (!nearest)
+      return {
+        request: asked,
+        nearest: null,
+        explanation: `${lead} is new: the recording has none like it.`,
+        causes: [],
+      };
+    const { index, changes } = nearest;
+    const sides = [this.formOf(index), form];
+    return {
+      request: asked,
+      nearest: this.nameOf(index),
+      explanation: this.unused.has(index)
+        ? `${lead} differs from recorded request ${index + 1}.`
+        : `${lead} is one more than the recording has. It is most like recorded request ${index + 1}.`,
+      causes: changes.map((change) => causeOf(change, request, sides, this.cassette.hashed_prompts)),
+    };
+  }
+
+  /** One that is still to come is the likelier meaning than one that has been answered. */
+  private nearestTo(request: RecordedRequest, form: JsonObject): { index: number; changes: Change[] } | undefined {
+    const isOfItsKind = (index: number): boolean => kindOf(this.cassette.exchanges[index]!.request) === kindOf(request);
+    const waiting = [...this.unused].filter(isOfItsKind).slice(0, NEAREST_AMONG);
+    const indexes = waiting.length ? waiting : this.used.filter(isOfItsKind).slice(-NEAREST_AMONG);
+    const candidates = indexes.map((index) => {
+      const changes: Change[] = [];
+      for (const change of differences(this.formOf(index), form, this.masks))
+        if (changes.push(change) === MOST_CAUSES) break;
+      return { index, changes };
+    });
+    const weight = ({ path }: Change): number => (path[0] === "endpoint" ? MOST_CAUSES : 1);
+    return minBy(candidates, ({ changes }) => changes.reduce((total, change) => total + weight(change), 0));
+  }
+}
+
+/** A model call may be explained by a call of another provider, but not by a tool's. */
+function kindOf(request: RecordedRequest): string {
+  return protocolOf(request) ? "model" : request.upstream;
+}

@@ -1,0 +1,69 @@
+import type { Cassette, Exchange } from "../../model/cassette.js";
+import { UserError } from "../../model/errors.js";
+import type { ReplayReport } from "../../model/replay-report.js";
+import { REPORT_VERSION } from "../../model/versions.js";
+import { counted } from "../../model/wording.js";
+import type { Capture } from "../outcome.js";
+import { captureRun, type Launch, type Replaying, type Surroundings } from "../session.js";
+
+/** The others are tool calls that the agent only reported, and that are checked once it has ended. */
+function isRequest({ request }: Exchange): boolean {
+  return request.upstream !== "observed";
+}
+
+export function canReplay({ exchanges }: Cassette): boolean {
+  return exchanges.some(isRequest);
+}
+
+/** Runs the agent on a recording's answers, and says whether it asked and did the same. */
+export async function rerun(
+  launch: Launch,
+  around: Surroundings,
+  replaying: Replaying,
+): Promise<{ report: ReplayReport; capture: Capture }> {
+  const { cassette } = replaying;
+  if (!canReplay(cassette)) {
+    throw new UserError(
+      "The recording has a trace but no requests, so a replay would call the real model. " +
+        "Let the client take its base URL from the environment, and record again.",
+    );
+  }
+  const capture = await captureRun(launch, around, replaying);
+  const player = capture.player!;
+  const [replayed, made] = [player.used.length, capture.cassette.exchanges.filter(isRequest).length];
+  const wentLive = player.isLive;
+  for (const call of capture.cassette.exchanges) if (!isRequest(call) && !player.miss) player.answer(call.request);
+
+  const { miss = null } = player;
+  const neverMade = miss ? [] : player.neverMade();
+  const hasNewFailure = capture.failure !== undefined && (wentLive || (!miss && cassette.succeeded));
+  const passed = !hasNewFailure && (wentLive || (!miss && !neverMade.length));
+  const [old, fresh] = [cassette.output, capture.cassette.output];
+  const hasSameOutput = miss !== null || !passed || player.masks.sameText(old, fresh, new Map());
+  const [old_value, new_value] = hasSameOutput ? [] : player.masks.forDisplay(old, fresh);
+
+  const sentences = [
+    miss && !wentLive && "The agent asked for something that is not in the recording.",
+    wentLive && `${counted(replayed, "request")} came from the recording, and ${made - replayed} went live.`,
+    neverMade.length > 0 && `The agent never made ${counted(neverMade.length, "recorded request")}.`,
+    hasNewFailure && `The agent ${capture.failure}.`,
+    passed && !wentLive && `The agent made the ${counted(replayed, "recorded request")}, and no other.`,
+  ];
+  const report: ReplayReport = {
+    kind: "agentdiff_replay",
+    schema_version: REPORT_VERSION,
+    status: passed ? "pass" : "fail",
+    passed,
+    summary: sentences.filter(Boolean).join(" "),
+    run_id: cassette.run_id,
+    recorded_requests: cassette.exchanges.filter(isRequest).length,
+    replayed_requests: replayed,
+    live_requests: made - replayed,
+    miss,
+    never_made: neverMade,
+    changed_output: hasSameOutput ? null : { old_value: old_value!, new_value: new_value! },
+    new_run_id: null,
+    notes: [],
+  };
+  return { report, capture };
+}

@@ -1,0 +1,17 @@
+import { areOfOneKind } from "../../engine/identifiers.js";
+import { TIME } from "./times.js";
+
+/** A time, else a word. A word ends where a date starts, as in `report_2026-01-31`. */
+export const TOKEN = new RegExp(String.raw`${TIME}|\d+\.\d+|(?:(?!\d{4}-\d\d-\d\d(?!\d))[\w-]){1,512}`, "g");
+
+export function tokensIn(line: string): string[] {
+  return line.match(TOKEN) ?? [];
+}
+
+/** Whether one generator of ids could have made both. */
+export function areSiblingIds(a: string, b: string): boolean {
+  const isNumber = (id: string): boolean => /^\d+$/.test(id);
+  if (a.length === b.length && a.length >= 8 && /\d/.test(a) === /\d/.test(b) && !/^[a-z]+[-_]/i.test(a)) return true;
+  if (Math.abs(a.length - b.length) > Math.max(2, a.length / 4)) return false;
+  return areOfOneKind(a, b) && (a.length >= 6 || isNumber(a) === isNumber(b));
+}

@@ -1,0 +1,113 @@
+// Learns which tokens of a recording's requests will differ on every run.
+import { decoded } from "../../adapters/values.js";
+import { isIdKey, leafText, looksLikeId } from "../../engine/identifiers.js";
+import { canonicalText } from "../../model/canonical.js";
+import type { Cassette, Exchange, Volatility } from "../../model/cassette.js";
+import { ensure } from "../../model/collections.js";
+import { forEachLeaf, isObject, type Json, type JsonLeaf } from "../../model/json.js";
+import { jsonProblem } from "../../model/payload.js";
+import { rewriteBody } from "../streams.js";
+import { areOnOneDay, formatOf, isTime, ownTime, type Period } from "./times.js";
+import { areSiblingIds, tokensIn } from "./tokens.js";
+
+/** Enough to find one that varies, and it keeps the search linear. */
+const MOST_PER_PLACE = 50;
+
+/** The times and id-like tokens that a run's agent brought in itself. */
+class Sightings {
+  /** Every token of its requests and responses. */
+  readonly all = new Set<string>();
+  /** By the key and the words before them. What a response gave is replayed as it was, so it is not here. */
+  readonly byPlace = new Map<string, Set<string>>();
+  readonly namedAsId = new Set<string>();
+  private readonly given = new Set<string>();
+  private readonly visited = new Set<Json>();
+
+  constructor(exchanges: readonly Exchange[], output: string) {
+    for (const { request, response } of exchanges) {
+      const { path, query = null, body = null } = request;
+      const fields = isObject(body) ? Object.entries(body) : [["body", body] as const];
+      for (const [key, value] of [["path", path] as const, ["query", query] as const, ...fields])
+        for (const part of Array.isArray(value) ? value : [value]) this.addRequestPart(part, key);
+      rewriteBody(response.body, (text) => {
+        forEachToken(text, "", (token) => this.all.has(token) || this.given.add(token));
+        return text;
+      });
+    }
+    this.addRequestPart(output, "output");
+    for (const token of this.given) this.all.add(token);
+  }
+
+  private addRequestPart(part: Json, key: string): void {
+    if (this.visited.has(part)) return;
+    this.visited.add(part);
+    forEachToken(part, key, (token, place, isNamedAsId) => {
+      this.all.add(token);
+      if (isNamedAsId) this.namedAsId.add(token);
+      if (!isTime(token) && !(token.length >= 3 && (isNamedAsId || mayBeRandom(token)))) return;
+      // The model may name today's date by itself, before or after the agent does.
+      ensure(this.byPlace, this.given.has(token) ? "given" : place, () => new Set()).add(token);
+    });
+  }
+}
+
+function mayBeRandom(token: string): boolean {
+  return /\d/.test(token) || token.length >= 8;
+}
+
+function forEachToken(value: Json, root: string, visit: (token: string, place: string, isId: boolean) => void): void {
+  const visitLeaf = (leaf: JsonLeaf, key: string): void => {
+    const inner = decoded(leaf);
+    if (inner !== leaf && !jsonProblem(inner)) {
+      forEachToken(inner, key, visit);
+      return;
+    }
+    for (const line of canonicalText(leafText(leaf) ?? "").split("\n")) {
+      let [second, first] = ["", ""];
+      for (const token of tokensIn(line)) {
+        const isId = token === line ? isIdKey(key) : isIdKey(first) || line.includes(`#${token}`);
+        visit(token, `${key} ${second} ${first}`, isId);
+        [second, first] = [first, mayBeRandom(token) && !isIdKey(token) ? "*" : token];
+      }
+    }
+  };
+  forEachLeaf(value, visitLeaf, root);
+}
+
+type Recording = Pick<Cassette, "exchanges" | "output">;
+
+/**
+ * A token is volatile if it is the run's own date or time, or if no other run has it and one has a like token of its
+ * own in the same place. Amounts and plain words never are.
+ */
+export function learnVolatile(run: Recording, period: Period, siblings: readonly Recording[]): Cassette["volatile"] {
+  const [own, ...others] = [run, ...siblings].map(({ exchanges, output }) => new Sightings(exchanges, output));
+  const volatile = new Map<string, Volatility>();
+  for (const [place, tokens] of own!.byPlace) {
+    const rivals = others.flatMap((other) =>
+      [...(place === "given" ? [] : (other.byPlace.get(place) ?? []))]
+        .filter((token) => !own!.all.has(token))
+        .slice(0, MOST_PER_PLACE),
+    );
+    for (const token of tokens) {
+      const isUnique = others.every((other) => !other.all.has(token));
+      const kind = isTime(token)
+        ? timeVolatility(token, isUnique, rivals, period)
+        : isUnique && rivals.some((rival) => areFreshIds(token, rival, own!)) && "id";
+      if (kind && volatile.get(token) !== "timestamp") volatile.set(token, kind);
+    }
+  }
+  return new Map([...volatile].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** Quick runs may share a second, so a time on one day with its rival need not be unique. */
+function timeVolatility(token: string, isUnique: boolean, rivals: string[], period: Period): Volatility | undefined {
+  const varies = (rival: string): boolean =>
+    isTime(rival) && formatOf(rival) === formatOf(token) && (isUnique || areOnOneDay(token, rival));
+  return rivals.some(varies) ? "timestamp" : ownTime(token, period);
+}
+
+function areFreshIds(token: string, rival: string, own: Sightings): boolean {
+  const isNamed = own.namedAsId.has(token) && (/\d/.test(token + rival) || token.length >= 8);
+  return (isNamed || looksLikeId(token) || looksLikeId(rival)) && areSiblingIds(token, rival);
+}

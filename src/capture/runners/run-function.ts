@@ -1,0 +1,62 @@
+// Calls one exported function of a JavaScript or TypeScript module, and writes what came of it to a file.
+// usage: node run-function.js MODULE EXPORT RESULT_FILE
+import { existsSync, renameSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { createJiti } from "jiti";
+import { type Json, parseJsonText, stringifyJson } from "../../model/json.js";
+
+type Outcome = { result: unknown } | { error: string } | { unusable: string };
+
+/** Time for telemetry to flush, after which an open connection may not keep the run waiting. */
+const LINGER_MS = 1000;
+
+const [module, name, resultFile] = process.argv.splice(2) as [string, string, string];
+const outcome = await call();
+writeFileSync(`${resultFile}.part`, spelled(outcome));
+renameSync(`${resultFile}.part`, resultFile);
+process.exitCode = "result" in outcome ? 0 : 1;
+setTimeout(() => process.exit(), LINGER_MS).unref();
+
+async function call(): Promise<Outcome> {
+  const path = resolve(module);
+  if (!existsSync(path)) return { unusable: "there is no such file. Check the path." };
+  let holder: unknown;
+  let target: unknown;
+  try {
+    target = await createJiti(path, { tsconfigPaths: true, jsx: true }).import(path);
+  } catch (error) {
+    return { unusable: `it cannot be loaded: ${String(error).split("\n")[0]}` };
+  }
+  const exported = Object.keys(Object(target));
+  for (const key of name.split(".")) [holder, target] = [target, Object(target)[key]];
+  if (typeof target !== "function")
+    return { unusable: `it exports no function of that name. It exports: ${exported.join(", ") || "nothing"}.` };
+  try {
+    return { result: await drained(await target.apply(holder, inputArguments())) };
+  } catch (error) {
+    console.error(error);
+    return { error: String(error) };
+  }
+}
+
+function inputArguments(): Json[] {
+  const text = process.env.AGENTDIFF_INPUT;
+  return text ? [parseJsonText(text) === undefined ? text : JSON.parse(text)] : [];
+}
+
+/** A generator does its work only as it is read. */
+async function drained(value: unknown): Promise<unknown> {
+  if (!Object(value)[Symbol.asyncIterator] && Object(value)[Symbol.toStringTag] !== "Generator") return value;
+  const items: unknown[] = [];
+  for await (const item of value as AsyncIterable<unknown>) items.push(item);
+  return items.every((item) => typeof item === "string") ? items.join("") : items;
+}
+
+function spelled(value: Outcome): string {
+  try {
+    return stringifyJson(value);
+  } catch (error) {
+    const reason = (error as Error).message.split("\n")[0];
+    return JSON.stringify({ unusable: `what it returned is not JSON (${reason}). Return its messages or its answer.` });
+  }
+}

@@ -1,0 +1,186 @@
+// One run of an agent, with its servers around it.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { ReadOptions } from "../adapters/registry.js";
+import { Masking } from "../engine/masking.js";
+import { type Agent, type Cassette, isCall } from "../model/cassette.js";
+import { fileError, Interruption, UserError, type Warn } from "../model/errors.js";
+import type { Settings } from "../model/settings.js";
+import { counted, showDuration } from "../model/wording.js";
+import { type Environment, Redactor } from "../redaction/redactor.js";
+import { kindOf } from "../store/folders.js";
+import { newRunId } from "../store/runs.js";
+import { runChild } from "./child.js";
+import { dotenvIn, proxyExemption, standInKeys, telemetryVariables } from "./environment.js";
+import { Journal, now } from "./journal.js";
+import { commandOf, returnedValue } from "./launch.js";
+import type { Listener } from "./loopback.js";
+import { type Capture, captureOf } from "./outcome.js";
+import { startProxy } from "./proxy.js";
+import { SDK_PATH, startReceiver } from "./receiver.js";
+import type { Recorder } from "./recorder.js";
+import { Player } from "./replay/player.js";
+import { redirected, routesOf } from "./upstreams.js";
+
+const DEFAULT_TIMEOUT_SECONDS = 600;
+/** After a miss the agent may clean up, but not go on for long. */
+const AFTER_MISS_MS = 1000;
+const HEARTBEAT_MS = 15_000;
+
+export interface Launch {
+  agent: Agent;
+  name: string;
+  cwd: string;
+  input?: string;
+  /** In seconds. */
+  timeout?: number;
+}
+
+/** What a run needs of the program around it. */
+export interface Surroundings {
+  settings: Settings;
+  env: Environment;
+  /** Ctrl-C. */
+  interrupted: AbortSignal;
+  readOptions: ReadOptions;
+  warn: Warn;
+  /** Hears now and then how a long run is doing. */
+  onProgress?(status: string): void;
+}
+
+export interface Replaying {
+  cassette: Cassette;
+  liveOnMiss: boolean;
+}
+
+export async function captureRun(launch: Launch, around: Surroundings, replaying?: Replaying): Promise<Capture> {
+  if (kindOf(launch.cwd) !== "folder")
+    throw new UserError(`${launch.cwd}: the agent's folder is not there. Give the command after --.`);
+  let scratch: string;
+  try {
+    scratch = mkdtempSync(join(tmpdir(), "agentdiff-"));
+  } catch (error) {
+    throw fileError(tmpdir(), error);
+  }
+  const session = new Session(launch, around, replaying, scratch);
+  try {
+    return await session.run();
+  } finally {
+    await session.closeServers();
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+class Session {
+  private readonly id = newRunId();
+  private readonly stop = new AbortController();
+  private readonly listeners: Listener[] = [];
+  private readonly marks = new Map<string, string>();
+  private readonly timers: NodeJS.Timeout[] = [];
+  private readonly env: Environment;
+  private readonly dotenv: Environment;
+  private readonly recorder: Recorder;
+  private problem?: unknown;
+  private timedOut?: string;
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly around: Surroundings,
+    private readonly replaying: Replaying | undefined,
+    private readonly scratch: string,
+  ) {
+    const { settings } = around;
+    this.dotenv = dotenvIn(launch.cwd);
+    const isOffline = replaying && !replaying.liveOnMiss;
+    this.env = { ...around.env, ...(isOffline && standInKeys(replaying.cassette, { ...this.dotenv, ...around.env })) };
+    const redactor = new Redactor(settings.redaction, this.env, this.dotenv);
+    const player =
+      replaying &&
+      new Player(replaying.cassette, {
+        redactor,
+        masking: new Masking(settings.compare?.ignore, settings.compare?.ignore_patterns),
+        marks: this.marks,
+        liveOnMiss: replaying.liveOnMiss,
+        onMiss: () => isOffline && this.timers.push(setTimeout(() => this.stop.abort(), AFTER_MISS_MS)),
+      });
+    const abandon = (problem: unknown): void => {
+      this.problem ??= problem;
+      this.stop.abort();
+    };
+    this.recorder = { journal: new Journal(), spanExports: [], redactor, player, abandon };
+  }
+
+  async run(): Promise<Capture> {
+    const { launch, around, recorder, id } = this;
+    const [traceFile, resultFile] = [join(this.scratch, "trace.json"), join(this.scratch, "result.json")];
+    this.mark("run-id", id);
+    this.mark("scratch", this.scratch);
+    const env = {
+      // Python orders a set of strings anew in each process, and prompts are often built from one.
+      PYTHONHASHSEED: "0",
+      ...this.env,
+      ...(await this.startServers()),
+      ...proxyExemption({ ...this.dotenv, ...this.env }),
+      AGENTDIFF_RUN_ID: id,
+      AGENTDIFF_INPUT: launch.input ?? "",
+      AGENTDIFF_TRACE_FILE: traceFile,
+    };
+
+    const start = now();
+    this.watch(start);
+    const command = commandOf(launch.agent, resultFile, around.settings.capture?.python);
+    const stop = AbortSignal.any([this.stop.signal, around.interrupted]);
+    const ending = await runChild(command, { cwd: launch.cwd, env, stop });
+    const period = { start, end: now() };
+    await this.closeServers();
+    if (around.interrupted.aborted) throw new Interruption(around.interrupted.reason);
+    if (this.problem) throw this.problem;
+
+    const failure = this.timedOut ?? ending.failure;
+    const returned = returnedValue(launch.agent, resultFile);
+    return captureOf({ id, launch, recorder, period, traceFile, returned, ending: { ...ending, failure } }, around);
+  }
+
+  async closeServers(): Promise<void> {
+    for (const timer of this.timers.splice(0)) clearTimeout(timer);
+    await Promise.all(this.listeners.splice(0).map((listener) => listener.close()));
+  }
+
+  /** Resolves to the variables that point the agent at them. */
+  private async startServers(): Promise<Environment> {
+    const requests = this.replaying?.cassette.exchanges.map(({ request }) => request);
+    const replayed = requests?.filter((request) => !isCall(request)).map(({ upstream }) => upstream);
+    const routes = routesOf({ ...this.dotenv, ...this.env }, this.around.settings.capture?.upstreams ?? {}, replayed);
+    const variables: Environment = {};
+    for (const route of routes) {
+      const proxy = await startProxy(route, this.recorder);
+      this.listeners.push(proxy);
+      this.mark(route.upstream, proxy.host);
+      Object.assign(variables, redirected(route, proxy.host));
+    }
+    const receiver = await startReceiver(this.recorder);
+    this.listeners.push(receiver);
+    const origin = `http://${receiver.host}`;
+    return { ...variables, ...telemetryVariables(origin), AGENTDIFF_SDK_URL: origin + SDK_PATH };
+  }
+
+  /** What we give the agent differs on every run, and gets into its requests by way of error messages and logs. */
+  private mark(name: string, value: string): void {
+    this.marks.set(`[agentdiff:${name}]`, value);
+    this.recorder.redactor.replace(value, `[agentdiff:${name}]`);
+  }
+
+  private watch(start: number): void {
+    const limit = 1000 * (this.launch.timeout ?? this.around.settings.capture?.timeout ?? DEFAULT_TIMEOUT_SECONDS);
+    const timeOut = (): void => {
+      this.timedOut = `timed out after ${showDuration(limit)}`;
+      this.stop.abort();
+    };
+    const report = (): void =>
+      this.around.onProgress?.(
+        `still running after ${showDuration(now() - start)}, with ${counted(this.recorder.journal.exchanges.length, "request")} so far`,
+      );
+    this.timers.push(setTimeout(timeOut, limit), setInterval(report, HEARTBEAT_MS));
+  }
+}

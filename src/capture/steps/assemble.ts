@@ -1,0 +1,103 @@
+// Makes one trace of all that was seen of a run.
+import { objectOf, textOf } from "../../adapters/fields.js";
+import { StepList, settle } from "../../adapters/step-list.js";
+import { callRequest, type Exchange } from "../../model/cassette.js";
+import type { Warn } from "../../model/errors.js";
+import { parseJsonText } from "../../model/json.js";
+import { completeTrace } from "../../model/read-trace.js";
+import type { AgentTrace, TraceStep } from "../../model/trace.js";
+import { totalUsage } from "../../model/usage.js";
+import { listed, showName } from "../../model/wording.js";
+import type { TimedExchange } from "../journal.js";
+import { ExchangeSteps, timing } from "./from-exchanges.js";
+import { labelled, mergeSteps, renumbered, startOf } from "./merge.js";
+
+export interface Accounts {
+  exchanges: readonly TimedExchange[];
+  /** The runs that its spans make. Without a span around it all, one run may come as several. */
+  spans: readonly AgentTrace[];
+  /** What the agent wrote or returned. */
+  own: readonly AgentTrace[];
+  isReturned: boolean;
+}
+
+export interface Assembled {
+  trace: Omit<AgentTrace, "trace_id" | "agent_name">;
+  /** The tool calls that no exchange need show, for a replay to check. */
+  observed: Exchange[];
+  outage: string | undefined;
+}
+
+/** The agent's own trace stands as it is. Otherwise the exchanges give the steps, and spans and wrappers add to them. */
+export function assemble({ exchanges, spans, own, isReturned }: Accounts, warn: Warn): Assembled {
+  const seen = new ExchangeSteps(exchanges, warn);
+  const proxied = labelled(seen.list.steps, "proxy");
+  const toolsIn = (steps: readonly TraceStep[]): TraceStep[] => steps.filter((step) => step.step_type === "tool_call");
+  // A function that returns the model's last reply has returned its answer, not its history.
+  const isOnlyAnswer = isReturned && proxied.length > 0 && !toolsIn(stepsOf(own)).length;
+  const isOwn = own.length > 0 && !isOnlyAnswer;
+  const told = isOwn ? own : spans;
+  const reported = stepsOf(told);
+
+  const names = new Set(reported.map(({ name }) => name));
+  const missing = new Set(toolsIn(proxied).flatMap(({ name }) => (names.has(name) ? [] : showName(name))));
+  if (isOwn && missing.size)
+    warn(`The model asked for ${listed([...missing])}, which the agent's own trace lacks, so the gate cannot see it.`);
+
+  const steps = renumbered(mergeSteps(isOwn ? reported : mergeSteps(proxied, reported), wrappedSteps(exchanges)));
+  const [first, last] = [told[0], told.at(-1)];
+  const statedUsage = told.length === 1 && (isOwn || !proxied.length) ? first!.total_tokens : undefined;
+  const answer = own.at(-1)?.final_output ?? (seen.answer ? { result: seen.answer } : last?.final_output);
+  const header = {
+    trace_id: "",
+    agent_name: "",
+    task_input: !isOwn && seen.task ? { input: seen.task } : (first?.task_input ?? {}),
+    final_output: answer,
+    success: told.some(({ success }) => success === false) ? false : undefined,
+    total_tokens: statedUsage ?? (isOwn && !steps.some(({ tokens }) => tokens) ? totalUsage(null, proxied) : undefined),
+    unrecorded: isOwn || !proxied.length ? told.find((run) => run.unrecorded)?.unrecorded : undefined,
+    metadata: first?.metadata,
+  };
+  if (seen.hasUnreadCalls && !told.length) header.unrecorded = "tool_calls";
+  const observed = toolsIn(reported).map((step) => asExchange(step, exchanges));
+  return { trace: completeTrace(header, steps), observed, outage: seen.outage };
+}
+
+function stepsOf(runs: readonly AgentTrace[]): TraceStep[] {
+  const steps = runs.flatMap((run, i) => labelled(run.steps, `run ${i}`));
+  return runs.length > 1 && steps.every(startOf) ? steps.sort((a, b) => startOf(a)! - startOf(b)!) : steps;
+}
+
+function isWrapped({ request }: Exchange): boolean {
+  return request.upstream === "tool" || request.upstream === "step";
+}
+
+function wrappedSteps(exchanges: readonly TimedExchange[]): TraceStep[] {
+  const list = new StepList();
+  for (const { request, response, start, end } of exchanges.filter(isWrapped)) {
+    const { upstream, path: name, body } = request;
+    const step =
+      upstream === "tool"
+        ? list.addToolCall({ id: undefined, name, arguments: body }, undefined, timing(start, end))
+        : list.addRouting(name, body, timing(start, end));
+    const { result, error } = objectOf(parseJsonText(response.body.toString()));
+    const message = response.status ? textOf(objectOf(error).message) : "It never returned.";
+    settle(step, { content: result, failed: Boolean(error) || !response.status, message });
+  }
+  return labelled(list.steps, "sdk");
+}
+
+/** HTTP does not say which function made a request, so one that began while a wrapped function ran counts as inside it. */
+export function isInsideWrapper(start: number | undefined, exchanges: readonly TimedExchange[]): boolean {
+  return exchanges.some((call) => isWrapped(call) && call.start < start! && start! < call.end);
+}
+
+function asExchange(step: TraceStep, exchanges: readonly TimedExchange[]): Exchange {
+  const start = startOf(step);
+  return {
+    request: callRequest("observed", step.name, step.input_payload),
+    response: { status: 200, headers: {}, body: "" },
+    // A span's clock may count only whole milliseconds.
+    ...(start !== undefined && [start, start + 1].some((time) => isInsideWrapper(time, exchanges)) && { nested: true }),
+  };
+}

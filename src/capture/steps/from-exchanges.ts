@@ -1,0 +1,162 @@
+// The steps that a run's HTTP exchanges show: each model call, the tools that it asked for, and their results.
+import { objectOf } from "../../adapters/fields.js";
+import { OpenCalls } from "../../adapters/messages/open-calls.js";
+import { readItems } from "../../adapters/messages/read-items.js";
+import type { ResultTurn, Turn } from "../../adapters/messages/turns.js";
+import { StepList, settle, type ToolRequest } from "../../adapters/step-list.js";
+import { argumentsOf, wordsOf } from "../../adapters/values.js";
+import { sameValue } from "../../model/canonical.js";
+import { isCall, isStream, type RecordedRequest } from "../../model/cassette.js";
+import { ensure } from "../../model/collections.js";
+import { UserError, type Warn, within } from "../../model/errors.js";
+import { isObject, type Json, type JsonObject } from "../../model/json.js";
+import type { TraceStep } from "../../model/trace.js";
+import type { TimedExchange } from "../journal.js";
+import { CONVERSATION_KEYS, INSTRUCTION_KEYS } from "../protocols/conversation.js";
+import { protocolOf, type Reply, replyIn } from "../protocols/model-calls.js";
+import { describeRequest } from "../replay/causes.js";
+import { isProvider } from "../upstreams.js";
+
+/** A provider's endpoints at which no model chooses a tool. */
+const TOOLLESS =
+  /embed|count_?tokens|input_tokens|moderations|rerank|compact$|\/(?:files|uploads?|images|audio|vector_stores|cachedContents|conversations|show|pull)\b/i;
+/** How far ahead a failed request's retry is looked for. */
+const RETRY_WINDOW = 200;
+
+export class ExchangeSteps {
+  readonly list = new StepList();
+  task?: string;
+  answer?: string;
+  /** Whether a provider was called in a way that may hold tool calls, and that no protocol reads. */
+  hasUnreadCalls = false;
+  /** Why the last model call failed, if the provider and not the request is to blame. */
+  outage?: string;
+  private open: TraceStep[] = [];
+  private readonly turns = new Map<Json, Turn[]>();
+  private readonly promptLines = new Set<string>();
+
+  constructor(
+    exchanges: readonly TimedExchange[],
+    private readonly warn: Warn,
+  ) {
+    for (const [i, exchange] of exchanges.entries()) {
+      const { request, response } = exchange;
+      const protocol = protocolOf(request);
+      if (!protocol) this.addOther(exchange);
+      // A redirect is followed by the same request elsewhere.
+      else if (response.status < 300 || response.status >= 400) {
+        const reply = within(`Request ${i + 1}, ${describeRequest(request)}`, () => replyIn(exchange, protocol));
+        // A rate limit that the client retried is the provider's weather, and no step of the agent's.
+        const isRetried = (): boolean =>
+          exchanges.slice(i + 1, i + RETRY_WINDOW).some((later) => sameValue(later.request.body, request.body));
+        if (reply.error === undefined || !isRetried()) this.addModelCall(exchange, reply);
+      }
+    }
+  }
+
+  private addModelCall({ request, response, start, end }: TimedExchange, reply: Reply): void {
+    const history = this.historyOf(request);
+    this.settleFrom(history);
+    const issuer = this.list.addModelCall({ ...reply, ...timing(start, end) }, this.newPrompts(history));
+    for (const call of reply.calls) {
+      const step = this.list.addToolCall(call, issuer, {});
+      if (!call.outcome && !call.isUnrun) this.open.push(step);
+    }
+    this.settleFrom(reply.results);
+    this.answer = reply.calls.some((call) => !call.outcome) ? undefined : reply.text;
+    const isRefusedAsWritten = [400, 404, 413, 422].includes(response.status) && !/api.key/i.test(reply.error ?? "");
+    this.outage = isRefusedAsWritten ? undefined : reply.error;
+  }
+
+  /** A request to an API of the user's is mostly a tool at work, so it is no second tool call. */
+  private addOther({ request, response, start, end }: TimedExchange): void {
+    const { upstream, method, path, query, body } = request;
+    if (isCall(request)) return;
+    if (isProvider(upstream)) {
+      if (method !== "POST" || TOOLLESS.test(path) || this.hasUnreadCalls) return;
+      this.hasUnreadCalls = true;
+      this.warn(
+        `${describeRequest(request)} is recorded and replayed, but any tool calls and cost in it are not read.`,
+      );
+      return;
+    }
+    const input = { method, path, ...(query && { query }), ...(body !== undefined && { body }) };
+    const content = isStream(response.body) || Buffer.isBuffer(response.body) ? undefined : response.body;
+    const failed = !response.status || response.status >= 400;
+    const step = this.list.addRouting(upstream, input, timing(start, end));
+    settle(step, { content, failed, message: `HTTP ${response.status}` });
+  }
+
+  private historyOf({ body }: RecordedRequest): Turn[] {
+    const fields = objectOf(body);
+    const instructions = INSTRUCTION_KEYS.map((key) => wordsOf(objectOf(fields[key]).parts ?? fields[key]));
+    const items = CONVERSATION_KEYS.flatMap((key) =>
+      key === "prompt" && isObject(fields[key]) ? [] : (fields[key] ?? []),
+    );
+    return [
+      ...instructions.flatMap((text): Turn | [] => (text ? { kind: "system", text } : [])),
+      ...items.flatMap((item) => ensure(this.turns, item, () => this.read(item))),
+    ];
+  }
+
+  /** Calls come from the replies, so a message that cannot be read loses a result at most. */
+  private read(item: Json): Turn[] {
+    if (typeof item === "string") return [{ kind: "user", text: item }];
+    try {
+      return readItems([item], []);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      this.warn("A request has a message of an unknown kind. If it is a tool's result, the trace lacks that result.");
+      return [];
+    }
+  }
+
+  /** Only what no earlier request said, so that a prompt which grows is stored once. */
+  private newPrompts(history: readonly Turn[]): JsonObject[] {
+    return history.flatMap((turn) => {
+      if ((turn.kind !== "user" && turn.kind !== "system") || this.promptLines.has(turn.text)) return [];
+      if (turn.kind === "user") this.task ??= turn.text;
+      const lines = turn.text.split("\n");
+      const text = lines.filter((line) => !line || !this.promptLines.has(line)).join("\n");
+      for (const line of [...lines, turn.text]) this.promptLines.add(line);
+      return text.trim() ? { role: turn.kind, text } : [];
+    });
+  }
+
+  /**
+   * Conversations interleave, and some protocols have no call ids. So a result is first paired with the call that its
+   * own request repeats, and that call with an open step. The newest go first, as older results are settled already.
+   */
+  private settleFrom(history: readonly Turn[]): void {
+    const repeated = new OpenCalls<ToolRequest>();
+    const results: [ResultTurn, ToolRequest | undefined][] = [];
+    for (const turn of history) {
+      if (turn.kind === "result") results.push([turn, repeated.take(turn.callId, turn.name)]);
+      if (turn.kind !== "model") continue;
+      repeated.startTurn();
+      for (const call of turn.calls) repeated.add(call, call.id, call.name);
+    }
+    for (const [result, call] of results.reverse()) {
+      if (!this.open.length) return;
+      const step = this.stepOf(result, call);
+      if (!step) continue;
+      settle(step, result);
+      this.open = this.open.filter((other) => other !== step);
+    }
+  }
+
+  private stepOf({ callId }: ResultTurn, call: ToolRequest | undefined): TraceStep | undefined {
+    const input = call && argumentsOf(call.name, call.arguments);
+    const isSameCall = (step: TraceStep): boolean => step.name === call?.name && sameValue(step.input_payload, input);
+    const withId = this.open.filter(({ metadata }) => callId !== undefined && metadata?.call_id === callId);
+    return (
+      withId.findLast(isSameCall) ??
+      withId.findLast((step) => !call || step.name === call.name) ??
+      this.open.findLast((step) => !(callId && step.metadata?.call_id) && isSameCall(step))
+    );
+  }
+}
+
+export function timing(start: number, end: number): { start: number; duration: number } {
+  return { start: Math.floor(start), duration: Math.round(10 * (end - start)) / 10 };
+}

@@ -1,0 +1,18 @@
+import type { RunList } from "../model/replay-report.js";
+import { REPORT_VERSION } from "../model/versions.js";
+import { renderRunList } from "../reporters/runs.js";
+import { listRuns } from "../store/runs.js";
+import { type OutputFlags, type StoreFlags, wantsJson } from "./flags.js";
+import { EXIT, type Io, warner } from "./io.js";
+import { storeOf } from "./locations.js";
+import { printView } from "./view.js";
+
+const DEFAULT_LIMIT = 20;
+
+export async function list(flags: StoreFlags & OutputFlags & { limit?: number }, io: Io): Promise<number> {
+  const isJson = wantsJson("list", flags);
+  const found = listRuns(storeOf(flags, io), flags.limit ?? DEFAULT_LIMIT, warner(io));
+  const report: RunList = { kind: "agentdiff_run_list", schema_version: REPORT_VERSION, ...found };
+  await printView(report, isJson, renderRunList, io);
+  return EXIT.pass;
+}

@@ -1,0 +1,20 @@
+import { dirname, join, relative } from "node:path";
+import { findConfig } from "../config/find.js";
+import { findRun, isRunReference } from "../store/runs.js";
+import type { StoreFlags } from "./flags.js";
+import type { Io } from "./io.js";
+
+/** The named config, else the nearest one. */
+export function configPath(named: string | undefined): string | undefined {
+  const found = named === undefined ? findConfig(".") : undefined;
+  return named ?? (found && relative(".", found));
+}
+
+export function storeOf({ store, db, config }: StoreFlags, io: Io): string {
+  return store ?? db ?? (io.env.AGENTDIFF_STORE || join(dirname(configPath(config) ?? "."), ".agentdiff"));
+}
+
+/** The file that a word of the command line stands for: a stored run's, or the word itself. */
+export function pathOf(word: string, flags: StoreFlags, io: Io): string {
+  return isRunReference(word) ? findRun(storeOf(flags, io), word) : word;
+}

@@ -1,0 +1,83 @@
+import * as z from "zod";
+import type { Json, JsonObject } from "./json.js";
+
+export const CASSETTE_KIND = "agentdiff_cassette";
+
+/** The upstreams that are no HTTP API: the SDK's two wrappers, and tool calls that only a span or a trace shows. */
+export const CALL_UPSTREAMS = ["tool", "step", "observed"] as const;
+
+export interface RecordedRequest {
+  /** A provider's name, the variable of one of the user's upstreams, or one of `CALL_UPSTREAMS`. */
+  upstream: string;
+  method: string;
+  /** Below the upstream's base URL. For a call, the function's name. */
+  path: string;
+  query?: JsonObject;
+  headers?: Record<string, string>;
+  body?: Json;
+}
+
+export interface StreamEvent {
+  event?: string;
+  id?: string;
+  data: string;
+}
+
+export interface Stream {
+  framing: "sse" | "lines";
+  events: StreamEvent[];
+}
+
+/** JSON stays text, since parsing would turn `20.0` into `20`, which a Python agent can tell apart. */
+export type Body = string | Buffer | Stream;
+
+export interface RecordedResponse {
+  /** 0 if the agent hung up before any answer. */
+  status: number;
+  headers: Record<string, string>;
+  body: Body;
+  /** Whether the upstream broke off. */
+  cut?: boolean;
+}
+
+export interface Exchange {
+  request: RecordedRequest;
+  response: RecordedResponse;
+  /** Whether it was made inside a wrapped function, which a replay does not run. */
+  nested?: boolean;
+}
+
+/** How a token may differ in a replay. `now` and `today` must then be the replay's own time and date. */
+export const volatilitySchema = z.enum(["id", "timestamp", "now", "today"]);
+export type Volatility = z.infer<typeof volatilitySchema>;
+
+/** What to run. */
+export type Agent = { command: string[] } | { function: string };
+
+/** All that it takes to run an agent again without its upstreams. */
+export interface Cassette {
+  run_id: string;
+  agent: Agent;
+  /** Absolute in memory. A file has it relative to itself. */
+  cwd: string;
+  input?: string;
+  /** The secret variables whose values the agent sent. A replay gives stand-ins for those that are unset. */
+  key_variables: string[];
+  hashed_prompts: boolean;
+  succeeded: boolean;
+  output: string;
+  volatile: Map<string, Volatility>;
+  exchanges: Exchange[];
+}
+
+export function isStream(body: Body): body is Stream {
+  return typeof body === "object" && "events" in body;
+}
+
+export function isCall({ upstream }: RecordedRequest): boolean {
+  return (CALL_UPSTREAMS as readonly string[]).includes(upstream);
+}
+
+export function callRequest(upstream: (typeof CALL_UPSTREAMS)[number], name: string, input: Json): RecordedRequest {
+  return { upstream, method: "CALL", path: name, body: input };
+}

@@ -1,0 +1,18 @@
+import * as z from "zod";
+
+export const RUN_KIND = "agentdiff_run";
+
+export const runSummarySchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  command: z.string().nullable().describe("Shortened, for people to read."),
+  recorded_at: z.string().nullable(),
+  success: z.boolean().nullable(),
+  failure: z.string().nullable().describe("How the agent ended, if it failed."),
+  model_calls: z.int(),
+  tool_calls: z.int(),
+  tokens: z.number().nullable(),
+  cost_usd: z.number().nullable(),
+  latency_ms: z.number().nullable(),
+});
+export type RunSummary = z.infer<typeof runSummarySchema>;

@@ -1,0 +1,40 @@
+import { isObject, type Json, type JsonObject, mapLeaves } from "../model/json.js";
+import type { AgentTrace, TraceStep } from "../model/trace.js";
+import type { Redactor } from "./redactor.js";
+
+export function redactTrace(trace: AgentTrace, redactor: Redactor): AgentTrace {
+  const task = redactor.payload(trace.task_input);
+  return {
+    ...trace,
+    task_input: redactor.hashesPrompts ? (hashed(task, redactor) as JsonObject) : task,
+    final_output: redactor.payload(trace.final_output),
+    steps: trace.steps.map((step) => redactStep(step, redactor)),
+    ...(trace.metadata && { metadata: redactor.payload(trace.metadata) }),
+  };
+}
+
+function redactStep(step: TraceStep, redactor: Redactor): TraceStep {
+  const input_payload = redactor.payload(step.input_payload);
+  const output_payload = redactor.payload(step.output_payload);
+  const error_message = step.error_message && redactor.text(step.error_message);
+  const metadata = step.metadata && redactNotes(step.metadata, redactor);
+  const isSame =
+    input_payload === step.input_payload &&
+    output_payload === step.output_payload &&
+    error_message === step.error_message &&
+    metadata === step.metadata;
+  return isSame ? step : { ...step, input_payload, output_payload, error_message, ...(metadata && { metadata }) };
+}
+
+function redactNotes(metadata: JsonObject, redactor: Redactor): JsonObject {
+  const notes = redactor.protocol(metadata);
+  if (!redactor.hashesPrompts || !Array.isArray(notes.prompts)) return notes;
+  const prompts = notes.prompts.map((prompt) =>
+    isObject(prompt) ? { ...prompt, text: hashed(prompt.text ?? null, redactor) } : hashed(prompt, redactor),
+  );
+  return { ...notes, prompts };
+}
+
+function hashed(value: Json, redactor: Redactor): Json {
+  return mapLeaves(value, (leaf) => (typeof leaf === "string" ? redactor.hash(leaf) : leaf));
+}

@@ -1,0 +1,39 @@
+import type { Cause, Miss, ReplayReport } from "../model/replay-report.js";
+import { counted } from "../model/wording.js";
+import { valueChangeLines } from "./divergence.js";
+import type { RenderOptions } from "./options.js";
+import { TerminalPage } from "./terminal-page.js";
+
+const MOST_SHOWN = 6;
+
+export function renderReplay(report: ReplayReport, options: RenderOptions): string {
+  const page = new TerminalPage(options);
+  const { miss, never_made, changed_output } = report;
+  const [label, paint] = report.passed ? ["PASS", page.chalk.green] : ["FAIL", page.chalk.red];
+  page.labelled(label, report.summary, 0, paint.bold);
+  if (miss) {
+    page.heading(miss.explanation);
+    page.marked(missLines(miss, page.width - 2), 2);
+  }
+  if (never_made.length) {
+    page.heading("Never made");
+    for (const { index, description } of never_made.slice(0, MOST_SHOWN))
+      page.paragraph(`Request ${index + 1}, ${description}`, 2);
+    if (never_made.length > MOST_SHOWN)
+      page.line(`… and ${counted(never_made.length - MOST_SHOWN, "more request")}`, 2);
+  }
+  if (changed_output) {
+    page.heading("To review");
+    page.marked(valueChangeLines("The output:", changed_output.old_value, changed_output.new_value, page.width - 2), 2);
+  }
+  page.notes(report.notes);
+  return page.toString();
+}
+
+/** Diff lines start with their mark. */
+export function missLines({ causes }: Miss, width: number): string[] {
+  const linesOf = ({ subject, old_value, new_value }: Cause): string[] =>
+    valueChangeLines(`${subject[0]!.toUpperCase()}${subject.slice(1)}:`, old_value, new_value, width);
+  const lines = causes.slice(0, MOST_SHOWN).flatMap(linesOf);
+  return causes.length > MOST_SHOWN ? [...lines, `… and ${counted(causes.length - MOST_SHOWN, "more change")}`] : lines;
+}

@@ -1,0 +1,164 @@
+// `agentdiff/sdk`. It ships inside the user's agent, so it imports nothing until a recording asks for it.
+import type { AsyncLocalStorage } from "node:async_hooks";
+
+// biome-ignore lint/suspicious/noExplicitAny: only `any` accepts every function and keeps its own types.
+type AnyFunction = (...args: any[]) => any;
+/** Where a result has a value that JSON spells as something else, the innermost first. */
+type Hints = [path: string[], type: keyof typeof REVIVERS][];
+type Outcome = ({ result?: unknown; javascript?: Hints } | { error: { name: string; message: string } }) & {
+  async?: boolean;
+};
+type Post = (path: string, body: string) => { id: number } | { outcome: Outcome } | { miss: string };
+
+/** Records each call of a tool. In a replay it gives back the recorded result, and the tool does not run. */
+export function tool<F extends AnyFunction>(name: string, work: F): F;
+export function tool<F extends AnyFunction>(work: F): F;
+export function tool<F extends AnyFunction>(first: string | F, work?: F): F {
+  return wrap("tool", first, work);
+}
+
+/** The same for work that is no tool, such as a search or reading the clock. */
+export function step<F extends AnyFunction>(name: string, work: F): F;
+export function step<F extends AnyFunction>(work: F): F;
+export function step<F extends AnyFunction>(first: string | F, work?: F): F {
+  return wrap("step", first, work);
+}
+
+const REVIVERS = {
+  Date: (value: never) => new Date(value),
+  Map: (value: never) => new Map(value),
+  Set: (value: never) => new Set(value),
+  BigInt: (value: never) => BigInt(value),
+  Buffer: (value: never) => Buffer.from(value),
+};
+
+let connection: { post: Post; running: AsyncLocalStorage<number> } | undefined;
+
+function wrap<F extends AnyFunction>(kind: string, first: string | F, second: F | undefined): F {
+  const [name, work] = typeof first === "string" ? [first, second] : [first?.name, first];
+  if (!name || typeof work !== "function") throw new TypeError(`Write ${kind}("name", fn), or pass a named function.`);
+  const url = globalThis.process?.env?.AGENTDIFF_SDK_URL;
+  if (!url) return work;
+
+  return new Proxy(work, {
+    apply(_, self, args) {
+      connection ??= { post: poster(url), running: new (process.getBuiltinModule("async_hooks").AsyncLocalStorage)() };
+      const { post, running } = connection;
+      const reply = post("/call", spelled({ kind, name, input: inputOf(args), parent: running.getStore() }));
+      if ("miss" in reply) throw new Error(reply.miss);
+      if ("outcome" in reply) return replayed(reply.outcome);
+
+      const report = (outcome: Outcome): unknown => post("/result", spelled({ id: reply.id, outcome }));
+      const failed = (error: unknown, async?: boolean): never => {
+        const { name = "Error", message = String(error) } = Object(error);
+        report({ error: { ...plainFields(error), name, message }, async });
+        throw error;
+      };
+      const returned = (result: unknown, async?: boolean): unknown => {
+        if (isStream(result)) failed(new TypeError(`${name} returns a stream, which cannot be recorded.`), async);
+        const hints = hintsFor(JSON.parse(spelled({ result })).result, result, []);
+        report({ result, async, ...(hints.length > 0 && { javascript: hints }) });
+        return result;
+      };
+      let value: unknown;
+      try {
+        value = running.run(reply.id, () => work.apply(self, args));
+      } catch (error) {
+        failed(error);
+      }
+      if (typeof Object(value).then !== "function") return returned(value);
+      return Promise.resolve(value).then(
+        (result) => returned(result, true),
+        (error) => failed(error, true),
+      );
+    },
+  });
+}
+
+function replayed(outcome: Outcome): unknown {
+  if (!("error" in outcome)) {
+    for (const [path, type] of outcome.javascript ?? []) {
+      const keys = ["result", ...path];
+      const holder = keys
+        .slice(0, -1)
+        .reduce((node, key) => (Object.hasOwn(node, key) ? Object(node[key]) : {}), Object(outcome));
+      if (Object.hasOwn(holder, keys.at(-1)!)) holder[keys.at(-1)!] = REVIVERS[type](holder[keys.at(-1)!] as never);
+    }
+    return outcome.async ? Promise.resolve(outcome.result) : outcome.result;
+  }
+  const error = Object.assign(new Error(outcome.error.message), outcome.error);
+  if (outcome.async) return Promise.reject(error);
+  throw error;
+}
+
+/** It follows the JSON form, which has no cycles. */
+function hintsFor(json: unknown, value: unknown, path: string[]): Hints {
+  const type = Object(value).constructor?.name;
+  const members = Object(value instanceof Map || value instanceof Set ? [...value] : value);
+  const entries = typeof json === "object" && json && type !== "Buffer" ? Object.entries(json) : [];
+  const hints = entries.flatMap(([key, item]) => hintsFor(item, members[key], [...path, key]));
+  return Object.hasOwn(REVIVERS, type) ? [...hints, [path, type]] : hints;
+}
+
+/** Such as `code` and `status`, on which callers branch. */
+function plainFields(error: unknown): object {
+  const entries = error instanceof Object ? Object.entries(error) : [];
+  return Object.fromEntries(entries.filter(([, value]) => !(value instanceof Object)));
+}
+
+function isStream(value: unknown): boolean {
+  const object = Object(value);
+  return Symbol.asyncIterator in object || /^(?:Generator|Response)$/.test(object[Symbol.toStringTag]);
+}
+
+function isPlain(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+}
+
+/** Frameworks pass their own context after the arguments, and it differs on every call. */
+function inputOf(args: unknown[]): unknown {
+  const isContext = (value: unknown): boolean =>
+    value === undefined ||
+    ["toolCallId", "toolCall", "configurable", "usage", "signal"].some((key) => key in Object(value));
+  const own = args.slice(0, 1 + args.findLastIndex((value, i) => !i || !isContext(value)));
+  return own.length === 1 && isPlain(own[0]) ? own[0] : own.length ? { args: own } : {};
+}
+
+/** `JSON.stringify` would make `{}` of a Map or a Set, and two different ones would look alike. */
+function spelled(message: object): string {
+  return JSON.stringify(message, (_, value) =>
+    typeof value === "bigint" ? String(value) : value instanceof Map || value instanceof Set ? [...value] : value,
+  );
+}
+
+const WORKER = `
+const { port, flag } = require("node:worker_threads").workerData;
+const finish = (answer) => {
+  port.postMessage(answer);
+  Atomics.store(flag, 0, 1);
+  Atomics.notify(flag, 0);
+};
+port.on("message", ({ url, body }) => {
+  const request = require("node:http").request(url, { method: "POST" }, async (response) => {
+    const text = await require("node:stream/consumers").text(response).catch(String);
+    finish({ ok: response.statusCode === 200, text });
+  });
+  request.on("error", (error) => finish({ ok: false, text: error.message })).end(body);
+});`;
+const LONGEST_WAIT_MS = 60_000;
+
+/** A wrapped function may be synchronous, so a worker makes the request while this thread waits. */
+function poster(url: string): Post {
+  const { MessageChannel, Worker, receiveMessageOnPort } = process.getBuiltinModule("worker_threads");
+  const { port1, port2: port } = new MessageChannel();
+  const flag = new Int32Array(new SharedArrayBuffer(4));
+  new Worker(WORKER, { eval: true, execArgv: [], env: {}, workerData: { port, flag }, transferList: [port] }).unref();
+  return (path, body) => {
+    Atomics.store(flag, 0, 0);
+    port1.postMessage({ url: url + path, body });
+    Atomics.wait(flag, 0, 0, LONGEST_WAIT_MS);
+    const { ok, text = "no answer" } = receiveMessageOnPort(port1)?.message ?? {};
+    if (!ok) throw new Error(`agentdiff could not record this call: ${text}`);
+    return JSON.parse(text);
+  };
+}

@@ -1,0 +1,108 @@
+// A response's body as a file has it: JSON as JSON, and a stream's like events as one entry.
+import * as z from "zod";
+import { sameValue } from "../../model/canonical.js";
+import { type Body, isStream, type StreamEvent } from "../../model/cassette.js";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  mapEntries,
+  mapLeaves,
+  parseJsonText,
+  stringifyJson,
+} from "../../model/json.js";
+import { jsonProblem } from "../../model/payload.js";
+
+/** `{"#each": [...]}` has one value for each of an entry's events. */
+export const EACH = "#each";
+const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
+const LITERAL = new RegExp(String.raw`(${STRING})(\s*:)?|-?\d[\d.eE+-]*`, "g");
+const MARKED_LITERAL = new RegExp(String.raw`\{"#":"(-?\d[\d.eE+-]*)"\}|(${STRING})(:)?`, "g");
+/** One string of more could exhaust the regular expression's stack. */
+const LONGEST_TO_PARSE = 5_000_000;
+
+const json = z.custom<Json>();
+const entrySchema = z.object({
+  event: z.string().optional(),
+  id: z.string().optional(),
+  count: z.int().min(1).max(10_000_000).optional(),
+  json: json.optional(),
+  text: z.string().optional(),
+});
+type Entry = z.infer<typeof entrySchema>;
+
+export const bodyFields = {
+  json: json.optional(),
+  text: z.string().optional(),
+  base64: z.string().optional(),
+  sse: z.array(entrySchema).optional(),
+  lines: z.array(entrySchema).optional(),
+};
+type StoredBody = z.infer<z.ZodObject<typeof bodyFields>>;
+
+export function storedBody(body: Body): StoredBody {
+  if (isStream(body)) return { [body.framing]: entriesOf(body.events) };
+  return typeof body === "string" ? storedText(body) : { base64: body.toString("base64") };
+}
+
+export function restoredBody(stored: StoredBody): Body {
+  const framing = stored.sse ? "sse" : "lines";
+  if (stored[framing]) return { framing, events: stored[framing].flatMap(eventsOf) };
+  return stored.base64 === undefined ? restoredText(stored) : Buffer.from(stored.base64, "base64");
+}
+
+/** What parsing would lose is marked: `20.0` becomes `{"#": "20.0"}`, and a key that JavaScript would move gets a `#`. */
+function storedText(text: string): Pick<StoredBody, "json" | "text"> {
+  const value = text.length > LONGEST_TO_PARSE ? undefined : parseJsonText(text);
+  if (value === undefined || jsonProblem(value)) return text ? { text } : {};
+  const marked = text.replace(LITERAL, (literal, string, colon) => {
+    if (string) return colon && /^"(?:\d+"|#|\\u0023)/.test(string) ? `"#${literal.slice(1)}` : literal;
+    return String(Number(literal)) === literal && literal.length < 16 ? literal : `{"#":"${literal}"}`;
+  });
+  return { json: JSON.parse(marked) };
+}
+
+function restoredText({ json, text = "" }: Pick<StoredBody, "json" | "text">): string {
+  if (json === undefined) return text;
+  return stringifyJson(json).replace(MARKED_LITERAL, (literal, number, _, colon) =>
+    colon ? literal.replace(/^"#/, '"') : (number ?? literal),
+  );
+}
+
+function entriesOf(events: readonly StreamEvent[]): Entry[] {
+  const groups: { shape: string; members: Entry[] }[] = [];
+  for (const { data, ...names } of events) {
+    const entry = { ...names, ...storedText(data) };
+    const shape = stringifyJson({ ...entry, json: mapLeaves(entry.json ?? null, () => 0) });
+    if (groups.at(-1)?.shape !== shape) groups.push({ shape, members: [] });
+    groups.at(-1)!.members.push(entry);
+  }
+  return groups.map(({ members }) => {
+    const { json, ...rest } = members[0]!;
+    const values = json === undefined ? {} : { json: joined(members.map((member) => member.json!)) };
+    return { ...rest, ...(members.length > 1 && { count: members.length }), ...values };
+  });
+}
+
+/** The values have one shape. */
+function joined(values: readonly Json[], key = ""): Json {
+  const first = values[0]!;
+  // OpenAI pads each event with random characters under this key.
+  if (key === "obfuscation" && typeof first === "string") return "";
+  const column = (at: string | number): Json[] => values.map((value) => (value as JsonObject)[at]!);
+  if (Array.isArray(first)) return first.map((_, i) => joined(column(i)));
+  if (isObject(first)) return mapEntries(first, (_, name) => joined(column(name), name));
+  return values.every((value) => sameValue(value, first)) ? first : { [EACH]: [...values] };
+}
+
+function eventsOf({ count = 1, json, text, ...names }: Entry): StreamEvent[] {
+  const pick = (value: Json, i: number): Json => {
+    if (Array.isArray(value)) return value.map((item) => pick(item, i));
+    if (!isObject(value)) return value;
+    return Array.isArray(value[EACH]) ? (value[EACH][i] ?? null) : mapEntries(value, (item) => pick(item, i));
+  };
+  return Array.from({ length: count }, (_, i) => ({
+    ...names,
+    data: restoredText({ json: json === undefined ? undefined : pick(json, i), text }),
+  }));
+}

@@ -1,0 +1,108 @@
+import { dirname, relative, resolve, sep } from "node:path";
+import * as z from "zod";
+import { CASSETTE_KIND, type Cassette, volatilitySchema } from "../../model/cassette.js";
+import { UserError } from "../../model/errors.js";
+import { isObject, type Json, stringifyJson } from "../../model/json.js";
+import { jsonProblem, payloadSchema } from "../../model/payload.js";
+import { checkVersion } from "../../model/read-trace.js";
+import { validate } from "../../model/validate.js";
+import { CASSETTE_VERSION } from "../../model/versions.js";
+import { bodyFields, EACH, restoredBody, storedBody } from "./bodies.js";
+import { Packer, Unpacker } from "./repeats.js";
+
+const WIDTH = 120;
+/** A file's own levels, around a payload of the greatest depth. */
+const LEVELS_ABOVE_PAYLOADS = 20;
+
+const headers = z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/));
+const exchangeSchema = z.object({
+  request: z.object({
+    upstream: z.string(),
+    method: z.string(),
+    path: z.string(),
+    query: payloadSchema.optional(),
+    headers: headers.optional(),
+    body: z.custom<Json>().optional(),
+  }),
+  response: z.object({
+    status: z.union([z.literal(0), z.int().min(200).max(999)]),
+    headers: headers.default({}),
+    cut: z.boolean().optional(),
+    ...bodyFields,
+  }),
+  nested: z.boolean().optional(),
+});
+
+const cassetteSchema = z.object({
+  kind: z.literal(CASSETTE_KIND),
+  schema_version: z.string(),
+  run_id: z.string(),
+  agent: z.union([z.object({ command: z.array(z.string()).min(1) }), z.object({ function: z.string() })]),
+  cwd: z.string(),
+  input: z.string().optional(),
+  key_variables: z.array(z.string()),
+  hashed_prompts: z.boolean(),
+  succeeded: z.boolean(),
+  output: z.string(),
+  volatile: z.record(z.string(), volatilitySchema),
+  exchanges: z.array(z.custom<Json>()),
+});
+
+/** The text of a cassette that is to stand in the file at `path`. It has no time, duration or port of its own. */
+export function* cassettePieces({ exchanges, ...cassette }: Cassette, path: string): Generator<string> {
+  const header = {
+    kind: CASSETTE_KIND,
+    schema_version: CASSETTE_VERSION,
+    ...cassette,
+    cwd: relative(dirname(path), cassette.cwd).replaceAll(sep, "/") || ".",
+    volatile: Object.fromEntries(cassette.volatile),
+  };
+  yield `{\n${members(header, "  ")},\n  "exchanges": [`;
+  const packer = new Packer();
+  for (const [i, { response, ...exchange }] of exchanges.entries()) {
+    const { body, headers, ...rest } = response;
+    const stored = {
+      ...exchange,
+      response: { ...rest, ...(Object.keys(headers).length > 0 && { headers }), ...storedBody(body) },
+    };
+    yield `${i ? "," : ""}\n    ${laidOut(packer.pack(stored as unknown as Json, [i]), "    ")}`;
+  }
+  yield "\n  ]\n}";
+}
+
+function members(object: object, indent: string): string {
+  const lines = Object.entries(object).map(([key, value]) => {
+    const label = `${JSON.stringify(key)}: `;
+    return indent + label + (key === EACH ? stringifyJson(value) : laidOut(value, indent, label.length));
+  });
+  return lines.join(",\n");
+}
+
+/** On one line if it fits, else a line for each member. */
+function laidOut(value: Json, indent: string, taken = 0): string {
+  const flat = stringifyJson(value);
+  if (indent.length + taken + flat.length <= WIDTH || flat.length <= 2) return flat;
+  const inner = `${indent}  `;
+  if (isObject(value)) return `{\n${members(value, inner)}\n${indent}}`;
+  if (!Array.isArray(value) || value.every((item) => typeof item === "number")) return flat;
+  return `[\n${value.map((item) => inner + laidOut(item, inner)).join(",\n")}\n${indent}]`;
+}
+
+export function parseCassette(data: Json | undefined, path: string): Cassette {
+  if (isObject(data)) checkVersion(data.schema_version, CASSETTE_VERSION, "cassette");
+  const { kind, schema_version, ...stored } = validate(cassetteSchema, data);
+  const problem = jsonProblem(stored.exchanges, -LEVELS_ABOVE_PAYLOADS);
+  if (problem) throw new UserError(`exchanges ${problem}.`);
+  const unpacker = new Unpacker();
+  const exchanges = stored.exchanges.map((packed, i) => {
+    const { response, ...exchange } = validate(exchangeSchema, unpacker.unpack(packed, [i]), ["exchanges", i]);
+    const { status, headers, cut } = response;
+    return { ...exchange, response: { status, headers, body: restoredBody(response), ...(cut && { cut }) } };
+  });
+  return {
+    ...stored,
+    cwd: resolve(dirname(path), stored.cwd),
+    volatile: new Map(Object.entries(stored.volatile)),
+    exchanges,
+  };
+}
