@@ -12,10 +12,12 @@ export type Environment = Record<string, string | undefined>;
 type Action = RedactionRule["action"];
 
 const SHORTEST_SECRET = 8;
+const MOST_ROUNDS = 5;
 /** Defaults and stand-ins that are ordinary words. Masking them would mask prose. */
 const NO_SECRET =
   /^(?:password|postgres|changeme|localhost|placeholder|undefined|disabled|required|anything|not-needed)$/i;
 const HASH = /^hash:[\da-f]{32}$/;
+const HASHED = /(hash:[\da-f]{32})/;
 const REDACTED = /(\[REDACTED\]|hash:[\da-f]{32})/;
 /** The objects in a provider's protocol that hold the user's data. */
 const PAYLOAD_KEY = /^(?:input|args|arguments|metadata|function_?[rR]esponse)$/;
@@ -89,7 +91,7 @@ export class Redactor {
 
   /** Text that spells a value is redacted as that value, and rewritten only if that changes it. */
   text(text: string, path = ""): string {
-    const value = decoded(text);
+    const value = text.includes("{") ? decoded(text) : text;
     if (value === text || jsonProblem(value)) return this.plainText(text, path);
     const redacted = this.walk(value, path);
     return redacted === value ? text : stringifyJson(redacted);
@@ -120,8 +122,11 @@ export class Redactor {
     if (!isObject(value)) return value;
     let changes: Map<string, Json | undefined> | undefined;
     for (const key in value) {
-      const item = this.member(key, value[key]!, path, isSchema);
-      if (item === value[key] && this.fieldOf(key).key === key) continue;
+      const field = this.fieldOf(key);
+      const old = value[key]!;
+      const isPlain = field.secrecy === "never" && path !== undefined && !this.fieldRules.length;
+      const item = isPlain ? this.walk(old, path) : this.member(key, old, path, isSchema);
+      if (item === old && field.key === key) continue;
       changes ??= new Map();
       changes.set(key, item);
     }
@@ -161,7 +166,8 @@ export class Redactor {
     }
     const { secrecy } = this.fieldOf(key);
     if (secrecy === "never") return undefined;
-    return secrecy === "always" || (typeof value === "string" && looksLikeCredential(value)) ? "mask" : undefined;
+    const isCredential = typeof value === "string" && looksLikeCredential(value) && !REDACTED.test(value);
+    return secrecy === "always" || isCredential ? "mask" : undefined;
   }
 
   private fieldOf(key: string): Field {
@@ -170,8 +176,16 @@ export class Redactor {
     );
   }
 
-  private plainText(text: string, path: string): string {
-    return rewritePairs(this.byValue(text), (name, value) => {
+  /** What takes a secret's place may end a word, and so lay bare another secret. */
+  private plainText(text: string, path: string, rounds = MOST_ROUNDS): string {
+    const redacted = this.onceOver(text, path);
+    return redacted === text || !rounds ? redacted : this.plainText(redacted, path, rounds - 1);
+  }
+
+  private onceOver(text: string, path: string): string {
+    const redacted = this.byValue(text);
+    if (!redacted.includes(":") && !redacted.includes("=")) return redacted;
+    return rewritePairs(redacted, (name, value) => {
       const action = name === "hash" ? undefined : this.actionOn(name, value, path);
       return !action || action === "keep" ? value : action === "hash" ? this.hash(value) : MASK;
     });
@@ -181,23 +195,29 @@ export class Redactor {
     let redacted = text;
     if (this.literals.size && text.length >= SHORTEST_SECRET) {
       this.anyLiteral ??= new RegExp(literalPattern(this.literals.keys()), "g");
-      redacted = text.replace(this.anyLiteral, (literal) => {
-        const { standIn, variables } = this.literals.get(literal)!;
-        for (const name of variables) this.seenVariables.add(name);
-        return standIn;
-      });
+      if (text.search(this.anyLiteral) !== -1)
+        redacted = text.replace(this.anyLiteral, (literal) => {
+          const { standIn, variables } = this.literals.get(literal)!;
+          for (const name of variables) this.seenVariables.add(name);
+          return standIn;
+        });
     }
-    redacted = maskShapes(redacted);
+    redacted = redacted.includes(":") ? outside(HASHED, redacted, maskShapes) : maskShapes(redacted);
     for (const { action, pattern } of this.textRules) {
       const rewrite = (match: string): string =>
         !match || action === "drop" ? "" : action === "hash" ? this.hash(match) : MASK;
-      redacted = redacted
-        .split(REDACTED)
-        .map((part, i) => (i % 2 ? part : part.replace(pattern, rewrite)))
-        .join("");
+      redacted = outside(REDACTED, redacted, (part) => part.replace(pattern, rewrite));
     }
     return redacted;
   }
+}
+
+/** `marks` captures what must be left as it is. */
+function outside(marks: RegExp, text: string, rewrite: (part: string) => string): string {
+  return text
+    .split(marks)
+    .map((part, i) => (i % 2 ? part : rewrite(part)))
+    .join("");
 }
 
 /** The shape stays, so that a replayed agent finds the fields that it reads. */

@@ -16,6 +16,7 @@ const KEY_SHAPES = [
 /** In JSON text that could not be parsed, a word also starts after an escaped line break. */
 export const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt]))`;
 
+const SHORTEST_KEY = 20;
 const KEY = new RegExp(`${WORD_START}(?:${KEY_SHAPES.join("|")})`, "g");
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,30}-----|$)/g;
 const AUTHORIZATION =
@@ -23,31 +24,45 @@ const AUTHORIZATION =
 const URL_PASSWORD = /(:\/\/[^\s/:@"']{0,100}:)[^\s/@"']{1,200}(?=@)/g;
 const URL_PARAMETER = /([?&]([\w.-]{1,40})=)[^\s&#"'<>\\)]+/g;
 
-/** Text without one of these holds no secret of a known shape. It spares most text the five searches. */
-const HINT =
-  /sk-|k_[lt]|whsec_|gh[pousr]_|hf_|gsk_|npm_|r8_|_pat_|lsv2_|glpat-|xox.-|xai-|pplx-|tvly-|A[KS]IA|AIza|ya29|eyJ|-BEGIN|earer |tion: |:\/\/|=/;
+/** Every result of every run comes through here, and a search for plain text is thirty times faster than a pattern. */
+const KEY_MARKS = ["-", "_", "IA", "AIza", "ya29.", "J"];
 
 /** Masks keys and tokens of well-known shapes, and the credentials in URLs. */
 export function maskShapes(text: string): string {
-  if (!HINT.test(text)) return text;
-  return text
-    .replace(PRIVATE_KEY, MASK)
-    .replace(KEY, MASK)
-    .replace(AUTHORIZATION, `$1${MASK}`)
-    .replace(URL_PASSWORD, `$1${MASK}`)
-    .replace(URL_PARAMETER, (whole, lead, name) => (isSecretParameter(name) ? lead + MASK : whole));
+  let masked = text;
+  if (text.includes("-----BEGIN")) masked = masked.replace(PRIVATE_KEY, MASK);
+  if (text.length >= SHORTEST_KEY && KEY_MARKS.some((mark) => text.includes(mark))) masked = masked.replace(KEY, MASK);
+  if (text.includes("Bearer ") || text.includes(": ")) masked = masked.replace(AUTHORIZATION, `$1${MASK}`);
+  if (text.includes("@")) masked = masked.replace(URL_PASSWORD, `$1${MASK}`);
+  if (!text.includes("=")) return masked;
+  return masked.replace(URL_PARAMETER, (whole, lead, name) => (isSecretParameter(name) ? lead + MASK : whole));
 }
 
-/** A name with a quoted value, or with a bare one that is set by `=` or has a digit, and so is no prose. */
-const PAIR =
-  /(?<![\w-])([A-Za-z][\w-]{0,40})(\\?["']? ?[:=] ?)(?:(\\?["'])((?:(?!\3)[^\\\n]|(?!\3)\\.){1,2000})(?=\3)|((?<==)[^\s&"'\\,;(){}[\]]{1,2000}|(?=\S{0,40}\d)[^\s&"'\\,;(){}[\]]{6,2000})(?![^\s&"'\\,;)}\]]))/g;
+const NAME = /(?<![\w-])([A-Za-z][\w-]{0,40})\\?["']? ?[:=] ?(\\?["'])?/g;
+const BARE = String.raw`[^\s&"'\\,;(){}[\]]`;
+/** A bare value must be set by `=` or have a digit, or it may as well be prose. One that is called is code. */
+const BARE_VALUE = new RegExp(`(?:(?<==)|(?=${BARE}{6})(?=${BARE}{0,40}\\d))${BARE}{1,5000}(?!${BARE}|[({[])`, "y");
+/** By the opening quote, which is itself escaped in JSON text within JSON text. */
+const QUOTED_VALUES: Record<string, RegExp> = {
+  '"': /(?:[^"\\\n]|\\.){1,5000}/y,
+  "'": /(?:[^'\\\n]|\\.){1,5000}/y,
+  '\\"': /(?:[^"\\\n]|\\[^"]){1,5000}/y,
+  "\\'": /(?:[^'\\\n]|\\[^']){1,5000}/y,
+};
 
 /** Rewrites the values of `name: "value"` and `name=value` in text that is no JSON. */
 export function rewritePairs(text: string, rewrite: (name: string, value: string) => string): string {
-  if (!text.includes(":") && !text.includes("=")) return text;
-  return text.replace(PAIR, (_, name, link, quote = "", quoted, bare) => {
-    const value = rewrite(name, quoted ?? bare);
-    // A value may hold further pairs, as in `error: "password=x"`.
-    return name + link + quote + (value === quoted ? rewritePairs(value, rewrite) : value);
-  });
+  let [rewritten, copied] = ["", 0];
+  for (const { 0: lead, 1: name, 2: quote, index } of text.matchAll(NAME)) {
+    if (index < copied) continue;
+    const pattern = quote ? QUOTED_VALUES[quote]! : BARE_VALUE;
+    const start = index + lead.length;
+    pattern.lastIndex = start;
+    const value = pattern.exec(text)?.[0];
+    const replacement = value && rewrite(name!, value);
+    if (replacement === value) continue;
+    rewritten += text.slice(copied, start) + replacement;
+    copied = start + value!.length;
+  }
+  return rewritten + text.slice(copied);
 }

@@ -1,6 +1,7 @@
 // Joins two accounts of one run, so that an act which both saw is one step.
 import { sameValue } from "../../model/canonical.js";
 import { groupBy } from "../../model/collections.js";
+import type { Json, JsonObject } from "../../model/json.js";
 import type { TraceStep } from "../../model/trace.js";
 import { mergeUsage } from "../../model/usage.js";
 
@@ -81,15 +82,24 @@ function completed(step: TraceStep, twin: TraceStep): TraceStep {
   const merged: TraceStep = { ...step, metadata: { ...twin.metadata, ...step.metadata } };
   if (step.step_type === "llm_call") return { ...merged, tokens: mergeUsage(step.tokens, twin.tokens) };
   if (twin.step_type !== "tool_call") return merged;
-  const keys = Object.keys(twin.input_payload);
-  const isNamed = keys.length > 0 && !(keys.length === 1 && /^(?:args|arguments|input)$/.test(keys[0]!));
   return {
     ...merged,
-    ...(isNamed && { input_payload: twin.input_payload }),
+    input_payload: executedArguments(step.input_payload, twin.input_payload),
     ...(twin.status !== "success" && { status: twin.status, error_message: twin.error_message }),
     ...(twin.latency_ms && { latency_ms: twin.latency_ms }),
     output_payload: step.output_payload ?? twin.output_payload,
   };
+}
+
+/** Arguments without their names are added to the model's only if they hold a value that it did not give. */
+function executedArguments(asked: JsonObject, executed: JsonObject): JsonObject {
+  const [key, ...others] = Object.keys(executed);
+  if (key === undefined) return asked;
+  if (others.length || key in asked || !/^(?:args|arguments|input)$/.test(key)) return executed;
+  const given = [asked, ...Object.values(asked)];
+  const isGiven = (value: Json): boolean => given.some((one) => sameValue(one, value));
+  const unnamed = executed[key]!;
+  return isGiven(unnamed) || [unnamed].flat().every(isGiven) ? asked : { ...asked, ...executed };
 }
 
 /** Gives each step of one account an id that no other account has. */

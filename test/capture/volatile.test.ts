@@ -1,0 +1,96 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { Masks } from "../../src/capture/replay/masks.js";
+import { learnVolatile } from "../../src/capture/replay/volatile.js";
+import { Redactor } from "../../src/redaction/redactor.js";
+
+const RECORDED = Date.parse("2026-05-09T14:05:30Z");
+const REPLAYED = Date.parse("2026-12-21T08:45:10Z");
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllEnvs();
+});
+
+const runOf = (...texts) => ({
+  output: "",
+  exchanges: texts.map((text, i) =>
+    i % 2
+      ? { request: { path: "" }, response: { body: text } }
+      : { request: { path: "", body: { content: text } }, response: { body: "" } },
+  ),
+});
+
+/** Whether `text` may stand for the first of the recorded runs' texts. */
+function accepts([own, ...siblings], text, zone = "UTC") {
+  vi.stubEnv("TZ", zone);
+  const volatile = learnVolatile(
+    runOf(own),
+    { start: RECORDED, end: RECORDED + 2000 },
+    siblings.map((one) => runOf(one)),
+  );
+  vi.setSystemTime(REPLAYED);
+  return new Masks({ volatile, hashed_prompts: false }, new Redactor()).sameText(own, text, new Map());
+}
+
+test.each([
+  ["2026-05-09", "2026-12-21"],
+  ["5/9/2026", "12/21/2026"],
+  ["09.05.2026", "21.12.2026"],
+  ["Saturday, May 9th, 2026", "Monday, December 21st, 2026"],
+  ["9 May 2026 (Saturday)", "21 December 2026 (Monday)"],
+  ["Sat May  9 14:05:30 2026", "Mon Dec 21 08:45:10 2026"],
+  [
+    "Sat May 09 2026 14:05:30 GMT+0000 (Coordinated Universal Time)",
+    "Mon Dec 21 2026 09:45:10 GMT+0100 (Central European Standard Time)",
+  ],
+  ["Sat, 09 May 2026 14:05:30 GMT", "Mon, 21 Dec 2026 08:45:10 GMT"],
+  ["2026-05-09T14:05:30.123Z", "2026-12-21T08:45:10.999Z"],
+  ["2026-05-09 14:05:30.123456", "2026-12-21 08:45:10"],
+  ["2026-05-09T00:00:00", "2026-12-21T00:00:00"],
+  ["May 9, 2026 at 2:05 PM", "December 21, 2026 at 8:45 AM"],
+  ["Saturday in May 2026, 14:05", "Monday in December 2026, 08:45"],
+  ["report_2026-05-09.csv", "report_2026-12-21.csv"],
+  ["20260509", "20261221"],
+  [String(RECORDED), String(REPLAYED)],
+])("the run's own time %s may become the replay's", (recorded, replayed) => {
+  expect(accepts([`Now: ${recorded}.`], `Now: ${replayed}.`)).toBe(true);
+});
+
+test("a date is the run's own in the local zone too", () => {
+  expect(accepts(["Today is 2026-05-10"], "Today is 2026-12-21", "Pacific/Auckland")).toBe(true);
+  expect(accepts(["Today is 2026-05-10"], "Today is 2026-12-21")).toBe(false);
+});
+
+test.each([
+  [
+    ["id 3f9c2a7e-11aa-4bbb-8ccc-0123456789ab", "id 00000000-1111-4222-8333-444455556666"],
+    "id aaaaaaaa-bbbb-4ccc-8ddd-eeeeeeee0000",
+  ],
+  [["Ticket T-99 is open", "Ticket T-98 is open"], "Ticket T-100 is open"],
+  [["see #4821", "see #9310"], "see #77012"],
+  [["in /tmp/tmpk3j_x9ab/out", "in /tmp/tmpzz81qwer/out"], "in /tmp/tmpabcdefgh/out"],
+  [["due 2026-06-08T14:05:30Z", "due 2026-06-08T14:05:30Z", "due 2026-06-08T14:05:29Z"], "due 2027-01-20T08:45:10Z"],
+])("what varied in %j may become %s", (runs, text) => {
+  expect(accepts(runs, text)).toBe(true);
+});
+
+test.each([
+  ["another day", ["Today is 2026-05-09"], "Today is 2026-12-22"],
+  ["another format", ["Today is 2026-05-09"], "Today is 12/21/2026"],
+  ["a fixed date", ["Due 2026-05-20", "Due 2026-05-20"], "Due 2026-12-21"],
+  ["another hour of today", ["Meet 2026-05-09 10:00"], "Meet 2026-12-21 16:00"],
+  ["words beside a date", ["Today is 2026-05-09. Be brief."], "Today is 2026-12-21. Be kind."],
+  ["an amount that varied", ["Refund 2010", "Refund 2025"], "Refund 9000"],
+  ["a word that varied", ["Role: reviewer", "Role: customer"], "Role: operator"],
+  ["an id that never varied", ["Order O-7781", "Order O-7781"], "Order O-7782"],
+  ["an id that two runs share", ["Order O-1001", "Order O-1002", "Order O-1001"], "Order O-1003"],
+  ["an id of another series", ["Use T-101", "Use T-102"], "Use prod-101"],
+  ["one id for two", ["from A-101 to A-102", "from A-201 to A-202"], "from A-301 to A-301"],
+  ["two ids for one", ["open A-101, close A-101", "open A-201, close A-201"], "open A-301, close A-302"],
+])("%s is a miss", (_, runs, text) => {
+  expect(accepts(runs, text)).toBe(false);
+});
+
+test("an id that the model gave is replayed as it was, so it gets no mask", () => {
+  const run = (id) => runOf("Go", `{"id":"${id}"}`, `result for ${id}`);
+  expect([...learnVolatile(run("call_a1b2c3"), { start: 0, end: 0 }, [run("call_d4e5f6")])]).toEqual([]);
+});
