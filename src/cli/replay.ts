@@ -5,6 +5,7 @@ import { renderReplay } from "../reporters/replay.js";
 import { shellWord } from "../reporters/safe-text.js";
 import { cassettePathOf } from "../store/folders.js";
 import { storeRun } from "../store/recordings.js";
+import { isRunReference } from "../store/runs.js";
 import { agentIn, inputText, surroundingsOf } from "./agent.js";
 import { type AgentFlags, type OutputFlags, wantsJson } from "./flags.js";
 import { loadSettings } from "./input.js";
@@ -55,10 +56,13 @@ export async function replay(
     const { id } = await storeRun(storeOf(flags, io), capture.trace, finishedCassette(capture, [cassette], settings));
     refuseOutage(capture);
     report.new_run_id = id;
-    report.notes.push(`To see what the agent now does: agentdiff diff ${shellWord(source)} ${id}`);
   }
   if (!report.passed && capture.failure && (!report.miss || report.live_requests))
     for (const line of lastWords(capture.stderr)) tell(io, line);
   await printView(report, isJson, renderReplay, io);
+  if (report.new_run_id) {
+    tell(io, "To see what the agent now does:");
+    tell(io, `  agentdiff diff ${shellWord(isRunReference(source) ? cassette.run_id : source)} ${report.new_run_id}`);
+  }
   return report.passed ? EXIT.pass : EXIT.regression;
 }

@@ -31,7 +31,7 @@ export const missSchema = z.object({
 export const replayReportSchema = z.object({
   kind: z.literal("agentdiff_replay"),
   schema_version: z.string(),
-  status: z.enum(["pass", "fail"]),
+  status: z.enum(["pass", "live", "fail"]).describe("live: it went live after a miss, and the new run is not judged."),
   passed: z.boolean(),
   summary: z.string(),
   run_id: z.string().describe("Of the recording."),
@@ -42,7 +42,6 @@ export const replayReportSchema = z.object({
   never_made: z.array(requestName).describe("Recorded requests that were not made. Empty after a miss."),
   changed_output: z.object({ old_value: z.string(), new_value: z.string() }).nullable(),
   new_run_id: z.string().nullable().describe("The stored run, if the replay went live."),
-  notes: z.array(z.string()),
 });
 
 /** What `show RUN` and a plain `replay` print with `--format json`. */

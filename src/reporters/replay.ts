@@ -9,8 +9,8 @@ const MOST_SHOWN = 6;
 export function renderReplay(report: ReplayReport, options: RenderOptions): string {
   const page = new TerminalPage(options);
   const { miss, never_made, changed_output } = report;
-  const [label, paint] = report.passed ? ["PASS", page.chalk.green] : ["FAIL", page.chalk.red];
-  page.labelled(label, report.summary, 0, paint.bold);
+  const paint = { pass: page.chalk.green, live: page.chalk.yellow, fail: page.chalk.red }[report.status];
+  page.labelled(report.status.toUpperCase(), report.summary, 0, paint.bold);
   if (miss) {
     page.heading(miss.explanation);
     page.marked(missLines(miss, page.width - 2), 2);
@@ -26,7 +26,6 @@ export function renderReplay(report: ReplayReport, options: RenderOptions): stri
     page.heading("To review");
     page.marked(valueChangeLines("The output:", changed_output.old_value, changed_output.new_value, page.width - 2), 2);
   }
-  page.notes(report.notes);
   return page.toString();
 }
 

@@ -52,7 +52,7 @@ export async function rerun(
   const report: ReplayReport = {
     kind: "agentdiff_replay",
     schema_version: REPORT_VERSION,
-    status: passed ? "pass" : "fail",
+    status: passed ? (wentLive ? "live" : "pass") : "fail",
     passed,
     summary: sentences.filter(Boolean).join(" "),
     run_id: cassette.run_id,
@@ -63,7 +63,6 @@ export async function rerun(
     never_made: neverMade,
     changed_output: hasSameOutput ? null : { old_value: old_value!, new_value: new_value! },
     new_run_id: null,
-    notes: [],
   };
   return { report, capture };
 }
