@@ -1,5 +1,5 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  test: { globalSetup: "test/support/build.ts", testTimeout: 60_000 },
+  test: { globalSetup: "test/support/build.ts", testTimeout: 60_000, maxWorkers: "100%" },
 });

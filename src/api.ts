@@ -1,4 +1,4 @@
-import { loadFile, parseRuns } from "./adapters/load.js";
+import { loadFile, oneScenario, parseRuns } from "./adapters/load.js";
 import type { ReadOptions } from "./adapters/registry.js";
 import { checkSettings, readConfig } from "./config/load.js";
 import { selectScenario, warnOfUnusedScenarios } from "./config/scenario.js";
@@ -36,7 +36,8 @@ export function parseTrace(data: unknown, options: ReadOptions = {}): AgentTrace
 
 /** Reads every run in a file of any known format. */
 export async function loadRuns(path: string, options: ReadOptions = {}): Promise<AgentTrace[]> {
-  return (await loadFile(path, { onWarning: emitWarning, ...options })).runs.map((run) => priced(run, undefined));
+  const file = await loadFile(path, { onWarning: emitWarning, ...options });
+  return within(path, () => oneScenario(file)).runs.map((run) => priced(run, undefined));
 }
 
 /** Reads an agentdiff.toml. */

@@ -40,7 +40,7 @@ describe("diff", () => {
     ["diff a.json a.json --max-cost-delta ten", /number of 0 or more/],
     ["diff a.json a.json --fail-on changed_arguments", /Did you mean "changed_argument"/],
     ["diff a.json a.json --format jsno", /Did you mean "json"/],
-    ["diff a.json a.json --adapter nope", /Choose from: auto, generic, .*openai_chat/],
+    ["diff a.json a.json --adapter nope", /Choose from: auto, .*generic, .*openai_chat/],
     ["diff a.json a.json --config none.toml", /none.toml: there is no such file/],
     ["diff a.json a.json --baseline-config none.toml", /none.toml: there is no such file/],
     ["diff a.json a.json --scenario refund", /no scenario named "refund"/],

@@ -11,6 +11,7 @@ import {
   errorReportSchema,
   profileSchema,
   reportSchema,
+  resultsSchema,
   suiteReportSchema,
 } from "../src/model/report.js";
 import { settingsSchema } from "../src/model/settings.js";
@@ -29,6 +30,7 @@ const MODELS = {
     replayReportSchema,
     runReportSchema,
     runListSchema,
+    resultsSchema,
   ]),
   config: settingsSchema,
 };

@@ -1,15 +1,16 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import * as z from "zod";
 import { CASSETTE_KIND } from "../model/cassette.js";
-import { envelopeSchema } from "../model/envelope.js";
+import { ENVELOPE_KIND, envelopeSchema } from "../model/envelope.js";
 import { fileError, UserError, type Warn, within } from "../model/errors.js";
 import type { Json } from "../model/json.js";
 import { MAX_FILE_BYTES } from "../model/limits.js";
 import { checkVersion } from "../model/read-trace.js";
-import { RUN_KIND } from "../model/stored-run.js";
+import { RESULTS_KIND, RUN_KIND } from "../model/stored-run.js";
 import type { AgentTrace } from "../model/trace.js";
 import { validate } from "../model/validate.js";
-import { ENVELOPE_VERSION, RUN_VERSION } from "../model/versions.js";
+import { ENVELOPE_VERSION, RESULTS_VERSION, RUN_VERSION } from "../model/versions.js";
+import { listed, showName } from "../model/wording.js";
 import { type Document, parseDocument } from "./document.js";
 import { objectOf } from "./fields.js";
 import { isEnvelope, readStored } from "./generic.js";
@@ -19,6 +20,38 @@ import { chooseAdapters, type ReadOptions, readRuns } from "./registry.js";
 export interface RunFile {
   runs: AgentTrace[];
   envelope?: Omit<z.infer<typeof envelopeSchema>, "runs" | "envelope">;
+  /** For a result file: the runs by scenario. One that could not run has none. */
+  scenarios?: Map<string, AgentTrace[]>;
+}
+
+/** Of a result file, only the runs of the scenario that `names` lead to, since those of different tasks do not compare. */
+export function oneScenario(file: RunFile, ...names: (string | null | undefined)[]): RunFile {
+  if (!file.scenarios) return file;
+  const known = [...file.scenarios.keys()];
+  const scenario = names.find((name) => known.includes(name!)) ?? (known.length === 1 ? known[0] : undefined);
+  if (!scenario)
+    throw new UserError(`it holds the scenarios ${listed(known.map(showName))}. Name one with --scenario.`);
+  const runs = file.scenarios.get(scenario)!;
+  if (!runs.length) throw new UserError(`${showName(scenario)} could not run when it was made. Run it again.`);
+  return { runs, envelope: { kind: ENVELOPE_KIND, scenario } };
+}
+
+function parseResults(data: unknown, options: ReadOptions): RunFile {
+  const entry = z.object({ name: z.string(), status: z.string(), runs: z.array(z.unknown()) });
+  const stored = validate(z.object({ scenarios: z.array(entry).min(1) }), data).scenarios;
+  const scenarios = new Map(
+    stored.map(({ name, status, runs }, i) => [
+      name,
+      status === "error" ? [] : readAll(runs, `scenarios[${i}].runs`, options),
+    ]),
+  );
+  return { runs: [...scenarios.values()].flat(), scenarios };
+}
+
+function readAll(runs: readonly unknown[], place: string, { onWarning }: ReadOptions): AgentTrace[] {
+  return runs.map((run, i) =>
+    within(`${place}[${i}]`, () => readStored(run, (message) => onWarning?.(`${place}[${i}]: ${message}`))),
+  );
 }
 
 export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: number) => string): RunFile {
@@ -28,14 +61,16 @@ export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: num
     checkVersion(schema_version, RUN_VERSION, "run");
     return { runs: [within("trace", () => readStored(trace, options.onWarning ?? (() => {})))] };
   }
+  if (kind === RESULTS_KIND) {
+    checkVersion(schema_version, RESULTS_VERSION, "result");
+    return parseResults(data, options);
+  }
   if (!isEnvelope(data)) return { runs: readRuns(data as Json, options, placeOf) };
   checkVersion(schema_version, ENVELOPE_VERSION, "envelope");
   const header = envelopeSchema.omit({ envelope: true }).extend({ runs: z.array(z.unknown()) });
   const { runs, ...envelope } = validate(header, data);
   if (!runs.length) throw new UserError("runs is empty. Record at least one run.");
-  const read = (run: unknown, i: number): AgentTrace =>
-    within(`runs[${i}]`, () => readStored(run, (message) => options.onWarning?.(`runs[${i}]: ${message}`)));
-  return { runs: runs.map(read), envelope };
+  return { runs: readAll(runs, "runs", options), envelope };
 }
 
 export async function loadFile(path: string, options: ReadOptions = {}): Promise<RunFile> {

@@ -6,6 +6,7 @@ import { describeFound } from "../model/validate.js";
 import { listed, showName, showValue } from "../model/wording.js";
 import type { Adapter, BuiltInAdapter } from "./adapter.js";
 import { generic } from "./generic.js";
+import { agentrial } from "./logs/agentrial.js";
 import { atif } from "./logs/atif.js";
 import { claudeCode } from "./logs/claude-code.js";
 import { codex } from "./logs/codex.js";
@@ -19,6 +20,7 @@ import { mlflow, openTelemetry } from "./spans/containers/opentelemetry.js";
 
 /** In detection order. Nearly every format has messages somewhere in it, so the readers of bare messages come last. */
 export const BUILT_IN: readonly BuiltInAdapter[] = [
+  agentrial,
   generic,
   atif,
   langfuse,
@@ -56,7 +58,7 @@ export function chooseAdapters({ adapter = "auto", adapters = [] }: ReadOptions)
   if (name === "auto") return { all };
   // A later release may add a format under a name that a user's adapter already has.
   const named = all.findLast((option) => option.name === name || option.aliases?.includes(name));
-  if (named) return { all: [generic, named], named };
+  if (named) return { all: named === agentrial ? [named, generic] : [generic, named], named };
   const names = ["auto", ...all.map((option) => option.name)];
   throw new UserError(`There is no adapter named ${showValue(adapter)}.${suggestion(name, names)}`);
 }

@@ -1,8 +1,10 @@
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
+import type { Socket } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import spawn from "cross-spawn";
 import pidtree from "pidtree";
+import type { CommandLine } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
 import { MAX_BODY_BYTES } from "../model/limits.js";
 import { showName } from "../model/wording.js";
@@ -22,6 +24,8 @@ export interface ChildOptions {
   env: Environment;
   /** Ends the child and all that it started. */
   stop: AbortSignal;
+  /** Whether what it starts may outlive it, as a server that a setup command starts must. */
+  leavesServers?: boolean;
 }
 
 export interface Ending {
@@ -32,14 +36,17 @@ export interface Ending {
   stderr: string;
 }
 
-export async function runChild([program, ...args]: readonly string[], options: ChildOptions): Promise<Ending> {
-  const { cwd, env, stop } = options;
+export async function runChild(command: CommandLine, options: ChildOptions): Promise<Ending> {
+  const { cwd, env, stop, leavesServers } = options;
+  const shell = typeof command === "string";
+  const [program, ...args] = [command].flat();
   let child: ChildProcess;
   try {
     // In a process group of its own, all that it starts can be signalled at once.
     child = spawn(program!, args, {
       cwd,
       env,
+      shell,
       stdio: ["ignore", "pipe", "pipe"],
       detached: process.platform !== "win32",
     });
@@ -73,11 +80,16 @@ export async function runChild([program, ...args]: readonly string[], options: C
   const [code, signal] = await exited;
   stop.removeEventListener("abort", end);
   await ending;
-  // What it left running would hold its pipes open, and could talk to the next run.
-  send([-child.pid!], "SIGKILL");
-  await Promise.race([closed, delay(GRACE_MS, undefined, { ref: false })]);
-  child.stdout!.destroy();
-  child.stderr!.destroy();
+  const mayLinger = leavesServers && code === 0;
+  if (!mayLinger) {
+    // What it left running would hold its pipes open, and could talk to the next run.
+    send([-child.pid!], "SIGKILL");
+    await Promise.race([closed, delay(GRACE_MS, undefined, { ref: false })]);
+  }
+  for (const pipe of [child.stdout, child.stderr] as Socket[]) {
+    if (mayLinger) pipe.removeAllListeners("data").resume().unref();
+    else pipe.destroy();
+  }
   if (size > MAX_BODY_BYTES) throw tooLarge("What the agent printed");
   const failure = signal ? `was ended by ${signal}` : code ? `exited with code ${code}` : undefined;
   return { failure, stdout: new TextDecoder().decode(Buffer.concat(printed)), stderr };

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { objectOf, textOf } from "../adapters/fields.js";
-import type { Agent } from "../model/cassette.js";
+import { amountOf, objectOf, textOf } from "../adapters/fields.js";
+import type { Agent, CommandLine } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
 import { type Json, parseJson } from "../model/json.js";
 
@@ -14,7 +14,7 @@ export function isFunctionName(word: string): boolean {
 }
 
 /** A function runs in a process of its own too, so that each run starts afresh and can be stopped. */
-export function commandOf(agent: Agent, resultFile: string, python: string | undefined): string[] {
+export function commandOf(agent: Agent, resultFile: string, python: string | undefined): CommandLine {
   if ("command" in agent) return agent.command;
   const runners = join(dirname(createRequire(import.meta.url).resolve("agentdiff/package.json")), "dist", "runners");
   const [, module, name] = FUNCTION.exec(agent.function) ?? [];
@@ -24,10 +24,15 @@ export function commandOf(agent: Agent, resultFile: string, python: string | und
   return [interpreter, join(runners, "run_function.py"), agent.function, resultFile];
 }
 
-/** What the function returned, if it did. */
-export function returnedValue(agent: Agent, resultFile: string): Json | undefined {
-  if ("command" in agent || !existsSync(resultFile)) return undefined;
-  const { result, unusable } = objectOf(parseJson(readFileSync(resultFile, "utf8")));
+export interface Returned {
+  value?: Json;
+  /** Of the call alone, without the start of its process. */
+  duration?: number;
+}
+
+export function returnedBy(agent: Agent, resultFile: string): Returned {
+  if ("command" in agent || !existsSync(resultFile)) return {};
+  const { result, unusable, duration_ms } = objectOf(parseJson(readFileSync(resultFile, "utf8")));
   if (unusable) throw new UserError(`${agent.function}: ${textOf(unusable)}`);
-  return result ?? undefined;
+  return { value: result ?? undefined, duration: amountOf(duration_ms, "duration_ms") };
 }

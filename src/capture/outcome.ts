@@ -26,7 +26,7 @@ export interface Capture extends Pick<Recorder, "redactor" | "player"> {
   period: Period;
   /** How the agent ended, if it failed. */
   failure: string | undefined;
-  /** The provider's error, if that is why it failed. */
+  /** A failure of the provider's that no retry made good. */
   outage: string | undefined;
   stderr: string;
   /** Set if nothing at all was seen of the agent's work, to what more is known of the cause. */
@@ -40,6 +40,7 @@ interface RawRun {
   period: Period;
   traceFile: string;
   returned: Json | undefined;
+  duration: number;
   ending: Ending;
 }
 
@@ -55,7 +56,7 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
   const clues: string[] = [];
   const spans = spanRuns(recorder.spanExports, clues);
   const accounts = { exchanges, spans: redacted(spans), own: redacted(own).map(price), isReturned: !written };
-  const { trace: seen, observed, outage } = assemble(accounts, around.warn);
+  const { trace: seen, observed, outage, hang, bypassed } = assemble(accounts, around.warn);
 
   const isBlank = !seen.steps.length && !own.length && !seen.unrecorded;
   const isOpaque = isBlank && returned !== undefined;
@@ -72,7 +73,7 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
     task_input: launch.input ? { input: launch.input } : seen.task_input,
     final_output: isAnswer ? { result: answer ?? output } : seen.final_output,
     success: seen.success ?? !ending.failure,
-    total_latency_ms: Math.round(period.end - period.start),
+    total_latency_ms: Math.ceil(raw.duration),
   };
   if (ending.failure) Object.assign(trace, { success: false, metadata: { ...seen.metadata, failure: ending.failure } });
 
@@ -84,6 +85,8 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
     key_variables: [...redactor.seenVariables].sort(),
     hashed_prompts: false,
     succeeded: !ending.failure,
+    did_task: trace.success!,
+    bypassed,
     output: redactor.text(output),
     volatile: new Map(),
     exchanges: [
@@ -100,7 +103,9 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
     cassette,
     period,
     failure: ending.failure,
-    outage: ending.failure && outage,
+    outage:
+      outage ??
+      (ending.failure && hang > (period.end - period.start) / 2 ? "The model did not answer in time." : undefined),
     stderr: redactor.text(ending.stderr),
     blank: isBlank && !isOpaque ? clues : undefined,
     redactor,

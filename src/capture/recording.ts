@@ -5,7 +5,7 @@ import { UserError } from "../model/errors.js";
 import type { Settings } from "../model/settings.js";
 import type { Capture } from "./outcome.js";
 import { withHashedPrompts } from "./replay/hashed-prompts.js";
-import { learnVolatile } from "./replay/volatile.js";
+import { learnVolatile, type Sibling } from "./replay/volatile.js";
 
 const LIKELY_CAUSES = [
   "The client's base URL is set in code, or by a .env that overrides the environment. Let it use OPENAI_BASE_URL, ANTHROPIC_BASE_URL, GOOGLE_GEMINI_BASE_URL or OLLAMA_HOST.",
@@ -27,8 +27,8 @@ export function refuseBlank({ blank, failure, stderr }: Capture): void {
   );
 }
 
-export function refuseOutage({ outage, failure }: Capture): void {
-  if (outage) throw new UserError(`The agent ${failure} after its model call failed. ${outage}`);
+export function refuseOutage({ outage }: Capture): void {
+  if (outage) throw new UserError(`A model call failed, so the run says nothing of the agent. ${outage}`);
 }
 
 export function lastWords(stderr: string, most = 12): string[] {
@@ -39,7 +39,7 @@ export function lastWords(stderr: string, most = 12): string[] {
 }
 
 /** The cassette as it is stored. `siblings` are other runs of the same task, which show what varies. */
-export function finishedCassette(capture: Capture, siblings: readonly Cassette[], { compare }: Settings): Cassette {
+export function finishedCassette(capture: Capture, siblings: readonly Sibling[], { compare }: Settings): Cassette {
   const { cassette, period, redactor } = capture;
   const masked = { ...cassette, volatile: learnVolatile(cassette, period, siblings) };
   if (!redactor.hashesPrompts) return masked;

@@ -14,7 +14,7 @@ import { newRunId } from "../store/runs.js";
 import { runChild } from "./child.js";
 import { dotenvIn, proxyExemption, standInKeys, telemetryVariables } from "./environment.js";
 import { Journal, now } from "./journal.js";
-import { commandOf, returnedValue } from "./launch.js";
+import { commandOf, returnedBy } from "./launch.js";
 import type { Listener } from "./loopback.js";
 import { type Capture, captureOf } from "./outcome.js";
 import { startProxy } from "./proxy.js";
@@ -33,6 +33,8 @@ export interface Launch {
   name: string;
   cwd: string;
   input?: string;
+  /** Beside the surroundings' own. */
+  env?: Environment;
   /** In seconds. */
   timeout?: number;
 }
@@ -52,6 +54,11 @@ export interface Surroundings {
 export interface Replaying {
   cassette: Cassette;
   liveOnMiss: boolean;
+}
+
+/** In milliseconds. */
+export function timeLimitOf({ timeout }: Launch, { settings }: Surroundings): number {
+  return 1000 * (timeout ?? settings.capture?.timeout ?? DEFAULT_TIMEOUT_SECONDS);
 }
 
 export async function captureRun(launch: Launch, around: Surroundings, replaying?: Replaying): Promise<Capture> {
@@ -93,7 +100,8 @@ class Session {
     const { settings } = around;
     this.dotenv = dotenvIn(launch.cwd);
     const isOffline = replaying && !replaying.liveOnMiss;
-    this.env = { ...around.env, ...(isOffline && standInKeys(replaying.cassette, { ...this.dotenv, ...around.env })) };
+    const env = { ...around.env, ...launch.env };
+    this.env = { ...env, ...(isOffline && standInKeys(replaying.cassette, { ...this.dotenv, ...env })) };
     const redactor = new Redactor(settings.redaction, this.env, this.dotenv);
     const player =
       replaying &&
@@ -138,8 +146,11 @@ class Session {
     if (this.problem) throw this.problem;
 
     const failure = this.timedOut ?? ending.failure;
-    const returned = returnedValue(launch.agent, resultFile);
-    return captureOf({ id, launch, recorder, period, traceFile, returned, ending: { ...ending, failure } }, around);
+    const { value: returned, duration = period.end - start } = returnedBy(launch.agent, resultFile);
+    return captureOf(
+      { id, launch, recorder, period, traceFile, returned, duration, ending: { ...ending, failure } },
+      around,
+    );
   }
 
   async closeServers(): Promise<void> {
@@ -172,14 +183,14 @@ class Session {
   }
 
   private watch(start: number): void {
-    const limit = 1000 * (this.launch.timeout ?? this.around.settings.capture?.timeout ?? DEFAULT_TIMEOUT_SECONDS);
+    const limit = timeLimitOf(this.launch, this.around);
     const timeOut = (): void => {
       this.timedOut = `timed out after ${showDuration(limit)}`;
       this.stop.abort();
     };
     const report = (): void =>
       this.around.onProgress?.(
-        `still running after ${showDuration(now() - start)}, with ${counted(this.recorder.journal.exchanges.length, "request")} so far`,
+        `${this.launch.name} is still running after ${showDuration(now() - start)}, with ${counted(this.recorder.journal.exchanges.length, "request")} so far`,
       );
     this.timers.push(setTimeout(timeOut, limit), setInterval(report, HEARTBEAT_MS));
   }

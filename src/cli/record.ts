@@ -61,7 +61,7 @@ export async function record(
     hints,
     warner(io),
   );
-  const path = out ?? defaultBaselinePath(name);
+  const path = out ?? defaultBaselinePath(".", name);
   if (kindOf(path) === "folder") throw new UserError(`${path}: it is a folder. Name a file.`);
 
   const count = flags.runs ?? scenario.sample_runs ?? DEFAULT_SAMPLE_RUNS;
@@ -99,7 +99,9 @@ async function fromAgent(
   io: Io,
 ): Promise<Material> {
   const around = await surroundingsOf(settings, flags, io);
-  const live = await liveRuns(launchOf(agent, name, flags), count, around, flags, io, refuseOutage);
+  const live = await liveRuns(launchOf(agent, name, flags), count, around, flags, io, (run) => {
+    if (run.failure) refuseOutage(run);
+  });
   const sound = live.findLast(({ failure }) => !failure);
   const newest: LiveRun = sound ?? live.at(-1)!;
   const siblings = live.filter((run) => run !== newest).map(({ cassette }) => cassette);

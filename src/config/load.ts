@@ -1,23 +1,27 @@
-import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { parse, TomlError } from "smol-toml";
-import { fileError, UserError, type Warn, within } from "../model/errors.js";
-import { type Settings, settingsSchema } from "../model/settings.js";
+import { objectOf } from "../adapters/fields.js";
+import { UserError, type Warn, within } from "../model/errors.js";
+import type { Json } from "../model/json.js";
+import { type Settings, scenarioSchema, settingsSchema } from "../model/settings.js";
 import { validate } from "../model/validate.js";
+import { readText } from "../store/read.js";
 import { unknownKeys } from "./unknown-keys.js";
 
 export function readConfig(path: string, warn: Warn): Settings {
-  let text: string;
-  try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-  } catch (error) {
-    throw fileError(path, error);
-  }
+  const text = readText(path);
   const settings = within(path, () => checkSettings(parseToml(text), (message) => warn(`${path}: ${message}`)));
   return { ...settings, config_file: basename(path) };
 }
 
 export function checkSettings(data: unknown, warn: Warn): Settings {
+  const { scenario, scenarios } = objectOf(data as Json);
+  for (const [name, table] of Object.entries({ ...objectOf(scenarios), ...objectOf(scenario) })) {
+    const { command, agent } = objectOf(table);
+    // It may be a misspelt expectation, without which every run would pass.
+    const [stray] = (command ?? agent) ? unknownKeys(table, scenarioSchema, ["scenario", name]) : [];
+    if (stray) throw new UserError(stray.replace(", so it has no effect", ""));
+  }
   for (const message of unknownKeys(data)) warn(message);
   return validate(settingsSchema, data);
 }

@@ -9,7 +9,8 @@ export function unknownKeys(data: unknown, schema: z.core.$ZodType = settingsSch
   if (!isObject(data)) return [];
   return Object.entries(data).flatMap(([key, value]) => {
     if (inner instanceof z.ZodRecord) return unknownKeys(value, inner.valueType, [...path, key]);
-    if (!(inner instanceof z.ZodObject)) return [];
+    // In a closed object it is an error, which comes later.
+    if (!(inner instanceof z.ZodObject) || inner.def.catchall) return [];
     if (Object.hasOwn(inner.shape, key)) return unknownKeys(value, inner.shape[key], [...path, key]);
     const meant = pathsOf(key, inner, path)[0] ?? nearby(key, inner, path) ?? pathsOf(key, settingsSchema, [])[0];
     return [

@@ -18,6 +18,9 @@ import { brokenScenario, buildSuiteReport } from "./suite-report.js";
 export interface BrokenCase {
   name: string;
   problem: string;
+  details?: readonly string[];
+  /** Whether the problem is that a replay missed, where no live run was allowed. That fails it. */
+  isMiss?: boolean;
 }
 
 export function judgeScenario(input: Case): Report {
@@ -31,13 +34,15 @@ interface SuiteOptions {
   unrecorded?: readonly string[];
   /** How `alpha` was divided before the runs were made. By default it follows from the cases. */
   budget?: AlphaBudget;
+  /** Whether the cases are only a shard of the suite, which leaves the pooled tests to the whole. */
+  isPart?: boolean;
 }
 
 /** `policy` is the suite's own, without any scenario's settings. */
 export function judgeSuite(
   cases: readonly (Case | BrokenCase)[],
   policy: Policy,
-  { unrecorded = [], budget }: SuiteOptions = {},
+  { unrecorded = [], budget, isPart }: SuiteOptions = {},
 ): SuiteReport {
   if (!cases.length) throw new UserError("there is no scenario to judge. Give at least one.");
   const opened = cases.map((input) => ("problem" in input ? input : orBroken(input.name, () => new Scenario(input))));
@@ -46,7 +51,7 @@ export function judgeSuite(
   judgeTogether(
     scenarios,
     budget ?? new AlphaBudget(policy.alpha, scenarios.filter(({ learns }) => learns).length),
-    judgement,
+    isPart ? undefined : judgement,
   );
   for (const name of unrecorded)
     judgement.addUnsettled({ code: "no_baseline", message: `${showName(name)} has no baseline, so it is not judged` });
@@ -67,7 +72,7 @@ export function orBroken<T>(name: string, work: () => T): T | BrokenCase {
 }
 
 export function asBroken(name: string, error: unknown): BrokenCase {
-  if (error instanceof UserError) return { name, problem: error.message };
+  if (error instanceof UserError) return { name, problem: error.message, details: error.details };
   throw error;
 }
 
@@ -77,7 +82,7 @@ function named(name: string, report: Report): ScenarioReport {
 }
 
 /** Applies the learned rules. What concerns the suite as a whole goes to `shared`. */
-function judgeTogether(scenarios: readonly Scenario[], budget: AlphaBudget, shared: Judgement): void {
+function judgeTogether(scenarios: readonly Scenario[], budget: AlphaBudget, shared: Judgement | undefined): void {
   const learning = scenarios.filter(({ learns }) => learns);
   const noise: Noise = (code) => learning.reduce((worst, scenario) => Math.max(worst, scenario.ownWorstBreak(code)), 0);
   const confirmations = confirm(learning, budget);
@@ -86,7 +91,7 @@ function judgeTogether(scenarios: readonly Scenario[], budget: AlphaBudget, shar
     if (!scenario.judgement.blocks)
       scenario.judgement.notes.push(blindSpots(scenario, confirmations[i]!.hasEnoughRuns, budget));
   });
-  judgePooled(learning, budget, shared);
+  if (shared) judgePooled(learning, budget, shared);
   for (const scenario of scenarios) {
     if (!scenario.learns) judgeAgainstOneRun(scenario.evidence, scenario.judgement);
     judgeAge(scenario);

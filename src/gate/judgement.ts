@@ -12,6 +12,7 @@ export type Observation = Omit<Finding, "severity" | "code"> & {
 
 /** Causes come before their effects, so that the first finding is the one to read. */
 const READING_ORDER: readonly string[] = [
+  "forbidden_tool",
   "changed_argument",
   "missing_tool",
   "new_tool",

@@ -22,11 +22,13 @@ export interface Policy {
   stepCountDeviations?: Chosen<number>;
   failOnIdenticalLoops?: Chosen<boolean>;
   criticalTools?: Chosen<string[]>;
+  forbiddenTools?: Chosen<string[]>;
   allowRepeats: Set<string>;
   detectLoops: boolean;
   /** Whether only the baseline's first run counts. */
   strict: boolean;
   alpha: number;
+  minTrials: number;
   maxTrials: number;
   staleDays: number;
   severityOf(code: FindingCode): Chosen<Severity> | undefined;
@@ -46,6 +48,7 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
   const { cli, assertions, invariants } = settings;
   const own = scenario.hard_invariants;
   const critical = new Set([...(invariants?.critical_tools ?? []), ...(own?.critical_tools ?? [])]);
+  const minTrials = flags.gate?.min_trials ?? settings.gate?.min_trials ?? 1;
   const loopsAllowed = assertions?.allow_loops;
 
   return {
@@ -79,11 +82,13 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
       invariants?.fail_on_identical_loops,
     ),
     criticalTools: choose(undefined, critical.size ? [...critical] : undefined),
+    forbiddenTools: choose(undefined, scenario.expected?.forbidden_tools),
     allowRepeats: new Set([...(invariants?.allow_repeats ?? []), ...(own?.allow_repeats ?? [])]),
     detectLoops: settings.compare?.detect_loops !== false,
     strict: scenario.mode === "strict",
     alpha: flags.gate?.alpha ?? settings.gate?.alpha ?? DEFAULT_ALPHA,
-    maxTrials: settings.gate?.max_trials ?? DEFAULT_MAX_TRIALS,
+    minTrials,
+    maxTrials: flags.gate?.max_trials ?? settings.gate?.max_trials ?? Math.max(DEFAULT_MAX_TRIALS, minTrials),
     staleDays: flags.cli?.stale_baseline_days ?? cli?.stale_baseline_days ?? DEFAULT_STALE_DAYS,
     severityOf: (code) =>
       choose<Severity>(

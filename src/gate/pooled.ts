@@ -26,7 +26,11 @@ export function judgePooled(scenarios: readonly Scenario[], budget: AlphaBudget,
   // Further runs are made because of what the first showed, so they would bias a pooled test.
   const samples = scenarios.map((scenario): Sample => {
     const { usual, fresh } = scenario.evidence;
-    return { scenario, usual, fresh: scenario.input.sampling ? fresh.slice(0, 1) : fresh };
+    return {
+      scenario,
+      usual,
+      fresh: scenario.input.sampling ? fresh.slice(0, scenario.input.policy.minTrials) : fresh,
+    };
   });
   const report = (strata: Stratum[], describe: () => Observation, blocks: boolean): void => {
     if (!strata.length) return;

@@ -1,3 +1,4 @@
+import { toolCounts } from "../engine/metrics.js";
 import type { Profile } from "../model/report.js";
 import type { AgentTrace } from "../model/trace.js";
 import { REPORT_VERSION } from "../model/versions.js";
@@ -81,6 +82,11 @@ export function adviceOn(evidence: Evidence): string[] {
   if (failed)
     advice.push(
       `${failed} of ${counted(baseline.length, "run")} did not do the task, so the gate takes some failure as normal.`,
+    );
+  const forbidden = policy.forbiddenTools?.value.filter((tool) => baseline.some((run) => toolCounts(run).has(tool)));
+  if (forbidden?.length)
+    advice.push(
+      `The baseline calls ${listed(forbidden.map(showName))}, which is forbidden, so any run like it blocks.`,
     );
   if (looping.length)
     advice.push(`The baseline loops on ${listed(looping.map(showName))}, so the gate takes that as normal.`);

@@ -1,3 +1,4 @@
+import type { Sampling } from "../model/check-record.js";
 import type { FindingCode } from "../model/codes.js";
 import { ensure } from "../model/collections.js";
 import { UserError } from "../model/errors.js";
@@ -22,7 +23,7 @@ export interface Case {
    * Set by `check`. A test may block only on a sample of the planned size. "unplanned" means that the run limit left no
    * room for a test, so habits decide.
    */
-  sampling?: "complete" | "stopped early" | "unplanned";
+  sampling?: Sampling;
 }
 
 /** One scenario on its way to a verdict. The user's limits are applied at once. */

@@ -72,7 +72,10 @@ export function judgeAgainstSeveralRuns(
     judgement.declare(code, HABITS[code]!, effectOf(code, byTest, fresh.length, budget.alpha), "learned");
   }
 
-  const ranOut = sampling === "complete" || (sampling === "unplanned" && fresh.length >= evidence.policy.maxTrials);
+  const ranOut =
+    sampling === "complete" ||
+    sampling === "out of budget" ||
+    (sampling === "unplanned" && fresh.length >= evidence.policy.maxTrials);
   const samples = new Map<number, Sample>();
   for (const trait of traits) {
     const p = confirmation.pValues.get(trait);

@@ -1,21 +1,19 @@
 import type { ScenarioReport, Status, SuiteReport } from "../model/report.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { counted } from "../model/wording.js";
+import type { BrokenCase } from "./evaluate.js";
 import type { Judgement } from "./judgement.js";
 
 const MOST_URGENT_FIRST: readonly Status[] = ["error", "fail", "inconclusive", "pass"];
 
-export function brokenScenario({ name, problem }: { name: string; problem: string }): ScenarioReport {
-  return {
-    name,
-    kind: "agentdiff_error",
-    schema_version: REPORT_VERSION,
-    status: "error",
-    passed: false,
-    summary: problem,
-    violations: [],
-    warnings: [],
-  };
+export function brokenScenario({ name, problem, details = [], isMiss }: BrokenCase): ScenarioReport {
+  const report = { schema_version: REPORT_VERSION, passed: false as const, summary: problem, warnings: [] };
+  if (!isMiss) {
+    const more = details.length > 0 && { details: [...details] };
+    return { name, kind: "agentdiff_error", status: "error", ...report, violations: [], ...more };
+  }
+  const violations = [{ severity: "hard" as const, code: "replay_miss", message: problem }];
+  return { name, kind: "agentdiff_replay_miss", status: "fail", ...report, violations };
 }
 
 export function buildSuiteReport(reports: readonly ScenarioReport[], judgement: Judgement): SuiteReport {
@@ -43,9 +41,11 @@ export function buildSuiteReport(reports: readonly ScenarioReport[], judgement: 
 function summarise(reports: readonly ScenarioReport[], violations: number, warnings: number): string {
   const count = (status: Status): number => reports.filter((report) => report.status === status).length;
   const toReview = reports.filter((report) => report.status === "pass" && report.warnings.length).length;
+  const missed = reports.filter(({ kind }) => kind === "agentdiff_replay_miss").length;
   const parts = [
     count("error") && `${count("error")} could not be judged`,
-    count("fail") && `${count("fail")} regressed`,
+    count("fail") > missed && `${count("fail") - missed} regressed`,
+    missed && `${missed} did not replay`,
     count("inconclusive") && `${count("inconclusive")} inconclusive`,
     count("pass") && `${count("pass")} passed${toReview ? ` (${toReview} with changes to review)` : ""}`,
   ];

@@ -3,7 +3,7 @@ import { divergence, percentChange, recoveryRatio, toolCounts, wastedEffort } fr
 import { type Pairing, pairSteps } from "../engine/pairing.js";
 import { alignedSteps } from "../engine/step-diffs.js";
 import type { FindingCode } from "../model/codes.js";
-import { counted, showBeside, showName, showNumber } from "../model/wording.js";
+import { counted, listed, showBeside, showName, showNumber } from "../model/wording.js";
 import { mean, median, standardDeviation } from "../stats/summary.js";
 import { judgeCriticalTools } from "./critical-tools.js";
 import type { Evidence } from "./evidence.js";
@@ -11,6 +11,7 @@ import type { Judgement, Observation } from "./judgement.js";
 import { loopFinding } from "./loop-findings.js";
 import type { Chosen } from "./policy.js";
 import { amounts, chooseSpend, costRise } from "./spend.js";
+import { inNew } from "./traits/trait.js";
 
 const DEFAULT_DEVIATIONS = 2;
 
@@ -35,6 +36,7 @@ export function judgeUserLimits(evidence: Evidence, judgement: Judgement): void 
   judgeStepCount(evidence, judgement);
   judgeIdenticalLoops(evidence, judgement);
   judgeRepeats(evidence, judgement);
+  judgeForbiddenTools(evidence, judgement);
   judgeCriticalTools(evidence, judgement);
   judgeExactness(evidence, judgement);
 }
@@ -112,6 +114,17 @@ function judgeRepeats({ candidates, policy }: Evidence, judgement: Judgement): v
     })),
   );
   judgement.limit("tool_repeats", `More than ${counted(limit.value, "call")} of one tool blocks`, limit.source, found);
+}
+
+function judgeForbiddenTools({ runs, fresh, policy }: Evidence, judgement: Judgement): void {
+  const rule = policy.forbiddenTools;
+  if (!rule) return;
+  const found = rule.value.flatMap((tool): Observation | [] => {
+    const calling = fresh.filter((run) => toolCounts(runs[run]!).has(tool));
+    const message = `${showName(tool)} is forbidden, and is called ${inNew(calling.length, fresh.length)}`;
+    return calling.length ? { code: "forbidden_tool", message, tool, run: calling[0] } : [];
+  });
+  judgement.limit("forbidden_tool", `A call of ${listed(rule.value.map(showName))} blocks`, rule.source, found);
 }
 
 function judgeExactness(evidence: Evidence, judgement: Judgement): void {

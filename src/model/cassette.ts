@@ -51,12 +51,17 @@ export interface Exchange {
 export const volatilitySchema = z.enum(["id", "timestamp", "now", "today"]);
 export type Volatility = z.infer<typeof volatilitySchema>;
 
+/** A line for the shell, or the words of a command. */
+export type CommandLine = string | string[];
+
 /** What to run. */
-export type Agent = { command: string[] } | { function: string };
+export type Agent = { command: CommandLine } | { function: string };
 
 /** All that it takes to run an agent again without its upstreams. */
 export interface Cassette {
   run_id: string;
+  /** The run of the baseline that it belongs to, if that is not itself. */
+  baseline_run_id?: string;
   agent: Agent;
   /** Absolute in memory. A file has it relative to itself. */
   cwd: string;
@@ -64,7 +69,13 @@ export interface Cassette {
   /** The secret variables whose values the agent sent. A replay gives stand-ins for those that are unset. */
   key_variables: string[];
   hashed_prompts: boolean;
+  /** Whether the agent exited with 0, and whether it also did its task. */
   succeeded: boolean;
+  did_task: boolean;
+  /** Whether it made model calls that did not come through the proxy, and that a replay cannot check. */
+  bypassed: boolean;
+  /** A digest of each watched file. */
+  watched?: Record<string, string>;
   output: string;
   volatile: Map<string, Volatility>;
   exchanges: Exchange[];

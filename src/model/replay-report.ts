@@ -7,8 +7,12 @@ import { stepSchema, type TraceStep } from "./trace.js";
 
 const json = z.custom<Json>();
 
-const cause = z.object({
-  kind: z.string().describe("prompt, tool_schema, model, parameter, tool_result, argument or endpoint. An open set."),
+export const causeSchema = z.object({
+  kind: z
+    .string()
+    .describe(
+      "prompt, tool_schema, model, parameter, tool_result, argument, endpoint, model_snapshot or watched_file. An open set.",
+    ),
   subject: z.string().describe("What changed, in words."),
   path: z.string().describe("Where it stands in the request."),
   old_value: json.optional(),
@@ -24,7 +28,7 @@ export const missSchema = z.object({
   request: requestName,
   nearest: requestName.nullable().describe("The most similar recorded request."),
   explanation: z.string(),
-  causes: z.array(cause),
+  causes: z.array(causeSchema),
 });
 
 /** What `replay --rerun --format json` prints. */
@@ -52,7 +56,7 @@ export const runReportSchema = runSummarySchema.extend({
   steps: z.array(stepSchema as unknown as z.ZodType<TraceStep>),
 });
 
-/** What `list` and `run` print. */
+/** What `list` prints. */
 export const runListSchema = z.object({
   kind: z.literal("agentdiff_run_list"),
   schema_version: z.string(),
@@ -60,7 +64,7 @@ export const runListSchema = z.object({
   runs: z.array(runSummarySchema).describe("The newest first."),
 });
 
-export type Cause = z.infer<typeof cause>;
+export type Cause = z.infer<typeof causeSchema>;
 export type Miss = z.infer<typeof missSchema>;
 export type RequestName = z.infer<typeof requestName>;
 export type ReplayReport = z.infer<typeof replayReportSchema>;

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Json } from "./json.js";
-import { stepSchema, type TraceStep } from "./trace.js";
+import { causeSchema } from "./replay-report.js";
+import { type AgentTrace, stepSchema, type TraceStep, traceSchema } from "./trace.js";
 
 // The rest of the program imports only types from here, so these schemas cost nothing at start-up.
 
@@ -166,10 +167,38 @@ export const creationReportSchema = errorReportSchema.extend({
   passed: z.literal(true),
 });
 
+const failureCount = z.object({ message: z.string(), runs: z.int() });
+
+/** What `check` and `merge` add to each scenario. */
+const checked = z
+  .object({
+    replayed: z.boolean().describe("Whether a replay settled it, with no model call."),
+    live_runs: z.int(),
+    went_live: z.string().nullable().describe("Why the replay did not settle it."),
+    causes: z.array(causeSchema).describe("What changed, as far as a replay and the runs show."),
+    failures: z.array(failureCount).describe("Why new runs did not do their task, the commonest first."),
+    answers: z
+      .object({ old_value: json, new_value: json })
+      .nullable()
+      .describe("Of the two runs shown, if they differ."),
+  })
+  .partial();
+
+const unjudged = { name: z.string(), violations: z.array(finding), warnings: z.array(finding), ...checked.shape };
 const scenarioReport = z.discriminatedUnion("kind", [
-  reportSchema.extend({ name: z.string() }),
-  errorReportSchema.extend({ name: z.string(), violations: z.array(finding), warnings: z.array(finding) }),
+  reportSchema.extend({ name: z.string(), ...checked.shape }),
+  errorReportSchema.extend({ ...unjudged, details: z.array(z.string()).optional() }),
+  errorReportSchema
+    .extend({ ...unjudged, kind: z.literal("agentdiff_replay_miss"), status: z.literal("fail") })
+    .describe("From check --offline."),
 ]);
+
+const spent = z.object({
+  replays: z.int(),
+  live_runs: z.int(),
+  cost_usd: z.number().describe("Of the live runs whose cost is known."),
+  unpriced_runs: z.int(),
+});
 
 export const suiteReportSchema = z.object({
   kind: z.literal("agentdiff_suite_report"),
@@ -181,6 +210,34 @@ export const suiteReportSchema = z.object({
   warnings: z.array(finding),
   notes: z.array(z.string()),
   scenarios: z.array(scenarioReport).describe("Those that need attention first."),
+  spent: spent.optional().describe("From check and merge, as are the two lists."),
+  outdated_cassettes: z.array(z.string()).optional().describe("Scenarios that passed, and will go live again."),
+  refreshed_cassettes: z.array(z.string()).optional(),
+});
+
+const scenarioResult = z.object({
+  name: z.string(),
+  status: z.enum(["pass", "fail", "error"]),
+  error: z.string().optional().describe("Why it could not run."),
+  tags: z.array(z.string()),
+  threshold: z.number(),
+  statistics: runStatistics,
+  cost_per_correct_usd: z.number().nullable().describe("The cost of all runs over the number that did the task."),
+  failures: z.array(failureCount),
+  attribution: attribution.nullable(),
+  runs: z.array(traceSchema as unknown as z.ZodType<AgentTrace>),
+});
+
+/** What `run` writes with --out, and prints with --format json. */
+export const resultsSchema = z.object({
+  kind: z.literal("agentdiff_results"),
+  schema_version: z.string(),
+  status: z.enum(["pass", "fail", "error"]),
+  passed: z.boolean(),
+  summary: z.string(),
+  recorded_at: z.string(),
+  spent,
+  scenarios: z.array(scenarioResult),
 });
 
 /** What `show --format json` prints. */
@@ -219,3 +276,8 @@ export type StepSummary = z.infer<typeof stepSummary>;
 export type FirstDivergence = z.infer<typeof firstDivergence>;
 export type RunTotals = z.infer<typeof runTotals>;
 export type Rule = z.infer<typeof rule>;
+export type Checked = z.infer<typeof checked>;
+export type FailureCount = z.infer<typeof failureCount>;
+export type Spent = z.infer<typeof spent>;
+export type Results = z.infer<typeof resultsSchema>;
+export type ScenarioResult = z.infer<typeof scenarioResult>;

@@ -1,28 +1,14 @@
 import * as z from "zod";
 import { FINDING_CODES } from "./codes.js";
 import { modeSchema } from "./envelope.js";
+import { caseLevelExpectations, expectationsSchema } from "./expectations.js";
 import { MAX_TIMEOUT_SECONDS } from "./limits.js";
 import { compilePattern, parseIgnorePath } from "./patterns.js";
-import { wordSchema } from "./validate.js";
+import { closedObject, compilable, wordSchema } from "./validate.js";
 
 const share = z.number().min(0).max(1);
 const count = z.int().min(0);
 const amount = z.number().min(0);
-
-/** Text that `compile` accepts. */
-function compilable(compile: (text: string) => unknown): z.ZodString {
-  return z.string().check((context) => {
-    try {
-      compile(context.value);
-    } catch (error) {
-      context.issues.push({
-        code: "custom",
-        message: `cannot be used: ${(error as Error).message}`,
-        input: context.value,
-      });
-    }
-  });
-}
 
 const invariants = z
   .object({
@@ -33,8 +19,32 @@ const invariants = z
   })
   .partial();
 
-const scenario = z
+const timeout = z.number().positive().max(MAX_TIMEOUT_SECONDS).describe("In seconds, for one run.");
+const commandLine = z.union([z.string().min(1), z.array(z.string()).min(1)], {
+  error: "must be a line for the shell, or a list of words",
+});
+
+/** How a scenario runs. A YAML suite gives these to all its cases. */
+export const runSettings = {
+  command: commandLine,
+  agent: z.string().min(1).describe("MODULE:FUNCTION, or an agentrial callable as module.function."),
+  env: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()], { error: "must be text" })),
+  timeout,
+  tags: z.array(z.string()),
+  setup: commandLine.describe("Runs before every run and replay."),
+  teardown: commandLine.describe("Runs after every run and replay."),
+  parallel: z.boolean().describe("Whether its runs may overlap."),
+  watch: z.array(z.string().min(1)).describe("Globs of files whose change makes check go live."),
+  trials: z.int().min(1).describe("How many runs `run` makes."),
+  threshold: share.describe("The pass rate that `run` requires."),
+};
+
+export const scenarioSchema = z
   .object({
+    ...runSettings,
+    input: z.unknown().describe("Text, or a value that is passed as JSON."),
+    expected: expectationsSchema,
+    ...caseLevelExpectations,
     mode: modeSchema,
     sample_runs: z.int().min(1).describe("How many runs the baseline keeps."),
     max_cost_increase_pct: amount,
@@ -53,13 +63,12 @@ const priceSchema = z
   .describe("In US dollars for a million tokens.");
 export type Price = z.infer<typeof priceSchema>;
 
-const redactionRule = z
-  .strictObject({
-    action: wordSchema(["mask", "hash", "drop", "keep"]),
-    key_pattern: z.string().min(1).optional().describe("Part of a field's name, in any letter case."),
-    path_pattern: z.string().min(1).optional().describe("Part of its dotted path, without list positions."),
-    value_pattern: compilable(compilePattern).optional().describe("A regular expression for parts of any text."),
-  })
+const redactionRule = closedObject({
+  action: wordSchema(["mask", "hash", "drop", "keep"]),
+  key_pattern: z.string().min(1).optional().describe("Part of a field's name, in any letter case."),
+  path_pattern: z.string().min(1).optional().describe("Part of its dotted path, without list positions."),
+  value_pattern: compilable(compilePattern).optional().describe("A regular expression for parts of any text."),
+})
   .refine(
     ({ key_pattern, path_pattern, value_pattern }) => Boolean(key_pattern ?? path_pattern) !== Boolean(value_pattern),
     "must have either a value_pattern, or a key_pattern, a path_pattern or both",
@@ -87,6 +96,7 @@ export const settingsSchema = z
           .min(0.0001)
           .max(0.5)
           .describe("The chance of blocking an unchanged agent, for the whole suite."),
+        min_trials: z.int().min(1).describe("The fewest live runs that check makes of a scenario that goes live."),
         max_trials: z.int().min(1).describe("The most live runs that check makes of one scenario."),
       })
       .partial(),
@@ -98,7 +108,7 @@ export const settingsSchema = z
       .partial(),
     capture: z
       .object({
-        timeout: z.number().positive().max(MAX_TIMEOUT_SECONDS).describe("In seconds, for one run."),
+        timeout,
         python: z.string().describe("The interpreter that runs a Python function."),
         upstreams: z
           .record(z.string(), z.string())
@@ -106,7 +116,7 @@ export const settingsSchema = z
       })
       .partial(),
     // A misspelt key here would store a secret, so it is an error and not a warning.
-    redaction: z.strictObject({ prompts: wordSchema(["keep", "hash"]), rules: z.array(redactionRule) }).partial(),
+    redaction: closedObject({ prompts: wordSchema(["keep", "hash"]), rules: z.array(redactionRule) }).partial(),
     pricing: z.record(z.string(), priceSchema).describe("Prices by model name, which may end in *."),
     cli: z
       .object({
@@ -132,8 +142,9 @@ export const settingsSchema = z
       .describe("Limits that apply where [cli] sets none."),
     invariants,
     rules: z.object(severities()).partial().describe("The severity of each finding code."),
-    scenario: z.record(z.string(), scenario),
-    scenarios: z.record(z.string(), scenario).describe("Another spelling of [scenario]."),
+    suites: z.array(z.string()).describe("Globs of YAML suites. By default test_*.yml, here and in tests/."),
+    scenario: z.record(z.string(), scenarioSchema),
+    scenarios: z.record(z.string(), scenarioSchema).describe("Another spelling of [scenario]."),
   })
   .partial();
 
@@ -148,4 +159,4 @@ export type Settings = z.infer<typeof settingsSchema> & {
   /** The file that the settings came from, which reports name as each rule's source. */
   config_file?: string;
 };
-export type ScenarioSettings = z.infer<typeof scenario>;
+export type ScenarioSettings = z.infer<typeof scenarioSchema>;

@@ -16,3 +16,5 @@ export const runSummarySchema = z.object({
   latency_ms: z.number().nullable(),
 });
 export type RunSummary = z.infer<typeof runSummarySchema>;
+
+export const RESULTS_KIND = "agentdiff_results";

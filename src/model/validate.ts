@@ -22,6 +22,30 @@ export function wordSchema<const Words extends readonly [string, ...string[]]>(
   return z.preprocess(tidy, z.enum(words));
 }
 
+/** Text that `compile` accepts. */
+export function compilable(compile: (text: string) => unknown): z.ZodString {
+  return z.string().check((context) => {
+    try {
+      compile(context.value);
+    } catch (error) {
+      context.issues.push({
+        code: "custom",
+        message: `cannot be used: ${(error as Error).message}`,
+        input: context.value,
+      });
+    }
+  });
+}
+
+/** An object in which an unknown key is an error. */
+export function closedObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const error = ({ code, keys }: z.core.$ZodRawIssue): string | undefined => {
+    const [key] = code === "unrecognized_keys" ? (keys as string[]) : [];
+    return key && `has the unknown key ${showValue(key)}.${suggestion(key, Object.keys(shape))}`;
+  };
+  return z.strictObject(shape, { error });
+}
+
 /** Parses `data`, or throws a user error that names the first wrong place and what belongs there. */
 export function validate<T>(schema: z.ZodType<T>, data: unknown, root: JsonPath = []): T {
   const result = schema.safeParse(data);
@@ -41,7 +65,7 @@ function describeIssue(issue: z.core.$ZodIssue, found: unknown): string {
     case "invalid_value":
       return is + suggestion(typeof found === "string" ? found : "", issue.values.map(String));
     case "unrecognized_keys":
-      return `has the unknown key ${showValue(issue.keys[0])}. Check its spelling.`;
+      return issue.message;
     case "too_small":
       return `${is} It must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}.`;
     case "too_big":

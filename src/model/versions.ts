@@ -6,3 +6,5 @@ export const ENVELOPE_VERSION = "2.0.0";
 export const REPORT_VERSION = "1.0.0";
 export const RUN_VERSION = "1.0.0";
 export const CASSETTE_VERSION = "1.0.0";
+export const RESULTS_VERSION = "1.0.0";
+export const CHECK_VERSION = "1.0.0";

@@ -1,5 +1,6 @@
 import { decoded } from "../adapters/values.js";
 import { canonical, valueKey } from "../model/canonical.js";
+import type { CommandLine } from "../model/cassette.js";
 import { ensure } from "../model/collections.js";
 import { isObject, type Json, type JsonObject, mapLeaves, stringifyJson } from "../model/json.js";
 import { compilePattern, literalPattern } from "../model/patterns.js";
@@ -98,7 +99,8 @@ export class Redactor {
   }
 
   /** A flag names the word after it, as in `--api-key KEY`. */
-  commandLine(words: readonly string[]): string[] {
+  commandLine(words: CommandLine): CommandLine {
+    if (typeof words === "string") return this.text((this.commandLine(words.split(" ")) as string[]).join(" "));
     return words.map((word, i) => {
       const flag = /^--?([\w-]+)$/.exec(words[i - 1] ?? "")?.[1];
       const isSecret = flag && !word.startsWith("-") && this.actionOn(flag, word, undefined);

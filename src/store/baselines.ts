@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { ensure } from "../model/collections.js";
 import { ENVELOPE_KIND, type Mode } from "../model/envelope.js";
 import { UserError } from "../model/errors.js";
@@ -6,6 +7,7 @@ import { MAX_FILE_BYTES } from "../model/limits.js";
 import type { AgentTrace } from "../model/trace.js";
 import { ENVELOPE_VERSION, PACKAGE_VERSION } from "../model/versions.js";
 import { mean, standardDeviation } from "../stats/summary.js";
+import { fileNameFor } from "./folders.js";
 import { writeWhole } from "./write.js";
 
 export interface Baseline {
@@ -14,13 +16,16 @@ export interface Baseline {
   runs: readonly AgentTrace[];
 }
 
-export function defaultBaselinePath(scenario: string): string {
-  if (/[/\\]/.test(scenario)) throw new UserError("A scenario's name cannot be a path. Give the path with --out.");
-  return `baselines/${scenario}.envelope.json`;
+export function defaultBaselinePath(root: string, scenario: string): string {
+  return join(root, "baselines", `${fileNameFor(scenario)}.envelope.json`);
 }
 
 /** Writes an envelope with one step on each line, so that a change to a baseline reviews well. */
-export async function writeEnvelope(path: string, { scenario, mode, runs }: Baseline): Promise<void> {
+export async function writeEnvelope(path: string, baseline: Baseline): Promise<void> {
+  await writeReadable(path, envelopePieces(baseline));
+}
+
+export function envelopePieces({ scenario, mode, runs }: Baseline): string[] {
   const header = {
     schema_version: ENVELOPE_VERSION,
     kind: ENVELOPE_KIND,
@@ -31,7 +36,7 @@ export async function writeEnvelope(path: string, { scenario, mode, runs }: Base
     envelope: bandsOf(runs),
   };
   const body = runs.flatMap((run, i) => [i ? ",\n    " : "\n    ", ...tracePieces(run)]);
-  await writeReadable(path, [`${stringifyJson(header, 2).slice(0, -2)},\n  "runs": [`, ...body, "\n  ]\n}\n"]);
+  return [`${stringifyJson(header, 2).slice(0, -2)},\n  "runs": [`, ...body, "\n  ]\n}\n"];
 }
 
 export async function writeTrace(path: string, run: AgentTrace): Promise<void> {

@@ -21,9 +21,17 @@ export function isTraceName(path: string): boolean {
   return TRACE_ENDING.test(path);
 }
 
+/** What some file system forbids, and what would hide a file. */
+const UNSAFE = /[/\\:*?"<>|\n\r\t]|^\.|%(?=[\dA-F]{2})/g;
+
+export function fileNameFor(name: string): string {
+  return name.replace(UNSAFE, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`);
+}
+
 /** `refund` for `baselines/refund.envelope.json`. */
 export function scenarioNameOf(path: string): string {
-  return basename(path).replace(TRACE_ENDING, "").normalize();
+  const stem = basename(path).replace(TRACE_ENDING, "").normalize();
+  return stem.replace(/%([0-7][\dA-F])/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
 }
 
 export function cassettePathOf(baseline: string): string {

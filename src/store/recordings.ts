@@ -2,9 +2,9 @@
 import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { objectOf } from "../adapters/fields.js";
-import { loadDocument, parseRuns } from "../adapters/load.js";
+import { loadDocument, oneScenario, parseRuns } from "../adapters/load.js";
 import type { ReadOptions } from "../adapters/registry.js";
-import type { Cassette } from "../model/cassette.js";
+import type { Agent, Cassette } from "../model/cassette.js";
 import { fileError, within } from "../model/errors.js";
 import { stringifyJson } from "../model/json.js";
 import { RUN_KIND, type RunSummary, runSummarySchema } from "../model/stored-run.js";
@@ -14,8 +14,8 @@ import { RUN_VERSION } from "../model/versions.js";
 import { clip } from "../model/wording.js";
 import { shellWord } from "../reporters/safe-text.js";
 import { type Baseline, tracePieces, writeEnvelope, writeReadable } from "./baselines.js";
-import { cassettePieces, parseCassette } from "./cassette/format.js";
-import { cassettePathOf } from "./folders.js";
+import { cassetteText, parseCassette } from "./cassette/format.js";
+import { cassettePathOf, kindOf } from "./folders.js";
 import { newRunPath } from "./runs.js";
 import { writeWhole } from "./write.js";
 
@@ -26,15 +26,21 @@ export interface Recording {
   cassette?: Cassette;
   /** Whether the cassette is of a run that the baseline no longer has. */
   isStale?: boolean;
+  scenario?: string | null;
 }
 
-export function summaryOf(trace: AgentTrace, cassette: Cassette | undefined, recordedAt: string | null): RunSummary {
+function showAgent(agent: Agent): string {
+  if ("function" in agent) return agent.function;
+  return typeof agent.command === "string" ? agent.command : agent.command.map(shellWord).join(" ");
+}
+
+function summaryOf(trace: AgentTrace, cassette: Cassette | undefined, recordedAt: string | null): RunSummary {
   const count = (type: string): number => trace.steps.filter(({ step_type }) => step_type === type).length;
   const agent = cassette?.agent;
   return {
     id: trace.trace_id,
     name: clip(trace.agent_name, 100),
-    command: agent ? clip("command" in agent ? agent.command.map(shellWord).join(" ") : agent.function, 300) : null,
+    command: agent ? clip(showAgent(agent), 300) : null,
     recorded_at: recordedAt,
     success: trace.success ?? null,
     failure: typeof trace.metadata?.failure === "string" ? clip(trace.metadata.failure, 100) : null,
@@ -46,9 +52,13 @@ export function summaryOf(trace: AgentTrace, cassette: Cassette | undefined, rec
   };
 }
 
+export async function openStore(store: string): Promise<void> {
+  if (!existsSync(store)) await writeWhole(join(store, ".gitignore"), ["*\n"]);
+}
+
 /** The summary has the first line to itself, so that a listing need read no further. */
 export async function storeRun(store: string, trace: AgentTrace, cassette: Cassette): Promise<RunSummary> {
-  if (!existsSync(store)) await writeWhole(join(store, ".gitignore"), ["*\n"]);
+  await openStore(store);
   const time = new Date();
   const [path, summary] = [newRunPath(store, trace.trace_id, time), summaryOf(trace, cassette, time.toISOString())];
   const head = stringifyJson({ kind: RUN_KIND, schema_version: RUN_VERSION, summary }).slice(0, -1);
@@ -56,17 +66,18 @@ export async function storeRun(store: string, trace: AgentTrace, cassette: Casse
     `${head},\n"trace": `,
     ...tracePieces(trace),
     ',\n"cassette": ',
-    ...cassettePieces(cassette, path),
+    cassetteText(cassette, path),
     "}\n",
   ]);
   return summary;
 }
 
 /** Both are on the disk before the cassette takes the old one's place, so a failure leaves the old pair. */
-export async function writeBaseline(path: string, baseline: Baseline, cassette: Cassette): Promise<void> {
+export async function writeBaseline(path: string, baseline: Baseline, cassette: Cassette | undefined): Promise<void> {
+  if (!cassette || kindOf(path) === "other") return writeEnvelope(path, baseline);
   const target = cassettePathOf(path);
   const staged = `${target}.${cassette.run_id}.tmp`;
-  await writeReadable(staged, [...cassettePieces(cassette, target), "\n"]);
+  await writeCassette(staged, cassette, baseline.runs);
   try {
     await writeEnvelope(path, baseline);
     renameSync(staged, target);
@@ -76,9 +87,21 @@ export async function writeBaseline(path: string, baseline: Baseline, cassette: 
   }
 }
 
+/** `runs` are its baseline's. Once the one that it names has left the baseline, the cassette is stale. */
+export function writeCassette(path: string, cassette: Cassette, runs: readonly AgentTrace[]): Promise<void> {
+  const { run_id, baseline_run_id: _, ...rest } = cassette;
+  const isAmong = runs.some(({ trace_id }) => trace_id === run_id);
+  const tied = { run_id, ...(!isAmong && { baseline_run_id: runs.at(-1)!.trace_id }), ...rest };
+  return writeReadable(path, [cassetteText(tied, path), "\n"]);
+}
+
+export function isStale({ run_id, baseline_run_id = run_id }: Cassette, runs: readonly AgentTrace[]): boolean {
+  return !runs.some(({ trace_id }) => trace_id === baseline_run_id);
+}
+
 export async function readRecording(path: string, options: ReadOptions): Promise<Recording> {
   const { data } = await loadDocument(path);
-  const { runs, envelope } = within(path, () => parseRuns(data, options));
+  const { runs, envelope } = within(path, () => oneScenario(parseRuns(data, options)));
   const stored = objectOf(data);
   if (stored.kind === RUN_KIND) {
     return within(path, () => ({
@@ -94,7 +117,8 @@ export async function readRecording(path: string, options: ReadOptions): Promise
     trace,
     summary: summaryOf(trace, cassette, envelope?.recorded_at ?? null),
     cassette,
-    isStale: cassette && !own,
+    isStale: cassette && isStale(cassette, runs),
+    scenario: envelope?.scenario,
   };
 }
 

@@ -1,7 +1,8 @@
 import type { RunFile } from "../adapters/load.js";
 import { isComparable } from "../gate/scenario.js";
 import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
-import { ONLY_WARNS } from "../gate/traits/all.js";
+import { HARMLESS } from "../gate/traits/all.js";
+import type { Mode } from "../model/envelope.js";
 import { UserError } from "../model/errors.js";
 import type { Report } from "../model/report.js";
 import type { ScenarioSettings } from "../model/settings.js";
@@ -15,8 +16,6 @@ export interface Rotation {
   requested: boolean;
   maxDrift: number;
 }
-
-const HARMLESS = new Set<string>([...ONLY_WARNS, "stale_baseline"]);
 
 /** Why the baseline must stay as it is though the candidate passed, if it must. */
 export function reasonToHold({ policy, requested, maxDrift }: Rotation, report: Report): string | undefined {
@@ -53,10 +52,17 @@ export async function advanceBaseline({ path, name, scenario, old, fresh }: Adva
     await writeTrace(path, fresh.at(-1)!);
     return `${path}: replaced by the new run.`;
   }
-  const mode = scenario.mode === "strict" || old?.envelope?.mode === "strict" ? "strict" : "statistical";
-  // Unless the user chose a size, a baseline never shrinks.
-  const size = scenario.sample_runs ?? Math.max(DEFAULT_SAMPLE_RUNS, old?.runs.length ?? fresh.length);
-  const runs = [...(old?.runs ?? []), ...fresh].slice(mode === "strict" ? -1 : -Math.max(2, size));
+  const mode = modeOf(scenario, old);
+  const runs = [...(old?.runs ?? []), ...fresh].slice(-windowSize(mode, scenario, old?.runs.length ?? fresh.length));
   await writeEnvelope(path, { scenario: old?.envelope?.scenario ?? name, mode, runs });
   return `${path}: ${old ? "updated to" : "created with"} ${counted(runs.length, "run")}.`;
+}
+
+export function modeOf(scenario: ScenarioSettings, old: RunFile | undefined): Mode {
+  return scenario.mode === "strict" || old?.envelope?.mode === "strict" ? "strict" : "statistical";
+}
+
+/** Unless the user chose a size, a baseline never shrinks. */
+export function windowSize(mode: Mode, { sample_runs }: ScenarioSettings, formerSize: number): number {
+  return mode === "strict" ? 1 : Math.max(2, sample_runs ?? Math.max(DEFAULT_SAMPLE_RUNS, formerSize));
 }

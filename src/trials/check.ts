@@ -6,7 +6,7 @@ import { UserError, type Warn } from "../model/errors.js";
 import type { SuiteReport } from "../model/report.js";
 import type { AgentTrace } from "../model/trace.js";
 import { counted, listed, showName } from "../model/wording.js";
-import { plannedRuns, sample } from "./sampling.js";
+import { plannedRuns, type Source, sample } from "./sampling.js";
 
 export interface LiveCase extends Omit<Case, "candidates" | "sampling"> {
   run(): Promise<AgentTrace>;
@@ -19,8 +19,7 @@ export async function checkSuite(
   warn: Warn,
 ): Promise<SuiteReport> {
   const scenarios = given.filter((scenario) => "run" in scenario);
-  const learning = scenarios.filter((scenario) => judgedRuns(scenario.baseline, scenario.policy).length > 1);
-  const budget = new AlphaBudget(policy.alpha, learning.length);
+  const budget = alphaBudgetOf(scenarios, policy);
   const notes = outOfReach(scenarios, budget, policy.maxTrials);
   for (const note of notes) warn(note);
 
@@ -28,7 +27,7 @@ export async function checkSuite(
   for (const { run, ...input } of scenarios) {
     cases.push(
       input.baseline.length
-        ? await sample(input, guarded(run), budget).catch((error) => asBroken(input.name, error))
+        ? await sample(input, sourceOf(run), budget).catch((error) => asBroken(input.name, error))
         : { name: input.name, problem: "there is no baseline run to compare. Record one." },
     );
   }
@@ -37,7 +36,17 @@ export async function checkSuite(
   return report;
 }
 
-function outOfReach(scenarios: readonly LiveCase[], budget: AlphaBudget, maxTrials: number): string[] {
+type Plan = Pick<Case, "name" | "baseline" | "policy">;
+
+export function alphaBudgetOf(scenarios: readonly Plan[], { alpha }: Policy): AlphaBudget {
+  return new AlphaBudget(
+    alpha,
+    scenarios.filter(({ baseline, policy }) => judgedRuns(baseline, policy).length > 1).length,
+  );
+}
+
+/** A warning if the run limit leaves no room for a test of some scenarios. */
+export function outOfReach(scenarios: readonly Plan[], budget: AlphaBudget, maxTrials: number): string[] {
   const short = scenarios.filter(
     (scenario) => scenario.baseline.length && !scenario.policy.strict && plannedRuns(scenario, budget) === undefined,
   );
@@ -52,9 +61,15 @@ function outOfReach(scenarios: readonly LiveCase[], budget: AlphaBudget, maxTria
 }
 
 /** Whatever the agent throws is its own problem, not a bug of ours. */
-function guarded(run: LiveCase["run"]): LiveCase["run"] {
-  return () =>
-    run().catch((error) => {
+function sourceOf(run: LiveCase["run"]): Source {
+  const draw = async (count: number): Promise<AgentTrace[]> => {
+    const runs: AgentTrace[] = [];
+    try {
+      while (runs.length < count) runs.push(await run());
+    } catch (error) {
       throw new UserError(`the run did not finish: ${error instanceof Error ? error.message : String(error)}`);
-    });
+    }
+    return runs;
+  };
+  return { draw, batch: 1 };
 }

@@ -5,6 +5,7 @@ import { judgeAgainstOneRun } from "../gate/one-baseline.js";
 import { type Case, judgedRuns, Scenario } from "../gate/scenario.js";
 import { isFailure, rareFeatures } from "../gate/traits/rarity.js";
 import type { Group, Trait } from "../gate/traits/trait.js";
+import { UserError } from "../model/errors.js";
 import type { AgentTrace } from "../model/trace.js";
 import type { Feature } from "../stats/family.js";
 import { rankTest } from "../stats/null-distribution.js";
@@ -23,22 +24,29 @@ export function plannedRuns(
   if (size < 2 || budget.runsToConfirm(size) > policy.maxTrials) return undefined;
   const enough = budget.runsToConfirm(size, baseline.some((run) => run.total_tokens) ? MARGIN_WITH_COST : undefined);
   // Matching a large baseline lets a fault that shows in only some runs be confirmed too.
-  return Math.min(policy.maxTrials, Math.max(enough, size));
+  return Math.min(policy.maxTrials, Math.max(enough, size, policy.minTrials));
+}
+
+export interface Source {
+  /** Makes runs. It gives fewer than `count` only when the money has run out. */
+  draw(count: number): Promise<AgentTrace[]>;
+  /** How many runs it can make at once. */
+  batch: number;
 }
 
 /** Runs a scenario for as long as a finding could still come to block. */
-export async function sample(
-  input: Omit<Case, "candidates">,
-  run: () => Promise<AgentTrace>,
-  budget: AlphaBudget,
-): Promise<Case> {
+export async function sample(input: Omit<Case, "candidates">, source: Source, budget: AlphaBudget): Promise<Case> {
   const planned = plannedRuns(input, budget);
+  const most = planned ?? input.policy.maxTrials;
   const candidates: AgentTrace[] = [];
-  let scenario: Scenario;
-  do {
-    candidates.push(await run());
-    scenario = new Scenario({ ...input, candidates });
-  } while (candidates.length < (planned ?? input.policy.maxTrials) && isInDoubt(scenario, planned, budget));
+  for (let count = input.policy.minTrials; candidates.length < most; count = source.batch) {
+    const wanted = Math.min(count, most - candidates.length);
+    const drawn = await source.draw(wanted);
+    candidates.push(...drawn);
+    if (!candidates.length) throw new UserError("the budget ran out before its first live run. Raise --budget.");
+    if (!isInDoubt(new Scenario({ ...input, candidates }), planned, budget)) break;
+    if (drawn.length < wanted) return { ...input, candidates, sampling: "out of budget" };
+  }
 
   const sampling = planned === undefined ? "unplanned" : candidates.length === planned ? "complete" : "stopped early";
   return { ...input, candidates, sampling };
@@ -58,9 +66,10 @@ function isInDoubt(scenario: Scenario, planned: number | undefined, budget: Alph
   if (traits.some((trait) => isFailure(trait) && rareFeatures(trait, usual, fresh).length)) return true;
   if (planned === undefined) return traits.some((trait) => fresh.every((run) => trait.breaks(run, usual)));
   return traits.some((trait) =>
-    suspicionsOf(trait, fresh[0]!, usual).some((feature) =>
-      isPromising(feature, usual, fresh, planned, budget.forOneScenario),
-    ),
+    fresh
+      .slice(0, evidence.policy.minTrials)
+      .flatMap((run) => suspicionsOf(trait, run, usual))
+      .some((feature) => isPromising(feature, usual, fresh, planned, budget.forOneScenario)),
   );
 }
 

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseJson } from "../../src/model/json.js";
-import { cassettePieces, parseCassette } from "../../src/store/cassette/format.js";
+import { cassetteText, parseCassette } from "../../src/store/cassette/format.js";
 
 const cassetteOf = (exchanges) => ({
   run_id: "r",
@@ -11,6 +11,8 @@ const cassetteOf = (exchanges) => ({
   key_variables: [],
   hashed_prompts: false,
   succeeded: true,
+  did_task: true,
+  bypassed: false,
   output: "",
   volatile: new Map(),
   exchanges,
@@ -19,7 +21,7 @@ const exchange = (body, answer = "") => ({
   request: { upstream: "openai", method: "POST", path: "/p", body },
   response: { status: 200, headers: {}, body: answer },
 });
-const textOf = (exchanges) => [...cassettePieces(cassetteOf(exchanges), "b/c.json")].join("");
+const textOf = (exchanges) => cassetteText(cassetteOf(exchanges), "b/c.json");
 const reread = (exchanges) => parseCassette(parseJson(textOf(exchanges)), "b/c.json");
 
 test("any requests and answers come back as they were", () => {

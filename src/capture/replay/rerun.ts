@@ -15,12 +15,13 @@ export function canReplay({ exchanges }: Cassette): boolean {
   return exchanges.some(isRequest);
 }
 
+export interface Rerun {
+  report: ReplayReport;
+  capture: Capture;
+}
+
 /** Runs the agent on a recording's answers, and says whether it asked and did the same. */
-export async function rerun(
-  launch: Launch,
-  around: Surroundings,
-  replaying: Replaying,
-): Promise<{ report: ReplayReport; capture: Capture }> {
+export async function rerun(launch: Launch, around: Surroundings, replaying: Replaying): Promise<Rerun> {
   const { cassette } = replaying;
   if (!canReplay(cassette)) {
     throw new UserError(

@@ -76,17 +76,27 @@ function forEachToken(value: Json, root: string, visit: (token: string, place: s
 
 type Recording = Pick<Cassette, "exchanges" | "output">;
 
+/** A run of the same task. If it was made before an edit, only what `varied` there counts, or the edit would. */
+export interface Sibling extends Recording {
+  varied?: Cassette["volatile"];
+}
+
+export function asEarlierSibling(cassette: Cassette): Sibling {
+  const varied = [...cassette.volatile].filter(([, kind]) => kind === "id" || kind === "timestamp");
+  return { ...cassette, varied: new Map(varied) };
+}
+
 /**
  * A token is volatile if it is the run's own date or time, or if no other run has it and one has a like token of its
  * own in the same place. Amounts and plain words never are.
  */
-export function learnVolatile(run: Recording, period: Period, siblings: readonly Recording[]): Cassette["volatile"] {
+export function learnVolatile(run: Recording, period: Period, siblings: readonly Sibling[]): Cassette["volatile"] {
   const [own, ...others] = [run, ...siblings].map(({ exchanges, output }) => new Sightings(exchanges, output));
   const volatile = new Map<string, Volatility>();
   for (const [place, tokens] of own!.byPlace) {
-    const rivals = others.flatMap((other) =>
+    const rivals = others.flatMap((other, i) =>
       [...(place === "given" ? [] : (other.byPlace.get(place) ?? []))]
-        .filter((token) => !own!.all.has(token))
+        .filter((token) => !own!.all.has(token) && siblings[i]!.varied?.has(token) !== false)
         .slice(0, MOST_PER_PLACE),
     );
     for (const token of tokens) {

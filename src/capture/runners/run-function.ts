@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 import { createJiti } from "jiti";
 import { type Json, parseJsonText, stringifyJson } from "../../model/json.js";
 
-type Outcome = { result: unknown } | { error: string } | { unusable: string };
+type Outcome = (({ result: unknown } | { error: string }) & { duration_ms: number }) | { unusable: string };
 
 /** Time for telemetry to flush, after which an open connection may not keep the run waiting. */
 const LINGER_MS = 1000;
@@ -31,11 +31,13 @@ async function call(): Promise<Outcome> {
   for (const key of name.split(".")) [holder, target] = [target, Object(target)[key]];
   if (typeof target !== "function")
     return { unusable: `it exports no function of that name. It exports: ${exported.join(", ") || "nothing"}.` };
+  const start = performance.now();
   try {
-    return { result: await drained(await target.apply(holder, inputArguments())) };
+    const result = await drained(await target.apply(holder, inputArguments()));
+    return { result, duration_ms: performance.now() - start };
   } catch (error) {
     console.error(error);
-    return { error: String(error) };
+    return { error: String(error), duration_ms: performance.now() - start };
   }
 }
 

@@ -21,11 +21,11 @@ export interface Accounts {
   isReturned: boolean;
 }
 
-export interface Assembled {
+export interface Assembled extends Pick<ExchangeSteps, "outage" | "hang"> {
   trace: Omit<AgentTrace, "trace_id" | "agent_name">;
   /** The tool calls that no exchange need show, for a replay to check. */
   observed: Exchange[];
-  outage: string | undefined;
+  bypassed: boolean;
 }
 
 /** The agent's own trace stands as it is. Otherwise the exchanges give the steps, and spans and wrappers add to them. */
@@ -53,14 +53,26 @@ export function assemble({ exchanges, spans, own, isReturned }: Accounts, warn: 
     agent_name: "",
     task_input: !isOwn && seen.task ? { input: seen.task } : (first?.task_input ?? {}),
     final_output: answer,
-    success: told.some(({ success }) => success === false) ? false : undefined,
+    success: [...own, ...told].some(({ success }) => success === false) ? false : undefined,
     total_tokens: statedUsage ?? (isOwn && !steps.some(({ tokens }) => tokens) ? totalUsage(null, proxied) : undefined),
     unrecorded: isOwn || !proxied.length ? told.find((run) => run.unrecorded)?.unrecorded : undefined,
-    metadata: first?.metadata,
+    metadata: (own[0] ?? first)?.metadata,
   };
   if (seen.hasUnreadCalls && !told.length) header.unrecorded = "tool_calls";
   const observed = toolsIn(reported).map((step) => asExchange(step, exchanges));
-  return { trace: completeTrace(header, steps), observed, outage: seen.outage };
+  const modelCalls = (all: readonly TraceStep[]): number =>
+    all.filter((step) => isModelCall(step) && !isInsideWrapper(startOf(step), exchanges)).length;
+  // An agent's own trace may hold earlier turns, and says nothing of when a call was made.
+  const bypassed = isOwn
+    ? modelCalls(reported) > 0 &&
+      !proxied.some(isModelCall) &&
+      !exchanges.some(({ request }) => request.upstream === "step")
+    : modelCalls(steps.filter(({ status }) => status === "success")) > modelCalls(proxied);
+  return { trace: completeTrace(header, steps), observed, outage: seen.outage, hang: seen.hang, bypassed };
+}
+
+function isModelCall({ step_type }: TraceStep): boolean {
+  return step_type === "llm_call";
 }
 
 function stepsOf(runs: readonly AgentTrace[]): TraceStep[] {

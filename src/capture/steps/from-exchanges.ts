@@ -20,6 +20,8 @@ import { isProvider } from "../upstreams.js";
 /** A provider's endpoints at which no model chooses a tool. */
 const TOOLLESS =
   /embed|count_?tokens|input_tokens|moderations|rerank|compact$|\/(?:files|uploads?|images|audio|vector_stores|cachedContents|conversations|show|pull)\b/i;
+/** Google answers a bad key with 400, and Anthropic an empty account. */
+const ACCOUNT_TROUBLE = /api.key|credit balance|billing|quota|usage limit/i;
 /** How far ahead a failed request's retry is looked for. */
 const RETRY_WINDOW = 200;
 
@@ -29,8 +31,10 @@ export class ExchangeSteps {
   answer?: string;
   /** Whether a provider was called in a way that may hold tool calls, and that no protocol reads. */
   hasUnreadCalls = false;
-  /** Why the last model call failed, if the provider and not the request is to blame. */
+  /** Why a model call failed for good, if the provider and not the request is to blame. */
   outage?: string;
+  /** The longest that the agent waited for an answer which never came, in milliseconds. */
+  hang = 0;
   private open: TraceStep[] = [];
   private readonly turns = new Map<Json, Turn[]>();
   private readonly promptLines = new Set<string>();
@@ -64,8 +68,9 @@ export class ExchangeSteps {
     }
     this.settleFrom(reply.results);
     this.answer = reply.calls.some((call) => !call.outcome) ? undefined : reply.text;
-    const isRefusedAsWritten = [400, 404, 413, 422].includes(response.status) && !/api.key/i.test(reply.error ?? "");
-    this.outage = isRefusedAsWritten ? undefined : reply.error;
+    const isRefusedAsWritten = [400, 404, 413, 422].includes(response.status) && !ACCOUNT_TROUBLE.test(reply.error!);
+    if (!response.status) this.hang = Math.max(this.hang, end - start);
+    else if (!isRefusedAsWritten) this.outage ??= reply.error;
   }
 
   /** A request to an API of the user's is mostly a tool at work, so it is no second tool call. */

@@ -18,6 +18,9 @@ export const ONLY_WARNS: ReadonlySet<FindingCode> = new Set([
   "changed_answer",
 ]);
 
+/** The findings that are no change of behaviour, so a run with them may join its baseline. */
+export const HARMLESS: ReadonlySet<string> = new Set([...ONLY_WARNS, "stale_baseline"]);
+
 /** Every trait that the scenario's runs allow to be measured. */
 export function traitsOf(evidence: Evidence): Trait[] {
   const { runs, baseline, candidates, policy } = evidence;

@@ -37,37 +37,43 @@ const cassetteSchema = z.object({
   kind: z.literal(CASSETTE_KIND),
   schema_version: z.string(),
   run_id: z.string(),
-  agent: z.union([z.object({ command: z.array(z.string()).min(1) }), z.object({ function: z.string() })]),
+  baseline_run_id: z.string().optional(),
+  agent: z.union([
+    z.object({ command: z.union([z.string(), z.array(z.string()).min(1)]) }),
+    z.object({ function: z.string() }),
+  ]),
   cwd: z.string(),
   input: z.string().optional(),
   key_variables: z.array(z.string()),
   hashed_prompts: z.boolean(),
   succeeded: z.boolean(),
+  did_task: z.boolean(),
+  bypassed: z.boolean(),
+  watched: z.record(z.string(), z.string()).optional(),
   output: z.string(),
   volatile: z.record(z.string(), volatilitySchema),
   exchanges: z.array(z.custom<Json>()),
 });
 
-/** The text of a cassette that is to stand in the file at `path`. It has no time, duration or port of its own. */
-export function* cassettePieces({ exchanges, ...cassette }: Cassette, path: string): Generator<string> {
-  const header = {
+/** A cassette as it stands in the file at `path`. It has no time, duration or port of its own. */
+export function storedCassette({ exchanges, ...cassette }: Cassette, path: string): Json {
+  const packer = new Packer();
+  const packed = exchanges.map(({ response: { body, headers, ...rest }, ...exchange }, i) => {
+    const response = { ...rest, ...(Object.keys(headers).length > 0 && { headers }), ...storedBody(body) };
+    return packer.pack({ ...exchange, response } as unknown as Json, [i]);
+  });
+  return {
     kind: CASSETTE_KIND,
     schema_version: CASSETTE_VERSION,
     ...cassette,
     cwd: relative(dirname(path), cassette.cwd).replaceAll(sep, "/") || ".",
     volatile: Object.fromEntries(cassette.volatile),
+    exchanges: packed,
   };
-  yield `{\n${members(header, "  ")},\n  "exchanges": [`;
-  const packer = new Packer();
-  for (const [i, { response, ...exchange }] of exchanges.entries()) {
-    const { body, headers, ...rest } = response;
-    const stored = {
-      ...exchange,
-      response: { ...rest, ...(Object.keys(headers).length > 0 && { headers }), ...storedBody(body) },
-    };
-    yield `${i ? "," : ""}\n    ${laidOut(packer.pack(stored as unknown as Json, [i]), "    ")}`;
-  }
-  yield "\n  ]\n}";
+}
+
+export function cassetteText(cassette: Cassette, path: string): string {
+  return laidOut(storedCassette(cassette, path), "");
 }
 
 function members(object: object, indent: string): string {

@@ -1,0 +1,157 @@
+// The scenarios of a project, wherever they are written down.
+import { basename, join, resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import type { Launch } from "../capture/session.js";
+import { scenariosIn } from "../gate/policy.js";
+import type { Agent } from "../model/cassette.js";
+import { groupBy } from "../model/collections.js";
+import { suggestion, UserError } from "../model/errors.js";
+import { stringifyJson } from "../model/json.js";
+import type { ScenarioSettings, Settings } from "../model/settings.js";
+import { showName, showValue } from "../model/wording.js";
+import { defaultBaselinePath } from "../store/baselines.js";
+import { kindOf } from "../store/folders.js";
+import { readText } from "../store/read.js";
+import type { SuiteCase } from "./suites.js";
+
+const SUITE_FILES = "test_*.{yml,yaml}";
+/** Other tools name their files test_*.yml too. */
+const LOOKS_LIKE_A_SUITE = /^\W*(?:suite|agent|cases)\W?:/im;
+
+/** A scenario that can be run. */
+export interface Runnable extends Launch {
+  settings: ScenarioSettings;
+  baselinePath: string;
+  /** The suite that it came from. */
+  suite?: { name: string; file: string };
+}
+
+export interface Project {
+  /** The config's folder, else the current one. */
+  root: string;
+  /** With the suites' cases among its scenarios. */
+  settings: Settings;
+  scenarios: Runnable[];
+}
+
+/** `words` are those of the command line, and may name further suites. */
+export async function openProject(root: string, settings: Settings, words: readonly string[] = []): Promise<Project> {
+  const tables = scenariosIn(settings);
+  const cases = await casesOf(
+    root,
+    settings,
+    words.filter((word) => !tables.has(word)),
+  );
+  const suites = new Map<string, Runnable["suite"]>();
+  for (const [shared, group] of groupBy(cases, ({ name }) => name)) {
+    for (const { suite, file, settings: own } of group) {
+      const name = group.length > 1 ? `${suite}.${shared}` : shared;
+      const table = tables.get(name);
+      if (table?.command ?? table?.agent)
+        throw new UserError(`${file}: ${showName(name)} is also the name of another scenario. Rename one of them.`);
+      tables.set(name, { ...own, ...table });
+      suites.set(name, { name: suite, file });
+    }
+  }
+  const scenarios = [...tables].flatMap(([name, table]) => {
+    const agent = agentOf(name, table);
+    return agent ? { ...runnable(root, name, agent, table), suite: suites.get(name) } : [];
+  });
+  for (const [first, second] of groupBy(scenarios, ({ name }) => name.toLowerCase()).values()) {
+    if (second)
+      throw new UserError(
+        `${showName(first!.name)} and ${showName(second.name)} would share a baseline on some systems. Rename one.`,
+      );
+  }
+  return { root, settings: tables.size ? { ...settings, scenario: Object.fromEntries(tables) } : settings, scenarios };
+}
+
+export function runnable(root: string, name: string, agent: Agent, settings: ScenarioSettings): Runnable {
+  const { input, env = {}, timeout } = settings;
+  return {
+    name,
+    agent,
+    cwd: resolve(root),
+    input:
+      typeof input === "string" || input === undefined || input === null ? (input ?? undefined) : stringifyJson(input),
+    env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, String(value)])),
+    timeout,
+    settings,
+    baselinePath: defaultBaselinePath(root, name),
+  };
+}
+
+function agentOf(name: string, { command, agent }: ScenarioSettings): Agent | undefined {
+  if (command && agent) throw new UserError(`The scenario ${showName(name)} has a command and an agent. Keep one.`);
+  return command ? { command } : agent ? { function: agent } : undefined;
+}
+
+/** The suites that a word names, if it is a YAML file or a folder. */
+function suiteFilesAt(word: string): string[] {
+  if (/\.ya?ml$/i.test(word)) return [word];
+  return kindOf(word) === "folder" ? found(word, [SUITE_FILES]).filter(looksLikeSuite) : [];
+}
+
+function found(folder: string, globs: readonly string[]): string[] {
+  return globSync(globs, { cwd: folder, expandDirectories: false })
+    .sort()
+    .map((file) => join(folder, file));
+}
+
+function looksLikeSuite(file: string): boolean {
+  return LOOKS_LIKE_A_SUITE.test(readText(file));
+}
+
+async function casesOf(root: string, { suites }: Settings, words: readonly string[]): Promise<SuiteCase[]> {
+  const configured = suites?.flatMap((glob) => {
+    const files = found(root, [glob]);
+    if (!files.length) throw new UserError(`suites has ${showValue(glob)}, which matches no file. Check the path.`);
+    return files;
+  });
+  const usual = configured ?? found(root, [SUITE_FILES, `tests/${SUITE_FILES}`]).filter(looksLikeSuite);
+  const files = new Map([...usual, ...words.flatMap(suiteFilesAt)].map((file) => [resolve(file), file]));
+  if (!files.size) return [];
+  const { parseSuite } = await import("./suites.js");
+  return [...files.values()].flatMap((file) => parseSuite(file, readText(file)));
+}
+
+/** Each word is a scenario, a suite, a suite's file or a folder of those. With tags, a scenario must have one of them. */
+export function chooseScenarios(
+  { scenarios, settings }: Project,
+  words: readonly string[],
+  tags: readonly string[] = [],
+): Runnable[] {
+  const named = words.flatMap((word) => {
+    const own = scenarios.find(({ name }) => name === word);
+    const files = own ? [] : suiteFilesAt(word).map((file) => resolve(file));
+    const meant = own
+      ? [own]
+      : scenarios.filter(({ suite }) => suite && (suite.name === word || files.includes(resolve(suite.file))));
+    if (meant.length) return meant;
+    if (scenariosIn(settings).has(word))
+      throw new UserError(`The scenario ${showName(word)} cannot be run. Give it a command or an agent.`);
+    const fix = scenarios.length
+      ? suggestion(
+          word,
+          scenarios.map(({ name }) => name),
+        )
+      : " To run a command, put -- before it.";
+    throw new UserError(`There is no scenario named ${showValue(word)}.${fix}`);
+  });
+  const pool = words.length ? [...new Set(named)] : scenarios;
+  if (!pool.length) {
+    throw new UserError(
+      `There is no scenario to run. Add one to ${basename(settings.config_file ?? "agentdiff.toml")}:`,
+      [
+        "  [scenario.refund]",
+        '  command = "python agent.py"',
+        "Or record a command: agentdiff record -- python agent.py",
+      ],
+    );
+  }
+  const known = [...new Set(pool.flatMap(({ settings }) => settings.tags ?? []))];
+  const stray = tags.find((tag) => !known.includes(tag));
+  if (stray !== undefined)
+    throw new UserError(`No scenario has the tag ${showValue(stray)}.${known.length ? suggestion(stray, known) : ""}`);
+  return tags.length ? pool.filter(({ settings }) => settings.tags?.some((tag) => tags.includes(tag))) : pool;
+}

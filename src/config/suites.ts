@@ -1,0 +1,65 @@
+// YAML suites of cases, with agentrial's keys. Each case becomes a scenario.
+import { basename } from "node:path";
+import { parseDocument } from "yaml";
+import * as z from "zod";
+import { UserError, within } from "../model/errors.js";
+import { isObject, type Json } from "../model/json.js";
+import { runSettings, type ScenarioSettings, scenarioSchema } from "../model/settings.js";
+import { closedObject, validate } from "../model/validate.js";
+import { showValue } from "../model/wording.js";
+
+const name = z.union([z.string().min(1), z.int()], { error: "is required, as text" });
+const caseSchema = closedObject({ name, description: z.string().optional(), ...scenarioSchema.shape });
+const suiteSchema = closedObject({
+  suite: name.optional(),
+  description: z.string().optional(),
+  ...z.object(runSettings).partial().shape,
+  cases: z.array(caseSchema).min(1),
+});
+
+export interface SuiteCase {
+  suite: string;
+  name: string;
+  file: string;
+  settings: ScenarioSettings;
+}
+
+export function parseSuite(file: string, text: string): SuiteCase[] {
+  return within(file, () => {
+    const {
+      suite = basename(file).replace(/\.ya?ml$/i, ""),
+      description,
+      cases,
+      ...shared
+    } = validate(suiteSchema, parseYaml(text));
+    const names = new Set<string>();
+    return cases.map(({ name, description, ...own }, i) => {
+      if (names.size === names.add(String(name)).size)
+        throw new UserError(`cases[${i}].name is ${showValue(name)} again. Give each case its own.`);
+      const { command, agent } = (own.command ?? own.agent) ? own : shared;
+      if (!command && !agent) throw new UserError("agent is missing. Name the function, or give a command.");
+      const tags = [...(shared.tags ?? []), ...(own.tags ?? [])];
+      const settings = { ...shared, ...own, command, agent, tags, env: { ...shared.env, ...own.env } };
+      return { suite: String(suite), name: String(name), file, settings: { ...settings, input: inputOf(own.input) } };
+    });
+  });
+}
+
+function parseYaml(text: string): unknown {
+  const document = parseDocument(text, { merge: true });
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) throw new UserError(`this is not valid YAML: ${problem.message.split("\n")[0]!.replace(/:$/, "")}.`);
+  try {
+    return document.toJS();
+  } catch (error) {
+    throw new UserError(`this is not valid YAML: ${(error as Error).message}.`);
+  }
+}
+
+/** agentrial's input is text, or a query with a context. Without a context, any agent can take it as text. */
+function inputOf(input: unknown): unknown {
+  if (!isObject(input) || !("query" in input)) return input;
+  const { query, context, ...others } = input;
+  if (Object.keys(others).length) return input;
+  return Object.keys(context ?? {}).length ? { query: query as Json, context } : query;
+}

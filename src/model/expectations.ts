@@ -1,0 +1,50 @@
+import * as z from "zod";
+import { compilePattern } from "./patterns.js";
+import { payloadSchema } from "./payload.js";
+import { closedObject, compilable } from "./validate.js";
+
+/** YAML reads `555` as a number. `1.50` would lose its 0, so it needs quotes. */
+const text = z.union([z.string().min(1), z.int()], { error: "must be text. Put it in quotes" });
+const texts = z.union([text, z.array(text).min(1)], { error: "must be text, or a list of it. Put numbers in quotes" });
+const amount = z.number().min(0);
+
+const toolCall = closedObject({
+  tool: z.string().optional(),
+  name: z.string().optional().describe("Another spelling of tool."),
+  params_contain: payloadSchema.optional().describe("Arguments that the call must have, with these values."),
+  params: payloadSchema.optional().describe("Another spelling of params_contain."),
+}).refine(({ tool, name }) => tool ?? name, "must name its tool");
+
+const step = closedObject({
+  step_index: z.int().min(0).optional().describe("By default its position in this list."),
+  name: z.string().optional(),
+  expected_tool: z.string().optional(),
+  tool_name: z.string().optional().describe("Another spelling of expected_tool."),
+  params_contain: payloadSchema.optional(),
+  output_contains: texts.optional(),
+});
+
+/** These may stand beside `expected` as well as in it. */
+export const caseLevelExpectations = {
+  step_expectations: z.array(step),
+  steps: z.array(step).describe("Another spelling of step_expectations."),
+  max_cost: amount.describe("In US dollars, for one run."),
+  max_latency_ms: amount,
+};
+
+export const expectationsSchema = closedObject({
+  exact_match: z.union([z.string(), z.int()], { error: "must be text. Put it in quotes" }),
+  output_contains: texts.describe("All of these."),
+  contains: texts.describe("Another spelling of output_contains."),
+  output_contains_any: texts,
+  contains_any: texts.describe("Another spelling of output_contains_any."),
+  regex: compilable(compilePattern),
+  tool_calls: z.array(toolCall).describe("Each takes a call of its own."),
+  in_order: z.boolean().describe("Whether tool_calls must come in their order."),
+  forbidden_tools: z.array(z.string()),
+  ...caseLevelExpectations,
+}).partial();
+
+export type Expectations = z.infer<typeof expectationsSchema>;
+export type ExpectedCall = z.infer<typeof toolCall>;
+export type ExpectedStep = z.infer<typeof step>;

@@ -1,0 +1,160 @@
+// The work of `check`: a replay of each scenario, then live runs of those that it does not settle.
+import { refuseBlank } from "../capture/recording.js";
+import { canReplay, type Rerun } from "../capture/replay/rerun.js";
+import { asEarlierSibling } from "../capture/replay/volatile.js";
+import { asBroken, type BrokenCase } from "../gate/evaluate.js";
+import type { Cassette } from "../model/cassette.js";
+import { UserError } from "../model/errors.js";
+import type { Cause } from "../model/replay-report.js";
+import type { AgentTrace } from "../model/trace.js";
+import { listed, showName } from "../model/wording.js";
+import { mean } from "../stats/summary.js";
+import type { Examination } from "../store/checks.js";
+import { cassetteBeside, isStale } from "../store/recordings.js";
+import { outOfReach } from "./check.js";
+import { expectationsOf, failuresOf, withExpectations } from "./expectations.js";
+import { costOfRun, isUnpriced } from "./ledger.js";
+import { allDone, type Runner } from "./runner.js";
+import { sample } from "./sampling.js";
+import { isMember, type Member, type Suite } from "./suite.js";
+import { changedFiles, watchedFiles } from "./watch.js";
+
+export interface ExamineOptions {
+  mode: "replay first" | "live" | "offline";
+  hasBudget: boolean;
+  tell(line: string): void;
+}
+
+/** Resolves to what was seen of each named scenario, and to notes on them all. */
+export async function examine(
+  suite: Suite,
+  names: readonly string[],
+  runner: Runner,
+  options: ExamineOptions,
+): Promise<{ scenarios: Examination[]; notes: string[] }> {
+  const entries = names.map((name) => suite.members.get(name)!);
+  const exams = entries.filter(isMember).map((member) => new Exam(member, runner, options));
+  if (options.mode !== "live") await allDone(exams.map((exam) => exam.guarded(() => exam.replay())));
+
+  const open = options.mode === "offline" ? [] : exams.filter(({ found }) => found.outcome === "missed");
+  const members = open.map(({ member }) => member);
+  const unpriced = members.filter(({ baseline }) => options.hasBudget && baseline.some(isUnpriced));
+  const notes = outOfReach(members, suite.budget, suite.policy.maxTrials);
+  if (unpriced.length)
+    notes.push(
+      `--budget cannot count ${listed(unpriced.map(({ name }) => showName(name)))}, whose cost is unknown. Add the model to [pricing].`,
+    );
+  for (const note of notes) runner.around.warn(note);
+  await allDone(open.map((exam) => exam.guarded(() => exam.goLive(suite))));
+
+  const broken = entries.flatMap((entry) => (isMember(entry) ? [] : { ...blank(entry.name, ""), ...asProblem(entry) }));
+  return { scenarios: [...broken, ...exams.map(({ found }) => found)], notes };
+}
+
+function blank(name: string, baseline: string): Examination {
+  return { name, baseline, outcome: "missed", explanation: null, causes: [], notes: [], runs: [] };
+}
+
+function asProblem({ problem, details = [] }: BrokenCase): Partial<Examination> {
+  return { outcome: "error", problem: [problem, ...details], runs: [] };
+}
+
+class Exam {
+  readonly found: Examination;
+  private cassette?: Cassette;
+
+  constructor(
+    readonly member: Member,
+    private readonly runner: Runner,
+    private readonly options: ExamineOptions,
+  ) {
+    this.found = blank(member.name, member.digest);
+  }
+
+  async guarded(work: () => Promise<void>): Promise<void> {
+    await work().catch((error) => Object.assign(this.found, asProblem(asBroken(this.member.name, error))));
+  }
+
+  async replay(): Promise<void> {
+    const { scenario, baseline, name } = this.member;
+    const cassette = await cassetteBeside(scenario.baselinePath);
+    this.cassette = cassette;
+    const obstacle = obstacleTo(cassette, baseline);
+    if (obstacle && this.options.mode === "offline")
+      throw new UserError(`${obstacle} So it cannot be checked offline.`);
+    if (obstacle) return this.miss(obstacle);
+    const files = changedFiles(cassette!.watched, watchedFiles(scenario));
+    if (files.length) return this.miss("A watched file differs from the recording's.", files);
+
+    const replayed = await this.runner.replay(scenario, { cassette: cassette!, liveOnMiss: false });
+    const { miss, never_made, passed, summary } = replayed.report;
+    if (miss) return this.miss(miss.explanation, miss.causes);
+    if (!passed && replayed.capture.failure) refuseBlank(replayed.capture);
+    if (!passed) return this.miss(never_made[0] ? `${summary} The first is ${never_made[0].description}.` : summary);
+    this.settle(replayed, cassette!);
+    if (this.found.outcome === "replayed") this.options.tell(`${showName(name)}: replayed`);
+  }
+
+  /** The expectations may be new, and the code after the last request may have changed. */
+  private settle({ capture, report }: Rerun, { did_task, output }: Cassette): void {
+    const expected = { ...expectationsOf(this.member.scenario.settings), max_latency_ms: undefined };
+    const trace = withExpectations(capture.trace, expected);
+    const [failure] = failuresOf(trace);
+    if (failure && did_task) {
+      this.miss(`The replay does not do the task. ${failure}.`);
+      return;
+    }
+    if (failure) this.found.notes.push(`It replays, but the recorded run did not do the task either. ${failure}.`);
+    const recorded = report.changed_output ? { ...trace, final_output: { result: output } } : trace;
+    Object.assign(this.found, { outcome: "replayed", runs: [recorded, trace] });
+  }
+
+  private miss(explanation: string, causes: Cause[] = []): void {
+    Object.assign(this.found, { explanation, causes });
+    const what = causes.length
+      ? listed(
+          causes.map(({ subject }) => subject),
+          2,
+        )
+      : explanation;
+    this.options.tell(`${showName(this.member.name)}: the replay does not settle it (${what})`);
+  }
+
+  async goLive({ budget }: Suite): Promise<void> {
+    const { member, runner, found } = this;
+    const { scenario, baseline, policy } = member;
+    const earlier = this.cassette ?? (await cassetteBeside(scenario.baselinePath).catch(() => undefined));
+    // Hashed prompts do not show where their ids stood, so a new cassette must learn that from a second run.
+    const needsSibling = earlier?.hashed_prompts && asEarlierSibling(earlier).varied!.size > 0;
+    const minTrials = Math.max(policy.minTrials, needsSibling ? 2 : 1);
+    const estimate = mean(baseline.map(costOfRun));
+    const source = {
+      draw: (count: number) => runner.live(scenario, count, { estimate, total: 0 }),
+      batch: scenario.settings.parallel ? runner.concurrency : 1,
+    };
+    const { candidates, sampling } = await sample({ ...member, policy: { ...policy, minTrials } }, source, budget);
+    if (sampling === "out of budget") found.notes.push("The budget ran out while it was in doubt. Raise --budget.");
+    if (!found.causes.some(({ kind }) => kind === "model")) found.causes.push(...changedSnapshot(baseline, candidates));
+    const cassette = runner.cassetteOf(scenario, earlier);
+    Object.assign(found, { outcome: "live", runs: candidates, sampling, min_trials: minTrials, cassette });
+  }
+}
+
+function obstacleTo(cassette: Cassette | undefined, baseline: readonly AgentTrace[]): string | undefined {
+  if (!cassette) return "It has no cassette.";
+  if (isStale(cassette, baseline)) return "Its cassette is of an earlier baseline.";
+  return canReplay(cassette) && !cassette.bypassed ? undefined : "Its model calls do not come through the proxy.";
+}
+
+/** A provider's answer names the snapshot behind an alias, which may change with no change of ours. */
+function changedSnapshot(baseline: readonly AgentTrace[], runs: readonly AgentTrace[]): Cause[] {
+  const [before, after] = [baseline, runs].map((side) => {
+    const calls = side.flatMap(({ steps }) =>
+      steps.filter((step) => step.step_type === "llm_call" && step.status === "success"),
+    );
+    return [...new Set(calls.flatMap(({ metadata }) => (metadata?.model ? String(metadata.model) : [])))].sort();
+  }) as [string[], string[]];
+  if (!before.length || after.every((model) => before.includes(model))) return [];
+  const [old_value, new_value] = [before.join(", "), after.join(", ")];
+  return [{ kind: "model_snapshot", subject: "the model that answers", path: "model", old_value, new_value }];
+}

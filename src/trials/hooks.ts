@@ -1,0 +1,36 @@
+import { runChild } from "../capture/child.js";
+import { dotenvIn } from "../capture/environment.js";
+import { lastWords } from "../capture/recording.js";
+import { type Surroundings, timeLimitOf } from "../capture/session.js";
+import type { Runnable } from "../config/project.js";
+import { Interruption, UserError } from "../model/errors.js";
+import { Redactor } from "../redaction/redactor.js";
+
+/** Does `work` between the scenario's setup and teardown. The teardown runs whatever happens, Ctrl-C included. */
+export async function withHooks<T>(scenario: Runnable, around: Surroundings, work: () => Promise<T>): Promise<T> {
+  if (around.interrupted.aborted) throw new Interruption(around.interrupted.reason);
+  let result: T;
+  try {
+    await runHook("setup", scenario, around);
+    result = await work();
+  } catch (error) {
+    await runHook("teardown", scenario, around).catch(({ message }) => around.warn(`${scenario.name}: ${message}`));
+    throw error;
+  }
+  await runHook("teardown", scenario, around);
+  return result;
+}
+
+async function runHook(hook: "setup" | "teardown", scenario: Runnable, around: Surroundings): Promise<void> {
+  const command = scenario.settings[hook];
+  if (!command) return;
+  const { interrupted, settings } = around;
+  const env = { ...around.env, ...scenario.env, AGENTDIFF_INPUT: scenario.input ?? "" };
+  const timeout = AbortSignal.timeout(Math.ceil(timeLimitOf(scenario, around)));
+  const stop = hook === "setup" ? AbortSignal.any([timeout, interrupted]) : timeout;
+  const { failure, stderr } = await runChild(command, { cwd: scenario.cwd, env, stop, leavesServers: true });
+  if (hook === "setup" && interrupted.aborted) throw new Interruption(interrupted.reason);
+  if (!failure) return;
+  const words = new Redactor(settings.redaction, env, dotenvIn(scenario.cwd)).text(stderr);
+  throw new UserError(`Its ${hook} command ${timeout.aborted ? "timed out" : failure}.`, lastWords(words));
+}

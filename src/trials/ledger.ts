@@ -1,0 +1,40 @@
+import type { Spent } from "../model/report.js";
+import type { AgentTrace } from "../model/trace.js";
+
+/** Counts what is spent, and says whether there is money for another run. */
+export class Ledger {
+  readonly spent: Spent = { replays: 0, live_runs: 0, cost_usd: 0, unpriced_runs: 0 };
+  private reserved = 0;
+
+  constructor(private readonly budget = Number.POSITIVE_INFINITY) {}
+
+  /** Sets `estimate` aside while `work` runs. Undefined, with no work done, if that would go over the budget. */
+  async within<T>(estimate: number, work: () => Promise<T>): Promise<T | undefined> {
+    const committed = this.spent.cost_usd + this.reserved;
+    if (committed >= this.budget || committed + estimate > this.budget * (1 + 1e-9)) return undefined;
+    this.reserved += estimate;
+    try {
+      return await work();
+    } finally {
+      this.reserved -= estimate;
+    }
+  }
+
+  addLiveRun(trace: AgentTrace): void {
+    this.spent.live_runs++;
+    this.spent.cost_usd = Number((this.spent.cost_usd + costOfRun(trace)).toFixed(12));
+    if (isUnpriced(trace)) this.spent.unpriced_runs++;
+  }
+}
+
+/** As far as it is known. */
+export function costOfRun({ total_tokens, steps }: AgentTrace): number {
+  return (
+    total_tokens?.estimated_cost_usd ?? steps.reduce((sum, { tokens }) => sum + (tokens?.estimated_cost_usd ?? 0), 0)
+  );
+}
+
+export function isUnpriced({ total_tokens, steps }: AgentTrace): boolean {
+  const callsModel = steps.some(({ step_type, status }) => step_type === "llm_call" && status === "success");
+  return callsModel && total_tokens?.estimated_cost_usd === undefined;
+}

@@ -1,0 +1,63 @@
+// What many runs of each scenario add up to, with no baseline.
+import type { Runnable } from "../config/project.js";
+import { attributeFailures } from "../gate/attribution.js";
+import { Evidence } from "../gate/evidence.js";
+import { resolvePolicy } from "../gate/policy.js";
+import { runStatistics } from "../gate/run-statistics.js";
+import { traitsOf } from "../gate/traits/all.js";
+import type { Results, ScenarioResult, Spent } from "../model/report.js";
+import type { Settings } from "../model/settings.js";
+import { RESULTS_KIND } from "../model/stored-run.js";
+import type { AgentTrace } from "../model/trace.js";
+import { RESULTS_VERSION } from "../model/versions.js";
+import { counted } from "../model/wording.js";
+import { sum } from "../stats/summary.js";
+import { commonFailures } from "./expectations.js";
+
+export const DEFAULT_TRIALS = 10;
+const DEFAULT_THRESHOLD = 0.85;
+
+/** The threshold holds for each scenario, so that one which always fails cannot hide in the mean. */
+export function scenarioResult(
+  scenario: Runnable,
+  runs: AgentTrace[],
+  settings: Settings,
+  error?: string,
+): ScenarioResult {
+  const { threshold = DEFAULT_THRESHOLD, tags = [] } = scenario.settings;
+  const evidence = new Evidence(runs, [], resolvePolicy(settings, {}, scenario.settings));
+  const passes = runs.filter(({ success }) => success).length;
+  const cost = sum(runs.map(({ total_tokens }) => total_tokens?.estimated_cost_usd ?? Number.NaN));
+  return {
+    name: scenario.name,
+    status: error ? "error" : passes / runs.length >= threshold ? "pass" : "fail",
+    error,
+    tags,
+    threshold,
+    statistics: runStatistics(evidence.baseline),
+    cost_per_correct_usd: passes && cost ? cost / passes : null,
+    failures: commonFailures(runs),
+    attribution: attributeFailures(evidence, () => traitsOf(evidence)),
+    runs,
+  };
+}
+
+export function resultsOf(scenarios: ScenarioResult[], spent: Spent): Results {
+  const count = (status: string): number => scenarios.filter((scenario) => scenario.status === status).length;
+  const status = count("error") ? "error" : count("fail") ? "fail" : "pass";
+  const parts = [
+    count("error") && `${count("error")} could not run`,
+    count("fail") && `${count("fail")} fell below the threshold`,
+    count("pass") && `${count("pass")} passed`,
+  ];
+  return {
+    kind: RESULTS_KIND,
+    schema_version: RESULTS_VERSION,
+    status,
+    passed: status === "pass",
+    summary: `Of ${counted(scenarios.length, "scenario")}, ${parts.filter(Boolean).join(", ")}.`,
+    recorded_at: new Date().toISOString(),
+    spent,
+    scenarios,
+  };
+}

@@ -1,0 +1,135 @@
+// Makes the runs and replays of scenarios: between their hooks, a few at a time, within a budget, and into the store.
+import pLimit, { type LimitFunction } from "p-limit";
+import type { Capture } from "../capture/outcome.js";
+import { finishedCassette, lastWords, refuseBlank, refuseOutage } from "../capture/recording.js";
+import { type Rerun, rerun } from "../capture/replay/rerun.js";
+import { asEarlierSibling } from "../capture/replay/volatile.js";
+import { captureRun, type Replaying, type Surroundings } from "../capture/session.js";
+import type { Runnable } from "../config/project.js";
+import type { Cassette } from "../model/cassette.js";
+import { ensure } from "../model/collections.js";
+import type { AgentTrace } from "../model/trace.js";
+import { showName } from "../model/wording.js";
+import { runInBrief } from "../reporters/runs.js";
+import { storeRun } from "../store/recordings.js";
+import { expectationsOf, failuresOf, withExpectations } from "./expectations.js";
+import { withHooks } from "./hooks.js";
+import { costOfRun, Ledger } from "./ledger.js";
+import { watchedFiles } from "./watch.js";
+
+/** Enough to tell what varies, and it keeps a long series linear. */
+const MOST_SIBLINGS = 9;
+
+export interface RunnerOptions {
+  store: string;
+  concurrency?: number;
+  /** In US dollars. */
+  budget?: number;
+  /** Whether a run counts though a model call failed, if the agent coped. */
+  acceptsOutages?: boolean;
+  /** Hears of each run as it is stored. */
+  onRun?(trace: AgentTrace): Promise<void>;
+  tell(line: string): void;
+}
+
+interface Series {
+  count: number;
+  recent: Capture[];
+  /** The newest of the runs that did best. */
+  best?: Capture;
+}
+
+export class Runner {
+  readonly ledger: Ledger;
+  readonly concurrency: number;
+  private readonly limit: LimitFunction;
+  private readonly series = new Map<Runnable, Series>();
+
+  constructor(
+    readonly around: Surroundings,
+    private readonly options: RunnerOptions,
+  ) {
+    this.ledger = new Ledger(options.budget);
+    this.concurrency = options.concurrency ?? 1;
+    this.limit = pLimit(this.concurrency);
+  }
+
+  /** Makes `count` live runs, or fewer if the budget runs out. `estimate` is what one is thought to cost. */
+  async live(scenario: Runnable, count: number, { estimate = 0, total = count } = {}): Promise<AgentTrace[]> {
+    const runs: AgentTrace[] = [];
+    let left = count;
+    const runOne = async (): Promise<void> => {
+      const latest = this.series.get(scenario)?.recent.map(({ trace }) => costOfRun(trace)) ?? [];
+      const run = await this.ledger.within(Math.max(estimate, ...latest), () => this.runLive(scenario, total));
+      if (run) runs.push(run);
+      else left = 0;
+    };
+    const work = async (): Promise<void> => {
+      try {
+        while (left-- > 0) await this.limit(runOne);
+      } catch (error) {
+        left = 0;
+        throw error;
+      }
+    };
+    await allDone(Array.from({ length: scenario.settings.parallel ? Math.min(count, this.concurrency) : 1 }, work));
+    return runs;
+  }
+
+  replay(scenario: Runnable, replaying: Replaying): Promise<Rerun> {
+    return this.limit(async () => {
+      const result = await withHooks(scenario, this.around, () => rerun(scenario, this.around, replaying));
+      this.ledger.spent.replays++;
+      return result;
+    });
+  }
+
+  /** The cassette to keep of the scenario's runs so far. An earlier one shows what varies where there is one new run. */
+  cassetteOf(scenario: Runnable, earlier?: Cassette): Cassette {
+    const { best, recent } = this.series.get(scenario)!;
+    const siblings = recent.filter((capture) => capture !== best).map(({ cassette }) => cassette);
+    return finishedCassette(
+      best!,
+      siblings.length || !earlier ? siblings : [asEarlierSibling(earlier)],
+      this.around.settings,
+    );
+  }
+
+  private async runLive(scenario: Runnable, total: number): Promise<AgentTrace> {
+    const { around, options } = this;
+    const watched = watchedFiles(scenario);
+    const raw = await withHooks(scenario, around, () => captureRun(scenario, around));
+    refuseBlank(raw);
+    this.ledger.addLiveRun(raw.trace);
+    const trace = raw.outage ? raw.trace : withExpectations(raw.trace, expectationsOf(scenario.settings));
+    const capture = {
+      ...raw,
+      trace,
+      cassette: { ...raw.cassette, did_task: trace.success!, ...(watched && { watched }) },
+    };
+
+    const series = ensure(this.series, scenario, (): Series => ({ count: 0, recent: [] }));
+    const siblings = series.recent.slice(-2).map(({ cassette }) => cassette);
+    const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, around.settings));
+    series.recent = [...series.recent.slice(-MOST_SIBLINGS), capture];
+    if (!series.best || rankOf(capture) >= rankOf(series.best)) series.best = capture;
+
+    const which = `${showName(scenario.name)}: run ${++series.count}${total ? ` of ${total}` : ""} (${summary.id})`;
+    options.tell(`${which}${trace.success ? `: ${runInBrief(summary)}` : ` failed. ${failuresOf(trace)[0]}.`}`);
+    if (capture.failure) for (const line of lastWords(capture.stderr)) options.tell(line);
+    await options.onRun?.(trace);
+    if (capture.failure || !options.acceptsOutages) refuseOutage(capture);
+    else if (capture.outage) around.warn(`A model call failed, and the agent went on without it. ${capture.outage}`);
+    return trace;
+  }
+}
+
+function rankOf({ cassette }: Capture): number {
+  return Number(cassette.succeeded) + Number(cassette.did_task);
+}
+
+/** Like `Promise.all`, but it waits for all, so that no agent or teardown is still at work when an error is reported. */
+export async function allDone<T>(work: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}

@@ -1,0 +1,61 @@
+import { sameValue } from "../model/canonical.js";
+import { UserError } from "../model/errors.js";
+import type { Json } from "../model/json.js";
+import type { Spent } from "../model/report.js";
+import { listed, showName } from "../model/wording.js";
+import { sum } from "../stats/summary.js";
+import type { CheckRecord } from "../store/checks.js";
+
+export type Shard = CheckRecord["shard"];
+export const WHOLE: Shard = { index: 1, count: 1 };
+
+export function namesInShard(names: readonly string[], { index, count }: Shard): string[] {
+  return count === 1 ? [...names] : names.toSorted().filter((_, i) => i % count === index - 1);
+}
+
+/** One record of the whole suite, from the files of all its shards. */
+export function joinShards(files: ReadonlyMap<string, CheckRecord>): CheckRecord {
+  const [firstFile, first] = [...files][0]!;
+  const { count } = first.shard;
+  const seen = new Map<number, string>();
+  for (const [file, record] of files) {
+    const differs = (key: "commit" | "suite" | "plan" | "flags"): boolean =>
+      !sameValue(record[key] as Json, first[key] as Json);
+    const difference = [
+      record.shard.count !== count && "number of shards",
+      differs("commit") && "commit",
+      differs("suite") && "scenarios",
+      differs("flags") && "flags",
+      differs("plan") && "baselines or settings",
+    ].find(Boolean);
+    if (difference)
+      throw new UserError(`${file} and ${firstFile} differ in their ${difference}, so they are not of one check.`);
+    const { index } = record.shard;
+    if (seen.has(index))
+      throw new UserError(`${file} and ${seen.get(index)} are both shard ${index}/${count}. Give each once.`);
+    seen.set(index, file);
+    const names = record.scenarios.map(({ name }) => name).sort();
+    const expected = namesInShard(record.suite, record.shard).sort();
+    if (!sameValue(names, expected))
+      throw new UserError(`${file} must have the scenarios ${listed(expected.map(showName))}. Run that shard again.`);
+  }
+  for (let index = 1; index <= count; index++)
+    if (!seen.has(index))
+      throw new UserError(`Shard ${index}/${count} is missing, so there is no verdict. Give the file of every shard.`);
+
+  const records = [...files.values()];
+  const total = (key: keyof Spent): number => Number(sum(records.map(({ spent }) => spent[key])).toFixed(12));
+  const found = new Map(records.flatMap(({ scenarios }) => scenarios.map((one) => [one.name, one])));
+  return {
+    ...first,
+    shard: WHOLE,
+    notes: [...new Set(records.flatMap(({ notes }) => notes))],
+    spent: {
+      replays: total("replays"),
+      live_runs: total("live_runs"),
+      cost_usd: total("cost_usd"),
+      unpriced_runs: total("unpriced_runs"),
+    },
+    scenarios: first.suite.map((name) => found.get(name)!),
+  };
+}

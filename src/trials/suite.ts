@@ -1,0 +1,81 @@
+// The scenarios that one check is about, each with its baseline. Every shard, and the merge, must see the same.
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import type { RunFile } from "../adapters/load.js";
+import type { Runnable } from "../config/project.js";
+import { withMode } from "../config/scenario.js";
+import type { AlphaBudget } from "../gate/budget.js";
+import { asBroken, type BrokenCase } from "../gate/evaluate.js";
+import { type Policy, resolvePolicy } from "../gate/policy.js";
+import type { Case } from "../gate/scenario.js";
+import { daysSince } from "../model/dates.js";
+import { UserError } from "../model/errors.js";
+import { stringifyJson } from "../model/json.js";
+import type { Settings } from "../model/settings.js";
+import { shellWord } from "../reporters/safe-text.js";
+import { alphaBudgetOf } from "./check.js";
+
+export interface Member extends Omit<Case, "candidates"> {
+  scenario: Runnable;
+  file: RunFile;
+  /** It changes whenever the baseline's runs do. */
+  digest: string;
+}
+
+export interface Suite {
+  members: Map<string, Member | BrokenCase>;
+  policy: Policy;
+  budget: AlphaBudget;
+  /** Of all that decides the verdict, but for the agent. */
+  digest: string;
+}
+
+export async function openSuite(
+  scenarios: readonly Runnable[],
+  settings: Settings,
+  flags: Settings,
+  load: (path: string) => Promise<RunFile>,
+): Promise<Suite> {
+  const policy = resolvePolicy(settings, flags);
+  if (policy.minTrials > policy.maxTrials)
+    throw new UserError(`min_trials is ${policy.minTrials}, which is more than max_trials, ${policy.maxTrials}.`);
+  const members: Suite["members"] = new Map();
+  for (const scenario of scenarios) {
+    const member = await openMember(scenario, settings, flags, load).catch((error) => asBroken(scenario.name, error));
+    members.set(scenario.name, member);
+  }
+  const sound = [...members.values()].filter(isMember);
+  const { config_file, ...rules } = settings;
+  const baselines = sound.map(({ name, digest }) => `${name} ${digest}`).sort();
+  return { members, policy, budget: alphaBudgetOf(sound, policy), digest: digestOf([rules, baselines]) };
+}
+
+async function openMember(
+  scenario: Runnable,
+  settings: Settings,
+  flags: Settings,
+  load: (path: string) => Promise<RunFile>,
+): Promise<Member> {
+  const { name, baselinePath } = scenario;
+  if (!existsSync(baselinePath))
+    throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${shellWord(name)}".`);
+  const file = await load(baselinePath);
+  const recordedAt = file.envelope?.recorded_at;
+  return {
+    name,
+    scenario,
+    file,
+    baseline: file.runs,
+    policy: resolvePolicy(settings, flags, withMode(scenario.settings, file.envelope?.mode)),
+    ageInDays: recordedAt ? daysSince(recordedAt, Date.now()) : undefined,
+    digest: digestOf([recordedAt, file.runs.map(({ trace_id }) => trace_id)]),
+  };
+}
+
+export function isMember(entry: Member | BrokenCase): entry is Member {
+  return "scenario" in entry;
+}
+
+function digestOf(value: unknown): string {
+  return createHash("sha256").update(stringifyJson(value)).digest("hex").slice(0, 16);
+}

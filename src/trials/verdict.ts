@@ -1,0 +1,90 @@
+// From what a check saw to its report. `check` and `merge` both end here.
+import { canReplay } from "../capture/replay/rerun.js";
+import { unwrap } from "../engine/failures.js";
+import { type BrokenCase, judgeSuite } from "../gate/evaluate.js";
+import type { Case } from "../gate/scenario.js";
+import { sameValue } from "../model/canonical.js";
+import type { Checked, ScenarioReport, SuiteReport } from "../model/report.js";
+import type { CheckRecord, Examination } from "../store/checks.js";
+import { cassettePathOf } from "../store/folders.js";
+import { writeCassette } from "../store/recordings.js";
+import { commonFailures } from "./expectations.js";
+import { isMember, type Member, type Suite } from "./suite.js";
+
+export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
+  const cases = record.scenarios.map((found) => caseOf(found, suite.members.get(found.name)!));
+  const report = judgeSuite(cases, suite.policy, { budget: suite.budget, isPart: record.shard.count > 1 });
+  const byName = new Map(record.scenarios.map((found, i) => [found.name, { found, input: cases[i]! }]));
+  for (const scenario of report.scenarios) {
+    const { found, input } = byName.get(scenario.name)!;
+    Object.assign(scenario, checked(scenario, found, input));
+    if ("notes" in scenario) scenario.notes = [...found.notes, ...(found.outcome === "live" ? scenario.notes : [])];
+  }
+  report.notes.push(...record.notes);
+  // A cassette of a run that the suite's own test blocks would replay that regression for free.
+  const passed = report.violations.length ? [] : report.scenarios.filter(({ status }) => status === "pass");
+  const outdated = passed.filter(({ name }) => {
+    const { cassette, explanation, causes } = byName.get(name)!.found;
+    return cassette && canReplay(cassette) && !cassette.bypassed && (explanation ?? causes.length);
+  });
+  return {
+    ...report,
+    spent: record.spent,
+    outdated_cassettes: outdated.map(({ name }) => name),
+    refreshed_cassettes: [],
+  };
+}
+
+/** A replay is judged against itself, so only the user's limits and a changed output can give a finding. */
+function caseOf(found: Examination, member: Member | BrokenCase): Case | BrokenCase {
+  const { name, outcome, runs, sampling, problem: [problem = "It could not run.", ...details] = [] } = found;
+  if (!isMember(member)) return member;
+  if (outcome === "error") return { name, problem, details };
+  if (outcome === "missed") return { name, problem: found.explanation ?? "It did not replay.", isMiss: true };
+  const { baseline, policy, ageInDays } = member;
+  if (outcome === "replayed") return { name, policy, ageInDays, baseline: runs.slice(0, 1), candidates: runs.slice(1) };
+  return {
+    name,
+    ageInDays,
+    baseline,
+    candidates: runs,
+    sampling,
+    policy: { ...policy, minTrials: found.min_trials ?? 1 },
+  };
+}
+
+function checked(
+  report: ScenarioReport,
+  { outcome, runs, explanation, causes }: Examination,
+  input: Case | BrokenCase,
+): Checked {
+  const live = outcome === "live" ? runs : [];
+  const shown =
+    report.kind === "agentdiff_report" && "baseline" in input
+      ? [
+          input.baseline.find(({ trace_id }) => trace_id === report.baseline_id),
+          input.candidates.find(({ trace_id }) => trace_id === report.candidate_id),
+        ]
+      : [];
+  const [old_value = null, new_value = null] = shown.map((run) => unwrap(run?.final_output ?? null));
+  return {
+    replayed: outcome === "replayed",
+    live_runs: live.length,
+    went_live: explanation,
+    causes,
+    failures: commonFailures(live),
+    answers: sameValue(old_value, new_value) ? null : { old_value, new_value },
+  };
+}
+
+/** Renews the cassettes of the scenarios that passed live, and says so in the report. */
+export async function refreshCassettes(report: SuiteReport, record: CheckRecord, suite: Suite): Promise<void> {
+  const passed = new Set(report.scenarios.flatMap(({ name, status }) => (status === "pass" ? name : [])));
+  for (const { name, cassette } of report.violations.length ? [] : record.scenarios) {
+    if (!cassette || !passed.has(name) || !canReplay(cassette)) continue;
+    const { scenario, baseline } = suite.members.get(name) as Member;
+    await writeCassette(cassettePathOf(scenario.baselinePath), cassette, baseline);
+    report.refreshed_cassettes!.push(name);
+  }
+  report.outdated_cassettes = [];
+}

@@ -1,0 +1,43 @@
+// A replay does not run a wrapped tool, so it cannot see a change in that tool's source. Watched files can.
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import type { Runnable } from "../config/project.js";
+import { fileError, UserError } from "../model/errors.js";
+import type { Cause } from "../model/replay-report.js";
+import { showValue } from "../model/wording.js";
+
+/** These come and go with no edit. */
+const LITTER = ["**/__pycache__/**", "**/node_modules/**"];
+
+type Digests = Record<string, string>;
+
+export function watchedFiles({ settings: { watch = [] }, cwd }: Runnable): Digests | undefined {
+  if (!watch.length) return undefined;
+  const ignore = [...LITTER, ...watch.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1))];
+  const files = watch.flatMap((glob) => {
+    const found = glob.startsWith("!") ? [] : globSync(glob, { cwd, ignore });
+    if (found.length || glob.startsWith("!")) return found;
+    throw new UserError(`watch has ${showValue(glob)}, which matches no file. Check the path.`);
+  });
+  return Object.fromEntries(files.sort().map((file) => [file, digestOf(resolve(cwd, file))]));
+}
+
+/** A checkout may change the line ends. */
+function digestOf(path: string): string {
+  try {
+    const content = readFileSync(path, "latin1").replaceAll("\r\n", "\n");
+    return createHash("sha256").update(content, "latin1").digest("hex").slice(0, 16);
+  } catch (error) {
+    throw fileError(path, error);
+  }
+}
+
+export function changedFiles(before: Digests = {}, after: Digests | undefined): Cause[] {
+  const files = after ? Object.keys({ ...before, ...after }).filter((file) => before[file] !== after[file]) : [];
+  return files.map((file) => {
+    const change = !before[file] ? "is new, or newly watched" : after![file] ? "changed" : "is gone";
+    return { kind: "watched_file", subject: `the watched file ${file} ${change}`, path: file };
+  });
+}
