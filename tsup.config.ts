@@ -24,7 +24,7 @@ rmSync("dist", { recursive: true, force: true });
 cpSync("src/capture/runners/run_function.py", "dist/runners/run_function.py");
 
 export default defineConfig([
-  { entry: ["src/index.ts", "src/sdk.ts"], format: "esm", target: "node20", dts: true },
+  { entry: ["src/index.ts", "src/sdk.ts", "src/vitest.ts"], format: "esm", target: "node20", dts: true },
   { entry: { "runners/run-function": "src/capture/runners/run-function.ts" }, format: "esm", target: "node20" },
   {
     // Bundling halves the start-up time; splitting lets each command load on demand.

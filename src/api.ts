@@ -5,7 +5,7 @@ import { selectScenario, warnOfUnusedScenarios } from "./config/scenario.js";
 import { judgeScenario, judgeSuite, orBroken } from "./gate/evaluate.js";
 import { type Policy, resolvePolicy, scenariosIn } from "./gate/policy.js";
 import { UserError, type Warn, within } from "./model/errors.js";
-import { asSaved } from "./model/payload.js";
+import { asSaved, LEVELS_ABOVE_PAYLOADS } from "./model/payload.js";
 import { readTrace } from "./model/read-trace.js";
 import type { Report, SuiteReport } from "./model/report.js";
 import type { Settings } from "./model/settings.js";
@@ -18,9 +18,6 @@ import { type Format, parseFormat } from "./reporters/formats.js";
 import type { RenderOptions } from "./reporters/options.js";
 import { render } from "./reporters/render.js";
 import { checkSuite } from "./trials/check.js";
-
-/** How far down in a file of any format a tool's arguments may lie. */
-const LEVELS_ABOVE_PAYLOADS = 12;
 
 const emitWarning: Warn = (message) => process.emitWarning(message, "AgentdiffWarning");
 

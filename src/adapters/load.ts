@@ -2,11 +2,11 @@ import { createReadStream, readFileSync, statSync } from "node:fs";
 import * as z from "zod";
 import { CASSETTE_KIND } from "../model/cassette.js";
 import { ENVELOPE_KIND, envelopeSchema } from "../model/envelope.js";
-import { fileError, UserError, type Warn, within } from "../model/errors.js";
+import { fileError, suggestion, UserError, type Warn, within } from "../model/errors.js";
 import type { Json } from "../model/json.js";
 import { MAX_FILE_BYTES } from "../model/limits.js";
 import { checkVersion } from "../model/read-trace.js";
-import { RESULTS_KIND, RUN_KIND } from "../model/stored-run.js";
+import { CHECK_KIND, RESULTS_KIND, RUN_KIND } from "../model/stored-run.js";
 import type { AgentTrace } from "../model/trace.js";
 import { validate } from "../model/validate.js";
 import { ENVELOPE_VERSION, RESULTS_VERSION, RUN_VERSION } from "../model/versions.js";
@@ -14,6 +14,7 @@ import { listed, showName } from "../model/wording.js";
 import { type Document, parseDocument } from "./document.js";
 import { objectOf } from "./fields.js";
 import { isEnvelope, readStored } from "./generic.js";
+import { isAgentrialResults, readAgentrialResults } from "./logs/agentrial.js";
 import { chooseAdapters, type ReadOptions, readRuns } from "./registry.js";
 
 /** The runs of one file and, if it is an envelope, what it says about them. */
@@ -29,9 +30,14 @@ export function oneScenario(file: RunFile, ...names: (string | null | undefined)
   if (!file.scenarios) return file;
   const known = [...file.scenarios.keys()];
   const scenario = names.find((name) => known.includes(name!)) ?? (known.length === 1 ? known[0] : undefined);
-  if (!scenario)
-    throw new UserError(`it holds the scenarios ${listed(known.map(showName))}. Name one with --scenario.`);
-  const runs = file.scenarios.get(scenario)!;
+  if (scenario !== undefined) return namedScenario(file, scenario);
+  throw new UserError(`it holds the scenarios ${listed(known.map(showName))}. Name one with --scenario.`);
+}
+
+export function namedScenario({ scenarios }: RunFile, scenario: string): RunFile {
+  const runs = scenarios!.get(scenario);
+  if (!runs)
+    throw new UserError(`it has no scenario ${showName(scenario)}.${suggestion(scenario, [...scenarios!.keys()])}`);
   if (!runs.length) throw new UserError(`${showName(scenario)} could not run when it was made. Run it again.`);
   return { runs, envelope: { kind: ENVELOPE_KIND, scenario } };
 }
@@ -39,12 +45,18 @@ export function oneScenario(file: RunFile, ...names: (string | null | undefined)
 function parseResults(data: unknown, options: ReadOptions): RunFile {
   const entry = z.object({ name: z.string(), status: z.string(), runs: z.array(z.unknown()) });
   const stored = validate(z.object({ scenarios: z.array(entry).min(1) }), data).scenarios;
-  const scenarios = new Map(
+  return asSuite(
     stored.map(({ name, status, runs }, i) => [
       name,
       status === "error" ? [] : readAll(runs, `scenarios[${i}].runs`, options),
     ]),
   );
+}
+
+function asSuite(entries: [string, AgentTrace[]][]): RunFile {
+  const scenarios = new Map(entries);
+  const repeated = entries.find(([name, runs]) => scenarios.get(name) !== runs);
+  if (repeated) throw new UserError(`it has the scenario ${showName(repeated[0])} twice. Give each its own name.`);
   return { runs: [...scenarios.values()].flat(), scenarios };
 }
 
@@ -65,6 +77,8 @@ export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: num
     checkVersion(schema_version, RESULTS_VERSION, "result");
     return parseResults(data, options);
   }
+  if (kind === CHECK_KIND) throw new UserError('it is the file of a check. Give it to "agentdiff merge".');
+  if (isAgentrialResults(data as Json)) return asSuite(readAgentrialResults(data as Json));
   if (!isEnvelope(data)) return { runs: readRuns(data as Json, options, placeOf) };
   checkVersion(schema_version, ENVELOPE_VERSION, "envelope");
   const header = envelopeSchema.omit({ envelope: true }).extend({ runs: z.array(z.unknown()) });

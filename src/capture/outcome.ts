@@ -11,6 +11,7 @@ import { type Json, stringifyJson } from "../model/json.js";
 import { jsonProblem } from "../model/payload.js";
 import type { AgentTrace } from "../model/trace.js";
 import { priced } from "../pricing/costs.js";
+import type { Redactor } from "../redaction/redactor.js";
 import { redactTrace } from "../redaction/traces.js";
 import type { Ending } from "./child.js";
 import type { Recorder } from "./recorder.js";
@@ -67,9 +68,9 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
   const isAnswer = answer !== undefined || (output !== "" && !(returned !== undefined && seen.final_output));
   const trace: AgentTrace = {
     ...seen,
-    ...(isOpaque && { steps: opaqueSteps(launch, returned), unrecorded: "tool_calls" }),
+    ...(isOpaque && { steps: opaqueSteps(launch, returned, redactor), unrecorded: "tool_calls" }),
     trace_id: id,
-    agent_name: launch.name,
+    agent_name: launch.agentName ?? launch.name,
     task_input: launch.input ? { input: launch.input } : seen.task_input,
     final_output: isAnswer ? { result: answer ?? output } : seen.final_output,
     success: seen.success ?? !ending.failure,
@@ -117,7 +118,8 @@ const OPAQUE =
   "No model call or tool call of the function was seen, so only its input and its result are recorded. " +
   "If it does call a model, let the client take its base URL from the environment, or return the messages.";
 
-function opaqueSteps({ name, input }: Launch, content: Json): AgentTrace["steps"] {
+function opaqueSteps({ name, input: text }: Launch, content: Json, redactor: Redactor): AgentTrace["steps"] {
+  const input = text && redactor.hashesPrompts ? redactor.hash(text) : text;
   const list = new StepList();
   list.addToolCall({ id: undefined, name, arguments: input, outcome: { content, failed: false } }, undefined, {});
   return list.steps;

@@ -31,6 +31,8 @@ const HEARTBEAT_MS = 15_000;
 export interface Launch {
   agent: Agent;
   name: string;
+  /** For its traces, if that is not `name`. */
+  agentName?: string;
   cwd: string;
   input?: string;
   /** Beside the surroundings' own. */

@@ -1,15 +1,16 @@
+// Pairs the runs of two sides, each a file or a suite, and judges them.
 import { join } from "node:path";
-import type { RunFile } from "../adapters/load.js";
+import { namedScenario, oneScenario, type RunFile } from "../adapters/load.js";
 import { selectScenario, warnOfUnusedScenarios, withMode } from "../config/scenario.js";
 import { asBroken, type BrokenCase, judgeScenario, judgeSuite } from "../gate/evaluate.js";
-import { resolvePolicy, scenariosIn } from "../gate/policy.js";
+import { type Policy, resolvePolicy, scenariosIn } from "../gate/policy.js";
 import type { Case } from "../gate/scenario.js";
 import { daysSince } from "../model/dates.js";
 import { suggestion, UserError, type Warn, within } from "../model/errors.js";
 import type { Report, SuiteReport } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import { showName, showValue } from "../model/wording.js";
-import { kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
+import { envelopeNameFor, kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
 import type { Advance } from "../store/rotation.js";
 
 /** What `diff` was asked to compare, and how to read it. */
@@ -21,6 +22,8 @@ export interface Request {
   overrides: Settings;
   /** Whether a missing baseline is to be created, and so is no error. */
   mayCreate: boolean;
+  /** Whether the baseline may be written to. */
+  updates: boolean;
   load(path: string): Promise<RunFile>;
   warn: Warn;
 }
@@ -32,88 +35,123 @@ export interface Outcome {
   baselines: (Advance & { verdict?: Report })[];
 }
 
-/** Judges two files, or two folders as a suite. */
+type Pair = Advance & { policy: Policy };
+
+interface Pairing {
+  isSuite: boolean;
+  pairs: Pair[];
+  broken: BrokenCase[];
+}
+
+/** A folder or a result file. */
+type Suite = Map<string, { path: string; load(): Promise<RunFile> }>;
+
 export async function compareSides(request: Request): Promise<Outcome> {
-  const { baseline, candidate, mayCreate } = request;
+  const { baseline, candidate, settings, mayCreate, warn } = request;
+  const { isSuite, pairs, broken } = await pairSides(request);
+  const cases = pairs.flatMap((pair) => (pair.old ? caseOf(pair, pair.old, warn) : []));
+  if (!cases.length && !broken.length) {
+    if (mayCreate && pairs.length) return { baselines: pairs };
+    throw new UserError(
+      `${baseline}: it holds no baseline, so there is nothing to compare. Add --update-baseline to create some.`,
+    );
+  }
+  if (!isSuite) {
+    const report = within(`${baseline} and ${candidate}`, () => judgeScenario(cases[0]!));
+    return { report, baselines: [{ ...pairs[0]!, verdict: report }] };
+  }
+  const unrecorded = mayCreate ? [] : pairs.filter(({ old }) => !old).map(({ name }) => name);
+  const report = judgeSuite([...cases, ...broken], resolvePolicy(settings, request.overrides), { unrecorded });
+  const verdicts = new Map(
+    report.scenarios.flatMap((one) => (one.kind === "agentdiff_report" ? [[one.name, one] as const] : [])),
+  );
+  return { report, baselines: pairs.map((pair) => ({ ...pair, verdict: verdicts.get(pair.name) })) };
+}
+
+export async function pairSides(request: Request): Promise<Pairing> {
+  const { baseline, candidate, mayCreate, load } = request;
   const [before, after] = [baseline, candidate].map((path) => (path === "-" ? "other" : kindOf(path)));
-  if (before !== "folder" && after !== "folder") return compareFiles(request, before === "missing" && mayCreate);
-  if (after === "folder" && (before === "folder" || (before === "missing" && mayCreate)))
-    return compareFolders(request, before === "folder");
-  const [folder, other, kind] = before === "folder" ? [baseline, candidate, after] : [candidate, baseline, before];
-  if (kind === "missing") throw new UserError(`${other}: there is no such folder. Check the path.`);
+  const isNew = before === "missing" && mayCreate;
+  if (before === "folder" || after === "folder") {
+    const missing = before === "missing" && !isNew ? baseline : after === "missing" && candidate;
+    if (missing) throw new UserError(`${missing}: there is no such folder. Check the path.`);
+  }
+  const old = isNew || before === "folder" ? undefined : await load(baseline);
+  const fresh = after === "folder" ? undefined : await load(candidate);
+  if (old?.scenarios && request.updates)
+    throw new UserError(
+      `${baseline} is a result file, which cannot be updated. Make baselines of it with "agentdiff record --from".`,
+    );
+
+  const [isOldSuite, isFreshSuite] = [old, fresh].map((file) => !file || file.scenarios !== undefined);
+  const wantsFile = isNew && fresh && (!fresh.scenarios || /\.json$/i.test(baseline));
+  if (isOldSuite && isFreshSuite && !wantsFile)
+    return pairSuites(request, isNew ? new Map() : suiteAt(baseline, old, request), suiteAt(candidate, fresh, request));
+  if (before !== "folder" && fresh) return { isSuite: false, pairs: [pairFiles(request, old, fresh)], broken: [] };
+  const [folder, other] = before === "folder" ? [baseline, candidate] : [candidate, baseline];
   throw new UserError(
     `${folder} is a folder, which is a suite, but ${other} is not. Give two folders or two files. "agentdiff record --from" joins runs into one file.`,
   );
 }
 
-async function compareFiles(request: Request, isNew: boolean): Promise<Outcome> {
-  const { baseline: path, candidate, settings, load, warn } = request;
-  const old = isNew ? undefined : await load(path);
-  const { runs: fresh } = await load(candidate);
-  const hints = [old?.envelope?.scenario ?? [], scenarioNameOf(path)].flat();
-  const { name = hints[0]!, scenario } = selectScenario(settings, request.scenario, hints, warn);
-  const advance: Advance = { path, name, scenario, old, fresh };
-  if (!old) return { baselines: [advance] };
-  const report = within(`${path} and ${candidate}`, () => judgeScenario(caseOf(advance, old, request)));
-  const stored = old.envelope?.scenario ?? name;
-  const isBorrowed = request.scenario === undefined && stored !== "default" && !hints.includes(name);
-  if (isBorrowed && old.envelope?.scenario) {
-    warn(
-      `${path} is a baseline of ${showName(stored)}, and is judged by the settings of ${showName(name)}, the only scenario.`,
-    );
-    // Another scenario's mode and window must not cut this baseline down.
-    advance.scenario = {};
+function suiteAt(path: string, results: RunFile | undefined, { load, warn }: Request): Suite {
+  const suite: Suite = new Map();
+  for (const name of results?.scenarios?.keys() ?? [])
+    suite.set(name, { path, load: async () => within(path, () => namedScenario(results!, name)) });
+  for (const [name, paths] of results ? [] : scenarioFiles(path, warn)) {
+    const loadOnly = async (): Promise<RunFile> => {
+      if (paths.length > 1) throw new UserError(`${paths.join(" and ")} are one scenario. Keep one of them.`);
+      const file = await load(paths[0]!);
+      return within(paths[0]!, () => oneScenario(file, name));
+    };
+    suite.set(name, { path: paths[0]!, load: loadOnly });
   }
-  return { report, baselines: [{ ...advance, verdict: report }] };
+  return suite;
 }
 
-async function compareFolders(request: Request, baselineExists: boolean): Promise<Outcome> {
-  const { baseline, candidate, settings, warn } = request;
-  const olds = baselineExists ? scenarioFiles(baseline, warn) : new Map<string, string[]>();
-  const news = scenarioFiles(candidate, warn);
-  const names = chooseNames([...new Set([...olds.keys(), ...news.keys()])], request);
-  const loadOnly = (paths: string[]): Promise<RunFile> => {
-    if (paths.length > 1) throw new UserError(`${paths.join(" and ")} are one scenario. Keep one of them.`);
-    return request.load(paths[0]!);
-  };
+function pairFiles(request: Request, oldFile: RunFile | undefined, freshFile: RunFile): Pair {
+  const { baseline: path, candidate, settings, warn } = request;
+  const names = [
+    request.scenario,
+    oldFile?.envelope?.scenario,
+    freshFile.envelope?.scenario,
+    ...[path, candidate].map(scenarioNameOf),
+  ];
+  const old = oldFile && within(path, () => oneScenario(oldFile, ...names));
+  const { runs: fresh } = within(candidate, () => oneScenario(freshFile, ...names));
+  const hints = [old?.envelope?.scenario ?? [], scenarioNameOf(path)].flat();
+  const isOfResults = (oldFile?.scenarios ?? freshFile.scenarios) && !scenariosIn(settings).has(request.scenario!);
+  const chosen = selectScenario(settings, isOfResults ? undefined : request.scenario, hints, warn);
+  const { name = hints[0]!, scenario } = chosen;
+  const pair = withPolicy({ path, name, scenario, old, fresh }, request);
+  const stored = old?.envelope?.scenario;
+  if (!stored || request.scenario !== undefined || stored === "default" || hints.includes(name)) return pair;
+  warn(
+    `${path} is a baseline of ${showName(stored)}, and is judged by the settings of ${showName(name)}, the only scenario.`,
+  );
+  // Another scenario's mode and window must not cut this baseline down.
+  return { ...pair, scenario: {} };
+}
 
-  const cases: (Case | BrokenCase)[] = [];
-  const baselines: Outcome["baselines"] = [];
-  for (const name of names) {
+async function pairSuites(request: Request, olds: Suite, news: Suite): Promise<Pairing> {
+  const { baseline, candidate, settings } = request;
+  const pairing: Pairing = { isSuite: true, pairs: [], broken: [] };
+  for (const name of chooseNames([...new Set([...olds.keys(), ...news.keys()])], request)) {
     try {
-      const [oldPaths, newPaths] = [olds.get(name), news.get(name)];
-      if (!newPaths)
-        throw new UserError(
-          `${candidate} has no candidate for ${oldPaths![0]}. Add ${name}.json, or remove the baseline.`,
-        );
-      const old = oldPaths && (await loadOnly(oldPaths));
-      const path = oldPaths?.[0] ?? join(baseline, `${name}.envelope.json`);
-      const advance = {
-        path,
-        name,
-        scenario: scenariosIn(settings).get(name) ?? {},
-        old,
-        fresh: (await loadOnly(newPaths)).runs,
-      };
-      if (old) cases.push(caseOf(advance, old, request));
-      baselines.push(advance);
+      const [old, fresh] = [olds.get(name), news.get(name)];
+      if (!fresh) {
+        const fix = kindOf(candidate) === "folder" ? `Add ${name}.json` : `Run ${showName(name)} too`;
+        throw new UserError(`${candidate} has no candidate for ${old!.path}. ${fix}, or remove the baseline.`);
+      }
+      const path = old?.path ?? join(baseline, envelopeNameFor(name));
+      const scenario = scenariosIn(settings).get(name) ?? {};
+      const advance = { path, name, scenario, old: await old?.load(), fresh: (await fresh.load()).runs };
+      pairing.pairs.push(withPolicy(advance, request));
     } catch (error) {
-      cases.push(asBroken(name, error));
+      pairing.broken.push(asBroken(name, error));
     }
   }
-  if (!cases.length) {
-    if (request.mayCreate && baselines.length) return { baselines };
-    throw new UserError(
-      `${baseline}: it holds no baseline, so there is nothing to compare. Add --update-baseline to create some.`,
-    );
-  }
-
-  const unrecorded = request.mayCreate ? [] : baselines.filter(({ old }) => !old).map(({ name }) => name);
-  const report = judgeSuite(cases, resolvePolicy(settings, request.overrides), { unrecorded });
-  const verdicts = new Map(
-    report.scenarios.flatMap((one) => (one.kind === "agentdiff_report" ? [[one.name, one] as const] : [])),
-  );
-  return { report, baselines: baselines.map((advance) => ({ ...advance, verdict: verdicts.get(advance.name) })) };
+  return pairing;
 }
 
 function chooseNames(names: string[], { scenario, settings, baseline, warn }: Request): string[] {
@@ -125,11 +163,17 @@ function chooseNames(names: string[], { scenario, settings, baseline, warn }: Re
   return names;
 }
 
-function caseOf({ path, name, scenario, fresh }: Advance, old: RunFile, { settings, overrides, warn }: Request): Case {
+function withPolicy(advance: Advance, { settings, overrides }: Request): Pair {
+  return {
+    ...advance,
+    policy: resolvePolicy(settings, overrides, withMode(advance.scenario, advance.old?.envelope?.mode)),
+  };
+}
+
+function caseOf({ path, name, policy, fresh }: Pair, old: RunFile, warn: Warn): Case {
   const recordedAt = old.envelope?.recorded_at;
   const ageInDays = recordedAt ? daysSince(recordedAt, Date.now()) : undefined;
   if (recordedAt && ageInDays === undefined)
     warn(`${path}: recorded_at is ${showValue(recordedAt)}, so its age is unknown. Write it as 2026-01-31.`);
-  const policy = resolvePolicy(settings, overrides, withMode(scenario, old.envelope?.mode));
   return { name, baseline: old.runs, candidates: fresh, policy, ageInDays };
 }

@@ -55,12 +55,37 @@ export interface AgentFlags extends InputFlags {
   timeout?: number;
 }
 
+export function addTimeoutFlag(command: Command): Command {
+  return command.option("--timeout <seconds>", "for each run (default: 600)", numberFlag(0.001, MAX_TIMEOUT_SECONDS));
+}
+
 export function addAgentFlags(command: Command): Command {
-  return addInputFlags(
-    command
-      .option("-i, --input <text>", "the agent's task: text, JSON or @FILE")
-      .option("--timeout <seconds>", "for each run (default: 600)", numberFlag(0.001, MAX_TIMEOUT_SECONDS)),
-  );
+  return addInputFlags(addTimeoutFlag(command.option("-i, --input <text>", "the agent's task: text, JSON or @FILE")));
+}
+
+export interface SuiteFlags {
+  tag?: string[];
+  concurrency?: number;
+  budget?: number;
+  runs?: number;
+  trials?: number;
+}
+
+export function addSuiteFlags(command: Command): Command {
+  return command
+    .option("--tag <tag>", "only the scenarios with this tag; may be repeated", listFlag)
+    .option("--concurrency <count>", "how many agents run at once (default: 1)", countFlag(1))
+    .option("--budget <usd>", "start no live run that would go over this", numberFlag(0));
+}
+
+export function addRunsFlag(command: Command, description: string): Command {
+  return command
+    .option("-n, --runs <count>", description, countFlag(1))
+    .addOption(new Option("--trials <count>").argParser(countFlag(1)).hideHelp());
+}
+
+export function runsOf({ runs, trials }: SuiteFlags): number | undefined {
+  return runs ?? trials;
 }
 
 export interface OutputFlags {
@@ -68,10 +93,18 @@ export interface OutputFlags {
   json?: boolean;
   out?: string;
   outputFile?: string;
+  output?: string;
+}
+
+export function outOf({ out, outputFile, output }: OutputFlags): string | undefined {
+  return out ?? outputFile ?? output;
 }
 
 export function addOutFlag(command: Command, description: string): Command {
-  return command.option("-o, --out <file>", description).addOption(new Option("--output-file <file>").hideHelp());
+  return command
+    .option("-o, --out <file>", description)
+    .addOption(new Option("--output-file <file>").hideHelp())
+    .addOption(new Option("--output <file>").hideHelp());
 }
 
 export function addFormatFlag(command: Command, formats: string): Command {

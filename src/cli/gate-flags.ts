@@ -15,6 +15,9 @@ export interface GateFlags {
   window?: number;
   alpha?: number;
   staleDays?: number;
+  minTrials?: number;
+  trials?: number;
+  maxTrials?: number;
 }
 
 /** `--fail-on` takes this status as well as the finding codes. */
@@ -30,7 +33,7 @@ export function flagSettings(flags: GateFlags): Settings {
     .map(knownCode)
     .filter((code) => code !== INCONCLUSIVE);
   return {
-    gate: { alpha: flags.alpha },
+    gate: { alpha: flags.alpha, min_trials: flags.minTrials ?? flags.trials, max_trials: flags.maxTrials },
     cli: {
       stale_baseline_days: flags.staleDays,
       max_divergence: flags.maxDivergence,

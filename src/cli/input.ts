@@ -34,7 +34,9 @@ export async function loadInput(source: string, flags: InputFlags, settings: Set
   const file = await (source === "-"
     ? loadStream("stdin", io.stdin(), options)
     : loadFile(pathOf(source, flags, io), options));
-  return { ...file, runs: prepared(file.runs, settings, io) };
+  if (!file.scenarios) return { ...file, runs: prepared(file.runs, settings, io) };
+  const scenarios = new Map([...file.scenarios].map(([name, runs]) => [name, prepared(runs, settings, io)]));
+  return { runs: [...scenarios.values()].flat(), scenarios };
 }
 
 /** Every run is redacted as it is read, so no report or later write can hold a secret. */

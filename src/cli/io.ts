@@ -1,5 +1,6 @@
 import type { Writable } from "node:stream";
-import { fileError } from "../model/errors.js";
+import { fileError, type UserError } from "../model/errors.js";
+import { showName } from "../model/wording.js";
 import { disarmLine, printable } from "../reporters/safe-text.js";
 
 export const EXIT = { pass: 0, regression: 1, couldNotRun: 2, bug: 3 } as const;
@@ -22,6 +23,11 @@ export interface Io {
 /** One line on stderr. */
 export function tell(io: Io, message: string): void {
   io.stderr.write(`${disarmLine(printable(message))}\n`);
+}
+
+/** For a scenario whose trouble does not stop the others. */
+export function tellProblem(io: Io, scenario: string, { message, details }: UserError): void {
+  for (const line of [`error: ${showName(scenario)}: ${message}`, ...details]) tell(io, line);
 }
 
 export function warner(io: Io): (message: string) => void {

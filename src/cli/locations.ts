@@ -10,8 +10,13 @@ export function configPath(named: string | undefined): string | undefined {
   return named ?? (found && relative(".", found));
 }
 
-export function storeOf({ store, db, config }: StoreFlags, io: Io): string {
-  return store ?? db ?? (io.env.AGENTDIFF_STORE || join(dirname(configPath(config) ?? "."), ".agentdiff"));
+/** The config's folder, else the current one. */
+export function rootOf({ config }: StoreFlags): string {
+  return dirname(configPath(config) ?? ".");
+}
+
+export function storeOf(flags: StoreFlags, io: Io): string {
+  return flags.store ?? flags.db ?? (io.env.AGENTDIFF_STORE || join(rootOf(flags), ".agentdiff"));
 }
 
 /** The file that a word of the command line stands for: a stored run's, or the word itself. */

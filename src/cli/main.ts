@@ -1,9 +1,9 @@
-import { existsSync } from "node:fs";
-import { type Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { Interruption, UserError } from "../model/errors.js";
 import type { ErrorReport } from "../model/report.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { printable } from "../reporters/safe-text.js";
+import { withoutAliases } from "./aliases.js";
 import { EXIT, type Io, tell } from "./io.js";
 import { buildProgram } from "./program.js";
 
@@ -16,13 +16,19 @@ export async function main(io: Io): Promise<number> {
   });
 
   try {
-    await program.parseAsync(isBareDiff(args, program) ? ["diff", ...args] : args, { from: "user" });
+    await program.parseAsync(
+      withoutAliases(
+        args,
+        program.commands.map((command) => command.name()),
+      ),
+      { from: "user" },
+    );
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError)
       return error.exitCode === 0 ? EXIT.pass : couldNotRun(io, error.message.replace(/^error: /, ""));
     if (error instanceof Interruption) {
-      tell(io, "Stopped. The unfinished run is not kept, and no baseline has changed.");
+      tell(io, "Stopped. The unfinished run is not kept, and no baseline is left half written.");
       return 128 + process.getBuiltinModule("node:os").constants.signals[error.message as NodeJS.Signals];
     }
     if (!(error instanceof UserError)) {
@@ -35,17 +41,10 @@ export async function main(io: Io): Promise<number> {
   }
 }
 
-/** `agentdiff A B` means `diff A B`. A first word that cannot be a path is left to be reported as a mistyped command. */
-function isBareDiff([first]: readonly string[], program: Command): boolean {
-  if (first === undefined || first === "help" || program.commands.some((command) => command.name() === first))
-    return false;
-  return first === "-" || (!first.startsWith("-") && (/[./\\]/.test(first) || existsSync(first)));
-}
-
 /** A program that asked for JSON on stdout gets it even now. The flags may not have parsed, so it reads the words. */
 function couldNotRun(io: Io, message: string): number {
   const line = ` ${io.args.join(" ")} `.replace(/ -- .*/s, " ");
-  if (!/ (?:--json|--format[ =]json) /i.test(line) || / (?:-o|--out|--output-file)[ =]/.test(line))
+  if (!/ (?:--json|--format[ =]json) /i.test(line) || / (?:-o|--out|--output|--output-file)[ =]/.test(line))
     return EXIT.couldNotRun;
   const report: ErrorReport = {
     kind: "agentdiff_error",

@@ -8,6 +8,7 @@ const OUTPUT_FLAGS = new Map([
   ["--out", 1],
   ["-o", 1],
   ["--output-file", 1],
+  ["--output", 1],
   ["--json", 0],
   ["--explain", 0],
   ["--tree", 0],

@@ -2,12 +2,12 @@ import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { UserError } from "../model/errors.js";
 import { isTraceName } from "../store/folders.js";
-import type { OutputFlags } from "./flags.js";
+import { type OutputFlags, outOf } from "./flags.js";
 import { type Io, print } from "./io.js";
 
 /** The file that `--out` names. It may not be one of the command's inputs, nor become one. */
 export function outputFile(flags: OutputFlags, inputs: readonly (string | undefined)[]): string | undefined {
-  const file = flags.out ?? flags.outputFile;
+  const file = outOf(flags);
   if (file === undefined || file === "-") return undefined;
   const identities = inputs.flatMap((input) => (input === undefined ? [] : (identityOf(input) ?? resolve(input))));
   if (identities.includes(identityOf(file) ?? resolve(file)))

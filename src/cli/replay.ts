@@ -1,14 +1,19 @@
+import { existsSync } from "node:fs";
 import { finishedCassette, lastWords, refuseOutage } from "../capture/recording.js";
-import { rerun } from "../capture/replay/rerun.js";
-import { UserError } from "../model/errors.js";
+import { type Project, type Runnable, runnable } from "../config/project.js";
+import { refuseRedacted } from "../config/recorded.js";
+import { scenariosIn } from "../gate/policy.js";
+import type { Agent } from "../model/cassette.js";
+import { UserError, within } from "../model/errors.js";
+import { MASK } from "../redaction/secret-shapes.js";
 import { renderReplay } from "../reporters/replay.js";
 import { shellWord } from "../reporters/safe-text.js";
-import { cassettePathOf } from "../store/folders.js";
-import { storeRun } from "../store/recordings.js";
+import { defaultBaselinePath } from "../store/baselines.js";
+import { cassettePathOf, kindOf } from "../store/folders.js";
+import { type Recording, storeRun } from "../store/recordings.js";
 import { isRunReference } from "../store/runs.js";
-import { agentIn, inputText, surroundingsOf } from "./agent.js";
+import { adHoc, agentIn, projectOf, runnerOf, withFlags } from "./agent.js";
 import { type AgentFlags, type OutputFlags, wantsJson } from "./flags.js";
-import { loadSettings } from "./input.js";
 import { EXIT, type Io, tell, warner } from "./io.js";
 import { storeOf } from "./locations.js";
 import { loadRecording, printRecording } from "./show-run.js";
@@ -20,18 +25,20 @@ interface ReplayFlags extends AgentFlags, OutputFlags {
 }
 
 export async function replay(
-  [source, ...words]: string[],
+  [word, ...words]: string[],
   command: string[] | undefined,
   flags: ReplayFlags,
   io: Io,
 ): Promise<number> {
   const isJson = wantsJson("replay", flags);
-  const [agent, others] = agentIn(words, command);
-  if (source === undefined || others.length)
+  const project = await projectOf(flags, [], io);
+  const [agent, others] = agentIn(words, command, project);
+  if (word === undefined || others.length)
     throw new UserError('Name one run or baseline, as in "agentdiff replay latest -- python agent.py".');
-  const settings = await loadSettings(flags.config, io);
-  const recording = await loadRecording(source, flags, settings, io);
-  const { cassette, trace, isStale } = recording;
+  const baseline = defaultBaselinePath(project.root, word);
+  const source = kindOf(word) !== "file" && existsSync(baseline) ? baseline : word;
+  const recording = await loadRecording(source, flags, project.settings, io);
+  const { cassette, isStale } = recording;
   if (isStale) warner(io)(`${cassettePathOf(source)} is of a run that is no longer in the baseline. Record it again.`);
   if (!agent && !flags.rerun && !flags.liveOnMiss) {
     await printRecording(recording, isJson, io);
@@ -43,19 +50,15 @@ export async function replay(
     );
   }
 
-  const launch = {
-    agent: agent ?? cassette.agent,
-    name: trace.agent_name,
-    cwd: agent ? process.cwd() : cassette.cwd,
-    input: inputText(flags.input) ?? cassette.input,
-    timeout: flags.timeout,
-  };
-  const around = await surroundingsOf(settings, flags, io);
-  const { report, capture } = await rerun(launch, around, { cassette, liveOnMiss: Boolean(flags.liveOnMiss) });
+  const scenario = withFlags(scenarioOf(recording, agent, project), flags);
+  within(source, () => refuseRedacted(scenario.agent, scenario.input === MASK));
+  if (cassette.bypassed) warner(io)("Some recorded model calls did not come through the proxy, so they really run.");
+  const runner = await runnerOf(project, flags, io);
+  const { report, capture } = await runner.replay(scenario, { cassette, liveOnMiss: Boolean(flags.liveOnMiss) });
   if (report.live_requests) {
-    const { id } = await storeRun(storeOf(flags, io), capture.trace, finishedCassette(capture, [cassette], settings));
+    const kept = finishedCassette(capture, [cassette], project.settings);
+    report.new_run_id = (await storeRun(storeOf(flags, io), capture.trace, kept)).id;
     refuseOutage(capture);
-    report.new_run_id = id;
   }
   if (!report.passed && capture.failure && (!report.miss || report.live_requests))
     for (const line of lastWords(capture.stderr)) tell(io, line);
@@ -65,4 +68,17 @@ export async function replay(
     tell(io, `  agentdiff diff ${shellWord(isRunReference(source) ? cassette.run_id : source)} ${report.new_run_id}`);
   }
   return report.passed ? EXIT.pass : EXIT.regression;
+}
+
+/** A recording of a scenario runs as that scenario does now, between its setup and teardown. */
+function scenarioOf({ scenario, trace, cassette }: Recording, agent: Agent | undefined, project: Project): Runnable {
+  const name = scenario ?? trace.agent_name;
+  const settings = scenariosIn(project.settings).get(name) ?? {};
+  const launch = agent
+    ? adHoc(project, name, agent, settings)
+    : (project.scenarios.find((one) => one.name === name) ?? {
+        ...runnable(project.root, name, cassette!.agent, settings),
+        cwd: cassette!.cwd,
+      });
+  return { ...launch, agentName: trace.agent_name, input: launch.input ?? cassette!.input };
 }

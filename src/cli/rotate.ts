@@ -15,7 +15,7 @@ export async function rotate({ baselines }: Outcome, flags: RotationFlags, block
   if (blocked) {
     tell(
       io,
-      'No baseline is updated, since the candidate did not pass. If the change is intended, replace it with "agentdiff record --from".',
+      'No baseline is updated, since the candidate did not pass. If the change is intended, accept it with "agentdiff approve BASELINE CANDIDATE".',
     );
     return;
   }

@@ -1,35 +1,49 @@
-import { refuseOutage } from "../capture/recording.js";
+import { chooseScenarios } from "../config/project.js";
+import { withRecordedScenarios } from "../config/recorded.js";
 import { UserError } from "../model/errors.js";
-import type { RunList } from "../model/replay-report.js";
-import { REPORT_VERSION } from "../model/versions.js";
 import { renderJson } from "../reporters/json.js";
-import { agentIn, launchOf, liveRuns, surroundingsOf } from "./agent.js";
-import { type AgentFlags, type OutputFlags, wantsJson } from "./flags.js";
-import { loadSettings } from "./input.js";
-import { EXIT, type Io, print } from "./io.js";
+import { renderResults } from "../reporters/results.js";
+import { writeReadable } from "../store/baselines.js";
+import { runTrials } from "../trials/results.js";
+import { adHoc, agentIn, projectOf, runnerOf, tellOfDotenv, withFlags } from "./agent.js";
+import { type AgentFlags, type OutputFlags, runsOf, type SuiteFlags, wantsJson } from "./flags.js";
+import { EXIT, type Io, print, tell, tellProblem } from "./io.js";
+import { outputFile } from "./output.js";
+import { printView } from "./view.js";
 
-interface RunFlags extends AgentFlags, OutputFlags {
-  runs?: number;
+interface RunFlags extends AgentFlags, OutputFlags, SuiteFlags {
+  threshold?: number;
 }
 
 export async function run(words: string[], command: string[] | undefined, flags: RunFlags, io: Io): Promise<number> {
   const isJson = wantsJson("run", flags);
-  const [agent, others] = agentIn(words, command);
-  if (!agent || others.length)
-    throw new UserError('Name the agent, as in "agentdiff run -- python agent.py" or "agentdiff run ./agent.ts:run".');
-  const around = await surroundingsOf(await loadSettings(flags.config, io), flags, io);
-  const launch = launchOf(agent, flags.name ?? "default", flags);
-  const runs = await liveRuns(launch, flags.runs ?? 1, around, flags, io, async (one) => {
-    if (!isJson) await print(io, [`${one.summary.id}\n`]);
-    refuseOutage(one);
+  const project = await projectOf(flags, words, io);
+  const [agent, names] = agentIn(words, command, project);
+  if (agent && names.length) throw new UserError("Name scenarios or give an agent, but not both.");
+  const chosen = agent
+    ? [adHoc(project, flags.name ?? "default", agent, { trials: 1, threshold: 1 })]
+    : chooseScenarios(await withRecordedScenarios(project), names, flags.tag);
+  const out = outputFile(flags, [
+    flags.config,
+    ...chosen.flatMap(({ baselinePath, suite }) => [baselinePath, suite?.file]),
+  ]);
+  const runs = runsOf(flags);
+  // The ids of a command's runs are its report, unless figures are asked for.
+  const printsIds = agent && !isJson && flags.threshold === undefined;
+  const runner = await runnerOf(project, flags, io, {
+    acceptsOutages: Boolean(agent),
+    onRun: printsIds ? ({ trace_id }) => print(io, [`${trace_id}\n`]) : undefined,
   });
-  const summaries = runs.map(({ summary }) => summary).reverse();
-  const list: RunList = {
-    kind: "agentdiff_run_list",
-    schema_version: REPORT_VERSION,
-    total: runs.length,
-    runs: summaries,
-  };
-  if (isJson) await print(io, renderJson(list));
-  return runs.every(({ trace }) => trace.success) ? EXIT.pass : EXIT.regression;
+  tellOfDotenv(chosen, io);
+
+  const scenarios = chosen.map((scenario) => withFlags(scenario, flags));
+  const results = await runTrials(scenarios, runner, { runs, threshold: flags.threshold }, (name, error) => {
+    if (agent) throw error;
+    tellProblem(io, name, error);
+  });
+  if (out) await writeReadable(out, [...renderJson(results)]);
+  if (!printsIds) await printView(results, isJson, renderResults, io);
+  else if (results.spent.live_runs > 1) io.stderr.write(renderResults(results, {}));
+  if (out) tell(io, `The results are in ${out}.`);
+  return { pass: EXIT.pass, fail: EXIT.regression, error: EXIT.couldNotRun }[results.status];
 }

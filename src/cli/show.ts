@@ -1,3 +1,4 @@
+import { oneScenario } from "../adapters/load.js";
 import { selectScenario, withMode } from "../config/scenario.js";
 import { resolvePolicy } from "../gate/policy.js";
 import { profileOf } from "../gate/profile.js";
@@ -22,9 +23,15 @@ export async function show(
     await printRecording(await loadRecording(path, flags, settings, io), isJson, io);
     return EXIT.pass;
   }
-  const { runs, envelope } = await loadInput(path, flags, settings, io);
+  const file = await loadInput(path, flags, settings, io);
+  const { runs, envelope } = within(path, () => oneScenario(file, flags.scenario));
   const hints = [envelope?.scenario ?? [], scenarioNameOf(path)].flat();
-  const { name = hints[0]!, scenario } = selectScenario(settings, flags.scenario, hints, warner(io));
+  const { name = hints[0]!, scenario } = selectScenario(
+    settings,
+    file.scenarios ? undefined : flags.scenario,
+    hints,
+    warner(io),
+  );
   const policy = resolvePolicy(settings, {}, withMode(scenario, envelope?.mode));
   const profile = within(path, () => profileOf(name, envelope?.recorded_at ?? null, runs, policy));
   await printView(profile, isJson, renderProfile, io);

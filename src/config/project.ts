@@ -1,5 +1,5 @@
 // The scenarios of a project, wherever they are written down.
-import { basename, join, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import type { Launch } from "../capture/session.js";
 import { scenariosIn } from "../gate/policy.js";
@@ -22,8 +22,10 @@ const LOOKS_LIKE_A_SUITE = /^\W*(?:suite|agent|cases)\W?:/im;
 export interface Runnable extends Launch {
   settings: ScenarioSettings;
   baselinePath: string;
+  /** Where its setup and teardown run, and its globs start. */
+  root: string;
   /** The suite that it came from. */
-  suite?: { name: string; file: string };
+  suite?: { name: string; file: string; fromRoot: string };
 }
 
 export interface Project {
@@ -50,7 +52,7 @@ export async function openProject(root: string, settings: Settings, words: reado
       if (table?.command ?? table?.agent)
         throw new UserError(`${file}: ${showName(name)} is also the name of another scenario. Rename one of them.`);
       tables.set(name, { ...own, ...table });
-      suites.set(name, { name: suite, file });
+      suites.set(name, { name: suite, file, fromRoot: relative(root, file) });
     }
   }
   const scenarios = [...tables].flatMap(([name, table]) => {
@@ -72,6 +74,7 @@ export function runnable(root: string, name: string, agent: Agent, settings: Sce
     name,
     agent,
     cwd: resolve(root),
+    root: resolve(root),
     input:
       typeof input === "string" || input === undefined || input === null ? (input ?? undefined) : stringifyJson(input),
     env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, String(value)])),

@@ -43,6 +43,12 @@ export class AlphaBudget {
     return runs;
   }
 
+  /** The smallest baseline against which that takes at most `newRuns`, if one of a sensible size does. */
+  baselineRunsFor(newRuns: number): number | undefined {
+    for (let runs = 2; runs < 100; runs++) if (this.runsToConfirm(runs) <= newRuns) return runs;
+    return undefined;
+  }
+
   /**
    * The sample that would confirm a new fault which shows in `share` of the runs. A fault that comes and goes can be
    * out of a small baseline's reach however many new runs there are, and then both sides must grow.

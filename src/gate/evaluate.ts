@@ -44,7 +44,7 @@ export function judgeSuite(
   policy: Policy,
   { unrecorded = [], budget, isPart }: SuiteOptions = {},
 ): SuiteReport {
-  if (!cases.length) throw new UserError("there is no scenario to judge. Give at least one.");
+  if (!cases.length && !isPart) throw new UserError("there is no scenario to judge. Give at least one.");
   const opened = cases.map((input) => ("problem" in input ? input : orBroken(input.name, () => new Scenario(input))));
   const scenarios = opened.filter((item) => item instanceof Scenario);
   const judgement = new Judgement(policy);

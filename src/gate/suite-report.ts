@@ -39,6 +39,7 @@ export function buildSuiteReport(reports: readonly ScenarioReport[], judgement: 
 }
 
 function summarise(reports: readonly ScenarioReport[], violations: number, warnings: number): string {
+  if (!reports.length) return "This shard has no scenario.";
   const count = (status: Status): number => reports.filter((report) => report.status === status).length;
   const toReview = reports.filter((report) => report.status === "pass" && report.warnings.length).length;
   const missed = reports.filter(({ kind }) => kind === "agentdiff_replay_miss").length;

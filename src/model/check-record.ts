@@ -2,8 +2,7 @@ import * as z from "zod";
 import type { Json } from "./json.js";
 import { causeSchema } from "./replay-report.js";
 import { settingsSchema } from "./settings.js";
-
-export const CHECK_KIND = "agentdiff_check";
+import { CHECK_KIND } from "./stored-run.js";
 
 const samplingSchema = z.enum(["complete", "stopped early", "unplanned", "out of budget"]);
 export type Sampling = z.infer<typeof samplingSchema>;
@@ -31,7 +30,9 @@ export const checkRecordSchema = z.object({
   shard: z.object({ index: z.int().min(1), count: z.int().min(1) }),
   suite: z.array(z.string()).describe("The scenarios of all shards."),
   plan: z.string().describe("A digest of their baselines and settings."),
+  suite_files: z.array(z.string()).describe("The YAML suites that they come from."),
   flags: settingsSchema,
+  fail_on_inconclusive: z.boolean(),
   notes: z.array(z.string()),
   spent: z.object({ replays: z.int(), live_runs: z.int(), cost_usd: z.number(), unpriced_runs: z.int() }),
   scenarios: z.array(examination),

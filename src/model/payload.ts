@@ -37,3 +37,6 @@ export const payloadSchema = z
     error: ({ input }) => (isObject(input) ? jsonProblem(input) : `is ${describeFound(input)}. It must be an object`),
   })
   .meta({ type: "object" });
+
+/** How far down in a file of any format a tool's arguments may lie. */
+export const LEVELS_ABOVE_PAYLOADS = 12;

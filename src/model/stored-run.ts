@@ -17,4 +17,5 @@ export const runSummarySchema = z.object({
 });
 export type RunSummary = z.infer<typeof runSummarySchema>;
 
+export const CHECK_KIND = "agentdiff_check";
 export const RESULTS_KIND = "agentdiff_results";

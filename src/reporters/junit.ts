@@ -1,4 +1,5 @@
-import type { Finding, Report, ScenarioReport, SuiteReport } from "../model/report.js";
+import type { Checked, Finding, Report, ScenarioReport, SuiteReport } from "../model/report.js";
+import { answerLines, causeLines, failureLines } from "./checked.js";
 import { changeLines, divergenceTitle } from "./divergence.js";
 import type { CommandRenderOptions } from "./options.js";
 import { xmlText } from "./safe-text.js";
@@ -47,17 +48,24 @@ function document(cases: readonly TestCase[]): string {
 
 function testCase(
   name: string,
-  report: Report | ScenarioReport,
+  report: (Report & Checked) | ScenarioReport,
   { failOnInconclusive }: CommandRenderOptions,
 ): TestCase {
   const { status, summary, violations, warnings } = report;
   const fails = status === "fail" || (status === "inconclusive" && failOnInconclusive);
   const lines = [summary, ...[...violations, ...warnings].map(findingLine)];
+  const hasFindings = lines.length > 1;
+  lines.push(
+    ...failureLines(report),
+    ...(report.went_live ? [report.went_live] : []),
+    ...causeLines(report.causes ?? [], WIDTH),
+  );
+  if (report.kind === "agentdiff_error") lines.push(...(report.details ?? []));
   if (report.kind === "agentdiff_report") {
     const first = report.first_divergence;
-    if (lines.length > 1 && first.status !== "exact_match")
+    if (hasFindings && first.status !== "exact_match")
       lines.push(divergenceTitle(first), first.explanation, ...changeLines(first, WIDTH));
-    lines.push(...report.notes);
+    lines.push(...answerLines(report, WIDTH), ...report.notes);
   }
   const outcome = status === "error" ? "error" : fails ? "failure" : undefined;
   return { name, outcome, message: violations[0]?.message ?? summary, type: violations[0]?.code ?? status, lines };

@@ -1,5 +1,6 @@
-import type { Finding, Report, SuiteReport } from "../model/report.js";
+import type { Checked, Finding, Report, ScenarioReport, SuiteReport } from "../model/report.js";
 import { showName } from "../model/wording.js";
+import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows, selectFindings } from "./figures.js";
 import type { CommandRenderOptions } from "./options.js";
@@ -31,16 +32,25 @@ function page(report: Report | SuiteReport, layout: Layout): string {
     `## agentdiff: ${report.status.toUpperCase()}. ${markdownText(report.summary)}`,
     ...(report.kind === "agentdiff_suite_report" ? suite(report, layout) : scenario(report, report.notes, layout)),
     ...(next ? [`Next, ${next.purpose}:`, codeBlock([next.command.map(shellWord).join(" ")], "sh")] : []),
+    ...(report.kind === "agentdiff_suite_report" ? closingLines(report).map(markdownText) : []),
   ];
   return `${blocks.join("\n\n")}\n`;
 }
 
 function suite(report: SuiteReport, layout: Layout): string[] {
-  const { detailed, brief, rest, notes } = outline(report);
+  const { detailed, brief, rest, notes, detailsOf } = outline(report);
   const label = ({ status, name }: { status: string; name: string }): string =>
     `${status.toUpperCase()} ${codeSpan(showName(name))}`;
-  const briefly = (scenarios: typeof brief): string[] =>
-    scenarios.length ? [scenarios.map((one) => `- **${label(one)}**: ${markdownText(briefLine(one))}`).join("\n")] : [];
+  const item = (one: ScenarioReport): string => {
+    const causes = one.kind === "agentdiff_replay_miss" ? causeLines(one.causes ?? [], WIDTH) : [];
+    const blocks = [...block(causes, "diff"), ...block(detailsOf(one), "text")];
+    const lines = [
+      `- **${label(one)}**: ${markdownText(briefLine(one))}`,
+      ...blocks.flatMap((text) => text.split("\n")),
+    ];
+    return lines.join("\n  ");
+  };
+  const briefly = (scenarios: typeof brief): string[] => (scenarios.length ? [scenarios.map(item).join("\n")] : []);
   return [
     ...findings(report, layout),
     ...briefly(brief.filter(({ status }) => status === "error")),
@@ -52,7 +62,7 @@ function suite(report: SuiteReport, layout: Layout): string[] {
   ];
 }
 
-function scenario(report: Report, notes: readonly string[], layout: Layout): string[] {
+function scenario(report: Report & Checked, notes: readonly string[], layout: Layout): string[] {
   const { first_divergence: first, culprit, attribution } = report;
   const differs = showsDivergence(report, layout);
   const changes = differs ? [...changeLines(first, WIDTH), ...contextLines(first)] : [];
@@ -63,8 +73,11 @@ function scenario(report: Report, notes: readonly string[], layout: Layout): str
   );
   return [
     ...findings(report, layout),
+    ...failureLines(report).map(markdownText),
+    ...cause(report, layout),
     ...(differs ? section(markdownText(divergenceTitle(first)), [markdownText(first.explanation)], layout) : []),
-    ...(changes.length ? [codeBlock(changes, "diff")] : []),
+    ...block(changes, "diff"),
+    ...block(answerLines(report, WIDTH), "diff"),
     ...(explains && culprit ? section("Why", culprit.explanation.split("\n").map(markdownText), layout) : []),
     ...(attribution ? section("Where runs fail", [markdownText(attribution.explanation)], layout) : []),
     ...notes.map(note),
@@ -74,6 +87,15 @@ function scenario(report: Report, notes: readonly string[], layout: Layout): str
     ...detail("Figures", table(figureRows(report)), layout),
     ...detail("Rules", rules.join("\n"), layout),
   ];
+}
+
+function cause({ went_live, causes = [] }: Checked, layout: Layout): string[] {
+  const blocks = [...(went_live ? [markdownText(went_live)] : []), ...block(causeLines(causes, WIDTH), "diff")];
+  return blocks.length ? section("Cause", blocks, layout) : [];
+}
+
+function block(lines: readonly string[], language: string): string[] {
+  return lines.length ? [codeBlock(lines, language)] : [];
 }
 
 function findings({ violations, warnings }: Report | SuiteReport, layout: Layout): string[] {
@@ -89,10 +111,10 @@ function section(title: string, blocks: readonly string[], { level }: Layout): s
   return [`${level} ${title}`, ...blocks];
 }
 
-function detail(title: string, block: string, layout: Layout): string[] {
+function detail(title: string, content: string, layout: Layout): string[] {
   return layout.isComment
-    ? [`<details><summary>${title}</summary>`, block, "</details>"]
-    : section(title, [block], layout);
+    ? [`<details><summary>${title}</summary>`, content, "</details>"]
+    : section(title, [content], layout);
 }
 
 function note(text: string): string {

@@ -1,5 +1,6 @@
-import type { Cause, Miss, ReplayReport } from "../model/replay-report.js";
+import type { ReplayReport } from "../model/replay-report.js";
 import { counted } from "../model/wording.js";
+import { causeLines } from "./checked.js";
 import { valueChangeLines } from "./divergence.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
@@ -13,7 +14,7 @@ export function renderReplay(report: ReplayReport, options: RenderOptions): stri
   page.labelled(report.status.toUpperCase(), report.summary, 0, paint.bold);
   if (miss) {
     page.heading(miss.explanation);
-    page.marked(missLines(miss, page.width - 2), 2);
+    page.marked(causeLines(miss.causes, page.width - 2), 2);
   }
   if (never_made.length) {
     page.heading("Never made");
@@ -27,12 +28,4 @@ export function renderReplay(report: ReplayReport, options: RenderOptions): stri
     page.marked(valueChangeLines("The output:", changed_output.old_value, changed_output.new_value, page.width - 2), 2);
   }
   return page.toString();
-}
-
-/** Diff lines start with their mark. */
-export function missLines({ causes }: Miss, width: number): string[] {
-  const linesOf = ({ subject, old_value, new_value }: Cause): string[] =>
-    valueChangeLines(`${subject[0]!.toUpperCase()}${subject.slice(1)}:`, old_value, new_value, width);
-  const lines = causes.slice(0, MOST_SHOWN).flatMap(linesOf);
-  return causes.length > MOST_SHOWN ? [...lines, `… and ${counted(causes.length - MOST_SHOWN, "more change")}`] : lines;
 }

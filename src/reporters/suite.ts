@@ -1,6 +1,7 @@
 import { groupBy } from "../model/collections.js";
-import type { Report, ScenarioReport, SuiteReport } from "../model/report.js";
+import type { Checked, Report, ScenarioReport, SuiteReport } from "../model/report.js";
 import { counted, listed, showName } from "../model/wording.js";
+import { causeInBrief } from "./checked.js";
 
 const MOST_IN_DETAIL = 5;
 const MOST_LISTED = 30;
@@ -8,11 +9,13 @@ const MOST_NOTES = 5;
 
 /** How a suite's scenarios share a page: a few in detail, more by a line, and the clean ones by name. */
 export interface SuiteOutline {
-  detailed: (Report & { name: string })[];
+  detailed: (Report & Checked & { name: string })[];
   brief: ScenarioReport[];
   /** Sentences about the scenarios that are not shown. */
   rest: string[];
   notes: string[];
+  /** Further lines of an error. Many scenarios tend to fail alike, so only the first has them. */
+  detailsOf(scenario: ScenarioReport): string[];
 }
 
 export function outline(report: SuiteReport): SuiteOutline {
@@ -31,20 +34,28 @@ export function outline(report: SuiteReport): SuiteOutline {
     ...(others.length > MOST_LISTED
       ? [`Also in need of attention: ${names(others.slice(MOST_LISTED))}. The JSON report has all.`]
       : []),
-    ...(clean.length ? [`Passed with no findings: ${names(clean)}.`] : []),
+    ...[...groupBy(clean, howItPassed)].map(([how, group]) => `${how}: ${names(group)}.`),
   ];
   return {
     detailed,
     brief: others.slice(0, MOST_LISTED),
     rest,
+    detailsOf: (scenario) => (scenario === others[0] && "details" in scenario && scenario.details) || [],
     notes: [...report.notes, ...sharedNotes(report.scenarios)],
   };
 }
 
-export function briefLine({ violations, warnings, summary }: ScenarioReport): string {
+function howItPassed({ replayed, live_runs, causes = [] }: ScenarioReport): string {
+  if (!live_runs) return replayed ? "Passed by replay" : "Passed with no findings";
+  return causes[0] ? `Passed live (cause: ${causes[0].subject})` : "Passed live";
+}
+
+export function briefLine(scenario: ScenarioReport): string {
+  const { violations, warnings, summary } = scenario;
+  const cause = scenario.kind === "agentdiff_report" && causeInBrief(scenario);
   const [first, ...more] = [...violations, ...warnings];
   if (!first) return summary;
-  return `${first.code}: ${first.message}${more.length ? ` (and ${counted(more.length, "more finding")})` : ""}`;
+  return `${first.code}: ${first.message}${more.length ? ` (and ${counted(more.length, "more finding")})` : ""}${cause ? `. ${cause}` : ""}`;
 }
 
 /** Most notes are the same for many scenarios, so each is given once. */

@@ -1,5 +1,6 @@
 import { Chalk, type ChalkInstance } from "chalk";
 import Table from "cli-table3";
+import type { Status } from "../model/report.js";
 import type { RenderOptions } from "./options.js";
 import { disarmLine, printable } from "./safe-text.js";
 
@@ -20,6 +21,11 @@ export class TerminalPage {
   constructor({ color, columns = 80 }: RenderOptions) {
     this.chalk = new Chalk({ level: color ? 1 : 0 });
     this.width = Math.min(Math.max(columns, 60), 120);
+  }
+
+  statusPaint(status: Status): Paint {
+    const { green, yellow, red } = this.chalk;
+    return { pass: green, inconclusive: yellow, fail: red, error: red }[status].bold;
   }
 
   blank(): void {

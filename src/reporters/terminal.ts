@@ -1,5 +1,6 @@
-import type { Finding, Report, Status, SuiteReport } from "../model/report.js";
+import type { Checked, Finding, Report, SuiteReport } from "../model/report.js";
 import { showName } from "../model/wording.js";
+import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows, ruleLine, selectFindings } from "./figures.js";
 import type { CommandRenderOptions } from "./options.js";
@@ -12,7 +13,7 @@ const MOST_FINDINGS = 8;
 
 export function renderTerminal(report: Report | SuiteReport, options: CommandRenderOptions): string {
   const page = new TerminalPage(options);
-  page.heading(`${report.status.toUpperCase()}  ${report.summary}`, statusPaint(page, report.status));
+  page.heading(`${report.status.toUpperCase()}  ${report.summary}`, page.statusPaint(report.status));
   if (report.kind === "agentdiff_suite_report") writeSuite(page, report, options);
   else {
     writeScenario(page, report, options);
@@ -25,11 +26,13 @@ export function renderTerminal(report: Report | SuiteReport, options: CommandRen
     page.heading(`Next, ${options.next.purpose}:`);
     page.line(options.next.command.map(shellWord).join(" "), 2);
   }
+  page.blank();
+  if (report.kind === "agentdiff_suite_report") for (const line of closingLines(report)) page.paragraph(line);
   return page.toString();
 }
 
 function writeSuite(page: TerminalPage, report: SuiteReport, options: CommandRenderOptions): void {
-  const { detailed, brief, rest, notes } = outline(report);
+  const { detailed, brief, rest, notes, detailsOf } = outline(report);
   const writeBriefly = (scenarios: typeof brief): void => {
     page.blank();
     for (const scenario of scenarios) {
@@ -37,8 +40,10 @@ function writeSuite(page: TerminalPage, report: SuiteReport, options: CommandRen
         `${scenario.status.toUpperCase()} ${showName(scenario.name)}`,
         briefLine(scenario),
         0,
-        statusPaint(page, scenario.status),
+        page.statusPaint(scenario.status),
       );
+      if (scenario.kind === "agentdiff_replay_miss") page.marked(causeLines(scenario.causes ?? [], page.width - 2), 2);
+      for (const line of detailsOf(scenario)) page.paragraph(line, 2, page.chalk.dim, 2);
     }
   };
   writeFindings(page, report);
@@ -46,7 +51,7 @@ function writeSuite(page: TerminalPage, report: SuiteReport, options: CommandRen
   for (const scenario of detailed) {
     page.heading(
       `${scenario.status.toUpperCase()} ${showName(scenario.name)} `.padEnd(page.width, "-"),
-      statusPaint(page, scenario.status),
+      page.statusPaint(scenario.status),
     );
     writeScenario(page, scenario, options);
   }
@@ -57,8 +62,10 @@ function writeSuite(page: TerminalPage, report: SuiteReport, options: CommandRen
   page.notes(notes);
 }
 
-function writeScenario(page: TerminalPage, report: Report, options: CommandRenderOptions): void {
+function writeScenario(page: TerminalPage, report: Report & Checked, options: CommandRenderOptions): void {
   writeFindings(page, report);
+  for (const line of failureLines(report)) page.paragraph(line, 2, String, 2);
+  writeCause(page, report);
   if (showsDivergence(report, options)) {
     const divergence = report.first_divergence;
     page.heading(divergenceTitle(divergence));
@@ -66,6 +73,9 @@ function writeScenario(page: TerminalPage, report: Report, options: CommandRende
     page.marked(changeLines(divergence, page.width - 2), 2);
     for (const line of contextLines(divergence)) page.paragraph(line, 2, page.chalk.dim, 2);
   }
+  const answers = answerLines(report, page.width - 2);
+  if (answers.length) page.blank();
+  page.marked(answers, 2);
   if (options.explain && report.culprit) {
     page.heading("Why");
     for (const sentence of report.culprit.explanation.split("\n")) page.paragraph(sentence, 2);
@@ -80,8 +90,11 @@ function writeScenario(page: TerminalPage, report: Report, options: CommandRende
   }
 }
 
-function statusPaint({ chalk }: TerminalPage, status: Status): (text: string) => string {
-  return { pass: chalk.green, inconclusive: chalk.yellow, fail: chalk.red, error: chalk.red }[status].bold;
+function writeCause(page: TerminalPage, { went_live, causes = [] }: Checked): void {
+  if (!went_live && !causes.length) return;
+  page.heading("Cause");
+  if (went_live) page.paragraph(went_live, 2);
+  page.marked(causeLines(causes, page.width - 2), 2);
 }
 
 function writeFindings(page: TerminalPage, { violations, warnings }: Report | SuiteReport): void {

@@ -7,7 +7,7 @@ import { MAX_FILE_BYTES } from "../model/limits.js";
 import type { AgentTrace } from "../model/trace.js";
 import { ENVELOPE_VERSION, PACKAGE_VERSION } from "../model/versions.js";
 import { mean, standardDeviation } from "../stats/summary.js";
-import { fileNameFor } from "./folders.js";
+import { envelopeNameFor } from "./folders.js";
 import { writeWhole } from "./write.js";
 
 export interface Baseline {
@@ -17,7 +17,7 @@ export interface Baseline {
 }
 
 export function defaultBaselinePath(root: string, scenario: string): string {
-  return join(root, "baselines", `${fileNameFor(scenario)}.envelope.json`);
+  return join(root, "baselines", envelopeNameFor(scenario));
 }
 
 /** Writes an envelope with one step on each line, so that a change to a baseline reviews well. */

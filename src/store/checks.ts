@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { objectOf } from "../adapters/fields.js";
 import { loadDocument } from "../adapters/load.js";
 import type { Cassette } from "../model/cassette.js";
-import { CHECK_KIND, checkRecordSchema, type StoredCheck, type StoredExamination } from "../model/check-record.js";
+import { checkRecordSchema, type StoredCheck, type StoredExamination } from "../model/check-record.js";
 import { UserError, within } from "../model/errors.js";
 import { checkVersion, readTrace } from "../model/read-trace.js";
+import type { SuiteReport } from "../model/report.js";
+import { CHECK_KIND } from "../model/stored-run.js";
 import type { AgentTrace } from "../model/trace.js";
 import { validate } from "../model/validate.js";
 import { CHECK_VERSION } from "../model/versions.js";
@@ -24,12 +26,15 @@ export interface CheckRecord extends Omit<StoredCheck, "kind" | "schema_version"
 }
 
 /** Folders in it are relative to the project's root, so that it can be opened in another checkout. */
-export function checkPieces(record: CheckRecord, root: string): string[] {
+export function checkPieces(record: CheckRecord, root: string, verdict?: SuiteReport): string[] {
   const scenarios = record.scenarios.map(({ cassette, ...rest }) => ({
     ...rest,
     cassette: cassette && storedCassette(cassette, join(root, "-")),
   }));
-  return [...renderJson({ kind: CHECK_KIND, schema_version: CHECK_VERSION, ...record, scenarios })];
+  const { status, passed, summary } = verdict ?? {};
+  return [
+    ...renderJson({ kind: CHECK_KIND, schema_version: CHECK_VERSION, status, passed, summary, ...record, scenarios }),
+  ];
 }
 
 export async function readCheck(path: string, root: string): Promise<CheckRecord> {
@@ -60,6 +65,10 @@ export function readLastCheck(store: string, root: string): Promise<CheckRecord>
   throw new UserError(`${store} holds no check, so there is nothing to approve. Run "agentdiff check" first.`);
 }
 
-export function lastCheckPath(store: string): string {
+export function shardFolder(store: string): string {
+  return join(store, "shards");
+}
+
+function lastCheckPath(store: string): string {
   return join(store, "last-check.json");
 }

@@ -16,7 +16,7 @@ import { shellWord } from "../reporters/safe-text.js";
 import { type Baseline, tracePieces, writeEnvelope, writeReadable } from "./baselines.js";
 import { cassetteText, parseCassette } from "./cassette/format.js";
 import { cassettePathOf, kindOf } from "./folders.js";
-import { newRunPath } from "./runs.js";
+import { newRunPath, storedRunPath } from "./runs.js";
 import { writeWhole } from "./write.js";
 
 export interface Recording {
@@ -127,4 +127,10 @@ export async function cassetteBeside(baseline: string): Promise<Cassette | undef
   if (!existsSync(path)) return undefined;
   const { data } = await loadDocument(path);
   return within(path, () => parseCassette(data, path));
+}
+
+/** Undefined if the store no longer has the run. */
+export async function storedCassetteOf(store: string, id: string): Promise<Cassette | undefined> {
+  const path = storedRunPath(store, id);
+  return path === undefined ? undefined : (await readRecording(path, {})).cassette;
 }

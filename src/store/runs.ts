@@ -60,6 +60,11 @@ export function findRun(store: string, reference: string): string {
   );
 }
 
+export function storedRunPath(store: string, id: string): string | undefined {
+  const name = runFiles(store).find((file) => file.endsWith(`-${id}.json`));
+  return name && join(store, "runs", name);
+}
+
 export function listRuns(store: string, limit: number, warn: Warn): { total: number; runs: RunSummary[] } {
   const files = runFiles(store);
   const head = Buffer.allocUnsafe(HEAD_BYTES);

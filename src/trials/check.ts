@@ -51,9 +51,8 @@ export function outOfReach(scenarios: readonly Plan[], budget: AlphaBudget, maxT
     (scenario) => scenario.baseline.length && !scenario.policy.strict && plannedRuns(scenario, budget) === undefined,
   );
   if (!short.length) return [];
-  let enough = 2;
-  while (budget.runsToConfirm(enough) > maxTrials && enough < 100) enough++;
-  const fix = enough < 100 ? `Record ${enough} baseline runs, or raise max_trials.` : "Raise max_trials.";
+  const enough = budget.baselineRunsFor(maxTrials);
+  const fix = enough ? `Record ${enough} baseline runs, or raise max_trials.` : "Raise max_trials.";
   const names = listed(short.map(({ name }) => showName(name)));
   return [
     `${counted(maxTrials, "run")} cannot reach alpha ${budget.alpha} for ${names}, so no test stands behind a block there. ${fix}`,

@@ -1,4 +1,5 @@
 // The work of `check`: a replay of each scenario, then live runs of those that it does not settle.
+import { dotenvIn } from "../capture/environment.js";
 import { refuseBlank } from "../capture/recording.js";
 import { canReplay, type Rerun } from "../capture/replay/rerun.js";
 import { asEarlierSibling } from "../capture/replay/volatile.js";
@@ -12,7 +13,7 @@ import { mean } from "../stats/summary.js";
 import type { Examination } from "../store/checks.js";
 import { cassetteBeside, isStale } from "../store/recordings.js";
 import { outOfReach } from "./check.js";
-import { expectationsOf, failuresOf, withExpectations } from "./expectations.js";
+import { expectationsOf, failuresOf, hasCrashed, withExpectations } from "./expectations.js";
 import { costOfRun, isUnpriced } from "./ledger.js";
 import { allDone, type Runner } from "./runner.js";
 import { sample } from "./sampling.js";
@@ -128,8 +129,10 @@ class Exam {
     const needsSibling = earlier?.hashed_prompts && asEarlierSibling(earlier).varied!.size > 0;
     const minTrials = Math.max(policy.minTrials, needsSibling ? 2 : 1);
     const estimate = mean(baseline.map(costOfRun));
+    const env = { ...dotenvIn(scenario.cwd), ...runner.around.env, ...scenario.env };
+    const missingKeys = earlier?.key_variables.filter((name) => !env[name]) ?? [];
     const source = {
-      draw: (count: number) => runner.live(scenario, count, { estimate, total: 0 }),
+      draw: (count: number) => withKeys(missingKeys, runner.live(scenario, count, { estimate, total: 0 })),
       batch: scenario.settings.parallel ? runner.concurrency : 1,
     };
     const { candidates, sampling } = await sample({ ...member, policy: { ...policy, minTrials } }, source, budget);
@@ -138,6 +141,18 @@ class Exam {
     const cassette = runner.cassetteOf(scenario, earlier);
     Object.assign(found, { outcome: "live", runs: candidates, sampling, min_trials: minTrials, cassette });
   }
+}
+
+/** An agent that lacks its key may crash at any point, and that says nothing of how it behaves. */
+async function withKeys(missing: readonly string[], work: Promise<AgentTrace[]>): Promise<AgentTrace[]> {
+  if (!missing.length) return work;
+  const lack = `It needs a live run, and ${listed(missing)} is not set.`;
+  const runs = await work.catch((error) => {
+    throw error instanceof UserError ? new UserError(`${lack} ${error.message}`, error.details) : error;
+  });
+  const crashed = runs.find(hasCrashed);
+  if (crashed) throw new UserError(`${lack} ${failuresOf(crashed)[0]}.`);
+  return runs;
 }
 
 function obstacleTo(cassette: Cassette | undefined, baseline: readonly AgentTrace[]): string | undefined {

@@ -36,6 +36,11 @@ export function withExpectations(trace: AgentTrace, expected: Expectations): Age
   return unmet.length ? { ...trace, success: false, metadata: { ...trace.metadata, unmet } } : trace;
 }
 
+/** Whether it failed by its own account, and not only by what was expected of it. */
+export function hasCrashed({ success, metadata }: AgentTrace): boolean {
+  return success === false && !metadata?.unmet;
+}
+
 export function failuresOf({ success, metadata }: AgentTrace): string[] {
   if (success !== false) return [];
   if (Array.isArray(metadata?.unmet)) return metadata.unmet.map(String);

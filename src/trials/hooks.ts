@@ -28,9 +28,9 @@ async function runHook(hook: "setup" | "teardown", scenario: Runnable, around: S
   const env = { ...around.env, ...scenario.env, AGENTDIFF_INPUT: scenario.input ?? "" };
   const timeout = AbortSignal.timeout(Math.ceil(timeLimitOf(scenario, around)));
   const stop = hook === "setup" ? AbortSignal.any([timeout, interrupted]) : timeout;
-  const { failure, stderr } = await runChild(command, { cwd: scenario.cwd, env, stop, leavesServers: true });
+  const { failure, stderr } = await runChild(command, { cwd: scenario.root, env, stop, leavesServers: true });
   if (hook === "setup" && interrupted.aborted) throw new Interruption(interrupted.reason);
   if (!failure) return;
-  const words = new Redactor(settings.redaction, env, dotenvIn(scenario.cwd)).text(stderr);
+  const words = new Redactor(settings.redaction, env, dotenvIn(scenario.root)).text(stderr);
   throw new UserError(`Its ${hook} command ${timeout.aborted ? "timed out" : failure}.`, lastWords(words));
 }

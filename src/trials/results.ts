@@ -5,6 +5,7 @@ import { Evidence } from "../gate/evidence.js";
 import { resolvePolicy } from "../gate/policy.js";
 import { runStatistics } from "../gate/run-statistics.js";
 import { traitsOf } from "../gate/traits/all.js";
+import { UserError } from "../model/errors.js";
 import type { Results, ScenarioResult, Spent } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import { RESULTS_KIND } from "../model/stored-run.js";
@@ -13,18 +14,47 @@ import { RESULTS_VERSION } from "../model/versions.js";
 import { counted } from "../model/wording.js";
 import { sum } from "../stats/summary.js";
 import { commonFailures } from "./expectations.js";
+import { allDone, type Runner } from "./runner.js";
 
-export const DEFAULT_TRIALS = 10;
+const DEFAULT_TRIALS = 10;
 const DEFAULT_THRESHOLD = 0.85;
 
+/** `chosen` beats each scenario's own settings. `onProblem` hears of a scenario that cannot run. */
+export async function runTrials(
+  scenarios: readonly Runnable[],
+  runner: Runner,
+  chosen: { runs?: number; threshold?: number },
+  onProblem: (name: string, error: UserError) => void,
+): Promise<Results> {
+  const resultOf = async (scenario: Runnable): Promise<ScenarioResult> => {
+    const count = chosen.runs ?? scenario.settings.trials ?? DEFAULT_TRIALS;
+    const threshold = chosen.threshold ?? scenario.settings.threshold ?? DEFAULT_THRESHOLD;
+    const result = (runs: AgentTrace[], error?: string): ScenarioResult =>
+      scenarioResult(scenario, threshold, runs, runner.around.settings, error);
+    try {
+      const runs = await runner.live(scenario, count);
+      return result(
+        runs,
+        runs.length < count ? `The budget ran out after ${runs.length} of ${count} runs.` : undefined,
+      );
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      onProblem(scenario.name, error);
+      return result([], error.message);
+    }
+  };
+  return resultsOf(await allDone(scenarios.map(resultOf)), runner.ledger.spent);
+}
+
 /** The threshold holds for each scenario, so that one which always fails cannot hide in the mean. */
-export function scenarioResult(
+function scenarioResult(
   scenario: Runnable,
+  threshold: number,
   runs: AgentTrace[],
   settings: Settings,
   error?: string,
 ): ScenarioResult {
-  const { threshold = DEFAULT_THRESHOLD, tags = [] } = scenario.settings;
+  const { tags = [] } = scenario.settings;
   const evidence = new Evidence(runs, [], resolvePolicy(settings, {}, scenario.settings));
   const passes = runs.filter(({ success }) => success).length;
   const cost = sum(runs.map(({ total_tokens }) => total_tokens?.estimated_cost_usd ?? Number.NaN));
@@ -42,7 +72,7 @@ export function scenarioResult(
   };
 }
 
-export function resultsOf(scenarios: ScenarioResult[], spent: Spent): Results {
+function resultsOf(scenarios: ScenarioResult[], spent: Spent): Results {
   const count = (status: string): number => scenarios.filter((scenario) => scenario.status === status).length;
   const status = count("error") ? "error" : count("fail") ? "fail" : "pass";
   const parts = [

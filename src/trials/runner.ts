@@ -1,4 +1,5 @@
 // Makes the runs and replays of scenarios: between their hooks, a few at a time, within a budget, and into the store.
+import { setImmediate } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Capture } from "../capture/outcome.js";
 import { finishedCassette, lastWords, refuseBlank, refuseOutage } from "../capture/recording.js";
@@ -8,6 +9,7 @@ import { captureRun, type Replaying, type Surroundings } from "../capture/sessio
 import type { Runnable } from "../config/project.js";
 import type { Cassette } from "../model/cassette.js";
 import { ensure } from "../model/collections.js";
+import { Interruption } from "../model/errors.js";
 import type { AgentTrace } from "../model/trace.js";
 import { showName } from "../model/wording.js";
 import { runInBrief } from "../reporters/runs.js";
@@ -82,6 +84,14 @@ export class Runner {
       this.ledger.spent.replays++;
       return result;
     });
+  }
+
+  /** A signal that came during long work is heard only once the event loop has had a turn. */
+  async stopIfInterrupted(): Promise<void> {
+    await setImmediate();
+    await setImmediate();
+    const { interrupted } = this.around;
+    if (interrupted.aborted) throw new Interruption(interrupted.reason);
   }
 
   /** The cassette to keep of the scenario's runs so far. An earlier one shows what varies where there is one new run. */

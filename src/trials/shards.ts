@@ -14,8 +14,8 @@ export function namesInShard(names: readonly string[], { index, count }: Shard):
 }
 
 /** One record of the whole suite, from the files of all its shards. */
-export function joinShards(files: ReadonlyMap<string, CheckRecord>): CheckRecord {
-  const [firstFile, first] = [...files][0]!;
+export function joinShards(files: readonly [string, CheckRecord][]): CheckRecord {
+  const [firstFile, first] = files[0]!;
   const { count } = first.shard;
   const seen = new Map<number, string>();
   for (const [file, record] of files) {
@@ -25,7 +25,7 @@ export function joinShards(files: ReadonlyMap<string, CheckRecord>): CheckRecord
       record.shard.count !== count && "number of shards",
       differs("commit") && "commit",
       differs("suite") && "scenarios",
-      differs("flags") && "flags",
+      (differs("flags") || record.fail_on_inconclusive !== first.fail_on_inconclusive) && "flags",
       differs("plan") && "baselines or settings",
     ].find(Boolean);
     if (difference)
@@ -43,7 +43,7 @@ export function joinShards(files: ReadonlyMap<string, CheckRecord>): CheckRecord
     if (!seen.has(index))
       throw new UserError(`Shard ${index}/${count} is missing, so there is no verdict. Give the file of every shard.`);
 
-  const records = [...files.values()];
+  const records = files.map(([, record]) => record);
   const total = (key: keyof Spent): number => Number(sum(records.map(({ spent }) => spent[key])).toFixed(12));
   const found = new Map(records.flatMap(({ scenarios }) => scenarios.map((one) => [one.name, one])));
   return {

@@ -13,7 +13,7 @@ const LITTER = ["**/__pycache__/**", "**/node_modules/**"];
 
 type Digests = Record<string, string>;
 
-export function watchedFiles({ settings: { watch = [] }, cwd }: Runnable): Digests | undefined {
+export function watchedFiles({ settings: { watch = [] }, root: cwd }: Runnable): Digests | undefined {
   if (!watch.length) return undefined;
   const ignore = [...LITTER, ...watch.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1))];
   const files = watch.flatMap((glob) => {

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../model/json.js";
+import { isObject, type Json, type JsonObject } from "../../model/json.js";
 import type { AgentTrace } from "../../model/trace.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { amountOf, eachOf, needObject, needText, objectOf, textOf, wordOf } from "../fields.js";
@@ -45,4 +45,34 @@ function readOutput({ output, steps, metadata, success, error }: JsonObject): Ag
     duration: amountOf(objectOf(metadata).duration_ms, "duration_ms"),
   });
   return success === false && textOf(error) ? { ...trace, metadata: { failure: `reported: ${error}` } } : trace;
+}
+
+/** The file that `agentrial run -o` writes. */
+export function isAgentrialResults(data: Json): boolean {
+  const { suite, results } = objectOf(data);
+  return (
+    isObject(suite) &&
+    Array.isArray(results) &&
+    results.length > 0 &&
+    results.every((one) => "test_case" in objectOf(one))
+  );
+}
+
+/** The runs of each case. They have no arguments and no results. */
+export function readAgentrialResults(data: Json): [string, AgentTrace[]][] {
+  const cases: [string, AgentTrace[]][] = [];
+  eachOf(objectOf(data).results, ["results"], (item) => {
+    const { test_case, trials } = needObject(item);
+    const name = needText(objectOf(test_case).name, "test_case.name");
+    const runs: AgentTrace[] = [];
+    eachOf(trials, ["trials"], (trial) => {
+      const { passed, failures, steps, cost, tokens, duration_ms } = needObject(trial);
+      const metadata = { total_tokens: tokens ?? null, cost: cost ?? null, duration_ms: duration_ms ?? null };
+      const run = readOutput({ steps: steps ?? [], metadata, success: passed ?? null });
+      const unmet = Array.isArray(failures) && failures.length > 0 && { metadata: { unmet: failures } };
+      runs.push({ ...run, trace_id: `${name}-${runs.length}`, unrecorded: "tool_arguments", ...unmet });
+    });
+    cases.push([name, runs]);
+  });
+  return cases;
 }

@@ -5,6 +5,7 @@ import type { Cassette, Exchange } from "../../model/cassette.js";
 import { ensure } from "../../model/collections.js";
 import { type Json, type JsonObject, parseJsonText } from "../../model/json.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { MASK } from "../../redaction/secret-shapes.js";
 import { mapParts } from "../journal.js";
 import { isPromptKey, mapPrompts } from "../protocols/conversation.js";
 import { protocolOf } from "../protocols/model-calls.js";
@@ -32,7 +33,7 @@ export function parseHashedLine(line: string): { hash: string; slots: Slots } | 
   return hash ? { hash, slots: ((parseJsonText(slots) ?? []) as Slots).filter(Array.isArray) } : undefined;
 }
 
-/** The input is the user's prompt too, so it is left out. */
+/** The input is the user's prompt too, so only a mark stands for it. */
 export function withHashedPrompts({ input, ...cassette }: Cassette, redactor: Redactor, masking: Masking): Cassette {
   const hashText = (text: string): string => {
     const lines = masking.text(canonicalText(text)).split("\n");
@@ -50,5 +51,5 @@ export function withHashedPrompts({ input, ...cassette }: Cassette, redactor: Re
     if (!protocolOf(request)) return exchange;
     return { ...exchange, request: { ...request, body: mapParts(request.body as JsonObject, hashPart) } };
   });
-  return { ...cassette, hashed_prompts: true, exchanges };
+  return { ...cassette, ...(input && { input: MASK }), hashed_prompts: true, exchanges };
 }

@@ -28,7 +28,8 @@ from contextlib import suppress
 from datetime import date, time
 from enum import Enum
 from pathlib import Path
-from types import ModuleType
+from time import perf_counter
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 MAX_DEPTH = 150
@@ -50,16 +51,29 @@ def main(target: str, result_file: str) -> int:
 
 def run(target: str, text: str) -> tuple[dict[str, Any], int]:
     try:
-        function = find_function(target)
-        args, kwargs = arguments_for(function, target, text)
+        if ":" in target:
+            function = find_function(target)
+            args, kwargs = arguments_for(function, target, text)
+        else:
+            function = find_function(":".join(target.rsplit(".", 1)))
+            args, kwargs = [agentrial_input(text)], {}
     except Unusable as problem:
         return {"unusable": str(problem)}, 2
+    start = perf_counter()
     try:
         result = finish(function(*args, **kwargs))
     except BaseException as error:
         traceback.print_exc()
-        return {"error": describe(error)}, 1
-    return {"result": to_json(result)}, 0
+        return {"error": describe(error), "duration_ms": 1000 * (perf_counter() - start)}, 1
+    return {"duration_ms": 1000 * (perf_counter() - start), "result": to_json(result)}, 0
+
+
+def agentrial_input(text: str) -> Any:
+    """What agentrial passes to `module.function`: its own class if the agent has imported that, else a look-alike."""
+    value = parse_input(text)
+    fields = value if isinstance(value, dict) and "query" in value else {"query": text}
+    make = getattr(sys.modules.get("agentrial.types"), "AgentInput", SimpleNamespace)
+    return make(query=fields["query"], context=fields.get("context") or {})
 
 
 def describe(error: BaseException) -> str:

@@ -1,0 +1,122 @@
+"""The `agentdiff` fixture for pytest. The agentdiff CLI does all the judging."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import warnings
+from enum import Enum
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+UNSAFE_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\n\r\t]|^\.|%(?=[\dA-F]{2})')
+LONGEST_NAME_BYTES = 200
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.getgroup("agentdiff").addoption(
+        "--update-trajectories", action="store_true", help="write the baselines of agentdiff.match_trajectory anew"
+    )
+
+
+@pytest.fixture
+def agentdiff(request: pytest.FixtureRequest) -> Agentdiff:
+    """Judges an agent's traces: `match_trajectory(trace)` and `expect(trace)`."""
+    is_in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
+    update = "all" if request.config.getoption("--update-trajectories") else "none" if is_in_ci else "new"
+    return Agentdiff(request.path, request.node.nodeid.partition("::")[2].replace("::", "."), update)
+
+
+class Agentdiff:
+    def __init__(self, test_file: Path, test_name: str, update: str) -> None:
+        self._test_file, self._test_name, self._update = test_file, test_name, update
+        self._matches = 0
+
+    def match_trajectory(self, trace: Any, settings: dict[str, Any] | None = None) -> None:
+        """Judges a trace of any known format, or a list of them, against this test's baseline."""
+        __tracebackhide__ = True
+        self._matches += 1
+        name = self._test_name + (f" #{self._matches}" if self._matches > 1 else "")
+        stem = UNSAFE_IN_FILE_NAMES.sub(lambda mark: f"%{ord(mark[0]):02X}", name)
+        if len(stem.encode()) > LONGEST_NAME_BYTES:
+            raise ValueError("The test's name is too long to name its baseline. Shorten it, or give it an id.")
+        path = self._test_file.parent / "__trajectories__" / self._test_file.name / f"{stem}.envelope.json"
+        _ask(self._test_file, trace, settings, assertion="matches", path=str(path), update=self._update)
+
+    def expect(self, trace: Any, settings: dict[str, Any] | None = None) -> TraceExpectation:
+        return TraceExpectation(self._test_file, trace, settings)
+
+
+@dataclasses.dataclass
+class TraceExpectation:
+    """Each method fails the test unless it holds for the trace, or for every one of a list."""
+
+    _test_file: Path
+    _trace: Any
+    _settings: dict[str, Any] | None
+
+    def succeeded(self) -> TraceExpectation:
+        return self._holds("succeeded", None)
+
+    def called_tool(self, name: str, /, **arguments: Any) -> TraceExpectation:
+        return self._holds("meets", {"tool_calls": [{"tool": name, "params_contain": arguments}]})
+
+    def never_called(self, name: str) -> TraceExpectation:
+        return self._holds("meets", {"forbidden_tools": [name]})
+
+    def output_contains(self, text: str) -> TraceExpectation:
+        return self._holds("meets", {"output_contains": text})
+
+    def cost_below(self, dollars: float) -> TraceExpectation:
+        return self._holds("costBelow", dollars)
+
+    def latency_below(self, milliseconds: float) -> TraceExpectation:
+        return self._holds("latencyBelow", milliseconds)
+
+    def _holds(self, assertion: str, argument: Any) -> TraceExpectation:
+        __tracebackhide__ = True
+        _ask(self._test_file, self._trace, self._settings, assertion=assertion, argument=argument)
+        return self
+
+
+def _ask(test_file: Path, trace: Any, settings: dict[str, Any] | None, **question: Any) -> None:
+    __tracebackhide__ = True
+    text = json.dumps({"trace": trace, "settings": settings or {}, **question}, default=_plain)
+    done = subprocess.run([*_command(test_file), "assert"], input=text, capture_output=True, encoding="utf-8")
+    if done.returncode == 1 and done.stdout:
+        raise AssertionError(done.stdout.rstrip())
+    if done.returncode:
+        raise RuntimeError(f"agentdiff could not judge the trace.\n{done.stderr.rstrip()}")
+    if done.stderr:
+        warnings.warn(done.stderr.rstrip(), stacklevel=3)
+
+
+def _command(test_file: Path) -> list[str]:
+    if chosen := os.environ.get("AGENTDIFF_BIN"):
+        return shlex.split(chosen, posix=os.name != "nt")
+    local = os.pathsep.join(str(folder / "node_modules" / ".bin") for folder in test_file.parents)
+    if found := shutil.which("agentdiff", path=local) or shutil.which("agentdiff"):
+        return [found]
+    raise RuntimeError("The agentdiff CLI is not found. Install it with npm, or name its command in AGENTDIFF_BIN.")
+
+
+def _plain(value: Any) -> Any:
+    cls = type(value)
+    if isinstance(value, Enum):
+        return value.value
+    if hasattr(cls, "model_dump"):
+        return value.model_dump(mode="json")
+    if hasattr(cls, "to_input_list"):  # OpenAI Agents SDK
+        return value.to_input_list()
+    if hasattr(cls, "all_messages_json"):  # Pydantic AI
+        return json.loads(value.all_messages_json())
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    return sorted(value, key=str) if isinstance(value, (set, frozenset)) else str(value)

@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import { chooseScenarios } from "../config/project.js";
+import { strayBaselines, withRecordedScenarios } from "../config/recorded.js";
+import { UserError } from "../model/errors.js";
+import { listed, showName } from "../model/wording.js";
+import { writeReadable } from "../store/baselines.js";
+import { type CheckRecord, checkPieces, saveLastCheck, shardFolder } from "../store/checks.js";
+import { examine } from "../trials/examine.js";
+import { namesInShard, type Shard, WHOLE } from "../trials/shards.js";
+import { verdictOn } from "../trials/verdict.js";
+import { projectOf, runnerOf, withFlags } from "./agent.js";
+import { type ConclusionFlags, conclude, suiteOf } from "./conclusion.js";
+import type { AgentFlags, SuiteFlags } from "./flags.js";
+import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
+import { type Io, print, tell } from "./io.js";
+import { storeOf } from "./locations.js";
+import { outputFile } from "./output.js";
+import { deliverVerdict, exitCodeOf, formatOf } from "./verdict.js";
+
+interface CheckFlags extends AgentFlags, SuiteFlags, GateFlags, ConclusionFlags {
+  live?: boolean;
+  offline?: boolean;
+  shard?: Shard;
+}
+
+export async function check(words: string[], flags: CheckFlags, io: Io): Promise<number> {
+  if (io.args.includes("--"))
+    throw new UserError('check takes scenarios, not a command. Record it first: "agentdiff record -- COMMAND".');
+  if (flags.shard && flags.refreshCassettes)
+    throw new UserError("A shard cannot tell whether the suite passed. Give --refresh-cassettes to merge.");
+  const project = await withRecordedScenarios(await projectOf(flags, words, io));
+  const scenarios = chooseScenarios(project, words, flags.tag).map((scenario) => withFlags(scenario, flags));
+  const format = formatOf(flags, project.settings);
+  const out = outputFile(flags, [flags.config, ...scenarios.map(({ baselinePath }) => baselinePath)]);
+  const [overrides, failOnInconclusive] = [flagSettings(flags), failsOnInconclusive(flags)];
+  const suite = await suiteOf(scenarios, project, overrides, flags, io);
+  const [names, shard] = [[...suite.members.keys()], flags.shard ?? WHOLE];
+
+  const runner = await runnerOf(project, flags, io);
+  const seen = await examine(suite, namesInShard(names, shard), runner, {
+    mode: flags.live ? "live" : flags.offline ? "offline" : "replay first",
+    hasBudget: flags.budget !== undefined,
+    tell: (line) => tell(io, line),
+  });
+  const stray = words.length || flags.tag ? [] : [...strayBaselines(project).keys()].map(showName);
+  if (stray.length) seen.notes.push(`Not checked, since no scenario runs them: the baselines of ${listed(stray)}.`);
+  const record: CheckRecord = {
+    checked_at: new Date().toISOString(),
+    commit: io.env.GITHUB_SHA || io.env.CI_COMMIT_SHA || null,
+    shard,
+    suite: names,
+    suite_files: [...new Set(scenarios.flatMap(({ suite }) => suite?.fromRoot ?? []))],
+    plan: suite.digest,
+    flags: overrides,
+    fail_on_inconclusive: failOnInconclusive,
+    spent: runner.ledger.spent,
+    ...seen,
+  };
+  await runner.stopIfInterrupted();
+  if (!flags.shard) return conclude(record, suite, project, { format, out }, flags, io);
+
+  const store = storeOf(flags, io);
+  const report = verdictOn(record, suite);
+  const pieces = checkPieces(record, project.root, report);
+  const file = out ?? join(shardFolder(store), `${shard.index}-of-${shard.count}.json`);
+  await saveLastCheck(store, record, project.root);
+  await writeReadable(file, pieces);
+  if (format === "json") await print(io, pieces);
+  else await deliverVerdict(report, { format, out: undefined, failOnInconclusive }, flags, io);
+  tell(io, `Shard ${shard.index}/${shard.count} is in ${file}. Give every shard's file to "agentdiff merge".`);
+  return exitCodeOf(report, failOnInconclusive, flags);
+}

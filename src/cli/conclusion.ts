@@ -1,0 +1,79 @@
+// What `check`, `merge` and `approve` share: the suite that a check is about, and its end.
+import { join } from "node:path";
+import { oneScenario } from "../adapters/load.js";
+import type { Project, Runnable } from "../config/project.js";
+import { withRecordedScenarios } from "../config/recorded.js";
+import { UserError, within } from "../model/errors.js";
+import type { SuiteReport } from "../model/report.js";
+import type { Settings } from "../model/settings.js";
+import { showName } from "../model/wording.js";
+import type { NextStep } from "../reporters/options.js";
+import { type CheckRecord, saveLastCheck } from "../store/checks.js";
+import { openSuite, type Suite } from "../trials/suite.js";
+import { refreshCassettes, verdictOn } from "../trials/verdict.js";
+import { projectOf } from "./agent.js";
+import type { InputFlags } from "./flags.js";
+import { loadInput } from "./input.js";
+import type { Io } from "./io.js";
+import { rootOf, storeOf } from "./locations.js";
+import { type Delivery, deliverVerdict, exitCodeOf, type ReportFlags } from "./verdict.js";
+
+export interface ConclusionFlags extends InputFlags, ReportFlags {
+  refreshCassettes?: boolean;
+}
+
+export function suiteOf(
+  scenarios: readonly Runnable[],
+  { settings }: Project,
+  overrides: Settings,
+  flags: InputFlags,
+  io: Io,
+): Promise<Suite> {
+  return openSuite(scenarios, settings, overrides, async (path) => {
+    const file = await loadInput(path, flags, settings, io);
+    return within(path, () => oneScenario(file));
+  });
+}
+
+/** The project as the check saw it, and its scenarios of these names. */
+export async function reopen(
+  { suite_files }: CheckRecord,
+  flags: InputFlags,
+  io: Io,
+): Promise<{ project: Project; scenarioNamed(name: string): Runnable }> {
+  const files = suite_files.map((file) => join(rootOf(flags), file));
+  const project = await withRecordedScenarios(await projectOf(flags, files, io));
+  const byName = new Map(project.scenarios.map((scenario) => [scenario.name, scenario]));
+  const scenarioNamed = (name: string): Runnable => {
+    if (byName.has(name)) return byName.get(name)!;
+    throw new UserError(`The check ran ${showName(name)}, which is no scenario here. Use the checkout that it ran in.`);
+  };
+  return { project, scenarioNamed };
+}
+
+/** Resolves to the exit code. */
+export async function conclude(
+  record: CheckRecord,
+  suite: Suite,
+  { root }: Project,
+  delivery: Delivery,
+  flags: ConclusionFlags,
+  io: Io,
+): Promise<number> {
+  await saveLastCheck(storeOf(flags, io), record, root);
+  const report = verdictOn(record, suite);
+  if (flags.refreshCassettes) await refreshCassettes(report, record, suite);
+  const failOnInconclusive = record.fail_on_inconclusive;
+  await deliverVerdict(report, { ...delivery, failOnInconclusive, next: nextStep(report, flags) }, flags, io);
+  return exitCodeOf(report, failOnInconclusive, flags);
+}
+
+function nextStep({ scenarios, violations }: SuiteReport, { config, store, db }: InputFlags): NextStep | undefined {
+  const folder = store ?? db;
+  const place = [...(config ? ["--config", config] : []), ...(folder ? ["--store", folder] : [])];
+  if (scenarios.some(({ kind }) => kind === "agentdiff_replay_miss"))
+    return { purpose: "to see whether the agent now behaves worse", command: ["agentdiff", "check", ...place] };
+  const hasChanged = scenarios.some(({ status, live_runs }) => live_runs && status !== "pass");
+  if (!hasChanged && !violations.length) return undefined;
+  return { purpose: "if the change is intended", command: ["agentdiff", "approve", ...place] };
+}

@@ -1,0 +1,53 @@
+import { Option } from "commander";
+import { addAgentFlags, addFormatFlag, addOutFlag, addRunsFlag, addSuiteFlags, numberFlag } from "../flags.js";
+import type { Declare } from "./declare.js";
+
+export const declareAgentCommands: Declare = (program, io, finish) => {
+  // Commander puts the words after `--` among the arguments.
+  const command = io.args.includes("--") ? io.args.slice(io.args.indexOf("--") + 1) : undefined;
+  const own = (words: string[]): string[] => words.slice(0, words.length - (command?.length ?? 0));
+
+  const record = program
+    .command("record")
+    .description("run an agent a few times, and keep the runs as a baseline")
+    .usage("[options] [scenario...] [-- COMMAND... | MODULE:FUNCTION | --from FILE...]")
+    .argument("[scenario...]", "scenarios or YAML suites (default: all); with a command or files, the one to name it")
+    .option("--from <file...>", "saved traces, envelopes, results or run ids, oldest first")
+    .option("--top-up", "keep the baseline's runs, and make only those that it lacks")
+    .option("--name <name>", "the agent's name, and the scenario's if that has none");
+  addRunsFlag(record, "how many (default: 5); with --from, keep only the newest");
+  addOutFlag(addAgentFlags(addSuiteFlags(record)), "where to write it (default: baselines/SCENARIO.envelope.json)");
+  record.action(async (words, flags) =>
+    finish(await (await import("../record.js")).record(own(words), command, flags, io)),
+  );
+
+  const run = program
+    .command("run")
+    .description("run scenarios many times and show their pass rates, or store a run of a command")
+    .usage("[options] [scenario... | -- COMMAND... | MODULE:FUNCTION]")
+    .argument("[scenario...]", "scenarios or YAML suites (default: all)")
+    .addOption(
+      new Option(
+        "-t, --threshold <rate>",
+        "the pass rate that each must reach (default: 0.85; 1 for a command)",
+      ).argParser(numberFlag(0, 1)),
+    )
+    .option("--name <name>", "the name of a command's agent");
+  addRunsFlag(run, "how many of each (default: 10; 1 of a command)");
+  addOutFlag(addAgentFlags(addSuiteFlags(run)), "also write the results, with their runs, to a file");
+  addFormatFlag(run, "terminal (default) or json").action(async (words, flags) =>
+    finish(await (await import("../run.js")).run(own(words), command, flags, io)),
+  );
+
+  const replay = program
+    .command("replay")
+    .description("print a recording, or run the agent again on it, offline")
+    .usage("[options] <recording> [--rerun | -- COMMAND... | MODULE:FUNCTION]")
+    .argument("<recording...>", "a scenario, a baseline, a run's id or its start, or latest")
+    .option("--rerun", "run the scenario's command, or else the one that was recorded")
+    .option("--live-on-miss", "go live from the first request that changed, and store the new run")
+    .addHelpText("after", "\nTools really run in a replay, unless they are wrapped or use a recorded upstream.");
+  addFormatFlag(addAgentFlags(replay), "terminal (default) or json").action(async (words, flags) =>
+    finish(await (await import("../replay.js")).replay(own(words), command, flags, io)),
+  );
+};

@@ -1,0 +1,110 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Shard } from "../../trials/shards.js";
+import {
+  addFormatFlag,
+  addInputFlags,
+  addOutFlag,
+  addStoreFlags,
+  addSuiteFlags,
+  addTimeoutFlag,
+  countFlag,
+  listFlag,
+  numberFlag,
+} from "../flags.js";
+import type { Declare } from "./declare.js";
+
+export const declareGateCommands: Declare = (program, io, finish) => {
+  const check = program
+    .command("check")
+    .description("replay each scenario, go live only where needed, and give a verdict")
+    .argument("[scenario...]", "scenarios or YAML suites (default: all)")
+    .optionsGroup("Runs:")
+    .option("--live", "skip the replay, to catch a provider's drift")
+    .addOption(new Option("--offline", "never go live, and fail on a miss").conflicts(["live", "refreshCassettes"]))
+    .option("--min-trials <count>", "the fewest live runs of a scenario that goes live (default: 1)", countFlag(1))
+    .addOption(new Option("-n, --trials <count>").argParser(countFlag(1)).hideHelp())
+    .option("--max-trials <count>", "the most live runs of one scenario (default: 20)", countFlag(1))
+    .option("--refresh-cassettes", "renew the cassettes of the scenarios that pass live")
+    .option("--shard <i/n>", "do a share of the scenarios, and write what merge needs to --out", shardFlag);
+  addTimeoutFlag(addSuiteFlags(check));
+  addInputFlags(addReportFlags(check).optionsGroup("Input:"));
+  addGateFlags(check).action(async (words, flags) =>
+    finish(await (await import("../check.js")).check(words, flags, io)),
+  );
+
+  const diff = program
+    .command("diff")
+    .description("judge new runs against a baseline")
+    .usage("[options] <baseline> <candidate>")
+    .argument("<baseline>", "a trace, an envelope, a file of runs or results, a folder, a run's id, or - for stdin")
+    .argument("[candidate]", "the same, after the change");
+  addInputFlags(addReportFlags(diff).optionsGroup("Input:"))
+    .option("--scenario <name>", "the [scenario.NAME] whose settings apply")
+    .option("--baseline-config <file>", "report the settings that differ from this config");
+  addGateFlags(diff)
+    .optionsGroup("Baseline:")
+    .option("-b, --baseline <path>", "the baseline, in place of the first argument")
+    .option("--update-baseline", "add the new runs to it if they pass, or create it")
+    .addOption(
+      new Option("--baseline-rotation <policy>", "when to add them unasked (default: manual)").choices([
+        "manual",
+        "auto",
+        "staged",
+      ]),
+    )
+    .option("--max-drift <tdi>", "the most that staged rotation accepts (default: 0.05)", numberFlag(0, 1))
+    .action(async (first, second, flags) =>
+      finish(await (await import("../diff.js")).diff(second === undefined ? [first] : [first, second], flags, io)),
+    );
+
+  const approve = program
+    .command("approve")
+    .description("accept the last check's runs as intended, without running anything")
+    .usage("[options] [scenario... | BASELINE CANDIDATE]")
+    .argument("[scenario...]", "which to accept (default: all that ran live), or two sides as for diff")
+    .option("--runs <count>", "how many runs a baseline keeps (default: its sample_runs)", countFlag(2))
+    .option("--scenario <name>", "with two sides, the [scenario.NAME] whose settings apply");
+  addInputFlags(approve).action(async (words, flags) =>
+    finish(await (await import("../approve.js")).approve(words, flags, io)),
+  );
+
+  const merge = program
+    .command("merge")
+    .description("give one verdict from the files of check --shard")
+    .argument("[file...]", "the file of every shard, or folders of them (default: those in the store)")
+    .option("--refresh-cassettes", "renew the cassettes of the scenarios that passed live");
+  addReportFlags(addStoreFlags(merge)).action(async (files, flags) =>
+    finish(await (await import("../merge.js")).merge(files, flags, io)),
+  );
+};
+
+function addReportFlags(command: Command): Command {
+  addFormatFlag(command.optionsGroup("Report:"), "terminal (default), json, markdown, pr or junit");
+  return addOutFlag(command, "write the report to a file")
+    .option("--explain", "name the culprit step, and list every rule")
+    .option("--tree", "show the aligned steps")
+    .option("--fail-on-regression", "exit 1 on a regression (default)")
+    .option("--no-fail-on-regression", "exit 0 on a regression");
+}
+
+function addGateFlags(command: Command): Command {
+  return command
+    .optionsGroup("Gate (a limit that you set always blocks):")
+    .option("--fail-on <code>", "make a finding code, or inconclusive, block; may be repeated", listFlag)
+    .option("--alpha <chance>", "of blocking an unchanged agent (default: 0.01)", numberFlag(0.0001, 0.5))
+    .option("--exact", "fail on any divergence")
+    .option("--max-divergence <tdi>", "the share of steps that may differ, 0 to 1", numberFlag(0, 1))
+    .option("--max-cost-delta <percent>", "how far cost may rise", numberFlag(0))
+    .option("--max-loops <count>", "stagnant sequences and parent cycles allowed", countFlag(0))
+    .option("--max-recovery-ratio <ratio>", "recovery steps, relative to the baseline's", numberFlag(0))
+    .option("--max-tool-repeats <count>", "calls allowed of any one tool", countFlag(0))
+    .option("--allow-identical-loops", "turn off the tool_loop rule")
+    .option("--stale-days <days>", "warn of an older baseline (default: 30)", numberFlag(0))
+    .option("--window <steps>", "context around the first divergence (default: 2)", countFlag(0));
+}
+
+function shardFlag(text: string): Shard {
+  const [index = 0, count = 0] = /^(\d{1,4})\/(\d{1,4})$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new InvalidArgumentError("Give it as 1/3, 2/3 or 3/3 for three shards.");
+}

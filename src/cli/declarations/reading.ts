@@ -1,0 +1,42 @@
+import { addFormatFlag, addInputFlags, addOutFlag, addStoreFlags, countFlag } from "../flags.js";
+import type { Declare } from "./declare.js";
+
+export const declareReadingCommands: Declare = (program, io, finish) => {
+  const list = program
+    .command("list")
+    .description("list the stored runs, the newest first")
+    .option("--limit <count>", "how many (default: 20)", countFlag(1));
+  addFormatFlag(addStoreFlags(list), "terminal (default) or json").action(async (flags) =>
+    finish(await (await import("../list.js")).list(flags, io)),
+  );
+
+  const show = program
+    .command("show")
+    .description("print a stored run, or what the gate learns from a baseline")
+    .argument("<source>", "a run's id or its start, latest, an envelope, or a file of runs or results")
+    .option("--scenario <name>", "the [scenario.NAME] whose settings apply");
+  addFormatFlag(addInputFlags(show), "terminal (default) or json").action(async (path, flags) =>
+    finish(await (await import("../show.js")).show(path, flags, io)),
+  );
+
+  const convert = program
+    .command("convert")
+    .description("print a file's runs as canonical traces, one a line")
+    .argument("<file>", "a trace file, or - for stdin");
+  addOutFlag(addInputFlags(convert), "write them to a file").action(async (file, flags) =>
+    finish(await (await import("../convert.js")).convert(file, flags, io)),
+  );
+
+  const adapters = program
+    .command("adapters")
+    .description("list the trace formats, plug-ins included")
+    .option("--config <file>", "the agentdiff.toml (default: the nearest)");
+  addFormatFlag(adapters, "terminal (default) or json").action(async (flags) =>
+    finish(await (await import("../adapters.js")).adapters(flags, io)),
+  );
+
+  // The pytest fixture's way in.
+  program
+    .command("assert", { hidden: true })
+    .action(async () => finish(await (await import("../assert.js")).assert(io)));
+};

@@ -1,0 +1,80 @@
+// Where `record` puts a baseline, and what it says of it.
+import { canReplay } from "../capture/replay/rerun.js";
+import type { Project } from "../config/project.js";
+import { selectScenario } from "../config/scenario.js";
+import { AlphaBudget } from "../gate/budget.js";
+import { resolvePolicy, scenariosIn } from "../gate/policy.js";
+import type { Cassette } from "../model/cassette.js";
+import type { Mode } from "../model/envelope.js";
+import { UserError } from "../model/errors.js";
+import type { ScenarioSettings } from "../model/settings.js";
+import type { AgentTrace } from "../model/trace.js";
+import { counted, showName, showValue } from "../model/wording.js";
+import { shellWord } from "../reporters/safe-text.js";
+import { defaultBaselinePath } from "../store/baselines.js";
+import { kindOf, scenarioNameOf } from "../store/folders.js";
+import { writeBaseline } from "../store/recordings.js";
+import { baselineAdvice } from "../trials/advice.js";
+import { type AgentFlags, type OutputFlags, outOf, type SuiteFlags } from "./flags.js";
+import { type Io, tell, warner } from "./io.js";
+
+export interface RecordFlags extends AgentFlags, OutputFlags, SuiteFlags {
+  from?: string[];
+  topUp?: boolean;
+}
+
+export interface Target {
+  name: string;
+  settings: ScenarioSettings;
+  path: string;
+}
+
+/** For runs that come from the command line. With no scenario configured, any name will do. */
+export function targetOf(word: string | undefined, { root, settings }: Project, flags: RecordFlags, io: Io): Target {
+  const [named, out] = [word ?? flags.name, outOf(flags)];
+  const hints = out === undefined ? [] : [scenarioNameOf(out)];
+  const wanted = scenariosIn(settings).size ? named : undefined;
+  const chosen = selectScenario(settings, wanted, hints, warner(io));
+  const name = chosen.name ?? named ?? hints[0] ?? "default";
+  if (!chosen.name && out === undefined && /[/\\]/.test(name))
+    throw new UserError(`A scenario's name cannot be a path, as ${showValue(name)} is. Give the path with --out.`);
+  const path = out ?? defaultBaselinePath(root, name);
+  if (kindOf(path) === "folder") throw new UserError(`${path}: it is a folder. Name a file.`);
+  return { name, settings: chosen.scenario, path };
+}
+
+export async function keepBaseline(
+  { name, settings, path }: Target,
+  { runs, mode, cassette }: { runs: readonly AgentTrace[]; mode: Mode; cassette: Cassette | undefined },
+  project: Project,
+  io: Io,
+): Promise<void> {
+  await writeBaseline(path, { scenario: name, mode, runs }, cassette);
+  const advice = baselineAdvice(runs, resolvePolicy(project.settings, {}, settings));
+  if (runs.length > (settings.sample_runs ?? runs.length))
+    advice.push(
+      `sample_runs is ${settings.sample_runs}, so the next update will keep only that many of these ${runs.length} runs.`,
+    );
+  if (cassette?.bypassed)
+    advice.push("Some model calls did not come through the proxy, so check will always run it live.");
+  for (const line of advice) warner(io)(`${showName(name)}: ${line}`);
+  const beside = cassette && canReplay(cassette) && kindOf(path) === "file" ? ", and a cassette beside it" : "";
+  tell(io, `Wrote ${counted(runs.length, "run")} to ${path}${beside}.`);
+}
+
+/** Said before the runs are paid for. */
+export function tellOfSuiteSize({ scenarios, settings }: Project, runs: number, io: Io): void {
+  const { alpha, maxTrials } = resolvePolicy(settings);
+  const budget = new AlphaBudget(alpha, scenarios.length);
+  const needed = runs > 1 && scenarios.length > 1 ? budget.runsToConfirm(runs) : 0;
+  const enough = budget.baselineRunsFor(maxTrials / 2);
+  if (needed <= maxTrials / 2 || !enough) return;
+  warner(io)(
+    `With ${counted(scenarios.length, "scenario")} and ${runs} baseline runs, check takes ${needed} runs to confirm a change. With --runs ${enough} it takes ${budget.runsToConfirm(enough)}.`,
+  );
+}
+
+export function tellWhatNext(path: string, canCheck: boolean, io: Io): void {
+  tell(io, `To see what the gate learns:  agentdiff show ${shellWord(path)}`);
+  if (canCheck) tell(io, "After a change:               agentdiff check");
+}

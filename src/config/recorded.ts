@@ -1,0 +1,41 @@
+// A baseline that was recorded from the command line is a scenario too: its cassette says how to run it.
+import { join, relative } from "node:path";
+import { globSync } from "tinyglobby";
+import { scenariosIn } from "../gate/policy.js";
+import type { Cassette } from "../model/cassette.js";
+import { UserError, within } from "../model/errors.js";
+import { MASK } from "../redaction/secret-shapes.js";
+import { scenarioNameOf } from "../store/folders.js";
+import { cassetteBeside } from "../store/recordings.js";
+import { type Project, runnable } from "./project.js";
+
+/** The baselines in the usual folder that no scenario can run, by name. */
+export function strayBaselines({ root, scenarios }: Project): Map<string, string> {
+  const folder = join(root, "baselines");
+  const names = new Set(scenarios.map(({ name }) => name.normalize()));
+  const paths = globSync("*.envelope.json", { cwd: folder }).sort();
+  const all = paths.map((file) => [scenarioNameOf(file), join(folder, file)] as const);
+  return new Map(all.filter(([name]) => !names.has(name)));
+}
+
+/** Once any scenario has a command, only the config counts, so that taking a scenario out of it takes it out. */
+export async function withRecordedScenarios(project: Project): Promise<Project> {
+  if (project.scenarios.length) return project;
+  const scenarios: Project["scenarios"] = [];
+  for (const [name, path] of strayBaselines(project)) {
+    const cassette = await cassetteBeside(path);
+    if (!cassette) continue;
+    const scenario = runnable(project.root, name, cassette.agent, scenariosIn(project.settings).get(name) ?? {});
+    const input = scenario.input ?? cassette.input;
+    within(relative(".", path), () => refuseRedacted(cassette.agent, input?.includes(MASK)));
+    scenarios.push({ ...scenario, cwd: cassette.cwd, input });
+  }
+  return { ...project, scenarios };
+}
+
+export function refuseRedacted(agent: Cassette["agent"], lacksInput: boolean | undefined): void {
+  const fix = "in a [scenario.NAME] table or on the command line";
+  if ("command" in agent && String(agent.command).includes(MASK))
+    throw new UserError(`its command held a secret, which was not stored. Give the command ${fix}.`);
+  if (lacksInput) throw new UserError(`its input was redacted or hashed, and so is not stored. Give the input ${fix}.`);
+}

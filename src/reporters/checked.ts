@@ -1,0 +1,59 @@
+// What `check` adds to a report, in words that every format shares.
+import type { Cause } from "../model/replay-report.js";
+import type { Checked, FailureCount, Report, Spent, SuiteReport } from "../model/report.js";
+import { counted, listed, showDollars, showName } from "../model/wording.js";
+import { valueChangeLines } from "./divergence.js";
+
+const MOST_CAUSES = 6;
+
+/** Diff lines start with their mark. */
+export function causeLines(causes: readonly Cause[], width: number): string[] {
+  const linesOf = ({ subject, old_value, new_value }: Cause): string[] => {
+    const label = subject[0]!.toUpperCase() + subject.slice(1);
+    if (old_value === undefined && new_value === undefined) return [`${label}.`];
+    return valueChangeLines(`${label}:`, old_value, new_value, width);
+  };
+  const lines = causes.slice(0, MOST_CAUSES).flatMap(linesOf);
+  return causes.length > MOST_CAUSES
+    ? [...lines, `… and ${counted(causes.length - MOST_CAUSES, "more change")}`]
+    : lines;
+}
+
+/** None where the first divergence shows them already. */
+export function answerLines({ answers, first_divergence }: Report & Checked, width: number): string[] {
+  return answers && first_divergence.idx_a !== null
+    ? valueChangeLines("The answer:", answers.old_value, answers.new_value, width)
+    : [];
+}
+
+export function failureLine({ message, runs }: FailureCount, total: number): string {
+  return `${message} (${runs} of ${counted(total, "run")}).`;
+}
+
+export function failureLines({ failures = [], live_runs = 0 }: Checked): string[] {
+  return failures.map((failure) => failureLine(failure, live_runs));
+}
+
+/** Why a scenario went live, in a few words. */
+export function causeInBrief({ causes = [], went_live }: Checked): string | undefined {
+  if (!causes.length) return went_live ?? undefined;
+  return `Cause: ${listed([...new Set(causes.map(({ subject }) => subject))], 2)}.`;
+}
+
+export function spentLine({ replays, live_runs, cost_usd, unpriced_runs }: Spent): string {
+  const cost = unpriced_runs === live_runs && live_runs ? "cost unknown" : showDollars(cost_usd);
+  const unknown = unpriced_runs && unpriced_runs < live_runs && `plus ${counted(unpriced_runs, "run")} of unknown cost`;
+  const parts = [replays && counted(replays, "replay"), counted(live_runs, "live run"), cost, unknown];
+  return `Spent: ${parts.filter(Boolean).join(", ")}.`;
+}
+
+/** The last lines of a check's report. */
+export function closingLines({ spent, outdated_cassettes = [], refreshed_cassettes = [] }: SuiteReport): string[] {
+  const names = (all: string[]): string => listed(all.map(showName), 8);
+  const outdated = `Out of date, so every check pays for them: the cassettes of ${names(outdated_cassettes)}. Renew them with "agentdiff check --refresh-cassettes".`;
+  return [
+    ...(outdated_cassettes.length ? [outdated] : []),
+    ...(refreshed_cassettes.length ? [`Renewed the cassettes of ${names(refreshed_cassettes)}.`] : []),
+    ...(spent ? [spentLine(spent)] : []),
+  ];
+}

@@ -1,0 +1,49 @@
+// What a test can ask of one run. Each gives the reasons why the run falls short, which are none if it does not.
+import { hasFailed } from "../engine/failures.js";
+import { prepareRuns } from "../engine/prepare.js";
+import { UserError } from "../model/errors.js";
+import { type Expectations, expectationsSchema } from "../model/expectations.js";
+import type { Settings } from "../model/settings.js";
+import type { AgentTrace } from "../model/trace.js";
+import { validate } from "../model/validate.js";
+import { showDollars, showDuration, showName, showValue } from "../model/wording.js";
+import { failuresOf, unmetExpectations } from "../trials/expectations.js";
+
+type Assertion = (trace: AgentTrace, argument: unknown, settings: Settings) => string[];
+
+const ASSERTIONS = {
+  succeeded(trace, _, { compare = {} }) {
+    if (trace.success !== undefined) return failuresOf(trace);
+    // Most formats do not record success.
+    const calls = prepareRuns([trace], compare)[0]!.steps.filter(({ step_type }) => step_type === "tool_call");
+    const lastCalls = [...new Map(calls.map((call) => [call.name, call])).values()];
+    const failures = lastCalls.filter(hasFailed).map(({ name }) => `The last call of ${showName(name)} failed`);
+    return trace.final_output ? failures : ["The run has no answer", ...failures];
+  },
+  meets: (trace, expected) => unmetExpectations(trace, validate(expectationsSchema, expected) as Expectations),
+  costBelow: ({ total_tokens }, limit) => below("cost", total_tokens?.estimated_cost_usd, limit, showDollars),
+  latencyBelow: ({ total_latency_ms }, limit) => below("latency", total_latency_ms, limit, showDuration),
+} satisfies Record<string, Assertion>;
+
+export type AssertionName = keyof typeof ASSERTIONS;
+export const ASSERTION_NAMES = Object.keys(ASSERTIONS) as [AssertionName];
+
+/** Undefined if it holds. */
+export function shortfallOf(
+  runs: readonly AgentTrace[],
+  name: AssertionName,
+  argument: unknown,
+  settings: Settings,
+): string | undefined {
+  const reasons = runs.flatMap((run, i) =>
+    ASSERTIONS[name](run, argument, settings).map((reason) => `${runs.length > 1 ? `Run ${i + 1}: ` : ""}${reason}.`),
+  );
+  return reasons.join("\n") || undefined;
+}
+
+function below(what: string, actual: number | undefined, limit: unknown, show: (value: number) => string): string[] {
+  if (typeof limit !== "number" || Number.isNaN(limit))
+    throw new UserError(`The limit on ${what} is ${showValue(String(limit))}. It must be a number.`);
+  if (actual === undefined) return [`The ${what} is unknown, so it cannot be held to ${show(limit)}`];
+  return actual < limit ? [] : [`The ${what} is ${show(actual)}, not below ${show(limit)}`];
+}

@@ -1,0 +1,58 @@
+// A baseline for each test. Vitest's matcher and pytest's fixture both come here.
+import { existsSync } from "node:fs";
+import { parseDocument } from "../adapters/document.js";
+import { approvalOf } from "../gate/approval.js";
+import { judgeScenario } from "../gate/evaluate.js";
+import { resolvePolicy } from "../gate/policy.js";
+import { UserError, within } from "../model/errors.js";
+import type { Settings } from "../model/settings.js";
+import { renderTerminal } from "../reporters/terminal.js";
+import { envelopePieces } from "../store/baselines.js";
+import { scenarioNameOf } from "../store/folders.js";
+import { readText } from "../store/read.js";
+import { writeWholeNow } from "../store/write.js";
+import type { Subject } from "./subject.js";
+
+/** Which baselines may be written. */
+export type Update = "all" | "new" | "none";
+
+/** A test has nowhere to show a warning, and one baseline run is no ground to let these pass. */
+const AGAINST_ONE_RUN: Settings["rules"] = {
+  changed_argument: "block",
+  missing_tool: "block",
+  new_tool: "block",
+  call_count: "block",
+};
+
+/** Undefined if the runs match, or have become the baseline. `updateFlag` is what the user would add to update it. */
+export function mismatchOf(
+  { runs, settings, read }: Subject,
+  path: string,
+  update: Update,
+  updateFlag: string,
+): string | undefined {
+  const name = scenarioNameOf(path);
+  const write = (): undefined => {
+    if (!runs.some(({ steps }) => steps.length))
+      throw new UserError("trace: it has no step, so it would match any other such run.");
+    writeWholeNow(path, envelopePieces({ scenario: name, mode: "statistical", runs }));
+  };
+  if (!existsSync(path))
+    return update === "none"
+      ? `There is no baseline at ${path}. Run the test with ${updateFlag}, and commit it.`
+      : write();
+
+  const text = readText(path);
+  const baseline = within(path, () => read(parseDocument(text).data));
+  const rules = { ...(baseline.length === 1 && AGAINST_ONE_RUN), ...settings.rules };
+  const input = { name, baseline, candidates: runs, policy: resolvePolicy({ ...settings, rules }) };
+  const report = judgeScenario(input);
+  if (update !== "all")
+    return report.passed
+      ? undefined
+      : `${renderTerminal(report, {})}\nIf the change is intended, update ${path} with ${updateFlag}.`;
+  const { refusal } = approvalOf(input);
+  if (refusal) return `A new loop cannot become the baseline: ${refusal}.`;
+  const isCurrent = report.passed && report.highest_divergence === 0 && baseline.length === runs.length;
+  return isCurrent && report.warnings.every(({ code }) => code === "latency_spike") ? undefined : write();
+}

@@ -1,0 +1,52 @@
+// What a baseline becomes when new runs are accepted.
+import { approvalOf } from "../gate/approval.js";
+import type { Policy } from "../gate/policy.js";
+import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
+import type { Cassette } from "../model/cassette.js";
+import type { Baseline } from "../store/baselines.js";
+import { type Advance, modeOf, windowSize } from "../store/rotation.js";
+import { failuresOf, hasCrashed } from "./expectations.js";
+
+export interface Proposal extends Advance {
+  policy: Policy;
+  cassette?: Cassette;
+}
+
+export interface ApprovalPlan {
+  /** Why the runs cannot be accepted, if they cannot. */
+  refusal?: string;
+  baseline: Baseline;
+  replaces: boolean;
+  /** How many runs the baseline should have. */
+  wanted: number;
+  /** The same, if `record` would not know it. */
+  topUpSize?: number;
+}
+
+export function planApproval({ name, scenario, old, fresh, policy }: Proposal, size: number | undefined): ApprovalPlan {
+  const former = old?.runs ?? [];
+  const { refusal: loop, breaksHabit = true } = old
+    ? approvalOf({ name, baseline: former, candidates: fresh, policy })
+    : {};
+  const mode = modeOf(scenario, old);
+  const window = (formerSize: number): number =>
+    windowSize(mode, { sample_runs: size ?? scenario.sample_runs }, formerSize);
+  const replaces = breaksHabit || mode === "strict";
+  // The runs that confirmed a change are paid for, and a larger baseline makes the next check cheaper.
+  const runs = replaces
+    ? fresh.slice(-window(Math.max(former.length, fresh.length)))
+    : [...former, ...fresh].slice(-window(former.length));
+  const wanted = window(former.length);
+  const crash = fresh.every(hasCrashed) && fresh[0]!.metadata?.failure && !former.every(hasCrashed);
+  return {
+    refusal: loop
+      ? `A new loop cannot be approved: ${loop}. If the tool polls, add it to [invariants] allow_repeats.`
+      : crash
+        ? `${failuresOf(fresh[0]!)[0]}, and no run went better.`
+        : undefined,
+    baseline: { scenario: old?.envelope?.scenario ?? name, mode, runs },
+    replaces,
+    wanted,
+    topUpSize: wanted === (scenario.sample_runs ?? DEFAULT_SAMPLE_RUNS) ? undefined : wanted,
+  };
+}

@@ -1,0 +1,77 @@
+// `agentdiff/vitest`. Importing it adds the matcher.
+import { basename, dirname, join } from "node:path";
+import { assert, expect, onTestFinished } from "vitest";
+import { UserError, type Warn } from "./model/errors.js";
+import type { Settings } from "./model/settings.js";
+import { envelopeNameFor } from "./store/folders.js";
+import { type AssertionName, shortfallOf } from "./testing/assertions.js";
+import { subjectOf } from "./testing/subject.js";
+import { mismatchOf, type Update } from "./testing/trajectory.js";
+
+declare module "vitest" {
+  // biome-ignore lint/suspicious/noExplicitAny: it must repeat Vitest's own declaration.
+  interface Assertion<T = any> {
+    /** Judges a trace of any known format, or a list of them, against this test's baseline. */
+    toMatchTrajectory(settings?: Settings): T;
+  }
+}
+
+/** Each method throws unless it holds for the trace, or for every one of a list. */
+export interface TraceExpectation {
+  succeeded(): this;
+  /** With `args`, some call must have those arguments among its own. */
+  calledTool(name: string, args?: Record<string, unknown>): this;
+  neverCalled(name: string): this;
+  outputContains(text: string): this;
+  costBelow(dollars: number): this;
+  latencyBelow(milliseconds: number): this;
+}
+
+/** File systems allow 255 bytes, and an atomic write adds to the name. */
+const LONGEST_NAME_BYTES = 200;
+
+const warn: Warn = (message) => process.emitWarning(message, "AgentdiffWarning");
+
+export function expectTrace(trace: unknown, settings: Settings = {}): TraceExpectation {
+  const subject = subjectOf(trace, settings, process.env, warn);
+  const holds = (name: AssertionName, argument?: unknown): TraceExpectation => {
+    const shortfall = shortfallOf(subject.runs, name, argument, subject.settings);
+    assert(shortfall === undefined, shortfall);
+    return chain;
+  };
+  const chain: TraceExpectation = {
+    succeeded: () => holds("succeeded"),
+    calledTool: (tool, args) => holds("meets", { tool_calls: [{ tool, params_contain: args }] }),
+    neverCalled: (tool) => holds("meets", { forbidden_tools: [tool] }),
+    outputContains: (text) => holds("meets", { output_contains: text }),
+    costBelow: (dollars) => holds("costBelow", dollars),
+    latencyBelow: (milliseconds) => holds("latencyBelow", milliseconds),
+  };
+  return chain;
+}
+
+/** By baseline, in lower case as some file systems see it: the test that has it, and how often that has matched. */
+const uses = new Map<string, { test: string | undefined; count: number }>();
+
+expect.extend({
+  toMatchTrajectory(received: unknown, settings: Settings = {}) {
+    if (this.isNot) throw new UserError("toMatchTrajectory cannot be used with .not.");
+    const { testPath, currentTestName: title, task } = this;
+    if (!testPath || !title) throw new UserError("toMatchTrajectory must be used within a test.");
+    if (Buffer.byteLength(envelopeNameFor(title)) > LONGEST_NAME_BYTES)
+      throw new UserError("The test's name is too long to name its baseline. Shorten it.");
+    const folder = join(dirname(testPath), "__trajectories__", basename(testPath));
+    const key = join(folder, title).toLowerCase();
+    const use = uses.get(key) ?? { test: task?.id, count: 0 };
+    if (use.test !== task?.id) throw new UserError("Another test has this name, and so this baseline. Rename one.");
+    uses.set(key, use);
+    // A retry must start from the first baseline again.
+    if (!use.count++) (task?.context.onTestFinished ?? onTestFinished)(() => void Object.assign(use, { count: 0 }));
+
+    const path = join(folder, envelopeNameFor(use.count > 1 ? `${title} #${use.count}` : title));
+    const state = Object(this.snapshotState);
+    const update: Update = state.snapshotUpdateState ?? state._updateSnapshot ?? "none";
+    const mismatch = mismatchOf(subjectOf(received, settings, process.env, warn), path, update, "-u");
+    return { pass: mismatch === undefined, message: () => mismatch ?? "" };
+  },
+});
