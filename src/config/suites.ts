@@ -1,6 +1,6 @@
 // YAML suites of cases, with agentrial's keys. Each case becomes a scenario.
 import { basename } from "node:path";
-import { parseDocument } from "yaml";
+import { isPair, parseDocument, type Scalar, visit } from "yaml";
 import * as z from "zod";
 import { UserError, within } from "../model/errors.js";
 import { isObject, type Json } from "../model/json.js";
@@ -8,7 +8,7 @@ import { runSettings, type ScenarioSettings, scenarioSchema } from "../model/set
 import { closedObject, validate } from "../model/validate.js";
 import { showValue } from "../model/wording.js";
 
-const name = z.union([z.string().min(1), z.int()], { error: "is required, as text" });
+const name = z.string({ error: "is required, as text" }).min(1);
 const caseSchema = closedObject({ name, description: z.string().optional(), ...scenarioSchema.shape });
 const suiteSchema = closedObject({
   suite: name.optional(),
@@ -16,6 +16,9 @@ const suiteSchema = closedObject({
   ...z.object(runSettings).partial().shape,
   cases: z.array(caseSchema).min(1),
 });
+
+const TEXT_PLACE =
+  /^(?:cases\.)?(?:suite|name|tags|command|setup|teardown|env\..+|input|input\.query|(?:(?:expected|steps|step_expectations)\.)+(?:exact_match|regex|(?:output_)?contains(?:_any)?))$/;
 
 export interface SuiteCase {
   suite: string;
@@ -34,13 +37,13 @@ export function parseSuite(file: string, text: string): SuiteCase[] {
     } = validate(suiteSchema, parseYaml(text));
     const names = new Set<string>();
     return cases.map(({ name, description, ...own }, i) => {
-      if (names.size === names.add(String(name)).size)
+      if (names.size === names.add(name).size)
         throw new UserError(`cases[${i}].name is ${showValue(name)} again. Give each case its own.`);
       const { command, agent } = (own.command ?? own.agent) ? own : shared;
       if (!command && !agent) throw new UserError("agent is missing. Name the function, or give a command.");
       const tags = [...(shared.tags ?? []), ...(own.tags ?? [])];
       const settings = { ...shared, ...own, command, agent, tags, env: { ...shared.env, ...own.env } };
-      return { suite: String(suite), name: String(name), file, settings: { ...settings, input: inputOf(own.input) } };
+      return { suite, name, file, settings: { ...settings, input: inputOf(own.input) } };
     });
   });
 }
@@ -49,11 +52,30 @@ function parseYaml(text: string): unknown {
   const document = parseDocument(text, { merge: true });
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) throw new UserError(`this is not valid YAML: ${problem.message.split("\n")[0]!.replace(/:$/, "")}.`);
+  visit(document, {
+    Scalar(role, node, ancestors) {
+      if (role !== "key")
+        node.value = valueAsMeant(
+          node,
+          ancestors
+            .filter(isPair)
+            .map(({ key }) => String(key))
+            .join("."),
+        );
+    },
+  });
   try {
     return document.toJS();
   } catch (error) {
     throw new UserError(`this is not valid YAML: ${(error as Error).message}.`);
   }
+}
+
+/** YAML makes 1.5 of `1.50` and 1234 of `01234`, and rounds a long id. */
+function valueAsMeant({ value, source = "" }: Scalar, path: string): unknown {
+  if (typeof value !== "number" && typeof value !== "boolean") return value;
+  if (TEXT_PLACE.test(path) || /^0\d+$/.test(source)) return source;
+  return /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value;
 }
 
 /** agentrial's input is text, or a query with a context. Without a context, any agent can take it as text. */

@@ -1,18 +1,20 @@
 import * as z from "zod";
 import { compilePattern } from "./patterns.js";
-import { payloadSchema } from "./payload.js";
+import { asSaved, payloadSchema } from "./payload.js";
 import { closedObject, compilable } from "./validate.js";
 
-/** YAML reads `555` as a number. `1.50` would lose its 0, so it needs quotes. */
+/** `1.50` would lose its 0, so it needs quotes. */
 const text = z.union([z.string().min(1), z.int()], { error: "must be text. Put it in quotes" });
 const texts = z.union([text, z.array(text).min(1)], { error: "must be text, or a list of it. Put numbers in quotes" });
+/** A date in TOML stands for its text. */
+const params = z.preprocess((value) => asSaved(value, 0), payloadSchema);
 const amount = z.number().min(0);
 
 const toolCall = closedObject({
   tool: z.string().optional(),
   name: z.string().optional().describe("Another spelling of tool."),
-  params_contain: payloadSchema.optional().describe("Arguments that the call must have, with these values."),
-  params: payloadSchema.optional().describe("Another spelling of params_contain."),
+  params_contain: params.optional().describe("Arguments that the call must have, with these values."),
+  params: params.optional().describe("Another spelling of params_contain."),
 }).refine(({ tool, name }) => tool ?? name, "must name its tool");
 
 const step = closedObject({
@@ -20,7 +22,7 @@ const step = closedObject({
   name: z.string().optional(),
   expected_tool: z.string().optional(),
   tool_name: z.string().optional().describe("Another spelling of expected_tool."),
-  params_contain: payloadSchema.optional(),
+  params_contain: params.optional(),
   output_contains: texts.optional(),
 });
 

@@ -15,7 +15,9 @@ export function jsonProblem(value: unknown, depth = 1): string | undefined {
   if (value instanceof ExactInteger) return undefined;
   if (depth > MAX_DEPTH) return TOO_DEEP;
   const isPlain =
-    value.constructor === Object || Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+    value.constructor === Object ||
+    Array.isArray(value) ||
+    [Object.prototype, null].includes(Object.getPrototypeOf(value));
   let found = isPlain ? undefined : NOT_PLAIN;
   for (const key in value) {
     const problem = jsonProblem((value as JsonObject)[key], depth + 1);
