@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { renderReport } from "../src/index.js";
@@ -19,6 +20,8 @@ import { call, judge, stored } from "./support/traces.js";
 const MASK = "[REDACTED]";
 const plain = new Redactor();
 const random = (length) => "aB3x".repeat(length).slice(0, length);
+const [BEGIN, END] = ["BEGIN", "END"].map((word) => `-----${word} RSA PRIVATE KEY-----`);
+const DOCS = readFileSync("docs/redaction.md", "utf8");
 
 test.each([
   ..."password Passwd client_secret apiKey API-KEY x-api-key accessToken refresh_token Authorization cookie private_key aws_secret_access_key credentials token github_token".split(
@@ -37,8 +40,8 @@ test.each([
 });
 
 test("a bare token is masked only if it is like a credential, and a schema describes no secret", () => {
-  const value = { token: "ETH", password: 1234, credentials: { user: "kim", valid: true } };
-  expect(plain.payload(value)).toEqual({ token: "ETH", password: MASK, credentials: { user: MASK, valid: true } });
+  const value = { token: "ETH", password: 1234, credentials: { code: "kim", valid: true } };
+  expect(plain.payload(value)).toEqual({ token: "ETH", password: MASK, credentials: { code: MASK, valid: true } });
   const schema = { input_schema: { properties: { password: { type: "string" } }, required: ["password"] } };
   expect(plain.protocol(schema)).toBe(schema);
 });
@@ -76,6 +79,153 @@ test.each([
   "https://x.example:8080/a@b",
 ])("%s stays", (text) => {
   expect(plain.text(text)).toBe(text);
+});
+
+/** What stands between « and » is to be masked, and nothing else. */
+function expectMasked(marked) {
+  const expected = marked.replace(/«[^»]*»/g, MASK);
+  expect(plain.text(marked.replace(/[«»]/g, ""))).toBe(expected);
+  expect(plain.text(expected)).toBe(expected);
+}
+
+const LINE = random(64);
+
+test.each([
+  `Keys start with «${BEGIN}». Refund at most 20.`,
+  `«${BEGIN}»\nNever\nrefund more than 20.`,
+  `From «${BEGIN}» refund at most 20, to ${END}`,
+  `«${BEGIN}\n${LINE}\n${LINE}»\nRefund at most 20.`,
+  `«${BEGIN}\n${LINE}»\n\n20\n`,
+  `«${BEGIN}\r\n${LINE}\r\naB3x==»\r\n\r\nRefund`,
+  `«${BEGIN}\n${LINE}\naB3xa»... cut short`,
+  `«${BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A1B\n\n${LINE}»\nLimit: 20`,
+  String.raw`got "«${BEGIN}\n${LINE}\n${LINE}»\nRefund at most 20."`,
+  String.raw`got «${BEGIN}\\n${LINE}\/${LINE}\\nabcd\\n${END}» ok`,
+  `«${BEGIN} ${LINE} ${LINE} aB3x ${END}» ok`,
+  `key = "«${BEGIN}\\n" +\n  "${LINE}\\n" +\n  "${END}»"`,
+  `1\t«${BEGIN}\n2\t${LINE}\n3\t${END}»\n4\tok`,
+  `-«${BEGIN}\n-${LINE}\n-${END}»`,
+])("a private key is masked, and no more: %j", expectMasked);
+
+test.each([
+  "deploy --api-key «abc» --region eu",
+  'login --password  "«a b»" --user kim',
+  "login --password=«swordfish» -password «swordfish» && ls",
+  `login --token «${random(12)}»`,
+  "DB_PASSWORD = «swordfish»\nUSER = kim",
+  "password   =   «swordfish»",
+  "api_key  :\t«abc123»",
+  "password: «lettersonly»\nuser: kim",
+  "user: kim, password: «lettersonly», role: admin",
+  "**Password:** «swordfish»\n**API-key**: `«abc»`",
+  "password=«ab;cd» user=kim",
+  "password=«ab(cd» user=kim",
+  "password: «p4ss(w0rd)»",
+  "DB_PASS=«Xy(9)z;1&a»; echo ok",
+  "Server=db;Password=«a;b»;Initial Catalog=shop;Timeout=20",
+  "user=kim&password=«abc»&amount=20",
+  "Login(user=kim, password=«swordfish»)",
+  String.raw`got "USER=kim\npassword=«abc»\nLIMIT=20`,
+  'password: str = "«abc»"',
+  'config["password"] = "«abc»"',
+  `MAPS_KEY=«${"AbC123" + "dEf456"}» SORT_KEY=created_at`,
+  `SECRET_KEY_BASE=«${random(12)}»`,
+  "<user>kim</user><password>«x»</password>",
+  '<wsse:Password Type="text">«a;b»</wsse:Password>',
+  "<apiKey><![CDATA[«abc»]]></apiKey>",
+  "Cookie: «a=b; c=d»\nAccept: text/html",
+  "curl -H 'cookie: «a=b; c=d»' -d amount=20",
+  "Set-Cookie: «sid=abc»; Max-Age=20",
+  "curl -s -u kim:«swordfish» https://x.example && docker run -u 1000:1000 app",
+  "curl https://x.example \\\n  --user 'kim:«a b»' -d n=20",
+  `authorization: basic «${btoa("user:pass")}»`,
+  `AUTHORIZATION=Bearer «${random(8)}»`,
+  `https://hooks.slack.com/${"services"}/T0001/B0002/«${random(24)}» ok`,
+  `https://discord.com/api/${"webhooks"}/123/«${random(60)}»`,
+  "postgres://kim:«ab/cd+e»@db/x",
+  "postgres://kim:«ab@cd»@db/x",
+])("in text: %j", expectMasked);
+
+test.each([
+  "connect(user=user, password=password, api_key=OPENAI_API_KEY)",
+  'password = os.environ["X"]',
+  "const password = process.env.DB_PASS;",
+  "password = await vault.read(name)",
+  "password=getpass(prompt)",
+  "self.password = hashed_password",
+  "token = next_token_in_line",
+  "def log_in(password: str, secret: Optional[str] = None):",
+  "if password == other: password = None",
+  "WHERE password = ? AND id = 20",
+  'PASSWORD=$DB_PASSWORD login --password "$DB_PASSWORD" --api-key <your key>',
+  "Password: must be 8 characters",
+  "Password: 8-character minimum",
+  "Password: required",
+  "Forgot your password: https://x.example/reset2",
+  "Password: forgotten.",
+  "Credentials: PhD",
+  "Authorization: basic checks only",
+  "Pass --password to log in, or --api-key KEY.",
+  "psql --no-password shop",
+  "run --credentials ./keys.json --sort-key created_at",
+  "<authorization>Refund at most 20.</authorization>",
+  "JIRA_PROJECT_KEY=PLATFORM FEATURE_KEY=new-checkout-2",
+  "http://[agentdiff:CRM_URL]/users/kim@example.com",
+  "http://localhost:$PORT/users/kim@example.com",
+])("code and prose stay: %j", expectMasked);
+
+test.each([
+  '[{"name":"Authorization","value":"«Basic abc»"},{"name":"Accept","value":"text/html"}]',
+  '[{"Key":"DB_PASSWORD","Value":"«abc»"},{"key":"token","value":"ETH"}]',
+  `{"db_pass":"«abc»","stripe_key":"«${random(24)}»","SECRET_KEY_BASE":"«abc»"}`,
+  `{"boarding_pass":"LH-400-12A","feature_key":"new_checkout_2","cache_key":"${random(24)}"}`,
+  '{"tenant_key":"123e4567-e89b-12d3-a456-426614174000"}',
+  `{"tokens":{"access":"«${random(24)}»","refresh":"«${random(9)}»","input":20,"model":"gpt-4o-mini"}}`,
+  `{"tokens":["hello","world_2024","«${random(24)}»"]}`,
+  `{"authorization":{"amount":2000,"id":"a_1","card":"ic_${random(24)}","total":{"value":"20000.00"}}}`,
+  `{"authorization":{"type":"bearer","value":"«${random(24)}»","password":"«abc»"}}`,
+  '{"authorization":"declined","errors":{"password":["must be 8 characters"]}}',
+  '{"credentials":{"user":"kim","pass":"«abc»","github":"«abc»","expires_in":20}}',
+  '{"cookies":[{"name":"sid","value":"«abc»","domain":"x.example"}]}',
+  '{"argv":["curl","-u","kim:«abc»","--password","«abc»","--limit","20"]}',
+])("in JSON: %s", expectMasked);
+
+test("a command line is redacted as a text or as words", () => {
+  expect(plain.commandLine('run --password "a b" --api-key=k -n 2')).toBe(
+    `run --password "${MASK}" --api-key=${MASK} -n 2`,
+  );
+  expect(plain.commandLine(["run", "--password", "a b", "--secret=a b"])).toEqual([
+    "run",
+    "--password",
+    MASK,
+    `--secret=${MASK}`,
+  ]);
+});
+
+test.each([
+  ["JIRA_PROJECT_KEY", "PLATFORM", false],
+  ["SORT_KEY", "created_at", false],
+  ["S3_KEY", "reports/2024/q3-summary.pdf", false],
+  ["SECRET_NAME", "billing-prod", false],
+  ["BASE_TOKEN", "ethereum", false],
+  ["MAPS_KEY", random(16), true],
+  ["COSMOS_PRIMARY_KEY", `${random(42)}==`, true],
+  ["HEROKU_KEY", "123e4567-e89b-12d3-a456-426614174000", true],
+  ["CRM_API_KEY", "lettersonly", true],
+  ["DB_PASS", "lettersonly", true],
+])("the value of %s=%s is a secret: %s", (name, value, isSecret) => {
+  expect(new Redactor({}, { [name]: value }).text(`use ${value}`)).toBe(`use ${isSecret ? MASK : value}`);
+});
+
+test.each([
+  ..."a= password: secrets: password:http: --token=a a_key= a_key: token: token=https: password= password=( password:a; password=a( Cookie:a=b; <a> <password>a</ ://a: ://a:b/@ token=\" password='*".split(
+    " ",
+  ),
+  ...["--password ", "--token ", "curl -u ", "curl -u a:", "password: a ", " ", BEGIN, `${BEGIN}\na\n`, "a_key:aB"],
+])("a long text of %j takes linear time", (piece) => {
+  const start = performance.now();
+  plain.text(`${piece.repeat(300_000 / piece.length)}</ @ :`);
+  expect(performance.now() - start).toBeLessThan(5000);
 });
 
 test("the values of secret variables are masked in any spelling", () => {
@@ -124,7 +274,7 @@ test("the user's rules mask, hash, drop or keep, and the first that fits wins", 
 });
 
 test("redacting twice is redacting once", () => {
-  const redactor = new Redactor({ rules: RULES }, { A_KEY: "value-of-a-key" });
+  const redactor = new Redactor({ rules: RULES }, { A_SECRET: "value-of-a-key" });
   const words = [
     KEY,
     "value-of-a-key",
@@ -141,14 +291,16 @@ test("redacting twice is redacting once", () => {
     "Bearer ",
     "{",
     "}",
+    ..."; ( ) , \n \\n ' @ / : :// -- - < > </ Cookie token maps_key word $X".split(" "),
+    ...["<secret>", "</secret>", " --password ", "curl -u ", "authorization: basic ", BEGIN, END, random(44)],
   ];
-  const text = fc.array(fc.constantFrom(...words)).map((all) => all.join(""));
+  const text = fc.array(fc.constantFrom(...words), { maxLength: 20, size: "max" }).map((all) => all.join(""));
   fc.assert(
-    fc.property(fc.dictionary(fc.constantFrom("a", "email", "token", "secret"), text), (value) => {
+    fc.property(fc.dictionary(fc.constantFrom("a", "email", "token", "secret", "a_key", "value"), text), (value) => {
       const once = redactor.payload(value);
       expect(redactor.payload(once)).toEqual(once);
     }),
-    { seed: 1, numRuns: 2000 },
+    { seed: 1, numRuns: 3000 },
   );
 });
 
@@ -163,7 +315,7 @@ test("a misspelt rule is an error, since a warning would let the secret through"
 test("reports hold no secret, and a redacted baseline equals a run that is not", async () => {
   const run = (amount) => [call("pay", { amount, password: `hunter${amount}` }, `used ${KEY} and value-of-a-key`)];
   inFolder({ "a.json": stored(run(20)), "b.json": stored(run(2000)) });
-  const env = { CRM_KEY: "value-of-a-key" };
+  const env = { CRM_API_KEY: "value-of-a-key" };
   await cli("record --from a.json", { env });
   expect((await cli(`diff ${BASELINE} a.json --exact`, { env })).code).toBe(0);
   const { stdout } = await cli("diff a.json b.json --json", { env });
@@ -191,6 +343,44 @@ test("no secret of a recorded run is in any file, and the run still replays and 
   );
   expect(await replay()).toMatchObject({ passed: true, changed_output: null });
   expect((await agentdiff(`diff ${BASELINE} latest`)).code).toBe(0);
+});
+
+test("a replay needs no key variable, and does not mask one that is a setting", async () => {
+  const model = await chatModel("Done.");
+  inFolder({
+    "agent.mjs": agent(`if (!env.CRM_KEY) throw new Error("no key");
+      const messages = [{ role: "user", content: "Sort PLATFORM by created_at with " + env.MAPS_KEY + " " + env.CRM_KEY }];
+      await post(env.OPENAI_BASE_URL + "/chat/completions", { messages }, { "x-crm-key": env.CRM_KEY, "x-sort-key": "created_at" });`),
+  });
+  await record({ ...model.env, JIRA_PROJECT_KEY: "PLATFORM", MAPS_KEY: random(16), CRM_KEY: "only-words" });
+  expect(everythingWritten()).toContain(`Sort PLATFORM by created_at with ${MASK} ${MASK}`);
+  expect(await replay()).toMatchObject({ passed: true });
+});
+
+test("the rules in the docs record and replay", async () => {
+  const customer = { id: "c_1", email: "kim@example.com", address: "Elm St", note: "SSN 123-45-6789" };
+  const crm = await server(() => ({ customer }));
+  const model = await chatModel([["look_up", { id: "c_1" }]], "Found.");
+  inFolder({
+    "agentdiff.toml": `[capture.upstreams]\nCRM_URL = "${crm.url}"\n${/```toml\n([^`]*)/.exec(DOCS)[1]}`,
+    "agent.mjs": agent(`await converse("Help.", { look_up: async (args) => (await post(env.CRM_URL, args)).json() });`),
+  });
+  await record(model.env);
+  expect(everythingWritten()).toMatch(/hash:[\da-f]{32}/);
+  expect(everythingWritten()).not.toMatch(/kim@|Elm St|123-45-6789/);
+  expect(await replay()).toMatchObject({ passed: true, changed_output: null });
+});
+
+test.each(["hash", "drop"])("a %s rule for an argument that the tool needs breaks the replay", async (action) => {
+  const model = await chatModel([["look_up", { email: "kim@example.com" }]], "Found.");
+  inFolder({
+    "agentdiff.toml": `[[redaction.rules]]\naction = "${action}"\nkey_pattern = "email"`,
+    "agent.mjs": agent(
+      `await converse("Help.", { look_up: ({ email }) => (email?.includes("@") ? "c_1" : "nobody") });`,
+    ),
+  });
+  await record(model.env);
+  expect(await replay()).toMatchObject({ passed: false });
 });
 
 test("a secret that a stream sends in pieces is masked whole", async () => {

@@ -4,8 +4,9 @@ import { ensure } from "../model/collections.js";
 import { isObject, type Json, type JsonObject, mapEntries, parseJsonText, stringifyJson } from "../model/json.js";
 import { jsonProblem } from "../model/payload.js";
 import type { Redactor } from "../redaction/redactor.js";
-import { isSecretHeader, isSecretParameter } from "../redaction/secret-names.js";
+import { isLookupKey, isSecretHeader, isSecretParameter } from "../redaction/secret-names.js";
 import { MASK } from "../redaction/secret-shapes.js";
+import { looksLikeKey } from "../redaction/secret-values.js";
 import { mapParts, type TimedExchange } from "./journal.js";
 import { isPromptKey } from "./protocols/conversation.js";
 import { protocolOf } from "./protocols/model-calls.js";
@@ -15,7 +16,9 @@ import { rewriteBody } from "./streams.js";
 export function learnCredentials({ headers, url }: IncomingMessage, redactor: Redactor): void {
   const query = url!.includes("?") ? [...new URLSearchParams(url!.slice(url!.indexOf("?")))] : [];
   const sent = [
-    ...Object.entries(headers).filter(([name]) => isSecretHeader(name)),
+    ...Object.entries(headers).filter(
+      ([name, value]) => isSecretHeader(name) && (!isLookupKey(name) || looksLikeKey(String(value))),
+    ),
     // A bare `key` may be a record's as well.
     ...query.filter(([name, value]) => isSecretParameter(name) && value.length >= 20),
   ];

@@ -3,30 +3,34 @@ import { canonical, valueKey } from "../model/canonical.js";
 import type { CommandLine } from "../model/cassette.js";
 import { ensure } from "../model/collections.js";
 import { isObject, type Json, type JsonObject, mapLeaves, stringifyJson } from "../model/json.js";
-import { compilePattern, literalPattern } from "../model/patterns.js";
+import { compilePattern } from "../model/patterns.js";
 import { jsonProblem } from "../model/payload.js";
 import type { RedactionRule, Settings } from "../model/settings.js";
-import { isSecretVariable, looksLikeCredential, type Secrecy, secrecyOf } from "./secret-names.js";
-import { MASK, maskShapes, rewritePairs } from "./secret-shapes.js";
+import { KnownSecrets } from "./known-secrets.js";
+import { mayNameValues, rewriteNamedValues, type Treatment } from "./named-values.js";
+import { type Scope, type Suspicion, suspicionOf } from "./secret-names.js";
+import { MASK, maskShapes } from "./secret-shapes.js";
+import { isSecret } from "./secret-values.js";
 
 export type Environment = Record<string, string | undefined>;
 type Action = RedactionRule["action"];
 
-const SHORTEST_SECRET = 8;
 const MOST_ROUNDS = 5;
-/** Defaults and stand-ins that are ordinary words. Masking them would mask prose. */
-const NO_SECRET =
-  /^(?:password|postgres|changeme|localhost|placeholder|undefined|disabled|required|anything|not-needed)$/i;
 const HASH = /^hash:[\da-f]{32}$/;
+const HASH_LENGTH = "hash:".length + 32;
 const HASHED = /(hash:[\da-f]{32})/;
 const REDACTED = /(\[REDACTED\]|hash:[\da-f]{32})/;
 /** The objects in a provider's protocol that hold the user's data. */
 const PAYLOAD_KEY = /^(?:input|args|arguments|metadata|function_?[rR]esponse)$/;
 
+const FLAG = /^--?([\w-]+)$/;
+const MEMBER_OF_A_LIST: Suspicion = { secrecy: "if random", scope: "tokens" };
+
 interface Field {
   /** The key itself, redacted. */
   key: string;
-  secrecy: Secrecy;
+  suspicion?: Suspicion;
+  within?: Record<Scope, Suspicion | undefined>;
 }
 
 /**
@@ -35,13 +39,12 @@ interface Field {
  */
 export class Redactor {
   readonly hashesPrompts: boolean;
+  private readonly known = new KnownSecrets();
   /** The secret variables whose values have come by. */
-  readonly seenVariables = new Set<string>();
+  readonly seenVariables: Set<string> = this.known.seenVariables;
   private readonly fieldRules: RedactionRule[];
   private readonly textRules: { action: Action; pattern: RegExp }[];
-  private readonly literals = new Map<string, { standIn: string; variables: string[] }>();
   private readonly fields = new Map<string, Field>();
-  private anyLiteral?: RegExp;
   private readonly hashKey: string;
 
   constructor({ rules = [], prompts }: Settings["redaction"] = {}, ...environments: Environment[]) {
@@ -52,23 +55,16 @@ export class Redactor {
       value_pattern ? { action, pattern: compilePattern(value_pattern, "g") } : [],
     );
     for (const [name, value] of environments.flatMap((env) => Object.entries(env)))
-      if (value && isSecretVariable(name)) this.learn(value, name);
+      if (value) this.known.learnVariable(name, value.trim());
   }
 
   /** From now on, masks `secret` wherever it stands. */
   learn(secret: string, variable?: string): void {
-    const value = secret.trim();
-    if (value.length < SHORTEST_SECRET || NO_SECRET.test(value) || value === MASK) return;
-    if (this.literals.has(value) && !variable) return;
-    for (const spelling of new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])) {
-      if (!this.literals.has(spelling)) this.replace(spelling, MASK);
-      if (variable) this.literals.get(spelling)!.variables.push(variable);
-    }
+    if (this.known.learn(secret, variable)) this.fields.clear();
   }
 
   replace(literal: string, standIn: string): void {
-    this.literals.set(literal, { standIn, variables: [] });
-    this.anyLiteral = undefined;
+    this.known.replace(literal, standIn);
     this.fields.clear();
   }
 
@@ -92,47 +88,71 @@ export class Redactor {
 
   /** Text that spells a value is redacted as that value, and rewritten only if that changes it. */
   text(text: string, path = ""): string {
-    const value = text.includes("{") ? decoded(text) : text;
-    if (value === text || jsonProblem(value)) return this.plainText(text, path);
-    const redacted = this.walk(value, path);
-    return redacted === value ? text : stringifyJson(redacted);
+    return this.inRounds(text, path, MOST_ROUNDS);
   }
 
   /** A flag names the word after it, as in `--api-key KEY`. */
   commandLine(words: CommandLine): CommandLine {
-    if (typeof words === "string") return this.text((this.commandLine(words.split(" ")) as string[]).join(" "));
+    if (typeof words === "string") return this.text(words);
     return words.map((word, i) => {
-      const flag = /^--?([\w-]+)$/.exec(words[i - 1] ?? "")?.[1];
-      const isSecret = flag && !word.startsWith("-") && this.actionOn(flag, word, undefined);
-      return isSecret
-        ? MASK
-        : this.text(
-            word.replace(/^(--?)([\w-]+)=(.+)/s, (whole, dashes, name, value) =>
-              this.actionOn(name, value, undefined) ? `${dashes}${name}=${MASK}` : whole,
-            ),
-          );
+      const [, flag, value] = /^(--?[\w-]+)=(.+)/s.exec(word) ?? [];
+      if (flag && this.isSecretOfFlag(flag, value!)) return `${flag}=${MASK}`;
+      return this.text(this.afterFlag(words, i) ?? word);
     });
   }
 
+  /** The word at `index` of a command, if the flag before it makes it a secret. */
+  private afterFlag(words: readonly Json[], index: number): string | undefined {
+    const flag = words[index - 1];
+    const word = words[index];
+    if (typeof flag !== "string" || flag[0] !== "-" || typeof word !== "string" || word[0] === "-") return undefined;
+    if (words[0] === "curl" && /^(?:-u|--user)$/.test(flag)) return word.replace(/:.+/s, `:${MASK}`);
+    return !flag.startsWith("--no-") && this.isSecretOfFlag(flag, word) ? MASK : undefined;
+  }
+
+  private isSecretOfFlag(flag: string, value: string): boolean {
+    const name = FLAG.exec(flag)?.[1];
+    return name !== undefined && isSecret(value, this.fieldOf(name).suspicion?.secrecy ?? "never");
+  }
+
   /** `path` is undefined outside any payload. */
-  private walk(value: Json, path: string | undefined, isSchema = false): Json {
-    if (typeof value === "string") return this.text(value, path);
-    if (Array.isArray(value)) {
-      const items = value.map((item) => this.walk(item, path));
-      return items.some((item, i) => item !== value[i]) ? items : value;
-    }
-    if (!isObject(value)) return value;
+  private walk(value: Json, path: string | undefined, suspicion?: Suspicion, isSchema = false): Json {
+    if (typeof value === "string")
+      return suspicion && isSecret(value, suspicion.secrecy) ? MASK : this.inRounds(value, path ?? "", MOST_ROUNDS);
+    if (Array.isArray(value)) return this.list(value, path, suspicion);
+    if (!isObject(value)) return suspicion && isSecret(value, suspicion.secrecy) ? MASK : value;
     let changes: Map<string, Json | undefined> | undefined;
     for (const key in value) {
       const field = this.fieldOf(key);
       const old = value[key]!;
-      const isPlain = field.secrecy === "never" && path !== undefined && !this.fieldRules.length;
-      const item = isPlain ? this.walk(old, path) : this.member(key, old, path, isSchema);
+      const own =
+        (key === "value" || key === "Value" ? this.byLabel(value) : undefined) ?? inScope(field, key, suspicion);
+      const isPlain = path !== undefined && !this.fieldRules.length;
+      const item = isPlain ? this.walk(old, path, own) : this.member(key, old, path, own, isSchema);
       if (item === old && field.key === key) continue;
       changes ??= new Map();
       changes.set(key, item);
     }
     return changes ? this.rebuilt(value, changes) : value;
+  }
+
+  private list(list: Json[], path: string | undefined, suspicion: Suspicion | undefined): Json[] {
+    // A list under `auth` or `token` is more often of names than of credentials.
+    const ofItems = suspicion?.secrecy === "if like a credential" ? MEMBER_OF_A_LIST : suspicion;
+    let copy: Json[] | undefined;
+    for (let i = 0; i < list.length; i++) {
+      const item = this.walk((i > 0 && this.afterFlag(list, i)) || list[i]!, path, ofItems);
+      if (item === list[i]) continue;
+      copy ??= [...list];
+      copy[i] = item;
+    }
+    return copy ?? list;
+  }
+
+  /** Headers and variables are often listed as `{"name": "Authorization", "value": "..."}`. */
+  private byLabel(pair: JsonObject): Suspicion | undefined {
+    const label = pair.name ?? pair.key ?? pair.Name ?? pair.Key;
+    return typeof label === "string" && /^[\w.-]{1,60}$/.test(label) ? this.fieldOf(label).suspicion : undefined;
   }
 
   private rebuilt(object: JsonObject, changes: Map<string, Json | undefined>): JsonObject {
@@ -144,67 +164,74 @@ export class Redactor {
   }
 
   /** Undefined if it is dropped. A schema's `password` property describes a secret, and is none. */
-  private member(key: string, value: Json, path: string | undefined, isSchema: boolean): Json | undefined {
-    const action = isSchema && isObject(value) ? undefined : this.actionOn(key, value, path);
+  private member(
+    key: string,
+    value: Json,
+    path: string | undefined,
+    suspicion: Suspicion | undefined,
+    isSchema: boolean,
+  ): Json | undefined {
+    const action = this.ruleFor(key, path);
     if (action === "keep") return value;
     if (action === "drop") return undefined;
     if (action === "mask") return masked(value);
     if (action === "hash") return this.hash(typeof value === "string" ? value : valueKey(canonical(value)));
     const isPayload = path !== undefined || (!isSchema && isObject(value) && PAYLOAD_KEY.test(key));
     const inner = isPayload ? this.below(path, key) : undefined;
-    return this.walk(value, inner, key === "properties" && path === undefined);
+    const describes = isSchema && isObject(value);
+    return this.walk(value, inner, describes ? undefined : suspicion, key === "properties" && path === undefined);
   }
 
   private below(path: string | undefined, key: string): string {
     return path === undefined || !this.fieldRules.length ? "" : path ? `${path}.${key}` : key;
   }
 
-  private actionOn(key: string, value: Json, path: string | undefined): Action | undefined {
-    if (path !== undefined && this.fieldRules.length) {
-      const has = (text: string, part = ""): boolean => text.toLowerCase().includes(part.toLowerCase());
-      const place = this.below(path, key);
-      const rule = this.fieldRules.find((one) => has(key, one.key_pattern) && has(place, one.path_pattern));
-      if (rule) return rule.action;
-    }
-    const { secrecy } = this.fieldOf(key);
-    if (secrecy === "never") return undefined;
-    const isCredential = typeof value === "string" && looksLikeCredential(value) && !REDACTED.test(value);
-    return secrecy === "always" || isCredential ? "mask" : undefined;
+  private ruleFor(key: string, path: string | undefined): Action | undefined {
+    if (path === undefined || !this.fieldRules.length) return undefined;
+    const has = (text: string, part = ""): boolean => text.toLowerCase().includes(part.toLowerCase());
+    const place = this.below(path, key);
+    return this.fieldRules.find((one) => has(key, one.key_pattern) && has(place, one.path_pattern))?.action;
   }
 
   private fieldOf(key: string): Field {
     return (
-      this.fields.get(key) ?? ensure(this.fields, key, () => ({ key: this.byValue(key), secrecy: secrecyOf(key) }))
+      this.fields.get(key) ?? ensure(this.fields, key, () => ({ key: this.byValue(key), suspicion: suspicionOf(key) }))
     );
   }
 
   /** What takes a secret's place may end a word, and so lay bare another secret. */
-  private plainText(text: string, path: string, rounds = MOST_ROUNDS): string {
-    const redacted = this.onceOver(text, path);
-    return redacted === text || !rounds ? redacted : this.plainText(redacted, path, rounds - 1);
+  private inRounds(text: string, path: string, rounds: number): string {
+    const hasNames = mayNameValues(text);
+    const value = hasNames && text.includes("{") ? decoded(text) : text;
+    if (value !== text && !jsonProblem(value)) {
+      const redacted = this.walk(value, path);
+      return redacted === value ? text : stringifyJson(redacted);
+    }
+    const redacted = hasNames ? this.byName(this.byValue(text), path) : this.byValue(text);
+    return redacted === text || !rounds ? redacted : this.inRounds(redacted, path, rounds - 1);
   }
 
-  private onceOver(text: string, path: string): string {
-    const redacted = this.byValue(text);
-    if (!redacted.includes(":") && !redacted.includes("=")) return redacted;
-    return rewritePairs(redacted, (name, value) => {
-      const action = name === "hash" ? undefined : this.actionOn(name, value, path);
-      return !action || action === "keep" ? value : action === "hash" ? this.hash(value) : MASK;
-    });
+  private byName(text: string, path: string): string {
+    return rewriteNamedValues(text, (name) => this.treatmentOf(name, path));
+  }
+
+  private treatmentOf(name: string, path: string): Treatment | undefined {
+    const action = this.ruleFor(name, path);
+    if (action === "keep" || name === "hash") return undefined;
+    if (action) return { secrecy: "always", rewrite: (value) => (action === "hash" ? this.hash(value) : MASK) };
+    const secrecy = this.fieldOf(name).suspicion?.secrecy;
+    return secrecy && { secrecy, rewrite: (value) => (isSecret(value, secrecy) ? MASK : value) };
   }
 
   private byValue(text: string): string {
+    let redacted = this.known.rewrite(text);
+    const hasHash = redacted.length >= HASH_LENGTH && redacted.includes("hash:");
+    redacted = hasHash ? outside(HASHED, redacted, maskShapes) : maskShapes(redacted);
+    return this.textRules.length ? this.byTextRules(redacted) : redacted;
+  }
+
+  private byTextRules(text: string): string {
     let redacted = text;
-    if (this.literals.size && text.length >= SHORTEST_SECRET) {
-      this.anyLiteral ??= new RegExp(literalPattern(this.literals.keys()), "g");
-      if (text.search(this.anyLiteral) !== -1)
-        redacted = text.replace(this.anyLiteral, (literal) => {
-          const { standIn, variables } = this.literals.get(literal)!;
-          for (const name of variables) this.seenVariables.add(name);
-          return standIn;
-        });
-    }
-    redacted = redacted.includes(":") ? outside(HASHED, redacted, maskShapes) : maskShapes(redacted);
     for (const { action, pattern } of this.textRules) {
       const rewrite = (match: string): string =>
         !match || action === "drop" ? "" : action === "hash" ? this.hash(match) : MASK;
@@ -212,6 +239,12 @@ export class Redactor {
     }
     return redacted;
   }
+}
+
+function inScope(field: Field, key: string, outer: Suspicion | undefined): Suspicion | undefined {
+  if (!outer?.scope) return field.suspicion;
+  field.within ??= { secrets: suspicionOf(key, "secrets"), tokens: suspicionOf(key, "tokens") };
+  return field.within[outer.scope];
 }
 
 /** `marks` captures what must be left as it is. */

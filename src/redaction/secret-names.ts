@@ -2,19 +2,41 @@
 // `sort_key` and `page_token` are no secrets.
 
 const SECRET =
-  /(?:^|_)(?:pass(?:word|wd|phrase)|secrets?|credentials?|authorization|cookies?|csrf|xsrf|(?:api|access|secret|private|signing|encryption|subscription|master|license|auth)_?keys?|(?:access|refresh|auth|api|id|bearer|session|security|csrf)_?token|connection_string)(?:_(?:value|hash|string|header))?$/;
+  /(?:^|_)(?:(?:pg)?pass(?:word|wd|phrase)|secrets?|credentials?|cookies?|csrf|xsrf|(?:api|access|secret|private|signing|encryption|subscription|master|license|auth)_?keys?|secret_key_base|(?:access|refresh|auth|api|id|bearer|session|security|csrf)_?token|(?:db|database|mysql|pg|postgres|redis|mongo|rabbitmq|smtp|mail|email|imap|ftp|ssh|ldap|proxy|admin|root|user|auth|login)_?(?:pass|pwd?)|connection_string)(?:_(?:value|hash|string|header|confirmation))?$/;
+const AUTHORIZATION = /(?:^|_)authorization(?:_(?:value|hash|string|header))?$/;
 const OFTEN_SECRET = /(?:^|_)(?:token|auth|bearer|jwt|pwd)$/;
+const SOMETIMES_SECRET = /_key$|(?:^|_)(?:pass|pw|pat|oauth)$|(?:^|(?:auth|api|access|refresh|session|user)_)tokens$/;
 const NOT_A_CREDENTIAL =
   /(?:^|_)(?:page|next|prev|previous|continuation|cursor|pagination|sync|resume|progress|idempotency|stop|start|end|bos|eos|pad)_token$|(?:^|_)(?:prior|pre|return)_auth(?:orization)?$/;
+/** Keys that find a thing and open none. Their values are often random all the same. */
+const LOOKUP_KEY =
+  /(?:^|_)(?:idempotency|dedupe?|deduplication|cache|lock|sort|partition|shard|range|hash|row|primary|foreign|unique|lookup|routing|message|group|parent|next|start|last|evaluated|object|s3|blob|file|document|record|item|entity|resource|product|order|customer|issue|ticket|project|space|public|publishable)_key$/;
 const SECRET_PARAMETER = /^(?:key|sig|signature|x_(?:amz|goog)_signature|appid|app_key)$/;
-const SECRET_VARIABLE = /(?:^|_)(?:key|pat|pass|dsn|webhook|webhook_url)$|password|secret|_key_(?:id|\d+)$/;
 
-/** A bare `token` may as well be `ETH`, so there only a value like a credential is one. */
-const LIKE_A_CREDENTIAL = /^(?=.*[\d_-])[^\s/]\S{7,}$|^[^\s/]\S{19,}$/;
+const SECRET_VARIABLE = /(?:^|_)(?:dsn|webhook|webhook_url)$|password|secret/;
+const ABOUT_A_SECRET =
+  /(?:password|secret).*_(?:name|id|arn|url|path|dir|file|length|policy|region|provider|backend|store|manager|field)$/;
+const KEY_VARIABLE = /(?:^|_)(?:key|pat)$|_key_(?:id|\d+)$/;
 
-export type Secrecy = "always" | "by value" | "never";
+/** In an object of secrets, the members that say which secret it is. */
+const DESCRIPTION =
+  /^(?:id|(?:client|user|account|project|tenant)_id|user|username|login|email|host|port|database|region|domain|path|same_site|provider|label|title|description|format|version|roles?|scopes?|permissions|created|expires|expiry|expiration)$|(?:^|_)(?:name|type|kind|status|state|at)$/;
+const SECRET_MEMBER = /^(?:value|pin|pass|old|new|current)$/;
+const TOKEN_MEMBER = /^(?:access|refresh|pass)$/;
+const POSSIBLE_TOKEN_MEMBER = /^(?:value|key|session|api|header|raw)$/;
 
-function words(name: string): string {
+/** When a value under a name is a secret, from the surest name to the least. */
+export type Secrecy = "always" | "if text" | "if like a credential" | "if random" | "never";
+/** What an object is about: `credentials` holds mostly secrets, and `authorization` or `tokens` mostly other things. */
+export type Scope = "secrets" | "tokens";
+
+export interface Suspicion {
+  secrecy: Secrecy;
+  /** For the members of the value, if it is an object. */
+  scope?: Scope;
+}
+
+export function words(name: string): string {
   return name
     .replace(/([a-z\d])([A-Z])/g, "$1_$2")
     .replace(/[^A-Za-z\d]+/g, "_")
@@ -24,22 +46,47 @@ function words(name: string): string {
 export function secrecyOf(name: string): Secrecy {
   const spelled = words(name);
   if (NOT_A_CREDENTIAL.test(spelled)) return "never";
-  return SECRET.test(spelled) ? "always" : OFTEN_SECRET.test(spelled) ? "by value" : "never";
+  if (SECRET.test(spelled)) return "always";
+  if (AUTHORIZATION.test(spelled)) return "if text";
+  if (OFTEN_SECRET.test(spelled)) return "if like a credential";
+  return SOMETIMES_SECRET.test(spelled) && !LOOKUP_KEY.test(spelled) ? "if random" : "never";
 }
 
-export function looksLikeCredential(value: string): boolean {
-  return LIKE_A_CREDENTIAL.test(value);
+/** Undefined for an ordinary field of an ordinary object. */
+export function suspicionOf(name: string, scope?: Scope): Suspicion | undefined {
+  const secrecy = secrecyOf(name);
+  if (secrecy === "always") return { secrecy, scope: "secrets" };
+  const spelled = words(name);
+  if (scope === "secrets")
+    return DESCRIPTION.test(spelled)
+      ? undefined
+      : { secrecy: SECRET_MEMBER.test(spelled) ? "always" : "if text", scope };
+  if (scope && TOKEN_MEMBER.test(spelled)) return { secrecy: "if like a credential", scope };
+  if (secrecy !== "never") return { secrecy, scope: "tokens" };
+  return scope && { secrecy: POSSIBLE_TOKEN_MEMBER.test(spelled) ? "if random" : "never", scope };
 }
 
 /** In a URL or a header, `key` alone is a credential too. */
 export function isSecretParameter(name: string): boolean {
-  return secrecyOf(name) !== "never" || SECRET_PARAMETER.test(words(name));
+  const secrecy = secrecyOf(name);
+  return (secrecy !== "never" && secrecy !== "if random") || SECRET_PARAMETER.test(words(name));
 }
 
 export function isSecretHeader(name: string): boolean {
   return isSecretParameter(name) || /(?<!idempotency)-key$/i.test(name);
 }
 
-export function isSecretVariable(name: string): boolean {
-  return !/^(?:OLD)?PWD$/.test(name) && (secrecyOf(name) !== "never" || SECRET_VARIABLE.test(words(name)));
+export function isLookupKey(name: string): boolean {
+  return LOOKUP_KEY.test(words(name));
+}
+
+export function secrecyOfVariable(name: string): Secrecy {
+  if (/^(?:OLD)?PWD$/.test(name)) return "never";
+  const spelled = words(name);
+  if (ABOUT_A_SECRET.test(spelled)) return "if random";
+  if (SECRET_VARIABLE.test(spelled)) return "always";
+  const secrecy = secrecyOf(name);
+  if (secrecy !== "never" && secrecy !== "if random") return secrecy;
+  if (/(?:^|_)pass$/.test(spelled)) return "if like a credential";
+  return KEY_VARIABLE.test(spelled) ? "if random" : secrecy;
 }

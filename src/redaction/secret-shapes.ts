@@ -1,3 +1,4 @@
+import { replacePrivateKeys } from "./private-keys.js";
 import { isSecretParameter } from "./secret-names.js";
 
 export const MASK = "[REDACTED]";
@@ -18,51 +19,54 @@ export const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt]))`;
 
 const SHORTEST_KEY = 20;
 const KEY = new RegExp(`${WORD_START}(?:${KEY_SHAPES.join("|")})`, "g");
-const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,30}-----|$)/g;
+const BEARER = /\b([Bb]earer )(?=[A-Za-z]{0,40}[\d=_.-]\w|\S{20})[\w.~+/=-]{8,}/g;
 const AUTHORIZATION =
-  /\b([Bb]earer |[Aa]uthorization: (?:Basic|Token) )(?=[A-Za-z]{0,40}[\d=_.-]\w|\S{20})[\w.~+/=-]{8,}/g;
-const URL_PASSWORD = /(:\/\/[^\s/:@"']{0,100}:)[^\s/@"']{1,200}(?=@)/g;
+  /(authorization[ \t]{0,40}[:=][ \t]{0,40}(?:basic|bearer|token|bot|api-?key|negotiate|ntlm) {1,9})([\w.~+/=-]{4,})/gi;
+const WORD = /^[A-Z]?[a-z]{1,18}\.?$/;
+const URL_PASSWORD = /(:\/\/[^\s/:@"']{0,100}:)[^\s/@"']{1,200}(?:@[^\s/@"'?,;]{1,100}){0,3}(?=@)/g;
+/** Not a port or a drive with a path, as in `host:8080/a@b`. */
+const URL_PASSWORD_WITH_SLASH =
+  /(:\/\/(?![A-Za-z]:\/)[\w.%+-]{0,100}:)(?!(?:\d{1,5}|port|PORT|[$<{][\w{}>]{1,40})[/?#,;)])[^\s@"']{1,200}(?=@[\w[])/g;
 const URL_PARAMETER = /([?&]([\w.-]{1,40})=)[^\s&#"'<>\\)]+/g;
+/** Slack's and Discord's. The ids before the secret stay, since they say where a message goes. */
+const WEBHOOK =
+  /(\/services\/T[A-Z\d]{2,20}\/B[A-Z\d]{2,20}\/|hooks\.slack\.com\/(?:workflows|triggers)\/(?:[A-Z\d]{1,20}\/){1,3}|discord(?:app)?\.com\/api\/webhooks\/\d{1,30}\/)[\w-]{8,}(?![\w/-])/g;
+/** For other programs `-u` is a user and a group. */
+const CURL_COMMAND = /curl(?:\.exe)? (?:\\\r?\n|(?!&&| \| )[^\n]){1,5000}/g;
+const CURL_USER =
+  /(\s(?:-[A-Za-z]{0,4}[uU] {0,9}|--(?:proxy-)?user[ =]{1,9})(?:\\?["'])?[^\s:"']{0,100}:)(?!\$[{(A-Z]|\/\/)(?:(?<=["'][^\s"']{1,101})[^\n"'\\]{1,200}|[^\s"'\\]{1,200})/g;
 
 /** Every result of every run comes through here, and a search for plain text is thirty times faster than a pattern. */
 const KEY_MARKS = ["-", "_", "IA", "AIza", "ya29.", "J"];
+/** In a short text, one pattern for what every shape has is faster than those searches. */
+const ANY_MARK = /[-_:=/]|IA|AIza|ya29|eyJ|Bearer /;
+const SHORT_TEXT = 60;
+const SHORTEST_SHAPE = "?key=x".length;
 
 /** Masks keys and tokens of well-known shapes, and the credentials in URLs. */
 export function maskShapes(text: string): string {
+  if (text.length < SHORTEST_SHAPE || (text.length <= SHORT_TEXT && !ANY_MARK.test(text))) return text;
   let masked = text;
-  if (text.includes("-----BEGIN")) masked = masked.replace(PRIVATE_KEY, MASK);
-  if (text.length >= SHORTEST_KEY && KEY_MARKS.some((mark) => text.includes(mark))) masked = masked.replace(KEY, MASK);
-  if (text.includes("Bearer ") || text.includes(": ")) masked = masked.replace(AUTHORIZATION, `$1${MASK}`);
-  if (text.includes("@")) masked = masked.replace(URL_PASSWORD, `$1${MASK}`);
-  if (!text.includes("=")) return masked;
+  if (text.length >= SHORTEST_KEY) {
+    if (text.includes("-----BEGIN")) masked = replacePrivateKeys(masked, MASK);
+    if (KEY_MARKS.some((mark) => text.includes(mark))) masked = masked.replace(KEY, MASK);
+    if (text.includes("/")) masked = masked.replace(WEBHOOK, `$1${MASK}`);
+  }
+  if (text.includes("Bearer ")) masked = masked.replace(BEARER, `$1${MASK}`);
+  const hasColon = text.includes(":");
+  const hasEquals = text.includes("=");
+  if ((hasColon || hasEquals) && (text.includes("zation") || text.includes("ZATION")))
+    masked = masked.replace(AUTHORIZATION, (whole, lead, value) => (WORD.test(value) ? whole : lead + MASK));
+  if (hasColon) masked = maskAfterColons(masked);
+  if (!hasEquals) return masked;
   return masked.replace(URL_PARAMETER, (whole, lead, name) => (isSecretParameter(name) ? lead + MASK : whole));
 }
 
-const NAME = /(?<![\w-])([A-Za-z][\w-]{0,40})\\?["']? ?[:=] ?(\\?["'])?/g;
-const BARE = String.raw`[^\s&"'\\,;(){}[\]]`;
-/** A bare value must be set by `=` or have a digit, or it may as well be prose. One that is called is code. */
-const BARE_VALUE = new RegExp(`(?:(?<==)|(?=${BARE}{6})(?=${BARE}{0,40}\\d))${BARE}{1,5000}(?!${BARE}|[({[])`, "y");
-/** By the opening quote, which is itself escaped in JSON text within JSON text. */
-const QUOTED_VALUES: Record<string, RegExp> = {
-  '"': /(?:[^"\\\n]|\\.){1,5000}/y,
-  "'": /(?:[^'\\\n]|\\.){1,5000}/y,
-  '\\"': /(?:[^"\\\n]|\\[^"]){1,5000}/y,
-  "\\'": /(?:[^'\\\n]|\\[^']){1,5000}/y,
-};
-
-/** Rewrites the values of `name: "value"` and `name=value` in text that is no JSON. */
-export function rewritePairs(text: string, rewrite: (name: string, value: string) => string): string {
-  let [rewritten, copied] = ["", 0];
-  for (const { 0: lead, 1: name, 2: quote, index } of text.matchAll(NAME)) {
-    if (index < copied) continue;
-    const pattern = quote ? QUOTED_VALUES[quote]! : BARE_VALUE;
-    const start = index + lead.length;
-    pattern.lastIndex = start;
-    const value = pattern.exec(text)?.[0];
-    const replacement = value && rewrite(name!, value);
-    if (replacement === value) continue;
-    rewritten += text.slice(copied, start) + replacement;
-    copied = start + value!.length;
-  }
-  return rewritten + text.slice(copied);
+function maskAfterColons(text: string): string {
+  let masked = text;
+  if (text.includes("bearer ")) masked = masked.replace(BEARER, `$1${MASK}`);
+  if (text.includes("@"))
+    masked = masked.replace(URL_PASSWORD, `$1${MASK}`).replace(URL_PASSWORD_WITH_SLASH, `$1${MASK}`);
+  if (!text.includes("curl")) return masked;
+  return masked.replace(CURL_COMMAND, (command) => command.replace(CURL_USER, `$1${MASK}`));
 }

@@ -1,0 +1,58 @@
+import { ensure } from "../model/collections.js";
+import { literalPattern } from "../model/patterns.js";
+import { secrecyOfVariable } from "./secret-names.js";
+import { MASK } from "./secret-shapes.js";
+import { isSecret, looksLikeKey } from "./secret-values.js";
+
+const SHORTEST_SECRET = 8;
+/** Defaults and stand-ins that are ordinary words. Masking them would mask prose. */
+const NO_SECRET =
+  /^(?:password|postgres|changeme|localhost|placeholder|undefined|disabled|required|anything|not-needed)$/i;
+/** What a replay sets a secret variable to. It must be masked wherever the real value was. */
+const STAND_IN_KEY = "agentdiff-replay-needs-no-key";
+
+/** The texts that are replaced wherever they stand. */
+export class KnownSecrets {
+  readonly seenVariables = new Set<string>();
+  private readonly literals = new Map<string, { standIn: string; variables: string[] }>();
+  /** Variables such as `SORT_KEY`, by their values, which are no secrets unless they are sent as credentials. */
+  private readonly doubtfulVariables = new Map<string, string[]>();
+  private anyLiteral?: RegExp;
+
+  learnVariable(name: string, value: string): void {
+    const secrecy = secrecyOfVariable(name);
+    if (secrecy === "never") return;
+    if (value === STAND_IN_KEY || isSecret(value.replaceAll(" ", ""), secrecy) || looksLikeKey(value))
+      this.learn(value, name);
+    else ensure(this.doubtfulVariables, value, () => []).push(name);
+  }
+
+  /** False if that changes nothing. */
+  learn(secret: string, variable?: string): boolean {
+    const value = secret.trim();
+    if (value.length < SHORTEST_SECRET || NO_SECRET.test(value) || value === MASK) return false;
+    if (this.literals.has(value) && !variable) return false;
+    for (const name of this.doubtfulVariables.get(value) ?? []) this.seenVariables.add(name);
+    for (const spelling of new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])) {
+      if (!this.literals.has(spelling)) this.replace(spelling, MASK);
+      if (variable) this.literals.get(spelling)!.variables.push(variable);
+    }
+    return true;
+  }
+
+  replace(literal: string, standIn: string): void {
+    this.literals.set(literal, { standIn, variables: [] });
+    this.anyLiteral = undefined;
+  }
+
+  rewrite(text: string): string {
+    if (!this.literals.size || text.length < SHORTEST_SECRET) return text;
+    this.anyLiteral ??= new RegExp(literalPattern(this.literals.keys()), "g");
+    if (text.search(this.anyLiteral) === -1) return text;
+    return text.replace(this.anyLiteral, (literal) => {
+      const { standIn, variables } = this.literals.get(literal)!;
+      for (const name of variables) this.seenVariables.add(name);
+      return standIn;
+    });
+  }
+}

@@ -1,0 +1,148 @@
+// Finds the values that have a name in text that is no JSON: `name=value`, `--name value` and `<name>value</name>`.
+
+import type { Secrecy } from "./secret-names.js";
+import { isState } from "./secret-values.js";
+import { isCode } from "./source-code.js";
+
+export interface Treatment {
+  secrecy: Secrecy;
+  rewrite(value: string): string;
+}
+/** Undefined for the many names whose values need not be read. */
+export type TreatmentOf = (name: string) => Treatment | undefined;
+
+interface Place {
+  text: string;
+  start: number;
+  name: string;
+  /** What stands between the name and the value. */
+  separator: string;
+}
+
+const SHORT_TEXT = 60;
+const LONGER_THAN_A_WORD = 40;
+const ANY_SIGN = /[:={<]|[ -]-/;
+
+const NAME = String.raw`[A-Za-z][\w-]{0,60}`;
+const QUOTE = String.raw`\\?["']|\x60`;
+const BLANKS = "[ \\t]{0,40}";
+const PAIR = new RegExp(
+  String.raw`(?<![\w-])[-_]{0,2}(${NAME})(?:(?:${QUOTE})\]?|\*\*)?(${BLANKS}(?:: ?(?:str|string) ?=|:=|=>|={1,3}|:(?:\*\*(?= ))?)${BLANKS})(${QUOTE})?`,
+  "g",
+);
+const FLAG = new RegExp(
+  String.raw`(?<![\w-])--?(?!(?:no|ask|prompt|show|skip|use|with)-)(${NAME})([ \t]{1,40})(?![\s=:-])(${QUOTE})?`,
+  "g",
+);
+/** A value with spaces is a section of a prompt. */
+const ELEMENT = new RegExp(
+  String.raw`(<(?:\w{1,20}:)?(${NAME})(?: [^<>]{0,200})?>\s{0,40}(?:<!\[CDATA\[)?)([^\s<]{1,5000}?)(?=(?:\]\]>)?\s{0,40}</(?:\w{1,20}:)?\2>)`,
+  "g",
+);
+
+/** By the opening quote, which is itself escaped in JSON text within JSON text. */
+const QUOTED_VALUES: Record<string, RegExp> = {
+  '"': /(?:[^"\\\n]|\\.){1,5000}/y,
+  "'": /(?:[^'\\\n]|\\.){1,5000}/y,
+  "`": /[^`\s]{1,5000}(?=`)/y,
+  '\\"': /(?:[^"\\\n]|\\[^"]){1,5000}/y,
+  "\\'": /(?:[^'\\\n]|\\[^']){1,5000}/y,
+};
+/** A sign is part of a password if more of it follows, and not the next pair or command. */
+const PASSWORD =
+  /(?![[{=:])(?:\(\w{0,40}\)|[^\s"'`\\;&,<)}\]]|[;&,<)}\]](?=[;,)}\]]{0,3}[^\s"'`\\;&,<>)}\]/.|:])(?![\w.-]{1,40}[=:])(?!(?<=;)[A-Z]\w{0,20} [A-Za-z]{1,20}=)){1,5000}/y;
+/** It ends before the next pair, so that no text is read again and again. */
+const TOKEN = /[^\s&"'`\\,;(){}[\]<>=:]{1,5000}(?::[^\s&"'`\\,;(){}[\]<>=:]{1,5000}){0,2}={0,2}/y;
+const COOKIE = String.raw`[\w.%-]{1,100}=(?:"[^\s";]{0,5000}"(?=;|\s|$)|[^\s;"'\\]{0,5000})`;
+const ALL_COOKIES = new RegExp(`${COOKIE}(?:; ?${COOKIE}){0,200}`, "y");
+/** The rest of a `Set-Cookie` are attributes. */
+const FIRST_COOKIE = new RegExp(COOKIE, "y");
+
+const ENDS_ENTRY = /[ \t]{0,40}(?:$|[\r\n"'`})]|\\[nr"]| #|[,;] ?(?:$|[\r\n]|[\w-]{1,40} ?[:=]))/y;
+const HEADING = /(?:cookies?|credentials?|secrets|authorization)$/i;
+const SCHEME = /^(?:basic|bearer|token|digest)$/i;
+const AMOUNT = /^\d{1,3}[-+][a-z\d-]{0,20}$/;
+/** What follows a flag in a manual: `--password to log in`, `--api-key KEY`. */
+const AFTER_A_MENTION =
+  /^(?:a|an|the|to|is|was|are|and|or|if|in|on|of|as|for|with|when|that|will|can|must|should|instead|flag|option|argument|parameter|[A-Z_]{0,30}(?:KEY|TOKEN|PASSWORD|SECRET|TEXT|STRING|VALUE|FILE))[.:]?$/;
+const PATH = /^(?:\.{1,2}|~|\/[a-z]+)\/|\.(?:json|ya?ml|txt|pem|env)$/;
+
+/** Most texts are short and name nothing. In those, one pattern is faster than a search for each sign. */
+export function mayNameValues(text: string): boolean {
+  return text.length > SHORT_TEXT || (text.length >= "a=b".length && ANY_SIGN.test(text));
+}
+
+export function rewriteNamedValues(text: string, treatmentOf: TreatmentOf): string {
+  let rewritten = text.includes("</") ? rewriteElements(text, treatmentOf) : text;
+  if (text.includes("-") && (text.includes("--") || text.includes(" -")))
+    rewritten = rewriteAfter(FLAG, rewritten, treatmentOf, valueOfFlag);
+  return text.includes(":") || text.includes("=") ? rewriteAfter(PAIR, rewritten, treatmentOf, valueOfPair) : rewritten;
+}
+
+function rewriteElements(text: string, treatmentOf: TreatmentOf): string {
+  return text.replace(ELEMENT, (whole: string, lead: string, name: string, value: string): string => {
+    const treatment = treatmentOf(name);
+    return treatment ? lead + treatment.rewrite(value) : whole;
+  });
+}
+
+function rewriteAfter(
+  leads: RegExp,
+  text: string,
+  treatmentOf: TreatmentOf,
+  readBare: (place: Place, secrecy: Secrecy) => string | undefined,
+): string {
+  let [rewritten, copied] = ["", 0];
+  leads.lastIndex = 0;
+  for (let lead = leads.exec(text); lead; lead = leads.exec(text)) {
+    const followsEscape = text[lead.index - 1] === "\\" && "nrt".includes(text[lead.index]!);
+    const name = followsEscape ? lead[1]!.slice(1) : lead[1]!;
+    const treatment = treatmentOf(name);
+    if (!treatment) continue;
+    const [start, quote] = [leads.lastIndex, lead[3]];
+    const value = quote
+      ? matchAt(QUOTED_VALUES[quote]!, text, start)
+      : readBare({ text, start, name, separator: lead[2]! }, treatment.secrecy);
+    const replacement = value && treatment.rewrite(value);
+    if (replacement === value) continue;
+    rewritten += text.slice(copied, start) + replacement;
+    copied = leads.lastIndex = start + value!.length;
+  }
+  return copied ? rewritten + text.slice(copied) : text;
+}
+
+function valueOfFlag(place: Place, secrecy: Secrecy): string | undefined {
+  const value = bareValue(place, secrecy);
+  return value && !AFTER_A_MENTION.test(value) && !PATH.test(value) ? value : undefined;
+}
+
+function valueOfPair(place: Place, secrecy: Secrecy): string | undefined {
+  const { text, start, name, separator } = place;
+  const sign = separator.replace("**", "").trim();
+  // After a comparison, an arrow or a type, only a quoted value is no code.
+  if (sign !== "=" && sign !== ":") return undefined;
+  const cookies = /cookie$/i.test(name) && matchAt(/^set/i.test(name) ? FIRST_COOKIE : ALL_COOKIES, text, start);
+  if (cookies) return cookies;
+  const value = bareValue(place, secrecy);
+  if (!value || separator === "=") return value;
+  if (value.length < 3 || AMOUNT.test(value)) return undefined;
+  if (value.length >= (/\d/.test(value) ? 6 : LONGER_THAN_A_WORD)) return value;
+  if (HEADING.test(name) || (secrecy !== "always" && /^[a-z_.-]+$/.test(value))) return undefined;
+  if (sign === "=") return value;
+  // A word after a colon is prose if its sentence goes on, ends with a stop, or is in a script without spaces.
+  return !/[.?:]$|^[^ -~]+$/.test(value) && matchAt(ENDS_ENTRY, text, start + value.length) !== undefined
+    ? value
+    : undefined;
+}
+
+function bareValue({ text, start, name, separator }: Place, secrecy: Secrecy): string | undefined {
+  if (isCode(text, start, name, separator)) return undefined;
+  if (separator !== "=" && /^https?:/.test(text.slice(start, start + 6))) return undefined;
+  const value = matchAt(secrecy === "always" ? PASSWORD : TOKEN, text, start);
+  return value && !isState(value.replace(/[.!]$/, "")) && !SCHEME.test(value) ? value : undefined;
+}
+
+function matchAt(pattern: RegExp, text: string, start: number): string | undefined {
+  pattern.lastIndex = start;
+  return pattern.exec(text)?.[0];
+}

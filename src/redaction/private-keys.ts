@@ -1,0 +1,48 @@
+const BEGIN = /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-{0,5}/g;
+/** Line breaks, escaped or not, and the quotes, line numbers and diff marks of a key in a source file. */
+const GAP = String.raw`(?:\\{1,8}[nrt]|\d{1,6}[\t→:|]|-(?!----[A-Z])|\+(?=[\s"'])|\\(?![\\nrt/])|\\{1,8}(?=")|[\s"'\x60,#>*]){0,200}`;
+const BASE64 = String.raw`(?:[A-Za-z\d+/=]|\\/)`;
+const LINE_END = String.raw`(?=[ \t]{0,9}(?:$|[\r\n"'\\…[]|\.\.\.))`;
+
+const SKIPPED = new RegExp(GAP, "y");
+const END = /-----END [A-Z\d ]{0,30}-----/y;
+const HEADER_LINE = /(?:Proc-Type|DEK-Info): ?[\w,-]{1,100}|(?:Version|Comment): [^\r\n\\"]{0,100}/y;
+const RUN = new RegExp(`${BASE64}{1,20000}`, "y");
+const ENDS_LINE = new RegExp(LINE_END, "y");
+const WORD_OR_NUMBER = /^(?:[A-Z]?[a-z/]+|[A-Z]+|\d+|=+)$/;
+const FULL_LINE = 40;
+const MOST_SHORT_LINES = 3;
+
+/** A key may be cut short or only mentioned, so what follows its last line stays. */
+export function replacePrivateKeys(text: string, mask: string): string {
+  let [replaced, copied] = ["", 0];
+  for (const { 0: header, index } of text.matchAll(BEGIN)) {
+    if (index < copied) continue;
+    replaced += text.slice(copied, index) + mask;
+    copied = endOfKey(text, index + header.length);
+  }
+  return replaced + text.slice(copied);
+}
+
+function endOfKey(text: string, start: number): number {
+  let [end, at, doubtfulLines] = [start, start, 0];
+  const take = (pattern: RegExp): string | undefined => {
+    pattern.lastIndex = at;
+    const found = pattern.exec(text)?.[0];
+    at += found?.length ?? 0;
+    return found;
+  };
+  while (doubtfulLines <= MOST_SHORT_LINES) {
+    take(SKIPPED);
+    if (take(END)) return at;
+    const header = take(HEADER_LINE);
+    const run = header ?? take(RUN);
+    if (!run) break;
+    const isOfKey = header || run.length >= FULL_LINE || (take(ENDS_LINE) !== undefined && !WORD_OR_NUMBER.test(run));
+    // A word belongs to the key only if the END line follows.
+    if (isOfKey && !doubtfulLines) end = at;
+    else if (!isOfKey && /^ +[A-Za-z]/.test(text.slice(at, at + 9))) break;
+    else if (!isOfKey) doubtfulLines++;
+  }
+  return end;
+}

@@ -1,0 +1,55 @@
+// What a value says about itself, for when its name does not settle whether it is a secret.
+
+import type { JsonLeaf } from "../model/json.js";
+import type { Secrecy } from "./secret-names.js";
+
+/** A bare `token` may as well be `ETH`, so there only a value like a credential is one. */
+const LIKE_A_CREDENTIAL = /^(?=.*[\d_-])[^\s/]\S{7,}$|^[^\s/]\S{19,}$/;
+const ALREADY_REDACTED = /\[REDACTED\]|hash:[\da-f]{32}/;
+const TEXT_OR_ADDRESS = /\s|:\/\/|^(?:\.{0,2}|~)\/[a-z.]+\/|\.[a-z]{2,5}$|^0x[\da-fA-F]{40}$/;
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
+const LONG_RUN = /[A-Za-z\d]{10,}/g;
+const WORD_OR_NUMBER = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
+const SURELY_NO_NAME = 20;
+const LONGEST_RANDOM_WORD = 3;
+
+/** `$PASSWORD`, `${{ secrets.X }}`, `{password}`, `<your key>`, `%s`, `***` */
+export const REFERENCE = String.raw`\$[A-Z_][A-Z_\d]{0,60}|\$[a-z_]{0,30}(?:pass|password|secret|key|token)|\$?\{\{?[\w .:-]{1,60}\}\}?|<[A-Za-z _-]{1,40}>|%s|%[A-Z_]{1,60}%|\*{1,60}|\.{3}`;
+const WHOLE_REFERENCE = new RegExp(`^(?:${REFERENCE})$`);
+/** A form's errors stand under the names of its fields. */
+const COMPLAINT =
+  /^(?:(?:this field|password) )?(?:must (?:be|not|have|contain)|is (?:required|invalid|too)|can(?:not|'t) be)\b/i;
+const STATE =
+  /^(?:required|optional|missing|invalid|incorrect|wrong|correct|valid|expired|revoked|unknown|empty|unset|set|reset|(?:un)?changed|updated|hidden|masked|redacted|provided|configured|enabled|disabled|approved|granted|accepted|denied|declined|rejected|pending|failed|weak|strong|case-sensitive|yes|none|null|nil|undefined|true|false)$/i;
+
+export function isSecret(value: JsonLeaf, secrecy: Secrecy): boolean {
+  if (typeof value !== "string") return secrecy === "always" && value !== null && typeof value !== "boolean";
+  if (secrecy === "never" || value === "" || WHOLE_REFERENCE.test(value)) return false;
+  if (secrecy === "always") return !COMPLAINT.test(value);
+  if (secrecy === "if text") return !COMPLAINT.test(value) && !isState(value);
+  if (ALREADY_REDACTED.test(value)) return false;
+  return secrecy === "if random" ? looksRandom(value) : LIKE_A_CREDENTIAL.test(value);
+}
+
+/** As in `Password: required` or `authorization: declined`. */
+export function isState(word: string): boolean {
+  return STATE.test(word);
+}
+
+/** Whether a machine made it up, unlike `created_at`, `PROJ-1234`, a path, or the UUID of a record. */
+export function looksRandom(value: string): boolean {
+  return !TEXT_OR_ADDRESS.test(value) && (value.replace(UUID, "-").match(LONG_RUN)?.some(isRandomRun) ?? false);
+}
+
+function isRandomRun(run: string): boolean {
+  const isMixed = /\d/.test(run) && /\D/.test(run);
+  const isLong = run.length >= SURELY_NO_NAME;
+  if (isMixed === isLong) return isMixed;
+  return run.length <= LONGEST_RANDOM_WORD * run.match(WORD_OR_NUMBER)!.length;
+}
+
+/** A variable seldom holds a record's id, so there a UUID is a key too, as is a password with digits and signs. */
+export function looksLikeKey(value: string): boolean {
+  const isPassword = /[!$%^&*@]/.test(value) && /\d/.test(value) && !TEXT_OR_ADDRESS.test(value);
+  return looksRandom(value) || isPassword || (!TEXT_OR_ADDRESS.test(value) && value.search(UUID) !== -1);
+}
