@@ -29,6 +29,7 @@ const REVIVERS = {
   Map: (value: never) => new Map(value),
   Set: (value: never) => new Set(value),
   BigInt: (value: never) => BigInt(value),
+  URLSearchParams: (value: never) => new URLSearchParams(value),
   Buffer: (value: never) => Buffer.from(value),
 };
 
@@ -115,20 +116,38 @@ function isPlain(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
 }
 
+/** Of the Vercel AI SDK, LangChain, the OpenAI Agents SDK and MCP. A word that a user's options may have is not enough. */
+const CONTEXT_KEYS = [
+  ["toolCallId"],
+  ["toolCall"],
+  ["configurable"],
+  ["recursionLimit", "callbacks"],
+  ["usage", "isToolApproved"],
+  ["signal", "sendNotification"],
+];
+
+function isSignal(value: unknown): boolean {
+  return value instanceof AbortSignal;
+}
+
 /** Frameworks pass their own context after the arguments, and it differs on every call. */
 function inputOf(args: unknown[]): unknown {
   const isContext = (value: unknown): boolean =>
     value === undefined ||
-    ["toolCallId", "toolCall", "configurable", "usage", "signal"].some((key) => key in Object(value));
+    isSignal(value) ||
+    CONTEXT_KEYS.some((keys) => keys.every((key) => key in Object(value))) ||
+    (isPlain(value) && Object.values(value).some(isSignal) && Object.values(value).every(isSignal));
   const own = args.slice(0, 1 + args.findLastIndex((value, i) => !i || !isContext(value)));
   return own.length === 1 && isPlain(own[0]) ? own[0] : own.length ? { args: own } : {};
 }
 
-/** `JSON.stringify` would make `{}` of a Map or a Set, and two different ones would look alike. */
+/** `JSON.stringify` would make `{}` of these, and two different ones would look alike. */
 function spelled(message: object): string {
-  return JSON.stringify(message, (_, value) =>
-    typeof value === "bigint" ? String(value) : value instanceof Map || value instanceof Set ? [...value] : value,
-  );
+  return JSON.stringify(message, (_, value) => {
+    if (typeof value === "bigint" || value instanceof RegExp || value instanceof URLSearchParams) return String(value);
+    if (value instanceof Error) return { ...value, name: value.name, message: value.message };
+    return value instanceof Map || value instanceof Set ? [...value] : value;
+  });
 }
 
 const WORKER = `

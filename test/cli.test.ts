@@ -162,7 +162,7 @@ test("convert prints one run a line, keeps long integers, and reads its own outp
 });
 
 describe("the built program", () => {
-  test("prints what the README shows for its first command", () => {
+  test("prints what the README shows for diff", () => {
     const readme = readFileSync("README.md", "utf8");
     const [, args, shown] = /node dist\/cli\.js (diff .*)\n```\n+```text\n([^`]*)```/.exec(readme);
     const { status, stdout } = spawnSync(process.execPath, [BIN, ...args.split(" ")], { encoding: "utf8", env: {} });

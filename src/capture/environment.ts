@@ -3,10 +3,9 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import type { Cassette } from "../model/cassette.js";
 import { fileError } from "../model/errors.js";
+import { STAND_IN_KEY } from "../redaction/known-secrets.js";
 import type { Environment } from "../redaction/redactor.js";
 import { keyVariableOf } from "./upstreams.js";
-
-const STAND_IN_KEY = "agentdiff-replay-needs-no-key";
 
 /**
  * Most agents load their .env without overriding what is set. Our variables would then hide its base URLs, and a

@@ -5,7 +5,7 @@ import { chooseAdapters, readRuns } from "../adapters/registry.js";
 import { openTelemetry } from "../adapters/spans/containers/opentelemetry.js";
 import { NoActsError } from "../adapters/spans/traces.js";
 import { StepList } from "../adapters/step-list.js";
-import { type Cassette, isCall } from "../model/cassette.js";
+import { type Cassette, type Exchange, isCall } from "../model/cassette.js";
 import { UserError, within } from "../model/errors.js";
 import { type Json, stringifyJson } from "../model/json.js";
 import { jsonProblem } from "../model/payload.js";
@@ -14,6 +14,7 @@ import { priced } from "../pricing/costs.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { redactTrace } from "../redaction/traces.js";
 import type { Ending } from "./child.js";
+import type { TimedExchange } from "./journal.js";
 import type { Recorder } from "./recorder.js";
 import { redactExchanges } from "./redact-exchanges.js";
 import type { Period } from "./replay/times.js";
@@ -90,14 +91,7 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
     bypassed,
     output: redactor.text(output),
     volatile: new Map(),
-    exchanges: [
-      ...exchanges.map(({ request, response, nested, start }) => ({
-        request,
-        response,
-        ...((nested || (!isCall(request) && isInsideWrapper(start, exchanges))) && { nested: true }),
-      })),
-      ...observed,
-    ],
+    exchanges: [...withoutTimes(exchanges), ...observed],
   };
   return {
     trace: price(redactTrace(trace, redactor)),
@@ -112,6 +106,25 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
     redactor,
     player,
   };
+}
+
+/** A cassette keeps only what the times tell. The exchanges are in start order. */
+function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
+  const isNested = ({ nested, request, start }: TimedExchange): boolean =>
+    nested || (!isCall(request) && isInsideWrapper(start, exchanges));
+  const outer = exchanges.filter((exchange) => !isNested(exchange));
+  const overlaps = new Map<TimedExchange, boolean>();
+  let busyUntil = 0;
+  for (const [i, exchange] of outer.entries()) {
+    overlaps.set(exchange, exchange.start < busyUntil || (outer[i + 1]?.start ?? exchange.end) < exchange.end);
+    busyUntil = Math.max(busyUntil, exchange.end);
+  }
+  return exchanges.map((exchange) => ({
+    request: exchange.request,
+    response: exchange.response,
+    ...(!overlaps.has(exchange) && { nested: true }),
+    ...(overlaps.get(exchange) && { concurrent: true }),
+  }));
 }
 
 const OPAQUE =

@@ -15,15 +15,26 @@ const LIKELY_CAUSES = [
   "It ended before it flushed its spans, or wrote no trace to AGENTDIFF_TRACE_FILE.",
 ];
 
+export class BlankRun extends UserError {
+  constructor(
+    message: string,
+    readonly lastWords: string[],
+    causes: string[],
+  ) {
+    super(message, [...lastWords, ...causes]);
+  }
+}
+
 /** A run of which nothing was seen would pass for any other such run. */
 export function refuseBlank({ blank, failure, stderr }: Capture): void {
   if (!blank) return;
   const causes = [...blank, ...LIKELY_CAUSES].map((cause) => `- ${cause}`);
-  throw new UserError(
+  throw new BlankRun(
     failure
       ? `The agent ${failure} before any model call, span or trace was seen.`
       : "The agent ended with no model call, span or trace seen, so there is nothing to record.",
-    [...lastWords(stderr), failure ? "If it did call a model, the likely causes:" : "The likely causes:", ...causes],
+    lastWords(stderr),
+    [failure ? "If it did call a model, the likely causes:" : "The likely causes:", ...causes],
   );
 }
 

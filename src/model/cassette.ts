@@ -45,6 +45,8 @@ export interface Exchange {
   response: RecordedResponse;
   /** Whether it was made inside a wrapped function, which a replay does not run. */
   nested?: boolean;
+  /** Whether another was under way at the same time, so that their order means nothing. */
+  concurrent?: boolean;
 }
 
 /** How a token may differ in a replay. `now` and `today` must then be the replay's own time and date. */

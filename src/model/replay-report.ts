@@ -44,6 +44,7 @@ export const replayReportSchema = z.object({
   live_requests: z.int(),
   miss: missSchema.nullable().describe("The first request that is not in the recording."),
   never_made: z.array(requestName).describe("Recorded requests that were not made. Empty after a miss."),
+  changed_order: z.string().nullable().describe("Wrapped tools or writes to an API that changed places, in words."),
   changed_output: z.object({ old_value: z.string(), new_value: z.string() }).nullable(),
   new_run_id: z.string().nullable().describe("The stored run, if the replay went live."),
 });

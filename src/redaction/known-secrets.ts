@@ -9,7 +9,7 @@ const SHORTEST_SECRET = 8;
 const NO_SECRET =
   /^(?:password|postgres|changeme|localhost|placeholder|undefined|disabled|required|anything|not-needed)$/i;
 /** What a replay sets a secret variable to. It must be masked wherever the real value was. */
-const STAND_IN_KEY = "agentdiff-replay-needs-no-key";
+export const STAND_IN_KEY = "agentdiff-replay-needs-no-key";
 
 /** The texts that are replaced wherever they stand. */
 export class KnownSecrets {

@@ -42,8 +42,8 @@ function suite(report: SuiteReport, layout: Layout): string[] {
   const label = ({ status, name }: { status: string; name: string }): string =>
     `${status.toUpperCase()} ${codeSpan(showName(name))}`;
   const item = (one: ScenarioReport): string => {
-    const causes = one.kind === "agentdiff_replay_miss" ? causeLines(one.causes ?? [], WIDTH) : [];
-    const blocks = [...block(causes, "diff"), ...block(detailsOf(one), "text")];
+    const causes = one.kind === "agentdiff_report" ? [] : causeLines(one.causes ?? [], WIDTH);
+    const blocks = [...block(detailsOf(one), "text"), ...block(causes, "diff")];
     const lines = [
       `- **${label(one)}**: ${markdownText(briefLine(one))}`,
       ...blocks.flatMap((text) => text.split("\n")),

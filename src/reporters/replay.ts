@@ -9,7 +9,7 @@ const MOST_SHOWN = 6;
 
 export function renderReplay(report: ReplayReport, options: RenderOptions): string {
   const page = new TerminalPage(options);
-  const { miss, never_made, changed_output } = report;
+  const { miss, never_made, changed_order, changed_output } = report;
   const paint = { pass: page.chalk.green, live: page.chalk.yellow, fail: page.chalk.red }[report.status];
   page.labelled(report.status.toUpperCase(), report.summary, 0, paint.bold);
   if (miss) {
@@ -23,8 +23,9 @@ export function renderReplay(report: ReplayReport, options: RenderOptions): stri
     if (never_made.length > MOST_SHOWN)
       page.line(`… and ${counted(never_made.length - MOST_SHOWN, "more request")}`, 2);
   }
+  if (changed_order || changed_output) page.heading("To review");
+  if (changed_order) page.paragraph(changed_order, 2);
   if (changed_output) {
-    page.heading("To review");
     page.marked(valueChangeLines("The output:", changed_output.old_value, changed_output.new_value, page.width - 2), 2);
   }
   return page.toString();

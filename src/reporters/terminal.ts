@@ -42,8 +42,8 @@ function writeSuite(page: TerminalPage, report: SuiteReport, options: CommandRen
         0,
         page.statusPaint(scenario.status),
       );
-      if (scenario.kind === "agentdiff_replay_miss") page.marked(causeLines(scenario.causes ?? [], page.width - 2), 2);
       for (const line of detailsOf(scenario)) page.paragraph(line, 2, page.chalk.dim, 2);
+      if (scenario.kind !== "agentdiff_report") page.marked(causeLines(scenario.causes ?? [], page.width - 2), 2);
     }
   };
   writeFindings(page, report);

@@ -1,6 +1,6 @@
 // The work of `check`: a replay of each scenario, then live runs of those that it does not settle.
-import { dotenvIn } from "../capture/environment.js";
-import { refuseBlank } from "../capture/recording.js";
+import { dotenvIn, standInKeys } from "../capture/environment.js";
+import { BlankRun, refuseBlank } from "../capture/recording.js";
 import { canReplay, type Rerun } from "../capture/replay/rerun.js";
 import { asEarlierSibling } from "../capture/replay/volatile.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
@@ -9,6 +9,7 @@ import { UserError } from "../model/errors.js";
 import type { Cause } from "../model/replay-report.js";
 import type { AgentTrace } from "../model/trace.js";
 import { listed, showName } from "../model/wording.js";
+import type { Environment } from "../redaction/redactor.js";
 import { mean } from "../stats/summary.js";
 import type { Examination } from "../store/checks.js";
 import { cassetteBeside, isStale } from "../store/recordings.js";
@@ -88,10 +89,11 @@ class Exam {
     if (files.length) return this.miss("A watched file differs from the recording's.", files);
 
     const replayed = await this.runner.replay(scenario, { cassette: cassette!, liveOnMiss: false });
-    const { miss, never_made, passed, summary } = replayed.report;
+    const { miss, never_made, passed, summary, changed_order } = replayed.report;
     if (miss) return this.miss(miss.explanation, miss.causes);
     if (!passed && replayed.capture.failure) refuseBlank(replayed.capture);
     if (!passed) return this.miss(never_made[0] ? `${summary} The first is ${never_made[0].description}.` : summary);
+    if (changed_order) return this.miss(changed_order);
     this.settle(replayed, cassette!);
     if (this.found.outcome === "replayed") this.options.tell(`${showName(name)}: replayed`);
   }
@@ -130,9 +132,8 @@ class Exam {
     const minTrials = Math.max(policy.minTrials, needsSibling ? 2 : 1);
     const estimate = mean(baseline.map(costOfRun));
     const env = { ...dotenvIn(scenario.cwd), ...runner.around.env, ...scenario.env };
-    const missingKeys = earlier?.key_variables.filter((name) => !env[name]) ?? [];
     const source = {
-      draw: (count: number) => withKeys(missingKeys, runner.live(scenario, count, { estimate, total: 0 })),
+      draw: (count: number) => withKeys(earlier, env, runner.live(scenario, count, { estimate, total: 0 })),
       batch: scenario.settings.parallel ? runner.concurrency : 1,
     };
     const { candidates, sampling } = await sample({ ...member, policy: { ...policy, minTrials } }, source, budget);
@@ -144,13 +145,22 @@ class Exam {
 }
 
 /** An agent that lacks its key may crash at any point, and that says nothing of how it behaves. */
-async function withKeys(missing: readonly string[], work: Promise<AgentTrace[]>): Promise<AgentTrace[]> {
+async function withKeys(
+  recorded: Cassette | undefined,
+  env: Environment,
+  work: Promise<AgentTrace[]>,
+): Promise<AgentTrace[]> {
+  const missing = Object.keys(recorded ? standInKeys(recorded, env) : {});
   if (!missing.length) return work;
   const lack = `It needs a live run, and ${listed(missing)} is not set.`;
   const runs = await work.catch((error) => {
-    throw error instanceof UserError ? new UserError(`${lack} ${error.message}`, error.details) : error;
+    throw error instanceof BlankRun ? new UserError(`${lack} ${error.message}`, error.lastWords) : error;
   });
-  const crashed = runs.find(hasCrashed);
+  // A model that answered without the key needs none.
+  const wasSent = recorded!.key_variables.some((name) => missing.includes(name));
+  const wasAnswered = ({ steps }: AgentTrace): boolean =>
+    steps.some(({ step_type, status }) => step_type === "llm_call" && status === "success");
+  const crashed = runs.find((run) => hasCrashed(run) && (wasSent || !wasAnswered(run)));
   if (crashed) throw new UserError(`${lack} ${failuresOf(crashed)[0]}.`);
   return runs;
 }

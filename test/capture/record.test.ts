@@ -27,7 +27,7 @@ test("record makes five runs, and recording again changes only the cassette's id
   inFolder({ "agent.mjs": agent(`await converse("Go.");`) });
   const { code, stdout, stderr } = await agentdiff("record -- node agent.mjs", model.env);
   expect([code, stdout, baselineRuns().length]).toEqual([0, "", 5]);
-  expect(stderr).toMatch(/^Run 5 of 5 \(\w{12}\): 2 model calls, 1 tool call, 220 tokens, \$0.000042, /m);
+  expect(stderr).toMatch(/^default: run 5 of 5 \(\w{12}\): 2 model calls, 1 tool call, 220 tokens, \$0.000042, /m);
   const steady = () => read(CASSETTE).replace(/"run_id": "\w+"|call_\d+/g, "");
   const first = steady();
   await record(model.env);
@@ -163,7 +163,7 @@ describe("a run that fails", () => {
     });
     const { code, stderr } = await record(model.env, 2);
     expect([code, baselineRuns().map(({ success }) => success)]).toEqual([0, [true, false]]);
-    expect(stderr).toMatch(/failed: it exited with code 7.*\n.*\n {2}\| worn out/);
+    expect(stderr).toMatch(/failed. The agent exited with code 7.*\n.*\n {2}\| worn out/);
     expect(JSON.parse(read(CASSETTE)).run_id).toBe(baselineRuns()[0].trace_id);
     const before = read(BASELINE);
     expect([(await record(model.env)).code, read(BASELINE)]).toEqual([1, before]);
@@ -172,11 +172,11 @@ describe("a run that fails", () => {
   test.each([
     ["record -- node -e 0", "The likely causes:\n- The client's base URL is set in code"],
     ["record -- no-such-program", "no-such-program cannot be started"],
-    ["record python agent.py", "agentdiff record -- python agent.py"],
+    ["record python agent.py", "To run a command, put -- before it"],
     ["record --", "Nothing follows --"],
     ["record --from a.json -- node", "Give one source of runs"],
     ["record --input @gone.txt -- node", "gone.txt: there is no such file"],
-    ["run", "Name the agent"],
+    ["run", "There is no scenario to run"],
   ])("%s exits 2 and writes nothing", async (line, message) => {
     inFolder();
     expect(await agentdiff(line)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
@@ -198,7 +198,7 @@ fs.writeFileSync("pids", JSON.stringify([process.pid, ...pids]));`);
     const model = await chatModel();
     inFolder({ "agent.mjs": STUBBORN });
     const { code, json } = await agentdiff("run --timeout 3 --json -- node agent.mjs", model.env);
-    expect([code, json().runs[0].failure]).toEqual([1, "timed out after 3 s"]);
+    expect([code, json().scenarios[0].failures[0].message]).toEqual([1, "The agent timed out after 3 s"]);
     await allEnd();
   });
 

@@ -227,6 +227,31 @@ try { audit("end"); } catch (error) { console.log(String(error), error.code); }`
     expect(() => read("ran")).toThrow("ENOENT");
   });
 
+  const PAY = `import { tool } from ${JSON.stringify(BUILT_SDK)};
+const [hold, pay] = ["hold", "pay"].map((name) => tool(name, async () => new Promise((done) => setTimeout(done, 50))));`;
+
+  test("keeps options that only look like a framework's context", async () => {
+    await recorded(
+      `${PAY} await pay("O-1", { usage: env.USAGE ?? "once", only: new RegExp(env.ONLY ?? "a"), signal: AbortSignal.timeout(9000) });`,
+    );
+    expect(await replay()).toMatchObject({ passed: true });
+    expect(await causes({ USAGE: "daily" })).toMatchObject([["argument", expect.any(String), "once", "daily"]]);
+    expect(await causes({ ONLY: "b" })).toMatchObject([["argument", expect.any(String), "/a/", "/b/"]]);
+  });
+
+  test("calls that change places are shown and send check live, unless they were made at once", async () => {
+    await recorded(`${PAY} for (const call of env.SWAP ? [pay, hold] : [hold, pay]) await call();`);
+    const order = "The order differs: the tool pay now comes before the tool hold.";
+    expect(await replay({ SWAP: "1" })).toMatchObject({ passed: true, changed_order: order });
+    expect((await agentdiff("check --offline --json", { SWAP: "1" })).json()).toMatchObject({ status: "fail" });
+    writeFileSync(
+      "agent.mjs",
+      agent(`${PAY} await Promise.all((env.SWAP ? [pay, hold] : [hold, pay]).map((call) => call()));`),
+    );
+    await record({});
+    expect(await replay({ SWAP: "1" })).toMatchObject({ passed: true, changed_order: null });
+  });
+
   test("puts the arguments that a tool really got into the trace", async () => {
     await recorded(WRAPPED, {
       replies: [(messages) => (messages.length > 1 ? [["refund", { amount: 20 }]] : "Yes.")],
@@ -265,4 +290,39 @@ test("--rerun starts the agent in its own folder, with its own input", async () 
   process.chdir("baselines");
   expect((await agentdiff("replay default.envelope.json --rerun")).code).toBe(0);
   expect((await agentdiff("replay default.envelope.json --rerun --input Other.")).code).toBe(1);
+});
+
+test("an agent whose own trace now says that it failed does not replay", async () => {
+  const own = '{ trace_id: "t", agent_name: "a", task_input: {}, steps: [], success: !env.FAIL }';
+  await recorded(`await ask("Hi"); fs.writeFileSync(env.AGENTDIFF_TRACE_FILE, JSON.stringify(${own}));`, {
+    replies: ["Hi."],
+  });
+  expect(await replay()).toMatchObject({ passed: true });
+  expect(await replay({ FAIL: "1" })).toMatchObject({
+    passed: false,
+    summary: "The agent says in its trace that it failed.",
+  });
+});
+
+test("a replay of a failed run says so", async () => {
+  inFolder({ "agent.mjs": agent('await ask("Hi"); process.exit(7);') });
+  await record((await chatModel()).env);
+  expect(await replay()).toMatchObject({
+    passed: true,
+    summary: expect.stringContaining("the recorded run failed too"),
+  });
+});
+
+test.each([
+  ["its command held a secret", "", "record -n 1 -- node agent.mjs --password hunter2hunter2"],
+  [
+    "its input was redacted or hashed",
+    '[redaction]\nprompts = "hash"',
+    "record -n 1 --input Private -- node agent.mjs",
+  ],
+])("a recording is not rerun if %s", async (message, config, line) => {
+  inFolder({ "agent.mjs": agent('await converse("Be brief.");'), "agentdiff.toml": config });
+  await agentdiff(line, (await chatModel()).env);
+  for (const command of [`replay ${BASELINE} --rerun`, "check"])
+    expect(await agentdiff(command)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });

@@ -49,6 +49,12 @@ test.each([
   ["May 9, 2026 at 2:05 PM", "December 21, 2026 at 8:45 AM"],
   ["Saturday in May 2026, 14:05", "Monday in December 2026, 08:45"],
   ["report_2026-05-09.csv", "report_2026-12-21.csv"],
+  ["Saturday, May 9", "Monday, December 21"],
+  ["9th of May", "21st of December"],
+  ["5/9/26", "12/21/26"],
+  ["2026年5月9日", "2026年12月21日"],
+  ["2026-05-09 10:05 EDT", "2026-12-21 03:45 EST"],
+  ["2026-05-10 02:05 NZST", "2026-12-21 21:45 NZDT"],
   ["20260509", "20261221"],
   [String(RECORDED), String(REPLAYED)],
 ])("the run's own time %s may become the replay's", (recorded, replayed) => {
@@ -78,6 +84,12 @@ test.each([
   ["another format", ["Today is 2026-05-09"], "Today is 12/21/2026"],
   ["a fixed date", ["Due 2026-05-20", "Due 2026-05-20"], "Due 2026-12-21"],
   ["another hour of today", ["Meet 2026-05-09 10:00"], "Meet 2026-12-21 16:00"],
+  [
+    "another time for one that was now",
+    ["At 2026-05-09T14:05:30Z", "At 2026-05-09T14:05:20Z"],
+    "At 1970-01-01T00:00:00Z",
+  ],
+  ["another day without a year", ["Today is May 9"], "Today is December 22"],
   ["words beside a date", ["Today is 2026-05-09. Be brief."], "Today is 2026-12-21. Be kind."],
   ["an amount that varied", ["Refund 2010", "Refund 2025"], "Refund 9000"],
   ["a word that varied", ["Role: reviewer", "Role: customer"], "Role: operator"],
@@ -93,4 +105,23 @@ test.each([
 test("an id that the model gave is replayed as it was, so it gets no mask", () => {
   const run = (id) => runOf("Go", `{"id":"${id}"}`, `result for ${id}`);
   expect([...learnVolatile(run("call_a1b2c3"), { start: 0, end: 0 }, [run("call_d4e5f6")])]).toEqual([]);
+});
+
+test("a reply gets the replay's own id where that is a reading of the clock", () => {
+  const volatile = learnVolatile(runOf(`job ${RECORDED}`), { start: RECORDED, end: RECORDED + 2000 }, []);
+  vi.setSystemTime(REPLAYED);
+  const [masks, proposed] = [new Masks({ volatile, hashed_prompts: false }, new Redactor()), new Map()];
+  expect(masks.sameText(`job ${RECORDED}`, `job ${REPLAYED}`, proposed)).toBe(true);
+  masks.accept(proposed);
+  expect(masks.rebind(`{"job":${RECORDED}}`)).toBe(`{"job":${REPLAYED}}`);
+});
+
+test("a diff shows only the line that was put in, though the lines after it have fresh ids", () => {
+  const rows = (series) => Array.from({ length: 300 }, (_, i) => `row id T-${series + i}`);
+  const volatile = new Map(rows(1000).map((row) => [row.slice(7), "id"]));
+  const masks = new Masks({ volatile, hashed_prompts: false }, new Redactor());
+  const now = ["Be generous.", ...rows(5000)];
+  expect(masks.forDisplay(rows(1000).join("\n"), now.join("\n"))[0].split("\n")).toEqual(
+    rows(1000).map((_, i) => now[i + 1]),
+  );
 });

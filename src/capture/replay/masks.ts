@@ -3,8 +3,11 @@ import { literalPattern } from "../../model/patterns.js";
 import type { Redactor } from "../../redaction/redactor.js";
 import { WORD_START } from "../../redaction/secret-shapes.js";
 import { hashLine, isHashedPrompt, parseHashedLine, slotsIn } from "./hashed-prompts.js";
-import { clockOf, formatOf, isTime, ownTime } from "./times.js";
+import { clockOf, formatOf, isFineEpoch, isTime, ownTime } from "./times.js";
 import { areSiblingIds, TOKEN } from "./tokens.js";
+
+/** 0, 1, -1, 2 and so on: how far from its place a line is looked for. A search of all would take quadratic time. */
+const NEARBY = Array.from({ length: 81 }, (_, i) => (i % 2 ? (i + 1) / 2 : -i / 2));
 
 /** For each recorded id, the one that the replay has in its place. */
 export type Bindings = Map<string, string>;
@@ -48,13 +51,17 @@ export class Masks {
     const isHashed = isHashedPrompt(recorded);
     const shown = isHashed ? lines.map((line, i) => line && `(line ${i + 1}, hashed)`) : lines;
     const known = new Set(lines);
+    const byHash = new Map(isHashed ? lines.map((line, i) => [hashLine(line, this.redactor), i]) : []);
+    let last = -1;
     const before = recorded.split("\n").map((line, i) => {
+      last++;
       if (!line || known.has(line)) return line;
-      const mayMatch = isHashed || slotsIn(line, this.cassette.volatile).length > 0;
-      const matches = (other: string | undefined): boolean =>
-        other !== undefined && this.sameLine(line, other, new Map());
-      const at = !mayMatch ? -1 : matches(lines[i]) ? i : lines.findIndex(matches);
-      return shown[at] ?? (isHashed ? `(recorded line ${i + 1}, hashed)` : line);
+      const hashed = parseHashedLine(line);
+      const hasSlots = (hashed?.slots ?? slotsIn(line, this.cassette.volatile)).length > 0;
+      const matches = (k: number): boolean => k in lines && this.sameLine(line, lines[k]!, new Map());
+      const at = hasSlots ? NEARBY.map((step) => last + step).find(matches) : hashed && byHash.get(hashed.hash);
+      last = at ?? last;
+      return shown[at ?? -1] ?? (isHashed ? `(recorded line ${i + 1}, hashed)` : line);
     });
     return [before.join("\n"), shown.join("\n")];
   }
@@ -83,8 +90,10 @@ export class Masks {
       return proposed.has(old);
     }
     if (!isTime(token) || formatOf(token) !== formatOf(old)) return false;
-    if (kind === "timestamp") return true;
     const own = ownTime(token, { start: this.start, end: Date.now() });
-    return kind === "now" ? own === "now" : own !== undefined && clockOf(token) === clockOf(old);
+    const fits =
+      kind === "timestamp" || (kind === "now" ? own === "now" : own !== undefined && clockOf(token) === clockOf(old));
+    if (fits && isFineEpoch(old) && !this.bound.has(old)) proposed.set(old, token);
+    return fits;
   }
 }

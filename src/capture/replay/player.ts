@@ -1,10 +1,11 @@
 import type { Change } from "../../engine/changes.js";
 import type { Masking } from "../../engine/masking.js";
-import type { Cassette, RecordedRequest, RecordedResponse } from "../../model/cassette.js";
+import { type Cassette, isCall, type RecordedRequest, type RecordedResponse } from "../../model/cassette.js";
 import { ensure, minBy } from "../../model/collections.js";
-import type { JsonObject } from "../../model/json.js";
+import { type JsonObject, stringifyJson } from "../../model/json.js";
 import type { Miss, RequestName } from "../../model/replay-report.js";
 import type { Redactor } from "../../redaction/redactor.js";
+import { MASK } from "../../redaction/secret-shapes.js";
 import { protocolOf } from "../protocols/model-calls.js";
 import { redactRequest } from "../redact-exchanges.js";
 import { rewriteBody } from "../streams.js";
@@ -76,6 +77,19 @@ export class Player {
       .map((index) => this.nameOf(index));
   }
 
+  /** The first call with a possible side effect that came before one which it had followed, in words. */
+  reordering(): string | undefined {
+    const acts = this.used.filter((index) => {
+      const { request, nested, concurrent } = this.cassette.exchanges[index]!;
+      const mayAct = isCall(request) ? request.upstream === "tool" : request.method !== "GET" && !protocolOf(request);
+      return mayAct && !nested && !concurrent;
+    });
+    const at = acts.findIndex((index, i) => index > acts[i + 1]!);
+    if (at === -1) return undefined;
+    const [early, late] = acts.slice(at, at + 2).map((index) => this.nameOf(index).description);
+    return `The order differs: ${early} now comes before ${late}.`;
+  }
+
   private formOf(index: number): JsonObject {
     return ensure(this.forms, index, () => comparable(this.cassette.exchanges[index]!.request, this.options.masking));
   }
@@ -109,12 +123,14 @@ export class Player {
       };
     const { index, changes } = nearest;
     const sides = [this.formOf(index), form];
+    const how = this.unused.has(index) ? "differs from" : "is one more than the recording has. It is most like";
+    const masksIn = (value: unknown): number => stringifyJson(value ?? null).split(MASK).length;
+    const isOfRedaction = changes.some(({ before, after }) => masksIn(before) !== masksIn(after));
+    const hint = isOfRedaction ? " Only one of them has a value redacted, so redaction may be the cause." : "";
     return {
       request: asked,
       nearest: this.nameOf(index),
-      explanation: this.unused.has(index)
-        ? `${lead} differs from recorded request ${index + 1}.`
-        : `${lead} is one more than the recording has. It is most like recorded request ${index + 1}.`,
+      explanation: `${lead} ${how} recorded request ${index + 1}.${hint}`,
       causes: changes.map((change) => causeOf(change, request, sides, this.cassette.hashed_prompts)),
     };
   }

@@ -37,7 +37,10 @@ export async function rerun(launch: Launch, around: Surroundings, replaying: Rep
 
   const { miss = null } = player;
   const neverMade = miss ? [] : player.neverMade();
-  const hasNewFailure = capture.failure !== undefined && (wentLive || (!miss && cassette.succeeded));
+  const hasFailed = capture.trace.success === false;
+  const failure = capture.failure ?? "says in its trace that it failed";
+  const hasNewFailure =
+    hasFailed && (wentLive || (!miss && (capture.failure ? cassette.succeeded : cassette.did_task)));
   const passed = !hasNewFailure && (wentLive || (!miss && !neverMade.length));
   const [old, fresh] = [cassette.output, capture.cassette.output];
   const hasSameOutput = miss !== null || !passed || player.masks.sameText(old, fresh, new Map());
@@ -47,8 +50,9 @@ export async function rerun(launch: Launch, around: Surroundings, replaying: Rep
     miss && !wentLive && "The agent asked for something that is not in the recording.",
     wentLive && `${counted(replayed, "request")} came from the recording, and ${made - replayed} went live.`,
     neverMade.length > 0 && `The agent never made ${counted(neverMade.length, "recorded request")}.`,
-    hasNewFailure && `The agent ${capture.failure}.`,
+    hasNewFailure && `The agent ${failure}.`,
     passed && !wentLive && `The agent made the ${counted(replayed, "recorded request")}, and no other.`,
+    passed && hasFailed && `It ${failure}, and the recorded run failed too.`,
   ];
   const report: ReplayReport = {
     kind: "agentdiff_replay",
@@ -62,6 +66,7 @@ export async function rerun(launch: Launch, around: Surroundings, replaying: Rep
     live_requests: made - replayed,
     miss,
     never_made: neverMade,
+    changed_order: (!miss && player.reordering()) || null,
     changed_output: hasSameOutput ? null : { old_value: old_value!, new_value: new_value! },
     new_run_id: null,
   };

@@ -8,7 +8,7 @@ import { forEachLeaf, isObject, type Json, type JsonLeaf } from "../../model/jso
 import { jsonProblem } from "../../model/payload.js";
 import { rewriteBody } from "../streams.js";
 import { areOnOneDay, formatOf, isTime, ownTime, type Period } from "./times.js";
-import { areSiblingIds, tokensIn } from "./tokens.js";
+import { areSiblingIds, TOKEN } from "./tokens.js";
 
 /** Enough to find one that varies, and it keeps the search linear. */
 const MOST_PER_PLACE = 50;
@@ -64,8 +64,8 @@ function forEachToken(value: Json, root: string, visit: (token: string, place: s
     }
     for (const line of canonicalText(leafText(leaf) ?? "").split("\n")) {
       let [second, first] = ["", ""];
-      for (const token of tokensIn(line)) {
-        const isId = token === line ? isIdKey(key) : isIdKey(first) || line.includes(`#${token}`);
+      for (const { 0: token, index } of line.matchAll(TOKEN)) {
+        const isId = token === line ? isIdKey(key) : isIdKey(first) || line[index - 1] === "#";
         visit(token, `${key} ${second} ${first}`, isId);
         [second, first] = [first, mayBeRandom(token) && !isIdKey(token) ? "*" : token];
       }
@@ -114,7 +114,8 @@ export function learnVolatile(run: Recording, period: Period, siblings: readonly
 function timeVolatility(token: string, isUnique: boolean, rivals: string[], period: Period): Volatility | undefined {
   const varies = (rival: string): boolean =>
     isTime(rival) && formatOf(rival) === formatOf(token) && (isUnique || areOnOneDay(token, rival));
-  return rivals.some(varies) ? "timestamp" : ownTime(token, period);
+  const own = ownTime(token, period);
+  return own !== "now" && rivals.some(varies) ? "timestamp" : own;
 }
 
 function areFreshIds(token: string, rival: string, own: Sightings): boolean {

@@ -31,6 +31,7 @@ const exchangeSchema = z.object({
     ...bodyFields,
   }),
   nested: z.boolean().optional(),
+  concurrent: z.boolean().optional(),
 });
 
 const cassetteSchema = z.object({
