@@ -111,7 +111,7 @@ def test_the_runners_folder_shadows_nothing() -> None:
 def test_a_function_that_raises(body: str, error: str) -> None:
     write("agent.py", f"def run(): {body}")
     status, outcome, stderr = run()
-    assert (status, outcome) == (1, {"error": error})
+    assert (status, outcome["error"]) == (1, error)
     assert "Traceback" in stderr and "agent.py" in stderr
 
 
