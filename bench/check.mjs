@@ -1,6 +1,6 @@
 // How long `check` takes to replay 50 scenarios, beside starting their agents one after another.
 // usage: npm run bench:check
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,8 +10,10 @@ import { promisify } from "node:util";
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const [SCENARIOS, ROUNDS] = [50, 3];
 const [node, cli, withModel] = [process.execPath, here("../dist/cli.js"), here("../examples/with-model.mjs")];
+// A version manager's shim would add to both sides, and so flatter the ratio.
+const python = execFileSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" }).trim();
 const AGENTS = {
-  Python: ["python3", here("../examples/python/agent.py")],
+  Python: [python, here("../examples/python/agent.py")],
   "Node, with fetch": [node, here("check-agent.mjs")],
 };
 const START_ALL = `for (let i = 0; i < ${SCENARIOS}; i++) require("child_process").execFileSync(process.argv[1], process.argv.slice(2));`;

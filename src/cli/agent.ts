@@ -38,7 +38,9 @@ export function adHoc({ root }: Project, name: string, agent: Agent, settings: S
 }
 
 export function withFlags(scenario: Runnable, { input, timeout = scenario.timeout }: AgentFlags): Runnable {
-  const text = input?.startsWith("@") ? readText(input.slice(1)).replaceAll("\r\n", "\n").trimEnd() : input;
+  const text = input?.startsWith("@") ? readText(input.slice(1)).trimEnd() : input;
+  if (input && !text)
+    throw new UserError(`${input.slice(1)}: it is empty. Write the task into it, or leave out --input.`);
   return { ...scenario, input: text ?? scenario.input, timeout };
 }
 

@@ -96,6 +96,11 @@ test("a date in TOML is its text", () => {
   expect(unmetExpectations(RUN, expectationsOf(readConfig("a.toml", () => {}).scenario.a))).toEqual([]);
 });
 
+test("a config's line ends do not reach the agent", () => {
+  inFolder({ "a.toml": '\ufeff[scenario.a]\r\ninput = """One.\r\nTwo."""\r\n' });
+  expect(readConfig("a.toml", () => {}).scenario.a.input).toBe("One.\nTwo.");
+});
+
 describe("a YAML suite", () => {
   const caseIn = (text) => parseSuite("s.yml", `agent: m.run\ntags: [all]\ncases:\n  - ${text}`)[0];
 
