@@ -8,11 +8,14 @@ import { type AssertionName, shortfallOf } from "./testing/assertions.js";
 import { subjectOf } from "./testing/subject.js";
 import { mismatchOf, type Update } from "./testing/trajectory.js";
 
+/** `void`, by a way that keeps Vitest imported in our declarations. Without that, the order of imports would matter. */
+type Nothing = ReturnType<typeof onTestFinished>;
+
 declare module "vitest" {
   // biome-ignore lint/suspicious/noExplicitAny: it must repeat Vitest's own declaration.
   interface Assertion<T = any> {
     /** Judges a trace of any known format, or a list of them, against this test's baseline. */
-    toMatchTrajectory(settings?: Settings): T;
+    toMatchTrajectory(settings?: Settings): Nothing;
   }
 }
 
@@ -41,13 +44,22 @@ export function expectTrace(trace: unknown, settings: Settings = {}): TraceExpec
   };
   const chain: TraceExpectation = {
     succeeded: () => holds("succeeded"),
-    calledTool: (tool, args) => holds("meets", { tool_calls: [{ tool, params_contain: args }] }),
+    calledTool: (tool, args) => holds("meets", { tool_calls: [{ tool, params_contain: plainValues(args) }] }),
     neverCalled: (tool) => holds("meets", { forbidden_tools: [tool] }),
-    outputContains: (text) => holds("meets", { output_contains: text }),
+    outputContains: (text) => holds("meets", { output_contains: [text] }),
     costBelow: (dollars) => holds("costBelow", dollars),
     latencyBelow: (milliseconds) => holds("latencyBelow", milliseconds),
   };
   return chain;
+}
+
+function plainValues(args: object | undefined): object | undefined {
+  JSON.stringify(args, (key, value) => {
+    if (value?.asymmetricMatch || (key && value === undefined))
+      throw new UserError(`calledTool takes plain values, and ${key} is none. Leave it out to accept any.`);
+    return typeof value === "bigint" ? null : value;
+  });
+  return args;
 }
 
 /** By baseline, in lower case as some file systems see it: the test that has it, and how often that has matched. */

@@ -35,6 +35,8 @@ export interface Capture extends Pick<Recorder, "redactor" | "player"> {
   blank: string[] | undefined;
 }
 
+const LONG_WAIT_MS = 5000;
+
 interface RawRun {
   id: string;
   launch: Launch;
@@ -66,7 +68,8 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
   const answer = returned !== undefined && !own.length ? returned : undefined;
   const output =
     typeof answer === "string" ? answer : answer === undefined ? ending.stdout.trim() : stringifyJson(answer);
-  const isAnswer = answer !== undefined || (output !== "" && !(returned !== undefined && seen.final_output));
+  const isAnswer =
+    answer !== undefined || ((output !== "" || launch.printsAnswer) && !(returned !== undefined && seen.final_output));
   const trace: AgentTrace = {
     ...seen,
     ...(isOpaque && { steps: opaqueSteps(launch, returned, redactor), unrecorded: "tool_calls" }),
@@ -93,14 +96,15 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
     volatile: new Map(),
     exchanges: [...withoutTimes(exchanges), ...observed],
   };
+  // A request that is dropped as the agent ends is no outage, unless it was the only one.
+  const isUnanswered = !seen.steps.some(({ step_type, status }) => step_type === "llm_call" && status === "success");
+  const isHung = hang > 0 && (isUnanswered || hang > Math.min(LONG_WAIT_MS, (period.end - period.start) / 2));
   return {
     trace: price(redactTrace(trace, redactor)),
     cassette,
     period,
     failure: ending.failure,
-    outage:
-      outage ??
-      (ending.failure && hang > (period.end - period.start) / 2 ? "The model did not answer in time." : undefined),
+    outage: outage ?? (isHung ? "The model did not answer in time." : undefined),
     stderr: redactor.text(ending.stderr),
     blank: isBlank && !isOpaque ? clues : undefined,
     redactor,

@@ -33,6 +33,8 @@ export interface Launch {
   name: string;
   /** For its traces, if that is not `name`. */
   agentName?: string;
+  /** Whether it is known to print its answer, so that printing none is no reason to take the model's. */
+  printsAnswer?: boolean;
   cwd: string;
   input?: string;
   /** Beside the surroundings' own. */

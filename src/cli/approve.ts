@@ -1,10 +1,12 @@
+import { existsSync } from "node:fs";
 import { canReplay } from "../capture/replay/rerun.js";
 import { suggestion, UserError } from "../model/errors.js";
 import type { Settings } from "../model/settings.js";
 import { counted, listed, showName, showValue } from "../model/wording.js";
 import { shellWord } from "../reporters/safe-text.js";
+import { defaultBaselinePath } from "../store/baselines.js";
 import { type CheckRecord, type Examination, readLastCheck } from "../store/checks.js";
-import { kindOf } from "../store/folders.js";
+import { isTraceName, kindOf } from "../store/folders.js";
 import { writeBaseline } from "../store/recordings.js";
 import { isRunReference } from "../store/runs.js";
 import { baselineAdvice } from "../trials/advice.js";
@@ -23,7 +25,9 @@ interface ApproveFlags extends InputFlags {
 }
 
 export async function approve(words: string[], flags: ApproveFlags, io: Io): Promise<number> {
-  const areSides = words.length === 2 && (kindOf(words[0]!) !== "missing" || /\.json$/i.test(words[0]!));
+  const [first = ""] = words;
+  const isScenario = existsSync(defaultBaselinePath(rootOf(flags), first));
+  const areSides = words.length === 2 && !isScenario && (kindOf(first) !== "missing" || isTraceName(first));
   const proposals = await (areSides ? fromSides(words, flags, io) : fromLastCheck(words, flags, io));
   const plans = proposals.map((proposal) => ({ ...proposal, ...planApproval(proposal, flags.runs) }));
   const refused = plans.filter(({ refusal }) => refusal);

@@ -6,6 +6,7 @@ import { listed, showName } from "../model/wording.js";
 import { writeReadable } from "../store/baselines.js";
 import { type CheckRecord, checkPieces, saveLastCheck, shardFolder } from "../store/checks.js";
 import { examine } from "../trials/examine.js";
+import { revisionOf } from "../trials/revision.js";
 import { namesInShard, type Shard, WHOLE } from "../trials/shards.js";
 import { verdictOn } from "../trials/verdict.js";
 import { projectOf, runnerOf, withFlags } from "./agent.js";
@@ -36,6 +37,7 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
   const suite = await suiteOf(scenarios, project, overrides, flags, io);
   const [names, shard] = [[...suite.members.keys()], flags.shard ?? WHOLE];
 
+  const commit = revisionOf(project.root, io.env);
   const runner = await runnerOf(project, flags, io);
   const seen = await examine(suite, namesInShard(names, shard), runner, {
     mode: flags.live ? "live" : flags.offline ? "offline" : "replay first",
@@ -46,7 +48,7 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
   if (stray.length) seen.notes.push(`Not checked, since no scenario runs them: the baselines of ${listed(stray)}.`);
   const record: CheckRecord = {
     checked_at: new Date().toISOString(),
-    commit: io.env.GITHUB_SHA || io.env.CI_COMMIT_SHA || null,
+    commit,
     shard,
     suite: names,
     suite_files: [...new Set(scenarios.flatMap(({ suite }) => suite?.fromRoot ?? []))],

@@ -52,8 +52,9 @@ export async function recordFrom(
         : within(sources[i]!, () => (isSuite ? namedScenario : oneScenario)(file, target.name).runs),
     );
     const runs = all.slice(-(runsOf(flags) ?? all.length));
-    if (runs.some(isComparable))
-      return { target, runs: runs.map((run) => withExpectations(run, expectationsOf(target.settings))) };
+    const judged = (run: AgentTrace): AgentTrace =>
+      run.unrecorded ? run : withExpectations(run, expectationsOf(target.settings));
+    if (runs.some(isComparable)) return { target, runs: runs.map(judged) };
     throw new UserError(
       `${sources[0]}: no run has a step, so there is nothing to make a baseline of. Check that the agent's steps are recorded.`,
     );

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import { objectOf } from "../adapters/fields.js";
-import { UserError, type Warn, within } from "../model/errors.js";
+import { nearestWord, UserError, type Warn, within } from "../model/errors.js";
 import type { Json } from "../model/json.js";
 import { type Settings, scenarioSchema, settingsSchema } from "../model/settings.js";
 import { validate } from "../model/validate.js";
@@ -17,9 +17,9 @@ export function readConfig(path: string, warn: Warn): Settings {
 export function checkSettings(data: unknown, warn: Warn): Settings {
   const { scenario, scenarios } = objectOf(data as Json);
   for (const [name, table] of Object.entries({ ...objectOf(scenarios), ...objectOf(scenario) })) {
-    const { command, agent } = objectOf(table);
+    const isToRun = Object.keys(objectOf(table)).some((key) => nearestWord(key, ["command", "agent"]));
     // It may be a misspelt expectation, without which every run would pass.
-    const [stray] = (command ?? agent) ? unknownKeys(table, scenarioSchema, ["scenario", name]) : [];
+    const [stray] = isToRun ? unknownKeys(table, scenarioSchema, ["scenario", name]) : [];
     if (stray) throw new UserError(stray.replace(", so it has no effect", ""));
   }
   for (const message of unknownKeys(data)) warn(message);

@@ -7,7 +7,7 @@ import type { Agent } from "../model/cassette.js";
 import { groupBy } from "../model/collections.js";
 import { suggestion, UserError } from "../model/errors.js";
 import { stringifyJson } from "../model/json.js";
-import type { ScenarioSettings, Settings } from "../model/settings.js";
+import { runSettings, type ScenarioSettings, type Settings } from "../model/settings.js";
 import { showName, showValue } from "../model/wording.js";
 import { defaultBaselinePath } from "../store/baselines.js";
 import { kindOf } from "../store/folders.js";
@@ -51,7 +51,12 @@ export async function openProject(root: string, settings: Settings, words: reado
       const table = tables.get(name);
       if (table?.command ?? table?.agent)
         throw new UserError(`${file}: ${showName(name)} is also the name of another scenario. Rename one of them.`);
-      tables.set(name, { ...own, ...table });
+      tables.set(name, {
+        ...own,
+        ...table,
+        env: { ...own.env, ...table?.env },
+        expected: { ...own.expected, ...table?.expected },
+      });
       suites.set(name, { name: suite, file, fromRoot: relative(root, file) });
     }
   }
@@ -141,6 +146,7 @@ export function chooseScenarios(
       : " To run a command, put -- before it.";
     throw new UserError(`There is no scenario named ${showValue(word)}.${fix}`);
   });
+  if (!words.length) refuseIdle(scenarios, settings);
   const pool = words.length ? [...new Set(named)] : scenarios;
   if (!pool.length) {
     throw new UserError(
@@ -157,4 +163,16 @@ export function chooseScenarios(
   if (stray !== undefined)
     throw new UserError(`No scenario has the tag ${showValue(stray)}.${known.length ? suggestion(stray, known) : ""}`);
   return tags.length ? pool.filter(({ settings }) => settings.tags?.some((tag) => tags.includes(tag))) : pool;
+}
+
+/** A table that says how to run, but not what, would be skipped without a word. */
+function refuseIdle(scenarios: readonly Runnable[], settings: Settings): void {
+  const names = new Set(scenarios.map(({ name }) => name));
+  for (const [name, table] of scenariosIn(settings)) {
+    const key = [...Object.keys(runSettings), "input", "expected"].find((word) => word in table);
+    if (key && !names.has(name))
+      throw new UserError(
+        `The scenario ${showName(name)} has ${key}, but cannot be run. Give it a command or an agent.`,
+      );
+  }
 }

@@ -33,7 +33,7 @@ export class Evidence {
     candidates: readonly AgentTrace[],
     readonly policy: Policy,
   ) {
-    const { traces, note } = pricedAlike([...baseline, ...candidates], policy.pricing);
+    const { traces, note } = pricedAlike([...baseline, ...recordedAlike(candidates, baseline)], policy.pricing);
     this.pricingNote = note;
     this.runs = prepareRuns(traces, policy.compare);
     this.baseline = this.runs.slice(0, baseline.length);
@@ -93,4 +93,12 @@ export class Evidence {
 
 function isTwin(a: Run, b: Run): boolean {
   return a.work.length === b.work.length && a.work.every((work, i) => work === b.work[i]);
+}
+
+/** Against a baseline that records no arguments, every argument would look new. */
+function recordedAlike(candidates: readonly AgentTrace[], baseline: readonly AgentTrace[]): readonly AgentTrace[] {
+  const lacksArguments = ({ unrecorded, steps }: AgentTrace): boolean =>
+    unrecorded === "tool_arguments" && steps.every(({ input_payload }) => !Object.keys(input_payload).length);
+  if (!baseline.every(lacksArguments)) return candidates;
+  return candidates.map((run) => ({ ...run, steps: run.steps.map((step) => ({ ...step, input_payload: {} })) }));
 }

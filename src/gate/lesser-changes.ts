@@ -1,11 +1,13 @@
 // Changes between two aligned runs that no count or argument shows. Each only ever warns.
+
 import { UNPAIRED } from "../engine/align/align.js";
 import { answerChanges, inputChanges, outputChanges } from "../engine/changes.js";
-import { hasFailed } from "../engine/failures.js";
+import { hasFailed, unwrap } from "../engine/failures.js";
 import { divergence } from "../engine/metrics.js";
 import type { Pairing } from "../engine/pairing.js";
 import { NO_PARENT, sameOutput, sameWork } from "../engine/run.js";
 import type { CallPair } from "../engine/tool-calls.js";
+import { isObject, type Json } from "../model/json.js";
 import { showChange, showName } from "../model/wording.js";
 import { argumentLabel, failureText } from "./call-findings.js";
 import type { Observation } from "./judgement.js";
@@ -59,7 +61,9 @@ export function changedAnswer(pairing: Pairing): Observation[] {
   const { a, b } = pairing;
   const [change] = answerChanges(a, b);
   if (change) {
-    const message = `The answer differs: ${showChange(change.before, change.after, 34)}`;
+    const bare = (value: Json | undefined): Json | undefined =>
+      !change.path.length && isObject(value) ? unwrap(value) : value;
+    const message = `The answer differs: ${showChange(bare(change.before), bare(change.after), 34)}`;
     return [{ code: "changed_answer", message, old_value: a.shownAnswer(), new_value: b.shownAnswer() }];
   }
   const isReply = (j: number): boolean =>

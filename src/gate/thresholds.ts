@@ -12,7 +12,7 @@ export const MAX_DIVERGENCE_FROM_NEAREST = 0.35;
 export const ERRATIC_KINDS = 3;
 export const COST_BAND = { level: 0.95, leastRise: 1.2 };
 /** These two vary much for no fault of the agent's. */
-export const LATENCY_BAND = { level: 0.99, leastRise: 1.5 };
+export const LATENCY_BAND = { level: 0.99, leastRise: 1.5, leastGap: 50 };
 export const LENGTH_BAND = { level: 0.99, leastRise: 1.5, leastGap: 2 };
 
 export const DEFAULT_ALPHA = 0.01;

@@ -50,7 +50,7 @@ export function spentLine({ replays, live_runs, cost_usd, unpriced_runs }: Spent
 /** The last lines of a check's report. */
 export function closingLines({ spent, outdated_cassettes = [], refreshed_cassettes = [] }: SuiteReport): string[] {
   const names = (all: string[]): string => listed(all.map(showName), 8);
-  const outdated = `Out of date, so every check pays for them: the cassettes of ${names(outdated_cassettes)}. Renew them with "agentdiff check --refresh-cassettes".`;
+  const outdated = `Out of date, so every check pays for them: the cassettes of ${names(outdated_cassettes)}. To renew them, add --refresh-cassettes.`;
   return [
     ...(outdated_cassettes.length ? [outdated] : []),
     ...(refreshed_cassettes.length ? [`Renewed the cassettes of ${names(refreshed_cassettes)}.`] : []),

@@ -52,7 +52,7 @@ export function mismatchOf(
       ? undefined
       : `${renderTerminal(report, {})}\nIf the change is intended, update ${path} with ${updateFlag}.`;
   const { refusal } = approvalOf(input);
-  if (refusal) return `A new loop cannot become the baseline: ${refusal}.`;
+  if (refusal) return `A new loop cannot become the baseline: ${refusal}`;
   const isCurrent = report.passed && report.highest_divergence === 0 && baseline.length === runs.length;
   return isCurrent && report.warnings.every(({ code }) => code === "latency_spike") ? undefined : write();
 }

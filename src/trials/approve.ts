@@ -40,7 +40,7 @@ export function planApproval({ name, scenario, old, fresh, policy }: Proposal, s
   const crash = fresh.every(hasCrashed) && fresh[0]!.metadata?.failure && !former.every(hasCrashed);
   return {
     refusal: loop
-      ? `A new loop cannot be approved: ${loop}. If the tool polls, add it to [invariants] allow_repeats.`
+      ? `A new loop cannot be approved: ${loop} If the tool polls, add it to [invariants] allow_repeats.`
       : crash
         ? `${failuresOf(fresh[0]!)[0]}, and no run went better.`
         : undefined,

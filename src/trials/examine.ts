@@ -3,6 +3,7 @@ import { dotenvIn, standInKeys } from "../capture/environment.js";
 import { BlankRun, refuseBlank } from "../capture/recording.js";
 import { canReplay, type Rerun } from "../capture/replay/rerun.js";
 import { asEarlierSibling } from "../capture/replay/volatile.js";
+import type { Runnable } from "../config/project.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
 import type { Cassette } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
@@ -88,7 +89,7 @@ class Exam {
     const files = changedFiles(cassette!.watched, watchedFiles(scenario));
     if (files.length) return this.miss("A watched file differs from the recording's.", files);
 
-    const replayed = await this.runner.replay(scenario, { cassette: cassette!, liveOnMiss: false });
+    const replayed = await this.runner.replay(knowing(scenario, cassette), { cassette: cassette!, liveOnMiss: false });
     const { miss, never_made, passed, summary, changed_order } = replayed.report;
     if (miss) return this.miss(miss.explanation, miss.causes);
     if (!passed && replayed.capture.failure) refuseBlank(replayed.capture);
@@ -99,11 +100,11 @@ class Exam {
   }
 
   /** The expectations may be new, and the code after the last request may have changed. */
-  private settle({ capture, report }: Rerun, { did_task, output }: Cassette): void {
-    const expected = { ...expectationsOf(this.member.scenario.settings), max_latency_ms: undefined };
-    const trace = withExpectations(capture.trace, expected);
+  private settle({ capture, report }: Rerun, { run_id, did_task, output }: Cassette): void {
+    const trace = withExpectations(capture.trace, expectationsOf(this.member.scenario.settings));
+    const didTask = this.member.baseline.find(({ trace_id }) => trace_id === run_id)?.success ?? did_task;
     const [failure] = failuresOf(trace);
-    if (failure && did_task) {
+    if (failure && didTask) {
       this.miss(`The replay does not do the task. ${failure}.`);
       return;
     }
@@ -125,8 +126,9 @@ class Exam {
 
   async goLive({ budget }: Suite): Promise<void> {
     const { member, runner, found } = this;
-    const { scenario, baseline, policy } = member;
-    const earlier = this.cassette ?? (await cassetteBeside(scenario.baselinePath).catch(() => undefined));
+    const { baseline, policy } = member;
+    const earlier = this.cassette ?? (await cassetteBeside(member.scenario.baselinePath).catch(() => undefined));
+    const scenario = knowing(member.scenario, earlier);
     // Hashed prompts do not show where their ids stood, so a new cassette must learn that from a second run.
     const needsSibling = earlier?.hashed_prompts && asEarlierSibling(earlier).varied!.size > 0;
     const minTrials = Math.max(policy.minTrials, needsSibling ? 2 : 1);
@@ -137,6 +139,8 @@ class Exam {
       batch: scenario.settings.parallel ? runner.concurrency : 1,
     };
     const { candidates, sampling } = await sample({ ...member, policy: { ...policy, minTrials } }, source, budget);
+    if (baseline.every(({ success }) => success === false) && candidates.some(({ success }) => !success))
+      found.notes.push(`No baseline run does the task, so a failure cannot block. ${failuresOf(baseline[0]!)[0]}.`);
     if (sampling === "out of budget") found.notes.push("The budget ran out while it was in doubt. Raise --budget.");
     if (!found.causes.some(({ kind }) => kind === "model")) found.causes.push(...changedSnapshot(baseline, candidates));
     const cassette = runner.cassetteOf(scenario, earlier);
@@ -165,7 +169,12 @@ async function withKeys(
   return runs;
 }
 
-function obstacleTo(cassette: Cassette | undefined, baseline: readonly AgentTrace[]): string | undefined {
+function knowing(scenario: Runnable, cassette: Cassette | undefined): Runnable {
+  return { ...scenario, printsAnswer: Boolean(cassette?.output) };
+}
+
+/** Why a replay cannot show that the agent is unchanged, if it cannot. */
+export function obstacleTo(cassette: Cassette | undefined, baseline: readonly AgentTrace[]): string | undefined {
   if (!cassette) return "It has no cassette.";
   if (isStale(cassette, baseline)) return "Its cassette is of an earlier baseline.";
   return canReplay(cassette) && !cassette.bypassed ? undefined : "Its model calls do not come through the proxy.";

@@ -36,6 +36,15 @@ export function withExpectations(trace: AgentTrace, expected: Expectations): Age
   return unmet.length ? { ...trace, success: false, metadata: { ...trace.metadata, unmet } } : trace;
 }
 
+/**
+ * A stored run that failed an expectation which has since been corrected would make failure look normal. One that
+ * passed stays so: a new expectation that the agent does not meet must block.
+ */
+export function reconsidered(trace: AgentTrace, expected: Expectations): AgentTrace {
+  const { unmet, ...metadata } = trace.metadata ?? {};
+  return unmet && !trace.unrecorded ? withExpectations({ ...trace, success: true, metadata }, expected) : trace;
+}
+
 /** Whether it failed by its own account, and not only by what was expected of it. */
 export function hasCrashed({ success, metadata }: AgentTrace): boolean {
   return success === false && !metadata?.unmet;

@@ -14,6 +14,7 @@ import { stringifyJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
 import { shellWord } from "../reporters/safe-text.js";
 import { alphaBudgetOf } from "./check.js";
+import { expectationsOf, reconsidered } from "./expectations.js";
 
 export interface Member extends Omit<Case, "candidates"> {
   scenario: Runnable;
@@ -59,7 +60,8 @@ async function openMember(
   const { name, baselinePath } = scenario;
   if (!existsSync(baselinePath))
     throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${shellWord(name)}".`);
-  const file = await load(baselinePath);
+  const stored = await load(baselinePath);
+  const file = { ...stored, runs: stored.runs.map((run) => reconsidered(run, expectationsOf(scenario.settings))) };
   const recordedAt = file.envelope?.recorded_at;
   return {
     name,

@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { read } from "../support/capture.js";
 import { amountsIn, baselineOf, scenario, shop } from "../support/shop.js";
@@ -20,6 +20,7 @@ test("runs that keep the habits join the window, and runs that break one replace
   expect((await ok("approve refund")).stderr).toContain("agentdiff record refund --top-up");
   expect(amountsIn("refund")).toEqual([2000]);
   expect((await ok("approve")).stderr).toContain("nothing new");
+  expect(await run("record --top-up", { RULE: "Be anxious." })).toMatchObject({ code: 2, liveRuns: 0 });
   expect((await ok("record refund --top-up")).liveRuns).toBe(2);
   expect(amountsIn("refund")).toEqual([2000, 2000, 2000]);
   await ok("check --offline");
@@ -36,6 +37,8 @@ test("a new loop is refused with nothing written, and so is a baseline that has 
     code: 1,
     stderr: expect.stringContaining("loops is refused. A new loop"),
   });
+  mkdirSync("calm");
+  expect((await run("approve calm loops")).code).toBe(1);
   expect([baselineOf("calm"), baselineOf("loops")]).toEqual(before);
   expect((await ok("record -n 1")).stderr).toContain("loops: The baseline loops on get_order");
   expect(await run("approve calm")).toMatchObject({ code: 2, stderr: expect.stringContaining("has changed since") });

@@ -83,6 +83,32 @@ test("an outage, a rate limit and a refused or missing key are no regression", a
   expect(await run("approve")).toMatchObject({ code: 2, stderr: expect.stringContaining("no live run of refund") });
 });
 
+test("a model that never answers is no regression, though the agent apologises", async () => {
+  const main = `if (env.IMPATIENT) setTimeout(() => { console.log("Sorry."); process.exit(); }, 500); ${SHOP_AGENT}`;
+  const { ok, run, model } = await shop(undefined, { main });
+  await ok("record -n 2");
+  model.fault = () => {};
+  expect(await run("check --live", { IMPATIENT: "1" })).toMatchObject({ code: 2, liveRuns: 1 });
+});
+
+test("a baseline that failed a mistyped expectation does not make failure normal once that is corrected", async () => {
+  const { ok, run } = await shop(scenario("refund", 'expected.contains = "refunded"'), {
+    main: `if (env.MUTE) console.log = () => {}; ${SHOP_AGENT}`,
+  });
+  await ok("record -n 2");
+  expect((await ok("check --live")).stdout).toContain("No baseline run does the task");
+  writeFileSync("agentdiff.toml", scenario("refund", 'expected.contains = "Refunded"'));
+  const { code, json } = await run("check --max-trials 1 --json", { MUTE: "1" });
+  expect([code, json().scenarios[0].violations]).toMatchObject([1, [{ code: "pass_rate" }]]);
+});
+
+test("a replay that is itself too slow does not pass", async () => {
+  const { ok, run } = await shop();
+  await ok("record -n 1");
+  appendFileSync("agentdiff.toml", "max_latency_ms = 1\n");
+  expect((await run("check --offline")).stdout).toContain("It takes over 1 ms");
+});
+
 test("a budget or a run limit that ends in doubt is never a pass", async () => {
   const { ok, run, prompt } = await shop();
   await ok("record");
@@ -152,6 +178,8 @@ test.each([
   ["check", scenario("refund", 'expected.output_contians = "x"'), "output_contains"],
   ["check", scenario("refund", 'expceted.regex = "x"'), "expected"],
   ["check", scenario("refund", 'expected.regex = "("'), "regex"],
+  ["check", `${scenario("a")}[scenario.b]\ncomand = "x"`, 'Did you mean "command"?'],
+  ["check", `${scenario("a")}[scenario.b]\ninput = "x"`, "b has input, but cannot be run"],
   ["check --live --offline", scenario("refund"), "cannot be used with"],
   ["check --shard 3/2", scenario("refund"), "1/3"],
   ["check --min-trials 5 --max-trials 2", scenario("refund"), "more than max_trials"],

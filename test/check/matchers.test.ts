@@ -63,6 +63,8 @@ test("fluent expectations say what falls short, and take nothing unknown for gra
   const run = expectTrace(messages(20));
   expect(run.succeeded().calledTool("refund", { amount: 20 }).neverCalled("mail").outputContains("Done")).toBe(run);
   expect(() => run.calledTool("refund", { amount: 2000 })).toThrow("amount is 20, not 2000");
+  expect(() => run.calledTool("refund", { amount: expect.any(Number) })).toThrow("takes plain values");
+  expect(() => run.outputContains(undefined)).toThrow("output_contains");
   expect(() => run.neverCalled("refund")).toThrow("refund is called");
   expect(() => run.costBelow(1)).toThrow("The cost is unknown");
   expect(() => run.latencyBelow(undefined)).toThrow("must be a number");

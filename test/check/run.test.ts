@@ -68,7 +68,7 @@ cases:
   - name: a/b
     env: { RULE: Be generous. }
     expected: { contains: [Refunded 20.] }`;
-  const { ok, run, model } = await shop("", {
+  const { ok, run, model } = await shop("[scenario.'a/b']\nexpected.max_cost = 1", {
     files: { "tests/test_billing.yml": suite, "test_other.yml": "jobs: []" },
   });
   const { json } = await run("run --json");
@@ -100,4 +100,16 @@ test("agentrial's own result files compare by tools and success", async () => {
   expect((await agentdiff("diff old.json new.json --json")).json().scenarios[0].violations).toMatchObject([
     { code: "pass_rate" },
   ]);
+});
+
+test("a baseline that has no arguments keeps its own success, and no argument is new against it", async () => {
+  const steps = ["llm_call", "tool_call", "llm_call", "tool_call", "llm_call"].map((step_type, i) => ({
+    step_type,
+    name: i > 1 ? "refund" : "get_order",
+  }));
+  const results = [{ test_case: { name: "refund" }, trials: Array(5).fill({ passed: true, steps }) }];
+  const { ok } = await shop(scenario("refund", EXPECTED), { files: { "theirs.json": { suite: {}, results } } });
+  expect((await ok("baseline theirs.json")).stderr).not.toContain("warning");
+  const [{ status, warnings }] = (await ok("check --json")).json().scenarios;
+  expect([status, warnings.map(({ code }) => code)]).toEqual(["pass", expect.arrayContaining(["calls_unknown"])]);
 });

@@ -33,8 +33,8 @@ export class ExchangeSteps {
   hasUnreadCalls = false;
   /** Why a model call failed for good, if the provider and not the request is to blame. */
   outage?: string;
-  /** The longest that the agent waited for an answer which never came, in milliseconds. */
-  hang = 0;
+  private readonly dropped: { start: number; end: number }[] = [];
+  private lastAnswer = 0;
   private open: TraceStep[] = [];
   private readonly turns = new Map<Json, Turn[]>();
   private readonly promptLines = new Set<string>();
@@ -69,8 +69,15 @@ export class ExchangeSteps {
     this.settleFrom(reply.results);
     this.answer = reply.calls.some((call) => !call.outcome) ? undefined : reply.text;
     const isRefusedAsWritten = [400, 404, 413, 422].includes(response.status) && !ACCOUNT_TROUBLE.test(reply.error!);
-    if (!response.status) this.hang = Math.max(this.hang, end - start);
+    if (response.status && !reply.error) this.lastAnswer = Math.max(this.lastAnswer, end);
+    if (!response.status) this.dropped.push({ start, end });
     else if (!isRefusedAsWritten) this.outage ??= reply.error;
+  }
+
+  /** The longest that the agent waited for an answer, after the last that it got, in milliseconds. */
+  get hang(): number {
+    const last = this.dropped.filter(({ start }) => start >= this.lastAnswer);
+    return last.reduce((longest, { start, end }) => Math.max(longest, end - start), 0);
   }
 
   /** A request to an API of the user's is mostly a tool at work, so it is no second tool call. */
