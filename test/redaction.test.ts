@@ -341,7 +341,8 @@ test("no secret of a recorded run is in any file, and the run still replays and 
   expect(everythingWritten()).not.toMatch(
     /sk-proj|hunter2|kim@|fresh-access|in-the-url|from-a-file|in-a-variable|dotenv|private-path|command-line/,
   );
-  expect(await replay()).toMatchObject({ passed: true, changed_output: null });
+  const replayed = await agentdiff(`replay ${BASELINE} --json -- node agent.mjs`);
+  expect(replayed.json()).toMatchObject({ passed: true, changed_output: null });
   expect((await agentdiff(`diff ${BASELINE} latest`)).code).toBe(0);
 });
 

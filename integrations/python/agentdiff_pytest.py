@@ -16,6 +16,8 @@ from typing import Any
 
 import pytest
 
+__tracebackhide__ = True
+
 UNSAFE_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\n\r\t]|^\.|%(?=[\dA-F]{2})')
 LONGEST_NAME_BYTES = 200
 
@@ -41,7 +43,6 @@ class Agentdiff:
 
     def match_trajectory(self, trace: Any, settings: dict[str, Any] | None = None) -> None:
         """Judges a trace of any known format, or a list of them, against this test's baseline."""
-        __tracebackhide__ = True
         self._matches += 1
         name = self._test_name + (f" #{self._matches}" if self._matches > 1 else "")
         stem = UNSAFE_IN_FILE_NAMES.sub(lambda mark: f"%{ord(mark[0]):02X}", name)
@@ -81,13 +82,11 @@ class TraceExpectation:
         return self._holds("latencyBelow", milliseconds)
 
     def _holds(self, assertion: str, argument: Any) -> TraceExpectation:
-        __tracebackhide__ = True
         _ask(self._test_file, self._trace, self._settings, assertion=assertion, argument=argument)
         return self
 
 
 def _ask(test_file: Path, trace: Any, settings: dict[str, Any] | None, **question: Any) -> None:
-    __tracebackhide__ = True
     text = json.dumps({"trace": trace, "settings": settings or {}, **question}, default=_plain)
     done = subprocess.run([*_command(test_file), "assert"], input=text, capture_output=True, encoding="utf-8")
     if done.returncode == 1 and done.stdout:

@@ -178,7 +178,7 @@ test.each([
   ["check", scenario("refund", 'expected.output_contians = "x"'), "output_contains"],
   ["check", scenario("refund", 'expceted.regex = "x"'), "expected"],
   ["check", scenario("refund", 'expected.regex = "("'), "regex"],
-  ["check", `${scenario("a")}[scenario.b]\ncomand = "x"`, 'Did you mean "command"?'],
+  ["check", `${scenario("a")}[scenario.b]\ncomand = "x"`, "Did you mean scenario.b.command?"],
   ["check", `${scenario("a")}[scenario.b]\ninput = "x"`, "b has input, but cannot be run"],
   ["check --live --offline", scenario("refund"), "cannot be used with"],
   ["check --shard 3/2", scenario("refund"), "1/3"],

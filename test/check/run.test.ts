@@ -73,12 +73,12 @@ cases:
   });
   const { json } = await run("run --json");
   expect(json().scenarios).toMatchObject([
-    { name: "small", status: "pass" },
     { name: "a/b", status: "fail" },
+    { name: "small", status: "pass" },
   ]);
   expect(model.requests[0].body.messages[1].content).toBe("Refund O-1.");
   await ok("record billing -n 1");
-  expect((await ok("check tests/test_billing.yml --offline")).stdout).toContain("Passed by replay: small, a/b.");
+  expect((await ok("check tests/test_billing.yml --offline")).stdout).toContain("Passed by replay: a/b, small.");
 });
 
 test("agentrial's own result files compare by tools and success", async () => {
