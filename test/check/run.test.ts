@@ -76,7 +76,7 @@ cases:
     { name: "a/b", status: "fail" },
     { name: "small", status: "pass" },
   ]);
-  expect(model.requests[0].body.messages[1].content).toBe("Refund O-1.");
+  expect(model.requests.at(-1).body.messages[1].content).toBe("Refund O-1.");
   await ok("record billing -n 1");
   expect((await ok("check tests/test_billing.yml --offline")).stdout).toContain("Passed by replay: a/b, small.");
 });

@@ -56,12 +56,17 @@ export function agent(main) {
 import fs from "node:fs";
 import { randomUUID } from "node:crypto";
 const { env } = process;
+const http = process.getBuiltinModule("node:http");
 const post = (url, body, headers) => fetch(url, { method: "POST", headers: { "content-type": "application/json", ...headers }, body: JSON.stringify(body) });
 async function ask(messages, more) {
   if (typeof messages === "string") messages = [{ role: "user", content: messages }];
-  const response = await post(env.OPENAI_BASE_URL + "/chat/completions", { model: "gpt-4o-mini", messages, ...more }, { authorization: "Bearer " + env.OPENAI_API_KEY });
-  if (!response.ok) throw new Error(await response.text());
-  return (await response.json()).choices[0].message;
+  // Not fetch, which takes longer to load than all the rest.
+  const headers = { "content-type": "application/json", authorization: "Bearer " + env.OPENAI_API_KEY };
+  const response = await new Promise((done, fail) => http.request(env.OPENAI_BASE_URL + "/chat/completions", { method: "POST", headers }, done)
+    .on("error", fail).end(JSON.stringify({ model: "gpt-4o-mini", messages, ...more })));
+  const text = Buffer.concat(await response.toArray()).toString();
+  if (response.statusCode >= 300) throw new Error(text);
+  return JSON.parse(text).choices[0].message;
 }
 async function converse(system, tools = {}, more = {}) {
   const messages = [{ role: "system", content: system }, { role: "user", content: env.AGENTDIFF_INPUT || "Refund O-7781." }];

@@ -11,12 +11,6 @@ function reply([{ content: prompt }, ...rest]) {
   return next ? [next] : `Refunded ${amount}.`;
 }
 
-/** Without `fetch`, which takes longer to load than all the rest. */
-const QUICK_FETCH = `
-import { request } from "node:http";
-import { text } from "node:stream/consumers";
-const fetch = (url, { body, ...options }) => new Promise((done, fail) => request(url, options, (response) =>
-  done({ ok: response.statusCode < 300, text: () => text(response), json: async () => JSON.parse(await text(response)) })).on("error", fail).end(body));`;
 export const SHOP_AGENT = 'await converse(fs.readFileSync("prompt.txt", "utf8") + (env.RULE ?? ""));';
 export const scenario = (name, more = "") => `[scenario.${name}]\ncommand = ["node", "agent.mjs"]\n${more}\n`;
 
@@ -26,7 +20,7 @@ export async function shop(config = scenario("refund"), { main = SHOP_AGENT, fil
     if (model.fault) return model.fault(response);
     return { ...completion(reply(body.messages), `call_${count}`), model: model.snapshot ?? "gpt-4o-mini" };
   });
-  inFolder({ "agent.mjs": QUICK_FETCH + agent(main), "prompt.txt": "Be brief.\n", "agentdiff.toml": config, ...files });
+  inFolder({ "agent.mjs": agent(main), "prompt.txt": "Be brief.\n", "agentdiff.toml": config, ...files });
   const run = async (line, env = {}) => {
     const before = model.requests.length;
     const result = await agentdiff(line, { OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: KEY, ...env });
