@@ -137,8 +137,10 @@ test("a gzipped answer is read by the client and by us, live and replayed", asyn
   const model = await server((_, response) => {
     response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(JSON.stringify(completion("Zipped."))));
   });
-  inFolder({ "agent.mjs": agent(`console.log((await ask("Hi")).content);`) });
+  const call = 'post(env.OPENAI_BASE_URL + "/chat/completions", { messages: [{ role: "user", content: "Hi" }] })';
+  inFolder({ "agent.mjs": agent(`console.log((await (await ${call}).json()).choices[0].message.content);`) });
   await record(at(model));
+  expect(baselineRuns()[0].final_output).toEqual({ result: "Zipped." });
   expect(tokensOf(baselineRuns()[0])).toEqual([100, 10]);
   expect(await replay()).toMatchObject({ passed: true, changed_output: null });
 });
