@@ -22,26 +22,27 @@ const licenceNotices: BuildPlugin = {
 
 rmSync("dist", { recursive: true, force: true });
 cpSync("src/capture/runners/run_function.py", "dist/runners/run_function.py");
+writeFileSync(
+  "dist/cli.js",
+  '#!/usr/bin/env node\nprocess.getBuiltinModule("node:module").createRequire(import.meta.url)("./program.cjs");\n',
+  { mode: 0o755 },
+);
 
 export default defineConfig([
   { entry: ["src/index.ts", "src/sdk.ts", "src/vitest.ts"], format: "esm", target: "node20", dts: true },
   { entry: { "runners/run-function": "src/capture/runners/run-function.ts" }, format: "esm", target: "node20" },
   {
-    // Bundling halves the start-up time; splitting lets each command load on demand.
-    entry: { cli: "src/cli/bin.ts" },
-    format: "esm",
+    // One CommonJS file starts faster than ES modules do. A command's code is still run only on demand.
+    entry: { program: "src/cli/bin.ts" },
+    format: "cjs",
     target: "node20",
-    splitting: true,
+    shims: true,
     // The price table is large and loaded on demand, so it stays a package of its own.
     noExternal: [/^(?!@pydantic\/genai-prices)/],
     minifyWhitespace: true,
     minifySyntax: true,
-    banner: {
-      js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
-    },
     esbuildPlugins: [licenceNotices],
     esbuildOptions(options) {
-      options.chunkNames = "chunks/[name]-[hash]";
       options.mainFields = ["module", "main"];
     },
   },

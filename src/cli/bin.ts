@@ -1,4 +1,4 @@
-#!/usr/bin/env node
+import { EXIT } from "./io.js";
 import { main } from "./main.js";
 
 // A reader that has seen enough, such as `head`, closes the pipe. That does not change the verdict.
@@ -10,5 +10,9 @@ function interrupts(): AbortSignal {
   return controller.signal;
 }
 
+// If the work stalls with nothing left to wait for, Node would exit with 0, which is a pass.
+process.exitCode = EXIT.bug;
 const { argv, stdout, stderr, env } = process;
-process.exitCode = await main({ args: argv.slice(2), stdin: () => process.stdin, stdout, stderr, env, interrupts });
+main({ args: argv.slice(2), stdin: () => process.stdin, stdout, stderr, env, interrupts }).then((code) => {
+  process.exitCode = code;
+});
