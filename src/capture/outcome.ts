@@ -9,7 +9,7 @@ import { type Cassette, type Exchange, isCall } from "../model/cassette.js";
 import { UserError, within } from "../model/errors.js";
 import { type Json, stringifyJson } from "../model/json.js";
 import { jsonProblem } from "../model/payload.js";
-import type { AgentTrace } from "../model/trace.js";
+import { type AgentTrace, isAnsweredModelCall } from "../model/trace.js";
 import { priced } from "../pricing/costs.js";
 import type { Redactor } from "../redaction/redactor.js";
 import { redactTrace } from "../redaction/traces.js";
@@ -97,7 +97,7 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
     exchanges: [...withoutTimes(exchanges), ...observed],
   };
   // A request that is dropped as the agent ends is no outage, unless it was the only one.
-  const isUnanswered = !seen.steps.some(({ step_type, status }) => step_type === "llm_call" && status === "success");
+  const isUnanswered = !seen.steps.some(isAnsweredModelCall);
   const isHung = hang > 0 && (isUnanswered || hang > Math.min(LONG_WAIT_MS, (period.end - period.start) / 2));
   return {
     trace: price(redactTrace(trace, redactor)),

@@ -8,7 +8,6 @@ import { defaultBaselinePath } from "../store/baselines.js";
 import { type CheckRecord, type Examination, readLastCheck } from "../store/checks.js";
 import { isTraceName, kindOf } from "../store/folders.js";
 import { writeBaseline } from "../store/recordings.js";
-import { isRunReference } from "../store/runs.js";
 import { baselineAdvice } from "../trials/advice.js";
 import { type Proposal, planApproval } from "../trials/approve.js";
 import { isMember } from "../trials/suite.js";
@@ -17,7 +16,7 @@ import { reopen, suiteOf } from "./conclusion.js";
 import type { InputFlags } from "./flags.js";
 import { loadInput, loadSettings } from "./input.js";
 import { EXIT, type Io, tell, warner } from "./io.js";
-import { rootOf, storeOf } from "./locations.js";
+import { isUpdatable, rootOf, storeOf } from "./locations.js";
 
 interface ApproveFlags extends InputFlags {
   runs?: number;
@@ -56,8 +55,7 @@ export async function approve(words: string[], flags: ApproveFlags, io: Io): Pro
 }
 
 async function fromSides([baseline, candidate]: string[], flags: ApproveFlags, io: Io): Promise<Proposal[]> {
-  if (isRunReference(baseline!) || kindOf(baseline!) === "other")
-    throw new UserError("Only a baseline in a file can be updated. Name one first.");
+  if (!isUpdatable(baseline!)) throw new UserError("Only a baseline in a file can be updated. Name one first.");
   const settings: Settings = await loadSettings(flags.config, io);
   const { pairs, broken } = await pairSides({
     baseline: baseline!,

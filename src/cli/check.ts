@@ -6,7 +6,7 @@ import { listed, showName } from "../model/wording.js";
 import { writeReadable } from "../store/baselines.js";
 import { type CheckRecord, checkPieces, saveLastCheck, shardFolder } from "../store/checks.js";
 import { examine } from "../trials/examine.js";
-import { revisionOf } from "../trials/revision.js";
+import { checkoutRevision, statedCommit } from "../trials/revision.js";
 import { namesInShard, type Shard, WHOLE } from "../trials/shards.js";
 import { verdictOn } from "../trials/verdict.js";
 import { projectOf, runnerOf, withFlags } from "./agent.js";
@@ -37,7 +37,7 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
   const suite = await suiteOf(scenarios, project, overrides, flags, io);
   const [names, shard] = [[...suite.members.keys()], flags.shard ?? WHOLE];
 
-  const commit = revisionOf(project.root, io.env);
+  const commit = statedCommit(io.env) ?? (flags.shard ? checkoutRevision(project.root, io.env) : null);
   const runner = await runnerOf(project, flags, io);
   const seen = await examine(suite, namesInShard(names, shard), runner, {
     mode: flags.live ? "live" : flags.offline ? "offline" : "replay first",

@@ -96,9 +96,12 @@ export async function pairSides(request: Request): Promise<Pairing> {
 
 function suiteAt(path: string, results: RunFile | undefined, { load, warn }: Request): Suite {
   const suite: Suite = new Map();
-  for (const name of results?.scenarios?.keys() ?? [])
-    suite.set(name, { path, load: async () => within(path, () => namedScenario(results!, name)) });
-  for (const [name, paths] of results ? [] : scenarioFiles(path, warn)) {
+  if (results) {
+    for (const name of results.scenarios!.keys())
+      suite.set(name, { path, load: async () => within(path, () => namedScenario(results, name)) });
+    return suite;
+  }
+  for (const [name, paths] of scenarioFiles(path, warn)) {
     const loadOnly = async (): Promise<RunFile> => {
       if (paths.length > 1) throw new UserError(`${paths.join(" and ")} are one scenario. Keep one of them.`);
       const file = await load(paths[0]!);

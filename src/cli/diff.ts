@@ -3,13 +3,12 @@ import { UserError } from "../model/errors.js";
 import type { CreationReport } from "../model/report.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { renderCreated } from "../reporters/render.js";
-import { kindOf } from "../store/folders.js";
-import { isRunReference } from "../store/runs.js";
 import { compareSides } from "./comparison.js";
 import type { InputFlags } from "./flags.js";
 import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
 import { loadInput, loadSettings } from "./input.js";
 import { EXIT, type Io, warner } from "./io.js";
+import { isUpdatable } from "./locations.js";
 import { nextStep } from "./next-step.js";
 import { deliver, outputFile } from "./output.js";
 import type { RotationFlags } from "./rotate.js";
@@ -39,7 +38,7 @@ export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): 
     throw new UserError("diff needs two sides. Give BASELINE CANDIDATE, or name the baseline with --baseline.");
   if (baseline === "-" && candidate === "-")
     throw new UserError("Only one side can come from stdin. Name a file for the other.");
-  if (rotates && (baseline === "-" || isRunReference(baseline) || kindOf(baseline) === "other"))
+  if (rotates && !isUpdatable(baseline))
     throw new UserError("Only a baseline in a file can be updated. Name one with --baseline.");
   if (flags.maxDrift !== undefined && flags.baselineRotation !== "staged")
     warner(io)("--max-drift applies only with --baseline-rotation staged. To limit TDI, use --max-divergence.");

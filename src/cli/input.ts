@@ -1,11 +1,8 @@
 import type { Adapter } from "../adapters/adapter.js";
 import { loadFile, loadStream, type RunFile } from "../adapters/load.js";
+import { prepared } from "../adapters/prepared.js";
 import type { ReadOptions } from "../adapters/registry.js";
 import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import { priced } from "../pricing/costs.js";
-import { Redactor } from "../redaction/redactor.js";
-import { redactTrace } from "../redaction/traces.js";
 import type { InputFlags } from "./flags.js";
 import { type Io, warner } from "./io.js";
 import { configPath, pathOf } from "./locations.js";
@@ -34,13 +31,7 @@ export async function loadInput(source: string, flags: InputFlags, settings: Set
   const file = await (source === "-"
     ? loadStream("stdin", io.stdin(), options)
     : loadFile(pathOf(source, flags, io), options));
-  if (!file.scenarios) return { ...file, runs: prepared(file.runs, settings, io) };
-  const scenarios = new Map([...file.scenarios].map(([name, runs]) => [name, prepared(runs, settings, io)]));
+  if (!file.scenarios) return { ...file, runs: prepared(file.runs, settings, io.env) };
+  const scenarios = new Map([...file.scenarios].map(([name, runs]) => [name, prepared(runs, settings, io.env)]));
   return { runs: [...scenarios.values()].flat(), scenarios };
-}
-
-/** Every run is redacted as it is read, so no report or later write can hold a secret. */
-export function prepared(runs: readonly AgentTrace[], settings: Settings, io: Io): AgentTrace[] {
-  const redactor = new Redactor(settings.redaction, io.env);
-  return runs.map((run) => priced(redactTrace(run, redactor), settings.pricing));
 }

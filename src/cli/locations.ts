@@ -1,5 +1,6 @@
 import { dirname, join, relative } from "node:path";
 import { findConfig } from "../config/find.js";
+import { kindOf } from "../store/folders.js";
 import { findRun, isRunReference } from "../store/runs.js";
 import type { StoreFlags } from "./flags.js";
 import type { Io } from "./io.js";
@@ -22,4 +23,9 @@ export function storeOf(flags: StoreFlags, io: Io): string {
 /** The file that a word of the command line stands for: a stored run's, or the word itself. */
 export function pathOf(word: string, flags: StoreFlags, io: Io): string {
   return isRunReference(word) ? findRun(storeOf(flags, io), word) : word;
+}
+
+/** Whether a baseline can be written there: not stdin, a stored run, a pipe or a device. */
+export function isUpdatable(word: string): boolean {
+  return word !== "-" && !isRunReference(word) && kindOf(word) !== "other";
 }

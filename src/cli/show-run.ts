@@ -1,3 +1,4 @@
+import { prepared } from "../adapters/prepared.js";
 import { unwrap } from "../engine/failures.js";
 import type { RunReport } from "../model/replay-report.js";
 import type { Settings } from "../model/settings.js";
@@ -5,14 +6,14 @@ import { REPORT_VERSION } from "../model/versions.js";
 import { renderRun } from "../reporters/runs.js";
 import { type Recording, readRecording } from "../store/recordings.js";
 import type { InputFlags } from "./flags.js";
-import { prepared, readOptionsOf } from "./input.js";
+import { readOptionsOf } from "./input.js";
 import type { Io } from "./io.js";
 import { pathOf } from "./locations.js";
 import { printView } from "./view.js";
 
 export async function loadRecording(word: string, flags: InputFlags, settings: Settings, io: Io): Promise<Recording> {
   const recording = await readRecording(pathOf(word, flags, io), await readOptionsOf(flags, settings, io));
-  return { ...recording, trace: prepared([recording.trace], settings, io)[0]! };
+  return { ...recording, trace: prepared([recording.trace], settings, io.env)[0]! };
 }
 
 export function printRecording({ summary, trace }: Recording, isJson: boolean, io: Io): Promise<void> {

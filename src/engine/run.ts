@@ -1,6 +1,6 @@
 import { canonicalText, sameValue } from "../model/canonical.js";
 import type { JsonObject } from "../model/json.js";
-import type { AgentTrace, TraceStep } from "../model/trace.js";
+import { type AgentTrace, isAnsweredModelCall, type TraceStep } from "../model/trace.js";
 import type { Symbols } from "./align/align.js";
 import type { Masking } from "./masking.js";
 import { type Origin, traceOrigins } from "./origins.js";
@@ -78,9 +78,7 @@ export class Run implements Symbols {
     if (this.isPartial === undefined) {
       const counted = this.steps.reduce((total, step) => total + (step.tokens?.total_tokens ?? 0), 0);
       const isSum = counted > 0 && counted === this.trace.total_tokens?.total_tokens;
-      const calls = isSum
-        ? this.steps.filter((step) => step.step_type === "llm_call" && step.status === "success")
-        : [];
+      const calls = isSum ? this.steps.filter(isAnsweredModelCall) : [];
       this.isPartial = calls.some((step) => step.tokens) && calls.some((step) => !step.tokens);
     }
     return this.isPartial;

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "./json.js";
 export const CASSETTE_KIND = "agentdiff_cassette";
 
 /** The upstreams that are no HTTP API: the SDK's two wrappers, and tool calls that only a span or a trace shows. */
-export const CALL_UPSTREAMS = ["tool", "step", "observed"] as const;
+const CALL_UPSTREAMS = ["tool", "step", "observed"] as const;
 
 export interface RecordedRequest {
   /** A provider's name, the variable of one of the user's upstreams, or one of `CALL_UPSTREAMS`. */

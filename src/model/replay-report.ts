@@ -24,7 +24,7 @@ const requestName = z.object({
   description: z.string(),
 });
 
-export const missSchema = z.object({
+const missSchema = z.object({
   request: requestName,
   nearest: requestName.nullable().describe("The most similar recorded request."),
   explanation: z.string(),

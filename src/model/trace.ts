@@ -94,3 +94,7 @@ export interface AgentTrace {
   total_tokens?: TokenUsage;
   metadata?: JsonObject;
 }
+
+export function isAnsweredModelCall({ step_type, status }: TraceStep): boolean {
+  return step_type === "llm_call" && status === "success";
+}

@@ -43,7 +43,7 @@ export function words(name: string): string {
     .toLowerCase();
 }
 
-export function secrecyOf(name: string): Secrecy {
+function secrecyOf(name: string): Secrecy {
   const spelled = words(name);
   if (NOT_A_CREDENTIAL.test(spelled)) return "never";
   if (SECRET.test(spelled)) return "always";

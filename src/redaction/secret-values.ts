@@ -37,7 +37,7 @@ export function isState(word: string): boolean {
 }
 
 /** Whether a machine made it up, unlike `created_at`, `PROJ-1234`, a path, or the UUID of a record. */
-export function looksRandom(value: string): boolean {
+function looksRandom(value: string): boolean {
   return !TEXT_OR_ADDRESS.test(value) && (value.replace(UUID, "-").match(LONG_RUN)?.some(isRandomRun) ?? false);
 }
 

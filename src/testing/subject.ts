@@ -1,4 +1,5 @@
 import { parseRuns } from "../adapters/load.js";
+import { prepared } from "../adapters/prepared.js";
 import { findConfig } from "../config/find.js";
 import { checkSettings, readConfig } from "../config/load.js";
 import { type Warn, within } from "../model/errors.js";
@@ -6,9 +7,7 @@ import { isObject, type Json } from "../model/json.js";
 import { asSaved, LEVELS_ABOVE_PAYLOADS } from "../model/payload.js";
 import type { Settings } from "../model/settings.js";
 import type { AgentTrace } from "../model/trace.js";
-import { priced } from "../pricing/costs.js";
-import { type Environment, Redactor } from "../redaction/redactor.js";
-import { redactTrace } from "../redaction/traces.js";
+import type { Environment } from "../redaction/redactor.js";
 
 /** The runs that a test is about, and the settings that judge them. */
 export interface Subject {
@@ -24,11 +23,7 @@ export function subjectOf(data: unknown, own: Settings, env: Environment, warn: 
   const settings: Record<string, unknown> = { ...(path && readConfig(path, warn)) };
   for (const [table, values] of Object.entries(within("settings", () => checkSettings(own, warn))))
     settings[table] = isObject(values as Json) ? { ...Object(settings[table]), ...Object(values) } : values;
-  const { redaction, pricing } = settings as Settings;
-  const redactor = new Redactor(redaction, env);
   const read = (value: unknown): AgentTrace[] =>
-    parseRuns(asSaved(value, LEVELS_ABOVE_PAYLOADS), { onWarning: warn }).runs.map((run) =>
-      priced(redactTrace(run, redactor), pricing),
-    );
+    prepared(parseRuns(asSaved(value, LEVELS_ABOVE_PAYLOADS), { onWarning: warn }).runs, settings, env);
   return { runs: within("trace", () => read(data)), settings, read };
 }

@@ -8,7 +8,7 @@ import { asBroken, type BrokenCase } from "../gate/evaluate.js";
 import type { Cassette } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
 import type { Cause } from "../model/replay-report.js";
-import type { AgentTrace } from "../model/trace.js";
+import { type AgentTrace, isAnsweredModelCall } from "../model/trace.js";
 import { listed, showName } from "../model/wording.js";
 import type { Environment } from "../redaction/redactor.js";
 import { mean } from "../stats/summary.js";
@@ -162,9 +162,7 @@ async function withKeys(
   });
   // A model that answered without the key needs none.
   const wasSent = recorded!.key_variables.some((name) => missing.includes(name));
-  const wasAnswered = ({ steps }: AgentTrace): boolean =>
-    steps.some(({ step_type, status }) => step_type === "llm_call" && status === "success");
-  const crashed = runs.find((run) => hasCrashed(run) && (wasSent || !wasAnswered(run)));
+  const crashed = runs.find((run) => hasCrashed(run) && (wasSent || !run.steps.some(isAnsweredModelCall)));
   if (crashed) throw new UserError(`${lack} ${failuresOf(crashed)[0]}.`);
   return runs;
 }
@@ -183,9 +181,7 @@ export function obstacleTo(cassette: Cassette | undefined, baseline: readonly Ag
 /** A provider's answer names the snapshot behind an alias, which may change with no change of ours. */
 function changedSnapshot(baseline: readonly AgentTrace[], runs: readonly AgentTrace[]): Cause[] {
   const [before, after] = [baseline, runs].map((side) => {
-    const calls = side.flatMap(({ steps }) =>
-      steps.filter((step) => step.step_type === "llm_call" && step.status === "success"),
-    );
+    const calls = side.flatMap(({ steps }) => steps.filter(isAnsweredModelCall));
     return [...new Set(calls.flatMap(({ metadata }) => (metadata?.model ? String(metadata.model) : [])))].sort();
   }) as [string[], string[]];
   if (!before.length || after.every((model) => before.includes(model))) return [];

@@ -1,5 +1,5 @@
 import type { Spent } from "../model/report.js";
-import type { AgentTrace } from "../model/trace.js";
+import { type AgentTrace, isAnsweredModelCall } from "../model/trace.js";
 
 /** Counts what is spent, and says whether there is money for another run. */
 export class Ledger {
@@ -35,6 +35,6 @@ export function costOfRun({ total_tokens, steps }: AgentTrace): number {
 }
 
 export function isUnpriced({ total_tokens, steps }: AgentTrace): boolean {
-  const callsModel = steps.some(({ step_type, status }) => step_type === "llm_call" && status === "success");
+  const callsModel = steps.some(isAnsweredModelCall);
   return callsModel && total_tokens?.estimated_cost_usd === undefined;
 }

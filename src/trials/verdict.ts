@@ -21,18 +21,21 @@ export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
     if ("notes" in scenario) scenario.notes = [...found.notes, ...(found.outcome === "live" ? scenario.notes : [])];
   }
   report.notes.push(...record.notes);
-  // A cassette of a run that the suite's own test blocks would replay that regression for free.
-  const passed = report.violations.length ? [] : report.scenarios.filter(({ status }) => status === "pass");
-  const outdated = passed.filter(({ name }) => {
+  const outdated = namesPassed(report).filter((name) => {
     const { cassette, explanation, causes } = byName.get(name)!.found;
     return cassette && canReplay(cassette) && !cassette.bypassed && (explanation ?? causes.length);
   });
   return {
     ...report,
     spent: record.spent,
-    outdated_cassettes: outdated.map(({ name }) => name),
+    outdated_cassettes: outdated,
     refreshed_cassettes: [],
   };
+}
+
+/** None if the suite's own test blocks, since a cassette of such a run would replay that regression for free. */
+function namesPassed({ violations, scenarios }: SuiteReport): string[] {
+  return violations.length ? [] : scenarios.flatMap(({ name, status }) => (status === "pass" ? name : []));
 }
 
 /** A replay is judged against itself, so only the user's limits and a changed output can give a finding. */
@@ -79,8 +82,8 @@ function checked(
 
 /** Renews the cassettes of the scenarios that passed live, and says so in the report. */
 export async function refreshCassettes(report: SuiteReport, record: CheckRecord, suite: Suite): Promise<void> {
-  const passed = new Set(report.scenarios.flatMap(({ name, status }) => (status === "pass" ? name : [])));
-  for (const { name, cassette } of report.violations.length ? [] : record.scenarios) {
+  const passed = new Set(namesPassed(report));
+  for (const { name, cassette } of record.scenarios) {
     if (!cassette || !passed.has(name) || !canReplay(cassette)) continue;
     const { scenario, baseline } = suite.members.get(name) as Member;
     await writeCassette(cassettePathOf(scenario.baselinePath), cassette, baseline);

@@ -20,7 +20,7 @@ import { isHashedPrompt } from "./hashed-prompts.js";
 export const RESULT_KEY = "\rresult";
 export const TOOL_KEYS = ["tools", "functions"];
 
-export function endpointOf({ upstream, method, path }: RecordedRequest): string {
+function endpointOf({ upstream, method, path }: RecordedRequest): string {
   return `${upstream} ${method} ${path}`;
 }
 
