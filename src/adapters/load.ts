@@ -99,6 +99,10 @@ export function loadDocument(path: string): Promise<Document> {
   return documentIn(path, () => bytesIn(path));
 }
 
+export function loadBytes(name: string, bytes: Uint8Array): Promise<Document> {
+  return documentIn(name, () => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+}
+
 function bytesIn(path: string): Buffer | Promise<Buffer> {
   const stats = statSync(path);
   checkSize(path, stats.size);

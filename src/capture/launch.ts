@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { amountOf, objectOf, textOf } from "../adapters/fields.js";
 import type { Agent, CommandLine } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
 import { type Json, parseJson } from "../model/json.js";
+import { packageFile } from "../store/package.js";
 
 const FUNCTION = /^(.+):([\p{L}_$][\p{L}\p{N}_$.]*)$/u;
 const JAVASCRIPT = /\.[cm]?[jt]sx?$/i;
@@ -16,7 +16,7 @@ export function isFunctionName(word: string): boolean {
 /** A function runs in a process of its own too, so that each run starts afresh and can be stopped. */
 export function commandOf(agent: Agent, resultFile: string, python: string | undefined): CommandLine {
   if ("command" in agent) return agent.command;
-  const runners = join(dirname(createRequire(import.meta.url).resolve("agentdiff/package.json")), "dist", "runners");
+  const runners = packageFile("dist", "runners");
   const [, module, name] = FUNCTION.exec(agent.function) ?? [];
   if (JAVASCRIPT.test(module ?? ""))
     return [process.execPath, join(runners, "run-function.js"), module!, name!, resultFile];

@@ -5,6 +5,7 @@ import { isFunctionName } from "../capture/launch.js";
 import type { Surroundings } from "../capture/session.js";
 import { isUrlVariable } from "../capture/upstreams.js";
 import { openProject, type Project, type Runnable, runnable } from "../config/project.js";
+import { withoutCredentials } from "../github/variables.js";
 import type { Agent } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
 import type { ScenarioSettings } from "../model/settings.js";
@@ -53,7 +54,7 @@ export async function runnerOf(
   const warned = new Set<string>();
   const around: Surroundings = {
     settings,
-    env: io.env,
+    env: withoutCredentials(io.env),
     interrupted: io.interrupts(),
     readOptions: await readOptionsOf(flags, settings, io),
     warn: (message) => warned.size < warned.add(message).size && warner(io)(message),

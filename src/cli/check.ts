@@ -10,13 +10,12 @@ import { checkoutRevision, statedCommit } from "../trials/revision.js";
 import { namesInShard, type Shard, WHOLE } from "../trials/shards.js";
 import { verdictOn } from "../trials/verdict.js";
 import { projectOf, runnerOf, withFlags } from "./agent.js";
-import { type ConclusionFlags, conclude, suiteOf } from "./conclusion.js";
+import { type ConclusionFlags, conclude, occasionOf, suiteOf } from "./conclusion.js";
 import type { AgentFlags, SuiteFlags } from "./flags.js";
 import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
 import { type Io, print, tell } from "./io.js";
 import { storeOf } from "./locations.js";
-import { outputFile } from "./output.js";
-import { deliverVerdict, exitCodeOf, formatOf } from "./verdict.js";
+import { deliverVerdict, exitCodeOf } from "./verdict.js";
 
 interface CheckFlags extends AgentFlags, SuiteFlags, GateFlags, ConclusionFlags {
   live?: boolean;
@@ -29,10 +28,16 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
     throw new UserError('check takes scenarios, not a command. Record it first: "agentdiff record -- COMMAND".');
   if (flags.shard && flags.refreshCassettes)
     throw new UserError("A shard cannot tell whether the suite passed. Give --refresh-cassettes to merge.");
+  if (flags.shard && (flags.pr ?? flags.baseRef ?? flags.baselineConfig) !== undefined)
+    throw new UserError("A shard has only a part of the report. Give --pr, --base-ref and --baseline-config to merge.");
   const project = await withRecordedScenarios(await projectOf(flags, words, io));
   const scenarios = chooseScenarios(project, words, flags.tag).map((scenario) => withFlags(scenario, flags));
-  const format = formatOf(flags, project.settings);
-  const out = outputFile(flags, [flags.config, ...scenarios.map(({ baselinePath }) => baselinePath)]);
+  const occasion = await occasionOf(
+    project,
+    scenarios.map(({ baselinePath }) => baselinePath),
+    flags,
+    io,
+  );
   const [overrides, failOnInconclusive] = [flagSettings(flags), failsOnInconclusive(flags)];
   const suite = await suiteOf(scenarios, project, overrides, flags, io);
   const [names, shard] = [[...suite.members.keys()], flags.shard ?? WHOLE];
@@ -59,8 +64,9 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
     ...seen,
   };
   await runner.stopIfInterrupted();
-  if (!flags.shard) return conclude(record, suite, project, { format, out }, flags, io);
+  if (!flags.shard) return conclude(record, suite, project, occasion, flags, io);
 
+  const { format, out } = occasion;
   const store = storeOf(flags, io);
   const report = verdictOn(record, suite);
   const pieces = checkPieces(record, project.root, report);

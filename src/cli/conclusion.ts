@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { oneScenario } from "../adapters/load.js";
 import type { Project, Runnable } from "../config/project.js";
 import { withRecordedScenarios } from "../config/recorded.js";
+import { Repository } from "../git/repository.js";
 import { UserError, within } from "../model/errors.js";
-import type { SuiteReport } from "../model/report.js";
+import type { GateChange, SuiteReport } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import { showName } from "../model/wording.js";
 import type { NextStep } from "../reporters/options.js";
@@ -12,11 +13,13 @@ import { type CheckRecord, saveLastCheck } from "../store/checks.js";
 import { openSuite, type Suite } from "../trials/suite.js";
 import { refreshCassettes, verdictOn } from "../trials/verdict.js";
 import { projectOf } from "./agent.js";
+import { projectChanges } from "./base-ref.js";
 import type { InputFlags } from "./flags.js";
 import { loadInput } from "./input.js";
 import type { Io } from "./io.js";
 import { rootOf, storeOf } from "./locations.js";
-import { type Delivery, deliverVerdict, exitCodeOf, type ReportFlags } from "./verdict.js";
+import { outputFile } from "./output.js";
+import { type Delivery, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./verdict.js";
 
 export interface ConclusionFlags extends InputFlags, ReportFlags {
   refreshCassettes?: boolean;
@@ -51,29 +54,55 @@ export async function reopen(
   return { project, scenarioNamed };
 }
 
+/** What is settled before any agent runs. */
+export interface Occasion extends Delivery {
+  changes: GateChange[] | undefined;
+  head: string | undefined;
+}
+
+export async function occasionOf(
+  project: Project,
+  inputs: readonly string[],
+  flags: ConclusionFlags,
+  io: Io,
+): Promise<Occasion> {
+  return {
+    format: formatOf(flags, project.settings),
+    out: outputFile(flags, [flags.config, ...inputs]),
+    changes: await projectChanges(project, flags, io),
+    head: flags.pr ? Repository.find(project.root, io.env)?.commitOf("HEAD") : undefined,
+  };
+}
+
 /** Resolves to the exit code. */
 export async function conclude(
   record: CheckRecord,
   suite: Suite,
   { root }: Project,
-  delivery: Delivery,
+  { changes, head, ...delivery }: Occasion,
   flags: ConclusionFlags,
   io: Io,
 ): Promise<number> {
-  await saveLastCheck(storeOf(flags, io), record, root);
-  const report = verdictOn(record, suite);
+  await saveLastCheck(storeOf(flags, io), { ...record, head }, root);
+  const report = { ...verdictOn(record, suite), gate_changes: changes };
   if (flags.refreshCassettes) await refreshCassettes(report, record, suite);
   const failOnInconclusive = record.fail_on_inconclusive;
-  await deliverVerdict(report, { ...delivery, failOnInconclusive, next: nextStep(report, flags) }, flags, io);
+  await deliverVerdict(report, { ...delivery, failOnInconclusive, next: await nextStep(report, flags, io) }, flags, io);
   return exitCodeOf(report, failOnInconclusive, flags);
 }
 
-function nextStep({ scenarios, violations }: SuiteReport, { config, store, db }: InputFlags): NextStep | undefined {
+async function nextStep(
+  { scenarios, violations }: SuiteReport,
+  flags: ConclusionFlags,
+  io: Io,
+): Promise<NextStep | undefined> {
+  const { config, store, db } = flags;
   const folder = store ?? db;
   const place = [...(config ? ["--config", config] : []), ...(folder ? ["--store", folder] : [])];
   if (scenarios.some(({ kind }) => kind === "agentdiff_replay_miss"))
     return { purpose: "to see whether the agent now behaves worse", command: ["agentdiff", "check", ...place] };
   const hasChanged = scenarios.some(({ status, live_runs }) => live_runs && status !== "pass");
   if (!hasChanged && !violations.length) return undefined;
+  if (flags.pr) return (await import("./pull-request.js")).howToApprove(flags, io);
   return { purpose: "if the change is intended", command: ["agentdiff", "approve", ...place] };
 }

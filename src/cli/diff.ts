@@ -1,4 +1,4 @@
-import { settingChanges } from "../config/changes.js";
+import { isBlocked } from "../gate/status.js";
 import { UserError } from "../model/errors.js";
 import type { CreationReport } from "../model/report.js";
 import { REPORT_VERSION } from "../model/versions.js";
@@ -12,12 +12,11 @@ import { isUpdatable } from "./locations.js";
 import { nextStep } from "./next-step.js";
 import { deliver, outputFile } from "./output.js";
 import type { RotationFlags } from "./rotate.js";
-import { deliverVerdict, exitCodeOf, formatOf, isBlocked, type ReportFlags } from "./verdict.js";
+import { deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./verdict.js";
 
 interface DiffFlags extends InputFlags, ReportFlags, GateFlags, RotationFlags {
   baseline?: string;
   scenario?: string;
-  baselineConfig?: string;
 }
 
 /** The report when the only thing to do is to create the baseline. */
@@ -45,7 +44,10 @@ export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): 
   const format = formatOf(flags, settings);
   const failOnInconclusive = failsOnInconclusive(flags);
   const out = outputFile(flags, [baseline, candidate, flags.config]);
-  const earlierSettings = flags.baselineConfig === undefined ? settings : await loadSettings(flags.baselineConfig, io);
+  const hasBase = (flags.baseRef ?? flags.baselineConfig) !== undefined;
+  const changes = hasBase
+    ? await (await import("./base-ref.js")).diffChanges(baseline, settings, flags, io)
+    : undefined;
 
   const outcome = await compareSides({
     baseline,
@@ -64,12 +66,11 @@ export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): 
   if (rotates) await (await import("./rotate.js")).rotate(outcome, flags, blocked, io);
   if (!report) {
     await deliver(renderCreated(CREATED, format), out, io);
+    if (flags.pr) await (await import("./pull-request.js")).postNotice("no baseline", CREATED.summary, flags, io);
     return EXIT.pass;
   }
-  report.notes.unshift(
-    ...settingChanges(earlierSettings, settings).map((change) => `A setting changed since the baseline: ${change}`),
-  );
-  const inDetail = format === "pr" || Boolean(flags.explain && flags.tree);
+  report.gate_changes = changes;
+  const inDetail = format === "pr" || Boolean(flags.pr) || Boolean(flags.explain && flags.tree);
   const next = rotates && report.passed ? undefined : nextStep(report, io.args, inDetail);
   await deliverVerdict(report, { format, out, name: outcome.baselines[0]?.name, failOnInconclusive, next }, flags, io);
   return exitCodeOf(report, failOnInconclusive, flags);

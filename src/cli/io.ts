@@ -1,4 +1,5 @@
 import type { Writable } from "node:stream";
+import type { Voice } from "../github/job.js";
 import { fileError, type UserError } from "../model/errors.js";
 import { showName } from "../model/wording.js";
 import { disarmLine, printable } from "../reporters/safe-text.js";
@@ -28,6 +29,10 @@ export function tell(io: Io, message: string): void {
 /** For a scenario whose trouble does not stop the others. */
 export function tellProblem(io: Io, scenario: string, { message, details }: UserError): void {
   for (const line of [`error: ${showName(scenario)}: ${message}`, ...details]) tell(io, line);
+}
+
+export function voiceOf(io: Io): Voice {
+  return { tell: (line) => tell(io, line), command: (line) => io.stderr.write(`${line}\n`) };
 }
 
 export function warner(io: Io): (message: string) => void {

@@ -4,11 +4,9 @@ import { UserError } from "../model/errors.js";
 import { type CheckRecord, readCheck, shardFolder } from "../store/checks.js";
 import { kindOf } from "../store/folders.js";
 import { joinShards } from "../trials/shards.js";
-import { type ConclusionFlags, conclude, reopen, suiteOf } from "./conclusion.js";
+import { type ConclusionFlags, conclude, occasionOf, reopen, suiteOf } from "./conclusion.js";
 import type { Io } from "./io.js";
 import { rootOf, storeOf } from "./locations.js";
-import { outputFile } from "./output.js";
-import { formatOf } from "./verdict.js";
 
 export async function merge(words: string[], flags: ConclusionFlags, io: Io): Promise<number> {
   const usual = shardFolder(storeOf(flags, io));
@@ -17,7 +15,6 @@ export async function merge(words: string[], flags: ConclusionFlags, io: Io): Pr
     : filesIn(usual);
   if (!files.length)
     throw new UserError(`${words[0] ?? usual} holds no shard. Give the files that "agentdiff check --shard" wrote.`);
-  const out = outputFile(flags, [flags.config, ...files]);
   const shards: [string, CheckRecord][] = [];
   for (const file of files) shards.push([file, await readCheck(file, rootOf(flags))]);
   const record = joinShards(shards);
@@ -26,7 +23,7 @@ export async function merge(words: string[], flags: ConclusionFlags, io: Io): Pr
   const suite = await suiteOf(record.suite.map(scenarioNamed), project, record.flags, flags, io);
   if (suite.digest !== record.plan)
     throw new UserError("The shards had other baselines or settings than these. Merge in a checkout of their commit.");
-  return conclude(record, suite, project, { format: formatOf(flags, project.settings), out }, flags, io);
+  return conclude(record, suite, project, await occasionOf(project, files, flags, io), flags, io);
 }
 
 /** CI unpacks each artifact into a folder of its own. */

@@ -9,6 +9,8 @@ const OUTPUT_FLAGS = new Map([
   ["-o", 1],
   ["--output-file", 1],
   ["--output", 1],
+  ["--pr", 1],
+  ["--pr-key", 1],
   ["--json", 0],
   ["--explain", 0],
   ["--tree", 0],

@@ -1,14 +1,18 @@
 // How `diff`, `check` and `merge` end: with a report and an exit code.
+import { isBlocked } from "../gate/status.js";
 import type { Report, SuiteReport } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import { type Format, parseFormat } from "../reporters/formats.js";
+import { renderPullRequest } from "../reporters/markdown.js";
 import type { CommandRenderOptions } from "../reporters/options.js";
 import { render } from "../reporters/render.js";
+import type { BaseFlags } from "./base-ref.js";
 import type { OutputFlags } from "./flags.js";
 import { EXIT, type Io, tell, wantsColor } from "./io.js";
 import { deliver } from "./output.js";
+import type { PullRequestFlags } from "./pull-request.js";
 
-export interface ReportFlags extends OutputFlags {
+export interface ReportFlags extends OutputFlags, PullRequestFlags, BaseFlags {
   explain?: boolean;
   tree?: boolean;
   failOnRegression?: boolean;
@@ -26,16 +30,15 @@ export function formatOf(flags: ReportFlags, settings: Settings): Format {
 export async function deliverVerdict(
   report: Report | SuiteReport,
   { format, out, ...options }: Delivery,
-  { explain, tree }: ReportFlags,
+  flags: ReportFlags,
   io: Io,
 ): Promise<void> {
+  const { explain, tree } = flags;
   const look = { explain, tree, color: !out && wantsColor(io), columns: out ? undefined : io.stdout.columns };
   await deliver(render(report, format, { ...options, ...look }), out, io);
   if (out) tell(io, `${report.status.toUpperCase()}  ${report.summary} The report is in ${out}.`);
-}
-
-export function isBlocked({ passed, status }: Report | SuiteReport, failOnInconclusive: boolean): boolean {
-  return !passed || (status === "inconclusive" && failOnInconclusive);
+  if (flags.pr)
+    await (await import("./pull-request.js")).post((most) => renderPullRequest(report, options, most), flags, io);
 }
 
 export function exitCodeOf(report: Report | SuiteReport, failOnInconclusive: boolean, flags: ReportFlags): number {

@@ -15,6 +15,7 @@ import { readText } from "../store/read.js";
 import type { SuiteCase } from "./suites.js";
 
 const SUITE_FILES = "test_*.{yml,yaml}";
+export const USUAL_SUITES = [SUITE_FILES, `tests/${SUITE_FILES}`];
 /** Other tools name their files test_*.yml too. */
 const LOOKS_LIKE_A_SUITE = /^\W*(?:suite|agent|cases)\W?:/im;
 
@@ -37,13 +38,15 @@ export interface Project {
 }
 
 /** `words` are those of the command line, and may name further suites. */
-export async function openProject(root: string, settings: Settings, words: readonly string[] = []): Promise<Project> {
+export function openProject(root: string, settings: Settings, words: readonly string[] = []): Promise<Project> {
   const tables = scenariosIn(settings);
-  const cases = await casesOf(
-    root,
-    settings,
-    words.filter((word) => !tables.has(word)),
-  );
+  const named = words.filter((word) => !tables.has(word)).flatMap(suiteFilesAt);
+  return projectWith(root, settings, [...configuredSuites(root, settings), ...named]);
+}
+
+export async function projectWith(root: string, settings: Settings, suiteFiles: readonly string[]): Promise<Project> {
+  const tables = scenariosIn(settings);
+  const cases = await casesIn(suiteFiles);
   const suites = new Map<string, Runnable["suite"]>();
   for (const [shared, group] of groupBy(cases, ({ name }) => name)) {
     for (const { suite, file, settings: own } of group) {
@@ -97,7 +100,7 @@ function agentOf(name: string, { command, agent }: ScenarioSettings): Agent | un
 /** The suites that a word names, if it is a YAML file or a folder. */
 function suiteFilesAt(word: string): string[] {
   if (/\.ya?ml$/i.test(word)) return [word];
-  return kindOf(word) === "folder" ? found(word, [SUITE_FILES]).filter(looksLikeSuite) : [];
+  return kindOf(word) === "folder" ? suitesAmong(found(word, [SUITE_FILES])) : [];
 }
 
 function found(folder: string, globs: readonly string[]): string[] {
@@ -106,18 +109,21 @@ function found(folder: string, globs: readonly string[]): string[] {
     .map((file) => join(folder, file));
 }
 
-function looksLikeSuite(file: string): boolean {
-  return LOOKS_LIKE_A_SUITE.test(readText(file));
+export function suitesAmong(files: readonly string[]): string[] {
+  return files.filter((file) => LOOKS_LIKE_A_SUITE.test(readText(file)));
 }
 
-async function casesOf(root: string, { suites }: Settings, words: readonly string[]): Promise<SuiteCase[]> {
+function configuredSuites(root: string, { suites }: Settings): string[] {
   const configured = suites?.flatMap((glob) => {
     const files = found(root, [glob]);
     if (!files.length) throw new UserError(`suites has ${showValue(glob)}, which matches no file. Check the path.`);
     return files;
   });
-  const usual = configured ?? found(root, [SUITE_FILES, `tests/${SUITE_FILES}`]).filter(looksLikeSuite);
-  const files = new Map([...usual, ...words.flatMap(suiteFilesAt)].map((file) => [resolve(file), file]));
+  return configured ?? suitesAmong(found(root, USUAL_SUITES));
+}
+
+async function casesIn(suiteFiles: readonly string[]): Promise<SuiteCase[]> {
+  const files = new Map(suiteFiles.map((file) => [resolve(file), file]));
   if (!files.size) return [];
   const { parseSuite } = await import("./suites.js");
   return [...files.values()].flatMap((file) => parseSuite(file, readText(file)));

@@ -115,6 +115,18 @@ const attribution = z.object({
   step: z.int().optional(),
 });
 
+const gateChange = z.object({
+  kind: z.enum(["setting", "scenario", "baseline", "cassette", "file"]),
+  subject: z.string().describe("The setting's key, the scenario's name, or the file's path."),
+  change: z.enum(["added", "changed", "removed"]),
+  loosens: z.boolean().describe("Whether the gate is known to let more through for it."),
+  message: z.string(),
+  old_value: json.optional(),
+  new_value: json.optional(),
+  details: z.array(z.string()),
+});
+const gateChanges = z.array(gateChange).optional().describe("With --base-ref or --baseline-config, the gravest first.");
+
 export const reportSchema = z.object({
   kind: z.literal("agentdiff_report"),
   schema_version: z.string(),
@@ -149,6 +161,7 @@ export const reportSchema = z.object({
   first_divergence: firstDivergence,
   culprit: z.object({ idx_a: position, idx_b: position, explanation: z.string() }).nullable(),
   notes: z.array(z.string()).describe("What a reader should know about how the verdict was reached."),
+  gate_changes: gateChanges,
 });
 
 /** What `--format json` prints when a command could not run. */
@@ -213,6 +226,7 @@ export const suiteReportSchema = z.object({
   spent: spent.optional().describe("From check and merge, as are the two lists."),
   outdated_cassettes: z.array(z.string()).optional().describe("Scenarios that passed, and will go live again."),
   refreshed_cassettes: z.array(z.string()).optional(),
+  gate_changes: gateChanges,
 });
 
 const scenarioResult = z.object({
@@ -281,3 +295,4 @@ export type FailureCount = z.infer<typeof failureCount>;
 export type Spent = z.infer<typeof spent>;
 export type Results = z.infer<typeof resultsSchema>;
 export type ScenarioResult = z.infer<typeof scenarioResult>;
+export type GateChange = z.infer<typeof gateChange>;

@@ -1,6 +1,7 @@
-import type { Checked, Finding, Report, ScenarioReport, SuiteReport } from "../model/report.js";
+import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../model/report.js";
 import { answerLines, causeLines, failureLines } from "./checked.js";
 import { changeLines, divergenceTitle } from "./divergence.js";
+import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
 import { xmlText } from "./safe-text.js";
 
@@ -23,7 +24,7 @@ export function renderJunit(report: Report | SuiteReport, options: CommandRender
           ...report.scenarios.map((scenario) => testCase(scenario.name, scenario, options)),
         ]
       : [testCase(options.name ?? "default", report, options)];
-  return document(cases);
+  return document([...gateItself(report.gate_changes ?? []), ...cases]);
 }
 
 /** For a command that judged nothing. */
@@ -84,6 +85,13 @@ function wholeSuite({ violations, warnings }: SuiteReport, { failOnInconclusive 
       lines: [...violations, ...warnings].map(findingLine),
     },
   ];
+}
+
+function gateItself(changes: readonly GateChange[]): TestCase[] {
+  if (!changes.length) return [];
+  const message = gateChangesTitle(changes);
+  const lines = changes.flatMap((change) => [`${gateChangeLabel(change)}: ${change.message}`, ...change.details]);
+  return [{ name: `(${message})`, outcome: undefined, message, type: "pass", lines }];
 }
 
 function findingLine({ severity, code, message }: Finding): string {

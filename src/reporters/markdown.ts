@@ -1,8 +1,11 @@
-import type { Checked, Finding, Report, ScenarioReport, SuiteReport } from "../model/report.js";
-import { showName } from "../model/wording.js";
+import type { UserError } from "../model/errors.js";
+import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../model/report.js";
+import { clip, counted, showName } from "../model/wording.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows, selectFindings } from "./figures.js";
+import { fitted } from "./fit.js";
+import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
 import { codeBlock, codeSpan, markdownText, shellWord } from "./safe-text.js";
 import { briefLine, outline } from "./suite.js";
@@ -10,6 +13,8 @@ import { TREE_LEGEND, treeLines } from "./tree.js";
 
 const MOST_FINDINGS = 15;
 const WIDTH = 100;
+/** GitHub takes 65,536 characters, and the poster adds lines of its own. */
+export const MOST_IN_COMMENT = 64_000;
 
 interface Layout extends CommandRenderOptions {
   /** The marks of a section's heading. */
@@ -19,22 +24,51 @@ interface Layout extends CommandRenderOptions {
 }
 
 export function renderMarkdown(report: Report | SuiteReport, options: CommandRenderOptions): string {
-  return page(report, { ...options, level: "###", isComment: false });
+  return fitted(page(report, { ...options, level: "###", isComment: false }), Number.POSITIVE_INFINITY);
 }
 
-export function renderPullRequest(report: Report | SuiteReport, options: CommandRenderOptions): string {
-  return page(report, { ...options, level: "###", isComment: true });
+export function renderPullRequest(
+  report: Report | SuiteReport,
+  options: CommandRenderOptions,
+  most = MOST_IN_COMMENT,
+): string {
+  return fitted(page(report, { ...options, level: "###", isComment: true }), most);
 }
 
-function page(report: Report | SuiteReport, layout: Layout): string {
+/** For a command that ended with no verdict, or refused its work. */
+export function renderProblem(title: string, { message, details }: UserError, most = MOST_IN_COMMENT): string {
+  return fitted([`## agentdiff: ${title}`, markdownText(clip(message, 2000)), ...block(details, "text")], most);
+}
+
+export function renderNotice(title: string, sentences: readonly string[], most = MOST_IN_COMMENT): string {
+  return fitted([`## agentdiff: ${title}`, ...sentences.map(markdownText)], most);
+}
+
+function page(report: Report | SuiteReport, layout: Layout): string[] {
   const { next } = layout;
-  const blocks = [
+  return [
     `## agentdiff: ${report.status.toUpperCase()}. ${markdownText(report.summary)}`,
+    ...gateChanges(report.gate_changes ?? [], layout),
     ...(report.kind === "agentdiff_suite_report" ? suite(report, layout) : scenario(report, report.notes, layout)),
-    ...(next ? [`Next, ${next.purpose}:`, codeBlock([next.command.map(shellWord).join(" ")], "sh")] : []),
+    ...(next ? [`Next, ${next.purpose}:\n\n${codeBlock([next.command.map(shellWord).join(" ")], "sh")}`] : []),
     ...(report.kind === "agentdiff_suite_report" ? closingLines(report).map(markdownText) : []),
   ];
-  return `${blocks.join("\n\n")}\n`;
+}
+
+/** What loosens the gate is never folded away. */
+function gateChanges(changes: readonly GateChange[], layout: Layout): string[] {
+  if (!changes.length) return [];
+  const list = (some: readonly GateChange[]): string =>
+    some
+      .flatMap((change) => [
+        `- **${gateChangeLabel(change)}** ${markdownText(change.message)}`,
+        ...change.details.map((line) => `  - ${markdownText(line)}`),
+      ])
+      .join("\n");
+  const open = layout.isComment ? Math.max(MOST_FINDINGS, changes.filter(({ loosens }) => loosens).length) : undefined;
+  const rest = changes.slice(open ?? changes.length);
+  const more = rest.length ? detail(counted(rest.length, "more change"), list(rest), layout) : [];
+  return section(gateChangesTitle(changes), [list(changes.slice(0, open)), ...more], layout);
 }
 
 function suite(report: SuiteReport, layout: Layout): string[] {
@@ -52,7 +86,8 @@ function suite(report: SuiteReport, layout: Layout): string[] {
   };
   const briefly = (scenarios: typeof brief): string[] => (scenarios.length ? [scenarios.map(item).join("\n")] : []);
   return [
-    ...findings(report, layout),
+    ...findings("Blocking", report.violations, layout),
+    ...findings("To review", report.warnings, layout),
     ...briefly(brief.filter(({ status }) => status === "error")),
     ...detailed.flatMap((one) => [`### ${label(one)}`, ...scenario(one, [], { ...layout, level: "####" })]),
     ...(detailed.length ? ["---"] : []),
@@ -71,8 +106,12 @@ function scenario(report: Report & Checked, notes: readonly string[], layout: La
   const rules = report.rules.map(
     ({ code, description, source }) => `- ${codeSpan(code)}: ${markdownText(`${description} (${source})`)}`,
   );
+  const toReview = findings("To review", report.warnings, layout);
+  // In a comment, nothing but what blocks stands between the verdict and its cause.
+  const isLesser = layout.isComment && report.violations.length > 0;
   return [
-    ...findings(report, layout),
+    ...findings("Blocking", report.violations, layout),
+    ...(isLesser ? [] : toReview),
     ...failureLines(report).map(markdownText),
     ...cause(report, layout),
     ...(differs ? section(markdownText(divergenceTitle(first)), [markdownText(first.explanation)], layout) : []),
@@ -80,6 +119,7 @@ function scenario(report: Report & Checked, notes: readonly string[], layout: La
     ...block(answerLines(report, WIDTH), "diff"),
     ...(explains && culprit ? section("Why", culprit.explanation.split("\n").map(markdownText), layout) : []),
     ...(attribution ? section("Where runs fail", [markdownText(attribution.explanation)], layout) : []),
+    ...(isLesser ? toReview : []),
     ...notes.map(note),
     ...(hasTree
       ? detail("Steps", codeBlock([`# ${TREE_LEGEND}`, ...treeLines(report.step_diffs, WIDTH)], "diff"), layout)
@@ -98,13 +138,10 @@ function block(lines: readonly string[], language: string): string[] {
   return lines.length ? [codeBlock(lines, language)] : [];
 }
 
-function findings({ violations, warnings }: Report | SuiteReport, layout: Layout): string[] {
-  const list = (title: string, all: readonly Finding[]): string[] => {
-    const { shown, rest } = selectFindings(all, MOST_FINDINGS);
-    const items = shown.map(({ code, message }) => `- **${codeSpan(code)}** ${markdownText(message)}`);
-    return all.length ? section(title, [items.join("\n"), ...(rest ? [markdownText(rest)] : [])], layout) : [];
-  };
-  return [...list("Blocking", violations), ...list("To review", warnings)];
+function findings(title: string, all: readonly Finding[], layout: Layout): string[] {
+  const { shown, rest } = selectFindings(all, MOST_FINDINGS);
+  const items = shown.map(({ code, message }) => `- **${codeSpan(code)}** ${markdownText(message)}`);
+  return all.length ? section(title, [items.join("\n"), ...(rest ? [markdownText(rest)] : [])], layout) : [];
 }
 
 function section(title: string, blocks: readonly string[], { level }: Layout): string[] {
@@ -113,7 +150,7 @@ function section(title: string, blocks: readonly string[], { level }: Layout): s
 
 function detail(title: string, content: string, layout: Layout): string[] {
   return layout.isComment
-    ? [`<details><summary>${title}</summary>`, content, "</details>"]
+    ? [`<details><summary>${title}</summary>\n\n${content}\n\n</details>`]
     : section(title, [content], layout);
 }
 

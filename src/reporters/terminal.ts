@@ -1,8 +1,9 @@
-import type { Checked, Finding, Report, SuiteReport } from "../model/report.js";
+import type { Checked, Finding, GateChange, Report, SuiteReport } from "../model/report.js";
 import { showName } from "../model/wording.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows, ruleLine, selectFindings } from "./figures.js";
+import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
 import { shellWord } from "./safe-text.js";
 import { briefLine, outline } from "./suite.js";
@@ -14,6 +15,7 @@ const MOST_FINDINGS = 8;
 export function renderTerminal(report: Report | SuiteReport, options: CommandRenderOptions): string {
   const page = new TerminalPage(options);
   page.heading(`${report.status.toUpperCase()}  ${report.summary}`, page.statusPaint(report.status));
+  writeGateChanges(page, report.gate_changes ?? []);
   if (report.kind === "agentdiff_suite_report") writeSuite(page, report, options);
   else {
     writeScenario(page, report, options);
@@ -29,6 +31,14 @@ export function renderTerminal(report: Report | SuiteReport, options: CommandRen
   page.blank();
   if (report.kind === "agentdiff_suite_report") for (const line of closingLines(report)) page.paragraph(line);
   return page.toString();
+}
+
+function writeGateChanges(page: TerminalPage, changes: readonly GateChange[]): void {
+  if (changes.length) page.heading(gateChangesTitle(changes));
+  for (const change of changes) {
+    page.labelled(gateChangeLabel(change), change.message, 2, change.loosens ? page.chalk.red : page.chalk.yellow);
+    for (const line of change.details) page.paragraph(line, 4, String, 2);
+  }
 }
 
 function writeSuite(page: TerminalPage, report: SuiteReport, options: CommandRenderOptions): void {

@@ -1,20 +1,25 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { Document } from "../adapters/document.js";
 import { objectOf } from "../adapters/fields.js";
-import { loadDocument } from "../adapters/load.js";
+import { loadBytes, loadDocument } from "../adapters/load.js";
 import type { Cassette } from "../model/cassette.js";
 import { checkRecordSchema, type StoredCheck, type StoredExamination } from "../model/check-record.js";
 import { UserError, within } from "../model/errors.js";
+import type { Json } from "../model/json.js";
 import { checkVersion, readTrace } from "../model/read-trace.js";
 import type { SuiteReport } from "../model/report.js";
 import { CHECK_KIND } from "../model/stored-run.js";
 import type { AgentTrace } from "../model/trace.js";
 import { validate } from "../model/validate.js";
 import { CHECK_VERSION } from "../model/versions.js";
+import { counted } from "../model/wording.js";
 import { renderJson } from "../reporters/json.js";
 import { writeReadable } from "./baselines.js";
 import { parseCassette, storedCassette } from "./cassette/format.js";
 import { openStore } from "./recordings.js";
+
+export const LAST_CHECK = "last-check.json";
 
 export interface Examination extends Omit<StoredExamination, "runs" | "cassette"> {
   runs: AgentTrace[];
@@ -38,8 +43,15 @@ export function checkPieces(record: CheckRecord, root: string, verdict?: SuiteRe
 }
 
 export async function readCheck(path: string, root: string): Promise<CheckRecord> {
-  const { data } = await loadDocument(path);
-  return within(path, () => {
+  return checkIn(await loadDocument(path), path, root);
+}
+
+export async function parseCheck(name: string, bytes: Uint8Array, root: string): Promise<CheckRecord> {
+  return checkIn(await loadBytes(name, bytes), name, root);
+}
+
+function checkIn({ data }: Document, name: string, root: string): CheckRecord {
+  return within(name, () => {
     if (objectOf(data).kind !== CHECK_KIND)
       throw new UserError('it is not a file that "agentdiff check --shard" wrote.');
     checkVersion(objectOf(data).schema_version, CHECK_VERSION, "check");
@@ -47,12 +59,18 @@ export async function readCheck(path: string, root: string): Promise<CheckRecord
     const scenarios = stored.scenarios.map(({ runs, cassette, ...rest }, i) =>
       within(`scenarios[${i}]`, () => ({
         ...rest,
-        runs: runs.map((run) => readTrace(run, () => {})),
+        runs: runsFor(rest.outcome, runs),
         cassette: cassette === undefined ? undefined : parseCassette(cassette, join(root, "-")),
       })),
     );
     return { ...stored, scenarios };
   });
+}
+
+function runsFor(outcome: Examination["outcome"], runs: readonly Json[]): AgentTrace[] {
+  const fits = outcome === "live" ? runs.length > 0 : runs.length === (outcome === "replayed" ? 2 : 0);
+  if (!fits) throw new UserError(`its outcome is ${outcome}, and it has ${counted(runs.length, "run")}. Check again.`);
+  return runs.map((run) => readTrace(run, () => {}));
 }
 
 export async function saveLastCheck(store: string, record: CheckRecord, root: string): Promise<void> {
@@ -70,5 +88,5 @@ export function shardFolder(store: string): string {
 }
 
 function lastCheckPath(store: string): string {
-  return join(store, "last-check.json");
+  return join(store, LAST_CHECK);
 }

@@ -1,8 +1,11 @@
 // What a baseline becomes when new runs are accepted.
+import { canReplay } from "../capture/replay/rerun.js";
 import { approvalOf } from "../gate/approval.js";
 import type { Policy } from "../gate/policy.js";
 import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
 import type { Cassette } from "../model/cassette.js";
+import { counted } from "../model/wording.js";
+import { shellWord } from "../reporters/safe-text.js";
 import type { Baseline } from "../store/baselines.js";
 import { type Advance, modeOf, windowSize } from "../store/rotation.js";
 import { failuresOf, hasCrashed } from "./expectations.js";
@@ -12,7 +15,7 @@ export interface Proposal extends Advance {
   cassette?: Cassette;
 }
 
-export interface ApprovalPlan {
+export interface ApprovalPlan extends Proposal {
   /** Why the runs cannot be accepted, if they cannot. */
   refusal?: string;
   baseline: Baseline;
@@ -23,7 +26,8 @@ export interface ApprovalPlan {
   topUpSize?: number;
 }
 
-export function planApproval({ name, scenario, old, fresh, policy }: Proposal, size: number | undefined): ApprovalPlan {
+export function planApproval(proposal: Proposal, size: number | undefined): ApprovalPlan {
+  const { name, scenario, old, fresh, policy } = proposal;
   const former = old?.runs ?? [];
   const { refusal: loop, breaksHabit = true } = old
     ? approvalOf({ name, baseline: former, candidates: fresh, policy })
@@ -39,6 +43,7 @@ export function planApproval({ name, scenario, old, fresh, policy }: Proposal, s
   const wanted = window(former.length);
   const crash = fresh.every(hasCrashed) && fresh[0]!.metadata?.failure && !former.every(hasCrashed);
   return {
+    ...proposal,
     refusal: loop
       ? `A new loop cannot be approved: ${loop} If the tool polls, add it to [invariants] allow_repeats.`
       : crash
@@ -49,4 +54,16 @@ export function planApproval({ name, scenario, old, fresh, policy }: Proposal, s
     wanted,
     topUpSize: wanted === (scenario.sample_runs ?? DEFAULT_SAMPLE_RUNS) ? undefined : wanted,
   };
+}
+
+/** What becomes of the baseline, in words that follow its name. */
+export function outcomeOf({ baseline: { runs }, fresh, replaces, cassette }: ApprovalPlan): string {
+  const done = replaces
+    ? `replaced by ${counted(runs.length, "new run")}`
+    : `${counted(fresh.length, "new run")} joined it, and it has ${runs.length}`;
+  return `${done}.${cassette && canReplay(cassette) ? " Its cassette is renewed." : ""}`;
+}
+
+export function topUpCommand({ name, topUpSize }: ApprovalPlan): string {
+  return `agentdiff record ${shellWord(name)} --top-up${topUpSize ? ` --runs ${topUpSize}` : ""}`;
 }

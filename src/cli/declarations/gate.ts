@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../../model/errors.js";
 import type { Shard } from "../../trials/shards.js";
 import {
   addFormatFlag,
@@ -11,6 +12,8 @@ import {
   listFlag,
   numberFlag,
 } from "../flags.js";
+import type { Io } from "../io.js";
+import type { PullRequestFlags } from "../pull-request.js";
 import type { Declare } from "./declare.js";
 
 export const declareGateCommands: Declare = (program, io, finish) => {
@@ -29,7 +32,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
   addTimeoutFlag(addSuiteFlags(check));
   addInputFlags(addReportFlags(check).optionsGroup("Input:"));
   addGateFlags(check).action(async (words, flags) =>
-    finish(await (await import("../check.js")).check(words, flags, io)),
+    finish(await reporting(flags, io, (await import("../check.js")).check(words, flags, io))),
   );
 
   const diff = program
@@ -38,9 +41,10 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .usage("[options] <baseline> <candidate>")
     .argument("<baseline>", "a trace, an envelope, a file of runs or results, a folder, a run's id, or - for stdin")
     .argument("[candidate]", "the same, after the change");
-  addInputFlags(addReportFlags(diff).optionsGroup("Input:"))
-    .option("--scenario <name>", "the [scenario.NAME] whose settings apply")
-    .option("--baseline-config <file>", "report the settings that differ from this config");
+  addInputFlags(addReportFlags(diff).optionsGroup("Input:")).option(
+    "--scenario <name>",
+    "the [scenario.NAME] whose settings apply",
+  );
   addGateFlags(diff)
     .optionsGroup("Baseline:")
     .option("-b, --baseline <path>", "the baseline, in place of the first argument")
@@ -53,9 +57,10 @@ export const declareGateCommands: Declare = (program, io, finish) => {
       ]),
     )
     .option("--max-drift <tdi>", "the most that staged rotation accepts (default: 0.05)", numberFlag(0, 1))
-    .action(async (first, second, flags) =>
-      finish(await (await import("../diff.js")).diff(second === undefined ? [first] : [first, second], flags, io)),
-    );
+    .action(async (first, second, flags) => {
+      const paths = second === undefined ? [first] : [first, second];
+      finish(await reporting(flags, io, (await import("../diff.js")).diff(paths, flags, io)));
+    });
 
   const approve = program
     .command("approve")
@@ -63,7 +68,8 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .usage("[options] [scenario... | BASELINE CANDIDATE]")
     .argument("[scenario...]", "which to accept (default: all that ran live), or two sides as for diff")
     .option("--runs <count>", "how many runs a baseline keeps (default: its sample_runs)", countFlag(2))
-    .option("--scenario <name>", "with two sides, the [scenario.NAME] whose settings apply");
+    .option("--scenario <name>", "with two sides, the [scenario.NAME] whose settings apply")
+    .option("--pr <number>", "say so in a comment on this pull request", countFlag(1));
   addInputFlags(approve).action(async (words, flags) =>
     finish(await (await import("../approve.js")).approve(words, flags, io)),
   );
@@ -74,9 +80,18 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .argument("[file...]", "the file of every shard, or folders of them (default: those in the store)")
     .option("--refresh-cassettes", "renew the cassettes of the scenarios that passed live");
   addReportFlags(addStoreFlags(merge)).action(async (files, flags) =>
-    finish(await (await import("../merge.js")).merge(files, flags, io)),
+    finish(await reporting(flags, io, (await import("../merge.js")).merge(files, flags, io))),
   );
 };
+
+/** With --pr, a command that could not run says that in its comment too. */
+function reporting(flags: PullRequestFlags, io: Io, work: Promise<number>): Promise<number> {
+  return work.catch(async (error) => {
+    if (flags.pr && error instanceof UserError)
+      await (await import("../pull-request.js")).postProblem(error, flags, io);
+    throw error;
+  });
+}
 
 function addReportFlags(command: Command): Command {
   addFormatFlag(command.optionsGroup("Report:"), "terminal (default), json, markdown, pr or junit");
@@ -84,7 +99,14 @@ function addReportFlags(command: Command): Command {
     .option("--explain", "name the culprit step, and list every rule")
     .option("--tree", "show the aligned steps")
     .option("--fail-on-regression", "exit 1 on a regression (default)")
-    .option("--no-fail-on-regression", "exit 0 on a regression");
+    .option("--no-fail-on-regression", "exit 0 on a regression")
+    .optionsGroup("Pull request:")
+    .option("--pr <number>", "keep the report in a comment on it, and in the job summary", countFlag(1))
+    .option("--pr-key <name>", "keep a comment apart from this project's other reports")
+    .option("--base-ref <ref>", "report the settings, scenarios and baselines that changed since this commit")
+    .addOption(
+      new Option("--baseline-config <file>", "report the settings that differ from this config").conflicts("baseRef"),
+    );
 }
 
 function addGateFlags(command: Command): Command {

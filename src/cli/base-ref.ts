@@ -1,0 +1,85 @@
+// The work of --base-ref and --baseline-config, which comes before a command runs an agent or writes a baseline.
+import { basename, posix } from "node:path";
+import { openProject, type Project } from "../config/project.js";
+import { withRecordedScenarios } from "../config/recorded.js";
+import { Repository } from "../git/repository.js";
+import { type Snapshot, withSnapshot } from "../git/snapshot.js";
+import { runningWorkflow } from "../github/variables.js";
+import {
+  baselinesAt,
+  diffGoalposts,
+  fileChanges,
+  type Goalposts,
+  goalpostChanges,
+  goalpostsOf,
+  inReport,
+  type Place,
+  pluginFiles,
+  projectGoalposts,
+  startOf,
+} from "../goalposts/changes.js";
+import { ruleChanges } from "../goalposts/settings.js";
+import type { GateChange } from "../model/report.js";
+import type { Settings } from "../model/settings.js";
+import type { InputFlags } from "./flags.js";
+import { loadInput, loadSettings } from "./input.js";
+import type { Io } from "./io.js";
+import { isUpdatable, rootOf } from "./locations.js";
+
+type Sides = (base: Snapshot, place: Place, repository: Repository) => Promise<[before: Goalposts, after: Goalposts]>;
+
+export interface BaseFlags extends InputFlags {
+  baseRef?: string;
+  baselineConfig?: string;
+}
+
+export async function projectChanges(project: Project, flags: BaseFlags, io: Io): Promise<GateChange[] | undefined> {
+  if (flags.baselineConfig !== undefined) {
+    const earlier = await openProject(project.root, await loadSettings(flags.baselineConfig, io));
+    const before = goalpostsOf(await withRecordedScenarios(earlier));
+    return inReport(ruleChanges(before, goalpostsOf(project), io.env));
+  }
+  return changesSince(project.settings, flags, io, async (base, place, repository) => {
+    const suites = project.scenarios.flatMap(({ suite }) => (suite && repository.pathOf(suite.file)) ?? []);
+    return [await projectGoalposts(base, place, suites), goalpostsOf(project)];
+  });
+}
+
+export async function diffChanges(
+  baseline: string,
+  settings: Settings,
+  flags: BaseFlags,
+  io: Io,
+): Promise<GateChange[] | undefined> {
+  if (flags.baselineConfig !== undefined)
+    return inReport(ruleChanges({ settings: await loadSettings(flags.baselineConfig, io) }, { settings }, io.env));
+  return changesSince(settings, flags, io, async (base, place, repository) => {
+    // A commit cannot change a baseline that is outside the repository.
+    const path = isUpdatable(baseline) ? repository.pathOf(baseline) : undefined;
+    return [
+      await diffGoalposts(base, place, path),
+      { settings, baselines: path === undefined ? new Map() : baselinesAt(baseline) },
+    ];
+  });
+}
+
+async function changesSince(
+  settings: Settings,
+  flags: BaseFlags,
+  io: Io,
+  sidesIn: Sides,
+): Promise<GateChange[] | undefined> {
+  if (flags.baseRef === undefined) return undefined;
+  const root = rootOf(flags);
+  const repository = Repository.open(root, io.env, "--base-ref");
+  const folder = repository.pathOf(".") ?? repository.pathOf(root)!;
+  // One that was not named is looked for afresh, since the change may have removed it or put another in its way.
+  const config = flags.config && posix.join(repository.pathOf(root)!, basename(flags.config));
+  return withSnapshot(repository, startOf(repository, flags.baseRef), async (base) => {
+    const [before, after] = await sidesIn(base, { folder, config }, repository);
+    const changes = await goalpostChanges(before, after, (path) => loadInput(path, flags, settings, io), io.env);
+    const plugins = pluginFiles(settings, root).flatMap((file) => repository.pathOf(file) ?? []);
+    const files = fileChanges(base, repository.top, [...plugins, ...runningWorkflow(io.env)]);
+    return inReport([...changes, ...files], base);
+  });
+}

@@ -1,0 +1,46 @@
+import { basename, posix } from "node:path";
+import { CONFIG_NAME } from "../config/find.js";
+import { Repository } from "../git/repository.js";
+import { answer } from "../github/approve/bot.js";
+import { Refusal, readRequest } from "../github/approve/request.js";
+import { openJob } from "../github/job.js";
+import { gateName, gateWorkflow } from "../github/names.js";
+import { commitCassettes } from "../github/refresh.js";
+import type { StoreFlags } from "./flags.js";
+import { EXIT, type Io, tell, voiceOf } from "./io.js";
+import { rootOf } from "./locations.js";
+
+interface BotFlags extends StoreFlags {
+  workflow?: string;
+  check?: string;
+}
+
+export async function approveFromComment(flags: BotFlags, io: Io): Promise<number> {
+  const { repository, folder } = checkoutOf(flags, io);
+  const request = await readRequest(io.env, folder);
+  if (typeof request === "string") {
+    tell(io, `${request} There is nothing to do.`);
+    return EXIT.pass;
+  }
+  const { workflow = gateWorkflow(folder), check = gateName(folder) } = flags;
+  const config = posix.join(folder, basename(flags.config ?? CONFIG_NAME));
+  try {
+    await answer(request, { repository, folder, config, workflow, check }, openJob(io.env, voiceOf(io)));
+    return EXIT.pass;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    for (const line of [`Not approved. ${error.message}`, ...error.details]) tell(io, line);
+    return EXIT.regression;
+  }
+}
+
+export async function refresh(flags: StoreFlags, io: Io): Promise<number> {
+  const { repository, folder } = checkoutOf(flags, io);
+  await commitCassettes(openJob(io.env, voiceOf(io)), repository, folder);
+  return EXIT.pass;
+}
+
+function checkoutOf(flags: StoreFlags, io: Io): { repository: Repository; folder: string } {
+  const repository = Repository.open(rootOf(flags), io.env, "This command");
+  return { repository, folder: repository.pathOf(rootOf(flags))! };
+}

@@ -1,0 +1,45 @@
+// A project as a commit has it. None of its code or plug-ins is loaded, and nothing outside the commit is read.
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import type { Snapshot } from "../git/snapshot.js";
+import type { Settings } from "../model/settings.js";
+import { CONFIG_NAME } from "./find.js";
+import { readConfig } from "./load.js";
+import { type Project, projectWith, suitesAmong, USUAL_SUITES } from "./project.js";
+import { withRecordedScenarios } from "./recorded.js";
+
+/** The config that a command in `folder` would find. If there is none, where it would be. */
+export function configIn(snapshot: Snapshot, folder: string): string {
+  for (let at = folder || "."; ; at = posix.dirname(at)) {
+    if (snapshot.has(posix.join(at, CONFIG_NAME))) return posix.join(at, CONFIG_NAME);
+    if (at === ".") return posix.join(folder, CONFIG_NAME);
+  }
+}
+
+export function committedSettings(snapshot: Snapshot, config: string): Settings {
+  return snapshot.copy((path) => path === config).length ? readConfig(snapshot.at(config), () => {}) : {};
+}
+
+/** `moreSuites` are files beside the configured ones. Like the config, each is named by its path in the repository. */
+export async function committedProject(
+  snapshot: Snapshot,
+  config: string,
+  moreSuites: readonly string[],
+): Promise<Project> {
+  const root = posix.dirname(config);
+  const settings = committedSettings(snapshot, config);
+  const copied = (isWanted: (path: string) => boolean): string[] =>
+    snapshot.copy(isWanted).map((path) => snapshot.at(path));
+  const matching = (globs: readonly string[]): string[] =>
+    globs.filter(Boolean).flatMap((glob) => {
+      const matches = picomatch(posix.normalize(glob));
+      return copied(
+        (path) => /\.(?:ya?ml|json)$/i.test(path) && matches(posix.relative(`/${root}`, `/${path}`)),
+      ).sort();
+    });
+
+  const usual = settings.suites ? matching(settings.suites) : suitesAmong(matching(USUAL_SUITES));
+  const files = [...usual, ...copied((path) => moreSuites.includes(path))];
+  snapshot.copy((path) => posix.dirname(path) === posix.join(root, "baselines"));
+  return withRecordedScenarios(await projectWith(snapshot.at(root), settings, files));
+}

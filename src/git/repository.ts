@@ -1,0 +1,62 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { UserError } from "../model/errors.js";
+import type { Environment } from "../redaction/redactor.js";
+
+const MOST_OUTPUT_BYTES = 2 ** 31 - 1;
+
+/** A git checkout. Its methods only read. */
+export class Repository {
+  private constructor(
+    readonly top: string,
+    private readonly env: Environment,
+  ) {}
+
+  /** Undefined outside a checkout, or without git. */
+  static find(folder: string, env: Environment): Repository | undefined {
+    const top = new Repository(folder, env).answer("rev-parse", "--show-toplevel");
+    return top ? new Repository(resolve(top), env) : undefined;
+  }
+
+  /** `purpose` names what needs it. */
+  static open(folder: string, env: Environment, purpose: string): Repository {
+    const top = new Repository(folder, env).output(["rev-parse", "--show-toplevel"], { purpose });
+    return new Repository(resolve(top.toString().trimEnd()), env);
+  }
+
+  output(args: string[], { input, purpose = "It" }: { input?: string; purpose?: string } = {}): Buffer {
+    const options = { cwd: this.top, env: this.env, input, maxBuffer: MOST_OUTPUT_BYTES };
+    const { status, stdout, stderr, error } = spawnSync("git", args, options);
+    if (status === 0) return stdout;
+    const reason = error?.message ?? stderr.toString().split("\n")[0];
+    throw new UserError(`${purpose} needs git and a checkout, and "git ${args[0]}" failed: ${reason}`);
+  }
+
+  /** What git prints, or undefined if it says no. */
+  answer(...args: string[]): string | undefined {
+    try {
+      return this.output(args).toString().trimEnd();
+    } catch {
+      return undefined;
+    }
+  }
+
+  commitOf(ref: string): string | undefined {
+    return this.answer("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+  }
+
+  /** The path as git spells it: "" for the top, and undefined outside it. The file need not exist. */
+  pathOf(file: string): string | undefined {
+    return pathWithin(this.top, withRealFolders(resolve(file)));
+  }
+}
+
+export function pathWithin(folder: string, file: string): string | undefined {
+  const path = relative(folder, file);
+  return path === ".." || path.startsWith(`..${sep}`) || isAbsolute(path) ? undefined : path.replaceAll(sep, "/");
+}
+
+function withRealFolders(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(withRealFolders(dirname(path)), basename(path));
+}

@@ -1,0 +1,175 @@
+// What an approval would commit, and the verdict after it. It reads two commits and the check's file, and runs nothing.
+import { existsSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { loadFile, oneScenario } from "../../adapters/load.js";
+import { prepared } from "../../adapters/prepared.js";
+import { committedProject } from "../../config/committed.js";
+import type { Project, Runnable } from "../../config/project.js";
+import { approvalOf } from "../../gate/approval.js";
+import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
+import { isBlocked } from "../../gate/status.js";
+import { type Snapshot, shortCommit } from "../../git/snapshot.js";
+import type { LoadRuns } from "../../goalposts/baselines.js";
+import {
+  fileChanges,
+  type Goalposts,
+  goalpostChanges,
+  goalpostsOf,
+  inReport,
+  projectGoalposts,
+} from "../../goalposts/changes.js";
+import { sameValue } from "../../model/canonical.js";
+import { UserError, within } from "../../model/errors.js";
+import type { SuiteReport } from "../../model/report.js";
+import type { Settings } from "../../model/settings.js";
+import { showName, showValue } from "../../model/wording.js";
+import { Redactor } from "../../redaction/redactor.js";
+import { briefLine } from "../../reporters/suite.js";
+import { type CheckRecord, type Examination, parseCheck } from "../../store/checks.js";
+import { cassettePathOf } from "../../store/folders.js";
+import { writeBaseline } from "../../store/recordings.js";
+import { type ApprovalPlan, outcomeOf, planApproval, topUpCommand } from "../../trials/approve.js";
+import { liveScenarios, proposalsOf } from "../../trials/proposals.js";
+import { openSuite, type Suite } from "../../trials/suite.js";
+import { verdictOn } from "../../trials/verdict.js";
+import type { Files } from "../commits.js";
+import { Refusal } from "./request.js";
+
+const COMMIT = /^[\da-f]{7,64}$/i;
+
+export interface Question {
+  head: Snapshot;
+  /** Of the commit that the pull request started from. */
+  base: Snapshot;
+  /** The config and the gate's workflow, by their paths in the repository. */
+  config: string;
+  workflow: string;
+  checkFile: Uint8Array;
+  words: readonly string[];
+}
+
+export interface Decision {
+  files: Files;
+  /** A sentence on each baseline. */
+  outcomes: string[];
+  report: SuiteReport;
+}
+
+/** Undefined if no scenario ran live, so that there is nothing to approve. */
+export async function decide(question: Question): Promise<Decision | undefined> {
+  const { head, base, config, workflow } = question;
+  const root = posix.dirname(config);
+  const seen = await parseCheck("The check's file", question.checkFile, head.at(root));
+  const suiteFiles = seen.suite_files.map((file) => posix.join(root, file));
+  const project = await committedProject(head, config, suiteFiles);
+  const load: LoadRuns = async (path) => {
+    const file = await loadFile(path);
+    const { runs, envelope } = within(path, () => oneScenario(file));
+    return { envelope, runs: prepared(runs, project.settings, {}) };
+  };
+  const record = vetted(seen, project, head.commit);
+  const scenarios = project.scenarios.filter(({ name }) => record.suite.includes(name));
+  const open = (flags: Settings): Promise<Suite> => openSuite(scenarios, project.settings, flags, load);
+  // The file's own flags could allow a loop, so they count only where they are stricter.
+  const suite = await open({});
+  if (suite.digest !== record.plan)
+    throw new Refusal(`The check had other baselines or settings than ${shortCommit(head.commit)} has. Run it again.`);
+
+  const names = scenarioNames(question.words, record, head.commit);
+  const proposals = proposalsOf(
+    liveScenarios(record, names, () => {}),
+    suite,
+  );
+  if (!proposals.length) return undefined;
+  const before = await projectGoalposts(base, { folder: root, config }, suiteFiles);
+  const plans = proposals.map((proposal) => planApproval(proposal, undefined));
+  for (const plan of plans) await refuseFaults(plan, before, load);
+
+  for (const { path, baseline, cassette } of plans) await writeBaseline(path, baseline, cassette);
+  const report = verdictAfter(record, [await open({}), await open(record.flags)]);
+  head.copy((path) => path === workflow);
+  const changes = await goalpostChanges(before, goalpostsOf(project), load, {});
+  report.gate_changes = inReport([...changes, ...fileChanges(base, head.folder, [workflow])], base);
+  const written = plans.flatMap(({ path }) => [path, cassettePathOf(path)]).filter((path) => existsSync(path));
+  return {
+    files: new Map(written.map((path) => [head.pathOf(path)!, readFileSync(path)])),
+    outcomes: plans.map(sentenceOn),
+    report,
+  };
+}
+
+/** The record with its runs redacted again, if it is one whole check of this commit. */
+function vetted(record: CheckRecord, { scenarios, settings }: Project, commit: string): CheckRecord {
+  if (record.head !== commit) {
+    throw new Refusal(
+      `The check did not run on ${shortCommit(commit)}. Its workflow must check out the head commit, and give --pr.`,
+    );
+  }
+  const names = record.scenarios.map(({ name }) => name);
+  if (record.shard.count > 1 || !sameValue(names.toSorted(), [...new Set(record.suite)].sort()))
+    throw new Refusal("The check's file has only a part of its suite. With shards, keep the file that merge leaves.");
+  const examinations = record.scenarios.map((found) => {
+    const scenario = scenarios.find(({ name }) => name === found.name);
+    if (!scenario) throw new Refusal(`The check ran ${showName(found.name)}, which is no scenario of this commit.`);
+    if (!isOwnCassette(found, scenario, settings))
+      throw new Refusal(`The check's cassette for ${showName(found.name)} is not of that scenario's runs.`);
+    return { ...found, runs: prepared(found.runs, settings, {}) };
+  });
+  return { ...record, scenarios: examinations };
+}
+
+/** A cassette names a command and its folder, which a later check may run. */
+function isOwnCassette({ cassette, runs }: Examination, scenario: Runnable, { redaction }: Settings): boolean {
+  if (!cassette) return true;
+  const redactor = new Redactor(redaction);
+  const [stored, own] = [cassette, scenario].map(({ agent }) =>
+    "command" in agent ? { command: redactor.commandLine(agent.command) } : agent,
+  );
+  const isOfRuns = runs.some(({ trace_id }) => trace_id === cassette.run_id);
+  return isOfRuns && cassette.cwd === scenario.cwd && sameValue(stored!, own!);
+}
+
+function scenarioNames(words: readonly string[], { suite }: CheckRecord, head: string): string[] {
+  const commits = words.filter((word) => COMMIT.test(word) && !suite.includes(word));
+  const other = commits.find((commit) => !head.startsWith(commit.toLowerCase()));
+  if (other)
+    throw new Refusal(`The head is ${shortCommit(head)} now, and not ${showValue(other)}. Read its report first.`);
+  return words.filter((word) => !commits.includes(word));
+}
+
+/** A pull request cannot make its own loop approvable, by a setting or by a baseline that has the loop. */
+async function refuseFaults(plan: ApprovalPlan, { settings, baselines }: Goalposts, load: LoadRuns): Promise<void> {
+  const { name, old, fresh, refusal } = plan;
+  if (refusal) throw new Refusal(`${showName(name)} is refused. ${refusal}`);
+  const known = baselines.has(name) ? await load(baselines.get(name)!).catch(unlessOurs) : undefined;
+  const policy = resolvePolicy(settings, {}, scenariosIn(settings).get(name));
+  const { refusal: loop } = approvalOf({ name, baseline: (known ?? old!).runs, candidates: fresh, policy });
+  if (loop) {
+    throw new Refusal(
+      `${showName(name)} is refused. By the base's settings and baseline it has a new loop: ${loop} If the tool polls, merge its allow_repeats first.`,
+    );
+  }
+}
+
+function unlessOurs(error: unknown): undefined {
+  if (error instanceof UserError) return undefined;
+  throw error;
+}
+
+/** The same runs, judged by the new baselines. Approving cannot lift a limit, or settle a scenario that did not run. */
+function verdictAfter(record: CheckRecord, suites: readonly Suite[]): SuiteReport {
+  const reports = suites.map((suite) => verdictOn(record, suite));
+  const blocked = reports.find((report) => isBlocked(report, record.fail_on_inconclusive));
+  if (!blocked) return { ...reports.at(-1)!, spent: undefined, outdated_cassettes: [] };
+  const unsettled = blocked.scenarios.filter(({ status }) => status !== "pass");
+  throw new Refusal(`The check would still not pass, so nothing is committed. ${blocked.summary}`, [
+    ...blocked.violations.map(({ code, message }) => `${code}: ${message}`),
+    ...unsettled.slice(0, 20).map((scenario) => `${showName(scenario.name)}: ${briefLine(scenario)}`),
+  ]);
+}
+
+function sentenceOn(plan: ApprovalPlan): string {
+  const isShort = plan.baseline.runs.length < plan.wanted;
+  const advice = isShort ? ` To bring it up to ${plan.wanted} runs, run ${showValue(topUpCommand(plan), 200)}.` : "";
+  return `The baseline of ${showName(plan.name)}: ${outcomeOf(plan)}${advice}`;
+}

@@ -1,0 +1,87 @@
+// Puts a page where reviewers look. A failure to do so is a warning, since it says nothing of the agent.
+import { appendFileSync } from "node:fs";
+import { shortCommit } from "../git/snapshot.js";
+import { fileError, UserError } from "../model/errors.js";
+import type { Environment } from "../redaction/redactor.js";
+import { MOST_IN_COMMENT } from "../reporters/markdown.js";
+import { codeSpan } from "../reporters/safe-text.js";
+import { hasStatus } from "./client.js";
+import { addComment, keepComment } from "./comments.js";
+import { asBot } from "./identity.js";
+import { type Job, openJob, type Voice } from "./job.js";
+
+/** A step's summary may have 1 MiB, and a character takes up to three bytes. */
+const MOST_IN_SUMMARY = 340_000;
+
+/** Renders Markdown of at most so many characters. */
+export type Page = (most: number) => string;
+
+/** Whose report a comment holds. */
+export interface Subject {
+  /** The project's path in the repository. */
+  folder: string;
+  /** From --pr-key. */
+  key?: string;
+  commit?: string;
+}
+
+export async function publish(
+  page: Page,
+  pull: number,
+  subject: Subject,
+  env: Environment,
+  voice: Voice,
+): Promise<void> {
+  const isInSummary = addToSummary(page, env, voice);
+  await orWarn(isInSummary ? "The report is only in the job summary" : "No comment is posted", voice, () => {
+    const job = openJob(env, voice);
+    return asBot(job, (github) => keepComment(github, job, pull, keyOf(subject), signed(page, subject, job)));
+  });
+}
+
+/** As the workflow, which wrote the comment. */
+export function updateReport(page: Page, pull: number, subject: Subject, job: Job): Promise<void> {
+  return orWarn("The report is not updated", job, () =>
+    keepComment(job.github, job, pull, keyOf(subject), signed(page, subject, job)),
+  );
+}
+
+export function announce(text: string, pull: number, env: Environment, voice: Voice): Promise<void> {
+  return orWarn("No comment is posted", voice, () => {
+    const job = openJob(env, voice);
+    return asBot(job, (github) => addComment(github, job, pull, text));
+  });
+}
+
+export function addToSummary(page: Page, { GITHUB_STEP_SUMMARY: file }: Environment, { tell }: Voice): boolean {
+  if (!file) return false;
+  const text = page(MOST_IN_SUMMARY);
+  try {
+    appendFileSync(file, `${text}\n`);
+    return true;
+  } catch (error) {
+    tell(`warning: The job summary is not written. ${(fileError(file, error) as Error).message}`);
+    return false;
+  }
+}
+
+export async function orWarn(outcome: string, { tell }: Voice, work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const hint = hasStatus(error, 403) ? " A fork's token is read-only; any other needs pull-requests: write." : "";
+    tell(`warning: ${outcome}. ${error.message}${hint}`);
+  }
+}
+
+function keyOf({ folder, key = "" }: Subject): string {
+  return JSON.stringify([folder, key]);
+}
+
+/** A comment outlives its commit, so it says which one it is about. */
+export function signed(page: Page, { folder, key, commit }: Subject, { runUrl }: Job): string {
+  const names = [folder, key].flatMap((name) => (name ? codeSpan(name.slice(0, 100)) : []));
+  const parts = [...names, commit && `commit ${shortCommit(commit)}`, runUrl && `[log](<${runUrl}>)`].filter(Boolean);
+  return page(MOST_IN_COMMENT) + (parts.length ? `\n<sub>${parts.join(" · ")}</sub>\n` : "");
+}

@@ -1,0 +1,99 @@
+import { existsSync, readFileSync } from "node:fs";
+import type { RunFile } from "../adapters/load.js";
+import { withMode } from "../config/scenario.js";
+import { judgeScenario } from "../gate/evaluate.js";
+import { resolvePolicy, scenariosIn } from "../gate/policy.js";
+import { HARMLESS } from "../gate/traits/all.js";
+import { sameValue } from "../model/canonical.js";
+import { fileError, UserError } from "../model/errors.js";
+import type { Json } from "../model/json.js";
+import type { GateChange } from "../model/report.js";
+import type { Settings } from "../model/settings.js";
+import type { AgentTrace } from "../model/trace.js";
+import { counted, showName } from "../model/wording.js";
+import { cassettePathOf } from "../store/folders.js";
+
+const MOST_DETAILS = 4;
+
+/** The path of each scenario's baseline. */
+export type BaselineFiles = ReadonlyMap<string, string>;
+export type LoadRuns = (path: string) => Promise<RunFile>;
+
+/** `settings` are the old ones, by which a changed baseline is judged. */
+export async function baselineChanges(
+  before: BaselineFiles,
+  after: BaselineFiles,
+  settings: Settings,
+  load: LoadRuns,
+): Promise<GateChange[]> {
+  const changes: GateChange[] = [];
+  for (const subject of new Set([...before.keys(), ...after.keys()])) {
+    const [old, fresh, name] = [before.get(subject), after.get(subject), showName(subject)];
+    const entry = { kind: "baseline" as const, subject, change: "changed" as const, loosens: false, details: [] };
+    if (!old) changes.push({ ...entry, change: "added", message: `The baseline of ${name} is new.` });
+    else if (!fresh)
+      changes.push({ ...entry, change: "removed", loosens: true, message: `The baseline of ${name} is removed.` });
+    else if (!haveSameText(old, fresh))
+      changes.push({ ...entry, ...(await meaningOf(subject, old, fresh, settings, load)) });
+    else if (!haveSameText(cassettePathOf(old), cassettePathOf(fresh))) {
+      const message = `The cassette of ${name} changed and its baseline did not. What replays it passes with no live run.`;
+      changes.push({ ...entry, kind: "cassette", message });
+    }
+  }
+  return changes;
+}
+
+/** A checkout may change the line ends. Two files that are not there are the same. */
+export function haveSameText(...paths: [string, string]): boolean {
+  const [first, second] = paths.map((path) => {
+    try {
+      return existsSync(path) ? readFileSync(path, "latin1").replaceAll("\r\n", "\n") : undefined;
+    } catch (error) {
+      throw fileError(path, error);
+    }
+  });
+  return first === second;
+}
+
+/** What the old gate would have said of the runs that the baseline gained. */
+async function meaningOf(
+  name: string,
+  oldPath: string,
+  freshPath: string,
+  settings: Settings,
+  load: LoadRuns,
+): Promise<Pick<GateChange, "message" | "loosens" | "details">> {
+  const subject = `The baseline of ${showName(name)}`;
+  try {
+    const [old, fresh] = [await load(oldPath), await load(freshPath)];
+    const gained = fresh.runs.filter((run) => !old.runs.some((other) => isSameRun(run, other)));
+    const kept = fresh.runs.length - gained.length;
+    const [oldMode, mode] = [old, fresh].map(({ envelope }) => envelope?.mode ?? "statistical");
+    const policy = resolvePolicy(settings, {}, withMode(scenariosIn(settings).get(name) ?? {}, oldMode));
+    const report =
+      gained.length && !old.scenarios && judgeScenario({ name, baseline: old.runs, candidates: gained, policy });
+    const findings = report ? [...report.violations, ...report.warnings].filter(({ code }) => isChange(code)) : [];
+    const details = findings.slice(0, MOST_DETAILS).map(({ code, message }) => `${code}: ${message}`);
+    if (findings.length > MOST_DETAILS) details.push(`and ${counted(findings.length - MOST_DETAILS, "more finding")}`);
+    if (mode !== oldMode) details.push(`mode: ${oldMode} -> ${mode}`);
+    const runs = `${counted(gained.length, "new run")}, and ${kept} of the ${old.runs.length} that it had`;
+    const accepts = Boolean(report && report.status !== "pass");
+    return {
+      message: `${subject} has ${runs}.${accepts ? " It accepts what the old one did not:" : ""}`,
+      loosens: accepts || (!gained.length && kept < old.runs.length),
+      details,
+    };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { message: `${subject} changed, and the two cannot be compared:`, loosens: false, details: [error.message] };
+  }
+}
+
+/** An id alone proves nothing, since a run can be edited by hand. */
+function isSameRun(a: AgentTrace, b: AgentTrace): boolean {
+  return a.trace_id === b.trace_id && sameValue(a as unknown as Json, b as unknown as Json);
+}
+
+function isChange(code: string): boolean {
+  return code === "changed_answer" || (!HARMLESS.has(code) && !code.endsWith("_unknown"));
+}

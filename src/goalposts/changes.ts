@@ -1,0 +1,116 @@
+// What a change did to its own gate, found by comparing it with the commit that it started from.
+import { join, posix, resolve } from "node:path";
+import { committedProject, committedSettings, configIn } from "../config/committed.js";
+import type { Project } from "../config/project.js";
+import type { Repository } from "../git/repository.js";
+import type { Snapshot } from "../git/snapshot.js";
+import { UserError } from "../model/errors.js";
+import type { GateChange } from "../model/report.js";
+import type { Settings } from "../model/settings.js";
+import { showValue } from "../model/wording.js";
+import type { Environment } from "../redaction/redactor.js";
+import { cassettePathOf, kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
+import { type BaselineFiles, baselineChanges, haveSameText, type LoadRuns } from "./baselines.js";
+import { type Rules, ruleChanges } from "./settings.js";
+
+export interface Goalposts extends Rules {
+  baselines: BaselineFiles;
+  /** Why the rest of them could not be read, if so. */
+  problem?: string;
+}
+
+/** Where the histories part, so that later work on the base is not laid at this change's door. */
+export function startOf(repository: Repository, baseRef: string, head = "HEAD"): string {
+  const base = repository.commitOf(baseRef) ?? repository.commitOf(`origin/${baseRef}`);
+  if (!base)
+    throw new UserError(
+      `The base ${showValue(baseRef)} is no commit in this clone. Fetch it; in GitHub Actions, check out with fetch-depth: 0.`,
+    );
+  // A shallow clone may not reach that far back.
+  return repository.answer("merge-base", base, head) ?? base;
+}
+
+export function goalpostsOf({ settings, scenarios }: Project): Goalposts {
+  const recorded = scenarios.filter(({ baselinePath }) => kindOf(baselinePath) === "file");
+  return {
+    settings,
+    runnable: scenarios.map(({ name }) => name),
+    baselines: new Map(recorded.map(({ name, baselinePath }) => [name, baselinePath])),
+  };
+}
+
+/** The baselines in a file or a folder. */
+export function baselinesAt(path: string): BaselineFiles {
+  if (kindOf(path) !== "folder") return new Map(kindOf(path) === "file" ? [[scenarioNameOf(path), path]] : []);
+  return new Map([...scenarioFiles(path, () => {})].map(([name, [first]]) => [name, first!]));
+}
+
+/** Paths are those of the repository. Without `config`, it is the nearest to `folder`. */
+export interface Place {
+  folder: string;
+  config?: string;
+}
+
+export function projectGoalposts(base: Snapshot, { folder, config }: Place, suites: string[]): Promise<Goalposts> {
+  return orUnreadable(async () => goalpostsOf(await committedProject(base, config ?? configIn(base, folder), suites)));
+}
+
+export function diffGoalposts(base: Snapshot, { folder, config }: Place, baseline?: string): Promise<Goalposts> {
+  return orUnreadable(async () => {
+    const settings = committedSettings(base, config ?? configIn(base, folder));
+    if (baseline === undefined) return { settings, baselines: new Map() };
+    const own = [baseline, cassettePathOf(baseline)];
+    base.copy((path) => own.includes(path) || posix.dirname(path) === (baseline || "."));
+    return { settings, baselines: baselinesAt(base.at(baseline)) };
+  });
+}
+
+/** The change may be the one that mends it. */
+async function orUnreadable(read: () => Promise<Goalposts>): Promise<Goalposts> {
+  try {
+    return await read();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { settings: {}, baselines: new Map(), problem: error.message };
+  }
+}
+
+export async function goalpostChanges(
+  before: Goalposts,
+  after: Goalposts,
+  load: LoadRuns,
+  env: Environment,
+): Promise<GateChange[]> {
+  if (before.problem) {
+    const message = "The base's gate cannot be read, so any of it may have changed:";
+    return [{ kind: "file", subject: "base", change: "changed", loosens: false, message, details: [before.problem] }];
+  }
+  const rules = ruleChanges(before, after, env);
+  const whole = new Set(rules.filter(({ kind }) => kind === "scenario").map(({ subject }) => subject));
+  const baselines = await baselineChanges(before.baselines, after.baselines, before.settings, load);
+  return [...rules, ...baselines.filter(({ subject }) => !whole.has(subject))];
+}
+
+/** The plug-ins of the project itself. They decide what the gate reads in a trace. */
+export function pluginFiles({ adapter }: Settings, root: string): string[] {
+  return (adapter?.plugins ?? []).filter((name) => name.startsWith(".")).map((name) => resolve(root, name));
+}
+
+/** Of files that the base has too, by their paths in the repository. `top` holds the new ones. */
+export function fileChanges(base: Snapshot, top: string, paths: readonly string[]): GateChange[] {
+  return base
+    .copy((path) => paths.includes(path))
+    .filter((path) => !haveSameText(base.at(path), join(top, path)))
+    .map((subject) => {
+      const message = `${subject} changed, and the gate runs by it.`;
+      return { kind: "file", subject, change: "changed", loosens: false, message, details: [] };
+    });
+}
+
+/** The gravest first. */
+export function inReport(changes: readonly GateChange[], base?: Snapshot): GateChange[] {
+  const rank = ({ loosens, change }: GateChange): number => (loosens ? 0 : change === "added" ? 2 : 1);
+  return changes
+    .map((change) => ({ ...change, details: change.details.map((line) => base?.relabel(line) ?? line) }))
+    .sort((a, b) => rank(a) - rank(b));
+}

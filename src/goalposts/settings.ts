@@ -1,0 +1,87 @@
+import { scenariosIn } from "../gate/policy.js";
+import { sameValue } from "../model/canonical.js";
+import { formatPath, isObject, type Json, parseJson, stringifyJson } from "../model/json.js";
+import type { GateChange } from "../model/report.js";
+import type { Settings } from "../model/settings.js";
+import { showChangeParts, showName } from "../model/wording.js";
+import { type Environment, Redactor } from "../redaction/redactor.js";
+import { loosens } from "./loosening.js";
+
+const WIDTH = 80;
+
+/** What a change could edit in its own favour, its baselines aside. */
+export interface Rules {
+  settings: Settings;
+  /** The scenarios that can run, where that matters. Some may have no table. */
+  runnable?: readonly string[];
+}
+
+type Leaves = Map<string, { path: string[]; value: Json }>;
+
+export function ruleChanges(before: Rules, after: Rules, env: Environment): GateChange[] {
+  const [old, fresh] = [namesOf(before), namesOf(after)];
+  const added = [...fresh].filter((name) => !old.has(name));
+  const runsNow = new Set(after.runnable);
+  const removed = before.runnable?.filter((name) => !runsNow.has(name)) ?? [];
+  const isWhole = new Set([...(after.runnable ? added : []), ...removed]);
+  const redactor = new Redactor(before.settings.redaction, env);
+  return [
+    ...removed.map((name) => scenarioChange(name, "removed")),
+    ...(after.runnable ? added.map((name) => scenarioChange(name, "added")) : []),
+    ...settingChanges(leavesOf(before.settings, isWhole), leavesOf(after.settings, isWhole), redactor),
+  ];
+}
+
+function namesOf({ settings, runnable }: Rules): Set<string> {
+  return new Set(runnable ?? scenariosIn(settings).keys());
+}
+
+function scenarioChange(name: string, change: "added" | "removed"): GateChange {
+  const message = `The scenario ${showName(name)} is ${change === "added" ? "new" : "no longer checked"}.`;
+  return { kind: "scenario", subject: name, change, loosens: change === "removed", message, details: [] };
+}
+
+function settingChanges(before: Leaves, after: Leaves, redactor: Redactor): GateChange[] {
+  const general = (key: string): Json | undefined =>
+    ["cli", "assertions", "invariants"].map((table) => before.get(`${table}.${key}`)).find(Boolean)?.value;
+  return [...new Map([...before, ...after])].flatMap(([subject, { path }]) => {
+    const [old, fresh] = [before.get(subject)?.value, after.get(subject)?.value];
+    if (old !== undefined && fresh !== undefined && sameValue(old, fresh)) return [];
+    const [old_value, new_value] = [old, fresh].map((value) => value && redacted(path, value, redactor));
+    const shown = showChangeParts(old_value, new_value, WIDTH).map((text, i) =>
+      [old, fresh][i] === undefined ? "not set" : text,
+    );
+    return {
+      kind: "setting" as const,
+      subject,
+      change: old === undefined ? "added" : fresh === undefined ? "removed" : ("changed" as const),
+      loosens: loosens(path, old, fresh, general),
+      message: `${subject}: ${shown.join(" -> ")}`,
+      old_value,
+      new_value,
+      details: [],
+    };
+  });
+}
+
+/** A variable, a command or an input may hold a secret, and its name may be the only sign of that. */
+function redacted(path: readonly string[], value: Json, redactor: Redactor): Json {
+  const key = path.at(-1)!;
+  if (path.length === 3 && ["command", "setup", "teardown"].includes(key))
+    return redactor.commandLine(value as string | string[]);
+  return redactor.payload({ [key]: value })[key] ?? null;
+}
+
+/** Every value that is no table, but for those of the scenarios that come or go whole. */
+function leavesOf(settings: Settings, skipped: ReadonlySet<string>): Leaves {
+  const { config_file, scenarios, ...rest } = settings;
+  const scenario = Object.fromEntries([...scenariosIn(settings)].filter(([name]) => !skipped.has(name)));
+  const leaves: Leaves = new Map();
+  const visit = (value: Json, path: string[]): void => {
+    if (isObject(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
+    else if (!Array.isArray(value) || value.length) leaves.set(formatPath(path), { path, value });
+  };
+  // Through JSON, which drops what is undefined and spells out dates.
+  visit(parseJson(stringifyJson({ ...rest, scenario })), []);
+  return leaves;
+}

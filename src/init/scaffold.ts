@@ -1,0 +1,87 @@
+// The files that make a project gated, worked out in full before any is written.
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { CONFIG_NAME } from "../config/find.js";
+import { pathWithin, type Repository } from "../git/repository.js";
+import { approveWorkflow, gateWorkflow, WORKFLOW_FOLDER } from "../github/names.js";
+import { fileError } from "../model/errors.js";
+import { configText, exampleFiles } from "./config.js";
+import { type Detection, detect } from "./detect.js";
+import { pinnedSource } from "./source.js";
+import { type Site, setupOf } from "./steps.js";
+import { approveWorkflowText, gateWorkflowText } from "./workflows.js";
+
+const DEFAULT_BUDGET = 5;
+const STORE_ENTRY = /^(?:\xef\xbb\xbf)?(?:\*\*)?\/?\.agentdiff\/?\s*$/m;
+
+export interface Wishes {
+  command?: string[];
+  example?: boolean;
+  scenario?: string;
+  runs?: number;
+  adapter?: string;
+  withApprove?: boolean;
+  package?: string;
+  budget?: number;
+  tokenService?: string;
+}
+
+export interface Scaffold {
+  detection: Detection;
+  /** The text of each file, by its absolute path. The config is the first. */
+  files: [string, string][];
+  /** What the user must do before the workflow can install agentdiff. */
+  missing: string | undefined;
+}
+
+export function scaffold(site: Site, wishes: Wishes): Scaffold {
+  const { project, top, repository } = site;
+  const { example = false, runs, adapter, budget = DEFAULT_BUDGET, tokenService } = wishes;
+  const detection = detect(site, site.warn);
+  const source = wishes.package === undefined ? undefined : pinnedSource(wishes.package, site, repository);
+  const setup = setupOf(site, detection, source);
+  const folder = pathWithin(top, project)!;
+  const plan = {
+    ...setup,
+    folder,
+    defaultBranch: defaultBranchOf(repository),
+    keys: detection.keys,
+    budget,
+    tokenService,
+  };
+  const scenario = wishes.scenario ?? (example ? "refund" : "default");
+  const command = wishes.command ?? detection.command;
+  const files: [string, string][] = [
+    [
+      join(project, CONFIG_NAME),
+      configText({ scenario, runs, adapter, command, framework: detection.framework, example }),
+    ],
+    ...(example ? exampleFiles() : []).map(([path, text]): [string, string] => [join(project, path), text]),
+    [join(top, WORKFLOW_FOLDER, gateWorkflow(folder)), gateWorkflowText(plan)],
+  ];
+  if (wishes.withApprove) files.push([join(top, WORKFLOW_FOLDER, approveWorkflow(folder)), approveWorkflowText(plan)]);
+  return { detection, files, missing: setup.missing };
+}
+
+/** The branch that is checked out is likely to be the one that adds the gate, so it is the last resort. */
+function defaultBranchOf(repository: Repository | undefined): string {
+  const remote = repository?.answer("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD");
+  const usual = ["refs/remotes/origin", "refs/heads"]
+    .flatMap((place) => ["main", "master"].map((name) => `${place}/${name}`))
+    .find((ref) => repository?.commitOf(ref));
+  const ref = remote ?? usual ?? repository?.answer("symbolic-ref", "--quiet", "HEAD") ?? "main";
+  return ref.replace(/^refs\/(?:remotes\/origin|heads)\//, "");
+}
+
+/** Adds the store to an ignore file, and keeps every byte that is there. Returns whether it had to. */
+export function ignoreStore(path: string): boolean {
+  try {
+    const text = existsSync(path) ? readFileSync(path, "latin1") : "";
+    if (STORE_ENTRY.test(text)) return false;
+    const end = text.includes("\r\n") ? "\r\n" : "\n";
+    appendFileSync(path, `${text && !text.endsWith("\n") ? end : ""}.agentdiff/${end}`);
+    return true;
+  } catch (error) {
+    throw fileError(path, error);
+  }
+}

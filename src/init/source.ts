@@ -1,0 +1,54 @@
+// Where a workflow gets agentdiff. The registry's package of that name is not this one, so a source is always pinned.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathWithin, type Repository } from "../git/repository.js";
+import { UserError } from "../model/errors.js";
+import { showValue } from "../model/wording.js";
+import type { Folders } from "./manifests.js";
+
+const TARBALL = /\.(?:tgz|tar\.gz)$/;
+const PINNED = [
+  /^https:\/\/[^\s@]+\d\.\d+\.\d[^\s@]*\.(?:tgz|tar\.gz)$/,
+  /^(?:git\+(?:https|file):\/\/[^\s@]+|git\+ssh:\/\/(?:\w+@)?[^\s@]+|github:[\w.-]+\/[\w.-]+)#[\da-f]{40}$/,
+  /^@[\w.-]+\/[\w.-]+@\d+\.\d+\.\d+(?:-[\w.]+)?$/,
+];
+
+/** The source as the workflow must spell it, from the repository's top. */
+export function pinnedSource(spec: string, folders: Folders, repository: Repository | undefined): string {
+  if (PINNED.some((form) => form.test(spec))) return spec;
+  if (!TARBALL.test(spec) || spec.includes("://")) {
+    throw new UserError(
+      `--package ${showValue(spec.replace(/\/\/[^/]*@/, "//"), 100)} is not pinned, or holds a password. Give one of:`,
+      [
+        "  a tarball in the repository:      vendor/agentdiff-0.1.0.tgz",
+        "  a tarball's URL with a version:   https://example.com/agentdiff-0.1.0.tgz",
+        "  a git URL with a whole commit:    github:OWNER/agentdiff#COMMIT",
+        "  your own scope with a version:    @OWNER/agentdiff@0.1.0",
+      ],
+    );
+  }
+  const problem = tarballProblem(spec, folders.project, folders, repository);
+  if (problem) throw new UserError(`--package ${problem}`);
+  return `./${pathWithin(folders.top, fileOf(spec, folders.project))}`;
+}
+
+/** Why a clone would lack the file that `spec` names, if it would. */
+export function tarballProblem(
+  spec: string,
+  from: string,
+  { top }: Folders,
+  repository: Repository | undefined,
+): string | undefined {
+  const file = fileOf(spec, from);
+  const path = pathWithin(top, file);
+  const shown = showValue(spec, 100);
+  if (!existsSync(file)) return `${shown} is not there. Check the path.`;
+  if (path === undefined)
+    return `${shown} is outside the repository, where CI cannot reach it. Put the tarball in vendor/.`;
+  const isIgnored = repository?.answer("check-ignore", "--", `./${path}`);
+  return isIgnored ? `${shown} is ignored by git, so CI would lack it. Add it with "git add --force".` : undefined;
+}
+
+function fileOf(spec: string, from: string): string {
+  return resolve(from, spec.replace(/^file:/, ""));
+}

@@ -1,0 +1,11 @@
+import type { GateChange } from "../model/report.js";
+import { counted } from "../model/wording.js";
+
+export function gateChangesTitle(changes: readonly GateChange[]): string {
+  const how = changes.some(({ loosens }) => loosens) ? "loosened" : "changed";
+  return `The gate itself is ${how} (${counted(changes.length, "change")})`;
+}
+
+export function gateChangeLabel({ loosens, change }: GateChange): string {
+  return loosens ? "loosened" : change;
+}
