@@ -1,0 +1,47 @@
+import { ServiceError } from "./errors";
+
+export interface Reply {
+  status: number;
+  /** Empty unless the answer is a JSON object. */
+  body: Record<string, unknown>;
+}
+
+interface Call {
+  method?: "POST";
+  headers?: Record<string, string>;
+  body?: string;
+}
+
+const TIMEOUT_MS = 10_000;
+
+/** The Worker's only way out. `purpose` completes "the request for …" in an error. */
+export async function ask(url: string, purpose: string, call: Call = {}): Promise<Reply> {
+  try {
+    const response = await fetch(url, {
+      ...call,
+      // GitHub refuses a request without a User-Agent, and Workers add none.
+      headers: { "User-Agent": "agentdiff-token-service", ...call.headers },
+      // Following a redirect could carry the App's credentials to another host.
+      redirect: "manual",
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    return { status: response.status, body: toObject(await response.text()) };
+  } catch {
+    throw new ServiceError(502, `GitHub did not answer the request for ${purpose}: run the job again later.`);
+  }
+}
+
+export function unusable(reply: Reply, purpose: string): ServiceError {
+  return new ServiceError(
+    502,
+    `GitHub gave no usable answer (HTTP ${reply.status}) to the request for ${purpose}: run the job again later.`,
+  );
+}
+
+function toObject(text: string): Record<string, unknown> {
+  try {
+    return { ...JSON.parse(text) };
+  } catch {
+    return {};
+  }
+}
