@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { PACKAGE_VERSION } from "../model/versions.js";
 import { declareAgentCommands } from "./declarations/agent.js";
+import { declareCompletion } from "./declarations/completion.js";
 import { declareGateCommands } from "./declarations/gate.js";
 import { declareReadingCommands } from "./declarations/reading.js";
 import { type Io, tell } from "./io.js";
@@ -20,7 +21,7 @@ export function buildProgram(io: Io, finish: (exitCode: number) => void): Comman
       },
     })
     .addHelpText("after", "\nExit codes: 0 pass, 1 regression, 2 could not run, 3 a bug in agentdiff.");
-  for (const declare of [declareAgentCommands, declareGateCommands, declareReadingCommands])
+  for (const declare of [declareAgentCommands, declareGateCommands, declareReadingCommands, declareCompletion])
     declare(program, io, finish);
   return program;
 }

@@ -1,0 +1,28 @@
+// The names in a project. Tab may be pressed in a checkout that nobody has read, so this only reads data.
+import { readConfig } from "../../config/load.js";
+import { openProject, type Project } from "../../config/project.js";
+import { strayBaselines } from "../../config/recorded.js";
+import { scenariosIn } from "../../gate/policy.js";
+import { configPath, rootOf } from "../locations.js";
+
+export async function scenarioNames(config: string | undefined): Promise<string[]> {
+  const project = await readableProject(config);
+  return [...new Set([...scenariosIn(project.settings).keys(), ...strayBaselines(project).keys()])];
+}
+
+export async function tagNames(config: string | undefined): Promise<string[]> {
+  const { scenarios } = await readableProject(config);
+  return [...new Set(scenarios.flatMap(({ settings }) => settings.tags ?? []))];
+}
+
+/** As much of the project as can be read. The command itself will say what is wrong with the rest. */
+async function readableProject(config: string | undefined): Promise<Project> {
+  const project: Project = { root: rootOf({ config }), settings: {}, scenarios: [] };
+  try {
+    const path = configPath(config);
+    if (path !== undefined) project.settings = readConfig(path, () => {});
+    return await openProject(project.root, project.settings);
+  } catch {
+    return project;
+  }
+}

@@ -1,0 +1,86 @@
+// The values of a flag or an argument. Its declaration decides, so a new command needs nothing here.
+import { readdirSync } from "node:fs";
+import type { Argument, Option } from "commander";
+import { FINDING_CODES } from "../../model/codes.js";
+import { kindOf } from "../../store/folders.js";
+
+export interface Candidate {
+  word: string;
+  description?: string;
+}
+
+export type Paths = "files" | "folders";
+
+export interface Values {
+  candidates?: Candidate[];
+  paths?: Paths;
+}
+
+export async function flagValues(flag: Option, typed: string, config: string | undefined): Promise<Values> {
+  if (flag.argChoices) return oneOf(flag.argChoices);
+  switch (flag.long) {
+    case "--format":
+      return oneOf(formatsIn(flag.description));
+    case "--fail-on":
+      return oneOf([...FINDING_CODES, "inconclusive"]);
+    case "--adapter":
+      return { candidates: await adapters() };
+    case "--scenario":
+      return oneOf(await scenarios(config));
+    case "--tag":
+      return oneOf(await (await import("./project-names.js")).tagNames(config));
+    case "--input":
+      if (typed.startsWith("@")) return oneOf(pathsBeside(typed.slice(1)).map((path) => `@${path}`));
+  }
+  const placeholder = /[<[](.*)/.exec(flag.flags)?.[1] ?? "";
+  return /scenario/.test(placeholder) ? oneOf(await scenarios(config)) : { paths: pathsFor(placeholder) };
+}
+
+export async function argumentValues(argument: Argument, config: string | undefined): Promise<Values> {
+  if (argument.argChoices) return oneOf(argument.argChoices);
+  const name = argument.name();
+  const names = /scenario|recording/.test(name) ? await scenarios(config) : [];
+  return { ...oneOf(names), paths: pathsFor(name) ?? "files" };
+}
+
+function oneOf(words: readonly string[]): Values {
+  return { candidates: words.map((word) => ({ word })) };
+}
+
+function pathsFor(placeholder: string): Paths | undefined {
+  if (/\b(?:file|path)s?\b/.test(placeholder)) return "files";
+  return /\b(?:folder|dir|directory)\b/.test(placeholder) ? "folders" : undefined;
+}
+
+/** Commands differ in their formats, and only the help lists them: "terminal (default) or json". */
+function formatsIn(description: string): string[] {
+  return description
+    .replace(/ \(.*?\)/g, "")
+    .split(/,? or |, /)
+    .filter((word) => /^\w+$/.test(word));
+}
+
+/** Without the plug-ins, whose names only their code knows. */
+async function adapters(): Promise<Candidate[]> {
+  const { BUILT_IN } = await import("../../adapters/registry.js");
+  return [
+    { word: "auto", description: "detect the format" },
+    ...BUILT_IN.map(({ name, description }) => ({ word: name, description })),
+  ];
+}
+
+async function scenarios(config: string | undefined): Promise<string[]> {
+  return (await import("./project-names.js")).scenarioNames(config);
+}
+
+/** For `@FILE`, in which bash sees a host and no path. */
+function pathsBeside(typed: string): string[] {
+  const folder = typed.slice(0, typed.lastIndexOf("/") + 1);
+  try {
+    return readdirSync(folder || ".")
+      .filter((name) => !name.startsWith(".") || typed.startsWith(`${folder}.`))
+      .map((name) => folder + name + (kindOf(folder + name) === "folder" ? "/" : ""));
+  } catch {
+    return [];
+  }
+}
