@@ -2,9 +2,19 @@ import { Command } from "commander";
 import { PACKAGE_VERSION } from "../model/versions.js";
 import { declareAgentCommands } from "./declarations/agent.js";
 import { declareGitHubCommands, declareInit } from "./declarations/ci.js";
+import { declareCompletion } from "./declarations/completion.js";
 import { declareGateCommands } from "./declarations/gate.js";
 import { declareReadingCommands } from "./declarations/reading.js";
 import { type Io, tell } from "./io.js";
+
+const DECLARATIONS = [
+  declareInit,
+  declareAgentCommands,
+  declareGateCommands,
+  declareReadingCommands,
+  declareGitHubCommands,
+  declareCompletion,
+];
 
 /** Declares the commands. Each one's code is loaded only when it runs, and its exit code goes to `finish`. */
 export function buildProgram(io: Io, finish: (exitCode: number) => void): Command {
@@ -21,13 +31,6 @@ export function buildProgram(io: Io, finish: (exitCode: number) => void): Comman
       },
     })
     .addHelpText("after", "\nExit codes: 0 pass, 1 regression, 2 could not run, 3 a bug in agentdiff.");
-  for (const declare of [
-    declareInit,
-    declareAgentCommands,
-    declareGateCommands,
-    declareReadingCommands,
-    declareGitHubCommands,
-  ])
-    declare(program, io, finish);
+  for (const declare of DECLARATIONS) declare(program, io, finish);
   return program;
 }
