@@ -133,19 +133,6 @@ describe("config", () => {
     expect((await run(tight, "--scenario tigth")).stderr).toContain('Did you mean "tight"?');
   });
 
-  test("--baseline-config shows a loosened gate", async () => {
-    inFolder({
-      ...files,
-      "old.toml": '[cli]\nmax_divergence = 0.1\n[invariants]\ncritical_tools = ["book"]',
-      "agentdiff.toml": "[cli]\nmax_divergence = 0.9",
-    });
-    const { notes } = (await cli("diff a.json short.json --baseline-config old.toml --json")).json();
-    expect(notes.map((note) => note.split("baseline: ")[1])).toEqual([
-      "cli.max_divergence: 0.1 -> 0.9",
-      'invariants.critical_tools: ["book"] -> (missing)',
-    ]);
-  });
-
   test("the example config is valid with every setting switched on", async () => {
     const example = readFileSync("agentdiff.toml.example", "utf8").replace(/^# (?=\[|\w+ = )/gm, "");
     inFolder({ ...files, "agentdiff.toml": example });

@@ -7,7 +7,8 @@ import { connect, type GitHub } from "./client.js";
 import { type Job, urlIn } from "./job.js";
 
 const PERMISSIONS = { contents: "write", pull_requests: "write" } as const;
-const TIMEOUT_MS = 30_000;
+/** The service makes six requests, and gives each ten seconds. */
+const TIMEOUT_MS = 70_000;
 
 const SOURCES: [name: string, mint: (job: Job) => Promise<string | undefined>][] = [
   ["The App's secrets", fromAppSecrets],

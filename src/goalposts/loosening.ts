@@ -56,11 +56,10 @@ export function loosens(path: readonly string[], old: Value, fresh: Value, gener
 
   const [keys, builtIn] = CEILINGS.find(([spellings]) => spellings.includes(key)) ?? [];
   if (keys) {
-    const former = old ?? keys.map(general).find((value) => value !== undefined) ?? builtIn;
-    // Without the limit, only the learned rule is left, and that waits for evidence.
-    return fresh === undefined
-      ? key !== "stale_baseline_days" || builtIn! > Number(old)
-      : Number(fresh) > Number(former);
+    const shared = path[0] === "scenario" ? keys.map(general).find((value) => value !== undefined) : undefined;
+    const [before, after] = [old, fresh].map((value) => Number(value ?? shared ?? builtIn)) as [number, number];
+    // A built-in rule waits for evidence, so it is more lenient than a limit of the same size.
+    return after > before || (after === before && (fresh ?? shared) === undefined && key !== "stale_baseline_days");
   }
   if (FLOORS.has(key)) return Number(fresh ?? FLOORS.get(key)) < Number(old ?? FLOORS.get(key));
   if (SCALES.has(key)) return strictnessOf(key, fresh) < strictnessOf(key, old ?? general(key));

@@ -2,30 +2,25 @@
 
 const NOTICE = "> **Note:** This report is cut to fit. The JSON report has all of it.";
 const GAP = "\n\n";
-const ITEM_START = /\n(?=- )/;
+/** No block is cut to less than this part of the page. */
+const SHORTEST_SHARE = 16;
 
-/** The first block always stays. Folded details go first, then whatever does not fit, from the end. */
+/** The first block always stays. Folded details go first, then the ends of the longest lists, then the page's end. */
 export function fitted(blocks: readonly string[], most: number): string {
-  const whole = `${blocks.join(GAP)}\n`;
-  if (whole.length <= most) return whole;
-  const [first, ...rest] = blocks;
-  const kept = [first!];
-  let room = most - first!.length - NOTICE.length - GAP.length - 1;
-  for (const block of rest.filter((text) => !text.startsWith("<details>"))) {
-    // A long list leaves half of the room to what follows it.
-    const part = block.length + GAP.length <= room ? block : firstItems(block, room / 2);
-    if (part) kept.push(part);
-    if (part) room -= part.length + GAP.length;
-  }
-  return `${[...kept, NOTICE].join(GAP)}\n`;
+  const textOf = (some: readonly string[]): string => `${some.join(GAP)}\n`;
+  if (textOf(blocks).length <= most) return textOf(blocks);
+  const [first, ...others] = blocks;
+  let rest = others.filter((block) => !block.startsWith("<details>"));
+  const overflows = (): boolean => textOf([first!, ...rest, NOTICE]).length > most;
+  for (let size = most; size > most / SHORTEST_SHARE && overflows(); size *= 0.75)
+    rest = rest.map((block) => shortened(block, size)).filter(Boolean);
+  while (rest.length && (overflows() || rest.at(-1)!.startsWith("#"))) rest.pop();
+  return textOf([first!, ...rest, NOTICE]);
 }
 
-function firstItems(block: string, room: number): string {
-  if (!block.startsWith("- ")) return "";
-  let used = GAP.length;
-  const fits = (item: string): boolean => {
-    used += item.length + 1;
-    return used <= room;
-  };
-  return block.split(ITEM_START).filter(fits).join("\n");
+/** A list keeps its first items. Any other block stays whole, or goes. */
+function shortened(block: string, size: number): string {
+  if (block.length <= size) return block;
+  const end = block.startsWith("- ") ? block.lastIndexOf("\n- ", size) : -1;
+  return block.slice(0, Math.max(end, 0));
 }

@@ -1,0 +1,97 @@
+const lock = { "package-lock.json": {}, "vendor/agentdiff-0.1.0.tgz": "" };
+export const nodeProject = (...names) => ({
+  "package.json": {
+    dependencies: Object.fromEntries(names.map((name) => [name, "1"])),
+    devDependencies: { agentdiff: "file:vendor/agentdiff-0.1.0.tgz" },
+  },
+  ...lock,
+});
+const without = ({ "package-lock.json": _, ...files }) => files;
+const PINNED = `--package github:acme/agentdiff#${"a".repeat(40)}`;
+const pyproject = (...names) => `[project]\nrequires-python = ">=3.11"\ndependencies = ${JSON.stringify(names)}\n`;
+
+/** One of each kind: its files, the folder and flags of init, what it is told, and a line of its install. */
+export const PROJECTS = [
+  [nodeProject("ai", "@ai-sdk/anthropic"), ".", "", "Vercel AI SDK, Node", "npm ci"],
+  [
+    { ...without(nodeProject("@langchain/langgraph", "@opentelemetry/api")), "pnpm-lock.yaml": "", ".nvmrc": "22" },
+    ".",
+    "",
+    "LangGraph, Node",
+    "pnpm install --frozen-lockfile",
+  ],
+  [
+    { ...without(nodeProject("@openai/agents")), "yarn.lock": "" },
+    ".",
+    "",
+    "OpenAI Agents, Node",
+    "yarn install --frozen-lockfile",
+  ],
+  [
+    { ...without(nodeProject("@opentelemetry/sdk-node")), "yarn.lock": "", ".yarnrc.yml": "" },
+    ".",
+    "",
+    "OpenTelemetry, Node",
+    "yarn exec agentdiff check",
+  ],
+  [
+    { ...without(nodeProject("express")), "bun.lock": "" },
+    ".",
+    "--token-service https://gate.example.com",
+    "generic, Node",
+    "bun install --frozen-lockfile",
+  ],
+  [
+    { ...nodeProject(), "apps/it's $HOME: #1/package.json": { dependencies: { ai: "7" } } },
+    "apps/it's $HOME: #1",
+    "",
+    "Vercel AI SDK, Node",
+    "$PWD/$PACKAGE_1/node_modules/.bin",
+  ],
+  [
+    { ...nodeProject(), "requirements.txt": "\ufeff# Pinned.\r\n\r\nLangGraph==1.3.6\r\n" },
+    ".",
+    "",
+    "LangGraph, Python",
+    "pip install --requirement",
+  ],
+  [
+    { "uv.lock": "", "pyproject.toml": pyproject(), "crew/pyproject.toml": pyproject("crewai[tools]>=1") },
+    "crew",
+    PINNED,
+    "CrewAI, Python",
+    "uv sync --locked",
+  ],
+  [
+    {
+      "poetry.lock": "",
+      "pyproject.toml": '[tool.poetry.dependencies]\nopenai_agents = "*"',
+      ".python-version": "3.12",
+    },
+    ".",
+    "--package @acme/agentdiff@0.1.0",
+    "OpenAI Agents, Python",
+    "poetry install",
+  ],
+  [
+    { "Pipfile.lock": "", Pipfile: '[packages]\nopeninference-instrumentation-openai = "*"' },
+    ".",
+    "--package https://example.com/agentdiff-0.1.0.tgz",
+    "OpenTelemetry, Python",
+    "pipenv sync",
+  ],
+  [
+    { "bot/pyproject.toml": pyproject("anthropic"), "tools/a b.tgz": "" },
+    "bot",
+    ["--package", "../tools/a b.tgz"],
+    "generic, Python",
+    'PACKAGE: "./tools/a b.tgz"',
+  ],
+  [{}, ".", `--example ${PINNED}`, "generic\n", "npm install --prefix"],
+].map(([files, folder, flags, kind, line]) => ({
+  files,
+  folder,
+  kind,
+  line,
+  args: ["init", "--with-approve", ...(Array.isArray(flags) ? flags : flags.split(" ").filter(Boolean))],
+}));
