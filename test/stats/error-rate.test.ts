@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { check, evaluate, evaluateSuite } from "../../src/index.js";
+// The build runs these thousands of verdicts faster than Vitest runs the source.
+import { check, evaluate, evaluateSuite } from "../../dist/index.js";
 import { agent, overpays, runsOf } from "../support/agent.js";
 
 async function rate(trials, blocks) {
