@@ -23,6 +23,8 @@ export interface Policy {
   failOnIdenticalLoops?: Chosen<boolean>;
   criticalTools?: Chosen<string[]>;
   forbiddenTools?: Chosen<string[]>;
+  expectedAgents?: string[];
+  handoffPreserves?: string[];
   allowRepeats: Set<string>;
   detectLoops: boolean;
   /** Whether only the baseline's first run counts. */
@@ -83,6 +85,8 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
     ),
     criticalTools: choose(undefined, critical.size ? [...critical] : undefined),
     forbiddenTools: choose(undefined, scenario.expected?.forbidden_tools),
+    expectedAgents: scenario.expected_agents,
+    handoffPreserves: scenario.handoff_preserves,
     allowRepeats: new Set([...(invariants?.allow_repeats ?? []), ...(own?.allow_repeats ?? [])]),
     detectLoops: settings.compare?.detect_loops !== false,
     strict: scenario.mode === "strict",

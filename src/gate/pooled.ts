@@ -2,6 +2,7 @@ import { counted, showNumber, showP, showPercentChange } from "../model/wording.
 import { energyDistance, type Stratum, stratifiedTest } from "../stats/stratified.js";
 import { mean, standardDeviation, sum } from "../stats/summary.js";
 import type { AlphaBudget } from "./budget.js";
+import { pooledCostSplit } from "./cost-split.js";
 import type { Judgement, Observation } from "./judgement.js";
 import type { Scenario } from "./scenario.js";
 import { chooseSpend } from "./spend.js";
@@ -61,7 +62,10 @@ export function judgePooled(scenarios: readonly Scenario[], budget: AlphaBudget,
       1 / Math.max(LEAST_COST_SPREAD, standardDeviation([...before, ...after]));
     report(
       costs.map((sides) => shiftStratum(sides, weight(sides))),
-      () => describeCost(rise, costs.length),
+      () => {
+        const cost_split = pooledCostSplit(judging("cost_spike").map(({ scenario }) => scenario.evidence));
+        return { ...describeCost(rise, costs.length), cost_split };
+      },
       rise > COST_BAND.leastRise,
     );
   }

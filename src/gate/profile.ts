@@ -38,7 +38,7 @@ export function profileOf(
     schema_version: REPORT_VERSION,
     scenario,
     recorded_at: recordedAt,
-    statistics: runStatistics(evidence.baseline),
+    statistics: runStatistics(evidence.baseline, evidence),
     habits: texts("habit"),
     varies: texts("varies"),
     bands: texts("band"),

@@ -10,14 +10,19 @@ import {
   wastedEffort,
 } from "../engine/metrics.js";
 import type { Pairing } from "../engine/pairing.js";
+import type { Run } from "../engine/run.js";
 import { alignedSteps, withKeyChanges } from "../engine/step-diffs.js";
 import { canonical, sameValue } from "../model/canonical.js";
-import type { Finding, FirstDivergence, Report, Status, StepDiff } from "../model/report.js";
+import { ensure } from "../model/collections.js";
+import type { FlameGraph } from "../model/insights.js";
+import type { Finding, FirstDivergence, Report, RunFigures, Status, StepDiff } from "../model/report.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { counted, listed, showChange, showValue } from "../model/wording.js";
 import { attributeFailures } from "./attribution.js";
+import { costSplitOf } from "./cost-split.js";
 import { findCulprit } from "./culprit.js";
 import type { Evidence } from "./evidence.js";
+import { flameGraphOf } from "./flame-graph.js";
 import { runStatistics } from "./run-statistics.js";
 import type { Scenario } from "./scenario.js";
 import { traitsOf } from "./traits/all.js";
@@ -35,6 +40,11 @@ export function buildReport(scenario: Scenario): Report {
   const first = firstDivergence(pairing, rows, evidence.policy.compare.window ?? DEFAULT_WINDOW);
   const [before, after] = [totalsOf(a), totalsOf(b)];
   const loops = evidence.loops(b);
+  for (const finding of [...violations, ...warnings])
+    if (finding.code === "cost_spike") finding.cost_split = costSplitOf(evidence);
+  const graphs = new Map<Run[], FlameGraph>();
+  const routesOf = (runs: Run[]): FlameGraph | null =>
+    runs.length > 1 ? ensure(graphs, runs, () => flameGraphOf(runs)) : null;
   let stepDiffs: StepDiff[] | undefined;
 
   return {
@@ -77,8 +87,17 @@ export function buildReport(scenario: Scenario): Report {
     rules: judgement.rules,
     baseline_totals: before,
     candidate_totals: after,
-    baseline_statistics: runStatistics(evidence.baseline),
-    candidate_statistics: runStatistics(evidence.candidates),
+    baseline_statistics: runStatistics(evidence.baseline, evidence),
+    candidate_statistics: runStatistics(evidence.candidates, evidence),
+    baseline_runs: evidence.baseline.map(figuresOf),
+    candidate_runs: evidence.candidates.map(figuresOf),
+    bands: scenario.learns ? scenario.traits.flatMap((trait) => trait.band?.(evidence.usual) ?? []) : [],
+    get baseline_routes() {
+      return routesOf(evidence.baseline);
+    },
+    get candidate_routes() {
+      return routesOf(evidence.candidates);
+    },
     attribution:
       evidence.runs.length > 2
         ? attributeFailures(evidence, () => (scenario.learns ? scenario.traits : traitsOf(evidence)))
@@ -87,6 +106,10 @@ export function buildReport(scenario: Scenario): Report {
     culprit: findCulprit(pairing, rows, violations[0] ?? warnings[0]),
     notes: [...judgement.notes, ...(evidence.runs.length > 2 ? [] : renameNotes(pairing)), ...taskNotes(evidence)],
   };
+}
+
+function figuresOf(run: Run): RunFigures {
+  return { id: run.trace.trace_id, success: run.trace.success ?? null, ...totalsOf(run) };
 }
 
 function exampleRun({ evidence, judgement }: Scenario, finding: Finding | undefined): number {

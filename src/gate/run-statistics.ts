@@ -1,17 +1,20 @@
 import type { Run } from "../engine/run.js";
 import type { RunStatistics } from "../model/report.js";
 import { bootstrapMean, type Estimate, passHatK, wilsonInterval } from "../stats/intervals.js";
+import type { Evidence } from "./evidence.js";
 import { amounts, COST, LATENCY, type Spend, TOKENS } from "./spend.js";
+import { teamworkOf } from "./teamwork.js";
 
 const HIGHEST_K = 10;
 
-export function runStatistics(runs: readonly Run[]): RunStatistics {
+export function runStatistics(runs: readonly Run[], evidence: Evidence): RunStatistics {
   const known = runs.filter(({ trace }) => trace.success !== undefined).length;
   const passes = runs.filter(({ trace }) => trace.success).length;
   const estimate = (spend: Spend): Estimate | null => {
     const values = amounts(spend, runs);
     return values.length ? bootstrapMean(values) : null;
   };
+  const teamwork = teamworkOf(runs, evidence);
   return {
     runs: runs.length,
     pass_rate: known ? wilsonInterval(passes, known) : null,
@@ -19,5 +22,6 @@ export function runStatistics(runs: readonly Run[]): RunStatistics {
     cost_usd: estimate(COST),
     tokens: estimate(TOKENS),
     latency_ms: estimate(LATENCY),
+    ...(teamwork && { multi_agent: teamwork }),
   };
 }

@@ -1,5 +1,6 @@
 import { percentChange, totalsOf } from "../engine/metrics.js";
 import type { Run } from "../engine/run.js";
+import type { RunTotals } from "../model/report.js";
 import { showBeside, showDollars, showDuration, showNumber } from "../model/wording.js";
 import type { Evidence } from "./evidence.js";
 import type { Observation } from "./judgement.js";
@@ -7,20 +8,28 @@ import type { Observation } from "./judgement.js";
 /** Something that a run uses up. */
 export interface Spend {
   label: string;
+  key: keyof RunTotals;
   of(run: Run): number | null;
   show(amount: number): string;
 }
 
-export const COST: Spend = { label: "Cost", of: (run) => totalsOf(run).cost_usd, show: showDollars };
+export const COST: Spend = { label: "Cost", key: "cost_usd", of: (run) => totalsOf(run).cost_usd, show: showDollars };
 export const TOKENS: Spend = {
   label: "Token use",
+  key: "tokens",
   of: (run) => totalsOf(run).tokens,
   show: (count) => showNumber(count, 0),
 };
 
-export const LATENCY: Spend = { label: "Latency", of: (run) => totalsOf(run).latency_ms, show: showDuration };
+export const LATENCY: Spend = {
+  label: "Latency",
+  key: "latency_ms",
+  of: (run) => totalsOf(run).latency_ms,
+  show: showDuration,
+};
 export const LENGTH: Spend = {
   label: "Steps",
+  key: "steps",
   of: (run) => run.steps.length || null,
   show: (count) => showNumber(count, 1),
 };

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { costSplitSchema, estimateSchema as estimate, flameGraphSchema, teamworkSchema } from "./insights.js";
 import type { Json } from "./json.js";
 import { causeSchema } from "./replay-report.js";
 import { type AgentTrace, stepSchema, type TraceStep, traceSchema } from "./trace.js";
@@ -25,6 +26,7 @@ const finding = z.object({
   runs_needed: z.int().optional().describe("For an inconclusive finding, the new runs that would settle it."),
   idx_a: z.int().optional().describe("The baseline step that the finding is about."),
   idx_b: z.int().optional().describe("The candidate step that the finding is about."),
+  cost_split: costSplitSchema.optional(),
 });
 
 const loop = z.object({
@@ -95,8 +97,6 @@ const rule = z.object({
   source: z.string().describe("default, flag, learned, settings, or the config file's name."),
 });
 
-const estimate = z.object({ value: z.number(), lower: z.number(), upper: z.number() }).nullable();
-
 const runStatistics = z.object({
   runs: z.int(),
   pass_rate: estimate.describe("With its 95% Wilson interval. null if no run records success."),
@@ -104,7 +104,16 @@ const runStatistics = z.object({
   cost_usd: estimate.describe("The mean, with a 95% bootstrap interval, as for tokens and latency."),
   tokens: estimate,
   latency_ms: estimate,
+  multi_agent: teamworkSchema.optional(),
 });
+
+const runFigures = runTotals.extend({ id: z.string(), success: z.boolean().nullable() });
+const band = z.object({
+  measure: z.enum(["steps", "tokens", "cost_usd", "latency_ms"]),
+  usual: z.number().describe("The baseline's geometric mean."),
+  upper: z.number(),
+});
+const routes = flameGraphSchema.nullable().describe("null for a single run.");
 
 const attribution = z.object({
   found: z.boolean(),
@@ -157,6 +166,11 @@ export const reportSchema = z.object({
   candidate_totals: runTotals,
   baseline_statistics: runStatistics,
   candidate_statistics: runStatistics,
+  baseline_runs: z.array(runFigures),
+  candidate_runs: z.array(runFigures),
+  bands: z.array(band).describe("What was learned from a baseline of several runs."),
+  baseline_routes: routes,
+  candidate_routes: routes,
   attribution: attribution.nullable().describe("What separates failing from passing runs. null unless there are both."),
   first_divergence: firstDivergence,
   culprit: z.object({ idx_a: position, idx_b: position, explanation: z.string() }).nullable(),
@@ -239,6 +253,7 @@ const scenarioResult = z.object({
   cost_per_correct_usd: z.number().nullable().describe("The cost of all runs over the number that did the task."),
   failures: z.array(failureCount),
   attribution: attribution.nullable(),
+  routes: flameGraphSchema.optional().describe("With --flamegraph."),
   runs: z.array(traceSchema as unknown as z.ZodType<AgentTrace>),
 });
 
@@ -296,3 +311,5 @@ export type Spent = z.infer<typeof spent>;
 export type Results = z.infer<typeof resultsSchema>;
 export type ScenarioResult = z.infer<typeof scenarioResult>;
 export type GateChange = z.infer<typeof gateChange>;
+export type RunFigures = z.infer<typeof runFigures>;
+export type LearnedBand = z.infer<typeof band>;

@@ -45,6 +45,11 @@ export const scenarioSchema = z
     input: z.unknown().describe("Text, or a value that is passed as JSON."),
     expected: expectationsSchema,
     ...caseLevelExpectations,
+    expected_agents: z.array(z.string()).min(1).describe("For delegation accuracy: the agents that should take part."),
+    handoff_preserves: z
+      .array(z.string())
+      .min(1)
+      .describe("For hand-off fidelity: the keys whose values must survive."),
     mode: modeSchema,
     sample_runs: z.int().min(1).describe("How many runs the baseline keeps."),
     max_cost_increase_pct: amount,

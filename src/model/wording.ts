@@ -57,6 +57,10 @@ export function showBeside(actual: number, limit: number, decimals = 2): string 
   return showNumber(actual, places);
 }
 
+export function showPercent(share: number): string {
+  return `${showNumber(100 * share, 0)}%`;
+}
+
 export function showPercentChange(percent: number): string {
   return `${percent > 0 ? "+" : ""}${showNumber(percent, 1)}%`;
 }

@@ -1,6 +1,8 @@
 import { groupBy } from "../model/collections.js";
+import type { Teamwork } from "../model/insights.js";
 import type { Finding, Report, Rule, RunStatistics } from "../model/report.js";
-import { listed, showDollars, showDuration, showNumber, showPercentChange } from "../model/wording.js";
+import { listed, showDollars, showDuration, showNumber, showPercent, showPercentChange } from "../model/wording.js";
+import type { Estimate } from "../stats/intervals.js";
 
 const SHOWN_K = 3;
 
@@ -37,33 +39,53 @@ export function figureRows(report: Report): string[][] {
     ...row("tokens", before.tokens, after.tokens, showNumber, percent(report.token_delta_percentage)),
     ...row("cost", before.cost_usd, after.cost_usd, showDollars, percent(report.cost_delta_percentage)),
     ...row("latency", before.latency_ms, after.latency_ms, showDuration, percent(report.latency_delta_percentage)),
+    ...teamworkRows([usual, fresh]).map((cells) => [...cells, ""]),
   ];
 }
 
 /** A row for each figure that any side has, with a column for each side. */
 export function statisticsRows(sides: readonly RunStatistics[]): string[][] {
-  const percent = (share: number): string => `${showNumber(100 * share, 0)}%`;
   const row = (
     label: string,
     key: "pass_rate" | "tokens" | "cost_usd" | "latency_ms",
     show: (value: number) => string,
   ): string[][] => {
-    const cell = ({ [key]: estimate }: RunStatistics): string => {
-      if (!estimate) return "unknown";
-      const [value, lower, upper] = [estimate.value, estimate.lower, estimate.upper].map(show);
-      return lower === upper ? value! : `${value} (${lower}-${upper})`;
-    };
-    return sides.some((side) => side[key]) ? [[label, ...sides.map(cell)]] : [];
+    return sides.some((side) => side[key]) ? [[label, ...sides.map((side) => showEstimate(side[key], show))]] : [];
   };
   const k = Math.min(SHOWN_K, ...sides.map((side) => side.pass_hat_k.length));
   return [
     ["runs", ...sides.map((side) => showNumber(side.runs))],
-    ...row("pass rate", "pass_rate", percent),
-    ...(k > 1 ? [[`pass^${k}`, ...sides.map((side) => percent(side.pass_hat_k[k - 1]!))]] : []),
+    ...row("pass rate", "pass_rate", showPercent),
+    ...(k > 1 ? [[`pass^${k}`, ...sides.map((side) => showPercent(side.pass_hat_k[k - 1]!))]] : []),
     ...row("tokens", "tokens", (count) => showNumber(count, 0)),
     ...row("cost", "cost_usd", showDollars),
     ...row("latency", "latency_ms", showDuration),
+    ...teamworkRows(sides),
   ];
+}
+
+export function teamworkRows(sides: readonly RunStatistics[]): string[][] {
+  const teams = sides.map((side) => side.multi_agent);
+  const row = (label: string, of: (team: Teamwork) => number | null, show = showPercent): string[][] => {
+    const values = teams.map((team) => (team ? of(team) : null));
+    return values.some((value) => value !== null)
+      ? [[label, ...values.map((value) => (value === null ? "unknown" : show(value)))]]
+      : [];
+  };
+  return [
+    ...row("agents", (team) => team.agents.length, showNumber),
+    ...row("delegation accuracy", (team) => team.delegation_accuracy),
+    ...row("hand-off fidelity", (team) => team.handoff_fidelity),
+    ...row("redundancy rate", (team) => team.redundancy_rate),
+    ...row("cascade failure depth", (team) => team.cascade_failure_depth, showNumber),
+    ...row("communication efficiency", (team) => team.communication_efficiency),
+  ];
+}
+
+export function showEstimate(estimate: Estimate | null, show: (value: number) => string): string {
+  if (!estimate) return "unknown";
+  const [value, lower, upper] = [estimate.value, estimate.lower, estimate.upper].map((end) => show(end));
+  return lower === upper ? value! : `${value} (${lower}-${upper})`;
 }
 
 /** At most `most` findings, with every code among them if they fit, and a line for the rest. */

@@ -1,5 +1,6 @@
 import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../model/report.js";
 import { answerLines, causeLines, failureLines } from "./checked.js";
+import { costLines } from "./cost-split.js";
 import { changeLines, divergenceTitle } from "./divergence.js";
 import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
@@ -54,7 +55,7 @@ function testCase(
 ): TestCase {
   const { status, summary, violations, warnings } = report;
   const fails = status === "fail" || (status === "inconclusive" && failOnInconclusive);
-  const lines = [summary, ...[...violations, ...warnings].map(findingLine)];
+  const lines = [summary, ...[...violations, ...warnings].flatMap(findingLines)];
   const hasFindings = lines.length > 1;
   lines.push(
     ...failureLines(report),
@@ -82,7 +83,7 @@ function wholeSuite({ violations, warnings }: SuiteReport, { failOnInconclusive 
       outcome: fails ? "failure" : undefined,
       message: first.message,
       type: first.code,
-      lines: [...violations, ...warnings].map(findingLine),
+      lines: [...violations, ...warnings].flatMap(findingLines),
     },
   ];
 }
@@ -94,8 +95,9 @@ function gateItself(changes: readonly GateChange[]): TestCase[] {
   return [{ name: `(${message})`, outcome: undefined, message, type: "pass", lines }];
 }
 
-function findingLine({ severity, code, message }: Finding): string {
-  return `${severity === "hard" ? "blocks" : "review"} ${code}: ${message}`;
+function findingLines(finding: Finding): string[] {
+  const { severity, code, message } = finding;
+  return [`${severity === "hard" ? "blocks" : "review"} ${code}: ${message}`, ...costLines(finding)];
 }
 
 function caseLines({ name, outcome, message, type, lines }: TestCase): string[] {

@@ -2,6 +2,7 @@ import type { UserError } from "../model/errors.js";
 import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../model/report.js";
 import { clip, counted, showName } from "../model/wording.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
+import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows, selectFindings } from "./figures.js";
 import { fitted } from "./fit.js";
@@ -140,7 +141,10 @@ function block(lines: readonly string[], language: string): string[] {
 
 function findings(title: string, all: readonly Finding[], layout: Layout): string[] {
   const { shown, rest } = selectFindings(all, MOST_FINDINGS);
-  const items = shown.map(({ code, message }) => `- **${codeSpan(code)}** ${markdownText(message)}`);
+  const items = shown.flatMap((finding) => [
+    `- **${codeSpan(finding.code)}** ${markdownText(finding.message)}`,
+    ...costLines(finding).map((line) => `  - ${markdownText(line)}`),
+  ]);
   return all.length ? section(title, [items.join("\n"), ...(rest ? [markdownText(rest)] : [])], layout) : [];
 }
 

@@ -15,7 +15,8 @@ export function renderResults(results: Results, options: RenderOptions): string 
     if (error) continue;
     const [, ...figures] = statisticsRows([statistics]);
     const rows = [...figures, ...(cost ? [["cost per correct", showDollars(cost)]] : [])];
-    for (const [label, value] of rows) page.line(`${label!.padEnd(18)}${value}`, 2);
+    const width = Math.max(16, ...rows.map(([label]) => label!.length)) + 2;
+    for (const [label, value] of rows) page.line(`${label!.padEnd(width)}${value}`, 2);
     for (const failure of failures) page.paragraph(failureLine(failure, statistics.runs), 2, page.chalk.yellow, 2);
     if (attribution) page.paragraph(attribution.explanation, 2, String, 2);
   }

@@ -42,6 +42,11 @@ export class TerminalPage {
     this.lines.push(" ".repeat(indent) + paint(disarmLine(printable(text))));
   }
 
+  /** One line in several colours. Its first piece must be our own text. */
+  pieces(pieces: readonly [string, Paint][]): void {
+    this.lines.push(pieces.map(([text, paint]) => paint(printable(text))).join(""));
+  }
+
   paragraph(text: string, indent = 0, paint: Paint = String, hanging = 0): void {
     wrap(printable(text), this.width - indent - hanging).forEach((line, i) => {
       this.line(line, indent + (i ? hanging : 0), paint);

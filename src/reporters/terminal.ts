@@ -1,6 +1,7 @@
 import type { Checked, Finding, GateChange, Report, SuiteReport } from "../model/report.js";
 import { showName } from "../model/wording.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
+import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows, ruleLine, selectFindings } from "./figures.js";
 import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
@@ -112,7 +113,10 @@ function writeFindings(page: TerminalPage, { violations, warnings }: Report | Su
     if (!findings.length) return;
     const { shown, rest } = selectFindings(findings, MOST_FINDINGS);
     page.heading(title);
-    for (const { code, message } of shown) page.labelled(code, message, 2, paint);
+    for (const finding of shown) {
+      page.labelled(finding.code, finding.message, 2, paint);
+      for (const line of costLines(finding)) page.paragraph(line, 4);
+    }
     if (rest) page.paragraph(rest, 2, page.chalk.dim);
   };
   section("Blocking", violations, page.chalk.red);

@@ -66,12 +66,22 @@ export function storedRunPath(store: string, id: string): string | undefined {
 }
 
 export function listRuns(store: string, limit: number, warn: Warn): { total: number; runs: RunSummary[] } {
+  const { total, runs } = storedRuns(store, limit, warn);
+  return { total, runs: runs.map(({ summary }) => summary) };
+}
+
+/** The newest first. Only the first line of each is read. */
+export function storedRuns(
+  store: string,
+  limit: number,
+  warn: Warn,
+): { total: number; runs: { path: string; summary: RunSummary }[] } {
   const files = runFiles(store);
   const head = Buffer.allocUnsafe(HEAD_BYTES);
   const runs = files.slice(0, limit).flatMap((name) => {
     const path = join(store, "runs", name);
     try {
-      return within(path, () => summaryIn(path, head));
+      return { path, summary: within(path, () => summaryIn(path, head)) };
     } catch (error) {
       const problem = fileError(path, error);
       if (!(problem instanceof UserError)) throw error;

@@ -64,7 +64,7 @@ function scenarioResult(
     error,
     tags,
     threshold,
-    statistics: runStatistics(evidence.baseline),
+    statistics: runStatistics(evidence.baseline, evidence),
     cost_per_correct_usd: passes && cost ? cost / passes : null,
     failures: commonFailures(runs),
     attribution: attributeFailures(evidence, () => traitsOf(evidence)),

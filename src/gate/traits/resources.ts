@@ -100,6 +100,7 @@ export function resourceTrait(
       const limit = amount(over && clearest === total ? total.bound(usual) : total.floor(usual));
       return { message: changes + where, old_value: amount(total.centre(usual)), new_value: actual, limit, actual };
     },
+    band: (usual) => ({ measure: spend.key, usual: amount(total.centre(usual)), upper: amount(total.bound(usual)) }),
     learned: (usual) => ({
       kind: "band",
       text: `${spend.label}: usually ${total.show(total.centre(usual))}, at most ${total.show(total.bound(usual))}`,

@@ -1,4 +1,5 @@
 import type { FindingCode } from "../../model/codes.js";
+import type { LearnedBand } from "../../model/report.js";
 import { showNumber } from "../../model/wording.js";
 import type { Feature } from "../../stats/family.js";
 import type { Observation } from "../judgement.js";
@@ -32,6 +33,8 @@ export interface Trait {
   describe(usual: Group, fresh: Group): Omit<Observation, "code">;
   /** What the `usual` runs teach, for `show`. `renamedIds` are those that stand for another id in each run. */
   learned(usual: Group, renamedIds: ReadonlySet<string>): Lesson | undefined;
+  /** For an amount, its band as data. */
+  band?(usual: Group): LearnedBand;
 }
 
 export interface Lesson {

@@ -1,0 +1,82 @@
+// What the commands that look at runs can read: a baseline, a result file, a folder of either, or stored runs.
+import { join } from "node:path";
+import { Evidence } from "../gate/evidence.js";
+import { resolvePolicy, scenariosIn } from "../gate/policy.js";
+import { ensure, groupBy } from "../model/collections.js";
+import { suggestion, UserError } from "../model/errors.js";
+import type { Settings } from "../model/settings.js";
+import type { AgentTrace } from "../model/trace.js";
+import { showName, showValue } from "../model/wording.js";
+import { kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
+import { isRunReference, storedRuns } from "../store/runs.js";
+import type { InputFlags } from "./flags.js";
+import { loadInput } from "./input.js";
+import { type Io, warner } from "./io.js";
+import { storeOf } from "./locations.js";
+
+const DEFAULT_LAST = 20;
+
+export interface SourceFlags extends InputFlags {
+  scenario?: string;
+  /** How many of each scenario's stored runs count. */
+  last?: number;
+}
+
+/** Each scenario's runs, ready for analysis. With no source, they are the newest in the store. */
+export async function loadSources(
+  sources: readonly string[],
+  flags: SourceFlags,
+  settings: Settings,
+  io: Io,
+): Promise<Map<string, Evidence>> {
+  const suite = new Map<string, AgentTrace[]>();
+  for (const source of sources.length ? sources : [undefined]) {
+    for (const [word, name] of filesOf(source, flags, io)) {
+      const { runs, scenarios, envelope } = await loadInput(word, flags, settings, io);
+      const groups = scenarios ?? groupBy(runs, ({ agent_name }) => envelope?.scenario ?? name ?? agent_name);
+      for (const [scenario, some] of groups) {
+        const isWanted = (flags.scenario ?? scenario) === scenario;
+        if (!some.length && isWanted)
+          throw new UserError(
+            `${word}: ${showName(scenario)} could not run when it was made. Run it again, or name another with --scenario.`,
+          );
+        const all = ensure(suite, scenario, () => []);
+        for (const run of some) all.push(run);
+      }
+    }
+  }
+  if (flags.scenario !== undefined && !suite.has(flags.scenario))
+    throw new UserError(
+      `There is no scenario named ${showValue(flags.scenario)}.${suggestion(flags.scenario, [...suite.keys()])}`,
+    );
+  const chosen = [...suite].filter(([name]) => (flags.scenario ?? name) === name);
+  return new Map(chosen.map(([name, runs]) => [name, evidenceOf(name, runs, settings)]));
+}
+
+export function evidenceOf(name: string, runs: readonly AgentTrace[], settings: Settings): Evidence {
+  return new Evidence(runs, [], resolvePolicy(settings, {}, scenariosIn(settings).get(name)));
+}
+
+/** Each file to read, with its scenario where its runs' own agent_name does not give that. */
+function filesOf(source: string | undefined, flags: SourceFlags, io: Io): [string, string?][] {
+  if (source === undefined) return newestIn(storeOf(flags, io), flags, io);
+  if (source === "-" || isRunReference(source)) return [[source]];
+  if (kindOf(source) !== "folder") return [[source, scenarioNameOf(source)]];
+  if (kindOf(join(source, "runs")) === "folder" && storedRuns(source, 0, warner(io)).total)
+    return newestIn(source, flags, io);
+  const files = [...scenarioFiles(source, warner(io))].flatMap(([name, paths]) =>
+    paths.map((path): [string, string] => [path, name]),
+  );
+  if (!files.length) throw new UserError(`${source}: it holds no trace, baseline or result. Name a folder that does.`);
+  return files;
+}
+
+function newestIn(store: string, { last = DEFAULT_LAST }: SourceFlags, io: Io): [string][] {
+  const { runs } = storedRuns(store, Number.POSITIVE_INFINITY, warner(io));
+  if (!runs.length)
+    throw new UserError(`${store} holds no run. Make some with "agentdiff run", or name a baseline or a result file.`);
+  const newest = [...groupBy(runs, ({ summary }) => summary.name).values()].flatMap((some) =>
+    some.slice(0, last).reverse(),
+  );
+  return newest.map(({ path }) => [path]);
+}

@@ -1,0 +1,125 @@
+// The routes of many runs as one tree, in which runs share a node for as long as they take the same steps.
+import { hasFailed } from "../engine/failures.js";
+import { NO_PARENT, type Run } from "../engine/run.js";
+import { groupBy, minBy } from "../model/collections.js";
+import type { FlameGraph, RouteNode } from "../model/insights.js";
+import { valueAt } from "../model/json.js";
+import { counted, showName, showP, showValue } from "../model/wording.js";
+import { rankTest } from "../stats/null-distribution.js";
+
+const LEVEL = 0.05;
+const MOST_VALUES = 3;
+
+interface Route {
+  run: Run;
+  /** Positions in the run's steps, and a label for each. */
+  stops: number[];
+  labels: string[];
+}
+
+export function flameGraphOf(runs: readonly Run[]): FlameGraph {
+  const hasActs = runs.some(({ steps }) => steps.some(({ step_type }) => step_type !== "llm_call"));
+  const routes = runs.map((run) => routeOf(run, hasActs));
+  const nodes: RouteNode[] = [];
+  const forks: { node: number; among: Route[]; taking: Route[] }[] = [];
+  const pending = branchesOf(routes, 0, null).reverse();
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { parent, depth, label, group, among } = next;
+    const node = nodes.length;
+    const steps = label === undefined ? [] : [label];
+    nodes.push({ parent, depth, steps, ...tallyOf(group) });
+    if (group.length < among.length) forks.push({ node, among, taking: group });
+    if (label === undefined) continue;
+    let branches = branchesOf(group, depth + 1, node);
+    while (branches.length === 1 && branches[0]!.label !== undefined)
+      branches = branchesOf(group, depth + steps.push(branches[0]!.label), node);
+    if (branches.length > 1) pending.push(...branches.reverse());
+  }
+  return { ...tallyOf(routes), nodes, parting: partingOf(forks, nodes) };
+}
+
+/** Model calls stand between any two acts, and say nothing of the route. Calls made at once have no order. */
+function routeOf(run: Run, hasActs: boolean): Route {
+  const labelOf = (i: number): string => {
+    const step = run.steps[i]!;
+    const target = step.metadata?.handoff_to;
+    const name = typeof target === "string" ? `hand-off to ${showName(target)}` : showName(step.name);
+    return hasFailed(step) ? `${name} (failed)` : name;
+  };
+  const acts = [...run.steps.keys()].filter((i) => !hasActs || run.steps[i]!.step_type !== "llm_call");
+  const turns = groupBy(acts, (i) => (run.issuer(i) === NO_PARENT ? i : run.issuer(i)));
+  const stops = [...turns.values()].flatMap((turn) => turn.sort((i, j) => (labelOf(i) < labelOf(j) ? -1 : 1)));
+  return { run, stops, labels: stops.map(labelOf) };
+}
+
+interface Branch {
+  parent: number | null;
+  depth: number;
+  /** Undefined for the runs that end here. */
+  label: string | undefined;
+  group: Route[];
+  among: Route[];
+}
+
+/** The commonest first. */
+function branchesOf(among: Route[], depth: number, parent: number | null): Branch[] {
+  const groups = [...groupBy(among, ({ labels }) => labels[depth])].flatMap(([label, group]) =>
+    label === undefined ? [[label, group] as const] : byTellingArgument(label, group, depth),
+  );
+  return groups
+    .sort(([a, x], [b, y]) => y.length - x.length || (String(a) < String(b) ? -1 : 1))
+    .map(([label, group]) => ({ parent, depth, label, group, among }));
+}
+
+/** Runs often part at an argument and not at a tool. One with a few values that go with failure splits the step. */
+function byTellingArgument(label: string, group: Route[], depth: number): (readonly [string | undefined, Route[]])[] {
+  const { passed, failed } = tallyOf(group);
+  const inputOf = ({ run, stops }: Route): Run["inputs"][number] => run.inputs[stops[depth]!]!;
+  const calls = new Set(group.map(({ run, stops }) => run.call[stops[depth]!]));
+  const keys = passed && failed && calls.size > 1 ? new Set(group.flatMap((route) => Object.keys(inputOf(route)))) : [];
+  const splits = [...keys].flatMap((key) => {
+    const parts = [...groupBy(group, (route) => showValue(valueAt(inputOf(route), [key]), 30))];
+    if (parts.length < 2 || parts.length > MOST_VALUES) return [];
+    const p = Math.min(...parts.map(([, part]) => separation(group, part)));
+    return { p, parts: parts.map(([value, part]) => [`${label} ${showName(key)}=${value}`, part] as const) };
+  });
+  const best = minBy(splits, ({ p }) => p);
+  return best && best.p * splits.length <= LEVEL ? best.parts : [[label, group]];
+}
+
+function tallyOf(routes: readonly Route[]): Pick<RouteNode, "runs" | "passed" | "failed"> {
+  const count = (success: boolean): number => routes.filter(({ run }) => run.trace.success === success).length;
+  return { runs: routes.length, passed: count(true), failed: count(false) };
+}
+
+/** Fisher's exact p for the runs of `part` failing at another rate than the rest of `whole`. */
+function separation(whole: readonly Route[], part: readonly Route[]): number {
+  const [all, some] = [tallyOf(whole), tallyOf(part)];
+  const outcomes = (passed: number, failed: number): number[] => [...Array(passed).fill(0), ...Array(failed).fill(1)];
+  const [others, own] = [
+    outcomes(all.passed - some.passed, all.failed - some.failed),
+    outcomes(some.passed, some.failed),
+  ];
+  return all.passed && all.failed && others.length && own.length ? rankTest(others, own, "two-sided") : 1;
+}
+
+function partingOf(
+  forks: readonly { node: number; among: Route[]; taking: Route[] }[],
+  nodes: readonly RouteNode[],
+): FlameGraph["parting"] {
+  const rate = ({ passed, failed }: Pick<RouteNode, "passed" | "failed">): number => failed / (passed + failed);
+  const worse = forks
+    .filter(({ node, among }) => rate(nodes[node]!) > rate(tallyOf(among)))
+    .map((fork) => ({ ...fork, p: separation(fork.among, fork.taking) }));
+  const best = minBy(worse, ({ p }) => p);
+  if (!best) return null;
+  const { depth, steps, passed, failed } = nodes[best.node]!;
+  const all = tallyOf(best.among);
+  // The best of many turns looks better than it is.
+  const p_value = Math.min(1, best.p * worse.length);
+  const turn = steps.length ? `take ${steps[0]} as step ${depth + 1}` : `stop after ${counted(depth, "step")}`;
+  const rest = `${all.failed - failed} of the ${all.passed + all.failed - passed - failed} that go another way there`;
+  const doubt = p_value > LEVEL ? ", which may be chance" : "";
+  const explanation = `Of the runs that ${turn}, ${failed} of ${passed + failed} fail, against ${rest}${doubt} (${showP(p_value)}).`;
+  return { node: best.node, p_value, is_clear: p_value <= LEVEL, explanation };
+}

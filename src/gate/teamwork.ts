@@ -1,0 +1,142 @@
+// How the agents of one run work together. docs/insights.md defines each figure.
+import { hasFailed } from "../engine/failures.js";
+import { isIdKey, leafText, looksLikeId } from "../engine/identifiers.js";
+import type { Run } from "../engine/run.js";
+import { ensure, groupBy } from "../model/collections.js";
+import type { Teamwork } from "../model/insights.js";
+import { forEachLeaf, type Json, stringifyJson } from "../model/json.js";
+import type { TraceStep } from "../model/trace.js";
+import { mean, sum } from "../stats/summary.js";
+import type { Evidence } from "./evidence.js";
+
+/** Steps in a row by one agent. */
+interface Turn {
+  agent: string;
+  steps: TraceStep[];
+  /** Their positions in the run. */
+  positions: number[];
+}
+
+/** Undefined unless some run of the scenario has several agents, so that a team which shrank to one still shows. */
+export function teamworkOf(
+  runs: readonly Run[],
+  { runs: all, baseline, candidates, policy }: Evidence,
+): Teamwork | undefined {
+  if (!all.some((run) => agentsOf(run).size > 1) || !runs.some((run) => agentsOf(run).size)) return undefined;
+  const teams = baseline.map(agentsOf);
+  const usual = candidates.length ? [...teams[0]!].filter((agent) => teams.every((team) => team.has(agent))) : [];
+  const expected = policy.expectedAgents ?? usual;
+  const figures = runs.map((run) => {
+    const [turns, agents] = [turnsOf(run), agentsOf(run)];
+    return {
+      delegation: expected.filter((agent) => agents.has(agent)).length / expected.length,
+      fidelity: fidelityOf(turns, run.trace.task_input, policy.handoffPreserves),
+      redundancy: redundancyOf(run, turns),
+      cascade: cascadeOf(turns),
+      efficiency: efficiencyOf(turns),
+    };
+  });
+  const average = (key: keyof (typeof figures)[number]): number | null => {
+    const known = figures.map((one) => one[key]).filter((value) => !Number.isNaN(value));
+    return known.length ? mean(known) : null;
+  };
+  return {
+    agents: [...new Set(runs.flatMap((run) => [...agentsOf(run)]))],
+    delegation_accuracy: average("delegation"),
+    handoff_fidelity: average("fidelity"),
+    redundancy_rate: average("redundancy"),
+    cascade_failure_depth: average("cascade")!,
+    communication_efficiency: average("efficiency"),
+  };
+}
+
+function nameIn({ metadata }: TraceStep, key: string): string | undefined {
+  return typeof metadata?.[key] === "string" ? metadata[key] : undefined;
+}
+
+function agentsOf({ steps }: Run): Set<string> {
+  const agents = new Set<string | undefined>();
+  for (const step of steps) agents.add(nameIn(step, "agent")).add(nameIn(step, "handoff_to"));
+  agents.delete(undefined);
+  return agents as Set<string>;
+}
+
+/** A step that names no agent belongs to the one that was last handed the work. */
+function turnsOf({ steps, trace }: Run): Turn[] {
+  const turns: Turn[] = [];
+  let holder = steps.map((step) => nameIn(step, "agent"))[0] ?? trace.agent_name;
+  steps.forEach((step, i) => {
+    const agent = nameIn(step, "agent") ?? holder;
+    if (turns.at(-1)?.agent !== agent) turns.push({ agent, steps: [], positions: [] });
+    turns.at(-1)!.steps.push(step);
+    turns.at(-1)!.positions.push(i);
+    holder = nameIn(step, "handoff_to") ?? agent;
+  });
+  return turns;
+}
+
+function fidelityOf(turns: readonly Turn[], task: Json, preserved: readonly string[] | undefined): number {
+  const isFact = (key: string, text: string): boolean =>
+    preserved ? preserved.includes(key) : isIdKey(key) || looksLikeId(text);
+  const factsIn = (values: readonly Json[], facts = new Map<string, Set<string>>()): Map<string, Set<string>> => {
+    for (const value of values)
+      forEachLeaf(value, (leaf, key) => {
+        const text = leafText(leaf);
+        if (text !== undefined && isFact(key, text)) ensure(facts, key, () => new Set()).add(text);
+      });
+    return facts;
+  };
+  const known = factsIn([task]);
+  const outcomes = turns.flatMap(({ steps }, t) => {
+    const shown = preserved ? stringifyJson([turns[t - 1]?.steps.at(-1)?.input_payload, steps]) : "";
+    const judged = new Map<string, boolean>();
+    const inherited = new Set(t ? known.keys() : []);
+    for (const { step_type, input_payload, output_payload } of steps) {
+      // What the receiver has since looked up for itself is no loss.
+      for (const [key, values] of factsIn(step_type === "tool_call" ? [input_payload] : []))
+        if (inherited.has(key))
+          judged.set(key, (judged.get(key) ?? true) && [...values].every((text) => known.get(key)!.has(text)));
+      if (step_type !== "llm_call") factsIn([input_payload, output_payload], known);
+    }
+    for (const key of preserved ? inherited : [])
+      if (!judged.has(key))
+        judged.set(
+          key,
+          [...known.get(key)!].some((text) => shown.includes(text)),
+        );
+    return [...judged.values()].map(Number);
+  });
+  return mean(outcomes);
+}
+
+function redundancyOf(run: Run, turns: readonly Turn[]): number {
+  if (run.trace.unrecorded) return Number.NaN;
+  const calls = turns.flatMap(({ agent, positions }) =>
+    positions
+      .filter((i) => run.isTool(i) && !nameIn(run.steps[i]!, "handoff_to"))
+      .map((i) => ({ agent, call: run.call[i] })),
+  );
+  const shared = [...groupBy(calls, ({ call }) => call).values()].filter((same) =>
+    same.some(({ agent }) => agent !== same[0]!.agent),
+  );
+  return sum(shared.map(({ length }) => length - 1)) / calls.length;
+}
+
+function cascadeOf(turns: readonly Turn[]): number {
+  let [streak, longest] = [0, 0];
+  for (const { steps } of turns) {
+    streak = endsFailed(steps) ? streak + 1 : 0;
+    longest = Math.max(longest, streak);
+  }
+  return longest;
+}
+
+/** Whether some tool, or the model, failed the last time that it was called. */
+export function endsFailed(steps: readonly TraceStep[]): boolean {
+  return [...new Map(steps.map((step) => [step.name, step])).values()].some(hasFailed);
+}
+
+function efficiencyOf(turns: readonly Turn[]): number {
+  const tokens = turns.map(({ steps }) => steps.flatMap((step) => step.tokens?.total_tokens || []));
+  return 1 - sum(tokens.slice(1).map(([first = 0]) => first)) / sum(tokens.flat());
+}
