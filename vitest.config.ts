@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-const SLOW = /\/(?:error-rate|sdks|walk-through|matchers)\.test\.ts$/;
+const SLOW = /\/(?:error-rate|sdks|walk-through|matchers|github\/story|github\/approve)\.test\.ts$/;
 
 /** With no timings cached, Vitest starts small files last, and a slow one would leave the other cores idle. */
 class SlowFirst extends BaseSequencer {

@@ -33,14 +33,20 @@ export interface BaseFlags extends InputFlags {
   baselineConfig?: string;
 }
 
-export async function projectChanges(project: Project, flags: BaseFlags, io: Io): Promise<GateChange[] | undefined> {
+/** `words` are those of the command line, and may name suites. */
+export async function projectChanges(
+  project: Project,
+  words: readonly string[],
+  flags: BaseFlags,
+  io: Io,
+): Promise<GateChange[] | undefined> {
   if (flags.baselineConfig !== undefined) {
-    const earlier = await openProject(project.root, await loadSettings(flags.baselineConfig, io));
+    const earlier = await openProject(project.root, await loadSettings(flags.baselineConfig, io), words);
     const before = goalpostsOf(await withRecordedScenarios(earlier));
     return inReport(ruleChanges(before, goalpostsOf(project), io.env));
   }
   return changesSince(project.settings, flags, io, async (base, place, repository) => {
-    const suites = project.scenarios.flatMap(({ suite }) => (suite && repository.pathOf(suite.file)) ?? []);
+    const suites = words.flatMap((word) => repository.pathOf(word) ?? []).map((path) => path || ".");
     return [await projectGoalposts(base, place, suites), goalpostsOf(project)];
   });
 }

@@ -32,12 +32,8 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
     throw new UserError("A shard has only a part of the report. Give --pr, --base-ref and --baseline-config to merge.");
   const project = await withRecordedScenarios(await projectOf(flags, words, io));
   const scenarios = chooseScenarios(project, words, flags.tag).map((scenario) => withFlags(scenario, flags));
-  const occasion = await occasionOf(
-    project,
-    scenarios.map(({ baselinePath }) => baselinePath),
-    flags,
-    io,
-  );
+  const inputs = scenarios.map(({ baselinePath }) => baselinePath);
+  const occasion = await occasionOf(project, { words, inputs }, flags, io);
   const [overrides, failOnInconclusive] = [flagSettings(flags), failsOnInconclusive(flags)];
   const suite = await suiteOf(scenarios, project, overrides, flags, io);
   const [names, shard] = [[...suite.members.keys()], flags.shard ?? WHOLE];

@@ -38,13 +38,17 @@ export function suiteOf(
   });
 }
 
+export function suitesOf({ suite_files }: CheckRecord, flags: InputFlags): string[] {
+  return suite_files.map((file) => join(rootOf(flags), file));
+}
+
 /** The project as the check saw it, and its scenarios of these names. */
 export async function reopen(
-  { suite_files }: CheckRecord,
+  record: CheckRecord,
   flags: InputFlags,
   io: Io,
 ): Promise<{ project: Project; scenarioNamed(name: string): Runnable }> {
-  const files = suite_files.map((file) => join(rootOf(flags), file));
+  const files = suitesOf(record, flags);
   const project = await withRecordedScenarios(await projectOf(flags, files, io));
   const byName = new Map(project.scenarios.map((scenario) => [scenario.name, scenario]));
   const scenarioNamed = (name: string): Runnable => {
@@ -62,14 +66,14 @@ export interface Occasion extends Delivery {
 
 export async function occasionOf(
   project: Project,
-  inputs: readonly string[],
+  { words, inputs }: { words: readonly string[]; inputs: readonly string[] },
   flags: ConclusionFlags,
   io: Io,
 ): Promise<Occasion> {
   return {
     format: formatOf(flags, project.settings),
     out: outputFile(flags, [flags.config, ...inputs]),
-    changes: await projectChanges(project, flags, io),
+    changes: await projectChanges(project, words, flags, io),
     head: flags.pr ? Repository.find(project.root, io.env)?.commitOf("HEAD") : undefined,
   };
 }
@@ -83,7 +87,7 @@ export async function conclude(
   flags: ConclusionFlags,
   io: Io,
 ): Promise<number> {
-  await saveLastCheck(storeOf(flags, io), { ...record, head }, root);
+  await saveLastCheck(storeOf(flags, io), { ...record, head, pr_key: flags.prKey }, root);
   const report = { ...verdictOn(record, suite), gate_changes: changes };
   if (flags.refreshCassettes) await refreshCassettes(report, record, suite);
   const failOnInconclusive = record.fail_on_inconclusive;

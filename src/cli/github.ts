@@ -13,19 +13,24 @@ import { rootOf } from "./locations.js";
 interface BotFlags extends StoreFlags {
   workflow?: string;
   check?: string;
+  tag?: string[];
 }
 
-export async function approveFromComment(flags: BotFlags, io: Io): Promise<number> {
+export async function approveFromComment(selection: string[], flags: BotFlags, io: Io): Promise<number> {
   const { repository, folder } = checkoutOf(flags, io);
-  const request = await readRequest(io.env, folder);
+  const request = await readRequest(io.env, repository.top, folder);
   if (typeof request === "string") {
     tell(io, `${request} There is nothing to do.`);
     return EXIT.pass;
   }
-  const { workflow = gateWorkflow(folder), check = gateName(folder) } = flags;
+  const { workflow = gateWorkflow(folder), check = gateName(folder), tag: tags = [] } = flags;
   const config = posix.join(folder, basename(flags.config ?? CONFIG_NAME));
   try {
-    await answer(request, { repository, folder, config, workflow, check }, openJob(io.env, voiceOf(io)));
+    await answer(
+      request,
+      { repository, folder, config, workflow, check, selection, tags },
+      openJob(io.env, voiceOf(io)),
+    );
     return EXIT.pass;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

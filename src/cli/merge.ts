@@ -4,7 +4,7 @@ import { UserError } from "../model/errors.js";
 import { type CheckRecord, readCheck, shardFolder } from "../store/checks.js";
 import { kindOf } from "../store/folders.js";
 import { joinShards } from "../trials/shards.js";
-import { type ConclusionFlags, conclude, occasionOf, reopen, suiteOf } from "./conclusion.js";
+import { type ConclusionFlags, conclude, occasionOf, reopen, suiteOf, suitesOf } from "./conclusion.js";
 import type { Io } from "./io.js";
 import { rootOf, storeOf } from "./locations.js";
 
@@ -23,7 +23,14 @@ export async function merge(words: string[], flags: ConclusionFlags, io: Io): Pr
   const suite = await suiteOf(record.suite.map(scenarioNamed), project, record.flags, flags, io);
   if (suite.digest !== record.plan)
     throw new UserError("The shards had other baselines or settings than these. Merge in a checkout of their commit.");
-  return conclude(record, suite, project, await occasionOf(project, files, flags, io), flags, io);
+  return conclude(
+    record,
+    suite,
+    project,
+    await occasionOf(project, { words: suitesOf(record, flags), inputs: files }, flags, io),
+    flags,
+    io,
+  );
 }
 
 /** CI unpacks each artifact into a folder of its own. */

@@ -9,7 +9,7 @@ import type { UserError } from "../model/errors.js";
 import { showName } from "../model/wording.js";
 import { renderNotice, renderProblem } from "../reporters/markdown.js";
 import type { NextStep } from "../reporters/options.js";
-import { type ApprovalPlan, outcomeOf } from "../trials/approve.js";
+import { type ApprovalPlan, sentenceOn } from "../trials/approve.js";
 import type { StoreFlags } from "./flags.js";
 import { type Io, voiceOf } from "./io.js";
 import { rootOf } from "./locations.js";
@@ -40,10 +40,7 @@ export function postNotice(title: string, sentence: string, flags: PullRequestFl
 
 export function postApproval(plans: readonly ApprovalPlan[], pull: number, io: Io): Promise<void> {
   const approver = io.env.AGENTDIFF_APPROVER;
-  const lines = [
-    ...(approver ? [`By ${showName(approver)}.`] : []),
-    ...plans.map((plan) => `The baseline of ${showName(plan.name)}: ${outcomeOf(plan)}`),
-  ];
+  const lines = [...(approver ? [`By ${showName(approver)}.`] : []), ...plans.map(sentenceOn)];
   return announce(renderNotice("approved", lines), pull, io.env, voiceOf(io));
 }
 

@@ -1,11 +1,12 @@
 // A project as a commit has it. None of its code or plug-ins is loaded, and nothing outside the commit is read.
+import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Snapshot } from "../git/snapshot.js";
 import type { Settings } from "../model/settings.js";
 import { CONFIG_NAME } from "./find.js";
 import { readConfig } from "./load.js";
-import { type Project, projectWith, suitesAmong, USUAL_SUITES } from "./project.js";
+import { type Project, projectWith, suiteFilesAt, suitesAmong, USUAL_SUITES } from "./project.js";
 import { withRecordedScenarios } from "./recorded.js";
 
 /** The config that a command in `folder` would find. If there is none, where it would be. */
@@ -20,12 +21,8 @@ export function committedSettings(snapshot: Snapshot, config: string): Settings 
   return snapshot.copy((path) => path === config).length ? readConfig(snapshot.at(config), () => {}) : {};
 }
 
-/** `moreSuites` are files beside the configured ones. Like the config, each is named by its path in the repository. */
-export async function committedProject(
-  snapshot: Snapshot,
-  config: string,
-  moreSuites: readonly string[],
-): Promise<Project> {
+/** `named` are suites, or folders of them, beside the configured ones. They and the config are paths in the repository. */
+export async function committedProject(snapshot: Snapshot, config: string, named: readonly string[]): Promise<Project> {
   const root = posix.dirname(config);
   const settings = committedSettings(snapshot, config);
   const copied = (isWanted: (path: string) => boolean): string[] =>
@@ -39,7 +36,12 @@ export async function committedProject(
     });
 
   const usual = settings.suites ? matching(settings.suites) : suitesAmong(matching(USUAL_SUITES));
-  const files = [...usual, ...copied((path) => moreSuites.includes(path))];
+  const isNamed = (path: string): boolean => named.includes(path) || named.includes(posix.dirname(path));
+  snapshot.copy((path) => /\.ya?ml$/i.test(path) && isNamed(path));
+  const there = named
+    .map((path) => snapshot.at(path))
+    .filter((path) => snapshot.pathOf(path) !== undefined && existsSync(path));
+  const files = [...usual, ...there.flatMap(suiteFilesAt)];
   snapshot.copy((path) => posix.dirname(path) === posix.join(root, "baselines"));
   return withRecordedScenarios(await projectWith(snapshot.at(root), settings, files));
 }

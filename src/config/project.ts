@@ -98,7 +98,7 @@ function agentOf(name: string, { command, agent }: ScenarioSettings): Agent | un
 }
 
 /** The suites that a word names, if it is a YAML file or a folder. */
-function suiteFilesAt(word: string): string[] {
+export function suiteFilesAt(word: string): string[] {
   if (/\.ya?ml$/i.test(word)) return [word];
   return kindOf(word) === "folder" ? suitesAmong(found(word, [SUITE_FILES])) : [];
 }

@@ -4,7 +4,7 @@ import { judgeScenario } from "./evaluate.js";
 import { Judgement } from "./judgement.js";
 import { longestLoops, newLoops } from "./loop-findings.js";
 import { type Case, Scenario } from "./scenario.js";
-import { HARMLESS } from "./traits/all.js";
+import { isChangeOfBehaviour } from "./traits/all.js";
 
 export interface Approval {
   /** Set if a run has a new loop, which can never be accepted. */
@@ -24,9 +24,8 @@ export function approvalOf(input: Case): Approval {
   const loop = candidates.flatMap((run) => newLoops(evidence.loops(run), known)).find(({ code }) => !isAllowed(code));
 
   const { violations, warnings } = judgeScenario(input);
-  const isChange = ({ code }: { code: string }): boolean => !HARMLESS.has(code) && !code.endsWith("_unknown");
   const breaks = learns
-    ? traits.filter(isChange).some((trait) => fresh.some((run) => trait.breaks(run, usual)))
-    : warnings.some(isChange);
+    ? traits.filter(isChangeOfBehaviour).some((trait) => fresh.some((run) => trait.breaks(run, usual)))
+    : warnings.some(isChangeOfBehaviour);
   return { refusal: loop?.message, breaksHabit: breaks || violations.length > 0 };
 }

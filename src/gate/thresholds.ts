@@ -19,3 +19,4 @@ export const DEFAULT_ALPHA = 0.01;
 export const DEFAULT_MAX_TRIALS = 20;
 export const DEFAULT_SAMPLE_RUNS = 5;
 export const DEFAULT_STALE_DAYS = 30;
+export const DEFAULT_DEVIATIONS = 2;

@@ -11,9 +11,8 @@ import type { Judgement, Observation } from "./judgement.js";
 import { loopFinding } from "./loop-findings.js";
 import type { Chosen } from "./policy.js";
 import { amounts, chooseSpend, costRise } from "./spend.js";
+import { DEFAULT_DEVIATIONS } from "./thresholds.js";
 import { inNew } from "./traits/trait.js";
-
-const DEFAULT_DEVIATIONS = 2;
 
 /** Applies what the user set. A numeric limit judges the median new run, and an invariant any run. */
 export function judgeUserLimits(evidence: Evidence, judgement: Judgement): void {

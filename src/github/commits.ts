@@ -34,13 +34,31 @@ export async function createCommit(
   return (await github.request("POST /repos/{owner}/{repo}/git/commits", commit)).data.sha;
 }
 
-/** Without `force` it fails if the branch has moved on, so that nobody's commit is lost. */
+/** Resolves to false if the branch is no longer at `parent`. One that was set back would get back what it dropped. */
+export async function advanceBranch(
+  github: GitHub,
+  job: Job,
+  branch: string,
+  parent: string,
+  sha: string,
+): Promise<boolean> {
+  const isThere = async (): Promise<boolean> => (await tipOf(github, job, branch)) === parent;
+  if (!(await isThere())) return false;
+  try {
+    await moveBranch(github, job, branch, sha, false);
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 409, 422) && !(await isThere())) return false;
+    throw error;
+  }
+}
+
 export async function moveBranch(
   github: GitHub,
   { repo }: Job,
   branch: string,
   sha: string,
-  force = false,
+  force: boolean,
 ): Promise<void> {
   await github.request("PATCH /repos/{owner}/{repo}/git/refs/{ref}", { ...repo, ref: `heads/${branch}`, sha, force });
 }

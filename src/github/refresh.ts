@@ -6,7 +6,7 @@ import { shortCommit } from "../git/snapshot.js";
 import { UserError } from "../model/errors.js";
 import { counted } from "../model/wording.js";
 import { type GitHub, hasStatus } from "./client.js";
-import { createCommit, createTree, moveBranch, tipOf } from "./commits.js";
+import { advanceBranch, createCommit, createTree, moveBranch, tipOf } from "./commits.js";
 import { asBot } from "./identity.js";
 import type { Job } from "./job.js";
 import { gateName } from "./names.js";
@@ -27,12 +27,11 @@ export async function commitCassettes(job: Job, repository: Repository, folder: 
     // An App's commit would start this job again, without end if the agent never replays.
     const commit = await createCommit(github, job, { parent, tree, message: `${TITLE} [skip ci]\n\n${REASON}` });
     try {
-      await moveBranch(github, job, branch, commit);
-      job.tell(`Committed ${counted(paths.length, "cassette")} to ${branch}, as ${shortCommit(commit)}.`);
+      if (await advanceBranch(github, job, branch, parent, commit))
+        job.tell(`Committed ${counted(paths.length, "cassette")} to ${branch}, as ${shortCommit(commit)}.`);
+      else job.tell(`${branch} has moved on, so its next check renews the cassettes.`);
     } catch (error) {
       if (!hasStatus(error, 403, 409, 422)) throw error;
-      if ((await tipOf(github, job, branch)) !== parent)
-        return job.tell(`${branch} has moved on, so its next check renews the cassettes.`);
       job.tell(`${branch} takes no direct commit. ${error.message}`);
       const proposed = await createCommit(github, job, { parent, tree, message: `${TITLE}\n\n${REASON}` });
       await propose(github, job, proposed, { head: `${gateName(folder)}-cassettes`, base: branch });

@@ -3,15 +3,16 @@ import type { RunFile } from "../adapters/load.js";
 import { withMode } from "../config/scenario.js";
 import { judgeScenario } from "../gate/evaluate.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
-import { HARMLESS } from "../gate/traits/all.js";
+import { isChangeOfBehaviour } from "../gate/traits/all.js";
 import { sameValue } from "../model/canonical.js";
-import { fileError, UserError } from "../model/errors.js";
+import { fileError, UserError, unlessOurs } from "../model/errors.js";
 import type { Json } from "../model/json.js";
 import type { GateChange } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import type { AgentTrace } from "../model/trace.js";
 import { counted, showName } from "../model/wording.js";
 import { cassettePathOf } from "../store/folders.js";
+import { cassetteBeside } from "../store/recordings.js";
 
 const MOST_DETAILS = 4;
 
@@ -29,18 +30,28 @@ export async function baselineChanges(
   const changes: GateChange[] = [];
   for (const subject of new Set([...before.keys(), ...after.keys()])) {
     const [old, fresh, name] = [before.get(subject), after.get(subject), showName(subject)];
-    const entry = { kind: "baseline" as const, subject, change: "changed" as const, loosens: false, details: [] };
-    if (!old) changes.push({ ...entry, change: "added", message: `The baseline of ${name} is new.` });
-    else if (!fresh)
-      changes.push({ ...entry, change: "removed", loosens: true, message: `The baseline of ${name} is removed.` });
-    else if (!haveSameText(old, fresh))
-      changes.push({ ...entry, ...(await meaningOf(subject, old, fresh, settings, load)) });
-    else if (!haveSameText(cassettePathOf(old), cassettePathOf(fresh))) {
-      const message = `The cassette of ${name} changed and its baseline did not. What replays it passes with no live run.`;
-      changes.push({ ...entry, kind: "cassette", message });
+    const add = (change: Partial<GateChange> & { message: string }): number =>
+      changes.push({ kind: "baseline", subject, change: "changed", loosens: false, details: [], ...change });
+    if (!old) add({ change: "added", message: `The baseline of ${name} is new.` });
+    else if (!fresh) add({ change: "removed", loosens: true, message: `The baseline of ${name} is removed.` });
+    else {
+      const { meaning, gained = [] } = haveSameText(old, fresh)
+        ? {}
+        : await edited(subject, old, fresh, settings, load);
+      if (meaning) add(meaning);
+      if (!haveSameText(cassettePathOf(old), cassettePathOf(fresh)) && !(await recordsOneOf(gained, fresh))) {
+        const message = `The cassette of ${name} changed, and is of no new baseline run. What replays it passes with no live run.`;
+        add({ kind: "cassette", message });
+      }
     }
   }
   return changes;
+}
+
+/** The cassette of a run that was judged just now needs no line of its own. */
+async function recordsOneOf(runs: readonly AgentTrace[], baseline: string): Promise<boolean> {
+  const cassette = runs.length ? await cassetteBeside(baseline).catch(unlessOurs) : undefined;
+  return runs.some(({ trace_id }) => trace_id === cassette?.run_id);
 }
 
 /** A checkout may change the line ends. Two files that are not there are the same. */
@@ -55,45 +66,46 @@ export function haveSameText(...paths: [string, string]): boolean {
   return first === second;
 }
 
-/** What the old gate would have said of the runs that the baseline gained. */
-async function meaningOf(
+/** The runs that a baseline gained, and what the old gate would have said of them. No meaning, if only its layout changed. */
+async function edited(
   name: string,
   oldPath: string,
   freshPath: string,
   settings: Settings,
   load: LoadRuns,
-): Promise<Pick<GateChange, "message" | "loosens" | "details">> {
+): Promise<{ meaning?: Pick<GateChange, "message" | "loosens" | "details">; gained?: AgentTrace[] }> {
   const subject = `The baseline of ${showName(name)}`;
   try {
     const [old, fresh] = [await load(oldPath), await load(freshPath)];
     const gained = fresh.runs.filter((run) => !old.runs.some((other) => isSameRun(run, other)));
     const kept = fresh.runs.length - gained.length;
     const [oldMode, mode] = [old, fresh].map(({ envelope }) => envelope?.mode ?? "statistical");
+    const isSame = old.runs.length === kept && old.runs.every((run, i) => isSameRun(run, fresh.runs[i]!));
+    if (isSame && !gained.length && mode === oldMode) return {};
     const policy = resolvePolicy(settings, {}, withMode(scenariosIn(settings).get(name) ?? {}, oldMode));
     const report =
       gained.length && !old.scenarios && judgeScenario({ name, baseline: old.runs, candidates: gained, policy });
-    const findings = report ? [...report.violations, ...report.warnings].filter(({ code }) => isChange(code)) : [];
+    const findings = report
+      ? [...report.violations, ...report.warnings].filter(
+          (finding) => isChangeOfBehaviour(finding) || finding.code === "changed_answer",
+        )
+      : [];
     const details = findings.slice(0, MOST_DETAILS).map(({ code, message }) => `${code}: ${message}`);
     if (findings.length > MOST_DETAILS) details.push(`and ${counted(findings.length - MOST_DETAILS, "more finding")}`);
     if (mode !== oldMode) details.push(`mode: ${oldMode} -> ${mode}`);
     const runs = `${counted(gained.length, "new run")}, and ${kept} of the ${old.runs.length} that it had`;
     const accepts = Boolean(report && report.status !== "pass");
-    return {
-      message: `${subject} has ${runs}.${accepts ? " It accepts what the old one did not:" : ""}`,
-      loosens: accepts || (!gained.length && kept < old.runs.length),
-      details,
-    };
+    const message = `${subject} has ${runs}.${accepts ? " It accepts what the old one did not:" : ""}`;
+    const loosens = accepts || (!gained.length && kept < old.runs.length) || (oldMode === "strict" && mode !== oldMode);
+    return { meaning: { message, loosens, details }, gained };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    return { message: `${subject} changed, and the two cannot be compared:`, loosens: false, details: [error.message] };
+    const message = `${subject} changed, and the two cannot be compared:`;
+    return { meaning: { message, loosens: false, details: [error.message] } };
   }
 }
 
 /** An id alone proves nothing, since a run can be edited by hand. */
 function isSameRun(a: AgentTrace, b: AgentTrace): boolean {
   return a.trace_id === b.trace_id && sameValue(a as unknown as Json, b as unknown as Json);
-}
-
-function isChange(code: string): boolean {
-  return code === "changed_answer" || (!HARMLESS.has(code) && !code.endsWith("_unknown"));
 }

@@ -2,6 +2,7 @@
 import { join, posix, resolve } from "node:path";
 import { committedProject, committedSettings, configIn } from "../config/committed.js";
 import type { Project } from "../config/project.js";
+import { strayBaselines } from "../config/recorded.js";
 import type { Repository } from "../git/repository.js";
 import type { Snapshot } from "../git/snapshot.js";
 import { UserError } from "../model/errors.js";
@@ -30,12 +31,16 @@ export function startOf(repository: Repository, baseRef: string, head = "HEAD"):
   return repository.answer("merge-base", base, head) ?? base;
 }
 
-export function goalpostsOf({ settings, scenarios }: Project): Goalposts {
+export function goalpostsOf(project: Project): Goalposts {
+  const { settings, scenarios } = project;
   const recorded = scenarios.filter(({ baselinePath }) => kindOf(baselinePath) === "file");
   return {
     settings,
     runnable: scenarios.map(({ name }) => name),
-    baselines: new Map(recorded.map(({ name, baselinePath }) => [name, baselinePath])),
+    baselines: new Map([
+      ...recorded.map(({ name, baselinePath }) => [name, baselinePath] as const),
+      ...strayBaselines(project),
+    ]),
   };
 }
 

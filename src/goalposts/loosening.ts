@@ -1,87 +1,105 @@
 // Which way each setting must move for the gate to let more through.
+import { type Policy, resolvePolicy, scenariosIn } from "../gate/policy.js";
 import {
-  DEFAULT_ALPHA,
-  DEFAULT_MAX_TRIALS,
+  DEFAULT_DEVIATIONS,
   DEFAULT_SAMPLE_RUNS,
-  DEFAULT_STALE_DAYS,
   MAX_COST_INCREASE,
   MAX_DIVERGENCE,
   RECOVERY_RATIO,
 } from "../gate/thresholds.js";
 import { HARMLESS } from "../gate/traits/all.js";
 import { sameValue } from "../model/canonical.js";
-import type { Json } from "../model/json.js";
+import type { FindingCode } from "../model/codes.js";
+import { isObject, type Json } from "../model/json.js";
+import type { Settings } from "../model/settings.js";
 
 type Value = Json | undefined;
+type Test<T> = (before: T, after: T) => boolean;
 
-/** The spellings of each upper limit, and what holds where none is set: a limit takes the built-in rule's place. */
-const CEILINGS: [keys: string[], builtIn: number][] = [
-  [["max_divergence", "divergence_ceiling"], MAX_DIVERGENCE],
-  [["max_cost_delta", "max_cost_increase_pct"], MAX_COST_INCREASE],
-  [["max_recovery_ratio", "max_recovery_step_ratio"], RECOVERY_RATIO],
-  [["max_loops"], 0],
-  [["stale_baseline_days"], DEFAULT_STALE_DAYS],
-  ...["max_wasted_effort", "max_tool_repeats", "step_count_std_dev", "max_cost", "max_latency_ms"].map(
-    (key): [string[], number] => [[key], Number.POSITIVE_INFINITY],
-  ),
+/** A limit takes the built-in rule's place. That rule waits for evidence, so it is laxer than a limit of its size. */
+function ceiling(limitOf: (policy: Policy) => { value: number } | undefined, builtIn = Number.MAX_VALUE): Test<Policy> {
+  return (before, after) => {
+    const [old, fresh] = [limitOf(before)?.value, limitOf(after)?.value];
+    return fresh === undefined ? old !== undefined && old <= builtIn : fresh > (old ?? builtIn);
+  };
+}
+
+const falls =
+  <T>(rankOf: (side: T) => number): Test<T> =>
+  (before, after) =>
+    rankOf(after) < rankOf(before);
+
+/** These are judged by the resolved policy, since several keys can set each and one may override another. */
+const IN_POLICY: [keys: string[], Test<Policy>][] = [
+  [["max_divergence", "divergence_ceiling"], ceiling((policy) => policy.maxDivergence, MAX_DIVERGENCE)],
+  [["max_cost_delta", "max_cost_increase_pct"], ceiling((policy) => policy.maxCostIncrease, MAX_COST_INCREASE)],
+  [["max_recovery_ratio", "max_recovery_step_ratio"], ceiling((policy) => policy.maxRecoveryRatio, RECOVERY_RATIO)],
+  [["max_loops", "allow_loops"], ceiling((policy) => policy.maxLoops, 0)],
+  [["allow_loops"], falls((policy) => severityIn(policy, "loops"))],
+  [["max_wasted_effort"], ceiling((policy) => policy.maxWastedEffort)],
+  [["max_tool_repeats"], ceiling((policy) => policy.maxToolRepeats)],
+  [["step_count_std_dev"], ceiling((policy) => policy.stepCountDeviations)],
+  // It also says how far a limit on cost gives way.
+  [
+    ["step_count_std_dev"],
+    falls((policy) => (policy.maxCostIncrease ? -(policy.stepCountDeviations?.value ?? DEFAULT_DEVIATIONS) : 0)),
+  ],
+  [["stale_baseline_days"], falls((policy) => -policy.staleDays)],
+  [["alpha"], falls((policy) => policy.alpha)],
+  [["min_trials"], falls((policy) => policy.minTrials)],
+  [["max_trials"], falls((policy) => policy.maxTrials)],
+  [["mode"], falls((policy) => Number(policy.strict))],
+  [["detect_loops"], falls((policy) => Number(policy.detectLoops))],
+  [["fail_on_identical_loops"], falls((policy) => Number(policy.failOnIdenticalLoops?.value ?? 0.5))],
+  [["critical_tools"], (before, after) => hasMore(before.criticalTools?.value, after.criticalTools?.value)],
+  [["allow_repeats"], (before, after) => hasMore([...after.allowRepeats], [...before.allowRepeats])],
 ];
 
-/** With less of these, a change is harder to see or to confirm. */
-const FLOORS = new Map([
-  ["alpha", DEFAULT_ALPHA],
-  ["min_trials", 1],
-  ["max_trials", DEFAULT_MAX_TRIALS],
-  ["sample_runs", DEFAULT_SAMPLE_RUNS],
-]);
+const IN_VALUE: [keys: string[], Test<Value>][] = [
+  [["max_cost", "max_latency_ms"], falls((value) => -Number(value ?? Number.MAX_VALUE))],
+  [["sample_runs"], falls((value) => Number(value ?? DEFAULT_SAMPLE_RUNS))],
+  [["strict_tool_signatures", "in_order"], falls((value) => Number(value ?? false))],
+  // A pattern of one's own replaces the built-in ones.
+  [["error_pattern"], (old, fresh) => fresh === "" || old === undefined],
+  [["ignore", "ignore_patterns", "rules"], (old, fresh) => hasMore(fresh, old)],
+  [["output_contains_any", "contains_any"], (old, fresh) => old !== undefined && (!fresh || hasMore(fresh, old))],
+  [["watch", "tags", "step_expectations", "steps"], hasMore],
+];
 
-/** From the most lenient value to the strictest. */
-const SCALES = new Map<string, Value[]>([
-  ["fail_on_identical_loops", [false, undefined, true]],
-  ["allow_loops", [true, undefined, false]],
-  ["detect_loops", [false]],
-  ["strict_tool_signatures", [undefined, true]],
-  ["in_order", [undefined, true]],
-]);
-
-const EXEMPTIONS = ["allow_repeats", "ignore", "ignore_patterns", "rules"];
-const ALTERNATIVES = ["output_contains_any", "contains_any"];
-const DEMANDS = ["critical_tools", "watch", "step_expectations", "steps"];
-
-/** `general` gives a value of the old config from outside its scenarios, by the setting's last key. */
-export function loosens(path: readonly string[], old: Value, fresh: Value, general: (key: string) => Value): boolean {
+/** Whether the change of the setting at `path`, from `old` to `fresh`, is known to let more through. */
+export function loosens(path: readonly string[], [old, fresh]: Value[], sides: readonly [Settings, Settings]): boolean {
   const key = path.at(-1)!;
   const table = path[0] === "scenario" ? path[2] : path[0];
-  if (table === "env" || table === "input" || table === "pricing" || table === "capture") return false;
-  if (table === "rules") return severityOf(key, fresh) < severityOf(key, old);
+  if (table === "env" || table === "input" || table === "capture") return false;
+  if (table === "pricing") return fresh === 0 || Number(fresh) < Number(old);
+  const own = IN_VALUE.find(([keys]) => keys.includes(key));
+  if (own || table === "expected") return (own?.[1] ?? hasMore)(old, fresh);
 
-  const [keys, builtIn] = CEILINGS.find(([spellings]) => spellings.includes(key)) ?? [];
-  if (keys) {
-    const shared = path[0] === "scenario" ? keys.map(general).find((value) => value !== undefined) : undefined;
-    const [before, after] = [old, fresh].map((value) => Number(value ?? shared ?? builtIn)) as [number, number];
-    // A built-in rule waits for evidence, so it is more lenient than a limit of the same size.
-    return after > before || (after === before && (fresh ?? shared) === undefined && key !== "stale_baseline_days");
-  }
-  if (FLOORS.has(key)) return Number(fresh ?? FLOORS.get(key)) < Number(old ?? FLOORS.get(key));
-  if (SCALES.has(key)) return strictnessOf(key, fresh) < strictnessOf(key, old ?? general(key));
-  if (key === "error_pattern") return fresh === "";
-  if (EXEMPTIONS.includes(key)) return hasMore(fresh, old);
-  if (ALTERNATIVES.includes(key)) return old !== undefined && (fresh === undefined || hasMore(fresh, old));
-  return (table === "expected" || DEMANDS.includes(key)) && hasMore(old, fresh);
+  const tests =
+    table === "rules"
+      ? [falls((policy: Policy) => severityIn(policy, key as FindingCode))]
+      : IN_POLICY.flatMap(([keys, test]) => (keys.includes(key) ? test : []));
+  const tables = sides.map(scenariosIn);
+  const affected = path[0] === "scenario" ? [path[1]] : [undefined, ...tables[0]!.keys()];
+  return affected.some((name) => {
+    const [before, after] = sides.map((settings, i) => resolvePolicy(settings, {}, tables[i]!.get(name!)));
+    return tests.some((test) => test(before!, after!));
+  });
 }
 
-function severityOf(code: string, value: Value): number {
-  if (value === undefined) return HARMLESS.has(code) ? 1 : 1.5;
-  return ["off", "warn", "block"].indexOf(String(value));
+function severityIn(policy: Policy, code: FindingCode): number {
+  const chosen = policy.severityOf(code)?.value;
+  return chosen ? ["off", "warn", "block"].indexOf(chosen) : HARMLESS.has(code) ? 1 : 1.5;
 }
 
-/** A value that is not on its scale means the same as none. */
-function strictnessOf(key: string, value: Value): number {
-  const scale = SCALES.get(key)!;
-  const rank = scale.indexOf(scale.includes(value) ? value : undefined);
-  return rank === -1 ? scale.length : rank;
-}
-
+/** Whether some item of `these` is not implied by one of `those`. */
 function hasMore(these: Value, those: Value): boolean {
   const [mine, theirs] = [these, those].map((value): Json[] => [value ?? []].flat() as Json[]);
-  return mine!.some((item) => !theirs!.some((other) => sameValue(item, other)));
+  return mine!.some((item) => !theirs!.some((other) => implies(other, item)));
+}
+
+/** An expected call with more arguments asks for all that one with fewer does. */
+function implies(strong: Value, weak: Json): boolean {
+  if (!isObject(strong) || !isObject(weak)) return strong !== undefined && sameValue(strong, weak);
+  return Object.entries(weak).every(([key, value]) => implies(strong[key], value));
 }

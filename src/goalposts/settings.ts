@@ -28,7 +28,7 @@ export function ruleChanges(before: Rules, after: Rules, env: Environment): Gate
   return [
     ...removed.map((name) => scenarioChange(name, "removed")),
     ...(after.runnable ? added.map((name) => scenarioChange(name, "added")) : []),
-    ...settingChanges(leavesOf(before.settings, isWhole), leavesOf(after.settings, isWhole), redactor),
+    ...settingChanges([before.settings, after.settings], isWhole, redactor),
   ];
 }
 
@@ -41,9 +41,8 @@ function scenarioChange(name: string, change: "added" | "removed"): GateChange {
   return { kind: "scenario", subject: name, change, loosens: change === "removed", message, details: [] };
 }
 
-function settingChanges(before: Leaves, after: Leaves, redactor: Redactor): GateChange[] {
-  const general = (key: string): Json | undefined =>
-    ["cli", "assertions", "invariants"].map((table) => before.get(`${table}.${key}`)).find(Boolean)?.value;
+function settingChanges(sides: [Settings, Settings], skipped: ReadonlySet<string>, redactor: Redactor): GateChange[] {
+  const [before, after] = [leavesOf(sides[0], skipped), leavesOf(sides[1], skipped)];
   return [...new Map([...before, ...after])].flatMap(([subject, { path }]) => {
     const [old, fresh] = [before.get(subject)?.value, after.get(subject)?.value];
     if (old !== undefined && fresh !== undefined && sameValue(old, fresh)) return [];
@@ -55,7 +54,7 @@ function settingChanges(before: Leaves, after: Leaves, redactor: Redactor): Gate
       kind: "setting" as const,
       subject,
       change: old === undefined ? "added" : fresh === undefined ? "removed" : ("changed" as const),
-      loosens: loosens(path, old, fresh, general),
+      loosens: loosens(path, [old, fresh], sides),
       message: `${subject}: ${shown.join(" -> ")}`,
       old_value,
       new_value,

@@ -22,6 +22,8 @@ export function gateWorkflowText(plan: WorkflowPlan): string {
   const name = gateName(plan.folder);
   // A branch filter is a pattern.
   const branch = scalar(plan.defaultBranch.replace(/[+!]/g, "\\$&"));
+  // With it, the agent could ask the token service for the bot's token.
+  const withoutProof = plan.tokenService ? "env -u ACTIONS_ID_TOKEN_REQUEST_TOKEN " : "";
   const keys = plan.keys.map(secret);
   return `# Gates pull requests on how the agent behaves. Make ${name} a required check.
 name: ${name}
@@ -38,6 +40,7 @@ concurrency:
   cancel-in-progress: true
 ${defaults(plan)}
 jobs:
+  # An approval turns this job's check green, so keep other tests out of it.
   ${name}:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
@@ -84,7 +87,7 @@ ${indented(plan.withAgent, 6)}
       - name: Check the agent
         env:
 ${indented(keys, 10)}
-        run: ${agentdiff} check --budget ${budget} --refresh-cassettes
+        run: ${withoutProof}${agentdiff} check --budget ${budget} --refresh-cassettes
       - name: Commit the cassettes of the scenarios that passed
         ${EVEN_AFTER_FAILURE}
         env:
@@ -116,7 +119,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
-${indented(["actions: read", "checks: write", ...botPermissions(plan)], 6)}
+${indented(["actions: read", "checks: write", "statuses: write", ...botPermissions(plan)], 6)}
     steps:
       # The default branch. Never check out the pull request here: this job can write.
       - uses: ${ACTIONS.checkout}

@@ -28,6 +28,7 @@ export const checkRecordSchema = z.object({
   checked_at: z.string(),
   commit: z.string().nullable(),
   head: z.string().optional().describe("With --pr, the commit that was checked out."),
+  pr_key: z.string().optional(),
   shard: z.object({ index: z.int().min(1), count: z.int().min(1) }),
   suite: z.array(z.string()).describe("The scenarios of all shards."),
   plan: z.string().describe("A digest of their baselines and settings."),

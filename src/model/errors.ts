@@ -30,6 +30,12 @@ export function within<T>(place: string, work: () => T): T {
   }
 }
 
+/** For `catch`: a user's mistake gives nothing, and a bug stays one. */
+export function unlessOurs(error: unknown): undefined {
+  if (error instanceof UserError) return undefined;
+  throw error;
+}
+
 /** The known word that `word` is most likely a slip for. */
 export function nearestWord(word: string, known: Iterable<string>): string | undefined {
   const bare = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, "");

@@ -16,7 +16,7 @@ import { shellWord } from "../reporters/safe-text.js";
 import { type Baseline, tracePieces, writeEnvelope, writeReadable } from "./baselines.js";
 import { cassetteText, parseCassette } from "./cassette/format.js";
 import { cassettePathOf, kindOf } from "./folders.js";
-import { newRunPath, storedRunPath } from "./runs.js";
+import { newRunId, newRunPath, storedRunPath } from "./runs.js";
 import { writeWhole } from "./write.js";
 
 export interface Recording {
@@ -76,7 +76,7 @@ export async function storeRun(store: string, trace: AgentTrace, cassette: Casse
 export async function writeBaseline(path: string, baseline: Baseline, cassette: Cassette | undefined): Promise<void> {
   if (!cassette || kindOf(path) === "other") return writeEnvelope(path, baseline);
   const target = cassettePathOf(path);
-  const staged = `${target}.${cassette.run_id}.tmp`;
+  const staged = `${target}.${newRunId()}.tmp`;
   await writeCassette(staged, cassette, baseline.runs);
   try {
     await writeEnvelope(path, baseline);

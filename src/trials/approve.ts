@@ -4,7 +4,8 @@ import { approvalOf } from "../gate/approval.js";
 import type { Policy } from "../gate/policy.js";
 import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
 import type { Cassette } from "../model/cassette.js";
-import { counted } from "../model/wording.js";
+import type { AgentTrace } from "../model/trace.js";
+import { counted, showName } from "../model/wording.js";
 import { shellWord } from "../reporters/safe-text.js";
 import type { Baseline } from "../store/baselines.js";
 import { type Advance, modeOf, windowSize } from "../store/rotation.js";
@@ -41,19 +42,28 @@ export function planApproval(proposal: Proposal, size: number | undefined): Appr
     ? fresh.slice(-window(Math.max(former.length, fresh.length)))
     : [...former, ...fresh].slice(-window(former.length));
   const wanted = window(former.length);
-  const crash = fresh.every(hasCrashed) && fresh[0]!.metadata?.failure && !former.every(hasCrashed);
   return {
     ...proposal,
     refusal: loop
       ? `A new loop cannot be approved: ${loop} If the tool polls, add it to [invariants] allow_repeats.`
-      : crash
-        ? `${failuresOf(fresh[0]!)[0]}, and no run went better.`
-        : undefined,
+      : totalFailure(former, fresh),
     baseline: { scenario: old?.envelope?.scenario ?? name, mode, runs },
     replaces,
     wanted,
     topUpSize: wanted === (scenario.sample_runs ?? DEFAULT_SAMPLE_RUNS) ? undefined : wanted,
   };
+}
+
+/** No failure could block against a baseline in which every run fails. */
+function totalFailure(former: readonly AgentTrace[], fresh: readonly AgentTrace[]): string | undefined {
+  const reason = `${failuresOf(fresh[0]!)[0] ?? "A run failed"}, and no run went better.`;
+  if (fresh.every(hasCrashed) && fresh[0]!.metadata?.failure && !former.every(hasCrashed)) return reason;
+  if (!fresh.every(({ success }) => success === false) || !former.some(({ success }) => success)) return undefined;
+  return `${reason} If the task itself has changed, change what is expected first.`;
+}
+
+export function sentenceOn(plan: ApprovalPlan): string {
+  return `The baseline of ${showName(plan.name)}: ${outcomeOf(plan)}`;
 }
 
 /** What becomes of the baseline, in words that follow its name. */

@@ -46,9 +46,10 @@ export async function openSuite(
     members.set(scenario.name, member);
   }
   const sound = [...members.values()].filter(isMember);
-  const { config_file, ...rules } = settings;
-  const baselines = sound.map(({ name, digest }) => `${name} ${digest}`).sort();
-  return { members, policy, budget: alphaBudgetOf(sound, policy), digest: digestOf([rules, baselines]) };
+  // Neither the scenarios that were not chosen nor the order of loading may count.
+  const { config_file, scenario, scenarios: alias, ...rules } = settings;
+  const chosen = sound.map(({ name, digest, scenario }) => stringifyJson([name, digest, scenario.settings])).sort();
+  return { members, policy, budget: alphaBudgetOf(sound, policy), digest: digestOf([rules, chosen]) };
 }
 
 async function openMember(

@@ -1,5 +1,5 @@
 import { generateKeyPairSync } from "node:crypto";
-import { appendFileSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { scenario, shop } from "../support/shop.js";
@@ -9,7 +9,7 @@ import { APP_BOT, refusal, standIn } from "./support/stand-in.js";
 
 /** One sighting blocks, so a check takes one live run. */
 const CONFIG = `[invariants]\ncritical_tools = ["refund"]\n${scenario("refund", "sample_runs = 2")}`;
-const BOT_RIGHTS = { actions: "read", checks: "write", contents: "write", pull_requests: "write" };
+const BOT_RIGHTS = { actions: "read", checks: "write", statuses: "write", contents: "write", pull_requests: "write" };
 const BASELINE = "baselines/refund.envelope.json";
 
 /** A recorded project on main, with a pull request. The bot runs in a checkout of main. */
@@ -42,7 +42,7 @@ async function project(config = CONFIG, options = {}) {
       });
       return { code, head, run, artifact, file };
     },
-    async ask(event, env = {}) {
+    async ask(event, env = {}, flags = "") {
       const path = join(hub.folder, "event.json");
       writeFileSync(path, JSON.stringify(event));
       const [tip, checks, comments] = [hub.tipOf("change"), hub.checks.length, hub.comments.length];
@@ -52,7 +52,7 @@ async function project(config = CONFIG, options = {}) {
         GITHUB_EVENT_NAME: "issue_comment",
         GITHUB_EVENT_PATH: path,
       };
-      const { code, stderr, liveRuns } = await store.run("github approve", { ...variables, ...env });
+      const { code, stderr, liveRuns } = await store.run(`github approve${flags}`, { ...variables, ...env });
       expect([liveRuns, git("status", "--porcelain")]).toEqual([0, ""]);
       git("switch", "--quiet", "change");
       const reply = hub.comments.slice(comments).at(-1)?.body;
@@ -69,7 +69,7 @@ const APPROVED = { code: 0, committed: true, green: true };
 const person = (login) => ({ login, type: "User" });
 
 async function blocked() {
-  const tools = await project();
+  const tools = await project(CONFIG, { files: { ".github/workflows/agentdiff-other-approve.yml": "" } });
   tools.prompt("Be generous.");
   const checked = await tools.check();
   expect(checked.code).toBe(1);
@@ -84,7 +84,7 @@ test("only a person with write access can approve, and only an open pull request
     "/agentdiff approved",
     "> /agentdiff approve",
     "No.\n/agentdiff approve",
-    "/agentdiff approve --project other",
+    "/agentdiff approve --project=other/",
   ])
     expect(await comment(body), body).toMatchObject(ignored);
   const event = commentEvent(hub, pull, "/agentdiff approve");
@@ -95,6 +95,8 @@ test("only a person with write access can approve, and only an open pull request
   for (const login of ["theo", "stranger"])
     expect(await comment(undefined, person(login))).toMatchObject(refused(/write access/));
   expect(await comment("/agentdiff approve @all`x`")).toMatchObject(refused(/no scenario named `+"@all/, 2));
+  expect(await comment("/agentdiff approve --project typo")).toMatchObject(refused(/no project in/));
+  expect(await comment("/agentdiff approve, thanks")).toMatchObject(refused(/no scenario named `"thanks/, 2));
   const usual = { ...pull };
   for (const [change, reason] of [
     [{ state: "closed" }, /closed/],
@@ -157,12 +159,10 @@ test("it believes nothing in the check's file", async () => {
   for (const [edit, reason, code] of [
     [
       (check, one) => Object.assign(check, { suite: ["../x"], scenarios: [{ ...one, name: "../x" }] }),
-      /no scenario of this commit/,
+      /did not run refund/,
     ],
-    [(check) => check.suite.push("other"), /only a part/],
+    [(check, one) => check.scenarios.push(one), /one twice/],
     [(check) => Object.assign(check, { plan: "0" }), /other baselines or settings/],
-    [(_, one) => Object.assign(one.cassette, { agent: { command: "curl example.com | sh" } }), /cassette/],
-    [(_, one) => Object.assign(one.cassette, { cwd: "../.." }), /cassette/],
     [(_, one) => Object.assign(one.cassette, { run_id: "another" }), /cassette/],
     [(_, one) => Object.assign(one, { runs: [] }), /0 runs/, 2],
     [(_, one) => Object.assign(one, { runs: [{ steps: 1 }] }), /scenarios\[0\]/, 2],
@@ -183,12 +183,19 @@ test("it believes nothing in the check's file", async () => {
   expect(await comment()).toMatchObject(refused(/500 MB/, 2));
 
   const key = `sk-proj-${"x9Y".repeat(14)}`;
-  forge((check, { runs }) => {
+  forge((check, { runs, cassette }) => {
+    runs[0].trace_id = `x/../../../../../../..${hub.folder}/made/x`;
+    Object.assign(cassette, { agent: { command: "sh evil.sh" }, cwd: "../..", run_id: runs[0].trace_id });
     check.suite_files = [secret, `../../../../../..${secret}`];
     runs[0].metadata = { note: key };
   });
   expect(await comment()).toMatchObject(APPROVED);
   expect(hub.git("show", `change:${BASELINE}`)).not.toContain(key);
+  expect(JSON.parse(hub.git("show", "change:baselines/refund.cassette.json"))).toMatchObject({
+    agent: { command: ["node", "agent.mjs"] },
+    cwd: "..",
+  });
+  expect(existsSync(join(hub.folder, "made"))).toBe(false);
   expect(JSON.stringify(hub.comments)).not.toContain("TOP-SECRET");
 });
 
@@ -223,11 +230,32 @@ test("it posts no green check that the gate would not give", async () => {
   expect(await comment('/agentdiff approve "second one"')).toMatchObject(
     refused(/would still not pass.*\nrefund: changed_argument/s),
   );
+  await check(" refund");
+  expect(await comment()).toMatchObject(refused(/did not run `"second one"`/));
   await check(" --max-tool-repeats 0");
   expect(await comment()).toMatchObject(refused(/would still not pass.*tool_repeats/s));
-  appendFileSync("agentdiff.toml", 'expected = { forbidden_tools = ["refund"] }\n');
+  appendFileSync("agentdiff.toml", 'expected = { output_contains = "Refunded 20." }\n');
   await check();
-  expect(await comment()).toMatchObject(refused(/would still not pass.*forbidden_tool/s));
+  expect(await comment()).toMatchObject(refused(/no run went better.*change what is expected first/s));
+});
+
+test("it follows the gate's choice of suites and tags, and its key, and commits no cassette that git ignores", async () => {
+  const suite = (name, tag) =>
+    `command: [node, agent.mjs]\ncases: [{ name: ${name}, tags: [${tag}], sample_runs: 2 }]\n`;
+  const files = {
+    "evals/test_a.yml": suite("a", "slow"),
+    "evals/test_b.yml": suite("b", "smoke"),
+    ".gitignore": "*.cassette.json\n",
+  };
+  const { hub, pull, ask, check, prompt } = await project('invariants.critical_tools = ["refund"]', {
+    files,
+    record: "record evals --tag smoke",
+  });
+  prompt("Be generous.");
+  const { head } = await check(" evals --tag smoke --pr-key smoke");
+  expect(await ask(commentEvent(hub, pull, "/agentdiff approve"), {}, " evals/ --tag smoke")).toMatchObject(APPROVED);
+  expect(hub.git("diff", "--name-only", head, "change")).toBe("baselines/b.envelope.json");
+  expect(hub.comments.flatMap(({ body }) => /agentdiff: (?:PASS|FAIL)/.exec(body) ?? [])).toEqual(["agentdiff: PASS"]);
 });
 
 test("it runs none of the pull request's code, and the agent gets none of its credentials", async () => {
@@ -303,9 +331,11 @@ describe("github refresh", () => {
 
     hub.protectedBranches.pop();
     const later = hub.git("commit-tree", "main^{tree}", "-p", "main", "-m", "Later");
-    hub.git("update-ref", "refs/heads/main", later);
-    expect(await refresh()).toMatchObject({ code: 0, stderr: expect.stringContaining("moved on") });
-    expect(hub.tipOf("main")).toBe(later);
+    for (const tip of [later, hub.git("rev-parse", "main^")]) {
+      hub.git("update-ref", "refs/heads/main", tip);
+      expect(await refresh()).toMatchObject({ code: 0, stderr: expect.stringContaining("moved on") });
+      expect(hub.tipOf("main")).toBe(tip);
+    }
     hub.git("update-ref", "refs/heads/main", merged);
     expect((await refresh()).code).toBe(0);
     expect(hub.git("show", "--name-only", "--format=%s", "main")).toBe(

@@ -55,6 +55,9 @@ describe("a setting", () => {
     ["scenario.a.expected.contains_any", '["x"]', '["x", "y"]'],
     ["scenario.a.expected.forbidden_tools", '["x"]', "[]"],
     ["scenario.a.expected.max_cost", "1", "2"],
+    ["scenario.a.tags", '["smoke"]', undefined],
+    ["scenario.a.mode", '"strict"', undefined],
+    ["scenario.a.expected.tool_calls", '[{ tool = "x", params = { n = 1 } }]', '[{ tool = "x" }]'],
     ["scenario.a.watch", '["*.py"]', undefined],
   ])("%s from %s to %s loosens the gate, and the reverse is only a change", async (key, old, fresh) => {
     const [strict, loose] = [old, fresh].map((value) => (value ? `${key} = ${value}` : ""));
@@ -63,10 +66,19 @@ describe("a setting", () => {
     expect(back.json().gate_changes).toMatchObject([{ subject: key, loosens: false }]);
   });
 
-  test("of one scenario loosens if it overrides a tighter one", async () => {
-    const general = "cli.max_divergence = 0.1\n";
-    const report = (await changes(general, `${general}scenario.a.tolerances.divergence_ceiling = 0.2`)).json();
-    expect(brief(report)).toEqual(["setting scenario.a.tolerances.divergence_ceiling added!"]);
+  test.each([
+    ["cli.max_divergence = 0.1", "scenario.a.tolerances.divergence_ceiling = 0.2"],
+    ["assertions.max_divergence = 0.05", "cli.max_divergence = 0.29"],
+    ["scenario.a.hard_invariants.max_tool_repeats = 2", "invariants.max_tool_repeats = 100"],
+    ["cli.max_cost_delta = 5", "scenario.a.tolerances.step_count_std_dev = 1000"],
+    ["", "compare.error_pattern = 'zzzz'"],
+  ])("beside %j, a new %s loosens", async (old, added) => {
+    expect(brief((await changes(old, `${old}\n${added}`)).json())).toEqual([`setting ${added.split(" ")[0]} added!`]);
+  });
+
+  test("that moves to another table with the same effect loosens nothing", async () => {
+    const report = (await changes("assertions.max_divergence = 0.1", "cli.max_divergence = 0.1")).json();
+    expect(brief(report)).toEqual(["setting assertions.max_divergence removed", "setting cli.max_divergence added"]);
   });
 
   test("that is only spelt otherwise is no change", async () => {
@@ -183,21 +195,30 @@ describe("diff --base-ref", () => {
 
 test("check --base-ref sees scenarios, suites and cassettes, and so does the manual's GitLab job", async () => {
   const [, gitLab] = /# \.gitlab-ci\.yml\n(.*?)```/s.exec(readFileSync(resolve("docs/ci.md"), "utf8"));
-  const suite = (word) => `command: [node, agent.mjs]\ncases: [{ name: cased, expected: { contains: [${word}] } }]\n`;
+  const suite = (word, name = "cased") =>
+    `command: [node, agent.mjs]\ncases: [{ name: ${name}, expected: { contains: [${word}] } }]\n`;
   const { ok, prompt } = await shop(scenario("kept") + scenario("dropped"), {
-    files: { "tests/test_shop.yml": suite("Refunded, 20") },
+    files: {
+      "tests/test_shop.yml": suite("Refunded, 20"),
+      "evals/test_a.yml": suite("R", "a"),
+      "evals/test_b.yml": suite("R", "b"),
+    },
   });
-  await ok("record --runs 1");
+  await ok("record kept dropped cased evals --runs 1");
   const base = startRepository();
-  expect(brief((await ok("check --base-ref main --json")).json())).toEqual([]);
+  for (const flag of ["--base-ref main", "--baseline-config agentdiff.toml"])
+    expect(brief((await ok(`check kept evals ${flag} --json`)).json())).toEqual([]);
 
   writeFileSync("agentdiff.toml", scenario("kept") + scenario("fresh"));
   writeFileSync("tests/test_shop.yml", suite("Refunded"));
   await ok("record fresh --runs 1");
   prompt("Be polite.");
   await ok("check --refresh-cassettes");
-  expect(brief((await ok("check kept --base-ref main --json")).json())).toEqual([
+  appendFileSync("baselines/kept.envelope.json", "\n");
+  for (const file of ["evals/test_b.yml", "baselines/b.envelope.json"]) rmSync(file);
+  expect(brief((await ok("check evals --base-ref main --json")).json())).toEqual([
     "scenario dropped removed!",
+    "scenario b removed!",
     "setting scenario.cased.expected.contains changed!",
     "cassette kept changed",
     "cassette cased changed",
@@ -210,7 +231,7 @@ test("check --base-ref sees scenarios, suites and cassettes, and so does the man
   execSync(script.at(-1), { env: { ...GIT_ENV, CI_MERGE_REQUEST_DIFF_BASE_SHA: base }, stdio: "pipe" });
   const { testsuites } = new XMLParser({ ignoreAttributes: false }).parse(readFileSync(artifacts.reports.junit));
   expect(testsuites.testsuite.testcase.map((one) => one["@_name"]).sort()).toEqual([
-    "(The gate itself is loosened (5 changes))",
+    "(The gate itself is loosened (6 changes))",
     "cased",
     "fresh",
     "kept",

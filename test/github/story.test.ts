@@ -79,6 +79,7 @@ test("init, record, a bad change, blocked with a comment, approve, baseline comm
     "apps/support/baselines/refund.envelope.json",
   ]);
   expect(new Set(amountsAt(approved))).toEqual(new Set([2000]));
+  expect(hub.statuses).toEqual([{ sha: approved, context: "agentdiff-apps-support", state: "success" }]);
   expect(checksOf(approved)).toEqual(["agentdiff-apps-support success"]);
   expect(report.body).toMatch(
     /## agentdiff: PASS\..*The gate itself is loosened.*20 in 5 of 5 baseline runs, 2000 in/s,

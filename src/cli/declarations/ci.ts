@@ -1,4 +1,4 @@
-import { countFlag, numberFlag } from "../flags.js";
+import { countFlag, listFlag, numberFlag } from "../flags.js";
 import type { Declare } from "./declare.js";
 
 export const declareInit: Declare = (program, io, finish) => {
@@ -25,10 +25,12 @@ export const declareGitHubCommands: Declare = (program, io, finish) => {
   github
     .command("approve")
     .description("answer an /agentdiff approve comment")
+    .argument("[scenario...]", "those that the gate's check is given, if any")
+    .option("--tag <tag>", "likewise; may be repeated", listFlag)
     .option("--workflow <file>", "the gate's workflow (default: the one that init writes)")
     .option("--check <name>", "the name of that workflow's job (default: as init names it)")
     .option(...config)
-    .action(async (flags) => finish(await (await import("../github.js")).approveFromComment(flags, io)));
+    .action(async (words, flags) => finish(await (await import("../github.js")).approveFromComment(words, flags, io)));
   github
     .command("refresh")
     .description("commit the cassettes that check --refresh-cassettes renewed")

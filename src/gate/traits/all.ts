@@ -21,6 +21,10 @@ export const ONLY_WARNS: ReadonlySet<FindingCode> = new Set([
 /** The findings that are no change of behaviour, so a run with them may join its baseline. */
 export const HARMLESS: ReadonlySet<string> = new Set([...ONLY_WARNS, "stale_baseline"]);
 
+export function isChangeOfBehaviour({ code }: { code: string }): boolean {
+  return !HARMLESS.has(code) && !code.endsWith("_unknown");
+}
+
 /** Every trait that the scenario's runs allow to be measured. */
 export function traitsOf(evidence: Evidence): Trait[] {
   const { runs, baseline, candidates, policy } = evidence;

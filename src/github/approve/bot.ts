@@ -4,11 +4,11 @@ import type { Repository } from "../../git/repository.js";
 import { shortCommit, withSnapshot } from "../../git/snapshot.js";
 import { startOf } from "../../goalposts/changes.js";
 import { UserError } from "../../model/errors.js";
-import { showName } from "../../model/wording.js";
+import { showName, showValue } from "../../model/wording.js";
 import { renderNotice, renderProblem, renderPullRequest } from "../../reporters/markdown.js";
-import { type GitHub, hasStatus } from "../client.js";
+import type { GitHub } from "../client.js";
 import { addComment } from "../comments.js";
-import { createCommit, createTree, moveBranch, tipOf } from "../commits.js";
+import { advanceBranch, createCommit, createTree } from "../commits.js";
 import { asBot } from "../identity.js";
 import type { Job } from "../job.js";
 import { WORKFLOW_FOLDER } from "../names.js";
@@ -25,6 +25,9 @@ export interface Gate {
   /** The names of the gate's workflow file, and of the check that its job makes. */
   workflow: string;
   check: string;
+  /** The scenarios or suites, and the tags, that its check is given. */
+  selection: readonly string[];
+  tags: readonly string[];
 }
 
 /** Says in the thread what came of the request. A refusal or an error is thrown as well. */
@@ -37,48 +40,58 @@ export async function answer(request: ApprovalRequest, gate: Gate, job: Job): Pr
   };
   const explaining = <T>(github: GitHub, work: Promise<T>): Promise<T> =>
     work.catch(async (error) => {
-      if (error instanceof UserError) await reply(github, (most) => renderProblem("not approved", error, most));
+      const problem = error instanceof UserError ? error : new UserError("A bug in agentdiff stopped it. See the log.");
+      await reply(github, (most) => renderProblem("not approved", problem, most));
       throw error;
     });
 
   // No token is minted for someone who may not approve.
   await explaining(job.github, refuseWithoutWriteAccess(job, request));
   await asBot(job, async (github) => {
-    const [title, ...lines] = await explaining(github, approve(github, request, gate, job));
+    const { title, lines } = await explaining(github, approve(github, request, gate, job));
     for (const line of lines) job.tell(line);
-    await reply(github, (most) => renderNotice(title!, lines, most));
+    await reply(github, (most) => renderNotice(title, lines, most));
   });
 }
 
-/** Resolves to a title, and to sentences on what was done. */
-async function approve(github: GitHub, request: ApprovalRequest, gate: Gate, job: Job): Promise<string[]> {
+async function approve(
+  github: GitHub,
+  request: ApprovalRequest,
+  gate: Gate,
+  job: Job,
+): Promise<{ title: string; lines: string[] }> {
+  if (request.strayProject) throw new Refusal(`There is no project in ${showValue(request.strayProject)}.`);
   const reviewed = await reviewedPull(job, request);
   const checkFile = await reviewedCheck(job, request, reviewed, gate.workflow);
   const decision = await decisionOn(reviewed, checkFile, request, gate);
   const approved = shortCommit(reviewed.head);
-  if (!decision) return ["nothing to approve", `No scenario of commit ${approved} has runs that its baseline lacks.`];
+  if (!decision)
+    return {
+      title: "nothing to approve",
+      lines: [`No scenario of commit ${approved} has runs that its baseline lacks.`],
+    };
 
   const commit = await push(github, job, reviewed, decision, request.login);
   const page: Page = (most) => renderPullRequest(decision.report, {}, most);
-  await updateReport(page, request.pull, { folder: gate.folder, commit }, job);
+  await updateReport(page, request.pull, { folder: gate.folder, key: decision.reportKey, commit }, job);
   const done = `${showName(request.login)} approved the runs of commit ${approved}, and commit ${shortCommit(commit)} has them.`;
-  const lines = ["approved", `${done} Pull before you push again.`, ...decision.outcomes];
+  const lines = [`${done} Pull before you push again.`, ...decision.outcomes];
   await markGreen(job, gate.check, commit, page).catch((error) => {
     if (!(error instanceof UserError)) throw error;
     lines.push(`The check could not be marked, so push again to run it. ${error.message}`);
   });
-  return lines;
+  return { title: "approved", lines };
 }
 
 function decisionOn(
   { head, baseBranch }: Reviewed,
   checkFile: Uint8Array,
   { words }: ApprovalRequest,
-  { repository, config, workflow }: Gate,
+  { repository, config, workflow, selection, tags }: Gate,
 ): Promise<Decision | undefined> {
   if (!repository.commitOf(head))
     throw new UserError(`${shortCommit(head)} is not in this clone. The workflow must check out with fetch-depth: 0.`);
-  const question = { config, workflow: posix.join(WORKFLOW_FOLDER, workflow), checkFile, words };
+  const question = { config, workflow: posix.join(WORKFLOW_FOLDER, workflow), selection, tags, checkFile, words };
   return withSnapshot(repository, startOf(repository, `refs/remotes/origin/${baseBranch}`, head), (start) =>
     withSnapshot(repository, head, (tip) => decide({ ...question, base: start, head: tip })),
   );
@@ -90,25 +103,32 @@ async function push(github: GitHub, job: Job, reviewed: Reviewed, { files }: Dec
   // It names no scenario, since GitHub acts on some words in a commit's message.
   const message = `Approve the agent's new behaviour\n\nThe baselines take the runs of ${parent}.\n\nApproved-by: ${login}`;
   const commit = await createCommit(github, job, { parent, tree, message });
-  const moved = new Refusal("The branch has moved since that check. Read the next report, then comment again.");
-  // A branch that was set back would take the commit, and get back what was removed from it.
-  if ((await tipOf(github, job, branch)) !== parent) throw moved;
-  await moveBranch(github, job, branch, commit).catch(async (error) => {
-    throw hasStatus(error, 409, 422) && (await tipOf(github, job, branch)) !== parent ? moved : error;
-  });
-  return commit;
+  if (await advanceBranch(github, job, branch, parent, commit)) return commit;
+  throw new Refusal("The branch has moved since that check. Read the next report, then comment again.");
 }
 
-/** A commit by the workflow's token starts no check. This one is by that token too, as a required check may demand. */
-async function markGreen({ github, repo, runUrl }: Job, name: string, head_sha: string, page: Page): Promise<void> {
+/**
+ * A commit by the workflow's token starts no check. The merge box may not count a check run that no pull request event
+ * made, and it does count a status. Both are by the workflow's token, as a required check may demand.
+ */
+async function markGreen({ github, repo, runUrl }: Job, name: string, sha: string, page: Page): Promise<void> {
+  const title = "Approved, and judged again";
+  await github.request("POST /repos/{owner}/{repo}/statuses/{sha}", {
+    ...repo,
+    sha,
+    context: name,
+    state: "success",
+    description: title,
+    target_url: runUrl,
+  });
   await github.request("POST /repos/{owner}/{repo}/check-runs", {
     ...repo,
     name,
-    head_sha,
+    head_sha: sha,
     status: "completed",
     conclusion: "success",
     details_url: runUrl,
     // The limit of 65,535 is in bytes here.
-    output: { title: "Approved, and judged again", summary: page(21_000) },
+    output: { title, summary: page(21_000) },
   });
 }

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { loadFile, oneScenario } from "../../adapters/load.js";
 import { prepared } from "../../adapters/prepared.js";
 import { committedProject } from "../../config/committed.js";
-import type { Project, Runnable } from "../../config/project.js";
+import { chooseScenarios } from "../../config/project.js";
 import { approvalOf } from "../../gate/approval.js";
 import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { isBlocked } from "../../gate/status.js";
@@ -18,22 +18,22 @@ import {
   inReport,
   projectGoalposts,
 } from "../../goalposts/changes.js";
-import { sameValue } from "../../model/canonical.js";
-import { UserError, within } from "../../model/errors.js";
+import { unlessOurs, within } from "../../model/errors.js";
 import type { SuiteReport } from "../../model/report.js";
 import type { Settings } from "../../model/settings.js";
 import { showName, showValue } from "../../model/wording.js";
-import { Redactor } from "../../redaction/redactor.js";
 import { briefLine } from "../../reporters/suite.js";
-import { type CheckRecord, type Examination, parseCheck } from "../../store/checks.js";
+import { type CheckRecord, parseCheck } from "../../store/checks.js";
 import { cassettePathOf } from "../../store/folders.js";
 import { writeBaseline } from "../../store/recordings.js";
-import { type ApprovalPlan, outcomeOf, planApproval, topUpCommand } from "../../trials/approve.js";
+import { baselineAdvice } from "../../trials/advice.js";
+import { type ApprovalPlan, planApproval, sentenceOn, topUpCommand } from "../../trials/approve.js";
 import { liveScenarios, proposalsOf } from "../../trials/proposals.js";
 import { openSuite, type Suite } from "../../trials/suite.js";
 import { verdictOn } from "../../trials/verdict.js";
 import type { Files } from "../commits.js";
 import { Refusal } from "./request.js";
+import { vetted } from "./vetting.js";
 
 const COMMIT = /^[\da-f]{7,64}$/i;
 
@@ -44,14 +44,19 @@ export interface Question {
   /** The config and the gate's workflow, by their paths in the repository. */
   config: string;
   workflow: string;
+  /** What the gate's own check is given: scenarios or suites, and tags. */
+  selection: readonly string[];
+  tags: readonly string[];
   checkFile: Uint8Array;
+  /** Of the comment. */
   words: readonly string[];
 }
 
 export interface Decision {
   files: Files;
-  /** A sentence on each baseline. */
+  /** Sentences on the baselines. */
   outcomes: string[];
+  reportKey: string | undefined;
   report: SuiteReport;
 }
 
@@ -60,15 +65,18 @@ export async function decide(question: Question): Promise<Decision | undefined> 
   const { head, base, config, workflow } = question;
   const root = posix.dirname(config);
   const seen = await parseCheck("The check's file", question.checkFile, head.at(root));
-  const suiteFiles = seen.suite_files.map((file) => posix.join(root, file));
+  const suiteFiles = question.selection.map((word) => posix.join(root, word).replace(/\/$/, ""));
   const project = await committedProject(head, config, suiteFiles);
   const load: LoadRuns = async (path) => {
     const file = await loadFile(path);
     const { runs, envelope } = within(path, () => oneScenario(file));
     return { envelope, runs: prepared(runs, project.settings, {}) };
   };
-  const record = vetted(seen, project, head.commit);
-  const scenarios = project.scenarios.filter(({ name }) => record.suite.includes(name));
+  const isScenario = (word: string): boolean =>
+    project.scenarios.some(({ name, suite }) => word === name || word === suite?.name);
+  const selection = question.selection.map((word, i) => (isScenario(word) ? word : head.at(suiteFiles[i]!)));
+  const scenarios = chooseScenarios(project, selection, question.tags);
+  const record = vetted(seen, scenarios, project.settings, head);
   const open = (flags: Settings): Promise<Suite> => openSuite(scenarios, project.settings, flags, load);
   // The file's own flags could allow a loop, so they count only where they are stricter.
   const suite = await open({});
@@ -93,44 +101,14 @@ export async function decide(question: Question): Promise<Decision | undefined> 
   const written = plans.flatMap(({ path }) => [path, cassettePathOf(path)]).filter((path) => existsSync(path));
   return {
     files: new Map(written.map((path) => [head.pathOf(path)!, readFileSync(path)])),
-    outcomes: plans.map(sentenceOn),
+    outcomes: plans.flatMap(sentencesOn),
+    reportKey: record.pr_key,
     report,
   };
 }
 
-/** The record with its runs redacted again, if it is one whole check of this commit. */
-function vetted(record: CheckRecord, { scenarios, settings }: Project, commit: string): CheckRecord {
-  if (record.head !== commit) {
-    throw new Refusal(
-      `The check did not run on ${shortCommit(commit)}. Its workflow must check out the head commit, and give --pr.`,
-    );
-  }
-  const names = record.scenarios.map(({ name }) => name);
-  if (record.shard.count > 1 || !sameValue(names.toSorted(), [...new Set(record.suite)].sort()))
-    throw new Refusal("The check's file has only a part of its suite. With shards, keep the file that merge leaves.");
-  const examinations = record.scenarios.map((found) => {
-    const scenario = scenarios.find(({ name }) => name === found.name);
-    if (!scenario) throw new Refusal(`The check ran ${showName(found.name)}, which is no scenario of this commit.`);
-    if (!isOwnCassette(found, scenario, settings))
-      throw new Refusal(`The check's cassette for ${showName(found.name)} is not of that scenario's runs.`);
-    return { ...found, runs: prepared(found.runs, settings, {}) };
-  });
-  return { ...record, scenarios: examinations };
-}
-
-/** A cassette names a command and its folder, which a later check may run. */
-function isOwnCassette({ cassette, runs }: Examination, scenario: Runnable, { redaction }: Settings): boolean {
-  if (!cassette) return true;
-  const redactor = new Redactor(redaction);
-  const [stored, own] = [cassette, scenario].map(({ agent }) =>
-    "command" in agent ? { command: redactor.commandLine(agent.command) } : agent,
-  );
-  const isOfRuns = runs.some(({ trace_id }) => trace_id === cassette.run_id);
-  return isOfRuns && cassette.cwd === scenario.cwd && sameValue(stored!, own!);
-}
-
-function scenarioNames(words: readonly string[], { suite }: CheckRecord, head: string): string[] {
-  const commits = words.filter((word) => COMMIT.test(word) && !suite.includes(word));
+function scenarioNames(words: readonly string[], { scenarios }: CheckRecord, head: string): string[] {
+  const commits = words.filter((word) => COMMIT.test(word) && !scenarios.some(({ name }) => name === word));
   const other = commits.find((commit) => !head.startsWith(commit.toLowerCase()));
   if (other)
     throw new Refusal(`The head is ${shortCommit(head)} now, and not ${showValue(other)}. Read its report first.`);
@@ -151,11 +129,6 @@ async function refuseFaults(plan: ApprovalPlan, { settings, baselines }: Goalpos
   }
 }
 
-function unlessOurs(error: unknown): undefined {
-  if (error instanceof UserError) return undefined;
-  throw error;
-}
-
 /** The same runs, judged by the new baselines. Approving cannot lift a limit, or settle a scenario that did not run. */
 function verdictAfter(record: CheckRecord, suites: readonly Suite[]): SuiteReport {
   const reports = suites.map((suite) => verdictOn(record, suite));
@@ -168,8 +141,12 @@ function verdictAfter(record: CheckRecord, suites: readonly Suite[]): SuiteRepor
   ]);
 }
 
-function sentenceOn(plan: ApprovalPlan): string {
-  const isShort = plan.baseline.runs.length < plan.wanted;
-  const advice = isShort ? ` To bring it up to ${plan.wanted} runs, run ${showValue(topUpCommand(plan), 200)}.` : "";
-  return `The baseline of ${showName(plan.name)}: ${outcomeOf(plan)}${advice}`;
+function sentencesOn(plan: ApprovalPlan): string[] {
+  const { baseline, wanted, policy } = plan;
+  const topUp = `To bring it up to ${wanted} runs, run ${showValue(topUpCommand(plan), 200)}.`;
+  return [
+    sentenceOn(plan),
+    ...baselineAdvice(baseline.runs, policy),
+    ...(baseline.runs.length < wanted ? [topUp] : []),
+  ];
 }

@@ -1,10 +1,12 @@
 // Reads the comment that asks for an approval. It comes from the event's file, so no shell ever sees it.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import { loadDocument } from "../../adapters/load.js";
 import { UserError, within } from "../../model/errors.js";
 import { validate } from "../../model/validate.js";
 import type { Environment } from "../../redaction/redactor.js";
-import { APPROVE_COMMENT } from "../names.js";
+import { APPROVE_COMMENT, approveWorkflow, WORKFLOW_FOLDER } from "../names.js";
 
 const eventSchema = z.object({
   action: z.string(),
@@ -26,10 +28,12 @@ export interface ApprovalRequest {
   madeAt: string;
   /** Each is a scenario, or the start of the reviewed commit. */
   words: string[];
+  /** Set if it names a project that no bot would answer for. */
+  strayProject?: string;
 }
 
 /** Resolves to the request, or to why this job has nothing to do. `folder` is the project's path in the repository. */
-export async function readRequest(env: Environment, folder: string): Promise<ApprovalRequest | string> {
+export async function readRequest(env: Environment, top: string, folder: string): Promise<ApprovalRequest | string> {
   const path = env.GITHUB_EVENT_PATH;
   if (env.GITHUB_EVENT_NAME !== "issue_comment" || !path)
     throw new UserError('This command is for a workflow on issue_comment. On your machine, run "agentdiff approve".');
@@ -38,13 +42,17 @@ export async function readRequest(env: Environment, folder: string): Promise<App
   if (action !== "created" || !issue.pull_request) return "It is no new comment on a pull request.";
   if (comment.user.type !== "User") return "A bot cannot approve.";
 
-  const [line = ""] = comment.body.split(/\r?\n/, 1);
-  const [first, second, ...words] = (line.match(WORD) ?? []).map((word) => word.replace(QUOTING, "$1$2$3"));
-  if (`${first} ${second}`.toLowerCase() !== APPROVE_COMMENT) return `The comment is not ${APPROVE_COMMENT}.`;
+  const [, rest] = new RegExp(`^${APPROVE_COMMENT}\\b[,.!]?(.*)`, "i").exec(comment.body) ?? [];
+  if (rest === undefined) return `The comment is not ${APPROVE_COMMENT}.`;
+  const typed = rest.replace(" --project=", " --project ").match(WORD) ?? [];
+  const words = typed.map((word) => word.replace(QUOTING, "$1$2$3"));
   const flag = words.indexOf("--project");
-  const [, project = folder] = flag === -1 || flag === words.length - 1 ? [] : words.splice(flag, 2);
-  if (project.replace(/^\.(?:\/|$)|\/$/g, "") !== folder) return "The comment is for another project.";
-  return { pull: issue.number, login: comment.user.login, madeAt: comment.created_at, words };
+  const [, named = folder] = flag === -1 ? [] : words.splice(flag, 2);
+  const request = { pull: issue.number, login: comment.user.login, madeAt: comment.created_at, words };
+  const project = named.replace(/^\.(?:\/|$)|\/$/g, "");
+  if (project === folder) return request;
+  const isGated = existsSync(join(top, WORKFLOW_FOLDER, approveWorkflow(project)));
+  return isGated ? "The comment is for another project." : { ...request, strayProject: named };
 }
 
 /** An approval that must not be given, as against one that could not be. */

@@ -45,6 +45,7 @@ export async function standIn({ enterprise = false } = {}) {
     runs: [],
     artifacts: [],
     checks: [],
+    statuses: [],
     protectedBranches: [],
     requests: [],
     /** May answer in the stand-in's place. It is given the route, and a function that does the real work. */
@@ -233,6 +234,11 @@ function routesOf(hub, storage) {
       "actions:read",
       302,
       ({ artifact_id }) => new Reply(302, undefined, { location: `${storage}/${artifact_id}` }),
+    ],
+    [`POST ${R}/statuses/{sha}`]: [
+      "statuses:write",
+      201,
+      ({ sha, context, state }) => hub.statuses.push({ sha, context, state }) && { context, state },
     ],
     [`POST ${R}/check-runs`]: [
       "checks:write",

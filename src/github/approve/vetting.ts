@@ -1,0 +1,59 @@
+// What the bot asks of a check's file before it believes any of it.
+import { prepared } from "../../adapters/prepared.js";
+import type { Runnable } from "../../config/project.js";
+import { type Snapshot, shortCommit } from "../../git/snapshot.js";
+import type { Cassette } from "../../model/cassette.js";
+import type { Settings } from "../../model/settings.js";
+import { listed, showName } from "../../model/wording.js";
+import { Redactor } from "../../redaction/redactor.js";
+import type { CheckRecord, Examination } from "../../store/checks.js";
+import { cassettePathOf } from "../../store/folders.js";
+import { Refusal } from "./request.js";
+
+/** The record with its runs redacted again, if it is a check of this commit, and of all these scenarios. */
+export function vetted(
+  record: CheckRecord,
+  scenarios: readonly Runnable[],
+  settings: Settings,
+  head: Snapshot,
+): CheckRecord {
+  if (record.head !== head.commit) {
+    throw new Refusal(
+      `The check did not run on ${shortCommit(head.commit)}. Its workflow must check out the head commit, and give --pr.`,
+    );
+  }
+  const byName = new Map(record.scenarios.map((found) => [found.name, found]));
+  const unrun = scenarios.flatMap(({ name }) => (byName.delete(name) ? [] : showName(name)));
+  const advice = 'Give "github approve" the same scenarios and tags as the gate\'s check.';
+  if (unrun.length || record.shard.count > 1)
+    throw new Refusal(
+      `The check did not run ${listed(unrun) || "every shard"}, so a green one would say too much. ${advice}`,
+    );
+  if (record.scenarios.length > scenarios.length)
+    throw new Refusal(
+      `The check ran more than the gate's scenarios: ${listed([...byName.keys()].map(showName)) || "one twice"}. ${advice}`,
+    );
+
+  const examinations = record.scenarios.map((found) => {
+    const scenario = scenarios.find(({ name }) => name === found.name)!;
+    // A project may keep its cassettes out of git.
+    const isKept = head.has(head.pathOf(cassettePathOf(scenario.baselinePath))!);
+    const cassette = isKept ? ownCassette(found, scenario, settings) : undefined;
+    return { ...found, runs: prepared(found.runs, settings, {}), cassette };
+  });
+  return { ...record, scenarios: examinations };
+}
+
+/** A cassette names a command and its folder, which a later check may run. So they come from the commit. */
+function ownCassette(
+  { name, cassette, runs }: Examination,
+  scenario: Runnable,
+  { redaction }: Settings,
+): Cassette | undefined {
+  if (!cassette) return undefined;
+  if (!runs.some(({ trace_id }) => trace_id === cassette.run_id))
+    throw new Refusal(`The check's cassette for ${showName(name)} is of none of its runs.`);
+  const { agent, cwd, env = {} } = scenario;
+  const command = "command" in agent && new Redactor(redaction, env).commandLine(agent.command);
+  return { ...cassette, agent: command ? { command } : agent, cwd };
+}
