@@ -10,13 +10,14 @@ import { type Route, targetAtUpstream } from "./upstreams.js";
 
 /** Stands in for one upstream: from the recording in a replay, else by passing each request on. */
 export async function startProxy(route: Route, recorder: Recorder): Promise<Listener> {
-  const { journal, player, redactor } = recorder;
+  const { journal, player, redactor, swap } = recorder;
   let forwarder: Forwarder | undefined;
-  const listener = await listen(async (request, bytes, response) => {
+  const listener = await listen(async (request, sent, response) => {
     const start = now();
     if (request.headers.upgrade?.toLowerCase() === "websocket")
       throw new UserError(`The agent opened a WebSocket to ${route.upstream}, which cannot be recorded. Use HTTP.`);
     learnCredentials(request, redactor);
+    const bytes = swap?.apply(request, sent, recordedRequest(route, request, sent)) ?? sent;
     const read = (): ReturnType<typeof recordedRequest> => recordedRequest(route, request, bytes);
 
     if (player && !player.isLive) {

@@ -1,6 +1,7 @@
 import type { Json } from "../model/json.js";
 import type { Redactor } from "../redaction/redactor.js";
 import type { Journal } from "./journal.js";
+import type { ModelSwap } from "./model-swap.js";
 import type { Player } from "./replay/player.js";
 
 /** What the servers of one run share. */
@@ -11,6 +12,7 @@ export interface Recorder {
   redactor: Redactor;
   /** Set in a replay. */
   player?: Player;
+  swap?: ModelSwap;
   /** Ends the run, since something in it could not be recorded. */
   abandon(problem: unknown): void;
 }

@@ -16,6 +16,7 @@ import { dotenvIn, proxyExemption, standInKeys, telemetryVariables } from "./env
 import { Journal, now } from "./journal.js";
 import { commandOf, returnedBy } from "./launch.js";
 import type { Listener } from "./loopback.js";
+import { ModelSwap, type Swap } from "./model-swap.js";
 import { type Capture, captureOf } from "./outcome.js";
 import { startProxy } from "./proxy.js";
 import { SDK_PATH, startReceiver } from "./receiver.js";
@@ -41,6 +42,8 @@ export interface Launch {
   env?: Environment;
   /** In seconds. */
   timeout?: number;
+  /** Sends its model calls to another model. */
+  swap?: Swap;
 }
 
 /** What a run needs of the program around it. */
@@ -116,11 +119,12 @@ class Session {
         liveOnMiss: replaying.liveOnMiss,
         onMiss: () => isOffline && this.timers.push(setTimeout(() => this.stop.abort(), AFTER_MISS_MS)),
       });
+    const swap = launch.swap && new ModelSwap(launch.swap);
     const abandon = (problem: unknown): void => {
       this.problem ??= problem;
       this.stop.abort();
     };
-    this.recorder = { journal: new Journal(), spanExports: [], redactor, player, abandon };
+    this.recorder = { journal: new Journal(), spanExports: [], redactor, player, swap, abandon };
   }
 
   async run(): Promise<Capture> {
@@ -150,6 +154,7 @@ class Session {
     if (this.problem) throw this.problem;
 
     const failure = this.timedOut ?? ending.failure;
+    if (!failure) recorder.swap?.refuseIfIdle();
     const { value: returned, duration = period.end - start } = returnedBy(launch.agent, resultFile);
     return captureOf(
       { id, launch, recorder, period, traceFile, returned, duration, ending: { ...ending, failure } },

@@ -4,7 +4,8 @@ import { dotenvIn } from "../capture/environment.js";
 import { isFunctionName } from "../capture/launch.js";
 import type { Surroundings } from "../capture/session.js";
 import { isUrlVariable } from "../capture/upstreams.js";
-import { openProject, type Project, type Runnable, runnable } from "../config/project.js";
+import { chooseScenarios, openProject, type Project, type Runnable, runnable } from "../config/project.js";
+import { withRecordedScenarios } from "../config/recorded.js";
 import { withoutCredentials } from "../github/variables.js";
 import type { Agent } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
@@ -31,6 +32,20 @@ export function agentIn(
   if (command) return [{ command: [...command] }, [...words]];
   const named = words.find((word) => isFunctionName(word) && !scenarios.some(({ name }) => name === word));
   return [named === undefined ? undefined : { function: named }, words.filter((word) => word !== named)];
+}
+
+/** The scenarios that the words name, or one of the agent that they give, with these settings. */
+export async function scenariosToRun(
+  project: Project,
+  words: readonly string[],
+  command: readonly string[] | undefined,
+  flags: AgentFlags & SuiteFlags,
+  settings: ScenarioSettings,
+): Promise<{ chosen: Runnable[]; isAdHoc: boolean }> {
+  const [agent, names] = agentIn(words, command, project);
+  if (agent && names.length) throw new UserError("Name scenarios or give an agent, but not both.");
+  if (agent) return { chosen: [adHoc(project, flags.name ?? "default", agent, settings)], isAdHoc: true };
+  return { chosen: chooseScenarios(await withRecordedScenarios(project), names, flags.tag), isAdHoc: false };
 }
 
 /** An agent from the command line runs in the current folder. */

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 
 /** agentrial's commands, as ours. */
 const ALIASES: [string[], string[]][] = [
+  [["ars"], ["score"]],
   [["compare"], ["diff"]],
   [["baseline"], ["record", "--from"]],
   [["snapshot", "update"], ["record"]],

@@ -1,18 +1,20 @@
 // What the commands that look at runs can read: a baseline, a result file, a folder of either, or stored runs.
 import { join } from "node:path";
+import { openProject } from "../config/project.js";
 import { Evidence } from "../gate/evidence.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
 import { ensure, groupBy } from "../model/collections.js";
 import { suggestion, UserError } from "../model/errors.js";
+import type { Results } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import type { AgentTrace } from "../model/trace.js";
 import { showName, showValue } from "../model/wording.js";
 import { kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
 import { isRunReference, storedRuns } from "../store/runs.js";
 import type { InputFlags } from "./flags.js";
-import { loadInput } from "./input.js";
+import { loadInput, loadSettings } from "./input.js";
 import { type Io, warner } from "./io.js";
-import { storeOf } from "./locations.js";
+import { rootOf, storeOf } from "./locations.js";
 
 const DEFAULT_LAST = 20;
 
@@ -51,6 +53,32 @@ export async function loadSources(
     );
   const chosen = [...suite].filter(([name]) => (flags.scenario ?? name) === name);
   return new Map(chosen.map(([name, runs]) => [name, evidenceOf(name, runs, settings)]));
+}
+
+/** Each source on its own, named as it was given. */
+export async function loadEach(
+  sources: readonly string[],
+  flags: SourceFlags,
+  settings: Settings,
+  io: Io,
+): Promise<{ name: string; suite: Map<string, Evidence> }[]> {
+  if (sources.filter((source) => source === "-").length > 1)
+    throw new UserError("Only one source can come from stdin. Name a file for the others.");
+  const sides: { name: string; suite: Map<string, Evidence> }[] = [];
+  for (const name of sources) sides.push({ name, suite: await loadSources([name], flags, settings, io) });
+  return sides;
+}
+
+/** With the cases of the YAML suites among the scenarios, since they have settings too. */
+export async function settingsWithSuites(flags: InputFlags, io: Io): Promise<Settings> {
+  return (await openProject(rootOf(flags), await loadSettings(flags.config, io))).settings;
+}
+
+/** Of the scenarios that have runs. */
+export function evidenceByScenario({ scenarios }: Results, settings: Settings): Map<string, Evidence> {
+  return new Map(
+    scenarios.flatMap(({ name, runs }) => (runs.length ? [[name, evidenceOf(name, runs, settings)]] : [])),
+  );
 }
 
 export function evidenceOf(name: string, runs: readonly AgentTrace[], settings: Settings): Evidence {

@@ -12,7 +12,7 @@ export function divergence({ aToB, bToA }: Pairing): number {
 }
 
 /** Wasted Effort Index: the share of steps that did not succeed. */
-export function wastedEffort({ steps }: Run): number {
+export function wastedEffort({ steps }: Pick<Run, "steps">): number {
   return steps.length && steps.filter(hasFailed).length / steps.length;
 }
 

@@ -6,7 +6,7 @@ import { ensure, groupBy } from "../model/collections.js";
 import type { Teamwork } from "../model/insights.js";
 import { forEachLeaf, type Json, stringifyJson } from "../model/json.js";
 import type { TraceStep } from "../model/trace.js";
-import { mean, sum } from "../stats/summary.js";
+import { knownMean, mean, sum } from "../stats/summary.js";
 import type { Evidence } from "./evidence.js";
 
 /** Steps in a row by one agent. */
@@ -36,10 +36,7 @@ export function teamworkOf(
       efficiency: efficiencyOf(turns),
     };
   });
-  const average = (key: keyof (typeof figures)[number]): number | null => {
-    const known = figures.map((one) => one[key]).filter((value) => !Number.isNaN(value));
-    return known.length ? mean(known) : null;
-  };
+  const average = (key: keyof (typeof figures)[number]): number | null => knownMean(figures.map((one) => one[key]));
   return {
     agents: [...new Set(runs.flatMap((run) => [...agentsOf(run)]))],
     delegation_accuracy: average("delegation"),

@@ -1,5 +1,5 @@
 import { randomSource } from "./random.js";
-import { mean, standardDeviation } from "./summary.js";
+import { mean, standardDeviation, sum } from "./summary.js";
 
 /** An estimate with its 95% interval. */
 export interface Estimate {
@@ -19,6 +19,19 @@ export function wilsonInterval(successes: number, trials: number): Estimate {
   return { value: rate, lower: successes ? centre - half : 0, upper: successes < trials ? centre + half : 1 };
 }
 
+/**
+ * The mean of the groups' rates. Runs of one task go alike, so they count for less than as many independent runs: the
+ * interval is Wilson's at the sample size that the spread between the groups implies.
+ */
+export function clusteredRate(groups: readonly (readonly number[])[]): Estimate {
+  const rates = groups.map(mean);
+  const [rate, count] = [mean(rates), rates.length];
+  const independent = count ** 2 / sum(groups.map(({ length }) => 1 / length));
+  const implied = (rate * (1 - rate) * count) / standardDeviation(rates) ** 2 || independent;
+  const size = Math.max(count, Math.min(independent, implied));
+  return { ...wilsonInterval(rate * size, size), value: rate };
+}
+
 /** The chance that `k` runs all succeed. Raising the rate to the power of `k` would overstate it. */
 export function passHatK(successes: number, trials: number, k: number): number {
   let chance = 1;
@@ -28,18 +41,28 @@ export function passHatK(successes: number, trials: number, k: number): number {
 
 /** The mean with a percentile bootstrap interval. It is seeded, and does not depend on the values' order. */
 export function bootstrapMean(values: readonly number[], draws = BOOTSTRAP_DRAWS): Estimate {
-  const sorted = Float64Array.from(values).sort();
-  if (sorted[0] === sorted.at(-1)) return { value: sorted[0]!, lower: sorted[0]!, upper: sorted[0]! };
+  return bootstrapMeanOfMeans([values], draws);
+}
+
+/** The same for groups that each weigh alike, and are resampled apart. */
+export function bootstrapMeanOfMeans(groups: readonly (readonly number[])[], draws = BOOTSTRAP_DRAWS): Estimate {
+  const sorted = groups.map((values) => Float64Array.from(values).sort());
+  if (sorted.every((values) => values[0] === values.at(-1))) {
+    const value = mean(sorted.map((values) => values[0]!));
+    return { value, lower: value, upper: value };
+  }
   const random = randomSource(1);
   const means = new Float64Array(draws);
   for (let draw = 0; draw < draws; draw++) {
-    let total = 0;
-    for (let i = 0; i < sorted.length; i++) total += sorted[Math.floor(random() * sorted.length)]!;
-    means[draw] = total / sorted.length;
+    for (const values of sorted) {
+      let total = 0;
+      for (let i = 0; i < values.length; i++) total += values[Math.floor(random() * values.length)]!;
+      means[draw]! += total / values.length / sorted.length;
+    }
   }
   means.sort();
   const tail = Math.floor(0.025 * draws);
-  return { value: mean(values), lower: means[tail]!, upper: means[draws - 1 - tail]! };
+  return { value: mean(groups.map(mean)), lower: means[tail]!, upper: means[draws - 1 - tail]! };
 }
 
 /** The value that one more draw from the same normal distribution stays under with chance `level`. */

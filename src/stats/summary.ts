@@ -16,3 +16,9 @@ export function standardDeviation(values: readonly number[]): number {
   const centre = mean(values);
   return values.length < 2 ? 0 : Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1));
 }
+
+/** The mean of the values that are known, or null if none is. */
+export function knownMean(values: readonly (number | null)[]): number | null {
+  const known = values.filter((value): value is number => value !== null && !Number.isNaN(value));
+  return known.length ? mean(known) : null;
+}

@@ -24,9 +24,12 @@ export function isTraceName(path: string): boolean {
 /** What some file system forbids, and what would hide a file. */
 const UNSAFE = /[/\\:*?"<>|\n\r\t]|^\.|%(?=[\dA-F]{2})/g;
 
+export function fileStemFor(name: string): string {
+  return name.replace(UNSAFE, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`);
+}
+
 export function envelopeNameFor(scenario: string): string {
-  const stem = scenario.replace(UNSAFE, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`);
-  return `${stem}.envelope.json`;
+  return `${fileStemFor(scenario)}.envelope.json`;
 }
 
 /** `refund` for `baselines/refund.envelope.json`. */

@@ -20,6 +20,14 @@ export class Ledger {
     }
   }
 
+  spentSince(earlier: Spent): Spent {
+    const entries = Object.entries(this.spent).map(([key, total]) => [
+      key,
+      Number((total - earlier[key as keyof Spent]).toFixed(12)),
+    ]);
+    return Object.fromEntries(entries) as Spent;
+  }
+
   addLiveRun(trace: AgentTrace): void {
     this.spent.live_runs++;
     this.spent.cost_usd = Number((this.spent.cost_usd + costOfRun(trace)).toFixed(12));

@@ -26,6 +26,7 @@ export async function runTrials(
   chosen: { runs?: number; threshold?: number },
   onProblem: (name: string, error: UserError) => void,
 ): Promise<Results> {
+  const before = { ...runner.ledger.spent };
   const resultOf = async (scenario: Runnable): Promise<ScenarioResult> => {
     const count = chosen.runs ?? scenario.settings.trials ?? DEFAULT_TRIALS;
     const threshold = chosen.threshold ?? scenario.settings.threshold ?? DEFAULT_THRESHOLD;
@@ -43,7 +44,7 @@ export async function runTrials(
       return result([], error.message);
     }
   };
-  return resultsOf(await allDone(scenarios.map(resultOf)), runner.ledger.spent);
+  return resultsOf(await allDone(scenarios.map(resultOf)), runner.ledger.spentSince(before));
 }
 
 /** The threshold holds for each scenario, so that one which always fails cannot hide in the mean. */

@@ -1,12 +1,8 @@
 import { Option } from "commander";
 import { addAgentFlags, addFormatFlag, addOutFlag, addRunsFlag, addSuiteFlags, numberFlag } from "../flags.js";
-import type { Declare } from "./declare.js";
+import { type Declare, splitAtDashes } from "./declare.js";
 
 export const declareAgentCommands: Declare = (program, io, finish) => {
-  // Commander puts the words after `--` among the arguments.
-  const command = io.args.includes("--") ? io.args.slice(io.args.indexOf("--") + 1) : undefined;
-  const own = (words: string[]): string[] => words.slice(0, words.length - (command?.length ?? 0));
-
   const record = program
     .command("record")
     .description("run an agent a few times, and keep the runs as a baseline")
@@ -18,7 +14,7 @@ export const declareAgentCommands: Declare = (program, io, finish) => {
   addRunsFlag(record, "how many (default: 5); with --from, keep only the newest");
   addOutFlag(addAgentFlags(addSuiteFlags(record)), "where to write it (default: baselines/SCENARIO.envelope.json)");
   record.action(async (words, flags) =>
-    finish(await (await import("../record.js")).record(own(words), command, flags, io)),
+    finish(await (await import("../record.js")).record(...splitAtDashes(words, io), flags, io)),
   );
 
   const run = program
@@ -32,11 +28,13 @@ export const declareAgentCommands: Declare = (program, io, finish) => {
         "the pass rate that each must reach (default: 0.85; 1 for a command)",
       ).argParser(numberFlag(0, 1)),
     )
-    .option("--name <name>", "the name of a command's agent");
+    .option("--name <name>", "the name of a command's agent")
+    .option("--flamegraph", "also show the routes that the runs took")
+    .option("--html <file>", "write that flame graph as a page");
   addRunsFlag(run, "how many of each (default: 10; 1 of a command)");
   addOutFlag(addAgentFlags(addSuiteFlags(run)), "also write the results, with their runs, to a file");
   addFormatFlag(run, "terminal (default) or json").action(async (words, flags) =>
-    finish(await (await import("../run.js")).run(own(words), command, flags, io)),
+    finish(await (await import("../run.js")).run(...splitAtDashes(words, io), flags, io)),
   );
 
   const replay = program
@@ -48,6 +46,6 @@ export const declareAgentCommands: Declare = (program, io, finish) => {
     .option("--live-on-miss", "go live from the first request that changed, and store the new run")
     .addHelpText("after", "\nTools really run in a replay, unless they are wrapped or use a recorded upstream.");
   addFormatFlag(addAgentFlags(replay), "terminal (default) or json").action(async (words, flags) =>
-    finish(await (await import("../replay.js")).replay(own(words), command, flags, io)),
+    finish(await (await import("../replay.js")).replay(...splitAtDashes(words, io), flags, io)),
   );
 };

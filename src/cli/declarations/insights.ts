@@ -1,0 +1,64 @@
+import type { Command } from "commander";
+import {
+  addAgentFlags,
+  addFormatFlag,
+  addInputFlags,
+  addOutFlag,
+  addRunsFlag,
+  addSuiteFlags,
+  countFlag,
+  listFlag,
+  numberFlag,
+} from "../flags.js";
+import { type Declare, splitAtDashes } from "./declare.js";
+
+const SOURCE = "a baseline, a result file, a folder of them, a store or a run's id";
+
+export const declareInsightCommands: Declare = (program, io, finish) => {
+  const flamegraph = program
+    .command("flamegraph")
+    .description("show the routes that runs took, and where the failing ones turn off")
+    .argument("[source...]", `${SOURCE} (default: the store)`)
+    .option("--html <file>", "write it as a page");
+  addInputFlags(addSourceFlags(flamegraph)).action(async (sources, flags) =>
+    finish(await (await import("../flamegraph.js")).flamegraph(sources, flags, io)),
+  );
+
+  const score = program
+    .command("score")
+    .description("rate an agent's reliability from 0 to 100")
+    .argument("[source...]", `${SOURCE} (default: the store)`)
+    .option("--cost-ceiling <usd>", "what a run may cost for full marks (default: its max_cost, else 1)", numberFlag(0))
+    .option("--latency-ceiling <ms>", "how long it may take (default: its max_latency_ms, else 30000)", numberFlag(0));
+  addInputFlags(addSourceFlags(score)).action(async (sources, flags) =>
+    finish(await (await import("../score.js")).score(sources, flags, io)),
+  );
+
+  const benchmark = program
+    .command("benchmark")
+    .description("set two agents' runs head to head, case by case")
+    .argument("<a>", SOURCE)
+    .argument("<b>", "the same, of the other agent");
+  addInputFlags(addSourceFlags(benchmark)).action(async (a, b, flags) =>
+    finish(await (await import("../benchmark.js")).benchmark([a, b], flags, io)),
+  );
+
+  const pareto = program
+    .command("pareto")
+    .description("set cost against pass rate, for several models")
+    .usage("[options] --models a,b,c [scenario... | -- COMMAND...]\n       agentdiff pareto [options] SOURCE SOURCE...")
+    .argument("[scenario...]", "scenarios or YAML suites (default: all); without --models, saved runs to compare")
+    .option("-m, --models <names>", "run the agent with each of these in its own model's place", listFlag)
+    .option("--replace <model>", "swap only the calls of this model (default: all)");
+  addRunsFlag(pareto, "how many of each scenario, with each model (default: 10)");
+  addOutFlag(addAgentFlags(addSuiteFlags(addSourceFlags(pareto))), "keep a result file for each model in this folder");
+  pareto.action(async (words, flags) =>
+    finish(await (await import("../pareto.js")).pareto(...splitAtDashes(words, io), flags, io)),
+  );
+};
+
+function addSourceFlags(command: Command): Command {
+  return addFormatFlag(command, "terminal (default) or json")
+    .option("--scenario <name>", "only this one")
+    .option("--last <count>", "of a store, how many of each scenario's newest runs (default: 20)", countFlag(1));
+}

@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import { type Contender, paretoReport } from "../insights/pareto.js";
+import { UserError } from "../model/errors.js";
+import { spentLine } from "../reporters/checked.js";
+import { renderJson } from "../reporters/json.js";
+import { renderPareto } from "../reporters/pareto.js";
+import { writeReadable } from "../store/baselines.js";
+import { fileStemFor, kindOf } from "../store/folders.js";
+import { runTrials } from "../trials/results.js";
+import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "./agent.js";
+import { type AgentFlags, type OutputFlags, outOf, runsOf, type SuiteFlags, wantsJson } from "./flags.js";
+import { EXIT, type Io, tell, tellProblem } from "./io.js";
+import { evidenceByScenario, loadEach, type SourceFlags, settingsWithSuites } from "./sources.js";
+import { printView } from "./view.js";
+
+interface ParetoFlags extends AgentFlags, SourceFlags, SuiteFlags, OutputFlags {
+  models?: string[];
+  replace?: string;
+}
+
+export async function pareto(
+  words: string[],
+  command: string[] | undefined,
+  flags: ParetoFlags,
+  io: Io,
+): Promise<number> {
+  const isJson = wantsJson("pareto", flags);
+  if (!flags.models && (words.length < 2 || command || flags.replace || outOf(flags) || runsOf(flags)))
+    throw new UserError("Give --models a,b,c to run the agent with each, or two or more files of runs to compare.");
+  const contenders = flags.models
+    ? await runEach(flags.models, words, command, flags, io)
+    : await loadEach(words, flags, await settingsWithSuites(flags, io), io);
+  const report = paretoReport(contenders);
+  await printView(report, isJson, renderPareto, io);
+  return report.points.some(({ error }) => error) ? EXIT.couldNotRun : EXIT.pass;
+}
+
+async function runEach(
+  models: readonly string[],
+  words: string[],
+  command: string[] | undefined,
+  flags: ParetoFlags,
+  io: Io,
+): Promise<Contender[]> {
+  if (models.includes("") || new Set(models).size < models.length)
+    throw new UserError("--models has an empty or a repeated name. Give it as a,b,c.");
+  const folder = outOf(flags);
+  if (folder !== undefined && !["folder", "missing"].includes(kindOf(folder)))
+    throw new UserError(`${folder}: --out is a folder here, which gets a result file for each model.`);
+  const named = [...words, ...(flags.scenario ? [flags.scenario] : [])];
+  const project = await projectOf(flags, named, io);
+  const scenarios = (await scenariosToRun(project, named, command, flags, {})).chosen.map((one) =>
+    withFlags(one, flags),
+  );
+  const runner = await runnerOf(project, flags, io);
+  tellOfDotenv(scenarios, io);
+
+  const contenders: Contender[] = [];
+  for (const model of models) {
+    tell(io, `With ${model}:`);
+    const swap = { model, replaces: flags.replace };
+    // In the store, these runs must not pass for those of the agent as it is.
+    const swapped = scenarios.map((one) => ({ ...one, swap, agentName: `${one.name}@${model}` }));
+    const results = await runTrials(swapped, runner, { runs: runsOf(flags) }, (name, error) =>
+      tellProblem(io, name, error),
+    );
+    if (folder !== undefined) await writeReadable(join(folder, `${fileStemFor(model)}.json`), [...renderJson(results)]);
+    const error = results.scenarios.find((scenario) => scenario.error)?.error;
+    contenders.push({ name: model, suite: evidenceByScenario(results, project.settings), error });
+  }
+  tell(io, spentLine(runner.ledger.spent));
+  return contenders;
+}

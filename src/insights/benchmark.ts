@@ -1,0 +1,107 @@
+// Two agents head to head. Unlike the gate it takes no side as the standard, and gives no verdict.
+import { wastedEffort } from "../engine/metrics.js";
+import type { Run } from "../engine/run.js";
+import type { Evidence } from "../gate/evidence.js";
+import { LATENCY, TOKENS } from "../gate/spend.js";
+import { UserError } from "../model/errors.js";
+import type { BenchmarkReport, Contest, Winner } from "../model/insights.js";
+import { REPORT_VERSION } from "../model/versions.js";
+import { listed, showName } from "../model/wording.js";
+import { rankTest } from "../stats/null-distribution.js";
+import { knownMean } from "../stats/summary.js";
+
+const LEVEL = 0.05;
+/** The fewest runs on each side with which a two-sided rank test can reach the level. */
+const RUNS_FOR_TEST = 4;
+/** Tokens and time are never quite the same twice. */
+const MARGIN = 0.05;
+
+export interface Side {
+  name: string;
+  suite: ReadonlyMap<string, Evidence>;
+}
+
+export function benchmarkReport(a: Side, b: Side): BenchmarkReport {
+  const [namesA, namesB] = [a, b].map(({ suite }) => [...suite.keys()]) as [string[], string[]];
+  // Two files of one case each are mostly named after their agents.
+  const isOneCase = namesA.length === 1 && namesB.length === 1;
+  const shared = isOneCase ? namesA : namesA.filter((name) => b.suite.has(name));
+  if (!shared.length) {
+    const [own, other] = [namesA, namesB].map((names) => listed(names.map(showName)));
+    throw new UserError(
+      `The two sides share no case: ${a.name} has ${own}, and ${b.name} has ${other}. Name them alike.`,
+    );
+  }
+  const cases = shared.map((name) =>
+    caseOf(name, a.suite.get(name)!.runs, b.suite.get(isOneCase ? namesB[0]! : name)!.runs),
+  );
+  const count = (side: Winner): number => cases.filter(({ winner }) => winner === side).length;
+  const left = (names: string[]): string[] => (isOneCase ? [] : names.filter((name) => !shared.includes(name)));
+  return {
+    kind: "agentdiff_benchmark",
+    schema_version: REPORT_VERSION,
+    a: a.name,
+    b: b.name,
+    winner: majorityOf(cases),
+    tally: { a: count("a"), b: count("b"), tie: count("tie") },
+    cases,
+    unmatched: { a: left(namesA), b: left(namesB) },
+  };
+}
+
+function caseOf(name: string, a: readonly Run[], b: readonly Run[]): BenchmarkReport["cases"][number] {
+  const contest = (of: (run: Run) => number | null, { margin = 0, higherWins = false } = {}): Contest =>
+    contestOf(
+      a.flatMap((run) => of(run) ?? []),
+      b.flatMap((run) => of(run) ?? []),
+      margin,
+      higherWins,
+    );
+  // Where only one side records its model calls, counting them would hand the other the win.
+  const hasModelCalls = (runs: readonly Run[]): boolean =>
+    runs.some(({ steps }) => steps.some(({ step_type }) => step_type === "llm_call"));
+  const isAlike = hasModelCalls(a) === hasModelCalls(b);
+  const ofSteps =
+    (of: (steps: Run["steps"]) => number) =>
+    ({ steps, trace }: Run): number | null =>
+      trace.unrecorded === "tool_calls"
+        ? null
+        : of(isAlike ? steps : steps.filter(({ step_type }) => step_type !== "llm_call"));
+  const measures = {
+    steps: contest(ofSteps(({ length }) => length)),
+    wasted_effort: contest(ofSteps((steps) => wastedEffort({ steps }))),
+    tokens: contest(TOKENS.of, { margin: MARGIN }),
+    latency_ms: contest(LATENCY.of, { margin: MARGIN }),
+  };
+  const pass_rate = contest(({ trace }) => (trace.success === undefined ? null : Number(trace.success)), {
+    higherWins: true,
+  });
+  return {
+    name,
+    winner: winnerOf(pass_rate, majorityOf(Object.values(measures))),
+    runs: { a: a.length, b: b.length },
+    pass_rate,
+    ...measures,
+  };
+}
+
+/** An agent that gives up at once would win on every measure, so none wins a case that it passes less often. */
+function winnerOf({ a, b, winner }: Contest, byMeasures: Winner): Winner {
+  if (winner === "a" || winner === "b") return winner;
+  const passesLess = winner !== null && (byMeasures === "a" ? a! < b! : b! < a!);
+  return passesLess ? "tie" : byMeasures;
+}
+
+function contestOf(first: number[], second: number[], margin: number, higherWins: boolean): Contest {
+  const [a, b] = [knownMean(first), knownMean(second)];
+  if (a === null || b === null) return { a, b, winner: null };
+  const isClose = Math.abs(a - b) <= (margin + 1e-12) * Math.min(a, b);
+  const isChance =
+    Math.min(first.length, second.length) >= RUNS_FOR_TEST && rankTest(first, second, "two-sided") > LEVEL;
+  return { a, b, winner: isClose || isChance ? "tie" : a > b === higherWins ? "a" : "b" };
+}
+
+function majorityOf(contests: readonly { winner: Winner | null }[]): Winner {
+  const lead = contests.reduce((total, { winner }) => total + Number(winner === "a") - Number(winner === "b"), 0);
+  return lead > 0 ? "a" : lead < 0 ? "b" : "tie";
+}

@@ -1,0 +1,85 @@
+// Cost against pass rate, for several models or agents on the same scenarios.
+import type { Evidence } from "../gate/evidence.js";
+import { amounts, COST } from "../gate/spend.js";
+import { minBy } from "../model/collections.js";
+import { UserError } from "../model/errors.js";
+import type { ParetoReport } from "../model/insights.js";
+import { REPORT_VERSION } from "../model/versions.js";
+import { listed, showName } from "../model/wording.js";
+import { bootstrapMeanOfMeans, clusteredRate, type Estimate } from "../stats/intervals.js";
+
+export interface Contender {
+  name: string;
+  suite: ReadonlyMap<string, Evidence>;
+  /** Why it could not run, if so. */
+  error?: string;
+}
+
+type Point = ParetoReport["points"][number];
+type Placed = Point & { pass_rate: Estimate; cost_usd: Estimate };
+
+export function paretoReport(contenders: readonly Contender[]): ParetoReport {
+  const sound = contenders.filter(({ error }) => !error);
+  refuseUnlike(sound);
+  const points = contenders.map(pointOf);
+  const placed = points.filter((point): point is Placed => Boolean(point.pass_rate && point.cost_usd));
+  for (const point of placed) {
+    const betters = placed.filter((other) => dominates(other, point));
+    const clear = betters.filter((other) => isClearlyBetter(other, point));
+    point.on_frontier = !betters.length;
+    point.dominated_by = minBy(clear.length ? clear : betters, ({ cost_usd }) => cost_usd.value)?.name ?? null;
+    point.is_clear = clear.length > 0;
+  }
+  const frontier = placed.filter(({ on_frontier, pass_rate }) => on_frontier && pass_rate.value > 0);
+  const costOf = ({ cost_usd }: Point): number => cost_usd?.value ?? Number.MAX_VALUE;
+  return {
+    kind: "agentdiff_pareto",
+    schema_version: REPORT_VERSION,
+    scenarios: [...(sound[0]?.suite.keys() ?? [])],
+    points: points.sort((a, b) => costOf(a) - costOf(b)),
+    best: minBy(frontier, ({ pass_rate }) => -pass_rate.value)?.name ?? null,
+    cheapest: minBy(frontier, costOf)?.name ?? null,
+  };
+}
+
+/** Figures of different tasks do not compare. Files of one scenario each may call it what they like. */
+function refuseUnlike(contenders: readonly Contender[]): void {
+  if (contenders.every(({ suite }) => suite.size === 1)) return;
+  const all = new Set(contenders.flatMap(({ suite }) => [...suite.keys()]));
+  for (const { name, suite } of contenders) {
+    const missing = [...all].filter((scenario) => !suite.has(scenario)).map(showName);
+    if (missing.length)
+      throw new UserError(
+        `${name} has no run of ${listed(missing)}, which another has. Run the same scenarios, or name one with --scenario.`,
+      );
+  }
+}
+
+function pointOf({ name, suite, error }: Contender): Point {
+  const groups = error ? [] : [...suite.values()].map(({ runs }) => runs);
+  const outcomes = groups.map((runs) =>
+    runs.flatMap(({ trace }) => (trace.success === undefined ? [] : Number(trace.success))),
+  );
+  const costs = groups.map((runs) => amounts(COST, runs));
+  // A figure that leaves a scenario out would be of other tasks than the rest.
+  const isWhole = (values: number[][]): boolean => values.length > 0 && values.every(({ length }) => length);
+  return {
+    name,
+    runs: groups.flat().length,
+    pass_rate: isWhole(outcomes) ? clusteredRate(outcomes) : null,
+    cost_usd: isWhole(costs) ? bootstrapMeanOfMeans(costs) : null,
+    on_frontier: null,
+    dominated_by: null,
+    is_clear: false,
+    error,
+  };
+}
+
+function dominates(one: Placed, other: Placed): boolean {
+  const gains = [one.pass_rate.value - other.pass_rate.value, other.cost_usd.value - one.cost_usd.value];
+  return gains.every((gain) => gain > -1e-12) && gains.some((gain) => gain > 1e-12);
+}
+
+function isClearlyBetter(one: Placed, other: Placed): boolean {
+  return one.pass_rate.lower > other.pass_rate.upper || one.cost_usd.upper < other.cost_usd.lower;
+}

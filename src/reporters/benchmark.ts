@@ -1,0 +1,44 @@
+import type { BenchmarkReport, Contest } from "../model/insights.js";
+import { clip, counted, listed, showDuration, showName, showNumber, showPercent } from "../model/wording.js";
+import type { RenderOptions } from "./options.js";
+import { TerminalPage } from "./terminal-page.js";
+
+const COLUMNS = [
+  ["passes", "pass_rate", showPercent],
+  ["steps", "steps", (count: number) => showNumber(count, 1)],
+  ["wasted", "wasted_effort", showPercent],
+  ["tokens", "tokens", (count: number) => showNumber(count, 0)],
+  ["latency", "latency_ms", showDuration],
+] as const;
+
+export function renderBenchmark(
+  { a, b, winner, tally, cases, unmatched }: BenchmarkReport,
+  options: RenderOptions,
+): string {
+  const page = new TerminalPage(options);
+  const outcome = winner === "tie" ? "It is a tie" : `${winner.toUpperCase()} wins`;
+  page.heading(
+    `${outcome}. Of ${counted(cases.length, "case")}, A won ${tally.a}, B won ${tally.b}, and ${tally.tie} tied.`,
+  );
+  page.paragraph(`A: ${a}`, 2);
+  page.paragraph(`B: ${b}`, 2);
+  page.blank();
+  const columns = COLUMNS.filter(([, key]) => cases.some((one) => (one[key].a ?? one[key].b) !== null));
+  const cell = (contest: Contest, side: "a" | "b", show: (value: number) => string): string =>
+    (contest[side] === null ? "unknown" : show(contest[side])) + (contest.winner === side ? "*" : " ");
+  const rows = cases.flatMap((one) =>
+    (["a", "b"] as const).map((side) => [
+      side === "a" ? clip(showName(one.name), 26) : "",
+      side.toUpperCase() + (one.winner === side ? " wins" : ""),
+      ...columns.map(([, key, show]) => cell(one[key], side, show)),
+    ]),
+  );
+  page.table([["case", "", ...columns.map(([label]) => `${label} `)], ...rows], 2);
+  page.heading("Figures are means. * is better by more than chance or a small margin.", page.chalk.dim);
+  page.notes(
+    (["a", "b"] as const)
+      .filter((side) => unmatched[side].length)
+      .map((side) => `Left out, since only ${side.toUpperCase()} has them: ${listed(unmatched[side].map(showName))}.`),
+  );
+  return page.toString();
+}

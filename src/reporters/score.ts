@@ -1,0 +1,53 @@
+import type { ScoreParts, ScoreReport } from "../model/insights.js";
+import { clip, counted, listed, showName, showNumber, showPercent } from "../model/wording.js";
+import type { RenderOptions } from "./options.js";
+import { TerminalPage } from "./terminal-page.js";
+
+const MOST_SCENARIOS = 15;
+const MEANINGS: Record<keyof ScoreParts, string> = {
+  accuracy: "a run does its task",
+  consistency: "two runs both do",
+  cost: "within the ceiling",
+  latency: "within the ceiling",
+  trajectory: "steps that are not wasted",
+  recovery: "no failure is left standing",
+};
+
+export function renderScore({ score, parts, weights, scenarios }: ScoreReport, options: RenderOptions): string {
+  const page = new TerminalPage(options);
+  const runs = scenarios.reduce((total, scenario) => total + scenario.runs, 0);
+  page.heading(
+    `Score: ${shown(score)} of 100, from ${counted(runs, "run")} of ${counted(scenarios.length, "scenario")}`,
+  );
+  page.blank();
+  const entries = Object.entries(parts) as [keyof ScoreParts, number | null][];
+  const rows = entries.map(([part, value]) => [
+    part,
+    MEANINGS[part],
+    String(weights[part]),
+    value === null ? "unknown" : showPercent(value),
+  ]);
+  page.table([["part", "", "weight", "value"], ...rows], 2);
+  const unknown = entries.flatMap(([part, value]) => (value === null ? part : []));
+  if (unknown.length)
+    page.notes([`The score leaves out ${listed(unknown, 6)}, so it compares only with one that does too.`]);
+  if (scenarios.length < 2) return page.toString();
+
+  const lowest = scenarios.toSorted((a, b) => (a.score ?? 101) - (b.score ?? 101)).slice(0, MOST_SCENARIOS);
+  page.heading(lowest.length < scenarios.length ? `The lowest ${MOST_SCENARIOS} scenarios` : "Scenarios");
+  page.table([
+    ["", "runs", "accuracy", "score"],
+    ...lowest.map(({ name, runs, score, parts: { accuracy } }) => [
+      clip(showName(name), 40),
+      showNumber(runs),
+      accuracy === null ? "unknown" : showPercent(accuracy),
+      score === null ? "unknown" : shown(score),
+    ]),
+  ]);
+  return page.toString();
+}
+
+/** Rounded down, so that only a perfect agent shows 100. */
+function shown(score: number): string {
+  return showNumber(Math.floor(score * 10 + 1e-6) / 10, 1);
+}
