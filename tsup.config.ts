@@ -1,4 +1,5 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { defineConfig, type Options } from "tsup";
 
 type BuildPlugin = NonNullable<Options["esbuildPlugins"]>[number];
@@ -20,6 +21,40 @@ const licenceNotices: BuildPlugin = {
   },
 };
 
+/** Replaces each function and class of the modules that `filter` matches by one from a bundle beside this one. */
+function borrowing(filter: RegExp, declarationOf: (name: string) => string): BuildPlugin {
+  return {
+    name: "borrowing",
+    setup(build) {
+      build.onResolve({ filter: /^\.\/(?:pages|program)\.cjs$/ }, () => ({ external: true }));
+      build.onLoad({ filter }, ({ path }) => {
+        const exported = [...readFileSync(path, "utf8").matchAll(/^export (?:function|class) (\w+)/gm)];
+        return { contents: exported.map(([, name]) => `export ${declarationOf(name!)}`).join("\n") };
+      });
+    },
+  };
+}
+
+/** The HTML pages are a bundle of their own, which is read only when one of their functions is called. */
+const pagesOnDemand = borrowing(
+  /reporters[\\/]html[\\/].*-page\.ts$/,
+  (name) => `function ${name}(...args) { return require("./pages.cjs").${name}(...args); }`,
+);
+
+/** A second copy of `ExactInteger` would fail `instanceof`. */
+const sharedJson = borrowing(/model[\\/]json\.ts$/, (name) => `const { ${name} } = require("./program.cjs").json;`);
+
+/** Leaves out our modules of which nothing is used, and with them zod and the terminal's libraries. */
+const onlyWhatIsUsed: BuildPlugin = {
+  name: "only-what-is-used",
+  setup(build) {
+    build.onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, path.replace(/js$/, "ts")),
+      sideEffects: false,
+    }));
+  },
+};
+
 rmSync("dist", { recursive: true, force: true });
 cpSync("src/capture/runners/run_function.py", "dist/runners/run_function.py");
 writeFileSync(
@@ -32,6 +67,12 @@ export default defineConfig([
   { entry: ["src/index.ts", "src/sdk.ts", "src/vitest.ts"], format: "esm", target: "node20", dts: true },
   { entry: { "runners/run-function": "src/capture/runners/run-function.ts" }, format: "esm", target: "node20" },
   {
+    entry: { pages: "src/reporters/html/index.ts" },
+    format: "cjs",
+    target: "node20",
+    esbuildPlugins: [sharedJson, onlyWhatIsUsed],
+  },
+  {
     // One CommonJS file starts faster than ES modules do. A command's code is still run only on demand.
     entry: { program: "src/cli/bin.ts" },
     format: "cjs",
@@ -41,7 +82,7 @@ export default defineConfig([
     noExternal: [/^(?!@pydantic\/genai-prices)/],
     minifyWhitespace: true,
     minifySyntax: true,
-    esbuildPlugins: [licenceNotices],
+    esbuildPlugins: [licenceNotices, pagesOnDemand],
     esbuildOptions(options) {
       options.mainFields = ["module", "main"];
     },

@@ -60,7 +60,7 @@ describe("what is offered", () => {
     ["list --l", ["--limit"]],
     ["completion ", ["bash", "zsh", "fish"]],
     ["diff --baseline-rotation ", ["manual", "auto", "staged"]],
-    ["diff --format ", ["terminal", "json", "markdown", "pr", "junit"]],
+    ["diff --format ", ["terminal", "json", "markdown", "pr", "junit", "html"]],
     ["list --format ", ["terminal", "json"]],
     ["diff --format=j", ["--format=json", "--format=junit"]],
     ["diff --adapter au", ["auto", "autogen"]],

@@ -1,7 +1,7 @@
 import { suggestion, UserError } from "../model/errors.js";
 import { showValue } from "../model/wording.js";
 
-const FORMATS = ["terminal", "json", "markdown", "pr", "junit"] as const;
+const FORMATS = ["terminal", "json", "markdown", "pr", "junit", "html"] as const;
 export type Format = (typeof FORMATS)[number];
 
 const ALIASES = new Map<string, Format>([

@@ -1,5 +1,6 @@
 import type { CreationReport, Report, SuiteReport } from "../model/report.js";
 import type { Format } from "./formats.js";
+import { renderNoticePage, renderReportPage } from "./html/report-page.js";
 import { renderJson } from "./json.js";
 import { renderJunit, renderJunitNote } from "./junit.js";
 import { renderMarkdown, renderPullRequest } from "./markdown.js";
@@ -8,6 +9,7 @@ import { renderTerminal } from "./terminal.js";
 
 const REPORTERS: Record<Format, (report: Report | SuiteReport, options: CommandRenderOptions) => Iterable<string>> = {
   terminal: (report, options) => [renderTerminal(report, options)],
+  html: (report, options) => [renderReportPage(report, options)],
   json: renderJson,
   junit: (report, options) => [renderJunit(report, options)],
   markdown: (report, options) => [renderMarkdown(report, options)],
@@ -21,5 +23,6 @@ export function render(report: Report | SuiteReport, format: Format, options: Co
 
 export function renderCreated(report: CreationReport, format: Format): Iterable<string> {
   if (format === "json") return renderJson(report);
+  if (format === "html") return [renderNoticePage(report.summary)];
   return [format === "junit" ? renderJunitNote(report.summary) : `${report.summary}\n`];
 }

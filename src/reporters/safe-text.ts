@@ -57,6 +57,21 @@ export function xmlText(text: string): string {
   return valid.replace(/[&<>"]/g, (character) => XML_ENTITIES[character]!);
 }
 
+const HTML_SPECIAL = new RegExp(`[&<>"'#\\p{Cs}]|${UNPRINTABLE.source}`, "gu");
+
+/**
+ * Text for an HTML element or a quoted attribute. A page may be printed to a CI log, so a line break and `#` are
+ * references too: the browser shows them, and a runner sees no command.
+ */
+export function htmlText(text: string): string {
+  return text.replace(
+    HTML_SPECIAL,
+    (character) =>
+      XML_ENTITIES[character] ??
+      ("'#\n\t".includes(character) ? `&#${character.charCodeAt(0)};` : escapeCharacter(character)),
+  );
+}
+
 /** One word of a POSIX shell command. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -94,7 +94,7 @@ function reporting(flags: PullRequestFlags, io: Io, work: Promise<number>): Prom
 }
 
 function addReportFlags(command: Command): Command {
-  addFormatFlag(command.optionsGroup("Report:"), "terminal (default), json, markdown, pr or junit");
+  addFormatFlag(command.optionsGroup("Report:"), "terminal (default), json, markdown, pr, junit or html");
   return addOutFlag(command, "write the report to a file")
     .option("--explain", "name the culprit step, and list every rule")
     .option("--tree", "show the aligned steps")

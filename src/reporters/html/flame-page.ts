@@ -1,0 +1,15 @@
+import type { FlameReport } from "../../model/insights.js";
+import { showName } from "../../model/wording.js";
+import { documentOf } from "./document.js";
+import { flameGraph, flameLegend, tallyText } from "./flame.js";
+import { html } from "./markup.js";
+import { card } from "./parts.js";
+
+export function renderFlamePage({ scenarios }: FlameReport): string {
+  const graphs = scenarios.map((graph) =>
+    card(`${showName(graph.name)}: ${tallyText(graph)}`, 2, [
+      graph.runs ? flameGraph(graph) : html`<p class="muted">It has no run.</p>`,
+    ]),
+  );
+  return documentOf("Routes", html`<h1>The routes that the runs took</h1>${flameLegend()}${graphs}`);
+}

@@ -1,0 +1,108 @@
+// A flame graph, drawn downwards: each box is a stretch of steps, as wide as its share of the runs.
+import type { FlameGraph, RouteNode } from "../../model/insights.js";
+import { clip, counted, showNumber } from "../../model/wording.js";
+import { stretchText } from "../flame-graph.js";
+import { type Content, type Html, html } from "./markup.js";
+import { folded, percent, scroller, table } from "./parts.js";
+
+const LINE = 17;
+const PADDING = 9;
+const MOST_LINES = 4;
+/** A narrower box has room for no word. */
+const LEAST_LABELLED = 0.025;
+const MOST_TEXT = 300;
+
+interface Box {
+  node: RouteNode;
+  lines: string[];
+  /** How many runs stand to its left. */
+  start: number;
+  top: number;
+  height: number;
+}
+
+type Tally = Pick<RouteNode, "runs" | "passed" | "failed">;
+
+export function tallyText({ runs, passed, failed }: Tally): string {
+  return `${counted(runs, "run")}${passed + failed ? `, ${showNumber(passed)} passed, ${showNumber(failed)} failed` : ""}`;
+}
+
+export function flameGraph(graph: FlameGraph): Html {
+  const { runs, parting } = graph;
+  const boxes = layOut(graph.nodes);
+  const height = boxes.reduce((most, box) => Math.max(most, box.top + box.height), 0);
+  const marked = parting && boxes[parting.node]!;
+  const drawing = html`<svg class="flame" height="${height + 2}" role="img" aria-label="Routes of ${tallyText(graph)}">
+    ${boxes.map((box) => drawn(box, runs, box === marked))}
+    ${marked && html`<rect class="parting" ${placeOf(marked, runs)}/>`}
+    </svg>`;
+  return html`
+    ${parting && html`<p class="callout"><b>◆ Where they part.</b> ${parting.explanation}</p>`}
+    ${scroller("Flame graph", drawing)}
+    ${folded("As a table", routeTable(graph))}`;
+}
+
+export function flameLegend(): Html {
+  const key = (tone: string): Html =>
+    html`<span><svg width="22" height="14" aria-hidden="true"><rect class="share ${tone}" width="22" height="14" rx="2"/></svg>${tone}</span>`;
+  return html`<p class="legend">${["passed", "failed", "unknown"].map(key)}
+    <span>Read downwards. A box is as wide as its share of the runs.</span></p>`;
+}
+
+function layOut(nodes: readonly RouteNode[]): Box[] {
+  const boxes: Box[] = [];
+  const taken = new Map<number | null, number>();
+  for (const node of nodes) {
+    const parent = node.parent === null ? undefined : boxes[node.parent]!;
+    const start = taken.get(node.parent) ?? parent?.start ?? 0;
+    taken.set(node.parent, start + node.runs);
+    const lines = linesOf(node);
+    const top = parent ? parent.top + parent.height : 2;
+    boxes.push({ node, lines, start, top, height: (lines.length + 1) * LINE + PADDING });
+  }
+  return boxes;
+}
+
+function linesOf(node: RouteNode): string[] {
+  const { steps } = node;
+  const starts = [...steps.keys()].filter((i) => steps[i] !== steps[i - 1]);
+  const shown = starts.length > MOST_LINES ? starts.slice(0, MOST_LINES - 1) : starts;
+  const lines = shown.map((from, k) => stretchText({ ...node, steps: steps.slice(from, starts[k + 1]) }));
+  if (shown !== starts) lines.push(`… ${counted(steps.length - starts[shown.length]!, "more step")}`);
+  return steps.length ? lines : [stretchText(node)];
+}
+
+function placeOf({ node, start, top, height }: Box, total: number): Html {
+  return html`x="${percent(start / total)}" y="${top}" width="${percent(node.runs / total)}" height="${height}"`;
+}
+
+/** An inner `svg` cuts its text off at the box's edge. */
+function drawn(box: Box, total: number, isParting: boolean): Html {
+  const { node, lines } = box;
+  const { runs, passed, failed } = node;
+  const share = (tone: string, from: number, count: number): Content =>
+    count > 0 &&
+    html`<rect class="share ${tone}" x="${percent(from / runs)}" width="${percent(count / runs)}" height="100%"/>`;
+  const count = passed + failed ? `${showNumber(passed)}/${showNumber(runs)} passed` : counted(runs, "run");
+  const labels = [
+    ...lines.map((line, i) => html`<text x="7" y="${LINE * (i + 1)}">${isParting && !i && "◆ "}${line}</text>`),
+    html`<text class="count" x="7" y="${LINE * (lines.length + 1)}">${count}</text>`,
+  ];
+  return html`<svg ${placeOf(box, total)}>
+    <title>${clip(stretchText(node), MOST_TEXT)}: ${tallyText(node)}</title>
+    ${share("passed", 0, passed)}${share("failed", passed, failed)}${share("unknown", passed + failed, runs - passed - failed)}
+    ${runs / total >= LEAST_LABELLED && labels}
+    <rect class="edge" width="100%" height="100%"/>
+    </svg>`;
+}
+
+/** For the keyboard, screen readers, and boxes too narrow to read. */
+function routeTable({ nodes, parting }: FlameGraph): Html {
+  const rows = nodes.map((node, i) => [
+    `${i === parting?.node ? "◆ " : ""}${i + 1}. ${clip(stretchText(node), MOST_TEXT)}`,
+    node.parent === null ? "the start" : node.parent + 1,
+    showNumber(node.runs),
+    ...[node.passed, node.failed].map((count) => (node.passed + node.failed ? showNumber(count) : "unknown")),
+  ]);
+  return table("Routes", [["stretch", "follows", "runs", "passed", "failed"], ...rows]);
+}

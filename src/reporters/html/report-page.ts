@@ -1,0 +1,14 @@
+import type { Report, SuiteReport } from "../../model/report.js";
+import type { CommandRenderOptions } from "../options.js";
+import { documentOf } from "./document.js";
+import { html } from "./markup.js";
+import { verdict } from "./verdict.js";
+
+export function renderReportPage(report: Report | SuiteReport, options: CommandRenderOptions): string {
+  return documentOf(`${report.status.toUpperCase()}: ${report.summary}`, verdict(report, options));
+}
+
+/** For a command that had nothing to judge. */
+export function renderNoticePage(summary: string): string {
+  return documentOf(summary, html`<header class="verdict"><h1>${summary}</h1></header>`);
+}

@@ -1,0 +1,85 @@
+// All that a report says of one scenario.
+import type { Checked, Patch, Report } from "../../model/report.js";
+import { counted } from "../../model/wording.js";
+import { failureLines } from "../checked.js";
+import { divergenceTitle } from "../divergence.js";
+import { figureRows, ruleLine } from "../figures.js";
+import { bands } from "./bands.js";
+import { findings } from "./findings.js";
+import { flameGraph, flameLegend, tallyText } from "./flame.js";
+import { type Content, html } from "./markup.js";
+import { card, folded, paragraphs, table } from "./parts.js";
+import { AlignedSteps } from "./steps.js";
+import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js";
+
+const MOST_CAUSES = 20;
+
+/** Where a scenario stands on its page. */
+export interface Place {
+  id: string;
+  /** Of its headings. */
+  level: number;
+  /** Its part of what a page may hold. */
+  share: number;
+}
+
+export function scenario(report: Report & Checked, { id, level, share }: Place): Content[] {
+  const steps = new AlignedSteps(report, id, share);
+  const hasSeveral = report.baseline_runs.length + report.candidate_runs.length > 2;
+  return [
+    findings(report, level, (finding) => steps.anchorOf(finding)),
+    cause(report, level),
+    card("Where runs fail", level, [
+      paragraphs([...failureLines(report), ...(report.attribution ? [report.attribution.explanation] : [])]),
+    ]),
+    card("Side by side", level, [divergence(report, steps, hasSeveral), steps.render(), answer(report)]),
+    hasSeveral && card("Each run", level, bands(report)),
+    card("Routes", level, routes(report, level + 1)),
+    card("Figures", level, [
+      table("Figures", figureRows(report)),
+      paragraphs(report.notes, "note"),
+      folded(
+        `${counted(report.rules.length, "rule")} judged`,
+        html`<ul>${report.rules.map((rule) => html`<li>${ruleLine(rule)}</li>`)}</ul>`,
+      ),
+    ]),
+  ];
+}
+
+export function cause({ went_live, causes = [] }: Checked, level: number): Content {
+  const shown = causes.slice(0, MOST_CAUSES).map(({ subject, old_value: before, new_value: after }) => {
+    const label = subject.charAt(0).toUpperCase() + subject.slice(1);
+    if (before === undefined && after === undefined) return html`<p>${label}.</p>`;
+    return valueDiffs([{ label, before, after }], FULL_ROOM >> 2);
+  });
+  const rest = causes.length > MOST_CAUSES ? [`… and ${counted(causes.length - MOST_CAUSES, "more change")}`] : [];
+  return card("Cause", level, [paragraphs(went_live ? [went_live] : []), shown, paragraphs(rest, "muted")]);
+}
+
+function divergence({ first_divergence: first, culprit }: Report, steps: AlignedSteps, hasSeveral: boolean): Content {
+  const title = `${divergenceTitle(first)}.`;
+  const anchor = steps.firstAnchor;
+  return [
+    html`<p>${first.status !== "exact_match" && html`<b>${anchor ? html`<a href="#${anchor}">${title}</a>` : title}</b> `}${first.explanation}</p>`,
+    paragraphs(culprit?.explanation.split("\n") ?? [], "muted"),
+    hasSeveral && html`<p class="muted">One of the new runs is shown, beside the baseline run nearest to it.</p>`,
+  ];
+}
+
+function answer({ answers, first_divergence: first }: Report & Checked): Content {
+  if (answers) return valueDiffs(byPath({ label: "The answer", before: answers.old_value, after: answers.new_value }));
+  return first.idx_a === null && valueDiffs(first.output_diff.map(answerChange));
+}
+
+function answerChange(patch: Patch): ValueChange {
+  const before = patch.op === "add" ? undefined : patch.old;
+  const after = patch.op === "add" ? patch.value : patch.op === "replace" ? patch.new : undefined;
+  return { label: `answer${patch.path.slice(1)}`, before, after };
+}
+
+function routes({ baseline_routes, candidate_routes }: Report, level: number): Content[] {
+  const graphs = Object.entries({ Baseline: baseline_routes, Candidate: candidate_routes }).flatMap(([side, graph]) =>
+    graph ? html`<h${level}>${side}: ${tallyText(graph)}</h${level}>${flameGraph(graph)}` : [],
+  );
+  return graphs.length ? [flameLegend(), graphs] : [];
+}

@@ -1,0 +1,37 @@
+// One step: a line that sums it up, and all that it holds.
+import { unwrap } from "../../engine/failures.js";
+import type { Json } from "../../model/json.js";
+import type { TraceStep } from "../../model/trace.js";
+import { clip, counted, showDollars, showDuration, showValue } from "../../model/wording.js";
+import { type Content, type Html, html } from "./markup.js";
+import { badge } from "./parts.js";
+import { spelled } from "./value-diff.js";
+
+const MOST_IN_LINE = 140;
+
+export function stepLine(step: TraceStep, position: number, room: number): Html {
+  const gist = Object.keys(step.input_payload).length ? step.input_payload : unwrap(step.output_payload);
+  return html`<span><i>${position}</i><b>${clip(step.name, 80)}</b> ${step.status !== "success" && [badge("fail", step.status), " "]}
+    ${gist !== null && gist !== "" && showValue(gist, Math.min(room, MOST_IN_LINE))}</span>`;
+}
+
+export function stepContent(step: TraceStep, room: number): Html {
+  const { step_type, metadata, tokens, latency_ms, input_payload, output_payload, error_message } = step;
+  const facts = [
+    step_type.replace("llm", "model").replace("_", " "),
+    typeof metadata?.model === "string" && clip(metadata.model, 80),
+    tokens?.total_tokens && counted(tokens.total_tokens, "token"),
+    tokens?.estimated_cost_usd && showDollars(tokens.estimated_cost_usd),
+    latency_ms && showDuration(latency_ms),
+  ];
+  return html`<div><p class="muted">${facts.filter(Boolean).join(" · ")}</p>
+    ${Object.keys(input_payload).length > 0 && labelled("arguments", input_payload, room)}
+    ${labelled("result", unwrap(output_payload), room)}${labelled("error", error_message, room)}</div>`;
+}
+
+export function labelled(label: string, value: Json, room: number): Content {
+  if (value === null || value === "") return undefined;
+  const text = spelled(value);
+  const cut = text.length > room && html`<span class="muted"> (${counted(text.length, "character")} in all)</span>`;
+  return html`<b>${label}</b><pre>${clip(text, room)}${cut}</pre>`;
+}

@@ -1,0 +1,175 @@
+// Both runs side by side. What is folded is not laid out, which keeps a long run quick with no script.
+import type { Json } from "../../model/json.js";
+import type { KeyChanges, Report, StepDiff } from "../../model/report.js";
+import { clip, counted, showName, showNumber } from "../../model/wording.js";
+import { type Content, type Html, html } from "./markup.js";
+import { folded } from "./parts.js";
+import { stepContent, stepLine } from "./step.js";
+import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js";
+
+const MOST_ROWS = 20_000;
+const ROWS_IN_PART = 250;
+const CONTEXT = 2;
+const MOST_OPEN = 5;
+/** Characters for the values of the changed steps, and as many for those of the matching ones. */
+const TEXT_BUDGET = 1_000_000;
+/** With less room than this, a step is only its line. */
+const LEAST_ROOM = 150;
+const WORDS = {
+  matched: "",
+  matched_commutative: "moved",
+  modified: "changed",
+  removed: "removed",
+  added: "added",
+} as const;
+
+const isChange = (row: StepDiff): boolean => row.diff_status !== "matched";
+
+export class AlignedSteps {
+  private readonly rows: readonly StepDiff[];
+  /** The row of the first divergence, or -1. */
+  private readonly first: number;
+  private readonly from: number;
+  private readonly to: number;
+  private readonly changes: number[];
+  /** The first row of each stretch of changes, and the first row of the next. */
+  private readonly nextChange: Map<number, number | undefined>;
+  private readonly room: { changed: number; matched: number };
+  private readonly linked = new Set<number>();
+
+  /** `share` is this scenario's part of what a page may hold. */
+  constructor(
+    private readonly report: Report,
+    private readonly id: string,
+    share: number,
+  ) {
+    const rows = report.step_diffs;
+    const most = Math.max(ROWS_IN_PART, Math.floor(MOST_ROWS * share));
+    this.rows = rows;
+    this.first = rows.findIndex(({ diff_status }) => !diff_status.startsWith("matched"));
+    this.from = Math.max(0, Math.min(this.first - (ROWS_IN_PART >> 1), rows.length - most));
+    this.to = Math.min(rows.length, this.from + most);
+    this.changes = range(this.from, this.to).filter((at) => isChange(rows[at]!));
+    const starts = this.changes.filter((at, k) => this.changes[k - 1] !== at - 1);
+    this.nextChange = new Map(starts.map((at, k) => [at, starts[k + 1]]));
+    const roomFor = (count: number): number => Math.min(FULL_ROOM, Math.floor((TEXT_BUDGET * share) / count));
+    this.room = { changed: roomFor(this.changes.length), matched: roomFor(this.to - this.from - this.changes.length) };
+  }
+
+  /** A link's target for a step of either run. Ask before `render`. */
+  anchorOf({ idx_a, idx_b }: { idx_a?: number | null; idx_b?: number | null }): string | undefined {
+    if ((idx_b ?? idx_a ?? undefined) === undefined) return undefined;
+    const at = this.rows.findIndex((row) => (typeof idx_b === "number" ? row.idx_b === idx_b : row.idx_a === idx_a));
+    if (at < this.from || at >= this.to) return undefined;
+    this.linked.add(at);
+    return this.anchor(at);
+  }
+
+  get firstAnchor(): string | undefined {
+    return this.first < 0 ? undefined : this.anchor(this.first);
+  }
+
+  render(): Html {
+    const { rows, from, to, report } = this;
+    if (!rows.length) return html`<p class="muted">Neither run has a step.</p>`;
+    const head = (side: string, id: string, steps: number): Html =>
+      html`<span><b>${side}</b> ${clip(id, 40)} · ${counted(steps, "step")}</span>`;
+    const left = rows.length - (to - from);
+    return html`<div class="steps">
+      <div class="line head">
+        ${head("Baseline", report.baseline_id, report.baseline_totals.steps)}
+        ${head("Candidate", report.candidate_id, report.candidate_totals.steps)}
+      </div>
+      ${to - from > ROWS_IN_PART ? this.parts() : this.stretches(from, to)}
+      </div>
+      ${left > 0 && html`<p class="muted">Left out: ${counted(left, "row")} far from the first divergence. The JSON report has all.</p>`}
+      ${Math.min(this.room.changed, this.room.matched) < LEAST_ROOM && html`<p class="muted">The runs are long, so some steps show only their first words. The JSON report has all.</p>`}`;
+  }
+
+  private anchor(at: number): string {
+    return `${this.id}-row-${at}`;
+  }
+
+  private parts(): Html[] {
+    return range(0, Math.ceil((this.to - this.from) / ROWS_IN_PART)).map((part) => {
+      const from = this.from + part * ROWS_IN_PART;
+      const to = Math.min(this.to, from + ROWS_IN_PART);
+      const rows = this.rows.slice(from, to);
+      const ofCandidate = rows.flatMap(({ idx_b }) => idx_b ?? []);
+      const [name, steps] = ofCandidate.length
+        ? ["Steps", ofCandidate]
+        : ["Baseline steps", rows.map((row) => row.idx_a!)];
+      const changes = rows.filter(isChange).length;
+      const title = html`<b>${name} ${showNumber(steps[0]!)} to ${showNumber(steps.at(-1)!)}</b>: ${changes ? counted(changes, "change") : "all match"}`;
+      const content = changes ? this.stretches(from, to) : range(from, to).map((at) => this.row(at));
+      return folded(title, content, from <= this.first && this.first < to);
+    });
+  }
+
+  /** Matching steps away from any change are folded. */
+  private stretches(from: number, to: number): Content[] {
+    const isQuiet = (at: number): boolean =>
+      !this.rows.slice(Math.max(0, at - CONTEXT), at + CONTEXT + 1).some(isChange);
+    const shown: Content[] = [];
+    for (let at = from; at < to; ) {
+      let end = at;
+      while (end < to && isQuiet(end)) end++;
+      const rows = range(at, Math.max(end, at + 1)).map((k) => this.row(k));
+      shown.push(rows.length > CONTEXT + 1 ? folded(counted(rows.length, "matching step"), rows) : rows);
+      at += rows.length;
+    }
+    return shown;
+  }
+
+  private row(at: number): Html {
+    const row = this.rows[at]!;
+    const { diff_status: status, baseline_step: old, candidate_step: fresh } = row;
+    const isEarly = this.first >= 0 && at >= this.first && at <= (this.changes[MOST_OPEN] ?? this.to) && isChange(row);
+    const usual = isChange(row) ? this.room.changed : this.room.matched;
+    const room = at === this.first ? FULL_ROOM : isEarly ? Math.max(usual, 1000) : usual;
+    const inLine = Math.max(40, room >> 1);
+    const line = [
+      old ? stepLine(old, row.idx_a!, inLine) : html`<span></span>`,
+      fresh ? stepLine(fresh, row.idx_b!, inLine) : html`<span></span>`,
+      WORDS[status] && html`<em>${WORDS[status]}</em>`,
+    ];
+    const id = (at === this.first || this.nextChange.has(at) || this.linked.has(at)) && html` id="${this.anchor(at)}"`;
+    const next = this.nextChange.get(at);
+    const onward = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
+    if (room < LEAST_ROOM) return html`<div class="line ${status}"${id}>${line}</div>`;
+    const isOpen = at === this.first || (isEarly && status === "modified");
+    return html`${at === this.first && html`<p class="flag">First divergence</p>`}
+      <details class="step"${isOpen && html` open`}>
+        <summary class="line ${status}"${id}>${line}</summary>${contentOf(row, room)}${onward}
+      </details>`;
+  }
+}
+
+function contentOf(row: StepDiff, room: number): Content {
+  const { baseline_step: old, candidate_step: fresh } = row;
+  if (old && fresh && row.diff_status !== "modified")
+    return html`<div class="values">${stepContent(fresh, room)}</div>`;
+  const whole = (each: number): Html =>
+    html`<div class="values pair">${[old, fresh].map((step) => (step ? stepContent(step, each) : html`<div></div>`))}</div>`;
+  if (!old || !fresh) return whole(room);
+  const changes = [
+    ...keyChanges("arguments", row.argument_diff),
+    ...(["status", "error_message"] as const)
+      .filter((key) => old[key] !== fresh[key])
+      .map((key) => ({ label: key.replace("_", " "), before: old[key] ?? undefined, after: fresh[key] ?? undefined })),
+    ...keyChanges("output", row.output_diff),
+  ];
+  return [valueDiffs(changes, room), room >= 4 * LEAST_ROOM && folded("Both steps in full", whole(room >> 2))];
+}
+
+function keyChanges(subject: string, changes: KeyChanges): ValueChange[] {
+  return Object.entries(changes ?? {}).flatMap(([key, { status, old_value, new_value }]) => {
+    const unless = (absent: string, value: Json): Json | undefined => (status === absent ? undefined : value);
+    const label = subject === "output" && key === "result" ? key : `${subject}.${showName(key)}`;
+    return byPath({ label, before: unless("added", old_value), after: unless("removed", new_value) });
+  });
+}
+
+function range(from: number, to: number): number[] {
+  return Array.from({ length: to - from }, (_, i) => from + i);
+}

@@ -1,0 +1,133 @@
+// Two values side by side, with the lines and words that differ marked.
+import { changesBetween } from "../../engine/changes.js";
+import { type DiffLine, lineDiff } from "../../engine/line-diff.js";
+import { formatPath, type Json, parseJsonText, stringifyJson } from "../../model/json.js";
+import { clip, counted } from "../../model/wording.js";
+import { type Content, type Html, html } from "./markup.js";
+
+/** The characters that one value may take where space is not short. */
+export const FULL_ROOM = 20_000;
+const MOST_CHANGES = 20;
+const LEAST_ROOM = 60;
+const CONTEXT_LINES = 2;
+/** What a line's tags count for against the room. */
+const LINE_COST = 40;
+const WORD = /[\p{L}\p{N}_]+|\s+|./gsu;
+
+export interface ValueChange {
+  label: string;
+  before: Json | undefined;
+  after: Json | undefined;
+}
+
+/** Text as it is, and anything else as JSON. */
+export function spelled(value: Json): string {
+  return typeof value === "string" ? value.replaceAll("\r\n", "\n") : stringifyJson(value, 2);
+}
+
+/** One change for each path that differs, also inside JSON text. Values that differ nowhere stay as one change. */
+export function byPath(change: ValueChange): ValueChange[] {
+  const [before, after] = [change.before, change.after].map((side) =>
+    typeof side === "string" ? parseJsonText(side) : undefined,
+  );
+  const changes = before && after ? changesBetween(before, after) : changesBetween(change.before, change.after);
+  if (!changes.length) return [change];
+  return changes.map(({ path, ...sides }) => ({ label: formatPath(path, change.label), ...sides }));
+}
+
+export function valueDiffs(changes: readonly ValueChange[], room = FULL_ROOM): Content {
+  const shown = changes.slice(0, Math.max(1, Math.min(MOST_CHANGES, Math.floor(room / (2 * LEAST_ROOM)))));
+  return [
+    ...shown.map((change) => valueDiff(change, Math.max(LEAST_ROOM, Math.floor(room / shown.length)))),
+    shown.length < changes.length && gap(counted(changes.length - shown.length, "more change")),
+  ];
+}
+
+function valueDiff({ label, before, after }: ValueChange, room: number): Html {
+  return html`<div class="diff"><b>${clip(label, 200)}</b>${sides(before, after, room)}</div>`;
+}
+
+function sides(before: Json | undefined, after: Json | undefined, room: number): Content {
+  // Where only one side is text, its quotes show that: "20" is not 20.
+  const spell = (value: Json): string =>
+    typeof value === "string" && (typeof before !== typeof after || !value) ? stringifyJson(value) : spelled(value);
+  if (before === undefined || after === undefined) {
+    const missing = html`<pre class="muted">(missing)</pre>`;
+    const side = (style: string, value: Json | undefined): Html =>
+      value === undefined ? missing : html`<pre class="${style}">${clip(spelled(value), room)}</pre>`;
+    return [side("old", before), side("new", after)];
+  }
+  const [old, fresh] = [spell(before), spell(after)];
+  if (old !== fresh) return textDiff(old, fresh, room);
+  const why = before === after ? "the same text, but this run was given another id" : "only the line ends differ";
+  return [sameLine(clip(old, room)), gap(why)];
+}
+
+function textDiff(before: string, after: string, room: number): Content[] {
+  const pairs = paired(lineDiff(before, after));
+  const shown: Content[] = [];
+  let [left, skipped] = [room, 0];
+  for (const [i, [old, fresh]] of pairs.entries()) {
+    if (pairs.slice(Math.max(0, i - CONTEXT_LINES), i + CONTEXT_LINES + 1).every(([a, b]) => a === b)) {
+      skipped++;
+      continue;
+    }
+    if (left <= 0) return [...shown, gap("more lines, which the JSON report has")];
+    if (skipped) shown.push(gap(counted(skipped, "equal line")));
+    skipped = 0;
+    if (old === fresh) {
+      shown.push(sameLine(clip(old!, Math.min(200, room >> 2))));
+      continue;
+    }
+    shown.push(changedLine(old, fresh, Math.max(left, LEAST_ROOM)));
+    left -= Math.max(old?.length ?? 0, fresh?.length ?? 0) + LINE_COST;
+  }
+  return [...shown, skipped > 0 && gap(counted(skipped, "equal line"))];
+}
+
+/** Each removed line beside the line that takes its place. */
+function paired(lines: readonly DiffLine[]): [string | undefined, string | undefined][] {
+  const pairs: [string | undefined, string | undefined][] = [];
+  let next = 0;
+  for (const { mark, text } of lines) {
+    if (mark === " ") next = pairs.push([text, text]);
+    else if (mark === "-") pairs.push([text, undefined]);
+    else pairs[next] = [pairs[next++]?.[0], text];
+  }
+  return pairs;
+}
+
+function changedLine(old: string | undefined, fresh: string | undefined, room: number): Html {
+  if (old === undefined) return html`<pre class="blank"></pre><pre class="new">${clip(fresh!, room)}</pre>`;
+  if (fresh === undefined) return html`<pre class="old">${clip(old, room)}</pre><pre class="blank"></pre>`;
+  let shared = 0;
+  while (shared < old.length && old[shared] === fresh[shared]) shared++;
+  // A line that does not fit starts just before its first difference.
+  const from = Math.max(old.length, fresh.length) > room ? Math.max(0, shared - (room >> 2)) : 0;
+  const words = (line: string): string =>
+    (clip(from ? `…${line.slice(from)}` : line, room).match(WORD) ?? []).join("\n");
+  const diff = lineDiff(words(old), words(fresh));
+  return html`<pre class="old">${marked(diff, "-")}</pre><pre class="new">${marked(diff, "+")}</pre>`;
+}
+
+function marked(words: readonly DiffLine[], side: "-" | "+"): Content[] {
+  const own = words.filter(({ mark }) => mark === " " || mark === side);
+  const stretches: { isChanged: boolean; text: string }[] = [];
+  own.forEach(({ mark, text }, i) => {
+    // A space between two changed words reads better as part of the change.
+    const isChanged = mark === side || (text === " " && own[i - 1]?.mark === side && own[i + 1]?.mark === side);
+    if (stretches.at(-1)?.isChanged === isChanged) stretches.at(-1)!.text += text;
+    else stretches.push({ isChanged, text });
+  });
+  return stretches.map(({ isChanged, text }) =>
+    !isChanged ? text : side === "-" ? html`<del>${text}</del>` : html`<ins>${text}</ins>`,
+  );
+}
+
+function sameLine(text: string): Html {
+  return html`<pre>${text}</pre><pre class="twin">${text}</pre>`;
+}
+
+function gap(text: string): Html {
+  return html`<p class="gap">… ${text}</p>`;
+}
