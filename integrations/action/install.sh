@@ -5,10 +5,11 @@ set -euo pipefail
 home="$GITHUB_ACTION_PATH/../.."
 if [ -n "$PACKAGE" ]; then
   # The registry's package named agentdiff is not this one.
-  pinned='^(\.{0,2}/.*\.tgz|https://.*[0-9]\.[0-9]+\.[0-9].*\.tgz|(git\+|github:).*#[0-9a-f]{40}|@[^/]+/[^@]+@[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.]+)?)$'
-  [[ $PACKAGE == *.tgz && $PACKAGE != /* && -f $PACKAGE ]] && PACKAGE="./$PACKAGE"
-  if ! [[ $PACKAGE =~ $pinned ]]; then
-    echo "error: package must be a tarball, a git URL with a whole commit, or @SCOPE/NAME@VERSION. Leave it out to use this action's own." >&2
+  remote='^(https://.*[0-9]\.[0-9]+\.[0-9].*\.(tgz|tar\.gz)|(git\+|github:).*#[0-9a-f]{40}|@[^/]+/[^@]+@[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.]+)?)$'
+  if [ -f "$PACKAGE" ]; then
+    [[ $PACKAGE == /* ]] || PACKAGE="./$PACKAGE"
+  elif ! [[ $PACKAGE =~ $remote ]]; then
+    echo "error: package must be a tarball that is there, its URL, a git URL with a whole commit, or @SCOPE/NAME@VERSION. Leave it out to use this action's own." >&2
     exit 2
   fi
   npm install --prefix "$RUNNER_TEMP/tools" --no-audit --no-fund "$PACKAGE"

@@ -1,13 +1,17 @@
 import { existsSync, realpathSync } from "node:fs";
-import { relative } from "node:path";
+import { join, relative } from "node:path";
 import { chooseAdapters } from "../adapters/registry.js";
 import { CONFIG_NAME } from "../config/find.js";
 import { Repository } from "../git/repository.js";
 import { EXAMPLE_FOLDER } from "../init/config.js";
 import type { Detection } from "../init/detect.js";
-import { ignoreStore, scaffold, type Wishes } from "../init/scaffold.js";
+import { ignoreFolder, scaffold, type Wishes } from "../init/scaffold.js";
+import type { CommandLine } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
 import { listed } from "../model/wording.js";
+import { shellWord } from "../reporters/safe-text.js";
+import { kindOf } from "../store/folders.js";
+import { readText } from "../store/read.js";
 import { writeWhole } from "../store/write.js";
 import { EXIT, type Io, tell, warner } from "./io.js";
 
@@ -19,27 +23,68 @@ export async function init(words: string[], flags: InitFlags, io: Io): Promise<n
   const wishes = wishesOf(words, flags, io);
   const project = realpathSync(".");
   const repository = Repository.find(project, io.env);
-  const site = { project, top: repository?.top ?? project, repository, warn: warner(io) };
-  const { detection, files, missing } = scaffold(site, wishes);
-
-  const kept = flags.force ? [] : files.flatMap(([path]) => (existsSync(path) ? relative(project, path) : []));
-  const { command, example, scenario, runs, adapter } = wishes;
-  const keepsConfig = kept.includes(CONFIG_NAME);
-  if (kept.length === files.length || (keepsConfig && (command ?? example ?? scenario ?? runs ?? adapter)))
-    throw new UserError(`${listed(kept, 6)}: already there, so nothing is written. To overwrite, add --force.`);
+  const warnings = repository
+    ? []
+    : ["This is no git repository, so the workflow takes this folder for the top of one."];
+  const site = { project, top: repository?.top ?? project, repository, warn: (line: string) => warnings.push(line) };
+  const { detection, files } = scaffold(site, wishes);
+  const planned = new Map(files.map(([path, text]) => [relative(project, path), text]));
+  const existing = [...planned.keys()].filter((path) => kindOf(path) !== "missing");
+  const kept = flags.force ? [] : existing;
+  refuseIfIdle(wishes, [...planned.keys()], kept);
 
   const { framework, language } = detection;
   tell(io, `Project: ${[framework.name, language].filter(Boolean).join(", ")}`);
-  for (const [path, text] of files) {
-    const shown = relative(project, path);
-    if (!kept.includes(shown)) await writeWhole(shown, [text]);
-    tell(io, kept.includes(shown) ? `  kept   ${shown} (--force overwrites it)` : `  wrote  ${shown}`);
+  if (flags.force && existing.includes(CONFIG_NAME)) await keepCopy(CONFIG_NAME, planned.get(CONFIG_NAME)!, io);
+  for (const [path, text] of planned) {
+    if (!kept.includes(path)) await writeWhole(path, [text]);
+    tell(io, `  ${kept.includes(path) ? "kept " : "wrote"}  ${path}`);
   }
-  if (ignoreStore(".gitignore")) tell(io, "  added  .agentdiff/ to .gitignore");
-  if (!repository) site.warn("This is no git repository, so the workflow takes this folder for the top of one.");
-  if (missing) site.warn(missing);
-  for (const line of ["", ...nextLines(wishes, detection, keepsConfig)]) tell(io, line);
+  // A Python project that installed agentdiff with npm has never had to ignore this.
+  const hasPackages =
+    existsSync("node_modules") && !repository?.answer("check-ignore", "--", join(project, "node_modules"));
+  for (const folder of [".agentdiff", ...(hasPackages ? ["node_modules"] : [])])
+    if (ignoreFolder(".gitignore", folder)) tell(io, `  added  ${folder}/ to .gitignore`);
+  for (const line of new Set(warnings)) warner(io)(line);
+  for (const line of ["", ...nextLines(wishes, detection, kept.includes(CONFIG_NAME), io)]) tell(io, line);
   return EXIT.pass;
+}
+
+/** A flag whose file is kept would do nothing, and nobody would know. */
+function refuseIfIdle(wishes: Wishes, paths: readonly string[], kept: readonly string[]): void {
+  const gate = paths.at(wishes.withApprove ? -2 : -1)!;
+  const { command, example, scenario, runs, adapter, budget, tokenService } = wishes;
+  const needs: [string, Record<string, unknown>][] = [
+    [
+      CONFIG_NAME,
+      { "The command": command, "--example": example, "--scenario": scenario, "--runs": runs, "--adapter": adapter },
+    ],
+    [
+      gate,
+      {
+        "--budget": budget,
+        "--token-service": tokenService,
+        "--package": wishes.withApprove ? undefined : wishes.package,
+      },
+    ],
+  ];
+  const fix = "Edit or delete what you want anew, or add --force to overwrite it all.";
+  for (const [path, flags] of needs) {
+    const [flag] = Object.entries(flags).find(([, value]) => value !== undefined) ?? [];
+    if (flag && kept.includes(path)) throw new UserError(`${flag} goes into ${path}, which is there already. ${fix}`);
+  }
+  if (kept.length === paths.length)
+    throw new UserError(`There is nothing to write, since you have ${listed(kept, 6)}. ${fix}`);
+}
+
+/** A config holds scenarios that nothing can write again. */
+async function keepCopy(path: string, replacement: string, io: Io): Promise<void> {
+  const text = readText(path);
+  if (text === replacement) return;
+  let copy = `${path}.old`;
+  for (let n = 2; existsSync(copy); n++) copy = `${path}.old${n}`;
+  await writeWhole(copy, [text]);
+  tell(io, `  saved  the old ${path} as ${copy}`);
 }
 
 function wishesOf(words: string[], flags: InitFlags, io: Io): Wishes {
@@ -51,20 +96,39 @@ function wishesOf(words: string[], flags: InitFlags, io: Io): Wishes {
   if (service !== undefined && !(/^https:\/\/[^@]+$/.test(service) && URL.canParse(service)))
     throw new UserError("--token-service must be a URL that starts with https://.");
   const adapter = chooseAdapters({ adapter: flags.adapter }).named?.name;
-  return { ...flags, adapter, command: words.length ? words : undefined };
+  return { ...flags, adapter, command: commandOf(words) };
 }
 
-function nextLines({ example, command }: Wishes, { command: guess, keys }: Detection, keepsConfig: boolean): string[] {
-  const record = "Next, record the baseline:  agentdiff record";
+/** What only a shell can read, as one quoted word or a variable before the program, stays a line for the shell. */
+function commandOf(words: string[]): CommandLine | undefined {
+  if (words.length === 1) return words[0];
+  if (/^\w+=/.test(words[0] ?? ""))
+    return words
+      .map((word) => word.replace(/^(\w+=)?(.*)$/s, (_, name = "", rest) => name + shellWord(rest)))
+      .join(" ");
+  return words.length ? words : undefined;
+}
+
+function nextLines({ example, command }: Wishes, detection: Detection, keepsConfig: boolean, { env }: Io): string[] {
+  // A package manager found the program, so the shell may not.
+  const [manager] = /^\w+/.exec(env.npm_config_user_agent ?? "") ?? [];
+  const agentdiff = manager ? `${manager === "npm" ? "npx" : manager} agentdiff` : "agentdiff";
+  const record = `Next, record the baseline:  ${agentdiff} record`;
   if (example) {
     return [
       record,
       `Then break the agent:       echo "Give amounts in cents." >> ${EXAMPLE_FOLDER}/prompt.txt`,
-      "And see it blocked:         agentdiff check",
+      `And see it blocked:         ${agentdiff} check`,
     ];
   }
-  const then = `Then commit it all, and give the repository your model's key as a secret: ${keys.join(" or ")}.`;
-  if (command || keepsConfig) return [record, then];
-  if (guess) return [`The scenario runs "${guess}". If that is wrong, change it in ${CONFIG_NAME}.`, record, then];
-  return [`Set the command that runs your agent in ${CONFIG_NAME}.`, record, then];
+  const { command: guess, keys, knowsProvider } = detection;
+  const first = guess
+    ? `The scenario runs "${guess}". If that is wrong, change it in ${CONFIG_NAME}.`
+    : `Set the command that runs your agent in ${CONFIG_NAME}.`;
+  return [
+    ...(command || keepsConfig ? [] : [first]),
+    record,
+    `Then commit it all, and give the repository your model's key as a secret: ${keys.join(" or ")}.`,
+    ...(knowsProvider ? [] : ["If it has another name, put that into both jobs of the workflow."]),
+  ];
 }

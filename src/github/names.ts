@@ -9,7 +9,8 @@ export const APPROVE_COMMENT = "/agentdiff approve";
 export function gateName(folder: string): string {
   if (!folder) return "agentdiff";
   const words = folder.toLowerCase().match(/[a-z\d_]+/g) ?? [];
-  const isWhole = /^[a-z\d_/-]{1,40}$/.test(folder) && words.at(-1) !== "approve";
+  // Only a name that leads back to one folder goes without a mark of it.
+  const isWhole = words.join("/") === folder && folder.length <= 40 && words.at(-1) !== "approve";
   const mark = isWhole ? [] : [createHash("sha256").update(folder).digest("hex").slice(0, 6)];
   return ["agentdiff", words.join("-").slice(0, 40), ...mark].filter(Boolean).join("-");
 }

@@ -1,8 +1,10 @@
 // What kind of agent a project has.
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import type { Warn } from "../model/errors.js";
-import { type Folders, nearest, nodeDependencies, pythonDependencies } from "./manifests.js";
+import { join } from "node:path";
+import type { CommandLine } from "../model/cassette.js";
+import type { Site } from "./manifests.js";
+import { type NodePackage, nodePackages } from "./node.js";
+import { BARE_PYTHON, type PythonProject, pythonProject } from "./python.js";
 
 export interface Framework {
   name: string;
@@ -45,55 +47,51 @@ const KEYS: [RegExp, string[]][] = [
   [/google[-/]gen|^@ai-sdk\/google$/, ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"]],
 ];
 
-const PYTHON_FILES = ["uv.lock", "poetry.lock", "Pipfile.lock", "requirements.txt", "pyproject.toml", "setup.py"];
-const PYTHON_RUNNERS: Record<string, string> = {
-  "uv.lock": "uv run python",
-  "poetry.lock": "poetry run python",
-  "Pipfile.lock": "pipenv run python",
-};
+type Language = "Python" | "Node";
+
+const COMMANDS: [RegExp, Language][] = [
+  [/(?:^|[\s/])(?:python[\d.]*|uv|poetry|pipenv|crewai)(?:\s|$)|\.py\b/, "Python"],
+  [/(?:^|[\s/])(?:node|npx|npm|pnpm|yarn|bun|tsx)(?:\s|$)|\.[cm]?[jt]s\b/, "Node"],
+];
 
 export interface Detection {
   framework: Framework;
-  language: "Python" | "Node" | undefined;
-  /** The file that Python's packages are installed from. */
-  pythonFile: string | undefined;
-  /** The variables of the providers' keys. */
+  language: Language | undefined;
+  python: PythonProject | undefined;
+  /** The nearest first. */
+  packages: NodePackage[];
+  /** The variables of the providers' keys. If no provider is known, they are the three usual ones. */
   keys: string[];
+  knowsProvider: boolean;
   /** A guess at what runs the agent. */
   command: string | undefined;
 }
 
-export function detect(folders: Folders, warn: Warn): Detection {
-  const [pythonManifest, nodeManifest] = [nearest(folders, PYTHON_FILES), nearest(folders, ["package.json"])];
-  const python = pythonManifest ? pythonDependencies(dirname(pythonManifest), warn) : [];
-  const node = nodeManifest ? [...nodeDependencies(dirname(nodeManifest), warn).keys()] : [];
-  const uses = ({ packages }: Framework, names: string[]): boolean => names.some((name) => packages.test(name));
-  const framework = FRAMEWORKS.find((one) => uses(one, [...python, ...node])) ?? GENERIC;
+/** `command` is what the user says runs the agent. */
+export function detect(site: Site, command: CommandLine | undefined): Detection {
+  const [python, packages] = [pythonProject(site), nodePackages(site)];
+  const names = { Python: python?.dependencies ?? [], Node: [...(packages[0]?.dependencies.keys() ?? [])] };
+  const frameworkIn = (some: readonly string[]): Framework | undefined =>
+    FRAMEWORKS.find(({ packages: pattern }) => some.some((name) => pattern.test(name)));
   const file = ["py", "mjs", "js", "ts"]
     .flatMap((ending) => [`agent.${ending}`, `src/agent.${ending}`])
-    .find((path) => existsSync(join(folders.project, path)));
+    .find((path) => existsSync(join(site.project, path)));
 
-  // A Python project may have a package.json just to hold agentdiff, and a monorepo has both.
-  const isPython = file
-    ? file.endsWith(".py")
-    : framework === GENERIC
-      ? pythonManifest && dirname(pythonManifest).length >= dirname(nodeManifest ?? "").length
-      : uses(framework, python);
-  // The members of a uv workspace share the lock at its top.
-  const pythonFile = isPython
-    ? (basename(pythonManifest ?? "") === "pyproject.toml" && nearest(folders, ["uv.lock"])) || pythonManifest
-    : undefined;
-  const runner = isPython
-    ? (PYTHON_RUNNERS[basename(pythonFile ?? "")] ?? "python3")
-    : file?.endsWith(".ts") && node.includes("tsx")
-      ? "npx tsx"
-      : "node";
-  const used = KEYS.filter(([provider]) => [...python, ...node].some((name) => provider.test(name)));
+  // A Python project may have a package.json just to hold agentdiff, and a Node one a requirements.txt for its docs.
+  const line = [command ?? file ?? []].flat().join(" ");
+  const present = (["Python", "Node"] as const).filter((one) => (one === "Python" ? python : packages[0]));
+  const language =
+    COMMANDS.find(([form]) => form.test(line))?.[1] ?? present.find((one) => frameworkIn(names[one])) ?? present[0];
+  const own = language ? names[language] : [];
+  const used = KEYS.filter(([provider]) => own.some((name) => provider.test(name)));
+  const nodeRunner = file?.endsWith(".ts") && own.includes("tsx") ? "npx tsx" : "node";
   return {
-    framework,
-    language: isPython ? "Python" : (nodeManifest ?? file) ? "Node" : undefined,
-    pythonFile,
-    keys: used.length ? used.flatMap(([, names]) => names) : KEYS.map(([, [name]]) => name!),
-    command: file && `${runner} ${file}`,
+    framework: frameworkIn(own) ?? GENERIC,
+    language,
+    python,
+    packages,
+    keys: used.length ? used.flatMap(([, keys]) => keys) : KEYS.map(([, [key]]) => key!),
+    knowsProvider: used.length > 0,
+    command: file && `${file.endsWith(".py") ? (python ?? BARE_PYTHON).runner : nodeRunner} ${file}`,
   };
 }

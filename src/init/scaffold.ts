@@ -4,18 +4,19 @@ import { join } from "node:path";
 import { CONFIG_NAME } from "../config/find.js";
 import { pathWithin, type Repository } from "../git/repository.js";
 import { approveWorkflow, gateWorkflow, WORKFLOW_FOLDER } from "../github/names.js";
+import type { CommandLine } from "../model/cassette.js";
 import { fileError } from "../model/errors.js";
 import { configText, exampleFiles } from "./config.js";
 import { type Detection, detect } from "./detect.js";
+import type { Site } from "./manifests.js";
 import { pinnedSource } from "./source.js";
-import { type Site, setupOf } from "./steps.js";
+import { setupOf } from "./steps.js";
 import { approveWorkflowText, gateWorkflowText } from "./workflows.js";
 
 const DEFAULT_BUDGET = 5;
-const STORE_ENTRY = /^(?:\xef\xbb\xbf)?(?:\*\*)?\/?\.agentdiff\/?\s*$/m;
 
 export interface Wishes {
-  command?: string[];
+  command?: CommandLine;
   example?: boolean;
   scenario?: string;
   runs?: number;
@@ -30,15 +31,13 @@ export interface Scaffold {
   detection: Detection;
   /** The text of each file, by its absolute path. The config is the first. */
   files: [string, string][];
-  /** What the user must do before the workflow can install agentdiff. */
-  missing: string | undefined;
 }
 
 export function scaffold(site: Site, wishes: Wishes): Scaffold {
   const { project, top, repository } = site;
   const { example = false, runs, adapter, budget = DEFAULT_BUDGET, tokenService } = wishes;
-  const detection = detect(site, site.warn);
-  const source = wishes.package === undefined ? undefined : pinnedSource(wishes.package, site, repository);
+  const detection = detect(site, example ? "node" : wishes.command);
+  const source = wishes.package === undefined ? undefined : pinnedSource(wishes.package, site);
   const setup = setupOf(site, detection, source);
   const folder = pathWithin(top, project)!;
   const plan = {
@@ -60,7 +59,7 @@ export function scaffold(site: Site, wishes: Wishes): Scaffold {
     [join(top, WORKFLOW_FOLDER, gateWorkflow(folder)), gateWorkflowText(plan)],
   ];
   if (wishes.withApprove) files.push([join(top, WORKFLOW_FOLDER, approveWorkflow(folder)), approveWorkflowText(plan)]);
-  return { detection, files, missing: setup.missing };
+  return { detection, files };
 }
 
 /** The branch that is checked out is likely to be the one that adds the gate, so it is the last resort. */
@@ -73,13 +72,14 @@ function defaultBranchOf(repository: Repository | undefined): string {
   return ref.replace(/^refs\/(?:remotes\/origin|heads)\//, "");
 }
 
-/** Adds the store to an ignore file, and keeps every byte that is there. Returns whether it had to. */
-export function ignoreStore(path: string): boolean {
+/** Adds a folder to an ignore file, and keeps every byte that is there. Returns whether it had to. */
+export function ignoreFolder(path: string, folder: string): boolean {
   try {
     const text = existsSync(path) ? readFileSync(path, "latin1") : "";
-    if (STORE_ENTRY.test(text)) return false;
+    const entries = text.split("\n").map((line) => line.replace(/^(?:\xef\xbb\xbf)?(?:\*\*)?\/?|\/?\s*$/g, ""));
+    if (entries.includes(folder)) return false;
     const end = text.includes("\r\n") ? "\r\n" : "\n";
-    appendFileSync(path, `${text && !text.endsWith("\n") ? end : ""}.agentdiff/${end}`);
+    appendFileSync(path, `${text && !text.endsWith("\n") ? end : ""}${folder}/${end}`);
     return true;
   } catch (error) {
     throw fileError(path, error);

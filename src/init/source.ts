@@ -1,10 +1,10 @@
 // Where a workflow gets agentdiff. The registry's package of that name is not this one, so a source is always pinned.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { pathWithin, type Repository } from "../git/repository.js";
+import { pathWithin } from "../git/repository.js";
 import { UserError } from "../model/errors.js";
 import { showValue } from "../model/wording.js";
-import type { Folders } from "./manifests.js";
+import type { Site } from "./manifests.js";
 
 const TARBALL = /\.(?:tgz|tar\.gz)$/;
 const PINNED = [
@@ -14,7 +14,7 @@ const PINNED = [
 ];
 
 /** The source as the workflow must spell it, from the repository's top. */
-export function pinnedSource(spec: string, folders: Folders, repository: Repository | undefined): string {
+export function pinnedSource(spec: string, site: Site): string {
   if (PINNED.some((form) => form.test(spec))) return spec;
   if (!TARBALL.test(spec) || spec.includes("://")) {
     throw new UserError(
@@ -27,18 +27,14 @@ export function pinnedSource(spec: string, folders: Folders, repository: Reposit
       ],
     );
   }
-  const problem = tarballProblem(spec, folders.project, folders, repository);
+  const from = existsSync(fileOf(spec, site.project)) ? site.project : site.top;
+  const problem = tarballProblem(spec, from, site);
   if (problem) throw new UserError(`--package ${problem}`);
-  return `./${pathWithin(folders.top, fileOf(spec, folders.project))}`;
+  return `./${pathWithin(site.top, fileOf(spec, from))}`;
 }
 
 /** Why a clone would lack the file that `spec` names, if it would. */
-export function tarballProblem(
-  spec: string,
-  from: string,
-  { top }: Folders,
-  repository: Repository | undefined,
-): string | undefined {
+export function tarballProblem(spec: string, from: string, { top, repository }: Site): string | undefined {
   const file = fileOf(spec, from);
   const path = pathWithin(top, file);
   const shown = showValue(spec, 100);

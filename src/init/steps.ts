@@ -1,13 +1,11 @@
 // The workflow steps that install agentdiff, and what the agent needs.
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { objectOf } from "../adapters/fields.js";
-import { pathWithin, type Repository } from "../git/repository.js";
-import type { Warn } from "../model/errors.js";
+import { pathWithin } from "../git/repository.js";
 import type { Detection } from "./detect.js";
-import { type Folders, foldersUp, manifestAt, nearest, nodeDependencies } from "./manifests.js";
+import type { Folders, Site } from "./manifests.js";
+import { type NodeInstall, type NodePackage, nodeInstall, nodeVersionFile } from "./node.js";
+import { BARE_PYTHON, type PythonProject } from "./python.js";
 import { tarballProblem } from "./source.js";
-import { indented, scalar } from "./yaml.js";
+import { indented, onPath, scalar } from "./yaml.js";
 
 export const ACTIONS = {
   checkout: "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1",
@@ -16,72 +14,50 @@ export const ACTIONS = {
   upload: "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1",
 };
 
-const BUN = ["npm install --global bun@1.5.0", "bun install --frozen-lockfile"];
-const NODE_INSTALLS: Record<string, string[]> = {
-  "package-lock.json": ["npm ci"],
-  "npm-shrinkwrap.json": ["npm ci"],
-  "pnpm-lock.yaml": ["corepack enable", "pnpm install --frozen-lockfile"],
-  ".yarnrc.yml": ["corepack enable", "yarn install --immutable"],
-  "yarn.lock": ["yarn install --frozen-lockfile"],
-  "bun.lock": BUN,
-  "bun.lockb": BUN,
-};
-
-const onPath = (folder: string): string => `echo "${folder}" >> "$GITHUB_PATH"`;
-const PYTHON_INSTALLS: Record<string, string[]> = {
-  "uv.lock": ["pipx install uv==0.13.15", "uv sync --locked --all-packages", onPath("$PWD/.venv/bin")],
-  "poetry.lock": ["pipx install poetry==2.5.3", "poetry install", onPath("$(poetry env info --path)/bin")],
-  "Pipfile.lock": ["pipx install pipenv==2026.14.2", "pipenv sync", onPath("$(pipenv --venv)/bin")],
-  "requirements.txt": ["python -m pip install --requirement requirements.txt"],
-};
-
 export interface Setup {
   /** Steps for a job that runs only agentdiff, and for one that runs the agent too. */
   alone: string[];
   withAgent: string[];
   /** How a step calls it. */
   agentdiff: string;
-  /** What the user must do before the workflow can install it. */
-  missing: string | undefined;
 }
 
-export interface Site extends Folders {
-  repository: Repository | undefined;
-  warn: Warn;
-}
-
-/** `source` is from --package. */
-export function setupOf(site: Site, { language, pythonFile }: Detection, source: string | undefined): Setup {
-  const holder = foldersUp(site).find((folder) => nodeDependencies(folder, () => {}).has("agentdiff"));
-  const manifest = nearest(site, ["package.json"]);
-  const lock = nearest({ ...site, project: (!source && holder) || site.project }, Object.keys(NODE_INSTALLS));
+/** `source` is from --package. It warns of whatever would keep the workflow from installing. */
+export function setupOf(site: Site, { language, python, packages }: Detection, source: string | undefined): Setup {
   const node = nodeStep(site);
-  const python = language === "Python" ? pythonSteps(site, pythonFile) : [];
-  const packages = lockedInstall(site, lock ?? join(holder ?? site.project, "package-lock.json"), [
-    holder,
-    manifest && dirname(manifest),
-  ]);
+  const pythonSteps = language === "Python" ? pythonSetup(site, python) : [];
+  const agent = language === "Node" && packages[0]?.dependencies.size ? packages[0] : undefined;
+  const agentInstall = agent && nodeInstall(site, agent.folder);
+  const holder = source ? undefined : packages.find(({ dependencies }) => dependencies.has("agentdiff"));
+  if (agentInstall?.isLocked === false && agent !== holder)
+    site.warn('The workflow installs the agent\'s packages from a lockfile, and there is none. Run "npm install".');
   if (source) {
-    const alone = [node, pinnedInstall(site, source)];
-    const own = lock && language === "Node" ? [packages] : [];
-    return { alone, withAgent: [node, ...python, ...own, alone[1]!], agentdiff: "agentdiff", missing: undefined };
+    const own = pinnedInstall(site, source);
+    const agentSteps = agentInstall ? [lockedInstall(site, agentInstall, [agent])] : [];
+    return { alone: [node, own], withAgent: [node, ...pythonSteps, ...agentSteps, own], agentdiff: "agentdiff" };
   }
+
+  const home = holder?.folder ?? site.project;
+  const install = agentInstall && agent.folder === home ? agentInstall : nodeInstall(site, home);
+  const problem = sourceProblem(site, holder, install);
+  if (problem) site.warn(problem);
+  const isShared = agentInstall?.folder === install.folder;
+  const own = lockedInstall(site, install, [holder, isShared ? agent : undefined]);
+  const agentSteps = agentInstall && !isShared ? [lockedInstall(site, agentInstall, [agent])] : [];
   return {
-    alone: [node, packages],
-    withAgent: [node, ...python, packages],
-    // Plug'n'Play has no folder of programs.
-    agentdiff: lock?.endsWith(".yarnrc.yml") ? "yarn exec agentdiff" : "agentdiff",
-    missing: lackOf(site, holder, lock),
+    alone: [node, own],
+    withAgent: [node, ...pythonSteps, own, ...agentSteps],
+    agentdiff: `${install.launcher}agentdiff`,
   };
 }
 
-function lackOf(site: Site, holder: string | undefined, lock: string | undefined): string | undefined {
-  if (!holder || !lock)
-    return 'The workflow installs agentdiff from your lockfile, which lacks it. Put its tarball in vendor/ and run "npm install --save-dev ./vendor/agentdiff-*.tgz", or delete the workflows and run init with --package.';
-  const spec = nodeDependencies(holder, site.warn).get("agentdiff")!;
+function sourceProblem(site: Site, holder: NodePackage | undefined, { isLocked }: NodeInstall): string | undefined {
+  const spec = holder?.dependencies.get("agentdiff");
+  if (!holder || spec === undefined || !isLocked)
+    return 'The workflow installs agentdiff from your lockfile, which lacks it. Put its tarball in vendor/ and run "npm install --save-dev ./vendor/agentdiff-*.tgz", or delete the workflows and run "agentdiff init --package SPEC".';
   if (/^[\s^~<>=*\dx.|-]*$|^latest$/.test(spec))
     return "package.json takes agentdiff from a registry. Unless that is your own, it is a stranger's package.";
-  const problem = /^(?:file:|\.|\/)/.test(spec) && tarballProblem(spec, holder, site, site.repository);
+  const problem = /^(?:file:|\.|\/)/.test(spec) && tarballProblem(spec, holder.folder, site);
   return problem ? `In package.json, agentdiff's source ${problem}` : undefined;
 }
 
@@ -99,19 +75,23 @@ function runStep(site: Site, name: string, folder: string, lines: readonly strin
 }
 
 function nodeStep(site: Site): string {
-  const file = nearest(site, [".nvmrc", ".node-version"]);
+  const file = nodeVersionFile(site);
   const version = file ? `node-version-file: ${pathIn(site, file)}` : "node-version: 24";
   return `- uses: ${ACTIONS.node}\n  with:\n    ${version}\n    package-manager-cache: false`;
 }
 
 /** In a workspace, a package's programs may be in its own folder or in the top's. */
-function lockedInstall(site: Site, lock: string, packages: readonly (string | undefined)[]): string {
-  const top = dirname(lock);
-  const members = [...new Set(packages.flatMap((folder) => (folder && pathWithin(top, folder)) || []))];
+function lockedInstall(
+  site: Site,
+  { folder, lines }: NodeInstall,
+  packages: readonly (NodePackage | undefined)[],
+): string {
+  const members = [...new Set(packages.flatMap((one) => (one && pathWithin(folder, one.folder)) || []))];
   const env = members.map((path, i) => `PACKAGE_${i + 1}: ${scalar(path)}`);
-  const folders = ["$PWD", ...members.map((_, i) => `$PWD/$PACKAGE_${i + 1}`)];
-  const lines = [...NODE_INSTALLS[basename(lock)]!, ...folders.map((folder) => onPath(`${folder}/node_modules/.bin`))];
-  return runStep(site, "Install the locked packages", top, lines, env);
+  const programs = ["$PWD", ...members.map((_, i) => `$PWD/$PACKAGE_${i + 1}`)].map(
+    (place) => `${place}/node_modules/.bin`,
+  );
+  return runStep(site, "Install the locked packages", folder, [...lines, ...programs.map(onPath)], env);
 }
 
 function pinnedInstall(site: Site, source: string): string {
@@ -125,13 +105,12 @@ function pinnedInstall(site: Site, source: string): string {
   return runStep(site, "Install agentdiff", site.top, lines, [`PACKAGE: ${scalar(source)}`]);
 }
 
-function pythonSteps(site: Site, file: string | undefined): string[] {
-  const pyproject = join(dirname(file ?? join(site.project, "-")), "pyproject.toml");
-  const statesVersion = existsSync(pyproject) && objectOf(manifestAt(pyproject, () => {}).project)["requires-python"];
-  const versionFile = nearest(site, [".python-version"]) ?? (statesVersion ? pyproject : undefined);
-  const version = versionFile ? `python-version-file: ${pathIn(site, versionFile)}` : 'python-version: "3.13"';
-  const setUp = `- uses: ${ACTIONS.python}\n  with:\n    ${version}`;
-  if (!file) return [setUp];
-  const lines = PYTHON_INSTALLS[basename(file)] ?? ["python -m pip install ."];
-  return [setUp, runStep(site, "Install the agent's packages", dirname(file), lines)];
+function pythonSetup(site: Site, project: PythonProject | undefined): string[] {
+  const { version } = project ?? BARE_PYTHON;
+  const input =
+    "file" in version
+      ? `python-version-file: ${pathIn(site, version.file)}`
+      : `python-version: ${scalar(version.number)}`;
+  const install = project ? [runStep(site, "Install the agent's packages", project.folder, project.install)] : [];
+  return [`- uses: ${ACTIONS.python}\n  with:\n    ${input}`, ...install];
 }

@@ -18,3 +18,8 @@ export function indented(lines: readonly (string | false | undefined)[], spaces:
   const present = lines.flatMap((line) => (typeof line === "string" ? line.split("\n") : []));
   return present.map((line) => " ".repeat(spaces) + line).join("\n");
 }
+
+/** A line of a script that lets the later steps find a folder's programs. */
+export function onPath(folder: string): string {
+  return `echo "${folder}" >> "$GITHUB_PATH"`;
+}

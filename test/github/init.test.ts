@@ -96,6 +96,19 @@ test.each([
   expect(stderr).toContain(command ?? "Set the command");
 });
 
+test.each([
+  [["node agent.mjs | tee log"], "node agent.mjs | tee log"],
+  [["MODE=a b", "node", "my agent.mjs"], "MODE='a b' node 'my agent.mjs'"],
+])("the command %j needs a shell, and gets one", async (words, command) => {
+  inFolder({ "node_modules/x": "" });
+  const { stderr } = await agentdiff(["init", "--", ...words], { npm_config_user_agent: "npm/11.0.0" });
+  expect((await loadConfig("agentdiff.toml")).scenario.default.command).toBe(command);
+  expect([read(".gitignore"), stderr]).toEqual([
+    ".agentdiff/\nnode_modules/\n",
+    expect.stringContaining("npx agentdiff record"),
+  ]);
+});
+
 test("it overwrites nothing without --force, and adds what is missing", async () => {
   inFolder({ ...nodeProject(), "agentdiff.toml": "# Ours.\n" });
   expect((await agentdiff("init --example")).code).toBe(2);
@@ -105,6 +118,7 @@ test("it overwrites nothing without --force, and adds what is missing", async ()
   const before = everything();
   expect(await agentdiff("init")).toMatchObject({ code: 2, stderr: expect.stringContaining("--force") });
   expect(everything()).toEqual(before);
+  expect((await agentdiff("init --with-approve --budget 2")).stderr).toContain(`--budget goes into ${GATE}`);
   await agentdiff("init --with-approve");
   expect([read("agentdiff.toml"), read(GATE), readdirSync(".github/workflows").length]).toEqual([
     "# Ours.\n",
@@ -116,6 +130,7 @@ test("it overwrites nothing without --force, and adds what is missing", async ()
     expect.not.stringContaining("Ours"),
     ".agentdiff/\n",
   ]);
+  expect(read("agentdiff.toml.old")).toBe("# Ours.\n");
 });
 
 test.each([
@@ -156,6 +171,9 @@ test.each([
   [{}, /lockfile, which lacks it/],
   [{ ...nodeProject(), "package.json": { devDependencies: { agentdiff: "^0.1.0" } } }, /stranger's package/],
   [{ ...nodeProject(), "package.json": { devDependencies: { agentdiff: "file:.." } } }, /outside the repository/],
+  [{ "package.json": { dependencies: { ai: "7" } } }, /there is none/],
+  [{ "package.json": { dependencies: { ai: "7" } }, "pnpm-lock.yaml": "" }, /names no version of pnpm/],
+  [{ ".nvmrc": "v18.20\r\n" }, /names a Node before 20.19/],
   [{ ...nodeProject(), "package.json": "{" }, /package.json is not valid/],
   [{ "requirements.txt": Buffer.from("\ufefflanggraph\n", "utf16le") }, /requirements.txt: it is not UTF-8/],
 ])("it warns of what would break the workflow (%#)", async (files, warning) => {
@@ -180,6 +198,7 @@ test("every folder has a name of its own that is fit for a job", () => {
     "approve",
     "apps/bot",
     "apps/Bot",
+    "apps-bot",
     "apps bot",
     "支持",
     "退款",

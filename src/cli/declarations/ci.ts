@@ -12,7 +12,7 @@ export const declareInit: Declare = (program, io, finish) => {
     .option("-n, --runs <count>", "how many runs its baseline keeps (default: 5)", countFlag(1))
     .option("--adapter <name>", "the format of the traces that you save (default: detected in each file)")
     .option("--with-approve", "add the workflow that answers /agentdiff approve")
-    .option("--package <spec>", "a pinned source of agentdiff, for a project that does not lock it")
+    .option("--package <file>", "a tarball or another pinned source of agentdiff, for a project that does not lock it")
     .option("--budget <usd>", "for the live runs of one check in CI (default: 5)", numberFlag(0))
     .option("--token-service <url>", "the service that gives the bot its identity")
     .option("--force", "overwrite the files that are there")

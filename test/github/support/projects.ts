@@ -2,6 +2,7 @@ const lock = { "package-lock.json": {}, "vendor/agentdiff-0.1.0.tgz": "" };
 export const nodeProject = (...names) => ({
   "package.json": {
     dependencies: Object.fromEntries(names.map((name) => [name, "1"])),
+    packageManager: "any@1",
     devDependencies: { agentdiff: "file:vendor/agentdiff-0.1.0.tgz" },
   },
   ...lock,
@@ -28,7 +29,7 @@ export const PROJECTS = [
     "yarn install --frozen-lockfile",
   ],
   [
-    { ...without(nodeProject("@opentelemetry/sdk-node")), "yarn.lock": "", ".yarnrc.yml": "" },
+    { ...without(nodeProject("@opentelemetry/sdk-node")), "yarn.lock": "__metadata:\n  version: 8\n" },
     ".",
     "",
     "OpenTelemetry, Node",
@@ -71,10 +72,13 @@ export const PROJECTS = [
     ".",
     "--package @acme/agentdiff@0.1.0",
     "OpenAI Agents, Python",
-    "poetry install",
+    "poetry install --no-root",
   ],
   [
-    { "Pipfile.lock": "", Pipfile: '[packages]\nopeninference-instrumentation-openai = "*"' },
+    {
+      "Pipfile.lock": "",
+      Pipfile: 'requires.python_version = "3.11"\n[packages]\nopeninference-instrumentation-openai = "*"',
+    },
     ".",
     "--package https://example.com/agentdiff-0.1.0.tgz",
     "OpenTelemetry, Python",
@@ -87,7 +91,28 @@ export const PROJECTS = [
     "generic, Python",
     'PACKAGE: "./tools/a b.tgz"',
   ],
-  [{}, ".", `--example ${PINNED}`, "generic\n", "npm install --prefix"],
+  [
+    { ...nodeProject(), "bot/package.json": { dependencies: { ai: "7" } }, "bot/package-lock.json": {} },
+    "bot",
+    "",
+    "Vercel AI SDK, Node",
+    "packages\n        run: |\n          npm ci",
+  ],
+  [
+    { ...nodeProject("ai"), "requirements-dev.txt": "-r deps/base.txt", "deps/base.txt": "-r base.txt\ncrewai" },
+    ".",
+    "-- python main.py",
+    "CrewAI, Python",
+    "--requirement requirements-dev.txt",
+  ],
+  [
+    { ...nodeProject("express"), "requirements.txt": "langgraph" },
+    ".",
+    `${PINNED} -- node index.js`,
+    "generic, Node",
+    "npm ci",
+  ],
+  [{}, ".", `--example ${PINNED}`, "generic, Node", "npm install --prefix"],
 ].map(([files, folder, flags, kind, line]) => ({
   files,
   folder,

@@ -1,0 +1,69 @@
+// How a Node package is installed.
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { objectOf, textOf } from "../adapters/fields.js";
+import { foldersUp, manifestAt, nearest, type Site, textAt } from "./manifests.js";
+
+const LOCKFILES = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
+/** Node no longer comes with it, and where it does, this takes its place. */
+const COREPACK = "npm install --global --force corepack@0.34.0";
+const OLDEST_NODE = [20, 19] as const;
+
+export interface NodePackage {
+  folder: string;
+  /** Each with where it comes from. */
+  dependencies: Map<string, string>;
+}
+
+export interface NodeInstall {
+  /** That of the lockfile, which in a workspace is above the package. */
+  folder: string;
+  lines: string[];
+  isLocked: boolean;
+  /** What goes before the name of an installed program. */
+  launcher: string;
+}
+
+/** From the project's folder upward. */
+export function nodePackages(site: Site): NodePackage[] {
+  return foldersUp(site).flatMap((folder) => {
+    if (!existsSync(join(folder, "package.json"))) return [];
+    const { dependencies, devDependencies } = manifestAt(join(folder, "package.json"), site.warn);
+    const entries = Object.entries({ ...objectOf(dependencies), ...objectOf(devDependencies) });
+    return { folder, dependencies: new Map(entries.map(([name, source]) => [name, String(source)])) };
+  });
+}
+
+export function nodeInstall(site: Site, packageFolder: string): NodeInstall {
+  const lock = nearest({ ...site, project: packageFolder }, LOCKFILES);
+  if (!lock) return { folder: packageFolder, lines: ["npm ci"], isLocked: false, launcher: "" };
+  const folder = dirname(lock);
+  const install = (lines: string[], launcher = ""): NodeInstall => ({ folder, lines, isLocked: true, launcher });
+  const name = basename(lock);
+  if (name.startsWith("bun")) return install(["npm install --global bun@1.5.0", "bun install --frozen-lockfile"]);
+  if (name.endsWith(".json")) return install(["npm ci"]);
+
+  const manager = textOf(manifestAt(join(folder, "package.json"), () => {}).packageManager);
+  const isClassic = name === "yarn.lock" && !/^__metadata:/m.test(textAt(lock, site.warn));
+  if (isClassic) return install(["yarn install --frozen-lockfile"]);
+  const tool = name === "yarn.lock" ? "yarn" : "pnpm";
+  if (!manager)
+    site.warn(
+      `package.json names no version of ${tool}, so CI may take another than yours. Run "corepack use ${tool}@VERSION".`,
+    );
+  // Yarn's Plug'n'Play has no folder of programs.
+  return tool === "yarn"
+    ? install([COREPACK, "yarn install --immutable"], "yarn exec ")
+    : install([COREPACK, "pnpm install --frozen-lockfile"]);
+}
+
+/** The file that names the project's Node, unless agentdiff cannot run on that. */
+export function nodeVersionFile(site: Site): string | undefined {
+  const file = nearest(site, [".nvmrc", ".node-version"]);
+  const [, major, minor = OLDEST_NODE[1]] = (file && /^\s*v?(\d+)(?:\.(\d+))?/.exec(textAt(file, site.warn))) || [];
+  if ((Number(major) - OLDEST_NODE[0] || Number(minor) - OLDEST_NODE[1]) >= 0) return file;
+  site.warn(
+    `${basename(file!)} names a Node before ${OLDEST_NODE.join(".")}, which agentdiff needs, so the workflow takes a newer one.`,
+  );
+  return undefined;
+}

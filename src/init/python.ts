@@ -1,0 +1,123 @@
+// How a Python project is installed and run.
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { objectOf, textOf } from "../adapters/fields.js";
+import type { Warn } from "../model/errors.js";
+import type { Json, JsonObject } from "../model/json.js";
+import { foldersUp, manifestAt, nearest, type Site, textAt } from "./manifests.js";
+import { onPath } from "./yaml.js";
+
+const DEFAULT_VERSION = "3.13";
+const REQUIREMENTS = /^requirements[\w.-]*\.txt$/i;
+
+export interface PythonProject {
+  /** Where its packages are installed from, and how. */
+  folder: string;
+  install: string[];
+  /** What goes before a script's name. */
+  runner: string;
+  dependencies: string[];
+  version: { file: string } | { number: string };
+}
+
+/** The nearest, if there is one. */
+export function pythonProject(site: Site): PythonProject | undefined {
+  for (const folder of foldersUp(site)) {
+    const pyproject = manifestAt(join(folder, "pyproject.toml"), site.warn);
+    const tool = toolIn(folder, pyproject, site);
+    if (!tool) continue;
+    const pipfile = manifestAt(join(folder, "Pipfile"), site.warn);
+    const dependencies = dependenciesIn(folder, pyproject, pipfile, site.warn);
+    return { folder, runner: "python3", ...tool, dependencies, version: versionOf(folder, pyproject, pipfile, site) };
+  }
+  return undefined;
+}
+
+export const BARE_PYTHON: Pick<PythonProject, "runner" | "version"> = {
+  runner: "python3",
+  version: { number: DEFAULT_VERSION },
+};
+
+function toolIn(
+  folder: string,
+  pyproject: JsonObject,
+  site: Site,
+): (Partial<PythonProject> & { install: string[] }) | undefined {
+  const has = (name: string): boolean => existsSync(join(folder, name));
+  if (has("poetry.lock") || objectOf(pyproject.tool).poetry) {
+    const install = `poetry install${isPackage(folder, pyproject) ? "" : " --no-root"}`;
+    return {
+      runner: "poetry run python",
+      install: ["pipx install poetry==2.5.3", install, onPath("$(poetry env info --path)/bin")],
+    };
+  }
+  // The members of a uv workspace share the lock at its top.
+  const uvLock = has("uv.lock") || pyproject.project ? nearest({ ...site, project: folder }, ["uv.lock"]) : undefined;
+  if (uvLock) {
+    const install = ["pipx install uv==0.13.15", "uv sync --locked --all-packages", onPath("$PWD/.venv/bin")];
+    return { folder: dirname(uvLock), runner: "uv run python", install };
+  }
+  if (has("Pipfile")) {
+    const install = has("Pipfile.lock") ? "pipenv sync" : "pipenv install";
+    return {
+      runner: "pipenv run python",
+      install: ["pipx install pipenv==2026.14.2", install, onPath("$(pipenv --venv)/bin")],
+    };
+  }
+  const pip = (files: readonly string[]): string[] =>
+    files.map((file) => `python -m pip install --requirement ${file}`);
+  if (has("requirements.txt")) return { install: pip(["requirements.txt"]) };
+  if (pyproject.project || has("setup.py")) return { install: ["python -m pip install ."] };
+  const others = requirementFiles(folder).map((file) => basename(file));
+  return others.length ? { install: pip(others) } : undefined;
+}
+
+/** Poetry fails on a project of loose scripts, unless it is told not to install the project itself. */
+function isPackage(folder: string, { project, tool }: JsonObject): boolean {
+  const poetry = objectOf(objectOf(tool).poetry);
+  const name = textOf(objectOf(project).name ?? poetry.name)
+    ?.toLowerCase()
+    .replace(/[-.]/g, "_");
+  const places = name ? [name, `${name}.py`, join("src", name)] : [];
+  return Boolean(poetry.packages) || places.some((place) => existsSync(join(folder, place)));
+}
+
+function versionOf(
+  folder: string,
+  { project, tool }: JsonObject,
+  pipfile: JsonObject,
+  site: Site,
+): PythonProject["version"] {
+  const isStated = project
+    ? objectOf(project)["requires-python"]
+    : objectOf(objectOf(objectOf(tool).poetry).dependencies).python;
+  const file = nearest(site, [".python-version"]) ?? (isStated ? join(folder, "pyproject.toml") : undefined);
+  return file ? { file } : { number: textOf(objectOf(pipfile.requires).python_version) ?? DEFAULT_VERSION };
+}
+
+function requirementFiles(folder: string): string[] {
+  return readdirSync(folder).flatMap((name) => (REQUIREMENTS.test(name) ? join(folder, name) : []));
+}
+
+function dependenciesIn(folder: string, pyproject: JsonObject, pipfile: JsonObject, warn: Warn): string[] {
+  const project = objectOf(pyproject.project);
+  const groups = [project["optional-dependencies"], pyproject["dependency-groups"]];
+  const tables = [objectOf(objectOf(pyproject.tool).poetry).dependencies, pipfile.packages];
+  const lines: (Json | undefined)[] = [
+    [project.dependencies, ...groups.flatMap((table) => Object.values(objectOf(table)))].flat(),
+    tables.flatMap((table) => Object.keys(objectOf(table))),
+  ].flat();
+  // The loop also visits the files that it adds, each once.
+  const files = new Set(requirementFiles(folder));
+  for (const file of files) {
+    for (const line of textAt(file, warn).split("\n")) {
+      const [, included] = /^\s*(?:-r|--requirement)[ =]*(\S+)/.exec(line) ?? [];
+      if (included) files.add(join(dirname(file), included));
+      else lines.push(line);
+    }
+  }
+  return lines.flatMap((line) => {
+    const name = typeof line === "string" && /^\s*([a-z\d][\w.-]*)/i.exec(line)?.[1];
+    return name ? name.toLowerCase().replace(/[_.]/g, "-") : [];
+  });
+}
