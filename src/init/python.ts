@@ -61,7 +61,7 @@ function toolIn(
     const install = has("Pipfile.lock") ? "pipenv sync" : "pipenv install";
     return {
       runner: "pipenv run python",
-      install: ["pipx install pipenv==2026.14.2", install, onPath("$(pipenv --venv)/bin")],
+      install: ["pipx install pipenv==2025.0.4", install, onPath("$(pipenv --venv)/bin")],
     };
   }
   const pip = (files: readonly string[]): string[] =>
