@@ -5,6 +5,12 @@ import * as z from "zod";
 import * as library from "../src/index.js";
 import { FINDING_CODES } from "../src/model/codes.js";
 import { envelopeSchema } from "../src/model/envelope.js";
+import {
+  benchmarkReportSchema,
+  flameReportSchema,
+  paretoReportSchema,
+  scoreReportSchema,
+} from "../src/model/insights.js";
 import { replayReportSchema, runListSchema, runReportSchema } from "../src/model/replay-report.js";
 import {
   creationReportSchema,
@@ -31,6 +37,10 @@ const MODELS = {
     runReportSchema,
     runListSchema,
     resultsSchema,
+    flameReportSchema,
+    scoreReportSchema,
+    benchmarkReportSchema,
+    paretoReportSchema,
   ]),
   config: settingsSchema,
 };

@@ -19,7 +19,23 @@ export interface Swap {
 export class ModelSwap {
   private readonly asked = new Set<string>();
 
+  /** What each swapped call was answered with. */
+  private readonly statuses = new Map<IncomingMessage, number>();
+
   constructor(private readonly swap: Swap) {}
+
+  hear(request: IncomingMessage, status: number): void {
+    if (this.statuses.has(request)) this.statuses.set(request, status);
+  }
+
+  /** A misspelt model would otherwise rank as one that fails every task. */
+  refuseIfRejected(): void {
+    const statuses = [...this.statuses.values()];
+    if (statuses.length && statuses.every((status) => status === 400 || status === 404))
+      throw new UserError(
+        `Every call of ${showName(this.swap.model)} got HTTP ${statuses[0]}. Check its name, and that it takes the agent's parameters.`,
+      );
+  }
 
   /** Otherwise every model would get the figures of the agent's own. */
   refuseIfIdle(): void {
@@ -42,6 +58,7 @@ export class ModelSwap {
     this.asked.add(current);
     const { model, replaces = current } = this.swap;
     if (current !== replaces) return bytes;
+    this.statuses.set(request, 0);
     request.url = request.url!.replace(MODEL_IN_PATH, encodeURIComponent(model));
     if (!inBody) return bytes;
     const body = objectOf(

@@ -35,6 +35,7 @@ export async function startProxy(route: Route, recorder: Recorder): Promise<List
     // The request is read while the upstream works, and the answer once the agent has it.
     const [exchange, answer] = await Promise.all([setImmediate().then(() => journal.open(read(), start)), relayed]);
     const end = now();
+    swap?.hear(request, answer.status);
     await setImmediate();
     journal.close(exchange, recordedResponse(route.upstream, answer), end);
   }, recorder.abandon);

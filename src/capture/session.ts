@@ -154,6 +154,7 @@ class Session {
     if (this.problem) throw this.problem;
 
     const failure = this.timedOut ?? ending.failure;
+    recorder.swap?.refuseIfRejected();
     if (!failure) recorder.swap?.refuseIfIdle();
     const { value: returned, duration = period.end - start } = returnedBy(launch.agent, resultFile);
     return captureOf(

@@ -8,6 +8,8 @@ import { counted, showName, showP, showValue } from "../model/wording.js";
 import { rankTest } from "../stats/null-distribution.js";
 
 const LEVEL = 0.05;
+/** Above this, a turn is not even a hint. */
+const HINT_LEVEL = 0.25;
 const MOST_VALUES = 3;
 
 interface Route {
@@ -117,6 +119,7 @@ function partingOf(
   const all = tallyOf(best.among);
   // The best of many turns looks better than it is.
   const p_value = Math.min(1, best.p * worse.length);
+  if (p_value > HINT_LEVEL) return null;
   const turn = steps.length ? `take ${steps[0]} as step ${depth + 1}` : `stop after ${counted(depth, "step")}`;
   const rest = `${all.failed - failed} of the ${all.passed + all.failed - passed - failed} that go another way there`;
   const doubt = p_value > LEVEL ? ", which may be chance" : "";

@@ -1,6 +1,6 @@
 // How the agents of one run work together. docs/insights.md defines each figure.
 import { hasFailed } from "../engine/failures.js";
-import { isIdKey, leafText, looksLikeId } from "../engine/identifiers.js";
+import { isIdKey, leafText, looksLikeId, TOKEN } from "../engine/identifiers.js";
 import type { Run } from "../engine/run.js";
 import { ensure, groupBy } from "../model/collections.js";
 import type { Teamwork } from "../model/insights.js";
@@ -84,24 +84,23 @@ function fidelityOf(turns: readonly Turn[], task: Json, preserved: readonly stri
     return facts;
   };
   const known = factsIn([task]);
+  const taskWords = new Set(stringifyJson(task).match(TOKEN));
   const outcomes = turns.flatMap(({ steps }, t) => {
-    const shown = preserved ? stringifyJson([turns[t - 1]?.steps.at(-1)?.input_payload, steps]) : "";
-    const judged = new Map<string, boolean>();
-    const inherited = new Set(t ? known.keys() : []);
+    const unused = new Set(t ? known.keys() : []);
+    const inherited = new Set(unused);
+    const kept: boolean[] = [];
     for (const { step_type, input_payload, output_payload } of steps) {
-      // What the receiver has since looked up for itself is no loss.
-      for (const [key, values] of factsIn(step_type === "tool_call" ? [input_payload] : []))
-        if (inherited.has(key))
-          judged.set(key, (judged.get(key) ?? true) && [...values].every((text) => known.get(key)!.has(text)));
-      if (step_type !== "llm_call") factsIn([input_payload, output_payload], known);
+      for (const [key, values] of factsIn(step_type === "tool_call" ? [input_payload] : [])) {
+        if (inherited.has(key)) for (const text of values) kept.push(known.get(key)!.has(text) || taskWords.has(text));
+        unused.delete(key);
+      }
+      // What the receiver looks up for itself is no loss, but its own arguments prove nothing.
+      const isOwn = step_type === "tool_call" && t > 0;
+      if (step_type !== "llm_call") factsIn([isOwn ? null : input_payload, output_payload], known);
     }
-    for (const key of preserved ? inherited : [])
-      if (!judged.has(key))
-        judged.set(
-          key,
-          [...known.get(key)!].some((text) => shown.includes(text)),
-        );
-    return [...judged.values()].map(Number);
+    const shown = preserved ? stringifyJson([turns[t - 1]?.steps.at(-1)?.input_payload, steps]) : "";
+    if (preserved) for (const key of unused) kept.push([...known.get(key)!].some((text) => shown.includes(text)));
+    return kept.map(Number);
   });
   return mean(outcomes);
 }

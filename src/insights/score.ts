@@ -59,7 +59,7 @@ function partsOf(evidence: Evidence, ceilings: Ceilings): ScoreParts {
     cost: within(COST, ceilings.cost ?? DEFAULT_CEILINGS.cost),
     latency: within(LATENCY, ceilings.latency ?? DEFAULT_CEILINGS.latency),
     trajectory: average((run) => (hasSteps(run) ? 1 - wastedSteps(run, evidence) / run.steps.length : null)),
-    recovery: average((run) => (hasSteps(run) ? Number(!endsFailed(run.steps)) : null)),
+    recovery: average((run) => (hasSteps(run) ? Number(run.trace.success || !endsFailed(run.steps)) : null)),
   };
 }
 

@@ -23,7 +23,7 @@ export const flameGraphSchema = z.object({
   parting: z
     .object({ node: z.int(), p_value: z.number(), is_clear: z.boolean(), explanation: z.string() })
     .nullable()
-    .describe("The turn that best tells failing runs from passing ones. null unless there are both, and a fork."),
+    .describe("The turn that best tells failing runs from passing ones. null if none does."),
 });
 
 export const flameReportSchema = z.object({

@@ -1,6 +1,6 @@
 import { groupBy } from "../model/collections.js";
 import type { FlameGraph, FlameReport, RouteNode } from "../model/insights.js";
-import { clip, counted, showName, showNumber } from "../model/wording.js";
+import { counted, showName, showNumber } from "../model/wording.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
@@ -15,7 +15,7 @@ export function renderFlameReport({ scenarios }: FlameReport, options: RenderOpt
     page.heading(`Routes of ${showName(name)}: ${counted(graph.runs, "run")}${known}`);
     writeGraph(page, graph);
   }
-  page.heading("█ passed  ▒ failed  ░ unknown. A bar's length is its share of the runs.", page.chalk.dim);
+  page.heading("█ passed  ▒ failed  ░ unknown. Beside each bar: passed/runs.", page.chalk.dim);
   return page.toString();
 }
 
@@ -30,7 +30,7 @@ export function stretchText({ steps, depth }: RouteNode): string {
   return parts.join(" → ") || (depth ? "(stop)" : "(no step)");
 }
 
-function writeGraph(page: TerminalPage, { nodes, runs, parting }: FlameGraph): void {
+function writeGraph(page: TerminalPage, { nodes, runs, passed, failed, parting }: FlameGraph): void {
   const children = groupBy(nodes.keys(), (i) => nodes[i]!.parent);
   // A parent has at least its child's runs, and comes before it, so the commonest nodes form a tree.
   const shown = new Set([...nodes.keys()].sort((a, b) => nodes[b]!.runs - nodes[a]!.runs).slice(0, MOST_NODES));
@@ -48,7 +48,7 @@ function writeGraph(page: TerminalPage, { nodes, runs, parting }: FlameGraph): v
     const lead = indent === undefined ? "" : indent + (isLast ? "└ " : "├ ");
     const count = node.passed + node.failed ? `${node.passed}/${node.runs}` : String(node.runs);
     const mark = i === parting?.node ? " ◀" : "";
-    const label = clip(lead + stretchText(node), page.width - BAR - countWidth - 6) + mark;
+    const label = lead + withoutMiddle(stretchText(node), page.width - BAR - countWidth - lead.length - 6) + mark;
     page.pieces([
       ...barOf(page, node, start, runs),
       [` ${count.padStart(countWidth)}  `, page.chalk.dim],
@@ -62,6 +62,14 @@ function writeGraph(page: TerminalPage, { nodes, runs, parting }: FlameGraph): v
       page.chalk.dim,
     );
   if (parting) page.paragraph(`◀ ${parting.explanation}`, 0, String, 2);
+  else if (passed && failed) page.paragraph("No turn tells the failing runs from the passing ones.", 0, page.chalk.dim);
+}
+
+/** A stretch begins and ends at a fork, so both ends matter. */
+function withoutMiddle(text: string, width: number): string {
+  const letters = [...text];
+  const half = Math.max(4, (width - 1) >> 1);
+  return letters.length <= 2 * half + 1 ? text : [...letters.slice(0, half), "…", ...letters.slice(-half)].join("");
 }
 
 /** A child's bar stands under its part of the parent's. */

@@ -1,4 +1,4 @@
-import { stringifyJson } from "../model/json.js";
+import { isObject, stringifyJson } from "../model/json.js";
 import { printable } from "./safe-text.js";
 
 /**
@@ -26,7 +26,7 @@ function* objectPieces(object: object, indent: string): Generator<string> {
 function* listPieces(items: readonly object[], indent: string, areReports: boolean): Generator<string> {
   for (const [i, item] of items.entries()) {
     yield `${i ? "," : "["}\n${indent}  `;
-    if (areReports) yield* objectPieces(item, `${indent}  `);
+    if (areReports && isObject(item)) yield* objectPieces(item, `${indent}  `);
     else yield printable(stringifyJson(item));
   }
   yield `\n${indent}]`;

@@ -17,8 +17,8 @@ export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport
     best === null
       ? "None has both a cost and a passing run."
       : best === cheapest
-        ? `${showName(best)} passes most, and costs least.`
-        : `${showName(best)} passes most, and ${showName(cheapest!)} costs least.`;
+        ? `${showName(best)} passes most, and none that passes costs less.`
+        : `${showName(best)} passes most, and ${showName(cheapest!)} costs least of those that pass.`;
   page.heading(`On ${counted(scenarios.length, "scenario")}: ${picks}`);
   page.blank();
   const standing = ({ error, on_frontier, dominated_by, is_clear }: Point): string =>

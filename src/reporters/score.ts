@@ -10,7 +10,7 @@ const MEANINGS: Record<keyof ScoreParts, string> = {
   cost: "within the ceiling",
   latency: "within the ceiling",
   trajectory: "steps that are not wasted",
-  recovery: "no failure is left standing",
+  recovery: "no error is left standing",
 };
 
 export function renderScore({ score, parts, weights, scenarios }: ScoreReport, options: RenderOptions): string {

@@ -24,7 +24,7 @@ export async function shop(config = scenario("refund"), { main = SHOP_AGENT, fil
   const run = async (line, env = {}) => {
     const before = model.requests.length;
     const result = await agentdiff(line, { OPENAI_BASE_URL: `${model.url}/v1`, OPENAI_API_KEY: KEY, ...env });
-    const started = model.requests.slice(before).filter(({ body }) => body.messages.length === 2);
+    const started = model.requests.slice(before).filter(({ body }) => body.messages?.length === 2);
     return { ...result, liveRuns: started.length };
   };
   return {
