@@ -401,3 +401,16 @@ test("a secret that a stream sends in pieces is masked whole", async () => {
   expect(everythingWritten()).toContain(`Use ${MASK}`);
   expect(everythingWritten()).not.toMatch(/aB3|hun|ter2/);
 });
+
+test("results that record copies into one file are redacted too", async () => {
+  const key = `sk-proj-${"k7Q".repeat(14)}`;
+  const scenarios = ["a", "b"].map((name) => ({
+    name,
+    status: "pass",
+    runs: [stored([call("login", { note: key })])],
+  }));
+  inFolder({ "results.json": { kind: "agentdiff_results", schema_version: "1.0.0", scenarios } });
+  expect((await cli("record --from results.json --out copy.json")).code).toBe(0);
+  expect(readFileSync("copy.json", "utf8")).not.toContain(key);
+  expect((await cli("diff copy.json results.json")).code).toBe(0);
+});

@@ -6,7 +6,9 @@ import { scenariosIn } from "../gate/policy.js";
 import { isComparable } from "../gate/scenario.js";
 import type { Cassette } from "../model/cassette.js";
 import { UserError, within } from "../model/errors.js";
+import type { JsonObject } from "../model/json.js";
 import type { AgentTrace } from "../model/trace.js";
+import { Redactor } from "../redaction/redactor.js";
 import { renderJson } from "../reporters/json.js";
 import { defaultBaselinePath, writeReadable } from "../store/baselines.js";
 import { envelopeNameFor, isTraceName } from "../store/folders.js";
@@ -32,7 +34,8 @@ export async function recordFrom(
   const inResults = [...new Set(loaded.flatMap(({ scenarios }) => [...(scenarios?.keys() ?? [])]))];
   const [isSuite, out] = [inResults.length > 0 && loaded.every(({ scenarios }) => scenarios), outOf(flags)];
   const names = named === undefined ? inResults : [named];
-  if (isSuite && names.length > 1 && out !== undefined && isTraceName(out)) return copyResults(sources, out, io);
+  if (isSuite && names.length > 1 && out !== undefined && isTraceName(out))
+    return copyResults(sources, out, project, io);
 
   const pathFor = (name: string): string =>
     out === undefined
@@ -73,12 +76,17 @@ function cassetteAmong(runs: readonly AgentTrace[], flags: RecordFlags, io: Io):
 }
 
 /** One file can hold several scenarios only as results, which `diff` takes as a baseline too. */
-async function copyResults([source, ...others]: readonly string[], out: string, io: Io): Promise<number> {
+async function copyResults(
+  [source, ...others]: readonly string[],
+  out: string,
+  { settings }: Project,
+  io: Io,
+): Promise<number> {
   if (others.length || source === "-")
     throw new UserError(
       `${out} is one file, and there are several scenarios. Name a folder with --out, or leave it out.`,
     );
-  const results = (await loadDocument(source!)).data as object;
+  const results = new Redactor(settings.redaction, io.env).protocol((await loadDocument(source!)).data as JsonObject);
   await writeReadable(out, [...renderJson(results)]);
   tell(
     io,

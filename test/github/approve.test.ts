@@ -300,6 +300,25 @@ test("a project with only a recorded command can approve", async () => {
   expect(await comment()).toMatchObject(APPROVED);
 });
 
+test("shards report through merge, and the bot approves what merge leaves", async () => {
+  const { hub, pull, ok, run, push, prompt, comment } = await project();
+  prompt("Be generous.");
+  push();
+  expect(await run("check --shard 1/2 --pr 1")).toMatchObject({ code: 2, liveRuns: 0 });
+  await run("check --shard 1/2");
+  // Where CI names no commit, git does, with any edit.
+  appendFileSync("prompt.txt", "An edit.");
+  await ok("check --shard 2/2");
+  expect((await run("merge")).stderr).toContain("differ in their commit");
+  git("restore", "prompt.txt");
+  await ok("check --shard 2/2");
+  const workflowRun = hub.startRun("agentdiff.yml", pull);
+  expect((await run("merge --pr 1 --base-ref main", hub.env(hub.issueToken(BOT_RIGHTS)))).code).toBe(1);
+  expect(hub.comments[0].body).toContain("agentdiff: FAIL");
+  hub.addArtifact(workflowRun, "agentdiff-check", { "last-check.json": readFileSync(".agentdiff/last-check.json") });
+  expect(await comment()).toMatchObject(APPROVED);
+});
+
 describe("github refresh", () => {
   test("commits only cassettes, proposes them where the branch is protected, and yields to a newer commit", async () => {
     const { hub, ok, run, prompt } = await project();
