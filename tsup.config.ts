@@ -70,6 +70,7 @@ export default defineConfig([
     entry: { pages: "src/reporters/html/index.ts" },
     format: "cjs",
     target: "node20",
+    noExternal: ["fast-json-stable-stringify"],
     esbuildPlugins: [sharedJson, onlyWhatIsUsed],
   },
   {

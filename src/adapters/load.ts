@@ -23,6 +23,8 @@ export interface RunFile {
   envelope?: Omit<z.infer<typeof envelopeSchema>, "runs" | "envelope">;
   /** For a result file: the runs by scenario. One that could not run has none. */
   scenarios?: Map<string, AgentTrace[]>;
+  /** For a result file: when it was made. */
+  recordedAt?: string;
 }
 
 /** Of a result file, only the runs of the scenario that `names` lead to, since those of different tasks do not compare. */
@@ -67,7 +69,7 @@ function readAll(runs: readonly unknown[], place: string, { onWarning }: ReadOpt
 }
 
 export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: number) => string): RunFile {
-  const { kind, schema_version, trace } = objectOf(data as Json);
+  const { kind, schema_version, trace, recorded_at } = objectOf(data as Json);
   if (kind === CASSETTE_KIND) throw new UserError("it is a cassette. Name the baseline beside it.");
   if (kind === RUN_KIND) {
     checkVersion(schema_version, RUN_VERSION, "run");
@@ -75,7 +77,7 @@ export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: num
   }
   if (kind === RESULTS_KIND) {
     checkVersion(schema_version, RESULTS_VERSION, "result");
-    return parseResults(data, options);
+    return { ...parseResults(data, options), ...(typeof recorded_at === "string" && { recordedAt: recorded_at }) };
   }
   if (kind === CHECK_KIND) throw new UserError('it is the file of a check. Give it to "agentdiff merge".');
   if (isAgentrialResults(data as Json)) return asSuite(readAgentrialResults(data as Json));

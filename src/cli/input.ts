@@ -33,5 +33,5 @@ export async function loadInput(source: string, flags: InputFlags, settings: Set
     : loadFile(pathOf(source, flags, io), options));
   if (!file.scenarios) return { ...file, runs: prepared(file.runs, settings, io.env) };
   const scenarios = new Map([...file.scenarios].map(([name, runs]) => [name, prepared(runs, settings, io.env)]));
-  return { runs: [...scenarios.values()].flat(), scenarios };
+  return { ...file, runs: [...scenarios.values()].flat(), scenarios };
 }

@@ -3,6 +3,7 @@ import { PACKAGE_VERSION } from "../model/versions.js";
 import { declareAgentCommands } from "./declarations/agent.js";
 import { declareGitHubCommands, declareInit } from "./declarations/ci.js";
 import { declareCompletion } from "./declarations/completion.js";
+import { declareDashboard } from "./declarations/dashboard.js";
 import { declareGateCommands } from "./declarations/gate.js";
 import { declareReadingCommands } from "./declarations/reading.js";
 import { type Io, tell } from "./io.js";
@@ -12,6 +13,7 @@ const DECLARATIONS = [
   declareAgentCommands,
   declareGateCommands,
   declareReadingCommands,
+  declareDashboard,
   declareGitHubCommands,
   declareCompletion,
 ];

@@ -58,17 +58,21 @@ export function evidenceOf(name: string, runs: readonly AgentTrace[], settings: 
 }
 
 /** Each file to read, with its scenario where its runs' own agent_name does not give that. */
-function filesOf(source: string | undefined, flags: SourceFlags, io: Io): [string, string?][] {
+export function filesOf(source: string | undefined, flags: SourceFlags, io: Io): [string, string?][] {
   if (source === undefined) return newestIn(storeOf(flags, io), flags, io);
   if (source === "-" || isRunReference(source)) return [[source]];
   if (kindOf(source) !== "folder") return [[source, scenarioNameOf(source)]];
-  if (kindOf(join(source, "runs")) === "folder" && storedRuns(source, 0, warner(io)).total)
-    return newestIn(source, flags, io);
+  if (isStore(source, io)) return newestIn(source, flags, io);
   const files = [...scenarioFiles(source, warner(io))].flatMap(([name, paths]) =>
     paths.map((path): [string, string] => [path, name]),
   );
   if (!files.length) throw new UserError(`${source}: it holds no trace, baseline or result. Name a folder that does.`);
   return files;
+}
+
+export function isStore(source: string, io: Io): boolean {
+  const hasFolder = kindOf(source) === "folder" && kindOf(join(source, "runs")) === "folder";
+  return hasFolder && storedRuns(source, 0, warner(io)).total > 0;
 }
 
 function newestIn(store: string, { last = DEFAULT_LAST }: SourceFlags, io: Io): [string][] {

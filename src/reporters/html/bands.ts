@@ -9,6 +9,7 @@ const LANE = 46;
 const KEYS = Object.keys(MEASURES) as (keyof RunTotals)[];
 /** A band from few runs can be vast, and would squeeze the runs into a corner. */
 const MOST_HEADROOM = 2;
+const USELESS_HEADROOM = 100;
 
 type Side = readonly [name: string, runs: readonly RunFigures[]];
 
@@ -68,7 +69,8 @@ function plot(key: keyof RunTotals, sides: readonly Side[], band: LearnedBand | 
   });
   const unknown = all.filter((run) => run[key] === null).length;
   const notes = [
-    band && `usually ${show(band.usual)}, at most ${show(band.upper)}`,
+    band &&
+      `usually ${show(band.usual)}, ${band.upper > highest * USELESS_HEADROOM ? "too varied for a useful limit" : `at most ${show(band.upper)}`}`,
     unknown && `unknown in ${counted(unknown, "run")}`,
   ];
   return html`<figure><figcaption><b>${title}</b> ${notes.filter(Boolean).join("; ")}</figcaption>

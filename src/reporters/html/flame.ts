@@ -34,10 +34,10 @@ export function flameGraph(graph: FlameGraph): Html {
   const marked = parting && boxes[parting.node]!;
   const drawing = html`<svg class="flame" height="${height + 2}" role="img" aria-label="Routes of ${tallyText(graph)}">
     ${boxes.map((box) => drawn(box, runs, box === marked))}
-    ${marked && html`<rect class="parting" ${placeOf(marked, runs)}/>`}
+    ${marked && html`<rect class="parting${!parting.is_clear && " doubtful"}" ${placeOf(marked, runs)}/>`}
     </svg>`;
   return html`
-    ${parting && html`<p class="callout"><b>◆ Where they part.</b> ${parting.explanation}</p>`}
+    ${parting && html`<p class="callout"><b>◆ Where passing and failing runs ${!parting.is_clear && "may "}part.</b> ${parting.explanation}</p>`}
     ${scroller("Flame graph", drawing)}
     ${folded("As a table", routeTable(graph))}`;
 }

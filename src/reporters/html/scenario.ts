@@ -61,7 +61,7 @@ function divergence({ first_divergence: first, culprit }: Report, steps: Aligned
   const anchor = steps.firstAnchor;
   return [
     html`<p>${first.status !== "exact_match" && html`<b>${anchor ? html`<a href="#${anchor}">${title}</a>` : title}</b> `}${first.explanation}</p>`,
-    paragraphs(culprit?.explanation.split("\n") ?? [], "muted"),
+    paragraphs(culprit ? [culprit.explanation] : [], "note lines"),
     hasSeveral && html`<p class="muted">One of the new runs is shown, beside the baseline run nearest to it.</p>`,
   ];
 }

@@ -21,6 +21,7 @@ h2,h3,h4{font-size:15.5px;margin:0 0 10px}
 p{margin:6px 0}
 a{color:var(--accent);text-underline-offset:2px}
 pre{margin:0;font:var(--mono);white-space:pre-wrap;tab-size:4}
+code{font:var(--mono)}
 summary{cursor:pointer}
 [id]{scroll-margin-top:90px}
 :focus-visible{outline:2px solid var(--accent);outline-offset:-2px}
@@ -43,6 +44,9 @@ a:focus-visible,input:focus-visible,button:focus-visible{outline-offset:2px}
 font-size:12px;font-weight:600;white-space:nowrap}
 :is(h1,.scenario>summary)>.badge{text-transform:uppercase;letter-spacing:.04em}
 h1>.badge{font-size:14px;padding:3px 10px;margin-right:4px;vertical-align:3px;color:var(--card);background:var(--tone)}
+.index{display:flex;flex-wrap:wrap;gap:5px;margin-top:10px}
+.index a{text-decoration:none;white-space:normal}
+.lines{white-space:pre-line}
 .badge.code{font:var(--mono);font-weight:600}
 .scenario>summary{padding:11px 18px;overflow:hidden}
 .scenario>summary h2{display:inline;margin:0 10px}
@@ -121,6 +125,7 @@ const DRAWINGS = `
 #hatch path{stroke:var(--bad-mid);stroke-width:3}
 .edge{fill:none;stroke:var(--card);stroke-width:3}
 .parting{fill:none;stroke:var(--text);stroke-width:2.5}
+.doubtful{stroke-dasharray:5 4;stroke-width:1.5}
 .plots{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(100%,400px),1fr));gap:14px 24px;margin-top:10px}
 figure{margin:0;min-width:0}
 figcaption{font-size:13px;margin-bottom:8px}
@@ -136,15 +141,19 @@ figcaption b{color:var(--text);margin-right:4px}
 .mark circle{fill:var(--tone);fill-opacity:.8}
 .mark .unknown{fill-opacity:0;stroke:var(--tone);stroke-width:1.5}
 .mark path{stroke:var(--tone);stroke-width:2;stroke-linecap:round}
-.trends{grid-template-columns:repeat(auto-fit,minmax(min(100%,300px),1fr));gap:14px 4px}
-.trends .plot{width:calc(100% - 76px);margin:14px 0 0 58px}
-.curve,.range{fill:none;stroke:var(--accent);stroke-width:2;stroke-linejoin:round;stroke-linecap:round;vector-effect:non-scaling-stroke}
-.range{stroke-width:6;stroke-opacity:.2}
+.trend{margin-top:14px}
+.curve{fill:none;stroke:var(--accent);stroke-width:2;stroke-linejoin:round;stroke-linecap:round;vector-effect:non-scaling-stroke}
+.plot .range{stroke:var(--accent);stroke-width:6;stroke-opacity:.22}
 .point{fill:var(--accent)}
 .spark{width:110px;height:24px;margin-left:12px;vertical-align:middle}
 .spark .curve{stroke-width:1.5}
 button{font:inherit;font-weight:600;padding:5px 14px;border:0;border-radius:6px;background:var(--accent);color:var(--card);cursor:pointer}
 input{accent-color:var(--accent);margin:0;width:16px;height:16px;vertical-align:middle}
+.submit{text-align:right;margin:10px 0 0}
+.list{font-size:13.5px}
+.list :is(th,td){padding-inline:8px}
+.list th:first-child{padding-left:0}
+.single>:first-child{border:0}
 .actions{display:flex;flex-wrap:wrap;gap:8px 16px;align-items:center;margin:8px 0}`;
 
 const NARROW = `

@@ -10,17 +10,27 @@ import { type Content, type Html, html } from "./markup.js";
 import { badge, card, paragraphs } from "./parts.js";
 import { cause, scenario } from "./scenario.js";
 
-export function verdict(report: Report | SuiteReport, { name, next }: CommandRenderOptions): Content {
+const MARKS = { pass: "✓", inconclusive: "?", fail: "✕", error: "!" } as const;
+
+export function verdict(report: Report | SuiteReport, { next }: CommandRenderOptions): Content {
   const isSuite = report.kind === "agentdiff_suite_report";
   return [
     html`<header class="verdict ${report.status}"><h1>${badge(report.status)} ${report.summary}</h1>
-      ${!isSuite && name !== undefined && html`<p class="muted">Scenario ${showName(name)}</p>`}
+      ${isSuite && report.scenarios.length > 1 && index(report)}
       ${isSuite && paragraphs(closingLines(report), "muted")}</header>`,
     gateChanges(report.gate_changes ?? []),
     isSuite ? suite(report) : scenario(report, { id: "run", level: 2, share: 1 }),
     next &&
       card(`Next, ${next.purpose}`, 2, [html`<pre class="command">${next.command.map(shellWord).join(" ")}</pre>`]),
   ];
+}
+
+function index({ scenarios }: SuiteReport): Html {
+  const links = scenarios.map(
+    ({ name, status }, i) =>
+      html`<a class="badge ${status}" href="#s${i}" title="${status}">${MARKS[status]} ${showName(name)}</a>`,
+  );
+  return html`<nav class="index" aria-label="Scenarios">${links}</nav>`;
 }
 
 function suite(report: SuiteReport): Content {
@@ -36,7 +46,7 @@ function suite(report: SuiteReport): Content {
     scenarios.map((one, i) => {
       const isOpen = one === firstJudged || scenarios.length === 1;
       return html`<details class="scenario"${isOpen && html` open`}>
-        <summary>${badge(one.status)}<h2>${showName(one.name)}</h2><span class="muted">${brief(one)}</span></summary>
+        <summary id="s${i}">${badge(one.status)}<h2>${showName(one.name)}</h2><span class="muted">${brief(one)}</span></summary>
         ${one.kind === "agentdiff_report" ? scenario(one, { id: `s${i}`, level: 3, share: weightOf(one) / total }) : unjudged(one)}
         </details>`;
     }),

@@ -1,0 +1,51 @@
+import { once } from "node:events";
+import { Catalogue, type Place } from "../insights/dashboard/catalogue.js";
+import { overviewOf } from "../insights/dashboard/history.js";
+import { pageAt } from "../insights/dashboard/routes.js";
+import { serve } from "../insights/dashboard/server.js";
+import { UserError } from "../model/errors.js";
+import { counted, showValue } from "../model/wording.js";
+import { renderJson } from "../reporters/json.js";
+import type { InputFlags, OutputFlags } from "./flags.js";
+import { loadInput, loadSettings } from "./input.js";
+import { EXIT, type Io, print, tell, warner } from "./io.js";
+import { pathOf, storeOf } from "./locations.js";
+import { filesOf, isStore } from "./sources.js";
+
+interface DashboardFlags extends InputFlags, OutputFlags {
+  port: number;
+}
+
+export async function dashboard(sources: string[], flags: DashboardFlags, io: Io): Promise<number> {
+  const format = flags.json ? "json" : (flags.format ?? "html").trim().toLowerCase();
+  if (format !== "html" && format !== "json")
+    throw new UserError(`dashboard has no format named ${showValue(format)}. Choose from: html, json.`);
+  const settings = await loadSettings(flags.config, io);
+  const placesOf = (source: string): Place[] =>
+    isStore(source, io)
+      ? [{ store: source }]
+      : filesOf(source, flags, io).map(([word, scenario]) => ({ file: pathOf(word, flags, io), scenario }));
+  const catalogue = new Catalogue({
+    sources: sources.length ? sources : [storeOf(flags, io)],
+    placesOf: sources.length ? placesOf : (store) => [{ store }],
+    load: (path) => loadInput(path, flags, settings, io),
+    warn: warner(io),
+  });
+  // Bad input ends the command here, before there is a page.
+  const listing = await catalogue.list();
+  if (format === "json") {
+    await print(io, renderJson(overviewOf(listing)));
+    return EXIT.pass;
+  }
+
+  const server = await serve(
+    flags.port,
+    (url) => pageAt(url, catalogue, settings),
+    (line) => tell(io, line),
+  );
+  const stopped = io.interrupts();
+  tell(io, `The dashboard of ${counted(listing.runs.length, "run")} is at ${server.url} until you press Ctrl-C.`);
+  if (!stopped.aborted) await once(stopped, "abort");
+  await server.close();
+  return EXIT.pass;
+}

@@ -1,0 +1,128 @@
+// The runs that the sources hold now. A request names a run by its key, which is only ever looked up here.
+import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { RunFile } from "../../adapters/load.js";
+import { totalsOf } from "../../engine/metrics.js";
+import { Evidence } from "../../gate/evidence.js";
+import { resolvePolicy } from "../../gate/policy.js";
+import { groupBy } from "../../model/collections.js";
+import type { ListedRun } from "../../model/dashboard.js";
+import { fileError, type Warn } from "../../model/errors.js";
+import type { RunSummary } from "../../model/stored-run.js";
+import type { AgentTrace } from "../../model/trace.js";
+import { showName } from "../../model/wording.js";
+import { storedRuns } from "../../store/runs.js";
+
+/** `scenario` is for a file that does not name its own. */
+export type Place = { store: string } | { file: string; scenario?: string };
+
+export interface Reader {
+  sources: readonly string[];
+  placesOf(source: string): Place[];
+  /** Reads and redacts. */
+  load(path: string): Promise<RunFile>;
+  warn: Warn;
+}
+
+export interface Entry {
+  run: ListedRun;
+  /** In milliseconds. */
+  time: number | undefined;
+  trace(): Promise<AgentTrace>;
+}
+
+export interface Listing {
+  sources: readonly string[];
+  /** The newest first, then those with no time, in the reverse of the order given. */
+  runs: Entry[];
+}
+
+export function keyOf(...parts: readonly (string | number)[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
+}
+
+export class Catalogue {
+  private files = new Map<string, { stamp: string; entries: Entry[] }>();
+  private readonly warned = new Set<string>();
+
+  constructor(private readonly reader: Reader) {}
+
+  async list(): Promise<Listing> {
+    const { sources, placesOf } = this.reader;
+    const files: typeof this.files = new Map();
+    const found: Entry[][] = [];
+    for (const place of sources.flatMap((source) => placesOf(source))) {
+      if ("store" in place) {
+        found.push(this.stored(place.store));
+        continue;
+      }
+      const [stamp, known] = [stampOf(place.file), files.get(place.file) ?? this.files.get(place.file)];
+      const entries = known?.stamp === stamp ? known.entries : await this.read(place.file, place.scenario);
+      files.set(place.file, { stamp, entries });
+      found.push(entries);
+    }
+    this.files = files;
+    // A source that is named twice counts once.
+    const runs = [...new Map(found.flat().map((entry) => [entry.run.key, entry])).values()];
+    return { sources, runs: runs.reverse().sort((a, b) => (b.time ?? 0) - (a.time ?? 0)) };
+  }
+
+  /** Every reload meets the same problem. */
+  private readonly warnOnce: Warn = (message) => {
+    if (!this.warned.has(message)) this.reader.warn(message);
+    this.warned.add(message);
+  };
+
+  private stored(store: string): Entry[] {
+    const entryOf = ({ path, summary }: { path: string; summary: RunSummary }): Entry => {
+      const { id, name, success, tool_calls, tokens, cost_usd, latency_ms } = summary;
+      const { time, recorded_at } = timeOf(summary.recorded_at);
+      const figures = { tokens: tokens || null, cost_usd: cost_usd || null, latency_ms: latency_ms || null };
+      return {
+        run: { key: id, id, scenario: name, file: null, recorded_at, success, tool_calls, ...figures },
+        time,
+        trace: async () => (await this.reader.load(path)).runs[0]!,
+      };
+    };
+    return storedRuns(store, Number.POSITIVE_INFINITY, this.warnOnce).runs.reverse().map(entryOf);
+  }
+
+  private async read(file: string, name: string | undefined): Promise<Entry[]> {
+    const { runs, scenarios, envelope, recordedAt } = await this.reader.load(file);
+    const { time, recorded_at } = timeOf(recordedAt ?? envelope?.recorded_at);
+    const groups = scenarios ?? groupBy(runs, ({ agent_name }) => envelope?.scenario ?? name ?? agent_name);
+    return [...groups].flatMap(([scenario, traces]) => {
+      if (!traces.length) this.warnOnce(`${file}: ${showName(scenario)} could not run, and so is left out.`);
+      return new Evidence(traces, [], resolvePolicy({})).runs.map((run, i): Entry => {
+        const trace = traces[i]!;
+        const { steps: _, ...totals } = totalsOf(run);
+        const tool_calls = trace.steps.filter(({ step_type }) => step_type === "tool_call").length;
+        const [id, success] = [trace.trace_id, trace.success ?? null];
+        const key = keyOf(resolve(file), scenario, i, id);
+        return {
+          run: { key, id, scenario, file, recorded_at, success, tool_calls, ...totals },
+          time,
+          trace: async () => trace,
+        };
+      });
+    });
+  }
+}
+
+function timeOf(text: string | null | undefined): { time: number | undefined; recorded_at: string | null } {
+  const time = Date.parse(text ?? "");
+  return Number.isNaN(time)
+    ? { time: undefined, recorded_at: null }
+    : { time, recorded_at: new Date(time).toISOString() };
+}
+
+/** Changes when the file does. A pipe can be read only once, so its stamp never changes. */
+function stampOf(file: string): string {
+  try {
+    const stats = file === "-" ? undefined : statSync(file, { bigint: true });
+    return stats?.isFile() ? `${stats.ino} ${stats.size} ${stats.mtimeNs}` : "";
+  } catch (error) {
+    throw fileError(file, error);
+  }
+}

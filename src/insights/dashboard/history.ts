@@ -1,0 +1,85 @@
+// Each scenario's figures over time.
+import { groupBy } from "../../model/collections.js";
+import type { Dashboard, History, Period, PeriodFigures } from "../../model/dashboard.js";
+import { REPORT_VERSION } from "../../model/versions.js";
+import { wilsonInterval } from "../../stats/intervals.js";
+import { mean } from "../../stats/summary.js";
+import { type Entry, keyOf, type Listing } from "./catalogue.js";
+
+const NEWEST = 10;
+const MOST_PERIODS = 90;
+const MINUTE = 60_000;
+const DAY = 1440 * MINUTE;
+
+const stamp = (time: number, length: number): string => new Date(time).toISOString().slice(0, length).replace("T", " ");
+const monday = (time: number): number => time - ((new Date(time).getUTCDay() + 6) % 7) * DAY;
+
+/** The finest first. Runs with the same label are one period. */
+const UNITS: { length: number; labelOf(time: number): string }[] = [
+  { length: MINUTE, labelOf: (time) => stamp(time, 16) },
+  { length: 60 * MINUTE, labelOf: (time) => `${stamp(time, 13)}:00` },
+  { length: DAY, labelOf: (time) => stamp(time, 10) },
+  { length: 7 * DAY, labelOf: (time) => `week of ${stamp(monday(time), 10)}` },
+  { length: Number.POSITIVE_INFINITY, labelOf: (time) => stamp(time, 7) },
+];
+
+/** A file's runs of one scenario, or its stored runs of one stretch of time. */
+export interface Batch {
+  key: string;
+  label: string;
+  scenario: string;
+  /** The newest first. */
+  entries: Entry[];
+}
+
+export function overviewOf({ sources, runs }: Listing): Dashboard {
+  const scenarios = [...groupBy(runs, ({ run }) => run.scenario)].sort(([a], [b]) => (a < b ? -1 : 1));
+  return {
+    kind: "agentdiff_dashboard",
+    schema_version: REPORT_VERSION,
+    sources: [...sources],
+    runs: runs.length,
+    scenarios: scenarios.map(([name, entries]) => historyOf(name, entries)),
+    newest_runs: runs.slice(0, NEWEST).map(({ run }) => run),
+  };
+}
+
+export function historyOf(name: string, entries: readonly Entry[]): History {
+  return { name, ...figuresOf(entries), periods: batchesOf(entries).map(periodOf) };
+}
+
+/** For each scenario, the oldest first. `runs` has the newest first. */
+export function batchesOf(runs: readonly Entry[]): Batch[] {
+  return [...groupBy(runs, ({ run }) => run.scenario)].flatMap(([scenario, all]) => {
+    const times = all.flatMap(({ run, time }) => (run.file === null && time !== undefined ? time : []));
+    const span = times.length ? times[0]! - times.at(-1)! : 0;
+    const { labelOf } = UNITS.find(({ length }) => span <= length * MOST_PERIODS)!;
+    const groups = groupBy(all, ({ run, time }) => run.file ?? (time === undefined ? "no time" : labelOf(time)));
+    return [...groups].reverse().map(([label, entries]) => ({ key: keyOf(scenario, label), label, scenario, entries }));
+  });
+}
+
+function periodOf({ key, label, entries }: Batch): Period {
+  return { key, label, recorded_at: entries[0]!.run.recorded_at, ...figuresOf(entries) };
+}
+
+function figuresOf(entries: readonly Entry[]): PeriodFigures {
+  const count = (success: boolean): number => entries.filter(({ run }) => run.success === success).length;
+  const [passed, failed] = [count(true), count(false)];
+  const spreadOf = (key: "cost_usd" | "tokens" | "latency_ms"): PeriodFigures["cost_usd"] => {
+    const known = entries.flatMap(({ run }) => run[key] ?? []).sort((a, b) => a - b);
+    const percentile = (share: number): number => known[Math.ceil(share * known.length) - 1]!;
+    return known.length
+      ? { value: mean(known), lower: percentile(0.1), upper: percentile(0.9), runs: known.length }
+      : null;
+  };
+  return {
+    runs: entries.length,
+    passed,
+    failed,
+    pass_rate: passed + failed ? wilsonInterval(passed, passed + failed) : null,
+    cost_usd: spreadOf("cost_usd"),
+    tokens: spreadOf("tokens"),
+    latency_ms: spreadOf("latency_ms"),
+  };
+}

@@ -1,0 +1,21 @@
+import type { Report } from "../../../model/report.js";
+import { clip, counted, showName } from "../../../model/wording.js";
+import { type Html, html } from "../markup.js";
+import { verdict } from "../verdict.js";
+import { framed, link } from "./frame.js";
+
+interface Side {
+  scenario: string;
+  label: string;
+  runs: number;
+}
+
+export function renderComparisonPage(report: Report, baseline: Side, candidate: Side): string {
+  const side = (role: string, { scenario, label, runs }: Side, judged: number): Html =>
+    html`<span><b>${role}:</b> ${link("/runs", { scenario }, showName(scenario))}, ${clip(label, 100)}
+      ${runs > 1 && ` (${judged < runs ? `the newest ${judged} of ` : ""}${counted(runs, "run")})`}</span>`;
+  return framed(report.summary, [
+    html`<p class="actions">${side("Baseline", baseline, report.baseline_runs.length)}${side("Candidate", candidate, report.candidate_runs.length)}</p>`,
+    verdict(report, {}),
+  ]);
+}

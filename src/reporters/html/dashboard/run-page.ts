@@ -1,0 +1,63 @@
+import { unwrap } from "../../../engine/failures.js";
+import type { ListedRun } from "../../../model/dashboard.js";
+import type { AgentTrace, TraceStep } from "../../../model/trace.js";
+import { clip, counted, showName, showNumber } from "../../../model/wording.js";
+import { type Content, type Html, html } from "../markup.js";
+import { MEASURES } from "../measures.js";
+import { badge, card, folded, outcomeWord } from "../parts.js";
+import { labelled, stepContent, stepLine } from "../step.js";
+import { FULL_ROOM } from "../value-diff.js";
+import { framed, link } from "./frame.js";
+import { showTime } from "./tables.js";
+
+const MOST_STEPS = 20_000;
+const STEPS_IN_PART = 250;
+const TEXT_BUDGET = 4_000_000;
+
+/** `previous` is the scenario's run before it. */
+export function renderRunPage(run: ListedRun, trace: AgentTrace, previous: ListedRun | undefined): string {
+  const title = `Run ${clip(run.id, 40)} of ${showName(run.scenario)}`;
+  const outcome = outcomeWord(run.success);
+  const facts = [
+    run.file,
+    run.recorded_at && `${showTime(run.recorded_at)} UTC`,
+    counted(run.tool_calls, "tool call"),
+    run.tokens && counted(run.tokens, "token"),
+    run.cost_usd && MEASURES.cost_usd.show(run.cost_usd),
+    run.latency_ms && MEASURES.latency_ms.show(run.latency_ms),
+  ];
+  const ends = [
+    Object.keys(trace.task_input).length > 0 && labelled("task", unwrap(trace.task_input), FULL_ROOM),
+    labelled("answer", unwrap(trace.final_output), FULL_ROOM),
+    labelled("failure", trace.metadata?.failure ?? null, FULL_ROOM),
+  ];
+  return framed(title, [
+    html`<header class="verdict ${outcome}"><h1>${badge(outcome)} ${title}</h1>
+      <p class="muted">${facts.filter(Boolean).join(" · ")}</p>
+      <p class="actions">
+        ${previous && link("/compare", { a: previous.key, b: run.key }, "Compare with the run before")}
+        ${link("/runs", { a: run.key }, "Compare another run with this one")}
+        ${link("/runs", { scenario: run.scenario }, "All runs of this scenario")}
+      </p></header>`,
+    card("Task and answer", 2, [ends.some(Boolean) && html`<div class="values">${ends}</div>`]),
+    card(counted(trace.steps.length, "step"), 2, stepList(trace.steps)),
+  ]);
+}
+
+function stepList(all: readonly TraceStep[]): Content[] {
+  const steps = all.slice(0, MOST_STEPS);
+  const room = Math.min(FULL_ROOM, Math.floor(TEXT_BUDGET / (2 * steps.length)));
+  const rows = steps.map(
+    (step, i): Html =>
+      html`<details class="step"><summary class="line">${stepLine(step, i, room)}</summary><div class="values">${stepContent(step, room)}</div></details>`,
+  );
+  const parts = Array.from({ length: Math.ceil(rows.length / STEPS_IN_PART) }, (_, part) => {
+    const [from, to] = [part * STEPS_IN_PART, Math.min(rows.length, (part + 1) * STEPS_IN_PART)];
+    return folded(`Steps ${showNumber(from)} to ${showNumber(to - 1)}`, rows.slice(from, to), part === 0);
+  });
+  return [
+    rows.length > 0 && html`<div class="steps single">${parts.length > 1 ? parts : rows}</div>`,
+    all.length > steps.length &&
+      html`<p class="muted">Left out: the last ${counted(all.length - steps.length, "step")}. "agentdiff convert" prints all.</p>`,
+  ];
+}

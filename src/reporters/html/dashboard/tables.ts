@@ -1,0 +1,87 @@
+// Lists from which two rows can be chosen and compared.
+import type { History, ListedRun } from "../../../model/dashboard.js";
+import { clip, showName, showNumber } from "../../../model/wording.js";
+import { type Content, type Html, html } from "../markup.js";
+import { MEASURES } from "../measures.js";
+import { badge, outcomeWord, table } from "../parts.js";
+import { link } from "./frame.js";
+import { TRENDS } from "./trends.js";
+
+const AMOUNTS = ["tokens", "cost_usd", "latency_ms"] as const;
+
+interface Choice {
+  key: string;
+  name: string;
+  cells: Content[];
+}
+
+export function known(value: number | null | undefined, show: (value: number) => string): Content {
+  return value === null || value === undefined ? html`<span class="muted">unknown</span>` : show(value);
+}
+
+export function showTime(time: string | null): string {
+  return time?.slice(0, 19).replace("T", " ") ?? "unknown";
+}
+
+/** With `baseline`, that side is settled, and may be on another page. */
+export function runTable(runs: readonly ListedRun[], baseline?: ListedRun): Html {
+  const hasFiles = runs.some(({ file }) => file !== null);
+  const header = ["run", "scenario", ...(hasFiles ? ["file"] : []), "time (UTC)", "outcome", "tool calls"];
+  const choices = runs.map((run) => ({
+    key: run.key,
+    name: clip(run.id, 24),
+    cells: [
+      link("/run", { id: run.key }, html`<code>${clip(run.id, 24)}</code>`),
+      link("/runs", { scenario: run.scenario, a: baseline?.key }, clip(showName(run.scenario), 32)),
+      ...(hasFiles ? [tail(run.file ?? "")] : []),
+      showTime(run.recorded_at),
+      badge(outcomeWord(run.success)),
+      showNumber(run.tool_calls),
+      ...AMOUNTS.map((key) => known(run[key], MEASURES[key].show)),
+    ],
+  }));
+  return chooser(
+    "runs",
+    [...header, ...AMOUNTS.map((key) => MEASURES[key].title.toLowerCase())],
+    choices,
+    baseline?.key,
+  );
+}
+
+export function periodTable({ periods }: History): Html {
+  const choices = periods.toReversed().map((period) => ({
+    key: period.key,
+    name: period.label,
+    cells: [
+      link("/runs", { period: period.key }, period.label),
+      showNumber(period.runs),
+      ...TRENDS.map(({ key, show }) => known(period[key]?.value, show)),
+    ],
+  }));
+  return chooser("periods", ["period", "runs", ...TRENDS.map(({ title }) => title.toLowerCase())], choices);
+}
+
+/** The end of a path tells more than its start. */
+function tail(text: string, width = 28): string {
+  return text.length > width ? `…${[...text].slice(1 - width).join("")}` : text;
+}
+
+/** At first the newest is the candidate, and the one before it the baseline. */
+function chooser(things: string, header: readonly string[], choices: readonly Choice[], baseline?: string): Html {
+  const sides = [
+    { field: "a", role: "baseline", first: Math.min(1, choices.length - 1) },
+    { field: "b", role: "candidate", first: 0 },
+  ].slice(baseline === undefined ? 0 : 1);
+  const rows = choices.map(({ key, name, cells }, i) => [
+    ...cells,
+    ...sides.map(
+      ({ field, role, first }) =>
+        html`<input type="radio" name="${field}" value="${key}" aria-label="${name} as the ${role}"${i === first && html` checked`}>`,
+    ),
+  ]);
+  return html`<form action="/compare">
+    ${baseline !== undefined && html`<input type="hidden" name="a" value="${baseline}">`}
+    ${table(`The ${things}`, [[...header, ...sides.map(({ role }) => role)], ...rows], "list")}
+    <p class="submit"><button>Compare the marked ${things}</button></p>
+    </form>`;
+}

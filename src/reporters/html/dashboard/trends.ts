@@ -1,0 +1,70 @@
+// A scenario's figures over time. Periods are evenly spaced, since runs come in bursts.
+import type { Period } from "../../../model/dashboard.js";
+import { counted, showPercent } from "../../../model/wording.js";
+import { showEstimate } from "../../figures.js";
+import { type Content, type Html, html } from "../markup.js";
+import { MEASURES, type Measure } from "../measures.js";
+import { percent, ticksTo } from "../parts.js";
+
+const HEIGHT = 130;
+const LABEL_WIDTH = 18;
+
+interface Trend extends Measure {
+  key: "pass_rate" | "cost_usd" | "tokens" | "latency_ms";
+}
+
+export const TRENDS: readonly Trend[] = [
+  { key: "pass_rate", title: "Pass rate", show: showPercent },
+  ...(["cost_usd", "latency_ms", "tokens"] as const).map((key) => ({ key, ...MEASURES[key] })),
+];
+
+export function trendPlots(periods: readonly Period[]): Html {
+  const isKnown = ({ key }: Trend): boolean => periods.some((period) => period[key]);
+  const unknown = TRENDS.filter((trend) => !isKnown(trend)).map(({ title }) => title.toLowerCase());
+  return html`<div class="plots">${TRENDS.filter(isKnown).map((trend) => plot(periods, trend))}</div>
+    ${unknown.length > 0 && html`<p class="muted">No run records these: ${unknown.join(", ")}.</p>`}`;
+}
+
+export function sparkline(periods: readonly Period[], { key }: Trend): Html {
+  const top = key === "pass_rate" ? 1 : highest(periods.map((period) => period[key]?.value));
+  return html`<svg class="spark" viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true">${periods.length > 1 && curve(periods, key, top)}</svg>`;
+}
+
+function highest(values: readonly (number | undefined)[]): number {
+  return values.reduce<number>((most, value) => Math.max(most, value ?? 0), 0);
+}
+
+const across = (i: number, count: number): number => Number(((i + 0.5) / count).toFixed(4));
+const down = (value: number, top: number): number => Number((1 - value / top).toFixed(4));
+
+/** It breaks where a figure is unknown. */
+function curve(periods: readonly Period[], key: Trend["key"], top: number): Html {
+  const moves = periods.map(({ [key]: figure }, i) =>
+    figure ? `${periods[i - 1]?.[key] ? "L" : "M"}${across(i, periods.length)} ${down(figure.value, top)}h0` : "",
+  );
+  return html`<path class="curve" d="${moves}"/>`;
+}
+
+function plot(periods: readonly Period[], { key, title, show, isWhole }: Trend): Html {
+  const top = highest(periods.flatMap(({ [key]: figure }) => [figure?.value, figure?.upper]));
+  const ticks = key === "pass_rate" ? [0, 0.5, 1] : ticksTo(top, 4, isWhole);
+  const y = (value: number): number => Number((HEIGHT * down(value, ticks.at(-1)!)).toFixed(1));
+  const points = periods.map(({ [key]: figure, label, runs }, i): Content => {
+    if (!figure) return undefined;
+    const x = percent(across(i, periods.length));
+    return html`<g><title>${label}: ${showEstimate(figure, show)}, ${counted(runs, "run")}</title>
+      <line class="range" x1="${x}" x2="${x}" y1="${y(figure.lower)}" y2="${y(figure.upper)}"/>
+      <circle class="point" cx="${x}" cy="${y(figure.value)}" r="3"/></g>`;
+  });
+  const short = ({ label }: Period): string =>
+    label.length > LABEL_WIDTH ? `…${label.slice(1 - LABEL_WIDTH)}` : label;
+  const caption = key === "pass_rate" ? "with its 95% interval" : "of the mean run, with the middle 80% of runs";
+  return html`<figure><figcaption><b>${title}</b> ${caption}</figcaption>
+    <svg class="plot trend" height="${HEIGHT + 22}" role="img" aria-label="${title} over time">
+    ${ticks.map((tick) => html`<line x2="100%" y1="${y(tick)}" y2="${y(tick)}"/><text class="end" x="-8" y="${y(tick) + 4}">${tick ? show(tick) : 0}</text>`)}
+    <svg height="${HEIGHT}" viewBox="0 0 1 1" preserveAspectRatio="none">${curve(periods, key, ticks.at(-1)!)}</svg>
+    ${points}
+    ${periods.length > 1 && html`<text class="start" y="${HEIGHT + 17}">${short(periods[0]!)}</text>`}
+    <text class="${periods.length > 1 && "end"}" x="${periods.length > 1 ? "100%" : "50%"}" y="${HEIGHT + 17}">${short(periods.at(-1)!)}</text>
+    </svg></figure>`;
+}
