@@ -1,18 +1,22 @@
 // The runs that the sources hold now. A request names a run by its key, which is only ever looked up here.
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { RunFile } from "../../adapters/load.js";
 import { totalsOf } from "../../engine/metrics.js";
 import { Evidence } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import { groupBy } from "../../model/collections.js";
 import type { ListedRun } from "../../model/dashboard.js";
+import type { Mode } from "../../model/envelope.js";
 import { fileError, type Warn } from "../../model/errors.js";
 import type { RunSummary } from "../../model/stored-run.js";
 import type { AgentTrace } from "../../model/trace.js";
 import { showName } from "../../model/wording.js";
 import { storedRuns } from "../../store/runs.js";
+
+/** Some file systems keep times this coarse, so a change just after another may leave no mark. */
+const CLOCK_TICK_MS = 2000;
 
 /** `scenario` is for a file that does not name its own. */
 export type Place = { store: string } | { file: string; scenario?: string };
@@ -29,6 +33,8 @@ export interface Entry {
   run: ListedRun;
   /** In milliseconds. */
   time: number | undefined;
+  /** Of its baseline, if it is in one. */
+  mode?: Mode | null;
   trace(): Promise<AgentTrace>;
 }
 
@@ -44,6 +50,7 @@ export function keyOf(...parts: readonly (string | number)[]): string {
 
 export class Catalogue {
   private files = new Map<string, { stamp: string; entries: Entry[] }>();
+  private readonly stores = new Map<string, { changed: number; entries: Entry[] }>();
   private readonly warned = new Set<string>();
 
   constructor(private readonly reader: Reader) {}
@@ -74,7 +81,18 @@ export class Catalogue {
     this.warned.add(message);
   };
 
+  /** A run's file never changes, so the summaries are read again only when the folder has. */
   private stored(store: string): Entry[] {
+    const changed = changeTimeOf(join(store, "runs"));
+    const known = this.stores.get(store);
+    if (known && known.changed === changed) return known.entries;
+    const isSettled = Date.now() - changed > CLOCK_TICK_MS;
+    const entries = this.summaries(store);
+    if (isSettled) this.stores.set(store, { changed, entries });
+    return entries;
+  }
+
+  private summaries(store: string): Entry[] {
     const entryOf = ({ path, summary }: { path: string; summary: RunSummary }): Entry => {
       const { id, name, success, tool_calls, tokens, cost_usd, latency_ms } = summary;
       const { time, recorded_at } = timeOf(summary.recorded_at);
@@ -103,6 +121,7 @@ export class Catalogue {
         return {
           run: { key, id, scenario, file, recorded_at, success, tool_calls, ...totals },
           time,
+          mode: envelope?.mode,
           trace: async () => trace,
         };
       });
@@ -115,6 +134,15 @@ function timeOf(text: string | null | undefined): { time: number | undefined; re
   return Number.isNaN(time)
     ? { time: undefined, recorded_at: null }
     : { time, recorded_at: new Date(time).toISOString() };
+}
+
+/** NaN, which equals nothing, if the folder cannot be read. Reading its runs will say why. */
+function changeTimeOf(folder: string): number {
+  try {
+    return statSync(folder).mtimeMs;
+  } catch {
+    return Number.NaN;
+  }
 }
 
 /** Changes when the file does. A pipe can be read only once, so its stamp never changes. */

@@ -1,4 +1,5 @@
 // Which page an address stands for, and what it needs.
+import { withMode } from "../../config/scenario.js";
 import { judgeScenario } from "../../gate/evaluate.js";
 import { Evidence } from "../../gate/evidence.js";
 import { flameGraphOf } from "../../gate/flame-graph.js";
@@ -92,8 +93,8 @@ function alone(entry: Entry): Batch {
   return { key: entry.run.key, label: `run ${entry.run.id}`, scenario: entry.run.scenario, entries: [entry] };
 }
 
-function policyOf({ scenario }: Batch, settings: Settings): Policy {
-  return resolvePolicy(settings, {}, scenariosIn(settings).get(scenario));
+function policyOf({ scenario, entries }: Batch, settings: Settings): Policy {
+  return resolvePolicy(settings, {}, withMode(scenariosIn(settings).get(scenario) ?? {}, entries[0]!.mode));
 }
 
 /** The oldest first, as in a baseline. */

@@ -1,4 +1,5 @@
 // A flame graph, drawn downwards: each box is a stretch of steps, as wide as its share of the runs.
+import { groupBy } from "../../model/collections.js";
 import type { FlameGraph, RouteNode } from "../../model/insights.js";
 import { clip, counted, showNumber } from "../../model/wording.js";
 import { stretchText } from "../flame-graph.js";
@@ -51,11 +52,19 @@ export function flameLegend(): Html {
 
 function layOut(nodes: readonly RouteNode[]): Box[] {
   const boxes: Box[] = [];
-  const taken = new Map<number | null, number>();
+  const offsets = new Map<RouteNode, number>();
+  const failing = ({ failed, runs }: RouteNode): number => failed / runs;
+  // A box has its failed runs on the right, so the branches that fail stand there too.
+  for (const siblings of groupBy(nodes, ({ parent }) => parent).values()) {
+    let taken = 0;
+    for (const node of siblings.sort((a, b) => failing(a) - failing(b))) {
+      offsets.set(node, taken);
+      taken += node.runs;
+    }
+  }
   for (const node of nodes) {
     const parent = node.parent === null ? undefined : boxes[node.parent]!;
-    const start = taken.get(node.parent) ?? parent?.start ?? 0;
-    taken.set(node.parent, start + node.runs);
+    const start = (parent?.start ?? 0) + offsets.get(node)!;
     const lines = linesOf(node);
     const top = parent ? parent.top + parent.height : 2;
     boxes.push({ node, lines, start, top, height: (lines.length + 1) * LINE + PADDING });

@@ -33,6 +33,7 @@ export function scenario(report: Report & Checked, { id, level, share }: Place):
       paragraphs([...failureLines(report), ...(report.attribution ? [report.attribution.explanation] : [])]),
     ]),
     card("Side by side", level, [divergence(report, steps, hasSeveral), steps.render(), answer(report)]),
+    card("Why", level, [paragraphs(report.culprit ? [report.culprit.explanation] : [], "lines")]),
     hasSeveral && card("Each run", level, bands(report)),
     card("Routes", level, routes(report, level + 1)),
     card("Figures", level, [
@@ -56,12 +57,11 @@ export function cause({ went_live, causes = [] }: Checked, level: number): Conte
   return card("Cause", level, [paragraphs(went_live ? [went_live] : []), shown, paragraphs(rest, "muted")]);
 }
 
-function divergence({ first_divergence: first, culprit }: Report, steps: AlignedSteps, hasSeveral: boolean): Content {
+function divergence({ first_divergence: first }: Report, steps: AlignedSteps, hasSeveral: boolean): Content {
   const title = `${divergenceTitle(first)}.`;
   const anchor = steps.firstAnchor;
   return [
     html`<p>${first.status !== "exact_match" && html`<b>${anchor ? html`<a href="#${anchor}">${title}</a>` : title}</b> `}${first.explanation}</p>`,
-    paragraphs(culprit ? [culprit.explanation] : [], "note lines"),
     hasSeveral && html`<p class="muted">One of the new runs is shown, beside the baseline run nearest to it.</p>`,
   ];
 }

@@ -15,6 +15,10 @@ const MOST_OPEN = 5;
 const TEXT_BUDGET = 1_000_000;
 /** With less room than this, a step is only its line. */
 const LEAST_ROOM = 150;
+/** For the steps that are open at first, or that a finding links to. */
+const NOTABLE_ROOM = 1000;
+/** However many steps change, so many of them keep their diff. */
+const LEAST_DIFFS = 2000;
 const WORDS = {
   matched: "",
   matched_commutative: "moved",
@@ -35,6 +39,7 @@ export class AlignedSteps {
   /** The first row of each stretch of changes, and the first row of the next. */
   private readonly nextChange: Map<number, number | undefined>;
   private readonly room: { changed: number; matched: number };
+  private readonly leastDiffs: number;
   private readonly linked = new Set<number>();
 
   /** `share` is this scenario's part of what a page may hold. */
@@ -46,6 +51,7 @@ export class AlignedSteps {
     const rows = report.step_diffs;
     const most = Math.max(ROWS_IN_PART, Math.floor(MOST_ROWS * share));
     this.rows = rows;
+    this.leastDiffs = Math.ceil(LEAST_DIFFS * share);
     this.first = rows.findIndex(({ diff_status }) => !diff_status.startsWith("matched"));
     this.from = Math.max(0, Math.min(this.first - (ROWS_IN_PART >> 1), rows.length - most));
     this.to = Math.min(rows.length, this.from + most);
@@ -126,7 +132,9 @@ export class AlignedSteps {
     const { diff_status: status, baseline_step: old, candidate_step: fresh } = row;
     const isEarly = this.first >= 0 && at >= this.first && at <= (this.changes[MOST_OPEN] ?? this.to) && isChange(row);
     const usual = isChange(row) ? this.room.changed : this.room.matched;
-    const room = at === this.first ? FULL_ROOM : isEarly ? Math.max(usual, 1000) : usual;
+    const hasDiff = isChange(row) && at < (this.changes[this.leastDiffs] ?? this.to);
+    const least = isEarly || this.linked.has(at) ? NOTABLE_ROOM : hasDiff ? LEAST_ROOM : 0;
+    const room = at === this.first ? FULL_ROOM : Math.max(usual, least);
     const inLine = Math.max(40, room >> 1);
     const line = [
       old ? stepLine(old, row.idx_a!, inLine) : html`<span></span>`,

@@ -50,6 +50,7 @@ h1>.badge{font-size:14px;padding:3px 10px;margin-right:4px;vertical-align:3px;co
 .badge.code{font:var(--mono);font-weight:600}
 .scenario>summary{padding:11px 18px;overflow:hidden}
 .scenario>summary h2{display:inline;margin:0 10px}
+.scenario[open]>summary>.muted{display:none}
 .scenario>.card{border-width:1px 0 0;border-radius:0;margin:0;background:none}
 .findings{list-style:none;margin:0;padding:0;display:grid;grid-template-columns:auto 1fr;gap:8px 12px;place-items:baseline start}
 .findings li{display:contents}
@@ -117,12 +118,12 @@ const DRAWINGS = `
 .callout{background:var(--soft);border-left:3px solid var(--text);padding:7px 12px;margin:8px 0}
 .flame{display:block;width:calc(100% - 4px);min-width:640px;margin:0 2px;overflow:visible}
 .flame text{font:var(--mono);font-size:12px;fill:var(--text)}
-.flame .count{font-size:11px;opacity:.8}
+.flame .count{font-size:11px}
 .share.passed{fill:var(--good-mid)}
 .share.failed{fill:url(#hatch)}
 .share.unknown{fill:var(--line)}
 #hatch rect{fill:var(--bad-soft)}
-#hatch path{stroke:var(--bad-mid);stroke-width:3}
+#hatch path{stroke:var(--bad-mid);stroke-width:2.5}
 .edge{fill:none;stroke:var(--card);stroke-width:3}
 .parting{fill:none;stroke:var(--text);stroke-width:2.5}
 .doubtful{stroke-dasharray:5 4;stroke-width:1.5}

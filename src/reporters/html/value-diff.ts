@@ -114,8 +114,8 @@ function marked(words: readonly DiffLine[], side: "-" | "+"): Content[] {
   const own = words.filter(({ mark }) => mark === " " || mark === side);
   const stretches: { isChanged: boolean; text: string }[] = [];
   own.forEach(({ mark, text }, i) => {
-    // A space between two changed words reads better as part of the change.
-    const isChanged = mark === side || (text === " " && own[i - 1]?.mark === side && own[i + 1]?.mark === side);
+    // A space or a dash between two changed words reads better as part of the change.
+    const isChanged = mark === side || (/^[ -]$/.test(text) && own[i - 1]?.mark === side && own[i + 1]?.mark === side);
     if (stretches.at(-1)?.isChanged === isChanged) stretches.at(-1)!.text += text;
     else stretches.push({ isChanged, text });
   });
