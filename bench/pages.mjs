@@ -55,6 +55,8 @@ const history = simulatedHistory(
   20,
 );
 writeStore(join(folder, ".agentdiff"), history);
+// The dashboard keeps nothing of a folder that has only just changed.
+await new Promise((done) => setTimeout(done, 2000));
 const { url, stop } = await startDashboard([], folder);
 console.log("\n| dashboard of 10,000 runs | to answer |\n|---|--:|");
 for (const [name, path] of [
@@ -63,5 +65,10 @@ for (const [name, path] of [
   ["a comparison", `compare?a=${history[0].run.trace_id}&b=${history[1].run.trace_id}`],
 ])
   console.log(`| ${name} | ${await timed(async () => (await fetch(url + path)).text())} |`);
+const afterNewRun = await timed(async () => {
+  writeStore(join(folder, ".agentdiff"), [{ ...history[0], time: Date.now() }]);
+  await (await fetch(url)).text();
+});
+console.log(`| the overview, after a new run | ${afterNewRun} |`);
 await stop();
 rmSync(folder, { recursive: true });

@@ -146,7 +146,7 @@ figcaption b{color:var(--text);margin-right:4px}
 .curve{fill:none;stroke:var(--accent);stroke-width:2;stroke-linejoin:round;stroke-linecap:round;vector-effect:non-scaling-stroke}
 .plot .range{stroke:var(--accent);stroke-width:6;stroke-opacity:.22}
 .point{fill:var(--accent)}
-.spark{width:110px;height:24px;margin-left:12px;vertical-align:middle}
+.spark{width:110px;height:24px;margin-left:12px;vertical-align:middle;background:var(--soft);box-shadow:0 0 0 2px var(--soft);border-radius:2px}
 .spark .curve{stroke-width:1.5}
 button{font:inherit;font-weight:600;padding:5px 14px;border:0;border-radius:6px;background:var(--accent);color:var(--card);cursor:pointer}
 input{accent-color:var(--accent);margin:0;width:16px;height:16px;vertical-align:middle}
@@ -154,6 +154,7 @@ input{accent-color:var(--accent);margin:0;width:16px;height:16px;vertical-align:
 .list{font-size:13.5px}
 .list :is(th,td){padding-inline:8px}
 .list th:first-child{padding-left:0}
+.list a:not(:hover){text-decoration:none}
 .single>:first-child{border:0}
 .actions{display:flex;flex-wrap:wrap;gap:8px 16px;align-items:center;margin:8px 0}`;
 

@@ -61,11 +61,8 @@ function brief(one: ScenarioReport): string {
 function unjudged(one: Exclude<ScenarioReport, { kind: "agentdiff_report" }>): Content {
   const details: Html[] = (("details" in one && one.details) || []).map((line) => html`<pre>${line}</pre>`);
   return [
-    card(one.status === "error" ? "Could not run" : "The replay missed", 3, [
-      paragraphs([one.summary, ...failureLines(one)]),
-      details,
-    ]),
+    one.status === "error" && card("Could not run", 3, [paragraphs([one.summary, ...failureLines(one)]), details]),
     findings(one, 3),
-    cause(one, 3),
+    cause(one.went_live === one.summary ? { causes: one.causes } : one, 3),
   ];
 }

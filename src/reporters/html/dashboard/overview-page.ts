@@ -30,6 +30,6 @@ export function renderOverviewPage({ sources, runs, scenarios, newest_runs }: Da
       table("Scenarios", [header, ...scenarios.map(row)], "list"),
     ]),
     scenarios.length === 1 && card("Over time", 2, [trendPlots(scenarios[0]!.periods)]),
-    card("Newest runs", 2, [runTable(newest_runs)]),
+    card("Newest runs", 2, [runTable(newest_runs, true)]),
   ]);
 }

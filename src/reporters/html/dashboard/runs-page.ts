@@ -72,6 +72,6 @@ function runList({ history, period, baseline, runs, total, onlyFailed, page, pag
       ${page > 1 && to({ page: page - 1 }, "Newer")}
       ${page < pages && [to({ page: page + 1 }, "Older"), to({ page: pages }, "Oldest")]}
       </p>`,
-    runs.length > 0 && runTable(runs, baseline),
+    runs.length > 0 && runTable(runs, !history && !period, baseline),
   ]);
 }

@@ -24,28 +24,26 @@ export function showTime(time: string | null): string {
 }
 
 /** With `baseline`, that side is settled, and may be on another page. */
-export function runTable(runs: readonly ListedRun[], baseline?: ListedRun): Html {
-  const hasFiles = runs.some(({ file }) => file !== null);
-  const header = ["run", "scenario", ...(hasFiles ? ["file"] : []), "time (UTC)", "outcome", "tool calls"];
+export function runTable(runs: readonly ListedRun[], namesScenarios: boolean, baseline?: ListedRun): Html {
+  const columns = new Map<string, (run: ListedRun) => Content>();
+  columns.set("run", ({ key, id }) => link("/run", { id: key }, html`<code>${clip(id, 24)}</code>`));
+  if (namesScenarios)
+    columns.set("scenario", ({ scenario }) =>
+      link("/runs", { scenario, a: baseline?.key }, clip(showName(scenario), 32)),
+    );
+  if (runs.some(({ file }) => file)) columns.set("file", ({ file }) => tail(file ?? ""));
+  if (runs.some(({ recorded_at }) => recorded_at))
+    columns.set("time (UTC)", ({ recorded_at }) => showTime(recorded_at));
+  columns.set("outcome", ({ success }) => badge(outcomeWord(success)));
+  columns.set("tool calls", ({ tool_calls }) => showNumber(tool_calls));
+  for (const key of AMOUNTS)
+    columns.set(MEASURES[key].title.toLowerCase(), (run) => known(run[key], MEASURES[key].show));
   const choices = runs.map((run) => ({
     key: run.key,
     name: clip(run.id, 24),
-    cells: [
-      link("/run", { id: run.key }, html`<code>${clip(run.id, 24)}</code>`),
-      link("/runs", { scenario: run.scenario, a: baseline?.key }, clip(showName(run.scenario), 32)),
-      ...(hasFiles ? [tail(run.file ?? "")] : []),
-      showTime(run.recorded_at),
-      badge(outcomeWord(run.success)),
-      showNumber(run.tool_calls),
-      ...AMOUNTS.map((key) => known(run[key], MEASURES[key].show)),
-    ],
+    cells: [...columns.values()].map((cellOf) => cellOf(run)),
   }));
-  return chooser(
-    "runs",
-    [...header, ...AMOUNTS.map((key) => MEASURES[key].title.toLowerCase())],
-    choices,
-    baseline?.key,
-  );
+  return chooser("runs", [...columns.keys()], choices, baseline?.key);
 }
 
 export function periodTable({ periods }: History): Html {

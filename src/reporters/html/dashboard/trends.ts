@@ -1,6 +1,6 @@
 // A scenario's figures over time. Periods are evenly spaced, since runs come in bursts.
 import type { Period } from "../../../model/dashboard.js";
-import { counted, showPercent } from "../../../model/wording.js";
+import { clip, counted, showPercent } from "../../../model/wording.js";
 import { showEstimate } from "../../figures.js";
 import { type Content, type Html, html } from "../markup.js";
 import { MEASURES, type Measure } from "../measures.js";
@@ -56,15 +56,22 @@ function plot(periods: readonly Period[], { key, title, show, isWhole }: Trend):
       <line class="range" x1="${x}" x2="${x}" y1="${y(figure.lower)}" y2="${y(figure.upper)}"/>
       <circle class="point" cx="${x}" cy="${y(figure.value)}" r="3"/></g>`;
   });
-  const short = ({ label }: Period): string =>
-    label.length > LABEL_WIDTH ? `…${label.slice(1 - LABEL_WIDTH)}` : label;
+  const [first, last] = endLabels(periods[0]!.label, periods.at(-1)!.label);
   const caption = key === "pass_rate" ? "with its 95% interval" : "of the mean run, with the middle 80% of runs";
   return html`<figure><figcaption><b>${title}</b> ${caption}</figcaption>
     <svg class="plot trend" height="${HEIGHT + 22}" role="img" aria-label="${title} over time">
     ${ticks.map((tick) => html`<line x2="100%" y1="${y(tick)}" y2="${y(tick)}"/><text class="end" x="-8" y="${y(tick) + 4}">${tick ? show(tick) : 0}</text>`)}
     <svg height="${HEIGHT}" viewBox="0 0 1 1" preserveAspectRatio="none">${curve(periods, key, ticks.at(-1)!)}</svg>
     ${points}
-    ${periods.length > 1 && html`<text class="start" y="${HEIGHT + 17}">${short(periods[0]!)}</text>`}
-    <text class="${periods.length > 1 && "end"}" x="${periods.length > 1 ? "100%" : "50%"}" y="${HEIGHT + 17}">${short(periods.at(-1)!)}</text>
+    ${periods.length > 1 && html`<text class="start" y="${HEIGHT + 17}">${first}</text>`}
+    <text class="${periods.length > 1 && "end"}" x="${periods.length > 1 ? "100%" : "50%"}" y="${HEIGHT + 17}">${last}</text>
     </svg></figure>`;
+}
+
+/** Two long paths are shown from the part at which they differ. */
+function endLabels(first: string, last: string): string[] {
+  let shared = 0;
+  while (shared < first.length && first[shared] === last[shared]) shared++;
+  const from = first.slice(0, shared).search(/[^/\\]*$/);
+  return [first, last].map((label) => clip(label.slice(from), LABEL_WIDTH));
 }
