@@ -3,6 +3,7 @@ import { PACKAGE_VERSION } from "../model/versions.js";
 import { declareAgentCommands } from "./declarations/agent.js";
 import { declareGitHubCommands, declareInit } from "./declarations/ci.js";
 import { declareCompletion } from "./declarations/completion.js";
+import { declareDashboard } from "./declarations/dashboard.js";
 import { declareGateCommands } from "./declarations/gate.js";
 import { declareInsightCommands } from "./declarations/insights.js";
 import { declareReadingCommands } from "./declarations/reading.js";
@@ -14,6 +15,7 @@ const DECLARATIONS = [
   declareGateCommands,
   declareReadingCommands,
   declareInsightCommands,
+  declareDashboard,
   declareGitHubCommands,
   declareCompletion,
 ];
