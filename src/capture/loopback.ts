@@ -14,8 +14,8 @@ export interface Listener {
   close(): Promise<void>;
 }
 
-/** Serves on a free loopback port. What a handler throws goes to `onProblem`, and to the client as a refusal. */
-export async function listen(handle: Handler, onProblem: (error: unknown) => void): Promise<Listener> {
+/** Serves on a loopback port, by default a free one. What a handler throws goes to `onProblem`, and to the client as a refusal. */
+export async function listen(handle: Handler, onProblem: (error: unknown) => void, port = 0): Promise<Listener> {
   const pending = new Set<Promise<void>>();
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     try {
@@ -32,7 +32,7 @@ export async function listen(handle: Handler, onProblem: (error: unknown) => voi
     const work = serve(request, response).finally(() => pending.delete(work));
     pending.add(work);
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(port, "127.0.0.1"), "listening");
   return {
     host: `127.0.0.1:${(server.address() as AddressInfo).port}`,
     async close() {

@@ -35,7 +35,7 @@ export function startReceiver(recorder: Recorder): Promise<Listener> {
   }, recorder.abandon);
 }
 
-async function spanExportsIn(body: Buffer, isProtobuf: boolean): Promise<Json[]> {
+export async function spanExportsIn(body: Buffer, isProtobuf: boolean): Promise<Json[]> {
   if (!body.length) return [];
   const { decodeOtlp } = isProtobuf ? await import("../adapters/spans/containers/otlp-protobuf.js") : {};
   return [within("The agent's spans", () => decodeOtlp?.(body) ?? parseDocument(body.toString()).data)].flat();

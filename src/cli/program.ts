@@ -4,6 +4,7 @@ import { declareAgentCommands } from "./declarations/agent.js";
 import { declareGitHubCommands, declareInit } from "./declarations/ci.js";
 import { declareCompletion } from "./declarations/completion.js";
 import { declareGateCommands } from "./declarations/gate.js";
+import { declareMonitor } from "./declarations/monitor.js";
 import { declareReadingCommands } from "./declarations/reading.js";
 import { type Io, tell } from "./io.js";
 
@@ -12,6 +13,7 @@ const DECLARATIONS = [
   declareAgentCommands,
   declareGateCommands,
   declareReadingCommands,
+  declareMonitor,
   declareGitHubCommands,
   declareCompletion,
 ];

@@ -37,7 +37,7 @@ function mainDialect(data: Json): Dialect | undefined {
 }
 
 /** A list whose items hold conversations, and are not messages themselves. */
-function isLog(data: Json): data is Json[] {
+export function isLog(data: Json): data is Json[] {
   if (!Array.isArray(data) || !isObject(data[0]) || dialectOf(data[0])) return false;
   return threadOf(data[0]) !== undefined || findReply(data[0], undefined) !== undefined;
 }

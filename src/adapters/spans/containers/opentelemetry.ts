@@ -70,7 +70,7 @@ function holdsSpans(node: Field, depth: number): boolean {
   return isOtlp || isSpan(node) || LEVELS.some((path) => holdsSpans(valueAt(node, path), depth + 1));
 }
 
-function spansIn(data: Json): Span[] {
+export function spansIn(data: Json): Span[] {
   const spans: Span[] = [];
   const visit = (node: Json, depth: number, isInSpanList: boolean): void => {
     if (depth > DEEPEST) return;

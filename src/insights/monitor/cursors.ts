@@ -1,0 +1,62 @@
+// Finds where reading stopped in each file. A file is known by the last bytes that were read from it, since rotation
+// renames, copies and compresses it, and a file system hands out a freed inode again at once.
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
+import { groupBy } from "../../model/collections.js";
+import type { Cursor, FilesState } from "../../model/monitor.js";
+import { bytesOf, digestOf } from "./bytes.js";
+import type { Listed } from "./listing.js";
+
+/** A folder may get a file a run for ever. */
+const MOST_CURSORS = 2000;
+
+/** Whether the file has the cursor's last bytes in their place. */
+export async function fits({ inode, stamp, mark }: Cursor, file: Listed): Promise<boolean> {
+  if (inode === file.inode && stamp === file.stamp) return true;
+  if (!mark) return false;
+  const chunks: Buffer[] = [];
+  for await (const chunk of bytesOf(file, mark.from, mark.to)) chunks.push(chunk);
+  return digestOf(chunks) === mark.digest;
+}
+
+export function isOfSameLog(cursor: Cursor, file: Listed): boolean {
+  return basename(file.path).startsWith(basename(cursor.path).split(".")[0]!);
+}
+
+/** Two files with the same content are two files, so a cursor goes to one only: the likeliest that it fits. */
+export async function pairCursors(
+  cursors: readonly Cursor[],
+  files: readonly Listed[],
+  isFitting: typeof fits,
+): Promise<Map<Listed, Cursor>> {
+  const [byInode, byPath] = [groupBy(files, ({ inode }) => inode), groupBy(files, ({ path }) => path)];
+  const pairs = new Map<Listed, Cursor>();
+  const unpaired = new Set(cursors);
+  const pairWith = async (candidatesOf: (cursor: Cursor) => readonly Listed[] | undefined): Promise<void> => {
+    for (const cursor of unpaired) {
+      for (const file of candidatesOf(cursor) ?? []) {
+        if (pairs.has(file) || !(await isFitting(cursor, file))) continue;
+        pairs.set(file, cursor);
+        unpaired.delete(cursor);
+        break;
+      }
+    }
+  };
+  await pairWith(({ inode }) => byInode.get(inode));
+  await pairWith(({ path }) => byPath.get(path));
+  await pairWith((cursor) => files.filter((file) => !pairs.has(file) && isOfSameLog(cursor, file)));
+  return pairs;
+}
+
+/** Keeps the cursors of files that still exist. Beyond the limit, a folder's oldest give way to one time. */
+export function pruneCursors(state: FilesState, files: readonly Listed[]): void {
+  const listed = new Map(files.map((file) => [file.path, file]));
+  const kept = state.cursors.filter(({ path }) => listed.has(path) || existsSync(path));
+  const horizon = kept.map(({ changed_at }) => changed_at).sort((a, b) => b - a)[MOST_CURSORS - 1] ?? 0;
+  state.cursors = kept.filter(({ path, stamp, changed_at }) => {
+    const { folder, stamp: present } = listed.get(path) ?? {};
+    if (changed_at >= horizon || folder === undefined || stamp !== present) return true;
+    state.horizons[folder] = Math.max(horizon, state.horizons[folder] ?? 0);
+    return false;
+  });
+}

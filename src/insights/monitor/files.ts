@@ -1,0 +1,172 @@
+// Reads what is new in the files. A cursor moves in the same step as its runs are counted, so the state can be saved
+// at any pause and holds both or neither.
+import { fileError, UserError } from "../../model/errors.js";
+import { stringifyJson } from "../../model/json.js";
+import type { Cursor, FilesState } from "../../model/monitor.js";
+import type { AgentTrace } from "../../model/trace.js";
+import { bytesOf, digestOf, type Line, linesOf, Replaced } from "./bytes.js";
+import { fits, isOfSameLog, pairCursors, pruneCursors } from "./cursors.js";
+import type { Intake } from "./intake.js";
+import type { Listed } from "./listing.js";
+import type { Notices } from "./notices.js";
+import { isLineByLine, parseLine } from "./records.js";
+
+/** In continuous use, a file that is read whole must have been left alone this long, or it may be half written. */
+const SETTLE_MS = 1000;
+
+export class Files {
+  /** Whether the files hold something that was counted, now or earlier. */
+  holdRuns = false;
+  /** Goes up whenever a cursor may have moved. */
+  reads = 0;
+
+  constructor(
+    private readonly state: FilesState,
+    private readonly intake: Intake,
+    private readonly notices: Notices,
+    private readonly follows: boolean,
+    private readonly stop: AbortSignal,
+  ) {}
+
+  async scan(list: () => Listed[]): Promise<void> {
+    for (;;) {
+      try {
+        return await this.readAll(list());
+      } catch (error) {
+        // A rotation came between the listing and the reading.
+        if (!(error instanceof Replaced) && (error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+      }
+    }
+  }
+
+  private async readAll(files: readonly Listed[]): Promise<void> {
+    const { state } = this;
+    const pairs = await pairCursors(state.cursors, files, (cursor, file) => this.fits(cursor, file));
+    const paired = new Set(pairs.values());
+    const lost = new Map(state.cursors.filter((cursor) => !paired.has(cursor)).map((cursor) => [cursor.path, cursor]));
+    for (const [{ path, inode, changedAt }, cursor] of pairs)
+      Object.assign(cursor, { path, inode, changed_at: changedAt });
+    // Rotation has deleted a file whose name another now has.
+    const taken = new Set([...pairs.keys()].map(({ path }) => path));
+    state.cursors = state.cursors.filter((cursor) => paired.has(cursor) || !taken.has(cursor.path));
+
+    for (const file of files) {
+      const cursor = pairs.get(file) ?? (await this.begin(file, lost.get(file.path)));
+      if (this.stop.aborted) return;
+      if (cursor && cursor.stamp !== file.stamp) await this.read(file, cursor);
+      this.holdRuns ||= Boolean(cursor?.taken);
+    }
+    pruneCursors(state, files);
+  }
+
+  /** A cursor for a file that has none. Undefined if the file is not to be read. */
+  private async begin(file: Listed, lost: Cursor | undefined): Promise<Cursor | undefined> {
+    const { state } = this;
+    if (file.changedAt < (state.horizons[file.folder ?? ""] ?? 0)) return undefined;
+    if (file.isUnasked && file.modifiedAt < state.started_at) return undefined;
+    // A copy that rotation is making, while the log itself is still there.
+    for (const other of file.isRotated ? state.cursors : [])
+      if (other.path !== file.path && isOfSameLog(other, file) && (await this.fits(other, file))) return undefined;
+    if (lost?.offset && lost.runs_digest === undefined && !file.isRotated)
+      this.notices.warn("replaced", `${file.name} was truncated or replaced, and is read from its start.`);
+    const { path, inode, changedAt } = file;
+    const fresh = { path, inode, stamp: "", changed_at: changedAt, offset: 0, lines: 0, mark: undefined };
+    if (lost) return Object.assign(lost, fresh, lost.runs_digest === undefined && { taken: 0 });
+    state.cursors.push({ ...fresh, taken: 0 });
+    return state.cursors.at(-1);
+  }
+
+  private async read(file: Listed, cursor: Cursor): Promise<void> {
+    try {
+      const isLog = cursor.offset ? cursor.runs_digest === undefined : await this.isLog(file);
+      await (isLog ? this.readLog(file, cursor) : this.readWhole(file, cursor));
+    } catch (error) {
+      this.intake.skip(faultOf(file, error));
+      // In continuous use it would be told again at every look. Otherwise the next run tries it again.
+      if (this.follows) cursor.stamp = file.stamp;
+    }
+    this.reads++;
+  }
+
+  private async fits(cursor: Cursor, file: Listed): Promise<boolean> {
+    try {
+      return await fits(cursor, file);
+    } catch (error) {
+      // A log that cannot be read just now keeps its place.
+      return faultOf(file, error) instanceof UserError && cursor.inode === file.inode;
+    }
+  }
+
+  private async isLog(file: Listed): Promise<boolean> {
+    const opening: Line[] = [];
+    for await (const lines of linesOf(bytesOf(file, 0))) {
+      for (const line of lines) opening.push(line);
+      const answer = isLineByLine(opening, file.isLog, this.intake.options);
+      if (answer !== undefined) return answer;
+    }
+    return file.isLog || !opening.length;
+  }
+
+  private async readLog(file: Listed, cursor: Cursor): Promise<void> {
+    if (cursor.runs_digest !== undefined) Object.assign(cursor, { runs_digest: undefined, taken: 0 });
+    for await (const lines of linesOf(bytesOf(file, cursor.offset))) {
+      if (!lines[0]!.isEnded && !file.isRotated && !isWhole(lines[0]!)) {
+        if (!this.follows) this.notices.warn("half", `${file.name} ends in half a line, which is left for next time.`);
+        break;
+      }
+      for (const line of lines) {
+        if (this.intake.line(file.name, cursor.lines + 1, line)) cursor.taken++;
+        cursor.lines += Number(line.isEnded);
+      }
+      for (const { size } of lines) cursor.offset += size;
+      // Not a blank line, since any file may have a line break in that place.
+      const last = lines.findLastIndex(({ size }) => size > 2);
+      if (last !== -1) {
+        const to = lines.slice(last + 1).reduce((at, { size }) => at - size, cursor.offset);
+        cursor.mark = { from: to - lines[last]!.bytes.length, to, digest: digestOf([lines[last]!.bytes]) };
+      }
+      if (this.stop.aborted) return;
+    }
+    cursor.stamp = file.stamp;
+  }
+
+  private async readWhole(file: Listed, cursor: Cursor): Promise<void> {
+    if (this.follows && Math.abs(Date.now() - file.modifiedAt) < SETTLE_MS) return;
+    const read: Buffer[] = [];
+    async function* chunks(): AsyncGenerator<Buffer> {
+      for await (const chunk of bytesOf(file, 0)) {
+        read.push(chunk);
+        yield chunk;
+      }
+    }
+    const runs = await this.intake.document(file.name, chunks());
+    cursor.stamp = file.stamp;
+    if (!runs.length) return;
+    // It may have been appended to, or written again with more runs in its list.
+    const isContinued = cursor.offset > 0 || cursor.runs_digest === runsDigest(runs.slice(0, cursor.taken));
+    this.intake.count(runs.slice(isContinued ? cursor.taken : 0));
+    const offset = read.reduce((total, { length }) => total + length, 0);
+    const mark = { from: 0, to: offset, digest: digestOf(read) };
+    Object.assign(cursor, { offset, mark, taken: runs.length, runs_digest: runsDigest(runs) });
+  }
+}
+
+function runsDigest(runs: readonly AgentTrace[]): string {
+  return digestOf(runs.map((run) => stringifyJson(run)));
+}
+
+function isWhole(line: Line): boolean {
+  try {
+    return typeof parseLine(line, 1) === "object";
+  } catch {
+    return false;
+  }
+}
+
+/** A fault of the file as a user error. A file that went away is not at fault, and is thrown on. */
+function faultOf(file: Listed, error: unknown): unknown {
+  const { code } = error as NodeJS.ErrnoException;
+  if (error instanceof Replaced || code === "ENOENT") throw error;
+  if (code?.startsWith("Z_")) return new UserError(`${file.name}: its gzip data is cut off or damaged.`);
+  return fileError(file.name, error);
+}

@@ -1,0 +1,116 @@
+// Lines, files and exports in, runs out. What cannot be read is counted and told, and never stops the rest.
+import { loadStream, parseRuns } from "../../adapters/load.js";
+import type { ReadOptions } from "../../adapters/registry.js";
+import { spansIn } from "../../adapters/spans/containers/opentelemetry.js";
+import { NoActsError, tracesFromSpans } from "../../adapters/spans/traces.js";
+import { UserError, within } from "../../model/errors.js";
+import type { Json } from "../../model/json.js";
+import type { AgentTrace } from "../../model/trace.js";
+import { counted, showName } from "../../model/wording.js";
+import { type Line, linesOf } from "./bytes.js";
+import type { Notices } from "./notices.js";
+import type { OpenTrace, OpenTraces } from "./open-traces.js";
+import { contentOf, isLineByLine, parseLine } from "./records.js";
+
+export class Intake {
+  unreadable = 0;
+  readonly options: ReadOptions;
+
+  constructor(
+    options: ReadOptions,
+    private readonly traces: OpenTraces,
+    private readonly notices: Notices,
+    readonly count: (runs: readonly AgentTrace[]) => void,
+  ) {
+    this.options = { ...options, onWarning: (message) => notices.warn("reading", message) };
+  }
+
+  /** Anything but a fault of the input is thrown on. */
+  skip(error: unknown): void {
+    if (!(error instanceof UserError)) throw error;
+    this.unreadable++;
+    this.notices.warn("skipped", `skipped ${error.message}`);
+  }
+
+  /** Whether the line was of use. */
+  line(source: string, number: number, line: Line): boolean {
+    try {
+      const data = within(source, () => parseLine(line, number));
+      if (data !== undefined) within(`${source}: line ${number}`, () => this.record(data, line.size));
+      return data !== undefined;
+    } catch (error) {
+      this.skip(error);
+      return false;
+    }
+  }
+
+  /** A pipe, which can be read only once. */
+  async stream(name: string, chunks: AsyncIterable<Buffer>): Promise<void> {
+    const batches = linesOf(chunks);
+    const opening: Line[] = [];
+    let isLog: boolean | undefined;
+    while (isLog === undefined) {
+      const { done, value } = await batches.next();
+      for (const line of value ?? []) opening.push(line);
+      isLog = done || isLineByLine(opening, false, this.options);
+    }
+    async function* lines(): AsyncGenerator<Line[]> {
+      yield opening.splice(0);
+      yield* batches;
+    }
+    async function* whole(): AsyncGenerator<Buffer> {
+      for await (const batch of lines()) yield Buffer.concat(batch.map(({ bytes }) => bytes));
+    }
+    if (!isLog) return this.count(await this.document(name, whole()));
+    let number = 0;
+    for await (const batch of lines()) for (const line of batch) this.line(name, ++number, line);
+  }
+
+  async document(name: string, chunks: AsyncIterable<Buffer>): Promise<AgentTrace[]> {
+    try {
+      return (await loadStream(name, chunks, this.options)).runs;
+    } catch (error) {
+      this.skip(error);
+      return [];
+    }
+  }
+
+  spans(data: Json, bytes: number): void {
+    const late = this.traces.add(spansIn(data), bytes, Date.now());
+    this.close(this.traces.takeSurplus());
+    if (late) this.skip(new UserError(`${counted(late, "span")} of traces that were closed already.`));
+  }
+
+  closeQuietTraces(isEnd: boolean): void {
+    this.close(this.traces.takeQuiet(Date.now(), isEnd));
+  }
+
+  private record(data: Json, bytes: number): void {
+    const content = contentOf(data, this.options);
+    if (content === "part of a run")
+      throw new UserError('it holds only part of a run. Write one run a line, as "agentdiff convert" does.');
+    if (content === "spans") this.spans(data, bytes);
+    else this.count(parseRuns(data, this.options).runs);
+  }
+
+  private close(traces: readonly OpenTrace[]): void {
+    // With no span around a run, each of its calls is a trace. The reader joins those that it is given together.
+    const lone = traces.filter(({ spans }) => spans.size === 1);
+    for (const group of [...traces.filter(({ spans }) => spans.size > 1).map((trace) => [trace]), lone]) {
+      if (!group[0]) continue;
+      const place = `trace ${showName(group[0].id)}`;
+      try {
+        const all = group.flatMap(({ spans }) => [...spans.values()]);
+        this.count(tracesFromSpans(all, "opentelemetry", "It is no run."));
+        if (group === lone)
+          this.notices.warn("lone", `${place} is one span. Put a span around each run, or a run may be split.`);
+        else if (!group[0].hasRoot)
+          this.notices.warn("rootless", `${place} never got a root span, and counts as it is.`);
+      } catch (error) {
+        // Health checks and the like, which a service traces too.
+        if (error instanceof NoActsError) this.notices.warn("no acts", `${place}: ${error.message}`);
+        else this.skip(error instanceof UserError ? new UserError(`${place}: ${error.message}`) : error);
+      }
+    }
+  }
+}

@@ -1,0 +1,94 @@
+// The files that the sources stand for at this moment.
+import { readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileError } from "../../model/errors.js";
+import { listed, showName } from "../../model/wording.js";
+import { isTraceName, kindOf } from "../../store/folders.js";
+import type { Notices } from "./notices.js";
+
+/** What logrotate, Python's handlers and the OpenTelemetry collector add to a name. */
+const ROTATION = /^[.-]\d[\d._:T-]*(?:-size|-time)?$/;
+const LOG_NAME = /\.(?:jsonl|ndjson|log)(?:[.-]\d[\d._:T-]*)?(?:\.gz)?$/i;
+const ROTATED_NAME = /\.(?:jsonl?|ndjson|log)[.-]\d[\d._:T-]*(?:\.gz)?$/i;
+const NO_INPUT = /^\.|\.(?:md|txt|toml|tmp|lock|cassette\.json)$/i;
+
+export interface Listed {
+  path: string;
+  /** As the user would write it. */
+  name: string;
+  inode: string;
+  stamp: string;
+  modifiedAt: number;
+  /** Unlike `modifiedAt`, this is set by moving a file in too. */
+  changedAt: number;
+  /** Set if it is listed as part of a folder. */
+  folder?: string;
+  isLog: boolean;
+  /** Whether its name is that of an older part of a log. */
+  isRotated: boolean;
+  /** Whether it is listed only as an older part of a log that was named. */
+  isUnasked: boolean;
+}
+
+/** Oldest first, so that runs are counted in the order in which they were written. */
+export function listFiles(sources: readonly string[], ownFile: string, notices: Notices): Listed[] {
+  const files = new Map<string, Listed>();
+  const add = (name: string, facts: Partial<Listed>): void => {
+    const path = resolve(name);
+    const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+    if (!stats?.isFile() || path.startsWith(resolve(ownFile)) || (facts.isUnasked && files.has(path))) return;
+    files.set(path, {
+      path,
+      name,
+      inode: String(stats.ino),
+      stamp: `${stats.size} ${stats.mtimeNs}`,
+      modifiedAt: Number(stats.mtimeNs) / 1e6,
+      changedAt: Number(stats.ctimeNs) / 1e6,
+      isLog: LOG_NAME.test(name),
+      isRotated: ROTATED_NAME.test(name),
+      isUnasked: false,
+      ...facts,
+    });
+  };
+  const listings = new Map<string, string[]>();
+  const namesIn = (folder: string): string[] => {
+    if (!listings.has(folder)) listings.set(folder, kindOf(folder) === "folder" ? readdirSync(folder) : []);
+    return listings.get(folder)!;
+  };
+
+  for (const source of sources) {
+    try {
+      if (kindOf(source) === "folder") {
+        const names = namesIn(source).filter((name) => !NO_INPUT.test(name));
+        const others = names.filter((name) => !isInput(name)).map(showName);
+        const topic = `others in ${source}`;
+        if (others.length)
+          notices.warn(topic, `${source}: only traces and logs directly in it are read, so not ${listed(others)}.`, 1);
+        for (const name of names.filter(isInput)) add(join(source, name), { folder: resolve(source) });
+      } else {
+        add(source, {});
+        for (const name of namesIn(dirname(source)).filter((other) => isRotationOf(basename(source), other)))
+          add(join(dirname(source), name), { isRotated: true, isUnasked: true });
+      }
+    } catch (error) {
+      throw fileError(source, error);
+    }
+  }
+  return [...files.values()].sort((a, b) => a.modifiedAt - b.modifiedAt || byName.compare(a.path, b.path));
+}
+
+const byName = new Intl.Collator("en", { numeric: true });
+
+function isInput(name: string): boolean {
+  return isTraceName(name) || LOG_NAME.test(name) || ROTATED_NAME.test(name);
+}
+
+/** `app.jsonl.1`, `app.jsonl-20260131.gz` or `app-2026-01-31T10-00-00.000.jsonl`, for `app.jsonl`. */
+function isRotationOf(log: string, name: string): boolean {
+  const plain = name.replace(/\.gz$/, "");
+  if (plain.startsWith(log)) return ROTATION.test(plain.slice(log.length));
+  const [, stem = log, ending = ""] = /^(.+)(\.\w+)$/.exec(log) ?? [];
+  const middle = plain.startsWith(stem) && plain.endsWith(ending) ? plain.slice(stem.length, -ending.length) : "";
+  // Only with a whole time, since `app-2.jsonl` is more likely another worker's log.
+  return /^-\d{4}-\d\d-\d\dT/.test(middle) && ROTATION.test(middle);
+}

@@ -1,0 +1,104 @@
+// Spans wait here until their trace is whole. An exporter sends a span when it ends, so the root comes last.
+import type { Span } from "../../adapters/spans/span.js";
+import { UserError } from "../../model/errors.js";
+import type { TracesState } from "../../model/monitor.js";
+import type { Redactor } from "../../redaction/redactor.js";
+
+/** After the root, for the spans of other processes. An exporter's usual delay is 5 s. */
+const GRACE_MS = 10_000;
+/** Without a root, as when the agent crashed or its caller traces elsewhere. */
+const PATIENCE_MS = 600_000;
+const MOST_OPEN = 2000;
+const MOST_BYTES = 20_000_000;
+const MOST_REMEMBERED = 5000;
+
+export interface OpenTrace {
+  id: string;
+  heardAt: number;
+  /** By id, since an exporter that retries sends a span twice. */
+  spans: Map<string | Span, Span>;
+  hasRoot: boolean;
+  bytes: number;
+}
+
+export class OpenTraces {
+  /** Goes up whenever the state changes. */
+  changes = 0;
+  /** The one heard from longest ago comes first. */
+  private readonly open = new Map<string, OpenTrace>();
+  private readonly closed: Set<string>;
+  private bytes = 0;
+
+  constructor({ open, closed }: TracesState) {
+    this.closed = new Set(closed);
+    for (const { spans, heard_at } of open) this.add(spans, JSON.stringify(spans).length, heard_at);
+  }
+
+  get size(): number {
+    return this.open.size;
+  }
+
+  /** `bytes` is the size of the export. Returns how many spans came after their trace was closed. */
+  add(spans: readonly Span[], bytes: number, now: number): number {
+    if (spans.some(({ traceId }) => !traceId))
+      throw new UserError("a span has no trace id, so its run is unknown. Export spans with their ids.");
+    const timely = spans.filter(({ traceId }) => !this.closed.has(traceId!));
+    for (const span of timely) {
+      const id = span.traceId!;
+      const trace = this.open.get(id) ?? { id, heardAt: now, spans: new Map(), hasRoot: false, bytes: 0 };
+      const share = Math.ceil(bytes / spans.length);
+      trace.spans.set(span.id ?? span, span);
+      trace.hasRoot ||= /^(?:0*|A{11}=)$/.test(span.parentId ?? "");
+      trace.heardAt = now;
+      trace.bytes += share;
+      this.bytes += share;
+      this.open.delete(id);
+      this.open.set(id, trace);
+      this.changes++;
+    }
+    return spans.length - timely.length;
+  }
+
+  /** The traces that have gone quiet. When the input ends, nothing is left to wait for after a root. */
+  takeQuiet(now: number, isEnd: boolean): OpenTrace[] {
+    const wait = ({ hasRoot }: OpenTrace): number => (!hasRoot ? PATIENCE_MS : isEnd ? 0 : GRACE_MS);
+    return [...this.open.values()]
+      .filter((trace) => now - trace.heardAt >= wait(trace))
+      .map((trace) => this.take(trace));
+  }
+
+  /** Makes room, from the traces with a root while there are any, and then from the longest quiet. */
+  takeSurplus(): OpenTrace[] {
+    const isOver = (part: number): boolean => this.open.size > part * MOST_OPEN || this.bytes > part * MOST_BYTES;
+    if (!isOver(1)) return [];
+    const traces = [...this.open.values()].sort((a, b) => Number(b.hasRoot) - Number(a.hasRoot));
+    return traces.flatMap((trace) => (isOver(trace.hasRoot ? 0.5 : 0.9) ? this.take(trace) : []));
+  }
+
+  /** With no redactor no span may be stored. Their traces then count as closed, so that no half of one becomes a run. */
+  state(redactor: Redactor | undefined): TracesState {
+    if (!redactor) return { open: [], closed: [...this.closed, ...this.open.keys()].slice(-MOST_REMEMBERED) };
+    const open = [...this.open.values()].map(({ id, heardAt, spans }) => ({
+      id,
+      heard_at: heardAt,
+      spans: [...spans.values()].map((span) => ({
+        ...span,
+        traceId: id,
+        name: redactor.text(span.name),
+        attributes: redactor.payload(span.attributes),
+        events: span.events.map(({ name, attributes }) => ({ name, attributes: redactor.payload(attributes) })),
+        error: span.error && redactor.text(span.error),
+      })),
+    }));
+    return { open, closed: [...this.closed] };
+  }
+
+  private take(trace: OpenTrace): OpenTrace {
+    this.open.delete(trace.id);
+    this.bytes -= trace.bytes;
+    this.closed.add(trace.id);
+    this.changes++;
+    if (this.closed.size > MOST_REMEMBERED) this.closed.delete(this.closed.values().next().value!);
+    return trace;
+  }
+}

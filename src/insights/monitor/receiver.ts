@@ -1,0 +1,35 @@
+import { decompressed, type Listener, listen } from "../../capture/loopback.js";
+import { spanExportsIn } from "../../capture/receiver.js";
+import { UserError, within } from "../../model/errors.js";
+import { isObject } from "../../model/json.js";
+import type { Intake } from "./intake.js";
+import { contentOf } from "./records.js";
+
+/** OTLP over HTTP. A bug of ours goes to `onBug`, since the listener would only tell the exporter. */
+export async function receiveSpans(port: number, intake: Intake, onBug: (error: unknown) => void): Promise<Listener> {
+  const onProblem = (error: unknown): void => (error instanceof UserError ? intake.skip(error) : onBug(error));
+  try {
+    return await listen(
+      async ({ url, headers }, bytes, response) => {
+        const isProtobuf = headers["content-type"]?.includes("protobuf") ?? false;
+        // Any web page may post to a loopback port, and a browser then says where from.
+        if (headers.origin) response.statusCode = 403;
+        else if (url === "/v1/traces") {
+          const body = decompressed(bytes, headers["content-encoding"]);
+          for (const data of await spanExportsIn(body, isProtobuf)) {
+            const isEmpty = isObject(data) && !Object.keys(data).length;
+            if (!isEmpty && contentOf(data, {}) !== "spans") throw new UserError("an export: it is not OTLP.");
+            within("an export", () => intake.spans(data, body.length));
+          }
+        } else if (url !== "/v1/metrics" && url !== "/v1/logs") response.statusCode = 404;
+        response.setHeader("content-type", isProtobuf ? "application/x-protobuf" : "application/json");
+        response.end(isProtobuf ? "" : "{}");
+      },
+      onProblem,
+      port,
+    );
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new UserError(`Port ${port} cannot be used (${code}). Give --listen another, or 0 for a free one.`);
+  }
+}

@@ -1,0 +1,126 @@
+// What is measured of a run, and how much of the false-alarm chance each measure gets.
+import { failureMarker, hasFailed } from "../../engine/failures.js";
+import { Masking } from "../../engine/masking.js";
+import { toolCounts, totalsOf } from "../../engine/metrics.js";
+import { Run } from "../../engine/run.js";
+import type { SignalName } from "../../model/monitor.js";
+import type { Settings } from "../../model/settings.js";
+import type { AgentTrace } from "../../model/trace.js";
+import { clip, showDollars, showDuration, showName, showNumber } from "../../model/wording.js";
+
+const LONGEST_NAME = 200;
+
+/** Null is unknown, and is not counted. */
+export interface Measures {
+  id: string;
+  success: boolean | null;
+  cost: number | null;
+  tokens: number | null;
+  latency: number | null;
+  errors: number | null;
+  tools: Map<string, number> | null;
+}
+
+export function measurer({ compare }: Settings): (trace: AgentTrace) => Measures {
+  const markFailure = failureMarker(compare?.error_pattern);
+  const masking = new Masking(undefined, undefined);
+  return (trace) => {
+    const run = new Run(trace, trace.steps.map(markFailure), masking);
+    const { cost_usd, tokens, latency_ms } = totalsOf(run);
+    const hasTools = trace.unrecorded !== "tool_calls";
+    return {
+      id: clip(trace.trace_id, LONGEST_NAME),
+      success: trace.success ?? null,
+      cost: cost_usd,
+      tokens,
+      latency: latency_ms,
+      errors: hasTools ? run.steps.filter((step, i) => run.isTool(i) && hasFailed(step)).length : null,
+      tools: hasTools ? new Map([...toolCounts(run)].map(([name, calls]) => [clip(name, LONGEST_NAME), calls])) : null,
+    };
+  };
+}
+
+export interface Signal {
+  name: SignalName;
+  tool?: string;
+  label: string;
+  direction: "up" | "down";
+  /** Of a false alarm in 1,000 runs. The tools share theirs. */
+  chance: number;
+  /** Ranks alone would call a steady cost that rose by a hair a drift. */
+  margin?: number;
+  of(run: Measures): number | null;
+  show(mean: number): string;
+}
+
+const perRun = (mean: number): string => `${showNumber(mean)} a run`;
+const percent = (rate: number): string => `${showNumber(100 * rate, 1)}%`;
+const whole = (count: number): string => showNumber(count, 0);
+
+function callsIn({ tools }: Measures): number | null {
+  return tools && [...tools.values()].reduce((total, calls) => total + calls, 0);
+}
+
+function bothWays(signal: Omit<Signal, "direction">): Signal[] {
+  return (["up", "down"] as const).map((direction) => ({ ...signal, direction }));
+}
+
+/** An improvement is no drift. The pass rate gets most of the chance, since a run says so little about it. */
+export const SIGNALS: readonly Signal[] = [
+  {
+    name: "pass_rate",
+    label: "The pass rate",
+    direction: "down",
+    chance: 0.028,
+    of: ({ success }) => (success === null ? null : Number(success)),
+    show: percent,
+  },
+  {
+    name: "cost",
+    label: "Cost",
+    direction: "up",
+    chance: 0.003,
+    margin: 1.1,
+    of: (run) => run.cost,
+    show: showDollars,
+  },
+  {
+    name: "tokens",
+    label: "Token use",
+    direction: "up",
+    chance: 0.002,
+    margin: 1.1,
+    of: (run) => run.tokens,
+    show: whole,
+  },
+  {
+    name: "latency",
+    label: "Latency",
+    direction: "up",
+    chance: 0.003,
+    margin: 1.2,
+    of: (run) => run.latency,
+    show: showDuration,
+  },
+  {
+    name: "tool_errors",
+    label: "The number of failed tool calls",
+    direction: "up",
+    chance: 0.002,
+    of: (run) => run.errors,
+    show: perRun,
+  },
+  ...bothWays({ name: "tool_calls", label: "The number of tool calls", chance: 0.001, of: callsIn, show: perRun }),
+];
+
+/** With no name, for a tool that has not been called yet. */
+export function toolSignals(tool?: string): Signal[] {
+  return bothWays({
+    name: "tool_use",
+    tool,
+    label: `The use of ${showName(tool ?? "")}`,
+    chance: 0.003,
+    of: ({ tools }) => tools && (tools.get(tool!) ?? 0),
+    show: perRun,
+  });
+}

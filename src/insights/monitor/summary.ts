@@ -1,0 +1,56 @@
+import { type DriftEvent, MONITOR_VERSION, type MonitorSummary } from "../../model/monitor.js";
+import { counted, listed, showName, showNumber } from "../../model/wording.js";
+
+/** With more than this share of the input skipped, the rest may be no fair sample: failed runs are often the torn ones. */
+const MOST_UNREADABLE = 0.1;
+
+type Figures = Omit<MonitorSummary, "kind" | "schema_version" | "status" | "passed" | "summary">;
+
+export interface Circumstances {
+  /** Raised this time, even if closed again. */
+  alarms: number;
+  /** Whether the sources hold runs that were counted earlier. */
+  holdsOldRuns: boolean;
+  isCutShort: boolean;
+}
+
+export function summaryOf(figures: Figures, circumstances: Circumstances): MonitorSummary {
+  const { runs, new_runs, unreadable, open_traces, undelivered, watched, drifting } = figures;
+  const problem = problemOf(figures, circumstances);
+  const status = drifting.length || circumstances.alarms ? "fail" : problem ? "error" : "pass";
+  const sentences = [
+    drifting.length
+      ? `Drifting: ${listed(drifting.map(subjectOf), 8)}.`
+      : status === "fail" && "A drift came and went.",
+    status === "pass" && "No drift.",
+    problem,
+    `${counted(new_runs, "new run")}, ${showNumber(runs)} in all.`,
+    watched.length && `Watched: ${watched.join(", ")}.`,
+    unreadable && `Skipped as unreadable: ${showNumber(unreadable)}.`,
+    open_traces && `Waiting for a root span: ${counted(open_traces, "trace")}.`,
+    undelivered && `Not yet sent to the webhook: ${counted(undelivered, "event")}.`,
+  ];
+  const summary = sentences.filter(Boolean).join(" ");
+  return {
+    kind: "agentdiff_monitor",
+    schema_version: MONITOR_VERSION,
+    status,
+    passed: status === "pass",
+    summary,
+    ...figures,
+  };
+}
+
+function problemOf(figures: Figures, { holdsOldRuns, isCutShort }: Circumstances): string | undefined {
+  const { new_runs, unreadable, watched, undelivered } = figures;
+  if (isCutShort) return "Stopped before the end of the input. Run it again to go on.";
+  if (unreadable > MOST_UNREADABLE * (new_runs + unreadable)) return "Too much of the input is unreadable.";
+  if (!new_runs && !holdsOldRuns) return "The input holds no usable run.";
+  if (new_runs && !watched.length)
+    return "The runs have nothing to watch: no success, cost, tokens, latency or tool call.";
+  return undelivered ? "The webhook failed." : undefined;
+}
+
+function subjectOf({ signal, tool, direction, run }: DriftEvent): string {
+  return `${tool === undefined ? signal : `tool ${showName(tool)}`} ${direction} since run ${showNumber(run)}`;
+}

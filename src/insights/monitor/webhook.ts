@@ -1,0 +1,99 @@
+// A webhook's URL is its password, so no message and no file holds any part of it.
+import { setTimeout as sleep } from "node:timers/promises";
+import { UserError } from "../../model/errors.js";
+import type { DriftEvent } from "../../model/monitor.js";
+import { counted } from "../../model/wording.js";
+import { markdownText } from "../../reporters/safe-text.js";
+import type { Notices } from "./notices.js";
+
+const TIMEOUT_MS = 5000;
+const PAUSES_MS = [0, 200, 1000];
+/** After all those tries have failed. */
+const REST_MS = 60_000;
+const MOST_KEPT = 1000;
+
+export function webhookUrl(text: string | undefined): URL | undefined {
+  if (text === undefined) return undefined;
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password) return url;
+  throw new UserError("The webhook must be an http or https URL, with no user name or password before its host.");
+}
+
+/** Events leave `events`, which is part of the state, in order and only once the webhook has accepted them. */
+export class Outbox {
+  private sending?: Promise<void>;
+  private failedAt = 0;
+
+  constructor(
+    private readonly events: DriftEvent[],
+    private readonly url: URL | undefined,
+    private readonly notices: Notices,
+  ) {}
+
+  get size(): number {
+    return this.url ? this.events.length : 0;
+  }
+
+  add(events: readonly DriftEvent[]): void {
+    if (this.url) this.events.push(...events);
+    // The first may be on its way.
+    if (this.events.splice(1, this.events.length - MOST_KEPT).length)
+      this.notices.warn("outbox", `the webhook is ${MOST_KEPT} events behind, so older ones were only printed.`);
+  }
+
+  /** In the background, so that a slow webhook does not hold up the reading. */
+  send(): void {
+    if (this.sending || Date.now() - this.failedAt < REST_MS) return;
+    this.sending = this.sendAll().finally(() => {
+      this.sending = undefined;
+    });
+  }
+
+  async finish(): Promise<void> {
+    await (this.sending ?? this.sendAll());
+  }
+
+  private async sendAll(): Promise<void> {
+    while (this.url && this.events[0]) {
+      let problem: string | undefined;
+      for (const pause of PAUSES_MS) {
+        await sleep(pause);
+        problem = await post(this.events[0], this.url);
+        if (!problem) break;
+      }
+      if (problem) {
+        this.failedAt = Date.now();
+        this.notices.warn(
+          "webhook",
+          `the webhook ${problem}. The state keeps ${counted(this.size, "event")} to send later.`,
+        );
+        return;
+      }
+      this.events.shift();
+    }
+  }
+}
+
+/** What went wrong, if anything. */
+async function post(event: DriftEvent, url: URL): Promise<string | undefined> {
+  try {
+    const response = await fetch(url, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ ...event, text: chatText(`agentdiff, ${event.baseline}: ${event.message}`) }),
+      // A followed redirect turns into a GET, whose success would pass for a delivery.
+      redirect: "manual",
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    await response.body?.cancel();
+    return response.ok ? undefined : `answered ${response.status}`;
+  } catch (error) {
+    const { name, cause } = error as Error & { cause?: NodeJS.ErrnoException };
+    return name === "TimeoutError" ? "did not answer in time" : `could not be reached (${cause?.code ?? name})`;
+  }
+}
+
+/** Chat services show `text`. Slack obeys `<!channel>` and links even inside code. */
+function chatText(text: string): string {
+  return markdownText(text).replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("@", "@\u200b");
+}
