@@ -2,15 +2,15 @@
 const times = (count, make) => Array.from({ length: count }, make);
 
 /**
- * Tool k is called in about `calls` / (k + 1) of the runs. Cost follows the calls, with a skewed factor or, if `tied`,
+ * Tool k is called in 0.9 / (k + 1) of the runs. Cost follows the calls, with a skewed factor or, if `tied`,
  * exactly. A failed run takes longer. `change` may set `pass`, multiply `cost` or `latency`, or add a `tool`.
  */
-export function agent({ pass = 0.9, tools = 5, calls = 0.9, tied = false } = {}) {
+export function agent({ pass = 0.9, tools = 5, tied = false } = {}) {
   return (next, change = {}) => {
     const skew = (spread) => Math.exp(spread * Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next()));
     const success = next() < (change.pass ?? pass);
     const used = new Map();
-    for (let k = 0; k < tools; k++) if (next() < calls / (k + 1)) used.set(`tool_${k}`, next() < 0.2 ? 2 : 1);
+    for (let k = 0; k < tools; k++) if (next() < 0.9 / (k + 1)) used.set(`tool_${k}`, next() < 0.2 ? 2 : 1);
     if (next() < (change.tool ?? 0)) used.set("new_tool", 1);
     const steps = [...used.values()].reduce((total, count) => total + count, 1);
     const tokens = Math.round(800 * steps * (tied ? 1 : skew(0.5)) * (change.cost ?? 1));

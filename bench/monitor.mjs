@@ -38,10 +38,10 @@ function table(title, rows, cell) {
 
 function alarms() {
   const rows = {
-    "skewed costs, 5 tools": [1000, {}],
-    "tied costs, 60% pass": [1000, { tied: true, pass: 0.6 }],
-    "99% pass": [1000, { pass: 0.99 }],
-    "40 tools": [400, { tools: 40, calls: 2 }],
+    "skewed costs, 5 tools": [500, {}],
+    "tied costs, 60% pass": [500, { tied: true, pass: 0.6 }],
+    "99% pass": [500, { pass: 0.99 }],
+    "40 tools, most of them rare": [200, { tools: 40 }],
   };
   table("stable streams that alarm in 1,000 runs", rows, ([streams, options], size) =>
     percent(
@@ -52,8 +52,8 @@ function alarms() {
 }
 
 function long() {
-  const firsts = seeded(200, (next) => simulate(Drift, agent(), next, 20, 20_000).next().value?.run);
-  for (const runs of [1000, 10_000, 20_000])
+  const firsts = seeded(200, (next) => simulate(Drift, agent(), next, 20, 10_000).next().value?.run);
+  for (const runs of [1000, 3000, 10_000])
     console.log(`Stable streams that alarm in ${runs} runs: ${percent(firsts, (run) => run <= runs)}`);
 }
 

@@ -151,7 +151,7 @@ async function parserFor(bytes: Buffer): Promise<() => Document> {
   return () => parseDocument(text);
 }
 
-async function collect(name: string, stream: AsyncIterable<Buffer>): Promise<Buffer> {
+export async function collect(name: string, stream: AsyncIterable<Buffer>): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {

@@ -74,10 +74,10 @@ const cursorSchema = z.object({
   /** The last bytes that were read, by which the file is known under any name. */
   mark: z.object({ from: count, to: count, digest: z.string() }).optional(),
   lines: count,
-  /** Usable lines of a log, or runs of a file that is read whole. */
+  /** Usable lines of a log, or items of a file that is read whole. */
   taken: count,
-  /** Of those runs, for a file that is read whole. */
-  runs_digest: z.string().optional(),
+  /** Of those items, for a file that is read whole. */
+  items_digest: z.string().optional(),
 });
 export type Cursor = z.infer<typeof cursorSchema>;
 

@@ -6,6 +6,11 @@ export type Place = readonly [from: number, to: number];
 
 /** CUSUM looks for six times the odds of a high value, which is a rise from 10% to 40%. */
 const ODDS = 6;
+/**
+ * Taken off at every step, for the reference's own error. Without it, a value too rare to be in the reference would
+ * add up to an alarm in the end, since nothing would speak against it.
+ */
+const LEAK = 0.04;
 /** Page-Hinkley ignores a shift of fewer standard deviations than this. */
 const SLACK = 0.15;
 /** That of the ranks when one value in ten is high. Rarer highs would each count for too much. */
@@ -43,15 +48,12 @@ function extend(excursion: Excursion, step: number): void {
 
 /** Adds the log-likelihood ratio of a place under proportional odds. On 0 and 1 this is the Bernoulli CUSUM. */
 export function stepCusum(state: Excursion, [from, to]: Place): void {
-  extend(state, Math.log(ODDS / ((1 + (ODDS - 1) * from) * (1 + (ODDS - 1) * to))));
+  extend(state, Math.log(ODDS / ((1 + (ODDS - 1) * from) * (1 + (ODDS - 1) * to))) - LEAK);
 }
 
-/**
- * The sum that a stable stream reaches within 1,000 values with about this chance. Against a known distribution the
- * chance would fall by e for each unit. Against a reference of 300 it falls more slowly, as fitted by simulation.
- */
+/** The sum that a stable stream reaches within 1,000 values with about this chance, as fitted by simulation. */
 export function cusumLimit(chance: number): number {
-  return Math.log(11 / chance) / 0.7;
+  return Math.log(25 / chance) / 0.9;
 }
 
 export interface PageHinkley extends Excursion {

@@ -68,11 +68,11 @@ test("a log that is truncated and grows past its old size is read from its start
 
 test("equal files are separate runs, and a list that is written again gives only its new runs", async () => {
   const [one, list] = [run(), runs(3)];
-  project({ "in/a.json": one, "in/b.json": one, "in/list.json": JSON.stringify(list, null, 2) });
+  project({ "in/a.json": one, "in/b.json": one, "in/list.jsonl": JSON.stringify(list, null, 2) });
   expect(await newRuns("in")).toBe(5);
   fs.writeFileSync("in/c.json", JSON.stringify(one));
   fs.writeFileSync("in/a.json", JSON.stringify(run(), null, 2));
-  fs.writeFileSync("in/list.json", JSON.stringify([...list, run()], null, 2));
+  fs.writeFileSync("in/list.jsonl", JSON.stringify([...list, run()], null, 2));
   expect([await newRuns("in in/b.json"), await newRuns("in")]).toEqual([3, 0]);
 });
 
@@ -149,6 +149,13 @@ test("a trace's spans are joined over exports and restarts, redacted, and counte
     [500, 500],
     [1, 1],
   ]);
+});
+
+test("so are exports in files of their own", async () => {
+  project(
+    Object.fromEntries(spansOf("t1").map((span, i) => [`in/${i}.json`, JSON.stringify(exportOf(span), null, 1)])),
+  );
+  expect(await monitor("in")).toMatchObject({ code: 0, new_runs: 1, open_traces: 0 });
 });
 
 test("open traces are bounded, and one with no root is closed in the end", () => {

@@ -37,6 +37,12 @@ test.each([
   expect(median(delays)).toBeLessThanOrEqual(60);
 });
 
+test("a tool too rare to be in the reference does not add up to an alarm", () => {
+  const rare = (i) => ({ tool: Number(i > 300 && i % 100 === 0) });
+  const toolsOnly = (next, change) => ({ ...outcomeOnly(next), success: null, tools: bare(next, change).tools });
+  expect([...simulate(Drift, toolsOnly, randomSource(1), 20, 3000, rare)]).toEqual([]);
+});
+
 test("a slow drift is not learned away, and is told once", () => {
   for (const next of seeds(5)) {
     const events = [...simulate(Drift, outcomeOnly, next, 5, 6000, (i) => ({ pass: 0.9 - 0.3 * (i / 6000) }))];

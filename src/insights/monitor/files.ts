@@ -3,7 +3,6 @@
 import { fileError, UserError } from "../../model/errors.js";
 import { stringifyJson } from "../../model/json.js";
 import type { Cursor, FilesState } from "../../model/monitor.js";
-import type { AgentTrace } from "../../model/trace.js";
 import { bytesOf, digestOf, type Line, linesOf, Replaced } from "./bytes.js";
 import { fits, isOfSameLog, pairCursors, pruneCursors } from "./cursors.js";
 import type { Intake } from "./intake.js";
@@ -67,18 +66,18 @@ export class Files {
     // A copy that rotation is making, while the log itself is still there.
     for (const other of file.isRotated ? state.cursors : [])
       if (other.path !== file.path && isOfSameLog(other, file) && (await this.fits(other, file))) return undefined;
-    if (lost?.offset && lost.runs_digest === undefined && !file.isRotated)
+    if (lost?.offset && lost.items_digest === undefined && !file.isRotated)
       this.notices.warn("replaced", `${file.name} was truncated or replaced, and is read from its start.`);
     const { path, inode, changedAt } = file;
     const fresh = { path, inode, stamp: "", changed_at: changedAt, offset: 0, lines: 0, mark: undefined };
-    if (lost) return Object.assign(lost, fresh, lost.runs_digest === undefined && { taken: 0 });
+    if (lost) return Object.assign(lost, fresh, lost.items_digest === undefined && { taken: 0 });
     state.cursors.push({ ...fresh, taken: 0 });
     return state.cursors.at(-1);
   }
 
   private async read(file: Listed, cursor: Cursor): Promise<void> {
     try {
-      const isLog = cursor.offset ? cursor.runs_digest === undefined : await this.isLog(file);
+      const isLog = cursor.offset ? cursor.items_digest === undefined : await this.isLog(file);
       await (isLog ? this.readLog(file, cursor) : this.readWhole(file, cursor));
     } catch (error) {
       this.intake.skip(faultOf(file, error));
@@ -108,7 +107,7 @@ export class Files {
   }
 
   private async readLog(file: Listed, cursor: Cursor): Promise<void> {
-    if (cursor.runs_digest !== undefined) Object.assign(cursor, { runs_digest: undefined, taken: 0 });
+    if (cursor.items_digest !== undefined) Object.assign(cursor, { items_digest: undefined, taken: 0 });
     for await (const lines of linesOf(bytesOf(file, cursor.offset))) {
       if (!lines[0]!.isEnded && !file.isRotated && !isWhole(lines[0]!)) {
         if (!this.follows) this.notices.warn("half", `${file.name} ends in half a line, which is left for next time.`);
@@ -132,27 +131,25 @@ export class Files {
 
   private async readWhole(file: Listed, cursor: Cursor): Promise<void> {
     if (this.follows && Math.abs(Date.now() - file.modifiedAt) < SETTLE_MS) return;
-    const read: Buffer[] = [];
-    async function* chunks(): AsyncGenerator<Buffer> {
-      for await (const chunk of bytesOf(file, 0)) {
-        read.push(chunk);
-        yield chunk;
-      }
-    }
-    const runs = await this.intake.document(file.name, chunks());
+    const whole = await this.intake.document(file.name, bytesOf(file, 0));
     cursor.stamp = file.stamp;
-    if (!runs.length) return;
-    // It may have been appended to, or written again with more runs in its list.
-    const isContinued = cursor.offset > 0 || cursor.runs_digest === runsDigest(runs.slice(0, cursor.taken));
-    this.intake.count(runs.slice(isContinued ? cursor.taken : 0));
-    const offset = read.reduce((total, { length }) => total + length, 0);
-    const mark = { from: 0, to: offset, digest: digestOf(read) };
-    Object.assign(cursor, { offset, mark, taken: runs.length, runs_digest: runsDigest(runs) });
+    if (!whole) return;
+    const { bytes, items } = whole;
+    // It may have been appended to, or written again with a longer list.
+    const isSameStart = cursor.items_digest === itemsDigest(items.slice(0, cursor.taken));
+    if (cursor.offset && !isSameStart)
+      this.notices.warn(
+        "grown",
+        `${file.name}: a run went on after it was counted. Move such a file in when it is finished.`,
+      );
+    whole.takeFrom(cursor.offset || isSameStart ? cursor.taken : 0);
+    const mark = { from: 0, to: bytes.length, digest: digestOf([bytes]) };
+    Object.assign(cursor, { offset: bytes.length, mark, taken: items.length, items_digest: itemsDigest(items) });
   }
 }
 
-function runsDigest(runs: readonly AgentTrace[]): string {
-  return digestOf(runs.map((run) => stringifyJson(run)));
+function itemsDigest(items: readonly unknown[]): string {
+  return digestOf(items.map((item) => stringifyJson(item)));
 }
 
 function isWhole(line: Line): boolean {

@@ -1,5 +1,5 @@
 // Lines, files and exports in, runs out. What cannot be read is counted and told, and never stops the rest.
-import { loadStream, parseRuns } from "../../adapters/load.js";
+import { collect, loadBytes, parseRuns } from "../../adapters/load.js";
 import type { ReadOptions } from "../../adapters/registry.js";
 import { spansIn } from "../../adapters/spans/containers/opentelemetry.js";
 import { NoActsError, tracesFromSpans } from "../../adapters/spans/traces.js";
@@ -12,6 +12,13 @@ import type { Notices } from "./notices.js";
 import type { OpenTrace, OpenTraces } from "./open-traces.js";
 import { contentOf, isLineByLine, parseLine } from "./records.js";
 
+export interface Whole {
+  bytes: Buffer;
+  /** Its runs, or its spans or exports. */
+  items: readonly unknown[];
+  takeFrom(first: number): void;
+}
+
 export class Intake {
   unreadable = 0;
   readonly options: ReadOptions;
@@ -20,7 +27,7 @@ export class Intake {
     options: ReadOptions,
     private readonly traces: OpenTraces,
     private readonly notices: Notices,
-    readonly count: (runs: readonly AgentTrace[]) => void,
+    private readonly count: (runs: readonly AgentTrace[]) => void,
   ) {
     this.options = { ...options, onWarning: (message) => notices.warn("reading", message) };
   }
@@ -61,17 +68,28 @@ export class Intake {
     async function* whole(): AsyncGenerator<Buffer> {
       for await (const batch of lines()) yield Buffer.concat(batch.map(({ bytes }) => bytes));
     }
-    if (!isLog) return this.count(await this.document(name, whole()));
+    if (!isLog) return (await this.document(name, whole()))?.takeFrom(0);
     let number = 0;
     for await (const batch of lines()) for (const line of batch) this.line(name, ++number, line);
   }
 
-  async document(name: string, chunks: AsyncIterable<Buffer>): Promise<AgentTrace[]> {
+  /** Input that is read whole. Undefined if it cannot be. */
+  async document(name: string, chunks: AsyncIterable<Buffer>): Promise<Whole | undefined> {
     try {
-      return (await loadStream(name, chunks, this.options)).runs;
+      const bytes = await collect(name, chunks);
+      const { data, lineNumbers } = await loadBytes(name, bytes);
+      return within(name, () => {
+        // A file may be one export of many. A dump without trace ids can only stand for itself.
+        if (contentOf(data, this.options) === "spans" && spansIn(data).every(({ traceId }) => traceId)) {
+          const items = [data].flat(1) as Json[];
+          return { bytes, items, takeFrom: (i) => this.spans(items.slice(i), bytes.length * (1 - i / items.length)) };
+        }
+        const { runs } = parseRuns(data, this.options, lineNumbers && ((i) => `line ${lineNumbers[i]}`));
+        return { bytes, items: runs, takeFrom: (i) => this.count(runs.slice(i)) };
+      });
     } catch (error) {
       this.skip(error);
-      return [];
+      return undefined;
     }
   }
 

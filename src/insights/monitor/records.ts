@@ -53,8 +53,10 @@ export function isLineByLine(lines: readonly Line[], isNamedAsLog: boolean, opti
       if (content !== "unknown") return content !== "part of a run";
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      // Indented JSON, protobuf or gzip.
-      const opensMore = /^\s*[[{].*[[{,]\s*$|^\s*[[{]\s*$/s.test(decoder.decode(line.bytes));
+      // Indented JSON, protobuf or gzip. In a log, a torn line may look like those.
+      const text = decoder.decode(line.bytes).trim();
+      if (text === "[" || text === "{") return false;
+      const opensMore = /^[[{].*[[{,]$/s.test(text);
       if (!isNamedAsLog && (opensMore || line.bytes.includes(0x12) || !isUtf8(line.bytes))) return false;
     }
   }

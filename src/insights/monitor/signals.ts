@@ -3,6 +3,7 @@ import { failureMarker, hasFailed } from "../../engine/failures.js";
 import { Masking } from "../../engine/masking.js";
 import { toolCounts, totalsOf } from "../../engine/metrics.js";
 import { Run } from "../../engine/run.js";
+import { canonicalText } from "../../model/canonical.js";
 import type { SignalName } from "../../model/monitor.js";
 import type { Settings } from "../../model/settings.js";
 import type { AgentTrace } from "../../model/trace.js";
@@ -35,9 +36,18 @@ export function measurer({ compare }: Settings): (trace: AgentTrace) => Measures
       tokens,
       latency: latency_ms,
       errors: hasTools ? run.steps.filter((step, i) => run.isTool(i) && hasFailed(step)).length : null,
-      tools: hasTools ? new Map([...toolCounts(run)].map(([name, calls]) => [clip(name, LONGEST_NAME), calls])) : null,
+      tools: hasTools ? toolsOf(run) : null,
     };
   };
+}
+
+function toolsOf(run: Run): Map<string, number> {
+  const tools = new Map<string, number>();
+  for (const [spelling, calls] of toolCounts(run)) {
+    const name = clip(canonicalText(spelling), LONGEST_NAME);
+    tools.set(name, (tools.get(name) ?? 0) + calls);
+  }
+  return tools;
 }
 
 export interface Signal {

@@ -40,7 +40,7 @@ def above_lowest(steps: np.ndarray) -> list:
 def cusum() -> dict:
     failed = rng.random(60) < np.repeat([0.1, 0.4], 30)
     ratios = stats.bernoulli.logpmf(failed, 0.4) - stats.bernoulli.logpmf(failed, 0.1)
-    return {"failed": failed.tolist(), "sums": above_lowest(ratios)}
+    return {"failed": failed.tolist(), "sums": above_lowest(ratios - 0.04)}
 
 
 def page_hinkley() -> dict:
