@@ -52,10 +52,12 @@ export class Drift {
     this.runs++;
     this.meetTools(run);
     const events: DriftEvent[] = [];
+    // Beyond ten tools most are rare, and the reference is least sure of those. An even split then alarms too often.
+    const shares = Math.max(this.tools.size, this.tools.size ** 3 / 100);
     for (const { signal, series } of this.watches) {
       const value = signal.of(run);
       if (value === null) continue;
-      const chance = signal.tool === undefined ? signal.chance : signal.chance / this.tools.size;
+      const chance = signal.tool === undefined ? signal.chance : signal.chance / shares;
       const change = series.add(oriented(signal, value), chance);
       if (change) events.push(this.eventOf(signal, change, run));
     }

@@ -12,6 +12,7 @@ import { isLineByLine, parseLine } from "./records.js";
 
 /** In continuous use, a file that is read whole must have been left alone this long, or it may be half written. */
 const SETTLE_MS = 1000;
+const MOST_TRIES = 20;
 
 export class Files {
   /** Whether the files hold something that was counted, now or earlier. */
@@ -28,7 +29,7 @@ export class Files {
   ) {}
 
   async scan(list: () => Listed[]): Promise<void> {
-    for (;;) {
+    for (let tries = 0; tries < MOST_TRIES; tries++) {
       try {
         return await this.readAll(list());
       } catch (error) {
@@ -36,6 +37,7 @@ export class Files {
         if (!(error instanceof Replaced) && (error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
       }
     }
+    throw new UserError("The files are replaced faster than they can be read. Rotate them less often.");
   }
 
   private async readAll(files: readonly Listed[]): Promise<void> {
