@@ -6,6 +6,7 @@ import { declareCompletion } from "./declarations/completion.js";
 import { declareDashboard } from "./declarations/dashboard.js";
 import { declareGateCommands } from "./declarations/gate.js";
 import { declareInsightCommands } from "./declarations/insights.js";
+import { declareMonitor } from "./declarations/monitor.js";
 import { declareReadingCommands } from "./declarations/reading.js";
 import { type Io, tell } from "./io.js";
 
@@ -16,6 +17,7 @@ const DECLARATIONS = [
   declareReadingCommands,
   declareInsightCommands,
   declareDashboard,
+  declareMonitor,
   declareGitHubCommands,
   declareCompletion,
 ];
