@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import * as library from "../src/index.js";
 import { FINDING_CODES } from "../src/model/codes.js";
+import { dashboardSchema } from "../src/model/dashboard.js";
 import { envelopeSchema } from "../src/model/envelope.js";
 import {
   benchmarkReportSchema,
@@ -11,6 +12,7 @@ import {
   paretoReportSchema,
   scoreReportSchema,
 } from "../src/model/insights.js";
+import { driftEventSchema, monitorSummarySchema } from "../src/model/monitor.js";
 import { replayReportSchema, runListSchema, runReportSchema } from "../src/model/replay-report.js";
 import {
   creationReportSchema,
@@ -41,6 +43,9 @@ const MODELS = {
     scoreReportSchema,
     benchmarkReportSchema,
     paretoReportSchema,
+    dashboardSchema,
+    driftEventSchema,
+    monitorSummarySchema,
   ]),
   config: settingsSchema,
 };

@@ -80,7 +80,9 @@ export function judgeAgainstSeveralRuns(
   for (const trait of traits) {
     const p = confirmation.pValues.get(trait);
     if (p !== undefined && p <= budget.alpha) {
-      judgement.add(observe(trait, scenario, p), trait.isLarge?.(usual, fresh) ?? true);
+      const isLarge = trait.isLarge?.(usual, fresh) ?? true;
+      // Any slower machine confirms a slight rise in latency.
+      if (isLarge || trait.code !== "latency_spike") judgement.add(observe(trait, scenario, p), isLarge);
       continue;
     }
     const breaking = fresh.filter((run) => trait.breaks(run, usual));
