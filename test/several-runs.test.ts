@@ -122,6 +122,11 @@ describe("too few new runs for the test", () => {
     expect(verdict(baseline, [slow])).toBe("pass (divergence) (step_count_band) (latency_spike) (changed_answer)");
   });
 
+  test("a slightly slower machine leaves nothing in doubt", () => {
+    const taking = (ms) => runsOf((_, i) => trace(base, { total_latency_ms: ms + i }), 8);
+    expect([1100, 2000].map((ms) => verdict(taking(1000), taking(ms)))).toEqual(["pass", "pass (latency_spike)"]);
+  });
+
   test("a candidate is explained against its nearest run", () => {
     const baseline = [
       trace([call("other")], { trace_id: "far" }),

@@ -80,9 +80,7 @@ export function judgeAgainstSeveralRuns(
   for (const trait of traits) {
     const p = confirmation.pValues.get(trait);
     if (p !== undefined && p <= budget.alpha) {
-      const isLarge = trait.isLarge?.(usual, fresh) ?? true;
-      // Any slower machine confirms a slight rise in latency.
-      if (isLarge || trait.code !== "latency_spike") judgement.add(observe(trait, scenario, p), isLarge);
+      judgement.add(observe(trait, scenario, p), trait.isLarge?.(usual, fresh) ?? true);
       continue;
     }
     const breaking = fresh.filter((run) => trait.breaks(run, usual));
@@ -95,7 +93,7 @@ export function judgeAgainstSeveralRuns(
       const isSuggestive =
         own <= WORTH_SHOWING && trait.matters(usual, fresh) && trait.isLarge?.(usual, fresh) !== false;
       const rarity = persistentRarity(trait, usual, fresh);
-      if (rarity && fresh.length > 1) {
+      if (rarity && fresh.length > 1 && !ONLY_WARNS.has(trait.code)) {
         const runs = runsToReach(budget.forOneScenario / 2, rarity, usual, fresh, MOST_RUNS_ADVISED);
         judgement.addUnsettled(observe(trait, scenario, p), { runs, onEachSide: false }, ranOut && isFailure(trait));
       } else if (rarity || odd.length || isSuggestive) judgement.add(observe(trait, scenario, p), false);

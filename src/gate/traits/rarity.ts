@@ -7,7 +7,7 @@ import { type Group, type Trait, valuesOf } from "./trait.js";
 /** Something is rare if no more than this share of the baseline's runs go as far. */
 const RARE_SHARE = 0.25;
 /** Their features take many values, so some run is always the highest. They have bands instead. */
-const BANDED: readonly FindingCode[] = ["cost_spike", "recovery_cascade"];
+const BANDED: readonly FindingCode[] = ["cost_spike", "recovery_cascade", "latency_spike", "step_count_band"];
 const FAILURES: readonly FindingCode[] = ["pass_rate", "new_error"];
 /** Up to this unadjusted p-value, a rarity that is no failure is worth a finding. */
 const STRIKING = 0.05;
