@@ -35,7 +35,7 @@ async function timed(...args) {
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: folder, env, maxBuffer: 2 ** 30 });
   return { stdout, seconds: (now() - start) / 1000 };
 }
-const agentdiff = (...args) => timed(here("../dist/cli.js"), ...args);
+const agentdiff = (...args) => timed(here("../dist/cli.cjs"), ...args);
 
 async function measured(...args) {
   await agentdiff("run", "--", process.execPath, here("capture-client.mjs"), ...args);

@@ -9,7 +9,7 @@ import { promisify } from "node:util";
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 const [SCENARIOS, ROUNDS] = [50, 3];
-const [node, cli, withModel] = [process.execPath, here("../dist/cli.js"), here("../examples/with-model.mjs")];
+const [node, cli, withModel] = [process.execPath, here("../dist/cli.cjs"), here("../examples/with-model.mjs")];
 // A version manager's shim would add to both sides, and so flatter the ratio.
 const python = execFileSync("python3", ["-c", "import sys; print(sys.executable)"], { encoding: "utf8" }).trim();
 const AGENTS = {

@@ -109,7 +109,7 @@ function memory() {
     for (; written < runs; written += 10_000) write("log.jsonl", 10_000);
     const words = ["monitor", "--baseline", "base.jsonl", "log.jsonl", "--state", `${runs}.json`, "--format", "json"];
     const began = performance.now();
-    const { output } = spawnSync(process.execPath, ["-r", here("peak-memory.cjs"), here("../dist/cli.js"), ...words], {
+    const { output } = spawnSync(process.execPath, ["-r", here("peak-memory.cjs"), here("../dist/cli.cjs"), ...words], {
       cwd: folder,
       stdio: ["ignore", "pipe", "inherit", "pipe"],
     });

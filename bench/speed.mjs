@@ -77,7 +77,7 @@ for (const [name, make] of cases) {
   }
   const [ours, floor] = [[], []];
   while (ours.length < 3 || (ours.length < 11 && median(ours, "seconds") < 1)) {
-    ours.push(measure([here("../dist/cli.js"), "diff", "a", "b", "--no-fail-on-regression"], folder));
+    ours.push(measure([here("../dist/cli.cjs"), "diff", "a", "b", "--no-fail-on-regression"], folder));
     floor.push(measure(["-e", FLOOR, "a", "b"], folder));
   }
   const [time, least] = [median(ours, "seconds"), median(floor, "seconds")];

@@ -15,6 +15,7 @@ import { priced } from "./pricing/costs.js";
 import { Redactor } from "./redaction/redactor.js";
 import { redactTrace } from "./redaction/traces.js";
 import { type Format, parseFormat } from "./reporters/formats.js";
+import { renderReportPage } from "./reporters/html/report-page.js";
 import type { RenderOptions } from "./reporters/options.js";
 import { render } from "./reporters/render.js";
 import { checkSuite } from "./trials/check.js";
@@ -117,7 +118,8 @@ export function renderReport(
   format: Format = "terminal",
   options: RenderOptions = {},
 ): string {
-  return [...render(report, parseFormat(format), options)].join("");
+  const chosen = parseFormat(format);
+  return chosen === "html" ? renderReportPage(report, options) : [...render(report, chosen, options)].join("");
 }
 
 function policyFor(settings: Settings, name: string): Policy {

@@ -1,8 +1,6 @@
+#!/usr/bin/env node
 import { EXIT } from "./io.js";
 import { main } from "./main.js";
-
-// For pages.cjs, which must know this bundle's exact integers. See tsup.config.ts.
-export * as json from "../model/json.js";
 
 // A reader that has seen enough, such as `head`, closes the pipe. That does not change the verdict.
 process.stdout.on("error", () => {});

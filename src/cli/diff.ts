@@ -2,7 +2,6 @@ import { isBlocked } from "../gate/status.js";
 import { UserError } from "../model/errors.js";
 import type { CreationReport } from "../model/report.js";
 import { REPORT_VERSION } from "../model/versions.js";
-import { renderCreated } from "../reporters/render.js";
 import { compareSides } from "./comparison.js";
 import type { InputFlags } from "./flags.js";
 import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
@@ -10,9 +9,9 @@ import { loadInput, loadSettings } from "./input.js";
 import { EXIT, type Io, warner } from "./io.js";
 import { isUpdatable } from "./locations.js";
 import { nextStep } from "./next-step.js";
-import { deliver, outputFile } from "./output.js";
+import { outputFile } from "./output.js";
 import type { RotationFlags } from "./rotate.js";
-import { deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./verdict.js";
+import { deliverCreated, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./verdict.js";
 
 interface DiffFlags extends InputFlags, ReportFlags, GateFlags, RotationFlags {
   baseline?: string;
@@ -65,7 +64,7 @@ export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): 
   const blocked = report !== undefined && isBlocked(report, failOnInconclusive);
   if (rotates) await (await import("./rotate.js")).rotate(outcome, flags, blocked, io);
   if (!report) {
-    await deliver(renderCreated(CREATED, format), out, io);
+    await deliverCreated(CREATED, { format, out }, io);
     if (flags.pr) await (await import("./pull-request.js")).postNotice("no baseline", CREATED.summary, flags, io);
     return EXIT.pass;
   }

@@ -1,11 +1,11 @@
 // How `diff`, `check` and `merge` end: with a report and an exit code.
 import { isBlocked } from "../gate/status.js";
-import type { Report, SuiteReport } from "../model/report.js";
+import type { CreationReport, Report, SuiteReport } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import { type Format, parseFormat } from "../reporters/formats.js";
 import { renderPullRequest } from "../reporters/markdown.js";
 import type { CommandRenderOptions } from "../reporters/options.js";
-import { render } from "../reporters/render.js";
+import { render, renderCreated } from "../reporters/render.js";
 import type { BaseFlags } from "./base-ref.js";
 import type { OutputFlags } from "./flags.js";
 import { EXIT, type Io, tell, wantsColor } from "./io.js";
@@ -35,10 +35,27 @@ export async function deliverVerdict(
 ): Promise<void> {
   const { explain, tree } = flags;
   const look = { explain, tree, color: !out && wantsColor(io), columns: out ? undefined : io.stdout.columns };
-  await deliver(render(report, format, { ...options, ...look }), out, io);
+  if (format === "html") await deliver([(await pages()).renderReportPage(report, { ...options, ...look })], out, io);
+  else await deliver(render(report, format, { ...options, ...look }), out, io);
   if (out) tell(io, `${report.status.toUpperCase()}  ${report.summary} The report is in ${out}.`);
   if (flags.pr)
     await (await import("./pull-request.js")).post((most) => renderPullRequest(report, options, most), flags, io);
+}
+
+export async function deliverCreated(
+  report: CreationReport,
+  { format, out }: Pick<Delivery, "format" | "out">,
+  io: Io,
+): Promise<void> {
+  await deliver(
+    format === "html" ? [(await pages()).renderNoticePage(report.summary)] : renderCreated(report, format),
+    out,
+    io,
+  );
+}
+
+function pages(): Promise<typeof import("../reporters/html/report-page.js")> {
+  return import("../reporters/html/report-page.js");
 }
 
 export function exitCodeOf(report: Report | SuiteReport, failOnInconclusive: boolean, flags: ReportFlags): number {

@@ -1,28 +1,33 @@
 import type { CreationReport, Report, SuiteReport } from "../model/report.js";
 import type { Format } from "./formats.js";
-import { renderNoticePage, renderReportPage } from "./html/report-page.js";
 import { renderJson } from "./json.js";
 import { renderJunit, renderJunitNote } from "./junit.js";
 import { renderMarkdown, renderPullRequest } from "./markdown.js";
 import type { CommandRenderOptions } from "./options.js";
 import { renderTerminal } from "./terminal.js";
 
-const REPORTERS: Record<Format, (report: Report | SuiteReport, options: CommandRenderOptions) => Iterable<string>> = {
-  terminal: (report, options) => [renderTerminal(report, options)],
-  html: (report, options) => [renderReportPage(report, options)],
-  json: renderJson,
-  junit: (report, options) => [renderJunit(report, options)],
-  markdown: (report, options) => [renderMarkdown(report, options)],
-  pr: (report, options) => [renderPullRequest(report, options)],
-};
+/** The page is left to the caller, so that the CLI can load its code on demand. */
+type TextFormat = Exclude<Format, "html">;
+
+const REPORTERS: Record<TextFormat, (report: Report | SuiteReport, options: CommandRenderOptions) => Iterable<string>> =
+  {
+    terminal: (report, options) => [renderTerminal(report, options)],
+    json: renderJson,
+    junit: (report, options) => [renderJunit(report, options)],
+    markdown: (report, options) => [renderMarkdown(report, options)],
+    pr: (report, options) => [renderPullRequest(report, options)],
+  };
 
 /** The report's text, in pieces. */
-export function render(report: Report | SuiteReport, format: Format, options: CommandRenderOptions): Iterable<string> {
+export function render(
+  report: Report | SuiteReport,
+  format: TextFormat,
+  options: CommandRenderOptions,
+): Iterable<string> {
   return REPORTERS[format](report, options);
 }
 
-export function renderCreated(report: CreationReport, format: Format): Iterable<string> {
+export function renderCreated(report: CreationReport, format: TextFormat): Iterable<string> {
   if (format === "json") return renderJson(report);
-  if (format === "html") return [renderNoticePage(report.summary)];
   return [format === "junit" ? renderJunitNote(report.summary) : `${report.summary}\n`];
 }

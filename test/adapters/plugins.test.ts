@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { inFolder } from "../support/cli.js";
 import { chat } from "../support/traces.js";
 
-const PROGRAM = resolve("dist/cli.js");
+const PROGRAM = resolve("dist/cli.cjs");
 const run = (line, cwd = ".") => spawnSync(process.execPath, [PROGRAM, ...line.split(" ")], { cwd, encoding: "utf8" });
 const step = '(name, i) => ({ step_id: String(i), step_index: i, step_type: "tool_call", name })';
 const plugin = (

@@ -8,7 +8,7 @@ import { cli } from "../support/cli.js";
 import { call } from "../support/traces.js";
 import { exportOf, log, monitor, project, runs, spansOf, webhook } from "./support.js";
 
-const BIN = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+const BIN = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
 const PROTOBUF = fs.readFileSync(new URL("../../fixtures/story/otel-genai.otlp.pb", import.meta.url));
 const STATE = ".agentdiff/monitor/base.json";
 const FAILED = { success: false };

@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 AGENTS = ROOT / "test/python/agents"
-CLI = ["node", str(ROOT / "dist/cli.js")]
+CLI = ["node", str(ROOT / "dist/cli.cjs")]
 BASELINE = "baselines/default.envelope.json"
 KEY = "a-key-of-no-known-shape"
 TOOLS = ["lookup_customer", "lookup_order", "issue_refund", "issue_refund"]

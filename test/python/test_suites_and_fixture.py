@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-CLI = ["node", str(ROOT / "dist/cli.js")]
+CLI = ["node", str(ROOT / "dist/cli.cjs")]
 ENV = {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]), "PYTHONPATH": "."}
 
 CALLABLE = """

@@ -8,7 +8,7 @@ import { cli } from "./cli.js";
 export const BASELINE = "baselines/default.envelope.json";
 export const CASSETTE = "baselines/default.cassette.json";
 export const KEY = `sk-proj-${"aB3".repeat(14)}`;
-export const BUILT_CLI = resolve("dist/cli.js");
+export const BUILT_CLI = resolve("dist/cli.cjs");
 export const BUILT_SDK = resolve("dist/sdk.js");
 
 /** A server on loopback for one test. What `answer` returns is sent as JSON. */

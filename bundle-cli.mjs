@@ -1,0 +1,46 @@
+// Builds the CLI with its dependencies inside. CommonJS starts faster than ES modules do, and Node's time to start
+// goes by the bytes and files that it reads. So all that `diff` needs is one file, and it reads no other command's code.
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { build } from "rolldown";
+
+/** The dependencies' licences must travel with their code. */
+const licenceNotices = {
+  name: "licence-notices",
+  generateBundle(_, files) {
+    const inputs = Object.values(files).flatMap(({ moduleIds = [] }) =>
+      moduleIds.map((id) => id.replaceAll("\\", "/")),
+    );
+    const folders = new Set(inputs.flatMap((file) => file.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
+    const notices = [...folders].sort().map((folder) => {
+      const licence = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+      return `${folder.split("node_modules/").at(-1)}\n\n${readFileSync(`${folder}/${licence}`, "utf8")}`;
+    });
+    this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENSES.txt", source: notices.join("\n\n---\n\n") });
+  },
+};
+
+rmSync("dist", { recursive: true, force: true });
+cpSync("src/capture/runners/run_function.py", "dist/runners/run_function.py");
+// The same program, a little slower to start, since Node first takes a .js file here for an ES module.
+writeFileSync(
+  "dist/cli.js",
+  '#!/usr/bin/env node\nprocess.getBuiltinModule("node:module").createRequire(import.meta.url)("./cli.cjs");\n',
+  { mode: 0o755 },
+);
+
+await build({
+  input: { cli: "src/cli/bin.ts" },
+  platform: "node",
+  resolve: { mainFields: ["module", "main"] },
+  transform: { target: "node20" },
+  plugins: [licenceNotices],
+  output: {
+    format: "cjs",
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "chunks/[name].cjs",
+    // Names are kept, for the stack in a bug report. One character beyond ASCII would double a file's size in memory.
+    minify: { compress: true, mangle: false, codegen: { removeWhitespace: true, asciiOnly: true } },
+    codeSplitting: { groups: [{ name: "core", test: /src[\\/]cli[\\/](?:main|diff)\.ts$/ }] },
+  },
+});
+chmodSync("dist/cli.cjs", 0o755);
