@@ -18,6 +18,7 @@ export function agent({ pass = 0.9, tools = 5, tied = false } = {}) {
     return {
       id: "run",
       success,
+      isBroken: !success && next() < 0.2,
       cost: tokens * 3e-6,
       tokens,
       latency: tied ? 1000 * Math.ceil(latency / 1000) : latency,

@@ -76,7 +76,15 @@ function delays() {
   table("median runs to the alarm (share within 60)", rows, ([signal, start, changeAt, runs], size) => {
     // Each signal has its own detectors, so leaving the others out changes only the time that this takes.
     const draw = agent();
-    const unknown = { success: null, cost: null, tokens: null, latency: null, errors: null, tools: null };
+    const unknown = {
+      success: null,
+      isBroken: null,
+      cost: null,
+      tokens: null,
+      latency: null,
+      errors: null,
+      tools: null,
+    };
     const field = { pass_rate: "success", tool_use: "tools" }[signal] ?? signal;
     const only = (next, change) => ({ ...unknown, [field]: draw(next, change)[field] });
     const found = seeded(401, (next) =>

@@ -31,7 +31,7 @@ export class ModelSwap {
   /** A misspelt model would otherwise rank as one that fails every task. */
   refuseIfRejected(): void {
     const statuses = [...this.statuses.values()];
-    if (statuses.length && statuses.every((status) => status === 400 || status === 404))
+    if (statuses.length && statuses.every((status) => [400, 404, 422].includes(status)))
       throw new UserError(
         `Every call of ${showName(this.swap.model)} got HTTP ${statuses[0]}. Check its name, and that it takes the agent's parameters.`,
       );

@@ -169,7 +169,7 @@ function spanRuns(exports: Json[], clues: string[]): AgentTrace[] {
   if (!exports.length) return [];
   return within("The agent's spans", () => {
     try {
-      return openTelemetry.read(exports, () => {});
+      return openTelemetry.read(exports, () => {}).filter(({ steps }) => steps.length);
     } catch (error) {
       if (!(error instanceof NoActsError)) throw error;
       clues.push(`Its telemetry came, but ${error.message}`);

@@ -1,5 +1,6 @@
+import { join, resolve } from "node:path";
 import { prepared } from "../adapters/prepared.js";
-import { loadBaseline } from "../insights/monitor/baseline.js";
+import { baselineOf } from "../insights/monitor/baseline.js";
 import { runMonitor } from "../insights/monitor/monitor.js";
 import { measurer } from "../insights/monitor/signals.js";
 import { defaultStatePath } from "../insights/monitor/state.js";
@@ -8,10 +9,12 @@ import { UserError } from "../model/errors.js";
 import type { DriftEvent, MonitorSummary } from "../model/monitor.js";
 import { Redactor } from "../redaction/redactor.js";
 import { printable } from "../reporters/safe-text.js";
+import { scenarioNameOf } from "../store/folders.js";
 import { type InputFlags, type OutputFlags, wantsJson } from "./flags.js";
-import { loadInput, loadSettings, readOptionsOf } from "./input.js";
-import { EXIT, type Io, print, tell, warner } from "./io.js";
+import { loadSettings, readOptionsOf } from "./input.js";
+import { EXIT, type Io, print, tell } from "./io.js";
 import { pathOf, storeOf } from "./locations.js";
+import { isStore, runsByScenario } from "./sources.js";
 
 interface MonitorFlags extends InputFlags, OutputFlags {
   baseline: string;
@@ -27,14 +30,18 @@ const EXIT_CODES = { pass: EXIT.pass, fail: EXIT.regression, error: EXIT.couldNo
 
 export async function monitor(words: readonly string[], flags: MonitorFlags, io: Io): Promise<number> {
   const isJson = wantsJson("monitor", flags);
-  const sources = words.length || flags.listen !== undefined ? words.map((word) => pathOf(word, flags, io)) : ["-"];
+  const sourceOf = (word: string): string => (isStore(word, io) ? join(word, "runs") : pathOf(word, flags, io));
+  const sources = words.length || flags.listen !== undefined ? words.map(sourceOf) : ["-"];
   if (flags.baseline === "-" && sources.includes("-"))
     throw new UserError("Only one side can come from stdin. Name a file for the other.");
   const webhook = webhookUrl(flags.webhook ?? (io.env.AGENTDIFF_WEBHOOK || undefined));
   const settings = await loadSettings(flags.config, io);
-  const measure = measurer(settings);
-  const load = (path: string): ReturnType<typeof loadInput> => loadInput(path, flags, settings, io);
-  const baseline = await loadBaseline(flags.baseline, flags.scenario, load, measure, warner(io));
+  const redactor = new Redactor(settings.redaction, io.env);
+  const measure = measurer(settings, (text) => redactor.text(text));
+  // A production run does not say which scenario it is, so they are pooled unless the user picks one.
+  const suite = await runsByScenario([flags.baseline], flags, settings, io);
+  const name = flags.scenario ?? scenarioNameOf(resolve(flags.baseline));
+  const baseline = baselineOf(name, [...suite.values()].flat().map(measure));
   const show = (items: readonly (DriftEvent | MonitorSummary)[]): Promise<void> =>
     print(
       io,

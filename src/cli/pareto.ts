@@ -26,7 +26,9 @@ export async function pareto(
 ): Promise<number> {
   const isJson = wantsJson("pareto", flags);
   if (!flags.models && (words.length < 2 || command || flags.replace || outOf(flags) || runsOf(flags)))
-    throw new UserError("Give --models a,b,c to run the agent with each, or two or more files of runs to compare.");
+    throw new UserError(
+      "Give --models a,b,c to run the agent with each, or two or more files of runs to compare, such as results/*.json.",
+    );
   const contenders = flags.models
     ? await runEach(flags.models, words, command, flags, io)
     : await loadEach(words, flags, await settingsWithSuites(flags, io), io);

@@ -1,5 +1,5 @@
 // What the commands that look at runs can read: a baseline, a result file, a folder of either, or stored runs.
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { openProject } from "../config/project.js";
 import { Evidence } from "../gate/evidence.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
@@ -10,7 +10,7 @@ import type { Settings } from "../model/settings.js";
 import type { AgentTrace } from "../model/trace.js";
 import { showName, showValue } from "../model/wording.js";
 import { kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
-import { isRunReference, storedRuns } from "../store/runs.js";
+import { isRunId, isRunReference, storedRuns } from "../store/runs.js";
 import type { InputFlags } from "./flags.js";
 import { loadInput, loadSettings } from "./input.js";
 import { type Io, warner } from "./io.js";
@@ -31,9 +31,23 @@ export async function loadSources(
   settings: Settings,
   io: Io,
 ): Promise<Map<string, Evidence>> {
+  const suite = await runsByScenario(sources, flags, settings, io);
+  return new Map([...suite].map(([name, runs]) => [name, evidenceOf(name, runs, settings)]));
+}
+
+export async function runsByScenario(
+  sources: readonly string[],
+  flags: SourceFlags,
+  settings: Settings,
+  io: Io,
+): Promise<Map<string, AgentTrace[]>> {
   const suite = new Map<string, AgentTrace[]>();
+  // A run that we made may be in the store, a result file and a baseline. Others' ids need not be unique.
+  const [files, ids] = [new Set<string>(), new Set<string>()];
   for (const source of sources.length ? sources : [undefined]) {
     for (const [word, name] of filesOf(source, flags, io)) {
+      if (files.has(resolve(word))) continue;
+      files.add(resolve(word));
       const { runs, scenarios, envelope } = await loadInput(word, flags, settings, io);
       const groups = scenarios ?? groupBy(runs, ({ agent_name }) => envelope?.scenario ?? name ?? agent_name);
       for (const [scenario, some] of groups) {
@@ -43,7 +57,8 @@ export async function loadSources(
             `${word}: ${showName(scenario)} could not run when it was made. Run it again, or name another with --scenario.`,
           );
         const all = ensure(suite, scenario, () => []);
-        for (const run of some) all.push(run);
+        for (const run of some) if (!ids.has(`${scenario} ${run.trace_id}`)) all.push(run);
+        for (const { trace_id } of some) if (isRunId(trace_id)) ids.add(`${scenario} ${trace_id}`);
       }
     }
   }
@@ -51,8 +66,7 @@ export async function loadSources(
     throw new UserError(
       `There is no scenario named ${showValue(flags.scenario)}.${suggestion(flags.scenario, [...suite.keys()])}`,
     );
-  const chosen = [...suite].filter(([name]) => (flags.scenario ?? name) === name);
-  return new Map(chosen.map(([name, runs]) => [name, evidenceOf(name, runs, settings)]));
+  return new Map([...suite].filter(([name]) => (flags.scenario ?? name) === name));
 }
 
 /** Each source on its own, named as it was given. */
@@ -103,10 +117,14 @@ export function isStore(source: string, io: Io): boolean {
   return hasFolder && storedRuns(source, 0, warner(io)).total > 0;
 }
 
-function newestIn(store: string, { last = DEFAULT_LAST }: SourceFlags, io: Io): [string][] {
-  const { runs } = storedRuns(store, Number.POSITIVE_INFINITY, warner(io));
+/** Of the agent as it is: runs with another model count only when they are named, and those of an outage never. */
+function newestIn(store: string, { last = DEFAULT_LAST, scenario }: SourceFlags, io: Io): [string][] {
+  const stored = storedRuns(store, Number.POSITIVE_INFINITY, warner(io)).runs;
+  const runs = stored.filter(({ summary }) => !summary.outage && (!summary.swapped_model || summary.name === scenario));
   if (!runs.length)
-    throw new UserError(`${store} holds no run. Make some with "agentdiff run", or name a baseline or a result file.`);
+    throw new UserError(
+      `${store} holds no run${stored.length ? " but those of an outage or of another model" : ""}. Make some with "agentdiff run", or name a baseline or a result file.`,
+    );
   const newest = [...groupBy(runs, ({ summary }) => summary.name).values()].flatMap((some) =>
     some.slice(0, last).reverse(),
   );

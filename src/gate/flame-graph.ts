@@ -3,8 +3,8 @@ import { hasFailed } from "../engine/failures.js";
 import { NO_PARENT, type Run } from "../engine/run.js";
 import { groupBy, minBy } from "../model/collections.js";
 import type { FlameGraph, RouteNode } from "../model/insights.js";
-import { valueAt } from "../model/json.js";
-import { counted, showName, showP, showValue } from "../model/wording.js";
+import { type Json, valueAt } from "../model/json.js";
+import { showChangeParts, showName, showP, showValue } from "../model/wording.js";
 import { rankTest } from "../stats/null-distribution.js";
 
 const LEVEL = 0.05;
@@ -80,10 +80,14 @@ function byTellingArgument(label: string, group: Route[], depth: number): (reado
   const calls = new Set(group.map(({ run, stops }) => run.call[stops[depth]!]));
   const keys = passed && failed && calls.size > 1 ? new Set(group.flatMap((route) => Object.keys(inputOf(route)))) : [];
   const splits = [...keys].flatMap((key) => {
-    const parts = [...groupBy(group, (route) => showValue(valueAt(inputOf(route), [key]), 30))];
+    const argumentOf = (route: Route): Json | undefined => valueAt(inputOf(route), [key]);
+    const parts = [...groupBy(group, (route) => showValue(argumentOf(route), Number.POSITIVE_INFINITY)).values()];
     if (parts.length < 2 || parts.length > MOST_VALUES) return [];
-    const p = Math.min(...parts.map(([, part]) => separation(group, part)));
-    return { p, parts: parts.map(([value, part]) => [`${label} ${showName(key)}=${value}`, part] as const) };
+    const p = Math.min(...parts.map((part) => separation(group, part)));
+    // A long value is shown from where it differs from the next.
+    const shown = (i: number): string =>
+      showChangeParts(argumentOf(parts[i]![0]!), argumentOf(parts[i ? 0 : 1]![0]!), 30)[0];
+    return { p, parts: parts.map((part, i) => [`${label} ${showName(key)}=${shown(i)}`, part] as const) };
   });
   const best = minBy(splits, ({ p }) => p);
   return best && best.p * splits.length <= LEVEL ? best.parts : [[label, group]];
@@ -115,12 +119,13 @@ function partingOf(
     .map((fork) => ({ ...fork, p: separation(fork.among, fork.taking) }));
   const best = minBy(worse, ({ p }) => p);
   if (!best) return null;
-  const { depth, steps, passed, failed } = nodes[best.node]!;
+  const { parent, steps, passed, failed } = nodes[best.node]!;
   const all = tallyOf(best.among);
   // The best of many turns looks better than it is.
   const p_value = Math.min(1, best.p * worse.length);
   if (p_value > HINT_LEVEL) return null;
-  const turn = steps.length ? `take ${steps[0]} as step ${depth + 1}` : `stop after ${counted(depth, "step")}`;
+  const place = parent === null ? "at the start" : `after ${nodes[parent]!.steps.at(-1)}`;
+  const turn = `${steps.length ? `take ${steps[0]}` : "stop"} ${place}`;
   const rest = `${all.failed - failed} of the ${all.passed + all.failed - passed - failed} that go another way there`;
   const doubt = p_value > LEVEL ? ", which may be chance" : "";
   const explanation = `Of the runs that ${turn}, ${failed} of ${passed + failed} fail, against ${rest}${doubt} (${showP(p_value)}).`;

@@ -113,6 +113,6 @@ function describeFailures(scenarios: readonly Sides[]): Observation {
 
 function describeCost(rise: number, scenarios: number): Observation {
   const actual = 100 * (rise - 1);
-  const message = `Cost across ${counted(scenarios, "scenario")}: ${showPercentChange(actual)}`;
+  const message = `Cost across ${counted(scenarios, "scenario")}: ${showPercentChange(actual)} in the geometric mean`;
   return { code: "cost_spike", message, actual, limit: Math.round(100 * (COST_BAND.leastRise - 1)) };
 }

@@ -1,6 +1,7 @@
 import type { FindingCode } from "../model/codes.js";
 import { ensure } from "../model/collections.js";
 import { counted, showP } from "../model/wording.js";
+import { rankTest } from "../stats/null-distribution.js";
 import type { AlphaBudget, Sample } from "./budget.js";
 import type { Confirmation } from "./confirmation.js";
 import type { Observation } from "./judgement.js";
@@ -8,7 +9,7 @@ import type { Scenario } from "./scenario.js";
 import { ERRATIC_KINDS } from "./thresholds.js";
 import { ONLY_WARNS } from "./traits/all.js";
 import { isFailure, persistentRarity, runsToReach } from "./traits/rarity.js";
-import type { Trait } from "./traits/trait.js";
+import type { Group, Trait } from "./traits/trait.js";
 
 /** The worst break of this kind by any baseline run in the suite against its siblings. 0 means that the suite is quiet. */
 export type Noise = (code: FindingCode) => number;
@@ -88,7 +89,7 @@ export function judgeAgainstSeveralRuns(
     // A new value that every one of several runs has is as open a question as a broken habit.
     const showing = fresh.length > 1 && odd.length === fresh.length ? odd : breaking;
     const inEveryRun = showing.length === fresh.length;
-    if (!showing.length) {
+    if (!showing.length || (!inEveryRun && isOverBandAsUsual(trait, usual, fresh))) {
       const own = confirmation.ownPValues.get(trait) ?? 1;
       const isSuggestive =
         own <= WORTH_SHOWING && trait.matters(usual, fresh) && trait.isLarge?.(usual, fresh) !== false;
@@ -108,6 +109,14 @@ export function judgeAgainstSeveralRuns(
       judgement.addUnsettled(observe(trait, scenario, p), needed, inEveryRun && ranOut);
     }
   }
+}
+
+/** A band leaves some runs of any large sample outside. That is news only if there are more than in the baseline. */
+function isOverBandAsUsual(trait: Trait, usual: Group, fresh: Group): boolean {
+  if (!trait.band) return false;
+  const overIn = (group: Group): number[] => group.map((run) => Number(trait.breaks(run, usual)));
+  const before = overIn(usual);
+  return before.includes(1) && rankTest(before, overIn(fresh), "greater") > WORTH_SHOWING;
 }
 
 function effectOf(code: FindingCode, byTest: boolean, newRuns: number, alpha: number): string {

@@ -75,7 +75,8 @@ function turnsOf({ steps, trace }: Run): Turn[] {
 function fidelityOf(turns: readonly Turn[], task: Json, preserved: readonly string[] | undefined): number {
   const isFact = (key: string, text: string): boolean =>
     preserved ? preserved.includes(key) : isIdKey(key) || looksLikeId(text);
-  const factsIn = (values: readonly Json[], facts = new Map<string, Set<string>>()): Map<string, Set<string>> => {
+  const factsIn = (values: readonly Json[]): Map<string, Set<string>> => {
+    const facts = new Map<string, Set<string>>();
     for (const value of values)
       forEachLeaf(value, (leaf, key) => {
         const text = leafText(leaf);
@@ -84,19 +85,31 @@ function fidelityOf(turns: readonly Turn[], task: Json, preserved: readonly stri
     return facts;
   };
   const known = factsIn([task]);
-  const taskWords = new Set(stringifyJson(task).match(TOKEN));
+  const wordsIn = (value: Json): string[] => {
+    const words: string[] = [];
+    forEachLeaf(value, (leaf) => {
+      const text = leafText(leaf) ?? "";
+      for (const word of [text, ...(text.match(TOKEN) ?? [])]) words.push(word);
+    });
+    return words;
+  };
+  const heard = new Set(wordsIn(task));
   const outcomes = turns.flatMap(({ steps }, t) => {
     const unused = new Set(t ? known.keys() : []);
     const inherited = new Set(unused);
     const kept: boolean[] = [];
     for (const { step_type, input_payload, output_payload } of steps) {
       for (const [key, values] of factsIn(step_type === "tool_call" ? [input_payload] : [])) {
-        if (inherited.has(key)) for (const text of values) kept.push(known.get(key)!.has(text) || taskWords.has(text));
+        if (inherited.has(key)) for (const text of values) kept.push(known.get(key)!.has(text) || heard.has(text));
         unused.delete(key);
       }
-      // What the receiver looks up for itself is no loss, but its own arguments prove nothing.
-      const isOwn = step_type === "tool_call" && t > 0;
-      if (step_type !== "llm_call") factsIn([isOwn ? null : input_payload, output_payload], known);
+      if (step_type === "llm_call") continue;
+      // What the receiver looks up for itself is no loss. Its own arguments prove nothing, even when they are echoed.
+      const own = new Set(step_type === "tool_call" && t > 0 ? wordsIn(input_payload) : []);
+      const told = [input_payload, output_payload];
+      for (const [key, values] of factsIn(told))
+        for (const text of values) if (!own.has(text)) ensure(known, key, () => new Set()).add(text);
+      if (!preserved) for (const word of wordsIn(told)) if (!own.has(word)) heard.add(word);
     }
     const shown = preserved ? stringifyJson([turns[t - 1]?.steps.at(-1)?.input_payload, steps]) : "";
     if (preserved) for (const key of unused) kept.push([...known.get(key)!].some((text) => shown.includes(text)));
@@ -133,6 +146,8 @@ export function endsFailed(steps: readonly TraceStep[]): boolean {
 }
 
 function efficiencyOf(turns: readonly Turn[]): number {
-  const tokens = turns.map(({ steps }) => steps.flatMap((step) => step.tokens?.total_tokens || []));
+  const tokensOf = (step: TraceStep): number | [] =>
+    step.tokens?.total_tokens || (step.step_type === "llm_call" && !hasFailed(step) ? Number.NaN : []);
+  const tokens = turns.map(({ steps }) => steps.flatMap(tokensOf));
   return 1 - sum(tokens.slice(1).map(([first = 0]) => first)) / sum(tokens.flat());
 }

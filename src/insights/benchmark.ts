@@ -11,8 +11,6 @@ import { rankTest } from "../stats/null-distribution.js";
 import { knownMean } from "../stats/summary.js";
 
 const LEVEL = 0.05;
-/** The fewest runs on each side with which a two-sided rank test can reach the level. */
-const RUNS_FOR_TEST = 4;
 /** Tokens and time are never quite the same twice. */
 const MARGIN = 0.05;
 
@@ -85,19 +83,21 @@ function caseOf(name: string, a: readonly Run[], b: readonly Run[]): BenchmarkRe
   };
 }
 
-/** An agent that gives up at once would win on every measure, so none wins a case that it passes less often. */
+/** An agent that gives up at once would win on every measure, so none wins a case unless it is known to pass as often. */
 function winnerOf({ a, b, winner }: Contest, byMeasures: Winner): Winner {
   if (winner === "a" || winner === "b") return winner;
-  const passesLess = winner !== null && (byMeasures === "a" ? a! < b! : b! < a!);
-  return passesLess ? "tie" : byMeasures;
+  const [own, other] = byMeasures === "a" ? [a, b] : [b, a];
+  return (own ?? 0) < (other ?? 0) ? "tie" : byMeasures;
 }
 
 function contestOf(first: number[], second: number[], margin: number, higherWins: boolean): Contest {
   const [a, b] = [knownMean(first), knownMean(second)];
   if (a === null || b === null) return { a, b, winner: null };
   const isClose = Math.abs(a - b) <= (margin + 1e-12) * Math.min(a, b);
-  const isChance =
-    Math.min(first.length, second.length) >= RUNS_FOR_TEST && rankTest(first, second, "two-sided") > LEVEL;
+  // Too few runs reach no level. Then a side must be ahead in every run.
+  const [lower, higher] = a < b ? [first, second] : [second, first];
+  const isApart = lower.reduce((x, y) => Math.max(x, y)) < higher.reduce((x, y) => Math.min(x, y));
+  const isChance = !isApart && rankTest(first, second, "two-sided") > LEVEL;
   return { a, b, winner: isClose || isChance ? "tie" : a > b === higherWins ? "a" : "b" };
 }
 

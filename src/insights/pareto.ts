@@ -1,11 +1,12 @@
 // Cost against pass rate, for several models or agents on the same scenarios.
 import type { Evidence } from "../gate/evidence.js";
-import { amounts, COST } from "../gate/spend.js";
+import { COST } from "../gate/spend.js";
 import { minBy } from "../model/collections.js";
 import { UserError } from "../model/errors.js";
 import type { ParetoReport } from "../model/insights.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { listed, showName } from "../model/wording.js";
+import { isFree } from "../pricing/costs.js";
 import { bootstrapMeanOfMeans, clusteredRate, type Estimate } from "../stats/intervals.js";
 
 export interface Contender {
@@ -25,7 +26,7 @@ export function paretoReport(contenders: readonly Contender[]): ParetoReport {
   const placed = points.filter((point): point is Placed => Boolean(point.pass_rate && point.cost_usd));
   for (const point of placed) {
     const betters = placed.filter((other) => dominates(other, point));
-    const clear = betters.filter((other) => isClearlyBetter(other, point));
+    const clear = betters.filter((other) => isClearlyBetter(other, point, sound[0]!.suite.size));
     point.on_frontier = !betters.length;
     point.dominated_by = minBy(clear.length ? clear : betters, ({ cost_usd }) => cost_usd.value)?.name ?? null;
     point.is_clear = clear.length > 0;
@@ -56,16 +57,16 @@ function refuseUnlike(contenders: readonly Contender[]): void {
 }
 
 function pointOf({ name, suite, error }: Contender): Point {
-  const groups = error ? [] : [...suite.values()].map(({ runs }) => runs);
-  const outcomes = groups.map((runs) =>
+  const groups = error ? [] : [...suite.values()];
+  const outcomes = groups.map(({ runs }) =>
     runs.flatMap(({ trace }) => (trace.success === undefined ? [] : Number(trace.success))),
   );
-  const costs = groups.map((runs) => amounts(COST, runs));
+  const costs = groups.map(costsOf);
   // A figure that leaves a scenario out would be of other tasks than the rest.
   const isWhole = (values: number[][]): boolean => values.length > 0 && values.every(({ length }) => length);
   return {
     name,
-    runs: groups.flat().length,
+    runs: groups.flatMap(({ runs }) => runs).length,
     pass_rate: isWhole(outcomes) ? clusteredRate(outcomes) : null,
     cost_usd: isWhole(costs) ? bootstrapMeanOfMeans(costs) : null,
     on_frontier: null,
@@ -75,11 +76,21 @@ function pointOf({ name, suite, error }: Contender): Point {
   };
 }
 
+/** A run may fail before it costs anything. If any other has no cost, the rest are no fair sample. */
+function costsOf({ runs, policy }: Evidence): number[] {
+  const costs = runs.map((run) => COST.of(run) ?? (isFree(run.trace, policy.pricing) ? 0 : null));
+  return costs.some((cost, i) => cost === null && runs[i]!.trace.success !== false)
+    ? []
+    : costs.flatMap((cost) => cost ?? []);
+}
+
 function dominates(one: Placed, other: Placed): boolean {
   const gains = [one.pass_rate.value - other.pass_rate.value, other.cost_usd.value - one.cost_usd.value];
   return gains.every((gain) => gain > -1e-12) && gains.some((gain) => gain > 1e-12);
 }
 
-function isClearlyBetter(one: Placed, other: Placed): boolean {
-  return one.pass_rate.lower > other.pass_rate.upper || one.cost_usd.upper < other.cost_usd.lower;
+/** One run of each scenario shows no spread, so its cost has an interval of no width. */
+function isClearlyBetter(one: Placed, other: Placed, scenarios: number): boolean {
+  const isCheaper = Math.min(one.runs, other.runs) > scenarios && one.cost_usd.upper < other.cost_usd.lower;
+  return isCheaper || one.pass_rate.lower > other.pass_rate.upper;
 }

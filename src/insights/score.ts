@@ -7,7 +7,7 @@ import { endsFailed } from "../gate/teamwork.js";
 import { UserError } from "../model/errors.js";
 import type { ScoreParts, ScoreReport } from "../model/insights.js";
 import { REPORT_VERSION } from "../model/versions.js";
-import { knownMean, sum } from "../stats/summary.js";
+import { mean, sum } from "../stats/summary.js";
 
 /** Accuracy weighs as much as the last four together, so a failed run never gains by being cheap or short. */
 const WEIGHTS = { accuracy: 40, consistency: 20, cost: 10, latency: 10, trajectory: 10, recovery: 10 };
@@ -20,44 +20,65 @@ export interface Ceilings {
 }
 const DEFAULT_CEILINGS = { cost: 1, latency: 30_000 };
 
+/** A part's value, and the share of the runs that have it. It weighs only that share, or a few runs would decide it. */
+interface Part {
+  value: number;
+  known: number;
+}
+type Parts = Record<keyof ScoreParts, Part>;
+
 export function scoreReport(suite: ReadonlyMap<string, Evidence>, ceilingsOf: (name: string) => Ceilings): ScoreReport {
-  const scenarios = [...suite].map(([name, evidence]) => {
-    const parts = partsOf(evidence, ceilingsOf(name));
-    return { name, runs: evidence.runs.length, score: scoreOf(parts), parts };
+  const each = [...suite].map(([name, evidence]) => {
+    const { cost = DEFAULT_CEILINGS.cost, latency = DEFAULT_CEILINGS.latency } = ceilingsOf(name);
+    const ceilings = { cost_usd: cost, latency_ms: latency };
+    return { name, runs: evidence.runs.length, ceilings, parts: partsOf(evidence, { cost, latency }) };
   });
-  const means = PARTS.map((part) => [part, knownMean(scenarios.map(({ parts }) => parts[part]))]);
-  const parts = Object.fromEntries(means) as ScoreParts;
+  const parts = byPart((part) => pooled(each.map(({ parts }) => parts[part])));
   const score = scoreOf(parts);
   if (score === null)
     throw new UserError("The runs record no success, cost, latency or step, so there is nothing to score.");
-  return { kind: "agentdiff_score", schema_version: REPORT_VERSION, score, parts, weights: WEIGHTS, scenarios };
-}
-
-function scoreOf(parts: ScoreParts): number | null {
-  const known = PARTS.filter((part) => parts[part] !== null);
-  const points = sum(known.map((part) => WEIGHTS[part] * parts[part]!));
-  return known.length ? Number(((100 * points) / sum(known.map((part) => WEIGHTS[part]))).toFixed(6)) : null;
-}
-
-function partsOf(evidence: Evidence, ceilings: Ceilings): ScoreParts {
-  const { runs } = evidence;
-  const outcomes = runs.flatMap(({ trace }) => (trace.success === undefined ? [] : Number(trace.success)));
-  const accuracy = knownMean(outcomes);
-  // A run that failed before it had a figure must not lift the mean by dropping out of it.
-  const average = (markOf: (run: Run) => number | null): number | null => {
-    const marks = runs.map(markOf);
-    const isKnown = marks.some((mark) => mark !== null);
-    return knownMean(marks.map((mark, i) => mark ?? (isKnown && runs[i]!.trace.success === false ? 0 : null)));
+  return {
+    kind: "agentdiff_score",
+    schema_version: REPORT_VERSION,
+    score,
+    parts: valuesOf(parts),
+    weights: WEIGHTS,
+    known: byPart((part) => parts[part].known),
+    scenarios: each.map((one) => ({ ...one, score: scoreOf(one.parts), parts: valuesOf(one.parts) })),
   };
-  const within = (spend: Spend, ceiling: number): number | null =>
+}
+
+function byPart<T>(make: (part: keyof ScoreParts) => T): Record<keyof ScoreParts, T> {
+  return Object.fromEntries(PARTS.map((part) => [part, make(part)])) as Record<keyof ScoreParts, T>;
+}
+
+function valuesOf(parts: Parts): ScoreParts {
+  return byPart((part) => (parts[part].known ? parts[part].value : null));
+}
+
+function pooled(parts: readonly Part[]): Part {
+  const shares = parts.map(({ known }) => known);
+  return { value: sum(parts.map(({ value, known }) => value * known)) / (sum(shares) || 1), known: mean(shares) };
+}
+
+function scoreOf(parts: Parts): number | null {
+  const { value, known } = pooled(PARTS.map((part) => ({ ...parts[part], known: WEIGHTS[part] * parts[part].known })));
+  return known ? Number((100 * value).toFixed(6)) : null;
+}
+
+function partsOf(evidence: Evidence, ceilings: Required<Ceilings>): Parts {
+  const average = (markOf: (run: Run) => number | null): Part =>
+    pooled(evidence.runs.map(markOf).map((mark) => ({ value: mark ?? 0, known: Number(mark !== null) })));
+  const within = (spend: Spend, ceiling: number): Part =>
     average((run) => spend.of(run) && Math.min(1, ceiling / spend.of(run)!));
   const hasSteps = ({ steps, trace }: Run): boolean => steps.length > 0 && trace.unrecorded !== "tool_calls";
+  const accuracy = average(({ trace }) => (trace.success === undefined ? null : Number(trace.success)));
   return {
     accuracy,
     // Agreement between runs would give full marks for always failing.
-    consistency: outcomes.length > 1 ? accuracy! ** 2 : null,
-    cost: within(COST, ceilings.cost ?? DEFAULT_CEILINGS.cost),
-    latency: within(LATENCY, ceilings.latency ?? DEFAULT_CEILINGS.latency),
+    consistency: { ...accuracy, value: accuracy.value ** 2 },
+    cost: within(COST, ceilings.cost),
+    latency: within(LATENCY, ceilings.latency),
     trajectory: average((run) => (hasSteps(run) ? 1 - wastedSteps(run, evidence) / run.steps.length : null)),
     recovery: average((run) => (hasSteps(run) ? Number(run.trace.success || !endsFailed(run.steps)) : null)),
   };

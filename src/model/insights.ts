@@ -64,7 +64,16 @@ export const scoreReportSchema = z.object({
   score: z.number().describe("From 0 to 100."),
   parts: scoreParts,
   weights: z.record(z.string(), z.number()),
-  scenarios: z.array(z.object({ name: z.string(), runs: z.int(), score: z.number().nullable(), parts: scoreParts })),
+  known: z.record(z.string(), z.number()).describe("The share of the runs that have each part. It scales the weight."),
+  scenarios: z.array(
+    z.object({
+      name: z.string(),
+      runs: z.int(),
+      score: z.number().nullable(),
+      parts: scoreParts,
+      ceilings: z.object({ cost_usd: z.number(), latency_ms: z.number() }),
+    }),
+  ),
 });
 
 const winner = z.enum(["a", "b", "tie"]);

@@ -5,7 +5,16 @@ export const MONITOR_VERSION = "1.0.0";
 export const MONITOR_STATE_KIND = "agentdiff_monitor_state";
 
 const count = z.int().min(0);
-const signalSchema = z.enum(["pass_rate", "cost", "tokens", "latency", "tool_errors", "tool_calls", "tool_use"]);
+const signalSchema = z.enum([
+  "pass_rate",
+  "run_errors",
+  "cost",
+  "tokens",
+  "latency",
+  "tool_errors",
+  "tool_calls",
+  "tool_use",
+]);
 export type SignalName = z.infer<typeof signalSchema>;
 
 export const driftEventSchema = z.object({
@@ -36,9 +45,12 @@ export const monitorSummarySchema = z.object({
   new_runs: count,
   last_run_at: z.string().nullable().describe("When a run was last counted."),
   unreadable: count.describe("Lines, files, exports and traces that were skipped this time."),
+  ignored_traces: count.describe("Those with no call and no failed agent, such as health checks."),
   open_traces: count.describe("Traces whose root span has not come yet."),
   undelivered: count.describe("Events that the webhook has not taken yet."),
   watched: z.array(signalSchema).describe("The signals that the new runs had."),
+  missing: z.array(signalSchema).describe("Those that the baseline or earlier runs had, and the latest runs lack."),
+  learned: z.array(signalSchema).describe("Watched with too few baseline values to see a drift from the start."),
   drifting: z.array(driftEventSchema).describe("Every alarm that is still open."),
 });
 export type MonitorSummary = z.infer<typeof monitorSummarySchema>;
@@ -113,6 +125,8 @@ export const monitorStateSchema = z.object({
   baseline_digest: z.string(),
   last_run_at: z.string().nullable(),
   drift: driftSchema.optional(),
+  /** For each signal that production has had, how many runs in a row have lacked it. */
+  gaps: z.partialRecord(signalSchema, count),
   files: filesSchema,
   traces: tracesSchema,
   outbox: z.array(driftEventSchema),

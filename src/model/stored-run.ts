@@ -14,6 +14,8 @@ export const runSummarySchema = z.object({
   tokens: z.number().nullable(),
   cost_usd: z.number().nullable(),
   latency_ms: z.number().nullable(),
+  outage: z.literal(true).optional().describe("The provider failed, so the run says nothing of the agent."),
+  swapped_model: z.string().optional().describe("The model that pareto put in place of the agent's own."),
 });
 export type RunSummary = z.infer<typeof runSummarySchema>;
 

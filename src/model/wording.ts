@@ -7,6 +7,13 @@ export function clip(text: string, width: number): string {
   return text.length <= width ? text : `${text.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
+/** For a text whose two ends both matter. */
+export function clipMiddle(text: string, width: number): string {
+  const letters = [...text];
+  const half = Math.max(4, (width - 1) >> 1);
+  return letters.length <= 2 * half + 1 ? text : [...letters.slice(0, half), "…", ...letters.slice(-half)].join("");
+}
+
 function spell(value: Json | undefined): string {
   return value === undefined ? "(missing)" : stringifyJson(value);
 }

@@ -38,6 +38,17 @@ export function pricedAlike(
   };
 }
 
+/** Whether its model calls all have a price of 0. A stored cost of 0 cannot say so, since it stands for unknown. */
+export function isFree({ steps }: AgentTrace, overrides: Overrides): boolean {
+  return steps.some(modelOf) && !steps.some((step) => isPaidCall(step, overrides));
+}
+
+function isPaidCall(step: TraceStep, overrides: Overrides): boolean {
+  if (!step.tokens || step.step_type !== "llm_call") return false;
+  const model = modelOf(step);
+  return Boolean(step.tokens.estimated_cost_usd) || !model || costOf(model, step.tokens, overrides) !== 0;
+}
+
 function totalCost(trace: AgentTrace): number | undefined {
   return trace.total_tokens?.estimated_cost_usd;
 }
@@ -89,7 +100,7 @@ function repriced(trace: AgentTrace, overrides: Overrides, isToPrice: (step: Tra
   if (totalCost(trace) !== undefined && !isSumOfSteps(trace)) return trace;
   // A sum that leaves out a call, or tokens that only the total counts, would read as a saving.
   const isWhole =
-    steps.every(({ tokens, step_type }) => !tokens || step_type !== "llm_call" || tokens.estimated_cost_usd) &&
+    steps.every((step) => !isPaidCall(step, overrides) || step.tokens!.estimated_cost_usd) &&
     sumOf(steps, "total_tokens") >= (trace.total_tokens?.total_tokens ?? 0);
   const total_tokens = withCost(trace.total_tokens ?? {}, isWhole ? sumOf(steps, "estimated_cost_usd") : undefined);
   return { ...trace, steps, total_tokens };

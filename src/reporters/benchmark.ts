@@ -3,6 +3,8 @@ import { clip, counted, listed, showDuration, showName, showNumber, showPercent 
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
+/** With fewer on each side, being ahead in every run happens by chance over 1 time in 20. */
+const FEW_RUNS = 4;
 const COLUMNS = [
   ["passes", "pass_rate", showPercent],
   ["steps", "steps", (count: number) => showNumber(count, 1)],
@@ -34,11 +36,13 @@ export function renderBenchmark(
     ]),
   );
   page.table([["case", "", ...columns.map(([label]) => `${label} `)], ...rows], 2);
-  page.heading("Figures are means. * is better by more than chance or a small margin.", page.chalk.dim);
-  page.notes(
-    (["a", "b"] as const)
+  page.heading("Figures are means. * is better in every run, or by more than chance.", page.chalk.dim);
+  const few = cases.filter(({ runs }) => Math.min(runs.a, runs.b) < FEW_RUNS).length;
+  page.notes([
+    ...(few ? [`In ${counted(few, "case")} a side has under ${FEW_RUNS} runs, so a win may be luck.`] : []),
+    ...(["a", "b"] as const)
       .filter((side) => unmatched[side].length)
       .map((side) => `Left out, since only ${side.toUpperCase()} has them: ${listed(unmatched[side].map(showName))}.`),
-  );
+  ]);
   return page.toString();
 }

@@ -1,6 +1,6 @@
 import { groupBy } from "../model/collections.js";
 import type { FlameGraph, FlameReport, RouteNode } from "../model/insights.js";
-import { counted, showName, showNumber } from "../model/wording.js";
+import { clipMiddle, counted, showName, showNumber } from "../model/wording.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
@@ -10,13 +10,17 @@ const MOST_INDENT = 8;
 
 export function renderFlameReport({ scenarios }: FlameReport, options: RenderOptions): string {
   const page = new TerminalPage(options);
-  for (const { name, ...graph } of scenarios) {
+  for (const { name, ...graph } of failingFirst(scenarios)) {
     const known = graph.passed + graph.failed ? `, ${graph.passed} passed, ${graph.failed} failed` : "";
     page.heading(`Routes of ${showName(name)}: ${counted(graph.runs, "run")}${known}`);
     writeGraph(page, graph);
   }
-  page.heading("█ passed  ▒ failed  ░ unknown. Beside each bar: passed/runs.", page.chalk.dim);
+  page.heading("█ passed  ▒ failed  ░ unknown. Beside each bar: passed/known.", page.chalk.dim);
   return page.toString();
+}
+
+export function failingFirst(scenarios: FlameReport["scenarios"]): FlameReport["scenarios"] {
+  return scenarios.toSorted((a, b) => Math.sign(b.failed) - Math.sign(a.failed));
 }
 
 /** A stretch of steps in a few words, with repeats counted. */
@@ -46,9 +50,9 @@ function writeGraph(page: TerminalPage, { nodes, runs, passed, failed, parting }
     const indent = indents.get(node.parent);
     indents.set(i, indent === undefined ? "" : (indent + (isLast ? "  " : "│ ")).slice(-2 * MOST_INDENT));
     const lead = indent === undefined ? "" : indent + (isLast ? "└ " : "├ ");
-    const count = node.passed + node.failed ? `${node.passed}/${node.runs}` : String(node.runs);
+    const count = node.passed + node.failed ? `${node.passed}/${node.passed + node.failed}` : String(node.runs);
     const mark = i === parting?.node ? " ◀" : "";
-    const label = lead + withoutMiddle(stretchText(node), page.width - BAR - countWidth - lead.length - 6) + mark;
+    const label = lead + clipMiddle(stretchText(node), page.width - BAR - countWidth - lead.length - 6) + mark;
     page.pieces([
       ...barOf(page, node, start, runs),
       [` ${count.padStart(countWidth)}  `, page.chalk.dim],
@@ -63,13 +67,6 @@ function writeGraph(page: TerminalPage, { nodes, runs, passed, failed, parting }
     );
   if (parting) page.paragraph(`◀ ${parting.explanation}`, 0, String, 2);
   else if (passed && failed) page.paragraph("No turn tells the failing runs from the passing ones.", 0, page.chalk.dim);
-}
-
-/** A stretch begins and ends at a fork, so both ends matter. */
-function withoutMiddle(text: string, width: number): string {
-  const letters = [...text];
-  const half = Math.max(4, (width - 1) >> 1);
-  return letters.length <= 2 * half + 1 ? text : [...letters.slice(0, half), "…", ...letters.slice(-half)].join("");
 }
 
 /** A child's bar stands under its part of the parent's. */

@@ -1,11 +1,13 @@
 import type { ParetoReport } from "../model/insights.js";
-import { clip, counted, listed, showDollars, showName, showPercent } from "../model/wording.js";
+import { clipMiddle, counted, listed, showDollars, showName, showPercent } from "../model/wording.js";
 import { showEstimate } from "./figures.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
 const ROWS = 11;
 const COLUMNS = 56;
+/** The scale if all are free. */
+const FREE_PLOT_USD = 0.01;
 const MARKS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 type Point = ParetoReport["points"][number];
@@ -17,13 +19,13 @@ export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport
     best === null
       ? "None has both a cost and a passing run."
       : best === cheapest
-        ? `${showName(best)} passes most, and none that passes costs less.`
+        ? `None passes more often than ${showName(best)}, or passes for less.`
         : `${showName(best)} passes most, and ${showName(cheapest!)} costs least of those that pass.`;
   page.heading(`On ${counted(scenarios.length, "scenario")}: ${picks}`);
   page.blank();
   const standing = ({ error, on_frontier, dominated_by, is_clear }: Point): string =>
     error
-      ? "could not run"
+      ? "no result"
       : on_frontier
         ? "frontier"
         : dominated_by
@@ -34,7 +36,7 @@ export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport
       ["", "", "pass rate", "cost of a run", ""],
       ...points.map((point) => [
         markOf(point.name),
-        clip(showName(point.name), 28),
+        clipMiddle(showName(point.name), 28),
         showEstimate(point.pass_rate, showPercent),
         showEstimate(point.cost_usd, showDollars),
         standing(point),
@@ -51,7 +53,7 @@ export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport
   page.notes([
     ...points.flatMap(({ name, error }) => (error ? `${showName(name)}: ${error}` : [])),
     ...(lacking("cost_usd")
-      ? [`Not plotted, since the cost is unknown: ${lacking("cost_usd")}. Add the model to [pricing].`]
+      ? [`Not plotted, since the cost of some run is unknown: ${lacking("cost_usd")}. Add the model to [pricing].`]
       : []),
     ...(lacking("pass_rate") ? [`Not plotted, since the runs record no success: ${lacking("pass_rate")}.`] : []),
   ]);
@@ -61,8 +63,11 @@ export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport
 /** Cost is on a log scale, since models differ by factors. */
 function plotLines(points: readonly Point[], markOf: (name: string) => string): string[] {
   const ends = points.flatMap(({ cost_usd }) => [cost_usd!.lower, cost_usd!.upper]);
-  const [low, high] = [Math.min(...ends) / 1.15, Math.max(...ends) * 1.15];
-  const columnOf = (cost: number): number => Math.round(((COLUMNS - 1) * Math.log(cost / low)) / Math.log(high / low));
+  const paid = ends.some(Boolean) ? ends.filter(Boolean) : [FREE_PLOT_USD];
+  // What is free stands at the left edge, apart from the rest.
+  const [low, high] = [Math.min(...paid) / (ends.includes(0) ? 3 : 1.15), Math.max(...paid) * 1.15];
+  const columnOf = (cost: number): number =>
+    cost && Math.round(((COLUMNS - 1) * Math.log(cost / low)) / Math.log(high / low));
   const rowOf = (rate: number): number => Math.round((ROWS - 1) * (1 - rate));
   const grid = Array.from({ length: ROWS }, () => Array<string>(COLUMNS).fill(" "));
   for (const { pass_rate: rate, cost_usd: cost } of points) {
@@ -74,7 +79,7 @@ function plotLines(points: readonly Point[], markOf: (name: string) => string): 
     // Two at one place stand side by side.
     row[[...row, " "].findIndex((cell, i) => i >= columnOf(cost_usd!.value) && !MARKS.includes(cell))] = markOf(name);
   }
-  const [from, to] = [low, high].map(showDollars) as [string, string];
+  const [from, to] = [ends.includes(0) ? 0 : low, high].map(showDollars) as [string, string];
   const title = "cost, log scale";
   const gap = COLUMNS - from.length - to.length - title.length;
   return [

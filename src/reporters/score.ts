@@ -1,36 +1,53 @@
 import type { ScoreParts, ScoreReport } from "../model/insights.js";
-import { clip, counted, listed, showName, showNumber, showPercent } from "../model/wording.js";
+import {
+  clip,
+  counted,
+  listed,
+  showDollars,
+  showDuration,
+  showName,
+  showNumber,
+  showPercent,
+} from "../model/wording.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
 const MOST_SCENARIOS = 15;
-const MEANINGS: Record<keyof ScoreParts, string> = {
+const MEANINGS = {
   accuracy: "a run does its task",
   consistency: "two runs both do",
-  cost: "within the ceiling",
-  latency: "within the ceiling",
   trajectory: "steps that are not wasted",
   recovery: "no error is left standing",
 };
 
-export function renderScore({ score, parts, weights, scenarios }: ScoreReport, options: RenderOptions): string {
+export function renderScore({ score, parts, weights, known, scenarios }: ScoreReport, options: RenderOptions): string {
   const page = new TerminalPage(options);
   const runs = scenarios.reduce((total, scenario) => total + scenario.runs, 0);
   page.heading(
-    `Score: ${shown(score)} of 100, from ${counted(runs, "run")} of ${counted(scenarios.length, "scenario")}`,
+    `Score: ${shown(score)} of 100${parts.accuracy === null ? " without accuracy" : ""}, from ${counted(runs, "run")} of ${counted(scenarios.length, "scenario")}`,
   );
   page.blank();
   const entries = Object.entries(parts) as [keyof ScoreParts, number | null][];
+  const within = (key: "cost_usd" | "latency_ms", show: (amount: number) => string): string => {
+    const [ceiling, ...others] = new Set(scenarios.map(({ ceilings }) => ceilings[key]));
+    return `within ${others.length ? "its scenario's ceiling" : show(ceiling!)}`;
+  };
+  const meanings = { ...MEANINGS, cost: within("cost_usd", showDollars), latency: within("latency_ms", showDuration) };
   const rows = entries.map(([part, value]) => [
     part,
-    MEANINGS[part],
-    String(weights[part]),
+    meanings[part],
+    showNumber(weights[part]! * (known[part] || 1), 1),
     value === null ? "unknown" : showPercent(value),
   ]);
   page.table([["part", "", "weight", "value"], ...rows], 2);
   const unknown = entries.flatMap(([part, value]) => (value === null ? part : []));
-  if (unknown.length)
-    page.notes([`The score leaves out ${listed(unknown, 6)}, so it compares only with one that does too.`]);
+  const partly = entries.flatMap(([part, value]) => (value !== null && known[part]! < 1 ? part : []));
+  page.notes([
+    ...(unknown.length
+      ? [`The score leaves out ${listed(unknown, 6)}, so it compares only with one that does too.`]
+      : []),
+    ...(partly.length ? [`These weigh less, since only some runs record them: ${listed(partly, 6)}.`] : []),
+  ]);
   if (scenarios.length < 2) return page.toString();
 
   const lowest = scenarios.toSorted((a, b) => (a.score ?? 101) - (b.score ?? 101)).slice(0, MOST_SCENARIOS);

@@ -57,10 +57,16 @@ export async function openStore(store: string): Promise<void> {
 }
 
 /** The summary has the first line to itself, so that a listing need read no further. */
-export async function storeRun(store: string, trace: AgentTrace, cassette: Cassette): Promise<RunSummary> {
+export async function storeRun(
+  store: string,
+  trace: AgentTrace,
+  cassette: Cassette,
+  remarks: Pick<RunSummary, "outage" | "swapped_model"> = {},
+): Promise<RunSummary> {
   await openStore(store);
   const time = new Date();
-  const [path, summary] = [newRunPath(store, trace.trace_id, time), summaryOf(trace, cassette, time.toISOString())];
+  const path = newRunPath(store, trace.trace_id, time);
+  const summary = { ...summaryOf(trace, cassette, time.toISOString()), ...remarks };
   const head = stringifyJson({ kind: RUN_KIND, schema_version: RUN_VERSION, summary }).slice(0, -1);
   await writeReadable(path, [
     `${head},\n"trace": `,

@@ -18,6 +18,10 @@ export function newRunId(): string {
   return Buffer.from(crypto.getRandomValues(new Uint8Array(6))).toString("hex");
 }
 
+export function isRunId(id: string): boolean {
+  return /^[\da-f]{12}$/.test(id);
+}
+
 export function newRunPath(store: string, id: string, time: Date): string {
   return join(store, "runs", `${time.toISOString().replace(/[-:.]/g, "")}-${id}.json`);
 }

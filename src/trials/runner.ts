@@ -120,7 +120,11 @@ export class Runner {
 
     const series = ensure(this.series, scenario, (): Series => ({ count: 0, recent: [] }));
     const siblings = series.recent.slice(-2).map(({ cassette }) => cassette);
-    const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, around.settings));
+    const isVoid = Boolean(capture.outage) && (Boolean(capture.failure) || !options.acceptsOutages);
+    const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, around.settings), {
+      outage: isVoid || undefined,
+      swapped_model: scenario.swap?.model,
+    });
     series.recent = [...series.recent.slice(-MOST_SIBLINGS), capture];
     if (!series.best || rankOf(capture) >= rankOf(series.best)) series.best = capture;
 
@@ -128,7 +132,7 @@ export class Runner {
     options.tell(`${which}${trace.success ? `: ${runInBrief(summary)}` : ` failed. ${failuresOf(trace)[0]}.`}`);
     if (capture.failure) for (const line of lastWords(capture.stderr)) options.tell(line);
     await options.onRun?.(trace);
-    if (capture.failure || !options.acceptsOutages) refuseOutage(capture);
+    if (isVoid) refuseOutage(capture);
     else if (capture.outage) around.warn(`A model call failed, and the agent went on without it. ${capture.outage}`);
     return trace;
   }

@@ -86,7 +86,7 @@ describe("pareto", () => {
     ]);
     expect([best, cheapest, points[0].pass_rate]).toEqual(["a", "b", wilsonInterval(6, 10)]);
     expect((await cli("pareto a b c d")).stdout).toMatch(
-      /C +c +90% \(60%-98%\) +\$0.2 +under B.*100% ┤.* B.*log scale.*cost is unknown: d/s,
+      /C +c +90% \(60%-98%\) +\$0.2 +under B.*100% ┤.* B.*log scale.*cost of some run is unknown: d/s,
     );
   });
 
@@ -121,7 +121,7 @@ describe("pareto", () => {
     expect(asked()).toEqual(["embed", "router", "gone", "embed", "router", "gpt-4o"]);
     expect(partly).toMatchObject({
       code: 2,
-      stdout: expect.stringMatching(/gpt-4o .*frontier.*gone .*could not run/s),
+      stdout: expect.stringMatching(/gpt-4o .*frontier.*gone .*no result/s),
     });
     expect(await run("pareto --models a --runs 1 --replace typo")).toMatchObject({
       code: 2,

@@ -9,6 +9,7 @@ const seeds = (count) => Array.from({ length: count }, (_, i) => randomSource(i 
 const bare = agent({ tools: 0 });
 const outcomeOnly = (next, change) => ({
   ...bare(next, change),
+  isBroken: null,
   cost: null,
   tokens: null,
   latency: null,

@@ -15,23 +15,30 @@ export interface SpanRun {
   session: string | undefined;
 }
 
-/** One run for each trace that has an act, except that a trace which carries on an earlier one joins it. */
+/** One run for each trace that has an act or a failed agent, except that one which carries on an earlier trace joins it. */
 export function runsOf(spans: readonly Span[]): SpanRun[] {
   const traces = [...groupBy(spans, ({ traceId }) => traceId)].flatMap(([id, own]): SpanRun | [] => {
     const nodes = nodesOf(own);
     const acts = actsOf(nodes);
     const first = acts.find((act) => act.kind === "model");
     const session = nodes.find(({ meaning }) => meaning.session)?.meaning.session;
-    return acts.length ? { id, nodes, acts, session, opening: first ? historyOf(first.node.meaning) : [] } : [];
+    return acts.length || errorOf(nodes) !== undefined
+      ? { id, nodes, acts, session, opening: first ? historyOf(first.node.meaning) : [] }
+      : [];
   });
-  traces.sort((a, b) => a.acts[0]!.node.span.start! - b.acts[0]!.node.span.start! || 0);
+  const startOf = ({ acts, nodes }: SpanRun): number => (acts[0]?.node ?? nodes[0]!).span.start!;
+  traces.sort((a, b) => startOf(a) - startOf(b) || 0);
 
   const runs: SpanRun[] = [];
   const threads = new Threads<SpanRun>();
   const bySession = new Map<string | undefined, SpanRun>();
   for (const trace of traces) {
+    const [first] = trace.acts;
+    if (!first) {
+      runs.push(trace);
+      continue;
+    }
     // Without a span around the whole run, each model call and each tool gets a trace of its own.
-    const first = trace.acts[0]!;
     const known =
       first.kind === "tool" ? threads.awaiting(first.callId, first.name) : threads.carriedOnBy(trace.opening);
     const run = known ?? (isFragment(trace) ? bySession.get(trace.session) : undefined) ?? trace;
@@ -45,6 +52,11 @@ export function runsOf(spans: readonly Span[]): SpanRun[] {
     }
   }
   return runs;
+}
+
+/** What the outermost agent failed with, which may be empty. */
+export function errorOf(nodes: readonly Node[]): string | undefined {
+  return nodes.find(({ meaning }) => meaning.kind === "agent")?.meaning.error;
 }
 
 /** A lone act with no messages to say what it follows. Only its session can. */

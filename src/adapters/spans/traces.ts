@@ -10,7 +10,7 @@ import { durationOf } from "../times.js";
 import { decoded } from "../values.js";
 import { type Act, type ModelAct, pairWithRequests } from "./acts.js";
 import { historyOf } from "./content.js";
-import { runsOf, type SpanRun, taskOf } from "./runs.js";
+import { errorOf, runsOf, type SpanRun, taskOf } from "./runs.js";
 import type { Span } from "./span.js";
 import { type Node, nameOf } from "./tree.js";
 
@@ -56,7 +56,7 @@ function traceOf({ id, nodes, acts, opening }: SpanRun, format: string): AgentTr
 
   const root = nodes.find(({ meaning }) => meaning.kind === "agent");
   const said = root?.meaning.output;
-  return list.toTrace({
+  const trace = list.toTrace({
     format,
     id,
     agent: root?.agent,
@@ -66,6 +66,8 @@ function traceOf({ id, nodes, acts, opening }: SpanRun, format: string): AgentTr
     duration: extentOf(nodes),
     unrecorded: unrecordedIn(acts, models),
   });
+  const error = errorOf(nodes);
+  return error === undefined ? trace : { ...trace, metadata: { ...trace.metadata, error } };
 }
 
 function contextOf({ agent, span }: Node): Context {
@@ -151,7 +153,8 @@ function unrecordedIn(acts: readonly Act[], models: readonly ModelAct[]): Unreco
     if (act.kind === "model") return [...act.unanswered].map((call) => call.arguments);
     return act.kind === "tool" ? [act.input] : [];
   });
-  const isSilent = models.length > 0 && models.every(({ reply }) => !reply);
+  // A call that failed has no reply to leave out.
+  const isSilent = models.some(({ node }) => node.meaning.error === undefined) && models.every(({ reply }) => !reply);
   const hasToolSpans = acts.some(({ kind }) => kind === "tool");
   if (!hasToolSpans && (isSilent || models.some(({ reply }) => reply?.isUnread))) return "tool_calls";
   const isBlanked = isSilent && inputs.every((input) => isObject(input) && !Object.keys(input).length);

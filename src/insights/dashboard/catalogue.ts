@@ -103,7 +103,10 @@ export class Catalogue {
         trace: async () => (await this.reader.load(path)).runs[0]!,
       };
     };
-    return storedRuns(store, Number.POSITIVE_INFINITY, this.warnOnce).runs.reverse().map(entryOf);
+    return storedRuns(store, Number.POSITIVE_INFINITY, this.warnOnce)
+      .runs.filter(({ summary }) => !summary.outage)
+      .reverse()
+      .map(entryOf);
   }
 
   private async read(file: string, name: string | undefined): Promise<Entry[]> {

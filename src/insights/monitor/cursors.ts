@@ -5,7 +5,7 @@ import { basename } from "node:path";
 import { groupBy } from "../../model/collections.js";
 import type { Cursor, FilesState } from "../../model/monitor.js";
 import { bytesOf, digestOf } from "./bytes.js";
-import type { Listed } from "./listing.js";
+import { type Listed, mayBeCopy } from "./listing.js";
 
 /** A folder may get a file a run for ever. */
 const MOST_CURSORS = 2000;
@@ -44,7 +44,8 @@ export async function pairCursors(
   };
   await pairWith(({ inode }) => byInode.get(inode));
   await pairWith(({ path }) => byPath.get(path));
-  await pairWith((cursor) => files.filter((file) => !pairs.has(file) && isOfSameLog(cursor, file)));
+  const copies = files.filter((file) => !pairs.has(file) && mayBeCopy(file));
+  await pairWith((cursor) => copies.filter((file) => isOfSameLog(cursor, file)));
   return pairs;
 }
 

@@ -8,14 +8,14 @@ import { fits, isOfSameLog, pairCursors, pruneCursors } from "./cursors.js";
 import type { Intake } from "./intake.js";
 import type { Listed } from "./listing.js";
 import type { Notices } from "./notices.js";
-import { isLineByLine, parseLine } from "./records.js";
+import { isLineByLine } from "./records.js";
 
 /** In continuous use, a file that is read whole must have been left alone this long, or it may be half written. */
 const SETTLE_MS = 1000;
 const MOST_TRIES = 20;
 
 export class Files {
-  /** Whether the files hold something that was counted, now or earlier. */
+  /** Whether the files hold something that was counted, now or earlier, or were emptied by rotation. */
   holdRuns = false;
   /** Goes up whenever a cursor may have moved. */
   reads = 0;
@@ -55,7 +55,7 @@ export class Files {
       const cursor = pairs.get(file) ?? (await this.begin(file, lost.get(file.path)));
       if (this.stop.aborted) return;
       if (cursor && cursor.stamp !== file.stamp) await this.read(file, cursor);
-      this.holdRuns ||= Boolean(cursor?.taken);
+      this.holdRuns ||= Boolean(cursor?.taken) || !file.size;
     }
     pruneCursors(state, files);
   }
@@ -64,12 +64,16 @@ export class Files {
   private async begin(file: Listed, lost: Cursor | undefined): Promise<Cursor | undefined> {
     const { state } = this;
     if (file.changedAt < (state.horizons[file.folder ?? ""] ?? 0)) return undefined;
+    if (file.isGuess) return undefined;
     if (file.isUnasked && file.modifiedAt < state.started_at) return undefined;
     // A copy that rotation is making, while the log itself is still there.
     for (const other of file.isRotated ? state.cursors : [])
       if (other.path !== file.path && isOfSameLog(other, file) && (await this.fits(other, file))) return undefined;
     if (lost?.offset && lost.items_digest === undefined && !file.isRotated)
-      this.notices.warn("replaced", `${file.name} was truncated or replaced, and is read from its start.`);
+      this.notices.warn(
+        "replaced",
+        `${file.name} was truncated or replaced, and is read from its start. Runs at the old one's end may be missed.`,
+      );
     const { path, inode, changedAt } = file;
     const fresh = { path, inode, stamp: "", changed_at: changedAt, offset: 0, lines: 0, mark: undefined };
     if (lost) return Object.assign(lost, fresh, lost.items_digest === undefined && { taken: 0 });
@@ -82,7 +86,7 @@ export class Files {
       const isLog = cursor.offset ? cursor.items_digest === undefined : await this.isLog(file);
       await (isLog ? this.readLog(file, cursor) : this.readWhole(file, cursor));
     } catch (error) {
-      this.intake.skip(faultOf(file, error));
+      this.intake.skip(faultOf(file, error), file.size);
       // In continuous use it would be told again at every look. Otherwise the next run tries it again.
       if (this.follows) cursor.stamp = file.stamp;
     }
@@ -111,7 +115,7 @@ export class Files {
   private async readLog(file: Listed, cursor: Cursor): Promise<void> {
     if (cursor.items_digest !== undefined) Object.assign(cursor, { items_digest: undefined, taken: 0 });
     for await (const lines of linesOf(bytesOf(file, cursor.offset))) {
-      if (!lines[0]!.isEnded && !file.isRotated && !isWhole(lines[0]!)) {
+      if (!lines[0]!.isEnded && !file.isRotated && mayGoOn(lines[0]!)) {
         if (!this.follows) this.notices.warn("half", `${file.name} ends in half a line, which is left for next time.`);
         break;
       }
@@ -154,11 +158,12 @@ function itemsDigest(items: readonly unknown[]): string {
   return digestOf(items.map((item) => stringifyJson(item)));
 }
 
-function isWhole(line: Line): boolean {
+/** Whether more bytes could make the line whole. None can, once other text follows a whole value. */
+function mayGoOn({ bytes }: Line): boolean {
   try {
-    return typeof parseLine(line, 1) === "object";
-  } catch {
-    return false;
+    return typeof JSON.parse(new TextDecoder().decode(bytes)) !== "object";
+  } catch (error) {
+    return !(error as Error).message.includes("after JSON");
   }
 }
 

@@ -5,6 +5,7 @@ import { spansIn } from "../../adapters/spans/containers/opentelemetry.js";
 import { NoActsError, tracesFromSpans } from "../../adapters/spans/traces.js";
 import { UserError, within } from "../../model/errors.js";
 import type { Json } from "../../model/json.js";
+import { MAX_FILE_BYTES } from "../../model/limits.js";
 import type { AgentTrace } from "../../model/trace.js";
 import { counted, showName } from "../../model/wording.js";
 import { type Line, linesOf } from "./bytes.js";
@@ -21,7 +22,9 @@ export interface Whole {
 
 export class Intake {
   unreadable = 0;
+  ignored = 0;
   readonly options: ReadOptions;
+  private readonly bytes = { read: 0, skipped: 0 };
 
   constructor(
     options: ReadOptions,
@@ -32,9 +35,14 @@ export class Intake {
     this.options = { ...options, onWarning: (message) => notices.warn("reading", message) };
   }
 
+  get unreadableShare(): number {
+    return this.bytes.skipped / (this.bytes.read + this.bytes.skipped || 1);
+  }
+
   /** Anything but a fault of the input is thrown on. */
-  skip(error: unknown): void {
+  skip(error: unknown, bytes = 0): void {
     if (!(error instanceof UserError)) throw error;
+    this.bytes.skipped += bytes;
     this.unreadable++;
     this.notices.warn("skipped", `skipped ${error.message}`);
   }
@@ -44,9 +52,10 @@ export class Intake {
     try {
       const data = within(source, () => parseLine(line, number));
       if (data !== undefined) within(`${source}: line ${number}`, () => this.record(data, line.size));
+      this.bytes.read += line.size;
       return data !== undefined;
     } catch (error) {
-      this.skip(error);
+      this.skip(error, line.size);
       return false;
     }
   }
@@ -75,10 +84,13 @@ export class Intake {
 
   /** Input that is read whole. Undefined if it cannot be. */
   async document(name: string, chunks: AsyncIterable<Buffer>): Promise<Whole | undefined> {
+    // What cannot even be collected may be of any size.
+    let size = MAX_FILE_BYTES;
     try {
       const bytes = await collect(name, chunks);
+      size = bytes.length;
       const { data, lineNumbers } = await loadBytes(name, bytes);
-      return within(name, () => {
+      const whole = within(name, (): Whole => {
         // A file may be one export of many. A dump without trace ids can only stand for itself.
         if (contentOf(data, this.options) === "spans" && spansIn(data).every(({ traceId }) => traceId)) {
           const items = [data].flat(1) as Json[];
@@ -87,8 +99,10 @@ export class Intake {
         const { runs } = parseRuns(data, this.options, lineNumbers && ((i) => `line ${lineNumbers[i]}`));
         return { bytes, items: runs, takeFrom: (i) => this.count(runs.slice(i)) };
       });
+      this.bytes.read += size;
+      return whole;
     } catch (error) {
-      this.skip(error);
+      this.skip(error, size);
       return undefined;
     }
   }
@@ -114,21 +128,33 @@ export class Intake {
   private close(traces: readonly OpenTrace[]): void {
     // With no span around a run, each of its calls is a trace. The reader joins those that it is given together.
     const lone = traces.filter(({ spans }) => spans.size === 1);
+    const runs: AgentTrace[] = [];
     for (const group of [...traces.filter(({ spans }) => spans.size > 1).map((trace) => [trace]), lone]) {
       if (!group[0]) continue;
       const place = `trace ${showName(group[0].id)}`;
       try {
         const all = group.flatMap(({ spans }) => [...spans.values()]);
-        this.count(tracesFromSpans(all, "opentelemetry", "It is no run."));
-        if (group === lone)
-          this.notices.warn("lone", `${place} is one span. Put a span around each run, or a run may be split.`);
+        const found = tracesFromSpans(all, "opentelemetry", "It is no run.");
+        for (const run of found) runs.push(run);
+        const steps = found.reduce((count, run) => count + (run.steps.length || 1), 0);
+        if (group === lone) this.ignored += Math.max(0, lone.length - steps);
+        if (group === lone && found.some((run) => run.steps.length))
+          this.notices.warn(
+            "lone",
+            "some calls have no span around them. Put one around each run, or a run may be split.",
+          );
         else if (!group[0].hasRoot)
           this.notices.warn("rootless", `${place} never got a root span, and counts as it is.`);
       } catch (error) {
         // Health checks and the like, which a service traces too.
-        if (error instanceof NoActsError) this.notices.warn("no acts", `${place}: ${error.message}`);
-        else this.skip(error instanceof UserError ? new UserError(`${place}: ${error.message}`) : error);
+        if (error instanceof NoActsError) {
+          this.ignored += group.length;
+          this.notices.warn("no acts", `${place}: ${error.message}`);
+        } else this.skip(error instanceof UserError ? new UserError(`${place}: ${error.message}`) : error);
       }
     }
+    // In the order in which they came: runs of one kind in a row would look like a drift.
+    const order = new Map(traces.map(({ id }, i) => [id, i]));
+    this.count(runs.sort((a, b) => order.get(a.trace_id)! - order.get(b.trace_id)!));
   }
 }

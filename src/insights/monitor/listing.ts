@@ -2,6 +2,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileError } from "../../model/errors.js";
+import type { Cursor } from "../../model/monitor.js";
 import { listed, showName } from "../../model/wording.js";
 import { isTraceName, kindOf } from "../../store/folders.js";
 import type { Notices } from "./notices.js";
@@ -10,6 +11,7 @@ import type { Notices } from "./notices.js";
 const ROTATION = /^[.-]\d[\d._:T-]*(?:-size|-time)?$/;
 const LOG_NAME = /\.(?:jsonl|ndjson|log)(?:[.-]\d[\d._:T-]*)?(?:\.gz)?$/i;
 const ROTATED_NAME = /\.(?:jsonl?|ndjson|log)[.-]\d[\d._:T-]*(?:\.gz)?$/i;
+const COPY_NAME = /\.gz$|-\d{4}-\d\d-\d\dT/;
 const NO_INPUT = /^\.|\.(?:md|txt|toml|tmp|lock|cassette\.json)$/i;
 
 export interface Listed {
@@ -17,6 +19,7 @@ export interface Listed {
   /** As the user would write it. */
   name: string;
   inode: string;
+  size: number;
   stamp: string;
   modifiedAt: number;
   /** Unlike `modifiedAt`, this is set by moving a file in too. */
@@ -28,19 +31,29 @@ export interface Listed {
   isRotated: boolean;
   /** Whether it is listed only as an older part of a log that was named. */
   isUnasked: boolean;
+  /** Whether it is listed only for having the inode of such a log, which may have gone to another file. */
+  isGuess?: boolean;
 }
 
 /** Oldest first, so that runs are counted in the order in which they were written. */
-export function listFiles(sources: readonly string[], ownFile: string, notices: Notices): Listed[] {
+export function listFiles(
+  sources: readonly string[],
+  ownFile: string,
+  cursors: readonly Cursor[],
+  notices: Notices,
+): Listed[] {
   const files = new Map<string, Listed>();
+  const inodes = new Set(cursors.map(({ inode }) => inode));
   const add = (name: string, facts: Partial<Listed>): void => {
     const path = resolve(name);
     const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
     if (!stats?.isFile() || path.startsWith(resolve(ownFile)) || (facts.isUnasked && files.has(path))) return;
+    if (facts.isGuess && !inodes.has(String(stats.ino))) return;
     files.set(path, {
       path,
       name,
       inode: String(stats.ino),
+      size: Number(stats.size),
       stamp: `${stats.size} ${stats.mtimeNs}`,
       modifiedAt: Number(stats.mtimeNs) / 1e6,
       changedAt: Number(stats.ctimeNs) / 1e6,
@@ -67,14 +80,21 @@ export function listFiles(sources: readonly string[], ownFile: string, notices: 
         for (const name of names.filter(isInput)) add(join(source, name), { folder: resolve(source) });
       } else {
         add(source, {});
-        for (const name of namesIn(dirname(source)).filter((other) => isRotationOf(basename(source), other)))
-          add(join(dirname(source), name), { isRotated: true, isUnasked: true });
+        const log = basename(source);
+        const stem = log.replace(/\.\w+$/, "");
+        for (const name of namesIn(dirname(source)).filter((other) => other.startsWith(stem)))
+          add(join(dirname(source), name), { isRotated: true, isUnasked: true, isGuess: !isRotationOf(log, name) });
       }
     } catch (error) {
       throw fileError(source, error);
     }
   }
   return [...files.values()].sort((a, b) => a.modifiedAt - b.modifiedAt || byName.compare(a.path, b.path));
+}
+
+/** Whether rotation may have made it, by copying or compressing a log. */
+export function mayBeCopy({ isRotated, name }: Listed): boolean {
+  return isRotated || COPY_NAME.test(name);
 }
 
 const byName = new Intl.Collator("en", { numeric: true });

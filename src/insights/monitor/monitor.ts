@@ -76,14 +76,14 @@ class Monitor {
     const { name, runs } = options.baseline;
     this.isEndless = options.follow || options.port !== undefined;
     this.notices = new Notices(options.tell);
-    this.tally = new Tally(new Drift(name, runs, state.drift), runs, options.measure, this.notices);
+    this.tally = new Tally(new Drift(name, runs, state.drift), runs, state.gaps, options.measure, this.notices);
     this.traces = new OpenTraces(state.traces);
     this.intake = new Intake(options.readOptions, this.traces, this.notices, (some) => this.tally.add(some));
     this.files = new Files(state.files, this.intake, this.notices, this.isEndless, this.ending.signal);
     this.outbox = new Outbox(state.outbox, options.webhook, this.notices);
     if (!state.drift && runs.length < ENOUGH_BASELINE)
       options.tell(
-        `The baseline has ${counted(runs.length, "run")}, so a drift that is there from the start may pass as normal. Record ${ENOUGH_BASELINE} or more.`,
+        `The baseline has ${counted(runs.length, "run")}, so a drift that is there from the start may pass as normal. Record more, with --runs ${ENOUGH_BASELINE}.`,
       );
   }
 
@@ -110,7 +110,6 @@ class Monitor {
     await this.tick(true);
     await outbox.finish();
     await this.tick(true);
-    tally.warnOfGaps();
     if (this.traces.size && !options.spanRedactor)
       this.notices.warn(
         "unsaved",
@@ -121,9 +120,10 @@ class Monitor {
       new_runs: tally.newRuns,
       last_run_at: this.state.last_run_at,
       unreadable: intake.unreadable,
+      ignored_traces: intake.ignored,
       open_traces: this.traces.size,
       undelivered: outbox.size,
-      watched: [...tally.watched],
+      ...tally.coverage(),
       drifting: tally.drift.open,
     };
     const isCutShort = options.stop.aborted && !this.isEndless && paths.length > 0;
@@ -131,6 +131,8 @@ class Monitor {
       alarms: tally.alarms,
       holdsOldRuns: this.files.holdRuns && this.state.last_run_at !== null,
       isCutShort,
+      lost: tally.lost,
+      unreadableShare: intake.unreadableShare,
     });
   }
 
@@ -148,7 +150,7 @@ class Monitor {
     const progress = [tally.newRuns, this.files.reads, this.traces.changes, intake.unreadable, outbox.size].join();
     if (isDue && progress !== this.saved.progress) {
       const began = Date.now();
-      if (tally.newRuns > this.saved.runs && tally.watched.size) state.last_run_at = new Date().toISOString();
+      if (tally.newRuns > this.saved.runs && tally.hasSignals) state.last_run_at = new Date().toISOString();
 
       this.file.save({ ...state, drift: tally.drift.state(), traces: this.traces.state(options.spanRedactor?.()) });
       // Many open traces make saving slow. It may take a tenth of the time.
@@ -163,7 +165,8 @@ class Monitor {
 
   private async readFiles(paths: readonly string[]): Promise<void> {
     if (!paths.length) return;
-    const scan = (): Promise<void> => this.files.scan(() => listFiles(paths, this.file.path, this.notices));
+    const scan = (): Promise<void> =>
+      this.files.scan(() => listFiles(paths, this.file.path, this.state.files.cursors, this.notices));
     await scan();
     if (this.isEndless) await this.repeat(() => scan().catch((error) => this.intake.skip(error)));
   }

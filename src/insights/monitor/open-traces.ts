@@ -71,8 +71,10 @@ export class OpenTraces {
   takeSurplus(): OpenTrace[] {
     const isOver = (part: number): boolean => this.open.size > part * MOST_OPEN || this.bytes > part * MOST_BYTES;
     if (!isOver(1)) return [];
-    const traces = [...this.open.values()].sort((a, b) => Number(b.hasRoot) - Number(a.hasRoot));
-    return traces.flatMap((trace) => (isOver(trace.hasRoot ? 0.5 : 0.9) ? this.take(trace) : []));
+    const traces = [...this.open.values()];
+    for (const trace of traces.toSorted((a, b) => Number(b.hasRoot) - Number(a.hasRoot)))
+      if (isOver(trace.hasRoot ? 0.5 : 0.9)) this.take(trace);
+    return traces.filter(({ id }) => !this.open.has(id));
   }
 
   /** With no redactor no span may be stored. Their traces then count as closed, so that no half of one becomes a run. */

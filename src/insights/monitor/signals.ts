@@ -15,6 +15,7 @@ const LONGEST_NAME = 200;
 export interface Measures {
   id: string;
   success: boolean | null;
+  isBroken: boolean | null;
   cost: number | null;
   tokens: number | null;
   latency: number | null;
@@ -22,32 +23,38 @@ export interface Measures {
   tools: Map<string, number> | null;
 }
 
-export function measurer({ compare }: Settings): (trace: AgentTrace) => Measures {
+/** `redact` is for the names that an alarm carries, which redacting a trace leaves as they are. */
+export function measurer({ compare }: Settings, redact: (text: string) => string): (trace: AgentTrace) => Measures {
   const markFailure = failureMarker(compare?.error_pattern);
   const masking = new Masking(undefined, undefined);
+  const nameOf = (text: string): string => clip(redact(canonicalText(text)), LONGEST_NAME);
   return (trace) => {
     const run = new Run(trace, trace.steps.map(markFailure), masking);
     const { cost_usd, tokens, latency_ms } = totalsOf(run);
     const hasTools = trace.unrecorded !== "tool_calls";
+    const tools = new Map<string, number>();
+    for (const [spelling, calls] of toolCounts(run)) {
+      const name = nameOf(spelling);
+      tools.set(name, (tools.get(name) ?? 0) + calls);
+    }
     return {
-      id: clip(trace.trace_id, LONGEST_NAME),
+      id: nameOf(trace.trace_id),
       success: trace.success ?? null,
+      isBroken: isBroken(trace),
       cost: cost_usd,
       tokens,
       latency: latency_ms,
       errors: hasTools ? run.steps.filter((step, i) => run.isTool(i) && hasFailed(step)).length : null,
-      tools: hasTools ? toolsOf(run) : null,
+      tools: hasTools ? tools : null,
     };
   };
 }
 
-function toolsOf(run: Run): Map<string, number> {
-  const tools = new Map<string, number>();
-  for (const [spelling, calls] of toolCounts(run)) {
-    const name = clip(canonicalText(spelling), LONGEST_NAME);
-    tools.set(name, (tools.get(name) ?? 0) + calls);
-  }
-  return tools;
+/** Whether the agent crashed, or its last model call failed. Spans have no success, so only this shows an outage. */
+function isBroken({ steps, metadata }: AgentTrace): boolean | null {
+  if (typeof (metadata?.error ?? metadata?.failure) === "string") return true;
+  const last = steps.findLast(({ step_type }) => step_type === "llm_call");
+  return steps.length ? last !== undefined && hasFailed(last) : null;
 }
 
 export interface Signal {
@@ -83,6 +90,14 @@ export const SIGNALS: readonly Signal[] = [
     direction: "down",
     chance: 0.028,
     of: ({ success }) => (success === null ? null : Number(success)),
+    show: percent,
+  },
+  {
+    name: "run_errors",
+    label: "The share of runs that end in an error",
+    direction: "up",
+    chance: 0.001,
+    of: ({ isBroken }) => (isBroken === null ? null : Number(isBroken)),
     show: percent,
   },
   {

@@ -41,7 +41,7 @@ export class StateFile {
 
   load(baselineDigest: string, reset: boolean): MonitorState {
     const state = kindOf(this.path) === "missing" ? newState(baselineDigest) : this.read();
-    if (reset) return { ...state, baseline_digest: baselineDigest, drift: undefined };
+    if (reset) return { ...state, baseline_digest: baselineDigest, drift: undefined, gaps: {} };
     if (state.baseline_digest === baselineDigest) return state;
     throw new UserError(
       `${this.path}: it was made with another baseline. Add --reset once to go on with this one, or name another --state.`,
@@ -119,6 +119,7 @@ function newState(baseline_digest: string): MonitorState {
     schema_version: MONITOR_VERSION,
     baseline_digest,
     last_run_at: null,
+    gaps: {},
     files: { started_at: Date.now(), cursors: [], horizons: {} },
     traces: { open: [], closed: [] },
     outbox: [],

@@ -1,4 +1,4 @@
-import { type DriftEvent, MONITOR_VERSION, type MonitorSummary } from "../../model/monitor.js";
+import { type DriftEvent, MONITOR_VERSION, type MonitorSummary, type SignalName } from "../../model/monitor.js";
 import { counted, listed, showName, showNumber } from "../../model/wording.js";
 
 /** With more than this share of the input skipped, the rest may be no fair sample: failed runs are often the torn ones. */
@@ -12,10 +12,14 @@ export interface Circumstances {
   /** Whether the sources hold runs that were counted earlier. */
   holdsOldRuns: boolean;
   isCutShort: boolean;
+  lost: readonly SignalName[];
+  /** Of the bytes, since a file that cannot be read may hold any number of runs. */
+  unreadableShare: number;
 }
 
 export function summaryOf(figures: Figures, circumstances: Circumstances): MonitorSummary {
-  const { runs, new_runs, unreadable, open_traces, undelivered, watched, drifting } = figures;
+  const { runs, new_runs, unreadable, ignored_traces, open_traces, undelivered, watched, missing, learned, drifting } =
+    figures;
   const problem = problemOf(figures, circumstances);
   const status = drifting.length || circumstances.alarms ? "fail" : problem ? "error" : "pass";
   const sentences = [
@@ -26,6 +30,9 @@ export function summaryOf(figures: Figures, circumstances: Circumstances): Monit
     problem,
     `${counted(new_runs, "new run")}, ${showNumber(runs)} in all.`,
     watched.length && `Watched: ${watched.join(", ")}.`,
+    missing.length && `Not in the runs, so not watched: ${missing.join(", ")}.`,
+    learned.length && `Not in enough baseline runs, so taken as normal at the start: ${learned.join(", ")}.`,
+    ignored_traces && `Left out, with no call in them: ${counted(ignored_traces, "trace")}.`,
     unreadable && `Skipped as unreadable: ${showNumber(unreadable)}.`,
     open_traces && `Waiting for a root span: ${counted(open_traces, "trace")}.`,
     undelivered && `Not yet sent to the webhook: ${counted(undelivered, "event")}.`,
@@ -41,16 +48,21 @@ export function summaryOf(figures: Figures, circumstances: Circumstances): Monit
   };
 }
 
-function problemOf(figures: Figures, { holdsOldRuns, isCutShort }: Circumstances): string | undefined {
+function problemOf(
+  figures: Figures,
+  { holdsOldRuns, isCutShort, lost, unreadableShare }: Circumstances,
+): string | undefined {
   const { new_runs, unreadable, watched, undelivered } = figures;
   if (isCutShort) return "Stopped before the end of the input. Run it again to go on.";
-  if (unreadable > MOST_UNREADABLE * (new_runs + unreadable)) return "Too much of the input is unreadable.";
+  if (unreadable > MOST_UNREADABLE * (new_runs + unreadable) || unreadableShare > MOST_UNREADABLE)
+    return "Too much of the input is unreadable.";
   if (!new_runs && !holdsOldRuns) return "The input holds no usable run.";
   if (new_runs && !watched.length)
     return "The runs have nothing to watch: no success, cost, tokens, latency or tool call.";
+  if (lost.length) return `The runs no longer record ${lost.join(", ")}. If that is meant, add --reset once.`;
   return undelivered ? "The webhook failed." : undefined;
 }
 
 function subjectOf({ signal, tool, direction, run }: DriftEvent): string {
-  return `${tool === undefined ? signal : `tool ${showName(tool)}`} ${direction} since run ${showNumber(run)}`;
+  return `${tool === undefined ? signal : `tool ${showName(tool)}`} ${direction} (seen at run ${showNumber(run)})`;
 }

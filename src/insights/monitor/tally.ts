@@ -1,7 +1,6 @@
 // Counts runs into the detectors, and keeps track of what they could not see: no alarm must not pass for all is well.
-import type { DriftEvent, SignalName } from "../../model/monitor.js";
+import type { DriftEvent, MonitorState, MonitorSummary, SignalName } from "../../model/monitor.js";
 import type { AgentTrace } from "../../model/trace.js";
-import { counted } from "../../model/wording.js";
 import { type Drift, MOST_TOOLS } from "./drift.js";
 import type { Notices } from "./notices.js";
 import { type Measures, SIGNALS, type Signal } from "./signals.js";
@@ -10,26 +9,47 @@ import { type Measures, SIGNALS, type Signal } from "./signals.js";
 const BATCH = 100;
 /** A signal that this many runs in a row lack has gone missing. */
 const MISSING_AFTER = 100;
+/** Against fewer values, not even a fall from all to nothing can be told from chance. */
+const LEAST_BASELINE = 2;
 const WATCHABLE = SIGNALS.filter(({ name, direction }) => name !== "tool_calls" || direction === "up");
 
 export class Tally {
   newRuns = 0;
   alarms = 0;
-  readonly watched = new Set<SignalName>();
+  private readonly seen = new Set<SignalName>();
   private waiting: AgentTrace[] = [];
   private events: DriftEvent[] = [];
-  /** For each signal of the baseline, how many runs in a row have lacked it. */
-  private readonly gaps: Map<Signal, number>;
 
   constructor(
     readonly drift: Drift,
-    baseline: readonly Measures[],
+    private readonly baseline: readonly Measures[],
+    private readonly gaps: MonitorState["gaps"],
     private readonly measure: (runs: readonly AgentTrace[]) => Measures[],
     private readonly notices: Notices,
-  ) {
-    this.gaps = new Map(
-      WATCHABLE.filter((signal) => baseline.some((run) => signal.of(run) !== null)).map((signal) => [signal, 0]),
-    );
+  ) {}
+
+  get hasSignals(): boolean {
+    return this.seen.size > 0;
+  }
+
+  /** The signals that production had, and has no more. */
+  get lost(): SignalName[] {
+    return WATCHABLE.flatMap(({ name }) => (this.gaps[name]! >= MISSING_AFTER ? name : []));
+  }
+
+  coverage(): Pick<MonitorSummary, "watched" | "missing" | "learned"> {
+    const { lost, gaps, baseline } = this;
+    const inBaseline = (signal: Signal): number => baseline.filter((run) => signal.of(run) !== null).length;
+    const namesOf = (holds: (signal: Signal) => unknown): SignalName[] =>
+      WATCHABLE.filter(holds).map(({ name }) => name);
+    const watched = namesOf(({ name }) => this.seen.has(name) && !lost.includes(name));
+    const neverCame = (signal: Signal): boolean =>
+      this.drift.runs > 0 && !(signal.name in gaps) && inBaseline(signal) > 0;
+    return {
+      watched,
+      missing: namesOf((signal) => lost.includes(signal.name) || neverCame(signal)),
+      learned: namesOf((signal) => watched.includes(signal.name) && inBaseline(signal) < LEAST_BASELINE),
+    };
   }
 
   add(runs: readonly AgentTrace[]): void {
@@ -40,12 +60,6 @@ export class Tally {
   takeEvents(): DriftEvent[] {
     this.judge();
     return this.events.splice(0);
-  }
-
-  /** For input that ended before a missing signal was told. */
-  warnOfGaps(): void {
-    for (const [signal, gap] of this.gaps)
-      if (gap && gap === this.newRuns && gap < MISSING_AFTER) this.warnOfGap(signal, gap);
   }
 
   private judge(): void {
@@ -66,19 +80,16 @@ export class Tally {
   }
 
   private note(signal: Signal, run: Measures): void {
-    const isKnown = signal.of(run) !== null;
-    // No tool call is worth watching only where some run makes one.
-    if (isKnown && (!signal.name.startsWith("tool_") || this.drift.hasTools)) this.watched.add(signal.name);
-    const gap = this.gaps.get(signal);
-    if (gap === undefined) return;
-    this.gaps.set(signal, isKnown ? 0 : gap + 1);
-    if (!isKnown && gap + 1 === MISSING_AFTER) this.warnOfGap(signal, MISSING_AFTER);
-  }
-
-  private warnOfGap({ name, label }: Signal, gap: number): void {
-    this.notices.warn(
-      name,
-      `${label} is not being watched: the baseline has it, and the last ${counted(gap, "run")} did not.`,
-    );
+    const { name, label } = signal;
+    const gap = this.gaps[name];
+    if (signal.of(run) !== null) {
+      this.gaps[name] = 0;
+      // No tool call is worth watching only where some run makes one.
+      if (!name.startsWith("tool_") || this.drift.hasTools) this.seen.add(name);
+    } else if (gap !== undefined) {
+      this.gaps[name] = gap + 1;
+      if (gap + 1 === MISSING_AFTER)
+        this.notices.warn(name, `${label} is not being watched: the last ${MISSING_AFTER} runs did not record it.`);
+    }
   }
 }

@@ -1,12 +1,13 @@
 import type { FlameReport } from "../../model/insights.js";
 import { showName } from "../../model/wording.js";
+import { failingFirst } from "../flame-graph.js";
 import { documentOf } from "./document.js";
 import { flameGraph, flameLegend, tallyText } from "./flame.js";
 import { html } from "./markup.js";
 import { card } from "./parts.js";
 
 export function renderFlamePage({ scenarios }: FlameReport): string {
-  const graphs = scenarios.map((graph) =>
+  const graphs = failingFirst(scenarios).map((graph) =>
     card(`${showName(graph.name)}: ${tallyText(graph)}`, 2, [
       graph.runs ? flameGraph(graph) : html`<p class="muted">It has no run.</p>`,
     ]),

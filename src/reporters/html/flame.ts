@@ -11,6 +11,8 @@ const PADDING = 9;
 const MOST_LINES = 4;
 /** A narrower box has room for no word. */
 const LEAST_LABELLED = 0.025;
+/** Of the graph's width, when that is at its least. */
+const DIGIT_SHARE = 0.011;
 const MOST_TEXT = 300;
 
 interface Box {
@@ -92,10 +94,12 @@ function drawn(box: Box, total: number, isParting: boolean): Html {
   const share = (tone: string, from: number, count: number): Content =>
     count > 0 &&
     html`<rect class="share ${tone}" x="${percent(from / runs)}" width="${percent(count / runs)}" height="100%"/>`;
-  const count = passed + failed ? `${showNumber(passed)}/${showNumber(runs)} passed` : counted(runs, "run");
+  const count = passed + failed ? `${showNumber(passed)}/${showNumber(passed + failed)} passed` : counted(runs, "run");
+  // A number that is cut off reads as another.
+  const hasRoom = runs / total >= (count.indexOf(" ") + 1) * DIGIT_SHARE;
   const labels = [
     ...lines.map((line, i) => html`<text x="7" y="${LINE * (i + 1)}">${isParting && !i && "◆ "}${line}</text>`),
-    html`<text class="count" x="7" y="${LINE * (lines.length + 1)}">${count}</text>`,
+    hasRoom && html`<text class="count" x="7" y="${LINE * (lines.length + 1)}">${count}</text>`,
   ];
   return html`<svg ${placeOf(box, total)}>
     <title>${clip(stretchText(node), MOST_TEXT)}: ${tallyText(node)}</title>

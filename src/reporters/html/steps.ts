@@ -33,6 +33,8 @@ export class AlignedSteps {
   private readonly rows: readonly StepDiff[];
   /** The row of the first divergence, or -1. */
   private readonly first: number;
+  /** The row of what the candidate did in place of the first divergence's step, or -1. */
+  private readonly replacement: number;
   private readonly from: number;
   private readonly to: number;
   private readonly changes: number[];
@@ -53,6 +55,8 @@ export class AlignedSteps {
     this.rows = rows;
     this.leastDiffs = Math.ceil(LEAST_DIFFS * share);
     this.first = rows.findIndex(({ diff_status }) => !diff_status.startsWith("matched"));
+    const next = rows.findIndex(({ diff_status }, at) => at >= this.first && diff_status !== "removed");
+    this.replacement = rows[next]?.diff_status === "added" ? next : -1;
     this.from = Math.max(0, Math.min(this.first - (ROWS_IN_PART >> 1), rows.length - most));
     this.to = Math.min(rows.length, this.from + most);
     this.changes = range(this.from, this.to).filter((at) => isChange(rows[at]!));
@@ -145,7 +149,7 @@ export class AlignedSteps {
     const next = this.nextChange.get(at);
     const onward = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
     if (room < LEAST_ROOM) return html`<div class="line ${status}"${id}>${line}</div>`;
-    const isOpen = at === this.first || (isEarly && status === "modified");
+    const isOpen = at === this.first || (isEarly && status === "modified") || at === this.replacement;
     return html`${at === this.first && html`<p class="flag">First divergence</p>`}
       <details class="step"${isOpen && html` open`}>
         <summary class="line ${status}"${id}>${line}</summary>${contentOf(row, room)}${onward}

@@ -22,7 +22,7 @@ export function renderOverviewPage({ sources, runs, scenarios, newest_runs }: Da
     showNumber(runs),
     ...trends.map((trend) => [known(periods.at(-1)![trend.key]?.value, trend.show), sparkline(periods, trend)]),
   ];
-  const header = ["scenario", "runs", ...trends.map(({ title }) => title.toLowerCase())];
+  const header = ["scenario", "runs in all", ...trends.map(({ title }) => title.toLowerCase())];
   return framed("Overview", [
     heading,
     card("Scenarios", 2, [

@@ -25,9 +25,10 @@ export function trendPlots(periods: readonly Period[]): Html {
     ${unknown.length > 0 && html`<p class="muted">No run records these: ${unknown.join(", ")}.</p>`}`;
 }
 
-export function sparkline(periods: readonly Period[], { key }: Trend): Html {
+export function sparkline(periods: readonly Period[], { key }: Trend): Content {
+  if (periods.length < 2) return undefined;
   const top = key === "pass_rate" ? 1 : highest(periods.map((period) => period[key]?.value));
-  return html`<svg class="spark" viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true">${periods.length > 1 && curve(periods, key, top)}</svg>`;
+  return html`<svg class="spark" viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden="true">${curve(periods, key, top)}</svg>`;
 }
 
 function highest(values: readonly (number | undefined)[]): number {
