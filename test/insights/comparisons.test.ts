@@ -33,6 +33,8 @@ describe("benchmark", () => {
         steady: [each("ms", [500, 600, 700, 800]), each("ms", [900, 1000, 1100, 1200])],
         quitter: [[{ steps: 0, tokens: 1, ms: 1, success: false }], [{}]],
         "quits often": [[true, true, false, false].map((success) => ({ steps: 1, success })), [{}, {}, {}, {}]],
+        lucky: [each("ms", [500, 2000, 900]), each("ms", [700, 3000, 1000])],
+        unjudged: [[{ steps: 1, success: null }], [{}]],
         unmeasured: [[{ tokens: 0, ms: 0 }], [{}]],
         alone: [[{}], undefined],
       }),
@@ -46,13 +48,15 @@ describe("benchmark", () => {
       steady: "a",
       quitter: "b",
       "quits often": "tie",
+      lucky: "tie",
+      unjudged: "tie",
       unmeasured: "tie",
     });
-    expect(report).toMatchObject({ winner: "tie", tally: { a: 2, b: 2, tie: 4 }, unmatched: { a: ["alone"], b: [] } });
+    expect(report).toMatchObject({ winner: "tie", tally: { a: 2, b: 2, tie: 6 }, unmatched: { a: ["alone"], b: [] } });
     expect(report.cases.find(({ name }) => name === "unmeasured").tokens).toEqual({ a: null, b: 100, winner: null });
     const { stdout } = await cli("benchmark a b");
     expect(stdout).toMatch(
-      /^It is a tie. Of 8 cases, A won 2, B won 2, and 4 tied.*leaner +A wins +100% +2\*.*only A has them: alone/s,
+      /^It is a tie. Of 10 cases, A won 2, B won 2, and 6 tied.*leaner +A wins +100% +2\*.*only A has them: alone/s,
     );
   });
 
@@ -90,6 +94,25 @@ describe("pareto", () => {
     );
   });
 
+  test("a model with a price of 0 is free, and one with a run of unknown cost is not placed", async () => {
+    const asked = (model) => ({
+      cost: 0,
+      tokens: 0,
+      calls: [call("llm", {}, "", { step_type: "llm_call", tokens: { prompt_tokens: 100 }, metadata: { model } })],
+    });
+    inFolder({
+      ...filesOf({ x: [[asked("local")], [asked("gpt-4o")], [asked("gpt-4o"), asked("unheard-of")]] }),
+      "agentdiff.toml": "[pricing.local]\ninput = 0\noutput = 0\n",
+    });
+    const { points } = (await cli("pareto a b c --json")).json();
+    expect(points.map(({ cost_usd, dominated_by, is_clear }) => [cost_usd?.value, dominated_by, is_clear])).toEqual([
+      [0, null, false],
+      [0.00025, "a", false],
+      [undefined, null, false],
+    ]);
+    expect((await cli("pareto a b c")).stdout).toMatch(/100% ┤A +B.*\$0[.0]* +cost, log scale/s);
+  });
+
   test("refuses sides that ran other scenarios", async () => {
     inFolder(filesOf({ x: [[{}], [{}]], y: [[{}], undefined] }));
     expect(await cli("pareto a b")).toMatchObject({ code: 2, stderr: expect.stringContaining("b has no run of y") });
@@ -116,6 +139,8 @@ describe("pareto", () => {
     ]);
     expect(JSON.parse(readFileSync("results/gpt-4.1-nano.json")).spent.live_runs).toBe(1);
     expect((await ok("list --json")).json().runs.map(({ name }) => name)).toEqual(["ask@gpt-4.1-nano", "ask@gpt-4o"]);
+    expect((await run("score")).stderr).toContain("or of another model");
+    expect((await ok("score --scenario ask@gpt-4o --json")).json().parts.accuracy).toBe(1);
 
     const partly = await run("pareto --models gone,gpt-4o --runs 1 --replace gpt-4o-mini");
     expect(asked()).toEqual(["embed", "router", "gone", "embed", "router", "gpt-4o"]);

@@ -24,7 +24,8 @@ const USUAL = [llm(100, 10), llm(200, 10, 100)];
 
 test.each([
   ["a further call, long as its prompt is", [[...USUAL, llm(300, 10)]], { calls: 340 }],
-  ["that call in half of the runs", [USUAL, [...USUAL, llm(300, 10)]], { calls: 170 }],
+  ["a further call before the others", [[llm(20, 1), ...USUAL]], { calls: 24 }],
+  ["a further call in half of the runs", [USUAL, [...USUAL, llm(300, 10)]], { calls: 170 }],
   ["a longer prompt", [[llm(150, 10), USUAL[1]]], { prompts: 50 }],
   ["a longer output", [[llm(100, 30), USUAL[1]]], { outputs: 80 }],
   ["a lost cache", [[USUAL[0], llm(200, 10)]], { caching: 90 }],
@@ -70,6 +71,14 @@ test("with no price it is in tokens, and with only totals it does not guess", ()
   const report = evaluate(total(1), total(3));
   expect(report.violations[0].cost_split).toEqual({ ...NONE, other: 2 });
   expect(renderReport(report, "terminal")).toContain("Where it went is unknown");
+});
+
+test("a model that the table lacks is priced by the traces' own costs", () => {
+  const priced = (model, estimated_cost_usd) => {
+    const one = llm(100, 10, 0, model);
+    return [[{ ...one, extra: { ...one.extra, tokens: { ...one.extra.tokens, estimated_cost_usd } } }]];
+  };
+  expect(splitOf(priced("ours", 1), priced("ours-large", 5))).toEqual({ ...NONE, model: 4 });
 });
 
 const dearer = [llm(400, 10), llm(200, 30, 100)];

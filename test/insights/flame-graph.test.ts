@@ -34,6 +34,14 @@ test("they part at an argument that goes with failure, and not at one that merel
   expect(outline(graph)).toEqual(["null find 6/10", "0 pay amount=20>check 6/6", "0 pay amount=2000>check 0/4"]);
 });
 
+test("long values that differ only at their end are told apart", () => {
+  const run = (end) => times(5, [call("pay", { note: `${"the same words ".repeat(9)}${end}` })], end === "yes");
+  expect(outline(graphOf(["yes", "no"].flatMap(run)))).toEqual([
+    expect.stringMatching(/no" 0\/5$/),
+    expect.stringMatching(/yes" 5\/5$/),
+  ]);
+});
+
 test("a fork that failure ignores is no parting", () => {
   expect(
     graphOf([true, true, false].flatMap((success) => [find, pay].map((step) => trace([step], { success })))).parting,

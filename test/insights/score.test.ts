@@ -46,6 +46,11 @@ test("what is unknown is left out, and is no zero", () => {
   expect(() => scoreOf([trace([])])).toThrow(/nothing to score/);
 });
 
+test("a part that few runs record weighs that much less", () => {
+  const { known, score } = scoreOf([trace([], totals(true, 2)), ...times(3, [trace([], { success: true })])]);
+  expect([known.cost, score]).toEqual([0.25, (100 * (60 + 2.5 / 2)) / 62.5]);
+});
+
 test("at the same pass rate, an agent that is flaky everywhere scores below one that is not", () => {
   const bad = { ...PERFECT, success: false };
   expect(scoreOf([PERFECT, bad], [PERFECT, bad]).score).toBeLessThan(scoreOf([PERFECT, PERFECT], [bad, bad]).score);
@@ -56,11 +61,11 @@ const anyRun = (success) =>
     .tuple(
       fc.array(fc.constantFrom(call("a"), call("b"), failing("a")), { minLength: 1, maxLength: 4 }),
       success,
-      fc.constantFrom(0.1, 5, 90),
-      fc.constantFrom(10, 9e5),
+      fc.constantFrom(0.1, 5, 90, null),
+      fc.constantFrom(10, 9e5, null),
     )
     .map(([calls, ...figures]) => trace(calls, totals(...figures)));
-const anySuite = fc.array(fc.array(anyRun(fc.boolean()), { minLength: 2, maxLength: 4 }), {
+const anySuite = fc.array(fc.array(anyRun(fc.boolean()), { minLength: 1, maxLength: 4 }), {
   minLength: 1,
   maxLength: 3,
 });
@@ -98,7 +103,20 @@ test("it reads a baseline, a folder, a result file and the store alike", async (
   const found = [];
   for (const line of lines) found.push(await accuracy(line));
   expect(found).toEqual([1, 1, 0, 0.5, 0, 0.5, 0.5]);
+  expect((await ok("score .agentdiff baselines baselines results.json")).stdout).toContain("from 4 runs");
   expect((await ok("score baselines")).stdout).toMatch(/^Score: 100 of 100, from 2 runs of 1 scenario/);
+});
+
+test("a stored run that the provider's outage broke does not count against the agent", async () => {
+  const { model, ok, run } = await shop(scenario("refund"));
+  await ok("run --runs 1");
+  model.fault = (response) => {
+    response.statusCode = 503;
+    return { error: { message: "Overloaded." } };
+  };
+  expect((await run("run --runs 1")).code).toBe(2);
+  expect((await ok("list --json")).json().runs.map(({ outage }) => outage)).toEqual([true, undefined]);
+  expect((await ok("score")).stdout).toMatch(/^Score: 100 of 100, from 1 run /);
 });
 
 test("a ceiling comes from the flag, else from the scenario, in a YAML suite too", async () => {

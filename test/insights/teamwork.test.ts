@@ -46,6 +46,18 @@ test.each([
     undefined,
     1,
   ],
+  [
+    "an id that it read in a text",
+    [call("list", {}, "Found order O-8, shipped."), call("refund", { order_id: "O-8" })],
+    undefined,
+    1,
+  ],
+  [
+    "a garbled id that a tool echoes",
+    [call("get", { order_id: "O-1" }, { order_id: "O-1" }), call("refund", { order_id: "O-1" })],
+    undefined,
+    0,
+  ],
   ["an id from the task", [call("refund", { order_id: "O-55" })], undefined, 1],
   ["no id in use", [call("greet")], undefined, null],
   ["a named key that is dropped", [call("refund", { order_id: "O-7" })], ["order_id", "tier"], 0.5],
@@ -53,6 +65,10 @@ test.each([
 ])("hand-off fidelity with %s", (_, calls, handoff_preserves, fidelity) => {
   const run = [...by("triage", lookUp, handoff("billing")), ...by("billing", ...calls)];
   expect(figuresOf(run, { handoff_preserves }, { task_input: { input: "And O-55." } }).handoff_fidelity).toBe(fidelity);
+});
+
+test("efficiency is unknown if a model call has no tokens", () => {
+  expect(figuresOf([...by("a", llm(100)), ...by("b", llm(0), llm(50))]).communication_efficiency).toBeNull();
 });
 
 test("a call is redundant only if another agent made it too", () => {

@@ -5,8 +5,9 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { driftEventSchema, monitorSummarySchema } from "../../src/model/monitor.js";
 import { cli } from "../support/cli.js";
+import { scenario, shop } from "../support/shop.js";
 import { call } from "../support/traces.js";
-import { exportOf, log, monitor, project, runs, spansOf, webhook } from "./support.js";
+import { exportOf, jsonl, log, monitor, project, runs, spansOf, webhook } from "./support.js";
 
 const BIN = fileURLToPath(new URL("../../dist/cli.cjs", import.meta.url));
 const PROTOBUF = fs.readFileSync(new URL("../../fixtures/story/otel-genai.otlp.pb", import.meta.url));
@@ -43,9 +44,60 @@ test.each([
 
 test("a signal that production lacks is named", async () => {
   project();
-  const { stderr, watched } = await monitor("-", { stdin: log(3, { success: null }) });
-  expect(stderr).toContain("The pass rate is not being watched");
-  expect(watched).toEqual(["latency", "tool_errors", "tool_calls"]);
+  expect(await monitor("-", { stdin: log(3, { success: null }) })).toMatchObject({
+    code: 0,
+    summary: expect.stringContaining("not watched: pass_rate."),
+    missing: ["pass_rate"],
+    watched: ["run_errors", "latency", "tool_errors", "tool_calls"],
+  });
+});
+
+test("a signal that production stops recording is an error until it is back", async () => {
+  project({ "app.jsonl": log(5) + log(100, { success: null }) });
+  for (const _ of [1, 2]) expect(await monitor("app.jsonl")).toMatchObject({ code: 2, missing: ["pass_rate"] });
+  fs.appendFileSync("app.jsonl", log(1));
+  expect(await monitor("app.jsonl")).toMatchObject({ code: 0, missing: [] });
+});
+
+test("a signal that the baseline lacks is said to be learned", async () => {
+  project({ "base.jsonl": log(20, { success: null }) });
+  expect(await monitor("-", { stdin: log(30, FAILED) })).toMatchObject({ code: 0, learned: ["pass_rate"] });
+});
+
+const ERROR = { status: { code: 2, message: "overloaded" } };
+test.each([
+  ["an agent that crashes before its first call", ([, , root]) => [{ ...root, ...ERROR }]],
+  ["a model that fails", ([model, , root]) => [{ ...model, ...ERROR }, root]],
+])("spans of %s raise an alarm", async (_, spoil) => {
+  project();
+  const stdin = jsonl(Array.from({ length: 30 }, (_, i) => exportOf(...spoil(spansOf(`t${i}`)))));
+  const { new_runs, events } = await monitor("-", { stdin });
+  expect([new_runs, subjects(events)]).toEqual([30, expect.arrayContaining(["run_errors up"])]);
+});
+
+test("a steady mix of crashes and whole runs is counted in its own order, and is no drift", async () => {
+  const mix = (name, count) =>
+    Array.from({ length: count }, (_, i) => {
+      const spans = spansOf(`${name}${i}`);
+      return exportOf(...(i % 5 ? spans : [{ ...spans[2], ...ERROR }]));
+    });
+  project({ "base.jsonl": jsonl(mix("b", 50)) });
+  expect(await monitor("-", { stdin: jsonl(mix("t", 400)) })).toMatchObject({ code: 0, new_runs: 400, events: [] });
+});
+
+test("a secret in a run's id or a tool's name reaches neither an alarm nor the state", async () => {
+  const secret = "sk-ant-api03-Zx9Qw8Er7Ty6Ui5Op4As3Df2Gh1Jk0Lm";
+  project();
+  const { code, stdout } = await monitor("-", { stdin: log(30, { trace_id: secret }, [call(`get ${secret}`)]) });
+  expect(code).toBe(1);
+  expect(stdout + fs.readFileSync(STATE)).not.toContain(secret);
+});
+
+test("the store serves as a source and as a baseline", async () => {
+  const { ok } = await shop(scenario("refund"));
+  await ok("record --runs 2");
+  for (const baseline of ["baselines", ".agentdiff"])
+    expect((await ok(`monitor --baseline ${baseline} .agentdiff`)).stdout).toMatch(/^PASS: No drift. 2 new runs/);
 });
 
 test("a suite is pooled, unless a scenario is named", async () => {

@@ -49,6 +49,29 @@ test.each(Object.keys(ROTATIONS).flatMap((way) => ["logs", "logs/app.jsonl"].map
   },
 );
 
+test("a log that is renamed in any other way is read to its end, and an empty new one is no error", async () => {
+  project({ "app.jsonl": log(3), "app-other.jsonl": log(7) });
+  await monitor("app.jsonl");
+  fs.appendFileSync("app.jsonl", log(2));
+  fs.renameSync("app.jsonl", "app.jsonl.old");
+  fs.writeFileSync("app.jsonl", "");
+  expect(await monitor("app.jsonl")).toMatchObject({ code: 0, runs: 5 });
+  fs.rmSync("app.jsonl.old");
+  expect(await monitor("app.jsonl")).toMatchObject({ code: 0, runs: 5 });
+});
+
+test("runs with no line feed between them are unreadable, and not half a line for ever", async () => {
+  project({ "app.jsonl": log(3) });
+  await monitor("app.jsonl");
+  fs.appendFileSync("app.jsonl", log(20).replaceAll("\n", "\r"));
+  expect(await monitor("app.jsonl")).toMatchObject({ code: 2, unreadable: 1 });
+});
+
+test("one unreadable file weighs by its size", async () => {
+  project({ "in/good.jsonl": log(30), "in/cut.json": JSON.stringify(runs(100), null, 1).slice(0, -9) });
+  expect(await monitor("in")).toMatchObject({ code: 2, new_runs: 30, unreadable: 1 });
+});
+
 test("rotation leaves no cursor behind", async () => {
   project({ "app.jsonl": log(1) });
   for (let i = 0; i < 4; i++) {
@@ -120,6 +143,7 @@ test("bad lines are told and counted, and too many are an error", async () => {
 
 test.each([
   ["", "no usable run"],
+  [jsonl([exportOf(spansOf("health")[2])]), "with no call in them: 1 trace"],
   ["nonsense\n", "unreadable"],
   [log(3, { success: null, total_latency_ms: null }, []), "nothing to watch"],
 ])("useless input is an error each time (%#)", async (content, reason) => {
