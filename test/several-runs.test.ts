@@ -127,6 +127,11 @@ describe("too few new runs for the test", () => {
     expect([1100, 2000].map((ms) => verdict(taking(1000), taking(ms)))).toEqual(["pass", "pass (latency_spike)"]);
   });
 
+  test("runs over the band are no news if the baseline has as many", () => {
+    const skewed = costing(runsOf((_, i) => (i % 50 ? 1 + (i % 7) / 100 : 9), 100));
+    expect(verdict(skewed, skewed)).toBe("pass");
+  });
+
   test("a candidate is explained against its nearest run", () => {
     const baseline = [
       trace([call("other")], { trace_id: "far" }),

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, parseJsonText, stringifyJson } from "../model/json.js";
 import { compilePattern } from "../model/patterns.js";
 import { jsonProblem } from "../model/payload.js";
-import type { TraceStep } from "../model/trace.js";
+import type { AgentTrace, TraceStep } from "../model/trace.js";
 
 const NOT_A_FAILURE = "rates?|counts?|budgets?|logs?|handling|codes|messages|reports?|summary|analysis|bars?|free";
 const USUAL_OPENINGS = new RegExp(
@@ -35,6 +35,11 @@ export function unwrap(payload: JsonObject | null): Json {
 
 export function hasFailed(step: TraceStep): boolean {
   return step.status !== "success";
+}
+
+/** Whether the agent itself threw. Spans have no `success`, so this is all that they say of the outcome. */
+export function endsInError({ metadata }: AgentTrace): boolean {
+  return typeof metadata?.error === "string";
 }
 
 /** Gives the status `error` to tool calls whose result reports a failure, as most formats have no flag for it. */

@@ -1,10 +1,10 @@
-import { hasFailed } from "../engine/failures.js";
+import { endsInError, hasFailed } from "../engine/failures.js";
 import { divergence, recoveryRatio, recoverySteps } from "../engine/metrics.js";
 import type { Pairing } from "../engine/pairing.js";
 import type { Run } from "../engine/run.js";
 import { pairToolCalls } from "../engine/tool-calls.js";
 import { groupBy } from "../model/collections.js";
-import { counted, showName, showNumber } from "../model/wording.js";
+import { counted, showName, showNumber, showValue } from "../model/wording.js";
 import { changedArguments, changedCounts, failureText, toolFailures } from "./call-findings.js";
 import type { Evidence } from "./evidence.js";
 import { type Judgement, type Observation, subjectOf } from "./judgement.js";
@@ -66,7 +66,8 @@ function declareRules(evidence: Evidence, judgement: Judgement): void {
     "blocks if it is the tool's last call",
     "default",
   );
-  if (baseline.trace.success && evidence.candidates.some((run) => run.trace.success !== undefined)) {
+  const canLoseSuccess = baseline.trace.success && evidence.candidates.some((run) => run.trace.success !== undefined);
+  if (canLoseSuccess || evidence.candidates.some((run) => lostSuccess(baseline, run).length)) {
     judgement.declare("pass_rate", "Lost success", "blocks", "default");
   }
   judgement.declare("changed_argument", "A changed argument", "warns", "default");
@@ -82,24 +83,22 @@ function declareRules(evidence: Evidence, judgement: Judgement): void {
 function grossChanges(evidence: Evidence, pairing: Pairing): Observation[] {
   const { a, b } = pairing;
   const spend = chooseSpend({ baseline: [a], candidates: [b] });
-  const lostSuccess = a.trace.success && b.trace.success === false;
   return [
     ...overLimit("divergence", "TDI", divergence(pairing), { value: MAX_DIVERGENCE, source: "default" }),
     ...(spend ? costRise(spend, spend.of(a)!, spend.of(b)!, MAX_COST_INCREASE, "default") : []),
     ...(endsFailed(a) ? [] : recoveryCascade(pairing)),
     ...newLoops(evidence.loops(b), longestLoops([evidence.loops(a)])),
     ...newErrors(pairing, true),
-    ...(lostSuccess
-      ? [
-          {
-            code: "pass_rate",
-            message: "The baseline did its task; the candidate did not.",
-            old_value: true,
-            new_value: false,
-          } as const,
-        ]
-      : []),
+    ...lostSuccess(a, b),
   ];
+}
+
+function lostSuccess({ trace: before }: Run, { trace: after }: Run): Observation[] {
+  const lost = (message: string): Observation[] => [{ code: "pass_rate", message, old_value: true, new_value: false }];
+  if (before.success && after.success === false) return lost("The baseline did its task; the candidate did not.");
+  const wasFine = before.success ?? !endsInError(before);
+  if (!wasFine || after.success || !endsInError(after)) return [];
+  return lost(`The agent now ends in an error: ${showValue(after.metadata!.error!)}`);
 }
 
 function lesserChanges(pairing: Pairing): Observation[] {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { compare, loadRuns, parseTrace } from "../../src/index.js";
+import { compare, evaluate, loadRuns, parseTrace } from "../../src/index.js";
 import { cli, inFolder } from "../support/cli.js";
 import { jsonLines, outline, stepsIn, tokensOf } from "../support/steps.js";
 import { codes } from "../support/traces.js";
@@ -324,6 +324,35 @@ describe("runs", () => {
         span("a", 2, model(), { trace: "3" }),
       ]),
     ).toEqual([["llm"], ["llm"]]);
+  });
+
+  describe("an agent that throws", () => {
+    const AGENT = { "gen_ai.operation.name": "invoke_agent" };
+    const run = (failed) =>
+      parseTrace(
+        flat([
+          span("agent", 0, AGENT, { end: 9, failed }),
+          span("a", 1, model(10, asks(["1", "f"])), { parent: "agent" }),
+          span("t", 3, tool("f"), { parent: "agent" }),
+        ]),
+      );
+    const runs = (count, throwing) => Array.from({ length: count }, (_, i) => run(i < throwing));
+    const blocked = (...sides) => codes(evaluate(...sides).violations);
+
+    test("is a run, though it made no call", async () => {
+      expect(await runsIn([span("agent", 0, AGENT, { failed: true })])).toEqual([[]]);
+    });
+
+    test.each([1, 5, 20])("blocks after the same calls, against %i baseline runs", (count) => {
+      expect(blocked(runs(count, 0), runs(count, count))).toEqual(["pass_rate"]);
+      expect(blocked(runs(count, 0), runs(1, 1))).toEqual(["pass_rate"]);
+      expect(evaluate(runs(count, 0), runs(1, 1)).violations[0].message).toMatch(/^The agent .* error/);
+    });
+
+    test("passes where the baseline threw as often, or only the baseline did", () => {
+      expect([blocked(runs(1, 1), runs(1, 1)), blocked(runs(1, 1), runs(1, 0))]).toEqual([[], []]);
+      expect(blocked(runs(10, 3), runs(10, 3))).toEqual([]);
+    });
   });
 
   test("traces that answer one another are one run", async () => {

@@ -3,7 +3,7 @@ import type { Evidence } from "../evidence.js";
 import { chooseSpend, LATENCY, LENGTH } from "../spend.js";
 import { LATENCY_BAND, LENGTH_BAND } from "../thresholds.js";
 import { argumentTraits } from "./arguments.js";
-import { loopTraits, recoveryTrait, successTrait } from "./outcomes.js";
+import { failureValues, loopTraits, recoveryTrait, successTrait } from "./outcomes.js";
 import { costTrait, resourceTrait } from "./resources.js";
 import { answerTrait, routeTraits } from "./route.js";
 import { countTrait, effectiveCalls, errorTraits, presenceTraits } from "./tools.js";
@@ -30,6 +30,8 @@ export function traitsOf(evidence: Evidence): Trait[] {
   const { runs, baseline, candidates, policy } = evidence;
   const onBothSides = (has: (run: (typeof runs)[number]) => unknown): boolean =>
     baseline.some(has) && (!candidates.length || candidates.some(has));
+  const failed = failureValues(runs);
+  const withOutcome = new Set(runs.filter((_, run) => !Number.isNaN(failed[run])));
   const spend = chooseSpend({ baseline, candidates: candidates.length ? candidates : baseline });
   const toolTraits = [...effectiveCalls(runs)].flatMap(([tool, calls]) => {
     const counts = calls.map((steps) => steps.length);
@@ -40,7 +42,7 @@ export function traitsOf(evidence: Evidence): Trait[] {
     ...toolTraits,
     ...errorTraits(runs),
     ...loopTraits(evidence),
-    ...(onBothSides((run) => run.trace.success !== undefined) ? [successTrait(runs)] : []),
+    ...(onBothSides((run) => withOutcome.has(run)) ? [successTrait(runs)] : []),
     recoveryTrait(evidence),
     ...(spend ? [costTrait(spend, runs)] : []),
     ...(onBothSides(LATENCY.of) ? [resourceTrait("latency_spike", LATENCY, LATENCY_BAND, runs)] : []),

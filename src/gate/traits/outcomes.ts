@@ -1,4 +1,4 @@
-import { hasFailed } from "../../engine/failures.js";
+import { endsInError, hasFailed } from "../../engine/failures.js";
 import { recoverySteps } from "../../engine/metrics.js";
 import type { Run } from "../../engine/run.js";
 import { ensure } from "../../model/collections.js";
@@ -11,12 +11,24 @@ import { countOf, type Group, shareOf, type Trait, tally, valuesOf } from "./tra
 
 /** 1 for a run that failed its task, 0 for one that did it, and NaN for one that does not say. */
 export function failureValues(runs: readonly Run[]): number[] {
-  return runs.map(({ trace }) => (trace.success === undefined ? Number.NaN : Number(!trace.success)));
+  const unsaid = areJudgedByErrors(runs) ? 0 : Number.NaN;
+  return runs.map(({ trace }) => {
+    if (trace.success !== undefined) return Number(!trace.success);
+    return endsInError(trace) ? 1 : unsaid;
+  });
+}
+
+/** Where no run says whether it did its task, an agent that threw is still worse than one that did not. */
+function areJudgedByErrors(runs: readonly Run[]): boolean {
+  return runs.every(({ trace }) => trace.success === undefined) && runs.some(({ trace }) => endsInError(trace));
 }
 
 export function successTrait(runs: readonly Run[]): Trait {
   const failed = failureValues(runs);
   const passed = failed.map((value) => 1 - value);
+  const [passes, alwaysPasses] = areJudgedByErrors(runs)
+    ? ["The agent ends without an error", "The agent never ends in an error"]
+    : ["The task is done", "The task is always done"];
   return {
     code: "pass_rate",
     features: [{ values: failed, side: "greater" }],
@@ -26,15 +38,15 @@ export function successTrait(runs: readonly Run[]): Trait {
     },
     matters: (usual, fresh) => shareOf(failed, fresh) > shareOf(failed, usual),
     describe: (usual, fresh) => ({
-      message: `The task is done ${tally(passed, usual, fresh).text}`,
+      message: `${passes} ${tally(passed, usual, fresh).text}`,
       old_value: shareOf(passed, usual),
       new_value: shareOf(passed, fresh),
     }),
     learned(usual) {
       const [count, known] = [countOf(passed, usual), valuesOf(passed, usual).length];
       return count === known
-        ? { kind: "habit", text: "The task is always done" }
-        : { kind: "varies", text: `The task is done in ${count} of ${known} runs` };
+        ? { kind: "habit", text: alwaysPasses }
+        : { kind: "varies", text: `${passes} in ${count} of ${known} runs` };
     },
   };
 }

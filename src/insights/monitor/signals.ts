@@ -1,5 +1,5 @@
 // What is measured of a run, and how much of the false-alarm chance each measure gets.
-import { failureMarker, hasFailed } from "../../engine/failures.js";
+import { endsInError, failureMarker, hasFailed } from "../../engine/failures.js";
 import { Masking } from "../../engine/masking.js";
 import { toolCounts, totalsOf } from "../../engine/metrics.js";
 import { Run } from "../../engine/run.js";
@@ -51,8 +51,9 @@ export function measurer({ compare }: Settings, redact: (text: string) => string
 }
 
 /** Whether the agent crashed, or its last model call failed. Spans have no success, so only this shows an outage. */
-function isBroken({ steps, metadata }: AgentTrace): boolean | null {
-  if (typeof (metadata?.error ?? metadata?.failure) === "string") return true;
+function isBroken(trace: AgentTrace): boolean | null {
+  const { steps, metadata } = trace;
+  if (endsInError(trace) || typeof metadata?.failure === "string") return true;
   const last = steps.findLast(({ step_type }) => step_type === "llm_call");
   return steps.length ? last !== undefined && hasFailed(last) : null;
 }
