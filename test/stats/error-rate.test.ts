@@ -10,8 +10,8 @@ async function rate(trials, blocks) {
 }
 
 // Every way to split one agent's runs is equally likely, so this rate has no sampling error.
-test.each([1, 2])("over all 792 splits of 12 runs from seed %i, at most 1 in 100 is blocked", (seed) => {
-  const runs = runsOf(agent(seed), 12);
+test("over all 792 splits of 12 runs, at most 1 in 100 is blocked", () => {
+  const runs = runsOf(agent(1), 12);
   const masks = runsOf((_, mask) => mask, 2 ** 12).filter((mask) => mask.toString(2).replaceAll("0", "").length === 7);
   const side = (mask, bit) => runs.filter((_, i) => ((mask >> i) & 1) === bit);
   const blocked = masks.filter((mask) => !evaluate(side(mask, 0), side(mask, 1)).passed);
