@@ -127,6 +127,8 @@ export const monitorStateSchema = z.object({
   drift: driftSchema.optional(),
   /** For each signal that production has had, how many runs in a row have lacked it. */
   gaps: z.partialRecord(signalSchema, count),
+  /** Of the newest input. A bad line is read only once, so a run with nothing new would not know. */
+  was_unreadable: z.boolean(),
   files: filesSchema,
   traces: tracesSchema,
   outbox: z.array(driftEventSchema),

@@ -152,9 +152,26 @@ test.each([
   expect((await monitor("app.jsonl")).code).toBe(2);
 });
 
-test("a damaged file is told once, and read when it is mended", async () => {
+test("a log that has turned to nonsense is an error until runs come, or the user accepts it", async () => {
+  project({ "app.jsonl": log(30) });
+  const codes = async (...words) => {
+    const found = [];
+    for (const word of words) found.push((await monitor(word)).code);
+    return found;
+  };
+  expect(await codes("app.jsonl")).toEqual([0]);
+  fs.appendFileSync("app.jsonl", "nonsense\n");
+  expect(await codes("app.jsonl", "app.jsonl", "app.jsonl")).toEqual([2, 2, 2]);
+  expect((await monitor("app.jsonl")).summary).toContain("no run has come since");
+  fs.appendFileSync("app.jsonl", log(1));
+  expect(await codes("app.jsonl", "app.jsonl")).toEqual([0, 0]);
+  fs.appendFileSync("app.jsonl", "nonsense\n");
+  expect(await codes("app.jsonl", "app.jsonl --reset", "app.jsonl")).toEqual([2, 0, 0]);
+});
+
+test("a damaged file is an error until it is mended", async () => {
   project({ "in/a.json": run(), "in/b.json": '{\n"trace_id": ' });
-  expect([(await monitor("in")).code, (await monitor("in")).code]).toEqual([2, 0]);
+  expect([(await monitor("in")).code, (await monitor("in")).code]).toEqual([2, 2]);
   fs.writeFileSync("in/b.json", JSON.stringify(run(), null, 2));
   expect(await monitor("in")).toMatchObject({ code: 0, runs: 2 });
 });

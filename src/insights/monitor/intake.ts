@@ -13,6 +13,9 @@ import type { Notices } from "./notices.js";
 import type { OpenTrace, OpenTraces } from "./open-traces.js";
 import { contentOf, isLineByLine, parseLine } from "./records.js";
 
+/** With more than this share of the input skipped, the rest may be no fair sample: failed runs are often the torn ones. */
+const MOST_UNREADABLE = 0.1;
+
 export interface Whole {
   bytes: Buffer;
   /** Its runs, or its spans or exports. */
@@ -35,8 +38,10 @@ export class Intake {
     this.options = { ...options, onWarning: (message) => notices.warn("reading", message) };
   }
 
-  get unreadableShare(): number {
-    return this.bytes.skipped / (this.bytes.read + this.bytes.skipped || 1);
+  /** By bytes too, since a file that cannot be read may hold any number of runs. */
+  skippedTooMuch(runs: number): boolean {
+    const { read, skipped } = this.bytes;
+    return this.unreadable > MOST_UNREADABLE * (runs + this.unreadable) || skipped > MOST_UNREADABLE * (read + skipped);
   }
 
   /** Anything but a fault of the input is thrown on. */

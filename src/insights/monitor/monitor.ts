@@ -132,7 +132,7 @@ class Monitor {
       holdsOldRuns: this.files.holdRuns && this.state.last_run_at !== null,
       isCutShort,
       lost: tally.lost,
-      unreadableShare: intake.unreadableShare,
+      wasUnreadable: this.state.was_unreadable,
     });
   }
 
@@ -151,7 +151,7 @@ class Monitor {
     if (isDue && progress !== this.saved.progress) {
       const began = Date.now();
       if (tally.newRuns > this.saved.runs && tally.hasSignals) state.last_run_at = new Date().toISOString();
-
+      if (tally.newRuns || intake.unreadable) state.was_unreadable = intake.skippedTooMuch(tally.newRuns);
       this.file.save({ ...state, drift: tally.drift.state(), traces: this.traces.state(options.spanRedactor?.()) });
       // Many open traces make saving slow. It may take a tenth of the time.
       this.saved = { progress, runs: tally.newRuns, restsUntil: began + 10 * (Date.now() - began) };

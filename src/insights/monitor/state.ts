@@ -41,7 +41,7 @@ export class StateFile {
 
   load(baselineDigest: string, reset: boolean): MonitorState {
     const state = kindOf(this.path) === "missing" ? newState(baselineDigest) : this.read();
-    if (reset) return { ...state, baseline_digest: baselineDigest, drift: undefined, gaps: {} };
+    if (reset) return { ...state, baseline_digest: baselineDigest, drift: undefined, gaps: {}, was_unreadable: false };
     if (state.baseline_digest === baselineDigest) return state;
     throw new UserError(
       `${this.path}: it was made with another baseline. Add --reset once to go on with this one, or name another --state.`,
@@ -120,6 +120,7 @@ function newState(baseline_digest: string): MonitorState {
     baseline_digest,
     last_run_at: null,
     gaps: {},
+    was_unreadable: false,
     files: { started_at: Date.now(), cursors: [], horizons: {} },
     traces: { open: [], closed: [] },
     outbox: [],

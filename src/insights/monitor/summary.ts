@@ -1,9 +1,6 @@
 import { type DriftEvent, MONITOR_VERSION, type MonitorSummary, type SignalName } from "../../model/monitor.js";
 import { counted, listed, showName, showNumber } from "../../model/wording.js";
 
-/** With more than this share of the input skipped, the rest may be no fair sample: failed runs are often the torn ones. */
-const MOST_UNREADABLE = 0.1;
-
 type Figures = Omit<MonitorSummary, "kind" | "schema_version" | "status" | "passed" | "summary">;
 
 export interface Circumstances {
@@ -13,8 +10,8 @@ export interface Circumstances {
   holdsOldRuns: boolean;
   isCutShort: boolean;
   lost: readonly SignalName[];
-  /** Of the bytes, since a file that cannot be read may hold any number of runs. */
-  unreadableShare: number;
+  /** Of the newest input, which an earlier monitor may have read. */
+  wasUnreadable: boolean;
 }
 
 export function summaryOf(figures: Figures, circumstances: Circumstances): MonitorSummary {
@@ -50,12 +47,14 @@ export function summaryOf(figures: Figures, circumstances: Circumstances): Monit
 
 function problemOf(
   figures: Figures,
-  { holdsOldRuns, isCutShort, lost, unreadableShare }: Circumstances,
+  { holdsOldRuns, isCutShort, lost, wasUnreadable }: Circumstances,
 ): string | undefined {
   const { new_runs, unreadable, watched, undelivered } = figures;
   if (isCutShort) return "Stopped before the end of the input. Run it again to go on.";
-  if (unreadable > MOST_UNREADABLE * (new_runs + unreadable) || unreadableShare > MOST_UNREADABLE)
-    return "Too much of the input is unreadable.";
+  if (wasUnreadable)
+    return unreadable
+      ? "Too much of the input is unreadable."
+      : "Too much of the last input was unreadable, and no run has come since. To accept that, add --reset once.";
   if (!new_runs && !holdsOldRuns) return "The input holds no usable run.";
   if (new_runs && !watched.length)
     return "The runs have nothing to watch: no success, cost, tokens, latency or tool call.";
