@@ -8,6 +8,7 @@ import { writeStore } from "../../bench/history.mjs";
 import { main } from "../../src/cli/main.js";
 import { dashboardSchema } from "../../src/model/dashboard.js";
 import { cli, inFolder } from "../support/cli.js";
+import { shop } from "../support/shop.js";
 import { booking, call, stored } from "../support/traces.js";
 
 const DAY = 86_400_000;
@@ -85,6 +86,14 @@ test("files are periods in the order of their dates, and two can be compared", a
   expect(await get("/")).toMatchObject({ status: 422, body: expect.stringContaining("all/a.json") });
   writeFileSync("all/a.json", JSON.stringify(results("2026-02-01", [stored(booking())])));
   expect((await get("/")).body).toContain("9 runs of 1 scenario");
+});
+
+test("a recorded run counts once, though both its baseline and the store hold it", async () => {
+  const { ok } = await shop();
+  await ok("record --runs 2");
+  await ok("run --trials 1");
+  const { runs, scenarios } = (await cli("dashboard baselines .agentdiff --format json")).json();
+  expect([runs, scenarios[0].periods.map(({ runs }) => runs)]).toEqual([3, [2, 1]]);
 });
 
 test("an empty store is left alone, and new runs show on reload", async () => {

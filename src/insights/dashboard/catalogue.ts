@@ -70,8 +70,10 @@ export class Catalogue {
       found.push(entries);
     }
     this.files = files;
-    // A source that is named twice counts once.
-    const runs = [...new Map(found.flat().map((entry) => [entry.run.key, entry])).values()];
+    // A source that is named twice counts once, and so does a stored run that went into a baseline.
+    const entries = [...new Map(found.flat().map((entry) => [entry.run.key, entry])).values()];
+    const inFiles = new Set(entries.flatMap(({ run }) => (run.file === null ? [] : run.id)));
+    const runs = entries.filter(({ run }) => run.file !== null || !inFiles.has(run.id));
     return { sources, runs: runs.reverse().sort((a, b) => (b.time ?? 0) - (a.time ?? 0)) };
   }
 
