@@ -13,15 +13,10 @@ import {
   scoreReportSchema,
 } from "../src/model/insights.js";
 import { driftEventSchema, monitorSummarySchema } from "../src/model/monitor.js";
+import { profileSchema } from "../src/model/profile.js";
 import { replayReportSchema, runListSchema, runReportSchema } from "../src/model/replay-report.js";
-import {
-  creationReportSchema,
-  errorReportSchema,
-  profileSchema,
-  reportSchema,
-  resultsSchema,
-  suiteReportSchema,
-} from "../src/model/report.js";
+import { creationReportSchema, errorReportSchema, reportSchema, suiteReportSchema } from "../src/model/report.js";
+import { resultsSchema } from "../src/model/results.js";
 import { settingsSchema } from "../src/model/settings.js";
 import { traceSchema } from "../src/model/trace.js";
 import { booking, failing, judge, trace } from "./support/traces.js";

@@ -5,7 +5,7 @@ import { Evidence } from "../gate/evidence.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
 import { ensure, groupBy } from "../model/collections.js";
 import { suggestion, UserError } from "../model/errors.js";
-import type { Results } from "../model/report.js";
+import type { Results } from "../model/results.js";
 import type { Settings } from "../model/settings.js";
 import type { AgentTrace } from "../model/trace.js";
 import { showName, showValue } from "../model/wording.js";

@@ -1,5 +1,5 @@
 import { toolCounts } from "../engine/metrics.js";
-import type { Profile } from "../model/report.js";
+import type { Profile } from "../model/profile.js";
 import type { AgentTrace } from "../model/trace.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { counted, listed, showName } from "../model/wording.js";

@@ -1,8 +1,9 @@
+// A verdict, on one scenario or on a suite.
 import * as z from "zod";
 import { costSplitSchema, estimateSchema as estimate, flameGraphSchema, teamworkSchema } from "./insights.js";
 import type { Json } from "./json.js";
 import { causeSchema } from "./replay-report.js";
-import { type AgentTrace, stepSchema, type TraceStep, traceSchema } from "./trace.js";
+import { stepSchema, type TraceStep } from "./trace.js";
 
 // The rest of the program imports only types from here, so these schemas cost nothing at start-up.
 
@@ -97,7 +98,7 @@ const rule = z.object({
   source: z.string().describe("default, flag, learned, settings, or the config file's name."),
 });
 
-const runStatistics = z.object({
+export const runStatisticsSchema = z.object({
   runs: z.int(),
   pass_rate: estimate.describe("With its 95% Wilson interval. null if no run records success."),
   pass_hat_k: z.array(z.number()).describe("The chance that k runs all succeed, for k from 1."),
@@ -115,7 +116,7 @@ const band = z.object({
 });
 const routes = flameGraphSchema.nullable().describe("null for a single run.");
 
-const attribution = z.object({
+export const attributionSchema = z.object({
   found: z.boolean(),
   p_value: z.number(),
   explanation: z.string(),
@@ -164,14 +165,16 @@ export const reportSchema = z.object({
   rules: z.array(rule).describe("Each rule that judged, as in gate_provenance."),
   baseline_totals: runTotals,
   candidate_totals: runTotals,
-  baseline_statistics: runStatistics,
-  candidate_statistics: runStatistics,
+  baseline_statistics: runStatisticsSchema,
+  candidate_statistics: runStatisticsSchema,
   baseline_runs: z.array(runFigures),
   candidate_runs: z.array(runFigures),
   bands: z.array(band).describe("What was learned from a baseline of several runs."),
   baseline_routes: routes,
   candidate_routes: routes,
-  attribution: attribution.nullable().describe("What separates failing from passing runs. null unless there are both."),
+  attribution: attributionSchema
+    .nullable()
+    .describe("What separates failing from passing runs. null unless there are both."),
   first_divergence: firstDivergence,
   culprit: z.object({ idx_a: position, idx_b: position, explanation: z.string() }).nullable(),
   notes: z.array(z.string()).describe("What a reader should know about how the verdict was reached."),
@@ -194,7 +197,7 @@ export const creationReportSchema = errorReportSchema.extend({
   passed: z.literal(true),
 });
 
-const failureCount = z.object({ message: z.string(), runs: z.int() });
+export const failureCountSchema = z.object({ message: z.string(), runs: z.int() });
 
 /** What `check` and `merge` add to each scenario. */
 const checked = z
@@ -203,7 +206,7 @@ const checked = z
     live_runs: z.int(),
     went_live: z.string().nullable().describe("Why the replay did not settle it."),
     causes: z.array(causeSchema).describe("What changed, as far as a replay and the runs show."),
-    failures: z.array(failureCount).describe("Why new runs did not do their task, the commonest first."),
+    failures: z.array(failureCountSchema).describe("Why new runs did not do their task, the commonest first."),
     answers: z
       .object({ old_value: json, new_value: json })
       .nullable()
@@ -220,7 +223,7 @@ const scenarioReport = z.discriminatedUnion("kind", [
     .describe("From check --offline."),
 ]);
 
-const spent = z.object({
+export const spentSchema = z.object({
   replays: z.int(),
   live_runs: z.int(),
   cost_usd: z.number().describe("Of the live runs whose cost is known."),
@@ -237,62 +240,17 @@ export const suiteReportSchema = z.object({
   warnings: z.array(finding),
   notes: z.array(z.string()),
   scenarios: z.array(scenarioReport).describe("Those that need attention first."),
-  spent: spent.optional().describe("From check and merge, as are the two lists."),
+  spent: spentSchema.optional().describe("From check and merge, as are the two lists."),
   outdated_cassettes: z.array(z.string()).optional().describe("Scenarios that passed, and will go live again."),
   refreshed_cassettes: z.array(z.string()).optional(),
   gate_changes: gateChanges,
 });
 
-const scenarioResult = z.object({
-  name: z.string(),
-  status: z.enum(["pass", "fail", "error"]),
-  error: z.string().optional().describe("Why it could not run."),
-  tags: z.array(z.string()),
-  threshold: z.number(),
-  statistics: runStatistics,
-  cost_per_correct_usd: z.number().nullable().describe("The cost of all runs over the number that did the task."),
-  failures: z.array(failureCount),
-  attribution: attribution.nullable(),
-  routes: flameGraphSchema.optional().describe("With --flamegraph."),
-  runs: z.array(traceSchema as unknown as z.ZodType<AgentTrace>),
-});
-
-/** What `run` writes with --out, and prints with --format json. */
-export const resultsSchema = z.object({
-  kind: z.literal("agentdiff_results"),
-  schema_version: z.string(),
-  status: z.enum(["pass", "fail", "error"]),
-  passed: z.boolean(),
-  summary: z.string(),
-  recorded_at: z.string(),
-  spent,
-  scenarios: z.array(scenarioResult),
-});
-
-/** What `show --format json` prints. */
-export const profileSchema = z.object({
-  kind: z.literal("agentdiff_baseline_profile"),
-  schema_version: z.string(),
-  scenario: z.string(),
-  recorded_at: z.string().nullable(),
-  statistics: runStatistics,
-  habits: z.array(z.string()),
-  varies: z.array(z.string()),
-  bands: z.array(z.string()),
-  self_check: z
-    .object({ runs: z.int(), blocked: z.int(), inconclusive: z.int(), codes: z.array(z.string()) })
-    .nullable()
-    .describe("How the baseline's own runs fare, each against the others."),
-  attribution: attribution.nullable(),
-  notes: z.array(z.string()),
-});
-
 export type SuiteReport = z.infer<typeof suiteReportSchema>;
 export type ScenarioReport = z.infer<typeof scenarioReport>;
 export type CreationReport = z.infer<typeof creationReportSchema>;
-export type Profile = z.infer<typeof profileSchema>;
-export type RunStatistics = z.infer<typeof runStatistics>;
-export type Attribution = z.infer<typeof attribution>;
+export type RunStatistics = z.infer<typeof runStatisticsSchema>;
+export type Attribution = z.infer<typeof attributionSchema>;
 export type Report = z.infer<typeof reportSchema>;
 export type ErrorReport = z.infer<typeof errorReportSchema>;
 export type Status = z.infer<typeof status>;
@@ -306,10 +264,8 @@ export type FirstDivergence = z.infer<typeof firstDivergence>;
 export type RunTotals = z.infer<typeof runTotals>;
 export type Rule = z.infer<typeof rule>;
 export type Checked = z.infer<typeof checked>;
-export type FailureCount = z.infer<typeof failureCount>;
-export type Spent = z.infer<typeof spent>;
-export type Results = z.infer<typeof resultsSchema>;
-export type ScenarioResult = z.infer<typeof scenarioResult>;
+export type FailureCount = z.infer<typeof failureCountSchema>;
+export type Spent = z.infer<typeof spentSchema>;
 export type GateChange = z.infer<typeof gateChange>;
 export type RunFigures = z.infer<typeof runFigures>;
 export type LearnedBand = z.infer<typeof band>;

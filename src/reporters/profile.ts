@@ -1,4 +1,4 @@
-import type { Profile } from "../model/report.js";
+import type { Profile } from "../model/profile.js";
 import { counted, listed, showName, showNumber } from "../model/wording.js";
 import { statisticsRows } from "./figures.js";
 import type { RenderOptions } from "./options.js";

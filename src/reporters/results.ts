@@ -1,4 +1,4 @@
-import type { Results, ScenarioResult } from "../model/report.js";
+import type { Results, ScenarioResult } from "../model/results.js";
 import { showBeside, showDollars, showName, showNumber } from "../model/wording.js";
 import { failureLine, spentLine } from "./checked.js";
 import { statisticsRows } from "./figures.js";

@@ -1,0 +1,35 @@
+import * as z from "zod";
+import { flameGraphSchema } from "./insights.js";
+import { attributionSchema, failureCountSchema, runStatisticsSchema, spentSchema } from "./report.js";
+import { type AgentTrace, traceSchema } from "./trace.js";
+
+// As in report.ts, the rest of the program imports only types from here.
+
+const scenarioResult = z.object({
+  name: z.string(),
+  status: z.enum(["pass", "fail", "error"]),
+  error: z.string().optional().describe("Why it could not run."),
+  tags: z.array(z.string()),
+  threshold: z.number(),
+  statistics: runStatisticsSchema,
+  cost_per_correct_usd: z.number().nullable().describe("The cost of all runs over the number that did the task."),
+  failures: z.array(failureCountSchema),
+  attribution: attributionSchema.nullable(),
+  routes: flameGraphSchema.optional().describe("With --flamegraph."),
+  runs: z.array(traceSchema as unknown as z.ZodType<AgentTrace>),
+});
+
+/** What `run` writes with --out, and prints with --format json. */
+export const resultsSchema = z.object({
+  kind: z.literal("agentdiff_results"),
+  schema_version: z.string(),
+  status: z.enum(["pass", "fail", "error"]),
+  passed: z.boolean(),
+  summary: z.string(),
+  recorded_at: z.string(),
+  spent: spentSchema,
+  scenarios: z.array(scenarioResult),
+});
+
+export type Results = z.infer<typeof resultsSchema>;
+export type ScenarioResult = z.infer<typeof scenarioResult>;
