@@ -8,6 +8,8 @@ import { declareGateCommands } from "./declarations/gate.js";
 import { declareInsightCommands } from "./declarations/insights.js";
 import { declareMonitor } from "./declarations/monitor.js";
 import { declareReadingCommands } from "./declarations/reading.js";
+import { declareScenarios } from "./declarations/scenarios.js";
+import { declareSecurity } from "./declarations/security.js";
 import { type Io, tell } from "./io.js";
 
 const DECLARATIONS = [
@@ -18,6 +20,8 @@ const DECLARATIONS = [
   declareInsightCommands,
   declareDashboard,
   declareMonitor,
+  declareScenarios,
+  declareSecurity,
   declareGitHubCommands,
   declareCompletion,
 ];

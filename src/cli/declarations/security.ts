@@ -1,0 +1,5 @@
+import type { Declare } from "./declare.js";
+
+export const declareSecurity: Declare = (program) => {
+  program.command("security").description("audit your MCP set-up");
+};
