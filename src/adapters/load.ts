@@ -6,10 +6,10 @@ import { fileError, suggestion, UserError, type Warn, within } from "../model/er
 import type { Json } from "../model/json.js";
 import { MAX_FILE_BYTES } from "../model/limits.js";
 import { checkVersion } from "../model/read-trace.js";
-import { CHECK_KIND, RESULTS_KIND, RUN_KIND } from "../model/stored-run.js";
+import { CHECK_KIND, PUBLICATION_KIND, RESULTS_KIND, RUN_KIND } from "../model/stored-run.js";
 import type { AgentTrace } from "../model/trace.js";
 import { validate } from "../model/validate.js";
-import { ENVELOPE_VERSION, RESULTS_VERSION, RUN_VERSION } from "../model/versions.js";
+import { ENVELOPE_VERSION, PUBLICATION_VERSION, RESULTS_VERSION, RUN_VERSION } from "../model/versions.js";
 import { listed, showName } from "../model/wording.js";
 import { type Document, parseDocument } from "./document.js";
 import { objectOf } from "./fields.js";
@@ -45,7 +45,7 @@ export function namedScenario({ scenarios }: RunFile, scenario: string): RunFile
 }
 
 function parseResults(data: unknown, options: ReadOptions): RunFile {
-  const entry = z.object({ name: z.string(), status: z.string(), runs: z.array(z.unknown()) });
+  const entry = z.object({ name: z.string(), status: z.string().optional(), runs: z.array(z.unknown()) });
   const stored = validate(z.object({ scenarios: z.array(entry).min(1) }), data).scenarios;
   return asSuite(
     stored.map(({ name, status, runs }, i) => [
@@ -75,8 +75,8 @@ export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: num
     checkVersion(schema_version, RUN_VERSION, "run");
     return { runs: [within("trace", () => readStored(trace, options.onWarning ?? (() => {})))] };
   }
-  if (kind === RESULTS_KIND) {
-    checkVersion(schema_version, RESULTS_VERSION, "result");
+  if (kind === RESULTS_KIND || kind === PUBLICATION_KIND) {
+    checkVersion(schema_version, kind === RESULTS_KIND ? RESULTS_VERSION : PUBLICATION_VERSION, "result");
     return { ...parseResults(data, options), ...(typeof recorded_at === "string" && { recordedAt: recorded_at }) };
   }
   if (kind === CHECK_KIND) throw new UserError('it is the file of a check. Give it to "agentdiff merge".');

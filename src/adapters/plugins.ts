@@ -5,35 +5,48 @@ import { UserError } from "../model/errors.js";
 import { showValue } from "../model/wording.js";
 import type { Adapter } from "./adapter.js";
 
+/** As opposed to a package's name. */
+export function isPath(specifier: string): boolean {
+  return /^(?:\.{1,2}[/\\]|[/\\]|[A-Za-z]:[/\\])/.test(specifier);
+}
+
 /** The adapter that each module exports by default. Paths and packages are found from the config file's folder. */
 export async function importAdapters(specifiers: readonly string[], configFile: string): Promise<Adapter[]> {
-  const parent = pathToFileURL(resolve(configFile)).href;
   const adapters: Adapter[] = [];
   for (const specifier of specifiers) {
-    const place = `${configFile}: the plug-in ${showValue(specifier, 120)}`;
-    let exported: Partial<Adapter> | undefined;
-    try {
-      const isPath = /^(?:\.{1,2}[/\\]|[/\\]|[A-Za-z]:[/\\])/.test(specifier);
-      const url = isPath ? pathToFileURL(resolve(configFile, "..", specifier)).href : resolveModule(specifier, parent);
-      exported = (await import(url)).default;
-    } catch (error) {
-      const fix =
-        (error as NodeJS.ErrnoException).code === "ERR_MODULE_NOT_FOUND"
-          ? ' Install the package, or start a path with "./".'
-          : "";
-      throw new UserError(
-        `${place} cannot be loaded: ${String((error as Error).message ?? error).split(" imported from ")[0]}.${fix}`,
-      );
-    }
-    if (
-      typeof exported?.name !== "string" ||
-      typeof exported.detect !== "function" ||
-      typeof exported.read !== "function"
-    )
-      throw new UserError(
-        `${place} must export by default an object with a name, a detect function and a read function.`,
-      );
-    adapters.push(exported as Adapter);
+    const locate = (): string =>
+      isPath(specifier) ? urlOf(configFile, "..", specifier) : resolveModule(specifier, urlOf(configFile));
+    adapters.push(await importAdapter(`${configFile}: the plug-in ${showValue(specifier, 120)}`, locate));
   }
   return adapters;
+}
+
+export async function importAdapter(place: string, locate?: () => string): Promise<Adapter> {
+  const exported = (await importDefault(place, locate)) as Partial<Adapter> | undefined;
+  if (
+    typeof exported?.name !== "string" ||
+    typeof exported.detect !== "function" ||
+    typeof exported.read !== "function"
+  )
+    throw new UserError(
+      `${place} must export by default an object with a name, a detect function and a read function.`,
+    );
+  return exported as Adapter;
+}
+
+/** `place` names the module in an error. It is the module's file, unless `locate` gives a URL. */
+export async function importDefault(place: string, locate = (): string => urlOf(place)): Promise<unknown> {
+  try {
+    return (await import(locate())).default;
+  } catch (error) {
+    const isMissing = (error as NodeJS.ErrnoException).code === "ERR_MODULE_NOT_FOUND";
+    const fix = isMissing ? ' Install the package, or start a path with "./".' : "";
+    throw new UserError(
+      `${place} cannot be loaded: ${String((error as Error).message ?? error).split(" imported from ")[0]}.${fix}`,
+    );
+  }
+}
+
+function urlOf(...path: string[]): string {
+  return pathToFileURL(resolve(...path)).href;
 }

@@ -13,12 +13,7 @@ export async function adapters(flags: InputFlags & OutputFlags, io: Io): Promise
     ...BUILT_IN.map(({ name, aliases = [], description }) => ({ name, aliases, description, plugin: null })).sort(
       (a, b) => (a.name < b.name ? -1 : 1),
     ),
-    ...plugins.map(({ name, description = "" }, i) => ({
-      name,
-      aliases: [],
-      description,
-      plugin: settings.adapter!.plugins![i]!,
-    })),
+    ...plugins.map(([{ name, description = "" }, plugin]) => ({ name, aliases: [], description, plugin })),
   ];
   const width = Math.max(...all.map(({ name }) => name.length));
   const lines = isJson

@@ -17,9 +17,17 @@ import { loadSettings, readOptionsOf } from "./input.js";
 import { type Io, tell, warner } from "./io.js";
 import { rootOf, storeOf } from "./locations.js";
 
-/** `words` may name suites beside the configured ones. */
-export async function projectOf(flags: InputFlags, words: readonly string[], io: Io): Promise<Project> {
-  return openProject(rootOf(flags), await loadSettings(flags.config, io), words);
+/** `words` may name suites beside the configured ones. They, or `command`, may give the agent of a pack. */
+export async function projectOf(
+  flags: InputFlags & Pick<SuiteFlags, "pack">,
+  words: readonly string[],
+  io: Io,
+  command?: readonly string[],
+): Promise<Project> {
+  const project = await openProject(rootOf(flags), await loadSettings(flags.config, io), words);
+  if (flags.pack === undefined) return project;
+  const [agent] = agentIn(words, command, project);
+  return (await import("../packs/scenarios.js")).withPack(await withRecordedScenarios(project), flags.pack, agent);
 }
 
 /** The agent after `--` or named as MODULE:FUNCTION, and the other words. A scenario's name may have a colon too. */
@@ -43,6 +51,10 @@ export async function scenariosToRun(
   settings: ScenarioSettings,
 ): Promise<{ chosen: Runnable[]; isAdHoc: boolean }> {
   const [agent, names] = agentIn(words, command, project);
+  if (agent && project.pack) {
+    const chosen = chooseScenarios(project, names, flags.tag);
+    return { chosen: chosen.map((scenario) => ({ ...scenario, cwd: resolve(".") })), isAdHoc: false };
+  }
   if (agent && names.length) throw new UserError("Name scenarios or give an agent, but not both.");
   if (agent) return { chosen: [adHoc(project, flags.name ?? "default", agent, settings)], isAdHoc: true };
   return { chosen: chooseScenarios(await withRecordedScenarios(project), names, flags.tag), isAdHoc: false };

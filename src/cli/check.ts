@@ -45,7 +45,7 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
     hasBudget: flags.budget !== undefined,
     tell: (line) => tell(io, line),
   });
-  const stray = words.length || flags.tag ? [] : [...strayBaselines(project).keys()].map(showName);
+  const stray = words.length || flags.tag || flags.pack ? [] : [...strayBaselines(project).keys()].map(showName);
   if (stray.length) seen.notes.push(`Not checked, since no scenario runs them: the baselines of ${listed(stray)}.`);
   const record: CheckRecord = {
     checked_at: new Date().toISOString(),
@@ -53,6 +53,7 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
     shard,
     suite: names,
     suite_files: [...new Set(scenarios.flatMap(({ suite }) => suite?.fromRoot ?? []))],
+    pack: flags.pack,
     plan: suite.digest,
     flags: overrides,
     fail_on_inconclusive: failOnInconclusive,

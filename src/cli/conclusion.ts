@@ -49,7 +49,7 @@ export async function reopen(
   io: Io,
 ): Promise<{ project: Project; scenarioNamed(name: string): Runnable }> {
   const files = suitesOf(record, flags);
-  const project = await withRecordedScenarios(await projectOf(flags, files, io));
+  const project = await withRecordedScenarios(await projectOf({ ...flags, pack: record.pack }, files, io));
   const byName = new Map(project.scenarios.map((scenario) => [scenario.name, scenario]));
   const scenarioNamed = (name: string): Runnable => {
     if (byName.has(name)) return byName.get(name)!;

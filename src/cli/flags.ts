@@ -65,6 +65,7 @@ export function addAgentFlags(command: Command): Command {
 
 export interface SuiteFlags {
   tag?: string[];
+  pack?: string;
   concurrency?: number;
   budget?: number;
   runs?: number;
@@ -74,6 +75,7 @@ export interface SuiteFlags {
 export function addSuiteFlags(command: Command): Command {
   return command
     .option("--tag <tag>", "only the scenarios with this tag; may be repeated", listFlag)
+    .option("--pack <name>", "the scenarios of this pack, in place of the project's own")
     .option("--concurrency <count>", "how many agents run at once (default: 1)", countFlag(1))
     .option("--budget <usd>", "start no live run that would go over this", numberFlag(0));
 }

@@ -5,22 +5,29 @@ import type { ReadOptions } from "../adapters/registry.js";
 import type { Settings } from "../model/settings.js";
 import type { InputFlags } from "./flags.js";
 import { type Io, warner } from "./io.js";
-import { configPath, pathOf } from "./locations.js";
+import { configPath, pathOf, rootOf } from "./locations.js";
 
 export async function loadSettings(named: string | undefined, io: Io): Promise<Settings> {
   const path = configPath(named);
   return path === undefined ? {} : (await import("../config/load.js")).readConfig(path, warner(io));
 }
 
-export async function loadPlugins({ adapter }: Settings, flags: InputFlags): Promise<Adapter[]> {
-  if (!adapter?.plugins?.length) return [];
-  return (await import("../adapters/plugins.js")).importAdapters(adapter.plugins, configPath(flags.config)!);
+/** The adapters of plug-ins and packs, each with what brings it. */
+export async function loadPlugins(settings: Settings, flags: InputFlags): Promise<[Adapter, source: string][]> {
+  const { adapter: { plugins = [] } = {}, packs } = settings;
+  if (!plugins.length && !packs) return [];
+  const { importAdapter, importAdapters } = await import("../adapters/plugins.js");
+  const own = await importAdapters(plugins, configPath(flags.config)!);
+  const all = own.map((adapter, i): [Adapter, string] => [adapter, plugins[i]!]);
+  for (const pack of packs ? (await import("../packs/manifest.js")).configuredPacks(rootOf(flags), settings) : [])
+    for (const file of pack.adapters) all.push([await importAdapter(file), pack.package]);
+  return all;
 }
 
 export async function readOptionsOf(flags: InputFlags, settings: Settings, io: Io): Promise<ReadOptions> {
   return {
     adapter: flags.adapter ?? settings.adapter?.name,
-    adapters: await loadPlugins(settings, flags),
+    adapters: (await loadPlugins(settings, flags)).map(([adapter]) => adapter),
     onWarning: warner(io),
   };
 }

@@ -50,7 +50,7 @@ async function runEach(
   if (folder !== undefined && !["folder", "missing"].includes(kindOf(folder)))
     throw new UserError(`${folder}: --out is a folder here, which gets a result file for each model.`);
   const named = [...words, ...(flags.scenario ? [flags.scenario] : [])];
-  const project = await projectOf(flags, named, io);
+  const project = await projectOf(flags, named, io, command);
   const scenarios = (await scenariosToRun(project, named, command, flags, {})).chosen.map((one) =>
     withFlags(one, flags),
   );

@@ -7,9 +7,12 @@ import { declareDashboard } from "./declarations/dashboard.js";
 import { declareGateCommands } from "./declarations/gate.js";
 import { declareInsightCommands } from "./declarations/insights.js";
 import { declareMonitor } from "./declarations/monitor.js";
+import { declarePrompt } from "./declarations/prompt.js";
 import { declareReadingCommands } from "./declarations/reading.js";
 import { declareScenarios } from "./declarations/scenarios.js";
 import { declareSecurity } from "./declarations/security.js";
+import { declareSharingCommands } from "./declarations/sharing.js";
+import { groupCommands } from "./help.js";
 import { type Io, tell } from "./io.js";
 
 const DECLARATIONS = [
@@ -20,6 +23,8 @@ const DECLARATIONS = [
   declareInsightCommands,
   declareDashboard,
   declareMonitor,
+  declarePrompt,
+  declareSharingCommands,
   declareScenarios,
   declareSecurity,
   declareGitHubCommands,
@@ -42,5 +47,6 @@ export function buildProgram(io: Io, finish: (exitCode: number) => void): Comman
     })
     .addHelpText("after", "\nExit codes: 0 pass, 1 regression, 2 could not run, 3 a bug in agentdiff.");
   for (const declare of DECLARATIONS) declare(program, io, finish);
+  groupCommands(program);
   return program;
 }

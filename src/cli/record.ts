@@ -7,14 +7,15 @@ import { resolvePolicy } from "../gate/policy.js";
 import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
 import type { Cassette } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
+import { allDone } from "../model/promises.js";
 import type { AgentTrace } from "../model/trace.js";
+import { hasCrashed } from "../model/unmet.js";
 import { counted } from "../model/wording.js";
 import { spentLine } from "../reporters/checked.js";
 import { cassetteBeside } from "../store/recordings.js";
 import { modeOf } from "../store/rotation.js";
 import { obstacleTo } from "../trials/examine.js";
-import { hasCrashed } from "../trials/expectations.js";
-import { allDone, type Runner } from "../trials/runner.js";
+import type { Runner } from "../trials/runner.js";
 import { adHoc, agentIn, projectOf, runnerOf, tellOfDotenv, withFlags } from "./agent.js";
 import { outOf, runsOf } from "./flags.js";
 import { loadInput } from "./input.js";
@@ -28,6 +29,10 @@ export async function record(
   flags: RecordFlags,
   io: Io,
 ): Promise<number> {
+  if (flags.pack !== undefined && (command || flags.from))
+    throw new UserError(
+      "A pack is recorded with the agent in its [packs.NAME] table, which check runs too. Give no other.",
+    );
   const project = await projectOf(flags, words, io);
   const [agent, names] = flags.from && !command ? [undefined, words] : agentIn(words, command, project);
   if ((flags.from && (agent || flags.topUp)) || ((agent || flags.from) && names.length > 1)) {

@@ -1,3 +1,4 @@
+import { judged, withJudgeModel } from "../judge/rubric.js";
 import { renderFlameReport } from "../reporters/flame-graph.js";
 import { renderJson } from "../reporters/json.js";
 import { renderResults } from "../reporters/results.js";
@@ -15,11 +16,13 @@ interface RunFlags extends AgentFlags, OutputFlags, SuiteFlags {
   threshold?: number;
   flamegraph?: boolean;
   html?: string;
+  judge?: boolean;
+  judgeModel?: string;
 }
 
 export async function run(words: string[], command: string[] | undefined, flags: RunFlags, io: Io): Promise<number> {
   const isJson = wantsJson("run", flags);
-  const project = await projectOf(flags, words, io);
+  const project = withJudgeModel(await projectOf(flags, words, io, command), flags.judgeModel);
   const { chosen, isAdHoc } = await scenariosToRun(project, words, command, flags, { trials: 1, threshold: 1 });
   const out = outputFile(flags, [
     flags.config,
@@ -28,14 +31,16 @@ export async function run(words: string[], command: string[] | undefined, flags:
   const html = pageFile(flags.html, [out]);
   const runs = runsOf(flags);
   // The ids of a command's runs are its report, unless figures are asked for.
-  const printsIds = isAdHoc && !isJson && !flags.flamegraph && flags.threshold === undefined;
+  const printsIds = isAdHoc && !isJson && !flags.flamegraph && !flags.judge && flags.threshold === undefined;
   const runner = await runnerOf(project, flags, io, {
     acceptsOutages: isAdHoc,
     onRun: printsIds ? ({ trace_id }) => print(io, [`${trace_id}\n`]) : undefined,
   });
   tellOfDotenv(chosen, io);
 
-  const scenarios = chosen.map((scenario) => withFlags(scenario, flags));
+  const scenarios = chosen.map((scenario) =>
+    withFlags(flags.judge ? judged(scenario, project.settings) : scenario, flags),
+  );
   const results = await runTrials(scenarios, runner, { runs, threshold: flags.threshold }, (name, error) => {
     if (isAdHoc) throw error;
     tellProblem(io, name, error);
@@ -50,5 +55,5 @@ export async function run(words: string[], command: string[] | undefined, flags:
   else if (graphs?.scenarios.length && !isJson)
     await printView(graphs, false, (view, look) => `\n${renderFlameReport(view, look)}`, io);
   if (out) tell(io, `The results are in ${out}.`);
-  return { pass: EXIT.pass, fail: EXIT.regression, error: EXIT.couldNotRun }[results.status];
+  return { pass: EXIT.pass, inconclusive: EXIT.pass, fail: EXIT.regression, error: EXIT.couldNotRun }[results.status];
 }

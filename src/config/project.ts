@@ -35,6 +35,8 @@ export interface Project {
   /** With the suites' cases among its scenarios. */
   settings: Settings;
   scenarios: Runnable[];
+  /** With --pack: its scenarios, and the project as it is otherwise. */
+  pack?: { scenarios: Runnable[]; without: Project };
 }
 
 /** `words` are those of the command line, and may name further suites. */
@@ -54,12 +56,7 @@ export async function projectWith(root: string, settings: Settings, suiteFiles: 
       const table = tables.get(name);
       if (table?.command ?? table?.agent)
         throw new UserError(`${file}: ${showName(name)} is also the name of another scenario. Rename one of them.`);
-      tables.set(name, {
-        ...own,
-        ...table,
-        env: { ...own.env, ...table?.env },
-        expected: { ...own.expected, ...table?.expected },
-      });
+      tables.set(name, overlaid(own, table));
       suites.set(name, { name: suite, file, fromRoot: relative(root, file) });
     }
   }
@@ -67,13 +64,26 @@ export async function projectWith(root: string, settings: Settings, suiteFiles: 
     const agent = agentOf(name, table);
     return agent ? { ...runnable(root, name, agent, table), suite: suites.get(name) } : [];
   });
+  refuseClashes(scenarios);
+  return { root, settings: tables.size ? { ...settings, scenario: Object.fromEntries(tables) } : settings, scenarios };
+}
+
+export function overlaid(own: ScenarioSettings, table: ScenarioSettings | undefined): ScenarioSettings {
+  return { ...own, ...table, env: { ...own.env, ...table?.env }, expected: { ...own.expected, ...table?.expected } };
+}
+
+export function refuseClashes(scenarios: readonly Runnable[]): void {
   for (const [first, second] of groupBy(scenarios, ({ name }) => name.toLowerCase()).values()) {
     if (second)
       throw new UserError(
         `${showName(first!.name)} and ${showName(second.name)} would share a baseline on some systems. Rename one.`,
       );
   }
-  return { root, settings: tables.size ? { ...settings, scenario: Object.fromEntries(tables) } : settings, scenarios };
+}
+
+/** A pack's scenarios are named PACK.CASE, and are there only with --pack. */
+export function isOfPack(scenario: string, { packs = {} }: Settings): boolean {
+  return Object.keys(packs).some((pack) => scenario.startsWith(`${pack}.`));
 }
 
 export function runnable(root: string, name: string, agent: Agent, settings: ScenarioSettings): Runnable {
@@ -92,7 +102,7 @@ export function runnable(root: string, name: string, agent: Agent, settings: Sce
   };
 }
 
-function agentOf(name: string, { command, agent }: ScenarioSettings): Agent | undefined {
+export function agentOf(name: string, { command, agent }: ScenarioSettings): Agent | undefined {
   if (command && agent) throw new UserError(`The scenario ${showName(name)} has a command and an agent. Keep one.`);
   return command ? { command } : agent ? { function: agent } : undefined;
 }
@@ -131,10 +141,11 @@ async function casesIn(suiteFiles: readonly string[]): Promise<SuiteCase[]> {
 
 /** Each word is a scenario, a suite, a suite's file or a folder of those. With tags, a scenario must have one of them. */
 export function chooseScenarios(
-  { scenarios, settings }: Project,
+  { scenarios: all, settings, pack }: Project,
   words: readonly string[],
   tags: readonly string[] = [],
 ): Runnable[] {
+  const scenarios = pack?.scenarios ?? all;
   const named = words.flatMap((word) => {
     const own = scenarios.find(({ name }) => name === word);
     const files = own ? [] : suiteFilesAt(word).map((file) => resolve(file));
@@ -142,7 +153,9 @@ export function chooseScenarios(
       ? [own]
       : scenarios.filter(({ suite }) => suite && (suite.name === word || files.includes(resolve(suite.file))));
     if (meant.length) return meant;
-    if (scenariosIn(settings).has(word))
+    if (!pack && isOfPack(word, settings))
+      throw new UserError(`${showName(word)} is named as a pack's scenario. Add --pack, with the pack's name.`);
+    if (!pack && scenariosIn(settings).has(word))
       throw new UserError(`The scenario ${showName(word)} cannot be run. Give it a command or an agent.`);
     const fix = scenarios.length
       ? suggestion(
@@ -152,7 +165,7 @@ export function chooseScenarios(
       : " To run a command, put -- before it.";
     throw new UserError(`There is no scenario named ${showValue(word)}.${fix}`);
   });
-  if (!words.length) refuseIdle(scenarios, settings);
+  if (!words.length) refuseIdle(all, settings);
   const pool = words.length ? [...new Set(named)] : scenarios;
   if (!pool.length) {
     throw new UserError(
@@ -161,6 +174,7 @@ export function chooseScenarios(
         "  [scenario.refund]",
         '  command = "python agent.py"',
         "Or record a command: agentdiff record -- python agent.py",
+        ...(settings.packs ? ["For the scenarios of a pack, add --pack NAME."] : []),
       ],
     );
   }
@@ -176,7 +190,7 @@ function refuseIdle(scenarios: readonly Runnable[], settings: Settings): void {
   const names = new Set(scenarios.map(({ name }) => name));
   for (const [name, table] of scenariosIn(settings)) {
     const key = [...Object.keys(runSettings), "input", "expected"].find((word) => word in table);
-    if (key && !names.has(name))
+    if (key && !names.has(name) && !isOfPack(name, settings))
       throw new UserError(
         `The scenario ${showName(name)} has ${key}, but cannot be run. Give it a command or an agent.`,
       );

@@ -7,7 +7,7 @@ import { UserError, within } from "../model/errors.js";
 import { MASK } from "../redaction/secret-shapes.js";
 import { scenarioNameOf } from "../store/folders.js";
 import { cassetteBeside } from "../store/recordings.js";
-import { type Project, runnable } from "./project.js";
+import { isOfPack, type Project, runnable } from "./project.js";
 
 /** The baselines in the usual folder that no scenario can run, by name. */
 export function strayBaselines({ root, scenarios }: Project): Map<string, string> {
@@ -23,6 +23,8 @@ export async function withRecordedScenarios(project: Project): Promise<Project> 
   if (project.scenarios.length) return project;
   const scenarios: Project["scenarios"] = [];
   for (const [name, path] of strayBaselines(project)) {
+    // Without its pack, it would run with no expectations.
+    if (isOfPack(name, project.settings)) continue;
     const cassette = await cassetteBeside(path);
     if (!cassette) continue;
     const scenario = runnable(project.root, name, cassette.agent, scenariosIn(project.settings).get(name) ?? {});

@@ -27,7 +27,7 @@ export interface SuiteCase {
   settings: ScenarioSettings;
 }
 
-export function parseSuite(file: string, text: string): SuiteCase[] {
+export function parseSuite(file: string, text: string, { needsAgent = true } = {}): SuiteCase[] {
   return within(file, () => {
     const {
       suite = basename(file).replace(/\.ya?ml$/i, ""),
@@ -40,7 +40,8 @@ export function parseSuite(file: string, text: string): SuiteCase[] {
       if (names.size === names.add(name).size)
         throw new UserError(`cases[${i}].name is ${showValue(name)} again. Give each case its own.`);
       const { command, agent } = (own.command ?? own.agent) ? own : shared;
-      if (!command && !agent) throw new UserError("agent is missing. Name the function, or give a command.");
+      if (needsAgent && !command && !agent)
+        throw new UserError("agent is missing. Name the function, or give a command.");
       const tags = [...(shared.tags ?? []), ...(own.tags ?? [])];
       const settings = { ...shared, ...own, command, agent, tags, env: { ...shared.env, ...own.env } };
       return { suite, name, file, settings: { ...settings, input: inputOf(own.input) } };

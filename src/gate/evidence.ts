@@ -4,8 +4,10 @@ import { type Pairing, pairSteps } from "../engine/pairing.js";
 import { prepareRuns } from "../engine/prepare.js";
 import type { Run } from "../engine/run.js";
 import { ensure, minBy } from "../model/collections.js";
+import type { JudgeSummary } from "../model/judge.js";
 import type { AgentTrace } from "../model/trace.js";
 import { pricedAlike } from "../pricing/costs.js";
+import { heedJudge } from "./judge-scores.js";
 import type { Policy } from "./policy.js";
 
 interface Likeness {
@@ -24,6 +26,8 @@ export class Evidence {
   readonly usual: number[];
   readonly fresh: number[];
   readonly pricingNote: string | undefined;
+  /** If a model has scored the runs. */
+  readonly judge: JudgeSummary | undefined;
   private readonly knownLoops = new Map<Run, Loops>();
   private readonly knownLikeness = new Map<number, Likeness>();
   private readonly knownPairings = new Map<number, Pairing>();
@@ -33,7 +37,9 @@ export class Evidence {
     candidates: readonly AgentTrace[],
     readonly policy: Policy,
   ) {
-    const { traces, note } = pricedAlike([...baseline, ...recordedAlike(candidates, baseline)], policy.pricing);
+    const { runs, summary } = heedJudge([...baseline, ...recordedAlike(candidates, baseline)]);
+    const { traces, note } = pricedAlike(runs, policy.pricing);
+    this.judge = summary;
     this.pricingNote = note;
     this.runs = prepareRuns(traces, policy.compare);
     this.baseline = this.runs.slice(0, baseline.length);

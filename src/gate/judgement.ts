@@ -30,6 +30,7 @@ const READING_ORDER: readonly string[] = [
   "cost_spike",
   "latency_spike",
   "calls_unknown",
+  "unreliable_judge",
   "success_unknown",
   "cost_unknown",
   "no_baseline",

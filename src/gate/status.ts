@@ -1,5 +1,5 @@
-import type { Report, SuiteReport } from "../model/report.js";
+import type { Report } from "../model/report.js";
 
-export function isBlocked({ passed, status }: Report | SuiteReport, failOnInconclusive: boolean): boolean {
+export function isBlocked({ passed, status }: Pick<Report, "passed" | "status">, failOnInconclusive: boolean): boolean {
   return !passed || (status === "inconclusive" && failOnInconclusive);
 }

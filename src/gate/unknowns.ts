@@ -16,6 +16,10 @@ export function judgeUnknowns(evidence: Evidence, judgement: Judgement): void {
     judgement.declare("cost_unknown", "A cost that cannot be compared", "warns", "default");
     judgement.add({ code: "cost_unknown", message: cost }, false);
   }
+  if (evidence.judge?.reliable === false) {
+    judgement.declare("unreliable_judge", "A judge whose scores cannot be trusted", "is inconclusive", "default");
+    judgement.addUnsettled({ code: "unreliable_judge", message: evidence.judge.explanation });
+  }
   if (success) {
     judgement.declare("success_unknown", "Success that cannot be compared", "warns", "default");
     judgement.add({ code: "success_unknown", message: success }, false);

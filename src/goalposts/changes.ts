@@ -1,5 +1,6 @@
 // What a change did to its own gate, found by comparing it with the commit that it started from.
 import { join, posix, resolve } from "node:path";
+import { isPath } from "../adapters/plugins.js";
 import { committedProject, committedSettings, configIn } from "../config/committed.js";
 import type { Project } from "../config/project.js";
 import { strayBaselines } from "../config/recorded.js";
@@ -9,6 +10,7 @@ import { UserError } from "../model/errors.js";
 import type { GateChange } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import { showValue } from "../model/wording.js";
+import { configuredPacks } from "../packs/manifest.js";
 import type { Environment } from "../redaction/redactor.js";
 import { cassettePathOf, kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
 import { type BaselineFiles, baselineChanges, haveSameText, type LoadRuns } from "./baselines.js";
@@ -31,7 +33,9 @@ export function startOf(repository: Repository, baseRef: string, head = "HEAD"):
   return repository.answer("merge-base", base, head) ?? base;
 }
 
-export function goalpostsOf(project: Project): Goalposts {
+/** A pack's scenarios are left out, since a commit does not have them to compare with. */
+export function goalpostsOf(given: Project): Goalposts {
+  const project = given.pack?.without ?? given;
   const { settings, scenarios } = project;
   const recorded = scenarios.filter(({ baselinePath }) => kindOf(baselinePath) === "file");
   return {
@@ -96,9 +100,12 @@ export async function goalpostChanges(
   return [...rules, ...baselines.filter(({ subject }) => !whole.has(subject))];
 }
 
-/** The plug-ins of the project itself. They decide what the gate reads in a trace. */
-export function pluginFiles({ adapter }: Settings, root: string): string[] {
-  return (adapter?.plugins ?? []).filter((name) => name.startsWith(".")).map((name) => resolve(root, name));
+/** The plug-ins and packs of the project itself. They decide what the gate reads in a trace, and expects of it. */
+export function pluginFiles(settings: Settings, root: string): string[] {
+  const plugins = (settings.adapter?.plugins ?? []).filter(isPath).map((name) => resolve(root, name));
+  const packs = configuredPacks(root, settings).filter((pack) => isPath(pack.package));
+  const brought = packs.flatMap(({ suites, expectations, adapters }) => [...suites, ...expectations, ...adapters]);
+  return [...plugins, ...brought.map((file) => resolve(file))];
 }
 
 /** Of files that the base has too, by their paths in the repository. `top` holds the new ones. */

@@ -8,6 +8,7 @@ import {
   RECOVERY_RATIO,
 } from "../gate/thresholds.js";
 import { HARMLESS } from "../gate/traits/all.js";
+import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../judge/rubric.js";
 import { sameValue } from "../model/canonical.js";
 import type { FindingCode } from "../model/codes.js";
 import { isObject, type Json } from "../model/json.js";
@@ -57,6 +58,9 @@ const IN_POLICY: [keys: string[], Test<Policy>][] = [
 
 const IN_VALUE: [keys: string[], Test<Value>][] = [
   [["max_cost", "max_latency_ms"], falls((value) => -Number(value ?? Number.MAX_VALUE))],
+  [["min_score"], falls((value) => Number(value ?? DEFAULT_MIN_SCORE))],
+  // A judge that falls short of it cannot block.
+  [["min_alpha"], falls((value) => -Number(value ?? DEFAULT_MIN_ALPHA))],
   [["sample_runs"], falls((value) => Number(value ?? DEFAULT_SAMPLE_RUNS))],
   [["strict_tool_signatures", "in_order"], falls((value) => Number(value ?? false))],
   // A pattern of one's own replaces the built-in ones.

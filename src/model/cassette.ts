@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Json, JsonObject } from "./json.js";
+import type { JudgeScores } from "./judge.js";
 
 export const CASSETTE_KIND = "agentdiff_cassette";
 
@@ -74,6 +75,8 @@ export interface Cassette {
   /** Whether the agent exited with 0, and whether it also did its task. */
   succeeded: boolean;
   did_task: boolean;
+  /** With these, a replay needs no judge. */
+  judge_scores?: JudgeScores;
   /** Whether it made model calls that did not come through the proxy, and that a replay cannot check. */
   bypassed: boolean;
   /** A digest of each watched file. */

@@ -33,10 +33,18 @@ export const checkRecordSchema = z.object({
   suite: z.array(z.string()).describe("The scenarios of all shards."),
   plan: z.string().describe("A digest of their baselines and settings."),
   suite_files: z.array(z.string()).describe("The YAML suites that they come from."),
+  pack: z.string().optional().describe("Or the pack."),
   flags: settingsSchema,
   fail_on_inconclusive: z.boolean(),
   notes: z.array(z.string()),
-  spent: z.object({ replays: z.int(), live_runs: z.int(), cost_usd: z.number(), unpriced_runs: z.int() }),
+  spent: z.object({
+    replays: z.int(),
+    live_runs: z.int(),
+    cost_usd: z.number(),
+    unpriced_runs: z.int(),
+    judge_calls: z.int().optional(),
+    unpriced_judge_calls: z.int().optional(),
+  }),
   scenarios: z.array(examination),
 });
 

@@ -25,6 +25,7 @@ export const FINDING_CODES = [
   "tool_loop",
   "tool_order",
   "tool_repeats",
+  "unreliable_judge",
   "wasted_effort",
 ] as const;
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { judgeExpectationSchema } from "./judge.js";
 import { compilePattern } from "./patterns.js";
 import { asSaved, payloadSchema } from "./payload.js";
 import { closedObject, compilable } from "./validate.js";
@@ -44,6 +45,8 @@ export const expectationsSchema = closedObject({
   tool_calls: z.array(toolCall).describe("Each takes a call of its own."),
   in_order: z.boolean().describe("Whether tool_calls must come in their order."),
   forbidden_tools: z.array(z.string()),
+  judge: judgeExpectationSchema.describe("A rubric, by which a model scores each run."),
+  custom: params.describe("Expectations that packs bring, each with its argument."),
   ...caseLevelExpectations,
 }).partial();
 

@@ -226,8 +226,10 @@ const scenarioReport = z.discriminatedUnion("kind", [
 export const spentSchema = z.object({
   replays: z.int(),
   live_runs: z.int(),
-  cost_usd: z.number().describe("Of the live runs whose cost is known."),
+  cost_usd: z.number().describe("Of the live runs and the judge's calls, as far as it is known."),
   unpriced_runs: z.int(),
+  judge_calls: z.int().optional().describe("Those that the cache could not answer."),
+  unpriced_judge_calls: z.int().optional(),
 });
 
 export const suiteReportSchema = z.object({

@@ -1,13 +1,18 @@
 import * as z from "zod";
 import { flameGraphSchema } from "./insights.js";
+import { judgeSummarySchema } from "./judge.js";
 import { attributionSchema, failureCountSchema, runStatisticsSchema, spentSchema } from "./report.js";
 import { type AgentTrace, traceSchema } from "./trace.js";
 
 // As in report.ts, the rest of the program imports only types from here.
 
+const status = z
+  .enum(["pass", "inconclusive", "fail", "error"])
+  .describe("Inconclusive only with an unreliable judge.");
+
 const scenarioResult = z.object({
   name: z.string(),
-  status: z.enum(["pass", "fail", "error"]),
+  status,
   error: z.string().optional().describe("Why it could not run."),
   tags: z.array(z.string()),
   threshold: z.number(),
@@ -15,6 +20,7 @@ const scenarioResult = z.object({
   cost_per_correct_usd: z.number().nullable().describe("The cost of all runs over the number that did the task."),
   failures: z.array(failureCountSchema),
   attribution: attributionSchema.nullable(),
+  judge: judgeSummarySchema.optional(),
   routes: flameGraphSchema.optional().describe("With --flamegraph."),
   runs: z.array(traceSchema as unknown as z.ZodType<AgentTrace>),
 });
@@ -23,7 +29,7 @@ const scenarioResult = z.object({
 export const resultsSchema = z.object({
   kind: z.literal("agentdiff_results"),
   schema_version: z.string(),
-  status: z.enum(["pass", "fail", "error"]),
+  status,
   passed: z.boolean(),
   summary: z.string(),
   recorded_at: z.string(),

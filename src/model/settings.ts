@@ -2,6 +2,7 @@ import * as z from "zod";
 import { FINDING_CODES } from "./codes.js";
 import { modeSchema } from "./envelope.js";
 import { caseLevelExpectations, expectationsSchema } from "./expectations.js";
+import { judgeSettingsSchema } from "./judge.js";
 import { MAX_TIMEOUT_SECONDS } from "./limits.js";
 import { compilePattern, parseIgnorePath } from "./patterns.js";
 import { closedObject, compilable, wordSchema } from "./validate.js";
@@ -57,6 +58,11 @@ export const scenarioSchema = z
     tolerances: z.object({ step_count_std_dev: amount, divergence_ceiling: share }).partial(),
   })
   .partial();
+
+const packSchema = closedObject({
+  package: z.string().min(1).describe("An npm package, or a folder that starts with ./. By default the pack's name."),
+  ...runSettings,
+}).partial();
 
 const priceSchema = z
   .object({
@@ -122,6 +128,10 @@ export const settingsSchema = z
       .partial(),
     // A misspelt key here would store a secret, so it is an error and not a warning.
     redaction: closedObject({ prompts: wordSchema(["keep", "hash"]), rules: z.array(redactionRule) }).partial(),
+    judge: judgeSettingsSchema,
+    packs: z
+      .record(z.string(), packSchema, { error: "must be tables, as in [packs.NAME]" })
+      .describe("The packs that may load, each under a name of your own."),
     pricing: z.record(z.string(), priceSchema).describe("Prices by model name, which may end in *."),
     cli: z
       .object({

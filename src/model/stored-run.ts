@@ -19,5 +19,6 @@ export const runSummarySchema = z.object({
 });
 export type RunSummary = z.infer<typeof runSummarySchema>;
 
+export const PUBLICATION_KIND = "agentdiff_publication";
 export const CHECK_KIND = "agentdiff_check";
 export const RESULTS_KIND = "agentdiff_results";

@@ -40,10 +40,20 @@ export function causeInBrief({ causes = [], went_live }: Checked): string | unde
   return `Cause: ${listed([...new Set(causes.map(({ subject }) => subject))], 2)}.`;
 }
 
-export function spentLine({ replays, live_runs, cost_usd, unpriced_runs }: Spent): string {
-  const cost = unpriced_runs === live_runs && live_runs ? "cost unknown" : showDollars(cost_usd);
-  const unknown = unpriced_runs && unpriced_runs < live_runs && `plus ${counted(unpriced_runs, "run")} of unknown cost`;
-  const parts = [replays && counted(replays, "replay"), counted(live_runs, "live run"), cost, unknown];
+export function spentLine(spent: Spent): string {
+  const { replays, live_runs, cost_usd, unpriced_runs, judge_calls = 0, unpriced_judge_calls = 0 } = spent;
+  const unpriced = [
+    unpriced_runs && counted(unpriced_runs, "run"),
+    unpriced_judge_calls && counted(unpriced_judge_calls, "judge call"),
+  ].filter(Boolean);
+  const isUnknown = unpriced.length && unpriced_runs === live_runs && unpriced_judge_calls === judge_calls;
+  const parts = [
+    replays && counted(replays, "replay"),
+    counted(live_runs, "live run"),
+    judge_calls && counted(judge_calls, "judge call"),
+    isUnknown ? "cost unknown" : showDollars(cost_usd),
+    !isUnknown && unpriced.length && `plus ${unpriced.join(" and ")} of unknown cost`,
+  ];
   return `Spent: ${parts.filter(Boolean).join(", ")}.`;
 }
 

@@ -2,6 +2,7 @@ import type { Results, ScenarioResult } from "../model/results.js";
 import { showBeside, showDollars, showName, showNumber } from "../model/wording.js";
 import { failureLine, spentLine } from "./checked.js";
 import { statisticsRows } from "./figures.js";
+import { judgeRows, lowestScoreLine } from "./judge.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
@@ -9,15 +10,22 @@ export function renderResults(results: Results, options: RenderOptions): string 
   const page = new TerminalPage(options);
   page.heading(`${results.status.toUpperCase()}  ${results.summary}`, page.statusPaint(results.status));
   for (const scenario of results.scenarios) {
-    const { name, status, error, statistics, cost_per_correct_usd: cost, failures, attribution } = scenario;
+    const { name, status, error, statistics, cost_per_correct_usd: cost, failures, attribution, judge } = scenario;
     page.blank();
     page.labelled(`${status.toUpperCase()} ${showName(name)}`, error ?? tally(scenario), 0, page.statusPaint(status));
     if (error) continue;
     const [, ...figures] = statisticsRows([statistics]);
-    const rows = [...figures, ...(cost ? [["cost per correct", showDollars(cost)]] : [])];
+    const rows = [
+      ...figures,
+      ...(cost ? [["cost per correct", showDollars(cost)]] : []),
+      ...(judge ? judgeRows(judge) : []),
+    ];
     const width = Math.max(16, ...rows.map(([label]) => label!.length)) + 2;
     for (const [label, value] of rows) page.line(`${label!.padEnd(width)}${value}`, 2);
     for (const failure of failures) page.paragraph(failureLine(failure, statistics.runs), 2, page.chalk.yellow, 2);
+    if (judge && (judge.alpha !== null || !judge.reliable))
+      page.paragraph(judge.explanation, 2, judge.reliable ? String : page.chalk.yellow, 2);
+    if (judge && judge.lowest.score < judge.min_score) page.paragraph(lowestScoreLine(judge), 2, String, 2);
     if (attribution) page.paragraph(attribution.explanation, 2, String, 2);
   }
   page.heading("Ranges are 95% intervals. pass^k is the chance that k runs all pass.", page.chalk.dim);
@@ -28,6 +36,6 @@ export function renderResults(results: Results, options: RenderOptions): string 
 function tally({ runs, threshold, status }: ScenarioResult): string {
   const passes = runs.filter(({ success }) => success).length;
   const count = `${showNumber(passes)} of ${showNumber(runs.length)} runs did the task`;
-  if (status === "pass") return `${count}.`;
+  if (status !== "fail") return `${count}.`;
   return `${count}: ${showBeside((100 * passes) / runs.length, 100 * threshold, 0)}%, under the threshold of ${showNumber(100 * threshold)}%.`;
 }

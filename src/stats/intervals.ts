@@ -65,6 +65,13 @@ export function bootstrapMeanOfMeans(groups: readonly (readonly number[])[], dra
   return { value: mean(groups.map(mean)), lower: means[tail]!, upper: means[draws - 1 - tail]! };
 }
 
+/** The mean of two or more values, with Student's interval. */
+export function tInterval(values: readonly number[]): Estimate {
+  const value = mean(values);
+  const half = (tQuantile(0.975, values.length - 1) * standardDeviation(values)) / Math.sqrt(values.length);
+  return { value, lower: value - half, upper: value + half };
+}
+
 /** The value that one more draw from the same normal distribution stays under with chance `level`. */
 export function predictionBound(values: readonly number[], level: number): number {
   const n = values.length;

@@ -5,11 +5,12 @@ import type { Policy } from "../gate/policy.js";
 import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
 import type { Cassette } from "../model/cassette.js";
 import type { AgentTrace } from "../model/trace.js";
+import { hasCrashed } from "../model/unmet.js";
 import { counted, showName } from "../model/wording.js";
 import { shellWord } from "../reporters/safe-text.js";
 import type { Baseline } from "../store/baselines.js";
 import { type Advance, modeOf, windowSize } from "../store/rotation.js";
-import { failuresOf, hasCrashed } from "./expectations.js";
+import { failuresOf } from "./expectations.js";
 
 export interface Proposal extends Advance {
   policy: Policy;

@@ -5,19 +5,23 @@ import { canReplay, type Rerun } from "../capture/replay/rerun.js";
 import { asEarlierSibling } from "../capture/replay/volatile.js";
 import type { Runnable } from "../config/project.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
+import { heedJudge, withJudgeScores } from "../gate/judge-scores.js";
 import type { Cassette } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
+import { allDone } from "../model/promises.js";
 import type { Cause } from "../model/replay-report.js";
 import { type AgentTrace, isAnsweredModelCall } from "../model/trace.js";
+import { hasCrashed } from "../model/unmet.js";
 import { listed, showName } from "../model/wording.js";
 import type { Environment } from "../redaction/redactor.js";
+import { lowestScoreLine } from "../reporters/judge.js";
 import { mean } from "../stats/summary.js";
 import type { Examination } from "../store/checks.js";
 import { cassetteBeside, isStale } from "../store/recordings.js";
 import { outOfReach } from "./check.js";
-import { expectationsOf, failuresOf, hasCrashed, withExpectations } from "./expectations.js";
+import { failuresOf } from "./expectations.js";
 import { costOfRun, isUnpriced } from "./ledger.js";
-import { allDone, type Runner } from "./runner.js";
+import type { Runner } from "./runner.js";
 import { sample } from "./sampling.js";
 import { isMember, type Member, type Suite } from "./suite.js";
 import { changedFiles, watchedFiles } from "./watch.js";
@@ -95,13 +99,14 @@ class Exam {
     if (!passed && replayed.capture.failure) refuseBlank(replayed.capture);
     if (!passed) return this.miss(never_made[0] ? `${summary} The first is ${never_made[0].description}.` : summary);
     if (changed_order) return this.miss(changed_order);
-    this.settle(replayed, cassette!);
+    await this.settle(replayed, cassette!);
     if (this.found.outcome === "replayed") this.options.tell(`${showName(name)}: replayed`);
   }
 
   /** The expectations may be new, and the code after the last request may have changed. */
-  private settle({ capture, report }: Rerun, { run_id, did_task, output }: Cassette): void {
-    const trace = withExpectations(capture.trace, expectationsOf(this.member.scenario.settings));
+  private async settle(replayed: Rerun, cassette: Cassette): Promise<void> {
+    const [{ report }, { run_id, did_task, output }] = [replayed, cassette];
+    const trace = await this.graded(replayed, cassette);
     const didTask = this.member.baseline.find(({ trace_id }) => trace_id === run_id)?.success ?? did_task;
     const [failure] = failuresOf(trace);
     if (failure && didTask) {
@@ -109,8 +114,26 @@ class Exam {
       return;
     }
     if (failure) this.found.notes.push(`It replays, but the recorded run did not do the task either. ${failure}.`);
-    const recorded = report.changed_output ? { ...trace, final_output: { result: output } } : trace;
-    Object.assign(this.found, { outcome: "replayed", runs: [recorded, trace] });
+    // One run says too little of the judge to cast doubt on an agent that has not changed.
+    const run = withJudgeScores(trace, undefined);
+    const recorded = report.changed_output ? { ...run, final_output: { result: output } } : run;
+    Object.assign(this.found, { outcome: "replayed", runs: [recorded, run] });
+  }
+
+  /** The recording's scores stand for its replay, unless the rubric or the output has changed. */
+  private async graded({ capture, report }: Rerun, { judge_scores }: Cassette): Promise<AgentTrace> {
+    const [{ scenario }, { grader, ledger }] = [this.member, this.runner];
+    const rubric = grader.rubricOf(scenario);
+    const isScored = judge_scores?.rubric_id === rubric?.id && !report.changed_output;
+    if (!rubric || isScored) return grader.grade(capture.trace, scenario, judge_scores);
+    const why = report.changed_output
+      ? "Its output has changed"
+      : "Its recording has no scores by this rubric and model";
+    if (this.options.mode === "offline") throw new UserError(`${why}, and the judge cannot be asked offline.`);
+    const trace = await ledger.within(grader.estimate(scenario), () => grader.grade(capture.trace, scenario));
+    if (!trace) throw new UserError("The budget ran out before the judge could score the replay. Raise --budget.");
+    this.found.notes.push(`${why}, so the judge scored the replay. Record it again to make the check free.`);
+    return trace;
   }
 
   private miss(explanation: string, causes: Cause[] = []): void {
@@ -141,6 +164,8 @@ class Exam {
     const { candidates, sampling } = await sample({ ...member, policy: { ...policy, minTrials } }, source, budget);
     if (baseline.every(({ success }) => success === false) && candidates.some(({ success }) => !success))
       found.notes.push(`No baseline run does the task, so a failure cannot block. ${failuresOf(baseline[0]!)[0]}.`);
+    const judged = heedJudge(candidates).summary;
+    if (judged && judged.lowest.score < judged.min_score) found.notes.push(lowestScoreLine(judged));
     if (sampling === "out of budget") found.notes.push("The budget ran out while it was in doubt. Raise --budget.");
     if (!found.causes.some(({ kind }) => kind === "model")) found.causes.push(...changedSnapshot(baseline, candidates));
     const cassette = runner.cassetteOf(scenario, earlier);

@@ -1,14 +1,20 @@
 // Whether a run did its task, by what its scenario expects.
+
+import { objectOf } from "../adapters/fields.js";
 import { unwrap } from "../engine/failures.js";
+import { judgeScoresOf, withJudgeScores } from "../gate/judge-scores.js";
+import { minAlphaOf, rubricOf } from "../judge/rubric.js";
 import { canonical, canonicalText, sameValue } from "../model/canonical.js";
 import { groupBy, minBy } from "../model/collections.js";
+import { digestOf } from "../model/digest.js";
 import { UserError } from "../model/errors.js";
 import type { Expectations, ExpectedCall, ExpectedStep } from "../model/expectations.js";
 import { type Json, type JsonObject, stringifyJson, valueAt } from "../model/json.js";
 import { compilePattern } from "../model/patterns.js";
 import type { FailureCount } from "../model/report.js";
-import type { ScenarioSettings } from "../model/settings.js";
+import type { ScenarioSettings, Settings } from "../model/settings.js";
 import type { AgentTrace, TraceStep } from "../model/trace.js";
+import { unmetOf, withUnmet } from "../model/unmet.js";
 import { counted, showDollars, showDuration, showName, showValue } from "../model/wording.js";
 
 const MOST_FAILURES = 5;
@@ -30,24 +36,35 @@ export function expectationsOf({ expected = {}, ...outer }: ScenarioSettings): E
   };
 }
 
-/** The run with its `success`, and why it lacks it. One that crashed has failed already. */
+/** The run with its `success`, and why it lacks it, by the expectations that need no pack and no judge. */
 export function withExpectations(trace: AgentTrace, expected: Expectations): AgentTrace {
-  const unmet = trace.success === false ? [] : unmetExpectations(trace, expected);
-  return unmet.length ? { ...trace, success: false, metadata: { ...trace.metadata, unmet } } : trace;
+  return trace.success === false ? trace : withUnmet(trace, unmetExpectations(trace, expected));
+}
+
+/** It notes which `custom` table they are of, so that they can be kept without running a pack's code. */
+export function withCustomFailures(trace: AgentTrace, { custom }: Expectations, reasons: string[]): AgentTrace {
+  if (!reasons.length) return trace;
+  const metadata = { ...trace.metadata, custom_unmet: { table_id: digestOf(canonical(custom!)), reasons } };
+  return withUnmet({ ...trace, metadata }, [...unmetOf(trace), ...reasons]);
 }
 
 /**
  * A stored run that failed an expectation which has since been corrected would make failure look normal. One that
  * passed stays so: a new expectation that the agent does not meet must block.
  */
-export function reconsidered(trace: AgentTrace, expected: Expectations): AgentTrace {
-  const { unmet, ...metadata } = trace.metadata ?? {};
-  return unmet && !trace.unrecorded ? withExpectations({ ...trace, success: true, metadata }, expected) : trace;
-}
-
-/** Whether it failed by its own account, and not only by what was expected of it. */
-export function hasCrashed({ success, metadata }: AgentTrace): boolean {
-  return success === false && !metadata?.unmet;
+export function reconsidered(trace: AgentTrace, expected: Expectations, settings: Settings): AgentTrace {
+  const [stored, rubric] = [judgeScoresOf(trace), rubricOf(expected, settings)];
+  const scores = stored &&
+    rubric?.id === stored.rubric_id && {
+      ...stored,
+      min_score: Math.min(stored.min_score, rubric.minScore),
+      min_alpha: minAlphaOf(settings),
+    };
+  if (!trace.metadata?.unmet || trace.unrecorded) return withJudgeScores(trace, scores || undefined);
+  const { table_id, reasons } = objectOf(trace.metadata.custom_unmet);
+  const stand = Array.isArray(reasons) && table_id === digestOf(canonical(expected.custom ?? {}));
+  const unmet = [...unmetExpectations(trace, expected), ...(stand ? reasons.map(String) : [])];
+  return withJudgeScores(withUnmet(trace, unmet), scores || undefined);
 }
 
 export function failuresOf({ success, metadata }: AgentTrace): string[] {

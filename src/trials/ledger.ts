@@ -23,15 +23,26 @@ export class Ledger {
   spentSince(earlier: Spent): Spent {
     const entries = Object.entries(this.spent).map(([key, total]) => [
       key,
-      Number((total - earlier[key as keyof Spent]).toFixed(12)),
+      Number((total - (earlier[key as keyof Spent] ?? 0)).toFixed(12)),
     ]);
     return Object.fromEntries(entries) as Spent;
   }
 
   addLiveRun(trace: AgentTrace): void {
     this.spent.live_runs++;
-    this.spent.cost_usd = Number((this.spent.cost_usd + costOfRun(trace)).toFixed(12));
+    this.pay(costOfRun(trace));
     if (isUnpriced(trace)) this.spent.unpriced_runs++;
+  }
+
+  addJudgeCall(cost: number | undefined): void {
+    const { judge_calls = 0, unpriced_judge_calls = 0 } = this.spent;
+    this.spent.judge_calls = judge_calls + 1;
+    if (cost === undefined) this.spent.unpriced_judge_calls = unpriced_judge_calls + 1;
+    else this.pay(cost);
+  }
+
+  private pay(cost: number): void {
+    this.spent.cost_usd = Number((this.spent.cost_usd + cost).toFixed(12));
   }
 }
 

@@ -2,10 +2,13 @@
 import type { Runnable } from "../config/project.js";
 import { attributeFailures } from "../gate/attribution.js";
 import { Evidence } from "../gate/evidence.js";
+import { heedJudge } from "../gate/judge-scores.js";
 import { resolvePolicy } from "../gate/policy.js";
 import { runStatistics } from "../gate/run-statistics.js";
 import { traitsOf } from "../gate/traits/all.js";
 import { UserError } from "../model/errors.js";
+import type { JudgeSummary } from "../model/judge.js";
+import { allDone } from "../model/promises.js";
 import type { Spent } from "../model/report.js";
 import type { Results, ScenarioResult } from "../model/results.js";
 import type { Settings } from "../model/settings.js";
@@ -15,7 +18,7 @@ import { RESULTS_VERSION } from "../model/versions.js";
 import { counted } from "../model/wording.js";
 import { sum } from "../stats/summary.js";
 import { commonFailures } from "./expectations.js";
-import { allDone, type Runner } from "./runner.js";
+import type { Runner } from "./runner.js";
 
 const DEFAULT_TRIALS = 10;
 const DEFAULT_THRESHOLD = 0.85;
@@ -52,41 +55,59 @@ export async function runTrials(
 function scenarioResult(
   scenario: Runnable,
   threshold: number,
-  runs: AgentTrace[],
+  made: readonly AgentTrace[],
   settings: Settings,
   error?: string,
 ): ScenarioResult {
   const { tags = [] } = scenario.settings;
+  const { runs, summary: judge } = heedJudge(made);
   const evidence = new Evidence(runs, [], resolvePolicy(settings, {}, scenario.settings));
-  const passes = runs.filter(({ success }) => success).length;
-  const cost = sum(runs.map(({ total_tokens }) => total_tokens?.estimated_cost_usd ?? Number.NaN));
   return {
     name: scenario.name,
-    status: error ? "error" : passes / runs.length >= threshold ? "pass" : "fail",
+    status: error ? "error" : statusOf(runs, threshold, judge),
     error,
     tags,
     threshold,
     statistics: runStatistics(evidence.baseline, evidence),
-    cost_per_correct_usd: passes && cost ? cost / passes : null,
+    cost_per_correct_usd: costPerCorrect(runs),
     failures: commonFailures(runs),
     attribution: attributeFailures(evidence, () => traitsOf(evidence)),
-    runs,
+    judge,
+    runs: [...runs],
   };
+}
+
+export function statusOf(
+  runs: readonly AgentTrace[],
+  threshold: number,
+  judge: JudgeSummary | undefined,
+): "pass" | "inconclusive" | "fail" {
+  return passesIn(runs) / runs.length < threshold ? "fail" : judge?.reliable === false ? "inconclusive" : "pass";
+}
+
+export function costPerCorrect(runs: readonly AgentTrace[]): number | null {
+  const cost = sum(runs.map(({ total_tokens }) => total_tokens?.estimated_cost_usd ?? Number.NaN));
+  return passesIn(runs) && cost ? cost / passesIn(runs) : null;
+}
+
+function passesIn(runs: readonly AgentTrace[]): number {
+  return runs.filter(({ success }) => success).length;
 }
 
 function resultsOf(scenarios: ScenarioResult[], spent: Spent): Results {
   const count = (status: string): number => scenarios.filter((scenario) => scenario.status === status).length;
-  const status = count("error") ? "error" : count("fail") ? "fail" : "pass";
+  const status = (["error", "fail", "inconclusive"] as const).find(count) ?? "pass";
   const parts = [
     count("error") && `${count("error")} could not run`,
     count("fail") && `${count("fail")} fell below the threshold`,
+    count("inconclusive") && `${count("inconclusive")} had an unreliable judge`,
     count("pass") && `${count("pass")} passed`,
   ];
   return {
     kind: RESULTS_KIND,
     schema_version: RESULTS_VERSION,
     status,
-    passed: status === "pass",
+    passed: status === "pass" || status === "inconclusive",
     summary: `Of ${counted(scenarios.length, "scenario")}, ${parts.filter(Boolean).join(", ")}.`,
     recorded_at: new Date().toISOString(),
     spent,

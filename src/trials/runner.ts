@@ -7,14 +7,17 @@ import { type Rerun, rerun } from "../capture/replay/rerun.js";
 import { asEarlierSibling } from "../capture/replay/volatile.js";
 import { captureRun, type Replaying, type Surroundings } from "../capture/session.js";
 import type { Runnable } from "../config/project.js";
+import { judgeScoresOf } from "../gate/judge-scores.js";
 import type { Cassette } from "../model/cassette.js";
 import { ensure } from "../model/collections.js";
-import { Interruption } from "../model/errors.js";
+import { Interruption, UserError } from "../model/errors.js";
+import { allDone } from "../model/promises.js";
 import type { AgentTrace } from "../model/trace.js";
 import { showName } from "../model/wording.js";
 import { runInBrief } from "../reporters/runs.js";
 import { storeRun } from "../store/recordings.js";
-import { expectationsOf, failuresOf, withExpectations } from "./expectations.js";
+import { failuresOf } from "./expectations.js";
+import { Grader } from "./grader.js";
 import { withHooks } from "./hooks.js";
 import { costOfRun, Ledger } from "./ledger.js";
 import { watchedFiles } from "./watch.js";
@@ -43,6 +46,7 @@ interface Series {
 
 export class Runner {
   readonly ledger: Ledger;
+  readonly grader: Grader;
   readonly concurrency: number;
   private readonly limit: LimitFunction;
   private readonly series = new Map<Runnable, Series>();
@@ -52,17 +56,20 @@ export class Runner {
     private readonly options: RunnerOptions,
   ) {
     this.ledger = new Ledger(options.budget);
+    this.grader = new Grader(around, { ...options, ledger: this.ledger });
     this.concurrency = options.concurrency ?? 1;
     this.limit = pLimit(this.concurrency);
   }
 
   /** Makes `count` live runs, or fewer if the budget runs out. `estimate` is what one is thought to cost. */
   async live(scenario: Runnable, count: number, { estimate = 0, total = count } = {}): Promise<AgentTrace[]> {
+    await this.grader.prepare(scenario);
     const runs: AgentTrace[] = [];
     let left = count;
     const runOne = async (): Promise<void> => {
       const latest = this.series.get(scenario)?.recent.map(({ trace }) => costOfRun(trace)) ?? [];
-      const run = await this.ledger.within(Math.max(estimate, ...latest), () => this.runLive(scenario, total));
+      const cost = Math.max(estimate, ...latest) + this.grader.estimate(scenario);
+      const run = await this.ledger.within(cost, () => this.runLive(scenario, total));
       if (run) runs.push(run);
       else left = 0;
     };
@@ -111,11 +118,17 @@ export class Runner {
     const raw = await withHooks(scenario, around, () => captureRun(scenario, around));
     refuseBlank(raw);
     this.ledger.addLiveRun(raw.trace);
-    const trace = raw.outage ? raw.trace : withExpectations(raw.trace, expectationsOf(scenario.settings));
+    const trace = raw.outage ? raw.trace : await this.graded(raw, scenario);
+    const judge_scores = judgeScoresOf(trace);
     const capture = {
       ...raw,
       trace,
-      cassette: { ...raw.cassette, did_task: trace.success!, ...(watched && { watched }) },
+      cassette: {
+        ...raw.cassette,
+        did_task: trace.success!,
+        ...(watched && { watched }),
+        ...(judge_scores && { judge_scores }),
+      },
     };
 
     const series = ensure(this.series, scenario, (): Series => ({ count: 0, recent: [] }));
@@ -136,14 +149,21 @@ export class Runner {
     else if (capture.outage) around.warn(`A model call failed, and the agent went on without it. ${capture.outage}`);
     return trace;
   }
+
+  /** A run that cannot be graded is paid for, so it is kept, as one that says nothing of the agent. */
+  private async graded(raw: Capture, scenario: Runnable): Promise<AgentTrace> {
+    try {
+      return await this.grader.grade(raw.trace, scenario);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      const metadata = { ...raw.trace.metadata, failure: "could not be graded" };
+      const cassette = finishedCassette(raw, [], this.around.settings);
+      await storeRun(this.options.store, { ...raw.trace, success: false, metadata }, cassette, { outage: true });
+      throw error;
+    }
+  }
 }
 
 function rankOf({ cassette }: Capture): number {
   return Number(cassette.succeeded) + Number(cassette.did_task);
-}
-
-/** Like `Promise.all`, but it waits for all, so that no agent or teardown is still at work when an error is reported. */
-export async function allDone<T>(work: readonly Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(work);
-  return Promise.all(work);
 }

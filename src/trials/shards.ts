@@ -44,7 +44,7 @@ export function joinShards(files: readonly [string, CheckRecord][]): CheckRecord
       throw new UserError(`Shard ${index}/${count} is missing, so there is no verdict. Give the file of every shard.`);
 
   const records = files.map(([, record]) => record);
-  const total = (key: keyof Spent): number => Number(sum(records.map(({ spent }) => spent[key])).toFixed(12));
+  const total = (key: keyof Spent): number => Number(sum(records.map(({ spent }) => spent[key] ?? 0)).toFixed(12));
   const found = new Map(records.flatMap(({ scenarios }) => scenarios.map((one) => [one.name, one])));
   return {
     ...first,
@@ -55,6 +55,8 @@ export function joinShards(files: readonly [string, CheckRecord][]): CheckRecord
       live_runs: total("live_runs"),
       cost_usd: total("cost_usd"),
       unpriced_runs: total("unpriced_runs"),
+      judge_calls: total("judge_calls") || undefined,
+      unpriced_judge_calls: total("unpriced_judge_calls") || undefined,
     },
     scenarios: first.suite.map((name) => found.get(name)!),
   };

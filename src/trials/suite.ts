@@ -1,5 +1,5 @@
 // The scenarios that one check is about, each with its baseline. Every shard, and the merge, must see the same.
-import { createHash } from "node:crypto";
+
 import { existsSync } from "node:fs";
 import type { RunFile } from "../adapters/load.js";
 import type { Runnable } from "../config/project.js";
@@ -9,6 +9,7 @@ import { asBroken, type BrokenCase } from "../gate/evaluate.js";
 import { type Policy, resolvePolicy } from "../gate/policy.js";
 import type { Case } from "../gate/scenario.js";
 import { daysSince } from "../model/dates.js";
+import { digestOf } from "../model/digest.js";
 import { UserError } from "../model/errors.js";
 import { stringifyJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
@@ -62,7 +63,10 @@ async function openMember(
   if (!existsSync(baselinePath))
     throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${shellWord(name)}".`);
   const stored = await load(baselinePath);
-  const file = { ...stored, runs: stored.runs.map((run) => reconsidered(run, expectationsOf(scenario.settings))) };
+  const file = {
+    ...stored,
+    runs: stored.runs.map((run) => reconsidered(run, expectationsOf(scenario.settings), settings)),
+  };
   const recordedAt = file.envelope?.recorded_at;
   return {
     name,
@@ -77,8 +81,4 @@ async function openMember(
 
 export function isMember(entry: Member | BrokenCase): entry is Member {
   return "scenario" in entry;
-}
-
-function digestOf(value: unknown): string {
-  return createHash("sha256").update(stringifyJson(value)).digest("hex").slice(0, 16);
 }

@@ -15,6 +15,10 @@ export async function tagNames(config: string | undefined): Promise<string[]> {
   return [...new Set(scenarios.flatMap(({ settings }) => settings.tags ?? []))];
 }
 
+export async function packNames(config: string | undefined): Promise<string[]> {
+  return Object.keys((await readableProject(config)).settings.packs ?? {});
+}
+
 /** As much of the project as can be read. The command itself will say what is wrong with the rest. */
 async function readableProject(config: string | undefined): Promise<Project> {
   const project: Project = { root: rootOf({ config }), settings: {}, scenarios: [] };

@@ -29,6 +29,8 @@ export async function flagValues(flag: Option, typed: string, config: string | u
       return oneOf(await scenarios(config));
     case "--tag":
       return oneOf(await (await import("./project-names.js")).tagNames(config));
+    case "--pack":
+      return oneOf(await (await import("./project-names.js")).packNames(config));
     case "--input":
       if (typed.startsWith("@")) return oneOf(pathsBeside(typed.slice(1)).map((path) => `@${path}`));
   }

@@ -29,6 +29,8 @@ export const declareAgentCommands: Declare = (program, io, finish) => {
       ).argParser(numberFlag(0, 1)),
     )
     .option("--name <name>", "the name of a command's agent")
+    .option("--judge", "have a model score every run, by the scenario's rubric or a general one")
+    .addOption(new Option("--judge-model <name>", "which model (default: gpt-4o-mini)").implies({ judge: true }))
     .option("--flamegraph", "also show the routes that the runs took")
     .option("--html <file>", "write that flame graph as a page");
   addRunsFlag(run, "how many of each (default: 10; 1 of a command)");

@@ -109,7 +109,7 @@ function addReportFlags(command: Command): Command {
     );
 }
 
-function addGateFlags(command: Command): Command {
+export function addGateFlags(command: Command): Command {
   return command
     .optionsGroup("Gate (a limit that you set always blocks):")
     .option("--fail-on <code>", "make a finding code, or inconclusive, block; may be repeated", listFlag)

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { CASSETTE_KIND, type Cassette, volatilitySchema } from "../../model/cassette.js";
 import { UserError } from "../../model/errors.js";
 import { isObject, type Json, stringifyJson } from "../../model/json.js";
+import { judgeScoresSchema } from "../../model/judge.js";
 import { jsonProblem, payloadSchema } from "../../model/payload.js";
 import { checkVersion } from "../../model/read-trace.js";
 import { validate } from "../../model/validate.js";
@@ -49,6 +50,7 @@ const cassetteSchema = z.object({
   hashed_prompts: z.boolean(),
   succeeded: z.boolean(),
   did_task: z.boolean(),
+  judge_scores: judgeScoresSchema.optional(),
   bypassed: z.boolean(),
   watched: z.record(z.string(), z.string()).optional(),
   output: z.string(),

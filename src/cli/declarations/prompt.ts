@@ -1,0 +1,40 @@
+import type { Command } from "commander";
+import { addFormatFlag, addInputFlags, countFlag, listFlag } from "../flags.js";
+import type { Declare } from "./declare.js";
+import { addGateFlags } from "./gate.js";
+
+const SOURCES = "baselines, result files, traces or stores (default: baselines/ and the store)";
+
+export const declarePrompt: Declare = (program, io, finish) => {
+  const prompt = program.command("prompt").description("list the versions of a prompt, and test one against another");
+  const code = (): Promise<typeof import("../prompt.js")> => import("../prompt.js");
+
+  const track = prompt
+    .command("track")
+    .description("keep and number the prompts in files or in runs")
+    .argument("[file...]", `text files, or ${SOURCES}`)
+    .option("--tag <name>", "name the version; may be repeated", listFlag);
+  addPromptFlags(track).action(async (words, flags) => finish(await (await code()).track(words, flags, io)));
+
+  const list = prompt
+    .command("list")
+    .description("list the tracked versions, and those in runs")
+    .argument("[source...]", SOURCES);
+  addPromptFlags(list).action(async (sources, flags) => finish(await (await code()).list(sources, flags, io)));
+
+  const diff = prompt
+    .command("diff")
+    .description("show the change of text, and judge the new version's runs against the old one's")
+    .argument("<old>", "vN, a tag, the start of a hash, or a text file")
+    .argument("<new>", "the same")
+    .argument("[source...]", SOURCES);
+  addGateFlags(addPromptFlags(diff)).action(async (old, fresh, sources, flags) =>
+    finish(await (await code()).diff([old, fresh], sources, flags, io)),
+  );
+};
+
+function addPromptFlags(command: Command): Command {
+  return addInputFlags(addFormatFlag(command, "terminal (default) or json"))
+    .option("--scenario <name>", "only the runs of this one")
+    .option("--last <count>", "of a store, how many of each scenario's newest runs (default: 200)", countFlag(1));
+}

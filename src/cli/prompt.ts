@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import { isBlocked } from "../gate/status.js";
+import { UserError } from "../model/errors.js";
+import type { PromptList } from "../model/prompts.js";
+import type { Settings } from "../model/settings.js";
+import { REPORT_VERSION } from "../model/versions.js";
+import { showValue } from "../model/wording.js";
+import { Catalogue, described, type Version } from "../prompts/catalogue.js";
+import { diffVersions } from "../prompts/diff.js";
+import { PromptTexts } from "../prompts/text.js";
+import { renderPromptDiff, renderPromptList } from "../reporters/prompts.js";
+import { isTraceName, kindOf, scenarioFiles } from "../store/folders.js";
+import { saveTracked, trackedPrompts } from "../store/prompts.js";
+import { readText } from "../store/read.js";
+import { isRunReference } from "../store/runs.js";
+import { type OutputFlags, wantsJson } from "./flags.js";
+import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
+import { EXIT, type Io } from "./io.js";
+import { rootOf, storeOf } from "./locations.js";
+import { isStore, runsByScenario, type SourceFlags, settingsWithSuites } from "./sources.js";
+import { printView } from "./view.js";
+
+/** More than other commands read, since the older version's runs must be among them. */
+const DEFAULT_LAST = 200;
+
+interface PromptFlags extends SourceFlags, OutputFlags, GateFlags {
+  tag?: string[];
+}
+
+export async function track(words: string[], flags: PromptFlags, io: Io): Promise<number> {
+  const isJson = wantsJson("prompt track", flags);
+  const sources = words.filter((word) => isTraceName(word) || isRunReference(word) || kindOf(word) === "folder");
+  const { catalogue, inRuns } = await open(sources, flags, io);
+  if ((sources.length || !words.length) && !inRuns.length)
+    throw new UserError("No run has a system prompt, so there is nothing to track. Name a text file that holds one.");
+  const inFiles = words.filter((word) => !sources.includes(word)).map((path) => catalogue.ofFile(path, readText(path)));
+  const versions = [...new Set([...(inFiles.length && !sources.length ? [] : inRuns), ...inFiles])];
+  for (const tracked of catalogue.track(versions, flags.tag ?? [])) await saveTracked(storeOf(flags, io), tracked);
+  await printView(listOf(versions), isJson, renderPromptList, io);
+  return EXIT.pass;
+}
+
+export async function list(sources: string[], flags: PromptFlags, io: Io): Promise<number> {
+  const isJson = wantsJson("prompt list", flags);
+  await printView(listOf((await open(sources, flags, io)).catalogue.versions), isJson, renderPromptList, io);
+  return EXIT.pass;
+}
+
+export async function diff(words: [string, string], sources: string[], flags: PromptFlags, io: Io): Promise<number> {
+  const [isJson, overrides] = [wantsJson("prompt diff", flags), flagSettings(flags)];
+  const { catalogue, settings } = await open(sources, flags, io);
+  const [old, fresh] = words.map((word) => {
+    const version = catalogue.find(word) ?? (kindOf(word) !== "missing" && catalogue.ofFile(word, readText(word)));
+    if (version) return version;
+    throw new UserError(`${showValue(word)} is no version, tag, hash or file. See "agentdiff prompt list".`);
+  });
+  const view = diffVersions(old!, fresh!, settings, overrides);
+  await printView(view, isJson, renderPromptDiff, io);
+  if (view.status === "error") return EXIT.couldNotRun;
+  return isBlocked(view, failsOnInconclusive(flags)) ? EXIT.regression : EXIT.pass;
+}
+
+async function open(
+  named: readonly string[],
+  flags: PromptFlags,
+  io: Io,
+): Promise<{ catalogue: Catalogue; inRuns: Version[]; settings: Settings }> {
+  const settings = await settingsWithSuites(flags, io);
+  const catalogue = new Catalogue(trackedPrompts(storeOf(flags, io)), new PromptTexts(settings, io.env));
+  const sources = named.length ? named : usualSources(flags, io);
+  const suite = sources.length && (await runsByScenario(sources, { last: DEFAULT_LAST, ...flags }, settings, io));
+  return { catalogue, settings, inRuns: suite ? catalogue.addRuns(suite) : [] };
+}
+
+function usualSources(flags: PromptFlags, io: Io): string[] {
+  const [baselines, store] = [join(rootOf(flags), "baselines"), storeOf(flags, io)];
+  const hasBaselines = kindOf(baselines) === "folder" && scenarioFiles(baselines, () => {}).size > 0;
+  return [...(hasBaselines ? [baselines] : []), ...(isStore(store, io) ? [store] : [])];
+}
+
+function listOf(versions: readonly Version[]): PromptList {
+  return { kind: "agentdiff_prompts", schema_version: REPORT_VERSION, versions: versions.map(described) };
+}

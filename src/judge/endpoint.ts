@@ -1,0 +1,88 @@
+// Calls to an OpenAI-compatible server. The client retries 408, 409, 429 and 5xx twice, and honours Retry-After.
+import OpenAI from "openai";
+import { objectOf } from "../adapters/fields.js";
+import { tokensOf } from "../adapters/usage.js";
+import { Interruption, UserError } from "../model/errors.js";
+import { type Json, valueAt } from "../model/json.js";
+import type { Settings } from "../model/settings.js";
+import { clip } from "../model/wording.js";
+import { costOf } from "../pricing/prices.js";
+import type { Environment, Redactor } from "../redaction/redactor.js";
+import type { Question } from "./question.js";
+
+const OPENAI = "https://api.openai.com/v1";
+const DEFAULT_TIMEOUT_SECONDS = 120;
+
+export interface Reply {
+  text: string;
+  /** In US dollars, if it is known. */
+  cost: number | undefined;
+}
+
+export class Endpoint {
+  readonly url: string;
+  private readonly keyVariable: string | undefined;
+  private readonly client: OpenAI;
+
+  constructor(
+    private readonly settings: Settings,
+    env: Environment,
+    private readonly redactor: Redactor,
+    private readonly interrupted: AbortSignal,
+  ) {
+    const { base_url, key_variable, timeout = DEFAULT_TIMEOUT_SECONDS } = settings.judge ?? {};
+    this.url = base_url ?? (env.OPENAI_BASE_URL?.trim() || env.OPENAI_API_BASE?.trim() || OPENAI);
+    // OpenAI's key must not go to another server unasked.
+    this.keyVariable = key_variable ?? (base_url && base_url !== OPENAI ? undefined : "OPENAI_API_KEY");
+    const key = env[this.keyVariable ?? ""]?.trim();
+    if (!key && (key_variable || this.url === OPENAI))
+      throw new UserError(`The judge needs a key, and ${this.keyVariable} is not set. Set it, or [judge] base_url.`);
+    if (key) redactor.learn(key);
+    this.client = new OpenAI({
+      baseURL: this.url,
+      apiKey: key || "none",
+      defaultHeaders: key ? {} : { authorization: null },
+      organization: (!base_url && env.OPENAI_ORG_ID) || null,
+      project: (!base_url && env.OPENAI_PROJECT_ID) || null,
+      timeout: Math.ceil(timeout * 1000),
+      logLevel: "off",
+    });
+  }
+
+  async ask(model: string, { system, user }: Question): Promise<Reply> {
+    const messages = [
+      { role: "system" as const, content: system },
+      { role: "user" as const, content: user },
+    ];
+    // Reasoning models refuse any temperature but their own, so none is sent unless it is set.
+    const request = { model, messages, temperature: this.settings.judge?.temperature };
+    // A signal of its own, since the client leaves a listener on the one that it is given.
+    const signal = AbortSignal.any([this.interrupted]);
+    const body = (await this.client.chat.completions.create(request, { signal }).catch((error) => {
+      throw this.interrupted.aborted ? new Interruption(this.interrupted.reason) : this.failure(error);
+    })) as unknown as Json;
+    const message = valueAt(body, ["choices", 0, "message"]);
+    if (!message) throw this.failure(new Error("it did not answer with a chat completion"));
+    const { content, refusal } = objectOf(message);
+    const parts = Array.isArray(content) ? content.map((part) => valueAt(part, ["text"])) : [content ?? refusal];
+    const tokens = tokensOf(valueAt(body, ["usage"]));
+    return {
+      text: this.redactor.text(parts.filter((part) => typeof part === "string").join("")),
+      cost: tokens && (tokens.estimated_cost_usd ?? costOf(model, tokens, this.settings.pricing)),
+    };
+  }
+
+  private failure({ message, status, cause }: Error & { status?: number }): UserError {
+    const code = valueAt(cause as Json, ["code"]) ?? (cause as { cause?: { code?: string } })?.cause?.code;
+    const fix =
+      status === 401 || status === 403
+        ? this.keyVariable
+          ? `Check ${this.keyVariable}.`
+          : "Name its key's variable in [judge] key_variable."
+        : "Check [judge] base_url and model.";
+    const what = clip(this.redactor.text(message), 300).replace(/\.$/, "");
+    return new UserError(
+      `The judge at ${this.redactor.text(this.url)} failed: ${what}${code ? ` (${code})` : ""}. ${fix}`,
+    );
+  }
+}

@@ -1,0 +1,117 @@
+// Has a model score runs: several times each, through a cache, on the ledger, and after a calibration if there is one.
+import { relative, resolve } from "node:path";
+import { dotenvIn } from "../capture/environment.js";
+import type { Surroundings } from "../capture/session.js";
+import { ensure, minBy } from "../model/collections.js";
+import { digestOf } from "../model/digest.js";
+import { UserError } from "../model/errors.js";
+import type { Json } from "../model/json.js";
+import type { Calibration, JudgeScores } from "../model/judge.js";
+import { allDone } from "../model/promises.js";
+import type { AgentTrace } from "../model/trace.js";
+import { counted, showName, showNumber } from "../model/wording.js";
+import { Redactor } from "../redaction/redactor.js";
+import { cachedRating, type Rating } from "../store/ratings.js";
+import type { Ledger } from "../trials/ledger.js";
+import { Endpoint } from "./endpoint.js";
+import { calibrationOf, readLabelled } from "./labelled.js";
+import { type Question, questionOf, ratingIn, type Transcript, transcriptOf } from "./question.js";
+import { minAlphaOf, type Rubric } from "./rubric.js";
+
+const DEFAULT_REPEATS = 3;
+
+export interface JudgeOptions {
+  /** Where the .env and the labelled sets are. */
+  root: string;
+  store: string;
+  ledger: Ledger;
+  tell(line: string): void;
+}
+
+export class Judge {
+  private readonly endpoint: Endpoint;
+  private readonly redactor: Redactor;
+  private readonly repeats: number;
+  private readonly ratings = new Map<string, Promise<Rating>>();
+  private readonly calibrations = new Map<string, Promise<Calibration>>();
+  private dearestCall = 0;
+
+  constructor(
+    private readonly around: Surroundings,
+    private readonly options: JudgeOptions,
+  ) {
+    const { settings, interrupted } = around;
+    const env = { ...dotenvIn(options.root), ...around.env };
+    this.redactor = new Redactor(settings.redaction, env);
+    this.endpoint = new Endpoint(settings, env, this.redactor, interrupted);
+    this.repeats = settings.judge?.repeats ?? DEFAULT_REPEATS;
+  }
+
+  /** What scoring one more run may cost, by the calls so far. */
+  get estimate(): number {
+    return this.dearestCall * this.repeats;
+  }
+
+  async calibration(rubric: Rubric): Promise<Calibration | undefined> {
+    return rubric.labelled === undefined
+      ? undefined
+      : ensure(this.calibrations, rubric.id, () => this.calibrate(rubric));
+  }
+
+  /** `task` is the scenario's input, which a trace with hashed prompts does not show. */
+  async score(run: AgentTrace, task: string | undefined, rubric: Rubric): Promise<JudgeScores> {
+    const calibration = await this.calibration(rubric);
+    const transcript = transcriptOf(run, task && this.redactor.text(task));
+    const ratings = await this.rate(rubric, transcript);
+    return {
+      model: rubric.model,
+      rubric_id: rubric.id,
+      transcript_id: digestOf(transcript),
+      scores: ratings.map(({ score }) => score),
+      reason: minBy(ratings, ({ score }) => score)!.reason,
+      min_score: rubric.minScore,
+      min_alpha: minAlphaOf(this.around.settings),
+      ...(calibration && { calibration }),
+    };
+  }
+
+  private async calibrate(rubric: Rubric): Promise<Calibration> {
+    const { root, ledger, tell } = this.options;
+    const examples = await readLabelled(relative(".", resolve(root, rubric.labelled!)), rubric.minScore);
+    const scores: number[][] = [];
+    for (const { transcript } of examples) {
+      const redacted = this.redactor.payload(transcript as unknown as Json) as unknown as Transcript;
+      const ratings = await ledger.within(this.estimate, () => this.rate(rubric, redacted));
+      if (!ratings) throw new UserError("The budget ran out while the judge was calibrated. Raise --budget.");
+      scores.push(ratings.map(({ score }) => score));
+    }
+    const calibration = calibrationOf(
+      examples.map(({ label }) => label),
+      scores,
+    );
+    tell(
+      `The judge agrees with the ${counted(examples.length, "label")} in ${rubric.labelled} at alpha ${showNumber(calibration.agreement)}, once its bias of ${showNumber(calibration.bias)} is taken off.`,
+    );
+    return calibration;
+  }
+
+  private rate({ text, model }: Rubric, transcript: Transcript): Promise<Rating[]> {
+    const question = questionOf(text, transcript);
+    const asked = digestOf([this.endpoint.url, model, this.around.settings.judge?.temperature, question], 32);
+    const digests = Array.from({ length: this.repeats }, (_, repeat) => `${asked}-${repeat}`);
+    return allDone(
+      digests.map((digest) =>
+        ensure(this.ratings, digest, () => cachedRating(this.options.store, digest, () => this.ask(model, question))),
+      ),
+    );
+  }
+
+  private async ask(model: string, question: Question): Promise<Rating> {
+    const { text, cost } = await this.endpoint.ask(model, question);
+    this.options.ledger.addJudgeCall(cost);
+    this.dearestCall = Math.max(this.dearestCall, cost ?? 0);
+    if (cost === undefined)
+      this.around.warn(`The cost of the judge, ${showName(model)}, is unknown and not counted. Add it to [pricing].`);
+    return ratingIn(text);
+  }
+}

@@ -1,0 +1,54 @@
+// The user's own scores of some examples, and how far the judge agrees with them.
+import * as z from "zod";
+import { loadDocument } from "../adapters/load.js";
+import { corrected } from "../gate/judge-scores.js";
+import { UserError, within } from "../model/errors.js";
+import type { Json } from "../model/json.js";
+import { type Calibration, scoreSchema } from "../model/judge.js";
+import { closedObject, validate } from "../model/validate.js";
+import { counted, showNumber } from "../model/wording.js";
+import { krippendorffAlpha } from "../stats/agreement.js";
+import { mean } from "../stats/summary.js";
+import type { Transcript } from "./question.js";
+
+const FEWEST_EXAMPLES = 4;
+const MOST_EXAMPLES = 200;
+
+const given = z.custom<Json>((value) => value !== undefined, "is missing");
+const exampleSchema = closedObject({
+  input: given,
+  tool_calls: z.array(given).optional(),
+  output: given,
+  score: scoreSchema,
+  note: z.string().optional(),
+});
+
+export interface Example {
+  transcript: Transcript;
+  label: number;
+}
+
+export async function readLabelled(path: string, minScore: number): Promise<Example[]> {
+  const { data, lineNumbers } = await loadDocument(path);
+  return within(path, () => {
+    const items = [data].flat();
+    if (items.length < FEWEST_EXAMPLES || items.length > MOST_EXAMPLES)
+      throw new UserError(`it has ${counted(items.length, "example")}. Give ${FEWEST_EXAMPLES} to ${MOST_EXAMPLES}.`);
+    const examples = items.map((item, i) => {
+      const place = lineNumbers ? `line ${lineNumbers[i]}` : `example ${i + 1}`;
+      const { input, tool_calls = [], output, score } = within(place, () => validate(exampleSchema, item));
+      return { transcript: { task: input, tool_calls, answer: output }, label: score };
+    });
+    if (new Set(examples.map(({ label }) => label >= minScore)).size < 2)
+      throw new UserError(`it needs both examples that score under ${showNumber(minScore)} and some that do not.`);
+    return examples;
+  });
+}
+
+/** `scores` has the judge's repeats for each label. */
+export function calibrationOf(labels: readonly number[], scores: number[][]): Calibration {
+  const means = scores.map(mean);
+  const bias = mean(means) - mean(labels);
+  const agreement = krippendorffAlpha(labels.map((label, i) => [label, corrected(means[i]!, bias)]))!;
+  return { bias, agreement, scores };
+}

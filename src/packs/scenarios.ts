@@ -1,0 +1,57 @@
+// A pack's cases are tasks with no agent. The project gives them one.
+import { agentOf, overlaid, type Project, type Runnable, refuseClashes, runnable } from "../config/project.js";
+import { parseSuite, type SuiteCase } from "../config/suites.js";
+import { scenariosIn } from "../gate/policy.js";
+import type { Agent } from "../model/cassette.js";
+import { suggestion, UserError } from "../model/errors.js";
+import { formatPath } from "../model/json.js";
+import { showName } from "../model/wording.js";
+import { readText } from "../store/read.js";
+import { type Pack, packNamed } from "./manifest.js";
+
+/** Each is named PACK.CASE. */
+export function casesOf({ name, suites }: Pack): SuiteCase[] {
+  const cases = suites.flatMap((file) => parseSuite(file, readText(file), { needsAgent: false }));
+  const names = new Set<string>();
+  return cases.map((one) => {
+    if (one.settings.agent ?? one.settings.command)
+      throw new UserError(`${one.file}: a pack's suite runs the project's agent. Take out its agent or command.`);
+    if (names.size === names.add(one.name).size)
+      throw new UserError(`${one.file}: another suite of the pack has the case ${showName(one.name)}. Rename one.`);
+    return { ...one, name: `${name}.${one.name}` };
+  });
+}
+
+/** The project with the pack's scenarios, which are then the ones to choose from. `agent` beats the config's. */
+export function withPack(project: Project, name: string, agent: Agent | undefined): Project {
+  const { root, settings } = project;
+  const cases = casesOf(packNamed(name, root, settings));
+  if (!cases.length) throw new UserError(`The pack ${showName(name)} has no scenario. See "agentdiff packs list".`);
+  const { package: _, ...shared } = settings.packs![name]!;
+  const tables = scenariosIn(settings);
+  const added = cases.map((one): Runnable => {
+    const tags = [...(one.settings.tags ?? []), ...(shared.tags ?? [])];
+    const table = overlaid(overlaid(one.settings, { ...shared, tags }), tables.get(one.name));
+    const chosen = agent ?? agentOf(one.name, table);
+    if (!chosen)
+      throw new UserError(
+        `The pack ${showName(name)} has no agent to run. Give [${formatPath(["packs", name])}] a command or an agent.`,
+      );
+    tables.set(one.name, table);
+    return runnable(root, one.name, chosen, table);
+  });
+  const names = added.map((one) => one.name);
+  const stray = [...tables.keys()].find((one) => one.startsWith(`${name}.`) && !names.includes(one));
+  if (stray)
+    throw new UserError(
+      `The pack has no scenario ${showName(stray)}, which the config sets.${suggestion(stray, names)}`,
+    );
+  const scenarios = [...project.scenarios, ...added];
+  refuseClashes(scenarios);
+  return {
+    root,
+    settings: { ...settings, scenario: Object.fromEntries(tables) },
+    scenarios,
+    pack: { scenarios: added, without: project },
+  };
+}

@@ -1,0 +1,109 @@
+// Every version that is known, tracked or only seen in a run, with the runs that have it.
+import { ensure } from "../model/collections.js";
+import { sha256 } from "../model/digest.js";
+import { UserError } from "../model/errors.js";
+import type { PromptVersion } from "../model/prompts.js";
+import type { AgentTrace } from "../model/trace.js";
+import { showValue } from "../model/wording.js";
+import { knownMean } from "../stats/summary.js";
+import type { TrackedPrompt } from "../store/prompts.js";
+import type { PromptTexts } from "./text.js";
+
+const NUMBERED = /^v(\d+)$/i;
+const START_OF_HASH = /^[\da-f]{4,64}$/i;
+
+export interface Version {
+  hash: string;
+  text: string;
+  tracked?: TrackedPrompt;
+  /** By scenario. */
+  runs: Map<string, AgentTrace[]>;
+}
+
+export class Catalogue {
+  private readonly byText = new Map<string, Version>();
+
+  constructor(
+    tracked: readonly TrackedPrompt[],
+    private readonly texts: PromptTexts,
+  ) {
+    for (const one of tracked) this.versionOf(one.text).tracked = one;
+  }
+
+  get versions(): Version[] {
+    return [...this.byText.values()];
+  }
+
+  ofFile(path: string, content: string): Version {
+    return this.versionOf(this.texts.ofFile(path, content));
+  }
+
+  /** Gives the versions that these runs have. */
+  addRuns(suite: ReadonlyMap<string, readonly AgentTrace[]>): Version[] {
+    const seen = new Set<Version>();
+    for (const [scenario, runs] of suite) {
+      for (const run of runs) {
+        for (const version of this.texts.ofRun(run).map((text) => this.versionOf(text))) {
+          ensure(version.runs, scenario, () => []).push(run);
+          seen.add(version);
+        }
+      }
+    }
+    return [...seen];
+  }
+
+  /** By vN, a tag, or the start of its hash. */
+  find(word: string): Version | undefined {
+    const number = Number(NUMBERED.exec(word)?.[1]);
+    const named = this.versions.filter(({ tracked }) => tracked?.number === number || tracked?.tags.includes(word));
+    const start = START_OF_HASH.test(word) ? word.toLowerCase() : undefined;
+    const found = named.length || !start ? named : this.versions.filter(({ hash }) => hash.startsWith(start));
+    if (found.length < 2) return found[0];
+    throw new UserError(
+      `${showValue(word)} fits ${found.length} versions. Give the hash that "agentdiff prompt list" shows.`,
+    );
+  }
+
+  /** Numbers those that have no number, and gives every record that has changed. A tag moves to the new version. */
+  track(versions: readonly Version[], tags: readonly string[]): TrackedPrompt[] {
+    if (tags.length && versions.length > 1)
+      throw new UserError(`A tag names one version, and there are ${versions.length}. Track them one at a time.`);
+    const bad = tags.find((tag) => !tag || NUMBERED.test(tag));
+    if (bad !== undefined) throw new UserError(`${showValue(bad)} cannot be a tag. Choose a word that is not vN.`);
+    const before = new Set(this.versions.map(({ tracked }) => tracked));
+    let last = this.versions.reduce((most, { tracked }) => Math.max(most, tracked?.number ?? 0), 0);
+    for (const version of versions) {
+      const { hash, text } = version;
+      version.tracked ??= { hash, number: ++last, tags: [], tracked_at: new Date().toISOString(), text };
+    }
+    for (const version of tags.length ? this.versions : []) {
+      const others = version.tracked?.tags.filter((tag) => !tags.includes(tag)) ?? [];
+      const now = version === versions[0] ? [...others, ...new Set(tags)] : others;
+      if (version.tracked && String(now) !== String(version.tracked.tags))
+        version.tracked = { ...version.tracked, tags: now };
+    }
+    return this.versions.flatMap(({ tracked }) => (tracked && !before.has(tracked) ? tracked : []));
+  }
+
+  private versionOf(text: string): Version {
+    return ensure(this.byText, text, () => ({ hash: sha256(text), text, runs: new Map() }));
+  }
+}
+
+export function described({ hash, text, tracked, runs }: Version): PromptVersion {
+  const all = [...runs.values()].flat();
+  return {
+    hash,
+    number: tracked?.number ?? null,
+    tags: tracked?.tags ?? [],
+    tracked_at: tracked?.tracked_at ?? null,
+    text,
+    runs: all.length,
+    pass_rate: knownMean(all.map(({ success }) => (success === undefined ? null : Number(success)))),
+    scenarios: [...runs.keys()],
+  };
+}
+
+export function nameOf({ number, hash }: Pick<PromptVersion, "number" | "hash">): string {
+  return number === null ? hash.slice(0, 12) : `v${number}`;
+}

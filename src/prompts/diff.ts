@@ -1,0 +1,53 @@
+// Two versions of a prompt: what changed in the text, and the gate's verdict on their runs.
+import { lineDiff } from "../engine/line-diff.js";
+import { judgeSuite } from "../gate/evaluate.js";
+import { resolvePolicy, scenariosIn } from "../gate/policy.js";
+import type { Case } from "../gate/scenario.js";
+import { UserError } from "../model/errors.js";
+import type { PromptDiff } from "../model/prompts.js";
+import type { Settings } from "../model/settings.js";
+import { REPORT_VERSION } from "../model/versions.js";
+import { listed, showName } from "../model/wording.js";
+import { described, nameOf, type Version } from "./catalogue.js";
+import { isHashed } from "./text.js";
+
+export function diffVersions(old: Version, fresh: Version, settings: Settings, overrides: Settings): PromptDiff {
+  const [old_version, new_version] = [described(old), described(fresh)];
+  if (old === fresh)
+    throw new UserError(`Both are the version ${nameOf(old_version)}, so there is nothing to compare. Name two.`);
+  const all = [...new Set([...old.runs.keys(), ...fresh.runs.keys()])].map((name): Case => {
+    const [before, after] = [new Set(old.runs.get(name)), new Set(fresh.runs.get(name))];
+    return {
+      name,
+      // A run that has both is evidence for neither.
+      baseline: [...before].filter((run) => !after.has(run)),
+      candidates: [...after].filter((run) => !before.has(run)),
+      policy: resolvePolicy(settings, overrides, scenariosIn(settings).get(name)),
+    };
+  });
+  const cases = all.filter(({ baseline, candidates }) => baseline.length && candidates.length);
+  const report = cases.length ? judgeSuite(cases, resolvePolicy(settings, overrides)) : null;
+  const untested = all.filter((one) => !cases.includes(one)).map(({ name }) => showName(name));
+  const isReadable = !isHashed(old.text) && !isHashed(fresh.text);
+  const lines = isReadable ? lineDiff(old.text, fresh.text) : [];
+  const longest = Math.max(...[old, fresh].map(({ text }) => text.split("\n").length));
+  const unrun = [old_version, new_version].filter(({ runs }) => !runs).map(nameOf);
+  const lack = unrun.length ? `No run has ${unrun.join(" or ")}` : "No scenario has runs of each version alone";
+  const status = report?.status === "pass" && untested.length ? "inconclusive" : (report?.status ?? "inconclusive");
+  return {
+    kind: "agentdiff_prompt_diff",
+    schema_version: REPORT_VERSION,
+    status,
+    passed: report?.passed ?? true,
+    summary: report?.summary ?? `${lack}, so nothing was tested. Make some with "agentdiff run".`,
+    old_version,
+    new_version,
+    lines,
+    notes: [
+      ...(isReadable ? [] : ["Only the prompts' hashes were kept, so their text cannot be shown."]),
+      ...(isReadable && lines.length < longest ? ["The prompts are too long to be shown whole."] : []),
+      ...(report && untested.length ? [`Not tested, for lack of runs of one version: ${listed(untested)}.`] : []),
+    ],
+    report,
+  };
+}

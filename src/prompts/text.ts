@@ -1,0 +1,56 @@
+// The text by which a version is known: the same from a file as from a run that was sent it.
+import { objectOf } from "../adapters/fields.js";
+import { ownTime, TIME } from "../capture/replay/times.js";
+import { Masking } from "../engine/masking.js";
+import { canonicalText } from "../model/canonical.js";
+import { UserError } from "../model/errors.js";
+import type { Settings } from "../model/settings.js";
+import type { AgentTrace } from "../model/trace.js";
+import { type Environment, Redactor } from "../redaction/redactor.js";
+
+const TIMES = new RegExp(TIME, "g");
+const HASHED = /^hash:[\da-f]{32}$/;
+
+/** Whether only its hash was kept, by `[redaction] prompts = "hash"`. */
+export function isHashed(text: string): boolean {
+  return HASHED.test(text);
+}
+
+export class PromptTexts {
+  private readonly masking: Masking;
+  private readonly redactor: Redactor;
+
+  constructor({ compare, redaction }: Settings, env: Environment) {
+    this.masking = new Masking([], compare?.ignore_patterns);
+    this.redactor = new Redactor(redaction, env);
+  }
+
+  ofFile(path: string, content: string): string {
+    if (!content.trim()) throw new UserError(`${path}: it is empty. Name a file that holds a prompt.`);
+    const redacted = this.redactor.text(content);
+    return this.tidied(this.redactor.hashesPrompts ? this.redactor.hash(redacted) : redacted);
+  }
+
+  /** A run of several agents has a system prompt for each. */
+  ofRun({ steps, total_latency_ms = 0 }: AgentTrace): string[] {
+    const texts = steps.flatMap(({ metadata: { prompts, start_ms } = {} }) => {
+      const system = [prompts ?? []]
+        .flat()
+        .map(objectOf)
+        .filter(({ role }) => role === "system");
+      const text = system.map((prompt) => (typeof prompt.text === "string" ? prompt.text : "")).join("\n\n");
+      return this.tidied(typeof start_ms === "number" ? withoutOwnTime(text, start_ms, total_latency_ms) : text);
+    });
+    return [...new Set(texts.filter(Boolean))];
+  }
+
+  private tidied(text: string): string {
+    return isHashed(text) ? text : this.masking.text(canonicalText(text)).trim();
+  }
+}
+
+/** Else each day would bring a new version. A date with no year is more often a rule's than the run's. */
+function withoutOwnTime(text: string, start: number, duration: number): string {
+  const period = { start: start - duration, end: start + duration };
+  return text.replace(TIMES, (token) => (/\d{4}/.test(token) && ownTime(token, period) ? "[now]" : token));
+}

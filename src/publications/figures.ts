@@ -1,0 +1,44 @@
+// The figures of a publication. They follow from its runs and thresholds alone: no config and no price table.
+import { Evidence } from "../gate/evidence.js";
+import { resolvePolicy } from "../gate/policy.js";
+import { runStatistics } from "../gate/run-statistics.js";
+import { scoreReport } from "../insights/score.js";
+import type { ScenarioFigures, SuiteFigures } from "../model/publication.js";
+import type { AgentTrace } from "../model/trace.js";
+import { clusteredRate } from "../stats/intervals.js";
+import { costPerCorrect, statusOf } from "../trials/results.js";
+
+export interface Trials {
+  name: string;
+  threshold: number;
+  runs: readonly AgentTrace[];
+}
+
+export function figuresOf(all: readonly Trials[]): { suite: SuiteFigures; each: ScenarioFigures[] } {
+  const evidence = all.map(({ runs }) => new Evidence(runs.map(withoutModels), [], resolvePolicy({})));
+  const scores = scoreReport(new Map(evidence.map((one, i) => [String(i), one])), () => ({}));
+  const outcomes = evidence.map(({ runs }) => runs.map(({ trace }) => Number(trace.success === true)));
+  const each = evidence.map((one, i): ScenarioFigures => {
+    const { multi_agent, ...statistics } = runStatistics(one.runs, one);
+    const { judge } = one;
+    const traces = one.runs.map(({ trace }) => trace);
+    return {
+      status: statusOf(traces, all[i]!.threshold, judge),
+      score: scores.scenarios[i]!.score!,
+      statistics,
+      cost_per_correct_usd: costPerCorrect(traces),
+      judge: judge ? { score: judge.score, alpha: judge.alpha, reliable: judge.reliable } : null,
+    };
+  });
+  const status =
+    (["fail", "inconclusive"] as const).find((worst) => each.some((one) => one.status === worst)) ?? "pass";
+  return {
+    suite: { status, score: scores.score, runs: outcomes.flat().length, pass_rate: clusteredRate(outcomes) },
+    each,
+  };
+}
+
+/** A call that names its model would be priced afresh, by whatever table the reader has. */
+function withoutModels(run: AgentTrace): AgentTrace {
+  return { ...run, steps: run.steps.map((step) => ({ ...step, metadata: { ...step.metadata, model: null } })) };
+}

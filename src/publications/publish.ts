@@ -1,0 +1,62 @@
+// From a result file to one that can be handed to anybody.
+import type { KeyObject } from "node:crypto";
+import * as z from "zod";
+import { objectOf } from "../adapters/fields.js";
+import { namedScenario, parseRuns } from "../adapters/load.js";
+import { prepared } from "../adapters/prepared.js";
+import { UserError } from "../model/errors.js";
+import { type Json, type JsonObject, parseJson, stringifyJson } from "../model/json.js";
+import type { Publication } from "../model/publication.js";
+import type { Settings } from "../model/settings.js";
+import { PUBLICATION_KIND, RESULTS_KIND } from "../model/stored-run.js";
+import { validate } from "../model/validate.js";
+import { PACKAGE_VERSION, PUBLICATION_VERSION } from "../model/versions.js";
+import type { Environment } from "../redaction/redactor.js";
+import { fileStemFor } from "../store/folders.js";
+import { anonymiser, privateHosts } from "./anonymity.js";
+import { figuresOf } from "./figures.js";
+import { hashOfContent, publicKeyOf, signatureOf } from "./seal.js";
+
+const resultsSchema = z.object({
+  recorded_at: z.string(),
+  scenarios: z.array(z.object({ name: z.string(), threshold: z.number().min(0).max(1) })),
+});
+
+interface Publisher {
+  agent: string;
+  version: string | undefined;
+  key: KeyObject | undefined;
+  settings: Settings;
+  env: Environment;
+}
+
+/** Publishing the same results again gives the same file. */
+export function publicationOf(results: Json, { agent, version, key, settings, env }: Publisher): Publication {
+  if (objectOf(results).kind !== RESULTS_KIND)
+    throw new UserError('it is not a result file. Make one with "agentdiff run --out results.json".');
+  const file = parseRuns(results, {});
+  const { recorded_at, scenarios } = validate(resultsSchema, results);
+  const anonymous = anonymiser(privateHosts(settings, env));
+  const trials = scenarios.map(({ name, threshold }) => ({
+    name,
+    threshold,
+    runs: prepared(namedScenario(file, name).runs, settings, env).map(anonymous),
+  }));
+  const { suite, each } = figuresOf(trials);
+  const content = {
+    public_key: key && publicKeyOf(key),
+    agent,
+    agent_version: version ?? null,
+    recorded_at,
+    generator: `agentdiff/${PACKAGE_VERSION}`,
+    figures: suite,
+    scenarios: trials.map(({ runs, ...rest }, i) => ({ ...rest, figures: each[i]!, runs })),
+  };
+  const head = { kind: PUBLICATION_KIND, schema_version: PUBLICATION_VERSION } as const;
+  const sha256 = hashOfContent(parseJson(stringifyJson({ ...head, ...content })) as JsonObject);
+  return { ...head, sha256, signature: key && signatureOf(sha256, key), ...content };
+}
+
+export function fileNameOf({ agent, agent_version, sha256 }: Publication): string {
+  return `${fileStemFor([agent, agent_version, sha256.slice(0, 12)].filter(Boolean).join("_"))}.json`;
+}

@@ -1,0 +1,116 @@
+// A hash shows that a file is whole, and a signature who made it. Only the runs show that its figures are true.
+import type { KeyObject } from "node:crypto";
+import * as z from "zod";
+import { objectOf } from "../adapters/fields.js";
+import { namedScenario, parseRuns } from "../adapters/load.js";
+import { UserError } from "../model/errors.js";
+import { formatPath, isObject, type Json, type JsonObject, type JsonPath } from "../model/json.js";
+import { jsonProblem } from "../model/payload.js";
+import { publicationSchema, type Verification } from "../model/publication.js";
+import { PUBLICATION_KIND } from "../model/stored-run.js";
+import { validate } from "../model/validate.js";
+import { REPORT_VERSION } from "../model/versions.js";
+import { counted, showValue } from "../model/wording.js";
+import { figuresOf } from "./figures.js";
+import { fingerprintOf, hashOfContent, isSignedBy, publicKeyOf } from "./seal.js";
+
+/** Versions of Node differ in the last digit of some functions. */
+const TOLERANCE = 1e-9;
+const LEVELS_ABOVE_PAYLOADS = 10;
+
+/** The figures are compared and not validated, so that any edit of them is a failure and not bad input. */
+const headSchema = publicationSchema.extend({
+  figures: z.custom<Json>(),
+  scenarios: z.array(
+    publicationSchema.shape.scenarios.element.extend({ figures: z.custom<Json>(), runs: z.array(z.unknown()).min(1) }),
+  ),
+});
+
+type Head = z.infer<typeof headSchema>;
+type Check = Verification["checks"][number];
+
+/** With `trusted`, the file must be signed by that key. */
+export function verified(file: string, data: Json, trusted: KeyObject | undefined): Verification {
+  if (objectOf(data).kind !== PUBLICATION_KIND)
+    throw new UserError('it is not a published result. Name a file that "agentdiff publish" wrote.');
+  const problem = jsonProblem(data, -LEVELS_ABOVE_PAYLOADS);
+  if (problem) throw new UserError(`it ${problem}.`);
+  const stored = parseRuns(data, {});
+  const head = validate(headSchema, data);
+  const { suite, each } = figuresOf(
+    head.scenarios.map((one) => ({ ...one, runs: namedScenario(stored, one.name).runs })),
+  );
+  const sha256 = hashOfContent(data as JsonObject);
+  const { public_key, signature } = head;
+  const signer =
+    public_key && signature && isSignedBy(public_key, sha256, signature) ? fingerprintOf(public_key) : null;
+  const wrong = [
+    ...differences(head.figures, suite as Json, ["figures"]),
+    ...each.flatMap((figures, i) =>
+      differences(head.scenarios[i]!.figures, figures as Json, ["scenarios", i, "figures"]),
+    ),
+  ];
+  const checks: Check[] = [
+    head.sha256 === sha256
+      ? { name: "hash", passed: true, message: "The content has the hash that it states." }
+      : {
+          name: "hash",
+          passed: false,
+          message: "The content does not have the hash that it states, so it was changed.",
+        },
+    { name: "signature", ...signatureCheck(head, signer, trusted) },
+    wrong.length
+      ? {
+          name: "figures",
+          passed: false,
+          message: `${wrong[0]}${wrong.length > 1 ? `, and ${wrong.length - 1} more differ` : ""}.`,
+        }
+      : { name: "figures", passed: true, message: `They follow from the ${counted(suite.runs, "run")} in the file.` },
+  ];
+  const failed = checks.filter(({ passed }) => !passed).map(({ name }) => name);
+  return {
+    kind: "agentdiff_verification",
+    schema_version: REPORT_VERSION,
+    status: failed.length ? "fail" : "pass",
+    passed: !failed.length,
+    summary: failed.length
+      ? `The file fails on its ${failed.join(" and ")}.`
+      : "The file is whole, and its figures hold.",
+    file,
+    sha256,
+    signer,
+    checks,
+    agent: head.agent,
+    agent_version: head.agent_version,
+    figures: suite,
+  };
+}
+
+function signatureCheck(
+  { public_key, signature }: Head,
+  signer: string | null,
+  trusted: KeyObject | undefined,
+): Omit<Check, "name"> {
+  if (public_key === undefined && signature === undefined)
+    return { passed: !trusted, message: "It is not signed, so anybody could have made it." };
+  if (!signer) return { passed: false, message: "The signature is not that of this content and key." };
+  const by = `It is signed by the key ${signer.slice(0, 16)}`;
+  if (!trusted) return { passed: true, message: `${by}. To check whose that is, give their public key with --key.` };
+  const isTrusted = fingerprintOf(publicKeyOf(trusted)) === signer;
+  return { passed: isTrusted, message: `${by}, which is ${isTrusted ? "" : "not "}the one that you gave.` };
+}
+
+/** A later format may add figures, so only those that we work out are compared. */
+function differences(stated: Json | undefined, actual: Json, path: JsonPath): string[] {
+  if (isObject(actual) && isObject(stated))
+    return Object.entries(actual).flatMap(([key, value]) => differences(stated[key], value, [...path, key]));
+  if (Array.isArray(actual) && Array.isArray(stated) && actual.length === stated.length)
+    return actual.flatMap((value, i) => differences(stated[i], value, [...path, i]));
+  const isNear =
+    typeof stated === "number" &&
+    typeof actual === "number" &&
+    Math.abs(stated - actual) <= TOLERANCE * Math.abs(actual) + Number.EPSILON;
+  return isNear || stated === actual
+    ? []
+    : [`${formatPath(path)} is ${showValue(stated)}, but the runs give ${showValue(actual)}`];
+}

@@ -1,0 +1,46 @@
+import type { PromptDiff, PromptList, PromptVersion } from "../model/prompts.js";
+import { clip, counted, showNumber, showPercent } from "../model/wording.js";
+import { nameOf } from "../prompts/catalogue.js";
+import type { RenderOptions } from "./options.js";
+import { renderTerminal } from "./terminal.js";
+import { TerminalPage } from "./terminal-page.js";
+
+const CONTEXT_LINES = 3;
+
+export function renderPromptList({ versions }: PromptList, options: RenderOptions): string {
+  const page = new TerminalPage(options);
+  if (!versions.length) {
+    page.paragraph('No prompt is tracked, and no run has a system prompt. Try "agentdiff prompt track FILE".');
+    return page.toString();
+  }
+  const rows = versions.map((version) => [
+    version.number === null ? "-" : nameOf(version),
+    version.hash.slice(0, 12),
+    version.tags.join(", "),
+    clip(version.text.replace(/\s+/g, " "), page.width - 56),
+    showNumber(version.runs),
+    version.pass_rate === null ? "" : showPercent(version.pass_rate),
+  ]);
+  page.table([["version", "hash", "tags", "text", "runs", "passed"], ...rows], 4);
+  return page.toString();
+}
+
+export function renderPromptDiff(diff: PromptDiff, options: RenderOptions): string {
+  const { old_version, new_version, lines, notes, report, status, summary } = diff;
+  const page = new TerminalPage(options);
+  page.heading(`${title(old_version)} -> ${title(new_version)}`);
+  const isNear = (i: number): boolean =>
+    lines.slice(Math.max(0, i - CONTEXT_LINES), i + CONTEXT_LINES + 1).some(({ mark }) => mark !== " ");
+  page.marked(
+    lines.flatMap(({ mark, text }, i) => (isNear(i) ? `${mark} ${text}` : !i || isNear(i - 1) ? "  …" : [])),
+    2,
+  );
+  page.notes(notes);
+  if (report) return `${page}\n${renderTerminal({ ...report, status }, options)}`;
+  page.heading(`${status.toUpperCase()}  ${summary}`, page.statusPaint(status));
+  return page.toString();
+}
+
+function title(version: PromptVersion): string {
+  return `${nameOf(version)} (${[...version.tags, counted(version.runs, "run")].join(", ")})`;
+}

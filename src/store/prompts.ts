@@ -1,0 +1,48 @@
+// Tracked prompts: a file for each version, named by its hash.
+import { join } from "node:path";
+import { globSync } from "tinyglobby";
+import * as z from "zod";
+import { parseDocument } from "../adapters/document.js";
+import { objectOf } from "../adapters/fields.js";
+import { sha256 } from "../model/digest.js";
+import { UserError, within } from "../model/errors.js";
+import type { Json } from "../model/json.js";
+import { checkVersion } from "../model/read-trace.js";
+import { validate } from "../model/validate.js";
+import { PROMPT_VERSION } from "../model/versions.js";
+import { readText } from "./read.js";
+import { openStore } from "./recordings.js";
+import { writeWhole } from "./write.js";
+
+const KIND = "agentdiff_prompt";
+const trackedSchema = z.object({
+  hash: z.string(),
+  number: z.int().min(1),
+  tags: z.array(z.string()),
+  tracked_at: z.string(),
+  text: z.string(),
+});
+export type TrackedPrompt = z.infer<typeof trackedSchema>;
+
+export function trackedPrompts(store: string): TrackedPrompt[] {
+  const folder = join(store, "prompts");
+  const all = globSync("*.json", { cwd: folder }).map((name) => {
+    const path = join(folder, name);
+    const text = readText(path);
+    return within(path, () => parseTracked(parseDocument(text).data as Json));
+  });
+  return all.sort((a, b) => a.number - b.number);
+}
+
+function parseTracked(data: Json): TrackedPrompt {
+  checkVersion(objectOf(data).schema_version, PROMPT_VERSION, "prompt");
+  const tracked = validate(trackedSchema, data);
+  if (sha256(tracked.text) === tracked.hash) return tracked;
+  throw new UserError("its text no longer has its hash. Delete it, and track the new text from a file.");
+}
+
+export async function saveTracked(store: string, tracked: TrackedPrompt): Promise<void> {
+  await openStore(store);
+  const stored = { kind: KIND, schema_version: PROMPT_VERSION, ...tracked };
+  await writeWhole(join(store, "prompts", `${tracked.hash}.json`), [`${JSON.stringify(stored, null, 2)}\n`]);
+}

@@ -1,0 +1,25 @@
+// The judge's answers, kept so that no question is paid for twice.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { parseJsonText } from "../model/json.js";
+import { scoreSchema } from "../model/judge.js";
+import { RATING_VERSION } from "../model/versions.js";
+import { readText } from "./read.js";
+import { openStore } from "./recordings.js";
+import { writeWhole } from "./write.js";
+
+const HEAD = { kind: "agentdiff_rating", schema_version: RATING_VERSION };
+const ratingSchema = z.object({ score: scoreSchema, reason: z.string() });
+export type Rating = z.infer<typeof ratingSchema>;
+
+/** The stored answer to the question with this digest. If there is none that can be read, `ask` gives it. */
+export async function cachedRating(store: string, digest: string, ask: () => Promise<Rating>): Promise<Rating> {
+  const path = join(store, "judge", `${digest}.json`);
+  const known = existsSync(path) ? ratingSchema.safeParse(parseJsonText(readText(path))).data : undefined;
+  if (known) return known;
+  const rating = await ask();
+  await openStore(store);
+  await writeWhole(path, [`${JSON.stringify({ ...HEAD, ...rating })}\n`]);
+  return rating;
+}

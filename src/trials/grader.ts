@@ -1,0 +1,64 @@
+// Applies all that a scenario expects to a run: the built-in expectations, those of packs, and the judge.
+import type { Surroundings } from "../capture/session.js";
+import type { Runnable } from "../config/project.js";
+import { withJudgeScores } from "../gate/judge-scores.js";
+import type { Judge, JudgeOptions } from "../judge/judge.js";
+import { type Rubric, rubricOf } from "../judge/rubric.js";
+import type { JudgeScores } from "../model/judge.js";
+import type { AgentTrace } from "../model/trace.js";
+import { hasCrashed } from "../model/unmet.js";
+import type { CustomExpectations } from "../packs/expectations.js";
+import { expectationsOf, withCustomFailures, withExpectations } from "./expectations.js";
+
+export class Grader {
+  private judge?: Judge;
+  private custom?: Promise<CustomExpectations>;
+
+  constructor(
+    private readonly around: Surroundings,
+    private readonly options: Omit<JudgeOptions, "root">,
+  ) {}
+
+  /** What grading one more run may cost. */
+  estimate(scenario: Runnable): number {
+    return this.rubricOf(scenario) ? (this.judge?.estimate ?? 0) : 0;
+  }
+
+  rubricOf({ settings }: Runnable): Rubric | undefined {
+    return rubricOf(expectationsOf(settings), this.around.settings);
+  }
+
+  /** Raises what would keep a run from being graded, before one is paid for. */
+  async prepare(scenario: Runnable): Promise<void> {
+    const { custom } = expectationsOf(scenario.settings);
+    if (custom) (await this.customFor(scenario)).refuseUnknown(custom);
+    const rubric = this.rubricOf(scenario);
+    if (rubric) await (await this.judgeFor(scenario)).calibration(rubric);
+  }
+
+  /** `known` are scores that the judge has given this run already. */
+  async grade(run: AgentTrace, scenario: Runnable, known?: JudgeScores): Promise<AgentTrace> {
+    const expected = expectationsOf(scenario.settings);
+    let graded = withExpectations(run, expected);
+    if (expected.custom && !hasCrashed(run)) {
+      const custom = await this.customFor(scenario);
+      graded = withCustomFailures(graded, expected, await custom.unmet(run, expected.custom));
+    }
+    const rubric = this.rubricOf(scenario);
+    if (!rubric) return graded;
+    const scores = known ?? (await (await this.judgeFor(scenario)).score(run, scenario.input, rubric));
+    return withJudgeScores(graded, { ...scores, min_score: rubric.minScore });
+  }
+
+  private async judgeFor({ root }: Runnable): Promise<Judge> {
+    const { Judge } = await import("../judge/judge.js");
+    this.judge ??= new Judge(this.around, { ...this.options, root });
+    return this.judge;
+  }
+
+  private customFor({ root }: Runnable): Promise<CustomExpectations> {
+    const { settings, env } = this.around;
+    this.custom ??= import("../packs/expectations.js").then((packs) => packs.loadExpectations(root, settings, env));
+    return this.custom;
+  }
+}
