@@ -13,7 +13,10 @@ import {
   scoreReportSchema,
 } from "../src/model/insights.js";
 import { driftEventSchema, monitorSummarySchema } from "../src/model/monitor.js";
+import { packListSchema } from "../src/model/packs.js";
 import { profileSchema } from "../src/model/profile.js";
+import { promptDiffSchema, promptListSchema } from "../src/model/prompts.js";
+import { publicationSchema, verificationSchema } from "../src/model/publication.js";
 import { replayReportSchema, runListSchema, runReportSchema } from "../src/model/replay-report.js";
 import { creationReportSchema, errorReportSchema, reportSchema, suiteReportSchema } from "../src/model/report.js";
 import { resultsSchema } from "../src/model/results.js";
@@ -41,7 +44,12 @@ const MODELS = {
     dashboardSchema,
     driftEventSchema,
     monitorSummarySchema,
+    promptListSchema,
+    promptDiffSchema,
+    packListSchema,
+    verificationSchema,
   ]),
+  publication: publicationSchema,
   config: settingsSchema,
 };
 

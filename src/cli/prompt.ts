@@ -36,13 +36,13 @@ export async function track(words: string[], flags: PromptFlags, io: Io): Promis
   const inFiles = words.filter((word) => !sources.includes(word)).map((path) => catalogue.ofFile(path, readText(path)));
   const versions = [...new Set([...(inFiles.length && !sources.length ? [] : inRuns), ...inFiles])];
   for (const tracked of catalogue.track(versions, flags.tag ?? [])) await saveTracked(storeOf(flags, io), tracked);
-  await printView(listOf(versions), isJson, renderPromptList, io);
+  await printView(listOf(catalogue, versions), isJson, renderPromptList, io);
   return EXIT.pass;
 }
 
 export async function list(sources: string[], flags: PromptFlags, io: Io): Promise<number> {
   const isJson = wantsJson("prompt list", flags);
-  await printView(listOf((await open(sources, flags, io)).catalogue.versions), isJson, renderPromptList, io);
+  await printView(listOf((await open(sources, flags, io)).catalogue), isJson, renderPromptList, io);
   return EXIT.pass;
 }
 
@@ -54,7 +54,7 @@ export async function diff(words: [string, string], sources: string[], flags: Pr
     if (version) return version;
     throw new UserError(`${showValue(word)} is no version, tag, hash or file. See "agentdiff prompt list".`);
   });
-  const view = diffVersions(old!, fresh!, settings, overrides);
+  const view = diffVersions(catalogue.withRuns(old!), catalogue.withRuns(fresh!), settings, overrides);
   await printView(view, isJson, renderPromptDiff, io);
   if (view.status === "error") return EXIT.couldNotRun;
   return isBlocked(view, failsOnInconclusive(flags)) ? EXIT.regression : EXIT.pass;
@@ -78,6 +78,7 @@ function usualSources(flags: PromptFlags, io: Io): string[] {
   return [...(hasBaselines ? [baselines] : []), ...(isStore(store, io) ? [store] : [])];
 }
 
-function listOf(versions: readonly Version[]): PromptList {
-  return { kind: "agentdiff_prompts", schema_version: REPORT_VERSION, versions: versions.map(described) };
+function listOf(catalogue: Catalogue, chosen = catalogue.versions): PromptList {
+  const versions = chosen.map((version) => described(catalogue.withRuns(version)));
+  return { kind: "agentdiff_prompts", schema_version: REPORT_VERSION, versions };
 }

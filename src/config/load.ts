@@ -15,7 +15,8 @@ export function readConfig(path: string, warn: Warn): Settings {
 }
 
 export function checkSettings(data: unknown, warn: Warn): Settings {
-  const { scenario, scenarios } = objectOf(data as Json);
+  const { scenario, scenarios, packs } = objectOf(data as Json);
+  if (Array.isArray(packs)) throw new UserError("packs is a list. Give each pack a table, as in [packs.NAME].");
   for (const [name, table] of Object.entries({ ...objectOf(scenarios), ...objectOf(scenario) })) {
     const isToRun = Object.keys(objectOf(table)).some((key) => nearestWord(key, ["command", "agent"]));
     // It may be a misspelt expectation, without which every run would pass.

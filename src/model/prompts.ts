@@ -7,6 +7,7 @@ const version = z.object({
   tags: z.array(z.string()),
   tracked_at: z.string().nullable(),
   text: z.string(),
+  part_of: z.string().nullable().describe("If no run has just this text: the longer prompt whose runs stand for it."),
   runs: z.int().describe("How many of the runs that were read have it."),
   pass_rate: z.number().nullable(),
   scenarios: z.array(z.string()),

@@ -129,9 +129,7 @@ export const settingsSchema = z
     // A misspelt key here would store a secret, so it is an error and not a warning.
     redaction: closedObject({ prompts: wordSchema(["keep", "hash"]), rules: z.array(redactionRule) }).partial(),
     judge: judgeSettingsSchema,
-    packs: z
-      .record(z.string(), packSchema, { error: "must be tables, as in [packs.NAME]" })
-      .describe("The packs that may load, each under a name of your own."),
+    packs: z.record(z.string(), packSchema).describe("The packs that may load, each under a name of your own."),
     pricing: z.record(z.string(), priceSchema).describe("Prices by model name, which may end in *."),
     cli: z
       .object({

@@ -1,5 +1,5 @@
 // Every version that is known, tracked or only seen in a run, with the runs that have it.
-import { ensure } from "../model/collections.js";
+import { ensure, minBy } from "../model/collections.js";
 import { sha256 } from "../model/digest.js";
 import { UserError } from "../model/errors.js";
 import type { PromptVersion } from "../model/prompts.js";
@@ -18,6 +18,8 @@ export interface Version {
   tracked?: TrackedPrompt;
   /** By scenario. */
   runs: Map<string, AgentTrace[]>;
+  /** The version whose runs it borrows. */
+  partOf?: Version;
 }
 
 export class Catalogue {
@@ -50,6 +52,23 @@ export class Catalogue {
       }
     }
     return [...seen];
+  }
+
+  /**
+   * Agents often add to a file's text before they send it. So a version that no run has borrows the runs of the shortest
+   * prompt that holds it, unless a longer version has a better claim to that.
+   */
+  withRuns(version: Version): Version {
+    if (version.runs.size) return version;
+    const longer = this.versions.filter(
+      (other) => other !== version && !other.runs.size && other.text.includes(version.text),
+    );
+    const wholes = this.versions.filter(
+      ({ runs, text }) =>
+        runs.size && text.includes(version.text) && !longer.some((other) => text.includes(other.text)),
+    );
+    const partOf = minBy(wholes, ({ text }) => text.length);
+    return partOf ? { ...version, runs: partOf.runs, partOf } : version;
   }
 
   /** By vN, a tag, or the start of its hash. */
@@ -90,7 +109,7 @@ export class Catalogue {
   }
 }
 
-export function described({ hash, text, tracked, runs }: Version): PromptVersion {
+export function described({ hash, text, tracked, runs, partOf }: Version): PromptVersion {
   const all = [...runs.values()].flat();
   return {
     hash,
@@ -98,6 +117,7 @@ export function described({ hash, text, tracked, runs }: Version): PromptVersion
     tags: tracked?.tags ?? [],
     tracked_at: tracked?.tracked_at ?? null,
     text,
+    part_of: partOf?.hash ?? null,
     runs: all.length,
     pass_rate: knownMean(all.map(({ success }) => (success === undefined ? null : Number(success)))),
     scenarios: [...runs.keys()],

@@ -7,15 +7,15 @@ import { UserError } from "../model/errors.js";
 import type { PromptDiff } from "../model/prompts.js";
 import type { Settings } from "../model/settings.js";
 import { REPORT_VERSION } from "../model/versions.js";
-import { listed, showName } from "../model/wording.js";
+import { listed, showName, showValue } from "../model/wording.js";
 import { described, nameOf, type Version } from "./catalogue.js";
 import { isHashed } from "./text.js";
 
 export function diffVersions(old: Version, fresh: Version, settings: Settings, overrides: Settings): PromptDiff {
   const [old_version, new_version] = [described(old), described(fresh)];
-  if (old === fresh)
+  if (old.hash === fresh.hash)
     throw new UserError(`Both are the version ${nameOf(old_version)}, so there is nothing to compare. Name two.`);
-  const all = [...new Set([...old.runs.keys(), ...fresh.runs.keys()])].map((name): Case => {
+  const all = [...new Set([...old.runs.keys(), ...fresh.runs.keys()])].sort().map((name): Case => {
     const [before, after] = [new Set(old.runs.get(name)), new Set(fresh.runs.get(name))];
     return {
       name,
@@ -44,10 +44,18 @@ export function diffVersions(old: Version, fresh: Version, settings: Settings, o
     new_version,
     lines,
     notes: [
+      ...[old, fresh].flatMap(borrowing),
       ...(isReadable ? [] : ["Only the prompts' hashes were kept, so their text cannot be shown."]),
       ...(isReadable && lines.length < longest ? ["The prompts are too long to be shown whole."] : []),
       ...(report && untested.length ? [`Not tested, for lack of runs of one version: ${listed(untested)}.`] : []),
     ],
     report,
   };
+}
+
+function borrowing(version: Version): string[] {
+  if (!version.partOf) return [];
+  const [own, whole] = [version, version.partOf].map((one) => nameOf(described(one)));
+  const added = showValue(version.partOf.text.replace(version.text, "…"), 200);
+  return [`The runs of ${own} are those of ${whole}, which is ${added}.`];
 }

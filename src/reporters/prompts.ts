@@ -1,5 +1,5 @@
 import type { PromptDiff, PromptList, PromptVersion } from "../model/prompts.js";
-import { clip, counted, showNumber, showPercent } from "../model/wording.js";
+import { clipMiddle, counted, showNumber, showPercent } from "../model/wording.js";
 import { nameOf } from "../prompts/catalogue.js";
 import type { RenderOptions } from "./options.js";
 import { renderTerminal } from "./terminal.js";
@@ -17,11 +17,16 @@ export function renderPromptList({ versions }: PromptList, options: RenderOption
     version.number === null ? "-" : nameOf(version),
     version.hash.slice(0, 12),
     version.tags.join(", "),
-    clip(version.text.replace(/\s+/g, " "), page.width - 56),
+    clipMiddle(version.text.replace(/\s+/g, " "), Math.max(20, page.width - 48)),
     showNumber(version.runs),
     version.pass_rate === null ? "" : showPercent(version.pass_rate),
   ]);
   page.table([["version", "hash", "tags", "text", "runs", "passed"], ...rows], 4);
+  page.notes(
+    versions.flatMap((one) =>
+      one.part_of ? `${nameOf(one)} has the runs of ${one.part_of.slice(0, 12)}, which adds to its text.` : [],
+    ),
+  );
   return page.toString();
 }
 

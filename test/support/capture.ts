@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { createServer } from "node:http";
@@ -95,4 +96,14 @@ export const baselineRuns = (path = BASELINE) => JSON.parse(read(path)).runs;
 export function everythingWritten() {
   const paths = readdirSync(".", { recursive: true }).filter((path) => /^(?:baselines|\.agentdiff)\b/.test(path));
   return paths.flatMap((path) => (statSync(path).isFile() ? read(path) : [])).join("\n");
+}
+
+/** The built CLI in a process of its own. */
+export function builtCli(line, env = {}) {
+  const args = [BUILT_CLI, ...(Array.isArray(line) ? line : line.split(" "))];
+  return new Promise((done) => {
+    execFile(process.execPath, args, { env: { PATH: process.env.PATH, ...env } }, (error, stdout, stderr) =>
+      done({ code: error?.code ?? 0, stdout, stderr, json: () => JSON.parse(stdout) }),
+    );
+  });
 }
