@@ -1,5 +1,14 @@
+import { addFormatFlag, listFlag } from "../flags.js";
 import type { Declare } from "./declare.js";
 
-export const declareScenarios: Declare = (program) => {
-  program.command("scenarios").description("list the project's scenarios");
+export const declareScenarios: Declare = (program, io, finish) => {
+  const scenarios = program
+    .command("scenarios")
+    .description("list the project's scenarios")
+    .argument("[scenario...]", "scenarios or YAML suites (default: all)")
+    .option("--tag <tag>", "only the scenarios with this tag; may be repeated", listFlag)
+    .option("--config <file>", "settings (default: the nearest agentdiff.toml)");
+  addFormatFlag(scenarios, "terminal (default) or json").action(async (words, flags) =>
+    finish(await (await import("../scenarios.js")).scenarios(words, flags, io)),
+  );
 };

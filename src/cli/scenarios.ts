@@ -1,0 +1,21 @@
+import { listScenarios } from "../config/listing.js";
+import { chooseScenarios } from "../config/project.js";
+import { withRecordedScenarios } from "../config/recorded.js";
+import { renderScenarioList } from "../reporters/scenario-list.js";
+import { projectOf } from "./agent.js";
+import { type OutputFlags, type StoreFlags, type SuiteFlags, wantsJson } from "./flags.js";
+import { EXIT, type Io } from "./io.js";
+import { configPath } from "./locations.js";
+import { printView } from "./view.js";
+
+export async function scenarios(
+  words: string[],
+  flags: StoreFlags & SuiteFlags & OutputFlags,
+  io: Io,
+): Promise<number> {
+  const isJson = wantsJson("scenarios", flags);
+  const project = await withRecordedScenarios(await projectOf(flags, words, io));
+  const list = listScenarios(chooseScenarios(project, words, flags.tag), configPath(flags.config));
+  await printView(list, isJson, renderScenarioList, io);
+  return EXIT.pass;
+}

@@ -1,0 +1,32 @@
+import { existsSync } from "node:fs";
+import { ensure } from "../model/collections.js";
+import type { ListedScenario, ScenarioList } from "../model/scenario-list.js";
+import { REPORT_VERSION } from "../model/versions.js";
+import { cassettePathOf } from "../store/folders.js";
+import { readText } from "../store/read.js";
+import { caseLines, type Lines, tableLines } from "./lines.js";
+import type { Runnable } from "./project.js";
+
+export function listScenarios(scenarios: readonly Runnable[], config: string | undefined): ScenarioList {
+  const linesByFile = new Map<string, Lines>();
+  const placeOf = ({ name, suite, settings, baselinePath }: Runnable): Pick<ListedScenario, "file" | "line"> => {
+    const file = suite?.file ?? ((settings.command ?? settings.agent) ? config : undefined);
+    if (file === undefined) return { file: cassettePathOf(baselinePath), line: null };
+    const lines = ensure(linesByFile, file, () =>
+      suite ? caseLines(file, readText(file)) : tableLines(readText(file)),
+    );
+    return { file, line: lines.get(name) ?? null };
+  };
+  return {
+    kind: "agentdiff_scenario_list",
+    schema_version: REPORT_VERSION,
+    scenarios: scenarios.map((scenario) => ({
+      name: scenario.name,
+      tags: [...new Set(scenario.settings.tags)],
+      suite: scenario.suite?.name ?? null,
+      ...placeOf(scenario),
+      baseline: scenario.baselinePath,
+      has_baseline: existsSync(scenario.baselinePath),
+    })),
+  };
+}

@@ -1,0 +1,25 @@
+import * as z from "zod";
+
+// As in report.ts, the rest of the program imports only types from here.
+
+const listedScenario = z.object({
+  name: z.string(),
+  tags: z.array(z.string()),
+  suite: z.string().nullable().describe("The name of its YAML suite."),
+  file: z.string().describe("Where it is defined: the config, a YAML suite, or the cassette of a recorded command."),
+  line: z.int().nullable().describe("Counted from 1. null for a cassette."),
+  baseline: z.string().describe("The path of its baseline."),
+  has_baseline: z.boolean(),
+});
+
+/** What `scenarios` prints. It has no command, input or variable, since those may hold secrets. */
+export const scenarioListSchema = z.object({
+  kind: z.literal("agentdiff_scenario_list"),
+  schema_version: z.string(),
+  scenarios: z
+    .array(listedScenario)
+    .describe("Those that check would run. A path may be relative to the current folder."),
+});
+
+export type ListedScenario = z.infer<typeof listedScenario>;
+export type ScenarioList = z.infer<typeof scenarioListSchema>;
