@@ -1,0 +1,87 @@
+// Runs the CLI, and believes its answer only if that is the one asked for.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { UserError } from "../../../../src/model/errors.js";
+import { isObject, type Json, parseJson } from "../../../../src/model/json.js";
+import { REPORT_VERSION } from "../../../../src/model/versions.js";
+import type { Launch } from "./locate.js";
+
+const KEPT_LINES = 20;
+
+export interface Watch {
+  signal?: AbortSignal;
+  /** Hears each line of stderr as it comes. */
+  tell?(line: string): void;
+}
+
+export interface Ending {
+  code: number | null;
+  stdout: string;
+  /** The last lines of stderr. */
+  said: string[];
+}
+
+/** Once cancelled it rejects, but only after the CLI has ended the agent and run its teardown. */
+export async function execute(cli: Launch, cwd: string, args: readonly string[], watch: Watch): Promise<Ending> {
+  const { signal, tell } = watch;
+  signal?.throwIfAborted();
+  const child = spawn(cli.program, [...cli.args, ...args], {
+    cwd,
+    env: cli.env,
+    stdio: ["ignore", "pipe", "pipe"],
+    windowsHide: true,
+  });
+  const [printed, said]: [Buffer[], string[]] = [[], []];
+  child.stdout.on("data", (chunk: Buffer) => printed.push(chunk));
+  createInterface(child.stderr).on("line", (line) => {
+    if (said.push(line) > KEPT_LINES) said.shift();
+    tell?.(line);
+  });
+  const stop = (): boolean => child.kill();
+  signal?.addEventListener("abort", stop);
+  const [code] = await once(child, "close")
+    .catch((error: NodeJS.ErrnoException) => {
+      throw new UserError(`${cli.program} cannot be started in ${cwd} (${error.code}).`);
+    })
+    .finally(() => signal?.removeEventListener("abort", stop));
+  signal?.throwIfAborted();
+  return { code, stdout: Buffer.concat(printed).toString(), said };
+}
+
+/** Runs a command with `--format json`. */
+export async function ask<T extends { kind: string }>(
+  kind: T["kind"],
+  ...[cli, cwd, args, watch]: Parameters<typeof execute>
+): Promise<T> {
+  const { code, stdout, said } = await execute(cli, cwd, [...args, "--format", "json"], watch);
+  const answer = objectIn(stdout);
+  if (answer.kind === "agentdiff_error") {
+    const summary = String(answer.summary);
+    const at = said.findLastIndex((line) => line.startsWith("error: "));
+    throw new UserError(summary, at === -1 ? [] : said.slice(at + 1));
+  }
+  const ended = code === null ? "was killed" : `exited with code ${code}`;
+  if (answer.kind !== kind) throw new UserError(`agentdiff ${args[0]} ${ended}, and gave no report.`, said);
+  if (majorOf(answer.schema_version) !== majorOf(REPORT_VERSION))
+    throw new UserError(
+      `The CLI writes format ${answer.schema_version}, and the extension reads ${REPORT_VERSION}. Update the older one.`,
+    );
+  if (code !== 0 && answer.passed !== false)
+    throw new UserError(`agentdiff ${args[0]} ${ended}, though its report names no failure.`, said);
+  return answer as unknown as T;
+}
+
+function objectIn(text: string): Record<string, Json | undefined> {
+  try {
+    // Not JSON.parse, which would show two long ids as one number.
+    const value = parseJson(text);
+    return isObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+function majorOf(version: Json | undefined): number {
+  return Number.parseInt(String(version), 10);
+}

@@ -1,0 +1,55 @@
+// Which program is the CLI. Nothing here needs a shell to start.
+import { statSync } from "node:fs";
+import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { UserError } from "../../../../src/model/errors.js";
+
+const IN_NODE_MODULES = join("node_modules", "agentdiff", "dist", "cli.cjs");
+
+export interface Launch {
+  program: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+/** The file that the setting names, else the project's own copy, else the one on PATH. */
+export function locateCli(folder: string, configured: string | undefined, env: NodeJS.ProcessEnv): Launch {
+  if (configured && !isFile(configured))
+    throw new UserError(`${configured} is not a file. Correct the setting agentdiff.path, or leave it empty.`);
+  const file = configured || installedFor(resolve(folder)) || onPath("agentdiff", env) || besidePath(env);
+  if (!file)
+    throw new UserError("The agentdiff CLI is not installed. Add it to the project with npm, or set agentdiff.path.");
+  if (!/\.[cm]?js$/.test(file)) return { program: file, args: [], env };
+  // The CLI starts JavaScript agents with its own Node, so the editor's is the last resort.
+  const node = onPath("node", env);
+  return node
+    ? { program: node, args: [file], env }
+    : { program: process.execPath, args: [file], env: { ...env, ELECTRON_RUN_AS_NODE: "1" } };
+}
+
+function installedFor(folder: string): string | undefined {
+  const file = join(folder, IN_NODE_MODULES);
+  if (isFile(file)) return file;
+  return folder === dirname(folder) ? undefined : installedFor(dirname(folder));
+}
+
+function onPath(name: string, env: NodeJS.ProcessEnv): string | undefined {
+  return findOnPath(process.platform === "win32" ? `${name}.exe` : name, env);
+}
+
+/** On Windows npm puts a batch file on PATH, which only a shell can run. The package lies beside it. */
+function besidePath(env: NodeJS.ProcessEnv): string | undefined {
+  return findOnPath(IN_NODE_MODULES, env);
+}
+
+function findOnPath(name: string, { PATH = "" }: NodeJS.ProcessEnv): string | undefined {
+  const folders = PATH.split(delimiter).filter(isAbsolute);
+  return folders.map((folder) => join(folder, name)).find(isFile);
+}
+
+function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

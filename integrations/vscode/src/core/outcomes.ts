@@ -1,0 +1,100 @@
+// From a report to the state of each test.
+import type { Finding, ScenarioReport, SuiteReport } from "../../../../src/model/report.js";
+import type { Results, ScenarioResult } from "../../../../src/model/results.js";
+import { counted, showPercent } from "../../../../src/model/wording.js";
+import { causeLines, failureLine, failureLines } from "../../../../src/reporters/checked.js";
+import { changeLines, divergenceTitle, showsDivergence } from "../../../../src/reporters/divergence.js";
+
+const WIDTH = 100;
+
+export interface Outcome {
+  /** The editor has no state for an inconclusive scenario. It is `skipped`, since it must not look settled. */
+  state: "passed" | "failed" | "errored" | "skipped";
+  /** A few words beside the name. */
+  note: string;
+  /** The first is the gist. */
+  lines: string[];
+}
+
+const STATES = new Map<string, Outcome["state"]>([
+  ["pass", "passed"],
+  ["inconclusive", "skipped"],
+  ["fail", "failed"],
+]);
+
+export function couldNotRun(lines: string[]): Outcome {
+  return { state: "errored", note: "could not run", lines };
+}
+
+export function checkOutcomes(report: SuiteReport, names: readonly string[]): Map<string, Outcome> {
+  // The suite can regress while each scenario passes. Those that ran live gave the evidence, so they show it.
+  const hasLive = report.scenarios.some(({ live_runs }) => live_runs);
+  return outcomesOf(report.scenarios, names, (scenario) => {
+    const own = checked(scenario);
+    if (own.state === "errored" || (hasLive && !scenario.live_runs)) return own;
+    const shared = [...report.violations, ...report.warnings].map((one) => `In the whole suite, ${findingLine(one)}`);
+    const lines = own.state === "failed" ? [...own.lines, ...shared] : [...shared, ...own.lines];
+    if (report.violations.length && own.state !== "failed") return { state: "failed", note: "the suite failed", lines };
+    const isOnlySuiteInDoubt = report.status === "inconclusive" && report.warnings.length && own.state === "passed";
+    return isOnlySuiteInDoubt ? { state: "skipped", note: "the suite is inconclusive", lines } : { ...own, lines };
+  });
+}
+
+export function runOutcomes({ scenarios }: Results, names: readonly string[]): Map<string, Outcome> {
+  return outcomesOf(scenarios, names, measured);
+}
+
+function outcomesOf<T extends { name: string }>(
+  scenarios: readonly T[],
+  names: readonly string[],
+  outcomeOf: (scenario: T) => Outcome,
+): Map<string, Outcome> {
+  const found = new Map(scenarios.map((scenario) => [scenario.name, outcomeOf(scenario)]));
+  return new Map(names.map((name) => [name, found.get(name) ?? couldNotRun(["The report leaves it out."])]));
+}
+
+function checked(scenario: ScenarioReport): Outcome {
+  const { status, summary, violations, warnings, replayed, live_runs = 0, went_live, causes = [] } = scenario;
+  const state = STATES.get(status);
+  if (!state) return couldNotRun([summary, ...(("details" in scenario && scenario.details) || [])]);
+  const findings = [...violations, ...warnings].map(findingLine);
+  const divergence = scenario.kind === "agentdiff_report" && showsDivergence(scenario, {}) && scenario.first_divergence;
+  const note = [
+    status === "inconclusive" && status,
+    replayed ? "replayed" : live_runs ? counted(live_runs, "live run") : "did not replay",
+    warnings.length && `${warnings.length} to review`,
+  ];
+  return {
+    state,
+    note: note.filter(Boolean).join(", "),
+    lines: [
+      ...(findings.length ? findings : [summary]),
+      ...failureLines(scenario),
+      ...section("Cause", [...(went_live ? [went_live] : []), ...causeLines(causes, WIDTH)]),
+      ...(divergence
+        ? section(divergenceTitle(divergence), [divergence.explanation, ...changeLines(divergence, WIDTH)])
+        : []),
+      ...section("Notes", "notes" in scenario ? scenario.notes : []),
+    ],
+  };
+}
+
+function measured({ status, error, runs, threshold, failures, attribution }: ScenarioResult): Outcome {
+  const state = STATES.get(status);
+  if (!state) return couldNotRun([error ?? `Its status is ${status}.`]);
+  const note = `${runs.filter(({ success }) => success).length} of ${counted(runs.length, "run")} did the task`;
+  const lines = [
+    `${note}; the threshold is ${showPercent(threshold)}.`,
+    ...failures.map((failure) => failureLine(failure, runs.length)),
+    ...section("Where runs fail", attribution ? [attribution.explanation] : []),
+  ];
+  return { state, note, lines };
+}
+
+function findingLine({ code, message }: Finding): string {
+  return `${code}: ${message}`;
+}
+
+function section(title: string, lines: readonly string[]): string[] {
+  return lines.length ? ["", title, ...lines.map((line) => `  ${line}`)] : [];
+}

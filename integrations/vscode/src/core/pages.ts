@@ -1,0 +1,19 @@
+// The CLI's own pages, made from JSON that is already here, so that looking never runs the agent.
+import type { SuiteReport } from "../../../../src/model/report.js";
+import { renderFlamePage } from "../../../../src/reporters/html/flame-page.js";
+import { renderReportPage } from "../../../../src/reporters/html/report-page.js";
+import type { Routes } from "./project.js";
+
+export interface Page {
+  title: string;
+  /** It has no script, and its Content-Security-Policy allows only its own style sheet. */
+  html: string;
+}
+
+export function diffPage(subject: string, report: SuiteReport): Page {
+  return { title: `Diff: ${subject}`, html: renderReportPage(report, {}) };
+}
+
+export function flamePage(subject: string, { graph, source }: Routes): Page {
+  return { title: `Routes: ${subject} (${source})`, html: renderFlamePage(graph) };
+}

@@ -1,0 +1,141 @@
+// The CLI's commands in one folder.
+import { statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { findConfig } from "../../../../src/config/find.js";
+import { UserError } from "../../../../src/model/errors.js";
+import type { FlameReport } from "../../../../src/model/insights.js";
+import type { SuiteReport } from "../../../../src/model/report.js";
+import type { Results } from "../../../../src/model/results.js";
+import type { ListedScenario, ScenarioList } from "../../../../src/model/scenario-list.js";
+import { showName } from "../../../../src/model/wording.js";
+import { ask, execute, type Watch } from "./cli.js";
+import type { Launch } from "./locate.js";
+
+export type CheckMode = "replay first" | "offline" | "live";
+
+export interface Setup {
+  cli: Launch;
+  /** In US dollars. */
+  budget?: number | null;
+}
+
+export interface Routes {
+  graph: FlameReport;
+  source: "stored runs" | "baseline";
+}
+
+export class Project {
+  /** As last listed, with absolute paths. */
+  scenarios: ListedScenario[] = [];
+  private last?: { report: SuiteReport; stamp: bigint | undefined };
+  private queue: Promise<unknown> = Promise.resolve();
+
+  /** `setup` is asked at each command, so that a new setting or install counts at once. */
+  constructor(
+    readonly folder: string,
+    private readonly setup: () => Setup,
+  ) {}
+
+  async list(watch: Watch = {}): Promise<ListedScenario[]> {
+    const { scenarios } = await this.ask<ScenarioList>("agentdiff_scenario_list", ["scenarios"], watch);
+    this.scenarios = scenarios.map((one) => ({
+      ...one,
+      file: resolve(this.folder, one.file),
+      baseline: resolve(this.folder, one.baseline),
+    }));
+    return this.scenarios;
+  }
+
+  /** One command for all the names, since they share one alpha and one budget. */
+  check(names: readonly string[], mode: CheckMode, watch: Watch = {}): Promise<SuiteReport> {
+    return this.inTurn(async () => {
+      const args = ["check", ...this.choice(names), ...(mode === "replay first" ? [] : [`--${mode}`])];
+      const report = await this.ask<SuiteReport>("agentdiff_suite_report", args, watch);
+      this.last = { report, stamp: this.stampOfLastCheck() };
+      return report;
+    });
+  }
+
+  run(names: readonly string[], watch: Watch = {}): Promise<Results> {
+    return this.inTurn(() => this.ask<Results>("agentdiff_results", ["run", ...this.choice(names)], watch));
+  }
+
+  /** The last check that was started here, cut down to these scenarios. */
+  lastCheck(names: readonly string[]): SuiteReport {
+    const scenarios = this.last?.report.scenarios.filter(({ name }) => names.includes(name)) ?? [];
+    if (this.last && scenarios.length) return { ...this.last.report, scenarios };
+    const subject = names.length === 1 ? showName(names[0]!) : "these scenarios";
+    throw new UserError(`The last check in this window does not include ${subject}. Check first.`);
+  }
+
+  /** Accepts the live runs in a report from `lastCheck`, and resolves to what the CLI said of each baseline. */
+  approve(report: SuiteReport, watch: Watch = {}): Promise<string[]> {
+    return this.inTurn(async () => {
+      const live = approvable(report);
+      // The CLI approves whatever was checked last, and the user may not have seen that.
+      const isLast = live.every((one) => this.last?.report.scenarios.includes(one));
+      if (!isLast || this.last?.stamp !== this.stampOfLastCheck())
+        throw new UserError("Another check has run since the one shown. Check again, then approve.");
+      const args = ["approve", "--", ...live.map(({ name }) => name)];
+      const { code, said } = await execute(this.setup().cli, this.folder, args, watch);
+      if (code !== 0) throw new UserError("The approval failed.", said);
+      return said;
+    });
+  }
+
+  /** A fresh checkout has no stored runs, but it has baselines. */
+  async routes(names: readonly string[], watch: Watch = {}): Promise<Routes> {
+    const graphOf = async (sources: string[]): Promise<FlameReport> => {
+      const only = names.length === 1 ? [`--scenario=${names[0]}`] : [];
+      const all = await this.ask<FlameReport>("agentdiff_flame_graph", ["flamegraph", ...sources, ...only], watch);
+      const scenarios = all.scenarios.filter(({ name }) => names.includes(name));
+      if (!scenarios.length) throw new UserError("These scenarios have no runs yet. Run or record them first.");
+      return { ...all, scenarios };
+    };
+    try {
+      return { graph: await graphOf([]), source: "stored runs" };
+    } catch (error) {
+      const recorded = this.scenarios.filter(({ name, has_baseline }) => has_baseline && names.includes(name));
+      if (!(error instanceof UserError) || !recorded.length) throw error;
+      return { graph: await graphOf(recorded.map(({ baseline }) => baseline)), source: "baseline" };
+    }
+  }
+
+  private ask<T extends { kind: string }>(kind: T["kind"], args: string[], watch: Watch): Promise<T> {
+    return ask<T>(kind, this.setup().cli, this.folder, args, watch);
+  }
+
+  /** The words that say what to run, and for how much. */
+  private choice(names: readonly string[]): string[] {
+    // To the CLI, no name means all.
+    if (!names.length) throw new UserError("No scenario is chosen.");
+    const { budget } = this.setup();
+    const limit = budget === undefined || budget === null ? [] : [`--budget=${budget}`];
+    const chosen = new Set(names);
+    if (chosen.size === this.scenarios.length && this.scenarios.every(({ name }) => chosen.has(name))) return limit;
+    // `--` is no way out: after it, `run` expects a command.
+    const flagLike = names.find((name) => name.startsWith("-"));
+    if (flagLike)
+      throw new UserError(`The name ${showName(flagLike)} would be read as a flag. Rename it, or run all scenarios.`);
+    return [...names, ...limit];
+  }
+
+  /** Scenarios may share state, and the store keeps only one check. */
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.queue.then(work);
+    this.queue = done.catch(() => {});
+    return done;
+  }
+
+  private stampOfLastCheck(): bigint | undefined {
+    const config = findConfig(this.folder);
+    const store = this.setup().cli.env.AGENTDIFF_STORE || join(config ? dirname(config) : ".", ".agentdiff");
+    return statSync(resolve(this.folder, store, "last-check.json"), { bigint: true, throwIfNoEntry: false })?.mtimeNs;
+  }
+}
+
+export function approvable({ scenarios }: SuiteReport): SuiteReport["scenarios"] {
+  const live = scenarios.filter(({ status, live_runs }) => live_runs && status !== "error");
+  if (!live.length) throw new UserError("There is nothing to approve, since the check made no live run.");
+  return live;
+}

@@ -1,0 +1,17 @@
+// Names and messages come from the project and its agent. In the editor they must stay text.
+import { UserError } from "../../../../src/model/errors.js";
+import { printable } from "../../../../src/reporters/safe-text.js";
+
+/** For a label or a notification, where `[a](command:b)` would be a link and `$(c)` an icon. */
+export function inert(text: string): string {
+  return printable(text).replace(/(?<=[\]$])\(/g, "\u200a(");
+}
+
+/** For a test's message or its output, which is a terminal. */
+export function plainLines(lines: readonly string[], lineBreak = "\n"): string {
+  return lines.map(printable).join(lineBreak);
+}
+
+export function problemLines(error: unknown): string[] {
+  return error instanceof UserError ? [error.message, ...error.details] : [String(error)];
+}

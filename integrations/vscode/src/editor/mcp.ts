@@ -1,0 +1,59 @@
+// The MCP scan, in the Problems view.
+import { dirname } from "node:path";
+import * as vscode from "vscode";
+import { groupBy } from "../../../../src/model/collections.js";
+import { UserError } from "../../../../src/model/errors.js";
+import { type Problem, problemsOf, scan, unfinished } from "../core/scan.js";
+import { inert, problemLines } from "../core/text.js";
+import { isCancellation, withCancelButton } from "./cancelling.js";
+import { setupFor } from "./settings.js";
+
+const CONFIGS = "**/{*mcp*.json,claude_desktop_config.json}";
+const DEPTHS = [
+  { label: "Read the config only", detail: "Starts nothing, so the servers' tools stay unknown.", connect: false },
+  { label: "Connect to the servers", detail: "Runs each command in the file, and calls each URL.", connect: true },
+];
+
+export async function scanMcp(diagnostics: vscode.DiagnosticCollection, clicked?: vscode.Uri): Promise<void> {
+  const file = clicked ?? (await pickConfig());
+  const depth = file && (await vscode.window.showQuickPick(DEPTHS, { title: `Scan ${nameOf(file)}` }));
+  if (!file || !depth) return;
+  if (vscode.workspace.textDocuments.some(({ uri, isDirty }) => isDirty && uri.fsPath === file.fsPath))
+    throw new UserError(`${nameOf(file)} has unsaved changes, which the scan would not see. Save it first.`);
+  const folder = vscode.workspace.getWorkspaceFolder(file)?.uri ?? vscode.Uri.file(dirname(file.fsPath));
+  const publish = (problems: Problem[]): void => {
+    diagnostics.delete(file);
+    for (const [path, some] of groupBy(problems, (problem) => problem.file))
+      diagnostics.set(vscode.Uri.file(path), some.map(diagnosticOf));
+    if (problems.length) vscode.commands.executeCommand("workbench.actions.view.problems");
+  };
+  try {
+    const report = await withCancelButton(`Scanning ${nameOf(file)}`, (signal) =>
+      scan(setupFor(folder).cli, folder.fsPath, file.fsPath, depth.connect, { signal }),
+    );
+    const problems = problemsOf(report, folder.fsPath, file.fsPath);
+    publish(problems);
+    vscode.window[problems.length ? "showWarningMessage" : "showInformationMessage"](inert(report.summary));
+  } catch (error) {
+    if (isCancellation(error)) return;
+    // A notification fades, and an empty Problems view would then pass for a clean scan.
+    publish([unfinished(file.fsPath, problemLines(error).join(" "))]);
+  }
+}
+
+async function pickConfig(): Promise<vscode.Uri | undefined> {
+  const found = await vscode.workspace.findFiles(CONFIGS, "**/node_modules/**");
+  const choices = [...found.map((uri) => ({ label: nameOf(uri), uri })), { label: "Another file...", uri: undefined }];
+  const choice = await vscode.window.showQuickPick(choices, { title: "MCP config" });
+  return choice && (choice.uri ?? (await vscode.window.showOpenDialog({ title: "MCP config" }))?.[0]);
+}
+
+function nameOf(file: vscode.Uri): string {
+  return inert(vscode.workspace.asRelativePath(file));
+}
+
+function diagnosticOf({ line, level, code, message }: Problem): vscode.Diagnostic {
+  const wholeLine = new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER);
+  const diagnostic = new vscode.Diagnostic(wholeLine, inert(message), vscode.DiagnosticSeverity[level]);
+  return Object.assign(diagnostic, { source: "agentdiff", code: inert(code) });
+}

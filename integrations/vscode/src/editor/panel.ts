@@ -1,0 +1,20 @@
+import * as vscode from "vscode";
+import type { Page } from "../core/pages.js";
+import { inert } from "../core/text.js";
+
+const OPTIONS = { enableScripts: false, enableCommandUris: false, localResourceRoots: [], enableFindWidget: true };
+
+let panel: vscode.WebviewPanel | undefined;
+
+/** One panel serves every page. */
+export function showPage({ title, html }: Page): void {
+  if (!panel) {
+    panel = vscode.window.createWebviewPanel("agentdiff", "", vscode.ViewColumn.Active, OPTIONS);
+    panel.onDidDispose(() => {
+      panel = undefined;
+    });
+  }
+  panel.title = inert(title);
+  panel.webview.html = html;
+  panel.reveal();
+}

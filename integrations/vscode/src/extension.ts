@@ -1,0 +1,41 @@
+// `core` knows the CLI and nothing of the editor; `editor` connects the two.
+import * as vscode from "vscode";
+import { inert, problemLines } from "./core/text.js";
+import { cancelAll, isCancellation } from "./editor/cancelling.js";
+import { approve, showFlameGraph, showReport, targetOf } from "./editor/commands.js";
+import { scanMcp } from "./editor/mcp.js";
+import { addRunProfiles } from "./editor/test-runs.js";
+import { Tree } from "./editor/tree.js";
+import { watchProjects } from "./editor/watching.js";
+
+/** The manifest keeps it from being called in a workspace that is not trusted. */
+export function activate({ subscriptions }: vscode.ExtensionContext): void {
+  const controller = vscode.tests.createTestController("agentdiff", "agentdiff");
+  const diagnostics = vscode.languages.createDiagnosticCollection("agentdiff");
+  const tree = new Tree(controller);
+  controller.resolveHandler = () => tree.refresh([]);
+  controller.refreshHandler = () => tree.refresh();
+  addRunProfiles(tree);
+  subscriptions.push(
+    controller,
+    diagnostics,
+    watchProjects(tree),
+    command("scanMcp", (file?: vscode.Uri) => scanMcp(diagnostics, file)),
+    ...Object.entries({ showReport, showFlameGraph, approve }).map(([name, act]) =>
+      command(name, async (item?: vscode.TestItem) => {
+        const target = await targetOf(tree, item);
+        if (target) await act(target);
+      }),
+    ),
+    { dispose: cancelAll },
+  );
+}
+
+/** Left to the editor, an error's text would be shown with its links live. */
+function command<T>(name: string, act: (subject?: T) => Promise<void>): vscode.Disposable {
+  return vscode.commands.registerCommand(`agentdiff.${name}`, (subject?: T) =>
+    act(subject).catch((error: unknown) => {
+      if (!isCancellation(error)) vscode.window.showErrorMessage(problemLines(error).map(inert).join(" "));
+    }),
+  );
+}
