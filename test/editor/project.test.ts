@@ -107,9 +107,13 @@ test("cancelling ends the agent, runs its teardown and drops what was waiting", 
   expect(read("torn").trim()).toBe("done");
 });
 
-test("a config that cannot be used is an error with the CLI's advice", async () => {
+test("a config that cannot be used is an error with the CLI's advice, and leaves no older verdict to show", async () => {
   const { project } = await openShop();
+  await project.check(["refund"], "offline");
+  expect(project.lastCheck(["refund"]).scenarios).toHaveLength(1);
   writeFileSync("agentdiff.toml", "");
+  await expect(project.check(["refund"], "offline")).rejects.toThrow("There is no scenario named");
+  expect(() => project.lastCheck(["refund"])).toThrow("Check first");
   expect((await project.list().catch(problemLines)).slice(0, 2)).toEqual([
     "There is no scenario to run. Add one to agentdiff.toml:",
     "  [scenario.refund]",

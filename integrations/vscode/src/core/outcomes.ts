@@ -57,7 +57,6 @@ function checked(scenario: ScenarioReport): Outcome {
   const { status, summary, violations, warnings, replayed, live_runs = 0, went_live, causes = [] } = scenario;
   const state = STATES.get(status);
   if (!state) return couldNotRun([summary, ...(("details" in scenario && scenario.details) || [])]);
-  const findings = [...violations, ...warnings].map(findingLine);
   const divergence = scenario.kind === "agentdiff_report" && showsDivergence(scenario, {}) && scenario.first_divergence;
   const note = [
     status === "inconclusive" && status,
@@ -68,8 +67,9 @@ function checked(scenario: ScenarioReport): Outcome {
     state,
     note: note.filter(Boolean).join(", "),
     lines: [
-      ...(findings.length ? findings : [summary]),
+      ...(violations.length ? violations.map(findingLine) : [summary]),
       ...failureLines(scenario),
+      ...section("To review", warnings.map(findingLine)),
       ...section("Cause", [...(went_live ? [went_live] : []), ...causeLines(causes, WIDTH)]),
       ...(divergence
         ? section(divergenceTitle(divergence), [divergence.explanation, ...changeLines(divergence, WIDTH)])

@@ -50,7 +50,11 @@ export class Project {
   check(names: readonly string[], mode: CheckMode, watch: Watch = {}): Promise<SuiteReport> {
     return this.inTurn(async () => {
       const args = ["check", ...this.choice(names), ...(mode === "replay first" ? [] : [`--${mode}`])];
-      const report = await this.ask<SuiteReport>("agentdiff_suite_report", args, watch);
+      const report = await this.ask<SuiteReport>("agentdiff_suite_report", args, watch).catch((error: unknown) => {
+        // Or else an older verdict would be shown as this one's.
+        if (!watch.signal?.aborted) this.last = undefined;
+        throw error;
+      });
       this.last = { report, stamp: this.stampOfLastCheck() };
       return report;
     });

@@ -62,10 +62,12 @@ async function runIn(root: Root, { tree, request, run, work, signal }: Job): Pro
   // The editor saves just before a run, and the watcher has not seen that yet.
   await tree.list(root);
   if (root.item.error) return show(run, root.item, couldNotRun([String(root.item.error)]));
-  const items = new Map(wanted.flatMap((item) => tree.scenariosUnder(item, exclude)));
+  const listed = new Set(root.project.scenarios.map(({ name }) => name));
+  const chosen = wanted.flatMap((item) => tree.scenariosUnder(item, exclude));
+  const items = new Map(chosen.filter(([name]) => listed.has(name)));
   if (!items.size) return;
   for (const item of items.values()) {
-    item.description = undefined;
+    item.description = "";
     run.started(item);
   }
   const tell = (line: string): void => run.appendOutput(`${plainLines([line])}\r\n`);

@@ -97,7 +97,7 @@ export class Tree {
     item.range = line === null ? undefined : new vscode.Range(line - 1, 0, line - 1, 0);
     item.tags = tags.map((tag) => new vscode.TestTag(inert(tag)));
     if (!has_baseline) item.description = NO_BASELINE;
-    else if (item.description === NO_BASELINE) item.description = undefined;
+    else if (item.description === NO_BASELINE) item.description = "";
     this.names.set(item, name);
     return item;
   }
