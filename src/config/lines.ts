@@ -3,6 +3,8 @@ import { parse, TomlError } from "smol-toml";
 import { isAlias, isNode, isSeq, LineCounter, parseDocument } from "yaml";
 import { parseSuite } from "./suites.js";
 
+const OPENS_LONG_TEXT = /^[^=]*=\s*(?:"""|''')/;
+
 /** By the scenario's name, and counted from 1. */
 export type Lines = Map<string, number>;
 
@@ -25,7 +27,9 @@ function* statementsIn(text: string): Generator<[statement: string, line: number
   const lines = text.split(/\r?\n/);
   let start = 0;
   for (const [i, line] of lines.entries()) {
-    const mayEnd = i === start || /[\]}]|"""|'''/.test(line);
+    // Only a line that could close it is tried, or a long input would be parsed once for each of its lines.
+    const isText = OPENS_LONG_TEXT.test(lines[start]!);
+    const mayEnd = i === start || /"""|'''/.test(line) || (!isText && /[\]}]/.test(line));
     const statement = mayEnd && lines.slice(start, i + 1).join("\n");
     if (statement === false || !isToml(statement)) continue;
     yield [statement, start + 1];
