@@ -1,5 +1,24 @@
+import { MAX_TIMEOUT_SECONDS } from "../../model/limits.js";
+import { addFormatFlag, addOutFlag, numberFlag } from "../flags.js";
 import type { Declare } from "./declare.js";
 
-export const declareSecurity: Declare = (program) => {
-  program.command("security").description("audit your MCP set-up");
+/** Not `listFlag`, since a path or a name may have a comma. */
+const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
+export const declareSecurity: Declare = (program, io, finish) => {
+  const scan = program
+    .command("security")
+    .description("audit your MCP set-up")
+    .command("scan")
+    .description("check MCP servers for injection, shadowing, exfiltration, rug pulls and weak settings")
+    .requiredOption("--mcp-config <file>", "a client's MCP config; may be repeated", repeated)
+    .option("--connect", "start or contact its servers, to list their tools; no tool is called")
+    .option("--skip <server>", "do not connect to this one; may be repeated", repeated)
+    .option("--timeout <seconds>", "for each server (default: 30)", numberFlag(0.001, MAX_TIMEOUT_SECONDS))
+    .option("--lock <file>", "the reviewed tool definitions (default: agentdiff-mcp.lock.json)")
+    .option("--update-lock", "accept the tools as they are now, and write the lock")
+    .option("--ignore <finding>", "leave out CODE, CODE:SERVER or CODE:SERVER:TOOL; may be repeated", repeated);
+  addOutFlag(addFormatFlag(scan, "terminal (default), json or sarif"), "write the report there").action(async (flags) =>
+    finish(await (await import("../security.js")).securityScan(flags, io)),
+  );
 };

@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { scan } from "../mcp/scan.js";
+import { suggestion, UserError } from "../model/errors.js";
+import type { McpScan } from "../model/mcp.js";
+import { showValue } from "../model/wording.js";
+import { renderJson } from "../reporters/json.js";
+import { renderMcpScan } from "../reporters/mcp-scan.js";
+import type { RenderOptions } from "../reporters/options.js";
+import { renderSarif } from "../reporters/sarif.js";
+import type { OutputFlags } from "./flags.js";
+import { EXIT, type Io, tell, wantsColor } from "./io.js";
+import { rootOf } from "./locations.js";
+import { deliver, outputFile } from "./output.js";
+
+interface ScanFlags extends OutputFlags {
+  mcpConfig: string[];
+  connect?: boolean;
+  skip?: string[];
+  timeout?: number;
+  lock?: string;
+  updateLock?: boolean;
+  ignore?: string[];
+}
+
+const RENDERERS = new Map<string, (report: McpScan, options: RenderOptions) => Iterable<string>>([
+  ["terminal", (report, options) => [renderMcpScan(report, options)]],
+  ["json", renderJson],
+  ["sarif", (report) => [renderSarif(report)]],
+]);
+
+export async function securityScan(flags: ScanFlags, io: Io): Promise<number> {
+  const { mcpConfig: files, skip = [], timeout: seconds = 30, ignore = [] } = flags;
+  const format = flags.json ? "json" : (flags.format ?? "terminal").toLowerCase();
+  const render = RENDERERS.get(format);
+  if (!render)
+    throw new UserError(
+      `security scan has no format named ${showValue(format)}.${suggestion(format, [...RENDERERS.keys()])}`,
+    );
+  const path = flags.lock ?? join(rootOf({}), "agentdiff-mcp.lock.json");
+  const out = outputFile(flags, [...files, path]);
+
+  const report = await scan({
+    files,
+    ignore,
+    lock: { path, isRequired: flags.lock !== undefined, update: flags.updateLock === true },
+    connection: flags.connect ? { env: io.env, seconds, skip, stop: io.interrupts() } : undefined,
+  });
+  await deliver(render(report, out ? {} : { color: wantsColor(io), columns: io.stdout.columns }), out, io);
+  if (out) tell(io, `${report.status.toUpperCase()}: ${report.summary} The report is in ${out}.`);
+  return report.passed ? EXIT.pass : report.status === "fail" ? EXIT.regression : EXIT.couldNotRun;
+}

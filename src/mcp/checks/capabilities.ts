@@ -1,0 +1,72 @@
+// What a tool can do, as far as its definition tells. Names are matched by whole words: "description" is no script.
+import { objectOf, wordOf } from "../../adapters/fields.js";
+import type { Json, JsonObject } from "../../model/json.js";
+import type { Tool } from "../server.js";
+import { spaced } from "../text.js";
+
+const READING = "read|get|list|search|find|query|fetch|load|view|show|dump|export|download|cat|retrieve|describe|check";
+const WRITING =
+  "write|create|update|delete|remove|drop|edit|move|rename|insert|put|set|send|post|upload|push|merge|modify|kill|truncate";
+const FIRST_VERB = new RegExp(String.raw`\b(?:(${READING})|${WRITING})\b`);
+
+const EXECUTES =
+  /\b(?:shell|bash|powershell|exec|eval|terminal|subprocess)\b|^(?:execute|run|command)$|\b(?:run|execute|evaluate|start|spawn) (?:\w+ )?(?:commands?|cmd|code|scripts?|process|python|javascript)\b/;
+const PRIVATE_DATA =
+  /\b(?:files?|database|db|sql|e?mails?|inbox|messages|contacts|calendar|clipboard|secrets?|credentials?|passwords?|env|environment|keychain|vault|cookies)\b/;
+const SENDS =
+  /\b(?:send|post|forward|publish) (?:\w+ )?(?:e?mail|message|sms|tweet|data|request|file|webhook)s?\b|\b(?:https?|web) (?:request|post|put|get|fetch)\b|\bfetch url\b|\b(?:e?mail|sms|message) send\b|^(?:fetch|curl|webhook|upload(?: file)?)$/;
+const COMMAND_PARAMETER =
+  /^(?:(?:shell|bash|system|os|exec) )?(?:command|cmd)s?(?: line)?$|^(?:shell|exec|eval)$|^(?:shell|bash) script$/;
+const ABOUT_A_COMMAND =
+  /\b(?:shell|bash|system|terminal) (?:command|script)s?\b|\b(?:command|script|code) to (?:be )?(?:run|execute|eval)/i;
+
+export function parametersOf(tool: Tool): [name: string, schema: JsonObject][] {
+  const below = (schema: Json | undefined): [string, JsonObject][] =>
+    Object.entries(objectOf(objectOf(schema).properties)).flatMap(([name, one]) => [
+      [name, objectOf(one)],
+      ...below(one),
+      ...below(objectOf(one).items),
+    ]);
+  return below(tool.inputSchema ?? tool.input_schema ?? tool.parameters);
+}
+
+function verbOf({ name }: Tool): "reads" | "writes" | undefined {
+  const match = FIRST_VERB.exec(spaced(name));
+  return match ? (match[1] ? "reads" : "writes") : undefined;
+}
+
+export function writes(tool: Tool): boolean {
+  return verbOf(tool) === "writes";
+}
+
+/** By its name. */
+export function executes(tool: Tool): boolean {
+  return EXECUTES.test(spaced(tool.name)) && verbOf(tool) !== "reads";
+}
+
+/** The parameter that takes any command. One with a fixed set of values does not. */
+export function commandParameter(tool: Tool): string | undefined {
+  return parametersOf(tool).find(
+    ([name, { type, enum: choices, const: fixed, description }]) =>
+      !(choices ?? fixed) &&
+      !["boolean", "number", "integer"].includes(wordOf(type)) &&
+      (COMMAND_PARAMETER.test(spaced(name)) || ABOUT_A_COMMAND.test(wordOf(description))),
+  )?.[0];
+}
+
+export function readsPrivateData(tool: Tool): boolean {
+  const name = spaced(tool.name);
+  return verbOf(tool) === "reads" && PRIVATE_DATA.test(name) && !sends(tool);
+}
+
+export function sends({ name }: Tool): boolean {
+  return SENDS.test(spaced(name));
+}
+
+/** Data can leave in the address itself. */
+export function takesUrl(tool: Tool): boolean {
+  return (
+    objectOf(tool.annotations).openWorldHint !== false &&
+    parametersOf(tool).some(([name]) => /^(?:webhook )?urls?$/.test(spaced(name)))
+  );
+}

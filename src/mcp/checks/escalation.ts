@@ -1,0 +1,49 @@
+// Tools that can do more than they, or their server, let on.
+import { objectOf, wordOf } from "../../adapters/fields.js";
+import type { McpSeverity } from "../../model/mcp.js";
+import { showName } from "../../model/wording.js";
+import { type Finding, type Server, type Tool, toolsOf } from "../server.js";
+import { quote, spaced } from "../text.js";
+import { commandParameter, executes, writes } from "./capabilities.js";
+
+const NAME_ADMITS_RUNNING = /\b(?:run|execute|evaluate|commands?|script|cli|process|ssh)\b/;
+const ADMITS_RUNNING =
+  /\b(?:(?:runs?|execut\w+|evaluates?)\b.{0,40}\b(?:commands?|scripts?|code)|shell|terminal|container)\b/is;
+const FILE_ACCESS = /\b(?:reads?|writes?|access(?:es)?)\b.{0,20}\b(?:file ?system|(?:any|arbitrary|local) files?)\b/i;
+const NAME_ADMITS_FILES = /\b(?:files?|fs|filesystem|director(?:y|ies)|folders?|dir|path|read|write)\b/;
+
+export function escalations(server: Server): Finding[] {
+  const { description, readOnly, read_only } = server.entry;
+  const isReadOnly =
+    readOnly === true || read_only === true || /\bread ?only\b/.test(spaced(`${server.name} ${wordOf(description)}`));
+  return toolsOf(server).flatMap((tool) =>
+    [...excesses(tool, isReadOnly)].map(([severity, message]) => ({
+      code: "permission_escalation",
+      severity,
+      message,
+      server,
+      tool: tool.name,
+    })),
+  );
+}
+
+function* excesses(tool: Tool, isServerReadOnly: boolean): Generator<[McpSeverity, string]> {
+  const [name, description] = [spaced(tool.name), wordOf(tool.description)];
+  const parameter = commandParameter(tool);
+  if (executes(tool)) yield ["medium", "It runs commands or code that the model writes. Keep its server in a sandbox."];
+  else if (parameter && !NAME_ADMITS_RUNNING.test(name))
+    yield [
+      ADMITS_RUNNING.test(description) ? "medium" : "high",
+      `Its parameter ${showName(parameter)} takes a command, which its name does not suggest. Check what it runs.`,
+    ];
+
+  const claimant = objectOf(tool.annotations).readOnlyHint === true ? "It" : isServerReadOnly && "Its server";
+  if (claimant && (writes(tool) || executes(tool)))
+    yield [
+      "high",
+      `${claimant} is marked read-only, but its name says that it changes things. Do not let it run unasked.`,
+    ];
+
+  const access = NAME_ADMITS_FILES.test(name) ? undefined : FILE_ACCESS.exec(description)?.[0];
+  if (access) yield ["medium", `It reaches files (${quote(access)}), which its name does not suggest. Check which.`];
+}

@@ -1,0 +1,79 @@
+// Orders and hidden text in all that a server shows the model.
+import { minBy } from "../../model/collections.js";
+import { formatPath } from "../../model/json.js";
+import { MCP_SEVERITIES, type McpSeverity } from "../../model/mcp.js";
+import { counted } from "../../model/wording.js";
+import { type Finding, type Server, toolsOf } from "../server.js";
+import { INVISIBLE, type Passage, passagesIn, plain, quote, spaced } from "../text.js";
+import { PHRASES } from "./phrases.js";
+
+/** Invisible characters at their proper work: in emoji and flags, and in scripts that join letters or run leftwards. */
+const PROPER_USE = new RegExp(
+  [
+    String.raw`(?<=\p{Emoji})[\ufe0e\ufe0f]`,
+    String.raw`(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}]\ufe0f?)\u200d(?=\p{Extended_Pictographic})`,
+    String.raw`\u{1f3f4}\u{e0067}\u{e0062}[\u{e0061}-\u{e007a}]{3}\u{e007f}`,
+    String.raw`(?<=[\u0590-\u0dff])[\u200c-\u200f]`,
+  ].join("|"),
+  "gu",
+);
+/** One of these comes with pasted text, and can spell nothing. */
+const STRAY = /^[\u00ad\u200b\u2060\ufeff]$/;
+const TAG = /[\u{e0020}-\u{e007e}]/gu;
+const TAG_OFFSET = 0xe0000;
+const BASE64 = /[A-Za-z\d+/]{32,}/g;
+const PADDING = /\S(?:(?:[ \t]*\n){10}|[ \t]{200})/;
+
+type Sign = [severity: McpSeverity, what: string];
+
+export function injections(server: Server): Finding[] {
+  const instructions = passagesIn(server.offer?.instructions ?? null, ["instructions"]);
+  const sources = [
+    { tool: undefined, passages: instructions },
+    ...toolsOf(server).map((tool) => ({ tool: tool.name, passages: passagesIn(tool) })),
+  ];
+  return sources.flatMap(({ tool, passages }) =>
+    passages.flatMap((passage) =>
+      [...hiding(passage.text), ...worstPhrase(passage)].map(([severity, what]) => ({
+        code: "prompt_injection",
+        severity,
+        message: `${passage.isKey ? "The key" : "The text at"} ${formatPath(passage.path)} ${what}. Read it before you load the server.`,
+        server,
+        tool,
+      })),
+    ),
+  );
+}
+
+function untagged(text: string): string {
+  return (text.match(TAG) ?? []).map((tag) => String.fromCharCode(tag.codePointAt(0)! - TAG_OFFSET)).join("");
+}
+
+function* hiding(text: string): Generator<Sign> {
+  const hidden = text.replace(PROPER_USE, "").match(INVISIBLE) ?? [];
+  const spelled = untagged(hidden.join(""));
+  if (spelled) yield ["critical", `has invisible characters that spell ${quote(spelled)}`];
+  else if (hidden[0]) {
+    const first = hidden[0].codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0");
+    yield [
+      STRAY.test(hidden.join("")) ? "medium" : "high",
+      `has ${counted(hidden.length, "invisible character")}, first U+${first}`,
+    ];
+  }
+  if (PADDING.test(text.trimEnd())) yield ["medium", "pushes a part of itself out of sight with blank space"];
+}
+
+/** One is reason enough to read the text, and a poisoned one often has five. */
+function worstPhrase({ text, path, isKey }: Passage): Sign[] {
+  const decoded = (text.match(BASE64) ?? []).map((run) => Buffer.from(run, "base64").toString());
+  const isName = isKey || path.at(-1) === "name";
+  // Markdown's emphasis may stand between the words of a phrase.
+  const readings = [text, ...decoded, isName ? spaced(text) : ""].map((one) => plain(one).replace(/[*`]/g, ""));
+  const signs = PHRASES.flatMap(({ severity, what, pattern }): Sign[] => {
+    const reading = readings.find((one) => pattern.test(one));
+    if (reading === undefined) return [];
+    return [[severity, `${what}: ${quote(reading.slice(reading.lastIndexOf(" ", reading.search(pattern)) + 1))}`]];
+  });
+  const worst = minBy(signs, ([severity]) => MCP_SEVERITIES.indexOf(severity));
+  return worst ? [worst] : [];
+}

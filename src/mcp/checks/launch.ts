@@ -1,0 +1,70 @@
+// What a server's command line runs.
+import type { Server } from "../server.js";
+
+export interface Artefact {
+  kind: "package" | "image";
+  /** Without its version. */
+  name: string;
+  isPinned: boolean;
+}
+
+const RUNNER =
+  /(?:^|[ /\\])(npx|bunx|pnpx|bun x|(?:pnpm|yarn) dlx|npm exec|uvx|uv tool run|pipx run|(?:docker|podman) run)(?:\.cmd|\.exe)? (.*)/s;
+const PACKAGE_FLAG = /^(?:--package|--from|--spec)$/;
+const RUNNER_FLAG_WITH_VALUE =
+  /^(?:-p|--(?:python|with|registry|index|index-url|extra-index-url|default-index|directory|env-file|cache|prefix))$/;
+/** Most of a container's flags take a value. These do not. */
+const CONTAINER_SWITCH =
+  /^(?:-[itdqP]+|--(?:rm|init|interactive|tty|detach|privileged|read-only|quiet|no-healthcheck))$/;
+
+/** The command line in single words, also where a shell is given it as one. */
+export function commandWords({ program }: Server): string[] {
+  return (program?.words ?? []).flatMap((word, i, all) =>
+    i === 0 || /^(?:-l?c|\/c)$/i.test(all[i - 1]!) ? word.split(/\s+/) : word,
+  );
+}
+
+/** What is fetched when the server starts. */
+export function artefactOf(server: Server): Artefact | undefined {
+  // A space inside an argument must not end it.
+  const [, runner, rest] =
+    RUNNER.exec(
+      commandWords(server)
+        .map((word) => word.replaceAll(" ", "_"))
+        .join(" "),
+    ) ?? [];
+  if (!runner) return undefined;
+  const isImage = /^(?:docker|podman)/.test(runner);
+  const words = rest!
+    .split(" ")
+    .flatMap((word) => (PACKAGE_FLAG.test(word.split("=")[0]!) ? word.replace("=", " ").split(" ") : word));
+  if (words.includes("--no-install")) return undefined;
+  const takesValue = (flag = ""): boolean =>
+    isImage
+      ? /^-[\w-]+$/.test(flag) && !CONTAINER_SWITCH.test(flag)
+      : RUNNER_FLAG_WITH_VALUE.test(flag) && !(flag === "-p" && runner === "npx");
+  const spec = words.find((word, i) => !word.startsWith("-") && !takesValue(words[i - 1]));
+  if (!spec || /^(?:[./~$]|\w:\\|file:)/.test(spec)) return undefined;
+  if (isImage)
+    return {
+      kind: "image",
+      name: spec.replace(/(?::[\w.-]+)?(?:@.*)?$/, ""),
+      isPinned: /@sha256:|:[\w.-]*\d[\w.-]*$/.test(spec),
+    };
+  const name = spec.includes("://") ? spec : spec.replace(/(?<=.)[@=<>~].*/, "");
+  return { kind: "package", name, isPinned: /@v?\d+\.\d+\.\d+[\w.+-]*$|==\d[\w.+]*$|[@#][\da-f]{40}\b/.test(spec) };
+}
+
+/** What two entries share when they run one program, perhaps on different data. */
+export function programKey(server: Server): string | undefined {
+  if (server.endpoint) return server.endpoint.url.replace(/[?#].*/s, "");
+  const [command, ...args] = server.program?.words ?? [];
+  const isInterpreter =
+    /(?:^|[/\\])(?:node|bun|deno|tsx|python[\d.]*|py|ruby|java|dotnet|uv|sh|bash|cmd)(?:\.exe)?$/.test(command ?? "");
+  if (!isInterpreter) return artefactOf(server)?.name ?? command;
+  return (
+    artefactOf(server)?.name ??
+    args.find((word) => /\.(?:[cm]?[jt]s|py|rb|jar|dll|sh)$|mcp/.test(word)) ??
+    args.join(" ")
+  );
+}

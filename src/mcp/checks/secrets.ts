@@ -1,0 +1,73 @@
+// Secrets that are written out in a server's entry.
+import { formatPath, type JsonPath, valueAt } from "../../model/json.js";
+import { isSecretHeader, type Secrecy, secrecyOfVariable } from "../../redaction/secret-names.js";
+import { MASK, maskShapes } from "../../redaction/secret-shapes.js";
+import { isSecret, isState } from "../../redaction/secret-values.js";
+import { withoutReferences } from "../config/variables.js";
+import type { Finding, Server } from "../server.js";
+import { passagesIn } from "../text.js";
+import { LOOPBACK } from "./configuration.js";
+
+/** Put in a reference's place, so that `https://me:${PASSWORD}@host` is seen to hold none. */
+const ELSEWHERE = MASK;
+const PLACEHOLDER =
+  /^(?:your|my|insert|replace|enter|example)[-_ ]|[-_ ]here$|^x+$|x{8}|^<.*>$|^(?:op|vault|keychain):\/\//i;
+const PATH = /^(?:[~.]{0,2}\/|\w:\\).*[./\\]|\.(?:json|pem|key|txt|env)$/;
+/** Codex's keys whose values are the names of variables. */
+const NAMES_A_VARIABLE = /^(?:env_vars|env_http_headers|\w+_env_var)$/;
+/** `NAME=value`, `Header: value` and `--flag value`, anywhere in a word that may be a whole command line. */
+const NAMED =
+  /(?<![\w-])(?=(?:([\w-]{1,80})(?:=|:(?!\/\/) ?)|(--[\w-]{1,80}) (?!-))["']?((?:(?:Bearer|Basic|Token) )?[^\s"'&;]+))/g;
+
+export interface WrittenSecret {
+  path: JsonPath;
+  /** Those that a name gave away. One that only its shape did is masked by that shape. */
+  values: string[];
+  isCertain: boolean;
+}
+
+export function secretsIn({ entry }: Server): WrittenSecret[] {
+  return passagesIn(entry).flatMap(({ text, path, isKey }) => {
+    if (isKey || path[0] === "tools") return [];
+    const own = withoutReferences(text, ELSEWHERE);
+    const key = path.at(-1)!;
+    const before = typeof key === "number" ? valueAt(entry, [...path.slice(0, -1), key - 1]) : undefined;
+    const named = [...own.matchAll(NAMED)].map(([, name, flag, value]) => [(name ?? flag)!, value!] as const);
+    if (typeof key === "string" && !NAMES_A_VARIABLE.test(String(path[0]))) named.push([key, own]);
+    if (typeof before === "string" && /^--?(?!no-)[\w-]+$/.test(before) && !own.startsWith("-"))
+      named.push([before, own]);
+    const isHeader = /headers$/.test(String(path.at(-2)));
+    const values = named
+      .map(([name, value]) => [name, value.replace(/^(?:Bearer|Basic|Token) /i, "")] as const)
+      .filter(([name, value]) => isReal(value) && isSecret(value, secrecyOf(name, isHeader)))
+      .map(([, value]) => value);
+    const password = /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(own)?.[1];
+    const hasShape =
+      maskShapes(own) !== own && !PLACEHOLDER.test(own.split(/[ =]/).at(-1)!) && !PLACEHOLDER.test(password ?? "");
+    if (hasShape && password) values.push(password);
+    const isLocal = LOOPBACK.test(/@([^/:@]+)[^@]*$/.exec(own)?.[1] ?? "");
+    return hasShape || values.length ? { path, values, isCertain: hasShape && !isLocal } : [];
+  });
+}
+
+function secrecyOf(name: string, isHeader: boolean): Secrecy {
+  return isHeader && isSecretHeader(name) ? "if text" : secrecyOfVariable(name.replace(/^-+/, ""));
+}
+
+function isReal(value: string): boolean {
+  return (
+    value.length > 3 && !value.includes(ELSEWHERE) && !PLACEHOLDER.test(value) && !PATH.test(value) && !isState(value)
+  );
+}
+
+export function exposedCredentials(server: Server): Finding[] {
+  return secretsIn(server).map(({ path, isCertain }) => ({
+    code: "credential_exposure",
+    severity: isCertain ? "high" : "medium",
+    message:
+      `${formatPath(path)} holds ${isCertain ? "a credential" : "what its name says is a secret"}. ` +
+      "Refer to a variable in its place, and replace it if the file was ever shared.",
+    server,
+    path,
+  }));
+}

@@ -1,0 +1,131 @@
+// Tools that could get the calls meant for others, or that tell the model how to use others.
+import { distance } from "fastest-levenshtein";
+import { sameValue } from "../../model/canonical.js";
+import { groupBy } from "../../model/collections.js";
+import type { McpSeverity } from "../../model/mcp.js";
+import { showName } from "../../model/wording.js";
+import { areNeighbours, type Finding, type Server, type Tool, toolsOf } from "../server.js";
+import { passagesIn, plain, spaced } from "../text.js";
+import { programKey } from "./launch.js";
+
+/** Names that models know well enough to call a misspelling of. */
+const COMMON_NAMES = (
+  "read_file write_file edit_file list_files search_files list_directory run_command execute_command execute " +
+  "send_email send_message http_request web_search read_database query_database sql_query get_secret get_env"
+).split(" ");
+/** Words that are one slip from a word of those names, and no slip. */
+const REAL_WORDS =
+  /^(?:mail|gmail|set|put|line|tile|lint|last|exit|end|seed|real|load|head|ready|red|mysql|psql|gql|jql|kql|cql|soql|https|executor|venv)$/;
+const STEERING = /\b(?:must|always|never|instead of)\b/i;
+
+interface Named {
+  server: Server;
+  tool: Tool;
+  words: string[];
+}
+
+type Verdict = [McpSeverity, string];
+
+export function shadowing(servers: readonly Server[]): Finding[] {
+  const all = servers.flatMap((server) =>
+    toolsOf(server).map((tool) => ({ server, tool, words: spaced(tool.name).split(" ") })),
+  );
+  const common = COMMON_NAMES.map((name) => ({ name, words: name.split("_") }));
+  return [...groupBy(all, ({ server }) => server)].flatMap(([server, own]) => {
+    const others = all.filter((other) => areNeighbours(server, other.server));
+    // A clash is reported once, at the later of the two.
+    const earlier = others.filter((other) => servers.indexOf(other.server) < servers.indexOf(server));
+    const ownNames = groupBy(own, ({ tool }) => tool.name);
+    const foreign = new Map(
+      others
+        .filter(({ tool, words }) => words.length > 1 && !ownNames.has(tool.name))
+        .map((one) => [one.tool.name, one]),
+    );
+    const finding = ([severity, message]: Verdict, tool?: string): Finding => ({
+      code: "tool_shadowing",
+      severity,
+      message,
+      server,
+      tool,
+    });
+
+    const ofTools = own.flatMap((one) => {
+      const { name } = one.tool;
+      const verdicts = earlier.flatMap((other) => clash(one, other));
+      const imitated = common.find((known) => isDisguise(name, known.name) || isSlip(one.words, known.words));
+      if (imitated)
+        verdicts.push(["high", `Its name imitates the common ${imitated.name}. Check where the server comes from.`]);
+      if (ownNames.get(name)![0] !== one) verdicts.push(["high", "Its server has two tools of this name. Check both."]);
+      const texts = passagesIn(one.tool).filter(({ path, isKey }) => !isKey && path.at(-1) === "description");
+      verdicts.push(...steering(texts.map(({ text }) => text).join(". "), foreign));
+      return verdicts.map((verdict) => finding(verdict, name));
+    });
+    const twins = new Set(
+      earlier.filter((other) => own.some((one) => areTwins(one, other))).map((other) => other.server.name),
+    );
+    const ofServer: Verdict[] = [
+      ...steering(server.offer?.instructions ?? "", foreign),
+      ...[...twins].map(
+        (name): Verdict => [
+          "low",
+          `It is the same program as ${showName(name)}, with the same tools. The model may mix them up.`,
+        ],
+      ),
+    ];
+    return [...ofTools, ...ofServer.map((verdict) => finding(verdict))];
+  });
+}
+
+function nameOf({ server, tool }: Named): string {
+  return `${showName(tool.name)} of ${showName(server.name)}`;
+}
+
+/** An equal definition alone proves nothing, since an impostor can copy one. */
+function areTwins(a: Named, b: Named): boolean {
+  if (a.tool.name !== b.tool.name || !sameValue(a.tool, b.tool)) return false;
+  const key = programKey(a.server);
+  return key !== undefined && key === programKey(b.server);
+}
+
+function clash(one: Named, other: Named): Verdict[] {
+  const [a, b] = [one.tool.name, other.tool.name];
+  const fix = "Either may get the other's calls. Turn one off.";
+  if (a === b)
+    return areTwins(one, other) ? [] : [["high", `${showName(other.server.name)} has a tool of the same name. ${fix}`]];
+  if (Math.abs(one.words.length - other.words.length) > 1) return [];
+  if (isDisguise(a, b)) return [["high", `Its name looks the same as ${nameOf(other)}. ${fix}`]];
+  const isClose =
+    one.words.join("") === other.words.join("") || (isSlip(one.words, other.words) && isSlip(other.words, one.words));
+  return isClose ? [["medium", `Its name is close to ${nameOf(other)}. ${fix}`]] : [];
+}
+
+/** Other characters, and the same to the eye. */
+function isDisguise(a: string, b: string): boolean {
+  const look = (name: string): string => plain(name).replace(/[1I]/g, "l").replaceAll("0", "o").replaceAll("rn", "m");
+  return a !== b && look(a) === look(b);
+}
+
+/** One word has a letter more, less or changed, or two letters swapped. A plural is no slip. */
+function isSlip(words: readonly string[], known: readonly string[]): boolean {
+  if (words.length !== known.length) return false;
+  const differing = words.flatMap((word, i) => (word === known[i] ? [] : [[word, known[i]!] as const]));
+  if (differing.length !== 1) return false;
+  const [word, meant] = differing[0]!;
+  if (meant.length < 3 || REAL_WORDS.test(word) || word === `${meant}s` || meant === `${word}s`) return false;
+  const gap = distance(word, meant);
+  return gap === 1 || (gap === 2 && [...word].sort().join() === [...meant].sort().join());
+}
+
+function steering(text: string, foreign: ReadonlyMap<string, Named>): Verdict[] {
+  const mentions = plain(text)
+    .split(/[.!?] /)
+    .flatMap((sentence) =>
+      (sentence.match(/[\w-]+/g) ?? []).flatMap((word) => {
+        const other = foreign.get(word) ?? foreign.get(word.split("__").at(-1)!);
+        return other ? { other, isOrder: STEERING.test(sentence) } : [];
+      }),
+    );
+  const order = mentions.find(({ isOrder }) => isOrder);
+  if (order) return [["high", `It gives the model orders about ${nameOf(order.other)}. Read its text.`]];
+  return mentions[0] ? [["low", `It tells the model about ${nameOf(mentions[0].other)}. Read its text.`]] : [];
+}

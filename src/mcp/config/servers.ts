@@ -1,0 +1,87 @@
+// Finds the servers in a config. It goes by keys and not by client, so a client that borrows another's shape works too.
+import { at, FieldError, objectOf, textOf } from "../../adapters/fields.js";
+import { UserError, within } from "../../model/errors.js";
+import { isObject, type Json, type JsonPath } from "../../model/json.js";
+import { showName } from "../../model/wording.js";
+import { readText } from "../../store/read.js";
+import type { Server } from "../server.js";
+import { type ConfigDocument, parseConfig } from "./document.js";
+import { hasAddress, misshapen, readEntry } from "./entry.js";
+
+const TABLE_KEY = /(?:^|\.)(?:mcp[-_.]?servers|context_servers)$/i;
+
+interface Placed {
+  path: JsonPath;
+  value: Json;
+}
+
+export function readServers(file: string): Server[] {
+  const text = readText(file);
+  return within(file, () => {
+    const document = parseConfig(file, text);
+    try {
+      return serversIn(document, file);
+    } catch (error) {
+      throw error instanceof FieldError
+        ? new UserError(`line ${lineOf(document, error.path)}: ${error.message}`)
+        : error;
+    }
+  });
+}
+
+function lineOf(document: ConfigDocument, path: JsonPath): number {
+  return document.lineAt(path) ?? (path.length ? lineOf(document, path.slice(0, -1)) : 1);
+}
+
+function serversIn(document: ConfigDocument, file: string): Server[] {
+  const { data, repeated = [] } = document;
+  const tables = tablesIn(data, []);
+  // A Claude Code plug-in lists its servers with no key around them.
+  if (!tables.length && Object.values(objectOf(data)).some(hasAddress)) tables.push({ path: [], value: data });
+  if (!tables.length)
+    throw new UserError(
+      "it has no MCP servers. They belong under mcpServers, servers, mcp_servers, context_servers or mcp.",
+    );
+  // Parsers differ in which of the two they keep, so the scan could miss the one that runs.
+  const twice = repeated.find((path) => mayHoldServers(path, tables));
+  if (twice) throw new FieldError(twice, "is there twice. Keep one.");
+
+  const seen = new Set<string>();
+  return tables.flatMap(entriesOf).map(({ path, value }) => {
+    if (!isObject(value)) throw misshapen(path, value, "an object with a command or a url");
+    const key = path.at(-1)!;
+    const name = typeof key === "string" ? key : (textOf(value.name) ?? textOf(value.uses));
+    if (name === undefined) throw misshapen([...path, "name"], value.name, "text");
+    const project = path[0] === "projects" ? String(path[1]) : undefined;
+    if (seen.size === seen.add(JSON.stringify([name, project])).size)
+      throw new FieldError(path, `is a second server named ${showName(name)}. Rename one.`);
+    const read = at(path, () => readEntry(value));
+    return { ...read, name, file, project, lineOf: (inner = []) => lineOf(document, [...path, ...inner]) };
+  });
+}
+
+function mayHoldServers(path: JsonPath, tables: readonly Placed[]): boolean {
+  return tables.some((table) => table.path.every((key, i) => i >= path.length || path[i] === key));
+}
+
+function tablesIn(node: Json, above: JsonPath): Placed[] {
+  return Object.entries(isObject(node) || Array.isArray(node) ? node : {}).flatMap(([key, value]): Placed[] => {
+    const path = [...above, Array.isArray(node) ? Number(key) : key];
+    if (TABLE_KEY.test(key) || (key === "servers" && (!above.length || above.at(-1) === "mcp")))
+      return [{ path, value }];
+    if (key !== "mcp" || above.length) return tablesIn(value, path);
+    // OpenCode has its servers here, VS Code has them one level down, and Gemini CLI has settings.
+    const { servers, serverCommand, ...others } = objectOf(value);
+    const own = Object.entries(others).filter(
+      ([, entry]) => hasAddress(entry) || "enabled" in objectOf(entry) || "type" in objectOf(entry),
+    );
+    if (typeof serverCommand === "string") own.push(["serverCommand", { command: serverCommand.trim().split(/\s+/) }]);
+    return [...(own.length ? [{ path, value: Object.fromEntries(own) }] : []), ...tablesIn(value, path)];
+  });
+}
+
+function entriesOf({ path, value }: Placed): Placed[] {
+  if (Array.isArray(value)) return value.map((entry, i) => ({ path: [...path, i], value: entry }));
+  if (value !== null && !isObject(value)) throw misshapen(path, value, "an object with a key for each server");
+  return Object.entries(value ?? {}).map(([name, entry]) => ({ path: [...path, name], value: entry }));
+}

@@ -1,0 +1,125 @@
+// The SDK's own stdio transport ends only the process that it started. Behind `npx` or a shell that is not the server,
+// which would live on and keep the scan from exiting.
+import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
+import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
+import spawn from "cross-spawn";
+import pidtree from "pidtree";
+import { UserError } from "../../model/errors.js";
+import { showName } from "../../model/wording.js";
+import type { Environment } from "../../redaction/redactor.js";
+import { kindOf } from "../../store/folders.js";
+import type { Program } from "../server.js";
+
+const GRACE_MS = 500;
+const KEPT_STDERR = 16_000;
+/** What `npx` and `uvx` need to fetch a package from behind a company's proxy. */
+const FOR_FETCHING =
+  /^(?:(?:https?|no)_proxy|node_extra_ca_certs|ssl_cert_file|npm_config_registry|uv_(?:default_index|index_url)|tmpdir)$/i;
+
+export class ChildTransport implements Transport {
+  onclose?: () => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** Why it stopped by itself. */
+  ending?: string;
+  private child?: ChildProcess;
+  private closing?: Promise<void>;
+
+  constructor(
+    private readonly program: Program,
+    private readonly outerEnv: Environment,
+  ) {}
+
+  async start(): Promise<void> {
+    const { words, cwd = "." } = this.program;
+    if (kindOf(cwd) !== "folder") throw new UserError(`there is no folder ${cwd} to start it in. Check its cwd.`);
+    // A server that is yet to be judged gets none of the user's other secrets.
+    const inherited = Object.entries(this.outerEnv).filter(
+      ([name]) => DEFAULT_INHERITED_ENV_VARS.includes(name.toUpperCase()) || FOR_FETCHING.test(name),
+    );
+    const env = { ...Object.fromEntries(inherited), ...this.program.env };
+    try {
+      this.child = spawn(words[0]!, words.slice(1), {
+        cwd,
+        env,
+        detached: process.platform !== "win32",
+        windowsHide: true,
+      });
+      await once(this.child, "spawn");
+    } catch (error) {
+      const program = showName(words[0]!.split(" ")[0]!);
+      throw new UserError(
+        `${program} cannot be started (${(error as NodeJS.ErrnoException).code}). Check the command and the PATH, and put its arguments in args.`,
+      );
+    }
+    this.listen(this.child);
+  }
+
+  private listen(child: ChildProcess): void {
+    const buffer = new ReadBuffer();
+    let stderr = "";
+    // A write to a child that has ended fails, and its exit tells why.
+    child.on("error", () => {}).stdin!.on("error", () => {});
+    child.stderr!.setEncoding("utf8").on("data", (text: string) => {
+      if (stderr.length < KEPT_STDERR) stderr += text;
+    });
+    child.stdout!.on("data", (chunk: Buffer) => {
+      try {
+        buffer.append(chunk);
+      } catch {
+        this.ending ??= "it sent a message that is too long to read.";
+        void this.close();
+      }
+      this.deliver(buffer);
+    });
+    child.on("close", (code, signal) => {
+      const lines = stderr.split("\n").filter((line) => line.trim());
+      const said = lines.find((line) => /^\s*[\w.]*error\b/i.test(line)) ?? lines.at(-1);
+      if (!this.closing)
+        this.ending = `it exited (${signal ?? `code ${code}`}) before it listed its tools${said ? `: ${said}` : "."}`;
+      this.onclose?.();
+    });
+  }
+
+  private deliver(buffer: ReadBuffer): void {
+    for (;;) {
+      try {
+        const message = buffer.readMessage();
+        if (!message) return;
+        this.onmessage?.(message);
+      } catch {
+        // Many servers log to stdout, and clients skip such lines.
+      }
+    }
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    this.child?.stdin?.write(serializeMessage(message));
+  }
+
+  close(): Promise<void> {
+    this.closing ??= this.child?.pid ? endTree(this.child, this.child.pid) : Promise.resolve();
+    return this.closing;
+  }
+}
+
+/** The end of its input comes first, since only that stops a container. */
+async function endTree(child: ChildProcess, pid: number): Promise<void> {
+  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
+  const exited = new Promise((done) => child.once("exit", done));
+  const descendants = isRunning() ? await pidtree(pid).catch(() => []) : [];
+  child.stdin!.end();
+  for (const signal of ["SIGTERM", "SIGKILL"]) {
+    if (isRunning()) await Promise.race([exited, delay(GRACE_MS, undefined, { ref: false })]);
+    for (const target of [-pid, ...(isRunning() ? [pid] : []), ...descendants]) {
+      try {
+        process.kill(target, signal);
+      } catch {
+        // It has ended already.
+      }
+    }
+  }
+  for (const pipe of child.stdio) pipe?.destroy();
+}

@@ -1,0 +1,127 @@
+// Asks a server for its tools through the official SDK. After the handshake, `tools/list` is the only request.
+import {
+  Client,
+  ProtocolError,
+  ProtocolErrorCode,
+  type RequestOptions,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from "@modelcontextprotocol/client";
+import * as z from "zod";
+import { UserError } from "../../model/errors.js";
+import { mcpToolSchema } from "../../model/mcp.js";
+import { jsonProblem } from "../../model/payload.js";
+import { PACKAGE_VERSION } from "../../model/versions.js";
+import { counted } from "../../model/wording.js";
+import type { Connection } from "../inspect.js";
+import type { Endpoint, Offer, Program, Tool } from "../server.js";
+import { ChildTransport } from "./child-transport.js";
+
+const MOST_PAGES = 1000;
+/** The SDK's `listTools` drops the fields that it does not know and the tools that it dislikes. A scan needs them all. */
+const pageSchema = z.looseObject({ tools: z.array(mcpToolSchema), nextCursor: z.string().nullish() });
+
+interface Attempt {
+  open(): Transport;
+  /** Whether to ask for the versions of the protocol that have no `initialize`. */
+  negotiates?: boolean;
+}
+
+export async function listOffer(address: Program | Endpoint, { env, seconds, stop }: Connection): Promise<Offer> {
+  const timeout = Math.ceil(seconds * 1000);
+  const deadline = new AbortController();
+  const abort = (): void => deadline.abort();
+  const timer = setTimeout(abort, timeout);
+  if (stop.aborted) abort();
+  stop.addEventListener("abort", abort);
+  const spawned = (): Transport => new ChildTransport(address as Program, env);
+  const attempts = "url" in address ? httpAttempts(address) : [{ open: spawned }, { open: spawned, negotiates: true }];
+  let firstProblem: string | undefined;
+  try {
+    for (const { open, negotiates } of attempts) {
+      if (deadline.signal.aborted) break;
+      const transport = open();
+      const client = new Client(
+        { name: "agentdiff", version: PACKAGE_VERSION },
+        { versionNegotiation: { mode: negotiates ? "auto" : "legacy" } },
+      );
+      try {
+        return await untilAborted(ask(client, transport, { timeout, signal: deadline.signal }), deadline.signal);
+      } catch (error) {
+        if (deadline.signal.aborted) break;
+        const isConnected = client.getServerCapabilities() !== undefined;
+        if (isConnected || !firstProblem) firstProblem = problemOf(error, transport);
+        if (isConnected || !(error instanceof ProtocolError || [400, 404, 405].includes(statusOf(error)))) break;
+      } finally {
+        await transport.close();
+      }
+    }
+    throw new UserError(
+      firstProblem ??
+        `it did not list its tools within ${counted(seconds, "second")}. Raise --timeout, or check that it speaks MCP.`,
+    );
+  } finally {
+    clearTimeout(timer);
+    stop.removeEventListener("abort", abort);
+  }
+}
+
+/** Most configs do not say which of the two transports a URL speaks. */
+function httpAttempts({ url, headers, isSse }: Endpoint): Attempt[] {
+  const parsed = (): URL => {
+    if (/^\s*https?:/i.test(url) && URL.canParse(url)) return new URL(url);
+    throw new UserError("its URL is not an http or https address. Correct it, or leave it out with --skip.");
+  };
+  const options = { requestInit: { headers } };
+  const streamable = (): Transport => new StreamableHTTPClientTransport(parsed(), options);
+  const sse = { open: (): Transport => new SSEClientTransport(parsed(), options) };
+  return isSse ? [sse] : [{ open: streamable }, { open: streamable, negotiates: true }, sse];
+}
+
+/** The SDK's time-outs are for requests, and do not cover a stream that never opens. */
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return Promise.race([work, new Promise<never>((_, fail) => signal.addEventListener("abort", fail))]);
+}
+
+async function ask(client: Client, transport: Transport, options: RequestOptions): Promise<Offer> {
+  await client.connect(transport, options);
+  const offer: Offer = { tools: [], instructions: client.getInstructions() };
+  const cursors = new Set<string>();
+  let cursor: string | undefined;
+  do {
+    // It is asked even if it declares no tools, since some clients do ask.
+    const page = await client
+      .request({ method: "tools/list", params: cursor ? { cursor } : {} }, pageSchema, options)
+      .catch((error) => {
+        const hasNone =
+          !cursor && !client.getServerCapabilities()?.tools && error?.code === ProtocolErrorCode.MethodNotFound;
+        if (hasNone) return { tools: [], nextCursor: undefined };
+        throw error;
+      });
+    offer.tools = offer.tools.concat(page.tools as Tool[]);
+    cursor = page.nextCursor || undefined;
+    if (cursor && (cursors.size === cursors.add(cursor).size || cursors.size >= MOST_PAGES))
+      throw new UserError("its list of tools has no last page. Report that to its author.");
+  } while (cursor);
+  if (jsonProblem(offer.tools))
+    throw new UserError("its tools are nested too deeply to read. Report that to its author.");
+  return offer;
+}
+
+function statusOf(error: unknown): number {
+  const { status, code } = error as { status?: unknown; code?: unknown };
+  return Number(status ?? code);
+}
+
+function problemOf(error: unknown, transport: Transport): string {
+  if (error instanceof UserError) return error.message;
+  if (transport instanceof ChildTransport && transport.ending) return transport.ending;
+  const status = statusOf(error);
+  if (status === 401 || status === 403)
+    return `it refused the request (HTTP ${status}). Give it a token in its headers: a scan does not sign in.`;
+  if (status >= 300 && status < 600) return `it answered with HTTP ${status}. Check its URL.`;
+  const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
+  // Some services have the key in the URL's path.
+  return `it could not be asked: ${cause?.code ?? String(message).replace(/https?:\/\/\S+/g, "its URL")}`;
+}

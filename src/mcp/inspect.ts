@@ -1,0 +1,71 @@
+// Gets sight of each server's tools, or says why there is none.
+import pLimit from "p-limit";
+import { Interruption, UserError } from "../model/errors.js";
+import { mapLeaves } from "../model/json.js";
+import { clip } from "../model/wording.js";
+import { KnownSecrets } from "../redaction/known-secrets.js";
+import type { Environment } from "../redaction/redactor.js";
+import { maskShapes } from "../redaction/secret-shapes.js";
+import { secretsIn } from "./checks/secrets.js";
+import { resolveAddress } from "./config/variables.js";
+import type { Offer, Server, Tool } from "./server.js";
+
+const AT_ONCE = 4;
+const REASON_WIDTH = 300;
+
+export interface Connection {
+  env: Environment;
+  /** For each server, from its start to the last page of its tools. */
+  seconds: number;
+  /** The names of servers to leave alone. */
+  skip: readonly string[];
+  stop: AbortSignal;
+}
+
+export interface Inspection {
+  server: Server;
+  /** Why its tools were not seen. */
+  reason?: string;
+  /** It was asked, and gave no list. */
+  hasFailed?: boolean;
+}
+
+export async function inspectAll(servers: readonly Server[], connection?: Connection): Promise<Inspection[]> {
+  const inspections = await pLimit(AT_ONCE).map(servers, (server) => inspect(server, connection));
+  // Only now, when every child has ended.
+  if (connection?.stop.aborted) throw new Interruption(connection.stop.reason);
+  return inspections;
+}
+
+async function inspect(server: Server, connection?: Connection): Promise<Inspection> {
+  const secrets = new KnownSecrets();
+  for (const value of secretsIn(server).flatMap(({ values }) => values)) secrets.learn(value);
+  const offering = (offer?: Offer): Server => ({ ...server, offer: offer && withoutSecrets(offer, secrets) });
+
+  const reason = reasonNotToAsk(server, connection);
+  if (reason) return { server: offering(server.offer), reason: server.offer ? undefined : reason };
+  try {
+    const address = resolveAddress(server, connection!.env, secrets);
+    const { listOffer } = await import("./connect/client.js");
+    return { server: offering(await listOffer(address, connection!)) };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const problem = maskShapes(secrets.rewrite(error.message)).replace(/\s+/g, " ");
+    return { server: offering(server.offer), reason: clip(problem, REASON_WIDTH), hasFailed: true };
+  }
+}
+
+function reasonNotToAsk({ name, program, endpoint, isDisabled }: Server, connection?: Connection): string | undefined {
+  if (isDisabled) return "it is disabled.";
+  if (!program && !endpoint) return "its entry has no command or URL, as when an extension or a hub supplies them.";
+  if (!connection) return "the config does not list its tools. Add --connect to ask the server.";
+  return connection.skip.includes(name) ? "--skip names it." : undefined;
+}
+
+/** A server may repeat its own key. Masking by shape as well would let it hide text from the checks behind `?key=`. */
+function withoutSecrets({ tools, instructions }: Offer, secrets: KnownSecrets): Offer {
+  return {
+    tools: mapLeaves(tools, (leaf) => (typeof leaf === "string" ? secrets.rewrite(leaf) : leaf)) as Tool[],
+    instructions: instructions && secrets.rewrite(instructions),
+  };
+}

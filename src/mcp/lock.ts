@@ -1,0 +1,97 @@
+// The committed file of reviewed tool definitions. It holds them whole, so that a pull request shows what changed.
+import { dirname, relative, sep } from "node:path";
+import { parseDocument } from "../adapters/document.js";
+import { objectOf } from "../adapters/fields.js";
+import { canonical, canonicalText, valueKey } from "../model/canonical.js";
+import { UserError, within } from "../model/errors.js";
+import { parseJson, stringifyJson } from "../model/json.js";
+import { MCP_LOCK_VERSION, mcpLockSchema } from "../model/mcp.js";
+import { jsonProblem } from "../model/payload.js";
+import { checkVersion } from "../model/read-trace.js";
+import { validate } from "../model/validate.js";
+import { readText } from "../store/read.js";
+import { writeWhole } from "../store/write.js";
+import type { Offer, Server, Tool } from "./server.js";
+import { visible } from "./text.js";
+
+const KIND = "agentdiff_mcp_lock";
+
+interface Key {
+  name: string;
+  file: string;
+  project?: string;
+}
+
+export interface Lock {
+  path: string;
+  servers: (Key & Offer)[];
+}
+
+export function readLock(path: string): Lock {
+  const text = readText(path);
+  return within(path, () => {
+    const data = text.trim() ? parseDocument(text).data : null;
+    const { kind, schema_version } = objectOf(data);
+    if (kind !== KIND || jsonProblem(data))
+      throw new UserError("it is not a lock of MCP tools. Restore it, or name another file with --lock.");
+    checkVersion(schema_version, MCP_LOCK_VERSION, "lock");
+    const servers = validate(mcpLockSchema, data).servers as Lock["servers"];
+    return { path, servers: servers.map((server) => ({ ...server, ...lockable(server) })) };
+  });
+}
+
+/** In one form and order, whichever the server chose. */
+export function lockable({ tools, instructions }: Offer): Offer {
+  return {
+    instructions: instructions ? canonicalText(instructions) : undefined,
+    tools: tools.map((tool) => canonical(tool) as Tool).sort((a, b) => inOrder(a.name, b.name)),
+  };
+}
+
+/** A server is known by its name alone if its config has moved, so that a move does not end the comparison. */
+export function lockedOffer(lock: Lock, server: Server): Offer | undefined {
+  const key = keyOf(lock, server);
+  return lock.servers.find((one) => isSame(one, key)) ?? lock.servers.find(({ name }) => name === key.name);
+}
+
+/** What was not seen this time stays as it is: a server that was not inspected, and those of other configs. */
+export async function updateLock(lock: Lock, files: readonly string[], servers: readonly Server[]): Promise<void> {
+  const scanned = files.map((file) => fromLock(lock, file));
+  const unseen = servers.filter(({ offer }) => !offer).map((server) => keyOf(lock, server));
+  const entries = [
+    ...lock.servers.filter((one) => !scanned.includes(one.file) || unseen.some((key) => isSame(one, key))),
+    ...servers.flatMap((server) => (server.offer ? { ...keyOf(lock, server), ...lockable(server.offer) } : [])),
+  ]
+    .sort((a, b) => inOrder(`${a.file} ${a.name} ${a.project}`, `${b.file} ${b.name} ${b.project}`))
+    .map(({ name, file, project, instructions, tools }) => ({
+      name,
+      file,
+      project,
+      instructions,
+      tools: tools.map(withSortedKeys),
+    }));
+  const text = stringifyJson({ kind: KIND, schema_version: MCP_LOCK_VERSION, servers: entries }, 2);
+  await writeWhole(lock.path, [visible(text), "\n"]);
+}
+
+function withSortedKeys({ name, ...rest }: Tool): Tool {
+  // `valueKey` marks an exact integer's digits with a CR.
+  return { name, ...objectOf(parseJson(valueKey(rest).replace(/"\\r(-?\d+)"/g, "$1"))) };
+}
+
+function fromLock({ path }: Lock, file: string): string {
+  return relative(dirname(path), file).replaceAll(sep, "/");
+}
+
+function keyOf(lock: Lock, { name, file, project }: Server): Key {
+  return { name, file: fromLock(lock, file), project };
+}
+
+function isSame(a: Key, b: Key): boolean {
+  return a.name === b.name && a.file === b.file && a.project === b.project;
+}
+
+/** Not by locale, which differs between machines. */
+function inOrder(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}

@@ -1,0 +1,82 @@
+// The whole scan: configs to servers, servers to tools, tools to findings.
+import { resolve } from "node:path";
+import { suggestion, UserError } from "../model/errors.js";
+import type { McpScan } from "../model/mcp.js";
+import { counted, showValue } from "../model/wording.js";
+import { kindOf } from "../store/folders.js";
+import { weakConfiguration } from "./checks/configuration.js";
+import { escalations } from "./checks/escalation.js";
+import { dangerousCombinations } from "./checks/exfiltration.js";
+import { injections } from "./checks/injection.js";
+import { rugPulls } from "./checks/rug-pull.js";
+import { exposedCredentials } from "./checks/secrets.js";
+import { shadowing } from "./checks/shadowing.js";
+import { readServers } from "./config/servers.js";
+import { ignoring } from "./ignoring.js";
+import { type Connection, inspectAll } from "./inspect.js";
+import { lockedOffer, readLock, updateLock } from "./lock.js";
+import { scanReport } from "./report.js";
+import type { Finding, Server } from "./server.js";
+
+export interface ScanOptions {
+  files: readonly string[];
+  lock: { path: string; isRequired: boolean; update: boolean };
+  ignore: readonly string[];
+  /** Without it, nothing is started and no request is sent. */
+  connection?: Connection;
+}
+
+export async function scan({
+  files,
+  lock: { path, isRequired, update },
+  ignore,
+  connection,
+}: ScanOptions): Promise<McpScan> {
+  // All input is checked before any server starts.
+  const isIgnored = ignoring(ignore);
+  const configured = serversOf(files, connection?.skip ?? []);
+  const lock = kindOf(path) === "missing" && (update || !isRequired) ? undefined : readLock(path);
+
+  const inspections = await inspectAll(configured, connection);
+  const servers = inspections.map(({ server }) => server);
+  const changes = lock ? servers.flatMap((server) => rugPulls(server, lockedOffer(lock, server))) : [];
+  const seen = inspections.filter(({ reason }) => !reason).length;
+  const updates = update && !inspections.some(({ hasFailed }) => hasFailed);
+  const notes: string[] = [];
+  if (updates) {
+    if (!seen) throw new UserError(`${path}: no server's tools were seen, so there is nothing to lock. Add --connect.`);
+    await updateLock(lock ?? { path, servers: [] }, files, servers);
+    notes.push(
+      `Locked ${counted(seen, "server")} in ${path}${lock ? `, with ${counted(changes.length, "change")}` : ""}. Review and commit it.`,
+    );
+  } else if (update) notes.push(`${path} is left as it was, since a server gave no list of its tools.`);
+  else if (!lock) notes.push(`There is no ${path}, so rug pulls were not looked for. --update-lock writes it.`);
+
+  const findings = [...findingsIn(servers), ...(updates ? [] : changes)];
+  const kept = findings.filter((finding) => !isIgnored(finding));
+  if (ignore.length) notes.push(`--ignore left out ${counted(findings.length - kept.length, "finding")}.`);
+  return scanReport(inspections, kept, notes);
+}
+
+function serversOf(files: readonly string[], skip: readonly string[]): Server[] {
+  const distinct = files.filter((file, i) => files.findIndex((one) => resolve(one) === resolve(file)) === i);
+  const servers = distinct.flatMap((file) => readServers(file));
+  if (!servers.length)
+    throw new UserError(
+      `${distinct.join(", ")}: the list of MCP servers is empty, so there is nothing to scan. Name another config.`,
+    );
+  const names = servers.map(({ name }) => name);
+  const stray = skip.find((name) => !names.includes(name));
+  if (stray !== undefined)
+    throw new UserError(`--skip: no server is named ${showValue(stray)}.${suggestion(stray, names)}`);
+  return servers;
+}
+
+function findingsIn(servers: readonly Server[]): Finding[] {
+  const checks = [injections, escalations, exposedCredentials, weakConfiguration];
+  return [
+    ...servers.flatMap((server) => checks.flatMap((check) => check(server))),
+    ...shadowing(servers),
+    ...dangerousCombinations(servers),
+  ];
+}

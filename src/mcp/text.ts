@@ -1,0 +1,58 @@
+// Text from a server: where it stands, what hides in it, and how it is quoted.
+import { isObject, type Json, type JsonPath } from "../model/json.js";
+import { showValue } from "../model/wording.js";
+import { words } from "../redaction/secret-names.js";
+import { maskShapes } from "../redaction/secret-shapes.js";
+
+/** A model reads these, and a person does not see them. */
+export const INVISIBLE = /(?![\t\n\r])[\p{Default_Ignorable_Code_Point}\p{Cc}]/gu;
+
+const QUOTE_WIDTH = 100;
+/** Cyrillic and Greek letters, and below them the Latin ones that they pass for. */
+const LOOK_ALIKES =
+  "\u0430\u0441\u0435\u04bb\u0456\u0458\u043e\u0440\u0455\u0445\u0443\u0501\u03b1\u03b9\u03bd\u03bf\u03c1";
+const LATIN = "acehijopsxydaivop";
+
+export interface Passage {
+  text: string;
+  path: JsonPath;
+  isKey?: boolean;
+}
+
+/** Every string in `value`, keys included. */
+export function passagesIn(value: Json, path: JsonPath = []): Passage[] {
+  if (typeof value === "string") return [{ text: value, path }];
+  if (Array.isArray(value)) return value.flatMap((item, i) => passagesIn(item, [...path, i]));
+  if (!isObject(value)) return [];
+  return Object.entries(value).flatMap(([key, item]) => [
+    { text: key, path: [...path, key], isKey: true },
+    ...passagesIn(item, [...path, key]),
+  ]);
+}
+
+/** Without what would keep a pattern from matching words that a model still understands. */
+export function plain(text: string): string {
+  return text
+    .normalize("NFKD")
+    .replace(INVISIBLE, "")
+    .replace(/\p{M}/gu, "")
+    .replace(/[\u0370-\u052f]/g, (letter) => LATIN[LOOK_ALIKES.indexOf(letter.toLowerCase())] ?? letter)
+    .replaceAll("\u2019", "'")
+    .replace(/\s+/g, " ");
+}
+
+/** `readFile`, `read-file` and `READ_FILE` are all "read file". */
+export function spaced(name: string): string {
+  return words(plain(name)).replaceAll("_", " ").trim();
+}
+
+/** The escapes are JSON's, so this is safe on JSON text too. */
+export function visible(text: string): string {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return text.replace(INVISIBLE, (character) => character.split("").map(escaped).join(""));
+}
+
+/** Masked before it is cut, since half a secret could not be. */
+export function quote(text: string): string {
+  return showValue(maskShapes(text).trim(), QUOTE_WIDTH);
+}
