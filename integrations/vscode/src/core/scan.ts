@@ -1,29 +1,17 @@
 // The MCP scan, as problems at places in files.
 import { resolve } from "node:path";
+import type { McpScan } from "../../../../src/model/mcp.js";
 import { showName } from "../../../../src/model/wording.js";
 import { ask, type Watch } from "./cli.js";
 import type { Launch } from "./locate.js";
 
-export interface Scan {
-  kind: "agentdiff_mcp_scan";
-  status: string;
-  summary: string;
-  servers: { name: string; file: string; line?: number | null; inspected: boolean; reason?: string }[];
-  findings: {
-    code: string;
-    severity: string;
-    message: string;
-    server: string;
-    tool?: string;
-    file: string;
-    line?: number | null;
-  }[];
-}
-
-export interface Problem {
+interface Place {
   file: string;
   /** Counted from 1. */
   line: number;
+}
+
+export interface Problem extends Place {
   level: "Error" | "Warning" | "Information";
   code: string;
   message: string;
@@ -35,17 +23,18 @@ const LEVELS = new Map<string, Problem["level"]>([
 ]);
 
 /** With `connect`, the CLI starts or calls each server that the file names. */
-export function scan(cli: Launch, folder: string, file: string, connect: boolean, watch: Watch = {}): Promise<Scan> {
+export function scan(cli: Launch, folder: string, file: string, connect: boolean, watch: Watch = {}): Promise<McpScan> {
   const args = ["security", "scan", `--mcp-config=${file}`, ...(connect ? ["--connect"] : [])];
-  return ask<Scan>("agentdiff_mcp_scan", cli, folder, args, watch);
+  return ask<McpScan>("agentdiff_mcp_scan", cli, folder, args, watch);
 }
 
 /** There is none only if the scan passed and saw every server. */
-export function problemsOf({ status, summary, servers, findings }: Scan, folder: string, scanned: string): Problem[] {
-  const place = ({ file, line }: Scan["servers" | "findings"][number]): Pick<Problem, "file" | "line"> => ({
-    file: resolve(folder, file),
-    line: Math.max(line ?? 1, 1),
-  });
+export function problemsOf(
+  { status, summary, servers, findings }: McpScan,
+  folder: string,
+  scanned: string,
+): Problem[] {
+  const place = ({ file, line }: Place): Place => ({ file: resolve(folder, file), line });
   const found = findings.map((finding): Problem => {
     const { code, severity, server, tool, message } = finding;
     const subject = [server, tool].flatMap((name) => (name ? showName(name) : [])).join(", ");
@@ -53,7 +42,7 @@ export function problemsOf({ status, summary, servers, findings }: Scan, folder:
     return { ...place(finding), level, code, message: `${subject}: ${message} (${severity})` };
   });
   const unseen = servers
-    .filter(({ inspected }) => inspected !== true)
+    .filter(({ inspected }) => !inspected)
     .map((server): Problem => {
       const message = `${showName(server.name)} was not inspected, so its tools are unknown. ${server.reason ?? ""}`;
       return { ...place(server), level: "Warning", code: "not_inspected", message: message.trimEnd() };

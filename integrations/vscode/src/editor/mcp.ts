@@ -33,7 +33,8 @@ export async function scanMcp(diagnostics: vscode.DiagnosticCollection, clicked?
     );
     const problems = problemsOf(report, folder.fsPath, file.fsPath);
     publish(problems);
-    vscode.window[problems.length ? "showWarningMessage" : "showInformationMessage"](inert(report.summary));
+    const verdict = inert([report.summary, ...report.notes].join(" "));
+    vscode.window[problems.length ? "showWarningMessage" : "showInformationMessage"](verdict);
   } catch (error) {
     if (isCancellation(error)) return;
     // A notification fades, and an empty Problems view would then pass for a clean scan.
