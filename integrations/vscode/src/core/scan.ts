@@ -44,8 +44,8 @@ export function problemsOf(
   const unseen = servers
     .filter(({ inspected }) => !inspected)
     .map((server): Problem => {
-      const message = `${showName(server.name)} was not inspected, so its tools are unknown. ${server.reason ?? ""}`;
-      return { ...place(server), level: "Warning", code: "not_inspected", message: message.trimEnd() };
+      const message = `${showName(server.name)} was not inspected: ${server.reason ?? "its tools are unknown."}`;
+      return { ...place(server), level: "Warning", code: "not_inspected", message };
     });
   const problems = [...found, ...unseen];
   const isExplained = status === "pass" || (status !== "error" && problems.length > 0);
