@@ -1,0 +1,57 @@
+// The MCP scan, as problems at places in files.
+import { resolve } from "node:path";
+import type { McpScan } from "../../../../src/model/mcp.js";
+import { showName } from "../../../../src/model/wording.js";
+import { ask, type Watch } from "./cli.js";
+import type { Launch } from "./locate.js";
+
+interface Place {
+  file: string;
+  /** Counted from 1. */
+  line: number;
+}
+
+export interface Problem extends Place {
+  level: "Error" | "Warning" | "Information";
+  code: string;
+  message: string;
+}
+
+const LEVELS = new Map<string, Problem["level"]>([
+  ["medium", "Warning"],
+  ["low", "Information"],
+]);
+
+/** With `connect`, the CLI starts or calls each server that the file names. */
+export function scan(cli: Launch, folder: string, file: string, connect: boolean, watch: Watch = {}): Promise<McpScan> {
+  const args = ["security", "scan", `--mcp-config=${file}`, ...(connect ? ["--connect"] : [])];
+  return ask<McpScan>("agentdiff_mcp_scan", cli, folder, args, watch);
+}
+
+/** There is none only if the scan passed and saw every server. */
+export function problemsOf(
+  { status, summary, servers, findings }: McpScan,
+  folder: string,
+  scanned: string,
+): Problem[] {
+  const place = ({ file, line }: Place): Place => ({ file: resolve(folder, file), line });
+  const found = findings.map((finding): Problem => {
+    const { code, severity, server, tool, message } = finding;
+    const subject = [server, tool].flatMap((name) => (name ? showName(name) : [])).join(", ");
+    const level = LEVELS.get(severity) ?? "Error";
+    return { ...place(finding), level, code, message: `${subject}: ${message} (${severity})` };
+  });
+  const unseen = servers
+    .filter(({ inspected }) => !inspected)
+    .map((server): Problem => {
+      const message = `${showName(server.name)} was not inspected: ${server.reason ?? "its tools are unknown."}`;
+      return { ...place(server), level: "Warning", code: "not_inspected", message };
+    });
+  const problems = [...found, ...unseen];
+  const isExplained = status === "pass" || (status !== "error" && problems.length > 0);
+  return isExplained ? problems : [...problems, unfinished(scanned, summary)];
+}
+
+export function unfinished(file: string, reason: string): Problem {
+  return { file, line: 1, level: "Error", code: "scan_incomplete", message: `The scan did not finish. ${reason}` };
+}
