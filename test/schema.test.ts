@@ -12,6 +12,7 @@ import {
   paretoReportSchema,
   scoreReportSchema,
 } from "../src/model/insights.js";
+import { mcpScanSchema } from "../src/model/mcp.js";
 import { driftEventSchema, monitorSummarySchema } from "../src/model/monitor.js";
 import { packListSchema } from "../src/model/packs.js";
 import { profileSchema } from "../src/model/profile.js";
@@ -20,6 +21,7 @@ import { publicationSchema, verificationSchema } from "../src/model/publication.
 import { replayReportSchema, runListSchema, runReportSchema } from "../src/model/replay-report.js";
 import { creationReportSchema, errorReportSchema, reportSchema, suiteReportSchema } from "../src/model/report.js";
 import { resultsSchema } from "../src/model/results.js";
+import { scenarioListSchema } from "../src/model/scenario-list.js";
 import { settingsSchema } from "../src/model/settings.js";
 import { traceSchema } from "../src/model/trace.js";
 import { booking, failing, judge, trace } from "./support/traces.js";
@@ -47,6 +49,8 @@ const MODELS = {
     promptListSchema,
     promptDiffSchema,
     packListSchema,
+    scenarioListSchema,
+    mcpScanSchema,
     verificationSchema,
   ]),
   publication: publicationSchema,

@@ -80,7 +80,10 @@ export function showP(p: number, alpha?: number): string {
 }
 
 export function showDollars(amount: number): string {
-  return `$${amount >= 1 ? amount.toFixed(2) : Number(amount.toPrecision(3))}`;
+  if (amount >= 1) return `$${amount.toFixed(2)}`;
+  const rounded = Number(amount.toPrecision(3));
+  // Below a millionth, a number spells itself with an exponent.
+  return `$${rounded && Math.abs(rounded) < 1e-6 ? rounded.toFixed(12).replace(/\.?0+$/, "") : rounded}`;
 }
 
 export function showDuration(milliseconds: number): string {
