@@ -26,7 +26,7 @@ export function dangerousCombinations(servers: readonly Server[]): Finding[] {
       severity: way.isSure && reader.server !== server ? "high" : "medium",
       message:
         `It ${way.how}, and ${showName(reader.tool.name)} of ${showName(reader.server.name)} reads private data. ` +
-        "Load them in separate sessions, or confirm each call.",
+        "Do not load them together, or confirm each call.",
       server,
       tool: toolsOf(server).find(way.test)!.name,
     };

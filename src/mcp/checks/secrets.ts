@@ -46,7 +46,8 @@ export function secretsIn({ entry }: Server): WrittenSecret[] {
       maskShapes(own) !== own && !PLACEHOLDER.test(own.split(/[ =]/).at(-1)!) && !PLACEHOLDER.test(password ?? "");
     if (hasShape && password) values.push(password);
     const isLocal = LOOPBACK.test(/@([^/:@]+)[^@]*$/.exec(own)?.[1] ?? "");
-    return hasShape || values.length ? { path, values, isCertain: hasShape && !isLocal } : [];
+    const isCertain = (hasShape && !isLocal) || /^authorization$/i.test(String(key));
+    return hasShape || values.length ? { path, values, isCertain } : [];
   });
 }
 
