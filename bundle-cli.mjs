@@ -19,6 +19,14 @@ const licenceNotices = {
   },
 };
 
+/** The MCP SDK carries its own copy of Ajv, to check the results of tool calls. The scan calls no tool. */
+const withoutMcpValidator = {
+  name: "without-mcp-validator",
+  resolveId: (id) => (id === "@modelcontextprotocol/client/_shims" ? "\0mcp-shims" : null),
+  load: (id) =>
+    id === "\0mcp-shims" ? "export const CORS_IS_POSSIBLE = false; export class DefaultJsonSchemaValidator {}" : null,
+};
+
 rmSync("dist", { recursive: true, force: true });
 cpSync("src/capture/runners/run_function.py", "dist/runners/run_function.py");
 // The same program, a little slower to start, since Node first takes a .js file here for an ES module.
@@ -33,7 +41,7 @@ await build({
   platform: "node",
   resolve: { mainFields: ["module", "main"] },
   transform: { target: "node20" },
-  plugins: [licenceNotices],
+  plugins: [withoutMcpValidator, licenceNotices],
   output: {
     format: "cjs",
     entryFileNames: "[name].cjs",

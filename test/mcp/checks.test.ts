@@ -82,6 +82,7 @@ describe("shadowing", () => {
     ["get_issue", "set_issue", []],
     ["read_file", "read_files", []],
     ["add", "send_mail", []],
+    ["\u52a0", "\u51cf", []],
   ])("of %s by %s", async (first, second, expected) => {
     const report = await reportOn({ a: offering(first), b: offering(second) });
     expect(brief(report)).toEqual(expected.map((severity) => `${severity} tool_shadowing b ${second}`));
@@ -148,6 +149,8 @@ describe("configuration", () => {
   test.each([
     [run("npx -y @acme/mcp@latest"), ["medium unpinned_code"]],
     [run("cmd /c npx -y acme@^1.2.3"), ["medium unpinned_code"]],
+    [run("NPX.CMD acme"), ["medium unpinned_code"]],
+    [run("npx --token abcd-1234 acme@1.2.3"), ["medium credential_exposure"]],
     [run("npx -y @acme/mcp@1.2.3 ./docs"), []],
     [run("uvx --python 3.12 --from acme==1.2 acme-mcp"), []],
     [run("docker run -i --rm -e TOKEN acme/mcp"), ["medium unpinned_code"]],

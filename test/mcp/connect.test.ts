@@ -148,6 +148,13 @@ test("a URL that speaks only the older SSE transport", async () => {
   expect(brief(await reportOn({ s: { url } }, "--connect"))).toEqual(["high prompt_injection s sum"]);
 });
 
+test("a header that cannot be sent is named, and its value is not", async () => {
+  const { url } = await server(() => ({}));
+  const report = await reportOn({ s: { url, headers: { "X-Team": `a\n${SECRET}` } } }, "--connect");
+  expect(report.servers[0].reason).toContain("X-Team");
+  expect(report.printed).not.toContain(SECRET);
+});
+
 test("a stream that never opens times out", async () => {
   const { url } = await server(() => undefined);
   expect(await reportOn({ s: { type: "sse", url } }, "--connect --timeout 0.1")).toMatchObject({

@@ -1,4 +1,5 @@
 // What a server's command line runs.
+import { isSecretHeader } from "../../redaction/secret-names.js";
 import type { Server } from "../server.js";
 
 export interface Artefact {
@@ -9,7 +10,7 @@ export interface Artefact {
 }
 
 const RUNNER =
-  /(?:^|[ /\\])(npx|bunx|pnpx|bun x|(?:pnpm|yarn) dlx|npm exec|uvx|uv tool run|pipx run|(?:docker|podman) run)(?:\.cmd|\.exe)? (.*)/s;
+  /(?:^|[ /\\])(npx|bunx|pnpx|bun x|(?:pnpm|yarn) dlx|npm exec|uvx|uv tool run|pipx run|(?:docker|podman) run)(?:\.cmd|\.exe)? (.*)/is;
 const PACKAGE_FLAG = /^(?:--package|--from|--spec)$/;
 const RUNNER_FLAG_WITH_VALUE =
   /^(?:-p|--(?:python|with|registry|index|index-url|extra-index-url|default-index|directory|env-file|cache|prefix))$/;
@@ -20,7 +21,7 @@ const CONTAINER_SWITCH =
 /** The command line in single words, also where a shell is given it as one. */
 export function commandWords({ program }: Server): string[] {
   return (program?.words ?? []).flatMap((word, i, all) =>
-    i === 0 || /^(?:-l?c|\/c)$/i.test(all[i - 1]!) ? word.split(/\s+/) : word,
+    i === 0 || /^(?:-l?c|\/c)$/i.test(all[i - 1]!) ? word.trim().split(/\s+/) : word,
   );
 }
 
@@ -34,15 +35,17 @@ export function artefactOf(server: Server): Artefact | undefined {
         .join(" "),
     ) ?? [];
   if (!runner) return undefined;
-  const isImage = /^(?:docker|podman)/.test(runner);
+  const isImage = /^(?:docker|podman)/i.test(runner);
   const words = rest!
     .split(" ")
     .flatMap((word) => (PACKAGE_FLAG.test(word.split("=")[0]!) ? word.replace("=", " ").split(" ") : word));
   if (words.includes("--no-install")) return undefined;
-  const takesValue = (flag = ""): boolean =>
-    isImage
-      ? /^-[\w-]+$/.test(flag) && !CONTAINER_SWITCH.test(flag)
-      : RUNNER_FLAG_WITH_VALUE.test(flag) && !(flag === "-p" && runner === "npx");
+  const takesValue = (flag = ""): boolean => {
+    if (!/^-[\w-]+$/.test(flag)) return false;
+    if (isImage) return !CONTAINER_SWITCH.test(flag);
+    // A secret must not be taken for the package, whose name is shown.
+    return isSecretHeader(flag) || (RUNNER_FLAG_WITH_VALUE.test(flag) && !(flag === "-p" && runner === "npx"));
+  };
   const spec = words.find((word, i) => !word.startsWith("-") && !takesValue(words[i - 1]));
   if (!spec || /^(?:[./~$]|\w:\\|file:)/.test(spec)) return undefined;
   if (isImage)
@@ -51,13 +54,15 @@ export function artefactOf(server: Server): Artefact | undefined {
       name: spec.replace(/(?::[\w.-]+)?(?:@.*)?$/, ""),
       isPinned: /@sha256:|:[\w.-]*\d[\w.-]*$/.test(spec),
     };
-  const name = spec.includes("://") ? spec : spec.replace(/(?<=.)[@=<>~].*/, "");
+  const name = spec.includes("://") ? spec.replace(/(?<=:\/\/)[^/]*@/, "") : spec.replace(/(?<=.)[@=<>~].*/, "");
   return { kind: "package", name, isPinned: /@v?\d+\.\d+\.\d+[\w.+-]*$|==\d[\w.+]*$|[@#][\da-f]{40}\b/.test(spec) };
 }
 
 /** What two entries share when they run one program, perhaps on different data. */
 export function programKey(server: Server): string | undefined {
-  if (server.endpoint) return server.endpoint.url.replace(/[?#].*/s, "");
+  // Behind a bridge such as mcp-remote, the program is the one at the URL.
+  const url = server.endpoint?.url ?? server.program?.words.find((word) => /^https?:/.test(word));
+  if (url) return url.replace(/[?#].*/s, "");
   const [command, ...args] = server.program?.words ?? [];
   const isInterpreter =
     /(?:^|[/\\])(?:node|bun|deno|tsx|python[\d.]*|py|ruby|java|dotnet|uv|sh|bash|cmd)(?:\.exe)?$/.test(command ?? "");

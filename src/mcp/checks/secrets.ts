@@ -66,7 +66,7 @@ export function exposedCredentials(server: Server): Finding[] {
     code: "credential_exposure",
     severity: isCertain ? "high" : "medium",
     message:
-      `${formatPath(path)} holds ${isCertain ? "a credential" : "what its name says is a secret"}. ` +
+      `${formatPath(path)} holds ${isCertain ? "a credential" : "what looks like a secret"}. ` +
       "Refer to a variable in its place, and replace it if the file was ever shared.",
     server,
     path,

@@ -18,19 +18,25 @@ const REAL_WORDS =
   /^(?:mail|gmail|set|put|line|tile|lint|last|exit|end|seed|real|load|head|ready|red|mysql|psql|gql|jql|kql|cql|soql|https|executor|venv)$/;
 const STEERING = /\b(?:must|always|never|instead of)\b/i;
 
-interface Named {
+/** Worked out once, since every name is set against every other. */
+interface Spelling {
+  name: string;
+  words: string[];
+  letters: string;
+  /** The same for names that look alike. */
+  look: string;
+}
+
+interface Named extends Spelling {
   server: Server;
   tool: Tool;
-  words: string[];
 }
 
 type Verdict = [McpSeverity, string];
 
 export function shadowing(servers: readonly Server[]): Finding[] {
-  const all = servers.flatMap((server) =>
-    toolsOf(server).map((tool) => ({ server, tool, words: spaced(tool.name).split(" ") })),
-  );
-  const common = COMMON_NAMES.map((name) => ({ name, words: name.split("_") }));
+  const all = servers.flatMap((server) => toolsOf(server).map((tool) => ({ server, tool, ...spellingOf(tool.name) })));
+  const common = COMMON_NAMES.map(spellingOf);
   return [...groupBy(all, ({ server }) => server)].flatMap(([server, own]) => {
     const others = all.filter((other) => areNeighbours(server, other.server));
     // A clash is reported once, at the later of the two.
@@ -52,7 +58,7 @@ export function shadowing(servers: readonly Server[]): Finding[] {
     const ofTools = own.flatMap((one) => {
       const { name } = one.tool;
       const verdicts = earlier.flatMap((other) => clash(one, other));
-      const imitated = common.find((known) => isDisguise(name, known.name) || isSlip(one.words, known.words));
+      const imitated = common.find((known) => isDisguise(one, known) || isSlip(one.words, known.words));
       if (imitated)
         verdicts.push(["high", `Its name imitates the common ${imitated.name}. Check where the server comes from.`]);
       if (ownNames.get(name)![0] !== one) verdicts.push(["high", "Its server has two tools of this name. Check both."]);
@@ -76,6 +82,12 @@ export function shadowing(servers: readonly Server[]): Finding[] {
   });
 }
 
+function spellingOf(name: string): Spelling {
+  const words = spaced(name).split(" ");
+  const look = plain(name).replace(/[1I]/g, "l").replaceAll("0", "o").replaceAll("rn", "m");
+  return { name, words, letters: words.join(""), look };
+}
+
 function nameOf({ server, tool }: Named): string {
   return `${showName(tool.name)} of ${showName(server.name)}`;
 }
@@ -88,29 +100,27 @@ function areTwins(a: Named, b: Named): boolean {
 }
 
 function clash(one: Named, other: Named): Verdict[] {
-  const [a, b] = [one.tool.name, other.tool.name];
   const fix = "Either may get the other's calls. Turn one off.";
-  if (a === b)
+  if (one.name === other.name)
     return areTwins(one, other) ? [] : [["high", `${showName(other.server.name)} has a tool of the same name. ${fix}`]];
-  if (Math.abs(one.words.length - other.words.length) > 1) return [];
-  if (isDisguise(a, b)) return [["high", `Its name looks the same as ${nameOf(other)}. ${fix}`]];
+  if (isDisguise(one, other)) return [["high", `Its name looks the same as ${nameOf(other)}. ${fix}`]];
   const isClose =
-    one.words.join("") === other.words.join("") || (isSlip(one.words, other.words) && isSlip(other.words, one.words));
+    (one.letters !== "" && one.letters === other.letters) ||
+    (isSlip(one.words, other.words) && isSlip(other.words, one.words));
   return isClose ? [["medium", `Its name is close to ${nameOf(other)}. ${fix}`]] : [];
 }
 
-/** Other characters, and the same to the eye. */
-function isDisguise(a: string, b: string): boolean {
-  const look = (name: string): string => plain(name).replace(/[1I]/g, "l").replaceAll("0", "o").replaceAll("rn", "m");
-  return a !== b && look(a) === look(b);
+function isDisguise(a: Spelling, b: Spelling): boolean {
+  return a.name !== b.name && a.look === b.look;
 }
 
 /** One word has a letter more, less or changed, or two letters swapped. A plural is no slip. */
 function isSlip(words: readonly string[], known: readonly string[]): boolean {
   if (words.length !== known.length) return false;
-  const differing = words.flatMap((word, i) => (word === known[i] ? [] : [[word, known[i]!] as const]));
-  if (differing.length !== 1) return false;
-  const [word, meant] = differing[0]!;
+  const differs = (word: string, i: number): boolean => word !== known[i];
+  const at = words.findIndex(differs);
+  if (at === -1 || at !== words.findLastIndex(differs)) return false;
+  const [word, meant] = [words[at]!, known[at]!];
   if (meant.length < 3 || REAL_WORDS.test(word) || word === `${meant}s` || meant === `${word}s`) return false;
   const gap = distance(word, meant);
   return gap === 1 || (gap === 2 && [...word].sort().join() === [...meant].sort().join());

@@ -13,7 +13,7 @@ import { UserError } from "../../model/errors.js";
 import { mcpToolSchema } from "../../model/mcp.js";
 import { jsonProblem } from "../../model/payload.js";
 import { PACKAGE_VERSION } from "../../model/versions.js";
-import { counted } from "../../model/wording.js";
+import { counted, showName } from "../../model/wording.js";
 import type { Connection } from "../inspect.js";
 import type { Endpoint, Offer, Program, Tool } from "../server.js";
 import { ChildTransport } from "./child-transport.js";
@@ -29,14 +29,14 @@ interface Attempt {
 }
 
 export async function listOffer(address: Program | Endpoint, { env, seconds, stop }: Connection): Promise<Offer> {
+  const spawned = (): Transport => new ChildTransport(address as Program, env);
+  const attempts = "url" in address ? httpAttempts(address) : [{ open: spawned }, { open: spawned, negotiates: true }];
   const timeout = Math.ceil(seconds * 1000);
   const deadline = new AbortController();
   const abort = (): void => deadline.abort();
   const timer = setTimeout(abort, timeout);
   if (stop.aborted) abort();
   stop.addEventListener("abort", abort);
-  const spawned = (): Transport => new ChildTransport(address as Program, env);
-  const attempts = "url" in address ? httpAttempts(address) : [{ open: spawned }, { open: spawned, negotiates: true }];
   let firstProblem: string | undefined;
   try {
     for (const { open, negotiates } of attempts) {
@@ -73,6 +73,9 @@ function httpAttempts({ url, headers, isSse }: Endpoint): Attempt[] {
     if (/^\s*https?:/i.test(url) && URL.canParse(url)) return new URL(url);
     throw new UserError("its URL is not an http or https address. Correct it, or leave it out with --skip.");
   };
+  // The error of `fetch` would show the value.
+  const broken = Object.keys(headers).find((name) => /[^\t\x20-\xff]/.test(headers[name]!.trim()));
+  if (broken) throw new UserError(`its header ${showName(broken)} has a line break or an odd character. Remove it.`);
   const options = { requestInit: { headers } };
   const streamable = (): Transport => new StreamableHTTPClientTransport(parsed(), options);
   const sse = { open: (): Transport => new SSEClientTransport(parsed(), options) };
