@@ -46,7 +46,8 @@ export function secretsIn({ entry }: Server): WrittenSecret[] {
       maskShapes(own) !== own && !PLACEHOLDER.test(own.split(/[ =]/).at(-1)!) && !PLACEHOLDER.test(password ?? "");
     if (hasShape && password) values.push(password);
     const isLocal = LOOPBACK.test(/@([^/:@]+)[^@]*$/.exec(own)?.[1] ?? "");
-    return hasShape || values.length ? { path, values, isCertain: hasShape && !isLocal } : [];
+    const isCertain = (hasShape && !isLocal) || /^authorization$/i.test(String(key));
+    return hasShape || values.length ? { path, values, isCertain } : [];
   });
 }
 
@@ -65,7 +66,7 @@ export function exposedCredentials(server: Server): Finding[] {
     code: "credential_exposure",
     severity: isCertain ? "high" : "medium",
     message:
-      `${formatPath(path)} holds ${isCertain ? "a credential" : "what its name says is a secret"}. ` +
+      `${formatPath(path)} holds ${isCertain ? "a credential" : "what looks like a secret"}. ` +
       "Refer to a variable in its place, and replace it if the file was ever shared.",
     server,
     path,
