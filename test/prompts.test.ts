@@ -77,7 +77,10 @@ test("saved traces are a source; like is compared with like, and what was not te
   expect((await agentdiff("prompt diff v1 v2 runs --scenario small --json")).json().status).toBe("pass");
   writeFileSync("runs/small.jsonl", both("small", 20, 2000)["runs/small.jsonl"]);
   const { report } = (await agentdiff("prompt diff v1 v2 runs --json")).json();
-  expect(report.scenarios.map(({ violations }) => codes(violations))).toEqual([[], ["changed_argument"]]);
+  expect(report.scenarios.map(({ name, violations }) => [name, ...codes(violations)])).toEqual([
+    ["small", "changed_argument"],
+    ["large"],
+  ]);
 });
 
 test("a file that the agent adds to has the runs of the whole prompt, but not those of a longer version", async () => {

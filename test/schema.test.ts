@@ -12,7 +12,7 @@ import {
   paretoReportSchema,
   scoreReportSchema,
 } from "../src/model/insights.js";
-import { mcpScanSchema } from "../src/model/mcp.js";
+import { mcpLockSchema, mcpScanSchema } from "../src/model/mcp.js";
 import { driftEventSchema, monitorSummarySchema } from "../src/model/monitor.js";
 import { packListSchema } from "../src/model/packs.js";
 import { profileSchema } from "../src/model/profile.js";
@@ -54,6 +54,7 @@ const MODELS = {
     verificationSchema,
   ]),
   publication: publicationSchema,
+  "mcp-lock": mcpLockSchema,
   config: settingsSchema,
 };
 

@@ -1,8 +1,6 @@
 // What `security scan` reads from servers, keeps in its lock, and reports.
 import * as z from "zod";
 
-export const MCP_LOCK_VERSION = "1.0.0";
-
 /** Each code, with what it stands for. */
 export const MCP_RULES = {
   prompt_injection: "Text that a server gives the model carries orders, or hides something from the reader.",

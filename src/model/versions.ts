@@ -12,3 +12,4 @@ export const RATING_VERSION = "1.0.0";
 export const PROMPT_VERSION = "1.0.0";
 export const PUBLICATION_VERSION = "1.0.0";
 export const PACK_VERSION = "1.0.0";
+export const MCP_LOCK_VERSION = "1.0.0";

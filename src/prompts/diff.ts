@@ -15,7 +15,7 @@ export function diffVersions(old: Version, fresh: Version, settings: Settings, o
   const [old_version, new_version] = [described(old), described(fresh)];
   if (old.hash === fresh.hash)
     throw new UserError(`Both are the version ${nameOf(old_version)}, so there is nothing to compare. Name two.`);
-  const all = [...new Set([...old.runs.keys(), ...fresh.runs.keys()])].sort().map((name): Case => {
+  const all = [...new Set([...old.runs.keys(), ...fresh.runs.keys()])].map((name): Case => {
     const [before, after] = [new Set(old.runs.get(name)), new Set(fresh.runs.get(name))];
     return {
       name,
