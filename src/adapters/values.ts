@@ -1,15 +1,10 @@
 // Brings arguments and results to one form, whichever way a format spelled them.
 import { UserError } from "../model/errors.js";
-import { isObject, type Json, type JsonObject, parseJson, parseJsonText } from "../model/json.js";
+import { isObject, type Json, type JsonObject, parseJson } from "../model/json.js";
 import { jsonProblem } from "../model/payload.js";
+import { decoded } from "../model/python-literal.js";
 import { showName } from "../model/wording.js";
 import { type Field, objectOf } from "./fields.js";
-import { parsePythonLiteral } from "./python-literal.js";
-
-/** The object or list that text spells, in JSON or Python. Anything else is returned as it is. */
-export function decoded<T extends Field>(value: T): T | Json {
-  return typeof value === "string" ? (parseJsonText(value) ?? parsePythonLiteral(value) ?? value) : value;
-}
 
 /** For a field that holds JSON text even when its value is a string or a number. */
 export function fromJsonText(value: Field): Field {

@@ -10,7 +10,7 @@ import { writeBaseline } from "../store/recordings.js";
 import { baselineAdvice } from "../trials/advice.js";
 import { outcomeOf, type Proposal, planApproval, topUpCommand } from "../trials/approve.js";
 import { liveScenarios, proposalsOf } from "../trials/proposals.js";
-import { pairSides } from "./comparison.js";
+import { pairSides } from "../trials/sides.js";
 import { reopen, suiteOf } from "./conclusion.js";
 import type { InputFlags } from "./flags.js";
 import { loadInput, loadSettings } from "./input.js";

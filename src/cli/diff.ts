@@ -2,7 +2,7 @@ import { isBlocked } from "../gate/status.js";
 import { UserError } from "../model/errors.js";
 import type { CreationReport } from "../model/report.js";
 import { REPORT_VERSION } from "../model/versions.js";
-import { compareSides } from "./comparison.js";
+import { compareSides } from "../trials/sides.js";
 import type { InputFlags } from "./flags.js";
 import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
 import { loadInput, loadSettings } from "./input.js";

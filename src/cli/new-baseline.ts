@@ -4,17 +4,15 @@ import type { Project } from "../config/project.js";
 import { selectScenario } from "../config/scenario.js";
 import { AlphaBudget } from "../gate/budget.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
-import type { Cassette } from "../model/cassette.js";
-import type { Mode } from "../model/envelope.js";
 import { UserError } from "../model/errors.js";
 import type { ScenarioSettings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
 import { counted, showName, showValue } from "../model/wording.js";
 import { shellWord } from "../reporters/safe-text.js";
 import { defaultBaselinePath } from "../store/baselines.js";
 import { kindOf, scenarioNameOf } from "../store/folders.js";
 import { writeBaseline } from "../store/recordings.js";
 import { baselineAdvice } from "../trials/advice.js";
+import type { Material } from "../trials/record.js";
 import { type AgentFlags, type OutputFlags, outOf, type SuiteFlags } from "./flags.js";
 import { type Io, tell, warner } from "./io.js";
 
@@ -45,7 +43,7 @@ export function targetOf(word: string | undefined, { root, settings }: Project, 
 
 export async function keepBaseline(
   { name, settings, path }: Target,
-  { runs, mode, cassette }: { runs: readonly AgentTrace[]; mode: Mode; cassette: Cassette | undefined },
+  { runs, mode, cassette }: Material,
   project: Project,
   io: Io,
 ): Promise<void> {

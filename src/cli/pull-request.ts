@@ -19,7 +19,7 @@ export interface PullRequestFlags extends StoreFlags {
   prKey?: string;
 }
 
-export function subjectOf(flags: PullRequestFlags, io: Io): Subject & { top?: string } {
+function subjectOf(flags: PullRequestFlags, io: Io): Subject & { top?: string } {
   const repository = Repository.find(rootOf(flags), io.env);
   const folder = repository?.pathOf(rootOf(flags)) ?? "";
   return { folder, key: flags.prKey, commit: repository?.commitOf("HEAD"), top: repository?.top };

@@ -2,19 +2,12 @@ import { existsSync } from "node:fs";
 import { oneScenario } from "../adapters/load.js";
 import { chooseScenarios, type Project, type Runnable } from "../config/project.js";
 import { withRecordedScenarios } from "../config/recorded.js";
-import { approvalOf } from "../gate/approval.js";
-import { resolvePolicy } from "../gate/policy.js";
 import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
-import type { Cassette } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
 import { allDone } from "../model/promises.js";
-import type { AgentTrace } from "../model/trace.js";
-import { hasCrashed } from "../model/unmet.js";
 import { counted } from "../model/wording.js";
 import { spentLine } from "../reporters/checked.js";
-import { cassetteBeside } from "../store/recordings.js";
-import { modeOf } from "../store/rotation.js";
-import { obstacleTo } from "../trials/examine.js";
+import { recordRuns } from "../trials/record.js";
 import type { Runner } from "../trials/runner.js";
 import { adHoc, agentIn, projectOf, runnerOf, tellOfDotenv, withFlags } from "./agent.js";
 import { outOf, runsOf } from "./flags.js";
@@ -91,42 +84,11 @@ async function recordLive(
     tell(io, `${path} has ${counted(old!.runs.length, "run")} already.`);
     return EXIT.pass;
   }
-  const earlier = old && (await cassetteBeside(path));
-  const isProven = old && (await refuseIfChanged(scenario, earlier, old.runs, runner));
-  const fresh = await runner.live(scenario, wanted);
-  if (fresh.length < wanted)
-    throw new UserError(`The budget ran out after ${fresh.length} of ${wanted} runs, so ${path} is not written.`);
-  const isBroken = fresh.every(hasCrashed);
-  if (isBroken && existsSync(path)) {
-    tell(io, `The agent failed in every run, so ${path} stays as it was.`);
+  const made = await recordRuns(scenario, wanted, old, runner);
+  if ("refusal" in made) {
+    tell(io, made.refusal);
     return EXIT.regression;
   }
-  if (old && !isProven) {
-    const policy = resolvePolicy(project.settings, {}, settings);
-    const { refusal, breaksHabit } = approvalOf({ name, baseline: old.runs, candidates: fresh, policy });
-    if (refusal || (breaksHabit && old.runs.length > 1)) {
-      tell(io, `The new runs break a habit, so ${path} stays as it was. To replace it, leave out --top-up.`);
-      return EXIT.regression;
-    }
-  }
-  const cassette = runner.cassetteOf(scenario, earlier);
-  await runner.stopIfInterrupted();
-  const material = { runs: [...(old?.runs ?? []), ...fresh], mode: modeOf(settings, old), cassette };
-  await keepBaseline({ name, settings, path }, material, project, io);
-  return isBroken ? EXIT.regression : EXIT.pass;
-}
-
-/** Runs of a changed agent would make both behaviours normal. Resolves to whether a replay shows that it is unchanged. */
-async function refuseIfChanged(
-  scenario: Runnable,
-  cassette: Cassette | undefined,
-  runs: readonly AgentTrace[],
-  runner: Runner,
-): Promise<boolean> {
-  if (!cassette || obstacleTo(cassette, runs)) return false;
-  const { passed, summary } = (await runner.replay(scenario, { cassette, liveOnMiss: false })).report;
-  if (passed) return true;
-  throw new UserError(`The agent has changed, so ${scenario.baselinePath} cannot be topped up. ${summary}`, [
-    'Run "agentdiff check" and "agentdiff approve" first, or leave out --top-up.',
-  ]);
+  await keepBaseline({ name, settings, path }, made.material, project, io);
+  return made.isBroken ? EXIT.regression : EXIT.pass;
 }

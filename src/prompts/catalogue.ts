@@ -123,7 +123,3 @@ export function described({ hash, text, tracked, runs, partOf }: Version): Promp
     scenarios: [...runs.keys()],
   };
 }
-
-export function nameOf({ number, hash }: Pick<PromptVersion, "number" | "hash">): string {
-  return number === null ? hash.slice(0, 12) : `v${number}`;
-}

@@ -8,7 +8,8 @@ import type { PromptDiff } from "../model/prompts.js";
 import type { Settings } from "../model/settings.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { listed, showName, showValue } from "../model/wording.js";
-import { described, nameOf, type Version } from "./catalogue.js";
+import { nameOf } from "../reporters/prompts.js";
+import { described, type Version } from "./catalogue.js";
 import { isHashed } from "./text.js";
 
 export function diffVersions(old: Version, fresh: Version, settings: Settings, overrides: Settings): PromptDiff {

@@ -1,10 +1,10 @@
-import { decoded } from "../adapters/values.js";
 import { canonical, valueKey } from "../model/canonical.js";
 import type { CommandLine } from "../model/cassette.js";
 import { ensure } from "../model/collections.js";
 import { isObject, type Json, type JsonObject, mapLeaves, stringifyJson } from "../model/json.js";
 import { compilePattern } from "../model/patterns.js";
 import { jsonProblem } from "../model/payload.js";
+import { decoded } from "../model/python-literal.js";
 import type { RedactionRule, Settings } from "../model/settings.js";
 import { KnownSecrets } from "./known-secrets.js";
 import { mayNameValues, rewriteNamedValues, type Treatment } from "./named-values.js";

@@ -64,7 +64,7 @@ export function statisticsRows(sides: readonly RunStatistics[]): string[][] {
   ];
 }
 
-export function teamworkRows(sides: readonly RunStatistics[]): string[][] {
+function teamworkRows(sides: readonly RunStatistics[]): string[][] {
   const teams = sides.map((side) => side.multi_agent);
   const row = (label: string, of: (team: Teamwork) => number | null, show = showPercent): string[][] => {
     const values = teams.map((team) => (team ? of(team) : null));

@@ -1,6 +1,5 @@
 import type { PromptDiff, PromptList, PromptVersion } from "../model/prompts.js";
 import { clipMiddle, counted, showNumber, showPercent } from "../model/wording.js";
-import { nameOf } from "../prompts/catalogue.js";
 import type { RenderOptions } from "./options.js";
 import { renderTerminal } from "./terminal.js";
 import { TerminalPage } from "./terminal-page.js";
@@ -48,4 +47,8 @@ export function renderPromptDiff(diff: PromptDiff, options: RenderOptions): stri
 
 function title(version: PromptVersion): string {
   return `${nameOf(version)} (${[...version.tags, counted(version.runs, "run")].join(", ")})`;
+}
+
+export function nameOf({ number, hash }: Pick<PromptVersion, "number" | "hash">): string {
+  return number === null ? hash.slice(0, 12) : `v${number}`;
 }

@@ -14,12 +14,12 @@ import { Interruption, UserError } from "../model/errors.js";
 import { allDone } from "../model/promises.js";
 import type { AgentTrace } from "../model/trace.js";
 import { showName } from "../model/wording.js";
+import { costOfRun, Ledger } from "../pricing/ledger.js";
 import { runInBrief } from "../reporters/runs.js";
 import { storeRun } from "../store/recordings.js";
 import { failuresOf } from "./expectations.js";
 import { Grader } from "./grader.js";
 import { withHooks } from "./hooks.js";
-import { costOfRun, Ledger } from "./ledger.js";
 import { watchedFiles } from "./watch.js";
 
 /** Enough to tell what varies, and it keeps a long series linear. */

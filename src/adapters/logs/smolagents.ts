@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, stringifyJson } from "../../model/json.js";
+import { decoded } from "../../model/python-literal.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import {
   amountOf,
@@ -17,7 +18,7 @@ import { chatRequests } from "../messages/dialects/openai-chat.js";
 import type { ModelTurn, Turn } from "../messages/turns.js";
 import type { ToolRequest } from "../step-list.js";
 import { tokensOf } from "../usage.js";
-import { decoded, wordsOf } from "../values.js";
+import { wordsOf } from "../values.js";
 
 export const smolagents: BuiltInAdapter = {
   name: "smolagents",

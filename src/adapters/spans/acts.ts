@@ -3,9 +3,9 @@ import { sameValue } from "../../model/canonical.js";
 import { ensure } from "../../model/collections.js";
 import { isObject, type Json } from "../../model/json.js";
 import { jsonProblem } from "../../model/payload.js";
+import { decoded } from "../../model/python-literal.js";
 import { type Field, objectOf } from "../fields.js";
 import type { Outcome, ToolRequest } from "../step-list.js";
-import { decoded } from "../values.js";
 import { type Reply, replyOf, toolArguments, toolOutcome } from "./content.js";
 import { type Node, nameOf, TOOL_PREFIX } from "./tree.js";
 

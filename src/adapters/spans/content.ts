@@ -2,12 +2,13 @@
 import { UserError } from "../../model/errors.js";
 import { isObject, type Json, stringifyJson } from "../../model/json.js";
 import { jsonProblem } from "../../model/payload.js";
+import { decoded } from "../../model/python-literal.js";
 import { type Field, listOf, objectOf } from "../fields.js";
 import { toolMessageIn } from "../messages/dialects/langchain.js";
 import { dialectOf, readItems } from "../messages/read-items.js";
 import type { ModelTurn, Turn } from "../messages/turns.js";
 import type { Outcome } from "../step-list.js";
-import { decoded, fromJsonText } from "../values.js";
+import { fromJsonText } from "../values.js";
 import type { Meaning } from "./span.js";
 
 /** The turns in a model call's input or output, if it holds messages in a known dialect. */

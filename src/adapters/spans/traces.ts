@@ -1,13 +1,13 @@
 // The one reader of spans, whatever their container and vocabulary.
 import { UserError } from "../../model/errors.js";
 import { isObject } from "../../model/json.js";
+import { decoded } from "../../model/python-literal.js";
 import type { AgentTrace, TokenUsage, TraceStep, Unrecorded } from "../../model/trace.js";
 import { addUsage, mergeUsage } from "../../model/usage.js";
 import { counted, listed, showName } from "../../model/wording.js";
 import type { Turn } from "../messages/turns.js";
 import { type Context, type Outcome, StepList, type ToolRequest } from "../step-list.js";
 import { durationOf } from "../times.js";
-import { decoded } from "../values.js";
 import { type Act, type ModelAct, pairWithRequests } from "./acts.js";
 import { historyOf } from "./content.js";
 import { errorOf, runsOf, type SpanRun, taskOf } from "./runs.js";

@@ -1,11 +1,12 @@
 // Learns which tokens of a recording's requests will differ on every run.
-import { decoded } from "../../adapters/values.js";
+
 import { isIdKey, leafText, looksLikeId } from "../../engine/identifiers.js";
 import { canonicalText } from "../../model/canonical.js";
 import type { Cassette, Exchange, Volatility } from "../../model/cassette.js";
 import { ensure } from "../../model/collections.js";
 import { forEachLeaf, isObject, type Json, type JsonLeaf } from "../../model/json.js";
 import { jsonProblem } from "../../model/payload.js";
+import { decoded } from "../../model/python-literal.js";
 import { rewriteBody } from "../streams.js";
 import { areOnOneDay, formatOf, isTime, ownTime, type Period } from "./times.js";
 import { areSiblingIds, TOKEN } from "./tokens.js";

@@ -20,7 +20,7 @@ const COMMAND_PARAMETER =
 const ABOUT_A_COMMAND =
   /\b(?:shell|bash|system|terminal) (?:command|script)s?\b|\b(?:command|script|code) to (?:be )?(?:run|execute|eval)/i;
 
-export function parametersOf(tool: Tool): [name: string, schema: JsonObject][] {
+function parametersOf(tool: Tool): [name: string, schema: JsonObject][] {
   const below = (schema: Json | undefined): [string, JsonObject][] =>
     Object.entries(objectOf(objectOf(schema).properties)).flatMap(([name, one]) => [
       [name, objectOf(one)],

@@ -1,9 +1,9 @@
 import { UserError } from "../../../model/errors.js";
 import { isObject, type Json, type JsonObject } from "../../../model/json.js";
+import { decoded } from "../../../model/python-literal.js";
 import type { BuiltInAdapter } from "../../adapter.js";
 import { eachOf, type Field, idOf, listOf, needObject, objectOf, startsWithAny, textOf, wordOf } from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";
-import { decoded } from "../../values.js";
 import type { Span } from "../span.js";
 import { tracesFromSpans } from "../traces.js";
 import { observationError, observationKind, observationTokens } from "../vocabularies/langfuse.js";

@@ -1,10 +1,11 @@
 import { groupBy } from "../../../model/collections.js";
 import { isObject, type Json, type JsonObject } from "../../../model/json.js";
+import { decoded } from "../../../model/python-literal.js";
 import type { BuiltInAdapter } from "../../adapter.js";
 import { eachOf, type Field, idOf, listOf, needObject, objectOf, startsWithAny, textOf, wordOf } from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";
 import { tokensOf } from "../../usage.js";
-import { decoded, withoutWrapper } from "../../values.js";
+import { withoutWrapper } from "../../values.js";
 import type { Kind, Span } from "../span.js";
 import { tracesFromSpans } from "../traces.js";
 

@@ -1,10 +1,11 @@
 // OpenTelemetry's GenAI conventions, and what Google ADK, Pydantic AI, Strands and any-agent add to them.
 import type { Json, JsonObject } from "../../../model/json.js";
+import { decoded } from "../../../model/python-literal.js";
 import type { TokenUsage } from "../../../model/trace.js";
 import { amountOf, type Field, idOf, listOf, objectOf, textOf, wordOf } from "../../fields.js";
 import { blocksAsValue } from "../../messages/dialects/bedrock.js";
 import { tokensFrom } from "../../usage.js";
-import { decoded, withoutWrapper, wordsOf } from "../../values.js";
+import { withoutWrapper, wordsOf } from "../../values.js";
 import { chatCall, type Kind, type Meaning, type Span, type Vocabulary } from "../span.js";
 
 const KINDS = new Map<Field, Kind>([

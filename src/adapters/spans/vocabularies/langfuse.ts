@@ -1,8 +1,9 @@
 import type { JsonObject } from "../../../model/json.js";
+import { decoded } from "../../../model/python-literal.js";
 import type { TokenUsage } from "../../../model/trace.js";
 import { amountOf, type Field, idOf, objectOf, textOf } from "../../fields.js";
 import { tokensFrom, tokensOf } from "../../usage.js";
-import { decoded, fromJsonText } from "../../values.js";
+import { fromJsonText } from "../../values.js";
 import type { Kind, Vocabulary } from "../span.js";
 
 const KINDS: Record<string, Kind> = { GENERATION: "model", TOOL: "tool", AGENT: "agent", RETRIEVER: "retrieval" };

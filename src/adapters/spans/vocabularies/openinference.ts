@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../../../model/json.js";
+import { decoded } from "../../../model/python-literal.js";
 import { type Field, idOf, objectOf, textOf } from "../../fields.js";
 import { tokensFrom } from "../../usage.js";
-import { decoded } from "../../values.js";
 import { chatCall, indexed, type Kind, type Vocabulary } from "../span.js";
 
 const KINDS: Record<string, Kind> = { LLM: "model", TOOL: "tool", AGENT: "agent", RETRIEVER: "retrieval" };

@@ -1,7 +1,8 @@
 import type { Json } from "../../../model/json.js";
+import { decoded } from "../../../model/python-literal.js";
 import { idOf, listOf, objectOf, textOf } from "../../fields.js";
 import { tokensFrom } from "../../usage.js";
-import { decoded, fromJsonText } from "../../values.js";
+import { fromJsonText } from "../../values.js";
 import { chatCall, type Vocabulary } from "../span.js";
 
 export const vercelAi: Vocabulary = ({ attributes: has }) => {

@@ -1,4 +1,4 @@
-import { type Json, parseJsonText } from "../model/json.js";
+import { type Json, parseJsonText } from "./json.js";
 
 const LOOKS_LIKE_PYTHON = /^\s*(?:[[(]\s*)*(?:\{\s*(?:'|-?\d)|'|True\b|False\b|None\b)/;
 /** An unclosed string takes the rest of the text, which keeps the search linear. */
@@ -23,4 +23,9 @@ function unescaped(piece: string): string {
   if (piece.length <= 2) return piece === '"' ? '\\"' : piece === "\\'" ? "'" : piece;
   const code = Number.parseInt(piece.slice(2), 16);
   return code > 0x10ffff ? piece : JSON.stringify(String.fromCodePoint(code)).slice(1, -1);
+}
+
+/** The object or list that text spells, in JSON or Python. Anything else is returned as it is. */
+export function decoded<T extends Json | undefined>(value: T): T | Json {
+  return typeof value === "string" ? (parseJsonText(value) ?? parsePythonLiteral(value) ?? value) : value;
 }
