@@ -1,5 +1,6 @@
 // Builds the CLI with its dependencies inside. CommonJS starts faster than ES modules do, and Node's time to start
 // goes by the bytes and files that it reads. So all that `diff` needs is one file, and it reads no other command's code.
+import { createHash } from "node:crypto";
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "rolldown";
 
@@ -37,7 +38,7 @@ writeFileSync(
 );
 
 await build({
-  input: { cli: "src/cli/bin.ts" },
+  input: { cli: "src/cli/launch.ts", "chunks/bin": "src/cli/bin.ts" },
   platform: "node",
   resolve: { mainFields: ["module", "main"] },
   transform: { target: "node20" },
@@ -52,3 +53,8 @@ await build({
   },
 });
 chmodSync("dist/cli.cjs", 0o755);
+
+// What src/cli/launch.ts needs to cache the core.
+const core = readFileSync("dist/chunks/core.cjs", "utf8");
+if (/\bimport\(/.test(core)) throw new Error("The core has an import(), which a cached script cannot run.");
+writeFileSync("dist/chunks/core.cjs", `//${createHash("sha256").update(core).digest("hex").slice(0, 16)}\n${core}`);

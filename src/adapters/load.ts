@@ -124,16 +124,16 @@ async function load(name: string, options: ReadOptions, read: () => Buffer | Pro
 async function documentIn(name: string, read: () => Buffer | Promise<Buffer>): Promise<Document> {
   let parse: () => Document;
   try {
-    parse = await parserFor(await unzipped(name, await read()));
+    parse = await parserFor(unzipped(name, await read()));
   } catch (error) {
     throw fileError(name, error);
   }
   return within(name, parse);
 }
 
-async function unzipped(name: string, bytes: Buffer): Promise<Buffer> {
+function unzipped(name: string, bytes: Buffer): Buffer {
   if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
-  const { gunzipSync } = await import("node:zlib");
+  const { gunzipSync } = process.getBuiltinModule("node:zlib");
   try {
     return gunzipSync(bytes, { maxOutputLength: MAX_FILE_BYTES, chunkSize: 1 << 20 });
   } catch (error) {

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { BUILT_CLI } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
@@ -10,7 +11,7 @@ test("diff reads the code of no page and of no other command", () => {
   inFolder({ "listing.cjs": listing, "a.json": stored([call("pay")]) });
   const { stderr } = spawnSync(process.execPath, ["-r", "./listing.cjs", BUILT_CLI, "diff", "a.json", "a.json"]);
   const loaded = JSON.parse(String(stderr)).map((path) => readFileSync(path, "utf8"));
-  expect(loaded.length).toBeLessThanOrEqual(4);
+  expect(loaded.length).toBeLessThanOrEqual(5);
   const words = ["first_divergence", "prefers-color-scheme", "page_hinkley", "api.github.com", "OPENAI_BASE_URL"];
   expect(words.filter((word) => loaded.some((code) => code.includes(word)))).toEqual(["first_divergence"]);
 });
@@ -20,4 +21,23 @@ test("an integer beyond 2^53 stays exact on the built CLI's page", () => {
   inFolder({ "a.json": paying("9007199254740993"), "b.json": paying("9007199254740995") });
   const { stdout } = spawnSync(process.execPath, [BUILT_CLI, "diff", "a.json", "b.json", "--format", "html"]);
   expect(String(stdout)).toContain('<b>arguments.account</b><pre class="old"><del>9007199254740993</del>');
+});
+
+test("the compiled core is cached, and a damaged cache or one of other code is never run", () => {
+  inFolder({ "a.json": stored([call("pay")]) });
+  cpSync(dirname(BUILT_CLI), "dist", { recursive: true, filter: (path) => !path.includes(".cache") });
+  const diff = (env = {}) =>
+    String(spawnSync(process.execPath, ["dist/cli.cjs", "diff", "a.json", "a.json"], { env }).stdout);
+  const caches = () => readdirSync("dist/chunks").filter((name) => name.includes(".cache"));
+  const report = diff({ NODE_DISABLE_COMPILE_CACHE: "1" });
+  expect([report, caches()]).toEqual([expect.stringMatching(/^PASS/), []]);
+  expect([diff(), diff(), caches().length]).toEqual([report, report, 1]);
+
+  const cache = `dist/chunks/${caches()[0]}`;
+  writeFileSync(cache, readFileSync(cache).subarray(0, 5000));
+  expect([diff(), readFileSync(cache).length > 5000]).toEqual([report, true]);
+
+  const core = readFileSync("dist/chunks/core.cjs", "utf8");
+  writeFileSync("dist/chunks/core.cjs", core.replace(/\w{16}/, "0".repeat(16)).replaceAll("candidate", "contender"));
+  expect([report, diff()]).toEqual([expect.stringContaining("candidate"), report.replaceAll("candidate", "contender")]);
 });

@@ -1,0 +1,48 @@
+#!/usr/bin/env node
+// Starts the CLI with V8's compiled form of its core, which saves a quarter of a small diff's time. Node 20 has no
+// such cache of its own. As with Python's bytecode, it lies beside the code, so only who can change the one can change the other.
+import fs from "node:fs";
+import Module, { createRequire } from "node:module";
+import { dirname } from "node:path";
+import { Script } from "node:vm";
+
+const load = createRequire(__filename);
+if (!process.env.NODE_DISABLE_COMPILE_CACHE) preload(load.resolve("./chunks/core.cjs"));
+load("./chunks/bin.cjs");
+
+function preload(file: string): void {
+  const source = fs.readFileSync(file, "utf8");
+  // V8 checks only the source's length, so the name has the digest that the build put on the first line.
+  const cache = `${file}.${source.slice(2, source.indexOf("\n"))}.${process.version}-${process.arch}.cache`;
+  const cachedData = ifAllowed(() => fs.readFileSync(cache));
+  const script = new Script(`(function(exports,require,module,__filename,__dirname){${source}\n})`, {
+    filename: file,
+    cachedData,
+  });
+  const module = Object.assign(new Module(file), { filename: file, loaded: true });
+  load.cache[file] = module;
+  script.runInThisContext()(module.exports, createRequire(file), module, file, dirname(file));
+  // The cache holds only the functions that have run, and these commands run the most.
+  const isTypical = process.argv[2] === "diff" || process.argv[2] === "check";
+  if (isTypical && (!cachedData || script.cachedDataRejected))
+    process.on("exit", (code) => code < 2 && save(cache, script));
+}
+
+function save(cache: string, script: Script): void {
+  const draft = `${cache}.${process.pid}`;
+  ifAllowed(() => {
+    fs.accessSync(dirname(cache), fs.constants.W_OK);
+    fs.writeFileSync(draft, script.createCachedData(), { flush: true });
+    fs.renameSync(draft, cache);
+  });
+  ifAllowed(() => fs.unlinkSync(draft));
+}
+
+/** An install may be read-only, and works as well without a cache. */
+function ifAllowed<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
