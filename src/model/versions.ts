@@ -13,3 +13,4 @@ export const PROMPT_VERSION = "1.0.0";
 export const PUBLICATION_VERSION = "1.0.0";
 export const PACK_VERSION = "1.0.0";
 export const MCP_LOCK_VERSION = "1.0.0";
+export const MONITOR_VERSION = "1.0.0";

@@ -1,5 +1,6 @@
 // Runs in, alarms out: a series for each signal and for each tool. No I/O.
-import { type DriftEvent, type DriftState, MONITOR_VERSION, type SeriesState } from "../../model/monitor.js";
+import type { DriftEvent, DriftState, SeriesState } from "../../model/monitor.js";
+import { MONITOR_VERSION } from "../../model/versions.js";
 import { counted } from "../../model/wording.js";
 import { mean } from "../../stats/summary.js";
 import { type Change, newSeries, Series } from "./series.js";

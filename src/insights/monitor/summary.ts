@@ -1,4 +1,5 @@
-import { type DriftEvent, MONITOR_VERSION, type MonitorSummary, type SignalName } from "../../model/monitor.js";
+import type { DriftEvent, MonitorSummary, SignalName } from "../../model/monitor.js";
+import { MONITOR_VERSION } from "../../model/versions.js";
 import { counted, listed, showName, showNumber } from "../../model/wording.js";
 
 type Figures = Omit<MonitorSummary, "kind" | "schema_version" | "status" | "passed" | "summary">;
