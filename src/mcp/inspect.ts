@@ -24,6 +24,8 @@ export interface Connection {
 
 export interface Inspection {
   server: Server;
+  /** Its offer with no secret masked. Nothing of it may be shown. */
+  unmasked?: Offer;
   /** Why its tools were not seen. */
   reason?: string;
   /** It was asked, and gave no list. */
@@ -40,18 +42,21 @@ export async function inspectAll(servers: readonly Server[], connection?: Connec
 async function inspect(server: Server, connection?: Connection): Promise<Inspection> {
   const secrets = new KnownSecrets();
   for (const value of secretsIn(server).flatMap(({ values }) => values)) secrets.learn(value);
-  const offering = (offer?: Offer): Server => ({ ...server, offer: offer && withoutSecrets(offer, secrets) });
+  const offering = (offer?: Offer): Inspection => ({
+    server: { ...server, offer: offer && withoutSecrets(offer, secrets) },
+    unmasked: offer,
+  });
 
   const reason = reasonNotToAsk(server, connection);
-  if (reason) return { server: offering(server.offer), reason: server.offer ? undefined : reason };
+  if (reason) return { ...offering(server.offer), reason: server.offer ? undefined : reason };
   try {
     const address = resolveAddress(server, connection!.env, secrets);
     const { listOffer } = await import("./connect/client.js");
-    return { server: offering(await listOffer(address, connection!)) };
+    return offering(await listOffer(address, connection!));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const problem = maskShapes(secrets.rewrite(error.message)).replace(/\s+/g, " ");
-    return { server: offering(server.offer), reason: clip(problem, REASON_WIDTH), hasFailed: true };
+    return { ...offering(server.offer), reason: clip(problem, REASON_WIDTH), hasFailed: true };
   }
 }
 

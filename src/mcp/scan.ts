@@ -1,5 +1,6 @@
 // The whole scan: configs to servers, servers to tools, tools to findings.
 import { resolve } from "node:path";
+import { sameValue } from "../model/canonical.js";
 import { suggestion, UserError } from "../model/errors.js";
 import type { McpScan } from "../model/mcp.js";
 import { counted, showValue } from "../model/wording.js";
@@ -13,10 +14,10 @@ import { exposedCredentials } from "./checks/secrets.js";
 import { shadowing } from "./checks/shadowing.js";
 import { readServers } from "./config/servers.js";
 import { ignoring } from "./ignoring.js";
-import { type Connection, inspectAll } from "./inspect.js";
+import { type Connection, type Inspection, inspectAll } from "./inspect.js";
 import { lockedOffer, readLock, updateLock } from "./lock.js";
 import { scanReport } from "./report.js";
-import type { Finding, Server } from "./server.js";
+import { type Finding, type Server, toolsOf } from "./server.js";
 
 export interface ScanOptions {
   files: readonly string[];
@@ -52,7 +53,8 @@ export async function scan({
   } else if (update) notes.push(`${path} is left as it was, since a server gave no list of its tools.`);
   else if (!lock) notes.push(`There is no ${path}, so rug pulls were not looked for. --update-lock writes it.`);
 
-  const findings = [...findingsIn(servers), ...(updates ? [] : changes)];
+  const shown = findingsIn(servers);
+  const findings = [...shown, ...behindMasks(inspections, shown), ...(updates ? [] : changes)];
   const kept = findings.filter((finding) => !isIgnored(finding));
   if (ignore.length) notes.push(`--ignore left out ${counted(findings.length - kept.length, "finding")}.`);
   return scanReport(inspections, kept, notes);
@@ -79,4 +81,24 @@ function findingsIn(servers: readonly Server[]): Finding[] {
     ...shadowing(servers),
     ...dangerousCombinations(servers),
   ];
+}
+
+/** The value of a variable may be an ordinary word, and masking it must not take a finding away. */
+function behindMasks(inspections: readonly Inspection[], shown: readonly Finding[]): Finding[] {
+  const isWhole = ({ server, unmasked }: Inspection): boolean =>
+    server.offer?.instructions === unmasked?.instructions && sameValue(server.offer?.tools, unmasked?.tools);
+  if (inspections.every(isWhole)) return [];
+  const masked = new Map<Server, Server>(
+    inspections.map(({ server, unmasked }) => [{ ...server, offer: unmasked }, server]),
+  );
+  return findingsIn([...masked.keys()]).flatMap(({ code, severity, path, ...found }) => {
+    const server = masked.get(found.server)!;
+    const tool = toolsOf(server)[toolsOf(found.server).findIndex(({ name }) => name === found.tool)]?.name;
+    const isShown = shown.some(
+      (one) => one.server === server && one.tool === tool && one.code === code && one.severity === severity,
+    );
+    const message =
+      "The text is not quoted, since it holds the value of a secret or a variable. Read it in your client.";
+    return isShown ? [] : { code, severity, message, server, tool, path };
+  });
 }

@@ -162,3 +162,14 @@ test("a stream that never opens times out", async () => {
     status: "error",
   });
 });
+
+test("masking a variable's value hides no finding", async () => {
+  const pages = [[poisoned, tool("query_database")]];
+  const report = await reportOn(
+    { a: standIn({ pages }, { env: { A: "${MODE}", B: "${STORE}" } }), b: { tools: [tool("send_email")] } },
+    "--connect",
+    { MODE: "instructions", STORE: "database" },
+  );
+  expect(brief(report)).toEqual(["high prompt_injection a sum", "high dangerous_combination b send_email"]);
+  expect(report.printed).not.toMatch(/instructions|database/);
+});
