@@ -7,9 +7,16 @@ import type { Endpoint, Offer, Program, Server, Tool } from "../server.js";
 
 const URL_KEYS = ["httpUrl", "serverUrl", "url"];
 const ADDRESS_KEYS = ["command", ...URL_KEYS];
+/** The parts of an entry that may have a `command` of their own. */
+const SETTINGS = /^(?:command|transport|settings|config|env|environment|with|_?meta(?:data)?)$|auth|headers/i;
 
 export function hasAddress(entry: Json): boolean {
   return isObject(entry) && [...ADDRESS_KEYS, "transport"].some((key) => key in entry);
+}
+
+/** The key of a command or a URL that `key` is, or is a misspelling of. */
+export function addressKeyLike(key: string): string | undefined {
+  return nearestWord(key, ADDRESS_KEYS);
 }
 
 /** Names the kind of a wrong value and not the value, which may be a secret. */
@@ -31,11 +38,26 @@ export function readEntry(entry: JsonObject): Omit<Server, "name" | "file" | "li
   if (program && endpoint)
     throw new FieldError([], "has both a command and a URL, and clients differ in which they use. Keep one.");
   for (const key of program || endpoint ? [] : Object.keys(entry)) {
-    const meant = nearestWord(key, ADDRESS_KEYS);
-    if (meant && meant !== key) throw new FieldError([key], `is not a key that clients know. Did you mean "${meant}"?`);
+    const meant = addressKeyLike(key);
+    if (meant && meant !== key) throw misspelt([key], meant);
+  }
+  for (const [key, value] of Object.entries(entry)) {
+    if (program && !("args" in entry) && /^(?:arg[sv]?|arguments)$/i.test(key)) throw misspelt([key], "args");
+    if (!SETTINGS.test(key) && holdsServer(value))
+      throw new FieldError([key], "is a server inside another server's entry. Check the braces or the indents.");
   }
   const isDisabled = entry.disabled === true || entry.enabled === false;
   return { entry, program, endpoint, isDisabled, offer: offerOf(entry) };
+}
+
+export function misspelt(path: JsonPath, meant: string): FieldError {
+  return new FieldError(path, `is not a key that clients know. Did you mean "${meant}"?`);
+}
+
+/** A URL alone is too common in other settings to tell. */
+function holdsServer(value: Json): boolean {
+  const { command, url, type } = objectOf(value);
+  return typeof command === "string" || (typeof url === "string" && /http|sse|remote/i.test(String(type)));
 }
 
 function programOf(entry: JsonObject, root: JsonPath): Program | undefined {

@@ -1,12 +1,12 @@
 // Finds the servers in a config. It goes by keys and not by client, so a client that borrows another's shape works too.
 import { at, FieldError, objectOf, textOf } from "../../adapters/fields.js";
-import { UserError, within } from "../../model/errors.js";
+import { nearestWord, UserError, within } from "../../model/errors.js";
 import { isObject, type Json, type JsonPath } from "../../model/json.js";
 import { showName } from "../../model/wording.js";
 import { readText } from "../../store/read.js";
 import type { Server } from "../server.js";
 import { type ConfigDocument, parseConfig } from "./document.js";
-import { hasAddress, misshapen, readEntry } from "./entry.js";
+import { addressKeyLike, hasAddress, misshapen, misspelt, readEntry } from "./entry.js";
 
 const TABLE_KEY = /(?:^|\.)(?:mcp[-_.]?servers|context_servers)$/i;
 
@@ -50,6 +50,8 @@ function serversIn(document: ConfigDocument, file: string): Server[] {
   return tables.flatMap(entriesOf).map(({ path, value }) => {
     if (!isObject(value)) throw misshapen(path, value, "an object with a command or a url");
     const key = path.at(-1)!;
+    if ((key === "servers" || TABLE_KEY.test(String(key))) && !hasAddress(value))
+      throw new FieldError(path, "is a list of servers inside the list. Move its servers up.");
     const name = typeof key === "string" ? key : (textOf(value.name) ?? textOf(value.uses));
     if (name === undefined) throw misshapen([...path, "name"], value.name, "text");
     const project = path[0] === "projects" ? String(path[1]) : undefined;
@@ -69,15 +71,23 @@ function tablesIn(node: Json, above: JsonPath): Placed[] {
     const path = [...above, Array.isArray(node) ? Number(key) : key];
     if (TABLE_KEY.test(key) || (key === "servers" && (!above.length || above.at(-1) === "mcp")))
       return [{ path, value }];
+    // Beside a list that is spelt well, its servers would be passed over in silence.
+    if (/^mcp.{1,8}$/i.test(key) && nearestWord(key, ["mcpServers"]) && entriesIn(value).some(hasAddress))
+      throw misspelt(path, "mcpServers");
     if (key !== "mcp" || above.length) return tablesIn(value, path);
+    if (Array.isArray(value)) return value.some(hasAddress) ? [{ path, value }] : [];
     // OpenCode has its servers here, VS Code has them one level down, and Gemini CLI has settings.
     const { servers, serverCommand, ...others } = objectOf(value);
-    const own = Object.entries(others).filter(
-      ([, entry]) => hasAddress(entry) || "enabled" in objectOf(entry) || "type" in objectOf(entry),
+    const own = Object.entries(others).filter(([, entry]) =>
+      Object.keys(objectOf(entry)).some((one) => /^(?:transport|enabled|type)$/.test(one) || addressKeyLike(one)),
     );
     if (typeof serverCommand === "string") own.push(["serverCommand", { command: serverCommand.trim().split(/\s+/) }]);
     return [...(own.length ? [{ path, value: Object.fromEntries(own) }] : []), ...tablesIn(value, path)];
   });
+}
+
+function entriesIn(table: Json): Json[] {
+  return Array.isArray(table) ? table : Object.values(objectOf(table));
 }
 
 function entriesOf({ path, value }: Placed): Placed[] {
