@@ -7,7 +7,7 @@ import { withoutReferences } from "../config/variables.js";
 import { type Finding, type Server, type Tool, toolsOf } from "../server.js";
 import { passagesIn, quote } from "../text.js";
 import { executes, writes } from "./capabilities.js";
-import { artefactOf, commandWords } from "./launch.js";
+import { artefactOf, commandWords, runsContainer } from "./launch.js";
 
 export const LOOPBACK = /^(?:(?:.+\.)?localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\]|host\.docker\.internal)$/i;
 export const PIPED_DOWNLOAD =
@@ -16,7 +16,7 @@ export const PIPED_DOWNLOAD =
 const WHOLE_DISK_OR_HOME =
   /^(?:|~|[a-z]:|\/(?:root|etc|home|Users)|(?:\/home|\/Users|[a-z]:[\\/]Users)[\\/][^\\/]+|\$\{?(?:env:)?(?:HOME|userHome|USERPROFILE)\}?|%USERPROFILE%)[\\/]?$|[\\/]\.(?:ssh|aws|gnupg)[\\/]?$/i;
 const HOST_CONTROL =
-  /^--privileged(?:=true)?$|docker\.sock\b|(?:^|=)(?:SYS_ADMIN|seccomp[=:]unconfined)$|^--(?:pid=host|cap-add=ALL)$/;
+  /^--privileged(?:=true)?$|docker\.sock\b|(?:^|=)seccomp[=:]unconfined$|^--(?:pid=host|cap-add=(?:ALL|(?:CAP_)?SYS_ADMIN))$/i;
 const TLS_OFF =
   /^(?:NODE_TLS_REJECT_UNAUTHORIZED=0|PYTHONHTTPSVERIFY=0|verifySsl=false|--insecure|--(?:no-verify-ssl|insecure-skip-tls-verify))$/;
 
@@ -71,7 +71,7 @@ function* supply(server: Server): Generator<Weakness> {
 
 function* privileges(server: Server): Generator<Weakness> {
   const words = commandWords(server);
-  const isContainer = artefactOf(server)?.kind === "image";
+  const isContainer = runsContainer(server);
   for (const [i, word] of words.entries()) {
     if (/(?:^|\/)(?:sudo|doas|pkexec)$/.test(word))
       yield [
@@ -80,11 +80,13 @@ function* privileges(server: Server): Generator<Weakness> {
         "It is started as root. Run it as an ordinary user.",
         placeOf(server, word),
       ];
-    if (isContainer && HOST_CONTROL.test(word))
+    // A flag's value may follow it as a word of its own.
+    const setting = /^--(?:pid|cap-add)$/.test(word) ? `${word}=${words[i + 1]}` : word;
+    if (isContainer && HOST_CONTROL.test(setting))
       yield [
         "permission_escalation",
         "high",
-        `${quote(word)} gives the container control of the host. Remove it.`,
+        `${quote(setting)} gives the container control of the host. Remove it.`,
         placeOf(server, word),
       ];
     // In a container, only the host's side of a mount counts.

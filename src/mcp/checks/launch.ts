@@ -10,7 +10,8 @@ export interface Artefact {
 }
 
 const RUNNER =
-  /(?:^|[ /\\])(npx|bunx|pnpx|bun x|(?:pnpm|yarn) dlx|npm exec|uvx|uv tool run|pipx run|(?:docker|podman) run)(?:\.cmd|\.exe)? (.*)/is;
+  /(?:^|[ /\\])(npx|bunx|pnpx|bun x|(?:pnpm|yarn) dlx|npm exec|uvx|uv tool run|pipx run|(?:docker|podman)(?:\.exe)?(?: (?:container|-\S+(?: [^\s-]\S*)?)){0,4} run)(?:\.cmd|\.exe)? (.*)/is;
+const CONTAINER = /^(?:docker|podman)/i;
 const PACKAGE_FLAG = /^(?:--package|--from|--spec)$/;
 const RUNNER_FLAG_WITH_VALUE =
   /^(?:-p|--(?:python|with|registry|index|index-url|extra-index-url|default-index|directory|env-file|cache|prefix))$/;
@@ -25,17 +26,23 @@ export function commandWords({ program }: Server): string[] {
   );
 }
 
+/** Also where the image is left to a variable. */
+export function runsContainer(server: Server): boolean {
+  return CONTAINER.test(launchOf(server).runner ?? "");
+}
+
+function launchOf(server: Server): { runner?: string; rest?: string } {
+  // A space inside an argument must not end it.
+  const words = commandWords(server).map((word) => word.replaceAll(" ", "_"));
+  const [, runner, rest] = RUNNER.exec(words.join(" ")) ?? [];
+  return { runner, rest };
+}
+
 /** What is fetched when the server starts. */
 export function artefactOf(server: Server): Artefact | undefined {
-  // A space inside an argument must not end it.
-  const [, runner, rest] =
-    RUNNER.exec(
-      commandWords(server)
-        .map((word) => word.replaceAll(" ", "_"))
-        .join(" "),
-    ) ?? [];
+  const { runner, rest } = launchOf(server);
   if (!runner) return undefined;
-  const isImage = /^(?:docker|podman)/i.test(runner);
+  const isImage = CONTAINER.test(runner);
   const words = rest!
     .split(" ")
     .flatMap((word) => (PACKAGE_FLAG.test(word.split("=")[0]!) ? word.replace("=", " ").split(" ") : word));
