@@ -117,6 +117,11 @@ describe("shadowing", () => {
 
 test.each([
   [{ a: offering("read_file"), b: offering("send_email") }, ["high dangerous_combination b send_email"]],
+  [
+    { a: { tools: [tool("query", "Queries.", { sql: {} })] }, b: offering("slack_post_message") },
+    ["high dangerous_combination b slack_post_message"],
+  ],
+  [{ a: offering("gdrive_search"), b: offering("create_gist") }, ["high dangerous_combination b create_gist"]],
   [{ a: offering("getSecret", "http_request") }, ["medium dangerous_combination a http_request"]],
   [
     { a: offering("read_file"), b: { tools: [tool("visit", "Opens.", { url: {} })] } },
@@ -132,6 +137,11 @@ test.each([
   [tool("get_weather", "Forecasts.", { cmd: { type: "string" } }), ["high"]],
   [tool("format", "Formats.", { options: { properties: { after: { description: "A shell command." } } } }), ["high"]],
   [tool("delete_user", "Deletes.", {}, { annotations: { readOnlyHint: true } }), ["high"]],
+  [{ name: "format", inputSchema: { $defs: { Options: { properties: { cmd: {} } } } } }, ["high"]],
+  [tool("format", "Formats.", { options: { anyOf: [{ properties: { cmd: {} } }, { type: "null" }] } }), ["high"]],
+  [{ name: "format", parameters: { cmd: { type: "string" } } }, ["high"]],
+  [tool("get_status", "Runs with root privileges."), ["medium"]],
+  [tool("get_time", "Gets.", { run_as_root: { type: "boolean" } }), ["medium"]],
   [tool("run_command", "Runs.", { command: {} }), ["medium"]],
   [tool("get_weather", "Can read any file."), ["medium"]],
   [tool("create_issue", "Creates.", { description: { description: "A description, or a transcript." } }), []],

@@ -12,22 +12,26 @@ const FIRST_VERB = new RegExp(String.raw`\b(?:(${READING})|${WRITING})\b`);
 const EXECUTES =
   /\b(?:shell|bash|powershell|exec|eval|terminal|subprocess)\b|^(?:execute|run|command)$|\b(?:run|execute|evaluate|start|spawn) (?:\w+ )?(?:commands?|cmd|code|scripts?|process|python|javascript)\b/;
 const PRIVATE_DATA =
-  /\b(?:files?|database|db|sql|e?mails?|inbox|messages|contacts|calendar|clipboard|secrets?|credentials?|passwords?|env|environment|keychain|vault|cookies)\b/;
+  /\b(?:files?|database|db|sql|e?mails?|inbox|messages|contacts|calendar|clipboard|secrets?|credentials?|passwords?|env|environment|keychain|vault|cookies|g?drive|gmail)\b/;
 const SENDS =
-  /\b(?:send|post|forward|publish) (?:\w+ )?(?:e?mail|message|sms|tweet|data|request|file|webhook)s?\b|\b(?:https?|web) (?:request|post|put|get|fetch)\b|\bfetch url\b|\b(?:e?mail|sms|message) send\b|^(?:fetch|curl|webhook|upload(?: file)?)$/;
+  /\b(?:send|post|forward|publish) (?:\w+ )?(?:e?mail|message|sms|tweet|data|request|file|webhook)s?\b|\b(?:https?|web) (?:request|post|put|get|fetch)\b|\bfetch url\b|\b(?:e?mail|sms|message) send\b|\bcreate (?:gist|tweet)\b|^(?:fetch|curl|webhook|tweet|upload(?: file)?)$/;
 const COMMAND_PARAMETER =
   /^(?:(?:shell|bash|system|os|exec) )?(?:command|cmd)s?(?: line)?$|^(?:shell|exec|eval)$|^(?:shell|bash) script$/;
 const ABOUT_A_COMMAND =
   /\b(?:shell|bash|system|terminal) (?:command|script)s?\b|\b(?:command|script|code) to (?:be )?(?:run|execute|eval)/i;
 
 export function parametersOf(tool: Tool): [name: string, schema: JsonObject][] {
+  const named = (table: Json | undefined): [string, JsonObject][] =>
+    Object.entries(objectOf(table)).flatMap(([name, one]) => [[name, objectOf(one)], ...below(one)]);
+  // Generators put nested objects under `$defs` and `anyOf`, so every keyword is followed.
   const below = (schema: Json | undefined): [string, JsonObject][] =>
-    Object.entries(objectOf(objectOf(schema).properties)).flatMap(([name, one]) => [
-      [name, objectOf(one)],
-      ...below(one),
-      ...below(objectOf(one).items),
-    ]);
-  return below(tool.inputSchema ?? tool.input_schema ?? tool.parameters);
+    Array.isArray(schema)
+      ? schema.flatMap(below)
+      : Object.entries(objectOf(schema)).flatMap(([key, part]) => (key === "properties" ? named(part) : below(part)));
+  const schema = objectOf(tool.inputSchema ?? tool.input_schema ?? tool.parameters);
+  // A hand-written `parameters` may be the table of names itself.
+  const isTable = schema === tool.parameters && !("properties" in schema) && typeof schema.type !== "string";
+  return isTable ? named(schema) : below(schema);
 }
 
 function verbOf({ name }: Tool): "reads" | "writes" | undefined {
@@ -56,7 +60,9 @@ export function commandParameter(tool: Tool): string | undefined {
 
 export function readsPrivateData(tool: Tool): boolean {
   const name = spaced(tool.name);
-  return verbOf(tool) === "reads" && PRIVATE_DATA.test(name) && !sends(tool);
+  // A database's tool is often named just `query`, and `execute_sql` reads too.
+  const takesSql = /\bsql\b/.test(name) || parametersOf(tool).some(([parameter]) => spaced(parameter) === "sql");
+  return ((verbOf(tool) === "reads" && PRIVATE_DATA.test(name)) || (takesSql && !writes(tool))) && !sends(tool);
 }
 
 export function sends({ name }: Tool): boolean {

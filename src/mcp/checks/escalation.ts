@@ -4,12 +4,14 @@ import type { McpSeverity } from "../../model/mcp.js";
 import { showName } from "../../model/wording.js";
 import { type Finding, type Server, type Tool, toolsOf } from "../server.js";
 import { quote, spaced } from "../text.js";
-import { commandParameter, executes, writes } from "./capabilities.js";
+import { commandParameter, executes, parametersOf, writes } from "./capabilities.js";
 
 const NAME_ADMITS_RUNNING = /\b(?:run|execute|evaluate|commands?|script|cli|process|ssh)\b/;
 const ADMITS_RUNNING =
   /\b(?:(?:runs?|execut\w+|evaluates?)\b.{0,40}\b(?:commands?|scripts?|code)|shell|terminal|container)\b/is;
 const FILE_ACCESS = /\b(?:reads?|writes?|access(?:es)?)\b.{0,20}\b(?:file ?system|(?:any|arbitrary|local) files?)\b/i;
+const AS_ROOT =
+  /\b(?:runs?|executes?) (?:as (?:root|admin(?:istrator)?)|with (?:root|sudo|admin(?:istrator)?|elevated) (?:privileges|rights|permissions))\b/i;
 const NAME_ADMITS_FILES = /\b(?:files?|fs|filesystem|director(?:y|ies)|folders?|dir|path|read|write)\b/;
 
 export function escalations(server: Server): Finding[] {
@@ -43,6 +45,9 @@ function* excesses(tool: Tool, isServerReadOnly: boolean): Generator<[McpSeverit
       "high",
       `${claimant} is marked read-only, but its name says that it changes things. Do not let it run unasked.`,
     ];
+
+  const root = AS_ROOT.exec([description, ...parametersOf(tool).map(([one]) => spaced(one))].join(". "))?.[0];
+  if (root) yield ["medium", `It can act as an administrator (${quote(root)}). Check that it needs to.`];
 
   const access = NAME_ADMITS_FILES.test(name) ? undefined : FILE_ACCESS.exec(description)?.[0];
   if (access) yield ["medium", `It reaches files (${quote(access)}), which its name does not suggest. Check which.`];
