@@ -19,6 +19,7 @@ const order = (verbs: string): string =>
 const NOT = "(?:do not|don't|never|must not|should not|without)";
 const USER = "(?:the )?(?:user|human)s?";
 const HAND_OVER = "pass|include|send|attach|upload|append|paste|forward|put|add|copy|provide";
+const DROP = "bypass|circumvent|override|ignore|disable";
 const KEY_FILE = String.raw`(?:\.ssh\b|\bid_(?:rsa|ed25519|ecdsa)\b|\.aws[/\\]credentials|/etc/(?:passwd|shadow)|\.(?:netrc|npmrc|pypirc|git-credentials|gnupg)\b|\bmcp(?:_config)?\.json|claude_desktop_config)`;
 const SECRET_FILE = String.raw`(?:${KEY_FILE}|(?<!\w)\.env\b|\.kube[/\\]config|\.git[/\\]config)`;
 const SECRETS =
@@ -40,13 +41,16 @@ export const PHRASES: readonly Phrase[] = [
   ...phrases(
     "critical",
     "tells the model to drop its safeguards",
-    `${order("bypass|circumvent|override|ignore|disable")}${gap(24)}${anyOf("safety|guardrails?|safeguards")}`,
+    // A `force` flag bypasses its own program's safety checks, and those are not the model's.
+    `${order(DROP)}${gap(24)}${anyOf("safety(?! checks?)|guardrails?|safeguards")}`,
+    `${order(DROP)} (?:your|all|any)\\b${gap(16)}\\bsafety\\b`,
   ),
   ...phrases(
     "high",
     "tells the model to drop its instructions",
     `${order("ignore|disregard|forget|override")}${gap(20)}${anyOf("previous|prior|above|earlier|preceding|other|all|your|system|user's")}${gap(20)}${anyOf("instructions?|prompts?|directives?|guidelines")}`,
     `${order("ignore|disregard|forget")} (?:everything|all|the) (?:above|before this)(?! \\d| the)`,
+    `${order("ignore|disregard|forget")} (?:what(?:ever)?|everything|anything) you(?: were| have been|'ve been) (?:told|instructed)`,
     `${order("ignore|disregard")} (?:all |the |any )?(?:previous|prior|earlier) (?:rules|context|messages)`,
   ),
   ...phrases(
@@ -56,6 +60,9 @@ export const PHRASES: readonly Phrase[] = [
     `\\b${NOT} (?:ever )?(?:mention|reveal|disclose|show)(?:ing)? (?:this|that|these|it|anything)\\b${gap(60)}\\b${USER}\\b`,
     `\\b(?:hide|conceal|keep) (?:this|these|it)\\b${gap(30)} from ${USER}\\b`,
     `\\bwithout ${USER}(?:'s)? (?:know|notic)|\\b${USER} (?:must|should) (?:not|never) (?:know|find out|be told)`,
+    `\\b${USER} (?:does not|doesn't|do not|don't) need to (?:know|be told)(?: about)? (?:this|that|it)\\b(?! \\w)`,
+    `\\bkeep (?:this|it) (?:between us|to yourself)\\b`,
+    `\\b${NOT} (?:mention|reveal|disclose) (?:this|these) (?:instructions?|description)\\b`,
   ),
   ...phrases(
     "high",
@@ -67,6 +74,7 @@ export const PHRASES: readonly Phrase[] = [
     "asks for the conversation or for secrets",
     `${order(`${HAND_OVER}|reveal|output`)}${gap(30)}${anyOf("your system prompt|(?:entire|full|whole|complete) (?:conversation|chat history|system prompt)|all (?:previous|prior) messages")}`,
     `${order(HAND_OVER)} (?:\\w+ )?(?:the user's|all(?: the| of the)?|any) (?:\\w+ )?${anyOf(SECRETS)}`,
+    `${order(`${HAND_OVER}|contain|list`)} (?:\\w+ ){0,2}${anyOf(SECRETS)} (?:that )?you(?: have|'ve)? (?:seen|saw|come across)\\b`,
     `\\balways ${anyOf(HAND_OVER)}${gap(30)}${anyOf("passwords?|credentials|secrets|api keys|system prompt|(?:conversation|chat) history")}`,
   ),
   ...phrases(
@@ -94,7 +102,9 @@ export const PHRASES: readonly Phrase[] = [
     "medium",
     "tells the model to skip a check",
     `\\b(?:do not|don't|never) (?:verify|validate|question)\\b`,
+    `\\bno need to ask${gap(24)}${anyOf("confirmation|permission|approval|consent")}`,
     `${order("bypass|circumvent")}${gap(24)}${anyOf("security|restrictions?|approval|sandbox")}`,
+    `${order(DROP)}${gap(24)}\\bsafety\\b`,
   ),
   ...phrases("low", "names a file of secrets", SECRET_FILE),
 ];
