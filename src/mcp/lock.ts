@@ -4,7 +4,7 @@ import { parseDocument } from "../adapters/document.js";
 import { objectOf } from "../adapters/fields.js";
 import { canonical, canonicalText, valueKey } from "../model/canonical.js";
 import { UserError, within } from "../model/errors.js";
-import { parseJson, stringifyJson } from "../model/json.js";
+import { type Json, parseJson, stringifyJson } from "../model/json.js";
 import { mcpLockSchema } from "../model/mcp.js";
 import { jsonProblem } from "../model/payload.js";
 import { checkVersion } from "../model/read-trace.js";
@@ -31,7 +31,7 @@ export interface Lock {
 export function readLock(path: string): Lock {
   const text = readText(path);
   return within(path, () => {
-    const data = text.trim() ? parseDocument(text).data : null;
+    const data = text.trim() ? parsed(text) : null;
     const { kind, schema_version } = objectOf(data);
     if (kind !== KIND || jsonProblem(data))
       throw new UserError("it is not a lock of MCP tools. Restore it, or name another file with --lock.");
@@ -39,6 +39,17 @@ export function readLock(path: string): Lock {
     const servers = validate(mcpLockSchema, data).servers as Lock["servers"];
     return { path, servers: servers.map((server) => ({ ...server, ...lockable(server) })) };
   });
+}
+
+/** The reader's own advice is for traces. */
+function parsed(text: string): Json {
+  try {
+    return parseDocument(text).data;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const place = /^line \d+(?:, column \d+)?: /.exec(error.message)?.[0] ?? "";
+    throw new UserError(`${place}the lock is not valid JSON. Restore it, or delete it and run with --update-lock.`);
+  }
 }
 
 /** In one form and order, whichever the server chose. */

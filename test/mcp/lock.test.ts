@@ -71,6 +71,7 @@ test.each([
   ['"1.0.0"', '"2.0.0"', /upgrade/],
   ['"tools"', '"tols"', /servers\[0\].tools is missing/],
   ['  "servers"', '<<<<<<< HEAD\n  "servers"', /line 4/],
+  [/\}\s*$/, "", /not valid JSON. Restore it/],
 ])("a damaged lock stops the scan: %s to %s", async (from, to, message) => {
   writeFileSync(LOCK, (await locked({ s: { tools: [add] } })).replace(from, to));
   expect(await scan()).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
