@@ -83,8 +83,8 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
   const mayLinger = leavesServers && code === 0;
   if (!mayLinger) {
     // What it left running would hold its pipes open, and could talk to the next run.
-    send([-child.pid!], "SIGKILL");
-    await Promise.race([closed, delay(GRACE_MS, undefined, { ref: false })]);
+    signalAll([-child.pid!], "SIGKILL");
+    await waitFor(closed, GRACE_MS);
   }
   for (const pipe of [child.stdout, child.stderr] as Socket[]) {
     if (mayLinger) pipe.removeAllListeners("data").resume().unref();
@@ -96,14 +96,23 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
 }
 
 async function endTree(pid: number, exited: Promise<unknown>): Promise<void> {
-  // A descendant may have left the group. Where there is no `ps`, the group is all that can be reached.
-  const targets = [-pid, pid, ...(await pidtree(pid).catch(() => []))];
-  send(process.platform === "win32" ? targets : [-pid], "SIGTERM");
-  await Promise.race([exited, delay(GRACE_MS, undefined, { ref: false })]);
-  send(targets, "SIGKILL");
+  const targets = [-pid, pid, ...(await descendantsOf(pid))];
+  signalAll(process.platform === "win32" ? targets : [-pid], "SIGTERM");
+  await waitFor(exited, GRACE_MS);
+  signalAll(targets, "SIGKILL");
 }
 
-function send(targets: readonly number[], signal: NodeJS.Signals): void {
+/** A descendant may have left the group. Where there is no `ps`, the group is all that can be reached. */
+export function descendantsOf(pid: number): Promise<number[]> {
+  return pidtree(pid).catch(() => []);
+}
+
+/** The timer does not keep the program alive. */
+export async function waitFor(event: Promise<unknown>, mostMs: number): Promise<void> {
+  await Promise.race([event, delay(mostMs, undefined, { ref: false })]);
+}
+
+export function signalAll(targets: readonly number[], signal: NodeJS.Signals): void {
   for (const target of targets) {
     try {
       process.kill(target, signal);

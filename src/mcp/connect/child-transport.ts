@@ -2,11 +2,10 @@
 // which would live on and keep the scan from exiting.
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { setTimeout as delay } from "node:timers/promises";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
 import spawn from "cross-spawn";
-import pidtree from "pidtree";
+import { descendantsOf, signalAll, waitFor } from "../../capture/child.js";
 import { UserError } from "../../model/errors.js";
 import { showName } from "../../model/wording.js";
 import type { Environment } from "../../redaction/redactor.js";
@@ -109,17 +108,11 @@ export class ChildTransport implements Transport {
 async function endTree(child: ChildProcess, pid: number): Promise<void> {
   const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
   const exited = new Promise((done) => child.once("exit", done));
-  const descendants = isRunning() ? await pidtree(pid).catch(() => []) : [];
+  const descendants = isRunning() ? await descendantsOf(pid) : [];
   child.stdin!.end();
-  for (const signal of ["SIGTERM", "SIGKILL"]) {
-    if (isRunning()) await Promise.race([exited, delay(GRACE_MS, undefined, { ref: false })]);
-    for (const target of [-pid, ...(isRunning() ? [pid] : []), ...descendants]) {
-      try {
-        process.kill(target, signal);
-      } catch {
-        // It has ended already.
-      }
-    }
+  for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+    if (isRunning()) await waitFor(exited, GRACE_MS);
+    signalAll([-pid, ...(isRunning() ? [pid] : []), ...descendants], signal);
   }
   for (const pipe of child.stdio) pipe?.destroy();
 }
