@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkOutcomes } from "../../integrations/vscode/src/core/outcomes.js";
+import { checkOutcomes, runOutcomes } from "../../integrations/vscode/src/core/outcomes.js";
 import { evaluateSuite } from "../../src/index.js";
 import { booking, trace } from "../support/traces.js";
 
@@ -38,4 +38,21 @@ test("an inconclusive scenario does not show as passed, nor does a status that i
   expect(outcomes.get("a")).toMatchObject({ state: "skipped", note: "inconclusive, 2 live runs, 1 to review" });
   report.scenarios[0].status = "flaky";
   expect(checkOutcomes(report, ["a"]).get("a").state).toBe("errored");
+});
+
+test("a run with an unreliable judge says that it is inconclusive, and why", () => {
+  const judge = { reliable: false, explanation: "Its repeats disagree." };
+  const scenario = {
+    name: "a",
+    status: "inconclusive",
+    threshold: 0.8,
+    failures: [],
+    judge,
+    runs: [{ success: true }],
+  };
+  expect(runOutcomes({ scenarios: [scenario] }, ["a"]).get("a")).toEqual({
+    state: "skipped",
+    note: "inconclusive, the judge is unreliable",
+    lines: ["unreliable_judge: Its repeats disagree.", "1 of 1 run did the task; the threshold is 80%."],
+  });
 });

@@ -79,16 +79,21 @@ function checked(scenario: ScenarioReport): Outcome {
   };
 }
 
-function measured({ status, error, runs, threshold, failures, attribution }: ScenarioResult): Outcome {
+function measured({ status, error, runs, threshold, failures, attribution, judge }: ScenarioResult): Outcome {
   const state = STATES.get(status);
   if (!state) return couldNotRun([error ?? `Its status is ${status}.`]);
   const note = `${runs.filter(({ success }) => success).length} of ${counted(runs.length, "run")} did the task`;
+  const isInDoubt = status === "inconclusive";
+  const doubt = judge?.reliable === false ? [`unreliable_judge: ${judge.explanation}`] : [];
   const lines = [
+    ...(isInDoubt ? doubt : []),
     `${note}; the threshold is ${showPercent(threshold)}.`,
     ...failures.map((failure) => failureLine(failure, runs.length)),
+    ...(isInDoubt ? [] : doubt),
     ...section("Where runs fail", attribution ? [attribution.explanation] : []),
   ];
-  return { state, note, lines };
+  // An unreliable judge fails no run, so the count alone would read as a pass.
+  return { state, note: isInDoubt ? "inconclusive, the judge is unreliable" : note, lines };
 }
 
 function findingLine({ code, message }: Finding): string {
