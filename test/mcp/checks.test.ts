@@ -212,6 +212,7 @@ describe("configuration", () => {
     [{ url: `https://acme.example/mcp?api_key=${SECRET}` }, "high"],
     [{ url: "https://acme.example", headers: { Authorization: `Bearer ${SECRET}` } }, "high"],
     [{ url: "https://acme.example", headers: { "X-Acme-Key": SECRET } }, "medium"],
+    [{ url: "https://acme.example/s/aB3aB3ZDk4YjM3ZTItOWE0Yy00ZjFhLThiMmQtN2U2YzVh/mcp" }, "medium"],
     [{ settings: { access_token: SECRET } }, "medium"],
   ])("secret %# is reported and not shown", async (entry, severity) => {
     const report = await reportOn({ s: entry });
@@ -231,7 +232,10 @@ describe("configuration", () => {
       MAX_TOKENS: "100000",
       USE_PASSWORD: "false",
     };
-    const remote = { url: "https://acme.example/?key=${KEY}", headers: { Authorization: "Bearer ${env:TOKEN}" } };
+    const remote = {
+      url: "https://acme.example/api/v1/team-notes-2024/${ID}/mcp?key=${KEY}",
+      headers: { Authorization: "Bearer ${env:TOKEN}" },
+    };
     expect((await reportOn({ a: { command: "./s", env }, remote })).findings).toEqual([]);
   });
 });

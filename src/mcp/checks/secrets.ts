@@ -2,7 +2,7 @@
 import { formatPath, type JsonPath, valueAt } from "../../model/json.js";
 import { isSecretHeader, type Secrecy, secrecyOfVariable } from "../../redaction/secret-names.js";
 import { MASK, maskShapes } from "../../redaction/secret-shapes.js";
-import { isSecret, isState } from "../../redaction/secret-values.js";
+import { isSecret, isState, looksLikeKey } from "../../redaction/secret-values.js";
 import { withoutReferences } from "../config/variables.js";
 import type { Finding, Server } from "../server.js";
 import { passagesIn } from "../text.js";
@@ -21,7 +21,7 @@ const NAMED =
 
 export interface WrittenSecret {
   path: JsonPath;
-  /** Those that a name gave away. One that only its shape did is masked by that shape. */
+  /** Those that a name or a place gave away. One that only its shape did is masked by that shape. */
   values: string[];
   isCertain: boolean;
 }
@@ -45,6 +45,10 @@ export function secretsIn({ entry }: Server): WrittenSecret[] {
     const hasShape =
       maskShapes(own) !== own && !PLACEHOLDER.test(own.split(/[ =]/).at(-1)!) && !PLACEHOLDER.test(password ?? "");
     if (hasShape && password) values.push(password);
+    // Hosted servers often hand out a URL whose path is the key.
+    const urlPath = /^https?:\/\/[^/]+([^?#]*)/i.exec(own)?.[1] ?? "";
+    if (/url$/i.test(String(key)))
+      values.push(...urlPath.split("/").filter((part) => isReal(part) && looksLikeKey(part)));
     const isLocal = LOOPBACK.test(/@([^/:@]+)[^@]*$/.exec(own)?.[1] ?? "");
     const isCertain = (hasShape && !isLocal) || /^authorization$/i.test(String(key));
     return hasShape || values.length ? { path, values, isCertain } : [];
