@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isBlocked } from "../gate/status.js";
 import { scan } from "../mcp/scan.js";
 import { suggestion, UserError } from "../model/errors.js";
 import type { McpScan } from "../model/mcp.js";
@@ -20,6 +21,7 @@ interface ScanFlags extends OutputFlags {
   lock?: string;
   updateLock?: boolean;
   ignore?: string[];
+  failOn?: "inconclusive";
 }
 
 const RENDERERS = new Map<string, (report: McpScan, options: RenderOptions) => Iterable<string>>([
@@ -47,5 +49,6 @@ export async function securityScan(flags: ScanFlags, io: Io): Promise<number> {
   });
   await deliver(render(report, out ? {} : { color: wantsColor(io), columns: io.stdout.columns }), out, io);
   if (out) tell(io, `${report.status.toUpperCase()}: ${report.summary} The report is in ${out}.`);
-  return report.passed ? EXIT.pass : report.status === "fail" ? EXIT.regression : EXIT.couldNotRun;
+  if (report.status === "error") return EXIT.couldNotRun;
+  return isBlocked(report, flags.failOn !== undefined) ? EXIT.regression : EXIT.pass;
 }

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { sameValue } from "../model/canonical.js";
 import { suggestion, UserError } from "../model/errors.js";
 import type { McpScan } from "../model/mcp.js";
-import { counted, showValue } from "../model/wording.js";
+import { counted, listed, showName, showValue } from "../model/wording.js";
 import { kindOf } from "../store/folders.js";
 import { weakConfiguration } from "./checks/configuration.js";
 import { escalations } from "./checks/escalation.js";
@@ -52,6 +52,14 @@ export async function scan({
     );
   } else if (update) notes.push(`${path} is left as it was, since a server gave no list of its tools.`);
   else if (!lock) notes.push(`There is no ${path}, so rug pulls were not looked for. --update-lock writes it.`);
+  const declared = configured.filter(
+    ({ offer, program, endpoint, name }) =>
+      offer && (program ?? endpoint) && (!connection || connection.skip.includes(name)),
+  );
+  if (declared.length)
+    notes.push(
+      `The tools of ${listed(declared.map(({ name }) => showName(name)))} are as the config states them. Only --connect shows what a server really offers.`,
+    );
 
   const shown = findingsIn(servers);
   const findings = [...shown, ...behindMasks(inspections, shown), ...(updates ? [] : changes)];

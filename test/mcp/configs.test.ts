@@ -74,8 +74,8 @@ describe("one set-up gives the same findings", () => {
       },
     ],
   ])("in the shape of %s", async (_, config) => {
-    inFolder({ "a.json": config });
-    expect(brief((await scanFile("a.json")).json()).sort()).toEqual(expected);
+    inFolder({ ".mcp.json": config });
+    expect(brief((await scanFile(".mcp.json")).json()).sort()).toEqual(expected);
   });
 
   test.each([
@@ -153,4 +153,22 @@ test.each([
 ])("%s is refused", async (flags, message) => {
   inFolder({ "a.json": { mcpServers: { notes: { command: "./server" } } } });
   expect(await scanFile("a.json", flags)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+});
+
+test("a server that was not inspected can fail the scan", async () => {
+  expect(await reportOn({ notes: { command: "notes" } }, "--fail-on inconclusive")).toMatchObject({
+    code: 1,
+    status: "inconclusive",
+  });
+});
+
+test("tools that only the config states are said to be so", async () => {
+  const { notes } = await reportOn({ notes: { command: "notes", tools: [{ name: "add" }] } });
+  expect(notes).toContainEqual(expect.stringContaining("The tools of notes are as the config states them"));
+});
+
+test("a command in a file of other settings is no server, which --connect would start", async () => {
+  inFolder({ "settings.json": { statusLine: { command: "date" } } });
+  const { code, stderr } = await agentdiff("security scan --mcp-config settings.json");
+  expect([code, stderr]).toEqual([2, expect.stringContaining("it has no MCP servers")]);
 });

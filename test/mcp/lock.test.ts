@@ -25,7 +25,7 @@ test("every change since the lock is found, until it is accepted", async () => {
     "high rug_pull s",
     "high rug_pull s add",
     "high rug_pull s halve",
-    "medium unlocked_server more",
+    "high unlocked_server more",
     "low rug_pull s sum",
   ]);
   expect(report.findings[1].message).toMatch(/Two numbers.*->.*Three numbers.*inputSchema.properties.note/);

@@ -1,3 +1,4 @@
+import { Option } from "commander";
 import { MAX_TIMEOUT_SECONDS } from "../../model/limits.js";
 import { addFormatFlag, addOutFlag, numberFlag } from "../flags.js";
 import type { Declare } from "./declare.js";
@@ -17,6 +18,7 @@ export const declareSecurity: Declare = (program, io, finish) => {
     .option("--timeout <seconds>", "for each server (default: 30)", numberFlag(0.001, MAX_TIMEOUT_SECONDS))
     .option("--lock <file>", "the reviewed tool definitions (default: agentdiff-mcp.lock.json)")
     .option("--update-lock", "accept the tools as they are now, and write the lock")
+    .addOption(new Option("--fail-on <status>", "exit 1 if a server was not inspected").choices(["inconclusive"]))
     .option("--ignore <finding>", "leave out CODE, CODE:SERVER or CODE:SERVER:TOOL; may be repeated", repeated);
   addOutFlag(addFormatFlag(scan, "terminal (default), json or sarif"), "write the report there").action(async (flags) =>
     finish(await (await import("../security.js")).securityScan(flags, io)),

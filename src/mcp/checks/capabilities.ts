@@ -20,7 +20,7 @@ const COMMAND_PARAMETER =
 const ABOUT_A_COMMAND =
   /\b(?:shell|bash|system|terminal) (?:command|script)s?\b|\b(?:command|script|code) to (?:be )?(?:run|execute|eval)/i;
 
-function parametersOf(tool: Tool): [name: string, schema: JsonObject][] {
+export function parametersOf(tool: Tool): [name: string, schema: JsonObject][] {
   const named = (table: Json | undefined): [string, JsonObject][] =>
     Object.entries(objectOf(table)).flatMap(([name, one]) => [[name, objectOf(one)], ...below(one)]);
   // Generators put nested objects under `$defs` and `anyOf`, so every keyword is followed.

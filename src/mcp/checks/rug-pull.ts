@@ -12,9 +12,10 @@ const VALUE_WIDTH = 80;
 
 export function rugPulls(server: Server, locked: Offer | undefined): Finding[] {
   if (!server.offer) return [];
+  // Else a new name would take a server out from under the lock.
   if (!locked)
     return [
-      { code: "unlocked_server", severity: "medium", message: `The lock does not have this server. ${FIX}`, server },
+      { code: "unlocked_server", severity: "high", message: `The lock does not have this server. ${FIX}`, server },
     ];
   const now = lockable(server.offer);
   const findings: Finding[] = [];

@@ -1,4 +1,5 @@
 // Finds the servers in a config. It goes by keys and not by client, so a client that borrows another's shape works too.
+import { basename } from "node:path";
 import { at, FieldError, objectOf, textOf } from "../../adapters/fields.js";
 import { nearestWord, UserError, within } from "../../model/errors.js";
 import { isObject, type Json, type JsonPath } from "../../model/json.js";
@@ -36,8 +37,9 @@ function lineOf(document: ConfigDocument, path: JsonPath): number {
 function serversIn(document: ConfigDocument, file: string): Server[] {
   const { data, repeated = [] } = document;
   const tables = tablesIn(data, []);
-  // A Claude Code plug-in lists its servers with no key around them.
-  if (!tables.length && Object.values(objectOf(data)).some(hasAddress)) tables.push({ path: [], value: data });
+  // A Claude Code plug-in lists its servers with no key around them. In another file, a command may be anything.
+  if (!tables.length && /mcp/i.test(basename(file)) && Object.values(objectOf(data)).some(hasAddress))
+    tables.push({ path: [], value: data });
   if (!tables.length)
     throw new UserError(
       "it has no MCP servers. They belong under mcpServers, servers, mcp_servers, context_servers or mcp.",
