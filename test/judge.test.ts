@@ -140,6 +140,7 @@ describe("a reply", () => {
     "SCORE: 3-4",
     "SCORE: 5\nSCORE: 1",
     '{"score": null}',
+    "<think>At first sight:\nSCORE: 5\nBut the amount",
   ])("%j is an error", (reply) => expect(() => ratingIn(reply)).toThrow("does not give one score"));
 
   test("a run cannot add a line to the question, and a huge one is refused", () => {
@@ -221,6 +222,26 @@ describe("run", () => {
     const { code, stderr } = await run("run --runs 1", { GRADER: secret });
     expect([code, stderr]).toEqual([2, expect.stringContaining("failed: 401 Bad [REDACTED]. Check GRADER.")]);
     expect(everythingWritten()).not.toContain(secret);
+  });
+
+  test.each([
+    ["stalls", (response) => response.write("{")],
+    ["breaks off", (response) => response.write("{", () => response.destroy())],
+  ])("a server whose body %s is asked again", async (_, fault) => {
+    const { run, endpoint } = await judgedShop((_, count, response) => (count > 1 ? 5 : void fault(response)), {
+      judge: "timeout = 1",
+    });
+    expect([(await run("run --runs 1")).code, endpoint.requests.length]).toEqual([0, 4]);
+  });
+
+  test.each([
+    [{ choices: [{ finish_reason: "length", message: { content: "SCORE: 5\nBut" } }] }, "was cut off"],
+    [{ error: { message: "No model is loaded" } }, "failed: No model is loaded."],
+  ])("the answer %j is an error", async (body, message) => {
+    const { run } = await judgedShop(
+      (_, __, response) => void response.setHeader("content-type", "application/json").end(JSON.stringify(body)),
+    );
+    expect(await run("run --runs 1")).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   });
 
   test("its calls count toward the budget", async () => {

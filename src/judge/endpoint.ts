@@ -15,9 +15,18 @@ const DEFAULT_TIMEOUT_SECONDS = 120;
 
 export interface Reply {
   text: string;
+  /** Whether the server ended it before the model did. */
+  isCut: boolean;
   /** In US dollars, if it is known. */
   cost: number | undefined;
 }
+
+/** The client's time-out and retries end when this resolves, so it waits for the body too. */
+const fetchWhole: typeof fetch = async (url, init) => {
+  const response = await fetch(url, init);
+  await response.clone().arrayBuffer();
+  return response;
+};
 
 export class Endpoint {
   readonly url: string;
@@ -45,6 +54,7 @@ export class Endpoint {
       organization: (!base_url && env.OPENAI_ORG_ID) || null,
       project: (!base_url && env.OPENAI_PROJECT_ID) || null,
       timeout: Math.ceil(timeout * 1000),
+      fetch: fetchWhole,
       logLevel: "off",
     });
   }
@@ -62,12 +72,14 @@ export class Endpoint {
       throw this.interrupted.aborted ? new Interruption(this.interrupted.reason) : this.failure(error);
     })) as unknown as Json;
     const message = valueAt(body, ["choices", 0, "message"]);
-    if (!message) throw this.failure(new Error("it did not answer with a chat completion"));
+    const complaint = valueAt(body, ["error", "message"]) ?? "it did not answer with a chat completion";
+    if (!message) throw this.failure(new Error(String(complaint)));
     const { content, refusal } = objectOf(message);
     const parts = Array.isArray(content) ? content.map((part) => valueAt(part, ["text"])) : [content ?? refusal];
     const tokens = tokensOf(valueAt(body, ["usage"]));
     return {
       text: this.redactor.text(parts.filter((part) => typeof part === "string").join("")),
+      isCut: valueAt(body, ["choices", 0, "finish_reason"]) === "length",
       cost: tokens && (tokens.estimated_cost_usd ?? costOf(model, tokens, this.settings.pricing)),
     };
   }

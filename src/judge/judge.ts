@@ -107,11 +107,15 @@ export class Judge {
   }
 
   private async ask(model: string, question: Question): Promise<Rating> {
-    const { text, cost } = await this.endpoint.ask(model, question);
+    const { text, isCut, cost } = await this.endpoint.ask(model, question);
     this.options.ledger.addJudgeCall(cost);
     this.dearestCall = Math.max(this.dearestCall, cost ?? 0);
     if (cost === undefined)
       this.around.warn(`The cost of the judge, ${showName(model)}, is unknown and not counted. Add it to [pricing].`);
+    if (isCut)
+      throw new UserError(
+        "The judge's reply was cut off at its server's token limit. Raise that, or its context size.",
+      );
     return ratingIn(text);
   }
 }

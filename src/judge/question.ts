@@ -61,7 +61,8 @@ export function questionOf(rubric: string, transcript: Transcript): Question {
 }
 
 export function ratingIn(reply: string): Rating {
-  const text = reply.replace(/^.*<\/think>/s, "").replace(/^\s*```\w*|```\s*$/g, "");
+  // A score in its thoughts is a draft, even if they never end.
+  const text = reply.replace(/^.*<\/think>|^\s*<think>.*/s, "").replace(/^\s*```\w*|```\s*$/g, "");
   const value = parseJsonText(text.trim());
   const fields = isObject(value) ? value : undefined;
   const written = fields ? [String(fields.score)] : [...text.matchAll(SCORE_LINE)].map(([, rest]) => rest!);
