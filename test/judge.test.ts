@@ -244,6 +244,18 @@ describe("run", () => {
     expect(await run("run --runs 1")).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   });
 
+  test("a secret of the scenario's own variables does not reach the judge through its input", async () => {
+    const own = `${RUBRIC}\ninput = "Use hunter2-hunter2."\nenv.DB_PASSWORD = "hunter2-hunter2"`;
+    const { ok, endpoint } = await judgedShop(fair, { own });
+    await ok("run --runs 1");
+    expect(JSON.parse(endpoint.requests[0].body.messages[1].content).task).toBe("Use [REDACTED].");
+  });
+
+  test("it warns when hashed prompts hide the task from the judge", async () => {
+    const { ok } = await judgedShop(fair, { judge: '[redaction]\nprompts = "hash"' });
+    expect((await ok("run --runs 1")).stderr).toContain("The judge cannot see the task of refund");
+  });
+
   test("its calls count toward the budget", async () => {
     const { run } = await judgedShop(fair, { judge: 'model = "dear"\n[pricing.dear]\ninput = 1000\noutput = 0' });
     const { code, json } = await run("run --runs 3 --budget 0.5 --json");

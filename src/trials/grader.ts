@@ -46,7 +46,7 @@ export class Grader {
     }
     const rubric = this.rubricOf(scenario);
     if (!rubric) return graded;
-    const scores = known ?? (await (await this.judgeFor(scenario)).score(run, scenario.input, rubric));
+    const scores = known ?? (await (await this.judgeFor(scenario)).score(run, scenario, rubric));
     return withJudgeScores(graded, { ...scores, min_score: rubric.minScore });
   }
 
