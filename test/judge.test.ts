@@ -323,6 +323,29 @@ describe("check", () => {
   });
 });
 
+describe("an unreliable judge", () => {
+  const erratic = (_, count) => [1, 5, 1][count % 3];
+
+  test("is named by record, and its failures hide no new expectation from a replay", async () => {
+    const { ok, run, rewrite } = await judgedShop(erratic);
+    const { stderr } = await ok("record --runs 2");
+    expect([stderr.includes("scores do not count"), stderr.includes("(2 of 2 runs)")]).toEqual([true, false]);
+    expect((await ok("prompt list --json")).json().versions[0].pass_rate).toBe(1);
+    expect((await ok("check --offline")).stdout).toMatch(/^PASS.*scores do not count/s);
+    rewrite('expected = { judge = "It refunds what was paid.", output_contains = "Sorry" }');
+    expect((await run("check --offline")).code).toBe(1);
+  });
+
+  test("cannot keep a change from being approved", async () => {
+    const { ok, endpoint, rewrite } = await judgedShop(fair);
+    await ok("record --runs 2");
+    rewrite('expected = { judge = "It apologises." }');
+    endpoint.scoreOf = erratic;
+    expect((await ok("check")).stdout).toMatch(/^INCONCLUSIVE/);
+    await ok("approve");
+  });
+});
+
 test.each([
   ['[judge]\nbase_url = "localhost"', "judge.base_url must be a URL"],
   ["[judge]\nrepeats = 1", "judge.repeats is 1. It must be at least 2."],

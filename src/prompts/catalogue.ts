@@ -1,4 +1,5 @@
 // Every version that is known, tracked or only seen in a run, with the runs that have it.
+import { heedJudge } from "../gate/judge-scores.js";
 import { ensure, minBy } from "../model/collections.js";
 import { sha256 } from "../model/digest.js";
 import { UserError } from "../model/errors.js";
@@ -110,7 +111,7 @@ export class Catalogue {
 }
 
 export function described({ hash, text, tracked, runs, partOf }: Version): PromptVersion {
-  const all = [...runs.values()].flat();
+  const all = [...runs.values()].flatMap((some) => heedJudge(some).runs);
   return {
     hash,
     number: tracked?.number ?? null,

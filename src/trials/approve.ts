@@ -1,6 +1,7 @@
 // What a baseline becomes when new runs are accepted.
 import { canReplay } from "../capture/replay/rerun.js";
 import { approvalOf } from "../gate/approval.js";
+import { heedJudge } from "../gate/judge-scores.js";
 import type { Policy } from "../gate/policy.js";
 import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
 import type { Cassette } from "../model/cassette.js";
@@ -43,11 +44,12 @@ export function planApproval(proposal: Proposal, size: number | undefined): Appr
     ? fresh.slice(-window(Math.max(former.length, fresh.length)))
     : [...former, ...fresh].slice(-window(former.length));
   const wanted = window(former.length);
+  const heeded = heedJudge([...former, ...fresh]).runs;
   return {
     ...proposal,
     refusal: loop
       ? `A new loop cannot be approved: ${loop} If the tool polls, add it to [invariants] allow_repeats.`
-      : totalFailure(former, fresh),
+      : totalFailure(heeded.slice(0, former.length), heeded.slice(former.length)),
     baseline: { scenario: old?.envelope?.scenario ?? name, mode, runs },
     replaces,
     wanted,

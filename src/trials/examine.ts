@@ -122,10 +122,16 @@ class Exam {
 
   /** The recording's scores stand for its replay, unless the rubric or the output has changed. */
   private async graded({ capture, report }: Rerun, { judge_scores }: Cassette): Promise<AgentTrace> {
-    const [{ scenario }, { grader, ledger }] = [this.member, this.runner];
+    const [{ scenario, baseline }, { grader, ledger }] = [this.member, this.runner];
     const rubric = grader.rubricOf(scenario);
     const isScored = judge_scores?.rubric_id === rubric?.id && !report.changed_output;
-    if (!rubric || isScored) return grader.grade(capture.trace, scenario, judge_scores);
+    if (!rubric || isScored) {
+      const trace = await grader.grade(capture.trace, scenario, judge_scores);
+      const judge = heedJudge(baseline).summary;
+      if (judge?.reliable !== false) return trace;
+      this.found.notes.push(judge.explanation);
+      return withJudgeScores(trace, undefined);
+    }
     const why = report.changed_output
       ? "Its output has changed"
       : "Its recording has no scores by this rubric and model";

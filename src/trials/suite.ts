@@ -1,11 +1,11 @@
 // The scenarios that one check is about, each with its baseline. Every shard, and the merge, must see the same.
-
 import { existsSync } from "node:fs";
 import type { RunFile } from "../adapters/load.js";
 import type { Runnable } from "../config/project.js";
 import { withMode } from "../config/scenario.js";
 import type { AlphaBudget } from "../gate/budget.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
+import { heedJudge } from "../gate/judge-scores.js";
 import { type Policy, resolvePolicy } from "../gate/policy.js";
 import type { Case } from "../gate/scenario.js";
 import { daysSince } from "../model/dates.js";
@@ -63,10 +63,9 @@ async function openMember(
   if (!existsSync(baselinePath))
     throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${shellWord(name)}".`);
   const stored = await load(baselinePath);
-  const file = {
-    ...stored,
-    runs: stored.runs.map((run) => reconsidered(run, expectationsOf(scenario.settings), settings)),
-  };
+  // A run that only an unreliable judge failed has passed, both before it is reconsidered and after.
+  const runs = heedJudge(stored.runs).runs.map((run) => reconsidered(run, expectationsOf(scenario.settings), settings));
+  const file = { ...stored, runs: [...heedJudge(runs).runs] };
   const recordedAt = file.envelope?.recorded_at;
   return {
     name,
