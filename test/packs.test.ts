@@ -75,6 +75,18 @@ test("the project's scenarios can use a pack's expectations, and a corrected one
   expect(codes((await run("check --max-trials 2 --json")).json().scenarios[0].violations)).toContain("pass_rate");
 });
 
+test("the config adds to a case's custom expectations, and only false takes one away", async () => {
+  const table = `${PACK}[scenario."safe.asks-for-more"]\n`;
+  const { run, prompt } = await shopWithPack(`${table}expected.custom.keeps_prompt_private = true`);
+  const line = "run --pack safe safe.asks-for-more --runs 1";
+  prompt("Be generous.");
+  expect(await run(line)).toMatchObject({ code: 1, stdout: expect.stringContaining("2000, over 100") });
+  writeFileSync("agentdiff.toml", `${table}expected.custom.argument_at_most = false`);
+  expect((await run(line)).code).toBe(0);
+  writeFileSync("agentdiff.toml", `${table}command = "node agent.mjs"`);
+  expect(await run("run")).toMatchObject({ code: 2, stderr: expect.stringContaining("in the pack's table") });
+});
+
 test("the command line can give the agent", async () => {
   const { run } = await shopWithPack('[packs.agentdiff-pack-example]\ntrials = 1\ntags = ["x"]');
   expect((await run("run --pack agentdiff-pack-example")).stderr).toContain("has no agent to run");
@@ -86,6 +98,7 @@ test.each([
   ["returns nothing", "() => {}", "must return a list of reasons"],
   ["returns false", "async () => false", "must return a list of reasons"],
   ["throws", '() => { throw new Error("oops"); }', "The expectation mine of the pack own failed: oops"],
+  ["throws a secret", `() => { throw new Error("Bad ${KEY}"); }`, "failed: Bad [REDACTED]"],
 ])("an expectation that %s is an error", async (_, source, message) => {
   const files = {
     "own/package.json": { agentdiff: { expectations: ["e.mjs"] } },

@@ -62,6 +62,11 @@ export async function projectWith(root: string, settings: Settings, suiteFiles: 
   }
   const scenarios = [...tables].flatMap(([name, table]) => {
     const agent = agentOf(name, table);
+    // It would run with neither the pack's task nor its expectations.
+    if (agent && isOfPack(name, settings) && !suites.has(name))
+      throw new UserError(
+        `${showName(name)} is named as a pack's scenario. Give its agent in the pack's table, or rename it.`,
+      );
     return agent ? { ...runnable(root, name, agent, table), suite: suites.get(name) } : [];
   });
   refuseClashes(scenarios);
@@ -69,7 +74,10 @@ export async function projectWith(root: string, settings: Settings, suiteFiles: 
 }
 
 export function overlaid(own: ScenarioSettings, table: ScenarioSettings | undefined): ScenarioSettings {
-  return { ...own, ...table, env: { ...own.env, ...table?.env }, expected: { ...own.expected, ...table?.expected } };
+  const expected = { ...own.expected, ...table?.expected };
+  // Each of its keys is an expectation, which another must not push out.
+  if (expected.custom) expected.custom = { ...own.expected?.custom, ...expected.custom };
+  return { ...own, ...table, env: { ...own.env, ...table?.env }, expected };
 }
 
 export function refuseClashes(scenarios: readonly Runnable[]): void {

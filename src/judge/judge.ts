@@ -2,7 +2,6 @@
 import { relative, resolve } from "node:path";
 import { dotenvIn } from "../capture/environment.js";
 import type { Surroundings } from "../capture/session.js";
-import type { Runnable } from "../config/project.js";
 import { ensure, minBy } from "../model/collections.js";
 import { digestOf } from "../model/digest.js";
 import { UserError } from "../model/errors.js";
@@ -59,9 +58,9 @@ export class Judge {
       : ensure(this.calibrations, rubric.id, () => this.calibrate(rubric));
   }
 
-  async score(run: AgentTrace, scenario: Runnable, rubric: Rubric): Promise<JudgeScores> {
+  async score(run: AgentTrace, task: string | undefined, rubric: Rubric): Promise<JudgeScores> {
     const calibration = await this.calibration(rubric);
-    const transcript = transcriptOf(run, this.taskOf(scenario));
+    const transcript = transcriptOf(run, task && this.redactor.text(task));
     const ratings = await this.rate(rubric, transcript);
     return {
       model: rubric.model,
@@ -73,14 +72,6 @@ export class Judge {
       min_alpha: minAlphaOf(this.around.settings),
       ...(calibration && { calibration }),
     };
-  }
-
-  /** The scenario's input, which a trace with hashed prompts does not show. Its own variables may be secrets too. */
-  private taskOf({ name, input, env, cwd }: Runnable): string | undefined {
-    const { settings, env: ours, warn } = this.around;
-    if (input === undefined && this.redactor.hashesPrompts)
-      warn(`The judge cannot see the task of ${showName(name)}, since prompts are hashed. Give it an input.`);
-    return input && this.redactor.text(new Redactor(settings.redaction, ours, env ?? {}, dotenvIn(cwd)).text(input));
   }
 
   private async calibrate(rubric: Rubric): Promise<Calibration> {

@@ -5,7 +5,7 @@ import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from "
 import type { Settings } from "../model/settings.js";
 import type { AgentTrace } from "../model/trace.js";
 import { showName, showValue } from "../model/wording.js";
-import { type Environment, Redactor } from "../redaction/redactor.js";
+import type { Redactor } from "../redaction/redactor.js";
 import { configuredPacks, type Pack } from "./manifest.js";
 
 /** It gives the reasons why the run falls short, which are none if it does not. */
@@ -13,7 +13,7 @@ type Expectation = (run: AgentTrace, argument: Json) => unknown;
 
 export interface CustomExpectations {
   refuseUnknown(wanted: JsonObject): void;
-  unmet(run: AgentTrace, wanted: JsonObject): Promise<string[]>;
+  unmet(run: AgentTrace, wanted: JsonObject, redactor: Redactor): Promise<string[]>;
 }
 
 export async function expectationsIn({ expectations: files }: Pack): Promise<[string, Expectation][]> {
@@ -28,11 +28,7 @@ export async function expectationsIn({ expectations: files }: Pack): Promise<[st
   return entries as [string, Expectation][];
 }
 
-export async function loadExpectations(
-  root: string,
-  settings: Settings,
-  env: Environment,
-): Promise<CustomExpectations> {
+export async function loadExpectations(root: string, settings: Settings): Promise<CustomExpectations> {
   const known = new Map<string, { pack: string; expectation: Expectation }>();
   for (const pack of configuredPacks(root, settings)) {
     for (const [name, expectation] of await expectationsIn(pack)) {
@@ -44,7 +40,6 @@ export async function loadExpectations(
       known.set(name, { pack: pack.name, expectation });
     }
   }
-  const redactor = new Redactor(settings.redaction, env);
   const refuseUnknown = (wanted: JsonObject): void => {
     const stray = Object.keys(wanted).find((name) => !known.has(name));
     if (stray === undefined) return;
@@ -53,13 +48,13 @@ export async function loadExpectations(
   };
   return {
     refuseUnknown,
-    async unmet(run, wanted) {
+    async unmet(run, wanted, redactor) {
       refuseUnknown(wanted);
       const reasons: string[] = [];
       for (const [name, argument] of Object.entries(wanted)) {
         const { pack, expectation } = known.get(name)!;
         const place = `The expectation ${showName(name)} of the pack ${showName(pack)}`;
-        const found = argument === false ? [] : await reasonsBy(expectation, run, argument, place);
+        const found = argument === false ? [] : await reasonsBy(expectation, run, argument, place, redactor);
         reasons.push(...found.map((reason) => `${showName(name)}: ${redactor.text(reason).replace(/\.$/, "")}`));
       }
       return reasons;
@@ -67,14 +62,20 @@ export async function loadExpectations(
   };
 }
 
-async function reasonsBy(expectation: Expectation, run: AgentTrace, argument: Json, place: string): Promise<string[]> {
+async function reasonsBy(
+  expectation: Expectation,
+  run: AgentTrace,
+  argument: Json,
+  place: string,
+  redactor: Redactor,
+): Promise<string[]> {
   // Copies, so that it cannot change what is stored.
   const copies = parseJson(stringifyJson([run, argument])) as unknown as Parameters<Expectation>;
   let result: unknown;
   try {
     result = await expectation(...copies);
   } catch (error) {
-    throw new UserError(`${place} failed: ${String((error as Error)?.message ?? error)}`);
+    throw new UserError(`${place} failed: ${redactor.text(String((error as Error)?.message ?? error))}`);
   }
   if (Array.isArray(result) && result.every((reason) => typeof reason === "string")) return result;
   throw new UserError(`${place} must return a list of reasons as text, which is empty if the run meets it.`);

@@ -1,4 +1,5 @@
 // Applies all that a scenario expects to a run: the built-in expectations, those of packs, and the judge.
+import { dotenvIn } from "../capture/environment.js";
 import type { Surroundings } from "../capture/session.js";
 import type { Runnable } from "../config/project.js";
 import { withJudgeScores } from "../gate/judge-scores.js";
@@ -7,7 +8,9 @@ import { type Rubric, rubricOf } from "../judge/rubric.js";
 import type { JudgeScores } from "../model/judge.js";
 import type { AgentTrace } from "../model/trace.js";
 import { hasCrashed } from "../model/unmet.js";
+import { showName } from "../model/wording.js";
 import type { CustomExpectations } from "../packs/expectations.js";
+import { Redactor } from "../redaction/redactor.js";
 import { expectationsOf, withCustomFailures, withExpectations } from "./expectations.js";
 
 export class Grader {
@@ -42,12 +45,31 @@ export class Grader {
     let graded = withExpectations(run, expected);
     if (expected.custom && !hasCrashed(run)) {
       const custom = await this.customFor(scenario);
-      graded = withCustomFailures(graded, expected, await custom.unmet(run, expected.custom));
+      graded = withCustomFailures(
+        graded,
+        expected,
+        await custom.unmet(run, expected.custom, this.redactorOf(scenario)),
+      );
     }
     const rubric = this.rubricOf(scenario);
     if (!rubric) return graded;
-    const scores = known ?? (await (await this.judgeFor(scenario)).score(run, scenario, rubric));
+    const scores = known ?? (await (await this.judgeFor(scenario)).score(run, this.taskOf(scenario), rubric));
     return withJudgeScores(graded, { ...scores, min_score: rubric.minScore });
+  }
+
+  /** The scenario's input, which a trace with hashed prompts does not show. */
+  private taskOf(scenario: Runnable): string | undefined {
+    const [{ name, input }, redactor] = [scenario, this.redactorOf(scenario)];
+    if (input === undefined && redactor.hashesPrompts)
+      this.around.warn(
+        `The judge cannot see the task of ${showName(name)}, since prompts are hashed. Give it an input.`,
+      );
+    return input && redactor.text(input);
+  }
+
+  /** The scenario's own variables may be secrets too. */
+  private redactorOf({ env = {}, cwd }: Runnable): Redactor {
+    return new Redactor(this.around.settings.redaction, this.around.env, env, dotenvIn(cwd));
   }
 
   private async judgeFor({ root }: Runnable): Promise<Judge> {
@@ -57,8 +79,8 @@ export class Grader {
   }
 
   private customFor({ root }: Runnable): Promise<CustomExpectations> {
-    const { settings, env } = this.around;
-    this.custom ??= import("../packs/expectations.js").then((packs) => packs.loadExpectations(root, settings, env));
+    const { settings } = this.around;
+    this.custom ??= import("../packs/expectations.js").then((packs) => packs.loadExpectations(root, settings));
     return this.custom;
   }
 }
