@@ -104,6 +104,31 @@ test("a file that the agent adds to has the runs of the whole prompt, but not th
   });
 });
 
+test("borrowed runs give no pass to a text that never ran, nor to a scenario that adds other text", async () => {
+  const shopRuns = (name) => ["Old.", "New."].map((text) => runsWith(`${text} ${name}`, 20)).join("\n");
+  inFolder({
+    ...{ "old.txt": "Old.", "new.txt": "New.", "cut.txt": "Be brief.", "long.txt": "Be brief. Be fair. Be kind." },
+    ...{ "shops/a.jsonl": shopRuns("Acme"), "shops/b.jsonl": shopRuns("Bolt and Sons") },
+    "past/x.jsonl": `${runsWith("Be brief. Be fair.", 20)}\n${runsWith("Be brief. Be fair. Be kind.", 20)}`,
+  });
+  const diff = async (line) => (await agentdiff(`prompt diff ${line} --json`)).json();
+  const doubted = (note) => ({
+    status: "inconclusive",
+    notes: expect.arrayContaining([expect.stringContaining(note)]),
+  });
+  expect(await diff("long.txt cut.txt past")).toMatchObject(doubted("may be those of another"));
+  expect(await diff("old.txt new.txt shops")).toMatchObject(doubted("there: b."));
+  expect((await diff("old.txt new.txt shops --scenario b")).status).toBe("pass");
+});
+
+test("a store that holds only an outage does not stop a file from being tracked", async () => {
+  const { run, ok, model } = await shop();
+  model.fault = (response) => void response.writeHead(503).end("{}");
+  await run("run --runs 1");
+  expect((await ok("list --json")).json().runs).toMatchObject([{ outage: true }]);
+  expect(await versions("prompt track prompt.txt")).toMatchObject([{ number: 1, runs: 0 }]);
+});
+
 test("the run's own time and what ignore_patterns match make no new version", async () => {
   const main =
     'await converse("Valid from 2020-01-31. It is " + new Date().toISOString() + ". Visit " + randomUUID() + ".");';

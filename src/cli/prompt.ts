@@ -17,7 +17,7 @@ import { type OutputFlags, wantsJson } from "./flags.js";
 import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
 import { EXIT, type Io } from "./io.js";
 import { rootOf, storeOf } from "./locations.js";
-import { isStore, runsByScenario, type SourceFlags, settingsWithSuites } from "./sources.js";
+import { runsByScenario, runsThatCount, type SourceFlags, settingsWithSuites } from "./sources.js";
 import { printView } from "./view.js";
 
 /** More than other commands read, since the older version's runs must be among them. */
@@ -49,12 +49,12 @@ export async function list(sources: string[], flags: PromptFlags, io: Io): Promi
 export async function diff(words: [string, string], sources: string[], flags: PromptFlags, io: Io): Promise<number> {
   const [isJson, overrides] = [wantsJson("prompt diff", flags), flagSettings(flags)];
   const { catalogue, settings } = await open(sources, flags, io);
-  const [old, fresh] = words.map((word) => {
+  const versions = words.map((word) => {
     const version = catalogue.find(word) ?? (kindOf(word) !== "missing" && catalogue.ofFile(word, readText(word)));
     if (version) return version;
     throw new UserError(`${showValue(word)} is no version, tag, hash or file. See "agentdiff prompt list".`);
   });
-  const view = diffVersions(catalogue.withRuns(old!), catalogue.withRuns(fresh!), settings, overrides);
+  const view = diffVersions(catalogue, versions, settings, overrides);
   await printView(view, isJson, renderPromptDiff, io);
   if (view.status === "error") return EXIT.couldNotRun;
   return isBlocked(view, failsOnInconclusive(flags)) ? EXIT.regression : EXIT.pass;
@@ -75,7 +75,7 @@ async function open(
 function usualSources(flags: PromptFlags, io: Io): string[] {
   const [baselines, store] = [join(rootOf(flags), "baselines"), storeOf(flags, io)];
   const hasBaselines = kindOf(baselines) === "folder" && scenarioFiles(baselines, () => {}).size > 0;
-  return [...(hasBaselines ? [baselines] : []), ...(isStore(store, io) ? [store] : [])];
+  return [...(hasBaselines ? [baselines] : []), ...(runsThatCount(store, flags, io).length ? [store] : [])];
 }
 
 function listOf(catalogue: Catalogue, chosen = catalogue.versions): PromptList {

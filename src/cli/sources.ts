@@ -118,12 +118,16 @@ export function isStore(source: string, io: Io): boolean {
 }
 
 /** Of the agent as it is: runs with another model count only when they are named, and those of an outage never. */
-function newestIn(store: string, { last = DEFAULT_LAST, scenario }: SourceFlags, io: Io): [string][] {
-  const stored = storedRuns(store, Number.POSITIVE_INFINITY, warner(io)).runs;
-  const runs = stored.filter(({ summary }) => !summary.outage && (!summary.swapped_model || summary.name === scenario));
+export function runsThatCount(store: string, { scenario }: SourceFlags, io: Io): ReturnType<typeof storedRuns>["runs"] {
+  const { runs } = storedRuns(store, Number.POSITIVE_INFINITY, warner(io));
+  return runs.filter(({ summary }) => !summary.outage && (!summary.swapped_model || summary.name === scenario));
+}
+
+function newestIn(store: string, flags: SourceFlags, io: Io): [string][] {
+  const [runs, last] = [runsThatCount(store, flags, io), flags.last ?? DEFAULT_LAST];
   if (!runs.length)
     throw new UserError(
-      `${store} holds no run${stored.length ? " but those of an outage or of another model" : ""}. Make some with "agentdiff run", or name a baseline or a result file.`,
+      `${store} holds no run${isStore(store, io) ? " but those of an outage or of another model" : ""}. Make some with "agentdiff run", or name a baseline or a result file.`,
     );
   const newest = [...groupBy(runs, ({ summary }) => summary.name).values()].flatMap((some) =>
     some.slice(0, last).reverse(),

@@ -72,6 +72,11 @@ export class Catalogue {
     return partOf ? { ...version, runs: partOf.runs, partOf } : version;
   }
 
+  /** Those in which some run's prompt holds its text. */
+  scenariosHolding({ text }: Version): string[] {
+    return this.versions.flatMap((other) => (other.text.includes(text) ? [...other.runs.keys()] : []));
+  }
+
   /** By vN, a tag, or the start of its hash. */
   find(word: string): Version | undefined {
     const number = Number(NUMBERED.exec(word)?.[1]);

@@ -8,10 +8,16 @@ import type { PromptDiff } from "../model/prompts.js";
 import type { Settings } from "../model/settings.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { listed, showName, showValue } from "../model/wording.js";
-import { described, nameOf, type Version } from "./catalogue.js";
+import { type Catalogue, described, nameOf, type Version } from "./catalogue.js";
 import { isHashed } from "./text.js";
 
-export function diffVersions(old: Version, fresh: Version, settings: Settings, overrides: Settings): PromptDiff {
+export function diffVersions(
+  catalogue: Catalogue,
+  versions: readonly Version[],
+  settings: Settings,
+  overrides: Settings,
+): PromptDiff {
+  const [old, fresh] = versions.map((version) => catalogue.withRuns(version)) as [Version, Version];
   const [old_version, new_version] = [described(old), described(fresh)];
   if (old.hash === fresh.hash)
     throw new UserError(`Both are the version ${nameOf(old_version)}, so there is nothing to compare. Name two.`);
@@ -28,12 +34,23 @@ export function diffVersions(old: Version, fresh: Version, settings: Settings, o
   const cases = all.filter(({ baseline, candidates }) => baseline.length && candidates.length);
   const report = cases.length ? judgeSuite(cases, resolvePolicy(settings, overrides)) : null;
   const untested = all.filter((one) => !cases.includes(one)).map(({ name }) => showName(name));
+  const holding = new Set(versions.flatMap((version) => catalogue.scenariosHolding(version)));
+  const apart = [...holding].filter((name) => !old.runs.has(name) && !fresh.runs.has(name)).map(showName);
+  // Borrowed runs may be those of a third version, as when lines were deleted and nothing was run since.
+  const isUneven = additionTo(old) !== additionTo(fresh);
+  const gaps = [
+    ...(untested.length ? [`Not tested, for lack of runs of one version: ${listed(untested)}.`] : []),
+    ...(apart.length
+      ? [`Not tested, since other text is added to the prompt there: ${listed(apart)}. Name each with --scenario.`]
+      : []),
+    ...(isUneven ? ["The runs add different text to each version, so they may be those of another."] : []),
+  ];
   const isReadable = !isHashed(old.text) && !isHashed(fresh.text);
   const lines = isReadable ? lineDiff(old.text, fresh.text) : [];
   const longest = Math.max(...[old, fresh].map(({ text }) => text.split("\n").length));
   const unrun = [old_version, new_version].filter(({ runs }) => !runs).map(nameOf);
   const lack = unrun.length ? `No run has ${unrun.join(" or ")}` : "No scenario has runs of each version alone";
-  const status = report?.status === "pass" && untested.length ? "inconclusive" : (report?.status ?? "inconclusive");
+  const status = report?.status === "pass" && gaps.length ? "inconclusive" : (report?.status ?? "inconclusive");
   return {
     kind: "agentdiff_prompt_diff",
     schema_version: REPORT_VERSION,
@@ -47,15 +64,19 @@ export function diffVersions(old: Version, fresh: Version, settings: Settings, o
       ...[old, fresh].flatMap(borrowing),
       ...(isReadable ? [] : ["Only the prompts' hashes were kept, so their text cannot be shown."]),
       ...(isReadable && lines.length < longest ? ["The prompts are too long to be shown whole."] : []),
-      ...(report && untested.length ? [`Not tested, for lack of runs of one version: ${listed(untested)}.`] : []),
+      ...(report ? gaps : []),
     ],
     report,
   };
 }
 
+function additionTo({ text, partOf }: Version): string | undefined {
+  return partOf?.text.replace(text, "…");
+}
+
 function borrowing(version: Version): string[] {
   if (!version.partOf) return [];
   const [own, whole] = [version, version.partOf].map((one) => nameOf(described(one)));
-  const added = showValue(version.partOf.text.replace(version.text, "…"), 200);
+  const added = showValue(additionTo(version), 200);
   return [`The runs of ${own} are those of ${whole}, which is ${added}.`];
 }
