@@ -7,7 +7,7 @@ import { anonymiser } from "../src/publications/anonymity.js";
 import { hashOfContent } from "../src/publications/seal.js";
 import { agentdiff, builtCli, KEY, read } from "./support/capture.js";
 import { inFolder } from "./support/cli.js";
-import { shop } from "./support/shop.js";
+import { scenario, shop } from "./support/shop.js";
 import { call, stored, trace } from "./support/traces.js";
 
 const STORED = resolve("test/data/formats/publication-1.0.0.json");
@@ -146,6 +146,25 @@ test("it holds no secret, host name or home folder", async () => {
   expect(JSON.parse(text).scenarios[0].runs[0].steps[0].input_payload.note).toMatch(/on (?:\[HOST\]|localhost)$/);
   const [masked] = anonymiser(["db1"], "/home/kim")(trace([call("x", { DB1: "db10 /home/kim/a /home/kimi" })])).steps;
   expect(masked.input_payload).toEqual({ "[HOST]": "db10 ~/a /home/kimi" });
+});
+
+test("hosts are found in a scenario's variables and in JSON text, and masking leaves the judge's scores", async () => {
+  const judge_scores = {
+    ...{ model: "m", rubric_id: "r", transcript_id: "t", reason: "At llm.corp.test." },
+    ...{ scores: [5, 1, 5], min_score: 3, min_alpha: 0.667 },
+  };
+  const step = call("shell", { log: JSON.stringify({ out: "up\nllm.corp.test" }) });
+  inFolder({
+    "results.json": results([
+      stored([step], { success: true, agent_version: "llm.corp.test", metadata: { judge_scores } }),
+    ]),
+    "agentdiff.toml": `[judge]\nbase_url = "http://model:8080/v1"\n${scenario("refund", 'env.OPENAI_BASE_URL = "https://llm.corp.test"')}`,
+  });
+  const { file, figures } = (await agentdiff("publish results.json --json")).json();
+  expect([figures.status, read(file).includes("corp")]).toEqual(["inconclusive", false]);
+  const home = String.raw`C:\Users\kim`;
+  const [masked] = anonymiser([], home)(trace([call("x", { log: JSON.stringify([home]) })])).steps;
+  expect(masked.input_payload).toEqual({ log: '["~"]' });
 });
 
 test("a file of format 1.0.0, whose hash and signature Python's rfc8785 and cryptography agree with, verifies", async () => {

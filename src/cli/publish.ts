@@ -11,9 +11,9 @@ import { renderVerification } from "../reporters/verification.js";
 import { writeReadable } from "../store/baselines.js";
 import { openStore } from "../store/recordings.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "./flags.js";
-import { loadSettings } from "./input.js";
 import { EXIT, type Io, tell } from "./io.js";
 import { rootOf, storeOf } from "./locations.js";
+import { settingsWithSuites } from "./sources.js";
 import { printView } from "./view.js";
 
 interface VerifyFlags extends OutputFlags {
@@ -33,7 +33,7 @@ export async function publish(path: string, flags: PublishFlags, io: Io): Promis
     agent: flags.name || basename(resolve(root)),
     version: flags.agentVersion,
     key: flags.key === undefined ? undefined : readKey(flags.key, "private"),
-    settings: await loadSettings(flags.config, io),
+    settings: await settingsWithSuites(flags, io),
     env: { ...dotenvIn(root), ...io.env },
   };
   const { data } = await loadDocument(path);

@@ -1,6 +1,8 @@
 // Takes out of a run what tells of the machine that it ran on.
 import { homedir, hostname } from "node:os";
 import { isUrlVariable } from "../capture/upstreams.js";
+import { judgeScoresOf } from "../gate/judge-scores.js";
+import { scenariosIn } from "../gate/policy.js";
 import { isObject, type Json, type JsonObject } from "../model/json.js";
 import { literalPattern } from "../model/patterns.js";
 import type { Settings } from "../model/settings.js";
@@ -8,12 +10,18 @@ import type { AgentTrace } from "../model/trace.js";
 import type { Environment } from "../redaction/redactor.js";
 
 /** What the figures and `diff` read. The rest may be anything that a tracer knew, and the prompts. */
-const KEPT_NOTES = ["unmet", "failure", "error", "judge_scores", "model", "agent", "call_id", "handoff_to", "name"];
+const KEPT_NOTES = ["unmet", "failure", "error", "model", "agent", "call_id", "handoff_to", "name"];
+
+/** In JSON text, which many results are, a line starts after the letter of an escape. */
+const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt]))`;
 
 /** This machine's names, and those of the servers that it is set to call. */
-export function privateHosts({ capture: { upstreams = {} } = {}, judge }: Settings, env: Environment): string[] {
-  const variables = Object.keys(env).filter((name) => isUrlVariable(name) || name in upstreams);
-  const urls = [...variables.map((name) => env[name]), ...Object.values(upstreams), judge?.base_url];
+export function privateHosts(settings: Settings, env: Environment): string[] {
+  const { capture: { upstreams = {} } = {}, judge, packs = {} } = settings;
+  const tables = [{ env }, ...scenariosIn(settings).values(), ...Object.values(packs)];
+  const variables = tables.flatMap((table) => Object.entries(table.env ?? {}));
+  const given = variables.filter(([name]) => isUrlVariable(name) || name in upstreams);
+  const urls = [...given.map(([, url]) => String(url ?? "")), ...Object.values(upstreams), judge?.base_url];
   const servers = urls.flatMap((url) => {
     const whole = url?.includes("://") ? url : `http://${url}`;
     return url && URL.canParse(whole) ? new URL(whole).hostname : [];
@@ -23,8 +31,11 @@ export function privateHosts({ capture: { upstreams = {} } = {}, judge }: Settin
 
 export function anonymiser(hosts: readonly string[], home = homedir()): (run: AgentTrace) => AgentTrace {
   const anyOf = (texts: readonly string[]): RegExp =>
-    new RegExp(texts.length ? String.raw`(?<![\w-])(?:${literalPattern(texts)})(?![\w-])` : "(?!)", "gi");
-  const [hostPattern, homePattern] = [anyOf(hosts), anyOf(home.length > 1 ? [home, `file://${home}`] : [])];
+    new RegExp(texts.length ? String.raw`${WORD_START}(?:${literalPattern(texts)})(?![\w-])` : "(?!)", "gi");
+  const [hostPattern, homePattern] = [
+    anyOf(hosts),
+    anyOf(home.length > 1 ? [home, JSON.stringify(home).slice(1, -1), `file://${home}`] : []),
+  ];
   const text = (given: string): string => given.replace(homePattern, "~").replace(hostPattern, "[HOST]");
   const masked = <T extends Json>(value: T): T => {
     if (typeof value === "string") return text(value) as T;
@@ -37,12 +48,19 @@ export function anonymiser(hosts: readonly string[], home = homedir()): (run: Ag
       Object.entries(metadata).flatMap(([key, value]) => (KEPT_NOTES.includes(key) ? [[key, masked(value)]] : [])),
     );
 
+  // Its keys stay, or a server named "model" would take the judge out of the figures.
+  const scores = (run: AgentTrace): JsonObject => {
+    const judged = judgeScoresOf(run);
+    return judged ? { judge_scores: { ...judged, model: text(judged.model), reason: text(judged.reason) } } : {};
+  };
+
   return (run) => ({
     ...run,
     agent_name: text(run.agent_name),
+    ...(run.agent_version && { agent_version: text(run.agent_version) }),
     task_input: masked(run.task_input),
     final_output: masked(run.final_output),
-    metadata: notes(run.metadata),
+    metadata: { ...notes(run.metadata), ...scores(run) },
     steps: run.steps.map((step) => ({
       ...step,
       input_payload: masked(step.input_payload),
