@@ -181,6 +181,7 @@ test.each([
   ["publish results.json --registry trace.json", "part of the path is a file"],
   ["verify results.json", "it is not a published result"],
   ["verify cut.json", "cut.json"],
+  ["verify twice.json", 'the key "agent" is there twice'],
   ["verify later.json", "upgrade"],
   [`verify whole.json --key trace.json`, "no Ed25519 public key"],
 ])("%s exits 2", async (line, message) => {
@@ -188,6 +189,7 @@ test.each([
   inFolder({
     ...{ "trace.json": RUNS[0], "results.json": results(RUNS), "broken.json": results([], "error") },
     ...{ "whole.json": whole, "cut.json": whole.slice(0, 900), "later.json": whole.replace("1.0.0", "2.0.0") },
+    "twice.json": whole.replace('"agent"', '"agent": "other", "agent"'),
     ...{ ...keyFiles("ours"), ...keyFiles("other", "ed448") },
   });
   expect(await agentdiff(line)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });

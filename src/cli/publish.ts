@@ -9,6 +9,7 @@ import { verified } from "../publications/verify.js";
 import { renderJson } from "../reporters/json.js";
 import { renderVerification } from "../reporters/verification.js";
 import { writeReadable } from "../store/baselines.js";
+import { readText } from "../store/read.js";
 import { openStore } from "../store/recordings.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "./flags.js";
 import { EXIT, type Io, tell } from "./io.js";
@@ -48,8 +49,8 @@ export async function publish(path: string, flags: PublishFlags, io: Io): Promis
 export async function verify(path: string, flags: VerifyFlags, io: Io): Promise<number> {
   const isJson = wantsJson("verify", flags);
   const key = flags.key === undefined ? undefined : readKey(flags.key, "public");
-  const { data } = await loadDocument(path);
-  const view = within(path, () => verified(path, data as Json, key));
+  const text = readText(path);
+  const view = within(path, () => verified(path, text, key));
   await printView(view, isJson, renderVerification, io);
   return view.passed ? EXIT.pass : EXIT.regression;
 }

@@ -1,6 +1,8 @@
 // A hash shows that a file is whole, and a signature who made it. Only the runs show that its figures are true.
 import type { KeyObject } from "node:crypto";
+import { visit } from "jsonc-parser";
 import * as z from "zod";
+import { parseDocument } from "../adapters/document.js";
 import { objectOf } from "../adapters/fields.js";
 import { namedScenario, parseRuns } from "../adapters/load.js";
 import { UserError } from "../model/errors.js";
@@ -30,11 +32,13 @@ type Head = z.infer<typeof headSchema>;
 type Check = Verification["checks"][number];
 
 /** With `trusted`, the file must be signed by that key. */
-export function verified(file: string, data: Json, trusted: KeyObject | undefined): Verification {
+export function verified(file: string, text: string, trusted: KeyObject | undefined): Verification {
+  const { data } = parseDocument(text);
   if (objectOf(data).kind !== PUBLICATION_KIND)
     throw new UserError('it is not a published result. Name a file that "agentdiff publish" wrote.');
   const problem = jsonProblem(data, -LEVELS_ABOVE_PAYLOADS);
   if (problem) throw new UserError(`it ${problem}.`);
+  refuseRepeatedKeys(text);
   const stored = parseRuns(data, {});
   const head = validate(headSchema, data);
   const { suite, each } = figuresOf(
@@ -84,6 +88,20 @@ export function verified(file: string, data: Json, trusted: KeyObject | undefine
     agent_version: head.agent_version,
     figures: suite,
   };
+}
+
+/** The hash covers a key's last value, and a person or another parser may take its first. RFC 8785 forbids two. */
+function refuseRepeatedKeys(text: string): void {
+  const open: Set<string>[] = [];
+  visit(text, {
+    onObjectBegin: () => void open.push(new Set()),
+    onObjectEnd: () => void open.pop(),
+    onObjectProperty(key, _offset, _length, line) {
+      const keys = open.at(-1)!;
+      if (keys.size === keys.add(key).size)
+        throw new UserError(`line ${line + 1}: the key ${showValue(key)} is there twice, so the file was changed.`);
+    },
+  });
 }
 
 function signatureCheck(
