@@ -4,6 +4,7 @@ import { isPath } from "../adapters/plugins.js";
 import { committedProject, committedSettings, configIn } from "../config/committed.js";
 import type { Project } from "../config/project.js";
 import { strayBaselines } from "../config/recorded.js";
+import { scenariosIn } from "../gate/policy.js";
 import type { Repository } from "../git/repository.js";
 import type { Snapshot } from "../git/snapshot.js";
 import { UserError } from "../model/errors.js";
@@ -100,12 +101,13 @@ export async function goalpostChanges(
   return [...rules, ...baselines.filter(({ subject }) => !whole.has(subject))];
 }
 
-/** The plug-ins and packs of the project itself. They decide what the gate reads in a trace, and expects of it. */
+/** The project's own plug-ins, packs and labelled sets. They decide what the gate reads in a trace, and expects of it. */
 export function pluginFiles(settings: Settings, root: string): string[] {
   const plugins = (settings.adapter?.plugins ?? []).filter(isPath).map((name) => resolve(root, name));
   const packs = configuredPacks(root, settings).filter((pack) => isPath(pack.package));
   const brought = packs.flatMap(({ suites, expectations, adapters }) => [...suites, ...expectations, ...adapters]);
-  return [...plugins, ...brought.map((file) => resolve(file))];
+  const labelled = [...scenariosIn(settings).values()].flatMap(({ expected }) => expected?.judge?.labelled ?? []);
+  return [...plugins, ...brought.map((file) => resolve(file)), ...labelled.map((file) => resolve(root, file))];
 }
 
 /** Of files that the base has too, by their paths in the repository. `top` holds the new ones. */

@@ -157,6 +157,15 @@ describe("diff --base-ref", () => {
     expect(brief((await agentdiff(LINE)).json())).toEqual(["setting cli.max_loops removed"]);
   });
 
+  test("sees a change of the judge's labels, which can keep it from blocking", async () => {
+    project({
+      "app/labels.jsonl": "{}",
+      "app/agentdiff.toml": 'scenario.x.expected.judge = { rubric = "Good.", labelled = "labels.jsonl" }',
+    });
+    appendFileSync("labels.jsonl", "\n{}");
+    expect(brief((await agentdiff(LINE)).json())).toEqual(["file app/labels.jsonl changed"]);
+  });
+
   test("sees the workflow and a plug-in change, and says when the base cannot be read", async () => {
     const plugin = 'export default { name: "x", detect: () => false, read: () => [] };\n';
     project({
