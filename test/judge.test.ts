@@ -140,6 +140,7 @@ describe("a reply", () => {
     "SCORE: 3-4",
     "SCORE: 5\nSCORE: 1",
     '{"score": null}',
+    "<think>At first sight:\nSCORE: 5\nBut the amount",
   ])("%j is an error", (reply) => expect(() => ratingIn(reply)).toThrow("does not give one score"));
 
   test("a run cannot add a line to the question, and a huge one is refused", () => {
@@ -223,6 +224,38 @@ describe("run", () => {
     expect(everythingWritten()).not.toContain(secret);
   });
 
+  test.each([
+    ["stalls", (response) => response.write("{")],
+    ["breaks off", (response) => response.write("{", () => response.destroy())],
+  ])("a server whose body %s is asked again", async (_, fault) => {
+    const { run, endpoint } = await judgedShop((_, count, response) => (count > 1 ? 5 : void fault(response)), {
+      judge: "timeout = 1",
+    });
+    expect([(await run("run --runs 1")).code, endpoint.requests.length]).toEqual([0, 4]);
+  });
+
+  test.each([
+    [{ choices: [{ finish_reason: "length", message: { content: "SCORE: 5\nBut" } }] }, "was cut off"],
+    [{ error: { message: "No model is loaded" } }, "failed: No model is loaded."],
+  ])("the answer %j is an error", async (body, message) => {
+    const { run } = await judgedShop(
+      (_, __, response) => void response.setHeader("content-type", "application/json").end(JSON.stringify(body)),
+    );
+    expect(await run("run --runs 1")).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  });
+
+  test("a secret of the scenario's own variables does not reach the judge through its input", async () => {
+    const own = `${RUBRIC}\ninput = "Use hunter2-hunter2."\nenv.DB_PASSWORD = "hunter2-hunter2"`;
+    const { ok, endpoint } = await judgedShop(fair, { own });
+    await ok("run --runs 1");
+    expect(JSON.parse(endpoint.requests[0].body.messages[1].content).task).toBe("Use [REDACTED].");
+  });
+
+  test("it warns when hashed prompts hide the task from the judge", async () => {
+    const { ok } = await judgedShop(fair, { judge: '[redaction]\nprompts = "hash"' });
+    expect((await ok("run --runs 1")).stderr).toContain("The judge cannot see the task of refund");
+  });
+
   test("its calls count toward the budget", async () => {
     const { run } = await judgedShop(fair, { judge: 'model = "dear"\n[pricing.dear]\ninput = 1000\noutput = 0' });
     const { code, json } = await run("run --runs 3 --budget 0.5 --json");
@@ -287,6 +320,29 @@ describe("check", () => {
     expect(report.notes.join()).toContain('"No apology."');
     expect(json().spent.judge_calls).toBe(3);
     expect(read("baselines/refund.cassette.json")).toContain('"judge_scores"');
+  });
+});
+
+describe("an unreliable judge", () => {
+  const erratic = (_, count) => [1, 5, 1][count % 3];
+
+  test("is named by record, and its failures hide no new expectation from a replay", async () => {
+    const { ok, run, rewrite } = await judgedShop(erratic);
+    const { stderr } = await ok("record --runs 2");
+    expect([stderr.includes("scores do not count"), stderr.includes("(2 of 2 runs)")]).toEqual([true, false]);
+    expect((await ok("prompt list --json")).json().versions[0].pass_rate).toBe(1);
+    expect((await ok("check --offline")).stdout).toMatch(/^PASS.*scores do not count/s);
+    rewrite('expected = { judge = "It refunds what was paid.", output_contains = "Sorry" }');
+    expect((await run("check --offline")).code).toBe(1);
+  });
+
+  test("cannot keep a change from being approved", async () => {
+    const { ok, endpoint, rewrite } = await judgedShop(fair);
+    await ok("record --runs 2");
+    rewrite('expected = { judge = "It apologises." }');
+    endpoint.scoreOf = erratic;
+    expect((await ok("check")).stdout).toMatch(/^INCONCLUSIVE/);
+    await ok("approve");
   });
 });
 

@@ -7,7 +7,7 @@ import { anonymiser } from "../src/publications/anonymity.js";
 import { hashOfContent } from "../src/publications/seal.js";
 import { agentdiff, builtCli, KEY, read } from "./support/capture.js";
 import { inFolder } from "./support/cli.js";
-import { shop } from "./support/shop.js";
+import { scenario, shop } from "./support/shop.js";
 import { call, stored, trace } from "./support/traces.js";
 
 const STORED = resolve("test/data/formats/publication-1.0.0.json");
@@ -148,6 +148,25 @@ test("it holds no secret, host name or home folder", async () => {
   expect(masked.input_payload).toEqual({ "[HOST]": "db10 ~/a /home/kimi" });
 });
 
+test("hosts are found in a scenario's variables and in JSON text, and masking leaves the judge's scores", async () => {
+  const judge_scores = {
+    ...{ model: "m", rubric_id: "r", transcript_id: "t", reason: "At llm.corp.test." },
+    ...{ scores: [5, 1, 5], min_score: 3, min_alpha: 0.667 },
+  };
+  const step = call("shell", { log: JSON.stringify({ out: "up\nllm.corp.test" }) });
+  inFolder({
+    "results.json": results([
+      stored([step], { success: true, agent_version: "llm.corp.test", metadata: { judge_scores } }),
+    ]),
+    "agentdiff.toml": `[judge]\nbase_url = "http://model:8080/v1"\n${scenario("refund", 'env.OPENAI_BASE_URL = "https://llm.corp.test"')}`,
+  });
+  const { file, figures } = (await agentdiff("publish results.json --json")).json();
+  expect([figures.status, read(file).includes("corp")]).toEqual(["inconclusive", false]);
+  const home = String.raw`C:\Users\kim`;
+  const [masked] = anonymiser([], home)(trace([call("x", { log: JSON.stringify([home]) })])).steps;
+  expect(masked.input_payload).toEqual({ log: '["~"]' });
+});
+
 test("a file of format 1.0.0, whose hash and signature Python's rfc8785 and cryptography agree with, verifies", async () => {
   const { code, json } = await agentdiff(["verify", STORED, "--json"]);
   expect([code, json().signer]).toEqual([0, expect.stringMatching(/^[\da-f]{64}$/)]);
@@ -162,6 +181,7 @@ test.each([
   ["publish results.json --registry trace.json", "part of the path is a file"],
   ["verify results.json", "it is not a published result"],
   ["verify cut.json", "cut.json"],
+  ["verify twice.json", 'the key "agent" is there twice'],
   ["verify later.json", "upgrade"],
   [`verify whole.json --key trace.json`, "no Ed25519 public key"],
 ])("%s exits 2", async (line, message) => {
@@ -169,6 +189,7 @@ test.each([
   inFolder({
     ...{ "trace.json": RUNS[0], "results.json": results(RUNS), "broken.json": results([], "error") },
     ...{ "whole.json": whole, "cut.json": whole.slice(0, 900), "later.json": whole.replace("1.0.0", "2.0.0") },
+    "twice.json": whole.replace('"agent"', '"agent": "other", "agent"'),
     ...{ ...keyFiles("ours"), ...keyFiles("other", "ed448") },
   });
   expect(await agentdiff(line)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });

@@ -9,11 +9,12 @@ import { verified } from "../publications/verify.js";
 import { renderJson } from "../reporters/json.js";
 import { renderVerification } from "../reporters/verification.js";
 import { writeReadable } from "../store/baselines.js";
+import { readText } from "../store/read.js";
 import { openStore } from "../store/recordings.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "./flags.js";
-import { loadSettings } from "./input.js";
 import { EXIT, type Io, tell } from "./io.js";
 import { rootOf, storeOf } from "./locations.js";
+import { settingsWithSuites } from "./sources.js";
 import { printView } from "./view.js";
 
 interface VerifyFlags extends OutputFlags {
@@ -33,7 +34,7 @@ export async function publish(path: string, flags: PublishFlags, io: Io): Promis
     agent: flags.name || basename(resolve(root)),
     version: flags.agentVersion,
     key: flags.key === undefined ? undefined : readKey(flags.key, "private"),
-    settings: await loadSettings(flags.config, io),
+    settings: await settingsWithSuites(flags, io),
     env: { ...dotenvIn(root), ...io.env },
   };
   const { data } = await loadDocument(path);
@@ -48,8 +49,8 @@ export async function publish(path: string, flags: PublishFlags, io: Io): Promis
 export async function verify(path: string, flags: VerifyFlags, io: Io): Promise<number> {
   const isJson = wantsJson("verify", flags);
   const key = flags.key === undefined ? undefined : readKey(flags.key, "public");
-  const { data } = await loadDocument(path);
-  const view = within(path, () => verified(path, data as Json, key));
+  const text = readText(path);
+  const view = within(path, () => verified(path, text, key));
   await printView(view, isJson, renderVerification, io);
   return view.passed ? EXIT.pass : EXIT.regression;
 }

@@ -58,7 +58,6 @@ export class Judge {
       : ensure(this.calibrations, rubric.id, () => this.calibrate(rubric));
   }
 
-  /** `task` is the scenario's input, which a trace with hashed prompts does not show. */
   async score(run: AgentTrace, task: string | undefined, rubric: Rubric): Promise<JudgeScores> {
     const calibration = await this.calibration(rubric);
     const transcript = transcriptOf(run, task && this.redactor.text(task));
@@ -107,11 +106,15 @@ export class Judge {
   }
 
   private async ask(model: string, question: Question): Promise<Rating> {
-    const { text, cost } = await this.endpoint.ask(model, question);
+    const { text, isCut, cost } = await this.endpoint.ask(model, question);
     this.options.ledger.addJudgeCall(cost);
     this.dearestCall = Math.max(this.dearestCall, cost ?? 0);
     if (cost === undefined)
       this.around.warn(`The cost of the judge, ${showName(model)}, is unknown and not counted. Add it to [pricing].`);
+    if (isCut)
+      throw new UserError(
+        "The judge's reply was cut off at its server's token limit. Raise that, or its context size.",
+      );
     return ratingIn(text);
   }
 }

@@ -1,4 +1,5 @@
 // Every version that is known, tracked or only seen in a run, with the runs that have it.
+import { heedJudge } from "../gate/judge-scores.js";
 import { ensure, minBy } from "../model/collections.js";
 import { sha256 } from "../model/digest.js";
 import { UserError } from "../model/errors.js";
@@ -71,6 +72,11 @@ export class Catalogue {
     return partOf ? { ...version, runs: partOf.runs, partOf } : version;
   }
 
+  /** Those in which some run's prompt holds its text. */
+  scenariosHolding({ text }: Version): string[] {
+    return this.versions.flatMap((other) => (other.text.includes(text) ? [...other.runs.keys()] : []));
+  }
+
   /** By vN, a tag, or the start of its hash. */
   find(word: string): Version | undefined {
     const number = Number(NUMBERED.exec(word)?.[1]);
@@ -110,7 +116,7 @@ export class Catalogue {
 }
 
 export function described({ hash, text, tracked, runs, partOf }: Version): PromptVersion {
-  const all = [...runs.values()].flat();
+  const all = [...runs.values()].flatMap((some) => heedJudge(some).runs);
   return {
     hash,
     number: tracked?.number ?? null,
