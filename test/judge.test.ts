@@ -113,6 +113,15 @@ describe("whether scores count", () => {
     expect(verdict([5, 1, 5], [1, 5, 1])).toEqual(["inconclusive", ["unreliable_judge"]]);
   });
 
+  test("new runs that the baseline's judge did not score are said to be unjudged", () => {
+    const before = scored(Array(3).fill([5, 5, 5]));
+    const after = [trace([call("refund")], { success: true })];
+    expect([evaluate(before, after), evaluate(after, before)].map(({ warnings }) => codes(warnings))).toEqual([
+      ["success_unknown"],
+      [],
+    ]);
+  });
+
   test("a run that was scored otherwise on another day is no regression", () => {
     const [before, after] = [
       [3, 3, 3],
@@ -285,6 +294,15 @@ describe("a labelled set", () => {
     expect(json().scenarios[0].judge.explanation).toContain("agrees with your labels at alpha -0.75");
   });
 
+  test("a replay keeps its scores only while the labels are the same", async () => {
+    const { ok, run } = await judgedShop((seen) => worth(seen) || 4, { own, files });
+    await ok("record --runs 2");
+    writeFileSync("labels.jsonl", examples.join("\n"));
+    await ok("check --offline");
+    writeFileSync("labels.jsonl", examples.join("\n").replace('"score":4', '"score":5'));
+    expect((await run("check --offline")).code).toBe(2);
+  });
+
   test("a bad one stops the command before any run", async () => {
     const { run } = await judgedShop(fair, { own });
     for (const [lines, message] of [
@@ -348,6 +366,7 @@ describe("an unreliable judge", () => {
 
 test.each([
   ['[judge]\nbase_url = "localhost"', "judge.base_url must be a URL"],
+  [`[judge]\nbase_url = "http://kim:pw@127.0.0.1:9"\n${scenario("x")}`, "no user or password"],
   ["[judge]\nrepeats = 1", "judge.repeats is 1. It must be at least 2."],
   ['[judge]\nbaseurl = "http://127.0.0.1"', 'Did you mean "base_url"?'],
   [scenario("x", 'expected.judge = " "'), "expected.judge.rubric"],

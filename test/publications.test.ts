@@ -72,6 +72,18 @@ test("the built CLI publishes a run's results, and verifies them with no config"
   expect([code, stdout]).toEqual([0, expect.stringMatching(/^VERIFIED.*the one that you gave.*pass rate 100%/s)]);
 });
 
+test("a publication is found by its agent and version, in agentrial's spelling too", async () => {
+  const which = "--agent-name bot --agent-version 1.2 --registry-dir public";
+  await published(which);
+  await agentdiff("publish results.json --name bot --agent-version 1.2_b --registry public");
+  expect((await agentdiff(`verify ${which} --json`)).json()).toMatchObject({ passed: true, agent_version: "1.2" });
+  const refusal = async (line) => (await agentdiff(line)).stderr;
+  expect(await refusal("verify --name bot --registry public")).toContain("public has no publication of bot.");
+  expect(await refusal("verify")).toContain("Name a published file");
+  await agentdiff(`publish results.json ${which} --key ours.pem`);
+  expect(await refusal(`verify ${which}`)).toContain("bot 1.2 was published 2 times");
+});
+
 test("the figures are those of the runs", async () => {
   const { figures, scenarios } = JSON.parse(await published());
   expect(figures).toMatchObject({ status: "pass", runs: 4, pass_rate: { value: 0.75 } });

@@ -11,7 +11,7 @@ export interface Document {
 /** Parses JSON. JSON Lines, and objects that follow one another, become a list. */
 export function parseDocument(text: string): Document {
   const start = text.search(/\S/);
-  if (start === -1) throw new UserError("it is empty. Check that the program that writes the trace ran to its end.");
+  if (start === -1) throw new UserError("it is empty. Check that the program that writes it ran to its end.");
   const firstBreak = text.indexOf("\n", start);
   const hasMore = firstBreak !== -1 && /\S/.test(text.slice(firstBreak));
   if (hasMore && attempt(text.slice(start, firstBreak)) !== undefined) return parsePieces(text.split("\n"), () => 1);

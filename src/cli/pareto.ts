@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { type Contender, paretoReport } from "../insights/pareto.js";
 import { UserError } from "../model/errors.js";
+import { showName } from "../model/wording.js";
 import { spentLine } from "../reporters/checked.js";
 import { renderJson } from "../reporters/json.js";
 import { renderPareto } from "../reporters/pareto.js";
@@ -9,7 +10,7 @@ import { fileStemFor, kindOf } from "../store/folders.js";
 import { runTrials } from "../trials/results.js";
 import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "./agent.js";
 import { type AgentFlags, type OutputFlags, outOf, runsOf, type SuiteFlags, wantsJson } from "./flags.js";
-import { EXIT, type Io, tell, tellProblem } from "./io.js";
+import { EXIT, type Io, tell, tellProblem, warner } from "./io.js";
 import { evidenceByScenario, loadEach, type SourceFlags, settingsWithSuites } from "./sources.js";
 import { printView } from "./view.js";
 
@@ -67,6 +68,8 @@ async function runEach(
       tellProblem(io, name, error),
     );
     if (folder !== undefined) await writeReadable(join(folder, `${fileStemFor(model)}.json`), [...renderJson(results)]);
+    for (const { name, judge } of results.scenarios)
+      if (judge?.reliable === false) warner(io)(`${showName(name)}: ${judge.explanation}`);
     const error = results.scenarios.find((scenario) => scenario.error)?.error;
     contenders.push({ name: model, suite: evidenceByScenario(results, project.settings), error });
   }

@@ -2,11 +2,12 @@
 import type { Run } from "../engine/run.js";
 import { counted } from "../model/wording.js";
 import type { Evidence } from "./evidence.js";
+import { judgeScoresOf } from "./judge-scores.js";
 import type { Judgement } from "./judgement.js";
 import { COST, chooseSpend, TOKENS } from "./spend.js";
 
 export function judgeUnknowns(evidence: Evidence, judgement: Judgement): void {
-  const [cost, success] = [unknownCost(evidence), unknownSuccess(evidence)];
+  const [cost, success] = [unknownCost(evidence), unknownSuccess(evidence) ?? unknownScores(evidence)];
   const calls = unknownCalls(evidence);
   if (calls) {
     judgement.declare("calls_unknown", "Tool calls that a trace does not record", "warns", "default");
@@ -63,5 +64,15 @@ function unknownSuccess({ baseline, candidates }: Evidence): string | undefined 
   }
   return silent && !count(baseline, undefined)
     ? `Success is not judged in ${of(silent)}: the baseline records it, and that is missing now.`
+    : undefined;
+}
+
+/** A rubric that only the new runs have is a new expectation, which may block. One that they lack hides a worse answer. */
+function unknownScores({ baseline, candidates, judge }: Evidence): string | undefined {
+  if (!judge) return undefined;
+  const rubrics = new Set(baseline.flatMap(({ trace }) => judgeScoresOf(trace)?.rubric_id ?? []));
+  const unscored = candidates.filter(({ trace }) => !rubrics.has(judgeScoresOf(trace)?.rubric_id ?? "")).length;
+  return rubrics.size && unscored
+    ? `A judge scored the baseline, but not ${unscored} of ${counted(candidates.length, "new run")} by the same rubric and model.`
     : undefined;
 }

@@ -41,6 +41,10 @@ export class Endpoint {
   ) {
     const { base_url, key_variable, timeout = DEFAULT_TIMEOUT_SECONDS } = settings.judge ?? {};
     this.url = base_url ?? (env.OPENAI_BASE_URL?.trim() || env.OPENAI_API_BASE?.trim() || OPENAI);
+    if (!URL.canParse(this.url) || new URL(this.url).username)
+      throw new UserError(
+        "The judge's server must be a URL with no user or password. Give a key with [judge] key_variable.",
+      );
     // OpenAI's key must not go to another server unasked.
     this.keyVariable = key_variable ?? (base_url && base_url !== OPENAI ? undefined : "OPENAI_API_KEY");
     const key = env[this.keyVariable ?? ""]?.trim();

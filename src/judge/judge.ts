@@ -1,5 +1,4 @@
 // Has a model score runs: several times each, through a cache, on the ledger, and after a calibration if there is one.
-import { relative, resolve } from "node:path";
 import { dotenvIn } from "../capture/environment.js";
 import type { Surroundings } from "../capture/session.js";
 import { ensure, minBy } from "../model/collections.js";
@@ -76,7 +75,7 @@ export class Judge {
 
   private async calibrate(rubric: Rubric): Promise<Calibration> {
     const { root, ledger, tell } = this.options;
-    const examples = await readLabelled(relative(".", resolve(root, rubric.labelled!)), rubric.minScore);
+    const examples = await readLabelled(rubric, root);
     const scores: number[][] = [];
     for (const { transcript } of examples) {
       const redacted = this.redactor.payload(transcript as unknown as Json) as unknown as Transcript;
@@ -84,10 +83,7 @@ export class Judge {
       if (!ratings) throw new UserError("The budget ran out while the judge was calibrated. Raise --budget.");
       scores.push(ratings.map(({ score }) => score));
     }
-    const calibration = calibrationOf(
-      examples.map(({ label }) => label),
-      scores,
-    );
+    const calibration = calibrationOf(examples, scores);
     tell(
       `The judge agrees with the ${counted(examples.length, "label")} in ${rubric.labelled} at alpha ${showNumber(calibration.agreement)}, once its bias of ${showNumber(calibration.bias)} is taken off.`,
     );

@@ -1,7 +1,9 @@
 // The user's own scores of some examples, and how far the judge agrees with them.
+import { relative, resolve } from "node:path";
 import * as z from "zod";
 import { loadDocument } from "../adapters/load.js";
 import { corrected } from "../gate/judge-scores.js";
+import { digestOf } from "../model/digest.js";
 import { UserError, within } from "../model/errors.js";
 import type { Json } from "../model/json.js";
 import { type Calibration, scoreSchema } from "../model/judge.js";
@@ -10,6 +12,7 @@ import { counted, showNumber } from "../model/wording.js";
 import { krippendorffAlpha } from "../stats/agreement.js";
 import { mean } from "../stats/summary.js";
 import type { Transcript } from "./question.js";
+import type { Rubric } from "./rubric.js";
 
 const FEWEST_EXAMPLES = 4;
 const MOST_EXAMPLES = 200;
@@ -28,7 +31,9 @@ export interface Example {
   label: number;
 }
 
-export async function readLabelled(path: string, minScore: number): Promise<Example[]> {
+/** Of a rubric that has a labelled set. */
+export async function readLabelled({ labelled, minScore }: Rubric, root: string): Promise<Example[]> {
+  const path = relative(".", resolve(root, labelled!));
   const { data, lineNumbers } = await loadDocument(path);
   return within(path, () => {
     const items = [data].flat();
@@ -46,9 +51,10 @@ export async function readLabelled(path: string, minScore: number): Promise<Exam
 }
 
 /** `scores` has the judge's repeats for each label. */
-export function calibrationOf(labels: readonly number[], scores: number[][]): Calibration {
+export function calibrationOf(examples: readonly Example[], scores: number[][]): Calibration {
+  const labels = examples.map(({ label }) => label);
   const means = scores.map(mean);
   const bias = mean(means) - mean(labels);
   const agreement = krippendorffAlpha(labels.map((label, i) => [label, corrected(means[i]!, bias)]))!;
-  return { bias, agreement, scores };
+  return { labels_id: digestOf(examples), bias, agreement, scores };
 }

@@ -39,7 +39,9 @@ export const judgeScoresSchema = z.object({
   reason: z.string().describe("For the lowest of them."),
   min_score: z.number(),
   min_alpha: z.number(),
-  calibration: z.object({ bias: z.number(), agreement: z.number(), scores: z.array(z.array(scoreSchema)) }).optional(),
+  calibration: z
+    .object({ labels_id: z.string(), bias: z.number(), agreement: z.number(), scores: z.array(z.array(scoreSchema)) })
+    .optional(),
 });
 
 export const judgeSummarySchema = z.object({

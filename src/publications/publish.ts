@@ -12,7 +12,6 @@ import { PUBLICATION_KIND, RESULTS_KIND } from "../model/stored-run.js";
 import { validate } from "../model/validate.js";
 import { PACKAGE_VERSION, PUBLICATION_VERSION } from "../model/versions.js";
 import type { Environment } from "../redaction/redactor.js";
-import { fileStemFor } from "../store/folders.js";
 import { anonymiser, privateHosts } from "./anonymity.js";
 import { figuresOf } from "./figures.js";
 import { hashOfContent, publicKeyOf, signatureOf } from "./seal.js";
@@ -55,8 +54,4 @@ export function publicationOf(results: Json, { agent, version, key, settings, en
   const head = { kind: PUBLICATION_KIND, schema_version: PUBLICATION_VERSION } as const;
   const sha256 = hashOfContent(parseJson(stringifyJson({ ...head, ...content })) as JsonObject);
   return { ...head, sha256, signature: key && signatureOf(sha256, key), ...content };
-}
-
-export function fileNameOf({ agent, agent_version, sha256 }: Publication): string {
-  return `${fileStemFor([agent, agent_version, sha256.slice(0, 12)].filter(Boolean).join("_"))}.json`;
 }

@@ -124,7 +124,7 @@ class Exam {
   private async graded({ capture, report }: Rerun, { judge_scores }: Cassette): Promise<AgentTrace> {
     const [{ scenario, baseline }, { grader, ledger }] = [this.member, this.runner];
     const rubric = grader.rubricOf(scenario);
-    const isScored = judge_scores?.rubric_id === rubric?.id && !report.changed_output;
+    const isScored = !report.changed_output && (await grader.areCurrent(judge_scores, scenario));
     if (!rubric || isScored) {
       const trace = await grader.grade(capture.trace, scenario, judge_scores);
       const judge = heedJudge(baseline).summary;
@@ -134,7 +134,7 @@ class Exam {
     }
     const why = report.changed_output
       ? "Its output has changed"
-      : "Its recording has no scores by this rubric and model";
+      : "Its recording has no scores by this rubric, model and labelled set";
     if (this.options.mode === "offline") throw new UserError(`${why}, and the judge cannot be asked offline.`);
     const trace = await ledger.within(grader.estimate(scenario), () => grader.grade(capture.trace, scenario));
     if (!trace) throw new UserError("The budget ran out before the judge could score the replay. Raise --budget.");

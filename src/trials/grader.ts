@@ -5,6 +5,7 @@ import type { Runnable } from "../config/project.js";
 import { withJudgeScores } from "../gate/judge-scores.js";
 import type { Judge, JudgeOptions } from "../judge/judge.js";
 import { type Rubric, rubricOf } from "../judge/rubric.js";
+import { digestOf } from "../model/digest.js";
 import type { JudgeScores } from "../model/judge.js";
 import type { AgentTrace } from "../model/trace.js";
 import { hasCrashed } from "../model/unmet.js";
@@ -37,6 +38,15 @@ export class Grader {
     if (custom) (await this.customFor(scenario)).refuseUnknown(custom);
     const rubric = this.rubricOf(scenario);
     if (rubric) await (await this.judgeFor(scenario)).calibration(rubric);
+  }
+
+  /** Whether these are the scores that the scenario's rubric, model and labels would give. */
+  async areCurrent(scores: JudgeScores | undefined, scenario: Runnable): Promise<boolean> {
+    const rubric = this.rubricOf(scenario);
+    if (!scores || scores.rubric_id !== rubric?.id) return false;
+    if (rubric.labelled === undefined) return true;
+    const { readLabelled } = await import("../judge/labelled.js");
+    return scores.calibration?.labels_id === digestOf(await readLabelled(rubric, scenario.root));
   }
 
   /** `known` are scores that the judge has given this run already. */

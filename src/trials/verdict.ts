@@ -2,6 +2,7 @@
 import { canReplay } from "../capture/replay/rerun.js";
 import { unwrap } from "../engine/failures.js";
 import { type BrokenCase, judgeSuite } from "../gate/evaluate.js";
+import { heedJudge } from "../gate/judge-scores.js";
 import type { Case } from "../gate/scenario.js";
 import { sameValue } from "../model/canonical.js";
 import type { Checked, ScenarioReport, SuiteReport } from "../model/report.js";
@@ -61,7 +62,8 @@ function checked(
   { outcome, runs, explanation, causes }: Examination,
   input: Case | BrokenCase,
 ): Checked {
-  const live = outcome === "live" ? runs : [];
+  const baseline = "baseline" in input ? input.baseline : [];
+  const live = outcome === "live" ? heedJudge([...baseline, ...runs]).runs.slice(baseline.length) : [];
   const shown =
     report.kind === "agentdiff_report" && "baseline" in input
       ? [

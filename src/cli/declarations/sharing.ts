@@ -1,3 +1,4 @@
+import { type Command, Option } from "commander";
 import { addFormatFlag, addStoreFlags } from "../flags.js";
 import type { Declare } from "./declare.js";
 
@@ -7,19 +8,18 @@ export const declareSharingCommands: Declare = (program, io, finish) => {
     .description("seal a result file, so that others can verify it")
     .argument("<file>", "what run --out wrote")
     .option("--name <name>", "the agent's (default: the project folder's)")
-    .option("--agent-version <text>", "the agent's version")
-    .option("--key <file>", "sign it with this Ed25519 private key")
-    .option("--registry <folder>", "where it goes (default: registry/ in the store)");
-  addFormatFlag(addStoreFlags(publish), "terminal (default) or json").action(async (file, flags) =>
+    .option("--key <file>", "sign it with this Ed25519 private key");
+  addRegistryFlags(publish).action(async (file, flags) =>
     finish(await (await import("../publish.js")).publish(file, flags, io)),
   );
 
   const verify = program
     .command("verify")
     .description("check a published result's hash, signature and figures")
-    .argument("<file>", "what publish wrote")
+    .argument("[file]", "what publish wrote")
+    .option("--name <name>", "in its place, the agent whose file to find in the registry")
     .option("--key <file>", "require a signature by this Ed25519 public key");
-  addFormatFlag(verify, "terminal (default) or json").action(async (file, flags) =>
+  addRegistryFlags(verify).action(async (file, flags) =>
     finish(await (await import("../publish.js")).verify(file, flags, io)),
   );
 
@@ -33,3 +33,12 @@ export const declareSharingCommands: Declare = (program, io, finish) => {
     finish(await (await import("../packs.js")).packs(flags, io)),
   );
 };
+
+function addRegistryFlags(command: Command): Command {
+  command
+    .option("--agent-version <text>", "the agent's version")
+    .option("--registry <folder>", "where publications are (default: registry/ in the store)")
+    .addOption(new Option("--agent-name <name>").hideHelp())
+    .addOption(new Option("--registry-dir <folder>").hideHelp());
+  return addFormatFlag(addStoreFlags(command), "terminal (default) or json");
+}
