@@ -10,7 +10,7 @@ import { inFolder } from "./support/cli.js";
 import { scenario, shop } from "./support/shop.js";
 import { call, stored, trace } from "./support/traces.js";
 
-const STORED = resolve("test/data/formats/publication-1.0.0.json");
+const STORED = resolve("test/data/releases/0.1.0/publication.json");
 
 function keyFiles(name, type = "ed25519") {
   const { privateKey, publicKey } = generateKeyPairSync(type);

@@ -1,0 +1,141 @@
+// What a release offered and stored must work in every later one. Add to what these tests read, and never edit it.
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import { beforeEach, describe, expect, test } from "vitest";
+import { buildProgram } from "../src/cli/program.js";
+import * as library from "../src/index.js";
+import { FINDING_CODES } from "../src/model/codes.js";
+import * as versions from "../src/model/versions.js";
+import * as sdk from "../src/sdk.js";
+import { cachedRating } from "../src/store/ratings.js";
+import { agentdiff, read } from "./support/capture.js";
+import { inFolder } from "./support/cli.js";
+
+const INTERFACE = resolve("test/data/releases/interface.txt");
+
+function commandLines(command, path) {
+  const flags = command.options.flatMap(({ short, long }) => [short, long].filter(Boolean));
+  const below = command.commands.flatMap((one) => commandLines(one, `${path} ${one.name()}`));
+  return [path, ...flags.map((flag) => `${path} ${flag}`), ...below];
+}
+
+/** Every field of a schema, as a path. A report's are under its kind, and a shape that several share has them once. */
+function fieldsOf(name) {
+  const root = JSON.parse(readFileSync(`schema/${name}.schema.json`, "utf8"));
+  const below = (node, path, depth) => {
+    if (node.$ref) return depth > 8 ? [] : below(root.$defs[node.$ref.split("/").at(-1)] ?? {}, path, depth + 1);
+    const kind = node.properties?.kind?.const;
+    const own = kind?.startsWith("agentdiff_") ? kind : path;
+    const parts = [node.anyOf, node.oneOf, node.items, node.additionalProperties]
+      .flat()
+      .filter((part) => typeof part === "object");
+    return [
+      ...parts.flatMap((part) => below(part, path, depth)),
+      ...Object.entries(node.properties ?? {}).flatMap(([key, part]) => [
+        `${own}.${key}`,
+        ...below(part, `${own}.${key}`, depth),
+      ]),
+    ];
+  };
+  return below(root, name, 0);
+}
+
+/** One line for each owner, with its names, keeps the file short. */
+function grouped(names) {
+  const owners = new Map();
+  for (const name of [...new Set(names)].sort()) {
+    const [, owner, last] = /^(.*)[. ]([^. ]+)$/.exec(name);
+    owners.set(owner, [...(owners.get(owner) ?? []), last]);
+  }
+  return [...owners].map(([owner, lasts]) => `${owner}: ${lasts.join(" ")}\n`).join("");
+}
+
+test("no export, command, flag, finding code, config key or JSON field is gone (npm run schema adds new ones)", async () => {
+  const current = grouped([
+    ...Object.keys(library).map((name) => `exports ${name}`),
+    ...Object.keys(sdk).map((name) => `exports/sdk ${name}`),
+    ...Object.keys(JSON.parse(read("package.json")).exports).map(
+      (path) => `entries ${path.replaceAll(".", "") || "/"}`,
+    ),
+    ...commandLines(
+      buildProgram({}, () => {}),
+      "agentdiff",
+    ).slice(1),
+    ...FINDING_CODES.map((code) => `codes ${code}`),
+    ...readdirSync("schema").flatMap((file) => fieldsOf(file.split(".")[0])),
+  ]);
+  const names = (text) =>
+    text.split("\n").flatMap(
+      (line) =>
+        line
+          .split(": ")[1]
+          ?.split(" ")
+          .map((last) => `${line.split(": ")[0]} ${last}`) ?? [],
+    );
+  const now = new Set(names(current));
+  expect(names(existsSync(INTERFACE) ? read(INTERFACE) : "").filter((name) => !now.has(name))).toEqual([]);
+  await expect(current).toMatchFileSnapshot(INTERFACE);
+});
+
+test("each stored format has the version of the newest release's files, so a new one needs files of its own", () => {
+  const { PACKAGE_VERSION, ENVELOPE_VERSION, ...others } = versions;
+  expect([ENVELOPE_VERSION, ...new Set(Object.values(others))]).toEqual(["2.0.0", "1.0.0"]);
+});
+
+describe("what 0.1.0 stored", () => {
+  const release = resolve("test/data/releases/0.1.0");
+  const json = async (line) => (await agentdiff(`${line} --json`, { AGENTDIFF_STORE: "store" })).json();
+  const refund = expect.objectContaining({ name: "refund", input_payload: { amount: 20 } });
+  beforeEach(() => cpSync(release, inFolder(), { recursive: true }));
+
+  test("a baseline and its cassette replay, with the judge's scores", async () => {
+    expect(await json("check --offline")).toMatchObject({ passed: true, spent: { replays: 1, live_runs: 0 } });
+  });
+
+  test.each(["runs.jsonl", "baselines/refund.envelope.json", "results.json", "5b8a16b41bb7"])(
+    "%s has its runs",
+    async (source) => {
+      const { stdout } = await agentdiff(`convert ${source} --store store`);
+      const run = JSON.parse(stdout.split("\n")[0]);
+      expect(run).toMatchObject({
+        success: true,
+        total_tokens: { total_tokens: 220 },
+        metadata: { judge_scores: { scores: [5, 5, 5] } },
+      });
+      expect(run.steps).toContainEqual(refund);
+    },
+  );
+
+  test("a stored run replays", async () => {
+    expect(await json("replay 5b8a16b41bb7 --rerun")).toMatchObject({ passed: true, miss: null });
+  });
+
+  test("a shard merges, and the last check is approved", async () => {
+    expect(await json("merge shard.json --store elsewhere")).toMatchObject({
+      passed: true,
+      scenarios: [{ live_runs: 1 }],
+    });
+    expect((await agentdiff("approve --store store")).code).toBe(0);
+    expect(read("baselines/refund.envelope.json")).toContain("b241733b77ee");
+  });
+
+  test("a tracked prompt, a rating and a pack open", async () => {
+    expect((await json("prompt list")).versions).toMatchObject([{ number: 1, tags: ["live"], runs: 2 }]);
+    const [name] = readdirSync("store/judge");
+    expect(await cachedRating("store", name.replace(".json", ""), expect.unreachable)).toMatchObject({ score: 5 });
+    expect((await json("packs list")).packs).toMatchObject([{ scenarios: ["small.twice"] }]);
+  });
+
+  test("a publication verifies, and a lock holds", async () => {
+    expect(await json("verify publication.json")).toMatchObject({ passed: true, figures: { runs: 6 } });
+    expect(await json("security scan --mcp-config mcp.json --lock agentdiff-mcp.lock.json")).toMatchObject({
+      status: "pass",
+      findings: [],
+    });
+  });
+
+  test("a monitor goes on from its state", async () => {
+    const line = "monitor --baseline baselines/refund.envelope.json --state monitor.json runs.jsonl";
+    expect((await agentdiff(line)).stdout).toContain("1 new run, 2 in all");
+  });
+});

@@ -1,0 +1,3 @@
+cases:
+  - name: twice
+    input: Refund order O-7781 twice.
