@@ -1,6 +1,5 @@
 // HTTP messages to the form in which they are recorded, and back.
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createParser } from "eventsource-parser";
 import {
@@ -12,6 +11,7 @@ import {
   type StreamEvent,
 } from "../model/cassette.js";
 import { groupBy } from "../model/collections.js";
+import { sha256 } from "../model/digest.js";
 import { type Json, type JsonObject, parseJsonText } from "../model/json.js";
 import { jsonProblem } from "../model/payload.js";
 import { isSecretHeader } from "../redaction/secret-names.js";
@@ -46,7 +46,7 @@ export function recordedRequest(route: Route, request: IncomingMessage, bytes: B
 function requestBody(given: Buffer, type: string): Json {
   const boundary = /boundary="?([^";]+)/.exec(type)?.[1];
   const bytes = boundary ? Buffer.from(given.toString("latin1").replaceAll(boundary, "boundary"), "latin1") : given;
-  if (!isUtf8(bytes)) return { bytes: bytes.length, sha256: createHash("sha256").update(bytes).digest("hex") };
+  if (!isUtf8(bytes)) return { bytes: bytes.length, sha256: sha256(bytes) };
   const text = new TextDecoder().decode(bytes);
   const value = parseJsonText(text);
   if (value !== undefined && !jsonProblem(value)) return value;

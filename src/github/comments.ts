@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../model/digest.js";
 import { type GitHub, GitHubError, hasStatus } from "./client.js";
 import type { Job } from "./job.js";
 
@@ -10,7 +10,7 @@ export async function addComment(github: GitHub, { repo }: Job, pull: number, bo
 
 /** `key` tells the reports of one pull request apart, as those of a monorepo's projects. */
 export async function keepComment(github: GitHub, job: Job, pull: number, key: string, text: string): Promise<void> {
-  const marker = `<!-- agentdiff report ${createHash("sha256").update(key).digest("hex").slice(0, 12)} -->`;
+  const marker = `<!-- agentdiff report ${sha256(key).slice(0, 12)} -->`;
   const body = `${marker}\n${text}`;
   const write = async (): Promise<void> => {
     const comment_id = await ownComment(github, job, pull, marker);

@@ -1,5 +1,5 @@
 // What the generated workflows and the bot must agree on.
-import { createHash } from "node:crypto";
+import { sha256 } from "../model/digest.js";
 
 export const WORKFLOW_FOLDER = ".github/workflows";
 export const ARTIFACT = "agentdiff-check";
@@ -11,7 +11,7 @@ export function gateName(folder: string): string {
   const words = folder.toLowerCase().match(/[a-z\d_]+/g) ?? [];
   // Only a name that leads back to one folder goes without a mark of it.
   const isWhole = words.join("/") === folder && folder.length <= 40 && words.at(-1) !== "approve";
-  const mark = isWhole ? [] : [createHash("sha256").update(folder).digest("hex").slice(0, 6)];
+  const mark = isWhole ? [] : [sha256(folder).slice(0, 6)];
   return ["agentdiff", words.join("-").slice(0, 40), ...mark].filter(Boolean).join("-");
 }
 

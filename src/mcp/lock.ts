@@ -2,9 +2,9 @@
 import { dirname, relative, sep } from "node:path";
 import { parseDocument } from "../adapters/document.js";
 import { objectOf } from "../adapters/fields.js";
-import { canonical, canonicalText, valueKey } from "../model/canonical.js";
+import { canonical, canonicalText } from "../model/canonical.js";
 import { UserError, within } from "../model/errors.js";
-import { type Json, parseJson, stringifyJson } from "../model/json.js";
+import { type Json, parseJson, sortedJson, stringifyJson } from "../model/json.js";
 import { mcpLockSchema } from "../model/mcp.js";
 import { jsonProblem } from "../model/payload.js";
 import { checkVersion } from "../model/read-trace.js";
@@ -87,8 +87,7 @@ export async function updateLock(lock: Lock, files: readonly string[], servers: 
 }
 
 function withSortedKeys({ name, ...rest }: Tool): Tool {
-  // `valueKey` marks an exact integer's digits with a CR.
-  return { name, ...objectOf(parseJson(valueKey(rest).replace(/"\\r(-?\d+)"/g, "$1"))) };
+  return { name, ...objectOf(parseJson(sortedJson(rest))) };
 }
 
 function fromLock({ path }: Lock, file: string): string {

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { stringifyJson } from "./json.js";
 
-export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+export function sha256(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex");
 }
 
 /** Enough of a value's hash to tell it from others. The order of its keys counts. */

@@ -1,3 +1,5 @@
+import stableStringify from "fast-json-stable-stringify";
+
 /** An integer that a double cannot hold exactly. Unlike a bigint, it does not make `JSON.stringify` throw. */
 export class ExactInteger {
   constructor(readonly digits: string) {}
@@ -41,6 +43,12 @@ export function stringifyJson(value: unknown, indent?: number): string {
     return this[key] instanceof ExactInteger || typeof item === "bigint" ? INTEGER_TAG + item : item;
   }
   return JSON.stringify(value, tag, indent).replace(TAGGED_INTEGER, "$1");
+}
+
+/** With sorted keys and no spaces. That is RFC 8785's form, but that exact integers keep their digits. */
+export function sortedJson(value: Json): string {
+  const tagged = mapLeaves(value, (leaf) => (leaf instanceof ExactInteger ? INTEGER_TAG + leaf.digits : leaf));
+  return stableStringify(tagged).replace(TAGGED_INTEGER, "$1");
 }
 
 /** The object or list that `text` spells, if it is JSON text. */

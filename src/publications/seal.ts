@@ -1,26 +1,13 @@
 // The hash of a publication, and its signature.
-import { createHash, createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
+import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
+import { sha256 } from "../model/digest.js";
 import { UserError } from "../model/errors.js";
-import { ExactInteger, isObject, type Json, type JsonObject } from "../model/json.js";
+import { type JsonObject, sortedJson } from "../model/json.js";
 import { readText } from "../store/read.js";
 
 /** Over RFC 8785's form, so that other tools can check it. The gate's own canonical form would let some edits through. */
-export function hashOfContent({ sha256, signature, ...content }: JsonObject): string {
-  const hash = createHash("sha256");
-  const write = (value: Json): void => {
-    if (!Array.isArray(value) && !isObject(value))
-      return void hash.update(value instanceof ExactInteger ? value.digits : JSON.stringify(value));
-    const isList = Array.isArray(value);
-    const keys = isList ? Object.keys(value) : Object.keys(value).sort();
-    hash.update(isList ? "[" : "{");
-    keys.forEach((key, i) => {
-      hash.update(`${i ? "," : ""}${isList ? "" : `${JSON.stringify(key)}:`}`);
-      write((value as JsonObject)[key]!);
-    });
-    hash.update(isList ? "]" : "}");
-  };
-  write(content);
-  return hash.digest("hex");
+export function hashOfContent({ sha256: stated, signature, ...content }: JsonObject): string {
+  return sha256(sortedJson(content));
 }
 
 export function readKey(path: string, kind: "private" | "public"): KeyObject {
@@ -39,7 +26,7 @@ export function publicKeyOf(key: KeyObject): string {
 }
 
 export function fingerprintOf(publicKey: string): string {
-  return createHash("sha256").update(publicKey, "base64").digest("hex");
+  return sha256(Buffer.from(publicKey, "base64"));
 }
 
 export function signatureOf(hash: string, key: KeyObject): string {

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { Repository } from "../git/repository.js";
+import { sha256 } from "../model/digest.js";
 import type { Environment } from "../redaction/redactor.js";
 
 export function statedCommit(env: Environment): string | undefined {
@@ -12,5 +12,5 @@ export function checkoutRevision(root: string, env: Environment): string | null 
   const head = repository?.commitOf("HEAD");
   if (!head) return null;
   const edits = repository!.answer("diff", "--no-ext-diff", "--no-color", "HEAD");
-  return edits ? `${head}+${createHash("sha256").update(edits).digest("hex").slice(0, 12)}` : head;
+  return edits ? `${head}+${sha256(edits).slice(0, 12)}` : head;
 }

@@ -1,7 +1,8 @@
 // Finds what the approver looked at: the pull request's head, and the runs that its check made.
-import { createHash } from "node:crypto";
+
 import { unzipSync } from "fflate";
 import { shortCommit } from "../../git/snapshot.js";
+import { sha256 } from "../../model/digest.js";
 import { UserError } from "../../model/errors.js";
 import { MAX_FILE_BYTES } from "../../model/limits.js";
 import { showName } from "../../model/wording.js";
@@ -118,7 +119,7 @@ async function download(
   });
   const archive = new Uint8Array(data as ArrayBuffer);
   const damaged = new UserError(`The artifact ${ARTIFACT} is damaged, or has no ${LAST_CHECK}. Run the check again.`);
-  if (digest && digest !== `sha256:${createHash("sha256").update(archive).digest("hex")}`) throw damaged;
+  if (digest && digest !== `sha256:${sha256(archive)}`) throw damaged;
   let file: Uint8Array | undefined;
   let entries = 0;
   try {

@@ -1,5 +1,5 @@
 // The runs that the sources hold now. A request names a run by its key, which is only ever looked up here.
-import { createHash } from "node:crypto";
+
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { RunFile } from "../../adapters/load.js";
@@ -8,6 +8,7 @@ import { Evidence } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import { groupBy } from "../../model/collections.js";
 import type { ListedRun } from "../../model/dashboard.js";
+import { sha256 } from "../../model/digest.js";
 import type { Mode } from "../../model/envelope.js";
 import { fileError, type Warn } from "../../model/errors.js";
 import type { RunSummary } from "../../model/stored-run.js";
@@ -45,7 +46,7 @@ export interface Listing {
 }
 
 export function keyOf(...parts: readonly (string | number)[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
+  return sha256(JSON.stringify(parts)).slice(0, 16);
 }
 
 export class Catalogue {
