@@ -1,17 +1,10 @@
 // Whole-process time and peak memory of `agentdiff diff`, beside the least that any Node program would take.
 // usage: npm run bench [-- PART_OF_A_CASE_NAME]      KEEP=folder keeps the last case's files there, for profiling
-import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { cpus, tmpdir } from "node:os";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { agentdiff, floor, machine, measure, median } from "./measure.mjs";
 import { calls, edited, random, trace } from "./traces.mjs";
-
-const here = (name) => fileURLToPath(new URL(name, import.meta.url));
-const FLOOR = `
-  const read = (path) => fs.statSync(path).isFile() ? JSON.parse(fs.readFileSync(path, "utf8"))
-    : fs.readdirSync(path).map((name) => read(path + "/" + name));
-  globalThis.kept = process.argv.slice(1).map(read);`;
 
 const pair = (steps, change) => (next) => {
   const before = calls(steps, next);
@@ -54,19 +47,7 @@ const cases = [
   ["100 scenarios, 10 v 10 runs of 30 steps", suite],
 ].filter(([name]) => name.includes(process.argv[2] ?? ""));
 
-function measure(args, cwd) {
-  const start = performance.now();
-  const { status, output } = spawnSync(process.execPath, ["--require", here("peak-memory.cjs"), ...args], {
-    cwd,
-    stdio: ["ignore", "ignore", "inherit", "pipe"],
-  });
-  if (status !== 0) throw new Error(`node ${args.join(" ")} exited with ${status}`);
-  return { seconds: (performance.now() - start) / 1000, megabytes: Number(output[3]) / 1024 };
-}
-
-const median = (runs, key) => runs.map((run) => run[key]).sort((x, y) => x - y)[runs.length >> 1];
-const { version } = JSON.parse(readFileSync(here("../package.json"), "utf8"));
-console.log(`agentdiff ${version}, Node ${process.version}, ${cpus().length} x ${cpus()[0].model}\n`);
+console.log(`${machine()}\n`);
 console.log("| case | time | floor | ratio | peak memory |\n|---|--:|--:|--:|--:|");
 
 for (const [name, make] of cases) {
@@ -75,12 +56,12 @@ for (const [name, make] of cases) {
     mkdirSync(join(folder, file, ".."), { recursive: true });
     writeFileSync(join(folder, file), JSON.stringify(content));
   }
-  const [ours, floor] = [[], []];
+  const [ours, floors] = [[], []];
   while (ours.length < 3 || (ours.length < 11 && median(ours, "seconds") < 1)) {
-    ours.push(measure([here("../dist/cli.cjs"), "diff", "a", "b", "--no-fail-on-regression"], folder));
-    floor.push(measure(["-e", FLOOR, "a", "b"], folder));
+    ours.push(await measure(agentdiff("diff", "a", "b", "--no-fail-on-regression"), { cwd: folder }));
+    floors.push(await measure(floor("a", "b"), { cwd: folder }));
   }
-  const [time, least] = [median(ours, "seconds"), median(floor, "seconds")];
+  const [time, least] = [median(ours, "seconds"), median(floors, "seconds")];
   const cells = [
     `${time.toFixed(2)} s`,
     `${least.toFixed(2)} s`,

@@ -32,13 +32,14 @@ export function edited(original, next) {
 }
 
 export function trace(made, extra = {}) {
-  const steps = made.map(({ name, args, result }, i) => ({
+  const steps = made.map(({ name, args, result, error }, i) => ({
     step_id: `step-${i}`,
     step_index: i,
     step_type: "tool_call",
     name,
     input_payload: args,
     output_payload: { result },
+    ...(error && { status: "error" }),
   }));
   return { trace_id: "bench", agent_name: "bench", task_input: {}, steps, ...extra };
 }
