@@ -34,7 +34,7 @@ export async function measure([program, ...args], { cwd, env, out, caps, codes =
   const stdout = out ? openSync(out, "w") : "ignore";
   const start = performance.now();
   const elapsed = () => (performance.now() - start) / 1000;
-  const child = spawn(program, args, { cwd, env, stdio: ["ignore", stdout, "inherit", "pipe"] });
+  const child = spawn(program, args, { cwd, env, stdio: ["ignore", stdout, "pipe", "pipe"] });
   let over;
   const enforceCaps = () => {
     if (elapsed() > caps.seconds) over ??= "seconds";
@@ -43,10 +43,15 @@ export async function measure([program, ...args], { cwd, env, out, caps, codes =
   };
   const watch = caps && setInterval(enforceCaps, 250);
   try {
-    const [[code, signal], peak] = await Promise.all([once(child, "exit"), text(child.stdio[3])]);
+    const [[code, signal], errors, peak] = await Promise.all([
+      once(child, "exit"),
+      text(child.stderr),
+      text(child.stdio[3]),
+    ]);
     const seconds = elapsed();
     if (over) return { over, seconds };
-    if (!codes.includes(code) || !peak) throw new Error(`${program} ${args.join(" ")} ended with ${code ?? signal}`);
+    if (!codes.includes(code) || !peak)
+      throw new Error(`${program} ${args.join(" ")} ended with ${code ?? signal}\n${errors}`);
     return { code, seconds, megabytes: Number(peak) / 1024 };
   } finally {
     clearInterval(watch);
