@@ -66,7 +66,15 @@ const ours = (how, gate) => ({ tool: "agentdiff", how, blind: [], ...gate });
 const ourDiff = (baselineRuns) =>
   ours(
     "`diff`",
-    eachScenario(baselineRuns, (baseline, run) => verdictOf(evaluate(baseline.map(toTrace), [toTrace(run)])).blocked),
+    eachScenario(baselineRuns, (baseline, run) => {
+      try {
+        return verdictOf(evaluate(baseline.map(toTrace), [toTrace(run)])).blocked;
+      } catch (error) {
+        // With no step in any run, `diff` refuses to judge. That fails a build too, so it counts as a block.
+        if (error.message.includes("nothing to compare")) return true;
+        throw error;
+      }
+    }),
   );
 
 const ourSuiteDiff = ours("`diff`", {
