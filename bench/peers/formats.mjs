@@ -35,6 +35,6 @@ export function toMessages({ calls }) {
       content: "",
       tool_calls: [{ id: `call-${i}`, type: "function", function: { name, arguments: JSON.stringify(args) } }],
     },
-    { role: "tool", tool_call_id: `call-${i}`, content: result },
+    { role: "tool", tool_call_id: `call-${i}`, content: typeof result === "string" ? result : JSON.stringify(result) },
   ]);
 }

@@ -139,7 +139,8 @@ async function timeTask({ title, change, rows }, options) {
 
   const cell = (result) => {
     if (!result) return "not run";
-    if (result.over) return `over ${whole(options.caps[result.over])} ${result.over === "seconds" ? "s" : "MB"}`;
+    if (result.over)
+      return `over ${options.caps[result.over].toLocaleString("en")} ${result.over === "seconds" ? "s" : "MB"}`;
     return `${result.seconds.toFixed(result.seconds < 10 ? 2 : 0)} s, ${whole(result.megabytes)} MB`;
   };
   printTable(
