@@ -60,7 +60,8 @@ function realChanges({ changed }) {
   return flags > blocks ? `${percent(blocks)} (${percent(flags)})` : percent(blocks);
 }
 
-const runsSpent = (verdicts) => balanced(verdicts, ({ runs, size }) => runs / size).toFixed(2);
+const runsSpent = (verdicts) =>
+  verdicts.length ? balanced(verdicts, ({ runs, size }) => runs / size).toFixed(2) : "no cases";
 
 const COLUMNS = {
   "false alarms": ({ unchanged }) => percent(balanced(unchanged, blocked), 1),
