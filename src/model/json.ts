@@ -1,5 +1,7 @@
 import stableStringify from "fast-json-stable-stringify";
 
+let integersQuoted = 0;
+
 /** An integer that a double cannot hold exactly. Unlike a bigint, it does not make `JSON.stringify` throw. */
 export class ExactInteger {
   constructor(readonly digits: string) {}
@@ -9,6 +11,7 @@ export class ExactInteger {
   }
 
   toJSON(): string {
+    integersQuoted++;
     return this.digits;
   }
 }
@@ -39,6 +42,14 @@ export function parseJson(text: string): Json {
 
 /** `JSON.stringify` that writes exact integers as numbers. */
 export function stringifyJson(value: unknown, indent?: number): string {
+  // A replacer makes it three times slower, and few values need one.
+  const quoted = integersQuoted;
+  try {
+    const plain = JSON.stringify(value, undefined, indent);
+    if (integersQuoted === quoted) return plain;
+  } catch {
+    // It holds a bigint.
+  }
   function tag(this: Record<string, unknown>, key: string, item: unknown): unknown {
     return this[key] instanceof ExactInteger || typeof item === "bigint" ? INTEGER_TAG + item : item;
   }
