@@ -5,10 +5,17 @@ import fs from "node:fs";
 import Module, { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { Script } from "node:vm";
+import { nodeProblem } from "./node-version.js";
 
 const load = createRequire(__filename);
-if (!process.env.NODE_DISABLE_COMPILE_CACHE) preload(load.resolve("./chunks/core.cjs"));
-load("./chunks/bin.cjs");
+const problem = nodeProblem(process.versions.node);
+if (problem) {
+  console.error(`error: ${problem}`);
+  process.exitCode = 2;
+} else {
+  if (!process.env.NODE_DISABLE_COMPILE_CACHE) preload(load.resolve("./chunks/core.cjs"));
+  load("./chunks/bin.cjs");
+}
 
 function preload(file: string): void {
   const source = fs.readFileSync(file, "utf8");
