@@ -5,6 +5,7 @@ import type { Agent, CommandLine } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
 import { type Json, parseJson } from "../model/json.js";
 import { packageFile } from "../store/package.js";
+import { pythonProgram } from "./python.js";
 
 const FUNCTION = /^(.+):([\p{L}_$][\p{L}\p{N}_$.]*)$/u;
 const JAVASCRIPT = /\.[cm]?[jt]sx?$/i;
@@ -20,8 +21,7 @@ export function commandOf(agent: Agent, resultFile: string, python: string | und
   const [, module, name] = FUNCTION.exec(agent.function) ?? [];
   if (JAVASCRIPT.test(module ?? ""))
     return [process.execPath, join(runners, "run-function.js"), module!, name!, resultFile];
-  const interpreter = python ?? (process.platform === "win32" ? "python" : "python3");
-  return [interpreter, join(runners, "run_function.py"), agent.function, resultFile];
+  return [python ?? pythonProgram(), join(runners, "run_function.py"), agent.function, resultFile];
 }
 
 export interface Returned {

@@ -1,4 +1,5 @@
 // Decides what of a capture may be kept.
+
 import { Masking } from "../engine/masking.js";
 import type { Cassette } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
@@ -6,7 +7,10 @@ import type { Settings } from "../model/settings.js";
 import type { Capture } from "./outcome.js";
 import { withHashedPrompts } from "./replay/hashed-prompts.js";
 import { learnVolatile, type Sibling } from "./replay/volatile.js";
+import { fixForStart } from "./start-failures.js";
 
+const QUOTE = "  | ";
+const FRAME = /^ {4,}at \S/;
 const LIKELY_CAUSES = [
   "The client's base URL is set in code, or by a .env that overrides the environment. Let it use OPENAI_BASE_URL, ANTHROPIC_BASE_URL, GOOGLE_GEMINI_BASE_URL or OLLAMA_HOST.",
   "The client reads no such variable, as with @ai-sdk/google and ollama for JavaScript. Pass the variable's value to it.",
@@ -28,13 +32,15 @@ export class BlankRun extends UserError {
 /** A run of which nothing was seen would pass for any other such run. */
 export function refuseBlank({ blank, failure, stderr }: Capture): void {
   if (!blank) return;
+  const words = lastWords(stderr);
+  const fix = failure && fixForStart(words.map((line) => line.replace(QUOTE, "")));
   const causes = [...blank, ...LIKELY_CAUSES].map((cause) => `- ${cause}`);
   throw new BlankRun(
     failure
       ? `The agent ${failure} before any model call, span or trace was seen.`
       : "The agent ended with no model call, span or trace seen, so there is nothing to record.",
-    lastWords(stderr),
-    [failure ? "If it did call a model, the likely causes:" : "The likely causes:", ...causes],
+    words,
+    fix ? [fix] : [failure ? "If it did call a model, the likely causes:" : "The likely causes:", ...causes],
   );
 }
 
@@ -43,9 +49,12 @@ export function refuseOutage({ outage }: Capture): void {
 }
 
 export function lastWords(stderr: string, most = 12): string[] {
-  const lines = stderr.split(/\r?\n/).filter((line) => line.trim());
+  // Node prints the message above the stack, which would push it out of sight. Python underlines its frames.
+  const lines = stderr
+    .split(/\r?\n/)
+    .filter((line, i, all) => /[^\s^~]/.test(line) && !(FRAME.test(line) && FRAME.test(all[i - 1] ?? "")));
   return lines.length
-    ? ["The end of its stderr:", ...lines.slice(-most).map((line) => `  | ${line.slice(0, 300)}`)]
+    ? ["The end of its stderr:", ...lines.slice(-most).map((line) => QUOTE + line.slice(0, 300))]
     : [];
 }
 

@@ -1,4 +1,5 @@
 // One run of an agent, with its servers around it.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -19,6 +20,7 @@ import type { Listener } from "./loopback.js";
 import { ModelSwap, type Swap } from "./model-swap.js";
 import { type Capture, captureOf } from "./outcome.js";
 import { startProxy } from "./proxy.js";
+import { pythonVariables } from "./python.js";
 import { SDK_PATH, startReceiver } from "./receiver.js";
 import type { Recorder } from "./recorder.js";
 import { Player } from "./replay/player.js";
@@ -133,8 +135,7 @@ class Session {
     this.mark("run-id", id);
     this.mark("scratch", this.scratch);
     const env = {
-      // Python orders a set of strings anew in each process, and prompts are often built from one.
-      PYTHONHASHSEED: "0",
+      ...pythonVariables(),
       ...this.env,
       ...(await this.startServers()),
       ...proxyExemption({ ...this.dotenv, ...this.env }),

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { UserError } from "../model/errors.js";
 import type { Settings } from "../model/settings.js";
 import { showName } from "../model/wording.js";
-import { shellWord } from "../reporters/safe-text.js";
+import { typedWord } from "../reporters/safe-text.js";
 import { defaultBaselinePath } from "../store/baselines.js";
 import { readLastCheck } from "../store/checks.js";
 import { isTraceName, kindOf } from "../store/folders.js";
@@ -15,6 +15,7 @@ import { reopen, suiteOf } from "./conclusion.js";
 import type { InputFlags } from "./flags.js";
 import { loadInput, loadSettings } from "./input.js";
 import { EXIT, type Io, tell, warner } from "./io.js";
+import { launcherOf } from "./launcher.js";
 import { isUpdatable, rootOf, storeOf } from "./locations.js";
 
 interface ApproveFlags extends InputFlags {
@@ -36,18 +37,22 @@ export async function approve(words: string[], flags: ApproveFlags, io: Io): Pro
     return EXIT.regression;
   }
 
+  const agentdiff = launcherOf(io).join(" ");
   for (const plan of plans) {
     const { path, name, policy, cassette, baseline, wanted } = plan;
     await writeBaseline(path, baseline, cassette);
     tell(io, `${path}: ${outcomeOf(plan)}`);
     for (const line of baselineAdvice(baseline.runs, policy)) warner(io)(`${showName(name)}: ${line}`);
     if (baseline.runs.length >= wanted) continue;
-    const file = shellWord(path);
-    const command = areSides ? `agentdiff record --from ${file} MORE_RUNS --out ${file}` : topUpCommand(plan);
+    const file = typedWord(path);
+    const command = areSides
+      ? `${agentdiff} record --from ${file} MORE_RUNS --out ${file}`
+      : topUpCommand(plan, agentdiff);
     tell(io, `To bring it up to ${wanted} runs:  ${command}`);
   }
   if (!plans.length) tell(io, "There is nothing new to approve.");
   else if (flags.pr) await (await import("./pull-request.js")).postApproval(plans, flags.pr, io);
+  else tell(io, "Commit the baselines with your change.");
   return EXIT.pass;
 }
 

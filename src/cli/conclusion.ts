@@ -1,4 +1,5 @@
 // What `check`, `merge` and `approve` share: the suite that a check is about, and its end.
+
 import { join } from "node:path";
 import { oneScenario } from "../adapters/load.js";
 import type { Project, Runnable } from "../config/project.js";
@@ -17,6 +18,7 @@ import { projectChanges } from "./base-ref.js";
 import type { InputFlags } from "./flags.js";
 import { loadInput } from "./input.js";
 import type { Io } from "./io.js";
+import { launcherOf } from "./launcher.js";
 import { rootOf, storeOf } from "./locations.js";
 import { outputFile } from "./output.js";
 import { type Delivery, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./verdict.js";
@@ -104,9 +106,9 @@ async function nextStep(
   const folder = store ?? db;
   const place = [...(config ? ["--config", config] : []), ...(folder ? ["--store", folder] : [])];
   if (scenarios.some(({ kind }) => kind === "agentdiff_replay_miss"))
-    return { purpose: "to see whether the agent now behaves worse", command: ["agentdiff", "check", ...place] };
+    return { purpose: "to see whether the agent now behaves worse", command: [...launcherOf(io), "check", ...place] };
   const hasChanged = scenarios.some(({ status, live_runs }) => live_runs && status !== "pass");
   if (!hasChanged && !violations.length) return undefined;
   if (flags.pr) return (await import("./pull-request.js")).howToApprove(flags, io);
-  return { purpose: "if the change is intended", command: ["agentdiff", "approve", ...place] };
+  return { purpose: "if the change is intended", command: [...launcherOf(io), "approve", ...place] };
 }

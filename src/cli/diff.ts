@@ -70,7 +70,7 @@ export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): 
   }
   report.gate_changes = changes;
   const inDetail = format === "pr" || format === "html" || Boolean(flags.pr) || Boolean(flags.explain && flags.tree);
-  const next = rotates && report.passed ? undefined : nextStep(report, io.args, inDetail);
+  const next = rotates && report.passed ? undefined : nextStep(report, io, inDetail);
   await deliverVerdict(report, { format, out, name: outcome.baselines[0]?.name, failOnInconclusive, next }, flags, io);
   return exitCodeOf(report, failOnInconclusive, flags);
 }

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { chooseAdapters } from "../adapters/registry.js";
-import { CONFIG_NAME } from "../config/find.js";
+import { CONFIG_NAME, findConfig } from "../config/find.js";
 import { Repository } from "../git/repository.js";
 import { EXAMPLE_FOLDER } from "../init/config.js";
 import type { Detection } from "../init/detect.js";
@@ -14,6 +14,7 @@ import { kindOf } from "../store/folders.js";
 import { readText } from "../store/read.js";
 import { writeWhole } from "../store/write.js";
 import { EXIT, type Io, tell, warner } from "./io.js";
+import { launcherOf } from "./launcher.js";
 
 interface InitFlags extends Omit<Wishes, "command"> {
   force?: boolean;
@@ -26,6 +27,11 @@ export async function init(words: string[], flags: InitFlags, io: Io): Promise<n
   const warnings = repository
     ? []
     : ["This is no git repository, so the workflow takes this folder for the top of one."];
+  const outer = findConfig(project);
+  if (outer && dirname(outer) !== project)
+    warnings.push(
+      `This starts a second project, inside that of ${relative(project, outer)}. If you meant that one, delete these files: its commands work from here too.`,
+    );
   const site = { project, top: repository?.top ?? project, repository, warn: (line: string) => warnings.push(line) };
   const { detection, files } = scaffold(site, wishes);
   const planned = new Map(files.map(([path, text]) => [relative(project, path), text]));
@@ -109,10 +115,8 @@ function commandOf(words: string[]): CommandLine | undefined {
   return words.length ? words : undefined;
 }
 
-function nextLines({ example, command }: Wishes, detection: Detection, keepsConfig: boolean, { env }: Io): string[] {
-  // A package manager found the program, so the shell may not.
-  const [manager] = /^\w+/.exec(env.npm_config_user_agent ?? "") ?? [];
-  const agentdiff = manager ? `${manager === "npm" ? "npx" : manager} agentdiff` : "agentdiff";
+function nextLines({ example, command }: Wishes, detection: Detection, keepsConfig: boolean, io: Io): string[] {
+  const agentdiff = launcherOf(io).join(" ");
   const record = `Next, record the baseline:  ${agentdiff} record`;
   if (example) {
     return [

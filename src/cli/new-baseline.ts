@@ -1,4 +1,5 @@
 // Where `record` puts a baseline, and what it says of it.
+
 import { canReplay } from "../capture/replay/rerun.js";
 import type { Project } from "../config/project.js";
 import { selectScenario } from "../config/scenario.js";
@@ -7,7 +8,7 @@ import { resolvePolicy, scenariosIn } from "../gate/policy.js";
 import { UserError } from "../model/errors.js";
 import type { ScenarioSettings } from "../model/settings.js";
 import { counted, showName, showValue } from "../model/wording.js";
-import { shellWord } from "../reporters/safe-text.js";
+import { typedWord } from "../reporters/safe-text.js";
 import { defaultBaselinePath } from "../store/baselines.js";
 import { kindOf, scenarioNameOf } from "../store/folders.js";
 import { writeBaseline } from "../store/recordings.js";
@@ -15,6 +16,7 @@ import { baselineAdvice } from "../trials/advice.js";
 import type { Material } from "../trials/record.js";
 import { type AgentFlags, type OutputFlags, outOf, type SuiteFlags } from "./flags.js";
 import { type Io, tell, warner } from "./io.js";
+import { launcherOf } from "./launcher.js";
 
 export interface RecordFlags extends AgentFlags, OutputFlags, SuiteFlags {
   from?: string[];
@@ -73,6 +75,7 @@ export function tellOfSuiteSize({ scenarios, settings }: Project, runs: number, 
 }
 
 export function tellWhatNext(path: string, canCheck: boolean, io: Io): void {
-  tell(io, `To see what the gate learns:  agentdiff show ${shellWord(path)}`);
-  if (canCheck) tell(io, "After a change:               agentdiff check");
+  const agentdiff = launcherOf(io).join(" ");
+  tell(io, `To see what the gate learns:  ${agentdiff} show ${typedWord(path)}`);
+  if (canCheck) tell(io, `After a change:               ${agentdiff} check`);
 }

@@ -1,6 +1,8 @@
 import type { Report, SuiteReport } from "../model/report.js";
 import { showsDivergence } from "../reporters/divergence.js";
 import type { NextStep } from "../reporters/options.js";
+import type { Io } from "./io.js";
+import { launcherOf } from "./launcher.js";
 
 /** The flags that say where a report goes and in what form, with how many values each takes. */
 const OUTPUT_FLAGS = new Map([
@@ -16,12 +18,8 @@ const OUTPUT_FLAGS = new Map([
   ["--tree", 0],
 ]);
 
-/** What to run after `diff`. `args` are its arguments, which are kept so that the same rules judge again. */
-export function nextStep(
-  report: Report | SuiteReport,
-  args: readonly string[],
-  inDetail: boolean,
-): NextStep | undefined {
+/** What to run after `diff`. Its arguments are kept, so that the same rules judge again. */
+export function nextStep(report: Report | SuiteReport, io: Io, inDetail: boolean): NextStep | undefined {
   const scenarios = report.kind === "agentdiff_suite_report" ? report.scenarios : [report];
   if (
     !scenarios.some(
@@ -29,7 +27,7 @@ export function nextStep(
     )
   )
     return undefined;
-  const same = ["agentdiff", ...withoutOutputFlags(args)];
+  const same = [...launcherOf(io), ...withoutOutputFlags(io.args)];
   if (!inDetail) return { purpose: "to see the cause and the steps", command: [...same, "--explain", "--tree"] };
   return { purpose: "to get every changed value", command: [...same, "--format", "json"] };
 }

@@ -7,7 +7,7 @@ import type { Agent } from "../model/cassette.js";
 import { UserError, within } from "../model/errors.js";
 import { MASK } from "../redaction/secret-shapes.js";
 import { renderReplay } from "../reporters/replay.js";
-import { shellWord } from "../reporters/safe-text.js";
+import { typedWord } from "../reporters/safe-text.js";
 import { defaultBaselinePath } from "../store/baselines.js";
 import { cassettePathOf, kindOf } from "../store/folders.js";
 import { type Recording, storeRun } from "../store/recordings.js";
@@ -15,6 +15,7 @@ import { isRunReference } from "../store/runs.js";
 import { adHoc, agentIn, projectOf, runnerOf, withFlags } from "./agent.js";
 import { type AgentFlags, type OutputFlags, wantsJson } from "./flags.js";
 import { EXIT, type Io, tell, warner } from "./io.js";
+import { launcherOf } from "./launcher.js";
 import { storeOf } from "./locations.js";
 import { loadRecording, printRecording } from "./show-run.js";
 import { printView } from "./view.js";
@@ -65,7 +66,10 @@ export async function replay(
   await printView(report, isJson, renderReplay, io);
   if (report.new_run_id) {
     tell(io, "To see what the agent now does:");
-    tell(io, `  agentdiff diff ${shellWord(isRunReference(source) ? cassette.run_id : source)} ${report.new_run_id}`);
+    tell(
+      io,
+      `  ${launcherOf(io).join(" ")} diff ${typedWord(isRunReference(source) ? cassette.run_id : source)} ${report.new_run_id}`,
+    );
   }
   return report.passed ? EXIT.pass : EXIT.regression;
 }

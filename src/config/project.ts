@@ -1,5 +1,6 @@
 // The scenarios of a project, wherever they are written down.
-import { basename, join, relative, resolve } from "node:path";
+
+import { basename, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import type { Launch } from "../capture/session.js";
 import { scenariosIn } from "../gate/policy.js";
@@ -11,6 +12,7 @@ import { runSettings, type ScenarioSettings, type Settings } from "../model/sett
 import { showName, showValue } from "../model/wording.js";
 import { defaultBaselinePath } from "../store/baselines.js";
 import { kindOf } from "../store/folders.js";
+import { portablePath } from "../store/paths.js";
 import { readText } from "../store/read.js";
 import type { SuiteCase } from "./suites.js";
 
@@ -18,6 +20,7 @@ const SUITE_FILES = "test_*.{yml,yaml}";
 export const USUAL_SUITES = [SUITE_FILES, `tests/${SUITE_FILES}`];
 /** Other tools name their files test_*.yml too. */
 const LOOKS_LIKE_A_SUITE = /^\W*(?:suite|agent|cases)\W?:/im;
+const SCRIPT = /\.(?:py|[cm]?[jt]s)(?: |$)/;
 
 /** A scenario that can be run. */
 export interface Runnable extends Launch {
@@ -25,7 +28,7 @@ export interface Runnable extends Launch {
   baselinePath: string;
   /** Where its setup and teardown run, and its globs start. */
   root: string;
-  /** The suite that it came from. */
+  /** The suite that it came from. `fromRoot` may be read on another system. */
   suite?: { name: string; file: string; fromRoot: string };
 }
 
@@ -57,7 +60,7 @@ export async function projectWith(root: string, settings: Settings, suiteFiles: 
       if (table?.command ?? table?.agent)
         throw new UserError(`${file}: ${showName(name)} is also the name of another scenario. Rename one of them.`);
       tables.set(name, overlaid(own, table));
-      suites.set(name, { name: suite, file, fromRoot: relative(root, file) });
+      suites.set(name, { name: suite, file, fromRoot: portablePath(root, file) });
     }
   }
   const scenarios = [...tables].flatMap(([name, table]) => {
@@ -165,13 +168,11 @@ export function chooseScenarios(
       throw new UserError(`${showName(word)} is named as a pack's scenario. Add --pack, with the pack's name.`);
     if (!pack && scenariosIn(settings).has(word))
       throw new UserError(`The scenario ${showName(word)} cannot be run. Give it a command or an agent.`);
-    const fix = scenarios.length
-      ? suggestion(
-          word,
-          scenarios.map(({ name }) => name),
-        )
-      : " To run a command, put -- before it.";
-    throw new UserError(`There is no scenario named ${showValue(word)}.${fix}`);
+    const names = scenarios.map(({ name }) => name);
+    const choice = names.length ? suggestion(word, names) : "";
+    const mayBeCommand = !names.length || words.some((one) => SCRIPT.test(one));
+    const fix = mayBeCommand ? " To run a command, put -- before it." : "";
+    throw new UserError(`There is no scenario named ${showValue(word)}.${choice}${fix}`);
   });
   if (!words.length) refuseIdle(all, settings);
   const pool = words.length ? [...new Set(named)] : scenarios;
@@ -182,6 +183,7 @@ export function chooseScenarios(
         "  [scenario.refund]",
         '  command = "python agent.py"',
         "Or record a command: agentdiff record -- python agent.py",
+        ...(settings.config_file ? [] : ['No agentdiff.toml is here or above. "agentdiff init" writes one.']),
         ...(settings.packs ? ["For the scenarios of a pack, add --pack NAME."] : []),
       ],
     );

@@ -58,5 +58,7 @@ export function pathWithin(folder: string, file: string): string | undefined {
 }
 
 function withRealFolders(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(withRealFolders(dirname(path)), basename(path));
+  if (existsSync(path)) return realpathSync(path);
+  // On Windows even the root may be missing.
+  return path === dirname(path) ? path : join(withRealFolders(dirname(path)), basename(path));
 }

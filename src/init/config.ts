@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { stringify } from "smol-toml";
+import { pythonProgram } from "../capture/python.js";
 import type { CommandLine } from "../model/cassette.js";
 import { packageFile } from "../store/package.js";
 import type { Framework } from "./detect.js";
@@ -36,7 +37,7 @@ export function configText({ scenario, runs, adapter, command, framework, exampl
 
 function agentLines(command: CommandLine | undefined, { advice, env }: Framework): string[] {
   const lines = [
-    stringify({ command: command ?? "python3 agent.py" }).trim(),
+    stringify({ command: command ?? `${pythonProgram()} agent.py` }).trim(),
     ...(env ? [inlineTable("env", env)] : []),
   ];
   return [

@@ -50,8 +50,8 @@ const KEYS: [RegExp, string[]][] = [
 type Language = "Python" | "Node";
 
 const COMMANDS: [RegExp, Language][] = [
-  [/(?:^|[\s/])(?:python[\d.]*|uv|poetry|pipenv|crewai)(?:\s|$)|\.py\b/, "Python"],
-  [/(?:^|[\s/])(?:node|npx|npm|pnpm|yarn|bun|tsx)(?:\s|$)|\.[cm]?[jt]s\b/, "Node"],
+  [/(?:^|[\s/\\])(?:python[\d.]*|py|uv|poetry|pipenv|crewai)(?:\.exe)?(?:\s|$)|\.py\b/, "Python"],
+  [/(?:^|[\s/\\])(?:node|npx|npm|pnpm|yarn|bun|tsx)(?:\.exe|\.cmd)?(?:\s|$)|\.[cm]?[jt]s\b/, "Node"],
 ];
 
 export interface Detection {

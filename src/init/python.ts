@@ -1,7 +1,9 @@
 // How a Python project is installed and run.
+
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { objectOf, textOf } from "../adapters/fields.js";
+import { pythonProgram } from "../capture/python.js";
 import type { Warn } from "../model/errors.js";
 import type { Json, JsonObject } from "../model/json.js";
 import { foldersUp, manifestAt, nearest, type Site, textAt } from "./manifests.js";
@@ -28,13 +30,19 @@ export function pythonProject(site: Site): PythonProject | undefined {
     if (!tool) continue;
     const pipfile = manifestAt(join(folder, "Pipfile"), site.warn);
     const dependencies = dependenciesIn(folder, pyproject, pipfile, site.warn);
-    return { folder, runner: "python3", ...tool, dependencies, version: versionOf(folder, pyproject, pipfile, site) };
+    return {
+      folder,
+      runner: pythonProgram(),
+      ...tool,
+      dependencies,
+      version: versionOf(folder, pyproject, pipfile, site),
+    };
   }
   return undefined;
 }
 
 export const BARE_PYTHON: Pick<PythonProject, "runner" | "version"> = {
-  runner: "python3",
+  runner: pythonProgram(),
   version: { number: DEFAULT_VERSION },
 };
 

@@ -32,9 +32,15 @@ export function privateHosts(settings: Settings, env: Environment): string[] {
 export function anonymiser(hosts: readonly string[], home = homedir()): (run: AgentTrace) => AgentTrace {
   const anyOf = (texts: readonly string[]): RegExp =>
     new RegExp(texts.length ? String.raw`${WORD_START}(?:${literalPattern(texts)})(?![\w-])` : "(?!)", "gi");
+  // A home on Windows is spelt with forward slashes too, as in a URL.
+  const slashed = home.replaceAll("\\", "/");
   const [hostPattern, homePattern] = [
     anyOf(hosts),
-    anyOf(home.length > 1 ? [home, JSON.stringify(home).slice(1, -1), `file://${home}`] : []),
+    anyOf(
+      home.length > 1
+        ? [home, JSON.stringify(home).slice(1, -1), slashed, `file:///${slashed.replace(/^\//, "")}`]
+        : [],
+    ),
   ];
   const text = (given: string): string => given.replace(homePattern, "~").replace(hostPattern, "[HOST]");
   const masked = <T extends Json>(value: T): T => {

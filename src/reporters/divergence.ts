@@ -58,6 +58,8 @@ export function valueChangeLines(
 
 function textDiff(before: string, after: string, width: number): string[] {
   const lines = lineDiff(before, after);
+  // A line end that both texts close with is no line.
+  if (lines.at(-1)?.mark === " " && !lines.at(-1)!.text) lines.pop();
   const shown: string[] = [];
   let skipped = false;
   for (const [i, line] of lines.entries()) {

@@ -76,3 +76,11 @@ export function htmlText(text: string): string {
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** One word of a command that is to be pasted on this machine. */
+export function typedWord(word: string, platform: string = process.platform): string {
+  if (platform !== "win32") return shellWord(word);
+  if (/^[\w+=:./-]+$/.test(word)) return word;
+  // cmd knows only double quotes. What it or PowerShell would expand in those is quoted for PowerShell.
+  return /["“”„$`%!]|\\$/.test(word) ? `'${word.replace(/['‘’‚‛]/g, "$&$&")}'` : `"${word}"`;
+}

@@ -6,7 +6,7 @@ import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./d
 import { figureRows, ruleLine, selectFindings } from "./figures.js";
 import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
-import { shellWord } from "./safe-text.js";
+import { typedWord } from "./safe-text.js";
 import { briefLine, outline } from "./suite.js";
 import { TerminalPage } from "./terminal-page.js";
 import { TREE_LEGEND, treeLines } from "./tree.js";
@@ -27,7 +27,7 @@ export function renderTerminal(report: Report | SuiteReport, options: CommandRen
   }
   if (options.next) {
     page.heading(`Next, ${options.next.purpose}:`);
-    page.line(options.next.command.map(shellWord).join(" "), 2);
+    page.line(options.next.command.map((word) => typedWord(word)).join(" "), 2);
   }
   page.blank();
   if (report.kind === "agentdiff_suite_report") for (const line of closingLines(report)) page.paragraph(line);
@@ -53,7 +53,11 @@ function writeSuite(page: TerminalPage, report: SuiteReport, options: CommandRen
         0,
         page.statusPaint(scenario.status),
       );
-      for (const line of detailsOf(scenario)) page.paragraph(line, 2, page.chalk.dim, 2);
+      for (const line of detailsOf(scenario)) {
+        // What an agent printed keeps its lines.
+        if (line.startsWith("  | ")) page.line(line, 2, page.chalk.dim);
+        else page.paragraph(line, 2, page.chalk.dim, 2);
+      }
       if (scenario.kind !== "agentdiff_report") page.marked(causeLines(scenario.causes ?? [], page.width - 2), 2);
     }
   };

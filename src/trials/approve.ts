@@ -8,7 +8,7 @@ import type { Cassette } from "../model/cassette.js";
 import type { AgentTrace } from "../model/trace.js";
 import { hasCrashed } from "../model/unmet.js";
 import { counted, showName } from "../model/wording.js";
-import { shellWord } from "../reporters/safe-text.js";
+import { typedWord } from "../reporters/safe-text.js";
 import type { Baseline } from "../store/baselines.js";
 import { type Advance, modeOf, windowSize } from "../store/rotation.js";
 import { failuresOf } from "./expectations.js";
@@ -77,6 +77,6 @@ export function outcomeOf({ baseline: { runs }, fresh, replaces, cassette }: App
   return `${done}.${cassette && canReplay(cassette) ? " Its cassette is renewed." : ""}`;
 }
 
-export function topUpCommand({ name, topUpSize }: ApprovalPlan): string {
-  return `agentdiff record ${shellWord(name)} --top-up${topUpSize ? ` --runs ${topUpSize}` : ""}`;
+export function topUpCommand({ name, topUpSize }: ApprovalPlan, agentdiff = "agentdiff"): string {
+  return `${agentdiff} record ${typedWord(name)} --top-up${topUpSize ? ` --runs ${topUpSize}` : ""}`;
 }

@@ -13,7 +13,7 @@ import { digestOf } from "../model/digest.js";
 import { UserError } from "../model/errors.js";
 import { stringifyJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
-import { shellWord } from "../reporters/safe-text.js";
+import { typedWord } from "../reporters/safe-text.js";
 import { alphaBudgetOf } from "./check.js";
 import { expectationsOf, reconsidered } from "./expectations.js";
 
@@ -61,7 +61,7 @@ async function openMember(
 ): Promise<Member> {
   const { name, baselinePath } = scenario;
   if (!existsSync(baselinePath))
-    throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${shellWord(name)}".`);
+    throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${typedWord(name)}".`);
   const stored = await load(baselinePath);
   // A run that only an unreliable judge failed has passed, both before it is reconsidered and after.
   const runs = heedJudge(stored.runs).runs.map((run) => reconsidered(run, expectationsOf(scenario.settings), settings));
