@@ -14,7 +14,9 @@ export function selectScenario(
   const scenarios = scenariosIn(settings);
   const names = [...scenarios.keys()];
   if (name !== undefined && !scenarios.has(name)) {
-    const fix = names.length ? suggestion(name, names) : " Add it as a [scenario.NAME] table, or leave out --scenario.";
+    const fix = names.length
+      ? `${suggestion(name, names)} A new one needs a [scenario.NAME] table.`
+      : " Add it as a [scenario.NAME] table, or leave out --scenario.";
     throw new UserError(`${settings.config_file ?? "agentdiff.toml"} has no scenario named ${showValue(name)}.${fix}`);
   }
   const chosen = name ?? hints.find((hint) => scenarios.has(hint)) ?? (names.length === 1 ? names[0] : undefined);

@@ -6,6 +6,7 @@ export type Format = (typeof FORMATS)[number];
 
 const ALIASES = new Map<string, Format>([
   ["text", "terminal"],
+  ["pretty", "terminal"],
   ["md", "markdown"],
 ]);
 
