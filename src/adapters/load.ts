@@ -15,7 +15,9 @@ import { type Document, parseDocument } from "./document.js";
 import { objectOf } from "./fields.js";
 import { isEnvelope, readStored } from "./generic.js";
 import { isAgentrialResults, readAgentrialResults } from "./logs/agentrial.js";
+import { warnIfMemoryIsShort } from "./memory.js";
 import { chooseAdapters, type ReadOptions, readRuns } from "./registry.js";
+import { stampOf } from "./stamp.js";
 
 /** The runs of one file and, if it is an envelope, what it says about them. */
 export interface RunFile {
@@ -25,6 +27,8 @@ export interface RunFile {
   scenarios?: Map<string, AgentTrace[]>;
   /** For a result file: when it was made. */
   recordedAt?: string;
+  /** The file's stamp from just before it was read. */
+  stamp?: string;
 }
 
 /** Of a result file, only the runs of the scenario that `names` lead to, since those of different tasks do not compare. */
@@ -90,7 +94,8 @@ export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: num
 }
 
 export async function loadFile(path: string, options: ReadOptions = {}): Promise<RunFile> {
-  return load(path, options, () => bytesIn(path));
+  const stamp = stampOf(path);
+  return { ...(await load(path, options, () => bytesIn(path))), stamp };
 }
 
 export async function loadStream(name: string, stream: AsyncIterable<Buffer>, options: ReadOptions): Promise<RunFile> {
@@ -115,16 +120,18 @@ async function load(name: string, options: ReadOptions, read: () => Buffer | Pro
   // A wrong adapter name is not the file's fault, so it is raised before the file is named.
   chooseAdapters(options);
   const onWarning: Warn = (message) => options.onWarning?.(`${name}: ${message}`);
-  const { data, lineNumbers } = await documentIn(name, read);
+  const { data, lineNumbers } = await documentIn(name, read, onWarning);
   return within(name, () =>
     parseRuns(data, { ...options, onWarning }, lineNumbers && ((i) => `line ${lineNumbers[i]}`)),
   );
 }
 
-async function documentIn(name: string, read: () => Buffer | Promise<Buffer>): Promise<Document> {
+async function documentIn(name: string, read: () => Buffer | Promise<Buffer>, warn?: Warn): Promise<Document> {
   let parse: () => Document;
   try {
-    parse = await parserFor(await unzipped(name, await read()));
+    const bytes = await unzipped(name, await read());
+    if (warn) warnIfMemoryIsShort(bytes.length, warn);
+    parse = await parserFor(bytes);
   } catch (error) {
     throw fileError(name, error);
   }

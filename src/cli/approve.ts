@@ -38,7 +38,7 @@ export async function approve(words: string[], flags: ApproveFlags, io: Io): Pro
 
   for (const plan of plans) {
     const { path, name, policy, cassette, baseline, wanted } = plan;
-    await writeBaseline(path, baseline, cassette);
+    writeBaseline(path, baseline, cassette);
     tell(io, `${path}: ${outcomeOf(plan)}`);
     for (const line of baselineAdvice(baseline.runs, policy)) warner(io)(`${showName(name)}: ${line}`);
     if (baseline.runs.length >= wanted) continue;

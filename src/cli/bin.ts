@@ -1,9 +1,7 @@
 #!/usr/bin/env node
 import { EXIT } from "./io.js";
-import { main } from "./main.js";
-
-// A reader that has seen enough, such as `head`, closes the pipe. That does not change the verdict.
-process.stdout.on("error", () => {});
+import { main, reportBug } from "./main.js";
+import { outputStreams } from "./streams.js";
 
 function interrupts(): AbortSignal {
   const controller = new AbortController();
@@ -13,7 +11,17 @@ function interrupts(): AbortSignal {
 
 // If the work stalls with nothing left to wait for, Node would exit with 0, which is a pass.
 process.exitCode = EXIT.bug;
-const { argv, stdout, stderr, env } = process;
-main({ args: argv.slice(2), stdin: () => process.stdin, stdout, stderr, env, interrupts }).then((code) => {
+const io = {
+  args: process.argv.slice(2),
+  stdin: () => process.stdin,
+  ...outputStreams(),
+  env: process.env,
+  interrupts,
+};
+// For a stray exception it would exit with 1, which is a regression.
+process.on("uncaughtException", (error) => process.exit(reportBug(io, error)));
+// A limit on a file's size is then an error, as a full disk is.
+process.on("SIGXFSZ", () => {});
+main(io).then((code) => {
   process.exitCode = code;
 });

@@ -1,6 +1,6 @@
 // What `check`, `merge` and `approve` share: the suite that a check is about, and its end.
 import { join } from "node:path";
-import { oneScenario } from "../adapters/load.js";
+import { oneScenario, type RunFile } from "../adapters/load.js";
 import type { Project, Runnable } from "../config/project.js";
 import { withRecordedScenarios } from "../config/recorded.js";
 import { Repository } from "../git/repository.js";
@@ -16,7 +16,7 @@ import { projectOf } from "./agent.js";
 import { projectChanges } from "./base-ref.js";
 import type { InputFlags } from "./flags.js";
 import { loadInput } from "./input.js";
-import type { Io } from "./io.js";
+import { type Io, warner } from "./io.js";
 import { rootOf, storeOf } from "./locations.js";
 import { outputFile } from "./output.js";
 import { type Delivery, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./verdict.js";
@@ -32,10 +32,11 @@ export function suiteOf(
   flags: InputFlags,
   io: Io,
 ): Promise<Suite> {
-  return openSuite(scenarios, settings, overrides, async (path) => {
+  const load = async (path: string): Promise<RunFile> => {
     const file = await loadInput(path, flags, settings, io);
     return within(path, () => oneScenario(file));
-  });
+  };
+  return openSuite(scenarios, settings, overrides, load, warner(io));
 }
 
 export function suitesOf({ suite_files }: CheckRecord, flags: InputFlags): string[] {
@@ -89,7 +90,7 @@ export async function conclude(
 ): Promise<number> {
   await saveLastCheck(storeOf(flags, io), { ...record, head, pr_key: flags.prKey }, root);
   const report = { ...verdictOn(record, suite), gate_changes: changes };
-  if (flags.refreshCassettes) await refreshCassettes(report, record, suite);
+  if (flags.refreshCassettes) refreshCassettes(report, record, suite);
   const failOnInconclusive = record.fail_on_inconclusive;
   await deliverVerdict(report, { ...delivery, failOnInconclusive, next: await nextStep(report, flags, io) }, flags, io);
   return exitCodeOf(report, failOnInconclusive, flags);

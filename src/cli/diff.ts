@@ -62,7 +62,7 @@ export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): 
   const { report } = outcome;
   // First, so that a baseline which cannot be written leaves no passing report behind.
   const blocked = report !== undefined && isBlocked(report, failOnInconclusive);
-  if (rotates) await (await import("./rotate.js")).rotate(outcome, flags, blocked, io);
+  if (rotates) (await import("./rotate.js")).rotate(outcome, flags, blocked, io);
   if (!report) {
     await deliverCreated(CREATED, { format, out }, io);
     if (flags.pr) await (await import("./pull-request.js")).postNotice("no baseline", CREATED.summary, flags, io);

@@ -31,14 +31,16 @@ export async function main(io: Io): Promise<number> {
       tell(io, "Stopped. The unfinished run is not kept, and no baseline is left half written.");
       return 128 + process.getBuiltinModule("node:os").constants.signals[error.message as NodeJS.Signals];
     }
-    if (!(error instanceof UserError)) {
-      tell(io, "error: this is a bug in agentdiff. Please report it with the lines below.");
-      for (const line of String((error as Error).stack ?? error).split("\n")) tell(io, line);
-      return EXIT.bug;
-    }
+    if (!(error instanceof UserError)) return reportBug(io, error);
     for (const line of [`error: ${error.message}`, ...error.details]) tell(io, line);
     return couldNotRun(io, error.message);
   }
+}
+
+export function reportBug(io: Io, error: unknown): number {
+  tell(io, "error: this is a bug in agentdiff. Please report it with the lines below.");
+  for (const line of String((error as Error | undefined)?.stack ?? error).split("\n")) tell(io, line);
+  return EXIT.bug;
 }
 
 /** A program that asked for JSON on stdout gets it even now. The flags may not have parsed, so it reads the words. */

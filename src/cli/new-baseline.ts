@@ -41,13 +41,14 @@ export function targetOf(word: string | undefined, { root, settings }: Project, 
   return { name, settings: chosen.scenario, path };
 }
 
-export async function keepBaseline(
+export function keepBaseline(
   { name, settings, path }: Target,
   { runs, mode, cassette }: Material,
+  stamp: string | undefined,
   project: Project,
   io: Io,
-): Promise<void> {
-  await writeBaseline(path, { scenario: name, mode, runs }, cassette);
+): void {
+  writeBaseline(path, { scenario: name, mode, runs, stamp }, cassette);
   const advice = baselineAdvice(runs, resolvePolicy(project.settings, {}, settings));
   if (runs.length > (settings.sample_runs ?? runs.length))
     advice.push(

@@ -1,5 +1,5 @@
 // `record --from`: baselines of runs that are there already.
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { loadDocument, namedScenario, oneScenario, type RunFile } from "../adapters/load.js";
 import type { Project } from "../config/project.js";
 import { scenariosIn } from "../gate/policy.js";
@@ -64,7 +64,9 @@ export async function recordFrom(
   });
   for (const { target, runs } of baselines) {
     const cassette = isSuite || isRunReference(sources.at(-1)!) ? await cassetteAmong(runs, flags, io) : undefined;
-    await keepBaseline(target, { runs, mode: modeOf(target.settings, undefined), cassette }, project, io);
+    // The baseline may be one of its own sources.
+    const stamp = loaded.find((_, i) => resolve(sources[i]!) === resolve(target.path))?.stamp;
+    keepBaseline(target, { runs, mode: modeOf(target.settings, undefined), cassette }, stamp, project, io);
   }
   tellWhatNext(targets[0]!.path, false, io);
   return EXIT.pass;

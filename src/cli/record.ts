@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { oneScenario } from "../adapters/load.js";
+import { stampOf } from "../adapters/stamp.js";
 import { chooseScenarios, type Project, type Runnable } from "../config/project.js";
 import { withRecordedScenarios } from "../config/recorded.js";
 import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
@@ -77,6 +78,7 @@ async function recordLive(
   io: Io,
 ): Promise<number> {
   const { name, settings, baselinePath: path } = scenario;
+  const stamp = stampOf(path);
   const old =
     flags.topUp && existsSync(path) ? oneScenario(await loadInput(path, flags, project.settings, io)) : undefined;
   const wanted = sizeOf(scenario, flags) - (old?.runs.length ?? 0);
@@ -89,6 +91,6 @@ async function recordLive(
     tell(io, made.refusal);
     return EXIT.regression;
   }
-  await keepBaseline({ name, settings, path }, made.material, project, io);
+  keepBaseline({ name, settings, path }, made.material, stamp, project, io);
   return made.isBroken ? EXIT.regression : EXIT.pass;
 }

@@ -11,7 +11,7 @@ export interface RotationFlags {
 }
 
 /** Advances each baseline that the flags and the verdict allow, and says what became of every one. */
-export async function rotate({ baselines }: Outcome, flags: RotationFlags, blocked: boolean, io: Io): Promise<void> {
+export function rotate({ baselines }: Outcome, flags: RotationFlags, blocked: boolean, io: Io): void {
   if (blocked) {
     tell(
       io,
@@ -27,6 +27,6 @@ export async function rotate({ baselines }: Outcome, flags: RotationFlags, block
   for (const { verdict, ...advance } of baselines) {
     if (!verdict && !rotation.requested) continue;
     const reason = verdict && reasonToHold(rotation, verdict);
-    tell(io, reason ? `${advance.path}: not updated, since ${reason}.` : await advanceBaseline(advance));
+    tell(io, reason ? `${advance.path}: not updated, since ${reason}.` : advanceBaseline(advance));
   }
 }

@@ -61,6 +61,8 @@ const FILE_PROBLEMS: Record<string, string> = {
   EISDIR: "it is a folder. Name a file.",
   EACCES: "permission is denied. Check the file's owner and mode.",
   ENOSPC: "the disk is full. Free some space and try again.",
+  EDQUOT: "the disk quota is used up. Free some space and try again.",
+  EFBIG: "it would be larger than the system allows. Raise the limit on a file's size.",
   ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text. Save it as UTF-8, and compress it only with gzip.",
 };
 

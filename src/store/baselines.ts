@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { stampOf } from "../adapters/stamp.js";
 import { ensure } from "../model/collections.js";
 import { ENVELOPE_KIND, type Mode } from "../model/envelope.js";
 import { UserError } from "../model/errors.js";
@@ -8,12 +9,14 @@ import type { AgentTrace } from "../model/trace.js";
 import { ENVELOPE_VERSION, PACKAGE_VERSION } from "../model/versions.js";
 import { mean, standardDeviation } from "../stats/summary.js";
 import { envelopeNameFor } from "./folders.js";
-import { writeWhole } from "./write.js";
+import { writeWhole, writeWholeNow } from "./write.js";
 
 export interface Baseline {
   scenario: string;
   mode: Mode;
   runs: readonly AgentTrace[];
+  /** Of the file that it is to replace, as the command found it. */
+  stamp: string | undefined;
 }
 
 export function defaultBaselinePath(root: string, scenario: string): string {
@@ -21,11 +24,14 @@ export function defaultBaselinePath(root: string, scenario: string): string {
 }
 
 /** Writes an envelope with one step on each line, so that a change to a baseline reviews well. */
-export async function writeEnvelope(path: string, baseline: Baseline): Promise<void> {
-  await writeReadable(path, envelopePieces(baseline));
+export function writeEnvelope(path: string, baseline: Baseline, writeCompanion?: () => void): void {
+  writeWholeNow(path, readable(path, envelopePieces(baseline)), () => {
+    refuseIfReplaced(path, baseline.stamp);
+    writeCompanion?.();
+  });
 }
 
-export function envelopePieces({ scenario, mode, runs }: Baseline): string[] {
+function envelopePieces({ scenario, mode, runs }: Baseline): string[] {
   const header = {
     schema_version: ENVELOPE_VERSION,
     kind: ENVELOPE_KIND,
@@ -39,18 +45,28 @@ export function envelopePieces({ scenario, mode, runs }: Baseline): string[] {
   return [`${stringifyJson(header, 2).slice(0, -2)},\n  "runs": [`, ...body, "\n  ]\n}\n"];
 }
 
-export async function writeTrace(path: string, run: AgentTrace): Promise<void> {
-  await writeReadable(path, [...tracePieces(run), "\n"]);
+export function writeTrace(path: string, run: AgentTrace, stamp: string | undefined): void {
+  writeWholeNow(path, readable(path, [...tracePieces(run), "\n"]), () => refuseIfReplaced(path, stamp));
+}
+
+export async function writeReadable(path: string, pieces: string[]): Promise<void> {
+  await writeWhole(path, readable(path, pieces));
 }
 
 /** A file that is too large to open again must not replace one that opens. */
-export async function writeReadable(path: string, pieces: string[]): Promise<void> {
-  if (pieces.reduce((bytes, piece) => bytes + Buffer.byteLength(piece), 0) > MAX_FILE_BYTES) {
-    throw new UserError(
-      `${path}: it would be larger than ${MAX_FILE_BYTES / 1e6} MB, which is the limit. Keep fewer or shorter runs.`,
-    );
-  }
-  await writeWhole(path, pieces);
+export function readable(path: string, pieces: string[]): string[] {
+  if (pieces.reduce((bytes, piece) => bytes + Buffer.byteLength(piece), 0) <= MAX_FILE_BYTES) return pieces;
+  throw new UserError(
+    `${path}: it would be larger than ${MAX_FILE_BYTES / 1e6} MB, which is the limit. Keep fewer or shorter runs.`,
+  );
+}
+
+/** Going on would undo the other writer's update. */
+export function refuseIfReplaced(path: string, stamp: string | undefined): void {
+  if (stamp === undefined || stamp === stampOf(path)) return;
+  throw new UserError(
+    `${path}: something else changed it while this command ran, and that change stays. Run it again.`,
+  );
 }
 
 export function tracePieces({ steps, ...rest }: AgentTrace): string[] {

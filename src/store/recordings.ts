@@ -1,11 +1,12 @@
 // A recording is a run with its cassette: a file in the store, or a baseline with the cassette beside it.
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { objectOf } from "../adapters/fields.js";
-import { loadDocument, oneScenario, parseRuns } from "../adapters/load.js";
+import { loadDocument, oneScenario, parseRuns, type RunFile } from "../adapters/load.js";
 import type { ReadOptions } from "../adapters/registry.js";
 import type { Agent, Cassette } from "../model/cassette.js";
-import { fileError, within } from "../model/errors.js";
+import { digestOf } from "../model/digest.js";
+import { within } from "../model/errors.js";
 import { stringifyJson } from "../model/json.js";
 import { RUN_KIND, type RunSummary, runSummarySchema } from "../model/stored-run.js";
 import type { AgentTrace } from "../model/trace.js";
@@ -13,11 +14,12 @@ import { validate } from "../model/validate.js";
 import { RUN_VERSION } from "../model/versions.js";
 import { clip } from "../model/wording.js";
 import { shellWord } from "../reporters/safe-text.js";
-import { type Baseline, tracePieces, writeEnvelope, writeReadable } from "./baselines.js";
+import { type Baseline, readable, refuseIfReplaced, tracePieces, writeEnvelope, writeReadable } from "./baselines.js";
 import { cassetteText, parseCassette } from "./cassette/format.js";
 import { cassettePathOf, kindOf } from "./folders.js";
-import { newRunId, newRunPath, storedRunPath } from "./runs.js";
-import { writeWhole } from "./write.js";
+import { isRunId, newRunPath, storedRunPath } from "./runs.js";
+import { isStagingName } from "./staging.js";
+import { writeWhole, writeWholeNow } from "./write.js";
 
 export interface Recording {
   trace: AgentTrace;
@@ -52,8 +54,11 @@ function summaryOf(trace: AgentTrace, cassette: Cassette | undefined, recordedAt
   };
 }
 
+/** A folder that holds anything is the user's. A kill may have left an empty one. */
 export async function openStore(store: string): Promise<void> {
-  if (!existsSync(store)) await writeWhole(join(store, ".gitignore"), ["*\n"]);
+  const kind = kindOf(store);
+  const isNew = kind === "missing" || (kind === "folder" && readdirSync(store).every(isStagingName));
+  if (isNew) await writeWhole(join(store, ".gitignore"), ["*\n"]);
 }
 
 /** The summary has the first line to itself, so that a listing need read no further. */
@@ -78,31 +83,35 @@ export async function storeRun(
   return summary;
 }
 
-/** Both are on the disk before the cassette takes the old one's place, so a failure leaves the old pair. */
-export async function writeBaseline(path: string, baseline: Baseline, cassette: Cassette | undefined): Promise<void> {
-  if (!cassette || kindOf(path) === "other") return writeEnvelope(path, baseline);
-  const target = cassettePathOf(path);
-  const staged = `${target}.${newRunId()}.tmp`;
-  await writeCassette(staged, cassette, baseline.runs);
-  try {
-    await writeEnvelope(path, baseline);
-    renameSync(staged, target);
-  } catch (error) {
-    rmSync(staged, { force: true });
-    throw fileError(target, error);
-  }
+/**
+ * Both are on the disk before either takes the old one's place, so a failure leaves the old pair. A kill between the two
+ * leaves the old baseline with a stale cassette, and the same command can then be run again.
+ */
+export function writeBaseline(path: string, baseline: Baseline, cassette: Cassette | undefined): void {
+  writeEnvelope(path, baseline, cassette && (() => writeCassette(path, cassette, baseline)));
 }
 
-/** `runs` are its baseline's. Once the one that it names has left the baseline, the cassette is stale. */
-export function writeCassette(path: string, cassette: Cassette, runs: readonly AgentTrace[]): Promise<void> {
+/** It names a run of its baseline. Once that run has left the baseline, the cassette is stale. */
+export function writeCassette(
+  baselinePath: string,
+  cassette: Cassette,
+  { runs, stamp }: Pick<RunFile | Baseline, "runs" | "stamp">,
+): void {
+  const path = cassettePathOf(baselinePath);
   const { run_id, baseline_run_id: _, ...rest } = cassette;
   const isAmong = runs.some(({ trace_id }) => trace_id === run_id);
-  const tied = { run_id, ...(!isAmong && { baseline_run_id: runs.at(-1)!.trace_id }), ...rest };
-  return writeReadable(path, [cassetteText(tied, path), "\n"]);
+  const tied = { run_id, ...(!isAmong && { baseline_run_id: uniqueIdOf(runs.at(-1)!) }), ...rest };
+  writeWholeNow(path, readable(path, [cassetteText(tied, path), "\n"]), () => refuseIfReplaced(baselinePath, stamp));
 }
 
 export function isStale({ run_id, baseline_run_id = run_id }: Cassette, runs: readonly AgentTrace[]): boolean {
-  return !runs.some(({ trace_id }) => trace_id === baseline_run_id);
+  return !runs.some((run) => uniqueIdOf(run) === baseline_run_id);
+}
+
+/** Another program may give every run the same id. */
+function uniqueIdOf({ trace_id, steps }: AgentTrace): string {
+  if (isRunId(trace_id)) return trace_id;
+  return `${trace_id} ${digestOf(steps.map(({ name, input_payload }) => [name, input_payload]))}`;
 }
 
 export async function readRecording(path: string, options: ReadOptions): Promise<Recording> {

@@ -1,4 +1,5 @@
 import type { RunFile } from "../adapters/load.js";
+import { NO_FILE } from "../adapters/stamp.js";
 import { isComparable } from "../gate/scenario.js";
 import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
 import { HARMLESS } from "../gate/traits/all.js";
@@ -40,7 +41,7 @@ export interface Advance {
 }
 
 /** Adds runs to a baseline's rolling window, or replaces a baseline of one run. Returns what it did, in words. */
-export async function advanceBaseline({ path, name, scenario, old, fresh }: Advance): Promise<string> {
+export function advanceBaseline({ path, name, scenario, old, fresh }: Advance): string {
   if (!old && !fresh.some(isComparable)) {
     throw new UserError(
       `${path}: no new run has a step, so there is nothing to make a baseline of. Check that the agent's steps are recorded.`,
@@ -49,12 +50,12 @@ export async function advanceBaseline({ path, name, scenario, old, fresh }: Adva
   const wantsWindow =
     scenario.mode === "statistical" || (scenario.mode === undefined && scenario.sample_runs !== undefined);
   if (old && !old.envelope && old.runs.length === 1 && !wantsWindow) {
-    await writeTrace(path, fresh.at(-1)!);
+    writeTrace(path, fresh.at(-1)!, old.stamp);
     return `${path}: replaced by the new run.`;
   }
   const mode = modeOf(scenario, old);
   const runs = [...(old?.runs ?? []), ...fresh].slice(-windowSize(mode, scenario, old?.runs.length ?? fresh.length));
-  await writeEnvelope(path, { scenario: old?.envelope?.scenario ?? name, mode, runs });
+  writeEnvelope(path, { scenario: old?.envelope?.scenario ?? name, mode, runs, stamp: old ? old.stamp : NO_FILE });
   return `${path}: ${old ? "updated to" : "created with"} ${counted(runs.length, "run")}.`;
 }
 

@@ -7,10 +7,9 @@ import { resolvePolicy } from "../gate/policy.js";
 import { UserError, within } from "../model/errors.js";
 import type { Settings } from "../model/settings.js";
 import { renderTerminal } from "../reporters/terminal.js";
-import { envelopePieces } from "../store/baselines.js";
+import { writeEnvelope } from "../store/baselines.js";
 import { scenarioNameOf } from "../store/folders.js";
 import { readText } from "../store/read.js";
-import { writeWholeNow } from "../store/write.js";
 import type { Subject } from "./subject.js";
 
 /** Which baselines may be written. */
@@ -35,7 +34,7 @@ export function mismatchOf(
   const write = (): undefined => {
     if (!runs.some(({ steps }) => steps.length))
       throw new UserError("trace: it has no step, so it would match any other such run.");
-    writeWholeNow(path, envelopePieces({ scenario: name, mode: "statistical", runs }));
+    writeEnvelope(path, { scenario: name, mode: "statistical", runs, stamp: undefined });
   };
   if (!existsSync(path))
     return update === "none"

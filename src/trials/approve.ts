@@ -1,4 +1,5 @@
 // What a baseline becomes when new runs are accepted.
+import { NO_FILE } from "../adapters/stamp.js";
 import { canReplay } from "../capture/replay/rerun.js";
 import { approvalOf } from "../gate/approval.js";
 import type { Policy } from "../gate/policy.js";
@@ -48,7 +49,7 @@ export function planApproval(proposal: Proposal, size: number | undefined): Appr
     refusal: loop
       ? `A new loop cannot be approved: ${loop} If the tool polls, add it to [invariants] allow_repeats.`
       : totalFailure(former, fresh),
-    baseline: { scenario: old?.envelope?.scenario ?? name, mode, runs },
+    baseline: { scenario: old?.envelope?.scenario ?? name, mode, runs, stamp: old ? old.stamp : NO_FILE },
     replaces,
     wanted,
     topUpSize: wanted === (scenario.sample_runs ?? DEFAULT_SAMPLE_RUNS) ? undefined : wanted,

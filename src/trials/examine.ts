@@ -199,7 +199,7 @@ function knowing(scenario: Runnable, cassette: Cassette | undefined): Runnable {
 /** Why a replay cannot show that the agent is unchanged, if it cannot. */
 export function obstacleTo(cassette: Cassette | undefined, baseline: readonly AgentTrace[]): string | undefined {
   if (!cassette) return "It has no cassette.";
-  if (isStale(cassette, baseline)) return "Its cassette is of an earlier baseline.";
+  if (isStale(cassette, baseline)) return "Its cassette is of another baseline.";
   return canReplay(cassette) && !cassette.bypassed ? undefined : "Its model calls do not come through the proxy.";
 }
 

@@ -5,13 +5,13 @@ import { selectScenario, warnOfUnusedScenarios, withMode } from "../config/scena
 import { asBroken, type BrokenCase, judgeScenario, judgeSuite } from "../gate/evaluate.js";
 import { type Policy, resolvePolicy, scenariosIn } from "../gate/policy.js";
 import type { Case } from "../gate/scenario.js";
-import { daysSince } from "../model/dates.js";
 import { suggestion, UserError, type Warn, within } from "../model/errors.js";
 import type { Report, SuiteReport } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import { showName, showValue } from "../model/wording.js";
 import { envelopeNameFor, kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
 import type { Advance } from "../store/rotation.js";
+import { ageOf } from "./age.js";
 
 /** What `diff` was asked to compare, and how to read it. */
 export interface Request {
@@ -174,9 +174,5 @@ function withPolicy(advance: Advance, { settings, overrides }: Request): Pair {
 }
 
 function caseOf({ path, name, policy, fresh }: Pair, old: RunFile, warn: Warn): Case {
-  const recordedAt = old.envelope?.recorded_at;
-  const ageInDays = recordedAt ? daysSince(recordedAt, Date.now()) : undefined;
-  if (recordedAt && ageInDays === undefined)
-    warn(`${path}: recorded_at is ${showValue(recordedAt)}, so its age is unknown. Write it as 2026-01-31.`);
-  return { name, baseline: old.runs, candidates: fresh, policy, ageInDays };
+  return { name, baseline: old.runs, candidates: fresh, policy, ageInDays: ageOf(path, old, warn) };
 }

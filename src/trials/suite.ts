@@ -8,12 +8,12 @@ import type { AlphaBudget } from "../gate/budget.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
 import { type Policy, resolvePolicy } from "../gate/policy.js";
 import type { Case } from "../gate/scenario.js";
-import { daysSince } from "../model/dates.js";
 import { digestOf } from "../model/digest.js";
-import { UserError } from "../model/errors.js";
+import { UserError, type Warn } from "../model/errors.js";
 import { stringifyJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
 import { shellWord } from "../reporters/safe-text.js";
+import { ageOf } from "./age.js";
 import { alphaBudgetOf } from "./check.js";
 import { expectationsOf, reconsidered } from "./expectations.js";
 
@@ -37,13 +37,16 @@ export async function openSuite(
   settings: Settings,
   flags: Settings,
   load: (path: string) => Promise<RunFile>,
+  warn: Warn = () => {},
 ): Promise<Suite> {
   const policy = resolvePolicy(settings, flags);
   if (policy.minTrials > policy.maxTrials)
     throw new UserError(`min_trials is ${policy.minTrials}, which is more than max_trials, ${policy.maxTrials}.`);
   const members: Suite["members"] = new Map();
   for (const scenario of scenarios) {
-    const member = await openMember(scenario, settings, flags, load).catch((error) => asBroken(scenario.name, error));
+    const member = await openMember(scenario, settings, flags, load, warn).catch((error) =>
+      asBroken(scenario.name, error),
+    );
     members.set(scenario.name, member);
   }
   const sound = [...members.values()].filter(isMember);
@@ -58,6 +61,7 @@ async function openMember(
   settings: Settings,
   flags: Settings,
   load: (path: string) => Promise<RunFile>,
+  warn: Warn,
 ): Promise<Member> {
   const { name, baselinePath } = scenario;
   if (!existsSync(baselinePath))
@@ -74,7 +78,7 @@ async function openMember(
     file,
     baseline: file.runs,
     policy: resolvePolicy(settings, flags, withMode(scenario.settings, file.envelope?.mode)),
-    ageInDays: recordedAt ? daysSince(recordedAt, Date.now()) : undefined,
+    ageInDays: ageOf(baselinePath, file, warn),
     digest: digestOf([recordedAt, file.runs.map(({ trace_id }) => trace_id)]),
   };
 }

@@ -6,7 +6,6 @@ import type { Case } from "../gate/scenario.js";
 import { sameValue } from "../model/canonical.js";
 import type { Checked, ScenarioReport, SuiteReport } from "../model/report.js";
 import type { CheckRecord, Examination } from "../store/checks.js";
-import { cassettePathOf } from "../store/folders.js";
 import { writeCassette } from "../store/recordings.js";
 import { commonFailures } from "./expectations.js";
 import { isMember, type Member, type Suite } from "./suite.js";
@@ -81,12 +80,12 @@ function checked(
 }
 
 /** Renews the cassettes of the scenarios that passed live, and says so in the report. */
-export async function refreshCassettes(report: SuiteReport, record: CheckRecord, suite: Suite): Promise<void> {
+export function refreshCassettes(report: SuiteReport, record: CheckRecord, suite: Suite): void {
   const passed = new Set(namesPassed(report));
   for (const { name, cassette } of record.scenarios) {
     if (!cassette || !passed.has(name) || !canReplay(cassette)) continue;
-    const { scenario, baseline } = suite.members.get(name) as Member;
-    await writeCassette(cassettePathOf(scenario.baselinePath), cassette, baseline);
+    const { scenario, file } = suite.members.get(name) as Member;
+    writeCassette(scenario.baselinePath, cassette, file);
     report.refreshed_cassettes!.push(name);
   }
   report.outdated_cassettes = [];

@@ -83,7 +83,9 @@ test("files are periods in the order of their dates, and two can be compared", a
   expect((await get(`/runs?period=${periods[0].key}`)).body).toContain("Routes of 8 runs");
 
   writeFileSync("all/a.json", "{");
-  expect(await get("/")).toMatchObject({ status: 422, body: expect.stringContaining("all/a.json") });
+  writeFileSync("all/c.json", "");
+  expect((await get("/")).body).toContain("16 runs of 1 scenario");
+  expect((await cli("dashboard all --json")).code).toBe(2);
   writeFileSync("all/a.json", JSON.stringify(results("2026-02-01", [stored(booking())])));
   expect((await get("/")).body).toContain("9 runs of 1 scenario");
 });

@@ -103,7 +103,7 @@ export function builtCli(line, env = {}) {
   const args = [BUILT_CLI, ...(Array.isArray(line) ? line : line.split(" "))];
   return new Promise((done) => {
     execFile(process.execPath, args, { env: { PATH: process.env.PATH, ...env } }, (error, stdout, stderr) =>
-      done({ code: error?.code ?? 0, stdout, stderr, json: () => JSON.parse(stdout) }),
+      done({ code: error?.signal ?? error?.code ?? 0, stdout, stderr, json: () => JSON.parse(stdout) }),
     );
   });
 }

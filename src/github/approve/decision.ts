@@ -93,7 +93,7 @@ export async function decide(question: Question): Promise<Decision | undefined> 
   const plans = proposals.map((proposal) => planApproval(proposal, undefined));
   for (const plan of plans) await refuseFaults(plan, before, load);
 
-  for (const { path, baseline, cassette } of plans) await writeBaseline(path, baseline, cassette);
+  for (const { path, baseline, cassette } of plans) writeBaseline(path, baseline, cassette);
   const report = verdictAfter(record, [await open({}), await open(record.flags)]);
   head.copy((path) => path === workflow);
   const changes = await goalpostChanges(before, goalpostsOf(project), load, {});

@@ -3,13 +3,14 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { RunFile } from "../../adapters/load.js";
+import { stampOf } from "../../adapters/stamp.js";
 import { totalsOf } from "../../engine/metrics.js";
 import { Evidence } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import { groupBy } from "../../model/collections.js";
 import type { ListedRun } from "../../model/dashboard.js";
 import type { Mode } from "../../model/envelope.js";
-import { fileError, type Warn } from "../../model/errors.js";
+import { UserError, type Warn } from "../../model/errors.js";
 import type { RunSummary } from "../../model/stored-run.js";
 import type { AgentTrace } from "../../model/trace.js";
 import { showName } from "../../model/wording.js";
@@ -52,6 +53,7 @@ export class Catalogue {
   private files = new Map<string, { stamp: string; entries: Entry[] }>();
   private readonly stores = new Map<string, { changed: number; entries: Entry[] }>();
   private readonly warned = new Set<string>();
+  private hasListed = false;
 
   constructor(private readonly reader: Reader) {}
 
@@ -65,11 +67,12 @@ export class Catalogue {
         continue;
       }
       const [stamp, known] = [stampOf(place.file), files.get(place.file) ?? this.files.get(place.file)];
-      const entries = known?.stamp === stamp ? known.entries : await this.read(place.file, place.scenario);
+      const entries = known?.stamp === stamp ? known.entries : await this.reread(place, known?.entries);
       files.set(place.file, { stamp, entries });
       found.push(entries);
     }
     this.files = files;
+    this.hasListed = true;
     // A source that is named twice counts once, and so does a stored run that went into a baseline.
     const entries = [...new Map(found.flat().map((entry) => [entry.run.key, entry])).values()];
     const inFiles = new Set(entries.flatMap(({ run }) => (run.file === null ? [] : run.id)));
@@ -111,6 +114,22 @@ export class Catalogue {
       .map(entryOf);
   }
 
+  /** Once the dashboard is up, a file that another program is still writing must not take every page down. */
+  private async reread(
+    { file, scenario }: { file: string; scenario?: string },
+    former: Entry[] = [],
+  ): Promise<Entry[]> {
+    try {
+      return await this.read(file, scenario);
+    } catch (error) {
+      if (!this.hasListed || !(error instanceof UserError)) throw error;
+      this.warnOnce(
+        `${error.message} ${former.length ? "Its earlier runs are shown" : "It is left out"} until it changes.`,
+      );
+      return former;
+    }
+  }
+
   private async read(file: string, name: string | undefined): Promise<Entry[]> {
     const { runs, scenarios, envelope, recordedAt } = await this.reader.load(file);
     const { time, recorded_at } = timeOf(recordedAt ?? envelope?.recorded_at);
@@ -147,15 +166,5 @@ function changeTimeOf(folder: string): number {
     return statSync(folder).mtimeMs;
   } catch {
     return Number.NaN;
-  }
-}
-
-/** Changes when the file does. A pipe can be read only once, so its stamp never changes. */
-function stampOf(file: string): string {
-  try {
-    const stats = file === "-" ? undefined : statSync(file, { bigint: true });
-    return stats?.isFile() ? `${stats.ino} ${stats.size} ${stats.mtimeNs}` : "";
-  } catch (error) {
-    throw fileError(file, error);
   }
 }

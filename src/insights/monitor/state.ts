@@ -12,13 +12,15 @@ import { checkVersion } from "../../model/read-trace.js";
 import { validate } from "../../model/validate.js";
 import { envelopeNameFor, kindOf } from "../../store/folders.js";
 import { readText } from "../../store/read.js";
-import { writeWhole, writeWholeNow } from "../../store/write.js";
+import { openStore } from "../../store/recordings.js";
+import { isAlive } from "../../store/staging.js";
+import { writeWholeNow } from "../../store/write.js";
 
 /** A lock that has not been touched for this long is nobody's, whatever process now has its id. */
 const STALE_MS = 120_000;
 
 export async function defaultStatePath(store: string, baseline: string): Promise<string> {
-  if (kindOf(store) === "missing") await writeWhole(join(store, ".gitignore"), ["*\n"]);
+  await openStore(store);
   return join(store, "monitor", envelopeNameFor(baseline).replace(/envelope\.json$/, "json"));
 }
 
@@ -102,14 +104,6 @@ export class StateFile {
     const [pid, host] = this.holder().split(" ");
     const who = host ? ` (process ${pid} on ${host})` : "";
     return new UserError(`${this.path}: another monitor is using it${who}. Stop that one, or name another --state.`);
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }
 

@@ -1,0 +1,13 @@
+import type { RunFile } from "../adapters/load.js";
+import { daysSince } from "../model/dates.js";
+import type { Warn } from "../model/errors.js";
+import { showValue } from "../model/wording.js";
+
+/** A baseline's age in days, if it is known. */
+export function ageOf(path: string, { envelope }: RunFile, warn: Warn): number | undefined {
+  const recordedAt = envelope?.recorded_at;
+  const days = recordedAt ? daysSince(recordedAt, Date.now()) : undefined;
+  if (recordedAt && days === undefined)
+    warn(`${path}: recorded_at is ${showValue(recordedAt)}, so its age is unknown. Write it as 2026-01-31.`);
+  return days;
+}
