@@ -17,7 +17,8 @@ export interface Relayed {
   status: number;
   headers: OutgoingHttpHeaders;
   bytes: Buffer;
-  cut: boolean;
+  /** Whether it ran to its end, the upstream broke off, or the agent hung up. */
+  ending: "whole" | "cut" | "unwanted";
 }
 
 /** Passes requests on to one origin. */
@@ -43,10 +44,10 @@ export class Forwarder {
     return new Promise((done, fail) => {
       const chunks: Buffer[] = [];
       const head = { status: 0, headers: {} };
-      const finish = (cut: boolean): void => done({ ...head, bytes: Buffer.concat(chunks), cut });
+      const finish = (ending: Relayed["ending"]): void => done({ ...head, bytes: Buffer.concat(chunks), ending });
       response.on("close", () => {
         if (response.writableEnded) return;
-        finish(false);
+        finish("unwanted");
         outgoing.destroy();
       });
       outgoing.on("error", (error: NodeJS.ErrnoException) => {
@@ -54,7 +55,7 @@ export class Forwarder {
         Object.assign(head, { status: 502, headers: { "content-type": "application/json" } });
         chunks.push(Buffer.from(errorBody(`cannot reach ${this.url.origin}: ${error.message || error.code}`)));
         response.writeHead(head.status, head.headers).end(chunks[0]);
-        finish(false);
+        finish("whole");
       });
       outgoing.on("response", (answer) => {
         Object.assign(head, { status: answer.statusCode, headers: this.answerHeaders(answer, request) });
@@ -68,7 +69,7 @@ export class Forwarder {
           response.write(chunk);
         });
         answer.on("close", () => {
-          finish(!answer.complete);
+          finish(answer.complete ? "whole" : "cut");
           if (answer.complete) response.end();
           else response.socket?.end();
         });

@@ -14,13 +14,24 @@ export interface Listener {
   close(): Promise<void>;
 }
 
+interface ListenOptions {
+  port?: number;
+  /** Hears of a request whose body never came whole. */
+  onHangUp?(request: IncomingMessage): void;
+}
+
 /** Serves on a loopback port, by default a free one. What a handler throws goes to `onProblem`, and to the client as a refusal. */
-export async function listen(handle: Handler, onProblem: (error: unknown) => void, port = 0): Promise<Listener> {
+export async function listen(
+  handle: Handler,
+  onProblem: (error: unknown) => void,
+  { port = 0, onHangUp }: ListenOptions = {},
+): Promise<Listener> {
   const pending = new Set<Promise<void>>();
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     try {
       const body = await receive(request);
       if (body) await handle(request, body, response);
+      else onHangUp?.(request);
     } catch (error) {
       onProblem(error);
       if (response.headersSent) response.destroy();
@@ -61,20 +72,19 @@ export function tooLarge(what: string): UserError {
   return new UserError(`${what} is larger than ${MAX_BODY_BYTES / 1e6} MB, which is the limit.`);
 }
 
-/** The body without its Content-Encoding. A stream that was cut short gives what there is. */
-export function decompressed(bytes: Buffer, encoding: string | undefined): Buffer {
+/** The body without its Content-Encoding. With `mayBeCut`, one that was cut short gives what there is. */
+export function decompressed(bytes: Buffer, encoding: string | undefined, { mayBeCut = false } = {}): Buffer {
   const name = encoding?.trim().toLowerCase() ?? "identity";
   if (name === "identity" || !bytes.length) return bytes;
   if (!/^(?:gzip|deflate|br)$/.test(name))
     throw new UserError(`A body is compressed with ${name}, which cannot be read. Use gzip, or no compression.`);
-  const limit = { maxOutputLength: MAX_BODY_BYTES };
+  const finishFlush = name === "br" ? constants.BROTLI_OPERATION_FLUSH : constants.Z_SYNC_FLUSH;
+  const options = { maxOutputLength: MAX_BODY_BYTES, ...(mayBeCut && { finishFlush }) };
   try {
-    return name === "br"
-      ? brotliDecompressSync(bytes, { ...limit, finishFlush: constants.BROTLI_OPERATION_FLUSH })
-      : unzipSync(bytes, { ...limit, finishFlush: constants.Z_SYNC_FLUSH });
+    return (name === "br" ? brotliDecompressSync : unzipSync)(bytes, options);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge("A body");
-    throw new UserError(`A body is marked as ${name}, but is not.`);
+    throw new UserError(`A body is marked as ${name}, but is not, or is cut off.`);
   }
 }
 

@@ -17,6 +17,7 @@ import { jsonProblem } from "../model/payload.js";
 import { isSecretHeader } from "../redaction/secret-names.js";
 import type { Relayed } from "./forward.js";
 import { decompressed } from "./loopback.js";
+import { lacksItsEnd } from "./protocols/model-calls.js";
 import { isProvider, pathBelowBase, type Route } from "./upstreams.js";
 
 /** The request headers that change what a model does. No other is stored, so no credential can be. */
@@ -60,16 +61,22 @@ function formValue(text: string): JsonObject {
   );
 }
 
-export function recordedResponse(upstream: string, { status, headers, bytes, cut }: Relayed): RecordedResponse {
+export function recordedResponse(
+  request: RecordedRequest,
+  { status, headers, bytes, ending }: Relayed,
+): RecordedResponse {
   const isKept = (name: string): boolean =>
-    isProvider(upstream) ? FROM_A_PROVIDER.test(name) : !NOISE.test(name) && !isSecretHeader(name);
+    isProvider(request.upstream) ? FROM_A_PROVIDER.test(name) : !NOISE.test(name) && !isSecretHeader(name);
   const kept = Object.keys(headers).filter(isKept).sort();
-  return {
+  const cut = ending === "cut";
+  const content = decompressed(bytes, headers["content-encoding"] as string, { mayBeCut: true });
+  const response = {
     status,
     headers: Object.fromEntries(kept.map((name) => [name, String(headers[name])])),
-    body: responseBody(decompressed(bytes, headers["content-encoding"] as string), `${headers["content-type"]}`, cut),
+    body: responseBody(content, `${headers["content-type"]}`, cut),
     ...(cut && { cut }),
   };
+  return ending === "whole" && lacksItsEnd(request, response) ? { ...response, unfinished: true } : response;
 }
 
 function responseBody(bytes: Buffer, type: string, isCut: boolean): Body {

@@ -59,6 +59,7 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
   const own = written ?? returnedRuns(returned, around);
   const clues: string[] = [];
   const spans = spanRuns(recorder.spanExports, clues);
+  if (recorder.hasLostSpans) around.warn(LOST_SPANS);
   const accounts = { exchanges, spans: redacted(spans), own: redacted(own).map(price), isReturned: !written };
   const { trace: seen, observed, outage, hang, bypassed } = assemble(accounts, around.warn);
 
@@ -130,6 +131,9 @@ function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
     ...(overlaps.get(exchange) && { concurrent: true }),
   }));
 }
+
+const LOST_SPANS =
+  "An export of spans broke off, so the run may lack steps. Shut the tracer down before the agent exits.";
 
 const OPAQUE =
   "No model call or tool call of the function was seen, so only its input and its result are recorded. " +

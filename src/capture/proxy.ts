@@ -37,7 +37,7 @@ export async function startProxy(route: Route, recorder: Recorder): Promise<List
     const end = now();
     swap?.hear(request, answer.status);
     await setImmediate();
-    journal.close(exchange, recordedResponse(route.upstream, answer), end);
+    journal.close(exchange, recordedResponse(exchange.request, answer), end);
   }, recorder.abandon);
 
   return {

@@ -1,4 +1,5 @@
 // Takes what the agent reports of itself: OpenTelemetry's spans, and the calls of the SDK's wrappers.
+import type { IncomingMessage } from "node:http";
 import * as z from "zod";
 import { parseDocument } from "../adapters/document.js";
 import { callRequest } from "../model/cassette.js";
@@ -7,7 +8,7 @@ import { type Json, stringifyJson } from "../model/json.js";
 import { payloadSchema } from "../model/payload.js";
 import { validate } from "../model/validate.js";
 import { now, type TimedExchange } from "./journal.js";
-import { decompressed, type Listener, listen } from "./loopback.js";
+import { decompressed, type Handler, type Listener, listen } from "./loopback.js";
 import type { Recorder } from "./recorder.js";
 
 export const SDK_PATH = "/sdk/v1";
@@ -22,7 +23,10 @@ const resultSchema = z.object({ id: z.int(), outcome: payloadSchema });
 
 export function startReceiver(recorder: Recorder): Promise<Listener> {
   const calls: TimedExchange[] = [];
-  return listen(async ({ url, headers }, bytes, response) => {
+  const onHangUp = ({ url }: IncomingMessage): void => {
+    if (url === "/v1/traces") recorder.hasLostSpans = true;
+  };
+  const handle: Handler = async ({ url, headers }, bytes, response) => {
     const body = decompressed(bytes, headers["content-encoding"]);
     const isProtobuf = headers["content-type"]?.includes("protobuf") ?? false;
     let answer = isProtobuf ? "" : "{}";
@@ -32,7 +36,8 @@ export function startReceiver(recorder: Recorder): Promise<Listener> {
     // Metrics and logs go to the same endpoint. They are dropped, without making the exporter retry.
     else if (url !== "/v1/metrics" && url !== "/v1/logs") response.statusCode = 404;
     response.setHeader("content-type", isProtobuf ? "application/x-protobuf" : "application/json").end(answer);
-  }, recorder.abandon);
+  };
+  return listen(handle, recorder.abandon, { onHangUp });
 }
 
 export async function spanExportsIn(body: Buffer, isProtobuf: boolean): Promise<Json[]> {

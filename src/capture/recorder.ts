@@ -9,6 +9,8 @@ export interface Recorder {
   journal: Journal;
   /** The OTLP requests that came, as JSON. */
   spanExports: Json[];
+  /** Whether one of them broke off. */
+  hasLostSpans?: boolean;
   redactor: Redactor;
   /** Set in a replay. */
   player?: Player;

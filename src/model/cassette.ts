@@ -39,6 +39,8 @@ export interface RecordedResponse {
   body: Body;
   /** Whether the upstream broke off. */
   cut?: boolean;
+  /** Whether it ended a model's stream in good order, but before the closing event. */
+  unfinished?: boolean;
 }
 
 export interface Exchange {

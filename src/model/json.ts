@@ -1,3 +1,6 @@
+import { UserError } from "./errors.js";
+import { MAX_DEPTH } from "./limits.js";
+
 /** An integer that a double cannot hold exactly. Unlike a bigint, it does not make `JSON.stringify` throw. */
 export class ExactInteger {
   constructor(readonly digits: string) {}
@@ -40,7 +43,13 @@ export function stringifyJson(value: unknown, indent?: number): string {
   function tag(this: Record<string, unknown>, key: string, item: unknown): unknown {
     return this[key] instanceof ExactInteger || typeof item === "bigint" ? INTEGER_TAG + item : item;
   }
-  return JSON.stringify(value, tag, indent).replace(TAGGED_INTEGER, "$1");
+  try {
+    return JSON.stringify(value, tag, indent).replace(TAGGED_INTEGER, "$1");
+  } catch (error) {
+    // Only payloads are checked for depth, and any other field may be quoted in a message.
+    if (!(error instanceof RangeError)) throw error;
+    throw new UserError(`a value is too long, or nested more than ${MAX_DEPTH} levels deep. Shorten or flatten it.`);
+  }
 }
 
 /** The object or list that `text` spells, if it is JSON text. */

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../../model/json.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { eachOf, FieldError, idOf, listOf, needObject, needText, objectOf, textOf, wordOf, wrong } from "../fields.js";
 import { traceFromTurns } from "../messages/conversation.js";
-import type { Turn } from "../messages/turns.js";
+import { argumentsIn, type Turn } from "../messages/turns.js";
 import type { ToolRequest } from "../step-list.js";
 import { tokensFrom, tokensOf } from "../usage.js";
 import { wordsOf } from "../values.js";
@@ -75,7 +75,12 @@ function callsOf(step: JsonObject, results: JsonObject[]): ToolRequest[] {
     const count = listOf(step.tool_calls).length;
     const result = (id && byId.get(id)) || unnamed[unnamed.length < count ? i - count + unnamed.length : i];
     const outcome = result && { content: result.content ?? "", failed: false };
-    calls.push({ id, name: needText(call.function_name, "function_name"), arguments: call.arguments, outcome });
+    calls.push({
+      id,
+      name: needText(call.function_name, "function_name"),
+      arguments: argumentsIn(call, "arguments"),
+      outcome,
+    });
   });
   return calls;
 }

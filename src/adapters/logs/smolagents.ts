@@ -60,6 +60,8 @@ function replyOf(step: JsonObject): ModelTurn {
   // A step whose tool failed lists no call, but the model's message still does.
   const listed = chatRequests(step);
   const calls = listed.length ? listed : at(["model_output_message"], () => chatRequests(message));
+  if (step.observations && !calls.length)
+    throw new FieldError(["tool_calls"], "is missing, though the step has observations. Save the steps as they are.");
   const seconds = amountOf(objectOf(step.timing).duration ?? step.duration, "duration");
   return {
     kind: "model",

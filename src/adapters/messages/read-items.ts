@@ -1,7 +1,8 @@
 import { isObject, type Json, type JsonObject, type JsonPath } from "../../model/json.js";
-import { eachOf, type Field, needObject } from "../fields.js";
+import { decoded } from "../../model/python-literal.js";
+import { eachOf, type Field, needObject, objectOf } from "../fields.js";
 import { wordsOf } from "../values.js";
-import { anthropic } from "./dialects/anthropic.js";
+import { anthropic, isToolBlock } from "./dialects/anthropic.js";
 import { autogen } from "./dialects/autogen.js";
 import { bedrock } from "./dialects/bedrock.js";
 import { gemini } from "./dialects/gemini.js";
@@ -51,7 +52,7 @@ function isPlainChat({
 export function forEachTurn(items: Field, path: JsonPath, visit: (turn: Turn) => void): void {
   let turns: Turn[] = [];
   eachOf(items, path, (item) => {
-    const message = needObject(asMessage(item));
+    const message = withBlocks(needObject(asMessage(item)));
     const dialect = dialectOf(message);
     if (!dialect) throw unknownShape(message.type);
     dialect.read(message, turns);
@@ -68,6 +69,16 @@ export function readItems(items: Field, path: JsonPath): Turn[] {
   const turns: Turn[] = [];
   forEachTurn(items, path, (turn) => turns.push(turn));
   return turns;
+}
+
+/** A database often keeps Anthropic's blocks as JSON text. Read as words, they would hold no call. */
+function withBlocks(message: JsonObject): JsonObject {
+  const { role, content } = message;
+  if (typeof content !== "string" || content[0] !== "[" || (role !== "assistant" && role !== "user")) return message;
+  const blocks = content.includes("tool_use") && decoded(content);
+  const isOwn = (block: Json): boolean =>
+    isToolBlock(block) && (role === "user" ? "tool_use_id" : "id") in objectOf(block);
+  return Array.isArray(blocks) && blocks.some(isOwn) ? { ...message, content: blocks } : message;
 }
 
 /** LangChain takes a pair of role and text for a message. */

@@ -55,6 +55,17 @@ export function addResult(result: ResultTurn, ownCalls: readonly ToolRequest[], 
   else turns.push(result);
 }
 
+const ARGUMENTS_KEY = /arg|input|param|payload/i;
+
+/** A call's arguments, under the first of `keys` that it has. Under another name they would read as none, and no change in them would show. */
+export function argumentsIn(call: JsonObject, ...keys: [string, ...string[]]): Field {
+  for (const key of keys) if (call[key] !== undefined && call[key] !== null) return call[key];
+  const stray = Object.keys(call).find((key) => call[key] && ARGUMENTS_KEY.test(key));
+  if (stray)
+    throw new FieldError([stray], `is not where this format has a call's arguments. Rename it to "${keys[0]}".`);
+  return undefined;
+}
+
 const ACTION_KEYS = ["call_id", "callId", "arguments", "args", "input", "code", "action"];
 
 /** Providers add kinds of content all the time. One that may be an action is refused; the rest is passed over. */

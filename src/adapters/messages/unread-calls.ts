@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, type JsonPath } from "../../model/json.js";
+import { unknownShape } from "./turns.js";
 
 const DEEPEST = 8;
 const CALL_TYPE = /^(?:(?:server_|mcp_)?tool[-_](?:use|call)|function_call|custom_tool_call)$/;
@@ -21,6 +22,12 @@ export function findUnreadCall(
     if (found) return found;
   }
   return undefined;
+}
+
+/** For a part of a message in which its dialect reads no call. */
+export function refuseCallsIn(part: JsonObject): void {
+  const path = findUnreadCall(part, new Set(), () => false);
+  if (path) throw unknownShape(undefined, ...path);
 }
 
 function isCall(data: JsonObject, path: JsonPath): boolean {

@@ -10,6 +10,8 @@ export const geminiProtocol: Protocol = {
     const candidate = Object.assign({}, ...pieces, { content: { role: "model", parts } });
     return Object.assign({}, ...chunks, pieces.length ? { candidates: [candidate] } : {});
   },
+  isClosing: ({ candidates, promptFeedback }) =>
+    Boolean(objectOf(promptFeedback).blockReason) || listOf(candidates).some((one) => objectOf(one).finishReason),
   reply(response) {
     // A blocked prompt has no candidate.
     if (!response.candidates && !response.promptFeedback) return undefined;

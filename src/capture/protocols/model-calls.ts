@@ -50,6 +50,13 @@ export function replyIn({ request, response }: Exchange, protocol: Protocol): Re
   };
 }
 
+/** A gateway may end a stream in good order when its own upstream has died, and most clients take what there is. */
+export function lacksItsEnd(request: RecordedRequest, response: RecordedResponse): boolean {
+  const [protocol, { body }] = [protocolOf(request), response];
+  if (!protocol || !isStream(body) || body.events.some(({ data }) => data.trim() === "[DONE]")) return false;
+  return !body.events.findLast(({ data }) => protocol.isClosing(objectOf(parseJsonText(data))));
+}
+
 /** Gemini streams a JSON list unless it is asked for events. */
 function partsOf({ body }: RecordedResponse): JsonObject[] {
   const values = isStream(body) ? eventValues(body) : [parseJsonText(body.toString())].flat();
@@ -57,10 +64,10 @@ function partsOf({ body }: RecordedResponse): JsonObject[] {
 }
 
 /** A stream has begun with status 200 by the time that it fails. */
-function failureOf({ status, cut }: RecordedResponse, parts: readonly JsonObject[]): string | undefined {
+function failureOf({ status, cut, unfinished }: RecordedResponse, parts: readonly JsonObject[]): string | undefined {
   const failed = parts.find(({ error, type }) => error || type === "error");
   const message = failed && (textOf(failed.error) ?? textOf(objectOf(failed.error).message ?? failed.message));
   if (status >= 300) return `HTTP ${status}${message ? `: ${clip(message, 300)}` : ""}`;
   if (failed) return clip(message ?? "The provider sent an error.", 300);
-  return cut ? "The answer broke off." : status ? undefined : "The agent hung up before the answer.";
+  return cut || unfinished ? "The answer broke off." : status ? undefined : "The agent hung up before the answer.";
 }

@@ -10,6 +10,7 @@ export const ollamaProtocol: Protocol = {
     const tool_calls = pieces.flatMap((piece) => listOf(piece.tool_calls));
     return lines.length ? { ...lines.at(-1), message: { content, tool_calls } } : {};
   },
+  isClosing: ({ done }) => done === true,
   reply({ message, response, model = null, prompt_eval_count = null, eval_count = null }) {
     if (message === undefined && response === undefined) return undefined;
     const usage = { prompt_tokens: prompt_eval_count, completion_tokens: eval_count };

@@ -9,6 +9,7 @@ export const openaiChatProtocol: Protocol = {
   claims: (path, body) =>
     path.endsWith("/completions") && (Array.isArray(body.messages) || ("prompt" in body && "model" in body)),
   assemble,
+  isClosing: ({ choices }) => listOf(choices).some((one) => objectOf(one).finish_reason),
   reply(response) {
     const choice = listOf(response.choices)[0];
     if (!isObject(choice)) return undefined;

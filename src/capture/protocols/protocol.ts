@@ -7,6 +7,8 @@ export interface Protocol {
   claims(path: string, body: JsonObject): boolean;
   /** The response that a stream's events add up to. */
   assemble(events: JsonObject[]): JsonObject;
+  /** Whether a stream that has this event has told its whole reply. */
+  isClosing(event: JsonObject): boolean;
   /** A whole response in the form that `dialect` reads, or undefined if it holds no reply. */
   reply(response: JsonObject): JsonObject | undefined;
   dialect: Dialect;

@@ -26,7 +26,7 @@ export async function receiveSpans(port: number, intake: Intake, onBug: (error: 
         response.end(isProtobuf ? "" : "{}");
       },
       onProblem,
-      port,
+      { port },
     );
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;

@@ -29,6 +29,7 @@ const exchangeSchema = z.object({
     status: z.union([z.literal(0), z.int().min(200).max(999)]),
     headers: headers.default({}),
     cut: z.boolean().optional(),
+    unfinished: z.boolean().optional(),
     ...bodyFields,
   }),
   nested: z.boolean().optional(),
@@ -105,8 +106,17 @@ export function parseCassette(data: Json | undefined, path: string): Cassette {
   const unpacker = new Unpacker();
   const exchanges = stored.exchanges.map((packed, i) => {
     const { response, ...exchange } = validate(exchangeSchema, unpacker.unpack(packed, [i]), ["exchanges", i]);
-    const { status, headers, cut } = response;
-    return { ...exchange, response: { status, headers, body: restoredBody(response), ...(cut && { cut }) } };
+    const { status, headers, cut, unfinished } = response;
+    return {
+      ...exchange,
+      response: {
+        status,
+        headers,
+        body: restoredBody(response),
+        ...(cut && { cut }),
+        ...(unfinished && { unfinished }),
+      },
+    };
   });
   return {
     ...stored,

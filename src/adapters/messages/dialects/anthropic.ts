@@ -5,6 +5,7 @@ import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
 import {
   addResult,
+  argumentsIn,
   type Dialect,
   type ModelTurn,
   type ResultTurn,
@@ -43,7 +44,7 @@ export function readAnthropicMessage(message: JsonObject, turns: Turn[]): void {
 
 export function readToolBlock(block: JsonObject, calls: ToolRequest[], turns: Turn[]): void {
   if (wordOf(block.type).endsWith("tool_use")) {
-    calls.push({ id: idOf(block.id), name: needText(block.name, "name"), arguments: block.input });
+    calls.push({ id: idOf(block.id), name: needText(block.name, "name"), arguments: argumentsIn(block, "input") });
     return;
   }
   const result: ResultTurn = {

@@ -1,8 +1,8 @@
 import { type JsonObject, stringifyJson } from "../../../model/json.js";
-import { eachOf, type Field, idOf, needObject, needText, objectOf, textOf, wordOf } from "../../fields.js";
+import { eachOf, type Field, idOf, needObject, needText, objectOf, textOf, wordOf, wrong } from "../../fields.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
-import { addPiece, type Dialect, refuseIfAction, type Turn } from "../turns.js";
+import { addPiece, argumentsIn, type Dialect, refuseIfAction, type Turn } from "../turns.js";
 
 /** These repeat another message, or are no act of an agent. */
 const PASSED_OVER = /^(?:ToolCallSummaryMessage|ModelClientStreamingChunkEvent|SelectSpeakerEvent|MemoryQueryEvent)$/;
@@ -45,8 +45,10 @@ function isReply({ type, models_usage }: JsonObject): boolean {
   return isByModel || (Boolean(models_usage) && type !== "ToolCallSummaryMessage");
 }
 
-function readReply({ content, source, models_usage, code_blocks }: JsonObject, turns: Turn[]): void {
+function readReply({ type, content, source, models_usage, code_blocks }: JsonObject, turns: Turn[]): void {
   const isCalls = Array.isArray(content) && "name" in objectOf(content[0]);
+  if (type === "ToolCallRequestEvent" && !isCalls)
+    throw wrong(["content"], content, "a list of calls, each with a name");
   const text = isCalls ? "" : typeof content === "string" ? content : stringifyJson(content ?? "");
   // A thought comes as an event of its own, before the reply that it is part of.
   const reply = Object.assign(addPiece(turns, text), {
@@ -58,7 +60,11 @@ function readReply({ content, source, models_usage, code_blocks }: JsonObject, t
   if (!isCalls) return;
   eachOf(content, ["content"], (item) => {
     const call = needObject(item);
-    reply.calls.push({ id: idOf(call.id), name: needText(call.name, "name"), arguments: call.arguments });
+    reply.calls.push({
+      id: idOf(call.id),
+      name: needText(call.name, "name"),
+      arguments: argumentsIn(call, "arguments"),
+    });
   });
 }
 

@@ -2,7 +2,7 @@ import { isObject, type Json } from "../../../model/json.js";
 import { eachOf, type Field, idOf, listOf, needText, objectOf, textOf } from "../../fields.js";
 import { tokensOf } from "../../usage.js";
 import { withoutWrapper, wordsOf } from "../../values.js";
-import { type Dialect, type ModelTurn, refuseIfAction, unknownShape } from "../turns.js";
+import { argumentsIn, type Dialect, type ModelTurn, refuseIfAction, unknownShape } from "../turns.js";
 
 export const bedrock: Dialect = {
   name: "bedrock",
@@ -23,7 +23,7 @@ export const bedrock: Dialect = {
         reply.calls.push({
           id: idOf(toolUse.toolUseId),
           name: needText(toolUse.name, "toolUse", "name"),
-          arguments: toolUse.input,
+          arguments: argumentsIn(toolUse, "input"),
         });
       } else if (isObject(toolResult)) {
         const [callId, failed] = [idOf(toolResult.toolUseId), toolResult.status === "error"];

@@ -3,7 +3,8 @@ import { at, eachOf, idOf, listOf, needObject, needText, objectOf, textOf } from
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
 import { withoutWrapper, wordsOf } from "../../values.js";
-import { addPiece, addResult, type Dialect, type Turn, unknownShape } from "../turns.js";
+import { addPiece, addResult, argumentsIn, type Dialect, type Turn, unknownShape } from "../turns.js";
+import { refuseCallsIn } from "../unread-calls.js";
 
 const ACTION_KEY = /tool|call|function|exec/i;
 
@@ -36,7 +37,9 @@ function groundingOf(holder: JsonObject): JsonObject {
 }
 
 /** `event` is the response or ADK event that holds the content. */
-function readContent({ role, parts }: JsonObject, event: JsonObject, turns: Turn[]): void {
+function readContent(content: JsonObject, event: JsonObject, turns: Turn[]): void {
+  const { role, parts } = content;
+  if (!parts) refuseCallsIn(content);
   const calls: ToolRequest[] = [];
   const results: Turn[] = [];
   const grounding = objectOf(event.grounding);
@@ -71,7 +74,8 @@ function readPart(part: JsonObject, calls: ToolRequest[], results: Turn[]): void
   const response = part.functionResponse ?? part.function_response;
   const code = part.executableCode ?? part.executable_code;
   const ran = part.codeExecutionResult ?? part.code_execution_result;
-  if (isObject(call)) calls.push({ id: idOf(call.id), name: needText(call.name, "name"), arguments: call.args });
+  if (isObject(call))
+    calls.push({ id: idOf(call.id), name: needText(call.name, "name"), arguments: argumentsIn(call, "args") });
   else if (isObject(response)) {
     const content = withoutWrapper(response.response, "output", "result") ?? null;
     results.push({ kind: "result", callId: idOf(response.id), name: textOf(response.name), content, failed: false });

@@ -1,7 +1,15 @@
 import type { JsonObject } from "../../../model/json.js";
 import { eachOf, idOf, needObject, needText, textOf } from "../../fields.js";
 import { wordsOf } from "../../values.js";
-import { addResult, type Dialect, type ModelTurn, refuseIfAction, type Turn, unknownShape } from "../turns.js";
+import {
+  addResult,
+  argumentsIn,
+  type Dialect,
+  type ModelTurn,
+  refuseIfAction,
+  type Turn,
+  unknownShape,
+} from "../turns.js";
 
 export const genaiMessages: Dialect = {
   name: "genai_messages",
@@ -22,7 +30,11 @@ function readPart(part: JsonObject, reply: ModelTurn, turns: Turn[]): void {
   const id = idOf(part.id);
   if (type === "text") reply.text += wordsOf(part.content);
   else if (type === "tool_call" || type === "server_tool_call")
-    reply.calls.push({ id, name: needText(name, "name"), arguments: part.arguments ?? part.server_tool_call });
+    reply.calls.push({
+      id,
+      name: needText(name, "name"),
+      arguments: argumentsIn(part, "arguments", "server_tool_call"),
+    });
   else if (type === "tool_call_response" || type === "server_tool_call_response") {
     const outcome = { content: part.response ?? part.result ?? part.server_tool_call_response ?? null, failed: false };
     addResult({ kind: "result", callId: id, name: textOf(name), ...outcome }, reply.calls, turns);

@@ -14,7 +14,7 @@ import {
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
-import { addResult, type Dialect, type ResultTurn, refuseIfAction, type Turn } from "../turns.js";
+import { addResult, argumentsIn, type Dialect, type ResultTurn, refuseIfAction, type Turn } from "../turns.js";
 import { isToolBlock, readToolBlock } from "./anthropic.js";
 import { chatRequests } from "./openai-chat.js";
 import { responsesRequest } from "./openai-responses.js";
@@ -117,10 +117,10 @@ function rawRequests({ additional_kwargs, content }: JsonObject): ToolRequest[] 
     .map(objectOf)
     .filter(({ type }) => REPEATED_CALL.test(wordOf(type)));
   if (!blocks.length) return chatRequests(objectOf(additional_kwargs));
-  return blocks.map(({ id, call_id, name, input, args, arguments: text }) => ({
-    id: idOf(call_id ?? id),
-    name: needText(name, "content", "name"),
-    arguments: input ?? args ?? text,
+  return blocks.map((block) => ({
+    id: idOf(block.call_id ?? block.id),
+    name: needText(block.name, "content", "name"),
+    arguments: argumentsIn(block, "input", "args", "arguments"),
   }));
 }
 

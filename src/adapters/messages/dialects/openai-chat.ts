@@ -4,7 +4,8 @@ import { at, eachOf, FieldError, idOf, listOf, needObject, needText, objectOf, t
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
-import { type Dialect, refuseIfAction, type Turn, unknownShape } from "../turns.js";
+import { argumentsIn, type Dialect, refuseIfAction, type Turn, unknownShape } from "../turns.js";
+import { refuseCallsIn } from "../unread-calls.js";
 
 // mini-swe-agent closes its log with an "exit" message.
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function", "exit"] as const;
@@ -70,6 +71,8 @@ function refuseOtherFormats(message: JsonObject, isResult: boolean): void {
     if (!USUAL_KEYS.has(key) && message[key] && FOREIGN_KEY.test(key)) throw unknownShape(undefined, key);
   if (isObject(message.content) && !isResult && "type" in message.content)
     refuseIfAction(message.content.type, undefined);
+  if (isObject(message.content) && message.role === "assistant")
+    at(["content"], () => refuseCallsIn(message.content as JsonObject));
   if (isResult || !Array.isArray(message.content)) return;
   eachOf(message.content, ["content"], (part) => {
     const { type, text } = objectOf(part);
@@ -84,8 +87,8 @@ export function chatRequests({ tool_calls, function_call }: JsonObject): ToolReq
     const call = needObject(item);
     const id = idOf(call.id);
     if (isObject(call.custom)) {
-      const { name, input = "" } = call.custom;
-      requests.push({ id, name: needText(name, "custom", "name"), arguments: { input } });
+      const input = argumentsIn(call.custom, "input") ?? "";
+      requests.push({ id, name: needText(call.custom.name, "custom", "name"), arguments: { input } });
     } else requests.push(functionRequest(id, needObject(call.function, "function"), "function"));
   });
   if (function_call && !requests.length)
@@ -96,5 +99,5 @@ export function chatRequests({ tool_calls, function_call }: JsonObject): ToolReq
 function functionRequest(id: string | undefined, call: JsonObject, key: string): ToolRequest {
   if (call.arguments === undefined && Object.keys(call).length > 1)
     throw new FieldError([key, "arguments"], "is missing. Put the call's arguments there.");
-  return { id, name: needText(call.name, key, "name"), arguments: call.arguments };
+  return { id, name: needText(call.name, key, "name"), arguments: argumentsIn(call, "arguments") };
 }

@@ -3,7 +3,7 @@ import { eachOf, idOf, needObject, needText, objectOf, textOf, wordOf } from "..
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
-import { addPiece, type Dialect, refuseIfAction, type Turn } from "../turns.js";
+import { addPiece, argumentsIn, type Dialect, refuseIfAction, type Turn } from "../turns.js";
 
 const ITEM_TYPE =
   /_call(?:_output|_result)?$|^(?:reasoning|compaction|program(?:_output)?|item_reference|tool_search_output|mcp_\w+)$/;
@@ -54,12 +54,13 @@ export function readResponsesItem(item: JsonObject, turns: Turn[]): void {
 export function responsesRequest(item: JsonObject): ToolRequest {
   const callId = idOf(item.call_id ?? item.callId);
   const id = callId ?? idOf(item.id);
-  if (item.type === "function_call") return { id, name: needText(item.name, "name"), arguments: item.arguments };
+  if (item.type === "function_call")
+    return { id, name: needText(item.name, "name"), arguments: argumentsIn(item, "arguments") };
   // The Agents SDK for JavaScript wraps the provider's own item.
   if (item.type === "hosted_tool_call" && /_call$/.test(textOf(objectOf(item.providerData).type) ?? ""))
     return responsesRequest({ ...item, name: null, ...objectOf(item.providerData), providerData: null });
   if (item.type === "custom_tool_call")
-    return { id, name: needText(item.name, "name"), arguments: { input: item.input ?? "" } };
+    return { id, name: needText(item.name, "name"), arguments: { input: argumentsIn(item, "input") ?? "" } };
 
   // A built-in tool. The provider ran it, unless a call id says that a result is to follow.
   const { type, name, status, error, action, operation, output, outputs, result, results, ...rest } = item;

@@ -2,7 +2,15 @@ import type { JsonObject } from "../../../model/json.js";
 import { eachOf, idOf, needObject, needText, textOf, wordOf } from "../../fields.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
-import { addResult, type Dialect, type ModelTurn, type ResultTurn, refuseIfAction, type Turn } from "../turns.js";
+import {
+  addResult,
+  argumentsIn,
+  type Dialect,
+  type ModelTurn,
+  type ResultTurn,
+  refuseIfAction,
+  type Turn,
+} from "../turns.js";
 
 export const pydanticAi: Dialect = {
   name: "pydantic_ai",
@@ -22,7 +30,11 @@ function readPart(part: JsonObject, reply: ModelTurn, turns: Turn[]): void {
   if (kind === "text") reply.text += wordsOf(content);
   else if (kind.endsWith("tool-call")) {
     const { args_dict, args_json } = (part.args ?? {}) as JsonObject;
-    reply.calls.push({ id, name: needText(tool_name, "tool_name"), arguments: args_dict ?? args_json ?? part.args });
+    reply.calls.push({
+      id,
+      name: needText(tool_name, "tool_name"),
+      arguments: args_dict ?? args_json ?? argumentsIn(part, "args"),
+    });
   } else if (kind.endsWith("tool-return") || (kind === "retry-prompt" && tool_name)) {
     const failed = kind === "retry-prompt" || (outcome ?? "success") !== "success";
     const result: ResultTurn = {

@@ -6,6 +6,7 @@ import { wordsOf } from "../../values.js";
 import {
   addPiece,
   addResult,
+  argumentsIn,
   type Dialect,
   type ModelTurn,
   type ResultTurn,
@@ -59,7 +60,7 @@ function requestOf(part: JsonObject, name: Field = part.toolName): ToolRequest {
   return {
     id: idOf(part.toolCallId),
     name: needText(name, "toolName"),
-    arguments: part.input ?? part.args ?? part.rawInput,
+    arguments: argumentsIn(part, "input", "args", "rawInput"),
   };
 }
 
