@@ -72,7 +72,7 @@ try {
     const start = performance.now();
     const { status, signal, output } = spawnSync(
       process.execPath,
-      [...flags, process.env.AGENTDIFF_CLI ?? here("../dist/cli.cjs"), "diff", file, file],
+      [...flags, here("../dist/cli.cjs"), "diff", file, file],
       { cwd: folder, stdio: ["ignore", "ignore", "pipe", "pipe"], encoding: "utf8" },
     );
     const seconds = ((performance.now() - start) / 1000).toFixed(1);

@@ -6,6 +6,7 @@ import type { Json } from "../model/json.js";
 import { type Settings, scenarioSchema, settingsSchema } from "../model/settings.js";
 import { validate } from "../model/validate.js";
 import { readText } from "../store/read.js";
+import { pastedMarkIn } from "./pasted.js";
 import { unknownKeys } from "./unknown-keys.js";
 
 export function readConfig(path: string, warn: Warn): Settings {
@@ -33,9 +34,9 @@ function parseToml(text: string): unknown {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const reason = error.message.split("\n")[0]!.replace("Invalid TOML document: ", "");
-    throw new UserError(
-      `line ${error.line}, column ${error.column}: this is not valid TOML (${reason}). ` +
-        "Text needs quotes, a pattern with backslashes needs 'single' ones, and true and false are in lower case.",
-    );
+    const fix =
+      pastedMarkIn(text.split("\n")[error.line - 1]) ??
+      "Text needs quotes, a pattern with backslashes needs 'single' ones, and true and false are in lower case.";
+    throw new UserError(`line ${error.line}, column ${error.column}: this is not valid TOML (${reason}). ${fix}`);
   }
 }

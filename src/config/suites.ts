@@ -7,6 +7,7 @@ import { isObject, type Json } from "../model/json.js";
 import { runSettings, type ScenarioSettings, scenarioSchema } from "../model/settings.js";
 import { closedObject, validate } from "../model/validate.js";
 import { showValue } from "../model/wording.js";
+import { pastedMarkIn } from "./pasted.js";
 
 const name = z.string({ error: "is required, as text" }).min(1);
 const caseSchema = closedObject({ name, description: z.string().optional(), ...scenarioSchema.shape });
@@ -52,7 +53,12 @@ export function parseSuite(file: string, text: string, { needsAgent = true } = {
 function parseYaml(text: string): unknown {
   const document = parseDocument(text, { merge: true });
   const [problem] = [...document.errors, ...document.warnings];
-  if (problem) throw new UserError(`this is not valid YAML: ${problem.message.split("\n")[0]!.replace(/:$/, "")}.`);
+  if (problem) {
+    const reason = `this is not valid YAML: ${problem.message.split("\n")[0]!.replace(/:$/, "")}.`;
+    const fix = pastedMarkIn(text.split("\n")[(problem.linePos?.[0].line ?? 0) - 1]);
+    throw new UserError(fix ? `${reason} ${fix}` : reason);
+  }
+  if (!document.contents) throw new UserError("it is empty. Give it cases, or remove it.");
   visit(document, {
     Scalar(role, node, ancestors) {
       if (role !== "key")

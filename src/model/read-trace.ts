@@ -13,7 +13,7 @@ import {
   tokensSchema,
   traceSchema,
 } from "./trace.js";
-import { knownUsage, totalUsage } from "./usage.js";
+import { knownUsage, storable, totalUsage } from "./usage.js";
 import { describeFound, validate } from "./validate.js";
 import { TRACE_VERSION } from "./versions.js";
 import { counted, showNumber, showValue } from "./wording.js";
@@ -54,7 +54,7 @@ export function completeTrace(stored: Omit<StoredTrace, "steps">, steps: TraceSt
     ...(stored.success != null && { success: stored.success }),
     ...(stored.unrecorded && { unrecorded: stored.unrecorded }),
     steps,
-    ...(latency > 0 && { total_latency_ms: latency }),
+    ...(latency > 0 && { total_latency_ms: storable(latency, "total_latency_ms") }),
     ...(usage && { total_tokens: usage }),
     ...(stored.metadata && { metadata: stored.metadata }),
   };

@@ -1,3 +1,4 @@
+import { UserError } from "./errors.js";
 import type { StoredTokens, TokenUsage, TraceStep } from "./trace.js";
 
 /** Drops the zeros that the stored format uses for "unknown". */
@@ -11,7 +12,14 @@ export function knownUsage(stored: StoredTokens | null | undefined): TokenUsage 
   if (stored.cached_tokens) usage.cached_tokens = stored.cached_tokens;
   if (stored.cache_write_tokens) usage.cache_write_tokens = stored.cache_write_tokens;
   if (stored.estimated_cost_usd) usage.estimated_cost_usd = stored.estimated_cost_usd;
+  for (const key in usage) storable(usage[key as keyof TokenUsage]!, key);
   return total || stored.estimated_cost_usd ? usage : undefined;
+}
+
+/** A larger figure comes of damage, and a baseline that held it would not open. */
+export function storable(amount: number, key: string): number {
+  if (amount <= Number.MAX_SAFE_INTEGER) return amount;
+  throw new UserError(`${key} comes to ${amount}, which cannot be right. Check the program that wrote it.`);
 }
 
 /** A run's own totals, with each absent one summed from its steps. */

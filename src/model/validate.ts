@@ -67,6 +67,7 @@ function describeIssue(issue: z.core.$ZodIssue, found: unknown): string {
     case "unrecognized_keys":
       return issue.message;
     case "too_small":
+      if (issue.minimum === 1 && (issue.origin === "string" || issue.origin === "array")) return "must not be empty.";
       return `${is} It must be ${issue.inclusive ? "at least" : "more than"} ${issue.minimum}.`;
     case "too_big":
       return `${is} It must be ${issue.inclusive ? "at most" : "less than"} ${issue.maximum}.`;

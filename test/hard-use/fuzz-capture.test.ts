@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import * as replies from "../../fixtures/generators/scripted-replies.mjs";
 import * as streams from "../../fixtures/generators/scripted-streams.mjs";
+import { parseDocument } from "../../src/adapters/document.js";
 import { Journal } from "../../src/capture/journal.js";
 import { recordedRequest, recordedResponse } from "../../src/capture/messages.js";
 import { captureOf } from "../../src/capture/outcome.js";
@@ -50,6 +51,7 @@ async function capture({ journal = new Journal(), spanExports = [] }) {
   const text = cassetteText(cassette, "c.json");
   expect(() => parseCassette(parseJson(text), "c.json")).not.toThrow();
   return {
+    text,
     outage,
     work: trace.steps.map(({ name, input_payload, output_payload }) => [name, input_payload, output_payload]),
   };
@@ -100,6 +102,21 @@ test("a stream that is cut anywhere is an outage, unless all of the reply had co
     if (!outage) expect(work).toEqual(whole.work);
   }),
 );
+
+test("a damaged cassette of a stream is refused, or opens", FUZZ_OPTIONS, () =>
+  fuzz("cassettes of streams", 60, async (next) => {
+    const { request, contentType, frames } = pick(ANSWERS, next);
+    const { text } = await answered(request, contentType, frames.join(""));
+    parseCassette(parseDocument(mutate(Buffer.from(text), next).toString()).data, "c.json");
+  }),
+);
+
+test("a count in a cassette cannot fill the memory", async () => {
+  const [{ request, contentType, frames }] = ANSWERS;
+  const stored = JSON.parse((await answered(request, contentType, frames.join(""))).text);
+  stored.exchanges[0].response.sse = [{ count: 9_000_000, text: "x".repeat(10_000) }];
+  expect(() => parseCassette(stored, "c.json")).toThrow("longer than any that can be recorded");
+});
 
 test("an agent may stop reading a stream", async () => {
   for (const { request, contentType, frames } of ANSWERS)

@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { parseTrace } from "../../src/index.js";
 import { agent, BASELINE, builtCli, completion, KEY, record, server } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
+import { cli, inFolder } from "../support/cli.js";
 import { call, stored } from "../support/traces.js";
 
 const story = (name) => readFileSync(`fixtures/story/${name}.json`, "utf8");
@@ -49,6 +49,14 @@ test("deep nesting outside any payload is refused", () => {
   expect(() => parseTrace([{ role: "assistant", content }])).toThrow(/nested more than 200 levels/);
 });
 
+test("figures whose sum could not be stored are refused", () => {
+  const twice = (extra) => stored([call("a", {}, "", extra), call("b", {}, "", extra)]);
+  expect(() => parseTrace(twice({ tokens: { prompt_tokens: 2 ** 52 } }))).toThrow(
+    /prompt_tokens comes to 9007199254740992/,
+  );
+  expect(() => parseTrace(twice({ latency_ms: 1e308 }))).toThrow(/total_latency_ms comes to Infinity/);
+});
+
 test("a stream that ends in good order before its closing event is no baseline", async () => {
   const model = await server((_, response) => {
     response
@@ -76,6 +84,20 @@ process.exit(0);`;
   expect(await record(at(await server(() => completion("Hi."))))).toMatchObject({
     code,
     stderr: expect.stringContaining(words),
+  });
+});
+
+test.each([
+  ["agentdiff.toml", "[gate]\nalpha =\u00a00.01", /line 2, .* a space of a special kind/],
+  ["agentdiff.toml", "[scenario.a]\ncommand = \u201cx\u201d", /line 2, .* curly quotes/],
+  ["agentdiff.toml", '[scenario.a]\ncommand = ""', /scenario.a.command must not be empty/],
+  ["test_a.yml", "suite:\u00a0a\ncases: []", /line 1, .* a space of a special kind/],
+  ["test_a.yml", "# Nothing yet\n", /test_a.yml: it is empty/],
+])("%s with %j is refused by its cause", async (name, text, message) => {
+  inFolder({ [name]: text });
+  expect(await cli(name.endsWith(".yml") ? `check ${name}` : "check")).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(message),
   });
 });
 

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { sameValue } from "../../model/canonical.js";
 import { type Body, isStream, type StreamEvent } from "../../model/cassette.js";
+import { UserError } from "../../model/errors.js";
 import {
   isObject,
   type Json,
@@ -11,6 +12,7 @@ import {
   parseJsonText,
   stringifyJson,
 } from "../../model/json.js";
+import { MAX_BODY_BYTES } from "../../model/limits.js";
 import { jsonProblem } from "../../model/payload.js";
 
 /** `{"#each": [...]}` has one value for each of an entry's events. */
@@ -20,12 +22,13 @@ const LITERAL = new RegExp(String.raw`(${STRING})(\s*:)?|-?\d[\d.eE+-]*`, "g");
 const MARKED_LITERAL = new RegExp(String.raw`\{"#":"(-?\d[\d.eE+-]*)"\}|(${STRING})(:)?`, "g");
 /** One string of more could exhaust the regular expression's stack. */
 const LONGEST_TO_PARSE = 5_000_000;
+const MAX_EVENTS = 10_000_000;
 
 const json = z.custom<Json>();
 const entrySchema = z.object({
   event: z.string().optional(),
   id: z.string().optional(),
-  count: z.int().min(1).max(10_000_000).optional(),
+  count: z.int().min(1).max(MAX_EVENTS).optional(),
   json: json.optional(),
   text: z.string().optional(),
 });
@@ -47,7 +50,7 @@ export function storedBody(body: Body): StoredBody {
 
 export function restoredBody(stored: StoredBody): Body {
   const framing = stored.sse ? "sse" : "lines";
-  if (stored[framing]) return { framing, events: stored[framing].flatMap(eventsOf) };
+  if (stored[framing]) return { framing, events: allEventsOf(stored[framing]) };
   return stored.base64 === undefined ? restoredText(stored) : Buffer.from(stored.base64, "base64");
 }
 
@@ -95,14 +98,26 @@ function joined(values: readonly Json[], key = ""): Json {
   return values.every((value) => sameValue(value, first)) ? first : { [EACH]: [...values] };
 }
 
-function eventsOf({ count = 1, json, text, ...names }: Entry): StreamEvent[] {
-  const pick = (value: Json, i: number): Json => {
-    if (Array.isArray(value)) return value.map((item) => pick(item, i));
+/** A damaged count must not fill the memory. */
+function allEventsOf(entries: readonly Entry[]): StreamEvent[] {
+  const events: StreamEvent[] = [];
+  let size = 0;
+  for (const entry of entries) {
+    for (let i = 0; i < (entry.count ?? 1); i++) {
+      const event = eventOf(entry, i);
+      size += event.data.length + 1;
+      if (size > MAX_BODY_BYTES || events.push(event) > MAX_EVENTS)
+        throw new UserError("a stream in it is longer than any that can be recorded. Record it again.");
+    }
+  }
+  return events;
+}
+
+function eventOf({ count: _, json, text, ...names }: Entry, i: number): StreamEvent {
+  const pick = (value: Json): Json => {
+    if (Array.isArray(value)) return value.map((item) => pick(item));
     if (!isObject(value)) return value;
-    return Array.isArray(value[EACH]) ? (value[EACH][i] ?? null) : mapEntries(value, (item) => pick(item, i));
+    return Array.isArray(value[EACH]) ? (value[EACH][i] ?? null) : mapEntries(value, (item) => pick(item));
   };
-  return Array.from({ length: count }, (_, i) => ({
-    ...names,
-    data: restoredText({ json: json === undefined ? undefined : pick(json, i), text }),
-  }));
+  return { ...names, data: restoredText({ json: json === undefined ? undefined : pick(json), text }) };
 }
