@@ -2,6 +2,7 @@ import { hashOf } from "../model/canonical.js";
 import type { Json, JsonObject } from "../model/json.js";
 import { checkStepCount, completeTrace } from "../model/read-trace.js";
 import type { AgentTrace, StoredTrace, TokenUsage, TraceStep, Unrecorded } from "../model/trace.js";
+import { storable } from "../model/usage.js";
 import { type Field, objectOf } from "./fields.js";
 import { argumentsOf, resultOf } from "./values.js";
 
@@ -133,7 +134,7 @@ export class StepList {
       error_message: null,
       metadata,
     };
-    if (context.duration) step.latency_ms = context.duration;
+    if (context.duration) step.latency_ms = storable(context.duration, "a duration");
     this.steps.push(step);
     return step;
   }
