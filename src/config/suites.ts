@@ -1,6 +1,6 @@
 // YAML suites of cases, with agentrial's keys. Each case becomes a scenario.
 import { basename } from "node:path";
-import { isPair, parseDocument, type Scalar, visit } from "yaml";
+import { isCollection, isPair, parseDocument, type Scalar, visit } from "yaml";
 import * as z from "zod";
 import { UserError, within } from "../model/errors.js";
 import { isObject, type Json } from "../model/json.js";
@@ -60,6 +60,11 @@ function parseYaml(text: string): unknown {
   }
   if (!document.contents) throw new UserError("it is empty. Give it cases, or remove it.");
   visit(document, {
+    Pair(_, { key }) {
+      if (!isCollection(key)) return;
+      const line = text.slice(0, key.range?.[0]).split("\n").length;
+      throw new UserError(`line ${line} has a list or a map as a key. Put text such as {{ name }} in quotes.`);
+    },
     Scalar(role, node, ancestors) {
       if (role !== "key")
         node.value = valueAsMeant(

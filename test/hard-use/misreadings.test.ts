@@ -92,6 +92,7 @@ test.each([
   ["agentdiff.toml", "[scenario.a]\ncommand = \u201cx\u201d", /line 2, .* curly quotes/],
   ["agentdiff.toml", '[scenario.a]\ncommand = ""', /scenario.a.command must not be empty/],
   ["test_a.yml", "suite:\u00a0a\ncases: []", /line 1, .* a space of a special kind/],
+  ["test_a.yml", "cases:\n  - input: {{ task }}", /line 2 has a list or a map as a key/],
   ["test_a.yml", "# Nothing yet\n", /test_a.yml: it is empty/],
 ])("%s with %j is refused by its cause", async (name, text, message) => {
   inFolder({ [name]: text });

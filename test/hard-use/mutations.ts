@@ -108,6 +108,8 @@ function placesIn(node, places = []) {
 }
 
 function parsed(text) {
+  // What is too deep to walk stays text.
+  if (typeof text === "string" && /\]{500}|\}{500}/.test(text)) return undefined;
   try {
     return typeof text === "string" && /^[[{]/.test(text) ? JSON.parse(text) : undefined;
   } catch {
