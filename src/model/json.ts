@@ -1,4 +1,6 @@
 import stableStringify from "fast-json-stable-stringify";
+import { UserError } from "./errors.js";
+import { MAX_DEPTH } from "./limits.js";
 
 let integersQuoted = 0;
 
@@ -48,12 +50,18 @@ export function stringifyJson(value: unknown, indent?: number): string {
     const plain = JSON.stringify(value, undefined, indent);
     if (integersQuoted === quoted) return plain;
   } catch {
-    // It holds a bigint.
+    // It holds a bigint, or is too large, which the next try reports.
   }
   function tag(this: Record<string, unknown>, key: string, item: unknown): unknown {
     return this[key] instanceof ExactInteger || typeof item === "bigint" ? INTEGER_TAG + item : item;
   }
-  return JSON.stringify(value, tag, indent).replace(TAGGED_INTEGER, "$1");
+  try {
+    return JSON.stringify(value, tag, indent).replace(TAGGED_INTEGER, "$1");
+  } catch (error) {
+    // Only payloads are checked for depth, and any other field may be quoted in a message.
+    if (!(error instanceof RangeError)) throw error;
+    throw new UserError(`a value is too long, or nested more than ${MAX_DEPTH} levels deep. Shorten or flatten it.`);
+  }
 }
 
 /** With sorted keys and no spaces. That is RFC 8785's form, but that exact integers keep their digits. */

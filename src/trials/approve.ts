@@ -1,4 +1,5 @@
 // What a baseline becomes when new runs are accepted.
+import { NO_FILE } from "../adapters/stamp.js";
 import { canReplay } from "../capture/replay/rerun.js";
 import { approvalOf } from "../gate/approval.js";
 import { heedJudge } from "../gate/judge-scores.js";
@@ -50,7 +51,7 @@ export function planApproval(proposal: Proposal, size: number | undefined): Appr
     refusal: loop
       ? `A new loop cannot be approved: ${loop} If the tool polls, add it to [invariants] allow_repeats.`
       : totalFailure(heeded.slice(0, former.length), heeded.slice(former.length)),
-    baseline: { scenario: old?.envelope?.scenario ?? name, mode, runs },
+    baseline: { scenario: old?.envelope?.scenario ?? name, mode, runs, stamp: old ? old.stamp : NO_FILE },
     replaces,
     wanted,
     topUpSize: wanted === (scenario.sample_runs ?? DEFAULT_SAMPLE_RUNS) ? undefined : wanted,
