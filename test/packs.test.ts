@@ -110,6 +110,26 @@ test.each([
   expect(await run("run")).toMatchObject({ code: 2, liveRuns: 1, stderr: expect.stringContaining(message) });
 });
 
+test.each([
+  ["ends the process", "() => process.exit(0)", 3, "ended before its work was done"],
+  ["never answers", "() => new Promise(() => {})", 3, "ended before its work was done"],
+  ["logs", '() => (console.log("hello"), ["too rude"])', 1, "hello"],
+])("an expectation that %s gives no pass, and nothing but the report on stdout", async (_, source, code, message) => {
+  const files = {
+    "own/package.json": { agentdiff: { expectations: ["e.mjs"] } },
+    "own/e.mjs": `export default { mine: ${source} };`,
+  };
+  const { model } = await shop(`[packs.own]\npackage = "./own"\n${scenario("refund", "expected.custom.mine = true")}`, {
+    files,
+  });
+  const result = await builtCli("run --runs 1 --json", { OPENAI_BASE_URL: `${model.url}/v1` });
+  expect(result).toMatchObject({
+    code,
+    stdout: expect.stringMatching(/^(?:\{.*\}\n)?$/s),
+    stderr: expect.stringContaining(message),
+  });
+});
+
 test("a misspelt expectation or scenario stops the command before any run", async () => {
   const { run } = await shopWithPack(
     `${PACK}[scenario."safe.asks-more"]\ntrials = 1\n${scenario("refund", "expected.custom.keeps_prompt_privat = true")}`,

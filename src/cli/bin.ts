@@ -1,4 +1,4 @@
-import { EXIT } from "./io.js";
+import { EXIT, tell } from "./io.js";
 import { main, reportBug } from "./main.js";
 import { outputStreams } from "./streams.js";
 
@@ -8,8 +8,6 @@ function interrupts(): AbortSignal {
   return controller.signal;
 }
 
-// If the work stalls with nothing left to wait for, Node would exit with 0, which is a pass.
-process.exitCode = EXIT.bug;
 const io = {
   args: process.argv.slice(2),
   stdin: () => process.stdin,
@@ -17,10 +15,23 @@ const io = {
   env: process.env,
   interrupts,
 };
-// For a stray exception it would exit with 1, which is a regression.
-process.on("uncaughtException", (error) => process.exit(reportBug(io, error)));
+let outcome: number | undefined;
+// If the work stalls with nothing left to wait for, or a plug-in ends the process, the code could be 0, which is a pass.
+process.on("exit", () => {
+  if (outcome === undefined)
+    tell(io, "error: agentdiff ended before its work was done. If no plug-in or pack exited or stalled, it is a bug.");
+  process.exitCode = outcome ?? EXIT.bug;
+});
+// For a stray exception Node would exit with 1, which is a regression.
+process.on("uncaughtException", (error) => {
+  outcome = reportBug(io, error);
+  process.exit();
+});
+// What a plug-in logs must stay out of the report.
+for (const method of ["log", "info", "debug"] as const) console[method] = console.error;
 // A limit on a file's size is then an error, as a full disk is.
 process.on("SIGXFSZ", () => {});
 main(io).then((code) => {
+  outcome = code;
   process.exitCode = code;
 });

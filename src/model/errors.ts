@@ -63,6 +63,8 @@ const FILE_PROBLEMS: Record<string, string> = {
   ENOSPC: "the disk is full. Free some space and try again.",
   EDQUOT: "the disk quota is used up. Free some space and try again.",
   EFBIG: "it would be larger than the system allows. Raise the limit on a file's size.",
+  ERR_STRING_TOO_LONG: "it is too large to read. Check that it is the right file.",
+  ERR_FS_FILE_TOO_LARGE: "it is too large to read. Check that it is the right file.",
   ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text. Save it as UTF-8, and compress it only with gzip.",
 };
 
