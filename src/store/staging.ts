@@ -1,10 +1,11 @@
 // A file is made ready in a hidden folder beside it. The folder ignores itself in git, in case a kill leaves it behind,
 // and since only one process can create it, it is the file's lock too.
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { digestOf } from "../model/digest.js";
+import { UserError } from "../model/errors.js";
 
 const STAGING = /^\.agentdiff-[\da-f]{8}\.tmp$/;
 /** After this long a folder is nobody's, whichever process now has its owner's id. */
@@ -57,7 +58,10 @@ function claim(folder: string): boolean {
 
 function isAbandoned(folder: string): boolean {
   try {
-    const age = Math.abs(Date.now() - statSync(folder).mtimeMs);
+    const stats = lstatSync(folder);
+    // Clearing a link would empty the folder that it leads to, and one that leads nowhere would be waited on for ever.
+    if (!stats.isDirectory()) throw new UserError(`${folder}: it is in the way of a write beside it. Remove it.`);
+    const age = Math.abs(Date.now() - stats.mtimeMs);
     const note = join(folder, ".gitignore");
     const [, pid, host] = /^# (\d+) (.*)\n/m.exec(existsSync(note) ? readFileSync(note, "utf8") : "") ?? [];
     if (!pid) return age > NAMELESS_MS;

@@ -1,0 +1,12 @@
+import { readdirSync, symlinkSync } from "node:fs";
+import { expect, test } from "vitest";
+import { digestOf } from "../../src/model/digest.js";
+import { writeWholeNow } from "../../src/store/write.js";
+import { inFolder } from "../support/cli.js";
+
+test.each(["kept", "nowhere"])("a link to %s in the staging folder's place is refused, and not followed", (target) => {
+  inFolder({ "kept/notes.txt": "mine" });
+  symlinkSync(target, `.agentdiff-${digestOf("out.json", 8)}.tmp`);
+  expect(() => writeWholeNow("out.json", ["{}"])).toThrow(/\.tmp: it is in the way/);
+  expect(readdirSync("kept")).toEqual(["notes.txt"]);
+});
