@@ -33,6 +33,17 @@ test.each([
   expect(() => parseTrace(renamed(name, key, "items"))).toThrow(message);
 });
 
+test("a smolagents step that failed before any call may have a callback's observations", () => {
+  const step = {
+    step_number: 1,
+    model_output: "Hm.",
+    tool_calls: [],
+    error: "No code.",
+    observations: "Current url: x",
+  };
+  expect(parseTrace([step]).steps).toMatchObject([{ step_type: "llm_call", status: "error" }]);
+});
+
 test("Anthropic's blocks are read from JSON text, and refused inside an object", () => {
   const messages = [JSON.parse(story("anthropic"))].flatMap((data) => data.messages ?? data);
   const keptAs = (wrap) =>

@@ -60,7 +60,8 @@ function replyOf(step: JsonObject): ModelTurn {
   // A step whose tool failed lists no call, but the model's message still does.
   const listed = chatRequests(step);
   const calls = listed.length ? listed : at(["model_output_message"], () => chatRequests(message));
-  if (step.observations && !calls.length)
+  // A callback, as in the web browser example, adds observations even to a step whose reply could not be parsed.
+  if (step.observations && !calls.length && error === undefined)
     throw new FieldError(["tool_calls"], "is missing, though the step has observations. Save the steps as they are.");
   const seconds = amountOf(objectOf(step.timing).duration ?? step.duration, "duration");
   return {
