@@ -31,9 +31,11 @@ const withoutMcpValidator = {
 rmSync("dist", { recursive: true, force: true });
 cpSync("src/capture/runners/run_function.py", "dist/runners/run_function.py");
 // The same program, a little slower to start, since Node first takes a .js file here for an ES module.
+// An old Node must get as far as being told so.
 writeFileSync(
   "dist/cli.js",
-  '#!/usr/bin/env node\nprocess.getBuiltinModule("node:module").createRequire(import.meta.url)("./cli.cjs");\n',
+  '#!/usr/bin/env node\nconst builtIn = process.getBuiltinModule?.("node:module") ?? (await import("node:module"));\n' +
+    'builtIn.createRequire(import.meta.url)("./cli.cjs");\n',
   { mode: 0o755 },
 );
 

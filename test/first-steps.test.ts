@@ -1,4 +1,5 @@
 // What a beginner is told after the usual slips.
+import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
@@ -8,6 +9,8 @@ import { nodeProblem } from "../src/cli/node-version.js";
 import { valueChangeLines } from "../src/reporters/divergence.js";
 import { agentdiff, builtCli } from "./support/capture.js";
 import { inFolder } from "./support/cli.js";
+
+const ES_ENTRY = resolve("dist/cli.js");
 
 test.each([
   ["ModuleNotFoundError: No module named 'langchain_core'", "lacks langchain_core. Activate"],
@@ -63,8 +66,12 @@ test("init says so when it starts a project inside another", async () => {
 });
 
 test("an old Node is named, and is not taken for a bug", async () => {
-  expect(["20.18.3", "20.19.0", "24.0.0"].map((one) => Boolean(nodeProblem(one)))).toEqual([true, false, false]);
-  inFolder({ "old.cjs": 'Object.defineProperty(process.versions, "node", { value: "18.20.0" })' });
+  const versions = ["20.18.3", "20.19.0", "21.7.3", "22.2.0", "22.3.0", "24.0.0"];
+  expect(versions.filter((one) => !nodeProblem(one))).toEqual(["20.19.0", "22.3.0", "24.0.0"]);
+  inFolder({
+    "old.cjs": 'delete process.getBuiltinModule; Object.defineProperty(process.versions, "node", { value: "18.20.0" })',
+  });
+  expect(spawnSync(process.execPath, ["--require", "./old.cjs", ES_ENTRY, "check"]).status).toBe(2);
   expect(await builtCli("check", { NODE_OPTIONS: `--require ${JSON.stringify(resolve("old.cjs"))}` })).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("needs Node 20.19 or later, and this is 18.20.0"),
