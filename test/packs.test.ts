@@ -56,10 +56,11 @@ test("the built CLI lists and runs the example, and loads no pack that the confi
 test("a pack's scenarios are recorded, checked and approved with --pack, and left alone without it", async () => {
   const stricter = '[scenario."safe.asks-for-more".expected]\noutput_contains = "Refunded"\n';
   const { ok, run, prompt } = await shopWithPack(PACK + stricter);
-  await ok("record --pack safe safe.asks-for-more --runs 2");
+  expect((await ok("record --pack safe safe.asks-for-more --runs 2")).stderr).toContain(" check --pack safe\n");
   expect((await ok("check --pack safe safe.asks-for-more")).liveRuns).toBe(0);
   expect(await run("check")).toMatchObject({ code: 2, stderr: expect.stringContaining("add --pack NAME") });
   prompt("Be anxious, but only a little.");
+  expect((await run("check --pack safe safe.asks-for-more --offline")).stdout).toContain(" check --pack safe\n");
   await run("check --pack safe safe.asks-for-more --max-trials 2");
   expect((await run("approve")).stderr).toContain("A new loop cannot be approved");
 });

@@ -94,20 +94,29 @@ export async function conclude(
   const report = { ...verdictOn(record, suite), gate_changes: changes };
   if (flags.refreshCassettes) refreshCassettes(report, record, suite);
   const failOnInconclusive = record.fail_on_inconclusive;
-  await deliverVerdict(report, { ...delivery, failOnInconclusive, next: await nextStep(report, flags, io) }, flags, io);
+  await deliverVerdict(
+    report,
+    { ...delivery, failOnInconclusive, next: await nextStep(report, record, flags, io) },
+    flags,
+    io,
+  );
   return exitCodeOf(report, failOnInconclusive, flags);
 }
 
 async function nextStep(
   { scenarios, violations }: SuiteReport,
+  { pack }: CheckRecord,
   flags: ConclusionFlags,
   io: Io,
 ): Promise<NextStep | undefined> {
   const { config, store, db } = flags;
   const folder = store ?? db;
   const place = [...(config ? ["--config", config] : []), ...(folder ? ["--store", folder] : [])];
-  if (scenarios.some(({ kind }) => kind === "agentdiff_replay_miss"))
-    return { purpose: "to see whether the agent now behaves worse", command: [...launcherOf(io), "check", ...place] };
+  if (scenarios.some(({ kind }) => kind === "agentdiff_replay_miss")) {
+    // Without its pack, the check would run other scenarios, and could pass.
+    const command = [...launcherOf(io), "check", ...(pack ? ["--pack", pack] : []), ...place];
+    return { purpose: "to see whether the agent now behaves worse", command };
+  }
   const hasChanged = scenarios.some(({ status, live_runs }) => live_runs && status !== "pass");
   if (!hasChanged && !violations.length) return undefined;
   if (flags.pr) return (await import("./pull-request.js")).howToApprove(flags, io);

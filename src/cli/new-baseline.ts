@@ -75,8 +75,8 @@ export function tellOfSuiteSize({ scenarios, settings }: Project, runs: number, 
   );
 }
 
-export function tellWhatNext(path: string, canCheck: boolean, io: Io): void {
+export function tellWhatNext(path: string, canCheck: boolean, io: Io, pack?: string): void {
   const agentdiff = launcherOf(io).join(" ");
   tell(io, `To see what the gate learns:  ${agentdiff} show ${typedWord(path)}`);
-  if (canCheck) tell(io, `After a change:               ${agentdiff} check`);
+  if (canCheck) tell(io, `After a change:               ${agentdiff} check${pack ? ` --pack ${typedWord(pack)}` : ""}`);
 }

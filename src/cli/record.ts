@@ -62,7 +62,8 @@ export async function record(
   );
   tell(io, spentLine(runner.ledger.spent));
   const recorded = scenarios.find((_, i) => codes[i] === EXIT.pass);
-  if (recorded) tellWhatNext(recorded.baselinePath, out === undefined && (!agent || !project.scenarios.length), io);
+  if (recorded)
+    tellWhatNext(recorded.baselinePath, out === undefined && (!agent || !project.scenarios.length), io, flags.pack);
   return Math.max(...codes);
 }
 
