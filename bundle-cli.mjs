@@ -40,7 +40,7 @@ writeFileSync(
 );
 
 await build({
-  input: { cli: "src/cli/launch.ts", "chunks/bin": "src/cli/bin.ts" },
+  input: { cli: "src/cli/cached-start.ts", "chunks/bin": "src/cli/bin.ts" },
   platform: "node",
   resolve: { mainFields: ["module", "main"] },
   transform: { target: "node20" },
@@ -56,7 +56,7 @@ await build({
 });
 chmodSync("dist/cli.cjs", 0o755);
 
-// What src/cli/launch.ts needs to cache the core.
+// What src/cli/cached-start.ts needs to cache the core.
 const core = readFileSync("dist/chunks/core.cjs", "utf8");
 if (/\bimport\(/.test(core)) throw new Error("The core has an import(), which a cached script cannot run.");
 writeFileSync("dist/chunks/core.cjs", `//${createHash("sha256").update(core).digest("hex").slice(0, 16)}\n${core}`);
