@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { isBlocked } from "../gate/status.js";
 import { UserError } from "../model/errors.js";
 import type { PromptList } from "../model/prompts.js";
 import type { Settings } from "../model/settings.js";
@@ -18,6 +17,7 @@ import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.
 import { EXIT, type Io } from "./io.js";
 import { rootOf, storeOf } from "./locations.js";
 import { runsByScenario, runsThatCount, type SourceFlags, settingsWithSuites } from "./sources.js";
+import { exitCodeOf } from "./verdict.js";
 import { printView } from "./view.js";
 
 /** More than other commands read, since the older version's runs must be among them. */
@@ -56,8 +56,7 @@ export async function diff(words: [string, string], sources: string[], flags: Pr
   });
   const view = diffVersions(catalogue, versions, settings, overrides);
   await printView(view, isJson, renderPromptDiff, io);
-  if (view.status === "error") return EXIT.couldNotRun;
-  return isBlocked(view, failsOnInconclusive(flags)) ? EXIT.regression : EXIT.pass;
+  return exitCodeOf(view, failsOnInconclusive(flags));
 }
 
 async function open(

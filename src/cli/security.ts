@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { isBlocked } from "../gate/status.js";
 import { scan } from "../mcp/scan.js";
 import { suggestion, UserError } from "../model/errors.js";
 import type { McpScan } from "../model/mcp.js";
@@ -9,9 +8,10 @@ import { renderMcpScan } from "../reporters/mcp-scan.js";
 import type { RenderOptions } from "../reporters/options.js";
 import { renderSarif } from "../reporters/sarif.js";
 import type { OutputFlags } from "./flags.js";
-import { EXIT, type Io, tell, wantsColor } from "./io.js";
+import { type Io, tell, wantsColor } from "./io.js";
 import { rootOf } from "./locations.js";
 import { deliver, outputFile } from "./output.js";
+import { exitCodeOf } from "./verdict.js";
 
 interface ScanFlags extends OutputFlags {
   mcpConfig: string[];
@@ -49,6 +49,5 @@ export async function securityScan(flags: ScanFlags, io: Io): Promise<number> {
   });
   await deliver(render(report, out ? {} : { color: wantsColor(io), columns: io.stdout.columns }), out, io);
   if (out) tell(io, `${report.status.toUpperCase()}: ${report.summary} The report is in ${out}.`);
-  if (report.status === "error") return EXIT.couldNotRun;
-  return isBlocked(report, flags.failOn !== undefined) ? EXIT.regression : EXIT.pass;
+  return exitCodeOf(report, flags.failOn !== undefined);
 }

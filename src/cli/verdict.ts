@@ -58,7 +58,11 @@ function pages(): Promise<typeof import("../reporters/html/report-page.js")> {
   return import("../reporters/html/report-page.js");
 }
 
-export function exitCodeOf(report: Report | SuiteReport, failOnInconclusive: boolean, flags: ReportFlags): number {
+export function exitCodeOf(
+  report: Pick<Report, "passed" | "status">,
+  failOnInconclusive: boolean,
+  flags: ReportFlags = {},
+): number {
   if (report.status === "error") return EXIT.couldNotRun;
   return isBlocked(report, failOnInconclusive) && flags.failOnRegression !== false ? EXIT.regression : EXIT.pass;
 }

@@ -1,5 +1,5 @@
 // The committed file of reviewed tool definitions. It holds them whole, so that a pull request shows what changed.
-import { dirname, relative, sep } from "node:path";
+import { dirname } from "node:path";
 import { parseDocument } from "../adapters/document.js";
 import { objectOf } from "../adapters/fields.js";
 import { canonical, canonicalText } from "../model/canonical.js";
@@ -10,6 +10,7 @@ import { jsonProblem } from "../model/payload.js";
 import { checkVersion } from "../model/read-trace.js";
 import { validate } from "../model/validate.js";
 import { MCP_LOCK_VERSION } from "../model/versions.js";
+import { portablePath } from "../store/paths.js";
 import { readText } from "../store/read.js";
 import { writeWhole } from "../store/write.js";
 import type { Offer, Server, Tool } from "./server.js";
@@ -91,7 +92,7 @@ function withSortedKeys({ name, ...rest }: Tool): Tool {
 }
 
 function fromLock({ path }: Lock, file: string): string {
-  return relative(dirname(path), file).replaceAll(sep, "/");
+  return portablePath(dirname(path), file);
 }
 
 function keyOf(lock: Lock, { name, file, project }: Server): Key {

@@ -126,7 +126,7 @@ class Exam {
     const rubric = grader.rubricOf(scenario);
     const isScored = !report.changed_output && (await grader.areCurrent(judge_scores, scenario));
     if (!rubric || isScored) {
-      const trace = await grader.grade(capture.trace, scenario, judge_scores);
+      const trace = await grader.grade(capture, scenario, judge_scores);
       const judge = heedJudge(baseline).summary;
       if (judge?.reliable !== false) return trace;
       this.found.notes.push(judge.explanation);
@@ -136,7 +136,7 @@ class Exam {
       ? "Its output has changed"
       : "Its recording has no scores by this rubric, model and labelled set";
     if (this.options.mode === "offline") throw new UserError(`${why}, and the judge cannot be asked offline.`);
-    const trace = await ledger.within(grader.estimate(scenario), () => grader.grade(capture.trace, scenario));
+    const trace = await ledger.within(grader.estimate(scenario), () => grader.grade(capture, scenario));
     if (!trace) throw new UserError("The budget ran out before the judge could score the replay. Raise --budget.");
     this.found.notes.push(`${why}, so the judge scored the replay. Record it again to make the check free.`);
     return trace;

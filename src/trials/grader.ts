@@ -1,5 +1,5 @@
 // Applies all that a scenario expects to a run: the built-in expectations, those of packs, and the judge.
-import { dotenvIn } from "../capture/environment.js";
+import type { Capture } from "../capture/outcome.js";
 import type { Surroundings } from "../capture/session.js";
 import type { Runnable } from "../config/project.js";
 import { withJudgeScores } from "../gate/judge-scores.js";
@@ -11,7 +11,7 @@ import type { AgentTrace } from "../model/trace.js";
 import { hasCrashed } from "../model/unmet.js";
 import { showName } from "../model/wording.js";
 import type { CustomExpectations } from "../packs/expectations.js";
-import { Redactor } from "../redaction/redactor.js";
+import type { Redactor } from "../redaction/redactor.js";
 import { expectationsOf, withCustomFailures, withExpectations } from "./expectations.js";
 
 export class Grader {
@@ -50,36 +50,26 @@ export class Grader {
   }
 
   /** `known` are scores that the judge has given this run already. */
-  async grade(run: AgentTrace, scenario: Runnable, known?: JudgeScores): Promise<AgentTrace> {
+  async grade({ trace: run, redactor }: Capture, scenario: Runnable, known?: JudgeScores): Promise<AgentTrace> {
     const expected = expectationsOf(scenario.settings);
     let graded = withExpectations(run, expected);
     if (expected.custom && !hasCrashed(run)) {
       const custom = await this.customFor(scenario);
-      graded = withCustomFailures(
-        graded,
-        expected,
-        await custom.unmet(run, expected.custom, this.redactorOf(scenario)),
-      );
+      graded = withCustomFailures(graded, expected, await custom.unmet(run, expected.custom, redactor));
     }
     const rubric = this.rubricOf(scenario);
     if (!rubric) return graded;
-    const scores = known ?? (await (await this.judgeFor(scenario)).score(run, this.taskOf(scenario), rubric));
+    const scores = known ?? (await (await this.judgeFor(scenario)).score(run, this.taskOf(scenario, redactor), rubric));
     return withJudgeScores(graded, { ...scores, min_score: rubric.minScore });
   }
 
   /** The scenario's input, which a trace with hashed prompts does not show. */
-  private taskOf(scenario: Runnable): string | undefined {
-    const [{ name, input }, redactor] = [scenario, this.redactorOf(scenario)];
+  private taskOf({ name, input }: Runnable, redactor: Redactor): string | undefined {
     if (input === undefined && redactor.hashesPrompts)
       this.around.warn(
         `The judge cannot see the task of ${showName(name)}, since prompts are hashed. Give it an input.`,
       );
     return input && redactor.text(input);
-  }
-
-  /** The scenario's own variables may be secrets too. */
-  private redactorOf({ env = {}, cwd }: Runnable): Redactor {
-    return new Redactor(this.around.settings.redaction, this.around.env, env, dotenvIn(cwd));
   }
 
   private async judgeFor({ root }: Runnable): Promise<Judge> {

@@ -153,7 +153,7 @@ export class Runner {
   /** A run that cannot be graded is paid for, so it is kept, as one that says nothing of the agent. */
   private async graded(raw: Capture, scenario: Runnable): Promise<AgentTrace> {
     try {
-      return await this.grader.grade(raw.trace, scenario);
+      return await this.grader.grade(raw, scenario);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       const metadata = { ...raw.trace.metadata, failure: "could not be graded" };

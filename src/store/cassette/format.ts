@@ -1,4 +1,4 @@
-import { dirname, relative, resolve, sep } from "node:path";
+import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { CASSETTE_KIND, type Cassette, volatilitySchema } from "../../model/cassette.js";
 import { UserError } from "../../model/errors.js";
@@ -8,6 +8,7 @@ import { jsonProblem, payloadSchema } from "../../model/payload.js";
 import { checkVersion } from "../../model/read-trace.js";
 import { validate } from "../../model/validate.js";
 import { CASSETTE_VERSION } from "../../model/versions.js";
+import { portablePath } from "../paths.js";
 import { bodyFields, EACH, restoredBody, storedBody } from "./bodies.js";
 import { Packer, Unpacker } from "./repeats.js";
 
@@ -70,7 +71,7 @@ export function storedCassette({ exchanges, ...cassette }: Cassette, path: strin
     kind: CASSETTE_KIND,
     schema_version: CASSETTE_VERSION,
     ...cassette,
-    cwd: relative(dirname(path), cassette.cwd).replaceAll(sep, "/") || ".",
+    cwd: portablePath(dirname(path), cassette.cwd) || ".",
     volatile: Object.fromEntries(cassette.volatile),
     exchanges: packed,
   };
