@@ -187,6 +187,7 @@ test("a file of format 1.0.0, whose hash and signature Python's rfc8785 and cryp
 test.each([
   ["publish trace.json", "it is not a result file"],
   ["publish broken.json", "refund could not run"],
+  ["publish unstated.json", "scenarios[0].status is missing"],
   ["publish missing.json", "there is no such file"],
   ["publish results.json --key ours.pub", "no Ed25519 private key"],
   ["publish results.json --key other.pem", "no Ed25519 private key"],
@@ -199,7 +200,12 @@ test.each([
 ])("%s exits 2", async (line, message) => {
   const whole = read(STORED);
   inFolder({
-    ...{ "trace.json": RUNS[0], "results.json": results(RUNS), "broken.json": results([], "error") },
+    ...{
+      "trace.json": RUNS[0],
+      "results.json": results(RUNS),
+      "broken.json": results([], "error"),
+      "unstated.json": { ...results(RUNS), scenarios: [{ name: "refund", threshold: 1, runs: RUNS }] },
+    },
     ...{ "whole.json": whole, "cut.json": whole.slice(0, 900), "later.json": whole.replace("1.0.0", "2.0.0") },
     "twice.json": whole.replace('"agent"', '"agent": "other", "agent"'),
     ...{ ...keyFiles("ours"), ...keyFiles("other", "ed448") },

@@ -48,8 +48,10 @@ export function namedScenario({ scenarios }: RunFile, scenario: string): RunFile
   return { runs, envelope: { kind: ENVELOPE_KIND, scenario } };
 }
 
-function parseResults(data: unknown, options: ReadOptions): RunFile {
-  const entry = z.object({ name: z.string(), status: z.string().optional(), runs: z.array(z.unknown()) });
+/** A publication has only scenarios that ran, so they need no status. */
+function parseResults(data: unknown, isPublished: boolean, options: ReadOptions): RunFile {
+  const status = isPublished ? z.string().optional() : z.string();
+  const entry = z.object({ name: z.string(), status, runs: z.array(z.unknown()) });
   const stored = validate(z.object({ scenarios: z.array(entry).min(1) }), data).scenarios;
   return asSuite(
     stored.map(({ name, status, runs }, i) => [
@@ -80,8 +82,12 @@ export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: num
     return { runs: [within("trace", () => readStored(trace, options.onWarning ?? (() => {})))] };
   }
   if (kind === RESULTS_KIND || kind === PUBLICATION_KIND) {
-    checkVersion(schema_version, kind === RESULTS_KIND ? RESULTS_VERSION : PUBLICATION_VERSION, "result");
-    return { ...parseResults(data, options), ...(typeof recorded_at === "string" && { recordedAt: recorded_at }) };
+    const isPublished = kind === PUBLICATION_KIND;
+    checkVersion(schema_version, isPublished ? PUBLICATION_VERSION : RESULTS_VERSION, "result");
+    return {
+      ...parseResults(data, isPublished, options),
+      ...(typeof recorded_at === "string" && { recordedAt: recorded_at }),
+    };
   }
   if (kind === CHECK_KIND) throw new UserError('it is the file of a check. Give it to "agentdiff merge".');
   if (isAgentrialResults(data as Json)) return asSuite(readAgentrialResults(data as Json));
