@@ -18,7 +18,7 @@ import { type Format, parseFormat } from "./reporters/formats.js";
 import { renderReportPage } from "./reporters/html/report-page.js";
 import type { RenderOptions } from "./reporters/options.js";
 import { render } from "./reporters/render.js";
-import { checkSuite } from "./trials/check.js";
+import { type LiveCase, makeRuns, type Source } from "./trials/check.js";
 
 const emitWarning: Warn = (message) => process.emitWarning(message, "AgentdiffWarning");
 
@@ -81,9 +81,14 @@ export function evaluateSuite(
   return judgeSuite(cases, resolvePolicy(valid));
 }
 
-/** Runs each scenario once, and again only while a finding is in doubt. */
+/** Makes as few runs as the verdict allows. `control` makes a fresh run of the agent as it was before the change. */
 export async function check(
-  scenarios: readonly { name: string; baseline: readonly AgentTrace[]; run: () => Promise<AgentTrace> }[],
+  scenarios: readonly {
+    name: string;
+    baseline: readonly AgentTrace[];
+    run: () => Promise<AgentTrace>;
+    control?: () => Promise<AgentTrace>;
+  }[],
   settings: Settings = {},
 ): Promise<SuiteReport> {
   const valid = validSettings(settings);
@@ -92,15 +97,41 @@ export async function check(
     scenarios.map(({ name }) => name),
     emitWarning,
   );
-  const live = scenarios.map((scenario) =>
-    orBroken(scenario.name, () => ({
-      name: scenario.name,
-      baseline: validRuns("baseline", scenario.baseline, valid),
-      run: async () => validRuns("run", [parseTrace(await scenario.run())], valid)[0]!,
-      policy: policyFor(valid, scenario.name),
-    })),
+  const given = scenarios.map((scenario) =>
+    orBroken(
+      scenario.name,
+      (): LiveCase => ({
+        name: scenario.name,
+        baseline: validRuns("baseline", scenario.baseline, valid),
+        policy: policyFor(valid, scenario.name),
+        run: sourceOf(() => scenario.run(), valid),
+        findControl:
+          scenario.control && (async () => ({ kind: "checkout", run: sourceOf(() => scenario.control!(), valid) })),
+      }),
+    ),
   );
-  return checkSuite(live, resolvePolicy(valid), emitWarning);
+  const policy = resolvePolicy(valid);
+  const { cases, notes } = await makeRuns(
+    given.filter((one) => "run" in one),
+    policy,
+    { warn: emitWarning },
+  );
+  const report = judgeSuite([...given.filter((one) => "problem" in one), ...cases], policy);
+  report.notes.push(...notes);
+  return report;
+}
+
+/** Whatever the agent throws is its own problem, not a bug of ours. */
+function sourceOf(run: () => Promise<AgentTrace>, settings: Settings): Source {
+  return async (count) => {
+    const runs: AgentTrace[] = [];
+    try {
+      while (runs.length < count) runs.push(...validRuns("run", [parseTrace(await run())], settings));
+    } catch (error) {
+      throw new UserError(`the run did not finish: ${error instanceof Error ? error.message : String(error)}`);
+    }
+    return runs;
+  };
 }
 
 /** `evaluate` for one run on each side. */

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { beforeEach, describe, expect, test } from "vitest";
 import { buildProgram } from "../src/cli/program.js";
 import * as library from "../src/index.js";
-import { FINDING_CODES } from "../src/model/codes.js";
+import { FINDING_CODES } from "../src/model/rules.js";
 import * as versions from "../src/model/versions.js";
 import * as sdk from "../src/sdk.js";
 import { cachedRating } from "../src/store/ratings.js";

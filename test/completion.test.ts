@@ -4,7 +4,7 @@ import { Option } from "commander";
 import { describe, expect, test } from "vitest";
 import { offerFor } from "../src/cli/completion/offer.js";
 import { buildProgram } from "../src/cli/program.js";
-import { FINDING_CODES } from "../src/model/codes.js";
+import { FINDING_CODES } from "../src/model/rules.js";
 import { parseFormat } from "../src/reporters/formats.js";
 import { cli, inFolder } from "./support/cli.js";
 

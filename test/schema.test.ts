@@ -3,7 +3,7 @@ import Ajv from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import * as library from "../src/index.js";
-import { FINDING_CODES } from "../src/model/codes.js";
+import { FINDING_CODES } from "../src/model/rules.js";
 import { dashboardSchema } from "../src/model/dashboard.js";
 import { envelopeSchema } from "../src/model/envelope.js";
 import {

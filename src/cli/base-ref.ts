@@ -51,6 +51,13 @@ export async function projectChanges(
   });
 }
 
+/** The commit that the change started from, if --base-ref says. */
+export function baseCommitOf(flags: BaseFlags, io: Io): string | undefined {
+  return flags.baseRef === undefined
+    ? undefined
+    : startOf(Repository.open(rootOf(flags), io.env, "--base-ref"), flags.baseRef);
+}
+
 export async function diffChanges(
   baseline: string,
   settings: Settings,

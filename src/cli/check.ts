@@ -1,15 +1,18 @@
 import { join } from "node:path";
 import { chooseScenarios } from "../config/project.js";
 import { strayBaselines, withRecordedScenarios } from "../config/recorded.js";
+import { type Shard, WHOLE } from "../gate/plan.js";
 import { UserError } from "../model/errors.js";
 import { listed, showName } from "../model/wording.js";
 import { writeReadable } from "../store/baselines.js";
 import { type CheckRecord, checkPieces, saveLastCheck, shardFolder } from "../store/checks.js";
+import { Controls } from "../trials/controls.js";
 import { examine } from "../trials/examine.js";
 import { checkoutRevision, statedCommit } from "../trials/revision.js";
-import { namesInShard, type Shard, WHOLE } from "../trials/shards.js";
+import { namesInShard } from "../trials/shards.js";
 import { verdictOn } from "../trials/verdict.js";
 import { projectOf, runnerOf, withFlags } from "./agent.js";
+import { baseCommitOf } from "./base-ref.js";
 import { type ConclusionFlags, conclude, occasionOf, suiteOf } from "./conclusion.js";
 import type { AgentFlags, SuiteFlags } from "./flags.js";
 import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
@@ -28,8 +31,8 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
     throw new UserError('check takes scenarios, not a command. Record it first: "agentdiff record -- COMMAND".');
   if (flags.shard && flags.refreshCassettes)
     throw new UserError("A shard cannot tell whether the suite passed. Give --refresh-cassettes to merge.");
-  if (flags.shard && (flags.pr ?? flags.baseRef ?? flags.baselineConfig) !== undefined)
-    throw new UserError("A shard has only a part of the report. Give --pr, --base-ref and --baseline-config to merge.");
+  if (flags.shard && (flags.pr ?? flags.baselineConfig) !== undefined)
+    throw new UserError("A shard has only a part of the report. Give --pr and --baseline-config to merge.");
   const project = await withRecordedScenarios(await projectOf(flags, words, io));
   const scenarios = chooseScenarios(project, words, flags.tag).map((scenario) => withFlags(scenario, flags));
   const inputs = scenarios.map(({ baselinePath }) => baselinePath);
@@ -40,11 +43,14 @@ export async function check(words: string[], flags: CheckFlags, io: Io): Promise
 
   const commit = statedCommit(io.env) ?? (flags.shard ? checkoutRevision(project.root, io.env) : null);
   const runner = await runnerOf(project, flags, io);
+  const controls = new Controls(runner, project, baseCommitOf(flags, io));
   const seen = await examine(suite, namesInShard(names, shard), runner, {
     mode: flags.live ? "live" : flags.offline ? "offline" : "replay first",
     hasBudget: flags.budget !== undefined,
+    shard,
+    controls,
     tell: (line) => tell(io, line),
-  });
+  }).finally(controls.dispose);
   const stray = words.length || flags.tag || flags.pack ? [] : [...strayBaselines(project).keys()].map(showName);
   if (stray.length) seen.notes.push(`Not checked, since no scenario runs them: the baselines of ${listed(stray)}.`);
   const record: CheckRecord = {

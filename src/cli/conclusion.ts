@@ -6,7 +6,7 @@ import type { Project, Runnable } from "../config/project.js";
 import { withRecordedScenarios } from "../config/recorded.js";
 import { Repository } from "../git/repository.js";
 import { UserError, within } from "../model/errors.js";
-import type { GateChange, SuiteReport } from "../model/report.js";
+import type { Finding, GateChange, SuiteReport } from "../model/report.js";
 import type { Settings } from "../model/settings.js";
 import { showName } from "../model/wording.js";
 import type { NextStep } from "../reporters/options.js";
@@ -117,8 +117,16 @@ async function nextStep(
     const command = [...launcherOf(io), "check", ...(pack ? ["--pack", pack] : []), ...place];
     return { purpose: "to see whether the agent now behaves worse", command };
   }
-  const hasChanged = scenarios.some(({ status, live_runs }) => live_runs && status !== "pass");
-  if (!hasChanged && !violations.length) return undefined;
+  // Approval is refused for runs that fail or loop, and would make a provider's drift the baseline of this change.
+  const isApprovable = ({ code }: Finding): boolean =>
+    !["pass_rate", "tool_loop", "loops", "baseline_drift"].includes(code);
+  const hasChanged = scenarios.some(
+    (one) =>
+      one.live_runs &&
+      one.status !== "pass" &&
+      (one.violations.length ? one.violations : one.warnings.slice(0, 1)).every(isApprovable),
+  );
+  if (!hasChanged && !violations.some(isApprovable)) return undefined;
   if (flags.pr) return (await import("./pull-request.js")).howToApprove(flags, io);
   return { purpose: "if the change is intended", command: [...launcherOf(io), "approve", ...place] };
 }

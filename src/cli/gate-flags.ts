@@ -1,5 +1,5 @@
-import { FINDING_CODES } from "../model/codes.js";
 import { suggestion, UserError } from "../model/errors.js";
+import { FINDING_CODES } from "../model/rules.js";
 import type { Settings } from "../model/settings.js";
 import { showValue } from "../model/wording.js";
 
@@ -18,6 +18,7 @@ export interface GateFlags {
   minTrials?: number;
   trials?: number;
   maxTrials?: number;
+  detect?: number;
 }
 
 /** `--fail-on` takes this status as well as the finding codes. */
@@ -33,7 +34,12 @@ export function flagSettings(flags: GateFlags): Settings {
     .map(knownCode)
     .filter((code) => code !== INCONCLUSIVE);
   return {
-    gate: { alpha: flags.alpha, min_trials: flags.minTrials ?? flags.trials, max_trials: flags.maxTrials },
+    gate: {
+      alpha: flags.alpha,
+      min_trials: flags.minTrials ?? flags.trials,
+      max_trials: flags.maxTrials,
+      detect: flags.detect,
+    },
     cli: {
       stale_baseline_days: flags.staleDays,
       max_divergence: flags.maxDivergence,

@@ -3,7 +3,6 @@
 import { canReplay } from "../capture/replay/rerun.js";
 import type { Project } from "../config/project.js";
 import { selectScenario } from "../config/scenario.js";
-import { AlphaBudget } from "../gate/budget.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
 import { UserError } from "../model/errors.js";
 import type { ScenarioSettings } from "../model/settings.js";
@@ -61,18 +60,6 @@ export function keepBaseline(
   for (const line of advice) warner(io)(`${showName(name)}: ${line}`);
   const beside = cassette && canReplay(cassette) && kindOf(path) === "file" ? ", and a cassette beside it" : "";
   tell(io, `Wrote ${counted(runs.length, "run")} to ${path}${beside}.`);
-}
-
-/** Said before the runs are paid for. */
-export function tellOfSuiteSize({ scenarios, settings }: Project, runs: number, io: Io): void {
-  const { alpha, maxTrials } = resolvePolicy(settings);
-  const budget = new AlphaBudget(alpha, scenarios.length);
-  const needed = runs > 1 && scenarios.length > 1 ? budget.runsToConfirm(runs) : 0;
-  const enough = budget.baselineRunsFor(maxTrials / 2);
-  if (needed <= maxTrials / 2 || !enough) return;
-  warner(io)(
-    `With ${counted(scenarios.length, "scenario")} and ${runs} baseline runs, check takes ${needed} runs to confirm a change. With --runs ${enough} it takes ${budget.runsToConfirm(enough)}.`,
-  );
 }
 
 export function tellWhatNext(path: string, canCheck: boolean, io: Io, pack?: string): void {

@@ -3,9 +3,9 @@ import { oneScenario } from "../adapters/load.js";
 import { stampOf } from "../adapters/stamp.js";
 import { chooseScenarios, type Project, type Runnable } from "../config/project.js";
 import { withRecordedScenarios } from "../config/recorded.js";
-import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
 import { UserError } from "../model/errors.js";
 import { allDone } from "../model/promises.js";
+import { DEFAULT_SAMPLE_RUNS } from "../model/thresholds.js";
 import { counted } from "../model/wording.js";
 import { spentLine } from "../reporters/checked.js";
 import { recordRuns } from "../trials/record.js";
@@ -14,7 +14,7 @@ import { adHoc, agentIn, projectOf, runnerOf, tellOfDotenv, withFlags } from "./
 import { outOf, runsOf } from "./flags.js";
 import { loadInput } from "./input.js";
 import { EXIT, type Io, tell, tellProblem } from "./io.js";
-import { keepBaseline, type RecordFlags, targetOf, tellOfSuiteSize, tellWhatNext } from "./new-baseline.js";
+import { keepBaseline, type RecordFlags, targetOf, tellWhatNext } from "./new-baseline.js";
 import { recordFrom } from "./record-from.js";
 
 export async function record(
@@ -49,7 +49,6 @@ export async function record(
   const scenarios = chosen.map((one) => withFlags({ ...one, baselinePath: out ?? one.baselinePath }, flags));
   const runner = await runnerOf(project, flags, io, { acceptsOutages: Boolean(agent) });
   tellOfDotenv(scenarios, io);
-  tellOfSuiteSize(project, Math.min(...scenarios.map((scenario) => sizeOf(scenario, flags))), io);
 
   const codes = await allDone(
     scenarios.map((scenario) =>

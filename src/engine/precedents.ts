@@ -19,8 +19,8 @@ export class Precedents {
     this.lastMet = new Int32Array(capacity);
   }
 
-  /** Records a step, or learns renamed ids from the precedent that it has in an earlier run. */
-  learnFrom(run: Run, i: number): void {
+  /** Learns renamed ids from the precedent that a step has in an earlier run. With none, it may become one. */
+  learnFrom(run: Run, i: number, mayBecomeOne: boolean): void {
     if (run !== this.current) this.lastMet.fill(0);
     this.current = run;
     const call = run.call[i]!;
@@ -32,6 +32,7 @@ export class Precedents {
       if (!sameValue(earlier.steps[step]!.output_payload, run.steps[i]!.output_payload))
         learnRenames(earlier, step, run, i);
     } else {
+      if (!mayBecomeOne) return;
       precedent = this.runs.push(run);
       this.steps[precedent] = i;
       if (previous) this.next[previous] = precedent;

@@ -10,8 +10,15 @@ import { Run } from "./run.js";
 
 export type CompareSettings = NonNullable<Settings["compare"]>;
 
-/** Turns the steps of all runs of one scenario into integers from shared tables, so that any two can be aligned. */
-export function prepareRuns(traces: readonly AgentTrace[], settings: CompareSettings): Run[] {
+/**
+ * Turns the steps of all runs of one scenario into integers from shared tables, so that any two can be aligned. Ids are
+ * spelled as in the first `baselineSize` runs, so that no later run depends on another.
+ */
+export function prepareRuns(
+  traces: readonly AgentTrace[],
+  settings: CompareSettings,
+  baselineSize = traces.length,
+): Run[] {
   const masking = new Masking(settings.ignore, settings.ignore_patterns);
   const markFailure = failureMarker(settings.error_pattern);
   const runs = traces.map((trace) => new Run(trace, trace.steps.map(markFailure), masking));
@@ -19,7 +26,7 @@ export function prepareRuns(traces: readonly AgentTrace[], settings: CompareSett
   const calls = new CallTable(capacity);
   const precedents = new Precedents(capacity);
 
-  for (const run of runs) {
+  for (const [at, run] of runs.entries()) {
     for (let i = 0; i < run.steps.length; i++) {
       const step = run.steps[i]!;
       const input = run.renames.inArguments(run.shownInput(i));
@@ -27,7 +34,7 @@ export function prepareRuns(traces: readonly AgentTrace[], settings: CompareSett
       run.inputs.push(input);
       run.call[i] = call;
       run.signature[i] = settings.strict_tool_signatures ? call : calls.signatureOf(call);
-      if (step.step_type !== "llm_call" && !hasFailed(step)) precedents.learnFrom(run, i);
+      if (step.step_type !== "llm_call" && !hasFailed(step)) precedents.learnFrom(run, i, at < baselineSize);
     }
   }
   assignWork(runs, calls.size);

@@ -1,10 +1,9 @@
 // What accepting new runs means for a baseline.
-import type { FindingCode } from "../model/codes.js";
+import { isChangeOfBehaviour } from "../model/rules.js";
+import { exampleOf } from "./differences.js";
 import { judgeScenario } from "./evaluate.js";
-import { Judgement } from "./judgement.js";
-import { longestLoops, newLoops } from "./loop-findings.js";
 import { type Case, Scenario } from "./scenario.js";
-import { isChangeOfBehaviour } from "./traits/all.js";
+import { loop } from "./wording.js";
 
 export interface Approval {
   /** Set if a run has a new loop, which can never be accepted. */
@@ -14,18 +13,18 @@ export interface Approval {
 }
 
 export function approvalOf(input: Case): Approval {
-  const { evidence, traits, learns } = new Scenario(input);
-  const { baseline, candidates, usual, fresh } = evidence;
-  const known = longestLoops(baseline.map((run) => evidence.loops(run)));
   // A user's limit on loops does not allow them, but turning their rule off does.
-  const rules = new Judgement({ ...input.policy, failOnIdenticalLoops: undefined });
-  const isAllowed = (code: FindingCode): boolean =>
-    !rules.learns(code) || (code === "tool_loop" && input.policy.failOnIdenticalLoops?.value === false);
-  const loop = candidates.flatMap((run) => newLoops(evidence.loops(run), known)).find(({ code }) => !isAllowed(code));
-
-  const { violations, warnings } = judgeScenario(input);
-  const breaks = learns
-    ? traits.filter(isChangeOfBehaviour).some((trait) => fresh.some((run) => trait.breaks(run, usual)))
-    : warnings.some(isChangeOfBehaviour);
-  return { refusal: loop?.message, breaksHabit: breaks || violations.length > 0 };
+  const { failOnIdenticalLoops: rule, ...policy } = { ...input.policy, maxLoops: undefined };
+  const scenario = new Scenario({
+    ...input,
+    policy: { ...policy, failOnIdenticalLoops: rule?.value === false ? rule : undefined },
+  });
+  const breaks = scenario.differences.flat().filter((one) => one.breaksHabit && isChangeOfBehaviour(one));
+  const [refusal] = breaks.flatMap((difference) => {
+    const { kind, tool } = difference.feature;
+    const { loops, sequences } = exampleOf(difference);
+    const found = kind === "loop" ? loops.get(tool!) : kind === "sequence" ? sequences.get(tool!) : undefined;
+    return found ? loop(found, difference.bound / 2).message : [];
+  });
+  return { refusal, breaksHabit: breaks.length > 0 || !judgeScenario(input).passed };
 }

@@ -1,69 +1,90 @@
 import { UNPAIRED } from "../engine/align/align.js";
+import { endsInError } from "../engine/failures.js";
 import { pairSteps } from "../engine/pairing.js";
 import { minBy } from "../model/collections.js";
+import { formatPath, valueAt } from "../model/json.js";
 import type { Attribution } from "../model/report.js";
-import { counted, showName, showP } from "../model/wording.js";
-import { type Feature, TestFamily } from "../stats/family.js";
+import { MOST_HELD_OUT, NOTABLE_P } from "../model/thresholds.js";
+import { counted, showName, showP, showValue } from "../model/wording.js";
+import { type Column, TestFamily } from "../stats/family.js";
 import { sum } from "../stats/summary.js";
 import type { Evidence } from "./evidence.js";
-import { failureValues } from "./traits/outcomes.js";
-import { countOf, type Group, shareOf, type Trait } from "./traits/trait.js";
-
-/** An attribution explains and never blocks, so it is held to the customary level and not to `alpha`. */
-const LEVEL = 0.05;
-const MOST_RUNS_FOR_CENTRE = 20;
+import { type Feature, runFeatures, toolFeatures } from "./features.js";
+import { type MeasuredRun, measureRuns } from "./measure.js";
+import { labelOf } from "./wording.js";
 
 interface Suspect {
-  feature: Feature;
+  /** 1 for each run that does it. */
+  values: number[];
+  label: string;
   tool?: string;
   argument?: string;
   step?: number;
 }
 
-/** What best separates the failing runs from the passing ones. Null unless there are both. */
-export function attributeFailures(evidence: Evidence, traits: () => readonly Trait[]): Attribution | null {
-  const failed = failureValues(evidence.runs);
-  const [failing, passing] = [1, 0].map((value) => [...failed.keys()].filter((run) => failed[run] === value)) as [
-    number[],
-    number[],
-  ];
+/** What best separates the failing runs from the passing ones. Null unless there are both. It explains, and never blocks. */
+export function attributeFailures(evidence: Evidence): Attribution | null {
+  const traces = evidence.runs.map(({ trace }) => trace);
+  const saysNothing = traces.every(({ success }) => success === undefined);
+  const failed = traces.map((trace) =>
+    trace.success === undefined ? endsInError(trace) || (saysNothing ? false : undefined) : !trace.success,
+  );
+  const [failing, passing] = [true, false].map((value) =>
+    [...failed.keys()].filter((run) => failed[run] === value),
+  ) as [number[], number[]];
   if (!failing.length || !passing.length) return null;
 
   const known = [...failing, ...passing].sort((a, b) => a - b);
-  const ofTraits = traits().flatMap(({ features, tool, argument }) =>
-    features.filter(({ label }) => label).map((feature) => ({ feature, tool, argument })),
-  );
-  const suspects: Suspect[] = [...ofTraits, ...alignedSteps(evidence, known)];
-  const tested = suspects.map(
-    ({ feature }): Feature => ({ values: known.map((run) => feature.values[run]!), side: "two-sided" }),
+  const suspects = [...featureSuspects(evidence), ...alignedSteps(evidence, known)];
+  const columns = suspects.map(
+    ({ values }): Column => ({ values: known.map((run) => values[run]!), side: "two-sided" }),
   );
   const family = new TestFamily(
-    tested,
-    known.map((run) => failed[run] === 1),
-    LEVEL,
+    columns,
+    known.map((run) => failed[run]!),
+    NOTABLE_P,
   );
+  const countIn = (group: number[], k: number): number => sum(group.map((run) => suspects[k]!.values[run]!));
   // Of equally good suspects, something that the failing runs do is more use than something that they do not.
-  const isAbsence = (k: number): boolean =>
-    shareOf(suspects[k]!.feature.values, failing) < shareOf(suspects[k]!.feature.values, passing);
+  const isAbsence = (k: number): boolean => countIn(failing, k) / failing.length < countIn(passing, k) / passing.length;
   const rank = (k: number): number =>
-    Number(family.pOf(tested[k]!).toPrecision(6)) * (isAbsence(k) && suspects[k]!.argument ? 1.001 : 1);
+    Number(family.pOf(columns[k]!).toPrecision(6)) * (isAbsence(k) && suspects[k]!.argument ? 1.001 : 1);
   const best = minBy([...suspects.keys()], rank);
-  const p_value = best === undefined ? 1 : family.adjust(family.pOf(tested[best]!));
+  const p_value = best === undefined ? 1 : family.adjust(family.pOf(columns[best]!));
 
-  if (best === undefined || p_value > LEVEL) {
+  if (best === undefined || p_value > NOTABLE_P) {
     const explanation = `No step, tool or argument separates the ${counted(failing.length, "failing run")} from the ${counted(passing.length, "passing run")} beyond chance.`;
     return { found: false, p_value, explanation };
   }
-  const { feature, ...subject } = suspects[best]!;
-  const share = (group: Group, kind: string): string =>
-    `${countOf(feature.values, group)} of ${counted(group.length, `${kind} run`)}`;
-  const explanation = `${share(failing, "failing")} ${feature.label}, against ${share(passing, "passing")} (${showP(p_value)}).`;
+  const { values, label, ...subject } = suspects[best]!;
+  const share = (group: number[], kind: string): string =>
+    `${countIn(group, best)} of ${counted(group.length, `${kind} run`)}`;
+  const explanation = `${share(failing, "failing")} ${label}, against ${share(passing, "passing")} (${showP(p_value)}).`;
   return { found: true, p_value, explanation, ...subject };
 }
 
+function featureSuspects(evidence: Evidence): Suspect[] {
+  const runs = measureRuns(evidence);
+  const sides = { baseline: runs, candidates: [] };
+  return [...toolFeatures(sides, evidence.policy, "all"), ...runFeatures(sides, true)].flatMap((feature) => {
+    const values = runs.map((run) => feature.of(run) || 0);
+    const label = values.includes(0) && values.includes(1) && doing(feature, runs[values.indexOf(1)]!);
+    return label ? { values, label, tool: feature.tool, argument: feature.path && formatPath(feature.path) } : [];
+  });
+}
+
+/** What a run with the feature does, if it is a feature that could explain a failure. */
+function doing(feature: Feature, run: MeasuredRun): string | undefined {
+  const { kind, tool = "", path, stepIn } = feature;
+  if (kind === "value") return `have ${labelOf(feature)} = ${showValue(valueAt(run.run.inputs[stepIn!(run)!], path!))}`;
+  if (kind === "passed") return `pass ${labelOf(feature)}`;
+  const name = showName(tool);
+  return { called: `call ${name}`, fails: `have ${name} fail`, ends_failed: `end with ${name} failed` }[kind as string];
+}
+
 /** Whether each run has each step of the most central one. That run is chosen without looking at success. */
-function alignedSteps(evidence: Evidence, group: Group): Suspect[] {
-  const some = group.slice(0, MOST_RUNS_FOR_CENTRE);
+function alignedSteps(evidence: Evidence, group: readonly number[]): Suspect[] {
+  const some = group.slice(0, MOST_HELD_OUT);
   const centre =
     evidence.runs[
       minBy(some, (run) => sum(some.map((other) => (other === run ? 0 : evidence.distance(run, other)))))!
@@ -73,6 +94,6 @@ function alignedSteps(evidence: Evidence, group: Group): Suspect[] {
     const values = partners.map((aToB) => Number(aToB[step] !== UNPAIRED));
     if (!centre.isTool(step) || values.every(Boolean)) return [];
     const label = `take step ${step} of the typical route (${showName(name)})`;
-    return [{ feature: { values, side: "two-sided" as const, label }, tool: name, step }];
+    return [{ values, label, tool: name, step }];
   });
 }

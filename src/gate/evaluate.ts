@@ -1,18 +1,14 @@
-// The gate. Every verdict comes from here.
+// The gate's two entries: one scenario, or a suite. Every verdict comes from here.
 import { UserError } from "../model/errors.js";
 import type { Report, ScenarioReport, SuiteReport } from "../model/report.js";
-import { counted, showName } from "../model/wording.js";
-import { blindSpots } from "./blind-spots.js";
-import { AlphaBudget } from "./budget.js";
-import { confirm } from "./confirmation.js";
-import { Judgement } from "./judgement.js";
-import { judgeAgainstOneRun } from "./one-baseline.js";
+import { decide } from "./decide.js";
+import { type Ruling, rulingOn, withChosenSeverity } from "./judgement.js";
 import type { Policy } from "./policy.js";
-import { judgePooled } from "./pooled.js";
+import { routeRulings } from "./pooled.js";
 import { buildReport } from "./report.js";
 import { type Case, Scenario } from "./scenario.js";
-import { judgeAgainstSeveralRuns, type Noise } from "./several-baselines.js";
 import { brokenScenario, buildSuiteReport } from "./suite-report.js";
+import { couldMissNote, GAPS } from "./wording.js";
 
 /** A scenario that could not be run or read. */
 export interface BrokenCase {
@@ -24,16 +20,16 @@ export interface BrokenCase {
 }
 
 export function judgeScenario(input: Case): Report {
-  const scenario = new Scenario(input);
-  judgeTogether([scenario], new AlphaBudget(input.policy.alpha, 1), scenario.judgement);
-  return buildReport(scenario);
+  const scenarios = [new Scenario(input)];
+  const decision = decide(scenarios, input.policy).scenarios[0]!;
+  const report = buildReport({ ...decision, rulings: [...decision.rulings, ...routeRulings(scenarios, input.policy)] });
+  if (report.could_miss) report.notes.push(couldMissNote([input.candidates.length]));
+  return report;
 }
 
 interface SuiteOptions {
   /** Scenarios that have new runs and no baseline. */
   unrecorded?: readonly string[];
-  /** How `alpha` was divided before the runs were made. By default it follows from the cases. */
-  budget?: AlphaBudget;
   /** Whether the cases are only a shard of the suite, which leaves the pooled tests to the whole. */
   isPart?: boolean;
 }
@@ -42,24 +38,22 @@ interface SuiteOptions {
 export function judgeSuite(
   cases: readonly (Case | BrokenCase)[],
   policy: Policy,
-  { unrecorded = [], budget, isPart }: SuiteOptions = {},
+  { unrecorded = [], isPart }: SuiteOptions = {},
 ): SuiteReport {
   if (!cases.length && !isPart) throw new UserError("there is no scenario to judge. Give at least one.");
   const opened = cases.map((input) => ("problem" in input ? input : orBroken(input.name, () => new Scenario(input))));
   const scenarios = opened.filter((item) => item instanceof Scenario);
-  const judgement = new Judgement(policy);
-  judgeTogether(
-    scenarios,
-    budget ?? new AlphaBudget(policy.alpha, scenarios.filter(({ learns }) => learns).length),
-    isPart ? undefined : judgement,
+  const decision = decide(scenarios, policy, isPart);
+  const reports = new Map(decision.scenarios.map((one) => [one.scenario, buildReport(one)]));
+  const lacking = unrecorded.map(
+    (name): Ruling => rulingOn({ code: "no_baseline", message: GAPS.noBaseline(name) }, "open"),
   );
-  for (const name of unrecorded)
-    judgement.addUnsettled({ code: "no_baseline", message: `${showName(name)} has no baseline, so it is not judged` });
-  const reports = opened.map(
-    (item): ScenarioReport =>
-      item instanceof Scenario ? named(item.input.name, buildReport(item)) : brokenScenario(item),
+  return buildSuiteReport(
+    opened.map((item) =>
+      item instanceof Scenario ? named(item.input.name, reports.get(item)!) : brokenScenario(item),
+    ),
+    [...decision.suite, ...(isPart ? [] : routeRulings(scenarios, policy)), ...withChosenSeverity(lacking, policy)],
   );
-  return buildSuiteReport(reports, judgement);
 }
 
 /** The result of `work`, or the user's mistake as a broken scenario, so that it hides no other's result. */
@@ -79,29 +73,4 @@ export function asBroken(name: string, error: unknown): BrokenCase {
 /** Copies the descriptors, so that `step_diffs` stays lazy. */
 function named(name: string, report: Report): ScenarioReport {
   return Object.defineProperties({ name }, Object.getOwnPropertyDescriptors(report)) as ScenarioReport;
-}
-
-/** Applies the learned rules. What concerns the suite as a whole goes to `shared`. */
-function judgeTogether(scenarios: readonly Scenario[], budget: AlphaBudget, shared: Judgement | undefined): void {
-  const learning = scenarios.filter(({ learns }) => learns);
-  const noise: Noise = (code) => learning.reduce((worst, scenario) => Math.max(worst, scenario.ownWorstBreak(code)), 0);
-  const confirmations = confirm(learning, budget);
-  learning.forEach((scenario, i) => {
-    judgeAgainstSeveralRuns(scenario, confirmations[i]!, budget, noise);
-    if (!scenario.judgement.blocks)
-      scenario.judgement.notes.push(blindSpots(scenario, confirmations[i]!.hasEnoughRuns, budget));
-  });
-  if (shared) judgePooled(learning, budget, shared);
-  for (const scenario of scenarios) {
-    if (!scenario.learns) judgeAgainstOneRun(scenario.evidence, scenario.judgement);
-    judgeAge(scenario);
-  }
-}
-
-function judgeAge({ input: { ageInDays, policy }, judgement }: Scenario): void {
-  if (ageInDays === undefined) return;
-  const limit = policy.staleDays;
-  judgement.declare("stale_baseline", `A baseline older than ${counted(limit, "day")}`, "warns", "default");
-  const message = `The baseline is stale: it is ${counted(Math.floor(ageInDays), "day")} old, and the limit is ${limit}. Record it again.`;
-  if (ageInDays > limit) judgement.add({ code: "stale_baseline", message, limit, actual: ageInDays }, false);
 }

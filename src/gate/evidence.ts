@@ -20,11 +20,12 @@ interface Likeness {
 export class Evidence {
   /** The baseline's runs, then the new ones. */
   readonly runs: Run[];
+  /** The same runs as they were given, before the judge's reliability and the prices of them all were taken into account. */
+  readonly given: readonly AgentTrace[];
   readonly baseline: Run[];
   readonly candidates: Run[];
-  /** The positions of each side in `runs`. */
-  readonly usual: number[];
-  readonly fresh: number[];
+  /** The positions of the baseline's runs in `runs`. */
+  readonly baselineAt: number[];
   readonly pricingNote: string | undefined;
   /** If a model has scored the runs. */
   readonly judge: JudgeSummary | undefined;
@@ -37,30 +38,21 @@ export class Evidence {
     candidates: readonly AgentTrace[],
     readonly policy: Policy,
   ) {
-    const { runs, summary } = heedJudge([...baseline, ...recordedAlike(candidates, baseline)]);
+    this.given = [...baseline, ...recordedAlike(candidates, baseline)];
+    const { runs, summary } = heedJudge(this.given);
     const { traces, note } = pricedAlike(runs, policy.pricing);
     this.judge = summary;
     this.pricingNote = note;
-    this.runs = prepareRuns(traces, policy.compare);
+    this.runs = prepareRuns(traces, policy.compare, baseline.length);
     this.baseline = this.runs.slice(0, baseline.length);
     this.candidates = this.runs.slice(baseline.length);
-    this.usual = [...baseline.keys()];
-    this.fresh = candidates.map((_, i) => baseline.length + i);
-  }
-
-  /** Each new run paired with the baseline run nearest to it. */
-  get nearest(): Pairing[] {
-    return this.fresh.map((run) => this.nearestAmong(this.usual, run));
+    this.baselineAt = [...baseline.keys()];
   }
 
   /** The lowest TDI wins, then the fewest modified steps. */
   nearestAmong(group: readonly number[], run: number): Pairing {
     const best = group.length === 1 ? group[0]! : this.closest(group, run);
     return ensure(this.knownPairings, this.keyOf(best, run), () => pairSteps(this.runs[best]!, this.runs[run]!));
-  }
-
-  distanceToNearest(group: readonly number[], run: number): number {
-    return this.distance(this.closest(group, run), run);
   }
 
   /** The TDI between two runs. */

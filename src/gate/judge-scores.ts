@@ -38,6 +38,17 @@ export function heedJudge(runs: readonly AgentTrace[]): { runs: readonly AgentTr
   return { runs: runs.map((run) => ruled.get(run) ?? run), summary };
 }
 
+/** A run's success if its judge is reliable. One that did just what a baseline run did gets that run's scores. */
+export function successByJudge(run: AgentTrace, baseline: readonly AgentTrace[]): boolean | undefined {
+  const own = judgeScoresOf(run);
+  if (!own) return run.success;
+  const twins = baseline.flatMap((other) => {
+    const scores = judgeScoresOf(other);
+    return scores?.rubric_id === own.rubric_id && scores.transcript_id === own.transcript_id ? { ...scores, run } : [];
+  });
+  return withVerdict(run, { ...own, scores: pooled(twins)[0]?.scores ?? own.scores }).success;
+}
+
 /** Runs that did just the same get one verdict, or the judge's mood on two days would look like a change in the agent. */
 function pooled(alike: readonly Judged[]): Judged[] {
   const scores = [...new Map(alike.map(({ scores }) => [String(scores), scores])).values()].flat();

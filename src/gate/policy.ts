@@ -1,7 +1,7 @@
 import type { CompareSettings } from "../engine/prepare.js";
-import type { FindingCode } from "../model/codes.js";
+import type { FindingCode } from "../model/rules.js";
 import type { ScenarioSettings, Settings, Severity } from "../model/settings.js";
-import { DEFAULT_ALPHA, DEFAULT_MAX_TRIALS, DEFAULT_STALE_DAYS } from "./thresholds.js";
+import { DEFAULT_ALPHA, DEFAULT_MAX_TRIALS, DEFAULT_STALE_DAYS, RUNS_PER_DETECT } from "../model/thresholds.js";
 
 /** A setting that the user chose, and where. */
 export interface Chosen<T> {
@@ -32,6 +32,9 @@ export interface Policy {
   alpha: number;
   minTrials: number;
   maxTrials: number;
+  /** The frequency of a fault that `check` is to see. */
+  detect?: number;
+  usesControls: boolean;
   staleDays: number;
   severityOf(code: FindingCode): Chosen<Severity> | undefined;
 }
@@ -51,6 +54,8 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
   const own = scenario.hard_invariants;
   const critical = new Set([...(invariants?.critical_tools ?? []), ...(own?.critical_tools ?? [])]);
   const minTrials = flags.gate?.min_trials ?? settings.gate?.min_trials ?? 1;
+  const detect = flags.gate?.detect ?? settings.gate?.detect;
+  const enoughTrials = Math.max(DEFAULT_MAX_TRIALS, 2 * minTrials, Math.ceil(RUNS_PER_DETECT / (detect ?? 1)));
   const loopsAllowed = assertions?.allow_loops;
 
   return {
@@ -92,7 +97,9 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
     strict: scenario.mode === "strict",
     alpha: flags.gate?.alpha ?? settings.gate?.alpha ?? DEFAULT_ALPHA,
     minTrials,
-    maxTrials: flags.gate?.max_trials ?? settings.gate?.max_trials ?? Math.max(DEFAULT_MAX_TRIALS, minTrials),
+    maxTrials: flags.gate?.max_trials ?? settings.gate?.max_trials ?? enoughTrials,
+    detect,
+    usesControls: settings.gate?.control ?? true,
     staleDays: flags.cli?.stale_baseline_days ?? cli?.stale_baseline_days ?? DEFAULT_STALE_DAYS,
     severityOf: (code) =>
       choose<Severity>(
@@ -101,4 +108,11 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
         loopsAllowed && (code === "loops" || code === "tool_loop") ? "off" : undefined,
       ),
   };
+}
+
+/** Whether the settings leave the built-in rule for a code switched on. */
+export function isJudgedBy(policy: Policy, code: FindingCode): boolean {
+  const chosen = policy.severityOf(code)?.value;
+  if (chosen === "off" || (code === "tool_loop" && policy.failOnIdenticalLoops)) return false;
+  return policy.detectLoops || chosen !== undefined || (code !== "tool_loop" && code !== "loops");
 }

@@ -1,94 +1,107 @@
-import { counted, showNumber, showP, showPercentChange } from "../model/wording.js";
+// Tests for a change that is too slight in any one scenario to confirm, but that runs through the suite.
+import type { Plan } from "../model/check-record.js";
+import type { FindingCode } from "../model/rules.js";
+import { COST_BAND, LEAST_COST_SPREAD, MOST_HELD_OUT, POOLED_SHARE } from "../model/thresholds.js";
 import { energyDistance, type Stratum, stratifiedTest } from "../stats/stratified.js";
 import { mean, standardDeviation, sum } from "../stats/summary.js";
-import type { AlphaBudget } from "./budget.js";
 import { pooledCostSplit } from "./cost-split.js";
-import type { Judgement, Observation } from "./judgement.js";
+import { watchOn } from "./differences.js";
+import { amountsOf } from "./features.js";
+import { type Observation, type Ruling, withChosenSeverity } from "./judgement.js";
+import type { MeasuredRun } from "./measure.js";
+import type { Policy } from "./policy.js";
 import type { Scenario } from "./scenario.js";
-import { chooseSpend } from "./spend.js";
-import { COST_BAND } from "./thresholds.js";
-import { failureValues } from "./traits/outcomes.js";
-import { logAmounts } from "./traits/resources.js";
-import { type Group, valuesOf } from "./traits/trait.js";
+import { pooledCost, pooledFailures, pooledRoutes, withP } from "./wording.js";
 
-/** The route's test aligns every pair of runs, so it takes no more than this many from each side. */
-const MOST_RUNS_FOR_ROUTE = 20;
-/** Keeps a scenario whose cost hardly varies from outweighing all the others. */
-const LEAST_COST_SPREAD = 0.1;
+/** Failure, cost and the route each have a test. */
+const POOLED_TESTS = 3;
 
 interface Sample {
   scenario: Scenario;
-  usual: Group;
-  fresh: Group;
-}
-
-/** Looks for a change that is too slight in any one scenario to confirm, but runs through the suite. */
-export function judgePooled(scenarios: readonly Scenario[], budget: AlphaBudget, judgement: Judgement): void {
-  // Further runs are made because of what the first showed, so they would bias a pooled test.
-  const samples = scenarios.map((scenario): Sample => {
-    const { usual, fresh } = scenario.evidence;
-    return {
-      scenario,
-      usual,
-      fresh: scenario.input.sampling ? fresh.slice(0, scenario.input.policy.minTrials) : fresh,
-    };
-  });
-  const report = (strata: Stratum[], describe: () => Observation, blocks: boolean): void => {
-    if (!strata.length) return;
-    const p = Math.min(1, (stratifiedTest(strata, budget.forPooledTest) * budget.alpha) / budget.forPooledTest);
-    if (p > budget.alpha) return;
-    const found = describe();
-    judgement.add({ ...found, message: `${found.message} (${showP(p)})`, p_value: p }, blocks);
-  };
-
-  if (budget.scenarios > 1) {
-    const judging = (code: Observation["code"]): Sample[] =>
-      samples.filter(({ scenario }) => scenario.blockingTraits.some((trait) => trait.code === code));
-    const failures = judging("pass_rate").flatMap((sample) =>
-      sidesOf(sample, failureValues(sample.scenario.evidence.runs)),
-    );
-    report(
-      failures.map((sides) => shiftStratum(sides, 1)),
-      () => describeFailures(failures),
-      true,
-    );
-
-    const costs = judging("cost_spike").flatMap((sample) => {
-      const { evidence } = sample.scenario;
-      return sidesOf(sample, logAmounts(chooseSpend(evidence)!, evidence.runs));
-    });
-    const rise = Math.exp(mean(costs.map(({ before, after }) => mean(after) - mean(before))));
-    const weight = ({ before, after }: Sides): number =>
-      1 / Math.max(LEAST_COST_SPREAD, standardDeviation([...before, ...after]));
-    report(
-      costs.map((sides) => shiftStratum(sides, weight(sides))),
-      () => {
-        const cost_split = pooledCostSplit(judging("cost_spike").map(({ scenario }) => scenario.evidence));
-        return { ...describeCost(rise, costs.length), cost_split };
-      },
-      rise > COST_BAND.leastRise,
-    );
-  }
-
-  const routes = samples.filter(
-    ({ scenario, fresh }) => scenario.judgement.learns("path_drift") && (budget.scenarios > 1 || fresh.length > 1),
-  );
-  const across = routes.length > 1 ? ` across ${counted(routes.length, "scenario")}` : "";
-  const message = `The routes differ from the baseline's by more than they do among themselves${across}`;
-  report(routes.map(routeStratum), () => ({ code: "path_drift", message }), false);
-}
-
-interface Sides {
   before: number[];
   after: number[];
 }
 
-function sidesOf({ usual, fresh }: Sample, values: readonly number[]): Sides[] {
-  const sides = { before: valuesOf(values, usual), after: valuesOf(values, fresh) };
-  return sides.before.length && sides.after.length ? [sides] : [];
+/** `plans` has one for each scenario that is tested against its baseline. */
+export function pooledRulings(
+  scenarios: readonly Scenario[],
+  plans: readonly (Plan | undefined)[],
+  policy: Policy,
+): Ruling[] {
+  const tested = scenarios.filter((_, i) => plans[i]);
+  if (tested.length < 2) return [];
+  const share = (sum(plans.map((plan) => plan?.share ?? 0)) * POOLED_SHARE) / (1 - POOLED_SHARE) / POOLED_TESTS;
+  const samplesOf = (code: FindingCode, kinds: readonly string[], scale: (value: number) => number): Sample[] =>
+    tested.flatMap((scenario) => {
+      const feature = scenario.features.find(({ kind }) => kinds.includes(kind));
+      if (!feature || !scenario.canBlock({ code, watch: watchOn(feature) })) return [];
+      const [before, after] = [scenario.baseline, firstRuns(scenario)].map((runs) =>
+        amountsOf(feature, runs).map(scale),
+      );
+      return before!.length && after!.length ? { scenario, before: before!, after: after! } : [];
+    });
+
+  const failures = samplesOf("pass_rate", ["failed", "threw"], Number);
+  const passRate = (side: "before" | "after"): number => 1 - mean(failures.map((sample) => mean(sample[side])));
+  const costs = samplesOf("cost_spike", ["cost"], Math.log);
+  const rise = Math.exp(mean(costs.map(({ before, after }) => mean(after) - mean(before))));
+  const weight = ({ before, after }: Sample): number =>
+    1 / Math.max(LEAST_COST_SPREAD, standardDeviation([...before, ...after]));
+  return [
+    ...confirmed(
+      "pass_rate",
+      failures.map((sample) => shiftStratum(sample, 1)),
+      share,
+      policy,
+      true,
+      () => pooledFailures(passRate("before"), passRate("after"), failures.length),
+    ),
+    ...confirmed(
+      "cost_spike",
+      costs.map((sample) => shiftStratum(sample, weight(sample))),
+      share,
+      policy,
+      rise > COST_BAND.leastRise,
+      () => ({
+        ...pooledCost(rise, costs.length),
+        cost_split: pooledCostSplit(costs.map(({ scenario }) => scenario.candidates[0]!.evidence)),
+      }),
+    ),
+  ];
 }
 
-function shiftStratum({ before, after }: Sides, weight: number): Stratum {
+/** The route's test only ever warns, so it is made once, for the report. Each scenario's runs must be of one batch. */
+export function routeRulings(scenarios: readonly Scenario[], policy: Policy): Ruling[] {
+  const testable = scenarios.filter(({ baseline }) => baseline.length > 1);
+  const tested = testable.filter(
+    (scenario) => scenario.judges("path_drift") && (testable.length > 1 || firstRuns(scenario).length > 1),
+  );
+  const share = testable.length > 1 ? POOLED_SHARE / POOLED_TESTS : 1;
+  return confirmed("path_drift", tested.map(routeStratum), share, policy, false, () => pooledRoutes(tested.length));
+}
+
+/** `check` makes further runs because of what the first showed, so those would bias a pooled test. */
+function firstRuns({ candidates, input, policy }: Scenario): readonly MeasuredRun[] {
+  return input.sampling ? candidates.slice(0, policy.minTrials) : candidates;
+}
+
+function confirmed(
+  code: FindingCode,
+  strata: readonly Stratum[],
+  share: number,
+  policy: Policy,
+  blocks: boolean,
+  describe: () => Observation,
+): Ruling[] {
+  const p = strata.length ? stratifiedTest(strata, share * policy.alpha) / share : 1;
+  if (p > policy.alpha) return [];
+  return withChosenSeverity(
+    [{ code, outcome: blocks ? "blocks" : "warns", observe: () => withP(describe(), p, policy.alpha) }],
+    policy,
+  );
+}
+
+function shiftStratum({ before, after }: Sample, weight: number): Stratum {
   const values = [...before, ...after];
   return {
     runs: values.length,
@@ -97,22 +110,12 @@ function shiftStratum({ before, after }: Sides, weight: number): Stratum {
   };
 }
 
-function routeStratum({ scenario, usual, fresh }: Sample): Stratum {
-  const sample = fresh.slice(0, MOST_RUNS_FOR_ROUTE);
-  const runs = [...usual.slice(-MOST_RUNS_FOR_ROUTE), ...sample];
-  const distances = runs.map((a) => runs.map((b) => (a === b ? 0 : scenario.evidence.distance(a, b))));
+function routeStratum(scenario: Scenario): Stratum {
+  const { evidence } = scenario.candidates[0]!;
+  const sample = firstRuns(scenario)
+    .slice(0, MOST_HELD_OUT)
+    .map((_, k) => scenario.baseline.length + k);
+  const runs = [...evidence.baselineAt.slice(-MOST_HELD_OUT), ...sample];
+  const distances = runs.map((a) => runs.map((b) => (a === b ? 0 : evidence.distance(a, b))));
   return { runs: runs.length, sampleSize: sample.length, statistic: energyDistance(distances) };
-}
-
-function describeFailures(scenarios: readonly Sides[]): Observation {
-  const rate = (side: keyof Sides): number => 1 - mean(scenarios.map((sides) => mean(sides[side])));
-  const [old_value, new_value] = [rate("before"), rate("after")];
-  const message = `The pass rate across ${counted(scenarios.length, "scenario")}: ${showNumber(100 * old_value, 1)}% -> ${showNumber(100 * new_value, 1)}%`;
-  return { code: "pass_rate", message, old_value, new_value };
-}
-
-function describeCost(rise: number, scenarios: number): Observation {
-  const actual = 100 * (rise - 1);
-  const message = `Cost across ${counted(scenarios, "scenario")}: ${showPercentChange(actual)} in the geometric mean`;
-  return { code: "cost_spike", message, actual, limit: Math.round(100 * (COST_BAND.leastRise - 1)) };
 }

@@ -1,22 +1,18 @@
 import { toolCounts } from "../engine/metrics.js";
 import type { Profile } from "../model/profile.js";
+import { DEFAULT_SAMPLE_RUNS, MOST_HELD_OUT } from "../model/thresholds.js";
 import type { AgentTrace } from "../model/trace.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { counted, listed, showName } from "../model/wording.js";
 import { attributeFailures } from "./attribution.js";
-import { AlphaBudget } from "./budget.js";
 import { judgeScenario } from "./evaluate.js";
 import { Evidence } from "./evidence.js";
-import { longestLoops } from "./loop-findings.js";
+import { runFeatures, toolFeatures } from "./features.js";
+import { type Lesson, lessonOf } from "./lessons.js";
+import { measureRuns } from "./measure.js";
 import type { Policy } from "./policy.js";
 import { runStatistics } from "./run-statistics.js";
 import { judgedRuns } from "./scenario.js";
-import { DEFAULT_SAMPLE_RUNS } from "./thresholds.js";
-import { traitsOf } from "./traits/all.js";
-import type { Lesson } from "./traits/trait.js";
-
-/** Each held-out run takes a whole verdict, so only this many of the newest are tried. */
-const MOST_HELD_OUT = 20;
 
 /** What the gate learns from a baseline, and how the baseline's own runs would fare against it. */
 export function profileOf(
@@ -27,12 +23,13 @@ export function profileOf(
 ): Profile {
   const runs = judgedRuns(all, policy);
   const evidence = new Evidence(runs, [], policy);
-  const traits = runs.length > 1 ? traitsOf(evidence) : [];
-  const renamedIds = new Set(evidence.runs.flatMap((run) => [...run.renames.ids.values()].map(({ text }) => text)));
-  const lessons = traits.flatMap((trait) => trait.learned(evidence.usual, renamedIds) ?? []);
-  const texts = (kind: Lesson["kind"]): string[] =>
-    lessons.filter((lesson) => lesson.kind === kind).map(({ text }) => text);
-  const needed = runs.length > 1 ? new AlphaBudget(policy.alpha, 1).runsToConfirm(runs.length) : undefined;
+  const sides = { baseline: measureRuns(evidence), candidates: [] };
+  const features =
+    runs.length > 1
+      ? [...toolFeatures(sides, policy, "most changed"), ...runFeatures(sides, evidence.judge?.reliable !== false)]
+      : [];
+  const lessons = features.map((feature) => lessonOf(feature, sides.baseline));
+  const texts = (kind: Lesson[0]): string[] => lessons.flatMap((lesson) => (lesson?.[0] === kind ? lesson[1] : []));
   return {
     kind: "agentdiff_baseline_profile",
     schema_version: REPORT_VERSION,
@@ -43,15 +40,8 @@ export function profileOf(
     varies: texts("varies"),
     bands: texts("band"),
     self_check: runs.length > 1 && runs.some((run) => run.steps.length) ? selfCheck(runs, policy) : null,
-    attribution: attributeFailures(evidence, () => traits),
-    notes: [
-      ...(needed
-        ? [
-            `On its own, this scenario takes ${counted(needed, "new run")} to confirm a change at alpha ${policy.alpha}.`,
-          ]
-        : []),
-      ...adviceOn(evidence),
-    ],
+    attribution: attributeFailures(evidence),
+    notes: adviceOn(evidence),
   };
 }
 
@@ -71,7 +61,15 @@ function selfCheck(runs: readonly AgentTrace[], policy: Policy): Profile["self_c
 export function adviceOn(evidence: Evidence): string[] {
   const { baseline, policy } = evidence;
   const failed = baseline.filter(({ trace }) => trace.success === false).length;
-  const looping = [...longestLoops(baseline.map((run) => evidence.loops(run))).keys()];
+  const looping = [
+    ...new Set(
+      baseline.flatMap((run) =>
+        Object.values(evidence.loops(run))
+          .flat()
+          .flatMap(({ steps }) => steps),
+      ),
+    ),
+  ];
   const advice: string[] = [];
   if (policy.strict) advice.push("The mode is strict, so only the first run counts and no habits are learned.");
   else if (baseline.length < DEFAULT_SAMPLE_RUNS) {

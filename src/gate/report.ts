@@ -14,27 +14,51 @@ import type { Run } from "../engine/run.js";
 import { alignedSteps, withKeyChanges } from "../engine/step-diffs.js";
 import { canonical, sameValue } from "../model/canonical.js";
 import { ensure } from "../model/collections.js";
+import { nearestWord } from "../model/errors.js";
 import type { FlameGraph } from "../model/insights.js";
-import type { Finding, FirstDivergence, Report, RunFigures, Status, StepDiff } from "../model/report.js";
+import type {
+  Finding,
+  FirstDivergence,
+  LearnedBand,
+  Report,
+  Rule,
+  RunFigures,
+  Status,
+  StepDiff,
+} from "../model/report.js";
+import { FINDING_CODES, RULES, ruleOf } from "../model/rules.js";
 import { REPORT_VERSION } from "../model/versions.js";
-import { counted, listed, showChange, showValue } from "../model/wording.js";
+import { counted, listed, showChange, showName, showValue } from "../model/wording.js";
 import { attributeFailures } from "./attribution.js";
 import { costSplitOf } from "./cost-split.js";
 import { findCulprit } from "./culprit.js";
+import type { ScenarioDecision } from "./decide.js";
+import { bandOf, codesOn, questionsOn, watchOn } from "./differences.js";
 import type { Evidence } from "./evidence.js";
+import { amountsOf, type Feature } from "./features.js";
 import { flameGraphOf } from "./flame-graph.js";
+import { findingsOf, statusOf } from "./judgement.js";
+import type { MeasuredRun } from "./measure.js";
+import { frequencyMissed } from "./plan.js";
 import { runStatistics } from "./run-statistics.js";
 import type { Scenario } from "./scenario.js";
-import { traitsOf } from "./traits/all.js";
+import { ruleText } from "./wording.js";
 
 const DEFAULT_WINDOW = 2;
 
-/** With several new runs, the step-level fields describe one that shows the first finding, beside its nearest baseline run. */
-export function buildReport(scenario: Scenario): Report {
-  const { evidence, judgement } = scenario;
-  const { violations, warnings } = judgement.findings();
-  const { status } = judgement;
-  const pairing = evidence.nearestAmong(evidence.usual, exampleRun(scenario, violations[0] ?? warnings[0]));
+/**
+ * With several new runs, the step-level fields describe one that shows the first finding, beside its nearest baseline
+ * run. The new runs must have been measured together, so that any can be aligned with any other.
+ */
+export function buildReport(decision: ScenarioDecision): Report {
+  const { scenario, rulings } = decision;
+  const { baseline, candidates } = scenario;
+  const { violations, warnings, open, example } = findingsOf(rulings);
+  const status = statusOf(rulings);
+  const distanceOf = ({ nearest }: MeasuredRun): number => divergence(nearest!);
+  const byDistance = candidates.toSorted((x, y) => distanceOf(x) - distanceOf(y));
+  const { evidence, nearest } = example ?? byDistance[byDistance.length >> 1]!;
+  const [pairing, rules] = [nearest!, rulesOf(decision)];
   const { a, b } = pairing;
   const rows = alignedSteps(pairing);
   const first = firstDivergence(pairing, rows, evidence.policy.compare.window ?? DEFAULT_WINDOW);
@@ -51,14 +75,11 @@ export function buildReport(scenario: Scenario): Report {
     kind: "agentdiff_report",
     schema_version: REPORT_VERSION,
     status,
-    summary: summarise(status, violations, warnings, first, evidence.runs.length > 2),
+    summary: summarise(status, violations.length, open, warnings, first, evidence.runs.length > 2),
     baseline_id: a.trace.trace_id,
     candidate_id: b.trace.trace_id,
     trajectory_divergence_index: divergence(pairing),
-    highest_divergence:
-      evidence.fresh.length > 1
-        ? Math.max(...evidence.fresh.map((run) => evidence.distanceToNearest(evidence.usual, run)))
-        : divergence(pairing),
+    highest_divergence: distanceOf(byDistance.at(-1)!),
     baseline_wei: wastedEffort(a),
     candidate_wei: wastedEffort(b),
     loops_detected: evidence.policy.detectLoops || evidence.policy.maxLoops ? loops.sequences : [],
@@ -81,30 +102,33 @@ export function buildReport(scenario: Scenario): Report {
       stepDiffs = replacement;
     },
     passed: status === "pass" || status === "inconclusive",
-    gate_provenance: judgement.rules
-      .map(({ code, description, source }) => `${code}: ${description} (${source})`)
-      .join("; "),
-    rules: judgement.rules,
+    gate_provenance: rules.map(({ code, description, source }) => `${code}: ${description} (${source})`).join("; "),
+    rules,
     baseline_totals: before,
     candidate_totals: after,
     baseline_statistics: runStatistics(evidence.baseline, evidence),
     candidate_statistics: runStatistics(evidence.candidates, evidence),
     baseline_runs: evidence.baseline.map(figuresOf),
     candidate_runs: evidence.candidates.map(figuresOf),
-    bands: scenario.learns ? scenario.traits.flatMap((trait) => trait.band?.(evidence.usual) ?? []) : [],
+    bands: baseline.length > 1 ? scenario.features.flatMap((feature) => learnedBand(feature, baseline)) : [],
     get baseline_routes() {
       return routesOf(evidence.baseline);
     },
     get candidate_routes() {
       return routesOf(evidence.candidates);
     },
-    attribution:
-      evidence.runs.length > 2
-        ? attributeFailures(evidence, () => (scenario.learns ? scenario.traits : traitsOf(evidence)))
-        : null,
+    attribution: evidence.runs.length > 2 ? attributeFailures(evidence) : null,
+    could_miss:
+      status === "pass" && (evidence.runs.length > 2 || scenario.input.sampling)
+        ? Number(frequencyMissed(candidates.length).toFixed(3))
+        : undefined,
     first_divergence: first,
     culprit: findCulprit(pairing, rows, violations[0] ?? warnings[0]),
-    notes: [...judgement.notes, ...(evidence.runs.length > 2 ? [] : renameNotes(pairing)), ...taskNotes(evidence)],
+    notes: [
+      ...settingNotes(scenario),
+      ...(evidence.runs.length > 2 ? [] : renameNotes(pairing)),
+      ...taskNotes(evidence),
+    ],
   };
 }
 
@@ -112,28 +136,77 @@ function figuresOf(run: Run): RunFigures {
   return { id: run.trace.trace_id, success: run.trace.success ?? null, ...totalsOf(run) };
 }
 
-function exampleRun({ evidence, judgement }: Scenario, finding: Finding | undefined): number {
-  const { usual, fresh } = evidence;
-  if (fresh.length === 1) return fresh[0]!;
-  const byDistance = fresh.toSorted(
-    (x, y) => evidence.distanceToNearest(usual, x) - evidence.distanceToNearest(usual, y),
-  );
-  return (finding && judgement.exampleOf(finding)) ?? byDistance[byDistance.length >> 1]!;
+function learnedBand(feature: Feature, baseline: readonly MeasuredRun[]): LearnedBand[] {
+  const amounts = amountsOf(feature, baseline);
+  if (!feature.spend || feature.total || !amounts.length) return [];
+  const { usual, upper } = bandOf(watchOn(feature), amounts);
+  return [{ measure: feature.spend.key, usual: Number(usual.toPrecision(6)), upper: Number(upper.toPrecision(6)) }];
+}
+
+/** The user's rules, then the built-in ones that had something to judge. */
+function rulesOf(decision: ScenarioDecision): Rule[] {
+  const { scenario, rulings } = decision;
+  const { baseline, candidates, policy } = scenario;
+  const isMeasured = (feature: Feature): boolean =>
+    questionsOn(feature, scenario).some(({ candidates: { known } }) => known) &&
+    (feature.kind !== "threw" || candidates.some(feature.of));
+  const idle = scenario.features.filter((feature) => !feature.tool && !isMeasured(feature)).flatMap(codesOn);
+  const hasCost = scenario.features.some(({ kind }) => kind === "cost");
+  const builtIn = FINDING_CODES.filter((code) => {
+    const { condition, features } = RULES[code];
+    const applies = features
+      ? !idle.includes(code) && (hasCost || code !== "cost_spike")
+      : rulings.some((one) => one.code === code);
+    return condition && applies && scenario.judges(code);
+  });
+  return [
+    ...scenario.userRules.map(({ broken, ...rule }) => rule),
+    ...builtIn.map((code) => {
+      const isLearned = baseline.length > 1 && RULES[code].features;
+      return {
+        code,
+        description: ruleText(code, decision),
+        source: policy.severityOf(code)?.source ?? (isLearned ? "learned" : "default"),
+      };
+    }),
+  ];
+}
+
+function settingNotes({ baseline, candidates, policy, input }: Scenario): string[] {
+  const runs = [...baseline, ...candidates];
+  const called = new Set(runs.flatMap(({ tools }) => [...tools.keys()]));
+  const idle = (policy.criticalTools?.value ?? []).filter((tool) => !called.has(tool));
+  return [
+    baseline.length < input.baseline.length && "The mode is strict, so only the baseline's first run counts.",
+    runs.every(({ run }) => !run.steps.length) &&
+      "No run has a step, so only success, cost, latency and the answer are judged.",
+    candidates[0]!.evidence.pricingNote,
+    policy.stepCountDeviations &&
+      baseline.length === 1 &&
+      "step_count_std_dev is not applied: one baseline run has no spread.",
+    !policy.criticalTools &&
+      policy.severityOf("tool_order")?.value === "block" &&
+      "tool_order judges only critical_tools, and none is set.",
+    ...idle.map((tool) => {
+      const meant = nearestWord(tool, called);
+      return `No run calls the critical tool ${showName(tool)}.${meant ? ` Did you mean ${showName(meant)}?` : ""}`;
+    }),
+  ].filter((note) => typeof note === "string");
 }
 
 function summarise(
   status: Status,
-  violations: readonly Finding[],
+  violations: number,
+  open: number,
   warnings: readonly Finding[],
   first: FirstDivergence,
   manyRuns: boolean,
 ): string {
-  const unsettled = counted(warnings.filter((finding) => finding.runs_needed).length, "change");
   if (status === "fail")
-    return `The candidate regressed: ${counted(violations.length, "finding")} ${violations.length === 1 ? "blocks" : "block"} it.`;
-  if (status === "error") return "A change showed in every run, but the runs ran out before it was settled.";
-  if (status === "inconclusive") return `Nothing blocks, but the runs cannot settle ${unsettled}.`;
-  const noun = warnings.some(({ code }) => code === "stale_baseline" || code.endsWith("_unknown"))
+    return `The candidate regressed: ${counted(violations, "finding")} ${violations === 1 ? "blocks" : "block"} it.`;
+  if (status === "inconclusive")
+    return `Nothing blocks, but the runs neither confirm nor clear ${counted(open, "finding")}.`;
+  const noun = warnings.some(({ code }) => code === "stale_baseline" || ruleOf(code).nature === "gap")
     ? "finding"
     : "change";
   if (warnings.length) return `The candidate passes, with ${counted(warnings.length, noun)} to review.`;

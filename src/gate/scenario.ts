@@ -1,15 +1,16 @@
 import type { Sampling } from "../model/check-record.js";
-import type { FindingCode } from "../model/codes.js";
-import { ensure } from "../model/collections.js";
+import { groupBy } from "../model/collections.js";
 import { UserError } from "../model/errors.js";
+import type { JudgeSummary } from "../model/judge.js";
 import type { AgentTrace } from "../model/trace.js";
+import { type Difference, differencesIn } from "./differences.js";
 import { Evidence } from "./evidence.js";
-import { Judgement } from "./judgement.js";
-import type { Policy } from "./policy.js";
-import { ONLY_WARNS, traitsOf } from "./traits/all.js";
-import type { Trait } from "./traits/trait.js";
-import { judgeUnknowns } from "./unknowns.js";
-import { judgeUserLimits } from "./user-limits.js";
+import { type Feature, runFeatures, type Sides, toolFeatures } from "./features.js";
+import { heedJudge } from "./judge-scores.js";
+import { type MeasuredRun, measureRuns } from "./measure.js";
+import { type Noise, noiseOf } from "./noise.js";
+import { isJudgedBy, type Policy } from "./policy.js";
+import { type UserRule, userRules } from "./user-limits.js";
 
 /** What the gate is given for one scenario. */
 export interface Case {
@@ -19,74 +20,92 @@ export interface Case {
   policy: Policy;
   /** The baseline's age, if it is known. */
   ageInDays?: number;
-  /**
-   * Set by `check`. A test may block only on a sample of the planned size. "unplanned" means that the run limit left no
-   * room for a test, so habits decide.
-   */
+  /** The rest are set by `check`. */
   sampling?: Sampling;
+  controls?: readonly AgentTrace[];
+  /** How its replay failed, if the recorded run had not. */
+  replayFailure?: string;
 }
 
-/** One scenario on its way to a verdict. The user's limits are applied at once. */
-export class Scenario {
-  readonly evidence: Evidence;
-  readonly judgement: Judgement;
-  /** The traits that the learned rules judge. One baseline run teaches none. */
-  readonly traits: Trait[];
-  private readonly knownBreaks = new Map<FindingCode, number>();
+/** One scenario's measured runs, and where they differ. */
+export class Scenario implements Sides {
+  readonly baseline: readonly MeasuredRun[];
+  readonly candidates: readonly MeasuredRun[];
+  readonly controls: readonly MeasuredRun[];
+  /** If a model has scored the runs. */
+  readonly judge: JudgeSummary | undefined;
+  readonly features: Feature[];
+  /** Those that a rule is to judge, one list for each subject. */
+  readonly differences: Difference[][];
+  readonly userRules: UserRule[];
+  private readonly learned: { noise?: Noise };
 
-  constructor(readonly input: Case) {
-    const { candidates, policy } = input;
+  /** `earlier` is the same scenario with fewer runs. Those runs are not measured again. */
+  constructor(
+    readonly input: Case,
+    earlier?: Scenario,
+  ) {
+    const { policy, candidates, controls = [] } = input;
     const baseline = judgedRuns(input.baseline, policy);
-    if (!baseline.length || !candidates.length) {
-      throw new UserError(
-        `there is no ${baseline.length ? "candidate" : "baseline"} run to compare. Give at least one.`,
-      );
-    }
-    const traces = [...baseline, ...candidates];
-    const isStepless = traces.every((trace) => !trace.steps.length);
-    // An agent may answer with no tool at all. Several such runs can still be compared by what else they record.
-    if (isStepless && (traces.length === 2 || !traces.some(isComparable))) {
-      throw new UserError(
-        "steps is empty in every run, so there is nothing to compare. Check that the agent's steps are recorded.",
-      );
-    }
-    this.evidence = new Evidence(baseline, candidates, policy);
-    this.judgement = new Judgement(policy);
-    if (baseline.length < input.baseline.length)
-      this.judgement.notes.push("The mode is strict, so only the baseline's first run counts.");
-    if (isStepless)
-      this.judgement.notes.push("No run has a step, so only success, cost, latency and the answer are judged.");
-    if (this.evidence.pricingNote) this.judgement.notes.push(this.evidence.pricingNote);
-    judgeUserLimits(this.evidence, this.judgement);
-    judgeUnknowns(this.evidence, this.judgement);
-    this.traits = this.learns ? traitsOf(this.evidence).filter(({ code }) => this.judgement.learns(code)) : [];
+    refuseIncomparable(baseline, candidates);
+    const measure = (traces: readonly AgentTrace[], known?: readonly MeasuredRun[]): MeasuredRun[] =>
+      traces.length ? measureRuns(new Evidence(baseline, traces, policy), known) : [];
+    const added = measure(candidates.slice(earlier?.candidates.length), earlier?.baseline);
+    this.baseline = earlier?.baseline ?? added.slice(0, baseline.length);
+    this.candidates = [...(earlier?.candidates ?? []), ...added.slice(baseline.length)];
+    const addedControls = measure(controls.slice(earlier?.controls.length), this.baseline).slice(baseline.length);
+    this.controls = [...(earlier?.controls ?? []), ...addedControls];
+    this.learned = earlier?.learned ?? {};
+    this.judge = heedJudge([...baseline, ...candidates]).summary;
+    this.features = this.featuresOf(this);
+    this.userRules = userRules(this);
+    this.differences = this.differencesOf(this, this.features);
   }
 
-  get learns(): boolean {
-    return this.evidence.baseline.length > 1;
+  get policy(): Policy {
+    return this.input.policy;
   }
 
-  /** The traits that evidence can make block. Only they spend any of `alpha`, or any runs. */
-  get blockingTraits(): Trait[] {
-    return this.traits.filter(
-      ({ code }) => !ONLY_WARNS.has(code) && this.input.policy.severityOf(code)?.value !== "warn",
+  /** What the baseline's own runs show against each other. */
+  get noise(): Noise {
+    this.learned.noise ??= noiseOf(this.baseline, (sides) =>
+      this.differencesOf(sides)
+        .flat()
+        .filter((one) => this.canBlock(one)),
     );
+    return this.learned.noise;
   }
 
-  /** The gravity of the worst break of this kind by a baseline run against its siblings, or 0 if there is none. */
-  ownWorstBreak(code: FindingCode): number {
-    return ensure(this.knownBreaks, code, () => {
-      const { usual } = this.evidence;
-      const traits = this.blockingTraits.filter((trait) => trait.code === code);
-      let worst = 0;
-      for (const run of usual) {
-        const siblings = usual.filter((other) => other !== run);
-        for (const trait of traits)
-          if (trait.breaks(run, siblings)) worst = Math.max(worst, trait.gravity?.(run, siblings) ?? 1);
-      }
-      return worst;
-    });
+  featuresOf(sides: Sides, values: "all" | "most changed" = "most changed"): Feature[] {
+    return [...toolFeatures(sides, this.policy, values), ...runFeatures(sides, this.judge?.reliable !== false)];
   }
+
+  /** Whether evidence can make it block. Nothing else is worth any of `alpha`, or any run. */
+  canBlock({ code, watch }: Pick<Difference, "code" | "watch">): boolean {
+    const mayBlock = watch.severity !== "harmless" || (watch.gross && this.baseline.length === 1);
+    return Boolean(mayBlock) && this.judges(code) && this.policy.severityOf(code)?.value !== "warn";
+  }
+
+  /** Whether the built-in rule for a code applies. A limit that the user set takes its place. */
+  judges(code: Difference["code"]): boolean {
+    return isJudgedBy(this.policy, code) && !this.userRules.some((rule) => rule.code === code);
+  }
+
+  private differencesOf(sides: Sides, features = this.featuresOf(sides)): Difference[][] {
+    const judged = differencesIn(sides, features).filter(({ code }) => this.judges(code));
+    return [...groupBy(judged, ({ subject }) => subject).values()];
+  }
+}
+
+function refuseIncomparable(baseline: readonly AgentTrace[], candidates: readonly AgentTrace[]): void {
+  if (!baseline.length || !candidates.length)
+    throw new UserError(`there is no ${baseline.length ? "candidate" : "baseline"} run to compare. Give at least one.`);
+  const traces = [...baseline, ...candidates];
+  // An agent may answer with no tool at all. Several such runs can still be compared by what else they record.
+  if (traces.every(({ steps }) => !steps.length) && (traces.length === 2 || !traces.some(isComparable)))
+    throw new UserError(
+      "steps is empty in every run, so there is nothing to compare. Check that the agent's steps are recorded.",
+    );
 }
 
 export function judgedRuns(baseline: readonly AgentTrace[], policy: Policy): readonly AgentTrace[] {

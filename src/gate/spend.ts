@@ -1,9 +1,8 @@
-import { percentChange, totalsOf } from "../engine/metrics.js";
+import { totalsOf } from "../engine/metrics.js";
 import type { Run } from "../engine/run.js";
 import type { RunTotals } from "../model/report.js";
-import { showBeside, showDollars, showDuration, showNumber } from "../model/wording.js";
+import { showDollars, showDuration, showNumber } from "../model/wording.js";
 import type { Evidence } from "./evidence.js";
-import type { Observation } from "./judgement.js";
 
 /** Something that a run uses up. */
 export interface Spend {
@@ -34,15 +33,6 @@ export const LENGTH: Spend = {
   show: (count) => showNumber(count, 1),
 };
 
-/** One is added to the steps for the closing answer, which a trace of tool calls alone leaves out. */
-export function perStep(spend: Spend): Spend {
-  return {
-    ...spend,
-    label: `${spend.label} a step`,
-    of: (run) => (spend.of(run) ?? 0) / (run.steps.length + 1) || null,
-  };
-}
-
 export function amounts(spend: Spend, runs: readonly Run[]): number[] {
   return runs.flatMap((run) => spend.of(run) ?? []);
 }
@@ -52,14 +42,4 @@ export function chooseSpend({ baseline, candidates }: Pick<Evidence, "baseline" 
   const known = (spend: Spend): number => amounts(spend, baseline).length * amounts(spend, candidates).length;
   if (known(TOKENS) > known(COST)) return TOKENS;
   return known(COST) ? COST : undefined;
-}
-
-/** A finding if `after` is more than `limit` percent above `before`. */
-export function costRise(spend: Spend, before: number, after: number, limit: number, source: string): Observation[] {
-  const actual = percentChange(before, after)!;
-  if (actual <= limit) return [];
-  const message =
-    `${spend.label} is up ${showBeside(actual, limit, 1)}% (${spend.show(before)} -> ${spend.show(after)}); ` +
-    `the limit is ${showNumber(limit, 1)}% (${source}).`;
-  return [{ code: "cost_spike", message, old_value: before, new_value: after, limit, actual }];
 }

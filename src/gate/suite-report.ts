@@ -2,7 +2,8 @@ import type { ScenarioReport, Status, SuiteReport } from "../model/report.js";
 import { REPORT_VERSION } from "../model/versions.js";
 import { counted } from "../model/wording.js";
 import type { BrokenCase } from "./evaluate.js";
-import type { Judgement } from "./judgement.js";
+import { findingsOf, type Ruling, statusOf } from "./judgement.js";
+import { couldMissNote } from "./wording.js";
 
 const MOST_URGENT_FIRST: readonly Status[] = ["error", "fail", "inconclusive", "pass"];
 
@@ -16,14 +17,17 @@ export function brokenScenario({ name, problem, details = [], isMiss }: BrokenCa
   return { name, kind: "agentdiff_replay_miss", status: "fail", ...report, violations };
 }
 
-export function buildSuiteReport(reports: readonly ScenarioReport[], judgement: Judgement): SuiteReport {
-  const { violations, warnings } = judgement.findings();
-  const statuses = new Set([judgement.status, ...reports.map(({ status }) => status)]);
+export function buildSuiteReport(reports: readonly ScenarioReport[], rulings: readonly Ruling[]): SuiteReport {
+  const { violations, warnings } = findingsOf(rulings);
+  const statuses = new Set([statusOf(rulings), ...reports.map(({ status }) => status)]);
   const status = MOST_URGENT_FIRST.find((option) => statuses.has(option))!;
   const urgency = (report: ScenarioReport): number => MOST_URGENT_FIRST.indexOf(report.status);
   const scenarios = reports.toSorted(
     (a, b) =>
       urgency(a) - urgency(b) || b.violations.length - a.violations.length || b.warnings.length - a.warnings.length,
+  );
+  const sampled = reports.flatMap((one) =>
+    one.kind === "agentdiff_report" && one.could_miss ? one.candidate_runs.length : [],
   );
   return {
     kind: "agentdiff_suite_report",
@@ -33,7 +37,7 @@ export function buildSuiteReport(reports: readonly ScenarioReport[], judgement: 
     summary: summarise(reports, violations.length, warnings.length),
     violations,
     warnings,
-    notes: judgement.notes,
+    notes: sampled.length && status !== "fail" ? [couldMissNote(sampled)] : [],
     scenarios,
   };
 }

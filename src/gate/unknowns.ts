@@ -1,78 +1,81 @@
-// What one side records and the other does not cannot be judged. Saying so keeps a lost measurement from passing unseen.
-import type { Run } from "../engine/run.js";
-import { counted } from "../model/wording.js";
-import type { Evidence } from "./evidence.js";
+// What no difference shows: a measurement that one side lacks, a baseline's age, and failures that no test has settled.
+import type { FindingCode } from "../model/rules.js";
+import { unmetOf } from "../model/unmet.js";
+import { amountsOf, failureFeature } from "./features.js";
 import { judgeScoresOf } from "./judge-scores.js";
-import type { Judgement } from "./judgement.js";
-import { COST, chooseSpend, TOKENS } from "./spend.js";
+import { type Outcome, type Ruling, rulingOn } from "./judgement.js";
+import type { MeasuredRun } from "./measure.js";
+import type { Scenario } from "./scenario.js";
+import { COST, TOKENS } from "./spend.js";
+import { inexactRuns } from "./user-limits.js";
+import { GAPS } from "./wording.js";
 
-export function judgeUnknowns(evidence: Evidence, judgement: Judgement): void {
-  const [cost, success] = [unknownCost(evidence), unknownSuccess(evidence) ?? unknownScores(evidence)];
-  const calls = unknownCalls(evidence);
-  if (calls) {
-    judgement.declare("calls_unknown", "Tool calls that a trace does not record", "warns", "default");
-    judgement.add({ code: "calls_unknown", message: calls }, false);
-  }
-  if (cost) {
-    judgement.declare("cost_unknown", "A cost that cannot be compared", "warns", "default");
-    judgement.add({ code: "cost_unknown", message: cost }, false);
-  }
-  if (evidence.judge?.reliable === false) {
-    judgement.declare("unreliable_judge", "A judge whose scores cannot be trusted", "is inconclusive", "default");
-    judgement.addUnsettled({ code: "unreliable_judge", message: evidence.judge.explanation });
-  }
-  if (success) {
-    judgement.declare("success_unknown", "Success that cannot be compared", "warns", "default");
-    judgement.add({ code: "success_unknown", message: success }, false);
-  }
+/** `found` is what the differences gave. */
+export function gapsIn(scenario: Scenario, found: readonly Ruling[]): Ruling[] {
+  const { judge, policy, input, candidates } = scenario;
+  const gap = (code: FindingCode, message: string | undefined | false, outcome: Outcome = "warns"): Ruling[] =>
+    message ? [rulingOn({ code, message }, outcome)] : [];
+  const { ageInDays: actual = 0, replayFailure } = input;
+  const limit = policy.staleDays;
+  const hasFailureFinding = found.some(({ code, outcome }) => code === "pass_rate" && outcome !== "warns");
+  const failed = failureFeature(judge?.reliable !== false);
+  const unmet = hasFailureFinding
+    ? []
+    : candidates.filter((run) => failed.of(run) === 1 && unmetOf(run.run.trace).length);
+  const hasNoSuccess = scenario.baseline.every(({ success }) => success.unscored === undefined);
+  const undone = hasNoSuccess ? candidates.filter(({ success }) => success.unscored === false).length : 0;
+  return [
+    ...gap("calls_unknown", unknownCalls(scenario)),
+    ...gap("cost_unknown", unknownCost(scenario)),
+    ...gap("unreliable_judge", judge?.reliable === false && judge.explanation, "open"),
+    ...gap(
+      "success_unknown",
+      undone ? GAPS.undone(undone, candidates.length) : unknownSuccess(scenario),
+      undone ? "open" : "warns",
+    ),
+    ...gap("pass_rate", replayFailure && !hasFailureFinding && GAPS.replayFailure(replayFailure), "open"),
+    ...gap(
+      "pass_rate",
+      unmet.length > 0 && GAPS.unmet(unmet.length, candidates.length, unmetOf(unmet[0]!.run.trace)[0]!),
+      "open",
+    ),
+    ...(actual > limit
+      ? [rulingOn({ code: "stale_baseline", message: GAPS.stale(actual, limit), limit, actual }, "warns")]
+      : []),
+    ...(policy.severityOf("not_exact")?.value === "warn"
+      ? inexactRuns(candidates).map((one) => rulingOn(one, "warns"))
+      : []),
+  ];
 }
 
-function unknownCalls({ baseline, candidates }: Evidence): string | undefined {
+function unknownCalls({ baseline, candidates }: Scenario): string | undefined {
   const [before, after] = [baseline, candidates].map(
-    (runs) => runs.find(({ trace }) => trace.unrecorded)?.trace.unrecorded,
+    (runs) => runs.find(({ run }) => run.trace.unrecorded)?.run.trace.unrecorded,
   );
-  if (!before && !after) return undefined;
-  const side = before && after ? "Neither side records" : `The ${after ? "candidate" : "baseline"} does not record`;
-  const what = (after ?? before) === "tool_calls" ? "tool calls" : "the arguments of tool calls";
-  return `${side} ${what}, so a change in them cannot be seen. Turn on the tracer's capture of content.`;
+  return (before ?? after) && GAPS.calls(before, after);
 }
 
-function unknownCost(evidence: Evidence): string | undefined {
-  const { baseline, candidates, policy } = evidence;
-  const spend = chooseSpend(evidence);
-  if (spend) {
-    const [before, after] = [baseline, candidates].map((runs) => runs.filter(spend.of).length) as [number, number];
-    return 2 * after <= candidates.length && 2 * before > baseline.length
-      ? `${spend.label} is judged on only ${after} of ${counted(candidates.length, "new run")}: the others do not record it in full.`
-      : undefined;
+function unknownCost({ baseline, candidates, features, policy }: Scenario): string | undefined | false {
+  const cost = features.find(({ kind }) => kind === "cost");
+  if (!cost) {
+    const hadCost = baseline.some(({ run }) => COST.of(run) ?? TOKENS.of(run));
+    return hadCost ? GAPS.costLost : policy.maxCostIncrease && GAPS.costNever;
   }
-  if (baseline.some((run) => COST.of(run) ?? TOKENS.of(run)))
-    return "Cost is not judged: the candidate lacks, for some or all model calls, the cost or token counts that the baseline has.";
-  return policy.maxCostIncrease && "Cost is not judged: the baseline has no complete cost or token counts.";
-}
-
-function unknownSuccess({ baseline, candidates }: Evidence): string | undefined {
-  const count = (runs: readonly Run[], success: boolean | undefined): number =>
-    runs.filter(({ trace }) => trace.success === success).length;
-  const of = (part: number): string =>
-    candidates.length > 1 ? `${part} of ${counted(candidates.length, "new run")}` : "the new run";
-  const [silent, failed] = [count(candidates, undefined), count(candidates, false)];
-  if (count(baseline, undefined) === baseline.length) {
-    return failed
-      ? `The task is not done in ${of(failed)}, and the baseline does not record success. Record it again.`
-      : undefined;
-  }
-  return silent && !count(baseline, undefined)
-    ? `Success is not judged in ${of(silent)}: the baseline records it, and that is missing now.`
-    : undefined;
+  const [before, after] = [amountsOf(cost, baseline).length, amountsOf(cost, candidates).length];
+  return (
+    2 * after <= candidates.length &&
+    2 * before > baseline.length &&
+    GAPS.costPartial(cost.spend!, after, candidates.length)
+  );
 }
 
 /** A rubric that only the new runs have is a new expectation, which may block. One that they lack hides a worse answer. */
-function unknownScores({ baseline, candidates, judge }: Evidence): string | undefined {
-  if (!judge) return undefined;
-  const rubrics = new Set(baseline.flatMap(({ trace }) => judgeScoresOf(trace)?.rubric_id ?? []));
-  const unscored = candidates.filter(({ trace }) => !rubrics.has(judgeScoresOf(trace)?.rubric_id ?? "")).length;
-  return rubrics.size && unscored
-    ? `A judge scored the baseline, but not ${unscored} of ${counted(candidates.length, "new run")} by the same rubric and model.`
-    : undefined;
+function unknownSuccess({ baseline, candidates, judge }: Scenario): string | undefined {
+  const isSilent = ({ success }: MeasuredRun): boolean => success.unscored === undefined;
+  const silent = baseline.some(isSilent) ? 0 : candidates.filter(isSilent).length;
+  if (silent) return GAPS.successLost(silent, candidates.length);
+  const rubricOf = ({ run }: MeasuredRun): string | undefined => judgeScoresOf(run.trace)?.rubric_id;
+  const rubrics = new Set(judge ? baseline.flatMap((run) => rubricOf(run) ?? []) : []);
+  const unscored = rubrics.size && candidates.filter((run) => !rubrics.has(rubricOf(run) ?? "")).length;
+  return unscored ? GAPS.unscored(unscored, candidates.length) : undefined;
 }

@@ -1,150 +1,162 @@
+// The rules that the user set. A numeric limit judges the median new run, and an invariant any run.
 import { firstDivergence } from "../engine/first-divergence.js";
 import { divergence, percentChange, recoveryRatio, toolCounts, wastedEffort } from "../engine/metrics.js";
 import { type Pairing, pairSteps } from "../engine/pairing.js";
 import { alignedSteps } from "../engine/step-diffs.js";
-import type { FindingCode } from "../model/codes.js";
-import { counted, listed, showBeside, showName, showNumber } from "../model/wording.js";
+import { findSwap, pairToolCalls } from "../engine/tool-calls.js";
+import { groupBy, minBy } from "../model/collections.js";
+import type { Rule } from "../model/report.js";
+import type { FindingCode } from "../model/rules.js";
+import { DEFAULT_DEVIATIONS } from "../model/thresholds.js";
+import { counted, listed, showName, showNumber } from "../model/wording.js";
 import { mean, median, standardDeviation } from "../stats/summary.js";
-import { judgeCriticalTools } from "./critical-tools.js";
-import type { Evidence } from "./evidence.js";
-import type { Judgement, Observation } from "./judgement.js";
-import { loopFinding } from "./loop-findings.js";
+import { differencesIn, subjectOf } from "./differences.js";
+import { amountsOf, toolFeatures } from "./features.js";
+import type { Observation } from "./judgement.js";
+import type { MeasuredRun } from "./measure.js";
 import type { Chosen } from "./policy.js";
-import { amounts, chooseSpend, costRise } from "./spend.js";
-import { DEFAULT_DEVIATIONS } from "./thresholds.js";
-import { inNew } from "./traits/trait.js";
+import type { Scenario } from "./scenario.js";
+import * as words from "./wording.js";
 
-/** Applies what the user set. A numeric limit judges the median new run, and an invariant any run. */
-export function judgeUserLimits(evidence: Evidence, judgement: Judgement): void {
-  const { policy } = evidence;
+/** One whose code is that of a finding takes the place of the built-in rule for it. */
+export interface UserRule extends Rule {
+  broken: Observation[];
+}
+
+export function userRules(scenario: Scenario): UserRule[] {
+  const { policy, baseline, candidates } = scenario;
+  const rule = <T>(
+    code: string,
+    setting: Chosen<T> | undefined,
+    apply: (limit: Chosen<T>) => [string, Observation[]],
+  ): UserRule[] => {
+    if (!setting) return [];
+    const [condition, broken] = apply(setting);
+    return [{ code, description: `${condition} blocks`, source: setting.source, broken }];
+  };
   const ceiling = (
     code: FindingCode,
     label: string,
-    limit: Chosen<number> | undefined,
-    measure: (pairing: Pairing) => number,
-  ): void => {
-    if (!limit) return;
-    const found = overLimit(code, label, median(evidence.nearest.map(measure)), limit);
-    judgement.limit(code, `${label} over ${limit.value} blocks`, limit.source, found);
-  };
-  ceiling("divergence", "TDI", policy.maxDivergence, divergence);
-  ceiling("loops", "Loop count", policy.maxLoops, ({ b }) => evidence.loops(b).sequences.length);
-  ceiling("recovery_cascade", "Recovery step ratio", policy.maxRecoveryRatio, recoveryRatio);
-  ceiling("wasted_effort", "WEI", policy.maxWastedEffort, ({ b }) => wastedEffort(b));
-  judgeCost(evidence, judgement);
-  judgeStepCount(evidence, judgement);
-  judgeIdenticalLoops(evidence, judgement);
-  judgeRepeats(evidence, judgement);
-  judgeForbiddenTools(evidence, judgement);
-  judgeCriticalTools(evidence, judgement);
-  judgeExactness(evidence, judgement);
-}
+    setting: Chosen<number> | undefined,
+    measure: (run: MeasuredRun) => number,
+  ): UserRule[] =>
+    rule(code, setting, (limit) => [
+      `${label} over ${limit.value}`,
+      overLimit(code, label, median(candidates.map(measure)), limit),
+    ]);
+  const cost = scenario.features.find(({ kind }) => kind === "cost");
+  const noLoops = policy.failOnIdenticalLoops?.value ? policy.failOnIdenticalLoops : undefined;
+  const exact = policy.severityOf("not_exact");
 
-export function overLimit(
-  code: FindingCode,
-  label: string,
-  actual: number,
-  { value: limit, source }: Chosen<number>,
-): Observation[] {
-  if (actual <= limit) return [];
   return [
-    { code, message: `${label} is ${showBeside(actual, limit)}; the limit is ${limit} (${source}).`, limit, actual },
+    ...ceiling("divergence", "TDI", policy.maxDivergence, ({ nearest }) => divergence(nearest!)),
+    ...ceiling("loops", "Loop count", policy.maxLoops, ({ run, evidence }) => evidence.loops(run).sequences.length),
+    ...ceiling("recovery_cascade", "Recovery step ratio", policy.maxRecoveryRatio, ({ nearest }) =>
+      recoveryRatio(nearest!),
+    ),
+    ...ceiling("wasted_effort", "WEI", policy.maxWastedEffort, ({ run }) => wastedEffort(run)),
+    ...rule("cost_spike", cost && policy.maxCostIncrease, (limit) => {
+      const [before, after] = [amountsOf(cost!, baseline), median(amountsOf(cost!, candidates))];
+      // The limit gives way to the spread of the baseline's own runs.
+      const spread = (policy.stepCountDeviations?.value ?? DEFAULT_DEVIATIONS) * standardDeviation(before);
+      const value = Math.max(limit.value, percentChange(mean(before), mean(before) + spread)!);
+      const source =
+        value > limit.value ? `${limit.value}% from ${limit.source}, widened to the baseline's spread` : limit.source;
+      const found = words.rise("cost_spike", cost!.spend!, mean(before), after, { value, source });
+      return [`${cost!.spend!.label} up over ${showNumber(value, 1)}%`, found.actual! > value ? [found] : []];
+    }),
+    ...rule("step_count_band", baseline.length > 1 ? policy.stepCountDeviations : undefined, ({ value, source }) => {
+      const [before, after] = [baseline, candidates].map((runs) => runs.map(({ run }) => run.steps.length)) as [
+        number[],
+        number[],
+      ];
+      const [centre, allowed, actual] = [mean(before), value * standardDeviation(before), median(after)];
+      const band = `${showNumber(Math.max(0, centre - allowed))} to ${showNumber(centre + allowed)}`;
+      const limit = actual > centre ? centre + allowed : centre - allowed;
+      const isOutside = Math.abs(actual - centre) > allowed + 1e-9;
+      return [`A step count outside ${band}`, isOutside ? [words.outsideBand(actual, limit, band, source)] : []];
+    }),
+    ...rule("tool_loop", noLoops, () => {
+      const looping = candidates.find(({ loops }) => loops.size);
+      return [
+        "Any identical-call loop",
+        [...(looping?.loops.values() ?? [])].map((loop) => ({ ...words.loop(loop), run: looping })),
+      ];
+    }),
+    ...rule("tool_repeats", policy.maxToolRepeats, (limit) => {
+      const counts = groupBy(
+        candidates.flatMap(({ run }) => [...toolCounts(run)]),
+        ([tool]) => tool,
+      );
+      const found = [...counts].flatMap(([tool, each]) => {
+        const most = policy.allowRepeats.has(tool) ? 0 : Math.max(...each.map(([, count]) => count));
+        return overLimit("tool_repeats", `The number of calls to ${showName(tool)}`, most, limit).map((over) => ({
+          ...over,
+          tool,
+        }));
+      });
+      return [`More than ${counted(limit.value, "call")} of one tool`, found];
+    }),
+    ...rule("forbidden_tool", policy.forbiddenTools, ({ value }) => {
+      const found = value.flatMap((tool) => {
+        const calling = candidates.filter(({ tools }) => tools.has(tool));
+        return calling.length ? { ...words.forbidden(tool, calling.length, candidates.length), run: calling[0] } : [];
+      });
+      return [`A call of ${listed(value.map(showName))}`, found];
+    }),
+    ...rule("critical_tools", policy.criticalTools, ({ value }) => {
+      const found = groupBy(
+        candidates.flatMap((run) => criticalChanges(value, run, scenario)),
+        subjectOf,
+      );
+      return [
+        `any change in the arguments, count or order of ${listed(value.map(showName))}`,
+        [...found.values()].map(([first]) => first!),
+      ];
+    }),
+    ...rule("not_exact", exact?.value === "block" ? exact : undefined, () => [
+      "Any divergence",
+      inexactRuns(candidates),
+    ]),
   ];
 }
 
-function judgeCost(evidence: Evidence, judgement: Judgement): void {
-  const { maxCostIncrease: limit, stepCountDeviations } = evidence.policy;
-  const spend = chooseSpend(evidence);
-  if (!spend || !limit) return;
-  const before = amounts(spend, evidence.baseline);
-  // The limit gives way to the spread of the baseline's own runs.
-  const spread = (stepCountDeviations?.value ?? DEFAULT_DEVIATIONS) * standardDeviation(before);
-  const allowed = Math.max(limit.value, percentChange(mean(before), mean(before) + spread)!);
-  const source =
-    allowed > limit.value ? `${limit.value}% from ${limit.source}, widened to the baseline's spread` : limit.source;
-  const found = costRise(spend, mean(before), median(amounts(spend, evidence.candidates)), allowed, source);
-  judgement.limit("cost_spike", `${spend.label} up over ${showNumber(allowed, 1)}% blocks`, limit.source, found);
+function overLimit(code: FindingCode, label: string, actual: number, limit: Chosen<number>): Observation[] {
+  return actual > limit.value ? [words.overLimit(code, label, actual, limit)] : [];
 }
 
-function judgeStepCount({ baseline, candidates, policy }: Evidence, judgement: Judgement): void {
-  const limit = policy.stepCountDeviations;
-  if (!limit) return;
-  if (baseline.length < 2) {
-    judgement.notes.push("step_count_std_dev is not applied: one baseline run has no spread.");
-    return;
-  }
-  const counts = baseline.map((run) => run.steps.length);
-  const [centre, allowed] = [mean(counts), limit.value * standardDeviation(counts)];
-  const actual = median(candidates.map((run) => run.steps.length));
-  const band = `${showNumber(Math.max(0, centre - allowed))} to ${showNumber(centre + allowed)}`;
-  const found: Observation = {
-    code: "step_count_band",
-    message: `The run has ${counted(actual, "step")}; the band is ${band} (${limit.source}).`,
-    limit: actual > centre ? centre + allowed : centre - allowed,
-    actual,
-  };
-  const outside = Math.abs(actual - centre) > allowed + 1e-9;
-  judgement.limit("step_count_band", `A step count outside ${band} blocks`, limit.source, outside ? [found] : []);
-}
-
-function judgeIdenticalLoops(evidence: Evidence, judgement: Judgement): void {
-  const rule = evidence.policy.failOnIdenticalLoops;
-  if (!rule?.value) return;
-  const loops = evidence.candidates.map((run) => evidence.loops(run).identical).find((found) => found.length) ?? [];
-  judgement.limit(
-    "tool_loop",
-    "Any identical-call loop blocks",
-    rule.source,
-    loops.map((loop) => loopFinding(loop)),
-  );
-}
-
-function judgeRepeats({ candidates, policy }: Evidence, judgement: Judgement): void {
-  const limit = policy.maxToolRepeats;
-  if (!limit) return;
-  const most = new Map<string, number>();
-  for (const [tool, count] of candidates.flatMap((run) => [...toolCounts(run)])) {
-    if (!policy.allowRepeats.has(tool)) most.set(tool, Math.max(most.get(tool) ?? 0, count));
-  }
-  const found = [...most].flatMap(([tool, count]) =>
-    overLimit("tool_repeats", `The number of calls to ${showName(tool)}`, count, limit).map((over) => ({
-      ...over,
-      tool,
-    })),
-  );
-  judgement.limit("tool_repeats", `More than ${counted(limit.value, "call")} of one tool blocks`, limit.source, found);
-}
-
-function judgeForbiddenTools({ runs, fresh, policy }: Evidence, judgement: Judgement): void {
-  const rule = policy.forbiddenTools;
-  if (!rule) return;
-  const found = rule.value.flatMap((tool): Observation | [] => {
-    const calling = fresh.filter((run) => toolCounts(runs[run]!).has(tool));
-    const message = `${showName(tool)} is forbidden, and is called ${inNew(calling.length, fresh.length)}`;
-    return calling.length ? { code: "forbidden_tool", message, tool, run: calling[0] } : [];
-  });
-  judgement.limit("forbidden_tool", `A call of ${listed(rule.value.map(showName))} blocks`, rule.source, found);
-}
-
-function judgeExactness(evidence: Evidence, judgement: Judgement): void {
-  if (!evidence.policy.severityOf("not_exact") || !judgement.learns("not_exact")) return;
-  judgement.declare("not_exact", "Any divergence", "blocks", "default");
-  for (const [k, pairing] of evidence.nearest.entries()) {
-    const { status, explanation } = firstDivergence(pairing, alignedSteps(pairing), 0);
-    // The nearest run by route may differ in a result where another matches in full.
-    if (
-      status === "exact_match" ||
-      evidence.baseline.some((run) => run !== pairing.a && matches(pairSteps(run, pairing.b)))
-    )
-      continue;
-    judgement.add(
-      { code: "not_exact", message: `The runs do not match exactly. ${explanation}`, run: evidence.fresh[k] },
-      true,
+/** How a run's calls of each critical tool differ from those of the baseline run that made the most similar ones. */
+function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline, policy }: Scenario): Observation[] {
+  const byBaselineRun = baseline.map((before, at) => {
+    const sides = { baseline: [before], candidates: [run] };
+    const features = toolFeatures(sides, policy, "most changed").filter(
+      ({ tool, role }) => tools.includes(tool!) && role !== "relative",
     );
-    return;
-  }
+    const differences = groupBy(differencesIn(sides, features), ({ subject }) => subject);
+    const pairing = pairSteps(run.evidence.baseline[at]!, run.run);
+    const calls = pairToolCalls(pairing);
+    const swaps = tools
+      .flatMap((tool) => findSwap(pairing.a, calls, tool) ?? [])
+      .map((swap) => words.swapped(pairing.a, swap));
+    return [...[...differences.values()].map(([first]) => words.describe(first!)), ...swaps];
+  });
+  return tools
+    .flatMap(
+      (tool) =>
+        minBy(
+          byBaselineRun.map((all) => all.filter((one) => one.tool === tool)),
+          ({ length }) => length,
+        )!,
+    )
+    .map((change) => ({ ...words.critical(change), run }));
 }
 
-function matches(pairing: Pairing): boolean {
-  return firstDivergence(pairing, alignedSteps(pairing), 0).status === "exact_match";
+/** The first run that matches no baseline run in full. The nearest by route may differ in a result where another does not. */
+export function inexactRuns(candidates: readonly MeasuredRun[]): Observation[] {
+  const differenceIn = (pairing: Pairing): ReturnType<typeof firstDivergence> =>
+    firstDivergence(pairing, alignedSteps(pairing), 0);
+  const run = candidates.find(({ run: own, evidence }) =>
+    evidence.baseline.every((other) => differenceIn(pairSteps(other, own)).status !== "exact_match"),
+  );
+  return run ? [{ ...words.inexact(differenceIn(run.nearest!).explanation), run }] : [];
 }

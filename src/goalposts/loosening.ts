@@ -1,18 +1,17 @@
 // Which way each setting must move for the gate to let more through.
 import { type Policy, resolvePolicy, scenariosIn } from "../gate/policy.js";
+import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../judge/rubric.js";
+import { sameValue } from "../model/canonical.js";
+import { isObject, type Json } from "../model/json.js";
+import { type FindingCode, ruleOf } from "../model/rules.js";
+import type { Settings } from "../model/settings.js";
 import {
   DEFAULT_DEVIATIONS,
   DEFAULT_SAMPLE_RUNS,
   MAX_COST_INCREASE,
   MAX_DIVERGENCE,
   RECOVERY_RATIO,
-} from "../gate/thresholds.js";
-import { HARMLESS } from "../gate/traits/all.js";
-import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../judge/rubric.js";
-import { sameValue } from "../model/canonical.js";
-import type { FindingCode } from "../model/codes.js";
-import { isObject, type Json } from "../model/json.js";
-import type { Settings } from "../model/settings.js";
+} from "../model/thresholds.js";
 
 type Value = Json | undefined;
 type Test<T> = (before: T, after: T) => boolean;
@@ -49,6 +48,9 @@ const IN_POLICY: [keys: string[], Test<Policy>][] = [
   [["alpha"], falls((policy) => policy.alpha)],
   [["min_trials"], falls((policy) => policy.minTrials)],
   [["max_trials"], falls((policy) => policy.maxTrials)],
+  [["detect"], falls((policy) => -(policy.detect ?? 1))],
+  // Without a control, a fault that comes and goes cannot be confirmed.
+  [["control"], falls((policy) => Number(policy.usesControls))],
   [["mode"], falls((policy) => Number(policy.strict))],
   [["detect_loops"], falls((policy) => Number(policy.detectLoops))],
   [["fail_on_identical_loops"], falls((policy) => Number(policy.failOnIdenticalLoops?.value ?? 0.5))],
@@ -93,7 +95,7 @@ export function loosens(path: readonly string[], [old, fresh]: Value[], sides: r
 
 function severityIn(policy: Policy, code: FindingCode): number {
   const chosen = policy.severityOf(code)?.value;
-  return chosen ? ["off", "warn", "block"].indexOf(chosen) : HARMLESS.has(code) ? 1 : 1.5;
+  return chosen ? ["off", "warn", "block"].indexOf(chosen) : ruleOf(code).nature === "harmless" ? 1 : 1.5;
 }
 
 /** Whether some item of `these` is not implied by one of `those`. */

@@ -4,8 +4,37 @@ import { causeSchema } from "./replay-report.js";
 import { settingsSchema } from "./settings.js";
 import { CHECK_KIND } from "./stored-run.js";
 
-const samplingSchema = z.enum(["complete", "stopped early", "unplanned", "out of budget"]);
+const planSchema = z.object({
+  shard: z.int().min(1).describe("The shard that ran it."),
+  shards: z.int().min(1),
+  screening: z.int().min(1).describe("The runs that it gets though nothing is suspected."),
+  looks: z.array(z.int().min(1)).describe("The numbers of runs at which it may be tested against its baseline."),
+  share: z.number().min(0).max(1).describe("The part of alpha that those tests have."),
+});
+
+const controlKindSchema = z.enum(["checkout", "checkout_new_dependencies", "reverted_requests", "none", "untried"]);
+
+const pairSchema = z.object({
+  stake: z.number().min(0).lt(1),
+  outcome: z
+    .int()
+    .min(-1)
+    .max(1)
+    .describe("1 if only the candidate showed the suspected feature, -1 if only the control."),
+});
+
+const samplingSchema = planSchema.extend({
+  control: controlKindSchema,
+  control_note: z.string().optional().describe("What the control is, or why there is none."),
+  pairs: z.array(pairSchema),
+  out_of_budget: z.boolean().optional(),
+});
+
+/** How a scenario's runs were to be made and tested, as fixed before the first. */
+export type Plan = z.infer<typeof planSchema>;
+/** The plan, and what became of it. */
 export type Sampling = z.infer<typeof samplingSchema>;
+export type ControlKind = z.infer<typeof controlKindSchema>;
 
 const examination = z.object({
   name: z.string(),
@@ -16,7 +45,9 @@ const examination = z.object({
   causes: z.array(causeSchema),
   notes: z.array(z.string()),
   sampling: samplingSchema.optional(),
-  min_trials: z.int().min(1).optional(),
+  min_trials: z.int().min(1).optional().describe("The runs that it got before anything was decided."),
+  replay_failure: z.string().optional().describe("How its replay failed, if the recorded run had not."),
+  controls: z.array(z.custom<Json>()).optional().describe("The runs of the agent as it was."),
   runs: z.array(z.custom<Json>()).describe("The live runs. Of a replay: its trace with the old output, then the new."),
   cassette: z.custom<Json>().optional(),
 });
@@ -40,6 +71,7 @@ export const checkRecordSchema = z.object({
   spent: z.object({
     replays: z.int(),
     live_runs: z.int(),
+    control_runs: z.int().optional(),
     cost_usd: z.number(),
     unpriced_runs: z.int(),
     judge_calls: z.int().optional(),

@@ -175,6 +175,10 @@ export const reportSchema = z.object({
   attribution: attributionSchema
     .nullable()
     .describe("What separates failing from passing runs. null unless there are both."),
+  could_miss: z
+    .number()
+    .optional()
+    .describe("For a pass: a fault in less than this share of runs goes unseen over 1 time in 10."),
   first_divergence: firstDivergence,
   culprit: z.object({ idx_a: position, idx_b: position, explanation: z.string() }).nullable(),
   notes: z.array(z.string()).describe("What a reader should know about how the verdict was reached."),
@@ -203,7 +207,10 @@ export const failureCountSchema = z.object({ message: z.string(), runs: z.int() 
 const checked = z
   .object({
     replayed: z.boolean().describe("Whether a replay settled it, with no model call."),
-    live_runs: z.int(),
+    live_runs: z.int().describe("Of the changed agent."),
+    control: z
+      .object({ kind: z.enum(["checkout", "checkout_new_dependencies", "reverted_requests", "none"]), runs: z.int() })
+      .describe("If one was sought: what stood for the agent as it was."),
     went_live: z.string().nullable().describe("Why the replay did not settle it."),
     causes: z.array(causeSchema).describe("What changed, as far as a replay and the runs show."),
     failures: z.array(failureCountSchema).describe("Why new runs did not do their task, the commonest first."),

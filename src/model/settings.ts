@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { FINDING_CODES } from "./codes.js";
 import { modeSchema } from "./envelope.js";
 import { caseLevelExpectations, expectationsSchema } from "./expectations.js";
 import { judgeSettingsSchema } from "./judge.js";
 import { MAX_TIMEOUT_SECONDS } from "./limits.js";
 import { compilePattern, parseIgnorePath } from "./patterns.js";
+import { FINDING_CODES } from "./rules.js";
 import { closedObject, compilable, wordSchema } from "./validate.js";
 
 const share = z.number().min(0).max(1);
@@ -108,7 +108,16 @@ export const settingsSchema = z
           .max(0.5)
           .describe("The chance of blocking an unchanged agent, for the whole suite."),
         min_trials: z.int().min(1).describe("The fewest live runs that check makes of a scenario that goes live."),
-        max_trials: z.int().min(1).describe("The most live runs that check makes of one scenario."),
+        max_trials: z
+          .int()
+          .min(1)
+          .describe("The most live runs that check makes of one scenario, beside its controls."),
+        detect: z
+          .number()
+          .min(0.01)
+          .max(1)
+          .describe("check makes enough runs to see a fault that shows in this share of them."),
+        control: z.boolean().describe("Whether check confirms a suspicion against fresh runs of the agent as it was."),
       })
       .partial(),
     adapter: z

@@ -16,26 +16,49 @@ export function priced(trace: AgentTrace, overrides: Overrides): AgentTrace {
   return repriced(trace, overrides, (step) => !hasOwnCost(step));
 }
 
-/**
- * Prices the runs of one comparison. A trace's own cost comes from a price table too, as of the day it was made. Where
- * the runs disagree on prices, all are priced from today's, so that a change of prices is no change of the agent.
- */
+/** A run's cost as it states it, and as today's price table would have it. */
+export interface Costs {
+  own?: number;
+  table?: number;
+}
+
+export function costsOf(given: AgentTrace, overrides: Overrides): Costs {
+  const trace = priced(given, overrides);
+  return { own: totalCost(trace), table: isAllModelCalls(trace) ? totalCost(byTable(trace, overrides)) : undefined };
+}
+
+/** A trace's own cost comes from a price table too, as of the day it was made. This is false if those tables differ. */
+export function followOnePriceList(costs: readonly Costs[]): boolean {
+  const [low, high] = rangeOfRatios(costs);
+  return !(high > low * SAME_LIST);
+}
+
+/** Where the runs disagree on prices, all are priced from today's, so that a change of prices is no change of the agent. */
 export function pricedAlike(
   given: readonly AgentTrace[],
   overrides: Overrides,
 ): { traces: AgentTrace[]; note?: string } {
   const traces = given.map((trace) => priced(trace, overrides));
-  const canCompare =
-    traces.every(isAllModelCalls) && traces.some((trace) => trace.steps.some(hasOwnCost) || !isSumOfSteps(trace));
-  if (!canCompare) return { traces };
-  const byTable = traces.map((trace) => repriced(withoutTotalCost(trace), overrides, () => true));
-  const ratios = traces.map((trace, i) => (totalCost(trace) ?? Number.NaN) / (totalCost(byTable[i]!) ?? Number.NaN));
-  const [low, high] = [ratios.reduce((a, b) => Math.min(a, b)), ratios.reduce((a, b) => Math.max(a, b))];
-  if (!(high > low * SAME_LIST)) return { traces };
+  const hasOwn = traces.some((trace) => trace.steps.some(hasOwnCost) || !isSumOfSteps(trace));
+  const costs = hasOwn ? traces.map((trace) => costsOf(trace, overrides)) : [];
+  if (followOnePriceList(costs)) return { traces };
+  const [low, high] = rangeOfRatios(costs);
   return {
-    traces: byTable,
+    traces: traces.map((trace) => byTable(trace, overrides)),
     note: `The runs' own costs do not follow one price list: they are ${showNumber(low)} to ${showNumber(high)} times the table's. So all are priced from their tokens.`,
   };
+}
+
+function rangeOfRatios(costs: readonly Costs[]): [number, number] {
+  const ratios = costs.map(({ own = Number.NaN, table = Number.NaN }) => own / table);
+  return [
+    ratios.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY),
+    ratios.reduce((a, b) => Math.max(a, b), 0),
+  ];
+}
+
+function byTable(trace: AgentTrace, overrides: Overrides): AgentTrace {
+  return repriced(withoutTotalCost(trace), overrides, () => true);
 }
 
 /** Whether its model calls all have a price of 0. A stored cost of 0 cannot say so, since it stands for unknown. */

@@ -1,7 +1,7 @@
 // What `check` adds to a report, in words that every format shares.
 import type { Cause } from "../model/replay-report.js";
 import type { Checked, FailureCount, Report, Spent, SuiteReport } from "../model/report.js";
-import { counted, listed, showDollars, showName } from "../model/wording.js";
+import { counted, listed, showDollars, showName, showNumber } from "../model/wording.js";
 import { valueChangeLines } from "./divergence.js";
 
 const MOST_CAUSES = 6;
@@ -41,7 +41,15 @@ export function causeInBrief({ causes = [], went_live }: Checked): string | unde
 }
 
 export function spentLine(spent: Spent): string {
-  const { replays, live_runs, cost_usd, unpriced_runs, judge_calls = 0, unpriced_judge_calls = 0 } = spent;
+  const {
+    replays,
+    live_runs,
+    control_runs,
+    cost_usd,
+    unpriced_runs,
+    judge_calls = 0,
+    unpriced_judge_calls = 0,
+  } = spent;
   const unpriced = [
     unpriced_runs && counted(unpriced_runs, "run"),
     unpriced_judge_calls && counted(unpriced_judge_calls, "judge call"),
@@ -49,7 +57,7 @@ export function spentLine(spent: Spent): string {
   const isUnknown = unpriced.length && unpriced_runs === live_runs && unpriced_judge_calls === judge_calls;
   const parts = [
     replays && counted(replays, "replay"),
-    counted(live_runs, "live run"),
+    counted(live_runs, "live run") + (control_runs ? ` (${showNumber(control_runs)} of the control)` : ""),
     judge_calls && counted(judge_calls, "judge call"),
     isUnknown ? "cost unknown" : showDollars(cost_usd),
     !isUnknown && unpriced.length && `plus ${unpriced.join(" and ")} of unknown cost`,

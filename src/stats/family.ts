@@ -1,12 +1,10 @@
 import { ensure } from "../model/collections.js";
 import { choose, rankScores, type Side, TOLERANCE, tailsBySum } from "./null-distribution.js";
 
-/** Something measured on every run. NaN is unknown. */
-export interface Feature {
+/** One feature, measured on every run. NaN is unknown. */
+export interface Column {
   values: readonly number[];
   side: Side;
-  /** For a feature of 0 and 1: what the runs with 1 do, as in "call refund". */
-  label?: string;
 }
 
 interface Test {
@@ -25,13 +23,13 @@ const ENUMERATION_BUDGET = 300_000;
  */
 export class TestFamily {
   private readonly tests = new Map<string, Test>();
-  private readonly testOf = new Map<Feature, Test>();
+  private readonly testOf = new Map<Column, Test>();
   private readonly size: number;
   private smallestByPermutation?: Float64Array | null;
 
   /** P-values above `ofInterest` are adjusted by the cheaper bound alone. */
   constructor(
-    features: readonly Feature[],
+    features: readonly Column[],
     private readonly inSample: readonly boolean[],
     private readonly ofInterest: number,
   ) {
@@ -49,7 +47,7 @@ export class TestFamily {
   }
 
   /** A feature's own p-value, before adjustment. */
-  pOf(feature: Feature): number {
+  pOf(feature: Column): number {
     return this.testOf.get(feature)!.p;
   }
 

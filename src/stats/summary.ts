@@ -22,3 +22,7 @@ export function knownMean(values: readonly (number | null)[]): number | null {
   const known = values.filter((value): value is number => value !== null && !Number.isNaN(value));
   return known.length ? mean(known) : null;
 }
+
+export function geometricMean(values: readonly number[]): number {
+  return Math.exp(mean(values.map(Math.log)));
+}

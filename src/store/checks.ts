@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Document } from "../adapters/document.js";
-import { objectOf } from "../adapters/fields.js";
+import { listOf, objectOf } from "../adapters/fields.js";
 import { loadBytes, loadDocument } from "../adapters/load.js";
+import { scenarioShare, WHOLE } from "../gate/plan.js";
 import type { Cassette } from "../model/cassette.js";
 import { checkRecordSchema, type StoredCheck, type StoredExamination } from "../model/check-record.js";
 import { UserError, within } from "../model/errors.js";
-import type { Json } from "../model/json.js";
+import type { Json, JsonObject } from "../model/json.js";
 import { checkVersion, readTrace } from "../model/read-trace.js";
 import type { SuiteReport } from "../model/report.js";
 import { CHECK_KIND } from "../model/stored-run.js";
@@ -21,8 +22,9 @@ import { openStore } from "./recordings.js";
 
 export const LAST_CHECK = "last-check.json";
 
-export interface Examination extends Omit<StoredExamination, "runs" | "cassette"> {
+export interface Examination extends Omit<StoredExamination, "runs" | "controls" | "cassette"> {
   runs: AgentTrace[];
+  controls?: AgentTrace[];
   cassette?: Cassette;
 }
 
@@ -55,16 +57,35 @@ function checkIn({ data }: Document, name: string, root: string): CheckRecord {
     if (objectOf(data).kind !== CHECK_KIND)
       throw new UserError('it is not a file that "agentdiff check --shard" wrote.');
     checkVersion(objectOf(data).schema_version, CHECK_VERSION, "check");
-    const { kind, schema_version, ...stored } = validate(checkRecordSchema, data);
-    const scenarios = stored.scenarios.map(({ runs, cassette, ...rest }, i) =>
+    const { kind, schema_version, ...stored } = validate(checkRecordSchema, migrated(objectOf(data)));
+    const scenarios = stored.scenarios.map(({ runs, controls, cassette, ...rest }, i) =>
       within(`scenarios[${i}]`, () => ({
         ...rest,
         runs: runsFor(rest.outcome, runs),
+        controls: controls?.map((run) => readTrace(run, () => {})),
         cassette: cassette === undefined ? undefined : parseCassette(cassette, join(root, "-")),
       })),
     );
     return { ...stored, scenarios };
   });
+}
+
+/** Format 1.0.0 had no controls, and one word for whether the runs had come to the one size at which they were tested. */
+function migrated(check: JsonObject): JsonObject {
+  if (check.schema_version !== "1.0.0" || !Array.isArray(check.scenarios)) return check;
+  const size = listOf(check.suite).length;
+  const share = scenarioShare({ scenarios: size, testable: size, shard: WHOLE, hasControls: false });
+  const scenarios = check.scenarios.map((scenario): Json => {
+    const { sampling: word, runs, min_trials: screening = 1 } = objectOf(scenario);
+    if (typeof word !== "string") return scenario;
+    const looks = word === "unplanned" ? [] : [listOf(runs).length + Number(word !== "complete")];
+    const plan = { shard: 1, shards: 1, screening, looks, share };
+    return {
+      ...objectOf(scenario),
+      sampling: { ...plan, control: "none", pairs: [], out_of_budget: word === "out of budget" },
+    };
+  });
+  return { ...check, scenarios };
 }
 
 function runsFor(outcome: Examination["outcome"], runs: readonly Json[]): AgentTrace[] {

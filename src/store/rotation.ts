@@ -1,12 +1,12 @@
 import type { RunFile } from "../adapters/load.js";
 import { NO_FILE } from "../adapters/stamp.js";
 import { isComparable } from "../gate/scenario.js";
-import { DEFAULT_SAMPLE_RUNS } from "../gate/thresholds.js";
-import { HARMLESS } from "../gate/traits/all.js";
 import type { Mode } from "../model/envelope.js";
 import { UserError } from "../model/errors.js";
 import type { Report } from "../model/report.js";
+import { ruleOf } from "../model/rules.js";
 import type { ScenarioSettings } from "../model/settings.js";
+import { DEFAULT_SAMPLE_RUNS } from "../model/thresholds.js";
 import type { AgentTrace } from "../model/trace.js";
 import { counted, showBeside } from "../model/wording.js";
 import { writeEnvelope, writeTrace } from "./baselines.js";
@@ -23,7 +23,7 @@ export function reasonToHold({ policy, requested, maxDrift }: Rotation, report: 
   // A run that broke a habit would make both behaviours normal.
   if (report.status === "inconclusive" && !requested)
     return "the verdict is inconclusive. Add --update-baseline to accept the runs";
-  const change = report.warnings.find(({ code }) => !HARMLESS.has(code));
+  const change = report.warnings.find(({ code }) => ruleOf(code).nature !== "harmless");
   if (change && !requested) return `the runs have the finding ${change.code}. Add --update-baseline to accept them`;
   const drift = report.highest_divergence;
   if (policy === "staged" && drift > maxDrift)

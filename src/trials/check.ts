@@ -1,74 +1,174 @@
-import { AlphaBudget } from "../gate/budget.js";
-import { asBroken, type BrokenCase, judgeSuite } from "../gate/evaluate.js";
+// The one loop of `check`, for the library and the command line: it makes the runs that the gate asks for.
+import pLimit from "p-limit";
+import { decide } from "../gate/decide.js";
+import { asBroken, type BrokenCase } from "../gate/evaluate.js";
+import type { Order } from "../gate/next-runs.js";
+import { outcomeOf } from "../gate/pairs.js";
+import { baselineRunsFor, pairsToConfirm, planOf, type Shard, WHOLE } from "../gate/plan.js";
 import type { Policy } from "../gate/policy.js";
-import { type Case, judgedRuns } from "../gate/scenario.js";
+import { type Case, judgedRuns, Scenario } from "../gate/scenario.js";
+import type { ControlKind, Sampling } from "../model/check-record.js";
 import { UserError, type Warn } from "../model/errors.js";
-import type { SuiteReport } from "../model/report.js";
+import { allDone } from "../model/promises.js";
 import type { AgentTrace } from "../model/trace.js";
 import { counted, listed, showName } from "../model/wording.js";
-import { plannedRuns, type Source, sample } from "./sampling.js";
 
-export interface LiveCase extends Omit<Case, "candidates" | "sampling"> {
-  run(): Promise<AgentTrace>;
+/** Makes live runs. It gives fewer than `count` only when the budget has run out. */
+export type Source = (count: number) => Promise<AgentTrace[]>;
+
+export interface ControlSource {
+  kind: Exclude<ControlKind, "none" | "untried">;
+  description?: string;
+  run: Source;
 }
 
-/** Runs the scenarios one after another, each for as long as it is in doubt, and judges them together. */
-export async function checkSuite(
-  given: readonly (LiveCase | BrokenCase)[],
+export interface LiveCase extends Omit<Case, "candidates" | "sampling" | "controls"> {
+  run: Source;
+  /** How many of its runs may be made at once. By default one. */
+  batch?: number;
+  /** It is called once, and only on a suspicion. Without it, the scenario has no control. */
+  findControl?(): Promise<ControlSource | { reason: string }>;
+}
+
+export interface LoopOptions {
+  shard?: Shard;
+  /** How many scenarios may run at once. */
+  concurrency?: number;
+  warn: Warn;
+}
+
+/** Resolves to each scenario's runs, in the order given, and to notes on them all. */
+export async function makeRuns(
+  cases: readonly LiveCase[],
   policy: Policy,
-  warn: Warn,
-): Promise<SuiteReport> {
-  const scenarios = given.filter((scenario) => "run" in scenario);
-  const budget = alphaBudgetOf(scenarios, policy);
-  const notes = outOfReach(scenarios, budget, policy.maxTrials);
-  for (const note of notes) warn(note);
-
-  const cases: (Case | BrokenCase)[] = given.filter((scenario) => "problem" in scenario);
-  for (const { run, ...input } of scenarios) {
-    cases.push(
-      input.baseline.length
-        ? await sample(input, sourceOf(run), budget).catch((error) => asBroken(input.name, error))
-        : { name: input.name, problem: "there is no baseline run to compare. Record one." },
-    );
-  }
-  const report = judgeSuite(cases, policy, { budget });
-  report.notes.push(...notes);
-  return report;
-}
-
-type Plan = Pick<Case, "name" | "baseline" | "policy">;
-
-export function alphaBudgetOf(scenarios: readonly Plan[], { alpha }: Policy): AlphaBudget {
-  return new AlphaBudget(
-    alpha,
-    scenarios.filter(({ baseline, policy }) => judgedRuns(baseline, policy).length > 1).length,
+  { shard = WHOLE, concurrency = 1, warn }: LoopOptions,
+): Promise<{ cases: (Case | BrokenCase)[]; notes: string[] }> {
+  const sizeOf = (one: LiveCase): number => judgedRuns(one.baseline, one.policy).length;
+  const mayHaveControl = ({ findControl, policy: own }: LiveCase): boolean =>
+    Boolean(findControl) &&
+    own.usesControls &&
+    own.maxTrials - own.minTrials >= pairsToConfirm(policy.alpha, shard.count);
+  const shape = {
+    scenarios: cases.length,
+    testable: cases.filter((one) => sizeOf(one) > 1).length,
+    shard,
+    hasControls: cases.some(mayHaveControl),
+  };
+  const series = cases.map(
+    (one) =>
+      new Series(one, {
+        ...planOf(sizeOf(one), one.policy, shape),
+        control: mayHaveControl(one) ? "untried" : "none",
+        pairs: [],
+      }),
   );
+  const warnings = outOfReach(series, policy);
+  for (const warning of warnings) warn(warning);
+
+  const limit = pLimit(concurrency);
+  await allDone(series.map((one) => limit(() => one.start())));
+  for (;;) {
+    const running = new Map(series.flatMap((one) => (one.scenario ? [[one.scenario, one] as const] : [])));
+    const orders = decide([...running.keys()], policy, shard.count > 1).next(concurrency);
+    if (!orders.length) break;
+    await allDone(orders.map((order) => limit(() => running.get(order.scenario)!.follow(order))));
+  }
+  return {
+    cases: series.map(({ scenario, problem }) => problem ?? scenario!.input),
+    notes: outOfReach(series, policy),
+  };
 }
 
-/** A warning if the run limit leaves no room for a test of some scenarios. */
-export function outOfReach(scenarios: readonly Plan[], budget: AlphaBudget, maxTrials: number): string[] {
-  const short = scenarios.filter(
-    (scenario) => scenario.baseline.length && !scenario.policy.strict && plannedRuns(scenario, budget) === undefined,
+/** A warning if some scenarios have no control, and the run limit leaves no room for a test against their baselines. */
+function outOfReach(series: readonly Series[], { maxTrials, alpha }: Policy): string[] {
+  const short = series.filter(
+    ({ sampling, source }) => sampling.control === "none" && !sampling.looks.length && !source.policy.strict,
   );
   if (!short.length) return [];
-  const enough = budget.baselineRunsFor(maxTrials);
+  const enough = baselineRunsFor(maxTrials, alpha * short[0]!.sampling.share);
   const fix = enough ? `Record ${enough} baseline runs, or raise max_trials.` : "Raise max_trials.";
-  const names = listed(short.map(({ name }) => showName(name)));
+  const names = listed(short.map(({ source }) => showName(source.name)));
   return [
-    `${counted(maxTrials, "run")} cannot reach alpha ${budget.alpha} for ${names}, so no test stands behind a block there. ${fix}`,
+    `${counted(maxTrials, "run")} cannot reach alpha ${alpha} for ${names}, so no test stands behind a block there. ${fix}`,
   ];
 }
 
-/** Whatever the agent throws is its own problem, not a bug of ours. */
-function sourceOf(run: LiveCase["run"]): Source {
-  const draw = async (count: number): Promise<AgentTrace[]> => {
-    const runs: AgentTrace[] = [];
+/** One scenario's runs so far. */
+class Series {
+  /** Undefined before its first run, and after a problem. */
+  scenario?: Scenario;
+  problem?: BrokenCase;
+  private control?: ControlSource;
+  private readonly candidates: AgentTrace[] = [];
+  private readonly controls: AgentTrace[] = [];
+
+  constructor(
+    readonly source: LiveCase,
+    readonly sampling: Sampling,
+  ) {}
+
+  start(): Promise<void> {
+    return this.guarded(async () => {
+      const { baseline, policy, run } = this.source;
+      if (!baseline.length) throw new UserError("there is no baseline run to compare. Record one.");
+      await this.draw(run, policy.minTrials, this.candidates);
+      if (!this.candidates.length) throw new UserError("the budget ran out before its first live run. Raise --budget.");
+    });
+  }
+
+  follow(order: Order): Promise<void> {
+    return this.guarded(async () => {
+      if (order.kind === "find control") return this.findControl();
+      const count = Math.min(order.most, this.source.batch ?? 1);
+      if (order.kind === "candidates") return this.draw(this.source.run, count, this.candidates);
+
+      const [candidates, controls] = [this.candidates.length, this.controls.length];
+      const arms = [
+        () => this.draw(this.source.run, count, this.candidates),
+        () => this.draw(this.control!.run, count, this.controls).catch((error) => this.loseControl(error)),
+      ];
+      // The arms take turns to go first, so that a provider's cache, or state that a run leaves behind, favours neither.
+      for (const arm of (controls / count) % 2 ? arms.reverse() : arms) if (!this.sampling.out_of_budget) await arm();
+      const measured = this.measure();
+      for (const [k, control] of measured.controls.slice(controls).entries()) {
+        const [candidate, { difference, stake }] = [measured.candidates[candidates + k], order.suspicion];
+        if (candidate) this.sampling.pairs.push({ stake, outcome: outcomeOf(difference, candidate, control) });
+      }
+    });
+  }
+
+  private async guarded(work: () => Promise<void>): Promise<void> {
     try {
-      while (runs.length < count) runs.push(await run());
+      await work();
+      this.measure();
     } catch (error) {
-      throw new UserError(`the run did not finish: ${error instanceof Error ? error.message : String(error)}`);
+      [this.problem, this.scenario] = [asBroken(this.source.name, error), undefined];
     }
-    return runs;
-  };
-  return { draw, batch: 1 };
+  }
+
+  private measure(): Scenario {
+    const { run, batch, findControl, ...input } = this.source;
+    const runs = { candidates: [...this.candidates], controls: [...this.controls], sampling: this.sampling };
+    this.scenario = new Scenario({ ...input, ...runs }, this.scenario);
+    return this.scenario;
+  }
+
+  private async draw(source: Source, count: number, runs: AgentTrace[]): Promise<void> {
+    const made = await source(count);
+    runs.push(...made);
+    if (made.length < count) this.sampling.out_of_budget = true;
+  }
+
+  private async findControl(): Promise<void> {
+    const found = await this.source.findControl!();
+    if ("kind" in found) this.control = found;
+    this.sampling.control = this.control?.kind ?? "none";
+    this.sampling.control_note = "kind" in found ? found.description : found.reason;
+  }
+
+  /** The agent as it was may need a model that has since been retired. That is no reason to leave the change unjudged. */
+  private loseControl(error: unknown): void {
+    const { problem } = asBroken(this.source.name, error);
+    Object.assign(this.sampling, { control: "none", control_note: `A control run could not be made: ${problem}` });
+  }
 }

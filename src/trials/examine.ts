@@ -6,6 +6,8 @@ import { asEarlierSibling } from "../capture/replay/volatile.js";
 import type { Runnable } from "../config/project.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
 import { heedJudge, withJudgeScores } from "../gate/judge-scores.js";
+import type { Shard } from "../gate/plan.js";
+import type { Case } from "../gate/scenario.js";
 import type { Cassette } from "../model/cassette.js";
 import { UserError } from "../model/errors.js";
 import { allDone } from "../model/promises.js";
@@ -19,16 +21,18 @@ import { lowestScoreLine } from "../reporters/judge.js";
 import { mean } from "../stats/summary.js";
 import type { Examination } from "../store/checks.js";
 import { cassetteBeside, isStale } from "../store/recordings.js";
-import { outOfReach } from "./check.js";
+import { type LiveCase, makeRuns, type Source } from "./check.js";
+import type { Controls } from "./controls.js";
 import { failuresOf } from "./expectations.js";
 import type { Runner } from "./runner.js";
-import { sample } from "./sampling.js";
 import { isMember, type Member, type Suite } from "./suite.js";
 import { changedFiles, watchedFiles } from "./watch.js";
 
 export interface ExamineOptions {
   mode: "replay first" | "live" | "offline";
   hasBudget: boolean;
+  shard: Shard;
+  controls: Controls;
   tell(line: string): void;
 }
 
@@ -46,16 +50,19 @@ export async function examine(
   const open = options.mode === "offline" ? [] : exams.filter(({ found }) => found.outcome === "missed");
   const members = open.map(({ member }) => member);
   const unpriced = members.filter(({ baseline }) => options.hasBudget && baseline.some(isUnpriced));
-  const notes = outOfReach(members, suite.budget, suite.policy.maxTrials);
-  if (unpriced.length)
-    notes.push(
-      `--budget cannot count ${listed(unpriced.map(({ name }) => showName(name)))}, whose cost is unknown. Add the model to [pricing].`,
-    );
-  for (const note of notes) runner.around.warn(note);
-  await allDone(open.map((exam) => exam.guarded(() => exam.goLive(suite))));
+  const notes = unpriced.length
+    ? [
+        `--budget cannot count ${listed(unpriced.map(({ name }) => showName(name)))}, whose cost is unknown. Add the model to [pricing].`,
+      ]
+    : [];
+  const { concurrency, around } = runner;
+  for (const note of notes) around.warn(note);
+  const live = await allDone(open.map((exam) => exam.liveCase()));
+  const made = await makeRuns(live, suite.policy, { shard: options.shard, concurrency, warn: around.warn });
+  for (const [i, exam] of open.entries()) await exam.guarded(async () => exam.conclude(made.cases[i]!));
 
   const broken = entries.flatMap((entry) => (isMember(entry) ? [] : { ...blank(entry.name, ""), ...asProblem(entry) }));
-  return { scenarios: [...broken, ...exams.map(({ found }) => found)], notes };
+  return { scenarios: [...broken, ...exams.map(({ found }) => found)], notes: [...notes, ...made.notes] };
 }
 
 function blank(name: string, baseline: string): Examination {
@@ -69,6 +76,8 @@ function asProblem({ problem, details = [] }: BrokenCase): Partial<Examination> 
 class Exam {
   readonly found: Examination;
   private cassette?: Cassette;
+  /** The scenario as its live runs are made. */
+  private live?: Runnable;
 
   constructor(
     readonly member: Member,
@@ -97,6 +106,9 @@ class Exam {
     const { miss, never_made, passed, summary, changed_order } = replayed.report;
     if (miss) return this.miss(miss.explanation, miss.causes);
     if (!passed && replayed.capture.failure) refuseBlank(replayed.capture);
+    const [failure] = failuresOf(replayed.capture.trace);
+    if (!passed && failure && (replayed.capture.failure ? cassette!.succeeded : cassette!.did_task))
+      this.found.replay_failure = `${failure}.`;
     if (!passed) return this.miss(never_made[0] ? `${summary} The first is ${never_made[0].description}.` : summary);
     if (changed_order) return this.miss(changed_order);
     await this.settle(replayed, cassette!);
@@ -110,6 +122,7 @@ class Exam {
     const didTask = this.member.baseline.find(({ trace_id }) => trace_id === run_id)?.success ?? did_task;
     const [failure] = failuresOf(trace);
     if (failure && didTask) {
+      this.found.replay_failure = `${failure}.`;
       this.miss(`The replay does not do the task. ${failure}.`);
       return;
     }
@@ -153,29 +166,75 @@ class Exam {
     this.options.tell(`${showName(this.member.name)}: the replay does not settle it (${what})`);
   }
 
-  async goLive({ budget }: Suite): Promise<void> {
+  async liveCase(): Promise<LiveCase> {
     const { member, runner, found } = this;
-    const { baseline, policy } = member;
-    const earlier = this.cassette ?? (await cassetteBeside(member.scenario.baselinePath).catch(() => undefined));
+    const { name, baseline, policy, ageInDays } = member;
+    this.cassette ??= await cassetteBeside(member.scenario.baselinePath).catch(() => undefined);
+    const earlier = this.cassette;
     const scenario = knowing(member.scenario, earlier);
+    this.live = scenario;
     // Hashed prompts do not show where their ids stood, so a new cassette must learn that from a second run.
     const needsSibling = earlier?.hashed_prompts && asEarlierSibling(earlier).varied!.size > 0;
-    const minTrials = Math.max(policy.minTrials, needsSibling ? 2 : 1);
     const estimate = mean(baseline.map(costOfRun));
-    const env = { ...dotenvIn(scenario.cwd), ...runner.around.env, ...scenario.env };
-    const source = {
-      draw: (count: number) => withKeys(earlier, env, runner.live(scenario, count, { estimate, total: 0 })),
+    const env = (): Environment => ({ ...dotenvIn(scenario.cwd), ...runner.around.env, ...scenario.env });
+    return {
+      name,
+      baseline,
+      ageInDays,
+      policy: { ...policy, minTrials: Math.max(policy.minTrials, needsSibling ? 2 : 1) },
+      replayFailure: found.replay_failure,
+      run: async (count) => withKeys(earlier, env(), runner.live(scenario, count, { estimate, total: 0 })),
       batch: scenario.settings.parallel ? runner.concurrency : 1,
+      findControl: obstacleTo(earlier, baseline) ? undefined : () => this.findControl(scenario, earlier!, estimate),
     };
-    const { candidates, sampling } = await sample({ ...member, policy: { ...policy, minTrials } }, source, budget);
+  }
+
+  private async findControl(
+    scenario: Runnable,
+    cassette: Cassette,
+    estimate: number,
+  ): ReturnType<NonNullable<LiveCase["findControl"]>> {
+    const { mode, controls, tell } = this.options;
+    const found =
+      mode === "live" && (await this.isUnchanged(scenario, cassette))
+        ? { reason: "The agent is unchanged, and drift is what --live looks for." }
+        : await controls.find(scenario, cassette);
+    tell(
+      `${showName(scenario.name)}: ${"kind" in found ? `the control is ${found.description}` : "it has no control, so its baseline decides"}`,
+    );
+    if (!("kind" in found)) return found;
+    const run: Source = async (count) =>
+      (await allDone(Array.from({ length: count }, () => found.run(estimate)))).filter((trace) => trace !== undefined);
+    return { ...found, run };
+  }
+
+  private async isUnchanged(scenario: Runnable, cassette: Cassette): Promise<boolean> {
+    if (changedFiles(cassette.watched, watchedFiles(scenario)).length) return false;
+    const { passed, changed_order, changed_output } = (
+      await this.runner.replay(scenario, { cassette, liveOnMiss: false })
+    ).report;
+    return passed && !changed_order && !changed_output;
+  }
+
+  conclude(made: Case | BrokenCase): void {
+    const { found, runner } = this;
+    if ("problem" in made) throw new UserError(made.problem, made.details);
+    const { baseline, candidates, controls, sampling, policy } = made;
     if (baseline.every(({ success }) => success === false) && candidates.some(({ success }) => !success))
       found.notes.push(`No baseline run does the task, so a failure cannot block. ${failuresOf(baseline[0]!)[0]}.`);
     const judged = heedJudge(candidates).summary;
     if (judged && judged.lowest.score < judged.min_score) found.notes.push(lowestScoreLine(judged));
-    if (sampling === "out of budget") found.notes.push("The budget ran out while it was in doubt. Raise --budget.");
+    if (sampling!.out_of_budget) found.notes.push("The budget ran out before it had all its runs. Raise --budget.");
     if (!found.causes.some(({ kind }) => kind === "model")) found.causes.push(...changedSnapshot(baseline, candidates));
-    const cassette = runner.cassetteOf(scenario, earlier);
-    Object.assign(found, { outcome: "live", runs: candidates, sampling, min_trials: minTrials, cassette });
+    const cassette = runner.cassetteOf(this.live!, this.cassette);
+    Object.assign(found, {
+      outcome: "live",
+      runs: candidates,
+      controls,
+      sampling,
+      min_trials: policy.minTrials,
+      cassette,
+    });
   }
 }
 

@@ -5,7 +5,6 @@ import { Evidence } from "../gate/evidence.js";
 import { heedJudge } from "../gate/judge-scores.js";
 import { resolvePolicy } from "../gate/policy.js";
 import { runStatistics } from "../gate/run-statistics.js";
-import { traitsOf } from "../gate/traits/all.js";
 import { UserError } from "../model/errors.js";
 import type { JudgeSummary } from "../model/judge.js";
 import { allDone } from "../model/promises.js";
@@ -71,7 +70,7 @@ function scenarioResult(
     statistics: runStatistics(evidence.baseline, evidence),
     cost_per_correct_usd: costPerCorrect(runs),
     failures: commonFailures(runs),
-    attribution: attributeFailures(evidence, () => traitsOf(evidence)),
+    attribution: attributeFailures(evidence),
     judge,
     runs: [...runs],
   };

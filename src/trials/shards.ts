@@ -1,3 +1,4 @@
+import { type Shard, WHOLE } from "../gate/plan.js";
 import { sameValue } from "../model/canonical.js";
 import { UserError } from "../model/errors.js";
 import type { Json } from "../model/json.js";
@@ -5,9 +6,6 @@ import type { Spent } from "../model/report.js";
 import { listed, showName } from "../model/wording.js";
 import { sum } from "../stats/summary.js";
 import type { CheckRecord } from "../store/checks.js";
-
-export type Shard = CheckRecord["shard"];
-export const WHOLE: Shard = { index: 1, count: 1 };
 
 export function namesInShard(names: readonly string[], { index, count }: Shard): string[] {
   return count === 1 ? [...names] : names.toSorted().filter((_, i) => i % count === index - 1);
@@ -53,6 +51,7 @@ export function joinShards(files: readonly [string, CheckRecord][]): CheckRecord
     spent: {
       replays: total("replays"),
       live_runs: total("live_runs"),
+      control_runs: total("control_runs") || undefined,
       cost_usd: total("cost_usd"),
       unpriced_runs: total("unpriced_runs"),
       judge_calls: total("judge_calls") || undefined,

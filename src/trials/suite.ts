@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import type { RunFile } from "../adapters/load.js";
 import type { Runnable } from "../config/project.js";
 import { withMode } from "../config/scenario.js";
-import type { AlphaBudget } from "../gate/budget.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
 import { heedJudge } from "../gate/judge-scores.js";
 import { type Policy, resolvePolicy } from "../gate/policy.js";
@@ -14,7 +13,6 @@ import { stringifyJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
 import { typedWord } from "../reporters/safe-text.js";
 import { ageOf } from "./age.js";
-import { alphaBudgetOf } from "./check.js";
 import { expectationsOf, reconsidered } from "./expectations.js";
 
 export interface Member extends Omit<Case, "candidates"> {
@@ -27,7 +25,6 @@ export interface Member extends Omit<Case, "candidates"> {
 export interface Suite {
   members: Map<string, Member | BrokenCase>;
   policy: Policy;
-  budget: AlphaBudget;
   /** Of all that decides the verdict, but for the agent. */
   digest: string;
 }
@@ -53,7 +50,7 @@ export async function openSuite(
   // Neither the scenarios that were not chosen nor the order of loading may count.
   const { config_file, scenario, scenarios: alias, ...rules } = settings;
   const chosen = sound.map(({ name, digest, scenario }) => stringifyJson([name, digest, scenario.settings])).sort();
-  return { members, policy, budget: alphaBudgetOf(sound, policy), digest: digestOf([rules, chosen]) };
+  return { members, policy, digest: digestOf([rules, chosen]) };
 }
 
 async function openMember(

@@ -13,12 +13,13 @@ import { isMember, type Member, type Suite } from "./suite.js";
 
 export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
   const cases = record.scenarios.map((found) => caseOf(found, suite.members.get(found.name)!));
-  const report = judgeSuite(cases, suite.policy, { budget: suite.budget, isPart: record.shard.count > 1 });
+  const report = judgeSuite(cases, suite.policy, { isPart: record.shard.count > 1 });
   const byName = new Map(record.scenarios.map((found, i) => [found.name, { found, input: cases[i]! }]));
   for (const scenario of report.scenarios) {
     const { found, input } = byName.get(scenario.name)!;
     Object.assign(scenario, checked(scenario, found, input));
-    if ("notes" in scenario) scenario.notes = [...found.notes, ...(found.outcome === "live" ? scenario.notes : [])];
+    if ("notes" in scenario)
+      scenario.notes = [...found.notes, ...controlNotes(found), ...(found.outcome === "live" ? scenario.notes : [])];
   }
   report.notes.push(...record.notes);
   const outdated = namesPassed(report).filter((name) => {
@@ -33,9 +34,26 @@ export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
   };
 }
 
-/** None if the suite's own test blocks, since a cassette of such a run would replay that regression for free. */
-function namesPassed({ violations, scenarios }: SuiteReport): string[] {
-  return violations.length ? [] : scenarios.flatMap(({ name, status }) => (status === "pass" ? name : []));
+function controlNotes({ sampling }: Examination): string[] {
+  const { control, control_note: note } = sampling ?? {};
+  if (!note) return [];
+  if (control === "none") return [`There is no control, so the baseline decides. ${note}`];
+  const caveat =
+    control === "checkout_new_dependencies"
+      ? " It runs on today's dependencies, so it cannot clear a change in those."
+      : "";
+  return [`The control is ${note}.${caveat}`];
+}
+
+/**
+ * None once a test has confirmed a fault. The check stopped there, so a scenario may have passed by luck, and a cassette
+ * of such a run would replay that regression for free.
+ */
+function namesPassed(report: SuiteReport): string[] {
+  const isConfirmed = [report, ...report.scenarios].some(({ violations }) =>
+    violations.some(({ p_value }) => p_value !== undefined),
+  );
+  return isConfirmed ? [] : report.scenarios.flatMap(({ name, status }) => (status === "pass" ? name : []));
 }
 
 /** A replay is judged against itself, so only the user's limits and a changed output can give a finding. */
@@ -46,19 +64,16 @@ function caseOf(found: Examination, member: Member | BrokenCase): Case | BrokenC
   if (outcome === "missed") return { name, problem: found.explanation ?? "It did not replay.", isMiss: true };
   const { baseline, policy, ageInDays } = member;
   if (outcome === "replayed") return { name, policy, ageInDays, baseline: runs.slice(0, 1), candidates: runs.slice(1) };
-  return {
-    name,
-    ageInDays,
-    baseline,
-    candidates: runs,
-    sampling,
-    policy: { ...policy, minTrials: found.min_trials ?? 1 },
-  };
+  const live = { name, ageInDays, baseline, candidates: runs, policy: { ...policy, minTrials: found.min_trials ?? 1 } };
+  // Once the runs are approved, the controls and the replay speak of an agent that is no longer the baseline's.
+  if (found.baseline !== member.digest)
+    return { ...live, sampling: sampling && { ...sampling, control: "none", pairs: [] } };
+  return { ...live, sampling, controls: found.controls, replayFailure: found.replay_failure };
 }
 
 function checked(
   report: ScenarioReport,
-  { outcome, runs, explanation, causes }: Examination,
+  { outcome, runs, explanation, causes, sampling, controls = [] }: Examination,
   input: Case | BrokenCase,
 ): Checked {
   const baseline = "baseline" in input ? input.baseline : [];
@@ -74,6 +89,10 @@ function checked(
   return {
     replayed: outcome === "replayed",
     live_runs: live.length,
+    control:
+      sampling?.control_note && sampling.control !== "untried"
+        ? { kind: sampling.control, runs: controls.length }
+        : undefined,
     went_live: explanation,
     causes,
     failures: commonFailures(live),

@@ -1,7 +1,7 @@
 // The values of a flag or an argument. Its declaration decides, so a new command needs nothing here.
 import { readdirSync } from "node:fs";
 import type { Argument, Option } from "commander";
-import { FINDING_CODES } from "../../model/codes.js";
+import { FINDING_CODES } from "../../model/rules.js";
 import { kindOf } from "../../store/folders.js";
 
 export interface Candidate {

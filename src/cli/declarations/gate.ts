@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Shard } from "../../gate/plan.js";
 import { UserError } from "../../model/errors.js";
-import type { Shard } from "../../trials/shards.js";
 import {
   addFormatFlag,
   addInputFlags,
@@ -26,7 +26,16 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .addOption(new Option("--offline", "never go live, and fail on a miss").conflicts(["live", "refreshCassettes"]))
     .option("--min-trials <count>", "the fewest live runs of a scenario that goes live (default: 1)", countFlag(1))
     .addOption(new Option("-n, --trials <count>").argParser(countFlag(1)).hideHelp())
-    .option("--max-trials <count>", "the most live runs of one scenario (default: 20)", countFlag(1))
+    .option(
+      "--max-trials <count>",
+      "the most live runs of one scenario, beside its controls (default: 40)",
+      countFlag(1),
+    )
+    .option(
+      "--detect <share>",
+      "make enough runs to see a fault that shows in this share of them, as 0.5",
+      numberFlag(0.01, 1),
+    )
     .option("--refresh-cassettes", "renew the cassettes of the scenarios that pass live")
     .option("--shard <i/n>", "do a share of the scenarios, and write what merge needs to --out", shardFlag);
   addTimeoutFlag(addSuiteFlags(check));

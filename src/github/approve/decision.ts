@@ -19,9 +19,9 @@ import {
   projectGoalposts,
 } from "../../goalposts/changes.js";
 import { unlessOurs, within } from "../../model/errors.js";
-import type { SuiteReport } from "../../model/report.js";
+import type { ScenarioReport, SuiteReport } from "../../model/report.js";
 import type { Settings } from "../../model/settings.js";
-import { showName, showValue } from "../../model/wording.js";
+import { counted, showName, showValue } from "../../model/wording.js";
 import { briefLine } from "../../reporters/suite.js";
 import { type CheckRecord, parseCheck } from "../../store/checks.js";
 import { cassettePathOf } from "../../store/folders.js";
@@ -93,8 +93,12 @@ export async function decide(question: Question): Promise<Decision | undefined> 
   const plans = proposals.map((proposal) => planApproval(proposal, undefined));
   for (const plan of plans) await refuseFaults(plan, before, load);
 
+  // What confirmed a change in the other scenarios may be the very runs that are approved now.
+  const unapproved = verdictOn(record, suite).scenarios.filter(
+    ({ name, passed }) => !passed && !plans.some((plan) => plan.name === name),
+  );
   for (const { path, baseline, cassette } of plans) writeBaseline(path, baseline, cassette);
-  const report = verdictAfter(record, [await open({}), await open(record.flags)]);
+  const report = verdictAfter(record, [await open({}), await open(record.flags)], unapproved);
   head.copy((path) => path === workflow);
   const changes = await goalpostChanges(before, goalpostsOf(project), load, {});
   report.gate_changes = inReport([...changes, ...fileChanges(base, head.folder, [workflow])], base);
@@ -130,13 +134,19 @@ async function refuseFaults(plan: ApprovalPlan, { settings, baselines }: Goalpos
 }
 
 /** The same runs, judged by the new baselines. Approving cannot lift a limit, or settle a scenario that did not run. */
-function verdictAfter(record: CheckRecord, suites: readonly Suite[]): SuiteReport {
+function verdictAfter(
+  record: CheckRecord,
+  suites: readonly Suite[],
+  unapproved: readonly ScenarioReport[],
+): SuiteReport {
   const reports = suites.map((suite) => verdictOn(record, suite));
   const blocked = reports.find((report) => isBlocked(report, record.fail_on_inconclusive));
-  if (!blocked) return { ...reports.at(-1)!, spent: undefined, outdated_cassettes: [] };
-  const unsettled = blocked.scenarios.filter(({ status }) => status !== "pass");
-  throw new Refusal(`The check would still not pass, so nothing is committed. ${blocked.summary}`, [
-    ...blocked.violations.map(({ code, message }) => `${code}: ${message}`),
+  if (!blocked && !unapproved.length) return { ...reports.at(-1)!, spent: undefined, outdated_cassettes: [] };
+  const unsettled = blocked?.scenarios.filter(({ status }) => status !== "pass") ?? unapproved;
+  const summary =
+    blocked?.summary ?? `It blocks ${counted(unapproved.length, "scenario")} that the comment leaves out.`;
+  throw new Refusal(`The check would still not pass, so nothing is committed. ${summary}`, [
+    ...(blocked?.violations ?? []).map(({ code, message }) => `${code}: ${message}`),
     ...unsettled.slice(0, 20).map((scenario) => `${showName(scenario.name)}: ${briefLine(scenario)}`),
   ]);
 }

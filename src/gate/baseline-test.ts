@@ -1,0 +1,82 @@
+// The test of new runs against the baseline's own, for scenarios that have no control to decide them.
+import type { Plan } from "../model/check-record.js";
+import { FAILURE_SHARE, SUGGESTIVE_P } from "../model/thresholds.js";
+import { benjaminiHochberg } from "../stats/corrections.js";
+import { type Column, TestFamily } from "../stats/family.js";
+import { TOLERANCE } from "../stats/null-distribution.js";
+import { boschlooTest } from "../stats/two-shares.js";
+import { codesOn, type Difference, hasLeastEffect, watchOn } from "./differences.js";
+import type { Feature } from "./features.js";
+import { shareAt, smallestP } from "./plan.js";
+import type { Scenario } from "./scenario.js";
+
+export interface BaselineTest {
+  /** Whether the runs could confirm a fault that shows in every new run and no baseline run. */
+  hasEnoughRuns: boolean;
+  /** The part of `alpha` that it has. */
+  share: number;
+  /** P-values that are adjusted within the scenario alone. */
+  own: Map<Difference, number>;
+  /** The same, adjusted for the whole suite, so that they compare with `alpha`. */
+  adjusted: Map<Difference, number>;
+}
+
+/** `plans` has none for a scenario that is not to be tested. Across scenarios, Benjamini and Hochberg's method adjusts. */
+export function testAgainstBaselines(
+  scenarios: readonly Scenario[],
+  plans: readonly (Plan | undefined)[],
+): BaselineTest[] {
+  const tests = scenarios.map((scenario, i) =>
+    testScenario(scenario, plans[i] ? shareAt(plans[i], scenario.candidates.length) : 0),
+  );
+  const smallest = tests.map(({ adjusted }) =>
+    [...adjusted.values()].reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY),
+  );
+  const stepped = benjaminiHochberg(smallest.map((p) => p / tests.length));
+  tests.forEach(({ adjusted }, i) => {
+    const factor = smallest[i] ? stepped[i]! / smallest[i] : 1;
+    for (const [difference, p] of adjusted) adjusted.set(difference, Math.min(1, Number((p * factor).toPrecision(9))));
+  });
+  return tests;
+}
+
+/** Failure of the task has a part of the share to itself, so that no amount of noise in other features can hide it. */
+function testScenario(scenario: Scenario, share: number): BaselineTest {
+  const test: BaselineTest = { hasEnoughRuns: false, share, own: new Map(), adjusted: new Map() };
+  if (!share) return test;
+  const { baseline, candidates, policy } = scenario;
+  const isTested = (feature: Feature): boolean =>
+    feature.role !== "relative" &&
+    codesOn(feature).some((code) => scenario.canBlock({ code, watch: watchOn(feature) }));
+  const failure = scenario.features.find((feature) => feature.kind === "failed" && isTested(feature));
+  const rest = failure ? share * (1 - FAILURE_SHARE) : share;
+  const tested = scenario.differences
+    .flat()
+    .filter((one) => isTested(one.feature) && scenario.canBlock(one) && hasLeastEffect(one));
+  const enter = (difference: Difference, p: number, itsShare: number): void => {
+    test.own.set(difference, p);
+    test.adjusted.set(difference, p / itsShare);
+  };
+  for (const difference of tested.filter(({ feature }) => feature === failure))
+    enter(difference, boschlooTest(difference.baseline, difference.candidates), share - rest);
+
+  const least = smallestP(baseline.length, candidates.length);
+  const others = tested.filter(({ feature }) => feature !== failure);
+  if (!others.length || least / 2 > policy.alpha) return { ...test, hasEnoughRuns: least <= policy.alpha * rest };
+  const runs = [...baseline, ...candidates];
+  const columnOf = (feature: Feature): Column => ({
+    // A run that does not call the tool lacks its values, which keeps the column one of 0 and 1.
+    values: runs.map((run) => (feature.spend || feature.kind === "size" ? feature.of(run) : feature.of(run) || 0)),
+    side: codesOn(feature).length > 1 || watchOn(feature).direction !== "up" ? "two-sided" : "greater",
+  });
+  const columns = others.map(({ feature }) => columnOf(feature));
+  // Every feature takes part, though it does not differ, or the adjustment would not cover the choice of those that do.
+  const all = scenario.featuresOf(scenario, "all").filter((feature) => feature.kind !== "failed" && isTested(feature));
+  const isNew = runs.map((_, run) => run >= baseline.length);
+  const family = new TestFamily([...all.map(columnOf), ...columns], isNew, policy.alpha);
+  others.forEach((difference, k) => {
+    const p = family.pOf(columns[k]!);
+    if (p <= SUGGESTIVE_P) enter(difference, family.adjust(p), rest);
+  });
+  return { ...test, hasEnoughRuns: family.adjust(least) <= policy.alpha * rest * TOLERANCE };
+}

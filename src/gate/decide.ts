@@ -1,0 +1,231 @@
+// The one function that turns features into findings, and that tells `check` whether to go on.
+import type { Plan } from "../model/check-record.js";
+import { minBy } from "../model/collections.js";
+import { type FindingCode, RULES } from "../model/rules.js";
+import {
+  ERRATIC_KINDS,
+  LEAST_DRIFT,
+  LIKELY_FAULT,
+  NOTABLE_P,
+  RUNS_FOR_MAJORITY,
+  SUGGESTIVE_P,
+  WORTH_A_RUN,
+} from "../model/thresholds.js";
+import { fisherTest } from "../stats/two-shares.js";
+import { type BaselineTest, testAgainstBaselines } from "./baseline-test.js";
+import {
+  type Difference,
+  gravityOf,
+  isInEveryRun,
+  shareOf,
+  subjectOf,
+  tallyOf,
+  wasRareAndIsAlways,
+} from "./differences.js";
+import { type Outcome, type Ruling, rulingOn, withChosenSeverity } from "./judgement.js";
+import { nextRuns, type Order } from "./next-runs.js";
+import { evidenceIn, pValueOf } from "./pairs.js";
+import { sampleToConfirm, scenarioShare, WHOLE } from "./plan.js";
+import type { Policy } from "./policy.js";
+import { pooledRulings } from "./pooled.js";
+import type { Scenario } from "./scenario.js";
+import { type Suspicion, suspicionsIn } from "./suspicions.js";
+import { gapsIn } from "./unknowns.js";
+import { type Basis, observationOf } from "./wording.js";
+
+export interface Decision {
+  scenarios: ScenarioDecision[];
+  /** What holds for the suite as a whole. */
+  suite: Ruling[];
+  /** The runs that `check` should make next, following up at most `width` scenarios. None once the verdict stands. */
+  next(width: number): Order[];
+}
+
+export interface ScenarioDecision {
+  scenario: Scenario;
+  /** What can make a difference block: a test or, where the runs are too few for one, a broken habit. */
+  method: "test" | "habit";
+  test: BaselineTest;
+  suspicions: Suspicion[];
+  rulings: Ruling[];
+}
+
+/** The difference that stands for a subject, and why it blocks if it does. */
+type Confirmed = Map<string, { difference: Difference; basis: Basis }>;
+
+/** `policy` is the suite's own. A shard is only a part of the suite, and leaves the pooled tests to the whole. */
+export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = false): Decision {
+  const samplings = scenarios.flatMap(({ input }) => input.sampling ?? []);
+  const evidence = evidenceIn(samplings);
+  const plans = plansOf(scenarios);
+  const tests = testAgainstBaselines(scenarios, plans);
+  const suspicions = samplings.length ? suspicionsIn(scenarios, evidence) : [];
+  const each = scenarios.map((scenario, i): ScenarioDecision => {
+    const { sampling } = scenario.input;
+    const byTest = sampling ? sampling.control !== "none" || sampling.looks.length : tests[i]!.hasEnoughRuns;
+    return {
+      scenario,
+      method: byTest ? "test" : "habit",
+      test: tests[i]!,
+      suspicions: suspicions[i] ?? [],
+      rulings: [],
+    };
+  });
+
+  const blamed = pValueOf(evidence) <= policy.alpha ? blame(each) : new Set<Suspicion>();
+  const confirmed = each.map((one) => confirmedIn(one, scenarios, blamed, pValueOf(evidence)));
+  // A control that is proved tells drift from a fault, which no test against the baseline can.
+  const isPooled = !isPart && !scenarios.some(({ controls }) => controls.length);
+  const suite = isPooled ? pooledRulings(scenarios, plans, policy) : [];
+  const elsewhere = new Map(
+    suite.flatMap(({ code, outcome }) => (outcome === "blocks" ? [[subjectOf({ code }), ""]] : [])),
+  );
+  for (const [i, own] of confirmed.entries())
+    for (const [subject, { basis }] of own)
+      if (basis.p !== undefined && !elsewhere.has(subject)) elsewhere.set(subject, scenarios[i]!.input.name);
+  for (const [i, one] of each.entries()) one.rulings = rulingsOf(one, confirmed[i]!, elsewhere);
+  return { scenarios: each, suite, next: (width) => nextRuns(each, suite, { evidence, alpha: policy.alpha, width }) };
+}
+
+/** `diff` tests its runs once, as they are. A checkout leaves the baseline nothing to decide. */
+function plansOf(scenarios: readonly Scenario[]): (Plan | undefined)[] {
+  const testable = scenarios.filter(({ baseline }) => baseline.length > 1).length;
+  const share = scenarioShare({ scenarios: scenarios.length, testable, shard: WHOLE, hasControls: false });
+  return scenarios.map(({ baseline, candidates: { length }, input: { sampling } }) =>
+    baseline.length === 1 || sampling?.control === "checkout"
+      ? undefined
+      : (sampling ?? { shard: 1, shards: 1, screening: length, looks: [length], share }),
+  );
+}
+
+/** The suite's e-value says only that the arms differ. These are the suspicions in which they do. */
+function blame(each: readonly ScenarioDecision[]): Set<Suspicion> {
+  const paired = each.flatMap(({ suspicions }) => suspicions.filter(({ controls }) => controls.known));
+  const likeliest = minBy(paired, ({ fault }) => -fault);
+  return new Set(paired.filter((one) => one === likeliest || one.fault >= LIKELY_FAULT));
+}
+
+function confirmedIn(
+  decision: ScenarioDecision,
+  all: readonly Scenario[],
+  blamed: ReadonlySet<Suspicion>,
+  pairP: number,
+): Confirmed {
+  const { scenario, test, suspicions, method } = decision;
+  const confirmed: Confirmed = new Map();
+  const confirm = (difference: Difference, basis: Basis): void => {
+    const earlier = confirmed.get(difference.subject);
+    const isPlainer = earlier?.basis.p === basis.p && difference.breaksHabit && !earlier?.difference.breaksHabit;
+    if (!earlier || isPlainer || (basis.p ?? 1) < (earlier.basis.p ?? 1))
+      confirmed.set(difference.subject, { difference, basis });
+  };
+  for (const one of suspicions) if (blamed.has(one)) confirm(one.difference, { p: pairP });
+  // Until its control has been sought, the baseline may not be the one to decide.
+  if (scenario.input.sampling?.control !== "untried")
+    for (const [difference, p] of test.adjusted) if (p <= scenario.policy.alpha) confirm(difference, { p });
+  for (const difference of method === "habit" ? scenario.differences.flat() : [])
+    if (difference.breaksHabit && scenario.canBlock(difference) && outweighsNoise(difference, all))
+      confirm(difference, {});
+  return confirmed;
+}
+
+/** With too few runs for a test, a broken habit blocks if it is worse than what the suite's baselines do by chance. */
+function outweighsNoise(difference: Difference, all: readonly Scenario[]): boolean {
+  const { code, watch, sides, candidates } = difference;
+  if (sides.baseline.length === 1) return Boolean(watch.gross) && 2 * candidates.shown > sides.candidates.length;
+  if (!isInEveryRun(difference)) return false;
+  const worst = new Map<FindingCode, number>();
+  for (const [broken, gravity] of all.flatMap(({ noise }) => [...noise.worstBreaks]))
+    worst.set(broken, Math.max(worst.get(broken) ?? 0, gravity));
+  const noisyKinds = [...worst.keys()].filter((broken) => broken !== "cost_spike").length;
+  if (sides.candidates.length > 1) return !noisyKinds;
+  const gravity = gravityOf(difference);
+  return gravity > (worst.get(code) ?? 0) && (gravity > 1 || noisyKinds < ERRATIC_KINDS);
+}
+
+/** `elsewhere` has each subject that a test confirmed, with the scenario in which it did, or "" for the whole suite. */
+function rulingsOf(decision: ScenarioDecision, confirmed: Confirmed, elsewhere: ReadonlyMap<string, string>): Ruling[] {
+  const { scenario } = decision;
+  const { policy, candidates } = scenario;
+  const ofUser = scenario.userRules.flatMap(({ code, broken }) =>
+    broken.map((observation) => ({
+      ...rulingOn(observation, "blocks"),
+      isProvisional: RULES[code as FindingCode]?.byMedian && candidates.length < RUNS_FOR_MAJORITY,
+    })),
+  );
+  const learned = [...confirmed.values()].map(({ difference, basis }): Ruling => {
+    const enough = scenario.baseline.length === 1 ? RUNS_FOR_MAJORITY : policy.maxTrials;
+    return {
+      ...ruling(scenario, difference, "blocks", () => basis),
+      isProvisional: basis.p === undefined && candidates.length < enough,
+    };
+  });
+  for (const group of scenario.differences)
+    if (!confirmed.has(group[0]!.subject))
+      learned.push(...unconfirmed(decision, group, elsewhere.get(group[0]!.subject)));
+  const isFar = [...ofUser, ...learned].some(({ code }) => code === "divergence") && !policy.severityOf("path_drift");
+  const builtIn = [...learned.filter(({ code }) => code !== "path_drift" || !isFar), ...gapsIn(scenario, learned)];
+  return [...ofUser, ...withChosenSeverity(builtIn, policy)];
+}
+
+/** What is said of a subject that nothing has confirmed in this scenario. Most are chance, and get no word. */
+function unconfirmed(
+  decision: ScenarioDecision,
+  group: readonly Difference[],
+  confirmedIn: string | undefined,
+): Ruling[] {
+  const { scenario, test, suspicions } = decision;
+  const { sampling } = scenario.input;
+  const rulings = group.flatMap((difference): Ruling | [] => {
+    const { breaksHabit, baseline, candidates, watch, sides, code } = difference;
+    const [controls, several] = [tallyOf(difference, scenario.controls), sides.candidates.length > 1];
+    const suspicion = suspicions.find(
+      (one) => one.difference.feature === difference.feature && one.difference.bound === difference.bound,
+    );
+    const isSuspected = (suspicion?.fault ?? 0) >= WORTH_A_RUN;
+    const isLasting =
+      sides.baseline.length > 1 &&
+      watch.severity !== "harmless" &&
+      wasRareAndIsAlways(difference) &&
+      (watch.gross && !watch.leastEffect ? true : fisherTest(baseline, candidates) <= NOTABLE_P);
+    const isLikely = (suspicion?.fault ?? 0) >= 0.5 || (test.own.get(difference) ?? 1) <= SUGGESTIVE_P;
+    const isShared =
+      confirmedIn !== undefined && scenario.canBlock(difference) && (!baseline.shown || code === "pass_rate");
+    if (!breaksHabit && !isLasting && !isLikely && !isShared) return [];
+
+    if (sampling?.control === "checkout" && controls.shown && !isSuspected) {
+      const inBothArms = { shown: candidates.shown + controls.shown, known: candidates.known + controls.known };
+      const hasDrifted =
+        sides.baseline.length > 1 &&
+        shareOf(inBothArms) - shareOf(baseline) >= LEAST_DRIFT &&
+        scenario.canBlock(difference);
+      const cleared = ruling(scenario, difference, hasDrifted ? "open" : "warns", () => ({ hasDrifted }));
+      return hasDrifted ? { ...cleared, code: "baseline_drift" } : cleared;
+    }
+    if (isShared)
+      return ruling(
+        scenario,
+        difference,
+        breaksHabit && 2 * candidates.shown > candidates.known ? "blocks" : "open",
+        () => ({ confirmedIn }),
+      );
+    // One baseline run cannot tell a change from the agent's noise, and `diff` has no way to learn more.
+    const isGrave = watch.severity === "grave" && (sides.baseline.length > 1 || watch.gross || sampling);
+    const isOpen = Boolean(isGrave) && (breaksHabit || several);
+    const advise = (): Basis => {
+      const alpha = scenario.policy.alpha * (sampling?.share ?? test.share);
+      const canAdvise = isOpen && !controls.known && sides.baseline.length > 1 && !scenario.policy.severityOf(code);
+      return {
+        p: test.adjusted.get(difference),
+        needed: canAdvise ? sampleToConfirm(baseline, candidates, alpha) : undefined,
+      };
+    };
+    return ruling(scenario, difference, isOpen ? "open" : "warns", advise);
+  });
+  const gravest = minBy(rulings, ({ outcome }) => ["blocks", "open", "warns"].indexOf(outcome));
+  return gravest ? [gravest] : [];
+}
+
+function ruling(scenario: Scenario, difference: Difference, outcome: Outcome, basis: () => Basis): Ruling {
+  return { code: difference.code, outcome, observe: () => observationOf(difference, scenario, basis()) };
+}

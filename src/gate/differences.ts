@@ -1,0 +1,190 @@
+// Where new runs differ from the baseline, by the rule table. One function serves one baseline run or many.
+import { groupBy } from "../model/collections.js";
+import { formatPath } from "../model/json.js";
+import { FINDING_CODES, type FindingCode, RULES, type Watch } from "../model/rules.js";
+import { type Band, RARE_SHARE } from "../model/thresholds.js";
+import { predictionBound } from "../stats/intervals.js";
+import { geometricMean, median } from "../stats/summary.js";
+import type { Tally } from "../stats/two-shares.js";
+import { amountsOf, type Feature, type Sides } from "./features.js";
+import type { MeasuredRun } from "./measure.js";
+
+/** Rounding must not put a rise of exactly the limit over it. */
+const JUST_OVER = 1 + 1e-9;
+
+const WATCHES = groupBy(
+  FINDING_CODES.flatMap((code) =>
+    Object.entries(RULES[code].features ?? {}).map(([kind, watch]) => ({ code, kind, watch })),
+  ),
+  ({ kind }) => kind,
+);
+
+/** A yes-or-no question about a run, such as "is `refund.amount` 2000?", to which new runs say yes more than the baseline. */
+export interface Difference {
+  code: FindingCode;
+  watch: Watch;
+  feature: Feature;
+  /** What it is about. It is the same for the same finding in any scenario. */
+  subject: string;
+  /** A run shows it if its feature is at least `bound` or, with a sign of -1, at most. */
+  sign: 1 | -1;
+  bound: number;
+  /** 1 or 0, or NaN if the run does not say. */
+  of(run: MeasuredRun): number;
+  sides: Sides;
+  baseline: Tally;
+  candidates: Tally;
+  breaksHabit: boolean;
+}
+
+export function differencesIn(sides: Sides, features: readonly Feature[]): Difference[] {
+  return features
+    .flatMap((feature) => questionsOn(feature, sides))
+    .filter(({ baseline, candidates }) => shareOf(candidates) > shareOf(baseline))
+    .filter((difference) => sides.baseline.length > 1 || !cameWithWholeCalls(difference));
+}
+
+/** Between two runs, a value that only came or only went with a whole call is no change of an argument. */
+function cameWithWholeCalls(difference: Difference): boolean {
+  const { feature, sides } = difference;
+  if (!feature.argumentIn) return false;
+  const runs = [sides.baseline[0]!, exampleOf(difference)];
+  const [before, after] = runs.map(({ tools }) => tools.get(feature.tool!)!.calls.length) as [number, number];
+  const [fewer, more] = (before < after ? runs : runs.toReversed()).map((run) => feature.argumentIn!(run)?.values);
+  return before !== after && [...(fewer?.keys() ?? [])].every((value) => more?.has(value));
+}
+
+/** Every question that the rule table asks of a feature, whatever the answers. */
+export function questionsOn(feature: Feature, sides: Sides): Difference[] {
+  const before = amountsOf({ of: feature.inBaseline ?? feature.of }, sides.baseline);
+  const argument = feature.path && formatPath(feature.path);
+  return (before.length ? WATCHES.get(feature.kind)! : []).flatMap(({ code, watch }) =>
+    signsOf(watch).flatMap((sign) =>
+      boundsOf(
+        watch,
+        before.map((value) => sign * value),
+        sign,
+        sides,
+      ).map((bound, rank): Difference => {
+        const floor = feature.total && bandOf(watch, amountsOf(feature.total, sides.baseline)).floor;
+        const of = (run: MeasuredRun): number => {
+          const value = sign * feature.of(run);
+          return Number.isNaN(value) ? value : Number(value >= bound && (!floor || feature.total!.of(run) >= floor));
+        };
+        const [baseline, candidates] = [tallyOf({ of }, sides.baseline), tallyOf({ of }, sides.candidates)];
+        const scale = watch.leastEffect?.scale ?? "count";
+        const isShared = scale !== "count" || (before.length === sides.baseline.length && new Set(before).size === 1);
+        // A band leaves a few runs of any large baseline outside.
+        const isNew = !baseline.shown || (scale === "band" && isInEveryRun({ candidates, sides }));
+        const breaksHabit = rank === 0 && isShared && isNew && !(feature.role === "indirect" && sign > 0);
+        const subject = subjectOf({ code, tool: feature.tool, argument });
+        return {
+          code,
+          watch,
+          feature,
+          subject,
+          sign,
+          bound: sign * bound,
+          of,
+          sides,
+          baseline,
+          candidates,
+          breaksHabit,
+        };
+      }),
+    ),
+  );
+}
+
+function signsOf({ direction }: Watch): (1 | -1)[] {
+  return direction === "either" ? [1, -1] : [direction === "up" ? 1 : -1];
+}
+
+/** The first bound is beyond every baseline run. A second, if there is one, is beyond the usual run. */
+function boundsOf(watch: Watch, before: readonly number[], sign: number, { baseline }: Sides): number[] {
+  const effect = watch.leastEffect;
+  if (!effect) return [sign > 0 ? 1 : 0];
+  const [highest, usual] = [before.reduce((a, b) => Math.max(a, b)), median(before)];
+  const distinct = (...bounds: number[]): number[] => [...new Set(bounds)];
+  switch (effect.scale) {
+    case "count":
+      return distinct(highest + 1, Math.floor(usual) + 1);
+    case "factor":
+      return distinct(...[highest, usual].map((value) => effect.factor * Math.max(1, value)));
+    case "size": {
+      const reach = before.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+      const beyond = (factor: number): number => (highest < 0 ? highest / factor : reach * factor * JUST_OVER);
+      return before.length > 1 && reach ? effect.factors.map(beyond) : [];
+    }
+    case "limit":
+      return [(baseline.length > 1 ? effect.overSeveral : effect.overOneRun) * JUST_OVER];
+    case "band": {
+      if (baseline.length === 1)
+        return effect.band.riseOverOneRun ? [usual * effect.band.riseOverOneRun * JUST_OVER] : [];
+      const { upper, floor } = bandOf(watch, before);
+      return distinct(upper, floor);
+    }
+  }
+}
+
+/** Cost, latency and length are skewed and change by factors, so they are judged on a log scale. */
+export function bandOf(
+  { leastEffect }: Watch,
+  amounts: readonly number[],
+): { usual: number; floor: number; upper: number } {
+  const { level, leastRise, leastGap = 0 } = (leastEffect as { band: Band }).band;
+  const usual = geometricMean(amounts);
+  const floor = Math.max(usual * leastRise, usual + leastGap) * JUST_OVER;
+  return { usual, floor, upper: Math.max(floor, Math.exp(predictionBound(amounts.map(Math.log), level))) };
+}
+
+export function watchOn({ kind }: Feature): Watch {
+  return WATCHES.get(kind)![0]!.watch;
+}
+
+export function codesOn({ kind }: Feature): FindingCode[] {
+  return WATCHES.get(kind)!.map(({ code }) => code);
+}
+
+export function tallyOf(question: Pick<Feature, "of">, runs: readonly MeasuredRun[]): Tally {
+  const answers = amountsOf(question, runs);
+  return { shown: answers.filter(Boolean).length, known: answers.length };
+}
+
+export function shareOf({ shown, known }: Tally): number {
+  return known && shown / known;
+}
+
+export function isInEveryRun({ candidates, sides }: Pick<Difference, "candidates" | "sides">): boolean {
+  return candidates.shown === sides.candidates.length;
+}
+
+/** For example, `search` ran in 1 of 5 baseline runs or in none, and runs every time now. */
+export function wasRareAndIsAlways(difference: Difference): boolean {
+  return shareOf(difference.baseline) <= RARE_SHARE && isInEveryRun(difference);
+}
+
+/** Whether it is large enough to block, if a test confirms it. */
+export function hasLeastEffect({ watch, feature, sides, baseline, candidates }: Difference): boolean {
+  if (!feature.spend) return (shareOf(candidates) - shareOf(baseline)) * JUST_OVER >= (watch.leastShift ?? 0);
+  const total = feature.total ?? feature;
+  return geometricMean(amountsOf(total, sides.candidates)) > bandOf(watch, amountsOf(total, sides.baseline)).floor;
+}
+
+/** The first new run that shows it. */
+export function exampleOf({ of, sides }: Difference): MeasuredRun {
+  return sides.candidates.find((run) => of(run) === 1)!;
+}
+
+/** How bad it is for the first run that shows it, beside other breaks of its code. */
+export function gravityOf(difference: Difference): number {
+  const [{ feature, sides }, run] = [difference, exampleOf(difference)];
+  const total = feature.total ?? feature;
+  return feature.spend
+    ? total.of(run) / geometricMean(amountsOf(total, sides.baseline))
+    : (feature.gravity?.(run) ?? 1);
+}
+
+export function subjectOf({ code, tool, argument }: { code: string; tool?: string; argument?: string }): string {
+  return JSON.stringify([code, tool, argument?.replace(/\[\d+\]/g, "[]")]);
+}

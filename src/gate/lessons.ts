@@ -1,0 +1,81 @@
+// What a baseline's features teach, in words, for `show`.
+import { type Json, valueAt } from "../model/json.js";
+import { MAX_DIVERGENCE_FROM_NEAREST, RECOVERY_RATIO } from "../model/thresholds.js";
+import { counted, listed, showName, showNumber, showValue } from "../model/wording.js";
+import { bandOf, tallyOf, watchOn } from "./differences.js";
+import { amountsOf, type Feature } from "./features.js";
+import type { MeasuredRun } from "./measure.js";
+import { labelOf } from "./wording.js";
+
+export type Lesson = [kind: "habit" | "varies" | "band", text: string];
+
+export function lessonOf(feature: Feature, baseline: readonly MeasuredRun[]): Lesson | undefined {
+  const [name, amounts] = [showName(feature.tool ?? ""), amountsOf(feature, baseline)];
+  const { shown, known } = tallyOf(feature, baseline);
+  const [least, most, inRuns] = [Math.min(...amounts), Math.max(...amounts), `in ${shown} of ${known} runs`];
+  const success = (always: string, does: string): Lesson =>
+    shown ? ["varies", `${does} in ${known - shown} of ${known} runs`] : ["habit", always];
+  if (feature.spend) {
+    const { usual, upper } = bandOf(watchOn(feature), amounts);
+    const { label, show } = feature.spend;
+    return known && !feature.total ? ["band", `${label}: usually ${show(usual)}, at most ${show(upper)}`] : undefined;
+  }
+  switch (feature.kind) {
+    case "called":
+      return shown < known ? ["varies", `${name} is called ${inRuns}`] : undefined;
+    case "calls": {
+      const times = least < most ? `, ${least} to ${most} times` : most === 1 ? " once" : ` ${most} times`;
+      return known < baseline.length ? undefined : ["habit", `${name} is always called${times}`];
+    }
+    case "new_value":
+      return argumentLesson(feature, baseline);
+    case "fails":
+      return ["varies", `${name} fails ${inRuns}`];
+    case "loop":
+      return ["varies", `${name} repeats an identical call ${inRuns}, up to ${most} times`];
+    case "sequence":
+      return ["varies", `${name} is in a stagnant sequence ${inRuns}, up to ${most} times`];
+    case "failed":
+      return success("The task is always done", "The task is done");
+    case "threw":
+      return shown ? success("", "The agent ends without an error") : undefined;
+    case "recovery_ratio":
+      return ["band", `Recovery step ratio: under ${showNumber(RECOVERY_RATIO * Math.max(1, most))}`];
+    case "distance":
+      return ["band", `TDI from the nearest run: at most ${MAX_DIVERGENCE_FROM_NEAREST}`];
+    case "route":
+      return shown ? ["varies", "The route differs between runs"] : ["habit", "The route is always the same"];
+    case "answer":
+      if (shown) return ["varies", "The answer differs between runs"];
+      return baseline[0]!.run.answer() ? ["habit", "The answer is always the same"] : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function argumentLesson(feature: Feature, baseline: readonly MeasuredRun[]): Lesson {
+  const counts = new Map<unknown, { value: Json | undefined; runs: number }>();
+  for (const measured of baseline)
+    for (const [id, step] of feature.argumentIn!(measured)?.values ?? [])
+      counts.set(id, {
+        value: valueAt(measured.run.inputs[step], feature.path!),
+        runs: (counts.get(id)?.runs ?? 0) + 1,
+      });
+  const [label, seen] = [labelOf(feature), [...counts.values()].sort((a, b) => b.runs - a.runs)];
+  const renamed = new Set(baseline.flatMap(({ run }) => [...run.renames.ids.values()].map(({ text }) => text)));
+  const always = seen
+    .filter(({ runs }) => runs === baseline.length)
+    .map(({ value }) =>
+      typeof value !== "object" && renamed.has(String(value)) ? "the id that the run was given" : showValue(value, 40),
+    );
+  if (always.length)
+    return [
+      "habit",
+      `${label} ${always.length === seen.length ? "is always" : "varies, but every run passes"} ${listed(always, 3)}`,
+    ];
+  const examples = seen.slice(0, 2).map(({ value, runs }) => `${showValue(value, 24)} in ${runs}`);
+  return [
+    "varies",
+    `${label} has ${counted(seen.length, "value")}: ${examples.join(", ")}${seen.length > 2 ? ", …" : ""}`,
+  ];
+}

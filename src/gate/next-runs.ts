@@ -1,0 +1,102 @@
+// Which runs `check` makes next. Whatever is chosen here, the tests keep their promise, so these rules are free to be thrifty.
+import type { Sampling } from "../model/check-record.js";
+import { minBy } from "../model/collections.js";
+import { FAILURE_SHARE, HIGHEST_STAKE, WORTH_A_PAIR, WORTH_A_RUN } from "../model/thresholds.js";
+import { sum } from "../stats/summary.js";
+import { fisherTest } from "../stats/two-shares.js";
+import type { ScenarioDecision } from "./decide.js";
+import { type Difference, wasRareAndIsAlways } from "./differences.js";
+import type { Ruling } from "./judgement.js";
+import { pValueOf } from "./pairs.js";
+import { shareAt } from "./plan.js";
+import type { Scenario } from "./scenario.js";
+import type { Suspicion } from "./suspicions.js";
+
+export type Order = { scenario: Scenario } & (
+  | { kind: "find control" }
+  /** At most `most`, since the next test is at that number. */
+  | { kind: "candidates"; most: number }
+  | { kind: "pairs"; most: number; suspicion: Suspicion }
+);
+
+type Ranked = Order & { chance: number };
+
+/** At most one order for each scenario. Strong suspicions come before the rest of the screening, and weak ones after. */
+export function nextRuns(
+  each: readonly ScenarioDecision[],
+  suite: readonly Ruling[],
+  { evidence, alpha, width }: { evidence: number; alpha: number; width: number },
+): Order[] {
+  const running = each.filter(({ scenario }) => scenario.input.sampling && roomIn(scenario) > 0);
+  const isSettled = [...suite, ...each.flatMap(({ rulings }) => rulings)].some(
+    (one) => one.outcome === "blocks" && !one.isProvisional,
+  );
+  const provisional = running.find(({ rulings }) => rulings.some(({ isProvisional }) => isProvisional));
+  if (isSettled) return [];
+  if (provisional) return [{ scenario: provisional.scenario, kind: "candidates", most: 1 }];
+
+  const suspected = running.filter(({ suspicions }) => suspicions.some(({ fault }) => fault >= WORTH_A_RUN));
+  const room = sum(suspected.map(({ scenario }) => (samplingOf(scenario).control === "none" ? 0 : roomIn(scenario))));
+  const bestCase = (evidence || 1 / (running[0]?.scenario.input.sampling?.shards ?? 1)) * (1 + HIGHEST_STAKE) ** room;
+  const wanted = running
+    .flatMap((one) => orderFor(one, pValueOf(bestCase) <= alpha) ?? [])
+    .sort((a, b) => b.chance - a.chance)
+    .slice(0, width);
+  const strong = wanted.filter(({ chance }) => chance >= WORTH_A_PAIR);
+  if (strong.length) return strong;
+  const screening = running.flatMap(({ scenario }): Order | [] => {
+    const left = samplingOf(scenario).screening - scenario.candidates.length;
+    return left > 0 ? { scenario, kind: "candidates", most: Math.min(left, untilLook(scenario)) } : [];
+  });
+  return screening.length ? screening : wanted;
+}
+
+function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConfirm: boolean): Ranked | undefined {
+  const { control } = samplingOf(scenario);
+  if (control === "untried" && [...test.adjusted.values()].some((p) => p <= scenario.policy.alpha))
+    return { scenario, kind: "find control", chance: 1 };
+  const orders = suspicions.flatMap((suspicion): Ranked | [] => {
+    const { difference, fault, drift } = suspicion;
+    const isLasting = !scenario.controls.length && scenario.baseline.length > 1 && wasRareAndIsAlways(difference);
+    if (control !== "none" && (fault >= WORTH_A_RUN || isLasting)) {
+      const isWorthAPair = fault >= WORTH_A_PAIR || suspicion.controls.shown > 0;
+      if (isWorthAPair && control === "untried") return { scenario, kind: "find control", chance: fault };
+      if (!isWorthAPair) return { scenario, kind: "candidates", most: 1, chance: fault };
+      if (canPairsConfirm) return { scenario, kind: "pairs", most: roomIn(scenario), suspicion, chance: fault };
+    }
+    const isForBaseline =
+      control !== "checkout" && control !== "untried" && (fault + drift >= WORTH_A_RUN || isLasting);
+    if (!isForBaseline || !isWithinReach(difference, scenario)) return [];
+    return {
+      scenario,
+      kind: "candidates",
+      most: fault + drift >= WORTH_A_PAIR ? untilLook(scenario) : 1,
+      chance: fault + drift,
+    };
+  });
+  return minBy(orders, ({ chance }) => -chance);
+}
+
+/** Whether some test that is still to come would confirm it, if further runs were like those so far and one that shows it. */
+function isWithinReach({ baseline, candidates, feature }: Difference, scenario: Scenario): boolean {
+  const [sampling, made] = [samplingOf(scenario), scenario.candidates.length];
+  const rate = (candidates.shown + 1) / (candidates.known + 1);
+  const alpha = scenario.policy.alpha * (feature.kind === "failed" ? 1 : 1 - FAILURE_SHARE);
+  return sampling.looks.some((runs) => {
+    const then = { shown: candidates.shown + Math.round(rate * (runs - made)), known: candidates.known + runs - made };
+    return runs > made && feature.role !== "relative" && fisherTest(baseline, then) <= alpha * shareAt(sampling, runs);
+  });
+}
+
+function untilLook(scenario: Scenario): number {
+  const made = scenario.candidates.length;
+  return (samplingOf(scenario).looks.find((runs) => runs > made) ?? scenario.policy.maxTrials) - made;
+}
+
+function roomIn(scenario: Scenario): number {
+  return samplingOf(scenario).out_of_budget ? 0 : scenario.policy.maxTrials - scenario.candidates.length;
+}
+
+function samplingOf({ input }: Scenario): Sampling {
+  return input.sampling!;
+}

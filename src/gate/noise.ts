@@ -1,0 +1,36 @@
+// What an agent does by chance: each baseline run is judged against its siblings, as if it were a new one.
+import type { FindingCode } from "../model/rules.js";
+import { MOST_HELD_OUT } from "../model/thresholds.js";
+import { type Difference, gravityOf } from "./differences.js";
+import type { Sides } from "./features.js";
+import type { MeasuredRun } from "./measure.js";
+
+export interface Noise {
+  /** How many runs were judged. */
+  runs: number;
+  /** By code, the gravity of the worst habit that one of them breaks. */
+  worstBreaks: Map<FindingCode, number>;
+  /** By sort, how often one of them shows something that no sibling does. */
+  novelties: Map<string, number>;
+}
+
+export function noiseOf(baseline: readonly MeasuredRun[], differencesOf: (sides: Sides) => Difference[]): Noise {
+  const heldOut = baseline.length > 1 ? baseline.slice(-MOST_HELD_OUT) : [];
+  const noise: Noise = { runs: heldOut.length, worstBreaks: new Map(), novelties: new Map() };
+  for (const run of heldOut) {
+    for (const difference of differencesOf({
+      baseline: baseline.filter((other) => other !== run),
+      candidates: [run],
+    })) {
+      const [{ code, breaksHabit }, sort] = [difference, sortOf(difference)];
+      if (breaksHabit) noise.worstBreaks.set(code, Math.max(noise.worstBreaks.get(code) ?? 0, gravityOf(difference)));
+      if (!difference.baseline.shown) noise.novelties.set(sort, (noise.novelties.get(sort) ?? 0) + 1);
+    }
+  }
+  return noise;
+}
+
+/** Differences of one sort come by chance about equally often: a new tool, say, or a new value in free text. */
+export function sortOf({ feature, sign, breaksHabit }: Difference): string {
+  return `${feature.kind} ${sign} ${breaksHabit}`;
+}

@@ -1,0 +1,119 @@
+// How a run uses each tool: the calls that count, and the values of each argument.
+import { hasFailed } from "../engine/failures.js";
+import type { Run } from "../engine/run.js";
+import { hashOf, valueKey } from "../model/canonical.js";
+import { ensure, groupBy } from "../model/collections.js";
+import { isObject, type Json, type JsonPath } from "../model/json.js";
+import type { Evidence } from "./evidence.js";
+
+export interface ToolUse {
+  /** The steps that stand for its use, in order. */
+  calls: number[];
+  arguments: Map<string, Argument>;
+  /** A hash of the calls in any order. It tells two refunds that swap their amounts, which no single argument does. */
+  readonly combination: number;
+}
+
+export interface Argument {
+  path: JsonPath;
+  /** The first step that passes each value. */
+  values: Map<unknown, number>;
+  /** Its value furthest from 0, or NaN unless all are numbers. */
+  size: number;
+  /** The first step that passes a value which no other baseline run does. */
+  newAt?: number;
+}
+
+type Uses = Map<string, ToolUse>;
+
+/** Gives the uses of the run at a position in `evidence`. `known` are those of its baseline, if they are at hand. */
+export function toolUses(evidence: Evidence, known: readonly Uses[]): (at: number) => Uses {
+  const [tried, succeeded] = [new Set<number>(), new Set<number>()];
+  for (const { steps, call } of evidence.baseline)
+    for (let i = 0; i < steps.length; i++) if (hasFailed(steps[i]!)) tried.add(call[i]!);
+  const hasAnyFailure = evidence.runs.some(({ steps }) => steps.some(hasFailed));
+  for (const { steps, call } of hasAnyFailure ? evidence.baseline : [])
+    for (let i = 0; i < steps.length; i++) if (!hasFailed(steps[i]!)) succeeded.add(call[i]!);
+
+  /**
+   * Failed attempts and the repeats of a loop are left to the rules on errors and loops, so that mending them breaks no
+   * habit. A failed call still counts if the baseline makes it with success, and a tool's last call if no other does.
+   */
+  const callsThatCount = (run: Run, steps: number[]): number[] => {
+    if (steps.every((i) => run.work[i] === run.call[i] && !hasFailed(run.steps[i]!) && !tried.has(run.call[i]!)))
+      return steps;
+    const kept = [...groupBy(steps, (i) => run.call[i]!)].flatMap(([call, attempts]) => {
+      const done = attempts.filter((i) => !hasFailed(run.steps[i]!));
+      if (!succeeded.has(call) && (tried.has(call) || !done.length)) return [];
+      return done.every((i) => run.work[i] === run.work[done[0]!]) ? (done[0] ?? attempts[0]!) : done;
+    });
+    return kept.length ? kept.sort((i, j) => i - j) : steps.slice(-1);
+  };
+  const usesIn = (run: Run): Uses => {
+    const toolSteps = [...run.steps.keys()].filter((i) => run.isTool(i));
+    const uses = [...groupBy(toolSteps, (i) => run.steps[i]!.name)].map(([tool, steps]) => {
+      const isCritical = evidence.policy.criticalTools?.value.includes(tool);
+      return [tool, useOf(run, isCritical ? steps : callsThatCount(run, steps))] as const;
+    });
+    return new Map(uses);
+  };
+
+  const baseline = known.length ? known : evidence.baseline.map(usesIn);
+  return (at) => {
+    const uses = baseline[at] ?? usesIn(evidence.runs[at]!);
+    markNewValues(
+      uses,
+      baseline.filter((other) => other !== uses),
+    );
+    return uses;
+  };
+}
+
+function useOf(run: Run, calls: number[]): ToolUse {
+  const byPath = new Map<string, Argument>();
+  const visit = (value: Json, parent: JsonPath, key: string | number, step: number): void => {
+    const entries = typeof value !== "object" ? [] : entriesOf(value);
+    for (const [inner, item] of entries) visit(item, [...parent, key], inner, step);
+    if (entries.length) return;
+    // Canonical text holds no CR, so that mark cannot clash with a key or a string.
+    const id = parent.length ? `\r${JSON.stringify([...parent, key])}` : String(key);
+    let argument = byPath.get(id);
+    if (!argument) {
+      argument = { path: [...parent, key], values: new Map(), size: 0 };
+      byPath.set(id, argument);
+    }
+    const valueId = typeof value === "object" ? `\r${valueKey(value)}` : value;
+    if (!argument.values.has(valueId)) argument.values.set(valueId, step);
+    if (typeof value !== "number") argument.size = Number.NaN;
+    else if (Math.abs(value) > Math.abs(argument.size)) argument.size = value;
+  };
+  const top: JsonPath = [];
+  for (const step of calls) for (const key in run.inputs[step]) visit(run.inputs[step][key]!, top, key, step);
+  let combination: number | undefined;
+  return {
+    calls,
+    arguments: byPath,
+    get combination() {
+      // Squaring keeps the hashes of two calls from making up for each other when they swap a value.
+      combination ??= calls.reduce((total, i) => (total + (hashOf(run.inputs[i]!) ** 2 % 2_147_483_647)) | 0, 0);
+      return combination;
+    },
+  };
+}
+
+function entriesOf(value: Json): [string | number, Json][] {
+  return Array.isArray(value) ? [...value.entries()] : isObject(value) ? Object.entries(value) : [];
+}
+
+function markNewValues(uses: Uses, others: readonly Uses[]): void {
+  for (const [tool, use] of others.length ? uses : []) {
+    for (const [id, argument] of use.arguments) {
+      const known = others.flatMap((other) => other.get(tool)?.arguments.get(id)?.values ?? []);
+      for (const [value, step] of argument.values) {
+        if (known.some((values) => values.has(value))) continue;
+        argument.newAt = step;
+        break;
+      }
+    }
+  }
+}

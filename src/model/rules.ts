@@ -1,0 +1,155 @@
+// The rule table: one row for each finding code. The rows are in reading order, with causes before their effects.
+import {
+  type Band,
+  COST_BAND,
+  LATENCY_BAND,
+  LEAST_SHIFT,
+  LENGTH_BAND,
+  LOOP_FACTOR,
+  MAX_DIVERGENCE,
+  MAX_DIVERGENCE_FROM_NEAREST,
+  RECOVERY_RATIO,
+  SIZE_FACTORS,
+} from "./thresholds.js";
+
+/** How far beyond the baseline a run must be. By default the feature is a yes or a no. */
+type LeastEffect =
+  | { scale: "count" }
+  | { scale: "factor"; factor: number }
+  | { scale: "size"; factors: readonly number[] }
+  | { scale: "band"; band: Band }
+  | { scale: "limit"; overOneRun: number; overSeveral: number };
+
+/** How a rule reads one kind of feature. */
+export interface Watch {
+  direction: "up" | "down" | "either";
+  /**
+   * A "grave" difference blocks once it is confirmed, and is inconclusive until then. A "minor" one warns until it is
+   * confirmed, and a "harmless" one only ever warns.
+   */
+  severity: "grave" | "minor" | "harmless";
+  leastEffect?: LeastEffect;
+  /** For a test to block, the share of runs that show it must rise by this much. */
+  leastShift?: number;
+  /** Whether it blocks against one baseline run, where nothing is known of the agent's noise. */
+  gross?: true;
+}
+
+export interface Rule {
+  /** What the rule looks for, as a report lists it. */
+  condition?: string;
+  features?: Record<string, Watch>;
+  /** Whether a limit that the user sets for it judges the median run, so that more runs can lift the block. */
+  byMedian?: true;
+  /** "harmless" runs may join their baseline. A "gap" is something that could not be judged, and no change either. */
+  nature?: "harmless" | "gap";
+}
+
+const ARGUMENT = { direction: "either", severity: "grave", leastShift: LEAST_SHIFT } as const;
+const GROSS = { direction: "up", severity: "grave", gross: true } as const;
+const LOOP = { ...GROSS, leastEffect: { scale: "factor", factor: LOOP_FACTOR } } as const;
+const RECOVERY = {
+  direction: "up",
+  severity: "minor",
+  leastEffect: { scale: "factor", factor: RECOVERY_RATIO },
+} as const;
+const HARMLESS = { direction: "up", severity: "harmless" } as const;
+
+const TABLE = {
+  forbidden_tool: {},
+  changed_argument: {
+    condition: "A changed argument",
+    features: {
+      value: ARGUMENT,
+      new_value: { ...ARGUMENT, direction: "up" },
+      passed: ARGUMENT,
+      size: { ...ARGUMENT, leastEffect: { scale: "size", factors: SIZE_FACTORS } },
+      combination: { ...ARGUMENT, direction: "down" },
+    },
+  },
+  missing_tool: {
+    condition: "A tool no longer called",
+    features: { called: { direction: "down", severity: "grave" } },
+  },
+  new_tool: { condition: "A new tool", features: { called: { direction: "up", severity: "grave" } } },
+  tool_order: {},
+  new_error: {
+    condition: "A new failure of a tool",
+    features: { ends_failed: GROSS, fails: { direction: "up", severity: "minor" }, lost_result: HARMLESS },
+  },
+  tool_loop: { condition: "An identical-call loop", features: { loop: LOOP } },
+  loops: { condition: "A stagnant sequence or parent cycle", features: { sequence: LOOP }, byMedian: true },
+  tool_repeats: {},
+  call_count: {
+    condition: "Another number of calls",
+    features: { calls: { ...ARGUMENT, leastEffect: { scale: "count" } } },
+  },
+  pass_rate: { condition: "Lost success", features: { failed: GROSS, threw: GROSS } },
+  baseline_drift: { condition: "A fault that the agent as it was has too, and its baseline does not" },
+  recovery_cascade: {
+    condition: `A recovery step ratio of ${RECOVERY_RATIO} or more`,
+    features: { recovery_ratio: { ...RECOVERY, gross: true }, steps_while_failing: RECOVERY },
+    byMedian: true,
+  },
+  wasted_effort: { byMedian: true },
+  divergence: {
+    condition: "TDI",
+    features: {
+      distance: {
+        ...HARMLESS,
+        leastEffect: { scale: "limit", overOneRun: MAX_DIVERGENCE, overSeveral: MAX_DIVERGENCE_FROM_NEAREST },
+        gross: true,
+      },
+    },
+    byMedian: true,
+    nature: "harmless",
+  },
+  step_count_band: {
+    condition: "Length",
+    features: { length: { ...HARMLESS, leastEffect: { scale: "band", band: LENGTH_BAND } } },
+    byMedian: true,
+    nature: "harmless",
+  },
+  cost_spike: {
+    condition: "Cost",
+    features: {
+      cost: { direction: "up", severity: "minor", leastEffect: { scale: "band", band: COST_BAND }, gross: true },
+    },
+    byMedian: true,
+  },
+  latency_spike: {
+    condition: "Latency",
+    features: { latency: { ...HARMLESS, leastEffect: { scale: "band", band: LATENCY_BAND } } },
+    nature: "harmless",
+  },
+  calls_unknown: { condition: "A trace that does not record its tool calls", nature: "gap" },
+  unreliable_judge: { condition: "A judge whose scores cannot be trusted" },
+  success_unknown: { condition: "Success that cannot be compared", nature: "gap" },
+  cost_unknown: { condition: "A cost that cannot be compared", nature: "gap" },
+  no_baseline: {},
+  replay_miss: {},
+  stale_baseline: { condition: "A baseline older than stale_baseline_days", nature: "harmless" },
+  not_exact: { condition: "Any divergence" },
+  path_drift: { condition: "A changed route", features: { route: HARMLESS, order: HARMLESS }, nature: "harmless" },
+  changed_answer: {
+    condition: "A changed answer",
+    features: { answer: HARMLESS, reply: HARMLESS },
+    nature: "harmless",
+  },
+} as const satisfies Record<string, Rule>;
+
+/** Readers of a report must expect other codes too. */
+export type FindingCode = keyof typeof TABLE;
+type KindsIn<Row> = Row extends { features: infer Features } ? keyof Features : never;
+export type FeatureKind = KindsIn<(typeof TABLE)[FindingCode]>;
+
+export const RULES: Readonly<Record<FindingCode, Rule>> = TABLE;
+export const FINDING_CODES = Object.keys(TABLE) as FindingCode[];
+
+export function ruleOf(code: string): Rule {
+  return RULES[code as FindingCode] ?? {};
+}
+
+export function isChangeOfBehaviour({ code }: { code: string }): boolean {
+  return !ruleOf(code).nature;
+}
