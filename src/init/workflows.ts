@@ -82,6 +82,8 @@ ${indented(botPermissions(plan), 6)}
     steps:
       - uses: ${ACTIONS.checkout}
         with:
+          # A control is a checkout of an earlier commit.
+          fetch-depth: 0
           persist-credentials: false
 ${indented(plan.withAgent, 6)}
       - name: Check the agent
