@@ -1,12 +1,9 @@
 // Sends an agent's model calls to another model, so that models can be compared with no change to the agent.
 import type { IncomingMessage } from "node:http";
-import { objectOf, textOf } from "../adapters/fields.js";
-import type { RecordedRequest } from "../model/cassette.js";
+import { textOf } from "../adapters/fields.js";
 import { UserError } from "../model/errors.js";
-import { parseJson, stringifyJson } from "../model/json.js";
 import { listed, showName } from "../model/wording.js";
-import { decompressed } from "./loopback.js";
-import { MODEL_IN_PATH, protocolOf } from "./protocols/model-calls.js";
+import type { ModelCall } from "./rewrite.js";
 import { isProvider } from "./upstreams.js";
 
 export interface Swap {
@@ -50,21 +47,15 @@ export class ModelSwap {
       );
   }
 
-  /** Rewrites the request in place, and returns its new body. Embeddings and the like keep their model. */
-  apply(request: IncomingMessage, bytes: Buffer, seen: RecordedRequest): Buffer {
-    const [inBody, inPath] = [textOf(objectOf(seen.body).model), MODEL_IN_PATH.exec(request.url!)?.[0]];
-    const current = inPath ?? inBody;
-    if (!current || !isProvider(seen.upstream) || !protocolOf(seen)) return bytes;
+  apply(call: ModelCall, request: IncomingMessage, upstream: string): ModelCall {
+    const { body, modelInPath } = call;
+    const inBody = textOf(body.model);
+    const current = modelInPath ?? inBody;
+    if (!current || !isProvider(upstream)) return call;
     this.asked.add(current);
     const { model, replaces = current } = this.swap;
-    if (current !== replaces) return bytes;
+    if (current !== replaces) return call;
     this.statuses.set(request, 0);
-    request.url = request.url!.replace(MODEL_IN_PATH, encodeURIComponent(model));
-    if (!inBody) return bytes;
-    const body = objectOf(
-      parseJson(new TextDecoder().decode(decompressed(bytes, request.headers["content-encoding"]))),
-    );
-    delete request.headers["content-encoding"];
-    return Buffer.from(stringifyJson({ ...body, model }));
+    return { body: inBody ? { ...body, model } : body, modelInPath: modelInPath && encodeURIComponent(model) };
   }
 }

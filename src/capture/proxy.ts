@@ -6,18 +6,23 @@ import { type Listener, listen, refuse } from "./loopback.js";
 import { recordedRequest, recordedResponse, replayResponse } from "./messages.js";
 import type { Recorder } from "./recorder.js";
 import { learnCredentials } from "./redact-exchanges.js";
+import { applyReverts } from "./reverts/revert.js";
+import { type ModelCall, rewriteModelCall } from "./rewrite.js";
 import { type Route, targetAtUpstream } from "./upstreams.js";
 
 /** Stands in for one upstream: from the recording in a replay, else by passing each request on. */
 export async function startProxy(route: Route, recorder: Recorder): Promise<Listener> {
-  const { journal, player, redactor, swap } = recorder;
+  const { journal, player, redactor, reverts, swap } = recorder;
   let forwarder: Forwarder | undefined;
   const listener = await listen(async (request, sent, response) => {
     const start = now();
     if (request.headers.upgrade?.toLowerCase() === "websocket")
       throw new UserError(`The agent opened a WebSocket to ${route.upstream}, which cannot be recorded. Use HTTP.`);
     learnCredentials(request, redactor);
-    const bytes = swap?.apply(request, sent, recordedRequest(route, request, sent)) ?? sent;
+    const rewrite = (call: ModelCall): ModelCall =>
+      applyReverts(swap?.apply(call, request, route.upstream) ?? call, reverts);
+    const bytes =
+      swap || reverts.length ? rewriteModelCall(request, sent, recordedRequest(route, request, sent), rewrite) : sent;
     const read = (): ReturnType<typeof recordedRequest> => recordedRequest(route, request, bytes);
 
     if (player && !player.isLive) {

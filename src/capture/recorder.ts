@@ -3,6 +3,7 @@ import type { Redactor } from "../redaction/redactor.js";
 import type { Journal } from "./journal.js";
 import type { ModelSwap } from "./model-swap.js";
 import type { Player } from "./replay/player.js";
+import type { Revert } from "./reverts/revert.js";
 
 /** What the servers of one run share. */
 export interface Recorder {
@@ -15,6 +16,7 @@ export interface Recorder {
   /** Set in a replay. */
   player?: Player;
   swap?: ModelSwap;
+  reverts: readonly Revert[];
   /** Ends the run, since something in it could not be recorded. */
   abandon(problem: unknown): void;
 }

@@ -24,6 +24,7 @@ import { pythonVariables } from "./python.js";
 import { SDK_PATH, startReceiver } from "./receiver.js";
 import type { Recorder } from "./recorder.js";
 import { Player } from "./replay/player.js";
+import type { Revert } from "./reverts/revert.js";
 import { redirected, routesOf } from "./upstreams.js";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -46,6 +47,8 @@ export interface Launch {
   timeout?: number;
   /** Sends its model calls to another model. */
   swap?: Swap;
+  /** Puts what was recorded back into its model calls. */
+  reverts?: readonly Revert[];
 }
 
 /** What a run needs of the program around it. */
@@ -126,7 +129,15 @@ class Session {
       this.problem ??= problem;
       this.stop.abort();
     };
-    this.recorder = { journal: new Journal(), spanExports: [], redactor, player, swap, abandon };
+    this.recorder = {
+      journal: new Journal(),
+      spanExports: [],
+      redactor,
+      player,
+      swap,
+      reverts: launch.reverts ?? [],
+      abandon,
+    };
   }
 
   async run(): Promise<Capture> {

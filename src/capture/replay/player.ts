@@ -31,6 +31,8 @@ export interface PlayerOptions {
 export class Player {
   /** The first one. What follows a miss is only its consequence. */
   miss?: Miss;
+  /** The request of that miss, redacted. */
+  missed?: RecordedRequest;
   readonly used: number[] = [];
   readonly masks: Masks;
   private readonly unused: Set<number>;
@@ -66,6 +68,7 @@ export class Player {
     }
     if (!this.miss) {
       this.miss = this.explain(request, form);
+      this.missed = request;
       this.options.onMiss();
     }
     return undefined;

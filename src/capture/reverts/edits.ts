@@ -1,0 +1,110 @@
+// Finds how today's list differs from a recorded one, and makes splices of that which also fit other runs.
+import { align, type Symbols, UNPAIRED } from "../../engine/align/align.js";
+import type { Cassette } from "../../model/cassette.js";
+import { intern } from "../../model/collections.js";
+import { type Json, stringifyJson } from "../../model/json.js";
+import { MASK } from "../../redaction/secret-shapes.js";
+import { formatOf, isTime } from "../replay/times.js";
+import { areSiblingIds } from "../replay/tokens.js";
+import { mapTokens, shapeOf, varyingTokensIn } from "./shapes.js";
+import { type Context, placesIn, type Splice } from "./splices.js";
+
+/** Text that repeats for longer than this has no stable place for a splice, and the search stays linear. */
+const MOST_CONTEXT = 20;
+
+/** The recording has `to` in place of today's items from `start` up to `end`. */
+export interface Edit {
+  start: number;
+  end: number;
+  to: Json[];
+}
+
+/** Pairs items of one kind, by preference those of one shape. What is left over, or fails `isKept`, is an edit. */
+export function compareLists(
+  recorded: readonly Json[],
+  items: readonly Json[],
+  kindOf: (item: Json) => string,
+  isKept: (recorded: Json, item: Json) => boolean = () => true,
+): { pairs: [recorded: number, today: number][]; edits: Edit[] } {
+  const table = new Map<string, number>();
+  const symbolsOf = (list: readonly Json[]): Symbols => {
+    const call = Int32Array.from(list, (item) => intern(table, kindOf(item) + shapeOf(item)));
+    return { signature: Int32Array.from(list, (item) => intern(table, kindOf(item))), call, work: call };
+  };
+  const partners = [...align(symbolsOf(recorded), symbolsOf(items)).entries()];
+  const pairs = partners.filter(([i, j]) => j !== UNPAIRED && isKept(recorded[i]!, items[j]!));
+  const edits: Edit[] = [];
+  let [next, start] = [0, 0];
+  for (const [i, end] of [...pairs, [recorded.length, items.length] as const]) {
+    if (i > next || end > start) edits.push({ start, end, to: recorded.slice(next, i) });
+    [next, start] = [i + 1, end + 1];
+  }
+  return { pairs, edits };
+}
+
+/**
+ * The splices that make these edits, or none if one of them cannot be made in a live run. `mayTouch` says which items
+ * may be taken out, put in, or relied on as context.
+ */
+export function splicesOf(
+  edits: readonly Edit[],
+  items: readonly Json[],
+  volatile: Cassette["volatile"],
+  mayTouch: (item: Json) => boolean = () => true,
+): Splice[] {
+  const isUsable = (item: Json): boolean => mayTouch(item) && !hasStandIn(item);
+  const shapes = items.map(shapeOf);
+  const [allFrom, allTo] = [edits.flatMap(({ start, end }) => items.slice(start, end)), edits.flatMap(({ to }) => to)];
+  const ownTokens = counterparts(varyingTokensIn(allTo), varyingTokensIn(allFrom), volatile);
+  if (!ownTokens || !allTo.every(isUsable)) return [];
+
+  const contextOf = ({ start, end }: Edit, above: number, below: number): Context[] => {
+    for (let size = 0; size <= MOST_CONTEXT; size++) {
+      const [first, last] = [Math.max(0, start - above * size), end + below * size];
+      const [stretch, context] = [
+        items.slice(first, last),
+        { shapes: shapes.slice(first, last), offset: start - first },
+      ];
+      if (!stretch.every(isUsable)) break;
+      if (stretch.some(isTelling) && placesIn(shapes, context).length === 1) return [context];
+    }
+    return [];
+  };
+  const splices = edits.map((edit) => ({
+    from: items.slice(edit.start, edit.end),
+    to: mapTokens(edit.to, (token) => ownTokens.get(token) ?? token) as Json[],
+    // One side is enough, since the other may be text that differs from run to run.
+    contexts: [...contextOf(edit, 1, 0), ...contextOf(edit, 0, 1)],
+  }));
+  return splices.every(({ contexts }) => contexts.length) ? splices : [];
+}
+
+/** A mask, a mark or a hash stands for text that the recording does not have, so no model may be sent one. */
+function hasStandIn(value: Json): boolean {
+  const text = stringifyJson(value);
+  return text.includes(MASK) || /\[agentdiff:|hash:[\da-f]{32}/.test(text);
+}
+
+/** A blank line is in nearly every text, so it cannot say where a splice belongs. */
+function isTelling(item: Json): boolean {
+  return typeof item !== "string" || item.trim() !== "";
+}
+
+/** Today's token for each volatile one of the recording. Undefined if one has none, since it would be out of date. */
+function counterparts(
+  recorded: readonly string[],
+  today: readonly string[],
+  volatile: Cassette["volatile"],
+): Map<string, string> | undefined {
+  const free = new Set(today.filter((token) => !recorded.includes(token)));
+  const found = new Map<string, string>();
+  for (const old of new Set(recorded.filter((token) => volatile.has(token) && !today.includes(token)))) {
+    const own = [...free].find((token) =>
+      isTime(old) ? isTime(token) && formatOf(token) === formatOf(old) : areSiblingIds(old, token),
+    );
+    if (own === undefined) return undefined;
+    free.delete(own);
+    found.set(old, own);
+  }
+  return found;
+}

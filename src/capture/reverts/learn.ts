@@ -1,0 +1,84 @@
+// Learns a revert from a request that missed its replay, beside the recorded request that is most like it.
+import { listOf, objectOf } from "../../adapters/fields.js";
+import type { Masking } from "../../engine/masking.js";
+import { canonicalText } from "../../model/canonical.js";
+import type { Cassette, RecordedRequest } from "../../model/cassette.js";
+import { type Json, sortedJson } from "../../model/json.js";
+import { BLOCK_KEYS, isPromptKey, mapPrompts, toolResultIn } from "../protocols/conversation.js";
+import { protocolOf } from "../protocols/model-calls.js";
+import { comparable } from "../replay/comparable.js";
+import { matches } from "../replay/differences.js";
+import type { Masks } from "../replay/masks.js";
+import { modelCallOf } from "../rewrite.js";
+import { compareLists, splicesOf } from "./edits.js";
+import { fieldOf, isConversation, mayHavePrompts, promptsIn, type Revert } from "./revert.js";
+import { shapeOf } from "./shapes.js";
+import type { Splice } from "./splices.js";
+
+/** These name what the provider kept of the recorded run, such as its earlier answers. */
+const STATE_KEYS = ["previous_response_id", "conversation", "container", "cachedContent"];
+
+/** How the replay told a change from what may differ. */
+export interface Comparison {
+  masks: Masks;
+  masking: Masking;
+  volatile: Cassette["volatile"];
+}
+
+/** It leaves out what cannot be put back, which the next replay then shows. Undefined if that is everything. */
+export function learnRevert(recorded: RecordedRequest, missed: RecordedRequest, how: Comparison): Revert | undefined {
+  if (!protocolOf(missed) || protocolOf(missed) !== protocolOf(recorded)) return undefined;
+  const [old, today] = [modelCallOf(recorded), modelCallOf(missed)];
+  const [oldForm, form] = [recorded, missed].map((request) => objectOf(comparable(request, how.masking).body));
+  const revert: Revert = { fields: [], messages: [], lines: [] };
+  if (old.modelInPath && today.modelInPath && old.modelInPath !== today.modelInPath)
+    revert.modelInPath = { from: today.modelInPath, to: old.modelInPath };
+
+  for (const key of Object.keys({ ...old.body, ...today.body })) {
+    if (STATE_KEYS.includes(key) || matches(oldForm![key], form![key], how.masks)) continue;
+    const [before = null, after = null] = [old.body[key], today.body[key]];
+    if (isConversation(key, before) && isConversation(key, after)) learnConversation(before, after, how, revert);
+    else if (isPromptKey(key) && layoutOf(before) === layoutOf(after))
+      revert.lines.push(...textSplices(before, after, how));
+    else if ([before, after].every((value) => !isConversation(key, value) || value.every(isPrompt))) {
+      const edit = { start: 0, end: 1, to: [fieldOf(old.body, key)] };
+      const splices = splicesOf([edit], [fieldOf(today.body, key)], how.volatile);
+      if (splices.length) revert.fields.push([key, splices]);
+    }
+  }
+  const { modelInPath, fields, messages, lines } = revert;
+  return modelInPath || fields.length || messages.length || lines.length ? revert : undefined;
+}
+
+function learnConversation(recorded: Json[], messages: Json[], how: Comparison, revert: Revert): void {
+  const { pairs, edits } = compareLists(recorded, messages, (message) => (isPrompt(message) ? layoutOf(message) : ""));
+  revert.messages.push(...splicesOf(edits, messages, how.volatile, isPrompt));
+  for (const [i, j] of pairs) {
+    // Once the model has spoken, a user's message may be how the agent passes on a tool's result.
+    const mayBeResult = objectOf(messages[j]).role === "user" && !messages.slice(0, j).every(isPrompt);
+    if (isPrompt(messages[j]!) && !mayBeResult) revert.lines.push(...textSplices(recorded[i]!, messages[j]!, how));
+  }
+}
+
+/** Whether the program or its user wrote the whole message. */
+function isPrompt(message: Json): boolean {
+  const blocks = BLOCK_KEYS.flatMap((key) => listOf(objectOf(message)[key]));
+  return mayHavePrompts(message) && !blocks.some(toolResultIn);
+}
+
+/** Two prompts with one layout differ only in their words, so their texts pair up. */
+function layoutOf(prompt: Json): string {
+  return sortedJson(mapPrompts(prompt, (text) => (text.trim() ? "text" : "")));
+}
+
+function textSplices(recorded: Json, prompt: Json, { masks, masking, volatile }: Comparison): Splice[] {
+  const compared = (text: Json): string => masking.text(canonicalText(String(text)));
+  const isSame = (old: Json, text: Json): boolean => masks.sameText(compared(old), compared(text), new Map());
+  const [oldTexts, texts] = [recorded, prompt].map((side) => promptsIn(JSON.parse(sortedJson(side))));
+  return texts!.flatMap((text, i) => {
+    if (isSame(oldTexts![i]!, text)) return [];
+    const lines = text.split("\n");
+    const { edits } = compareLists(oldTexts![i]!.split("\n"), lines, (line) => shapeOf(compared(line)), isSame);
+    return splicesOf(edits, lines, volatile);
+  });
+}

@@ -1,0 +1,77 @@
+// Puts the recorded prompt, tools, model and parameters back into a model call of today's code.
+import { objectOf, wordOf } from "../../adapters/fields.js";
+import { type Json, type JsonObject, mapEntries } from "../../model/json.js";
+import { CONVERSATION_KEYS, INSTRUCTION_KEYS, isPromptKey, mapPrompts } from "../protocols/conversation.js";
+import type { ModelCall } from "../rewrite.js";
+import { shapeOf } from "./shapes.js";
+import { applySplices, type Splice } from "./splices.js";
+
+/** What one missed request showed to have changed. */
+export interface Revert {
+  /** If it is set, only calls with this `openingOf` are changed. */
+  opening?: string;
+  modelInPath?: { from: string; to: string };
+  /** The splices of each field of the body, which apply to `fieldOf`. */
+  fields: [key: string, splices: Splice[]][];
+  messages: Splice[];
+  lines: Splice[];
+}
+
+/** Each revert was learned from a call that had been through the earlier ones, so their order matters. */
+export function applyReverts(call: ModelCall, reverts: readonly Revert[]): ModelCall {
+  return reverts.reduce(applyRevert, call);
+}
+
+function applyRevert(call: ModelCall, { opening, modelInPath, fields, messages, lines }: Revert): ModelCall {
+  if (opening !== undefined && opening !== openingOf(call.body)) return call;
+  const revertText = (text: string): string => applySplices(text.split("\n"), lines).join("\n");
+  const revertPart = (part: Json): Json => (mayHavePrompts(part) ? mapPrompts(part, revertText) : part);
+  const body = mapEntries(call.body, (value, key) => {
+    if (!isPromptKey(key)) return value;
+    if (!isConversation(key, value)) return mapPrompts(value, revertText);
+    // The splices know today's messages, and what they put in is as it was recorded.
+    const own = new Set(value);
+    return applySplices(value, messages).map((part) => (own.has(part) ? revertPart(part) : part));
+  });
+  for (const [key, splices] of fields) {
+    const today = fieldOf(call.body, key);
+    const [field] = applySplices([today], splices);
+    if (field === today) continue;
+    delete body[key];
+    Object.assign(body, field);
+  }
+  return {
+    body,
+    modelInPath: modelInPath && modelInPath.from === call.modelInPath ? modelInPath.to : call.modelInPath,
+  };
+}
+
+/** The field alone in an object, which is empty if the body lacks it. */
+export function fieldOf(body: JsonObject, key: string): JsonObject {
+  return Object.hasOwn(body, key) ? { [key]: body[key]! } : {};
+}
+
+export function isConversation(key: string, value: Json | undefined): value is Json[] {
+  return CONVERSATION_KEYS.includes(key) && Array.isArray(value);
+}
+
+/** In OpenAI's Responses, an item with a type and no role is the model's or a tool's. */
+export function mayHavePrompts(message: Json): boolean {
+  const { role, type } = objectOf(message);
+  return role ? /^(?:system|developer|user)$/.test(wordOf(role)) : !type;
+}
+
+export function promptsIn(value: Json): string[] {
+  const texts: string[] = [];
+  mapPrompts(value, (text) => {
+    texts.push(text);
+    return text;
+  });
+  return texts;
+}
+
+/** The shape of the prompt's first line, which tells the agents of one program apart. */
+export function openingOf(body: JsonObject): string {
+  const [first = ""] = promptsIn([...INSTRUCTION_KEYS, ...CONVERSATION_KEYS].map((key) => body[key] ?? null));
+  return shapeOf(first.trim().split("\n", 1)[0]!);
+}

@@ -1,0 +1,31 @@
+// A revert is learned in one run and applied in others, whose dates and ids differ. So values are compared by shape.
+import { looksLikeId } from "../../engine/identifiers.js";
+import { canonical } from "../../model/canonical.js";
+import { forEachLeaf, type Json, mapLeaves, sortedJson } from "../../model/json.js";
+import { isTime } from "../replay/times.js";
+import { TOKEN, tokensIn } from "../replay/tokens.js";
+
+function mayVary(token: string): boolean {
+  return /^\d{3,}$|^\d+\.\d+$/.test(token) || isTime(token) || looksLikeId(token);
+}
+
+/** A model's name looks like an id and may hold a date, but it never varies by itself. */
+export function mapTokens(value: Json, rewrite: (token: string) => string): Json {
+  return mapLeaves(value, (leaf, key) =>
+    typeof leaf === "string" && key !== "model" ? leaf.replace(TOKEN, (token) => rewrite(token)) : leaf,
+  );
+}
+
+/** "Today is 2026-01-31." and "Today is 2026-02-01." have one shape. */
+export function shapeOf(value: Json): string {
+  return sortedJson(mapTokens(canonical(value), (token) => (mayVary(token) ? "\0" : token)));
+}
+
+/** The tokens that the shape leaves out. Two values of one shape have them in the same order. */
+export function varyingTokensIn(value: Json): string[] {
+  const tokens: string[] = [];
+  forEachLeaf(JSON.parse(sortedJson(value)), (leaf, key) => {
+    if (typeof leaf === "string" && key !== "model") tokens.push(...tokensIn(leaf).filter(mayVary));
+  });
+  return tokens;
+}
