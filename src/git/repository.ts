@@ -6,7 +6,7 @@ import type { Environment } from "../redaction/redactor.js";
 
 const MOST_OUTPUT_BYTES = 2 ** 31 - 1;
 
-/** A git checkout. Its methods only read. */
+/** The user's git repository. Its methods leave the working tree and the index as they are. */
 export class Repository {
   private constructor(
     readonly top: string,
@@ -40,6 +40,14 @@ export class Repository {
     } catch {
       return undefined;
     }
+  }
+
+  /** The paths that a command lists. */
+  paths(command: string, ...args: string[]): string[] {
+    return this.output([command, "-z", ...args])
+      .toString()
+      .split("\0")
+      .filter(Boolean);
   }
 
   commitOf(ref: string): string | undefined {
