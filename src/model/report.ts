@@ -226,6 +226,7 @@ const scenarioReport = z.discriminatedUnion("kind", [
 export const spentSchema = z.object({
   replays: z.int(),
   live_runs: z.int(),
+  control_runs: z.int().optional().describe("How many of the live runs were controls."),
   cost_usd: z.number().describe("Of the live runs and the judge's calls, as far as it is known."),
   unpriced_runs: z.int(),
   judge_calls: z.int().optional().describe("Those that the cache could not answer."),

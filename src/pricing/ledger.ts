@@ -34,6 +34,11 @@ export class Ledger {
     if (isUnpriced(trace)) this.spent.unpriced_runs++;
   }
 
+  addControlRun(trace: AgentTrace): void {
+    this.addLiveRun(trace);
+    this.spent.control_runs = (this.spent.control_runs ?? 0) + 1;
+  }
+
   addJudgeCall(cost: number | undefined): void {
     const { judge_calls = 0, unpriced_judge_calls = 0 } = this.spent;
     this.spent.judge_calls = judge_calls + 1;

@@ -36,7 +36,7 @@ function showAgent(agent: Agent): string {
   return typeof agent.command === "string" ? agent.command : agent.command.map(shellWord).join(" ");
 }
 
-function summaryOf(trace: AgentTrace, cassette: Cassette | undefined, recordedAt: string | null): RunSummary {
+export function summaryOf(trace: AgentTrace, cassette: Cassette | undefined, recordedAt: string | null): RunSummary {
   const count = (type: string): number => trace.steps.filter(({ step_type }) => step_type === type).length;
   const agent = cassette?.agent;
   return {

@@ -12,11 +12,12 @@ import type { Cassette } from "../model/cassette.js";
 import { ensure } from "../model/collections.js";
 import { Interruption, UserError } from "../model/errors.js";
 import { allDone } from "../model/promises.js";
+import type { RunSummary } from "../model/stored-run.js";
 import type { AgentTrace } from "../model/trace.js";
 import { showName } from "../model/wording.js";
 import { costOfRun, Ledger } from "../pricing/ledger.js";
 import { runInBrief } from "../reporters/runs.js";
-import { storeRun } from "../store/recordings.js";
+import { storeRun, summaryOf } from "../store/recordings.js";
 import { failuresOf } from "./expectations.js";
 import { Grader } from "./grader.js";
 import { withHooks } from "./hooks.js";
@@ -50,6 +51,8 @@ export class Runner {
   readonly concurrency: number;
   private readonly limit: LimitFunction;
   private readonly series = new Map<Runnable, Series>();
+  /** What each control run has cost, by the name of its scenario. */
+  private readonly controlCosts = new Map<string, number[]>();
 
   constructor(
     readonly around: Surroundings,
@@ -83,6 +86,27 @@ export class Runner {
     };
     await allDone(Array.from({ length: scenario.settings.parallel ? Math.min(count, this.concurrency) : 1 }, work));
     return runs;
+  }
+
+  /**
+   * Makes one run of `control`, or none if the budget has no room, and grades it by `scenario`. It is not a run of
+   * today's agent, so it is neither stored nor made into a cassette.
+   */
+  async control(control: Runnable, scenario: Runnable, estimate: number): Promise<AgentTrace | undefined> {
+    const { around, grader, ledger } = this;
+    await grader.prepare(scenario);
+    const costs = ensure(this.controlCosts, scenario.name, (): number[] => []);
+    const run = async (): Promise<AgentTrace> => {
+      const raw = await withHooks(control, around, () => captureRun(control, around));
+      refuseBlank(raw);
+      ledger.addControlRun(raw.trace);
+      const which = `${showName(scenario.name)}: control run ${costs.push(costOfRun(raw.trace))}`;
+      const trace = raw.outage ? raw.trace : await grader.grade(raw, { ...scenario, input: control.input });
+      this.tellOf(which, { ...raw, trace }, summaryOf(trace, undefined, null));
+      this.heedOutage(raw);
+      return trace;
+    };
+    return this.limit(() => ledger.within(Math.max(estimate, ...costs) + grader.estimate(scenario), run));
   }
 
   replay(scenario: Runnable, replaying: Replaying): Promise<Rerun> {
@@ -133,21 +157,34 @@ export class Runner {
 
     const series = ensure(this.series, scenario, (): Series => ({ count: 0, recent: [] }));
     const siblings = series.recent.slice(-2).map(({ cassette }) => cassette);
-    const isVoid = Boolean(capture.outage) && (Boolean(capture.failure) || !options.acceptsOutages);
     const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, around.settings), {
-      outage: isVoid || undefined,
+      outage: this.isVoid(capture) || undefined,
       swapped_model: scenario.swap?.model,
     });
     series.recent = [...series.recent.slice(-MOST_SIBLINGS), capture];
     if (!series.best || rankOf(capture) >= rankOf(series.best)) series.best = capture;
 
     const which = `${showName(scenario.name)}: run ${++series.count}${total ? ` of ${total}` : ""} (${summary.id})`;
-    options.tell(`${which}${trace.success ? `: ${runInBrief(summary)}` : ` failed. ${failuresOf(trace)[0]}.`}`);
-    if (capture.failure) for (const line of lastWords(capture.stderr)) options.tell(line);
+    this.tellOf(which, capture, summary);
     await options.onRun?.(trace);
-    if (isVoid) refuseOutage(capture);
-    else if (capture.outage) around.warn(`A model call failed, and the agent went on without it. ${capture.outage}`);
+    this.heedOutage(capture);
     return trace;
+  }
+
+  private tellOf(which: string, { trace, failure, stderr }: Capture, summary: RunSummary): void {
+    const { options } = this;
+    options.tell(`${which}${trace.success ? `: ${runInBrief(summary)}` : ` failed. ${failuresOf(trace)[0]}.`}`);
+    if (failure) for (const line of lastWords(stderr)) options.tell(line);
+  }
+
+  private isVoid({ outage, failure }: Capture): boolean {
+    return Boolean(outage) && (Boolean(failure) || !this.options.acceptsOutages);
+  }
+
+  private heedOutage(capture: Capture): void {
+    if (this.isVoid(capture)) refuseOutage(capture);
+    else if (capture.outage)
+      this.around.warn(`A model call failed, and the agent went on without it. ${capture.outage}`);
   }
 
   /** A run that cannot be graded is paid for, so it is kept, as one that says nothing of the agent. */

@@ -1,0 +1,140 @@
+// Finds a way to run the agent as it was. One counts only if it replays the scenario's cassette exactly.
+import type { Rerun } from "../capture/replay/rerun.js";
+import type { Project, Runnable } from "../config/project.js";
+import { Masking } from "../engine/masking.js";
+import { Checkout, repositoryAt } from "../git/checkout.js";
+import type { Repository } from "../git/repository.js";
+import { shortCommit } from "../git/snapshot.js";
+import { sameValue } from "../model/canonical.js";
+import type { Cassette } from "../model/cassette.js";
+import { ensure } from "../model/collections.js";
+import { UserError } from "../model/errors.js";
+import type { AgentTrace } from "../model/trace.js";
+import { listed } from "../model/wording.js";
+import { cassettePathOf } from "../store/folders.js";
+import { scenarioIn } from "./relocate.js";
+import { searchReverts } from "./reverted.js";
+import type { Runner } from "./runner.js";
+import { watchedFiles } from "./watch.js";
+
+export interface Control {
+  /** A checkout whose lock files or manifests differ from the working tree's runs on the change's dependencies. */
+  kind: "checkout" | "checkout_new_dependencies" | "reverted_requests";
+  /** For the report, as in "a checkout of 1a2b3c4" or "today's code with the recorded system prompt put back". */
+  description: string;
+  /** One live, graded run. Undefined if the budget has no room. An outage or a failed hook is a UserError. */
+  run(estimate: number): Promise<AgentTrace | undefined>;
+}
+
+export class Controls {
+  private readonly checkouts = new Map<string, Checkout>();
+
+  /** `baseCommit` is the commit that --base-ref stands for. */
+  constructor(
+    private readonly runner: Runner,
+    private readonly project: Project,
+    private readonly baseCommit: string | undefined,
+  ) {
+    // A stray exception ends the process without running any `finally`.
+    process.on("exit", this.dispose);
+  }
+
+  /** The first control that is proved, or why there is none. It makes replays, and never a live run. */
+  async find(scenario: Runnable, cassette: Cassette): Promise<Control | { reason: string }> {
+    const repository = repositoryAt(this.project.root, this.runner.around.env);
+    const commits = repository ? this.commitsToTry(repository, scenario) : [];
+    const attempts = [
+      ...commits.map((commit) => ({
+        subject: `A checkout of ${shortCommit(commit)}`,
+        prove: () => this.proveCheckout(repository!, commit, scenario, cassette),
+      })),
+      { subject: "Reverting the requests", prove: () => this.proveReverted(scenario, cassette) },
+    ];
+    const reasons = commits.length ? [] : ["There is no commit to check out."];
+    for (const { subject, prove } of attempts) {
+      try {
+        return await prove();
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        reasons.push(
+          `${subject} gives no control: ${error.message.replace(/^[A-Z](?=[a-z]* )/, (c) => c.toLowerCase())}`,
+        );
+      }
+      // Ctrl-C also ends git, and that must not pass for a commit which cannot be checked out.
+      await this.runner.stopIfInterrupted();
+    }
+    return { reason: reasons.join(" ") };
+  }
+
+  /** Removes every checkout. */
+  readonly dispose = (): void => {
+    process.off("exit", this.dispose);
+    for (const checkout of this.checkouts.values()) {
+      try {
+        checkout.remove();
+      } catch (error) {
+        // A leftover folder is no reason to lose a verdict that was paid for.
+        this.runner.around.warn(`${checkout.top} cannot be removed: ${(error as Error).message}. Remove it by hand.`);
+      }
+    }
+    this.checkouts.clear();
+  };
+
+  private commitsToTry(repository: Repository, { baselinePath }: Runnable): string[] {
+    const cassette = repository.pathOf(cassettePathOf(baselinePath));
+    const recorded = cassette && repository.answer("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", cassette);
+    return [...new Set([this.baseCommit, repository.commitOf("HEAD"), recorded].flatMap((commit) => commit || []))];
+  }
+
+  private async proveCheckout(
+    repository: Repository,
+    commit: string,
+    today: Runnable,
+    cassette: Cassette,
+  ): Promise<Control> {
+    const checkout = ensure(this.checkouts, commit, () => new Checkout(repository, commit));
+    const scenario = await scenarioIn(checkout, today, this.project, this.runner.around.env);
+    if (!sameValue(cassette.watched ?? {}, watchedFiles(scenario) ?? {}))
+      throw new UserError("Its watched files differ from the recording's.");
+    const kind = checkout.hasOtherDependencies(today.root) ? "checkout_new_dependencies" : "checkout";
+    refuseInexact(await this.replay(scenario, cassette));
+    return { kind, description: `a checkout of ${shortCommit(commit)}`, run: this.runOf(scenario, today, cassette) };
+  }
+
+  private async proveReverted(today: Runnable, cassette: Cassette): Promise<Control> {
+    const { compare } = this.runner.around.settings;
+    const masking = new Masking(compare?.ignore, compare?.ignore_patterns);
+    const { reverts, parts, last } = await searchReverts(cassette, masking, (tried) =>
+      this.replay({ ...today, reverts: tried }, cassette),
+    );
+    refuseInexact(last);
+    if (!reverts.length) throw new UserError("They are as they were recorded.");
+    return {
+      kind: "reverted_requests",
+      description: `today's code with the recorded ${listed(parts).replace(/, (?!.*, )/, " and ")} put back`,
+      run: this.runOf({ ...today, reverts }, today, cassette),
+    };
+  }
+
+  private replay(scenario: Runnable, cassette: Cassette): Promise<Rerun> {
+    return this.runner.replay(withAnswerAsRecorded(scenario, cassette), { cassette, liveOnMiss: false });
+  }
+
+  private runOf(scenario: Runnable, today: Runnable, cassette: Cassette): Control["run"] {
+    return (estimate) => this.runner.control(withAnswerAsRecorded(scenario, cassette), today, estimate);
+  }
+}
+
+function withAnswerAsRecorded(scenario: Runnable, { output }: Cassette): Runnable {
+  return { ...scenario, printsAnswer: Boolean(output) };
+}
+
+function refuseInexact({ report, capture }: Rerun): void {
+  const { miss, passed, summary, changed_order, changed_output } = report;
+  const subjects = [...new Set(miss?.causes.map(({ subject }) => subject))];
+  if (subjects.length) throw new UserError(`The replay differs in ${listed(subjects, 2)}.`);
+  if (miss) throw new UserError(miss.explanation);
+  if (!passed) throw new UserError(capture.failure ? `The agent ${capture.failure}.` : summary);
+  if (changed_order) throw new UserError(changed_order);
+  if (changed_output) throw new UserError("The replay's output differs from the recording's.");
+}

@@ -1,0 +1,105 @@
+// A scenario as a checkout runs it.
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { readConfig } from "../config/load.js";
+import { openProject, type Project, type Runnable } from "../config/project.js";
+import { withRecordedScenarios } from "../config/recorded.js";
+import { type Checkout, WITHOUT_REPOSITORY } from "../git/checkout.js";
+import type { CommandLine } from "../model/cassette.js";
+import { unlessOurs } from "../model/errors.js";
+import { literalPattern } from "../model/patterns.js";
+import type { Environment } from "../redaction/redactor.js";
+
+const PYTHON_PROJECT = /(?:^|\/)(?:pyproject\.toml|setup\.(?:py|cfg))$/;
+/** These tools would bring the user's environment in line with the checkout, or make a new one. */
+const NO_INSTALLS: Environment = {
+  UV_NO_SYNC: "1",
+  POETRY_VIRTUALENVS_CREATE: "false",
+  pnpm_config_verify_deps_before_run: "false",
+};
+/** These tools find a project's environment by the project's path, so they are asked in the working tree. */
+const ENVIRONMENT_QUERIES = { "poetry.lock": ["poetry", "env", "info", "--path"], Pipfile: ["pipenv", "--venv"] };
+
+/** The checkout's own version of the scenario if it has one, else today's. `env` is the one that agentdiff runs in. */
+export async function scenarioIn(
+  checkout: Checkout,
+  today: Runnable,
+  project: Project,
+  env: Environment,
+): Promise<Runnable> {
+  const scenario = (await committedScenario(checkout, today, project).catch(unlessOurs)) ?? today;
+  const move = pathMover(checkout, env);
+  const moveCommand = (line: CommandLine): CommandLine => (typeof line === "string" ? move(line) : line.map(move));
+  const { agent, settings } = scenario;
+  const cwd = checkout.at(scenario.cwd);
+  const own = Object.fromEntries(
+    Object.entries(scenario.env ?? {}).map(([name, value]) => [name, value && move(value)]),
+  );
+  const { PATH, NODE_PATH, PYTHONPATH } = { ...env, ...own };
+  return {
+    ...scenario,
+    agent: "command" in agent ? { command: moveCommand(agent.command) } : { function: move(agent.function) },
+    cwd,
+    root: checkout.at(scenario.root),
+    timeout: today.timeout,
+    settings: {
+      ...settings,
+      setup: settings.setup && moveCommand(settings.setup),
+      teardown: settings.teardown && moveCommand(settings.teardown),
+      watch: settings.watch?.map(move),
+    },
+    env: {
+      ...WITHOUT_REPOSITORY,
+      ...NO_INSTALLS,
+      VIRTUAL_ENV: env.VIRTUAL_ENV ?? managedEnvironment(today.cwd, env),
+      ...own,
+      PWD: cwd,
+      // A program that git does not track is still found in the working tree.
+      ...(PATH && { PATH: searchPath([move(PATH), PATH]) }),
+      NODE_PATH: NODE_PATH && move(NODE_PATH),
+      PYTHONPATH: searchPath([move(PYTHONPATH ?? ""), ...importRoots(checkout, cwd)]),
+    },
+  };
+}
+
+async function committedScenario(checkout: Checkout, today: Runnable, project: Project): Promise<Runnable | undefined> {
+  const root = checkout.at(project.root);
+  const config = project.settings.config_file && join(root, project.settings.config_file);
+  const settings = config && existsSync(config) ? readConfig(config, () => {}) : {};
+  const suites = today.suite ? [checkout.at(today.suite.file)].filter(existsSync) : [];
+  const { scenarios } = await withRecordedScenarios(await openProject(root, settings, suites));
+  return scenarios.find(({ name }) => name === today.name);
+}
+
+/** Points the absolute paths into the repository that a text has at the checkout. */
+function pathMover({ repository, top }: Checkout, { PWD = "" }: Environment): (text: string) => string {
+  // The shell may know the repository by way of a link.
+  const below = isAbsolute(PWD) ? repository.pathOf(PWD) : undefined;
+  const byLink = below === undefined ? repository.top : join(PWD, relative(join(top, below), top));
+  const tops = [repository.top, ...(repository.pathOf(byLink) === "" ? [byLink] : [])];
+  const spellings = literalPattern(tops.flatMap((path) => [path, path.replaceAll(sep, "/")]));
+  const pattern = new RegExp(`(?<![\\w.~-])(?:${spellings})(?![\\w.-])`, "g");
+  return (text) => text.replace(pattern, () => top);
+}
+
+/** An installed Python project is today's code, so the checkout's must come before it. The nearest comes first. */
+function importRoots({ files, top }: Checkout, cwd: string): string[] {
+  const distance = (folder: string): number => relative(cwd, folder).split(sep).filter(Boolean).length;
+  const projects = files.filter((file) => PYTHON_PROJECT.test(file)).map((file) => dirname(join(top, file)));
+  return projects
+    .sort((a, b) => distance(a) - distance(b))
+    .flatMap((folder) => [join(folder, "src"), folder])
+    .filter((folder) => existsSync(folder) && !existsSync(join(folder, "__init__.py")));
+}
+
+function searchPath(lists: readonly string[]): string | undefined {
+  return [...new Set(lists.flatMap((list) => list.split(delimiter)))].filter(Boolean).join(delimiter) || undefined;
+}
+
+function managedEnvironment(cwd: string, env: Environment): string | undefined {
+  const [, [program, ...args] = []] =
+    Object.entries(ENVIRONMENT_QUERIES).find(([file]) => existsSync(join(cwd, file))) ?? [];
+  const answer = program ? spawnSync(program, args, { cwd, env, encoding: "utf8", timeout: 30_000 }) : undefined;
+  return answer?.status === 0 ? answer.stdout.trim() : undefined;
+}

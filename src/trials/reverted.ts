@@ -1,0 +1,63 @@
+// Looks for reverts with which today's code replays a cassette.
+import { protocolOf } from "../capture/protocols/model-calls.js";
+import type { Rerun } from "../capture/replay/rerun.js";
+import { learnRevert } from "../capture/reverts/learn.js";
+import { openingOf, type Revert } from "../capture/reverts/revert.js";
+import { modelCallOf } from "../capture/rewrite.js";
+import type { Masking } from "../engine/masking.js";
+import type { Cassette } from "../model/cassette.js";
+import type { Cause } from "../model/replay-report.js";
+
+/** Each changed agent of a program takes one. A change that needs more would not carry over to a live run. */
+const MOST_REVERTS = 5;
+const REVERTIBLE = new Map([
+  ["prompt", "prompt"],
+  ["tool_schema", "tool schemas"],
+  ["model", "model"],
+  ["parameter", "parameters"],
+]);
+
+export interface Reverted {
+  reverts: Revert[];
+  /** What they put back, as in "system prompt". */
+  parts: string[];
+  /** The replay with all of them. */
+  last: Rerun;
+}
+
+/** `replay` replays today's code with the given reverts. The search ends once one has no miss, or gets no further. */
+export async function searchReverts(
+  cassette: Cassette,
+  masking: Masking,
+  replay: (reverts: Revert[]) => Promise<Rerun>,
+): Promise<Reverted> {
+  const start: Reverted = { reverts: [], parts: [], last: await replay([]) };
+
+  const extend = async (found: Reverted, isForOneAgent: boolean): Promise<Reverted> => {
+    const { report, capture } = found.last;
+    const [{ nearest, causes = [] } = {}, { missed, masks }] = [report.miss ?? undefined, capture.player!];
+    const isRevertible = causes.length > 0 && causes.every(({ kind }) => REVERTIBLE.has(kind));
+    if (!nearest || !missed || !isRevertible || found.reverts.length === MOST_REVERTS) return found;
+    const { exchanges, volatile } = cassette;
+    const revert = learnRevert(exchanges[nearest.index]!.request, missed, { masks, masking, volatile });
+    if (!revert) return found;
+    const opening = isForOneAgent ? openingOf(modelCallOf(missed).body) : undefined;
+    const reverts = [...found.reverts, { ...revert, opening }];
+    const last = await replay(reverts);
+    if (last.report.replayed_requests <= report.replayed_requests) return found;
+    return extend({ reverts, parts: [...new Set([...found.parts, ...causes.map(partOf)])], last }, isForOneAgent);
+  };
+
+  // A revert of every call carries over best, but it may also change those of an agent that was left alone.
+  const ofAll = await extend(start, false);
+  return ofAll.last.report.miss && hasSeveralAgents(cassette) ? extend(start, true) : ofAll;
+}
+
+function hasSeveralAgents({ exchanges }: Cassette): boolean {
+  const calls = exchanges.filter(({ request }) => protocolOf(request));
+  return new Set(calls.map(({ request }) => openingOf(modelCallOf(request).body))).size > 1;
+}
+
+function partOf({ kind, subject }: Cause): string {
+  return subject === "the system prompt" ? "system prompt" : REVERTIBLE.get(kind)!;
+}
