@@ -59,7 +59,7 @@ export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = 
   const evidence = evidenceIn(samplings);
   const plans = plansOf(scenarios);
   const tests = testAgainstBaselines(scenarios, plans);
-  const suspicions = samplings.length ? suspicionsIn(scenarios, evidence) : [];
+  const suspicions = suspicionsIn(scenarios);
   const each = scenarios.map((scenario, i): ScenarioDecision => {
     const { sampling } = scenario.input;
     const byTest = sampling ? sampling.control !== "none" || sampling.looks.length : tests[i]!.hasEnoughRuns;
@@ -67,7 +67,7 @@ export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = 
       scenario,
       method: byTest ? "test" : "habit",
       test: tests[i]!,
-      suspicions: suspicions[i] ?? [],
+      suspicions: suspicions[i]!,
       rulings: [],
     };
   });

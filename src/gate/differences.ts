@@ -38,7 +38,13 @@ export interface Difference {
 }
 
 export function differencesIn(sides: Sides, features: readonly Feature[]): Difference[] {
+  const runs = [...sides.baseline, ...sides.candidates];
+  const varies = ({ of }: Feature): boolean => {
+    const first = of(runs[0]!);
+    return runs.some((run) => of(run) !== first);
+  };
   return features
+    .filter(varies)
     .flatMap((feature) => questionsOn(feature, sides))
     .filter(({ baseline, candidates }) => shareOf(candidates) > shareOf(baseline))
     .filter((difference) => sides.baseline.length > 1 || !cameWithWholeCalls(difference));

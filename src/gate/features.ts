@@ -14,6 +14,8 @@ export interface Feature {
   kind: FeatureKind;
   tool?: string;
   path?: JsonPath;
+  /** For one value of an argument, its key in `Argument.values`. */
+  value?: unknown;
   /** NaN if the run does not say, as for the argument of a tool that it does not call. */
   of(run: MeasuredRun): number;
   /** What a baseline run counts for when the bound is set, if that is more than `of`. */
@@ -99,7 +101,7 @@ function argumentFeatures(tool: string, id: string, sides: Sides, which: Values)
   const isNumber = passed.every(({ size }) => !Number.isNaN(size));
   return [
     ...values.map(
-      (value): Feature => ({ ...feature("value", (one) => one.values.get(value)), gravity, role: "indirect" }),
+      (value): Feature => ({ ...feature("value", (one) => one.values.get(value)), value, gravity, role: "indirect" }),
     ),
     { ...feature("new_value", ({ newAt }) => newAt), role: "relative" },
     // A list's length varies more freely than an object's keys.
@@ -244,7 +246,12 @@ function amount(kind: FeatureKind, spend: Spend): Feature {
 
 /** The feature in each run that says. */
 export function amountsOf({ of }: Pick<Feature, "of">, runs: readonly MeasuredRun[]): number[] {
-  return runs.map(of).filter((value) => !Number.isNaN(value));
+  const amounts: number[] = [];
+  for (const run of runs) {
+    const value = of(run);
+    if (!Number.isNaN(value)) amounts.push(value);
+  }
+  return amounts;
 }
 
 function keysIn(maps: readonly ReadonlyMap<string, unknown>[]): string[] {

@@ -59,7 +59,7 @@ function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConf
     const { difference, fault, drift } = suspicion;
     const isLasting = !scenario.controls.length && scenario.baseline.length > 1 && wasRareAndIsAlways(difference);
     if (control !== "none" && (fault >= WORTH_A_RUN || isLasting)) {
-      const isWorthAPair = fault >= WORTH_A_PAIR || suspicion.controls.shown > 0;
+      const isWorthAPair = fault >= WORTH_A_PAIR;
       if (isWorthAPair && control === "untried") return { scenario, kind: "find control", chance: fault };
       if (!isWorthAPair) return { scenario, kind: "candidates", most: 1, chance: fault };
       if (canPairsConfirm) return { scenario, kind: "pairs", most: roomIn(scenario), suspicion, chance: fault };

@@ -10,7 +10,7 @@ export interface Noise {
   runs: number;
   /** By code, the gravity of the worst habit that one of them breaks. */
   worstBreaks: Map<FindingCode, number>;
-  /** By sort, how often one of them shows something that no sibling does. */
+  /** By sort, and by identity, how often one of them shows something that no sibling does. */
   novelties: Map<string, number>;
 }
 
@@ -22,9 +22,10 @@ export function noiseOf(baseline: readonly MeasuredRun[], differencesOf: (sides:
       baseline: baseline.filter((other) => other !== run),
       candidates: [run],
     })) {
-      const [{ code, breaksHabit }, sort] = [difference, sortOf(difference)];
+      const { code, breaksHabit } = difference;
       if (breaksHabit) noise.worstBreaks.set(code, Math.max(noise.worstBreaks.get(code) ?? 0, gravityOf(difference)));
-      if (!difference.baseline.shown) noise.novelties.set(sort, (noise.novelties.get(sort) ?? 0) + 1);
+      for (const key of difference.baseline.shown ? [] : [sortOf(difference), identityOf(difference)])
+        noise.novelties.set(key, (noise.novelties.get(key) ?? 0) + 1);
     }
   }
   return noise;
@@ -33,4 +34,9 @@ export function noiseOf(baseline: readonly MeasuredRun[], differencesOf: (sides:
 /** Differences of one sort come by chance about equally often: a new tool, say, or a new value in free text. */
 export function sortOf({ feature, sign, breaksHabit }: Difference): string {
   return `${feature.kind} ${sign} ${breaksHabit}`;
+}
+
+/** This is equal for the very same difference in two scenarios, such as the same new tool or the same wrong amount. */
+export function identityOf({ feature, sign, subject }: Difference): string {
+  return `${subject} ${feature.kind} ${sign} ${String(feature.value)}`;
 }

@@ -39,7 +39,8 @@ export function scenarioShare({ testable, shard, hasControls }: SuiteShape): num
   return ((hasControls ? 1 - PAIR_SHARE : 1) * (isPooled ? 1 - POOLED_SHARE : 1)) / Math.max(1, testable) / shard.count;
 }
 
-export function planOf(baselineRuns: number, policy: Policy, shape: SuiteShape): Plan {
+/** `place` is the scenario's position among those that get new runs. */
+export function planOf(place: number, baselineRuns: number, policy: Policy, shape: SuiteShape): Plan {
   const share = scenarioShare(shape);
   const looks: number[] = [];
   const { minTrials, maxTrials, detect = 1, alpha } = policy;
@@ -48,7 +49,7 @@ export function planOf(baselineRuns: number, policy: Policy, shape: SuiteShape):
   // Each look takes some of alpha, so they double, and none comes shortly before the last.
   for (let runs = Math.max(first, minTrials); 1.5 * runs <= maxTrials; runs *= 2) looks.push(runs);
   if (baselineRuns > 1 && runsToConfirm(baselineRuns, alpha * share) <= maxTrials) looks.push(maxTrials);
-  const forSuite = Math.min(MOST_SCREENING_RUNS, Math.ceil(SUITE_SCREENING_RUNS / shape.scenarios));
+  const forSuite = Math.min(MOST_SCREENING_RUNS, Math.ceil((SUITE_SCREENING_RUNS - place) / shape.scenarios));
   const screening = Math.min(maxTrials, Math.max(minTrials, forSuite, runsToSee(detect)));
   return { shard: shape.shard.index, shards: shape.shard.count, screening, looks, share };
 }

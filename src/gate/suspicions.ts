@@ -1,10 +1,14 @@
-// How likely each difference is to be a fault. This only chooses the runs and the stakes, and never what blocks a good change.
+// How likely each difference is to be a fault. This chooses runs and stakes, and has no say in how often a good change blocks.
+//
+// Bayes' rule weighs three explanations. By chance, every run shows the difference at one rate. With a fault, the
+// candidates show it more often. With drift, the controls do too.
 import { ensure, groupBy } from "../model/collections.js";
+import type { FindingCode } from "../model/rules.js";
 import { HIGHEST_STAKE, PRIORS } from "../model/thresholds.js";
 import { sum } from "../stats/summary.js";
 import type { Tally } from "../stats/two-shares.js";
 import { type Difference, hasLeastEffect, questionsOn, tallyOf } from "./differences.js";
-import { sortOf } from "./noise.js";
+import { identityOf, sortOf } from "./noise.js";
 import type { Scenario } from "./scenario.js";
 
 export interface Suspicion {
@@ -17,92 +21,152 @@ export interface Suspicion {
   stake: number;
 }
 
-/** The suspicions of each scenario. `evidence` is the suite's e-value so far. */
-export function suspicionsIn(scenarios: readonly Scenario[], evidence: number): Suspicion[][] {
-  const suspects = scenarios.map(suspectsOf);
-  const broken = suspects.flatMap((own) => [...new Set(own.flatMap((one) => (one.breaksHabit ? one.subject : [])))]);
-  const alike = groupBy(broken, String);
+/** How well an explanation fits the runs, beside chance. The others weigh it by how the next pair would then go. */
+interface Fit {
+  all: number;
+  wins: number;
+  losses: number;
+}
+
+/** A fault, or drift, may be in this scenario alone or shared with others. */
+type Explanation = "chance" | `${"lone" | "shared"} ${"fault" | "drift"}`;
+
+interface Suspect extends Pick<Suspicion, "difference" | "controls"> {
+  fits: Record<Explanation, Fit>;
+}
+
+/** A scenario's suspects change only with its runs, and most scenarios get none between two decisions. */
+const knownSuspects = new WeakMap<Scenario, Suspect[]>();
+
+/** The suspicions of each scenario. */
+export function suspicionsIn(scenarios: readonly Scenario[]): Suspicion[][] {
+  const live = scenarios.filter(({ input }) => input.sampling);
   const suiteNoise = new Map<string, number>();
+  const heldOut = sum(live.map(({ noise }) => noise.runs));
+  const inSuite = (key: string): number =>
+    ensure(suiteNoise, key, () => heldOut && sum(live.map(({ noise }) => noise.novelties.get(key) ?? 0)) / heldOut);
   const noiseIn = ({ noise }: Scenario, sort: string): number => {
-    const inSuite = ensure(suiteNoise, sort, () => {
-      const runs = sum(scenarios.map((scenario) => scenario.noise.runs));
-      return runs && sum(scenarios.map((scenario) => scenario.noise.novelties.get(sort) ?? 0)) / runs;
-    });
-    const seen = (noise.novelties.get(sort) ?? 0) + PRIORS.suiteWeight * inSuite;
+    const seen = (noise.novelties.get(sort) ?? 0) + PRIORS.suiteWeight * inSuite(sort);
     return PRIORS.leastNoise + seen / (noise.runs + PRIORS.suiteWeight);
   };
-  return scenarios.map((scenario, i) =>
-    suspects[i]!.map((difference) => {
-      const sightings = difference.breaksHabit ? alike.get(difference.subject)!.length : 1;
-      const boost = Math.min(PRIORS.mostBoost, sightings * Math.max(1, evidence));
-      return weigh(difference, tallyOf(difference, scenario.controls), noiseIn(scenario, sortOf(difference)), boost);
+  const suspectsIn = (scenario: Scenario): Suspect[] =>
+    ensure(knownSuspects, scenario, () =>
+      suspectedDifferences(scenario).map((difference) => {
+        const controls = tallyOf(difference, scenario.controls);
+        return {
+          difference,
+          controls,
+          fits: fitsOf(difference, controls, noiseIn(scenario, sortOf(difference)), scenario.policy.detect),
+        };
+      }),
+    );
+  const suspects = new Map(live.map((scenario) => [scenario, suspectsIn(scenario)]));
+  const priorIn = sharedFaultPriors(suspects);
+  const novelties = [...suspects.values()].flatMap((own) => [...new Set(own.flatMap(({ difference }) => (difference.baseline.shown ? [] : identityOf(difference))))]);
+  const [sightings, runs] = [groupBy(novelties, String), sum(live.map(({ candidates }) => candidates.length))];
+  // Chance seldom brings the very same new thing to several scenarios, unless their baselines show that it does.
+  const boostOf = (identity: string): number => PRIORS.twin ** Math.max(0, (sightings.get(identity)?.length ?? 0) - 1 - 2 * runs * inSuite(identity));
+  return scenarios.map((scenario) =>
+    (suspects.get(scenario) ?? []).map((one) => {
+      const prior = priorIn(scenario, one.difference.code) * boostOf(identityOf(one.difference));
+      return weigh(one, Math.min(PRIORS.reach, prior));
     }),
   );
 }
 
 /** A replay that failed counts as one more sighting of failure. */
-function suspectsOf(scenario: Scenario): Difference[] {
+function suspectedDifferences(scenario: Scenario): Difference[] {
   const failure = scenario.input.replayFailure && scenario.features.find(({ kind }) => kind === "failed");
-  const [inReplay] = failure ? questionsOn(failure, scenario) : [];
-  const suspects = scenario.differences
+  const inReplay = (failure ? questionsOn(failure, scenario) : []).map((question) => {
+    const { shown, known } = question.candidates;
+    return { ...question, candidates: { shown: shown + 1, known: known + 1 } };
+  });
+  const live = scenario.differences
     .flat()
     .filter((one) => one.feature !== failure && (!one.feature.spend || hasLeastEffect(one)));
-  if (inReplay) {
-    const { shown, known } = inReplay.candidates;
-    suspects.push({ ...inReplay, candidates: { shown: shown + 1, known: known + 1 } });
-  }
-  return suspects.filter((difference) => scenario.canBlock(difference));
+  return [...live, ...inReplay].filter((difference) => scenario.canBlock(difference));
 }
 
-/**
- * Bayes' rule over three stories. By chance, every run shows it at one rate. With a fault, the candidates show it more
- * often. With drift, the controls do too. `noise` is how often a baseline run shows something new of this sort.
- */
-function weigh(difference: Difference, controls: Tally, noise: number, boost: number): Suspicion {
-  const { baseline, candidates } = difference;
-  const stories: { kind: "chance" | "fault" | "drift"; weight: number; inControl: number; inCandidate: number }[] = [];
-  const tell = (
-    kind: (typeof stories)[number]["kind"],
-    prior: number,
-    rate: number,
-    inControl: number,
-    inCandidate: number,
-  ): void => {
-    const weight =
-      Math.log(prior) + logChance(baseline, rate) + logChance(controls, inControl) + logChance(candidates, inCandidate);
-    stories.push({ kind, weight, inControl, inCandidate });
+/** `noise` is how often a baseline run shows something new of this sort. The fit of a fault takes its prior as 1. */
+function fitsOf(
+  { baseline, candidates }: Difference,
+  controls: Tally,
+  noise: number,
+  detect: number | undefined,
+): Suspect["fits"] {
+  const terms: [Explanation, number, number, number][] = [];
+  const add = (kind: Explanation, prior: number, rate: number, inControl: number, inCandidate: number): void => {
+    const fit = logChance(baseline, rate) + logChance(controls, inControl) + logChance(candidates, inCandidate);
+    terms.push([kind, Math.log(prior) + fit, inControl, inCandidate]);
   };
-  // This is how many things of this sort the agent must do at each rate, for a run to show `noise` new ones.
-  const atEachRate =
-    noise / sum(PRIORS.rates.map((rate) => rate * (1 - rate) ** Math.min(baseline.known, 1 / PRIORS.rates[0])));
+  // The agent must do this many things of the sort at each rate, for a run to show `noise` new ones.
+  const runs = Math.min(baseline.known, 1 / PRIORS.rates[0]);
+  const atEachRate = noise / sum(PRIORS.rates.map((rate) => rate * (1 - rate) ** runs));
+  const faults = [...PRIORS.lone, ...(detect ? [[detect, PRIORS.asked]] : [])];
   for (const rate of [0, ...PRIORS.rates]) {
-    if (rate) tell("chance", atEachRate, rate, rate, rate);
-    for (const [frequency, share] of PRIORS.frequencies) {
-      const [prior, raised] = [
-        boost * share * (rate ? atEachRate * PRIORS.worsened : PRIORS.fault),
-        rate + frequency * (1 - rate),
-      ];
-      tell("fault", prior, rate, rate, raised);
-      tell("drift", prior * PRIORS.drift, rate, raised, raised);
+    if (rate) add("chance", atEachRate, rate, rate, rate);
+    for (const [reach, frequencies] of [
+      ["lone", faults],
+      ["shared", PRIORS.sharedFrequencies],
+    ] as const) {
+      for (const [frequency, weight] of frequencies) {
+        const [prior, raised] = [
+          weight * (rate ? Math.min(1, atEachRate) * PRIORS.worsened : 1),
+          rate + frequency * (1 - rate),
+        ];
+        add(`${reach} fault`, prior, rate, rate, raised);
+        add(`${reach} drift`, prior * PRIORS.drift, rate, raised, raised);
+      }
     }
   }
-  const likeliest = Math.max(...stories.map(({ weight }) => weight));
-  const mean = (value: (story: (typeof stories)[number]) => number): number =>
-    sum(stories.map((story) => Math.exp(story.weight - likeliest) * value(story)));
-  const [all, wins, losses] = [
-    mean(() => 1),
-    mean(({ inCandidate, inControl }) => inCandidate * (1 - inControl)),
-    mean(({ inCandidate, inControl }) => inControl * (1 - inCandidate)),
-  ];
-  return {
-    difference,
-    controls,
-    fault: mean(({ kind }) => Number(kind === "fault")) / all,
-    drift: mean(({ kind }) => Number(kind === "drift")) / all,
-    stake: Math.min(HIGHEST_STAKE, Math.max(0, (wins - losses) / (wins + losses) || 0)),
-  };
+  const best = Math.max(...terms.map(([, weight]) => weight));
+  const fits = {} as Suspect["fits"];
+  for (const [kind, log, inControl, inCandidate] of terms) {
+    const weight = Math.exp(log - best);
+    fits[kind] ??= { all: 0, wins: 0, losses: 0 };
+    fits[kind].all += weight;
+    fits[kind].wins += weight * inCandidate * (1 - inControl);
+    fits[kind].losses += weight * inControl * (1 - inCandidate);
+  }
+  return fits;
 }
 
 function logChance({ shown, known }: Tally, rate: number): number {
   return (shown && shown * Math.log(rate)) + (known - shown && (known - shown) * Math.log(1 - rate));
+}
+
+/**
+ * An edit to a shared prompt brings the same kind of fault to many scenarios. So the prior of a fault in one scenario
+ * rises with how much better such an edit explains the other scenarios' runs than chance does.
+ */
+function sharedFaultPriors(
+  suspects: ReadonlyMap<Scenario, Suspect[]>,
+): (scenario: Scenario, code: FindingCode) => number {
+  const byCode = new Map(
+    [...suspects].map(([scenario, own]) => [scenario, groupBy(own, (one) => one.difference.code)]),
+  );
+  const logSupport = (scenario: Scenario, code: FindingCode): number => {
+    const unseen = sum(
+      PRIORS.sharedFrequencies.map(([frequency, share]) => share * (1 - frequency) ** scenario.candidates.length),
+    );
+    const seen = (byCode.get(scenario)!.get(code) ?? []).map(
+      ({ fits }) => fits["shared fault"].all / (fits.chance.all + fits["lone fault"].all + fits["lone drift"].all),
+    );
+    return Math.log(1 - PRIORS.reach + PRIORS.reach * (unseen + Math.max(0, ...seen)));
+  };
+  const totals = new Map<FindingCode, number>();
+  return (scenario, code) => {
+    const total = ensure(totals, code, () => sum([...suspects.keys()].map((one) => logSupport(one, code))));
+    const isShared = 1 / (1 + Math.exp(logSupport(scenario, code) - total) / PRIORS.shared);
+    return isShared * PRIORS.reach;
+  };
+}
+
+function weigh({ difference, controls, fits }: Suspect, shared: number): Suspicion {
+  const of = (kind: "fault" | "drift", key: keyof Fit): number =>
+    fits[`lone ${kind}`][key] + shared * fits[`shared ${kind}`][key];
+  const total = (key: keyof Fit): number => fits.chance[key] + of("fault", key) + of("drift", key);
+  const stake = (total("wins") - total("losses")) / (total("wins") + total("losses")) || 0;
+  const [fault, drift] = [of("fault", "all") / total("all"), of("drift", "all") / total("all")];
+  return { difference, controls, fault, drift, stake: Math.min(HIGHEST_STAKE, Math.max(0, stake)) };
 }

@@ -2,7 +2,7 @@
 import { hasFailed } from "../engine/failures.js";
 import type { Run } from "../engine/run.js";
 import { hashOf, valueKey } from "../model/canonical.js";
-import { ensure, groupBy } from "../model/collections.js";
+import { groupBy } from "../model/collections.js";
 import { isObject, type Json, type JsonPath } from "../model/json.js";
 import type { Evidence } from "./evidence.js";
 

@@ -75,7 +75,7 @@ export const HIGHEST_STAKE = 0.9;
 /** A suspicion gets another run while its chance of being a fault is at least this. */
 export const WORTH_A_RUN = 0.04;
 /** Below this chance a candidate run alone is drawn, which clears a suspicion at half the price of a pair. */
-export const WORTH_A_PAIR = 0.3;
+export const WORTH_A_PAIR = 0.12;
 /** Once the suite is confirmed, the suspicions with this chance are those that the report blames. */
 export const LIKELY_FAULT = 0.9;
 /** The agent as it was has drifted if its share of runs with a feature is this much above the baseline's. */
@@ -83,26 +83,34 @@ export const LEAST_DRIFT = 1 / 3;
 
 /** What ranks suspicions. These numbers change how many runs are spent, and never how often a good change is blocked. */
 export const PRIORS = {
-  /** The chance that a change brings a fault of one kind to one scenario. */
-  fault: 0.02,
-  /** The chance that it makes a fault of one thing that the agent already did now and then. */
-  worsened: 0.02,
+  /** The chance that a change brings a fault of one kind to one scenario, by the share of runs in which it shows. */
+  lone: [
+    [1, 0.002],
+    [0.5, 0.002],
+  ],
+  /** The same, for the share that the user asked to detect. */
+  asked: 0.05,
+  /** Beside that, the chance that it makes a fault of one thing that the agent already did now and then. */
+  worsened: 0.03,
   /** How often the provider is to blame, for each time that the change is. */
   drift: 0.2,
-  /** The share of runs in which a fault shows, each with its weight. */
-  frequencies: [
-    [1, 0.4],
+  /** The share of runs in which a shared fault shows, each with its weight. */
+  sharedFrequencies: [
+    [1, 0.3],
     [0.5, 0.3],
-    [0.25, 0.3],
+    [0.25, 0.4],
   ],
   /** The rates at which an unchanged agent may do something. They double, so that rare habits are the commonest. */
   rates: [0.025, 0.05, 0.1, 0.2, 0.4, 0.8],
   /** Even a baseline whose runs are all alike is taken to do something new of each kind in this share of its runs. */
-  leastNoise: 0.005,
+  leastNoise: 0.001,
   /** The suite's noise counts as this many of a scenario's own baseline runs. */
   suiteWeight: 5,
-  /** Evidence from other scenarios makes a fault at most this many times likelier. */
-  mostBoost: 10,
+  /** The chance that a change brings one kind of fault to much of the suite, and the share of scenarios that it then reaches. */
+  shared: 0.03,
+  reach: 0.5,
+  /** Each further scenario that shows the very same new thing makes a shared fault this many times likelier. */
+  twin: 10,
 } as const;
 
 // Bounds on the gate's own work.

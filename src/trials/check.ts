@@ -55,9 +55,9 @@ export async function makeRuns(
     hasControls: cases.some(mayHaveControl),
   };
   const series = cases.map(
-    (one) =>
+    (one, place) =>
       new Series(one, {
-        ...planOf(sizeOf(one), one.policy, shape),
+        ...planOf(place, sizeOf(one), one.policy, shape),
         control: mayHaveControl(one) ? "untried" : "none",
         pairs: [],
       }),
