@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
+import { ensure, groupBy } from "../model/collections.js";
 import { UserError } from "../model/errors.js";
 import type { Settings } from "../model/settings.js";
-import { showName } from "../model/wording.js";
+import { listed, showName } from "../model/wording.js";
 import { typedWord } from "../reporters/safe-text.js";
 import { defaultBaselinePath } from "../store/baselines.js";
 import { readLastCheck } from "../store/checks.js";
@@ -38,17 +39,24 @@ export async function approve(words: string[], flags: ApproveFlags, io: Io): Pro
   }
 
   const agentdiff = launcherOf(io).join(" ");
+  const advice = new Map<string, string[]>();
   for (const plan of plans) {
-    const { path, name, policy, cassette, baseline, wanted } = plan;
+    const { path, name, policy, cassette, baseline } = plan;
     writeBaseline(path, baseline, cassette);
     tell(io, `${path}: ${outcomeOf(plan)}`);
-    for (const line of baselineAdvice(baseline.runs, policy)) warner(io)(`${showName(name)}: ${line}`);
-    if (baseline.runs.length >= wanted) continue;
-    const file = typedWord(path);
+    for (const line of baselineAdvice(baseline.runs, policy)) ensure(advice, line, () => []).push(showName(name));
+  }
+  for (const [line, names] of advice) warner(io)(`${listed(names)}: ${line}`);
+  // A check stops once a change is confirmed, so most scenarios that show it have a single run.
+  const short = plans.filter(({ baseline, wanted }) => baseline.runs.length < wanted);
+  for (const alike of groupBy(short, ({ path, wanted, topUpSize }) =>
+    areSides ? path : `${wanted} ${topUpSize}`,
+  ).values()) {
+    const [{ wanted }, file] = [alike[0]!, typedWord(alike[0]!.path)];
     const command = areSides
       ? `${agentdiff} record --from ${file} MORE_RUNS --out ${file}`
-      : topUpCommand(plan, agentdiff);
-    tell(io, `To bring it up to ${wanted} runs:  ${command}`);
+      : topUpCommand(alike, agentdiff);
+    tell(io, `To bring ${alike.length > 1 ? "them" : "it"} up to ${wanted} runs:  ${command}`);
   }
   if (!plans.length) tell(io, "There is nothing new to approve.");
   else if (flags.pr) await (await import("./pull-request.js")).postApproval(plans, flags.pr, io);

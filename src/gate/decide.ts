@@ -2,36 +2,20 @@
 import type { Plan } from "../model/check-record.js";
 import { minBy } from "../model/collections.js";
 import { type FindingCode, RULES } from "../model/rules.js";
-import {
-  ERRATIC_KINDS,
-  LEAST_DRIFT,
-  LIKELY_FAULT,
-  NOTABLE_P,
-  RUNS_FOR_MAJORITY,
-  SUGGESTIVE_P,
-  WORTH_A_RUN,
-} from "../model/thresholds.js";
-import { fisherTest } from "../stats/two-shares.js";
+import { ERRATIC_KINDS, LIKELY_FAULT, RUNS_FOR_MAJORITY } from "../model/thresholds.js";
 import { type BaselineTest, testAgainstBaselines } from "./baseline-test.js";
-import {
-  type Difference,
-  gravityOf,
-  isInEveryRun,
-  shareOf,
-  subjectOf,
-  tallyOf,
-  wasRareAndIsAlways,
-} from "./differences.js";
-import { type Outcome, type Ruling, rulingOn, withChosenSeverity } from "./judgement.js";
+import { type Difference, gravityOf, isInEveryRun, subjectOf, tallyOf } from "./differences.js";
+import { type Ruling, rulingOn, withChosenSeverity } from "./judgement.js";
 import { nextRuns, type Order } from "./next-runs.js";
 import { evidenceIn, pValueOf } from "./pairs.js";
-import { sampleToConfirm, scenarioShare, WHOLE } from "./plan.js";
+import { scenarioShare, WHOLE } from "./plan.js";
 import type { Policy } from "./policy.js";
 import { pooledRulings } from "./pooled.js";
 import type { Scenario } from "./scenario.js";
 import { type Suspicion, suspicionsIn } from "./suspicions.js";
+import { rulingFor, unconfirmed } from "./unconfirmed.js";
 import { gapsIn } from "./unknowns.js";
-import { type Basis, observationOf } from "./wording.js";
+import type { Basis } from "./wording.js";
 
 export interface Decision {
   scenarios: ScenarioDecision[];
@@ -61,8 +45,7 @@ export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = 
   const tests = testAgainstBaselines(scenarios, plans);
   const suspicions = suspicionsIn(scenarios);
   const each = scenarios.map((scenario, i): ScenarioDecision => {
-    const { sampling } = scenario.input;
-    const byTest = sampling ? sampling.control !== "none" || sampling.looks.length : tests[i]!.hasEnoughRuns;
+    const byTest = hasTest(scenario) ?? tests[i]!.hasEnoughRuns;
     return {
       scenario,
       method: byTest ? "test" : "habit",
@@ -85,6 +68,15 @@ export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = 
       if (basis.p !== undefined && !elsewhere.has(subject)) elsewhere.set(subject, scenarios[i]!.input.name);
   for (const [i, one] of each.entries()) one.rulings = rulingsOf(one, confirmed[i]!, elsewhere);
   return { scenarios: each, suite, next: (width) => nextRuns(each, suite, { evidence, alpha: policy.alpha, width }) };
+}
+
+/**
+ * Whether `check` has a test to wait for. When the budget ends it early, runs that all break a habit are judged as `diff`
+ * would judge them, since to let those through would make a small budget a way around the gate.
+ */
+function hasTest({ input: { sampling }, candidates }: Scenario): boolean | undefined {
+  if (sampling?.out_of_budget && candidates.length > 1) return false;
+  return sampling && (sampling.control !== "none" || sampling.looks.length > 0);
 }
 
 /** `diff` tests its runs once, as they are. A checkout leaves the baseline nothing to decide. */
@@ -124,7 +116,12 @@ function confirmedIn(
   if (scenario.input.sampling?.control !== "untried")
     for (const [difference, p] of test.adjusted) if (p <= scenario.policy.alpha) confirm(difference, { p });
   for (const difference of method === "habit" ? scenario.differences.flat() : [])
-    if (difference.breaksHabit && scenario.canBlock(difference) && outweighsNoise(difference, all))
+    if (
+      difference.breaksHabit &&
+      scenario.canBlock(difference) &&
+      !tallyOf(difference, scenario.controls).shown &&
+      outweighsNoise(difference, all)
+    )
       confirm(difference, {});
   return confirmed;
 }
@@ -156,7 +153,7 @@ function rulingsOf(decision: ScenarioDecision, confirmed: Confirmed, elsewhere: 
   const learned = [...confirmed.values()].map(({ difference, basis }): Ruling => {
     const enough = scenario.baseline.length === 1 ? RUNS_FOR_MAJORITY : policy.maxTrials;
     return {
-      ...ruling(scenario, difference, "blocks", () => basis),
+      ...rulingFor(difference, scenario, "blocks", () => basis),
       isProvisional: basis.p === undefined && candidates.length < enough,
     };
   });
@@ -166,66 +163,4 @@ function rulingsOf(decision: ScenarioDecision, confirmed: Confirmed, elsewhere: 
   const isFar = [...ofUser, ...learned].some(({ code }) => code === "divergence") && !policy.severityOf("path_drift");
   const builtIn = [...learned.filter(({ code }) => code !== "path_drift" || !isFar), ...gapsIn(scenario, learned)];
   return [...ofUser, ...withChosenSeverity(builtIn, policy)];
-}
-
-/** What is said of a subject that nothing has confirmed in this scenario. Most are chance, and get no word. */
-function unconfirmed(
-  decision: ScenarioDecision,
-  group: readonly Difference[],
-  confirmedIn: string | undefined,
-): Ruling[] {
-  const { scenario, test, suspicions } = decision;
-  const { sampling } = scenario.input;
-  const rulings = group.flatMap((difference): Ruling | [] => {
-    const { breaksHabit, baseline, candidates, watch, sides, code } = difference;
-    const [controls, several] = [tallyOf(difference, scenario.controls), sides.candidates.length > 1];
-    const suspicion = suspicions.find(
-      (one) => one.difference.feature === difference.feature && one.difference.bound === difference.bound,
-    );
-    const isSuspected = (suspicion?.fault ?? 0) >= WORTH_A_RUN;
-    const isLasting =
-      sides.baseline.length > 1 &&
-      watch.severity !== "harmless" &&
-      wasRareAndIsAlways(difference) &&
-      (watch.gross && !watch.leastEffect ? true : fisherTest(baseline, candidates) <= NOTABLE_P);
-    const isLikely = (suspicion?.fault ?? 0) >= 0.5 || (test.own.get(difference) ?? 1) <= SUGGESTIVE_P;
-    const isShared =
-      confirmedIn !== undefined && scenario.canBlock(difference) && (!baseline.shown || code === "pass_rate");
-    if (!breaksHabit && !isLasting && !isLikely && !isShared) return [];
-
-    if (sampling?.control === "checkout" && controls.shown && !isSuspected) {
-      const inBothArms = { shown: candidates.shown + controls.shown, known: candidates.known + controls.known };
-      const hasDrifted =
-        sides.baseline.length > 1 &&
-        shareOf(inBothArms) - shareOf(baseline) >= LEAST_DRIFT &&
-        scenario.canBlock(difference);
-      const cleared = ruling(scenario, difference, hasDrifted ? "open" : "warns", () => ({ hasDrifted }));
-      return hasDrifted ? { ...cleared, code: "baseline_drift" } : cleared;
-    }
-    if (isShared)
-      return ruling(
-        scenario,
-        difference,
-        breaksHabit && 2 * candidates.shown > candidates.known ? "blocks" : "open",
-        () => ({ confirmedIn }),
-      );
-    // One baseline run cannot tell a change from the agent's noise, and `diff` has no way to learn more.
-    const isGrave = watch.severity === "grave" && (sides.baseline.length > 1 || watch.gross || sampling);
-    const isOpen = Boolean(isGrave) && (breaksHabit || several);
-    const advise = (): Basis => {
-      const alpha = scenario.policy.alpha * (sampling?.share ?? test.share);
-      const canAdvise = isOpen && !controls.known && sides.baseline.length > 1 && !scenario.policy.severityOf(code);
-      return {
-        p: test.adjusted.get(difference),
-        needed: canAdvise ? sampleToConfirm(baseline, candidates, alpha) : undefined,
-      };
-    };
-    return ruling(scenario, difference, isOpen ? "open" : "warns", advise);
-  });
-  const gravest = minBy(rulings, ({ outcome }) => ["blocks", "open", "warns"].indexOf(outcome));
-  return gravest ? [gravest] : [];
-}
-
-function ruling(scenario: Scenario, difference: Difference, outcome: Outcome, basis: () => Basis): Ruling {
-  return { code: difference.code, outcome, observe: () => observationOf(difference, scenario, basis()) };
 }

@@ -57,7 +57,9 @@ function cameWithWholeCalls(difference: Difference): boolean {
   const runs = [sides.baseline[0]!, exampleOf(difference)];
   const [before, after] = runs.map(({ tools }) => tools.get(feature.tool!)!.calls.length) as [number, number];
   const [fewer, more] = (before < after ? runs : runs.toReversed()).map((run) => feature.argumentIn!(run)?.values);
-  return before !== after && [...(fewer?.keys() ?? [])].every((value) => more?.has(value));
+  if (before === after) return false;
+  for (const value of fewer?.keys() ?? []) if (!more?.has(value)) return false;
+  return true;
 }
 
 /** Every question that the rule table asks of a feature, whatever the answers. */

@@ -1,5 +1,4 @@
 // The features of a scenario: each is one number that can be read off any of its measured runs.
-import { divergence, totalsOf } from "../engine/metrics.js";
 import { minBy } from "../model/collections.js";
 import type { JsonPath } from "../model/json.js";
 import type { FeatureKind } from "../model/rules.js";
@@ -200,8 +199,8 @@ export function runFeatures(sides: Sides, heedsJudge: boolean): Feature[] {
       : { kind: "threw", of: (run) => Number(run.threw) },
     { kind: "recovery_ratio", of: (run) => run.recoveryRatio, role: "relative" },
     { kind: "steps_while_failing", of: (run) => run.stepsWhileFailing, role: "indirect" },
-    { kind: "distance", of: ({ nearest }) => (nearest ? divergence(nearest) : 0), role: "relative" },
-    { kind: "route", of: ({ first }) => (first ? Math.sign(divergence(first)) : 0), role: "relative" },
+    { kind: "distance", of: (run) => run.distance, role: "relative" },
+    { kind: "route", of: (run) => Math.sign(run.distanceFromFirst), role: "relative" },
     { kind: "order", of: ({ order }) => Number(order !== undefined), role: "relative" },
     { kind: "answer", of: ({ hasOtherAnswer }) => Number(hasOtherAnswer), role: "relative" },
     { kind: "reply", of: ({ reply }) => Number(reply !== undefined), role: "relative" },
@@ -235,7 +234,7 @@ export function costFeatures({ baseline, candidates }: Sides): Feature[] {
     ...total,
     spend: { ...total.spend!, label: `${total.spend!.label} a step` },
     // One is added for the closing answer, which a trace of tool calls alone leaves out.
-    of: (run) => total.of(run) / (totalsOf(run.run).steps + 1),
+    of: (run) => total.of(run) / (run.run.steps.length + 1),
   };
   return [total, ...[perStep, ...(total === cost ? [tokens] : [])].map((view) => ({ ...view, total }))];
 }

@@ -11,8 +11,9 @@ export type Observation = Omit<Finding, "severity" | "code"> & {
   run?: MeasuredRun;
 };
 
-/** An "open" finding is grave, and neither confirmed nor cleared. */
-export type Outcome = "blocks" | "open" | "warns";
+/** The gravest first. An "open" finding is grave, and neither confirmed nor cleared. */
+export const OUTCOMES = ["blocks", "open", "warns"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
 
 export interface Ruling {
   code: FindingCode;
@@ -64,7 +65,7 @@ export function findingsOf(rulings: readonly Ruling[]): Findings {
   // Models reword free text on every run, so the other changes are the ones to read first.
   const isProse = ({ new_value }: Observation): number =>
     Number(typeof new_value === "string" && new_value.split(" ", 6).length > 5);
-  const rank = ({ outcome }: (typeof all)[number]): number => ["blocks", "open", "warns"].indexOf(outcome);
+  const rank = ({ outcome }: (typeof all)[number]): number => OUTCOMES.indexOf(outcome);
   const sorted = all
     .filter((one) => !isEcho(one))
     .sort(

@@ -19,6 +19,8 @@ export interface MeasuredRun {
   evidence: Evidence;
   /** Its alignment with the nearest baseline run. A baseline run has none. */
   nearest?: Pairing;
+  /** The TDI of that alignment, or 0. */
+  distance: number;
   tools: Map<string, ToolUse>;
   /** Each tool's last failed call, and whether no later call of that tool succeeded. */
   failures: Map<string, { step: number; final: boolean }>;
@@ -35,6 +37,7 @@ export interface MeasuredRun {
   costs: Costs;
   /** The rest compare it with the baseline's first run. They are habits only if the baseline's other runs agree with that. */
   first?: Pairing;
+  distanceFromFirst: number;
   hasOtherAnswer: boolean;
   /** Steps that align and still differ: calls in another order or another routing, and a reply to the user. */
   order?: CallPair;
@@ -55,11 +58,13 @@ export function measureRuns(evidence: Evidence, baseline: readonly MeasuredRun[]
     const siblings = evidence.baselineAt.filter((other) => other !== at);
     const nearest = isNew || (hasFailure && siblings.length) ? evidence.nearestAmong(siblings, at) : undefined;
     const first = at ? evidence.nearestAmong([0], at) : undefined;
+    const distanceFromFirst = first ? divergence(first) : 0;
     const { cost_usd } = totalsOf(run);
     return {
       run,
       evidence,
       nearest: isNew ? nearest : undefined,
+      distance: !isNew ? 0 : nearest === first ? distanceFromFirst : divergence(nearest!),
       tools: usesOf(at),
       ...failuresIn(run),
       loops: longestByName(identical),
@@ -70,8 +75,9 @@ export function measureRuns(evidence: Evidence, baseline: readonly MeasuredRun[]
       stepsWhileFailing: hasFailure ? stepsWhileFailing(run) : 0,
       costs: cost_usd ? costsOf(trace, evidence.policy.pricing) : {},
       first,
+      distanceFromFirst,
       hasOtherAnswer: first !== undefined && answerChanges(first.a, run).length > 0,
-      order: first && !divergence(first) ? hiddenDrift(first) : undefined,
+      order: first && !distanceFromFirst ? hiddenDrift(first) : undefined,
       reply: first && otherReply(first),
     };
   };
@@ -81,7 +87,9 @@ export function measureRuns(evidence: Evidence, baseline: readonly MeasuredRun[]
 function failuresIn(run: Run): Pick<MeasuredRun, "failures" | "lostResults"> {
   const [failures, lostResults] = [new Map() as MeasuredRun["failures"], new Map<string, number>()];
   run.steps.forEach((step, i) => {
-    const [isTool, failed] = [run.isTool(i), hasFailed(step)];
+    const failed = hasFailed(step);
+    if (!failed && step.output_payload !== null && !failures.size) return;
+    const isTool = run.isTool(i);
     if (isTool && failed) failures.set(step.name, { step: i, final: true });
     else if (failed || (isTool && step.output_payload === null)) ensure(lostResults, step.name, () => i);
     if (isTool && !failed && failures.has(step.name)) failures.get(step.name)!.final = false;

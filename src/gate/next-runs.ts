@@ -5,7 +5,7 @@ import { FAILURE_SHARE, HIGHEST_STAKE, WORTH_A_PAIR, WORTH_A_RUN } from "../mode
 import { sum } from "../stats/summary.js";
 import { fisherTest } from "../stats/two-shares.js";
 import type { ScenarioDecision } from "./decide.js";
-import { type Difference, wasRareAndIsAlways } from "./differences.js";
+import { type Difference, shareOf, wasRareAndIsAlways } from "./differences.js";
 import type { Ruling } from "./judgement.js";
 import { pValueOf } from "./pairs.js";
 import { shareAt } from "./plan.js";
@@ -56,8 +56,10 @@ function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConf
   if (control === "untried" && [...test.adjusted.values()].some((p) => p <= scenario.policy.alpha))
     return { scenario, kind: "find control", chance: 1 };
   const orders = suspicions.flatMap((suspicion): Ranked | [] => {
-    const { difference, fault, drift } = suspicion;
-    const isLasting = !scenario.controls.length && scenario.baseline.length > 1 && wasRareAndIsAlways(difference);
+    const { difference, controls, fault, drift } = suspicion;
+    // What every new run shows is followed however unlikely it seemed, until the control has shown it too, and not just once.
+    const isExplained = controls.shown > 1 && shareOf(controls) > 0.5;
+    const isLasting = !isExplained && scenario.baseline.length > 1 && wasRareAndIsAlways(difference);
     if (control !== "none" && (fault >= WORTH_A_RUN || isLasting)) {
       const isWorthAPair = fault >= WORTH_A_PAIR;
       if (isWorthAPair && control === "untried") return { scenario, kind: "find control", chance: fault };

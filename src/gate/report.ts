@@ -1,14 +1,6 @@
 import { changesBetween } from "../engine/changes.js";
 import { firstDivergence } from "../engine/first-divergence.js";
-import {
-  divergence,
-  percentChange,
-  recoveryRatio,
-  recoverySteps,
-  toolCounts,
-  totalsOf,
-  wastedEffort,
-} from "../engine/metrics.js";
+import { percentChange, recoveryRatio, recoverySteps, toolCounts, totalsOf, wastedEffort } from "../engine/metrics.js";
 import type { Pairing } from "../engine/pairing.js";
 import type { Run } from "../engine/run.js";
 import { alignedSteps, withKeyChanges } from "../engine/step-diffs.js";
@@ -55,9 +47,8 @@ export function buildReport(decision: ScenarioDecision): Report {
   const { baseline, candidates } = scenario;
   const { violations, warnings, open, example } = findingsOf(rulings);
   const status = statusOf(rulings);
-  const distanceOf = ({ nearest }: MeasuredRun): number => divergence(nearest!);
-  const byDistance = candidates.toSorted((x, y) => distanceOf(x) - distanceOf(y));
-  const { evidence, nearest } = example ?? byDistance[byDistance.length >> 1]!;
+  const byDistance = candidates.toSorted((x, y) => x.distance - y.distance);
+  const { evidence, nearest, distance } = example ?? byDistance[byDistance.length >> 1]!;
   const [pairing, rules] = [nearest!, rulesOf(decision)];
   const { a, b } = pairing;
   const rows = alignedSteps(pairing);
@@ -78,8 +69,8 @@ export function buildReport(decision: ScenarioDecision): Report {
     summary: summarise(status, violations.length, open, warnings, first, evidence.runs.length > 2),
     baseline_id: a.trace.trace_id,
     candidate_id: b.trace.trace_id,
-    trajectory_divergence_index: divergence(pairing),
-    highest_divergence: distanceOf(byDistance.at(-1)!),
+    trajectory_divergence_index: distance,
+    highest_divergence: byDistance.at(-1)!.distance,
     baseline_wei: wastedEffort(a),
     candidate_wei: wastedEffort(b),
     loops_detected: evidence.policy.detectLoops || evidence.policy.maxLoops ? loops.sequences : [],

@@ -62,10 +62,13 @@ export function suspicionsIn(scenarios: readonly Scenario[]): Suspicion[][] {
     );
   const suspects = new Map(live.map((scenario) => [scenario, suspectsIn(scenario)]));
   const priorIn = sharedFaultPriors(suspects);
-  const novelties = [...suspects.values()].flatMap((own) => [...new Set(own.flatMap(({ difference }) => (difference.baseline.shown ? [] : identityOf(difference))))]);
+  const novelties = [...suspects.values()].flatMap((own) => [
+    ...new Set(own.flatMap(({ difference }) => (difference.baseline.shown ? [] : identityOf(difference)))),
+  ]);
   const [sightings, runs] = [groupBy(novelties, String), sum(live.map(({ candidates }) => candidates.length))];
   // Chance seldom brings the very same new thing to several scenarios, unless their baselines show that it does.
-  const boostOf = (identity: string): number => PRIORS.twin ** Math.max(0, (sightings.get(identity)?.length ?? 0) - 1 - 2 * runs * inSuite(identity));
+  const boostOf = (identity: string): number =>
+    PRIORS.twin ** Math.max(0, (sightings.get(identity)?.length ?? 0) - 1 - 2 * runs * inSuite(identity));
   return scenarios.map((scenario) =>
     (suspects.get(scenario) ?? []).map((one) => {
       const prior = priorIn(scenario, one.difference.code) * boostOf(identityOf(one.difference));
@@ -105,15 +108,14 @@ function fitsOf(
   const faults = [...PRIORS.lone, ...(detect ? [[detect, PRIORS.asked]] : [])];
   for (const rate of [0, ...PRIORS.rates]) {
     if (rate) add("chance", atEachRate, rate, rate, rate);
+    const background = rate === PRIORS.rates[0] && !baseline.shown ? PRIORS.background : 0;
+    const ofRate = rate ? background + Math.min(1, atEachRate) * PRIORS.worsened : 1;
     for (const [reach, frequencies] of [
       ["lone", faults],
       ["shared", PRIORS.sharedFrequencies],
     ] as const) {
       for (const [frequency, weight] of frequencies) {
-        const [prior, raised] = [
-          weight * (rate ? Math.min(1, atEachRate) * PRIORS.worsened : 1),
-          rate + frequency * (1 - rate),
-        ];
+        const [prior, raised] = [weight * ofRate, rate + frequency * (1 - rate)];
         add(`${reach} fault`, prior, rate, rate, raised);
         add(`${reach} drift`, prior * PRIORS.drift, rate, raised, raised);
       }

@@ -2,8 +2,9 @@
 import { hasFailed } from "../engine/failures.js";
 import type { Run } from "../engine/run.js";
 import { hashOf, valueKey } from "../model/canonical.js";
-import { groupBy } from "../model/collections.js";
+import { ensure, groupBy } from "../model/collections.js";
 import { isObject, type Json, type JsonPath } from "../model/json.js";
+import { sum } from "../stats/summary.js";
 import type { Evidence } from "./evidence.js";
 
 export interface ToolUse {
@@ -28,30 +29,30 @@ type Uses = Map<string, ToolUse>;
 
 /** Gives the uses of the run at a position in `evidence`. `known` are those of its baseline, if they are at hand. */
 export function toolUses(evidence: Evidence, known: readonly Uses[]): (at: number) => Uses {
-  const [tried, succeeded] = [new Set<number>(), new Set<number>()];
+  // These say, for each call, whether some baseline run makes it and fails, and whether some makes it with success.
+  const capacity = sum(evidence.runs.map(({ steps }) => steps.length));
+  const [failed, succeeded] = [new Uint8Array(capacity), new Uint8Array(capacity)];
   for (const { steps, call } of evidence.baseline)
-    for (let i = 0; i < steps.length; i++) if (hasFailed(steps[i]!)) tried.add(call[i]!);
-  const hasAnyFailure = evidence.runs.some(({ steps }) => steps.some(hasFailed));
-  for (const { steps, call } of hasAnyFailure ? evidence.baseline : [])
-    for (let i = 0; i < steps.length; i++) if (!hasFailed(steps[i]!)) succeeded.add(call[i]!);
+    for (let i = 0; i < steps.length; i++) (hasFailed(steps[i]!) ? failed : succeeded)[call[i]!] = 1;
 
   /**
    * Failed attempts and the repeats of a loop are left to the rules on errors and loops, so that mending them breaks no
    * habit. A failed call still counts if the baseline makes it with success, and a tool's last call if no other does.
    */
   const callsThatCount = (run: Run, steps: number[]): number[] => {
-    if (steps.every((i) => run.work[i] === run.call[i] && !hasFailed(run.steps[i]!) && !tried.has(run.call[i]!)))
+    if (steps.every((i) => run.work[i] === run.call[i] && !hasFailed(run.steps[i]!) && !failed[run.call[i]!]))
       return steps;
     const kept = [...groupBy(steps, (i) => run.call[i]!)].flatMap(([call, attempts]) => {
       const done = attempts.filter((i) => !hasFailed(run.steps[i]!));
-      if (!succeeded.has(call) && (tried.has(call) || !done.length)) return [];
+      if (!succeeded[call] && (failed[call] || !done.length)) return [];
       return done.every((i) => run.work[i] === run.work[done[0]!]) ? (done[0] ?? attempts[0]!) : done;
     });
     return kept.length ? kept.sort((i, j) => i - j) : steps.slice(-1);
   };
   const usesIn = (run: Run): Uses => {
-    const toolSteps = [...run.steps.keys()].filter((i) => run.isTool(i));
-    const uses = [...groupBy(toolSteps, (i) => run.steps[i]!.name)].map(([tool, steps]) => {
+    const byTool = new Map<string, number[]>();
+    for (let i = 0; i < run.steps.length; i++) if (run.isTool(i)) ensure(byTool, run.steps[i]!.name, () => []).push(i);
+    const uses = [...byTool].map(([tool, steps]) => {
       const isCritical = evidence.policy.criticalTools?.value.includes(tool);
       return [tool, useOf(run, isCritical ? steps : callsThatCount(run, steps))] as const;
     });
@@ -72,11 +73,13 @@ export function toolUses(evidence: Evidence, known: readonly Uses[]): (at: numbe
 function useOf(run: Run, calls: number[]): ToolUse {
   const byPath = new Map<string, Argument>();
   const visit = (value: Json, parent: JsonPath, key: string | number, step: number): void => {
-    const entries = typeof value !== "object" ? [] : entriesOf(value);
-    for (const [inner, item] of entries) visit(item, [...parent, key], inner, step);
-    if (entries.length) return;
+    if (typeof value === "object") {
+      const entries = entriesOf(value);
+      for (const [inner, item] of entries) visit(item, [...parent, key], inner, step);
+      if (entries.length) return;
+    }
     // Canonical text holds no CR, so that mark cannot clash with a key or a string.
-    const id = parent.length ? `\r${JSON.stringify([...parent, key])}` : String(key);
+    const id = parent.length ? `\r${JSON.stringify([...parent, key])}` : (key as string);
     let argument = byPath.get(id);
     if (!argument) {
       argument = { path: [...parent, key], values: new Map(), size: 0 };
@@ -88,7 +91,10 @@ function useOf(run: Run, calls: number[]): ToolUse {
     else if (Math.abs(value) > Math.abs(argument.size)) argument.size = value;
   };
   const top: JsonPath = [];
-  for (const step of calls) for (const key in run.inputs[step]) visit(run.inputs[step][key]!, top, key, step);
+  for (let k = 0; k < calls.length; k++) {
+    const input = run.inputs[calls[k]!]!;
+    for (const key in input) visit(input[key]!, top, key, calls[k]!);
+  }
   let combination: number | undefined;
   return {
     calls,

@@ -1,6 +1,6 @@
 // The rules that the user set. A numeric limit judges the median new run, and an invariant any run.
 import { firstDivergence } from "../engine/first-divergence.js";
-import { divergence, percentChange, recoveryRatio, toolCounts, wastedEffort } from "../engine/metrics.js";
+import { percentChange, recoveryRatio, toolCounts, wastedEffort } from "../engine/metrics.js";
 import { type Pairing, pairSteps } from "../engine/pairing.js";
 import { alignedSteps } from "../engine/step-diffs.js";
 import { findSwap, pairToolCalls } from "../engine/tool-calls.js";
@@ -49,7 +49,7 @@ export function userRules(scenario: Scenario): UserRule[] {
   const exact = policy.severityOf("not_exact");
 
   return [
-    ...ceiling("divergence", "TDI", policy.maxDivergence, ({ nearest }) => divergence(nearest!)),
+    ...ceiling("divergence", "TDI", policy.maxDivergence, ({ distance }) => distance),
     ...ceiling("loops", "Loop count", policy.maxLoops, ({ run, evidence }) => evidence.loops(run).sequences.length),
     ...ceiling("recovery_cascade", "Recovery step ratio", policy.maxRecoveryRatio, ({ nearest }) =>
       recoveryRatio(nearest!),

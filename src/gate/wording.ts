@@ -1,7 +1,7 @@
 // The words of every finding.
 import { answerChanges, inputChanges, outputChanges } from "../engine/changes.js";
 import { hasFailed, unwrap } from "../engine/failures.js";
-import { divergence, percentChange, recoverySteps } from "../engine/metrics.js";
+import { percentChange, recoverySteps } from "../engine/metrics.js";
 import type { Run } from "../engine/run.js";
 import type { Swap } from "../engine/tool-calls.js";
 import { sameValue } from "../model/canonical.js";
@@ -54,8 +54,8 @@ export function observationOf(difference: Difference, scenario: Scenario, basis:
   const { p, needed, confirmedIn, hasDrifted } = basis;
   const found = describe(difference);
   const { shown, known } = tallyOf(difference, scenario.controls);
-  if (known)
-    found.message = `${found.message.replace(/\.$/, "")}; the control shows that change in ${shown} of ${counted(known, "run")}`;
+  if (known && scenario.canBlock(difference))
+    found.message = `${found.message.replace(/\.$/, "")}; ${shown} of ${counted(known, "control run")} did the same`;
   if (hasDrifted)
     return {
       ...found,
@@ -132,13 +132,16 @@ function inNew({ shown, known }: Tally): string {
 const argumentOfOneRun: Describer = ({ feature, sides: { baseline } }, run) => {
   const runs = [baseline[0]!, run];
   const values = runs.map((one) => feature.argumentIn!(one)?.values ?? new Map<unknown, number>());
-  const [lost, gained] = values.map((own, side) => [...own].filter(([value]) => !values[1 - side]!.has(value))) as [
-    [unknown, number][],
-    [unknown, number][],
-  ];
+  const [lost, gained] = values.map((own, side) => {
+    const steps: number[] = [];
+    own.forEach((step, value) => {
+      if (!values[1 - side]!.has(value)) steps.push(step);
+    });
+    return steps;
+  }) as [number[], number[]];
   const [before, after] = runs.map(({ tools }) => tools.get(feature.tool!)!.calls) as [number[], number[]];
-  const idx_a = lost[0]?.[1] ?? before[after.indexOf(gained[0]?.[1] ?? -1)] ?? before.at(-1)!;
-  const idx_b = gained[0]?.[1] ?? after[before.indexOf(idx_a)] ?? after.at(-1)!;
+  const idx_a = lost[0] ?? before[after.indexOf(gained[0] ?? -1)] ?? before.at(-1)!;
+  const idx_b = gained[0] ?? after[before.indexOf(idx_a)] ?? after.at(-1)!;
   const [old_value, new_value] = [idx_a, idx_b].map((step, side) =>
     valueAt(runs[side]!.run.shownInput(step), feature.path!),
   );
@@ -384,9 +387,9 @@ const DESCRIBERS: Record<FeatureKind, [Describer, Describer?]> = {
   cost: [amountOfOneRun, amountOfSeveral],
   latency: [amountOfOneRun, amountOfSeveral],
   route: [
-    (_, { first }) => ({
-      message: `The route differs (TDI ${Number(divergence(first!).toPrecision(2))}).`,
-      actual: divergence(first!),
+    (_, { distanceFromFirst: actual }) => ({
+      message: `The route differs (TDI ${Number(actual.toPrecision(2))}).`,
+      actual,
     }),
   ],
   order: [order],

@@ -1,5 +1,9 @@
 /** The value under `key`, which `create` supplies the first time. */
-export function ensure<K, V>(map: Map<K, V>, key: K, create: () => V): V {
+export function ensure<K, V>(
+  map: Pick<Map<K, V>, "get"> & { set(key: K, value: V): unknown },
+  key: K,
+  create: () => V,
+): V {
   let value = map.get(key);
   if (value === undefined) {
     value = create();

@@ -89,9 +89,11 @@ export const PRIORS = {
     [0.5, 0.002],
   ],
   /** The same, for the share that the user asked to detect. */
-  asked: 0.05,
+  asked: 0.04,
   /** Beside that, the chance that it makes a fault of one thing that the agent already did now and then. */
   worsened: 0.03,
+  /** A harm that seems new was there before at the lowest rate about this often, so one control that shows it clears nothing. */
+  background: 0.1,
   /** How often the provider is to blame, for each time that the change is. */
   drift: 0.2,
   /** The share of runs in which a shared fault shows, each with its weight. */

@@ -78,6 +78,8 @@ export function outcomeOf({ baseline: { runs }, fresh, replaces, cassette }: App
   return `${done}.${cassette && canReplay(cassette) ? " Its cassette is renewed." : ""}`;
 }
 
-export function topUpCommand({ name, topUpSize }: ApprovalPlan, agentdiff = "agentdiff"): string {
-  return `${agentdiff} record ${typedWord(name)} --top-up${topUpSize ? ` --runs ${topUpSize}` : ""}`;
+/** One command for baselines that are to have the same size. */
+export function topUpCommand(plans: readonly ApprovalPlan[], agentdiff = "agentdiff"): string {
+  const { topUpSize } = plans[0]!;
+  return `${agentdiff} record ${plans.map(({ name }) => typedWord(name)).join(" ")} --top-up${topUpSize ? ` --runs ${topUpSize}` : ""}`;
 }

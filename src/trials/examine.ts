@@ -126,7 +126,8 @@ class Exam {
       this.miss(`The replay does not do the task. ${failure}.`);
       return;
     }
-    if (failure) this.found.notes.push(`It replays, but the recorded run did not do the task either. ${failure}.`);
+    if (hasCrashed(trace))
+      this.found.notes.push(`It replays, but the recorded run did not do the task either. ${failure}.`);
     // One run says too little of the judge to cast doubt on an agent that has not changed.
     const run = withJudgeScores(trace, undefined);
     const recorded = report.changed_output ? { ...run, final_output: { result: output } } : run;

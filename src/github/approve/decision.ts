@@ -153,7 +153,7 @@ function verdictAfter(
 
 function sentencesOn(plan: ApprovalPlan): string[] {
   const { baseline, wanted, policy } = plan;
-  const topUp = `To bring it up to ${wanted} runs, run ${showValue(topUpCommand(plan), 200)}.`;
+  const topUp = `To bring it up to ${wanted} runs, run ${showValue(topUpCommand([plan]), 200)}.`;
   return [
     sentenceOn(plan),
     ...baselineAdvice(baseline.runs, policy),

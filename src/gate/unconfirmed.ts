@@ -1,0 +1,80 @@
+// What is said of a difference that nothing has confirmed. Most are chance, and get no word.
+import { minBy } from "../model/collections.js";
+import { LEAST_DRIFT, NOTABLE_P, RARE_SHARE, SUGGESTIVE_P, WORTH_A_RUN } from "../model/thresholds.js";
+import { fisherTest, type Tally } from "../stats/two-shares.js";
+import type { ScenarioDecision } from "./decide.js";
+import { type Difference, shareOf, tallyOf, wasRareAndIsAlways } from "./differences.js";
+import { OUTCOMES, type Outcome, type Ruling } from "./judgement.js";
+import { sampleToConfirm } from "./plan.js";
+import type { Scenario } from "./scenario.js";
+import { type Basis, observationOf } from "./wording.js";
+
+/** `group` has the differences of one subject. `confirmedIn` is set if a test confirmed that subject somewhere else. */
+export function unconfirmed(
+  decision: ScenarioDecision,
+  group: readonly Difference[],
+  confirmedIn: string | undefined,
+): Ruling[] {
+  const rulings = group.flatMap((difference) => rule(difference, decision, confirmedIn) ?? []);
+  return rulings.length ? [minBy(rulings, ({ outcome }) => OUTCOMES.indexOf(outcome))!] : [];
+}
+
+function rule(
+  difference: Difference,
+  { scenario, test, suspicions }: ScenarioDecision,
+  confirmedIn: string | undefined,
+): Ruling | undefined {
+  const { breaksHabit, baseline, candidates, watch, code, feature, bound } = difference;
+  const [{ policy, input }, controls] = [scenario, tallyOf(difference, scenario.controls)];
+  const [hasHabits, canBlock] = [scenario.baseline.length > 1, scenario.canBlock(difference)];
+  const fault =
+    suspicions.find((one) => one.difference.feature === feature && one.difference.bound === bound)?.fault ?? 0;
+  const isFailure = watch.gross && !watch.leastEffect;
+  const isLasting =
+    hasHabits &&
+    watch.severity !== "harmless" &&
+    wasRareAndIsAlways(difference) &&
+    (isFailure || fisherTest(baseline, candidates) <= NOTABLE_P);
+  const isLikely = isLasting || fault >= 0.5 || (test.own.get(difference) ?? 1) <= SUGGESTIVE_P;
+  const isShared = confirmedIn !== undefined && canBlock && (!baseline.shown || code === "pass_rate");
+  // An argument that seldom has a new value is not free text, though it has no fixed set of values either.
+  const isOdd = feature.kind === "new_value" && shareOf(baseline) <= RARE_SHARE;
+  if (!breaksHabit && !isLikely && !isShared && !isOdd) return undefined;
+
+  const isCleared =
+    input.sampling?.control === "checkout" &&
+    controls.shown > 0 &&
+    fault < WORTH_A_RUN &&
+    fisherTest(controls, candidates) > SUGGESTIVE_P;
+  if (isCleared) {
+    const drift = shareOf(joined(candidates, controls)) - shareOf(baseline);
+    const hasDrifted =
+      drift >= LEAST_DRIFT && canBlock && Boolean(hasHabits || watch.gross) && !policy.severityOf(code);
+    const cleared = rulingFor(difference, scenario, hasDrifted ? "open" : "warns", () => ({ hasDrifted }));
+    return hasDrifted ? { ...cleared, code: "baseline_drift" } : cleared;
+  }
+  if (isShared)
+    return rulingFor(difference, scenario, breaksHabit && shareOf(candidates) > 0.5 ? "blocks" : "open", () => ({
+      confirmedIn,
+    }));
+
+  // One baseline run cannot tell a change from the agent's noise, and `diff` has no way to learn more.
+  const isGrave = watch.severity === "grave" && (hasHabits || watch.gross || input.sampling);
+  const isOpen = isGrave && (breaksHabit || (isLikely && scenario.candidates.length > 1));
+  return rulingFor(difference, scenario, isOpen ? "open" : "warns", () => {
+    const canAdvise = isOpen && hasHabits && !policy.severityOf(code) && (input.sampling?.control ?? "none") === "none";
+    const alpha = policy.alpha * (input.sampling?.share ?? test.share);
+    return {
+      p: test.adjusted.get(difference),
+      needed: canAdvise ? sampleToConfirm(baseline, candidates, alpha) : undefined,
+    };
+  });
+}
+
+function joined(a: Tally, b: Tally): Tally {
+  return { shown: a.shown + b.shown, known: a.known + b.known };
+}
+
+export function rulingFor(difference: Difference, scenario: Scenario, outcome: Outcome, basis: () => Basis): Ruling {
+  return { code: difference.code, outcome, observe: () => observationOf(difference, scenario, basis()) };
+}
