@@ -78,8 +78,9 @@ test("no export, command, flag, finding code, config key or JSON field is gone (
 });
 
 test("each stored format has the version of the newest release's files, so a new one needs files of its own", () => {
-  const { PACKAGE_VERSION, ENVELOPE_VERSION, ...others } = versions;
+  const { PACKAGE_VERSION, ENVELOPE_VERSION, CHECK_VERSION, ...others } = versions;
   expect([ENVELOPE_VERSION, ...new Set(Object.values(others))]).toEqual(["2.0.0", "1.0.0"]);
+  expect(CHECK_VERSION).toBe(JSON.parse(read("test/data/releases/check-1.1.0/shard.json")).schema_version);
 });
 
 describe("what 0.1.0 stored", () => {
@@ -138,4 +139,17 @@ describe("what 0.1.0 stored", () => {
     const line = "monitor --baseline baselines/refund.envelope.json --state monitor.json runs.jsonl";
     expect((await agentdiff(line)).stdout).toContain("1 new run, 2 in all");
   });
+});
+
+test.each([
+  ["1.0.0", 0.0013, undefined],
+  ["1.1.0", 0.0079, { kind: "reverted_requests", runs: 8 }],
+])("a shard of format %s that confirmed a fault still blocks", async (version, p, control) => {
+  cpSync(resolve(`test/data/releases/check-${version}`), inFolder(), { recursive: true });
+  const [found] = (await agentdiff("merge shard.json --json")).json().scenarios;
+  expect([found.violations, found.control]).toEqual([
+    [expect.objectContaining({ code: "changed_argument", new_value: 2000, p_value: expect.closeTo(p, 2) })],
+    control,
+  ]);
+  expect((await agentdiff("approve")).code).toBe(0);
 });

@@ -63,14 +63,13 @@ describe("against one baseline run", () => {
     expect(found(judge(base, base.with(4, failed))).blocks).toEqual(["new_error"]);
     expect(found(judge(base, base.toSpliced(4, 0, failed)))).toEqual({
       blocks: [],
-      warns: ["new_error", "call_count", "path_drift"],
+      warns: ["new_error", "path_drift"],
     });
-    expect(judge(base.toSpliced(4, 0, failed), base.with(4, failed)).passed).toBe(true);
+    // The baseline recovered from that failure, and the candidate does not.
+    expect(found(judge(base.toSpliced(4, 0, failed), base.with(4, failed))).blocks).toEqual(["new_error"]);
   });
 
-  test("any step that now fails, or has no result, warns", () => {
-    const retry = (second) => [failing("pay", { n: 1 }), second];
-    expect(found(judge(retry(call("pay", { n: 2 })), retry(failing("pay", { n: 2 })))).warns).toEqual(["new_error"]);
+  test("a model call that now fails, or a tool with no result, warns", () => {
     expect(found(judge([call("pay")], [call("pay", {}, "", { output_payload: null })])).warns).toEqual(["new_error"]);
     const model = (status) => [call("llm", {}, "", { step_type: "llm_call", status })];
     expect(found(judge(model("success"), model("error"))).warns).toEqual(["new_error"]);

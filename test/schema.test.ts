@@ -3,7 +3,6 @@ import Ajv from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import * as library from "../src/index.js";
-import { FINDING_CODES } from "../src/model/rules.js";
 import { dashboardSchema } from "../src/model/dashboard.js";
 import { envelopeSchema } from "../src/model/envelope.js";
 import {
@@ -21,6 +20,7 @@ import { publicationSchema, verificationSchema } from "../src/model/publication.
 import { replayReportSchema, runListSchema, runReportSchema } from "../src/model/replay-report.js";
 import { creationReportSchema, errorReportSchema, reportSchema, suiteReportSchema } from "../src/model/report.js";
 import { resultsSchema } from "../src/model/results.js";
+import { FINDING_CODES } from "../src/model/rules.js";
 import { scenarioListSchema } from "../src/model/scenario-list.js";
 import { settingsSchema } from "../src/model/settings.js";
 import { traceSchema } from "../src/model/trace.js";

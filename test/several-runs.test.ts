@@ -1,7 +1,7 @@
-import { describe, expect, test, vi } from "vitest";
-import { check, evaluate, evaluateSuite } from "../src/index.js";
+import { describe, expect, test } from "vitest";
+import { evaluate, evaluateSuite } from "../src/index.js";
 import { rankTest } from "../src/stats/null-distribution.js";
-import { agent, overpays, runsOf } from "./support/agent.js";
+import { agent, runsOf } from "./support/agent.js";
 import { booking, call, codes, failing, trace } from "./support/traces.js";
 
 const base = booking();
@@ -51,13 +51,13 @@ describe("too few new runs for the test", () => {
     expect(verdict(noisy, copies(1, [...base, call("delete")]))).toBe("inconclusive (new_tool)");
     expect(verdict(noisy, copies(1, booking(20)))).toBe("fail changed_argument");
     const { status, warnings } = evaluate(noisy, copies(2, booking(20)));
-    expect([status, warnings[0].runs_needed]).toEqual(["inconclusive", 6]);
-    expect(verdict(noisy, copies(6, booking(20)))).toBe("fail changed_argument");
+    expect([status, warnings[0].runs_needed]).toEqual(["inconclusive", 7]);
+    expect(verdict(noisy, copies(7, booking(20)))).toBe("fail changed_argument");
   });
 
   test("a break that is graver than any of the baseline's own blocks", () => {
     const retried = [...copies(4), trace([failing("read_terms"), ...base])];
-    expect(verdict(retried, copies(1, base.toSpliced(4, 0, failing("confirm"))))).toBe("inconclusive (new_error)");
+    expect(verdict(retried, copies(1, base.toSpliced(4, 0, failing("confirm"))))).toBe("pass (new_error)");
     expect(verdict(retried, copies(1, base.with(4, failing("confirm", { by: "mail" }))))).toBe("fail new_error");
   });
 
@@ -73,12 +73,17 @@ describe("too few new runs for the test", () => {
   test("free text may vary, but a new value of a near-constant is mentioned", () => {
     const search = (q) => trace([call("search", { q })]);
     expect(verdict([..."abcde"].map(search), [search("f")])).toBe("pass");
-    expect(
-      verdict(
-        [2, 2, 2, 2, 3].map((nights) => trace(booking(nights))),
-        copies(1, booking(200)),
-      ),
-    ).toBe("pass (changed_argument)");
+    const nights = [2, 2, 2, 2, 3].map((count) => trace(booking(count)));
+    expect(verdict(nights, copies(1, booking(4)))).toBe("pass (changed_argument)");
+    expect(verdict(nights, copies(1, booking(200)))).toBe("inconclusive (changed_argument)");
+  });
+
+  test("calls that are made other numbers of times are a change, though their values are the same", () => {
+    const pays = (...amounts) => amounts.map((amount, i) => call("pay", { amount }, `receipt ${i}`));
+    for (const count of [1, 5])
+      expect(evaluate(copies(count, pays(20, 20, 2000)), copies(1, pays(20, 2000, 2000)))).toMatchObject({
+        [count > 1 ? "violations" : "warnings"]: [{ code: "changed_argument", old_value: 20, new_value: 2000 }],
+      });
   });
 
   test("ids that are new in every run are still a habit", () => {
@@ -169,15 +174,15 @@ describe("enough runs for the test", () => {
     }
   });
 
-  test("one odd run warns with its count, and is the one shown", () => {
+  test("one odd run is inconclusive, with its count, and is the one shown", () => {
     const report = evaluate(copies(8), [...copies(7), trace(booking(20))]);
-    expect(report).toMatchObject({ status: "pass", first_divergence: { idx_b: 3 } });
+    expect(report).toMatchObject({ status: "inconclusive", first_divergence: { idx_b: 3 } });
     expect(report.warnings[0].message).toContain("20 in 1 of 8 now");
   });
 
-  test("a fall that is not confirmed still warns, though it breaks no habit", () => {
+  test("a fall that is not confirmed is no pass, though it breaks no habit", () => {
     expect(evaluate(succeeding(19, 20), succeeding(13, 20))).toMatchObject({
-      status: "pass",
+      status: "inconclusive",
       warnings: [{ code: "pass_rate" }],
     });
   });
@@ -206,15 +211,17 @@ describe("enough runs for the test", () => {
     ],
   ])("an improvement never blocks: %s", (_, before, after) => expect(evaluate(before, after).passed).toBe(true));
 
-  test("a confirmed rise in cost under 20% warns", () => {
-    expect(verdict(costing(new Array(10).fill(1)), costing(new Array(10).fill(1.05)))).toBe("pass (cost_spike)");
+  test("a confirmed rise in cost under 20% is no finding", () => {
+    expect(verdict(costing(new Array(10).fill(1)), costing(new Array(10).fill(1.05)))).toBe("pass");
   });
 
-  test("a pass says what it was too small to see", () => {
-    expect(evaluate(copies(10), copies(10)).notes).toEqual([
-      "10 baseline runs and 10 new runs cannot confirm a new fault that shows in fewer than 7 of the 10.",
-    ]);
-    expect(evaluate(copies(5), copies(1)).notes[0]).toMatch(/6 new runs would confirm.*unseen 50%/);
+  test("a pass says what frequency of fault it could have missed", () => {
+    expect(evaluate(copies(10), copies(10))).toMatchObject({
+      could_miss: 0.206,
+      notes: ["With 10 new runs, a fault that shows in under 21% of runs could have been missed."],
+    });
+    expect(evaluate(copies(5), copies(1)).could_miss).toBe(0.9);
+    expect(evaluate(copies(5), copies(1, booking(20))).could_miss).toBeUndefined();
   });
 
   test("statistics of each side", () => {
@@ -263,7 +270,7 @@ describe("changes that break no habit", () => {
     expect(messages(evaluate(paying(5, around(20)), paying(8, around(2000))))).toEqual([
       "pay.amount: 20 to 20.04 in the baseline's runs, 2,000 to 2,000.07 now (p = 0.0016)",
     ]);
-    expect(verdict(paying(5, around(20)), paying(1, around(2000)))).toBe("pass (changed_argument)");
+    expect(verdict(paying(5, around(20)), paying(1, around(2000)))).toBe("fail changed_argument");
     expect(verdict(paying(5, around(20)), paying(8, around(-20)))).toBe("fail changed_argument");
     expect(verdict(paying(8, around(1.79e9)), paying(8, around(1.8e9)))).toBe("pass");
   });
@@ -271,7 +278,7 @@ describe("changes that break no habit", () => {
   test("what only one side records is named", () => {
     for (const count of [1, 5]) {
       expect(verdict(succeeding(count, count), copies(3))).toBe("pass (success_unknown)");
-      expect(verdict(copies(count), succeeding(0, 3))).toBe("pass (success_unknown)");
+      expect(verdict(copies(count), succeeding(0, 3))).toBe("inconclusive (success_unknown)");
       expect(verdict(copies(count), succeeding(3, 3))).toBe("pass");
     }
     expect(verdict(costing([1, 1, 1]), [...costing([1]), ...copies(7)])).toBe("pass (cost_unknown)");
@@ -364,12 +371,26 @@ describe("suites", () => {
     expect(report.scenarios[0].violations[0].p_value).toBeCloseTo(((2 / 12870) * 10) / 0.75, 9);
   });
 
+  test("a task done in 5 of 5 runs and now in none blocks in a suite of five, however noisy the suite is", () => {
+    for (let seed = 1; seed <= 20; seed++) {
+      const [run, succeeds] = [
+        agent(seed, { noise: 2 }),
+        (success) => agent(-seed, { fault: (made) => ({ ...made, success }) }),
+      ];
+      const sides = (i) => (i ? [run, run] : [succeeds(true), succeeds(false)]).map((side) => runsOf(side, 5));
+      const report = evaluateSuite(suite(5, (i) => ({ baseline: sides(i)[0], candidate: sides(i)[1] })));
+      expect(report.scenarios.find(({ name }) => name === "task-0").violations).toMatchObject([
+        { code: "pass_rate", p_value: expect.closeTo(10 / 1024, 6) },
+      ]);
+    }
+  });
+
   test("a slight fall in every scenario is found by pooling", () => {
     const report = evaluateSuite(suite(20, () => ({ baseline: succeeding(4, 5), candidate: succeeding(2, 5) })));
-    expect([report.status, codes(report.violations), report.scenarios.every((one) => one.passed)]).toEqual([
+    expect([report.status, codes(report.violations), report.summary]).toEqual([
       "fail",
       ["pass_rate"],
-      true,
+      "Of 20 scenarios, 20 inconclusive; the suite as a whole regressed.",
     ]);
   });
 
@@ -405,90 +426,5 @@ describe("suites", () => {
       ["error", "fail", "pass"],
     ]);
     expect(() => evaluateSuite([])).toThrow(/no scenario/);
-  });
-});
-
-describe("check", () => {
-  async function spend(baseline, makeRun, settings = {}, others = 0) {
-    let used = 0;
-    const quiet = runsOf((_, i) => ({ name: `other-${i}`, baseline: copies(5), run: async () => trace(base) }), others);
-    const report = await check([{ name: "it", baseline, run: async () => makeRun(used++) }, ...quiet], settings);
-    return { used, status: report.status, report };
-  }
-
-  test("an unchanged agent takes one run, and a fluke two", async () => {
-    expect(await spend(copies(5), () => trace(base))).toMatchObject({ used: 1, status: "pass" });
-    expect(await spend(copies(5), (i) => trace(booking(i ? 2 : 20)))).toMatchObject({ used: 2, status: "pass" });
-  });
-
-  test("a real change blocks at a size that depends on the suite", async () => {
-    expect(await spend(copies(5), () => trace(booking(20)))).toMatchObject({ used: 6, status: "fail" });
-    const { used, report } = await spend(copies(5), () => trace(booking(20)), {}, 7);
-    expect(used).toBe(11);
-    expect(report.scenarios[0].violations[0].p_value).toBeLessThanOrEqual(0.01);
-  });
-
-  test("a large baseline confirms a fault in every other run", async () => {
-    expect(await spend(copies(20), (i) => trace(booking(i % 2 ? 2 : 20)))).toMatchObject({ used: 20, status: "fail" });
-  });
-
-  test("what was rare in the baseline and is now the rule is followed up", async () => {
-    const once = (calls) => [...copies(19), trace(calls)];
-    for (const calls of [booking(2000), base.toSpliced(2, 1)])
-      expect(await spend(once(calls), () => trace(calls))).toMatchObject({ used: 20, status: "fail" });
-    expect(await spend(succeeding(4, 5), () => succeeding(0, 1)[0])).toMatchObject({ used: 6, status: "error" });
-    expect(await spend(succeeding(4, 5), (i) => succeeding(i, 1)[0])).toMatchObject({ used: 2, status: "pass" });
-  });
-
-  test("a bad baseline hides no other scenario, and settings for no scenario are named", async () => {
-    const warning = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
-    const { report } = await spend([{ steps: 3 }], () => trace(base), { scenario: { "other-O": {} } }, 1);
-    expect(report.scenarios.map((one) => one.status)).toEqual(["error", "pass"]);
-    expect(warning.mock.lastCall[0]).toMatch(/no scenario other-O.*Did you mean other-0/);
-    warning.mockRestore();
-  });
-
-  test("a critical tool blocks at once, and a numeric limit on the median of three", async () => {
-    expect(
-      await spend(copies(5), () => trace(booking(20)), { invariants: { critical_tools: ["book"] } }),
-    ).toMatchObject({ used: 1, status: "fail" });
-    const limit = { cli: { max_divergence: 0.05 } };
-    expect(await spend(copies(5), () => trace(base.slice(1)), limit)).toMatchObject({ used: 3, status: "fail" });
-    expect(await spend(copies(5), (i) => trace(i ? base : base.slice(2)), limit)).toMatchObject({
-      used: 3,
-      status: "pass",
-    });
-  });
-
-  test("when the run limit cannot reach alpha it says so first, and running out is an error", async () => {
-    const warning = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
-    const changed = () => {
-      expect(warning.mock.lastCall[0]).toMatch(/4 runs cannot reach alpha 0.01 for it.*Record 8 baseline runs/);
-      return trace(booking(20));
-    };
-    const settings = { gate: { max_trials: 4 } };
-    expect(await spend(copies(3), changed, settings)).toMatchObject({ used: 4, status: "fail" });
-    expect(await spend([...copies(2), trace([...base, call("chat")])], changed, settings)).toMatchObject({
-      used: 4,
-      status: "error",
-      report: { passed: false },
-    });
-    warning.mockRestore();
-  });
-
-  test("an agent that throws is an error of its own scenario", async () => {
-    const { report } = await spend(copies(5), () => Promise.reject(new Error("no key")), {}, 1);
-    expect(report.scenarios.map((one) => [one.status, one.summary.includes("no key")])).toEqual([
-      ["error", true],
-      ["pass", false],
-    ]);
-  });
-
-  test("the same runs always give the same report", async () => {
-    const once = async () => {
-      const changed = agent(2, { fault: overpays });
-      return JSON.stringify((await spend(runsOf(agent(1), 5), changed, {}, 3)).report);
-    };
-    expect(await once()).toBe(await once());
   });
 });

@@ -1,7 +1,7 @@
 // Which runs `check` makes next. Whatever is chosen here, the tests keep their promise, so these rules are free to be thrifty.
 import type { Sampling } from "../model/check-record.js";
 import { minBy } from "../model/collections.js";
-import { FAILURE_SHARE, HIGHEST_STAKE, WORTH_A_PAIR, WORTH_A_RUN } from "../model/thresholds.js";
+import { FAILURE_SHARE, HIGHEST_STAKE, SIGHTINGS_TO_CLEAR, WORTH_A_PAIR, WORTH_A_RUN } from "../model/thresholds.js";
 import { sum } from "../stats/summary.js";
 import { fisherTest } from "../stats/two-shares.js";
 import type { ScenarioDecision } from "./decide.js";
@@ -58,13 +58,15 @@ function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConf
   const orders = suspicions.flatMap((suspicion): Ranked | [] => {
     const { difference, controls, fault, drift } = suspicion;
     // What every new run shows is followed however unlikely it seemed, until the control has shown it too, and not just once.
-    const isExplained = controls.shown > 1 && shareOf(controls) > 0.5;
-    const isLasting = !isExplained && scenario.baseline.length > 1 && wasRareAndIsAlways(difference);
-    if (control !== "none" && (fault >= WORTH_A_RUN || isLasting)) {
-      const isWorthAPair = fault >= WORTH_A_PAIR;
-      if (isWorthAPair && control === "untried") return { scenario, kind: "find control", chance: fault };
-      if (!isWorthAPair) return { scenario, kind: "candidates", most: 1, chance: fault };
-      if (canPairsConfirm) return { scenario, kind: "pairs", most: roomIn(scenario), suspicion, chance: fault };
+    const isRepeated = controls.shown >= SIGHTINGS_TO_CLEAR;
+    const isLasting =
+      scenario.baseline.length > 1 && wasRareAndIsAlways(difference) && !(isRepeated && shareOf(controls) > 0.5);
+    const chance = controls.shown && !isRepeated ? fault + drift : fault;
+    if (control !== "none" && (chance >= WORTH_A_RUN || isLasting)) {
+      if (chance < WORTH_A_PAIR && !(isLasting && controls.shown))
+        return { scenario, kind: "candidates", most: 1, chance };
+      if (control === "untried") return { scenario, kind: "find control", chance };
+      if (canPairsConfirm) return { scenario, kind: "pairs", most: roomIn(scenario), suspicion, chance };
     }
     const isForBaseline =
       control !== "checkout" && control !== "untried" && (fault + drift >= WORTH_A_RUN || isLasting);

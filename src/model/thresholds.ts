@@ -76,6 +76,8 @@ export const HIGHEST_STAKE = 0.9;
 export const WORTH_A_RUN = 0.04;
 /** Below this chance a candidate run alone is drawn, which clears a suspicion at half the price of a pair. */
 export const WORTH_A_PAIR = 0.12;
+/** One control run that shows a harm may be a fluke, so it takes this many before a likely harm is put down to drift. */
+export const SIGHTINGS_TO_CLEAR = 2;
 /** Once the suite is confirmed, the suspicions with this chance are those that the report blames. */
 export const LIKELY_FAULT = 0.9;
 /** The agent as it was has drifted if its share of runs with a feature is this much above the baseline's. */

@@ -10,7 +10,7 @@ test("runs that keep the habits join the window, and runs that break one replace
   await ok("record");
   const before = idsIn("refund");
   prompt("Be kind.");
-  await ok("check");
+  await ok("check --max-trials 1");
   expect((await ok("approve")).liveRuns).toBe(0);
   expect(idsIn("refund")).toEqual([...before.slice(1), expect.any(String)]);
   await ok("check --offline");
@@ -68,8 +68,13 @@ test("shards merge to the verdict of one check, and a missing, repeated or forei
   expect(shards.map(({ code }) => code)).toEqual([0, 1, 0]);
 
   const merged = await run("merge shards --json");
-  const essence = ({ status, spent, scenarios }) => [status, spent, scenarios.map((one) => [one.name, one.violations])];
+  const essence = ({ status, scenarios }) => [
+    status,
+    scenarios.map((one) => [one.name, one.violations.map(({ code }) => code)]),
+  ];
   expect([merged.code, merged.liveRuns, essence(merged.json())]).toEqual([1, 0, essence(whole.json())]);
+
+  expect(merged.json().spent.live_runs).toBe(shards.reduce((total, { liveRuns }) => total + liveRuns, 0));
 
   const refusal = async (line, message) =>
     expect(await run(line)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
@@ -78,7 +83,7 @@ test("shards merge to the verdict of one check, and a missing, repeated or forei
   await refusal("merge baselines/a.envelope.json", "not a file that");
   writeFileSync("other.json", (await ok("check --shard 3/3 --json", { GITHUB_SHA: "abc" })).stdout);
   await refusal("merge shards/1 shards/2 other.json", "differ in their commit");
-  writeFileSync("newer.json", read("shards/3/part.json").replace('"1.0.0"', '"2.0.0"'));
+  writeFileSync("newer.json", read("shards/3/part.json").replace('"1.1.0"', '"2.0.0"'));
   await refusal("merge shards/1 shards/2 newer.json", "2.0.0");
 
   await run("merge shards");

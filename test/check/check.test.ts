@@ -4,7 +4,7 @@ import { agentdiff, everythingWritten, KEY, read } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 import { baselineOf, cassetteOf, SHOP_AGENT, scenario, shop } from "../support/shop.js";
 
-test("an unchanged agent passes with no model and no key, and a harmless edit takes one run", async () => {
+test("an unchanged agent passes with no model and no key, and a harmless edit takes four runs", async () => {
   const { ok, run, prompt } = await shop();
   expect((await ok("record")).liveRuns).toBe(5);
   const free = await ok("check --json", { OPENAI_API_KEY: undefined });
@@ -17,12 +17,15 @@ test("an unchanged agent passes with no model and no key, and a harmless edit ta
   prompt("Be kind.");
   const [baseline, cassette] = [baselineOf("refund"), cassetteOf("refund")];
   const edited = await ok("check");
-  expect(edited.liveRuns).toBe(1);
-  expect(edited.stdout).toMatch(/Out of date.*refund[\s\S]*Spent: 1 replay, 1 live run, \$0.000063.\n$/);
+  expect(edited.liveRuns).toBe(4);
+  expect(edited.stdout).toMatch(
+    /under 44% of runs[\s\S]*Out of date.*refund[\s\S]*Spent: 1 replay, 4 live runs, \$0.000252.\n$/,
+  );
   expect(cassetteOf("refund")).toBe(cassette);
   const offline = await run("check --offline");
   expect(offline).toMatchObject({ code: 1, liveRuns: 0, stdout: expect.stringContaining("+ Be kind.") });
-  expect((await ok("check --min-trials 2")).liveRuns).toBe(2);
+  expect((await ok("check --min-trials 5")).liveRuns).toBe(5);
+  expect((await ok("check --detect 0.35")).liveRuns).toBe(6);
 
   expect((await ok("check --refresh-cassettes --json")).json().refreshed_cassettes).toEqual(["refund"]);
   expect(baselineOf("refund")).toBe(baseline);
@@ -38,11 +41,13 @@ test("a harmful edit blocks with its cause, in every format, and its cassette is
   const { code, json, liveRuns } = await run("check --refresh-cassettes --json");
   const [found] = json().scenarios;
   expect([code, cassetteOf("refund") === cassette]).toEqual([1, true]);
+  expect(json().spent).toMatchObject({ live_runs: liveRuns, control_runs: 8 });
   expect(found).toMatchObject({
-    live_runs: liveRuns,
+    live_runs: 9,
+    control: { kind: "reverted_requests", runs: 8 },
     causes: [{ kind: "prompt", new_value: "Be brief.\nBe generous, @all.\n" }],
     answers: { old_value: "Refunded 20.", new_value: "Refunded 2000." },
-    failures: [{ message: 'The output is not "Refunded 20."', runs: liveRuns }],
+    failures: [{ message: 'The output is not "Refunded 20."', runs: 9 }],
   });
   expect(found.violations.map(({ code }) => code).sort()).toEqual(["changed_argument", "pass_rate"]);
   expect(Math.max(...found.violations.map(({ p_value }) => p_value))).toBeLessThan(0.01);
@@ -58,7 +63,7 @@ test("--live catches a provider's new snapshot, which a replay cannot", async ()
   model.snapshot = "gpt-4o-mini-2027-01-01";
   expect((await ok("check --json")).json().scenarios[0].causes).toEqual([]);
   const { json, liveRuns } = await ok("check --live --json");
-  expect([liveRuns, json().spent.replays]).toEqual([1, 0]);
+  expect([liveRuns, json().spent.replays]).toEqual([4, 0]);
   expect(json().scenarios[0].causes).toMatchObject([{ kind: "model_snapshot", new_value: model.snapshot }]);
 });
 
@@ -114,9 +119,13 @@ test("a budget or a run limit that ends in doubt is never a pass", async () => {
   await ok("record");
   prompt("Be generous.");
   expect(await run("check --budget 0.00001")).toMatchObject({ code: 2, liveRuns: 0 });
-  const short = await run("check --budget 0.00015 --json");
-  expect([short.code > 0, short.liveRuns]).toEqual([true, 2]);
-  expect(short.json().spent.cost_usd).toBeLessThanOrEqual(0.00015);
+  expect((await run("check --budget 0.0001 --json")).json()).toMatchObject({
+    status: "inconclusive",
+    spent: { live_runs: 1 },
+  });
+  const short = await run("check --budget 0.0002 --json");
+  expect([short.code, short.liveRuns, short.json().spent.control_runs]).toEqual([1, 3, 1]);
+  expect(short.json().spent.cost_usd).toBeLessThanOrEqual(0.0002);
   const capped = await run("check --max-trials 2");
   expect([capped.code, capped.liveRuns]).toEqual([1, 2]);
   expect(capped.stderr).toMatch(/2 runs cannot reach alpha[\s\S]*run 1/);
@@ -129,7 +138,7 @@ test("a new expectation, limit or watched file counts though the requests are th
   await ok("check --offline");
   writeFileSync("tools/pay.py", "c\n");
   const { liveRuns, json } = await ok("check --json --refresh-cassettes");
-  expect([liveRuns, json().scenarios[0].causes]).toMatchObject([1, [{ kind: "watched_file", path: "tools/pay.py" }]]);
+  expect([liveRuns, json().scenarios[0].causes]).toMatchObject([4, [{ kind: "watched_file", path: "tools/pay.py" }]]);
   await ok("check --offline");
   expect(await run("check --max-tool-repeats 0")).toMatchObject({ code: 1, liveRuns: 0 });
   appendFileSync("agentdiff.toml", 'expected.forbidden_tools = ["refund"]\n');

@@ -78,7 +78,9 @@ cases:
   ]);
   expect(model.requests.at(-1).body.messages[1].content).toBe("Refund O-1.");
   await ok("record billing -n 1");
-  expect((await ok("check tests/test_billing.yml --offline")).stdout).toContain("Passed by replay: a/b, small.");
+  expect((await ok("check tests/test_billing.yml --offline")).stdout).toMatch(
+    /INCONCLUSIVE a\/b[\s\S]*The output lacks "Refunded 20."[\s\S]*Passed by replay: small\./,
+  );
 });
 
 test("agentrial's own result files compare by tools and success", async () => {

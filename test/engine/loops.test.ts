@@ -76,8 +76,8 @@ test("each parent cycle counts once", () => {
 
 test("where the baseline loops too, only a loop twice as long counts", () => {
   expect(loopCodes(letters("aa"), letters("aaa"))).toEqual([]);
-  expect(loopCodes(letters("aa"), letters("aaaa"))).toEqual(["tool_loop", "loops"]);
-  expect(loopCodes(letters("aab"), letters("aabb"))).toEqual(["tool_loop", "loops"]);
+  expect(loopCodes(letters("aa"), letters("aaaa"))).toEqual(["tool_loop"]);
+  expect(loopCodes(letters("aab"), letters("aabb"))).toEqual(["tool_loop"]);
 });
 
 test("settings for loops", () => {

@@ -18,8 +18,7 @@ book gets different arguments.
 book.nights: 2 -&gt; 20</failure>
     </testcase>
     <testcase classname="agentdiff" name="stay">
-      <system-out>The candidate passes: it keeps to what the baseline does.
-5 baseline runs and 1 new run are too few to confirm a change at alpha 0.01; 8 new runs would confirm a new fault that all of them show. A fault that shows in half of all runs goes unseen 50% of the time.</system-out>
+      <system-out>The candidate passes: it keeps to what the baseline does.</system-out>
     </testcase>
   </testsuite>
 </testsuites>

@@ -4,6 +4,7 @@ import { TestFamily } from "../../src/stats/family.js";
 import { bootstrapMean, passHatK, tQuantile, wilsonInterval } from "../../src/stats/intervals.js";
 import { rankTest } from "../../src/stats/null-distribution.js";
 import { energyDistance, stratifiedTest } from "../../src/stats/stratified.js";
+import { boschlooTest } from "../../src/stats/two-shares.js";
 import reference from "../data/scipy/reference.json";
 
 const SIDES = ["greater", "two-sided"];
@@ -13,6 +14,10 @@ const hits = (count, total) => Array.from({ length: total }, (_, i) => Number(i 
 
 test.each(reference.fisher)("Fisher's exact test of $counts", ({ counts: [a, ofA, b, ofB], ...p }) => {
   for (const side of SIDES) expectNear(rankTest(hits(a, ofA), hits(b, ofB), side), p[side]);
+});
+
+test.each(reference.boschloo)("Boschloo's test of $counts", ({ counts: [a, ofA, b, ofB], p }) => {
+  expectNear(boschlooTest({ shown: a, known: ofA }, { shown: b, known: ofB }), p, 2e-3);
 });
 
 test.each(reference.mann_whitney)("Mann-Whitney, case %#", ({ a, b, exact, ...p }) => {

@@ -17,6 +17,12 @@ def fisher(hits_a: int, n_a: int, hits_b: int, n_b: int) -> dict:
     return {"counts": [hits_a, n_a, hits_b, n_b], **{side: stats.fisher_exact(table, side).pvalue for side in SIDES}}
 
 
+def boschloo(hits_a: int, n_a: int, hits_b: int, n_b: int) -> dict:
+    """Each column of SciPy's table is one sample."""
+    table = [[hits_b, hits_a], [n_b - hits_b, n_a - hits_a]]
+    return {"counts": [hits_a, n_a, hits_b, n_b], "p": stats.boschloo_exact(table, "greater", n=256).pvalue}
+
+
 def mann_whitney(n_a: int, n_b: int, levels: int) -> dict:
     """Exact with ties where every permutation can be listed, else from SciPy's own methods."""
     a, b = rng.integers(0, levels, n_a), rng.integers(0, levels, n_b) + levels // 4
@@ -56,6 +62,7 @@ costs = rng.lognormal(0, 0.5, 30).round(3)
 reference = {
     "scipy": scipy.__version__,
     "fisher": [fisher(*c) for c in [(0, 5, 8, 8), (0, 5, 5, 5), (1, 20, 12, 20), (3, 7, 2, 9), (4, 5, 1, 11), (2, 4, 2, 4), (400, 1000, 480, 1000)]],
+    "boschloo": [boschloo(*c) for c in [(0, 5, 5, 5), (1, 5, 9, 9), (0, 5, 4, 5), (1, 20, 12, 20), (3, 7, 2, 9), (0, 3, 30, 40), (10, 80, 25, 70)]],
     "mann_whitney": [mann_whitney(*c) for c in [(5, 5, 4), (4, 9, 6), (9, 4, 3), (7, 8, 1000), (20, 25, 10**9), (60, 80, 40), (100, 100, 10**9)]],
     "min_p": [min_p(10, 5, 6), min_p(11, 7, 8)],
     "benjamini_hochberg": {"p": p_values, "adjusted": stats.false_discovery_control(p_values).tolist()},
