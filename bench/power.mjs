@@ -1,10 +1,10 @@
-// How many runs it takes to catch a wrong argument that shows in only half of an agent's runs.
+// How often a wrong argument that shows in only some runs is blocked, and what that costs, on a simulated agent.
 // usage: npm run bench:power
 import { check, evaluateSuite } from "../dist/index.js";
 import { random, trace } from "./traces.mjs";
 
 const TRIALS = 200;
-const NEW_RUNS = [1, 5, 10, 20, 40];
+const BASELINE_RUNS = 5;
 
 /** An agent with an optional search, a reworded message, and a cost that varies by about 15%. */
 function agent(next, faultRate) {
@@ -27,40 +27,56 @@ function agent(next, faultRate) {
 const times = (count, make) => Array.from({ length: count }, make);
 const percent = (share) => `${Math.round(100 * share)}%`;
 
-/** The share of trials in which the first scenario, the only faulty one, is blocked for its wrong argument. */
-async function caught(scenarios, judge) {
-  let count = 0;
+/** Each gives, for a scenario's place, the share of runs with the fault in the baseline, the control and the candidate. */
+const CASES = [
+  ["no change", 1, () => [0, 0, 0]],
+  ["no change", 10, () => [0, 0, 0]],
+  ["wrong in every run of one scenario", 10, (i) => [0, 0, i ? 0 : 1]],
+  ["wrong in half of the runs", 1, () => [0, 0, 0.5]],
+  ["wrong in half of one scenario's runs", 10, (i) => [0, 0, i ? 0 : 0.5]],
+  ["wrong in a quarter of every scenario's runs", 10, () => [0, 0, 0.25]],
+  ["wrong in 1 run of 5 before, and always now", 1, () => [0.2, 0.2, 1]],
+  ["always wrong, with the change or without", 1, () => [0, 1, 1]],
+];
+
+const checking = (gate) => (scenarios) => check(scenarios, { gate });
+const GATES = {
+  "`check`": checking({}),
+  "`check --detect 0.5`": checking({ detect: 0.5 }),
+  "`check`, no control": checking({ control: false }),
+  "`diff`, 20 runs a side": (scenarios) =>
+    evaluateSuite(
+      scenarios.map(({ name, recorded, run }) => ({ name, baseline: times(20, recorded), candidate: times(20, run) })),
+    ),
+};
+
+async function cell(size, ratesAt, judge) {
+  const seen = { fail: 0, inconclusive: 0, pass: 0, runs: 0 };
   for (let seed = 1; seed <= TRIALS; seed++) {
     const next = random(seed);
-    const agents = times(scenarios, (_, i) => ({
-      name: `task-${i}`,
-      before: agent(next, 0),
-      after: agent(next, i ? 0 : 0.5),
-    }));
-    const faulty = (await judge(agents)).scenarios.find(({ name }) => name === "task-0");
-    if (faulty.violations.some(({ code }) => code === "changed_argument")) count++;
+    const counted = (make) => () => {
+      seen.runs++;
+      return make();
+    };
+    const scenarios = times(size, (_, i) => {
+      const [recorded, control, run] = ratesAt(i).map((rate) => agent(next, rate));
+      return {
+        name: `task-${i}`,
+        recorded,
+        baseline: times(BASELINE_RUNS, recorded),
+        control: counted(control),
+        run: counted(run),
+      };
+    });
+    seen[(await judge(scenarios)).status]++;
   }
-  return percent(count / TRIALS);
+  return `${percent(seen.fail / TRIALS)} (${percent(seen.inconclusive / TRIALS)}), ${Math.round(seen.runs / TRIALS)} runs`;
 }
 
-console.log(`| scenarios | baseline runs | ${NEW_RUNS.map((runs) => `${runs} new`).join(" | ")} | \`check\` |`);
-console.log(`|${"--:|".repeat(NEW_RUNS.length + 3)}`);
-for (const scenarios of [1, 10]) {
-  for (const baselineRuns of [5, 10, 20]) {
-    const recorded = ({ name, before }) => ({ name, baseline: times(baselineRuns, before) });
-    const cells = [];
-    for (const runs of NEW_RUNS) {
-      cells.push(
-        await caught(scenarios, (agents) =>
-          evaluateSuite(agents.map((one) => ({ ...recorded(one), candidate: times(runs, one.after) }))),
-        ),
-      );
-    }
-    cells.push(
-      await caught(scenarios, (agents) =>
-        check(agents.map((one) => ({ ...recorded(one), run: async () => one.after() }))),
-      ),
-    );
-    console.log(`| ${scenarios} | ${baselineRuns} | ${cells.join(" | ")} |`);
-  }
+console.log(`| the agent | scenarios | ${Object.keys(GATES).join(" | ")} |`);
+console.log(`|---|${"--:|".repeat(Object.keys(GATES).length + 1)}`);
+for (const [title, size, ratesAt] of CASES) {
+  const cells = [];
+  for (const judge of Object.values(GATES)) cells.push(await cell(size, ratesAt, judge));
+  console.log(`| ${title} | ${size} | ${cells.join(" | ")} |`);
 }

@@ -31,7 +31,7 @@ test("the built CLI finds versions in recorded runs, shows the change, and block
     expect.stringMatching(/v1 \(live, 5 runs\) -> \w{12} \(7 runs\)\n {4}Be brief.\n {2}\+ Be generous.\n\nFAIL/),
   ]);
   const [violation] = (await builtCli(`prompt diff V1 ${hash} --json`)).json().report.scenarios[0].violations;
-  expect(violation).toMatchObject({ code: "changed_argument", p_value: expect.closeTo(3 / 792, 6) });
+  expect(violation).toMatchObject({ code: "changed_argument", p_value: expect.closeTo(1 / 792 / 0.9, 6) });
 });
 
 test("a file is one version however it is saved, and a tag moves", async () => {

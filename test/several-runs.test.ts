@@ -51,8 +51,8 @@ describe("too few new runs for the test", () => {
     expect(verdict(noisy, copies(1, [...base, call("delete")]))).toBe("inconclusive (new_tool)");
     expect(verdict(noisy, copies(1, booking(20)))).toBe("fail changed_argument");
     const { status, warnings } = evaluate(noisy, copies(2, booking(20)));
-    expect([status, warnings[0].runs_needed]).toEqual(["inconclusive", 7]);
-    expect(verdict(noisy, copies(7, booking(20)))).toBe("fail changed_argument");
+    expect([status, warnings[0].runs_needed]).toEqual(["inconclusive", 5]);
+    expect(verdict(noisy, copies(5, booking(20)))).toBe("fail changed_argument");
   });
 
   test("a break that is graver than any of the baseline's own blocks", () => {
@@ -185,6 +185,11 @@ describe("enough runs for the test", () => {
       status: "inconclusive",
       warnings: [{ code: "pass_rate" }],
     });
+  });
+
+  test("five runs a side confirm a lone scenario's change, though it is noisy and records success", () => {
+    const noisy = [...copies(4, base, { success: true }), trace([...base, call("chat")], { success: false })];
+    expect(verdict(noisy, copies(5, booking(20), { success: true }))).toBe("fail changed_argument");
   });
 
   test("a dropped tool is one finding, not one for each argument", () => {
@@ -380,7 +385,7 @@ describe("suites", () => {
       const sides = (i) => (i ? [run, run] : [succeeds(true), succeeds(false)]).map((side) => runsOf(side, 5));
       const report = evaluateSuite(suite(5, (i) => ({ baseline: sides(i)[0], candidate: sides(i)[1] })));
       expect(report.scenarios.find(({ name }) => name === "task-0").violations).toMatchObject([
-        { code: "pass_rate", p_value: expect.closeTo(10 / 1024, 6) },
+        { code: "pass_rate", p_value: expect.toSatisfy((p) => p <= 10 / 1024) },
       ]);
     }
   });

@@ -85,22 +85,29 @@ const ourSuiteDiff = ours("`diff`", {
   },
 });
 
-const ourCheck = ours("`check`", {
-  baselineRuns: 5,
-  async judge(suite) {
-    let runs = 0;
-    const scenarios = traces(suite, 5).map(({ name, baseline, candidate }) => ({
-      name,
-      baseline,
-      async run() {
-        runs++;
-        return candidate.shift();
-      },
-    }));
-    const report = await check(scenarios);
-    return verdictOf(report, runs);
-  },
-});
+/** Control runs count among the runs that it used. */
+const ourCheck = (how, gate) =>
+  ours(how, {
+    baselineRuns: 5,
+    async judge(suite) {
+      let runs = 0;
+      const inTurn = (recorded) => {
+        const left = [...recorded];
+        return async () => {
+          runs++;
+          return toTrace(left.shift());
+        };
+      };
+      const scenarios = traces(suite, 5, 0).map(({ name, baseline }, i) => ({
+        name,
+        baseline,
+        run: inTurn(suite[i].candidate),
+        control: inTurn(suite[i].control),
+      }));
+      const report = await check(scenarios, { gate });
+      return verdictOf(report, runs);
+    },
+  });
 
 const pythonPair = (strict) => ({
   tool: "Python AgentDiff",
@@ -174,7 +181,9 @@ export const ONE_RUN_GATES = [
 ];
 
 export const SUITE_GATES = [
-  ourCheck,
+  ourCheck("`check`", {}),
+  ourCheck("`check --detect 0.5`", { detect: 0.5 }),
+  ourCheck("`check`, no control", { control: false }),
   ourSuiteDiff,
   pythonEnvelope(false),
   pythonEnvelope(true),

@@ -1,10 +1,10 @@
 // Seeded samples of recorded runs, drawn once and given to every tool.
-// A sample is a `suite` of scenarios, each {baseline, candidate}, and its `faulty` twins by fault.
+// A sample is a `suite` of scenarios, each {baseline, candidate, control}, and its `faulty` twins by fault.
 import { random } from "../traces.mjs";
 
 const SUITE_SIZE = 8;
 /** The most that any tool asks for: agentrial's trials, and `check`'s --max-trials. */
-const [BASELINE_RUNS, NEW_RUNS] = [10, 20];
+const [BASELINE_RUNS, NEW_RUNS] = [10, 40];
 
 const pick = (items, next) => items[Math.floor(next() * items.length)];
 const draws = (items, count, next) => Array.from({ length: count }, () => pick(items, next));
@@ -75,7 +75,8 @@ export function heldOut({ sets }, { runs: most, faultyRuns }) {
 
 /** Ways to make a scenario from a task's runs before and after, which are the same list for an unchanged agent. */
 export function resampled(before, after, next) {
-  return { baseline: draws(before, BASELINE_RUNS, next), candidate: draws(after, NEW_RUNS, next) };
+  const baseline = draws(before, BASELINE_RUNS, next);
+  return { baseline, candidate: draws(after, NEW_RUNS, next), control: draws(before, NEW_RUNS, next) };
 }
 
 export function split(before, after, next) {

@@ -29,11 +29,15 @@ export class BlankRun extends UserError {
   }
 }
 
-/** A run of which nothing was seen would pass for any other such run. */
-export function refuseBlank({ blank, failure, stderr }: Capture): void {
+/**
+ * A run of which nothing was seen would pass for any other such run. But if the agent `wasRecorded`, its capture is known to
+ * work, and a crash that is none of the usual troubles with a set-up is its own failure.
+ */
+export function refuseBlank({ blank, failure, stderr }: Capture, wasRecorded = false): void {
   if (!blank) return;
   const words = lastWords(stderr);
   const fix = failure && fixForStart(words.map((line) => line.replace(QUOTE, "")));
+  if (wasRecorded && failure && !fix) return;
   const causes = [...blank, ...LIKELY_CAUSES].map((cause) => `- ${cause}`);
   throw new BlankRun(
     failure

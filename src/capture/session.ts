@@ -39,6 +39,8 @@ export interface Launch {
   agentName?: string;
   /** Whether it is known to print its answer, so that printing none is no reason to take the model's. */
   printsAnswer?: boolean;
+  /** Whether a cassette shows that its model calls can be captured. */
+  wasRecorded?: boolean;
   cwd: string;
   input?: string;
   /** Beside the surroundings' own. */

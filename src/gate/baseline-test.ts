@@ -1,13 +1,13 @@
 // The test of new runs against the baseline's own, for scenarios that have no control to decide them.
 import type { Plan } from "../model/check-record.js";
-import { FAILURE_SHARE, SUGGESTIVE_P } from "../model/thresholds.js";
+import { SUGGESTIVE_P } from "../model/thresholds.js";
 import { benjaminiHochberg } from "../stats/corrections.js";
 import { type Column, TestFamily } from "../stats/family.js";
 import { TOLERANCE } from "../stats/null-distribution.js";
 import { boschlooTest } from "../stats/two-shares.js";
 import { codesOn, type Difference, hasLeastEffect, watchOn } from "./differences.js";
 import type { Feature } from "./features.js";
-import { shareAt, smallestP } from "./plan.js";
+import { shareAt, shareBesideFailure, smallestP } from "./plan.js";
 import type { Scenario } from "./scenario.js";
 
 export interface BaselineTest {
@@ -40,7 +40,7 @@ export function testAgainstBaselines(
   return tests;
 }
 
-/** Failure of the task has a part of the share to itself, so that no amount of noise in other features can hide it. */
+/** Failure of the task has a test and a part of the share to itself too, so that no amount of noise in other features can hide it. */
 function testScenario(scenario: Scenario, share: number): BaselineTest {
   const test: BaselineTest = { hasEnoughRuns: false, share, own: new Map(), adjusted: new Map() };
   if (!share) return test;
@@ -49,32 +49,31 @@ function testScenario(scenario: Scenario, share: number): BaselineTest {
     feature.role !== "relative" &&
     codesOn(feature).some((code) => scenario.canBlock({ code, watch: watchOn(feature) }));
   const failure = scenario.features.find((feature) => feature.kind === "failed" && isTested(feature));
-  const rest = failure ? share * (1 - FAILURE_SHARE) : share;
+  const rest = failure ? shareBesideFailure(share) : share;
   const tested = scenario.differences
     .flat()
     .filter((one) => isTested(one.feature) && scenario.canBlock(one) && hasLeastEffect(one));
   const enter = (difference: Difference, p: number, itsShare: number): void => {
-    test.own.set(difference, p);
-    test.adjusted.set(difference, p / itsShare);
+    test.own.set(difference, Math.min(p, test.own.get(difference) ?? 1));
+    test.adjusted.set(difference, Math.min(p / itsShare, test.adjusted.get(difference) ?? Number.POSITIVE_INFINITY));
   };
   for (const difference of tested.filter(({ feature }) => feature === failure))
     enter(difference, boschlooTest(difference.baseline, difference.candidates), share - rest);
 
   const least = smallestP(baseline.length, candidates.length);
-  const others = tested.filter(({ feature }) => feature !== failure);
-  if (!others.length || least / 2 > policy.alpha) return { ...test, hasEnoughRuns: least <= policy.alpha * rest };
+  if (!tested.length || least / 2 > policy.alpha) return { ...test, hasEnoughRuns: least <= policy.alpha * rest };
   const runs = [...baseline, ...candidates];
   const columnOf = (feature: Feature): Column => ({
     // A run that does not call the tool lacks its values, which keeps the column one of 0 and 1.
     values: runs.map((run) => (feature.spend || feature.kind === "size" ? feature.of(run) : feature.of(run) || 0)),
     side: codesOn(feature).length > 1 || watchOn(feature).direction !== "up" ? "two-sided" : "greater",
   });
-  const columns = others.map(({ feature }) => columnOf(feature));
+  const columns = tested.map(({ feature }) => columnOf(feature));
   // Every feature takes part, though it does not differ, or the adjustment would not cover the choice of those that do.
-  const all = scenario.featuresOf(scenario, "all").filter((feature) => feature.kind !== "failed" && isTested(feature));
+  const all = scenario.featuresOf(scenario, "all").filter(isTested);
   const isNew = runs.map((_, run) => run >= baseline.length);
   const family = new TestFamily([...all.map(columnOf), ...columns], isNew, policy.alpha);
-  others.forEach((difference, k) => {
+  tested.forEach((difference, k) => {
     const p = family.pOf(columns[k]!);
     if (p <= SUGGESTIVE_P) enter(difference, family.adjust(p), rest);
   });

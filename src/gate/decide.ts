@@ -4,7 +4,7 @@ import { minBy } from "../model/collections.js";
 import { type FindingCode, RULES } from "../model/rules.js";
 import { ERRATIC_KINDS, LIKELY_FAULT, RUNS_FOR_MAJORITY } from "../model/thresholds.js";
 import { type BaselineTest, testAgainstBaselines } from "./baseline-test.js";
-import { type Difference, gravityOf, isInEveryRun, subjectOf, tallyOf } from "./differences.js";
+import { type Difference, gravityOf, isInEveryRun, subjectOf } from "./differences.js";
 import { type Ruling, rulingOn, withChosenSeverity } from "./judgement.js";
 import { nextRuns, type Order } from "./next-runs.js";
 import { evidenceIn, pValueOf } from "./pairs.js";
@@ -45,7 +45,8 @@ export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = 
   const tests = testAgainstBaselines(scenarios, plans);
   const suspicions = suspicionsIn(scenarios);
   const each = scenarios.map((scenario, i): ScenarioDecision => {
-    const byTest = hasTest(scenario) ?? tests[i]!.hasEnoughRuns;
+    const { sampling } = scenario.input;
+    const byTest = sampling ? sampling.control !== "none" || sampling.looks.length : tests[i]!.hasEnoughRuns;
     return {
       scenario,
       method: byTest ? "test" : "habit",
@@ -57,9 +58,7 @@ export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = 
 
   const blamed = pValueOf(evidence) <= policy.alpha ? blame(each) : new Set<Suspicion>();
   const confirmed = each.map((one) => confirmedIn(one, scenarios, blamed, pValueOf(evidence)));
-  // A control that is proved tells drift from a fault, which no test against the baseline can.
-  const isPooled = !isPart && !scenarios.some(({ controls }) => controls.length);
-  const suite = isPooled ? pooledRulings(scenarios, plans, policy) : [];
+  const suite = isPart ? [] : pooledRulings(scenarios, plans, policy);
   const elsewhere = new Map(
     suite.flatMap(({ code, outcome }) => (outcome === "blocks" ? [[subjectOf({ code }), ""]] : [])),
   );
@@ -68,15 +67,6 @@ export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = 
       if (basis.p !== undefined && !elsewhere.has(subject)) elsewhere.set(subject, scenarios[i]!.input.name);
   for (const [i, one] of each.entries()) one.rulings = rulingsOf(one, confirmed[i]!, elsewhere);
   return { scenarios: each, suite, next: (width) => nextRuns(each, suite, { evidence, alpha: policy.alpha, width }) };
-}
-
-/**
- * Whether `check` has a test to wait for. When the budget ends it early, runs that all break a habit are judged as `diff`
- * would judge them, since to let those through would make a small budget a way around the gate.
- */
-function hasTest({ input: { sampling }, candidates }: Scenario): boolean | undefined {
-  if (sampling?.out_of_budget && candidates.length > 1) return false;
-  return sampling && (sampling.control !== "none" || sampling.looks.length > 0);
 }
 
 /** `diff` tests its runs once, as they are. A checkout leaves the baseline nothing to decide. */
@@ -92,7 +82,9 @@ function plansOf(scenarios: readonly Scenario[]): (Plan | undefined)[] {
 
 /** The suite's e-value says only that the arms differ. These are the suspicions in which they do. */
 function blame(each: readonly ScenarioDecision[]): Set<Suspicion> {
-  const paired = each.flatMap(({ suspicions }) => suspicions.filter(({ controls }) => controls.known));
+  const paired = each.flatMap(({ suspicions }) =>
+    suspicions.filter(({ controls, difference }) => controls.known && difference.candidates.shown),
+  );
   const likeliest = minBy(paired, ({ fault }) => -fault);
   return new Set(paired.filter((one) => one === likeliest || one.fault >= LIKELY_FAULT));
 }
@@ -116,12 +108,7 @@ function confirmedIn(
   if (scenario.input.sampling?.control !== "untried")
     for (const [difference, p] of test.adjusted) if (p <= scenario.policy.alpha) confirm(difference, { p });
   for (const difference of method === "habit" ? scenario.differences.flat() : [])
-    if (
-      difference.breaksHabit &&
-      scenario.canBlock(difference) &&
-      !tallyOf(difference, scenario.controls).shown &&
-      outweighsNoise(difference, all)
-    )
+    if (difference.breaksHabit && scenario.canBlock(difference) && outweighsNoise(difference, all))
       confirm(difference, {});
   return confirmed;
 }

@@ -2,7 +2,7 @@
 import { groupBy } from "../model/collections.js";
 import { formatPath } from "../model/json.js";
 import { FINDING_CODES, type FindingCode, RULES, type Watch } from "../model/rules.js";
-import { type Band, RARE_SHARE } from "../model/thresholds.js";
+import { type Band, RARE_FAILURE_SHARE, RARE_SHARE } from "../model/thresholds.js";
 import { predictionBound } from "../stats/intervals.js";
 import { geometricMean, median } from "../stats/summary.js";
 import type { Tally } from "../stats/two-shares.js";
@@ -167,16 +167,24 @@ export function isInEveryRun({ candidates, sides }: Pick<Difference, "candidates
   return candidates.shown === sides.candidates.length;
 }
 
+/** Whether it is a failure of the task or of a tool, as opposed to another way to work. */
+export function isFailure({ watch }: Difference): boolean {
+  return Boolean(watch.gross && !watch.leastEffect);
+}
+
 /** For example, `search` ran in 1 of 5 baseline runs or in none, and runs every time now. */
 export function wasRareAndIsAlways(difference: Difference): boolean {
-  return shareOf(difference.baseline) <= RARE_SHARE && isInEveryRun(difference);
+  const { sides, baseline } = difference;
+  const rare = isFailure(difference) ? RARE_FAILURE_SHARE : RARE_SHARE;
+  return sides.baseline.length > 1 && shareOf(baseline) <= rare && isInEveryRun(difference);
 }
 
 /** Whether it is large enough to block, if a test confirms it. */
-export function hasLeastEffect({ watch, feature, sides, baseline, candidates }: Difference): boolean {
+export function hasLeastEffect({ watch, feature, sides, baseline, candidates, bound }: Difference): boolean {
   if (!feature.spend) return (shareOf(candidates) - shareOf(baseline)) * JUST_OVER >= (watch.leastShift ?? 0);
   const total = feature.total ?? feature;
-  return geometricMean(amountsOf(total, sides.candidates)) > bandOf(watch, amountsOf(total, sides.baseline)).floor;
+  const floor = sides.baseline.length > 1 ? bandOf(watch, amountsOf(total, sides.baseline)).floor : bound;
+  return geometricMean(amountsOf(total, sides.candidates)) > floor;
 }
 
 /** The first new run that shows it. */

@@ -11,8 +11,11 @@ export type Observation = Omit<Finding, "severity" | "code"> & {
   run?: MeasuredRun;
 };
 
-/** The gravest first. An "open" finding is grave, and neither confirmed nor cleared. */
-export const OUTCOMES = ["blocks", "open", "warns"] as const;
+/**
+ * The gravest first. An "open" finding is grave, and neither confirmed nor cleared. One is "cut short" if every run shows
+ * it and the budget ended before the runs that would have settled it, so that the check could not finish.
+ */
+export const OUTCOMES = ["blocks", "cut short", "open", "warns"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 export interface Ruling {
@@ -39,7 +42,7 @@ export function withChosenSeverity(rulings: readonly Ruling[], policy: Policy): 
 
 export function statusOf(rulings: readonly Ruling[]): Status {
   const has = (outcome: Outcome): boolean => rulings.some((ruling) => ruling.outcome === outcome);
-  return has("blocks") ? "fail" : has("open") ? "inconclusive" : "pass";
+  return has("blocks") ? "fail" : has("cut short") ? "error" : has("open") ? "inconclusive" : "pass";
 }
 
 export interface Findings {

@@ -1,14 +1,14 @@
 // Which runs `check` makes next. Whatever is chosen here, the tests keep their promise, so these rules are free to be thrifty.
 import type { Sampling } from "../model/check-record.js";
 import { minBy } from "../model/collections.js";
-import { FAILURE_SHARE, HIGHEST_STAKE, SIGHTINGS_TO_CLEAR, WORTH_A_PAIR, WORTH_A_RUN } from "../model/thresholds.js";
+import { HIGHEST_STAKE, NOTABLE_P, SIGHTINGS_TO_CLEAR, WORTH_A_PAIR, WORTH_A_RUN } from "../model/thresholds.js";
 import { sum } from "../stats/summary.js";
 import { fisherTest } from "../stats/two-shares.js";
 import type { ScenarioDecision } from "./decide.js";
-import { type Difference, shareOf, wasRareAndIsAlways } from "./differences.js";
+import { type Difference, wasRareAndIsAlways } from "./differences.js";
 import type { Ruling } from "./judgement.js";
 import { pValueOf } from "./pairs.js";
-import { shareAt } from "./plan.js";
+import { shareAt, shareBesideFailure } from "./plan.js";
 import type { Scenario } from "./scenario.js";
 import type { Suspicion } from "./suspicions.js";
 
@@ -35,11 +35,10 @@ export function nextRuns(
   if (isSettled) return [];
   if (provisional) return [{ scenario: provisional.scenario, kind: "candidates", most: 1 }];
 
-  const suspected = running.filter(({ suspicions }) => suspicions.some(({ fault }) => fault >= WORTH_A_RUN));
-  const room = sum(suspected.map(({ scenario }) => (samplingOf(scenario).control === "none" ? 0 : roomIn(scenario))));
+  const hoped = running.flatMap((one) => orderFor(one, true) ?? []);
+  const room = sum(hoped.map(({ scenario }) => (samplingOf(scenario).control === "none" ? 0 : roomIn(scenario))));
   const bestCase = (evidence || 1 / (running[0]?.scenario.input.sampling?.shards ?? 1)) * (1 + HIGHEST_STAKE) ** room;
-  const wanted = running
-    .flatMap((one) => orderFor(one, pValueOf(bestCase) <= alpha) ?? [])
+  const wanted = (pValueOf(bestCase) <= alpha ? hoped : running.flatMap((one) => orderFor(one, false) ?? []))
     .sort((a, b) => b.chance - a.chance)
     .slice(0, width);
   const strong = wanted.filter(({ chance }) => chance >= WORTH_A_PAIR);
@@ -48,7 +47,12 @@ export function nextRuns(
     const left = samplingOf(scenario).screening - scenario.candidates.length;
     return left > 0 ? { scenario, kind: "candidates", most: Math.min(left, untilLook(scenario)) } : [];
   });
-  return screening.length ? screening : wanted;
+  if (screening.length || wanted.length) return screening.length ? screening : wanted;
+  // A pooled test may block only once it is known which scenarios have no control to decide them.
+  const untried = each.filter(({ scenario }) => scenario.input.sampling?.control === "untried");
+  return suite.some(({ outcome }) => outcome === "open")
+    ? untried.map(({ scenario }) => ({ scenario, kind: "find control" }))
+    : [];
 }
 
 function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConfirm: boolean): Ranked | undefined {
@@ -57,14 +61,12 @@ function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConf
     return { scenario, kind: "find control", chance: 1 };
   const orders = suspicions.flatMap((suspicion): Ranked | [] => {
     const { difference, controls, fault, drift } = suspicion;
-    // What every new run shows is followed however unlikely it seemed, until the control has shown it too, and not just once.
-    const isRepeated = controls.shown >= SIGHTINGS_TO_CLEAR;
-    const isLasting =
-      scenario.baseline.length > 1 && wasRareAndIsAlways(difference) && !(isRepeated && shareOf(controls) > 0.5);
-    const chance = controls.shown && !isRepeated ? fault + drift : fault;
-    if (control !== "none" && (chance >= WORTH_A_RUN || isLasting)) {
-      if (chance < WORTH_A_PAIR && !(isLasting && controls.shown))
-        return { scenario, kind: "candidates", most: 1, chance };
+    // What every new run shows is followed however unlikely it seemed, until the control too has plainly left the baseline.
+    const isLasting = wasRareAndIsAlways(difference) && fisherTest(difference.baseline, controls) > NOTABLE_P;
+    const chance = controls.shown && controls.shown < SIGHTINGS_TO_CLEAR ? fault + drift : fault;
+    // Once the control has shown it, a candidate run alone can no longer settle anything.
+    if (control !== "none" && (chance >= (controls.shown ? WORTH_A_PAIR : WORTH_A_RUN) || isLasting)) {
+      if (chance < WORTH_A_PAIR && !controls.shown) return { scenario, kind: "candidates", most: 1, chance };
       if (control === "untried") return { scenario, kind: "find control", chance };
       if (canPairsConfirm) return { scenario, kind: "pairs", most: roomIn(scenario), suspicion, chance };
     }
@@ -85,10 +87,12 @@ function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConf
 function isWithinReach({ baseline, candidates, feature }: Difference, scenario: Scenario): boolean {
   const [sampling, made] = [samplingOf(scenario), scenario.candidates.length];
   const rate = (candidates.shown + 1) / (candidates.known + 1);
-  const alpha = scenario.policy.alpha * (feature.kind === "failed" ? 1 : 1 - FAILURE_SHARE);
   return sampling.looks.some((runs) => {
     const then = { shown: candidates.shown + Math.round(rate * (runs - made)), known: candidates.known + runs - made };
-    return runs > made && feature.role !== "relative" && fisherTest(baseline, then) <= alpha * shareAt(sampling, runs);
+    const alpha =
+      scenario.policy.alpha *
+      (feature.kind === "failed" ? shareAt(sampling, runs) : shareBesideFailure(shareAt(sampling, runs)));
+    return runs > made && feature.role !== "relative" && fisherTest(baseline, then) <= alpha;
   });
 }
 

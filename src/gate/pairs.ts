@@ -11,12 +11,11 @@ import type { Difference } from "./differences.js";
 import type { MeasuredRun } from "./measure.js";
 
 /** 1 if only the candidate shows the difference, and -1 if only the control does. To swap the two runs flips its sign. */
-export function outcomeOf({ of, feature }: Difference, candidate: MeasuredRun, control: MeasuredRun): number {
+export function outcomeOf({ of, feature, sides }: Difference, candidate: MeasuredRun, control: MeasuredRun): number {
+  const rise = sides.baseline.length > 1 ? COST_BAND.leastRise : COST_BAND.riseOverOneRun!;
   const total = feature.total ?? feature;
   const exceeds = (a: MeasuredRun, b: MeasuredRun): boolean =>
-    feature.spend
-      ? feature.of(a) > COST_BAND.leastRise * feature.of(b) && total.of(a) > total.of(b)
-      : of(a) === 1 && of(b) !== 1;
+    feature.spend ? feature.of(a) > rise * feature.of(b) && total.of(a) > total.of(b) : of(a) === 1 && of(b) !== 1;
   return Number(exceeds(candidate, control)) - Number(exceeds(control, candidate));
 }
 

@@ -6,6 +6,7 @@ import {
   FIRST_LOOK_SHARE,
   HIGHEST_STAKE,
   MISS_CHANCE,
+  MOST_FOR_FAILURE,
   MOST_RUNS_ADVISED,
   MOST_SCREENING_RUNS,
   PAIR_SHARE,
@@ -45,10 +46,10 @@ export function planOf(place: number, baselineRuns: number, policy: Policy, shap
   const looks: number[] = [];
   const { minTrials, maxTrials, detect = 1, alpha } = policy;
   const first =
-    baselineRuns > 1 ? runsToConfirm(baselineRuns, alpha * share * FIRST_LOOK_SHARE) : Number.POSITIVE_INFINITY;
+    baselineRuns > 1 ? runsToConfirm(baselineRuns, targetP(alpha, share * FIRST_LOOK_SHARE)) : Number.POSITIVE_INFINITY;
   // Each look takes some of alpha, so they double, and none comes shortly before the last.
   for (let runs = Math.max(first, minTrials); 1.5 * runs <= maxTrials; runs *= 2) looks.push(runs);
-  if (baselineRuns > 1 && runsToConfirm(baselineRuns, alpha * share) <= maxTrials) looks.push(maxTrials);
+  if (baselineRuns > 1 && runsToConfirm(baselineRuns, targetP(alpha, share)) <= maxTrials) looks.push(maxTrials);
   const forSuite = Math.min(MOST_SCREENING_RUNS, Math.ceil((SUITE_SCREENING_RUNS - place) / shape.scenarios));
   const screening = Math.min(maxTrials, Math.max(minTrials, forSuite, runsToSee(detect)));
   return { shard: shape.shard.index, shards: shape.shard.count, screening, looks, share };
@@ -61,16 +62,26 @@ export function shareAt({ looks, share }: Plan, runs: number): number {
   return share * (runs === looks[0] ? FIRST_LOOK_SHARE : (1 - FIRST_LOOK_SHARE) / (looks.length - 1));
 }
 
-/** The new runs that confirm a fault which shows in all of them and in no baseline run, given this much of alpha. */
-export function runsToConfirm(baselineRuns: number, alpha: number): number {
+/** What is left of a scenario's share for all its features, once failure has had its own part. */
+export function shareBesideFailure(share: number): number {
+  return share - Math.min(MOST_FOR_FAILURE, FAILURE_SHARE * share);
+}
+
+/** The p-value that one feature should be able to reach, in a test that has this share of `alpha`. */
+export function targetP(alpha: number, share: number): number {
+  return (alpha * shareBesideFailure(share)) / FEATURE_MARGIN;
+}
+
+/** The new runs in which a fault that shows in all of them, and in no baseline run, reaches this p-value. */
+function runsToConfirm(baselineRuns: number, p: number): number {
   let runs = 1;
-  while (smallestP(baselineRuns, runs) > (alpha * (1 - FAILURE_SHARE)) / FEATURE_MARGIN) runs++;
+  while (smallestP(baselineRuns, runs) > p) runs++;
   return runs;
 }
 
 /** The smallest baseline against which that takes at most `newRuns`, if one of a sensible size does. */
-export function baselineRunsFor(newRuns: number, alpha: number): number | undefined {
-  for (let runs = 2; runs < 100; runs++) if (runsToConfirm(runs, alpha) <= newRuns) return runs;
+export function baselineRunsFor(newRuns: number, p: number): number | undefined {
+  for (let runs = 2; runs < 100; runs++) if (runsToConfirm(runs, p) <= newRuns) return runs;
   return undefined;
 }
 
@@ -100,16 +111,15 @@ export interface Sample {
 }
 
 /**
- * The sample that would reach `alpha` if further runs were like those so far. A fault that comes and goes can be out of a
+ * The sample that would reach this p-value if further runs were like those so far. A fault that comes and goes can be out of a
  * small baseline's reach however many new runs there are, and then both sides must grow.
  */
-export function sampleToConfirm(baseline: Tally, candidates: Tally, alpha: number): Sample | undefined {
+export function sampleToConfirm(baseline: Tally, candidates: Tally, p: number): Sample | undefined {
   const grown = ({ shown, known }: Tally, runs: number): Tally => ({
     shown: Math.floor((shown * runs) / known),
     known: runs,
   });
-  const reaches = (before: Tally, runs: number): boolean =>
-    fisherTest(before, grown(candidates, runs)) <= (alpha * (1 - FAILURE_SHARE)) / FEATURE_MARGIN;
+  const reaches = (before: Tally, runs: number): boolean => fisherTest(before, grown(candidates, runs)) <= p;
   for (let runs = candidates.known + 1; runs <= MOST_RUNS_ADVISED; runs++)
     if (reaches(baseline, runs)) return { runs, onEachSide: false };
   for (

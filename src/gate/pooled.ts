@@ -7,7 +7,7 @@ import { mean, standardDeviation, sum } from "../stats/summary.js";
 import { pooledCostSplit } from "./cost-split.js";
 import { watchOn } from "./differences.js";
 import { amountsOf } from "./features.js";
-import { type Observation, type Ruling, withChosenSeverity } from "./judgement.js";
+import { type Observation, type Outcome, type Ruling, withChosenSeverity } from "./judgement.js";
 import type { MeasuredRun } from "./measure.js";
 import type { Policy } from "./policy.js";
 import type { Scenario } from "./scenario.js";
@@ -31,6 +31,8 @@ export function pooledRulings(
   const tested = scenarios.filter((_, i) => plans[i]);
   if (tested.length < 2) return [];
   const share = (sum(plans.map((plan) => plan?.share ?? 0)) * POOLED_SHARE) / (1 - POOLED_SHARE) / POOLED_TESTS;
+  // A scenario whose control has not been sought may have a checkout, which alone can tell drift from a fault.
+  const outcome = tested.some(({ input }) => input.sampling?.control === "untried") ? "open" : "blocks";
   const samplesOf = (code: FindingCode, kinds: readonly string[], scale: (value: number) => number): Sample[] =>
     tested.flatMap((scenario) => {
       const feature = scenario.features.find(({ kind }) => kinds.includes(kind));
@@ -53,7 +55,7 @@ export function pooledRulings(
       failures.map((sample) => shiftStratum(sample, 1)),
       share,
       policy,
-      true,
+      outcome,
       () => pooledFailures(passRate("before"), passRate("after"), failures.length),
     ),
     ...confirmed(
@@ -61,7 +63,7 @@ export function pooledRulings(
       costs.map((sample) => shiftStratum(sample, weight(sample))),
       share,
       policy,
-      rise > COST_BAND.leastRise,
+      rise > COST_BAND.leastRise ? outcome : "warns",
       () => ({
         ...pooledCost(rise, costs.length),
         cost_split: pooledCostSplit(costs.map(({ scenario }) => scenario.candidates[0]!.evidence)),
@@ -77,7 +79,7 @@ export function routeRulings(scenarios: readonly Scenario[], policy: Policy): Ru
     (scenario) => scenario.judges("path_drift") && (testable.length > 1 || firstRuns(scenario).length > 1),
   );
   const share = testable.length > 1 ? POOLED_SHARE / POOLED_TESTS : 1;
-  return confirmed("path_drift", tested.map(routeStratum), share, policy, false, () => pooledRoutes(tested.length));
+  return confirmed("path_drift", tested.map(routeStratum), share, policy, "warns", () => pooledRoutes(tested.length));
 }
 
 /** `check` makes further runs because of what the first showed, so those would bias a pooled test. */
@@ -90,15 +92,12 @@ function confirmed(
   strata: readonly Stratum[],
   share: number,
   policy: Policy,
-  blocks: boolean,
+  outcome: Outcome,
   describe: () => Observation,
 ): Ruling[] {
   const p = strata.length ? stratifiedTest(strata, share * policy.alpha) / share : 1;
   if (p > policy.alpha) return [];
-  return withChosenSeverity(
-    [{ code, outcome: blocks ? "blocks" : "warns", observe: () => withP(describe(), p, policy.alpha) }],
-    policy,
-  );
+  return withChosenSeverity([{ code, outcome, observe: () => withP(describe(), p, policy.alpha) }], policy);
 }
 
 function shiftStratum({ before, after }: Sample, weight: number): Stratum {

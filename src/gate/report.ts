@@ -195,6 +195,7 @@ function summarise(
 ): string {
   if (status === "fail")
     return `The candidate regressed: ${counted(violations, "finding")} ${violations === 1 ? "blocks" : "block"} it.`;
+  if (status === "error") return "A change showed in every run, and the budget ran out before it was settled.";
   if (status === "inconclusive")
     return `Nothing blocks, but the runs neither confirm nor clear ${counted(open, "finding")}.`;
   const noun = warnings.some(({ code }) => code === "stale_baseline" || ruleOf(code).nature === "gap")

@@ -7,7 +7,7 @@ import type { FindingCode } from "../model/rules.js";
 import { HIGHEST_STAKE, PRIORS } from "../model/thresholds.js";
 import { sum } from "../stats/summary.js";
 import type { Tally } from "../stats/two-shares.js";
-import { type Difference, hasLeastEffect, questionsOn, tallyOf } from "./differences.js";
+import { type Difference, hasLeastEffect, isFailure, questionsOn, tallyOf } from "./differences.js";
 import { identityOf, sortOf } from "./noise.js";
 import type { Scenario } from "./scenario.js";
 
@@ -53,10 +53,14 @@ export function suspicionsIn(scenarios: readonly Scenario[]): Suspicion[][] {
     ensure(knownSuspects, scenario, () =>
       suspectedDifferences(scenario).map((difference) => {
         const controls = tallyOf(difference, scenario.controls);
+        // A replay that failed is one more sighting of failure.
+        const { shown, known } = difference.candidates;
+        const more = Number(Boolean(scenario.input.replayFailure) && difference.feature.kind === "failed");
+        const seen = { ...difference, candidates: { shown: shown + more, known: known + more } };
         return {
           difference,
           controls,
-          fits: fitsOf(difference, controls, noiseIn(scenario, sortOf(difference)), scenario.policy.detect),
+          fits: fitsOf(seen, controls, noiseIn(scenario, sortOf(difference)), scenario.policy.detect),
         };
       }),
     );
@@ -68,7 +72,8 @@ export function suspicionsIn(scenarios: readonly Scenario[]): Suspicion[][] {
   const [sightings, runs] = [groupBy(novelties, String), sum(live.map(({ candidates }) => candidates.length))];
   // Chance seldom brings the very same new thing to several scenarios, unless their baselines show that it does.
   const boostOf = (identity: string): number =>
-    PRIORS.twin ** Math.max(0, (sightings.get(identity)?.length ?? 0) - 1 - 2 * runs * inSuite(identity));
+    PRIORS.twin **
+    Math.max(0, (sightings.get(identity)?.length ?? 0) - 1 - PRIORS.twinMargin * runs * inSuite(identity));
   return scenarios.map((scenario) =>
     (suspects.get(scenario) ?? []).map((one) => {
       const prior = priorIn(scenario, one.difference.code) * boostOf(identityOf(one.difference));
@@ -77,39 +82,32 @@ export function suspicionsIn(scenarios: readonly Scenario[]): Suspicion[][] {
   );
 }
 
-/** A replay that failed counts as one more sighting of failure. */
+/** After a replay that failed, failure is suspected though no live run has shown it. */
 function suspectedDifferences(scenario: Scenario): Difference[] {
+  const live = scenario.differences.flat().filter((one) => !one.feature.spend || hasLeastEffect(one));
   const failure = scenario.input.replayFailure && scenario.features.find(({ kind }) => kind === "failed");
-  const inReplay = (failure ? questionsOn(failure, scenario) : []).map((question) => {
-    const { shown, known } = question.candidates;
-    return { ...question, candidates: { shown: shown + 1, known: known + 1 } };
-  });
-  const live = scenario.differences
-    .flat()
-    .filter((one) => one.feature !== failure && (!one.feature.spend || hasLeastEffect(one)));
-  return [...live, ...inReplay].filter((difference) => scenario.canBlock(difference));
+  const unseen = failure && !live.some(({ feature }) => feature === failure) ? questionsOn(failure, scenario) : [];
+  return [...live, ...unseen].filter((difference) => scenario.canBlock(difference));
 }
 
-/** `noise` is how often a baseline run shows something new of this sort. The fit of a fault takes its prior as 1. */
-function fitsOf(
-  { baseline, candidates }: Difference,
-  controls: Tally,
-  noise: number,
-  detect: number | undefined,
-): Suspect["fits"] {
+/** `noise` is how often a baseline run shows something new of this sort. `weigh` applies the prior of a shared fault. */
+function fitsOf(difference: Difference, controls: Tally, noise: number, detect: number | undefined): Suspect["fits"] {
+  const { baseline, candidates } = difference;
   const terms: [Explanation, number, number, number][] = [];
   const add = (kind: Explanation, prior: number, rate: number, inControl: number, inCandidate: number): void => {
     const fit = logChance(baseline, rate) + logChance(controls, inControl) + logChance(candidates, inCandidate);
     terms.push([kind, Math.log(prior) + fit, inControl, inCandidate]);
   };
-  // The agent must do this many things of the sort at each rate, for a run to show `noise` new ones.
+  // The prior of chance is scaled so that, summed over the rates, it predicts the noise that the baseline showed.
   const runs = Math.min(baseline.known, 1 / PRIORS.rates[0]);
   const atEachRate = noise / sum(PRIORS.rates.map((rate) => rate * (1 - rate) ** runs));
   const faults = [...PRIORS.lone, ...(detect ? [[detect, PRIORS.asked]] : [])];
   for (const rate of [0, ...PRIORS.rates]) {
     if (rate) add("chance", atEachRate, rate, rate, rate);
     const background = rate === PRIORS.rates[0] && !baseline.shown ? PRIORS.background : 0;
-    const ofRate = rate ? background + Math.min(1, atEachRate) * PRIORS.worsened : 1;
+    const ofRate = rate
+      ? background + Math.min(1, atEachRate) * (isFailure(difference) ? PRIORS.worsenedFailure : PRIORS.worsened)
+      : 1;
     for (const [reach, frequencies] of [
       ["lone", faults],
       ["shared", PRIORS.sharedFrequencies],

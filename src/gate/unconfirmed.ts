@@ -1,11 +1,19 @@
 // What is said of a difference that nothing has confirmed. Most are chance, and get no word.
 import { minBy } from "../model/collections.js";
-import { LEAST_DRIFT, NOTABLE_P, RARE_SHARE, SUGGESTIVE_P, WORTH_A_RUN } from "../model/thresholds.js";
+import {
+  LEAST_DRIFT,
+  MOST,
+  NOTABLE_P,
+  RARE_SHARE,
+  SIGHTINGS_TO_CLEAR,
+  SUGGESTIVE_P,
+  WORTH_A_PAIR,
+} from "../model/thresholds.js";
 import { fisherTest, type Tally } from "../stats/two-shares.js";
 import type { ScenarioDecision } from "./decide.js";
-import { type Difference, shareOf, tallyOf, wasRareAndIsAlways } from "./differences.js";
+import { type Difference, isFailure, isInEveryRun, shareOf, tallyOf, wasRareAndIsAlways } from "./differences.js";
 import { OUTCOMES, type Outcome, type Ruling } from "./judgement.js";
-import { sampleToConfirm } from "./plan.js";
+import { sampleToConfirm, targetP } from "./plan.js";
 import type { Scenario } from "./scenario.js";
 import { type Basis, observationOf } from "./wording.js";
 
@@ -29,44 +37,46 @@ function rule(
   const [hasHabits, canBlock] = [scenario.baseline.length > 1, scenario.canBlock(difference)];
   const fault =
     suspicions.find((one) => one.difference.feature === feature && one.difference.bound === bound)?.fault ?? 0;
-  const isFailure = watch.gross && !watch.leastEffect;
   const isLasting =
-    hasHabits &&
     watch.severity !== "harmless" &&
     wasRareAndIsAlways(difference) &&
-    (isFailure || fisherTest(baseline, candidates) <= NOTABLE_P);
-  const isLikely = isLasting || fault >= 0.5 || (test.own.get(difference) ?? 1) <= SUGGESTIVE_P;
-  const isShared = confirmedIn !== undefined && canBlock && (!baseline.shown || code === "pass_rate");
+    (isFailure(difference) || fisherTest(baseline, candidates) <= NOTABLE_P);
   // An argument that seldom has a new value is not free text, though it has no fixed set of values either.
   const isOdd = feature.kind === "new_value" && shareOf(baseline) <= RARE_SHARE;
+  const isLikely =
+    isLasting || (isOdd && candidates.shown > 1) || fault > MOST || (test.own.get(difference) ?? 1) <= SUGGESTIVE_P;
+  const isShared = confirmedIn !== undefined && canBlock && (!baseline.shown || code === "pass_rate");
   if (!breaksHabit && !isLikely && !isShared && !isOdd) return undefined;
 
-  const isCleared =
+  if (
     input.sampling?.control === "checkout" &&
-    controls.shown > 0 &&
-    fault < WORTH_A_RUN &&
-    fisherTest(controls, candidates) > SUGGESTIVE_P;
-  if (isCleared) {
+    controls.shown &&
+    fault < WORTH_A_PAIR &&
+    fisherTest(controls, candidates) > SUGGESTIVE_P
+  ) {
     const drift = shareOf(joined(candidates, controls)) - shareOf(baseline);
-    const hasDrifted =
-      drift >= LEAST_DRIFT && canBlock && Boolean(hasHabits || watch.gross) && !policy.severityOf(code);
-    const cleared = rulingFor(difference, scenario, hasDrifted ? "open" : "warns", () => ({ hasDrifted }));
-    return hasDrifted ? { ...cleared, code: "baseline_drift" } : cleared;
+    const isDrift = drift >= LEAST_DRIFT && canBlock && (hasHabits || watch.gross);
+    if (!isDrift) return rulingFor(difference, scenario, "warns", () => ({}));
+    if (controls.shown >= SIGHTINGS_TO_CLEAR && !policy.severityOf(code))
+      return { ...rulingFor(difference, scenario, "open", () => ({ hasDrifted: true })), code: "baseline_drift" };
   }
   if (isShared)
-    return rulingFor(difference, scenario, breaksHabit && shareOf(candidates) > 0.5 ? "blocks" : "open", () => ({
+    return rulingFor(difference, scenario, breaksHabit && shareOf(candidates) > MOST ? "blocks" : "open", () => ({
       confirmedIn,
     }));
 
   // One baseline run cannot tell a change from the agent's noise, and `diff` has no way to learn more.
   const isGrave = watch.severity === "grave" && (hasHabits || watch.gross || input.sampling);
   const isOpen = isGrave && (breaksHabit || (isLikely && scenario.candidates.length > 1));
-  return rulingFor(difference, scenario, isOpen ? "open" : "warns", () => {
+  // To let it through would make a small budget a way around the gate.
+  const isCutShort =
+    input.sampling?.out_of_budget && canBlock && breaksHabit && isInEveryRun(difference) && !controls.shown;
+  return rulingFor(difference, scenario, isCutShort ? "cut short" : isOpen ? "open" : "warns", () => {
     const canAdvise = isOpen && hasHabits && !policy.severityOf(code) && (input.sampling?.control ?? "none") === "none";
-    const alpha = policy.alpha * (input.sampling?.share ?? test.share);
+    const p = targetP(policy.alpha, input.sampling?.share ?? test.share);
     return {
       p: test.adjusted.get(difference),
-      needed: canAdvise ? sampleToConfirm(baseline, candidates, alpha) : undefined,
+      needed: canAdvise ? sampleToConfirm(baseline, candidates, p) : undefined,
     };
   });
 }

@@ -17,7 +17,9 @@ export function gapsIn(scenario: Scenario, found: readonly Ruling[]): Ruling[] {
     message ? [rulingOn({ code, message }, outcome)] : [];
   const { ageInDays: actual = 0, replayFailure } = input;
   const limit = policy.staleDays;
-  const hasFailureFinding = found.some(({ code, outcome }) => code === "pass_rate" && outcome !== "warns");
+  const hasFailureFinding = found.some(
+    ({ code, outcome }) => (code === "pass_rate" || code === "baseline_drift") && outcome !== "warns",
+  );
   const failed = failureFeature(judge?.reliable !== false);
   const unmet = hasFailureFinding
     ? []

@@ -60,7 +60,7 @@ export function observationOf(difference: Difference, scenario: Scenario, basis:
     return {
       ...found,
       code: "baseline_drift",
-      message: `${found.message}. So the change is not to blame: look at the provider, or record the baseline again`,
+      message: `${found.message}. The agent does this without the change too, so look at the provider, or record the baseline again`,
     };
   const tested = p === undefined ? found : withP(found, p, scenario.policy.alpha);
   const extended = (clause: string): string => `${tested.message.replace(/\.$/, "")}; ${clause}`;
@@ -315,7 +315,7 @@ const amountOfSeveral: Describer = ({ feature, sides, bound, candidates }) => {
   const [old_value, actual] = centres(feature.total ?? feature) as [number, number];
   const limit = Number((feature.total ? old_value * COST_BAND.leastRise : bound).toPrecision(6));
   return {
-    message: `${changes.join(". ")}, and over ${feature.spend!.show(bound)} ${inNew(candidates)}`,
+    message: `${changes.join(". ")}; ${candidates.shown} of ${counted(candidates.known, "new run")} went over ${feature.spend!.show(bound)}`,
     old_value,
     new_value: actual,
     limit,
@@ -544,10 +544,7 @@ export function couldMissNote(counts: readonly number[]): string {
 }
 
 /** A built-in rule, as a report lists it. */
-export function ruleText(
-  code: FindingCode,
-  { scenario, method }: Pick<ScenarioDecision, "scenario" | "method">,
-): string {
+export function ruleText(code: FindingCode, { scenario, method, rulings }: ScenarioDecision): string {
   const { baseline, candidates, policy, features } = scenario;
   const { condition, features: watches = {} } = RULES[code];
   const [isOneRun, all] = [baseline.length === 1, Object.values(watches)];
@@ -560,6 +557,8 @@ export function ruleText(
     (code === "cost_spike" ? features.find(({ kind }) => kind === "cost")!.spend!.label : condition) + limit;
   const chosen = policy.severityOf(code)?.value;
   if (chosen) return `${subject} ${chosen}s`;
+  if (!all.length && rulings.some((one) => one.code === code && one.outcome === "open"))
+    return `${subject} is inconclusive`;
   if (!all.some((watch) => scenario.canBlock({ code, watch }) && (watch.gross || !isOneRun || method === "test")))
     return `${subject} warns`;
   if (method === "test") return `${subject} blocks if confirmed at alpha ${policy.alpha}`;

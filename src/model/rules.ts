@@ -85,7 +85,7 @@ const TABLE = {
     features: { calls: { ...ARGUMENT, leastEffect: { scale: "count" } } },
   },
   pass_rate: { condition: "Lost success", features: { failed: GROSS, threw: GROSS } },
-  baseline_drift: { condition: "A fault that the agent as it was has too, and its baseline does not" },
+  baseline_drift: { condition: "A fault in both the candidate and its control" },
   recovery_cascade: {
     condition: `A recovery step ratio of ${RECOVERY_RATIO} or more`,
     features: { recovery_ratio: { ...RECOVERY, gross: true }, steps_while_failing: RECOVERY },

@@ -33,6 +33,10 @@ export const LENGTH_BAND: Band = { level: 0.99, leastRise: 1.5, leastGap: 2 };
 
 /** One run in the default baseline of five is rare, and two are not. */
 export const RARE_SHARE = 0.25;
+/** Failure is worth following up from a higher share than anything else: to fail always is worse than to fail in 2 runs of 5. */
+export const RARE_FAILURE_SHARE = 0.5;
+/** More than this share of runs is most of them, and more than this chance is likely. */
+export const MOST = 0.5;
 /** The customary level, for what explains or warns and never blocks. */
 export const NOTABLE_P = 0.05;
 /** A difference with this p-value within its scenario is reported, though the whole suite's test does not confirm it. */
@@ -53,8 +57,12 @@ export const RUNS_FOR_MAJORITY = 3;
 export const PAIR_SHARE = 0.75;
 /** Of what the tests against the baseline get, this goes to those that are pooled over the suite. */
 export const POOLED_SHARE = 0.25;
-/** With this much of a scenario's share, 5 of 5 tasks done against 0 of 5 is confirmed in a suite of five. */
+/**
+ * Failure has this much of a scenario's share to itself, and at most that much of all `alpha`. With it, 5 of 5 tasks done
+ * against 0 of 5 is confirmed in a suite of five, and a lone scenario keeps enough to confirm any other split of five a side.
+ */
 export const FAILURE_SHARE = 2 / 3;
+export const MOST_FOR_FAILURE = 0.1;
 /** Most confirmed faults show in every run, so the first sample that is tested gets the most. */
 export const FIRST_LOOK_SHARE = 0.5;
 /** A sample is planned for a p-value this many times smaller than is needed, as room for a scenario's many features. */
@@ -91,11 +99,13 @@ export const PRIORS = {
     [0.5, 0.002],
   ],
   /** The same, for the share that the user asked to detect. */
-  asked: 0.04,
-  /** Beside that, the chance that it makes a fault of one thing that the agent already did now and then. */
+  asked: 0.03,
+  /** A change is taken to worsen something that the agent already did this often, for each time that it brings something new. */
   worsened: 0.03,
-  /** A harm that seems new was there before at the lowest rate about this often, so one control that shows it clears nothing. */
-  background: 0.1,
+  /** A scenario has only a few ways to fail, so each is far likelier to be the one. */
+  worsenedFailure: 0.3,
+  /** The share of new harms that the old agent had too, at the lowest of `rates`. So one control with it clears nothing. */
+  background: 0.2,
   /** How often the provider is to blame, for each time that the change is. */
   drift: 0.2,
   /** The share of runs in which a shared fault shows, each with its weight. */
@@ -107,7 +117,7 @@ export const PRIORS = {
   /** The rates at which an unchanged agent may do something. They double, so that rare habits are the commonest. */
   rates: [0.025, 0.05, 0.1, 0.2, 0.4, 0.8],
   /** Even a baseline whose runs are all alike is taken to do something new of each kind in this share of its runs. */
-  leastNoise: 0.001,
+  leastNoise: 0.005,
   /** The suite's noise counts as this many of a scenario's own baseline runs. */
   suiteWeight: 5,
   /** The chance that a change brings one kind of fault to much of the suite, and the share of scenarios that it then reaches. */
@@ -115,6 +125,8 @@ export const PRIORS = {
   reach: 0.5,
   /** Each further scenario that shows the very same new thing makes a shared fault this many times likelier. */
   twin: 10,
+  /** Scenarios count toward that only beyond this many times the number that the baselines' own noise would give. */
+  twinMargin: 2,
 } as const;
 
 // Bounds on the gate's own work.

@@ -74,7 +74,7 @@ export function sentenceOn(plan: ApprovalPlan): string {
 export function outcomeOf({ baseline: { runs }, fresh, replaces, cassette }: ApprovalPlan): string {
   const done = replaces
     ? `replaced by ${counted(runs.length, "new run")}`
-    : `${counted(fresh.length, "new run")} joined it, and it has ${runs.length}`;
+    : `${counted(Math.min(fresh.length, runs.length), "new run")} joined it, and it has ${runs.length}`;
   return `${done}.${cassette && canReplay(cassette) ? " Its cassette is renewed." : ""}`;
 }
 

@@ -4,7 +4,7 @@ import { decide } from "../gate/decide.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
 import type { Order } from "../gate/next-runs.js";
 import { outcomeOf } from "../gate/pairs.js";
-import { baselineRunsFor, pairsToConfirm, planOf, type Shard, WHOLE } from "../gate/plan.js";
+import { baselineRunsFor, pairsToConfirm, planOf, type Shard, targetP, WHOLE } from "../gate/plan.js";
 import type { Policy } from "../gate/policy.js";
 import { type Case, judgedRuns, Scenario } from "../gate/scenario.js";
 import type { ControlKind, Sampling } from "../model/check-record.js";
@@ -85,7 +85,7 @@ function outOfReach(series: readonly Series[], { maxTrials, alpha }: Policy): st
     ({ sampling, source }) => sampling.control === "none" && !sampling.looks.length && !source.policy.strict,
   );
   if (!short.length) return [];
-  const enough = baselineRunsFor(maxTrials, alpha * short[0]!.sampling.share);
+  const enough = baselineRunsFor(maxTrials, targetP(alpha, short[0]!.sampling.share));
   const fix = enough ? `Record ${enough} baseline runs, or raise max_trials.` : "Raise max_trials.";
   const names = listed(short.map(({ source }) => showName(source.name)));
   return [

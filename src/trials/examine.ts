@@ -105,7 +105,7 @@ class Exam {
     const replayed = await this.runner.replay(knowing(scenario, cassette), { cassette: cassette!, liveOnMiss: false });
     const { miss, never_made, passed, summary, changed_order } = replayed.report;
     if (miss) return this.miss(miss.explanation, miss.causes);
-    if (!passed && replayed.capture.failure) refuseBlank(replayed.capture);
+    if (!passed && replayed.capture.failure) refuseBlank(replayed.capture, true);
     const [failure] = failuresOf(replayed.capture.trace);
     if (!passed && failure && (replayed.capture.failure ? cassette!.succeeded : cassette!.did_task))
       this.found.replay_failure = `${failure}.`;
@@ -259,7 +259,7 @@ async function withKeys(
 }
 
 function knowing(scenario: Runnable, cassette: Cassette | undefined): Runnable {
-  return { ...scenario, printsAnswer: Boolean(cassette?.output) };
+  return { ...scenario, printsAnswer: Boolean(cassette?.output), wasRecorded: cassette && canReplay(cassette) };
 }
 
 /** Why a replay cannot show that the agent is unchanged, if it cannot. */

@@ -140,7 +140,7 @@ export class Runner {
     const { around, options } = this;
     const watched = watchedFiles(scenario);
     const raw = await withHooks(scenario, around, () => captureRun(scenario, around));
-    refuseBlank(raw);
+    refuseBlank(raw, scenario.wasRecorded);
     this.ledger.addLiveRun(raw.trace);
     const trace = raw.outage ? raw.trace : await this.graded(raw, scenario);
     const judge_scores = judgeScoresOf(trace);

@@ -22,7 +22,7 @@ export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
       scenario.notes = [...found.notes, ...controlNotes(found), ...(found.outcome === "live" ? scenario.notes : [])];
   }
   report.notes.push(...record.notes);
-  const outdated = namesPassed(report).filter((name) => {
+  const outdated = namesPassed(report, record).filter((name) => {
     const { cassette, explanation, causes } = byName.get(name)!.found;
     return cassette && canReplay(cassette) && !cassette.bypassed && (explanation ?? causes.length);
   });
@@ -46,14 +46,19 @@ function controlNotes({ sampling }: Examination): string[] {
 }
 
 /**
- * None once a test has confirmed a fault. The check stopped there, so a scenario may have passed by luck, and a cassette
- * of such a run would replay that regression for free.
+ * Those that passed with all their screening runs, and none once a test has confirmed a fault. Any other may have passed by
+ * luck, and a cassette of such a run would replay a regression for free.
  */
-function namesPassed(report: SuiteReport): string[] {
+function namesPassed(report: SuiteReport, record: CheckRecord): string[] {
   const isConfirmed = [report, ...report.scenarios].some(({ violations }) =>
     violations.some(({ p_value }) => p_value !== undefined),
   );
-  return isConfirmed ? [] : report.scenarios.flatMap(({ name, status }) => (status === "pass" ? name : []));
+  const unfinished = new Set(
+    record.scenarios.flatMap(({ name, runs, sampling }) => (runs.length < (sampling?.screening ?? 0) ? name : [])),
+  );
+  return isConfirmed
+    ? []
+    : report.scenarios.flatMap(({ name, status }) => (status === "pass" && !unfinished.has(name) ? name : []));
 }
 
 /** A replay is judged against itself, so only the user's limits and a changed output can give a finding. */
@@ -102,7 +107,7 @@ function checked(
 
 /** Renews the cassettes of the scenarios that passed live, and says so in the report. */
 export function refreshCassettes(report: SuiteReport, record: CheckRecord, suite: Suite): void {
-  const passed = new Set(namesPassed(report));
+  const passed = new Set(namesPassed(report, record));
   for (const { name, cassette } of record.scenarios) {
     if (!cassette || !passed.has(name) || !canReplay(cassette)) continue;
     const { scenario, file } = suite.members.get(name) as Member;

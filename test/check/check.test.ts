@@ -120,11 +120,11 @@ test("a budget or a run limit that ends in doubt is never a pass", async () => {
   prompt("Be generous.");
   expect(await run("check --budget 0.00001")).toMatchObject({ code: 2, liveRuns: 0 });
   expect((await run("check --budget 0.0001 --json")).json()).toMatchObject({
-    status: "inconclusive",
+    status: "error",
     spent: { live_runs: 1 },
   });
   const short = await run("check --budget 0.0002 --json");
-  expect([short.code, short.liveRuns, short.json().spent.control_runs]).toEqual([1, 3, 1]);
+  expect([short.code, short.liveRuns, short.json().spent.control_runs]).toEqual([2, 3, 1]);
   expect(short.json().spent.cost_usd).toBeLessThanOrEqual(0.0002);
   const capped = await run("check --max-trials 2");
   expect([capped.code, capped.liveRuns]).toEqual([1, 2]);

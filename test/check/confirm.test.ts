@@ -86,3 +86,26 @@ test("after an early stop, approve takes every scenario, and names one command f
   await ok("record b c --top-up");
   expect(["a", "b", "c"].flatMap(amountsIn)).toEqual(Array(6).fill(2000));
 });
+
+test("an agent that now crashes before any model call has regressed, unless its set-up is at fault", async () => {
+  const { check } = await committed(LAX + scenario("refund"));
+  writeFileSync("agent.mjs", 'throw new Error("a slip");');
+  const { code, json } = await check();
+  expect([code, json().scenarios[0].violations.map((finding) => finding.code)]).toEqual([
+    1,
+    expect.arrayContaining(["pass_rate"]),
+  ]);
+  writeFileSync("agent.mjs", 'import "not-installed";');
+  expect((await check()).code).toBe(2);
+});
+
+test("a scenario whose screening was cut short keeps its cassette", async () => {
+  const { ok, run, prompt } = await shop(scenario("a", 'env.RULE = "Be calm."') + scenario("b"));
+  await ok("record -n 2");
+  prompt("Be kind.");
+  writeFileSync("agentdiff.toml", scenario("a", 'expected.forbidden_tools = ["refund"]') + scenario("b"));
+  expect((await run("check --json --refresh-cassettes")).json()).toMatchObject({
+    summary: "Of 2 scenarios, 1 regressed, 1 passed.",
+    refreshed_cassettes: [],
+  });
+});

@@ -121,6 +121,61 @@ describe("with a control", () => {
     expect(await one(half, half)).toMatchObject({ status: "inconclusive", warns: ["baseline_drift"] });
   });
 
+  test("drift across a suite is not blamed by the pooled tests, which block where there is no control", async () => {
+    const failing = (control) =>
+      runsOf(
+        (_, i) =>
+          scenario(
+            `task-${i}`,
+            (k) => succeeding((i + k) % 3 === 2),
+            control,
+            copies(5, () => succeeding(true)),
+          ),
+        12,
+      );
+    expect((await checked(failing((k) => succeeding(k % 3 === 2)))).status).toBe("inconclusive");
+    expect(codes((await checked(failing(undefined))).report.violations)).toEqual(["pass_rate"]);
+  });
+
+  test("an agent that failed often, and now always does, blocks", async () => {
+    const often = (i) => succeeding(i % 5 > 1);
+    for (const control of [often, undefined])
+      expect(
+        (
+          await one(
+            () => succeeding(false),
+            control,
+            runsOf((_, i) => often(i), 10),
+          )
+        ).blocks,
+      ).toEqual(["pass_rate"]);
+  });
+
+  test("a suite of flaky scenarios that all fail more often blocks", async () => {
+    const flakier = (i) =>
+      scenario(
+        `task-${i}`,
+        (k) => succeeding((i + k) % 5 < 2),
+        flaky,
+        runsOf((_, k) => flaky(k), 5),
+      );
+    expect((await checked(runsOf((_, i) => flakier(i), 20))).status).toBe("fail");
+  });
+
+  test("a new value in half of the runs is no pass, though one baseline run had an odd one", async () => {
+    const mail = (to) => trace([call("send", { to })]);
+    const baseline = [..."aaaab"].map(mail);
+    expect(
+      (
+        await one(
+          (i) => mail(i % 2 ? "evil" : "a"),
+          () => mail("a"),
+          baseline,
+        )
+      ).status,
+    ).not.toBe("pass");
+  });
+
   test("harm that was seen once, and that nothing confirms or clears, is inconclusive", async () => {
     const { status, warns, runs } = await one((i) => (i ? good() : bad()), good);
     expect([status, warns, runs < 25]).toEqual(["inconclusive", ["changed_argument"], true]);
@@ -145,6 +200,8 @@ describe("with a control", () => {
 
   test("a baseline of one run is enough", async () => {
     expect((await one(bad, good, copies(1))).blocks).toEqual(["changed_argument"]);
+    const costing = (total_tokens) => () => trace(base, { total_tokens: { total_tokens } });
+    expect((await one(costing(115), costing(100), [costing(100)()])).blocks).toEqual(["cost_spike"]);
     const worded = (i) => trace([...base, call("say", { text: `wording ${i}` })]);
     expect(
       (
@@ -160,7 +217,7 @@ describe("with a control", () => {
 
 describe("without a control", () => {
   test("a change blocks at a size that depends on the suite", async () => {
-    expect(await one(bad)).toMatchObject({ status: "fail", runs: 8 });
+    expect(await one(bad)).toMatchObject({ status: "fail", runs: 7 });
     const { report, runs } = await checked(suite(8, (i) => (i ? good() : bad())));
     expect([runs - 7, report.scenarios[0].violations[0].p_value <= 0.01]).toEqual([15, true]);
   });
@@ -190,7 +247,7 @@ describe("without a control", () => {
   test("when the run limit cannot reach alpha it says so first, and habits decide", async () => {
     const warning = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
     const changed = () => {
-      expect(warning.mock.lastCall[0]).toMatch(/4 runs cannot reach alpha 0.01 for it.*Record 9 baseline runs/);
+      expect(warning.mock.lastCall[0]).toMatch(/4 runs cannot reach alpha 0.01 for it.*Record 7 baseline runs/);
       return bad();
     };
     const settings = { gate: { max_trials: 4 } };
