@@ -105,13 +105,12 @@ function fitsOf(difference: Difference, controls: Tally, noise: number, detect: 
   for (const rate of [0, ...PRIORS.rates]) {
     if (rate) add("chance", atEachRate, rate, rate, rate);
     const background = rate === PRIORS.rates[0] && !baseline.shown ? PRIORS.background : 0;
-    const ofRate = rate
-      ? background + Math.min(1, atEachRate) * (isFailure(difference) ? PRIORS.worsenedFailure : PRIORS.worsened)
-      : 1;
     for (const [reach, frequencies] of [
       ["lone", faults],
       ["shared", PRIORS.sharedFrequencies],
     ] as const) {
+      const worsened = !isFailure(difference) ? PRIORS.worsened : reach === "lone" ? PRIORS.worsenedFailure : 1;
+      const ofRate = rate ? background + Math.min(1, atEachRate) * worsened : 1;
       for (const [frequency, weight] of frequencies) {
         const [prior, raised] = [weight * ofRate, rate + frequency * (1 - rate)];
         add(`${reach} fault`, prior, rate, rate, raised);
@@ -152,7 +151,7 @@ function sharedFaultPriors(
     const seen = (byCode.get(scenario)!.get(code) ?? []).map(
       ({ fits }) => fits["shared fault"].all / (fits.chance.all + fits["lone fault"].all + fits["lone drift"].all),
     );
-    return Math.log(1 - PRIORS.reach + PRIORS.reach * (unseen + Math.max(0, ...seen)));
+    return Math.log(1 - PRIORS.reach + PRIORS.reach * Math.max(unseen, ...seen));
   };
   const totals = new Map<FindingCode, number>();
   return (scenario, code) => {

@@ -102,7 +102,7 @@ export const PRIORS = {
   asked: 0.03,
   /** A change is taken to worsen something that the agent already did this often, for each time that it brings something new. */
   worsened: 0.03,
-  /** A scenario has only a few ways to fail, so each is far likelier to be the one. */
+  /** A scenario has only a few ways to fail, so each is far likelier to be the one. In a shared fault it is the one. */
   worsenedFailure: 0.3,
   /** The share of new harms that the old agent had too, at the lowest of `rates`. So one control with it clears nothing. */
   background: 0.2,

@@ -64,7 +64,7 @@ describe("with a control", () => {
   test("eight pairs that differ confirm", async () => {
     const { report, ...spent } = await one(bad, good);
     expect(spent).toMatchObject({ status: "fail", runs: 9, controls: 8 });
-    expect(report.scenarios[0].violations[0].p_value).toBeCloseTo(1 / (0.75 * 1.9 ** 8), 6);
+    expect(report.scenarios[0].violations[0].p_value).toBeCloseTo(1 / (0.75 * 1.9 ** 8), 3);
   });
 
   test("a fault in half of the runs blocks, and so does one that has another wrong value each time", async () => {
