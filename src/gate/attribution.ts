@@ -1,7 +1,7 @@
 import { UNPAIRED } from "../engine/align/align.js";
 import { endsInError } from "../engine/failures.js";
 import { pairSteps } from "../engine/pairing.js";
-import { minBy } from "../model/collections.js";
+import { both, minBy } from "../model/collections.js";
 import { formatPath, valueAt } from "../model/json.js";
 import type { Attribution } from "../model/report.js";
 import { MOST_HELD_OUT, NOTABLE_P } from "../model/thresholds.js";
@@ -29,9 +29,7 @@ export function attributeFailures(evidence: Evidence): Attribution | null {
   const failed = traces.map((trace) =>
     trace.success === undefined ? endsInError(trace) || (saysNothing ? false : undefined) : !trace.success,
   );
-  const [failing, passing] = [true, false].map((value) =>
-    [...failed.keys()].filter((run) => failed[run] === value),
-  ) as [number[], number[]];
+  const [failing, passing] = both([true, false], (value) => [...failed.keys()].filter((run) => failed[run] === value));
   if (!failing.length || !passing.length) return null;
 
   const known = [...failing, ...passing].sort((a, b) => a - b);

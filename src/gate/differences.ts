@@ -1,5 +1,5 @@
 // Where new runs differ from the baseline, by the rule table. One function serves one baseline run or many.
-import { groupBy } from "../model/collections.js";
+import { both, groupBy } from "../model/collections.js";
 import { formatPath } from "../model/json.js";
 import { FINDING_CODES, type FindingCode, RULES, type Watch } from "../model/rules.js";
 import { type Band, RARE_FAILURE_SHARE, RARE_SHARE } from "../model/thresholds.js";
@@ -54,8 +54,8 @@ export function differencesIn(sides: Sides, features: readonly Feature[]): Diffe
 function cameWithWholeCalls(difference: Difference): boolean {
   const { feature, sides } = difference;
   if (!feature.argumentIn) return false;
-  const runs = [sides.baseline[0]!, exampleOf(difference)];
-  const [before, after] = runs.map(({ tools }) => tools.get(feature.tool!)!.calls.length) as [number, number];
+  const runs = [sides.baseline[0]!, exampleOf(difference)] as const;
+  const [before, after] = both(runs, ({ tools }) => tools.get(feature.tool!)!.calls.length);
   const [fewer, more] = (before < after ? runs : runs.toReversed()).map((run) => feature.argumentIn!(run)?.values);
   if (before === after) return false;
   for (const value of fewer?.keys() ?? []) if (!more?.has(value)) return false;

@@ -1,5 +1,5 @@
 // The features of a scenario: each is one number that can be read off any of its measured runs.
-import { minBy } from "../model/collections.js";
+import { both, minBy } from "../model/collections.js";
 import type { JsonPath } from "../model/json.js";
 import type { FeatureKind } from "../model/rules.js";
 import { HIGH_GRAVITY } from "../model/thresholds.js";
@@ -83,9 +83,9 @@ function haveSameValues(a: ToolUse, b: ToolUse): boolean {
 
 function argumentFeatures(tool: string, id: string, sides: Sides, which: Values): Feature[] {
   const argumentIn = ({ tools }: MeasuredRun): Argument | undefined => tools.get(tool)?.arguments.get(id);
-  const [before, after] = [sides.baseline, sides.candidates].map((runs) =>
+  const [before, after] = both([sides.baseline, sides.candidates], (runs) =>
     runs.filter(({ tools }) => tools.has(tool)).map(argumentIn),
-  ) as [(Argument | undefined)[], (Argument | undefined)[]];
+  );
   const passed = [...before, ...after].filter((argument) => argument !== undefined);
   const { path } = passed[0]!;
   const feature = (kind: FeatureKind, stepOf: (argument: Argument) => number | undefined): Feature => {

@@ -34,7 +34,7 @@ import type { MeasuredRun } from "./measure.js";
 import { frequencyMissed } from "./plan.js";
 import { runStatistics } from "./run-statistics.js";
 import type { Scenario } from "./scenario.js";
-import { ruleText } from "./wording.js";
+import { controlNote, ruleText } from "./wording.js";
 
 const DEFAULT_WINDOW = 2;
 
@@ -172,6 +172,7 @@ function settingNotes({ baseline, candidates, policy, input }: Scenario): string
     runs.every(({ run }) => !run.steps.length) &&
       "No run has a step, so only success, cost, latency and the answer are judged.",
     candidates[0]!.evidence.pricingNote,
+    input.sampling && controlNote(input.sampling),
     policy.stepCountDeviations &&
       baseline.length === 1 &&
       "step_count_std_dev is not applied: one baseline run has no spread.",

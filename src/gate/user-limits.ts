@@ -4,7 +4,7 @@ import { percentChange, recoveryRatio, toolCounts, wastedEffort } from "../engin
 import { type Pairing, pairSteps } from "../engine/pairing.js";
 import { alignedSteps } from "../engine/step-diffs.js";
 import { findSwap, pairToolCalls } from "../engine/tool-calls.js";
-import { groupBy, minBy } from "../model/collections.js";
+import { both, groupBy, minBy } from "../model/collections.js";
 import type { Rule } from "../model/report.js";
 import type { FindingCode } from "../model/rules.js";
 import { DEFAULT_DEVIATIONS } from "../model/thresholds.js";
@@ -66,10 +66,7 @@ export function userRules(scenario: Scenario): UserRule[] {
       return [`${cost!.spend!.label} up over ${showNumber(value, 1)}%`, found.actual! > value ? [found] : []];
     }),
     ...rule("step_count_band", baseline.length > 1 ? policy.stepCountDeviations : undefined, ({ value, source }) => {
-      const [before, after] = [baseline, candidates].map((runs) => runs.map(({ run }) => run.steps.length)) as [
-        number[],
-        number[],
-      ];
+      const [before, after] = both([baseline, candidates], (runs) => runs.map(({ run }) => run.steps.length));
       const [centre, allowed, actual] = [mean(before), value * standardDeviation(before), median(after)];
       const band = `${showNumber(Math.max(0, centre - allowed))} to ${showNumber(centre + allowed)}`;
       const limit = actual > centre ? centre + allowed : centre - allowed;

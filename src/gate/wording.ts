@@ -5,7 +5,8 @@ import { percentChange, recoverySteps } from "../engine/metrics.js";
 import type { Run } from "../engine/run.js";
 import type { Swap } from "../engine/tool-calls.js";
 import { sameValue } from "../model/canonical.js";
-import { groupBy, minBy } from "../model/collections.js";
+import type { Sampling } from "../model/check-record.js";
+import { both, groupBy, minBy } from "../model/collections.js";
 import { formatPath, isObject, type Json, type JsonPath, valueAt } from "../model/json.js";
 import type { Loop } from "../model/report.js";
 import { type FeatureKind, type FindingCode, RULES } from "../model/rules.js";
@@ -106,10 +107,7 @@ function tallied(
   { baseline, candidates }: Pick<Difference, "baseline" | "candidates">,
   isOpposite = false,
 ): Words {
-  const [before, after] = [baseline, candidates].map((tally) => (isOpposite ? opposite(tally) : tally)) as [
-    Tally,
-    Tally,
-  ];
+  const [before, after] = both([baseline, candidates], (tally) => (isOpposite ? opposite(tally) : tally));
   return {
     message: `${subject} ${inBaseline(before)}, ${inNew(after)}`,
     old_value: before.shown,
@@ -130,8 +128,8 @@ function inNew({ shown, known }: Tally): string {
 }
 
 const argumentOfOneRun: Describer = ({ feature, sides: { baseline } }, run) => {
-  const runs = [baseline[0]!, run];
-  const values = runs.map((one) => feature.argumentIn!(one)?.values ?? new Map<unknown, number>());
+  const runs = [baseline[0]!, run] as const;
+  const values = both(runs, (one) => feature.argumentIn!(one)?.values ?? new Map<unknown, number>());
   const [lost, gained] = values.map((own, side) => {
     const steps: number[] = [];
     own.forEach((step, value) => {
@@ -139,7 +137,7 @@ const argumentOfOneRun: Describer = ({ feature, sides: { baseline } }, run) => {
     });
     return steps;
   }) as [number[], number[]];
-  const [before, after] = runs.map(({ tools }) => tools.get(feature.tool!)!.calls) as [number[], number[]];
+  const [before, after] = both(runs, ({ tools }) => tools.get(feature.tool!)!.calls);
   const idx_a = lost[0] ?? before[after.indexOf(gained[0] ?? -1)] ?? before.at(-1)!;
   const idx_b = gained[0] ?? after[before.indexOf(idx_a)] ?? after.at(-1)!;
   const [old_value, new_value] = [idx_a, idx_b].map((step, side) =>
@@ -208,7 +206,7 @@ const sizes: Describer = ({ feature, sides }) => {
 
 const combination: Describer = ({ feature, sides }, run) => {
   const before = sides.baseline.find((one) => feature.of(one) === 1)!;
-  const [a, b] = [before, run].map(({ tools }) => tools.get(feature.tool!)!.calls) as [number[], number[]];
+  const [a, b] = both([before, run], ({ tools }) => tools.get(feature.tool!)!.calls);
   const at = a.findIndex((i, k) => !sameValue(before.run.inputs[i], run.run.inputs[b[k]!]));
   const { path, before: old_value, after: new_value } = inputChanges(before.run, a[at]!, run.run, b[at]!)[0]!;
   const message = `${argumentLabel(feature.tool!, path)}: ${showChange(old_value, new_value, 28)}, as values changed places between its calls`;
@@ -216,7 +214,7 @@ const combination: Describer = ({ feature, sides }, run) => {
 };
 
 const countOfOneRun: Describer = ({ feature: { tool }, sides }, run, name) => {
-  const [a, b] = [sides.baseline[0]!, run].map(({ tools }) => tools.get(tool!)?.calls ?? []) as [number[], number[]];
+  const [a, b] = both([sides.baseline[0]!, run], ({ tools }) => tools.get(tool!)?.calls ?? []);
   const [unpairedA, unpairedB] = [a.find((i) => run.first!.aToB[i]! < 0), b.find((j) => run.first!.bToA[j]! < 0)];
   const data = {
     old_value: a.length,
@@ -230,13 +228,13 @@ const countOfOneRun: Describer = ({ feature: { tool }, sides }, run, name) => {
 };
 
 const countOfSeveral: Describer = ({ feature, sides, of }, _, name) => {
-  const [before, after] = [sides.baseline, sides.candidates].map((runs, side) => {
+  const [before, after] = both([sides.baseline, sides.candidates], (runs, side) => {
     const counts = amountsOf(feature, side ? runs.filter((one) => of(one) === 1) : runs);
     const commonest = minBy([...groupBy(counts, Number).values()], ({ length }) => -length)!;
     return { calls: commonest[0]!, shown: commonest.length, known: runs.length };
   });
-  const message = `${name}: ${counted(before!.calls, "call")} ${inBaseline(before!)}, ${counted(after!.calls, "call")} ${inNew(after!)}`;
-  return { message, old_value: before!.calls, new_value: after!.calls };
+  const message = `${name}: ${counted(before.calls, "call")} ${inBaseline(before)}, ${counted(after.calls, "call")} ${inNew(after)}`;
+  return { message, old_value: before.calls, new_value: after.calls };
 };
 
 function failure(now: string, verb: string): [Describer, Describer] {
@@ -306,13 +304,13 @@ const amountOfOneRun: Describer = ({ code, feature, sides, bound }, run) => {
 };
 
 const amountOfSeveral: Describer = ({ feature, sides, bound, candidates }) => {
-  const centres = (view: Feature): number[] =>
-    [sides.baseline, sides.candidates].map((runs) => Number(geometricMean(amountsOf(view, runs)).toPrecision(6)));
+  const centres = (view: Feature): [number, number] =>
+    both([sides.baseline, sides.candidates], (runs) => Number(geometricMean(amountsOf(view, runs)).toPrecision(6)));
   const changes = [...new Set([feature.total ?? feature, feature])].map((view) => {
-    const [{ label, show }, [before, after]] = [view.spend!, centres(view) as [number, number]];
+    const [{ label, show }, [before, after]] = [view.spend!, centres(view)];
     return `${label}: ${show(before)} -> ${show(after)} (${showPercentChange(percentChange(before, after)!)})`;
   });
-  const [old_value, actual] = centres(feature.total ?? feature) as [number, number];
+  const [old_value, actual] = centres(feature.total ?? feature);
   const limit = Number((feature.total ? old_value * COST_BAND.leastRise : bound).toPrecision(6));
   return {
     message: `${changes.join(". ")}; ${candidates.shown} of ${counted(candidates.known, "new run")} went over ${feature.spend!.show(bound)}`,
@@ -471,7 +469,7 @@ export function forbidden(tool: string, shown: number, known: number): Observati
 }
 
 export function swapped(baseline: Run, { call: [idx_a, idx_b], other, nowBefore }: Swap): Observation {
-  const [tool, neighbour] = [idx_a, other[0]].map((step) => baseline.steps[step]!.name) as [string, string];
+  const [tool, neighbour] = both([idx_a, other[0]], (step) => baseline.steps[step]!.name);
   const message = `${showName(tool)} now comes ${nowBefore ? "before" : "after"} ${neighbour === tool ? "another call of " : ""}${showName(neighbour)}.`;
   return { code: "tool_order", message, tool, idx_a, idx_b };
 }
@@ -541,6 +539,15 @@ export function couldMissNote(counts: readonly number[]): string {
   if (counts.length === 1)
     return `With ${counted(fewest, "new run")}, a fault that shows in ${missed(fewest)} runs could have been missed.`;
   return `A fault could have been missed if it shows in ${missed(fewest)} one scenario's runs, or in ${missed(sum(counts))} every scenario's.`;
+}
+
+export function controlNote({ control, control_note: note }: Sampling): string | undefined {
+  if (control === "none") return note && `There is no control, so the baseline decides. ${note}`;
+  const caveat =
+    control === "checkout_new_dependencies"
+      ? " It runs on today's dependencies, so it cannot clear a change in those."
+      : "";
+  return note && `The control is ${note}.${caveat}`;
 }
 
 /** A built-in rule, as a report lists it. */

@@ -19,6 +19,11 @@ export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K,
   return groups;
 }
 
+/** `map` for two items, which keeps their type a pair. */
+export function both<T, U>([first, second]: readonly [T, T], read: (item: T, side: 0 | 1) => U): [U, U] {
+  return [read(first, 0), read(second, 1)];
+}
+
 /** A small integer for `key`: the same one each time, and a new one for each new key. */
 export function intern<K>(table: Map<K, number>, key: K): number {
   let id = table.get(key);

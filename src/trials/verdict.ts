@@ -18,8 +18,7 @@ export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
   for (const scenario of report.scenarios) {
     const { found, input } = byName.get(scenario.name)!;
     Object.assign(scenario, checked(scenario, found, input));
-    if ("notes" in scenario)
-      scenario.notes = [...found.notes, ...controlNotes(found), ...(found.outcome === "live" ? scenario.notes : [])];
+    if ("notes" in scenario) scenario.notes = [...found.notes, ...(found.outcome === "live" ? scenario.notes : [])];
   }
   report.notes.push(...record.notes);
   const outdated = namesPassed(report, record).filter((name) => {
@@ -32,17 +31,6 @@ export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
     outdated_cassettes: outdated,
     refreshed_cassettes: [],
   };
-}
-
-function controlNotes({ sampling }: Examination): string[] {
-  const { control, control_note: note } = sampling ?? {};
-  if (!note) return [];
-  if (control === "none") return [`There is no control, so the baseline decides. ${note}`];
-  const caveat =
-    control === "checkout_new_dependencies"
-      ? " It runs on today's dependencies, so it cannot clear a change in those."
-      : "";
-  return [`The control is ${note}.${caveat}`];
 }
 
 /**
