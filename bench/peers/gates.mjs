@@ -101,7 +101,7 @@ const ourCheck = (how, gate) =>
       const scenarios = traces(suite, 5, 0).map(({ name, baseline }, i) => ({
         name,
         baseline,
-        run: inTurn(suite[i].candidate),
+        run: inTurn([...suite[i].candidate, ...suite[i].further]),
         control: inTurn(suite[i].control),
       }));
       const report = await check(scenarios, { gate });

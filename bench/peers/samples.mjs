@@ -1,10 +1,11 @@
 // Seeded samples of recorded runs, drawn once and given to every tool.
-// A sample is a `suite` of scenarios, each {baseline, candidate, control}, and its `faulty` twins by fault.
+// A sample is a `suite` of scenarios, each {baseline, candidate}, and its `faulty` twins by fault.
 import { random } from "../traces.mjs";
 
 const SUITE_SIZE = 8;
-/** The most that any tool asks for: agentrial's trials, and `check`'s --max-trials. */
-const [BASELINE_RUNS, NEW_RUNS] = [10, 40];
+const [BASELINE_RUNS, NEW_RUNS] = [10, 20];
+/** Only `check` asks for more runs, and for controls. They come from a stream of their own, which no other tool's sample depends on. */
+const [MOST_TRIALS, spare] = [40, random(5)];
 
 const pick = (items, next) => items[Math.floor(next() * items.length)];
 const draws = (items, count, next) => Array.from({ length: count }, () => pick(items, next));
@@ -49,7 +50,9 @@ function withFaults([first, ...rest], runs, next) {
   );
   return Object.entries(FAULTS).flatMap(([fault, make]) => {
     const inject = make({ runs, tool, key, next });
-    return inject ? [[fault, [{ ...first, candidate: first.candidate.map(inject) }, ...rest]]] : [];
+    if (!inject) return [];
+    const further = first.further?.map(make({ runs, tool, key, next: spare }));
+    return [[fault, [{ ...first, candidate: first.candidate.map(inject), further }, ...rest]]];
   });
 }
 
@@ -75,8 +78,12 @@ export function heldOut({ sets }, { runs: most, faultyRuns }) {
 
 /** Ways to make a scenario from a task's runs before and after, which are the same list for an unchanged agent. */
 export function resampled(before, after, next) {
-  const baseline = draws(before, BASELINE_RUNS, next);
-  return { baseline, candidate: draws(after, NEW_RUNS, next), control: draws(before, NEW_RUNS, next) };
+  return {
+    baseline: draws(before, BASELINE_RUNS, next),
+    candidate: draws(after, NEW_RUNS, next),
+    further: draws(after, MOST_TRIALS - NEW_RUNS, spare),
+    control: draws(before, MOST_TRIALS, spare),
+  };
 }
 
 export function split(before, after, next) {

@@ -60,7 +60,12 @@ export function suspicionsIn(scenarios: readonly Scenario[]): Suspicion[][] {
         return {
           difference,
           controls,
-          fits: fitsOf(seen, controls, noiseIn(scenario, sortOf(difference)), scenario.policy.detect),
+          fits: fitsOf(
+            seen,
+            controls,
+            noiseIn(scenario, sortOf(difference)),
+            loneFaults(scenario.policy.detect, live.length),
+          ),
         };
       }),
     );
@@ -90,8 +95,17 @@ function suspectedDifferences(scenario: Scenario): Difference[] {
   return [...live, ...unseen].filter((difference) => scenario.canBlock(difference));
 }
 
+/** Shares of runs in which a fault may show, each with its prior. */
+type Frequencies = readonly (readonly [frequency: number, prior: number])[];
+
+function loneFaults(detect: number | undefined, scenarios: number): Frequencies {
+  const factor = Math.max(1, PRIORS.smallSuite / scenarios) ** 2;
+  const usual = PRIORS.lone.map(([frequency, prior]) => [frequency, factor * prior] as const);
+  return detect ? [...usual, [detect, PRIORS.asked]] : usual;
+}
+
 /** `noise` is how often a baseline run shows something new of this sort. `weigh` applies the prior of a shared fault. */
-function fitsOf(difference: Difference, controls: Tally, noise: number, detect: number | undefined): Suspect["fits"] {
+function fitsOf(difference: Difference, controls: Tally, noise: number, faults: Frequencies): Suspect["fits"] {
   const { baseline, candidates } = difference;
   const terms: [Explanation, number, number, number][] = [];
   const add = (kind: Explanation, prior: number, rate: number, inControl: number, inCandidate: number): void => {
@@ -101,7 +115,6 @@ function fitsOf(difference: Difference, controls: Tally, noise: number, detect: 
   // The prior of chance is scaled so that, summed over the rates, it predicts the noise that the baseline showed.
   const runs = Math.min(baseline.known, 1 / PRIORS.rates[0]);
   const atEachRate = noise / sum(PRIORS.rates.map((rate) => rate * (1 - rate) ** runs));
-  const faults = [...PRIORS.lone, ...(detect ? [[detect, PRIORS.asked]] : [])];
   for (const rate of [0, ...PRIORS.rates]) {
     if (rate) add("chance", atEachRate, rate, rate, rate);
     const background = rate === PRIORS.rates[0] && !baseline.shown ? PRIORS.background : 0;

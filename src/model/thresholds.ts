@@ -98,7 +98,12 @@ export const PRIORS = {
     [1, 0.002],
     [0.5, 0.002],
   ],
-  /** The same, for the share that the user asked to detect. */
+  /**
+   * In a suite smaller than this, those chances rise twice over in proportion: a harmful change has fewer scenarios to show
+   * in, and to follow each of them further costs less in all.
+   */
+  smallSuite: 8,
+  /** The chance of a fault with the share that the user asked to detect. */
   asked: 0.03,
   /** A change is taken to worsen something that the agent already did this often, for each time that it brings something new. */
   worsened: 0.03,

@@ -72,6 +72,13 @@ describe("with a control", () => {
     expect((await one((i) => trace(booking(i % 2 ? 20 + i : 2)), good)).blocks).toEqual(["changed_argument"]);
   });
 
+  test("noise in one argument does not excuse a fault that comes and goes in another", async () => {
+    const run = (team, amount) => trace([call("look_up", { team }), call("refund", { amount })]);
+    const baseline = [..."aaaab"].map((team) => run(team, 20));
+    const faulty = (i) => run("a", i > 2 && i % 3 !== 2 ? 2000 : 20);
+    expect((await one(faulty, () => run("a", 20), baseline)).blocks).toEqual(["changed_argument"]);
+  });
+
   test("one control that shows the fault does not clear it", async () => {
     expect(
       (
