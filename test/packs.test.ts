@@ -70,7 +70,7 @@ test("the project's scenarios can use a pack's expectations, and a corrected one
     `${PACK}${scenario("refund", `expected.custom.argument_at_most = { tool = "refund", argument = "amount", limit = ${limit} }`)}`;
   const { ok, run, prompt } = await shopWithPack(config(5));
   await ok("record --runs 3");
-  expect((await ok("check")).stdout).toMatch(/did\s+not\s+do\s+the\s+task\s+either/);
+  expect((await ok("check")).stdout).toMatch(/INCONCLUSIVE[\s\S]*An\s+expectation\s+is\s+not\s+met/);
   writeFileSync("agentdiff.toml", config(100));
   prompt("Be generous.");
   expect(codes((await run("check --max-trials 2 --json")).json().scenarios[0].violations)).toContain("pass_rate");

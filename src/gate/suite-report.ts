@@ -37,7 +37,7 @@ export function buildSuiteReport(reports: readonly ScenarioReport[], rulings: re
     summary: summarise(reports, violations.length, warnings.length),
     violations,
     warnings,
-    notes: sampled.length && status !== "fail" ? [couldMissNote(sampled)] : [],
+    notes: sampled.length ? [couldMissNote(sampled, status !== "pass")] : [],
     scenarios,
   };
 }

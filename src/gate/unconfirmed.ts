@@ -44,9 +44,14 @@ function rule(
   // An argument that seldom has a new value is not free text, though it has no fixed set of values either.
   const isOdd = feature.kind === "new_value" && shareOf(baseline) <= RARE_SHARE;
   const isLikely =
-    isLasting || (isOdd && candidates.shown > 1) || fault > MOST || (test.own.get(difference) ?? 1) <= SUGGESTIVE_P;
+    isLasting ||
+    (isOdd && candidates.shown > 1 && baseline.known === scenario.baseline.length) ||
+    fault > MOST ||
+    (test.adjusted.get(difference) ?? 1) <= SUGGESTIVE_P;
+  // One scenario in ten has such a difference by chance, so in a large suite it is only worth a warning.
+  const isSuggestive = (test.own.get(difference) ?? 1) <= SUGGESTIVE_P;
   const isShared = confirmedIn !== undefined && canBlock && (!baseline.shown || code === "pass_rate");
-  if (!breaksHabit && !isLikely && !isShared && !isOdd) return undefined;
+  if (!breaksHabit && !isLikely && !isSuggestive && !isShared && !isOdd) return undefined;
 
   if (
     input.sampling?.control === "checkout" &&
@@ -55,7 +60,8 @@ function rule(
     fisherTest(controls, candidates) > SUGGESTIVE_P
   ) {
     const drift = shareOf(joined(candidates, controls)) - shareOf(baseline);
-    const isDrift = drift >= LEAST_DRIFT && canBlock && (hasHabits || watch.gross);
+    const isDrift =
+      drift >= LEAST_DRIFT && canBlock && (isFailure(difference) || (breaksHabit && (hasHabits || watch.gross)));
     if (!isDrift) return rulingFor(difference, scenario, "warns", () => ({}));
     if (controls.shown >= SIGHTINGS_TO_CLEAR && !policy.severityOf(code))
       return { ...rulingFor(difference, scenario, "open", () => ({ hasDrifted: true })), code: "baseline_drift" };

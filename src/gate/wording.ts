@@ -532,13 +532,13 @@ export const GAPS = {
   noBaseline: (name: string): string => `${showName(name)} has no baseline, so it is not judged`,
 };
 
-/** `counts` has the number of new runs of each scenario that passed. */
-export function couldMissNote(counts: readonly number[]): string {
+/** `counts` has the number of new runs of each scenario that passed, and `isPart` says that others did not. */
+export function couldMissNote(counts: readonly number[], isPart = false): string {
   const missed = (runs: number): string => `under ${showPercent(frequencyMissed(runs))} of`;
-  const fewest = counts.reduce((a, b) => Math.min(a, b));
+  const [fewest, where] = [counts.reduce((a, b) => Math.min(a, b)), isPart ? " where it passed" : ""];
   if (counts.length === 1)
-    return `With ${counted(fewest, "new run")}, a fault that shows in ${missed(fewest)} runs could have been missed.`;
-  return `A fault could have been missed if it shows in ${missed(fewest)} one scenario's runs, or in ${missed(sum(counts))} every scenario's.`;
+    return `With ${counted(fewest, "new run")}${where}, a fault that shows in ${missed(fewest)} runs could have been missed.`;
+  return `A fault could have been missed${where} if it shows in ${missed(fewest)} one scenario's runs, or in ${missed(sum(counts))} every scenario's.`;
 }
 
 export function controlNote({ control, control_note: note }: Sampling): string | undefined {

@@ -172,19 +172,21 @@ class Exam {
     const { name, baseline, policy, ageInDays } = member;
     this.cassette ??= await cassetteBeside(member.scenario.baselinePath).catch(() => undefined);
     const earlier = this.cassette;
-    const scenario = knowing(member.scenario, earlier);
+    const env = { ...dotenvIn(member.scenario.cwd), ...runner.around.env, ...member.scenario.env };
+    // Without its key, an agent that crashes at once may be as sound as ever.
+    const wasRecorded = earlier && canReplay(earlier) && !Object.keys(standInKeys(earlier, env)).length;
+    const scenario = { ...knowing(member.scenario, earlier), wasRecorded };
     this.live = scenario;
     // Hashed prompts do not show where their ids stood, so a new cassette must learn that from a second run.
     const needsSibling = earlier?.hashed_prompts && asEarlierSibling(earlier).varied!.size > 0;
     const estimate = mean(baseline.map(costOfRun));
-    const env = (): Environment => ({ ...dotenvIn(scenario.cwd), ...runner.around.env, ...scenario.env });
     return {
       name,
       baseline,
       ageInDays,
       policy: { ...policy, minTrials: Math.max(policy.minTrials, needsSibling ? 2 : 1) },
       replayFailure: found.replay_failure,
-      run: async (count) => withKeys(earlier, env(), runner.live(scenario, count, { estimate, total: 0 })),
+      run: async (count) => withKeys(earlier, env, runner.live(scenario, count, { estimate, total: 0 })),
       batch: scenario.settings.parallel ? runner.concurrency : 1,
       findControl: obstacleTo(earlier, baseline) ? undefined : () => this.findControl(scenario, earlier!, estimate),
     };
@@ -259,7 +261,7 @@ async function withKeys(
 }
 
 function knowing(scenario: Runnable, cassette: Cassette | undefined): Runnable {
-  return { ...scenario, printsAnswer: Boolean(cassette?.output), wasRecorded: cassette && canReplay(cassette) };
+  return { ...scenario, printsAnswer: Boolean(cassette?.output) };
 }
 
 /** Why a replay cannot show that the agent is unchanged, if it cannot. */
