@@ -222,7 +222,7 @@ export function failureFeature(heedsJudge: boolean): Feature {
  * The first is the total: cost, or tokens where more runs have them. A total hides a dearer model when the route varies,
  * and cost hides more tokens when caching varies, so cost a step and tokens are side views of it.
  */
-export function costFeatures({ baseline, candidates }: Sides): Feature[] {
+function costFeatures({ baseline, candidates }: Sides): Feature[] {
   const list = followOnePriceList([...baseline, ...candidates].map(({ costs }) => costs)) ? "own" : "table";
   const tokens = amount("cost", TOKENS);
   const cost: Feature = { kind: "cost", spend: COST, of: ({ costs }) => costs[list] ?? Number.NaN };

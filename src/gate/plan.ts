@@ -96,7 +96,7 @@ export function pairsToConfirm(alpha: number, shards: number): number {
 }
 
 /** The runs in which a fault of this frequency shows at least once, but for `MISS_CHANCE`. */
-export function runsToSee(frequency: number): number {
+function runsToSee(frequency: number): number {
   return Math.max(1, Math.ceil(Math.log(MISS_CHANCE) / Math.log(1 - frequency) - 1e-9));
 }
 

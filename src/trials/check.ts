@@ -16,7 +16,7 @@ import { counted, listed, showName } from "../model/wording.js";
 /** Makes live runs. It gives fewer than `count` only when the budget has run out. */
 export type Source = (count: number) => Promise<AgentTrace[]>;
 
-export interface ControlSource {
+interface ControlSource {
   kind: Exclude<ControlKind, "none" | "untried">;
   description?: string;
   run: Source;
