@@ -50,7 +50,7 @@ const GATES = {
     ),
 };
 
-async function cell(size, ratesAt, judge) {
+async function cell(size, ratesAt, [title, judge]) {
   const seen = { fail: 0, inconclusive: 0, pass: 0, runs: 0 };
   for (let seed = 1; seed <= TRIALS; seed++) {
     const next = random(seed);
@@ -70,13 +70,14 @@ async function cell(size, ratesAt, judge) {
     });
     seen[(await judge(scenarios)).status]++;
   }
-  return `${percent(seen.fail / TRIALS)} (${percent(seen.inconclusive / TRIALS)}), ${Math.round(seen.runs / TRIALS)} runs`;
+  const runs = title.startsWith("`check") ? `, ${Math.round(seen.runs / TRIALS)} runs` : "";
+  return `${percent(seen.fail / TRIALS)} (${percent(seen.inconclusive / TRIALS)})${runs}`;
 }
 
 console.log(`| the agent | scenarios | ${Object.keys(GATES).join(" | ")} |`);
 console.log(`|---|${"--:|".repeat(Object.keys(GATES).length + 1)}`);
 for (const [title, size, ratesAt] of CASES) {
   const cells = [];
-  for (const judge of Object.values(GATES)) cells.push(await cell(size, ratesAt, judge));
+  for (const gate of Object.entries(GATES)) cells.push(await cell(size, ratesAt, gate));
   console.log(`| ${title} | ${size} | ${cells.join(" | ")} |`);
 }
