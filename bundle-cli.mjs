@@ -43,7 +43,7 @@ const secretRulesOnDemand = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-cpSync("src/capture/runners/run_function.py", "dist/runners/run_function.py");
+cpSync("src/capture/drivers/runners/run_function.py", "dist/runners/run_function.py");
 // The same program, a little slower to start, since Node first takes a .js file here for an ES module.
 // An old Node must get as far as being told so.
 writeFileSync(
@@ -54,7 +54,7 @@ writeFileSync(
 );
 
 await build({
-  input: { cli: "src/cli/cached-start.ts", "chunks/bin": "src/cli/bin.ts", "chunks/secret-rules": SECRET_RULES },
+  input: { cli: "src/cached-start.ts", "chunks/bin": "src/bin.ts", "chunks/secret-rules": SECRET_RULES },
   platform: "node",
   resolve: { mainFields: ["module", "main"] },
   transform: { target: "node20" },
@@ -70,7 +70,7 @@ await build({
 });
 chmodSync("dist/cli.cjs", 0o755);
 
-// What src/cli/cached-start.ts needs to cache the core.
+// What src/cached-start.ts needs to cache the core.
 const core = readFileSync("dist/chunks/core.cjs", "utf8");
 if (/\bimport\(/.test(core)) throw new Error("The core has an import(), which a cached script cannot run.");
 writeFileSync("dist/chunks/core.cjs", `//${createHash("sha256").update(core).digest("hex").slice(0, 16)}\n${core}`);

@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
 const SLOW =
-  /\/(?:(?:check-)?error-rate|headers|api-writes|sdks|walk-through|matchers|github\/story|github\/approve)\.test\.ts$/;
+  /\/(?:(?:check-)?error-rate|headers|api-writes|sdks|walk-through|matchers|ci\/story|ci\/approve)\.test\.ts$/;
 
 /** With no timings cached, Vitest starts small files last, and a slow one would leave the other cores idle. */
 class SlowFirst extends BaseSequencer {

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 
 const [FUZZ_SEED = "1", FUZZ_COUNT = "10000", FUZZ_SAMPLES = ""] = process.argv.slice(2);
-const tests = `test/hard-use/fuzz-${FUZZ_SAMPLES && "traces"}`;
+const tests = `${FUZZ_SAMPLES && "adapters/"}fuzz.test`;
 const { status } = spawnSync(process.execPath, ["node_modules/vitest/vitest.mjs", "run", tests, "--maxWorkers=1"], {
   env: { ...process.env, FUZZ_SEED, FUZZ_COUNT, FUZZ_SAMPLES },
   stdio: "inherit",

@@ -15,7 +15,7 @@ const folder = mkdtempSync(join(tmpdir(), "agentdiff-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
 // The detectors are no part of the package's exports.
-const entry = { drift: here("../src/insights/monitor/drift.ts") };
+const entry = { drift: here("../src/extras/monitor/drift.ts") };
 await build({
   entry,
   outDir: folder,

@@ -1,24 +1,24 @@
 import { loadFile, oneScenario, parseRuns } from "./adapters/load.js";
 import type { ReadOptions } from "./adapters/registry.js";
-import { checkSettings, readConfig } from "./config/load.js";
-import { selectScenario, warnOfUnusedScenarios, withMode } from "./config/scenario.js";
+import { type LiveCase, makeRuns, type Source } from "./check/check.js";
+import { UserError, type Warn, within } from "./core/errors.js";
+import { asSaved, LEVELS_ABOVE_PAYLOADS } from "./core/payload.js";
+import { priced } from "./core/pricing/costs.js";
+import { readTrace } from "./core/read-trace.js";
+import { Redactor } from "./core/redaction/redactor.js";
+import { redactTrace } from "./core/redaction/traces.js";
+import type { Report, SuiteReport } from "./core/schemas/report.js";
+import type { ScenarioSettings, Settings } from "./core/schemas/settings.js";
+import type { AgentTrace } from "./core/schemas/trace.js";
+import { describeFound } from "./core/validate.js";
 import { judgeScenario, judgeSuite, orBroken } from "./gate/evaluate.js";
 import { type Policy, policyForTraces, resolvePolicy, scenariosIn } from "./gate/policy.js";
-import { UserError, type Warn, within } from "./model/errors.js";
-import { asSaved, LEVELS_ABOVE_PAYLOADS } from "./model/payload.js";
-import { readTrace } from "./model/read-trace.js";
-import type { Report, SuiteReport } from "./model/report.js";
-import type { ScenarioSettings, Settings } from "./model/settings.js";
-import type { AgentTrace } from "./model/trace.js";
-import { describeFound } from "./model/validate.js";
-import { priced } from "./pricing/costs.js";
-import { Redactor } from "./redaction/redactor.js";
-import { redactTrace } from "./redaction/traces.js";
+import { checkSettings, readConfig } from "./project/config/load.js";
+import { selectScenario, warnOfUnusedScenarios, withMode } from "./project/config/scenario.js";
 import { type Format, parseFormat } from "./reporters/formats.js";
 import { renderReportPage } from "./reporters/html/report-page.js";
 import type { RenderOptions } from "./reporters/options.js";
 import { render } from "./reporters/render.js";
-import { type LiveCase, makeRuns, type Source } from "./trials/check.js";
 
 const emitWarning: Warn = (message) => process.emitWarning(message, "AgentdiffWarning");
 

@@ -1,6 +1,6 @@
-import { EXIT, tell } from "./io.js";
-import { main, reportBug } from "./main.js";
-import { outputStreams } from "./streams.js";
+import { EXIT, tell } from "./cli/io.js";
+import { main, reportBug } from "./cli/main.js";
+import { outputStreams } from "./cli/streams.js";
 
 function interrupts(): AbortSignal {
   const controller = new AbortController();

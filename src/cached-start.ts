@@ -5,7 +5,7 @@ import fs from "node:fs";
 import Module, { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { Script } from "node:vm";
-import { nodeProblem } from "./node-version.js";
+import { nodeProblem } from "./cli/node-version.js";
 
 const load = createRequire(__filename);
 const problem = nodeProblem(process.versions.node);

@@ -11,6 +11,6 @@ export {
   parseTrace,
   renderReport,
 } from "./api.js";
-export type { Finding, Report, SuiteReport } from "./model/report.js";
-export type { Settings } from "./model/settings.js";
-export type { AgentTrace, TraceStep } from "./model/trace.js";
+export type { Finding, Report, SuiteReport } from "./core/schemas/report.js";
+export type { Settings } from "./core/schemas/settings.js";
+export type { AgentTrace, TraceStep } from "./core/schemas/trace.js";

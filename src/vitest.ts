@@ -1,12 +1,12 @@
 // `agentdiff/vitest`. Importing it adds the matcher.
 import { basename, dirname, join } from "node:path";
 import { assert, expect, onTestFinished } from "vitest";
-import { UserError, type Warn } from "./model/errors.js";
-import type { Settings } from "./model/settings.js";
-import { envelopeNameFor } from "./store/folders.js";
-import { type AssertionName, shortfallOf } from "./testing/assertions.js";
-import { subjectOf } from "./testing/subject.js";
-import { mismatchOf, type Update } from "./testing/trajectory.js";
+import { type AssertionName, shortfallOf } from "./check/assertions/assertions.js";
+import { subjectOf } from "./check/assertions/subject.js";
+import { mismatchOf, type Update } from "./check/assertions/trajectory.js";
+import { UserError, type Warn } from "./core/errors.js";
+import type { Settings } from "./core/schemas/settings.js";
+import { envelopeNameFor } from "./project/store/folders.js";
 
 /** `void`, by a way that keeps Vitest imported in our declarations. Without that, the order of imports would matter. */
 type Nothing = ReturnType<typeof onTestFinished>;

@@ -1,6 +1,6 @@
-import type { Warn } from "../model/errors.js";
-import type { Json } from "../model/json.js";
-import type { AgentTrace } from "../model/trace.js";
+import type { Warn } from "../core/errors.js";
+import type { Json } from "../core/json.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 
 /** Reads one trace format. */
 export interface Adapter {

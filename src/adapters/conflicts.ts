@@ -1,5 +1,5 @@
 // The markers that git leaves in a file which it could not merge.
-import { UserError } from "../model/errors.js";
+import { UserError } from "../core/errors.js";
 
 /** A marker has seven characters unless `conflict-marker-size` gives more. The bars open the base in diff3 style. */
 const MARKER = /^(?:(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,})\r?$/;

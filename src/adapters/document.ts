@@ -1,5 +1,5 @@
-import { UserError } from "../model/errors.js";
-import { type Json, parseJson } from "../model/json.js";
+import { UserError } from "../core/errors.js";
+import { type Json, parseJson } from "../core/json.js";
 import { conflictLine, MergeConflict } from "./conflicts.js";
 import { syntaxError } from "./syntax-error.js";
 

@@ -1,5 +1,5 @@
 // Whether a reply was cut off by a length limit, in any provider's or tracer's words.
-import { decoded } from "../model/python-literal.js";
+import { decoded } from "../core/python-literal.js";
 import { type Field, objectOf } from "./fields.js";
 
 /** Python writes Gemini's reason with the name of its enumeration in front. */

@@ -1,7 +1,7 @@
 // Reads single fields of foreign formats. A schema for each message would take longer than parsing the file does.
-import { UserError } from "../model/errors.js";
-import { ExactInteger, formatPath, isObject, type Json, type JsonObject, type JsonPath } from "../model/json.js";
-import { describeFound } from "../model/validate.js";
+import { UserError } from "../core/errors.js";
+import { ExactInteger, formatPath, isObject, type Json, type JsonObject, type JsonPath } from "../core/json.js";
+import { describeFound } from "../core/validate.js";
 
 export type Field = Json | undefined;
 

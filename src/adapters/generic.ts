@@ -1,8 +1,8 @@
-import { ENVELOPE_KIND } from "../model/envelope.js";
-import type { Warn } from "../model/errors.js";
-import { isObject } from "../model/json.js";
-import { readTrace } from "../model/read-trace.js";
-import type { AgentTrace } from "../model/trace.js";
+import type { Warn } from "../core/errors.js";
+import { isObject } from "../core/json.js";
+import { readTrace } from "../core/read-trace.js";
+import { ENVELOPE_KIND } from "../core/schemas/envelope.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import type { BuiltInAdapter } from "./adapter.js";
 import { fromPythonAdapters } from "./python-baselines.js";
 

@@ -1,4 +1,4 @@
-import type { Warn } from "../model/errors.js";
+import type { Warn } from "../core/errors.js";
 
 /** Heap for each byte of a file of short steps, which need the most. */
 const HEAP_PER_BYTE = 6;

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { resolve as resolveModule } from "import-meta-resolve";
-import { UserError } from "../model/errors.js";
-import { showValue } from "../model/wording.js";
+import { showValue } from "../core/display.js";
+import { UserError } from "../core/errors.js";
 import type { Adapter } from "./adapter.js";
 
 /** As opposed to a package's name. */

@@ -1,8 +1,8 @@
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import { priced } from "../pricing/costs.js";
-import { type Environment, Redactor } from "../redaction/redactor.js";
-import { redactTrace } from "../redaction/traces.js";
+import { priced } from "../core/pricing/costs.js";
+import { type Environment, Redactor } from "../core/redaction/redactor.js";
+import { redactTrace } from "../core/redaction/traces.js";
+import type { Settings } from "../core/schemas/settings.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 
 /** Every run is redacted as it is read, so no report or later write can hold a secret. */
 export function prepared(

@@ -1,8 +1,8 @@
 // The Python AgentDiff's adapters wrote a run's steps in shapes of their own. Its baselines are read back into what
 // they were made from, and then through our readers, so that they compare with a new run of the same framework.
-import { UserError } from "../model/errors.js";
-import { isObject, type JsonObject } from "../model/json.js";
-import type { AgentTrace, TraceStep } from "../model/trace.js";
+import { UserError } from "../core/errors.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { type Field, idOf, objectOf, textOf } from "./fields.js";
 import { withTextCalls } from "./logs/crewai.js";
 import { traceFromTurns } from "./messages/conversation.js";

@@ -1,9 +1,9 @@
-import { suggestion, UserError, type Warn, within } from "../model/errors.js";
-import { isObject, type Json } from "../model/json.js";
-import { readTrace } from "../model/read-trace.js";
-import type { AgentTrace } from "../model/trace.js";
-import { describeFound } from "../model/validate.js";
-import { listed, showName, showValue } from "../model/wording.js";
+import { listed, showName, showValue } from "../core/display.js";
+import { suggestion, UserError, type Warn, within } from "../core/errors.js";
+import { isObject, type Json } from "../core/json.js";
+import { readTrace } from "../core/read-trace.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
+import { describeFound } from "../core/validate.js";
 import type { Adapter, BuiltInAdapter } from "./adapter.js";
 import { generic } from "./generic.js";
 import { agentrial } from "./logs/agentrial.js";

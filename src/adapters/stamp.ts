@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { fileError } from "../model/errors.js";
+import { fileError } from "../core/errors.js";
 
 export const NO_FILE = "none";
 

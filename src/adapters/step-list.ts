@@ -1,6 +1,6 @@
-import { hashOf } from "../model/canonical.js";
-import type { Json, JsonObject } from "../model/json.js";
-import { checkStepCount, completeTrace } from "../model/read-trace.js";
+import { hashOf } from "../core/canonical.js";
+import type { Json, JsonObject } from "../core/json.js";
+import { checkStepCount, completeTrace } from "../core/read-trace.js";
 import {
   type AgentTrace,
   isAnswerCutOff,
@@ -8,8 +8,8 @@ import {
   type TokenUsage,
   type TraceStep,
   type Unrecorded,
-} from "../model/trace.js";
-import { storable } from "../model/usage.js";
+} from "../core/schemas/trace.js";
+import { storable } from "../core/usage.js";
 import { type Field, objectOf } from "./fields.js";
 import { ToolHints } from "./tool-facts.js";
 import { argumentsOf, resultOf } from "./values.js";

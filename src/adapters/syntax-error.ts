@@ -1,7 +1,7 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { UserError } from "../model/errors.js";
-import { MAX_DEPTH } from "../model/limits.js";
-import { showValue } from "../model/wording.js";
+import { showValue } from "../core/display.js";
+import { UserError } from "../core/errors.js";
+import { MAX_DEPTH } from "../core/limits.js";
 
 const FIXES: Record<string, string> = {
   CommaExpected: "A comma is missing before it.",

@@ -1,4 +1,4 @@
-import { ensure } from "../model/collections.js";
+import { ensure } from "../core/collections.js";
 import type { ModelTurn, Turn } from "./messages/turns.js";
 
 /**

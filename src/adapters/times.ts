@@ -1,5 +1,5 @@
-import { parseTime } from "../model/dates.js";
-import { ExactInteger } from "../model/json.js";
+import { parseTime } from "../core/dates.js";
+import { ExactInteger } from "../core/json.js";
 import { amountOf, type Field, wrong } from "./fields.js";
 
 /**

@@ -1,6 +1,6 @@
 // What a trace says of a tool beside its name: its namespace or MCP server, and whether it only reads.
-import { isObject, type JsonObject } from "../model/json.js";
-import type { TraceStep } from "../model/trace.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import type { TraceStep } from "../core/schemas/trace.js";
 import { type Field, listOf, objectOf, textOf } from "./fields.js";
 
 /** Frameworks keep the provider's own fields under these keys. */

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from "../model/json.js";
-import type { TokenUsage } from "../model/trace.js";
-import { knownUsage } from "../model/usage.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import type { TokenUsage } from "../core/schemas/trace.js";
+import { knownUsage } from "../core/usage.js";
 import { amountOf, type Field, objectOf } from "./fields.js";
 
 export interface Counts {

@@ -1,9 +1,10 @@
 // Brings arguments and results to one form, whichever way a format spelled them.
-import { UserError } from "../model/errors.js";
-import { isObject, type Json, type JsonObject, parseJson } from "../model/json.js";
-import { jsonProblem } from "../model/payload.js";
-import { decoded } from "../model/python-literal.js";
-import { showName } from "../model/wording.js";
+
+import { showName } from "../core/display.js";
+import { UserError } from "../core/errors.js";
+import { isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
+import { jsonProblem } from "../core/payload.js";
+import { decoded } from "../core/python-literal.js";
 import { type Field, objectOf } from "./fields.js";
 
 /** For a field that holds JSON text even when its value is a string or a number. */

@@ -1,9 +1,9 @@
-import type { Cassette } from "../model/cassette.js";
-import { STAND_IN_KEY } from "../redaction/known-secrets.js";
-import type { Environment } from "../redaction/redactor.js";
+import { STAND_IN_KEY } from "../core/redaction/known-secrets.js";
+import type { Environment } from "../core/redaction/redactor.js";
+import type { Cassette } from "../core/schemas/cassette.js";
 import { keyVariableOf } from "./upstreams.js";
 
-export { dotenvIn, envFilesFor } from "../redaction/env-files.js";
+export { dotenvIn, envFilesFor } from "../core/redaction/env-files.js";
 
 /** Clients refuse to start without a key. */
 export function standInKeys({ key_variables, exchanges }: Cassette, env: Environment): Environment {

@@ -3,7 +3,7 @@ import https from "node:https";
 import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
-import { MAX_BODY_BYTES } from "../model/limits.js";
+import { MAX_BODY_BYTES } from "../core/limits.js";
 import { errorBody, tooLarge } from "./loopback.js";
 import { WaitMeter, type Waits } from "./waits.js";
 

@@ -1,6 +1,6 @@
-import type { Exchange, RecordedRequest, RecordedResponse } from "../model/cassette.js";
-import { ensure } from "../model/collections.js";
-import { isObject, type Json, type JsonObject, mapEntries, stringifyJson } from "../model/json.js";
+import { ensure } from "../core/collections.js";
+import { isObject, type Json, type JsonObject, mapEntries, stringifyJson } from "../core/json.js";
+import type { Exchange, RecordedRequest, RecordedResponse } from "../core/schemas/cassette.js";
 import type { Waits } from "./waits.js";
 
 export interface TimedExchange extends Exchange {

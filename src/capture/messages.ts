@@ -1,12 +1,12 @@
 // HTTP messages to the form in which they are recorded, and back.
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { type Body, isStream, type RecordedRequest, type RecordedResponse } from "../model/cassette.js";
-import { groupBy } from "../model/collections.js";
-import { sha256 } from "../model/digest.js";
-import { type Json, type JsonObject, parseJsonText } from "../model/json.js";
-import { jsonProblem } from "../model/payload.js";
-import { isSecretHeader } from "../redaction/secret-names.js";
+import { groupBy } from "../core/collections.js";
+import { sha256 } from "../core/digest.js";
+import { type Json, type JsonObject, parseJsonText } from "../core/json.js";
+import { jsonProblem } from "../core/payload.js";
+import { isSecretHeader } from "../core/redaction/secret-names.js";
+import { type Body, isStream, type RecordedRequest, type RecordedResponse } from "../core/schemas/cassette.js";
 import { parseStream, streamChunks } from "./event-streams.js";
 import type { Relayed } from "./forward.js";
 import { decompressed } from "./loopback.js";

@@ -1,8 +1,8 @@
 // Sends an agent's model calls to another model, so that models can be compared with no change to the agent.
 import type { IncomingMessage } from "node:http";
 import { textOf } from "../adapters/fields.js";
-import { UserError } from "../model/errors.js";
-import { listed, showName } from "../model/wording.js";
+import { listed, showName } from "../core/display.js";
+import { UserError } from "../core/errors.js";
 import type { ModelCall } from "./rewrite.js";
 import { isProvider } from "./upstreams.js";
 

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { UserError } from "../model/errors.js";
+import { UserError } from "../core/errors.js";
 import { Forwarder } from "./forward.js";
 import { now } from "./journal.js";
 import { type Listener, listen, refuse } from "./loopback.js";

@@ -2,11 +2,11 @@
 import type { IncomingMessage } from "node:http";
 import * as z from "zod";
 import { parseDocument } from "../adapters/document.js";
-import { callRequest } from "../model/cassette.js";
-import { UserError, within } from "../model/errors.js";
-import { type Json, stringifyJson } from "../model/json.js";
-import { payloadSchema } from "../model/payload.js";
-import { validate } from "../model/validate.js";
+import { UserError, within } from "../core/errors.js";
+import { type Json, stringifyJson } from "../core/json.js";
+import { payloadSchema } from "../core/payload.js";
+import { callRequest } from "../core/schemas/cassette.js";
+import { validate } from "../core/validate.js";
 import { now, type TimedExchange } from "./journal.js";
 import { decompressed, type Handler, type Listener, listen } from "./loopback.js";
 import type { Recorder } from "./recorder.js";

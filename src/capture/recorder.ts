@@ -1,5 +1,5 @@
-import type { Json } from "../model/json.js";
-import type { Redactor } from "../redaction/redactor.js";
+import type { Json } from "../core/json.js";
+import type { Redactor } from "../core/redaction/redactor.js";
 import type { Journal } from "./journal.js";
 import type { ModelSwap } from "./model-swap.js";
 import type { Player } from "./replay/player.js";

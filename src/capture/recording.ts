@@ -1,9 +1,9 @@
 // Decides what of a capture may be kept.
 
+import { UserError } from "../core/errors.js";
+import type { Cassette } from "../core/schemas/cassette.js";
+import type { Settings } from "../core/schemas/settings.js";
 import { Masking } from "../engine/masking.js";
-import type { Cassette } from "../model/cassette.js";
-import { UserError } from "../model/errors.js";
-import type { Settings } from "../model/settings.js";
 import type { Capture } from "./outcome.js";
 import { withHashedPrompts } from "./replay/hashed-prompts.js";
 import { learnVolatile, type Sibling } from "./replay/volatile.js";

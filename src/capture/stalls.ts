@@ -1,5 +1,5 @@
 // Tells a provider that went silent from an agent that left a healthy call. To the proxy, both end with a hang-up.
-import { sameValue } from "../model/canonical.js";
+import { sameValue } from "../core/canonical.js";
 import type { TimedExchange } from "./journal.js";
 import { hasItsEnd, protocolOf } from "./protocols/model-calls.js";
 import type { Period } from "./replay/times.js";

@@ -1,7 +1,7 @@
+import type { Redactor } from "../core/redaction/redactor.js";
+import { withRedactionVersion } from "../core/redaction/traces.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { withStart } from "../engine/times/run-times.js";
-import type { AgentTrace } from "../model/trace.js";
-import type { Redactor } from "../redaction/redactor.js";
-import { withRedactionVersion } from "../redaction/traces.js";
 import { localClock, type Period } from "./replay/times.js";
 
 /** Notes what a later comparison needs to know of a redacted run that was just captured: whose its masks are, and its time. */

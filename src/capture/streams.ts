@@ -1,7 +1,7 @@
-import { type Body, isStream, type Stream } from "../model/cassette.js";
-import { ensure } from "../model/collections.js";
-import { isObject, type Json, type JsonObject, parseJsonText, stringifyJson } from "../model/json.js";
-import { jsonProblem } from "../model/payload.js";
+import { ensure } from "../core/collections.js";
+import { isObject, type Json, type JsonObject, parseJsonText, stringifyJson } from "../core/json.js";
+import { jsonProblem } from "../core/payload.js";
+import { type Body, isStream, type Stream } from "../core/schemas/cassette.js";
 
 /** The keys under which providers send text a piece at a time. */
 const GROWING =

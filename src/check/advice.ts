@@ -1,9 +1,9 @@
+import { showName } from "../core/display.js";
+import type { StrayBaseline } from "../core/schemas/check-record.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { Evidence } from "../gate/evidence.js";
 import type { Policy } from "../gate/policy.js";
 import { adviceOn } from "../gate/profile.js";
-import type { StrayBaseline } from "../model/check-record.js";
-import type { AgentTrace } from "../model/trace.js";
-import { showName } from "../model/wording.js";
 import { failureLine } from "../reporters/checked.js";
 import { typedWord } from "../reporters/safe-text.js";
 import { commonFailures } from "./expectations.js";

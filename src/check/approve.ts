@@ -1,16 +1,16 @@
 // What a baseline becomes when new runs are accepted.
 import { NO_FILE } from "../adapters/stamp.js";
 import { canReplay } from "../capture/replay/rerun.js";
+import { counted, showName } from "../core/display.js";
+import type { Cassette } from "../core/schemas/cassette.js";
+import { DEFAULT_SAMPLE_RUNS } from "../core/thresholds.js";
 import { approvalOf } from "../gate/approval.js";
 import { judgeScenario } from "../gate/evaluate.js";
 import { heedJudge } from "../gate/judge-scores.js";
 import type { Policy } from "../gate/policy.js";
-import type { Cassette } from "../model/cassette.js";
-import { DEFAULT_SAMPLE_RUNS } from "../model/thresholds.js";
-import { counted, showName } from "../model/wording.js";
+import type { Baseline } from "../project/store/baselines.js";
+import { type Advance, modeOf, windowSize } from "../project/store/rotation.js";
 import { typedWord } from "../reporters/safe-text.js";
-import type { Baseline } from "../store/baselines.js";
-import { type Advance, modeOf, windowSize } from "../store/rotation.js";
 import { tooManyFailures } from "./failing-runs.js";
 
 export interface Proposal extends Advance {

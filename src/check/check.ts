@@ -1,17 +1,17 @@
 // The one loop of `check`, for the library and the command line: it makes the runs that the gate asks for.
 import pLimit from "p-limit";
+import { counted, listed, showName } from "../core/display.js";
+import { UserError, type Warn } from "../core/errors.js";
+import { allDone } from "../core/promises.js";
+import type { ControlKind, Sampling } from "../core/schemas/check-record.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { decide } from "../gate/decide.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
+import { type Case, judgedRuns, Scenario } from "../gate/measured-scenario.js";
 import type { Order } from "../gate/next-runs.js";
 import { outcomeOf } from "../gate/pairs.js";
 import { baselineRunsFor, pairsToConfirm, planOf, type Shard, targetP, WHOLE } from "../gate/plan.js";
 import type { Policy } from "../gate/policy.js";
-import { type Case, judgedRuns, Scenario } from "../gate/scenario.js";
-import type { ControlKind, Sampling } from "../model/check-record.js";
-import { UserError, type Warn } from "../model/errors.js";
-import { allDone } from "../model/promises.js";
-import type { AgentTrace } from "../model/trace.js";
-import { counted, listed, showName } from "../model/wording.js";
 
 /** Makes live runs. It gives fewer than `count` only when the budget has run out. */
 export type Source = (count: number) => Promise<AgentTrace[]>;

@@ -1,17 +1,17 @@
 // Finds a way to run the agent as it was. One counts only if it replays the scenario's cassette exactly.
 import type { Rerun } from "../capture/replay/rerun.js";
-import type { Project, Runnable } from "../config/project.js";
+import { sameValue } from "../core/canonical.js";
+import { ensure } from "../core/collections.js";
+import { listed } from "../core/display.js";
+import { UserError } from "../core/errors.js";
+import type { Cassette } from "../core/schemas/cassette.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { Masking } from "../engine/masking.js";
-import { Checkout, repositoryAt } from "../git/checkout.js";
-import type { Repository } from "../git/repository.js";
-import { shortCommit } from "../git/snapshot.js";
-import { sameValue } from "../model/canonical.js";
-import type { Cassette } from "../model/cassette.js";
-import { ensure } from "../model/collections.js";
-import { UserError } from "../model/errors.js";
-import type { AgentTrace } from "../model/trace.js";
-import { listed } from "../model/wording.js";
-import { cassettePathOf } from "../store/folders.js";
+import type { Project, Runnable } from "../project/config/project.js";
+import { Checkout, repositoryAt } from "../project/git/checkout.js";
+import type { Repository } from "../project/git/repository.js";
+import { shortCommit } from "../project/git/snapshot.js";
+import { cassettePathOf } from "../project/store/folders.js";
 import { scenarioIn } from "./relocate.js";
 import { searchReverts } from "./reverted.js";
 import type { Runner } from "./runner.js";

@@ -1,17 +1,17 @@
 // Whether a run did its task, by what its scenario expects.
 
 import { objectOf } from "../adapters/fields.js";
+import { groupBy } from "../core/collections.js";
+import { UserError, type Warn } from "../core/errors.js";
+import { customIdOf, type Expectations } from "../core/schemas/expectations.js";
+import type { FailureCount } from "../core/schemas/report.js";
+import type { Settings } from "../core/schemas/settings.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
+import { unmetOf, withUnmet } from "../core/unmet.js";
 import { knownReasons } from "../gate/expectations.js";
 import { judgeScoresOf, withJudgeScores } from "../gate/judge-scores.js";
 import { cannotApply, type Shortfall, shortfallsOf } from "../gate/shortfalls.js";
-import { minAlphaOf, rubricOf } from "../judge/rubric.js";
-import { groupBy } from "../model/collections.js";
-import { UserError, type Warn } from "../model/errors.js";
-import { customIdOf, type Expectations } from "../model/expectations.js";
-import type { FailureCount } from "../model/report.js";
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import { unmetOf, withUnmet } from "../model/unmet.js";
+import { minAlphaOf, rubricOf } from "./judge/rubric.js";
 
 const MOST_FAILURES = 5;
 

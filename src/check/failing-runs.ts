@@ -1,6 +1,6 @@
-import type { AgentTrace } from "../model/trace.js";
-import { hasCrashed } from "../model/unmet.js";
-import { counted } from "../model/wording.js";
+import { counted } from "../core/display.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
+import { hasCrashed } from "../core/unmet.js";
 import { commonFailures } from "./expectations.js";
 
 /**

@@ -1,19 +1,19 @@
 // Applies all that a scenario expects to a run: the built-in expectations, those of packs, and the judge.
 import type { Capture } from "../capture/outcome.js";
 import type { Surroundings } from "../capture/session.js";
-import type { Runnable } from "../config/project.js";
+import { digestOf } from "../core/digest.js";
+import { showName } from "../core/display.js";
+import type { Redactor } from "../core/redaction/redactor.js";
+import { expectationsOf } from "../core/schemas/expectations.js";
+import type { JudgeScores } from "../core/schemas/judge.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
+import { hasCrashed } from "../core/unmet.js";
+import type { CustomExpectations } from "../extras/packs/expectations.js";
 import { withJudgeScores } from "../gate/judge-scores.js";
-import type { Judge, JudgeOptions } from "../judge/judge.js";
-import { type Rubric, rubricOf } from "../judge/rubric.js";
-import { digestOf } from "../model/digest.js";
-import { expectationsOf } from "../model/expectations.js";
-import type { JudgeScores } from "../model/judge.js";
-import type { AgentTrace } from "../model/trace.js";
-import { hasCrashed } from "../model/unmet.js";
-import { showName } from "../model/wording.js";
-import type { CustomExpectations } from "../packs/expectations.js";
-import type { Redactor } from "../redaction/redactor.js";
+import type { Runnable } from "../project/config/project.js";
 import { withCustomFailures, withExpectations } from "./expectations.js";
+import type { Judge, JudgeOptions } from "./judge/judge.js";
+import { type Rubric, rubricOf } from "./judge/rubric.js";
 
 export class Grader {
   private judge?: Judge;
@@ -47,7 +47,7 @@ export class Grader {
     const rubric = this.rubricOf(scenario);
     if (!scores || scores.rubric_id !== rubric?.id) return false;
     if (rubric.labelled === undefined) return true;
-    const { readLabelled } = await import("../judge/labelled.js");
+    const { readLabelled } = await import("./judge/labelled.js");
     return scores.calibration?.labels_id === digestOf(await readLabelled(rubric, scenario.root));
   }
 
@@ -80,14 +80,14 @@ export class Grader {
   }
 
   private async judgeFor({ root }: Runnable): Promise<Judge> {
-    const { Judge } = await import("../judge/judge.js");
+    const { Judge } = await import("./judge/judge.js");
     this.judge ??= new Judge(this.around, { ...this.options, root });
     return this.judge;
   }
 
   private customFor({ root }: Runnable): Promise<CustomExpectations> {
     const { settings } = this.around;
-    this.custom ??= import("../packs/expectations.js").then((packs) => packs.loadExpectations(root, settings));
+    this.custom ??= import("../extras/packs/expectations.js").then((packs) => packs.loadExpectations(root, settings));
     return this.custom;
   }
 }

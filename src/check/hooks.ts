@@ -3,9 +3,9 @@ import { envFilesFor } from "../capture/environment.js";
 import { lastWords } from "../capture/recording.js";
 import { type Surroundings, timeLimitOf } from "../capture/session.js";
 import { withTimeLimit } from "../capture/timers.js";
-import type { Runnable } from "../config/project.js";
-import { Interruption, UserError } from "../model/errors.js";
-import { Redactor } from "../redaction/redactor.js";
+import { Interruption, UserError } from "../core/errors.js";
+import { Redactor } from "../core/redaction/redactor.js";
+import type { Runnable } from "../project/config/project.js";
 
 /** Does `work` between the scenario's setup and teardown. The teardown runs whatever happens, Ctrl-C included. */
 export async function withHooks<T>(scenario: Runnable, around: Surroundings, work: () => Promise<T>): Promise<T> {

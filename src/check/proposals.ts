@@ -1,8 +1,9 @@
 // Which runs of a check there are to approve.
-import { suggestion, UserError, type Warn } from "../model/errors.js";
-import { expectationsOf } from "../model/expectations.js";
-import { listed, showName, showValue } from "../model/wording.js";
-import type { CheckRecord, Examination } from "../store/checks.js";
+
+import { listed, showName, showValue } from "../core/display.js";
+import { suggestion, UserError, type Warn } from "../core/errors.js";
+import { expectationsOf } from "../core/schemas/expectations.js";
+import type { CheckRecord, Examination } from "../project/store/checks.js";
 import type { Proposal } from "./approve.js";
 import { reconsidered } from "./expectations.js";
 import { isMember, type Suite } from "./suite.js";

@@ -2,15 +2,15 @@
 
 import { protocolOf } from "../capture/protocols/model-calls.js";
 import { requestStep } from "../capture/steps/api-requests.js";
+import { sameValue } from "../core/canonical.js";
+import { type Json, mapLeaves } from "../core/json.js";
+import { literalPattern } from "../core/patterns.js";
+import type { Cassette } from "../core/schemas/cassette.js";
+import type { Finding } from "../core/schemas/report.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { apisRecordedIn, apiWriteReader } from "../gate/api-writes.js";
 import { judgeScenario } from "../gate/evaluate.js";
-import { isComparable } from "../gate/scenario.js";
-import { sameValue } from "../model/canonical.js";
-import type { Cassette } from "../model/cassette.js";
-import { type Json, mapLeaves } from "../model/json.js";
-import { literalPattern } from "../model/patterns.js";
-import type { Finding } from "../model/report.js";
-import type { AgentTrace } from "../model/trace.js";
+import { isComparable } from "../gate/measured-scenario.js";
 import type { Member } from "./suite.js";
 
 export function writeFindingIn({

@@ -1,21 +1,22 @@
 // What many runs of each scenario add up to, with no baseline.
-import type { Runnable } from "../config/project.js";
+
+import { counted } from "../core/display.js";
+import { UserError } from "../core/errors.js";
+import { allDone } from "../core/promises.js";
+import type { JudgeSummary } from "../core/schemas/judge.js";
+import type { Spent } from "../core/schemas/report.js";
+import type { Results, ScenarioResult } from "../core/schemas/results.js";
+import type { Settings } from "../core/schemas/settings.js";
+import { RESULTS_KIND } from "../core/schemas/stored-run.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
+import { sum } from "../core/statistics/summary.js";
+import { RESULTS_VERSION } from "../core/versions.js";
 import { attributeFailures } from "../gate/attribution.js";
 import { Evidence } from "../gate/evidence.js";
 import { heedJudge } from "../gate/judge-scores.js";
 import { resolvePolicy } from "../gate/policy.js";
 import { runStatistics } from "../gate/run-statistics.js";
-import { UserError } from "../model/errors.js";
-import type { JudgeSummary } from "../model/judge.js";
-import { allDone } from "../model/promises.js";
-import type { Spent } from "../model/report.js";
-import type { Results, ScenarioResult } from "../model/results.js";
-import type { Settings } from "../model/settings.js";
-import { RESULTS_KIND } from "../model/stored-run.js";
-import type { AgentTrace } from "../model/trace.js";
-import { RESULTS_VERSION } from "../model/versions.js";
-import { counted } from "../model/wording.js";
-import { sum } from "../stats/summary.js";
+import type { Runnable } from "../project/config/project.js";
 import { commonFailures } from "./expectations.js";
 import type { Runner } from "./runner.js";
 

@@ -2,19 +2,19 @@
 
 import { dotenvIn } from "../capture/environment.js";
 import type { MadeRun } from "../capture/recording.js";
-import type { Runnable } from "../config/project.js";
+import { digestOf } from "../core/digest.js";
+import { counted, showName } from "../core/display.js";
+import { UserError } from "../core/errors.js";
+import { priced } from "../core/pricing/costs.js";
+import type { Environment } from "../core/redaction/redactor.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { failureMarker, hasFailed } from "../engine/failures.js";
-import type { WorkingFiles } from "../git/working-files.js";
-import { digestOf } from "../model/digest.js";
-import { UserError } from "../model/errors.js";
-import type { AgentTrace } from "../model/trace.js";
-import { counted, showName } from "../model/wording.js";
-import { priced } from "../pricing/costs.js";
-import type { Environment } from "../redaction/redactor.js";
-import { readRecording } from "../store/recordings.js";
-import { storedRunPaths } from "../store/runs.js";
-import { isAlive } from "../store/staging.js";
-import { type Progress, ProgressFile } from "../store/unfinished.js";
+import type { Runnable } from "../project/config/project.js";
+import type { WorkingFiles } from "../project/git/working-files.js";
+import { readRecording } from "../project/store/recordings.js";
+import { storedRunPaths } from "../project/store/runs.js";
+import { isAlive } from "../project/store/staging.js";
+import { type Progress, ProgressFile } from "../project/store/unfinished.js";
 import type { Runner } from "./runner.js";
 import { canAllReplay, FileWatch, launchOf, whatChanged } from "./same-agent.js";
 

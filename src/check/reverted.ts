@@ -4,9 +4,9 @@ import type { Rerun } from "../capture/replay/rerun.js";
 import { learnRevert } from "../capture/reverts/learn.js";
 import { openingOf, type Revert } from "../capture/reverts/revert.js";
 import { modelCallOf } from "../capture/rewrite.js";
+import type { Cassette } from "../core/schemas/cassette.js";
+import type { Cause } from "../core/schemas/replay-report.js";
 import type { Masking } from "../engine/masking.js";
-import type { Cassette } from "../model/cassette.js";
-import type { Cause } from "../model/replay-report.js";
 
 /** Each changed agent of a program takes one. A change that needs more would not carry over to a live run. */
 const MOST_REVERTS = 5;

@@ -1,9 +1,9 @@
-import { Repository } from "../git/repository.js";
-import { shortCommit } from "../git/snapshot.js";
-import { type FileChange, isEnvFile, type WorkingFiles } from "../git/working-files.js";
-import { sha256 } from "../model/digest.js";
-import type { Environment } from "../redaction/redactor.js";
-import type { CheckRecord } from "../store/checks.js";
+import { sha256 } from "../core/digest.js";
+import type { Environment } from "../core/redaction/redactor.js";
+import { Repository } from "../project/git/repository.js";
+import { shortCommit } from "../project/git/snapshot.js";
+import { type FileChange, isEnvFile, type WorkingFiles } from "../project/git/working-files.js";
+import type { CheckRecord } from "../project/store/checks.js";
 import { changed } from "./same-agent.js";
 
 export function statedCommit(env: Environment): string | undefined {

@@ -1,16 +1,16 @@
 // Pairs the runs of two sides, each a file or a suite, and judges them.
 import { join } from "node:path";
 import { namedScenario, oneScenario, type RunFile } from "../adapters/load.js";
-import { likelyNewNames, selectScenario, warnOfUnusedScenarios, withMode } from "../config/scenario.js";
+import { showName, showValue } from "../core/display.js";
+import { suggestion, UserError, type Warn, within } from "../core/errors.js";
+import type { Report, SuiteReport } from "../core/schemas/report.js";
+import type { ScenarioSettings, Settings } from "../core/schemas/settings.js";
 import { asBroken, type BrokenCase, judgeScenario, judgeSuite } from "../gate/evaluate.js";
+import type { Case } from "../gate/measured-scenario.js";
 import { type Policy, policyForTraces, resolvePolicy, scenariosIn } from "../gate/policy.js";
-import type { Case } from "../gate/scenario.js";
-import { suggestion, UserError, type Warn, within } from "../model/errors.js";
-import type { Report, SuiteReport } from "../model/report.js";
-import type { ScenarioSettings, Settings } from "../model/settings.js";
-import { showName, showValue } from "../model/wording.js";
-import { envelopeNameFor, isUsualBaseline, kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
-import type { Advance } from "../store/rotation.js";
+import { likelyNewNames, selectScenario, warnOfUnusedScenarios, withMode } from "../project/config/scenario.js";
+import { envelopeNameFor, isUsualBaseline, kindOf, scenarioFiles, scenarioNameOf } from "../project/store/folders.js";
+import type { Advance } from "../project/store/rotation.js";
 import { renameAdvice } from "./advice.js";
 import { ageOf } from "./age.js";
 

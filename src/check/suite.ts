@@ -1,17 +1,17 @@
 // The scenarios that one check is about, each with its baseline. Every shard, and the merge, must see the same.
 import { existsSync } from "node:fs";
 import type { RunFile } from "../adapters/load.js";
-import type { Runnable } from "../config/project.js";
-import { withMode } from "../config/scenario.js";
+import { digestOf } from "../core/digest.js";
+import { UserError, type Warn } from "../core/errors.js";
+import { stringifyJson } from "../core/json.js";
+import { expectationsOf } from "../core/schemas/expectations.js";
+import type { Settings } from "../core/schemas/settings.js";
 import { asBroken, type BrokenCase } from "../gate/evaluate.js";
 import { heedJudge } from "../gate/judge-scores.js";
+import type { Case } from "../gate/measured-scenario.js";
 import { type Policy, resolvePolicy } from "../gate/policy.js";
-import type { Case } from "../gate/scenario.js";
-import { digestOf } from "../model/digest.js";
-import { UserError, type Warn } from "../model/errors.js";
-import { expectationsOf } from "../model/expectations.js";
-import { stringifyJson } from "../model/json.js";
-import type { Settings } from "../model/settings.js";
+import type { Runnable } from "../project/config/project.js";
+import { withMode } from "../project/config/scenario.js";
 import { typedWord } from "../reporters/safe-text.js";
 import { ageOf } from "./age.js";
 import { reconsidered } from "./expectations.js";

@@ -1,15 +1,15 @@
 // From what a check saw to its report. `check` and `merge` both end here.
 
 import { canReplay } from "../capture/replay/rerun.js";
+import { sameValue } from "../core/canonical.js";
+import { listed, showName } from "../core/display.js";
+import type { Checked, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { unwrap } from "../engine/failures.js";
 import { type BrokenCase, judgeSuite } from "../gate/evaluate.js";
 import { heedJudge } from "../gate/judge-scores.js";
-import type { Case } from "../gate/scenario.js";
-import { sameValue } from "../model/canonical.js";
-import type { Checked, ScenarioReport, SuiteReport } from "../model/report.js";
-import { listed, showName } from "../model/wording.js";
-import type { CheckRecord, Examination } from "../store/checks.js";
-import { writeCassette } from "../store/recordings.js";
+import type { Case } from "../gate/measured-scenario.js";
+import type { CheckRecord, Examination } from "../project/store/checks.js";
+import { writeCassette } from "../project/store/recordings.js";
 import { strayAdvice } from "./advice.js";
 import { commonFailures } from "./expectations.js";
 import { writeFindingIn, writeFindingOn } from "./refresh.js";

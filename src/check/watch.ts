@@ -3,10 +3,10 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import type { Runnable } from "../config/project.js";
-import { fileError, UserError } from "../model/errors.js";
-import type { Cause } from "../model/replay-report.js";
-import { showValue } from "../model/wording.js";
+import { showValue } from "../core/display.js";
+import { fileError, UserError } from "../core/errors.js";
+import type { Cause } from "../core/schemas/replay-report.js";
+import type { Runnable } from "../project/config/project.js";
 
 /** These come and go with no edit. */
 const LITTER = ["**/__pycache__/**", "**/node_modules/**"];

@@ -1,5 +1,5 @@
 import { BUILT_IN } from "../adapters/registry.js";
-import { REPORT_VERSION } from "../model/versions.js";
+import { REPORT_VERSION } from "../core/versions.js";
 import { printable } from "../reporters/safe-text.js";
 import { type InputFlags, type OutputFlags, wantsJson } from "./flags.js";
 import { loadPlugins, loadSettings } from "./input.js";

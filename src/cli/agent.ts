@@ -4,16 +4,16 @@ import { dotenvIn } from "../capture/environment.js";
 import { isFunctionName } from "../capture/launch.js";
 import type { Surroundings } from "../capture/session.js";
 import { isUrlVariable } from "../capture/upstreams.js";
-import { chooseScenarios, openProject, type Project, type Runnable, runnable } from "../config/project.js";
-import { withRecordedScenarios } from "../config/recorded.js";
-import { WorkingFiles } from "../git/working-files.js";
-import { withoutCredentials } from "../github/variables.js";
-import type { Agent } from "../model/cassette.js";
-import { UserError } from "../model/errors.js";
-import type { ScenarioSettings } from "../model/settings.js";
-import { readText } from "../store/read.js";
-import { PaidRuns } from "../trials/resume.js";
-import { Runner, type RunnerOptions } from "../trials/runner.js";
+import { PaidRuns } from "../check/resume.js";
+import { Runner, type RunnerOptions } from "../check/runner.js";
+import { withoutCredentials } from "../ci/github/variables.js";
+import { UserError } from "../core/errors.js";
+import type { Agent } from "../core/schemas/cassette.js";
+import type { ScenarioSettings } from "../core/schemas/settings.js";
+import { chooseScenarios, openProject, type Project, type Runnable, runnable } from "../project/config/project.js";
+import { withRecordedScenarios } from "../project/config/recorded.js";
+import { WorkingFiles } from "../project/git/working-files.js";
+import { readText } from "../project/store/read.js";
 import type { AgentFlags, InputFlags, SuiteFlags } from "./flags.js";
 import { loadSettings, readOptionsOf } from "./input.js";
 import { type Io, tell, warner } from "./io.js";
@@ -29,7 +29,11 @@ export async function projectOf(
   const project = await openProject(rootOf(flags), await loadSettings(flags.config, io), words);
   if (flags.pack === undefined) return project;
   const [agent] = agentIn(words, command, project);
-  return (await import("../packs/scenarios.js")).withPack(await withRecordedScenarios(project), flags.pack, agent);
+  return (await import("../extras/packs/scenarios.js")).withPack(
+    await withRecordedScenarios(project),
+    flags.pack,
+    agent,
+  );
 }
 
 /** The agent after `--` or named as MODULE:FUNCTION, and the other words. A scenario's name may have a colon too. */

@@ -2,10 +2,10 @@
 import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { parseDocument } from "../adapters/document.js";
-import { validate } from "../model/validate.js";
-import { ASSERTION_NAMES, shortfallOf } from "../testing/assertions.js";
-import { subjectOf } from "../testing/subject.js";
-import { mismatchOf } from "../testing/trajectory.js";
+import { ASSERTION_NAMES, shortfallOf } from "../check/assertions/assertions.js";
+import { subjectOf } from "../check/assertions/subject.js";
+import { mismatchOf } from "../check/assertions/trajectory.js";
+import { validate } from "../core/validate.js";
 import { EXIT, type Io, print, warner } from "./io.js";
 
 const shared = { trace: z.unknown(), settings: z.looseObject({}) };

@@ -1,10 +1,5 @@
 // The work of --base-ref and --baseline-config, which comes before a command runs an agent or writes a baseline.
 import { basename, posix } from "node:path";
-import { openProject, type Project } from "../config/project.js";
-import { withRecordedScenarios } from "../config/recorded.js";
-import { Repository } from "../git/repository.js";
-import { type Snapshot, withSnapshot } from "../git/snapshot.js";
-import { runningWorkflow } from "../github/variables.js";
 import {
   baselinesAt,
   configChanges,
@@ -18,9 +13,14 @@ import {
   pluginFiles,
   projectGoalposts,
   startOf,
-} from "../goalposts/changes.js";
-import type { GateChange } from "../model/report.js";
-import type { Settings } from "../model/settings.js";
+} from "../ci/gate-changes/changes.js";
+import { runningWorkflow } from "../ci/github/variables.js";
+import type { GateChange } from "../core/schemas/report.js";
+import type { Settings } from "../core/schemas/settings.js";
+import { openProject, type Project } from "../project/config/project.js";
+import { withRecordedScenarios } from "../project/config/recorded.js";
+import { Repository } from "../project/git/repository.js";
+import { type Snapshot, withSnapshot } from "../project/git/snapshot.js";
 import type { InputFlags } from "./flags.js";
 import { loadInput, loadSettings } from "./input.js";
 import type { Io } from "./io.js";

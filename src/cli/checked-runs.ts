@@ -1,10 +1,11 @@
 // The runs of `check` that `approve` may take: those of the agent as it is now.
-import { UserError } from "../model/errors.js";
-import { showName } from "../model/wording.js";
-import { type CheckRecord, type Examination, readChecks } from "../store/checks.js";
-import type { Proposal } from "../trials/approve.js";
-import { liveScenarios, proposalsOf } from "../trials/proposals.js";
-import { launchOf, whatChanged } from "../trials/same-agent.js";
+
+import type { Proposal } from "../check/approve.js";
+import { liveScenarios, proposalsOf } from "../check/proposals.js";
+import { launchOf, whatChanged } from "../check/same-agent.js";
+import { showName } from "../core/display.js";
+import { UserError } from "../core/errors.js";
+import { type CheckRecord, type Examination, readChecks } from "../project/store/checks.js";
 import { runnerOf, workingFilesOf } from "./agent.js";
 import { reopen, suiteOf } from "./conclusion.js";
 import type { InputFlags } from "./flags.js";

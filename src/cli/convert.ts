@@ -1,4 +1,4 @@
-import { stringifyJson } from "../model/json.js";
+import { stringifyJson } from "../core/json.js";
 import { printable } from "../reporters/safe-text.js";
 import type { InputFlags, OutputFlags } from "./flags.js";
 import { loadInput, loadSettings } from "./input.js";

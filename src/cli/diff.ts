@@ -1,10 +1,10 @@
-import { mayHaveUsualSuites } from "../config/find.js";
+import { compareSides } from "../check/sides.js";
+import { UserError } from "../core/errors.js";
+import type { CreationReport } from "../core/schemas/report.js";
+import type { ScenarioSettings, Settings } from "../core/schemas/settings.js";
+import { REPORT_VERSION } from "../core/versions.js";
 import { isBlocked } from "../gate/status.js";
-import { UserError } from "../model/errors.js";
-import type { CreationReport } from "../model/report.js";
-import type { ScenarioSettings, Settings } from "../model/settings.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { compareSides } from "../trials/sides.js";
+import { mayHaveUsualSuites } from "../project/config/find.js";
 import type { InputFlags } from "./flags.js";
 import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
 import { loadInput, loadSettings } from "./input.js";
@@ -83,7 +83,7 @@ async function suiteCases(settings: Settings, flags: DiffFlags, io: Io): Promise
   const root = rootOf(flags);
   if (!settings.suites && !mayHaveUsualSuites(root)) return new Map();
   try {
-    const { scenarios } = await (await import("../config/project.js")).openProject(root, settings);
+    const { scenarios } = await (await import("../project/config/project.js")).openProject(root, settings);
     return new Map(scenarios.flatMap((one) => (one.suite ? [[one.name, one.settings] as const] : [])));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

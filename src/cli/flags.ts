@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { UserError } from "../model/errors.js";
-import { MAX_TIMEOUT_SECONDS } from "../model/limits.js";
+import { UserError } from "../core/errors.js";
+import { MAX_TIMEOUT_SECONDS } from "../core/limits.js";
 import { parseFormat } from "../reporters/formats.js";
 
 /** A parser for a flag that takes a number from `least` to `most`. */

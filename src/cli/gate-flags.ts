@@ -1,7 +1,7 @@
-import { suggestion, UserError } from "../model/errors.js";
-import { FINDING_CODES } from "../model/rules.js";
-import type { Settings } from "../model/settings.js";
-import { showValue } from "../model/wording.js";
+import { showValue } from "../core/display.js";
+import { suggestion, UserError } from "../core/errors.js";
+import { FINDING_CODES } from "../core/rules.js";
+import type { Settings } from "../core/schemas/settings.js";
 
 export interface GateFlags {
   failOn?: string[];

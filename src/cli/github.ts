@@ -1,11 +1,11 @@
 import { basename, posix } from "node:path";
-import { CONFIG_NAME } from "../config/find.js";
-import { Repository } from "../git/repository.js";
-import { answer } from "../github/approve/bot.js";
-import { Refusal, readRequest } from "../github/approve/request.js";
-import { openJob } from "../github/job.js";
-import { gateName, gateWorkflow } from "../github/names.js";
-import { commitCassettes } from "../github/refresh.js";
+import { answer } from "../ci/github/approve/bot.js";
+import { Refusal, readRequest } from "../ci/github/approve/request.js";
+import { openJob } from "../ci/github/job.js";
+import { gateName, gateWorkflow } from "../ci/github/names.js";
+import { commitCassettes } from "../ci/github/refresh.js";
+import { CONFIG_NAME } from "../project/config/find.js";
+import { Repository } from "../project/git/repository.js";
 import type { StoreFlags } from "./flags.js";
 import { EXIT, type Io, tell, voiceOf } from "./io.js";
 import { rootOf } from "./locations.js";

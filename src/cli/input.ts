@@ -2,16 +2,16 @@ import type { Adapter } from "../adapters/adapter.js";
 import { loadFile, loadStream, type RunFile } from "../adapters/load.js";
 import { prepared } from "../adapters/prepared.js";
 import type { ReadOptions } from "../adapters/registry.js";
-import type { Settings } from "../model/settings.js";
-import { envFilesFor } from "../redaction/env-files.js";
-import { withConflictAdvice } from "../store/conflicts.js";
+import { envFilesFor } from "../core/redaction/env-files.js";
+import type { Settings } from "../core/schemas/settings.js";
+import { withConflictAdvice } from "../project/store/conflicts.js";
 import type { InputFlags } from "./flags.js";
 import { type Io, warner } from "./io.js";
 import { configPath, pathOf, rootOf } from "./locations.js";
 
 export async function loadSettings(named: string | undefined, io: Io): Promise<Settings> {
   const path = configPath(named);
-  return path === undefined ? {} : (await import("../config/load.js")).readConfig(path, warner(io));
+  return path === undefined ? {} : (await import("../project/config/load.js")).readConfig(path, warner(io));
 }
 
 /** The adapters of plug-ins and packs, each with what brings it. */
@@ -21,7 +21,9 @@ export async function loadPlugins(settings: Settings, flags: InputFlags): Promis
   const { importAdapter, importAdapters } = await import("../adapters/plugins.js");
   const own = await importAdapters(plugins, configPath(flags.config)!);
   const all = own.map((adapter, i): [Adapter, string] => [adapter, plugins[i]!]);
-  for (const pack of packs ? (await import("../packs/manifest.js")).configuredPacks(rootOf(flags), settings) : [])
+  for (const pack of packs
+    ? (await import("../extras/packs/manifest.js")).configuredPacks(rootOf(flags), settings)
+    : [])
     for (const file of pack.adapters) all.push([await importAdapter(file), pack.package]);
   return all;
 }

@@ -1,7 +1,7 @@
 import type { Writable } from "node:stream";
-import type { Voice } from "../github/job.js";
-import { fileError, type UserError } from "../model/errors.js";
-import { showName } from "../model/wording.js";
+import type { Voice } from "../ci/github/job.js";
+import { showName } from "../core/display.js";
+import { fileError, type UserError } from "../core/errors.js";
 import { disarmLine, printable } from "../reporters/safe-text.js";
 
 export const EXIT = { pass: 0, regression: 1, couldNotRun: 2, bug: 3 } as const;

@@ -1,7 +1,7 @@
-import type { RunList } from "../model/replay-report.js";
-import { REPORT_VERSION } from "../model/versions.js";
+import type { RunList } from "../core/schemas/replay-report.js";
+import { REPORT_VERSION } from "../core/versions.js";
+import { listRuns } from "../project/store/runs.js";
 import { renderRunList } from "../reporters/runs.js";
-import { listRuns } from "../store/runs.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "./flags.js";
 import { EXIT, type Io, warner } from "./io.js";
 import { storeOf } from "./locations.js";

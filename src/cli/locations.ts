@@ -1,7 +1,7 @@
 import { dirname, join, relative } from "node:path";
-import { findConfig } from "../config/find.js";
-import { kindOf } from "../store/folders.js";
-import { findRun, isRunReference } from "../store/runs.js";
+import { findConfig } from "../project/config/find.js";
+import { kindOf } from "../project/store/folders.js";
+import { findRun, isRunReference } from "../project/store/runs.js";
 import type { StoreFlags } from "./flags.js";
 import type { Io } from "./io.js";
 

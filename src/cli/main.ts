@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
-import { Interruption, UserError } from "../model/errors.js";
-import type { ErrorReport } from "../model/report.js";
-import { REPORT_VERSION } from "../model/versions.js";
+import { Interruption, UserError } from "../core/errors.js";
+import type { ErrorReport } from "../core/schemas/report.js";
+import { REPORT_VERSION } from "../core/versions.js";
 import { printable } from "../reporters/safe-text.js";
 import { withoutAliases } from "./aliases.js";
 import { EXIT, type Io, tell } from "./io.js";

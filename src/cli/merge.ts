@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { UserError } from "../model/errors.js";
-import { type CheckRecord, readCheck, shardFolder } from "../store/checks.js";
-import { kindOf } from "../store/folders.js";
-import { whyOfOtherCode } from "../trials/revision.js";
-import { joinShards } from "../trials/shards.js";
+import { whyOfOtherCode } from "../check/revision.js";
+import { joinShards } from "../check/shards.js";
+import { UserError } from "../core/errors.js";
+import { type CheckRecord, readCheck, shardFolder } from "../project/store/checks.js";
+import { kindOf } from "../project/store/folders.js";
 import { workingFilesOf } from "./agent.js";
 import { type ConclusionFlags, conclude, occasionOf, reopen, suiteOf, suitesOf } from "./conclusion.js";
 import type { Io } from "./io.js";

@@ -1,4 +1,4 @@
-import type { Report, SuiteReport } from "../model/report.js";
+import type { Report, SuiteReport } from "../core/schemas/report.js";
 import { showsDivergence } from "../reporters/divergence.js";
 import type { NextStep } from "../reporters/options.js";
 import type { Io } from "./io.js";

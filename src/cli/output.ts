@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { UserError } from "../model/errors.js";
-import { isTraceName } from "../store/folders.js";
+import { UserError } from "../core/errors.js";
+import { isTraceName } from "../project/store/folders.js";
 import { type OutputFlags, outOf } from "./flags.js";
 import { type Io, print } from "./io.js";
 
@@ -29,5 +29,5 @@ function identityOf(path: string): string | symbol | undefined {
 
 export async function deliver(pieces: Iterable<string>, file: string | undefined, io: Io): Promise<void> {
   if (file === undefined) await print(io, pieces);
-  else await (await import("../store/write.js")).writeWhole(file, pieces);
+  else await (await import("../project/store/write.js")).writeWhole(file, pieces);
 }

@@ -1,8 +1,8 @@
-import type { PruneReport } from "../model/prune-report.js";
-import { REPORT_VERSION } from "../model/versions.js";
+import type { PruneReport } from "../core/schemas/prune-report.js";
+import { sum } from "../core/statistics/summary.js";
+import { REPORT_VERSION } from "../core/versions.js";
+import { prunableIn, remove } from "../project/store/prune.js";
 import { renderPruning } from "../reporters/prune.js";
-import { sum } from "../stats/summary.js";
-import { prunableIn, remove } from "../store/prune.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "./flags.js";
 import { EXIT, type Io, warner } from "./io.js";
 import { storeOf } from "./locations.js";

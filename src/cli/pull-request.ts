@@ -1,15 +1,15 @@
 // The work of --pr.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { Repository } from "../git/repository.js";
-import { shortCommit } from "../git/snapshot.js";
-import { APPROVE_COMMENT, approveWorkflow, WORKFLOW_FOLDER } from "../github/names.js";
-import { announce, type Page, publish, type Subject } from "../github/publish.js";
-import type { UserError } from "../model/errors.js";
-import { showName } from "../model/wording.js";
+import { type ApprovalPlan, sentenceOn } from "../check/approve.js";
+import { APPROVE_COMMENT, approveWorkflow, WORKFLOW_FOLDER } from "../ci/github/names.js";
+import { announce, type Page, publish, type Subject } from "../ci/github/publish.js";
+import { showName } from "../core/display.js";
+import type { UserError } from "../core/errors.js";
+import { Repository } from "../project/git/repository.js";
+import { shortCommit } from "../project/git/snapshot.js";
 import { renderNotice, renderProblem } from "../reporters/markdown.js";
 import type { NextStep } from "../reporters/options.js";
-import { type ApprovalPlan, sentenceOn } from "../trials/approve.js";
 import type { StoreFlags } from "./flags.js";
 import { type Io, voiceOf } from "./io.js";
 import { rootOf } from "./locations.js";

@@ -1,5 +1,5 @@
-import { advanceBaseline, type Rotation, reasonToHold } from "../store/rotation.js";
-import type { Outcome } from "../trials/sides.js";
+import type { Outcome } from "../check/sides.js";
+import { advanceBaseline, type Rotation, reasonToHold } from "../project/store/rotation.js";
 import { type Io, tell } from "./io.js";
 
 const DEFAULT_MAX_DRIFT = 0.05;

@@ -1,12 +1,12 @@
-import { judged, withJudgeModel } from "../judge/rubric.js";
+import { judged, withJudgeModel } from "../check/judge/rubric.js";
+import { runTrials } from "../check/results.js";
+import { flameReport, pageFile, writeFlamePage } from "../extras/analysis/flamegraph/command.js";
+import { writeReadable } from "../project/store/baselines.js";
 import { renderFlameReport } from "../reporters/flame-graph.js";
 import { renderJson } from "../reporters/json.js";
 import { renderResults } from "../reporters/results.js";
-import { writeReadable } from "../store/baselines.js";
-import { runTrials } from "../trials/results.js";
 import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "./agent.js";
 import { type AgentFlags, type OutputFlags, runsOf, type SuiteFlags, wantsJson } from "./flags.js";
-import { flameReport, pageFile, writeFlamePage } from "./flamegraph.js";
 import { EXIT, type Io, print, tell, tellProblem } from "./io.js";
 import { outputFile } from "./output.js";
 import { evidenceByScenario } from "./sources.js";

@@ -1,6 +1,6 @@
-import { listScenarios } from "../config/listing.js";
-import { chooseScenarios } from "../config/project.js";
-import { withRecordedScenarios } from "../config/recorded.js";
+import { listScenarios } from "../project/config/listing.js";
+import { chooseScenarios } from "../project/config/project.js";
+import { withRecordedScenarios } from "../project/config/recorded.js";
 import { renderScenarioList } from "../reporters/scenario-list.js";
 import { projectOf } from "./agent.js";
 import { type OutputFlags, type StoreFlags, type SuiteFlags, wantsJson } from "./flags.js";

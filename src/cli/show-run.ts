@@ -1,10 +1,10 @@
 import { prepared } from "../adapters/prepared.js";
+import type { RunReport } from "../core/schemas/replay-report.js";
+import type { Settings } from "../core/schemas/settings.js";
+import { REPORT_VERSION } from "../core/versions.js";
 import { unwrap } from "../engine/failures.js";
-import type { RunReport } from "../model/replay-report.js";
-import type { Settings } from "../model/settings.js";
-import { REPORT_VERSION } from "../model/versions.js";
+import { type Recording, readRecording } from "../project/store/recordings.js";
 import { renderRun } from "../reporters/runs.js";
-import { type Recording, readRecording } from "../store/recordings.js";
 import type { InputFlags } from "./flags.js";
 import { readOptionsOf } from "./input.js";
 import type { Io } from "./io.js";

@@ -1,11 +1,11 @@
 import { oneScenario } from "../adapters/load.js";
-import { selectScenario, withMode } from "../config/scenario.js";
+import { within } from "../core/errors.js";
 import { resolvePolicy } from "../gate/policy.js";
 import { profileOf } from "../gate/profile.js";
-import { within } from "../model/errors.js";
+import { selectScenario, withMode } from "../project/config/scenario.js";
+import { scenarioNameOf } from "../project/store/folders.js";
+import { isRunReference } from "../project/store/runs.js";
 import { renderProfile } from "../reporters/profile.js";
-import { scenarioNameOf } from "../store/folders.js";
-import { isRunReference } from "../store/runs.js";
 import { type InputFlags, type OutputFlags, wantsJson } from "./flags.js";
 import { loadInput, loadSettings } from "./input.js";
 import { EXIT, type Io, warner } from "./io.js";

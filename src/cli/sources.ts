@@ -1,16 +1,16 @@
 // What the commands that look at runs can read: a baseline, a result file, a folder of either, or stored runs.
 import { join, resolve } from "node:path";
-import { openProject } from "../config/project.js";
+import { ensure, groupBy } from "../core/collections.js";
+import { showName, showValue } from "../core/display.js";
+import { suggestion, UserError } from "../core/errors.js";
+import type { Results } from "../core/schemas/results.js";
+import type { Settings } from "../core/schemas/settings.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { Evidence } from "../gate/evidence.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
-import { ensure, groupBy } from "../model/collections.js";
-import { suggestion, UserError } from "../model/errors.js";
-import type { Results } from "../model/results.js";
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import { showName, showValue } from "../model/wording.js";
-import { kindOf, scenarioFiles, scenarioNameOf } from "../store/folders.js";
-import { isRunId, isRunReference, storedRuns } from "../store/runs.js";
+import { openProject } from "../project/config/project.js";
+import { kindOf, scenarioFiles, scenarioNameOf } from "../project/store/folders.js";
+import { isRunId, isRunReference, storedRuns } from "../project/store/runs.js";
 import type { InputFlags } from "./flags.js";
 import { loadInput, loadSettings } from "./input.js";
 import { type Io, warner } from "./io.js";

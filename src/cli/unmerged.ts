@@ -1,8 +1,8 @@
-import type { Project, Runnable } from "../config/project.js";
-import { unmergedAmong } from "../git/unmerged.js";
-import { showName } from "../model/wording.js";
+import { showName } from "../core/display.js";
+import type { Project, Runnable } from "../project/config/project.js";
+import { unmergedAmong } from "../project/git/unmerged.js";
+import { cassettePathOf } from "../project/store/folders.js";
 import { typedWord } from "../reporters/safe-text.js";
-import { cassettePathOf } from "../store/folders.js";
 import { type Io, warner } from "./io.js";
 
 /** Under the attributes that `init` writes, a recording in conflict has no markers. It opens, and is one side's alone. */

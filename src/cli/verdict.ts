@@ -1,7 +1,8 @@
 // How `diff`, `check` and `merge` end: with a report and an exit code.
+
+import type { CreationReport, Report, SuiteReport } from "../core/schemas/report.js";
+import type { Settings } from "../core/schemas/settings.js";
 import { isBlocked } from "../gate/status.js";
-import type { CreationReport, Report, SuiteReport } from "../model/report.js";
-import type { Settings } from "../model/settings.js";
 import { type Format, parseFormat } from "../reporters/formats.js";
 import { renderPullRequest } from "../reporters/markdown.js";
 import type { CommandRenderOptions } from "../reporters/options.js";

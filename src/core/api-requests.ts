@@ -1,7 +1,7 @@
 // How a trace keeps the requests that its run made to the APIs of `[capture.upstreams]`.
 import * as z from "zod";
 import { isObject, type JsonObject } from "./json.js";
-import type { AgentTrace, TraceStep } from "./trace.js";
+import type { AgentTrace, TraceStep } from "./schemas/trace.js";
 
 const REQUEST_KEYS = ["method", "path", "query", "body"];
 const object = z.custom<JsonObject>((value) => isObject(value as JsonObject));

@@ -1,9 +1,9 @@
 // A call as a user describes it, to expect it or to forbid it: a tool, values of its arguments, and patterns for them.
 import { canonical, sameValue } from "./canonical.js";
-import type { Expectations, ExpectedCall } from "./expectations.js";
 import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from "./json.js";
 import { compilePattern, ToolNames } from "./patterns.js";
-import type { TraceStep } from "./trace.js";
+import type { Expectations, ExpectedCall } from "./schemas/expectations.js";
+import type { TraceStep } from "./schemas/trace.js";
 
 export class CallRule {
   /** A name or a glob. */

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "./json.js";
-import type { AgentTrace, TraceStep } from "./trace.js";
+import type { AgentTrace, TraceStep } from "./schemas/trace.js";
 
 /** What is compared of a run: a step's arguments, result and error, and the answer, which has no step. */
 export type Part = "input" | "output" | "error" | "answer";

@@ -1,5 +1,5 @@
-import type { TraceStep } from "./trace.js";
-import { showValue } from "./wording.js";
+import { showValue } from "./display.js";
+import type { TraceStep } from "./schemas/trace.js";
 
 /** Compiles a user's regular expression. Leading `(?i)`, `(?m)` and `(?s)` work as they do in Python. */
 export function compilePattern(source: string, flags = ""): RegExp {

@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { counted, showNumber, showValue } from "./display.js";
 import { UserError, type Warn } from "./errors.js";
 import { isObject } from "./json.js";
 import { MAX_STEPS } from "./limits.js";
 import { asSaved } from "./payload.js";
-import { StrayKeys } from "./stray-keys.js";
 import {
   type AgentTrace,
   type StoredStep,
@@ -12,11 +12,11 @@ import {
   type TraceStep,
   tokensSchema,
   traceSchema,
-} from "./trace.js";
+} from "./schemas/trace.js";
+import { StrayKeys } from "./stray-keys.js";
 import { knownUsage, storable, totalUsage } from "./usage.js";
 import { describeFound, validate } from "./validate.js";
 import { TRACE_VERSION } from "./versions.js";
-import { counted, showNumber, showValue } from "./wording.js";
 
 const headerSchema = traceSchema.extend({
   steps: z.custom<unknown[]>(Array.isArray, { error: ({ input }) => `is ${describeFound(input)}. It must be a list` }),

@@ -1,6 +1,6 @@
 import { nearestWord, UserError, type Warn } from "./errors.js";
 import { formatPath, isObject, type JsonObject, type JsonPath } from "./json.js";
-import { stepSchema, tokensSchema, traceSchema } from "./trace.js";
+import { stepSchema, tokensSchema, traceSchema } from "./schemas/trace.js";
 
 interface Shape {
   known: Set<string>;

@@ -1,5 +1,5 @@
 // A run that falls short of what is expected has `success: false`, and the reasons in `metadata.unmet`.
-import type { AgentTrace } from "./trace.js";
+import type { AgentTrace } from "./schemas/trace.js";
 
 export function unmetOf({ metadata }: AgentTrace): string[] {
   return Array.isArray(metadata?.unmet) ? metadata.unmet.map(String) : [];

@@ -1,5 +1,5 @@
 import { UserError } from "./errors.js";
-import type { StoredTokens, TokenUsage, TraceStep } from "./trace.js";
+import type { StoredTokens, TokenUsage, TraceStep } from "./schemas/trace.js";
 
 /** Drops the zeros that the stored format uses for "unknown". */
 export function knownUsage(stored: StoredTokens | null | undefined): TokenUsage | undefined {

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { showValue } from "./display.js";
 import { suggestion, UserError } from "./errors.js";
 import { formatPath, isObject, type Json, type JsonPath } from "./json.js";
-import { showValue } from "./wording.js";
 
 const TYPE_NAMES: Record<string, string> = {
   array: "a list",

@@ -1,8 +1,8 @@
 // Whether a call changes the world, and how we know.
-import { ensure } from "../model/collections.js";
-import type { JsonObject } from "../model/json.js";
-import { ToolNames } from "../model/patterns.js";
-import type { TraceStep } from "../model/trace.js";
+import { ensure } from "../core/collections.js";
+import type { JsonObject } from "../core/json.js";
+import { ToolNames } from "../core/patterns.js";
+import type { TraceStep } from "../core/schemas/trace.js";
 import { isReadingVerb, type Verb, verbOf, wordsIn } from "./verbs.js";
 
 export interface Access extends Verb {

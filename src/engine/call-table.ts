@@ -1,7 +1,7 @@
-import { canonicalText, hashOf, sameValue } from "../model/canonical.js";
-import { intern } from "../model/collections.js";
-import type { JsonObject } from "../model/json.js";
-import type { TraceStep } from "../model/trace.js";
+import { canonicalText, hashOf, sameValue } from "../core/canonical.js";
+import { intern } from "../core/collections.js";
+import type { JsonObject } from "../core/json.js";
+import type { TraceStep } from "../core/schemas/trace.js";
 
 const NONE = -1;
 

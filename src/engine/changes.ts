@@ -1,6 +1,6 @@
-import { sameValue } from "../model/canonical.js";
-import { formatPath, isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../model/json.js";
-import type { Patch } from "../model/report.js";
+import { sameValue } from "../core/canonical.js";
+import { formatPath, isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../core/json.js";
+import type { Patch } from "../core/schemas/report.js";
 import type { Run } from "./run.js";
 
 /** One difference between two values. A side that lacks the path has `undefined`. */

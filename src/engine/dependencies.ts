@@ -1,4 +1,4 @@
-import type { Json } from "../model/json.js";
+import type { Json } from "../core/json.js";
 import { UNPAIRED } from "./align/align.js";
 import { forEachDistinctive } from "./identifiers.js";
 import type { Origin } from "./origins.js";

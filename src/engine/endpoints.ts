@@ -1,6 +1,6 @@
 // An HTTP request as a tool call: `POST /orders/O-7781/refunds` is `POST PAY_URL/orders/{order_id}/refunds`.
-import { isObject, type Json, type JsonObject, mapEntries } from "../model/json.js";
-import type { TraceStep } from "../model/trace.js";
+import { isObject, type Json, type JsonObject, mapEntries } from "../core/json.js";
+import type { TraceStep } from "../core/schemas/trace.js";
 import { looksLikeId } from "./identifiers.js";
 
 const VERSION = /^(?:v\d{1,3}(?:[a-z]{1,8}\d{0,2})?|oauth2)$/i;

@@ -1,7 +1,7 @@
-import { isObject, type Json, type JsonObject, parseJsonText, stringifyJson } from "../model/json.js";
-import { compilePattern } from "../model/patterns.js";
-import { jsonProblem } from "../model/payload.js";
-import type { AgentTrace, TraceStep } from "../model/trace.js";
+import { isObject, type Json, type JsonObject, parseJsonText, stringifyJson } from "../core/json.js";
+import { compilePattern } from "../core/patterns.js";
+import { jsonProblem } from "../core/payload.js";
+import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 
 const NOT_A_FAILURE = "rates?|counts?|budgets?|logs?|handling|codes|messages|reports?|summary|analysis|bars?|free";
 const USUAL_OPENINGS = new RegExp(

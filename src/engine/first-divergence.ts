@@ -1,6 +1,6 @@
-import type { FirstDivergence, StepSummary } from "../model/report.js";
-import type { TraceStep } from "../model/trace.js";
-import { counted, listed, showName } from "../model/wording.js";
+import { counted, listed, showName } from "../core/display.js";
+import type { FirstDivergence, StepSummary } from "../core/schemas/report.js";
+import type { TraceStep } from "../core/schemas/trace.js";
 import { answerChanges, type Change, inputChanges, outputChanges, toPatch } from "./changes.js";
 import { hasFailed } from "./failures.js";
 import type { Pairing } from "./pairing.js";

@@ -1,4 +1,4 @@
-import { forEachLeaf, type Json, type JsonLeaf } from "../model/json.js";
+import { forEachLeaf, type Json, type JsonLeaf } from "../core/json.js";
 
 /** The characters of an id inside text. */
 export const TOKEN = /[A-Za-z0-9]+(?:[-_][A-Za-z0-9]+){0,64}/g;

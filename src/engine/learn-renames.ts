@@ -1,5 +1,5 @@
-import { sameValue } from "../model/canonical.js";
-import { forEachLeaf, isObject, type Json, type JsonLeaf, type JsonObject, valueAt } from "../model/json.js";
+import { sameValue } from "../core/canonical.js";
+import { forEachLeaf, isObject, type Json, type JsonLeaf, type JsonObject, valueAt } from "../core/json.js";
 import { areOfOneKind, isIdKey, leafText, looksLikeId, TOKEN } from "./identifiers.js";
 import type { Origin } from "./origins.js";
 import type { Run } from "./run.js";

@@ -1,4 +1,4 @@
-import { intern } from "../model/collections.js";
+import { intern } from "../core/collections.js";
 import { align, type Symbols, UNPAIRED } from "./align/align.js";
 
 export interface DiffLine {

@@ -1,7 +1,7 @@
-import { isSpliced } from "../model/api-requests.js";
-import { ensure, groupBy } from "../model/collections.js";
-import type { ToolNames } from "../model/patterns.js";
-import type { Loop } from "../model/report.js";
+import { isSpliced } from "../core/api-requests.js";
+import { ensure, groupBy } from "../core/collections.js";
+import type { ToolNames } from "../core/patterns.js";
+import type { Loop } from "../core/schemas/report.js";
 import { NO_PARENT, type Run } from "./run.js";
 
 const WAITS = ["wait", "sleep"];

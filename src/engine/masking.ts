@@ -1,7 +1,7 @@
-import { canonical } from "../model/canonical.js";
-import { isObject, type Json, type JsonObject, type JsonPath, mapLeaves, parseJsonText } from "../model/json.js";
-import { ANY_KEY, compilePattern, type IgnorePath, parseIgnorePath } from "../model/patterns.js";
-import { jsonProblem } from "../model/payload.js";
+import { canonical } from "../core/canonical.js";
+import { isObject, type Json, type JsonObject, type JsonPath, mapLeaves, parseJsonText } from "../core/json.js";
+import { ANY_KEY, compilePattern, type IgnorePath, parseIgnorePath } from "../core/patterns.js";
+import { jsonProblem } from "../core/payload.js";
 
 const IGNORED = "[ignored]";
 

@@ -1,5 +1,5 @@
-import { isSpliced } from "../model/api-requests.js";
-import type { RunTotals } from "../model/report.js";
+import { isSpliced } from "../core/api-requests.js";
+import type { RunTotals } from "../core/schemas/report.js";
 import { UNPAIRED } from "./align/align.js";
 import { hasFailed } from "./failures.js";
 import type { Pairing } from "./pairing.js";

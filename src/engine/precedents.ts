@@ -1,4 +1,4 @@
-import { sameValue } from "../model/canonical.js";
+import { sameValue } from "../core/canonical.js";
 import { isHandleKey } from "./identifiers.js";
 import { learnRenames } from "./learn-renames.js";
 import type { Run } from "./run.js";

@@ -1,8 +1,8 @@
-import { valueKey } from "../model/canonical.js";
-import { intern } from "../model/collections.js";
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import { maskedAlike } from "../redaction/doubtful-masks.js";
+import { valueKey } from "../core/canonical.js";
+import { intern } from "../core/collections.js";
+import { maskedAlike } from "../core/redaction/doubtful-masks.js";
+import type { Settings } from "../core/schemas/settings.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { AccessTable, type ToolLists } from "./access.js";
 import { CallTable } from "./call-table.js";
 import { failureMarker, hasFailed } from "./failures.js";

@@ -1,4 +1,4 @@
-import { ExactInteger, type Json, mapLeaves } from "../model/json.js";
+import { ExactInteger, type Json, mapLeaves } from "../core/json.js";
 import { isIdKey, leafText, TOKEN } from "./identifiers.js";
 
 /** Marks an id that was right in the earlier run but is not the one that this run was given. */

@@ -1,11 +1,12 @@
 // The routes of many runs as one tree, in which runs share a node for as long as they take the same steps.
-import { hasFailed } from "../engine/failures.js";
-import { NO_PARENT, type Run } from "../engine/run.js";
-import { groupBy, minBy } from "../model/collections.js";
-import type { FlameGraph, RouteNode } from "../model/insights.js";
-import { type Json, valueAt } from "../model/json.js";
-import { showChangeParts, showName, showP, showValue } from "../model/wording.js";
-import { rankTest } from "../stats/null-distribution.js";
+
+import { groupBy, minBy } from "../core/collections.js";
+import { showChangeParts, showName, showP, showValue } from "../core/display.js";
+import { type Json, valueAt } from "../core/json.js";
+import type { FlameGraph, RouteNode } from "../core/schemas/insights.js";
+import { rankTest } from "../core/statistics/null-distribution.js";
+import { hasFailed } from "./failures.js";
+import { NO_PARENT, type Run } from "./run.js";
 
 const LEVEL = 0.05;
 /** Above this, a turn is not even a hint. */

@@ -1,6 +1,6 @@
-import { canonicalText, sameValue } from "../model/canonical.js";
-import type { JsonObject } from "../model/json.js";
-import { type AgentTrace, isAnsweredModelCall, type TraceStep } from "../model/trace.js";
+import { canonicalText, sameValue } from "../core/canonical.js";
+import type { JsonObject } from "../core/json.js";
+import { type AgentTrace, isAnsweredModelCall, type TraceStep } from "../core/schemas/trace.js";
 import { type Access, AccessTable } from "./access.js";
 import type { Symbols } from "./align/align.js";
 import { unwrap } from "./failures.js";

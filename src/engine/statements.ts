@@ -1,7 +1,7 @@
 // What an answer, a result or a write's text states, whatever its wording.
-import { ensure } from "../model/collections.js";
-import { isObject, type Json, type JsonPath, parseJsonText } from "../model/json.js";
-import { jsonProblem } from "../model/payload.js";
+import { ensure } from "../core/collections.js";
+import { isObject, type Json, type JsonPath, parseJsonText } from "../core/json.js";
+import { jsonProblem } from "../core/payload.js";
 import { type Fact, factsIn, hintedBy, states } from "./facts/facts.js";
 import { isProse } from "./facts/prose.js";
 import { verdictsIn } from "./facts/verdicts.js";

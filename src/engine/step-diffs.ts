@@ -1,6 +1,6 @@
-import { sameValue } from "../model/canonical.js";
-import { type JsonObject, valueAt } from "../model/json.js";
-import type { KeyChanges, StepDiff } from "../model/report.js";
+import { sameValue } from "../core/canonical.js";
+import { type JsonObject, valueAt } from "../core/json.js";
+import type { KeyChanges, StepDiff } from "../core/schemas/report.js";
 import { UNPAIRED } from "./align/align.js";
 import type { Pairing } from "./pairing.js";
 import { sameOutput, sameWork } from "./run.js";

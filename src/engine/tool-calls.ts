@@ -1,4 +1,4 @@
-import { groupBy } from "../model/collections.js";
+import { groupBy } from "../core/collections.js";
 import { UNPAIRED } from "./align/align.js";
 import type { Pairing } from "./pairing.js";
 import { Queues } from "./queues.js";

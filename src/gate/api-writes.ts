@@ -1,18 +1,18 @@
 // Makes tool calls of a run's writing requests to recorded APIs, so that the rules on writes judge them too.
 
-import { AccessTable } from "../engine/access.js";
-import { endpointOf, isHousekeeping } from "../engine/endpoints.js";
-import { Masking } from "../engine/masking.js";
 import {
   isApiRequest,
   type RequestBeside,
   recordedApis,
   requestHeaders,
   requestsBeside,
-} from "../model/api-requests.js";
-import { groupBy } from "../model/collections.js";
-import { isObject, type JsonObject, mapEntries } from "../model/json.js";
-import type { AgentTrace, TraceStep } from "../model/trace.js";
+} from "../core/api-requests.js";
+import { groupBy } from "../core/collections.js";
+import { isObject, type JsonObject, mapEntries } from "../core/json.js";
+import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
+import { AccessTable } from "../engine/access.js";
+import { endpointOf, isHousekeeping } from "../engine/endpoints.js";
+import { Masking } from "../engine/masking.js";
 import type { Policy } from "./policy.js";
 
 /**

@@ -1,8 +1,8 @@
 // What accepting new runs means for a baseline.
-import { isChangeOfBehaviour } from "../model/rules.js";
+import { isChangeOfBehaviour } from "../core/rules.js";
 import { exampleOf } from "./differences.js";
 import { judgeScenario } from "./evaluate.js";
-import { type Case, Scenario } from "./scenario.js";
+import { type Case, Scenario } from "./measured-scenario.js";
 import { loop } from "./wording/differences.js";
 
 export interface Approval {

@@ -1,14 +1,14 @@
 // The test of new runs against the baseline's own, for scenarios that have no control to decide them.
-import type { Plan } from "../model/check-record.js";
-import { SUGGESTIVE_P } from "../model/thresholds.js";
-import { benjaminiHochberg } from "../stats/corrections.js";
-import { type Column, TestFamily } from "../stats/family.js";
-import { TOLERANCE } from "../stats/null-distribution.js";
-import { boschlooTest } from "../stats/two-shares.js";
+import type { Plan } from "../core/schemas/check-record.js";
+import { benjaminiHochberg } from "../core/statistics/corrections.js";
+import { type Column, TestFamily } from "../core/statistics/family.js";
+import { TOLERANCE } from "../core/statistics/null-distribution.js";
+import { boschlooTest } from "../core/statistics/two-shares.js";
+import { SUGGESTIVE_P } from "../core/thresholds.js";
 import { codesOn, type Difference, hasLeastEffect, watchOn } from "./differences.js";
 import type { Feature } from "./features.js";
+import type { Scenario } from "./measured-scenario.js";
 import { shareAt, shareBesideFailure, smallestP } from "./plan.js";
-import type { Scenario } from "./scenario.js";
 
 export interface BaselineTest {
   /** Whether the runs could confirm a fault that shows in every new run and no baseline run. */

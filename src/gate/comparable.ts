@@ -1,5 +1,5 @@
 // Brings the two sides of a comparison to one form, so that what only one of them records is no difference.
-import { type AgentTrace, answeringCall } from "../model/trace.js";
+import { type AgentTrace, answeringCall } from "../core/schemas/trace.js";
 import { apiWritesAsCalls } from "./api-writes.js";
 import type { Policy } from "./policy.js";
 import { toolsAsIn } from "./tool-identity.js";

@@ -1,11 +1,12 @@
 // Where a change of cost came from. Each model call is set against its counterpart, since an extra call late in a
 // conversation has a long prompt, and comparing mean prompts would blame that on the prompts.
+
+import { ensure, groupBy } from "../core/collections.js";
+import { costOf } from "../core/pricing/prices.js";
+import type { CostSplit } from "../core/schemas/insights.js";
+import type { TokenUsage } from "../core/schemas/trace.js";
+import { mean, sum } from "../core/statistics/summary.js";
 import type { Run } from "../engine/run.js";
-import { ensure, groupBy } from "../model/collections.js";
-import type { CostSplit } from "../model/insights.js";
-import type { TokenUsage } from "../model/trace.js";
-import { costOf } from "../pricing/prices.js";
-import { mean, sum } from "../stats/summary.js";
 import type { Evidence } from "./evidence.js";
 import { amounts, COST, chooseSpend, type Spend, TOKENS } from "./spend.js";
 

@@ -1,13 +1,13 @@
+import { sameValue } from "../core/canonical.js";
+import { minBy } from "../core/collections.js";
+import { showChange, showName, showNumber } from "../core/display.js";
+import { formatPath, type Json, valueAt } from "../core/json.js";
+import type { Finding, Report } from "../core/schemas/report.js";
 import { type Change, changesBetween, inputChanges, outputChanges } from "../engine/changes.js";
 import { differenceAt } from "../engine/first-divergence.js";
 import type { Pairing } from "../engine/pairing.js";
 import { type Run, sameError, sameOutput } from "../engine/run.js";
 import { type AlignedStep, isMatch } from "../engine/step-diffs.js";
-import { sameValue } from "../model/canonical.js";
-import { minBy } from "../model/collections.js";
-import { formatPath, type Json, valueAt } from "../model/json.js";
-import type { Finding, Report } from "../model/report.js";
-import { showChange, showName, showNumber } from "../model/wording.js";
 import { failureText } from "./wording/differences.js";
 import { argumentLabel } from "./wording/phrases.js";
 

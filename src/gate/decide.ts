@@ -1,19 +1,20 @@
 // The one function that turns features into findings, and that tells `check` whether to go on.
-import type { Plan } from "../model/check-record.js";
-import { ensure, minBy } from "../model/collections.js";
-import { type FindingCode, RULES } from "../model/rules.js";
-import { DEFAULT_SAMPLE_RUNS, ERRATIC_KINDS, LIKELY_FAULT, RUNS_FOR_MAJORITY } from "../model/thresholds.js";
+
+import { ensure, minBy } from "../core/collections.js";
+import { type FindingCode, RULES } from "../core/rules.js";
+import type { Plan } from "../core/schemas/check-record.js";
+import { DEFAULT_SAMPLE_RUNS, ERRATIC_KINDS, LIKELY_FAULT, RUNS_FOR_MAJORITY } from "../core/thresholds.js";
 import { type BaselineTest, testAgainstBaselines } from "./baseline-test.js";
 import { type Difference, gravityOf, isInEveryRun, subjectOf } from "./differences.js";
-import { type Ruling, rulingOn, withChosenSeverity } from "./judgement.js";
 import type { MeasuredRun } from "./measure.js";
+import type { Scenario } from "./measured-scenario.js";
 import { nextRuns, type Order } from "./next-runs.js";
 import { worstInSuite } from "./noise.js";
 import { evidenceIn, pValueOf } from "./pairs.js";
 import { scenarioShare, WHOLE } from "./plan.js";
 import type { Policy } from "./policy.js";
 import { pooledRulings } from "./pooled.js";
-import type { Scenario } from "./scenario.js";
+import { type Ruling, rulingOn, withChosenSeverity } from "./rulings.js";
 import { type Suspicion, suspicionsIn } from "./suspicions.js";
 import { rulingFor, unconfirmed } from "./unconfirmed.js";
 import { gapsIn } from "./unknowns.js";

@@ -1,11 +1,11 @@
 // Where new runs differ from the baseline, by the rule table. One function serves one baseline run or many.
-import { both, groupBy } from "../model/collections.js";
-import { formatPath } from "../model/json.js";
-import { FINDING_CODES, type FindingCode, RULES, type Watch, WEIGHTS } from "../model/rules.js";
-import { type Band, RARE_FAILURE_SHARE, RARE_SHARE } from "../model/thresholds.js";
-import { predictionBound } from "../stats/intervals.js";
-import { geometricMean, median } from "../stats/summary.js";
-import type { Tally } from "../stats/two-shares.js";
+import { both, groupBy } from "../core/collections.js";
+import { formatPath } from "../core/json.js";
+import { FINDING_CODES, type FindingCode, RULES, type Watch, WEIGHTS } from "../core/rules.js";
+import { predictionBound } from "../core/statistics/intervals.js";
+import { geometricMean, median } from "../core/statistics/summary.js";
+import type { Tally } from "../core/statistics/two-shares.js";
+import { type Band, RARE_FAILURE_SHARE, RARE_SHARE } from "../core/thresholds.js";
 import { amountsOf, type Feature, type Sides } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
 

@@ -1,12 +1,12 @@
 // The gate's two entries: one scenario, or a suite. Every verdict comes from here.
-import { UserError } from "../model/errors.js";
-import type { Report, ScenarioReport, SuiteReport } from "../model/report.js";
+import { UserError } from "../core/errors.js";
+import type { Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { decide, type ScenarioDecision } from "./decide.js";
-import { type Ruling, rulingOn, withChosenSeverity } from "./judgement.js";
+import { type Case, Scenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { routeRulings } from "./pooled.js";
 import { buildReport } from "./report.js";
-import { type Case, Scenario } from "./scenario.js";
+import { type Ruling, rulingOn, withChosenSeverity } from "./rulings.js";
 import { brokenScenario, buildSuiteReport } from "./suite-report.js";
 import { reasonOf } from "./unknowns.js";
 import { GAPS } from "./wording/gaps.js";

@@ -1,12 +1,12 @@
+import { ensure, minBy } from "../core/collections.js";
+import { pricedAlike } from "../core/pricing/costs.js";
+import type { JudgeSummary } from "../core/schemas/judge.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { findLoops, type Loops } from "../engine/loops.js";
 import { divergence } from "../engine/metrics.js";
 import { type Pairing, pairSteps } from "../engine/pairing.js";
 import { prepareRuns } from "../engine/prepare.js";
 import type { Run } from "../engine/run.js";
-import { ensure, minBy } from "../model/collections.js";
-import type { JudgeSummary } from "../model/judge.js";
-import type { AgentTrace } from "../model/trace.js";
-import { pricedAlike } from "../pricing/costs.js";
 import { comparableRuns } from "./comparable.js";
 import { asCompared, type GradedRun, Grading } from "./expectations.js";
 import { heedJudge } from "./judge-scores.js";

@@ -1,9 +1,10 @@
 // Holds the runs of both sides to a scenario's expectations, wherever the runs came from.
+
+import { both } from "../core/collections.js";
+import { type Expectations, setsSuccess } from "../core/schemas/expectations.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
+import { unmetOf, withUnmet } from "../core/unmet.js";
 import { endsInError } from "../engine/failures.js";
-import { both } from "../model/collections.js";
-import { type Expectations, setsSuccess } from "../model/expectations.js";
-import type { AgentTrace } from "../model/trace.js";
-import { unmetOf, withUnmet } from "../model/unmet.js";
 import { type Shortfall, shortfallsOf } from "./shortfalls.js";
 
 export interface GradedRun {

@@ -1,7 +1,8 @@
 // The features of a scenario: each is one number that can be read off any of its measured runs.
+
+import type { JsonPath } from "../core/json.js";
+import type { FeatureKind, Weight } from "../core/rules.js";
 import type { Stated } from "../engine/statements.js";
-import type { JsonPath } from "../model/json.js";
-import type { FeatureKind, Weight } from "../model/rules.js";
 import type { MeasuredRun } from "./measure.js";
 import type { Spend } from "./spend.js";
 import type { Argument, ToolUse } from "./tool-use.js";

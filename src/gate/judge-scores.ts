@@ -1,12 +1,18 @@
 // Whether a judge's scores count. That depends on how it scored all the runs, so no run can settle it alone.
-import { groupBy, minBy } from "../model/collections.js";
-import { HIGHEST_SCORE, type JudgeScores, type JudgeSummary, judgeScoresSchema, LOWEST_SCORE } from "../model/judge.js";
-import type { AgentTrace } from "../model/trace.js";
-import { unmetOf, withUnmet } from "../model/unmet.js";
-import { showBeside, showNumber } from "../model/wording.js";
-import { krippendorffAlpha } from "../stats/agreement.js";
-import { tInterval } from "../stats/intervals.js";
-import { mean } from "../stats/summary.js";
+import { groupBy, minBy } from "../core/collections.js";
+import { showBeside, showNumber } from "../core/display.js";
+import {
+  HIGHEST_SCORE,
+  type JudgeScores,
+  type JudgeSummary,
+  judgeScoresSchema,
+  LOWEST_SCORE,
+} from "../core/schemas/judge.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
+import { krippendorffAlpha } from "../core/statistics/agreement.js";
+import { tInterval } from "../core/statistics/intervals.js";
+import { mean } from "../core/statistics/summary.js";
+import { unmetOf, withUnmet } from "../core/unmet.js";
 
 const TOO_LOW = "The judge scores it under";
 

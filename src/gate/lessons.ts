@@ -1,7 +1,8 @@
 // What a baseline's features teach, in words, for `show`.
-import { type Json, valueAt } from "../model/json.js";
-import { MAX_DIVERGENCE_FROM_NEAREST, RECOVERY_RATIO } from "../model/thresholds.js";
-import { counted, listed, showNumber, showValue } from "../model/wording.js";
+
+import { counted, listed, showNumber, showValue } from "../core/display.js";
+import { type Json, valueAt } from "../core/json.js";
+import { MAX_DIVERGENCE_FROM_NEAREST, RECOVERY_RATIO } from "../core/thresholds.js";
 import { bandOf, tallyOf, watchOn } from "./differences.js";
 import { amountsOf, type Feature } from "./features.js";
 import { FREE_TEXT } from "./free-text.js";

@@ -1,8 +1,8 @@
-import type { Sampling } from "../model/check-record.js";
-import { groupBy } from "../model/collections.js";
-import { UserError } from "../model/errors.js";
-import type { JudgeSummary } from "../model/judge.js";
-import type { AgentTrace } from "../model/trace.js";
+import { groupBy } from "../core/collections.js";
+import { UserError } from "../core/errors.js";
+import type { Sampling } from "../core/schemas/check-record.js";
+import type { JudgeSummary } from "../core/schemas/judge.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { type Difference, differencesIn } from "./differences.js";
 import { Evidence } from "./evidence.js";
 import { featuresOf } from "./features/all.js";

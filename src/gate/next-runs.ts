@@ -1,15 +1,16 @@
 // Which runs `check` makes next. Whatever is chosen here, the tests keep their promise, so these rules are free to be thrifty.
-import type { Sampling } from "../model/check-record.js";
-import { minBy } from "../model/collections.js";
-import { HIGHEST_STAKE, NOTABLE_P, SIGHTINGS_TO_CLEAR, WORTH_A_PAIR, WORTH_A_RUN } from "../model/thresholds.js";
-import { sum } from "../stats/summary.js";
-import { fisherTest } from "../stats/two-shares.js";
+
+import { minBy } from "../core/collections.js";
+import type { Sampling } from "../core/schemas/check-record.js";
+import { sum } from "../core/statistics/summary.js";
+import { fisherTest } from "../core/statistics/two-shares.js";
+import { HIGHEST_STAKE, NOTABLE_P, SIGHTINGS_TO_CLEAR, WORTH_A_PAIR, WORTH_A_RUN } from "../core/thresholds.js";
 import type { ScenarioDecision } from "./decide.js";
 import { type Difference, wasRareAndIsAlways } from "./differences.js";
-import type { Ruling } from "./judgement.js";
+import type { Scenario } from "./measured-scenario.js";
 import { pValueOf } from "./pairs.js";
 import { shareAt, shareBesideFailure } from "./plan.js";
-import type { Scenario } from "./scenario.js";
+import type { Ruling } from "./rulings.js";
 import type { Suspicion } from "./suspicions.js";
 
 export type Order = { scenario: Scenario } & (

@@ -1,6 +1,6 @@
 // What an agent does by chance: each baseline run is judged against its siblings, as if it were a new one.
-import type { FindingCode } from "../model/rules.js";
-import { MOST_HELD_OUT } from "../model/thresholds.js";
+import type { FindingCode } from "../core/rules.js";
+import { MOST_HELD_OUT } from "../core/thresholds.js";
 import { type Difference, gravityOf } from "./differences.js";
 import type { Sides } from "./features.js";
 import type { MeasuredRun } from "./measure.js";

@@ -3,10 +3,11 @@
 // Each pair multiplies it by 1 + stake * outcome, where the scenario, the question and the stake were all chosen before
 // the pair was drawn. If candidate and control are alike, the outcome's mean is 0 and the product is a martingale. By
 // Ville's inequality it ever reaches 1 / alpha with a chance of at most alpha, however many questions were tried.
-import type { Sampling } from "../model/check-record.js";
-import { groupBy } from "../model/collections.js";
-import { COST_BAND, PAIR_SHARE } from "../model/thresholds.js";
-import { sum } from "../stats/summary.js";
+
+import { groupBy } from "../core/collections.js";
+import type { Sampling } from "../core/schemas/check-record.js";
+import { sum } from "../core/statistics/summary.js";
+import { COST_BAND, PAIR_SHARE } from "../core/thresholds.js";
 import type { Difference } from "./differences.js";
 import type { MeasuredRun } from "./measure.js";
 

@@ -1,5 +1,7 @@
 // How `alpha` is divided, and how many runs that calls for. All of it is fixed before any new run is seen.
-import type { Plan } from "../model/check-record.js";
+import type { Plan } from "../core/schemas/check-record.js";
+import { choose } from "../core/statistics/null-distribution.js";
+import { fisherTest, type Tally } from "../core/statistics/two-shares.js";
 import {
   FAILURE_SHARE,
   FEATURE_MARGIN,
@@ -12,9 +14,7 @@ import {
   PAIR_SHARE,
   POOLED_SHARE,
   SUITE_SCREENING_RUNS,
-} from "../model/thresholds.js";
-import { choose } from "../stats/null-distribution.js";
-import { fisherTest, type Tally } from "../stats/two-shares.js";
+} from "../core/thresholds.js";
 import type { Policy } from "./policy.js";
 
 export interface Shard {

@@ -1,11 +1,11 @@
+import { type Prohibition, prohibitionsIn } from "../core/call-rules.js";
+import { UserError } from "../core/errors.js";
+import { clashIn, ToolNames } from "../core/patterns.js";
+import type { FindingCode } from "../core/rules.js";
+import { type Expectations, expectationsOf } from "../core/schemas/expectations.js";
+import type { ScenarioSettings, Settings, Severity } from "../core/schemas/settings.js";
+import { DEFAULT_ALPHA, DEFAULT_MAX_TRIALS, DEFAULT_STALE_DAYS, RUNS_PER_DETECT } from "../core/thresholds.js";
 import type { CompareSettings } from "../engine/prepare.js";
-import { type Prohibition, prohibitionsIn } from "../model/call-rules.js";
-import { UserError } from "../model/errors.js";
-import { type Expectations, expectationsOf } from "../model/expectations.js";
-import { clashIn, ToolNames } from "../model/patterns.js";
-import type { FindingCode } from "../model/rules.js";
-import type { ScenarioSettings, Settings, Severity } from "../model/settings.js";
-import { DEFAULT_ALPHA, DEFAULT_MAX_TRIALS, DEFAULT_STALE_DAYS, RUNS_PER_DETECT } from "../model/thresholds.js";
 
 /** A setting that the user chose, and where. */
 export interface Chosen<T> {

@@ -1,16 +1,17 @@
 // Tests for a change that is too slight in any one scenario to confirm, but that runs through the suite.
-import type { Plan } from "../model/check-record.js";
-import type { FindingCode } from "../model/rules.js";
-import { COST_BAND, LEAST_COST_SPREAD, MOST_HELD_OUT, POOLED_SHARE } from "../model/thresholds.js";
-import { energyDistance, type Stratum, stratifiedTest } from "../stats/stratified.js";
-import { mean, standardDeviation, sum } from "../stats/summary.js";
+
+import type { FindingCode } from "../core/rules.js";
+import type { Plan } from "../core/schemas/check-record.js";
+import { energyDistance, type Stratum, stratifiedTest } from "../core/statistics/stratified.js";
+import { mean, standardDeviation, sum } from "../core/statistics/summary.js";
+import { COST_BAND, LEAST_COST_SPREAD, MOST_HELD_OUT, POOLED_SHARE } from "../core/thresholds.js";
 import { pooledCostSplit } from "./cost-split.js";
 import { watchOn } from "./differences.js";
 import { amountsOf } from "./features.js";
-import { type Observation, type Outcome, type Ruling, withChosenSeverity } from "./judgement.js";
 import type { MeasuredRun } from "./measure.js";
+import type { Scenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
-import type { Scenario } from "./scenario.js";
+import { type Observation, type Outcome, type Ruling, withChosenSeverity } from "./rulings.js";
 import { withP } from "./wording/differences.js";
 import { pooledCost, pooledFailures, pooledRoutes } from "./wording/pooled.js";
 

@@ -1,17 +1,17 @@
-import type { Profile } from "../model/profile.js";
-import { DEFAULT_SAMPLE_RUNS, MOST_HELD_OUT } from "../model/thresholds.js";
-import type { AgentTrace } from "../model/trace.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { counted, listed, showName } from "../model/wording.js";
+import { counted, listed, showName } from "../core/display.js";
+import type { Profile } from "../core/schemas/profile.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
+import { DEFAULT_SAMPLE_RUNS, MOST_HELD_OUT } from "../core/thresholds.js";
+import { REPORT_VERSION } from "../core/versions.js";
 import { attributeFailures } from "./attribution.js";
 import { judgeScenario } from "./evaluate.js";
 import { Evidence } from "./evidence.js";
 import { featuresOf } from "./features/all.js";
 import { type Lesson, lessonOf } from "./lessons.js";
 import { measureRuns } from "./measure.js";
+import { judgedRuns } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { runStatistics } from "./run-statistics.js";
-import { judgedRuns } from "./scenario.js";
 import { accessLines } from "./wording/access.js";
 import { callRule } from "./wording/limits.js";
 

@@ -1,14 +1,10 @@
-import { changesBetween } from "../engine/changes.js";
-import { firstDivergence } from "../engine/first-divergence.js";
-import { percentChange, recoveryRatio, recoverySteps, toolCounts, totalsOf, wastedEffort } from "../engine/metrics.js";
-import type { Pairing } from "../engine/pairing.js";
-import type { Run } from "../engine/run.js";
-import { alignedSteps, withKeyChanges } from "../engine/step-diffs.js";
-import { canonical, sameValue } from "../model/canonical.js";
-import { ensure } from "../model/collections.js";
-import { nearestWord } from "../model/errors.js";
-import type { FlameGraph } from "../model/insights.js";
-import { ToolNames } from "../model/patterns.js";
+import { canonical, sameValue } from "../core/canonical.js";
+import { ensure } from "../core/collections.js";
+import { counted, listed, showChange, showName, showValue } from "../core/display.js";
+import { nearestWord } from "../core/errors.js";
+import { ToolNames } from "../core/patterns.js";
+import { FINDING_CODES, RULES, ruleOf } from "../core/rules.js";
+import type { FlameGraph } from "../core/schemas/insights.js";
 import type {
   Finding,
   FirstDivergence,
@@ -18,10 +14,15 @@ import type {
   RunFigures,
   Status,
   StepDiff,
-} from "../model/report.js";
-import { FINDING_CODES, RULES, ruleOf } from "../model/rules.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { counted, listed, showChange, showName, showValue } from "../model/wording.js";
+} from "../core/schemas/report.js";
+import { REPORT_VERSION } from "../core/versions.js";
+import { changesBetween } from "../engine/changes.js";
+import { firstDivergence } from "../engine/first-divergence.js";
+import { percentChange, recoveryRatio, recoverySteps, toolCounts, totalsOf, wastedEffort } from "../engine/metrics.js";
+import type { Pairing } from "../engine/pairing.js";
+import { flameGraphOf } from "../engine/route-tree.js";
+import type { Run } from "../engine/run.js";
+import { alignedSteps, withKeyChanges } from "../engine/step-diffs.js";
 import { attributeFailures } from "./attribution.js";
 import { costSplitOf } from "./cost-split.js";
 import { findCulprit } from "./culprit.js";
@@ -29,12 +30,11 @@ import type { ScenarioDecision } from "./decide.js";
 import { bandOf, codesOn, questionsOn, watchOn } from "./differences.js";
 import type { Evidence } from "./evidence.js";
 import { amountsOf, type Feature } from "./features.js";
-import { flameGraphOf } from "./flame-graph.js";
-import { findingsOf, statusOf } from "./judgement.js";
 import type { MeasuredRun } from "./measure.js";
+import type { Scenario } from "./measured-scenario.js";
 import { frequencyMissed } from "./plan.js";
+import { findingsOf, statusOf } from "./rulings.js";
 import { runStatistics } from "./run-statistics.js";
-import type { Scenario } from "./scenario.js";
 import { accessNote } from "./wording/access.js";
 import { controlNote, ruleText } from "./wording/notes.js";
 

@@ -1,5 +1,5 @@
-import type { Finding, Status } from "../model/report.js";
-import { FINDING_CODES, type FindingCode } from "../model/rules.js";
+import { FINDING_CODES, type FindingCode } from "../core/rules.js";
+import type { Finding, Status } from "../core/schemas/report.js";
 import { subjectOf } from "./differences.js";
 import type { MeasuredRun } from "./measure.js";
 import type { Policy } from "./policy.js";

@@ -1,6 +1,6 @@
+import type { RunStatistics } from "../core/schemas/report.js";
+import { bootstrapMean, type Estimate, passHatK, wilsonInterval } from "../core/statistics/intervals.js";
 import type { Run } from "../engine/run.js";
-import type { RunStatistics } from "../model/report.js";
-import { bootstrapMean, type Estimate, passHatK, wilsonInterval } from "../stats/intervals.js";
 import type { Evidence } from "./evidence.js";
 import { amounts, COST, LATENCY, type Spend, TOKENS } from "./spend.js";
 import { teamworkOf } from "./teamwork.js";

@@ -1,15 +1,15 @@
 // Where one run falls short of what its scenario expects. The expectations of packs and the judge's are left to the grader.
 
+import { argumentOf, CallRule, prohibitionsIn, unmatched } from "../core/call-rules.js";
+import { canonicalText } from "../core/canonical.js";
+import { minBy } from "../core/collections.js";
+import { counted, showDollars, showDuration, showName, showValue } from "../core/display.js";
+import { type JsonObject, stringifyJson } from "../core/json.js";
+import { compilePattern, ToolNames } from "../core/patterns.js";
+import { holdsStandIn } from "../core/redaction/stand-ins.js";
+import { type Expectations, type ExpectedStep, expectationsOf } from "../core/schemas/expectations.js";
+import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { unwrap } from "../engine/failures.js";
-import { argumentOf, CallRule, prohibitionsIn, unmatched } from "../model/call-rules.js";
-import { canonicalText } from "../model/canonical.js";
-import { minBy } from "../model/collections.js";
-import { type Expectations, type ExpectedStep, expectationsOf } from "../model/expectations.js";
-import { type JsonObject, stringifyJson } from "../model/json.js";
-import { compilePattern, ToolNames } from "../model/patterns.js";
-import type { AgentTrace, TraceStep } from "../model/trace.js";
-import { counted, showDollars, showDuration, showName, showValue } from "../model/wording.js";
-import { holdsStandIn } from "../redaction/stand-ins.js";
 
 /** An expectation that a run does not meet, or cannot be held to. Its sentences have no full stop. */
 export interface Shortfall {

@@ -1,7 +1,7 @@
+import { showDollars, showDuration, showNumber } from "../core/display.js";
+import type { RunTotals } from "../core/schemas/report.js";
 import { stepCount, totalsOf } from "../engine/metrics.js";
 import type { Run } from "../engine/run.js";
-import type { RunTotals } from "../model/report.js";
-import { showDollars, showDuration, showNumber } from "../model/wording.js";
 import type { Evidence } from "./evidence.js";
 
 /** Something that a run uses up. */

@@ -1,8 +1,8 @@
-import type { ScenarioReport, Status, SuiteReport } from "../model/report.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { counted } from "../model/wording.js";
+import { counted } from "../core/display.js";
+import type { ScenarioReport, Status, SuiteReport } from "../core/schemas/report.js";
+import { REPORT_VERSION } from "../core/versions.js";
 import type { BrokenCase } from "./evaluate.js";
-import { findingsOf, type Ruling, statusOf } from "./judgement.js";
+import { findingsOf, type Ruling, statusOf } from "./rulings.js";
 import { couldMissNote } from "./wording/notes.js";
 
 const MOST_URGENT_FIRST: readonly Status[] = ["error", "fail", "inconclusive", "pass"];

@@ -2,14 +2,14 @@
 //
 // Bayes' rule weighs three explanations. By chance, every run shows the difference at one rate. With a fault, the
 // candidates show it more often. With drift, the controls do too.
-import { ensure, groupBy } from "../model/collections.js";
-import type { FindingCode } from "../model/rules.js";
-import { HIGHEST_STAKE, PRIORS } from "../model/thresholds.js";
-import { sum } from "../stats/summary.js";
-import type { Tally } from "../stats/two-shares.js";
+import { ensure, groupBy } from "../core/collections.js";
+import type { FindingCode } from "../core/rules.js";
+import { sum } from "../core/statistics/summary.js";
+import type { Tally } from "../core/statistics/two-shares.js";
+import { HIGHEST_STAKE, PRIORS } from "../core/thresholds.js";
 import { type Difference, hasLeastEffect, questionsOn, tallyOf } from "./differences.js";
+import type { Scenario } from "./measured-scenario.js";
 import { identityOf, sortOf } from "./noise.js";
-import type { Scenario } from "./scenario.js";
 
 export interface Suspicion {
   difference: Difference;

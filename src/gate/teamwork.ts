@@ -1,12 +1,13 @@
 // How the agents of one run work together. docs/insights.md defines each figure.
+
+import { ensure, groupBy } from "../core/collections.js";
+import { forEachLeaf, type Json, stringifyJson } from "../core/json.js";
+import type { Teamwork } from "../core/schemas/insights.js";
+import type { TraceStep } from "../core/schemas/trace.js";
+import { knownMean, mean, sum } from "../core/statistics/summary.js";
 import { hasFailed } from "../engine/failures.js";
 import { isIdKey, leafText, looksLikeId, TOKEN } from "../engine/identifiers.js";
 import type { Run } from "../engine/run.js";
-import { ensure, groupBy } from "../model/collections.js";
-import type { Teamwork } from "../model/insights.js";
-import { forEachLeaf, type Json, stringifyJson } from "../model/json.js";
-import type { TraceStep } from "../model/trace.js";
-import { knownMean, mean, sum } from "../stats/summary.js";
 import type { Evidence } from "./evidence.js";
 
 /** Steps in a row by one agent. */

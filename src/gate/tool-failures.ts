@@ -1,8 +1,9 @@
 // Which of a run's tools fail, and whether they recover.
+
+import { ensure } from "../core/collections.js";
+import { stringifyJson } from "../core/json.js";
 import { hasFailed } from "../engine/failures.js";
 import type { Run } from "../engine/run.js";
-import { ensure } from "../model/collections.js";
-import { stringifyJson } from "../model/json.js";
 
 export interface ToolFailures {
   /** Each tool's last failed call, and whether no later call of that tool succeeded. */

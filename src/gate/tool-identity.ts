@@ -1,6 +1,7 @@
 // Which tool a call is of, and whether that tool only reads. The baseline alone decides, so later runs change nothing.
+
+import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { Masking } from "../engine/masking.js";
-import type { AgentTrace, TraceStep } from "../model/trace.js";
 import type { Policy } from "./policy.js";
 
 interface KnownTool {

@@ -1,12 +1,13 @@
 // How a run uses each tool: the calls that count, and the values of each argument.
+
+import { hashOf, valueKey } from "../core/canonical.js";
+import { ensure, groupBy } from "../core/collections.js";
+import { isObject, type Json, type JsonPath, mapLeaves } from "../core/json.js";
+import { sum } from "../core/statistics/summary.js";
 import type { Access } from "../engine/access.js";
 import { hasFailed } from "../engine/failures.js";
 import type { Run } from "../engine/run.js";
 import type { WorkspaceCall } from "../engine/shell/effects.js";
-import { hashOf, valueKey } from "../model/canonical.js";
-import { ensure, groupBy } from "../model/collections.js";
-import { isObject, type Json, type JsonPath, mapLeaves } from "../model/json.js";
-import { sum } from "../stats/summary.js";
 import type { Evidence } from "./evidence.js";
 import { FREE_TEXT, isFreeText, withoutWording } from "./free-text.js";
 

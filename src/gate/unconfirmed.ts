@@ -1,5 +1,6 @@
 // What is said of a difference that nothing has confirmed. Most are chance, and get no word.
-import { minBy } from "../model/collections.js";
+import { minBy } from "../core/collections.js";
+import { fisherTest, type Tally } from "../core/statistics/two-shares.js";
 import {
   LEAST_DRIFT,
   MOST,
@@ -8,13 +9,12 @@ import {
   SIGHTINGS_TO_CLEAR,
   SUGGESTIVE_P,
   WORTH_A_PAIR,
-} from "../model/thresholds.js";
-import { fisherTest, type Tally } from "../stats/two-shares.js";
+} from "../core/thresholds.js";
 import type { ScenarioDecision } from "./decide.js";
 import { type Difference, isInEveryRun, shareOf, tallyOf, wasRareAndIsAlways } from "./differences.js";
-import { OUTCOMES, type Outcome, type Ruling } from "./judgement.js";
+import type { Scenario } from "./measured-scenario.js";
 import { sampleToConfirm, targetP } from "./plan.js";
-import type { Scenario } from "./scenario.js";
+import { OUTCOMES, type Outcome, type Ruling } from "./rulings.js";
 import { type Basis, observationOf } from "./wording/differences.js";
 
 /** `group` has the differences of one subject. `confirmedIn` is set if a test confirmed that subject somewhere else. */

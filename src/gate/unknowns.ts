@@ -1,20 +1,20 @@
 // What no difference shows: a measurement that one side lacks, an expectation that judges nothing, a baseline's age,
 // and failures that no test has settled.
 
-import { groupBy } from "../model/collections.js";
-import { customIdOf } from "../model/expectations.js";
-import { valueAt } from "../model/json.js";
-import type { FindingCode } from "../model/rules.js";
-import type { AgentTrace } from "../model/trace.js";
-import { hasCrashed, unmetOf } from "../model/unmet.js";
+import { groupBy } from "../core/collections.js";
+import { valueAt } from "../core/json.js";
+import type { FindingCode } from "../core/rules.js";
+import { customIdOf } from "../core/schemas/expectations.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
+import { hasCrashed, unmetOf } from "../core/unmet.js";
 import type { GradedRun } from "./expectations.js";
 import { failureFeature } from "./features/run.js";
 import { amountsOf } from "./features.js";
 import { judgeScoresOf } from "./judge-scores.js";
-import { type Observation, type Outcome, type Ruling, rulingOn } from "./judgement.js";
 import type { MeasuredRun } from "./measure.js";
+import type { Scenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
-import type { Scenario } from "./scenario.js";
+import { type Observation, type Outcome, type Ruling, rulingOn } from "./rulings.js";
 import type { Shortfall } from "./shortfalls.js";
 import { COST, TOKENS } from "./spend.js";
 import { inexactRuns } from "./user-limits.js";

@@ -1,27 +1,27 @@
 // The rules that the user set. A numeric limit judges the median new run, and an invariant any run.
 
+import { isApiCall } from "../core/api-requests.js";
+import type { Prohibition } from "../core/call-rules.js";
+import { both, groupBy, minBy } from "../core/collections.js";
+import { counted, listed, showName, showNumber } from "../core/display.js";
+import type { ToolNames } from "../core/patterns.js";
+import type { FindingCode } from "../core/rules.js";
+import type { Loop, Rule } from "../core/schemas/report.js";
+import type { TraceStep } from "../core/schemas/trace.js";
+import { mean, median, standardDeviation } from "../core/statistics/summary.js";
+import { DEFAULT_DEVIATIONS } from "../core/thresholds.js";
 import { firstDivergence } from "../engine/first-divergence.js";
 import { percentChange, recoveryRatio, stepCount, toolCounts, wastedEffort } from "../engine/metrics.js";
 import { type Pairing, pairSteps } from "../engine/pairing.js";
 import { alignedSteps } from "../engine/step-diffs.js";
 import { findSwap, pairToolCalls } from "../engine/tool-calls.js";
-import { isApiCall } from "../model/api-requests.js";
-import type { Prohibition } from "../model/call-rules.js";
-import { both, groupBy, minBy } from "../model/collections.js";
-import type { ToolNames } from "../model/patterns.js";
-import type { Loop, Rule } from "../model/report.js";
-import type { FindingCode } from "../model/rules.js";
-import { DEFAULT_DEVIATIONS } from "../model/thresholds.js";
-import type { TraceStep } from "../model/trace.js";
-import { counted, listed, showName, showNumber } from "../model/wording.js";
-import { mean, median, standardDeviation } from "../stats/summary.js";
 import { differencesIn, subjectOf } from "./differences.js";
 import { toolFeatures } from "./features/tools.js";
 import { amountsOf } from "./features.js";
-import type { Observation } from "./judgement.js";
 import type { MeasuredRun } from "./measure.js";
+import type { Scenario } from "./measured-scenario.js";
 import type { Chosen } from "./policy.js";
-import type { Scenario } from "./scenario.js";
+import type { Observation } from "./rulings.js";
 import { describe, loop as describeLoop } from "./wording/differences.js";
 import * as words from "./wording/limits.js";
 

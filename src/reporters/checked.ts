@@ -1,7 +1,8 @@
 // What `check` adds to a report, in words that every format shares.
-import type { Cause } from "../model/replay-report.js";
-import type { Checked, FailureCount, Report, Spent, SuiteReport } from "../model/report.js";
-import { counted, listed, showDollars, showName, showNumber } from "../model/wording.js";
+
+import { counted, listed, showDollars, showName, showNumber } from "../core/display.js";
+import type { Cause } from "../core/schemas/replay-report.js";
+import type { Checked, FailureCount, Report, Spent, SuiteReport } from "../core/schemas/report.js";
 import { valueChangeLines } from "./divergence.js";
 
 const MOST_CAUSES = 6;

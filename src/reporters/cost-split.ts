@@ -1,6 +1,6 @@
-import type { CostSplit } from "../model/insights.js";
-import type { Finding } from "../model/report.js";
-import { showDollars, showNumber } from "../model/wording.js";
+import { showDollars, showNumber } from "../core/display.js";
+import type { CostSplit } from "../core/schemas/insights.js";
+import type { Finding } from "../core/schemas/report.js";
 
 /** For each part, its words when it adds to the cost and when it saves. */
 const WORDS = {

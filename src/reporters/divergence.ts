@@ -1,7 +1,7 @@
+import { clip, counted, showChange, showName } from "../core/display.js";
+import type { Json } from "../core/json.js";
+import type { FirstDivergence, Patch, Report, StepSummary } from "../core/schemas/report.js";
 import { type DiffLine, lineDiff } from "../engine/line-diff.js";
-import type { Json } from "../model/json.js";
-import type { FirstDivergence, Patch, Report, StepSummary } from "../model/report.js";
-import { clip, counted, showChange, showName } from "../model/wording.js";
 import type { RenderOptions } from "./options.js";
 
 const MOST_PATCHES = 6;

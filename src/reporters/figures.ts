@@ -1,8 +1,8 @@
-import { groupBy } from "../model/collections.js";
-import type { Teamwork } from "../model/insights.js";
-import type { Finding, Report, Rule, RunStatistics } from "../model/report.js";
-import { listed, showDollars, showDuration, showNumber, showPercent, showPercentChange } from "../model/wording.js";
-import type { Estimate } from "../stats/intervals.js";
+import { groupBy } from "../core/collections.js";
+import { listed, showDollars, showDuration, showNumber, showPercent, showPercentChange } from "../core/display.js";
+import type { Teamwork } from "../core/schemas/insights.js";
+import type { Finding, Report, Rule, RunStatistics } from "../core/schemas/report.js";
+import type { Estimate } from "../core/statistics/intervals.js";
 
 const SHOWN_K = 3;
 

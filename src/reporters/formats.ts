@@ -1,5 +1,5 @@
-import { suggestion, UserError } from "../model/errors.js";
-import { showValue } from "../model/wording.js";
+import { showValue } from "../core/display.js";
+import { suggestion, UserError } from "../core/errors.js";
 
 const FORMATS = ["terminal", "json", "markdown", "pr", "junit", "html"] as const;
 export type Format = (typeof FORMATS)[number];

@@ -1,5 +1,5 @@
-import type { GateChange } from "../model/report.js";
-import { counted } from "../model/wording.js";
+import { counted } from "../core/display.js";
+import type { GateChange } from "../core/schemas/report.js";
 
 export function gateChangesTitle(changes: readonly GateChange[]): string {
   const how = changes.some(({ loosens }) => loosens) ? "loosened" : "changed";

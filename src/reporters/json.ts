@@ -1,4 +1,4 @@
-import { isObject, stringifyJson } from "../model/json.js";
+import { isObject, stringifyJson } from "../core/json.js";
 import { printable } from "./safe-text.js";
 
 /**

@@ -1,5 +1,5 @@
-import type { JudgeSummary } from "../model/judge.js";
-import { counted, showName, showNumber, showValue } from "../model/wording.js";
+import { counted, showName, showNumber, showValue } from "../core/display.js";
+import type { JudgeSummary } from "../core/schemas/judge.js";
 
 export function judgeRows({ score, min_score, model, alpha, calibration }: JudgeSummary): string[][] {
   const range = `${showNumber(score.value)} (${showNumber(score.lower)} to ${showNumber(score.upper)})`;

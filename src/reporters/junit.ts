@@ -1,4 +1,4 @@
-import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../model/report.js";
+import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { answerLines, causeLines, failureLines } from "./checked.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, divergenceTitle } from "./divergence.js";

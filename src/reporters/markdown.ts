@@ -1,6 +1,6 @@
-import type { UserError } from "../model/errors.js";
-import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../model/report.js";
-import { clip, counted, showName } from "../model/wording.js";
+import { clip, counted, showName } from "../core/display.js";
+import type { UserError } from "../core/errors.js";
+import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";

@@ -1,5 +1,5 @@
-import type { Profile } from "../model/profile.js";
-import { counted, listed, showName, showNumber } from "../model/wording.js";
+import { counted, listed, showName, showNumber } from "../core/display.js";
+import type { Profile } from "../core/schemas/profile.js";
 import { statisticsRows } from "./figures.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";

@@ -1,6 +1,6 @@
-import { groupBy } from "../model/collections.js";
-import type { PruneReport } from "../model/prune-report.js";
-import { counted, showNumber } from "../model/wording.js";
+import { groupBy } from "../core/collections.js";
+import { counted, showNumber } from "../core/display.js";
+import type { PruneReport } from "../core/schemas/prune-report.js";
 import { printable } from "./safe-text.js";
 
 const NOUNS = { run: "run", judge_answer: "judge's answer", shard: "shard", leftover: "leftover file" };

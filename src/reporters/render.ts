@@ -1,4 +1,4 @@
-import type { CreationReport, Report, SuiteReport } from "../model/report.js";
+import type { CreationReport, Report, SuiteReport } from "../core/schemas/report.js";
 import type { Format } from "./formats.js";
 import { renderJson } from "./json.js";
 import { renderJunit, renderJunitNote } from "./junit.js";

@@ -1,5 +1,5 @@
-import type { ReplayReport } from "../model/replay-report.js";
-import { counted } from "../model/wording.js";
+import { counted } from "../core/display.js";
+import type { ReplayReport } from "../core/schemas/replay-report.js";
 import { causeLines } from "./checked.js";
 import { valueChangeLines } from "./divergence.js";
 import type { RenderOptions } from "./options.js";

@@ -1,5 +1,5 @@
-import type { Results, ScenarioResult } from "../model/results.js";
-import { showBeside, showDollars, showName, showNumber } from "../model/wording.js";
+import { showBeside, showDollars, showName, showNumber } from "../core/display.js";
+import type { Results, ScenarioResult } from "../core/schemas/results.js";
 import { failureLine, spentLine } from "./checked.js";
 import { statisticsRows } from "./figures.js";
 import { judgeRows, lowestScoreLine } from "./judge.js";

@@ -1,8 +1,8 @@
+import { clip, counted, showDollars, showDuration, showName, showNumber, showValue } from "../core/display.js";
+import type { RunList, RunReport } from "../core/schemas/replay-report.js";
+import type { RunSummary } from "../core/schemas/stored-run.js";
+import type { TraceStep } from "../core/schemas/trace.js";
 import { unwrap } from "../engine/failures.js";
-import type { RunList, RunReport } from "../model/replay-report.js";
-import type { RunSummary } from "../model/stored-run.js";
-import type { TraceStep } from "../model/trace.js";
-import { clip, counted, showDollars, showDuration, showName, showNumber, showValue } from "../model/wording.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 

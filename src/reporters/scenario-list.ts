@@ -1,5 +1,5 @@
-import type { ScenarioList } from "../model/scenario-list.js";
-import { counted } from "../model/wording.js";
+import { counted } from "../core/display.js";
+import type { ScenarioList } from "../core/schemas/scenario-list.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 

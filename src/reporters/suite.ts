@@ -1,6 +1,6 @@
-import { groupBy } from "../model/collections.js";
-import type { Checked, Report, ScenarioReport, SuiteReport } from "../model/report.js";
-import { counted, listed, showName } from "../model/wording.js";
+import { groupBy } from "../core/collections.js";
+import { counted, listed, showName } from "../core/display.js";
+import type { Checked, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { causeInBrief } from "./checked.js";
 
 const MOST_IN_DETAIL = 5;

@@ -1,6 +1,6 @@
 import { Chalk, type ChalkInstance } from "chalk";
 import Table from "cli-table3";
-import type { Status } from "../model/report.js";
+import type { Status } from "../core/schemas/report.js";
 import type { RenderOptions } from "./options.js";
 import { disarmLine, printable } from "./safe-text.js";
 

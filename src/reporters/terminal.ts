@@ -1,5 +1,5 @@
-import type { Checked, Finding, GateChange, Report, SuiteReport } from "../model/report.js";
-import { showName } from "../model/wording.js";
+import { showName } from "../core/display.js";
+import type { Checked, Finding, GateChange, Report, SuiteReport } from "../core/schemas/report.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";

@@ -1,8 +1,8 @@
+import { clip, counted, showChange, showName, showNumber, showValue } from "../core/display.js";
+import { formatPath } from "../core/json.js";
+import type { KeyChanges, StepDiff } from "../core/schemas/report.js";
 import { changesBetween } from "../engine/changes.js";
 import { unwrap } from "../engine/failures.js";
-import { formatPath } from "../model/json.js";
-import type { KeyChanges, StepDiff } from "../model/report.js";
-import { clip, counted, showChange, showName, showNumber, showValue } from "../model/wording.js";
 
 const MOST_LINES = 50;
 const DEEPEST_INDENT = 6;

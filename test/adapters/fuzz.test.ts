@@ -5,12 +5,12 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { loadStream } from "../../src/adapters/load.js";
 import { prepared } from "../../src/adapters/prepared.js";
+import { stringifyJson } from "../../src/core/json.js";
+import { randomSource } from "../../src/core/statistics/random.js";
 import { evaluate, renderReport } from "../../src/index.js";
-import { stringifyJson } from "../../src/model/json.js";
-import { randomSource } from "../../src/stats/random.js";
-import { tracePieces } from "../../src/store/baselines.js";
-import { FUZZ_OPTIONS, fuzz } from "./fuzz.js";
-import { mutate, mutateJson, pick } from "./mutations.js";
+import { tracePieces } from "../../src/project/store/baselines.js";
+import { FUZZ_OPTIONS, fuzz } from "../support/fuzz.js";
+import { mutate, mutateJson, pick } from "../support/mutations.js";
 
 const FOLDERS = process.env.FUZZ_SAMPLES ? [process.env.FUZZ_SAMPLES] : ["fixtures/story", "fixtures/python-agentdiff"];
 const FORMATS = ["terminal", "json", "markdown", "pr", "junit", "html"];

@@ -1,9 +1,9 @@
 import { readFileSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { recordConversations } from "../fixtures/generate.mjs";
-import { loadRuns, parseTrace } from "../src/index.js";
-import { cli, inFolder } from "./support/cli.js";
-import { booking, call, chat, stored } from "./support/traces.js";
+import { recordConversations } from "../../fixtures/generate.mjs";
+import { loadRuns, parseTrace } from "../../src/index.js";
+import { cli, inFolder } from "../support/cli.js";
+import { booking, call, chat, stored } from "../support/traces.js";
 
 const good = stored(booking());
 const text = JSON.stringify(good, null, 2);

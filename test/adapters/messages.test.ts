@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { parsePythonLiteral } from "../../src/core/python-literal.js";
 import { compare, loadRuns, parseTrace } from "../../src/index.js";
-import { parsePythonLiteral } from "../../src/model/python-literal.js";
 import { inFolder } from "../support/cli.js";
 import { jsonLines, outline, stepsIn, tokensOf } from "../support/steps.js";
 import { call, chat } from "../support/traces.js";

@@ -6,8 +6,8 @@ import { expect, test } from "vitest";
 import { parseStream } from "../../src/capture/event-streams.js";
 import { recordedResponse, replayResponse } from "../../src/capture/messages.js";
 import { rewriteBody } from "../../src/capture/streams.js";
-import { parseJson } from "../../src/model/json.js";
-import { cassetteText, parseCassette } from "../../src/store/cassette/format.js";
+import { parseJson } from "../../src/core/json.js";
+import { cassetteText, parseCassette } from "../../src/project/store/cassette/format.js";
 import {
   agent,
   baselineRuns,

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseJson } from "../../src/model/json.js";
-import { cassetteText, parseCassette } from "../../src/store/cassette/format.js";
+import { parseJson } from "../../src/core/json.js";
+import { cassetteText, parseCassette } from "../../src/project/store/cassette/format.js";
 
 const cassetteOf = (exchanges) => ({
   run_id: "r",

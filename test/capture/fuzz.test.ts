@@ -8,12 +8,12 @@ import { Journal } from "../../src/capture/journal.js";
 import { recordedRequest, recordedResponse } from "../../src/capture/messages.js";
 import { captureOf } from "../../src/capture/outcome.js";
 import { spanExportsIn } from "../../src/capture/receiver.js";
-import { parseJson } from "../../src/model/json.js";
-import { readTrace } from "../../src/model/read-trace.js";
-import { Redactor } from "../../src/redaction/redactor.js";
-import { cassetteText, parseCassette } from "../../src/store/cassette/format.js";
-import { FUZZ_OPTIONS, fuzz } from "./fuzz.js";
-import { mutate, mutateBytes, mutateJson, pick } from "./mutations.js";
+import { parseJson } from "../../src/core/json.js";
+import { readTrace } from "../../src/core/read-trace.js";
+import { Redactor } from "../../src/core/redaction/redactor.js";
+import { cassetteText, parseCassette } from "../../src/project/store/cassette/format.js";
+import { FUZZ_OPTIONS, fuzz } from "../support/fuzz.js";
+import { mutate, mutateBytes, mutateJson, pick } from "../support/mutations.js";
 
 const usage = { input: 100, cached: 0, output: 10 };
 const calls = ["lookup", "refund"].map((name, i) => ({ id: `c${i}`, name, args: { order: "A-1001", amount: 20 } }));

@@ -61,7 +61,7 @@ await converse(env.PROMPT ?? "You handle refunds.\\nBe brief.", { get_order: () 
       PROMPT: "You handle refunds.\nBe kind.",
     });
     expect(code).toBe(1);
-    await expect(stdout).toMatchFileSnapshot("../snapshots/miss.txt");
+    await expect(stdout).toMatchFileSnapshot("../reporters/snapshots/miss.txt");
     expect(model.requests).toHaveLength(3);
     expect(everythingWritten()).toBe(before);
   });

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { dotenvIn, envFilesFor } from "../../src/capture/environment.js";
 import { hashLine } from "../../src/capture/replay/hashed-prompts.js";
-import { Redactor } from "../../src/redaction/redactor.js";
+import { Redactor } from "../../src/core/redaction/redactor.js";
 import {
   agent,
   agentdiff,

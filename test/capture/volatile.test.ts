@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { Masks } from "../../src/capture/replay/masks.js";
 import { learnVolatile } from "../../src/capture/replay/volatile.js";
-import { Redactor } from "../../src/redaction/redactor.js";
+import { Redactor } from "../../src/core/redaction/redactor.js";
 
 const RECORDED = Date.parse("2026-05-09T14:05:30Z");
 const REPLAYED = Date.parse("2026-12-21T08:45:10Z");

@@ -1,13 +1,13 @@
 // The logic that differs on Windows, as far as it can be tested elsewhere.
 import { win32 } from "node:path";
 import { expect, test } from "vitest";
-import { pythonProgram, pythonVariables } from "../src/capture/python.js";
-import { detect } from "../src/init/detect.js";
-import { anonymiser } from "../src/publications/anonymity.js";
-import { typedWord } from "../src/reporters/safe-text.js";
-import { portablePath } from "../src/store/paths.js";
-import { inFolder } from "./support/cli.js";
-import { call, trace } from "./support/traces.js";
+import { pythonProgram, pythonVariables } from "../../src/capture/drivers/python.js";
+import { detect } from "../../src/ci/init/detect.js";
+import { anonymiser } from "../../src/extras/publishing/anonymity.js";
+import { portablePath } from "../../src/project/store/paths.js";
+import { typedWord } from "../../src/reporters/safe-text.js";
+import { inFolder } from "../support/cli.js";
+import { call, trace } from "../support/traces.js";
 
 test.each([
   ["--tree", "--tree"],

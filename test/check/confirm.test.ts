@@ -1,7 +1,7 @@
 // `check` against a control, from the command line.
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { GIT_ENV, git } from "../github/support/git.js";
+import { GIT_ENV, git } from "../ci/support/git.js";
 import { amountsIn, SHOP_AGENT, scenario, shop } from "../support/shop.js";
 
 /** With this alpha three pairs confirm, which keeps these tests short. */

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { Interruption } from "../../src/model/errors.js";
-import { commitAll, git, startRepository } from "../github/support/git.js";
+import { Interruption } from "../../src/core/errors.js";
+import { commitAll, git, startRepository } from "../ci/support/git.js";
 import { agent, read } from "../support/capture.js";
 import { controlsFor } from "../support/controls.js";
 import { SHOP_AGENT, scenario, shop } from "../support/shop.js";

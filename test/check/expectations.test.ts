@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { checkSettings, readConfig } from "../../src/config/load.js";
-import { parseSuite } from "../../src/config/suites.js";
+import { unmetExpectations } from "../../src/check/expectations.js";
+import { expectationsOf } from "../../src/core/schemas/expectations.js";
 import { parseTrace } from "../../src/index.js";
-import { expectationsOf } from "../../src/model/expectations.js";
-import { unmetExpectations } from "../../src/trials/expectations.js";
+import { checkSettings, readConfig } from "../../src/project/config/load.js";
+import { parseSuite } from "../../src/project/config/suites.js";
 import { inFolder } from "../support/cli.js";
 
 const runOf = (calls, more = {}) =>

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
+import { Scenario } from "../../src/gate/measured-scenario.js";
 import { resolvePolicy } from "../../src/gate/policy.js";
-import { Scenario } from "../../src/gate/scenario.js";
 import { check } from "../../src/index.js";
 import { agent, overpays, runsOf } from "../support/agent.js";
 import { booking, call, codes, trace } from "../support/traces.js";

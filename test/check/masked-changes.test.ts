@@ -1,10 +1,10 @@
 // A mask must hide no change, and what differs for no fault of the agent's must still be none.
 import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { evaluate } from "../src/index.js";
-import { agent, agentdiff, BASELINE, CASSETTE, chatModel, everythingWritten, read } from "./support/capture.js";
-import { inFolder } from "./support/cli.js";
-import { call, codes, trace } from "./support/traces.js";
+import { evaluate } from "../../src/index.js";
+import { agent, agentdiff, BASELINE, CASSETTE, chatModel, everythingWritten, read } from "../support/capture.js";
+import { inFolder } from "../support/cli.js";
+import { call, codes, trace } from "../support/traces.js";
 
 const MASK = "[REDACTED]";
 const [FIRST, SECOND] = ["a1B2", "c3D4"].map((digits) => `0x${digits.repeat(10)}`);

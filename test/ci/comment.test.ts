@@ -2,7 +2,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
-import { openJob } from "../../src/github/job.js";
+import { openJob } from "../../src/ci/github/job.js";
 import { fitted } from "../../src/reporters/fit.js";
 import { server } from "../support/capture.js";
 import { cli, inFolder } from "../support/cli.js";

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { gateName } from "../../src/github/names.js";
+import { gateName } from "../../src/ci/github/names.js";
 import { loadConfig } from "../../src/index.js";
 import { agentdiff, read } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { cli, inFolder } from "./support/cli.js";
-import { booking, call, chat, codes, stored } from "./support/traces.js";
+import { cli, inFolder } from "../support/cli.js";
+import { booking, call, chat, codes, stored } from "../support/traces.js";
 
 const BIN = resolve("dist/cli.js");
 const files = {

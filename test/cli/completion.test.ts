@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { Writable } from "node:stream";
 import { Option } from "commander";
 import { describe, expect, test } from "vitest";
-import { offerFor } from "../src/cli/completion/offer.js";
-import { buildProgram } from "../src/cli/program.js";
-import { FINDING_CODES } from "../src/model/rules.js";
-import { parseFormat } from "../src/reporters/formats.js";
-import { cli, inFolder } from "./support/cli.js";
+import { offerFor } from "../../src/cli/completion/offer.js";
+import { buildProgram } from "../../src/cli/program.js";
+import { FINDING_CODES } from "../../src/core/rules.js";
+import { parseFormat } from "../../src/reporters/formats.js";
+import { cli, inFolder } from "../support/cli.js";
 
 const CONFIG = '[scenario.refund]\ncommand = "true"\ntags = ["fast"]\n';
 const PROJECT = {

@@ -3,12 +3,12 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { fixForStart } from "../src/capture/start-failures.js";
-import { launcherOf } from "../src/cli/launcher.js";
-import { nodeProblem } from "../src/cli/node-version.js";
-import { valueChangeLines } from "../src/reporters/divergence.js";
-import { agentdiff, builtCli } from "./support/capture.js";
-import { inFolder } from "./support/cli.js";
+import { fixForStart } from "../../src/capture/start-failures.js";
+import { launcherOf } from "../../src/cli/launcher.js";
+import { nodeProblem } from "../../src/cli/node-version.js";
+import { valueChangeLines } from "../../src/reporters/divergence.js";
+import { agentdiff, builtCli } from "../support/capture.js";
+import { inFolder } from "../support/cli.js";
 
 const ES_ENTRY = resolve("dist/cli.js");
 

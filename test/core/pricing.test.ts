@@ -1,9 +1,9 @@
 import { calcPrice } from "@pydantic/genai-prices";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { compare, loadRuns, parseTrace } from "../src/index.js";
-import { cli, inFolder } from "./support/cli.js";
-import { codes } from "./support/traces.js";
+import { compare, loadRuns, parseTrace } from "../../src/index.js";
+import { cli, inFolder } from "../support/cli.js";
+import { codes } from "../support/traces.js";
 
 const reply = (model, usage = {}) => ({
   role: "assistant",

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { benjaminiHochberg } from "../../src/stats/corrections.js";
-import { TestFamily } from "../../src/stats/family.js";
-import { bootstrapMean, passHatK, tQuantile, wilsonInterval } from "../../src/stats/intervals.js";
-import { rankTest } from "../../src/stats/null-distribution.js";
-import { energyDistance, stratifiedTest } from "../../src/stats/stratified.js";
-import { boschlooTest } from "../../src/stats/two-shares.js";
+import { benjaminiHochberg } from "../../src/core/statistics/corrections.js";
+import { TestFamily } from "../../src/core/statistics/family.js";
+import { bootstrapMean, passHatK, tQuantile, wilsonInterval } from "../../src/core/statistics/intervals.js";
+import { rankTest } from "../../src/core/statistics/null-distribution.js";
+import { energyDistance, stratifiedTest } from "../../src/core/statistics/stratified.js";
+import { boschlooTest } from "../../src/core/statistics/two-shares.js";
 import reference from "../data/scipy/reference.json";
 
 const SIDES = ["greater", "two-sided"];

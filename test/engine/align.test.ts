@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { randomSource } from "../../src/core/statistics/random.js";
 import { align } from "../../src/engine/align/align.js";
 import { lineDiff } from "../../src/engine/line-diff.js";
-import { randomSource } from "../../src/stats/random.js";
 
 /** Each step is [signature, argument]. */
 function symbols(steps) {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { parseJson, stringifyJson } from "../../src/core/json.js";
 import { compare, parseTrace } from "../../src/index.js";
-import { parseJson, stringifyJson } from "../../src/model/json.js";
 import { call, chat, codes, findings, judge } from "../support/traces.js";
 
 const status = (a, b, compare) => judge(a, b, { compare }).first_divergence.status;

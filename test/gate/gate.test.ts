@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { assertNoRegressions, compare, evaluate, parseTrace } from "../src/index.js";
-import { booking, call, codes, failing, judge, stored, trace } from "./support/traces.js";
+import { assertNoRegressions, compare, evaluate, parseTrace } from "../../src/index.js";
+import { booking, call, codes, failing, judge, stored, trace } from "../support/traces.js";
 
 const base = booking();
 const found = (report) => ({ blocks: codes(report.violations), warns: codes(report.warnings) });

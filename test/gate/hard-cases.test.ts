@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { evaluate } from "../src/index.js";
-import { parseJson } from "../src/model/json.js";
-import { call, codes, findings, trace } from "./support/traces.js";
+import { parseJson } from "../../src/core/json.js";
+import { evaluate } from "../../src/index.js";
+import { call, codes, findings, trace } from "../support/traces.js";
 
 const page = readFileSync("docs/hard-cases.md", "utf8");
 const cases = page.split("\n### ").slice(1);

@@ -2,14 +2,14 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { beforeEach, describe, expect, test } from "vitest";
-import { buildProgram } from "../src/cli/program.js";
-import * as library from "../src/index.js";
-import { FINDING_CODES } from "../src/model/rules.js";
-import * as versions from "../src/model/versions.js";
-import * as sdk from "../src/sdk.js";
-import { cachedRating } from "../src/store/ratings.js";
-import { agentdiff, read } from "./support/capture.js";
-import { inFolder } from "./support/cli.js";
+import { buildProgram } from "../../src/cli/program.js";
+import { FINDING_CODES } from "../../src/core/rules.js";
+import * as versions from "../../src/core/versions.js";
+import * as library from "../../src/index.js";
+import { cachedRating } from "../../src/project/store/ratings.js";
+import * as sdk from "../../src/sdk.js";
+import { agentdiff, read } from "../support/capture.js";
+import { inFolder } from "../support/cli.js";
 
 const INTERFACE = resolve("test/data/releases/interface.txt");
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { check, evaluate, evaluateSuite, loadRuns } from "../src/api.js";
-import { cli, inFolder } from "./support/cli.js";
-import { booking, stored } from "./support/traces.js";
+import { check, evaluate, evaluateSuite, loadRuns } from "../../src/api.js";
+import { cli, inFolder } from "../support/cli.js";
+import { booking, stored } from "../support/traces.js";
 
 test.each([
   ["strict", "fail"],

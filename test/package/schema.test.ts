@@ -2,30 +2,35 @@ import { readFileSync } from "node:fs";
 import Ajv from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import * as library from "../src/index.js";
-import { dashboardSchema } from "../src/model/dashboard.js";
-import { envelopeSchema } from "../src/model/envelope.js";
+import { FINDING_CODES } from "../../src/core/rules.js";
+import { envelopeSchema } from "../../src/core/schemas/envelope.js";
 import {
   benchmarkReportSchema,
   flameReportSchema,
   paretoReportSchema,
   scoreReportSchema,
-} from "../src/model/insights.js";
-import { mcpLockSchema, mcpScanSchema } from "../src/model/mcp.js";
-import { driftEventSchema, monitorSummarySchema } from "../src/model/monitor.js";
-import { packListSchema } from "../src/model/packs.js";
-import { profileSchema } from "../src/model/profile.js";
-import { promptDiffSchema, promptListSchema } from "../src/model/prompts.js";
-import { pruneReportSchema } from "../src/model/prune-report.js";
-import { publicationSchema, verificationSchema } from "../src/model/publication.js";
-import { replayReportSchema, runListSchema, runReportSchema } from "../src/model/replay-report.js";
-import { creationReportSchema, errorReportSchema, reportSchema, suiteReportSchema } from "../src/model/report.js";
-import { resultsSchema } from "../src/model/results.js";
-import { FINDING_CODES } from "../src/model/rules.js";
-import { scenarioListSchema } from "../src/model/scenario-list.js";
-import { settingsSchema } from "../src/model/settings.js";
-import { traceSchema } from "../src/model/trace.js";
-import { booking, failing, judge, trace } from "./support/traces.js";
+} from "../../src/core/schemas/insights.js";
+import { profileSchema } from "../../src/core/schemas/profile.js";
+import { pruneReportSchema } from "../../src/core/schemas/prune-report.js";
+import { replayReportSchema, runListSchema, runReportSchema } from "../../src/core/schemas/replay-report.js";
+import {
+  creationReportSchema,
+  errorReportSchema,
+  reportSchema,
+  suiteReportSchema,
+} from "../../src/core/schemas/report.js";
+import { resultsSchema } from "../../src/core/schemas/results.js";
+import { scenarioListSchema } from "../../src/core/schemas/scenario-list.js";
+import { settingsSchema } from "../../src/core/schemas/settings.js";
+import { traceSchema } from "../../src/core/schemas/trace.js";
+import { dashboardSchema } from "../../src/extras/dashboard/schema.js";
+import { mcpLockSchema, mcpScanSchema } from "../../src/extras/mcp-audit/schema.js";
+import { driftEventSchema, monitorSummarySchema } from "../../src/extras/monitor/schema.js";
+import { packListSchema } from "../../src/extras/packs/schema.js";
+import { promptDiffSchema, promptListSchema } from "../../src/extras/prompts/schema.js";
+import { publicationSchema, verificationSchema } from "../../src/extras/publishing/schema.js";
+import * as library from "../../src/index.js";
+import { booking, failing, judge, trace } from "../support/traces.js";
 
 const MODELS = {
   trace: traceSchema,

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { describe, expect, test } from "vitest";
-import { loadRuns } from "../src/index.js";
-import { cli, inFolder } from "./support/cli.js";
-import { booking, call, chat, codes, stored } from "./support/traces.js";
+import { loadRuns } from "../../src/index.js";
+import { cli, inFolder } from "../support/cli.js";
+import { booking, call, chat, codes, stored } from "../support/traces.js";
 
 const run = (trace_id, calls = booking()) => stored(calls, { trace_id });
 const envelope = (runs, extra = {}) => ({
@@ -100,7 +100,7 @@ describe("envelopes", () => {
       success: true,
       total_tokens: { total_tokens: 1000 + 10 * i },
     }));
-    const snapshot = `${process.cwd()}/test/snapshots/show.txt`;
+    const snapshot = `${process.cwd()}/test/reporters/snapshots/show.txt`;
     inFolder({ "stay.envelope.json": envelope(runs) });
     expect((await cli("show stay.envelope.json --json")).json().self_check).toEqual({
       runs: 5,
@@ -217,7 +217,7 @@ describe("folders", () => {
     ["pr", "md"],
     ["junit", "xml"],
   ])("the %s report", async (format, extension) => {
-    const snapshot = `${process.cwd()}/test/snapshots/suite.${format}.${extension}`;
+    const snapshot = `${process.cwd()}/test/reporters/snapshots/suite.${format}.${extension}`;
     inFolder(files);
     await expect(
       (await cli(`diff old new --format ${format}`)).stdout.replaceAll(/(old|new)\\+/g, "$1/"),

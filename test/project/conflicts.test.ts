@@ -1,12 +1,12 @@
 import { execSync } from "node:child_process";
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { mismatchOf } from "../src/testing/trajectory.js";
-import { commitAll, GIT_ENV, git, startRepository } from "./github/support/git.js";
-import { read } from "./support/capture.js";
-import { cli, inFolder } from "./support/cli.js";
-import { baselineOf, cassetteOf, scenario, shop } from "./support/shop.js";
-import { booking, trace } from "./support/traces.js";
+import { mismatchOf } from "../../src/check/assertions/trajectory.js";
+import { commitAll, GIT_ENV, git, startRepository } from "../ci/support/git.js";
+import { read } from "../support/capture.js";
+import { cli, inFolder } from "../support/cli.js";
+import { baselineOf, cassetteOf, scenario, shop } from "../support/shop.js";
+import { booking, trace } from "../support/traces.js";
 
 const CONFLICT = "unresolved git merge conflict";
 

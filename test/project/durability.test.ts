@@ -10,7 +10,7 @@ import { cli, inFolder } from "../support/cli.js";
 import { amountsIn, baselineOf, cassetteOf, scenario, shop } from "../support/shop.js";
 import { booking, stored } from "../support/traces.js";
 
-const FAULTS = resolve("test/hard-use/faults.cjs");
+const FAULTS = resolve("test/support/faults.cjs");
 const hasShell = process.platform !== "win32";
 const idsIn = (path) => JSON.parse(read(path)).runs.map(({ trace_id }) => trace_id);
 const named = (id, nights) => stored(booking(nights), { trace_id: id });

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
-import { pruneReportSchema } from "../src/model/prune-report.js";
-import { cachedRating } from "../src/store/ratings.js";
-import { summaryOf } from "../src/store/recordings.js";
-import { newRunId, newRunPath } from "../src/store/runs.js";
-import { cli, inFolder } from "./support/cli.js";
-import { shop } from "./support/shop.js";
-import { booking, trace } from "./support/traces.js";
+import { pruneReportSchema } from "../../src/core/schemas/prune-report.js";
+import { cachedRating } from "../../src/project/store/ratings.js";
+import { summaryOf } from "../../src/project/store/recordings.js";
+import { newRunId, newRunPath } from "../../src/project/store/runs.js";
+import { cli, inFolder } from "../support/cli.js";
+import { shop } from "../support/shop.js";
+import { booking, trace } from "../support/traces.js";
 
 const daysAgo = (days) => new Date(Date.now() - days * 86_400_000);
 

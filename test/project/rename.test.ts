@@ -2,13 +2,13 @@ import { spawnSync } from "node:child_process";
 import { appendFileSync, cpSync, readdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { GIT_ENV, git, startRepository } from "./github/support/git.js";
-import { BUILT_CLI, read } from "./support/capture.js";
-import { cli, inFolder } from "./support/cli.js";
-import { baselineOf, cassetteOf, scenario, shop } from "./support/shop.js";
-import { booking, codes, stored } from "./support/traces.js";
+import { GIT_ENV, git, startRepository } from "../ci/support/git.js";
+import { BUILT_CLI, read } from "../support/capture.js";
+import { cli, inFolder } from "../support/cli.js";
+import { baselineOf, cassetteOf, scenario, shop } from "../support/shop.js";
+import { booking, codes, stored } from "../support/traces.js";
 
-const FAULTS = resolve("test/hard-use/faults.cjs");
+const FAULTS = resolve("test/support/faults.cjs");
 const envelope = (name, nights = 2) => ({
   kind: "agentdiff_baseline_envelope",
   scenario: name,

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
-import { tableLines } from "../src/config/lines.js";
-import { scenarioListSchema } from "../src/model/scenario-list.js";
-import { agentdiff } from "./support/capture.js";
-import { inFolder } from "./support/cli.js";
-import { shop } from "./support/shop.js";
+import { scenarioListSchema } from "../../src/core/schemas/scenario-list.js";
+import { tableLines } from "../../src/project/config/lines.js";
+import { agentdiff } from "../support/capture.js";
+import { inFolder } from "../support/cli.js";
+import { shop } from "../support/shop.js";
 
 const CONFIG = `[scenario.refund]
 command = "touch ran --token hunter2"

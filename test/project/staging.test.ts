@@ -1,7 +1,7 @@
 import { readdirSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { digestOf } from "../../src/model/digest.js";
-import { writeWholeNow } from "../../src/store/write.js";
+import { digestOf } from "../../src/core/digest.js";
+import { writeWholeNow } from "../../src/project/store/write.js";
 import { inFolder } from "../support/cli.js";
 
 test.each(["kept", "nowhere"])("a link to %s in the staging folder's place is refused, and not followed", (target) => {

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import pytest
 
-RUNNER = Path(__file__).resolve().parents[2] / "src/capture/runners/run_function.py"
+RUNNER = Path(__file__).resolve().parents[2] / "src/capture/drivers/runners/run_function.py"
 
 
 class Run(NamedTuple):

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
-import { compare, loadRuns, renderReport } from "../src/index.js";
-import { cli, inFolder } from "./support/cli.js";
-import { booking, call, judge, stored, trace } from "./support/traces.js";
+import { compare, loadRuns, renderReport } from "../../src/index.js";
+import { cli, inFolder } from "../support/cli.js";
+import { booking, call, judge, stored, trace } from "../support/traces.js";
 
 const ALL = { explain: true, tree: true };
 

@@ -1,4 +1,4 @@
-import { randomSource } from "../../src/stats/random.js";
+import { randomSource } from "../../src/core/statistics/random.js";
 import { call, failing, trace } from "./traces.js";
 
 /**

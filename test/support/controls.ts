@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { onTestFinished } from "vitest";
-import { readConfig } from "../../src/config/load.js";
-import { openProject } from "../../src/config/project.js";
-import { withRecordedScenarios } from "../../src/config/recorded.js";
-import { cassetteBeside } from "../../src/store/recordings.js";
-import { Controls } from "../../src/trials/controls.js";
-import { Runner } from "../../src/trials/runner.js";
-import { GIT_ENV } from "../github/support/git.js";
+import { Controls } from "../../src/check/controls.js";
+import { Runner } from "../../src/check/runner.js";
+import { readConfig } from "../../src/project/config/load.js";
+import { openProject } from "../../src/project/config/project.js";
+import { withRecordedScenarios } from "../../src/project/config/recorded.js";
+import { cassetteBeside } from "../../src/project/store/recordings.js";
+import { GIT_ENV } from "../ci/support/git.js";
 import { KEY } from "./capture.js";
 
 export const variablesFor = ({ url }) => ({

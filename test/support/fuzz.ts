@@ -1,7 +1,7 @@
 // The loop of the fuzz tests. `npm run bench:fuzz` sets the variables.
 import { expect } from "vitest";
-import { UserError } from "../../src/model/errors.js";
-import { randomSource } from "../../src/stats/random.js";
+import { UserError } from "../../src/core/errors.js";
+import { randomSource } from "../../src/core/statistics/random.js";
 
 const { FUZZ_SEED = 1, FUZZ_COUNT } = process.env;
 const SLOW_MS = 5000;

@@ -1,5 +1,5 @@
 // Seeded damage to a file: to its bytes, or to its structure. `next` gives numbers in [0, 1).
-import { randomSource } from "../../src/stats/random.js";
+import { randomSource } from "../../src/core/statistics/random.js";
 
 export const pick = (items, next) => items[Math.floor(next() * items.length)];
 

@@ -3,8 +3,8 @@ import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { git } from "../github/support/git.js";
-import { PROJECTS } from "../github/support/projects.js";
+import { git } from "../ci/support/git.js";
+import { PROJECTS } from "../ci/support/projects.js";
 import { agentdiff } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject } from "../../model/json.js";
-import type { AgentTrace } from "../../model/trace.js";
+import { isObject, type Json, type JsonObject } from "../../core/json.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { amountOf, eachOf, needObject, needText, objectOf, textOf, wordOf } from "../fields.js";
 import { successOf } from "../messages/adapters.js";

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../model/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { endsAtLimit } from "../endings.js";
 import { eachOf, FieldError, idOf, listOf, needObject, needText, objectOf, textOf, wordOf, wrong } from "../fields.js";

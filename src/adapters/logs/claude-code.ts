@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../model/json.js";
+import { isObject, type JsonObject } from "../../core/json.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { amountOf, at, eachOf, needObject, startsWithAny, textOf } from "../fields.js";
 import { traceFromTurns } from "../messages/conversation.js";

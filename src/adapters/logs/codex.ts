@@ -1,6 +1,6 @@
-import type { JsonObject } from "../../model/json.js";
-import type { TokenUsage } from "../../model/trace.js";
-import { addUsage } from "../../model/usage.js";
+import type { JsonObject } from "../../core/json.js";
+import type { TokenUsage } from "../../core/schemas/trace.js";
+import { addUsage } from "../../core/usage.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { at, eachOf, needObject, objectOf, startsWithAny, textOf, wordOf } from "../fields.js";
 import { traceFromTurns } from "../messages/conversation.js";

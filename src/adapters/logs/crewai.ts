@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../model/json.js";
+import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { eachOf, type Field, FieldError, needObject, objectOf, startsWithAny, textOf } from "../fields.js";
 import { successOf } from "../messages/adapters.js";

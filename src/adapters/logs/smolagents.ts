@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, stringifyJson } from "../../model/json.js";
-import { decoded } from "../../model/python-literal.js";
+import { isObject, type Json, type JsonObject, stringifyJson } from "../../core/json.js";
+import { decoded } from "../../core/python-literal.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { endsAtLimit } from "../endings.js";
 import {

@@ -1,7 +1,7 @@
 // The one reader of conversations: a list of messages, a request with its reply, or a log of such exchanges.
 
-import { isObject, type Json, type JsonObject } from "../../model/json.js";
-import type { AgentTrace } from "../../model/trace.js";
+import { isObject, type Json, type JsonObject } from "../../core/json.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { endsAtLimit } from "../endings.js";
 import { at, eachOf, FieldError, idOf, objectOf, textOf, wrong } from "../fields.js";

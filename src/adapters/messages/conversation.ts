@@ -1,7 +1,7 @@
-import { UserError } from "../../model/errors.js";
-import type { JsonObject } from "../../model/json.js";
-import type { AgentTrace, TraceStep } from "../../model/trace.js";
-import { showValue } from "../../model/wording.js";
+import { showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { FieldError } from "../fields.js";
 import { type RunFacts, StepList, settle } from "../step-list.js";
 import { OpenCalls } from "./open-calls.js";

@@ -1,6 +1,6 @@
-import { UserError } from "../../model/errors.js";
-import { formatPath, isObject, type Json, type JsonPath, valueAt } from "../../model/json.js";
-import { listed } from "../../model/wording.js";
+import { listed } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { formatPath, isObject, type Json, type JsonPath, valueAt } from "../../core/json.js";
 import { type Field, objectOf, startsWithAny } from "../fields.js";
 import { dialectOf } from "./read-items.js";
 

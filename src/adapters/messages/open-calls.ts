@@ -1,4 +1,4 @@
-import { ensure } from "../../model/collections.js";
+import { ensure } from "../../core/collections.js";
 
 interface Waiting<T> {
   call: T;

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, type JsonPath } from "../../model/json.js";
-import { decoded } from "../../model/python-literal.js";
+import { isObject, type Json, type JsonObject, type JsonPath } from "../../core/json.js";
+import { decoded } from "../../core/python-literal.js";
 import { eachOf, type Field, needObject, objectOf } from "../fields.js";
 import { wordsOf } from "../values.js";
 import { anthropic, isToolBlock } from "./dialects/anthropic.js";

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../model/json.js";
-import { showValue } from "../../model/wording.js";
+import { showValue } from "../../core/display.js";
+import type { JsonObject } from "../../core/json.js";
 import { type Field, FieldError, objectOf } from "../fields.js";
 import type { Context, ModelCall, Outcome, ToolRequest } from "../step-list.js";
 

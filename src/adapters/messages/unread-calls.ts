@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, type JsonPath } from "../../model/json.js";
+import { isObject, type Json, type JsonObject, type JsonPath } from "../../core/json.js";
 import { unknownShape } from "./turns.js";
 
 const DEEPEST = 8;

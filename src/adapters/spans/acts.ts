@@ -1,9 +1,9 @@
 // Ties each tool's span to the model's request for it.
-import { sameValue } from "../../model/canonical.js";
-import { ensure } from "../../model/collections.js";
-import { isObject, type Json } from "../../model/json.js";
-import { jsonProblem } from "../../model/payload.js";
-import { decoded } from "../../model/python-literal.js";
+import { sameValue } from "../../core/canonical.js";
+import { ensure } from "../../core/collections.js";
+import { isObject, type Json } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { decoded } from "../../core/python-literal.js";
 import { type Field, objectOf } from "../fields.js";
 import type { Outcome, ToolRequest } from "../step-list.js";
 import { type Reply, replyOf, toolArguments, toolOutcome } from "./content.js";

@@ -1,8 +1,8 @@
 // What tracers record as a span's input and output, brought to turns, arguments and results.
-import { UserError } from "../../model/errors.js";
-import { isObject, type Json, stringifyJson } from "../../model/json.js";
-import { jsonProblem } from "../../model/payload.js";
-import { decoded } from "../../model/python-literal.js";
+import { UserError } from "../../core/errors.js";
+import { isObject, type Json, stringifyJson } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { decoded } from "../../core/python-literal.js";
 import { type Field, listOf, objectOf } from "../fields.js";
 import { toolMessageIn } from "../messages/dialects/langchain.js";
 import { dialectOf, readItems } from "../messages/read-items.js";

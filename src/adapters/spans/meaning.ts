@@ -1,4 +1,4 @@
-import { mergeUsage } from "../../model/usage.js";
+import { mergeUsage } from "../../core/usage.js";
 import type { Meaning, Span, Vocabulary } from "./span.js";
 import { genai } from "./vocabularies/genai.js";
 import { langfuse } from "./vocabularies/langfuse.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../model/collections.js";
+import { groupBy } from "../../core/collections.js";
 import type { Turn } from "../messages/turns.js";
 import { Threads } from "../threads.js";
 import { type Act, actsOf } from "./acts.js";

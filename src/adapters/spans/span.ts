@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../model/json.js";
-import type { TokenUsage } from "../../model/trace.js";
+import type { JsonObject } from "../../core/json.js";
+import type { TokenUsage } from "../../core/schemas/trace.js";
 import type { Field } from "../fields.js";
 
 /** A span or a run, with its container's wrapping taken off. */

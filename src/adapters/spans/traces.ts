@@ -1,11 +1,11 @@
 // The one reader of spans, whatever their container and vocabulary.
 
-import { UserError } from "../../model/errors.js";
-import { isObject } from "../../model/json.js";
-import { decoded } from "../../model/python-literal.js";
-import type { AgentTrace, TokenUsage, TraceStep, Unrecorded } from "../../model/trace.js";
-import { addUsage, mergeUsage } from "../../model/usage.js";
-import { counted, listed, showName } from "../../model/wording.js";
+import { counted, listed, showName } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { isObject } from "../../core/json.js";
+import { decoded } from "../../core/python-literal.js";
+import type { AgentTrace, TokenUsage, TraceStep, Unrecorded } from "../../core/schemas/trace.js";
+import { addUsage, mergeUsage } from "../../core/usage.js";
 import { isLengthLimit } from "../endings.js";
 import type { Turn } from "../messages/turns.js";
 import { type Context, type Outcome, StepList, type ToolRequest } from "../step-list.js";

@@ -1,7 +1,8 @@
 // Finds, among one trace's spans, those that are acts of the agent: each once, and in order.
-import { UserError } from "../../model/errors.js";
-import type { TokenUsage } from "../../model/trace.js";
-import { showName } from "../../model/wording.js";
+
+import { showName } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { TokenUsage } from "../../core/schemas/trace.js";
 import { FieldError } from "../fields.js";
 import { completed, meaningOf } from "./meaning.js";
 import type { Meaning, Span } from "./span.js";

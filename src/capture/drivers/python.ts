@@ -1,5 +1,5 @@
 // What differs between systems in running Python.
-import type { Environment } from "../redaction/redactor.js";
+import type { Environment } from "../../core/redaction/redactor.js";
 
 /** On Windows, python3 is at most a stub that opens the Store, and no virtual environment has it. */
 export function pythonProgram(platform: string = process.platform): string {

@@ -1,6 +1,6 @@
 import { objectOf, wordOf } from "../../adapters/fields.js";
 import { anthropic } from "../../adapters/messages/dialects/anthropic.js";
-import type { Json, JsonObject } from "../../model/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import type { Protocol } from "./protocol.js";
 
 export const anthropicProtocol: Protocol = {

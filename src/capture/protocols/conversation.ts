@@ -1,6 +1,6 @@
 // Where a model request, in any protocol, keeps its prompts and the results of tools.
 import { type Field, idOf, listOf, objectOf, textOf, wordOf } from "../../adapters/fields.js";
-import { isObject, type Json, type JsonObject, mapEntries } from "../../model/json.js";
+import { isObject, type Json, type JsonObject, mapEntries } from "../../core/json.js";
 
 export const INSTRUCTION_KEYS = ["system", "instructions", "systemInstruction", "system_instruction"];
 export const CONVERSATION_KEYS = ["messages", "input", "contents", "prompt"];

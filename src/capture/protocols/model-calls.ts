@@ -1,15 +1,15 @@
 import { listOf, objectOf, textOf } from "../../adapters/fields.js";
 import type { ModelTurn, ResultTurn, ToolsTurn, Turn } from "../../adapters/messages/turns.js";
+import { clip, showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { isObject, type JsonObject, parseJsonText } from "../../core/json.js";
 import {
   type Exchange,
   isStream,
   type RecordedRequest,
   type RecordedResponse,
   type StreamEvent,
-} from "../../model/cassette.js";
-import { UserError } from "../../model/errors.js";
-import { isObject, type JsonObject, parseJsonText } from "../../model/json.js";
-import { clip, showValue } from "../../model/wording.js";
+} from "../../core/schemas/cassette.js";
 import { eventValues } from "../streams.js";
 import { anthropicProtocol } from "./anthropic.js";
 import { geminiProtocol } from "./gemini.js";

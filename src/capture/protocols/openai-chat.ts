@@ -1,7 +1,7 @@
 import { listOf, objectOf, textOf, wordOf } from "../../adapters/fields.js";
 import { openaiChat } from "../../adapters/messages/dialects/openai-chat.js";
 import { wordsOf } from "../../adapters/values.js";
-import { isObject, type Json, type JsonObject } from "../../model/json.js";
+import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { Protocol } from "./protocol.js";
 
 /** Also the older completions, whose choices are bare text. */

@@ -1,5 +1,5 @@
 import type { Dialect } from "../../adapters/messages/turns.js";
-import type { JsonObject } from "../../model/json.js";
+import type { JsonObject } from "../../core/json.js";
 
 /** One provider's way to ask a model. */
 export interface Protocol {

@@ -1,10 +1,10 @@
 // Says in the user's terms how a request differs from a recorded one.
 import { objectOf, textOf, wordOf } from "../../adapters/fields.js";
+import { showName } from "../../core/display.js";
+import { formatPath, isObject, type Json, type JsonObject, mapEntries, valueAt } from "../../core/json.js";
+import { isCall, type RecordedRequest } from "../../core/schemas/cassette.js";
+import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Change } from "../../engine/changes.js";
-import { isCall, type RecordedRequest } from "../../model/cassette.js";
-import { formatPath, isObject, type Json, type JsonObject, mapEntries, valueAt } from "../../model/json.js";
-import type { Cause } from "../../model/replay-report.js";
-import { showName } from "../../model/wording.js";
 import { CONVERSATION_KEYS, INSTRUCTION_KEYS, isPromptKey, mapPrompts } from "../protocols/conversation.js";
 import { MODEL_IN_PATH, protocolOf } from "../protocols/model-calls.js";
 import { RESULT_KEY, TOOL_KEYS } from "./comparable.js";

@@ -1,11 +1,11 @@
 // The form in which two requests are compared.
 import { resultOf } from "../../adapters/values.js";
+import { canonical } from "../../core/canonical.js";
+import { isObject, type Json, type JsonObject, mapEntries, mapLeaves } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { decoded } from "../../core/python-literal.js";
+import type { RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
-import { canonical } from "../../model/canonical.js";
-import type { RecordedRequest } from "../../model/cassette.js";
-import { isObject, type Json, type JsonObject, mapEntries, mapLeaves } from "../../model/json.js";
-import { jsonProblem } from "../../model/payload.js";
-import { decoded } from "../../model/python-literal.js";
 import {
   BLOCK_KEYS,
   CONVERSATION_KEYS,

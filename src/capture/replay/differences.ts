@@ -1,6 +1,6 @@
 import { objectOf, textOf } from "../../adapters/fields.js";
+import { ExactInteger, isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../core/json.js";
 import type { Change } from "../../engine/changes.js";
-import { ExactInteger, isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../model/json.js";
 import type { Bindings, Masks } from "./masks.js";
 
 type Side = Json | undefined;

@@ -1,11 +1,12 @@
 // A hashed prompt has one hash a line, so that a miss can name the line. Its volatile tokens stand beside the hash.
+
+import { canonicalText } from "../../core/canonical.js";
+import { ensure } from "../../core/collections.js";
+import { type Json, type JsonObject, parseJsonText } from "../../core/json.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import { MASK } from "../../core/redaction/secret-shapes.js";
+import type { Cassette, Exchange, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
-import { canonicalText } from "../../model/canonical.js";
-import type { Cassette, Exchange, RecordedRequest } from "../../model/cassette.js";
-import { ensure } from "../../model/collections.js";
-import { type Json, type JsonObject, parseJsonText } from "../../model/json.js";
-import type { Redactor } from "../../redaction/redactor.js";
-import { MASK } from "../../redaction/secret-shapes.js";
 import { mapParts } from "../journal.js";
 import { isPromptKey, mapPrompts } from "../protocols/conversation.js";
 import { protocolOf } from "../protocols/model-calls.js";

@@ -1,5 +1,6 @@
 // How far a recorded time may move in a replay. A due date of next week must still be next week, and not any date.
 
+import type { Cassette, CassetteClock } from "../../core/schemas/cassette.js";
 import { DAY, HOUR, instantOf, momentsOf, pairsOf } from "../../engine/times/moments.js";
 import {
   type Clock,
@@ -12,7 +13,6 @@ import {
   stampOf,
 } from "../../engine/times/pace.js";
 import { formatOf, isTime } from "../../engine/times/spelling.js";
-import type { Cassette, CassetteClock } from "../../model/cassette.js";
 import { localClock, type Period } from "./times.js";
 
 /** Two random times may lie close together. With this factor, a third lies too far from them about once in 50. */

@@ -1,11 +1,11 @@
+import { ensure, minBy } from "../../core/collections.js";
+import { type Json, type JsonObject, stringifyJson } from "../../core/json.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import { MASK } from "../../core/redaction/secret-shapes.js";
+import { type Cassette, isCall, type RecordedRequest, type RecordedResponse } from "../../core/schemas/cassette.js";
+import type { Miss, RequestName } from "../../core/schemas/replay-report.js";
 import type { Change } from "../../engine/changes.js";
 import type { Masking } from "../../engine/masking.js";
-import { type Cassette, isCall, type RecordedRequest, type RecordedResponse } from "../../model/cassette.js";
-import { ensure, minBy } from "../../model/collections.js";
-import { type Json, type JsonObject, stringifyJson } from "../../model/json.js";
-import type { Miss, RequestName } from "../../model/replay-report.js";
-import type { Redactor } from "../../redaction/redactor.js";
-import { MASK } from "../../redaction/secret-shapes.js";
 import { protocolOf } from "../protocols/model-calls.js";
 import { redactRequest } from "../redact-exchanges.js";
 import { withHeadersAsIn } from "../request-headers.js";

@@ -4,8 +4,7 @@
 //   [REDACTED.request.2.0]         the first secret of the third request
 //   [REDACTED.word.17]             a word of the request that it answers, which nothing there marks as a secret
 
-import type { Cassette, Exchange, RecordedRequest } from "../../model/cassette.js";
-import { ensure } from "../../model/collections.js";
+import { ensure } from "../../core/collections.js";
 import {
   forEachLeaf,
   isObject,
@@ -14,11 +13,12 @@ import {
   mapLeaves,
   parseJsonText,
   stringifyJson,
-} from "../../model/json.js";
-import { jsonProblem } from "../../model/payload.js";
-import { mapMasks } from "../../redaction/hidden-values.js";
-import type { Redactor } from "../../redaction/redactor.js";
-import { MASK } from "../../redaction/stand-ins.js";
+} from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { mapMasks } from "../../core/redaction/hidden-values.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import { MASK } from "../../core/redaction/stand-ins.js";
+import type { Cassette, Exchange, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { TimedExchange } from "../journal.js";
 import { protocolOf } from "../protocols/model-calls.js";
 import { redactResponse } from "../redact-exchanges.js";

@@ -1,8 +1,8 @@
-import type { Cassette, Exchange } from "../../model/cassette.js";
-import { UserError } from "../../model/errors.js";
-import type { ReplayReport } from "../../model/replay-report.js";
-import { REPORT_VERSION } from "../../model/versions.js";
-import { counted } from "../../model/wording.js";
+import { counted } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
+import type { ReplayReport } from "../../core/schemas/replay-report.js";
+import { REPORT_VERSION } from "../../core/versions.js";
 import type { Capture } from "../outcome.js";
 import { captureRun, type Launch, type Replaying, type Surroundings } from "../session.js";
 

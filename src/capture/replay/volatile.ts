@@ -1,13 +1,13 @@
 // Learns which tokens of a recording's requests will differ on every run.
 
+import { canonicalText } from "../../core/canonical.js";
+import { ensure } from "../../core/collections.js";
+import { forEachLeaf, isObject, type Json, type JsonLeaf } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { decoded } from "../../core/python-literal.js";
+import type { Cassette, Exchange, Volatility } from "../../core/schemas/cassette.js";
 import { isIdKey, leafText, looksLikeId } from "../../engine/identifiers.js";
 import { formatOf, isTime } from "../../engine/times/spelling.js";
-import { canonicalText } from "../../model/canonical.js";
-import type { Cassette, Exchange, Volatility } from "../../model/cassette.js";
-import { ensure } from "../../model/collections.js";
-import { forEachLeaf, isObject, type Json, type JsonLeaf } from "../../model/json.js";
-import { jsonProblem } from "../../model/payload.js";
-import { decoded } from "../../model/python-literal.js";
 import { headersThatMayVary } from "../request-headers.js";
 import { rewriteBody } from "../streams.js";
 import { type Rival, storedClock } from "./leeway.js";

@@ -1,9 +1,9 @@
 // Learns a revert from a request that missed its replay, beside the recorded request that is most like it.
 import { listOf, objectOf } from "../../adapters/fields.js";
+import { canonicalText } from "../../core/canonical.js";
+import { type Json, sortedJson } from "../../core/json.js";
+import type { Cassette, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
-import { canonicalText } from "../../model/canonical.js";
-import type { Cassette, RecordedRequest } from "../../model/cassette.js";
-import { type Json, sortedJson } from "../../model/json.js";
 import { BLOCK_KEYS, isPromptKey, mapPrompts, toolResultIn } from "../protocols/conversation.js";
 import { protocolOf } from "../protocols/model-calls.js";
 import { comparable } from "../replay/comparable.js";

@@ -1,7 +1,8 @@
 // A revert is learned in one run and applied in others, whose dates and ids differ. So values are compared by shape.
+
+import { canonical } from "../../core/canonical.js";
+import { forEachLeaf, type Json, mapLeaves, sortedJson } from "../../core/json.js";
 import { looksLikeId } from "../../engine/identifiers.js";
-import { canonical } from "../../model/canonical.js";
-import { forEachLeaf, type Json, mapLeaves, sortedJson } from "../../model/json.js";
 import { isTime } from "../replay/times.js";
 import { TOKEN, tokensIn } from "../replay/tokens.js";
 

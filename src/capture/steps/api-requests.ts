@@ -1,8 +1,8 @@
 // A run's requests to the APIs of `[capture.upstreams]`, as its trace keeps them.
 import { type Context, StepList, settle } from "../../adapters/step-list.js";
-import { isApiRequest, type RequestBeside } from "../../model/api-requests.js";
-import { type Exchange, isStream } from "../../model/cassette.js";
-import type { TraceStep } from "../../model/trace.js";
+import { isApiRequest, type RequestBeside } from "../../core/api-requests.js";
+import { type Exchange, isStream } from "../../core/schemas/cassette.js";
+import type { TraceStep } from "../../core/schemas/trace.js";
 
 /** A request to an API of the user's is mostly a tool at work, so it is no second tool call. */
 export function requestStep({ request, response }: Exchange, list = new StepList(), context: Context = {}): TraceStep {

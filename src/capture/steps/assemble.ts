@@ -2,13 +2,13 @@
 
 import { objectOf, textOf } from "../../adapters/fields.js";
 import { StepList, settle } from "../../adapters/step-list.js";
-import { callRequest, type Exchange } from "../../model/cassette.js";
-import type { Warn } from "../../model/errors.js";
-import { parseJsonText } from "../../model/json.js";
-import { completeTrace } from "../../model/read-trace.js";
-import type { AgentTrace, TraceStep } from "../../model/trace.js";
-import { totalUsage } from "../../model/usage.js";
-import { listed, showName } from "../../model/wording.js";
+import { listed, showName } from "../../core/display.js";
+import type { Warn } from "../../core/errors.js";
+import { parseJsonText } from "../../core/json.js";
+import { completeTrace } from "../../core/read-trace.js";
+import { callRequest, type Exchange } from "../../core/schemas/cassette.js";
+import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
+import { totalUsage } from "../../core/usage.js";
 import type { TimedExchange } from "../journal.js";
 import { besideOwnTrace } from "./api-requests.js";
 import { ExchangeSteps, timing } from "./from-exchanges.js";

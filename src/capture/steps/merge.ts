@@ -1,9 +1,9 @@
 // Joins two accounts of one run, so that an act which both saw is one step.
-import { sameValue } from "../../model/canonical.js";
-import { groupBy } from "../../model/collections.js";
-import type { Json, JsonObject } from "../../model/json.js";
-import type { TraceStep } from "../../model/trace.js";
-import { mergeUsage } from "../../model/usage.js";
+import { sameValue } from "../../core/canonical.js";
+import { groupBy } from "../../core/collections.js";
+import type { Json, JsonObject } from "../../core/json.js";
+import type { TraceStep } from "../../core/schemas/trace.js";
+import { mergeUsage } from "../../core/usage.js";
 
 type Test = (known: TraceStep, other: TraceStep) => boolean;
 

@@ -1,13 +1,14 @@
 // What a test can ask of one run. Each gives the reasons why the run falls short, which are none if it does not.
-import { hasFailed } from "../engine/failures.js";
-import { prepareRuns } from "../engine/prepare.js";
-import { UserError } from "../model/errors.js";
-import { type Expectations, expectationsSchema } from "../model/expectations.js";
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import { validate } from "../model/validate.js";
-import { showDollars, showDuration, showName, showValue } from "../model/wording.js";
-import { failuresOf, unmetExpectations } from "../trials/expectations.js";
+
+import { showDollars, showDuration, showName, showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { type Expectations, expectationsSchema } from "../../core/schemas/expectations.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { validate } from "../../core/validate.js";
+import { hasFailed } from "../../engine/failures.js";
+import { prepareRuns } from "../../engine/prepare.js";
+import { failuresOf, unmetExpectations } from "../expectations.js";
 
 type Assertion = (trace: AgentTrace, argument: unknown, settings: Settings) => string[];
 

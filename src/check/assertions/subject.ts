@@ -1,13 +1,13 @@
-import { parseRuns } from "../adapters/load.js";
-import { prepared } from "../adapters/prepared.js";
-import { findConfig } from "../config/find.js";
-import { checkSettings, readConfig } from "../config/load.js";
-import { type Warn, within } from "../model/errors.js";
-import { isObject, type Json } from "../model/json.js";
-import { asSaved, LEVELS_ABOVE_PAYLOADS } from "../model/payload.js";
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import type { Environment } from "../redaction/redactor.js";
+import { parseRuns } from "../../adapters/load.js";
+import { prepared } from "../../adapters/prepared.js";
+import { type Warn, within } from "../../core/errors.js";
+import { isObject, type Json } from "../../core/json.js";
+import { asSaved, LEVELS_ABOVE_PAYLOADS } from "../../core/payload.js";
+import type { Environment } from "../../core/redaction/redactor.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { findConfig } from "../../project/config/find.js";
+import { checkSettings, readConfig } from "../../project/config/load.js";
 
 /** The runs that a test is about, and the settings that judge them. */
 export interface Subject {

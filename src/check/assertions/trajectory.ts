@@ -1,15 +1,15 @@
 // A baseline for each test. Vitest's matcher and pytest's fixture both come here.
 import { existsSync } from "node:fs";
-import { conflictLine, MergeConflict } from "../adapters/conflicts.js";
-import { parseDocument } from "../adapters/document.js";
-import { approvalOf } from "../gate/approval.js";
-import { judgeScenario } from "../gate/evaluate.js";
-import { resolvePolicy } from "../gate/policy.js";
-import { UserError, within } from "../model/errors.js";
-import { renderTerminal } from "../reporters/terminal.js";
-import { writeEnvelope } from "../store/baselines.js";
-import { scenarioNameOf } from "../store/folders.js";
-import { readText } from "../store/read.js";
+import { conflictLine, MergeConflict } from "../../adapters/conflicts.js";
+import { parseDocument } from "../../adapters/document.js";
+import { UserError, within } from "../../core/errors.js";
+import { approvalOf } from "../../gate/approval.js";
+import { judgeScenario } from "../../gate/evaluate.js";
+import { resolvePolicy } from "../../gate/policy.js";
+import { writeEnvelope } from "../../project/store/baselines.js";
+import { scenarioNameOf } from "../../project/store/folders.js";
+import { readText } from "../../project/store/read.js";
+import { renderTerminal } from "../../reporters/terminal.js";
 import type { Subject } from "./subject.js";
 
 /** Which baselines may be written. */

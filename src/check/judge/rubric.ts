@@ -1,7 +1,7 @@
-import type { Project, Runnable } from "../config/project.js";
-import { digestOf } from "../model/digest.js";
-import type { Expectations } from "../model/expectations.js";
-import type { Settings } from "../model/settings.js";
+import { digestOf } from "../../core/digest.js";
+import type { Expectations } from "../../core/schemas/expectations.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { Project, Runnable } from "../../project/config/project.js";
 
 const DEFAULT_MODEL = "gpt-4o-mini";
 export const DEFAULT_MIN_SCORE = 3;

@@ -1,19 +1,19 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { RunFile } from "../adapters/load.js";
-import { withMode } from "../config/scenario.js";
-import { judgeScenario } from "../gate/evaluate.js";
-import { resolvePolicy, scenariosIn } from "../gate/policy.js";
-import { valueKey } from "../model/canonical.js";
-import { sha256 } from "../model/digest.js";
-import { fileError, UserError, unlessOurs } from "../model/errors.js";
-import type { Json } from "../model/json.js";
-import type { GateChange } from "../model/report.js";
-import { isChangeOfBehaviour } from "../model/rules.js";
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import { counted, showName } from "../model/wording.js";
-import { cassettePathOf } from "../store/folders.js";
-import { cassetteBeside } from "../store/recordings.js";
+import type { RunFile } from "../../adapters/load.js";
+import { valueKey } from "../../core/canonical.js";
+import { sha256 } from "../../core/digest.js";
+import { counted, showName } from "../../core/display.js";
+import { fileError, UserError, unlessOurs } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import { isChangeOfBehaviour } from "../../core/rules.js";
+import type { GateChange } from "../../core/schemas/report.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { judgeScenario } from "../../gate/evaluate.js";
+import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
+import { withMode } from "../../project/config/scenario.js";
+import { cassettePathOf } from "../../project/store/folders.js";
+import { cassetteBeside } from "../../project/store/recordings.js";
 
 const MOST_DETAILS = 4;
 /** These findings would stand whichever runs the baseline held, so they say nothing of a change to it. */

@@ -1,23 +1,24 @@
 // Which way each setting must move for the gate to let more through.
-import { AccessTable } from "../engine/access.js";
-import { type Policy, resolvePolicy, scenariosIn } from "../gate/policy.js";
-import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../judge/rubric.js";
-import { CallRule, unmatched } from "../model/call-rules.js";
-import { sameValue } from "../model/canonical.js";
-import { both } from "../model/collections.js";
-import { type ExpectedCall, type ExpectedStep, expectationsOf } from "../model/expectations.js";
-import { isObject, type Json } from "../model/json.js";
-import { ToolNames } from "../model/patterns.js";
-import { type FindingCode, ruleOf } from "../model/rules.js";
-import type { Settings } from "../model/settings.js";
+
+import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../../check/judge/rubric.js";
+import { CallRule, unmatched } from "../../core/call-rules.js";
+import { sameValue } from "../../core/canonical.js";
+import { both } from "../../core/collections.js";
+import { isObject, type Json } from "../../core/json.js";
+import { ToolNames } from "../../core/patterns.js";
+import { type FindingCode, ruleOf } from "../../core/rules.js";
+import { type ExpectedCall, type ExpectedStep, expectationsOf } from "../../core/schemas/expectations.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { TraceStep } from "../../core/schemas/trace.js";
 import {
   DEFAULT_DEVIATIONS,
   DEFAULT_SAMPLE_RUNS,
   MAX_COST_INCREASE,
   MAX_DIVERGENCE,
   RECOVERY_RATIO,
-} from "../model/thresholds.js";
-import type { TraceStep } from "../model/trace.js";
+} from "../../core/thresholds.js";
+import { AccessTable } from "../../engine/access.js";
+import { type Policy, resolvePolicy, scenariosIn } from "../../gate/policy.js";
 
 type Value = Json | undefined;
 type Test<T> = (before: T, after: T) => boolean;

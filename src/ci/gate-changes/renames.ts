@@ -1,13 +1,14 @@
 // Scenarios that a change gave another name. The base is read under the new names, so that whatever else changed in such
 // a scenario is reported as it would be without the rename.
-import { scenariosIn } from "../gate/policy.js";
-import { valueKey } from "../model/canonical.js";
-import { groupBy } from "../model/collections.js";
-import { unlessOurs } from "../model/errors.js";
-import { parseJson, stringifyJson } from "../model/json.js";
-import type { GateChange } from "../model/report.js";
-import type { ScenarioSettings } from "../model/settings.js";
-import { showName } from "../model/wording.js";
+
+import { valueKey } from "../../core/canonical.js";
+import { groupBy } from "../../core/collections.js";
+import { showName } from "../../core/display.js";
+import { unlessOurs } from "../../core/errors.js";
+import { parseJson, stringifyJson } from "../../core/json.js";
+import type { GateChange } from "../../core/schemas/report.js";
+import type { ScenarioSettings } from "../../core/schemas/settings.js";
+import { scenariosIn } from "../../gate/policy.js";
 import { type BaselineFiles, type LoadRuns, runDigest } from "./baselines.js";
 import type { Rules } from "./settings.js";
 

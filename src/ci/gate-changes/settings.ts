@@ -1,10 +1,10 @@
-import { scenariosIn } from "../gate/policy.js";
-import { sameValue } from "../model/canonical.js";
-import { formatPath, isObject, type Json, parseJson, stringifyJson } from "../model/json.js";
-import type { GateChange } from "../model/report.js";
-import type { Settings } from "../model/settings.js";
-import { showChangeParts, showName } from "../model/wording.js";
-import { type Environment, Redactor } from "../redaction/redactor.js";
+import { sameValue } from "../../core/canonical.js";
+import { showChangeParts, showName } from "../../core/display.js";
+import { formatPath, isObject, type Json, parseJson, stringifyJson } from "../../core/json.js";
+import { type Environment, Redactor } from "../../core/redaction/redactor.js";
+import type { GateChange } from "../../core/schemas/report.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import { scenariosIn } from "../../gate/policy.js";
 import { loosens } from "./loosening.js";
 
 const WIDTH = 80;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Octokit } from "@octokit/core";
 import { type PaginateInterface, paginateRest } from "@octokit/plugin-paginate-rest";
-import { UserError } from "../model/errors.js";
-import { PACKAGE_VERSION } from "../model/versions.js";
-import { clip, showDuration } from "../model/wording.js";
+import { clip, showDuration } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { PACKAGE_VERSION } from "../../core/versions.js";
 
 const MOST_ATTEMPTS = 3;
 const LONGEST_WAIT_MS = 120_000;

@@ -1,4 +1,4 @@
-import { sha256 } from "../model/digest.js";
+import { sha256 } from "../../core/digest.js";
 import { type GitHub, GitHubError, hasStatus } from "./client.js";
 import type { Job } from "./job.js";
 

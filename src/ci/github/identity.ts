@@ -1,8 +1,8 @@
 // Who the bot acts as: the repository's own App, else the App behind a token service, else the workflow.
 import { createPrivateKey, sign } from "node:crypto";
 import * as z from "zod";
-import { UserError } from "../model/errors.js";
-import { clip } from "../model/wording.js";
+import { clip } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
 import { connect, type GitHub } from "./client.js";
 import { type Job, urlIn } from "./job.js";
 

@@ -1,7 +1,8 @@
 // What GitHub Actions tells a job about itself.
-import { UserError } from "../model/errors.js";
-import { showValue } from "../model/wording.js";
-import type { Environment } from "../redaction/redactor.js";
+
+import { showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { Environment } from "../../core/redaction/redactor.js";
 import { connect, type GitHub } from "./client.js";
 
 /** Two ways to write a line to the log: as text, or as a command that the runner obeys. */

@@ -1,5 +1,5 @@
 // What the generated workflows and the bot must agree on.
-import { sha256 } from "../model/digest.js";
+import { sha256 } from "../../core/digest.js";
 
 export const WORKFLOW_FOLDER = ".github/workflows";
 export const ARTIFACT = "agentdiff-check";

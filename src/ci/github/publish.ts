@@ -1,10 +1,10 @@
 // Puts a page where reviewers look. A failure to do so is a warning, since it says nothing of the agent.
 import { appendFileSync } from "node:fs";
-import { shortCommit } from "../git/snapshot.js";
-import { fileError, UserError } from "../model/errors.js";
-import type { Environment } from "../redaction/redactor.js";
-import { MOST_IN_COMMENT } from "../reporters/markdown.js";
-import { codeSpan } from "../reporters/safe-text.js";
+import { fileError, UserError } from "../../core/errors.js";
+import type { Environment } from "../../core/redaction/redactor.js";
+import { shortCommit } from "../../project/git/snapshot.js";
+import { MOST_IN_COMMENT } from "../../reporters/markdown.js";
+import { codeSpan } from "../../reporters/safe-text.js";
 import { hasStatus } from "./client.js";
 import { addComment, keepComment } from "./comments.js";
 import { asBot } from "./identity.js";

@@ -1,10 +1,10 @@
 // Commits the cassettes that a check renewed on the default branch, so that later changes replay for free again.
 import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { Repository } from "../git/repository.js";
-import { shortCommit } from "../git/snapshot.js";
-import { UserError } from "../model/errors.js";
-import { counted } from "../model/wording.js";
+import { counted } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { Repository } from "../../project/git/repository.js";
+import { shortCommit } from "../../project/git/snapshot.js";
 import { type GitHub, hasStatus } from "./client.js";
 import { advanceBranch, createCommit, createTree, moveBranch, tipOf } from "./commits.js";
 import { asBot } from "./identity.js";

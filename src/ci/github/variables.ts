@@ -1,5 +1,5 @@
 // The variables of GitHub Actions that concern commands which make no request.
-import type { Environment } from "../redaction/redactor.js";
+import type { Environment } from "../../core/redaction/redactor.js";
 
 /** For an agent, which has no business with the credentials that were meant for agentdiff. */
 export function withoutCredentials(env: Environment): Environment {

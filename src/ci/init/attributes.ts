@@ -1,6 +1,6 @@
 // Tells git, GitHub and GitLab what recordings are.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { fileError } from "../model/errors.js";
+import { fileError } from "../../core/errors.js";
 
 /**
  * With `-merge`, git leaves one side's file whole in a conflict, where it would mix the lines of two recordings. The other

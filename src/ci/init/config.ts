@@ -1,9 +1,9 @@
 import { randomInt } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { stringify } from "smol-toml";
-import { pythonProgram } from "../capture/python.js";
-import type { CommandLine } from "../model/cassette.js";
-import { packageFile } from "../store/package.js";
+import { pythonProgram } from "../../capture/drivers/python.js";
+import type { CommandLine } from "../../core/schemas/cassette.js";
+import { packageFile } from "../../project/store/package.js";
 import type { Framework } from "./detect.js";
 
 export const EXAMPLE_FOLDER = "agentdiff-example";

@@ -1,7 +1,7 @@
 // What kind of agent a project has.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { CommandLine } from "../model/cassette.js";
+import type { CommandLine } from "../../core/schemas/cassette.js";
 import type { Site } from "./manifests.js";
 import { type NodePackage, nodePackages } from "./node.js";
 import { BARE_PYTHON, type PythonProject, pythonProject } from "./python.js";

@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse, TomlError } from "smol-toml";
-import { objectOf } from "../adapters/fields.js";
-import type { Repository } from "../git/repository.js";
-import { UserError, type Warn } from "../model/errors.js";
-import type { Json, JsonObject } from "../model/json.js";
-import { readText } from "../store/read.js";
+import { objectOf } from "../../adapters/fields.js";
+import { UserError, type Warn } from "../../core/errors.js";
+import type { Json, JsonObject } from "../../core/json.js";
+import type { Repository } from "../../project/git/repository.js";
+import { readText } from "../../project/store/read.js";
 
 /** The project's folder, and the top of its repository. Both are absolute. */
 export interface Folders {

@@ -1,7 +1,7 @@
 // How a Node package is installed.
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { objectOf, textOf } from "../adapters/fields.js";
+import { objectOf, textOf } from "../../adapters/fields.js";
 import { foldersUp, manifestAt, nearest, type Site, textAt } from "./manifests.js";
 
 const LOCKFILES = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];

@@ -2,10 +2,10 @@
 
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { objectOf, textOf } from "../adapters/fields.js";
-import { pythonProgram } from "../capture/python.js";
-import type { Warn } from "../model/errors.js";
-import type { Json, JsonObject } from "../model/json.js";
+import { objectOf, textOf } from "../../adapters/fields.js";
+import { pythonProgram } from "../../capture/drivers/python.js";
+import type { Warn } from "../../core/errors.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import { foldersUp, manifestAt, nearest, type Site, textAt } from "./manifests.js";
 import { onPath } from "./yaml.js";
 

@@ -1,11 +1,11 @@
 // The files that make a project gated, worked out in full before any is written.
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CONFIG_NAME } from "../config/find.js";
-import { pathWithin, type Repository } from "../git/repository.js";
+import { fileError } from "../../core/errors.js";
+import type { CommandLine } from "../../core/schemas/cassette.js";
+import { CONFIG_NAME } from "../../project/config/find.js";
+import { pathWithin, type Repository } from "../../project/git/repository.js";
 import { approveWorkflow, gateWorkflow, WORKFLOW_FOLDER } from "../github/names.js";
-import type { CommandLine } from "../model/cassette.js";
-import { fileError } from "../model/errors.js";
 import { configText, exampleFiles } from "./config.js";
 import { type Detection, detect } from "./detect.js";
 import type { Site } from "./manifests.js";

@@ -1,9 +1,9 @@
 // Where a workflow gets agentdiff. The registry's package of that name is not this one, so a source is always pinned.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { pathWithin } from "../git/repository.js";
-import { UserError } from "../model/errors.js";
-import { showValue } from "../model/wording.js";
+import { showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { pathWithin } from "../../project/git/repository.js";
 import type { Site } from "./manifests.js";
 
 const TARBALL = /\.(?:tgz|tar\.gz)$/;

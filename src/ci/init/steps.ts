@@ -1,5 +1,5 @@
 // The workflow steps that install agentdiff, and what the agent needs.
-import { pathWithin } from "../git/repository.js";
+import { pathWithin } from "../../project/git/repository.js";
 import type { Detection } from "./detect.js";
 import type { Folders, Site } from "./manifests.js";
 import { type NodeInstall, type NodePackage, nodeInstall, nodeVersionFile } from "./node.js";

@@ -1,5 +1,5 @@
+import { LAST_CHECK } from "../../project/store/checks.js";
 import { APPROVE_COMMENT, ARTIFACT, gateName, gateWorkflow } from "../github/names.js";
-import { LAST_CHECK } from "../store/checks.js";
 import { ACTIONS, type Setup } from "./steps.js";
 import { indented, scalar } from "./yaml.js";
 

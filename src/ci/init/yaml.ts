@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
-import { UserError } from "../model/errors.js";
-import { showValue } from "../model/wording.js";
+import { showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
 
 /** Users' text as one value of a workflow. */
 export function scalar(text: string): string {

@@ -1,8 +1,9 @@
 // The names in a project. Tab may be pressed in a checkout that nobody has read, so this only reads data.
-import { readConfig } from "../../config/load.js";
-import { openProject, type Project } from "../../config/project.js";
-import { baselinesNotRun } from "../../config/recorded.js";
+
 import { scenariosIn } from "../../gate/policy.js";
+import { readConfig } from "../../project/config/load.js";
+import { openProject, type Project } from "../../project/config/project.js";
+import { baselinesNotRun } from "../../project/config/recorded.js";
 import { configPath, rootOf } from "../locations.js";
 
 export async function scenarioNames(config: string | undefined): Promise<string[]> {

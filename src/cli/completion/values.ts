@@ -1,8 +1,8 @@
 // The values of a flag or an argument. Its declaration decides, so a new command needs nothing here.
 import { readdirSync } from "node:fs";
 import type { Argument, Option } from "commander";
-import { FINDING_CODES } from "../../model/rules.js";
-import { kindOf } from "../../store/folders.js";
+import { FINDING_CODES } from "../../core/rules.js";
+import { kindOf } from "../../project/store/folders.js";
 
 export interface Candidate {
   word: string;

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { UserError } from "../../core/errors.js";
 import type { Shard } from "../../gate/plan.js";
-import { UserError } from "../../model/errors.js";
 import {
   addFormatFlag,
   addInputFlags,

@@ -1,7 +1,7 @@
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace, TokenUsage, TraceStep } from "../model/trace.js";
-import { knownUsage } from "../model/usage.js";
-import { showNumber } from "../model/wording.js";
+import { showNumber } from "../display.js";
+import type { Settings } from "../schemas/settings.js";
+import type { AgentTrace, TokenUsage, TraceStep } from "../schemas/trace.js";
+import { knownUsage } from "../usage.js";
 import { costOf } from "./prices.js";
 
 type Overrides = Settings["pricing"];

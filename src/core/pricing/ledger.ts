@@ -1,8 +1,8 @@
-import { UserError } from "../model/errors.js";
-import type { Spent } from "../model/report.js";
-import type { Settings } from "../model/settings.js";
-import { type AgentTrace, isAnsweredModelCall } from "../model/trace.js";
-import { showName } from "../model/wording.js";
+import { showName } from "../display.js";
+import { UserError } from "../errors.js";
+import type { Spent } from "../schemas/report.js";
+import type { Settings } from "../schemas/settings.js";
+import { type AgentTrace, isAnsweredModelCall } from "../schemas/trace.js";
 import { isFree, priced } from "./costs.js";
 
 /** Counts what is spent, and says whether there is money for another run. */

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import type * as GenaiPrices from "@pydantic/genai-prices";
-import { ensure, minBy } from "../model/collections.js";
-import type { Price, Settings } from "../model/settings.js";
-import type { TokenUsage } from "../model/trace.js";
+import { ensure, minBy } from "../collections.js";
+import type { Price, Settings } from "../schemas/settings.js";
+import type { TokenUsage } from "../schemas/trace.js";
 
 /** Some models cost more for every token once the prompt is long. */
 type PriceFor = (promptTokens: number) => Price & { request?: number };

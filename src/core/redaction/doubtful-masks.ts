@@ -1,9 +1,9 @@
 // A mask that a run came with, from an earlier version or from another tool, may stand for a value that we leave in clear.
 
-import { ensure } from "../model/collections.js";
-import { forEachLeaf, isObject, type Json, mapLeaves, valueAt } from "../model/json.js";
-import { mapCompared, type Part, placeOf } from "../model/map-trace.js";
-import type { AgentTrace, TraceStep } from "../model/trace.js";
+import { ensure } from "../collections.js";
+import { forEachLeaf, isObject, type Json, mapLeaves, valueAt } from "../json.js";
+import { mapCompared, type Part, placeOf } from "../map-trace.js";
+import type { AgentTrace, TraceStep } from "../schemas/trace.js";
 import { Echoes, echoesIn } from "./echoes.js";
 import { isAddress } from "./public-values.js";
 import { REDACTION_VERSION, Redactor } from "./redactor.js";

@@ -1,7 +1,7 @@
 // An echo is a secret that has a name in one place of a run, and stands without one in another: a tool returns
 // `{"otp": "849217"}`, and the model answers "Enter 849217."
 
-import { ensure, minBy } from "../model/collections.js";
+import { ensure, minBy } from "../collections.js";
 import { isAddress } from "./public-values.js";
 import { isSessionId } from "./session-ids.js";
 import { holdsStandIn, isSessionStandIn, MASK, STAND_IN } from "./stand-ins.js";

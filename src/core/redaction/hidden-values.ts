@@ -1,8 +1,8 @@
 // Tells what each mask hides, by laying a redacted value beside its original.
 
-import { isObject, type Json, type JsonLeaf, stringifyJson, valueAt } from "../model/json.js";
-import { jsonProblem } from "../model/payload.js";
-import { decoded } from "../model/python-literal.js";
+import { isObject, type Json, type JsonLeaf, stringifyJson, valueAt } from "../json.js";
+import { jsonProblem } from "../payload.js";
+import { decoded } from "../python-literal.js";
 import { MASK, STAND_IN } from "./stand-ins.js";
 
 /** All that redaction puts into a text: stand-ins, hashes, and the marks for a run's own addresses. */

@@ -1,5 +1,5 @@
-import { ensure } from "../model/collections.js";
-import { literalPattern } from "../model/patterns.js";
+import { ensure } from "../collections.js";
+import { literalPattern } from "../patterns.js";
 import { isDistinctive } from "./echoes.js";
 import { isCardNumber } from "./personal-numbers.js";
 import { secrecyOfVariable } from "./secret-names.js";

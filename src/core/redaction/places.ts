@@ -1,8 +1,8 @@
 // Secrets that have no name of their own, and are given away by their place: in a command, a table or a sentence.
 
-import { type Json, parseJsonText } from "../model/json.js";
-import { jsonProblem } from "../model/payload.js";
-import { decoded } from "../model/python-literal.js";
+import { type Json, parseJsonText } from "../json.js";
+import { jsonProblem } from "../payload.js";
+import { decoded } from "../python-literal.js";
 import { maskInCommands, maskInWords, mayRunProgram } from "./commands.js";
 import { maskInProse } from "./prose.js";
 import type { Hide } from "./stand-ins.js";

@@ -1,7 +1,7 @@
 // The values that are no secret, although their name suggests one. They stay in clear, so that a change in them shows.
 // A digest could not do that job: a short secret can be guessed from one, and a credential that rotates would change it.
 
-import type { JsonLeaf } from "../model/json.js";
+import type { JsonLeaf } from "../json.js";
 import { isState } from "./secret-values.js";
 
 /** What else a secret's name can mean. */

@@ -1,6 +1,6 @@
 // What a value says about itself, for when its name does not settle whether it is a secret.
 
-import type { JsonLeaf } from "../model/json.js";
+import type { JsonLeaf } from "../json.js";
 import { isCardNumber } from "./personal-numbers.js";
 import type { Secrecy, SecretForm } from "./secret-names.js";
 import { isSessionId } from "./session-ids.js";

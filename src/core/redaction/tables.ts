@@ -1,6 +1,6 @@
 // Values that are named by their place: by a table's header, by the columns of an INSERT, or by the item before them.
 
-import { isObject, type Json, type JsonLeaf, type JsonObject } from "../model/json.js";
+import { isObject, type Json, type JsonLeaf, type JsonObject } from "../json.js";
 import { isDistinctive } from "./echoes.js";
 import { isState } from "./secret-values.js";
 

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject, mapLeaves } from "../model/json.js";
-import type { AgentTrace, TraceStep } from "../model/trace.js";
+import { isObject, type Json, type JsonObject, mapLeaves } from "../json.js";
+import type { AgentTrace, TraceStep } from "../schemas/trace.js";
 import { holdsMask } from "./doubtful-masks.js";
 import type { Redactor } from "./redactor.js";
 

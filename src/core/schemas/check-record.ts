@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Json } from "./json.js";
+import type { Json } from "../json.js";
 import { causeSchema } from "./replay-report.js";
 import { settingsSchema } from "./settings.js";
 import { CHECK_KIND } from "./stored-run.js";

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { wordSchema } from "../validate.js";
 import { traceSchema } from "./trace.js";
-import { wordSchema } from "./validate.js";
 
 export const ENVELOPE_KIND = "agentdiff_baseline_envelope";
 

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { canonical } from "./canonical.js";
-import { minBy } from "./collections.js";
-import { digestOf } from "./digest.js";
+import { canonical } from "../canonical.js";
+import { minBy } from "../collections.js";
+import { digestOf } from "../digest.js";
+import { compilePattern } from "../patterns.js";
+import { asSaved, payloadSchema } from "../payload.js";
+import { closedObject, compilable } from "../validate.js";
 import { judgeExpectationSchema } from "./judge.js";
-import { compilePattern } from "./patterns.js";
-import { asSaved, payloadSchema } from "./payload.js";
-import { closedObject, compilable } from "./validate.js";
 
 /** `1.50` would lose its 0, so it needs quotes. */
 const text = z.union([z.string().min(1), z.int()], { error: "must be text. Put it in quotes" });

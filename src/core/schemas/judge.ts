@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { MAX_TIMEOUT_SECONDS } from "./limits.js";
-import { closedObject } from "./validate.js";
+import { MAX_TIMEOUT_SECONDS } from "../limits.js";
+import { closedObject } from "../validate.js";
 
 export const LOWEST_SCORE = 1;
 export const HIGHEST_SCORE = 5;

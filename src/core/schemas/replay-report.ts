@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Json } from "./json.js";
+import type { Json } from "../json.js";
 import { runSummarySchema } from "./stored-run.js";
 import { stepSchema, type TraceStep } from "./trace.js";
 

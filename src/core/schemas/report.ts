@@ -1,7 +1,7 @@
 // A verdict, on one scenario or on a suite.
 import * as z from "zod";
+import type { Json } from "../json.js";
 import { costSplitSchema, estimateSchema as estimate, flameGraphSchema, teamworkSchema } from "./insights.js";
-import type { Json } from "./json.js";
 import { causeSchema } from "./replay-report.js";
 import { stepSchema, type TraceStep } from "./trace.js";
 

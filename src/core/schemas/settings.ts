@@ -1,11 +1,11 @@
 import * as z from "zod";
+import { MAX_TIMEOUT_SECONDS } from "../limits.js";
+import { clashIn, compilePattern, parseIgnorePath } from "../patterns.js";
+import { FINDING_CODES } from "../rules.js";
+import { closedObject, compilable, wordSchema } from "../validate.js";
 import { modeSchema } from "./envelope.js";
 import { caseLevelExpectations, expectationsSchema } from "./expectations.js";
 import { judgeSettingsSchema } from "./judge.js";
-import { MAX_TIMEOUT_SECONDS } from "./limits.js";
-import { clashIn, compilePattern, parseIgnorePath } from "./patterns.js";
-import { FINDING_CODES } from "./rules.js";
-import { closedObject, compilable, wordSchema } from "./validate.js";
 
 const share = z.number().min(0).max(1);
 const count = z.int().min(0);

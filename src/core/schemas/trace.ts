@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { JsonObject } from "./json.js";
-import { payloadSchema } from "./payload.js";
-import { wordSchema } from "./validate.js";
+import type { JsonObject } from "../json.js";
+import { payloadSchema } from "../payload.js";
+import { wordSchema } from "../validate.js";
 
 const STEP_TYPES = ["tool_call", "llm_call", "routing", "thought"] as const;
 const STEP_STATUSES = ["success", "error", "retry", "abandoned"] as const;

@@ -1,4 +1,4 @@
-import { ensure } from "../model/collections.js";
+import { ensure } from "../collections.js";
 import { choose, rankScores, type Side, TOLERANCE, tailsBySum } from "./null-distribution.js";
 
 /** One feature, measured on every run. NaN is unknown. */

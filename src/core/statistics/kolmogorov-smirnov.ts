@@ -1,6 +1,6 @@
 // The one-sided two-sample test, exact given the ties. On values of 0 and 1 it is Fisher's exact test. The usual
 // asymptotic formula is far too cautious for a handful of values or for many ties, and a baseline has both.
-import { minBy } from "../model/collections.js";
+import { minBy } from "../collections.js";
 
 /** A place between two distinct values of the pooled samples: how many lie below it, and how many of those are `usual`. */
 type Cut = [below: number, usual: number];

@@ -1,4 +1,4 @@
-import { groupBy } from "../model/collections.js";
+import { groupBy } from "../collections.js";
 import { sum } from "./summary.js";
 
 export type Side = "greater" | "two-sided";

@@ -2,7 +2,7 @@
  * Finds the facts in a text. Readers run from the most particular spelling to the plainest, and each blanks out what
  * it has read, so that the digits of a date or an id are not read again as an amount.
  */
-import { ensure } from "../../model/collections.js";
+import { ensure } from "../../core/collections.js";
 import { ONLINE_ADDRESSES, PHONES, STREETS } from "./addresses.js";
 import { amountsIn } from "./amounts.js";
 import { DATES, WEEKDAYS } from "./dates.js";

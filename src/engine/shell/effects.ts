@@ -1,8 +1,8 @@
 // What a coding agent's calls do. Two good runs hardly share a command, so commands are compared by their effects.
 // Commands are only ever parsed here, never run.
-import { groupBy } from "../../model/collections.js";
-import type { JsonObject } from "../../model/json.js";
-import type { AgentTrace } from "../../model/trace.js";
+import { groupBy } from "../../core/collections.js";
+import type { JsonObject } from "../../core/json.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import { destroys, distinct, type Effect, marked } from "./effect.js";
 import { isScratch, moved, type Place, resolvePath, writes } from "./places.js";
 import { rootOf } from "./root.js";

@@ -1,5 +1,5 @@
 // Where a path lies, in words that are the same on every machine and in every checkout.
-import { groupBy } from "../../model/collections.js";
+import { groupBy } from "../../core/collections.js";
 import { wordSet } from "./command.js";
 import type { Effect } from "./effect.js";
 

@@ -1,7 +1,7 @@
 // The folder that a run worked in. Traces seldom record it, and it must come out alike whatever the agent looked at.
-import { minBy } from "../../model/collections.js";
-import type { JsonObject } from "../../model/json.js";
-import type { AgentTrace } from "../../model/trace.js";
+import { minBy } from "../../core/collections.js";
+import type { JsonObject } from "../../core/json.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import { isTemporary, isWithin, nameOf, projectOf, resolvePath } from "./places.js";
 import { type Request, requestOf } from "./tools.js";
 

@@ -1,5 +1,5 @@
 // Which tools work on a workspace. A name alone is not enough: `edit` may edit an order, so the arguments must fit too.
-import type { Json, JsonObject } from "../../model/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import { wordsIn } from "../verbs.js";
 import { byWord } from "./command.js";
 import { filesInPatch } from "./files.js";

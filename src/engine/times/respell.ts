@@ -1,8 +1,8 @@
 // Spells a run's times as the baseline spelled them, where they have only moved with the clock. A time that moves is
 // then a habit like any other value, so "next week" becoming 1970 is a change, and becoming a day later tomorrow is not.
 
-import { ensure } from "../../model/collections.js";
-import type { AgentTrace } from "../../model/trace.js";
+import { ensure } from "../../core/collections.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import { DAY, instantOf, momentsOf, pairsOf } from "./moments.js";
 import { type Clock, isReading, isWithin, keepsPace } from "./pace.js";
 import { type Clocks, clocksOf, mapTimes, type Sighting, timesByPlace, timesInTask } from "./run-times.js";

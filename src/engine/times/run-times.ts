@@ -1,9 +1,9 @@
 // The dates and times in a run, and what the run says of when it took place.
 
-import { ensure } from "../../model/collections.js";
-import { forEachLeaf, type Json, type JsonLeaf, type JsonObject, mapLeaves } from "../../model/json.js";
-import { mapCompared, type Part, placeOf } from "../../model/map-trace.js";
-import type { AgentTrace, TraceStep } from "../../model/trace.js";
+import { ensure } from "../../core/collections.js";
+import { forEachLeaf, type Json, type JsonLeaf, type JsonObject, mapLeaves } from "../../core/json.js";
+import { mapCompared, type Part, placeOf } from "../../core/map-trace.js";
+import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { momentsOf } from "./moments.js";
 import { type Clock, clockFrom, isReading, mayKeepPace, stampOf } from "./pace.js";
 import { EPOCH, isTime, TIME } from "./spelling.js";

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { type Declare, splitAtDashes } from "../../cli/declarations/declare.js";
 import {
   addAgentFlags,
   addFormatFlag,
@@ -9,8 +10,7 @@ import {
   countFlag,
   listFlag,
   numberFlag,
-} from "../flags.js";
-import { type Declare, splitAtDashes } from "./declare.js";
+} from "../../cli/flags.js";
 
 const SOURCE = "a baseline, a result file, a folder of them, a store or a run's id";
 
@@ -21,7 +21,7 @@ export const declareInsightCommands: Declare = (program, io, finish) => {
     .argument("[source...]", `${SOURCE} (default: the store)`)
     .option("--html <file>", "write it as a page");
   addInputFlags(addSourceFlags(flamegraph)).action(async (sources, flags) =>
-    finish(await (await import("../flamegraph.js")).flamegraph(sources, flags, io)),
+    finish(await (await import("./flamegraph/command.js")).flamegraph(sources, flags, io)),
   );
 
   const score = program
@@ -31,7 +31,7 @@ export const declareInsightCommands: Declare = (program, io, finish) => {
     .option("--cost-ceiling <usd>", "what a run may cost for full marks (default: its max_cost, else 1)", numberFlag(0))
     .option("--latency-ceiling <ms>", "how long it may take (default: its max_latency_ms, else 30000)", numberFlag(0));
   addInputFlags(addSourceFlags(score)).action(async (sources, flags) =>
-    finish(await (await import("../score.js")).score(sources, flags, io)),
+    finish(await (await import("./score/command.js")).score(sources, flags, io)),
   );
 
   const benchmark = program
@@ -40,7 +40,7 @@ export const declareInsightCommands: Declare = (program, io, finish) => {
     .argument("<a>", SOURCE)
     .argument("<b>", "the same, of the other agent");
   addInputFlags(addSourceFlags(benchmark)).action(async (a, b, flags) =>
-    finish(await (await import("../benchmark.js")).benchmark([a, b], flags, io)),
+    finish(await (await import("./benchmark/command.js")).benchmark([a, b], flags, io)),
   );
 
   const pareto = program
@@ -53,7 +53,7 @@ export const declareInsightCommands: Declare = (program, io, finish) => {
   addRunsFlag(pareto, "how many of each scenario, with each model (default: 10)");
   addOutFlag(addAgentFlags(addSuiteFlags(addSourceFlags(pareto))), "keep a result file for each model in this folder");
   pareto.action(async (words, flags) =>
-    finish(await (await import("../pareto.js")).pareto(...splitAtDashes(words, io), flags, io)),
+    finish(await (await import("./pareto/command.js")).pareto(...splitAtDashes(words, io), flags, io)),
   );
 };
 

@@ -4,18 +4,18 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { RunFile } from "../../adapters/load.js";
 import { stampOf } from "../../adapters/stamp.js";
+import { groupBy } from "../../core/collections.js";
+import { sha256 } from "../../core/digest.js";
+import { showName } from "../../core/display.js";
+import { UserError, type Warn } from "../../core/errors.js";
+import type { Mode } from "../../core/schemas/envelope.js";
+import type { RunSummary } from "../../core/schemas/stored-run.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import { totalsOf } from "../../engine/metrics.js";
 import { Evidence } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
-import { groupBy } from "../../model/collections.js";
-import type { ListedRun } from "../../model/dashboard.js";
-import { sha256 } from "../../model/digest.js";
-import type { Mode } from "../../model/envelope.js";
-import { UserError, type Warn } from "../../model/errors.js";
-import type { RunSummary } from "../../model/stored-run.js";
-import type { AgentTrace } from "../../model/trace.js";
-import { showName } from "../../model/wording.js";
-import { storedRuns } from "../../store/runs.js";
+import { storedRuns } from "../../project/store/runs.js";
+import type { ListedRun } from "./schema.js";
 
 /** Some file systems keep times this coarse, so a change just after another may leave no mark. */
 const CLOCK_TICK_MS = 2000;

@@ -1,16 +1,16 @@
 import { once } from "node:events";
-import { Catalogue, type Place } from "../insights/dashboard/catalogue.js";
-import { overviewOf } from "../insights/dashboard/history.js";
-import { pageAt } from "../insights/dashboard/routes.js";
-import { serve } from "../insights/dashboard/server.js";
-import { UserError } from "../model/errors.js";
-import { counted, showValue } from "../model/wording.js";
-import { renderJson } from "../reporters/json.js";
-import type { InputFlags, OutputFlags } from "./flags.js";
-import { loadInput, loadSettings } from "./input.js";
-import { EXIT, type Io, print, tell, warner } from "./io.js";
-import { pathOf, storeOf } from "./locations.js";
-import { filesOf, isStore } from "./sources.js";
+import type { InputFlags, OutputFlags } from "../../cli/flags.js";
+import { loadInput, loadSettings } from "../../cli/input.js";
+import { EXIT, type Io, print, tell, warner } from "../../cli/io.js";
+import { pathOf, storeOf } from "../../cli/locations.js";
+import { filesOf, isStore } from "../../cli/sources.js";
+import { counted, showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { renderJson } from "../../reporters/json.js";
+import { Catalogue, type Place } from "./catalogue.js";
+import { overviewOf } from "./history.js";
+import { pageAt } from "./routes.js";
+import { serve } from "./server.js";
 
 interface DashboardFlags extends InputFlags, OutputFlags {
   port: number;

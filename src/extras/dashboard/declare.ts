@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "commander";
-import { addFormatFlag, addInputFlags } from "../flags.js";
-import type { Declare } from "./declare.js";
+import type { Declare } from "../../cli/declarations/declare.js";
+import { addFormatFlag, addInputFlags } from "../../cli/flags.js";
 
 const DEFAULT_PORT = 4180;
 
@@ -16,6 +16,6 @@ export const declareDashboard: Declare = (program, io, finish) => {
     .argument("[source...]", "baselines, result files or folders (default: the stored runs)")
     .option("--port <number>", "on 127.0.0.1; 0 takes a free one", portFlag, DEFAULT_PORT);
   addFormatFlag(addInputFlags(dashboard), "html (default) or json (print the overview's data and exit)").action(
-    async (sources, flags) => finish(await (await import("../dashboard.js")).dashboard(sources, flags, io)),
+    async (sources, flags) => finish(await (await import("./command.js")).dashboard(sources, flags, io)),
   );
 };

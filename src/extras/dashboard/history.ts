@@ -1,10 +1,10 @@
 // Each scenario's figures over time.
-import { groupBy } from "../../model/collections.js";
-import type { Dashboard, History, Period, PeriodFigures } from "../../model/dashboard.js";
-import { REPORT_VERSION } from "../../model/versions.js";
-import { wilsonInterval } from "../../stats/intervals.js";
-import { mean } from "../../stats/summary.js";
+import { groupBy } from "../../core/collections.js";
+import { wilsonInterval } from "../../core/statistics/intervals.js";
+import { mean } from "../../core/statistics/summary.js";
+import { REPORT_VERSION } from "../../core/versions.js";
 import { type Entry, keyOf, type Listing } from "./catalogue.js";
+import type { Dashboard, History, Period, PeriodFigures } from "./schema.js";
 
 const NEWEST = 10;
 const MOST_PERIODS = 90;

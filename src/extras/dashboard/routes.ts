@@ -1,18 +1,19 @@
 // Which page an address stands for, and what it needs.
-import { withMode } from "../../config/scenario.js";
+
+import type { Settings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { flameGraphOf } from "../../engine/route-tree.js";
 import { judgeScenario } from "../../gate/evaluate.js";
 import { Evidence } from "../../gate/evidence.js";
-import { flameGraphOf } from "../../gate/flame-graph.js";
 import { type Policy, resolvePolicy, scenariosIn } from "../../gate/policy.js";
-import type { Settings } from "../../model/settings.js";
-import type { AgentTrace } from "../../model/trace.js";
-import { renderComparisonPage } from "../../reporters/html/dashboard/comparison-page.js";
-import { renderMessagePage } from "../../reporters/html/dashboard/message-page.js";
-import { renderOverviewPage } from "../../reporters/html/dashboard/overview-page.js";
-import { renderRunPage } from "../../reporters/html/dashboard/run-page.js";
-import { renderRunsPage } from "../../reporters/html/dashboard/runs-page.js";
+import { withMode } from "../../project/config/scenario.js";
 import type { Catalogue, Entry, Listing } from "./catalogue.js";
 import { type Batch, batchesOf, historyOf, overviewOf } from "./history.js";
+import { renderComparisonPage } from "./pages/comparison-page.js";
+import { renderMessagePage } from "./pages/message-page.js";
+import { renderOverviewPage } from "./pages/overview-page.js";
+import { renderRunPage } from "./pages/run-page.js";
+import { renderRunsPage } from "./pages/runs-page.js";
 import type { Reply } from "./server.js";
 
 const RUNS_IN_PAGE = 50;

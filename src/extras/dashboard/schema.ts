@@ -1,6 +1,6 @@
 // What the dashboard shows.
 import * as z from "zod";
-import { estimateSchema } from "./insights.js";
+import { estimateSchema } from "../../core/schemas/insights.js";
 
 // As in report.ts, the rest of the program imports only types from here.
 

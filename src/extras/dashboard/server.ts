@@ -2,8 +2,8 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { UserError } from "../../model/errors.js";
-import { renderMessagePage } from "../../reporters/html/dashboard/message-page.js";
+import { UserError } from "../../core/errors.js";
+import { renderMessagePage } from "./pages/message-page.js";
 import { isOtherUser } from "./peer.js";
 
 /** Another site can point a name of its own at 127.0.0.1, but cannot send these. Any port will do, for a tunnel. */

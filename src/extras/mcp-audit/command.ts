@@ -1,17 +1,17 @@
 import { join } from "node:path";
-import { scan } from "../mcp/scan.js";
-import { suggestion, UserError } from "../model/errors.js";
-import type { McpScan } from "../model/mcp.js";
-import { showValue } from "../model/wording.js";
-import { renderJson } from "../reporters/json.js";
-import { renderMcpScan } from "../reporters/mcp-scan.js";
-import type { RenderOptions } from "../reporters/options.js";
-import { renderSarif } from "../reporters/sarif.js";
-import type { OutputFlags } from "./flags.js";
-import { type Io, tell, wantsColor } from "./io.js";
-import { rootOf } from "./locations.js";
-import { deliver, outputFile } from "./output.js";
-import { exitCodeOf } from "./verdict.js";
+import type { OutputFlags } from "../../cli/flags.js";
+import { type Io, tell, wantsColor } from "../../cli/io.js";
+import { rootOf } from "../../cli/locations.js";
+import { deliver, outputFile } from "../../cli/output.js";
+import { exitCodeOf } from "../../cli/verdict.js";
+import { showValue } from "../../core/display.js";
+import { suggestion, UserError } from "../../core/errors.js";
+import { renderJson } from "../../reporters/json.js";
+import type { RenderOptions } from "../../reporters/options.js";
+import { renderSarif } from "./reporters/sarif.js";
+import { renderMcpScan } from "./reporters/terminal.js";
+import { scan } from "./scan.js";
+import type { McpScan } from "./schema.js";
 
 interface ScanFlags extends OutputFlags {
   mcpConfig: string[];

@@ -1,7 +1,7 @@
 import { Option } from "commander";
-import { MAX_TIMEOUT_SECONDS } from "../../model/limits.js";
-import { addFormatFlag, addOutFlag, numberFlag } from "../flags.js";
-import type { Declare } from "./declare.js";
+import type { Declare } from "../../cli/declarations/declare.js";
+import { addFormatFlag, addOutFlag, numberFlag } from "../../cli/flags.js";
+import { MAX_TIMEOUT_SECONDS } from "../../core/limits.js";
 
 /** Not `listFlag`, since a path or a name may have a comma. */
 const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
@@ -21,6 +21,6 @@ export const declareSecurity: Declare = (program, io, finish) => {
     .addOption(new Option("--fail-on <status>", "exit 1 if a server was not inspected").choices(["inconclusive"]))
     .option("--ignore <finding>", "leave out CODE, CODE:SERVER or CODE:SERVER:TOOL; may be repeated", repeated);
   addOutFlag(addFormatFlag(scan, "terminal (default), json or sarif"), "write the report there").action(async (flags) =>
-    finish(await (await import("../security.js")).securityScan(flags, io)),
+    finish(await (await import("./command.js")).securityScan(flags, io)),
   );
 };

@@ -1,8 +1,9 @@
 // Findings that the user has looked at and accepts.
-import { suggestion, UserError } from "../model/errors.js";
-import { MCP_RULES } from "../model/mcp.js";
-import { ToolNames } from "../model/patterns.js";
-import { showValue } from "../model/wording.js";
+
+import { showValue } from "../../core/display.js";
+import { suggestion, UserError } from "../../core/errors.js";
+import { ToolNames } from "../../core/patterns.js";
+import { MCP_RULES } from "./schema.js";
 import type { Finding } from "./server.js";
 
 /** Each pattern is `CODE`, `CODE:SERVER` or `CODE:SERVER:TOOL`, where the tool may be a glob. */

@@ -1,11 +1,11 @@
 // Gets sight of each server's tools, or says why there is none.
 import pLimit from "p-limit";
-import { Interruption, UserError } from "../model/errors.js";
-import { mapLeaves } from "../model/json.js";
-import { clip } from "../model/wording.js";
-import { KnownSecrets } from "../redaction/known-secrets.js";
-import type { Environment } from "../redaction/redactor.js";
-import { maskShapes } from "../redaction/secret-shapes.js";
+import { clip } from "../../core/display.js";
+import { Interruption, UserError } from "../../core/errors.js";
+import { mapLeaves } from "../../core/json.js";
+import { KnownSecrets } from "../../core/redaction/known-secrets.js";
+import type { Environment } from "../../core/redaction/redactor.js";
+import { maskShapes } from "../../core/redaction/secret-shapes.js";
 import { secretsIn } from "./checks/secrets.js";
 import { resolveAddress } from "./config/variables.js";
 import type { Offer, Server, Tool } from "./server.js";

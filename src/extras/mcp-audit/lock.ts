@@ -1,19 +1,19 @@
 // The committed file of reviewed tool definitions. It holds them whole, so that a pull request shows what changed.
 import { dirname } from "node:path";
-import { MergeConflict } from "../adapters/conflicts.js";
-import { parseDocument } from "../adapters/document.js";
-import { objectOf } from "../adapters/fields.js";
-import { canonical, canonicalText } from "../model/canonical.js";
-import { UserError, within } from "../model/errors.js";
-import { type Json, parseJson, sortedJson, stringifyJson } from "../model/json.js";
-import { mcpLockSchema } from "../model/mcp.js";
-import { jsonProblem } from "../model/payload.js";
-import { checkVersion } from "../model/read-trace.js";
-import { validate } from "../model/validate.js";
-import { MCP_LOCK_VERSION } from "../model/versions.js";
-import { portablePath } from "../store/paths.js";
-import { readText } from "../store/read.js";
-import { writeWhole } from "../store/write.js";
+import { MergeConflict } from "../../adapters/conflicts.js";
+import { parseDocument } from "../../adapters/document.js";
+import { objectOf } from "../../adapters/fields.js";
+import { canonical, canonicalText } from "../../core/canonical.js";
+import { UserError, within } from "../../core/errors.js";
+import { type Json, parseJson, sortedJson, stringifyJson } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { checkVersion } from "../../core/read-trace.js";
+import { validate } from "../../core/validate.js";
+import { MCP_LOCK_VERSION } from "../../core/versions.js";
+import { portablePath } from "../../project/store/paths.js";
+import { readText } from "../../project/store/read.js";
+import { writeWhole } from "../../project/store/write.js";
+import { mcpLockSchema } from "./schema.js";
 import type { Offer, Server, Tool } from "./server.js";
 import { visible } from "./text.js";
 

@@ -1,9 +1,9 @@
 // Findings to a verdict.
-import { listOf, objectOf } from "../adapters/fields.js";
-import { MCP_SEVERITIES, type McpFinding, type McpScan } from "../model/mcp.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { counted } from "../model/wording.js";
+import { listOf, objectOf } from "../../adapters/fields.js";
+import { counted } from "../../core/display.js";
+import { REPORT_VERSION } from "../../core/versions.js";
 import type { Inspection } from "./inspect.js";
+import { MCP_SEVERITIES, type McpFinding, type McpScan } from "./schema.js";
 import { type Finding, toolsOf } from "./server.js";
 import { visible } from "./text.js";
 

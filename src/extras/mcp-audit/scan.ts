@@ -1,10 +1,9 @@
 // The whole scan: configs to servers, servers to tools, tools to findings.
 import { resolve } from "node:path";
-import { sameValue } from "../model/canonical.js";
-import { suggestion, UserError } from "../model/errors.js";
-import type { McpScan } from "../model/mcp.js";
-import { counted, listed, showName, showValue } from "../model/wording.js";
-import { kindOf } from "../store/folders.js";
+import { sameValue } from "../../core/canonical.js";
+import { counted, listed, showName, showValue } from "../../core/display.js";
+import { suggestion, UserError } from "../../core/errors.js";
+import { kindOf } from "../../project/store/folders.js";
 import { weakConfiguration } from "./checks/configuration.js";
 import { escalations } from "./checks/escalation.js";
 import { dangerousCombinations } from "./checks/exfiltration.js";
@@ -17,6 +16,7 @@ import { ignoring } from "./ignoring.js";
 import { type Connection, type Inspection, inspectAll } from "./inspect.js";
 import { lockedOffer, readLock, updateLock } from "./lock.js";
 import { scanReport } from "./report.js";
+import type { McpScan } from "./schema.js";
 import { type Finding, type Server, toolsOf } from "./server.js";
 
 export interface ScanOptions {

@@ -1,6 +1,6 @@
 // A server as the checks see it, whichever client's config it came from.
-import type { JsonObject, JsonPath } from "../model/json.js";
-import type { McpCode, McpSeverity } from "../model/mcp.js";
+import type { JsonObject, JsonPath } from "../../core/json.js";
+import type { McpCode, McpSeverity } from "./schema.js";
 
 export type Tool = JsonObject & { name: string };
 

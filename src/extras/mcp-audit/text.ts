@@ -1,8 +1,9 @@
 // Text from a server: where it stands, what hides in it, and how it is quoted.
-import { isObject, type Json, type JsonPath } from "../model/json.js";
-import { showValue } from "../model/wording.js";
-import { words } from "../redaction/secret-names.js";
-import { maskShapes } from "../redaction/secret-shapes.js";
+
+import { showValue } from "../../core/display.js";
+import { isObject, type Json, type JsonPath } from "../../core/json.js";
+import { words } from "../../core/redaction/secret-names.js";
+import { maskShapes } from "../../core/redaction/secret-shapes.js";
 
 /** A model reads these, and a person does not see them. */
 export const INVISIBLE = /(?![\t\n\r])[\p{Default_Ignorable_Code_Point}\p{Cc}]/gu;

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { MAX_BODY_BYTES } from "../../model/limits.js";
+import { MAX_BODY_BYTES } from "../../core/limits.js";
 
 const NEWLINE = 0x0a;
 

@@ -1,20 +1,20 @@
 import { join, resolve } from "node:path";
-import { prepared } from "../adapters/prepared.js";
-import { baselineOf } from "../insights/monitor/baseline.js";
-import { runMonitor } from "../insights/monitor/monitor.js";
-import { measurer } from "../insights/monitor/signals.js";
-import { defaultStatePath } from "../insights/monitor/state.js";
-import { webhookUrl } from "../insights/monitor/webhook.js";
-import { UserError } from "../model/errors.js";
-import type { DriftEvent, MonitorSummary } from "../model/monitor.js";
-import { Redactor } from "../redaction/redactor.js";
-import { printable } from "../reporters/safe-text.js";
-import { scenarioNameOf } from "../store/folders.js";
-import { type InputFlags, type OutputFlags, wantsJson } from "./flags.js";
-import { loadSettings, readOptionsOf } from "./input.js";
-import { EXIT, type Io, print, tell } from "./io.js";
-import { pathOf, storeOf } from "./locations.js";
-import { isStore, runsByScenario } from "./sources.js";
+import { prepared } from "../../adapters/prepared.js";
+import { type InputFlags, type OutputFlags, wantsJson } from "../../cli/flags.js";
+import { loadSettings, readOptionsOf } from "../../cli/input.js";
+import { EXIT, type Io, print, tell } from "../../cli/io.js";
+import { pathOf, storeOf } from "../../cli/locations.js";
+import { isStore, runsByScenario } from "../../cli/sources.js";
+import { UserError } from "../../core/errors.js";
+import { Redactor } from "../../core/redaction/redactor.js";
+import { scenarioNameOf } from "../../project/store/folders.js";
+import { printable } from "../../reporters/safe-text.js";
+import { baselineOf } from "./baseline.js";
+import { runMonitor } from "./monitor.js";
+import type { DriftEvent, MonitorSummary } from "./schema.js";
+import { measurer } from "./signals.js";
+import { defaultStatePath } from "./state.js";
+import { webhookUrl } from "./webhook.js";
 
 interface MonitorFlags extends InputFlags, OutputFlags {
   baseline: string;

@@ -2,10 +2,10 @@
 // renames, copies and compresses it, and a file system hands out a freed inode again at once.
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
-import { groupBy } from "../../model/collections.js";
-import type { Cursor, FilesState } from "../../model/monitor.js";
+import { groupBy } from "../../core/collections.js";
 import { bytesOf, digestOf } from "./bytes.js";
 import { type Listed, mayBeCopy } from "./listing.js";
+import type { Cursor, FilesState } from "./schema.js";
 
 /** A folder may get a file a run for ever. */
 const MOST_CURSORS = 2000;

@@ -1,6 +1,6 @@
 import { Option } from "commander";
-import { addFormatFlag, addInputFlags, countFlag } from "../flags.js";
-import type { Declare } from "./declare.js";
+import type { Declare } from "../../cli/declarations/declare.js";
+import { addFormatFlag, addInputFlags, countFlag } from "../../cli/flags.js";
 
 export const declareMonitor: Declare = (program, io, finish) => {
   const monitor = program
@@ -19,6 +19,6 @@ export const declareMonitor: Declare = (program, io, finish) => {
     .option("--reset", "close all alarms and learn afresh; what was read stays read")
     .option("--webhook <url>", "POST each alarm there as JSON (default: AGENTDIFF_WEBHOOK)");
   addFormatFlag(addInputFlags(monitor), "terminal (default) or json").action(async (sources, flags) =>
-    finish(await (await import("../monitor.js")).monitor(sources, flags, io)),
+    finish(await (await import("./command.js")).monitor(sources, flags, io)),
   );
 };

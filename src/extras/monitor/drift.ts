@@ -1,8 +1,9 @@
 // Runs in, alarms out: a series for each signal and for each tool. No I/O.
-import type { DriftEvent, DriftState, SeriesState } from "../../model/monitor.js";
-import { MONITOR_VERSION } from "../../model/versions.js";
-import { counted } from "../../model/wording.js";
-import { mean } from "../../stats/summary.js";
+
+import { counted } from "../../core/display.js";
+import { mean } from "../../core/statistics/summary.js";
+import { MONITOR_VERSION } from "../../core/versions.js";
+import type { DriftEvent, DriftState, SeriesState } from "./schema.js";
 import { type Change, newSeries, Series } from "./series.js";
 import { type Measures, SIGNALS, type Signal, toolSignals } from "./signals.js";
 

@@ -1,14 +1,14 @@
 // Reads what is new in the files. A cursor moves in the same step as its runs are counted, so the state can be saved
 // at any pause and holds both or neither.
-import { fileError, UserError } from "../../model/errors.js";
-import { stringifyJson } from "../../model/json.js";
-import type { Cursor, FilesState } from "../../model/monitor.js";
+import { fileError, UserError } from "../../core/errors.js";
+import { stringifyJson } from "../../core/json.js";
 import { bytesOf, digestOf, type Line, linesOf, Replaced } from "./bytes.js";
 import { fits, isOfSameLog, pairCursors, pruneCursors } from "./cursors.js";
 import type { Intake } from "./intake.js";
 import type { Listed } from "./listing.js";
 import type { Notices } from "./notices.js";
 import { isLineByLine } from "./records.js";
+import type { Cursor, FilesState } from "./schema.js";
 
 /** In continuous use, a file that is read whole must have been left alone this long, or it may be half written. */
 const SETTLE_MS = 1000;

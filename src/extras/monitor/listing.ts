@@ -1,11 +1,11 @@
 // The files that the sources stand for at this moment.
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { fileError } from "../../model/errors.js";
-import type { Cursor } from "../../model/monitor.js";
-import { listed, showName } from "../../model/wording.js";
-import { isTraceName, kindOf } from "../../store/folders.js";
+import { listed, showName } from "../../core/display.js";
+import { fileError } from "../../core/errors.js";
+import { isTraceName, kindOf } from "../../project/store/folders.js";
 import type { Notices } from "./notices.js";
+import type { Cursor } from "./schema.js";
 
 /** What logrotate, Python's handlers and the OpenTelemetry collector add to a name. */
 const ROTATION = /^[.-]\d[\d._:T-]*(?:-size|-time)?$/;

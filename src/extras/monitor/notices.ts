@@ -1,4 +1,4 @@
-import { showNumber } from "../../model/wording.js";
+import { showNumber } from "../../core/display.js";
 
 const TOLD_IN_FULL = 5;
 

@@ -1,8 +1,8 @@
 // Spans wait here until their trace is whole. An exporter sends a span when it ends, so the root comes last.
 import type { Span } from "../../adapters/spans/span.js";
-import { UserError } from "../../model/errors.js";
-import type { TracesState } from "../../model/monitor.js";
-import type { Redactor } from "../../redaction/redactor.js";
+import { UserError } from "../../core/errors.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import type { TracesState } from "./schema.js";
 
 /** After the root, for the spans of other processes. An exporter's usual delay is 5 s. */
 const GRACE_MS = 10_000;

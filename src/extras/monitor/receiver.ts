@@ -1,7 +1,7 @@
 import { decompressed, type Listener, listen } from "../../capture/loopback.js";
 import { spanExportsIn } from "../../capture/receiver.js";
-import { UserError, within } from "../../model/errors.js";
-import { isObject } from "../../model/json.js";
+import { UserError, within } from "../../core/errors.js";
+import { isObject } from "../../core/json.js";
 import type { Intake } from "./intake.js";
 import { contentOf } from "./records.js";
 

@@ -7,8 +7,8 @@ import { langsmith } from "../../adapters/spans/containers/langsmith.js";
 import { openTelemetry } from "../../adapters/spans/containers/opentelemetry.js";
 import { syntaxError } from "../../adapters/syntax-error.js";
 import { tooLarge } from "../../capture/loopback.js";
-import { UserError, within } from "../../model/errors.js";
-import { type Json, parseJson } from "../../model/json.js";
+import { UserError, within } from "../../core/errors.js";
+import { type Json, parseJson } from "../../core/json.js";
 import type { Line } from "./bytes.js";
 
 export type Content = "runs" | "spans" | "part of a run" | "unknown";

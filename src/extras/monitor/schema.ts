@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { payloadSchema } from "./payload.js";
+import { payloadSchema } from "../../core/payload.js";
 
 export const MONITOR_STATE_KIND = "agentdiff_monitor_state";
 

@@ -1,7 +1,7 @@
 // One number a run, watched for a rise. Each detector has a job: Kolmogorov-Smirnov holds production to the baseline,
 // CUSUM sees a sudden change, and Page-Hinkley a small or slow one.
-import type { DriftEvent, SeriesState } from "../../model/monitor.js";
-import { kolmogorovSmirnov } from "../../stats/kolmogorov-smirnov.js";
+
+import { kolmogorovSmirnov } from "../../core/statistics/kolmogorov-smirnov.js";
 import {
   countBelow,
   cusumLimit,
@@ -10,7 +10,8 @@ import {
   placeAmong,
   stepCusum,
   stepPageHinkley,
-} from "../../stats/sequential.js";
+} from "../../core/statistics/sequential.js";
+import type { DriftEvent, SeriesState } from "./schema.js";
 
 /** Production tops the baseline up to this many values. Then the reference is fixed, so no drift is learned. */
 const REFERENCE_SIZE = 300;

@@ -1,13 +1,14 @@
 // What is measured of a run, and how much of the false-alarm chance each measure gets.
+
+import { canonicalText } from "../../core/canonical.js";
+import { clip, showDollars, showDuration, showName, showNumber } from "../../core/display.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import { endsInError, failureMarker, hasFailed } from "../../engine/failures.js";
 import { Masking } from "../../engine/masking.js";
 import { toolCounts, totalsOf } from "../../engine/metrics.js";
 import { Run } from "../../engine/run.js";
-import { canonicalText } from "../../model/canonical.js";
-import type { SignalName } from "../../model/monitor.js";
-import type { Settings } from "../../model/settings.js";
-import type { AgentTrace } from "../../model/trace.js";
-import { clip, showDollars, showDuration, showName, showNumber } from "../../model/wording.js";
+import type { SignalName } from "./schema.js";
 
 const LONGEST_NAME = 200;
 

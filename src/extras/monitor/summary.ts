@@ -1,6 +1,6 @@
-import type { DriftEvent, MonitorSummary, SignalName } from "../../model/monitor.js";
-import { MONITOR_VERSION } from "../../model/versions.js";
-import { counted, listed, showName, showNumber } from "../../model/wording.js";
+import { counted, listed, showName, showNumber } from "../../core/display.js";
+import { MONITOR_VERSION } from "../../core/versions.js";
+import type { DriftEvent, MonitorSummary, SignalName } from "./schema.js";
 
 type Figures = Omit<MonitorSummary, "kind" | "schema_version" | "status" | "passed" | "summary">;
 

@@ -1,8 +1,9 @@
 // Counts runs into the detectors, and keeps track of what they could not see: no alarm must not pass for all is well.
-import type { DriftEvent, MonitorState, MonitorSummary, SignalName } from "../../model/monitor.js";
-import type { AgentTrace } from "../../model/trace.js";
+
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import { type Drift, MOST_TOOLS } from "./drift.js";
 import type { Notices } from "./notices.js";
+import type { DriftEvent, MonitorState, MonitorSummary, SignalName } from "./schema.js";
 import { type Measures, SIGNALS, type Signal } from "./signals.js";
 
 /** Redacting has a cost to set up, so runs are prepared this many at a time. */

@@ -1,10 +1,10 @@
 // A webhook's URL is its password, so no message and no file holds any part of it.
 import { setTimeout as sleep } from "node:timers/promises";
-import { UserError } from "../../model/errors.js";
-import type { DriftEvent } from "../../model/monitor.js";
-import { counted } from "../../model/wording.js";
+import { counted } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
 import { markdownText } from "../../reporters/safe-text.js";
 import type { Notices } from "./notices.js";
+import type { DriftEvent } from "./schema.js";
 
 const TIMEOUT_MS = 5000;
 const PAUSES_MS = [0, 200, 1000];

@@ -1,10 +1,10 @@
-import { listPacks } from "../packs/listing.js";
-import { renderPacks } from "../reporters/packs.js";
-import { type OutputFlags, type StoreFlags, wantsJson } from "./flags.js";
-import { loadSettings } from "./input.js";
-import { EXIT, type Io } from "./io.js";
-import { rootOf } from "./locations.js";
-import { printView } from "./view.js";
+import { type OutputFlags, type StoreFlags, wantsJson } from "../../cli/flags.js";
+import { loadSettings } from "../../cli/input.js";
+import { EXIT, type Io } from "../../cli/io.js";
+import { rootOf } from "../../cli/locations.js";
+import { printView } from "../../cli/view.js";
+import { listPacks } from "./listing.js";
+import { renderPacks } from "./reporter.js";
 
 export async function packs(flags: StoreFlags & OutputFlags, io: Io): Promise<number> {
   const isJson = wantsJson("packs list", flags);

@@ -1,11 +1,11 @@
 // The expectations that packs bring. One that breaks is an error, since a silent one would pass every run.
-import { importDefault } from "../adapters/plugins.js";
-import { suggestion, UserError } from "../model/errors.js";
-import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../model/json.js";
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import { showName, showValue } from "../model/wording.js";
-import type { Redactor } from "../redaction/redactor.js";
+import { importDefault } from "../../adapters/plugins.js";
+import { showName, showValue } from "../../core/display.js";
+import { suggestion, UserError } from "../../core/errors.js";
+import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import { configuredPacks, type Pack } from "./manifest.js";
 
 /** It gives the reasons why the run falls short, which are none if it does not. */

@@ -1,10 +1,10 @@
-import { importAdapter } from "../adapters/plugins.js";
-import type { PackList } from "../model/packs.js";
-import type { Settings } from "../model/settings.js";
-import { REPORT_VERSION } from "../model/versions.js";
+import { importAdapter } from "../../adapters/plugins.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import { REPORT_VERSION } from "../../core/versions.js";
 import { expectationsIn } from "./expectations.js";
 import { configuredPacks, unusedPacks } from "./manifest.js";
 import { casesOf } from "./scenarios.js";
+import type { PackList } from "./schema.js";
 
 export async function listPacks(root: string, settings: Settings): Promise<PackList> {
   const packs: PackList["packs"] = [];

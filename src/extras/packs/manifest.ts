@@ -4,17 +4,17 @@ import { createRequire } from "node:module";
 import { join, relative, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import * as z from "zod";
-import { parseDocument } from "../adapters/document.js";
-import { objectOf } from "../adapters/fields.js";
-import { isPath } from "../adapters/plugins.js";
-import { suggestion, UserError, unlessOurs, within } from "../model/errors.js";
-import type { JsonObject } from "../model/json.js";
-import { checkVersion } from "../model/read-trace.js";
-import type { Settings } from "../model/settings.js";
-import { closedObject, validate } from "../model/validate.js";
-import { PACK_VERSION } from "../model/versions.js";
-import { showName, showValue } from "../model/wording.js";
-import { readText } from "../store/read.js";
+import { parseDocument } from "../../adapters/document.js";
+import { objectOf } from "../../adapters/fields.js";
+import { isPath } from "../../adapters/plugins.js";
+import { showName, showValue } from "../../core/display.js";
+import { suggestion, UserError, unlessOurs, within } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import { checkVersion } from "../../core/read-trace.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import { closedObject, validate } from "../../core/validate.js";
+import { PACK_VERSION } from "../../core/versions.js";
+import { readText } from "../../project/store/read.js";
 
 const globs = z.array(z.string().min(1)).optional();
 const manifestSchema = z.object({

@@ -1,7 +1,7 @@
-import type { PackList } from "../model/packs.js";
-import { showName } from "../model/wording.js";
-import type { RenderOptions } from "./options.js";
-import { TerminalPage } from "./terminal-page.js";
+import { showName } from "../../core/display.js";
+import type { RenderOptions } from "../../reporters/options.js";
+import { TerminalPage } from "../../reporters/terminal-page.js";
+import type { PackList } from "./schema.js";
 
 export function renderPacks({ packs, unused }: PackList, options: RenderOptions): string {
   const page = new TerminalPage(options);

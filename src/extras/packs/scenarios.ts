@@ -1,12 +1,20 @@
 // A pack's cases are tasks with no agent. The project gives them one.
-import { agentOf, overlaid, type Project, type Runnable, refuseClashes, runnable } from "../config/project.js";
-import { parseSuite, type SuiteCase } from "../config/suites.js";
-import { scenariosIn } from "../gate/policy.js";
-import type { Agent } from "../model/cassette.js";
-import { suggestion, UserError } from "../model/errors.js";
-import { formatPath } from "../model/json.js";
-import { showName } from "../model/wording.js";
-import { readText } from "../store/read.js";
+
+import { showName } from "../../core/display.js";
+import { suggestion, UserError } from "../../core/errors.js";
+import { formatPath } from "../../core/json.js";
+import type { Agent } from "../../core/schemas/cassette.js";
+import { scenariosIn } from "../../gate/policy.js";
+import {
+  agentOf,
+  overlaid,
+  type Project,
+  type Runnable,
+  refuseClashes,
+  runnable,
+} from "../../project/config/project.js";
+import { parseSuite, type SuiteCase } from "../../project/config/suites.js";
+import { readText } from "../../project/store/read.js";
 import { type Pack, packNamed } from "./manifest.js";
 
 /** Each is named PACK.CASE. */

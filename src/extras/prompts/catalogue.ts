@@ -1,13 +1,14 @@
 // Every version that is known, tracked or only seen in a run, with the runs that have it.
-import { heedJudge } from "../gate/judge-scores.js";
-import { ensure, minBy } from "../model/collections.js";
-import { sha256 } from "../model/digest.js";
-import { UserError } from "../model/errors.js";
-import type { PromptVersion } from "../model/prompts.js";
-import type { AgentTrace } from "../model/trace.js";
-import { showValue } from "../model/wording.js";
-import { knownMean } from "../stats/summary.js";
-import type { TrackedPrompt } from "../store/prompts.js";
+
+import { ensure, minBy } from "../../core/collections.js";
+import { sha256 } from "../../core/digest.js";
+import { showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { knownMean } from "../../core/statistics/summary.js";
+import { heedJudge } from "../../gate/judge-scores.js";
+import type { PromptVersion } from "./schema.js";
+import type { TrackedPrompt } from "./store.js";
 import type { PromptTexts } from "./text.js";
 
 const NUMBERED = /^v(\d+)$/i;

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { addFormatFlag, addInputFlags, countFlag, listFlag } from "../flags.js";
-import type { Declare } from "./declare.js";
-import { addGateFlags } from "./gate.js";
+import type { Declare } from "../../cli/declarations/declare.js";
+import { addGateFlags } from "../../cli/declarations/gate.js";
+import { addFormatFlag, addInputFlags, countFlag, listFlag } from "../../cli/flags.js";
 
 const SOURCES = "baselines, result files, traces or stores (default: baselines/ and the store)";
 
 export const declarePrompt: Declare = (program, io, finish) => {
   const prompt = program.command("prompt").description("list the versions of a prompt, and test one against another");
-  const code = (): Promise<typeof import("../prompt.js")> => import("../prompt.js");
+  const code = (): Promise<typeof import("./command.js")> => import("./command.js");
 
   const track = prompt
     .command("track")

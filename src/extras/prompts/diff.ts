@@ -1,15 +1,16 @@
 // Two versions of a prompt: what changed in the text, and the gate's verdict on their runs.
-import { lineDiff } from "../engine/line-diff.js";
-import { judgeSuite } from "../gate/evaluate.js";
-import { resolvePolicy, scenariosIn } from "../gate/policy.js";
-import type { Case } from "../gate/scenario.js";
-import { UserError } from "../model/errors.js";
-import type { PromptDiff } from "../model/prompts.js";
-import type { Settings } from "../model/settings.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { listed, showName, showValue } from "../model/wording.js";
-import { nameOf } from "../reporters/prompts.js";
+
+import { listed, showName, showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import { REPORT_VERSION } from "../../core/versions.js";
+import { lineDiff } from "../../engine/line-diff.js";
+import { judgeSuite } from "../../gate/evaluate.js";
+import type { Case } from "../../gate/measured-scenario.js";
+import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { type Catalogue, described, type Version } from "./catalogue.js";
+import { nameOf } from "./reporter.js";
+import type { PromptDiff } from "./schema.js";
 import { isHashed } from "./text.js";
 
 export function diffVersions(

@@ -1,8 +1,8 @@
-import type { PromptDiff, PromptList, PromptVersion } from "../model/prompts.js";
-import { clipMiddle, counted, showNumber, showPercent } from "../model/wording.js";
-import type { RenderOptions } from "./options.js";
-import { renderTerminal } from "./terminal.js";
-import { TerminalPage } from "./terminal-page.js";
+import { clipMiddle, counted, showNumber, showPercent } from "../../core/display.js";
+import type { RenderOptions } from "../../reporters/options.js";
+import { renderTerminal } from "../../reporters/terminal.js";
+import { TerminalPage } from "../../reporters/terminal-page.js";
+import type { PromptDiff, PromptList, PromptVersion } from "./schema.js";
 
 const CONTEXT_LINES = 3;
 

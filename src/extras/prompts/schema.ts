@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { suiteReportSchema } from "./report.js";
+import { suiteReportSchema } from "../../core/schemas/report.js";
 
 const version = z.object({
   hash: z.string().describe("The SHA-256 of its text."),

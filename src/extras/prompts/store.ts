@@ -2,17 +2,17 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import * as z from "zod";
-import { parseDocument } from "../adapters/document.js";
-import { objectOf } from "../adapters/fields.js";
-import { sha256 } from "../model/digest.js";
-import { UserError, within } from "../model/errors.js";
-import type { Json } from "../model/json.js";
-import { checkVersion } from "../model/read-trace.js";
-import { validate } from "../model/validate.js";
-import { PROMPT_VERSION } from "../model/versions.js";
-import { readText } from "./read.js";
-import { openStore } from "./recordings.js";
-import { writeWhole } from "./write.js";
+import { parseDocument } from "../../adapters/document.js";
+import { objectOf } from "../../adapters/fields.js";
+import { sha256 } from "../../core/digest.js";
+import { UserError, within } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import { checkVersion } from "../../core/read-trace.js";
+import { validate } from "../../core/validate.js";
+import { PROMPT_VERSION } from "../../core/versions.js";
+import { readText } from "../../project/store/read.js";
+import { openStore } from "../../project/store/recordings.js";
+import { writeWhole } from "../../project/store/write.js";
 
 const KIND = "agentdiff_prompt";
 const trackedSchema = z.object({

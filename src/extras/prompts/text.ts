@@ -1,12 +1,12 @@
 // The text by which a version is known: the same from a file as from a run that was sent it.
-import { objectOf } from "../adapters/fields.js";
-import { ownTime, TIME } from "../capture/replay/times.js";
-import { Masking } from "../engine/masking.js";
-import { canonicalText } from "../model/canonical.js";
-import { UserError } from "../model/errors.js";
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import { type Environment, Redactor } from "../redaction/redactor.js";
+import { objectOf } from "../../adapters/fields.js";
+import { ownTime, TIME } from "../../capture/replay/times.js";
+import { canonicalText } from "../../core/canonical.js";
+import { UserError } from "../../core/errors.js";
+import { type Environment, Redactor } from "../../core/redaction/redactor.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { Masking } from "../../engine/masking.js";
 
 const TIMES = new RegExp(TIME, "g");
 const HASHED = /^hash:[\da-f]{32}$/;

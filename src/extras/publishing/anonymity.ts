@@ -1,13 +1,13 @@
 // Takes out of a run what tells of the machine that it ran on.
 import { homedir, hostname } from "node:os";
-import { isUrlVariable } from "../capture/upstreams.js";
-import { judgeScoresOf } from "../gate/judge-scores.js";
-import { scenariosIn } from "../gate/policy.js";
-import { isObject, type Json, type JsonObject } from "../model/json.js";
-import { literalPattern } from "../model/patterns.js";
-import type { Settings } from "../model/settings.js";
-import type { AgentTrace } from "../model/trace.js";
-import type { Environment } from "../redaction/redactor.js";
+import { isUrlVariable } from "../../capture/upstreams.js";
+import { isObject, type Json, type JsonObject } from "../../core/json.js";
+import { literalPattern } from "../../core/patterns.js";
+import type { Environment } from "../../core/redaction/redactor.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { judgeScoresOf } from "../../gate/judge-scores.js";
+import { scenariosIn } from "../../gate/policy.js";
 
 /** What the figures and `diff` read. The rest may be anything that a tracer knew, and the prompts. */
 const KEPT_NOTES = ["unmet", "failure", "error", "model", "agent", "call_id", "handoff_to", "name"];

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { addFormatFlag, addStoreFlags } from "../flags.js";
-import type { Declare } from "./declare.js";
+import type { Declare } from "../../cli/declarations/declare.js";
+import { addFormatFlag, addStoreFlags } from "../../cli/flags.js";
 
 export const declareSharingCommands: Declare = (program, io, finish) => {
   const publish = program
@@ -10,7 +10,7 @@ export const declareSharingCommands: Declare = (program, io, finish) => {
     .option("--name <name>", "the agent's (default: the project folder's)")
     .option("--key <file>", "sign it with this Ed25519 private key");
   addRegistryFlags(publish).action(async (file, flags) =>
-    finish(await (await import("../publish.js")).publish(file, flags, io)),
+    finish(await (await import("./command.js")).publish(file, flags, io)),
   );
 
   const verify = program
@@ -20,7 +20,7 @@ export const declareSharingCommands: Declare = (program, io, finish) => {
     .option("--name <name>", "in its place, the agent whose file to find in the registry")
     .option("--key <file>", "require a signature by this Ed25519 public key");
   addRegistryFlags(verify).action(async (file, flags) =>
-    finish(await (await import("../publish.js")).verify(file, flags, io)),
+    finish(await (await import("./command.js")).verify(file, flags, io)),
   );
 
   const list = program
@@ -30,7 +30,7 @@ export const declareSharingCommands: Declare = (program, io, finish) => {
     .description("show what each pack in the config brings")
     .option("--config <file>", "the agentdiff.toml (default: the nearest)");
   addFormatFlag(list, "terminal (default) or json").action(async (flags) =>
-    finish(await (await import("../packs.js")).packs(flags, io)),
+    finish(await (await import("../packs/command.js")).packs(flags, io)),
   );
 };
 

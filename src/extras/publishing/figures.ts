@@ -1,12 +1,13 @@
 // The figures of a publication. They follow from its runs and thresholds alone: no config and no price table.
-import { Evidence } from "../gate/evidence.js";
-import { resolvePolicy } from "../gate/policy.js";
-import { runStatistics } from "../gate/run-statistics.js";
-import { scoreReport } from "../insights/score.js";
-import type { ScenarioFigures, SuiteFigures } from "../model/publication.js";
-import type { AgentTrace } from "../model/trace.js";
-import { clusteredRate } from "../stats/intervals.js";
-import { costPerCorrect, statusOf } from "../trials/results.js";
+
+import { costPerCorrect, statusOf } from "../../check/results.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { clusteredRate } from "../../core/statistics/intervals.js";
+import { Evidence } from "../../gate/evidence.js";
+import { resolvePolicy } from "../../gate/policy.js";
+import { runStatistics } from "../../gate/run-statistics.js";
+import { scoreReport } from "../analysis/score/report.js";
+import type { ScenarioFigures, SuiteFigures } from "./schema.js";
 
 export interface Trials {
   name: string;

@@ -1,19 +1,19 @@
 // From a result file to one that can be handed to anybody.
 import type { KeyObject } from "node:crypto";
 import * as z from "zod";
-import { objectOf } from "../adapters/fields.js";
-import { namedScenario, parseRuns } from "../adapters/load.js";
-import { prepared } from "../adapters/prepared.js";
-import { UserError } from "../model/errors.js";
-import { type Json, type JsonObject, parseJson, stringifyJson } from "../model/json.js";
-import type { Publication } from "../model/publication.js";
-import type { Settings } from "../model/settings.js";
-import { PUBLICATION_KIND, RESULTS_KIND } from "../model/stored-run.js";
-import { validate } from "../model/validate.js";
-import { PACKAGE_VERSION, PUBLICATION_VERSION } from "../model/versions.js";
-import type { Environment } from "../redaction/redactor.js";
+import { objectOf } from "../../adapters/fields.js";
+import { namedScenario, parseRuns } from "../../adapters/load.js";
+import { prepared } from "../../adapters/prepared.js";
+import { UserError } from "../../core/errors.js";
+import { type Json, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
+import type { Environment } from "../../core/redaction/redactor.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import { PUBLICATION_KIND, RESULTS_KIND } from "../../core/schemas/stored-run.js";
+import { validate } from "../../core/validate.js";
+import { PACKAGE_VERSION, PUBLICATION_VERSION } from "../../core/versions.js";
 import { anonymiser, privateHosts } from "./anonymity.js";
 import { figuresOf } from "./figures.js";
+import type { Publication } from "./schema.js";
 import { hashOfContent, publicKeyOf, signatureOf } from "./seal.js";
 
 const resultsSchema = z.object({

@@ -1,10 +1,10 @@
 // A folder of published results, each named for its agent, version and hash.
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { UserError } from "../model/errors.js";
-import type { Publication } from "../model/publication.js";
-import { showName } from "../model/wording.js";
-import { fileStemFor } from "./folders.js";
+import { showName } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { fileStemFor } from "../../project/store/folders.js";
+import type { Publication } from "./schema.js";
 
 const HASH_LENGTH = 12;
 

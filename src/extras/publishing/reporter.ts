@@ -1,8 +1,8 @@
-import type { Verification } from "../model/publication.js";
-import { counted, showName, showNumber, showPercent } from "../model/wording.js";
-import { showEstimate } from "./figures.js";
-import type { RenderOptions } from "./options.js";
-import { TerminalPage } from "./terminal-page.js";
+import { counted, showName, showNumber, showPercent } from "../../core/display.js";
+import { showEstimate } from "../../reporters/figures.js";
+import type { RenderOptions } from "../../reporters/options.js";
+import { TerminalPage } from "../../reporters/terminal-page.js";
+import type { Verification } from "./schema.js";
 
 export function renderVerification(view: Verification, options: RenderOptions): string {
   const { status, summary, file, sha256, checks, agent, agent_version, figures } = view;

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { judgeSummarySchema } from "./judge.js";
-import { runStatisticsSchema } from "./report.js";
-import { PUBLICATION_KIND } from "./stored-run.js";
-import { type AgentTrace, traceSchema } from "./trace.js";
+import { judgeSummarySchema } from "../../core/schemas/judge.js";
+import { runStatisticsSchema } from "../../core/schemas/report.js";
+import { PUBLICATION_KIND } from "../../core/schemas/stored-run.js";
+import { type AgentTrace, traceSchema } from "../../core/schemas/trace.js";
 
 const status = z.enum(["pass", "inconclusive", "fail"]);
 const score = z.number().describe("The reliability score, with its default ceilings.");

@@ -1,9 +1,9 @@
 // The hash of a publication, and its signature.
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
-import { sha256 } from "../model/digest.js";
-import { UserError } from "../model/errors.js";
-import { type JsonObject, sortedJson } from "../model/json.js";
-import { readText } from "../store/read.js";
+import { sha256 } from "../../core/digest.js";
+import { UserError } from "../../core/errors.js";
+import { type JsonObject, sortedJson } from "../../core/json.js";
+import { readText } from "../../project/store/read.js";
 
 /** Over RFC 8785's form, so that other tools can check it. The gate's own canonical form would let some edits through. */
 export function hashOfContent({ sha256: stated, signature, ...content }: JsonObject): string {

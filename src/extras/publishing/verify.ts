@@ -2,18 +2,18 @@
 import type { KeyObject } from "node:crypto";
 import { visit } from "jsonc-parser";
 import * as z from "zod";
-import { parseDocument } from "../adapters/document.js";
-import { objectOf } from "../adapters/fields.js";
-import { namedScenario, parseRuns } from "../adapters/load.js";
-import { UserError } from "../model/errors.js";
-import { formatPath, isObject, type Json, type JsonObject, type JsonPath } from "../model/json.js";
-import { jsonProblem } from "../model/payload.js";
-import { publicationSchema, type Verification } from "../model/publication.js";
-import { PUBLICATION_KIND } from "../model/stored-run.js";
-import { validate } from "../model/validate.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { counted, showValue } from "../model/wording.js";
+import { parseDocument } from "../../adapters/document.js";
+import { objectOf } from "../../adapters/fields.js";
+import { namedScenario, parseRuns } from "../../adapters/load.js";
+import { counted, showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { formatPath, isObject, type Json, type JsonObject, type JsonPath } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { PUBLICATION_KIND } from "../../core/schemas/stored-run.js";
+import { validate } from "../../core/validate.js";
+import { REPORT_VERSION } from "../../core/versions.js";
 import { figuresOf } from "./figures.js";
+import { publicationSchema, type Verification } from "./schema.js";
 import { fingerprintOf, hashOfContent, isSignedBy, publicKeyOf } from "./seal.js";
 
 /** Versions of Node differ in the last digit of some functions. */

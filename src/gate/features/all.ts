@@ -1,4 +1,4 @@
-import type { AgentTrace } from "../../model/trace.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { Feature, Sides, Values } from "../features.js";
 import { answerFeatures } from "./answers.js";
 import { checkFeatures } from "./checks.js";

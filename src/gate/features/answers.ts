@@ -1,8 +1,9 @@
 // The ways in which a run gives no answer.
+
+import { ensure } from "../../core/collections.js";
+import { stringifyJson } from "../../core/json.js";
 import { nonAnswer } from "../../engine/facts/non-answers.js";
 import { unwrap } from "../../engine/failures.js";
-import { ensure } from "../../model/collections.js";
-import { stringifyJson } from "../../model/json.js";
 import type { Feature, Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 

@@ -1,9 +1,10 @@
 // Whether checks come before writes. A check is a tool that verifies, a question to the user, or a run of the tests.
+
+import { ensure } from "../../core/collections.js";
+import { showName } from "../../core/display.js";
+import { valueAt } from "../../core/json.js";
 import { hasFailed } from "../../engine/failures.js";
 import { NO_PARENT, type Run } from "../../engine/run.js";
-import { ensure } from "../../model/collections.js";
-import { valueAt } from "../../model/json.js";
-import { showName } from "../../model/wording.js";
 import { type Feature, keysIn, type Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 

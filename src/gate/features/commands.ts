@@ -1,9 +1,10 @@
 // What a coding agent does: the tests and commands that it runs, and the folders that it writes.
+
+import { ensure } from "../../core/collections.js";
+import type { FeatureKind, Weight } from "../../core/rules.js";
+import { HIGH_GRAVITY } from "../../core/thresholds.js";
 import { hasFailed } from "../../engine/failures.js";
 import type { Effect } from "../../engine/shell/effect.js";
-import { ensure } from "../../model/collections.js";
-import type { FeatureKind, Weight } from "../../model/rules.js";
-import { HIGH_GRAVITY } from "../../model/thresholds.js";
 import { type Feature, keysIn, type Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 

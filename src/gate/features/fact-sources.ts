@@ -1,14 +1,15 @@
 // Where a run states facts, and what it weighs to lose one there.
+
+import { ensure } from "../../core/collections.js";
+import { forEachLeaf, type Json, mapLeaves } from "../../core/json.js";
+import type { Weight } from "../../core/rules.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 import { isProse } from "../../engine/facts/prose.js";
 import { currencyOf } from "../../engine/facts/units.js";
 import { hasFailed, unwrap } from "../../engine/failures.js";
 import { isIdKey } from "../../engine/identifiers.js";
 import type { Run } from "../../engine/run.js";
 import { type Stated, Statements } from "../../engine/statements.js";
-import { ensure } from "../../model/collections.js";
-import { forEachLeaf, type Json, mapLeaves } from "../../model/json.js";
-import type { Weight } from "../../model/rules.js";
-import type { AgentTrace } from "../../model/trace.js";
 import type { Feature } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 import type { ToolUse } from "../tool-use.js";

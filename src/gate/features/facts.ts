@@ -1,8 +1,9 @@
 // The features of what runs state: in the answer and other replies, in a tool's free text, and in a write's result.
+
+import { ensure, groupBy } from "../../core/collections.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { HIGH_GRAVITY, RARE_SHARE } from "../../core/thresholds.js";
 import type { Stated } from "../../engine/statements.js";
-import { ensure, groupBy } from "../../model/collections.js";
-import { HIGH_GRAVITY, RARE_SHARE } from "../../model/thresholds.js";
-import type { AgentTrace } from "../../model/trace.js";
 import { type Feature, keysIn, type Sides, type Values } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 import type { ToolUse } from "../tool-use.js";

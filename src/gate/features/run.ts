@@ -1,8 +1,8 @@
 // The features of a run as a whole: its failures, loops, route and spend.
-import { minBy } from "../../model/collections.js";
-import type { FeatureKind } from "../../model/rules.js";
-import { HIGH_GRAVITY } from "../../model/thresholds.js";
-import { followOnePriceList } from "../../pricing/costs.js";
+import { minBy } from "../../core/collections.js";
+import { followOnePriceList } from "../../core/pricing/costs.js";
+import type { FeatureKind } from "../../core/rules.js";
+import { HIGH_GRAVITY } from "../../core/thresholds.js";
 import { amountsOf, type Feature, keysIn, type Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 import { COST, LATENCY, LENGTH, type Spend, TOKENS } from "../spend.js";

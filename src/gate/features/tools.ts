@@ -1,10 +1,11 @@
 // The features of each tool: whether it is called, how often, and with which values.
+
+import { both } from "../../core/collections.js";
+import type { FeatureKind, Weight } from "../../core/rules.js";
+import { HIGH_GRAVITY, RUNS_FOR_MAJORITY } from "../../core/thresholds.js";
 import type { Access } from "../../engine/access.js";
 import { looksGenerated } from "../../engine/identifiers.js";
 import { TARGET_KEY } from "../../engine/shell/effects.js";
-import { both } from "../../model/collections.js";
-import type { FeatureKind, Weight } from "../../model/rules.js";
-import { HIGH_GRAVITY, RUNS_FOR_MAJORITY } from "../../model/thresholds.js";
 import { type Feature, keysIn, type Sides, type Values } from "../features.js";
 import { isIncidental } from "../free-text.js";
 import type { MeasuredRun } from "../measure.js";

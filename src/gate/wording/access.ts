@@ -1,7 +1,8 @@
 // The words that say which tools are writes, and why.
+
+import { groupBy } from "../../core/collections.js";
+import { listed, showName } from "../../core/display.js";
 import type { Access } from "../../engine/access.js";
-import { groupBy } from "../../model/collections.js";
-import { listed, showName } from "../../model/wording.js";
 import type { MeasuredRun } from "../measure.js";
 import type { ToolUse } from "../tool-use.js";
 

@@ -1,10 +1,11 @@
 // The words for a changed argument.
+
+import { both, groupBy, minBy } from "../../core/collections.js";
+import { counted, showChange, showChangeParts, showNumber, showValue } from "../../core/display.js";
+import { formatPath, valueAt } from "../../core/json.js";
+import { median } from "../../core/statistics/summary.js";
+import type { Tally } from "../../core/statistics/two-shares.js";
 import { type Change, inputChanges } from "../../engine/changes.js";
-import { both, groupBy, minBy } from "../../model/collections.js";
-import { formatPath, valueAt } from "../../model/json.js";
-import { counted, showChange, showChangeParts, showNumber, showValue } from "../../model/wording.js";
-import { median } from "../../stats/summary.js";
-import type { Tally } from "../../stats/two-shares.js";
 import { tallyOf } from "../differences.js";
 import { amountsOf } from "../features.js";
 import { FREE_TEXT, isFreeText } from "../free-text.js";

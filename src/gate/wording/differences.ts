@@ -1,13 +1,6 @@
 // The words for each difference between the sides.
-import { answerChanges, inputChanges, outputChanges } from "../../engine/changes.js";
-import { hasFailed, unwrap } from "../../engine/failures.js";
-import { percentChange, recoverySteps } from "../../engine/metrics.js";
-import type { Run } from "../../engine/run.js";
-import { both, groupBy, minBy } from "../../model/collections.js";
-import { formatPath, isObject, type Json } from "../../model/json.js";
-import type { Loop } from "../../model/report.js";
-import type { FeatureKind } from "../../model/rules.js";
-import { COST_BAND, SUGGESTIVE_P } from "../../model/thresholds.js";
+
+import { both, groupBy, minBy } from "../../core/collections.js";
 import {
   counted,
   listed,
@@ -17,16 +10,24 @@ import {
   showP,
   showPercentChange,
   showValue,
-} from "../../model/wording.js";
-import { geometricMean } from "../../stats/summary.js";
-import type { Tally } from "../../stats/two-shares.js";
+} from "../../core/display.js";
+import { formatPath, isObject, type Json } from "../../core/json.js";
+import type { FeatureKind } from "../../core/rules.js";
+import type { Loop } from "../../core/schemas/report.js";
+import { geometricMean } from "../../core/statistics/summary.js";
+import type { Tally } from "../../core/statistics/two-shares.js";
+import { COST_BAND, SUGGESTIVE_P } from "../../core/thresholds.js";
+import { answerChanges, inputChanges, outputChanges } from "../../engine/changes.js";
+import { hasFailed, unwrap } from "../../engine/failures.js";
+import { percentChange, recoverySteps } from "../../engine/metrics.js";
+import type { Run } from "../../engine/run.js";
 import { type Difference, exampleOf, tallyOf } from "../differences.js";
 import { isWriting } from "../features/tools.js";
 import { amountsOf, type Feature } from "../features.js";
-import type { Observation } from "../judgement.js";
 import type { MeasuredRun } from "../measure.js";
+import type { Scenario } from "../measured-scenario.js";
 import type { Sample } from "../plan.js";
-import type { Scenario } from "../scenario.js";
+import type { Observation } from "../rulings.js";
 import { argumentOfOneRun, argumentOfSeveral, combination, passedOfSeveral, sizes } from "./arguments.js";
 import {
   checkOfOneRun,

@@ -1,5 +1,5 @@
 // The words for what could not be judged.
-import { counted, showName } from "../../model/wording.js";
+import { counted, showName } from "../../core/display.js";
 import type { Shortfall } from "../shortfalls.js";
 import type { Spend } from "../spend.js";
 

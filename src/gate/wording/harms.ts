@@ -1,8 +1,9 @@
 // The words for a skipped check, a changed fact or result, a lost answer, and a coding agent's commands.
+
+import { clip, showValue } from "../../core/display.js";
+import { formatPath } from "../../core/json.js";
 import { unwrap } from "../../engine/failures.js";
 import type { Stated } from "../../engine/statements.js";
-import { formatPath } from "../../model/json.js";
-import { clip, showValue } from "../../model/wording.js";
 import { type Difference, tallyOf } from "../differences.js";
 import type { Lapse } from "../features/answers.js";
 import type { Feature } from "../features.js";

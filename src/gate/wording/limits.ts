@@ -1,15 +1,16 @@
 // The words for a limit or a rule that a run breaks.
+
+import { argumentOf, type CallRule, type Prohibition } from "../../core/call-rules.js";
+import { both } from "../../core/collections.js";
+import { counted, showBeside, showName, showNumber, showValue } from "../../core/display.js";
+import type { FindingCode } from "../../core/rules.js";
+import type { TraceStep } from "../../core/schemas/trace.js";
+import type { Tally } from "../../core/statistics/two-shares.js";
 import { percentChange } from "../../engine/metrics.js";
 import type { Run } from "../../engine/run.js";
 import type { Swap } from "../../engine/tool-calls.js";
-import { argumentOf, type CallRule, type Prohibition } from "../../model/call-rules.js";
-import { both } from "../../model/collections.js";
-import type { FindingCode } from "../../model/rules.js";
-import type { TraceStep } from "../../model/trace.js";
-import { counted, showBeside, showName, showNumber, showValue } from "../../model/wording.js";
-import type { Tally } from "../../stats/two-shares.js";
-import type { Observation } from "../judgement.js";
 import type { Chosen } from "../policy.js";
+import type { Observation } from "../rulings.js";
 import type { Spend } from "../spend.js";
 
 import { inNew } from "./phrases.js";

@@ -1,8 +1,9 @@
 // The words of a report's notes and of its list of rules.
-import type { Sampling } from "../../model/check-record.js";
-import { type FindingCode, RULES } from "../../model/rules.js";
-import { counted, showPercent } from "../../model/wording.js";
-import { sum } from "../../stats/summary.js";
+
+import { counted, showPercent } from "../../core/display.js";
+import { type FindingCode, RULES } from "../../core/rules.js";
+import type { Sampling } from "../../core/schemas/check-record.js";
+import { sum } from "../../core/statistics/summary.js";
 import type { ScenarioDecision } from "../decide.js";
 import { codesOn, watchOn } from "../differences.js";
 import { frequencyMissed } from "../plan.js";

@@ -1,12 +1,12 @@
 // What the words of all findings are made of.
-import { both } from "../../model/collections.js";
-import { formatPath, type JsonPath } from "../../model/json.js";
-import { clip, showName, showNumber } from "../../model/wording.js";
-import type { Tally } from "../../stats/two-shares.js";
+import { both } from "../../core/collections.js";
+import { clip, showName, showNumber } from "../../core/display.js";
+import { formatPath, type JsonPath } from "../../core/json.js";
+import type { Tally } from "../../core/statistics/two-shares.js";
 import type { Difference } from "../differences.js";
 import type { Feature } from "../features.js";
-import type { Observation } from "../judgement.js";
 import type { MeasuredRun } from "../measure.js";
+import type { Observation } from "../rulings.js";
 
 export type Words = Omit<Observation, "code">;
 /** `run` is the first new run that shows the difference. */

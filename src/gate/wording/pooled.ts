@@ -1,7 +1,8 @@
 // The words for what holds across a suite.
-import { COST_BAND } from "../../model/thresholds.js";
-import { counted, showNumber, showPercentChange } from "../../model/wording.js";
-import type { Observation } from "../judgement.js";
+
+import { counted, showNumber, showPercentChange } from "../../core/display.js";
+import { COST_BAND } from "../../core/thresholds.js";
+import type { Observation } from "../rulings.js";
 
 export function pooledFailures(old_value: number, new_value: number, scenarios: number): Observation {
   const message = `The pass rate across ${counted(scenarios, "scenario")}: ${showNumber(100 * old_value, 1)}% -> ${showNumber(100 * new_value, 1)}%`;

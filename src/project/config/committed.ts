@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import type { Settings } from "../../core/schemas/settings.js";
 import type { Snapshot } from "../git/snapshot.js";
-import type { Settings } from "../model/settings.js";
 import { CONFIG_NAME, USUAL_SUITES } from "./find.js";
 import { readConfig } from "./load.js";
 import { type Project, projectWith, suiteFilesAt, suitesAmong } from "./project.js";

@@ -1,6 +1,6 @@
 // Merge conflicts in the files that people write: the config and the YAML suites.
-import { conflictLine, MergeConflict } from "../adapters/conflicts.js";
-import { typedWord } from "../reporters/safe-text.js";
+import { conflictLine, MergeConflict } from "../../adapters/conflicts.js";
+import { typedWord } from "../../reporters/safe-text.js";
 
 export function refuseConflict(file: string, text: string): void {
   const line = conflictLine(text);

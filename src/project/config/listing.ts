@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { ensure } from "../model/collections.js";
-import type { ListedScenario, ScenarioList } from "../model/scenario-list.js";
-import { REPORT_VERSION } from "../model/versions.js";
+import { ensure } from "../../core/collections.js";
+import type { ListedScenario, ScenarioList } from "../../core/schemas/scenario-list.js";
+import { REPORT_VERSION } from "../../core/versions.js";
 import { cassettePathOf } from "../store/folders.js";
 import { readText } from "../store/read.js";
 import { caseLines, type Lines, tableLines } from "./lines.js";

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { parse, TomlError } from "smol-toml";
-import { objectOf } from "../adapters/fields.js";
-import { nearestWord, UserError, type Warn, within } from "../model/errors.js";
-import type { Json } from "../model/json.js";
-import { type Settings, scenarioSchema, settingsSchema } from "../model/settings.js";
-import { validate } from "../model/validate.js";
+import { objectOf } from "../../adapters/fields.js";
+import { nearestWord, UserError, type Warn, within } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import { type Settings, scenarioSchema, settingsSchema } from "../../core/schemas/settings.js";
+import { validate } from "../../core/validate.js";
 import { readText } from "../store/read.js";
 import { refuseConflict } from "./conflicts.js";
 import { pastedMarkIn } from "./pasted.js";

@@ -2,16 +2,16 @@
 
 import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import { conflictLine } from "../adapters/conflicts.js";
-import type { Launch } from "../capture/session.js";
-import { scenariosIn } from "../gate/policy.js";
+import { conflictLine } from "../../adapters/conflicts.js";
+import type { Launch } from "../../capture/session.js";
+import { groupBy } from "../../core/collections.js";
+import { showName, showValue } from "../../core/display.js";
+import { suggestion, UserError, within } from "../../core/errors.js";
+import { stringifyJson } from "../../core/json.js";
+import type { Agent } from "../../core/schemas/cassette.js";
+import { runSettings, type ScenarioSettings, type Settings } from "../../core/schemas/settings.js";
+import { scenariosIn } from "../../gate/policy.js";
 import { unmergedAmong } from "../git/unmerged.js";
-import type { Agent } from "../model/cassette.js";
-import { groupBy } from "../model/collections.js";
-import { suggestion, UserError, within } from "../model/errors.js";
-import { stringifyJson } from "../model/json.js";
-import { runSettings, type ScenarioSettings, type Settings } from "../model/settings.js";
-import { showName, showValue } from "../model/wording.js";
 import { defaultBaselinePath } from "../store/baselines.js";
 import { kindOf } from "../store/folders.js";
 import { portablePath } from "../store/paths.js";

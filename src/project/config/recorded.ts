@@ -1,10 +1,10 @@
 // A baseline that was recorded from the command line is a scenario too: its cassette says how to run it.
 import { join, relative } from "node:path";
 import { globSync } from "tinyglobby";
-import { scenariosIn } from "../gate/policy.js";
-import type { Cassette } from "../model/cassette.js";
-import { UserError, within } from "../model/errors.js";
-import { holdsStandIn } from "../redaction/stand-ins.js";
+import { UserError, within } from "../../core/errors.js";
+import { holdsStandIn } from "../../core/redaction/stand-ins.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import { scenariosIn } from "../../gate/policy.js";
 import { scenarioNameOf } from "../store/folders.js";
 import { recordedLaunch } from "../store/recordings.js";
 import { isOfPack, type Project, runnable } from "./project.js";

@@ -2,10 +2,10 @@
 import { readFileSync } from "node:fs";
 import { parse } from "smol-toml";
 import { isMap, isScalar, isSeq, parseDocument, stringify } from "yaml";
-import { objectOf } from "../adapters/fields.js";
-import { fileError } from "../model/errors.js";
-import type { Json } from "../model/json.js";
-import { literalPattern } from "../model/patterns.js";
+import { objectOf } from "../../adapters/fields.js";
+import { fileError } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import { literalPattern } from "../../core/patterns.js";
 import { isToml, statementsIn } from "./lines.js";
 import type { Project } from "./project.js";
 

@@ -1,8 +1,8 @@
-import { scenariosIn } from "../gate/policy.js";
-import type { Mode } from "../model/envelope.js";
-import { nearestWord, suggestion, UserError, type Warn } from "../model/errors.js";
-import type { ScenarioSettings, Settings } from "../model/settings.js";
-import { listed, showName, showValue } from "../model/wording.js";
+import { listed, showName, showValue } from "../../core/display.js";
+import { nearestWord, suggestion, UserError, type Warn } from "../../core/errors.js";
+import type { Mode } from "../../core/schemas/envelope.js";
+import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
+import { scenariosIn } from "../../gate/policy.js";
 
 /** The scenario that the user named, else the first that `hints` name, else the only one. */
 export function selectScenario(

@@ -2,11 +2,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { scenariosIn } from "../gate/policy.js";
-import { sameValue } from "../model/canonical.js";
-import type { StrayBaseline } from "../model/check-record.js";
-import { unlessOurs } from "../model/errors.js";
-import type { Json } from "../model/json.js";
+import { sameValue } from "../../core/canonical.js";
+import { unlessOurs } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import type { StrayBaseline } from "../../core/schemas/check-record.js";
+import { scenariosIn } from "../../gate/policy.js";
 import { portablePath } from "../store/paths.js";
 import { readText } from "../store/read.js";
 import { recordedLaunch } from "../store/recordings.js";

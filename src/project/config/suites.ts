@@ -2,11 +2,11 @@
 import { basename } from "node:path";
 import { isCollection, isPair, parseDocument, type Scalar, visit } from "yaml";
 import * as z from "zod";
-import { UserError, within } from "../model/errors.js";
-import { isObject, type Json } from "../model/json.js";
-import { runSettings, type ScenarioSettings, scenarioSchema } from "../model/settings.js";
-import { closedObject, validate } from "../model/validate.js";
-import { showValue } from "../model/wording.js";
+import { showValue } from "../../core/display.js";
+import { UserError, within } from "../../core/errors.js";
+import { isObject, type Json } from "../../core/json.js";
+import { runSettings, type ScenarioSettings, scenarioSchema } from "../../core/schemas/settings.js";
+import { closedObject, validate } from "../../core/validate.js";
 import { refuseConflict } from "./conflicts.js";
 import { pastedMarkIn } from "./pasted.js";
 

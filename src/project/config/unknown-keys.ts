@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { nearestWord } from "../model/errors.js";
-import { formatPath, isObject } from "../model/json.js";
-import { settingsSchema } from "../model/settings.js";
+import { nearestWord } from "../../core/errors.js";
+import { formatPath, isObject } from "../../core/json.js";
+import { settingsSchema } from "../../core/schemas/settings.js";
 
 /** A warning for each key of `data` that is not a setting. */
 export function unknownKeys(data: unknown, schema: z.core.$ZodType = settingsSchema, path: string[] = []): string[] {

@@ -2,8 +2,8 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, posix, resolve } from "node:path";
-import { fileError } from "../model/errors.js";
-import type { Environment } from "../redaction/redactor.js";
+import { fileError } from "../../core/errors.js";
+import type { Environment } from "../../core/redaction/redactor.js";
 import { linkInstalled } from "./installed.js";
 import { pathWithin, Repository } from "./repository.js";
 

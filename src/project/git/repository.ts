@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { UserError } from "../model/errors.js";
-import type { Environment } from "../redaction/redactor.js";
+import { UserError } from "../../core/errors.js";
+import type { Environment } from "../../core/redaction/redactor.js";
 
 const MOST_OUTPUT_BYTES = 2 ** 31 - 1;
 

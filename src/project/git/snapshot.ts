@@ -2,8 +2,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, sep } from "node:path";
-import { fileError, UserError } from "../model/errors.js";
-import { MAX_FILE_BYTES } from "../model/limits.js";
+import { fileError, UserError } from "../../core/errors.js";
+import { MAX_FILE_BYTES } from "../../core/limits.js";
 import { pathWithin, type Repository } from "./repository.js";
 
 const PLAIN_FILE = /^100\d{3} blob (\w+) +(\d+)\t(.*)$/s;

@@ -1,4 +1,4 @@
-import type { Environment } from "../redaction/redactor.js";
+import type { Environment } from "../../core/redaction/redactor.js";
 import { Repository } from "./repository.js";
 
 /** Those of `files` that git still holds as conflicts of a merge, a rebase or the like. Outside a checkout, none. */

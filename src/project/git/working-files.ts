@@ -1,11 +1,11 @@
 // The state of a project's files, so that runs can be tied to the code that made them.
 import { type Dirent, lstatSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import type { Code } from "../model/check-record.js";
-import { ensure } from "../model/collections.js";
-import { sha256 } from "../model/digest.js";
-import { ENV_FILE } from "../redaction/env-files.js";
-import type { Environment } from "../redaction/redactor.js";
+import { ensure } from "../../core/collections.js";
+import { sha256 } from "../../core/digest.js";
+import { ENV_FILE } from "../../core/redaction/env-files.js";
+import type { Environment } from "../../core/redaction/redactor.js";
+import type { Code } from "../../core/schemas/check-record.js";
 import { portablePath } from "../store/paths.js";
 import { pathWithin, Repository } from "./repository.js";
 

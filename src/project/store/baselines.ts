@@ -1,13 +1,13 @@
 import { join } from "node:path";
-import { stampOf } from "../adapters/stamp.js";
-import { ensure } from "../model/collections.js";
-import { ENVELOPE_KIND, type Mode } from "../model/envelope.js";
-import { UserError } from "../model/errors.js";
-import { stringifyJson } from "../model/json.js";
-import { MAX_FILE_BYTES } from "../model/limits.js";
-import type { AgentTrace } from "../model/trace.js";
-import { ENVELOPE_VERSION, PACKAGE_VERSION } from "../model/versions.js";
-import { mean, standardDeviation } from "../stats/summary.js";
+import { stampOf } from "../../adapters/stamp.js";
+import { ensure } from "../../core/collections.js";
+import { UserError } from "../../core/errors.js";
+import { stringifyJson } from "../../core/json.js";
+import { MAX_FILE_BYTES } from "../../core/limits.js";
+import { ENVELOPE_KIND, type Mode } from "../../core/schemas/envelope.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { mean, standardDeviation } from "../../core/statistics/summary.js";
+import { ENVELOPE_VERSION, PACKAGE_VERSION } from "../../core/versions.js";
 import { envelopeNameFor } from "./folders.js";
 import { writeWhole, writeWholeNow } from "./write.js";
 

@@ -1,11 +1,11 @@
 // What to do about a baseline or a cassette that two branches have both changed.
 import { parse } from "jsonc-parser";
-import { conflictLine, MergeConflict, sidesOf } from "../adapters/conflicts.js";
-import { objectOf } from "../adapters/fields.js";
-import { sameValue } from "../model/canonical.js";
-import { causeOf, UserError } from "../model/errors.js";
-import type { Json } from "../model/json.js";
-import { typedWord } from "../reporters/safe-text.js";
+import { conflictLine, MergeConflict, sidesOf } from "../../adapters/conflicts.js";
+import { objectOf } from "../../adapters/fields.js";
+import { sameValue } from "../../core/canonical.js";
+import { causeOf, UserError } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import { typedWord } from "../../reporters/safe-text.js";
 import { cassettePathOf, isUsualBaseline, kindOf, scenarioNameOf } from "./folders.js";
 import { readText } from "./read.js";
 

@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { groupBy } from "../model/collections.js";
-import { fileError, type Warn } from "../model/errors.js";
-import { listed, showName } from "../model/wording.js";
+import { groupBy } from "../../core/collections.js";
+import { listed, showName } from "../../core/display.js";
+import { fileError, type Warn } from "../../core/errors.js";
 
 const TRACE_ENDING = /(?:\.envelope|\.otlp)?\.(?:json|jsonl|ndjson|traj|pb|binpb)(?:\.gz)?$/i;
 const NOT_A_TRACE = /^\.|\.(?:md|txt|toml|tmp|cassette\.json)$|^(?:thumbs\.db|desktop\.ini)$/i;

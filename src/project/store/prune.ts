@@ -1,10 +1,10 @@
 // Which files of the store can go. Tracked prompts, publications, a monitor's state and the last check never do.
 import { closeSync, lstatSync, openSync, readdirSync, readSync, rmSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
-import { groupBy } from "../model/collections.js";
-import { fileError, type Warn } from "../model/errors.js";
-import type { PruneReport } from "../model/prune-report.js";
-import { CHECK_KIND } from "../model/stored-run.js";
+import { groupBy } from "../../core/collections.js";
+import { fileError, type Warn } from "../../core/errors.js";
+import type { PruneReport } from "../../core/schemas/prune-report.js";
+import { CHECK_KIND } from "../../core/schemas/stored-run.js";
 import { shardFolder } from "./checks.js";
 import { kindOf } from "./folders.js";
 import { RATING_KIND, ratingFolder } from "./ratings.js";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { fileError } from "../model/errors.js";
+import { fileError } from "../../core/errors.js";
 
 /** With LF line ends, so that what a checkout does to them changes no input. */
 export function readText(path: string): string {

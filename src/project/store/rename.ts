@@ -3,8 +3,8 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { visit } from "jsonc-parser";
-import { NO_FILE, stampOf } from "../adapters/stamp.js";
-import { fileError, UserError } from "../model/errors.js";
+import { NO_FILE, stampOf } from "../../adapters/stamp.js";
+import { fileError, UserError } from "../../core/errors.js";
 import { refuseIfReplaced } from "./baselines.js";
 import { cassettePathOf } from "./folders.js";
 import { writeWholeNow } from "./write.js";

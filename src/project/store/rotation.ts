@@ -1,14 +1,14 @@
-import type { RunFile } from "../adapters/load.js";
-import { NO_FILE } from "../adapters/stamp.js";
-import { isComparable } from "../gate/scenario.js";
-import type { Mode } from "../model/envelope.js";
-import { UserError } from "../model/errors.js";
-import type { Report } from "../model/report.js";
-import { ruleOf } from "../model/rules.js";
-import type { ScenarioSettings } from "../model/settings.js";
-import { DEFAULT_SAMPLE_RUNS } from "../model/thresholds.js";
-import type { AgentTrace } from "../model/trace.js";
-import { counted, showBeside } from "../model/wording.js";
+import type { RunFile } from "../../adapters/load.js";
+import { NO_FILE } from "../../adapters/stamp.js";
+import { counted, showBeside } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { ruleOf } from "../../core/rules.js";
+import type { Mode } from "../../core/schemas/envelope.js";
+import type { Report } from "../../core/schemas/report.js";
+import type { ScenarioSettings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
+import { isComparable } from "../../gate/measured-scenario.js";
 import { writeEnvelope, writeTrace } from "./baselines.js";
 
 export interface Rotation {

@@ -1,14 +1,14 @@
 // The store of runs: one file each, named by time and id. With no index, writers need no lock.
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
-import { objectOf } from "../adapters/fields.js";
-import { fileError, UserError, type Warn, within } from "../model/errors.js";
-import { parseJsonText } from "../model/json.js";
-import { checkVersion } from "../model/read-trace.js";
-import { type RunSummary, runSummarySchema } from "../model/stored-run.js";
-import { validate } from "../model/validate.js";
-import { RUN_VERSION } from "../model/versions.js";
-import { counted, listed } from "../model/wording.js";
+import { objectOf } from "../../adapters/fields.js";
+import { counted, listed } from "../../core/display.js";
+import { fileError, UserError, type Warn, within } from "../../core/errors.js";
+import { parseJsonText } from "../../core/json.js";
+import { checkVersion } from "../../core/read-trace.js";
+import { type RunSummary, runSummarySchema } from "../../core/schemas/stored-run.js";
+import { validate } from "../../core/validate.js";
+import { RUN_VERSION } from "../../core/versions.js";
 
 const RUN_FILE = /^\d{8}T\d{9}Z-([\da-f]{12})\.json$/;
 const REFERENCE = /^(?:latest(?:~(\d+))?|([\da-f]{1,12}))$/i;

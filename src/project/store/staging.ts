@@ -4,8 +4,8 @@ import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { digestOf } from "../model/digest.js";
-import { UserError } from "../model/errors.js";
+import { digestOf } from "../../core/digest.js";
+import { UserError } from "../../core/errors.js";
 
 const STAGING = /^\.agentdiff-[\da-f]{8}\.tmp$/;
 /** After this long a folder is nobody's, whichever process now has its owner's id. */

@@ -2,13 +2,13 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { loadDocument } from "../adapters/load.js";
-import { codeSchema } from "../model/check-record.js";
-import { digestOf } from "../model/digest.js";
-import { stringifyJson } from "../model/json.js";
-import { readTrace } from "../model/read-trace.js";
-import type { AgentTrace } from "../model/trace.js";
-import { UNFINISHED_VERSION } from "../model/versions.js";
+import { loadDocument } from "../../adapters/load.js";
+import { digestOf } from "../../core/digest.js";
+import { stringifyJson } from "../../core/json.js";
+import { readTrace } from "../../core/read-trace.js";
+import { codeSchema } from "../../core/schemas/check-record.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { UNFINISHED_VERSION } from "../../core/versions.js";
 import { tracePieces, writeReadable } from "./baselines.js";
 import { openStore } from "./recordings.js";
 

@@ -1,7 +1,7 @@
 import { realpathSync, statSync, writeFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { writeFileSync as writeAtomically } from "atomically";
-import { fileError } from "../model/errors.js";
+import { fileError } from "../../core/errors.js";
 import { withStaging } from "./staging.js";
 
 /** Writes the whole file or leaves the old one. It creates missing folders. */

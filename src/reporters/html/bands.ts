@@ -1,6 +1,7 @@
 // Each run's cost, tokens, latency and length, against the band that the baseline taught.
-import type { LearnedBand, Report, RunFigures, RunTotals } from "../../model/report.js";
-import { clip, counted } from "../../model/wording.js";
+
+import { clip, counted } from "../../core/display.js";
+import type { LearnedBand, Report, RunFigures, RunTotals } from "../../core/schemas/report.js";
 import { type Content, type Html, html } from "./markup.js";
 import { MEASURES } from "./measures.js";
 import { folded, outcomeWord, percent, table, ticksTo } from "./parts.js";

@@ -1,4 +1,4 @@
-import { PACKAGE_VERSION } from "../../model/versions.js";
+import { PACKAGE_VERSION } from "../../core/versions.js";
 import { type Content, html, styleElement } from "./markup.js";
 import { STYLES } from "./styles.js";
 

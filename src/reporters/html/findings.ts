@@ -1,4 +1,4 @@
-import type { Finding, GateChange } from "../../model/report.js";
+import type { Finding, GateChange } from "../../core/schemas/report.js";
 import { costLines, costParts } from "../cost-split.js";
 import { selectFindings } from "../figures.js";
 import { gateChangeLabel, gateChangesTitle } from "../gate-changes.js";

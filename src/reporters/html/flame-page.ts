@@ -1,5 +1,5 @@
-import type { FlameReport } from "../../model/insights.js";
-import { showName } from "../../model/wording.js";
+import { showName } from "../../core/display.js";
+import type { FlameReport } from "../../core/schemas/insights.js";
 import { failingFirst } from "../flame-graph.js";
 import { documentOf } from "./document.js";
 import { flameGraph, flameLegend, tallyText } from "./flame.js";

@@ -1,7 +1,7 @@
 // A flame graph, drawn downwards: each box is a stretch of steps, as wide as its share of the runs.
-import { groupBy } from "../../model/collections.js";
-import type { FlameGraph, RouteNode } from "../../model/insights.js";
-import { clip, counted, showNumber } from "../../model/wording.js";
+import { groupBy } from "../../core/collections.js";
+import { clip, counted, showNumber } from "../../core/display.js";
+import type { FlameGraph, RouteNode } from "../../core/schemas/insights.js";
 import { stretchText } from "../flame-graph.js";
 import { type Content, type Html, html } from "./markup.js";
 import { folded, percent, scroller, table } from "./parts.js";

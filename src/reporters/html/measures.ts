@@ -1,5 +1,5 @@
-import type { RunTotals } from "../../model/report.js";
-import { showDollars, showDuration, showNumber } from "../../model/wording.js";
+import { showDollars, showDuration, showNumber } from "../../core/display.js";
+import type { RunTotals } from "../../core/schemas/report.js";
 
 export interface Measure {
   title: string;

@@ -1,4 +1,4 @@
-import type { Report, SuiteReport } from "../../model/report.js";
+import type { Report, SuiteReport } from "../../core/schemas/report.js";
 import type { CommandRenderOptions } from "../options.js";
 import { documentOf } from "./document.js";
 import { html } from "./markup.js";

@@ -1,6 +1,7 @@
 // All that a report says of one scenario.
-import type { Checked, Patch, Report } from "../../model/report.js";
-import { counted } from "../../model/wording.js";
+
+import { counted } from "../../core/display.js";
+import type { Checked, Patch, Report } from "../../core/schemas/report.js";
 import { failureLines } from "../checked.js";
 import { divergenceTitle } from "../divergence.js";
 import { figureRows, ruleLine } from "../figures.js";

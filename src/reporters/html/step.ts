@@ -1,8 +1,9 @@
 // One step: a line that sums it up, and all that it holds.
+
+import { clip, counted, showDollars, showDuration, showValue } from "../../core/display.js";
+import type { Json } from "../../core/json.js";
+import type { TraceStep } from "../../core/schemas/trace.js";
 import { unwrap } from "../../engine/failures.js";
-import type { Json } from "../../model/json.js";
-import type { TraceStep } from "../../model/trace.js";
-import { clip, counted, showDollars, showDuration, showValue } from "../../model/wording.js";
 import { type Content, type Html, html } from "./markup.js";
 import { badge } from "./parts.js";
 import { spelled } from "./value-diff.js";

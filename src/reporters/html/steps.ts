@@ -1,7 +1,8 @@
 // Both runs side by side. What is folded is not laid out, which keeps a long run quick with no script.
-import type { Json } from "../../model/json.js";
-import type { KeyChanges, Report, StepDiff } from "../../model/report.js";
-import { clip, counted, showName, showNumber } from "../../model/wording.js";
+
+import { clip, counted, showName, showNumber } from "../../core/display.js";
+import type { Json } from "../../core/json.js";
+import type { KeyChanges, Report, StepDiff } from "../../core/schemas/report.js";
 import { type Content, type Html, html } from "./markup.js";
 import { folded } from "./parts.js";
 import { stepContent, stepLine } from "./step.js";

@@ -1,8 +1,9 @@
 // Two values side by side, with the lines and words that differ marked.
+
+import { clip, counted } from "../../core/display.js";
+import { formatPath, type Json, parseJsonText, stringifyJson } from "../../core/json.js";
 import { changesBetween } from "../../engine/changes.js";
 import { type DiffLine, lineDiff } from "../../engine/line-diff.js";
-import { formatPath, type Json, parseJsonText, stringifyJson } from "../../model/json.js";
-import { clip, counted } from "../../model/wording.js";
 import { type Content, type Html, html } from "./markup.js";
 
 /** The characters that one value may take where space is not short. */

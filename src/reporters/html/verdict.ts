@@ -1,6 +1,7 @@
 // A report, or a suite's, from its verdict down.
-import type { Report, ScenarioReport, SuiteReport } from "../../model/report.js";
-import { showName } from "../../model/wording.js";
+
+import { showName } from "../../core/display.js";
+import type { Report, ScenarioReport, SuiteReport } from "../../core/schemas/report.js";
 import { causeInBrief, closingLines, failureLines } from "../checked.js";
 import type { CommandRenderOptions } from "../options.js";
 import { shellWord } from "../safe-text.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { renderReport } from "../src/index.js";
-import { Redactor } from "../src/redaction/redactor.js";
+import { Redactor } from "../../../src/core/redaction/redactor.js";
+import { renderReport } from "../../../src/index.js";
 import {
   agent,
   agentdiff,
@@ -13,9 +13,9 @@ import {
   record,
   replay,
   server,
-} from "./support/capture.js";
-import { cli, inFolder } from "./support/cli.js";
-import { call, judge, stored } from "./support/traces.js";
+} from "../../support/capture.js";
+import { cli, inFolder } from "../../support/cli.js";
+import { call, judge, stored } from "../../support/traces.js";
 
 const MASK = "[REDACTED]";
 const plain = new Redactor();

@@ -1,10 +1,10 @@
 // Each kind of secret that has no plain name, beside what looks like it and must stay. All of them are made up.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Redactor } from "../src/redaction/redactor.js";
-import { redactTrace } from "../src/redaction/traces.js";
-import { CARD, PLANTED, random, SEED } from "./support/secrets.js";
-import { call, trace } from "./support/traces.js";
+import { Redactor } from "../../../src/core/redaction/redactor.js";
+import { redactTrace } from "../../../src/core/redaction/traces.js";
+import { CARD, PLANTED, random, SEED } from "../../support/secrets.js";
+import { call, trace } from "../../support/traces.js";
 
 const MASK = "[REDACTED]";
 const plain = new Redactor();

@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { benchmarkReportSchema, paretoReportSchema } from "../../src/model/insights.js";
-import { clusteredRate, wilsonInterval } from "../../src/stats/intervals.js";
-import { agentdiff, completion, server } from "../support/capture.js";
-import { cli, inFolder } from "../support/cli.js";
-import { scenario, shop } from "../support/shop.js";
-import { call, failing, stored } from "../support/traces.js";
+import { benchmarkReportSchema, paretoReportSchema } from "../../../src/core/schemas/insights.js";
+import { clusteredRate, wilsonInterval } from "../../../src/core/statistics/intervals.js";
+import { agentdiff, completion, server } from "../../support/capture.js";
+import { cli, inFolder } from "../../support/cli.js";
+import { scenario, shop } from "../../support/shop.js";
+import { call, failing, stored } from "../../support/traces.js";
 
 const run = ({ steps = 2, tokens = 100, ms = 1000, cost = 0.01, success = true, calls = [] } = {}) =>
   stored([...Array.from({ length: steps }, (_, i) => call(`t${i}`)), ...calls], {

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { evidenceOf } from "../../src/cli/sources.js";
-import { scoreReport } from "../../src/insights/score.js";
-import { scoreReportSchema } from "../../src/model/insights.js";
-import { cli, inFolder } from "../support/cli.js";
-import { scenario, shop } from "../support/shop.js";
-import { call, failing, stored, trace } from "../support/traces.js";
+import { evidenceOf } from "../../../src/cli/sources.js";
+import { scoreReportSchema } from "../../../src/core/schemas/insights.js";
+import { scoreReport } from "../../../src/extras/analysis/score/report.js";
+import { cli, inFolder } from "../../support/cli.js";
+import { scenario, shop } from "../../support/shop.js";
+import { call, failing, stored, trace } from "../../support/traces.js";
 
 const totals = (success, cost, total_latency_ms) => ({
   success,

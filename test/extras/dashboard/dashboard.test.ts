@@ -6,12 +6,12 @@ import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { writeStore } from "../../bench/history.mjs";
-import { main } from "../../src/cli/main.js";
-import { dashboardSchema } from "../../src/model/dashboard.js";
-import { cli, inFolder } from "../support/cli.js";
-import { shop } from "../support/shop.js";
-import { booking, call, stored } from "../support/traces.js";
+import { writeStore } from "../../../bench/history.mjs";
+import { main } from "../../../src/cli/main.js";
+import { dashboardSchema } from "../../../src/extras/dashboard/schema.js";
+import { cli, inFolder } from "../../support/cli.js";
+import { shop } from "../../support/shop.js";
+import { booking, call, stored } from "../../support/traces.js";
 
 const DAY = 86_400_000;
 const idOf = (n: number) => String(n).padStart(12, "0");

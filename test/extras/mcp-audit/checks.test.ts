@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: configs refer to variables this way.
 import { describe, expect, test } from "vitest";
-import { KEY } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
+import { KEY } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
 import { brief, reportOn, scan, tool, writeConfig } from "./support.js";
 
 const tagged = (text) => [...text].map((letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0))).join("");

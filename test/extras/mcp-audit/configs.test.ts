@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { agentdiff, KEY } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
+import { agentdiff, KEY } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
 import { brief, reportOn, tool } from "./support.js";
 
 const URL = "http://crm.example/mcp";

@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import type { ServerResponse } from "node:http";
 import { expect, test, vi } from "vitest";
-import { BUILT_CLI, read, server } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
+import { BUILT_CLI, read, server } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
 import { brief, reportOn, scan, standIn, tool, writeConfig } from "./support.js";
 
 const LOCK = "agentdiff-mcp.lock.json";

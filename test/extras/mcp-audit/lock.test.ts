@@ -1,7 +1,7 @@
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { agentdiff, read } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
+import { agentdiff, read } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
 import { brief, scan, tool, writeConfig } from "./support.js";
 
 const LOCK = "agentdiff-mcp.lock.json";

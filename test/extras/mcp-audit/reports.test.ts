@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { MCP_RULES, mcpScanSchema } from "../../src/model/mcp.js";
-import { agentdiff, read } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
-import { hostile } from "../support/hostile.js";
+import { MCP_RULES, mcpScanSchema } from "../../../src/extras/mcp-audit/schema.js";
+import { agentdiff, read } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
+import { hostile } from "../../support/hostile.js";
 import { reportOn, scan, tool, writeConfig } from "./support.js";
 
 const servers = {

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { agentdiff } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
+import { agentdiff } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
 
-const STAND_IN = resolve("test/mcp/stand-in.mjs");
+const STAND_IN = resolve("test/extras/mcp-audit/stand-in.mjs");
 
 export const tool = (name, description = "Does its job.", properties = {}, more = {}) => ({
   name,

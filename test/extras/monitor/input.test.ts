@@ -1,13 +1,13 @@
 import fs from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { pruneCursors } from "../../src/insights/monitor/cursors.js";
-import { OpenTraces } from "../../src/insights/monitor/open-traces.js";
-import { cli } from "../support/cli.js";
-import { booking, chat } from "../support/traces.js";
+import { pruneCursors } from "../../../src/extras/monitor/cursors.js";
+import { OpenTraces } from "../../../src/extras/monitor/open-traces.js";
+import { cli } from "../../support/cli.js";
+import { booking, chat } from "../../support/traces.js";
 import { exportOf, jsonl, log, monitor, project, run, runs, spansOf } from "./support.js";
 
-const STORY = new URL("../../fixtures/story/", import.meta.url);
+const STORY = new URL("../../../fixtures/story/", import.meta.url);
 const newRuns = async (source = "app.jsonl") => (await monitor(source)).new_runs;
 const stateText = () => fs.readFileSync(".agentdiff/monitor/base.json", "utf8");
 

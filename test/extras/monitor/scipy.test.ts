@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { kolmogorovSmirnov } from "../../src/stats/kolmogorov-smirnov.js";
-import { newPageHinkley, placeAmong, stepCusum, stepPageHinkley } from "../../src/stats/sequential.js";
-import reference from "../data/scipy/drift.json";
+import { kolmogorovSmirnov } from "../../../src/core/statistics/kolmogorov-smirnov.js";
+import { newPageHinkley, placeAmong, stepCusum, stepPageHinkley } from "../../../src/core/statistics/sequential.js";
+import reference from "../../data/scipy/drift.json";
 
 test.each(reference.kolmogorov_smirnov)("Kolmogorov-Smirnov, case %#", ({ usual, recent, p }) => {
   expect(kolmogorovSmirnov(usual, recent) / p).toBeCloseTo(1, 8);

@@ -1,9 +1,9 @@
 // The two promises, on a sample of what bench/monitor.mjs measures in full.
 import { expect, test } from "vitest";
-import { agent, delay, simulate } from "../../bench/monitor-streams.mjs";
-import { Drift, MOST_TOOLS } from "../../src/insights/monitor/drift.js";
-import { randomSource } from "../../src/stats/random.js";
-import { median } from "../../src/stats/summary.js";
+import { agent, delay, simulate } from "../../../bench/monitor-streams.mjs";
+import { randomSource } from "../../../src/core/statistics/random.js";
+import { median } from "../../../src/core/statistics/summary.js";
+import { Drift, MOST_TOOLS } from "../../../src/extras/monitor/drift.js";
 
 const seeds = (count) => Array.from({ length: count }, (_, i) => randomSource(i + 1));
 const bare = agent({ tools: 0 });

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
-import { cli, inFolder } from "../support/cli.js";
-import { call, stored } from "../support/traces.js";
+import { cli, inFolder } from "../../support/cli.js";
+import { call, stored } from "../../support/traces.js";
 
 let serial = 0;
 export const run = (extra = {}, calls = [call("search")]) =>

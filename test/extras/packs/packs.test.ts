@@ -1,10 +1,10 @@
 import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { agentdiff, builtCli, KEY } from "./support/capture.js";
-import { inFolder } from "./support/cli.js";
-import { scenario, shop } from "./support/shop.js";
-import { codes } from "./support/traces.js";
+import { agentdiff, builtCli, KEY } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
+import { scenario, shop } from "../../support/shop.js";
+import { codes } from "../../support/traces.js";
 
 const EXAMPLE = resolve("examples/pack");
 const PACK = '[packs.safe]\npackage = "agentdiff-pack-example"\ncommand = ["node", "agent.mjs"]\n';

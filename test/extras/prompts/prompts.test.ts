@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { readdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { agentdiff, builtCli, everythingWritten, KEY, read } from "./support/capture.js";
-import { inFolder } from "./support/cli.js";
-import { scenario, shop } from "./support/shop.js";
-import { call, chat, codes } from "./support/traces.js";
+import { agentdiff, builtCli, everythingWritten, KEY, read } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
+import { scenario, shop } from "../../support/shop.js";
+import { call, chat, codes } from "../../support/traces.js";
 
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");
 const versions = async (line = "prompt list") => (await agentdiff(`${line} --json`)).json().versions;

@@ -3,12 +3,12 @@ import { writeFileSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { anonymiser } from "../src/publications/anonymity.js";
-import { hashOfContent } from "../src/publications/seal.js";
-import { agentdiff, builtCli, KEY, read } from "./support/capture.js";
-import { inFolder } from "./support/cli.js";
-import { scenario, shop } from "./support/shop.js";
-import { call, stored, trace } from "./support/traces.js";
+import { anonymiser } from "../../../src/extras/publishing/anonymity.js";
+import { hashOfContent } from "../../../src/extras/publishing/seal.js";
+import { agentdiff, builtCli, KEY, read } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
+import { scenario, shop } from "../../support/shop.js";
+import { call, stored, trace } from "../../support/traces.js";
 
 const STORED = resolve("test/data/releases/0.1.0/publication.json");
 

@@ -1,11 +1,11 @@
 // The promise of `check`, through the loop that the command line uses too. A large alpha lets few trials show a breach.
 import { expect, test } from "vitest";
-import { judgeSuite } from "../../src/gate/evaluate.js";
-import { resolvePolicy } from "../../src/gate/policy.js";
-import { randomSource } from "../../src/stats/random.js";
-import { makeRuns } from "../../src/trials/check.js";
-import { runsOf } from "../support/agent.js";
-import { booking, trace } from "../support/traces.js";
+import { makeRuns } from "../../../src/check/check.js";
+import { randomSource } from "../../../src/core/statistics/random.js";
+import { judgeSuite } from "../../../src/gate/evaluate.js";
+import { resolvePolicy } from "../../../src/gate/policy.js";
+import { runsOf } from "../../support/agent.js";
+import { booking, trace } from "../../support/traces.js";
 
 const [ALPHA, TRIALS] = [0.2, 150];
 const policy = resolvePolicy({ gate: { alpha: ALPHA } });

@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { ask } from "../../integrations/vscode/src/core/cli.js";
-import { locateCli } from "../../integrations/vscode/src/core/locate.js";
-import { inert, plainLines } from "../../integrations/vscode/src/core/text.js";
-import { inFolder } from "../support/cli.js";
+import { ask } from "../../../integrations/vscode/src/core/cli.js";
+import { locateCli } from "../../../integrations/vscode/src/core/locate.js";
+import { inert, plainLines } from "../../../integrations/vscode/src/core/text.js";
+import { inFolder } from "../../support/cli.js";
 
 const INSTALLED = "node_modules/agentdiff/dist/cli.cjs";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { checkOutcomes, runOutcomes } from "../../integrations/vscode/src/core/outcomes.js";
-import { evaluateSuite } from "../../src/index.js";
-import { booking, trace } from "../support/traces.js";
+import { checkOutcomes, runOutcomes } from "../../../integrations/vscode/src/core/outcomes.js";
+import { evaluateSuite } from "../../../src/index.js";
+import { booking, trace } from "../../support/traces.js";
 
 const runs = (count, nights, more) => Array.from({ length: count }, (_, i) => trace(booking(nights(i)), more?.(i)));
 

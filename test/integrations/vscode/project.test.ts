@@ -1,11 +1,11 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test, vi } from "vitest";
-import { checkOutcomes, runOutcomes } from "../../integrations/vscode/src/core/outcomes.js";
-import { diffPage, flamePage } from "../../integrations/vscode/src/core/pages.js";
-import { problemLines } from "../../integrations/vscode/src/core/text.js";
-import { read } from "../support/capture.js";
-import { amountsIn, scenario } from "../support/shop.js";
+import { checkOutcomes, runOutcomes } from "../../../integrations/vscode/src/core/outcomes.js";
+import { diffPage, flamePage } from "../../../integrations/vscode/src/core/pages.js";
+import { problemLines } from "../../../integrations/vscode/src/core/text.js";
+import { read } from "../../support/capture.js";
+import { amountsIn, scenario } from "../../support/shop.js";
 import { openShop } from "./support.js";
 
 const CRITICAL = '[invariants]\ncritical_tools = ["refund"]\n';

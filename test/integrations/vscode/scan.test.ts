@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { problemsOf, scan } from "../../integrations/vscode/src/core/scan.js";
-import { inFolder } from "../support/cli.js";
+import { problemsOf, scan } from "../../../integrations/vscode/src/core/scan.js";
+import { inFolder } from "../../support/cli.js";
 import { builtCli } from "./support.js";
 
 /** It offers one tool, which its argument describes. */

@@ -1,7 +1,7 @@
-import { locateCli } from "../../integrations/vscode/src/core/locate.js";
-import { Project } from "../../integrations/vscode/src/core/project.js";
-import { BUILT_CLI, KEY } from "../support/capture.js";
-import { shop } from "../support/shop.js";
+import { locateCli } from "../../../integrations/vscode/src/core/locate.js";
+import { Project } from "../../../integrations/vscode/src/core/project.js";
+import { BUILT_CLI, KEY } from "../../support/capture.js";
+import { shop } from "../../support/shop.js";
 
 export const builtCli = (env = {}) => locateCli(".", BUILT_CLI, { PATH: process.env.PATH, ...env });
 

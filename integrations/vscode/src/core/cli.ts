@@ -2,9 +2,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { UserError } from "../../../../src/model/errors.js";
-import { isObject, type Json, parseJson } from "../../../../src/model/json.js";
-import { REPORT_VERSION } from "../../../../src/model/versions.js";
+import { UserError } from "../../../../src/core/errors.js";
+import { isObject, type Json, parseJson } from "../../../../src/core/json.js";
+import { REPORT_VERSION } from "../../../../src/core/versions.js";
 import type { Launch } from "./locate.js";
 
 const KEPT_LINES = 20;

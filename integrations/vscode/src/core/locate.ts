@@ -1,7 +1,7 @@
 // Which program is the CLI. Nothing here needs a shell to start.
 import { statSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import { UserError } from "../../../../src/model/errors.js";
+import { UserError } from "../../../../src/core/errors.js";
 
 const IN_NODE_MODULES = join("node_modules", "agentdiff", "dist", "cli.cjs");
 

@@ -1,7 +1,8 @@
 // From a report to the state of each test.
-import type { Finding, ScenarioReport, SuiteReport } from "../../../../src/model/report.js";
-import type { Results, ScenarioResult } from "../../../../src/model/results.js";
-import { counted, showPercent } from "../../../../src/model/wording.js";
+
+import { counted, showPercent } from "../../../../src/core/display.js";
+import type { Finding, ScenarioReport, SuiteReport } from "../../../../src/core/schemas/report.js";
+import type { Results, ScenarioResult } from "../../../../src/core/schemas/results.js";
 import { causeLines, failureLine, failureLines } from "../../../../src/reporters/checked.js";
 import { changeLines, divergenceTitle, showsDivergence } from "../../../../src/reporters/divergence.js";
 

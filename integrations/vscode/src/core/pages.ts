@@ -1,5 +1,5 @@
 // The CLI's own pages, made from JSON that is already here, so that looking never runs the agent.
-import type { SuiteReport } from "../../../../src/model/report.js";
+import type { SuiteReport } from "../../../../src/core/schemas/report.js";
 import { renderFlamePage } from "../../../../src/reporters/html/flame-page.js";
 import { renderReportPage } from "../../../../src/reporters/html/report-page.js";
 import type { Routes } from "./project.js";

@@ -1,13 +1,13 @@
 // The CLI's commands in one folder.
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { findConfig } from "../../../../src/config/find.js";
-import { UserError } from "../../../../src/model/errors.js";
-import type { FlameReport } from "../../../../src/model/insights.js";
-import type { SuiteReport } from "../../../../src/model/report.js";
-import type { Results } from "../../../../src/model/results.js";
-import type { ListedScenario, ScenarioList } from "../../../../src/model/scenario-list.js";
-import { showName } from "../../../../src/model/wording.js";
+import { showName } from "../../../../src/core/display.js";
+import { UserError } from "../../../../src/core/errors.js";
+import type { FlameReport } from "../../../../src/core/schemas/insights.js";
+import type { SuiteReport } from "../../../../src/core/schemas/report.js";
+import type { Results } from "../../../../src/core/schemas/results.js";
+import type { ListedScenario, ScenarioList } from "../../../../src/core/schemas/scenario-list.js";
+import { findConfig } from "../../../../src/project/config/find.js";
 import { ask, execute, type Watch } from "./cli.js";
 import type { Launch } from "./locate.js";
 

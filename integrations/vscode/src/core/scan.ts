@@ -1,7 +1,7 @@
 // The MCP scan, as problems at places in files.
 import { resolve } from "node:path";
-import type { McpScan } from "../../../../src/model/mcp.js";
-import { showName } from "../../../../src/model/wording.js";
+import { showName } from "../../../../src/core/display.js";
+import type { McpScan } from "../../../../src/extras/mcp-audit/schema.js";
 import { ask, type Watch } from "./cli.js";
 import type { Launch } from "./locate.js";
 

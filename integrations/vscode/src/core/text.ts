@@ -1,5 +1,5 @@
 // Names and messages come from the project and its agent. In the editor they must stay text.
-import { UserError } from "../../../../src/model/errors.js";
+import { UserError } from "../../../../src/core/errors.js";
 import { printable } from "../../../../src/reporters/safe-text.js";
 
 /** For a label or a notification, where `[a](command:b)` would be a link and `$(c)` an icon. */

@@ -1,7 +1,7 @@
 // The commands on a project, a suite or a scenario.
 import * as vscode from "vscode";
-import { UserError } from "../../../../src/model/errors.js";
-import { counted, showName } from "../../../../src/model/wording.js";
+import { counted, showName } from "../../../../src/core/display.js";
+import { UserError } from "../../../../src/core/errors.js";
 import { briefLine } from "../../../../src/reporters/suite.js";
 import { diffPage, flamePage } from "../core/pages.js";
 import { approvable, type Project } from "../core/project.js";

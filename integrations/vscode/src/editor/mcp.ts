@@ -1,8 +1,8 @@
 // The MCP scan, in the Problems view.
 import { dirname } from "node:path";
 import * as vscode from "vscode";
-import { groupBy } from "../../../../src/model/collections.js";
-import { UserError } from "../../../../src/model/errors.js";
+import { groupBy } from "../../../../src/core/collections.js";
+import { UserError } from "../../../../src/core/errors.js";
 import { type Problem, problemsOf, scan, unfinished } from "../core/scan.js";
 import { inert, problemLines } from "../core/text.js";
 import { isCancellation, withCancelButton } from "./cancelling.js";

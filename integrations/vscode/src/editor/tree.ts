@@ -1,8 +1,8 @@
 // The Test Explorer's items: projects, their YAML suites, and scenarios.
 import { basename, dirname, sep } from "node:path";
 import * as vscode from "vscode";
-import { ensure, groupBy } from "../../../../src/model/collections.js";
-import type { ListedScenario } from "../../../../src/model/scenario-list.js";
+import { ensure, groupBy } from "../../../../src/core/collections.js";
+import type { ListedScenario } from "../../../../src/core/schemas/scenario-list.js";
 import { Project } from "../core/project.js";
 import { inert, problemLines } from "../core/text.js";
 import { signalOf } from "./cancelling.js";

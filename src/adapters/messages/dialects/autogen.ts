@@ -1,4 +1,4 @@
-import { type JsonObject, stringifyJson } from "../../../model/json.js";
+import { type JsonObject, stringifyJson } from "../../../core/json.js";
 import { eachOf, type Field, idOf, needObject, needText, objectOf, textOf, wordOf, wrong } from "../../fields.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";

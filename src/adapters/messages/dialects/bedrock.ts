@@ -1,4 +1,4 @@
-import { isObject, type Json } from "../../../model/json.js";
+import { isObject, type Json } from "../../../core/json.js";
 import { eachOf, type Field, idOf, listOf, needText, objectOf, textOf } from "../../fields.js";
 import { tokensOf } from "../../usage.js";
 import { withoutWrapper, wordsOf } from "../../values.js";

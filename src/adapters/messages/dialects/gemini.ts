@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from "../../../model/json.js";
+import { isObject, type JsonObject } from "../../../core/json.js";
 import { endsAtLimit, isLengthLimit } from "../../endings.js";
 import { at, eachOf, idOf, listOf, needObject, needText, objectOf, textOf } from "../../fields.js";
 import type { ToolRequest } from "../../step-list.js";

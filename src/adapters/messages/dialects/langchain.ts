@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../../model/json.js";
+import { isObject, type Json, type JsonObject } from "../../../core/json.js";
 import { endsAtLimit } from "../../endings.js";
 import {
   eachOf,

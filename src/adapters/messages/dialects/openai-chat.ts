@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, stringifyJson } from "../../../model/json.js";
-import { validate, wordSchema } from "../../../model/validate.js";
+import { isObject, type JsonObject, stringifyJson } from "../../../core/json.js";
+import { validate, wordSchema } from "../../../core/validate.js";
 import { endsAtLimit } from "../../endings.js";
 import { at, eachOf, FieldError, idOf, listOf, needObject, needText, objectOf, textOf } from "../../fields.js";
 import type { ToolRequest } from "../../step-list.js";

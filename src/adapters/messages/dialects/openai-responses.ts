@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../model/json.js";
+import type { JsonObject } from "../../../core/json.js";
 import { endsAtLimit } from "../../endings.js";
 import { eachOf, idOf, needObject, needText, objectOf, textOf, wordOf } from "../../fields.js";
 import type { ToolRequest } from "../../step-list.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../model/json.js";
+import type { JsonObject } from "../../../core/json.js";
 import { endsAtLimit } from "../../endings.js";
 import { eachOf, idOf, needObject, needText, textOf, wordOf } from "../../fields.js";
 import { namespaceIn } from "../../tool-facts.js";

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../../model/json.js";
+import { isObject, type Json, type JsonObject } from "../../../core/json.js";
 import { endsAtLimit } from "../../endings.js";
 import { eachOf, type Field, idOf, listOf, needObject, needText, objectOf, textOf, wordOf } from "../../fields.js";
 import type { Outcome, ToolRequest } from "../../step-list.js";

@@ -1,5 +1,5 @@
-import { ExactInteger, isObject, type Json, type JsonObject } from "../../../model/json.js";
-import { MAX_DEPTH } from "../../../model/limits.js";
+import { ExactInteger, isObject, type Json, type JsonObject } from "../../../core/json.js";
+import { MAX_DEPTH } from "../../../core/limits.js";
 import { type Field, FieldError, listOf, objectOf } from "../../fields.js";
 
 /** Phoenix nests attributes by the parts of their names. */

@@ -1,6 +1,6 @@
-import { groupBy } from "../../../model/collections.js";
-import { isObject, type Json, type JsonObject } from "../../../model/json.js";
-import { decoded } from "../../../model/python-literal.js";
+import { groupBy } from "../../../core/collections.js";
+import { isObject, type Json, type JsonObject } from "../../../core/json.js";
+import { decoded } from "../../../core/python-literal.js";
 import type { BuiltInAdapter } from "../../adapter.js";
 import { eachOf, type Field, idOf, listOf, needObject, objectOf, startsWithAny, textOf, wordOf } from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../../model/json.js";
+import { isObject, type Json, type JsonObject } from "../../../core/json.js";
 import type { BuiltInAdapter } from "../../adapter.js";
 import { eachOf, idOf, listOf, needObject, objectOf, startsWithAny, textOf, wordOf } from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";

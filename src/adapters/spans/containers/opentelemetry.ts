@@ -1,5 +1,5 @@
 // OpenTelemetry's spans as OTLP, Jaeger, MLflow and the many flat dumps hold them.
-import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../../model/json.js";
+import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../../core/json.js";
 import type { BuiltInAdapter } from "../../adapter.js";
 import {
   amountOf,

@@ -1,6 +1,6 @@
 import protobuf from "protobufjs/light.js";
-import { UserError } from "../../../model/errors.js";
-import type { Json } from "../../../model/json.js";
+import { UserError } from "../../../core/errors.js";
+import type { Json } from "../../../core/json.js";
 
 type Fields = Record<string, { id: number; type: string; rule?: string }>;
 

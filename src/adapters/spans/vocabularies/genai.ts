@@ -1,7 +1,7 @@
 // OpenTelemetry's GenAI conventions, and what Google ADK, Pydantic AI, Strands and any-agent add to them.
-import type { Json, JsonObject } from "../../../model/json.js";
-import { decoded } from "../../../model/python-literal.js";
-import type { TokenUsage } from "../../../model/trace.js";
+import type { Json, JsonObject } from "../../../core/json.js";
+import { decoded } from "../../../core/python-literal.js";
+import type { TokenUsage } from "../../../core/schemas/trace.js";
 import { amountOf, type Field, idOf, listOf, objectOf, textOf, wordOf } from "../../fields.js";
 import { blocksAsValue } from "../../messages/dialects/bedrock.js";
 import { tokensFrom } from "../../usage.js";

@@ -1,6 +1,6 @@
-import type { JsonObject } from "../../../model/json.js";
-import { decoded } from "../../../model/python-literal.js";
-import type { TokenUsage } from "../../../model/trace.js";
+import type { JsonObject } from "../../../core/json.js";
+import { decoded } from "../../../core/python-literal.js";
+import type { TokenUsage } from "../../../core/schemas/trace.js";
 import { amountOf, type Field, idOf, objectOf, textOf } from "../../fields.js";
 import { tokensFrom, tokensOf } from "../../usage.js";
 import { fromJsonText } from "../../values.js";

@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from "../../../model/json.js";
-import { decoded } from "../../../model/python-literal.js";
+import { isObject, type JsonObject } from "../../../core/json.js";
+import { decoded } from "../../../core/python-literal.js";
 import { type Field, idOf, objectOf, textOf } from "../../fields.js";
 import { readOnlyIn } from "../../tool-facts.js";
 import { tokensFrom } from "../../usage.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../../model/json.js";
+import type { JsonObject } from "../../../core/json.js";
 import { textOf } from "../../fields.js";
 import { chatCall, indexed, type Kind, type Meaning, type Vocabulary } from "../span.js";
 

@@ -1,5 +1,5 @@
-import type { Json } from "../../../model/json.js";
-import { decoded } from "../../../model/python-literal.js";
+import type { Json } from "../../../core/json.js";
+import { decoded } from "../../../core/python-literal.js";
 import { idOf, listOf, objectOf, textOf } from "../../fields.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensFrom } from "../../usage.js";

@@ -1,11 +1,11 @@
 // Answers an approval comment. It runs the default branch's code, and reads the pull request only as data.
 import { posix } from "node:path";
-import type { Repository } from "../../git/repository.js";
-import { shortCommit, withSnapshot } from "../../git/snapshot.js";
-import { startOf } from "../../goalposts/changes.js";
-import { UserError } from "../../model/errors.js";
-import { showName, showValue } from "../../model/wording.js";
-import { renderNotice, renderProblem, renderPullRequest } from "../../reporters/markdown.js";
+import { showName, showValue } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import type { Repository } from "../../../project/git/repository.js";
+import { shortCommit, withSnapshot } from "../../../project/git/snapshot.js";
+import { renderNotice, renderProblem, renderPullRequest } from "../../../reporters/markdown.js";
+import { startOf } from "../../gate-changes/changes.js";
 import type { GitHub } from "../client.js";
 import { addComment } from "../comments.js";
 import { advanceBranch, createCommit, createTree } from "../commits.js";

@@ -1,15 +1,28 @@
 // What an approval would commit, and the verdict after it. It reads two commits and the check's file, and runs nothing.
 import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
-import { loadFile, oneScenario } from "../../adapters/load.js";
-import { prepared } from "../../adapters/prepared.js";
-import { committedProject } from "../../config/committed.js";
-import { chooseScenarios } from "../../config/project.js";
-import { approvalOf } from "../../gate/approval.js";
-import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
-import { isBlocked } from "../../gate/status.js";
-import { type Snapshot, shortCommit } from "../../git/snapshot.js";
-import type { LoadRuns } from "../../goalposts/baselines.js";
+import { loadFile, oneScenario } from "../../../adapters/load.js";
+import { prepared } from "../../../adapters/prepared.js";
+import { baselineAdvice } from "../../../check/advice.js";
+import { type ApprovalPlan, planApproval, sentenceOn, topUpCommand } from "../../../check/approve.js";
+import { liveScenarios, proposalsOf } from "../../../check/proposals.js";
+import { openSuite, type Suite } from "../../../check/suite.js";
+import { verdictOn } from "../../../check/verdict.js";
+import { counted, showName, showValue } from "../../../core/display.js";
+import { unlessOurs, within } from "../../../core/errors.js";
+import type { ScenarioReport, SuiteReport } from "../../../core/schemas/report.js";
+import type { Settings } from "../../../core/schemas/settings.js";
+import { approvalOf } from "../../../gate/approval.js";
+import { resolvePolicy, scenariosIn } from "../../../gate/policy.js";
+import { isBlocked } from "../../../gate/status.js";
+import { committedProject } from "../../../project/config/committed.js";
+import { chooseScenarios } from "../../../project/config/project.js";
+import { type Snapshot, shortCommit } from "../../../project/git/snapshot.js";
+import { type CheckRecord, parseCheck } from "../../../project/store/checks.js";
+import { cassettePathOf } from "../../../project/store/folders.js";
+import { writeBaseline } from "../../../project/store/recordings.js";
+import { briefLine } from "../../../reporters/suite.js";
+import type { LoadRuns } from "../../gate-changes/baselines.js";
 import {
   fileChanges,
   type Goalposts,
@@ -17,21 +30,8 @@ import {
   goalpostsOf,
   inReport,
   projectGoalposts,
-} from "../../goalposts/changes.js";
-import { followRenames } from "../../goalposts/renames.js";
-import { unlessOurs, within } from "../../model/errors.js";
-import type { ScenarioReport, SuiteReport } from "../../model/report.js";
-import type { Settings } from "../../model/settings.js";
-import { counted, showName, showValue } from "../../model/wording.js";
-import { briefLine } from "../../reporters/suite.js";
-import { type CheckRecord, parseCheck } from "../../store/checks.js";
-import { cassettePathOf } from "../../store/folders.js";
-import { writeBaseline } from "../../store/recordings.js";
-import { baselineAdvice } from "../../trials/advice.js";
-import { type ApprovalPlan, planApproval, sentenceOn, topUpCommand } from "../../trials/approve.js";
-import { liveScenarios, proposalsOf } from "../../trials/proposals.js";
-import { openSuite, type Suite } from "../../trials/suite.js";
-import { verdictOn } from "../../trials/verdict.js";
+} from "../../gate-changes/changes.js";
+import { followRenames } from "../../gate-changes/renames.js";
 import type { Files } from "../commits.js";
 import { Refusal } from "./request.js";
 import { vetted } from "./vetting.js";

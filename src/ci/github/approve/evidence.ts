@@ -1,12 +1,12 @@
 // Finds what the approver looked at: the pull request's head, and the runs that its check made.
 
 import { unzipSync } from "fflate";
-import { shortCommit } from "../../git/snapshot.js";
-import { sha256 } from "../../model/digest.js";
-import { UserError } from "../../model/errors.js";
-import { MAX_FILE_BYTES } from "../../model/limits.js";
-import { showName } from "../../model/wording.js";
-import { LAST_CHECK } from "../../store/checks.js";
+import { sha256 } from "../../../core/digest.js";
+import { showName } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import { MAX_FILE_BYTES } from "../../../core/limits.js";
+import { shortCommit } from "../../../project/git/snapshot.js";
+import { LAST_CHECK } from "../../../project/store/checks.js";
 import { hasStatus } from "../client.js";
 import type { Job } from "../job.js";
 import { ARTIFACT } from "../names.js";

@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { loadDocument } from "../../adapters/load.js";
-import { UserError, within } from "../../model/errors.js";
-import { validate } from "../../model/validate.js";
-import type { Environment } from "../../redaction/redactor.js";
+import { loadDocument } from "../../../adapters/load.js";
+import { UserError, within } from "../../../core/errors.js";
+import type { Environment } from "../../../core/redaction/redactor.js";
+import { validate } from "../../../core/validate.js";
 import { APPROVE_COMMENT, approveWorkflow, WORKFLOW_FOLDER } from "../names.js";
 
 const eventSchema = z.object({

@@ -1,13 +1,13 @@
 // What the bot asks of a check's file before it believes any of it.
-import { prepared } from "../../adapters/prepared.js";
-import type { Runnable } from "../../config/project.js";
-import { type Snapshot, shortCommit } from "../../git/snapshot.js";
-import type { Cassette } from "../../model/cassette.js";
-import type { Settings } from "../../model/settings.js";
-import { listed, showName } from "../../model/wording.js";
-import { Redactor } from "../../redaction/redactor.js";
-import type { CheckRecord, Examination } from "../../store/checks.js";
-import { cassettePathOf } from "../../store/folders.js";
+import { prepared } from "../../../adapters/prepared.js";
+import { listed, showName } from "../../../core/display.js";
+import { Redactor } from "../../../core/redaction/redactor.js";
+import type { Cassette } from "../../../core/schemas/cassette.js";
+import type { Settings } from "../../../core/schemas/settings.js";
+import type { Runnable } from "../../../project/config/project.js";
+import { type Snapshot, shortCommit } from "../../../project/git/snapshot.js";
+import type { CheckRecord, Examination } from "../../../project/store/checks.js";
+import { cassettePathOf } from "../../../project/store/folders.js";
 import { Refusal } from "./request.js";
 
 /** The record with its runs redacted again, if it is a check of this commit, and of all these scenarios. */

@@ -1,9 +1,9 @@
-import { benchmarkReport } from "../insights/benchmark.js";
-import { renderBenchmark } from "../reporters/benchmark.js";
-import { type OutputFlags, wantsJson } from "./flags.js";
-import { EXIT, type Io } from "./io.js";
-import { loadEach, type SourceFlags, settingsWithSuites } from "./sources.js";
-import { printView } from "./view.js";
+import { type OutputFlags, wantsJson } from "../../../cli/flags.js";
+import { EXIT, type Io } from "../../../cli/io.js";
+import { loadEach, type SourceFlags, settingsWithSuites } from "../../../cli/sources.js";
+import { printView } from "../../../cli/view.js";
+import { benchmarkReport } from "./report.js";
+import { renderBenchmark } from "./reporter.js";
 
 export async function benchmark(sources: [string, string], flags: SourceFlags & OutputFlags, io: Io): Promise<number> {
   const isJson = wantsJson("benchmark", flags);

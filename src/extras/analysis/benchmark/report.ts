@@ -1,14 +1,15 @@
 // Two agents head to head. Unlike the gate it takes no side as the standard, and gives no verdict.
-import { wastedEffort } from "../engine/metrics.js";
-import type { Run } from "../engine/run.js";
-import type { Evidence } from "../gate/evidence.js";
-import { LATENCY, TOKENS } from "../gate/spend.js";
-import { UserError } from "../model/errors.js";
-import type { BenchmarkReport, Contest, Winner } from "../model/insights.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { listed, showName } from "../model/wording.js";
-import { rankTest } from "../stats/null-distribution.js";
-import { knownMean } from "../stats/summary.js";
+
+import { listed, showName } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import type { BenchmarkReport, Contest, Winner } from "../../../core/schemas/insights.js";
+import { rankTest } from "../../../core/statistics/null-distribution.js";
+import { knownMean } from "../../../core/statistics/summary.js";
+import { REPORT_VERSION } from "../../../core/versions.js";
+import { wastedEffort } from "../../../engine/metrics.js";
+import type { Run } from "../../../engine/run.js";
+import type { Evidence } from "../../../gate/evidence.js";
+import { LATENCY, TOKENS } from "../../../gate/spend.js";
 
 const LEVEL = 0.05;
 /** Tokens and time are never quite the same twice. */

@@ -1,7 +1,7 @@
-import type { BenchmarkReport, Contest } from "../model/insights.js";
-import { clip, counted, listed, showDuration, showName, showNumber, showPercent } from "../model/wording.js";
-import type { RenderOptions } from "./options.js";
-import { TerminalPage } from "./terminal-page.js";
+import { clip, counted, listed, showDuration, showName, showNumber, showPercent } from "../../../core/display.js";
+import type { BenchmarkReport, Contest } from "../../../core/schemas/insights.js";
+import type { RenderOptions } from "../../../reporters/options.js";
+import { TerminalPage } from "../../../reporters/terminal-page.js";
 
 /** With fewer on each side, being ahead in every run happens by chance over 1 time in 20. */
 const FEW_RUNS = 4;

@@ -1,15 +1,15 @@
-import type { Evidence } from "../gate/evidence.js";
-import { flameGraphOf } from "../gate/flame-graph.js";
-import { UserError } from "../model/errors.js";
-import type { FlameReport } from "../model/insights.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { renderFlameReport } from "../reporters/flame-graph.js";
-import { writeWhole } from "../store/write.js";
-import { type OutputFlags, wantsJson } from "./flags.js";
-import { EXIT, type Io, tell } from "./io.js";
-import { outputFile } from "./output.js";
-import { loadSources, type SourceFlags, settingsWithSuites } from "./sources.js";
-import { printView } from "./view.js";
+import { type OutputFlags, wantsJson } from "../../../cli/flags.js";
+import { EXIT, type Io, tell } from "../../../cli/io.js";
+import { outputFile } from "../../../cli/output.js";
+import { loadSources, type SourceFlags, settingsWithSuites } from "../../../cli/sources.js";
+import { printView } from "../../../cli/view.js";
+import { UserError } from "../../../core/errors.js";
+import type { FlameReport } from "../../../core/schemas/insights.js";
+import { REPORT_VERSION } from "../../../core/versions.js";
+import { flameGraphOf } from "../../../engine/route-tree.js";
+import type { Evidence } from "../../../gate/evidence.js";
+import { writeWhole } from "../../../project/store/write.js";
+import { renderFlameReport } from "../../../reporters/flame-graph.js";
 
 export async function flamegraph(
   sources: string[],
@@ -37,6 +37,6 @@ export function flameReport(suite: ReadonlyMap<string, Evidence>): FlameReport {
 }
 
 export async function writeFlamePage(report: FlameReport, file: string, io: Io): Promise<void> {
-  await writeWhole(file, [(await import("../reporters/html/flame-page.js")).renderFlamePage(report)]);
+  await writeWhole(file, [(await import("../../../reporters/html/flame-page.js")).renderFlamePage(report)]);
   tell(io, `The flame graph is in ${file}.`);
 }

@@ -1,18 +1,18 @@
 import { join } from "node:path";
-import { type Contender, paretoReport } from "../insights/pareto.js";
-import { UserError } from "../model/errors.js";
-import { showName } from "../model/wording.js";
-import { spentLine } from "../reporters/checked.js";
-import { renderJson } from "../reporters/json.js";
-import { renderPareto } from "../reporters/pareto.js";
-import { writeReadable } from "../store/baselines.js";
-import { fileStemFor, kindOf } from "../store/folders.js";
-import { runTrials } from "../trials/results.js";
-import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "./agent.js";
-import { type AgentFlags, type OutputFlags, outOf, runsOf, type SuiteFlags, wantsJson } from "./flags.js";
-import { EXIT, type Io, tell, tellProblem, warner } from "./io.js";
-import { evidenceByScenario, loadEach, type SourceFlags, settingsWithSuites } from "./sources.js";
-import { printView } from "./view.js";
+import { runTrials } from "../../../check/results.js";
+import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "../../../cli/agent.js";
+import { type AgentFlags, type OutputFlags, outOf, runsOf, type SuiteFlags, wantsJson } from "../../../cli/flags.js";
+import { EXIT, type Io, tell, tellProblem, warner } from "../../../cli/io.js";
+import { evidenceByScenario, loadEach, type SourceFlags, settingsWithSuites } from "../../../cli/sources.js";
+import { printView } from "../../../cli/view.js";
+import { showName } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import { writeReadable } from "../../../project/store/baselines.js";
+import { fileStemFor, kindOf } from "../../../project/store/folders.js";
+import { spentLine } from "../../../reporters/checked.js";
+import { renderJson } from "../../../reporters/json.js";
+import { type Contender, paretoReport } from "./report.js";
+import { renderPareto } from "./reporter.js";
 
 interface ParetoFlags extends AgentFlags, SourceFlags, SuiteFlags, OutputFlags {
   models?: string[];

@@ -1,13 +1,14 @@
 // Cost against pass rate, for several models or agents on the same scenarios.
-import type { Evidence } from "../gate/evidence.js";
-import { COST } from "../gate/spend.js";
-import { minBy } from "../model/collections.js";
-import { UserError } from "../model/errors.js";
-import type { ParetoReport } from "../model/insights.js";
-import { REPORT_VERSION } from "../model/versions.js";
-import { listed, showName } from "../model/wording.js";
-import { isFree } from "../pricing/costs.js";
-import { bootstrapMeanOfMeans, clusteredRate, type Estimate } from "../stats/intervals.js";
+
+import { minBy } from "../../../core/collections.js";
+import { listed, showName } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import { isFree } from "../../../core/pricing/costs.js";
+import type { ParetoReport } from "../../../core/schemas/insights.js";
+import { bootstrapMeanOfMeans, clusteredRate, type Estimate } from "../../../core/statistics/intervals.js";
+import { REPORT_VERSION } from "../../../core/versions.js";
+import type { Evidence } from "../../../gate/evidence.js";
+import { COST } from "../../../gate/spend.js";
 
 export interface Contender {
   name: string;

@@ -1,8 +1,8 @@
-import type { ParetoReport } from "../model/insights.js";
-import { clipMiddle, counted, listed, showDollars, showName, showPercent } from "../model/wording.js";
-import { showEstimate } from "./figures.js";
-import type { RenderOptions } from "./options.js";
-import { TerminalPage } from "./terminal-page.js";
+import { clipMiddle, counted, listed, showDollars, showName, showPercent } from "../../../core/display.js";
+import type { ParetoReport } from "../../../core/schemas/insights.js";
+import { showEstimate } from "../../../reporters/figures.js";
+import type { RenderOptions } from "../../../reporters/options.js";
+import { TerminalPage } from "../../../reporters/terminal-page.js";
 
 const ROWS = 11;
 const COLUMNS = 56;

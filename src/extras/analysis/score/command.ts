@@ -1,11 +1,11 @@
-import { scenariosIn } from "../gate/policy.js";
-import { type Ceilings, scoreReport } from "../insights/score.js";
-import { expectationsOf } from "../model/expectations.js";
-import { renderScore } from "../reporters/score.js";
-import { type OutputFlags, wantsJson } from "./flags.js";
-import { EXIT, type Io } from "./io.js";
-import { loadSources, type SourceFlags, settingsWithSuites } from "./sources.js";
-import { printView } from "./view.js";
+import { type OutputFlags, wantsJson } from "../../../cli/flags.js";
+import { EXIT, type Io } from "../../../cli/io.js";
+import { loadSources, type SourceFlags, settingsWithSuites } from "../../../cli/sources.js";
+import { printView } from "../../../cli/view.js";
+import { expectationsOf } from "../../../core/schemas/expectations.js";
+import { scenariosIn } from "../../../gate/policy.js";
+import { type Ceilings, scoreReport } from "./report.js";
+import { renderScore } from "./reporter.js";
 
 interface ScoreFlags extends SourceFlags, OutputFlags {
   costCeiling?: number;

@@ -1,4 +1,3 @@
-import type { ScoreParts, ScoreReport } from "../model/insights.js";
 import {
   clip,
   counted,
@@ -8,9 +7,10 @@ import {
   showName,
   showNumber,
   showPercent,
-} from "../model/wording.js";
-import type { RenderOptions } from "./options.js";
-import { TerminalPage } from "./terminal-page.js";
+} from "../../../core/display.js";
+import type { ScoreParts, ScoreReport } from "../../../core/schemas/insights.js";
+import type { RenderOptions } from "../../../reporters/options.js";
+import { TerminalPage } from "../../../reporters/terminal-page.js";
 
 const MOST_SCENARIOS = 15;
 const MEANINGS = {

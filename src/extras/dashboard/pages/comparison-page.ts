@@ -1,7 +1,7 @@
-import type { Report } from "../../../model/report.js";
-import { clip, counted, showName } from "../../../model/wording.js";
-import { type Html, html } from "../markup.js";
-import { verdict } from "../verdict.js";
+import { clip, counted, showName } from "../../../core/display.js";
+import type { Report } from "../../../core/schemas/report.js";
+import { type Html, html } from "../../../reporters/html/markup.js";
+import { verdict } from "../../../reporters/html/verdict.js";
 import { framed, link } from "./frame.js";
 
 interface Side {

@@ -1,5 +1,5 @@
-import { documentOf } from "../document.js";
-import { type Content, type Html, html } from "../markup.js";
+import { documentOf } from "../../../reporters/html/document.js";
+import { type Content, type Html, html } from "../../../reporters/html/markup.js";
 
 export type Query = Record<string, string | number | undefined>;
 

@@ -1,5 +1,5 @@
-import { html } from "../markup.js";
-import { paragraphs } from "../parts.js";
+import { html } from "../../../reporters/html/markup.js";
+import { paragraphs } from "../../../reporters/html/parts.js";
 import { framed } from "./frame.js";
 
 export function renderMessagePage(message: string, details: readonly string[]): string {

@@ -1,7 +1,7 @@
-import type { Dashboard, History } from "../../../model/dashboard.js";
-import { counted, listed, showName, showNumber } from "../../../model/wording.js";
-import { type Content, html } from "../markup.js";
-import { card, table } from "../parts.js";
+import { counted, listed, showName, showNumber } from "../../../core/display.js";
+import { type Content, html } from "../../../reporters/html/markup.js";
+import { card, table } from "../../../reporters/html/parts.js";
+import type { Dashboard, History } from "../schema.js";
 import { framed, link } from "./frame.js";
 import { known, runTable } from "./tables.js";
 import { sparkline, TRENDS, trendPlots } from "./trends.js";

@@ -1,12 +1,12 @@
+import { clip, counted, showName, showNumber } from "../../../core/display.js";
+import type { AgentTrace, TraceStep } from "../../../core/schemas/trace.js";
 import { unwrap } from "../../../engine/failures.js";
-import type { ListedRun } from "../../../model/dashboard.js";
-import type { AgentTrace, TraceStep } from "../../../model/trace.js";
-import { clip, counted, showName, showNumber } from "../../../model/wording.js";
-import { type Content, type Html, html } from "../markup.js";
-import { MEASURES } from "../measures.js";
-import { badge, card, folded, outcomeWord } from "../parts.js";
-import { labelled, stepContent, stepLine } from "../step.js";
-import { FULL_ROOM } from "../value-diff.js";
+import { type Content, type Html, html } from "../../../reporters/html/markup.js";
+import { MEASURES } from "../../../reporters/html/measures.js";
+import { badge, card, folded, outcomeWord } from "../../../reporters/html/parts.js";
+import { labelled, stepContent, stepLine } from "../../../reporters/html/step.js";
+import { FULL_ROOM } from "../../../reporters/html/value-diff.js";
+import type { ListedRun } from "../schema.js";
 import { framed, link } from "./frame.js";
 import { showTime } from "./tables.js";
 

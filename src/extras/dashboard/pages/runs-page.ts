@@ -1,9 +1,9 @@
-import type { History, ListedRun } from "../../../model/dashboard.js";
-import type { FlameGraph } from "../../../model/insights.js";
-import { clip, counted, showName, showNumber } from "../../../model/wording.js";
-import { flameGraph, flameLegend, tallyText } from "../flame.js";
-import { type Content, html } from "../markup.js";
-import { card, folded } from "../parts.js";
+import { clip, counted, showName, showNumber } from "../../../core/display.js";
+import type { FlameGraph } from "../../../core/schemas/insights.js";
+import { flameGraph, flameLegend, tallyText } from "../../../reporters/html/flame.js";
+import { type Content, html } from "../../../reporters/html/markup.js";
+import { card, folded } from "../../../reporters/html/parts.js";
+import type { History, ListedRun } from "../schema.js";
 import { framed, link, type Query } from "./frame.js";
 import { periodTable, runTable } from "./tables.js";
 import { trendPlots } from "./trends.js";

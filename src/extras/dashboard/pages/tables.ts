@@ -1,9 +1,10 @@
 // Lists from which two rows can be chosen and compared.
-import type { History, ListedRun } from "../../../model/dashboard.js";
-import { clip, showName, showNumber } from "../../../model/wording.js";
-import { type Content, type Html, html } from "../markup.js";
-import { MEASURES } from "../measures.js";
-import { badge, outcomeWord, table } from "../parts.js";
+
+import { clip, showName, showNumber } from "../../../core/display.js";
+import { type Content, type Html, html } from "../../../reporters/html/markup.js";
+import { MEASURES } from "../../../reporters/html/measures.js";
+import { badge, outcomeWord, table } from "../../../reporters/html/parts.js";
+import type { History, ListedRun } from "../schema.js";
 import { link } from "./frame.js";
 import { TRENDS } from "./trends.js";
 

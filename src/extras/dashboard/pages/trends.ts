@@ -1,10 +1,11 @@
 // A scenario's figures over time. Periods are evenly spaced, since runs come in bursts.
-import type { Period } from "../../../model/dashboard.js";
-import { clip, counted, showPercent } from "../../../model/wording.js";
-import { showEstimate } from "../../figures.js";
-import { type Content, type Html, html } from "../markup.js";
-import { MEASURES, type Measure } from "../measures.js";
-import { percent, ticksTo } from "../parts.js";
+
+import { clip, counted, showPercent } from "../../../core/display.js";
+import { showEstimate } from "../../../reporters/figures.js";
+import { type Content, type Html, html } from "../../../reporters/html/markup.js";
+import { MEASURES, type Measure } from "../../../reporters/html/measures.js";
+import { percent, ticksTo } from "../../../reporters/html/parts.js";
+import type { Period } from "../schema.js";
 
 const HEIGHT = 130;
 const LABEL_WIDTH = 18;

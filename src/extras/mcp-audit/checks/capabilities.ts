@@ -1,6 +1,6 @@
 // What a tool can do, as far as its definition tells. Names are matched by whole words: "description" is no script.
-import { objectOf, wordOf } from "../../adapters/fields.js";
-import type { Json, JsonObject } from "../../model/json.js";
+import { objectOf, wordOf } from "../../../adapters/fields.js";
+import type { Json, JsonObject } from "../../../core/json.js";
 import type { Tool } from "../server.js";
 import { spaced } from "../text.js";
 

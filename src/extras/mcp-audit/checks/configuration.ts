@@ -1,9 +1,9 @@
 // Weaknesses in how a server is started or reached. They need no sight of its tools.
-import { listOf, objectOf } from "../../adapters/fields.js";
-import type { JsonPath } from "../../model/json.js";
-import type { McpCode, McpSeverity } from "../../model/mcp.js";
-import { listed, showName } from "../../model/wording.js";
+import { listOf, objectOf } from "../../../adapters/fields.js";
+import { listed, showName } from "../../../core/display.js";
+import type { JsonPath } from "../../../core/json.js";
 import { withoutReferences } from "../config/variables.js";
+import type { McpCode, McpSeverity } from "../schema.js";
 import { type Finding, type Server, type Tool, toolsOf } from "../server.js";
 import { passagesIn, quote } from "../text.js";
 import { executes, writes } from "./capabilities.js";

@@ -1,7 +1,7 @@
 // Tools that can do more than they, or their server, let on.
-import { objectOf, wordOf } from "../../adapters/fields.js";
-import type { McpSeverity } from "../../model/mcp.js";
-import { showName } from "../../model/wording.js";
+import { objectOf, wordOf } from "../../../adapters/fields.js";
+import { showName } from "../../../core/display.js";
+import type { McpSeverity } from "../schema.js";
 import { type Finding, type Server, type Tool, toolsOf } from "../server.js";
 import { quote, spaced } from "../text.js";
 import { commandParameter, executes, parametersOf, writes } from "./capabilities.js";

@@ -1,5 +1,5 @@
 // Sets of tools that together let a misled model read private data and send it out.
-import { showName } from "../../model/wording.js";
+import { showName } from "../../../core/display.js";
 import { areNeighbours, type Finding, type Server, toolsOf } from "../server.js";
 import { executes, readsPrivateData, sends, takesUrl } from "./capabilities.js";
 

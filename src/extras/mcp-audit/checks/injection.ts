@@ -1,8 +1,8 @@
 // Orders and hidden text in all that a server shows the model.
-import { minBy } from "../../model/collections.js";
-import { formatPath } from "../../model/json.js";
-import { MCP_SEVERITIES, type McpSeverity } from "../../model/mcp.js";
-import { counted } from "../../model/wording.js";
+import { minBy } from "../../../core/collections.js";
+import { counted } from "../../../core/display.js";
+import { formatPath } from "../../../core/json.js";
+import { MCP_SEVERITIES, type McpSeverity } from "../schema.js";
 import { type Finding, type Server, toolsOf } from "../server.js";
 import { INVISIBLE, type Passage, passagesIn, plain, quote, spaced } from "../text.js";
 import { PHRASES } from "./phrases.js";

@@ -1,5 +1,5 @@
 // What a server's command line runs.
-import { isSecretHeader } from "../../redaction/secret-names.js";
+import { isSecretHeader } from "../../../core/redaction/secret-names.js";
 import type { Server } from "../server.js";
 
 export interface Artefact {

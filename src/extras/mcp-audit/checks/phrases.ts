@@ -1,6 +1,6 @@
 // Wording that marks an injection. Honest descriptions give orders too ("you must pass an absolute path"), so a phrase
 // is high only if it names something that no tool needs. Every gap is bounded, so a match takes linear time.
-import type { McpSeverity } from "../../model/mcp.js";
+import type { McpSeverity } from "../schema.js";
 import { PIPED_DOWNLOAD } from "./configuration.js";
 
 interface Phrase {

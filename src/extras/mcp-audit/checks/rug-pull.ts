@@ -1,10 +1,10 @@
 // What a server offers now, against what the lock says was reviewed.
-import { sameValue } from "../../model/canonical.js";
-import { formatPath, isObject, type Json, type JsonPath, mapLeaves, valueAt } from "../../model/json.js";
-import type { McpSeverity } from "../../model/mcp.js";
-import { listed, showChangeParts } from "../../model/wording.js";
-import { maskShapes } from "../../redaction/secret-shapes.js";
+import { sameValue } from "../../../core/canonical.js";
+import { listed, showChangeParts } from "../../../core/display.js";
+import { formatPath, isObject, type Json, type JsonPath, mapLeaves, valueAt } from "../../../core/json.js";
+import { maskShapes } from "../../../core/redaction/secret-shapes.js";
 import { lockable } from "../lock.js";
+import type { McpSeverity } from "../schema.js";
 import type { Finding, Offer, Server } from "../server.js";
 
 const FIX = "Review it, then run with --update-lock.";

@@ -1,8 +1,8 @@
 // Secrets that are written out in a server's entry.
-import { formatPath, type JsonPath, valueAt } from "../../model/json.js";
-import { isSecretHeader, type Secrecy, secrecyOfVariable } from "../../redaction/secret-names.js";
-import { MASK, maskShapes } from "../../redaction/secret-shapes.js";
-import { isSecret, isState, looksLikeKey } from "../../redaction/secret-values.js";
+import { formatPath, type JsonPath, valueAt } from "../../../core/json.js";
+import { isSecretHeader, type Secrecy, secrecyOfVariable } from "../../../core/redaction/secret-names.js";
+import { MASK, maskShapes } from "../../../core/redaction/secret-shapes.js";
+import { isSecret, isState, looksLikeKey } from "../../../core/redaction/secret-values.js";
 import { withoutReferences } from "../config/variables.js";
 import type { Finding, Server } from "../server.js";
 import { passagesIn } from "../text.js";

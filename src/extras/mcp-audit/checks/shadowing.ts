@@ -1,9 +1,9 @@
 // Tools that could get the calls meant for others, or that tell the model how to use others.
 import { distance } from "fastest-levenshtein";
-import { sameValue } from "../../model/canonical.js";
-import { groupBy } from "../../model/collections.js";
-import type { McpSeverity } from "../../model/mcp.js";
-import { showName } from "../../model/wording.js";
+import { sameValue } from "../../../core/canonical.js";
+import { groupBy } from "../../../core/collections.js";
+import { showName } from "../../../core/display.js";
+import type { McpSeverity } from "../schema.js";
 import { areNeighbours, type Finding, type Server, type Tool, toolsOf } from "../server.js";
 import { passagesIn, plain, spaced } from "../text.js";
 import { programKey } from "./launch.js";

@@ -2,10 +2,10 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { isNode, LineCounter, parseDocument, visit } from "yaml";
-import { UserError } from "../../model/errors.js";
-import { isObject, type Json, type JsonPath } from "../../model/json.js";
-import { MAX_DEPTH } from "../../model/limits.js";
-import { jsonProblem } from "../../model/payload.js";
+import { UserError } from "../../../core/errors.js";
+import { isObject, type Json, type JsonPath } from "../../../core/json.js";
+import { MAX_DEPTH } from "../../../core/limits.js";
+import { jsonProblem } from "../../../core/payload.js";
 import { spaced } from "../text.js";
 
 export interface ConfigDocument {

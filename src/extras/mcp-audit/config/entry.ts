@@ -1,8 +1,8 @@
 // One server's entry, in the spelling of any client.
-import { type Field, FieldError, listOf, objectOf, textOf } from "../../adapters/fields.js";
-import { nearestWord } from "../../model/errors.js";
-import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../model/json.js";
-import { describeFound } from "../../model/validate.js";
+import { type Field, FieldError, listOf, objectOf, textOf } from "../../../adapters/fields.js";
+import { nearestWord } from "../../../core/errors.js";
+import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../../core/json.js";
+import { describeFound } from "../../../core/validate.js";
 import type { Endpoint, Offer, Program, Server, Tool } from "../server.js";
 
 const URL_KEYS = ["httpUrl", "serverUrl", "url"];

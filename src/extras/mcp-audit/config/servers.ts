@@ -1,10 +1,10 @@
 // Finds the servers in a config. It goes by keys and not by client, so a client that borrows another's shape works too.
 import { basename } from "node:path";
-import { at, FieldError, objectOf, textOf } from "../../adapters/fields.js";
-import { nearestWord, UserError, within } from "../../model/errors.js";
-import { isObject, type Json, type JsonPath } from "../../model/json.js";
-import { showName } from "../../model/wording.js";
-import { readText } from "../../store/read.js";
+import { at, FieldError, objectOf, textOf } from "../../../adapters/fields.js";
+import { showName } from "../../../core/display.js";
+import { nearestWord, UserError, within } from "../../../core/errors.js";
+import { isObject, type Json, type JsonPath } from "../../../core/json.js";
+import { readText } from "../../../project/store/read.js";
 import type { Server } from "../server.js";
 import { type ConfigDocument, parseConfig } from "./document.js";
 import { addressKeyLike, hasAddress, misshapen, misspelt, readEntry } from "./entry.js";

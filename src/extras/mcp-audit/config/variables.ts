@@ -2,11 +2,11 @@
 import { homedir } from "node:os";
 import { basename, dirname, resolve, sep } from "node:path";
 import { parseEnv } from "node:util";
-import { UserError } from "../../model/errors.js";
-import { showName } from "../../model/wording.js";
-import type { KnownSecrets } from "../../redaction/known-secrets.js";
-import type { Environment } from "../../redaction/redactor.js";
-import { readText } from "../../store/read.js";
+import { showName } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import type { KnownSecrets } from "../../../core/redaction/known-secrets.js";
+import type { Environment } from "../../../core/redaction/redactor.js";
+import { readText } from "../../../project/store/read.js";
 import type { Endpoint, Program, Server } from "../server.js";
 
 /** `${{ secrets.X }}`, `${X}`, `${X:-default}`, `${env:X}`, `{env:X}`, and a bare `$X`. */

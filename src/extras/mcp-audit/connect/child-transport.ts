@@ -5,11 +5,11 @@ import { once } from "node:events";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
 import spawn from "cross-spawn";
-import { descendantsOf, signalAll, waitFor } from "../../capture/child.js";
-import { UserError } from "../../model/errors.js";
-import { showName } from "../../model/wording.js";
-import type { Environment } from "../../redaction/redactor.js";
-import { kindOf } from "../../store/folders.js";
+import { descendantsOf, signalAll, waitFor } from "../../../capture/child.js";
+import { showName } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import type { Environment } from "../../../core/redaction/redactor.js";
+import { kindOf } from "../../../project/store/folders.js";
 import type { Program } from "../server.js";
 
 const GRACE_MS = 500;

@@ -9,12 +9,12 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import { UserError } from "../../model/errors.js";
-import { mcpToolSchema } from "../../model/mcp.js";
-import { jsonProblem } from "../../model/payload.js";
-import { PACKAGE_VERSION } from "../../model/versions.js";
-import { counted, showName } from "../../model/wording.js";
+import { counted, showName } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import { jsonProblem } from "../../../core/payload.js";
+import { PACKAGE_VERSION } from "../../../core/versions.js";
 import type { Connection } from "../inspect.js";
+import { mcpToolSchema } from "../schema.js";
 import type { Endpoint, Offer, Program, Tool } from "../server.js";
 import { ChildTransport } from "./child-transport.js";
 

@@ -1,8 +1,8 @@
-import { groupBy } from "../model/collections.js";
-import type { McpScan } from "../model/mcp.js";
-import { counted, showName } from "../model/wording.js";
-import type { RenderOptions } from "./options.js";
-import { TerminalPage } from "./terminal-page.js";
+import { groupBy } from "../../../core/collections.js";
+import { counted, showName } from "../../../core/display.js";
+import type { RenderOptions } from "../../../reporters/options.js";
+import { TerminalPage } from "../../../reporters/terminal-page.js";
+import type { McpScan } from "../schema.js";
 
 export function renderMcpScan({ status, summary, servers, findings, notes }: McpScan, options: RenderOptions): string {
   const page = new TerminalPage(options);

@@ -1,8 +1,7 @@
 // A response's body as a file has it: JSON as JSON, and a stream's like events as one entry.
 import * as z from "zod";
-import { sameValue } from "../../model/canonical.js";
-import { type Body, isStream, type StreamEvent } from "../../model/cassette.js";
-import { UserError } from "../../model/errors.js";
+import { sameValue } from "../../../core/canonical.js";
+import { UserError } from "../../../core/errors.js";
 import {
   isObject,
   type Json,
@@ -11,9 +10,10 @@ import {
   mapLeaves,
   parseJsonText,
   stringifyJson,
-} from "../../model/json.js";
-import { MAX_BODY_BYTES } from "../../model/limits.js";
-import { jsonProblem } from "../../model/payload.js";
+} from "../../../core/json.js";
+import { MAX_BODY_BYTES } from "../../../core/limits.js";
+import { jsonProblem } from "../../../core/payload.js";
+import { type Body, isStream, type StreamEvent } from "../../../core/schemas/cassette.js";
 
 /** `{"#each": [...]}` has one value for each of an entry's events. */
 export const EACH = "#each";

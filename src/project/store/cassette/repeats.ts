@@ -1,9 +1,9 @@
 // Each request repeats the conversation so far. A file has each stretch of it once, and refers to it after that.
-import { ensure } from "../../model/collections.js";
-import { UserError } from "../../model/errors.js";
-import { formatPath, isObject, type Json, type JsonPath, stringifyJson } from "../../model/json.js";
-import { MAX_BODY_BYTES, MAX_STEPS } from "../../model/limits.js";
-import { showValue } from "../../model/wording.js";
+import { ensure } from "../../../core/collections.js";
+import { showValue } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import { formatPath, isObject, type Json, type JsonPath, stringifyJson } from "../../../core/json.js";
+import { MAX_BODY_BYTES, MAX_STEPS } from "../../../core/limits.js";
 
 /** `{"~same": PLACE, "from": 0, "to": 4}` in a list stands for those items of the earlier list at that place. */
 const SAME = "~same";
