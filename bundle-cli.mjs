@@ -65,7 +65,7 @@ await build({
     chunkFileNames: "chunks/[name].cjs",
     // Names are kept, for the stack in a bug report. One character beyond ASCII would double a file's size in memory.
     minify: { compress: true, mangle: false, codegen: { removeWhitespace: true, asciiOnly: true } },
-    codeSplitting: { groups: [{ name: "core", test: /src[\\/]cli[\\/](?:main|diff)\.ts$/ }] },
+    codeSplitting: { groups: [{ name: "core", test: /src[\\/](?:cli[\\/](?:main|diff)|extras[\\/]index)\.ts$/ }] },
   },
 });
 chmodSync("dist/cli.cjs", 0o755);

@@ -11,7 +11,7 @@ import type { Report, SuiteReport } from "./core/schemas/report.js";
 import type { ScenarioSettings, Settings } from "./core/schemas/settings.js";
 import type { AgentTrace } from "./core/schemas/trace.js";
 import { describeFound } from "./core/validate.js";
-import { judgeScenario, judgeSuite, orBroken } from "./gate/evaluate.js";
+import { evaluateScenario, evaluateScenarios, orScenarioError } from "./gate/evaluate.js";
 import { type Policy, policyForTraces, resolvePolicy, scenariosIn } from "./gate/policy.js";
 import { checkSettings, readConfig } from "./project/config/load.js";
 import { selectScenario, warnOfUnusedScenarios, withMode } from "./project/config/scenario.js";
@@ -55,7 +55,7 @@ export function evaluate(
 ): Report {
   const valid = validSettings(settings);
   const { scenario } = selectScenario(valid, undefined, [], emitWarning);
-  return judgeScenario({
+  return evaluateScenario({
     name: "default",
     baseline: validRuns("baselineRuns", baselineRuns, valid),
     candidates: validRuns("candidateRuns", candidateRuns, valid),
@@ -75,14 +75,14 @@ export function evaluateSuite(
     emitWarning,
   );
   const cases = scenarios.map(({ name, baseline, candidate }) =>
-    orBroken(name, () => ({
+    orScenarioError(name, () => ({
       name,
       baseline: validRuns("baseline", baseline, valid),
       candidates: validRuns("candidate", candidate, valid),
       policy: policyFor(valid, scenariosIn(valid).get(name), baseline),
     })),
   );
-  return judgeSuite(cases, resolvePolicy(valid));
+  return evaluateScenarios(cases, resolvePolicy(valid));
 }
 
 /** Makes as few runs as the verdict allows. `control` makes a fresh run of the agent as it was before the change. */
@@ -102,7 +102,7 @@ export async function check(
     emitWarning,
   );
   const given = scenarios.map((scenario) =>
-    orBroken(
+    orScenarioError(
       scenario.name,
       (): LiveCase => ({
         name: scenario.name,
@@ -120,7 +120,7 @@ export async function check(
     policy,
     { warn: emitWarning },
   );
-  const report = judgeSuite([...given.filter((one) => "problem" in one), ...cases], policy);
+  const report = evaluateScenarios([...given.filter((one) => "problem" in one), ...cases], policy);
   report.notes.push(...notes);
   return report;
 }

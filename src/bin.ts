@@ -1,6 +1,7 @@
 import { EXIT, tell } from "./cli/io.js";
 import { main, reportBug } from "./cli/main.js";
 import { outputStreams } from "./cli/streams.js";
+import * as extras from "./extras/index.js";
 
 function interrupts(): AbortSignal {
   const controller = new AbortController();
@@ -31,7 +32,7 @@ process.on("uncaughtException", (error) => {
 for (const method of ["log", "info", "debug"] as const) console[method] = console.error;
 // A limit on a file's size is then an error, as a full disk is.
 process.on("SIGXFSZ", () => {});
-main(io).then((code) => {
+main(io, Object.values(extras)).then((code) => {
   outcome = code;
   process.exitCode = code;
 });

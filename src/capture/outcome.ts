@@ -21,7 +21,7 @@ import type { Recorder } from "./recorder.js";
 import { redactExchanges } from "./redact-exchanges.js";
 import { withReferences } from "./replay/references.js";
 import type { Period } from "./replay/times.js";
-import type { Launch, Surroundings } from "./session.js";
+import type { Launch, RunEnvironment } from "./session.js";
 import { withStalls } from "./stalls.js";
 import { stamped } from "./stamps.js";
 import { assemble, isInsideWrapper } from "./steps/assemble.js";
@@ -54,19 +54,19 @@ interface RawRun {
   ending: Ending;
 }
 
-export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capture> {
+export async function captureOf(raw: RawRun, environment: RunEnvironment): Promise<Capture> {
   const { id, launch, recorder, period, returned, ending } = raw;
   const { redactor, player } = recorder;
   const redacted = (runs: AgentTrace[]): AgentTrace[] => runs.map((run) => redactTrace(run, redactor));
-  const price = (trace: AgentTrace): AgentTrace => priced(trace, around.settings.pricing);
+  const price = (trace: AgentTrace): AgentTrace => priced(trace, environment.settings.pricing);
 
   const runEnd = { period, hasFailed: Boolean(ending.failure), timedOutAt: raw.timedOutAt };
   const given = withStalls(recorder.journal.exchanges, runEnd);
-  const written = await writtenRuns(raw, around);
-  const own = written ?? returnedRuns(returned, around);
+  const written = await writtenRuns(raw, environment);
+  const own = written ?? returnedRuns(returned, environment);
   const clues: string[] = [];
   const spans = spanRuns(recorder.spanExports, clues);
-  if (recorder.hasLostSpans) around.warn(LOST_SPANS);
+  if (recorder.hasLostSpans) environment.warn(LOST_SPANS);
   // A secret may have its name in one account of the run, and its echo in another.
   const exchanges = redactor.withEchoes(() => {
     redacted([...spans, ...own]);
@@ -78,20 +78,20 @@ export async function captureOf(raw: RawRun, around: Surroundings): Promise<Capt
     spans: redacted(spans),
     own: redacted(own).map(price),
     isReturned: !written,
-    apis: Object.keys(around.settings.capture?.upstreams ?? {}).filter((name) => !isUrlVariable(name)),
+    apis: Object.keys(environment.settings.capture?.upstreams ?? {}).filter((name) => !isUrlVariable(name)),
     isReplay: Boolean(player),
   };
-  const { trace: seen, observed, outage, unanswered, bypassed, proxied } = assemble(accounts, around.warn);
+  const { trace: seen, observed, outage, unanswered, bypassed, proxied } = assemble(accounts, environment.warn);
 
   const isBlank = !seen.steps.length && !own.length && !seen.unrecorded;
   const isOpaque = isBlank && returned !== undefined;
-  if (isOpaque) around.warn(OPAQUE);
+  if (isOpaque) environment.warn(OPAQUE);
   const answer = returned !== undefined && !own.length ? returned : undefined;
   const isUnfinished = answer === undefined && (ending.isPrinting || raw.timedOutAt !== undefined);
   if (isUnfinished && !ending.failure) {
     // The model's answer cannot be compared with the printed ones of a baseline.
     if (launch.printsAnswer) throw new UserError(STILL_PRINTING);
-    around.warn(STILL_PRINTING);
+    environment.warn(STILL_PRINTING);
   }
   const printed = ending.stdout.trim();
   const output =
@@ -185,21 +185,26 @@ function opaqueSteps({ name, input: text }: Launch, content: Json, redactor: Red
 }
 
 /** An agent that was stopped may have left half a trace, and has failed whatever that holds. */
-async function writtenRuns({ traceFile, ending }: RawRun, around: Surroundings): Promise<AgentTrace[] | undefined> {
+async function writtenRuns(
+  { traceFile, ending }: RawRun,
+  environment: RunEnvironment,
+): Promise<AgentTrace[] | undefined> {
   if (!statSync(traceFile, { throwIfNoEntry: false })?.size) return undefined;
   const named = (message: string): string => message.replace(traceFile, "AGENTDIFF_TRACE_FILE");
   try {
-    return (await loadFile(traceFile, { ...around.readOptions, onWarning: (text) => around.warn(named(text)) })).runs;
+    return (
+      await loadFile(traceFile, { ...environment.readOptions, onWarning: (text) => environment.warn(named(text)) })
+    ).runs;
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     if (!ending.failure) throw new UserError(named(error.message));
-    around.warn(named(error.message));
+    environment.warn(named(error.message));
     return undefined;
   }
 }
 
 /** None if the value is in no format of traces, and so is the function's answer. */
-function returnedRuns(returned: Json | undefined, { readOptions, warn }: Surroundings): AgentTrace[] {
+function returnedRuns(returned: Json | undefined, { readOptions, warn }: RunEnvironment): AgentTrace[] {
   if (typeof returned !== "object" || !returned) return [];
   const problem = jsonProblem(returned, -10);
   if (problem) throw new UserError(`What the function returned ${problem}.`);

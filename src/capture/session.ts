@@ -55,7 +55,7 @@ export interface Launch {
 }
 
 /** What a run needs of the program around it. */
-export interface Surroundings {
+export interface RunEnvironment {
   settings: Settings;
   env: Environment;
   /** Ctrl-C. */
@@ -72,11 +72,11 @@ export interface Replaying {
 }
 
 /** In milliseconds. */
-export function timeLimitOf({ timeout }: Launch, { settings }: Surroundings): number {
+export function timeLimitOf({ timeout }: Launch, { settings }: RunEnvironment): number {
   return 1000 * (timeout ?? settings.capture?.timeout ?? DEFAULT_TIMEOUT_SECONDS);
 }
 
-export async function captureRun(launch: Launch, around: Surroundings, replaying?: Replaying): Promise<Capture> {
+export async function captureRun(launch: Launch, environment: RunEnvironment, replaying?: Replaying): Promise<Capture> {
   if (kindOf(launch.cwd) !== "folder")
     throw new UserError(`${launch.cwd}: the agent's folder is not there. Give the command after --.`);
   let scratch: string;
@@ -85,7 +85,7 @@ export async function captureRun(launch: Launch, around: Surroundings, replaying
   } catch (error) {
     throw fileError(tmpdir(), error);
   }
-  const session = new Session(launch, around, replaying, scratch);
+  const session = new Session(launch, environment, replaying, scratch);
   try {
     return await session.run();
   } finally {
@@ -110,14 +110,14 @@ class Session {
 
   constructor(
     private readonly launch: Launch,
-    private readonly around: Surroundings,
+    private readonly environment: RunEnvironment,
     private readonly replaying: Replaying | undefined,
     private readonly scratch: string,
   ) {
-    const { settings } = around;
+    const { settings } = environment;
     this.dotenv = dotenvIn(launch.cwd);
     const isOffline = replaying && !replaying.liveOnMiss;
-    const env = { ...around.env, ...launch.env };
+    const env = { ...environment.env, ...launch.env };
     this.env = { ...env, ...(isOffline && standInKeys(replaying.cassette, { ...this.dotenv, ...env })) };
     const redactor = new Redactor(settings.redaction, this.env, ...envFilesFor(launch.cwd));
     const player =
@@ -146,7 +146,7 @@ class Session {
   }
 
   async run(): Promise<Capture> {
-    const { launch, around, recorder, id } = this;
+    const { launch, environment, recorder, id } = this;
     const [traceFile, resultFile] = [join(this.scratch, "trace.json"), join(this.scratch, "result.json")];
     this.mark("run-id", id);
     this.mark("scratch", this.scratch);
@@ -162,23 +162,23 @@ class Session {
 
     const start = now();
     this.watch(start);
-    const command = commandOf(launch.agent, resultFile, around.settings.capture?.python);
-    const stop = AbortSignal.any([this.stop.signal, around.interrupted]);
+    const command = commandOf(launch.agent, resultFile, environment.settings.capture?.python);
+    const stop = AbortSignal.any([this.stop.signal, environment.interrupted]);
     const ending = await runChild(command, { cwd: launch.cwd, env, stop });
     const period = { start, end: now() };
     await this.closeServers();
-    if (around.interrupted.aborted) throw new Interruption(around.interrupted.reason);
+    if (environment.interrupted.aborted) throw new Interruption(environment.interrupted.reason);
     if (this.problem) throw this.problem;
 
     // The time may run out while we read the last output of an agent that has exited.
     const timedOutAt = ending.wasStopped ? this.timedOutAt : undefined;
-    const failure = timedOutAt ? `timed out after ${showDuration(timeLimitOf(launch, around))}` : ending.failure;
+    const failure = timedOutAt ? `timed out after ${showDuration(timeLimitOf(launch, environment))}` : ending.failure;
     recorder.swap?.refuseIfRejected();
     if (!failure) recorder.swap?.refuseIfIdle();
     const { value: returned, duration = ending.exitedAt - start } = returnedBy(launch.agent, resultFile);
     return captureOf(
       { id, launch, recorder, period, traceFile, returned, duration, timedOutAt, ending: { ...ending, failure } },
-      around,
+      environment,
     );
   }
 
@@ -192,7 +192,11 @@ class Session {
   private async startServers(): Promise<Environment> {
     const requests = this.replaying?.cassette.exchanges.map(({ request }) => request);
     const replayed = requests?.filter((request) => !isCall(request)).map(({ upstream }) => upstream);
-    const routes = routesOf({ ...this.dotenv, ...this.env }, this.around.settings.capture?.upstreams ?? {}, replayed);
+    const routes = routesOf(
+      { ...this.dotenv, ...this.env },
+      this.environment.settings.capture?.upstreams ?? {},
+      replayed,
+    );
     const variables: Environment = {};
     for (const route of routes) {
       const proxy = await startProxy(route, this.recorder);
@@ -213,13 +217,13 @@ class Session {
   }
 
   private watch(start: number): void {
-    const limit = timeLimitOf(this.launch, this.around);
+    const limit = timeLimitOf(this.launch, this.environment);
     const timeOut = (): void => {
       this.timedOutAt = now();
       this.stop.abort();
     };
     const report = (): void =>
-      this.around.onProgress?.(
+      this.environment.onProgress?.(
         `${this.launch.name} is still running after ${showDuration(now() - start)}, with ${counted(this.recorder.journal.exchanges.length, "request")} so far`,
       );
     this.timers.push(startTimer(limit, timeOut));

@@ -5,8 +5,8 @@ import { counted, showName } from "../core/display.js";
 import type { Cassette } from "../core/schemas/cassette.js";
 import { DEFAULT_SAMPLE_RUNS } from "../core/thresholds.js";
 import { approvalOf } from "../gate/approval.js";
-import { judgeScenario } from "../gate/evaluate.js";
-import { heedJudge } from "../gate/judge-scores.js";
+import { evaluateScenario } from "../gate/evaluate.js";
+import { dropUnreliableScores } from "../gate/judge-scores.js";
 import type { Policy } from "../gate/policy.js";
 import type { Baseline } from "../project/store/baselines.js";
 import { type Advance, modeOf, windowSize } from "../project/store/rotation.js";
@@ -44,7 +44,7 @@ export function planApproval(proposal: Proposal, size: number | undefined): Appr
     ? fresh.slice(-window(Math.max(former.length, fresh.length)))
     : [...former, ...fresh].slice(-window(former.length));
   const wanted = window(former.length);
-  const heeded = heedJudge([...former, ...fresh]).runs;
+  const heeded = dropUnreliableScores([...former, ...fresh]).runs;
   return {
     ...proposal,
     refusal: loop
@@ -60,7 +60,7 @@ export function planApproval(proposal: Proposal, size: number | undefined): Appr
 /** A forbidden call blocks whatever the baseline has, so to approve one would settle nothing. */
 function forbiddenCall({ name, old, fresh, policy }: Proposal): string | undefined {
   if (!policy.forbidden) return undefined;
-  const { violations } = judgeScenario({ name, baseline: old?.runs ?? fresh, candidates: fresh, policy });
+  const { violations } = evaluateScenario({ name, baseline: old?.runs ?? fresh, candidates: fresh, policy });
   const found = violations.find(({ code }) => code === "forbidden_tool");
   return found && `${found.message} If that is now allowed, change what is expected first.`;
 }

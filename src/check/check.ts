@@ -6,8 +6,8 @@ import { allDone } from "../core/promises.js";
 import type { ControlKind, Sampling } from "../core/schemas/check-record.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { decide } from "../gate/decide.js";
-import { asBroken, type BrokenCase } from "../gate/evaluate.js";
-import { type Case, judgedRuns, Scenario } from "../gate/measured-scenario.js";
+import { type ScenarioError, toScenarioError } from "../gate/evaluate.js";
+import { comparedBaseline, MeasuredScenario, type ScenarioRuns } from "../gate/measured-scenario.js";
 import type { Order } from "../gate/next-runs.js";
 import { outcomeOf } from "../gate/pairs.js";
 import { baselineRunsFor, pairsToConfirm, planOf, type Shard, targetP, WHOLE } from "../gate/plan.js";
@@ -22,7 +22,7 @@ interface ControlSource {
   run: Source;
 }
 
-export interface LiveCase extends Omit<Case, "candidates" | "sampling" | "controls"> {
+export interface LiveCase extends Omit<ScenarioRuns, "candidates" | "sampling" | "controls"> {
   run: Source;
   /** How many of its runs may be made at once. By default one. */
   batch?: number;
@@ -42,8 +42,8 @@ export async function makeRuns(
   cases: readonly LiveCase[],
   policy: Policy,
   { shard = WHOLE, concurrency = 1, warn }: LoopOptions,
-): Promise<{ cases: (Case | BrokenCase)[]; notes: string[] }> {
-  const sizeOf = (one: LiveCase): number => judgedRuns(one.baseline, one.policy).length;
+): Promise<{ cases: (ScenarioRuns | ScenarioError)[]; notes: string[] }> {
+  const sizeOf = (one: LiveCase): number => comparedBaseline(one.baseline, one.policy).length;
   const mayHaveControl = ({ findControl, policy: own }: LiveCase): boolean =>
     Boolean(findControl) &&
     own.usesControls &&
@@ -96,8 +96,8 @@ function outOfReach(series: readonly Series[], { maxTrials, alpha }: Policy): st
 /** One scenario's runs so far. */
 class Series {
   /** Undefined before its first run, and after a problem. */
-  scenario?: Scenario;
-  problem?: BrokenCase;
+  scenario?: MeasuredScenario;
+  problem?: ScenarioError;
   private control?: ControlSource;
   private readonly candidates: AgentTrace[] = [];
   private readonly controls: AgentTrace[] = [];
@@ -142,14 +142,14 @@ class Series {
       await work();
       this.measure();
     } catch (error) {
-      [this.problem, this.scenario] = [asBroken(this.source.name, error), undefined];
+      [this.problem, this.scenario] = [toScenarioError(this.source.name, error), undefined];
     }
   }
 
-  private measure(): Scenario {
+  private measure(): MeasuredScenario {
     const { run, batch, findControl, ...input } = this.source;
     const runs = { candidates: [...this.candidates], controls: [...this.controls], sampling: this.sampling };
-    this.scenario = new Scenario({ ...input, ...runs }, this.scenario);
+    this.scenario = new MeasuredScenario({ ...input, ...runs }, this.scenario);
     return this.scenario;
   }
 
@@ -168,7 +168,7 @@ class Series {
 
   /** The agent as it was may need a model that has since been retired. That is no reason to leave the change unjudged. */
   private loseControl(error: unknown): void {
-    const { problem } = asBroken(this.source.name, error);
+    const { problem } = toScenarioError(this.source.name, error);
     Object.assign(this.sampling, { control: "none", control_note: `A control run could not be made: ${problem}` });
   }
 }

@@ -7,7 +7,7 @@ import { UserError } from "../core/errors.js";
 import type { Cassette } from "../core/schemas/cassette.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { Masking } from "../engine/masking.js";
-import type { Project, Runnable } from "../project/config/project.js";
+import type { Project, Scenario } from "../project/config/project.js";
 import { Checkout, repositoryAt } from "../project/git/checkout.js";
 import type { Repository } from "../project/git/repository.js";
 import { shortCommit } from "../project/git/snapshot.js";
@@ -40,8 +40,8 @@ export class Controls {
   }
 
   /** The first control that is proved, or why there is none. It makes replays, and never a live run. */
-  async find(scenario: Runnable, cassette: Cassette): Promise<Control | { reason: string }> {
-    const repository = repositoryAt(this.project.root, this.runner.around.env);
+  async find(scenario: Scenario, cassette: Cassette): Promise<Control | { reason: string }> {
+    const repository = repositoryAt(this.project.root, this.runner.environment.env);
     const commits = repository ? this.commitsToTry(repository, scenario) : [];
     const attempts = [
       ...commits.map((commit) => ({
@@ -74,13 +74,15 @@ export class Controls {
         checkout.remove();
       } catch (error) {
         // A leftover folder is no reason to lose a verdict that was paid for.
-        this.runner.around.warn(`${checkout.top} cannot be removed: ${(error as Error).message}. Remove it by hand.`);
+        this.runner.environment.warn(
+          `${checkout.top} cannot be removed: ${(error as Error).message}. Remove it by hand.`,
+        );
       }
     }
     this.checkouts.clear();
   };
 
-  private commitsToTry(repository: Repository, { baselinePath }: Runnable): string[] {
+  private commitsToTry(repository: Repository, { baselinePath }: Scenario): string[] {
     const cassette = repository.pathOf(cassettePathOf(baselinePath));
     const recorded = cassette && repository.answer("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", cassette);
     return [...new Set([this.baseCommit, repository.commitOf("HEAD"), recorded].flatMap((commit) => commit || []))];
@@ -89,11 +91,11 @@ export class Controls {
   private async proveCheckout(
     repository: Repository,
     commit: string,
-    today: Runnable,
+    today: Scenario,
     cassette: Cassette,
   ): Promise<Control> {
     const checkout = ensure(this.checkouts, commit, () => new Checkout(repository, commit));
-    const scenario = await scenarioIn(checkout, today, this.project, this.runner.around.env);
+    const scenario = await scenarioIn(checkout, today, this.project, this.runner.environment.env);
     if (!sameValue(cassette.watched ?? {}, watchedFiles(scenario) ?? {}))
       throw new UserError("Its watched files differ from the recording's.");
     const kind = checkout.hasOtherDependencies(today.root) ? "checkout_new_dependencies" : "checkout";
@@ -101,8 +103,8 @@ export class Controls {
     return { kind, description: `a checkout of ${shortCommit(commit)}`, run: this.runOf(scenario, today, cassette) };
   }
 
-  private async proveReverted(today: Runnable, cassette: Cassette): Promise<Control> {
-    const { compare } = this.runner.around.settings;
+  private async proveReverted(today: Scenario, cassette: Cassette): Promise<Control> {
+    const { compare } = this.runner.environment.settings;
     const masking = new Masking(compare?.ignore, compare?.ignore_patterns);
     const { reverts, parts, last } = await searchReverts(cassette, masking, (tried) =>
       this.replay({ ...today, reverts: tried }, cassette),
@@ -116,16 +118,16 @@ export class Controls {
     };
   }
 
-  private replay(scenario: Runnable, cassette: Cassette): Promise<Rerun> {
+  private replay(scenario: Scenario, cassette: Cassette): Promise<Rerun> {
     return this.runner.replay(withAnswerAsRecorded(scenario, cassette), { cassette, liveOnMiss: false });
   }
 
-  private runOf(scenario: Runnable, today: Runnable, cassette: Cassette): Control["run"] {
+  private runOf(scenario: Scenario, today: Scenario, cassette: Cassette): Control["run"] {
     return (estimate) => this.runner.control(withAnswerAsRecorded(scenario, cassette), today, estimate);
   }
 }
 
-function withAnswerAsRecorded(scenario: Runnable, { output }: Cassette): Runnable {
+function withAnswerAsRecorded(scenario: Scenario, { output }: Cassette): Scenario {
   return { ...scenario, printsAnswer: Boolean(output) };
 }
 

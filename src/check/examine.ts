@@ -14,11 +14,11 @@ import type { Cause } from "../core/schemas/replay-report.js";
 import { type AgentTrace, isAnsweredModelCall } from "../core/schemas/trace.js";
 import { mean } from "../core/statistics/summary.js";
 import { hasCrashed } from "../core/unmet.js";
-import { asBroken, type BrokenCase } from "../gate/evaluate.js";
-import { heedJudge, withJudgeScores } from "../gate/judge-scores.js";
-import type { Case } from "../gate/measured-scenario.js";
+import { type ScenarioError, toScenarioError } from "../gate/evaluate.js";
+import { dropUnreliableScores, withJudgeScores } from "../gate/judge-scores.js";
+import type { ScenarioRuns } from "../gate/measured-scenario.js";
 import type { Shard } from "../gate/plan.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 import type { Examination } from "../project/store/checks.js";
 import { cassetteBeside, isStale } from "../project/store/recordings.js";
 import { lowestScoreLine } from "../reporters/judge.js";
@@ -26,7 +26,7 @@ import { type LiveCase, makeRuns, type Source } from "./check.js";
 import type { Controls } from "./controls.js";
 import { failuresOf } from "./expectations.js";
 import { unjudgedApis, writeFindingOn } from "./refresh.js";
-import type { PaidRuns, ScenarioRuns } from "./resume.js";
+import type { PaidRuns, ResumedRuns } from "./resume.js";
 import type { Runner } from "./runner.js";
 import { launchOf } from "./same-agent.js";
 import { isMember, type Member, type Suite } from "./suite.js";
@@ -52,9 +52,9 @@ export async function examine(
   if (options.mode !== "live") await allDone(exams.map((exam) => exam.guarded(() => exam.replay())));
 
   const open = options.mode === "offline" ? [] : exams.filter(({ found }) => found.outcome === "missed");
-  const { concurrency, around } = runner;
+  const { concurrency, environment } = runner;
   const live = await allDone(open.map((exam) => exam.liveCase()));
-  const made = await makeRuns(live, suite.policy, { shard: options.shard, concurrency, warn: around.warn });
+  const made = await makeRuns(live, suite.policy, { shard: options.shard, concurrency, warn: environment.warn });
   for (const [i, exam] of open.entries()) await exam.guarded(async () => exam.conclude(made.cases[i]!));
 
   const cutShort = open.flatMap(({ found }) =>
@@ -71,7 +71,7 @@ function blank(name: string, baseline: string): Examination {
   return { name, baseline, outcome: "missed", explanation: null, causes: [], notes: [], runs: [] };
 }
 
-function asProblem({ problem, details = [] }: BrokenCase): Partial<Examination> {
+function asProblem({ problem, details = [] }: ScenarioError): Partial<Examination> {
   return { outcome: "error", problem: [problem, ...details], runs: [] };
 }
 
@@ -79,7 +79,7 @@ class Exam {
   readonly found: Examination;
   private cassette?: Cassette;
   /** The scenario as its live runs are made. */
-  private live?: Runnable;
+  private live?: Scenario;
   /** Whether its cassette writes otherwise than the baseline, so that what replays it is not the agent as it was. */
   private hasOddCassette = false;
 
@@ -92,7 +92,7 @@ class Exam {
   }
 
   async guarded(work: () => Promise<void>): Promise<void> {
-    await work().catch((error) => Object.assign(this.found, asProblem(asBroken(this.member.name, error))));
+    await work().catch((error) => Object.assign(this.found, asProblem(toScenarioError(this.member.name, error))));
   }
 
   async replay(): Promise<void> {
@@ -156,7 +156,7 @@ class Exam {
     const isScored = !report.changed_output && (await grader.areCurrent(judge_scores, scenario));
     if (!rubric || isScored) {
       const trace = await grader.grade(capture, scenario, judge_scores);
-      const judge = heedJudge(baseline).summary;
+      const judge = dropUnreliableScores(baseline).summary;
       if (judge?.reliable !== false) return trace;
       this.found.notes.push(judge.explanation);
       return withJudgeScores(trace, undefined);
@@ -187,7 +187,7 @@ class Exam {
     const { name, baseline, policy, ageInDays } = member;
     this.cassette ??= await cassetteBeside(member.scenario.baselinePath).catch(() => undefined);
     const earlier = this.cassette;
-    const env = { ...dotenvIn(member.scenario.cwd), ...runner.around.env, ...member.scenario.env };
+    const env = { ...dotenvIn(member.scenario.cwd), ...runner.environment.env, ...member.scenario.env };
     // Without its key, an agent that crashes at once may be as sound as ever.
     const wasRecorded = earlier && canReplay(earlier) && !Object.keys(standInKeys(earlier, env)).length;
     const scenario = { ...knowing(member.scenario, earlier), wasRecorded };
@@ -197,8 +197,8 @@ class Exam {
     const estimate = mean(baseline.map(costOfRun));
     // The baseline's runs show whether a budget can be kept, unless the change is to another model.
     const refusal = found.causes.some(({ kind }) => kind === "model") ? undefined : runner.ledger.refusalFor(baseline);
-    let opened: Promise<ScenarioRuns> | undefined;
-    const runs = (): Promise<ScenarioRuns> => {
+    let opened: Promise<ResumedRuns> | undefined;
+    const runs = (): Promise<ResumedRuns> => {
       opened ??= refusal ? Promise.reject(refusal) : this.options.paid.of(scenario, [member.digest, this.options.mode]);
       return opened;
     };
@@ -218,10 +218,10 @@ class Exam {
   }
 
   private async findControl(
-    scenario: Runnable,
+    scenario: Scenario,
     cassette: Cassette,
     estimate: number,
-    runs: ScenarioRuns,
+    runs: ResumedRuns,
   ): ReturnType<NonNullable<LiveCase["findControl"]>> {
     const { mode, controls, tell } = this.options;
     const found =
@@ -239,7 +239,7 @@ class Exam {
     return { ...found, run };
   }
 
-  private async isUnchanged(scenario: Runnable, cassette: Cassette): Promise<boolean> {
+  private async isUnchanged(scenario: Scenario, cassette: Cassette): Promise<boolean> {
     if (changedFiles(cassette.watched, watchedFiles(scenario)).length) return false;
     const { passed, changed_order, changed_output } = (
       await this.runner.replay(scenario, { cassette, liveOnMiss: false })
@@ -247,13 +247,13 @@ class Exam {
     return passed && !changed_order && !changed_output;
   }
 
-  conclude(made: Case | BrokenCase): void {
+  conclude(made: ScenarioRuns | ScenarioError): void {
     const { found, runner } = this;
     if ("problem" in made) throw new UserError(made.problem, made.details);
     const { baseline, candidates, controls, sampling, policy } = made;
     if (baseline.every(hasCrashed) && candidates.some(({ success }) => !success))
       found.notes.push(`No baseline run does the task, so a failure cannot block. ${failuresOf(baseline[0]!)[0]}.`);
-    const judged = heedJudge(candidates).summary;
+    const judged = dropUnreliableScores(candidates).summary;
     if (judged && judged.lowest.score < judged.min_score) found.notes.push(lowestScoreLine(judged));
     if (sampling!.out_of_budget) found.notes.push("The budget ran out before it had all its runs. Raise --budget.");
     if (!found.causes.some(({ kind }) => kind === "model")) found.causes.push(...changedSnapshot(baseline, candidates));
@@ -295,7 +295,7 @@ async function withKeys(
   return runs;
 }
 
-function knowing(scenario: Runnable, cassette: Cassette | undefined): Runnable {
+function knowing(scenario: Scenario, cassette: Cassette | undefined): Scenario {
   return { ...scenario, printsAnswer: Boolean(cassette?.output) };
 }
 

@@ -1,6 +1,6 @@
 // Applies all that a scenario expects to a run: the built-in expectations, those of packs, and the judge.
 import type { Capture } from "../capture/outcome.js";
-import type { Surroundings } from "../capture/session.js";
+import type { RunEnvironment } from "../capture/session.js";
 import { digestOf } from "../core/digest.js";
 import { showName } from "../core/display.js";
 import type { Redactor } from "../core/redaction/redactor.js";
@@ -10,7 +10,7 @@ import type { AgentTrace } from "../core/schemas/trace.js";
 import { hasCrashed } from "../core/unmet.js";
 import type { CustomExpectations } from "../extras/packs/expectations.js";
 import { withJudgeScores } from "../gate/judge-scores.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 import { withCustomFailures, withExpectations } from "./expectations.js";
 import type { Judge, JudgeOptions } from "./judge/judge.js";
 import { type Rubric, rubricOf } from "./judge/rubric.js";
@@ -21,21 +21,21 @@ export class Grader {
   private readonly warned = new Set<string>();
 
   constructor(
-    private readonly around: Surroundings,
+    private readonly environment: RunEnvironment,
     private readonly options: Omit<JudgeOptions, "root">,
   ) {}
 
   /** What grading one more run may cost. */
-  estimate(scenario: Runnable): number {
+  estimate(scenario: Scenario): number {
     return this.rubricOf(scenario) ? (this.judge?.estimate ?? 0) : 0;
   }
 
-  rubricOf({ settings }: Runnable): Rubric | undefined {
-    return rubricOf(expectationsOf(settings), this.around.settings);
+  rubricOf({ settings }: Scenario): Rubric | undefined {
+    return rubricOf(expectationsOf(settings), this.environment.settings);
   }
 
   /** Raises what would keep a run from being graded, before one is paid for. */
-  async prepare(scenario: Runnable): Promise<void> {
+  async prepare(scenario: Scenario): Promise<void> {
     const { custom } = expectationsOf(scenario.settings);
     if (custom) (await this.customFor(scenario)).refuseUnknown(custom);
     const rubric = this.rubricOf(scenario);
@@ -43,7 +43,7 @@ export class Grader {
   }
 
   /** Whether these are the scores that the scenario's rubric, model and labels would give. */
-  async areCurrent(scores: JudgeScores | undefined, scenario: Runnable): Promise<boolean> {
+  async areCurrent(scores: JudgeScores | undefined, scenario: Scenario): Promise<boolean> {
     const rubric = this.rubricOf(scenario);
     if (!scores || scores.rubric_id !== rubric?.id) return false;
     if (rubric.labelled === undefined) return true;
@@ -52,7 +52,7 @@ export class Grader {
   }
 
   /** `known` are scores that the judge has given this run already. */
-  async grade({ trace: run, redactor }: Capture, scenario: Runnable, known?: JudgeScores): Promise<AgentTrace> {
+  async grade({ trace: run, redactor }: Capture, scenario: Scenario, known?: JudgeScores): Promise<AgentTrace> {
     const expected = expectationsOf(scenario.settings);
     let graded = withExpectations(run, expected, (message) => this.warnOnce(`${showName(scenario.name)}: ${message}`));
     if (expected.custom && !hasCrashed(run)) {
@@ -66,27 +66,27 @@ export class Grader {
   }
 
   private warnOnce(message: string): void {
-    if (!this.warned.has(message)) this.around.warn(message);
+    if (!this.warned.has(message)) this.environment.warn(message);
     this.warned.add(message);
   }
 
   /** The scenario's input, which a trace with hashed prompts does not show. */
-  private taskOf({ name, input }: Runnable, redactor: Redactor): string | undefined {
+  private taskOf({ name, input }: Scenario, redactor: Redactor): string | undefined {
     if (input === undefined && redactor.hashesPrompts)
-      this.around.warn(
+      this.environment.warn(
         `The judge cannot see the task of ${showName(name)}, since prompts are hashed. Give it an input.`,
       );
     return input && redactor.text(input);
   }
 
-  private async judgeFor({ root }: Runnable): Promise<Judge> {
+  private async judgeFor({ root }: Scenario): Promise<Judge> {
     const { Judge } = await import("./judge/judge.js");
-    this.judge ??= new Judge(this.around, { ...this.options, root });
+    this.judge ??= new Judge(this.environment, { ...this.options, root });
     return this.judge;
   }
 
-  private customFor({ root }: Runnable): Promise<CustomExpectations> {
-    const { settings } = this.around;
+  private customFor({ root }: Scenario): Promise<CustomExpectations> {
+    const { settings } = this.environment;
     this.custom ??= import("../extras/packs/expectations.js").then((packs) => packs.loadExpectations(root, settings));
     return this.custom;
   }

@@ -1,33 +1,39 @@
 import { runChild } from "../capture/child.js";
 import { envFilesFor } from "../capture/environment.js";
 import { lastWords } from "../capture/recording.js";
-import { type Surroundings, timeLimitOf } from "../capture/session.js";
+import { type RunEnvironment, timeLimitOf } from "../capture/session.js";
 import { withTimeLimit } from "../capture/timers.js";
 import { Interruption, UserError } from "../core/errors.js";
 import { Redactor } from "../core/redaction/redactor.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 
 /** Does `work` between the scenario's setup and teardown. The teardown runs whatever happens, Ctrl-C included. */
-export async function withHooks<T>(scenario: Runnable, around: Surroundings, work: () => Promise<T>): Promise<T> {
-  if (around.interrupted.aborted) throw new Interruption(around.interrupted.reason);
+export async function withHooks<T>(
+  scenario: Scenario,
+  environment: RunEnvironment,
+  work: () => Promise<T>,
+): Promise<T> {
+  if (environment.interrupted.aborted) throw new Interruption(environment.interrupted.reason);
   let result: T;
   try {
-    await runHook("setup", scenario, around);
+    await runHook("setup", scenario, environment);
     result = await work();
   } catch (error) {
-    await runHook("teardown", scenario, around).catch(({ message }) => around.warn(`${scenario.name}: ${message}`));
+    await runHook("teardown", scenario, environment).catch(({ message }) =>
+      environment.warn(`${scenario.name}: ${message}`),
+    );
     throw error;
   }
-  await runHook("teardown", scenario, around);
+  await runHook("teardown", scenario, environment);
   return result;
 }
 
-async function runHook(hook: "setup" | "teardown", scenario: Runnable, around: Surroundings): Promise<void> {
+async function runHook(hook: "setup" | "teardown", scenario: Scenario, environment: RunEnvironment): Promise<void> {
   const command = scenario.settings[hook];
   if (!command) return;
-  const { interrupted, settings } = around;
-  const env = { ...around.env, ...scenario.env, AGENTDIFF_INPUT: scenario.input ?? "" };
-  const { failure, wasStopped, stderr } = await withTimeLimit(timeLimitOf(scenario, around), (timeout) => {
+  const { interrupted, settings } = environment;
+  const env = { ...environment.env, ...scenario.env, AGENTDIFF_INPUT: scenario.input ?? "" };
+  const { failure, wasStopped, stderr } = await withTimeLimit(timeLimitOf(scenario, environment), (timeout) => {
     const stop = hook === "setup" ? AbortSignal.any([timeout, interrupted]) : timeout;
     return runChild(command, { cwd: scenario.root, env, stop, leavesServers: true });
   });

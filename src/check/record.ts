@@ -11,14 +11,14 @@ import type { AgentTrace } from "../core/schemas/trace.js";
 import { mean } from "../core/statistics/summary.js";
 import { hasCrashed } from "../core/unmet.js";
 import { approvalOf } from "../gate/approval.js";
-import { heedJudge } from "../gate/judge-scores.js";
+import { dropUnreliableScores } from "../gate/judge-scores.js";
 import { resolvePolicy } from "../gate/policy.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 import { cassetteBeside } from "../project/store/recordings.js";
 import { modeOf } from "../project/store/rotation.js";
 import { obstacleTo } from "./examine.js";
 import { mostly, tooManyFailures } from "./failing-runs.js";
-import type { PaidRuns, ScenarioRuns } from "./resume.js";
+import type { PaidRuns, ResumedRuns } from "./resume.js";
 import type { Runner } from "./runner.js";
 import { canAllReplay } from "./same-agent.js";
 
@@ -37,7 +37,7 @@ interface Wish {
 
 /** Makes the runs of a new baseline, or those that join the old in a top-up. Gives a sentence if the baseline must stay. */
 export async function recordRuns(
-  scenario: Runnable,
+  scenario: Scenario,
   { wanted, former, isTopUp }: Wish,
   runner: Runner,
   paid: PaidRuns,
@@ -55,7 +55,7 @@ export async function recordRuns(
   if (refusal) return { refusal };
   const isBroken = mostly(fresh, hasCrashed);
   if (old && !isProven) {
-    const policy = resolvePolicy(runner.around.settings, {}, settings);
+    const policy = resolvePolicy(runner.environment.settings, {}, settings);
     const { refusal: loop, breaksHabit } = approvalOf({ name, baseline: old.runs, candidates: fresh, policy });
     if (loop || (breaksHabit && old.runs.length > 1))
       return { refusal: `The new runs break a habit, so ${path} stays as it was. To replace it, leave out --top-up.` };
@@ -67,16 +67,16 @@ export async function recordRuns(
 
 /** Why the baseline at `path` must not be replaced by these runs, if it must not. */
 export function whyToKeep(path: string, former: RunFile | undefined, fresh: readonly AgentTrace[]): string | undefined {
-  const failures = tooManyFailures(heedJudge(former?.runs ?? []).runs, heedJudge(fresh).runs);
+  const failures = tooManyFailures(dropUnreliableScores(former?.runs ?? []).runs, dropUnreliableScores(fresh).runs);
   return failures && `${path} stays as it was. ${failures} To replace it all the same, delete it first.`;
 }
 
 /** Where earlier runs show that the budget cannot be kept, or will not last for one baseline, nothing is spent. */
 async function refuseBudget(
-  scenario: Runnable,
+  scenario: Scenario,
   former: readonly AgentTrace[],
   wanted: number,
-  { waiting }: ScenarioRuns,
+  { waiting }: ResumedRuns,
   runner: Runner,
 ): Promise<void> {
   const needed = wanted - waiting.length;
@@ -91,7 +91,7 @@ async function refuseBudget(
   throw unpriced ?? new UserError(`${shortfall}, so ${scenario.baselinePath} stays as it was. Raise --budget.`);
 }
 
-async function hasOtherModel(scenario: Runnable, runner: Runner): Promise<boolean> {
+async function hasOtherModel(scenario: Scenario, runner: Runner): Promise<boolean> {
   const cassette = await cassetteBeside(scenario.baselinePath).catch(() => undefined);
   if (!cassette || !canAllReplay([cassette])) return false;
   const { miss } = (await runner.replay(scenario, { cassette, liveOnMiss: false })).report;
@@ -100,7 +100,7 @@ async function hasOtherModel(scenario: Runnable, runner: Runner): Promise<boolea
 
 /** Runs of a changed agent would make both behaviours normal. Resolves to whether a replay shows that it is unchanged. */
 async function refuseIfChanged(
-  scenario: Runnable,
+  scenario: Scenario,
   cassette: Cassette | undefined,
   runs: readonly AgentTrace[],
   runner: Runner,

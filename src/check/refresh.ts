@@ -9,7 +9,7 @@ import type { Cassette } from "../core/schemas/cassette.js";
 import type { Finding } from "../core/schemas/report.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { apisRecordedIn, apiWriteReader } from "../gate/api-writes.js";
-import { judgeScenario } from "../gate/evaluate.js";
+import { evaluateScenario } from "../gate/evaluate.js";
 import { isComparable } from "../gate/measured-scenario.js";
 import type { Member } from "./suite.js";
 
@@ -24,7 +24,7 @@ export function writeFindingIn({
 export function writeFindingOn(run: AgentTrace, { name, baseline, policy }: Member): Finding | undefined {
   const runs = [...baseline, run];
   if (runs.every(({ steps }) => !steps.length) || !runs.some(isComparable)) return undefined;
-  return writeFindingIn(judgeScenario({ name, baseline, candidates: [run], policy }));
+  return writeFindingIn(evaluateScenario({ name, baseline, candidates: [run], policy }));
 }
 
 /** The APIs whose requests the baseline does not hold, and to which the new cassette writes otherwise than the old. */

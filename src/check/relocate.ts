@@ -7,7 +7,7 @@ import { literalPattern } from "../core/patterns.js";
 import type { Environment } from "../core/redaction/redactor.js";
 import type { CommandLine } from "../core/schemas/cassette.js";
 import { readConfig } from "../project/config/load.js";
-import { openProject, type Project, type Runnable } from "../project/config/project.js";
+import { openProject, type Project, type Scenario } from "../project/config/project.js";
 import { withRecordedScenarios } from "../project/config/recorded.js";
 import { type Checkout, WITHOUT_REPOSITORY } from "../project/git/checkout.js";
 
@@ -24,10 +24,10 @@ const ENVIRONMENT_QUERIES = { "poetry.lock": ["poetry", "env", "info", "--path"]
 /** The checkout's own version of the scenario if it has one, else today's. `env` is the one that agentdiff runs in. */
 export async function scenarioIn(
   checkout: Checkout,
-  today: Runnable,
+  today: Scenario,
   project: Project,
   env: Environment,
-): Promise<Runnable> {
+): Promise<Scenario> {
   const scenario = (await committedScenario(checkout, today, project).catch(unlessOurs)) ?? today;
   const move = pathMover(checkout, env);
   const moveCommand = (line: CommandLine): CommandLine => (typeof line === "string" ? move(line) : line.map(move));
@@ -63,7 +63,7 @@ export async function scenarioIn(
   };
 }
 
-async function committedScenario(checkout: Checkout, today: Runnable, project: Project): Promise<Runnable | undefined> {
+async function committedScenario(checkout: Checkout, today: Scenario, project: Project): Promise<Scenario | undefined> {
   const root = checkout.at(project.root);
   const config = project.settings.config_file && join(root, project.settings.config_file);
   const settings = config && existsSync(config) ? readConfig(config, () => {}) : {};

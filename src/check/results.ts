@@ -13,10 +13,10 @@ import { sum } from "../core/statistics/summary.js";
 import { RESULTS_VERSION } from "../core/versions.js";
 import { attributeFailures } from "../gate/attribution.js";
 import { Evidence } from "../gate/evidence.js";
-import { heedJudge } from "../gate/judge-scores.js";
+import { dropUnreliableScores } from "../gate/judge-scores.js";
 import { resolvePolicy } from "../gate/policy.js";
 import { runStatistics } from "../gate/run-statistics.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 import { commonFailures } from "./expectations.js";
 import type { Runner } from "./runner.js";
 
@@ -25,17 +25,17 @@ const DEFAULT_THRESHOLD = 0.85;
 
 /** `chosen` beats each scenario's own settings. `onProblem` hears of a scenario that cannot run. */
 export async function runTrials(
-  scenarios: readonly Runnable[],
+  scenarios: readonly Scenario[],
   runner: Runner,
   chosen: { runs?: number; threshold?: number },
   onProblem: (name: string, error: UserError) => void,
 ): Promise<Results> {
   const before = { ...runner.ledger.spent };
-  const resultOf = async (scenario: Runnable): Promise<ScenarioResult> => {
+  const resultOf = async (scenario: Scenario): Promise<ScenarioResult> => {
     const count = chosen.runs ?? scenario.settings.trials ?? DEFAULT_TRIALS;
     const threshold = chosen.threshold ?? scenario.settings.threshold ?? DEFAULT_THRESHOLD;
     const result = (runs: AgentTrace[], error?: string): ScenarioResult =>
-      scenarioResult(scenario, threshold, runs, runner.around.settings, error);
+      scenarioResult(scenario, threshold, runs, runner.environment.settings, error);
     try {
       const runs = await runner.live(scenario, count);
       return result(
@@ -53,14 +53,14 @@ export async function runTrials(
 
 /** The threshold holds for each scenario, so that one which always fails cannot hide in the mean. */
 function scenarioResult(
-  scenario: Runnable,
+  scenario: Scenario,
   threshold: number,
   made: readonly AgentTrace[],
   settings: Settings,
   error?: string,
 ): ScenarioResult {
   const { tags = [] } = scenario.settings;
-  const { runs, summary: judge } = heedJudge(made);
+  const { runs, summary: judge } = dropUnreliableScores(made);
   const evidence = new Evidence(runs, [], resolvePolicy(settings, {}, scenario.settings));
   return {
     name: scenario.name,

@@ -9,7 +9,7 @@ import { priced } from "../core/pricing/costs.js";
 import type { Environment } from "../core/redaction/redactor.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { failureMarker, hasFailed } from "../engine/failures.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 import type { WorkingFiles } from "../project/git/working-files.js";
 import { readRecording } from "../project/store/recordings.js";
 import { storedRunPaths } from "../project/store/runs.js";
@@ -38,7 +38,7 @@ interface Options {
 /** The paid runs of one command. */
 export class PaidRuns {
   readonly watch: FileWatch;
-  private readonly opened: ScenarioRuns[] = [];
+  private readonly opened: ResumedRuns[] = [];
   private paths?: Map<string, string>;
 
   constructor(
@@ -49,9 +49,9 @@ export class PaidRuns {
   }
 
   /** `occasion` is what else must be the same for runs to be taken, such as the baseline that they are compared with. */
-  async of(scenario: Runnable, occasion?: unknown): Promise<ScenarioRuns> {
+  async of(scenario: Scenario, occasion?: unknown): Promise<ResumedRuns> {
     const [{ command, store, isFresh, tell }, code] = [this.options, this.watch.start];
-    const { env, settings } = this.runner.around;
+    const { env, settings } = this.runner.environment;
     const file = new ProgressFile(store, command, scenario.name);
     const { sample_runs, ...own } = scenario.settings;
     const { capture, redaction, judge, compare } = settings;
@@ -81,7 +81,7 @@ export class PaidRuns {
         `${showName(scenario.name)}: going on from ${counted(kept.length, "run")} of a ${command} that was cut short`,
       );
     const progress = kept ? { ...earlier, code, pid: process.pid } : fresh;
-    this.opened.push(new ScenarioRuns(scenario, this.runner, this.watch, file, progress, kept ?? []));
+    this.opened.push(new ResumedRuns(scenario, this.runner, this.watch, file, progress, kept ?? []));
     return this.opened.at(-1)!;
   }
 
@@ -95,14 +95,14 @@ export class PaidRuns {
       );
   }
 
-  private async runsOf(earlier: Progress, now: Progress, scenario: Runnable): Promise<MadeRun[] | undefined> {
+  private async runsOf(earlier: Progress, now: Progress, scenario: Scenario): Promise<MadeRun[] | undefined> {
     const age = now.started_at - earlier.started_at;
     const isUnderWay = earlier.pid !== process.pid && isAlive(earlier.pid);
     if (earlier.purpose !== now.purpose || age < 0 || age > MOST_AGE_MS || isUnderWay) return undefined;
     const runs = await this.stored(earlier);
     if (!runs?.length) return undefined;
     // A failure may have had a cause that has since been mended, such as a database that was down.
-    const mark = failureMarker(this.runner.around.settings.compare?.error_pattern);
+    const mark = failureMarker(this.runner.environment.settings.compare?.error_pattern);
     const failed = runs.findLast(({ trace }) => trace.success === false || trace.steps.map(mark).some(hasFailed));
     const cassettes = [...new Set([runs.at(-1)!, failed ?? runs.at(-1)!])].map(({ cassette }) => cassette);
     const isElsewhere = earlier.variables !== now.variables;
@@ -127,7 +127,7 @@ export class PaidRuns {
       const recording = path && (await readRecording(path, {}).catch(ignoreUserError));
       if (!recording) return undefined;
       made.push({
-        trace: priced(recording.trace, this.runner.around.settings.pricing),
+        trace: priced(recording.trace, this.runner.environment.settings.pricing),
         cassette: recording.cassette!,
         period,
       });
@@ -137,12 +137,12 @@ export class PaidRuns {
 }
 
 /** One scenario's runs: first those that are paid for, in the order in which they were made, and then new ones. */
-export class ScenarioRuns {
+export class ResumedRuns {
   private controlsTaken = 0;
   private saved: Promise<void> = Promise.resolve();
 
   constructor(
-    readonly scenario: Runnable,
+    readonly scenario: Scenario,
     private readonly runner: Runner,
     private readonly watch: FileWatch,
     readonly file: ProgressFile,

@@ -5,7 +5,7 @@ import type { Capture } from "../capture/outcome.js";
 import { finishedCassette, lastWords, type MadeRun, refuseBlank, refuseOutage } from "../capture/recording.js";
 import { type Rerun, rerun } from "../capture/replay/rerun.js";
 import { asEarlierSibling } from "../capture/replay/volatile.js";
-import { captureRun, type Replaying, type Surroundings } from "../capture/session.js";
+import { captureRun, type Replaying, type RunEnvironment } from "../capture/session.js";
 import { ensure } from "../core/collections.js";
 import { showName } from "../core/display.js";
 import { Interruption, UserError } from "../core/errors.js";
@@ -15,7 +15,7 @@ import type { Cassette } from "../core/schemas/cassette.js";
 import type { RunSummary } from "../core/schemas/stored-run.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { judgeScoresOf } from "../gate/judge-scores.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 import { storeRun, summaryOf } from "../project/store/recordings.js";
 import { runInBrief } from "../reporters/runs.js";
 import { failuresOf } from "./expectations.js";
@@ -59,23 +59,23 @@ export class Runner {
   readonly grader: Grader;
   readonly concurrency: number;
   private readonly limit: LimitFunction;
-  private readonly series = new Map<Runnable, Series>();
+  private readonly series = new Map<Scenario, Series>();
   /** What each control run has cost, by the name of its scenario. */
   private readonly controlCosts = new Map<string, number[]>();
 
   constructor(
-    readonly around: Surroundings,
+    readonly environment: RunEnvironment,
     private readonly options: RunnerOptions,
   ) {
-    this.ledger = new Ledger(options.budget, around.settings.pricing);
-    this.grader = new Grader(around, { ...options, ledger: this.ledger });
+    this.ledger = new Ledger(options.budget, environment.settings.pricing);
+    this.grader = new Grader(environment, { ...options, ledger: this.ledger });
     this.concurrency = options.concurrency ?? 1;
     this.limit = pLimit(this.concurrency);
   }
 
   /** Makes `count` live runs, or fewer if the budget runs out. */
   async live(
-    scenario: Runnable,
+    scenario: Scenario,
     count: number,
     { estimate = 0, total = count, onRun }: LiveOptions = {},
   ): Promise<AgentTrace[]> {
@@ -105,12 +105,12 @@ export class Runner {
    * Makes one run of `control`, or none if the budget has no room, and grades it by `scenario`. It is not a run of
    * today's agent, so it is neither stored nor made into a cassette.
    */
-  async control(control: Runnable, scenario: Runnable, estimate: number): Promise<AgentTrace | undefined> {
-    const { around, grader, ledger } = this;
+  async control(control: Scenario, scenario: Scenario, estimate: number): Promise<AgentTrace | undefined> {
+    const { environment, grader, ledger } = this;
     await grader.prepare(scenario);
     const costs = ensure(this.controlCosts, scenario.name, (): number[] => []);
     const run = async (): Promise<AgentTrace> => {
-      const raw = await withHooks(control, around, () => captureRun(control, around));
+      const raw = await withHooks(control, environment, () => captureRun(control, environment));
       refuseBlank(raw);
       ledger.addControlRun(raw.trace);
       const which = `${showName(scenario.name)}: control run ${costs.push(costOfRun(raw.trace))}`;
@@ -122,9 +122,9 @@ export class Runner {
     return this.limit(() => ledger.within(Math.max(estimate, ...costs) + grader.estimate(scenario), run));
   }
 
-  replay(scenario: Runnable, replaying: Replaying): Promise<Rerun> {
+  replay(scenario: Scenario, replaying: Replaying): Promise<Rerun> {
     return this.limit(async () => {
-      const result = await withHooks(scenario, this.around, () => rerun(scenario, this.around, replaying));
+      const result = await withHooks(scenario, this.environment, () => rerun(scenario, this.environment, replaying));
       this.ledger.spent.replays++;
       return result;
     });
@@ -134,12 +134,12 @@ export class Runner {
   async stopIfInterrupted(): Promise<void> {
     await setImmediate();
     await setImmediate();
-    const { interrupted } = this.around;
+    const { interrupted } = this.environment;
     if (interrupted.aborted) throw new Interruption(interrupted.reason);
   }
 
   /** Counts a run among the scenario's, which may be one that an earlier command made. It returns how many there are. */
-  adopt(scenario: Runnable, run: MadeRun): number {
+  adopt(scenario: Scenario, run: MadeRun): number {
     const series = ensure(this.series, scenario, (): Series => ({ count: 0, recent: [] }));
     series.recent = [...series.recent.slice(-MOST_SIBLINGS), run];
     if (!series.best || rankOf(run) >= rankOf(series.best)) series.best = run;
@@ -147,20 +147,20 @@ export class Runner {
   }
 
   /** The cassette to keep of the scenario's runs so far. An earlier one shows what varies where there is one new run. */
-  cassetteOf(scenario: Runnable, earlier?: Cassette): Cassette {
+  cassetteOf(scenario: Scenario, earlier?: Cassette): Cassette {
     const { best, recent } = this.series.get(scenario)!;
     const siblings = recent.filter((capture) => capture !== best).map(({ cassette }) => cassette);
     return finishedCassette(
       best!,
       siblings.length || !earlier ? siblings : [asEarlierSibling(earlier)],
-      this.around.settings,
+      this.environment.settings,
     );
   }
 
-  private async runLive(scenario: Runnable, total: number, onRun: LiveOptions["onRun"]): Promise<AgentTrace> {
-    const { around, options } = this;
+  private async runLive(scenario: Scenario, total: number, onRun: LiveOptions["onRun"]): Promise<AgentTrace> {
+    const { environment, options } = this;
     const watched = watchedFiles(scenario);
-    const raw = await withHooks(scenario, around, () => captureRun(scenario, around));
+    const raw = await withHooks(scenario, environment, () => captureRun(scenario, environment));
     refuseBlank(raw, scenario.wasRecorded);
     this.ledger.addLiveRun(raw.trace);
     const trace = raw.outage ? raw.trace : await this.graded(raw, scenario);
@@ -177,7 +177,7 @@ export class Runner {
     };
 
     const siblings = (this.series.get(scenario)?.recent ?? []).slice(-2).map(({ cassette }) => cassette);
-    const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, around.settings), {
+    const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, environment.settings), {
       outage: this.isVoid(capture) || undefined,
       swapped_model: scenario.swap?.model,
     });
@@ -203,17 +203,17 @@ export class Runner {
   private heedOutage(capture: Capture): void {
     if (this.isVoid(capture)) refuseOutage(capture);
     else if (capture.outage)
-      this.around.warn(`A model call failed, and the agent went on without it. ${capture.outage}`);
+      this.environment.warn(`A model call failed, and the agent went on without it. ${capture.outage}`);
   }
 
   /** A run that cannot be graded is paid for, so it is kept, as one that says nothing of the agent. */
-  private async graded(raw: Capture, scenario: Runnable): Promise<AgentTrace> {
+  private async graded(raw: Capture, scenario: Scenario): Promise<AgentTrace> {
     try {
       return await this.grader.grade(raw, scenario);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       const metadata = { ...raw.trace.metadata, failure: "could not be graded" };
-      const cassette = finishedCassette(raw, [], this.around.settings);
+      const cassette = finishedCassette(raw, [], this.environment.settings);
       await storeRun(this.options.store, { ...raw.trace, success: false, metadata }, cassette, { outage: true });
       throw error;
     }

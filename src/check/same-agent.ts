@@ -6,7 +6,7 @@ import { listed, showName } from "../core/display.js";
 import type { Cassette } from "../core/schemas/cassette.js";
 import type { Code } from "../core/schemas/check-record.js";
 import type { Cause } from "../core/schemas/replay-report.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 import type { FileChange, WorkingFiles } from "../project/git/working-files.js";
 import type { Runner } from "./runner.js";
 
@@ -17,7 +17,7 @@ const REPORT = /\.(?:html|log|xml|sarif)$/i;
 const SET_UP = ["model", "tool_schema", "parameter"];
 
 /** What a scenario gives the agent, beside the project's files. */
-export function launchOf({ agent, input, env }: Runnable): string {
+export function launchOf({ agent, input, env }: Scenario): string {
   return digestOf([agent, input ?? null, env ?? {}]);
 }
 
@@ -63,7 +63,7 @@ export interface Evidence {
  * takes, so it always counts. Any other file may be a prompt or only a note, and a replay tells which.
  */
 export async function whatChanged(
-  scenario: Runnable,
+  scenario: Scenario,
   { code, cassettes, replay }: Evidence,
   files: WorkingFiles,
   runner: Runner,

@@ -5,8 +5,8 @@ import { showName, showValue } from "../core/display.js";
 import { suggestion, UserError, type Warn, within } from "../core/errors.js";
 import type { Report, SuiteReport } from "../core/schemas/report.js";
 import type { ScenarioSettings, Settings } from "../core/schemas/settings.js";
-import { asBroken, type BrokenCase, judgeScenario, judgeSuite } from "../gate/evaluate.js";
-import type { Case } from "../gate/measured-scenario.js";
+import { evaluateScenario, evaluateScenarios, type ScenarioError, toScenarioError } from "../gate/evaluate.js";
+import type { ScenarioRuns } from "../gate/measured-scenario.js";
 import { type Policy, policyForTraces, resolvePolicy, scenariosIn } from "../gate/policy.js";
 import { likelyNewNames, selectScenario, warnOfUnusedScenarios, withMode } from "../project/config/scenario.js";
 import { envelopeNameFor, isUsualBaseline, kindOf, scenarioFiles, scenarioNameOf } from "../project/store/folders.js";
@@ -43,7 +43,7 @@ type Pair = Advance & { policy: Policy };
 interface Pairing {
   isSuite: boolean;
   pairs: Pair[];
-  broken: BrokenCase[];
+  broken: ScenarioError[];
 }
 
 /** A folder or a result file. */
@@ -60,11 +60,11 @@ export async function compareSides(request: Request): Promise<Outcome> {
     );
   }
   if (!isSuite) {
-    const report = within(`${baseline} and ${candidate}`, () => judgeScenario(cases[0]!));
+    const report = within(`${baseline} and ${candidate}`, () => evaluateScenario(cases[0]!));
     return { report, baselines: [{ ...pairs[0]!, verdict: report }] };
   }
   const unrecorded = mayCreate ? [] : pairs.filter(({ old }) => !old).map(({ name }) => name);
-  const report = judgeSuite([...cases, ...broken], resolvePolicy(settings, request.overrides), { unrecorded });
+  const report = evaluateScenarios([...cases, ...broken], resolvePolicy(settings, request.overrides), { unrecorded });
   const verdicts = new Map(
     report.scenarios.flatMap((one) => (one.kind === "agentdiff_report" ? [[one.name, one] as const] : [])),
   );
@@ -158,7 +158,7 @@ async function pairSuites(request: Request, olds: Suite, news: Suite): Promise<P
       const advance = { path, name, scenario, old: await old?.load(), fresh: (await fresh.load()).runs };
       pairing.pairs.push(withPolicy(advance, request));
     } catch (error) {
-      pairing.broken.push(asBroken(name, error));
+      pairing.broken.push(toScenarioError(name, error));
     }
   }
   return pairing;
@@ -190,6 +190,6 @@ function withPolicy(advance: Advance, { settings, overrides }: Request): Pair {
   };
 }
 
-function caseOf({ path, name, policy, fresh }: Pair, old: RunFile, warn: Warn): Case {
+function caseOf({ path, name, policy, fresh }: Pair, old: RunFile, warn: Warn): ScenarioRuns {
   return { name, baseline: old.runs, candidates: fresh, policy, ageInDays: ageOf(path, old, warn) };
 }

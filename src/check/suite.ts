@@ -6,25 +6,25 @@ import { UserError, type Warn } from "../core/errors.js";
 import { stringifyJson } from "../core/json.js";
 import { expectationsOf } from "../core/schemas/expectations.js";
 import type { Settings } from "../core/schemas/settings.js";
-import { asBroken, type BrokenCase } from "../gate/evaluate.js";
-import { heedJudge } from "../gate/judge-scores.js";
-import type { Case } from "../gate/measured-scenario.js";
+import { type ScenarioError, toScenarioError } from "../gate/evaluate.js";
+import { dropUnreliableScores } from "../gate/judge-scores.js";
+import type { ScenarioRuns } from "../gate/measured-scenario.js";
 import { type Policy, resolvePolicy } from "../gate/policy.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 import { withMode } from "../project/config/scenario.js";
 import { typedWord } from "../reporters/safe-text.js";
 import { ageOf } from "./age.js";
 import { reconsidered } from "./expectations.js";
 
-export interface Member extends Omit<Case, "candidates"> {
-  scenario: Runnable;
+export interface Member extends Omit<ScenarioRuns, "candidates"> {
+  scenario: Scenario;
   file: RunFile;
   /** It changes whenever the baseline's runs do. */
   digest: string;
 }
 
 export interface Suite {
-  members: Map<string, Member | BrokenCase>;
+  members: Map<string, Member | ScenarioError>;
   settings: Settings;
   policy: Policy;
   /** Of all that decides the verdict, but for the agent. */
@@ -32,7 +32,7 @@ export interface Suite {
 }
 
 export async function openSuite(
-  scenarios: readonly Runnable[],
+  scenarios: readonly Scenario[],
   settings: Settings,
   flags: Settings,
   load: (path: string) => Promise<RunFile>,
@@ -44,7 +44,7 @@ export async function openSuite(
   const members: Suite["members"] = new Map();
   for (const scenario of scenarios) {
     const member = await openMember(scenario, settings, flags, load, warn).catch((error) =>
-      asBroken(scenario.name, error),
+      toScenarioError(scenario.name, error),
     );
     members.set(scenario.name, member);
   }
@@ -56,7 +56,7 @@ export async function openSuite(
 }
 
 async function openMember(
-  scenario: Runnable,
+  scenario: Scenario,
   settings: Settings,
   flags: Settings,
   load: (path: string) => Promise<RunFile>,
@@ -67,8 +67,10 @@ async function openMember(
     throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${typedWord(name)}".`);
   const stored = await load(baselinePath);
   // A run that only an unreliable judge failed has passed, both before it is reconsidered and after.
-  const runs = heedJudge(stored.runs).runs.map((run) => reconsidered(run, expectationsOf(scenario.settings), settings));
-  const file = { ...stored, runs: [...heedJudge(runs).runs] };
+  const runs = dropUnreliableScores(stored.runs).runs.map((run) =>
+    reconsidered(run, expectationsOf(scenario.settings), settings),
+  );
+  const file = { ...stored, runs: [...dropUnreliableScores(runs).runs] };
   const recordedAt = file.envelope?.recorded_at;
   return {
     name,
@@ -82,6 +84,6 @@ async function openMember(
   };
 }
 
-export function isMember(entry: Member | BrokenCase): entry is Member {
+export function isMember(entry: Member | ScenarioError): entry is Member {
   return "scenario" in entry;
 }

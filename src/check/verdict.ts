@@ -5,9 +5,9 @@ import { sameValue } from "../core/canonical.js";
 import { listed, showName } from "../core/display.js";
 import type { Checked, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { unwrap } from "../engine/failures.js";
-import { type BrokenCase, judgeSuite } from "../gate/evaluate.js";
-import { heedJudge } from "../gate/judge-scores.js";
-import type { Case } from "../gate/measured-scenario.js";
+import { evaluateScenarios, type ScenarioError } from "../gate/evaluate.js";
+import { dropUnreliableScores } from "../gate/judge-scores.js";
+import type { ScenarioRuns } from "../gate/measured-scenario.js";
 import type { CheckRecord, Examination } from "../project/store/checks.js";
 import { writeCassette } from "../project/store/recordings.js";
 import { strayAdvice } from "./advice.js";
@@ -18,7 +18,7 @@ import { isMember, type Member, type Suite } from "./suite.js";
 export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
   const cases = record.scenarios.map((found) => caseOf(found, suite.members.get(found.name)!));
   const strays = record.stray_baselines?.map((stray) => ({ name: stray.name, advice: strayAdvice(stray) }));
-  const report = judgeSuite(cases, suite.policy, { strays, isPart: record.shard.count > 1 });
+  const report = evaluateScenarios(cases, suite.policy, { strays, isPart: record.shard.count > 1 });
   const byName = new Map(record.scenarios.map((found, i) => [found.name, { found, input: cases[i]! }]));
   for (const scenario of report.scenarios) {
     const { found, input } = byName.get(scenario.name)!;
@@ -65,7 +65,7 @@ function hasDoubtfulWrite(
 }
 
 /** A replay is judged against itself, so only the user's limits and a changed output can give a finding. */
-function caseOf(found: Examination, member: Member | BrokenCase): Case | BrokenCase {
+function caseOf(found: Examination, member: Member | ScenarioError): ScenarioRuns | ScenarioError {
   const { name, outcome, runs, sampling, problem: [problem = "It could not run.", ...details] = [] } = found;
   if (!isMember(member)) return member;
   if (outcome === "error") return { name, problem, details };
@@ -83,10 +83,10 @@ function caseOf(found: Examination, member: Member | BrokenCase): Case | BrokenC
 function checked(
   report: ScenarioReport,
   { outcome, runs, explanation, causes, sampling, controls = [] }: Examination,
-  input: Case | BrokenCase,
+  input: ScenarioRuns | ScenarioError,
 ): Checked {
   const baseline = "baseline" in input ? input.baseline : [];
-  const live = outcome === "live" ? heedJudge([...baseline, ...runs]).runs.slice(baseline.length) : [];
+  const live = outcome === "live" ? dropUnreliableScores([...baseline, ...runs]).runs.slice(baseline.length) : [];
   const shown =
     report.kind === "agentdiff_report" && "baseline" in input
       ? [

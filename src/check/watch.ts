@@ -6,14 +6,14 @@ import { globSync } from "tinyglobby";
 import { showValue } from "../core/display.js";
 import { fileError, UserError } from "../core/errors.js";
 import type { Cause } from "../core/schemas/replay-report.js";
-import type { Runnable } from "../project/config/project.js";
+import type { Scenario } from "../project/config/project.js";
 
 /** These come and go with no edit. */
 const LITTER = ["**/__pycache__/**", "**/node_modules/**"];
 
 type Digests = Record<string, string>;
 
-export function watchedFiles({ settings: { watch = [] }, root: cwd }: Runnable): Digests | undefined {
+export function watchedFiles({ settings: { watch = [] }, root: cwd }: Scenario): Digests | undefined {
   if (!watch.length) return undefined;
   const ignore = [...LITTER, ...watch.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1))];
   const files = watch.flatMap((glob) => {

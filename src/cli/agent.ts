@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { dotenvIn } from "../capture/environment.js";
 import { isFunctionName } from "../capture/launch.js";
-import type { Surroundings } from "../capture/session.js";
+import type { RunEnvironment } from "../capture/session.js";
 import { isUrlVariable } from "../capture/upstreams.js";
 import { PaidRuns } from "../check/resume.js";
 import { Runner, type RunnerOptions } from "../check/runner.js";
@@ -10,7 +10,7 @@ import { withoutCredentials } from "../ci/github/variables.js";
 import { UserError } from "../core/errors.js";
 import type { Agent } from "../core/schemas/cassette.js";
 import type { ScenarioSettings } from "../core/schemas/settings.js";
-import { chooseScenarios, openProject, type Project, type Runnable, runnable } from "../project/config/project.js";
+import { chooseScenarios, newScenario, openProject, type Project, type Scenario } from "../project/config/project.js";
 import { withRecordedScenarios } from "../project/config/recorded.js";
 import { WorkingFiles } from "../project/git/working-files.js";
 import { readText } from "../project/store/read.js";
@@ -55,7 +55,7 @@ export async function scenariosToRun(
   command: readonly string[] | undefined,
   flags: AgentFlags & SuiteFlags,
   settings: ScenarioSettings,
-): Promise<{ chosen: Runnable[]; isAdHoc: boolean }> {
+): Promise<{ chosen: Scenario[]; isAdHoc: boolean }> {
   const [agent, names] = agentIn(words, command, project);
   if (agent && project.pack) {
     const chosen = chooseScenarios(project, names, flags.tag);
@@ -67,11 +67,11 @@ export async function scenariosToRun(
 }
 
 /** An agent from the command line runs in the current folder. */
-export function adHoc({ root }: Project, name: string, agent: Agent, settings: ScenarioSettings): Runnable {
-  return { ...runnable(root, name, agent, settings), cwd: resolve(".") };
+export function adHoc({ root }: Project, name: string, agent: Agent, settings: ScenarioSettings): Scenario {
+  return { ...newScenario(root, name, agent, settings), cwd: resolve(".") };
 }
 
-export function withFlags(scenario: Runnable, { input, timeout = scenario.timeout }: AgentFlags): Runnable {
+export function withFlags(scenario: Scenario, { input, timeout = scenario.timeout }: AgentFlags): Scenario {
   const text = input?.startsWith("@") ? readText(input.slice(1)).trimEnd() : input;
   if (input && !text)
     throw new UserError(`${input.slice(1)}: it is empty. Write the task into it, or leave out --input.`);
@@ -85,7 +85,7 @@ export async function runnerOf(
   options: Pick<RunnerOptions, "acceptsOutages" | "onRun"> = {},
 ): Promise<Runner> {
   const warned = new Set<string>();
-  const around: Surroundings = {
+  const environment: RunEnvironment = {
     settings,
     env: withoutCredentials(io.env),
     interrupted: io.interrupts(),
@@ -94,7 +94,7 @@ export async function runnerOf(
     onProgress: (status) => tell(io, `  ${status}`),
   };
   const { concurrency, budget } = flags;
-  return new Runner(around, {
+  return new Runner(environment, {
     ...options,
     store: storeOf(flags, io),
     concurrency,
@@ -135,7 +135,7 @@ export function paidRunsOf(
   });
 }
 
-export function tellOfDotenv(scenarios: readonly Runnable[], io: Io): void {
+export function tellOfDotenv(scenarios: readonly Scenario[], io: Io): void {
   for (const folder of new Set(scenarios.map(({ cwd }) => cwd)))
     for (const name of Object.keys(dotenvIn(folder)))
       if (isUrlVariable(name) && !io.env[name]) tell(io, `${name} is taken from .env or .env.local.`);

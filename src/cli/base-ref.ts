@@ -3,15 +3,15 @@ import { basename, posix } from "node:path";
 import {
   baselinesAt,
   configChanges,
-  diffGoalposts,
+  diffGateState,
   fileChanges,
-  type Goalposts,
-  goalpostChanges,
-  goalpostsOf,
+  type GateState,
+  gateChanges,
+  gateStateOf,
   inReport,
   type Place,
   pluginFiles,
-  projectGoalposts,
+  projectGateState,
   startOf,
 } from "../ci/gate-changes/changes.js";
 import { runningWorkflow } from "../ci/github/variables.js";
@@ -26,7 +26,7 @@ import { loadInput, loadSettings } from "./input.js";
 import type { Io } from "./io.js";
 import { isUpdatable, rootOf } from "./locations.js";
 
-type Sides = (base: Snapshot, place: Place, repository: Repository) => Promise<[before: Goalposts, after: Goalposts]>;
+type Sides = (base: Snapshot, place: Place, repository: Repository) => Promise<[before: GateState, after: GateState]>;
 
 export interface BaseFlags extends InputFlags {
   baseRef?: string;
@@ -42,12 +42,12 @@ export async function projectChanges(
 ): Promise<GateChange[] | undefined> {
   if (flags.baselineConfig !== undefined) {
     const earlier = await openProject(project.root, await loadSettings(flags.baselineConfig, io), words);
-    const before = goalpostsOf(await withRecordedScenarios(earlier));
-    return inReport(await configChanges(before, goalpostsOf(project), io.env));
+    const before = gateStateOf(await withRecordedScenarios(earlier));
+    return inReport(await configChanges(before, gateStateOf(project), io.env));
   }
   return changesSince(project.settings, flags, io, async (base, place, repository) => {
     const suites = words.flatMap((word) => repository.pathOf(word) ?? []).map((path) => path || ".");
-    return [await projectGoalposts(base, place, suites), goalpostsOf(project)];
+    return [await projectGateState(base, place, suites), gateStateOf(project)];
   });
 }
 
@@ -72,7 +72,7 @@ export async function diffChanges(
     // A commit cannot change a baseline that is outside the repository.
     const path = isUpdatable(baseline) ? repository.pathOf(baseline) : undefined;
     return [
-      await diffGoalposts(base, place, path),
+      await diffGateState(base, place, path),
       { settings, baselines: path === undefined ? new Map() : baselinesAt(baseline) },
     ];
   });
@@ -92,7 +92,7 @@ async function changesSince(
   const config = flags.config && posix.join(repository.pathOf(root)!, basename(flags.config));
   return withSnapshot(repository, startOf(repository, flags.baseRef), async (base) => {
     const [before, after] = await sidesIn(base, { folder, config }, repository);
-    const changes = await goalpostChanges(before, after, (path) => loadInput(path, flags, settings, io), io.env);
+    const changes = await gateChanges(before, after, (path) => loadInput(path, flags, settings, io), io.env);
     const plugins = pluginFiles(settings, root).flatMap((file) => repository.pathOf(file) ?? []);
     const files = fileChanges(base, repository.top, [...plugins, ...runningWorkflow(io.env)]);
     return inReport([...changes, ...files], base);

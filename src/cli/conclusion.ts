@@ -9,7 +9,7 @@ import { UserError, within } from "../core/errors.js";
 import { ruleOf } from "../core/rules.js";
 import type { Finding, GateChange, SuiteReport } from "../core/schemas/report.js";
 import type { Settings } from "../core/schemas/settings.js";
-import type { Project, Runnable } from "../project/config/project.js";
+import type { Project, Scenario } from "../project/config/project.js";
 import { withRecordedScenarios } from "../project/config/recorded.js";
 import { Repository } from "../project/git/repository.js";
 import { type CheckRecord, saveLastCheck } from "../project/store/checks.js";
@@ -29,7 +29,7 @@ export interface ConclusionFlags extends InputFlags, ReportFlags {
 }
 
 export function suiteOf(
-  scenarios: readonly Runnable[],
+  scenarios: readonly Scenario[],
   { settings }: Project,
   overrides: Settings,
   flags: InputFlags,
@@ -51,11 +51,11 @@ export async function reopen(
   record: CheckRecord,
   flags: InputFlags,
   io: Io,
-): Promise<{ project: Project; scenarioNamed(name: string): Runnable }> {
+): Promise<{ project: Project; scenarioNamed(name: string): Scenario }> {
   const files = suitesOf(record, flags);
   const project = await withRecordedScenarios(await projectOf({ ...flags, pack: record.pack }, files, io));
   const byName = new Map(project.scenarios.map((scenario) => [scenario.name, scenario]));
-  const scenarioNamed = (name: string): Runnable => {
+  const scenarioNamed = (name: string): Scenario => {
     if (byName.has(name)) return byName.get(name)!;
     throw new UserError(`The check ran ${showName(name)}, which is no scenario here. Use the checkout that it ran in.`);
   };

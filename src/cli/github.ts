@@ -7,7 +7,7 @@ import { commitCassettes } from "../ci/github/refresh.js";
 import { CONFIG_NAME } from "../project/config/find.js";
 import { Repository } from "../project/git/repository.js";
 import type { StoreFlags } from "./flags.js";
-import { EXIT, type Io, tell, voiceOf } from "./io.js";
+import { EXIT, type Io, jobLogOf, tell } from "./io.js";
 import { rootOf } from "./locations.js";
 
 interface BotFlags extends StoreFlags {
@@ -29,7 +29,7 @@ export async function approveFromComment(selection: string[], flags: BotFlags, i
     await answer(
       request,
       { repository, folder, config, workflow, check, selection, tags },
-      openJob(io.env, voiceOf(io)),
+      openJob(io.env, jobLogOf(io)),
     );
     return EXIT.pass;
   } catch (error) {
@@ -41,7 +41,7 @@ export async function approveFromComment(selection: string[], flags: BotFlags, i
 
 export async function refresh(flags: StoreFlags, io: Io): Promise<number> {
   const { repository, folder } = checkoutOf(flags, io);
-  await commitCassettes(openJob(io.env, voiceOf(io)), repository, folder);
+  await commitCassettes(openJob(io.env, jobLogOf(io)), repository, folder);
   return EXIT.pass;
 }
 

@@ -1,5 +1,5 @@
 import type { Writable } from "node:stream";
-import type { Voice } from "../ci/github/job.js";
+import type { JobLog } from "../ci/github/job.js";
 import { showName } from "../core/display.js";
 import { fileError, type UserError } from "../core/errors.js";
 import { disarmLine, printable } from "../reporters/safe-text.js";
@@ -31,7 +31,7 @@ export function tellProblem(io: Io, scenario: string, { message, details }: User
   for (const line of [`error: ${showName(scenario)}: ${message}`, ...details]) tell(io, line);
 }
 
-export function voiceOf(io: Io): Voice {
+export function jobLogOf(io: Io): JobLog {
   return { tell: (line) => tell(io, line), command: (line) => io.stderr.write(`${line}\n`) };
 }
 

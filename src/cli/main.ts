@@ -4,14 +4,15 @@ import type { ErrorReport } from "../core/schemas/report.js";
 import { REPORT_VERSION } from "../core/versions.js";
 import { printable } from "../reporters/safe-text.js";
 import { withoutAliases } from "./aliases.js";
+import type { Declare } from "./declarations/declare.js";
 import { EXIT, type Io, tell } from "./io.js";
 import { buildProgram } from "./program.js";
 
 /** Runs the command line, and returns its exit code. */
-export async function main(io: Io): Promise<number> {
+export async function main(io: Io, extras: readonly Declare[]): Promise<number> {
   const { args } = io;
   let exitCode: number = EXIT.pass;
-  const program = buildProgram(io, (code) => {
+  const program = buildProgram(io, extras, (code) => {
     exitCode = code;
   });
 

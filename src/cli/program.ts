@@ -1,14 +1,9 @@
 import { Command } from "commander";
 import { PACKAGE_VERSION } from "../core/versions.js";
-import { declareInsightCommands } from "../extras/analysis/declare.js";
-import { declareDashboard } from "../extras/dashboard/declare.js";
-import { declareSecurity } from "../extras/mcp-audit/declare.js";
-import { declareMonitor } from "../extras/monitor/declare.js";
-import { declarePrompt } from "../extras/prompts/declare.js";
-import { declareSharingCommands } from "../extras/publishing/declare.js";
 import { declareAgentCommands } from "./declarations/agent.js";
 import { declareGitHubCommands, declareInit } from "./declarations/ci.js";
 import { declareCompletion } from "./declarations/completion.js";
+import type { Declare } from "./declarations/declare.js";
 import { declareGateCommands } from "./declarations/gate.js";
 import { declareReadingCommands } from "./declarations/reading.js";
 import { declareScenarios } from "./declarations/scenarios.js";
@@ -21,20 +16,14 @@ const DECLARATIONS = [
   declareAgentCommands,
   declareGateCommands,
   declareReadingCommands,
-  declareInsightCommands,
-  declareDashboard,
-  declareMonitor,
-  declarePrompt,
-  declareSharingCommands,
   declareScenarios,
   declareUpkeepCommands,
-  declareSecurity,
   declareGitHubCommands,
   declareCompletion,
 ];
 
 /** Declares the commands. Each one's code is loaded only when it runs, and its exit code goes to `finish`. */
-export function buildProgram(io: Io, finish: (exitCode: number) => void): Command {
+export function buildProgram(io: Io, extras: readonly Declare[], finish: (exitCode: number) => void): Command {
   const program = new Command("agentdiff")
     .description("A regression gate for AI agents.")
     .version(PACKAGE_VERSION)
@@ -48,7 +37,7 @@ export function buildProgram(io: Io, finish: (exitCode: number) => void): Comman
       },
     })
     .addHelpText("after", "\nExit codes: 0 pass, 1 regression, 2 could not run, 3 a bug in agentdiff.");
-  for (const declare of DECLARATIONS) declare(program, io, finish);
+  for (const declare of [...DECLARATIONS, ...extras]) declare(program, io, finish);
   groupCommands(program);
   return program;
 }

@@ -11,7 +11,7 @@ import { shortCommit } from "../project/git/snapshot.js";
 import { renderNotice, renderProblem } from "../reporters/markdown.js";
 import type { NextStep } from "../reporters/options.js";
 import type { StoreFlags } from "./flags.js";
-import { type Io, voiceOf } from "./io.js";
+import { type Io, jobLogOf } from "./io.js";
 import { rootOf } from "./locations.js";
 
 export interface PullRequestFlags extends StoreFlags {
@@ -26,7 +26,7 @@ function subjectOf(flags: PullRequestFlags, io: Io): Subject & { top?: string } 
 }
 
 export function post(page: Page, flags: PullRequestFlags, io: Io): Promise<void> {
-  return publish(page, flags.pr!, subjectOf(flags, io), io.env, voiceOf(io));
+  return publish(page, flags.pr!, subjectOf(flags, io), io.env, jobLogOf(io));
 }
 
 /** Without it, the comment would go on showing the verdict of an earlier commit. */
@@ -41,7 +41,7 @@ export function postNotice(title: string, sentence: string, flags: PullRequestFl
 export function postApproval(plans: readonly ApprovalPlan[], pull: number, io: Io): Promise<void> {
   const approver = io.env.AGENTDIFF_APPROVER;
   const lines = [...(approver ? [`By ${showName(approver)}.`] : []), ...plans.map(sentenceOn)];
-  return announce(renderNotice("approved", lines), pull, io.env, voiceOf(io));
+  return announce(renderNotice("approved", lines), pull, io.env, jobLogOf(io));
 }
 
 export function howToApprove(flags: PullRequestFlags, io: Io): NextStep {

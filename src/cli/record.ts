@@ -7,7 +7,7 @@ import { counted } from "../core/display.js";
 import { UserError } from "../core/errors.js";
 import { allDone } from "../core/promises.js";
 import { DEFAULT_SAMPLE_RUNS } from "../core/thresholds.js";
-import { chooseScenarios, type Project, type Runnable } from "../project/config/project.js";
+import { chooseScenarios, type Project, type Scenario } from "../project/config/project.js";
 import { withRecordedScenarios } from "../project/config/recorded.js";
 import { spentLine } from "../reporters/checked.js";
 import { adHoc, agentIn, paidRunsOf, projectOf, runnerOf, tellOfDotenv, withFlags, workingFilesOf } from "./agent.js";
@@ -53,7 +53,7 @@ export async function record(
   const paid = paidRunsOf("record", runner, files, flags, io);
   // One baseline is finished before the next is begun, so that a budget or an outage leaves whole ones.
   const inTurn = pLimit(runner.concurrency);
-  const recordOne = (scenario: Runnable): Promise<number> =>
+  const recordOne = (scenario: Scenario): Promise<number> =>
     recordLive(scenario, runner, paid, project, flags, io).catch((error) => {
       if (!(error instanceof UserError)) throw error;
       if (scenarios.length > 1) tellProblem(io, scenario.name, error);
@@ -71,12 +71,12 @@ export async function record(
   return Math.max(...codes);
 }
 
-function sizeOf({ settings }: Runnable, flags: RecordFlags): number {
+function sizeOf({ settings }: Scenario, flags: RecordFlags): number {
   return runsOf(flags) ?? settings.sample_runs ?? DEFAULT_SAMPLE_RUNS;
 }
 
 async function recordLive(
-  scenario: Runnable,
+  scenario: Scenario,
   runner: Runner,
   paid: PaidRuns,
   project: Project,

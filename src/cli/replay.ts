@@ -4,7 +4,7 @@ import { UserError, within } from "../core/errors.js";
 import { MASK } from "../core/redaction/secret-shapes.js";
 import type { Agent } from "../core/schemas/cassette.js";
 import { scenariosIn } from "../gate/policy.js";
-import { type Project, type Runnable, runnable } from "../project/config/project.js";
+import { newScenario, type Project, type Scenario } from "../project/config/project.js";
 import { refuseRedacted } from "../project/config/recorded.js";
 import { defaultBaselinePath } from "../project/store/baselines.js";
 import { cassettePathOf, kindOf } from "../project/store/folders.js";
@@ -75,13 +75,13 @@ export async function replay(
 }
 
 /** A recording of a scenario runs as that scenario does now, between its setup and teardown. */
-function scenarioOf({ scenario, trace, cassette }: Recording, agent: Agent | undefined, project: Project): Runnable {
+function scenarioOf({ scenario, trace, cassette }: Recording, agent: Agent | undefined, project: Project): Scenario {
   const name = scenario ?? trace.agent_name;
   const settings = scenariosIn(project.settings).get(name) ?? {};
   const launch = agent
     ? adHoc(project, name, agent, settings)
     : (project.scenarios.find((one) => one.name === name) ?? {
-        ...runnable(project.root, name, cassette!.agent, settings),
+        ...newScenario(project.root, name, cassette!.agent, settings),
         cwd: cassette!.cwd,
       });
   return { ...launch, agentName: trace.agent_name, input: launch.input ?? cassette!.input };

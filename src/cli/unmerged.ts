@@ -1,13 +1,13 @@
 import { showName } from "../core/display.js";
-import type { Project, Runnable } from "../project/config/project.js";
+import type { Project, Scenario } from "../project/config/project.js";
 import { unmergedAmong } from "../project/git/unmerged.js";
 import { cassettePathOf } from "../project/store/folders.js";
 import { typedWord } from "../reporters/safe-text.js";
 import { type Io, warner } from "./io.js";
 
 /** Under the attributes that `init` writes, a recording in conflict has no markers. It opens, and is one side's alone. */
-export function warnOfUnmerged(scenarios: readonly Runnable[], { root }: Project, io: Io): void {
-  const filesOf = ({ baselinePath }: Runnable): string[] => [baselinePath, cassettePathOf(baselinePath)];
+export function warnOfUnmerged(scenarios: readonly Scenario[], { root }: Project, io: Io): void {
+  const filesOf = ({ baselinePath }: Scenario): string[] => [baselinePath, cassettePathOf(baselinePath)];
   const unmerged = new Set(unmergedAmong(scenarios.flatMap(filesOf), root, io.env));
   for (const scenario of scenarios) {
     const files = filesOf(scenario).filter((file) => unmerged.has(file));

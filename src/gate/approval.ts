@@ -1,8 +1,8 @@
 // What accepting new runs means for a baseline.
 import { isChangeOfBehaviour } from "../core/rules.js";
 import { exampleOf } from "./differences.js";
-import { judgeScenario } from "./evaluate.js";
-import { type Case, Scenario } from "./measured-scenario.js";
+import { evaluateScenario } from "./evaluate.js";
+import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
 import { loop } from "./wording/differences.js";
 
 export interface Approval {
@@ -12,10 +12,10 @@ export interface Approval {
   breaksHabit: boolean;
 }
 
-export function approvalOf(input: Case): Approval {
+export function approvalOf(input: ScenarioRuns): Approval {
   // A user's limit on loops does not allow them, but turning their rule off does.
   const { failOnIdenticalLoops: rule, ...policy } = { ...input.policy, maxLoops: undefined };
-  const scenario = new Scenario({
+  const scenario = new MeasuredScenario({
     ...input,
     policy: { ...policy, failOnIdenticalLoops: rule?.value === false ? rule : undefined },
   });
@@ -26,5 +26,5 @@ export function approvalOf(input: Case): Approval {
     const found = kind === "loop" ? loops.get(tool!) : kind === "sequence" ? sequences.get(tool!) : undefined;
     return found ? loop(found, difference.bound / 2).message : [];
   });
-  return { refusal, breaksHabit: breaks.length > 0 || !judgeScenario(input).passed };
+  return { refusal, breaksHabit: breaks.length > 0 || !evaluateScenario(input).passed };
 }

@@ -7,7 +7,7 @@ import { boschlooTest } from "../core/statistics/two-shares.js";
 import { SUGGESTIVE_P } from "../core/thresholds.js";
 import { codesOn, type Difference, hasLeastEffect, watchOn } from "./differences.js";
 import type { Feature } from "./features.js";
-import type { Scenario } from "./measured-scenario.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
 import { shareAt, shareBesideFailure, smallestP } from "./plan.js";
 
 export interface BaselineTest {
@@ -23,7 +23,7 @@ export interface BaselineTest {
 
 /** `plans` has none for a scenario that is not to be tested. Across scenarios, Benjamini and Hochberg's method adjusts. */
 export function testAgainstBaselines(
-  scenarios: readonly Scenario[],
+  scenarios: readonly MeasuredScenario[],
   plans: readonly (Plan | undefined)[],
 ): BaselineTest[] {
   const tests = scenarios.map((scenario, i) =>
@@ -41,7 +41,7 @@ export function testAgainstBaselines(
 }
 
 /** Failure of the task has a test and a part of the share to itself too, so that no amount of noise in other features can hide it. */
-function testScenario(scenario: Scenario, share: number): BaselineTest {
+function testScenario(scenario: MeasuredScenario, share: number): BaselineTest {
   const test: BaselineTest = { hasEnoughRuns: false, share, own: new Map(), adjusted: new Map() };
   if (!share) return test;
   const { baseline, candidates, policy } = scenario;

@@ -7,7 +7,7 @@ import { DEFAULT_SAMPLE_RUNS, ERRATIC_KINDS, LIKELY_FAULT, RUNS_FOR_MAJORITY } f
 import { type BaselineTest, testAgainstBaselines } from "./baseline-test.js";
 import { type Difference, gravityOf, isInEveryRun, subjectOf } from "./differences.js";
 import type { MeasuredRun } from "./measure.js";
-import type { Scenario } from "./measured-scenario.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
 import { nextRuns, type Order } from "./next-runs.js";
 import { worstInSuite } from "./noise.js";
 import { evidenceIn, pValueOf } from "./pairs.js";
@@ -29,7 +29,7 @@ export interface Decision {
 }
 
 export interface ScenarioDecision {
-  scenario: Scenario;
+  scenario: MeasuredScenario;
   /** What can make a difference block: a test or, where the runs are too few for one, a broken habit. */
   method: "test" | "habit";
   test: BaselineTest;
@@ -43,7 +43,7 @@ type Confirmed = Map<string, { difference: Difference; basis: Basis }>;
 type WorstBreaks = (areGrave: boolean) => Map<FindingCode, number>;
 
 /** `policy` is the suite's own. A shard is only a part of the suite, and leaves the pooled tests to the whole. */
-export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = false): Decision {
+export function decide(scenarios: readonly MeasuredScenario[], policy: Policy, isPart = false): Decision {
   const samplings = scenarios.flatMap(({ input }) => input.sampling ?? []);
   const evidence = evidenceIn(samplings);
   const plans = plansOf(scenarios);
@@ -83,7 +83,7 @@ export function decide(scenarios: readonly Scenario[], policy: Policy, isPart = 
 }
 
 /** `diff` tests its runs once, as they are. A checkout leaves the baseline nothing to decide. */
-function plansOf(scenarios: readonly Scenario[]): (Plan | undefined)[] {
+function plansOf(scenarios: readonly MeasuredScenario[]): (Plan | undefined)[] {
   const testable = scenarios.filter(({ baseline }) => baseline.length > 1).length;
   const share = scenarioShare({ scenarios: scenarios.length, testable, shard: WHOLE, hasControls: false });
   return scenarios.map(({ baseline, candidates: { length }, input: { sampling } }) =>

@@ -2,18 +2,18 @@
 import { UserError } from "../core/errors.js";
 import type { Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { decide, type ScenarioDecision } from "./decide.js";
-import { type Case, Scenario } from "./measured-scenario.js";
+import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { routeRulings } from "./pooled.js";
 import { buildReport } from "./report.js";
 import { type Ruling, rulingOn, withChosenSeverity } from "./rulings.js";
-import { brokenScenario, buildSuiteReport } from "./suite-report.js";
+import { buildSuiteReport, errorReportOf } from "./suite-report.js";
 import { reasonOf } from "./unknowns.js";
 import { GAPS } from "./wording/gaps.js";
 import { couldMissNote } from "./wording/notes.js";
 
 /** A scenario that could not be run or read. */
-export interface BrokenCase {
+export interface ScenarioError {
   name: string;
   problem: string;
   details?: readonly string[];
@@ -21,8 +21,8 @@ export interface BrokenCase {
   isMiss?: boolean;
 }
 
-export function judgeScenario(input: Case): Report {
-  const scenarios = [new Scenario(input)];
+export function evaluateScenario(input: ScenarioRuns): Report {
+  const scenarios = [new MeasuredScenario(input)];
   const decision = decide(scenarios, input.policy).scenarios[0]!;
   const report = reportOn({ ...decision, rulings: [...decision.rulings, ...routeRulings(scenarios, input.policy)] });
   if (report.could_miss) report.notes.push(couldMissNote([input.candidates.length]));
@@ -39,14 +39,16 @@ interface SuiteOptions {
 }
 
 /** `policy` is the suite's own, without any scenario's settings. */
-export function judgeSuite(
-  cases: readonly (Case | BrokenCase)[],
+export function evaluateScenarios(
+  cases: readonly (ScenarioRuns | ScenarioError)[],
   policy: Policy,
   { unrecorded = [], strays = [], isPart }: SuiteOptions = {},
 ): SuiteReport {
   if (!cases.length && !isPart) throw new UserError("there is no scenario to judge. Give at least one.");
-  const opened = cases.map((input) => ("problem" in input ? input : orBroken(input.name, () => new Scenario(input))));
-  const scenarios = opened.filter((item) => item instanceof Scenario);
+  const opened = cases.map((input) =>
+    "problem" in input ? input : orScenarioError(input.name, () => new MeasuredScenario(input)),
+  );
+  const scenarios = opened.filter((item) => item instanceof MeasuredScenario);
   const decision = decide(scenarios, policy, isPart);
   const reports = new Map(decision.scenarios.map((one) => [one.scenario, reportOn(one)]));
   const lacking = [
@@ -57,7 +59,7 @@ export function judgeSuite(
   ];
   return buildSuiteReport(
     opened.map((item) =>
-      item instanceof Scenario ? named(item.input.name, reports.get(item)!) : brokenScenario(item),
+      item instanceof MeasuredScenario ? named(item.input.name, reports.get(item)!) : errorReportOf(item),
     ),
     [...decision.suite, ...(isPart ? [] : routeRulings(scenarios, policy)), ...withChosenSeverity(lacking, policy)],
   );
@@ -76,15 +78,15 @@ function reportOn(decision: ScenarioDecision): Report {
 }
 
 /** The result of `work`, or the user's mistake as a broken scenario, so that it hides no other's result. */
-export function orBroken<T>(name: string, work: () => T): T | BrokenCase {
+export function orScenarioError<T>(name: string, work: () => T): T | ScenarioError {
   try {
     return work();
   } catch (error) {
-    return asBroken(name, error);
+    return toScenarioError(name, error);
   }
 }
 
-export function asBroken(name: string, error: unknown): BrokenCase {
+export function toScenarioError(name: string, error: unknown): ScenarioError {
   if (error instanceof UserError) return { name, problem: error.message, details: error.details };
   throw error;
 }

@@ -9,7 +9,7 @@ import { prepareRuns } from "../engine/prepare.js";
 import type { Run } from "../engine/run.js";
 import { comparableRuns } from "./comparable.js";
 import { asCompared, type GradedRun, Grading } from "./expectations.js";
-import { heedJudge } from "./judge-scores.js";
+import { dropUnreliableScores } from "./judge-scores.js";
 import type { Policy } from "./policy.js";
 
 interface Likeness {
@@ -49,7 +49,7 @@ export class Evidence {
     const [before, after] = [graded.slice(0, baseline.length), graded.slice(baseline.length)];
     const all = comparableRuns(before, after, policy);
     this.given = all.map((run, at) => asCompared(run, this.graded[at]!));
-    const { runs, summary } = heedJudge(all);
+    const { runs, summary } = dropUnreliableScores(all);
     const { traces, note } = pricedAlike(runs, policy.pricing);
     this.judge = summary;
     this.pricingNote = note;

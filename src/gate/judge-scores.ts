@@ -32,7 +32,10 @@ export function withJudgeScores(run: AgentTrace, judged: JudgeScores | undefined
 }
 
 /** The runs with the success that the judge is fit to give them, and the summary if any was judged. */
-export function heedJudge(runs: readonly AgentTrace[]): { runs: readonly AgentTrace[]; summary?: JudgeSummary } {
+export function dropUnreliableScores(runs: readonly AgentTrace[]): {
+  runs: readonly AgentTrace[];
+  summary?: JudgeSummary;
+} {
   const judged = runs.flatMap((run): Judged[] => {
     const scores = judgeScoresOf(run);
     return scores ? [{ ...scores, run }] : [];

@@ -7,14 +7,14 @@ import { type Difference, differencesIn } from "./differences.js";
 import { Evidence } from "./evidence.js";
 import { featuresOf } from "./features/all.js";
 import type { Feature, Sides, Values } from "./features.js";
-import { heedJudge } from "./judge-scores.js";
+import { dropUnreliableScores } from "./judge-scores.js";
 import { type MeasuredRun, measureRuns } from "./measure.js";
 import { type Noise, noiseOf } from "./noise.js";
-import { isJudgedBy, type Policy } from "./policy.js";
+import { isRuleEnabled, type Policy } from "./policy.js";
 import { type UserRule, userRules } from "./user-limits.js";
 
 /** What the gate is given for one scenario. */
-export interface Case {
+export interface ScenarioRuns {
   name: string;
   baseline: readonly AgentTrace[];
   candidates: readonly AgentTrace[];
@@ -31,7 +31,7 @@ export interface Case {
 }
 
 /** One scenario's measured runs, and where they differ. */
-export class Scenario implements Sides {
+export class MeasuredScenario implements Sides {
   readonly baseline: readonly MeasuredRun[];
   readonly candidates: readonly MeasuredRun[];
   readonly controls: readonly MeasuredRun[];
@@ -45,11 +45,11 @@ export class Scenario implements Sides {
 
   /** `earlier` is the same scenario with fewer runs. Those runs are not measured again. */
   constructor(
-    readonly input: Case,
-    earlier?: Scenario,
+    readonly input: ScenarioRuns,
+    earlier?: MeasuredScenario,
   ) {
     const { policy, candidates, controls = [] } = input;
-    const baseline = judgedRuns(input.baseline, policy);
+    const baseline = comparedBaseline(input.baseline, policy);
     refuseIncomparable(baseline, candidates);
     const measure = (traces: readonly AgentTrace[], known?: readonly MeasuredRun[]): MeasuredRun[] =>
       traces.length ? measureRuns(new Evidence(baseline, traces, policy), known) : [];
@@ -59,7 +59,7 @@ export class Scenario implements Sides {
     const addedControls = measure(controls.slice(earlier?.controls.length), this.baseline).slice(baseline.length);
     this.controls = [...(earlier?.controls ?? []), ...addedControls];
     this.learned = earlier?.learned ?? {};
-    this.judge = heedJudge([...baseline, ...candidates]).summary;
+    this.judge = dropUnreliableScores([...baseline, ...candidates]).summary;
     this.features = this.featuresOf(this);
     this.userRules = userRules(this);
     this.differences = this.differencesOf(this, this.features);
@@ -92,7 +92,7 @@ export class Scenario implements Sides {
 
   /** Whether the built-in rule for a code applies. A limit that the user set takes its place. */
   judges(code: Difference["code"]): boolean {
-    return isJudgedBy(this.policy, code) && !this.userRules.some((rule) => rule.code === code);
+    return isRuleEnabled(this.policy, code) && !this.userRules.some((rule) => rule.code === code);
   }
 
   private differencesOf(sides: Sides, features = this.featuresOf(sides)): Difference[][] {
@@ -112,7 +112,7 @@ function refuseIncomparable(baseline: readonly AgentTrace[], candidates: readonl
     );
 }
 
-export function judgedRuns(baseline: readonly AgentTrace[], policy: Policy): readonly AgentTrace[] {
+export function comparedBaseline(baseline: readonly AgentTrace[], policy: Policy): readonly AgentTrace[] {
   return policy.strict ? baseline.slice(0, 1) : baseline;
 }
 

@@ -7,13 +7,13 @@ import { fisherTest } from "../core/statistics/two-shares.js";
 import { HIGHEST_STAKE, NOTABLE_P, SIGHTINGS_TO_CLEAR, WORTH_A_PAIR, WORTH_A_RUN } from "../core/thresholds.js";
 import type { ScenarioDecision } from "./decide.js";
 import { type Difference, wasRareAndIsAlways } from "./differences.js";
-import type { Scenario } from "./measured-scenario.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
 import { pValueOf } from "./pairs.js";
 import { shareAt, shareBesideFailure } from "./plan.js";
 import type { Ruling } from "./rulings.js";
 import type { Suspicion } from "./suspicions.js";
 
-export type Order = { scenario: Scenario } & (
+export type Order = { scenario: MeasuredScenario } & (
   | { kind: "find control" }
   /** At most `most`, since the next test is at that number. */
   | { kind: "candidates"; most: number }
@@ -85,7 +85,7 @@ function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConf
 }
 
 /** Whether some test that is still to come would confirm it, if further runs were like those so far and one that shows it. */
-function isWithinReach({ baseline, candidates, feature }: Difference, scenario: Scenario): boolean {
+function isWithinReach({ baseline, candidates, feature }: Difference, scenario: MeasuredScenario): boolean {
   const [sampling, made] = [samplingOf(scenario), scenario.candidates.length];
   const rate = (candidates.shown + 1) / (candidates.known + 1);
   return sampling.looks.some((runs) => {
@@ -97,15 +97,15 @@ function isWithinReach({ baseline, candidates, feature }: Difference, scenario: 
   });
 }
 
-function untilLook(scenario: Scenario): number {
+function untilLook(scenario: MeasuredScenario): number {
   const made = scenario.candidates.length;
   return (samplingOf(scenario).looks.find((runs) => runs > made) ?? scenario.policy.maxTrials) - made;
 }
 
-function roomIn(scenario: Scenario): number {
+function roomIn(scenario: MeasuredScenario): number {
   return samplingOf(scenario).out_of_budget ? 0 : scenario.policy.maxTrials - scenario.candidates.length;
 }
 
-function samplingOf({ input }: Scenario): Sampling {
+function samplingOf({ input }: MeasuredScenario): Sampling {
   return input.sampling!;
 }

@@ -136,7 +136,7 @@ export function policyForTraces(settings: Settings, flags: Settings, scenario: S
 }
 
 /** Whether the settings leave the built-in rule for a code switched on. */
-export function isJudgedBy(policy: Policy, code: FindingCode): boolean {
+export function isRuleEnabled(policy: Policy, code: FindingCode): boolean {
   const chosen = policy.severityOf(code)?.value;
   if (chosen === "off" || (code === "tool_loop" && policy.failOnIdenticalLoops)) return false;
   return policy.detectLoops || chosen !== undefined || (code !== "tool_loop" && code !== "loops");

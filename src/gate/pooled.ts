@@ -9,7 +9,7 @@ import { pooledCostSplit } from "./cost-split.js";
 import { watchOn } from "./differences.js";
 import { amountsOf } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
-import type { Scenario } from "./measured-scenario.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { type Observation, type Outcome, type Ruling, withChosenSeverity } from "./rulings.js";
 import { withP } from "./wording/differences.js";
@@ -19,14 +19,14 @@ import { pooledCost, pooledFailures, pooledRoutes } from "./wording/pooled.js";
 const POOLED_TESTS = 3;
 
 interface Sample {
-  scenario: Scenario;
+  scenario: MeasuredScenario;
   before: number[];
   after: number[];
 }
 
 /** `plans` has one for each scenario that is tested against its baseline. */
 export function pooledRulings(
-  scenarios: readonly Scenario[],
+  scenarios: readonly MeasuredScenario[],
   plans: readonly (Plan | undefined)[],
   policy: Policy,
 ): Ruling[] {
@@ -75,7 +75,7 @@ export function pooledRulings(
 }
 
 /** The route's test only ever warns, so it is made once, for the report. Each scenario's runs must be of one batch. */
-export function routeRulings(scenarios: readonly Scenario[], policy: Policy): Ruling[] {
+export function routeRulings(scenarios: readonly MeasuredScenario[], policy: Policy): Ruling[] {
   const testable = scenarios.filter(({ baseline }) => baseline.length > 1);
   const tested = testable.filter(
     (scenario) => scenario.judges("path_drift") && (testable.length > 1 || firstRuns(scenario).length > 1),
@@ -85,7 +85,7 @@ export function routeRulings(scenarios: readonly Scenario[], policy: Policy): Ru
 }
 
 /** `check` makes further runs because of what the first showed, so those would bias a pooled test. */
-function firstRuns({ candidates, input, policy }: Scenario): readonly MeasuredRun[] {
+function firstRuns({ candidates, input, policy }: MeasuredScenario): readonly MeasuredRun[] {
   return input.sampling ? candidates.slice(0, policy.minTrials) : candidates;
 }
 
@@ -111,7 +111,7 @@ function shiftStratum({ before, after }: Sample, weight: number): Stratum {
   };
 }
 
-function routeStratum(scenario: Scenario): Stratum {
+function routeStratum(scenario: MeasuredScenario): Stratum {
   const { evidence } = scenario.candidates[0]!;
   const sample = firstRuns(scenario)
     .slice(0, MOST_HELD_OUT)

@@ -4,12 +4,12 @@ import type { AgentTrace } from "../core/schemas/trace.js";
 import { DEFAULT_SAMPLE_RUNS, MOST_HELD_OUT } from "../core/thresholds.js";
 import { REPORT_VERSION } from "../core/versions.js";
 import { attributeFailures } from "./attribution.js";
-import { judgeScenario } from "./evaluate.js";
+import { evaluateScenario } from "./evaluate.js";
 import { Evidence } from "./evidence.js";
 import { featuresOf } from "./features/all.js";
 import { type Lesson, lessonOf } from "./lessons.js";
 import { measureRuns } from "./measure.js";
-import { judgedRuns } from "./measured-scenario.js";
+import { comparedBaseline } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { runStatistics } from "./run-statistics.js";
 import { accessLines } from "./wording/access.js";
@@ -22,7 +22,7 @@ export function profileOf(
   all: readonly AgentTrace[],
   policy: Policy,
 ): Profile {
-  const runs = judgedRuns(all, policy);
+  const runs = comparedBaseline(all, policy);
   const evidence = new Evidence(runs, [], policy);
   const sides = { baseline: measureRuns(evidence), candidates: [] };
   const heedsJudge = evidence.judge?.reliable !== false;
@@ -48,7 +48,9 @@ export function profileOf(
 function selfCheck(runs: readonly AgentTrace[], policy: Policy): Profile["self_check"] {
   const reports = [...runs.keys()]
     .slice(-MOST_HELD_OUT)
-    .map((held) => judgeScenario({ name: "", baseline: runs.toSpliced(held, 1), candidates: [runs[held]!], policy }));
+    .map((held) =>
+      evaluateScenario({ name: "", baseline: runs.toSpliced(held, 1), candidates: [runs[held]!], policy }),
+    );
   return {
     runs: reports.length,
     blocked: reports.filter(({ passed }) => !passed).length,

@@ -31,7 +31,7 @@ import { bandOf, codesOn, questionsOn, watchOn } from "./differences.js";
 import type { Evidence } from "./evidence.js";
 import { amountsOf, type Feature } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
-import type { Scenario } from "./measured-scenario.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
 import { frequencyMissed } from "./plan.js";
 import { findingsOf, statusOf } from "./rulings.js";
 import { runStatistics } from "./run-statistics.js";
@@ -171,7 +171,7 @@ function rulesOf(decision: ScenarioDecision): Rule[] {
   ];
 }
 
-function settingNotes({ baseline, candidates, policy, input }: Scenario): string[] {
+function settingNotes({ baseline, candidates, policy, input }: MeasuredScenario): string[] {
   const runs = [...baseline, ...candidates];
   const calls = runs.flatMap(({ run, uses }) => [...uses.values()].map((use) => run.steps[use.calls[0]!]!));
   const called = new Set(calls.map(({ name }) => name));

@@ -1,13 +1,13 @@
 import { counted } from "../core/display.js";
 import type { ScenarioReport, Status, SuiteReport } from "../core/schemas/report.js";
 import { REPORT_VERSION } from "../core/versions.js";
-import type { BrokenCase } from "./evaluate.js";
+import type { ScenarioError } from "./evaluate.js";
 import { findingsOf, type Ruling, statusOf } from "./rulings.js";
 import { couldMissNote } from "./wording/notes.js";
 
 const MOST_URGENT_FIRST: readonly Status[] = ["error", "fail", "inconclusive", "pass"];
 
-export function brokenScenario({ name, problem, details = [], isMiss }: BrokenCase): ScenarioReport {
+export function errorReportOf({ name, problem, details = [], isMiss }: ScenarioError): ScenarioReport {
   const report = { schema_version: REPORT_VERSION, passed: false as const, summary: problem, warnings: [] };
   if (!isMiss) {
     const more = details.length > 0 && { details: [...details] };

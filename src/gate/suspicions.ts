@@ -8,7 +8,7 @@ import { sum } from "../core/statistics/summary.js";
 import type { Tally } from "../core/statistics/two-shares.js";
 import { HIGHEST_STAKE, PRIORS } from "../core/thresholds.js";
 import { type Difference, hasLeastEffect, questionsOn, tallyOf } from "./differences.js";
-import type { Scenario } from "./measured-scenario.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
 import { identityOf, sortOf } from "./noise.js";
 
 export interface Suspicion {
@@ -36,20 +36,20 @@ interface Suspect extends Pick<Suspicion, "difference" | "controls"> {
 }
 
 /** A scenario's suspects change only with its runs, and most scenarios get none between two decisions. */
-const knownSuspects = new WeakMap<Scenario, Suspect[]>();
+const knownSuspects = new WeakMap<MeasuredScenario, Suspect[]>();
 
 /** The suspicions of each scenario. */
-export function suspicionsIn(scenarios: readonly Scenario[]): Suspicion[][] {
+export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[][] {
   const live = scenarios.filter(({ input }) => input.sampling);
   const suiteNoise = new Map<string, number>();
   const heldOut = sum(live.map(({ noise }) => noise.runs));
   const inSuite = (key: string): number =>
     ensure(suiteNoise, key, () => heldOut && sum(live.map(({ noise }) => noise.novelties.get(key) ?? 0)) / heldOut);
-  const noiseIn = ({ noise }: Scenario, sort: string): number => {
+  const noiseIn = ({ noise }: MeasuredScenario, sort: string): number => {
     const seen = (noise.novelties.get(sort) ?? 0) + PRIORS.suiteWeight * inSuite(sort);
     return PRIORS.leastNoise + seen / (noise.runs + PRIORS.suiteWeight);
   };
-  const suspectsIn = (scenario: Scenario): Suspect[] =>
+  const suspectsIn = (scenario: MeasuredScenario): Suspect[] =>
     ensure(knownSuspects, scenario, () =>
       suspectedDifferences(scenario).map((difference) => {
         const controls = tallyOf(difference, scenario.controls);
@@ -88,7 +88,7 @@ export function suspicionsIn(scenarios: readonly Scenario[]): Suspicion[][] {
 }
 
 /** After a replay that failed, failure is suspected though no live run has shown it. */
-function suspectedDifferences(scenario: Scenario): Difference[] {
+function suspectedDifferences(scenario: MeasuredScenario): Difference[] {
   const live = scenario.differences.flat().filter((one) => !one.feature.spend || hasLeastEffect(one));
   const failure = scenario.input.replayFailure && scenario.features.find(({ kind }) => kind === "failed");
   const unseen = failure && !live.some(({ feature }) => feature === failure) ? questionsOn(failure, scenario) : [];
@@ -152,12 +152,12 @@ function logChance({ shown, known }: Tally, rate: number): number {
  * rises with how much better such an edit explains the other scenarios' runs than chance does.
  */
 function sharedFaultPriors(
-  suspects: ReadonlyMap<Scenario, Suspect[]>,
-): (scenario: Scenario, code: FindingCode) => number {
+  suspects: ReadonlyMap<MeasuredScenario, Suspect[]>,
+): (scenario: MeasuredScenario, code: FindingCode) => number {
   const byCode = new Map(
     [...suspects].map(([scenario, own]) => [scenario, groupBy(own, (one) => one.difference.code)]),
   );
-  const logSupport = (scenario: Scenario, code: FindingCode): number => {
+  const logSupport = (scenario: MeasuredScenario, code: FindingCode): number => {
     const unseen = sum(
       PRIORS.sharedFrequencies.map(([frequency, share]) => share * (1 - frequency) ** scenario.candidates.length),
     );

@@ -12,7 +12,7 @@ import {
 } from "../core/thresholds.js";
 import type { ScenarioDecision } from "./decide.js";
 import { type Difference, isInEveryRun, shareOf, tallyOf, wasRareAndIsAlways } from "./differences.js";
-import type { Scenario } from "./measured-scenario.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
 import { sampleToConfirm, targetP } from "./plan.js";
 import { OUTCOMES, type Outcome, type Ruling } from "./rulings.js";
 import { type Basis, observationOf } from "./wording/differences.js";
@@ -89,6 +89,11 @@ function joined(a: Tally, b: Tally): Tally {
   return { shown: a.shown + b.shown, known: a.known + b.known };
 }
 
-export function rulingFor(difference: Difference, scenario: Scenario, outcome: Outcome, basis: () => Basis): Ruling {
+export function rulingFor(
+  difference: Difference,
+  scenario: MeasuredScenario,
+  outcome: Outcome,
+  basis: () => Basis,
+): Ruling {
   return { code: difference.code, outcome, observe: () => observationOf(difference, scenario, basis()) };
 }

@@ -12,7 +12,7 @@ import { failureFeature } from "./features/run.js";
 import { amountsOf } from "./features.js";
 import { judgeScoresOf } from "./judge-scores.js";
 import type { MeasuredRun } from "./measure.js";
-import type { Scenario } from "./measured-scenario.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { type Observation, type Outcome, type Ruling, rulingOn } from "./rulings.js";
 import type { Shortfall } from "./shortfalls.js";
@@ -21,7 +21,7 @@ import { inexactRuns } from "./user-limits.js";
 import { GAPS } from "./wording/gaps.js";
 
 /** `found` is what the differences gave. */
-export function gapsIn(scenario: Scenario, found: readonly Ruling[]): Ruling[] {
+export function gapsIn(scenario: MeasuredScenario, found: readonly Ruling[]): Ruling[] {
   const { judge, policy, input, candidates } = scenario;
   const gap = (code: FindingCode, message: string | undefined | false, outcome: Outcome = "warns"): Ruling[] =>
     message ? [rulingOn({ code, message }, outcome)] : [];
@@ -66,7 +66,7 @@ export function reasonOf(run: MeasuredRun): string | undefined {
 }
 
 /** The expectations that cannot be applied to a new run, and those that a new run misses as every baseline run does. */
-function expectationGaps({ candidates, policy }: Scenario): Observation[] {
+function expectationGaps({ candidates, policy }: MeasuredScenario): Observation[] {
   const shortfalls = candidates.flatMap((run) => {
     const { shortfalls: own, trace } = gradedOf(run);
     return [...own, ...ungraded(trace, policy)].map((shortfall) => ({ ...shortfall, run }));
@@ -92,14 +92,14 @@ function ungraded(trace: AgentTrace, { expected, lacksGrader }: Policy): Shortfa
   ];
 }
 
-function unknownCalls({ baseline, candidates }: Scenario): string | undefined {
+function unknownCalls({ baseline, candidates }: MeasuredScenario): string | undefined {
   const [before, after] = [baseline, candidates].map(
     (runs) => runs.find(({ run }) => run.trace.unrecorded)?.run.trace.unrecorded,
   );
   return (before ?? after) && GAPS.calls(before, after);
 }
 
-function unknownCost({ baseline, candidates, features, policy }: Scenario): string | undefined | false {
+function unknownCost({ baseline, candidates, features, policy }: MeasuredScenario): string | undefined | false {
   const cost = features.find(({ kind }) => kind === "cost");
   if (!cost) {
     const hadCost = baseline.some(({ run }) => COST.of(run) ?? TOKENS.of(run));
@@ -114,7 +114,7 @@ function unknownCost({ baseline, candidates, features, policy }: Scenario): stri
 }
 
 /** A rubric that only the new runs have is a new expectation, which may block. One that they lack hides a worse answer. */
-function unknownSuccess({ baseline, candidates, judge }: Scenario): string | undefined {
+function unknownSuccess({ baseline, candidates, judge }: MeasuredScenario): string | undefined {
   const isSilent = ({ success }: MeasuredRun): boolean => success.unscored === undefined;
   const silent = baseline.some(isSilent) ? 0 : candidates.filter(isSilent).length;
   if (silent) return GAPS.successLost(silent, candidates.length);

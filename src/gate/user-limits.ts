@@ -19,7 +19,7 @@ import { differencesIn, subjectOf } from "./differences.js";
 import { toolFeatures } from "./features/tools.js";
 import { amountsOf } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
-import type { Scenario } from "./measured-scenario.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Chosen } from "./policy.js";
 import type { Observation } from "./rulings.js";
 import { describe, loop as describeLoop } from "./wording/differences.js";
@@ -30,7 +30,7 @@ export interface UserRule extends Rule {
   broken: Observation[];
 }
 
-export function userRules(scenario: Scenario): UserRule[] {
+export function userRules(scenario: MeasuredScenario): UserRule[] {
   const { policy, baseline, candidates } = scenario;
   const rule = <T>(
     code: string,
@@ -131,14 +131,14 @@ export function userRules(scenario: Scenario): UserRule[] {
 }
 
 /** Whether the list has a tool by any of the names that the scenario's runs give it. */
-function isAmong(names: ToolNames, { baseline, candidates }: Scenario): (tool: string) => boolean {
+function isAmong(names: ToolNames, { baseline, candidates }: MeasuredScenario): (tool: string) => boolean {
   const steps = [...baseline, ...candidates].flatMap(({ run }) => (names.names.length ? run.steps : []));
   const tools = new Set(steps.flatMap((step) => (names.hasStep(step) ? step.name : [])));
   return (tool) => tools.has(tool);
 }
 
 /** For each rule and each tool that breaks it, the first such call. A call that failed was still attempted. */
-function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, input }: Scenario): Observation[] {
+function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, input }: MeasuredScenario): Observation[] {
   return prohibitions.flatMap((prohibition) => {
     const sightings = candidates.flatMap((run, at) => {
       const among = (steps: readonly TraceStep[]): { step: TraceStep; index: number; run: MeasuredRun }[] =>
@@ -160,7 +160,7 @@ function overLimit(code: FindingCode, label: string, actual: number, limit: Chos
 }
 
 /** How a run's calls of each critical tool differ from those of the baseline run that made the most similar ones. */
-function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline }: Scenario): Observation[] {
+function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline }: MeasuredScenario): Observation[] {
   const byBaselineRun = baseline.map((before, at) => {
     const sides = { baseline: [before], candidates: [run] };
     const features = toolFeatures(sides, "most changed").filter(

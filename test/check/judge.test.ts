@@ -4,7 +4,7 @@ import { shortfallOf } from "../../src/check/assertions/assertions.js";
 import { questionOf, ratingIn, transcriptOf } from "../../src/check/judge/question.js";
 import { krippendorffAlpha } from "../../src/core/statistics/agreement.js";
 import { tInterval } from "../../src/core/statistics/intervals.js";
-import { heedJudge, withJudgeScores } from "../../src/gate/judge-scores.js";
+import { dropUnreliableScores, withJudgeScores } from "../../src/gate/judge-scores.js";
 import { evaluate } from "../../src/index.js";
 import { builtCli, completion, everythingWritten, KEY, read, server } from "../support/capture.js";
 import { scenario, shop } from "../support/shop.js";
@@ -90,14 +90,14 @@ describe("whether scores count", () => {
       [true, true, true],
     ],
   ])("when %s", (_, units, reliable, successes) => {
-    const { runs, summary } = heedJudge(scored(units));
+    const { runs, summary } = dropUnreliableScores(scored(units));
     expect([summary.reliable, runs.map(({ success }) => success)]).toEqual([reliable, successes]);
   });
 
   test("an unreliable judge excuses no other failure", () => {
     const [run] = scored([[1, 5, 1]]);
     const failed = { ...run, metadata: { ...run.metadata, unmet: ["refund is not called", ...run.metadata.unmet] } };
-    expect(heedJudge([failed]).runs[0]).toMatchObject({
+    expect(dropUnreliableScores([failed]).runs[0]).toMatchObject({
       success: false,
       metadata: { unmet: ["refund is not called"] },
     });

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { Scenario } from "../../src/gate/measured-scenario.js";
+import { MeasuredScenario } from "../../src/gate/measured-scenario.js";
 import { resolvePolicy } from "../../src/gate/policy.js";
 import { check } from "../../src/index.js";
 import { agent, overpays, runsOf } from "../support/agent.js";
@@ -316,11 +316,11 @@ test("a run's features do not depend on the other new runs", () => {
   for (let seed = 1; seed <= 20; seed++) {
     const fault = (run, next) => ({ ...run, calls: [...run.calls, ...ticket(Math.floor(1000 * next()))] });
     const [baseline, candidates] = [runsOf(agent(seed), 3), runsOf(agent(-seed, { noise: 2, fault }), 6)];
-    const together = new Scenario({ name: "it", baseline, candidates, policy });
+    const together = new MeasuredScenario({ name: "it", baseline, candidates, policy });
     const features = together.featuresOf(together, "all");
     const valuesOf = (runs, some = features) => runs.map((run) => some.map((feature) => feature.of(run)));
     for (const [k, run] of candidates.entries()) {
-      const alone = new Scenario({ name: "it", baseline, candidates: [run], policy });
+      const alone = new MeasuredScenario({ name: "it", baseline, candidates: [run], policy });
       expect(valuesOf(alone.candidates)).toEqual(valuesOf([together.candidates[k]]));
       const own = features.filter(({ role }) => role !== "relative");
       expect(valuesOf(alone.baseline, own)).toEqual(valuesOf(together.baseline, own));

@@ -6,7 +6,7 @@ import { offerFor } from "../../src/cli/completion/offer.js";
 import { buildProgram } from "../../src/cli/program.js";
 import { FINDING_CODES } from "../../src/core/rules.js";
 import { parseFormat } from "../../src/reporters/formats.js";
-import { cli, inFolder } from "../support/cli.js";
+import { cli, EXTRAS, inFolder } from "../support/cli.js";
 
 const CONFIG = '[scenario.refund]\ncommand = "true"\ntags = ["fast"]\n';
 const PROJECT = {
@@ -29,7 +29,7 @@ async function tab(line, options = {}) {
   return lines.map((one) => one.split("\t")[0]).filter((word) => word.startsWith(words.at(-1)));
 }
 
-const newProgram = () => buildProgram({ args: [], stdout: new Writable(), stderr: new Writable() }, () => {});
+const newProgram = () => buildProgram({ args: [], stdout: new Writable(), stderr: new Writable() }, EXTRAS, () => {});
 
 describe("the command", () => {
   test.each(["bash", "zsh", "fish"])("prints a script for %s", async (shell) => {

@@ -9,7 +9,7 @@ import * as library from "../../src/index.js";
 import { cachedRating } from "../../src/project/store/ratings.js";
 import * as sdk from "../../src/sdk.js";
 import { agentdiff, read } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
+import { EXTRAS, inFolder } from "../support/cli.js";
 
 const INTERFACE = resolve("test/data/releases/interface.txt");
 
@@ -58,7 +58,7 @@ test("no export, command, flag, finding code, config key or JSON field is gone (
       (path) => `entries ${path.replaceAll(".", "") || "/"}`,
     ),
     ...commandLines(
-      buildProgram({}, () => {}),
+      buildProgram({}, EXTRAS, () => {}),
       "agentdiff",
     ).slice(1),
     ...FINDING_CODES.map((code) => `codes ${code}`),

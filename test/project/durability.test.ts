@@ -4,9 +4,8 @@ import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } fro
 import { resolve } from "node:path";
 import { Readable } from "node:stream";
 import { describe, expect, test } from "vitest";
-import { main } from "../../src/cli/main.js";
 import { BUILT_CLI, builtCli, KEY, read } from "../support/capture.js";
-import { cli, inFolder } from "../support/cli.js";
+import { cli, inFolder, main } from "../support/cli.js";
 import { amountsIn, baselineOf, cassetteOf, scenario, shop } from "../support/shop.js";
 import { booking, stored } from "../support/traces.js";
 

@@ -10,7 +10,7 @@ import { UserError } from "../../src/core/errors.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";
 import { expectationsOf } from "../../src/core/schemas/expectations.js";
 import { Masking } from "../../src/engine/masking.js";
-import { judgeScenario } from "../../src/gate/evaluate.js";
+import { evaluateScenario } from "../../src/gate/evaluate.js";
 import { resolvePolicy, scenariosIn } from "../../src/gate/policy.js";
 import { loadRuns } from "../../src/index.js";
 import { readConfig } from "../../src/project/config/load.js";
@@ -43,7 +43,7 @@ test("a damaged config is refused, or can be judged by", FUZZ_OPTIONS, () => {
     const settings = readConfig("agentdiff.toml", () => {});
     const scenario = pick([...scenariosIn(settings).values()], next) ?? {};
     const candidates = prepared(after, settings, {}).map((run) => withExpectations(run, expectationsOf(scenario)));
-    judgeScenario({ name: "x", baseline: before, candidates, policy: resolvePolicy(settings, {}, scenario) });
+    evaluateScenario({ name: "x", baseline: before, candidates, policy: resolvePolicy(settings, {}, scenario) });
   });
 });
 

@@ -3,7 +3,11 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { onTestFinished } from "vitest";
-import { main } from "../../src/cli/main.js";
+import * as program from "../../src/cli/main.js";
+import * as extras from "../../src/extras/index.js";
+
+export const EXTRAS = Object.values(extras);
+export const main = (io) => program.main(io, EXTRAS);
 
 /** Moves the test into a new folder with these files: text and bytes as they are, the rest as JSON. */
 export function inFolder(files = {}) {

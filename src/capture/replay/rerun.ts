@@ -4,7 +4,7 @@ import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
 import type { ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import type { Capture } from "../outcome.js";
-import { captureRun, type Launch, type Replaying, type Surroundings } from "../session.js";
+import { captureRun, type Launch, type Replaying, type RunEnvironment } from "../session.js";
 
 /** The others are tool calls that the agent only reported, and that are checked once it has ended. */
 function isRequest({ request }: Exchange): boolean {
@@ -21,7 +21,7 @@ export interface Rerun {
 }
 
 /** Runs the agent on a recording's answers, and says whether it asked and did the same. */
-export async function rerun(launch: Launch, around: Surroundings, replaying: Replaying): Promise<Rerun> {
+export async function rerun(launch: Launch, environment: RunEnvironment, replaying: Replaying): Promise<Rerun> {
   const { cassette } = replaying;
   if (!canReplay(cassette)) {
     throw new UserError(
@@ -29,7 +29,7 @@ export async function rerun(launch: Launch, around: Surroundings, replaying: Rep
         "Let the client take its base URL from the environment, and record again.",
     );
   }
-  const capture = await captureRun(launch, around, replaying);
+  const capture = await captureRun(launch, environment, replaying);
   const player = capture.player!;
   const [replayed, made] = [player.used.length, capture.cassette.exchanges.filter(isRequest).length];
   const wentLive = player.isLive;

@@ -4,7 +4,7 @@ import { conflictLine, MergeConflict } from "../../adapters/conflicts.js";
 import { parseDocument } from "../../adapters/document.js";
 import { UserError, within } from "../../core/errors.js";
 import { approvalOf } from "../../gate/approval.js";
-import { judgeScenario } from "../../gate/evaluate.js";
+import { evaluateScenario } from "../../gate/evaluate.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import { writeEnvelope } from "../../project/store/baselines.js";
 import { scenarioNameOf } from "../../project/store/folders.js";
@@ -39,7 +39,7 @@ export function mismatchOf(
   if (line) throw new UserError(`${path}: ${new MergeConflict(line, `Run the test with ${updateFlag}.`).message}`);
   const baseline = within(path, () => read(parseDocument(text).data));
   const input = { name, baseline, candidates: runs, policy: resolvePolicy(settings) };
-  const report = judgeScenario(input);
+  const report = evaluateScenario(input);
   if (update !== "all")
     return report.passed
       ? undefined

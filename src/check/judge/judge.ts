@@ -1,6 +1,6 @@
 // Has a model score runs: several times each, through a cache, on the ledger, and after a calibration if there is one.
 import { dotenvIn } from "../../capture/environment.js";
-import type { Surroundings } from "../../capture/session.js";
+import type { RunEnvironment } from "../../capture/session.js";
 import { ensure, minBy } from "../../core/collections.js";
 import { digestOf } from "../../core/digest.js";
 import { counted, showName, showNumber } from "../../core/display.js";
@@ -36,11 +36,11 @@ export class Judge {
   private dearestCall = 0;
 
   constructor(
-    private readonly around: Surroundings,
+    private readonly environment: RunEnvironment,
     private readonly options: JudgeOptions,
   ) {
-    const { settings, interrupted } = around;
-    const env = { ...dotenvIn(options.root), ...around.env };
+    const { settings, interrupted } = environment;
+    const env = { ...dotenvIn(options.root), ...environment.env };
     this.redactor = new Redactor(settings.redaction, env);
     this.endpoint = new Endpoint(settings, env, this.redactor, interrupted);
     this.repeats = settings.judge?.repeats ?? DEFAULT_REPEATS;
@@ -68,7 +68,7 @@ export class Judge {
       scores: ratings.map(({ score }) => score),
       reason: minBy(ratings, ({ score }) => score)!.reason,
       min_score: rubric.minScore,
-      min_alpha: minAlphaOf(this.around.settings),
+      min_alpha: minAlphaOf(this.environment.settings),
       ...(calibration && { calibration }),
     };
   }
@@ -92,7 +92,7 @@ export class Judge {
 
   private rate({ text, model }: Rubric, transcript: Transcript): Promise<Rating[]> {
     const question = questionOf(text, transcript);
-    const asked = digestOf([this.endpoint.url, model, this.around.settings.judge?.temperature, question], 32);
+    const asked = digestOf([this.endpoint.url, model, this.environment.settings.judge?.temperature, question], 32);
     const digests = Array.from({ length: this.repeats }, (_, repeat) => `${asked}-${repeat}`);
     return allDone(
       digests.map((digest) =>
@@ -106,7 +106,9 @@ export class Judge {
     this.options.ledger.addJudgeCall(cost);
     this.dearestCall = Math.max(this.dearestCall, cost ?? 0);
     if (cost === undefined)
-      this.around.warn(`The cost of the judge, ${showName(model)}, is unknown and not counted. Add it to [pricing].`);
+      this.environment.warn(
+        `The cost of the judge, ${showName(model)}, is unknown and not counted. Add it to [pricing].`,
+      );
     if (isCut)
       throw new UserError(
         "The judge's reply was cut off at its server's token limit. Raise that, or its context size.",

@@ -1,7 +1,7 @@
 import { digestOf } from "../../core/digest.js";
 import type { Expectations } from "../../core/schemas/expectations.js";
 import type { Settings } from "../../core/schemas/settings.js";
-import type { Project, Runnable } from "../../project/config/project.js";
+import type { Project, Scenario } from "../../project/config/project.js";
 
 const DEFAULT_MODEL = "gpt-4o-mini";
 export const DEFAULT_MIN_SCORE = 3;
@@ -32,7 +32,7 @@ export function minAlphaOf({ judge }: Settings): number {
 }
 
 /** The scenario with the general rubric, unless it has its own. */
-export function judged(scenario: Runnable, { judge = {} }: Settings): Runnable {
+export function judged(scenario: Scenario, { judge = {} }: Settings): Scenario {
   const general = { rubric: judge.rubric ?? GENERAL_RUBRIC, labelled: judge.labelled };
   const expected = { judge: general, ...scenario.settings.expected };
   return { ...scenario, settings: { ...scenario.settings, expected } };

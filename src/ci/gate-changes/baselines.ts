@@ -9,7 +9,7 @@ import { isChangeOfBehaviour } from "../../core/rules.js";
 import type { GateChange } from "../../core/schemas/report.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { judgeScenario } from "../../gate/evaluate.js";
+import { evaluateScenario } from "../../gate/evaluate.js";
 import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { withMode } from "../../project/config/scenario.js";
 import { cassettePathOf } from "../../project/store/folders.js";
@@ -87,7 +87,7 @@ async function edited(
     if (isSame && !gained.length && mode === oldMode) return {};
     const policy = resolvePolicy(settings, OF_NO_BASELINE, withMode(scenariosIn(settings).get(name) ?? {}, oldMode));
     const report =
-      gained.length && !old.scenarios && judgeScenario({ name, baseline: old.runs, candidates: gained, policy });
+      gained.length && !old.scenarios && evaluateScenario({ name, baseline: old.runs, candidates: gained, policy });
     const findings = report
       ? [...report.violations, ...report.warnings].filter(
           (finding) => isChangeOfBehaviour(finding) || finding.code === "changed_answer",

@@ -18,7 +18,7 @@ import { type BaselineFiles, baselineChanges, haveSameText, type LoadRuns } from
 import { followRenames } from "./renames.js";
 import { type Rules, ruleChanges } from "./settings.js";
 
-export interface Goalposts extends Rules {
+export interface GateState extends Rules {
   baselines: BaselineFiles;
   /** Why the rest of them could not be read, if so. */
   problem?: string;
@@ -36,7 +36,7 @@ export function startOf(repository: Repository, baseRef: string, head = "HEAD"):
 }
 
 /** A pack's scenarios are left out, since a commit does not have them to compare with. */
-export function goalpostsOf(given: Project): Goalposts {
+export function gateStateOf(given: Project): GateState {
   const project = given.pack?.without ?? given;
   const { settings, scenarios } = project;
   const recorded = scenarios.filter(({ baselinePath }) => kindOf(baselinePath) === "file");
@@ -62,11 +62,11 @@ export interface Place {
   config?: string;
 }
 
-export function projectGoalposts(base: Snapshot, { folder, config }: Place, suites: string[]): Promise<Goalposts> {
-  return orUnreadable(async () => goalpostsOf(await committedProject(base, config ?? configIn(base, folder), suites)));
+export function projectGateState(base: Snapshot, { folder, config }: Place, suites: string[]): Promise<GateState> {
+  return orUnreadable(async () => gateStateOf(await committedProject(base, config ?? configIn(base, folder), suites)));
 }
 
-export function diffGoalposts(base: Snapshot, { folder, config }: Place, baseline?: string): Promise<Goalposts> {
+export function diffGateState(base: Snapshot, { folder, config }: Place, baseline?: string): Promise<GateState> {
   return orUnreadable(async () => {
     const settings = committedSettings(base, config ?? configIn(base, folder));
     if (baseline === undefined) return { settings, baselines: new Map() };
@@ -77,7 +77,7 @@ export function diffGoalposts(base: Snapshot, { folder, config }: Place, baselin
 }
 
 /** The change may be the one that mends it. */
-async function orUnreadable(read: () => Promise<Goalposts>): Promise<Goalposts> {
+async function orUnreadable(read: () => Promise<GateState>): Promise<GateState> {
   try {
     return await read();
   } catch (error) {
@@ -86,9 +86,9 @@ async function orUnreadable(read: () => Promise<Goalposts>): Promise<Goalposts> 
   }
 }
 
-export async function goalpostChanges(
-  before: Goalposts,
-  after: Goalposts,
+export async function gateChanges(
+  before: GateState,
+  after: GateState,
   load: LoadRuns,
   env: Environment,
 ): Promise<GateChange[]> {

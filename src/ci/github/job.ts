@@ -6,12 +6,12 @@ import type { Environment } from "../../core/redaction/redactor.js";
 import { connect, type GitHub } from "./client.js";
 
 /** Two ways to write a line to the log: as text, or as a command that the runner obeys. */
-export interface Voice {
+export interface JobLog {
   tell(line: string): void;
   command(line: string): void;
 }
 
-export interface Job extends Voice {
+export interface Job extends JobLog {
   env: Environment;
   apiUrl: string;
   /** In the shape of a request's parameters. */
@@ -21,7 +21,7 @@ export interface Job extends Voice {
   runUrl: string | undefined;
 }
 
-export function openJob(env: Environment, { tell, command }: Voice): Job {
+export function openJob(env: Environment, { tell, command }: JobLog): Job {
   const [, owner, repo] = /^([\w.-]+)\/([\w.-]+)$/.exec(env.GITHUB_REPOSITORY?.trim() ?? "") ?? [];
   if (!owner || !repo) throw new UserError("GITHUB_REPOSITORY must name the repository, as OWNER/NAME.");
   const token = (env.AGENTDIFF_GITHUB_TOKEN || env.GITHUB_TOKEN || env.GH_TOKEN)?.trim();

@@ -8,7 +8,7 @@ import { codeSpan } from "../../reporters/safe-text.js";
 import { hasStatus } from "./client.js";
 import { addComment, keepComment } from "./comments.js";
 import { asBot } from "./identity.js";
-import { type Job, openJob, type Voice } from "./job.js";
+import { type Job, type JobLog, openJob } from "./job.js";
 
 /** A step's summary may have 1 MiB, and a character takes up to three bytes. */
 const MOST_IN_SUMMARY = 340_000;
@@ -30,7 +30,7 @@ export async function publish(
   pull: number,
   subject: Subject,
   env: Environment,
-  voice: Voice,
+  voice: JobLog,
 ): Promise<void> {
   const isInSummary = addToSummary(page, env, voice);
   await orWarn(isInSummary ? "The report is only in the job summary" : "No comment is posted", voice, () => {
@@ -46,14 +46,14 @@ export function updateReport(page: Page, pull: number, subject: Subject, job: Jo
   );
 }
 
-export function announce(text: string, pull: number, env: Environment, voice: Voice): Promise<void> {
+export function announce(text: string, pull: number, env: Environment, voice: JobLog): Promise<void> {
   return orWarn("No comment is posted", voice, () => {
     const job = openJob(env, voice);
     return asBot(job, (github) => addComment(github, job, pull, text));
   });
 }
 
-export function addToSummary(page: Page, { GITHUB_STEP_SUMMARY: file }: Environment, { tell }: Voice): boolean {
+export function addToSummary(page: Page, { GITHUB_STEP_SUMMARY: file }: Environment, { tell }: JobLog): boolean {
   if (!file) return false;
   const text = page(MOST_IN_SUMMARY);
   try {
@@ -65,7 +65,7 @@ export function addToSummary(page: Page, { GITHUB_STEP_SUMMARY: file }: Environm
   }
 }
 
-export async function orWarn(outcome: string, { tell }: Voice, work: () => Promise<void>): Promise<void> {
+export async function orWarn(outcome: string, { tell }: JobLog, work: () => Promise<void>): Promise<void> {
   try {
     await work();
   } catch (error) {

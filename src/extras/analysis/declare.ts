@@ -14,7 +14,7 @@ import {
 
 const SOURCE = "a baseline, a result file, a folder of them, a store or a run's id";
 
-export const declareInsightCommands: Declare = (program, io, finish) => {
+export const declareAnalysis: Declare = (program, io, finish) => {
   const flamegraph = program
     .command("flamegraph")
     .description("show the routes that runs took, and where the failing ones turn off")

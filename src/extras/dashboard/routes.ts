@@ -3,7 +3,7 @@
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { flameGraphOf } from "../../engine/route-tree.js";
-import { judgeScenario } from "../../gate/evaluate.js";
+import { evaluateScenario } from "../../gate/evaluate.js";
 import { Evidence } from "../../gate/evidence.js";
 import { type Policy, resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { withMode } from "../../project/config/scenario.js";
@@ -85,7 +85,7 @@ async function comparison(query: URLSearchParams, listing: Listing, settings: Se
   });
   if (!a || !b) return missing("run or period");
   const [baseline, candidates] = [await tracesOf(a), await tracesOf(b)];
-  const report = judgeScenario({ name: a.scenario, baseline, candidates, policy: policyOf(a, settings) });
+  const report = evaluateScenario({ name: a.scenario, baseline, candidates, policy: policyOf(a, settings) });
   const sideOf = ({ scenario, label, entries }: Batch) => ({ scenario, label, runs: entries.length });
   return found(renderComparisonPage(report, sideOf(a), sideOf(b)));
 }

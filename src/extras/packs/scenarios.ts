@@ -7,11 +7,11 @@ import type { Agent } from "../../core/schemas/cassette.js";
 import { scenariosIn } from "../../gate/policy.js";
 import {
   agentOf,
+  newScenario,
   overlaid,
   type Project,
-  type Runnable,
   refuseClashes,
-  runnable,
+  type Scenario,
 } from "../../project/config/project.js";
 import { parseSuite, type SuiteCase } from "../../project/config/suites.js";
 import { readText } from "../../project/store/read.js";
@@ -37,7 +37,7 @@ export function withPack(project: Project, name: string, agent: Agent | undefine
   if (!cases.length) throw new UserError(`The pack ${showName(name)} has no scenario. See "agentdiff packs list".`);
   const { package: _, ...shared } = settings.packs![name]!;
   const tables = scenariosIn(settings);
-  const added = cases.map((one): Runnable => {
+  const added = cases.map((one): Scenario => {
     const tags = [...(one.settings.tags ?? []), ...(shared.tags ?? [])];
     const table = overlaid(overlaid(one.settings, { ...shared, tags }), tables.get(one.name));
     const chosen = agent ?? agentOf(one.name, table);
@@ -46,7 +46,7 @@ export function withPack(project: Project, name: string, agent: Agent | undefine
         `The pack ${showName(name)} has no agent to run. Give [${formatPath(["packs", name])}] a command or an agent.`,
       );
     tables.set(one.name, table);
-    return runnable(root, one.name, chosen, table);
+    return newScenario(root, one.name, chosen, table);
   });
   const names = added.map((one) => one.name);
   const stray = [...tables.keys()].find((one) => one.startsWith(`${name}.`) && !names.includes(one));

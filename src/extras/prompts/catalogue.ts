@@ -6,7 +6,7 @@ import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { knownMean } from "../../core/statistics/summary.js";
-import { heedJudge } from "../../gate/judge-scores.js";
+import { dropUnreliableScores } from "../../gate/judge-scores.js";
 import type { PromptVersion } from "./schema.js";
 import type { TrackedPrompt } from "./store.js";
 import type { PromptTexts } from "./text.js";
@@ -117,7 +117,7 @@ export class Catalogue {
 }
 
 export function described({ hash, text, tracked, runs, partOf }: Version): PromptVersion {
-  const all = [...runs.values()].flatMap((some) => heedJudge(some).runs);
+  const all = [...runs.values()].flatMap((some) => dropUnreliableScores(some).runs);
   return {
     hash,
     number: tracked?.number ?? null,

@@ -5,8 +5,8 @@ import { UserError } from "../../core/errors.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import { lineDiff } from "../../engine/line-diff.js";
-import { judgeSuite } from "../../gate/evaluate.js";
-import type { Case } from "../../gate/measured-scenario.js";
+import { evaluateScenarios } from "../../gate/evaluate.js";
+import type { ScenarioRuns } from "../../gate/measured-scenario.js";
 import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { type Catalogue, described, type Version } from "./catalogue.js";
 import { nameOf } from "./reporter.js";
@@ -23,7 +23,7 @@ export function diffVersions(
   const [old_version, new_version] = [described(old), described(fresh)];
   if (old.hash === fresh.hash)
     throw new UserError(`Both are the version ${nameOf(old_version)}, so there is nothing to compare. Name two.`);
-  const all = [...new Set([...old.runs.keys(), ...fresh.runs.keys()])].map((name): Case => {
+  const all = [...new Set([...old.runs.keys(), ...fresh.runs.keys()])].map((name): ScenarioRuns => {
     const [before, after] = [new Set(old.runs.get(name)), new Set(fresh.runs.get(name))];
     return {
       name,
@@ -34,7 +34,7 @@ export function diffVersions(
     };
   });
   const cases = all.filter(({ baseline, candidates }) => baseline.length && candidates.length);
-  const report = cases.length ? judgeSuite(cases, resolvePolicy(settings, overrides)) : null;
+  const report = cases.length ? evaluateScenarios(cases, resolvePolicy(settings, overrides)) : null;
   const untested = all.filter((one) => !cases.includes(one)).map(({ name }) => showName(name));
   const holding = new Set(versions.flatMap((version) => catalogue.scenariosHolding(version)));
   const apart = [...holding].filter((name) => !old.runs.has(name) && !fresh.runs.has(name)).map(showName);

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag, addStoreFlags } from "../../cli/flags.js";
 
-export const declareSharingCommands: Declare = (program, io, finish) => {
+export const declarePublishing: Declare = (program, io, finish) => {
   const publish = program
     .command("publish")
     .description("seal a result file, so that others can verify it")
@@ -21,16 +21,6 @@ export const declareSharingCommands: Declare = (program, io, finish) => {
     .option("--key <file>", "require a signature by this Ed25519 public key");
   addRegistryFlags(verify).action(async (file, flags) =>
     finish(await (await import("./command.js")).verify(file, flags, io)),
-  );
-
-  const list = program
-    .command("packs")
-    .description("list the packs of scenarios, expectations and adapters")
-    .command("list")
-    .description("show what each pack in the config brings")
-    .option("--config <file>", "the agentdiff.toml (default: the nearest)");
-  addFormatFlag(list, "terminal (default) or json").action(async (flags) =>
-    finish(await (await import("../packs/command.js")).packs(flags, io)),
   );
 };
 

@@ -25,7 +25,7 @@ import { type Difference, exampleOf, tallyOf } from "../differences.js";
 import { isWriting } from "../features/tools.js";
 import { amountsOf, type Feature } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
-import type { Scenario } from "../measured-scenario.js";
+import type { MeasuredScenario } from "../measured-scenario.js";
 import type { Sample } from "../plan.js";
 import type { Observation } from "../rulings.js";
 import { argumentOfOneRun, argumentOfSeveral, combination, passedOfSeveral, sizes } from "./arguments.js";
@@ -54,7 +54,7 @@ export interface Basis {
   hasDrifted?: boolean;
 }
 
-export function observationOf(difference: Difference, scenario: Scenario, basis: Basis): Observation {
+export function observationOf(difference: Difference, scenario: MeasuredScenario, basis: Basis): Observation {
   const { p, needed, confirmedIn, hasDrifted } = basis;
   const found = describe(difference);
   const { shown, known } = tallyOf(difference, scenario.controls);

@@ -5,11 +5,11 @@ import { REPORT_VERSION } from "../../core/versions.js";
 import { cassettePathOf } from "../store/folders.js";
 import { readText } from "../store/read.js";
 import { caseLines, type Lines, tableLines } from "./lines.js";
-import type { Runnable } from "./project.js";
+import type { Scenario } from "./project.js";
 
-export function listScenarios(scenarios: readonly Runnable[], config: string | undefined): ScenarioList {
+export function listScenarios(scenarios: readonly Scenario[], config: string | undefined): ScenarioList {
   const linesByFile = new Map<string, Lines>();
-  const placeOf = ({ name, suite, settings, baselinePath }: Runnable): Pick<ListedScenario, "file" | "line"> => {
+  const placeOf = ({ name, suite, settings, baselinePath }: Scenario): Pick<ListedScenario, "file" | "line"> => {
     const file = suite?.file ?? ((settings.command ?? settings.agent) ? config : undefined);
     if (file === undefined) return { file: cassettePathOf(baselinePath), line: null };
     const lines = ensure(linesByFile, file, () =>

@@ -25,7 +25,7 @@ const LOOKS_LIKE_A_SUITE = /^\W*(?:suite|agent|cases)\W?:/im;
 const SCRIPT = /\.(?:py|[cm]?[jt]s)(?: |$)/;
 
 /** A scenario that can be run. */
-export interface Runnable extends Launch {
+export interface Scenario extends Launch {
   settings: ScenarioSettings;
   baselinePath: string;
   /** Where its setup and teardown run, and its globs start. */
@@ -39,9 +39,9 @@ export interface Project {
   root: string;
   /** With the suites' cases among its scenarios. */
   settings: Settings;
-  scenarios: Runnable[];
+  scenarios: Scenario[];
   /** With --pack: its scenarios, and the project as it is otherwise. */
-  pack?: { scenarios: Runnable[]; without: Project };
+  pack?: { scenarios: Scenario[]; without: Project };
 }
 
 /** `words` are those of the command line, and may name further suites. */
@@ -62,7 +62,7 @@ function refuseConflictInText(config: string): void {
 export async function projectWith(root: string, settings: Settings, suiteFiles: readonly string[]): Promise<Project> {
   const tables = scenariosIn(settings);
   const cases = await casesIn(suiteFiles);
-  const suites = new Map<string, Runnable["suite"]>();
+  const suites = new Map<string, Scenario["suite"]>();
   for (const [shared, group] of groupBy(cases, ({ name }) => name)) {
     for (const { suite, file, settings: own } of group) {
       const name = group.length > 1 ? `${suite}.${shared}` : shared;
@@ -80,7 +80,7 @@ export async function projectWith(root: string, settings: Settings, suiteFiles: 
       throw new UserError(
         `${showName(name)} is named as a pack's scenario. Give its agent in the pack's table, or rename it.`,
       );
-    return agent ? { ...runnable(root, name, agent, table), suite: suites.get(name) } : [];
+    return agent ? { ...newScenario(root, name, agent, table), suite: suites.get(name) } : [];
   });
   refuseClashes(scenarios);
   return { root, settings: tables.size ? { ...settings, scenario: Object.fromEntries(tables) } : settings, scenarios };
@@ -93,7 +93,7 @@ export function overlaid(own: ScenarioSettings, table: ScenarioSettings | undefi
   return { ...own, ...table, env: { ...own.env, ...table?.env }, expected };
 }
 
-export function refuseClashes(scenarios: readonly Runnable[]): void {
+export function refuseClashes(scenarios: readonly Scenario[]): void {
   for (const [first, second] of groupBy(scenarios, ({ name }) => name.toLowerCase()).values()) {
     if (second)
       throw new UserError(
@@ -107,7 +107,7 @@ export function isOfPack(scenario: string, { packs = {} }: Settings): boolean {
   return Object.keys(packs).some((pack) => scenario.startsWith(`${pack}.`));
 }
 
-export function runnable(root: string, name: string, agent: Agent, settings: ScenarioSettings): Runnable {
+export function newScenario(root: string, name: string, agent: Agent, settings: ScenarioSettings): Scenario {
   const { input, env = {}, timeout } = settings;
   return {
     name,
@@ -165,7 +165,7 @@ export function chooseScenarios(
   { scenarios: all, settings, pack }: Project,
   words: readonly string[],
   tags: readonly string[] = [],
-): Runnable[] {
+): Scenario[] {
   const scenarios = pack?.scenarios ?? all;
   const named = words.flatMap((word) => {
     const own = scenarios.find(({ name }) => name === word);
@@ -206,7 +206,7 @@ export function chooseScenarios(
 }
 
 /** A table that says how to run, but not what, would be skipped without a word. */
-function refuseIdle(scenarios: readonly Runnable[], settings: Settings): void {
+function refuseIdle(scenarios: readonly Scenario[], settings: Settings): void {
   const names = new Set(scenarios.map(({ name }) => name));
   for (const [name, table] of scenariosIn(settings)) {
     const key = [...Object.keys(runSettings), "input", "expected"].find((word) => word in table);

@@ -7,7 +7,7 @@ import type { Cassette } from "../../core/schemas/cassette.js";
 import { scenariosIn } from "../../gate/policy.js";
 import { scenarioNameOf } from "../store/folders.js";
 import { recordedLaunch } from "../store/recordings.js";
-import { isOfPack, type Project, runnable } from "./project.js";
+import { isOfPack, newScenario, type Project } from "./project.js";
 
 /** The baselines in the usual folder that no scenario can run, by name. */
 export function baselinesNotRun({ root, scenarios }: Project): Map<string, string> {
@@ -27,7 +27,7 @@ export async function withRecordedScenarios(project: Project): Promise<Project> 
     if (isOfPack(name, project.settings)) continue;
     const cassette = await recordedLaunch(path);
     if (!cassette) continue;
-    const scenario = runnable(project.root, name, cassette.agent, scenariosIn(project.settings).get(name) ?? {});
+    const scenario = newScenario(project.root, name, cassette.agent, scenariosIn(project.settings).get(name) ?? {});
     const input = scenario.input ?? cassette.input;
     within(relative(".", path), () => refuseRedacted(cassette.agent, holdsStandIn(input ?? "")));
     scenarios.push({ ...scenario, cwd: cassette.cwd, input });

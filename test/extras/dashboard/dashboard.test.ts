@@ -7,9 +7,8 @@ import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { writeStore } from "../../../bench/history.mjs";
-import { main } from "../../../src/cli/main.js";
 import { dashboardSchema } from "../../../src/extras/dashboard/schema.js";
-import { cli, inFolder } from "../../support/cli.js";
+import { cli, inFolder, main } from "../../support/cli.js";
 import { shop } from "../../support/shop.js";
 import { booking, call, stored } from "../../support/traces.js";
 

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { makeRuns } from "../../../src/check/check.js";
 import { randomSource } from "../../../src/core/statistics/random.js";
-import { judgeSuite } from "../../../src/gate/evaluate.js";
+import { evaluateScenarios } from "../../../src/gate/evaluate.js";
 import { resolvePolicy } from "../../../src/gate/policy.js";
 import { runsOf } from "../../support/agent.js";
 import { booking, trace } from "../../support/traces.js";
@@ -36,10 +36,10 @@ async function isBlocked(seed, kinds, shards, added = 0) {
       concurrency: seed % 2 ? 1 : 3,
       warn() {},
     });
-    const isShardBlocked = !judgeSuite(shard.cases, policy, { isPart: shards > 1 }).passed;
+    const isShardBlocked = !evaluateScenarios(shard.cases, policy, { isPart: shards > 1 }).passed;
     made.push({ ...shard, isShardBlocked });
   }
-  const blocked = !judgeSuite(
+  const blocked = !evaluateScenarios(
     made.flatMap((shard) => shard.cases),
     policy,
   ).passed;

@@ -25,11 +25,11 @@ import { briefLine } from "../../../reporters/suite.js";
 import type { LoadRuns } from "../../gate-changes/baselines.js";
 import {
   fileChanges,
-  type Goalposts,
-  goalpostChanges,
-  goalpostsOf,
+  type GateState,
+  gateChanges,
+  gateStateOf,
   inReport,
-  projectGoalposts,
+  projectGateState,
 } from "../../gate-changes/changes.js";
 import { followRenames } from "../../gate-changes/renames.js";
 import type { Files } from "../commits.js";
@@ -90,9 +90,9 @@ export async function decide(question: Question): Promise<Decision | undefined> 
     suite,
   );
   if (!proposals.length) return undefined;
-  const before = await projectGoalposts(base, { folder: root, config }, suiteFiles);
+  const before = await projectGateState(base, { folder: root, config }, suiteFiles);
   const plans = proposals.map((proposal) => planApproval(proposal, undefined));
-  const { before: renamed } = await followRenames(before, goalpostsOf(project), load);
+  const { before: renamed } = await followRenames(before, gateStateOf(project), load);
   for (const plan of plans) await refuseFaults(plan, renamed, load);
 
   // What confirmed a change in the other scenarios may be the very runs that are approved now.
@@ -102,7 +102,7 @@ export async function decide(question: Question): Promise<Decision | undefined> 
   for (const { path, baseline, cassette } of plans) writeBaseline(path, baseline, cassette);
   const report = verdictAfter(record, [await open({}), await open(record.flags)], unapproved);
   head.copy((path) => path === workflow);
-  const changes = await goalpostChanges(before, goalpostsOf(project), load, {});
+  const changes = await gateChanges(before, gateStateOf(project), load, {});
   report.gate_changes = inReport([...changes, ...fileChanges(base, head.folder, [workflow])], base);
   const written = plans.flatMap(({ path }) => [path, cassettePathOf(path)]).filter((path) => existsSync(path));
   return {
@@ -122,7 +122,7 @@ function scenarioNames(words: readonly string[], { scenarios }: CheckRecord, hea
 }
 
 /** A pull request cannot make its own loop approvable, by a setting or by a baseline that has the loop. */
-async function refuseFaults(plan: ApprovalPlan, { settings, baselines }: Goalposts, load: LoadRuns): Promise<void> {
+async function refuseFaults(plan: ApprovalPlan, { settings, baselines }: GateState, load: LoadRuns): Promise<void> {
   const { name, old, fresh, refusal } = plan;
   if (refusal) throw new Refusal(`${showName(name)} is refused. ${refusal}`);
   const known = baselines.has(name) ? await load(baselines.get(name)!).catch(unlessOurs) : undefined;

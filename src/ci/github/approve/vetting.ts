@@ -4,7 +4,7 @@ import { listed, showName } from "../../../core/display.js";
 import { Redactor } from "../../../core/redaction/redactor.js";
 import type { Cassette } from "../../../core/schemas/cassette.js";
 import type { Settings } from "../../../core/schemas/settings.js";
-import type { Runnable } from "../../../project/config/project.js";
+import type { Scenario } from "../../../project/config/project.js";
 import { type Snapshot, shortCommit } from "../../../project/git/snapshot.js";
 import type { CheckRecord, Examination } from "../../../project/store/checks.js";
 import { cassettePathOf } from "../../../project/store/folders.js";
@@ -13,7 +13,7 @@ import { Refusal } from "./request.js";
 /** The record with its runs redacted again, if it is a check of this commit, and of all these scenarios. */
 export function vetted(
   record: CheckRecord,
-  scenarios: readonly Runnable[],
+  scenarios: readonly Scenario[],
   settings: Settings,
   head: Snapshot,
 ): CheckRecord {
@@ -47,7 +47,7 @@ export function vetted(
 /** A cassette names a command and its folder, which a later check may run. So they come from the commit. */
 function ownCassette(
   { name, cassette, runs }: Examination,
-  scenario: Runnable,
+  scenario: Scenario,
   { redaction }: Settings,
 ): Cassette | undefined {
   if (!cassette) return undefined;

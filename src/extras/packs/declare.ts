@@ -1,0 +1,14 @@
+import type { Declare } from "../../cli/declarations/declare.js";
+import { addFormatFlag } from "../../cli/flags.js";
+
+export const declarePacks: Declare = (program, io, finish) => {
+  const list = program
+    .command("packs")
+    .description("list the packs of scenarios, expectations and adapters")
+    .command("list")
+    .description("show what each pack in the config brings")
+    .option("--config <file>", "the agentdiff.toml (default: the nearest)");
+  addFormatFlag(list, "terminal (default) or json").action(async (flags) =>
+    finish(await (await import("./command.js")).packs(flags, io)),
+  );
+};
