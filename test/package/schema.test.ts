@@ -83,7 +83,7 @@ function errorsIn(name, value) {
 }
 
 test.each(Object.keys(MODELS))("schema/%s.schema.json is current (npm run schema rewrites it)", async (name) => {
-  await expect(`${JSON.stringify(generate(name), null, 2)}\n`).toMatchFileSnapshot(`../schema/${name}.schema.json`);
+  await expect(`${JSON.stringify(generate(name), null, 2)}\n`).toMatchFileSnapshot(`../../schema/${name}.schema.json`);
 });
 
 test("what is written and read fits the schemas", () => {
