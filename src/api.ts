@@ -1,6 +1,6 @@
 import { loadFile, oneScenario, parseRuns } from "./adapters/load.js";
 import type { ReadOptions } from "./adapters/registry.js";
-import { type LiveCase, makeRuns, type Source } from "./check/check.js";
+import { type LiveCase, makeRuns, type Source } from "./check/loop.js";
 import { UserError, type Warn, within } from "./core/errors.js";
 import { asSaved, LEVELS_ABOVE_PAYLOADS } from "./core/payload.js";
 import { priced } from "./core/pricing/costs.js";

@@ -10,9 +10,9 @@ import { dropUnreliableScores } from "../gate/judge-scores.js";
 import type { ScenarioRuns } from "../gate/measured-scenario.js";
 import type { CheckRecord, Examination } from "../project/store/checks.js";
 import { writeCassette } from "../project/store/recordings.js";
-import { strayAdvice } from "./advice.js";
-import { commonFailures } from "./expectations.js";
-import { writeFindingIn, writeFindingOn } from "./refresh.js";
+import { strayAdvice } from "./baselines/advice.js";
+import { commonFailures } from "./grading/expectations.js";
+import { writeFindingIn, writeFindingOn } from "./stages/api-writes.js";
 import { isMember, type Member, type Suite } from "./suite.js";
 
 export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {

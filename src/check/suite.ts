@@ -13,8 +13,8 @@ import { type Policy, resolvePolicy } from "../gate/policy.js";
 import type { Scenario } from "../project/config/project.js";
 import { withMode } from "../project/config/scenario.js";
 import { typedWord } from "../reporters/safe-text.js";
-import { ageOf } from "./age.js";
-import { reconsidered } from "./expectations.js";
+import { ageOf } from "./baselines/age.js";
+import { reconsidered } from "./grading/expectations.js";
 
 export interface Member extends Omit<ScenarioRuns, "candidates"> {
   scenario: Scenario;

@@ -2,8 +2,10 @@
 
 import { join } from "node:path";
 import { oneScenario, type RunFile } from "../adapters/load.js";
+import { refreshCassettes, verdictOn } from "../check/report.js";
+import { projectOf } from "../check/running/set-up.js";
 import { openSuite, type Suite } from "../check/suite.js";
-import { refreshCassettes, verdictOn } from "../check/verdict.js";
+import { projectChanges } from "../ci/gate-changes/since-base.js";
 import { showName } from "../core/display.js";
 import { UserError, within } from "../core/errors.js";
 import { ruleOf } from "../core/rules.js";
@@ -13,16 +15,14 @@ import type { Project, Scenario } from "../project/config/project.js";
 import { withRecordedScenarios } from "../project/config/recorded.js";
 import { Repository } from "../project/git/repository.js";
 import { type CheckRecord, saveLastCheck } from "../project/store/checks.js";
+import { loadInput } from "../project/workspace.js";
 import type { NextStep } from "../reporters/options.js";
-import { projectOf } from "./agent.js";
-import { projectChanges } from "./base-ref.js";
+import { type Delivery, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./deliver.js";
 import type { InputFlags } from "./flags.js";
-import { loadInput } from "./input.js";
 import { type Io, warner } from "./io.js";
 import { launcherOf } from "./launcher.js";
-import { rootOf, storeOf } from "./locations.js";
 import { outputFile } from "./output.js";
-import { type Delivery, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./verdict.js";
+import { rootOf, storeOf } from "./workspace.js";
 
 export interface ConclusionFlags extends InputFlags, ReportFlags {
   refreshCassettes?: boolean;
@@ -126,6 +126,6 @@ async function nextStep(
       (one.violations.length ? one.violations : one.warnings.slice(0, 1)).every(isApprovable),
   );
   if (!hasChanged && !violations.some(isApprovable)) return undefined;
-  if (flags.pr) return (await import("./pull-request.js")).howToApprove(flags, io);
+  if (flags.pr) return (await import("../ci/github/pull-request.js")).howToApprove(flags, io);
   return { purpose: "if the change is intended", command: [...launcherOf(io), "approve", ...place] };
 }

@@ -1,5 +1,7 @@
 // How `diff`, `check` and `merge` end: with a report and an exit code.
 
+import type { BaseFlags } from "../ci/gate-changes/since-base.js";
+import type { PullRequestFlags } from "../ci/github/pull-request.js";
 import type { CreationReport, Report, SuiteReport } from "../core/schemas/report.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { isBlocked } from "../gate/status.js";
@@ -7,11 +9,9 @@ import { type Format, parseFormat } from "../reporters/formats.js";
 import { renderPullRequest } from "../reporters/markdown.js";
 import type { CommandRenderOptions } from "../reporters/options.js";
 import { render, renderCreated } from "../reporters/render.js";
-import type { BaseFlags } from "./base-ref.js";
 import type { OutputFlags } from "./flags.js";
 import { EXIT, type Io, tell, wantsColor } from "./io.js";
 import { deliver } from "./output.js";
-import type { PullRequestFlags } from "./pull-request.js";
 
 export interface ReportFlags extends OutputFlags, PullRequestFlags, BaseFlags {
   explain?: boolean;
@@ -40,7 +40,11 @@ export async function deliverVerdict(
   else await deliver(render(report, format, { ...options, ...look }), out, io);
   if (out) tell(io, `${report.status.toUpperCase()}  ${report.summary} The report is in ${out}.`);
   if (flags.pr)
-    await (await import("./pull-request.js")).post((most) => renderPullRequest(report, options, most), flags, io);
+    await (await import("../ci/github/pull-request.js")).post(
+      (most) => renderPullRequest(report, options, most),
+      flags,
+      io,
+    );
 }
 
 export async function deliverCreated(

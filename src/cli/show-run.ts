@@ -4,12 +4,12 @@ import type { Settings } from "../core/schemas/settings.js";
 import { REPORT_VERSION } from "../core/versions.js";
 import { unwrap } from "../engine/failures.js";
 import { type Recording, readRecording } from "../project/store/recordings.js";
+import { readOptionsOf } from "../project/workspace.js";
 import { renderRun } from "../reporters/runs.js";
 import type { InputFlags } from "./flags.js";
-import { readOptionsOf } from "./input.js";
 import type { Io } from "./io.js";
-import { pathOf } from "./locations.js";
 import { printView } from "./view.js";
+import { pathOf } from "./workspace.js";
 
 export async function loadRecording(word: string, flags: InputFlags, settings: Settings, io: Io): Promise<Recording> {
   const recording = await readRecording(pathOf(word, flags, io), await readOptionsOf(flags, settings, io));

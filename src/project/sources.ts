@@ -1,5 +1,8 @@
 // What the commands that look at runs can read: a baseline, a result file, a folder of either, or stored runs.
 import { join, resolve } from "node:path";
+import type { InputFlags } from "../cli/flags.js";
+import { type Io, warner } from "../cli/io.js";
+import { rootOf, storeOf } from "../cli/workspace.js";
 import { ensure, groupBy } from "../core/collections.js";
 import { showName, showValue } from "../core/display.js";
 import { suggestion, UserError } from "../core/errors.js";
@@ -8,13 +11,10 @@ import type { Settings } from "../core/schemas/settings.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { Evidence } from "../gate/evidence.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
-import { openProject } from "../project/config/project.js";
-import { kindOf, scenarioFiles, scenarioNameOf } from "../project/store/folders.js";
-import { isRunId, isRunReference, storedRuns } from "../project/store/runs.js";
-import type { InputFlags } from "./flags.js";
-import { loadInput, loadSettings } from "./input.js";
-import { type Io, warner } from "./io.js";
-import { rootOf, storeOf } from "./locations.js";
+import { openProject } from "./config/project.js";
+import { kindOf, scenarioFiles, scenarioNameOf } from "./store/folders.js";
+import { isRunId, isRunReference, storedRuns } from "./store/runs.js";
+import { loadInput, loadSettings } from "./workspace.js";
 
 const DEFAULT_LAST = 20;
 

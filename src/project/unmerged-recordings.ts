@@ -1,9 +1,9 @@
+import { type Io, warner } from "../cli/io.js";
 import { showName } from "../core/display.js";
-import type { Project, Scenario } from "../project/config/project.js";
-import { unmergedAmong } from "../project/git/unmerged.js";
-import { cassettePathOf } from "../project/store/folders.js";
 import { typedWord } from "../reporters/safe-text.js";
-import { type Io, warner } from "./io.js";
+import type { Project, Scenario } from "./config/project.js";
+import { unmergedAmong } from "./git/unmerged.js";
+import { cassettePathOf } from "./store/folders.js";
 
 /** Under the attributes that `init` writes, a recording in conflict has no markers. It opens, and is one side's alone. */
 export function warnOfUnmerged(scenarios: readonly Scenario[], { root }: Project, io: Io): void {

@@ -2,16 +2,16 @@ import type { Adapter } from "../adapters/adapter.js";
 import { loadFile, loadStream, type RunFile } from "../adapters/load.js";
 import { prepared } from "../adapters/prepared.js";
 import type { ReadOptions } from "../adapters/registry.js";
+import type { InputFlags } from "../cli/flags.js";
+import { type Io, warner } from "../cli/io.js";
+import { configPath, pathOf, rootOf } from "../cli/workspace.js";
 import { envFilesFor } from "../core/redaction/env-files.js";
 import type { Settings } from "../core/schemas/settings.js";
-import { withConflictAdvice } from "../project/store/conflicts.js";
-import type { InputFlags } from "./flags.js";
-import { type Io, warner } from "./io.js";
-import { configPath, pathOf, rootOf } from "./locations.js";
+import { withConflictAdvice } from "./store/conflicts.js";
 
 export async function loadSettings(named: string | undefined, io: Io): Promise<Settings> {
   const path = configPath(named);
-  return path === undefined ? {} : (await import("../project/config/load.js")).readConfig(path, warner(io));
+  return path === undefined ? {} : (await import("./config/load.js")).readConfig(path, warner(io));
 }
 
 /** The adapters of plug-ins and packs, each with what brings it. */

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { unmetExpectations } from "../../src/check/expectations.js";
+import { unmetExpectations } from "../../src/check/grading/expectations.js";
 import { expectationsOf } from "../../src/core/schemas/expectations.js";
 import { parseTrace } from "../../src/index.js";
 import { checkSettings, readConfig } from "../../src/project/config/load.js";

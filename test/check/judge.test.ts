@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { shortfallOf } from "../../src/check/assertions/assertions.js";
-import { questionOf, ratingIn, transcriptOf } from "../../src/check/judge/question.js";
+import { questionOf, ratingIn, transcriptOf } from "../../src/check/grading/judge/question.js";
 import { krippendorffAlpha } from "../../src/core/statistics/agreement.js";
 import { tInterval } from "../../src/core/statistics/intervals.js";
 import { dropUnreliableScores, withJudgeScores } from "../../src/gate/judge-scores.js";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { evidenceOf } from "../../src/cli/sources.js";
 import { flameReportSchema } from "../../src/core/schemas/insights.js";
 import { flameGraphOf } from "../../src/engine/route-tree.js";
 import { parseTrace } from "../../src/index.js";
+import { evidenceOf } from "../../src/project/sources.js";
 import { cli, inFolder } from "../support/cli.js";
 import { scenario, shop } from "../support/shop.js";
 import { call, chat, failing, stored, trace } from "../support/traces.js";

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import * as yaml from "yaml";
 import { prepared } from "../../src/adapters/prepared.js";
 import { Player } from "../../src/capture/replay/player.js";
-import { withExpectations } from "../../src/check/expectations.js";
+import { withExpectations } from "../../src/check/grading/expectations.js";
 import { UserError } from "../../src/core/errors.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";
 import { expectationsOf } from "../../src/core/schemas/expectations.js";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { onTestFinished } from "vitest";
-import { Controls } from "../../src/check/controls.js";
-import { Runner } from "../../src/check/runner.js";
+import { Controls } from "../../src/check/controls/controls.js";
+import { Runner } from "../../src/check/running/runner.js";
 import { readConfig } from "../../src/project/config/load.js";
 import { openProject } from "../../src/project/config/project.js";
 import { withRecordedScenarios } from "../../src/project/config/recorded.js";

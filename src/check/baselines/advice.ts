@@ -1,12 +1,12 @@
-import { showName } from "../core/display.js";
-import type { StrayBaseline } from "../core/schemas/check-record.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { Evidence } from "../gate/evidence.js";
-import type { Policy } from "../gate/policy.js";
-import { adviceOn } from "../gate/profile.js";
-import { failureLine } from "../reporters/checked.js";
-import { typedWord } from "../reporters/safe-text.js";
-import { commonFailures } from "./expectations.js";
+import { showName } from "../../core/display.js";
+import type { StrayBaseline } from "../../core/schemas/check-record.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { Evidence } from "../../gate/evidence.js";
+import type { Policy } from "../../gate/policy.js";
+import { adviceOn } from "../../gate/profile.js";
+import { failureLine } from "../../reporters/checked.js";
+import { typedWord } from "../../reporters/safe-text.js";
+import { commonFailures } from "../grading/expectations.js";
 
 /** What would make a poor baseline of these runs, with the expectations that they fail. */
 export function baselineAdvice(runs: readonly AgentTrace[], policy: Policy): string[] {

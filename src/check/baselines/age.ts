@@ -1,7 +1,7 @@
-import type { RunFile } from "../adapters/load.js";
-import { daysSince } from "../core/dates.js";
-import { showValue } from "../core/display.js";
-import type { Warn } from "../core/errors.js";
+import type { RunFile } from "../../adapters/load.js";
+import { daysSince } from "../../core/dates.js";
+import { showValue } from "../../core/display.js";
+import type { Warn } from "../../core/errors.js";
 
 /** A baseline's age in days, if it is known. */
 export function ageOf(path: string, { envelope }: RunFile, warn: Warn): number | undefined {

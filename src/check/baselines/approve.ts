@@ -1,17 +1,17 @@
 // What a baseline becomes when new runs are accepted.
-import { NO_FILE } from "../adapters/stamp.js";
-import { canReplay } from "../capture/replay/rerun.js";
-import { counted, showName } from "../core/display.js";
-import type { Cassette } from "../core/schemas/cassette.js";
-import { DEFAULT_SAMPLE_RUNS } from "../core/thresholds.js";
-import { approvalOf } from "../gate/approval.js";
-import { evaluateScenario } from "../gate/evaluate.js";
-import { dropUnreliableScores } from "../gate/judge-scores.js";
-import type { Policy } from "../gate/policy.js";
-import type { Baseline } from "../project/store/baselines.js";
-import { type Advance, modeOf, windowSize } from "../project/store/rotation.js";
-import { typedWord } from "../reporters/safe-text.js";
+import { NO_FILE } from "../../adapters/stamp.js";
+import { canReplay } from "../../capture/replay/rerun.js";
+import { counted, showName } from "../../core/display.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
+import { approvalOf } from "../../gate/approval.js";
+import { evaluateScenario } from "../../gate/evaluate.js";
+import { dropUnreliableScores } from "../../gate/judge-scores.js";
+import type { Policy } from "../../gate/policy.js";
+import type { Baseline } from "../../project/store/baselines.js";
+import { typedWord } from "../../reporters/safe-text.js";
 import { tooManyFailures } from "./failing-runs.js";
+import { type Advance, modeOf, windowSize } from "./update.js";
 
 export interface Proposal extends Advance {
   policy: Policy;

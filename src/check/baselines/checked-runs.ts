@@ -1,16 +1,16 @@
 // The runs of `check` that `approve` may take: those of the agent as it is now.
 
-import type { Proposal } from "../check/approve.js";
-import { liveScenarios, proposalsOf } from "../check/proposals.js";
-import { launchOf, whatChanged } from "../check/same-agent.js";
-import { showName } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import { type CheckRecord, type Examination, readChecks } from "../project/store/checks.js";
-import { runnerOf, workingFilesOf } from "./agent.js";
-import { reopen, suiteOf } from "./conclusion.js";
-import type { InputFlags } from "./flags.js";
-import { type Io, warner } from "./io.js";
-import { rootOf, storeOf } from "./locations.js";
+import { reopen, suiteOf } from "../../cli/check-output.js";
+import type { InputFlags } from "../../cli/flags.js";
+import { type Io, warner } from "../../cli/io.js";
+import { rootOf, storeOf } from "../../cli/workspace.js";
+import { showName } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { type CheckRecord, type Examination, readChecks } from "../../project/store/checks.js";
+import { launchOf, whatChanged } from "../running/same-agent.js";
+import { runnerOf, workingFilesOf } from "../running/set-up.js";
+import type { Proposal } from "./approve.js";
+import { liveScenarios, proposalsOf } from "./proposals.js";
 
 /** Those of `names`, or of all scenarios that ran live. */
 export async function checkedProposals(names: readonly string[], flags: InputFlags, io: Io): Promise<Proposal[]> {

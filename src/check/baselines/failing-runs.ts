@@ -1,7 +1,7 @@
-import { counted } from "../core/display.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { hasCrashed } from "../core/unmet.js";
-import { commonFailures } from "./expectations.js";
+import { counted } from "../../core/display.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { hasCrashed } from "../../core/unmet.js";
+import { commonFailures } from "../grading/expectations.js";
 
 /**
  * Why new runs must not take the place of a baseline's, if they must not. A baseline in which failure is usual makes it

@@ -1,27 +1,27 @@
 // Where `record` puts a baseline, and what it says of it.
 
-import { oneScenario, type RunFile } from "../adapters/load.js";
-import { canReplay } from "../capture/replay/rerun.js";
-import { baselineAdvice } from "../check/advice.js";
-import { reconsidered } from "../check/expectations.js";
-import type { Material } from "../check/record.js";
-import { counted, showName, showValue } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import { holdsStandIn } from "../core/redaction/stand-ins.js";
-import { expectationsOf } from "../core/schemas/expectations.js";
-import type { ScenarioSettings } from "../core/schemas/settings.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { resolvePolicy, scenariosIn } from "../gate/policy.js";
-import type { Project } from "../project/config/project.js";
-import { selectScenario } from "../project/config/scenario.js";
-import { defaultBaselinePath } from "../project/store/baselines.js";
-import { kindOf, scenarioNameOf } from "../project/store/folders.js";
-import { writeBaseline } from "../project/store/recordings.js";
-import { typedWord } from "../reporters/safe-text.js";
-import { type AgentFlags, type OutputFlags, outOf, type SuiteFlags } from "./flags.js";
-import { loadInput } from "./input.js";
-import { type Io, tell, warner } from "./io.js";
-import { launcherOf } from "./launcher.js";
+import { oneScenario, type RunFile } from "../../adapters/load.js";
+import { canReplay } from "../../capture/replay/rerun.js";
+import { type AgentFlags, type OutputFlags, outOf, type SuiteFlags } from "../../cli/flags.js";
+import { type Io, tell, warner } from "../../cli/io.js";
+import { launcherOf } from "../../cli/launcher.js";
+import { counted, showName, showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { holdsStandIn } from "../../core/redaction/stand-ins.js";
+import { expectationsOf } from "../../core/schemas/expectations.js";
+import type { ScenarioSettings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
+import type { Project } from "../../project/config/project.js";
+import { selectScenario } from "../../project/config/scenario.js";
+import { defaultBaselinePath } from "../../project/store/baselines.js";
+import { kindOf, scenarioNameOf } from "../../project/store/folders.js";
+import { writeBaseline } from "../../project/store/recordings.js";
+import { loadInput } from "../../project/workspace.js";
+import { typedWord } from "../../reporters/safe-text.js";
+import { reconsidered } from "../grading/expectations.js";
+import { baselineAdvice } from "./advice.js";
+import type { Material } from "./record.js";
 
 export interface RecordFlags extends AgentFlags, OutputFlags, SuiteFlags {
   from?: string[];

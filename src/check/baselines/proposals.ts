@@ -1,12 +1,12 @@
 // Which runs of a check there are to approve.
 
-import { listed, showName, showValue } from "../core/display.js";
-import { suggestion, UserError, type Warn } from "../core/errors.js";
-import { expectationsOf } from "../core/schemas/expectations.js";
-import type { CheckRecord, Examination } from "../project/store/checks.js";
+import { listed, showName, showValue } from "../../core/display.js";
+import { suggestion, UserError, type Warn } from "../../core/errors.js";
+import { expectationsOf } from "../../core/schemas/expectations.js";
+import type { CheckRecord, Examination } from "../../project/store/checks.js";
+import { reconsidered } from "../grading/expectations.js";
+import { isMember, type Suite } from "../suite.js";
 import type { Proposal } from "./approve.js";
-import { reconsidered } from "./expectations.js";
-import { isMember, type Suite } from "./suite.js";
 
 /** Those of `names`, or all that ran live. */
 export function liveScenarios({ scenarios }: CheckRecord, names: readonly string[], warn: Warn): Examination[] {

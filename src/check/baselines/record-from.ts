@@ -1,28 +1,28 @@
 // `record --from`: baselines of runs that are there already.
 import { join, resolve } from "node:path";
-import { loadDocument, namedScenario, oneScenario, type RunFile } from "../adapters/load.js";
-import { withExpectations } from "../check/expectations.js";
-import { whyToKeep } from "../check/record.js";
-import { UserError, within } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
-import { Redactor } from "../core/redaction/redactor.js";
-import type { Cassette } from "../core/schemas/cassette.js";
-import { expectationsOf } from "../core/schemas/expectations.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { isComparable } from "../gate/measured-scenario.js";
-import { scenariosIn } from "../gate/policy.js";
-import type { Project } from "../project/config/project.js";
-import { defaultBaselinePath, writeReadable } from "../project/store/baselines.js";
-import { envelopeNameFor, isTraceName } from "../project/store/folders.js";
-import { storedCassetteOf } from "../project/store/recordings.js";
-import { modeOf } from "../project/store/rotation.js";
-import { isRunReference } from "../project/store/runs.js";
-import { renderJson } from "../reporters/json.js";
-import { outOf, runsOf } from "./flags.js";
-import { loadInput } from "./input.js";
-import { EXIT, type Io, tell } from "./io.js";
-import { storeOf } from "./locations.js";
+import { loadDocument, namedScenario, oneScenario, type RunFile } from "../../adapters/load.js";
+import { outOf, runsOf } from "../../cli/flags.js";
+import { EXIT, type Io, tell } from "../../cli/io.js";
+import { storeOf } from "../../cli/workspace.js";
+import { UserError, within } from "../../core/errors.js";
+import type { JsonObject } from "../../core/json.js";
+import { Redactor } from "../../core/redaction/redactor.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import { expectationsOf } from "../../core/schemas/expectations.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { isComparable } from "../../gate/measured-scenario.js";
+import { scenariosIn } from "../../gate/policy.js";
+import type { Project } from "../../project/config/project.js";
+import { defaultBaselinePath, writeReadable } from "../../project/store/baselines.js";
+import { envelopeNameFor, isTraceName } from "../../project/store/folders.js";
+import { storedCassetteOf } from "../../project/store/recordings.js";
+import { isRunReference } from "../../project/store/runs.js";
+import { loadInput } from "../../project/workspace.js";
+import { renderJson } from "../../reporters/json.js";
+import { withExpectations } from "../grading/expectations.js";
 import { formerBaseline, keepBaseline, type RecordFlags, type Target, targetOf, tellWhatNext } from "./new-baseline.js";
+import { whyToKeep } from "./record.js";
+import { modeOf } from "./update.js";
 
 export async function recordFrom(
   sources: readonly string[],

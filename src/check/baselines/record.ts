@@ -1,26 +1,26 @@
 // The live runs that a new baseline is made of, and whether they may take the old one's place.
 import { existsSync } from "node:fs";
-import type { RunFile } from "../adapters/load.js";
-import { digestOf } from "../core/digest.js";
-import { counted, showDollars } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import { costOfRun } from "../core/pricing/ledger.js";
-import type { Cassette } from "../core/schemas/cassette.js";
-import type { Mode } from "../core/schemas/envelope.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { mean } from "../core/statistics/summary.js";
-import { hasCrashed } from "../core/unmet.js";
-import { approvalOf } from "../gate/approval.js";
-import { dropUnreliableScores } from "../gate/judge-scores.js";
-import { resolvePolicy } from "../gate/policy.js";
-import type { Scenario } from "../project/config/project.js";
-import { cassetteBeside } from "../project/store/recordings.js";
-import { modeOf } from "../project/store/rotation.js";
-import { obstacleTo } from "./examine.js";
+import type { RunFile } from "../../adapters/load.js";
+import { digestOf } from "../../core/digest.js";
+import { counted, showDollars } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { costOfRun } from "../../core/pricing/ledger.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import type { Mode } from "../../core/schemas/envelope.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { mean } from "../../core/statistics/summary.js";
+import { hasCrashed } from "../../core/unmet.js";
+import { approvalOf } from "../../gate/approval.js";
+import { dropUnreliableScores } from "../../gate/judge-scores.js";
+import { resolvePolicy } from "../../gate/policy.js";
+import type { Scenario } from "../../project/config/project.js";
+import { cassetteBeside } from "../../project/store/recordings.js";
+import type { PaidRuns, ResumedRuns } from "../running/resume.js";
+import type { Runner } from "../running/runner.js";
+import { canAllReplay } from "../running/same-agent.js";
+import { obstacleTo } from "../stages/live.js";
 import { mostly, tooManyFailures } from "./failing-runs.js";
-import type { PaidRuns, ResumedRuns } from "./resume.js";
-import type { Runner } from "./runner.js";
-import { canAllReplay } from "./same-agent.js";
+import { modeOf } from "./update.js";
 
 export interface Material {
   runs: readonly AgentTrace[];

@@ -1,6 +1,6 @@
-import type { Outcome } from "../check/sides.js";
-import { advanceBaseline, type Rotation, reasonToHold } from "../project/store/rotation.js";
-import { type Io, tell } from "./io.js";
+import { type Io, tell } from "../../cli/io.js";
+import type { Outcome } from "../diff/pairs.js";
+import { advanceBaseline, type Rotation, reasonToHold } from "./update.js";
 
 const DEFAULT_MAX_DRIFT = 0.05;
 

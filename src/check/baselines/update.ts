@@ -9,7 +9,7 @@ import type { ScenarioSettings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
 import { isComparable } from "../../gate/measured-scenario.js";
-import { writeEnvelope, writeTrace } from "./baselines.js";
+import { writeEnvelope, writeTrace } from "../../project/store/baselines.js";
 
 export interface Rotation {
   policy: "manual" | "auto" | "staged";

@@ -2,14 +2,14 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { unlessOurs } from "../core/errors.js";
-import { literalPattern } from "../core/patterns.js";
-import type { Environment } from "../core/redaction/redactor.js";
-import type { CommandLine } from "../core/schemas/cassette.js";
-import { readConfig } from "../project/config/load.js";
-import { openProject, type Project, type Scenario } from "../project/config/project.js";
-import { withRecordedScenarios } from "../project/config/recorded.js";
-import { type Checkout, WITHOUT_REPOSITORY } from "../project/git/checkout.js";
+import { unlessOurs } from "../../core/errors.js";
+import { literalPattern } from "../../core/patterns.js";
+import type { Environment } from "../../core/redaction/redactor.js";
+import type { CommandLine } from "../../core/schemas/cassette.js";
+import { readConfig } from "../../project/config/load.js";
+import { openProject, type Project, type Scenario } from "../../project/config/project.js";
+import { withRecordedScenarios } from "../../project/config/recorded.js";
+import { type Checkout, WITHOUT_REPOSITORY } from "../../project/git/checkout.js";
 
 const PYTHON_PROJECT = /(?:^|\/)(?:pyproject\.toml|setup\.(?:py|cfg))$/;
 /** These tools would bring the user's environment in line with the checkout, or make a new one. */

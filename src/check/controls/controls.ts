@@ -1,21 +1,21 @@
 // Finds a way to run the agent as it was. One counts only if it replays the scenario's cassette exactly.
-import type { Rerun } from "../capture/replay/rerun.js";
-import { sameValue } from "../core/canonical.js";
-import { ensure } from "../core/collections.js";
-import { listed } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import type { Cassette } from "../core/schemas/cassette.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { Masking } from "../engine/masking.js";
-import type { Project, Scenario } from "../project/config/project.js";
-import { Checkout, repositoryAt } from "../project/git/checkout.js";
-import type { Repository } from "../project/git/repository.js";
-import { shortCommit } from "../project/git/snapshot.js";
-import { cassettePathOf } from "../project/store/folders.js";
-import { scenarioIn } from "./relocate.js";
-import { searchReverts } from "./reverted.js";
-import type { Runner } from "./runner.js";
-import { watchedFiles } from "./watch.js";
+import type { Rerun } from "../../capture/replay/rerun.js";
+import { sameValue } from "../../core/canonical.js";
+import { ensure } from "../../core/collections.js";
+import { listed } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { Masking } from "../../engine/masking.js";
+import type { Project, Scenario } from "../../project/config/project.js";
+import { Checkout, repositoryAt } from "../../project/git/checkout.js";
+import type { Repository } from "../../project/git/repository.js";
+import { shortCommit } from "../../project/git/snapshot.js";
+import { cassettePathOf } from "../../project/store/folders.js";
+import type { Runner } from "../running/runner.js";
+import { watchedFiles } from "../running/watch.js";
+import { scenarioIn } from "./checkout-scenario.js";
+import { searchReverts } from "./reverted-requests.js";
 
 export interface Control {
   /** A checkout whose lock files or manifests differ from the working tree's runs on the change's dependencies. */

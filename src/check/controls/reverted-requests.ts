@@ -1,12 +1,12 @@
 // Looks for reverts with which today's code replays a cassette.
-import { protocolOf } from "../capture/protocols/model-calls.js";
-import type { Rerun } from "../capture/replay/rerun.js";
-import { learnRevert } from "../capture/reverts/learn.js";
-import { openingOf, type Revert } from "../capture/reverts/revert.js";
-import { modelCallOf } from "../capture/rewrite.js";
-import type { Cassette } from "../core/schemas/cassette.js";
-import type { Cause } from "../core/schemas/replay-report.js";
-import type { Masking } from "../engine/masking.js";
+import { protocolOf } from "../../capture/protocols/model-calls.js";
+import type { Rerun } from "../../capture/replay/rerun.js";
+import { learnRevert } from "../../capture/reverts/learn.js";
+import { openingOf, type Revert } from "../../capture/reverts/revert.js";
+import { modelCallOf } from "../../capture/rewrite.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import type { Cause } from "../../core/schemas/replay-report.js";
+import type { Masking } from "../../engine/masking.js";
 
 /** Each changed agent of a program takes one. A change that needs more would not carry over to a live run. */
 const MOST_REVERTS = 5;

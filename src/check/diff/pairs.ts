@@ -1,18 +1,24 @@
 // Pairs the runs of two sides, each a file or a suite, and judges them.
 import { join } from "node:path";
-import { namedScenario, oneScenario, type RunFile } from "../adapters/load.js";
-import { showName, showValue } from "../core/display.js";
-import { suggestion, UserError, type Warn, within } from "../core/errors.js";
-import type { Report, SuiteReport } from "../core/schemas/report.js";
-import type { ScenarioSettings, Settings } from "../core/schemas/settings.js";
-import { evaluateScenario, evaluateScenarios, type ScenarioError, toScenarioError } from "../gate/evaluate.js";
-import type { ScenarioRuns } from "../gate/measured-scenario.js";
-import { type Policy, policyForTraces, resolvePolicy, scenariosIn } from "../gate/policy.js";
-import { likelyNewNames, selectScenario, warnOfUnusedScenarios, withMode } from "../project/config/scenario.js";
-import { envelopeNameFor, isUsualBaseline, kindOf, scenarioFiles, scenarioNameOf } from "../project/store/folders.js";
-import type { Advance } from "../project/store/rotation.js";
-import { renameAdvice } from "./advice.js";
-import { ageOf } from "./age.js";
+import { namedScenario, oneScenario, type RunFile } from "../../adapters/load.js";
+import { showName, showValue } from "../../core/display.js";
+import { suggestion, UserError, type Warn, within } from "../../core/errors.js";
+import type { Report, SuiteReport } from "../../core/schemas/report.js";
+import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
+import { evaluateScenario, evaluateScenarios, type ScenarioError, toScenarioError } from "../../gate/evaluate.js";
+import type { ScenarioRuns } from "../../gate/measured-scenario.js";
+import { type Policy, policyForTraces, resolvePolicy, scenariosIn } from "../../gate/policy.js";
+import { likelyNewNames, selectScenario, warnOfUnusedScenarios, withMode } from "../../project/config/scenario.js";
+import {
+  envelopeNameFor,
+  isUsualBaseline,
+  kindOf,
+  scenarioFiles,
+  scenarioNameOf,
+} from "../../project/store/folders.js";
+import { renameAdvice } from "../baselines/advice.js";
+import { ageOf } from "../baselines/age.js";
+import type { Advance } from "../baselines/update.js";
 
 /** What `diff` was asked to compare, and how to read it. */
 export interface Request {

@@ -1,16 +1,16 @@
 // Whether a run did its task, by what its scenario expects.
 
-import { objectOf } from "../adapters/fields.js";
-import { groupBy } from "../core/collections.js";
-import { UserError, type Warn } from "../core/errors.js";
-import { customIdOf, type Expectations } from "../core/schemas/expectations.js";
-import type { FailureCount } from "../core/schemas/report.js";
-import type { Settings } from "../core/schemas/settings.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { unmetOf, withUnmet } from "../core/unmet.js";
-import { knownReasons } from "../gate/expectations.js";
-import { judgeScoresOf, withJudgeScores } from "../gate/judge-scores.js";
-import { cannotApply, type Shortfall, shortfallsOf } from "../gate/shortfalls.js";
+import { objectOf } from "../../adapters/fields.js";
+import { groupBy } from "../../core/collections.js";
+import { UserError, type Warn } from "../../core/errors.js";
+import { customIdOf, type Expectations } from "../../core/schemas/expectations.js";
+import type { FailureCount } from "../../core/schemas/report.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { unmetOf, withUnmet } from "../../core/unmet.js";
+import { knownReasons } from "../../gate/expectations.js";
+import { judgeScoresOf, withJudgeScores } from "../../gate/judge-scores.js";
+import { cannotApply, type Shortfall, shortfallsOf } from "../../gate/shortfalls.js";
 import { minAlphaOf, rubricOf } from "./judge/rubric.js";
 
 const MOST_FAILURES = 5;

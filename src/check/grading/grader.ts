@@ -1,16 +1,16 @@
 // Applies all that a scenario expects to a run: the built-in expectations, those of packs, and the judge.
-import type { Capture } from "../capture/outcome.js";
-import type { RunEnvironment } from "../capture/session.js";
-import { digestOf } from "../core/digest.js";
-import { showName } from "../core/display.js";
-import type { Redactor } from "../core/redaction/redactor.js";
-import { expectationsOf } from "../core/schemas/expectations.js";
-import type { JudgeScores } from "../core/schemas/judge.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { hasCrashed } from "../core/unmet.js";
-import type { CustomExpectations } from "../extras/packs/expectations.js";
-import { withJudgeScores } from "../gate/judge-scores.js";
-import type { Scenario } from "../project/config/project.js";
+import type { Capture } from "../../capture/outcome.js";
+import type { RunEnvironment } from "../../capture/session.js";
+import { digestOf } from "../../core/digest.js";
+import { showName } from "../../core/display.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import { expectationsOf } from "../../core/schemas/expectations.js";
+import type { JudgeScores } from "../../core/schemas/judge.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { hasCrashed } from "../../core/unmet.js";
+import type { CustomExpectations } from "../../extras/packs/expectations.js";
+import { withJudgeScores } from "../../gate/judge-scores.js";
+import type { Scenario } from "../../project/config/project.js";
 import { withCustomFailures, withExpectations } from "./expectations.js";
 import type { Judge, JudgeOptions } from "./judge/judge.js";
 import { type Rubric, rubricOf } from "./judge/rubric.js";
@@ -87,7 +87,9 @@ export class Grader {
 
   private customFor({ root }: Scenario): Promise<CustomExpectations> {
     const { settings } = this.environment;
-    this.custom ??= import("../extras/packs/expectations.js").then((packs) => packs.loadExpectations(root, settings));
+    this.custom ??= import("../../extras/packs/expectations.js").then((packs) =>
+      packs.loadExpectations(root, settings),
+    );
     return this.custom;
   }
 }

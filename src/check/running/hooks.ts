@@ -1,11 +1,11 @@
-import { runChild } from "../capture/child.js";
-import { envFilesFor } from "../capture/environment.js";
-import { lastWords } from "../capture/recording.js";
-import { type RunEnvironment, timeLimitOf } from "../capture/session.js";
-import { withTimeLimit } from "../capture/timers.js";
-import { Interruption, UserError } from "../core/errors.js";
-import { Redactor } from "../core/redaction/redactor.js";
-import type { Scenario } from "../project/config/project.js";
+import { runChild } from "../../capture/child.js";
+import { envFilesFor } from "../../capture/environment.js";
+import { lastWords } from "../../capture/recording.js";
+import { type RunEnvironment, timeLimitOf } from "../../capture/session.js";
+import { withTimeLimit } from "../../capture/timers.js";
+import { Interruption, UserError } from "../../core/errors.js";
+import { Redactor } from "../../core/redaction/redactor.js";
+import type { Scenario } from "../../project/config/project.js";
 
 /** Does `work` between the scenario's setup and teardown. The teardown runs whatever happens, Ctrl-C included. */
 export async function withHooks<T>(

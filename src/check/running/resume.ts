@@ -1,20 +1,20 @@
 // Lets a `record` or `check` that was cut short go on from the runs that it has paid for.
 
-import { dotenvIn } from "../capture/environment.js";
-import type { MadeRun } from "../capture/recording.js";
-import { digestOf } from "../core/digest.js";
-import { counted, showName } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import { priced } from "../core/pricing/costs.js";
-import type { Environment } from "../core/redaction/redactor.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { failureMarker, hasFailed } from "../engine/failures.js";
-import type { Scenario } from "../project/config/project.js";
-import type { WorkingFiles } from "../project/git/working-files.js";
-import { readRecording } from "../project/store/recordings.js";
-import { storedRunPaths } from "../project/store/runs.js";
-import { isAlive } from "../project/store/staging.js";
-import { type Progress, ProgressFile } from "../project/store/unfinished.js";
+import { dotenvIn } from "../../capture/environment.js";
+import type { MadeRun } from "../../capture/recording.js";
+import { digestOf } from "../../core/digest.js";
+import { counted, showName } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { priced } from "../../core/pricing/costs.js";
+import type { Environment } from "../../core/redaction/redactor.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { failureMarker, hasFailed } from "../../engine/failures.js";
+import type { Scenario } from "../../project/config/project.js";
+import type { WorkingFiles } from "../../project/git/working-files.js";
+import { readRecording } from "../../project/store/recordings.js";
+import { storedRunPaths } from "../../project/store/runs.js";
+import { isAlive } from "../../project/store/staging.js";
+import { type Progress, ProgressFile } from "../../project/store/unfinished.js";
 import type { Runner } from "./runner.js";
 import { canAllReplay, FileWatch, launchOf, whatChanged } from "./same-agent.js";
 

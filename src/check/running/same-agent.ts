@@ -1,13 +1,13 @@
 // Whether runs that were made earlier are runs of the agent as it is now.
-import { canReplay } from "../capture/replay/rerun.js";
-import { ensure } from "../core/collections.js";
-import { digestOf } from "../core/digest.js";
-import { listed, showName } from "../core/display.js";
-import type { Cassette } from "../core/schemas/cassette.js";
-import type { Code } from "../core/schemas/check-record.js";
-import type { Cause } from "../core/schemas/replay-report.js";
-import type { Scenario } from "../project/config/project.js";
-import type { FileChange, WorkingFiles } from "../project/git/working-files.js";
+import { canReplay } from "../../capture/replay/rerun.js";
+import { ensure } from "../../core/collections.js";
+import { digestOf } from "../../core/digest.js";
+import { listed, showName } from "../../core/display.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import type { Code } from "../../core/schemas/check-record.js";
+import type { Cause } from "../../core/schemas/replay-report.js";
+import type { Scenario } from "../../project/config/project.js";
+import type { FileChange, WorkingFiles } from "../../project/git/working-files.js";
 import type { Runner } from "./runner.js";
 
 const SOURCE = /\.(?:[cm]?[jt]sx?|py|ipynb|go|rs|rb|java|kt|scala|cs|php|swift|exs?|c|cc|cpp|h|sh|ps1|lua|r)$/i;

@@ -1,23 +1,29 @@
 // What the commands that run an agent share: the project, the agent that the command line names, and the runner.
 import { resolve } from "node:path";
-import { dotenvIn } from "../capture/environment.js";
-import { isFunctionName } from "../capture/launch.js";
-import type { RunEnvironment } from "../capture/session.js";
-import { isUrlVariable } from "../capture/upstreams.js";
-import { PaidRuns } from "../check/resume.js";
-import { Runner, type RunnerOptions } from "../check/runner.js";
-import { withoutCredentials } from "../ci/github/variables.js";
-import { UserError } from "../core/errors.js";
-import type { Agent } from "../core/schemas/cassette.js";
-import type { ScenarioSettings } from "../core/schemas/settings.js";
-import { chooseScenarios, newScenario, openProject, type Project, type Scenario } from "../project/config/project.js";
-import { withRecordedScenarios } from "../project/config/recorded.js";
-import { WorkingFiles } from "../project/git/working-files.js";
-import { readText } from "../project/store/read.js";
-import type { AgentFlags, InputFlags, SuiteFlags } from "./flags.js";
-import { loadSettings, readOptionsOf } from "./input.js";
-import { type Io, tell, warner } from "./io.js";
-import { configPath, rootOf, storeOf } from "./locations.js";
+import { dotenvIn } from "../../capture/environment.js";
+import { isFunctionName } from "../../capture/launch.js";
+import type { RunEnvironment } from "../../capture/session.js";
+import { isUrlVariable } from "../../capture/upstreams.js";
+import { withoutCredentials } from "../../ci/github/variables.js";
+import type { AgentFlags, InputFlags, SuiteFlags } from "../../cli/flags.js";
+import { type Io, tell, warner } from "../../cli/io.js";
+import { configPath, rootOf, storeOf } from "../../cli/workspace.js";
+import { UserError } from "../../core/errors.js";
+import type { Agent } from "../../core/schemas/cassette.js";
+import type { ScenarioSettings } from "../../core/schemas/settings.js";
+import {
+  chooseScenarios,
+  newScenario,
+  openProject,
+  type Project,
+  type Scenario,
+} from "../../project/config/project.js";
+import { withRecordedScenarios } from "../../project/config/recorded.js";
+import { WorkingFiles } from "../../project/git/working-files.js";
+import { readText } from "../../project/store/read.js";
+import { loadSettings, readOptionsOf } from "../../project/workspace.js";
+import { PaidRuns } from "./resume.js";
+import { Runner, type RunnerOptions } from "./runner.js";
 
 /** `words` may name suites beside the configured ones. They, or `command`, may give the agent of a pack. */
 export async function projectOf(
@@ -29,7 +35,7 @@ export async function projectOf(
   const project = await openProject(rootOf(flags), await loadSettings(flags.config, io), words);
   if (flags.pack === undefined) return project;
   const [agent] = agentIn(words, command, project);
-  return (await import("../extras/packs/scenarios.js")).withPack(
+  return (await import("../../extras/packs/scenarios.js")).withPack(
     await withRecordedScenarios(project),
     flags.pack,
     agent,

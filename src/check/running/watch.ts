@@ -3,10 +3,10 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import { showValue } from "../core/display.js";
-import { fileError, UserError } from "../core/errors.js";
-import type { Cause } from "../core/schemas/replay-report.js";
-import type { Scenario } from "../project/config/project.js";
+import { showValue } from "../../core/display.js";
+import { fileError, UserError } from "../../core/errors.js";
+import type { Cause } from "../../core/schemas/replay-report.js";
+import type { Scenario } from "../../project/config/project.js";
 
 /** These come and go with no edit. */
 const LITTER = ["**/__pycache__/**", "**/node_modules/**"];

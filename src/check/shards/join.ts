@@ -1,11 +1,11 @@
-import { sameValue } from "../core/canonical.js";
-import { listed, showName } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import type { Json } from "../core/json.js";
-import type { Spent } from "../core/schemas/report.js";
-import { sum } from "../core/statistics/summary.js";
-import { type Shard, WHOLE } from "../gate/plan.js";
-import type { CheckRecord } from "../project/store/checks.js";
+import { sameValue } from "../../core/canonical.js";
+import { listed, showName } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
+import type { Spent } from "../../core/schemas/report.js";
+import { sum } from "../../core/statistics/summary.js";
+import { type Shard, WHOLE } from "../../gate/plan.js";
+import type { CheckRecord } from "../../project/store/checks.js";
 
 export function namesInShard(names: readonly string[], { index, count }: Shard): string[] {
   return count === 1 ? [...names] : names.toSorted().filter((_, i) => i % count === index - 1);

@@ -1,10 +1,10 @@
-import { sha256 } from "../core/digest.js";
-import type { Environment } from "../core/redaction/redactor.js";
-import { Repository } from "../project/git/repository.js";
-import { shortCommit } from "../project/git/snapshot.js";
-import { type FileChange, isEnvFile, type WorkingFiles } from "../project/git/working-files.js";
-import type { CheckRecord } from "../project/store/checks.js";
-import { changed } from "./same-agent.js";
+import { sha256 } from "../../core/digest.js";
+import type { Environment } from "../../core/redaction/redactor.js";
+import { Repository } from "../../project/git/repository.js";
+import { shortCommit } from "../../project/git/snapshot.js";
+import { type FileChange, isEnvFile, type WorkingFiles } from "../../project/git/working-files.js";
+import type { CheckRecord } from "../../project/store/checks.js";
+import { changed } from "../running/same-agent.js";
 
 export function statedCommit(env: Environment): string | undefined {
   return env.GITHUB_SHA || env.CI_COMMIT_SHA || undefined;

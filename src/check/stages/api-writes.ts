@@ -1,17 +1,17 @@
 // What keeps a cassette from being renewed. A replay is judged against itself, so a renewed cassette vouches for its run.
 
-import { protocolOf } from "../capture/protocols/model-calls.js";
-import { requestStep } from "../capture/steps/api-requests.js";
-import { sameValue } from "../core/canonical.js";
-import { type Json, mapLeaves } from "../core/json.js";
-import { literalPattern } from "../core/patterns.js";
-import type { Cassette } from "../core/schemas/cassette.js";
-import type { Finding } from "../core/schemas/report.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { apisRecordedIn, apiWriteReader } from "../gate/api-writes.js";
-import { evaluateScenario } from "../gate/evaluate.js";
-import { isComparable } from "../gate/measured-scenario.js";
-import type { Member } from "./suite.js";
+import { protocolOf } from "../../capture/protocols/model-calls.js";
+import { requestStep } from "../../capture/steps/api-requests.js";
+import { sameValue } from "../../core/canonical.js";
+import { type Json, mapLeaves } from "../../core/json.js";
+import { literalPattern } from "../../core/patterns.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import type { Finding } from "../../core/schemas/report.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { apisRecordedIn, apiWriteReader } from "../../gate/api-writes.js";
+import { evaluateScenario } from "../../gate/evaluate.js";
+import { isComparable } from "../../gate/measured-scenario.js";
+import type { Member } from "../suite.js";
 
 export function writeFindingIn({
   violations,

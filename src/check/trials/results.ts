@@ -1,24 +1,24 @@
 // What many runs of each scenario add up to, with no baseline.
 
-import { counted } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import { allDone } from "../core/promises.js";
-import type { JudgeSummary } from "../core/schemas/judge.js";
-import type { Spent } from "../core/schemas/report.js";
-import type { Results, ScenarioResult } from "../core/schemas/results.js";
-import type { Settings } from "../core/schemas/settings.js";
-import { RESULTS_KIND } from "../core/schemas/stored-run.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { sum } from "../core/statistics/summary.js";
-import { RESULTS_VERSION } from "../core/versions.js";
-import { attributeFailures } from "../gate/attribution.js";
-import { Evidence } from "../gate/evidence.js";
-import { dropUnreliableScores } from "../gate/judge-scores.js";
-import { resolvePolicy } from "../gate/policy.js";
-import { runStatistics } from "../gate/run-statistics.js";
-import type { Scenario } from "../project/config/project.js";
-import { commonFailures } from "./expectations.js";
-import type { Runner } from "./runner.js";
+import { counted } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { allDone } from "../../core/promises.js";
+import type { JudgeSummary } from "../../core/schemas/judge.js";
+import type { Spent } from "../../core/schemas/report.js";
+import type { Results, ScenarioResult } from "../../core/schemas/results.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import { RESULTS_KIND } from "../../core/schemas/stored-run.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { sum } from "../../core/statistics/summary.js";
+import { RESULTS_VERSION } from "../../core/versions.js";
+import { attributeFailures } from "../../gate/attribution.js";
+import { Evidence } from "../../gate/evidence.js";
+import { dropUnreliableScores } from "../../gate/judge-scores.js";
+import { resolvePolicy } from "../../gate/policy.js";
+import { runStatistics } from "../../gate/run-statistics.js";
+import type { Scenario } from "../../project/config/project.js";
+import { commonFailures } from "../grading/expectations.js";
+import type { Runner } from "../running/runner.js";
 
 const DEFAULT_TRIALS = 10;
 const DEFAULT_THRESHOLD = 0.85;

@@ -1,6 +1,6 @@
 // Which way each setting must move for the gate to let more through.
 
-import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../../check/judge/rubric.js";
+import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../../check/grading/judge/rubric.js";
 import { CallRule, unmatched } from "../../core/call-rules.js";
 import { sameValue } from "../../core/canonical.js";
 import { both } from "../../core/collections.js";

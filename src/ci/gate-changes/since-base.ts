@@ -1,5 +1,16 @@
 // The work of --base-ref and --baseline-config, which comes before a command runs an agent or writes a baseline.
 import { basename, posix } from "node:path";
+import type { InputFlags } from "../../cli/flags.js";
+import type { Io } from "../../cli/io.js";
+import { isUpdatable, rootOf } from "../../cli/workspace.js";
+import type { GateChange } from "../../core/schemas/report.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import { openProject, type Project } from "../../project/config/project.js";
+import { withRecordedScenarios } from "../../project/config/recorded.js";
+import { Repository } from "../../project/git/repository.js";
+import { type Snapshot, withSnapshot } from "../../project/git/snapshot.js";
+import { loadInput, loadSettings } from "../../project/workspace.js";
+import { runningWorkflow } from "../github/variables.js";
 import {
   baselinesAt,
   configChanges,
@@ -13,18 +24,7 @@ import {
   pluginFiles,
   projectGateState,
   startOf,
-} from "../ci/gate-changes/changes.js";
-import { runningWorkflow } from "../ci/github/variables.js";
-import type { GateChange } from "../core/schemas/report.js";
-import type { Settings } from "../core/schemas/settings.js";
-import { openProject, type Project } from "../project/config/project.js";
-import { withRecordedScenarios } from "../project/config/recorded.js";
-import { Repository } from "../project/git/repository.js";
-import { type Snapshot, withSnapshot } from "../project/git/snapshot.js";
-import type { InputFlags } from "./flags.js";
-import { loadInput, loadSettings } from "./input.js";
-import type { Io } from "./io.js";
-import { isUpdatable, rootOf } from "./locations.js";
+} from "./changes.js";
 
 type Sides = (base: Snapshot, place: Place, repository: Repository) => Promise<[before: GateState, after: GateState]>;
 

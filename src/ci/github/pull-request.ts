@@ -1,18 +1,18 @@
 // The work of --pr.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type ApprovalPlan, sentenceOn } from "../check/approve.js";
-import { APPROVE_COMMENT, approveWorkflow, WORKFLOW_FOLDER } from "../ci/github/names.js";
-import { announce, type Page, publish, type Subject } from "../ci/github/publish.js";
-import { showName } from "../core/display.js";
-import type { UserError } from "../core/errors.js";
-import { Repository } from "../project/git/repository.js";
-import { shortCommit } from "../project/git/snapshot.js";
-import { renderNotice, renderProblem } from "../reporters/markdown.js";
-import type { NextStep } from "../reporters/options.js";
-import type { StoreFlags } from "./flags.js";
-import { type Io, jobLogOf } from "./io.js";
-import { rootOf } from "./locations.js";
+import { type ApprovalPlan, sentenceOn } from "../../check/baselines/approve.js";
+import type { StoreFlags } from "../../cli/flags.js";
+import { type Io, jobLogOf } from "../../cli/io.js";
+import { rootOf } from "../../cli/workspace.js";
+import { showName } from "../../core/display.js";
+import type { UserError } from "../../core/errors.js";
+import { Repository } from "../../project/git/repository.js";
+import { shortCommit } from "../../project/git/snapshot.js";
+import { renderNotice, renderProblem } from "../../reporters/markdown.js";
+import type { NextStep } from "../../reporters/options.js";
+import { APPROVE_COMMENT, approveWorkflow, WORKFLOW_FOLDER } from "./names.js";
+import { announce, type Page, publish, type Subject } from "./publish.js";
 
 export interface PullRequestFlags extends StoreFlags {
   pr?: number;

@@ -1,9 +1,9 @@
-import { BUILT_IN } from "../adapters/registry.js";
-import { REPORT_VERSION } from "../core/versions.js";
-import { printable } from "../reporters/safe-text.js";
-import { type InputFlags, type OutputFlags, wantsJson } from "./flags.js";
-import { loadPlugins, loadSettings } from "./input.js";
-import { EXIT, type Io, print } from "./io.js";
+import { BUILT_IN } from "../../adapters/registry.js";
+import { REPORT_VERSION } from "../../core/versions.js";
+import { loadPlugins, loadSettings } from "../../project/workspace.js";
+import { printable } from "../../reporters/safe-text.js";
+import { type InputFlags, type OutputFlags, wantsJson } from "../flags.js";
+import { EXIT, type Io, print } from "../io.js";
 
 export async function adapters(flags: InputFlags & OutputFlags, io: Io): Promise<number> {
   const isJson = wantsJson("adapters", flags);

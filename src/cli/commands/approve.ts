@@ -1,21 +1,21 @@
 import { existsSync } from "node:fs";
-import { baselineAdvice } from "../check/advice.js";
-import { outcomeOf, type Proposal, planApproval, topUpCommand } from "../check/approve.js";
-import { pairSides } from "../check/sides.js";
-import { ensure, groupBy } from "../core/collections.js";
-import { listed, showName } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import type { Settings } from "../core/schemas/settings.js";
-import { defaultBaselinePath } from "../project/store/baselines.js";
-import { isTraceName, kindOf } from "../project/store/folders.js";
-import { writeBaseline } from "../project/store/recordings.js";
-import { typedWord } from "../reporters/safe-text.js";
-import { checkedProposals } from "./checked-runs.js";
-import type { InputFlags } from "./flags.js";
-import { loadInput, loadSettings } from "./input.js";
-import { EXIT, type Io, tell, warner } from "./io.js";
-import { launcherOf } from "./launcher.js";
-import { isUpdatable, rootOf } from "./locations.js";
+import { baselineAdvice } from "../../check/baselines/advice.js";
+import { outcomeOf, type Proposal, planApproval, topUpCommand } from "../../check/baselines/approve.js";
+import { checkedProposals } from "../../check/baselines/checked-runs.js";
+import { pairSides } from "../../check/diff/pairs.js";
+import { ensure, groupBy } from "../../core/collections.js";
+import { listed, showName } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import { defaultBaselinePath } from "../../project/store/baselines.js";
+import { isTraceName, kindOf } from "../../project/store/folders.js";
+import { writeBaseline } from "../../project/store/recordings.js";
+import { loadInput, loadSettings } from "../../project/workspace.js";
+import { typedWord } from "../../reporters/safe-text.js";
+import type { InputFlags } from "../flags.js";
+import { EXIT, type Io, tell, warner } from "../io.js";
+import { launcherOf } from "../launcher.js";
+import { isUpdatable, rootOf } from "../workspace.js";
 
 interface ApproveFlags extends InputFlags {
   runs?: number;
@@ -59,7 +59,7 @@ export async function approve(words: string[], flags: ApproveFlags, io: Io): Pro
     tell(io, `To bring ${alike.length > 1 ? "them" : "it"} up to ${wanted} runs:  ${command}`);
   }
   if (!plans.length) tell(io, "There is nothing new to approve.");
-  else if (flags.pr) await (await import("./pull-request.js")).postApproval(plans, flags.pr, io);
+  else if (flags.pr) await (await import("../../ci/github/pull-request.js")).postApproval(plans, flags.pr, io);
   else tell(io, "Commit the baselines with your change.");
   return EXIT.pass;
 }

@@ -1,12 +1,12 @@
 // Answers one question from the pytest fixture: JSON on stdin, any shortfall on stdout.
 import { text } from "node:stream/consumers";
 import * as z from "zod";
-import { parseDocument } from "../adapters/document.js";
-import { ASSERTION_NAMES, shortfallOf } from "../check/assertions/assertions.js";
-import { subjectOf } from "../check/assertions/subject.js";
-import { mismatchOf } from "../check/assertions/trajectory.js";
-import { validate } from "../core/validate.js";
-import { EXIT, type Io, print, warner } from "./io.js";
+import { parseDocument } from "../../adapters/document.js";
+import { ASSERTION_NAMES, shortfallOf } from "../../check/assertions/assertions.js";
+import { subjectOf } from "../../check/assertions/subject.js";
+import { mismatchOf } from "../../check/assertions/trajectory.js";
+import { validate } from "../../core/validate.js";
+import { EXIT, type Io, print, warner } from "../io.js";
 
 const shared = { trace: z.unknown(), settings: z.looseObject({}) };
 const questionSchema = z.discriminatedUnion("assertion", [

@@ -1,19 +1,19 @@
-import { compareSides } from "../check/sides.js";
-import { UserError } from "../core/errors.js";
-import type { CreationReport } from "../core/schemas/report.js";
-import type { ScenarioSettings, Settings } from "../core/schemas/settings.js";
-import { REPORT_VERSION } from "../core/versions.js";
-import { isBlocked } from "../gate/status.js";
-import { mayHaveUsualSuites } from "../project/config/find.js";
-import type { InputFlags } from "./flags.js";
-import { failsOnInconclusive, flagSettings, type GateFlags } from "./gate-flags.js";
-import { loadInput, loadSettings } from "./input.js";
-import { EXIT, type Io, warner } from "./io.js";
-import { isUpdatable, rootOf } from "./locations.js";
-import { nextStep } from "./next-step.js";
-import { outputFile } from "./output.js";
-import type { RotationFlags } from "./rotate.js";
-import { deliverCreated, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./verdict.js";
+import type { RotationFlags } from "../../check/baselines/rotation.js";
+import { compareSides } from "../../check/diff/pairs.js";
+import { UserError } from "../../core/errors.js";
+import type { CreationReport } from "../../core/schemas/report.js";
+import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
+import { REPORT_VERSION } from "../../core/versions.js";
+import { isBlocked } from "../../gate/status.js";
+import { mayHaveUsualSuites } from "../../project/config/find.js";
+import { loadInput, loadSettings } from "../../project/workspace.js";
+import { deliverCreated, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "../deliver.js";
+import type { InputFlags } from "../flags.js";
+import { failsOnInconclusive, flagSettings, type GateFlags } from "../gate-flags.js";
+import { EXIT, type Io, warner } from "../io.js";
+import { nextStep } from "../next-step.js";
+import { outputFile } from "../output.js";
+import { isUpdatable, rootOf } from "../workspace.js";
 
 interface DiffFlags extends InputFlags, ReportFlags, GateFlags, RotationFlags {
   baseline?: string;
@@ -47,7 +47,7 @@ export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): 
   const out = outputFile(flags, [baseline, candidate, flags.config]);
   const hasBase = (flags.baseRef ?? flags.baselineConfig) !== undefined;
   const changes = hasBase
-    ? await (await import("./base-ref.js")).diffChanges(baseline, settings, flags, io)
+    ? await (await import("../../ci/gate-changes/since-base.js")).diffChanges(baseline, settings, flags, io)
     : undefined;
 
   const outcome = await compareSides({
@@ -65,10 +65,11 @@ export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): 
   const { report } = outcome;
   // First, so that a baseline which cannot be written leaves no passing report behind.
   const blocked = report !== undefined && isBlocked(report, failOnInconclusive);
-  if (rotates) (await import("./rotate.js")).rotate(outcome, flags, blocked, io);
+  if (rotates) (await import("../../check/baselines/rotation.js")).rotate(outcome, flags, blocked, io);
   if (!report) {
     await deliverCreated(CREATED, { format, out }, io);
-    if (flags.pr) await (await import("./pull-request.js")).postNotice("no baseline", CREATED.summary, flags, io);
+    if (flags.pr)
+      await (await import("../../ci/github/pull-request.js")).postNotice("no baseline", CREATED.summary, flags, io);
     return EXIT.pass;
   }
   report.gate_changes = changes;
@@ -83,7 +84,7 @@ async function suiteCases(settings: Settings, flags: DiffFlags, io: Io): Promise
   const root = rootOf(flags);
   if (!settings.suites && !mayHaveUsualSuites(root)) return new Map();
   try {
-    const { scenarios } = await (await import("../project/config/project.js")).openProject(root, settings);
+    const { scenarios } = await (await import("../../project/config/project.js")).openProject(root, settings);
     return new Map(scenarios.flatMap((one) => (one.suite ? [[one.name, one.settings] as const] : [])));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;

@@ -1,11 +1,11 @@
-import type { RunList } from "../core/schemas/replay-report.js";
-import { REPORT_VERSION } from "../core/versions.js";
-import { listRuns } from "../project/store/runs.js";
-import { renderRunList } from "../reporters/runs.js";
-import { type OutputFlags, type StoreFlags, wantsJson } from "./flags.js";
-import { EXIT, type Io, warner } from "./io.js";
-import { storeOf } from "./locations.js";
-import { printView } from "./view.js";
+import type { RunList } from "../../core/schemas/replay-report.js";
+import { REPORT_VERSION } from "../../core/versions.js";
+import { listRuns } from "../../project/store/runs.js";
+import { renderRunList } from "../../reporters/runs.js";
+import { type OutputFlags, type StoreFlags, wantsJson } from "../flags.js";
+import { EXIT, type Io, warner } from "../io.js";
+import { printView } from "../view.js";
+import { storeOf } from "../workspace.js";
 
 const DEFAULT_LIMIT = 20;
 

@@ -1,12 +1,12 @@
-import type { PruneReport } from "../core/schemas/prune-report.js";
-import { sum } from "../core/statistics/summary.js";
-import { REPORT_VERSION } from "../core/versions.js";
-import { prunableIn, remove } from "../project/store/prune.js";
-import { renderPruning } from "../reporters/prune.js";
-import { type OutputFlags, type StoreFlags, wantsJson } from "./flags.js";
-import { EXIT, type Io, warner } from "./io.js";
-import { storeOf } from "./locations.js";
-import { printView } from "./view.js";
+import type { PruneReport } from "../../core/schemas/prune-report.js";
+import { sum } from "../../core/statistics/summary.js";
+import { REPORT_VERSION } from "../../core/versions.js";
+import { prunableIn, remove } from "../../project/store/prune.js";
+import { renderPruning } from "../../reporters/prune.js";
+import { type OutputFlags, type StoreFlags, wantsJson } from "../flags.js";
+import { EXIT, type Io, warner } from "../io.js";
+import { printView } from "../view.js";
+import { storeOf } from "../workspace.js";
 
 /** A baseline is stale at this age too. */
 const DEFAULT_DAYS = 30;

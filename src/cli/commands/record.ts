@@ -1,20 +1,35 @@
 import pLimit from "p-limit";
-import { stampOf } from "../adapters/stamp.js";
-import { recordRuns } from "../check/record.js";
-import type { PaidRuns } from "../check/resume.js";
-import type { Runner } from "../check/runner.js";
-import { counted } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import { allDone } from "../core/promises.js";
-import { DEFAULT_SAMPLE_RUNS } from "../core/thresholds.js";
-import { chooseScenarios, type Project, type Scenario } from "../project/config/project.js";
-import { withRecordedScenarios } from "../project/config/recorded.js";
-import { spentLine } from "../reporters/checked.js";
-import { adHoc, agentIn, paidRunsOf, projectOf, runnerOf, tellOfDotenv, withFlags, workingFilesOf } from "./agent.js";
-import { outOf, runsOf } from "./flags.js";
-import { EXIT, type Io, tell, tellProblem } from "./io.js";
-import { formerBaseline, keepBaseline, type RecordFlags, targetOf, tellWhatNext } from "./new-baseline.js";
-import { recordFrom } from "./record-from.js";
+import { stampOf } from "../../adapters/stamp.js";
+import {
+  formerBaseline,
+  keepBaseline,
+  type RecordFlags,
+  targetOf,
+  tellWhatNext,
+} from "../../check/baselines/new-baseline.js";
+import { recordRuns } from "../../check/baselines/record.js";
+import { recordFrom } from "../../check/baselines/record-from.js";
+import type { PaidRuns } from "../../check/running/resume.js";
+import type { Runner } from "../../check/running/runner.js";
+import {
+  adHoc,
+  agentIn,
+  paidRunsOf,
+  projectOf,
+  runnerOf,
+  tellOfDotenv,
+  withFlags,
+  workingFilesOf,
+} from "../../check/running/set-up.js";
+import { counted } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { allDone } from "../../core/promises.js";
+import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
+import { chooseScenarios, type Project, type Scenario } from "../../project/config/project.js";
+import { withRecordedScenarios } from "../../project/config/recorded.js";
+import { spentLine } from "../../reporters/checked.js";
+import { outOf, runsOf } from "../flags.js";
+import { EXIT, type Io, tell, tellProblem } from "../io.js";
 
 export async function record(
   words: string[],

@@ -1,16 +1,16 @@
-import { judged, withJudgeModel } from "../check/judge/rubric.js";
-import { runTrials } from "../check/results.js";
-import { flameReport, pageFile, writeFlamePage } from "../extras/analysis/flamegraph/command.js";
-import { writeReadable } from "../project/store/baselines.js";
-import { renderFlameReport } from "../reporters/flame-graph.js";
-import { renderJson } from "../reporters/json.js";
-import { renderResults } from "../reporters/results.js";
-import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "./agent.js";
-import { type AgentFlags, type OutputFlags, runsOf, type SuiteFlags, wantsJson } from "./flags.js";
-import { EXIT, type Io, print, tell, tellProblem } from "./io.js";
-import { outputFile } from "./output.js";
-import { evidenceByScenario } from "./sources.js";
-import { printView } from "./view.js";
+import { judged, withJudgeModel } from "../../check/grading/judge/rubric.js";
+import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "../../check/running/set-up.js";
+import { runTrials } from "../../check/trials/results.js";
+import { flameReport, pageFile, writeFlamePage } from "../../extras/analysis/flamegraph/command.js";
+import { evidenceByScenario } from "../../project/sources.js";
+import { writeReadable } from "../../project/store/baselines.js";
+import { renderFlameReport } from "../../reporters/flame-graph.js";
+import { renderJson } from "../../reporters/json.js";
+import { renderResults } from "../../reporters/results.js";
+import { type AgentFlags, type OutputFlags, runsOf, type SuiteFlags, wantsJson } from "../flags.js";
+import { EXIT, type Io, print, tell, tellProblem } from "../io.js";
+import { outputFile } from "../output.js";
+import { printView } from "../view.js";
 
 interface RunFlags extends AgentFlags, OutputFlags, SuiteFlags {
   threshold?: number;

@@ -1,12 +1,12 @@
-import { listScenarios } from "../project/config/listing.js";
-import { chooseScenarios } from "../project/config/project.js";
-import { withRecordedScenarios } from "../project/config/recorded.js";
-import { renderScenarioList } from "../reporters/scenario-list.js";
-import { projectOf } from "./agent.js";
-import { type OutputFlags, type StoreFlags, type SuiteFlags, wantsJson } from "./flags.js";
-import { EXIT, type Io } from "./io.js";
-import { configPath } from "./locations.js";
-import { printView } from "./view.js";
+import { projectOf } from "../../check/running/set-up.js";
+import { listScenarios } from "../../project/config/listing.js";
+import { chooseScenarios } from "../../project/config/project.js";
+import { withRecordedScenarios } from "../../project/config/recorded.js";
+import { renderScenarioList } from "../../reporters/scenario-list.js";
+import { type OutputFlags, type StoreFlags, type SuiteFlags, wantsJson } from "../flags.js";
+import { EXIT, type Io } from "../io.js";
+import { printView } from "../view.js";
+import { configPath } from "../workspace.js";
 
 export async function scenarios(
   words: string[],

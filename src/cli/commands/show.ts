@@ -1,16 +1,16 @@
-import { oneScenario } from "../adapters/load.js";
-import { within } from "../core/errors.js";
-import { resolvePolicy } from "../gate/policy.js";
-import { profileOf } from "../gate/profile.js";
-import { selectScenario, withMode } from "../project/config/scenario.js";
-import { scenarioNameOf } from "../project/store/folders.js";
-import { isRunReference } from "../project/store/runs.js";
-import { renderProfile } from "../reporters/profile.js";
-import { type InputFlags, type OutputFlags, wantsJson } from "./flags.js";
-import { loadInput, loadSettings } from "./input.js";
-import { EXIT, type Io, warner } from "./io.js";
-import { loadRecording, printRecording } from "./show-run.js";
-import { printView } from "./view.js";
+import { oneScenario } from "../../adapters/load.js";
+import { within } from "../../core/errors.js";
+import { resolvePolicy } from "../../gate/policy.js";
+import { profileOf } from "../../gate/profile.js";
+import { selectScenario, withMode } from "../../project/config/scenario.js";
+import { scenarioNameOf } from "../../project/store/folders.js";
+import { isRunReference } from "../../project/store/runs.js";
+import { loadInput, loadSettings } from "../../project/workspace.js";
+import { renderProfile } from "../../reporters/profile.js";
+import { type InputFlags, type OutputFlags, wantsJson } from "../flags.js";
+import { EXIT, type Io, warner } from "../io.js";
+import { loadRecording, printRecording } from "../show-run.js";
+import { printView } from "../view.js";
 
 export async function show(
   path: string,

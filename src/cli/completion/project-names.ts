@@ -4,7 +4,7 @@ import { scenariosIn } from "../../gate/policy.js";
 import { readConfig } from "../../project/config/load.js";
 import { openProject, type Project } from "../../project/config/project.js";
 import { baselinesNotRun } from "../../project/config/recorded.js";
-import { configPath, rootOf } from "../locations.js";
+import { configPath, rootOf } from "../workspace.js";
 
 export async function scenarioNames(config: string | undefined): Promise<string[]> {
   const project = await readableProject(config);

@@ -7,7 +7,7 @@ export const declareReadingCommands: Declare = (program, io, finish) => {
     .description("list the stored runs, the newest first")
     .option("--limit <count>", "how many (default: 20)", countFlag(1));
   addFormatFlag(addStoreFlags(list), "terminal (default) or json").action(async (flags) =>
-    finish(await (await import("../list.js")).list(flags, io)),
+    finish(await (await import("../commands/list.js")).list(flags, io)),
   );
 
   const show = program
@@ -16,7 +16,7 @@ export const declareReadingCommands: Declare = (program, io, finish) => {
     .argument("<source>", "a run's id or its start, latest, an envelope, or a file of runs or results")
     .option("--scenario <name>", "the [scenario.NAME] whose settings apply");
   addFormatFlag(addInputFlags(show), "terminal (default) or json").action(async (path, flags) =>
-    finish(await (await import("../show.js")).show(path, flags, io)),
+    finish(await (await import("../commands/show.js")).show(path, flags, io)),
   );
 
   const convert = program
@@ -24,7 +24,7 @@ export const declareReadingCommands: Declare = (program, io, finish) => {
     .description("print a file's runs as canonical traces, one a line")
     .argument("<file>", "a trace file, or - for stdin");
   addOutFlag(addInputFlags(convert), "write them to a file").action(async (file, flags) =>
-    finish(await (await import("../convert.js")).convert(file, flags, io)),
+    finish(await (await import("../commands/convert.js")).convert(file, flags, io)),
   );
 
   const adapters = program
@@ -32,11 +32,11 @@ export const declareReadingCommands: Declare = (program, io, finish) => {
     .description("list the trace formats, plug-ins included")
     .option("--config <file>", "the agentdiff.toml (default: the nearest)");
   addFormatFlag(adapters, "terminal (default) or json").action(async (flags) =>
-    finish(await (await import("../adapters.js")).adapters(flags, io)),
+    finish(await (await import("../commands/adapters.js")).adapters(flags, io)),
   );
 
   // The pytest fixture's way in.
   program
     .command("assert", { hidden: true })
-    .action(async () => finish(await (await import("../assert.js")).assert(io)));
+    .action(async () => finish(await (await import("../commands/assert.js")).assert(io)));
 };

@@ -9,6 +9,6 @@ export const declareScenarios: Declare = (program, io, finish) => {
     .option("--tag <tag>", "only the scenarios with this tag; may be repeated", listFlag)
     .option("--config <file>", "settings (default: the nearest agentdiff.toml)");
   addFormatFlag(scenarios, "terminal (default) or json").action(async (words, flags) =>
-    finish(await (await import("../scenarios.js")).scenarios(words, flags, io)),
+    finish(await (await import("../commands/scenarios.js")).scenarios(words, flags, io)),
   );
 };

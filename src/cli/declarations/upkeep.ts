@@ -9,7 +9,7 @@ export const declareUpkeepCommands: Declare = (program, io, finish) => {
     .argument("<new-scenario>", "the name that it is to have")
     .option("--config <file>", "settings (default: the nearest agentdiff.toml)")
     .action(async (oldName, newName, flags) =>
-      finish(await (await import("../rename.js")).rename(oldName, newName, flags, io)),
+      finish(await (await import("../commands/rename.js")).rename(oldName, newName, flags, io)),
     );
 
   const prune = program
@@ -19,6 +19,6 @@ export const declareUpkeepCommands: Declare = (program, io, finish) => {
     .option("--keep <count>", "keep this many of each scenario's newest runs, however old (default: 20)", countFlag(0))
     .option("--dry-run", "say what would go, and delete nothing");
   addFormatFlag(addStoreFlags(prune), "terminal (default) or json").action(async (flags) =>
-    finish(await (await import("../prune.js")).prune(flags, io)),
+    finish(await (await import("../commands/prune.js")).prune(flags, io)),
   );
 };

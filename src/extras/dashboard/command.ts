@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import type { InputFlags, OutputFlags } from "../../cli/flags.js";
-import { loadInput, loadSettings } from "../../cli/input.js";
 import { EXIT, type Io, print, tell, warner } from "../../cli/io.js";
-import { pathOf, storeOf } from "../../cli/locations.js";
-import { filesOf, isStore } from "../../cli/sources.js";
+import { pathOf, storeOf } from "../../cli/workspace.js";
 import { counted, showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
+import { filesOf, isStore } from "../../project/sources.js";
+import { loadInput, loadSettings } from "../../project/workspace.js";
 import { renderJson } from "../../reporters/json.js";
 import { Catalogue, type Place } from "./catalogue.js";
 import { overviewOf } from "./history.js";

@@ -1,13 +1,13 @@
 import { join, resolve } from "node:path";
 import { prepared } from "../../adapters/prepared.js";
 import { type InputFlags, type OutputFlags, wantsJson } from "../../cli/flags.js";
-import { loadSettings, readOptionsOf } from "../../cli/input.js";
 import { EXIT, type Io, print, tell } from "../../cli/io.js";
-import { pathOf, storeOf } from "../../cli/locations.js";
-import { isStore, runsByScenario } from "../../cli/sources.js";
+import { pathOf, storeOf } from "../../cli/workspace.js";
 import { UserError } from "../../core/errors.js";
 import { Redactor } from "../../core/redaction/redactor.js";
+import { isStore, runsByScenario } from "../../project/sources.js";
 import { scenarioNameOf } from "../../project/store/folders.js";
+import { loadSettings, readOptionsOf } from "../../project/workspace.js";
 import { printable } from "../../reporters/safe-text.js";
 import { baselineOf } from "./baseline.js";
 import { runMonitor } from "./monitor.js";

@@ -1,8 +1,8 @@
 import { type OutputFlags, type StoreFlags, wantsJson } from "../../cli/flags.js";
-import { loadSettings } from "../../cli/input.js";
 import { EXIT, type Io } from "../../cli/io.js";
-import { rootOf } from "../../cli/locations.js";
 import { printView } from "../../cli/view.js";
+import { rootOf } from "../../cli/workspace.js";
+import { loadSettings } from "../../project/workspace.js";
 import { listPacks } from "./listing.js";
 import { renderPacks } from "./reporter.js";
 

@@ -1,15 +1,15 @@
 import { join } from "node:path";
+import { exitCodeOf } from "../../cli/deliver.js";
 import { type OutputFlags, wantsJson } from "../../cli/flags.js";
 import { failsOnInconclusive, flagSettings, type GateFlags } from "../../cli/gate-flags.js";
 import { EXIT, type Io } from "../../cli/io.js";
-import { rootOf, storeOf } from "../../cli/locations.js";
-import { runsByScenario, runsThatCount, type SourceFlags, settingsWithSuites } from "../../cli/sources.js";
-import { exitCodeOf } from "../../cli/verdict.js";
 import { printView } from "../../cli/view.js";
+import { rootOf, storeOf } from "../../cli/workspace.js";
 import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { REPORT_VERSION } from "../../core/versions.js";
+import { runsByScenario, runsThatCount, type SourceFlags, settingsWithSuites } from "../../project/sources.js";
 import { isTraceName, kindOf, scenarioFiles } from "../../project/store/folders.js";
 import { readText } from "../../project/store/read.js";
 import { isRunReference } from "../../project/store/runs.js";

@@ -1,6 +1,6 @@
 // The figures of a publication. They follow from its runs and thresholds alone: no config and no price table.
 
-import { costPerCorrect, statusOf } from "../../check/results.js";
+import { costPerCorrect, statusOf } from "../../check/trials/results.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { clusteredRate } from "../../core/statistics/intervals.js";
 import { Evidence } from "../../gate/evidence.js";

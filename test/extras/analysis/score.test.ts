@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { evidenceOf } from "../../../src/cli/sources.js";
 import { scoreReportSchema } from "../../../src/core/schemas/insights.js";
 import { scoreReport } from "../../../src/extras/analysis/score/report.js";
+import { evidenceOf } from "../../../src/project/sources.js";
 import { cli, inFolder } from "../../support/cli.js";
 import { scenario, shop } from "../../support/shop.js";
 import { call, failing, stored, trace } from "../../support/traces.js";

@@ -1,6 +1,6 @@
 // The promise of `check`, through the loop that the command line uses too. A large alpha lets few trials show a breach.
 import { expect, test } from "vitest";
-import { makeRuns } from "../../../src/check/check.js";
+import { makeRuns } from "../../../src/check/loop.js";
 import { randomSource } from "../../../src/core/statistics/random.js";
 import { evaluateScenarios } from "../../../src/gate/evaluate.js";
 import { resolvePolicy } from "../../../src/gate/policy.js";

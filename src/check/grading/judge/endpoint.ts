@@ -1,14 +1,14 @@
 // Calls to an OpenAI-compatible server. The client retries 408, 409, 429 and 5xx twice, and honours Retry-After.
 import OpenAI from "openai";
-import { objectOf } from "../../adapters/fields.js";
-import { tokensOf } from "../../adapters/usage.js";
-import { withTimeLimit } from "../../capture/timers.js";
-import { clip } from "../../core/display.js";
-import { Interruption, UserError } from "../../core/errors.js";
-import { type Json, valueAt } from "../../core/json.js";
-import { costOf } from "../../core/pricing/prices.js";
-import type { Environment, Redactor } from "../../core/redaction/redactor.js";
-import type { Settings } from "../../core/schemas/settings.js";
+import { objectOf } from "../../../adapters/fields.js";
+import { tokensOf } from "../../../adapters/usage.js";
+import { withTimeLimit } from "../../../capture/timers.js";
+import { clip } from "../../../core/display.js";
+import { Interruption, UserError } from "../../../core/errors.js";
+import { type Json, valueAt } from "../../../core/json.js";
+import { costOf } from "../../../core/pricing/prices.js";
+import type { Environment, Redactor } from "../../../core/redaction/redactor.js";
+import type { Settings } from "../../../core/schemas/settings.js";
 import type { Question } from "./question.js";
 
 const OPENAI = "https://api.openai.com/v1";

@@ -1,16 +1,16 @@
 // The user's own scores of some examples, and how far the judge agrees with them.
 import { relative, resolve } from "node:path";
 import * as z from "zod";
-import { loadDocument } from "../../adapters/load.js";
-import { digestOf } from "../../core/digest.js";
-import { counted, showNumber } from "../../core/display.js";
-import { UserError, within } from "../../core/errors.js";
-import type { Json } from "../../core/json.js";
-import { type Calibration, scoreSchema } from "../../core/schemas/judge.js";
-import { krippendorffAlpha } from "../../core/statistics/agreement.js";
-import { mean } from "../../core/statistics/summary.js";
-import { closedObject, validate } from "../../core/validate.js";
-import { corrected } from "../../gate/judge-scores.js";
+import { loadDocument } from "../../../adapters/load.js";
+import { digestOf } from "../../../core/digest.js";
+import { counted, showNumber } from "../../../core/display.js";
+import { UserError, within } from "../../../core/errors.js";
+import type { Json } from "../../../core/json.js";
+import { type Calibration, scoreSchema } from "../../../core/schemas/judge.js";
+import { krippendorffAlpha } from "../../../core/statistics/agreement.js";
+import { mean } from "../../../core/statistics/summary.js";
+import { closedObject, validate } from "../../../core/validate.js";
+import { corrected } from "../../../gate/judge-scores.js";
 import type { Transcript } from "./question.js";
 import type { Rubric } from "./rubric.js";
 

@@ -1,12 +1,12 @@
 // What the judge is asked, and how its reply is read.
 
-import { clip, clipMiddle, showNumber, showValue } from "../../core/display.js";
-import { UserError } from "../../core/errors.js";
-import { isObject, type Json, parseJsonText, stringifyJson } from "../../core/json.js";
-import { HIGHEST_SCORE, LOWEST_SCORE } from "../../core/schemas/judge.js";
-import type { AgentTrace } from "../../core/schemas/trace.js";
-import { unwrap } from "../../engine/failures.js";
-import type { Rating } from "../../project/store/ratings.js";
+import { clip, clipMiddle, showNumber, showValue } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import { isObject, type Json, parseJsonText, stringifyJson } from "../../../core/json.js";
+import { HIGHEST_SCORE, LOWEST_SCORE } from "../../../core/schemas/judge.js";
+import type { AgentTrace } from "../../../core/schemas/trace.js";
+import { unwrap } from "../../../engine/failures.js";
+import type { Rating } from "../../../project/store/ratings.js";
 
 const RESULT_WIDTH = 8000;
 const MOST_CHARACTERS = 400_000;

@@ -1,7 +1,7 @@
-import { digestOf } from "../../core/digest.js";
-import type { Expectations } from "../../core/schemas/expectations.js";
-import type { Settings } from "../../core/schemas/settings.js";
-import type { Project, Scenario } from "../../project/config/project.js";
+import { digestOf } from "../../../core/digest.js";
+import type { Expectations } from "../../../core/schemas/expectations.js";
+import type { Settings } from "../../../core/schemas/settings.js";
+import type { Project, Scenario } from "../../../project/config/project.js";
 
 const DEFAULT_MODEL = "gpt-4o-mini";
 export const DEFAULT_MIN_SCORE = 3;

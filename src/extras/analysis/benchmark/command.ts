@@ -1,7 +1,7 @@
 import { type OutputFlags, wantsJson } from "../../../cli/flags.js";
 import { EXIT, type Io } from "../../../cli/io.js";
-import { loadEach, type SourceFlags, settingsWithSuites } from "../../../cli/sources.js";
 import { printView } from "../../../cli/view.js";
+import { loadEach, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
 import { benchmarkReport } from "./report.js";
 import { renderBenchmark } from "./reporter.js";
 

@@ -1,13 +1,13 @@
 import { type OutputFlags, wantsJson } from "../../../cli/flags.js";
 import { EXIT, type Io, tell } from "../../../cli/io.js";
 import { outputFile } from "../../../cli/output.js";
-import { loadSources, type SourceFlags, settingsWithSuites } from "../../../cli/sources.js";
 import { printView } from "../../../cli/view.js";
 import { UserError } from "../../../core/errors.js";
 import type { FlameReport } from "../../../core/schemas/insights.js";
 import { REPORT_VERSION } from "../../../core/versions.js";
 import { flameGraphOf } from "../../../engine/route-tree.js";
 import type { Evidence } from "../../../gate/evidence.js";
+import { loadSources, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
 import { writeWhole } from "../../../project/store/write.js";
 import { renderFlameReport } from "../../../reporters/flame-graph.js";
 

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { runTrials } from "../../../check/results.js";
-import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "../../../cli/agent.js";
+import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "../../../check/running/set-up.js";
+import { runTrials } from "../../../check/trials/results.js";
 import { type AgentFlags, type OutputFlags, outOf, runsOf, type SuiteFlags, wantsJson } from "../../../cli/flags.js";
 import { EXIT, type Io, tell, tellProblem, warner } from "../../../cli/io.js";
-import { evidenceByScenario, loadEach, type SourceFlags, settingsWithSuites } from "../../../cli/sources.js";
 import { printView } from "../../../cli/view.js";
 import { showName } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
+import { evidenceByScenario, loadEach, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
 import { writeReadable } from "../../../project/store/baselines.js";
 import { fileStemFor, kindOf } from "../../../project/store/folders.js";
 import { spentLine } from "../../../reporters/checked.js";

@@ -1,9 +1,9 @@
 import { type OutputFlags, wantsJson } from "../../../cli/flags.js";
 import { EXIT, type Io } from "../../../cli/io.js";
-import { loadSources, type SourceFlags, settingsWithSuites } from "../../../cli/sources.js";
 import { printView } from "../../../cli/view.js";
 import { expectationsOf } from "../../../core/schemas/expectations.js";
 import { scenariosIn } from "../../../gate/policy.js";
+import { loadSources, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
 import { type Ceilings, scoreReport } from "./report.js";
 import { renderScore } from "./reporter.js";
 
