@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { oneScenario, type RunFile } from "../adapters/load.js";
-import { refreshCassettes, verdictOn } from "../check/report.js";
+import { refreshCassettes, verdictOn } from "../gate/check-report.js";
 import { projectOf } from "../check/running/set-up.js";
 import { openSuite, type Suite } from "../check/suite.js";
 import { projectChanges } from "../ci/gate-changes/since-base.js";

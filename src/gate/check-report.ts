@@ -5,15 +5,15 @@ import { sameValue } from "../core/canonical.js";
 import { listed, showName } from "../core/display.js";
 import type { Checked, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { unwrap } from "../engine/failures.js";
-import { evaluateScenarios, type ScenarioError } from "../gate/evaluate.js";
-import { dropUnreliableScores } from "../gate/judge-scores.js";
-import type { ScenarioRuns } from "../gate/measured-scenario.js";
+import { evaluateScenarios, type ScenarioError } from "./evaluate.js";
+import { dropUnreliableScores } from "./judge-scores.js";
+import type { ScenarioRuns } from "./measured-scenario.js";
 import type { CheckRecord, Examination } from "../project/store/checks.js";
 import { writeCassette } from "../project/store/recordings.js";
-import { strayAdvice } from "./baselines/advice.js";
-import { commonFailures } from "./grading/expectations.js";
-import { writeFindingIn, writeFindingOn } from "./stages/api-writes.js";
-import { isMember, type Member, type Suite } from "./suite.js";
+import { strayAdvice } from "../check/baselines/advice.js";
+import { commonFailures } from "../check/grading/expectations.js";
+import { writeFindingIn, writeFindingOn } from "../check/stages/api-writes.js";
+import { isMember, type Member, type Suite } from "../check/suite.js";
 
 export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
   const cases = record.scenarios.map((found) => caseOf(found, suite.members.get(found.name)!));

@@ -1,20 +1,20 @@
 import { existsSync } from "node:fs";
-import { projectOf } from "../../check/running/set-up.js";
-import { showName, showValue } from "../../core/display.js";
-import { suggestion, UserError } from "../../core/errors.js";
-import { scenariosIn } from "../../gate/policy.js";
-import { isOfPack, type Project } from "../../project/config/project.js";
-import { baselinesNotRun } from "../../project/config/recorded.js";
-import { renamedFiles } from "../../project/config/rename.js";
-import { defaultBaselinePath } from "../../project/store/baselines.js";
-import { renameInChecks } from "../../project/store/checks.js";
-import { cassetteBeside } from "../../project/store/recordings.js";
-import { makeMoves, planMoves } from "../../project/store/rename.js";
-import { writeWholeNow } from "../../project/store/write.js";
-import { loadInput } from "../../project/workspace.js";
-import type { InputFlags } from "../flags.js";
-import { EXIT, type Io, tell, warner } from "../io.js";
-import { configPath, storeOf } from "../workspace.js";
+import { projectOf } from "../check/running/set-up.js";
+import { showName, showValue } from "../core/display.js";
+import { suggestion, UserError } from "../core/errors.js";
+import { scenariosIn } from "../gate/policy.js";
+import { isOfPack, type Project } from "./config/project.js";
+import { baselinesNotRun } from "./config/recorded.js";
+import { renamedFiles } from "./config/rename.js";
+import { defaultBaselinePath } from "./store/baselines.js";
+import { renameInChecks } from "./store/checks.js";
+import { cassetteBeside } from "./store/recordings.js";
+import { makeMoves, planMoves } from "./store/rename.js";
+import { writeWholeNow } from "./store/write.js";
+import { loadInput } from "./workspace.js";
+import type { InputFlags } from "../cli/flags.js";
+import { EXIT, type Io, tell, warner } from "../cli/io.js";
+import { configPath, storeOf } from "../cli/workspace.js";
 
 export async function rename(oldName: string, newName: string, flags: InputFlags, io: Io): Promise<number> {
   const project = await projectOf(flags, [], io);

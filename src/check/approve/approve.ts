@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { baselineAdvice } from "../../check/baselines/advice.js";
-import { outcomeOf, type Proposal, planApproval, topUpCommand } from "../../check/baselines/approve.js";
-import { checkedProposals } from "../../check/baselines/checked-runs.js";
-import { pairSides } from "../../check/diff/pairs.js";
+import { baselineAdvice } from "../baselines/advice.js";
+import { outcomeOf, type Proposal, planApproval, topUpCommand } from "./plan.js";
+import { checkedProposals } from "./checked-runs.js";
+import { pairSides } from "../diff/pairs.js";
 import { ensure, groupBy } from "../../core/collections.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
@@ -12,10 +12,10 @@ import { isTraceName, kindOf } from "../../project/store/folders.js";
 import { writeBaseline } from "../../project/store/recordings.js";
 import { loadInput, loadSettings } from "../../project/workspace.js";
 import { typedWord } from "../../reporters/safe-text.js";
-import type { InputFlags } from "../flags.js";
-import { EXIT, type Io, tell, warner } from "../io.js";
-import { launcherOf } from "../launcher.js";
-import { isUpdatable, rootOf } from "../workspace.js";
+import type { InputFlags } from "../../cli/flags.js";
+import { EXIT, type Io, tell, warner } from "../../cli/io.js";
+import { launcherOf } from "../../cli/launcher.js";
+import { isUpdatable, rootOf } from "../../cli/workspace.js";
 
 interface ApproveFlags extends InputFlags {
   runs?: number;

@@ -9,7 +9,7 @@ import { UserError } from "../../core/errors.js";
 import { type CheckRecord, type Examination, readChecks } from "../../project/store/checks.js";
 import { launchOf, whatChanged } from "../running/same-agent.js";
 import { runnerOf, workingFilesOf } from "../running/set-up.js";
-import type { Proposal } from "./approve.js";
+import type { Proposal } from "./plan.js";
 import { liveScenarios, proposalsOf } from "./proposals.js";
 
 /** Those of `names`, or of all scenarios that ran live. */

@@ -10,8 +10,8 @@ import { dropUnreliableScores } from "../../gate/judge-scores.js";
 import type { Policy } from "../../gate/policy.js";
 import type { Baseline } from "../../project/store/baselines.js";
 import { typedWord } from "../../reporters/safe-text.js";
-import { tooManyFailures } from "./failing-runs.js";
-import { type Advance, modeOf, windowSize } from "./update.js";
+import { tooManyFailures } from "../baselines/failing-runs.js";
+import { type Advance, modeOf, windowSize } from "../baselines/update.js";
 
 export interface Proposal extends Advance {
   policy: Policy;

@@ -6,7 +6,7 @@ import { expectationsOf } from "../../core/schemas/expectations.js";
 import type { CheckRecord, Examination } from "../../project/store/checks.js";
 import { reconsidered } from "../grading/expectations.js";
 import { isMember, type Suite } from "../suite.js";
-import type { Proposal } from "./approve.js";
+import type { Proposal } from "./plan.js";
 
 /** Those of `names`, or all that ran live. */
 export function liveScenarios({ scenarios }: CheckRecord, names: readonly string[], warn: Warn): Examination[] {

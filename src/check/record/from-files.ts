@@ -21,8 +21,8 @@ import { loadInput } from "../../project/workspace.js";
 import { renderJson } from "../../reporters/json.js";
 import { withExpectations } from "../grading/expectations.js";
 import { formerBaseline, keepBaseline, type RecordFlags, type Target, targetOf, tellWhatNext } from "./new-baseline.js";
-import { whyToKeep } from "./record.js";
-import { modeOf } from "./update.js";
+import { whyToKeep } from "./live-runs.js";
+import { modeOf } from "../baselines/update.js";
 
 export async function recordFrom(
   sources: readonly string[],

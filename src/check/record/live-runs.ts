@@ -19,8 +19,8 @@ import type { PaidRuns, ResumedRuns } from "../running/resume.js";
 import type { Runner } from "../running/runner.js";
 import { canAllReplay } from "../running/same-agent.js";
 import { obstacleTo } from "../stages/live.js";
-import { mostly, tooManyFailures } from "./failing-runs.js";
-import { modeOf } from "./update.js";
+import { mostly, tooManyFailures } from "../baselines/failing-runs.js";
+import { modeOf } from "../baselines/update.js";
 
 export interface Material {
   runs: readonly AgentTrace[];

@@ -20,8 +20,8 @@ import { writeBaseline } from "../../project/store/recordings.js";
 import { loadInput } from "../../project/workspace.js";
 import { typedWord } from "../../reporters/safe-text.js";
 import { reconsidered } from "../grading/expectations.js";
-import { baselineAdvice } from "./advice.js";
-import type { Material } from "./record.js";
+import { baselineAdvice } from "../baselines/advice.js";
+import type { Material } from "./live-runs.js";
 
 export interface RecordFlags extends AgentFlags, OutputFlags, SuiteFlags {
   from?: string[];

@@ -6,11 +6,11 @@ import {
   type RecordFlags,
   targetOf,
   tellWhatNext,
-} from "../../check/baselines/new-baseline.js";
-import { recordRuns } from "../../check/baselines/record.js";
-import { recordFrom } from "../../check/baselines/record-from.js";
-import type { PaidRuns } from "../../check/running/resume.js";
-import type { Runner } from "../../check/running/runner.js";
+} from "./new-baseline.js";
+import { recordRuns } from "./live-runs.js";
+import { recordFrom } from "./from-files.js";
+import type { PaidRuns } from "../running/resume.js";
+import type { Runner } from "../running/runner.js";
 import {
   adHoc,
   agentIn,
@@ -20,7 +20,7 @@ import {
   tellOfDotenv,
   withFlags,
   workingFilesOf,
-} from "../../check/running/set-up.js";
+} from "../running/set-up.js";
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { allDone } from "../../core/promises.js";
@@ -28,8 +28,8 @@ import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
 import { chooseScenarios, type Project, type Scenario } from "../../project/config/project.js";
 import { withRecordedScenarios } from "../../project/config/recorded.js";
 import { spentLine } from "../../reporters/checked.js";
-import { outOf, runsOf } from "../flags.js";
-import { EXIT, type Io, tell, tellProblem } from "../io.js";
+import { outOf, runsOf } from "../../cli/flags.js";
+import { EXIT, type Io, tell, tellProblem } from "../../cli/io.js";
 
 export async function record(
   words: string[],

@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { workingFilesOf } from "../../check/running/set-up.js";
-import { joinShards } from "../../check/shards/join.js";
-import { whyOfOtherCode } from "../../check/shards/revision.js";
+import { workingFilesOf } from "../running/set-up.js";
+import { joinShards } from "./join.js";
+import { whyOfOtherCode } from "./revision.js";
 import { UserError } from "../../core/errors.js";
 import { type CheckRecord, readCheck, shardFolder } from "../../project/store/checks.js";
 import { kindOf } from "../../project/store/folders.js";
-import { type ConclusionFlags, conclude, occasionOf, reopen, suiteOf, suitesOf } from "../check-output.js";
-import type { Io } from "../io.js";
-import { rootOf, storeOf } from "../workspace.js";
+import { type ConclusionFlags, conclude, occasionOf, reopen, suiteOf, suitesOf } from "../../cli/check-output.js";
+import type { Io } from "../../cli/io.js";
+import { rootOf, storeOf } from "../../cli/workspace.js";
 
 export async function merge(words: string[], flags: ConclusionFlags, io: Io): Promise<number> {
   const usual = shardFolder(storeOf(flags, io));

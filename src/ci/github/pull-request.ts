@@ -1,7 +1,7 @@
 // The work of --pr.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type ApprovalPlan, sentenceOn } from "../../check/baselines/approve.js";
+import { type ApprovalPlan, sentenceOn } from "../../check/approve/plan.js";
 import type { StoreFlags } from "../../cli/flags.js";
 import { type Io, jobLogOf } from "../../cli/io.js";
 import { rootOf } from "../../cli/workspace.js";

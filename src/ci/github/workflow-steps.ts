@@ -1,14 +1,14 @@
 import { basename, posix } from "node:path";
-import { answer } from "../../ci/github/approve/bot.js";
-import { Refusal, readRequest } from "../../ci/github/approve/request.js";
-import { openJob } from "../../ci/github/job.js";
-import { gateName, gateWorkflow } from "../../ci/github/names.js";
-import { commitCassettes } from "../../ci/github/refresh.js";
+import { answer } from "./approve/bot.js";
+import { Refusal, readRequest } from "./approve/request.js";
+import { openJob } from "./job.js";
+import { gateName, gateWorkflow } from "./names.js";
+import { commitCassettes } from "./refresh.js";
 import { CONFIG_NAME } from "../../project/config/find.js";
 import { Repository } from "../../project/git/repository.js";
-import type { StoreFlags } from "../flags.js";
-import { EXIT, type Io, jobLogOf, tell } from "../io.js";
-import { rootOf } from "../workspace.js";
+import type { StoreFlags } from "../../cli/flags.js";
+import { EXIT, type Io, jobLogOf, tell } from "../../cli/io.js";
+import { rootOf } from "../../cli/workspace.js";
 
 interface BotFlags extends StoreFlags {
   workflow?: string;

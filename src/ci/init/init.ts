@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { chooseAdapters } from "../../adapters/registry.js";
-import { addAttributes, missingAttributes } from "../../ci/init/attributes.js";
-import { EXAMPLE_FOLDER } from "../../ci/init/config.js";
-import type { Detection } from "../../ci/init/detect.js";
-import { ignoreFolder, scaffold, type Wishes } from "../../ci/init/scaffold.js";
+import { addAttributes, missingAttributes } from "./attributes.js";
+import { EXAMPLE_FOLDER } from "./config.js";
+import type { Detection } from "./detect.js";
+import { ignoreFolder, scaffold, type Wishes } from "./scaffold.js";
 import { listed } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { CommandLine } from "../../core/schemas/cassette.js";
@@ -14,8 +14,8 @@ import { kindOf } from "../../project/store/folders.js";
 import { readText } from "../../project/store/read.js";
 import { writeWhole } from "../../project/store/write.js";
 import { shellWord } from "../../reporters/safe-text.js";
-import { EXIT, type Io, tell, warner } from "../io.js";
-import { launcherOf } from "../launcher.js";
+import { EXIT, type Io, tell, warner } from "../../cli/io.js";
+import { launcherOf } from "../../cli/launcher.js";
 
 const HOW_TO_OVERWRITE = "Edit or delete what you want anew, or add --force to overwrite it all.";
 

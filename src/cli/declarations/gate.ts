@@ -42,7 +42,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
   addTimeoutFlag(addSuiteFlags(check));
   addInputFlags(addReportFlags(check).optionsGroup("Input:"));
   addGateFlags(check).action(async (words, flags) =>
-    finish(await reporting(flags, io, (await import("../commands/check.js")).check(words, flags, io))),
+    finish(await reporting(flags, io, (await import("../../check/check.js")).check(words, flags, io))),
   );
 
   const diff = program
@@ -81,7 +81,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .option("--scenario <name>", "with two sides, the [scenario.NAME] whose settings apply")
     .option("--pr <number>", "say so in a comment on this pull request", countFlag(1));
   addInputFlags(approve).action(async (words, flags) =>
-    finish(await (await import("../commands/approve.js")).approve(words, flags, io)),
+    finish(await (await import("../../check/approve/approve.js")).approve(words, flags, io)),
   );
 
   const merge = program
@@ -90,7 +90,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .argument("[file...]", "the file of every shard, or folders of them (default: those in the store)")
     .option("--refresh-cassettes", "renew the cassettes of the scenarios that passed live");
   addReportFlags(addStoreFlags(merge)).action(async (files, flags) =>
-    finish(await reporting(flags, io, (await import("../commands/merge.js")).merge(files, flags, io))),
+    finish(await reporting(flags, io, (await import("../../check/shards/merge.js")).merge(files, flags, io))),
   );
 };
 
