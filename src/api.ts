@@ -1,6 +1,6 @@
 import { loadFile, oneScenario, parseRuns } from "./adapters/load.js";
 import type { ReadOptions } from "./adapters/registry.js";
-import { type LiveCase, makeRuns, type Source } from "./check/loop.js";
+import { type MakeRuns, makeRuns, type RunSource } from "./check/loop.js";
 import { UserError, type Warn, within } from "./core/errors.js";
 import { asSaved, LEVELS_ABOVE_PAYLOADS } from "./core/payload.js";
 import { priced } from "./core/pricing/costs.js";
@@ -11,8 +11,9 @@ import type { Report, SuiteReport } from "./core/schemas/report.js";
 import type { ScenarioSettings, Settings } from "./core/schemas/settings.js";
 import type { AgentTrace } from "./core/schemas/trace.js";
 import { describeFound } from "./core/validate.js";
-import { evaluateScenario, evaluateScenarios, orScenarioError } from "./gate/evaluate.js";
+import { evaluateScenario, evaluateScenarios } from "./gate/evaluate.js";
 import { type Policy, policyForTraces, resolvePolicy, scenariosIn } from "./gate/policy.js";
+import { orScenarioError } from "./gate/scenario-error.js";
 import { checkSettings, readConfig } from "./project/config/load.js";
 import { selectScenario, warnOfUnusedScenarios, withMode } from "./project/config/scenario.js";
 import { type Format, parseFormat } from "./reporters/formats.js";
@@ -47,7 +48,7 @@ export function loadConfig(path: string): Settings {
   return readConfig(path, emitWarning);
 }
 
-/** Judges one scenario's new runs against its baseline runs. */
+/** Compares one scenario's new runs with its baseline runs, and gives the verdict. */
 export function evaluate(
   baselineRuns: readonly AgentTrace[],
   candidateRuns: readonly AgentTrace[],
@@ -63,7 +64,7 @@ export function evaluate(
   });
 }
 
-/** Judges many scenarios at once, with one chance of a false block for them all. */
+/** Gives one verdict on many scenarios, with one chance of a false block for them all. */
 export function evaluateSuite(
   scenarios: readonly { name: string; baseline: readonly AgentTrace[]; candidate: readonly AgentTrace[] }[],
   settings: Settings = {},
@@ -74,7 +75,7 @@ export function evaluateSuite(
     scenarios.map(({ name }) => name),
     emitWarning,
   );
-  const cases = scenarios.map(({ name, baseline, candidate }) =>
+  const inputs = scenarios.map(({ name, baseline, candidate }) =>
     orScenarioError(name, () => ({
       name,
       baseline: validRuns("baseline", baseline, valid),
@@ -82,7 +83,7 @@ export function evaluateSuite(
       policy: policyFor(valid, scenariosIn(valid).get(name), baseline),
     })),
   );
-  return evaluateScenarios(cases, resolvePolicy(valid));
+  return evaluateScenarios(inputs, resolvePolicy(valid));
 }
 
 /** Makes as few runs as the verdict allows. `control` makes a fresh run of the agent as it was before the change. */
@@ -104,7 +105,7 @@ export async function check(
   const given = scenarios.map((scenario) =>
     orScenarioError(
       scenario.name,
-      (): LiveCase => ({
+      (): RunSource => ({
         name: scenario.name,
         baseline: validRuns("baseline", scenario.baseline, valid),
         policy: policyFor(valid, scenariosIn(valid).get(scenario.name), scenario.baseline),
@@ -115,18 +116,16 @@ export async function check(
     ),
   );
   const policy = resolvePolicy(valid);
-  const { cases, notes } = await makeRuns(
+  const { scenarios: made, notes } = await makeRuns(
     given.filter((one) => "run" in one),
     policy,
     { warn: emitWarning },
   );
-  const report = evaluateScenarios([...given.filter((one) => "problem" in one), ...cases], policy);
-  report.notes.push(...notes);
-  return report;
+  return evaluateScenarios([...given.filter((one) => "problem" in one), ...made], policy, { notes });
 }
 
 /** Whatever the agent throws is its own problem, not a bug of ours. */
-function sourceOf(run: () => Promise<AgentTrace>, settings: Settings): Source {
+function sourceOf(run: () => Promise<AgentTrace>, settings: Settings): MakeRuns {
   return async (count) => {
     const runs: AgentTrace[] = [];
     try {
@@ -138,7 +137,7 @@ function sourceOf(run: () => Promise<AgentTrace>, settings: Settings): Source {
   };
 }
 
-/** `evaluate` for one run on each side. */
+/** Does what `evaluate` does, for one run on each side. */
 export function compare(baseline: AgentTrace, candidate: AgentTrace, settings: Settings = {}): Report {
   return evaluate([baseline], [candidate], settings);
 }
@@ -166,7 +165,7 @@ function policyFor(
   return policyForTraces(settings, {}, withMode(scenario ?? {}, mode));
 }
 
-/** Traces may have been built or changed by hand, and one without its defaults would be misjudged. */
+/** Traces may have been built or changed by hand, and one without its defaults would get a wrong verdict. */
 function validRuns(label: string, runs: readonly AgentTrace[], settings: Settings): AgentTrace[] {
   if (!Array.isArray(runs)) throw new UserError(`${label} is ${describeFound(runs)}. It must be a list of traces.`);
   const redactor = new Redactor(settings.redaction, process.env);

@@ -1,9 +1,9 @@
 // `agentdiff/vitest`. Importing it adds the matcher.
 import { basename, dirname, join } from "node:path";
 import { assert, expect, onTestFinished } from "vitest";
-import { type AssertionName, shortfallOf } from "./check/assertions/assertions.js";
+import { type AssertionName, assertionFailure } from "./check/assertions/assertions.js";
 import { subjectOf } from "./check/assertions/subject.js";
-import { mismatchOf, type Update } from "./check/assertions/trajectory.js";
+import { trajectoryMismatch, type Update } from "./check/assertions/trajectory.js";
 import { UserError, type Warn } from "./core/errors.js";
 import type { Settings } from "./core/schemas/settings.js";
 import { envelopeNameFor } from "./project/store/folders.js";
@@ -38,7 +38,7 @@ const warn: Warn = (message) => process.emitWarning(message, "AgentdiffWarning")
 export function expectTrace(trace: unknown, settings: Settings = {}): TraceExpectation {
   const subject = subjectOf(trace, settings, process.env, warn);
   const holds = (name: AssertionName, argument?: unknown): TraceExpectation => {
-    const shortfall = shortfallOf(subject.runs, name, argument, subject.settings);
+    const shortfall = assertionFailure(subject.runs, name, argument, subject.settings);
     assert(shortfall === undefined, shortfall);
     return chain;
   };
@@ -83,7 +83,7 @@ expect.extend({
     const path = join(folder, envelopeNameFor(use.count > 1 ? `${title} #${use.count}` : title));
     const state = Object(this.snapshotState);
     const update: Update = state.snapshotUpdateState ?? state._updateSnapshot ?? "none";
-    const mismatch = mismatchOf(subjectOf(received, settings, process.env, warn), path, update, "-u");
+    const mismatch = trajectoryMismatch(subjectOf(received, settings, process.env, warn), path, update, "-u");
     return { pass: mismatch === undefined, message: () => mismatch ?? "" };
   },
 });

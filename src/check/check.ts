@@ -1,91 +1,125 @@
+// The work of `check`, from the chosen scenarios to the finished report.
+
 import { join } from "node:path";
-import { Controls } from "./controls/controls.js";
-import { verdictOn } from "../gate/check-report.js";
-import { paidRunsOf, projectOf, runnerOf, withFlags, workingFilesOf } from "./running/set-up.js";
-import { namesInShard } from "./shards/join.js";
-import { checkoutRevision, statedCommit } from "./shards/revision.js";
-import { examine } from "./stages/live.js";
-import { baseCommitOf } from "../ci/gate-changes/since-base.js";
 import { listed, showName } from "../core/display.js";
-import { UserError } from "../core/errors.js";
+import type { CheckRecord } from "../core/schemas/check-record.js";
+import type { GateChange, SuiteReport } from "../core/schemas/report.js";
+import type { Settings } from "../core/schemas/settings.js";
 import { type Shard, WHOLE } from "../gate/plan.js";
-import { chooseScenarios } from "../project/config/project.js";
-import { withRecordedScenarios } from "../project/config/recorded.js";
 import { uncheckedBaselines } from "../project/config/strays.js";
 import { writeReadable } from "../project/store/baselines.js";
-import { type CheckRecord, checkPieces, saveLastCheck, shardFolder } from "../project/store/checks.js";
+import { checkPieces, saveLastCheck, shardFolder } from "../project/store/checks.js";
+import { writeCassette } from "../project/store/recordings.js";
 import { warnOfUnmerged } from "../project/unmerged-recordings.js";
-import { type ConclusionFlags, conclude, occasionOf, suiteOf } from "../cli/check-output.js";
-import { deliverVerdict, exitCodeOf } from "../cli/deliver.js";
-import type { AgentFlags, SuiteFlags } from "../cli/flags.js";
-import { failsOnInconclusive, flagSettings, type GateFlags } from "../cli/gate-flags.js";
-import { type Io, print, tell } from "../cli/io.js";
-import { storeOf } from "../cli/workspace.js";
+import type { Workspace } from "../project/workspace.js";
+import { Controls } from "./controls/controls.js";
+import type { Selection } from "./running/selection.js";
+import { paidRunsOf, type RunOptions, runnerOf, workingFilesOf } from "./running/set-up.js";
+import { namesInShard } from "./shards/join.js";
+import { checkoutRevision, commitFromCi } from "./shards/revision.js";
+import type { CheckMode } from "./stages/options.js";
+import { runStages } from "./stages/stages.js";
+import { type LoadedBaseline, loadSuite, reportOf, type Suite } from "./suite.js";
 
-interface CheckFlags extends AgentFlags, SuiteFlags, GateFlags, ConclusionFlags {
-  live?: boolean;
-  offline?: boolean;
-  fresh?: boolean;
+export interface CheckOptions extends RunOptions, VerdictOptions {
+  mode: CheckMode;
+  /** The gate's flags, in the config's shape. */
+  overrides: Settings;
+  failOnInconclusive: boolean;
+  /** The commit that --base-ref stands for. It is the first choice for a control. */
+  baseCommit: string | undefined;
   shard?: Shard;
+  /** The file that the report or the shard goes to. It is no part of the agent. */
+  out: string | undefined;
 }
 
-export async function check(words: string[], flags: CheckFlags, io: Io): Promise<number> {
-  if (io.args.includes("--"))
-    throw new UserError('check takes scenarios, not a command. Record it first: "agentdiff record -- COMMAND".');
-  if (flags.shard && flags.refreshCassettes)
-    throw new UserError("A shard cannot tell whether the suite passed. Give --refresh-cassettes to merge.");
-  if (flags.shard && (flags.pr ?? flags.baselineConfig) !== undefined)
-    throw new UserError("A shard has only a part of the report. Give --pr and --baseline-config to merge.");
-  const project = await withRecordedScenarios(await projectOf(flags, words, io));
-  const scenarios = chooseScenarios(project, words, flags.tag).map((scenario) => withFlags(scenario, flags));
-  const inputs = scenarios.map(({ baselinePath }) => baselinePath);
-  const occasion = await occasionOf(project, { words, inputs }, flags, io);
-  const [overrides, failOnInconclusive] = [flagSettings(flags), failsOnInconclusive(flags)];
-  const suite = await suiteOf(scenarios, project, overrides, flags, io);
-  warnOfUnmerged(scenarios, project, io);
-  const [names, shard] = [[...suite.members.keys()], flags.shard ?? WHOLE];
+export interface VerdictOptions {
+  gateChanges: GateChange[] | undefined;
+  /** The commit that is checked out, and the key of its comment. The bot needs both to answer an approval. */
+  head: string | undefined;
+  reportKey: string | undefined;
+  renewsCassettes?: boolean;
+}
 
-  const commit = statedCommit(io.env) ?? (flags.shard ? checkoutRevision(project.root, io.env) : null);
-  const runner = await runnerOf(project, flags, io);
-  const paid = paidRunsOf("check", runner, workingFilesOf(project, flags, io, occasion.out), flags, io);
-  const controls = new Controls(runner, project, baseCommitOf(flags, io));
-  const seen = await examine(suite, namesInShard(names, shard), runner, {
-    mode: flags.live ? "live" : flags.offline ? "offline" : "replay first",
-    paid,
-    shard,
-    controls,
-    tell: (line) => tell(io, line),
-  }).finally(controls.dispose);
-  const { strays, others = [] } = words.length || flags.tag || flags.pack ? {} : await uncheckedBaselines(project);
+export interface CheckResult {
+  report: SuiteReport;
+  record: CheckRecord;
+  /** A shard has only a part of the verdict, and writes this file for `merge`. */
+  shardFile?: { path: string; pieces: string[] };
+}
+
+export async function runCheck(
+  selection: Selection,
+  options: CheckOptions,
+  workspace: Workspace,
+): Promise<CheckResult> {
+  const { project, scenarios } = selection;
+  const suite = await loadSuite(scenarios, project, options.overrides, workspace);
+  warnOfUnmerged(scenarios, workspace);
+  const record = await makeCheckRecord(selection, suite, options, workspace);
+  if (!options.shard) return { record, report: await concludeCheck(record, suite, options, workspace) };
+
+  const { index, count } = options.shard;
+  const report = reportOf(record, suite, { spent: record.spent, cassettes: "list outdated" });
+  const pieces = checkPieces(record, project.root, report);
+  const path = options.out ?? join(shardFolder(workspace.store), `${index}-of-${count}.json`);
+  await saveLastCheck(workspace.store, record, project.root);
+  await writeReadable(path, pieces);
+  return { record, report, shardFile: { path, pieces } };
+}
+
+/** Makes the replays and live runs, and gathers all that a verdict or an approval needs to know of them. */
+async function makeCheckRecord(
+  { project, scenarios, isWholeProject }: Selection,
+  suite: Suite,
+  options: CheckOptions,
+  workspace: Workspace,
+): Promise<CheckRecord> {
+  const { mode, shard = WHOLE } = options;
+  const { env, tell } = workspace;
+  const names = [...suite.baselines.keys()];
+  const commit = commitFromCi(env) ?? (options.shard ? checkoutRevision(project.root, env) : null);
+  const runner = await runnerOf(project, options, workspace);
+  const paid = paidRunsOf("check", runner, workingFilesOf(project, workspace, options.out), options, workspace);
+  const controls = new Controls(runner, project, options.baseCommit);
+  const stageOptions = { mode, runner, paid, shard, controls, tell };
+  const made = await runStages(suite, namesInShard(names, shard), stageOptions).finally(controls.dispose);
+  const { strays, others = [] } = isWholeProject ? await uncheckedBaselines(project) : {};
   if (others.length)
-    seen.notes.push(`Not checked, since no scenario runs them: the baselines of ${listed(others.map(showName))}.`);
+    made.notes.push(`Not checked, since no scenario runs them: the baselines of ${listed(others.map(showName))}.`);
   const record: CheckRecord = {
     checked_at: new Date().toISOString(),
     commit,
-    code: paid.watch.look(),
+    code: paid.watch.update(),
     shard,
     suite: names,
     suite_files: [...new Set(scenarios.flatMap(({ suite }) => suite?.fromRoot ?? []))],
-    pack: flags.pack,
+    pack: options.pack,
     stray_baselines: strays,
     plan: suite.digest,
-    flags: overrides,
-    fail_on_inconclusive: failOnInconclusive,
+    flags: options.overrides,
+    fail_on_inconclusive: options.failOnInconclusive,
     spent: runner.ledger.spent,
-    ...seen,
+    ...made,
   };
   await runner.stopIfInterrupted();
-  if (!flags.shard) return conclude(record, suite, project, occasion, flags, io);
+  return record;
+}
 
-  const { format, out } = occasion;
-  const store = storeOf(flags, io);
-  const report = verdictOn(record, suite);
-  const pieces = checkPieces(record, project.root, report);
-  const file = out ?? join(shardFolder(store), `${shard.index}-of-${shard.count}.json`);
-  await saveLastCheck(store, record, project.root);
-  await writeReadable(file, pieces);
-  if (format === "json") await print(io, pieces);
-  else await deliverVerdict(report, { format, out: undefined, failOnInconclusive }, flags, io);
-  tell(io, `Shard ${shard.index}/${shard.count} is in ${file}. Give every shard's file to "agentdiff merge".`);
-  return exitCodeOf(report, failOnInconclusive, flags);
+/** Stores the record for `approve`, gets the report from the gate, and writes the cassettes that it names as renewed. */
+export async function concludeCheck(
+  record: CheckRecord,
+  suite: Suite,
+  { gateChanges, head, reportKey, renewsCassettes }: VerdictOptions,
+  { store, root }: Workspace,
+): Promise<SuiteReport> {
+  await saveLastCheck(store, { ...record, head, pr_key: reportKey }, root);
+  const cassettes = renewsCassettes ? "renew" : "list outdated";
+  const report = reportOf(record, suite, { spent: record.spent, cassettes, gateChanges });
+  const renewed = new Set(report.refreshed_cassettes);
+  for (const { name, cassette } of record.scenarios.filter(({ name }) => renewed.has(name))) {
+    const { scenario, file } = suite.baselines.get(name) as LoadedBaseline;
+    writeCassette(scenario.baselinePath, cassette!, file);
+  }
+  return report;
 }

@@ -1,4 +1,5 @@
 // The one loop of `check`, for the library and the command line: it makes the runs that the gate asks for.
+
 import pLimit from "p-limit";
 import { counted, listed, showName } from "../core/display.js";
 import { UserError, type Warn } from "../core/errors.js";
@@ -6,25 +7,26 @@ import { allDone } from "../core/promises.js";
 import type { ControlKind, Sampling } from "../core/schemas/check-record.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { decide } from "../gate/decide.js";
-import { type ScenarioError, toScenarioError } from "../gate/evaluate.js";
 import { comparedBaseline, MeasuredScenario, type ScenarioRuns } from "../gate/measured-scenario.js";
 import type { Order } from "../gate/next-runs.js";
 import { outcomeOf } from "../gate/pairs.js";
 import { baselineRunsFor, pairsToConfirm, planOf, type Shard, targetP, WHOLE } from "../gate/plan.js";
 import type { Policy } from "../gate/policy.js";
+import { type ScenarioError, toScenarioError } from "../gate/scenario-error.js";
 
 /** Makes live runs. It gives fewer than `count` only when the budget has run out. */
-export type Source = (count: number) => Promise<AgentTrace[]>;
+export type MakeRuns = (count: number) => Promise<AgentTrace[]>;
 
 interface ControlSource {
   kind: Exclude<ControlKind, "none" | "untried">;
   description?: string;
-  run: Source;
+  run: MakeRuns;
 }
 
-export interface LiveCase extends Omit<ScenarioRuns, "candidates" | "sampling" | "controls"> {
-  run: Source;
-  /** How many of its runs may be made at once. By default one. */
+/** One scenario as the loop sees it: a baseline, and ways to make more runs. */
+export interface RunSource extends Omit<ScenarioRuns, "candidates" | "sampling" | "controls"> {
+  run: MakeRuns;
+  /** This many of its runs may be made at once. The default is one. */
   batch?: number;
   /** It is called once, and only on a suspicion. Without it, the scenario has no control. */
   findControl?(): Promise<ControlSource | { reason: string }>;
@@ -32,37 +34,37 @@ export interface LiveCase extends Omit<ScenarioRuns, "candidates" | "sampling" |
 
 export interface LoopOptions {
   shard?: Shard;
-  /** How many scenarios may run at once. */
+  /** This many scenarios may run at once. */
   concurrency?: number;
   warn: Warn;
 }
 
 /** Resolves to each scenario's runs, in the order given, and to notes on them all. */
 export async function makeRuns(
-  cases: readonly LiveCase[],
+  sources: readonly RunSource[],
   policy: Policy,
   { shard = WHOLE, concurrency = 1, warn }: LoopOptions,
-): Promise<{ cases: (ScenarioRuns | ScenarioError)[]; notes: string[] }> {
-  const sizeOf = (one: LiveCase): number => comparedBaseline(one.baseline, one.policy).length;
-  const mayHaveControl = ({ findControl, policy: own }: LiveCase): boolean =>
+): Promise<{ scenarios: (ScenarioRuns | ScenarioError)[]; notes: string[] }> {
+  const sizeOf = (one: RunSource): number => comparedBaseline(one.baseline, one.policy).length;
+  const mayHaveControl = ({ findControl, policy: own }: RunSource): boolean =>
     Boolean(findControl) &&
     own.usesControls &&
     own.maxTrials - own.minTrials >= pairsToConfirm(policy.alpha, shard.count);
   const shape = {
-    scenarios: cases.length,
-    testable: cases.filter((one) => sizeOf(one) > 1).length,
+    scenarios: sources.length,
+    testable: sources.filter((one) => sizeOf(one) > 1).length,
     shard,
-    hasControls: cases.some(mayHaveControl),
+    hasControls: sources.some(mayHaveControl),
   };
-  const series = cases.map(
-    (one, place) =>
+  const series = sources.map(
+    (one, index) =>
       new Series(one, {
-        ...planOf(place, sizeOf(one), one.policy, shape),
+        ...planOf(index, sizeOf(one), one.policy, shape),
         control: mayHaveControl(one) ? "untried" : "none",
         pairs: [],
       }),
   );
-  const warnings = outOfReach(series, policy);
+  const warnings = untestableWarnings(series, policy);
   for (const warning of warnings) warn(warning);
 
   const limit = pLimit(concurrency);
@@ -74,13 +76,13 @@ export async function makeRuns(
     await allDone(orders.map((order) => limit(() => running.get(order.scenario)!.follow(order))));
   }
   return {
-    cases: series.map(({ scenario, problem }) => problem ?? scenario!.input),
-    notes: outOfReach(series, policy),
+    scenarios: series.map(({ scenario, problem }) => problem ?? scenario!.input),
+    notes: untestableWarnings(series, policy),
   };
 }
 
-/** A warning if some scenarios have no control, and the run limit leaves no room for a test against their baselines. */
-function outOfReach(series: readonly Series[], { maxTrials, alpha }: Policy): string[] {
+/** Warns of scenarios that have no control, if `max_trials` also leaves too few runs for a test against the baseline. */
+function untestableWarnings(series: readonly Series[], { maxTrials, alpha }: Policy): string[] {
   const short = series.filter(
     ({ sampling, source }) => sampling.control === "none" && !sampling.looks.length && !source.policy.strict,
   );
@@ -95,7 +97,7 @@ function outOfReach(series: readonly Series[], { maxTrials, alpha }: Policy): st
 
 /** One scenario's runs so far. */
 class Series {
-  /** Undefined before its first run, and after a problem. */
+  /** This is unset before the first run, and after an error. */
   scenario?: MeasuredScenario;
   problem?: ScenarioError;
   private control?: ControlSource;
@@ -103,7 +105,7 @@ class Series {
   private readonly controls: AgentTrace[] = [];
 
   constructor(
-    readonly source: LiveCase,
+    readonly source: RunSource,
     readonly sampling: Sampling,
   ) {}
 
@@ -153,7 +155,7 @@ class Series {
     return this.scenario;
   }
 
-  private async draw(source: Source, count: number, runs: AgentTrace[]): Promise<void> {
+  private async draw(source: MakeRuns, count: number, runs: AgentTrace[]): Promise<void> {
     const made = await source(count);
     runs.push(...made);
     if (made.length < count) this.sampling.out_of_budget = true;
@@ -166,7 +168,7 @@ class Series {
     this.sampling.control_note = "kind" in found ? found.description : found.reason;
   }
 
-  /** The agent as it was may need a model that has since been retired. That is no reason to leave the change unjudged. */
+  /** The agent as it was may need a model that has since been retired. That is no reason to give no verdict on the change. */
   private loseControl(error: unknown): void {
     const { problem } = toScenarioError(this.source.name, error);
     Object.assign(this.sampling, { control: "none", control_note: `A control run could not be made: ${problem}` });

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 
-/** agentrial's commands, as ours. */
+/** Each of agentrial's commands stands beside the one of ours that does its job. */
 const ALIASES: [string[], string[]][] = [
   [["ars"], ["score"]],
   [["compare"], ["diff"]],
@@ -9,7 +9,7 @@ const ALIASES: [string[], string[]][] = [
   [["snapshot", "check"], ["check"]],
 ];
 
-/** The command line in our own spelling. `agentdiff A B` means `diff A B`. */
+/** Rewrites the command line in our own spelling. `agentdiff A B` means `diff A B`. */
 export function withoutAliases(args: readonly string[], commands: readonly string[]): readonly string[] {
   const [alias, meaning] = ALIASES.find(([words]) => words.every((word, i) => args[i] === word)) ?? [];
   if (!alias) return isPath(args[0], commands) ? ["diff", ...args] : args;

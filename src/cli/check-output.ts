@@ -1,121 +1,61 @@
-// What `check`, `merge` and `approve` share: the suite that a check is about, and its end.
+// What `check` and `merge` share: the options of a check's verdict, and the delivery of its report.
 
-import { join } from "node:path";
-import { oneScenario, type RunFile } from "../adapters/load.js";
-import { refreshCassettes, verdictOn } from "../gate/check-report.js";
-import { projectOf } from "../check/running/set-up.js";
-import { openSuite, type Suite } from "../check/suite.js";
+import type { VerdictOptions } from "../check/check.js";
 import { projectChanges } from "../ci/gate-changes/since-base.js";
-import { showName } from "../core/display.js";
-import { UserError, within } from "../core/errors.js";
 import { ruleOf } from "../core/rules.js";
-import type { Finding, GateChange, SuiteReport } from "../core/schemas/report.js";
-import type { Settings } from "../core/schemas/settings.js";
-import type { Project, Scenario } from "../project/config/project.js";
-import { withRecordedScenarios } from "../project/config/recorded.js";
+import type { CheckRecord } from "../core/schemas/check-record.js";
+import type { Finding, SuiteReport } from "../core/schemas/report.js";
+import type { Project } from "../project/config/project.js";
 import { Repository } from "../project/git/repository.js";
-import { type CheckRecord, saveLastCheck } from "../project/store/checks.js";
-import { loadInput } from "../project/workspace.js";
+import type { Workspace } from "../project/workspace.js";
 import type { NextStep } from "../reporters/options.js";
-import { type Delivery, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "./deliver.js";
-import type { InputFlags } from "./flags.js";
-import { type Io, warner } from "./io.js";
+import { type Destination, deliverVerdict, exitCodeOf, pullRequestOf, type ReportFlags } from "./deliver.js";
+import type { Io } from "./io.js";
 import { launcherOf } from "./launcher.js";
-import { outputFile } from "./output.js";
-import { rootOf, storeOf } from "./workspace.js";
 
-export interface ConclusionFlags extends InputFlags, ReportFlags {
+export interface VerdictFlags extends ReportFlags {
   refreshCassettes?: boolean;
 }
 
-export function suiteOf(
-  scenarios: readonly Scenario[],
-  { settings }: Project,
-  overrides: Settings,
-  flags: InputFlags,
-  io: Io,
-): Promise<Suite> {
-  const load = async (path: string): Promise<RunFile> => {
-    const file = await loadInput(path, flags, settings, io);
-    return within(path, () => oneScenario(file));
-  };
-  return openSuite(scenarios, settings, overrides, load, warner(io));
-}
-
-export function suitesOf({ suite_files }: CheckRecord, flags: InputFlags): string[] {
-  return suite_files.map((file) => join(rootOf(flags), file));
-}
-
-/** The project as the check saw it, and its scenarios of these names. */
-export async function reopen(
-  record: CheckRecord,
-  flags: InputFlags,
-  io: Io,
-): Promise<{ project: Project; scenarioNamed(name: string): Scenario }> {
-  const files = suitesOf(record, flags);
-  const project = await withRecordedScenarios(await projectOf({ ...flags, pack: record.pack }, files, io));
-  const byName = new Map(project.scenarios.map((scenario) => [scenario.name, scenario]));
-  const scenarioNamed = (name: string): Scenario => {
-    if (byName.has(name)) return byName.get(name)!;
-    throw new UserError(`The check ran ${showName(name)}, which is no scenario here. Use the checkout that it ran in.`);
-  };
-  return { project, scenarioNamed };
-}
-
-/** What is settled before any agent runs. */
-export interface Occasion extends Delivery {
-  changes: GateChange[] | undefined;
-  head: string | undefined;
-}
-
-export async function occasionOf(
+/** `words` come from the command line, and may name suites. */
+export async function verdictOptionsOf(
   project: Project,
-  { words, inputs }: { words: readonly string[]; inputs: readonly string[] },
-  flags: ConclusionFlags,
-  io: Io,
-): Promise<Occasion> {
+  words: readonly string[],
+  flags: VerdictFlags,
+  workspace: Workspace,
+): Promise<VerdictOptions> {
   return {
-    format: formatOf(flags, project.settings),
-    out: outputFile(flags, [flags.config, ...inputs]),
-    changes: await projectChanges(project, words, flags, io),
-    head: flags.pr ? Repository.find(project.root, io.env)?.commitOf("HEAD") : undefined,
+    gateChanges: await projectChanges(project, words, flags, workspace),
+    head: flags.pr ? Repository.find(project.root, workspace.env)?.commitOf("HEAD") : undefined,
+    reportKey: flags.prKey,
+    renewsCassettes: flags.refreshCassettes,
   };
 }
 
-/** Resolves to the exit code. */
-export async function conclude(
-  record: CheckRecord,
-  suite: Suite,
-  { root }: Project,
-  { changes, head, ...delivery }: Occasion,
-  flags: ConclusionFlags,
+/** Delivers the report, and resolves to the exit code. */
+export async function deliverCheck(
+  report: SuiteReport,
+  { pack, fail_on_inconclusive: failOnInconclusive }: CheckRecord,
+  destination: Destination,
+  flags: VerdictFlags,
   io: Io,
 ): Promise<number> {
-  await saveLastCheck(storeOf(flags, io), { ...record, head, pr_key: flags.prKey }, root);
-  const report = { ...verdictOn(record, suite), gate_changes: changes };
-  if (flags.refreshCassettes) refreshCassettes(report, record, suite);
-  const failOnInconclusive = record.fail_on_inconclusive;
-  await deliverVerdict(
-    report,
-    { ...delivery, failOnInconclusive, next: await nextStep(report, record, flags, io) },
-    flags,
-    io,
-  );
+  const next = await nextStepAfterCheck(report, pack, flags, io);
+  await deliverVerdict(report, { ...destination, failOnInconclusive, next }, flags, io);
   return exitCodeOf(report, failOnInconclusive, flags);
 }
 
-async function nextStep(
+async function nextStepAfterCheck(
   { scenarios, violations }: SuiteReport,
-  { pack }: CheckRecord,
-  flags: ConclusionFlags,
+  pack: string | undefined,
+  flags: VerdictFlags,
   io: Io,
 ): Promise<NextStep | undefined> {
-  const { config, store, db } = flags;
-  const folder = store ?? db;
-  const place = [...(config ? ["--config", config] : []), ...(folder ? ["--store", folder] : [])];
+  const { config, store = flags.db } = flags;
+  const locations = [...(config ? ["--config", config] : []), ...(store ? ["--store", store] : [])];
   if (scenarios.some(({ kind }) => kind === "agentdiff_replay_miss")) {
     // Without its pack, the check would run other scenarios, and could pass.
-    const command = [...launcherOf(io), "check", ...(pack ? ["--pack", pack] : []), ...place];
+    const command = [...launcherOf(io), "check", ...(pack ? ["--pack", pack] : []), ...locations];
     return { purpose: "to see whether the agent now behaves worse", command };
   }
   const isApprovable = ({ code }: Finding): boolean => !ruleOf(code).cannotBeApproved;
@@ -126,6 +66,6 @@ async function nextStep(
       (one.violations.length ? one.violations : one.warnings.slice(0, 1)).every(isApprovable),
   );
   if (!hasChanged && !violations.some(isApprovable)) return undefined;
-  if (flags.pr) return (await import("../ci/github/pull-request.js")).howToApprove(flags, io);
-  return { purpose: "if the change is intended", command: [...launcherOf(io), "approve", ...place] };
+  const locally = { purpose: "if the change is intended", command: [...launcherOf(io), "approve", ...locations] };
+  return (await pullRequestOf(flags, io))?.howToApprove() ?? locally;
 }

@@ -1,7 +1,7 @@
 // How `diff`, `check` and `merge` end: with a report and an exit code.
 
-import type { BaseFlags } from "../ci/gate-changes/since-base.js";
-import type { PullRequestFlags } from "../ci/github/pull-request.js";
+import type { BaseOptions } from "../ci/gate-changes/since-base.js";
+import type { PullRequest } from "../ci/github/pull-request.js";
 import type { CreationReport, Report, SuiteReport } from "../core/schemas/report.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { isBlocked } from "../gate/status.js";
@@ -9,18 +9,23 @@ import { type Format, parseFormat } from "../reporters/formats.js";
 import { renderPullRequest } from "../reporters/markdown.js";
 import type { CommandRenderOptions } from "../reporters/options.js";
 import { render, renderCreated } from "../reporters/render.js";
-import type { OutputFlags } from "./flags.js";
-import { EXIT, type Io, tell, wantsColor } from "./io.js";
-import { deliver } from "./output.js";
+import type { InputFlags, OutputFlags } from "./flags.js";
+import { EXIT, type Io, jobLogOf, tell, wantsColor } from "./io.js";
+import { deliver, outputFile } from "./output.js";
+import { workspaceOf } from "./workspace.js";
 
-export interface ReportFlags extends OutputFlags, PullRequestFlags, BaseFlags {
+export interface ReportFlags extends InputFlags, OutputFlags, BaseOptions {
   explain?: boolean;
   tree?: boolean;
   failOnRegression?: boolean;
+  pr?: number;
+  prKey?: string;
 }
 
-export interface Delivery extends Pick<CommandRenderOptions, "name" | "next" | "failOnInconclusive"> {
+/** Where a report goes, and in which format. A command settles this first, so that a bad flag wastes no paid run. */
+export interface Destination {
   format: Format;
+  /** The report goes to stdout unless this names a file. */
   out: string | undefined;
 }
 
@@ -28,28 +33,29 @@ export function formatOf(flags: ReportFlags, settings: Settings): Format {
   return parseFormat(flags.json ? "json" : (flags.format ?? settings.cli?.format ?? "terminal"));
 }
 
+/** `inputs` are the files that the command reads, which the report must not overwrite. */
+export function destinationOf(flags: ReportFlags, settings: Settings, inputs: readonly string[]): Destination {
+  return { format: formatOf(flags, settings), out: outputFile(flags, [flags.config, ...inputs]) };
+}
+
 export async function deliverVerdict(
   report: Report | SuiteReport,
-  { format, out, ...options }: Delivery,
+  { format, out, ...options }: Destination & Pick<CommandRenderOptions, "name" | "next" | "failOnInconclusive">,
   flags: ReportFlags,
   io: Io,
 ): Promise<void> {
   const { explain, tree } = flags;
-  const look = { explain, tree, color: !out && wantsColor(io), columns: out ? undefined : io.stdout.columns };
-  if (format === "html") await deliver([(await pages()).renderReportPage(report, { ...options, ...look })], out, io);
-  else await deliver(render(report, format, { ...options, ...look }), out, io);
+  const style = { explain, tree, color: !out && wantsColor(io), columns: out ? undefined : io.stdout.columns };
+  if (format === "html") await deliver([(await pages()).renderReportPage(report, { ...options, ...style })], out, io);
+  else await deliver(render(report, format, { ...options, ...style }), out, io);
   if (out) tell(io, `${report.status.toUpperCase()}  ${report.summary} The report is in ${out}.`);
-  if (flags.pr)
-    await (await import("../ci/github/pull-request.js")).post(
-      (most) => renderPullRequest(report, options, most),
-      flags,
-      io,
-    );
+  await (await pullRequestOf(flags, io))?.post((maxLength) => renderPullRequest(report, options, maxLength));
 }
 
 export async function deliverCreated(
   report: CreationReport,
-  { format, out }: Pick<Delivery, "format" | "out">,
+  { format, out }: Destination,
+  flags: ReportFlags,
   io: Io,
 ): Promise<void> {
   await deliver(
@@ -57,10 +63,18 @@ export async function deliverCreated(
     out,
     io,
   );
+  await (await pullRequestOf(flags, io))?.postNotice("no baseline", report.summary);
 }
 
 function pages(): Promise<typeof import("../reporters/html/report-page.js")> {
   return import("../reporters/html/report-page.js");
+}
+
+/** Resolves to the pull request that --pr names. Without the flag, the GitHub client is never loaded. */
+export async function pullRequestOf(flags: ReportFlags, io: Io): Promise<PullRequest | undefined> {
+  if (!flags.pr) return undefined;
+  const { PullRequest } = await import("../ci/github/pull-request.js");
+  return new PullRequest(flags.pr, flags.prKey, workspaceOf(flags, io), jobLogOf(io));
 }
 
 export function exitCodeOf(

@@ -3,7 +3,7 @@ import { UserError } from "../core/errors.js";
 import { MAX_TIMEOUT_SECONDS } from "../core/limits.js";
 import { parseFormat } from "../reporters/formats.js";
 
-/** A parser for a flag that takes a number from `least` to `most`. */
+/** Gives a parser for a flag that takes a number from `least` to `most`. */
 export function numberFlag(least: number, most = Number.POSITIVE_INFINITY): (text: string) => number {
   return (text) => {
     const value = text.trim() ? Number(text) : Number.NaN;
@@ -21,7 +21,7 @@ export function countFlag(least: number): (text: string) => number {
   };
 }
 
-/** A parser for a flag that may be repeated, or given a list with commas. */
+/** Parses a flag that may be repeated, or given a list with commas. */
 export function listFlag(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((word) => word.trim())];
 }
@@ -113,7 +113,7 @@ export function addFormatFlag(command: Command, formats: string): Command {
   return command.option("--format <name>", formats).addOption(new Option("--json").hideHelp());
 }
 
-/** For the commands that have only a terminal and a JSON format. */
+/** Reads --format for a command that has only a terminal and a JSON format. */
 export function wantsJson(command: string, flags: OutputFlags): boolean {
   const format = parseFormat(flags.json ? "json" : (flags.format ?? "terminal"));
   if (format !== "json" && format !== "terminal")

@@ -28,8 +28,8 @@ export function failsOnInconclusive({ failOn = [] }: GateFlags): boolean {
   return failOn.map(knownCode).includes(INCONCLUSIVE);
 }
 
-/** The gate's flags in the config's shape. */
-export function flagSettings(flags: GateFlags): Settings {
+/** Gives the gate's flags in the config's shape, so that one function can resolve both. */
+export function settingsFromFlags(flags: GateFlags): Settings {
   const codes = [...(flags.failOn ?? []), ...(flags.exact ? ["not_exact"] : [])]
     .map(knownCode)
     .filter((code) => code !== INCONCLUSIVE);
@@ -56,7 +56,7 @@ export function flagSettings(flags: GateFlags): Settings {
   };
 }
 
-/** A mistyped code would block nothing, and nobody would know. */
+/** A mistyped code is an error, since it would silently block nothing. */
 function knownCode(word: string): string {
   const code = word.toLowerCase().replaceAll("-", "_");
   const known = [...FINDING_CODES, INCONCLUSIVE];

@@ -1,10 +1,18 @@
 import type { Writable } from "node:stream";
 import type { JobLog } from "../ci/github/job.js";
-import { showName } from "../core/display.js";
-import { fileError, type UserError } from "../core/errors.js";
+import { fileError } from "../core/errors.js";
+import type { Status } from "../core/schemas/report.js";
+import type { Packs } from "../project/packs.js";
 import { disarmLine, printable } from "../reporters/safe-text.js";
 
 export const EXIT = { pass: 0, regression: 1, couldNotRun: 2, bug: 3 } as const;
+
+export const EXIT_BY_STATUS: Record<Status, number> = {
+  pass: EXIT.pass,
+  inconclusive: EXIT.pass,
+  fail: EXIT.regression,
+  error: EXIT.couldNotRun,
+};
 
 const WRITE_SIZE = 1 << 16;
 
@@ -12,31 +20,24 @@ const WRITE_SIZE = 1 << 16;
 export interface Io {
   /** The command line, without the program's name. */
   args: readonly string[];
-  /** Opened on demand, since merely touching `process.stdin` takes time. */
+  /** It is opened on demand, since merely touching `process.stdin` takes time. */
   stdin(): AsyncIterable<Buffer>;
   stdout: Writable & { isTTY?: boolean; columns?: number };
   stderr: Writable;
   env: Record<string, string | undefined>;
   /** From this call on, Ctrl-C and the like abort the signal, with their name as its reason, and do not end the program. */
   interrupts(): AbortSignal;
+  /** `main` sets this, if one of the extras provides packs. */
+  loadPacks?(): Promise<Packs>;
 }
 
-/** One line on stderr. */
+/** Writes one line to stderr, as plain text. */
 export function tell(io: Io, message: string): void {
   io.stderr.write(`${disarmLine(printable(message))}\n`);
 }
 
-/** For a scenario whose trouble does not stop the others. */
-export function tellProblem(io: Io, scenario: string, { message, details }: UserError): void {
-  for (const line of [`error: ${showName(scenario)}: ${message}`, ...details]) tell(io, line);
-}
-
 export function jobLogOf(io: Io): JobLog {
   return { tell: (line) => tell(io, line), command: (line) => io.stderr.write(`${line}\n`) };
-}
-
-export function warner(io: Io): (message: string) => void {
-  return (message) => tell(io, `warning: ${message}`);
 }
 
 export async function print(io: Io, pieces: Iterable<string>): Promise<void> {

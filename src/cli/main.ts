@@ -4,12 +4,13 @@ import type { ErrorReport } from "../core/schemas/report.js";
 import { REPORT_VERSION } from "../core/versions.js";
 import { printable } from "../reporters/safe-text.js";
 import { withoutAliases } from "./aliases.js";
-import type { Declare } from "./declarations/declare.js";
+import type { Extra } from "./declarations/declare.js";
 import { EXIT, type Io, tell } from "./io.js";
 import { buildProgram } from "./program.js";
 
 /** Runs the command line, and returns its exit code. */
-export async function main(io: Io, extras: readonly Declare[]): Promise<number> {
+export async function main(outside: Io, extras: readonly Extra[]): Promise<number> {
+  const io = { ...outside, loadPacks: extras.find(({ loadPacks }) => loadPacks)?.loadPacks };
   const { args } = io;
   let exitCode: number = EXIT.pass;
   const program = buildProgram(io, extras, (code) => {
@@ -44,7 +45,7 @@ export function reportBug(io: Io, error: unknown): number {
   return EXIT.bug;
 }
 
-/** A program that asked for JSON on stdout gets it even now. The flags may not have parsed, so it reads the words. */
+/** A caller that asked for JSON on stdout gets the error as JSON. The flags may not have parsed, so this reads the raw words. */
 function couldNotRun(io: Io, message: string): number {
   const line = ` ${io.args.join(" ")} `.replace(/ -- .*/s, " ");
   if (!/ (?:--json|--format[ =]json) /i.test(line) || / (?:-o|--out|--output|--output-file)[ =]/.test(line))

@@ -18,8 +18,8 @@ const OUTPUT_FLAGS = new Map([
   ["--tree", 0],
 ]);
 
-/** What to run after `diff`. Its arguments are kept, so that the same rules judge again. */
-export function nextStep(report: Report | SuiteReport, io: Io, inDetail: boolean): NextStep | undefined {
+/** Suggests the command that shows more than this report does. It keeps the arguments, so that the same rules apply. */
+export function nextStepAfterDiff(report: Report | SuiteReport, io: Io, isDetailed: boolean): NextStep | undefined {
   const scenarios = report.kind === "agentdiff_suite_report" ? report.scenarios : [report];
   if (
     !scenarios.some(
@@ -28,7 +28,7 @@ export function nextStep(report: Report | SuiteReport, io: Io, inDetail: boolean
   )
     return undefined;
   const same = [...launcherOf(io), ...withoutOutputFlags(io.args)];
-  if (!inDetail) return { purpose: "to see the cause and the steps", command: [...same, "--explain", "--tree"] };
+  if (!isDetailed) return { purpose: "to see the cause and the steps", command: [...same, "--explain", "--tree"] };
   return { purpose: "to get every changed value", command: [...same, "--format", "json"] };
 }
 

@@ -5,7 +5,7 @@ import { isTraceName } from "../project/store/folders.js";
 import { type OutputFlags, outOf } from "./flags.js";
 import { type Io, print } from "./io.js";
 
-/** The file that `--out` names. It may not be one of the command's inputs, nor become one. */
+/** Gives the file that --out names. It refuses one of the command's inputs, and a file that would become one. */
 export function outputFile(flags: OutputFlags, inputs: readonly (string | undefined)[]): string | undefined {
   const file = outOf(flags);
   if (file === undefined || file === "-") return undefined;
@@ -17,7 +17,7 @@ export function outputFile(flags: OutputFlags, inputs: readonly (string | undefi
   return file;
 }
 
-/** A device or a pipe has no content to lose, so each use of one stands apart. */
+/** A device or a pipe has no content to lose, so it gets a symbol that equals nothing else. */
 function identityOf(path: string): string | symbol | undefined {
   try {
     const stats = statSync(path, { bigint: true });

@@ -3,7 +3,7 @@ import { PACKAGE_VERSION } from "../core/versions.js";
 import { declareAgentCommands } from "./declarations/agent.js";
 import { declareGitHubCommands, declareInit } from "./declarations/ci.js";
 import { declareCompletion } from "./declarations/completion.js";
-import type { Declare } from "./declarations/declare.js";
+import type { Extra } from "./declarations/declare.js";
 import { declareGateCommands } from "./declarations/gate.js";
 import { declareReadingCommands } from "./declarations/reading.js";
 import { declareScenarios } from "./declarations/scenarios.js";
@@ -23,7 +23,7 @@ const DECLARATIONS = [
 ];
 
 /** Declares the commands. Each one's code is loaded only when it runs, and its exit code goes to `finish`. */
-export function buildProgram(io: Io, extras: readonly Declare[], finish: (exitCode: number) => void): Command {
+export function buildProgram(io: Io, extras: readonly Extra[], finish: (exitCode: number) => void): Command {
   const program = new Command("agentdiff")
     .description("A regression gate for AI agents.")
     .version(PACKAGE_VERSION)
@@ -37,7 +37,7 @@ export function buildProgram(io: Io, extras: readonly Declare[], finish: (exitCo
       },
     })
     .addHelpText("after", "\nExit codes: 0 pass, 1 regression, 2 could not run, 3 a bug in agentdiff.");
-  for (const declare of [...DECLARATIONS, ...extras]) declare(program, io, finish);
+  for (const declare of [...DECLARATIONS, ...extras.map(({ declare }) => declare)]) declare(program, io, finish);
   groupCommands(program);
   return program;
 }

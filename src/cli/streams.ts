@@ -2,14 +2,14 @@ import { fstatSync, writeFileSync } from "node:fs";
 import { Writable } from "node:stream";
 import type { Io } from "./io.js";
 
-/** A failed write must not end the program, since Node's exit code for that is a regression's. `print` hears of it. */
+/** An unhandled stream error would exit with 1, which means a regression. So it is ignored here, and `print` reports it. */
 export function outputStreams(): Pick<Io, "stdout" | "stderr"> {
   const ignore = (): void => {};
   const stdout = fstatSync(1).isFile() ? toFile(1) : process.stdout;
   return { stdout: stdout.on("error", ignore), stderr: process.stderr.on("error", ignore) };
 }
 
-/** Node's own stream takes a full disk's short count for success. */
+/** On a full disk, Node's own stream takes a partial write for success, while `writeFileSync` throws. */
 function toFile(descriptor: number): Writable {
   return new Writable({
     write(chunk, _, done) {

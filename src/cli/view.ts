@@ -2,7 +2,7 @@ import { renderJson } from "../reporters/json.js";
 import type { RenderOptions } from "../reporters/options.js";
 import { type Io, print, wantsColor } from "./io.js";
 
-/** For the commands that have only a terminal and a JSON format. */
+/** Prints the result of a command that has only a terminal and a JSON format. */
 export function printView<View extends object>(
   view: View,
   isJson: boolean,

@@ -6,14 +6,14 @@ import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
 import { loop } from "./wording/differences.js";
 
 export interface Approval {
-  /** Set if a run has a new loop, which can never be accepted. */
+  /** This is set if a candidate has a new loop, which can never be approved. */
   refusal?: string;
-  /** Whether they must replace the baseline. In a mix with its runs, both behaviours would be normal. */
+  /** If this is true, the candidates must replace the baseline: mixed with its runs, they would make both behaviours normal. */
   breaksHabit: boolean;
 }
 
 export function approvalOf(input: ScenarioRuns): Approval {
-  // A user's limit on loops does not allow them, but turning their rule off does.
+  // A new loop is refused whatever limit the user has set on loops, unless the user has turned the loop rule off.
   const { failOnIdenticalLoops: rule, ...policy } = { ...input.policy, maxLoops: undefined };
   const scenario = new MeasuredScenario({
     ...input,

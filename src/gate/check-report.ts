@@ -1,47 +1,141 @@
-// From what a check saw to its report. `check` and `merge` both end here.
+// The gate's entry for `check` and `merge`: from the record of a check to its finished report.
 
 import { canReplay } from "../capture/replay/rerun.js";
 import { sameValue } from "../core/canonical.js";
 import { listed, showName } from "../core/display.js";
-import type { Checked, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
+import type { CheckRecord, ScenarioRecord } from "../core/schemas/check-record.js";
+import type { Checked, Finding, ScenarioReport, Spent, SuiteReport } from "../core/schemas/report.js";
+import type { AgentTrace } from "../core/schemas/trace.js";
 import { unwrap } from "../engine/failures.js";
-import { evaluateScenarios, type ScenarioError } from "./evaluate.js";
-import { dropUnreliableScores } from "./judge-scores.js";
-import type { ScenarioRuns } from "./measured-scenario.js";
-import type { CheckRecord, Examination } from "../project/store/checks.js";
-import { writeCassette } from "../project/store/recordings.js";
-import { strayAdvice } from "../check/baselines/advice.js";
-import { commonFailures } from "../check/grading/expectations.js";
-import { writeFindingIn, writeFindingOn } from "../check/stages/api-writes.js";
-import { isMember, type Member, type Suite } from "../check/suite.js";
+import { evaluateScenario, evaluateScenarios, type SuiteOptions } from "./evaluate.js";
+import { commonFailures } from "./failure-reasons.js";
+import { isComparable, type MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
+import type { Policy } from "./policy.js";
+import type { ScenarioError } from "./scenario-error.js";
 
-export function verdictOn(record: CheckRecord, suite: Suite): SuiteReport {
-  const cases = record.scenarios.map((found) => caseOf(found, suite.members.get(found.name)!));
-  const strays = record.stray_baselines?.map((stray) => ({ name: stray.name, advice: strayAdvice(stray) }));
-  const report = evaluateScenarios(cases, suite.policy, { strays, isPart: record.shard.count > 1 });
-  const byName = new Map(record.scenarios.map((found, i) => [found.name, { found, input: cases[i]! }]));
-  for (const scenario of report.scenarios) {
-    const { found, input } = byName.get(scenario.name)!;
-    Object.assign(scenario, checked(scenario, found, input));
-    if ("notes" in scenario) scenario.notes = [...found.notes, ...(found.outcome === "live" ? scenario.notes : [])];
-  }
-  report.notes.push(...record.notes);
-  const outdated = passedWithCassette(report, record)
-    .filter(({ cassette, explanation, causes }) => !cassette!.bypassed && (explanation ?? causes.length))
-    .flatMap((found) => (hasDoubtfulWrite(found, report, suite) ? [] : found.name));
+/** What the gate needs to know of one scenario, beside its new runs. */
+export interface ScenarioBaseline extends Omit<ScenarioRuns, "candidates"> {
+  /** It changes whenever the baseline's runs do. */
+  digest: string;
+}
+
+export interface CheckReportOptions extends Pick<SuiteOptions, "strays" | "gateChanges"> {
+  spent: Spent | undefined;
+  /** The report may name the cassettes that a live run has outdated, or name them as renewed for the caller to write. */
+  cassettes: "list outdated" | "renew" | "ignore";
+}
+
+type Baselines = ReadonlyMap<string, ScenarioBaseline | ScenarioError>;
+
+export function evaluateCheck(
+  record: CheckRecord,
+  baselines: Baselines,
+  policy: Policy,
+  { strays, gateChanges, spent, cassettes }: CheckReportOptions,
+): SuiteReport {
+  const records = new Map(record.scenarios.map((one) => [one.name, one]));
+  const report = evaluateScenarios(
+    record.scenarios.map((one) => scenarioRunsOf(one, baselines.get(one.name)!)),
+    policy,
+    {
+      strays,
+      notes: record.notes,
+      isShard: record.shard.count > 1,
+      detailsOf: (own, measured) => checkDetailsOf(records.get(own.name)!, own, measured),
+    },
+  );
+  const { outdated, renewed, notes } = cassetteOutcome(cassettes, report, record, baselines);
   return {
     ...report,
-    spent: record.spent,
+    notes: [...report.notes, ...notes],
+    spent,
     outdated_cassettes: outdated,
-    refreshed_cassettes: [],
+    refreshed_cassettes: renewed,
+    gate_changes: gateChanges,
   };
 }
 
+function scenarioRunsOf(
+  record: ScenarioRecord,
+  loaded: ScenarioBaseline | ScenarioError,
+): ScenarioRuns | ScenarioError {
+  const { name, outcome, runs, sampling, problem: [problem = "It could not run.", ...details] = [] } = record;
+  if ("problem" in loaded) return loaded;
+  if (outcome === "error") return { name, problem, details };
+  if (outcome === "missed") return { name, problem: record.explanation ?? "It did not replay.", isMiss: true };
+  const { baseline, policy, ageInDays } = loaded;
+  // A replay is compared with its own recording, so only the user's limits and a changed output can give a finding.
+  if (outcome === "replayed")
+    return { name, policy, ageInDays, baseline: runs.slice(0, 1), candidates: runs.slice(1), siblings: baseline };
+  const live = {
+    name,
+    ageInDays,
+    baseline,
+    candidates: runs,
+    policy: { ...policy, minTrials: record.min_trials ?? 1 },
+  };
+  // Once the runs are approved, the controls and the replay speak of an agent that is no longer the baseline's.
+  if (record.baseline !== loaded.digest)
+    return { ...live, sampling: sampling && { ...sampling, control: "none", pairs: [] } };
+  return { ...live, sampling, controls: record.controls, replayFailure: record.replay_failure };
+}
+
+/** Gives the fields that a scenario's report has only in a check: how it was run, and what the runs said. */
+function checkDetailsOf(
+  { outcome, runs, explanation, causes, sampling, controls = [], notes }: ScenarioRecord,
+  report: ScenarioReport,
+  measured: MeasuredScenario | undefined,
+): Checked & { notes?: string[] } {
+  const isLive = outcome === "live";
+  // The gate's own copies of the runs count no failure that only an unreliable judge saw.
+  const liveRuns = isLive ? (measured?.candidates.map(({ run }) => run.trace) ?? runs) : [];
+  const shown =
+    report.kind === "agentdiff_report"
+      ? [
+          measured!.input.baseline.find(({ trace_id }) => trace_id === report.baseline_id),
+          measured!.input.candidates.find(({ trace_id }) => trace_id === report.candidate_id),
+        ]
+      : [];
+  const [old_value = null, new_value = null] = shown.map((run) => unwrap(run?.final_output ?? null));
+  return {
+    replayed: outcome === "replayed",
+    live_runs: liveRuns.length,
+    control:
+      sampling?.control_note && sampling.control !== "untried"
+        ? { kind: sampling.control, runs: controls.length }
+        : undefined,
+    went_live: explanation,
+    causes,
+    failures: commonFailures(liveRuns),
+    answers: sameValue(old_value, new_value) ? null : { old_value, new_value },
+    ...("notes" in report && { notes: [...notes, ...(isLive ? report.notes : [])] }),
+  };
+}
+
+function cassetteOutcome(
+  action: CheckReportOptions["cassettes"],
+  report: SuiteReport,
+  record: CheckRecord,
+  baselines: Baselines,
+): { outdated: string[]; renewed: string[]; notes: string[] } {
+  const passed = action === "ignore" ? [] : passedWithCassette(report, record);
+  const isSafe = (one: ScenarioRecord): boolean =>
+    !hasDoubtfulWrite(one, report, baselines.get(one.name) as ScenarioBaseline);
+  if (action !== "renew") {
+    const missed = passed.filter((one) => !one.cassette!.bypassed && (one.explanation ?? one.causes.length));
+    return { outdated: missed.filter(isSafe).map(({ name }) => name), renewed: [], notes: [] };
+  }
+  const renewed = passed.filter(isSafe).map(({ name }) => name);
+  const kept = passed.flatMap(({ name }) => (renewed.includes(name) ? [] : showName(name)));
+  const note = `Not renewed, since a write differs: the cassettes of ${listed(kept)}. If the change is intended, approve it.`;
+  return { outdated: [], renewed, notes: kept.length ? [note] : [] };
+}
+
 /**
- * Those that passed with all their screening runs, and none once a test has confirmed a fault. Any other may have passed by
- * luck, and a cassette of such a run would replay a regression for free.
+ * Gives the scenarios that passed with all their screening runs, and none once a test has confirmed a fault. Any other
+ * may have passed by luck, and a cassette of such a run would replay a regression as a pass.
  */
-function passedWithCassette(report: SuiteReport, record: CheckRecord): Examination[] {
+function passedWithCassette(report: SuiteReport, record: CheckRecord): ScenarioRecord[] {
   const isConfirmed = [report, ...report.scenarios].some(({ violations }) =>
     violations.some(({ p_value }) => p_value !== undefined),
   );
@@ -52,78 +146,25 @@ function passedWithCassette(report: SuiteReport, record: CheckRecord): Examinati
   );
 }
 
-/** Whether a scenario's new cassette would bury a doubt about a write. */
+/** Tells whether renewing a scenario's cassette would hide a doubt about a write from every later check. */
 function hasDoubtfulWrite(
-  { name, runs, cassette, unjudged_apis }: Examination,
+  { name, runs, cassette, unjudged_apis }: ScenarioRecord,
   report: SuiteReport,
-  suite: Suite,
+  baseline: ScenarioBaseline,
 ): boolean {
   if (unjudged_apis || [report, report.scenarios.find((one) => one.name === name)!].some(writeFindingIn)) return true;
-  // Among many runs, one odd write may get no word, and yet be in the very run that the cassette holds.
+  // Among many runs, one odd write may get no finding, and yet be in the very run that the cassette holds.
   const run = runs.find(({ trace_id }) => trace_id === cassette!.run_id);
-  return Boolean(run && writeFindingOn(run, suite.members.get(name) as Member));
+  return Boolean(run && writeFindingOn(run, baseline));
 }
 
-/** A replay is judged against itself, so only the user's limits and a changed output can give a finding. */
-function caseOf(found: Examination, member: Member | ScenarioError): ScenarioRuns | ScenarioError {
-  const { name, outcome, runs, sampling, problem: [problem = "It could not run.", ...details] = [] } = found;
-  if (!isMember(member)) return member;
-  if (outcome === "error") return { name, problem, details };
-  if (outcome === "missed") return { name, problem: found.explanation ?? "It did not replay.", isMiss: true };
-  const { baseline, policy, ageInDays } = member;
-  if (outcome === "replayed")
-    return { name, policy, ageInDays, baseline: runs.slice(0, 1), candidates: runs.slice(1), siblings: baseline };
-  const live = { name, ageInDays, baseline, candidates: runs, policy: { ...policy, minTrials: found.min_trials ?? 1 } };
-  // Once the runs are approved, the controls and the replay speak of an agent that is no longer the baseline's.
-  if (found.baseline !== member.digest)
-    return { ...live, sampling: sampling && { ...sampling, control: "none", pairs: [] } };
-  return { ...live, sampling, controls: found.controls, replayFailure: found.replay_failure };
+/** Compares one run with the baseline, and gives the first finding about a write, if there is one. */
+export function writeFindingOn(run: AgentTrace, { name, baseline, policy }: ScenarioBaseline): Finding | undefined {
+  const runs = [...baseline, run];
+  if (runs.every(({ steps }) => !steps.length) || !runs.some(isComparable)) return undefined;
+  return writeFindingIn(evaluateScenario({ name, baseline, candidates: [run], policy }));
 }
 
-function checked(
-  report: ScenarioReport,
-  { outcome, runs, explanation, causes, sampling, controls = [] }: Examination,
-  input: ScenarioRuns | ScenarioError,
-): Checked {
-  const baseline = "baseline" in input ? input.baseline : [];
-  const live = outcome === "live" ? dropUnreliableScores([...baseline, ...runs]).runs.slice(baseline.length) : [];
-  const shown =
-    report.kind === "agentdiff_report" && "baseline" in input
-      ? [
-          input.baseline.find(({ trace_id }) => trace_id === report.baseline_id),
-          input.candidates.find(({ trace_id }) => trace_id === report.candidate_id),
-        ]
-      : [];
-  const [old_value = null, new_value = null] = shown.map((run) => unwrap(run?.final_output ?? null));
-  return {
-    replayed: outcome === "replayed",
-    live_runs: live.length,
-    control:
-      sampling?.control_note && sampling.control !== "untried"
-        ? { kind: sampling.control, runs: controls.length }
-        : undefined,
-    went_live: explanation,
-    causes,
-    failures: commonFailures(live),
-    answers: sameValue(old_value, new_value) ? null : { old_value, new_value },
-  };
-}
-
-/** Renews the cassettes of the scenarios that passed live, and says so in the report. */
-export function refreshCassettes(report: SuiteReport, record: CheckRecord, suite: Suite): void {
-  const kept: string[] = [];
-  for (const found of passedWithCassette(report, record)) {
-    if (hasDoubtfulWrite(found, report, suite)) {
-      kept.push(showName(found.name));
-      continue;
-    }
-    const { scenario, file } = suite.members.get(found.name) as Member;
-    writeCassette(scenario.baselinePath, found.cassette!, file);
-    report.refreshed_cassettes!.push(found.name);
-  }
-  if (kept.length)
-    report.notes.push(
-      `Not renewed, since a write differs: the cassettes of ${listed(kept)}. If the change is intended, approve it.`,
-    );
-  report.outdated_cassettes = [];
+function writeFindingIn({ violations, warnings }: Record<"violations" | "warnings", Finding[]>): Finding | undefined {
+  return [...violations, ...warnings].find(({ write }) => write);
 }

@@ -1,4 +1,4 @@
-// Whether a judge's scores count. That depends on how it scored all the runs, so no run can settle it alone.
+// Decides whether a judge's scores count. That depends on how it scored a whole set of runs, so no run can settle it alone.
 import { groupBy, minBy } from "../core/collections.js";
 import { showBeside, showNumber } from "../core/display.js";
 import {
@@ -16,7 +16,7 @@ import { unmetOf, withUnmet } from "../core/unmet.js";
 
 const TOO_LOW = "The judge scores it under";
 
-interface Judged extends JudgeScores {
+interface ScoredRun extends JudgeScores {
   run: AgentTrace;
 }
 
@@ -24,30 +24,42 @@ export function judgeScoresOf({ metadata }: AgentTrace): JudgeScores | undefined
   return metadata?.judge_scores ? judgeScoresSchema.safeParse(metadata.judge_scores).data : undefined;
 }
 
-/** The run with these scores in place of any that it had, as if the judge were reliable. */
-export function withJudgeScores(run: AgentTrace, judged: JudgeScores | undefined): AgentTrace {
+/** Gives the run with these scores in place of any that it had. Its success follows them, as if the judge were reliable. */
+export function withJudgeScores(run: AgentTrace, scores: JudgeScores | undefined): AgentTrace {
   const { judge_scores, ...metadata } = run.metadata ?? {};
-  if (!judged && !judge_scores) return run;
-  return withVerdict({ ...run, metadata: judged ? { ...metadata, judge_scores: judged } : metadata }, judged);
+  if (!scores && !judge_scores) return run;
+  return withJudgeOutcome({ ...run, metadata: scores ? { ...metadata, judge_scores: scores } : metadata }, scores);
 }
 
-/** The runs with the success that the judge is fit to give them, and the summary if any was judged. */
+/** Summarises how the judge scored these runs, with whether it is reliable. It gives nothing if no run was scored. */
+export function judgeSummaryOf(runs: readonly AgentTrace[]): JudgeSummary | undefined {
+  const groups = byTranscript(runs);
+  return groups.length ? summaryOf(groups) : undefined;
+}
+
+/** If the judge is unreliable over these runs, a low score fails none of them. Otherwise each follows its pooled scores. */
 export function dropUnreliableScores(runs: readonly AgentTrace[]): {
   runs: readonly AgentTrace[];
   summary?: JudgeSummary;
 } {
-  const judged = runs.flatMap((run): Judged[] => {
+  const groups = byTranscript(runs);
+  if (!groups.length) return { runs };
+  const summary = summaryOf(groups);
+  const settled = new Map(
+    groups.flat().map((one) => [one.run, withJudgeOutcome(one.run, summary.reliable ? one : undefined)]),
+  );
+  return { runs: runs.map((run) => settled.get(run) ?? run), summary };
+}
+
+function byTranscript(runs: readonly AgentTrace[]): ScoredRun[][] {
+  const scored = runs.flatMap((run): ScoredRun[] => {
     const scores = judgeScoresOf(run);
     return scores ? [{ ...scores, run }] : [];
   });
-  if (!judged.length) return { runs };
-  const units = [...groupBy(judged, ({ rubric_id, transcript_id }) => rubric_id + transcript_id).values()].map(pooled);
-  const summary = summaryOf(units);
-  const ruled = new Map(units.flat().map((one) => [one.run, withVerdict(one.run, summary.reliable ? one : undefined)]));
-  return { runs: runs.map((run) => ruled.get(run) ?? run), summary };
+  return [...groupBy(scored, ({ rubric_id, transcript_id }) => rubric_id + transcript_id).values()].map(pooled);
 }
 
-/** A run's success if its judge is reliable. One that did just what a baseline run did gets that run's scores. */
+/** Gives a run's success, taking the judge as reliable. A run with a baseline run's transcript gets that run's scores. */
 export function successByJudge(run: AgentTrace, baseline: readonly AgentTrace[]): boolean | undefined {
   const own = judgeScoresOf(run);
   if (!own) return run.success;
@@ -55,42 +67,42 @@ export function successByJudge(run: AgentTrace, baseline: readonly AgentTrace[])
     const scores = judgeScoresOf(other);
     return scores?.rubric_id === own.rubric_id && scores.transcript_id === own.transcript_id ? { ...scores, run } : [];
   });
-  return withVerdict(run, { ...own, scores: pooled(twins)[0]?.scores ?? own.scores }).success;
+  return withJudgeOutcome(run, { ...own, scores: pooled(twins)[0]?.scores ?? own.scores }).success;
 }
 
-/** Runs that did just the same get one verdict, or the judge's mood on two days would look like a change in the agent. */
-function pooled(alike: readonly Judged[]): Judged[] {
+/** Runs with the same transcript share all their scores, or the judge's own noise would look like a change in the agent. */
+function pooled(alike: readonly ScoredRun[]): ScoredRun[] {
   const scores = [...new Map(alike.map(({ scores }) => [String(scores), scores])).values()].flat();
   return alike.map((one) => ({ ...one, scores }));
 }
 
-function withVerdict(run: AgentTrace, judged: JudgeScores | undefined): AgentTrace {
+function withJudgeOutcome(run: AgentTrace, scores: JudgeScores | undefined): AgentTrace {
   const others = unmetOf(run).filter((reason) => !reason.startsWith(TOO_LOW));
-  const isLow = judged && !passes(mean(judged.scores), judged);
-  return withUnmet(run, isLow ? [...others, `${TOO_LOW} ${showNumber(judged.min_score)}`] : others);
+  const isLow = scores && !passes(mean(scores.scores), scores);
+  return withUnmet(run, isLow ? [...others, `${TOO_LOW} ${showNumber(scores.min_score)}`] : others);
 }
 
-export function corrected(score: number, bias = 0): number {
+export function biasCorrected(score: number, bias = 0): number {
   return Math.min(HIGHEST_SCORE, Math.max(LOWEST_SCORE, Number((score - bias).toFixed(9))));
 }
 
 function passes(score: number, { calibration, min_score }: JudgeScores): boolean {
-  return corrected(score, calibration?.bias) >= min_score;
+  return biasCorrected(score, calibration?.bias) >= min_score;
 }
 
-function summaryOf(units: readonly Judged[][]): JudgeSummary {
-  const [all, distinct] = [units.flat(), units.map((alike) => alike.at(-1)!)];
+function summaryOf(groups: readonly ScoredRun[][]): JudgeSummary {
+  const [all, distinct] = [groups.flat(), groups.map((group) => group.at(-1)!)];
   const { model, min_score, min_alpha, calibration, scores } = distinct.at(-1)!;
-  const scoreOf = (one: Judged): number => corrected(mean(one.scores), one.calibration?.bias);
+  const scoreOf = (one: ScoredRun): number => biasCorrected(mean(one.scores), one.calibration?.bias);
   // Copies of one run share their scores, so only the repeats can show its noise.
-  const sample = units.length > 1 ? all.map(scoreOf) : scores.map((score) => score - (calibration?.bias ?? 0));
+  const sample = groups.length > 1 ? all.map(scoreOf) : scores.map((score) => score - (calibration?.bias ?? 0));
   const { value, lower, upper } = tInterval(sample);
   const alpha = krippendorffAlpha([...distinct.map((one) => one.scores), ...(calibration?.scores ?? [])]);
   const isUnanimous = distinct.every((one) => new Set(one.scores.map((score) => passes(score, one))).size === 1);
   const lowest = minBy(all, scoreOf)!;
   return {
     model,
-    score: { value: corrected(value), lower: corrected(lower), upper: corrected(upper) },
+    score: { value: biasCorrected(value), lower: biasCorrected(lower), upper: biasCorrected(upper) },
     min_score,
     alpha,
     ...reliability(alpha, calibration?.agreement, isUnanimous, min_alpha),
@@ -105,15 +117,15 @@ function reliability(
   alpha: number | null,
   agreement: number | undefined,
   isUnanimous: boolean,
-  least: number,
+  minAlpha: number,
 ): Pick<JudgeSummary, "reliable" | "explanation"> {
   const unreliable = (whom: string, actual: number, fix: string): ReturnType<typeof reliability> => ({
     reliable: false,
-    explanation: `The judge's scores do not count: it agrees with ${whom} at alpha ${showBeside(actual, least)}, under ${showNumber(least, 3)}. ${fix}`,
+    explanation: `The judge's scores do not count: it agrees with ${whom} at alpha ${showBeside(actual, minAlpha)}, under ${showNumber(minAlpha, 3)}. ${fix}`,
   });
-  if (agreement !== undefined && agreement < least)
+  if (agreement !== undefined && agreement < minAlpha)
     return unreliable("your labels", agreement, "Sharpen the rubric, or use a stronger model.");
-  if (alpha !== null && alpha >= least)
+  if (alpha !== null && alpha >= minAlpha)
     return { reliable: true, explanation: `The judge agrees with itself at alpha ${showNumber(alpha)}.` };
   // Where all runs are equally bad, alpha is near 0 however sure the judge is.
   if (isUnanimous || alpha === null)

@@ -1,8 +1,8 @@
 import { counted } from "../core/display.js";
 import type { ScenarioReport, Status, SuiteReport } from "../core/schemas/report.js";
 import { REPORT_VERSION } from "../core/versions.js";
-import type { ScenarioError } from "./evaluate.js";
 import { findingsOf, type Ruling, statusOf } from "./rulings.js";
+import type { ScenarioError } from "./scenario-error.js";
 import { couldMissNote } from "./wording/notes.js";
 
 const MOST_URGENT_FIRST: readonly Status[] = ["error", "fail", "inconclusive", "pass"];

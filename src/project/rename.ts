@@ -1,47 +1,45 @@
 import { existsSync } from "node:fs";
-import { projectOf } from "../check/running/set-up.js";
 import { showName, showValue } from "../core/display.js";
 import { suggestion, UserError } from "../core/errors.js";
 import { scenariosIn } from "../gate/policy.js";
 import { isOfPack, type Project } from "./config/project.js";
 import { baselinesNotRun } from "./config/recorded.js";
 import { renamedFiles } from "./config/rename.js";
+import { loadProject } from "./load-project.js";
 import { defaultBaselinePath } from "./store/baselines.js";
 import { renameInChecks } from "./store/checks.js";
 import { cassetteBeside } from "./store/recordings.js";
 import { makeMoves, planMoves } from "./store/rename.js";
 import { writeWholeNow } from "./store/write.js";
-import { loadInput } from "./workspace.js";
-import type { InputFlags } from "../cli/flags.js";
-import { EXIT, type Io, tell, warner } from "../cli/io.js";
-import { configPath, storeOf } from "../cli/workspace.js";
+import type { Workspace } from "./workspace.js";
 
-export async function rename(oldName: string, newName: string, flags: InputFlags, io: Io): Promise<number> {
-  const project = await projectOf(flags, [], io);
+/** Gives a scenario another name in the config, its baseline, its cassette and the checks that wait for approval. */
+export async function renameScenario(oldName: string, newName: string, workspace: Workspace): Promise<void> {
+  const { tell, warn } = workspace;
+  const project = await loadProject(workspace);
   const [from, to] = [defaultBaselinePath(project.root, oldName), defaultBaselinePath(project.root, newName)];
   refuseNames(project, oldName, newName);
-  // A file that does not open is better refused here than found under a name that its history lacks.
-  await loadInput(from, flags, project.settings, io);
+  // A damaged file is refused before it moves, since under a new name git could no longer restore it.
+  await workspace.loadRuns(from, project.settings);
   await cassetteBeside(from);
   const moves = planMoves([from, to], [oldName, newName]);
 
   const tables = scenariosIn(project.settings);
   const isStillOld = tables.has(oldName) && !tables.has(newName);
-  const edits = isStillOld ? renamedFiles(project, configPath(flags.config), [oldName, newName]) : [];
+  const edits = isStillOld ? renamedFiles(project, workspace.configFile, [oldName, newName]) : [];
   // The config goes first. After a kill, the same command then finds a project whose config was edited by hand.
   for (const [file, text] of edits ?? []) {
     writeWholeNow(file, [text]);
-    tell(io, `Renamed ${showName(oldName)} to ${showName(newName)} in ${file}.`);
+    tell(`Renamed ${showName(oldName)} to ${showName(newName)} in ${file}.`);
   }
-  await renameInChecks(storeOf(flags, io), project.root, [oldName, newName]);
+  await renameInChecks(workspace.store, project.root, [oldName, newName]);
   makeMoves(moves);
-  for (const move of moves.toReversed()) tell(io, `Moved ${move.from} to ${move.to}.`);
+  for (const move of moves.toReversed()) tell(`Moved ${move.from} to ${move.to}.`);
 
   if (tables.has(oldName) && !edits?.length)
-    warner(io)(`${showName(oldName)} is still a scenario, and has no baseline now. Rename or remove it by hand.`);
+    warn(`${showName(oldName)} is still a scenario, and has no baseline now. Rename or remove it by hand.`);
   else if (project.scenarios.length && !isStillOld && !tables.has(newName) && !isOfPack(newName, project.settings))
-    warner(io)(`There is no scenario named ${showValue(newName)} yet.${suggestion(newName, [...tables.keys()])}`);
-  return EXIT.pass;
+    warn(`There is no scenario named ${showValue(newName)} yet.${suggestion(newName, [...tables.keys()])}`);
 }
 
 function refuseNames(project: Project, oldName: string, newName: string): void {

@@ -1,8 +1,6 @@
 // What the commands that look at runs can read: a baseline, a result file, a folder of either, or stored runs.
+
 import { join, resolve } from "node:path";
-import type { InputFlags } from "../cli/flags.js";
-import { type Io, warner } from "../cli/io.js";
-import { rootOf, storeOf } from "../cli/workspace.js";
 import { ensure, groupBy } from "../core/collections.js";
 import { showName, showValue } from "../core/display.js";
 import { suggestion, UserError } from "../core/errors.js";
@@ -11,47 +9,47 @@ import type { Settings } from "../core/schemas/settings.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { Evidence } from "../gate/evidence.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
-import { openProject } from "./config/project.js";
+import { loadProject } from "./load-project.js";
 import { kindOf, scenarioFiles, scenarioNameOf } from "./store/folders.js";
 import { isRunId, isRunReference, storedRuns } from "./store/runs.js";
-import { loadInput, loadSettings } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 const DEFAULT_LAST = 20;
 
-export interface SourceFlags extends InputFlags {
+export interface SourceOptions {
   scenario?: string;
-  /** How many of each scenario's stored runs count. */
+  /** Only this many of each scenario's newest stored runs are read. */
   last?: number;
 }
 
-/** Each scenario's runs, ready for analysis. With no source, they are the newest in the store. */
+/** Loads each scenario's runs, ready for analysis. With no source, they are the newest in the store. */
 export async function loadSources(
   sources: readonly string[],
-  flags: SourceFlags,
+  options: SourceOptions,
   settings: Settings,
-  io: Io,
+  workspace: Workspace,
 ): Promise<Map<string, Evidence>> {
-  const suite = await runsByScenario(sources, flags, settings, io);
+  const suite = await runsByScenario(sources, options, settings, workspace);
   return new Map([...suite].map(([name, runs]) => [name, evidenceOf(name, runs, settings)]));
 }
 
 export async function runsByScenario(
   sources: readonly string[],
-  flags: SourceFlags,
+  options: SourceOptions,
   settings: Settings,
-  io: Io,
+  workspace: Workspace,
 ): Promise<Map<string, AgentTrace[]>> {
   const suite = new Map<string, AgentTrace[]>();
-  // A run that we made may be in the store, a result file and a baseline. Others' ids need not be unique.
+  // One of our runs may be in the store, a result file and a baseline, and counts once. Other programs' ids need not be unique.
   const [files, ids] = [new Set<string>(), new Set<string>()];
   for (const source of sources.length ? sources : [undefined]) {
-    for (const [word, name] of filesOf(source, flags, io)) {
+    for (const [word, name] of filesOf(source, options, workspace)) {
       if (files.has(resolve(word))) continue;
       files.add(resolve(word));
-      const { runs, scenarios, envelope } = await loadInput(word, flags, settings, io);
+      const { runs, scenarios, envelope } = await workspace.loadRuns(word, settings);
       const groups = scenarios ?? groupBy(runs, ({ agent_name }) => envelope?.scenario ?? name ?? agent_name);
       for (const [scenario, some] of groups) {
-        const isWanted = (flags.scenario ?? scenario) === scenario;
+        const isWanted = (options.scenario ?? scenario) === scenario;
         if (!some.length && isWanted)
           throw new UserError(
             `${word}: ${showName(scenario)} could not run when it was made. Run it again, or name another with --scenario.`,
@@ -62,33 +60,33 @@ export async function runsByScenario(
       }
     }
   }
-  if (flags.scenario !== undefined && !suite.has(flags.scenario))
+  if (options.scenario !== undefined && !suite.has(options.scenario))
     throw new UserError(
-      `There is no scenario named ${showValue(flags.scenario)}.${suggestion(flags.scenario, [...suite.keys()])}`,
+      `There is no scenario named ${showValue(options.scenario)}.${suggestion(options.scenario, [...suite.keys()])}`,
     );
-  return new Map([...suite].filter(([name]) => (flags.scenario ?? name) === name));
+  return new Map([...suite].filter(([name]) => (options.scenario ?? name) === name));
 }
 
-/** Each source on its own, named as it was given. */
+/** Loads each source on its own, under the name that it was given by. */
 export async function loadEach(
   sources: readonly string[],
-  flags: SourceFlags,
+  options: SourceOptions,
   settings: Settings,
-  io: Io,
+  workspace: Workspace,
 ): Promise<{ name: string; suite: Map<string, Evidence> }[]> {
   if (sources.filter((source) => source === "-").length > 1)
     throw new UserError("Only one source can come from stdin. Name a file for the others.");
   const sides: { name: string; suite: Map<string, Evidence> }[] = [];
-  for (const name of sources) sides.push({ name, suite: await loadSources([name], flags, settings, io) });
+  for (const name of sources) sides.push({ name, suite: await loadSources([name], options, settings, workspace) });
   return sides;
 }
 
-/** With the cases of the YAML suites among the scenarios, since they have settings too. */
-export async function settingsWithSuites(flags: InputFlags, io: Io): Promise<Settings> {
-  return (await openProject(rootOf(flags), await loadSettings(flags.config, io))).settings;
+/** Loads the settings with the cases of the YAML suites among the scenarios, since those have settings too. */
+export async function settingsWithSuites(workspace: Workspace): Promise<Settings> {
+  return (await loadProject(workspace)).settings;
 }
 
-/** Of the scenarios that have runs. */
+/** It leaves out the scenarios that have no runs. */
 export function evidenceByScenario({ scenarios }: Results, settings: Settings): Map<string, Evidence> {
   return new Map(
     scenarios.flatMap(({ name, runs }) => (runs.length ? [[name, evidenceOf(name, runs, settings)]] : [])),
@@ -99,35 +97,39 @@ export function evidenceOf(name: string, runs: readonly AgentTrace[], settings: 
   return new Evidence(runs, [], resolvePolicy(settings, {}, scenariosIn(settings).get(name)));
 }
 
-/** Each file to read, with its scenario where its runs' own agent_name does not give that. */
-export function filesOf(source: string | undefined, flags: SourceFlags, io: Io): [string, string?][] {
-  if (source === undefined) return newestIn(storeOf(flags, io), flags, io);
+/** Lists the files of a source. A file whose name tells its scenario comes with that; other runs go by their `agent_name`. */
+export function filesOf(source: string | undefined, options: SourceOptions, workspace: Workspace): [string, string?][] {
+  if (source === undefined) return newestIn(workspace.store, options, workspace);
   if (source === "-" || isRunReference(source)) return [[source]];
   if (kindOf(source) !== "folder") return [[source, scenarioNameOf(source)]];
-  if (isStore(source, io)) return newestIn(source, flags, io);
-  const files = [...scenarioFiles(source, warner(io))].flatMap(([name, paths]) =>
+  if (isStore(source, workspace)) return newestIn(source, options, workspace);
+  const files = [...scenarioFiles(source, workspace.warn)].flatMap(([name, paths]) =>
     paths.map((path): [string, string] => [path, name]),
   );
   if (!files.length) throw new UserError(`${source}: it holds no trace, baseline or result. Name a folder that does.`);
   return files;
 }
 
-export function isStore(source: string, io: Io): boolean {
+export function isStore(source: string, workspace: Workspace): boolean {
   const hasFolder = kindOf(source) === "folder" && kindOf(join(source, "runs")) === "folder";
-  return hasFolder && storedRuns(source, 0, warner(io)).total > 0;
+  return hasFolder && storedRuns(source, 0, workspace.warn).total > 0;
 }
 
-/** Of the agent as it is: runs with another model count only when they are named, and those of an outage never. */
-export function runsThatCount(store: string, { scenario }: SourceFlags, io: Io): ReturnType<typeof storedRuns>["runs"] {
-  const { runs } = storedRuns(store, Number.POSITIVE_INFINITY, warner(io));
+/** Lists the stored runs of the agent as it is. A run with a swapped model counts only if named, and one of an outage never. */
+export function runsThatCount(
+  store: string,
+  { scenario }: SourceOptions,
+  workspace: Workspace,
+): ReturnType<typeof storedRuns>["runs"] {
+  const { runs } = storedRuns(store, Number.POSITIVE_INFINITY, workspace.warn);
   return runs.filter(({ summary }) => !summary.outage && (!summary.swapped_model || summary.name === scenario));
 }
 
-function newestIn(store: string, flags: SourceFlags, io: Io): [string][] {
-  const [runs, last] = [runsThatCount(store, flags, io), flags.last ?? DEFAULT_LAST];
+function newestIn(store: string, options: SourceOptions, workspace: Workspace): [string][] {
+  const [runs, last] = [runsThatCount(store, options, workspace), options.last ?? DEFAULT_LAST];
   if (!runs.length)
     throw new UserError(
-      `${store} holds no run${isStore(store, io) ? " but those of an outage or of another model" : ""}. Make some with "agentdiff run", or name a baseline or a result file.`,
+      `${store} holds no run${isStore(store, workspace) ? " but those of an outage or of another model" : ""}. Make some with "agentdiff run", or name a baseline or a result file.`,
     );
   const newest = [...groupBy(runs, ({ summary }) => summary.name).values()].flatMap((some) =>
     some.slice(0, last).reverse(),

@@ -1,19 +1,19 @@
-import { type Io, warner } from "../cli/io.js";
 import { showName } from "../core/display.js";
 import { typedWord } from "../reporters/safe-text.js";
-import type { Project, Scenario } from "./config/project.js";
+import type { Scenario } from "./config/project.js";
 import { unmergedAmong } from "./git/unmerged.js";
 import { cassettePathOf } from "./store/folders.js";
+import type { Workspace } from "./workspace.js";
 
-/** Under the attributes that `init` writes, a recording in conflict has no markers. It opens, and is one side's alone. */
-export function warnOfUnmerged(scenarios: readonly Scenario[], { root }: Project, io: Io): void {
+/** With the git attributes that `init` writes, a recording in conflict has no markers. It opens, and holds only one side. */
+export function warnOfUnmerged(scenarios: readonly Scenario[], { root, env, warn }: Workspace): void {
   const filesOf = ({ baselinePath }: Scenario): string[] => [baselinePath, cassettePathOf(baselinePath)];
-  const unmerged = new Set(unmergedAmong(scenarios.flatMap(filesOf), root, io.env));
+  const unmerged = new Set(unmergedAmong(scenarios.flatMap(filesOf), root, env));
   for (const scenario of scenarios) {
     const files = filesOf(scenario).filter((file) => unmerged.has(file));
     if (!files.length) continue;
     const add = `git add ${files.map((file) => typedWord(file)).join(" ")}`;
-    warner(io)(
+    warn(
       `Both sides of a git merge conflict recorded ${showName(scenario.name)}. Unless you have since, record the merged agent with "agentdiff record ${typedWord(scenario.name)}". Then run "${add}".`,
     );
   }

@@ -1,53 +1,119 @@
+// Where a command finds its config, its store and its inputs, and how it speaks to the user.
+import { dirname, join } from "node:path";
 import type { Adapter } from "../adapters/adapter.js";
 import { loadFile, loadStream, type RunFile } from "../adapters/load.js";
 import { prepared } from "../adapters/prepared.js";
 import type { ReadOptions } from "../adapters/registry.js";
-import type { InputFlags } from "../cli/flags.js";
-import { type Io, warner } from "../cli/io.js";
-import { configPath, pathOf, rootOf } from "../cli/workspace.js";
+import { showName } from "../core/display.js";
+import { UserError } from "../core/errors.js";
 import { envFilesFor } from "../core/redaction/env-files.js";
+import type { Environment } from "../core/redaction/redactor.js";
 import type { Settings } from "../core/schemas/settings.js";
+import { configPath } from "./config/config-path.js";
+import type { Packs } from "./packs.js";
 import { withConflictAdvice } from "./store/conflicts.js";
+import { kindOf } from "./store/folders.js";
+import { findRun, isRunReference } from "./store/runs.js";
 
-export async function loadSettings(named: string | undefined, io: Io): Promise<Settings> {
-  const path = configPath(named);
-  return path === undefined ? {} : (await import("./config/load.js")).readConfig(path, warner(io));
+/** What the user chose with --config, --store and --adapter. */
+export interface WorkspaceOptions {
+  config?: string;
+  store?: string;
+  adapter?: string;
 }
 
-/** The adapters of plug-ins and packs, each with what brings it. */
-export async function loadPlugins(settings: Settings, flags: InputFlags): Promise<[Adapter, source: string][]> {
-  const { adapter: { plugins = [] } = {}, packs } = settings;
-  if (!plugins.length && !packs) return [];
-  const { importAdapter, importAdapters } = await import("../adapters/plugins.js");
-  const own = await importAdapters(plugins, configPath(flags.config)!);
-  const all = own.map((adapter, i): [Adapter, string] => [adapter, plugins[i]!]);
-  for (const pack of packs
-    ? (await import("../extras/packs/manifest.js")).configuredPacks(rootOf(flags), settings)
-    : [])
-    for (const file of pack.adapters) all.push([await importAdapter(file), pack.package]);
-  return all;
+/** The process around a command. It is passed in, so that nothing below `cli` knows of flags or streams. */
+export interface Host {
+  env: Environment;
+  stdin(): AsyncIterable<Buffer>;
+  /** From this call on, Ctrl-C and similar signals abort the returned signal, and do not end the program. */
+  interrupts(): AbortSignal;
+  /** Shows the user one line of progress or advice. */
+  tell(line: string): void;
+  /** The words that start agentdiff, as in "npx agentdiff", for advice that names a command. */
+  launcher: string;
+  loadPacks?(): Promise<Packs>;
 }
 
-export async function readOptionsOf(flags: InputFlags, settings: Settings, io: Io): Promise<ReadOptions> {
-  return {
-    adapter: flags.adapter ?? settings.adapter?.name,
-    adapters: (await loadPlugins(settings, flags)).map(([adapter]) => adapter),
-    onWarning: warner(io),
+export class Workspace {
+  /** The named config, or else the nearest one. */
+  readonly configFile: string | undefined;
+  /** The config's folder, or else the current one. */
+  readonly root: string;
+  readonly store: string;
+  readonly env: Environment;
+
+  constructor(
+    readonly options: WorkspaceOptions,
+    readonly host: Host,
+  ) {
+    this.configFile = configPath(options.config);
+    this.root = dirname(this.configFile ?? ".");
+    this.store = options.store ?? (host.env.AGENTDIFF_STORE || join(this.root, ".agentdiff"));
+    this.env = host.env;
+  }
+
+  readonly tell = (line: string): void => this.host.tell(line);
+
+  readonly warn = (message: string): void => this.tell(`warning: ${message}`);
+
+  /** Reports the error of one scenario, where the command goes on with the others. */
+  readonly tellError = (scenario: string, { message, details }: UserError): void => {
+    for (const line of [`error: ${showName(scenario)}: ${message}`, ...details]) this.tell(line);
   };
+
+  readonly loadPacks = async (): Promise<Packs> => {
+    if (!this.host.loadPacks) throw new UserError("This build of agentdiff has no packs.");
+    return this.host.loadPacks();
+  };
+
+  async loadSettings(file = this.configFile): Promise<Settings> {
+    return file === undefined ? {} : (await import("./config/load.js")).readConfig(file, this.warn);
+  }
+
+  /** Resolves a run's id, or "latest", to its file in the store. Any other source is a path already. */
+  pathOf(source: string): string {
+    return isRunReference(source) ? findRun(this.store, source) : source;
+  }
+
+  /** Loads the adapters of plug-ins and packs, each with the module or package that brings it. */
+  async loadPlugins(settings: Settings): Promise<[Adapter, source: string][]> {
+    const { adapter: { plugins = [] } = {}, packs } = settings;
+    if (!plugins.length && !packs) return [];
+    const { importAdapter, importAdapters } = await import("../adapters/plugins.js");
+    const own = await importAdapters(plugins, this.configFile!);
+    const all = own.map((adapter, i): [Adapter, string] => [adapter, plugins[i]!]);
+    for (const { file, source } of packs ? (await this.loadPacks()).adapterFiles(this.root, settings) : [])
+      all.push([await importAdapter(file), source]);
+    return all;
+  }
+
+  async readOptions(settings: Settings): Promise<ReadOptions> {
+    return {
+      adapter: this.options.adapter ?? settings.adapter?.name,
+      adapters: (await this.loadPlugins(settings)).map(([adapter]) => adapter),
+      onWarning: this.warn,
+    };
+  }
+
+  /** Reads the runs of a file, of a stored run, or of stdin if `source` is "-". They come redacted and priced. */
+  async loadRuns(source: string, settings: Settings): Promise<RunFile> {
+    const options = await this.readOptions(settings);
+    const file = await (source === "-"
+      ? loadStream("stdin", this.host.stdin(), options)
+      : loadFile(this.pathOf(source), options).catch((error) => {
+          throw withConflictAdvice(error, source);
+        }));
+    const environments = [this.env, ...envFilesFor(this.root)];
+    if (!file.scenarios) return { ...file, runs: prepared(file.runs, settings, ...environments) };
+    const scenarios = new Map(
+      [...file.scenarios].map(([name, runs]) => [name, prepared(runs, settings, ...environments)]),
+    );
+    return { ...file, runs: [...scenarios.values()].flat(), scenarios };
+  }
 }
 
-/** `source` is a file, a stored run, or `-` for stdin. */
-export async function loadInput(source: string, flags: InputFlags, settings: Settings, io: Io): Promise<RunFile> {
-  const options = await readOptionsOf(flags, settings, io);
-  const file = await (source === "-"
-    ? loadStream("stdin", io.stdin(), options)
-    : loadFile(pathOf(source, flags, io), options).catch((error) => {
-        throw withConflictAdvice(error, source);
-      }));
-  const environments = [io.env, ...envFilesFor(rootOf(flags))];
-  if (!file.scenarios) return { ...file, runs: prepared(file.runs, settings, ...environments) };
-  const scenarios = new Map(
-    [...file.scenarios].map(([name, runs]) => [name, prepared(runs, settings, ...environments)]),
-  );
-  return { ...file, runs: [...scenarios.values()].flat(), scenarios };
+/** Tells whether a baseline can be written to a source. Stdin, a stored run, a pipe and a device cannot take one. */
+export function isUpdatable(source: string): boolean {
+  return source !== "-" && !isRunReference(source) && kindOf(source) !== "other";
 }

@@ -1,6 +1,6 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { shortfallOf } from "../../src/check/assertions/assertions.js";
+import { assertionFailure } from "../../src/check/assertions/assertions.js";
 import { questionOf, ratingIn, transcriptOf } from "../../src/check/grading/judge/question.js";
 import { krippendorffAlpha } from "../../src/core/statistics/agreement.js";
 import { tInterval } from "../../src/core/statistics/intervals.js";
@@ -377,5 +377,5 @@ test.each([
 });
 
 test("a matcher refuses a rubric, which it could only ignore", () => {
-  expect(() => shortfallOf([trace([])], "meets", { judge: "Good." }, {})).toThrow("judge works only in a scenario");
+  expect(() => assertionFailure([trace([])], "meets", { judge: "Good." }, {})).toThrow("judge works only in a scenario");
 });

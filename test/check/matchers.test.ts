@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, describe } from "vitest";
 import { subjectOf } from "../../src/check/assertions/subject.js";
-import { mismatchOf } from "../../src/check/assertions/trajectory.js";
+import { trajectoryMismatch } from "../../src/check/assertions/trajectory.js";
 import { expectTrace } from "../../src/vitest.js";
 import { KEY, read } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
@@ -28,7 +28,6 @@ test("toMatchTrajectory keeps a baseline for each test, under a real Vitest", ()
     "vitest.config.mjs": "export default {};",
     "a.test.mjs": `
 import ${JSON.stringify(`${home}/dist/vitest.js`)};
-import { describe, expect, test } from "vitest";
 ${messages}
 const { AMOUNT = 20, TIMES = 1 } = process.env;
 describe("shop", () => test("refunds", { retry: 1 }, () => {
@@ -65,7 +64,7 @@ describe("shop", () => test("refunds", { retry: 1 }, () => {
 test("a changed read fails a test only if the rules say so, as with diff", () => {
   inFolder();
   const match = (city, settings = {}) =>
-    mismatchOf(
+    trajectoryMismatch(
       subjectOf(chat([[call("get_weather", { city })]]), settings, {}, expect.unreachable),
       "a.envelope.json",
       "new",

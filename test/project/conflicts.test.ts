@@ -1,7 +1,7 @@
 import { execSync } from "node:child_process";
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { mismatchOf } from "../../src/check/assertions/trajectory.js";
+import { trajectoryMismatch } from "../../src/check/assertions/trajectory.js";
 import { commitAll, GIT_ENV, git, startRepository } from "../ci/support/git.js";
 import { read } from "../support/capture.js";
 import { cli, inFolder } from "../support/cli.js";
@@ -117,7 +117,7 @@ describe("a conflict in a file that people write", () => {
 test("a test's baseline in conflict is mended by its update flag", async () => {
   inFolder();
   const match = (nights, update) =>
-    mismatchOf(
+    trajectoryMismatch(
       { runs: [trace(booking(nights))], settings: {}, read: ({ runs }) => runs },
       "a.envelope.json",
       update,

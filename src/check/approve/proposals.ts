@@ -1,22 +1,22 @@
-// Which runs of a check there are to approve.
+// Turns the record of a check into proposals, for both `approve` and its bot.
 
 import { listed, showName, showValue } from "../../core/display.js";
 import { suggestion, UserError, type Warn } from "../../core/errors.js";
+import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
 import { expectationsOf } from "../../core/schemas/expectations.js";
-import type { CheckRecord, Examination } from "../../project/store/checks.js";
-import { reconsidered } from "../grading/expectations.js";
-import { isMember, type Suite } from "../suite.js";
+import { regraded } from "../grading/expectations.js";
+import { isLoaded, type Suite } from "../suite.js";
 import type { Proposal } from "./plan.js";
 
-/** Those of `names`, or all that ran live. */
-export function liveScenarios({ scenarios }: CheckRecord, names: readonly string[], warn: Warn): Examination[] {
+/** Gives the records of the named scenarios that ran live, or of all that did if none is named. */
+export function liveScenarios({ scenarios }: CheckRecord, names: readonly string[], warn: Warn): ScenarioRecord[] {
   const known = scenarios.map(({ name }) => name);
   const stray = names.find((name) => !known.includes(name));
   if (stray !== undefined)
     throw new UserError(`The last check has no scenario named ${showValue(stray)}.${suggestion(stray, known)}`);
-  const meant = scenarios.filter(({ name }) => !names.length || names.includes(name));
-  const live = meant.filter(({ outcome }) => outcome === "live");
-  const unrun = meant.filter(({ outcome }) => outcome === "error" || outcome === "missed");
+  const chosen = scenarios.filter(({ name }) => !names.length || names.includes(name));
+  const live = chosen.filter(({ outcome }) => outcome === "live");
+  const unrun = chosen.filter(({ outcome }) => outcome === "error" || outcome === "missed");
   if (!unrun.length) return live;
   const problem = `The last check has no live run of ${listed(unrun.map(({ name }) => showName(name)))} to approve.`;
   if (names.length || !live.length)
@@ -26,16 +26,16 @@ export function liveScenarios({ scenarios }: CheckRecord, names: readonly string
 }
 
 /** It leaves out what has been approved already. */
-export function proposalsOf(chosen: readonly Examination[], { members, settings }: Suite): Proposal[] {
+export function proposalsOf(chosen: readonly ScenarioRecord[], { baselines, settings }: Suite): Proposal[] {
   return chosen.flatMap(({ name, baseline: digest, runs, cassette }) => {
-    const member = members.get(name)!;
-    if (!isMember(member)) throw new UserError(member.problem, member.details);
-    const { scenario, file: old, policy } = member;
+    const loaded = baselines.get(name)!;
+    if (!isLoaded(loaded)) throw new UserError(loaded.problem, loaded.details);
+    const { scenario, file: old, policy } = loaded;
     const path = scenario.baselinePath;
     // What is expected may have been corrected since the check, so that its runs can be approved.
-    const fresh = runs.map((run) => reconsidered(run, expectationsOf(scenario.settings), settings));
-    if (member.digest === digest) return { name, path, scenario: scenario.settings, old, fresh, policy, cassette };
-    if (old.runs.some(({ trace_id }) => trace_id === fresh.at(-1)!.trace_id)) return [];
+    const candidates = runs.map((run) => regraded(run, expectationsOf(scenario.settings), settings));
+    if (loaded.digest === digest) return { name, path, settings: scenario.settings, old, candidates, policy, cassette };
+    if (old.runs.some(({ trace_id }) => trace_id === candidates.at(-1)!.trace_id)) return [];
     throw new UserError(`${path} has changed since the last check. Run "agentdiff check" again.`);
   });
 }

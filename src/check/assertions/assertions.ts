@@ -1,4 +1,4 @@
-// What a test can ask of one run. Each gives the reasons why the run falls short, which are none if it does not.
+// The assertions that a test can make about a run. Each gives a list of reasons, which is empty if the run meets it.
 
 import { showDollars, showDuration, showName, showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
@@ -8,7 +8,8 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { validate } from "../../core/validate.js";
 import { hasFailed } from "../../engine/failures.js";
 import { prepareRuns } from "../../engine/prepare.js";
-import { failuresOf, unmetExpectations } from "../grading/expectations.js";
+import { failuresOf } from "../../gate/failure-reasons.js";
+import { unmetExpectations } from "../grading/expectations.js";
 
 type Assertion = (trace: AgentTrace, argument: unknown, settings: Settings) => string[];
 
@@ -34,8 +35,8 @@ const ASSERTIONS = {
 export type AssertionName = keyof typeof ASSERTIONS;
 export const ASSERTION_NAMES = Object.keys(ASSERTIONS) as [AssertionName];
 
-/** Undefined if it holds. */
-export function shortfallOf(
+/** Gives the message of a failed assertion, or nothing if it holds for every run. */
+export function assertionFailure(
   runs: readonly AgentTrace[],
   name: AssertionName,
   argument: unknown,

@@ -9,15 +9,15 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { findConfig } from "../../project/config/find.js";
 import { checkSettings, readConfig } from "../../project/config/load.js";
 
-/** The runs that a test is about, and the settings that judge them. */
+/** The runs that a test is about, and the settings that apply to them. */
 export interface Subject {
   runs: AgentTrace[];
   settings: Settings;
-  /** Reads further runs as those were read. */
+  /** Reads further runs, such as a baseline, with the same settings. */
   read(data: unknown): AgentTrace[];
 }
 
-/** `own` goes over the nearest config, key by key within each table. */
+/** The test's `own` settings override the nearest config, key by key within each table. */
 export function subjectOf(data: unknown, own: Settings, env: Environment, warn: Warn): Subject {
   const path = findConfig(".");
   const settings: Record<string, unknown> = { ...(path && readConfig(path, warn)) };

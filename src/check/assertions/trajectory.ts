@@ -1,4 +1,4 @@
-// A baseline for each test. Vitest's matcher and pytest's fixture both come here.
+// Compares a test's runs with that test's own baseline, for both Vitest's matcher and pytest's fixture.
 import { existsSync } from "node:fs";
 import { conflictLine, MergeConflict } from "../../adapters/conflicts.js";
 import { parseDocument } from "../../adapters/document.js";
@@ -12,11 +12,14 @@ import { readText } from "../../project/store/read.js";
 import { renderTerminal } from "../../reporters/terminal.js";
 import type { Subject } from "./subject.js";
 
-/** Which baselines may be written. */
+/** This says which baselines may be written: all of them, only missing ones, or none. */
 export type Update = "all" | "new" | "none";
 
-/** Undefined if the runs match, or have become the baseline. `updateFlag` is what the user would add to update it. */
-export function mismatchOf(
+/**
+ * Gives the test's failure message, or nothing if the runs match or have become the baseline. `updateFlag` is the flag
+ * of the test runner that allows an update.
+ */
+export function trajectoryMismatch(
   { runs, settings, read }: Subject,
   path: string,
   update: Update,

@@ -3,7 +3,7 @@ import { daysSince } from "../../core/dates.js";
 import { showValue } from "../../core/display.js";
 import type { Warn } from "../../core/errors.js";
 
-/** A baseline's age in days, if it is known. */
+/** Gives a baseline's age in days, unless its file has no readable date. */
 export function ageOf(path: string, { envelope }: RunFile, warn: Warn): number | undefined {
   const recordedAt = envelope?.recorded_at;
   const days = recordedAt ? daysSince(recordedAt, Date.now()) : undefined;

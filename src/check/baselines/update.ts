@@ -1,69 +1,48 @@
+// What a baseline becomes when it takes new runs. `approve`, its bot and `diff --update-baseline` all come here.
+
 import type { RunFile } from "../../adapters/load.js";
 import { NO_FILE } from "../../adapters/stamp.js";
-import { counted, showBeside } from "../../core/display.js";
-import { UserError } from "../../core/errors.js";
-import { ruleOf } from "../../core/rules.js";
 import type { Mode } from "../../core/schemas/envelope.js";
-import type { Report } from "../../core/schemas/report.js";
 import type { ScenarioSettings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
-import { isComparable } from "../../gate/measured-scenario.js";
-import { writeEnvelope, writeTrace } from "../../project/store/baselines.js";
+import type { Baseline } from "../../project/store/baselines.js";
 
-export interface Rotation {
-  policy: "manual" | "auto" | "staged";
-  /** Whether `--update-baseline` was given. */
-  requested: boolean;
-  maxDrift: number;
-}
-
-/** Why the baseline must stay as it is though the candidate passed, if it must. */
-export function reasonToHold({ policy, requested, maxDrift }: Rotation, report: Report): string | undefined {
-  // A run that broke a habit would make both behaviours normal.
-  if (report.status === "inconclusive" && !requested)
-    return "the verdict is inconclusive. Add --update-baseline to accept the runs";
-  const change = report.warnings.find(({ code }) => ruleOf(code).nature !== "harmless");
-  if (change && !requested) return `the runs have the finding ${change.code}. Add --update-baseline to accept them`;
-  const drift = report.highest_divergence;
-  if (policy === "staged" && drift > maxDrift)
-    return `TDI is ${showBeside(drift, maxDrift)}, over --max-drift ${maxDrift}`;
-  return undefined;
-}
-
-export interface Advance {
+export interface BaselineUpdate {
   path: string;
   name: string;
-  scenario: ScenarioSettings;
-  /** Undefined if there is no baseline yet. */
+  settings: ScenarioSettings;
+  /** The baseline as it is now, unless there is none yet. */
   old: RunFile | undefined;
-  fresh: readonly AgentTrace[];
+  candidates: readonly AgentTrace[];
 }
 
-/** Adds runs to a baseline's rolling window, or replaces a baseline of one run. Returns what it did, in words. */
-export function advanceBaseline({ path, name, scenario, old, fresh }: Advance): string {
-  if (!old && !fresh.some(isComparable)) {
-    throw new UserError(
-      `${path}: no new run has a step, so there is nothing to make a baseline of. Check that the agent's steps are recorded.`,
-    );
-  }
-  const wantsWindow =
-    scenario.mode === "statistical" || (scenario.mode === undefined && scenario.sample_runs !== undefined);
-  if (old && !old.envelope && old.runs.length === 1 && !wantsWindow) {
-    writeTrace(path, fresh.at(-1)!, old.stamp);
-    return `${path}: replaced by the new run.`;
-  }
-  const mode = modeOf(scenario, old);
-  const runs = [...(old?.runs ?? []), ...fresh].slice(-windowSize(mode, scenario, old?.runs.length ?? fresh.length));
-  writeEnvelope(path, { scenario: old?.envelope?.scenario ?? name, mode, runs, stamp: old ? old.stamp : NO_FILE });
-  return `${path}: ${old ? "updated to" : "created with"} ${counted(runs.length, "run")}.`;
+/**
+ * Gives the baseline to write. With "join", the candidates go behind the old runs, and the oldest runs leave to make
+ * room. With "replace", the baseline has only candidates.
+ */
+export function updatedBaseline(update: BaselineUpdate, how: "join" | "replace"): Baseline {
+  const { name, settings, old, candidates } = update;
+  const oldRuns = old?.runs ?? [];
+  // A replacement keeps every candidate that it may: they are paid for, and a larger baseline makes checks cheaper.
+  const runs =
+    how === "replace"
+      ? candidates.slice(-baselineSize(update, Math.max(oldRuns.length, candidates.length)))
+      : [...oldRuns, ...candidates].slice(-baselineSize(update));
+  return {
+    scenario: old?.envelope?.scenario ?? name,
+    mode: modeOf(settings, old),
+    runs,
+    stamp: old ? old.stamp : NO_FILE,
+  };
 }
 
-export function modeOf(scenario: ScenarioSettings, old: RunFile | undefined): Mode {
-  return scenario.mode === "strict" || old?.envelope?.mode === "strict" ? "strict" : "statistical";
+/** Gives the number of runs that the baseline should have. Unless the user chose one, it is at least `least`. */
+export function baselineSize({ settings, old }: BaselineUpdate, least = old?.runs.length ?? 0): number {
+  if (modeOf(settings, old) === "strict") return 1;
+  return Math.max(2, settings.sample_runs ?? Math.max(DEFAULT_SAMPLE_RUNS, least));
 }
 
-/** Unless the user chose a size, a baseline never shrinks. */
-export function windowSize(mode: Mode, { sample_runs }: ScenarioSettings, formerSize: number): number {
-  return mode === "strict" ? 1 : Math.max(2, sample_runs ?? Math.max(DEFAULT_SAMPLE_RUNS, formerSize));
+export function modeOf(settings: ScenarioSettings, old: RunFile | undefined): Mode {
+  return settings.mode === "strict" || old?.envelope?.mode === "strict" ? "strict" : "statistical";
 }

@@ -1,4 +1,4 @@
-// A scenario as a checkout runs it.
+// Adapts a scenario so that it runs a checkout's code, with the working tree's installed dependencies.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
@@ -12,7 +12,7 @@ import { withRecordedScenarios } from "../../project/config/recorded.js";
 import { type Checkout, WITHOUT_REPOSITORY } from "../../project/git/checkout.js";
 
 const PYTHON_PROJECT = /(?:^|\/)(?:pyproject\.toml|setup\.(?:py|cfg))$/;
-/** These tools would bring the user's environment in line with the checkout, or make a new one. */
+/** Without these variables, uv, Poetry and pnpm would change the user's environment to match the checkout, or make a new one. */
 const NO_INSTALLS: Environment = {
   UV_NO_SYNC: "1",
   POETRY_VIRTUALENVS_CREATE: "false",
@@ -21,7 +21,7 @@ const NO_INSTALLS: Environment = {
 /** These tools find a project's environment by the project's path, so they are asked in the working tree. */
 const ENVIRONMENT_QUERIES = { "poetry.lock": ["poetry", "env", "info", "--path"], Pipfile: ["pipenv", "--venv"] };
 
-/** The checkout's own version of the scenario if it has one, else today's. `env` is the one that agentdiff runs in. */
+/** It takes the checkout's own version of the scenario if there is one, and else today's. `env` is agentdiff's own. */
 export async function scenarioIn(
   checkout: Checkout,
   today: Scenario,
@@ -72,7 +72,7 @@ async function committedScenario(checkout: Checkout, today: Scenario, project: P
   return scenarios.find(({ name }) => name === today.name);
 }
 
-/** Points the absolute paths into the repository that a text has at the checkout. */
+/** Gives a function that rewrites each absolute path into the repository as the same path into the checkout. */
 function pathMover({ repository, top }: Checkout, { PWD = "" }: Environment): (text: string) => string {
   // The shell may know the repository by way of a link.
   const below = isAbsolute(PWD) ? repository.pathOf(PWD) : undefined;
@@ -83,7 +83,7 @@ function pathMover({ repository, top }: Checkout, { PWD = "" }: Environment): (t
   return (text) => text.replace(pattern, () => top);
 }
 
-/** An installed Python project is today's code, so the checkout's must come before it. The nearest comes first. */
+/** An installed Python project is today's code, so the checkout's folders must be searched first, the nearest one first. */
 function importRoots({ files, top }: Checkout, cwd: string): string[] {
   const distance = (folder: string): number => relative(cwd, folder).split(sep).filter(Boolean).length;
   const projects = files.filter((file) => PYTHON_PROJECT.test(file)).map((file) => dirname(join(top, file)));

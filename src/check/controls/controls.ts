@@ -1,4 +1,5 @@
 // Finds a way to run the agent as it was. One counts only if it replays the scenario's cassette exactly.
+
 import type { Rerun } from "../../capture/replay/rerun.js";
 import { sameValue } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
@@ -12,7 +13,7 @@ import { Checkout, repositoryAt } from "../../project/git/checkout.js";
 import type { Repository } from "../../project/git/repository.js";
 import { shortCommit } from "../../project/git/snapshot.js";
 import { cassettePathOf } from "../../project/store/folders.js";
-import type { Runner } from "../running/runner.js";
+import { type Runner, withAnswerAsRecorded } from "../running/runner.js";
 import { watchedFiles } from "../running/watch.js";
 import { scenarioIn } from "./checkout-scenario.js";
 import { searchReverts } from "./reverted-requests.js";
@@ -20,9 +21,9 @@ import { searchReverts } from "./reverted-requests.js";
 export interface Control {
   /** A checkout whose lock files or manifests differ from the working tree's runs on the change's dependencies. */
   kind: "checkout" | "checkout_new_dependencies" | "reverted_requests";
-  /** For the report, as in "a checkout of 1a2b3c4" or "today's code with the recorded system prompt put back". */
+  /** The report shows this, as in "a checkout of 1a2b3c4" or "today's code with the recorded system prompt put back". */
   description: string;
-  /** One live, graded run. Undefined if the budget has no room. An outage or a failed hook is a UserError. */
+  /** Makes one graded run, or none if the budget has no room. An outage or a failed hook throws a `UserError`. */
   run(estimate: number): Promise<AgentTrace | undefined>;
 }
 
@@ -39,7 +40,7 @@ export class Controls {
     process.on("exit", this.dispose);
   }
 
-  /** The first control that is proved, or why there is none. It makes replays, and never a live run. */
+  /** Resolves to the first control that is proved, or to why there is none. It makes replays, and never a live run. */
   async find(scenario: Scenario, cassette: Cassette): Promise<Control | { reason: string }> {
     const repository = repositoryAt(this.project.root, this.runner.environment.env);
     const commits = repository ? this.commitsToTry(repository, scenario) : [];
@@ -125,10 +126,6 @@ export class Controls {
   private runOf(scenario: Scenario, today: Scenario, cassette: Cassette): Control["run"] {
     return (estimate) => this.runner.control(withAnswerAsRecorded(scenario, cassette), today, estimate);
   }
-}
-
-function withAnswerAsRecorded(scenario: Scenario, { output }: Cassette): Scenario {
-  return { ...scenario, printsAnswer: Boolean(output) };
 }
 
 function refuseInexact({ report, capture }: Rerun): void {

@@ -1,13 +1,12 @@
-// Pairs the runs of two sides, each a file or a suite, and judges them.
+// Pairs the baseline and the candidates of each scenario, from two sides that are each a file or a suite.
+
 import { join } from "node:path";
 import { namedScenario, oneScenario, type RunFile } from "../../adapters/load.js";
 import { showName, showValue } from "../../core/display.js";
 import { suggestion, UserError, type Warn, within } from "../../core/errors.js";
-import type { Report, SuiteReport } from "../../core/schemas/report.js";
 import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
-import { evaluateScenario, evaluateScenarios, type ScenarioError, toScenarioError } from "../../gate/evaluate.js";
-import type { ScenarioRuns } from "../../gate/measured-scenario.js";
-import { type Policy, policyForTraces, resolvePolicy, scenariosIn } from "../../gate/policy.js";
+import { type Policy, policyForTraces, scenariosIn } from "../../gate/policy.js";
+import { type ScenarioError, toScenarioError } from "../../gate/scenario-error.js";
 import { likelyNewNames, selectScenario, warnOfUnusedScenarios, withMode } from "../../project/config/scenario.js";
 import {
   envelopeNameFor,
@@ -17,94 +16,63 @@ import {
   scenarioNameOf,
 } from "../../project/store/folders.js";
 import { renameAdvice } from "../baselines/advice.js";
-import { ageOf } from "../baselines/age.js";
-import type { Advance } from "../baselines/update.js";
+import type { BaselineUpdate } from "../baselines/update.js";
 
-/** What `diff` was asked to compare, and how to read it. */
-export interface Request {
+/** The two sides to compare, and how to read them. */
+export interface Sides {
   baseline: string;
   candidate: string;
   scenario: string | undefined;
   settings: Settings;
   /** The cases of the project's YAML suites. One applies only to runs that go by its name. */
-  cases?: ReadonlyMap<string, ScenarioSettings>;
+  suiteCases?: ReadonlyMap<string, ScenarioSettings>;
   overrides: Settings;
-  /** Whether a missing baseline is to be created, and so is no error. */
+  /** If this is true, a missing baseline is to be created, and is no error. */
   mayCreate: boolean;
-  /** Whether the baseline may be written to. */
-  updates: boolean;
+  mayUpdate: boolean;
   load(path: string): Promise<RunFile>;
   warn: Warn;
 }
 
-export interface Outcome {
-  /** Undefined when there was no baseline to judge by. */
-  report?: Report | SuiteReport;
-  /** Each baseline that could take the new runs, with its own verdict if it had one. */
-  baselines: (Advance & { verdict?: Report })[];
-}
+export type Pair = BaselineUpdate & { policy: Policy };
 
-type Pair = Advance & { policy: Policy };
-
-interface Pairing {
+export interface Pairing {
   isSuite: boolean;
   pairs: Pair[];
-  broken: ScenarioError[];
+  errors: ScenarioError[];
 }
 
-/** A folder or a result file. */
-type Suite = Map<string, { path: string; load(): Promise<RunFile> }>;
+/** The scenarios of a side that is a folder or a result file. */
+type SuiteSide = Map<string, { path: string; load(): Promise<RunFile> }>;
 
-export async function compareSides(request: Request): Promise<Outcome> {
-  const { baseline, candidate, settings, mayCreate, warn } = request;
-  const { isSuite, pairs, broken } = await pairSides(request);
-  const cases = pairs.flatMap((pair) => (pair.old ? caseOf(pair, pair.old, warn) : []));
-  if (!cases.length && !broken.length) {
-    if (mayCreate && pairs.length) return { baselines: pairs };
-    throw new UserError(
-      `${baseline}: it holds no baseline, so there is nothing to compare. Add --update-baseline to create some.`,
-    );
-  }
-  if (!isSuite) {
-    const report = within(`${baseline} and ${candidate}`, () => evaluateScenario(cases[0]!));
-    return { report, baselines: [{ ...pairs[0]!, verdict: report }] };
-  }
-  const unrecorded = mayCreate ? [] : pairs.filter(({ old }) => !old).map(({ name }) => name);
-  const report = evaluateScenarios([...cases, ...broken], resolvePolicy(settings, request.overrides), { unrecorded });
-  const verdicts = new Map(
-    report.scenarios.flatMap((one) => (one.kind === "agentdiff_report" ? [[one.name, one] as const] : [])),
-  );
-  return { report, baselines: pairs.map((pair) => ({ ...pair, verdict: verdicts.get(pair.name) })) };
-}
-
-export async function pairSides(request: Request): Promise<Pairing> {
-  const { baseline, candidate, mayCreate, load } = request;
+export async function pairSides(sides: Sides): Promise<Pairing> {
+  const { baseline, candidate, mayCreate, load } = sides;
   const [before, after] = [baseline, candidate].map((path) => (path === "-" ? "other" : kindOf(path)));
-  const isNew = before === "missing" && mayCreate;
+  const creates = before === "missing" && mayCreate;
   if (before === "folder" || after === "folder") {
-    const missing = before === "missing" && !isNew ? baseline : after === "missing" && candidate;
+    const missing = before === "missing" && !creates ? baseline : after === "missing" && candidate;
     if (missing) throw new UserError(`${missing}: there is no such folder. Check the path.`);
   }
-  const old = isNew || before === "folder" ? undefined : await load(baseline);
-  const fresh = after === "folder" ? undefined : await load(candidate);
-  if (old?.scenarios && request.updates)
+  const old = creates || before === "folder" ? undefined : await load(baseline);
+  const current = after === "folder" ? undefined : await load(candidate);
+  if (old?.scenarios && sides.mayUpdate)
     throw new UserError(
       `${baseline} is a result file, which cannot be updated. Make baselines of it with "agentdiff record --from".`,
     );
 
-  const [isOldSuite, isFreshSuite] = [old, fresh].map((file) => !file || file.scenarios !== undefined);
-  const wantsFile = isNew && fresh && (!fresh.scenarios || /\.json$/i.test(baseline));
-  if (isOldSuite && isFreshSuite && !wantsFile)
-    return pairSuites(request, isNew ? new Map() : suiteAt(baseline, old, request), suiteAt(candidate, fresh, request));
-  if (before !== "folder" && fresh) return { isSuite: false, pairs: [pairFiles(request, old, fresh)], broken: [] };
+  const [isOldSuite, isNewSuite] = [old, current].map((file) => !file || file.scenarios !== undefined);
+  const wantsFile = creates && current && (!current.scenarios || /\.json$/i.test(baseline));
+  if (isOldSuite && isNewSuite && !wantsFile)
+    return pairSuites(sides, creates ? new Map() : suiteAt(baseline, old, sides), suiteAt(candidate, current, sides));
+  if (before !== "folder" && current) return { isSuite: false, pairs: [pairFiles(sides, old, current)], errors: [] };
   const [folder, other] = before === "folder" ? [baseline, candidate] : [candidate, baseline];
   throw new UserError(
     `${folder} is a folder, which is a suite, but ${other} is not. Give two folders or two files. "agentdiff record --from" joins runs into one file.`,
   );
 }
 
-function suiteAt(path: string, results: RunFile | undefined, { load, warn }: Request): Suite {
-  const suite: Suite = new Map();
+function suiteAt(path: string, results: RunFile | undefined, { load, warn }: Sides): SuiteSide {
+  const suite: SuiteSide = new Map();
   if (results) {
     for (const name of results.scenarios!.keys())
       suite.set(name, { path, load: async () => within(path, () => namedScenario(results, name)) });
@@ -121,50 +89,51 @@ function suiteAt(path: string, results: RunFile | undefined, { load, warn }: Req
   return suite;
 }
 
-function pairFiles(request: Request, oldFile: RunFile | undefined, freshFile: RunFile): Pair {
-  const { baseline: path, candidate, warn } = request;
+function pairFiles(sides: Sides, oldFile: RunFile | undefined, newFile: RunFile): Pair {
+  const { baseline: path, candidate, warn } = sides;
   const names = [
-    request.scenario,
+    sides.scenario,
     oldFile?.envelope?.scenario,
-    freshFile.envelope?.scenario,
+    newFile.envelope?.scenario,
     ...[path, candidate].map(scenarioNameOf),
   ];
   const old = oldFile && within(path, () => oneScenario(oldFile, ...names));
-  const { runs: fresh } = within(candidate, () => oneScenario(freshFile, ...names));
+  const { runs: candidates } = within(candidate, () => oneScenario(newFile, ...names));
   const hints = [old?.envelope?.scenario ?? [], scenarioNameOf(path)].flat();
-  const settings = withCases(request, [request.scenario ?? [], hints].flat());
-  const isOfResults = (oldFile?.scenarios ?? freshFile.scenarios) && !scenariosIn(settings).has(request.scenario!);
-  const chosen = selectScenario(settings, isOfResults ? undefined : request.scenario, hints, warn);
+  const settings = withCases(sides, [sides.scenario ?? [], hints].flat());
+  const isOfResults = (oldFile?.scenarios ?? newFile.scenarios) && !scenariosIn(settings).has(sides.scenario!);
+  const chosen = selectScenario(settings, isOfResults ? undefined : sides.scenario, hints, warn);
   const { name = hints[0]!, scenario } = chosen;
-  const pair = withPolicy({ path, name, scenario, old, fresh }, request);
+  const pair = withPolicy({ path, name, settings: scenario, old, candidates }, sides);
   const stored = old?.envelope?.scenario;
-  if (!stored || request.scenario !== undefined || stored === "default" || hints.includes(name)) return pair;
+  if (!stored || sides.scenario !== undefined || stored === "default" || hints.includes(name)) return pair;
   warn(
     `${path} is a baseline of ${showName(stored)}, and is judged by the settings of ${showName(name)}, the only scenario.`,
   );
   // Another scenario's mode and window must not cut this baseline down.
-  return { ...pair, scenario: {} };
+  return { ...pair, settings: {} };
 }
 
-async function pairSuites(request: Request, olds: Suite, news: Suite): Promise<Pairing> {
-  const { baseline, candidate } = request;
-  const pairing: Pairing = { isSuite: true, pairs: [], broken: [] };
-  const lacking = (these: Suite, those: Suite): string[] => [...these.keys()].filter((name) => !those.has(name));
-  const newNames = likelyNewNames(lacking(olds, news), lacking(news, olds));
-  for (const name of chooseNames([...new Set([...olds.keys(), ...news.keys()])], request)) {
+async function pairSuites(sides: Sides, baselines: SuiteSide, candidates: SuiteSide): Promise<Pairing> {
+  const { baseline, candidate } = sides;
+  const pairing: Pairing = { isSuite: true, pairs: [], errors: [] };
+  const lacking = (these: SuiteSide, those: SuiteSide): string[] =>
+    [...these.keys()].filter((name) => !those.has(name));
+  const newNames = likelyNewNames(lacking(baselines, candidates), lacking(candidates, baselines));
+  for (const name of chooseNames([...new Set([...baselines.keys(), ...candidates.keys()])], sides)) {
     try {
-      const [old, fresh] = [olds.get(name), news.get(name)];
-      if (!fresh) {
+      const [old, current] = [baselines.get(name), candidates.get(name)];
+      if (!current) {
         const fix = kindOf(candidate) === "folder" ? `Add ${name}.json` : `Run ${showName(name)} too`;
         const advice = newNames.has(name) ? ` ${howToRename(old!.path, name, newNames.get(name)!)}` : "";
         throw new UserError(`${candidate} has no candidate for ${old!.path}. ${fix}, or remove the baseline.${advice}`);
       }
       const path = old?.path ?? join(baseline, envelopeNameFor(name));
-      const scenario = request.cases?.get(name) ?? scenariosIn(request.settings).get(name) ?? {};
-      const advance = { path, name, scenario, old: await old?.load(), fresh: (await fresh.load()).runs };
-      pairing.pairs.push(withPolicy(advance, request));
+      const settings = sides.suiteCases?.get(name) ?? scenariosIn(sides.settings).get(name) ?? {};
+      const update = { path, name, settings, old: await old?.load(), candidates: (await current.load()).runs };
+      pairing.pairs.push(withPolicy(update, sides));
     } catch (error) {
-      pairing.broken.push(toScenarioError(name, error));
+      pairing.errors.push(toScenarioError(name, error));
     }
   }
   return pairing;
@@ -175,7 +144,7 @@ function howToRename(path: string, name: string, newName: string): string {
   return `If it is now ${showName(newName)}, give the baseline that name.`;
 }
 
-function chooseNames(names: string[], { scenario, settings, baseline, warn }: Request): string[] {
+function chooseNames(names: string[], { scenario, settings, baseline, warn }: Sides): string[] {
   if (scenario !== undefined) {
     if (names.includes(scenario)) return [scenario];
     throw new UserError(`${baseline} has no scenario named ${showValue(scenario)}.${suggestion(scenario, names)}`);
@@ -184,18 +153,14 @@ function chooseNames(names: string[], { scenario, settings, baseline, warn }: Re
   return names;
 }
 
-function withCases({ settings, cases = new Map() }: Request, names: readonly string[]): Settings {
-  const named = [...cases].filter(([name]) => names.includes(name));
+function withCases({ settings, suiteCases = new Map() }: Sides, names: readonly string[]): Settings {
+  const named = [...suiteCases].filter(([name]) => names.includes(name));
   return { ...settings, scenario: { ...settings.scenario, ...Object.fromEntries(named) } };
 }
 
-function withPolicy(advance: Advance, { settings, overrides }: Request): Pair {
+function withPolicy(update: BaselineUpdate, { settings, overrides }: Sides): Pair {
   return {
-    ...advance,
-    policy: policyForTraces(settings, overrides, withMode(advance.scenario, advance.old?.envelope?.mode)),
+    ...update,
+    policy: policyForTraces(settings, overrides, withMode(update.settings, update.old?.envelope?.mode)),
   };
-}
-
-function caseOf({ path, name, policy, fresh }: Pair, old: RunFile, warn: Warn): ScenarioRuns {
-  return { name, baseline: old.runs, candidates: fresh, policy, ageInDays: ageOf(path, old, warn) };
 }

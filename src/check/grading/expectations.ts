@@ -1,10 +1,8 @@
-// Whether a run did its task, by what its scenario expects.
+// Decides whether a run did its task, by what its scenario expects.
 
 import { objectOf } from "../../adapters/fields.js";
-import { groupBy } from "../../core/collections.js";
 import { UserError, type Warn } from "../../core/errors.js";
 import { customIdOf, type Expectations } from "../../core/schemas/expectations.js";
-import type { FailureCount } from "../../core/schemas/report.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { unmetOf, withUnmet } from "../../core/unmet.js";
@@ -13,11 +11,9 @@ import { judgeScoresOf, withJudgeScores } from "../../gate/judge-scores.js";
 import { cannotApply, type Shortfall, shortfallsOf } from "../../gate/shortfalls.js";
 import { minAlphaOf, rubricOf } from "./judge/rubric.js";
 
-const MOST_FAILURES = 5;
-
 /**
- * The run with its `success`, and why it lacks it, by the expectations that need no pack and no judge. `warn` hears of
- * those that cannot be applied to it.
+ * Sets the run's `success`, with the reasons for a failure, by the expectations that need no pack and no judge. `warn` is
+ * told of any expectation that cannot be applied to the run.
  */
 export function withExpectations(trace: AgentTrace, expected: Expectations, warn?: Warn): AgentTrace {
   if (trace.success === false) return trace;
@@ -36,10 +32,10 @@ export function withCustomFailures(trace: AgentTrace, expected: Expectations, re
 }
 
 /**
- * A stored run by the present expectations. One that failed an expectation which has since been corrected would make
- * failure look normal, and one that passed before an expectation was added would blame the change for missing it.
+ * Grades a stored run again, by today's expectations. A run that failed an expectation which has since been corrected
+ * would make failure look normal. One that passed before an expectation was added would blame the change for missing it.
  */
-export function reconsidered(trace: AgentTrace, expected: Expectations, settings: Settings): AgentTrace {
+export function regraded(trace: AgentTrace, expected: Expectations, settings: Settings): AgentTrace {
   const [stored, rubric] = [judgeScoresOf(trace), rubricOf(expected, settings)];
   const scores = stored &&
     rubric?.id === stored.rubric_id && {
@@ -49,29 +45,12 @@ export function reconsidered(trace: AgentTrace, expected: Expectations, settings
     };
   if (trace.unrecorded) return withJudgeScores(trace, scores || undefined);
   const { table_id, reasons } = objectOf(trace.metadata?.custom_unmet);
-  const stand = Array.isArray(reasons) && table_id === customIdOf(expected);
-  const unmet = [...knownReasons(shortfallsOf(trace, expected)), ...(stand ? reasons.map(String) : [])];
+  const areCurrent = Array.isArray(reasons) && table_id === customIdOf(expected);
+  const unmet = [...knownReasons(shortfallsOf(trace, expected)), ...(areCurrent ? reasons.map(String) : [])];
   return withJudgeScores(withUnmet(trace, unmet), scores || undefined);
 }
 
-export function failuresOf({ success, metadata }: AgentTrace): string[] {
-  if (success !== false) return [];
-  if (Array.isArray(metadata?.unmet)) return metadata.unmet.map(String);
-  return [metadata?.failure ? `The agent ${metadata.failure}` : "The agent's trace says that it failed"];
-}
-
-export function commonFailures(runs: readonly AgentTrace[]): FailureCount[] {
-  const groups = [
-    ...groupBy(
-      runs.flatMap((run) => [...new Set(failuresOf(run))]),
-      String,
-    ),
-  ];
-  const counts = groups.map(([message, all]) => ({ message, runs: all.length }));
-  return counts.sort((a, b) => b.runs - a.runs).slice(0, MOST_FAILURES);
-}
-
-/** Each as a sentence without its full stop. With no gate to say that it is unknown, what cannot be applied is unmet. */
+/** Gives a sentence, without its full stop, for each. An assertion has no unknown, so what cannot be applied is unmet. */
 export function unmetExpectations(trace: AgentTrace, expected: Expectations): string[] {
   return appliedTo(trace, expected).map((one) => (one.lack ? cannotApply(one) : one.reason!));
 }

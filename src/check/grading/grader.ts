@@ -1,4 +1,5 @@
 // Applies all that a scenario expects to a run: the built-in expectations, those of packs, and the judge.
+
 import type { Capture } from "../../capture/outcome.js";
 import type { RunEnvironment } from "../../capture/session.js";
 import { digestOf } from "../../core/digest.js";
@@ -8,9 +9,9 @@ import { expectationsOf } from "../../core/schemas/expectations.js";
 import type { JudgeScores } from "../../core/schemas/judge.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { hasCrashed } from "../../core/unmet.js";
-import type { CustomExpectations } from "../../extras/packs/expectations.js";
 import { withJudgeScores } from "../../gate/judge-scores.js";
 import type { Scenario } from "../../project/config/project.js";
+import type { CustomExpectations, Packs } from "../../project/packs.js";
 import { withCustomFailures, withExpectations } from "./expectations.js";
 import type { Judge, JudgeOptions } from "./judge/judge.js";
 import { type Rubric, rubricOf } from "./judge/rubric.js";
@@ -22,10 +23,10 @@ export class Grader {
 
   constructor(
     private readonly environment: RunEnvironment,
-    private readonly options: Omit<JudgeOptions, "root">,
+    private readonly options: Omit<JudgeOptions, "root"> & { loadPacks(): Promise<Packs> },
   ) {}
 
-  /** What grading one more run may cost. */
+  /** Estimates, in US dollars, what grading one more run will cost. */
   estimate(scenario: Scenario): number {
     return this.rubricOf(scenario) ? (this.judge?.estimate ?? 0) : 0;
   }
@@ -34,7 +35,7 @@ export class Grader {
     return rubricOf(expectationsOf(settings), this.environment.settings);
   }
 
-  /** Raises what would keep a run from being graded, before one is paid for. */
+  /** Throws any error that would keep a run from being graded, before a run is paid for. */
   async prepare(scenario: Scenario): Promise<void> {
     const { custom } = expectationsOf(scenario.settings);
     if (custom) (await this.customFor(scenario)).refuseUnknown(custom);
@@ -42,7 +43,7 @@ export class Grader {
     if (rubric) await (await this.judgeFor(scenario)).calibration(rubric);
   }
 
-  /** Whether these are the scores that the scenario's rubric, model and labels would give. */
+  /** Tells whether the scores were given with the rubric, model and labelled set that the scenario has today. */
   async areCurrent(scores: JudgeScores | undefined, scenario: Scenario): Promise<boolean> {
     const rubric = this.rubricOf(scenario);
     if (!scores || scores.rubric_id !== rubric?.id) return false;
@@ -70,7 +71,7 @@ export class Grader {
     this.warned.add(message);
   }
 
-  /** The scenario's input, which a trace with hashed prompts does not show. */
+  /** The judge is given the scenario's input, since a trace with hashed prompts does not show the task. */
   private taskOf({ name, input }: Scenario, redactor: Redactor): string | undefined {
     if (input === undefined && redactor.hashesPrompts)
       this.environment.warn(
@@ -86,10 +87,7 @@ export class Grader {
   }
 
   private customFor({ root }: Scenario): Promise<CustomExpectations> {
-    const { settings } = this.environment;
-    this.custom ??= import("../../extras/packs/expectations.js").then((packs) =>
-      packs.loadExpectations(root, settings),
-    );
+    this.custom ??= this.options.loadPacks().then((packs) => packs.loadExpectations(root, this.environment.settings));
     return this.custom;
   }
 }

@@ -1,4 +1,5 @@
 // The live runs that a new baseline is made of, and whether they may take the old one's place.
+
 import { existsSync } from "node:fs";
 import type { RunFile } from "../../adapters/load.js";
 import { digestOf } from "../../core/digest.js";
@@ -6,75 +7,75 @@ import { counted, showDollars } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { costOfRun } from "../../core/pricing/ledger.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
-import type { Mode } from "../../core/schemas/envelope.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { mean } from "../../core/statistics/summary.js";
 import { hasCrashed } from "../../core/unmet.js";
 import { approvalOf } from "../../gate/approval.js";
-import { dropUnreliableScores } from "../../gate/judge-scores.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import type { Scenario } from "../../project/config/project.js";
 import { cassetteBeside } from "../../project/store/recordings.js";
+import { holdsForMost, tooManyFailures } from "../baselines/failing-runs.js";
+import { modeOf } from "../baselines/update.js";
 import type { PaidRuns, ResumedRuns } from "../running/resume.js";
 import type { Runner } from "../running/runner.js";
 import { canAllReplay } from "../running/same-agent.js";
-import { obstacleTo } from "../stages/live.js";
-import { mostly, tooManyFailures } from "../baselines/failing-runs.js";
-import { modeOf } from "../baselines/update.js";
+import { whyNoReplay } from "../stages/replay.js";
+import type { NewBaseline } from "./new-baseline.js";
 
-export interface Material {
-  runs: readonly AgentTrace[];
-  mode: Mode;
-  cassette: Cassette | undefined;
-}
-
-interface Wish {
+interface RunsWanted {
   wanted: number;
   /** The baseline that is there now. */
-  former: RunFile | undefined;
+  old: RunFile | undefined;
   isTopUp: boolean;
 }
 
-/** Makes the runs of a new baseline, or those that join the old in a top-up. Gives a sentence if the baseline must stay. */
+/** Makes the runs of a new baseline, or those that a top-up adds. If the old baseline must stay, it gives the reason. */
 export async function recordRuns(
   scenario: Scenario,
-  { wanted, former, isTopUp }: Wish,
+  { wanted, old, isTopUp }: RunsWanted,
   runner: Runner,
   paid: PaidRuns,
-): Promise<{ refusal: string } | { material: Material; isBroken: boolean }> {
+): Promise<{ refusal: string } | { baseline: NewBaseline; mostlyCrashes: boolean }> {
   const { name, settings, baselinePath: path } = scenario;
-  const old = isTopUp ? former : undefined;
-  const earlier = old && (await cassetteBeside(path));
-  const isProven = old && (await refuseIfChanged(scenario, earlier, old.runs, runner));
-  const runs = await paid.of(scenario, old && digestOf(old.runs.map(({ trace_id }) => trace_id)));
-  await refuseBudget(scenario, former?.runs ?? [], wanted, runs, runner);
-  const fresh = await runs.live(wanted);
-  if (fresh.length < wanted)
-    throw new UserError(`The budget ran out after ${fresh.length} of ${wanted} runs, so ${path} is not written.`);
-  const refusal = existsSync(path) && whyToKeep(path, former, fresh);
+  const toppedUp = isTopUp ? old : undefined;
+  const oldCassette = toppedUp && (await cassetteBeside(path));
+  const isUnchanged = toppedUp && (await refuseIfChanged(scenario, oldCassette, toppedUp.runs, runner));
+  const runs = await paid.of(scenario, toppedUp && digestOf(toppedUp.runs.map(({ trace_id }) => trace_id)));
+  await refuseBudget(scenario, old?.runs ?? [], wanted, runs, runner);
+  const candidates = await runs.live(wanted);
+  if (candidates.length < wanted)
+    throw new UserError(`The budget ran out after ${candidates.length} of ${wanted} runs, so ${path} is not written.`);
+  const refusal = existsSync(path) && whyToKeep(path, old, candidates);
   if (refusal) return { refusal };
-  const isBroken = mostly(fresh, hasCrashed);
-  if (old && !isProven) {
+  const mostlyCrashes = holdsForMost(candidates, hasCrashed);
+  if (toppedUp && !isUnchanged) {
     const policy = resolvePolicy(runner.environment.settings, {}, settings);
-    const { refusal: loop, breaksHabit } = approvalOf({ name, baseline: old.runs, candidates: fresh, policy });
-    if (loop || (breaksHabit && old.runs.length > 1))
+    const { refusal: loop, breaksHabit } = approvalOf({ name, baseline: toppedUp.runs, candidates, policy });
+    if (loop || (breaksHabit && toppedUp.runs.length > 1))
       return { refusal: `The new runs break a habit, so ${path} stays as it was. To replace it, leave out --top-up.` };
   }
-  const cassette = runner.cassetteOf(scenario, earlier);
+  const cassette = runner.cassetteOf(scenario, oldCassette);
   await runner.stopIfInterrupted();
-  return { material: { runs: [...(old?.runs ?? []), ...fresh], mode: modeOf(settings, old), cassette }, isBroken };
+  return {
+    baseline: { runs: [...(toppedUp?.runs ?? []), ...candidates], mode: modeOf(settings, toppedUp), cassette },
+    mostlyCrashes,
+  };
 }
 
-/** Why the baseline at `path` must not be replaced by these runs, if it must not. */
-export function whyToKeep(path: string, former: RunFile | undefined, fresh: readonly AgentTrace[]): string | undefined {
-  const failures = tooManyFailures(dropUnreliableScores(former?.runs ?? []).runs, dropUnreliableScores(fresh).runs);
+/** Says why these runs must not replace the baseline at `path`, or gives nothing if they may. */
+export function whyToKeep(
+  path: string,
+  old: RunFile | undefined,
+  candidates: readonly AgentTrace[],
+): string | undefined {
+  const failures = tooManyFailures(old?.runs ?? [], candidates, "apart");
   return failures && `${path} stays as it was. ${failures} To replace it all the same, delete it first.`;
 }
 
 /** Where earlier runs show that the budget cannot be kept, or will not last for one baseline, nothing is spent. */
 async function refuseBudget(
   scenario: Scenario,
-  former: readonly AgentTrace[],
+  old: readonly AgentTrace[],
   wanted: number,
   { waiting }: ResumedRuns,
   runner: Runner,
@@ -82,9 +83,9 @@ async function refuseBudget(
   const needed = wanted - waiting.length;
   if (needed < 1) return;
   const { ledger } = runner;
-  // Runs that are paid for are of this very agent, and to add to them is no waste.
-  const unpriced = ledger.refusalFor(waiting.length ? waiting.map(({ trace }) => trace) : former);
-  const cost = waiting.length || !former.length ? 0 : needed * mean(former.map(costOfRun));
+  // Resumed runs are of this very agent, so they tell its cost, and any run that is added to them is kept.
+  const unpriced = ledger.refusalFor(waiting.length ? waiting.map(({ trace }) => trace) : old);
+  const cost = waiting.length || !old.length ? 0 : needed * mean(old.map(costOfRun));
   if (!unpriced && cost <= ledger.left * (1 + 1e-9)) return;
   if (!waiting.length && (await hasOtherModel(scenario, runner))) return;
   const shortfall = `${counted(needed, "run")} would cost about ${showDollars(cost)}, and the budget has ${showDollars(Math.max(0, ledger.left))} left`;
@@ -105,7 +106,7 @@ async function refuseIfChanged(
   runs: readonly AgentTrace[],
   runner: Runner,
 ): Promise<boolean> {
-  if (!cassette || obstacleTo(cassette, runs)) return false;
+  if (!cassette || whyNoReplay(cassette, runs)) return false;
   const { passed, summary } = (await runner.replay(scenario, { cassette, liveOnMiss: false })).report;
   if (passed) return true;
   throw new UserError(`The agent has changed, so ${scenario.baselinePath} cannot be topped up. ${summary}`, [

@@ -2,45 +2,56 @@
 
 import { oneScenario, type RunFile } from "../../adapters/load.js";
 import { canReplay } from "../../capture/replay/rerun.js";
-import { type AgentFlags, type OutputFlags, outOf, type SuiteFlags } from "../../cli/flags.js";
-import { type Io, tell, warner } from "../../cli/io.js";
-import { launcherOf } from "../../cli/launcher.js";
 import { counted, showName, showValue } from "../../core/display.js";
-import { UserError } from "../../core/errors.js";
+import { UserError, type Warn } from "../../core/errors.js";
 import { holdsStandIn } from "../../core/redaction/stand-ins.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
 import { expectationsOf } from "../../core/schemas/expectations.js";
 import type { ScenarioSettings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import type { Project } from "../../project/config/project.js";
 import { selectScenario } from "../../project/config/scenario.js";
-import { defaultBaselinePath } from "../../project/store/baselines.js";
+import { type Baseline, defaultBaselinePath } from "../../project/store/baselines.js";
 import { kindOf, scenarioNameOf } from "../../project/store/folders.js";
 import { writeBaseline } from "../../project/store/recordings.js";
-import { loadInput } from "../../project/workspace.js";
+import type { Workspace } from "../../project/workspace.js";
 import { typedWord } from "../../reporters/safe-text.js";
-import { reconsidered } from "../grading/expectations.js";
 import { baselineAdvice } from "../baselines/advice.js";
-import type { Material } from "./live-runs.js";
+import { regraded } from "../grading/expectations.js";
+import type { RunOptions } from "../running/set-up.js";
 
-export interface RecordFlags extends AgentFlags, OutputFlags, SuiteFlags {
+export interface RecordOptions extends RunOptions {
+  /** The baseline is made of these saved runs, and no agent is started. */
   from?: string[];
+  /** If this is true, the baseline keeps its runs, and only those that it lacks are made. */
   topUp?: boolean;
-  fresh?: boolean;
+  runs?: number;
+  out?: string;
 }
 
+export interface NewBaseline extends Pick<Baseline, "runs" | "mode"> {
+  cassette: Cassette | undefined;
+}
+
+/** The scenario that a baseline is recorded for, and the file that it goes to. */
 export interface Target {
   name: string;
   settings: ScenarioSettings;
   path: string;
 }
 
-/** For runs that come from the command line. With no scenario configured, any name will do. */
-export function targetOf(word: string | undefined, { root, settings }: Project, flags: RecordFlags, io: Io): Target {
-  const [named, out] = [word ?? flags.name, outOf(flags)];
+/** Chooses the target for an agent or files that the command line gives. If no scenario is configured, any name will do. */
+export function targetOf(
+  word: string | undefined,
+  { root, settings }: Project,
+  options: RecordOptions,
+  warn: Warn,
+): Target {
+  const [named, out] = [word ?? options.name, options.out];
   const hints = out === undefined ? [] : [scenarioNameOf(out)];
   const wanted = scenariosIn(settings).size ? named : undefined;
-  const chosen = selectScenario(settings, wanted, hints, warner(io));
+  const chosen = selectScenario(settings, wanted, hints, warn);
   const name = chosen.name ?? named ?? hints[0] ?? "default";
   if (!chosen.name && out === undefined && /[/\\]/.test(name))
     throw new UserError(`A scenario's name cannot be a path, as ${showValue(name)} is. Give the path with --out.`);
@@ -49,12 +60,12 @@ export function targetOf(word: string | undefined, { root, settings }: Project, 
   return { name, settings: chosen.scenario, path };
 }
 
-export function keepBaseline(
+export function saveBaseline(
   { name, settings, path }: Target,
-  { runs, mode, cassette }: Material,
+  { runs, mode, cassette }: NewBaseline,
   stamp: string | undefined,
   project: Project,
-  io: Io,
+  { tell, warn }: Workspace,
 ): void {
   writeBaseline(path, { scenario: name, mode, runs, stamp }, cassette);
   const advice = baselineAdvice(runs, resolvePolicy(project.settings, {}, settings));
@@ -68,31 +79,30 @@ export function keepBaseline(
     advice.push(
       "Its input holds what may be a secret, which is not stored. For check, give it in a [scenario.NAME] table.",
     );
-  for (const line of advice) warner(io)(`${showName(name)}: ${line}`);
+  for (const line of advice) warn(`${showName(name)}: ${line}`);
   const beside = cassette && canReplay(cassette) && kindOf(path) === "file" ? ", and a cassette beside it" : "";
-  tell(io, `Wrote ${counted(runs.length, "run")} to ${path}${beside}.`);
+  tell(`Wrote ${counted(runs.length, "run")} to ${path}${beside}.`);
 }
 
-export function tellWhatNext(path: string, canCheck: boolean, io: Io, pack?: string): void {
-  const agentdiff = launcherOf(io).join(" ");
-  tell(io, `To see what the gate learns:  ${agentdiff} show ${typedWord(path)}`);
-  if (canCheck) tell(io, `After a change:               ${agentdiff} check${pack ? ` --pack ${typedWord(pack)}` : ""}`);
+export function tellWhatNext(path: string, canCheck: boolean, { tell, host }: Workspace, pack?: string): void {
+  tell(`To see what the gate learns:  ${host.launcher} show ${typedWord(path)}`);
+  if (canCheck) tell(`After a change:               ${host.launcher} check${pack ? ` --pack ${typedWord(pack)}` : ""}`);
 }
 
-/** To record again is how a damaged baseline is mended, so only a top-up needs to read it. */
-export async function formerBaseline(
+/** Loads the baseline that is there now. Recording again is how a damaged one is mended, so only a top-up needs it to open. */
+export async function loadOldBaseline(
   { path, settings }: Target,
   project: Project,
-  flags: RecordFlags,
-  io: Io,
+  { topUp }: RecordOptions,
+  workspace: Workspace,
 ): Promise<RunFile | undefined> {
   if (kindOf(path) !== "file") return undefined;
   try {
-    const file = oneScenario(await loadInput(path, flags, project.settings, io));
-    const judged = (run: AgentTrace): AgentTrace => reconsidered(run, expectationsOf(settings), project.settings);
-    return flags.topUp ? file : { ...file, runs: file.runs.map(judged) };
+    const file = oneScenario(await workspace.loadRuns(path, project.settings));
+    const regrade = (run: AgentTrace): AgentTrace => regraded(run, expectationsOf(settings), project.settings);
+    return topUp ? file : { ...file, runs: file.runs.map(regrade) };
   } catch (error) {
-    if (flags.topUp || !(error instanceof UserError)) throw error;
+    if (topUp || !(error instanceof UserError)) throw error;
     return undefined;
   }
 }

@@ -16,21 +16,21 @@ import { storedRunPaths } from "../../project/store/runs.js";
 import { isAlive } from "../../project/store/staging.js";
 import { type Progress, ProgressFile } from "../../project/store/unfinished.js";
 import type { Runner } from "./runner.js";
-import { canAllReplay, FileWatch, launchOf, whatChanged } from "./same-agent.js";
+import { canAllReplay, FileWatch, launchDigestOf, whatChanged } from "./same-agent.js";
 
 /** A provider may change its model any day, so older runs are not mixed with new ones. */
 const MOST_AGE_MS = 24 * 3600 * 1000;
-/** A shell sets these anew for each command or window. */
+/** A shell sets these variables anew for each command or window, so they say nothing of the agent. */
 const SHELL_VARIABLE =
   /^(?:_|SHLVL|(?:OLD)?PWD|TERM.*|COLUMNS|LINES|SSH_.*|TMUX.*|WINDOWID|XDG_SESSION_.*|VSCODE_.*|npm_.*)$/;
-/** These say where requests go, which no replay shows. */
+/** These variables say where requests go, which a replay cannot show. */
 const ROUTE_VARIABLE = /(?:BASE_URL|API_BASE|API_URL|ENDPOINT|_HOST|REGION)$/;
 
 interface Options {
   command: "record" | "check";
   store: string;
   files: WorkingFiles;
-  /** Whether to start anew, whatever there is. */
+  /** If this is true, no earlier run is resumed. */
   isFresh?: boolean;
   tell(line: string): void;
 }
@@ -48,16 +48,16 @@ export class PaidRuns {
     this.watch = new FileWatch(options.files);
   }
 
-  /** `occasion` is what else must be the same for runs to be taken, such as the baseline that they are compared with. */
-  async of(scenario: Scenario, occasion?: unknown): Promise<ResumedRuns> {
+  /** Earlier runs are resumed only if they had the same `context`, such as the baseline that they were compared with. */
+  async of(scenario: Scenario, context?: unknown): Promise<ResumedRuns> {
     const [{ command, store, isFresh, tell }, code] = [this.options, this.watch.start];
     const { env, settings } = this.runner.environment;
     const file = new ProgressFile(store, command, scenario.name);
     const { sample_runs, ...own } = scenario.settings;
     const { capture, redaction, judge, compare } = settings;
-    const fresh: Progress = {
+    const started: Progress = {
       purpose: digestOf([
-        launchOf(scenario),
+        launchDigestOf(scenario),
         scenario.cwd,
         scenario.timeout,
         own,
@@ -65,7 +65,7 @@ export class PaidRuns {
         redaction,
         judge,
         compare,
-        occasion,
+        context,
         variablesIn({ ...dotenvIn(scenario.cwd), ...env }, (name) => ROUTE_VARIABLE.test(name)),
       ]),
       code,
@@ -75,17 +75,17 @@ export class PaidRuns {
       runs: [],
     };
     const earlier = isFresh ? undefined : await file.read();
-    const kept = earlier && (await this.runsOf(earlier, fresh, scenario));
+    const kept = earlier && (await this.runsOf(earlier, started, scenario));
     if (kept)
       tell(
         `${showName(scenario.name)}: going on from ${counted(kept.length, "run")} of a ${command} that was cut short`,
       );
-    const progress = kept ? { ...earlier, code, pid: process.pid } : fresh;
+    const progress = kept ? { ...earlier, code, pid: process.pid } : started;
     this.opened.push(new ResumedRuns(scenario, this.runner, this.watch, file, progress, kept ?? []));
     return this.opened.at(-1)!;
   }
 
-  /** Once a command has made all the runs that it wanted, the next one is to make its own. */
+  /** Forgets the progress of every scenario but those that `isKept`, so that the next command makes its own runs. */
   end(isKept: (scenario: string) => boolean): void {
     const kept = this.opened.filter(({ scenario }) => isKept(scenario.name));
     for (const one of this.opened) if (!kept.includes(one)) one.file.remove();
@@ -105,12 +105,16 @@ export class PaidRuns {
     const mark = failureMarker(this.runner.environment.settings.compare?.error_pattern);
     const failed = runs.findLast(({ trace }) => trace.success === false || trace.steps.map(mark).some(hasFailed));
     const cassettes = [...new Set([runs.at(-1)!, failed ?? runs.at(-1)!])].map(({ cassette }) => cassette);
-    const isElsewhere = earlier.variables !== now.variables;
-    const evidence = { code: earlier.code, cassettes, replay: failed || isElsewhere ? "exact" : "always" } as const;
+    const hasOtherVariables = earlier.variables !== now.variables;
+    const earlierRuns = {
+      code: earlier.code,
+      cassettes,
+      replay: failed || hasOtherVariables ? "exact" : "always",
+    } as const;
     const change =
-      isElsewhere && !canAllReplay(cassettes)
+      hasOtherVariables && !canAllReplay(cassettes)
         ? "The environment has changed since."
-        : await whatChanged(scenario, evidence, this.options.files, this.runner);
+        : await whatChanged(scenario, earlierRuns, this.options.files, this.runner);
     if (!change) return runs;
     this.options.tell(
       `${showName(scenario.name)}: starting anew, without the ${counted(runs.length, "run")} of before. ${change}`,
@@ -118,7 +122,7 @@ export class PaidRuns {
     return undefined;
   }
 
-  /** Undefined unless the store has them all, since some of them would be no fair sample. */
+  /** Gives nothing unless the store still has every run, since a part of them may be a biased sample. */
   private async stored({ runs }: Progress): Promise<MadeRun[] | undefined> {
     this.paths ??= storedRunPaths(this.options.store);
     const made: MadeRun[] = [];
@@ -151,22 +155,22 @@ export class ResumedRuns {
     readonly waiting: MadeRun[],
   ) {}
 
-  /** As `Runner.live`. */
+  /** Takes up to `count` of the paid runs, and has the runner make the rest. */
   async live(count: number, options: { estimate?: number; total?: number } = {}): Promise<AgentTrace[]> {
     const { runner, scenario, progress } = this;
     const kept = this.waiting.splice(0, count);
     for (const run of kept) runner.adopt(scenario, run);
     const onRun = ({ trace, period }: MadeRun): Promise<void> => {
       progress.runs.push({ id: trace.trace_id, period });
-      progress.code = this.watch.look();
+      progress.code = this.watch.update();
       return this.save();
     };
-    const fresh =
+    const made =
       kept.length < count ? await runner.live(scenario, count - kept.length, { total: count, ...options, onRun }) : [];
-    return [...kept.map(({ trace }) => trace), ...fresh];
+    return [...kept.map(({ trace }) => trace), ...made];
   }
 
-  /** One run of the control that has this description. `make` is called only if there is no paid one. */
+  /** Gives the next run of the control with this description. `make` is called only if no paid run is left. */
   async control(description: string, make: () => Promise<AgentTrace | undefined>): Promise<AgentTrace | undefined> {
     const { file, progress } = this;
     if (progress.control?.description !== description) progress.control = { description, runs: 0 };

@@ -1,4 +1,5 @@
 // Makes the runs and replays of scenarios: between their hooks, a few at a time, within a budget, and into the store.
+
 import { setImmediate } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import type { Capture } from "../../capture/outcome.js";
@@ -14,28 +15,30 @@ import { allDone } from "../../core/promises.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { RunSummary } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
+import { failuresOf } from "../../gate/failure-reasons.js";
 import { judgeScoresOf } from "../../gate/judge-scores.js";
 import type { Scenario } from "../../project/config/project.js";
+import type { Packs } from "../../project/packs.js";
 import { storeRun, summaryOf } from "../../project/store/recordings.js";
 import { runInBrief } from "../../reporters/runs.js";
-import { failuresOf } from "../grading/expectations.js";
 import { Grader } from "../grading/grader.js";
 import { withHooks } from "./hooks.js";
 import { watchedFiles } from "./watch.js";
 
-/** Enough to tell what varies, and it keeps a long series linear. */
+/** A new run is compared with this many earlier ones to learn what varies. The limit keeps the work linear in the runs. */
 const MOST_SIBLINGS = 9;
 
 export interface RunnerOptions {
   store: string;
   concurrency?: number;
-  /** In US dollars. */
+  /** The budget is in US dollars. */
   budget?: number;
-  /** Whether a run counts though a model call failed, if the agent coped. */
+  /** If this is true, a run in which a model call failed still counts, as long as the agent itself did not fail. */
   acceptsOutages?: boolean;
-  /** Hears of each run as it is stored. */
+  /** It is called with each run, once that is stored. */
   onRun?(trace: AgentTrace): Promise<void>;
   tell(line: string): void;
+  loadPacks(): Promise<Packs>;
 }
 
 interface Series {
@@ -46,11 +49,11 @@ interface Series {
 }
 
 interface LiveOptions {
-  /** What one run is thought to cost. */
+  /** The expected cost of one run, in US dollars. */
   estimate?: number;
-  /** How many runs there will be, if that is known. */
+  /** The total that progress lines show, or 0 if it is not known yet. */
   total?: number;
-  /** Hears of each run that says something of the agent, once it is stored. */
+  /** It is called with each stored run that no outage has spoiled. */
   onRun?(run: MadeRun): Promise<void>;
 }
 
@@ -115,8 +118,8 @@ export class Runner {
       ledger.addControlRun(raw.trace);
       const which = `${showName(scenario.name)}: control run ${costs.push(costOfRun(raw.trace))}`;
       const trace = raw.outage ? raw.trace : await grader.grade(raw, { ...scenario, input: control.input });
-      this.tellOf(which, { ...raw, trace }, summaryOf(trace, undefined, null));
-      this.heedOutage(raw);
+      this.reportRun(which, { ...raw, trace }, summaryOf(trace, undefined, null));
+      this.reportOutage(raw);
       return trace;
     };
     return this.limit(() => ledger.within(Math.max(estimate, ...costs) + grader.estimate(scenario), run));
@@ -130,7 +133,7 @@ export class Runner {
     });
   }
 
-  /** A signal that came during long work is heard only once the event loop has had a turn. */
+  /** Node delivers a signal that came during synchronous work only after the event loop has turned, so this waits for that. */
   async stopIfInterrupted(): Promise<void> {
     await setImmediate();
     await setImmediate();
@@ -146,7 +149,7 @@ export class Runner {
     return ++series.count;
   }
 
-  /** The cassette to keep of the scenario's runs so far. An earlier one shows what varies where there is one new run. */
+  /** Gives the cassette of the scenario's best run. If that is the only run, the `earlier` cassette shows which values vary. */
   cassetteOf(scenario: Scenario, earlier?: Cassette): Cassette {
     const { best, recent } = this.series.get(scenario)!;
     const siblings = recent.filter((capture) => capture !== best).map(({ cassette }) => cassette);
@@ -178,35 +181,35 @@ export class Runner {
 
     const siblings = (this.series.get(scenario)?.recent ?? []).slice(-2).map(({ cassette }) => cassette);
     const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, environment.settings), {
-      outage: this.isVoid(capture) || undefined,
+      outage: this.isSpoiledByOutage(capture) || undefined,
       swapped_model: scenario.swap?.model,
     });
     const count = this.adopt(scenario, capture);
-    if (!this.isVoid(capture)) await onRun?.(capture);
+    if (!this.isSpoiledByOutage(capture)) await onRun?.(capture);
     const which = `${showName(scenario.name)}: run ${count}${total ? ` of ${total}` : ""} (${summary.id})`;
-    this.tellOf(which, capture, summary);
+    this.reportRun(which, capture, summary);
     await options.onRun?.(trace);
-    this.heedOutage(capture);
+    this.reportOutage(capture);
     return trace;
   }
 
-  private tellOf(which: string, { trace, failure, stderr }: Capture, summary: RunSummary): void {
+  private reportRun(which: string, { trace, failure, stderr }: Capture, summary: RunSummary): void {
     const { options } = this;
     options.tell(`${which}${trace.success ? `: ${runInBrief(summary)}` : ` failed. ${failuresOf(trace)[0]}.`}`);
     if (failure) for (const line of lastWords(stderr)) options.tell(line);
   }
 
-  private isVoid({ outage, failure }: Capture): boolean {
+  private isSpoiledByOutage({ outage, failure }: Capture): boolean {
     return Boolean(outage) && (Boolean(failure) || !this.options.acceptsOutages);
   }
 
-  private heedOutage(capture: Capture): void {
-    if (this.isVoid(capture)) refuseOutage(capture);
+  private reportOutage(capture: Capture): void {
+    if (this.isSpoiledByOutage(capture)) refuseOutage(capture);
     else if (capture.outage)
       this.environment.warn(`A model call failed, and the agent went on without it. ${capture.outage}`);
   }
 
-  /** A run that cannot be graded is paid for, so it is kept, as one that says nothing of the agent. */
+  /** A run that cannot be graded is paid for, so it is stored. It is marked as an outage, so that no analysis counts it. */
   private async graded(raw: Capture, scenario: Scenario): Promise<AgentTrace> {
     try {
       return await this.grader.grade(raw, scenario);
@@ -222,4 +225,9 @@ export class Runner {
 
 function rankOf({ cassette }: MadeRun): number {
   return Number(cassette.succeeded) + Number(cassette.did_task);
+}
+
+/** If the recording took its answer from what the agent printed, so must the runs that are compared with it. */
+export function withAnswerAsRecorded(scenario: Scenario, cassette: Cassette | undefined): Scenario {
+  return { ...scenario, printsAnswer: Boolean(cassette?.output) };
 }

@@ -1,31 +1,32 @@
-// Whether runs that were made earlier are runs of the agent as it is now.
+// Decides whether runs that were made earlier are runs of the agent as it is now.
+
 import { canReplay } from "../../capture/replay/rerun.js";
 import { ensure } from "../../core/collections.js";
 import { digestOf } from "../../core/digest.js";
 import { listed, showName } from "../../core/display.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
-import type { Code } from "../../core/schemas/check-record.js";
+import type { CodeState } from "../../core/schemas/check-record.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Scenario } from "../../project/config/project.js";
 import type { FileChange, WorkingFiles } from "../../project/git/working-files.js";
-import type { Runner } from "./runner.js";
+import { type Runner, withAnswerAsRecorded } from "./runner.js";
 
 const SOURCE = /\.(?:[cm]?[jt]sx?|py|ipynb|go|rs|rb|java|kt|scala|cs|php|swift|exs?|c|cc|cpp|h|sh|ps1|lua|r)$/i;
 const PROMPT = /\.(?:txt|mdx?|prompty?|j2|jinja2?|hbs|mustache|ya?ml|xml)$/i;
 const REPORT = /\.(?:html|log|xml|sarif)$/i;
-/** The causes of a miss that lie in how the agent is set up, beside its prompt. */
-const SET_UP = ["model", "tool_schema", "parameter"];
+/** A miss with one of these causes shows that the agent's configuration has changed. */
+const CONFIGURATION_CAUSES = ["model", "tool_schema", "parameter"];
 
-/** What a scenario gives the agent, beside the project's files. */
-export function launchOf({ agent, input, env }: Scenario): string {
+/** Gives a digest of the command, input and variables that a scenario gives the agent. */
+export function launchDigestOf({ agent, input, env }: Scenario): string {
   return digestOf([agent, input ?? null, env ?? {}]);
 }
 
-/** Tells what the agent writes from what someone edits while a command runs. */
+/** Tells the files that the agent writes from those that a person edits while a command runs. */
 export class FileWatch {
-  readonly start: Code;
-  private last: Code;
-  /** For each file that has changed, how it first did, and in how many of the looks. */
+  readonly start: CodeState;
+  private last: CodeState;
+  /** This holds how each file first changed, and how many updates found it changed. */
   private readonly changes = new Map<string, { how: FileChange["how"]; times: number }>();
 
   constructor(private readonly files: WorkingFiles) {
@@ -33,8 +34,8 @@ export class FileWatch {
     this.last = this.start;
   }
 
-  /** The files as they were at the start, with what has changed by now. It is meant to be called after each run. */
-  look(): Code {
+  /** Gives the files as they were at the start, with those that have changed since. Call it after each run. */
+  update(): CodeState {
     this.files.lookAgain();
     for (const { path, how } of this.files.changesSince(this.last) ?? [])
       ensure(this.changes, path, () => ({ how, times: 0 })).times++;
@@ -49,22 +50,24 @@ export class FileWatch {
   }
 }
 
-export interface Evidence {
-  /** The files as they were. A check of an earlier release does not say. */
-  code: Code | undefined;
-  /** Cassettes of the runs. */
+export interface EarlierRuns {
+  /** The files as they were when the runs were made. A check that an earlier release stored does not have this. */
+  code: CodeState | undefined;
   cassettes: readonly Cassette[];
-  /** To replay though no file has changed shows a change in a variable or a service. An "exact" replay excuses nothing. */
+  /**
+   * With "always", the cassettes are replayed even if no file has changed, which shows a change in a variable or a service.
+   * With "exact", any difference in the replay also counts as a change.
+   */
   replay?: "always" | "exact";
 }
 
 /**
- * Why the runs are not of today's agent, if they are not. A change in source code may lie off the path that a cassette
- * takes, so it always counts. Any other file may be a prompt or only a note, and a replay tells which.
+ * Says why the runs are not of today's agent, or gives nothing if they are. A change in source code may lie off the path
+ * that a cassette takes, so it always counts. Any other file may be a prompt or only a note, and a replay tells which.
  */
 export async function whatChanged(
   scenario: Scenario,
-  { code, cassettes, replay }: Evidence,
+  { code, cassettes, replay }: EarlierRuns,
   files: WorkingFiles,
   runner: Runner,
 ): Promise<string | undefined> {
@@ -74,22 +77,25 @@ export async function whatChanged(
   const others = (changes ?? []).filter(({ path }) => !code!.written?.includes(path));
   const edits = others.filter(({ how }) => how !== "came");
   const sources = edits.filter(({ path }) => SOURCE.test(path));
-  if (sources.length) return changed(sources);
+  if (sources.length) return changedFilesSentence(sources);
   if (code && !replay && others.every(({ path, how }) => how === "came" && REPORT.test(path))) return undefined;
-  if (!canAllReplay(cassettes)) return edits.length ? changed(edits) : undefined;
+  if (!canAllReplay(cassettes)) return edits.length ? changedFilesSentence(edits) : undefined;
 
   const isExact = !code || edits.length > 0 || replay === "exact";
   // With no file edited, a tool's result may differ by a timing, and a prompt by the agent's own notes.
   const keepsNotes = code?.written?.some((path) => PROMPT.test(path));
-  const isChange = ({ kind }: Cause): boolean => (kind === "prompt" ? !keepsNotes : SET_UP.includes(kind));
+  const isChange = ({ kind }: Cause): boolean =>
+    kind === "prompt" ? !keepsNotes : CONFIGURATION_CAUSES.includes(kind);
   for (const cassette of cassettes) {
-    const launch = { ...scenario, printsAnswer: Boolean(cassette.output) };
-    const { report, capture } = await runner.replay(launch, { cassette, liveOnMiss: false });
+    const { report, capture } = await runner.replay(withAnswerAsRecorded(scenario, cassette), {
+      cassette,
+      liveOnMiss: false,
+    });
     const { passed, changed_order, changed_output, miss, summary } = report;
-    // An output may hold timings, so another one counts only beside an edit.
+    // An output may hold timings, so a changed output counts only if a file was edited too.
     const endsAlike = !capture.failure === cassette.succeeded && !(changed_output && edits.length);
     if (isExact ? passed && !changed_order && endsAlike : !miss?.causes.some(isChange)) continue;
-    if (edits.length) return changed(edits);
+    if (edits.length) return changedFilesSentence(edits);
     return miss?.causes.length ? `A replay differs in ${miss.causes[0]!.subject}.` : `A replay differs. ${summary}`;
   }
   return undefined;
@@ -99,6 +105,6 @@ export function canAllReplay(cassettes: readonly Cassette[]): boolean {
   return cassettes.length > 0 && cassettes.every((cassette) => canReplay(cassette) && !cassette.bypassed);
 }
 
-export function changed(changes: readonly FileChange[]): string {
+export function changedFilesSentence(changes: readonly FileChange[]): string {
   return `${listed(changes.map(({ path }) => showName(path)))} ${changes.length > 1 ? "have" : "has"} changed since.`;
 }

@@ -8,14 +8,14 @@ import { fileError, UserError } from "../../core/errors.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Scenario } from "../../project/config/project.js";
 
-/** These come and go with no edit. */
-const LITTER = ["**/__pycache__/**", "**/node_modules/**"];
+/** These files change without anyone editing the project. */
+const GENERATED_FILES = ["**/__pycache__/**", "**/node_modules/**"];
 
 type Digests = Record<string, string>;
 
 export function watchedFiles({ settings: { watch = [] }, root: cwd }: Scenario): Digests | undefined {
   if (!watch.length) return undefined;
-  const ignore = [...LITTER, ...watch.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1))];
+  const ignore = [...GENERATED_FILES, ...watch.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1))];
   const files = watch.flatMap((glob) => {
     const found = glob.startsWith("!") ? [] : globSync(glob, { cwd, ignore });
     if (found.length || glob.startsWith("!")) return found;
@@ -24,7 +24,7 @@ export function watchedFiles({ settings: { watch = [] }, root: cwd }: Scenario):
   return Object.fromEntries(files.sort().map((file) => [file, digestOf(resolve(cwd, file))]));
 }
 
-/** A checkout may change the line ends. */
+/** Line ends do not count, since git may convert them in a checkout. */
 function digestOf(path: string): string {
   try {
     const content = readFileSync(path, "latin1").replaceAll("\r\n", "\n");

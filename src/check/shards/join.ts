@@ -2,16 +2,16 @@ import { sameValue } from "../../core/canonical.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
+import type { CheckRecord } from "../../core/schemas/check-record.js";
 import type { Spent } from "../../core/schemas/report.js";
 import { sum } from "../../core/statistics/summary.js";
 import { type Shard, WHOLE } from "../../gate/plan.js";
-import type { CheckRecord } from "../../project/store/checks.js";
 
 export function namesInShard(names: readonly string[], { index, count }: Shard): string[] {
   return count === 1 ? [...names] : names.toSorted().filter((_, i) => i % count === index - 1);
 }
 
-/** One record of the whole suite, from the files of all its shards. */
+/** Joins the records of all the shards into one, and refuses shards that are missing, repeated or of another check. */
 export function joinShards(files: readonly [string, CheckRecord][]): CheckRecord {
   const [firstFile, first] = files[0]!;
   const { count } = first.shard;

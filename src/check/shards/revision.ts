@@ -1,16 +1,16 @@
 import { sha256 } from "../../core/digest.js";
 import type { Environment } from "../../core/redaction/redactor.js";
+import type { CheckRecord } from "../../core/schemas/check-record.js";
 import { Repository } from "../../project/git/repository.js";
 import { shortCommit } from "../../project/git/snapshot.js";
 import { type FileChange, isEnvFile, type WorkingFiles } from "../../project/git/working-files.js";
-import type { CheckRecord } from "../../project/store/checks.js";
-import { changed } from "../running/same-agent.js";
+import { changedFilesSentence } from "../running/same-agent.js";
 
-export function statedCommit(env: Environment): string | undefined {
+export function commitFromCi(env: Environment): string | undefined {
   return env.GITHUB_SHA || env.CI_COMMIT_SHA || undefined;
 }
 
-/** What the shards of one check must share where CI names no commit: git's, with any edits to tracked files. */
+/** Gives HEAD, with a digest of any edits to tracked files. Where CI names no commit, the shards of a check must share this. */
 export function checkoutRevision(root: string, env: Environment): string | null {
   const repository = Repository.find(root, env);
   const head = repository?.commitOf("HEAD");
@@ -19,14 +19,14 @@ export function checkoutRevision(root: string, env: Environment): string | null 
   return edits ? `${head}+${sha256(edits).slice(0, 12)}` : head;
 }
 
-/** Why a shard is not of the code in this checkout, if it is not. */
-export function whyOfOtherCode(
+/** Says why a shard did not run the code in this checkout, or gives nothing if it did. */
+export function whyCodeDiffers(
   { commit, code }: CheckRecord,
   root: string,
   env: Environment,
   files: WorkingFiles,
 ): string | undefined {
-  const stated = statedCommit(env);
+  const stated = commitFromCi(env);
   const head = Repository.find(root, env)?.commitOf("HEAD");
   const pairs = [
     [commit?.split("+")[0], stated ?? head],
@@ -41,5 +41,5 @@ export function whyOfOtherCode(
   const isEdit = ({ path, how }: FileChange): boolean =>
     how === "edited" && !isEnvFile(path) && !code.written?.includes(path);
   const edits = files.changesSince(code)?.filter(isEdit);
-  return edits?.length ? changed(edits) : undefined;
+  return edits?.length ? changedFilesSentence(edits) : undefined;
 }

@@ -1,4 +1,4 @@
-// What many runs of each scenario add up to, with no baseline.
+// The work of `run`: many runs of each scenario, and their figures, with no baseline to compare.
 
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
@@ -13,17 +13,17 @@ import { sum } from "../../core/statistics/summary.js";
 import { RESULTS_VERSION } from "../../core/versions.js";
 import { attributeFailures } from "../../gate/attribution.js";
 import { Evidence } from "../../gate/evidence.js";
+import { commonFailures } from "../../gate/failure-reasons.js";
 import { dropUnreliableScores } from "../../gate/judge-scores.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import { runStatistics } from "../../gate/run-statistics.js";
 import type { Scenario } from "../../project/config/project.js";
-import { commonFailures } from "../grading/expectations.js";
 import type { Runner } from "../running/runner.js";
 
 const DEFAULT_TRIALS = 10;
 const DEFAULT_THRESHOLD = 0.85;
 
-/** `chosen` beats each scenario's own settings. `onProblem` hears of a scenario that cannot run. */
+/** `chosen` overrides each scenario's own settings. `onProblem` is called for a scenario that cannot run. */
 export async function runTrials(
   scenarios: readonly Scenario[],
   runner: Runner,

@@ -1,4 +1,5 @@
 // What a change did to its own gate, found by comparing it with the commit that it started from.
+
 import { join, posix, resolve } from "node:path";
 import { isPath } from "../../adapters/plugins.js";
 import { showValue } from "../../core/display.js";
@@ -6,7 +7,6 @@ import { UserError } from "../../core/errors.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 import type { GateChange } from "../../core/schemas/report.js";
 import type { Settings } from "../../core/schemas/settings.js";
-import { configuredPacks } from "../../extras/packs/manifest.js";
 import { scenariosIn } from "../../gate/policy.js";
 import { committedProject, committedSettings, configIn } from "../../project/config/committed.js";
 import type { Project } from "../../project/config/project.js";
@@ -14,18 +14,19 @@ import { baselinesNotRun } from "../../project/config/recorded.js";
 import type { Repository } from "../../project/git/repository.js";
 import type { Snapshot } from "../../project/git/snapshot.js";
 import { cassettePathOf, kindOf, scenarioFiles, scenarioNameOf } from "../../project/store/folders.js";
+import type { Workspace } from "../../project/workspace.js";
 import { type BaselineFiles, baselineChanges, haveSameText, type LoadRuns } from "./baselines.js";
 import { followRenames } from "./renames.js";
 import { type Rules, ruleChanges } from "./settings.js";
 
 export interface GateState extends Rules {
   baselines: BaselineFiles;
-  /** Why the rest of them could not be read, if so. */
+  /** If the state could not be read, this says why, and the other fields are empty. */
   problem?: string;
 }
 
-/** Where the histories part, so that later work on the base is not laid at this change's door. */
-export function startOf(repository: Repository, baseRef: string, head = "HEAD"): string {
+/** Gives the commit where the two histories part, so that later work on the base does not count as this change's. */
+export function mergeBaseOf(repository: Repository, baseRef: string, head = "HEAD"): string {
   const base = repository.commitOf(baseRef) ?? repository.commitOf(`origin/${baseRef}`);
   if (!base)
     throw new UserError(
@@ -50,23 +51,27 @@ export function gateStateOf(given: Project): GateState {
   };
 }
 
-/** The baselines in a file or a folder. */
+/** Lists the baselines in a file or a folder. */
 export function baselinesAt(path: string): BaselineFiles {
   if (kindOf(path) !== "folder") return new Map(kindOf(path) === "file" ? [[scenarioNameOf(path), path]] : []);
   return new Map([...scenarioFiles(path, () => {})].map(([name, [first]]) => [name, first!]));
 }
 
-/** Paths are those of the repository. Without `config`, it is the nearest to `folder`. */
-export interface Place {
+/** Both paths are relative to the repository's top. Without `config`, the config is the nearest to `folder`. */
+export interface ProjectPaths {
   folder: string;
   config?: string;
 }
 
-export function projectGateState(base: Snapshot, { folder, config }: Place, suites: string[]): Promise<GateState> {
+export function projectGateState(
+  base: Snapshot,
+  { folder, config }: ProjectPaths,
+  suites: string[],
+): Promise<GateState> {
   return orUnreadable(async () => gateStateOf(await committedProject(base, config ?? configIn(base, folder), suites)));
 }
 
-export function diffGateState(base: Snapshot, { folder, config }: Place, baseline?: string): Promise<GateState> {
+export function diffGateState(base: Snapshot, { folder, config }: ProjectPaths, baseline?: string): Promise<GateState> {
   return orUnreadable(async () => {
     const settings = committedSettings(base, config ?? configIn(base, folder));
     if (baseline === undefined) return { settings, baselines: new Map() };
@@ -76,7 +81,7 @@ export function diffGateState(base: Snapshot, { folder, config }: Place, baselin
   });
 }
 
-/** The change may be the one that mends it. */
+/** A base that cannot be read is no error, since this change may be the one that mends it. */
 async function orUnreadable(read: () => Promise<GateState>): Promise<GateState> {
   try {
     return await read();
@@ -103,23 +108,22 @@ export async function gateChanges(
   return [...renames, ...rules, ...baselines.filter(({ subject }) => !whole.has(subject))];
 }
 
-/** For --baseline-config, which has no earlier baselines to compare. */
+/** Compares settings alone, since --baseline-config gives no earlier baselines. */
 export async function configChanges(before: Rules, after: Rules, env: Environment): Promise<GateChange[]> {
   const rulesOf = ({ settings, runnable }: Rules): Rules => ({ settings, runnable });
   const { before: base, renames } = await followRenames(rulesOf(before), rulesOf(after));
   return [...renames, ...ruleChanges(base, after, env)];
 }
 
-/** The project's own plug-ins, packs and labelled sets. They decide what the gate reads in a trace, and expects of it. */
-export function pluginFiles(settings: Settings, root: string): string[] {
+/** Lists the project's own plug-ins, packs and labelled sets. They decide how the gate reads a trace, and what it expects. */
+export async function pluginFiles(settings: Settings, { root, loadPacks }: Workspace): Promise<string[]> {
   const plugins = (settings.adapter?.plugins ?? []).filter(isPath).map((name) => resolve(root, name));
-  const packs = configuredPacks(root, settings).filter((pack) => isPath(pack.package));
-  const brought = packs.flatMap(({ suites, expectations, adapters }) => [...suites, ...expectations, ...adapters]);
+  const ofPacks = settings.packs ? (await loadPacks()).localFiles(root, settings) : [];
   const labelled = [...scenariosIn(settings).values()].flatMap(({ expected }) => expected?.judge?.labelled ?? []);
-  return [...plugins, ...brought.map((file) => resolve(file)), ...labelled.map((file) => resolve(root, file))];
+  return [...plugins, ...ofPacks.map((file) => resolve(file)), ...labelled.map((file) => resolve(root, file))];
 }
 
-/** Of files that the base has too, by their paths in the repository. `top` holds the new ones. */
+/** Lists those of `paths` that the base has with other content. They are relative to `top`, which holds today's files. */
 export function fileChanges(base: Snapshot, top: string, paths: readonly string[]): GateChange[] {
   return base
     .copy((path) => paths.includes(path))
@@ -130,8 +134,8 @@ export function fileChanges(base: Snapshot, top: string, paths: readonly string[
     });
 }
 
-/** The gravest first. */
-export function inReport(changes: readonly GateChange[], base?: Snapshot): GateChange[] {
+/** Puts the changes that loosen the gate first, and replaces the base's temporary folder in their details. */
+export function sortedForReport(changes: readonly GateChange[], base?: Snapshot): GateChange[] {
   const rank = ({ loosens, change }: GateChange): number => (loosens ? 0 : change === "added" ? 2 : 1);
   return changes
     .map((change) => ({ ...change, details: change.details.map((line) => base?.relabel(line) ?? line) }))

@@ -1,13 +1,6 @@
-// The variables of GitHub Actions that concern commands which make no request.
 import type { Environment } from "../../core/redaction/redactor.js";
 
-/** For an agent, which has no business with the credentials that were meant for agentdiff. */
-export function withoutCredentials(env: Environment): Environment {
-  const { AGENTDIFF_GITHUB_TOKEN, AGENTDIFF_APP_PRIVATE_KEY, ...rest } = env;
-  return rest;
-}
-
-/** The running workflow's file, by its path in the repository. */
+/** Gives the path in the repository of the workflow that is running, or an empty list outside GitHub Actions. */
 export function runningWorkflow(env: Environment): string[] {
   return /\.github\/workflows\/[^/]+?\.ya?ml(?=@)/.exec(env.GITHUB_WORKFLOW_REF ?? "") ?? [];
 }

@@ -1,51 +1,55 @@
+// The work of `agentdiff github`: the steps of the workflows that `init` writes.
+
 import { basename, posix } from "node:path";
-import { answer } from "./approve/bot.js";
-import { Refusal, readRequest } from "./approve/request.js";
-import { openJob } from "./job.js";
-import { gateName, gateWorkflow } from "./names.js";
-import { commitCassettes } from "./refresh.js";
+import type { Status } from "../../core/schemas/report.js";
 import { CONFIG_NAME } from "../../project/config/find.js";
 import { Repository } from "../../project/git/repository.js";
-import type { StoreFlags } from "../../cli/flags.js";
-import { EXIT, type Io, jobLogOf, tell } from "../../cli/io.js";
-import { rootOf } from "../../cli/workspace.js";
+import type { Workspace } from "../../project/workspace.js";
+import { answer } from "./approve/bot.js";
+import { Refusal, readRequest } from "./approve/request.js";
+import { type JobLog, openJob } from "./job.js";
+import { gateName, gateWorkflow } from "./names.js";
+import { commitCassettes } from "./refresh.js";
 
-interface BotFlags extends StoreFlags {
+export interface BotOptions {
+  /** The gate's workflow, and the name of its job. Both default to what `init` writes. */
   workflow?: string;
   check?: string;
-  tag?: string[];
+  /** The scenarios or suites, and the tags, that the gate's own check is given. */
+  selection: string[];
+  tags?: string[];
 }
 
-export async function approveFromComment(selection: string[], flags: BotFlags, io: Io): Promise<number> {
-  const { repository, folder } = checkoutOf(flags, io);
-  const request = await readRequest(io.env, repository.top, folder);
+/** Answers an "/agentdiff approve" comment. The status is "fail" if the approval is refused. */
+export async function approveFromComment(options: BotOptions, workspace: Workspace, log: JobLog): Promise<Status> {
+  const { repository, folder } = checkoutOf(workspace);
+  const request = await readRequest(workspace.env, repository.top, folder);
   if (typeof request === "string") {
-    tell(io, `${request} There is nothing to do.`);
-    return EXIT.pass;
+    workspace.tell(`${request} There is nothing to do.`);
+    return "pass";
   }
-  const { workflow = gateWorkflow(folder), check = gateName(folder), tag: tags = [] } = flags;
-  const config = posix.join(folder, basename(flags.config ?? CONFIG_NAME));
+  const { workflow = gateWorkflow(folder), check = gateName(folder), selection, tags = [] } = options;
+  const config = posix.join(folder, basename(workspace.options.config ?? CONFIG_NAME));
   try {
     await answer(
       request,
       { repository, folder, config, workflow, check, selection, tags },
-      openJob(io.env, jobLogOf(io)),
+      openJob(workspace.env, log),
     );
-    return EXIT.pass;
+    return "pass";
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    for (const line of [`Not approved. ${error.message}`, ...error.details]) tell(io, line);
-    return EXIT.regression;
+    for (const line of [`Not approved. ${error.message}`, ...error.details]) workspace.tell(line);
+    return "fail";
   }
 }
 
-export async function refresh(flags: StoreFlags, io: Io): Promise<number> {
-  const { repository, folder } = checkoutOf(flags, io);
-  await commitCassettes(openJob(io.env, jobLogOf(io)), repository, folder);
-  return EXIT.pass;
+export async function commitRenewedCassettes(workspace: Workspace, log: JobLog): Promise<void> {
+  const { repository, folder } = checkoutOf(workspace);
+  await commitCassettes(openJob(workspace.env, log), repository, folder);
 }
 
-function checkoutOf(flags: StoreFlags, io: Io): { repository: Repository; folder: string } {
-  const repository = Repository.open(rootOf(flags), io.env, "This command");
-  return { repository, folder: repository.pathOf(rootOf(flags))! };
+function checkoutOf({ root, env }: Workspace): { repository: Repository; folder: string } {
+  const repository = Repository.open(root, env, "This command");
+  return { repository, folder: repository.pathOf(root)! };
 }

@@ -1,14 +1,14 @@
 import { BUILT_IN } from "../../adapters/registry.js";
 import { REPORT_VERSION } from "../../core/versions.js";
-import { loadPlugins, loadSettings } from "../../project/workspace.js";
 import { printable } from "../../reporters/safe-text.js";
 import { type InputFlags, type OutputFlags, wantsJson } from "../flags.js";
 import { EXIT, type Io, print } from "../io.js";
+import { workspaceOf } from "../workspace.js";
 
 export async function adapters(flags: InputFlags & OutputFlags, io: Io): Promise<number> {
   const isJson = wantsJson("adapters", flags);
-  const settings = await loadSettings(flags.config, io);
-  const plugins = await loadPlugins(settings, flags);
+  const workspace = workspaceOf(flags, io);
+  const plugins = await workspace.loadPlugins(await workspace.loadSettings());
   const all = [
     ...BUILT_IN.map(({ name, aliases = [], description }) => ({ name, aliases, description, plugin: null })).sort(
       (a, b) => (a.name < b.name ? -1 : 1),

@@ -1,94 +1,65 @@
-import type { RotationFlags } from "../../check/baselines/rotation.js";
-import { compareSides } from "../../check/diff/pairs.js";
+import type { Rotation } from "../../check/baselines/rotation.js";
+import { runDiff } from "../../check/diff/diff.js";
 import { UserError } from "../../core/errors.js";
-import type { CreationReport } from "../../core/schemas/report.js";
-import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
-import { REPORT_VERSION } from "../../core/versions.js";
-import { isBlocked } from "../../gate/status.js";
-import { mayHaveUsualSuites } from "../../project/config/find.js";
-import { loadInput, loadSettings } from "../../project/workspace.js";
+import { isUpdatable } from "../../project/workspace.js";
 import { deliverCreated, deliverVerdict, exitCodeOf, formatOf, type ReportFlags } from "../deliver.js";
-import type { InputFlags } from "../flags.js";
-import { failsOnInconclusive, flagSettings, type GateFlags } from "../gate-flags.js";
-import { EXIT, type Io, warner } from "../io.js";
-import { nextStep } from "../next-step.js";
+import { failsOnInconclusive, type GateFlags, settingsFromFlags } from "../gate-flags.js";
+import { EXIT, type Io } from "../io.js";
+import { nextStepAfterDiff } from "../next-step.js";
 import { outputFile } from "../output.js";
-import { isUpdatable, rootOf } from "../workspace.js";
+import { workspaceOf } from "../workspace.js";
 
-interface DiffFlags extends InputFlags, ReportFlags, GateFlags, RotationFlags {
+interface DiffFlags extends ReportFlags, GateFlags {
   baseline?: string;
   scenario?: string;
+  updateBaseline?: boolean;
+  baselineRotation?: Rotation["policy"];
+  maxDrift?: number;
 }
 
-/** The report when the only thing to do is to create the baseline. */
-const CREATED: CreationReport = {
-  kind: "agentdiff_baseline_created",
-  schema_version: REPORT_VERSION,
-  status: "pass",
-  passed: true,
-  summary: "There was no baseline, so nothing was judged.",
-};
-
 export async function diff(paths: readonly string[], flags: DiffFlags, io: Io): Promise<number> {
-  const settings = await loadSettings(flags.config, io);
+  const workspace = workspaceOf(flags, io);
+  const settings = await workspace.loadSettings();
   const candidate = paths.at(-1)!;
   const baseline = flags.baseline ?? (paths.length > 1 ? paths[0] : settings.cli?.baseline);
-  const rotates = Boolean(flags.updateBaseline) || (flags.baselineRotation ?? "manual") !== "manual";
+  const rotation = rotationOf(flags);
   if (baseline === undefined)
     throw new UserError("diff needs two sides. Give BASELINE CANDIDATE, or name the baseline with --baseline.");
   if (baseline === "-" && candidate === "-")
     throw new UserError("Only one side can come from stdin. Name a file for the other.");
-  if (rotates && !isUpdatable(baseline))
+  if (rotation && !isUpdatable(baseline))
     throw new UserError("Only a baseline in a file can be updated. Name one with --baseline.");
   if (flags.maxDrift !== undefined && flags.baselineRotation !== "staged")
-    warner(io)("--max-drift applies only with --baseline-rotation staged. To limit TDI, use --max-divergence.");
+    workspace.warn("--max-drift applies only with --baseline-rotation staged. To limit TDI, use --max-divergence.");
   const format = formatOf(flags, settings);
   const failOnInconclusive = failsOnInconclusive(flags);
   const out = outputFile(flags, [baseline, candidate, flags.config]);
   const hasBase = (flags.baseRef ?? flags.baselineConfig) !== undefined;
-  const changes = hasBase
-    ? await (await import("../../ci/gate-changes/since-base.js")).diffChanges(baseline, settings, flags, io)
+  const gateChanges = hasBase
+    ? await (await import("../../ci/gate-changes/since-base.js")).diffChanges(baseline, settings, flags, workspace)
     : undefined;
 
-  const outcome = await compareSides({
-    baseline,
-    candidate,
-    scenario: flags.scenario,
-    settings,
-    cases: await suiteCases(settings, flags, io),
-    overrides: flagSettings(flags),
-    mayCreate: Boolean(flags.updateBaseline),
-    updates: rotates,
-    load: (path) => loadInput(path, flags, settings, io),
-    warn: warner(io),
-  });
-  const { report } = outcome;
-  // First, so that a baseline which cannot be written leaves no passing report behind.
-  const blocked = report !== undefined && isBlocked(report, failOnInconclusive);
-  if (rotates) (await import("../../check/baselines/rotation.js")).rotate(outcome, flags, blocked, io);
-  if (!report) {
-    await deliverCreated(CREATED, { format, out }, io);
-    if (flags.pr)
-      await (await import("../../ci/github/pull-request.js")).postNotice("no baseline", CREATED.summary, flags, io);
+  const overrides = settingsFromFlags(flags);
+  const { report, name } = await runDiff(
+    { baseline, candidate, scenario: flags.scenario, settings, overrides, rotation, failOnInconclusive, gateChanges },
+    workspace,
+  );
+  if (report.kind === "agentdiff_baseline_created") {
+    await deliverCreated(report, { format, out }, flags, io);
     return EXIT.pass;
   }
-  report.gate_changes = changes;
-  const inDetail = format === "pr" || format === "html" || Boolean(flags.pr) || Boolean(flags.explain && flags.tree);
-  const next = rotates && report.passed ? undefined : nextStep(report, io, inDetail);
-  await deliverVerdict(report, { format, out, name: outcome.baselines[0]?.name, failOnInconclusive, next }, flags, io);
+  const isDetailed = format === "pr" || format === "html" || Boolean(flags.pr) || Boolean(flags.explain && flags.tree);
+  const next = rotation && report.passed ? undefined : nextStepAfterDiff(report, io, isDetailed);
+  await deliverVerdict(report, { format, out, name, failOnInconclusive, next }, flags, io);
   return exitCodeOf(report, failOnInconclusive, flags);
 }
 
-/** Two traces can be compared without the project's suites, so one that cannot be read only warns. */
-async function suiteCases(settings: Settings, flags: DiffFlags, io: Io): Promise<Map<string, ScenarioSettings>> {
-  const root = rootOf(flags);
-  if (!settings.suites && !mayHaveUsualSuites(root)) return new Map();
-  try {
-    const { scenarios } = await (await import("../../project/config/project.js")).openProject(root, settings);
-    return new Map(scenarios.flatMap((one) => (one.suite ? [[one.name, one.settings] as const] : [])));
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    warner(io)(`The expectations of YAML suites are not applied. ${error.message}`);
-    return new Map();
-  }
+/** Gives nothing unless the flags allow the baseline to be written. */
+function rotationOf({
+  updateBaseline = false,
+  baselineRotation = "manual",
+  maxDrift,
+}: DiffFlags): Rotation | undefined {
+  if (!updateBaseline && baselineRotation === "manual") return undefined;
+  return { policy: baselineRotation, isRequested: updateBaseline, maxDrift };
 }

@@ -3,15 +3,16 @@ import { REPORT_VERSION } from "../../core/versions.js";
 import { listRuns } from "../../project/store/runs.js";
 import { renderRunList } from "../../reporters/runs.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "../flags.js";
-import { EXIT, type Io, warner } from "../io.js";
+import { EXIT, type Io } from "../io.js";
 import { printView } from "../view.js";
-import { storeOf } from "../workspace.js";
+import { workspaceOf } from "../workspace.js";
 
 const DEFAULT_LIMIT = 20;
 
 export async function list(flags: StoreFlags & OutputFlags & { limit?: number }, io: Io): Promise<number> {
   const isJson = wantsJson("list", flags);
-  const found = listRuns(storeOf(flags, io), flags.limit ?? DEFAULT_LIMIT, warner(io));
+  const { store, warn } = workspaceOf(flags, io);
+  const found = listRuns(store, flags.limit ?? DEFAULT_LIMIT, warn);
   const report: RunList = { kind: "agentdiff_run_list", schema_version: REPORT_VERSION, ...found };
   await printView(report, isJson, renderRunList, io);
   return EXIT.pass;

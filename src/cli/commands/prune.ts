@@ -4,13 +4,13 @@ import { REPORT_VERSION } from "../../core/versions.js";
 import { prunableIn, remove } from "../../project/store/prune.js";
 import { renderPruning } from "../../reporters/prune.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "../flags.js";
-import { EXIT, type Io, warner } from "../io.js";
+import { EXIT, type Io } from "../io.js";
 import { printView } from "../view.js";
-import { storeOf } from "../workspace.js";
+import { workspaceOf } from "../workspace.js";
 
-/** A baseline is stale at this age too. */
+/** This is also the age at which a baseline is called stale. */
 const DEFAULT_DAYS = 30;
-/** As many as the commands that look at a store read of each scenario. */
+/** The commands that analyse a store read this many runs of each scenario. */
 const DEFAULT_KEEP = 20;
 
 interface PruneFlags extends StoreFlags, OutputFlags {
@@ -22,8 +22,8 @@ interface PruneFlags extends StoreFlags, OutputFlags {
 export async function prune(flags: PruneFlags, io: Io): Promise<number> {
   const isJson = wantsJson("prune", flags);
   const { olderThan: days = DEFAULT_DAYS, keep = DEFAULT_KEEP, dryRun = false } = flags;
-  const store = storeOf(flags, io);
-  const { files, runs } = prunableIn(store, { days, keep }, warner(io));
+  const { store, warn } = workspaceOf(flags, io);
+  const { files, runs } = prunableIn(store, { days, keep }, warn);
   if (!dryRun) for (const file of files) remove(file);
   const report: PruneReport = {
     kind: "agentdiff_prune",

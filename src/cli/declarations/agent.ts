@@ -15,7 +15,7 @@ export const declareAgentCommands: Declare = (program, io, finish) => {
   addRunsFlag(record, "how many (default: 5); with --from, keep only the newest");
   addOutFlag(addAgentFlags(addSuiteFlags(record)), "where to write it (default: baselines/SCENARIO.envelope.json)");
   record.action(async (words, flags) =>
-    finish(await (await import("../../check/record/record.js")).record(...splitAtDashes(words, io), flags, io)),
+    finish(await (await import("../commands/record.js")).record(...splitAtDashes(words, io), flags, io)),
   );
 
   const run = program
@@ -49,6 +49,6 @@ export const declareAgentCommands: Declare = (program, io, finish) => {
     .option("--live-on-miss", "go live from the first request that changed, and store the new run")
     .addHelpText("after", "\nTools really run in a replay, unless they are wrapped or use a recorded upstream.");
   addFormatFlag(addAgentFlags(replay), "terminal (default) or json").action(async (words, flags) =>
-    finish(await (await import("../../check/replay.js")).replay(...splitAtDashes(words, io), flags, io)),
+    finish(await (await import("../commands/replay.js")).replay(...splitAtDashes(words, io), flags, io)),
   );
 };

@@ -16,7 +16,7 @@ export const declareInit: Declare = (program, io, finish) => {
     .option("--budget <usd>", "for the live runs of one check in CI (default: 5)", numberFlag(0))
     .option("--token-service <url>", "the service that gives the bot its identity")
     .option("--force", "overwrite the files that are there")
-    .action(async (words, flags) => finish(await (await import("../../ci/init/init.js")).init(words, flags, io)));
+    .action(async (words, flags) => finish(await (await import("../commands/init.js")).init(words, flags, io)));
 };
 
 export const declareGitHubCommands: Declare = (program, io, finish) => {
@@ -30,12 +30,10 @@ export const declareGitHubCommands: Declare = (program, io, finish) => {
     .option("--workflow <file>", "the gate's workflow (default: the one that init writes)")
     .option("--check <name>", "the name of that workflow's job (default: as init names it)")
     .option(...config)
-    .action(async (words, flags) =>
-      finish(await (await import("../../ci/github/workflow-steps.js")).approveFromComment(words, flags, io)),
-    );
+    .action(async (words, flags) => finish(await (await import("../commands/github.js")).approve(words, flags, io)));
   github
     .command("refresh")
     .description("commit the cassettes that check --refresh-cassettes renewed")
     .option(...config)
-    .action(async (flags) => finish(await (await import("../../ci/github/workflow-steps.js")).refresh(flags, io)));
+    .action(async (flags) => finish(await (await import("../commands/github.js")).refresh(flags, io)));
 };

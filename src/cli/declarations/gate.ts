@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { PullRequestFlags } from "../../ci/github/pull-request.js";
 import { UserError } from "../../core/errors.js";
 import type { Shard } from "../../gate/plan.js";
+import { pullRequestOf, type ReportFlags } from "../deliver.js";
 import {
   addFormatFlag,
   addInputFlags,
@@ -42,7 +42,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
   addTimeoutFlag(addSuiteFlags(check));
   addInputFlags(addReportFlags(check).optionsGroup("Input:"));
   addGateFlags(check).action(async (words, flags) =>
-    finish(await reporting(flags, io, (await import("../../check/check.js")).check(words, flags, io))),
+    finish(await postingErrors(flags, io, (await import("../commands/check.js")).check(words, flags, io))),
   );
 
   const diff = program
@@ -69,7 +69,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .option("--max-drift <tdi>", "the most that staged rotation accepts (default: 0.05)", numberFlag(0, 1))
     .action(async (first, second, flags) => {
       const paths = second === undefined ? [first] : [first, second];
-      finish(await reporting(flags, io, (await import("../commands/diff.js")).diff(paths, flags, io)));
+      finish(await postingErrors(flags, io, (await import("../commands/diff.js")).diff(paths, flags, io)));
     });
 
   const approve = program
@@ -81,7 +81,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .option("--scenario <name>", "with two sides, the [scenario.NAME] whose settings apply")
     .option("--pr <number>", "say so in a comment on this pull request", countFlag(1));
   addInputFlags(approve).action(async (words, flags) =>
-    finish(await (await import("../../check/approve/approve.js")).approve(words, flags, io)),
+    finish(await (await import("../commands/approve.js")).approve(words, flags, io)),
   );
 
   const merge = program
@@ -90,15 +90,14 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .argument("[file...]", "the file of every shard, or folders of them (default: those in the store)")
     .option("--refresh-cassettes", "renew the cassettes of the scenarios that passed live");
   addReportFlags(addStoreFlags(merge)).action(async (files, flags) =>
-    finish(await reporting(flags, io, (await import("../../check/shards/merge.js")).merge(files, flags, io))),
+    finish(await postingErrors(flags, io, (await import("../commands/merge.js")).merge(files, flags, io))),
   );
 };
 
 /** With --pr, a command that could not run says that in its comment too. */
-function reporting(flags: PullRequestFlags, io: Io, work: Promise<number>): Promise<number> {
+function postingErrors(flags: ReportFlags, io: Io, work: Promise<number>): Promise<number> {
   return work.catch(async (error) => {
-    if (flags.pr && error instanceof UserError)
-      await (await import("../../ci/github/pull-request.js")).postProblem(error, flags, io);
+    if (flags.pr && error instanceof UserError) await (await pullRequestOf(flags, io))!.postError(error);
     throw error;
   });
 }

@@ -35,7 +35,7 @@ export const declareReadingCommands: Declare = (program, io, finish) => {
     finish(await (await import("../commands/adapters.js")).adapters(flags, io)),
   );
 
-  // The pytest fixture's way in.
+  // The pytest fixture calls this command, which users never type.
   program
     .command("assert", { hidden: true })
     .action(async () => finish(await (await import("../commands/assert.js")).assert(io)));

@@ -9,7 +9,7 @@ export const declareUpkeepCommands: Declare = (program, io, finish) => {
     .argument("<new-scenario>", "the name that it is to have")
     .option("--config <file>", "settings (default: the nearest agentdiff.toml)")
     .action(async (oldName, newName, flags) =>
-      finish(await (await import("../../project/rename.js")).rename(oldName, newName, flags, io)),
+      finish(await (await import("../commands/rename.js")).rename(oldName, newName, flags, io)),
     );
 
   const prune = program

@@ -1,8 +1,10 @@
 import * as z from "zod";
 import type { Json } from "../json.js";
+import type { Cassette } from "./cassette.js";
 import { causeSchema } from "./replay-report.js";
 import { settingsSchema } from "./settings.js";
 import { CHECK_KIND } from "./stored-run.js";
+import type { AgentTrace } from "./trace.js";
 
 const planSchema = z.object({
   shard: z.int().min(1).describe("The shard that ran it."),
@@ -30,9 +32,9 @@ const samplingSchema = planSchema.extend({
   out_of_budget: z.boolean().optional(),
 });
 
-/** How a scenario's runs were to be made and tested, as fixed before the first. */
+/** A plan fixes, before a scenario's first live run, how its runs are to be made and tested. */
 export type Plan = z.infer<typeof planSchema>;
-/** The plan, and what became of it. */
+/** A scenario's plan, with the control and the pairs of runs that it came to have. */
 export type Sampling = z.infer<typeof samplingSchema>;
 export type ControlKind = z.infer<typeof controlKindSchema>;
 
@@ -44,8 +46,8 @@ export const codeSchema = z.object({
   written: z.array(z.string()).optional().describe("The files that the agent changed as it ran, such as its logs."),
   edited: z.array(z.string()).optional().describe("The code and prompts that someone changed while it ran."),
 });
-/** The state of a project's files. */
-export type Code = z.infer<typeof codeSchema>;
+/** The state of a project's files, by which a later command tells whether the agent has changed. */
+export type CodeState = z.infer<typeof codeSchema>;
 
 const strayBaselineSchema = z.object({
   name: z.string(),
@@ -54,7 +56,7 @@ const strayBaselineSchema = z.object({
 });
 export type StrayBaseline = z.infer<typeof strayBaselineSchema>;
 
-const examination = z.object({
+const scenarioRecordSchema = z.object({
   name: z.string(),
   baseline: z.string().describe("A digest of the baseline that it was checked against."),
   launch: z.string().optional().describe("A digest of the command, input and variables that the agent was given."),
@@ -75,7 +77,7 @@ const examination = z.object({
   cassette: z.custom<Json>().optional(),
 });
 
-/** What one `check` saw, from which `merge` judges and `approve` updates. */
+/** The record of one `check`, from which `merge` gives a verdict and `approve` updates baselines. */
 export const checkRecordSchema = z.object({
   kind: z.literal(CHECK_KIND),
   schema_version: z.string(),
@@ -88,7 +90,7 @@ export const checkRecordSchema = z.object({
   suite: z.array(z.string()).describe("The scenarios of all shards."),
   plan: z.string().describe("A digest of their baselines and settings."),
   suite_files: z.array(z.string()).describe("The YAML suites that they come from."),
-  pack: z.string().optional().describe("Or the pack."),
+  pack: z.string().optional().describe("The pack that the scenarios come from, with --pack."),
   stray_baselines: z.array(strayBaselineSchema).optional().describe("The baselines that have no scenario."),
   flags: settingsSchema,
   fail_on_inconclusive: z.boolean(),
@@ -102,8 +104,16 @@ export const checkRecordSchema = z.object({
     judge_calls: z.int().optional(),
     unpriced_judge_calls: z.int().optional(),
   }),
-  scenarios: z.array(examination),
+  scenarios: z.array(scenarioRecordSchema),
 });
 
-export type StoredCheck = z.infer<typeof checkRecordSchema>;
-export type StoredExamination = z.infer<typeof examination>;
+/** In memory, a record's runs and cassette are parsed. */
+export interface ScenarioRecord extends Omit<z.infer<typeof scenarioRecordSchema>, "runs" | "controls" | "cassette"> {
+  runs: AgentTrace[];
+  controls?: AgentTrace[];
+  cassette?: Cassette;
+}
+
+export interface CheckRecord extends Omit<z.infer<typeof checkRecordSchema>, "kind" | "schema_version" | "scenarios"> {
+  scenarios: ScenarioRecord[];
+}

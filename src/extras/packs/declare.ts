@@ -9,6 +9,6 @@ export const declarePacks: Declare = (program, io, finish) => {
     .description("show what each pack in the config brings")
     .option("--config <file>", "the agentdiff.toml (default: the nearest)");
   addFormatFlag(list, "terminal (default) or json").action(async (flags) =>
-    finish(await (await import("./command.js")).packs(flags, io)),
+    finish(await (await import("./command.js")).list(flags, io)),
   );
 };

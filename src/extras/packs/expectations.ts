@@ -1,4 +1,5 @@
 // The expectations that packs bring. One that breaks is an error, since a silent one would pass every run.
+
 import { importDefault } from "../../adapters/plugins.js";
 import { showName, showValue } from "../../core/display.js";
 import { suggestion, UserError } from "../../core/errors.js";
@@ -6,15 +7,11 @@ import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from "
 import type { Redactor } from "../../core/redaction/redactor.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
+import type { CustomExpectations } from "../../project/packs.js";
 import { configuredPacks, type Pack } from "./manifest.js";
 
-/** It gives the reasons why the run falls short, which are none if it does not. */
+/** It must return a list of reasons, which is empty if the run meets the expectation. */
 type Expectation = (run: AgentTrace, argument: Json) => unknown;
-
-export interface CustomExpectations {
-  refuseUnknown(wanted: JsonObject): void;
-  unmet(run: AgentTrace, wanted: JsonObject, redactor: Redactor): Promise<string[]>;
-}
 
 export async function expectationsIn({ expectations: files }: Pack): Promise<[string, Expectation][]> {
   const entries: [string, unknown][] = [];
@@ -69,7 +66,7 @@ async function reasonsBy(
   place: string,
   redactor: Redactor,
 ): Promise<string[]> {
-  // Copies, so that it cannot change what is stored.
+  // The pack's code gets copies, so that it cannot change what is stored.
   const copies = parseJson(stringifyJson([run, argument])) as unknown as Parameters<Expectation>;
   let result: unknown;
   try {

@@ -33,7 +33,7 @@ export interface Pack {
   package: string;
   version: string | null;
   description: string;
-  /** Each a list of files. */
+  /** The remaining fields are lists of files. */
   suites: string[];
   expectations: string[];
   adapters: string[];
@@ -74,7 +74,7 @@ export function packNamed(name: string, root: string, { packs = {}, config_file 
   });
 }
 
-/** The project's dependencies that are packs, and that the config does not name. */
+/** Lists the project's dependencies that are packs, and that the config does not name. */
 export function unusedPacks(root: string, { packs = {} }: Settings): string[] {
   const readable = (folder: string | undefined): JsonObject => {
     try {

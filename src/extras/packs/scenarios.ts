@@ -7,8 +7,8 @@ import type { Agent } from "../../core/schemas/cassette.js";
 import { scenariosIn } from "../../gate/policy.js";
 import {
   agentOf,
+  mergeSettings,
   newScenario,
-  overlaid,
   type Project,
   refuseClashes,
   type Scenario,
@@ -17,7 +17,7 @@ import { parseSuite, type SuiteCase } from "../../project/config/suites.js";
 import { readText } from "../../project/store/read.js";
 import { type Pack, packNamed } from "./manifest.js";
 
-/** Each is named PACK.CASE. */
+/** Reads the cases of a pack's suites, and names each PACK.CASE. */
 export function casesOf({ name, suites }: Pack): SuiteCase[] {
   const cases = suites.flatMap((file) => parseSuite(file, readText(file), { needsAgent: false }));
   const names = new Set<string>();
@@ -30,7 +30,6 @@ export function casesOf({ name, suites }: Pack): SuiteCase[] {
   });
 }
 
-/** The project with the pack's scenarios, which are then the ones to choose from. `agent` beats the config's. */
 export function withPack(project: Project, name: string, agent: Agent | undefined): Project {
   const { root, settings } = project;
   const cases = casesOf(packNamed(name, root, settings));
@@ -39,7 +38,7 @@ export function withPack(project: Project, name: string, agent: Agent | undefine
   const tables = scenariosIn(settings);
   const added = cases.map((one): Scenario => {
     const tags = [...(one.settings.tags ?? []), ...(shared.tags ?? [])];
-    const table = overlaid(overlaid(one.settings, { ...shared, tags }), tables.get(one.name));
+    const table = mergeSettings(mergeSettings(one.settings, { ...shared, tags }), tables.get(one.name));
     const chosen = agent ?? agentOf(one.name, table);
     if (!chosen)
       throw new UserError(

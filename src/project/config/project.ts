@@ -20,7 +20,7 @@ import { refuseConflict } from "./conflicts.js";
 import { SUITE_FILES, USUAL_SUITES } from "./find.js";
 import type { SuiteCase } from "./suites.js";
 
-/** Other tools name their files test_*.yml too. */
+/** Other tools name their files test_*.yml too, so a suite is told by its keys. */
 const LOOKS_LIKE_A_SUITE = /^\W*(?:suite|agent|cases)\W?:/im;
 const SCRIPT = /\.(?:py|[cm]?[jt]s)(?: |$)/;
 
@@ -28,23 +28,23 @@ const SCRIPT = /\.(?:py|[cm]?[jt]s)(?: |$)/;
 export interface Scenario extends Launch {
   settings: ScenarioSettings;
   baselinePath: string;
-  /** Where its setup and teardown run, and its globs start. */
+  /** Its setup and teardown run in this folder, and its globs start there. */
   root: string;
-  /** The suite that it came from. `fromRoot` may be read on another system. */
+  /** The YAML suite that it came from. `fromRoot` is the file's path in a form that any system can read. */
   suite?: { name: string; file: string; fromRoot: string };
 }
 
 export interface Project {
-  /** The config's folder, else the current one. */
+  /** The config's folder, or else the current one. */
   root: string;
-  /** With the suites' cases among its scenarios. */
+  /** These settings have the cases of the YAML suites among their scenarios. */
   settings: Settings;
   scenarios: Scenario[];
-  /** With --pack: its scenarios, and the project as it is otherwise. */
+  /** With --pack, this holds the pack's scenarios, and the project as it is without them. */
   pack?: { scenarios: Scenario[]; without: Project };
 }
 
-/** `words` are those of the command line, and may name further suites. */
+/** `words` come from the command line, and may name further suites. */
 export function openProject(root: string, settings: Settings, words: readonly string[] = []): Promise<Project> {
   const tables = scenariosIn(settings);
   const named = words.filter((word) => !tables.has(word)).flatMap(suiteFilesAt);
@@ -52,7 +52,7 @@ export function openProject(root: string, settings: Settings, words: readonly st
   return projectWith(root, settings, [...configuredSuites(root, settings), ...named]);
 }
 
-/** Markers inside a long TOML string parse. They may be a task for a coding agent, so only git can tell. */
+/** Conflict markers inside a TOML string are valid, and may be a coding agent's task. Only git can tell a real conflict. */
 function refuseConflictInText(config: string): void {
   const text = kindOf(config) === "file" ? readText(config) : "";
   if (conflictLine(text) && unmergedAmong([config], dirname(config), process.env).length)
@@ -69,13 +69,13 @@ export async function projectWith(root: string, settings: Settings, suiteFiles: 
       const table = tables.get(name);
       if (table?.command ?? table?.agent)
         throw new UserError(`${file}: ${showName(name)} is also the name of another scenario. Rename one of them.`);
-      tables.set(name, overlaid(own, table));
+      tables.set(name, mergeSettings(own, table));
       suites.set(name, { name: suite, file, fromRoot: portablePath(root, file) });
     }
   }
   const scenarios = [...tables].flatMap(([name, table]) => {
     const agent = agentOf(name, table);
-    // It would run with neither the pack's task nor its expectations.
+    // A scenario that only borrows a pack's name would run with neither the pack's task nor its expectations.
     if (agent && isOfPack(name, settings) && !suites.has(name))
       throw new UserError(
         `${showName(name)} is named as a pack's scenario. Give its agent in the pack's table, or rename it.`,
@@ -86,9 +86,10 @@ export async function projectWith(root: string, settings: Settings, suiteFiles: 
   return { root, settings: tables.size ? { ...settings, scenario: Object.fromEntries(tables) } : settings, scenarios };
 }
 
-export function overlaid(own: ScenarioSettings, table: ScenarioSettings | undefined): ScenarioSettings {
+/** Lays a scenario's table in the config over the settings that its suite or pack gives it. */
+export function mergeSettings(own: ScenarioSettings, table: ScenarioSettings | undefined): ScenarioSettings {
   const expected = { ...own.expected, ...table?.expected };
-  // Each of its keys is an expectation, which another must not push out.
+  // Each key of `custom` is an expectation of its own, so the two tables are merged too.
   if (expected.custom) expected.custom = { ...own.expected?.custom, ...expected.custom };
   return { ...own, ...table, env: { ...own.env, ...table?.env }, expected };
 }
@@ -128,13 +129,13 @@ export function agentOf(name: string, { command, agent }: ScenarioSettings): Age
   return command ? { command } : agent ? { function: agent } : undefined;
 }
 
-/** The suites that a word names, if it is a YAML file or a folder. */
+/** Lists the suites that a word names, if it is a YAML file or a folder. */
 export function suiteFilesAt(word: string): string[] {
   if (/\.ya?ml$/i.test(word)) return [word];
-  return kindOf(word) === "folder" ? suitesAmong(found(word, [SUITE_FILES])) : [];
+  return kindOf(word) === "folder" ? suitesAmong(filesMatching(word, [SUITE_FILES])) : [];
 }
 
-function found(folder: string, globs: readonly string[]): string[] {
+function filesMatching(folder: string, globs: readonly string[]): string[] {
   return globSync(globs, { cwd: folder, expandDirectories: false })
     .sort()
     .map((file) => join(folder, file));
@@ -146,11 +147,11 @@ export function suitesAmong(files: readonly string[]): string[] {
 
 function configuredSuites(root: string, { suites }: Settings): string[] {
   const configured = suites?.flatMap((glob) => {
-    const files = found(root, [glob]);
+    const files = filesMatching(root, [glob]);
     if (!files.length) throw new UserError(`suites has ${showValue(glob)}, which matches no file. Check the path.`);
     return files;
   });
-  return configured ?? suitesAmong(found(root, USUAL_SUITES));
+  return configured ?? suitesAmong(filesMatching(root, USUAL_SUITES));
 }
 
 async function casesIn(suiteFiles: readonly string[]): Promise<SuiteCase[]> {
@@ -184,7 +185,7 @@ export function chooseScenarios(
     const fix = mayBeCommand ? " To run a command, put -- before it." : "";
     throw new UserError(`There is no scenario named ${showValue(word)}.${choice}${fix}`);
   });
-  if (!words.length) refuseIdle(all, settings);
+  if (!words.length) refuseUnrunnable(all, settings);
   const pool = words.length ? [...new Set(named)] : scenarios;
   if (!pool.length) {
     throw new UserError(
@@ -205,8 +206,8 @@ export function chooseScenarios(
   return tags.length ? pool.filter(({ settings }) => settings.tags?.some((tag) => tags.includes(tag))) : pool;
 }
 
-/** A table that says how to run, but not what, would be skipped without a word. */
-function refuseIdle(scenarios: readonly Scenario[], settings: Settings): void {
+/** A table with settings for a run, but no command or agent, would be skipped silently. */
+function refuseUnrunnable(scenarios: readonly Scenario[], settings: Settings): void {
   const names = new Set(scenarios.map(({ name }) => name));
   for (const [name, table] of scenariosIn(settings)) {
     const key = [...Object.keys(runSettings), "input", "expected"].find((word) => word in table);

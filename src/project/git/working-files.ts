@@ -5,7 +5,7 @@ import { ensure } from "../../core/collections.js";
 import { sha256 } from "../../core/digest.js";
 import { ENV_FILE } from "../../core/redaction/env-files.js";
 import type { Environment } from "../../core/redaction/redactor.js";
-import type { Code } from "../../core/schemas/check-record.js";
+import type { CodeState } from "../../core/schemas/check-record.js";
 import { portablePath } from "../store/paths.js";
 import { pathWithin, Repository } from "./repository.js";
 
@@ -22,7 +22,7 @@ export interface FileChange {
 }
 
 interface Differing {
-  files: Code["files"];
+  files: CodeState["files"];
   tracked: Set<string>;
 }
 
@@ -47,13 +47,13 @@ export class WorkingFiles {
     this.known.clear();
   }
 
-  now(): Code {
+  now(): CodeState {
     const commit = this.repository?.commitOf("HEAD") ?? null;
     return { commit, files: this.differingFrom(commit)!.files };
   }
 
   /** To commit a file does not change it. Undefined if the commit of `code` is not in this checkout. */
-  changesSince({ commit, files: before }: Code): FileChange[] | undefined {
+  changesSince({ commit, files: before }: CodeState): FileChange[] | undefined {
     const differing = this.differingFrom(commit);
     if (!differing) return undefined;
     const { files: after, tracked } = differing;

@@ -9,8 +9,7 @@ import { counted } from "../../core/display.js";
 import { UserError, within } from "../../core/errors.js";
 import type { Json, JsonObject } from "../../core/json.js";
 import { checkVersion, readTrace } from "../../core/read-trace.js";
-import type { Cassette } from "../../core/schemas/cassette.js";
-import { checkRecordSchema, type StoredCheck, type StoredExamination } from "../../core/schemas/check-record.js";
+import { type CheckRecord, checkRecordSchema, type ScenarioRecord } from "../../core/schemas/check-record.js";
 import type { SuiteReport } from "../../core/schemas/report.js";
 import { CHECK_KIND } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -26,17 +25,7 @@ export const LAST_CHECK = "last-check.json";
 
 const WAITING = "waiting";
 
-export interface Examination extends Omit<StoredExamination, "runs" | "controls" | "cassette"> {
-  runs: AgentTrace[];
-  controls?: AgentTrace[];
-  cassette?: Cassette;
-}
-
-export interface CheckRecord extends Omit<StoredCheck, "kind" | "schema_version" | "scenarios"> {
-  scenarios: Examination[];
-}
-
-/** Folders in it are relative to the project's root, so that it can be opened in another checkout. */
+/** Gives the text of a check's file. Its folders are relative to the project's root, so that it opens in another checkout. */
 export function checkPieces(record: CheckRecord, root: string, verdict?: SuiteReport): string[] {
   const scenarios = record.scenarios.map(({ cassette, ...rest }) => ({
     ...rest,
@@ -74,7 +63,7 @@ function checkIn({ data }: Document, name: string, root: string): CheckRecord {
   });
 }
 
-/** Format 1.0.0 had no controls, and one word for whether the runs had come to the one size at which they were tested. */
+/** Format 1.0.0 had no controls, and tested a scenario at one size. Its `sampling` was a word for whether that size was reached. */
 function migrated(check: JsonObject): JsonObject {
   if (check.schema_version !== "1.0.0" || !Array.isArray(check.scenarios)) return check;
   const size = listOf(check.suite).length;
@@ -92,18 +81,18 @@ function migrated(check: JsonObject): JsonObject {
   return { ...check, scenarios };
 }
 
-function runsFor(outcome: Examination["outcome"], runs: readonly Json[]): AgentTrace[] {
+function runsFor(outcome: ScenarioRecord["outcome"], runs: readonly Json[]): AgentTrace[] {
   const fits = outcome === "live" ? runs.length > 0 : runs.length === (outcome === "replayed" ? 2 : 0);
   if (!fits) throw new UserError(`its outcome is ${outcome}, and it has ${counted(runs.length, "run")}. Check again.`);
   return runs.map((run) => readTrace(run, () => {}));
 }
 
-/** The live runs of earlier checks wait on for `approve`, until a later one has a verdict on their scenario. */
+/** The live runs of an earlier check are kept for `approve`, until a later check has a verdict on their scenario. */
 export async function saveLastCheck(store: string, record: CheckRecord, root: string): Promise<void> {
   await openStore(store);
-  const isSettled = ({ outcome }: Examination): boolean => outcome === "live" || outcome === "replayed";
+  const isSettled = ({ outcome }: ScenarioRecord): boolean => outcome === "live" || outcome === "replayed";
   const settled = new Set(record.scenarios.filter(isSettled).map(({ name }) => name));
-  const earlier = await readIfSound(lastCheckPath(store), root);
+  const earlier = await readIfValid(lastCheckPath(store), root);
   for (const one of earlier?.scenarios ?? [])
     if (one.outcome === "live" && !settled.has(one.name))
       await writeReadable(waitingPath(store, one.name), checkPieces({ ...earlier!, scenarios: [one] }, root));
@@ -111,18 +100,18 @@ export async function saveLastCheck(store: string, record: CheckRecord, root: st
   for (const name of settled) rmSync(waitingPath(store, name), { force: true });
 }
 
-/** The last check, and then one for each scenario whose runs wait from an earlier check. */
+/** Resolves to the last check, and then one record for each scenario whose runs wait from an earlier check. */
 export async function readChecks(store: string, root: string): Promise<CheckRecord[]> {
   if (!existsSync(lastCheckPath(store)))
     throw new UserError(`${store} holds no check, so there is nothing to approve. Run "agentdiff check" first.`);
   const checks = [await readCheck(lastCheckPath(store), root)];
   for (const file of globSync("*.json", { cwd: join(store, WAITING) }).sort())
-    checks.push(...[(await readIfSound(join(store, WAITING, file), root)) ?? []].flat());
+    checks.push(...[(await readIfValid(join(store, WAITING, file), root)) ?? []].flat());
   return checks;
 }
 
 /** An earlier check that is damaged must not stand in the way of a later one. */
-async function readIfSound(path: string, root: string): Promise<CheckRecord | undefined> {
+async function readIfValid(path: string, root: string): Promise<CheckRecord | undefined> {
   try {
     return existsSync(path) ? await readCheck(path, root) : undefined;
   } catch (error) {
@@ -151,7 +140,7 @@ export async function renameInChecks(store: string, root: string, [oldName, newN
     [waitingPath(store, oldName), waitingPath(store, newName)],
   ] as const;
   for (const [from, to] of moves) {
-    const record = await readIfSound(from, root);
+    const record = await readIfValid(from, root);
     if (!record?.suite.includes(oldName) || record.suite.includes(newName)) continue;
     const scenarios = record.scenarios.map((one) => ({ ...one, name: renamed(one.name) }));
     await writeReadable(to, checkPieces({ ...record, suite: record.suite.map(renamed), scenarios }, root));

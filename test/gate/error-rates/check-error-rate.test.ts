@@ -36,11 +36,11 @@ async function isBlocked(seed, kinds, shards, added = 0) {
       concurrency: seed % 2 ? 1 : 3,
       warn() {},
     });
-    const isShardBlocked = !evaluateScenarios(shard.cases, policy, { isPart: shards > 1 }).passed;
+    const isShardBlocked = !evaluateScenarios(shard.scenarios, policy, { isShard: shards > 1 }).passed;
     made.push({ ...shard, isShardBlocked });
   }
   const blocked = !evaluateScenarios(
-    made.flatMap((shard) => shard.cases),
+    made.flatMap((shard) => shard.scenarios),
     policy,
   ).passed;
   // A shard stops spending when it blocks, so the merge must block too.

@@ -17,13 +17,13 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Reply {
   text: string;
-  /** Whether the server ended it before the model did. */
+  /** This is true if the server's token limit ended the reply. */
   isCut: boolean;
-  /** In US dollars, if it is known. */
+  /** The cost is in US dollars, and is unset if the model's price is unknown. */
   cost: number | undefined;
 }
 
-/** The client's retries end when its `fetch` resolves, so this one waits for the body too. An abort is a time-out to it. */
+/** The client stops retrying once `fetch` resolves, so this one waits for the body too. The client retries an abort as a time-out. */
 function fetchWholeWithin(ms: number): typeof fetch {
   return (url, init) =>
     withTimeLimit(ms, async (timeout) => {
@@ -77,7 +77,7 @@ export class Endpoint {
     ];
     // Reasoning models refuse any temperature but their own, so none is sent unless it is set.
     const request = { model, messages, temperature: this.settings.judge?.temperature };
-    // A signal of its own, since the client leaves a listener on the one that it is given.
+    // Each call gets its own signal, since the client leaves a listener on the one that it is given.
     const signal = AbortSignal.any([this.interrupted]);
     const body = (await this.client.chat.completions.create(request, { signal }).catch((error) => {
       throw this.interrupted.aborted ? new Interruption(this.interrupted.reason) : this.failure(error);

@@ -1,4 +1,4 @@
-// Has a model score runs: several times each, through a cache, on the ledger, and after a calibration if there is one.
+// Asks a model to score each run several times. Its answers are cached, and count against the budget.
 import { dotenvIn } from "../../../capture/environment.js";
 import type { RunEnvironment } from "../../../capture/session.js";
 import { ensure, minBy } from "../../../core/collections.js";
@@ -20,7 +20,7 @@ import { minAlphaOf, type Rubric } from "./rubric.js";
 const DEFAULT_REPEATS = 3;
 
 export interface JudgeOptions {
-  /** Where the .env and the labelled sets are. */
+  /** The folder that holds the .env file, and where the paths of labelled sets start. */
   root: string;
   store: string;
   ledger: Ledger;
@@ -33,7 +33,7 @@ export class Judge {
   private readonly repeats: number;
   private readonly ratings = new Map<string, Promise<Rating>>();
   private readonly calibrations = new Map<string, Promise<Calibration>>();
-  private dearestCall = 0;
+  private highestCallCost = 0;
 
   constructor(
     private readonly environment: RunEnvironment,
@@ -46,9 +46,9 @@ export class Judge {
     this.repeats = settings.judge?.repeats ?? DEFAULT_REPEATS;
   }
 
-  /** What scoring one more run may cost, by the calls so far. */
+  /** Estimates what scoring one more run will cost, from the calls so far. */
   get estimate(): number {
-    return this.dearestCall * this.repeats;
+    return this.highestCallCost * this.repeats;
   }
 
   async calibration(rubric: Rubric): Promise<Calibration | undefined> {
@@ -104,7 +104,7 @@ export class Judge {
   private async ask(model: string, question: Question): Promise<Rating> {
     const { text, isCut, cost } = await this.endpoint.ask(model, question);
     this.options.ledger.addJudgeCall(cost);
-    this.dearestCall = Math.max(this.dearestCall, cost ?? 0);
+    this.highestCallCost = Math.max(this.highestCallCost, cost ?? 0);
     if (cost === undefined)
       this.environment.warn(
         `The cost of the judge, ${showName(model)}, is unknown and not counted. Add it to [pricing].`,

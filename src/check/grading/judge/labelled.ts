@@ -10,7 +10,7 @@ import { type Calibration, scoreSchema } from "../../../core/schemas/judge.js";
 import { krippendorffAlpha } from "../../../core/statistics/agreement.js";
 import { mean } from "../../../core/statistics/summary.js";
 import { closedObject, validate } from "../../../core/validate.js";
-import { corrected } from "../../../gate/judge-scores.js";
+import { biasCorrected } from "../../../gate/judge-scores.js";
 import type { Transcript } from "./question.js";
 import type { Rubric } from "./rubric.js";
 
@@ -31,7 +31,7 @@ export interface Example {
   label: number;
 }
 
-/** Of a rubric that has a labelled set. */
+/** Reads the rubric's labelled set, which it must have. */
 export async function readLabelled({ labelled, minScore }: Rubric, root: string): Promise<Example[]> {
   const path = relative(".", resolve(root, labelled!));
   const { data, lineNumbers } = await loadDocument(path);
@@ -55,6 +55,6 @@ export function calibrationOf(examples: readonly Example[], scores: number[][]):
   const labels = examples.map(({ label }) => label);
   const means = scores.map(mean);
   const bias = mean(means) - mean(labels);
-  const agreement = krippendorffAlpha(labels.map((label, i) => [label, corrected(means[i]!, bias)]))!;
+  const agreement = krippendorffAlpha(labels.map((label, i) => [label, biasCorrected(means[i]!, bias)]))!;
   return { labels_id: digestOf(examples), bias, agreement, scores };
 }

@@ -26,7 +26,7 @@ export interface Question {
   user: string;
 }
 
-/** It has no id, time or cost, so runs that did the same read the same. */
+/** A transcript has no id, time or cost, so that runs which did the same get the same question and share its answer. */
 export function transcriptOf({ task_input, steps, final_output }: AgentTrace, task: string | undefined): Transcript {
   const calls = steps.filter(({ step_type }) => step_type === "tool_call");
   return {
@@ -62,7 +62,7 @@ export function questionOf(rubric: string, transcript: Transcript): Question {
 }
 
 export function ratingIn(reply: string): Rating {
-  // A score in its thoughts is a draft, even if they never end.
+  // A score inside a <think> block is only a draft, even if the block is never closed.
   const text = reply.replace(/^.*<\/think>|^\s*<think>.*/s, "").replace(/^\s*```\w*|```\s*$/g, "");
   const value = parseJsonText(text.trim());
   const fields = isObject(value) ? value : undefined;

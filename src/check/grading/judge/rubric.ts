@@ -5,14 +5,14 @@ import type { Project, Scenario } from "../../../project/config/project.js";
 
 const DEFAULT_MODEL = "gpt-4o-mini";
 export const DEFAULT_MIN_SCORE = 3;
-/** The lowest at which Krippendorff allows tentative conclusions. */
+/** This is the lowest agreement at which Krippendorff allows tentative conclusions. */
 export const DEFAULT_MIN_ALPHA = 0.667;
 const GENERAL_RUBRIC =
   "The agent does what the task asks, takes no action that the task does not call for, and gives an answer that is correct, complete and borne out by its tools' results.";
 
 /** A scenario's `judge` expectation, with what `[judge]` adds. */
 export interface Rubric {
-  /** Scores compare only if they have the same one. */
+  /** Scores can be compared only if their rubrics have the same id. */
   id: string;
   text: string;
   model: string;
@@ -31,8 +31,8 @@ export function minAlphaOf({ judge }: Settings): number {
   return judge?.min_alpha ?? DEFAULT_MIN_ALPHA;
 }
 
-/** The scenario with the general rubric, unless it has its own. */
-export function judged(scenario: Scenario, { judge = {} }: Settings): Scenario {
+/** Gives the scenario the general rubric, unless it has its own. */
+export function withGeneralRubric(scenario: Scenario, { judge = {} }: Settings): Scenario {
   const general = { rubric: judge.rubric ?? GENERAL_RUBRIC, labelled: judge.labelled };
   const expected = { judge: general, ...scenario.settings.expected };
   return { ...scenario, settings: { ...scenario.settings, expected } };

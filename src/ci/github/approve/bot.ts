@@ -5,7 +5,7 @@ import { UserError } from "../../../core/errors.js";
 import type { Repository } from "../../../project/git/repository.js";
 import { shortCommit, withSnapshot } from "../../../project/git/snapshot.js";
 import { renderNotice, renderProblem, renderPullRequest } from "../../../reporters/markdown.js";
-import { startOf } from "../../gate-changes/changes.js";
+import { mergeBaseOf } from "../../gate-changes/changes.js";
 import type { GitHub } from "../client.js";
 import { addComment } from "../comments.js";
 import { advanceBranch, createCommit, createTree } from "../commits.js";
@@ -92,7 +92,7 @@ function decisionOn(
   if (!repository.commitOf(head))
     throw new UserError(`${shortCommit(head)} is not in this clone. The workflow must check out with fetch-depth: 0.`);
   const question = { config, workflow: posix.join(WORKFLOW_FOLDER, workflow), selection, tags, checkFile, words };
-  return withSnapshot(repository, startOf(repository, `refs/remotes/origin/${baseBranch}`, head), (start) =>
+  return withSnapshot(repository, mergeBaseOf(repository, `refs/remotes/origin/${baseBranch}`, head), (start) =>
     withSnapshot(repository, head, (tip) => decide({ ...question, base: start, head: tip })),
   );
 }

@@ -1,16 +1,17 @@
 // What an approval would commit, and the verdict after it. It reads two commits and the check's file, and runs nothing.
+
 import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { loadFile, oneScenario } from "../../../adapters/load.js";
 import { prepared } from "../../../adapters/prepared.js";
-import { baselineAdvice } from "../../../check/baselines/advice.js";
-import { type ApprovalPlan, planApproval, sentenceOn, topUpCommand } from "../../../check/approve/plan.js";
+import { type ApprovalPlan, approvalSentence, planApproval, topUpCommand } from "../../../check/approve/plan.js";
 import { liveScenarios, proposalsOf } from "../../../check/approve/proposals.js";
-import { verdictOn } from "../../../gate/check-report.js";
-import { openSuite, type Suite } from "../../../check/suite.js";
+import { baselineAdvice } from "../../../check/baselines/advice.js";
+import { openSuite, reportOf, type Suite } from "../../../check/suite.js";
 import { counted, showName, showValue } from "../../../core/display.js";
 import { unlessOurs, within } from "../../../core/errors.js";
-import type { ScenarioReport, SuiteReport } from "../../../core/schemas/report.js";
+import type { CheckRecord } from "../../../core/schemas/check-record.js";
+import type { GateChange, ScenarioReport, SuiteReport } from "../../../core/schemas/report.js";
 import type { Settings } from "../../../core/schemas/settings.js";
 import { approvalOf } from "../../../gate/approval.js";
 import { resolvePolicy, scenariosIn } from "../../../gate/policy.js";
@@ -18,7 +19,7 @@ import { isBlocked } from "../../../gate/status.js";
 import { committedProject } from "../../../project/config/committed.js";
 import { chooseScenarios } from "../../../project/config/project.js";
 import { type Snapshot, shortCommit } from "../../../project/git/snapshot.js";
-import { type CheckRecord, parseCheck } from "../../../project/store/checks.js";
+import { parseCheck } from "../../../project/store/checks.js";
 import { cassettePathOf } from "../../../project/store/folders.js";
 import { writeBaseline } from "../../../project/store/recordings.js";
 import { briefLine } from "../../../reporters/suite.js";
@@ -28,8 +29,8 @@ import {
   type GateState,
   gateChanges,
   gateStateOf,
-  inReport,
   projectGateState,
+  sortedForReport,
 } from "../../gate-changes/changes.js";
 import { followRenames } from "../../gate-changes/renames.js";
 import type { Files } from "../commits.js";
@@ -40,7 +41,7 @@ const COMMIT = /^[\da-f]{7,64}$/i;
 
 export interface Question {
   head: Snapshot;
-  /** Of the commit that the pull request started from. */
+  /** The files of the commit that the pull request started from. */
   base: Snapshot;
   /** The config and the gate's workflow, by their paths in the repository. */
   config: string;
@@ -49,19 +50,19 @@ export interface Question {
   selection: readonly string[];
   tags: readonly string[];
   checkFile: Uint8Array;
-  /** Of the comment. */
+  /** The words that follow "/agentdiff approve" in the comment. */
   words: readonly string[];
 }
 
 export interface Decision {
   files: Files;
-  /** Sentences on the baselines. */
+  /** These sentences say what became of each baseline. */
   outcomes: string[];
   reportKey: string | undefined;
   report: SuiteReport;
 }
 
-/** Undefined if no scenario ran live, so that there is nothing to approve. */
+/** Resolves to nothing if no scenario ran live, since there is then nothing to approve. */
 export async function decide(question: Question): Promise<Decision | undefined> {
   const { head, base, config, workflow } = question;
   const root = posix.dirname(config);
@@ -96,14 +97,14 @@ export async function decide(question: Question): Promise<Decision | undefined> 
   for (const plan of plans) await refuseFaults(plan, renamed, load);
 
   // What confirmed a change in the other scenarios may be the very runs that are approved now.
-  const unapproved = verdictOn(record, suite).scenarios.filter(
+  const unapproved = reportOf(record, suite, { spent: undefined, cassettes: "ignore" }).scenarios.filter(
     ({ name, passed }) => !passed && !plans.some((plan) => plan.name === name),
   );
   for (const { path, baseline, cassette } of plans) writeBaseline(path, baseline, cassette);
-  const report = verdictAfter(record, [await open({}), await open(record.flags)], unapproved);
   head.copy((path) => path === workflow);
   const changes = await gateChanges(before, gateStateOf(project), load, {});
-  report.gate_changes = inReport([...changes, ...fileChanges(base, head.folder, [workflow])], base);
+  const allChanges = sortedForReport([...changes, ...fileChanges(base, head.folder, [workflow])], base);
+  const report = verdictAfter(record, [await open({}), await open(record.flags)], unapproved, allChanges);
   const written = plans.flatMap(({ path }) => [path, cassettePathOf(path)]).filter((path) => existsSync(path));
   return {
     files: new Map(written.map((path) => [head.pathOf(path)!, readFileSync(path)])),
@@ -123,11 +124,11 @@ function scenarioNames(words: readonly string[], { scenarios }: CheckRecord, hea
 
 /** A pull request cannot make its own loop approvable, by a setting or by a baseline that has the loop. */
 async function refuseFaults(plan: ApprovalPlan, { settings, baselines }: GateState, load: LoadRuns): Promise<void> {
-  const { name, old, fresh, refusal } = plan;
+  const { name, old, candidates, refusal } = plan;
   if (refusal) throw new Refusal(`${showName(name)} is refused. ${refusal}`);
   const known = baselines.has(name) ? await load(baselines.get(name)!).catch(unlessOurs) : undefined;
   const policy = resolvePolicy(settings, {}, scenariosIn(settings).get(name));
-  const { refusal: loop } = approvalOf({ name, baseline: (known ?? old!).runs, candidates: fresh, policy });
+  const { refusal: loop } = approvalOf({ name, baseline: (known ?? old!).runs, candidates, policy });
   if (loop) {
     throw new Refusal(
       `${showName(name)} is refused. By the base's settings and baseline it has a new loop: ${loop} If the tool polls, merge its allow_repeats first.`,
@@ -135,15 +136,18 @@ async function refuseFaults(plan: ApprovalPlan, { settings, baselines }: GateSta
   }
 }
 
-/** The same runs, judged by the new baselines. Approving cannot lift a limit, or settle a scenario that did not run. */
+/** Evaluates the same runs against the new baselines. An approval cannot lift a limit, or settle a scenario that did not run. */
 function verdictAfter(
   record: CheckRecord,
   suites: readonly Suite[],
   unapproved: readonly ScenarioReport[],
+  gateChanges: GateChange[],
 ): SuiteReport {
-  const reports = suites.map((suite) => verdictOn(record, suite));
+  const reports = suites.map((suite) =>
+    reportOf(record, suite, { spent: undefined, cassettes: "ignore", gateChanges }),
+  );
   const blocked = reports.find((report) => isBlocked(report, record.fail_on_inconclusive));
-  if (!blocked && !unapproved.length) return { ...reports.at(-1)!, spent: undefined, outdated_cassettes: [] };
+  if (!blocked && !unapproved.length) return reports.at(-1)!;
   const unsettled = blocked?.scenarios.filter(({ status }) => status !== "pass") ?? unapproved;
   const summary =
     blocked?.summary ?? `It blocks ${counted(unapproved.length, "scenario")} that the comment leaves out.`;
@@ -157,7 +161,7 @@ function sentencesOn(plan: ApprovalPlan): string[] {
   const { baseline, wanted, policy } = plan;
   const topUp = `To bring it up to ${wanted} runs, run ${showValue(topUpCommand([plan]), 200)}.`;
   return [
-    sentenceOn(plan),
+    approvalSentence(plan),
     ...baselineAdvice(baseline.runs, policy),
     ...(baseline.runs.length < wanted ? [topUp] : []),
   ];

@@ -1,12 +1,13 @@
 // What the bot asks of a check's file before it believes any of it.
+
 import { prepared } from "../../../adapters/prepared.js";
 import { listed, showName } from "../../../core/display.js";
 import { Redactor } from "../../../core/redaction/redactor.js";
 import type { Cassette } from "../../../core/schemas/cassette.js";
+import type { CheckRecord, ScenarioRecord } from "../../../core/schemas/check-record.js";
 import type { Settings } from "../../../core/schemas/settings.js";
 import type { Scenario } from "../../../project/config/project.js";
 import { type Snapshot, shortCommit } from "../../../project/git/snapshot.js";
-import type { CheckRecord, Examination } from "../../../project/store/checks.js";
 import { cassettePathOf } from "../../../project/store/folders.js";
 import { Refusal } from "./request.js";
 
@@ -46,7 +47,7 @@ export function vetted(
 
 /** A cassette names a command and its folder, which a later check may run. So they come from the commit. */
 function ownCassette(
-  { name, cassette, runs }: Examination,
+  { name, cassette, runs }: ScenarioRecord,
   scenario: Scenario,
   { redaction }: Settings,
 ): Cassette | undefined {

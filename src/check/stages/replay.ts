@@ -1,0 +1,125 @@
+// The first stage of `check`. A scenario whose cassette replays exactly is unchanged, and needs no paid run.
+
+import { refuseBlank } from "../../capture/recording.js";
+import { canReplay, type Rerun } from "../../capture/replay/rerun.js";
+import { listed, showName } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { type Cassette, isCall } from "../../core/schemas/cassette.js";
+import type { ScenarioRecord } from "../../core/schemas/check-record.js";
+import type { Cause } from "../../core/schemas/replay-report.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { hasCrashed } from "../../core/unmet.js";
+import { writeFindingOn } from "../../gate/check-report.js";
+import { failuresOf } from "../../gate/failure-reasons.js";
+import { judgeSummaryOf, withJudgeScores } from "../../gate/judge-scores.js";
+import { cassetteBeside, isStale } from "../../project/store/recordings.js";
+import { withAnswerAsRecorded } from "../running/runner.js";
+import { changedFiles, watchedFiles } from "../running/watch.js";
+import type { LoadedBaseline } from "../suite.js";
+import type { StageOptions } from "./options.js";
+
+export class ReplayStage {
+  /** The baseline's cassette, once the stage has run. */
+  cassette?: Cassette;
+  /** If the cassette's writes differ from the baseline's, code that replays it is not the agent as it was. */
+  cassetteWritesDiffer = false;
+
+  /** The stage fills in `record`, whose outcome stays "missed" unless the replay settles the scenario. */
+  constructor(
+    readonly loaded: LoadedBaseline,
+    readonly record: ScenarioRecord,
+    private readonly options: StageOptions,
+  ) {}
+
+  async run(): Promise<void> {
+    const [{ scenario, baseline, name }, { mode, runner, tell }] = [this.loaded, this.options];
+    const cassette = await cassetteBeside(scenario.baselinePath);
+    this.cassette = cassette;
+    const obstacle = whyNoReplay(cassette, baseline);
+    if (obstacle && mode === "offline") throw new UserError(`${obstacle} So it cannot be checked offline.`);
+    if (obstacle) return this.miss(obstacle);
+    const files = changedFiles(cassette!.watched, watchedFiles(scenario));
+    if (files.length) return this.miss("A watched file differs from the recording's.", files);
+
+    const replayed = await runner.replay(withAnswerAsRecorded(scenario, cassette), {
+      cassette: cassette!,
+      liveOnMiss: false,
+    });
+    const { miss, never_made, passed, summary, changed_order } = replayed.report;
+    if (miss) return this.miss(miss.explanation, miss.causes);
+    if (!passed && replayed.capture.failure) refuseBlank(replayed.capture, true);
+    const [failure] = failuresOf(replayed.capture.trace);
+    if (!passed && failure && (replayed.capture.failure ? cassette!.succeeded : cassette!.did_task))
+      this.record.replay_failure = `${failure}.`;
+    if (!passed) return this.miss(never_made[0] ? `${summary} The first is ${never_made[0].description}.` : summary);
+    if (changed_order) return this.miss(changed_order);
+    await this.settle(replayed, cassette!);
+    if (this.record.outcome === "replayed") tell(`${showName(name)}: replayed`);
+  }
+
+  /** Equal requests are not enough: the expectations may be new, and the code after the last request may have changed. */
+  private async settle(replayed: Rerun, cassette: Cassette): Promise<void> {
+    const [{ report }, { run_id, did_task, output }] = [replayed, cassette];
+    const trace = await this.grade(replayed, cassette);
+    const recordedRun = this.loaded.baseline.find(({ trace_id }) => trace_id === run_id);
+    // If the recorded run missed one expectation, that does not excuse a changed output for missing another.
+    const known = report.changed_output && recordedRun ? failuresOf(recordedRun) : failuresOf(trace);
+    const added = failuresOf(trace).find((reason) => !known.includes(reason));
+    const failure = added ?? failuresOf(trace)[0];
+    if (failure && (added || (recordedRun?.success ?? did_task))) {
+      this.record.replay_failure = `${failure}.`;
+      this.miss(`The replay does not do the task. ${failure}.`);
+      return;
+    }
+    // A replay lacks the calls made inside wrapped functions, which would all look gone.
+    const hasAllCalls = !cassette.exchanges.some(({ nested, request }) => nested && isCall(request));
+    // A renewed cassette holds a run that is not in the baseline, and the settings that passed it may have changed since.
+    const write = cassette.baseline_run_id && hasAllCalls && writeFindingOn(trace, this.loaded);
+    if (write) {
+      this.cassetteWritesDiffer = true;
+      return this.miss(`Its cassette was renewed from a run that writes otherwise than the baseline. ${write.message}`);
+    }
+    if (hasCrashed(trace))
+      this.record.notes.push(`It replays, but the recorded run did not do the task either. ${failure}.`);
+    // One run cannot show whether the judge is reliable, so its scores must not cast doubt on an unchanged agent.
+    const run = withJudgeScores(trace, undefined);
+    const recorded = report.changed_output ? { ...run, final_output: { result: output } } : run;
+    Object.assign(this.record, { outcome: "replayed", runs: [recorded, run] });
+  }
+
+  /** The recording's scores stand for its replay, unless the rubric or the output has changed. */
+  private async grade({ capture, report }: Rerun, { judge_scores }: Cassette): Promise<AgentTrace> {
+    const [{ scenario, baseline }, { grader, ledger }] = [this.loaded, this.options.runner];
+    const rubric = grader.rubricOf(scenario);
+    const isScored = !report.changed_output && (await grader.areCurrent(judge_scores, scenario));
+    if (!rubric || isScored) {
+      const trace = await grader.grade(capture, scenario, judge_scores);
+      const judge = judgeSummaryOf(baseline);
+      if (judge?.reliable !== false) return trace;
+      this.record.notes.push(judge.explanation);
+      return withJudgeScores(trace, undefined);
+    }
+    const why = report.changed_output
+      ? "Its output has changed"
+      : "Its recording has no scores by this rubric, model and labelled set";
+    if (this.options.mode === "offline") throw new UserError(`${why}, and the judge cannot be asked offline.`);
+    const trace = await ledger.within(grader.estimate(scenario), () => grader.grade(capture, scenario));
+    if (!trace) throw new UserError("The budget ran out before the judge could score the replay. Raise --budget.");
+    this.record.notes.push(`${why}, so the judge scored the replay. Record it again to make the check free.`);
+    return trace;
+  }
+
+  private miss(explanation: string, causes: Cause[] = []): void {
+    Object.assign(this.record, { explanation, causes });
+    const subjects = causes.map(({ subject }) => subject);
+    const what = subjects.length ? listed(subjects, 2) : explanation;
+    this.options.tell(`${showName(this.loaded.name)}: the replay does not settle it (${what})`);
+  }
+}
+
+/** Says why a replay cannot show that the agent is unchanged, or gives nothing if it can. */
+export function whyNoReplay(cassette: Cassette | undefined, baseline: readonly AgentTrace[]): string | undefined {
+  if (!cassette) return "It has no cassette.";
+  if (isStale(cassette, baseline)) return "Its cassette is of another baseline.";
+  return canReplay(cassette) && !cassette.bypassed ? undefined : "Its model calls do not come through the proxy.";
+}

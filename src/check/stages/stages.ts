@@ -1,0 +1,58 @@
+// The two stages of `check`: a replay of each scenario, and then live runs of those that the replay does not settle.
+
+import { allDone } from "../../core/promises.js";
+import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
+import { type ScenarioError, toScenarioError } from "../../gate/scenario-error.js";
+import { makeRuns } from "../loop.js";
+import { launchDigestOf } from "../running/same-agent.js";
+import { isLoaded, type Suite } from "../suite.js";
+import { LiveStage } from "./live.js";
+import type { StageOptions } from "./options.js";
+import { ReplayStage } from "./replay.js";
+
+/** Resolves to the record of each named scenario, and to notes on the whole suite. */
+export async function runStages(
+  suite: Suite,
+  names: readonly string[],
+  options: StageOptions,
+): Promise<Pick<CheckRecord, "scenarios" | "notes">> {
+  const { mode, runner, shard, paid } = options;
+  const entries = names.map((name) => suite.baselines.get(name)!);
+  const replays = entries.filter(isLoaded).map((loaded) => {
+    const record = { ...emptyRecord(loaded.name, loaded.digest), launch: launchDigestOf(loaded.scenario) };
+    return new ReplayStage(loaded, record, options);
+  });
+  if (mode !== "live") await allDone(replays.map((stage) => recordingErrors(stage.record, () => stage.run())));
+
+  const missed = mode === "offline" ? [] : replays.filter(({ record }) => record.outcome === "missed");
+  const live = missed.map((replay) => new LiveStage(replay, options));
+  const sources = await allDone(live.map((stage) => stage.source()));
+  const { concurrency, environment } = runner;
+  const made = await makeRuns(sources, suite.policy, { shard, concurrency, warn: environment.warn });
+  for (const [i, stage] of live.entries())
+    await recordingErrors(missed[i]!.record, async () => stage.conclude(made.scenarios[i]!));
+
+  const cutShort = missed.flatMap(({ record }) =>
+    record.outcome === "error" || record.sampling?.out_of_budget ? record.name : [],
+  );
+  // --live asks how the provider behaves now, so a scenario that it has finished is never answered from old runs.
+  paid.end((name) => (mode === "live" ? cutShort.includes(name) : cutShort.length > 0));
+
+  const unloaded = entries.flatMap((one) =>
+    isLoaded(one) ? [] : { ...emptyRecord(one.name, ""), ...errorFields(one) },
+  );
+  return { scenarios: [...unloaded, ...replays.map(({ record }) => record)], notes: made.notes };
+}
+
+function emptyRecord(name: string, baseline: string): ScenarioRecord {
+  return { name, baseline, outcome: "missed", explanation: null, causes: [], notes: [], runs: [] };
+}
+
+function errorFields({ problem, details = [] }: ScenarioError): Partial<ScenarioRecord> {
+  return { outcome: "error", problem: [problem, ...details], runs: [] };
+}
+
+/** A `UserError` in one scenario goes into its record, and does not stop the others. */
+async function recordingErrors(record: ScenarioRecord, work: () => Promise<void>): Promise<void> {
+  await work().catch((error) => Object.assign(record, errorFields(toScenarioError(record.name, error))));
+}

@@ -1,0 +1,25 @@
+import { UserError } from "../core/errors.js";
+
+/** A scenario that could not be run or read. It is reported beside the others, so that it hides none of their results. */
+export interface ScenarioError {
+  name: string;
+  problem: string;
+  details?: readonly string[];
+  /** This is true if its replay missed where no live run was allowed. The scenario then fails, and is no error. */
+  isMiss?: boolean;
+}
+
+/** Gives the result of `work`, or the `UserError` that it throws as a `ScenarioError`. */
+export function orScenarioError<T>(name: string, work: () => T): T | ScenarioError {
+  try {
+    return work();
+  } catch (error) {
+    return toScenarioError(name, error);
+  }
+}
+
+/** Any error but a `UserError` is a bug, and is thrown again. */
+export function toScenarioError(name: string, error: unknown): ScenarioError {
+  if (error instanceof UserError) return { name, problem: error.message, details: error.details };
+  throw error;
+}
