@@ -10,8 +10,6 @@ export const RESULTS_VERSION = "1.0.0";
 export const CHECK_VERSION = "1.1.0";
 export const UNFINISHED_VERSION = "1.0.0";
 export const RATING_VERSION = "1.0.0";
-export const PROMPT_VERSION = "1.0.0";
+/** The publishing extra writes this format. Its version is here because every command reads it as a result file. */
 export const PUBLICATION_VERSION = "1.0.0";
 export const PACK_VERSION = "1.0.0";
-export const MCP_LOCK_VERSION = "1.0.0";
-export const MONITOR_VERSION = "1.0.0";

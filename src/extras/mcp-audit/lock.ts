@@ -9,7 +9,6 @@ import { type Json, parseJson, sortedJson, stringifyJson } from "../../core/json
 import { jsonProblem } from "../../core/payload.js";
 import { checkVersion } from "../../core/read-trace.js";
 import { validate } from "../../core/validate.js";
-import { MCP_LOCK_VERSION } from "../../core/versions.js";
 import { portablePath } from "../../project/store/paths.js";
 import { readText } from "../../project/store/read.js";
 import { writeWhole } from "../../project/store/write.js";
@@ -18,6 +17,7 @@ import type { Offer, Server, Tool } from "./server.js";
 import { visible } from "./text.js";
 
 const KIND = "agentdiff_mcp_lock";
+const MCP_LOCK_VERSION = "1.0.0";
 
 interface Key {
   name: string;

@@ -2,8 +2,7 @@
 
 import { counted } from "../../core/display.js";
 import { mean } from "../../core/statistics/summary.js";
-import { MONITOR_VERSION } from "../../core/versions.js";
-import type { DriftEvent, DriftState, SeriesState } from "./schema.js";
+import { type DriftEvent, type DriftState, MONITOR_VERSION, type SeriesState } from "./schema.js";
 import { type Change, newSeries, Series } from "./series.js";
 import { type Measures, SIGNALS, type Signal, toolSignals } from "./signals.js";
 

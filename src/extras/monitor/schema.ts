@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { payloadSchema } from "../../core/payload.js";
 
+export const MONITOR_VERSION = "1.0.0";
 export const MONITOR_STATE_KIND = "agentdiff_monitor_state";
 
 const count = z.int().min(0);

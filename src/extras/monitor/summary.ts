@@ -1,6 +1,5 @@
 import { counted, listed, showName, showNumber } from "../../core/display.js";
-import { MONITOR_VERSION } from "../../core/versions.js";
-import type { DriftEvent, MonitorSummary, SignalName } from "./schema.js";
+import { type DriftEvent, MONITOR_VERSION, type MonitorSummary, type SignalName } from "./schema.js";
 
 type Figures = Omit<MonitorSummary, "kind" | "schema_version" | "status" | "passed" | "summary">;
 

@@ -9,12 +9,13 @@ import { UserError, within } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { checkVersion } from "../../core/read-trace.js";
 import { validate } from "../../core/validate.js";
-import { PROMPT_VERSION } from "../../core/versions.js";
 import { readText } from "../../project/store/read.js";
 import { openStore } from "../../project/store/recordings.js";
 import { writeWhole } from "../../project/store/write.js";
 
 const KIND = "agentdiff_prompt";
+const PROMPT_VERSION = "1.0.0";
+
 const trackedSchema = z.object({
   hash: z.string(),
   number: z.int().min(1),

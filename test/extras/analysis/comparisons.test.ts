@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
-import { benchmarkReportSchema, paretoReportSchema } from "../../../src/core/schemas/insights.js";
 import { clusteredRate, wilsonInterval } from "../../../src/core/statistics/intervals.js";
+import { benchmarkReportSchema, paretoReportSchema } from "../../../src/extras/analysis/schema.js";
 import { agentdiff, completion, server } from "../../support/capture.js";
 import { cli, inFolder } from "../../support/cli.js";
 import { scenario, shop } from "../../support/shop.js";

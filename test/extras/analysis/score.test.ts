@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { scoreReportSchema } from "../../../src/core/schemas/insights.js";
+import { scoreReportSchema } from "../../../src/extras/analysis/schema.js";
 import { scoreReport } from "../../../src/extras/analysis/score/report.js";
 import { evidenceOf } from "../../../src/project/sources.js";
 import { cli, inFolder } from "../../support/cli.js";

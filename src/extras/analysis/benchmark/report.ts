@@ -2,7 +2,6 @@
 
 import { listed, showName } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
-import type { BenchmarkReport, Contest, Winner } from "../../../core/schemas/insights.js";
 import { rankTest } from "../../../core/statistics/null-distribution.js";
 import { knownMean } from "../../../core/statistics/summary.js";
 import { REPORT_VERSION } from "../../../core/versions.js";
@@ -10,6 +9,7 @@ import { wastedEffort } from "../../../engine/metrics.js";
 import type { Run } from "../../../engine/run.js";
 import type { Evidence } from "../../../gate/evidence.js";
 import { LATENCY, TOKENS } from "../../../gate/spend.js";
+import type { BenchmarkReport, Contest, Winner } from "../schema.js";
 
 const LEVEL = 0.05;
 /** Tokens and time are never quite the same twice. */

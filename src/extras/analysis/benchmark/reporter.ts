@@ -1,7 +1,7 @@
 import { clip, counted, listed, showDuration, showName, showNumber, showPercent } from "../../../core/display.js";
-import type { BenchmarkReport, Contest } from "../../../core/schemas/insights.js";
 import type { RenderOptions } from "../../../reporters/options.js";
 import { TerminalPage } from "../../../reporters/terminal-page.js";
+import type { BenchmarkReport, Contest } from "../schema.js";
 
 /** With fewer on each side, being ahead in every run happens by chance over 1 time in 20. */
 const FEW_RUNS = 4;

@@ -4,11 +4,11 @@ import { minBy } from "../../../core/collections.js";
 import { listed, showName } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
 import { isFree } from "../../../core/pricing/costs.js";
-import type { ParetoReport } from "../../../core/schemas/insights.js";
 import { bootstrapMeanOfMeans, clusteredRate, type Estimate } from "../../../core/statistics/intervals.js";
 import { REPORT_VERSION } from "../../../core/versions.js";
 import type { Evidence } from "../../../gate/evidence.js";
 import { COST } from "../../../gate/spend.js";
+import type { ParetoReport } from "../schema.js";
 
 export interface Contender {
   name: string;

@@ -1,8 +1,8 @@
 import { clipMiddle, counted, listed, showDollars, showName, showPercent } from "../../../core/display.js";
-import type { ParetoReport } from "../../../core/schemas/insights.js";
 import { showEstimate } from "../../../reporters/figures.js";
 import type { RenderOptions } from "../../../reporters/options.js";
 import { TerminalPage } from "../../../reporters/terminal-page.js";
+import type { ParetoReport } from "../schema.js";
 
 const ROWS = 11;
 const COLUMNS = 56;

@@ -1,7 +1,6 @@
 // The Agent Reliability Score. Every part is a mean over runs and then over scenarios, so more runs do not shift it.
 
 import { UserError } from "../../../core/errors.js";
-import type { ScoreParts, ScoreReport } from "../../../core/schemas/insights.js";
 import { mean, sum } from "../../../core/statistics/summary.js";
 import { REPORT_VERSION } from "../../../core/versions.js";
 import { hasFailed } from "../../../engine/failures.js";
@@ -9,6 +8,7 @@ import type { Run } from "../../../engine/run.js";
 import type { Evidence } from "../../../gate/evidence.js";
 import { COST, LATENCY, type Spend } from "../../../gate/spend.js";
 import { endsFailed } from "../../../gate/teamwork.js";
+import type { ScoreParts, ScoreReport } from "../schema.js";
 
 /** Accuracy weighs as much as the last four together, so a failed run never gains by being cheap or short. */
 const WEIGHTS = { accuracy: 40, consistency: 20, cost: 10, latency: 10, trajectory: 10, recovery: 10 };

@@ -8,9 +8,9 @@ import {
   showNumber,
   showPercent,
 } from "../../../core/display.js";
-import type { ScoreParts, ScoreReport } from "../../../core/schemas/insights.js";
 import type { RenderOptions } from "../../../reporters/options.js";
 import { TerminalPage } from "../../../reporters/terminal-page.js";
+import type { ScoreParts, ScoreReport } from "../schema.js";
 
 const MOST_SCENARIOS = 15;
 const MEANINGS = {

@@ -1,0 +1,82 @@
+// What `score`, `benchmark` and `pareto` print as JSON. The flame graph's schema is in core, since `run` shows one too.
+import * as z from "zod";
+import { estimateSchema } from "../../core/schemas/insights.js";
+
+const share = z.number().nullable();
+const scoreParts = z
+  .object({ accuracy: share, consistency: share, cost: share, latency: share, trajectory: share, recovery: share })
+  .describe("Each from 0 to 1. null is unknown, and is left out of the score.");
+
+export const scoreReportSchema = z.object({
+  kind: z.literal("agentdiff_score"),
+  schema_version: z.string(),
+  score: z.number().describe("From 0 to 100."),
+  parts: scoreParts,
+  weights: z.record(z.string(), z.number()),
+  known: z.record(z.string(), z.number()).describe("The share of the runs that have each part. It scales the weight."),
+  scenarios: z.array(
+    z.object({
+      name: z.string(),
+      runs: z.int(),
+      score: z.number().nullable(),
+      parts: scoreParts,
+      ceilings: z.object({ cost_usd: z.number(), latency_ms: z.number() }),
+    }),
+  ),
+});
+
+const winner = z.enum(["a", "b", "tie"]);
+const contest = z.object({
+  a: z.number().nullable(),
+  b: z.number().nullable(),
+  winner: winner.nullable().describe("null if either side is unknown."),
+});
+
+export const benchmarkReportSchema = z.object({
+  kind: z.literal("agentdiff_benchmark"),
+  schema_version: z.string(),
+  a: z.string(),
+  b: z.string(),
+  winner,
+  tally: z.object({ a: z.int(), b: z.int(), tie: z.int() }),
+  cases: z.array(
+    z.object({
+      name: z.string(),
+      winner,
+      runs: z.object({ a: z.int(), b: z.int() }),
+      pass_rate: contest,
+      steps: contest,
+      wasted_effort: contest,
+      tokens: contest,
+      latency_ms: contest,
+    }),
+  ),
+  unmatched: z.object({ a: z.array(z.string()), b: z.array(z.string()) }).describe("Cases that only one side has."),
+});
+
+export const paretoReportSchema = z.object({
+  kind: z.literal("agentdiff_pareto"),
+  schema_version: z.string(),
+  scenarios: z.array(z.string()),
+  points: z.array(
+    z.object({
+      name: z.string(),
+      runs: z.int(),
+      pass_rate: estimateSchema,
+      cost_usd: estimateSchema.describe("Of one run."),
+      on_frontier: z.boolean().nullable().describe("null if either figure is unknown."),
+      dominated_by: z.string().nullable(),
+      is_clear: z.boolean().describe("Whether that one is better by more than the intervals, in either figure."),
+      error: z.string().optional().describe("Why it could not run."),
+    }),
+  ),
+  best: z.string().nullable().describe("The highest pass rate on the frontier."),
+  cheapest: z.string().nullable().describe("The cheapest on the frontier that passes at all."),
+});
+
+export type ScoreParts = z.infer<typeof scoreParts>;
+export type ScoreReport = z.infer<typeof scoreReportSchema>;
+export type Contest = z.infer<typeof contest>;
+export type Winner = z.infer<typeof winner>;
+export type BenchmarkReport = z.infer<typeof benchmarkReportSchema>;
+export type ParetoReport = z.infer<typeof paretoReportSchema>;
