@@ -4,12 +4,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { FINDING_CODES } from "../../src/core/rules.js";
 import { envelopeSchema } from "../../src/core/schemas/envelope.js";
-import {
-  benchmarkReportSchema,
-  flameReportSchema,
-  paretoReportSchema,
-  scoreReportSchema,
-} from "../../src/core/schemas/insights.js";
+import { flameReportSchema } from "../../src/core/schemas/insights.js";
 import { profileSchema } from "../../src/core/schemas/profile.js";
 import { pruneReportSchema } from "../../src/core/schemas/prune-report.js";
 import { replayReportSchema, runListSchema, runReportSchema } from "../../src/core/schemas/replay-report.js";
@@ -23,6 +18,7 @@ import { resultsSchema } from "../../src/core/schemas/results.js";
 import { scenarioListSchema } from "../../src/core/schemas/scenario-list.js";
 import { settingsSchema } from "../../src/core/schemas/settings.js";
 import { traceSchema } from "../../src/core/schemas/trace.js";
+import { benchmarkReportSchema, paretoReportSchema, scoreReportSchema } from "../../src/extras/analysis/schema.js";
 import { dashboardSchema } from "../../src/extras/dashboard/schema.js";
 import { mcpLockSchema, mcpScanSchema } from "../../src/extras/mcp-audit/schema.js";
 import { driftEventSchema, monitorSummarySchema } from "../../src/extras/monitor/schema.js";

@@ -9,13 +9,12 @@ import { fileError, UserError, within } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import { checkVersion } from "../../core/read-trace.js";
 import { validate } from "../../core/validate.js";
-import { MONITOR_VERSION } from "../../core/versions.js";
 import { envelopeNameFor, kindOf } from "../../project/store/folders.js";
 import { readText } from "../../project/store/read.js";
 import { openStore } from "../../project/store/recordings.js";
 import { isAlive } from "../../project/store/staging.js";
 import { writeWholeNow } from "../../project/store/write.js";
-import { MONITOR_STATE_KIND, type MonitorState, monitorStateSchema } from "./schema.js";
+import { MONITOR_STATE_KIND, MONITOR_VERSION, type MonitorState, monitorStateSchema } from "./schema.js";
 
 /** A lock that has not been touched for this long is nobody's, whatever process now has its id. */
 const STALE_MS = 120_000;
