@@ -5,8 +5,8 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { clusteredRate } from "../../core/statistics/intervals.js";
 import { Evidence } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
+import { reliabilityScoreOf } from "../../gate/reliability-score.js";
 import { runStatistics } from "../../gate/run-statistics.js";
-import { scoreReport } from "../analysis/score/report.js";
 import type { ScenarioFigures, SuiteFigures } from "./schema.js";
 
 export interface Trials {
@@ -17,7 +17,7 @@ export interface Trials {
 
 export function figuresOf(all: readonly Trials[]): { suite: SuiteFigures; each: ScenarioFigures[] } {
   const evidence = all.map(({ runs }) => new Evidence(runs.map(withoutModels), [], resolvePolicy({})));
-  const scores = scoreReport(new Map(evidence.map((one, i) => [String(i), one])), () => ({}));
+  const scores = reliabilityScoreOf(new Map(evidence.map((one, i) => [String(i), one])), () => ({}));
   const outcomes = evidence.map(({ runs }) => runs.map(({ trace }) => Number(trace.success === true)));
   const each = evidence.map((one, i): ScenarioFigures => {
     const { multi_agent, ...statistics } = runStatistics(one.runs, one);

@@ -14,7 +14,7 @@ const totals = (success, cost, total_latency_ms) => ({
 });
 const PERFECT = trace([call("pay")], totals(true, 0.02, 4000));
 const scoreOf = (...scenarios) =>
-  scoreReport(new Map(scenarios.map((runs, i) => [`s${i}`, evidenceOf("", runs, {})])), () => ({}));
+  scoreReport(new Map(scenarios.map((runs, i) => [`s${i}`, evidenceOf("", runs, {})])), {}, {});
 const times = (count, runs) => Array(count).fill(runs).flat();
 
 test("a perfect agent gets 100, with one run or many", () => {

@@ -1,10 +1,8 @@
 import { type OutputFlags, wantsJson } from "../../../cli/flags.js";
 import { EXIT, type Io } from "../../../cli/io.js";
 import { printView } from "../../../cli/view.js";
-import { expectationsOf } from "../../../core/schemas/expectations.js";
-import { scenariosIn } from "../../../gate/policy.js";
 import { loadSources, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
-import { type Ceilings, scoreReport } from "./report.js";
+import { scoreReport } from "./report.js";
 import { renderScore } from "./reporter.js";
 
 interface ScoreFlags extends SourceFlags, OutputFlags {
@@ -15,11 +13,8 @@ interface ScoreFlags extends SourceFlags, OutputFlags {
 export async function score(sources: string[], flags: ScoreFlags, io: Io): Promise<number> {
   const isJson = wantsJson("score", flags);
   const settings = await settingsWithSuites(flags, io);
-  const tables = scenariosIn(settings);
-  const ceilingsOf = (name: string): Ceilings => {
-    const { max_cost, max_latency_ms } = expectationsOf(tables.get(name) ?? {});
-    return { cost: flags.costCeiling ?? max_cost, latency: flags.latencyCeiling ?? max_latency_ms };
-  };
-  await printView(scoreReport(await loadSources(sources, flags, settings, io), ceilingsOf), isJson, renderScore, io);
+  const suite = await loadSources(sources, flags, settings, io);
+  const report = scoreReport(suite, settings, { cost: flags.costCeiling, latency: flags.latencyCeiling });
+  await printView(report, isJson, renderScore, io);
   return EXIT.pass;
 }

@@ -1,0 +1,111 @@
+// The Agent Reliability Score. Every part is a mean over runs and then over scenarios, so more runs do not shift it.
+
+import { UserError } from "../core/errors.js";
+import { mean, sum } from "../core/statistics/summary.js";
+import { hasFailed } from "../engine/failures.js";
+import type { Run } from "../engine/run.js";
+import type { Evidence } from "./evidence.js";
+import { COST, LATENCY, type Spend } from "./spend.js";
+import { endsFailed } from "./teamwork.js";
+
+/** Accuracy weighs as much as the last four together, so a failed run never gains by being cheap or short. */
+const WEIGHTS = { accuracy: 40, consistency: 20, cost: 10, latency: 10, trajectory: 10, recovery: 10 };
+type PartName = keyof typeof WEIGHTS;
+const PARTS = Object.keys(WEIGHTS) as PartName[];
+
+/** What a run may use and still get full marks. */
+export interface Ceilings {
+  cost?: number;
+  latency?: number;
+}
+const DEFAULT_CEILINGS = { cost: 1, latency: 30_000 };
+
+/** A part's value, and the share of the runs that have it. It weighs only that share, or a few runs would decide it. */
+interface Part {
+  value: number;
+  known: number;
+}
+type Parts = Record<PartName, Part>;
+
+/** Each part goes from 0 to 1, and is null where no run records it. */
+type ScoreParts = Record<PartName, number | null>;
+
+interface ReliabilityScore {
+  /** The score goes from 0 to 100. */
+  score: number;
+  parts: ScoreParts;
+  weights: Record<PartName, number>;
+  /** For each part, this is the share of the runs that record it. */
+  known: Record<PartName, number>;
+  scenarios: {
+    name: string;
+    runs: number;
+    ceilings: { cost_usd: number; latency_ms: number };
+    parts: ScoreParts;
+    score: number | null;
+  }[];
+}
+
+export function reliabilityScoreOf(
+  suite: ReadonlyMap<string, Evidence>,
+  ceilingsOf: (name: string) => Ceilings,
+): ReliabilityScore {
+  const each = [...suite].map(([name, evidence]) => {
+    const { cost = DEFAULT_CEILINGS.cost, latency = DEFAULT_CEILINGS.latency } = ceilingsOf(name);
+    const ceilings = { cost_usd: cost, latency_ms: latency };
+    return { name, runs: evidence.runs.length, ceilings, parts: partsOf(evidence, { cost, latency }) };
+  });
+  const parts = byPart((part) => pooled(each.map(({ parts }) => parts[part])));
+  const score = scoreOf(parts);
+  if (score === null)
+    throw new UserError("The runs record no success, cost, latency or step, so there is nothing to score.");
+  return {
+    score,
+    parts: valuesOf(parts),
+    weights: WEIGHTS,
+    known: byPart((part) => parts[part].known),
+    scenarios: each.map((one) => ({ ...one, score: scoreOf(one.parts), parts: valuesOf(one.parts) })),
+  };
+}
+
+function byPart<T>(make: (part: PartName) => T): Record<PartName, T> {
+  return Object.fromEntries(PARTS.map((part) => [part, make(part)])) as Record<PartName, T>;
+}
+
+function valuesOf(parts: Parts): ScoreParts {
+  return byPart((part) => (parts[part].known ? parts[part].value : null));
+}
+
+function pooled(parts: readonly Part[]): Part {
+  const shares = parts.map(({ known }) => known);
+  return { value: sum(parts.map(({ value, known }) => value * known)) / (sum(shares) || 1), known: mean(shares) };
+}
+
+function scoreOf(parts: Parts): number | null {
+  const { value, known } = pooled(PARTS.map((part) => ({ ...parts[part], known: WEIGHTS[part] * parts[part].known })));
+  return known ? Number((100 * value).toFixed(6)) : null;
+}
+
+function partsOf(evidence: Evidence, ceilings: Required<Ceilings>): Parts {
+  const average = (markOf: (run: Run) => number | null): Part =>
+    pooled(evidence.runs.map(markOf).map((mark) => ({ value: mark ?? 0, known: Number(mark !== null) })));
+  const within = (spend: Spend, ceiling: number): Part =>
+    average((run) => spend.of(run) && Math.min(1, ceiling / spend.of(run)!));
+  const hasSteps = ({ steps, trace }: Run): boolean => steps.length > 0 && trace.unrecorded !== "tool_calls";
+  const accuracy = average(({ trace }) => (trace.success === undefined ? null : Number(trace.success)));
+  return {
+    accuracy,
+    // Agreement between runs would give full marks for always failing.
+    consistency: { ...accuracy, value: accuracy.value ** 2 },
+    cost: within(COST, ceilings.cost),
+    latency: within(LATENCY, ceilings.latency),
+    trajectory: average((run) => (hasSteps(run) ? 1 - wastedSteps(run, evidence) / run.steps.length : null)),
+    recovery: average((run) => (hasSteps(run) ? Number(run.trace.success || !endsFailed(run.steps)) : null)),
+  };
+}
+
+/** The steps that failed, and each repeat in a loop. */
+function wastedSteps(run: Run, evidence: Evidence): number {
+  const repeats = new Set(evidence.loops(run).identical.flatMap(({ step_ids }) => step_ids.slice(1)));
+  return run.steps.filter((step) => hasFailed(step) || repeats.has(step.step_id)).length;
+}
