@@ -1,13 +1,14 @@
 import { judged, withJudgeModel } from "../../check/grading/judge/rubric.js";
 import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "../../check/running/set-up.js";
 import { runTrials } from "../../check/trials/results.js";
-import { flameReport, pageFile, writeFlamePage } from "../../extras/analysis/flamegraph/command.js";
+import { flameReportOf } from "../../gate/flame-report.js";
 import { evidenceByScenario } from "../../project/sources.js";
 import { writeReadable } from "../../project/store/baselines.js";
 import { renderFlameReport } from "../../reporters/flame-graph.js";
 import { renderJson } from "../../reporters/json.js";
 import { renderResults } from "../../reporters/results.js";
 import { type AgentFlags, type OutputFlags, runsOf, type SuiteFlags, wantsJson } from "../flags.js";
+import { flamePageFile, writeFlamePage } from "../flame-page.js";
 import { EXIT, type Io, print, tell, tellProblem } from "../io.js";
 import { outputFile } from "../output.js";
 import { printView } from "../view.js";
@@ -28,9 +29,9 @@ export async function run(words: string[], command: string[] | undefined, flags:
     flags.config,
     ...chosen.flatMap(({ baselinePath, suite }) => [baselinePath, suite?.file]),
   ]);
-  const html = pageFile(flags.html, [out]);
+  const html = flamePageFile(flags.html, [out]);
   const runs = runsOf(flags);
-  // The ids of a command's runs are its report, unless figures are asked for.
+  // `run -- COMMAND` prints only the ids of its runs, unless a flag asks for figures.
   const printsIds = isAdHoc && !isJson && !flags.flamegraph && !flags.judge && flags.threshold === undefined;
   const runner = await runnerOf(project, flags, io, {
     acceptsOutages: isAdHoc,
@@ -45,7 +46,7 @@ export async function run(words: string[], command: string[] | undefined, flags:
     if (isAdHoc) throw error;
     tellProblem(io, name, error);
   });
-  const graphs = flags.flamegraph || html ? flameReport(evidenceByScenario(results, project.settings)) : undefined;
+  const graphs = flags.flamegraph || html ? flameReportOf(evidenceByScenario(results, project.settings)) : undefined;
   for (const { name, ...routes } of graphs?.scenarios ?? [])
     results.scenarios.find((one) => one.name === name)!.routes = routes;
   if (out) await writeReadable(out, [...renderJson(results)]);
