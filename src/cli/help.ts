@@ -1,26 +1,44 @@
 import { type Command, Help, type Option } from "commander";
 
-const GROUPS: Record<string, string[]> = {
-  "Everyday:": ["init", "record", "check", "diff", "approve"],
-  "Runs and traces:": ["run", "replay", "list", "show", "prune", "convert", "adapters"],
-  "Analysis:": ["flamegraph", "score", "benchmark", "pareto", "prompt", "dashboard", "monitor"],
-  "Sharing:": ["publish", "verify", "packs"],
-  "Set-up and CI:": ["scenarios", "rename", "security", "merge", "github", "completion", "help"],
+/** `--help` shows the groups in this order. */
+const HEADINGS = {
+  everyday: "Everyday:",
+  runs: "Runs and traces:",
+  analysis: "Analysis:",
+  sharing: "Sharing:",
+  setUp: "Set-up and CI:",
 };
-const ORDER = Object.values(GROUPS).flat();
+type Group = keyof typeof HEADINGS;
+const GROUPS = Object.keys(HEADINGS);
 
-/** Lists the program's commands by use, whatever the order of their declarations. */
+interface HelpPlace {
+  group: Group;
+  position: number;
+}
+
+const places = new WeakMap<Command, HelpPlace>();
+/** Commander's own `help` command has no declaration, and is listed last. */
+const LAST_PLACE: HelpPlace = { group: "setUp", position: Number.MAX_SAFE_INTEGER };
+
+/** Adds a top-level command, which `--help` lists under `group`. Within a group, a lower `position` comes first. */
+export function addCommand(program: Command, name: string, group: Group, position: number): Command {
+  const command = program.command(name);
+  places.set(command, { group, position });
+  return command;
+}
+
+/** Makes `--help` list the commands by the group and position that `addCommand` gave them. */
 export function groupCommands(program: Command): void {
-  const headingOf = (command: Command): string =>
-    Object.keys(GROUPS).find((key) => GROUPS[key]!.includes(command.name()))!;
-  const rank = (command: Command): number => ORDER.indexOf(command.name());
+  const placeOf = (command: Command): HelpPlace => places.get(command) ?? LAST_PLACE;
+  const byPlace = (a: HelpPlace, b: HelpPlace): number =>
+    GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group) || a.position - b.position;
   program.configureHelp({
     subcommandTerm: (command) => command.name(),
     groupItems<T extends Command | Option>(all: T[], visible: T[], groupOf: (item: T) => string) {
-      const sorted = (visible as Command[]).toSorted((a, b) => rank(a) - rank(b)) as T[];
-      return (all as unknown) === program.commands
-        ? Help.prototype.groupItems(sorted, sorted, (item) => headingOf(item as Command))
-        : Help.prototype.groupItems(all, visible, groupOf);
+      // Commander groups the options with this method too.
+      if ((all as unknown) !== program.commands) return Help.prototype.groupItems(all, visible, groupOf);
+      const sorted = (visible as Command[]).toSorted((a, b) => byPlace(placeOf(a), placeOf(b))) as T[];
+      return Help.prototype.groupItems(sorted, sorted, (item) => HEADINGS[placeOf(item as Command).group]);
     },
   });
 }

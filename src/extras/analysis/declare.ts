@@ -11,12 +11,12 @@ import {
   listFlag,
   numberFlag,
 } from "../../cli/flags.js";
+import { addCommand } from "../../cli/help.js";
 
 const SOURCE = "a baseline, a result file, a folder of them, a store or a run's id";
 
 export const declareAnalysis: Declare = (program, io, finish) => {
-  const flamegraph = program
-    .command("flamegraph")
+  const flamegraph = addCommand(program, "flamegraph", "analysis", 1)
     .description("show the routes that runs took, and where the failing ones turn off")
     .argument("[source...]", `${SOURCE} (default: the store)`)
     .option("--html <file>", "write it as a page");
@@ -24,8 +24,7 @@ export const declareAnalysis: Declare = (program, io, finish) => {
     finish(await (await import("./flamegraph/command.js")).flamegraph(sources, flags, io)),
   );
 
-  const score = program
-    .command("score")
+  const score = addCommand(program, "score", "analysis", 2)
     .description("rate an agent's reliability from 0 to 100")
     .argument("[source...]", `${SOURCE} (default: the store)`)
     .option("--cost-ceiling <usd>", "what a run may cost for full marks (default: its max_cost, else 1)", numberFlag(0))
@@ -34,8 +33,7 @@ export const declareAnalysis: Declare = (program, io, finish) => {
     finish(await (await import("./score/command.js")).score(sources, flags, io)),
   );
 
-  const benchmark = program
-    .command("benchmark")
+  const benchmark = addCommand(program, "benchmark", "analysis", 3)
     .description("set two agents' runs head to head, case by case")
     .argument("<a>", SOURCE)
     .argument("<b>", "the same, of the other agent");
@@ -43,8 +41,7 @@ export const declareAnalysis: Declare = (program, io, finish) => {
     finish(await (await import("./benchmark/command.js")).benchmark([a, b], flags, io)),
   );
 
-  const pareto = program
-    .command("pareto")
+  const pareto = addCommand(program, "pareto", "analysis", 4)
     .description("set cost against pass rate, for several models")
     .usage("[options] --models a,b,c [scenario... | -- COMMAND...]\n       agentdiff pareto [options] SOURCE SOURCE...")
     .argument("[scenario...]", "scenarios or YAML suites (default: all); without --models, saved runs to compare")

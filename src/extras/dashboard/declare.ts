@@ -1,6 +1,7 @@
 import { InvalidArgumentError } from "commander";
 import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag, addInputFlags } from "../../cli/flags.js";
+import { addCommand } from "../../cli/help.js";
 
 const DEFAULT_PORT = 4180;
 
@@ -10,8 +11,7 @@ function portFlag(text: string): number {
 }
 
 export const declareDashboard: Declare = (program, io, finish) => {
-  const dashboard = program
-    .command("dashboard")
+  const dashboard = addCommand(program, "dashboard", "analysis", 6)
     .description("browse and compare runs on a local page")
     .argument("[source...]", "baselines, result files or folders (default: the stored runs)")
     .option("--port <number>", "on 127.0.0.1; 0 takes a free one", portFlag, DEFAULT_PORT);

@@ -1,14 +1,14 @@
 import { Option } from "commander";
 import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag, addOutFlag, numberFlag } from "../../cli/flags.js";
+import { addCommand } from "../../cli/help.js";
 import { MAX_TIMEOUT_SECONDS } from "../../core/limits.js";
 
 /** Not `listFlag`, since a path or a name may have a comma. */
 const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 export const declareSecurity: Declare = (program, io, finish) => {
-  const scan = program
-    .command("security")
+  const scan = addCommand(program, "security", "setUp", 3)
     .description("audit your MCP set-up")
     .command("scan")
     .description("check MCP servers for injection, shadowing, exfiltration, rug pulls and weak settings")

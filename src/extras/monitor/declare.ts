@@ -1,10 +1,10 @@
 import { Option } from "commander";
 import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag, addInputFlags, countFlag } from "../../cli/flags.js";
+import { addCommand } from "../../cli/help.js";
 
 export const declareMonitor: Declare = (program, io, finish) => {
-  const monitor = program
-    .command("monitor")
+  const monitor = addCommand(program, "monitor", "analysis", 7)
     .description("watch production traces for drift in pass rate, cost, latency and tool use")
     .argument("[source...]", "trace files, logs, folders of them, or - for stdin (default: stdin)")
     .requiredOption("--baseline <path>", "an envelope, a result file, a folder of baselines or a stored run")

@@ -2,11 +2,14 @@ import type { Command } from "commander";
 import type { Declare } from "../../cli/declarations/declare.js";
 import { addGateFlags } from "../../cli/declarations/gate.js";
 import { addFormatFlag, addInputFlags, countFlag, listFlag } from "../../cli/flags.js";
+import { addCommand } from "../../cli/help.js";
 
 const SOURCES = "baselines, result files, traces or stores (default: baselines/ and the store)";
 
 export const declarePrompt: Declare = (program, io, finish) => {
-  const prompt = program.command("prompt").description("list the versions of a prompt, and test one against another");
+  const prompt = addCommand(program, "prompt", "analysis", 5).description(
+    "list the versions of a prompt, and test one against another",
+  );
   const code = (): Promise<typeof import("./command.js")> => import("./command.js");
 
   const track = prompt

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag, addStoreFlags } from "../../cli/flags.js";
+import { addCommand } from "../../cli/help.js";
 
 export const declarePublishing: Declare = (program, io, finish) => {
-  const publish = program
-    .command("publish")
+  const publish = addCommand(program, "publish", "sharing", 1)
     .description("seal a result file, so that others can verify it")
     .argument("<file>", "what run --out wrote")
     .option("--name <name>", "the agent's (default: the project folder's)")
@@ -13,8 +13,7 @@ export const declarePublishing: Declare = (program, io, finish) => {
     finish(await (await import("./command.js")).publish(file, flags, io)),
   );
 
-  const verify = program
-    .command("verify")
+  const verify = addCommand(program, "verify", "sharing", 2)
     .description("check a published result's hash, signature and figures")
     .argument("[file]", "what publish wrote")
     .option("--name <name>", "in its place, the agent whose file to find in the registry")
