@@ -1,10 +1,10 @@
 import { Option } from "commander";
 import { addAgentFlags, addFormatFlag, addOutFlag, addRunsFlag, addSuiteFlags, numberFlag } from "../flags.js";
+import { addCommand } from "../help.js";
 import { type Declare, splitAtDashes } from "./declare.js";
 
 export const declareAgentCommands: Declare = (program, io, finish) => {
-  const record = program
-    .command("record")
+  const record = addCommand(program, "record", "everyday", 2)
     .description("run an agent a few times, and keep the runs as a baseline")
     .usage("[options] [scenario...] [-- COMMAND... | MODULE:FUNCTION | --from FILE...]")
     .argument("[scenario...]", "scenarios or YAML suites (default: all); with a command or files, the one to name it")
@@ -18,8 +18,7 @@ export const declareAgentCommands: Declare = (program, io, finish) => {
     finish(await (await import("../commands/record.js")).record(...splitAtDashes(words, io), flags, io)),
   );
 
-  const run = program
-    .command("run")
+  const run = addCommand(program, "run", "runs", 1)
     .description("run scenarios many times and show their pass rates, or store a run of a command")
     .usage("[options] [scenario... | -- COMMAND... | MODULE:FUNCTION]")
     .argument("[scenario...]", "scenarios or YAML suites (default: all)")
@@ -40,8 +39,7 @@ export const declareAgentCommands: Declare = (program, io, finish) => {
     finish(await (await import("../commands/run.js")).run(...splitAtDashes(words, io), flags, io)),
   );
 
-  const replay = program
-    .command("replay")
+  const replay = addCommand(program, "replay", "runs", 2)
     .description("print a recording, or run the agent again on it, offline")
     .usage("[options] <recording> [--rerun | -- COMMAND... | MODULE:FUNCTION]")
     .argument("<recording...>", "a scenario, a baseline, a run's id or its start, or latest")

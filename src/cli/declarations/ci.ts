@@ -1,9 +1,9 @@
 import { countFlag, listFlag, numberFlag } from "../flags.js";
+import { addCommand } from "../help.js";
 import type { Declare } from "./declare.js";
 
 export const declareInit: Declare = (program, io, finish) => {
-  program
-    .command("init")
+  addCommand(program, "init", "everyday", 1)
     .description("write agentdiff.toml, and the workflow that gates pull requests")
     .usage("[options] [-- COMMAND...]")
     .argument("[command...]", "what runs your agent (default: a file named agent, if there is one)")
@@ -20,7 +20,7 @@ export const declareInit: Declare = (program, io, finish) => {
 };
 
 export const declareGitHubCommands: Declare = (program, io, finish) => {
-  const github = program.command("github").description("the steps of the workflows that init writes");
+  const github = addCommand(program, "github", "setUp", 5).description("the steps of the workflows that init writes");
   const config = ["--config <file>", "the agentdiff.toml (default: the nearest)"] as const;
   github
     .command("approve")

@@ -1,4 +1,5 @@
 import { Argument } from "commander";
+import { addCommand } from "../help.js";
 import type { Declare } from "./declare.js";
 
 const SHELLS = ["bash", "zsh", "fish"] as const;
@@ -13,8 +14,7 @@ To install it, add the line for your shell:
 export const declareCompletion: Declare = (program, io, finish) => {
   const shellArgument = (): Argument => new Argument("<shell>", "the shell that will load it").choices(SHELLS);
 
-  program
-    .command("completion")
+  addCommand(program, "completion", "setUp", 6)
     .description("print the script that makes Tab complete in a shell")
     .addArgument(shellArgument())
     .addHelpText("after", INSTALLING)

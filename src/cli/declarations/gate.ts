@@ -13,12 +13,12 @@ import {
   listFlag,
   numberFlag,
 } from "../flags.js";
+import { addCommand } from "../help.js";
 import type { Io } from "../io.js";
 import type { Declare } from "./declare.js";
 
 export const declareGateCommands: Declare = (program, io, finish) => {
-  const check = program
-    .command("check")
+  const check = addCommand(program, "check", "everyday", 3)
     .description("replay each scenario, go live only where needed, and give a verdict")
     .argument("[scenario...]", "scenarios or YAML suites (default: all)")
     .optionsGroup("Runs:")
@@ -45,8 +45,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     finish(await reporting(flags, io, (await import("../commands/check.js")).check(words, flags, io))),
   );
 
-  const diff = program
-    .command("diff")
+  const diff = addCommand(program, "diff", "everyday", 4)
     .description("judge new runs against a baseline")
     .usage("[options] <baseline> <candidate>")
     .argument("<baseline>", "a trace, an envelope, a file of runs or results, a folder, a run's id, or - for stdin")
@@ -72,8 +71,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
       finish(await reporting(flags, io, (await import("../commands/diff.js")).diff(paths, flags, io)));
     });
 
-  const approve = program
-    .command("approve")
+  const approve = addCommand(program, "approve", "everyday", 5)
     .description("accept the runs of check as intended, with no model call")
     .usage("[options] [scenario... | BASELINE CANDIDATE]")
     .argument("[scenario...]", "which to accept (default: all that ran live), or two sides as for diff")
@@ -84,8 +82,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     finish(await (await import("../commands/approve.js")).approve(words, flags, io)),
   );
 
-  const merge = program
-    .command("merge")
+  const merge = addCommand(program, "merge", "setUp", 4)
     .description("give one verdict from the files of check --shard")
     .argument("[file...]", "the file of every shard, or folders of them (default: those in the store)")
     .option("--refresh-cassettes", "renew the cassettes of the scenarios that passed live");

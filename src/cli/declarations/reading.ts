@@ -1,17 +1,16 @@
 import { addFormatFlag, addInputFlags, addOutFlag, addStoreFlags, countFlag } from "../flags.js";
+import { addCommand } from "../help.js";
 import type { Declare } from "./declare.js";
 
 export const declareReadingCommands: Declare = (program, io, finish) => {
-  const list = program
-    .command("list")
+  const list = addCommand(program, "list", "runs", 3)
     .description("list the stored runs, the newest first")
     .option("--limit <count>", "how many (default: 20)", countFlag(1));
   addFormatFlag(addStoreFlags(list), "terminal (default) or json").action(async (flags) =>
     finish(await (await import("../commands/list.js")).list(flags, io)),
   );
 
-  const show = program
-    .command("show")
+  const show = addCommand(program, "show", "runs", 4)
     .description("print a stored run, or what the gate learns from a baseline")
     .argument("<source>", "a run's id or its start, latest, an envelope, or a file of runs or results")
     .option("--scenario <name>", "the [scenario.NAME] whose settings apply");
@@ -19,16 +18,14 @@ export const declareReadingCommands: Declare = (program, io, finish) => {
     finish(await (await import("../commands/show.js")).show(path, flags, io)),
   );
 
-  const convert = program
-    .command("convert")
+  const convert = addCommand(program, "convert", "runs", 6)
     .description("print a file's runs as canonical traces, one a line")
     .argument("<file>", "a trace file, or - for stdin");
   addOutFlag(addInputFlags(convert), "write them to a file").action(async (file, flags) =>
     finish(await (await import("../commands/convert.js")).convert(file, flags, io)),
   );
 
-  const adapters = program
-    .command("adapters")
+  const adapters = addCommand(program, "adapters", "runs", 7)
     .description("list the trace formats, plug-ins included")
     .option("--config <file>", "the agentdiff.toml (default: the nearest)");
   addFormatFlag(adapters, "terminal (default) or json").action(async (flags) =>

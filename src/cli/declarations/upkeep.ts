@@ -1,9 +1,9 @@
 import { addFormatFlag, addStoreFlags, countFlag, numberFlag } from "../flags.js";
+import { addCommand } from "../help.js";
 import type { Declare } from "./declare.js";
 
 export const declareUpkeepCommands: Declare = (program, io, finish) => {
-  program
-    .command("rename")
+  addCommand(program, "rename", "setUp", 2)
     .description("give a scenario another name, with its baseline and cassette")
     .argument("<old-scenario>", "the name that the baseline has")
     .argument("<new-scenario>", "the name that it is to have")
@@ -12,8 +12,7 @@ export const declareUpkeepCommands: Declare = (program, io, finish) => {
       finish(await (await import("../commands/rename.js")).rename(oldName, newName, flags, io)),
     );
 
-  const prune = program
-    .command("prune")
+  const prune = addCommand(program, "prune", "runs", 5)
     .description("delete old runs from the store")
     .option("--older-than <days>", "delete only what is older than this (default: 30)", numberFlag(0))
     .option("--keep <count>", "keep this many of each scenario's newest runs, however old (default: 20)", countFlag(0))

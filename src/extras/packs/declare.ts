@@ -1,9 +1,9 @@
 import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag } from "../../cli/flags.js";
+import { addCommand } from "../../cli/help.js";
 
 export const declarePacks: Declare = (program, io, finish) => {
-  const list = program
-    .command("packs")
+  const list = addCommand(program, "packs", "sharing", 3)
     .description("list the packs of scenarios, expectations and adapters")
     .command("list")
     .description("show what each pack in the config brings")
