@@ -2,12 +2,16 @@ import { existsSync } from "node:fs";
 
 /** agentrial's commands, as ours. */
 const ALIASES: [string[], string[]][] = [
-  [["ars"], ["score"]],
   [["compare"], ["diff"]],
   [["baseline"], ["record", "--from"]],
   [["snapshot", "update"], ["record"]],
   [["snapshot", "check"], ["check"]],
 ];
+
+/** Makes `alias` another name for a command. Unlike Commander's own aliases, it does not show in `--help`. */
+export function addAlias(alias: string, command: string): void {
+  if (!ALIASES.some(([words]) => words[0] === alias)) ALIASES.push([[alias], [command]]);
+}
 
 /** The command line in our own spelling. `agentdiff A B` means `diff A B`. */
 export function withoutAliases(args: readonly string[], commands: readonly string[]): readonly string[] {

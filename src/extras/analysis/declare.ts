@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { addAlias } from "../../cli/aliases.js";
 import { type Declare, splitAtDashes } from "../../cli/declarations/declare.js";
 import {
   addAgentFlags,
@@ -32,6 +33,8 @@ export const declareAnalysis: Declare = (program, io, finish) => {
   addInputFlags(addSourceFlags(score)).action(async (sources, flags) =>
     finish(await (await import("./score/command.js")).score(sources, flags, io)),
   );
+  // agentrial has this command under the name `ars`.
+  addAlias("ars", "score");
 
   const benchmark = addCommand(program, "benchmark", "analysis", 3)
     .description("set two agents' runs head to head, case by case")
