@@ -9,11 +9,11 @@ import { type Policy, resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { withMode } from "../../project/config/scenario.js";
 import type { Catalogue, Entry, Listing } from "./catalogue.js";
 import { type Batch, batchesOf, historyOf, overviewOf } from "./history.js";
-import { renderComparisonPage } from "./pages/comparison-page.js";
-import { renderMessagePage } from "./pages/message-page.js";
-import { renderOverviewPage } from "./pages/overview-page.js";
-import { renderRunPage } from "./pages/run-page.js";
-import { renderRunsPage } from "./pages/runs-page.js";
+import { renderComparisonPage } from "./reporter/comparison-page.js";
+import { renderMessagePage } from "./reporter/message-page.js";
+import { renderOverviewPage } from "./reporter/overview-page.js";
+import { renderRunPage } from "./reporter/run-page.js";
+import { renderRunsPage } from "./reporter/runs-page.js";
 import type { Reply } from "./server.js";
 
 const RUNS_IN_PAGE = 50;

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { UserError } from "../../core/errors.js";
-import { renderMessagePage } from "./pages/message-page.js";
 import { isOtherUser } from "./peer.js";
+import { renderMessagePage } from "./reporter/message-page.js";
 
 /** Another site can point a name of its own at 127.0.0.1, but cannot send these. Any port will do, for a tunnel. */
 const LOCAL_HOST = /^(?:127\.0\.0\.1|localhost)(?::\d+)?$/i;

@@ -8,8 +8,8 @@ import { showValue } from "../../core/display.js";
 import { suggestion, UserError } from "../../core/errors.js";
 import { renderJson } from "../../reporters/json.js";
 import type { RenderOptions } from "../../reporters/options.js";
-import { renderSarif } from "./reporters/sarif.js";
-import { renderMcpScan } from "./reporters/terminal.js";
+import { renderMcpScan } from "./reporter.js";
+import { renderSarif } from "./sarif.js";
 import { scan } from "./scan.js";
 import type { McpScan } from "./schema.js";
 

@@ -1,8 +1,8 @@
-import { groupBy } from "../../../core/collections.js";
-import { counted, showName } from "../../../core/display.js";
-import type { RenderOptions } from "../../../reporters/options.js";
-import { TerminalPage } from "../../../reporters/terminal-page.js";
-import type { McpScan } from "../schema.js";
+import { groupBy } from "../../core/collections.js";
+import { counted, showName } from "../../core/display.js";
+import type { RenderOptions } from "../../reporters/options.js";
+import { TerminalPage } from "../../reporters/terminal-page.js";
+import type { McpScan } from "./schema.js";
 
 export function renderMcpScan({ status, summary, servers, findings, notes }: McpScan, options: RenderOptions): string {
   const page = new TerminalPage(options);

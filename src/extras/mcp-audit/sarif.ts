@@ -1,10 +1,10 @@
 // An MCP scan as SARIF 2.1.0, for code scanning and for editors.
 import { isAbsolute, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { showName } from "../../../core/display.js";
-import { PACKAGE_VERSION } from "../../../core/versions.js";
-import { printable } from "../../../reporters/safe-text.js";
-import { MCP_RULES, type McpFinding, type McpScan, type McpSeverity } from "../schema.js";
+import { showName } from "../../core/display.js";
+import { PACKAGE_VERSION } from "../../core/versions.js";
+import { printable } from "../../reporters/safe-text.js";
+import { MCP_RULES, type McpFinding, type McpScan, type McpSeverity } from "./schema.js";
 
 /** A result too, since most viewers show nothing else, and no result would read as clean. */
 const NOT_INSPECTED = "not_inspected";

@@ -4,11 +4,11 @@ import { fileError, UserError } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import { bytesOf, digestOf, type Line, linesOf, Replaced } from "./bytes.js";
 import { fits, isOfSameLog, pairCursors, pruneCursors } from "./cursors.js";
-import type { Intake } from "./intake.js";
+import type { Intake } from "./input-parser.js";
 import type { Listed } from "./listing.js";
-import type { Notices } from "./notices.js";
 import { isLineByLine } from "./records.js";
 import type { Cursor, FilesState } from "./schema.js";
+import type { Notices } from "./warnings.js";
 
 /** In continuous use, a file that is read whole must have been left alone this long, or it may be half written. */
 const SETTLE_MS = 1000;

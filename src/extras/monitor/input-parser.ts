@@ -9,9 +9,9 @@ import type { Json } from "../../core/json.js";
 import { MAX_FILE_BYTES } from "../../core/limits.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { type Line, linesOf } from "./bytes.js";
-import type { Notices } from "./notices.js";
 import type { OpenTrace, OpenTraces } from "./open-traces.js";
 import { contentOf, isLineByLine, parseLine } from "./records.js";
+import type { Notices } from "./warnings.js";
 
 /** With more than this share of the input skipped, the rest may be no fair sample: failed runs are often the torn ones. */
 const MOST_UNREADABLE = 0.1;

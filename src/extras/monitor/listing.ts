@@ -4,8 +4,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import { listed, showName } from "../../core/display.js";
 import { fileError } from "../../core/errors.js";
 import { isTraceName, kindOf } from "../../project/store/folders.js";
-import type { Notices } from "./notices.js";
 import type { Cursor } from "./schema.js";
+import type { Notices } from "./warnings.js";
 
 /** What logrotate, Python's handlers and the OpenTelemetry collector add to a name. */
 const ROTATION = /^[.-]\d[\d._:T-]*(?:-size|-time)?$/;

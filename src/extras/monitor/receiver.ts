@@ -2,7 +2,7 @@ import { decompressed, type Listener, listen } from "../../capture/loopback.js";
 import { spanExportsIn } from "../../capture/receiver.js";
 import { UserError, within } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
-import type { Intake } from "./intake.js";
+import type { Intake } from "./input-parser.js";
 import { contentOf } from "./records.js";
 
 /** OTLP over HTTP. A bug of ours goes to `onBug`, since the listener would only tell the exporter. */

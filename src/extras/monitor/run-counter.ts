@@ -2,9 +2,9 @@
 
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { type Drift, MOST_TOOLS } from "./drift.js";
-import type { Notices } from "./notices.js";
 import type { DriftEvent, MonitorState, MonitorSummary, SignalName } from "./schema.js";
 import { type Measures, SIGNALS, type Signal } from "./signals.js";
+import type { Notices } from "./warnings.js";
 
 /** Redacting has a cost to set up, so runs are prepared this many at a time. */
 const BATCH = 100;

@@ -3,8 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { markdownText } from "../../reporters/safe-text.js";
-import type { Notices } from "./notices.js";
 import type { DriftEvent } from "./schema.js";
+import type { Notices } from "./warnings.js";
 
 const TIMEOUT_MS = 5000;
 const PAUSES_MS = [0, 200, 1000];

@@ -15,7 +15,7 @@ import { renderJson } from "../../reporters/json.js";
 import { publicationOf } from "./publish.js";
 import { findPublication, publicationPath } from "./registry.js";
 import { renderVerification } from "./reporter.js";
-import { readKey } from "./seal.js";
+import { readKey } from "./signing.js";
 import { verified } from "./verify.js";
 
 interface PublishFlags extends OutputFlags, StoreFlags {

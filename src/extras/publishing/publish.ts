@@ -14,7 +14,7 @@ import { PACKAGE_VERSION, PUBLICATION_VERSION } from "../../core/versions.js";
 import { anonymiser, privateHosts } from "./anonymity.js";
 import { figuresOf } from "./figures.js";
 import type { Publication } from "./schema.js";
-import { hashOfContent, publicKeyOf, signatureOf } from "./seal.js";
+import { hashOfContent, publicKeyOf, signatureOf } from "./signing.js";
 
 const resultsSchema = z.object({
   recorded_at: z.string(),

@@ -14,7 +14,7 @@ import { validate } from "../../core/validate.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import { figuresOf } from "./figures.js";
 import { publicationSchema, type Verification } from "./schema.js";
-import { fingerprintOf, hashOfContent, isSignedBy, publicKeyOf } from "./seal.js";
+import { fingerprintOf, hashOfContent, isSignedBy, publicKeyOf } from "./signing.js";
 
 /** Versions of Node differ in the last digit of some functions. */
 const TOLERANCE = 1e-9;

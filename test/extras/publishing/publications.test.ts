@@ -4,7 +4,7 @@ import { homedir, hostname } from "node:os";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { anonymiser } from "../../../src/extras/publishing/anonymity.js";
-import { hashOfContent } from "../../../src/extras/publishing/seal.js";
+import { hashOfContent } from "../../../src/extras/publishing/signing.js";
 import { agentdiff, builtCli, KEY, read } from "../../support/capture.js";
 import { inFolder } from "../../support/cli.js";
 import { scenario, shop } from "../../support/shop.js";
