@@ -4,23 +4,13 @@ import { clip } from "../../core/display.js";
 import { Interruption, UserError } from "../../core/errors.js";
 import { mapLeaves } from "../../core/json.js";
 import { KnownSecrets } from "../../core/redaction/known-secrets.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import { maskShapes } from "../../core/redaction/secret-shapes.js";
 import { secretsIn } from "./checks/secrets.js";
 import { resolveAddress } from "./config/variables.js";
-import type { Offer, Server, Tool } from "./server.js";
+import type { Connection, Offer, Server, Tool } from "./server.js";
 
 const AT_ONCE = 4;
 const REASON_WIDTH = 300;
-
-export interface Connection {
-  env: Environment;
-  /** For each server, from its start to the last page of its tools. */
-  seconds: number;
-  /** The names of servers to leave alone. */
-  skip: readonly string[];
-  stop: AbortSignal;
-}
 
 export interface Inspection {
   server: Server;

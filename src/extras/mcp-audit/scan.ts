@@ -13,11 +13,11 @@ import { exposedCredentials } from "./checks/secrets.js";
 import { shadowing } from "./checks/shadowing.js";
 import { readServers } from "./config/servers.js";
 import { ignoring } from "./ignoring.js";
-import { type Connection, type Inspection, inspectAll } from "./inspect.js";
+import { type Inspection, inspectAll } from "./inspect.js";
 import { lockedOffer, readLock, updateLock } from "./lock.js";
 import { scanReport } from "./report.js";
 import type { McpScan } from "./schema.js";
-import { type Finding, type Server, toolsOf } from "./server.js";
+import { type Connection, type Finding, type Server, toolsOf } from "./server.js";
 
 export interface ScanOptions {
   files: readonly string[];

@@ -1,5 +1,6 @@
 // A server as the checks see it, whichever client's config it came from.
 import type { JsonObject, JsonPath } from "../../core/json.js";
+import type { Environment } from "../../core/redaction/redactor.js";
 import type { McpCode, McpSeverity } from "./schema.js";
 
 export type Tool = JsonObject & { name: string };
@@ -22,6 +23,15 @@ export interface Endpoint {
   url: string;
   headers: Record<string, string>;
   isSse: boolean;
+}
+
+export interface Connection {
+  env: Environment;
+  /** For each server, from its start to the last page of its tools. */
+  seconds: number;
+  /** The names of servers to leave alone. */
+  skip: readonly string[];
+  stop: AbortSignal;
 }
 
 export interface Server {

@@ -13,9 +13,8 @@ import { counted, showName } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
 import { jsonProblem } from "../../../core/payload.js";
 import { PACKAGE_VERSION } from "../../../core/versions.js";
-import type { Connection } from "../inspect.js";
 import { mcpToolSchema } from "../schema.js";
-import type { Endpoint, Offer, Program, Tool } from "../server.js";
+import type { Connection, Endpoint, Offer, Program, Tool } from "../server.js";
 import { ChildTransport } from "./child-transport.js";
 
 const MOST_PAGES = 1000;
