@@ -1,16 +1,14 @@
-import { once } from "node:events";
 import type { InputFlags, OutputFlags } from "../../cli/flags.js";
 import { EXIT, type Io, print, tell, warner } from "../../cli/io.js";
 import { pathOf, storeOf } from "../../cli/workspace.js";
-import { counted, showValue } from "../../core/display.js";
+import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { filesOf, isStore } from "../../project/sources.js";
 import { loadInput, loadSettings } from "../../project/workspace.js";
 import { renderJson } from "../../reporters/json.js";
 import { Catalogue, type Place } from "./catalogue.js";
+import { serveDashboard } from "./dashboard.js";
 import { overviewOf } from "./history.js";
-import { pageAt } from "./routes.js";
-import { serve } from "./server.js";
 
 interface DashboardFlags extends InputFlags, OutputFlags {
   port: number;
@@ -33,19 +31,13 @@ export async function dashboard(sources: string[], flags: DashboardFlags, io: Io
   });
   // Bad input ends the command here, before there is a page.
   const listing = await catalogue.list();
-  if (format === "json") {
-    await print(io, renderJson(overviewOf(listing)));
-    return EXIT.pass;
-  }
-
-  const server = await serve(
-    flags.port,
-    (url) => pageAt(url, catalogue, settings),
-    (line) => tell(io, line),
-  );
-  const stopped = io.interrupts();
-  tell(io, `The dashboard of ${counted(listing.runs.length, "run")} is at ${server.url} until you press Ctrl-C.`);
-  if (!stopped.aborted) await once(stopped, "abort");
-  await server.close();
+  if (format === "json") await print(io, renderJson(overviewOf(listing)));
+  else
+    await serveDashboard(catalogue, settings, {
+      port: flags.port,
+      runCount: listing.runs.length,
+      tell: (line) => tell(io, line),
+      interrupts: () => io.interrupts(),
+    });
   return EXIT.pass;
 }

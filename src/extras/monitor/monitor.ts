@@ -3,13 +3,15 @@ import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { addAbortSignal, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { prepared } from "../../adapters/prepared.js";
 import type { ReadOptions } from "../../adapters/registry.js";
 import { counted } from "../../core/display.js";
 import { fileError, UserError } from "../../core/errors.js";
-import type { Redactor } from "../../core/redaction/redactor.js";
+import { type Environment, Redactor } from "../../core/redaction/redactor.js";
+import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { kindOf } from "../../project/store/folders.js";
-import type { Baseline } from "./baseline.js";
+import { type Baseline, baselineOf } from "./baseline.js";
 import { Drift } from "./drift.js";
 import { Files } from "./file-scanner.js";
 import { Intake } from "./input-parser.js";
@@ -18,7 +20,7 @@ import { OpenTraces } from "./open-traces.js";
 import { receiveSpans } from "./receiver.js";
 import { Tally } from "./run-counter.js";
 import type { DriftEvent, MonitorState, MonitorSummary } from "./schema.js";
-import type { Measures } from "./signals.js";
+import { type Measures, measurer } from "./signals.js";
 import { StateFile } from "./state.js";
 import { summaryOf } from "./summary.js";
 import { Notices } from "./warnings.js";
@@ -28,8 +30,8 @@ const TICK_MS = 1000;
 /** Below this, a fall from 90% to 60% that is there from the first run is usually missed. */
 const ENOUGH_BASELINE = 20;
 
-export interface MonitorOptions {
-  baseline: Baseline;
+interface MonitorOptions {
+  baseline: { name: string; runs: readonly AgentTrace[] };
   sources: readonly string[];
   follow: boolean;
   port: number | undefined;
@@ -37,9 +39,8 @@ export interface MonitorOptions {
   reset: boolean;
   webhook: URL | undefined;
   readOptions: ReadOptions;
-  measure(runs: readonly AgentTrace[]): Measures[];
-  /** Undefined if spans may not be stored. */
-  spanRedactor: (() => Redactor) | undefined;
+  settings: Settings;
+  env: Environment;
   stdin(): AsyncIterable<Buffer>;
   stop: AbortSignal;
   report(events: readonly DriftEvent[]): Promise<void>;
@@ -49,9 +50,14 @@ export interface MonitorOptions {
 export async function runMonitor(options: MonitorOptions): Promise<MonitorSummary> {
   const missing = options.sources.find((source) => source !== "-" && kindOf(source) === "missing");
   if (missing) throw new UserError(`${missing}: there is no such file or folder. Check the path.`);
+  const { settings, env } = options;
+  const redactor = new Redactor(settings.redaction, env);
+  const measure = measurer(settings, (text) => redactor.text(text));
+  const baseline = baselineOf(options.baseline.name, options.baseline.runs.map(measure));
+  const measureNew = (runs: readonly AgentTrace[]): Measures[] => prepared(runs, settings, env).map(measure);
   const file = new StateFile(options.statePath);
   try {
-    return await new Monitor(options, file, file.load(options.baseline.digest, options.reset)).run();
+    return await new Monitor(options, file, file.load(baseline.digest, options.reset), baseline, measureNew).run();
   } finally {
     file.release();
   }
@@ -66,17 +72,22 @@ class Monitor {
   private readonly files: Files;
   private readonly outbox: Outbox;
   private readonly isEndless: boolean;
+  private readonly maySaveSpans: boolean;
   private saved = { progress: "", runs: 0, restsUntil: 0 };
 
   constructor(
     private readonly options: MonitorOptions,
     private readonly file: StateFile,
     private readonly state: MonitorState,
+    { name, runs }: Baseline,
+    measure: (runs: readonly AgentTrace[]) => Measures[],
   ) {
-    const { name, runs } = options.baseline;
+    // The user's redaction rules name places in a trace. Those cannot be found in loose spans, so none is then saved.
+    const { rules, prompts } = options.settings.redaction ?? {};
+    this.maySaveSpans = !rules?.length && prompts !== "hash";
     this.isEndless = options.follow || options.port !== undefined;
     this.notices = new Notices(options.tell);
-    this.tally = new Tally(new Drift(name, runs, state.drift), runs, state.gaps, options.measure, this.notices);
+    this.tally = new Tally(new Drift(name, runs, state.drift), runs, state.gaps, measure, this.notices);
     this.traces = new OpenTraces(state.traces);
     this.intake = new Intake(options.readOptions, this.traces, this.notices, (some) => this.tally.add(some));
     this.files = new Files(state.files, this.intake, this.notices, this.isEndless, this.ending.signal);
@@ -110,7 +121,7 @@ class Monitor {
     await this.tick(true);
     await outbox.finish();
     await this.tick(true);
-    if (this.traces.size && !options.spanRedactor)
+    if (this.traces.size && !this.maySaveSpans)
       this.notices.warn(
         "unsaved",
         `dropped ${counted(this.traces.size, "unfinished trace")}, which your redaction rules keep out of the state.`,
@@ -152,7 +163,8 @@ class Monitor {
       const began = Date.now();
       if (tally.newRuns > this.saved.runs && tally.hasSignals) state.last_run_at = new Date().toISOString();
       if (tally.newRuns || intake.unreadable) state.was_unreadable = intake.skippedTooMuch(tally.newRuns);
-      this.file.save({ ...state, drift: tally.drift.state(), traces: this.traces.state(options.spanRedactor?.()) });
+      const redactor = this.maySaveSpans ? new Redactor(undefined, options.env) : undefined;
+      this.file.save({ ...state, drift: tally.drift.state(), traces: this.traces.state(redactor) });
       // Many open traces make saving slow. It may take a tenth of the time.
       this.saved = { progress, runs: tally.newRuns, restsUntil: began + 10 * (Date.now() - began) };
     }

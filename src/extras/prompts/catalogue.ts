@@ -6,8 +6,9 @@ import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { knownMean } from "../../core/statistics/summary.js";
+import { REPORT_VERSION } from "../../core/versions.js";
 import { dropUnreliableScores } from "../../gate/judge-scores.js";
-import type { PromptVersion } from "./schema.js";
+import type { PromptList, PromptVersion } from "./schema.js";
 import type { TrackedPrompt } from "./store.js";
 import type { PromptTexts } from "./text.js";
 
@@ -114,6 +115,11 @@ export class Catalogue {
   private versionOf(text: string): Version {
     return ensure(this.byText, text, () => ({ hash: sha256(text), text, runs: new Map() }));
   }
+}
+
+export function promptListOf(catalogue: Catalogue, chosen = catalogue.versions): PromptList {
+  const versions = chosen.map((version) => described(catalogue.withRuns(version)));
+  return { kind: "agentdiff_prompts", schema_version: REPORT_VERSION, versions };
 }
 
 export function described({ hash, text, tracked, runs, partOf }: Version): PromptVersion {

@@ -5,20 +5,16 @@ import { failsOnInconclusive, flagSettings, type GateFlags } from "../../cli/gat
 import { EXIT, type Io } from "../../cli/io.js";
 import { printView } from "../../cli/view.js";
 import { rootOf, storeOf } from "../../cli/workspace.js";
-import { showValue } from "../../core/display.js";
-import { UserError } from "../../core/errors.js";
 import type { Settings } from "../../core/schemas/settings.js";
-import { REPORT_VERSION } from "../../core/versions.js";
 import { runsByScenario, runsThatCount, type SourceFlags, settingsWithSuites } from "../../project/sources.js";
 import { isTraceName, kindOf, scenarioFiles } from "../../project/store/folders.js";
-import { readText } from "../../project/store/read.js";
 import { isRunReference } from "../../project/store/runs.js";
-import { Catalogue, described, type Version } from "./catalogue.js";
+import { Catalogue, promptListOf, type Version } from "./catalogue.js";
 import { diffVersions } from "./diff.js";
 import { renderPromptDiff, renderPromptList } from "./reporter.js";
-import type { PromptList } from "./schema.js";
-import { saveTracked, trackedPrompts } from "./store.js";
+import { trackedPrompts } from "./store.js";
 import { PromptTexts } from "./text.js";
+import { trackVersions } from "./track.js";
 
 /** More than other commands read, since the older version's runs must be among them. */
 const DEFAULT_LAST = 200;
@@ -30,31 +26,27 @@ interface PromptFlags extends SourceFlags, OutputFlags, GateFlags {
 export async function track(words: string[], flags: PromptFlags, io: Io): Promise<number> {
   const isJson = wantsJson("prompt track", flags);
   const sources = words.filter((word) => isTraceName(word) || isRunReference(word) || kindOf(word) === "folder");
+  const files = words.filter((word) => !sources.includes(word));
   const { catalogue, inRuns } = await open(sources, flags, io);
-  if ((sources.length || !words.length) && !inRuns.length)
-    throw new UserError("No run has a system prompt, so there is nothing to track. Name a text file that holds one.");
-  const inFiles = words.filter((word) => !sources.includes(word)).map((path) => catalogue.ofFile(path, readText(path)));
-  const versions = [...new Set([...(inFiles.length && !sources.length ? [] : inRuns), ...inFiles])];
-  for (const tracked of catalogue.track(versions, flags.tag ?? [])) await saveTracked(storeOf(flags, io), tracked);
-  await printView(listOf(catalogue, versions), isJson, renderPromptList, io);
+  const tracked = await trackVersions(catalogue, storeOf(flags, io), {
+    inRuns: files.length && !sources.length ? undefined : inRuns,
+    files,
+    tags: flags.tag ?? [],
+  });
+  await printView(tracked, isJson, renderPromptList, io);
   return EXIT.pass;
 }
 
 export async function list(sources: string[], flags: PromptFlags, io: Io): Promise<number> {
   const isJson = wantsJson("prompt list", flags);
-  await printView(listOf((await open(sources, flags, io)).catalogue), isJson, renderPromptList, io);
+  await printView(promptListOf((await open(sources, flags, io)).catalogue), isJson, renderPromptList, io);
   return EXIT.pass;
 }
 
 export async function diff(words: [string, string], sources: string[], flags: PromptFlags, io: Io): Promise<number> {
   const [isJson, overrides] = [wantsJson("prompt diff", flags), flagSettings(flags)];
   const { catalogue, settings } = await open(sources, flags, io);
-  const versions = words.map((word) => {
-    const version = catalogue.find(word) ?? (kindOf(word) !== "missing" && catalogue.ofFile(word, readText(word)));
-    if (version) return version;
-    throw new UserError(`${showValue(word)} is no version, tag, hash or file. See "agentdiff prompt list".`);
-  });
-  const view = diffVersions(catalogue, versions, settings, overrides);
+  const view = diffVersions(catalogue, words, settings, overrides);
   await printView(view, isJson, renderPromptDiff, io);
   return exitCodeOf(view, failsOnInconclusive(flags));
 }
@@ -75,9 +67,4 @@ function usualSources(flags: PromptFlags, io: Io): string[] {
   const [baselines, store] = [join(rootOf(flags), "baselines"), storeOf(flags, io)];
   const hasBaselines = kindOf(baselines) === "folder" && scenarioFiles(baselines, () => {}).size > 0;
   return [...(hasBaselines ? [baselines] : []), ...(runsThatCount(store, flags, io).length ? [store] : [])];
-}
-
-function listOf(catalogue: Catalogue, chosen = catalogue.versions): PromptList {
-  const versions = chosen.map((version) => described(catalogue.withRuns(version)));
-  return { kind: "agentdiff_prompts", schema_version: REPORT_VERSION, versions };
 }

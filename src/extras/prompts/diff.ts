@@ -8,17 +8,21 @@ import { lineDiff } from "../../engine/line-diff.js";
 import { evaluateScenarios } from "../../gate/evaluate.js";
 import type { ScenarioRuns } from "../../gate/measured-scenario.js";
 import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
+import { kindOf } from "../../project/store/folders.js";
+import { readText } from "../../project/store/read.js";
 import { type Catalogue, described, type Version } from "./catalogue.js";
 import { nameOf } from "./reporter.js";
 import type { PromptDiff } from "./schema.js";
 import { isHashed } from "./text.js";
 
+/** `names` holds the old version and then the new one, each as vN, a tag, the start of a hash, or a text file. */
 export function diffVersions(
   catalogue: Catalogue,
-  versions: readonly Version[],
+  names: readonly [string, string],
   settings: Settings,
   overrides: Settings,
 ): PromptDiff {
+  const versions = names.map((name) => versionNamed(catalogue, name));
   const [old, fresh] = versions.map((version) => catalogue.withRuns(version)) as [Version, Version];
   const [old_version, new_version] = [described(old), described(fresh)];
   if (old.hash === fresh.hash)
@@ -70,6 +74,12 @@ export function diffVersions(
     ],
     report,
   };
+}
+
+function versionNamed(catalogue: Catalogue, name: string): Version {
+  const version = catalogue.find(name) ?? (kindOf(name) !== "missing" && catalogue.ofFile(name, readText(name)));
+  if (version) return version;
+  throw new UserError(`${showValue(name)} is no version, tag, hash or file. See "agentdiff prompt list".`);
 }
 
 function additionTo({ text, partOf }: Version): string | undefined {

@@ -1,22 +1,16 @@
 import { basename, join, resolve } from "node:path";
-import { loadDocument } from "../../adapters/load.js";
 import { dotenvIn } from "../../capture/environment.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "../../cli/flags.js";
 import { EXIT, type Io, tell } from "../../cli/io.js";
 import { printView } from "../../cli/view.js";
 import { rootOf, storeOf } from "../../cli/workspace.js";
-import { UserError, within } from "../../core/errors.js";
-import type { Json } from "../../core/json.js";
+import { UserError } from "../../core/errors.js";
 import { settingsWithSuites } from "../../project/sources.js";
-import { writeReadable } from "../../project/store/baselines.js";
-import { readText } from "../../project/store/read.js";
-import { openStore } from "../../project/store/recordings.js";
-import { renderJson } from "../../reporters/json.js";
-import { publicationOf } from "./publish.js";
-import { findPublication, publicationPath } from "./registry.js";
+import { publishFile } from "./publish.js";
+import { findPublication } from "./registry.js";
 import { renderVerification } from "./reporter.js";
 import { readKey } from "./signing.js";
-import { verified } from "./verify.js";
+import { verifyFile } from "./verify.js";
 
 interface PublishFlags extends OutputFlags, StoreFlags {
   key?: string;
@@ -37,11 +31,8 @@ export async function publish(path: string, flags: PublishFlags, io: Io): Promis
     settings: await settingsWithSuites(flags, io),
     env: { ...dotenvIn(root), ...io.env },
   };
-  const { data } = await loadDocument(path);
-  const publication = within(path, () => publicationOf(data as Json, publisher));
-  const file = publicationPath(registryOf(flags, io), publication);
-  if ((flags.registry ?? flags.registryDir) === undefined) await openStore(store);
-  await writeReadable(file, [...renderJson(publication)]);
+  const isInStore = (flags.registry ?? flags.registryDir) === undefined;
+  const file = await publishFile(path, publisher, registryOf(flags, io), isInStore ? store : undefined);
   tell(io, `Wrote ${file}. It holds every run's tool calls and answer, so read it before you share it.`);
   return verify(file, { format: flags.format, json: flags.json, key: flags.key }, io);
 }
@@ -53,8 +44,7 @@ export async function verify(file: string | undefined, flags: PublishFlags, io: 
     throw new UserError("Name a published file, or give --name to find one in the registry, but not both.");
   const path = file ?? findPublication(registryOf(flags, io), agent!, flags.agentVersion);
   const key = flags.key === undefined ? undefined : readKey(flags.key, "public");
-  const text = readText(path);
-  const view = within(path, () => verified(path, text, key));
+  const view = verifyFile(path, key);
   await printView(view, isJson, renderVerification, io);
   return view.passed ? EXIT.pass : EXIT.regression;
 }

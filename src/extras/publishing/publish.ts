@@ -2,17 +2,21 @@
 import type { KeyObject } from "node:crypto";
 import * as z from "zod";
 import { objectOf } from "../../adapters/fields.js";
-import { namedScenario, parseRuns } from "../../adapters/load.js";
+import { loadDocument, namedScenario, parseRuns } from "../../adapters/load.js";
 import { prepared } from "../../adapters/prepared.js";
-import { UserError } from "../../core/errors.js";
+import { UserError, within } from "../../core/errors.js";
 import { type Json, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { PUBLICATION_KIND, RESULTS_KIND } from "../../core/schemas/stored-run.js";
 import { validate } from "../../core/validate.js";
 import { PACKAGE_VERSION, PUBLICATION_VERSION } from "../../core/versions.js";
+import { writeReadable } from "../../project/store/baselines.js";
+import { openStore } from "../../project/store/recordings.js";
+import { renderJson } from "../../reporters/json.js";
 import { anonymiser, privateHosts } from "./anonymity.js";
 import { figuresOf } from "./figures.js";
+import { publicationPath } from "./registry.js";
 import type { Publication } from "./schema.js";
 import { hashOfContent, publicKeyOf, signatureOf } from "./signing.js";
 
@@ -29,8 +33,23 @@ interface Publisher {
   env: Environment;
 }
 
+/** Publishes the result file at `path`, and returns the new file's path. Give `store` if the registry lies inside it. */
+export async function publishFile(
+  path: string,
+  publisher: Publisher,
+  registry: string,
+  store: string | undefined,
+): Promise<string> {
+  const { data } = await loadDocument(path);
+  const publication = within(path, () => publicationOf(data as Json, publisher));
+  const file = publicationPath(registry, publication);
+  if (store !== undefined) await openStore(store);
+  await writeReadable(file, [...renderJson(publication)]);
+  return file;
+}
+
 /** Publishing the same results again gives the same file. */
-export function publicationOf(results: Json, { agent, version, key, settings, env }: Publisher): Publication {
+function publicationOf(results: Json, { agent, version, key, settings, env }: Publisher): Publication {
   if (objectOf(results).kind !== RESULTS_KIND)
     throw new UserError('it is not a result file. Make one with "agentdiff run --out results.json".');
   const file = parseRuns(results, {});

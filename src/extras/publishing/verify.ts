@@ -6,12 +6,13 @@ import { parseDocument } from "../../adapters/document.js";
 import { objectOf } from "../../adapters/fields.js";
 import { namedScenario, parseRuns } from "../../adapters/load.js";
 import { counted, showValue } from "../../core/display.js";
-import { UserError } from "../../core/errors.js";
+import { UserError, within } from "../../core/errors.js";
 import { formatPath, isObject, type Json, type JsonObject, type JsonPath } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import { PUBLICATION_KIND } from "../../core/schemas/stored-run.js";
 import { validate } from "../../core/validate.js";
 import { REPORT_VERSION } from "../../core/versions.js";
+import { readText } from "../../project/store/read.js";
 import { figuresOf } from "./figures.js";
 import { publicationSchema, type Verification } from "./schema.js";
 import { fingerprintOf, hashOfContent, isSignedBy, publicKeyOf } from "./signing.js";
@@ -31,8 +32,13 @@ const headSchema = publicationSchema.extend({
 type Head = z.infer<typeof headSchema>;
 type Check = Verification["checks"][number];
 
-/** With `trusted`, the file must be signed by that key. */
-export function verified(file: string, text: string, trusted: KeyObject | undefined): Verification {
+/** If `trusted` is given, the file passes only when that key has signed it. */
+export function verifyFile(path: string, trusted: KeyObject | undefined): Verification {
+  const text = readText(path);
+  return within(path, () => verifyText(path, text, trusted));
+}
+
+function verifyText(file: string, text: string, trusted: KeyObject | undefined): Verification {
   const { data } = parseDocument(text);
   if (objectOf(data).kind !== PUBLICATION_KIND)
     throw new UserError('it is not a published result. Name a file that "agentdiff publish" wrote.');

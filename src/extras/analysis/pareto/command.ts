@@ -1,16 +1,11 @@
-import { join } from "node:path";
 import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "../../../check/running/set-up.js";
-import { runTrials } from "../../../check/trials/results.js";
 import { type AgentFlags, type OutputFlags, outOf, runsOf, type SuiteFlags, wantsJson } from "../../../cli/flags.js";
 import { EXIT, type Io, tell, tellProblem, warner } from "../../../cli/io.js";
 import { printView } from "../../../cli/view.js";
-import { showName } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
-import { evidenceByScenario, loadEach, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
-import { writeReadable } from "../../../project/store/baselines.js";
-import { fileStemFor, kindOf } from "../../../project/store/folders.js";
-import { spentLine } from "../../../reporters/checked.js";
-import { renderJson } from "../../../reporters/json.js";
+import { loadEach, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
+import { kindOf } from "../../../project/store/folders.js";
+import { runWithEachModel } from "./models.js";
 import { type Contender, paretoReport } from "./report.js";
 import { renderPareto } from "./reporter.js";
 
@@ -31,14 +26,14 @@ export async function pareto(
       "Give --models a,b,c to run the agent with each, or two or more files of runs to compare, such as results/*.json.",
     );
   const contenders = flags.models
-    ? await runEach(flags.models, words, command, flags, io)
+    ? await runModels(flags.models, words, command, flags, io)
     : await loadEach(words, flags, await settingsWithSuites(flags, io), io);
   const report = paretoReport(contenders);
   await printView(report, isJson, renderPareto, io);
   return report.points.some(({ error }) => error) ? EXIT.couldNotRun : EXIT.pass;
 }
 
-async function runEach(
+async function runModels(
   models: readonly string[],
   words: string[],
   command: string[] | undefined,
@@ -57,22 +52,13 @@ async function runEach(
   );
   const runner = await runnerOf(project, flags, io);
   tellOfDotenv(scenarios, io);
-
-  const contenders: Contender[] = [];
-  for (const model of models) {
-    tell(io, `With ${model}:`);
-    const swap = { model, replaces: flags.replace };
-    // In the store, these runs must not pass for those of the agent as it is.
-    const swapped = scenarios.map((one) => ({ ...one, swap, agentName: `${one.name}@${model}` }));
-    const results = await runTrials(swapped, runner, { runs: runsOf(flags) }, (name, error) =>
-      tellProblem(io, name, error),
-    );
-    if (folder !== undefined) await writeReadable(join(folder, `${fileStemFor(model)}.json`), [...renderJson(results)]);
-    for (const { name, judge } of results.scenarios)
-      if (judge?.reliable === false) warner(io)(`${showName(name)}: ${judge.explanation}`);
-    const error = results.scenarios.find((scenario) => scenario.error)?.error;
-    contenders.push({ name: model, suite: evidenceByScenario(results, project.settings), error });
-  }
-  tell(io, spentLine(runner.ledger.spent));
-  return contenders;
+  return runWithEachModel(scenarios, runner, project.settings, {
+    models,
+    replaces: flags.replace,
+    runs: runsOf(flags),
+    folder,
+    tell: (line) => tell(io, line),
+    warn: warner(io),
+    onProblem: (name, error) => tellProblem(io, name, error),
+  });
 }

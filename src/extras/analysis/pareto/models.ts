@@ -1,0 +1,49 @@
+// Runs the same scenarios once with each model of `pareto --models`.
+import { join } from "node:path";
+import type { Runner } from "../../../check/running/runner.js";
+import { runTrials } from "../../../check/trials/results.js";
+import { showName } from "../../../core/display.js";
+import type { UserError, Warn } from "../../../core/errors.js";
+import type { Settings } from "../../../core/schemas/settings.js";
+import type { Scenario } from "../../../project/config/project.js";
+import { evidenceByScenario } from "../../../project/sources.js";
+import { writeReadable } from "../../../project/store/baselines.js";
+import { fileStemFor } from "../../../project/store/folders.js";
+import { spentLine } from "../../../reporters/checked.js";
+import { renderJson } from "../../../reporters/json.js";
+import type { Contender } from "./report.js";
+
+interface ModelOptions {
+  models: readonly string[];
+  /** If this is set, only the calls of this model are swapped. */
+  replaces: string | undefined;
+  runs: number | undefined;
+  /** If this is set, the folder gets a result file for each model. */
+  folder: string | undefined;
+  tell(line: string): void;
+  warn: Warn;
+  onProblem(scenario: string, error: UserError): void;
+}
+
+export async function runWithEachModel(
+  scenarios: readonly Scenario[],
+  runner: Runner,
+  settings: Settings,
+  { models, replaces, runs, folder, tell, warn, onProblem }: ModelOptions,
+): Promise<Contender[]> {
+  const contenders: Contender[] = [];
+  for (const model of models) {
+    tell(`With ${model}:`);
+    const swap = { model, replaces };
+    // The runs are stored under another name, so that they are not mistaken for runs of the agent with its own model.
+    const swapped = scenarios.map((one) => ({ ...one, swap, agentName: `${one.name}@${model}` }));
+    const results = await runTrials(swapped, runner, { runs }, onProblem);
+    if (folder !== undefined) await writeReadable(join(folder, `${fileStemFor(model)}.json`), [...renderJson(results)]);
+    for (const { name, judge } of results.scenarios)
+      if (judge?.reliable === false) warn(`${showName(name)}: ${judge.explanation}`);
+    const error = results.scenarios.find((scenario) => scenario.error)?.error;
+    contenders.push({ name: model, suite: evidenceByScenario(results, settings), error });
+  }
+  tell(spentLine(runner.ledger.spent));
+  return contenders;
+}
