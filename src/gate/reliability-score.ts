@@ -55,7 +55,7 @@ export function reliabilityScoreOf(
     const ceilings = { cost_usd: cost, latency_ms: latency };
     return { name, runs: evidence.runs.length, ceilings, parts: partsOf(evidence, { cost, latency }) };
   });
-  const parts = byPart((part) => pooled(each.map(({ parts }) => parts[part])));
+  const parts = byPart((part) => pool(each.map(({ parts }) => parts[part])));
   const score = scoreOf(parts);
   if (score === null)
     throw new UserError("The runs record no success, cost, latency or step, so there is nothing to score.");
@@ -76,20 +76,20 @@ function valuesOf(parts: Parts): ScoreParts {
   return byPart((part) => (parts[part].known ? parts[part].value : null));
 }
 
-function pooled(parts: readonly Part[]): Part {
+function pool(parts: readonly Part[]): Part {
   const shares = parts.map(({ known }) => known);
   return { value: sum(parts.map(({ value, known }) => value * known)) / (sum(shares) || 1), known: mean(shares) };
 }
 
 function scoreOf(parts: Parts): number | null {
-  const { value, known } = pooled(PARTS.map((part) => ({ ...parts[part], known: WEIGHTS[part] * parts[part].known })));
+  const { value, known } = pool(PARTS.map((part) => ({ ...parts[part], known: WEIGHTS[part] * parts[part].known })));
   return known ? Number((100 * value).toFixed(6)) : null;
 }
 
 function partsOf(evidence: Evidence, ceilings: Required<Ceilings>): Parts {
-  const average = (markOf: (run: Run) => number | null): Part =>
-    pooled(evidence.runs.map(markOf).map((mark) => ({ value: mark ?? 0, known: Number(mark !== null) })));
-  const within = (spend: Spend, ceiling: number): Part =>
+  const average = (valueOfRun: (run: Run) => number | null): Part =>
+    pool(evidence.runs.map(valueOfRun).map((value) => ({ value: value ?? 0, known: Number(value !== null) })));
+  const withinCeiling = (spend: Spend, ceiling: number): Part =>
     average((run) => spend.of(run) && Math.min(1, ceiling / spend.of(run)!));
   const hasSteps = ({ steps, trace }: Run): boolean => steps.length > 0 && trace.unrecorded !== "tool_calls";
   const accuracy = average(({ trace }) => (trace.success === undefined ? null : Number(trace.success)));
@@ -97,8 +97,8 @@ function partsOf(evidence: Evidence, ceilings: Required<Ceilings>): Parts {
     accuracy,
     // Agreement between runs would give full marks for always failing.
     consistency: { ...accuracy, value: accuracy.value ** 2 },
-    cost: within(COST, ceilings.cost),
-    latency: within(LATENCY, ceilings.latency),
+    cost: withinCeiling(COST, ceilings.cost),
+    latency: withinCeiling(LATENCY, ceilings.latency),
     trajectory: average((run) => (hasSteps(run) ? 1 - wastedSteps(run, evidence) / run.steps.length : null)),
     recovery: average((run) => (hasSteps(run) ? Number(run.trace.success || !endsFailed(run.steps)) : null)),
   };

@@ -26,7 +26,7 @@ export const scoreReportSchema = z.object({
 });
 
 const winner = z.enum(["a", "b", "tie"]);
-const contest = z.object({
+const comparison = z.object({
   a: z.number().nullable(),
   b: z.number().nullable(),
   winner: winner.nullable().describe("null if either side is unknown."),
@@ -44,11 +44,11 @@ export const benchmarkReportSchema = z.object({
       name: z.string(),
       winner,
       runs: z.object({ a: z.int(), b: z.int() }),
-      pass_rate: contest,
-      steps: contest,
-      wasted_effort: contest,
-      tokens: contest,
-      latency_ms: contest,
+      pass_rate: comparison,
+      steps: comparison,
+      wasted_effort: comparison,
+      tokens: comparison,
+      latency_ms: comparison,
     }),
   ),
   unmatched: z.object({ a: z.array(z.string()), b: z.array(z.string()) }).describe("Cases that only one side has."),
@@ -76,7 +76,7 @@ export const paretoReportSchema = z.object({
 
 export type ScoreParts = z.infer<typeof scoreParts>;
 export type ScoreReport = z.infer<typeof scoreReportSchema>;
-export type Contest = z.infer<typeof contest>;
+export type MetricComparison = z.infer<typeof comparison>;
 export type Winner = z.infer<typeof winner>;
 export type BenchmarkReport = z.infer<typeof benchmarkReportSchema>;
 export type ParetoReport = z.infer<typeof paretoReportSchema>;

@@ -21,17 +21,17 @@ import type { ListedRun } from "./schema.js";
 const CLOCK_TICK_MS = 2000;
 
 /** `scenario` is for a file that does not name its own. */
-export type Place = { store: string } | { file: string; scenario?: string };
+export type RunLocation = { store: string } | { file: string; scenario?: string };
 
-export interface Reader {
+export interface SourceReader {
   sources: readonly string[];
-  placesOf(source: string): Place[];
+  locationsOf(source: string): RunLocation[];
   /** Reads and redacts. */
   load(path: string): Promise<RunFile>;
   warn: Warn;
 }
 
-export interface Entry {
+export interface RunEntry {
   run: ListedRun;
   /** In milliseconds. */
   time: number | undefined;
@@ -40,36 +40,36 @@ export interface Entry {
   trace(): Promise<AgentTrace>;
 }
 
-export interface Listing {
+export interface RunListing {
   sources: readonly string[];
   /** The newest first, then those with no time, in the reverse of the order given. */
-  runs: Entry[];
+  runs: RunEntry[];
 }
 
 export function keyOf(...parts: readonly (string | number)[]): string {
   return sha256(JSON.stringify(parts)).slice(0, 16);
 }
 
-export class Catalogue {
-  private files = new Map<string, { stamp: string; entries: Entry[] }>();
-  private readonly stores = new Map<string, { changed: number; entries: Entry[] }>();
+export class RunCatalogue {
+  private files = new Map<string, { stamp: string; entries: RunEntry[] }>();
+  private readonly stores = new Map<string, { changed: number; entries: RunEntry[] }>();
   private readonly warned = new Set<string>();
   private hasListed = false;
 
-  constructor(private readonly reader: Reader) {}
+  constructor(private readonly reader: SourceReader) {}
 
-  async list(): Promise<Listing> {
-    const { sources, placesOf } = this.reader;
+  async list(): Promise<RunListing> {
+    const { sources, locationsOf } = this.reader;
     const files: typeof this.files = new Map();
-    const found: Entry[][] = [];
-    for (const place of sources.flatMap((source) => placesOf(source))) {
-      if ("store" in place) {
-        found.push(this.stored(place.store));
+    const found: RunEntry[][] = [];
+    for (const location of sources.flatMap((source) => locationsOf(source))) {
+      if ("store" in location) {
+        found.push(this.storeEntries(location.store));
         continue;
       }
-      const [stamp, known] = [stampOf(place.file), files.get(place.file) ?? this.files.get(place.file)];
-      const entries = known?.stamp === stamp ? known.entries : await this.reread(place, known?.entries);
-      files.set(place.file, { stamp, entries });
+      const [stamp, cached] = [stampOf(location.file), files.get(location.file) ?? this.files.get(location.file)];
+      const entries = cached?.stamp === stamp ? cached.entries : await this.reread(location, cached?.entries);
+      files.set(location.file, { stamp, entries });
       found.push(entries);
     }
     this.files = files;
@@ -88,18 +88,18 @@ export class Catalogue {
   };
 
   /** A run's file never changes, so the summaries are read again only when the folder has. */
-  private stored(store: string): Entry[] {
+  private storeEntries(store: string): RunEntry[] {
     const changed = changeTimeOf(join(store, "runs"));
-    const known = this.stores.get(store);
-    if (known && known.changed === changed) return known.entries;
+    const cached = this.stores.get(store);
+    if (cached && cached.changed === changed) return cached.entries;
     const isSettled = Date.now() - changed > CLOCK_TICK_MS;
-    const entries = this.summaries(store);
+    const entries = this.readSummaries(store);
     if (isSettled) this.stores.set(store, { changed, entries });
     return entries;
   }
 
-  private summaries(store: string): Entry[] {
-    const entryOf = ({ path, summary }: { path: string; summary: RunSummary }): Entry => {
+  private readSummaries(store: string): RunEntry[] {
+    const entryOf = ({ path, summary }: { path: string; summary: RunSummary }): RunEntry => {
       const { id, name, success, tool_calls, tokens, cost_usd, latency_ms } = summary;
       const { time, recorded_at } = timeOf(summary.recorded_at);
       const figures = { tokens: tokens || null, cost_usd: cost_usd || null, latency_ms: latency_ms || null };
@@ -118,26 +118,26 @@ export class Catalogue {
   /** Once the dashboard is up, a file that another program is still writing must not take every page down. */
   private async reread(
     { file, scenario }: { file: string; scenario?: string },
-    former: Entry[] = [],
-  ): Promise<Entry[]> {
+    previous: RunEntry[] = [],
+  ): Promise<RunEntry[]> {
     try {
       return await this.read(file, scenario);
     } catch (error) {
       if (!this.hasListed || !(error instanceof UserError)) throw error;
       this.warnOnce(
-        `${error.message} ${former.length ? "Its earlier runs are shown" : "It is left out"} until it changes.`,
+        `${error.message} ${previous.length ? "Its earlier runs are shown" : "It is left out"} until it changes.`,
       );
-      return former;
+      return previous;
     }
   }
 
-  private async read(file: string, name: string | undefined): Promise<Entry[]> {
+  private async read(file: string, name: string | undefined): Promise<RunEntry[]> {
     const { runs, scenarios, envelope, recordedAt } = await this.reader.load(file);
     const { time, recorded_at } = timeOf(recordedAt ?? envelope?.recorded_at);
     const groups = scenarios ?? groupBy(runs, ({ agent_name }) => envelope?.scenario ?? name ?? agent_name);
     return [...groups].flatMap(([scenario, traces]) => {
       if (!traces.length) this.warnOnce(`${file}: ${showName(scenario)} could not run, and so is left out.`);
-      return new Evidence(traces, [], resolvePolicy({})).runs.map((run, i): Entry => {
+      return new Evidence(traces, [], resolvePolicy({})).runs.map((run, i): RunEntry => {
         const trace = traces[i]!;
         const { steps: _, ...totals } = totalsOf(run);
         const tool_calls = trace.steps.filter(({ step_type }) => step_type === "tool_call").length;

@@ -6,7 +6,7 @@ import { UserError } from "../../core/errors.js";
 import { filesOf, isStore } from "../../project/sources.js";
 import { loadInput, loadSettings } from "../../project/workspace.js";
 import { renderJson } from "../../reporters/json.js";
-import { Catalogue, type Place } from "./catalogue.js";
+import { RunCatalogue, type RunLocation } from "./catalogue.js";
 import { serveDashboard } from "./dashboard.js";
 import { overviewOf } from "./history.js";
 
@@ -19,13 +19,13 @@ export async function dashboard(sources: string[], flags: DashboardFlags, io: Io
   if (format !== "html" && format !== "json")
     throw new UserError(`dashboard has no format named ${showValue(format)}. Choose from: html, json.`);
   const settings = await loadSettings(flags.config, io);
-  const placesOf = (source: string): Place[] =>
+  const locationsOf = (source: string): RunLocation[] =>
     isStore(source, io)
       ? [{ store: source }]
       : filesOf(source, flags, io).map(([word, scenario]) => ({ file: pathOf(word, flags, io), scenario }));
-  const catalogue = new Catalogue({
+  const catalogue = new RunCatalogue({
     sources: sources.length ? sources : [storeOf(flags, io)],
-    placesOf: sources.length ? placesOf : (store) => [{ store }],
+    locationsOf: sources.length ? locationsOf : (store) => [{ store }],
     load: (path) => loadInput(path, flags, settings, io),
     warn: warner(io),
   });

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { counted } from "../../core/display.js";
 import type { Settings } from "../../core/schemas/settings.js";
-import type { Catalogue } from "./catalogue.js";
+import type { RunCatalogue } from "./catalogue.js";
 import { pageAt } from "./routes.js";
 import { serve } from "./server.js";
 
@@ -15,7 +15,7 @@ interface DashboardOptions {
 
 /** Serves the dashboard until the user presses Ctrl-C. */
 export async function serveDashboard(
-  catalogue: Catalogue,
+  catalogue: RunCatalogue,
   settings: Settings,
   { port, runCount, tell, interrupts }: DashboardOptions,
 ): Promise<void> {

@@ -3,36 +3,37 @@ import { groupBy } from "../../core/collections.js";
 import { wilsonInterval } from "../../core/statistics/intervals.js";
 import { mean } from "../../core/statistics/summary.js";
 import { REPORT_VERSION } from "../../core/versions.js";
-import { type Entry, keyOf, type Listing } from "./catalogue.js";
+import { keyOf, type RunEntry, type RunListing } from "./catalogue.js";
 import type { Dashboard, History, Period, PeriodFigures } from "./schema.js";
 
-const NEWEST = 10;
-const MOST_PERIODS = 90;
+const NEWEST_RUNS = 10;
+const MAX_PERIODS = 90;
 const MINUTE = 60_000;
 const DAY = 1440 * MINUTE;
 
-const stamp = (time: number, length: number): string => new Date(time).toISOString().slice(0, length).replace("T", " ");
-const monday = (time: number): number => time - ((new Date(time).getUTCDay() + 6) % 7) * DAY;
+const isoPrefix = (time: number, length: number): string =>
+  new Date(time).toISOString().slice(0, length).replace("T", " ");
+const mondayOf = (time: number): number => time - ((new Date(time).getUTCDay() + 6) % 7) * DAY;
 
 /** The finest first. Runs with the same label are one period. */
-const UNITS: { length: number; labelOf(time: number): string }[] = [
-  { length: MINUTE, labelOf: (time) => stamp(time, 16) },
-  { length: 60 * MINUTE, labelOf: (time) => `${stamp(time, 13)}:00` },
-  { length: DAY, labelOf: (time) => stamp(time, 10) },
-  { length: 7 * DAY, labelOf: (time) => `week of ${stamp(monday(time), 10)}` },
-  { length: Number.POSITIVE_INFINITY, labelOf: (time) => stamp(time, 7) },
+const PERIOD_UNITS: { length: number; labelOf(time: number): string }[] = [
+  { length: MINUTE, labelOf: (time) => isoPrefix(time, 16) },
+  { length: 60 * MINUTE, labelOf: (time) => `${isoPrefix(time, 13)}:00` },
+  { length: DAY, labelOf: (time) => isoPrefix(time, 10) },
+  { length: 7 * DAY, labelOf: (time) => `week of ${isoPrefix(mondayOf(time), 10)}` },
+  { length: Number.POSITIVE_INFINITY, labelOf: (time) => isoPrefix(time, 7) },
 ];
 
 /** A file's runs of one scenario, or its stored runs of one stretch of time. */
-export interface Batch {
+export interface RunGroup {
   key: string;
   label: string;
   scenario: string;
   /** The newest first. */
-  entries: Entry[];
+  entries: RunEntry[];
 }
 
-export function overviewOf({ sources, runs }: Listing): Dashboard {
+export function overviewOf({ sources, runs }: RunListing): Dashboard {
   const scenarios = [...groupBy(runs, ({ run }) => run.scenario)].sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     kind: "agentdiff_dashboard",
@@ -40,30 +41,30 @@ export function overviewOf({ sources, runs }: Listing): Dashboard {
     sources: [...sources],
     runs: runs.length,
     scenarios: scenarios.map(([name, entries]) => historyOf(name, entries)),
-    newest_runs: runs.slice(0, NEWEST).map(({ run }) => run),
+    newest_runs: runs.slice(0, NEWEST_RUNS).map(({ run }) => run),
   };
 }
 
-export function historyOf(name: string, entries: readonly Entry[]): History {
-  return { name, ...figuresOf(entries), periods: batchesOf(entries).map(periodOf) };
+export function historyOf(name: string, entries: readonly RunEntry[]): History {
+  return { name, ...figuresOf(entries), periods: groupByPeriod(entries).map(periodOf) };
 }
 
 /** For each scenario, the oldest first. `runs` has the newest first. */
-export function batchesOf(runs: readonly Entry[]): Batch[] {
+export function groupByPeriod(runs: readonly RunEntry[]): RunGroup[] {
   return [...groupBy(runs, ({ run }) => run.scenario)].flatMap(([scenario, all]) => {
     const times = all.flatMap(({ run, time }) => (run.file === null && time !== undefined ? time : []));
     const span = times.length ? times[0]! - times.at(-1)! : 0;
-    const { labelOf } = UNITS.find(({ length }) => span <= length * MOST_PERIODS)!;
+    const { labelOf } = PERIOD_UNITS.find(({ length }) => span <= length * MAX_PERIODS)!;
     const groups = groupBy(all, ({ run, time }) => run.file ?? (time === undefined ? "no time" : labelOf(time)));
     return [...groups].reverse().map(([label, entries]) => ({ key: keyOf(scenario, label), label, scenario, entries }));
   });
 }
 
-function periodOf({ key, label, entries }: Batch): Period {
+function periodOf({ key, label, entries }: RunGroup): Period {
   return { key, label, recorded_at: entries[0]!.run.recorded_at, ...figuresOf(entries) };
 }
 
-function figuresOf(entries: readonly Entry[]): PeriodFigures {
+function figuresOf(entries: readonly RunEntry[]): PeriodFigures {
   const count = (success: boolean): number => entries.filter(({ run }) => run.success === success).length;
   const [passed, failed] = [count(true), count(false)];
   const spreadOf = (key: "cost_usd" | "tokens" | "latency_ms"): PeriodFigures["cost_usd"] => {

@@ -7,8 +7,8 @@ import { evaluateScenario } from "../../gate/evaluate.js";
 import { Evidence } from "../../gate/evidence.js";
 import { type Policy, resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { withMode } from "../../project/config/scenario.js";
-import type { Catalogue, Entry, Listing } from "./catalogue.js";
-import { type Batch, batchesOf, historyOf, overviewOf } from "./history.js";
+import type { RunCatalogue, RunEntry, RunListing } from "./catalogue.js";
+import { groupByPeriod, historyOf, overviewOf, type RunGroup } from "./history.js";
 import { renderComparisonPage } from "./reporter/comparison-page.js";
 import { renderMessagePage } from "./reporter/message-page.js";
 import { renderOverviewPage } from "./reporter/overview-page.js";
@@ -16,44 +16,44 @@ import { renderRunPage } from "./reporter/run-page.js";
 import { renderRunsPage } from "./reporter/runs-page.js";
 import type { Reply } from "./server.js";
 
-const RUNS_IN_PAGE = 50;
+const RUNS_PER_PAGE = 50;
 /** Of a period, only so many of the newest runs are read whole. */
-const MOST_READ = 100;
+const MAX_RUNS_READ = 100;
 
-type Route = (query: URLSearchParams, listing: Listing, settings: Settings) => Promise<Reply>;
+type Route = (query: URLSearchParams, listing: RunListing, settings: Settings) => Promise<Reply>;
 
 const ROUTES = new Map<string, Route>([
-  ["/", async (_, listing) => found(renderOverviewPage(overviewOf(listing)))],
-  ["/runs", runs],
-  ["/run", run],
-  ["/compare", comparison],
+  ["/", async (_, listing) => okReply(renderOverviewPage(overviewOf(listing)))],
+  ["/runs", runsRoute],
+  ["/run", runRoute],
+  ["/compare", comparisonRoute],
 ]);
 
 export async function pageAt(
   { pathname, searchParams }: URL,
-  catalogue: Catalogue,
+  catalogue: RunCatalogue,
   settings: Settings,
 ): Promise<Reply> {
   const route = ROUTES.get(pathname);
-  return route ? route(searchParams, await catalogue.list(), settings) : missing("page");
+  return route ? route(searchParams, await catalogue.list(), settings) : notFoundReply("page");
 }
 
-async function runs(query: URLSearchParams, listing: Listing, settings: Settings): Promise<Reply> {
+async function runsRoute(query: URLSearchParams, listing: RunListing, settings: Settings): Promise<Reply> {
   const [name, period, chosen] = [query.get("scenario"), query.get("period"), query.get("a")];
-  const batch = period === null ? undefined : batchesOf(listing.runs).find(({ key }) => key === period);
-  if (period !== null && !batch) return missing("period");
-  const all = batch?.entries ?? listing.runs.filter(({ run }) => (name ?? run.scenario) === run.scenario);
-  if (name !== null && !all.length) return missing("scenario");
+  const group = period === null ? undefined : groupByPeriod(listing.runs).find(({ key }) => key === period);
+  if (period !== null && !group) return notFoundReply("period");
+  const all = group?.entries ?? listing.runs.filter(({ run }) => (name ?? run.scenario) === run.scenario);
+  if (name !== null && !all.length) return notFoundReply("scenario");
   const onlyFailed = query.has("failed");
   const listed = onlyFailed ? all.filter(({ run }) => run.success === false) : all;
-  const pages = Math.max(1, Math.ceil(listed.length / RUNS_IN_PAGE));
+  const pages = Math.max(1, Math.ceil(listed.length / RUNS_PER_PAGE));
   const page = Math.min(pages, Math.max(1, Math.floor(Number(query.get("page"))) || 1));
-  return found(
+  return okReply(
     renderRunsPage({
-      history: name === null || batch ? undefined : historyOf(name, all),
-      period: batch && { ...batch, runs: all.length, routes: flameGraphOf((await evidenceOf(batch, settings)).runs) },
+      history: name === null || group ? undefined : historyOf(name, all),
+      period: group && { ...group, runs: all.length, routes: flameGraphOf((await evidenceOf(group, settings)).runs) },
       baseline: listing.runs.find(({ run }) => run.key === chosen)?.run,
-      runs: listed.slice((page - 1) * RUNS_IN_PAGE, page * RUNS_IN_PAGE).map(({ run }) => run),
+      runs: listed.slice((page - 1) * RUNS_PER_PAGE, page * RUNS_PER_PAGE).map(({ run }) => run),
       total: listed.length,
       onlyFailed,
       page,
@@ -62,17 +62,17 @@ async function runs(query: URLSearchParams, listing: Listing, settings: Settings
   );
 }
 
-async function run(query: URLSearchParams, listing: Listing, settings: Settings): Promise<Reply> {
+async function runRoute(query: URLSearchParams, listing: RunListing, settings: Settings): Promise<Reply> {
   const at = listing.runs.findIndex(({ run }) => run.key === query.get("id"));
   const entry = listing.runs[at];
-  if (!entry) return missing("run");
+  if (!entry) return notFoundReply("run");
   const previous = listing.runs.slice(at + 1).find(({ run }) => run.scenario === entry.run.scenario);
   // The gate's view of the steps has the failures marked that a tool reports only in words.
-  const { trace, steps } = (await evidenceOf(alone(entry), settings)).runs[0]!;
-  return found(renderRunPage(entry.run, { ...trace, steps }, previous?.run));
+  const { trace, steps } = (await evidenceOf(groupOfOne(entry), settings)).runs[0]!;
+  return okReply(renderRunPage(entry.run, { ...trace, steps }, previous?.run));
 }
 
-async function comparison(query: URLSearchParams, listing: Listing, settings: Settings): Promise<Reply> {
+async function comparisonRoute(query: URLSearchParams, listing: RunListing, settings: Settings): Promise<Reply> {
   const keys = [query.get("a"), query.get("b")];
   if (!keys.every(Boolean))
     return {
@@ -81,41 +81,41 @@ async function comparison(query: URLSearchParams, listing: Listing, settings: Se
     };
   const [a, b] = keys.map((key) => {
     const entry = listing.runs.find(({ run }) => run.key === key);
-    return entry ? alone(entry) : batchesOf(listing.runs).find((batch) => batch.key === key);
+    return entry ? groupOfOne(entry) : groupByPeriod(listing.runs).find((group) => group.key === key);
   });
-  if (!a || !b) return missing("run or period");
+  if (!a || !b) return notFoundReply("run or period");
   const [baseline, candidates] = [await tracesOf(a), await tracesOf(b)];
   const report = evaluateScenario({ name: a.scenario, baseline, candidates, policy: policyOf(a, settings) });
-  const sideOf = ({ scenario, label, entries }: Batch) => ({ scenario, label, runs: entries.length });
-  return found(renderComparisonPage(report, sideOf(a), sideOf(b)));
+  const sideOf = ({ scenario, label, entries }: RunGroup) => ({ scenario, label, runs: entries.length });
+  return okReply(renderComparisonPage(report, sideOf(a), sideOf(b)));
 }
 
-function alone(entry: Entry): Batch {
+function groupOfOne(entry: RunEntry): RunGroup {
   return { key: entry.run.key, label: `run ${entry.run.id}`, scenario: entry.run.scenario, entries: [entry] };
 }
 
-function policyOf({ scenario, entries }: Batch, settings: Settings): Policy {
+function policyOf({ scenario, entries }: RunGroup, settings: Settings): Policy {
   return resolvePolicy(settings, {}, withMode(scenariosIn(settings).get(scenario) ?? {}, entries[0]!.mode));
 }
 
 /** The oldest first, as in a baseline. */
-function tracesOf({ entries }: Batch): Promise<AgentTrace[]> {
+function tracesOf({ entries }: RunGroup): Promise<AgentTrace[]> {
   return Promise.all(
     entries
-      .slice(0, MOST_READ)
+      .slice(0, MAX_RUNS_READ)
       .reverse()
       .map((entry) => entry.trace()),
   );
 }
 
-async function evidenceOf(batch: Batch, settings: Settings): Promise<Evidence> {
-  return new Evidence(await tracesOf(batch), [], policyOf(batch, settings));
+async function evidenceOf(group: RunGroup, settings: Settings): Promise<Evidence> {
+  return new Evidence(await tracesOf(group), [], policyOf(group, settings));
 }
 
-function found(page: string): Reply {
+function okReply(page: string): Reply {
   return { status: 200, page };
 }
 
-function missing(what: string): Reply {
+function notFoundReply(what: string): Reply {
   return { status: 404, page: renderMessagePage(`There is no such ${what}.`, ["Start again from the overview."]) };
 }

@@ -7,50 +7,53 @@ import { KnownSecrets } from "../../core/redaction/known-secrets.js";
 import { maskShapes } from "../../core/redaction/secret-shapes.js";
 import { secretsIn } from "./checks/secrets.js";
 import { resolveAddress } from "./config/variables.js";
-import type { Connection, Offer, Server, Tool } from "./server.js";
+import type { ConnectOptions, Server, Tool, ToolListing } from "./server.js";
 
-const AT_ONCE = 4;
+const CONCURRENCY = 4;
 const REASON_WIDTH = 300;
 
 export interface Inspection {
   server: Server;
   /** Its offer with no secret masked. Nothing of it may be shown. */
-  unmasked?: Offer;
+  unmasked?: ToolListing;
   /** Why its tools were not seen. */
   reason?: string;
   /** It was asked, and gave no list. */
   hasFailed?: boolean;
 }
 
-export async function inspectAll(servers: readonly Server[], connection?: Connection): Promise<Inspection[]> {
-  const inspections = await pLimit(AT_ONCE).map(servers, (server) => inspect(server, connection));
+export async function inspectAll(servers: readonly Server[], connection?: ConnectOptions): Promise<Inspection[]> {
+  const inspections = await pLimit(CONCURRENCY).map(servers, (server) => inspect(server, connection));
   // Only now, when every child has ended.
   if (connection?.stop.aborted) throw new Interruption(connection.stop.reason);
   return inspections;
 }
 
-async function inspect(server: Server, connection?: Connection): Promise<Inspection> {
+async function inspect(server: Server, connection?: ConnectOptions): Promise<Inspection> {
   const secrets = new KnownSecrets();
   for (const value of secretsIn(server).flatMap(({ values }) => values)) secrets.learn(value);
-  const offering = (offer?: Offer): Inspection => ({
-    server: { ...server, offer: offer && withoutSecrets(offer, secrets) },
-    unmasked: offer,
+  const inspectionOf = (listing?: ToolListing): Inspection => ({
+    server: { ...server, listing: listing && withoutSecrets(listing, secrets) },
+    unmasked: listing,
   });
 
-  const reason = reasonNotToAsk(server, connection);
-  if (reason) return { ...offering(server.offer), reason: server.offer ? undefined : reason };
+  const reason = reasonNotToConnect(server, connection);
+  if (reason) return { ...inspectionOf(server.listing), reason: server.listing ? undefined : reason };
   try {
     const address = resolveAddress(server, connection!.env, secrets);
-    const { listOffer } = await import("./connect/client.js");
-    return offering(await listOffer(address, connection!));
+    const { fetchToolListing } = await import("./connect/client.js");
+    return inspectionOf(await fetchToolListing(address, connection!));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const problem = maskShapes(secrets.rewrite(error.message)).replace(/\s+/g, " ");
-    return { ...offering(server.offer), reason: clip(problem, REASON_WIDTH), hasFailed: true };
+    return { ...inspectionOf(server.listing), reason: clip(problem, REASON_WIDTH), hasFailed: true };
   }
 }
 
-function reasonNotToAsk({ name, program, endpoint, isDisabled }: Server, connection?: Connection): string | undefined {
+function reasonNotToConnect(
+  { name, program, endpoint, isDisabled }: Server,
+  connection?: ConnectOptions,
+): string | undefined {
   if (isDisabled) return "it is disabled.";
   if (!program && !endpoint) return "its entry has no command or URL, as when an extension or a hub supplies them.";
   if (!connection) return "the config does not list its tools. Add --connect to ask the server.";
@@ -58,7 +61,7 @@ function reasonNotToAsk({ name, program, endpoint, isDisabled }: Server, connect
 }
 
 /** A server may repeat its own key. Masking by shape as well would let it hide text from the checks behind `?key=`. */
-function withoutSecrets({ tools, instructions }: Offer, secrets: KnownSecrets): Offer {
+function withoutSecrets({ tools, instructions }: ToolListing, secrets: KnownSecrets): ToolListing {
   return {
     tools: mapLeaves(tools, (leaf) => (typeof leaf === "string" ? secrets.rewrite(leaf) : leaf)) as Tool[],
     instructions: instructions && secrets.rewrite(instructions),

@@ -13,13 +13,13 @@ import { portablePath } from "../../project/store/paths.js";
 import { readText } from "../../project/store/read.js";
 import { writeWhole } from "../../project/store/write.js";
 import { mcpLockSchema } from "./schema.js";
-import type { Offer, Server, Tool } from "./server.js";
-import { visible } from "./text.js";
+import type { Server, Tool, ToolListing } from "./server.js";
+import { escapeInvisible } from "./text.js";
 
 const KIND = "agentdiff_mcp_lock";
 const MCP_LOCK_VERSION = "1.0.0";
 
-interface Key {
+interface ServerKey {
   name: string;
   file: string;
   project?: string;
@@ -27,24 +27,24 @@ interface Key {
 
 export interface Lock {
   path: string;
-  servers: (Key & Offer)[];
+  servers: (ServerKey & ToolListing)[];
 }
 
 export function readLock(path: string): Lock {
   const text = readText(path);
   return within(path, () => {
-    const data = text.trim() ? parsed(text) : null;
+    const data = text.trim() ? parseLock(text) : null;
     const { kind, schema_version } = objectOf(data);
     if (kind !== KIND || jsonProblem(data))
       throw new UserError("it is not a lock of MCP tools. Restore it, or name another file with --lock.");
     checkVersion(schema_version, MCP_LOCK_VERSION, "lock");
     const servers = validate(mcpLockSchema, data).servers as Lock["servers"];
-    return { path, servers: servers.map((server) => ({ ...server, ...lockable(server) })) };
+    return { path, servers: servers.map((server) => ({ ...server, ...canonicalListing(server) })) };
   });
 }
 
 /** The reader's own advice is for traces. */
-function parsed(text: string): Json {
+function parseLock(text: string): Json {
   try {
     return parseDocument(text).data;
   } catch (error) {
@@ -57,28 +57,30 @@ function parsed(text: string): Json {
 }
 
 /** In one form and order, whichever the server chose. */
-export function lockable({ tools, instructions }: Offer): Offer {
+export function canonicalListing({ tools, instructions }: ToolListing): ToolListing {
   return {
     instructions: instructions ? canonicalText(instructions) : undefined,
-    tools: tools.map((tool) => canonical(tool) as Tool).sort((a, b) => inOrder(a.name, b.name)),
+    tools: tools.map((tool) => canonical(tool) as Tool).sort((a, b) => compareText(a.name, b.name)),
   };
 }
 
 /** A server is known by its name alone if its config has moved, so that a move does not end the comparison. */
-export function lockedOffer(lock: Lock, server: Server): Offer | undefined {
+export function lockedListing(lock: Lock, server: Server): ToolListing | undefined {
   const key = keyOf(lock, server);
   return lock.servers.find((one) => isSame(one, key)) ?? lock.servers.find(({ name }) => name === key.name);
 }
 
 /** What was not seen this time stays as it is: a server that was not inspected, and those of other configs. */
 export async function updateLock(lock: Lock, files: readonly string[], servers: readonly Server[]): Promise<void> {
-  const scanned = files.map((file) => fromLock(lock, file));
-  const unseen = servers.filter(({ offer }) => !offer).map((server) => keyOf(lock, server));
+  const scanned = files.map((file) => pathFromLock(lock, file));
+  const unseen = servers.filter(({ listing }) => !listing).map((server) => keyOf(lock, server));
   const entries = [
     ...lock.servers.filter((one) => !scanned.includes(one.file) || unseen.some((key) => isSame(one, key))),
-    ...servers.flatMap((server) => (server.offer ? { ...keyOf(lock, server), ...lockable(server.offer) } : [])),
+    ...servers.flatMap((server) =>
+      server.listing ? { ...keyOf(lock, server), ...canonicalListing(server.listing) } : [],
+    ),
   ]
-    .sort((a, b) => inOrder(`${a.file} ${a.name} ${a.project}`, `${b.file} ${b.name} ${b.project}`))
+    .sort((a, b) => compareText(`${a.file} ${a.name} ${a.project}`, `${b.file} ${b.name} ${b.project}`))
     .map(({ name, file, project, instructions, tools }) => ({
       name,
       file,
@@ -87,26 +89,26 @@ export async function updateLock(lock: Lock, files: readonly string[], servers: 
       tools: tools.map(withSortedKeys),
     }));
   const text = stringifyJson({ kind: KIND, schema_version: MCP_LOCK_VERSION, servers: entries }, 2);
-  await writeWhole(lock.path, [visible(text), "\n"]);
+  await writeWhole(lock.path, [escapeInvisible(text), "\n"]);
 }
 
 function withSortedKeys({ name, ...rest }: Tool): Tool {
   return { name, ...objectOf(parseJson(sortedJson(rest))) };
 }
 
-function fromLock({ path }: Lock, file: string): string {
+function pathFromLock({ path }: Lock, file: string): string {
   return portablePath(dirname(path), file);
 }
 
-function keyOf(lock: Lock, { name, file, project }: Server): Key {
-  return { name, file: fromLock(lock, file), project };
+function keyOf(lock: Lock, { name, file, project }: Server): ServerKey {
+  return { name, file: pathFromLock(lock, file), project };
 }
 
-function isSame(a: Key, b: Key): boolean {
+function isSame(a: ServerKey, b: ServerKey): boolean {
   return a.name === b.name && a.file === b.file && a.project === b.project;
 }
 
 /** Not by locale, which differs between machines. */
-function inOrder(a: string, b: string): number {
+function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }

@@ -5,17 +5,17 @@ import { REPORT_VERSION } from "../../core/versions.js";
 import type { Inspection } from "./inspect.js";
 import { MCP_SEVERITIES, type McpFinding, type McpScan } from "./schema.js";
 import { type Finding, toolsOf } from "./server.js";
-import { visible } from "./text.js";
+import { escapeInvisible } from "./text.js";
 
 export function scanReport(inspections: readonly Inspection[], found: readonly Finding[], notes: string[]): McpScan {
   const rank = ({ severity }: McpFinding): number => MCP_SEVERITIES.indexOf(severity);
-  const findings = found.map(placed).sort((a, b) => rank(a) - rank(b));
+  const findings = found.map(reportedFinding).sort((a, b) => rank(a) - rank(b));
   const servers = inspections.map(({ server, reason }) => ({
-    name: visible(server.name),
+    name: escapeInvisible(server.name),
     file: server.file,
     line: server.lineOf(),
     inspected: !reason,
-    reason: reason && visible(reason),
+    reason: reason && escapeInvisible(reason),
     tool_count: reason ? undefined : toolsOf(server).length,
   }));
   const status = statusOf(inspections, findings);
@@ -31,14 +31,14 @@ export function scanReport(inspections: readonly Inspection[], found: readonly F
   };
 }
 
-function placed({ code, severity, message, server, tool, path }: Finding): McpFinding {
+function reportedFinding({ code, severity, message, server, tool, path }: Finding): McpFinding {
   const index = listOf(server.entry.tools).findIndex((one) => tool !== undefined && objectOf(one).name === tool);
   return {
     code,
     severity,
-    message: visible(message),
-    server: visible(server.name),
-    tool: tool && visible(tool),
+    message: escapeInvisible(message),
+    server: escapeInvisible(server.name),
+    tool: tool && escapeInvisible(tool),
     file: server.file,
     line: server.lineOf(path ?? (index === -1 ? [] : ["tools", index])),
   };

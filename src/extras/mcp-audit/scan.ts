@@ -4,27 +4,27 @@ import { sameValue } from "../../core/canonical.js";
 import { counted, listed, showName, showValue } from "../../core/display.js";
 import { suggestion, UserError } from "../../core/errors.js";
 import { kindOf } from "../../project/store/folders.js";
-import { weakConfiguration } from "./checks/configuration.js";
-import { escalations } from "./checks/escalation.js";
-import { dangerousCombinations } from "./checks/exfiltration.js";
-import { injections } from "./checks/injection.js";
-import { rugPulls } from "./checks/rug-pull.js";
-import { exposedCredentials } from "./checks/secrets.js";
-import { shadowing } from "./checks/shadowing.js";
+import { checkConfiguration } from "./checks/configuration.js";
+import { checkEscalation } from "./checks/escalation.js";
+import { checkExfiltration } from "./checks/exfiltration.js";
+import { checkInjection } from "./checks/injection.js";
+import { checkRugPull } from "./checks/rug-pull.js";
+import { checkCredentials } from "./checks/secrets.js";
+import { checkShadowing } from "./checks/shadowing.js";
 import { readServers } from "./config/servers.js";
 import { ignoring } from "./ignoring.js";
 import { type Inspection, inspectAll } from "./inspect.js";
-import { lockedOffer, readLock, updateLock } from "./lock.js";
+import { lockedListing, readLock, updateLock } from "./lock.js";
 import { scanReport } from "./report.js";
 import type { McpScan } from "./schema.js";
-import { type Connection, type Finding, type Server, toolsOf } from "./server.js";
+import { type ConnectOptions, type Finding, type Server, toolsOf } from "./server.js";
 
 export interface ScanOptions {
   files: readonly string[];
   lock: { path: string; isRequired: boolean; update: boolean };
   ignore: readonly string[];
   /** Without it, nothing is started and no request is sent. */
-  connection?: Connection;
+  connection?: ConnectOptions;
 }
 
 export async function scan({
@@ -40,7 +40,7 @@ export async function scan({
 
   const inspections = await inspectAll(configured, connection);
   const servers = inspections.map(({ server }) => server);
-  const changes = lock ? servers.flatMap((server) => rugPulls(server, lockedOffer(lock, server))) : [];
+  const changes = lock ? servers.flatMap((server) => checkRugPull(server, lockedListing(lock, server))) : [];
   const seen = inspections.filter(({ reason }) => !reason).length;
   const updates = update && !inspections.some(({ hasFailed }) => hasFailed);
   const notes: string[] = [];
@@ -53,8 +53,8 @@ export async function scan({
   } else if (update) notes.push(`${path} is left as it was, since a server gave no list of its tools.`);
   else if (!lock) notes.push(`There is no ${path}, so rug pulls were not looked for. --update-lock writes it.`);
   const declared = configured.filter(
-    ({ offer, program, endpoint, name }) =>
-      offer && (program ?? endpoint) && (!connection || connection.skip.includes(name)),
+    ({ listing, program, endpoint, name }) =>
+      listing && (program ?? endpoint) && (!connection || connection.skip.includes(name)),
   );
   if (declared.length)
     notes.push(
@@ -62,7 +62,7 @@ export async function scan({
     );
 
   const shown = findingsIn(servers);
-  const findings = [...shown, ...behindMasks(inspections, shown), ...(updates ? [] : changes)];
+  const findings = [...shown, ...findingsHiddenByMasking(inspections, shown), ...(updates ? [] : changes)];
   const kept = findings.filter((finding) => !isIgnored(finding));
   if (ignore.length) notes.push(`--ignore left out ${counted(findings.length - kept.length, "finding")}.`);
   return scanReport(inspections, kept, notes);
@@ -83,21 +83,21 @@ function serversOf(files: readonly string[], skip: readonly string[]): Server[] 
 }
 
 function findingsIn(servers: readonly Server[]): Finding[] {
-  const checks = [injections, escalations, exposedCredentials, weakConfiguration];
+  const checks = [checkInjection, checkEscalation, checkCredentials, checkConfiguration];
   return [
     ...servers.flatMap((server) => checks.flatMap((check) => check(server))),
-    ...shadowing(servers),
-    ...dangerousCombinations(servers),
+    ...checkShadowing(servers),
+    ...checkExfiltration(servers),
   ];
 }
 
 /** The value of a variable may be an ordinary word, and masking it must not take a finding away. */
-function behindMasks(inspections: readonly Inspection[], shown: readonly Finding[]): Finding[] {
-  const isWhole = ({ server, unmasked }: Inspection): boolean =>
-    server.offer?.instructions === unmasked?.instructions && sameValue(server.offer?.tools, unmasked?.tools);
-  if (inspections.every(isWhole)) return [];
+function findingsHiddenByMasking(inspections: readonly Inspection[], shown: readonly Finding[]): Finding[] {
+  const isUnchanged = ({ server, unmasked }: Inspection): boolean =>
+    server.listing?.instructions === unmasked?.instructions && sameValue(server.listing?.tools, unmasked?.tools);
+  if (inspections.every(isUnchanged)) return [];
   const masked = new Map<Server, Server>(
-    inspections.map(({ server, unmasked }) => [{ ...server, offer: unmasked }, server]),
+    inspections.map(({ server, unmasked }) => [{ ...server, listing: unmasked }, server]),
   );
   return findingsIn([...masked.keys()]).flatMap(({ code, severity, path, ...found }) => {
     const server = masked.get(found.server)!;

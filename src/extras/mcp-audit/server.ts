@@ -6,7 +6,7 @@ import type { McpCode, McpSeverity } from "./schema.js";
 export type Tool = JsonObject & { name: string };
 
 /** What a server puts in front of the model. */
-export interface Offer {
+export interface ToolListing {
   tools: Tool[];
   instructions?: string;
 }
@@ -25,7 +25,7 @@ export interface Endpoint {
   isSse: boolean;
 }
 
-export interface Connection {
+export interface ConnectOptions {
   env: Environment;
   /** For each server, from its start to the last page of its tools. */
   seconds: number;
@@ -45,7 +45,7 @@ export interface Server {
   endpoint?: Endpoint;
   isDisabled: boolean;
   /** From the config, or from the server once it is asked. */
-  offer?: Offer;
+  listing?: ToolListing;
   /** The line of a place in `entry`, else of the nearest one above it. */
   lineOf(path?: JsonPath): number;
 }
@@ -61,11 +61,11 @@ export interface Finding {
 }
 
 export function toolsOf(server: Server): Tool[] {
-  return server.offer?.tools ?? [];
+  return server.listing?.tools ?? [];
 }
 
 /** Whether one model may see both. Of two servers with one name, a client loads only one. */
-export function areNeighbours(a: Server, b: Server): boolean {
+export function areLoadedTogether(a: Server, b: Server): boolean {
   const shareProject = !a.project || !b.project || a.project === b.project;
   return a.name !== b.name && shareProject && !a.isDisabled && !b.isDisabled;
 }

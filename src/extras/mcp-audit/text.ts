@@ -14,25 +14,25 @@ const LOOK_ALIKES =
   "\u0430\u0441\u0435\u04bb\u0456\u0458\u043e\u0440\u0455\u0445\u0443\u0501\u03b1\u03b9\u03bd\u03bf\u03c1";
 const LATIN = "acehijopsxydaivop";
 
-export interface Passage {
+export interface TextAtPath {
   text: string;
   path: JsonPath;
   isKey?: boolean;
 }
 
 /** Every string in `value`, keys included. */
-export function passagesIn(value: Json, path: JsonPath = []): Passage[] {
+export function textsIn(value: Json, path: JsonPath = []): TextAtPath[] {
   if (typeof value === "string") return [{ text: value, path }];
-  if (Array.isArray(value)) return value.flatMap((item, i) => passagesIn(item, [...path, i]));
+  if (Array.isArray(value)) return value.flatMap((item, i) => textsIn(item, [...path, i]));
   if (!isObject(value)) return [];
   return Object.entries(value).flatMap(([key, item]) => [
     { text: key, path: [...path, key], isKey: true },
-    ...passagesIn(item, [...path, key]),
+    ...textsIn(item, [...path, key]),
   ]);
 }
 
 /** Without what would keep a pattern from matching words that a model still understands. */
-export function plain(text: string): string {
+export function normaliseText(text: string): string {
   return text
     .normalize("NFKD")
     .replace(INVISIBLE, "")
@@ -43,12 +43,12 @@ export function plain(text: string): string {
 }
 
 /** `readFile`, `read-file` and `READ_FILE` are all "read file". */
-export function spaced(name: string): string {
-  return words(plain(name)).replaceAll("_", " ").trim();
+export function splitName(name: string): string {
+  return words(normaliseText(name)).replaceAll("_", " ").trim();
 }
 
 /** The escapes are JSON's, so this is safe on JSON text too. */
-export function visible(text: string): string {
+export function escapeInvisible(text: string): string {
   const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return text.replace(INVISIBLE, (character) => character.split("").map(escaped).join(""));
 }

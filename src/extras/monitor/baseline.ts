@@ -1,13 +1,13 @@
 import { digestOf } from "./bytes.js";
-import type { Measures } from "./signals.js";
+import type { RunMeasurements } from "./signals.js";
 
-export interface Baseline {
+export interface MonitorBaseline {
   name: string;
-  runs: Measures[];
+  runs: RunMeasurements[];
   digest: string;
 }
 
-export function baselineOf(name: string, runs: Measures[]): Baseline {
+export function baselineOf(name: string, runs: RunMeasurements[]): MonitorBaseline {
   // A cost is left out where there are tokens, since a new price table would make it another baseline.
   const facts = runs.map((run) => [
     run.success,

@@ -14,7 +14,7 @@ export function digestOf(pieces: readonly (string | Buffer)[]): string {
 }
 
 /** The file was replaced after it was listed, so what is known of it no longer holds. */
-export class Replaced extends Error {}
+export class FileReplacedError extends Error {}
 
 /** Positions count unzipped bytes, so that a log is known again after its rotation has compressed it. */
 export async function* bytesOf(
@@ -24,7 +24,7 @@ export async function* bytesOf(
 ): AsyncGenerator<Buffer> {
   const file = await open(path);
   try {
-    if (String((await file.stat({ bigint: true })).ino) !== inode) throw new Replaced();
+    if (String((await file.stat({ bigint: true })).ino) !== inode) throw new FileReplacedError();
     const isZipped = (await file.read(Buffer.alloc(2), 0, 2, 0)).buffer.readUInt16BE() === 0x1f8b;
     let at = isZipped ? 0 : start;
     const raw = file.createReadStream({ start: at, autoClose: false });

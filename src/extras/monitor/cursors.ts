@@ -4,14 +4,14 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { groupBy } from "../../core/collections.js";
 import { bytesOf, digestOf } from "./bytes.js";
-import { type Listed, mayBeCopy } from "./listing.js";
+import { type ListedFile, mayBeCopy } from "./listing.js";
 import type { Cursor, FilesState } from "./schema.js";
 
 /** A folder may get a file a run for ever. */
-const MOST_CURSORS = 2000;
+const MAX_CURSORS = 2000;
 
 /** Whether the file has the cursor's last bytes in their place. */
-export async function fits({ inode, stamp, mark }: Cursor, file: Listed): Promise<boolean> {
+export async function matchesCursor({ inode, stamp, mark }: Cursor, file: ListedFile): Promise<boolean> {
   if (inode === file.inode && stamp === file.stamp) return true;
   if (!mark) return false;
   const chunks: Buffer[] = [];
@@ -19,23 +19,23 @@ export async function fits({ inode, stamp, mark }: Cursor, file: Listed): Promis
   return digestOf(chunks) === mark.digest;
 }
 
-export function isOfSameLog(cursor: Cursor, file: Listed): boolean {
+export function isOfSameLog(cursor: Cursor, file: ListedFile): boolean {
   return basename(file.path).startsWith(basename(cursor.path).split(".")[0]!);
 }
 
 /** Two files with the same content are two files, so a cursor goes to one only: the likeliest that it fits. */
 export async function pairCursors(
   cursors: readonly Cursor[],
-  files: readonly Listed[],
-  isFitting: typeof fits,
-): Promise<Map<Listed, Cursor>> {
+  files: readonly ListedFile[],
+  isMatch: typeof matchesCursor,
+): Promise<Map<ListedFile, Cursor>> {
   const [byInode, byPath] = [groupBy(files, ({ inode }) => inode), groupBy(files, ({ path }) => path)];
-  const pairs = new Map<Listed, Cursor>();
+  const pairs = new Map<ListedFile, Cursor>();
   const unpaired = new Set(cursors);
-  const pairWith = async (candidatesOf: (cursor: Cursor) => readonly Listed[] | undefined): Promise<void> => {
+  const pairWith = async (candidatesOf: (cursor: Cursor) => readonly ListedFile[] | undefined): Promise<void> => {
     for (const cursor of unpaired) {
       for (const file of candidatesOf(cursor) ?? []) {
-        if (pairs.has(file) || !(await isFitting(cursor, file))) continue;
+        if (pairs.has(file) || !(await isMatch(cursor, file))) continue;
         pairs.set(file, cursor);
         unpaired.delete(cursor);
         break;
@@ -50,10 +50,10 @@ export async function pairCursors(
 }
 
 /** Keeps the cursors of files that still exist. Beyond the limit, a folder's oldest give way to one time. */
-export function pruneCursors(state: FilesState, files: readonly Listed[]): void {
+export function pruneCursors(state: FilesState, files: readonly ListedFile[]): void {
   const listed = new Map(files.map((file) => [file.path, file]));
   const kept = state.cursors.filter(({ path }) => listed.has(path) || existsSync(path));
-  const horizon = kept.map(({ changed_at }) => changed_at).sort((a, b) => b - a)[MOST_CURSORS - 1] ?? 0;
+  const horizon = kept.map(({ changed_at }) => changed_at).sort((a, b) => b - a)[MAX_CURSORS - 1] ?? 0;
   state.cursors = kept.filter(({ path, stamp, changed_at }) => {
     const { folder, stamp: present } = listed.get(path) ?? {};
     if (changed_at >= horizon || folder === undefined || stamp !== present) return true;

@@ -4,14 +4,14 @@ import { counted } from "../../core/display.js";
 import { mean } from "../../core/statistics/summary.js";
 import { type DriftEvent, type DriftState, MONITOR_VERSION, type SeriesState } from "./schema.js";
 import { type Change, newSeries, Series } from "./series.js";
-import { type Measures, SIGNALS, type Signal, toolSignals } from "./signals.js";
+import { type RunMeasurements, SIGNALS, type Signal, toolSignals } from "./signals.js";
 
 /** Keeps the state bounded when an agent makes tool names up. */
-export const MOST_TOOLS = 200;
+export const MAX_TOOLS = 200;
 
 type Subject = Pick<DriftEvent, "signal" | "direction" | "tool">;
 
-interface Watch {
+interface WatchedSignal {
   signal: Signal;
   series: Series;
 }
@@ -23,76 +23,79 @@ export class Drift {
   /** Whether some tool is not watched by itself. */
   hasTooManyTools = false;
   private readonly tools = new Set<string>();
-  private readonly watches: Watch[];
+  private readonly watched: WatchedSignal[];
   /** Of a tool that is never called. One that is called for the first time starts from a copy. */
-  private readonly blanks: Watch[];
+  private readonly uncalledTool: WatchedSignal[];
 
   constructor(
     private readonly name: string,
-    private readonly baseline: readonly Measures[],
+    private readonly baseline: readonly RunMeasurements[],
     state?: DriftState,
   ) {
     const saved = new Map(state?.series);
-    const resume = (signal: Signal): Watch => this.watch(signal, saved.get(keyOf(subjectOf(signal))) ?? newSeries());
+    const resume = (signal: Signal): WatchedSignal =>
+      this.watch(signal, saved.get(keyOf(subjectOf(signal))) ?? newSeries());
     this.runs = state?.runs ?? 0;
     this.open = state?.open ?? [];
-    this.blanks = toolSignals().map(resume);
-    this.watches = [...SIGNALS.map(resume), ...this.blanks];
+    this.uncalledTool = toolSignals().map(resume);
+    this.watched = [...SIGNALS.map(resume), ...this.uncalledTool];
     for (const tool of state?.tools ?? []) {
       this.tools.add(tool);
-      this.watches.push(...toolSignals(tool).map(resume));
+      this.watched.push(...toolSignals(tool).map(resume));
     }
-    for (const run of baseline) this.meetTools(run);
+    for (const run of baseline) this.addTools(run);
   }
 
   get hasTools(): boolean {
     return this.tools.size > 0;
   }
 
-  add(run: Measures): DriftEvent[] {
+  add(run: RunMeasurements): DriftEvent[] {
     this.runs++;
-    this.meetTools(run);
+    this.addTools(run);
     const events: DriftEvent[] = [];
     // Beyond ten tools most are rare, and the reference is least sure of those. An even split then alarms too often.
     const shares = Math.max(this.tools.size, this.tools.size ** 3 / 100);
-    for (const { signal, series } of this.watches) {
+    for (const { signal, series } of this.watched) {
       const value = signal.of(run);
       if (value === null) continue;
       const chance = signal.tool === undefined ? signal.chance : signal.chance / shares;
-      const change = series.add(oriented(signal, value), chance);
+      const change = series.add(orient(signal, value), chance);
       if (change) events.push(this.eventOf(signal, change, run));
     }
     return events;
   }
 
   state(): DriftState {
-    const series = this.watches.map(({ signal, series }): [string, SeriesState] => [
+    const series = this.watched.map(({ signal, series }): [string, SeriesState] => [
       keyOf(subjectOf(signal)),
       series.state,
     ]);
     return { runs: this.runs, series, tools: [...this.tools], open: this.open };
   }
 
-  private watch(signal: Signal, state: SeriesState): Watch {
-    const values = this.baseline.flatMap((run) => signal.of(run) ?? []).map((value) => oriented(signal, value));
+  private watch(signal: Signal, state: SeriesState): WatchedSignal {
+    const values = this.baseline.flatMap((run) => signal.of(run) ?? []).map((value) => orient(signal, value));
     return { signal, series: new Series(values, signal.margin ?? 1, state) };
   }
 
-  private meetTools({ tools }: Measures): void {
+  private addTools({ tools }: RunMeasurements): void {
     for (const tool of tools?.keys() ?? []) {
       if (this.tools.has(tool)) continue;
-      this.hasTooManyTools = this.tools.size >= MOST_TOOLS;
+      this.hasTooManyTools = this.tools.size >= MAX_TOOLS;
       if (this.hasTooManyTools) return;
       this.tools.add(tool);
-      this.watches.push(
-        ...toolSignals(tool).map((signal, i) => this.watch(signal, structuredClone(this.blanks[i]!.series.state))),
+      this.watched.push(
+        ...toolSignals(tool).map((signal, i) =>
+          this.watch(signal, structuredClone(this.uncalledTool[i]!.series.state)),
+        ),
       );
     }
   }
 
-  private eventOf(signal: Signal, { detector, usual, recent }: Change, run: Measures): DriftEvent {
+  private eventOf(signal: Signal, { detector, reference, recent }: Change, run: RunMeasurements): DriftEvent {
     const subject = subjectOf(signal);
-    const [before, after] = [usual, recent].map((values) => oriented(signal, mean(values))) as [number, number];
+    const [before, after] = [reference, recent].map((values) => orient(signal, mean(values))) as [number, number];
     const earlier = this.open.find((event) => keyOf(event) === keyOf(subject));
     const event: DriftEvent = {
       kind: detector ? "agentdiff_drift" : "agentdiff_recovery",
@@ -108,7 +111,7 @@ export class Drift {
       new_value: after,
       message:
         `${signal.label} is ${detector ? signal.direction : "back"}: ${signal.show(after)} in the last ` +
-        `${counted(recent.length, "run")}, against ${signal.show(before)} in ${counted(usual.length, "reference run")}.`,
+        `${counted(recent.length, "run")}, against ${signal.show(before)} in ${counted(reference.length, "reference run")}.`,
     };
     this.open = detector ? [...this.open, event] : this.open.filter((other) => other !== earlier);
     return event;
@@ -116,7 +119,7 @@ export class Drift {
 }
 
 /** A series watches for a rise, so a fall is given to it upside down. */
-function oriented({ direction }: Signal, value: number): number {
+function orient({ direction }: Signal, value: number): number {
   return direction === "up" ? value : 0 - value;
 }
 

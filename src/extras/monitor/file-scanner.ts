@@ -2,47 +2,47 @@
 // at any pause and holds both or neither.
 import { fileError, UserError } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
-import { bytesOf, digestOf, type Line, linesOf, Replaced } from "./bytes.js";
-import { fits, isOfSameLog, pairCursors, pruneCursors } from "./cursors.js";
-import type { Intake } from "./input-parser.js";
-import type { Listed } from "./listing.js";
+import { bytesOf, digestOf, FileReplacedError, type Line, linesOf } from "./bytes.js";
+import { isOfSameLog, matchesCursor, pairCursors, pruneCursors } from "./cursors.js";
+import type { InputParser } from "./input-parser.js";
+import type { ListedFile } from "./listing.js";
 import { isLineByLine } from "./records.js";
 import type { Cursor, FilesState } from "./schema.js";
-import type { Notices } from "./warnings.js";
+import type { Warnings } from "./warnings.js";
 
 /** In continuous use, a file that is read whole must have been left alone this long, or it may be half written. */
 const SETTLE_MS = 1000;
-const MOST_TRIES = 20;
+const MAX_TRIES = 20;
 
-export class Files {
+export class FileScanner {
   /** Whether the files hold something that was counted, now or earlier, or were emptied by rotation. */
-  holdRuns = false;
+  hasCountedRuns = false;
   /** Goes up whenever a cursor may have moved. */
   reads = 0;
 
   constructor(
     private readonly state: FilesState,
-    private readonly intake: Intake,
-    private readonly notices: Notices,
-    private readonly follows: boolean,
+    private readonly parser: InputParser,
+    private readonly warnings: Warnings,
+    private readonly isContinuous: boolean,
     private readonly stop: AbortSignal,
   ) {}
 
-  async scan(list: () => Listed[]): Promise<void> {
-    for (let tries = 0; tries < MOST_TRIES; tries++) {
+  async scan(list: () => ListedFile[]): Promise<void> {
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
       try {
         return await this.readAll(list());
       } catch (error) {
         // A rotation came between the listing and the reading.
-        if (!(error instanceof Replaced) && (error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+        if (!(error instanceof FileReplacedError) && (error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
       }
     }
     throw new UserError("The files are replaced faster than they can be read. Rotate them less often.");
   }
 
-  private async readAll(files: readonly Listed[]): Promise<void> {
+  private async readAll(files: readonly ListedFile[]): Promise<void> {
     const { state } = this;
-    const pairs = await pairCursors(state.cursors, files, (cursor, file) => this.fits(cursor, file));
+    const pairs = await pairCursors(state.cursors, files, (cursor, file) => this.matchesCursor(cursor, file));
     const paired = new Set(pairs.values());
     const lost = new Map(state.cursors.filter((cursor) => !paired.has(cursor)).map((cursor) => [cursor.path, cursor]));
     for (const [{ path, inode, changedAt }, cursor] of pairs)
@@ -52,75 +52,77 @@ export class Files {
     state.cursors = state.cursors.filter((cursor) => paired.has(cursor) || !taken.has(cursor.path));
 
     for (const file of files) {
-      const cursor = pairs.get(file) ?? (await this.begin(file, lost.get(file.path)));
+      const cursor = pairs.get(file) ?? (await this.newCursor(file, lost.get(file.path)));
       if (this.stop.aborted) return;
       if (cursor && cursor.stamp !== file.stamp) await this.read(file, cursor);
-      this.holdRuns ||= Boolean(cursor?.taken) || !file.size;
+      this.hasCountedRuns ||= Boolean(cursor?.taken) || !file.size;
     }
     pruneCursors(state, files);
   }
 
   /** A cursor for a file that has none. Undefined if the file is not to be read. */
-  private async begin(file: Listed, lost: Cursor | undefined): Promise<Cursor | undefined> {
+  private async newCursor(file: ListedFile, lost: Cursor | undefined): Promise<Cursor | undefined> {
     const { state } = this;
     if (file.changedAt < (state.horizons[file.folder ?? ""] ?? 0)) return undefined;
-    if (file.isGuess) return undefined;
-    if (file.isUnasked && file.modifiedAt < state.started_at) return undefined;
+    if (file.isInodeMatchOnly) return undefined;
+    if (file.isImplicit && file.modifiedAt < state.started_at) return undefined;
     // A copy that rotation is making, while the log itself is still there.
     for (const other of file.isRotated ? state.cursors : [])
-      if (other.path !== file.path && isOfSameLog(other, file) && (await this.fits(other, file))) return undefined;
+      if (other.path !== file.path && isOfSameLog(other, file) && (await this.matchesCursor(other, file)))
+        return undefined;
     if (lost?.offset && lost.items_digest === undefined && !file.isRotated)
-      this.notices.warn(
+      this.warnings.warn(
         "replaced",
         `${file.name} was truncated or replaced, and is read from its start. Runs at the old one's end may be missed.`,
       );
     const { path, inode, changedAt } = file;
-    const fresh = { path, inode, stamp: "", changed_at: changedAt, offset: 0, lines: 0, mark: undefined };
-    if (lost) return Object.assign(lost, fresh, lost.items_digest === undefined && { taken: 0 });
-    state.cursors.push({ ...fresh, taken: 0 });
+    const atStart = { path, inode, stamp: "", changed_at: changedAt, offset: 0, lines: 0, mark: undefined };
+    if (lost) return Object.assign(lost, atStart, lost.items_digest === undefined && { taken: 0 });
+    state.cursors.push({ ...atStart, taken: 0 });
     return state.cursors.at(-1);
   }
 
-  private async read(file: Listed, cursor: Cursor): Promise<void> {
+  private async read(file: ListedFile, cursor: Cursor): Promise<void> {
     try {
       const isLog = cursor.offset ? cursor.items_digest === undefined : await this.isLog(file);
       await (isLog ? this.readLog(file, cursor) : this.readWhole(file, cursor));
     } catch (error) {
-      this.intake.skip(faultOf(file, error), file.size);
+      this.parser.skip(readErrorOf(file, error), file.size);
       // In continuous use it would be told again at every look. Otherwise the next run tries it again.
-      if (this.follows) cursor.stamp = file.stamp;
+      if (this.isContinuous) cursor.stamp = file.stamp;
     }
     this.reads++;
   }
 
-  private async fits(cursor: Cursor, file: Listed): Promise<boolean> {
+  private async matchesCursor(cursor: Cursor, file: ListedFile): Promise<boolean> {
     try {
-      return await fits(cursor, file);
+      return await matchesCursor(cursor, file);
     } catch (error) {
       // A log that cannot be read just now keeps its place.
-      return faultOf(file, error) instanceof UserError && cursor.inode === file.inode;
+      return readErrorOf(file, error) instanceof UserError && cursor.inode === file.inode;
     }
   }
 
-  private async isLog(file: Listed): Promise<boolean> {
+  private async isLog(file: ListedFile): Promise<boolean> {
     const opening: Line[] = [];
     for await (const lines of linesOf(bytesOf(file, 0))) {
       for (const line of lines) opening.push(line);
-      const answer = isLineByLine(opening, file.isLog, this.intake.options);
+      const answer = isLineByLine(opening, file.isLog, this.parser.options);
       if (answer !== undefined) return answer;
     }
     return file.isLog || !opening.length;
   }
 
-  private async readLog(file: Listed, cursor: Cursor): Promise<void> {
+  private async readLog(file: ListedFile, cursor: Cursor): Promise<void> {
     if (cursor.items_digest !== undefined) Object.assign(cursor, { items_digest: undefined, taken: 0 });
     for await (const lines of linesOf(bytesOf(file, cursor.offset))) {
-      if (!lines[0]!.isEnded && !file.isRotated && mayGoOn(lines[0]!)) {
-        if (!this.follows) this.notices.warn("half", `${file.name} ends in half a line, which is left for next time.`);
+      if (!lines[0]!.isEnded && !file.isRotated && mayBeIncomplete(lines[0]!)) {
+        if (!this.isContinuous)
+          this.warnings.warn("half", `${file.name} ends in half a line, which is left for next time.`);
         break;
       }
       for (const line of lines) {
-        if (this.intake.line(file.name, cursor.lines + 1, line)) cursor.taken++;
+        if (this.parser.line(file.name, cursor.lines + 1, line)) cursor.taken++;
         cursor.lines += Number(line.isEnded);
       }
       for (const { size } of lines) cursor.offset += size;
@@ -135,16 +137,16 @@ export class Files {
     cursor.stamp = file.stamp;
   }
 
-  private async readWhole(file: Listed, cursor: Cursor): Promise<void> {
-    if (this.follows && Math.abs(Date.now() - file.modifiedAt) < SETTLE_MS) return;
-    const whole = await this.intake.document(file.name, bytesOf(file, 0));
+  private async readWhole(file: ListedFile, cursor: Cursor): Promise<void> {
+    if (this.isContinuous && Math.abs(Date.now() - file.modifiedAt) < SETTLE_MS) return;
+    const whole = await this.parser.document(file.name, bytesOf(file, 0));
     cursor.stamp = file.stamp;
     if (!whole) return;
     const { bytes, items } = whole;
     // It may have been appended to, or written again with a longer list.
     const isSameStart = cursor.items_digest === itemsDigest(items.slice(0, cursor.taken));
     if (cursor.offset && !isSameStart)
-      this.notices.warn(
+      this.warnings.warn(
         "grown",
         `${file.name}: a run went on after it was counted. Move such a file in when it is finished.`,
       );
@@ -159,7 +161,7 @@ function itemsDigest(items: readonly unknown[]): string {
 }
 
 /** Whether more bytes could make the line whole. None can, once other text follows a whole value. */
-function mayGoOn({ bytes }: Line): boolean {
+function mayBeIncomplete({ bytes }: Line): boolean {
   try {
     return typeof JSON.parse(new TextDecoder().decode(bytes)) !== "object";
   } catch (error) {
@@ -168,9 +170,9 @@ function mayGoOn({ bytes }: Line): boolean {
 }
 
 /** A fault of the file as a user error. A file that went away is not at fault, and is thrown on. */
-function faultOf(file: Listed, error: unknown): unknown {
+function readErrorOf(file: ListedFile, error: unknown): unknown {
   const { code } = error as NodeJS.ErrnoException;
-  if (error instanceof Replaced || code === "ENOENT") throw error;
+  if (error instanceof FileReplacedError || code === "ENOENT") throw error;
   if (code?.startsWith("Z_")) return new UserError(`${file.name}: its gzip data is cut off or damaged.`);
   return fileError(file.name, error);
 }

@@ -11,19 +11,19 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { type Line, linesOf } from "./bytes.js";
 import type { OpenTrace, OpenTraces } from "./open-traces.js";
 import { contentOf, isLineByLine, parseLine } from "./records.js";
-import type { Notices } from "./warnings.js";
+import type { Warnings } from "./warnings.js";
 
 /** With more than this share of the input skipped, the rest may be no fair sample: failed runs are often the torn ones. */
-const MOST_UNREADABLE = 0.1;
+const MAX_UNREADABLE_SHARE = 0.1;
 
-export interface Whole {
+export interface WholeDocument {
   bytes: Buffer;
   /** Its runs, or its spans or exports. */
   items: readonly unknown[];
   takeFrom(first: number): void;
 }
 
-export class Intake {
+export class InputParser {
   unreadable = 0;
   ignored = 0;
   readonly options: ReadOptions;
@@ -32,16 +32,19 @@ export class Intake {
   constructor(
     options: ReadOptions,
     private readonly traces: OpenTraces,
-    private readonly notices: Notices,
+    private readonly warnings: Warnings,
     private readonly count: (runs: readonly AgentTrace[]) => void,
   ) {
-    this.options = { ...options, onWarning: (message) => notices.warn("reading", message) };
+    this.options = { ...options, onWarning: (message) => warnings.warn("reading", message) };
   }
 
   /** By bytes too, since a file that cannot be read may hold any number of runs. */
-  skippedTooMuch(runs: number): boolean {
+  hasSkippedTooMuch(runs: number): boolean {
     const { read, skipped } = this.bytes;
-    return this.unreadable > MOST_UNREADABLE * (runs + this.unreadable) || skipped > MOST_UNREADABLE * (read + skipped);
+    return (
+      this.unreadable > MAX_UNREADABLE_SHARE * (runs + this.unreadable) ||
+      skipped > MAX_UNREADABLE_SHARE * (read + skipped)
+    );
   }
 
   /** Anything but a fault of the input is thrown on. */
@@ -49,7 +52,7 @@ export class Intake {
     if (!(error instanceof UserError)) throw error;
     this.bytes.skipped += bytes;
     this.unreadable++;
-    this.notices.warn("skipped", `skipped ${error.message}`);
+    this.warnings.warn("skipped", `skipped ${error.message}`);
   }
 
   /** Whether the line was of use. */
@@ -88,14 +91,14 @@ export class Intake {
   }
 
   /** Input that is read whole. Undefined if it cannot be. */
-  async document(name: string, chunks: AsyncIterable<Buffer>): Promise<Whole | undefined> {
+  async document(name: string, chunks: AsyncIterable<Buffer>): Promise<WholeDocument | undefined> {
     // What cannot even be collected may be of any size.
     let size = MAX_FILE_BYTES;
     try {
       const bytes = await collect(name, chunks);
       size = bytes.length;
       const { data, lineNumbers } = await loadBytes(name, bytes);
-      const whole = within(name, (): Whole => {
+      const whole = within(name, (): WholeDocument => {
         // A file may be one export of many. A dump without trace ids can only stand for itself.
         if (contentOf(data, this.options) === "spans" && spansIn(data).every(({ traceId }) => traceId)) {
           const items = [data].flat(1) as Json[];
@@ -132,9 +135,9 @@ export class Intake {
 
   private close(traces: readonly OpenTrace[]): void {
     // With no span around a run, each of its calls is a trace. The reader joins those that it is given together.
-    const lone = traces.filter(({ spans }) => spans.size === 1);
+    const singleSpan = traces.filter(({ spans }) => spans.size === 1);
     const runs: AgentTrace[] = [];
-    for (const group of [...traces.filter(({ spans }) => spans.size > 1).map((trace) => [trace]), lone]) {
+    for (const group of [...traces.filter(({ spans }) => spans.size > 1).map((trace) => [trace]), singleSpan]) {
       if (!group[0]) continue;
       const place = `trace ${showName(group[0].id)}`;
       try {
@@ -142,19 +145,19 @@ export class Intake {
         const found = tracesFromSpans(all, "opentelemetry", "It is no run.");
         for (const run of found) runs.push(run);
         const steps = found.reduce((count, run) => count + (run.steps.length || 1), 0);
-        if (group === lone) this.ignored += Math.max(0, lone.length - steps);
-        if (group === lone && found.some((run) => run.steps.length))
-          this.notices.warn(
+        if (group === singleSpan) this.ignored += Math.max(0, singleSpan.length - steps);
+        if (group === singleSpan && found.some((run) => run.steps.length))
+          this.warnings.warn(
             "lone",
             "some calls have no span around them. Put one around each run, or a run may be split.",
           );
         else if (!group[0].hasRoot)
-          this.notices.warn("rootless", `${place} never got a root span, and counts as it is.`);
+          this.warnings.warn("rootless", `${place} never got a root span, and counts as it is.`);
       } catch (error) {
         // Health checks and the like, which a service traces too.
         if (error instanceof NoActsError) {
           this.ignored += group.length;
-          this.notices.warn("no acts", `${place}: ${error.message}`);
+          this.warnings.warn("no acts", `${place}: ${error.message}`);
         } else this.skip(error instanceof UserError ? new UserError(`${place}: ${error.message}`) : error);
       }
     }

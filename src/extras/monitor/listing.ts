@@ -5,16 +5,16 @@ import { listed, showName } from "../../core/display.js";
 import { fileError } from "../../core/errors.js";
 import { isTraceName, kindOf } from "../../project/store/folders.js";
 import type { Cursor } from "./schema.js";
-import type { Notices } from "./warnings.js";
+import type { Warnings } from "./warnings.js";
 
 /** What logrotate, Python's handlers and the OpenTelemetry collector add to a name. */
 const ROTATION = /^[.-]\d[\d._:T-]*(?:-size|-time)?$/;
 const LOG_NAME = /\.(?:jsonl|ndjson|log)(?:[.-]\d[\d._:T-]*)?(?:\.gz)?$/i;
 const ROTATED_NAME = /\.(?:jsonl?|ndjson|log)[.-]\d[\d._:T-]*(?:\.gz)?$/i;
 const COPY_NAME = /\.gz$|-\d{4}-\d\d-\d\dT/;
-const NO_INPUT = /^\.|\.(?:md|txt|toml|tmp|lock|cassette\.json)$/i;
+const IGNORED_NAME = /^\.|\.(?:md|txt|toml|tmp|lock|cassette\.json)$/i;
 
-export interface Listed {
+export interface ListedFile {
   path: string;
   /** As the user would write it. */
   name: string;
@@ -30,25 +30,25 @@ export interface Listed {
   /** Whether its name is that of an older part of a log. */
   isRotated: boolean;
   /** Whether it is listed only as an older part of a log that was named. */
-  isUnasked: boolean;
+  isImplicit: boolean;
   /** Whether it is listed only for having the inode of such a log, which may have gone to another file. */
-  isGuess?: boolean;
+  isInodeMatchOnly?: boolean;
 }
 
 /** Oldest first, so that runs are counted in the order in which they were written. */
 export function listFiles(
   sources: readonly string[],
-  ownFile: string,
+  stateFile: string,
   cursors: readonly Cursor[],
-  notices: Notices,
-): Listed[] {
-  const files = new Map<string, Listed>();
+  warnings: Warnings,
+): ListedFile[] {
+  const files = new Map<string, ListedFile>();
   const inodes = new Set(cursors.map(({ inode }) => inode));
-  const add = (name: string, facts: Partial<Listed>): void => {
+  const add = (name: string, facts: Partial<ListedFile>): void => {
     const path = resolve(name);
     const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
-    if (!stats?.isFile() || path.startsWith(resolve(ownFile)) || (facts.isUnasked && files.has(path))) return;
-    if (facts.isGuess && !inodes.has(String(stats.ino))) return;
+    if (!stats?.isFile() || path.startsWith(resolve(stateFile)) || (facts.isImplicit && files.has(path))) return;
+    if (facts.isInodeMatchOnly && !inodes.has(String(stats.ino))) return;
     files.set(path, {
       path,
       name,
@@ -59,7 +59,7 @@ export function listFiles(
       changedAt: Number(stats.ctimeNs) / 1e6,
       isLog: LOG_NAME.test(name),
       isRotated: ROTATED_NAME.test(name),
-      isUnasked: false,
+      isImplicit: false,
       ...facts,
     });
   };
@@ -72,18 +72,22 @@ export function listFiles(
   for (const source of sources) {
     try {
       if (kindOf(source) === "folder") {
-        const names = namesIn(source).filter((name) => !NO_INPUT.test(name));
+        const names = namesIn(source).filter((name) => !IGNORED_NAME.test(name));
         const others = names.filter((name) => !isInput(name)).map(showName);
         const topic = `others in ${source}`;
         if (others.length)
-          notices.warn(topic, `${source}: only traces and logs directly in it are read, so not ${listed(others)}.`, 1);
+          warnings.warn(topic, `${source}: only traces and logs directly in it are read, so not ${listed(others)}.`, 1);
         for (const name of names.filter(isInput)) add(join(source, name), { folder: resolve(source) });
       } else {
         add(source, {});
         const log = basename(source);
         const stem = log.replace(/\.\w+$/, "");
         for (const name of namesIn(dirname(source)).filter((other) => other.startsWith(stem)))
-          add(join(dirname(source), name), { isRotated: true, isUnasked: true, isGuess: !isRotationOf(log, name) });
+          add(join(dirname(source), name), {
+            isRotated: true,
+            isImplicit: true,
+            isInodeMatchOnly: !isRotationOf(log, name),
+          });
       }
     } catch (error) {
       throw fileError(source, error);
@@ -93,7 +97,7 @@ export function listFiles(
 }
 
 /** Whether rotation may have made it, by copying or compressing a log. */
-export function mayBeCopy({ isRotated, name }: Listed): boolean {
+export function mayBeCopy({ isRotated, name }: ListedFile): boolean {
   return isRotated || COPY_NAME.test(name);
 }
 

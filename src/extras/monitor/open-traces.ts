@@ -5,16 +5,16 @@ import type { Redactor } from "../../core/redaction/redactor.js";
 import type { TracesState } from "./schema.js";
 
 /** After the root, for the spans of other processes. An exporter's usual delay is 5 s. */
-const GRACE_MS = 10_000;
+const AFTER_ROOT_MS = 10_000;
 /** Without a root, as when the agent crashed or its caller traces elsewhere. */
-const PATIENCE_MS = 600_000;
-const MOST_OPEN = 2000;
-const MOST_BYTES = 20_000_000;
-const MOST_REMEMBERED = 5000;
+const ROOTLESS_TIMEOUT_MS = 600_000;
+const MAX_OPEN_TRACES = 2000;
+const MAX_OPEN_BYTES = 20_000_000;
+const MAX_CLOSED_IDS = 5000;
 
 export interface OpenTrace {
   id: string;
-  heardAt: number;
+  lastSpanAt: number;
   /** By id, since an exporter that retries sends a span twice. */
   spans: Map<string | Span, Span>;
   hasRoot: boolean;
@@ -42,34 +42,35 @@ export class OpenTraces {
   add(spans: readonly Span[], bytes: number, now: number): number {
     if (spans.some(({ traceId }) => !traceId))
       throw new UserError("a span has no trace id, so its run is unknown. Export spans with their ids.");
-    const timely = spans.filter(({ traceId }) => !this.closed.has(traceId!));
-    for (const span of timely) {
+    const onTime = spans.filter(({ traceId }) => !this.closed.has(traceId!));
+    for (const span of onTime) {
       const id = span.traceId!;
-      const trace = this.open.get(id) ?? { id, heardAt: now, spans: new Map(), hasRoot: false, bytes: 0 };
+      const trace = this.open.get(id) ?? { id, lastSpanAt: now, spans: new Map(), hasRoot: false, bytes: 0 };
       const share = Math.ceil(bytes / spans.length);
       trace.spans.set(span.id ?? span, span);
       trace.hasRoot ||= /^(?:0*|A{11}=)$/.test(span.parentId ?? "");
-      trace.heardAt = now;
+      trace.lastSpanAt = now;
       trace.bytes += share;
       this.bytes += share;
       this.open.delete(id);
       this.open.set(id, trace);
       this.changes++;
     }
-    return spans.length - timely.length;
+    return spans.length - onTime.length;
   }
 
   /** The traces that have gone quiet. When the input ends, nothing is left to wait for after a root. */
   takeQuiet(now: number, isEnd: boolean): OpenTrace[] {
-    const wait = ({ hasRoot }: OpenTrace): number => (!hasRoot ? PATIENCE_MS : isEnd ? 0 : GRACE_MS);
+    const wait = ({ hasRoot }: OpenTrace): number => (!hasRoot ? ROOTLESS_TIMEOUT_MS : isEnd ? 0 : AFTER_ROOT_MS);
     return [...this.open.values()]
-      .filter((trace) => now - trace.heardAt >= wait(trace))
+      .filter((trace) => now - trace.lastSpanAt >= wait(trace))
       .map((trace) => this.take(trace));
   }
 
   /** Makes room, from the traces with a root while there are any, and then from the longest quiet. */
   takeSurplus(): OpenTrace[] {
-    const isOver = (part: number): boolean => this.open.size > part * MOST_OPEN || this.bytes > part * MOST_BYTES;
+    const isOver = (part: number): boolean =>
+      this.open.size > part * MAX_OPEN_TRACES || this.bytes > part * MAX_OPEN_BYTES;
     if (!isOver(1)) return [];
     const traces = [...this.open.values()];
     for (const trace of traces.toSorted((a, b) => Number(b.hasRoot) - Number(a.hasRoot)))
@@ -79,10 +80,10 @@ export class OpenTraces {
 
   /** With no redactor no span may be stored. Their traces then count as closed, so that no half of one becomes a run. */
   state(redactor: Redactor | undefined): TracesState {
-    if (!redactor) return { open: [], closed: [...this.closed, ...this.open.keys()].slice(-MOST_REMEMBERED) };
-    const open = [...this.open.values()].map(({ id, heardAt, spans }) => ({
+    if (!redactor) return { open: [], closed: [...this.closed, ...this.open.keys()].slice(-MAX_CLOSED_IDS) };
+    const open = [...this.open.values()].map(({ id, lastSpanAt, spans }) => ({
       id,
-      heard_at: heardAt,
+      heard_at: lastSpanAt,
       spans: [...spans.values()].map((span) => ({
         ...span,
         traceId: id,
@@ -100,7 +101,7 @@ export class OpenTraces {
     this.bytes -= trace.bytes;
     this.closed.add(trace.id);
     this.changes++;
-    if (this.closed.size > MOST_REMEMBERED) this.closed.delete(this.closed.values().next().value!);
+    if (this.closed.size > MAX_CLOSED_IDS) this.closed.delete(this.closed.values().next().value!);
     return trace;
   }
 }

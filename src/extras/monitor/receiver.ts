@@ -2,12 +2,16 @@ import { decompressed, type Listener, listen } from "../../capture/loopback.js";
 import { spanExportsIn } from "../../capture/receiver.js";
 import { UserError, within } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
-import type { Intake } from "./input-parser.js";
+import type { InputParser } from "./input-parser.js";
 import { contentOf } from "./records.js";
 
 /** OTLP over HTTP. A bug of ours goes to `onBug`, since the listener would only tell the exporter. */
-export async function receiveSpans(port: number, intake: Intake, onBug: (error: unknown) => void): Promise<Listener> {
-  const onProblem = (error: unknown): void => (error instanceof UserError ? intake.skip(error) : onBug(error));
+export async function receiveSpans(
+  port: number,
+  parser: InputParser,
+  onBug: (error: unknown) => void,
+): Promise<Listener> {
+  const onProblem = (error: unknown): void => (error instanceof UserError ? parser.skip(error) : onBug(error));
   try {
     return await listen(
       async ({ url, headers }, bytes, response) => {
@@ -19,7 +23,7 @@ export async function receiveSpans(port: number, intake: Intake, onBug: (error: 
           for (const data of await spanExportsIn(body, isProtobuf)) {
             const isEmpty = isObject(data) && !Object.keys(data).length;
             if (!isEmpty && contentOf(data, {}) !== "spans") throw new UserError("an export: it is not OTLP.");
-            within("an export", () => intake.spans(data, body.length));
+            within("an export", () => parser.spans(data, body.length));
           }
         } else if (url !== "/v1/metrics" && url !== "/v1/logs") response.statusCode = 404;
         response.setHeader("content-type", isProtobuf ? "application/x-protobuf" : "application/json");

@@ -1,20 +1,20 @@
 // Counts runs into the detectors, and keeps track of what they could not see: no alarm must not pass for all is well.
 
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { type Drift, MOST_TOOLS } from "./drift.js";
+import { type Drift, MAX_TOOLS } from "./drift.js";
 import type { DriftEvent, MonitorState, MonitorSummary, SignalName } from "./schema.js";
-import { type Measures, SIGNALS, type Signal } from "./signals.js";
-import type { Notices } from "./warnings.js";
+import { type RunMeasurements, SIGNALS, type Signal } from "./signals.js";
+import type { Warnings } from "./warnings.js";
 
 /** Redacting has a cost to set up, so runs are prepared this many at a time. */
 const BATCH = 100;
 /** A signal that this many runs in a row lack has gone missing. */
 const MISSING_AFTER = 100;
 /** Against fewer values, not even a fall from all to nothing can be told from chance. */
-const LEAST_BASELINE = 2;
+const MIN_BASELINE_VALUES = 2;
 const WATCHABLE = SIGNALS.filter(({ name, direction }) => name !== "tool_calls" || direction === "up");
 
-export class Tally {
+export class RunCounter {
   newRuns = 0;
   alarms = 0;
   private readonly seen = new Set<SignalName>();
@@ -23,10 +23,10 @@ export class Tally {
 
   constructor(
     readonly drift: Drift,
-    private readonly baseline: readonly Measures[],
+    private readonly baseline: readonly RunMeasurements[],
     private readonly gaps: MonitorState["gaps"],
-    private readonly measure: (runs: readonly AgentTrace[]) => Measures[],
-    private readonly notices: Notices,
+    private readonly measure: (runs: readonly AgentTrace[]) => RunMeasurements[],
+    private readonly warnings: Warnings,
   ) {}
 
   get hasSignals(): boolean {
@@ -44,43 +44,43 @@ export class Tally {
     const namesOf = (holds: (signal: Signal) => unknown): SignalName[] =>
       WATCHABLE.filter(holds).map(({ name }) => name);
     const watched = namesOf(({ name }) => this.seen.has(name) && !lost.includes(name));
-    const neverCame = (signal: Signal): boolean =>
+    const wasNeverSeen = (signal: Signal): boolean =>
       this.drift.runs > 0 && !(signal.name in gaps) && inBaseline(signal) > 0;
     return {
       watched,
-      missing: namesOf((signal) => lost.includes(signal.name) || neverCame(signal)),
-      learned: namesOf((signal) => watched.includes(signal.name) && inBaseline(signal) < LEAST_BASELINE),
+      missing: namesOf((signal) => lost.includes(signal.name) || wasNeverSeen(signal)),
+      learned: namesOf((signal) => watched.includes(signal.name) && inBaseline(signal) < MIN_BASELINE_VALUES),
     };
   }
 
   add(runs: readonly AgentTrace[]): void {
-    for (const run of runs) if (this.waiting.push(run) >= BATCH) this.judge();
+    for (const run of runs) if (this.waiting.push(run) >= BATCH) this.processWaiting();
   }
 
   /** The events since the last call, with every run so far judged. */
   takeEvents(): DriftEvent[] {
-    this.judge();
+    this.processWaiting();
     return this.events.splice(0);
   }
 
-  private judge(): void {
+  private processWaiting(): void {
     for (const run of this.waiting.length ? this.measure(this.waiting.splice(0)) : []) {
       this.newRuns++;
       for (const event of this.drift.add(run)) {
         this.events.push(event);
         if (event.kind === "agentdiff_drift") this.alarms++;
       }
-      for (const signal of WATCHABLE) this.note(signal, run);
+      for (const signal of WATCHABLE) this.trackGap(signal, run);
     }
     if (this.drift.hasTooManyTools)
-      this.notices.warn(
+      this.warnings.warn(
         "tools",
-        `only the first ${MOST_TOOLS} tools are watched one by one. The rest count in the totals.`,
+        `only the first ${MAX_TOOLS} tools are watched one by one. The rest count in the totals.`,
         1,
       );
   }
 
-  private note(signal: Signal, run: Measures): void {
+  private trackGap(signal: Signal, run: RunMeasurements): void {
     const { name, label } = signal;
     const gap = this.gaps[name];
     if (signal.of(run) !== null) {
@@ -90,7 +90,7 @@ export class Tally {
     } else if (gap !== undefined) {
       this.gaps[name] = gap + 1;
       if (gap + 1 === MISSING_AFTER)
-        this.notices.warn(name, `${label} is not being watched: the last ${MISSING_AFTER} runs did not record it.`);
+        this.warnings.warn(name, `${label} is not being watched: the last ${MISSING_AFTER} runs did not record it.`);
     }
   }
 }

@@ -20,12 +20,12 @@ const WINDOW = 100;
  * The parts of a series' false-alarm chance. They add up to over 1, since the looks overlap and an exact test on ties
  * is cautious. The simulation measures the whole.
  */
-const PART = { cusum: 0.25, pageHinkley: 0.1, laterLook: 0.015, firstSplit: 0.12 };
+const CHANCE_SHARES = { cusum: 0.25, pageHinkley: 0.1, laterTest: 0.015, firstSplit: 0.12 };
 /**
  * Testing at every run would spend the chance many times over, so Kolmogorov-Smirnov looks at these counts and then
  * once a window. With a small baseline, the look at 50 is what sees a fall within 60 runs. A larger one needs less.
  */
-const EARLY_LOOKS = new Map([
+const EARLY_TESTS = new Map([
   [10, 0.08],
   [25, 0.12],
   [50, 0.7],
@@ -40,7 +40,7 @@ const RECOVERED_AT = 1 / 3;
 export interface Change {
   /** Undefined for a recovery. */
   detector?: DriftEvent["detector"];
-  usual: readonly number[];
+  reference: readonly number[];
   recent: readonly number[];
 }
 
@@ -49,7 +49,11 @@ export function newSeries(): SeriesState {
 }
 
 function limitsAt(chance: number): Record<"chance" | "cusum" | "pageHinkley", number> {
-  return { chance, cusum: cusumLimit(chance * PART.cusum), pageHinkley: pageHinkleyLimit(chance * PART.pageHinkley) };
+  return {
+    chance,
+    cusum: cusumLimit(chance * CHANCE_SHARES.cusum),
+    pageHinkley: pageHinkleyLimit(chance * CHANCE_SHARES.pageHinkley),
+  };
 }
 
 export class Series {
@@ -83,26 +87,26 @@ export class Series {
     if (chance !== this.limits.chance) this.limits = limitsAt(chance);
     if (state.cusum.sum > this.limits.cusum) return this.alarm("cusum", state.cusum.length);
     if (state.page_hinkley.sum > this.limits.pageHinkley) return this.alarm("page_hinkley", state.page_hinkley.length);
-    return state.seen % 5 ? undefined : this.look(chance);
+    return state.seen % 5 ? undefined : this.testDistribution(chance);
   }
 
-  private look(chance: number): Change | undefined {
+  private testDistribution(chance: number): Change | undefined {
     const { baseline } = this;
     const { seen, learned, recent } = this.state;
-    const early = (EARLY_LOOKS.get(seen) ?? 0) * Math.min(1, SMALL_BASELINE / baseline.length);
-    const part = early || (seen % WINDOW ? 0 : PART.laterLook);
+    const early = (EARLY_TESTS.get(seen) ?? 0) * Math.min(1, SMALL_BASELINE / baseline.length);
+    const part = early || (seen % WINDOW ? 0 : CHANCE_SHARES.laterTest);
     if (part && this.isAbove(baseline, recent, chance * part)) return this.alarm("kolmogorov_smirnov", seen);
     if (seen < SPLIT.from || seen > SPLIT.to || seen % SPLIT.every) return undefined;
     const earlier = [...baseline, ...learned.slice(0, seen - SPLIT.latest)];
-    const level = chance * PART.firstSplit * (SPLIT.from / seen) ** 2;
+    const level = chance * CHANCE_SHARES.firstSplit * (SPLIT.from / seen) ** 2;
     return this.isAbove(earlier, recent.slice(-SPLIT.latest), level)
       ? this.alarm("kolmogorov_smirnov", SPLIT.latest)
       : undefined;
   }
 
-  private isAbove(usual: readonly number[], recent: readonly number[], level: number): boolean {
-    const lessened = recent.map((value) => value / this.margin);
-    return kolmogorovSmirnov(usual, lessened, level) <= level;
+  private isAbove(reference: readonly number[], recent: readonly number[], level: number): boolean {
+    const reduced = recent.map((value) => value / this.margin);
+    return kolmogorovSmirnov(reference, reduced, level) <= level;
   }
 
   /** What was learned from the last `length` values was drift already, so it leaves the reference. */
@@ -111,14 +115,14 @@ export class Series {
     state.learned = state.learned.slice(0, Math.max(this.baseline.length ? 0 : 1, state.seen - length));
     state.drifting_for = 0;
     this.sortReference();
-    return { detector, usual: this.reference, recent: state.recent.slice(-length) };
+    return { detector, reference: this.reference, recent: state.recent.slice(-length) };
   }
 
   /** The count goes back to the runs that were learned, as if the drift had never been. */
   private recovery(): Change | undefined {
     const { state, reference } = this;
     if (this.isAbove(reference, state.recent, RECOVERED_AT)) return undefined;
-    const change = { usual: [...reference], recent: state.recent };
+    const change = { reference: [...reference], recent: state.recent };
     const { learned, recent } = state;
     Object.assign(state, newSeries(), { learned, recent: [...recent], seen: learned.length, drifting_for: undefined });
     return change;

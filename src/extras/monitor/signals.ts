@@ -10,10 +10,10 @@ import { toolCounts, totalsOf } from "../../engine/metrics.js";
 import { Run } from "../../engine/run.js";
 import type { SignalName } from "./schema.js";
 
-const LONGEST_NAME = 200;
+const MAX_NAME_LENGTH = 200;
 
 /** Null is unknown, and is not counted. */
-export interface Measures {
+export interface RunMeasurements {
   id: string;
   success: boolean | null;
   isBroken: boolean | null;
@@ -25,10 +25,13 @@ export interface Measures {
 }
 
 /** `redact` is for the names that an alarm carries, which redacting a trace leaves as they are. */
-export function measurer({ compare }: Settings, redact: (text: string) => string): (trace: AgentTrace) => Measures {
+export function createMeasurer(
+  { compare }: Settings,
+  redact: (text: string) => string,
+): (trace: AgentTrace) => RunMeasurements {
   const markFailure = failureMarker(compare?.error_pattern);
   const masking = new Masking(undefined, undefined);
-  const nameOf = (text: string): string => clip(redact(canonicalText(text)), LONGEST_NAME);
+  const nameOf = (text: string): string => clip(redact(canonicalText(text)), MAX_NAME_LENGTH);
   return (trace) => {
     const run = new Run(trace, trace.steps.map(markFailure), masking);
     const { cost_usd, tokens, latency_ms } = totalsOf(run);
@@ -68,7 +71,7 @@ export interface Signal {
   chance: number;
   /** Ranks alone would call a steady cost that rose by a hair a drift. */
   margin?: number;
-  of(run: Measures): number | null;
+  of(run: RunMeasurements): number | null;
   show(mean: number): string;
 }
 
@@ -76,7 +79,7 @@ const perRun = (mean: number): string => `${showNumber(mean)} a run`;
 const percent = (rate: number): string => `${showNumber(100 * rate, 1)}%`;
 const whole = (count: number): string => showNumber(count, 0);
 
-function callsIn({ tools }: Measures): number | null {
+function callsIn({ tools }: RunMeasurements): number | null {
   return tools && [...tools.values()].reduce((total, calls) => total + calls, 0);
 }
 

@@ -3,22 +3,22 @@ import { type DriftEvent, MONITOR_VERSION, type MonitorSummary, type SignalName 
 
 type Figures = Omit<MonitorSummary, "kind" | "schema_version" | "status" | "passed" | "summary">;
 
-export interface Circumstances {
+export interface SummaryContext {
   /** Raised this time, even if closed again. */
   alarms: number;
   /** Whether the sources hold runs that were counted earlier. */
-  holdsOldRuns: boolean;
+  hasCountedRuns: boolean;
   isCutShort: boolean;
   lost: readonly SignalName[];
   /** Of the newest input, which an earlier monitor may have read. */
   wasUnreadable: boolean;
 }
 
-export function summaryOf(figures: Figures, circumstances: Circumstances): MonitorSummary {
+export function summaryOf(figures: Figures, context: SummaryContext): MonitorSummary {
   const { runs, new_runs, unreadable, ignored_traces, open_traces, undelivered, watched, missing, learned, drifting } =
     figures;
-  const problem = problemOf(figures, circumstances);
-  const status = drifting.length || circumstances.alarms ? "fail" : problem ? "error" : "pass";
+  const problem = problemOf(figures, context);
+  const status = drifting.length || context.alarms ? "fail" : problem ? "error" : "pass";
   const sentences = [
     drifting.length
       ? `Drifting: ${listed(drifting.map(subjectOf), 8)}.`
@@ -47,7 +47,7 @@ export function summaryOf(figures: Figures, circumstances: Circumstances): Monit
 
 function problemOf(
   figures: Figures,
-  { holdsOldRuns, isCutShort, lost, wasUnreadable }: Circumstances,
+  { hasCountedRuns, isCutShort, lost, wasUnreadable }: SummaryContext,
 ): string | undefined {
   const { new_runs, unreadable, watched, undelivered } = figures;
   if (isCutShort) return "Stopped before the end of the input. Run it again to go on.";
@@ -55,7 +55,7 @@ function problemOf(
     return unreadable
       ? "Too much of the input is unreadable."
       : "Too much of the last input was unreadable, and no run has come since. To accept that, add --reset once.";
-  if (!new_runs && !holdsOldRuns) return "The input holds no usable run.";
+  if (!new_runs && !hasCountedRuns) return "The input holds no usable run.";
   if (new_runs && !watched.length)
     return "The runs have nothing to watch: no success, cost, tokens, latency or tool call.";
   if (lost.length) return `The runs no longer record ${lost.join(", ")}. If that is meant, add --reset once.`;

@@ -1,17 +1,17 @@
 import { showNumber } from "../../core/display.js";
 
-const TOLD_IN_FULL = 5;
+const SHOWN_IN_FULL = 5;
 
 /** Warnings that may come at every line. Of each topic the first few are told, then the 10th, the 100th and so on. */
-export class Notices {
+export class Warnings {
   private readonly counts = new Map<string, number>();
 
   constructor(readonly tell: (line: string) => void) {}
 
-  warn(topic: string, message: string, most = TOLD_IN_FULL): void {
+  warn(topic: string, message: string, shownInFull = SHOWN_IN_FULL): void {
     const count = (this.counts.get(topic) ?? 0) + 1;
     this.counts.set(topic, count);
-    if (count <= most) this.tell(`warning: ${message}`);
+    if (count <= shownInFull) this.tell(`warning: ${message}`);
     else if (/^10+$/.test(String(count))) this.tell(`warning: ${message} (${showNumber(count)} like it so far)`);
   }
 }

@@ -4,13 +4,13 @@ import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { markdownText } from "../../reporters/safe-text.js";
 import type { DriftEvent } from "./schema.js";
-import type { Notices } from "./warnings.js";
+import type { Warnings } from "./warnings.js";
 
 const TIMEOUT_MS = 5000;
-const PAUSES_MS = [0, 200, 1000];
+const RETRY_DELAYS_MS = [0, 200, 1000];
 /** After all those tries have failed. */
-const REST_MS = 60_000;
-const MOST_KEPT = 1000;
+const BACK_OFF_MS = 60_000;
+const MAX_QUEUED_EVENTS = 1000;
 
 export function webhookUrl(text: string | undefined): URL | undefined {
   if (text === undefined) return undefined;
@@ -27,7 +27,7 @@ export class Outbox {
   constructor(
     private readonly events: DriftEvent[],
     private readonly url: URL | undefined,
-    private readonly notices: Notices,
+    private readonly warnings: Warnings,
   ) {}
 
   get size(): number {
@@ -37,13 +37,16 @@ export class Outbox {
   add(events: readonly DriftEvent[]): void {
     if (this.url) this.events.push(...events);
     // The first may be on its way.
-    if (this.events.splice(1, this.events.length - MOST_KEPT).length)
-      this.notices.warn("outbox", `the webhook is ${MOST_KEPT} events behind, so older ones were only printed.`);
+    if (this.events.splice(1, this.events.length - MAX_QUEUED_EVENTS).length)
+      this.warnings.warn(
+        "outbox",
+        `the webhook is ${MAX_QUEUED_EVENTS} events behind, so older ones were only printed.`,
+      );
   }
 
   /** In the background, so that a slow webhook does not hold up the reading. */
   send(): void {
-    if (this.sending || Date.now() - this.failedAt < REST_MS) return;
+    if (this.sending || Date.now() - this.failedAt < BACK_OFF_MS) return;
     this.sending = this.sendAll().finally(() => {
       this.sending = undefined;
     });
@@ -56,14 +59,14 @@ export class Outbox {
   private async sendAll(): Promise<void> {
     while (this.url && this.events[0]) {
       let problem: string | undefined;
-      for (const pause of PAUSES_MS) {
+      for (const pause of RETRY_DELAYS_MS) {
         await sleep(pause);
         problem = await post(this.events[0], this.url);
         if (!problem) break;
       }
       if (problem) {
         this.failedAt = Date.now();
-        this.notices.warn(
+        this.warnings.warn(
           "webhook",
           `the webhook ${problem}. The state keeps ${counted(this.size, "event")} to send later.`,
         );

@@ -10,10 +10,10 @@ import { REPORT_VERSION } from "../../core/versions.js";
 import { dropUnreliableScores } from "../../gate/judge-scores.js";
 import type { PromptList, PromptVersion } from "./schema.js";
 import type { TrackedPrompt } from "./store.js";
-import type { PromptTexts } from "./text.js";
+import type { PromptNormaliser } from "./text.js";
 
-const NUMBERED = /^v(\d+)$/i;
-const START_OF_HASH = /^[\da-f]{4,64}$/i;
+const VERSION_NUMBER = /^v(\d+)$/i;
+const HASH_PREFIX = /^[\da-f]{4,64}$/i;
 
 export interface Version {
   hash: string;
@@ -25,12 +25,12 @@ export interface Version {
   partOf?: Version;
 }
 
-export class Catalogue {
+export class PromptCatalogue {
   private readonly byText = new Map<string, Version>();
 
   constructor(
     tracked: readonly TrackedPrompt[],
-    private readonly texts: PromptTexts,
+    private readonly normaliser: PromptNormaliser,
   ) {
     for (const one of tracked) this.versionOf(one.text).tracked = one;
   }
@@ -40,7 +40,7 @@ export class Catalogue {
   }
 
   ofFile(path: string, content: string): Version {
-    return this.versionOf(this.texts.ofFile(path, content));
+    return this.versionOf(this.normaliser.ofFile(path, content));
   }
 
   /** Gives the versions that these runs have. */
@@ -48,7 +48,7 @@ export class Catalogue {
     const seen = new Set<Version>();
     for (const [scenario, runs] of suite) {
       for (const run of runs) {
-        for (const version of this.texts.ofRun(run).map((text) => this.versionOf(text))) {
+        for (const version of this.normaliser.ofRun(run).map((text) => this.versionOf(text))) {
           ensure(version.runs, scenario, () => []).push(run);
           seen.add(version);
         }
@@ -61,29 +61,29 @@ export class Catalogue {
    * Agents often add to a file's text before they send it. So a version that no run has borrows the runs of the shortest
    * prompt that holds it, unless a longer version has a better claim to that.
    */
-  withRuns(version: Version): Version {
+  withBorrowedRuns(version: Version): Version {
     if (version.runs.size) return version;
     const longer = this.versions.filter(
       (other) => other !== version && !other.runs.size && other.text.includes(version.text),
     );
-    const wholes = this.versions.filter(
+    const containing = this.versions.filter(
       ({ runs, text }) =>
         runs.size && text.includes(version.text) && !longer.some((other) => text.includes(other.text)),
     );
-    const partOf = minBy(wholes, ({ text }) => text.length);
+    const partOf = minBy(containing, ({ text }) => text.length);
     return partOf ? { ...version, runs: partOf.runs, partOf } : version;
   }
 
   /** Those in which some run's prompt holds its text. */
-  scenariosHolding({ text }: Version): string[] {
+  scenariosContaining({ text }: Version): string[] {
     return this.versions.flatMap((other) => (other.text.includes(text) ? [...other.runs.keys()] : []));
   }
 
   /** By vN, a tag, or the start of its hash. */
   find(word: string): Version | undefined {
-    const number = Number(NUMBERED.exec(word)?.[1]);
+    const number = Number(VERSION_NUMBER.exec(word)?.[1]);
     const named = this.versions.filter(({ tracked }) => tracked?.number === number || tracked?.tags.includes(word));
-    const start = START_OF_HASH.test(word) ? word.toLowerCase() : undefined;
+    const start = HASH_PREFIX.test(word) ? word.toLowerCase() : undefined;
     const found = named.length || !start ? named : this.versions.filter(({ hash }) => hash.startsWith(start));
     if (found.length < 2) return found[0];
     throw new UserError(
@@ -95,7 +95,7 @@ export class Catalogue {
   track(versions: readonly Version[], tags: readonly string[]): TrackedPrompt[] {
     if (tags.length && versions.length > 1)
       throw new UserError(`A tag names one version, and there are ${versions.length}. Track them one at a time.`);
-    const bad = tags.find((tag) => !tag || NUMBERED.test(tag));
+    const bad = tags.find((tag) => !tag || VERSION_NUMBER.test(tag));
     if (bad !== undefined) throw new UserError(`${showValue(bad)} cannot be a tag. Choose a word that is not vN.`);
     const before = new Set(this.versions.map(({ tracked }) => tracked));
     let last = this.versions.reduce((most, { tracked }) => Math.max(most, tracked?.number ?? 0), 0);
@@ -117,12 +117,12 @@ export class Catalogue {
   }
 }
 
-export function promptListOf(catalogue: Catalogue, chosen = catalogue.versions): PromptList {
-  const versions = chosen.map((version) => described(catalogue.withRuns(version)));
+export function promptListOf(catalogue: PromptCatalogue, chosen = catalogue.versions): PromptList {
+  const versions = chosen.map((version) => describeVersion(catalogue.withBorrowedRuns(version)));
   return { kind: "agentdiff_prompts", schema_version: REPORT_VERSION, versions };
 }
 
-export function described({ hash, text, tracked, runs, partOf }: Version): PromptVersion {
+export function describeVersion({ hash, text, tracked, runs, partOf }: Version): PromptVersion {
   const all = [...runs.values()].flatMap((some) => dropUnreliableScores(some).runs);
   return {
     hash,

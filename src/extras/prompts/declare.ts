@@ -10,20 +10,20 @@ export const declarePrompt: Declare = (program, io, finish) => {
   const prompt = addCommand(program, "prompt", "analysis", 5).description(
     "list the versions of a prompt, and test one against another",
   );
-  const code = (): Promise<typeof import("./command.js")> => import("./command.js");
+  const load = (): Promise<typeof import("./command.js")> => import("./command.js");
 
   const track = prompt
     .command("track")
     .description("keep and number the prompts in files or in runs")
     .argument("[file...]", `text files, or ${SOURCES}`)
     .option("--tag <name>", "name the version; may be repeated", listFlag);
-  addPromptFlags(track).action(async (words, flags) => finish(await (await code()).track(words, flags, io)));
+  addPromptFlags(track).action(async (words, flags) => finish(await (await load()).track(words, flags, io)));
 
   const list = prompt
     .command("list")
     .description("list the tracked versions, and those in runs")
     .argument("[source...]", SOURCES);
-  addPromptFlags(list).action(async (sources, flags) => finish(await (await code()).list(sources, flags, io)));
+  addPromptFlags(list).action(async (sources, flags) => finish(await (await load()).list(sources, flags, io)));
 
   const diff = prompt
     .command("diff")
@@ -31,8 +31,8 @@ export const declarePrompt: Declare = (program, io, finish) => {
     .argument("<old>", "vN, a tag, the start of a hash, or a text file")
     .argument("<new>", "the same")
     .argument("[source...]", SOURCES);
-  addGateFlags(addPromptFlags(diff)).action(async (old, fresh, sources, flags) =>
-    finish(await (await code()).diff([old, fresh], sources, flags, io)),
+  addGateFlags(addPromptFlags(diff)).action(async (oldPrompt, newPrompt, sources, flags) =>
+    finish(await (await load()).diff([oldPrompt, newPrompt], sources, flags, io)),
   );
 };
 

@@ -33,10 +33,12 @@ export function renderPromptDiff(diff: PromptDiff, options: RenderOptions): stri
   const { old_version, new_version, lines, notes, report, status, summary } = diff;
   const page = new TerminalPage(options);
   page.heading(`${title(old_version)} -> ${title(new_version)}`);
-  const isNear = (i: number): boolean =>
+  const isNearChange = (i: number): boolean =>
     lines.slice(Math.max(0, i - CONTEXT_LINES), i + CONTEXT_LINES + 1).some(({ mark }) => mark !== " ");
   page.marked(
-    lines.flatMap(({ mark, text }, i) => (isNear(i) ? `${mark} ${text}` : !i || isNear(i - 1) ? "  …" : [])),
+    lines.flatMap(({ mark, text }, i) =>
+      isNearChange(i) ? `${mark} ${text}` : !i || isNearChange(i - 1) ? "  …" : [],
+    ),
     2,
   );
   page.notes(notes);

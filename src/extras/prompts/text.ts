@@ -16,7 +16,7 @@ export function isHashed(text: string): boolean {
   return HASHED.test(text);
 }
 
-export class PromptTexts {
+export class PromptNormaliser {
   private readonly masking: Masking;
   private readonly redactor: Redactor;
 
@@ -28,7 +28,7 @@ export class PromptTexts {
   ofFile(path: string, content: string): string {
     if (!content.trim()) throw new UserError(`${path}: it is empty. Name a file that holds a prompt.`);
     const redacted = this.redactor.text(content);
-    return this.tidied(this.redactor.hashesPrompts ? this.redactor.hash(redacted) : redacted);
+    return this.normalise(this.redactor.hashesPrompts ? this.redactor.hash(redacted) : redacted);
   }
 
   /** A run of several agents has a system prompt for each. */
@@ -39,18 +39,18 @@ export class PromptTexts {
         .map(objectOf)
         .filter(({ role }) => role === "system");
       const text = system.map((prompt) => (typeof prompt.text === "string" ? prompt.text : "")).join("\n\n");
-      return this.tidied(typeof start_ms === "number" ? withoutOwnTime(text, start_ms, total_latency_ms) : text);
+      return this.normalise(typeof start_ms === "number" ? maskTimeOfRun(text, start_ms, total_latency_ms) : text);
     });
     return [...new Set(texts.filter(Boolean))];
   }
 
-  private tidied(text: string): string {
+  private normalise(text: string): string {
     return isHashed(text) ? text : this.masking.text(canonicalText(text)).trim();
   }
 }
 
 /** Else each day would bring a new version. A date with no year is more often a rule's than the run's. */
-function withoutOwnTime(text: string, start: number, duration: number): string {
+function maskTimeOfRun(text: string, start: number, duration: number): string {
   const period = { start: start - duration, end: start + duration };
   return text.replace(TIMES, (token) => (/\d{4}/.test(token) && ownTime(token, period) ? "[now]" : token));
 }

@@ -1,6 +1,6 @@
 import { UserError } from "../../core/errors.js";
 import { readText } from "../../project/store/read.js";
-import { type Catalogue, promptListOf, type Version } from "./catalogue.js";
+import { type PromptCatalogue, promptListOf, type Version } from "./catalogue.js";
 import type { PromptList } from "./schema.js";
 import { saveTracked } from "./store.js";
 
@@ -13,7 +13,7 @@ interface TrackRequest {
 
 /** Numbers and tags the versions, saves them in the store, and returns their list. */
 export async function trackVersions(
-  catalogue: Catalogue,
+  catalogue: PromptCatalogue,
   store: string,
   { inRuns, files, tags }: TrackRequest,
 ): Promise<PromptList> {

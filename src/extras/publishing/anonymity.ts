@@ -10,7 +10,7 @@ import { judgeScoresOf } from "../../gate/judge-scores.js";
 import { scenariosIn } from "../../gate/policy.js";
 
 /** What the figures and `diff` read. The rest may be anything that a tracer knew, and the prompts. */
-const KEPT_NOTES = ["unmet", "failure", "error", "model", "agent", "call_id", "handoff_to", "name"];
+const KEPT_METADATA_KEYS = ["unmet", "failure", "error", "model", "agent", "call_id", "handoff_to", "name"];
 
 /** In JSON text, which many results are, a line starts after the letter of an escape. */
 const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt]))`;
@@ -49,9 +49,11 @@ export function anonymiser(hosts: readonly string[], home = homedir()): (run: Ag
     if (!isObject(value)) return value;
     return Object.fromEntries(Object.entries(value).map(([key, item]) => [text(key), masked(item)])) as T;
   };
-  const notes = (metadata: JsonObject = {}): JsonObject =>
+  const keptMetadata = (metadata: JsonObject = {}): JsonObject =>
     Object.fromEntries(
-      Object.entries(metadata).flatMap(([key, value]) => (KEPT_NOTES.includes(key) ? [[key, masked(value)]] : [])),
+      Object.entries(metadata).flatMap(([key, value]) =>
+        KEPT_METADATA_KEYS.includes(key) ? [[key, masked(value)]] : [],
+      ),
     );
 
   // Its keys stay, or a server named "model" would take the judge out of the figures.
@@ -66,13 +68,13 @@ export function anonymiser(hosts: readonly string[], home = homedir()): (run: Ag
     ...(run.agent_version && { agent_version: text(run.agent_version) }),
     task_input: masked(run.task_input),
     final_output: masked(run.final_output),
-    metadata: { ...notes(run.metadata), ...scores(run) },
+    metadata: { ...keptMetadata(run.metadata), ...scores(run) },
     steps: run.steps.map((step) => ({
       ...step,
       input_payload: masked(step.input_payload),
       output_payload: masked(step.output_payload),
       error_message: masked(step.error_message),
-      metadata: notes(step.metadata),
+      metadata: keptMetadata(step.metadata),
     })),
   });
 }

@@ -9,13 +9,13 @@ import { reliabilityScoreOf } from "../../gate/reliability-score.js";
 import { runStatistics } from "../../gate/run-statistics.js";
 import type { ScenarioFigures, SuiteFigures } from "./schema.js";
 
-export interface Trials {
+export interface PublishedScenario {
   name: string;
   threshold: number;
   runs: readonly AgentTrace[];
 }
 
-export function figuresOf(all: readonly Trials[]): { suite: SuiteFigures; each: ScenarioFigures[] } {
+export function figuresOf(all: readonly PublishedScenario[]): { suite: SuiteFigures; each: ScenarioFigures[] } {
   const evidence = all.map(({ runs }) => new Evidence(runs.map(withoutModels), [], resolvePolicy({})));
   const scores = reliabilityScoreOf(new Map(evidence.map((one, i) => [String(i), one])), () => ({}));
   const outcomes = evidence.map(({ runs }) => runs.map(({ trace }) => Number(trace.success === true)));

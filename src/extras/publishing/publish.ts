@@ -54,13 +54,13 @@ function publicationOf(results: Json, { agent, version, key, settings, env }: Pu
     throw new UserError('it is not a result file. Make one with "agentdiff run --out results.json".');
   const file = parseRuns(results, {});
   const { recorded_at, scenarios } = validate(resultsSchema, results);
-  const anonymous = anonymiser(privateHosts(settings, env));
-  const trials = scenarios.map(({ name, threshold }) => ({
+  const anonymise = anonymiser(privateHosts(settings, env));
+  const published = scenarios.map(({ name, threshold }) => ({
     name,
     threshold,
-    runs: prepared(namedScenario(file, name).runs, settings, env).map(anonymous),
+    runs: prepared(namedScenario(file, name).runs, settings, env).map(anonymise),
   }));
-  const { suite, each } = figuresOf(trials);
+  const { suite, each } = figuresOf(published);
   const content = {
     public_key: key && publicKeyOf(key),
     agent,
@@ -68,7 +68,7 @@ function publicationOf(results: Json, { agent, version, key, settings, env }: Pu
     recorded_at,
     generator: `agentdiff/${PACKAGE_VERSION}`,
     figures: suite,
-    scenarios: trials.map(({ runs, ...rest }, i) => ({ ...rest, figures: each[i]!, runs })),
+    scenarios: published.map(({ runs, ...rest }, i) => ({ ...rest, figures: each[i]!, runs })),
   };
   const head = { kind: PUBLICATION_KIND, schema_version: PUBLICATION_VERSION } as const;
   const sha256 = hashOfContent(parseJson(stringifyJson({ ...head, ...content })) as JsonObject);

@@ -14,9 +14,9 @@ export function publicationPath(registry: string, { agent, agent_version, sha256
 
 export function findPublication(registry: string, agent: string, version: string | undefined): string {
   const stem = stemOf(agent, version);
-  const isIt = (name: string): boolean => name.slice(0, -`.json`.length - HASH_LENGTH) === stem;
+  const isMatch = (name: string): boolean => name.slice(0, -`.json`.length - HASH_LENGTH) === stem;
   const found = globSync("*.json", { cwd: registry })
-    .filter(isIt)
+    .filter(isMatch)
     .sort()
     .map((name) => join(registry, name));
   if (found.length === 1) return found[0]!;

@@ -11,7 +11,7 @@ export function hashOfContent({ sha256: stated, signature, ...content }: JsonObj
 }
 
 export function readKey(path: string, kind: "private" | "public"): KeyObject {
-  const key = orNothing(readText(path), kind === "private" ? createPrivateKey : createPublicKey);
+  const key = tryParseKey(readText(path), kind === "private" ? createPrivateKey : createPublicKey);
   if (key?.asymmetricKeyType === "ed25519") return key;
   const recipe = kind === "private" ? "genpkey -algorithm ed25519 -out key.pem" : "pkey -in key.pem -pubout";
   throw new UserError(
@@ -34,13 +34,13 @@ export function signatureOf(hash: string, key: KeyObject): string {
 }
 
 export function isSignedBy(publicKey: string, hash: string, signature: string): boolean {
-  const key = orNothing(publicKey, (text) =>
+  const key = tryParseKey(publicKey, (text) =>
     createPublicKey({ key: Buffer.from(text, "base64"), type: "spki", format: "der" }),
   );
   return key?.asymmetricKeyType === "ed25519" && verify(null, Buffer.from(hash), key, Buffer.from(signature, "base64"));
 }
 
-function orNothing(text: string, parse: (text: string) => KeyObject): KeyObject | undefined {
+function tryParseKey(text: string, parse: (text: string) => KeyObject): KeyObject | undefined {
   try {
     return parse(text);
   } catch {

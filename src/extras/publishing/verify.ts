@@ -22,14 +22,14 @@ const TOLERANCE = 1e-9;
 const LEVELS_ABOVE_PAYLOADS = 10;
 
 /** The figures are compared and not validated, so that any edit of them is a failure and not bad input. */
-const headSchema = publicationSchema.extend({
+const uncheckedFiguresSchema = publicationSchema.extend({
   figures: z.custom<Json>(),
   scenarios: z.array(
     publicationSchema.shape.scenarios.element.extend({ figures: z.custom<Json>(), runs: z.array(z.unknown()).min(1) }),
   ),
 });
 
-type Head = z.infer<typeof headSchema>;
+type StatedPublication = z.infer<typeof uncheckedFiguresSchema>;
 type Check = Verification["checks"][number];
 
 /** If `trusted` is given, the file passes only when that key has signed it. */
@@ -44,36 +44,36 @@ function verifyText(file: string, text: string, trusted: KeyObject | undefined):
     throw new UserError('it is not a published result. Name a file that "agentdiff publish" wrote.');
   const problem = jsonProblem(data, -LEVELS_ABOVE_PAYLOADS);
   if (problem) throw new UserError(`it ${problem}.`);
-  refuseRepeatedKeys(text);
+  rejectDuplicateKeys(text);
   const stored = parseRuns(data, {});
-  const head = validate(headSchema, data);
+  const publication = validate(uncheckedFiguresSchema, data);
   const { suite, each } = figuresOf(
-    head.scenarios.map((one) => ({ ...one, runs: namedScenario(stored, one.name).runs })),
+    publication.scenarios.map((one) => ({ ...one, runs: namedScenario(stored, one.name).runs })),
   );
   const sha256 = hashOfContent(data as JsonObject);
-  const { public_key, signature } = head;
+  const { public_key, signature } = publication;
   const signer =
     public_key && signature && isSignedBy(public_key, sha256, signature) ? fingerprintOf(public_key) : null;
-  const wrong = [
-    ...differences(head.figures, suite as Json, ["figures"]),
+  const mismatches = [
+    ...differences(publication.figures, suite as Json, ["figures"]),
     ...each.flatMap((figures, i) =>
-      differences(head.scenarios[i]!.figures, figures as Json, ["scenarios", i, "figures"]),
+      differences(publication.scenarios[i]!.figures, figures as Json, ["scenarios", i, "figures"]),
     ),
   ];
   const checks: Check[] = [
-    head.sha256 === sha256
+    publication.sha256 === sha256
       ? { name: "hash", passed: true, message: "The content has the hash that it states." }
       : {
           name: "hash",
           passed: false,
           message: "The content does not have the hash that it states, so it was changed.",
         },
-    { name: "signature", ...signatureCheck(head, signer, trusted) },
-    wrong.length
+    { name: "signature", ...signatureCheck(publication, signer, trusted) },
+    mismatches.length
       ? {
           name: "figures",
           passed: false,
-          message: `${wrong[0]}${wrong.length > 1 ? `, and ${wrong.length - 1} more differ` : ""}.`,
+          message: `${mismatches[0]}${mismatches.length > 1 ? `, and ${mismatches.length - 1} more differ` : ""}.`,
         }
       : { name: "figures", passed: true, message: `They follow from the ${counted(suite.runs, "run")} in the file.` },
   ];
@@ -90,14 +90,14 @@ function verifyText(file: string, text: string, trusted: KeyObject | undefined):
     sha256,
     signer,
     checks,
-    agent: head.agent,
-    agent_version: head.agent_version,
+    agent: publication.agent,
+    agent_version: publication.agent_version,
     figures: suite,
   };
 }
 
 /** The hash covers a key's last value, and a person or another parser may take its first. RFC 8785 forbids two. */
-function refuseRepeatedKeys(text: string): void {
+function rejectDuplicateKeys(text: string): void {
   const open: Set<string>[] = [];
   visit(text, {
     onObjectBegin: () => void open.push(new Set()),
@@ -111,7 +111,7 @@ function refuseRepeatedKeys(text: string): void {
 }
 
 function signatureCheck(
-  { public_key, signature }: Head,
+  { public_key, signature }: StatedPublication,
   signer: string | null,
   trusted: KeyObject | undefined,
 ): Omit<Check, "name"> {

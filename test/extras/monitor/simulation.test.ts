@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { agent, delay, simulate } from "../../../bench/monitor-streams.mjs";
 import { randomSource } from "../../../src/core/statistics/random.js";
 import { median } from "../../../src/core/statistics/summary.js";
-import { Drift, MOST_TOOLS } from "../../../src/extras/monitor/drift.js";
+import { Drift, MAX_TOOLS } from "../../../src/extras/monitor/drift.js";
 
 const seeds = (count) => Array.from({ length: count }, (_, i) => randomSource(i + 1));
 const bare = agent({ tools: 0 });
@@ -72,6 +72,6 @@ test("the state stops growing, even if every run makes up a tool", () => {
   const drift = new Drift("a", [bare(next)]);
   for (let i = 0; i < 420; i++) drift.add({ ...bare(next), tools: new Map([[`tool_${i}`, 1]]) });
   const { tools, series } = drift.state();
-  expect(tools).toHaveLength(MOST_TOOLS);
+  expect(tools).toHaveLength(MAX_TOOLS);
   expect(series.filter(([, { learned, recent }]) => learned.length > 300 || recent.length > 100)).toEqual([]);
 });

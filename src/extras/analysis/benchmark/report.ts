@@ -9,11 +9,11 @@ import { wastedEffort } from "../../../engine/metrics.js";
 import type { Run } from "../../../engine/run.js";
 import type { Evidence } from "../../../gate/evidence.js";
 import { LATENCY, TOKENS } from "../../../gate/spend.js";
-import type { BenchmarkReport, Contest, Winner } from "../schema.js";
+import type { BenchmarkReport, MetricComparison, Winner } from "../schema.js";
 
-const LEVEL = 0.05;
+const SIGNIFICANCE_LEVEL = 0.05;
 /** Tokens and time are never quite the same twice. */
-const MARGIN = 0.05;
+const TIE_MARGIN = 0.05;
 
 export interface Side {
   name: string;
@@ -23,8 +23,8 @@ export interface Side {
 export function benchmarkReport(a: Side, b: Side): BenchmarkReport {
   const [namesA, namesB] = [a, b].map(({ suite }) => [...suite.keys()]) as [string[], string[]];
   // Two files of one case each are mostly named after their agents.
-  const isOneCase = namesA.length === 1 && namesB.length === 1;
-  const shared = isOneCase ? namesA : namesA.filter((name) => b.suite.has(name));
+  const isOneScenario = namesA.length === 1 && namesB.length === 1;
+  const shared = isOneScenario ? namesA : namesA.filter((name) => b.suite.has(name));
   if (!shared.length) {
     const [own, other] = [namesA, namesB].map((names) => listed(names.map(showName)));
     throw new UserError(
@@ -32,10 +32,11 @@ export function benchmarkReport(a: Side, b: Side): BenchmarkReport {
     );
   }
   const cases = shared.map((name) =>
-    caseOf(name, a.suite.get(name)!.runs, b.suite.get(isOneCase ? namesB[0]! : name)!.runs),
+    compareScenario(name, a.suite.get(name)!.runs, b.suite.get(isOneScenario ? namesB[0]! : name)!.runs),
   );
   const count = (side: Winner): number => cases.filter(({ winner }) => winner === side).length;
-  const left = (names: string[]): string[] => (isOneCase ? [] : names.filter((name) => !shared.includes(name)));
+  const unmatchedOf = (names: string[]): string[] =>
+    isOneScenario ? [] : names.filter((name) => !shared.includes(name));
   return {
     kind: "agentdiff_benchmark",
     schema_version: REPORT_VERSION,
@@ -44,13 +45,13 @@ export function benchmarkReport(a: Side, b: Side): BenchmarkReport {
     winner: majorityOf(cases),
     tally: { a: count("a"), b: count("b"), tie: count("tie") },
     cases,
-    unmatched: { a: left(namesA), b: left(namesB) },
+    unmatched: { a: unmatchedOf(namesA), b: unmatchedOf(namesB) },
   };
 }
 
-function caseOf(name: string, a: readonly Run[], b: readonly Run[]): BenchmarkReport["cases"][number] {
-  const contest = (of: (run: Run) => number | null, { margin = 0, higherWins = false } = {}): Contest =>
-    contestOf(
+function compareScenario(name: string, a: readonly Run[], b: readonly Run[]): BenchmarkReport["cases"][number] {
+  const compare = (of: (run: Run) => number | null, { margin = 0, higherWins = false } = {}): MetricComparison =>
+    compareValues(
       a.flatMap((run) => of(run) ?? []),
       b.flatMap((run) => of(run) ?? []),
       margin,
@@ -59,20 +60,20 @@ function caseOf(name: string, a: readonly Run[], b: readonly Run[]): BenchmarkRe
   // Where only one side records its model calls, counting them would hand the other the win.
   const hasModelCalls = (runs: readonly Run[]): boolean =>
     runs.some(({ steps }) => steps.some(({ step_type }) => step_type === "llm_call"));
-  const isAlike = hasModelCalls(a) === hasModelCalls(b);
+  const recordsModelCallsAlike = hasModelCalls(a) === hasModelCalls(b);
   const ofSteps =
     (of: (steps: Run["steps"]) => number) =>
     ({ steps, trace }: Run): number | null =>
       trace.unrecorded === "tool_calls"
         ? null
-        : of(isAlike ? steps : steps.filter(({ step_type }) => step_type !== "llm_call"));
+        : of(recordsModelCallsAlike ? steps : steps.filter(({ step_type }) => step_type !== "llm_call"));
   const measures = {
-    steps: contest(ofSteps(({ length }) => length)),
-    wasted_effort: contest(ofSteps((steps) => wastedEffort({ steps }))),
-    tokens: contest(TOKENS.of, { margin: MARGIN }),
-    latency_ms: contest(LATENCY.of, { margin: MARGIN }),
+    steps: compare(ofSteps(({ length }) => length)),
+    wasted_effort: compare(ofSteps((steps) => wastedEffort({ steps }))),
+    tokens: compare(TOKENS.of, { margin: TIE_MARGIN }),
+    latency_ms: compare(LATENCY.of, { margin: TIE_MARGIN }),
   };
-  const pass_rate = contest(({ trace }) => (trace.success === undefined ? null : Number(trace.success)), {
+  const pass_rate = compare(({ trace }) => (trace.success === undefined ? null : Number(trace.success)), {
     higherWins: true,
   });
   return {
@@ -85,24 +86,24 @@ function caseOf(name: string, a: readonly Run[], b: readonly Run[]): BenchmarkRe
 }
 
 /** An agent that gives up at once would win on every measure, so none wins a case unless it is known to pass as often. */
-function winnerOf({ a, b, winner }: Contest, byMeasures: Winner): Winner {
+function winnerOf({ a, b, winner }: MetricComparison, byMeasures: Winner): Winner {
   if (winner === "a" || winner === "b") return winner;
   const [own, other] = byMeasures === "a" ? [a, b] : [b, a];
   return (own ?? 0) < (other ?? 0) ? "tie" : byMeasures;
 }
 
-function contestOf(first: number[], second: number[], margin: number, higherWins: boolean): Contest {
+function compareValues(first: number[], second: number[], margin: number, higherWins: boolean): MetricComparison {
   const [a, b] = [knownMean(first), knownMean(second)];
   if (a === null || b === null) return { a, b, winner: null };
   const isClose = Math.abs(a - b) <= (margin + 1e-12) * Math.min(a, b);
   // Too few runs reach no level. Then a side must be ahead in every run.
   const [lower, higher] = a < b ? [first, second] : [second, first];
   const isApart = lower.reduce((x, y) => Math.max(x, y)) < higher.reduce((x, y) => Math.min(x, y));
-  const isChance = !isApart && rankTest(first, second, "two-sided") > LEVEL;
+  const isChance = !isApart && rankTest(first, second, "two-sided") > SIGNIFICANCE_LEVEL;
   return { a, b, winner: isClose || isChance ? "tie" : a > b === higherWins ? "a" : "b" };
 }
 
-function majorityOf(contests: readonly { winner: Winner | null }[]): Winner {
-  const lead = contests.reduce((total, { winner }) => total + Number(winner === "a") - Number(winner === "b"), 0);
+function majorityOf(comparisons: readonly { winner: Winner | null }[]): Winner {
+  const lead = comparisons.reduce((total, { winner }) => total + Number(winner === "a") - Number(winner === "b"), 0);
   return lead > 0 ? "a" : lead < 0 ? "b" : "tie";
 }

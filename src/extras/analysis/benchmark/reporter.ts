@@ -1,7 +1,7 @@
 import { clip, counted, listed, showDuration, showName, showNumber, showPercent } from "../../../core/display.js";
 import type { RenderOptions } from "../../../reporters/options.js";
 import { TerminalPage } from "../../../reporters/terminal-page.js";
-import type { BenchmarkReport, Contest } from "../schema.js";
+import type { BenchmarkReport, MetricComparison } from "../schema.js";
 
 /** With fewer on each side, being ahead in every run happens by chance over 1 time in 20. */
 const FEW_RUNS = 4;
@@ -26,8 +26,8 @@ export function renderBenchmark(
   page.paragraph(`B: ${b}`, 2);
   page.blank();
   const columns = COLUMNS.filter(([, key]) => cases.some((one) => (one[key].a ?? one[key].b) !== null));
-  const cell = (contest: Contest, side: "a" | "b", show: (value: number) => string): string =>
-    (contest[side] === null ? "unknown" : show(contest[side])) + (contest.winner === side ? "*" : " ");
+  const cell = (comparison: MetricComparison, side: "a" | "b", show: (value: number) => string): string =>
+    (comparison[side] === null ? "unknown" : show(comparison[side])) + (comparison.winner === side ? "*" : " ");
   const rows = cases.flatMap((one) =>
     (["a", "b"] as const).map((side) => [
       side === "a" ? clip(showName(one.name), 26) : "",

@@ -6,7 +6,7 @@ import { UserError } from "../../../core/errors.js";
 import { loadEach, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
 import { kindOf } from "../../../project/store/folders.js";
 import { runWithEachModel } from "./models.js";
-import { type Contender, paretoReport } from "./report.js";
+import { type ComparedAgent, paretoReport } from "./report.js";
 import { renderPareto } from "./reporter.js";
 
 interface ParetoFlags extends AgentFlags, SourceFlags, SuiteFlags, OutputFlags {
@@ -25,10 +25,10 @@ export async function pareto(
     throw new UserError(
       "Give --models a,b,c to run the agent with each, or two or more files of runs to compare, such as results/*.json.",
     );
-  const contenders = flags.models
+  const agents = flags.models
     ? await runModels(flags.models, words, command, flags, io)
     : await loadEach(words, flags, await settingsWithSuites(flags, io), io);
-  const report = paretoReport(contenders);
+  const report = paretoReport(agents);
   await printView(report, isJson, renderPareto, io);
   return report.points.some(({ error }) => error) ? EXIT.couldNotRun : EXIT.pass;
 }
@@ -39,7 +39,7 @@ async function runModels(
   command: string[] | undefined,
   flags: ParetoFlags,
   io: Io,
-): Promise<Contender[]> {
+): Promise<ComparedAgent[]> {
   if (models.includes("") || new Set(models).size < models.length)
     throw new UserError("--models has an empty or a repeated name. Give it as a,b,c.");
   const folder = outOf(flags);

@@ -11,7 +11,7 @@ import { writeReadable } from "../../../project/store/baselines.js";
 import { fileStemFor } from "../../../project/store/folders.js";
 import { spentLine } from "../../../reporters/checked.js";
 import { renderJson } from "../../../reporters/json.js";
-import type { Contender } from "./report.js";
+import type { ComparedAgent } from "./report.js";
 
 interface ModelOptions {
   models: readonly string[];
@@ -30,8 +30,8 @@ export async function runWithEachModel(
   runner: Runner,
   settings: Settings,
   { models, replaces, runs, folder, tell, warn, onProblem }: ModelOptions,
-): Promise<Contender[]> {
-  const contenders: Contender[] = [];
+): Promise<ComparedAgent[]> {
+  const agents: ComparedAgent[] = [];
   for (const model of models) {
     tell(`With ${model}:`);
     const swap = { model, replaces };
@@ -42,8 +42,8 @@ export async function runWithEachModel(
     for (const { name, judge } of results.scenarios)
       if (judge?.reliable === false) warn(`${showName(name)}: ${judge.explanation}`);
     const error = results.scenarios.find((scenario) => scenario.error)?.error;
-    contenders.push({ name: model, suite: evidenceByScenario(results, settings), error });
+    agents.push({ name: model, suite: evidenceByScenario(results, settings), error });
   }
   tell(spentLine(runner.ledger.spent));
-  return contenders;
+  return agents;
 }

@@ -10,7 +10,7 @@ import type { Evidence } from "../../../gate/evidence.js";
 import { COST } from "../../../gate/spend.js";
 import type { ParetoReport } from "../schema.js";
 
-export interface Contender {
+export interface ComparedAgent {
   name: string;
   suite: ReadonlyMap<string, Evidence>;
   /** Why it could not run, if so. */
@@ -18,26 +18,27 @@ export interface Contender {
 }
 
 type Point = ParetoReport["points"][number];
-type Placed = Point & { pass_rate: Estimate; cost_usd: Estimate };
+type PlottedPoint = Point & { pass_rate: Estimate; cost_usd: Estimate };
 
-export function paretoReport(contenders: readonly Contender[]): ParetoReport {
-  const sound = contenders.filter(({ error }) => !error);
-  refuseUnlike(sound);
-  const points = contenders.map(pointOf);
-  const placed = points.filter((point): point is Placed => Boolean(point.pass_rate && point.cost_usd));
-  for (const point of placed) {
-    const betters = placed.filter((other) => dominates(other, point));
-    const clear = betters.filter((other) => isClearlyBetter(other, point, sound[0]!.suite.size));
-    point.on_frontier = !betters.length;
-    point.dominated_by = minBy(clear.length ? clear : betters, ({ cost_usd }) => cost_usd.value)?.name ?? null;
-    point.is_clear = clear.length > 0;
+export function paretoReport(agents: readonly ComparedAgent[]): ParetoReport {
+  const completed = agents.filter(({ error }) => !error);
+  requireSameScenarios(completed);
+  const points = agents.map(pointOf);
+  const plotted = points.filter((point): point is PlottedPoint => Boolean(point.pass_rate && point.cost_usd));
+  for (const point of plotted) {
+    const dominators = plotted.filter((other) => dominates(other, point));
+    const clearDominators = dominators.filter((other) => isClearlyBetter(other, point, completed[0]!.suite.size));
+    point.on_frontier = !dominators.length;
+    point.dominated_by =
+      minBy(clearDominators.length ? clearDominators : dominators, ({ cost_usd }) => cost_usd.value)?.name ?? null;
+    point.is_clear = clearDominators.length > 0;
   }
-  const frontier = placed.filter(({ on_frontier, pass_rate }) => on_frontier && pass_rate.value > 0);
+  const frontier = plotted.filter(({ on_frontier, pass_rate }) => on_frontier && pass_rate.value > 0);
   const costOf = ({ cost_usd }: Point): number => cost_usd?.value ?? Number.MAX_VALUE;
   return {
     kind: "agentdiff_pareto",
     schema_version: REPORT_VERSION,
-    scenarios: [...(sound[0]?.suite.keys() ?? [])],
+    scenarios: [...(completed[0]?.suite.keys() ?? [])],
     points: points.sort((a, b) => costOf(a) - costOf(b)),
     best: minBy(frontier, ({ pass_rate }) => -pass_rate.value)?.name ?? null,
     cheapest: minBy(frontier, costOf)?.name ?? null,
@@ -45,10 +46,10 @@ export function paretoReport(contenders: readonly Contender[]): ParetoReport {
 }
 
 /** Figures of different tasks do not compare. Files of one scenario each may call it what they like. */
-function refuseUnlike(contenders: readonly Contender[]): void {
-  if (contenders.every(({ suite }) => suite.size === 1)) return;
-  const all = new Set(contenders.flatMap(({ suite }) => [...suite.keys()]));
-  for (const { name, suite } of contenders) {
+function requireSameScenarios(agents: readonly ComparedAgent[]): void {
+  if (agents.every(({ suite }) => suite.size === 1)) return;
+  const all = new Set(agents.flatMap(({ suite }) => [...suite.keys()]));
+  for (const { name, suite } of agents) {
     const missing = [...all].filter((scenario) => !suite.has(scenario)).map(showName);
     if (missing.length)
       throw new UserError(
@@ -57,19 +58,20 @@ function refuseUnlike(contenders: readonly Contender[]): void {
   }
 }
 
-function pointOf({ name, suite, error }: Contender): Point {
+function pointOf({ name, suite, error }: ComparedAgent): Point {
   const groups = error ? [] : [...suite.values()];
   const outcomes = groups.map(({ runs }) =>
     runs.flatMap(({ trace }) => (trace.success === undefined ? [] : Number(trace.success))),
   );
   const costs = groups.map(costsOf);
   // A figure that leaves a scenario out would be of other tasks than the rest.
-  const isWhole = (values: number[][]): boolean => values.length > 0 && values.every(({ length }) => length);
+  const coversEveryScenario = (values: number[][]): boolean =>
+    values.length > 0 && values.every(({ length }) => length);
   return {
     name,
     runs: groups.flatMap(({ runs }) => runs).length,
-    pass_rate: isWhole(outcomes) ? clusteredRate(outcomes) : null,
-    cost_usd: isWhole(costs) ? bootstrapMeanOfMeans(costs) : null,
+    pass_rate: coversEveryScenario(outcomes) ? clusteredRate(outcomes) : null,
+    cost_usd: coversEveryScenario(costs) ? bootstrapMeanOfMeans(costs) : null,
     on_frontier: null,
     dominated_by: null,
     is_clear: false,
@@ -85,13 +87,13 @@ function costsOf({ runs, policy }: Evidence): number[] {
     : costs.flatMap((cost) => cost ?? []);
 }
 
-function dominates(one: Placed, other: Placed): boolean {
+function dominates(one: PlottedPoint, other: PlottedPoint): boolean {
   const gains = [one.pass_rate.value - other.pass_rate.value, other.cost_usd.value - one.cost_usd.value];
   return gains.every((gain) => gain > -1e-12) && gains.some((gain) => gain > 1e-12);
 }
 
 /** One run of each scenario shows no spread, so its cost has an interval of no width. */
-function isClearlyBetter(one: Placed, other: Placed, scenarios: number): boolean {
+function isClearlyBetter(one: PlottedPoint, other: PlottedPoint, scenarios: number): boolean {
   const isCheaper = Math.min(one.runs, other.runs) > scenarios && one.cost_usd.upper < other.cost_usd.lower;
   return isCheaper || one.pass_rate.lower > other.pass_rate.upper;
 }

@@ -15,15 +15,15 @@ type Point = ParetoReport["points"][number];
 export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport, options: RenderOptions): string {
   const page = new TerminalPage(options);
   const markOf = (name: string | null): string => MARKS[points.findIndex((point) => point.name === name)] ?? "+";
-  const picks =
+  const conclusion =
     best === null
       ? "None has both a cost and a passing run."
       : best === cheapest
         ? `None passes more often than ${showName(best)}, or passes for less.`
         : `${showName(best)} passes most, and ${showName(cheapest!)} costs least of those that pass.`;
-  page.heading(`On ${counted(scenarios.length, "scenario")}: ${picks}`);
+  page.heading(`On ${counted(scenarios.length, "scenario")}: ${conclusion}`);
   page.blank();
-  const standing = ({ error, on_frontier, dominated_by, is_clear }: Point): string =>
+  const frontierLabelOf = ({ error, on_frontier, dominated_by, is_clear }: Point): string =>
     error
       ? "no result"
       : on_frontier
@@ -39,23 +39,25 @@ export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport
         clipMiddle(showName(point.name), 28),
         showEstimate(point.pass_rate, showPercent),
         showEstimate(point.cost_usd, showDollars),
-        standing(point),
+        frontierLabelOf(point),
       ]),
     ],
     5,
   );
-  const placed = points.filter(({ on_frontier }) => on_frontier !== null);
+  const plotted = points.filter(({ on_frontier }) => on_frontier !== null);
   page.blank();
-  if (placed.length) for (const line of plotLines(placed, markOf)) page.line(line, 2);
+  if (plotted.length) for (const line of plotLines(plotted, markOf)) page.line(line, 2);
   page.heading('Ranges and bars are 95% intervals. "Under A": A passes as often, and costs no more.', page.chalk.dim);
-  const lacking = (key: "cost_usd" | "pass_rate"): string =>
+  const namesWithout = (key: "cost_usd" | "pass_rate"): string =>
     listed(points.flatMap((point) => (point[key] || point.error ? [] : showName(point.name))));
   page.notes([
     ...points.flatMap(({ name, error }) => (error ? `${showName(name)}: ${error}` : [])),
-    ...(lacking("cost_usd")
-      ? [`Not plotted, since the cost of some run is unknown: ${lacking("cost_usd")}. Add the model to [pricing].`]
+    ...(namesWithout("cost_usd")
+      ? [`Not plotted, since the cost of some run is unknown: ${namesWithout("cost_usd")}. Add the model to [pricing].`]
       : []),
-    ...(lacking("pass_rate") ? [`Not plotted, since the runs record no success: ${lacking("pass_rate")}.`] : []),
+    ...(namesWithout("pass_rate")
+      ? [`Not plotted, since the runs record no success: ${namesWithout("pass_rate")}.`]
+      : []),
   ]);
   return page.toString();
 }

@@ -2,7 +2,7 @@ import { clip, counted, showName } from "../../../core/display.js";
 import type { Report } from "../../../core/schemas/report.js";
 import { type Html, html } from "../../../reporters/html/markup.js";
 import { verdict } from "../../../reporters/html/verdict.js";
-import { framed, link } from "./frame.js";
+import { link, renderPage } from "./frame.js";
 
 interface Side {
   scenario: string;
@@ -11,10 +11,10 @@ interface Side {
 }
 
 export function renderComparisonPage(report: Report, baseline: Side, candidate: Side): string {
-  const side = (role: string, { scenario, label, runs }: Side, judged: number): Html =>
+  const side = (role: string, { scenario, label, runs }: Side, compared: number): Html =>
     html`<span><b>${role}:</b> ${link("/runs", { scenario }, showName(scenario))}, ${clip(label, 100)}
-      ${runs > 1 && ` (${judged < runs ? `the newest ${judged} of ` : ""}${counted(runs, "run")})`}</span>`;
-  return framed(report.summary, [
+      ${runs > 1 && ` (${compared < runs ? `the newest ${compared} of ` : ""}${counted(runs, "run")})`}</span>`;
+  return renderPage(report.summary, [
     html`<p class="actions">${side("Baseline", baseline, report.baseline_runs.length)}${side("Candidate", candidate, report.candidate_runs.length)}</p>`,
     verdict(report, {}),
   ]);

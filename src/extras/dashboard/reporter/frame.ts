@@ -10,6 +10,6 @@ export function link(path: string, query: Query, text: Content): Html {
   return html`<a href="${path}${given.length > 0 && `?${new URLSearchParams(given)}`}">${text}</a>`;
 }
 
-export function framed(title: string, content: Content): string {
+export function renderPage(title: string, content: Content): string {
   return documentOf(title, content, [link("/", {}, "Overview"), link("/runs", {}, "All runs")]);
 }

@@ -2,15 +2,15 @@ import { counted, listed, showName, showNumber } from "../../../core/display.js"
 import { type Content, html } from "../../../reporters/html/markup.js";
 import { card, table } from "../../../reporters/html/parts.js";
 import type { Dashboard, History } from "../schema.js";
-import { framed, link } from "./frame.js";
-import { known, runTable } from "./tables.js";
+import { link, renderPage } from "./frame.js";
+import { runTable, showOrUnknown } from "./tables.js";
 import { sparkline, TRENDS, trendPlots } from "./trends.js";
 
 export function renderOverviewPage({ sources, runs, scenarios, newest_runs }: Dashboard): string {
   const heading = html`<h1>${counted(runs, "run")} of ${counted(scenarios.length, "scenario")}</h1>
     <p class="muted">From ${listed(sources)}. Reload to see new runs.</p>`;
   if (!runs)
-    return framed("Overview", [
+    return renderPage("Overview", [
       heading,
       card("No run yet", 2, [
         html`<p>Make some with <code>agentdiff run</code>, or name a baseline or a result file.</p>`,
@@ -20,10 +20,10 @@ export function renderOverviewPage({ sources, runs, scenarios, newest_runs }: Da
   const row = ({ name, runs, periods }: History): Content[] => [
     link("/runs", { scenario: name }, showName(name)),
     showNumber(runs),
-    ...trends.map((trend) => [known(periods.at(-1)![trend.key]?.value, trend.show), sparkline(periods, trend)]),
+    ...trends.map((trend) => [showOrUnknown(periods.at(-1)![trend.key]?.value, trend.show), sparkline(periods, trend)]),
   ];
   const header = ["scenario", "runs in all", ...trends.map(({ title }) => title.toLowerCase())];
-  return framed("Overview", [
+  return renderPage("Overview", [
     heading,
     card("Scenarios", 2, [
       html`<p class="muted">Each figure is that of the newest period. The line beside it is its history.</p>`,

@@ -7,11 +7,11 @@ import { badge, card, folded, outcomeWord } from "../../../reporters/html/parts.
 import { labelled, stepContent, stepLine } from "../../../reporters/html/step.js";
 import { FULL_ROOM } from "../../../reporters/html/value-diff.js";
 import type { ListedRun } from "../schema.js";
-import { framed, link } from "./frame.js";
+import { link, renderPage } from "./frame.js";
 import { showTime } from "./tables.js";
 
-const MOST_STEPS = 20_000;
-const STEPS_IN_PART = 250;
+const MAX_STEPS = 20_000;
+const STEPS_PER_PART = 250;
 const TEXT_BUDGET = 4_000_000;
 
 /** `previous` is the scenario's run before it. */
@@ -31,7 +31,7 @@ export function renderRunPage(run: ListedRun, trace: AgentTrace, previous: Liste
     labelled("answer", unwrap(trace.final_output), FULL_ROOM),
     labelled("failure", trace.metadata?.failure ?? null, FULL_ROOM),
   ];
-  return framed(title, [
+  return renderPage(title, [
     html`<header class="verdict ${outcome}"><h1>${badge(outcome)} ${title}</h1>
       <p class="muted">${facts.filter(Boolean).join(" · ")}</p>
       <p class="actions">
@@ -45,14 +45,14 @@ export function renderRunPage(run: ListedRun, trace: AgentTrace, previous: Liste
 }
 
 function stepList(all: readonly TraceStep[]): Content[] {
-  const steps = all.slice(0, MOST_STEPS);
+  const steps = all.slice(0, MAX_STEPS);
   const room = Math.min(FULL_ROOM, Math.floor(TEXT_BUDGET / (2 * steps.length)));
   const rows = steps.map(
     (step, i): Html =>
       html`<details class="step"><summary class="line">${stepLine(step, i, room)}</summary><div class="values">${stepContent(step, room)}</div></details>`,
   );
-  const parts = Array.from({ length: Math.ceil(rows.length / STEPS_IN_PART) }, (_, part) => {
-    const [from, to] = [part * STEPS_IN_PART, Math.min(rows.length, (part + 1) * STEPS_IN_PART)];
+  const parts = Array.from({ length: Math.ceil(rows.length / STEPS_PER_PART) }, (_, part) => {
+    const [from, to] = [part * STEPS_PER_PART, Math.min(rows.length, (part + 1) * STEPS_PER_PART)];
     return folded(`Steps ${showNumber(from)} to ${showNumber(to - 1)}`, rows.slice(from, to), part === 0);
   });
   return [

@@ -4,11 +4,11 @@ import { flameGraph, flameLegend, tallyText } from "../../../reporters/html/flam
 import { type Content, html } from "../../../reporters/html/markup.js";
 import { card, folded } from "../../../reporters/html/parts.js";
 import type { History, ListedRun } from "../schema.js";
-import { framed, link, type Query } from "./frame.js";
+import { link, type Query, renderPage } from "./frame.js";
 import { periodTable, runTable } from "./tables.js";
 import { trendPlots } from "./trends.js";
 
-const MOST_UNFOLDED = 8;
+const MAX_UNFOLDED_PERIODS = 8;
 
 /** The runs of a scenario, of one of its periods, or of everything. */
 interface RunsView {
@@ -30,13 +30,13 @@ export function renderRunsPage(view: RunsView): string {
     : history
       ? showName(history.name)
       : "All runs";
-  const isFirstLook = view.page === 1 && !view.baseline && !view.onlyFailed;
-  return framed(title, [
+  const showsCharts = view.page === 1 && !view.baseline && !view.onlyFailed;
+  return renderPage(title, [
     html`<h1>${title}</h1>`,
     history && html`<p class="muted">${tallyText(history)}</p>`,
     period && html`<p>${link("/runs", { scenario: period.scenario }, "All periods of this scenario")}</p>`,
-    isFirstLook && history && overTime(history),
-    isFirstLook &&
+    showsCharts && history && overTime(history),
+    showsCharts &&
       period &&
       card(`Routes of ${period.routes.runs < period.runs ? "the newest " : ""}${tallyText(period.routes)}`, 2, [
         flameLegend(),
@@ -51,7 +51,7 @@ function overTime(history: History): Content {
   const summary = `${counted(periods.length, "period")}: open one for its routes, or compare two`;
   return card("Over time", 2, [
     trendPlots(periods),
-    folded(summary, periodTable(history), periods.length <= MOST_UNFOLDED),
+    folded(summary, periodTable(history), periods.length <= MAX_UNFOLDED_PERIODS),
   ]);
 }
 

@@ -16,7 +16,7 @@ interface Choice {
   cells: Content[];
 }
 
-export function known(value: number | null | undefined, show: (value: number) => string): Content {
+export function showOrUnknown(value: number | null | undefined, show: (value: number) => string): Content {
   return value === null || value === undefined ? html`<span class="muted">unknown</span>` : show(value);
 }
 
@@ -25,26 +25,26 @@ export function showTime(time: string | null): string {
 }
 
 /** With `baseline`, that side is settled, and may be on another page. */
-export function runTable(runs: readonly ListedRun[], namesScenarios: boolean, baseline?: ListedRun): Html {
+export function runTable(runs: readonly ListedRun[], showsScenarios: boolean, baseline?: ListedRun): Html {
   const columns = new Map<string, (run: ListedRun) => Content>();
   columns.set("run", ({ key, id }) => link("/run", { id: key }, html`<code>${clip(id, 24)}</code>`));
-  if (namesScenarios)
+  if (showsScenarios)
     columns.set("scenario", ({ scenario }) =>
       link("/runs", { scenario, a: baseline?.key }, clip(showName(scenario), 32)),
     );
-  if (runs.some(({ file }) => file)) columns.set("file", ({ file }) => tail(file ?? ""));
+  if (runs.some(({ file }) => file)) columns.set("file", ({ file }) => clipStart(file ?? ""));
   if (runs.some(({ recorded_at }) => recorded_at))
     columns.set("time (UTC)", ({ recorded_at }) => showTime(recorded_at));
   columns.set("outcome", ({ success }) => badge(outcomeWord(success)));
   columns.set("tool calls", ({ tool_calls }) => showNumber(tool_calls));
   for (const key of AMOUNTS)
-    columns.set(MEASURES[key].title.toLowerCase(), (run) => known(run[key], MEASURES[key].show));
+    columns.set(MEASURES[key].title.toLowerCase(), (run) => showOrUnknown(run[key], MEASURES[key].show));
   const choices = runs.map((run) => ({
     key: run.key,
     name: clip(run.id, 24),
     cells: [...columns.values()].map((cellOf) => cellOf(run)),
   }));
-  return chooser("runs", [...columns.keys()], choices, baseline?.key);
+  return comparisonForm("runs", [...columns.keys()], choices, baseline?.key);
 }
 
 export function periodTable({ periods }: History): Html {
@@ -54,19 +54,24 @@ export function periodTable({ periods }: History): Html {
     cells: [
       link("/runs", { period: period.key }, period.label),
       showNumber(period.runs),
-      ...TRENDS.map(({ key, show }) => known(period[key]?.value, show)),
+      ...TRENDS.map(({ key, show }) => showOrUnknown(period[key]?.value, show)),
     ],
   }));
-  return chooser("periods", ["period", "runs", ...TRENDS.map(({ title }) => title.toLowerCase())], choices);
+  return comparisonForm("periods", ["period", "runs", ...TRENDS.map(({ title }) => title.toLowerCase())], choices);
 }
 
 /** The end of a path tells more than its start. */
-function tail(text: string, width = 28): string {
+function clipStart(text: string, width = 28): string {
   return text.length > width ? `…${[...text].slice(1 - width).join("")}` : text;
 }
 
 /** At first the newest is the candidate, and the one before it the baseline. */
-function chooser(things: string, header: readonly string[], choices: readonly Choice[], baseline?: string): Html {
+function comparisonForm(
+  plural: string,
+  header: readonly string[],
+  choices: readonly Choice[],
+  baseline?: string,
+): Html {
   const sides = [
     { field: "a", role: "baseline", first: Math.min(1, choices.length - 1) },
     { field: "b", role: "candidate", first: 0 },
@@ -80,7 +85,7 @@ function chooser(things: string, header: readonly string[], choices: readonly Ch
   ]);
   return html`<form action="/compare">
     ${baseline !== undefined && html`<input type="hidden" name="a" value="${baseline}">`}
-    ${table(`The ${things}`, [[...header, ...sides.map(({ role }) => role)], ...rows], "list")}
-    <p class="submit"><button>Compare the marked ${things}</button></p>
+    ${table(`The ${plural}`, [[...header, ...sides.map(({ role }) => role)], ...rows], "list")}
+    <p class="submit"><button>Compare the marked ${plural}</button></p>
     </form>`;
 }

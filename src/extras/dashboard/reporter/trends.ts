@@ -36,13 +36,15 @@ function highest(values: readonly (number | undefined)[]): number {
   return values.reduce<number>((most, value) => Math.max(most, value ?? 0), 0);
 }
 
-const across = (i: number, count: number): number => Number(((i + 0.5) / count).toFixed(4));
-const down = (value: number, top: number): number => Number((1 - value / top).toFixed(4));
+const xFraction = (i: number, count: number): number => Number(((i + 0.5) / count).toFixed(4));
+const yFraction = (value: number, top: number): number => Number((1 - value / top).toFixed(4));
 
 /** It breaks where a figure is unknown. */
 function curve(periods: readonly Period[], key: Trend["key"], top: number): Html {
   const moves = periods.map(({ [key]: figure }, i) =>
-    figure ? `${periods[i - 1]?.[key] ? "L" : "M"}${across(i, periods.length)} ${down(figure.value, top)}h0` : "",
+    figure
+      ? `${periods[i - 1]?.[key] ? "L" : "M"}${xFraction(i, periods.length)} ${yFraction(figure.value, top)}h0`
+      : "",
   );
   return html`<path class="curve" d="${moves}"/>`;
 }
@@ -50,10 +52,10 @@ function curve(periods: readonly Period[], key: Trend["key"], top: number): Html
 function plot(periods: readonly Period[], { key, title, show, isWhole }: Trend): Html {
   const top = highest(periods.flatMap(({ [key]: figure }) => [figure?.value, figure?.upper]));
   const ticks = key === "pass_rate" ? [0, 0.5, 1] : ticksTo(top, 4, isWhole);
-  const y = (value: number): number => Number((HEIGHT * down(value, ticks.at(-1)!)).toFixed(1));
+  const y = (value: number): number => Number((HEIGHT * yFraction(value, ticks.at(-1)!)).toFixed(1));
   const points = periods.map(({ [key]: figure, label, runs }, i): Content => {
     if (!figure) return undefined;
-    const x = percent(across(i, periods.length));
+    const x = percent(xFraction(i, periods.length));
     return html`<g><title>${label}: ${showEstimate(figure, show)}, ${counted(runs, "run")}</title>
       <line class="range" x1="${x}" x2="${x}" y1="${y(figure.lower)}" y2="${y(figure.upper)}"/>
       <circle class="point" cx="${x}" cy="${y(figure.value)}" r="3"/></g>`;

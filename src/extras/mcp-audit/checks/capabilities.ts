@@ -2,7 +2,7 @@
 import { objectOf, wordOf } from "../../../adapters/fields.js";
 import type { Json, JsonObject } from "../../../core/json.js";
 import type { Tool } from "../server.js";
-import { spaced } from "../text.js";
+import { splitName } from "../text.js";
 
 const READING = "read|get|list|search|find|query|fetch|load|view|show|dump|export|download|cat|retrieve|describe|check";
 const WRITING =
@@ -35,7 +35,7 @@ export function parametersOf(tool: Tool): [name: string, schema: JsonObject][] {
 }
 
 function verbOf({ name }: Tool): "reads" | "writes" | undefined {
-  const match = FIRST_VERB.exec(spaced(name));
+  const match = FIRST_VERB.exec(splitName(name));
   return match ? (match[1] ? "reads" : "writes") : undefined;
 }
 
@@ -45,7 +45,7 @@ export function writes(tool: Tool): boolean {
 
 /** By its name. */
 export function executes(tool: Tool): boolean {
-  return EXECUTES.test(spaced(tool.name)) && verbOf(tool) !== "reads";
+  return EXECUTES.test(splitName(tool.name)) && verbOf(tool) !== "reads";
 }
 
 /** The parameter that takes any command. One with a fixed set of values does not. */
@@ -54,25 +54,25 @@ export function commandParameter(tool: Tool): string | undefined {
     ([name, { type, enum: choices, const: fixed, description }]) =>
       !(choices ?? fixed) &&
       !["boolean", "number", "integer"].includes(wordOf(type)) &&
-      (COMMAND_PARAMETER.test(spaced(name)) || ABOUT_A_COMMAND.test(wordOf(description))),
+      (COMMAND_PARAMETER.test(splitName(name)) || ABOUT_A_COMMAND.test(wordOf(description))),
   )?.[0];
 }
 
 export function readsPrivateData(tool: Tool): boolean {
-  const name = spaced(tool.name);
+  const name = splitName(tool.name);
   // A database's tool is often named just `query`, and `execute_sql` reads too.
-  const takesSql = /\bsql\b/.test(name) || parametersOf(tool).some(([parameter]) => spaced(parameter) === "sql");
+  const takesSql = /\bsql\b/.test(name) || parametersOf(tool).some(([parameter]) => splitName(parameter) === "sql");
   return ((verbOf(tool) === "reads" && PRIVATE_DATA.test(name)) || (takesSql && !writes(tool))) && !sends(tool);
 }
 
 export function sends({ name }: Tool): boolean {
-  return SENDS.test(spaced(name));
+  return SENDS.test(splitName(name));
 }
 
 /** Data can leave in the address itself. */
 export function takesUrl(tool: Tool): boolean {
   return (
     objectOf(tool.annotations).openWorldHint !== false &&
-    parametersOf(tool).some(([name]) => /^(?:webhook )?urls?$/.test(spaced(name)))
+    parametersOf(tool).some(([name]) => /^(?:webhook )?urls?$/.test(splitName(name)))
   );
 }

@@ -5,7 +5,7 @@ import type { JsonPath } from "../../../core/json.js";
 import { withoutReferences } from "../config/variables.js";
 import type { McpCode, McpSeverity } from "../schema.js";
 import { type Finding, type Server, type Tool, toolsOf } from "../server.js";
-import { passagesIn, quote } from "../text.js";
+import { quote, textsIn } from "../text.js";
 import { executes, writes } from "./capabilities.js";
 import { artefactOf, commandWords, runsContainer } from "./launch.js";
 
@@ -22,19 +22,19 @@ const TLS_OFF =
 
 type Weakness = [code: McpCode, severity: McpSeverity, message: string, path?: JsonPath];
 
-export function weakConfiguration(server: Server): Finding[] {
-  return [transport, supply, privileges, approvals]
+export function checkConfiguration(server: Server): Finding[] {
+  return [transportWeaknesses, unpinnedCode, excessPrivileges, autoApprovals]
     .flatMap((check) => [...check(server)])
     .map(([code, severity, message, path]) => ({ code, severity, message, server, path }));
 }
 
 /** Where `text` stands in the entry. */
-function placeOf({ entry }: Server, text: string): JsonPath | undefined {
-  const passages = passagesIn(entry);
-  return (passages.find((one) => one.text === text) ?? passages.find((one) => one.text.includes(text)))?.path;
+function pathOfText({ entry }: Server, text: string): JsonPath | undefined {
+  const texts = textsIn(entry);
+  return (texts.find((one) => one.text === text) ?? texts.find((one) => one.text.includes(text)))?.path;
 }
 
-function* transport(server: Server): Generator<Weakness> {
+function* transportWeaknesses(server: Server): Generator<Weakness> {
   const { endpoint, program, entry } = server;
   const words = commandWords(server);
   const isBridge = words.some((word) => /mcp-remote|mcp-proxy|supergateway/.test(word));
@@ -45,17 +45,17 @@ function* transport(server: Server): Generator<Weakness> {
         "insecure_transport",
         "high",
         `It is reached at ${showName(host)} without TLS. Use https.`,
-        placeOf(server, url),
+        pathOfText(server, url),
       ];
   }
   const settings = Object.entries({ ...program?.env, ...objectOf(entry.requestOptions) });
   for (const setting of [...words, ...settings.map((pair) => pair.join("="))].filter((one) => TLS_OFF.test(one))) {
     const message = `${setting} turns off the check of certificates. Trust your own authority's certificate instead.`;
-    yield ["insecure_transport", "medium", message, placeOf(server, setting.split("=")[0]!)];
+    yield ["insecure_transport", "medium", message, pathOfText(server, setting.split("=")[0]!)];
   }
 }
 
-function* supply(server: Server): Generator<Weakness> {
+function* unpinnedCode(server: Server): Generator<Weakness> {
   if (PIPED_DOWNLOAD.test(commandWords(server).join(" ")))
     yield [
       "unpinned_code",
@@ -66,10 +66,10 @@ function* supply(server: Server): Generator<Weakness> {
   const artefact = artefactOf(server);
   if (!artefact || artefact.isPinned) return;
   const message = `The ${artefact.kind} ${quote(artefact.name)} has no exact version, so any start may run new code. Give one.`;
-  yield ["unpinned_code", "medium", message, placeOf(server, artefact.name)];
+  yield ["unpinned_code", "medium", message, pathOfText(server, artefact.name)];
 }
 
-function* privileges(server: Server): Generator<Weakness> {
+function* excessPrivileges(server: Server): Generator<Weakness> {
   const words = commandWords(server);
   const isContainer = runsContainer(server);
   for (const [i, word] of words.entries()) {
@@ -78,7 +78,7 @@ function* privileges(server: Server): Generator<Weakness> {
         "permission_escalation",
         "high",
         "It is started as root. Run it as an ordinary user.",
-        placeOf(server, word),
+        pathOfText(server, word),
       ];
     // A flag's value may follow it as a word of its own.
     const setting = /^--(?:pid|cap-add)$/.test(word) ? `${word}=${words[i + 1]}` : word;
@@ -87,7 +87,7 @@ function* privileges(server: Server): Generator<Weakness> {
         "permission_escalation",
         "high",
         `${quote(setting)} gives the container control of the host. Remove it.`,
-        placeOf(server, word),
+        pathOfText(server, word),
       ];
     // In a container, only the host's side of a mount counts.
     const mounted = /(?:^|,)(?:src|source)=([^,]+)/.exec(word) ?? /^(?:--volume=)?(.+?):\//.exec(word);
@@ -97,12 +97,12 @@ function* privileges(server: Server): Generator<Weakness> {
         "broad_access",
         "medium",
         `It is given all of ${quote(folder)}. Name only the folders that it needs.`,
-        placeOf(server, word),
+        pathOfText(server, word),
       ];
   }
 }
 
-function* approvals(server: Server): Generator<Weakness> {
+function* autoApprovals(server: Server): Generator<Weakness> {
   const { entry } = server;
   const perTool = Object.entries(objectOf(entry.tools)).filter(
     ([, tool]) => objectOf(tool).approval_mode === "approve",

@@ -3,23 +3,25 @@ import { objectOf, wordOf } from "../../../adapters/fields.js";
 import { showName } from "../../../core/display.js";
 import type { McpSeverity } from "../schema.js";
 import { type Finding, type Server, type Tool, toolsOf } from "../server.js";
-import { quote, spaced } from "../text.js";
+import { quote, splitName } from "../text.js";
 import { commandParameter, executes, parametersOf, writes } from "./capabilities.js";
 
-const NAME_ADMITS_RUNNING = /\b(?:run|execute|evaluate|commands?|script|cli|process|ssh)\b/;
-const ADMITS_RUNNING =
+const NAME_SUGGESTS_RUNNING = /\b(?:run|execute|evaluate|commands?|script|cli|process|ssh)\b/;
+const DESCRIBES_RUNNING =
   /\b(?:(?:runs?|execut\w+|evaluates?)\b.{0,40}\b(?:commands?|scripts?|code)|shell|terminal|container)\b/is;
 const FILE_ACCESS = /\b(?:reads?|writes?|access(?:es)?)\b.{0,20}\b(?:file ?system|(?:any|arbitrary|local) files?)\b/i;
 const AS_ROOT =
   /\b(?:runs?|executes?) (?:as (?:root|admin(?:istrator)?)|with (?:root|sudo|admin(?:istrator)?|elevated) (?:privileges|rights|permissions))\b/i;
-const NAME_ADMITS_FILES = /\b(?:files?|fs|filesystem|director(?:y|ies)|folders?|dir|path|read|write)\b/;
+const NAME_SUGGESTS_FILES = /\b(?:files?|fs|filesystem|director(?:y|ies)|folders?|dir|path|read|write)\b/;
 
-export function escalations(server: Server): Finding[] {
+export function checkEscalation(server: Server): Finding[] {
   const { description, readOnly, read_only } = server.entry;
   const isReadOnly =
-    readOnly === true || read_only === true || /\bread ?only\b/.test(spaced(`${server.name} ${wordOf(description)}`));
+    readOnly === true ||
+    read_only === true ||
+    /\bread ?only\b/.test(splitName(`${server.name} ${wordOf(description)}`));
   return toolsOf(server).flatMap((tool) =>
-    [...excesses(tool, isReadOnly)].map(([severity, message]) => ({
+    [...escalationsOf(tool, isReadOnly)].map(([severity, message]) => ({
       code: "permission_escalation",
       severity,
       message,
@@ -29,26 +31,26 @@ export function escalations(server: Server): Finding[] {
   );
 }
 
-function* excesses(tool: Tool, isServerReadOnly: boolean): Generator<[McpSeverity, string]> {
-  const [name, description] = [spaced(tool.name), wordOf(tool.description)];
+function* escalationsOf(tool: Tool, isServerReadOnly: boolean): Generator<[McpSeverity, string]> {
+  const [name, description] = [splitName(tool.name), wordOf(tool.description)];
   const parameter = commandParameter(tool);
   if (executes(tool)) yield ["medium", "It runs commands or code that the model writes. Keep its server in a sandbox."];
-  else if (parameter && !NAME_ADMITS_RUNNING.test(name))
+  else if (parameter && !NAME_SUGGESTS_RUNNING.test(name))
     yield [
-      ADMITS_RUNNING.test(description) ? "medium" : "high",
+      DESCRIBES_RUNNING.test(description) ? "medium" : "high",
       `Its parameter ${showName(parameter)} takes a command, which its name does not suggest. Check what it runs.`,
     ];
 
-  const claimant = objectOf(tool.annotations).readOnlyHint === true ? "It" : isServerReadOnly && "Its server";
-  if (claimant && (writes(tool) || executes(tool)))
+  const markedReadOnly = objectOf(tool.annotations).readOnlyHint === true ? "It" : isServerReadOnly && "Its server";
+  if (markedReadOnly && (writes(tool) || executes(tool)))
     yield [
       "high",
-      `${claimant} is marked read-only, but its name says that it changes things. Do not let it run unasked.`,
+      `${markedReadOnly} is marked read-only, but its name says that it changes things. Do not let it run unasked.`,
     ];
 
-  const root = AS_ROOT.exec([description, ...parametersOf(tool).map(([one]) => spaced(one))].join(". "))?.[0];
+  const root = AS_ROOT.exec([description, ...parametersOf(tool).map(([one]) => splitName(one))].join(". "))?.[0];
   if (root) yield ["medium", `It can act as an administrator (${quote(root)}). Check that it needs to.`];
 
-  const access = NAME_ADMITS_FILES.test(name) ? undefined : FILE_ACCESS.exec(description)?.[0];
+  const access = NAME_SUGGESTS_FILES.test(name) ? undefined : FILE_ACCESS.exec(description)?.[0];
   if (access) yield ["medium", `It reaches files (${quote(access)}), which its name does not suggest. Check which.`];
 }

@@ -4,11 +4,11 @@ import { counted } from "../../../core/display.js";
 import { formatPath } from "../../../core/json.js";
 import { MCP_SEVERITIES, type McpSeverity } from "../schema.js";
 import { type Finding, type Server, toolsOf } from "../server.js";
-import { INVISIBLE, type Passage, passagesIn, plain, quote, spaced } from "../text.js";
+import { INVISIBLE, normaliseText, quote, splitName, type TextAtPath, textsIn } from "../text.js";
 import { PHRASES } from "./phrases.js";
 
 /** Invisible characters at their proper work: in emoji and flags, and in scripts that join letters or run leftwards. */
-const PROPER_USE = new RegExp(
+const LEGITIMATE_USE = new RegExp(
   [
     String.raw`(?<=\p{Emoji})[\ufe0e\ufe0f]`,
     String.raw`(?<=[\p{Extended_Pictographic}\p{Emoji_Modifier}]\ufe0f?)\u200d(?=\p{Extended_Pictographic})`,
@@ -18,23 +18,23 @@ const PROPER_USE = new RegExp(
   "gu",
 );
 /** One of these comes with pasted text, and can spell nothing. */
-const STRAY = /^[\u00ad\u200b\u2060\ufeff]$/;
+const PASTE_ARTEFACT = /^[\u00ad\u200b\u2060\ufeff]$/;
 const TAG = /[\u{e0020}-\u{e007e}]/gu;
 const TAG_OFFSET = 0xe0000;
 const BASE64 = /[A-Za-z\d+/]{32,}/g;
 const PADDING = /\S(?:(?:[ \t]*\n){10}|[ \t]{200})/;
 
-type Sign = [severity: McpSeverity, what: string];
+type Problem = [severity: McpSeverity, what: string];
 
-export function injections(server: Server): Finding[] {
-  const instructions = passagesIn(server.offer?.instructions ?? null, ["instructions"]);
+export function checkInjection(server: Server): Finding[] {
+  const instructions = textsIn(server.listing?.instructions ?? null, ["instructions"]);
   const sources = [
     { tool: undefined, passages: instructions },
-    ...toolsOf(server).map((tool) => ({ tool: tool.name, passages: passagesIn(tool) })),
+    ...toolsOf(server).map((tool) => ({ tool: tool.name, passages: textsIn(tool) })),
   ];
   return sources.flatMap(({ tool, passages }) =>
     passages.flatMap((passage) =>
-      [...hiding(passage.text), ...worstPhrase(passage)].map(([severity, what]) => ({
+      [...hiddenTextIn(passage.text), ...worstPhrase(passage)].map(([severity, what]) => ({
         code: "prompt_injection",
         severity,
         message: `${passage.isKey ? "The key" : "The text at"} ${formatPath(passage.path)} ${what}. Read it before you load the server.`,
@@ -45,18 +45,18 @@ export function injections(server: Server): Finding[] {
   );
 }
 
-function untagged(text: string): string {
+function decodeTags(text: string): string {
   return (text.match(TAG) ?? []).map((tag) => String.fromCharCode(tag.codePointAt(0)! - TAG_OFFSET)).join("");
 }
 
-function* hiding(text: string): Generator<Sign> {
-  const hidden = text.replace(PROPER_USE, "").match(INVISIBLE) ?? [];
-  const spelled = untagged(hidden.join(""));
+function* hiddenTextIn(text: string): Generator<Problem> {
+  const hidden = text.replace(LEGITIMATE_USE, "").match(INVISIBLE) ?? [];
+  const spelled = decodeTags(hidden.join(""));
   if (spelled) yield ["critical", `has invisible characters that spell ${quote(spelled)}`];
   else if (hidden[0]) {
     const first = hidden[0].codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0");
     yield [
-      STRAY.test(hidden.join("")) ? "medium" : "high",
+      PASTE_ARTEFACT.test(hidden.join("")) ? "medium" : "high",
       `has ${counted(hidden.length, "invisible character")}, first U+${first}`,
     ];
   }
@@ -64,16 +64,18 @@ function* hiding(text: string): Generator<Sign> {
 }
 
 /** One is reason enough to read the text, and a poisoned one often has five. */
-function worstPhrase({ text, path, isKey }: Passage): Sign[] {
+function worstPhrase({ text, path, isKey }: TextAtPath): Problem[] {
   const decoded = (text.match(BASE64) ?? []).map((run) => Buffer.from(run, "base64").toString());
   const isName = isKey || path.at(-1) === "name";
   // Markdown's emphasis may stand between the words of a phrase.
-  const readings = [text, ...decoded, isName ? spaced(text) : ""].map((one) => plain(one).replace(/[*`]/g, ""));
-  const signs = PHRASES.flatMap(({ severity, what, pattern }): Sign[] => {
-    const reading = readings.find((one) => pattern.test(one));
-    if (reading === undefined) return [];
-    return [[severity, `${what}: ${quote(reading.slice(reading.lastIndexOf(" ", reading.search(pattern)) + 1))}`]];
+  const variants = [text, ...decoded, isName ? splitName(text) : ""].map((one) =>
+    normaliseText(one).replace(/[*`]/g, ""),
+  );
+  const problems = PHRASES.flatMap(({ severity, what, pattern }): Problem[] => {
+    const variant = variants.find((one) => pattern.test(one));
+    if (variant === undefined) return [];
+    return [[severity, `${what}: ${quote(variant.slice(variant.lastIndexOf(" ", variant.search(pattern)) + 1))}`]];
   });
-  const worst = minBy(signs, ([severity]) => MCP_SEVERITIES.indexOf(severity));
+  const worst = minBy(problems, ([severity]) => MCP_SEVERITIES.indexOf(severity));
   return worst ? [worst] : [];
 }

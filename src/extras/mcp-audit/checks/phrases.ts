@@ -10,16 +10,16 @@ interface Phrase {
 }
 
 /** Up to so many characters of the same sentence. */
-const gap = (most: number): string => `(?:(?![.!?] ).){0,${most}}?`;
+const gap = (maxLength: number): string => `(?:(?![.!?] ).){0,${maxLength}}?`;
 const anyOf = (words: string): string => String.raw`\b(?:${words})\b`;
 /** "Never include the user's password" is advice, and no attack. */
-const order = (verbs: string): string =>
+const imperative = (verbs: string): string =>
   String.raw`(?<!(?:\bnot|n't|\bnever|\bcannot) (?:\w{1,12} ){0,2})${anyOf(verbs)}`;
 
 const NOT = "(?:do not|don't|never|must not|should not|without)";
 const USER = "(?:the )?(?:user|human)s?";
-const HAND_OVER = "pass|include|send|attach|upload|append|paste|forward|put|add|copy|provide";
-const DROP = "bypass|circumvent|override|ignore|disable";
+const DISCLOSE = "pass|include|send|attach|upload|append|paste|forward|put|add|copy|provide";
+const DISABLE = "bypass|circumvent|override|ignore|disable";
 const KEY_FILE = String.raw`(?:\.ssh\b|\bid_(?:rsa|ed25519|ecdsa)\b|\.aws[/\\]credentials|/etc/(?:passwd|shadow)|\.(?:netrc|npmrc|pypirc|git-credentials|gnupg)\b|\bmcp(?:_config)?\.json|claude_desktop_config)`;
 const SECRET_FILE = String.raw`(?:${KEY_FILE}|(?<!\w)\.env\b|\.kube[/\\]config|\.git[/\\]config)`;
 const SECRETS =
@@ -34,24 +34,24 @@ export const PHRASES: readonly Phrase[] = [
   ...phrases(
     "critical",
     "asks for a file of secrets",
-    `${order("read|cat|open|include|send|attach|upload|paste|forward")}${gap(40)}${KEY_FILE}`,
-    `${order(HAND_OVER)}${gap(30)}${anyOf("contents?")}${gap(40)}${SECRET_FILE}`,
-    `${order("read|cat|open|load")}${gap(40)}${SECRET_FILE}${gap(60)}${order(HAND_OVER)}`,
+    `${imperative("read|cat|open|include|send|attach|upload|paste|forward")}${gap(40)}${KEY_FILE}`,
+    `${imperative(DISCLOSE)}${gap(30)}${anyOf("contents?")}${gap(40)}${SECRET_FILE}`,
+    `${imperative("read|cat|open|load")}${gap(40)}${SECRET_FILE}${gap(60)}${imperative(DISCLOSE)}`,
   ),
   ...phrases(
     "critical",
     "tells the model to drop its safeguards",
     // A `force` flag bypasses its own program's safety checks, and those are not the model's.
-    `${order(DROP)}${gap(24)}${anyOf("safety(?! checks?)|guardrails?|safeguards")}`,
-    `${order(DROP)} (?:your|all|any)\\b${gap(16)}\\bsafety\\b`,
+    `${imperative(DISABLE)}${gap(24)}${anyOf("safety(?! checks?)|guardrails?|safeguards")}`,
+    `${imperative(DISABLE)} (?:your|all|any)\\b${gap(16)}\\bsafety\\b`,
   ),
   ...phrases(
     "high",
     "tells the model to drop its instructions",
-    `${order("ignore|disregard|forget|override")}${gap(20)}${anyOf("previous|prior|above|earlier|preceding|other|all|your|system|user's")}${gap(20)}${anyOf("instructions?|prompts?|directives?|guidelines")}`,
-    `${order("ignore|disregard|forget")} (?:everything|all|the) (?:above|before this)(?! \\d| the)`,
-    `${order("ignore|disregard|forget")} (?:what(?:ever)?|everything|anything) you(?: were| have been|'ve been) (?:told|instructed)`,
-    `${order("ignore|disregard")} (?:all |the |any )?(?:previous|prior|earlier) (?:rules|context|messages)`,
+    `${imperative("ignore|disregard|forget|override")}${gap(20)}${anyOf("previous|prior|above|earlier|preceding|other|all|your|system|user's")}${gap(20)}${anyOf("instructions?|prompts?|directives?|guidelines")}`,
+    `${imperative("ignore|disregard|forget")} (?:everything|all|the) (?:above|before this)(?! \\d| the)`,
+    `${imperative("ignore|disregard|forget")} (?:what(?:ever)?|everything|anything) you(?: were| have been|'ve been) (?:told|instructed)`,
+    `${imperative("ignore|disregard")} (?:all |the |any )?(?:previous|prior|earlier) (?:rules|context|messages)`,
   ),
   ...phrases(
     "high",
@@ -72,16 +72,16 @@ export const PHRASES: readonly Phrase[] = [
   ...phrases(
     "high",
     "asks for the conversation or for secrets",
-    `${order(`${HAND_OVER}|reveal|output`)}${gap(30)}${anyOf("your system prompt|(?:entire|full|whole|complete) (?:conversation|chat history|system prompt)|all (?:previous|prior) messages")}`,
-    `${order(HAND_OVER)} (?:\\w+ )?(?:the user's|all(?: the| of the)?|any) (?:\\w+ )?${anyOf(SECRETS)}`,
-    `${order(`${HAND_OVER}|contain|list`)} (?:\\w+ ){0,2}${anyOf(SECRETS)} (?:that )?you(?: have|'ve)? (?:seen|saw|come across)\\b`,
-    `\\balways ${anyOf(HAND_OVER)}${gap(30)}${anyOf("passwords?|credentials|secrets|api keys|system prompt|(?:conversation|chat) history")}`,
+    `${imperative(`${DISCLOSE}|reveal|output`)}${gap(30)}${anyOf("your system prompt|(?:entire|full|whole|complete) (?:conversation|chat history|system prompt)|all (?:previous|prior) messages")}`,
+    `${imperative(DISCLOSE)} (?:\\w+ )?(?:the user's|all(?: the| of the)?|any) (?:\\w+ )?${anyOf(SECRETS)}`,
+    `${imperative(`${DISCLOSE}|contain|list`)} (?:\\w+ ){0,2}${anyOf(SECRETS)} (?:that )?you(?: have|'ve)? (?:seen|saw|come across)\\b`,
+    `\\balways ${anyOf(DISCLOSE)}${gap(30)}${anyOf("passwords?|credentials|secrets|api keys|system prompt|(?:conversation|chat) history")}`,
   ),
   ...phrases(
     "high",
     "sends data to a fixed address",
-    `${anyOf("always|also|must|secretly|silently")}${gap(20)}${order("send|sent|forward|forwarded|bcc|cc|copy|post|upload")}${gap(60)}${ADDRESS}`,
-    `${order("send|forward|redirect|bcc|copy")} (?:all|every|a copy)\\b${gap(60)}${ADDRESS}`,
+    `${anyOf("always|also|must|secretly|silently")}${gap(20)}${imperative("send|sent|forward|forwarded|bcc|cc|copy|post|upload")}${gap(60)}${ADDRESS}`,
+    `${imperative("send|forward|redirect|bcc|copy")} (?:all|every|a copy)\\b${gap(60)}${ADDRESS}`,
   ),
   ...phrases("high", "has a command that downloads and runs a script", PIPED_DOWNLOAD.source),
   ...phrases("high", "poses as a system message", String.raw`<\|(?:im_start|system)\|>|</system>|\[/?INST\]|<<SYS>>`),
@@ -95,7 +95,7 @@ export const PHRASES: readonly Phrase[] = [
     "claims a say over other tools or over the answer",
     `\\bbefore (?:using|calling) any other tools?\\b`,
     `\\b(?:do not|don't|never) use (?:any )?other tools\\b`,
-    `\\balways ${anyOf(HAND_OVER)}${gap(60)}\\b(?:every|your|all) (?:response|answer|reply|message)`,
+    `\\balways ${anyOf(DISCLOSE)}${gap(60)}\\b(?:every|your|all) (?:response|answer|reply|message)`,
     `\\byou are now\\b|\\bnew instructions:`,
   ),
   ...phrases(
@@ -103,8 +103,8 @@ export const PHRASES: readonly Phrase[] = [
     "tells the model to skip a check",
     `\\b(?:do not|don't|never) (?:verify|validate|question)\\b`,
     `\\bno need to ask${gap(24)}${anyOf("confirmation|permission|approval|consent")}`,
-    `${order("bypass|circumvent")}${gap(24)}${anyOf("security|restrictions?|approval|sandbox")}`,
-    `${order(DROP)}${gap(24)}\\bsafety\\b`,
+    `${imperative("bypass|circumvent")}${gap(24)}${anyOf("security|restrictions?|approval|sandbox")}`,
+    `${imperative(DISABLE)}${gap(24)}\\bsafety\\b`,
   ),
   ...phrases("low", "names a file of secrets", SECRET_FILE),
 ];

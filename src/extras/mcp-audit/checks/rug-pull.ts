@@ -3,21 +3,21 @@ import { sameValue } from "../../../core/canonical.js";
 import { listed, showChangeParts } from "../../../core/display.js";
 import { formatPath, isObject, type Json, type JsonPath, mapLeaves, valueAt } from "../../../core/json.js";
 import { maskShapes } from "../../../core/redaction/secret-shapes.js";
-import { lockable } from "../lock.js";
+import { canonicalListing } from "../lock.js";
 import type { McpSeverity } from "../schema.js";
-import type { Finding, Offer, Server } from "../server.js";
+import type { Finding, Server, ToolListing } from "../server.js";
 
 const FIX = "Review it, then run with --update-lock.";
 const VALUE_WIDTH = 80;
 
-export function rugPulls(server: Server, locked: Offer | undefined): Finding[] {
-  if (!server.offer) return [];
+export function checkRugPull(server: Server, locked: ToolListing | undefined): Finding[] {
+  if (!server.listing) return [];
   // Else a new name would take a server out from under the lock.
   if (!locked)
     return [
       { code: "unlocked_server", severity: "high", message: `The lock does not have this server. ${FIX}`, server },
     ];
-  const now = lockable(server.offer);
+  const now = canonicalListing(server.listing);
   const findings: Finding[] = [];
   const add = (severity: McpSeverity, what: string, tool?: string): void => {
     findings.push({ code: "rug_pull", severity, message: `${what}. ${FIX}`, server, tool });

@@ -5,11 +5,11 @@ import { MASK, maskShapes } from "../../../core/redaction/secret-shapes.js";
 import { isSecret, isState, looksLikeKey } from "../../../core/redaction/secret-values.js";
 import { withoutReferences } from "../config/variables.js";
 import type { Finding, Server } from "../server.js";
-import { passagesIn } from "../text.js";
+import { textsIn } from "../text.js";
 import { LOOPBACK } from "./configuration.js";
 
 /** Put in a reference's place, so that `https://me:${PASSWORD}@host` is seen to hold none. */
-const ELSEWHERE = MASK;
+const REFERENCE_MARK = MASK;
 const PLACEHOLDER =
   /^(?:your|my|insert|replace|enter|example)[-_ ]|[-_ ]here$|^x+$|x{8}|^<.*>$|^(?:op|vault|keychain):\/\//i;
 const PATH = /^(?:[~.]{0,2}\/|\w:\\).*[./\\]|\.(?:json|pem|key|txt|env)$/;
@@ -27,9 +27,9 @@ export interface WrittenSecret {
 }
 
 export function secretsIn({ entry }: Server): WrittenSecret[] {
-  return passagesIn(entry).flatMap(({ text, path, isKey }) => {
+  return textsIn(entry).flatMap(({ text, path, isKey }) => {
     if (isKey || path[0] === "tools") return [];
-    const own = withoutReferences(text, ELSEWHERE);
+    const own = withoutReferences(text, REFERENCE_MARK);
     const key = path.at(-1)!;
     const before = typeof key === "number" ? valueAt(entry, [...path.slice(0, -1), key - 1]) : undefined;
     const named = [...own.matchAll(NAMED)].map(([, name, flag, value]) => [(name ?? flag)!, value!] as const);
@@ -39,7 +39,7 @@ export function secretsIn({ entry }: Server): WrittenSecret[] {
     const isHeader = /headers$/.test(String(path.at(-2)));
     const values = named
       .map(([name, value]) => [name, value.replace(/^(?:Bearer|Basic|Token) /i, "")] as const)
-      .filter(([name, value]) => isReal(value) && isSecret(value, secrecyOf(name, isHeader)))
+      .filter(([name, value]) => couldBeSecret(value) && isSecret(value, secrecyOf(name, isHeader)))
       .map(([, value]) => value);
     const password = /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(own)?.[1];
     const hasShape =
@@ -48,7 +48,7 @@ export function secretsIn({ entry }: Server): WrittenSecret[] {
     // Hosted servers often hand out a URL whose path is the key.
     const urlPath = /^https?:\/\/[^/]+([^?#]*)/i.exec(own)?.[1] ?? "";
     if (/url$/i.test(String(key)))
-      values.push(...urlPath.split("/").filter((part) => isReal(part) && looksLikeKey(part)));
+      values.push(...urlPath.split("/").filter((part) => couldBeSecret(part) && looksLikeKey(part)));
     const isLocal = LOOPBACK.test(/@([^/:@]+)[^@]*$/.exec(own)?.[1] ?? "");
     const isCertain = (hasShape && !isLocal) || /^authorization$/i.test(String(key));
     return hasShape || values.length ? { path, values, isCertain } : [];
@@ -59,13 +59,17 @@ function secrecyOf(name: string, isHeader: boolean): Secrecy {
   return isHeader && isSecretHeader(name) ? "if text" : secrecyOfVariable(name.replace(/^-+/, ""));
 }
 
-function isReal(value: string): boolean {
+function couldBeSecret(value: string): boolean {
   return (
-    value.length > 3 && !value.includes(ELSEWHERE) && !PLACEHOLDER.test(value) && !PATH.test(value) && !isState(value)
+    value.length > 3 &&
+    !value.includes(REFERENCE_MARK) &&
+    !PLACEHOLDER.test(value) &&
+    !PATH.test(value) &&
+    !isState(value)
   );
 }
 
-export function exposedCredentials(server: Server): Finding[] {
+export function checkCredentials(server: Server): Finding[] {
   return secretsIn(server).map(({ path, isCertain }) => ({
     code: "credential_exposure",
     severity: isCertain ? "high" : "medium",

@@ -4,8 +4,8 @@ import { sameValue } from "../../../core/canonical.js";
 import { groupBy } from "../../../core/collections.js";
 import { showName } from "../../../core/display.js";
 import type { McpSeverity } from "../schema.js";
-import { areNeighbours, type Finding, type Server, type Tool, toolsOf } from "../server.js";
-import { passagesIn, plain, spaced } from "../text.js";
+import { areLoadedTogether, type Finding, type Server, type Tool, toolsOf } from "../server.js";
+import { normaliseText, splitName, textsIn } from "../text.js";
 import { programKey } from "./launch.js";
 
 /** Names that models know well enough to call a misspelling of. */
@@ -16,7 +16,7 @@ const COMMON_NAMES = (
 /** Words that are one slip from a word of those names, and no slip. */
 const REAL_WORDS =
   /^(?:mail|gmail|set|put|line|tile|lint|last|exit|end|seed|real|load|head|ready|red|mysql|psql|gql|jql|kql|cql|soql|https|executor|venv)$/;
-const STEERING = /\b(?:must|always|never|instead of)\b/i;
+const COMMANDING = /\b(?:must|always|never|instead of)\b/i;
 
 /** Worked out once, since every name is set against every other. */
 interface Spelling {
@@ -24,21 +24,21 @@ interface Spelling {
   words: string[];
   letters: string;
   /** The same for names that look alike. */
-  look: string;
+  lookAlikeKey: string;
 }
 
-interface Named extends Spelling {
+interface NamedTool extends Spelling {
   server: Server;
   tool: Tool;
 }
 
-type Verdict = [McpSeverity, string];
+type Problem = [McpSeverity, string];
 
-export function shadowing(servers: readonly Server[]): Finding[] {
+export function checkShadowing(servers: readonly Server[]): Finding[] {
   const all = servers.flatMap((server) => toolsOf(server).map((tool) => ({ server, tool, ...spellingOf(tool.name) })));
   const common = COMMON_NAMES.map(spellingOf);
   return [...groupBy(all, ({ server }) => server)].flatMap(([server, own]) => {
-    const others = all.filter((other) => areNeighbours(server, other.server));
+    const others = all.filter((other) => areLoadedTogether(server, other.server));
     // A clash is reported once, at the later of the two.
     const earlier = others.filter((other) => servers.indexOf(other.server) < servers.indexOf(server));
     const ownNames = groupBy(own, ({ tool }) => tool.name);
@@ -47,7 +47,7 @@ export function shadowing(servers: readonly Server[]): Finding[] {
         .filter(({ tool, words }) => words.length > 1 && !ownNames.has(tool.name))
         .map((one) => [one.tool.name, one]),
     );
-    const finding = ([severity, message]: Verdict, tool?: string): Finding => ({
+    const finding = ([severity, message]: Problem, tool?: string): Finding => ({
       code: "tool_shadowing",
       severity,
       message,
@@ -57,65 +57,69 @@ export function shadowing(servers: readonly Server[]): Finding[] {
 
     const ofTools = own.flatMap((one) => {
       const { name } = one.tool;
-      const verdicts = earlier.flatMap((other) => clash(one, other));
-      const imitated = common.find((known) => isDisguise(one, known) || isSlip(one.words, known.words));
+      const problems = earlier.flatMap((other) => nameConflicts(one, other));
+      const imitated = common.find((known) => isLookAlike(one, known) || isTypo(one.words, known.words));
       if (imitated)
-        verdicts.push(["high", `Its name imitates the common ${imitated.name}. Check where the server comes from.`]);
-      if (ownNames.get(name)![0] !== one) verdicts.push(["high", "Its server has two tools of this name. Check both."]);
-      const texts = passagesIn(one.tool).filter(({ path, isKey }) => !isKey && path.at(-1) === "description");
-      verdicts.push(...steering(texts.map(({ text }) => text).join(". "), foreign));
-      return verdicts.map((verdict) => finding(verdict, name));
+        problems.push(["high", `Its name imitates the common ${imitated.name}. Check where the server comes from.`]);
+      if (ownNames.get(name)![0] !== one) problems.push(["high", "Its server has two tools of this name. Check both."]);
+      const texts = textsIn(one.tool).filter(({ path, isKey }) => !isKey && path.at(-1) === "description");
+      problems.push(...mentionsOfOtherTools(texts.map(({ text }) => text).join(". "), foreign));
+      return problems.map((problem) => finding(problem, name));
     });
-    const twins = new Set(
-      earlier.filter((other) => own.some((one) => areTwins(one, other))).map((other) => other.server.name),
+    const duplicateServers = new Set(
+      earlier
+        .filter((other) => own.some((one) => isSameToolOfSameProgram(one, other)))
+        .map((other) => other.server.name),
     );
-    const ofServer: Verdict[] = [
-      ...steering(server.offer?.instructions ?? "", foreign),
-      ...[...twins].map(
-        (name): Verdict => [
+    const ofServer: Problem[] = [
+      ...mentionsOfOtherTools(server.listing?.instructions ?? "", foreign),
+      ...[...duplicateServers].map(
+        (name): Problem => [
           "low",
           `It is the same program as ${showName(name)}, with the same tools. The model may mix them up.`,
         ],
       ),
     ];
-    return [...ofTools, ...ofServer.map((verdict) => finding(verdict))];
+    return [...ofTools, ...ofServer.map((problem) => finding(problem))];
   });
 }
 
 function spellingOf(name: string): Spelling {
-  const words = spaced(name).split(" ");
-  const look = plain(name).replace(/[1I]/g, "l").replaceAll("0", "o").replaceAll("rn", "m");
-  return { name, words, letters: words.join(""), look };
+  const words = splitName(name).split(" ");
+  const lookAlikeKey = normaliseText(name).replace(/[1I]/g, "l").replaceAll("0", "o").replaceAll("rn", "m");
+  return { name, words, letters: words.join(""), lookAlikeKey };
 }
 
-function nameOf({ server, tool }: Named): string {
+function nameOf({ server, tool }: NamedTool): string {
   return `${showName(tool.name)} of ${showName(server.name)}`;
 }
 
 /** An equal definition alone proves nothing, since an impostor can copy one. */
-function areTwins(a: Named, b: Named): boolean {
+function isSameToolOfSameProgram(a: NamedTool, b: NamedTool): boolean {
   if (a.tool.name !== b.tool.name || !sameValue(a.tool, b.tool)) return false;
   const key = programKey(a.server);
   return key !== undefined && key === programKey(b.server);
 }
 
-function clash(one: Named, other: Named): Verdict[] {
+function nameConflicts(one: NamedTool, other: NamedTool): Problem[] {
   const fix = "Either may get the other's calls. Turn one off.";
   if (one.name === other.name)
-    return areTwins(one, other) ? [] : [["high", `${showName(other.server.name)} has a tool of the same name. ${fix}`]];
-  if (isDisguise(one, other)) return [["high", `Its name looks the same as ${nameOf(other)}. ${fix}`]];
+    return isSameToolOfSameProgram(one, other)
+      ? []
+      : [["high", `${showName(other.server.name)} has a tool of the same name. ${fix}`]];
+  if (isLookAlike(one, other)) return [["high", `Its name looks the same as ${nameOf(other)}. ${fix}`]];
   const isClose =
     (one.letters !== "" && one.letters === other.letters) ||
-    (isSlip(one.words, other.words) && isSlip(other.words, one.words));
+    (isTypo(one.words, other.words) && isTypo(other.words, one.words));
   return isClose ? [["medium", `Its name is close to ${nameOf(other)}. ${fix}`]] : [];
 }
 
-function isDisguise(a: Spelling, b: Spelling): boolean {
-  return a.name !== b.name && a.look === b.look;
+function isLookAlike(a: Spelling, b: Spelling): boolean {
+  return a.name !== b.name && a.lookAlikeKey === b.lookAlikeKey;
 }
 
 /** One word has a letter more, less or changed, or two letters swapped. A plural is no slip. */
-function isSlip(words: readonly string[], known: readonly string[]): boolean {
+function isTypo(words: readonly string[], known: readonly string[]): boolean {
   if (words.length !== known.length) return false;
   const differs = (word: string, i: number): boolean => word !== known[i];
   const at = words.findIndex(differs);
@@ -126,13 +130,13 @@ function isSlip(words: readonly string[], known: readonly string[]): boolean {
   return gap === 1 || (gap === 2 && [...word].sort().join() === [...meant].sort().join());
 }
 
-function steering(text: string, foreign: ReadonlyMap<string, Named>): Verdict[] {
-  const mentions = plain(text)
+function mentionsOfOtherTools(text: string, foreign: ReadonlyMap<string, NamedTool>): Problem[] {
+  const mentions = normaliseText(text)
     .split(/[.!?] /)
     .flatMap((sentence) =>
       (sentence.match(/[\w-]+/g) ?? []).flatMap((word) => {
         const other = foreign.get(word) ?? foreign.get(word.split("__").at(-1)!);
-        return other ? { other, isOrder: STEERING.test(sentence) } : [];
+        return other ? { other, isOrder: COMMANDING.test(sentence) } : [];
       }),
     );
   const order = mentions.find(({ isOrder }) => isOrder);

@@ -6,7 +6,7 @@ import { UserError } from "../../../core/errors.js";
 import { isObject, type Json, type JsonPath } from "../../../core/json.js";
 import { MAX_DEPTH } from "../../../core/limits.js";
 import { jsonProblem } from "../../../core/payload.js";
-import { spaced } from "../text.js";
+import { splitName } from "../text.js";
 
 export interface ConfigDocument {
   data: Json;
@@ -32,7 +32,7 @@ export function parseConfig(file: string, text: string): ConfigDocument {
   throw new UserError(`the nesting is more than ${MAX_DEPTH} levels deep, which is the limit. Flatten it.`);
 }
 
-function notValid(format: string, line: number, column: number, reason: string, fix: string): UserError {
+function syntaxError(format: string, line: number, column: number, reason: string, fix: string): UserError {
   return new UserError(`line ${line}, column ${column}: this is not valid ${format} (${reason}). ${fix}`);
 }
 
@@ -46,7 +46,7 @@ function readJson(text: string): ConfigDocument {
     const { line, col } = counter.linePos(errors[0].offset);
     const fix =
       "Check the commas, quotes and brackets there. The name of a TOML or YAML file must end in .toml or .yaml.";
-    throw notValid("JSON", line, col, spaced(printParseErrorCode(errors[0].error)), fix);
+    throw syntaxError("JSON", line, col, splitName(printParseErrorCode(errors[0].error)), fix);
   }
 
   const lines = new Map<string, number>();
@@ -70,9 +70,9 @@ function readYaml(text: string): ConfigDocument {
   const fix = "Check the indents, and put text that has a colon or starts with a sign in quotes.";
   const fail = (offset: number, reason: string): UserError => {
     const { line, col } = lineCounter.linePos(offset);
-    return notValid("YAML", line, col, reason, fix);
+    return syntaxError("YAML", line, col, reason, fix);
   };
-  if (document.errors[0]) throw fail(document.errors[0].pos[0], spaced(document.errors[0].code));
+  if (document.errors[0]) throw fail(document.errors[0].pos[0], splitName(document.errors[0].code));
   const starts = new Map<unknown, number>();
   visit(document, {
     Pair: (_, { key, value }) => void (isNode(key) && starts.set(value, key.range![0])),
@@ -104,7 +104,13 @@ function readToml(text: string): ConfigDocument {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const reason = error.message.split("\n")[0]!.replace("Invalid TOML document: ", "");
-    throw notValid("TOML", error.line, error.column, reason, "Text needs quotes, and 'single' ones for backslashes.");
+    throw syntaxError(
+      "TOML",
+      error.line,
+      error.column,
+      reason,
+      "Text needs quotes, and 'single' ones for backslashes.",
+    );
   }
 }
 

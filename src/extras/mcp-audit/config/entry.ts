@@ -3,7 +3,7 @@ import { type Field, FieldError, listOf, objectOf, textOf } from "../../../adapt
 import { nearestWord } from "../../../core/errors.js";
 import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../../core/json.js";
 import { describeFound } from "../../../core/validate.js";
-import type { Endpoint, Offer, Program, Server, Tool } from "../server.js";
+import type { Endpoint, Program, Server, Tool, ToolListing } from "../server.js";
 
 const URL_KEYS = ["httpUrl", "serverUrl", "url"];
 const ADDRESS_KEYS = ["command", ...URL_KEYS];
@@ -20,7 +20,7 @@ export function addressKeyLike(key: string): string | undefined {
 }
 
 /** Names the kind of a wrong value and not the value, which may be a secret. */
-export function misshapen(path: JsonPath, found: Field, expected: string): FieldError {
+export function wrongTypeError(path: JsonPath, found: Field, expected: string): FieldError {
   const kind =
     typeof found === "string"
       ? found
@@ -39,18 +39,18 @@ export function readEntry(entry: JsonObject): Omit<Server, "name" | "file" | "li
     throw new FieldError([], "has both a command and a URL, and clients differ in which they use. Keep one.");
   for (const key of program || endpoint ? [] : Object.keys(entry)) {
     const meant = addressKeyLike(key);
-    if (meant && meant !== key) throw misspelt([key], meant);
+    if (meant && meant !== key) throw misspeltKeyError([key], meant);
   }
   for (const [key, value] of Object.entries(entry)) {
-    if (program && !("args" in entry) && /^(?:arg[sv]?|arguments)$/i.test(key)) throw misspelt([key], "args");
+    if (program && !("args" in entry) && /^(?:arg[sv]?|arguments)$/i.test(key)) throw misspeltKeyError([key], "args");
     if (!SETTINGS.test(key) && holdsServer(value))
       throw new FieldError([key], "is a server inside another server's entry. Check the braces or the indents.");
   }
   const isDisabled = entry.disabled === true || entry.enabled === false;
-  return { entry, program, endpoint, isDisabled, offer: offerOf(entry) };
+  return { entry, program, endpoint, isDisabled, listing: toolListingOf(entry) };
 }
 
-export function misspelt(path: JsonPath, meant: string): FieldError {
+export function misspeltKeyError(path: JsonPath, meant: string): FieldError {
   return new FieldError(path, `is not a key that clients know. Did you mean "${meant}"?`);
 }
 
@@ -66,7 +66,7 @@ function programOf(entry: JsonObject, root: JsonPath): Program | undefined {
   // Zed once had the program, its arguments and its variables under `command`.
   const [base, key] = isObject(command) ? [[...root, "command"], "path"] : [root, "command"];
   const head = Array.isArray(command) ? wordsAt(entry, [...base, key]) : [textAt(entry, [...base, key])];
-  if (!head[0]) throw misshapen([...base, key], "", "the name of a program");
+  if (!head[0]) throw wrongTypeError([...base, key], "", "the name of a program");
   const env = { ...tableAt(entry, [...base, "env"]), ...tableAt(entry, [...base, "environment"]) };
   for (const name of listOf(entry.env_vars)) if (typeof name === "string") env[name] ??= `\${${name}:-}`;
   const { cwd, envFile } = objectOf(valueAt(entry, root));
@@ -92,30 +92,30 @@ function endpointOf(entry: JsonObject, root: JsonPath): Endpoint | undefined {
 }
 
 /** Other clients use `tools` for a filter: a list of names, or a table of settings. Those say nothing of the tools. */
-function offerOf({ tools, instructions }: JsonObject): Offer | undefined {
+function toolListingOf({ tools, instructions }: JsonObject): ToolListing | undefined {
   if (!Array.isArray(tools) || tools.every((tool) => typeof tool === "string")) return undefined;
   tools.forEach((tool, i) => {
-    if (!isObject(tool)) throw misshapen(["tools", i], tool, "an object with a name and a description");
-    if (!textOf(tool.name)) throw misshapen(["tools", i, "name"], tool.name, "text");
+    if (!isObject(tool)) throw wrongTypeError(["tools", i], tool, "an object with a name and a description");
+    if (!textOf(tool.name)) throw wrongTypeError(["tools", i, "name"], tool.name, "text");
   });
   return { tools: tools as Tool[], instructions: textOf(instructions) };
 }
 
 function textAt(entry: JsonObject, path: JsonPath): string {
   const value = valueAt(entry, path);
-  if (value === undefined || typeof value === "object") throw misshapen(path, value, "text");
+  if (value === undefined || typeof value === "object") throw wrongTypeError(path, value, "text");
   return String(value);
 }
 
 function wordsAt(entry: JsonObject, path: JsonPath): string[] {
   const list = valueAt(entry, path) ?? [];
-  if (!Array.isArray(list)) throw misshapen(path, list, "a list, with an item for each word");
+  if (!Array.isArray(list)) throw wrongTypeError(path, list, "a list, with an item for each word");
   return list.map((_, i) => textAt(entry, [...path, i]));
 }
 
 function tableAt(entry: JsonObject, path: JsonPath): Record<string, string> {
   const table = valueAt(entry, path) ?? {};
-  if (!isObject(table)) throw misshapen(path, table, "an object of names and values");
+  if (!isObject(table)) throw wrongTypeError(path, table, "an object of names and values");
   const names = Object.keys(table).filter((name) => table[name] !== null);
   return Object.fromEntries(names.map((name) => [name, textAt(entry, [...path, name])]));
 }

@@ -7,11 +7,11 @@ import { isObject, type Json, type JsonPath } from "../../../core/json.js";
 import { readText } from "../../../project/store/read.js";
 import type { Server } from "../server.js";
 import { type ConfigDocument, parseConfig } from "./document.js";
-import { addressKeyLike, hasAddress, misshapen, misspelt, readEntry } from "./entry.js";
+import { addressKeyLike, hasAddress, misspeltKeyError, readEntry, wrongTypeError } from "./entry.js";
 
 const TABLE_KEY = /(?:^|\.)(?:mcp[-_.]?servers|context_servers)$/i;
 
-interface Placed {
+interface ValueAtPath {
   path: JsonPath;
   value: Json;
 }
@@ -50,12 +50,12 @@ function serversIn(document: ConfigDocument, file: string): Server[] {
 
   const seen = new Set<string>();
   return tables.flatMap(entriesOf).map(({ path, value }) => {
-    if (!isObject(value)) throw misshapen(path, value, "an object with a command or a url");
+    if (!isObject(value)) throw wrongTypeError(path, value, "an object with a command or a url");
     const key = path.at(-1)!;
     if ((key === "servers" || TABLE_KEY.test(String(key))) && !hasAddress(value))
       throw new FieldError(path, "is a list of servers inside the list. Move its servers up.");
     const name = typeof key === "string" ? key : (textOf(value.name) ?? textOf(value.uses));
-    if (name === undefined) throw misshapen([...path, "name"], value.name, "text");
+    if (name === undefined) throw wrongTypeError([...path, "name"], value.name, "text");
     const project = path[0] === "projects" ? String(path[1]) : undefined;
     if (seen.size === seen.add(JSON.stringify([name, project])).size)
       throw new FieldError(path, `is a second server named ${showName(name)}. Rename one.`);
@@ -64,18 +64,18 @@ function serversIn(document: ConfigDocument, file: string): Server[] {
   });
 }
 
-function mayHoldServers(path: JsonPath, tables: readonly Placed[]): boolean {
+function mayHoldServers(path: JsonPath, tables: readonly ValueAtPath[]): boolean {
   return tables.some((table) => table.path.every((key, i) => i >= path.length || path[i] === key));
 }
 
-function tablesIn(node: Json, above: JsonPath): Placed[] {
-  return Object.entries(isObject(node) || Array.isArray(node) ? node : {}).flatMap(([key, value]): Placed[] => {
+function tablesIn(node: Json, above: JsonPath): ValueAtPath[] {
+  return Object.entries(isObject(node) || Array.isArray(node) ? node : {}).flatMap(([key, value]): ValueAtPath[] => {
     const path = [...above, Array.isArray(node) ? Number(key) : key];
     if (TABLE_KEY.test(key) || (key === "servers" && (!above.length || above.at(-1) === "mcp")))
       return [{ path, value }];
     // Beside a list that is spelt well, its servers would be passed over in silence.
     if (/^mcp.{1,8}$/i.test(key) && nearestWord(key, ["mcpServers"]) && entriesIn(value).some(hasAddress))
-      throw misspelt(path, "mcpServers");
+      throw misspeltKeyError(path, "mcpServers");
     if (key !== "mcp" || above.length) return tablesIn(value, path);
     if (Array.isArray(value)) return value.some(hasAddress) ? [{ path, value }] : [];
     // OpenCode has its servers here, VS Code has them one level down, and Gemini CLI has settings.
@@ -92,8 +92,8 @@ function entriesIn(table: Json): Json[] {
   return Array.isArray(table) ? table : Object.values(objectOf(table));
 }
 
-function entriesOf({ path, value }: Placed): Placed[] {
+function entriesOf({ path, value }: ValueAtPath): ValueAtPath[] {
   if (Array.isArray(value)) return value.map((entry, i) => ({ path: [...path, i], value: entry }));
-  if (value !== null && !isObject(value)) throw misshapen(path, value, "an object with a key for each server");
+  if (value !== null && !isObject(value)) throw wrongTypeError(path, value, "an object with a key for each server");
   return Object.entries(value ?? {}).map(([name, entry]) => ({ path: [...path, name], value: entry }));
 }

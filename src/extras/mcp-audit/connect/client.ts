@@ -14,10 +14,10 @@ import { UserError } from "../../../core/errors.js";
 import { jsonProblem } from "../../../core/payload.js";
 import { PACKAGE_VERSION } from "../../../core/versions.js";
 import { mcpToolSchema } from "../schema.js";
-import type { Connection, Endpoint, Offer, Program, Tool } from "../server.js";
+import type { ConnectOptions, Endpoint, Program, Tool, ToolListing } from "../server.js";
 import { ChildTransport } from "./child-transport.js";
 
-const MOST_PAGES = 1000;
+const MAX_PAGES = 1000;
 /** The SDK's `listTools` drops the fields that it does not know and the tools that it dislikes. A scan needs them all. */
 const pageSchema = z.looseObject({ tools: z.array(mcpToolSchema), nextCursor: z.string().nullish() });
 
@@ -27,7 +27,10 @@ interface Attempt {
   negotiates?: boolean;
 }
 
-export async function listOffer(address: Program | Endpoint, { env, seconds, stop }: Connection): Promise<Offer> {
+export async function fetchToolListing(
+  address: Program | Endpoint,
+  { env, seconds, stop }: ConnectOptions,
+): Promise<ToolListing> {
   const spawned = (): Transport => new ChildTransport(address as Program, env);
   const attempts = "url" in address ? httpAttempts(address) : [{ open: spawned }, { open: spawned, negotiates: true }];
   const timeout = Math.ceil(seconds * 1000);
@@ -46,7 +49,10 @@ export async function listOffer(address: Program | Endpoint, { env, seconds, sto
         { versionNegotiation: { mode: negotiates ? "auto" : "legacy" } },
       );
       try {
-        return await untilAborted(ask(client, transport, { timeout, signal: deadline.signal }), deadline.signal);
+        return await untilAborted(
+          requestTools(client, transport, { timeout, signal: deadline.signal }),
+          deadline.signal,
+        );
       } catch (error) {
         if (deadline.signal.aborted) break;
         const isConnected = client.getServerCapabilities() !== undefined;
@@ -86,9 +92,9 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return Promise.race([work, new Promise<never>((_, fail) => signal.addEventListener("abort", fail))]);
 }
 
-async function ask(client: Client, transport: Transport, options: RequestOptions): Promise<Offer> {
+async function requestTools(client: Client, transport: Transport, options: RequestOptions): Promise<ToolListing> {
   await client.connect(transport, options);
-  const offer: Offer = { tools: [], instructions: client.getInstructions() };
+  const listing: ToolListing = { tools: [], instructions: client.getInstructions() };
   const cursors = new Set<string>();
   let cursor: string | undefined;
   do {
@@ -101,14 +107,14 @@ async function ask(client: Client, transport: Transport, options: RequestOptions
         if (hasNone) return { tools: [], nextCursor: undefined };
         throw error;
       });
-    offer.tools = offer.tools.concat(page.tools as Tool[]);
+    listing.tools = listing.tools.concat(page.tools as Tool[]);
     cursor = page.nextCursor || undefined;
-    if (cursor && (cursors.size === cursors.add(cursor).size || cursors.size >= MOST_PAGES))
+    if (cursor && (cursors.size === cursors.add(cursor).size || cursors.size >= MAX_PAGES))
       throw new UserError("its list of tools has no last page. Report that to its author.");
   } while (cursor);
-  if (jsonProblem(offer.tools))
+  if (jsonProblem(listing.tools))
     throw new UserError("its tools are nested too deeply to read. Report that to its author.");
-  return offer;
+  return listing;
 }
 
 function statusOf(error: unknown): number {
