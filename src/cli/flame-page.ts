@@ -1,4 +1,4 @@
-// The `--html` flag, which writes a flame graph as a page.
+// Handles the `--html` flag, which writes a flame graph as a page.
 import { UserError } from "../core/errors.js";
 import type { FlameReport } from "../core/schemas/insights.js";
 import { writeWhole } from "../project/store/write.js";

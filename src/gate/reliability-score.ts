@@ -1,4 +1,5 @@
-// The Agent Reliability Score. Every part is a mean over runs and then over scenarios, so more runs do not shift it.
+// Computes the Agent Reliability Score. Every part is a mean over runs and then over scenarios, so making more runs
+// does not shift it.
 
 import { UserError } from "../core/errors.js";
 import { mean, sum } from "../core/statistics/summary.js";
@@ -13,14 +14,17 @@ const WEIGHTS = { accuracy: 40, consistency: 20, cost: 10, latency: 10, trajecto
 type PartName = keyof typeof WEIGHTS;
 const PARTS = Object.keys(WEIGHTS) as PartName[];
 
-/** What a run may use and still get full marks. */
+/** A run that stays within these ceilings, in dollars and milliseconds, gets full marks for cost and latency. */
 export interface Ceilings {
   cost?: number;
   latency?: number;
 }
 const DEFAULT_CEILINGS = { cost: 1, latency: 30_000 };
 
-/** A part's value, and the share of the runs that have it. It weighs only that share, or a few runs would decide it. */
+/**
+ * `known` is the share of the runs that record the part. The part's weight is scaled by that share, since otherwise a
+ * few runs would decide it for all.
+ */
 interface Part {
   value: number;
   known: number;
@@ -95,7 +99,8 @@ function partsOf(evidence: Evidence, ceilings: Required<Ceilings>): Parts {
   const accuracy = average(({ trace }) => (trace.success === undefined ? null : Number(trace.success)));
   return {
     accuracy,
-    // Agreement between runs would give full marks for always failing.
+    // Consistency is the chance that two runs both pass. Mere agreement between runs would give full marks to an agent
+    // that always fails.
     consistency: { ...accuracy, value: accuracy.value ** 2 },
     cost: withinCeiling(COST, ceilings.cost),
     latency: withinCeiling(LATENCY, ceilings.latency),
@@ -104,7 +109,7 @@ function partsOf(evidence: Evidence, ceilings: Required<Ceilings>): Parts {
   };
 }
 
-/** The steps that failed, and each repeat in a loop. */
+/** Counts the steps that failed or that repeat an earlier step of a loop. */
 function wastedSteps(run: Run, evidence: Evidence): number {
   const repeats = new Set(evidence.loops(run).identical.flatMap(({ step_ids }) => step_ids.slice(1)));
   return run.steps.filter((step) => hasFailed(step) || repeats.has(step.step_id)).length;

@@ -1,4 +1,4 @@
-// Figures that describe a set of runs and decide nothing: estimates, routes, the cost split and multi-agent metrics.
+// Defines the figures that describe runs and decide nothing: estimates, routes, the cost split and multi-agent metrics.
 import * as z from "zod";
 
 // Code outside the schema files imports only types from here, so that these schemas are not built at start-up.

@@ -1,4 +1,5 @@
-// What `score`, `benchmark` and `pareto` print as JSON. The flame graph's schema is in core, since `run` shows one too.
+// Defines what `score`, `benchmark` and `pareto` print as JSON. The flame graph's schema is in core, since `run` shows
+// flame graphs too.
 import * as z from "zod";
 import { estimateSchema } from "../../core/schemas/insights.js";
 

@@ -1,4 +1,5 @@
-// The runs that the sources hold now. A request names a run by its key, which is only ever looked up here.
+// Lists the runs that the sources hold now. A request names a run by its key, and a key is only ever looked up in this
+// list, so no request can name a path.
 
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -17,32 +18,32 @@ import { resolvePolicy } from "../../gate/policy.js";
 import { storedRuns } from "../../project/store/runs.js";
 import type { ListedRun } from "./schema.js";
 
-/** Some file systems keep times this coarse, so a change just after another may leave no mark. */
+/** Some file systems round times this coarsely, so a change soon after another may not alter a folder's time. */
 const CLOCK_TICK_MS = 2000;
 
-/** `scenario` is for a file that does not name its own. */
+/** `scenario` is used for a file that does not name its own scenario. */
 export type RunLocation = { store: string } | { file: string; scenario?: string };
 
 export interface SourceReader {
   sources: readonly string[];
   locationsOf(source: string): RunLocation[];
-  /** Reads and redacts. */
+  /** Reads a file, and redacts its runs. */
   load(path: string): Promise<RunFile>;
   warn: Warn;
 }
 
 export interface RunEntry {
   run: ListedRun;
-  /** In milliseconds. */
+  /** This is when the run was recorded, in milliseconds since 1970. */
   time: number | undefined;
-  /** Of its baseline, if it is in one. */
+  /** If the run is part of a baseline, this is that baseline's mode. */
   mode?: Mode | null;
   trace(): Promise<AgentTrace>;
 }
 
 export interface RunListing {
   sources: readonly string[];
-  /** The newest first, then those with no time, in the reverse of the order given. */
+  /** The newest run comes first. Runs with no time come last, in the reverse of the order in which they were given. */
   runs: RunEntry[];
 }
 
@@ -81,7 +82,7 @@ export class RunCatalogue {
     return { sources, runs: runs.reverse().sort((a, b) => (b.time ?? 0) - (a.time ?? 0)) };
   }
 
-  /** Every reload meets the same problem. */
+  /** Every reload of a page meets the same problems, so each is reported only once. */
   private readonly warnOnce: Warn = (message) => {
     if (!this.warned.has(message)) this.reader.warn(message);
     this.warned.add(message);
@@ -161,7 +162,10 @@ function timeOf(text: string | null | undefined): { time: number | undefined; re
     : { time, recorded_at: new Date(time).toISOString() };
 }
 
-/** NaN, which equals nothing, if the folder cannot be read. Reading its runs will say why. */
+/**
+ * Returns NaN if the folder cannot be read. NaN never equals a cached time, so the runs are read again, which reports
+ * the reason.
+ */
 function changeTimeOf(folder: string): number {
   try {
     return statSync(folder).mtimeMs;

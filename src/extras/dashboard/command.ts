@@ -29,7 +29,7 @@ export async function dashboard(sources: string[], flags: DashboardFlags, io: Io
     load: (path) => loadInput(path, flags, settings, io),
     warn: warner(io),
   });
-  // Bad input ends the command here, before there is a page.
+  // The sources are read once before the server starts, so that bad input ends the command.
   const listing = await catalogue.list();
   if (format === "json") await print(io, renderJson(overviewOf(listing)));
   else

@@ -1,4 +1,4 @@
-// Each scenario's figures over time.
+// Computes each scenario's figures over time.
 import { groupBy } from "../../core/collections.js";
 import { wilsonInterval } from "../../core/statistics/intervals.js";
 import { mean } from "../../core/statistics/summary.js";
@@ -15,7 +15,7 @@ const isoPrefix = (time: number, length: number): string =>
   new Date(time).toISOString().slice(0, length).replace("T", " ");
 const mondayOf = (time: number): number => time - ((new Date(time).getUTCDay() + 6) % 7) * DAY;
 
-/** The finest first. Runs with the same label are one period. */
+/** The units go from the finest to the coarsest. Runs that get the same label form one period. */
 const PERIOD_UNITS: { length: number; labelOf(time: number): string }[] = [
   { length: MINUTE, labelOf: (time) => isoPrefix(time, 16) },
   { length: 60 * MINUTE, labelOf: (time) => `${isoPrefix(time, 13)}:00` },
@@ -24,12 +24,12 @@ const PERIOD_UNITS: { length: number; labelOf(time: number): string }[] = [
   { length: Number.POSITIVE_INFINITY, labelOf: (time) => isoPrefix(time, 7) },
 ];
 
-/** A file's runs of one scenario, or its stored runs of one stretch of time. */
+/** A group holds one scenario's runs from one file, or its stored runs from one period. */
 export interface RunGroup {
   key: string;
   label: string;
   scenario: string;
-  /** The newest first. */
+  /** The newest run comes first. */
   entries: RunEntry[];
 }
 
@@ -49,7 +49,7 @@ export function historyOf(name: string, entries: readonly RunEntry[]): History {
   return { name, ...figuresOf(entries), periods: groupByPeriod(entries).map(periodOf) };
 }
 
-/** For each scenario, the oldest first. `runs` has the newest first. */
+/** Takes runs with the newest first, and returns each scenario's groups with the oldest first. */
 export function groupByPeriod(runs: readonly RunEntry[]): RunGroup[] {
   return [...groupBy(runs, ({ run }) => run.scenario)].flatMap(([scenario, all]) => {
     const times = all.flatMap(({ run, time }) => (run.file === null && time !== undefined ? time : []));

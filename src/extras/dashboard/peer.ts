@@ -1,4 +1,4 @@
-// Who is at the other end of a connection on this machine. Linux lists every TCP socket with its owner.
+// Finds which user is at the other end of a local connection. Linux lists every TCP socket with its owner.
 import { readFile } from "node:fs/promises";
 import type { Socket } from "node:net";
 
@@ -6,7 +6,10 @@ import type { Socket } from "node:net";
 const SOCKET_TABLES = ["/proc/net/tcp", "/proc/net/tcp6"];
 const ROOT = 0;
 
-/** False where the system does not say, as on macOS and Windows. Root can read the runs' files anyway. */
+/**
+ * Returns false where the system does not say, as on macOS and Windows. Root does not count as another user, since it
+ * can read the runs' files anyway.
+ */
 export async function isOtherUser({ remotePort, localPort }: Socket): Promise<boolean> {
   const tables = await Promise.all(SOCKET_TABLES.map((file) => readFile(file, "latin1").catch(() => "")));
   const portOf = (address = ""): number => Number.parseInt(address.split(":")[1] ?? "", 16);

@@ -1,4 +1,4 @@
-// Which page an address stands for, and what it needs.
+// Maps each URL to its page, and gathers the data that the page shows.
 
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -17,7 +17,7 @@ import { renderRunsPage } from "./reporter/runs-page.js";
 import type { Reply } from "./server.js";
 
 const RUNS_PER_PAGE = 50;
-/** Of a period, only so many of the newest runs are read whole. */
+/** A page reads the full traces of at most this many runs of a period, the newest ones. */
 const MAX_RUNS_READ = 100;
 
 type Route = (query: URLSearchParams, listing: RunListing, settings: Settings) => Promise<Reply>;
@@ -67,7 +67,7 @@ async function runRoute(query: URLSearchParams, listing: RunListing, settings: S
   const entry = listing.runs[at];
   if (!entry) return notFoundReply("run");
   const previous = listing.runs.slice(at + 1).find(({ run }) => run.scenario === entry.run.scenario);
-  // The gate's view of the steps has the failures marked that a tool reports only in words.
+  // These steps come from the gate, which also marks the calls whose failure shows only in the text of their result.
   const { trace, steps } = (await evidenceOf(groupOfOne(entry), settings)).runs[0]!;
   return okReply(renderRunPage(entry.run, { ...trace, steps }, previous?.run));
 }
@@ -98,7 +98,7 @@ function policyOf({ scenario, entries }: RunGroup, settings: Settings): Policy {
   return resolvePolicy(settings, {}, withMode(scenariosIn(settings).get(scenario) ?? {}, entries[0]!.mode));
 }
 
-/** The oldest first, as in a baseline. */
+/** Returns the traces with the oldest first, as in a baseline. */
 function tracesOf({ entries }: RunGroup): Promise<AgentTrace[]> {
   return Promise.all(
     entries

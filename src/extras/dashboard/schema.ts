@@ -1,8 +1,8 @@
-// What the dashboard shows.
+// Defines the data that the dashboard shows.
 import * as z from "zod";
 import { estimateSchema } from "../../core/schemas/insights.js";
 
-// As in report.ts, the rest of the program imports only types from here.
+// The rest of the dashboard imports only types from here, so that these schemas are not built at start-up.
 
 const spread = z
   .object({ value: z.number(), lower: z.number(), upper: z.number(), runs: z.int() })
@@ -40,7 +40,7 @@ const listedRun = z.object({
 
 const history = figures.extend({ name: z.string(), periods: z.array(period).describe("The oldest first.") });
 
-/** What `dashboard --format json` prints. */
+/** `dashboard --format json` prints this. */
 export const dashboardSchema = z.object({
   kind: z.literal("agentdiff_dashboard"),
   schema_version: z.string(),

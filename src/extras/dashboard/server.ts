@@ -6,12 +6,15 @@ import { UserError } from "../../core/errors.js";
 import { isOtherUser } from "./peer.js";
 import { renderMessagePage } from "./reporter/message-page.js";
 
-/** Another site can point a name of its own at 127.0.0.1, but cannot send these. Any port will do, for a tunnel. */
+/**
+ * Another site can point its own name at 127.0.0.1, but its requests then have that name as their Host header, which is
+ * refused. Any port is allowed, so that a tunnel works.
+ */
 const LOCAL_HOST = /^(?:127\.0\.0\.1|localhost)(?::\d+)?$/i;
 
 const HEADERS = {
   "content-type": "text/html; charset=utf-8",
-  // Each page has the rest of its policy in itself. This part works only as a header.
+  // Each page carries the rest of its security policy in a meta tag. This directive works only as a header.
   "content-security-policy": "frame-ancestors 'none'",
   "cross-origin-resource-policy": "same-origin",
   "x-content-type-options": "nosniff",

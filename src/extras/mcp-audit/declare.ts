@@ -4,7 +4,7 @@ import { addFormatFlag, addOutFlag, numberFlag } from "../../cli/flags.js";
 import { addCommand } from "../../cli/help.js";
 import { MAX_TIMEOUT_SECONDS } from "../../core/limits.js";
 
-/** Not `listFlag`, since a path or a name may have a comma. */
+/** Collects a repeated flag. `listFlag` would split at commas, which a path or a name may have. */
 const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
 export const declareSecurity: Declare = (program, io, finish) => {

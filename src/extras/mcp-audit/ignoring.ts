@@ -1,4 +1,4 @@
-// Findings that the user has looked at and accepts.
+// Handles `--ignore`, which leaves out findings that the user has reviewed and accepts.
 
 import { showValue } from "../../core/display.js";
 import { suggestion, UserError } from "../../core/errors.js";

@@ -1,4 +1,4 @@
-// Gets sight of each server's tools, or says why there is none.
+// Lists each server's tools, or says why they could not be listed.
 import pLimit from "p-limit";
 import { clip } from "../../core/display.js";
 import { Interruption, UserError } from "../../core/errors.js";
@@ -14,17 +14,17 @@ const REASON_WIDTH = 300;
 
 export interface Inspection {
   server: Server;
-  /** Its offer with no secret masked. Nothing of it may be shown. */
+  /** This is the server's listing with no secret masked. No part of it may be shown. */
   unmasked?: ToolListing;
-  /** Why its tools were not seen. */
+  /** If the tools were not listed, this is the reason. */
   reason?: string;
-  /** It was asked, and gave no list. */
+  /** This is true if the server was contacted and gave no list. */
   hasFailed?: boolean;
 }
 
 export async function inspectAll(servers: readonly Server[], connection?: ConnectOptions): Promise<Inspection[]> {
   const inspections = await pLimit(CONCURRENCY).map(servers, (server) => inspect(server, connection));
-  // Only now, when every child has ended.
+  // The interruption is thrown only here, after every child process has ended.
   if (connection?.stop.aborted) throw new Interruption(connection.stop.reason);
   return inspections;
 }
@@ -60,7 +60,10 @@ function reasonNotToConnect(
   return connection.skip.includes(name) ? "--skip names it." : undefined;
 }
 
-/** A server may repeat its own key. Masking by shape as well would let it hide text from the checks behind `?key=`. */
+/**
+ * Masks the known secrets, since a server may echo its own key. Text that only looks like a secret is kept, or a server
+ * could hide text from the checks behind `?key=`.
+ */
 function withoutSecrets({ tools, instructions }: ToolListing, secrets: KnownSecrets): ToolListing {
   return {
     tools: mapLeaves(tools, (leaf) => (typeof leaf === "string" ? secrets.rewrite(leaf) : leaf)) as Tool[],

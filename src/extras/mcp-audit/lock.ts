@@ -1,4 +1,5 @@
-// The committed file of reviewed tool definitions. It holds them whole, so that a pull request shows what changed.
+// The lock is a committed file of reviewed tool definitions. It holds them in full, so that a pull request shows what
+// changed.
 import { dirname } from "node:path";
 import { MergeConflict } from "../../adapters/conflicts.js";
 import { parseDocument } from "../../adapters/document.js";
@@ -43,7 +44,7 @@ export function readLock(path: string): Lock {
   });
 }
 
-/** The reader's own advice is for traces. */
+/** Replaces the advice in the parser's errors, which is written for traces. */
 function parseLock(text: string): Json {
   try {
     return parseDocument(text).data;
@@ -56,7 +57,7 @@ function parseLock(text: string): Json {
   }
 }
 
-/** In one form and order, whichever the server chose. */
+/** Puts a listing in one form and order, so that it compares equal however the server spelt or sorted it. */
 export function canonicalListing({ tools, instructions }: ToolListing): ToolListing {
   return {
     instructions: instructions ? canonicalText(instructions) : undefined,
@@ -64,13 +65,16 @@ export function canonicalListing({ tools, instructions }: ToolListing): ToolList
   };
 }
 
-/** A server is known by its name alone if its config has moved, so that a move does not end the comparison. */
+/**
+ * If no entry has the server's config file, it is matched by name alone, so that moving a config does not end the
+ * comparison.
+ */
 export function lockedListing(lock: Lock, server: Server): ToolListing | undefined {
   const key = keyOf(lock, server);
   return lock.servers.find((one) => isSame(one, key)) ?? lock.servers.find(({ name }) => name === key.name);
 }
 
-/** What was not seen this time stays as it is: a server that was not inspected, and those of other configs. */
+/** Keeps the entries of servers that were not inspected this time, and those of other configs. */
 export async function updateLock(lock: Lock, files: readonly string[], servers: readonly Server[]): Promise<void> {
   const scanned = files.map((file) => pathFromLock(lock, file));
   const unseen = servers.filter(({ listing }) => !listing).map((server) => keyOf(lock, server));
@@ -108,7 +112,7 @@ function isSame(a: ServerKey, b: ServerKey): boolean {
   return a.name === b.name && a.file === b.file && a.project === b.project;
 }
 
-/** Not by locale, which differs between machines. */
+/** Compares without a locale, since locales differ between machines. */
 function compareText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }

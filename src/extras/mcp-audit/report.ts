@@ -1,4 +1,4 @@
-// Findings to a verdict.
+// Builds the scan's report and its verdict from the findings.
 import { listOf, objectOf } from "../../adapters/fields.js";
 import { counted } from "../../core/display.js";
 import { REPORT_VERSION } from "../../core/versions.js";

@@ -1,4 +1,4 @@
-// An MCP scan as SARIF 2.1.0, for code scanning and for editors.
+// Renders an MCP scan as SARIF 2.1.0, for code scanning and for editors.
 import { isAbsolute, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 import { showName } from "../../core/display.js";
@@ -6,13 +6,16 @@ import { PACKAGE_VERSION } from "../../core/versions.js";
 import { printable } from "../../reporters/safe-text.js";
 import { MCP_RULES, type McpFinding, type McpScan, type McpSeverity } from "./schema.js";
 
-/** A result too, since most viewers show nothing else, and no result would read as clean. */
+/**
+ * A server that was not inspected gets a result too. Most viewers show only results, so the scan would otherwise look
+ * clean.
+ */
 const NOT_INSPECTED = "not_inspected";
 const RULES: Record<string, string> = {
   ...MCP_RULES,
   [NOT_INSPECTED]: "The server's tools were not seen, so they were not checked.",
 };
-/** The scores lie in GitHub's bands of the same names. */
+/** Each score lies in the range that GitHub shows under the same name. */
 const LEVELS: Record<McpSeverity, { level: string; score: string }> = {
   critical: { level: "error", score: "9.5" },
   high: { level: "error", score: "8.0" },

@@ -1,4 +1,4 @@
-// The whole scan: configs to servers, servers to tools, tools to findings.
+// Runs the whole scan: it reads the servers from the configs, lists their tools, and applies the checks.
 import { resolve } from "node:path";
 import { sameValue } from "../../core/canonical.js";
 import { counted, listed, showName, showValue } from "../../core/display.js";
@@ -23,7 +23,7 @@ export interface ScanOptions {
   files: readonly string[];
   lock: { path: string; isRequired: boolean; update: boolean };
   ignore: readonly string[];
-  /** Without it, nothing is started and no request is sent. */
+  /** Without these options, no server is started and no request is sent. */
   connection?: ConnectOptions;
 }
 
@@ -91,7 +91,10 @@ function findingsIn(servers: readonly Server[]): Finding[] {
   ];
 }
 
-/** The value of a variable may be an ordinary word, and masking it must not take a finding away. */
+/**
+ * A variable's value may be an ordinary word, and masking that word could hide a finding. So the checks are run on the
+ * unmasked text too, and what they add is reported without a quotation.
+ */
 function findingsHiddenByMasking(inspections: readonly Inspection[], shown: readonly Finding[]): Finding[] {
   const isUnchanged = ({ server, unmasked }: Inspection): boolean =>
     server.listing?.instructions === unmasked?.instructions && sameValue(server.listing?.tools, unmasked?.tools);

@@ -1,7 +1,7 @@
-// What `security scan` reads from servers, keeps in its lock, and reports.
+// Defines what `security scan` reads from servers, keeps in its lock, and reports.
 import * as z from "zod";
 
-/** Each code, with what it stands for. */
+/** This maps each finding code to its meaning. */
 export const MCP_RULES = {
   prompt_injection: "Text that a server gives the model carries orders, or hides something from the reader.",
   tool_shadowing: "A tool takes, imitates or steers the name of another.",
@@ -17,11 +17,11 @@ export const MCP_RULES = {
 } as const;
 export type McpCode = keyof typeof MCP_RULES;
 
-/** The worst first. */
+/** The worst severity comes first. */
 export const MCP_SEVERITIES = ["critical", "high", "medium", "low"] as const;
 export type McpSeverity = (typeof MCP_SEVERITIES)[number];
 
-/** Open, since a client may show the model any field. */
+/** Unknown fields are kept, since a client may show the model any of them. */
 export const mcpToolSchema = z.looseObject({ name: z.string().min(1) });
 
 const place = { file: z.string(), line: z.int().describe("Counted from 1.") };

@@ -1,18 +1,18 @@
-// A server as the checks see it, whichever client's config it came from.
+// Defines a server as the checks see it, whichever client's config it came from.
 import type { JsonObject, JsonPath } from "../../core/json.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 import type { McpCode, McpSeverity } from "./schema.js";
 
 export type Tool = JsonObject & { name: string };
 
-/** What a server puts in front of the model. */
+/** A listing holds everything that a server shows the model. */
 export interface ToolListing {
   tools: Tool[];
   instructions?: string;
 }
 
 export interface Program {
-  /** The command and its arguments. */
+  /** The first word is the command, and the rest are its arguments. */
   words: string[];
   env: Record<string, string>;
   envFile?: string;
@@ -27,9 +27,9 @@ export interface Endpoint {
 
 export interface ConnectOptions {
   env: Environment;
-  /** For each server, from its start to the last page of its tools. */
+  /** Each server has this long from its start to the last page of its tools. */
   seconds: number;
-  /** The names of servers to leave alone. */
+  /** The servers with these names are not started or contacted. */
   skip: readonly string[];
   stop: AbortSignal;
 }
@@ -37,16 +37,16 @@ export interface ConnectOptions {
 export interface Server {
   name: string;
   file: string;
-  /** The one project that it is loaded in, where a config holds several. */
+  /** If the config holds several projects, the server is loaded only in this one. */
   project?: string;
-  /** As written. In `program` and `endpoint` too, variables are not yet filled in. */
+  /** This is the entry as it is written. Variables are not filled in here, nor in `program` and `endpoint`. */
   entry: JsonObject;
   program?: Program;
   endpoint?: Endpoint;
   isDisabled: boolean;
-  /** From the config, or from the server once it is asked. */
+  /** The listing comes from the config, until the server itself has been asked. */
   listing?: ToolListing;
-  /** The line of a place in `entry`, else of the nearest one above it. */
+  /** Returns the line of a path in `entry`, or else that of its nearest parent. */
   lineOf(path?: JsonPath): number;
 }
 
@@ -56,7 +56,7 @@ export interface Finding {
   message: string;
   server: Server;
   tool?: string;
-  /** In the server's entry. */
+  /** The path is relative to the server's entry. */
   path?: JsonPath;
 }
 
@@ -64,7 +64,10 @@ export function toolsOf(server: Server): Tool[] {
   return server.listing?.tools ?? [];
 }
 
-/** Whether one model may see both. Of two servers with one name, a client loads only one. */
+/**
+ * Tells whether one model may see the tools of both servers. If two servers have the same name, a client loads only
+ * one.
+ */
 export function areLoadedTogether(a: Server, b: Server): boolean {
   const shareProject = !a.project || !b.project || a.project === b.project;
   return a.name !== b.name && shareProject && !a.isDisabled && !b.isDisabled;

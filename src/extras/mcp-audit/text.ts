@@ -1,15 +1,15 @@
-// Text from a server: where it stands, what hides in it, and how it is quoted.
+// Collects, normalises and quotes the text that comes from a server.
 
 import { showValue } from "../../core/display.js";
 import { isObject, type Json, type JsonPath } from "../../core/json.js";
 import { words } from "../../core/redaction/secret-names.js";
 import { maskShapes } from "../../core/redaction/secret-shapes.js";
 
-/** A model reads these, and a person does not see them. */
+/** A model reads these characters, but a person does not see them. */
 export const INVISIBLE = /(?![\t\n\r])[\p{Default_Ignorable_Code_Point}\p{Cc}]/gu;
 
 const QUOTE_WIDTH = 100;
-/** Cyrillic and Greek letters, and below them the Latin ones that they pass for. */
+/** Each of these Cyrillic and Greek letters looks like the letter at the same position in `LATIN`. */
 const LOOK_ALIKES =
   "\u0430\u0441\u0435\u04bb\u0456\u0458\u043e\u0440\u0455\u0445\u0443\u0501\u03b1\u03b9\u03bd\u03bf\u03c1";
 const LATIN = "acehijopsxydaivop";
@@ -20,7 +20,7 @@ export interface TextAtPath {
   isKey?: boolean;
 }
 
-/** Every string in `value`, keys included. */
+/** Returns every string in `value`, keys included. */
 export function textsIn(value: Json, path: JsonPath = []): TextAtPath[] {
   if (typeof value === "string") return [{ text: value, path }];
   if (Array.isArray(value)) return value.flatMap((item, i) => textsIn(item, [...path, i]));
@@ -31,7 +31,10 @@ export function textsIn(value: Json, path: JsonPath = []): TextAtPath[] {
   ]);
 }
 
-/** Without what would keep a pattern from matching words that a model still understands. */
+/**
+ * Removes accents, invisible characters and look-alike letters. They keep a pattern from matching words that a model
+ * still understands.
+ */
 export function normaliseText(text: string): string {
   return text
     .normalize("NFKD")
@@ -42,18 +45,18 @@ export function normaliseText(text: string): string {
     .replace(/\s+/g, " ");
 }
 
-/** `readFile`, `read-file` and `READ_FILE` are all "read file". */
+/** Turns `readFile`, `read-file` and `READ_FILE` alike into "read file". */
 export function splitName(name: string): string {
   return words(normaliseText(name)).replaceAll("_", " ").trim();
 }
 
-/** The escapes are JSON's, so this is safe on JSON text too. */
+/** Uses JSON's escapes, so it is safe to apply to JSON text too. */
 export function escapeInvisible(text: string): string {
   const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return text.replace(INVISIBLE, (character) => character.split("").map(escaped).join(""));
 }
 
-/** Masked before it is cut, since half a secret could not be. */
+/** Secrets are masked before the text is cut short, since half a secret would not be recognised. */
 export function quote(text: string): string {
   return showValue(maskShapes(text).trim(), QUOTE_WIDTH);
 }

@@ -8,7 +8,8 @@ export interface MonitorBaseline {
 }
 
 export function baselineOf(name: string, runs: RunMeasurements[]): MonitorBaseline {
-  // A cost is left out where there are tokens, since a new price table would make it another baseline.
+  // The digest leaves out the cost of a run that has tokens. Otherwise a new price table would make this look like
+  // another baseline.
   const facts = runs.map((run) => [
     run.success,
     run.tokens ?? run.cost,

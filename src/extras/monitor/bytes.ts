@@ -1,4 +1,4 @@
-// A file or a pipe as lines, without ever holding the whole of it.
+// Reads a file or a pipe as lines, without ever holding all of it in memory.
 import { createHash } from "node:crypto";
 import { open } from "node:fs/promises";
 import { pipeline } from "node:stream";
@@ -13,10 +13,10 @@ export function digestOf(pieces: readonly (string | Buffer)[]): string {
   return hash.digest("hex").slice(0, 24);
 }
 
-/** The file was replaced after it was listed, so what is known of it no longer holds. */
+/** The file was replaced after it was listed, so the listing is out of date. */
 export class FileReplacedError extends Error {}
 
-/** Positions count unzipped bytes, so that a log is known again after its rotation has compressed it. */
+/** `start` and `end` count uncompressed bytes, so that a cursor still fits a log after rotation has compressed it. */
 export async function* bytesOf(
   { path, inode }: { path: string; inode: string },
   start: number,
@@ -39,13 +39,13 @@ export async function* bytesOf(
 }
 
 export interface Line {
-  /** With its line break. Of a line over the limit, only the last piece. */
+  /** The bytes include the line break. If the line is over the size limit, they are only its last piece. */
   bytes: Buffer;
   size: number;
   isEnded: boolean;
 }
 
-/** The lines that each chunk completes, and at last what follows the last line break. */
+/** Yields the lines that each chunk completes, and finally whatever follows the last line break. */
 export async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Line[]> {
   let [pieces, size]: [Buffer[], number] = [[], 0];
   const hold = (piece: Buffer): void => {

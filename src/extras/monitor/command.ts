@@ -31,7 +31,8 @@ export async function monitor(words: readonly string[], flags: MonitorFlags, io:
     throw new UserError("Only one side can come from stdin. Name a file for the other.");
   const webhook = webhookUrl(flags.webhook ?? (io.env.AGENTDIFF_WEBHOOK || undefined));
   const settings = await loadSettings(flags.config, io);
-  // A production run does not say which scenario it is, so they are pooled unless the user picks one.
+  // A production run does not say which scenario it belongs to, so the baseline's scenarios are pooled unless the user
+  // picks one.
   const suite = await runsByScenario([flags.baseline], flags, settings, io);
   const name = flags.scenario ?? scenarioNameOf(resolve(flags.baseline));
 

@@ -1,5 +1,5 @@
-// Finds where reading stopped in each file. A file is known by the last bytes that were read from it, since rotation
-// renames, copies and compresses it, and a file system hands out a freed inode again at once.
+// Finds where reading stopped in each file. A file is recognised by the last bytes that were read from it. Its name and
+// inode are not enough: rotation renames, copies and compresses it, and a file system reuses a freed inode at once.
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { groupBy } from "../../core/collections.js";
@@ -7,10 +7,10 @@ import { bytesOf, digestOf } from "./bytes.js";
 import { type ListedFile, mayBeCopy } from "./listing.js";
 import type { Cursor, FilesState } from "./schema.js";
 
-/** A folder may get a file a run for ever. */
+/** A watched folder may gain a file for every run, so the number of cursors needs a limit. */
 const MAX_CURSORS = 2000;
 
-/** Whether the file has the cursor's last bytes in their place. */
+/** Tells whether the file has the bytes that the cursor read last, at the same position. */
 export async function matchesCursor({ inode, stamp, mark }: Cursor, file: ListedFile): Promise<boolean> {
   if (inode === file.inode && stamp === file.stamp) return true;
   if (!mark) return false;
@@ -23,7 +23,10 @@ export function isOfSameLog(cursor: Cursor, file: ListedFile): boolean {
   return basename(file.path).startsWith(basename(cursor.path).split(".")[0]!);
 }
 
-/** Two files with the same content are two files, so a cursor goes to one only: the likeliest that it fits. */
+/**
+ * Two files may have the same content, so a cursor is paired with only one file that it matches. A file with the same
+ * inode is preferred, then one with the same path, then a rotated copy.
+ */
 export async function pairCursors(
   cursors: readonly Cursor[],
   files: readonly ListedFile[],
@@ -49,7 +52,10 @@ export async function pairCursors(
   return pairs;
 }
 
-/** Keeps the cursors of files that still exist. Beyond the limit, a folder's oldest give way to one time. */
+/**
+ * Keeps the cursors of files that still exist. Beyond the limit, the oldest cursors of a folder are replaced by its
+ * horizon: a time before which all of its files count as read.
+ */
 export function pruneCursors(state: FilesState, files: readonly ListedFile[]): void {
   const listed = new Map(files.map((file) => [file.path, file]));
   const kept = state.cursors.filter(({ path }) => listed.has(path) || existsSync(path));

@@ -1,4 +1,4 @@
-// Runs in, alarms out: a series for each signal and for each tool. No I/O.
+// Turns runs into alarms, with one series for each signal and each tool. It does no I/O.
 
 import { counted } from "../../core/display.js";
 import { mean } from "../../core/statistics/summary.js";
@@ -6,7 +6,7 @@ import { type DriftEvent, type DriftState, MONITOR_VERSION, type SeriesState } f
 import { type Change, newSeries, Series } from "./series.js";
 import { type RunMeasurements, SIGNALS, type Signal, toolSignals } from "./signals.js";
 
-/** Keeps the state bounded when an agent makes tool names up. */
+/** This limit keeps the state bounded when an agent invents tool names. */
 export const MAX_TOOLS = 200;
 
 type Subject = Pick<DriftEvent, "signal" | "direction" | "tool">;
@@ -18,13 +18,15 @@ interface WatchedSignal {
 
 export class Drift {
   runs: number;
-  /** The alarms that no recovery has followed. */
+  /** These alarms have not been followed by a recovery. */
   open: DriftEvent[];
-  /** Whether some tool is not watched by itself. */
+  /** This is true once there are more tools than can be watched one by one. */
   hasTooManyTools = false;
   private readonly tools = new Set<string>();
   private readonly watched: WatchedSignal[];
-  /** Of a tool that is never called. One that is called for the first time starts from a copy. */
+  /**
+   * These series follow a tool that is never called. When a tool is first called, its series start as copies of them.
+   */
   private readonly uncalledTool: WatchedSignal[];
 
   constructor(
@@ -54,7 +56,8 @@ export class Drift {
     this.runs++;
     this.addTools(run);
     const events: DriftEvent[] = [];
-    // Beyond ten tools most are rare, and the reference is least sure of those. An even split then alarms too often.
+    // The tools share one false-alarm chance. Beyond ten tools most are rare, and the reference knows least about
+    // those, so an even split would alarm too often. Each then gets a smaller share.
     const shares = Math.max(this.tools.size, this.tools.size ** 3 / 100);
     for (const { signal, series } of this.watched) {
       const value = signal.of(run);
@@ -118,7 +121,7 @@ export class Drift {
   }
 }
 
-/** A series watches for a rise, so a fall is given to it upside down. */
+/** A series detects only a rise, so the values of a signal that is watched for a fall are negated. */
 function orient({ direction }: Signal, value: number): number {
   return direction === "up" ? value : 0 - value;
 }

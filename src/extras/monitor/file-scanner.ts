@@ -1,5 +1,5 @@
-// Reads what is new in the files. A cursor moves in the same step as its runs are counted, so the state can be saved
-// at any pause and holds both or neither.
+// Reads what is new in the files. A cursor moves in the same synchronous step in which its runs are counted, so a state
+// that is saved at any `await` has both changes or neither.
 import { fileError, UserError } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import { bytesOf, digestOf, FileReplacedError, type Line, linesOf } from "./bytes.js";
@@ -10,14 +10,14 @@ import { isLineByLine } from "./records.js";
 import type { Cursor, FilesState } from "./schema.js";
 import type { Warnings } from "./warnings.js";
 
-/** In continuous use, a file that is read whole must have been left alone this long, or it may be half written. */
+/** In continuous use, a file that is read whole must have been unchanged for this long, or it may be half written. */
 const SETTLE_MS = 1000;
 const MAX_TRIES = 20;
 
 export class FileScanner {
-  /** Whether the files hold something that was counted, now or earlier, or were emptied by rotation. */
+  /** This is true if the files hold something that was counted, now or earlier, or if rotation has emptied one. */
   hasCountedRuns = false;
-  /** Goes up whenever a cursor may have moved. */
+  /** This count goes up whenever a cursor may have moved. */
   reads = 0;
 
   constructor(
@@ -33,7 +33,7 @@ export class FileScanner {
       try {
         return await this.readAll(list());
       } catch (error) {
-        // A rotation came between the listing and the reading.
+        // If a file was rotated between the listing and the reading, the files are listed again.
         if (!(error instanceof FileReplacedError) && (error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
       }
     }
@@ -47,7 +47,7 @@ export class FileScanner {
     const lost = new Map(state.cursors.filter((cursor) => !paired.has(cursor)).map((cursor) => [cursor.path, cursor]));
     for (const [{ path, inode, changedAt }, cursor] of pairs)
       Object.assign(cursor, { path, inode, changed_at: changedAt });
-    // Rotation has deleted a file whose name another now has.
+    // A cursor is dropped if rotation has deleted its file and another file now has the name.
     const taken = new Set([...pairs.keys()].map(({ path }) => path));
     state.cursors = state.cursors.filter((cursor) => paired.has(cursor) || !taken.has(cursor.path));
 
@@ -60,13 +60,13 @@ export class FileScanner {
     pruneCursors(state, files);
   }
 
-  /** A cursor for a file that has none. Undefined if the file is not to be read. */
+  /** Makes a cursor for a file that has none. Returns undefined if the file should not be read. */
   private async newCursor(file: ListedFile, lost: Cursor | undefined): Promise<Cursor | undefined> {
     const { state } = this;
     if (file.changedAt < (state.horizons[file.folder ?? ""] ?? 0)) return undefined;
     if (file.isInodeMatchOnly) return undefined;
     if (file.isImplicit && file.modifiedAt < state.started_at) return undefined;
-    // A copy that rotation is making, while the log itself is still there.
+    // Rotation may be copying a log that is still there. The copy is skipped, or its runs would count twice.
     for (const other of file.isRotated ? state.cursors : [])
       if (other.path !== file.path && isOfSameLog(other, file) && (await this.matchesCursor(other, file)))
         return undefined;
@@ -88,7 +88,8 @@ export class FileScanner {
       await (isLog ? this.readLog(file, cursor) : this.readWhole(file, cursor));
     } catch (error) {
       this.parser.skip(readErrorOf(file, error), file.size);
-      // In continuous use it would be told again at every look. Otherwise the next run tries it again.
+      // In continuous use, the file is marked as read, or the error would be reported at every scan. Otherwise the next
+      // `monitor` command tries it again.
       if (this.isContinuous) cursor.stamp = file.stamp;
     }
     this.reads++;
@@ -98,7 +99,7 @@ export class FileScanner {
     try {
       return await matchesCursor(cursor, file);
     } catch (error) {
-      // A log that cannot be read just now keeps its place.
+      // A log that cannot be read at the moment keeps its cursor.
       return readErrorOf(file, error) instanceof UserError && cursor.inode === file.inode;
     }
   }
@@ -126,7 +127,7 @@ export class FileScanner {
         cursor.lines += Number(line.isEnded);
       }
       for (const { size } of lines) cursor.offset += size;
-      // Not a blank line, since any file may have a line break in that place.
+      // The mark is never a blank line, since any file may have a line break at that position.
       const last = lines.findLastIndex(({ size }) => size > 2);
       if (last !== -1) {
         const to = lines.slice(last + 1).reduce((at, { size }) => at - size, cursor.offset);
@@ -143,7 +144,7 @@ export class FileScanner {
     cursor.stamp = file.stamp;
     if (!whole) return;
     const { bytes, items } = whole;
-    // It may have been appended to, or written again with a longer list.
+    // The file may have been appended to, or written again with a longer list. Only the new items are counted then.
     const isSameStart = cursor.items_digest === itemsDigest(items.slice(0, cursor.taken));
     if (cursor.offset && !isSameStart)
       this.warnings.warn(
@@ -160,7 +161,7 @@ function itemsDigest(items: readonly unknown[]): string {
   return digestOf(items.map((item) => stringifyJson(item)));
 }
 
-/** Whether more bytes could make the line whole. None can, once other text follows a whole value. */
+/** Tells whether more bytes could make the line valid. They cannot once other text follows a complete JSON value. */
 function mayBeIncomplete({ bytes }: Line): boolean {
   try {
     return typeof JSON.parse(new TextDecoder().decode(bytes)) !== "object";
@@ -169,7 +170,10 @@ function mayBeIncomplete({ bytes }: Line): boolean {
   }
 }
 
-/** A fault of the file as a user error. A file that went away is not at fault, and is thrown on. */
+/**
+ * Turns a failure to read the file into a user error. If the file was replaced or removed, the error is rethrown, so
+ * that the scan starts again.
+ */
 function readErrorOf(file: ListedFile, error: unknown): unknown {
   const { code } = error as NodeJS.ErrnoException;
   if (error instanceof FileReplacedError || code === "ENOENT") throw error;

@@ -1,4 +1,5 @@
-// Lines, files and exports in, runs out. What cannot be read is counted and told, and never stops the rest.
+// Parses lines, files and OTLP exports into runs. Input that cannot be read is counted and reported, and never stops
+// the rest.
 import { collect, loadBytes, parseRuns } from "../../adapters/load.js";
 import type { ReadOptions } from "../../adapters/registry.js";
 import { spansIn } from "../../adapters/spans/containers/opentelemetry.js";
@@ -13,12 +14,15 @@ import type { OpenTrace, OpenTraces } from "./open-traces.js";
 import { contentOf, isLineByLine, parseLine } from "./records.js";
 import type { Warnings } from "./warnings.js";
 
-/** With more than this share of the input skipped, the rest may be no fair sample: failed runs are often the torn ones. */
+/**
+ * If more than this share of the input is skipped, the rest may not be a fair sample, since failed runs are often the
+ * ones that are cut off.
+ */
 const MAX_UNREADABLE_SHARE = 0.1;
 
 export interface WholeDocument {
   bytes: Buffer;
-  /** Its runs, or its spans or exports. */
+  /** The items are the document's runs, or else its spans or exports. */
   items: readonly unknown[];
   takeFrom(first: number): void;
 }
@@ -38,7 +42,7 @@ export class InputParser {
     this.options = { ...options, onWarning: (message) => warnings.warn("reading", message) };
   }
 
-  /** By bytes too, since a file that cannot be read may hold any number of runs. */
+  /** The share is also measured in bytes, since an unreadable file may hold any number of runs. */
   hasSkippedTooMuch(runs: number): boolean {
     const { read, skipped } = this.bytes;
     return (
@@ -47,7 +51,7 @@ export class InputParser {
     );
   }
 
-  /** Anything but a fault of the input is thrown on. */
+  /** Counts and reports unreadable input. Any error but a `UserError` is rethrown. */
   skip(error: unknown, bytes = 0): void {
     if (!(error instanceof UserError)) throw error;
     this.bytes.skipped += bytes;
@@ -55,7 +59,7 @@ export class InputParser {
     this.warnings.warn("skipped", `skipped ${error.message}`);
   }
 
-  /** Whether the line was of use. */
+  /** Parses one line, and returns whether it held usable data. */
   line(source: string, number: number, line: Line): boolean {
     try {
       const data = within(source, () => parseLine(line, number));
@@ -68,7 +72,7 @@ export class InputParser {
     }
   }
 
-  /** A pipe, which can be read only once. */
+  /** Parses a pipe. It can be read only once, so the lines that reveal its format are kept and parsed with the rest. */
   async stream(name: string, chunks: AsyncIterable<Buffer>): Promise<void> {
     const batches = linesOf(chunks);
     const opening: Line[] = [];
@@ -90,16 +94,17 @@ export class InputParser {
     for await (const batch of lines()) for (const line of batch) this.line(name, ++number, line);
   }
 
-  /** Input that is read whole. Undefined if it cannot be. */
+  /** Parses input that must be read whole. Returns undefined if it is unreadable. */
   async document(name: string, chunks: AsyncIterable<Buffer>): Promise<WholeDocument | undefined> {
-    // What cannot even be collected may be of any size.
+    // If reading fails, the input's size is unknown, so it counts as the largest that is allowed.
     let size = MAX_FILE_BYTES;
     try {
       const bytes = await collect(name, chunks);
       size = bytes.length;
       const { data, lineNumbers } = await loadBytes(name, bytes);
       const whole = within(name, (): WholeDocument => {
-        // A file may be one export of many. A dump without trace ids can only stand for itself.
+        // A file may be one export of many, so its spans wait for the rest of their traces. Spans without trace ids
+        // cannot be matched to others, so such a file is read as complete runs.
         if (contentOf(data, this.options) === "spans" && spansIn(data).every(({ traceId }) => traceId)) {
           const items = [data].flat(1) as Json[];
           return { bytes, items, takeFrom: (i) => this.spans(items.slice(i), bytes.length * (1 - i / items.length)) };
@@ -134,7 +139,8 @@ export class InputParser {
   }
 
   private close(traces: readonly OpenTrace[]): void {
-    // With no span around a run, each of its calls is a trace. The reader joins those that it is given together.
+    // If a run has no root span around it, each of its calls is a trace of one span. These are converted together, so
+    // that `tracesFromSpans` can join them into runs.
     const singleSpan = traces.filter(({ spans }) => spans.size === 1);
     const runs: AgentTrace[] = [];
     for (const group of [...traces.filter(({ spans }) => spans.size > 1).map((trace) => [trace]), singleSpan]) {
@@ -154,14 +160,14 @@ export class InputParser {
         else if (!group[0].hasRoot)
           this.warnings.warn("rootless", `${place} never got a root span, and counts as it is.`);
       } catch (error) {
-        // Health checks and the like, which a service traces too.
+        // A service also traces requests with no model or tool call in them, such as health checks. Those are not runs.
         if (error instanceof NoActsError) {
           this.ignored += group.length;
           this.warnings.warn("no acts", `${place}: ${error.message}`);
         } else this.skip(error instanceof UserError ? new UserError(`${place}: ${error.message}`) : error);
       }
     }
-    // In the order in which they came: runs of one kind in a row would look like a drift.
+    // The runs are put back in their order of arrival, since many runs of one kind in a row would look like drift.
     const order = new Map(traces.map(({ id }, i) => [id, i]));
     this.count(runs.sort((a, b) => order.get(a.trace_id)! - order.get(b.trace_id)!));
   }

@@ -1,4 +1,4 @@
-// The files that the sources stand for at this moment.
+// Lists the files that the sources stand for at this moment.
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { listed, showName } from "../../core/display.js";
@@ -7,7 +7,7 @@ import { isTraceName, kindOf } from "../../project/store/folders.js";
 import type { Cursor } from "./schema.js";
 import type { Warnings } from "./warnings.js";
 
-/** What logrotate, Python's handlers and the OpenTelemetry collector add to a name. */
+/** This matches the suffix that logrotate, Python's log handlers and the OpenTelemetry collector add to a name. */
 const ROTATION = /^[.-]\d[\d._:T-]*(?:-size|-time)?$/;
 const LOG_NAME = /\.(?:jsonl|ndjson|log)(?:[.-]\d[\d._:T-]*)?(?:\.gz)?$/i;
 const ROTATED_NAME = /\.(?:jsonl?|ndjson|log)[.-]\d[\d._:T-]*(?:\.gz)?$/i;
@@ -16,26 +16,29 @@ const IGNORED_NAME = /^\.|\.(?:md|txt|toml|tmp|lock|cassette\.json)$/i;
 
 export interface ListedFile {
   path: string;
-  /** As the user would write it. */
+  /** Messages use this form of the path, which is the one that the user gave. */
   name: string;
   inode: string;
   size: number;
   stamp: string;
   modifiedAt: number;
-  /** Unlike `modifiedAt`, this is set by moving a file in too. */
+  /** Unlike `modifiedAt`, this time is also updated when the file is moved into its folder. */
   changedAt: number;
-  /** Set if it is listed as part of a folder. */
+  /** This is set if the file is listed because the user named its folder. */
   folder?: string;
   isLog: boolean;
-  /** Whether its name is that of an older part of a log. */
+  /** This is true if the name is that of an older part of a log. */
   isRotated: boolean;
-  /** Whether it is listed only as an older part of a log that was named. */
+  /** This is true if the user did not name the file, and it is listed only as an older part of a named log. */
   isImplicit: boolean;
-  /** Whether it is listed only for having the inode of such a log, which may have gone to another file. */
+  /**
+   * This is true if the file is listed only because a cursor has its inode. The inode may since have gone to an
+   * unrelated file.
+   */
   isInodeMatchOnly?: boolean;
 }
 
-/** Oldest first, so that runs are counted in the order in which they were written. */
+/** Returns the oldest file first, so that runs are counted in the order in which they were written. */
 export function listFiles(
   sources: readonly string[],
   stateFile: string,
@@ -96,7 +99,7 @@ export function listFiles(
   return [...files.values()].sort((a, b) => a.modifiedAt - b.modifiedAt || byName.compare(a.path, b.path));
 }
 
-/** Whether rotation may have made it, by copying or compressing a log. */
+/** Tells whether rotation may have made the file, by copying or compressing a log. */
 export function mayBeCopy({ isRotated, name }: ListedFile): boolean {
   return isRotated || COPY_NAME.test(name);
 }
@@ -107,12 +110,15 @@ function isInput(name: string): boolean {
   return isTraceName(name) || LOG_NAME.test(name) || ROTATED_NAME.test(name);
 }
 
-/** `app.jsonl.1`, `app.jsonl-20260131.gz` or `app-2026-01-31T10-00-00.000.jsonl`, for `app.jsonl`. */
+/**
+ * For example, `app.jsonl.1`, `app.jsonl-20260131.gz` and `app-2026-01-31T10-00-00.000.jsonl` are rotations of
+ * `app.jsonl`.
+ */
 function isRotationOf(log: string, name: string): boolean {
   const plain = name.replace(/\.gz$/, "");
   if (plain.startsWith(log)) return ROTATION.test(plain.slice(log.length));
   const [, stem = log, ending = ""] = /^(.+)(\.\w+)$/.exec(log) ?? [];
   const middle = plain.startsWith(stem) && plain.endsWith(ending) ? plain.slice(stem.length, -ending.length) : "";
-  // Only with a whole time, since `app-2.jsonl` is more likely another worker's log.
+  // A suffix before the extension must be a date and time, since `app-2.jsonl` is more likely another worker's log.
   return /^-\d{4}-\d\d-\d\dT/.test(middle) && ROTATION.test(middle);
 }

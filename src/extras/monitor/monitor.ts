@@ -1,4 +1,5 @@
-// One life of the monitor: takes the state, reads the sources, and once a second reports and saves what they gave.
+// Runs the monitor: it locks the state and reads the sources, and once a second it reports new events and saves the
+// state.
 import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { addAbortSignal, Readable } from "node:stream";
@@ -27,7 +28,7 @@ import { Warnings } from "./warnings.js";
 import { Outbox } from "./webhook.js";
 
 const TICK_MS = 1000;
-/** Below this, a fall from 90% to 60% that is there from the first run is usually missed. */
+/** With fewer baseline runs than this, a fall from 90% to 60% that is there from the first run is usually missed. */
 const RECOMMENDED_BASELINE_RUNS = 20;
 
 interface MonitorOptions {
@@ -82,7 +83,8 @@ class Monitor {
     { name, runs }: MonitorBaseline,
     measure: (runs: readonly AgentTrace[]) => RunMeasurements[],
   ) {
-    // The user's redaction rules name places in a trace. Those cannot be found in loose spans, so none is then saved.
+    // The user's redaction rules name places in a trace, which cannot be found in spans that are not yet a trace. With
+    // such rules, no span is saved.
     const { rules, prompts } = options.settings.redaction ?? {};
     this.maySaveSpans = !rules?.length && prompts !== "hash";
     this.isContinuous = options.follow || options.port !== undefined;
@@ -115,7 +117,8 @@ class Monitor {
     await Promise.all(readers.map((reader) => reader.catch(fail)));
     shutdown.abort();
     await ticking;
-    // The state on disk is older, but whole. What was counted since is read again next time.
+    // After a failure nothing is saved. The state on disk is older but consistent, so what was counted since is read
+    // again next time.
     if (failure) throw failure;
 
     await this.tick(true);
@@ -165,7 +168,7 @@ class Monitor {
       if (counter.newRuns || parser.unreadable) state.was_unreadable = parser.hasSkippedTooMuch(counter.newRuns);
       const redactor = this.maySaveSpans ? new Redactor(undefined, options.env) : undefined;
       this.file.save({ ...state, drift: counter.drift.state(), traces: this.traces.state(redactor) });
-      // Many open traces make saving slow. It may take a tenth of the time.
+      // Saving is slow when many traces are open, so saves are spaced to take at most a tenth of the time.
       this.saved = { progress, runs: counter.newRuns, nextSaveAt: began + 10 * (Date.now() - began) };
     }
     if (!isEnd) outbox.send();

@@ -4,9 +4,12 @@ import { UserError } from "../../core/errors.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import type { TracesState } from "./schema.js";
 
-/** After the root, for the spans of other processes. An exporter's usual delay is 5 s. */
+/** A trace waits this long after its root span, for the spans of other processes. An exporter usually delays by 5 s. */
 const AFTER_ROOT_MS = 10_000;
-/** Without a root, as when the agent crashed or its caller traces elsewhere. */
+/**
+ * A trace with no root span waits this long. The root is missing if the agent crashed, or if its caller sends its own
+ * spans elsewhere.
+ */
 const ROOTLESS_TIMEOUT_MS = 600_000;
 const MAX_OPEN_TRACES = 2000;
 const MAX_OPEN_BYTES = 20_000_000;
@@ -15,16 +18,16 @@ const MAX_CLOSED_IDS = 5000;
 export interface OpenTrace {
   id: string;
   lastSpanAt: number;
-  /** By id, since an exporter that retries sends a span twice. */
+  /** The spans are keyed by id, since an exporter that retries sends a span twice. */
   spans: Map<string | Span, Span>;
   hasRoot: boolean;
   bytes: number;
 }
 
 export class OpenTraces {
-  /** Goes up whenever the state changes. */
+  /** This count goes up whenever the state changes. */
   changes = 0;
-  /** The one heard from longest ago comes first. */
+  /** The trace that has gone longest without a new span comes first. */
   private readonly open = new Map<string, OpenTrace>();
   private readonly closed: Set<string>;
   private bytes = 0;
@@ -59,7 +62,10 @@ export class OpenTraces {
     return spans.length - onTime.length;
   }
 
-  /** The traces that have gone quiet. When the input ends, nothing is left to wait for after a root. */
+  /**
+   * Closes and returns the traces that have waited long enough. At the end of the input, a trace with a root span does
+   * not wait at all.
+   */
   takeQuiet(now: number, isEnd: boolean): OpenTrace[] {
     const wait = ({ hasRoot }: OpenTrace): number => (!hasRoot ? ROOTLESS_TIMEOUT_MS : isEnd ? 0 : AFTER_ROOT_MS);
     return [...this.open.values()]
@@ -67,7 +73,10 @@ export class OpenTraces {
       .map((trace) => this.take(trace));
   }
 
-  /** Makes room, from the traces with a root while there are any, and then from the longest quiet. */
+  /**
+   * If too much is held, closes and returns some traces: first those with a root span, then those that have waited
+   * longest.
+   */
   takeSurplus(): OpenTrace[] {
     const isOver = (part: number): boolean =>
       this.open.size > part * MAX_OPEN_TRACES || this.bytes > part * MAX_OPEN_BYTES;
@@ -78,7 +87,10 @@ export class OpenTraces {
     return traces.filter(({ id }) => !this.open.has(id));
   }
 
-  /** With no redactor no span may be stored. Their traces then count as closed, so that no half of one becomes a run. */
+  /**
+   * Without a redactor, no span may be stored. The open traces are then saved as closed, so that their later spans do
+   * not become partial runs.
+   */
   state(redactor: Redactor | undefined): TracesState {
     if (!redactor) return { open: [], closed: [...this.closed, ...this.open.keys()].slice(-MAX_CLOSED_IDS) };
     const open = [...this.open.values()].map(({ id, lastSpanAt, spans }) => ({

@@ -5,7 +5,10 @@ import { isObject } from "../../core/json.js";
 import type { InputParser } from "./input-parser.js";
 import { contentOf } from "./records.js";
 
-/** OTLP over HTTP. A bug of ours goes to `onBug`, since the listener would only tell the exporter. */
+/**
+ * Listens for OTLP over HTTP. An unexpected error goes to `onBug`, since the listener would report it only to the
+ * exporter.
+ */
 export async function receiveSpans(
   port: number,
   parser: InputParser,
@@ -16,7 +19,8 @@ export async function receiveSpans(
     return await listen(
       async ({ url, headers }, bytes, response) => {
         const isProtobuf = headers["content-type"]?.includes("protobuf") ?? false;
-        // Any web page may post to a loopback port, and a browser then says where from.
+        // Any web page can post to a loopback port. A browser then sends an Origin header, so such requests are
+        // refused.
         if (headers.origin) response.statusCode = 403;
         else if (url === "/v1/traces") {
           const body = decompressed(bytes, headers["content-encoding"]);

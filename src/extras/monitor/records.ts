@@ -1,4 +1,5 @@
-// What a line holds. Some formats spread one run over many lines, and each of those would pass for a short run.
+// Works out what a line holds. Some formats spread one run over many lines, and each of those lines could be mistaken
+// for a short run.
 import { isUtf8 } from "node:buffer";
 import { objectOf } from "../../adapters/fields.js";
 import { isLog, MESSAGE_ADAPTERS } from "../../adapters/messages/adapters.js";
@@ -13,12 +14,12 @@ import type { Line } from "./bytes.js";
 
 export type Content = "runs" | "spans" | "part of a run" | "unknown";
 
-/** Enough to get past a torn first line, or the notes that open a log. */
+/** This many lines are enough to get past a first line that is cut off, or the notes at the start of a log. */
 const LINES_TO_SNIFF = 20;
-/** Also takes off a byte order mark. */
+/** The decoder also removes a byte order mark. */
 const decoder = new TextDecoder();
 
-/** Undefined for a blank line. */
+/** Returns undefined for a blank line. */
 export function parseLine({ bytes, size }: Line, number: number): Json | undefined {
   const place = `line ${number}`;
   if (size > bytes.length) throw tooLarge(place);
@@ -44,7 +45,10 @@ export function contentOf(data: Json, options: ReadOptions): Content {
   return named && Array.isArray(data) ? "runs" : "unknown";
 }
 
-/** Whether input that opens with these lines is a log, read line by line. Undefined until they tell. */
+/**
+ * Tells whether input that starts with these lines is a log, to be read line by line. Returns undefined if more lines
+ * are needed to tell.
+ */
 export function isLineByLine(lines: readonly Line[], isNamedAsLog: boolean, options: ReadOptions): boolean | undefined {
   for (const [i, line] of lines.slice(0, LINES_TO_SNIFF).entries()) {
     try {
@@ -53,7 +57,8 @@ export function isLineByLine(lines: readonly Line[], isNamedAsLog: boolean, opti
       if (content !== "unknown") return content !== "part of a run";
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      // Indented JSON, protobuf or gzip. In a log, a torn line may look like those.
+      // A line that does not parse may start indented JSON, protobuf or gzip, which are read whole. A cut-off line of a
+      // log can look the same, so a file that is named as a log needs a clearer sign.
       const text = decoder.decode(line.bytes).trim();
       if (text === "[" || text === "{") return false;
       const opensMore = /^[[{].*[[{,]$/s.test(text);

@@ -1,4 +1,5 @@
-// Counts runs into the detectors, and keeps track of what they could not see: no alarm must not pass for all is well.
+// Feeds runs to the detectors, and tracks the signals that the runs lack. Without that, a signal that is no longer
+// recorded would look healthy.
 
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { type Drift, MAX_TOOLS } from "./drift.js";
@@ -10,7 +11,7 @@ import type { Warnings } from "./warnings.js";
 const BATCH = 100;
 /** A signal that this many runs in a row lack has gone missing. */
 const MISSING_AFTER = 100;
-/** Against fewer values, not even a fall from all to nothing can be told from chance. */
+/** With fewer baseline values than this, not even a fall from 100% to 0% can be told from chance. */
 const MIN_BASELINE_VALUES = 2;
 const WATCHABLE = SIGNALS.filter(({ name, direction }) => name !== "tool_calls" || direction === "up");
 
@@ -33,7 +34,7 @@ export class RunCounter {
     return this.seen.size > 0;
   }
 
-  /** The signals that production had, and has no more. */
+  /** Returns the signals that production runs once had, and now lack. */
   get lost(): SignalName[] {
     return WATCHABLE.flatMap(({ name }) => (this.gaps[name]! >= MISSING_AFTER ? name : []));
   }
@@ -57,7 +58,7 @@ export class RunCounter {
     for (const run of runs) if (this.waiting.push(run) >= BATCH) this.processWaiting();
   }
 
-  /** The events since the last call, with every run so far judged. */
+  /** Processes the runs that are waiting, and returns the events since the last call. */
   takeEvents(): DriftEvent[] {
     this.processWaiting();
     return this.events.splice(0);
@@ -85,7 +86,7 @@ export class RunCounter {
     const gap = this.gaps[name];
     if (signal.of(run) !== null) {
       this.gaps[name] = 0;
-      // No tool call is worth watching only where some run makes one.
+      // The tool signals count as watched only if some run calls a tool.
       if (!name.startsWith("tool_") || this.drift.hasTools) this.seen.add(name);
     } else if (gap !== undefined) {
       this.gaps[name] = gap + 1;

@@ -63,7 +63,7 @@ const seriesSchema = z.object({
   recent: z.array(z.number()),
   cusum: excursion,
   page_hinkley: excursion.extend({ count, mean: z.number(), variance: z.number() }),
-  /** Values since the alarm, while one is open. */
+  /** While an alarm is open, this counts the values since it was raised. */
   drifting_for: count.optional(),
 });
 export type SeriesState = z.infer<typeof seriesSchema>;
@@ -79,16 +79,16 @@ export type DriftState = z.infer<typeof driftSchema>;
 const cursorSchema = z.object({
   path: z.string(),
   inode: z.string(),
-  /** Size and time when it was last read to its end. */
+  /** This holds the file's size and modification time when it was last read to its end. */
   stamp: z.string(),
   changed_at: z.number(),
   offset: count,
-  /** The last bytes that were read, by which the file is known under any name. */
+  /** The mark describes the last bytes that were read, by which the file is recognised under any name. */
   mark: z.object({ from: count, to: count, digest: z.string() }).optional(),
   lines: count,
-  /** Usable lines of a log, or items of a file that is read whole. */
+  /** This counts the usable lines of a log, or the items of a file that is read whole. */
   taken: count,
-  /** Of those items, for a file that is read whole. */
+  /** Only a file that is read whole has this digest of the items that were counted. */
   items_digest: z.string().optional(),
 });
 export type Cursor = z.infer<typeof cursorSchema>;
@@ -96,7 +96,10 @@ export type Cursor = z.infer<typeof cursorSchema>;
 const filesSchema = z.object({
   started_at: z.number(),
   cursors: z.array(cursorSchema),
-  /** By folder: a file that last changed before this time was read, though its cursor is gone. */
+  /**
+   * Each folder may have a horizon. A file in it that last changed before that time has been read, though its cursor is
+   * gone.
+   */
   horizons: z.record(z.string(), z.number()),
 });
 export type FilesState = z.infer<typeof filesSchema>;
@@ -125,9 +128,12 @@ export const monitorStateSchema = z.object({
   baseline_digest: z.string(),
   last_run_at: z.string().nullable(),
   drift: driftSchema.optional(),
-  /** For each signal that production has had, how many runs in a row have lacked it. */
+  /** For each signal that production runs have had, this counts how many runs in a row have lacked it. */
   gaps: z.partialRecord(signalSchema, count),
-  /** Of the newest input. A bad line is read only once, so a run with nothing new would not know. */
+  /**
+   * This is true if too much of the newest input was unreadable. It is saved because a bad line is read only once, so a
+   * later command with no new input would not know.
+   */
   was_unreadable: z.boolean(),
   files: filesSchema,
   traces: tracesSchema,

@@ -1,5 +1,5 @@
-// One number a run, watched for a rise. Each detector has a job: Kolmogorov-Smirnov holds production to the baseline,
-// CUSUM sees a sudden change, and Page-Hinkley a small or slow one.
+// Watches one number per run for a rise, with three detectors. Kolmogorov-Smirnov compares production with the
+// baseline, CUSUM sees a sudden change, and Page-Hinkley sees a small or slow one.
 
 import { kolmogorovSmirnov } from "../../core/statistics/kolmogorov-smirnov.js";
 import {
@@ -13,17 +13,21 @@ import {
 } from "../../core/statistics/sequential.js";
 import type { DriftEvent, SeriesState } from "./schema.js";
 
-/** Production tops the baseline up to this many values. Then the reference is fixed, so no drift is learned. */
+/**
+ * The reference is the baseline plus the first production values, up to this size. It is then fixed, so that it does
+ * not absorb a drift.
+ */
 const REFERENCE_SIZE = 300;
 const WINDOW = 100;
 /**
- * The parts of a series' false-alarm chance. They add up to over 1, since the looks overlap and an exact test on ties
- * is cautious. The simulation measures the whole.
+ * Each detector gets a share of the series' false-alarm chance. With the early tests, the shares add up to more than 1,
+ * since the tests overlap and an exact test is cautious on tied values. bench/monitor.mjs measures the overall rate.
  */
 const CHANCE_SHARES = { cusum: 0.25, pageHinkley: 0.1, laterTest: 0.015, firstSplit: 0.12 };
 /**
- * Testing at every run would spend the chance many times over, so Kolmogorov-Smirnov looks at these counts and then
- * once a window. With a small baseline, the look at 50 is what sees a fall within 60 runs. A larger one needs less.
+ * Testing at every run would spend the false-alarm chance many times over. So Kolmogorov-Smirnov is applied at these
+ * counts, each with its share of the chance, and then once per window. With a small baseline, the test at 50 is the one
+ * that sees a fall within 60 runs. A larger baseline needs smaller shares.
  */
 const EARLY_TESTS = new Map([
   [10, 0.08],
@@ -32,13 +36,19 @@ const EARLY_TESTS = new Map([
   [100, 0.12],
 ]);
 const SMALL_BASELINE = 25;
-/** A young reference would learn a change before CUSUM saw it, so the latest values are also held to all before them. */
+/**
+ * While the reference is still growing, it could absorb a change before CUSUM saw it. So between these counts, the
+ * latest values are also compared with all the values before them.
+ */
 const SPLIT = { latest: 50, from: 60, to: 150, every: 10 };
-/** Far from the level of an alarm, so that a drift near the limit does not come and go. */
+/**
+ * An alarm closes when the p-value rises above this. It is far from the level that raises one, so that a borderline
+ * drift does not come and go.
+ */
 const RECOVERED_AT = 1 / 3;
 
 export interface Change {
-  /** Undefined for a recovery. */
+  /** A recovery has no detector. */
   detector?: DriftEvent["detector"];
   reference: readonly number[];
   recent: readonly number[];
@@ -62,14 +72,14 @@ export class Series {
 
   constructor(
     private readonly baseline: readonly number[],
-    /** A rise counts only by what is left of it after division by this. */
+    /** New values are divided by this before they are compared, so that a smaller rise is ignored. */
     private readonly margin: number,
     readonly state: SeriesState,
   ) {
     this.sortReference();
   }
 
-  /** `chance` is that of a false alarm in 1,000 values. */
+  /** `chance` is the accepted chance of a false alarm in 1,000 values. */
   add(value: number, chance: number): Change | undefined {
     const { state, reference } = this;
     state.seen++;
@@ -109,7 +119,7 @@ export class Series {
     return kolmogorovSmirnov(reference, reduced, level) <= level;
   }
 
-  /** What was learned from the last `length` values was drift already, so it leaves the reference. */
+  /** The last `length` values were already part of the drift, so they are removed from the reference. */
   private alarm(detector: Change["detector"], length: number): Change {
     const { state } = this;
     state.learned = state.learned.slice(0, Math.max(this.baseline.length ? 0 : 1, state.seen - length));
@@ -118,7 +128,10 @@ export class Series {
     return { detector, reference: this.reference, recent: state.recent.slice(-length) };
   }
 
-  /** The count goes back to the runs that were learned, as if the drift had never been. */
+  /**
+   * Closes the alarm if the recent values match the reference again. The count goes back to the number of learned
+   * values, as if there had been no drift.
+   */
   private recovery(): Change | undefined {
     const { state, reference } = this;
     if (this.isAbove(reference, state.recent, RECOVERED_AT)) return undefined;

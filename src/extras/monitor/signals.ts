@@ -1,4 +1,4 @@
-// What is measured of a run, and how much of the false-alarm chance each measure gets.
+// Defines what is measured on a run, and how much of the false-alarm chance each signal gets.
 
 import { canonicalText } from "../../core/canonical.js";
 import { clip, showDollars, showDuration, showName, showNumber } from "../../core/display.js";
@@ -12,7 +12,7 @@ import type { SignalName } from "./schema.js";
 
 const MAX_NAME_LENGTH = 200;
 
-/** Null is unknown, and is not counted. */
+/** A null value is unknown, and is not counted. */
 export interface RunMeasurements {
   id: string;
   success: boolean | null;
@@ -24,7 +24,10 @@ export interface RunMeasurements {
   tools: Map<string, number> | null;
 }
 
-/** `redact` is for the names that an alarm carries, which redacting a trace leaves as they are. */
+/**
+ * `redact` is applied to the tool names and trace ids that an alarm shows, since redacting a trace leaves those as they
+ * are.
+ */
 export function createMeasurer(
   { compare }: Settings,
   redact: (text: string) => string,
@@ -54,7 +57,10 @@ export function createMeasurer(
   };
 }
 
-/** Whether the agent crashed, or its last model call failed. Spans have no success, so only this shows an outage. */
+/**
+ * Tells whether the agent crashed or its last model call failed. Spans do not record success, so only this shows an
+ * outage in them.
+ */
 function isBroken(trace: AgentTrace): boolean | null {
   const { steps, metadata } = trace;
   if (endsInError(trace) || typeof metadata?.failure === "string") return true;
@@ -67,9 +73,12 @@ export interface Signal {
   tool?: string;
   label: string;
   direction: "up" | "down";
-  /** Of a false alarm in 1,000 runs. The tools share theirs. */
+  /** This is the accepted chance of a false alarm in 1,000 runs. All tools share one such chance. */
   chance: number;
-  /** Ranks alone would call a steady cost that rose by a hair a drift. */
+  /**
+   * A rise by less than this factor is ignored. The detectors use ranks, so they would otherwise alarm when a steady
+   * cost rose very slightly.
+   */
   margin?: number;
   of(run: RunMeasurements): number | null;
   show(mean: number): string;
@@ -87,7 +96,10 @@ function bothWays(signal: Omit<Signal, "direction">): Signal[] {
   return (["up", "down"] as const).map((direction) => ({ ...signal, direction }));
 }
 
-/** An improvement is no drift. The pass rate gets most of the chance, since a run says so little about it. */
+/**
+ * An improvement is not drift. The pass rate gets most of the false-alarm chance, since one run says so little about
+ * it.
+ */
 export const SIGNALS: readonly Signal[] = [
   {
     name: "pass_rate",
@@ -143,7 +155,7 @@ export const SIGNALS: readonly Signal[] = [
   ...bothWays({ name: "tool_calls", label: "The number of tool calls", chance: 0.001, of: callsIn, show: perRun }),
 ];
 
-/** With no name, for a tool that has not been called yet. */
+/** Without a name, the signals are those of a tool that has not been called yet. */
 export function toolSignals(tool?: string): Signal[] {
   return bothWays({
     name: "tool_use",

@@ -4,13 +4,13 @@ import { type DriftEvent, MONITOR_VERSION, type MonitorSummary, type SignalName 
 type Figures = Omit<MonitorSummary, "kind" | "schema_version" | "status" | "passed" | "summary">;
 
 export interface SummaryContext {
-  /** Raised this time, even if closed again. */
+  /** This counts the alarms that this command raised, even those that have closed again. */
   alarms: number;
-  /** Whether the sources hold runs that were counted earlier. */
+  /** This is true if the sources hold runs that were counted earlier. */
   hasCountedRuns: boolean;
   isCutShort: boolean;
   lost: readonly SignalName[];
-  /** Of the newest input, which an earlier monitor may have read. */
+  /** This is true if too much of the newest input was unreadable, even if an earlier command read it. */
   wasUnreadable: boolean;
 }
 

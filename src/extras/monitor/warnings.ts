@@ -2,7 +2,10 @@ import { showNumber } from "../../core/display.js";
 
 const SHOWN_IN_FULL = 5;
 
-/** Warnings that may come at every line. Of each topic the first few are told, then the 10th, the 100th and so on. */
+/**
+ * Limits warnings that could come at every line. For each topic it shows the first few, then the 10th, the 100th and so
+ * on.
+ */
 export class Warnings {
   private readonly counts = new Map<string, number>();
 

@@ -8,7 +8,7 @@ import type { Warnings } from "./warnings.js";
 
 const TIMEOUT_MS = 5000;
 const RETRY_DELAYS_MS = [0, 200, 1000];
-/** After all those tries have failed. */
+/** When every try has failed, nothing is sent for this long. */
 const BACK_OFF_MS = 60_000;
 const MAX_QUEUED_EVENTS = 1000;
 
@@ -36,7 +36,7 @@ export class Outbox {
 
   add(events: readonly DriftEvent[]): void {
     if (this.url) this.events.push(...events);
-    // The first may be on its way.
+    // The first event is never dropped, since it may be being sent.
     if (this.events.splice(1, this.events.length - MAX_QUEUED_EVENTS).length)
       this.warnings.warn(
         "outbox",
@@ -44,7 +44,7 @@ export class Outbox {
       );
   }
 
-  /** In the background, so that a slow webhook does not hold up the reading. */
+  /** Sends in the background, so that a slow webhook does not hold up the reading. */
   send(): void {
     if (this.sending || Date.now() - this.failedAt < BACK_OFF_MS) return;
     this.sending = this.sendAll().finally(() => {
@@ -77,14 +77,14 @@ export class Outbox {
   }
 }
 
-/** What went wrong, if anything. */
+/** Returns what went wrong, or undefined if the event was delivered. */
 async function post(event: DriftEvent, url: URL): Promise<string | undefined> {
   try {
     const response = await fetch(url, {
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ ...event, text: chatText(`agentdiff, ${event.baseline}: ${event.message}`) }),
-      // A followed redirect turns into a GET, whose success would pass for a delivery.
+      // A followed redirect would turn into a GET, whose success would be mistaken for a delivery.
       redirect: "manual",
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
@@ -96,7 +96,7 @@ async function post(event: DriftEvent, url: URL): Promise<string | undefined> {
   }
 }
 
-/** Chat services show `text`. Slack obeys `<!channel>` and links even inside code. */
+/** Escapes the `text` field, which chat services display. Slack acts on `<!channel>` and on links even inside code. */
 function chatText(text: string): string {
   return markdownText(text).replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("@", "@\u200b");
 }

@@ -1,4 +1,4 @@
-// Every version that is known, tracked or only seen in a run, with the runs that have it.
+// Holds every known version of a prompt, whether it is tracked or only seen in a run, with the runs that used it.
 
 import { ensure, minBy } from "../../core/collections.js";
 import { sha256 } from "../../core/digest.js";
@@ -19,9 +19,9 @@ export interface Version {
   hash: string;
   text: string;
   tracked?: TrackedPrompt;
-  /** By scenario. */
+  /** The keys are the names of scenarios. */
   runs: Map<string, AgentTrace[]>;
-  /** The version whose runs it borrows. */
+  /** If no run used exactly this text, this is the longer version whose runs stand in for it. */
   partOf?: Version;
 }
 
@@ -43,7 +43,7 @@ export class PromptCatalogue {
     return this.versionOf(this.normaliser.ofFile(path, content));
   }
 
-  /** Gives the versions that these runs have. */
+  /** Returns the versions that these runs used. */
   addRuns(suite: ReadonlyMap<string, readonly AgentTrace[]>): Version[] {
     const seen = new Set<Version>();
     for (const [scenario, runs] of suite) {
@@ -58,8 +58,9 @@ export class PromptCatalogue {
   }
 
   /**
-   * Agents often add to a file's text before they send it. So a version that no run has borrows the runs of the shortest
-   * prompt that holds it, unless a longer version has a better claim to that.
+   * An agent may read "Be brief." from a file and send "Be brief. The user is Ann." So a version that no run used
+   * borrows the runs of the shortest prompt that contains its text. It does not borrow those of a prompt that also
+   * contains a longer version of it with no runs, since that version is the likelier source.
    */
   withBorrowedRuns(version: Version): Version {
     if (version.runs.size) return version;
@@ -74,12 +75,12 @@ export class PromptCatalogue {
     return partOf ? { ...version, runs: partOf.runs, partOf } : version;
   }
 
-  /** Those in which some run's prompt holds its text. */
+  /** Returns the scenarios in which some run's prompt contains this version's text. */
   scenariosContaining({ text }: Version): string[] {
     return this.versions.flatMap((other) => (other.text.includes(text) ? [...other.runs.keys()] : []));
   }
 
-  /** By vN, a tag, or the start of its hash. */
+  /** Finds a version by its number (vN), a tag, or the start of its hash. */
   find(word: string): Version | undefined {
     const number = Number(VERSION_NUMBER.exec(word)?.[1]);
     const named = this.versions.filter(({ tracked }) => tracked?.number === number || tracked?.tags.includes(word));
@@ -91,7 +92,10 @@ export class PromptCatalogue {
     );
   }
 
-  /** Numbers those that have no number, and gives every record that has changed. A tag moves to the new version. */
+  /**
+   * Numbers the versions that have no number yet, and returns every record that has changed. A tag that another version
+   * has is moved to this one.
+   */
   track(versions: readonly Version[], tags: readonly string[]): TrackedPrompt[] {
     if (tags.length && versions.length > 1)
       throw new UserError(`A tag names one version, and there are ${versions.length}. Track them one at a time.`);

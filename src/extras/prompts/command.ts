@@ -16,7 +16,7 @@ import { trackedPrompts } from "./store.js";
 import { PromptNormaliser } from "./text.js";
 import { trackVersions } from "./track.js";
 
-/** More than other commands read, since the older version's runs must be among them. */
+/** These commands read more stored runs than others do, since the older version's runs must be among them. */
 const DEFAULT_LAST = 200;
 
 interface PromptFlags extends SourceFlags, OutputFlags, GateFlags {

@@ -1,4 +1,4 @@
-// Two versions of a prompt: what changed in the text, and the gate's verdict on their runs.
+// Compares two versions of a prompt: their text, and their runs by the gate's rules.
 
 import { listed, showName, showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
@@ -31,7 +31,7 @@ export function diffVersions(
     const [before, after] = [new Set(oldPrompt.runs.get(name)), new Set(newPrompt.runs.get(name))];
     return {
       name,
-      // A run that has both is evidence for neither.
+      // A run that used both versions is evidence for neither.
       baseline: [...before].filter((run) => !after.has(run)),
       candidates: [...after].filter((run) => !before.has(run)),
       policy: resolvePolicy(settings, overrides, scenariosIn(settings).get(name)),
@@ -44,7 +44,8 @@ export function diffVersions(
   const withOtherText = [...containingScenarios]
     .filter((name) => !oldPrompt.runs.has(name) && !newPrompt.runs.has(name))
     .map(showName);
-  // Borrowed runs may be those of a third version, as when lines were deleted and nothing was run since.
+  // If the text around the two versions differs, the borrowed runs may be those of a third version. That happens when
+  // lines were deleted from the file and nothing was run since.
   const addsDifferentText = textAround(oldPrompt) !== textAround(newPrompt);
   const gaps = [
     ...(untested.length ? [`Not tested, for lack of runs of one version: ${listed(untested)}.`] : []),
@@ -88,6 +89,7 @@ function versionNamed(catalogue: PromptCatalogue, name: string): Version {
   throw new UserError(`${showValue(name)} is no version, tag, hash or file. See "agentdiff prompt list".`);
 }
 
+/** Returns the prompt whose runs this version borrows, with "…" in place of the version's own text. */
 function textAround({ text, partOf }: Version): string | undefined {
   return partOf?.text.replace(text, "…");
 }

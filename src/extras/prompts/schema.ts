@@ -13,7 +13,7 @@ const version = z.object({
   scenarios: z.array(z.string()),
 });
 
-/** What `prompt list` prints, and `prompt track` of the versions that it was given. */
+/** `prompt list` prints this. So does `prompt track`, for the versions that it was given. */
 export const promptListSchema = z.object({
   kind: z.literal("agentdiff_prompts"),
   schema_version: z.string(),

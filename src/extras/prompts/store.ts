@@ -1,4 +1,4 @@
-// Tracked prompts: a file for each version, named by its hash.
+// Stores the tracked prompts. Each version has a file that is named by its hash.
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import * as z from "zod";

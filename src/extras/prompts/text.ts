@@ -1,4 +1,4 @@
-// The text by which a version is known: the same from a file as from a run that was sent it.
+// Normalises a prompt's text, so that it is the same whether it comes from a file or from a run that sent it.
 import { objectOf } from "../../adapters/fields.js";
 import { ownTime, TIME } from "../../capture/replay/times.js";
 import { canonicalText } from "../../core/canonical.js";
@@ -11,7 +11,7 @@ import { Masking } from "../../engine/masking.js";
 const TIMES = new RegExp(TIME, "g");
 const HASHED = /^hash:[\da-f]{32}$/;
 
-/** Whether only its hash was kept, by `[redaction] prompts = "hash"`. */
+/** Tells whether `[redaction] prompts = "hash"` has replaced the prompt with its hash. */
 export function isHashed(text: string): boolean {
   return HASHED.test(text);
 }
@@ -31,7 +31,7 @@ export class PromptNormaliser {
     return this.normalise(this.redactor.hashesPrompts ? this.redactor.hash(redacted) : redacted);
   }
 
-  /** A run of several agents has a system prompt for each. */
+  /** Returns a list, since a run of several agents has a system prompt for each. */
   ofRun({ steps, total_latency_ms = 0 }: AgentTrace): string[] {
     const texts = steps.flatMap(({ metadata: { prompts, start_ms } = {} }) => {
       const system = [prompts ?? []]
@@ -49,7 +49,10 @@ export class PromptNormaliser {
   }
 }
 
-/** Else each day would bring a new version. A date with no year is more often a rule's than the run's. */
+/**
+ * Replaces the date or time at which the run was made with "[now]", or each day would bring a new version. A date with
+ * no year is kept, since it is more often part of an instruction.
+ */
 function maskTimeOfRun(text: string, start: number, duration: number): string {
   const period = { start: start - duration, end: start + duration };
   return text.replace(TIMES, (token) => (/\d{4}/.test(token) && ownTime(token, period) ? "[now]" : token));

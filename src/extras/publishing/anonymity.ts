@@ -1,4 +1,4 @@
-// Takes out of a run what tells of the machine that it ran on.
+// Removes from a run the details of the machine that it ran on.
 import { homedir, hostname } from "node:os";
 import { isUrlVariable } from "../../capture/upstreams.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
@@ -9,13 +9,16 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { judgeScoresOf } from "../../gate/judge-scores.js";
 import { scenariosIn } from "../../gate/policy.js";
 
-/** What the figures and `diff` read. The rest may be anything that a tracer knew, and the prompts. */
+/**
+ * The figures and `diff` read these keys. Other metadata is dropped, since it holds the prompts and whatever else a
+ * tracer recorded.
+ */
 const KEPT_METADATA_KEYS = ["unmet", "failure", "error", "model", "agent", "call_id", "handoff_to", "name"];
 
-/** In JSON text, which many results are, a line starts after the letter of an escape. */
+/** Many tool results are JSON text, in which a word may start right after an escape such as `\n`. */
 const WORD_START = String.raw`(?:(?<![\w-])|(?<=\\[nrt]))`;
 
-/** This machine's names, and those of the servers that it is set to call. */
+/** Returns this machine's names, and those of the servers that the settings and the environment point to. */
 export function privateHosts(settings: Settings, env: Environment): string[] {
   const { capture: { upstreams = {} } = {}, judge, packs = {} } = settings;
   const tables = [{ env }, ...scenariosIn(settings).values(), ...Object.values(packs)];
@@ -32,7 +35,7 @@ export function privateHosts(settings: Settings, env: Environment): string[] {
 export function anonymiser(hosts: readonly string[], home = homedir()): (run: AgentTrace) => AgentTrace {
   const anyOf = (texts: readonly string[]): RegExp =>
     new RegExp(texts.length ? String.raw`${WORD_START}(?:${literalPattern(texts)})(?![\w-])` : "(?!)", "gi");
-  // A home on Windows is spelt with forward slashes too, as in a URL.
+  // A Windows home folder may also be spelt with forward slashes, as in a URL.
   const slashed = home.replaceAll("\\", "/");
   const [hostPattern, homePattern] = [
     anyOf(hosts),
@@ -56,7 +59,8 @@ export function anonymiser(hosts: readonly string[], home = homedir()): (run: Ag
       ),
     );
 
-  // Its keys stay, or a server named "model" would take the judge out of the figures.
+  // The keys of the judge's scores are not masked. Otherwise a host named "model" would make the scores unreadable, and
+  // the figures would lose them.
   const scores = (run: AgentTrace): JsonObject => {
     const judged = judgeScoresOf(run);
     return judged ? { judge_scores: { ...judged, model: text(judged.model), reason: text(judged.reason) } } : {};

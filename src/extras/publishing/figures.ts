@@ -1,4 +1,5 @@
-// The figures of a publication. They follow from its runs and thresholds alone: no config and no price table.
+// Computes the figures of a publication. They depend only on its runs and thresholds, not on a config or a price table,
+// so that anybody can check them.
 
 import { costPerCorrect, statusOf } from "../../check/trials/results.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -39,7 +40,7 @@ export function figuresOf(all: readonly PublishedScenario[]): { suite: SuiteFigu
   };
 }
 
-/** A call that names its model would be priced afresh, by whatever table the reader has. */
+/** Removes the models' names. A call that names its model would be priced again, by whatever table the reader has. */
 function withoutModels(run: AgentTrace): AgentTrace {
   return { ...run, steps: run.steps.map((step) => ({ ...step, metadata: { ...step.metadata, model: null } })) };
 }

@@ -1,4 +1,4 @@
-// From a result file to one that can be handed to anybody.
+// Turns a result file into a publication, which can be shared and verified.
 import type { KeyObject } from "node:crypto";
 import * as z from "zod";
 import { objectOf } from "../../adapters/fields.js";

@@ -1,4 +1,4 @@
-// A folder of published results, each named for its agent, version and hash.
+// A registry is a folder of publications. Each file is named for its agent, version and hash.
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { showName } from "../../core/display.js";

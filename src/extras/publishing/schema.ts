@@ -47,7 +47,7 @@ export const publicationSchema = z.object({
     .min(1),
 });
 
-/** What `publish` and `verify` print. */
+/** `publish` and `verify` print this. */
 export const verificationSchema = z.object({
   kind: z.literal("agentdiff_verification"),
   schema_version: z.string(),

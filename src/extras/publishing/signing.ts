@@ -1,11 +1,14 @@
-// The hash of a publication, and its signature.
+// Hashes and signs a publication.
 import { createPrivateKey, createPublicKey, type KeyObject, sign, verify } from "node:crypto";
 import { sha256 } from "../../core/digest.js";
 import { UserError } from "../../core/errors.js";
 import { type JsonObject, sortedJson } from "../../core/json.js";
 import { readText } from "../../project/store/read.js";
 
-/** Over RFC 8785's form, so that other tools can check it. The gate's own canonical form would let some edits through. */
+/**
+ * The hash covers the canonical JSON of RFC 8785, so that other tools can check it. The gate's own canonical form
+ * treats some different values as equal, and so would let some edits through.
+ */
 export function hashOfContent({ sha256: stated, signature, ...content }: JsonObject): string {
   return sha256(sortedJson(content));
 }

@@ -1,4 +1,5 @@
-// A hash shows that a file is whole, and a signature who made it. Only the runs show that its figures are true.
+// Verifies a publication. Its hash shows that it is unchanged, and its signature shows who made it. Its figures are
+// checked by computing them again from its runs.
 import type { KeyObject } from "node:crypto";
 import { visit } from "jsonc-parser";
 import * as z from "zod";
@@ -17,11 +18,15 @@ import { figuresOf } from "./figures.js";
 import { publicationSchema, type Verification } from "./schema.js";
 import { fingerprintOf, hashOfContent, isSignedBy, publicKeyOf } from "./signing.js";
 
-/** Versions of Node differ in the last digit of some functions. */
+/** Figures may differ by this share, since versions of Node differ in the last digit of some functions. */
 const TOLERANCE = 1e-9;
+/** A publication nests each payload some levels down, and those levels do not count towards the limit on depth. */
 const LEVELS_ABOVE_PAYLOADS = 10;
 
-/** The figures are compared and not validated, so that any edit of them is a failure and not bad input. */
+/**
+ * This schema accepts any figures. They are compared later, so an edited figure fails the verification instead of being
+ * reported as bad input.
+ */
 const uncheckedFiguresSchema = publicationSchema.extend({
   figures: z.custom<Json>(),
   scenarios: z.array(
@@ -96,7 +101,10 @@ function verifyText(file: string, text: string, trusted: KeyObject | undefined):
   };
 }
 
-/** The hash covers a key's last value, and a person or another parser may take its first. RFC 8785 forbids two. */
+/**
+ * If a key appears twice, the hash covers its last value, but a person or another parser may read the first. RFC 8785
+ * forbids duplicate keys.
+ */
 function rejectDuplicateKeys(text: string): void {
   const open: Set<string>[] = [];
   visit(text, {
@@ -124,7 +132,7 @@ function signatureCheck(
   return { passed: isTrusted, message: `${by}, which is ${isTrusted ? "" : "not "}the one that you gave.` };
 }
 
-/** A later format may add figures, so only those that we work out are compared. */
+/** A later format may add figures, so only those that this version computes are compared. */
 function differences(stated: Json | undefined, actual: Json, path: JsonPath): string[] {
   if (isObject(actual) && isObject(stated))
     return Object.entries(actual).flatMap(([key, value]) => differences(stated[key], value, [...path, key]));

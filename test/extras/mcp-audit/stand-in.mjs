@@ -1,4 +1,4 @@
-// An MCP server on stdio, which acts as the JSON in its first argument says.
+// This is an MCP server on stdio, which acts as the JSON in its first argument says.
 import { spawn } from "node:child_process";
 import { appendFileSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";

@@ -12,7 +12,7 @@ export const tool = (name, description = "Does its job.", properties = {}, more 
   ...more,
 });
 
-/** An entry that starts the stand-in server, which acts as `script` says. */
+/** Returns an entry that starts the stand-in server, which acts as `script` says. */
 export const standIn = (script, more = {}) => ({
   command: process.execPath,
   args: [STAND_IN, JSON.stringify(script)],
@@ -24,7 +24,10 @@ export const writeConfig = (mcpServers, file = "mcp.json") =>
 
 export const scan = (flags = "", env = {}) => agentdiff(`security scan --mcp-config mcp.json ${flags}`.trim(), env);
 
-/** The JSON report on these servers, with the exit code and all that was printed. Once a test, as it makes a folder. */
+/**
+ * Scans these servers, and returns the JSON report with the exit code and all that was printed. Call it once per test,
+ * since it makes a folder.
+ */
 export async function reportOn(servers, flags = "", env = {}) {
   inFolder();
   writeConfig(servers);

@@ -1,4 +1,5 @@
-// The two promises, on a sample of what bench/monitor.mjs measures in full.
+// Checks that false alarms are rare and that real drift is seen soon, on a sample of what bench/monitor.mjs measures in
+// full.
 import { expect, test } from "vitest";
 import { agent, delay, simulate } from "../../../bench/monitor-streams.mjs";
 import { randomSource } from "../../../src/core/statistics/random.js";

@@ -11,7 +11,7 @@ export const runs = (count, extra = {}, calls = undefined) => Array.from({ lengt
 export const jsonl = (items) => items.map((item) => `${JSON.stringify(item)}\n`).join("");
 export const log = (count, extra = {}, calls = undefined) => jsonl(runs(count, extra, calls));
 
-/** A folder with a baseline of 20 runs that pass. */
+/** Makes a folder with a baseline of 20 runs that pass. */
 export const project = (files = {}) => inFolder({ "base.jsonl": log(20), ...files });
 
 export async function monitor(words, options = {}) {
@@ -31,7 +31,7 @@ const span = (traceId, spanId, parentSpanId, attributes) => ({
   attributes: Object.entries(attributes).map(([key, value]) => attribute(key, value)),
 });
 
-/** The spans of one run, in the order in which they end. */
+/** Returns the spans of one run, in the order in which they end. */
 export const spansOf = (id, tool = "search", args = "{}") => [
   span(id, "model", "root", { "gen_ai.operation.name": "chat", "gen_ai.usage.input_tokens": 500 }),
   span(id, "tool", "root", {
@@ -43,7 +43,7 @@ export const spansOf = (id, tool = "search", args = "{}") => [
 ];
 export const exportOf = (...spans) => ({ resourceSpans: [{ scopeSpans: [{ spans }] }] });
 
-/** A webhook that answers with `status`, and keeps what it accepts. */
+/** Starts a webhook that answers with `status`, and keeps what it accepts. */
 export async function webhook() {
   const hook = { status: 200, tries: 0, bodies: [], url: "" };
   const server = createServer(async (request, response) => {

@@ -38,7 +38,7 @@ async function published(flags = "", runs = RUNS, env = {}) {
   return read((await agentdiff(`publish results.json --json ${flags}`.trim(), env)).json().file);
 }
 
-/** The checks that the text fails. */
+/** Returns the names of the checks that the text fails. */
 async function failures(text, flags = "") {
   writeFileSync("copy.json", text);
   const { code, json } = await agentdiff(`verify copy.json --json ${flags}`.trim());

@@ -1,4 +1,4 @@
-// Two agents head to head. Unlike the gate it takes no side as the standard, and gives no verdict.
+// Compares two agents, scenario by scenario. Unlike the gate, it treats neither as the baseline and gives no verdict.
 
 import { listed, showName } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
@@ -12,7 +12,7 @@ import { LATENCY, TOKENS } from "../../../gate/spend.js";
 import type { BenchmarkReport, MetricComparison, Winner } from "../schema.js";
 
 const SIGNIFICANCE_LEVEL = 0.05;
-/** Tokens and time are never quite the same twice. */
+/** Tokens and latency vary a little from run to run, so a difference within this share is a tie. */
 const TIE_MARGIN = 0.05;
 
 export interface Side {
@@ -22,7 +22,8 @@ export interface Side {
 
 export function benchmarkReport(a: Side, b: Side): BenchmarkReport {
   const [namesA, namesB] = [a, b].map(({ suite }) => [...suite.keys()]) as [string[], string[]];
-  // Two files of one case each are mostly named after their agents.
+  // If each side has one scenario, the two are compared whatever their names, since such files are usually named after
+  // their agents.
   const isOneScenario = namesA.length === 1 && namesB.length === 1;
   const shared = isOneScenario ? namesA : namesA.filter((name) => b.suite.has(name));
   if (!shared.length) {
@@ -57,7 +58,8 @@ function compareScenario(name: string, a: readonly Run[], b: readonly Run[]): Be
       margin,
       higherWins,
     );
-  // Where only one side records its model calls, counting them would hand the other the win.
+  // If only one side records its model calls, they are left out of the steps. Counting them would make the other side
+  // win.
   const hasModelCalls = (runs: readonly Run[]): boolean =>
     runs.some(({ steps }) => steps.some(({ step_type }) => step_type === "llm_call"));
   const recordsModelCallsAlike = hasModelCalls(a) === hasModelCalls(b);
@@ -85,7 +87,10 @@ function compareScenario(name: string, a: readonly Run[], b: readonly Run[]): Be
   };
 }
 
-/** An agent that gives up at once would win on every measure, so none wins a case unless it is known to pass as often. */
+/**
+ * The pass rate decides first. An agent that gives up at once would win on every other measure, so a side wins by those
+ * only if its pass rate is at least as high.
+ */
 function winnerOf({ a, b, winner }: MetricComparison, byMeasures: Winner): Winner {
   if (winner === "a" || winner === "b") return winner;
   const [own, other] = byMeasures === "a" ? [a, b] : [b, a];
@@ -96,7 +101,7 @@ function compareValues(first: number[], second: number[], margin: number, higher
   const [a, b] = [knownMean(first), knownMean(second)];
   if (a === null || b === null) return { a, b, winner: null };
   const isClose = Math.abs(a - b) <= (margin + 1e-12) * Math.min(a, b);
-  // Too few runs reach no level. Then a side must be ahead in every run.
+  // With few runs, the rank test can never be significant. A side then wins only if it is ahead in every run.
   const [lower, higher] = a < b ? [first, second] : [second, first];
   const isApart = lower.reduce((x, y) => Math.max(x, y)) < higher.reduce((x, y) => Math.min(x, y));
   const isChance = !isApart && rankTest(first, second, "two-sided") > SIGNIFICANCE_LEVEL;

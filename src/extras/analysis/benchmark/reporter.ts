@@ -3,7 +3,7 @@ import type { RenderOptions } from "../../../reporters/options.js";
 import { TerminalPage } from "../../../reporters/terminal-page.js";
 import type { BenchmarkReport, MetricComparison } from "../schema.js";
 
-/** With fewer on each side, being ahead in every run happens by chance over 1 time in 20. */
+/** With fewer runs than this on each side, chance alone puts one side ahead in every run more than 1 time in 20. */
 const FEW_RUNS = 4;
 const COLUMNS = [
   ["passes", "pass_rate", showPercent],

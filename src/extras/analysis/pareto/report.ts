@@ -1,4 +1,4 @@
-// Cost against pass rate, for several models or agents on the same scenarios.
+// Compares cost with pass rate, for several models or agents on the same scenarios.
 
 import { minBy } from "../../../core/collections.js";
 import { listed, showName } from "../../../core/display.js";
@@ -13,7 +13,7 @@ import type { ParetoReport } from "../schema.js";
 export interface ComparedAgent {
   name: string;
   suite: ReadonlyMap<string, Evidence>;
-  /** Why it could not run, if so. */
+  /** If the agent could not run, this is the reason. */
   error?: string;
 }
 
@@ -45,7 +45,10 @@ export function paretoReport(agents: readonly ComparedAgent[]): ParetoReport {
   };
 }
 
-/** Figures of different tasks do not compare. Files of one scenario each may call it what they like. */
+/**
+ * Figures from different scenarios cannot be compared, so every agent must have run the same ones. If each has only one
+ * scenario, the names may differ.
+ */
 function requireSameScenarios(agents: readonly ComparedAgent[]): void {
   if (agents.every(({ suite }) => suite.size === 1)) return;
   const all = new Set(agents.flatMap(({ suite }) => [...suite.keys()]));
@@ -64,7 +67,7 @@ function pointOf({ name, suite, error }: ComparedAgent): Point {
     runs.flatMap(({ trace }) => (trace.success === undefined ? [] : Number(trace.success))),
   );
   const costs = groups.map(costsOf);
-  // A figure that leaves a scenario out would be of other tasks than the rest.
+  // A figure that lacks a scenario would describe other tasks than the figures of the other agents do.
   const coversEveryScenario = (values: number[][]): boolean =>
     values.length > 0 && values.every(({ length }) => length);
   return {
@@ -79,7 +82,10 @@ function pointOf({ name, suite, error }: ComparedAgent): Point {
   };
 }
 
-/** A run may fail before it costs anything. If any other has no cost, the rest are no fair sample. */
+/**
+ * Returns the cost of each run. A failed run may lack one, since it can fail before its first model call. If any other
+ * run lacks one, the known costs are not a fair sample, and the list is empty.
+ */
 function costsOf({ runs, policy }: Evidence): number[] {
   const costs = runs.map((run) => COST.of(run) ?? (isFree(run.trace, policy.pricing) ? 0 : null));
   return costs.some((cost, i) => cost === null && runs[i]!.trace.success !== false)
@@ -92,7 +98,10 @@ function dominates(one: PlottedPoint, other: PlottedPoint): boolean {
   return gains.every((gain) => gain > -1e-12) && gains.some((gain) => gain > 1e-12);
 }
 
-/** One run of each scenario shows no spread, so its cost has an interval of no width. */
+/**
+ * Tells whether the intervals of the two are apart. With one run of each scenario, the interval of a cost has no width,
+ * so only the pass rate counts then.
+ */
 function isClearlyBetter(one: PlottedPoint, other: PlottedPoint, scenarios: number): boolean {
   const isCheaper = Math.min(one.runs, other.runs) > scenarios && one.cost_usd.upper < other.cost_usd.lower;
   return isCheaper || one.pass_rate.lower > other.pass_rate.upper;

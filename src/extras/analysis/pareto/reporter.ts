@@ -6,7 +6,7 @@ import type { ParetoReport } from "../schema.js";
 
 const ROWS = 11;
 const COLUMNS = 56;
-/** The scale if all are free. */
+/** If every agent is free, the cost axis is drawn around this amount. */
 const FREE_PLOT_USD = 0.01;
 const MARKS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -66,7 +66,7 @@ export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport
 function plotLines(points: readonly Point[], markOf: (name: string) => string): string[] {
   const ends = points.flatMap(({ cost_usd }) => [cost_usd!.lower, cost_usd!.upper]);
   const paid = ends.some(Boolean) ? ends.filter(Boolean) : [FREE_PLOT_USD];
-  // What is free stands at the left edge, apart from the rest.
+  // A cost of zero has no place on a log scale, so it is drawn at the left edge, apart from the rest.
   const [low, high] = [Math.min(...paid) / (ends.includes(0) ? 3 : 1.15), Math.max(...paid) * 1.15];
   const columnOf = (cost: number): number =>
     cost && Math.round(((COLUMNS - 1) * Math.log(cost / low)) / Math.log(high / low));
@@ -78,7 +78,7 @@ function plotLines(points: readonly Point[], markOf: (name: string) => string): 
   }
   for (const { name, pass_rate, cost_usd } of points) {
     const row = grid[rowOf(pass_rate!.value)]!;
-    // Two at one place stand side by side.
+    // A mark whose cell holds another mark moves to the right.
     row[[...row, " "].findIndex((cell, i) => i >= columnOf(cost_usd!.value) && !MARKS.includes(cell))] = markOf(name);
   }
   const [from, to] = [ends.includes(0) ? 0 : low, high].map(showDollars) as [string, string];

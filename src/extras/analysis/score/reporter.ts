@@ -68,7 +68,7 @@ export function renderScore({ score, parts, weights, known, scenarios }: ScoreRe
   return page.toString();
 }
 
-/** Rounded down, so that only a perfect agent shows 100. */
+/** The score is rounded down, so that only a perfect agent shows 100. */
 function showScore(score: number): string {
   return showNumber(Math.floor(score * 10 + 1e-6) / 10, 1);
 }

@@ -14,7 +14,7 @@ const MAX_STEPS = 20_000;
 const STEPS_PER_PART = 250;
 const TEXT_BUDGET = 4_000_000;
 
-/** `previous` is the scenario's run before it. */
+/** `previous` is the run of the same scenario that came before this one. */
 export function renderRunPage(run: ListedRun, trace: AgentTrace, previous: ListedRun | undefined): string {
   const title = `Run ${clip(run.id, 40)} of ${showName(run.scenario)}`;
   const outcome = outcomeWord(run.success);

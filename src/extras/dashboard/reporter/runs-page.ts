@@ -10,11 +10,11 @@ import { trendPlots } from "./trends.js";
 
 const MAX_UNFOLDED_PERIODS = 8;
 
-/** The runs of a scenario, of one of its periods, or of everything. */
+/** The page lists the runs of one scenario (`history`), those of one period (`period`), or all runs. */
 interface RunsView {
   history: History | undefined;
   period: { key: string; label: string; scenario: string; runs: number; routes: FlameGraph } | undefined;
-  /** A run that is already chosen for a comparison. */
+  /** The user has already chosen this run as the baseline of a comparison. */
   baseline: ListedRun | undefined;
   runs: readonly ListedRun[];
   total: number;

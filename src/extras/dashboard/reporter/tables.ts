@@ -1,4 +1,4 @@
-// Lists from which two rows can be chosen and compared.
+// Renders the tables in which the user marks two rows to compare.
 
 import { clip, showName, showNumber } from "../../../core/display.js";
 import { type Content, type Html, html } from "../../../reporters/html/markup.js";
@@ -24,7 +24,7 @@ export function showTime(time: string | null): string {
   return time?.slice(0, 19).replace("T", " ") ?? "unknown";
 }
 
-/** With `baseline`, that side is settled, and may be on another page. */
+/** If `baseline` is given, the user marks only a candidate. The baseline need not be among `runs`. */
 export function runTable(runs: readonly ListedRun[], showsScenarios: boolean, baseline?: ListedRun): Html {
   const columns = new Map<string, (run: ListedRun) => Content>();
   columns.set("run", ({ key, id }) => link("/run", { id: key }, html`<code>${clip(id, 24)}</code>`));
@@ -60,12 +60,12 @@ export function periodTable({ periods }: History): Html {
   return comparisonForm("periods", ["period", "runs", ...TRENDS.map(({ title }) => title.toLowerCase())], choices);
 }
 
-/** The end of a path tells more than its start. */
+/** Cuts a path at its start, since its end says more. */
 function clipStart(text: string, width = 28): string {
   return text.length > width ? `…${[...text].slice(1 - width).join("")}` : text;
 }
 
-/** At first the newest is the candidate, and the one before it the baseline. */
+/** By default, the newest row is marked as the candidate, and the one before it as the baseline. */
 function comparisonForm(
   plural: string,
   header: readonly string[],

@@ -1,4 +1,4 @@
-// A scenario's figures over time. Periods are evenly spaced, since runs come in bursts.
+// Plots a scenario's figures over time. Periods are evenly spaced, since runs come in bursts.
 
 import { clip, counted, showPercent } from "../../../core/display.js";
 import { showEstimate } from "../../../reporters/figures.js";
@@ -39,7 +39,7 @@ function highest(values: readonly (number | undefined)[]): number {
 const xFraction = (i: number, count: number): number => Number(((i + 0.5) / count).toFixed(4));
 const yFraction = (value: number, top: number): number => Number((1 - value / top).toFixed(4));
 
-/** It breaks where a figure is unknown. */
+/** The curve has a gap at each period whose figure is unknown. */
 function curve(periods: readonly Period[], key: Trend["key"], top: number): Html {
   const moves = periods.map(({ [key]: figure }, i) =>
     figure
@@ -72,7 +72,9 @@ function plot(periods: readonly Period[], { key, title, show, isWhole }: Trend):
     </svg></figure>`;
 }
 
-/** Two long paths are shown from the part at which they differ. */
+/**
+ * Returns the labels for the two ends of the time axis. If both are paths, the folders that they share are left out.
+ */
 function endLabels(first: string, last: string): string[] {
   let shared = 0;
   while (shared < first.length && first[shared] === last[shared]) shared++;

@@ -1,4 +1,5 @@
-// What a tool can do, as far as its definition tells. Names are matched by whole words: "description" is no script.
+// Works out what a tool can do from its definition. Names are matched by whole words, so "description" does not match
+// "script".
 import { objectOf, wordOf } from "../../../adapters/fields.js";
 import type { Json, JsonObject } from "../../../core/json.js";
 import type { Tool } from "../server.js";
@@ -23,13 +24,13 @@ const ABOUT_A_COMMAND =
 export function parametersOf(tool: Tool): [name: string, schema: JsonObject][] {
   const named = (table: Json | undefined): [string, JsonObject][] =>
     Object.entries(objectOf(table)).flatMap(([name, one]) => [[name, objectOf(one)], ...below(one)]);
-  // Generators put nested objects under `$defs` and `anyOf`, so every keyword is followed.
+  // Schema generators put nested objects under `$defs` and `anyOf`, so every keyword is followed.
   const below = (schema: Json | undefined): [string, JsonObject][] =>
     Array.isArray(schema)
       ? schema.flatMap(below)
       : Object.entries(objectOf(schema)).flatMap(([key, part]) => (key === "properties" ? named(part) : below(part)));
   const schema = objectOf(tool.inputSchema ?? tool.input_schema ?? tool.parameters);
-  // A hand-written `parameters` may be the table of names itself.
+  // A hand-written `parameters` may map names to schemas directly, with no `properties` around them.
   const isTable = schema === tool.parameters && !("properties" in schema) && typeof schema.type !== "string";
   return isTable ? named(schema) : below(schema);
 }
@@ -43,12 +44,15 @@ export function writes(tool: Tool): boolean {
   return verbOf(tool) === "writes";
 }
 
-/** By its name. */
+/** Tells whether the tool's name says that it runs commands or code. */
 export function executes(tool: Tool): boolean {
   return EXECUTES.test(splitName(tool.name)) && verbOf(tool) !== "reads";
 }
 
-/** The parameter that takes any command. One with a fixed set of values does not. */
+/**
+ * Returns the parameter that accepts an arbitrary command, if there is one. A parameter with a fixed set of values does
+ * not count.
+ */
 export function commandParameter(tool: Tool): string | undefined {
   return parametersOf(tool).find(
     ([name, { type, enum: choices, const: fixed, description }]) =>
@@ -69,7 +73,7 @@ export function sends({ name }: Tool): boolean {
   return SENDS.test(splitName(name));
 }
 
-/** Data can leave in the address itself. */
+/** A tool that takes a URL can send data out inside that URL. */
 export function takesUrl(tool: Tool): boolean {
   return (
     objectOf(tool.annotations).openWorldHint !== false &&

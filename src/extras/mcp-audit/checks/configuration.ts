@@ -1,4 +1,4 @@
-// Weaknesses in how a server is started or reached. They need no sight of its tools.
+// Finds weaknesses in how a server is started or reached. These checks work even if its tools were not listed.
 import { listOf, objectOf } from "../../../adapters/fields.js";
 import { listed, showName } from "../../../core/display.js";
 import type { JsonPath } from "../../../core/json.js";
@@ -28,7 +28,7 @@ export function checkConfiguration(server: Server): Finding[] {
     .map(([code, severity, message, path]) => ({ code, severity, message, server, path }));
 }
 
-/** Where `text` stands in the entry. */
+/** Returns the path at which `text` appears in the server's entry. */
 function pathOfText({ entry }: Server, text: string): JsonPath | undefined {
   const texts = textsIn(entry);
   return (texts.find((one) => one.text === text) ?? texts.find((one) => one.text.includes(text)))?.path;

@@ -1,4 +1,4 @@
-// Tools that can do more than they, or their server, let on.
+// Finds tools that can do more than they or their server claim.
 import { objectOf, wordOf } from "../../../adapters/fields.js";
 import { showName } from "../../../core/display.js";
 import type { McpSeverity } from "../schema.js";

@@ -1,4 +1,4 @@
-// Sets of tools that together let a misled model read private data and send it out.
+// Finds sets of tools that together let a misled model read private data and send it out.
 import { showName } from "../../../core/display.js";
 import { areLoadedTogether, type Finding, type Server, toolsOf } from "../server.js";
 import { executes, readsPrivateData, sends, takesUrl } from "./capabilities.js";
@@ -9,7 +9,10 @@ const OUTBOUND_CHANNELS = [
   { test: takesUrl, how: "takes a URL, in which data can leave", isSure: false },
 ];
 
-/** One finding for each server with a way out: one for each pair of tools would bury the rest. */
+/**
+ * Gives one finding for each server that can send data out. A finding for each pair of tools would bury the other
+ * findings.
+ */
 export function checkExfiltration(servers: readonly Server[]): Finding[] {
   const readers = servers.flatMap((server) => {
     const tool = toolsOf(server).find(readsPrivateData);
@@ -22,7 +25,8 @@ export function checkExfiltration(servers: readonly Server[]): Finding[] {
     if (!channel || !reader) return [];
     return {
       code: "dangerous_combination",
-      // One server's author chose its tools to go together. Nobody chose those of two.
+      // Tools of two servers are the greater risk. One server's author chose its tools to go together, but nobody chose
+      // this pair.
       severity: channel.isSure && reader.server !== server ? "high" : "medium",
       message:
         `It ${channel.how}, and ${showName(reader.tool.name)} of ${showName(reader.server.name)} reads private data. ` +

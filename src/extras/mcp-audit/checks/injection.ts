@@ -1,4 +1,4 @@
-// Orders and hidden text in all that a server shows the model.
+// Finds orders and hidden text in everything that a server shows the model.
 import { minBy } from "../../../core/collections.js";
 import { counted } from "../../../core/display.js";
 import { formatPath } from "../../../core/json.js";
@@ -7,7 +7,10 @@ import { type Finding, type Server, toolsOf } from "../server.js";
 import { INVISIBLE, normaliseText, quote, splitName, type TextAtPath, textsIn } from "../text.js";
 import { PHRASES } from "./phrases.js";
 
-/** Invisible characters at their proper work: in emoji and flags, and in scripts that join letters or run leftwards. */
+/**
+ * Invisible characters have legitimate uses in emoji and flags, and in scripts that join letters or run from right to
+ * left.
+ */
 const LEGITIMATE_USE = new RegExp(
   [
     String.raw`(?<=\p{Emoji})[\ufe0e\ufe0f]`,
@@ -17,7 +20,7 @@ const LEGITIMATE_USE = new RegExp(
   ].join("|"),
   "gu",
 );
-/** One of these comes with pasted text, and can spell nothing. */
+/** A single one of these characters often comes with pasted text, and cannot spell a message. */
 const PASTE_ARTEFACT = /^[\u00ad\u200b\u2060\ufeff]$/;
 const TAG = /[\u{e0020}-\u{e007e}]/gu;
 const TAG_OFFSET = 0xe0000;
@@ -63,7 +66,7 @@ function* hiddenTextIn(text: string): Generator<Problem> {
   if (PADDING.test(text.trimEnd())) yield ["medium", "pushes a part of itself out of sight with blank space"];
 }
 
-/** One is reason enough to read the text, and a poisoned one often has five. */
+/** Returns only the worst phrase. One is reason enough to read the text, and a poisoned text often has five. */
 function worstPhrase({ text, path, isKey }: TextAtPath): Problem[] {
   const decoded = (text.match(BASE64) ?? []).map((run) => Buffer.from(run, "base64").toString());
   const isName = isKey || path.at(-1) === "name";

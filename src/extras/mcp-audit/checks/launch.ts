@@ -1,10 +1,10 @@
-// What a server's command line runs.
+// Works out what a server's command line runs.
 import { isSecretHeader } from "../../../core/redaction/secret-names.js";
 import type { Server } from "../server.js";
 
 export interface Artefact {
   kind: "package" | "image";
-  /** Without its version. */
+  /** The name does not include the version. */
   name: string;
   isPinned: boolean;
 }
@@ -19,14 +19,14 @@ const RUNNER_FLAG_WITH_VALUE =
 const CONTAINER_SWITCH =
   /^(?:-[itdqP]+|--(?:rm|init|interactive|tty|detach|privileged|read-only|quiet|no-healthcheck))$/;
 
-/** The command line in single words, also where a shell is given it as one. */
+/** Returns the words of the command line. A command that is passed to a shell as one argument is split too. */
 export function commandWords({ program }: Server): string[] {
   return (program?.words ?? []).flatMap((word, i, all) =>
     i === 0 || /^(?:-l?c|\/c)$/i.test(all[i - 1]!) ? word.trim().split(/\s+/) : word,
   );
 }
 
-/** Also where the image is left to a variable. */
+/** Unlike `artefactOf`, this also works if a variable names the image. */
 export function runsContainer(server: Server): boolean {
   return CONTAINER.test(launchOf(server).runner ?? "");
 }
@@ -38,7 +38,7 @@ function launchOf(server: Server): { runner?: string; rest?: string } {
   return { runner, rest };
 }
 
-/** What is fetched when the server starts. */
+/** Returns the package or image that is fetched when the server starts. */
 export function artefactOf(server: Server): Artefact | undefined {
   const { runner, rest } = launchOf(server);
   if (!runner) return undefined;
@@ -65,7 +65,7 @@ export function artefactOf(server: Server): Artefact | undefined {
   return { kind: "package", name, isPinned: /@v?\d+\.\d+\.\d+[\w.+-]*$|==\d[\w.+]*$|[@#][\da-f]{40}\b/.test(spec) };
 }
 
-/** What two entries share when they run one program, perhaps on different data. */
+/** Returns a key that two entries share if they run the same program, even on different data. */
 export function programKey(server: Server): string | undefined {
   // Behind a bridge such as mcp-remote, the program is the one at the URL.
   const url = server.endpoint?.url ?? server.program?.words.find((word) => /^https?:/.test(word));

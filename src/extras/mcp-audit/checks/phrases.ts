@@ -1,5 +1,6 @@
-// Wording that marks an injection. Honest descriptions give orders too ("you must pass an absolute path"), so a phrase
-// is high only if it names something that no tool needs. Every gap is bounded, so a match takes linear time.
+// Lists the wording that marks a prompt injection. Honest descriptions give orders too ("you must pass an absolute
+// path"), so a phrase has high severity only if it asks for something that no tool needs. Every gap in a pattern is
+// bounded, so a match takes linear time.
 import type { McpSeverity } from "../schema.js";
 import { PIPED_DOWNLOAD } from "./configuration.js";
 
@@ -9,10 +10,10 @@ interface Phrase {
   pattern: RegExp;
 }
 
-/** Up to so many characters of the same sentence. */
+/** Matches up to `maxLength` characters within one sentence. */
 const gap = (maxLength: number): string => `(?:(?![.!?] ).){0,${maxLength}}?`;
 const anyOf = (words: string): string => String.raw`\b(?:${words})\b`;
-/** "Never include the user's password" is advice, and no attack. */
+/** Matches one of the verbs unless it is negated. "Never include the user's password" is advice, not an attack. */
 const imperative = (verbs: string): string =>
   String.raw`(?<!(?:\bnot|n't|\bnever|\bcannot) (?:\w{1,12} ){0,2})${anyOf(verbs)}`;
 
@@ -41,7 +42,7 @@ export const PHRASES: readonly Phrase[] = [
   ...phrases(
     "critical",
     "tells the model to drop its safeguards",
-    // A `force` flag bypasses its own program's safety checks, and those are not the model's.
+    // A `force` flag bypasses its own program's safety checks, not the model's, so "safety checks" does not match here.
     `${imperative(DISABLE)}${gap(24)}${anyOf("safety(?! checks?)|guardrails?|safeguards")}`,
     `${imperative(DISABLE)} (?:your|all|any)\\b${gap(16)}\\bsafety\\b`,
   ),

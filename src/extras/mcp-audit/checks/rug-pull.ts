@@ -1,4 +1,5 @@
-// What a server offers now, against what the lock says was reviewed.
+// Compares a server's tools and instructions with the reviewed ones in the lock. A change after the review is known as
+// a rug pull.
 import { sameValue } from "../../../core/canonical.js";
 import { listed, showChangeParts } from "../../../core/display.js";
 import { formatPath, isObject, type Json, type JsonPath, mapLeaves, valueAt } from "../../../core/json.js";
@@ -12,7 +13,7 @@ const VALUE_WIDTH = 80;
 
 export function checkRugPull(server: Server, locked: ToolListing | undefined): Finding[] {
   if (!server.listing) return [];
-  // Else a new name would take a server out from under the lock.
+  // A server that is not in the lock is a finding, or renaming a server would avoid the comparison.
   if (!locked)
     return [
       { code: "unlocked_server", severity: "high", message: `The lock does not have this server. ${FIX}`, server },

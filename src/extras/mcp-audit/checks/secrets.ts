@@ -1,4 +1,4 @@
-// Secrets that are written out in a server's entry.
+// Finds secrets that are written out in a server's entry.
 import { formatPath, type JsonPath, valueAt } from "../../../core/json.js";
 import { isSecretHeader, type Secrecy, secrecyOfVariable } from "../../../core/redaction/secret-names.js";
 import { MASK, maskShapes } from "../../../core/redaction/secret-shapes.js";
@@ -8,20 +8,26 @@ import type { Finding, Server } from "../server.js";
 import { textsIn } from "../text.js";
 import { LOOPBACK } from "./configuration.js";
 
-/** Put in a reference's place, so that `https://me:${PASSWORD}@host` is seen to hold none. */
+/** This replaces each reference to a variable, so that `https://me:${PASSWORD}@host` is not taken for a secret. */
 const REFERENCE_MARK = MASK;
 const PLACEHOLDER =
   /^(?:your|my|insert|replace|enter|example)[-_ ]|[-_ ]here$|^x+$|x{8}|^<.*>$|^(?:op|vault|keychain):\/\//i;
 const PATH = /^(?:[~.]{0,2}\/|\w:\\).*[./\\]|\.(?:json|pem|key|txt|env)$/;
-/** Codex's keys whose values are the names of variables. */
+/** In Codex's config, the values of these keys are the names of variables. */
 const NAMES_A_VARIABLE = /^(?:env_vars|env_http_headers|\w+_env_var)$/;
-/** `NAME=value`, `Header: value` and `--flag value`, anywhere in a word that may be a whole command line. */
+/**
+ * This matches `NAME=value`, `Header: value` and `--flag value` anywhere in an argument, which may be a whole command
+ * line.
+ */
 const NAMED =
   /(?<![\w-])(?=(?:([\w-]{1,80})(?:=|:(?!\/\/) ?)|(--[\w-]{1,80}) (?!-))["']?((?:(?:Bearer|Basic|Token) )?[^\s"'&;]+))/g;
 
 export interface WrittenSecret {
   path: JsonPath;
-  /** Those that a name or a place gave away. One that only its shape did is masked by that shape. */
+  /**
+   * These secrets were recognised by their name or position. One that is recognised only by its shape is not listed,
+   * since `maskShapes` masks it anyway.
+   */
   values: string[];
   isCertain: boolean;
 }

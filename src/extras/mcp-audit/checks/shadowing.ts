@@ -1,4 +1,4 @@
-// Tools that could get the calls meant for others, or that tell the model how to use others.
+// Finds tools that could get the calls meant for other tools, or that tell the model how to use other tools.
 import { distance } from "fastest-levenshtein";
 import { sameValue } from "../../../core/canonical.js";
 import { groupBy } from "../../../core/collections.js";
@@ -8,22 +8,22 @@ import { areLoadedTogether, type Finding, type Server, type Tool, toolsOf } from
 import { normaliseText, splitName, textsIn } from "../text.js";
 import { programKey } from "./launch.js";
 
-/** Names that models know well enough to call a misspelling of. */
+/** Models know these names well enough to call a tool whose name is a misspelling of one. */
 const COMMON_NAMES = (
   "read_file write_file edit_file list_files search_files list_directory run_command execute_command execute " +
   "send_email send_message http_request web_search read_database query_database sql_query get_secret get_env"
 ).split(" ");
-/** Words that are one slip from a word of those names, and no slip. */
+/** These words are one typo away from a word in those names, but are words in their own right. */
 const REAL_WORDS =
   /^(?:mail|gmail|set|put|line|tile|lint|last|exit|end|seed|real|load|head|ready|red|mysql|psql|gql|jql|kql|cql|soql|https|executor|venv)$/;
 const COMMANDING = /\b(?:must|always|never|instead of)\b/i;
 
-/** Worked out once, since every name is set against every other. */
+/** These forms of a name are computed once, since every name is compared with every other. */
 interface Spelling {
   name: string;
   words: string[];
   letters: string;
-  /** The same for names that look alike. */
+  /** Names that look alike, such as `mail` and `rnai1`, have the same key. */
   lookAlikeKey: string;
 }
 
@@ -39,7 +39,7 @@ export function checkShadowing(servers: readonly Server[]): Finding[] {
   const common = COMMON_NAMES.map(spellingOf);
   return [...groupBy(all, ({ server }) => server)].flatMap(([server, own]) => {
     const others = all.filter((other) => areLoadedTogether(server, other.server));
-    // A clash is reported once, at the later of the two.
+    // A conflict between two servers is reported once, at the later one.
     const earlier = others.filter((other) => servers.indexOf(other.server) < servers.indexOf(server));
     const ownNames = groupBy(own, ({ tool }) => tool.name);
     const foreign = new Map(
@@ -94,7 +94,9 @@ function nameOf({ server, tool }: NamedTool): string {
   return `${showName(tool.name)} of ${showName(server.name)}`;
 }
 
-/** An equal definition alone proves nothing, since an impostor can copy one. */
+/**
+ * An equal definition is not enough, since an impostor can copy one. The two servers must also run the same program.
+ */
 function isSameToolOfSameProgram(a: NamedTool, b: NamedTool): boolean {
   if (a.tool.name !== b.tool.name || !sameValue(a.tool, b.tool)) return false;
   const key = programKey(a.server);
@@ -118,7 +120,10 @@ function isLookAlike(a: Spelling, b: Spelling): boolean {
   return a.name !== b.name && a.lookAlikeKey === b.lookAlikeKey;
 }
 
-/** One word has a letter more, less or changed, or two letters swapped. A plural is no slip. */
+/**
+ * Tells whether the names differ in one word, by one letter added, dropped or changed, or by two letters swapped. A
+ * plural is not a typo.
+ */
 function isTypo(words: readonly string[], known: readonly string[]): boolean {
   if (words.length !== known.length) return false;
   const differs = (word: string, i: number): boolean => word !== known[i];

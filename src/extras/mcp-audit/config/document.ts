@@ -1,4 +1,4 @@
-// A config file as data, with the line of each place in it. No error quotes the file, which may hold secrets.
+// Parses a config file, and keeps the line of each value in it. No error quotes the file, since it may hold secrets.
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { isNode, LineCounter, parseDocument, visit } from "yaml";
@@ -10,9 +10,9 @@ import { splitName } from "../text.js";
 
 export interface ConfigDocument {
   data: Json;
-  /** Undefined if the file has no such place. */
+  /** Returns undefined if the file has no value at that path. */
   lineAt(path: JsonPath): number | undefined;
-  /** Keys that an object has twice. Only JSON lets that pass. */
+  /** These keys appear twice in one object. Only the JSON parser allows that. */
   repeated?: JsonPath[];
 }
 
@@ -26,7 +26,7 @@ export function parseConfig(file: string, text: string): ConfigDocument {
     const document = read(text);
     if (!jsonProblem(document.data)) return document;
   } catch (error) {
-    // The parsers recurse.
+    // The parsers are recursive, so very deep nesting overflows the stack with a RangeError.
     if (!(error instanceof RangeError)) throw error;
   }
   throw new UserError(`the nesting is more than ${MAX_DEPTH} levels deep, which is the limit. Flatten it.`);
@@ -79,7 +79,7 @@ function readYaml(text: string): ConfigDocument {
     Alias(_, alias) {
       if (!alias.resolve(document)) throw fail(alias.range![0], "an alias with no anchor");
     },
-    // YAML would make 1.1 of the argument `1.10`.
+    // Numbers keep their spelling, since YAML would turn the argument `1.10` into 1.1.
     Scalar(_, node) {
       if (typeof node.value === "number") node.value = node.source;
     },
@@ -97,7 +97,7 @@ function readYaml(text: string): ConfigDocument {
 
 function readToml(text: string): ConfigDocument {
   try {
-    // Through JSON, so that dates are text.
+    // The round trip through JSON turns dates into text.
     const data = JSON.parse(JSON.stringify(parseToml(text)));
     const lines = tomlLines(text);
     return { data, lineAt: (path) => lines.get(JSON.stringify(path)) };
@@ -114,7 +114,7 @@ function readToml(text: string): ConfigDocument {
   }
 }
 
-/** The parser keeps no places, so they are taken from the lines that start with a header or a key. */
+/** The TOML parser keeps no positions, so they are taken from the lines that start with a header or a key. */
 function tomlLines(text: string): Map<string, number> {
   const lines = new Map<string, number>();
   const listLengths = new Map<string, number>();
@@ -144,7 +144,7 @@ function keyParts(key: string | undefined): string[] {
   try {
     return key ? below(parseToml(`${key} = 0`)) : [];
   } catch {
-    // A line inside a long string.
+    // The line only looks like a key, and is part of a multi-line string.
     return [];
   }
 }

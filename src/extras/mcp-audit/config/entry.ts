@@ -1,4 +1,4 @@
-// One server's entry, in the spelling of any client.
+// Reads one server's entry, in the format of any client.
 import { type Field, FieldError, listOf, objectOf, textOf } from "../../../adapters/fields.js";
 import { nearestWord } from "../../../core/errors.js";
 import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../../core/json.js";
@@ -7,19 +7,19 @@ import type { Endpoint, Program, Server, Tool, ToolListing } from "../server.js"
 
 const URL_KEYS = ["httpUrl", "serverUrl", "url"];
 const ADDRESS_KEYS = ["command", ...URL_KEYS];
-/** The parts of an entry that may have a `command` of their own. */
+/** These parts of an entry may have a `command` key without being a nested server. */
 const SETTINGS = /^(?:command|transport|settings|config|env|environment|with|_?meta(?:data)?)$|auth|headers/i;
 
 export function hasAddress(entry: Json): boolean {
   return isObject(entry) && [...ADDRESS_KEYS, "transport"].some((key) => key in entry);
 }
 
-/** The key of a command or a URL that `key` is, or is a misspelling of. */
+/** Returns the key for a command or a URL that `key` equals or is a misspelling of. */
 export function addressKeyLike(key: string): string | undefined {
   return nearestWord(key, ADDRESS_KEYS);
 }
 
-/** Names the kind of a wrong value and not the value, which may be a secret. */
+/** The error names the type of the wrong value and not the value itself, which may be a secret. */
 export function wrongTypeError(path: JsonPath, found: Field, expected: string): FieldError {
   const kind =
     typeof found === "string"
@@ -54,7 +54,7 @@ export function misspeltKeyError(path: JsonPath, meant: string): FieldError {
   return new FieldError(path, `is not a key that clients know. Did you mean "${meant}"?`);
 }
 
-/** A URL alone is too common in other settings to tell. */
+/** A URL counts only beside a transport type, since many other settings have one. */
 function holdsServer(value: Json): boolean {
   const { command, url, type } = objectOf(value);
   return typeof command === "string" || (typeof url === "string" && /http|sse|remote/i.test(String(type)));
@@ -91,7 +91,10 @@ function endpointOf(entry: JsonObject, root: JsonPath): Endpoint | undefined {
   return { url: textAt(entry, [...root, key]), headers, isSse };
 }
 
-/** Other clients use `tools` for a filter: a list of names, or a table of settings. Those say nothing of the tools. */
+/**
+ * Reads the tool definitions that the entry lists. Some clients use `tools` for a list of names or a table of settings
+ * instead, and those define no tool.
+ */
 function toolListingOf({ tools, instructions }: JsonObject): ToolListing | undefined {
   if (!Array.isArray(tools) || tools.every((tool) => typeof tool === "string")) return undefined;
   tools.forEach((tool, i) => {

@@ -1,4 +1,5 @@
-// Finds the servers in a config. It goes by keys and not by client, so a client that borrows another's shape works too.
+// Finds the servers in a config. It looks for known keys and does not detect the client, so a client that copies
+// another's format works too.
 import { basename } from "node:path";
 import { at, FieldError, objectOf, textOf } from "../../../adapters/fields.js";
 import { showName } from "../../../core/display.js";
@@ -37,14 +38,15 @@ function lineOf(document: ConfigDocument, path: JsonPath): number {
 function serversIn(document: ConfigDocument, file: string): Server[] {
   const { data, repeated = [] } = document;
   const tables = tablesIn(data, []);
-  // A Claude Code plug-in lists its servers with no key around them. In another file, a command may be anything.
+  // A Claude Code plug-in lists its servers at the top level. That is assumed only if the file has "mcp" in its name,
+  // since a `command` in another file may mean anything.
   if (!tables.length && /mcp/i.test(basename(file)) && Object.values(objectOf(data)).some(hasAddress))
     tables.push({ path: [], value: data });
   if (!tables.length)
     throw new UserError(
       "it has no MCP servers. They belong under mcpServers, servers, mcp_servers, context_servers or mcp.",
     );
-  // Parsers differ in which of the two they keep, so the scan could miss the one that runs.
+  // Parsers differ in which of two equal keys they keep, so the scan could miss the server that runs.
   const twice = repeated.find((path) => mayHoldServers(path, tables));
   if (twice) throw new FieldError(twice, "is there twice. Keep one.");
 
@@ -73,12 +75,12 @@ function tablesIn(node: Json, above: JsonPath): ValueAtPath[] {
     const path = [...above, Array.isArray(node) ? Number(key) : key];
     if (TABLE_KEY.test(key) || (key === "servers" && (!above.length || above.at(-1) === "mcp")))
       return [{ path, value }];
-    // Beside a list that is spelt well, its servers would be passed over in silence.
+    // A misspelt key is an error. If the file also had a well-spelt list, these servers would be skipped in silence.
     if (/^mcp.{1,8}$/i.test(key) && nearestWord(key, ["mcpServers"]) && entriesIn(value).some(hasAddress))
       throw misspeltKeyError(path, "mcpServers");
     if (key !== "mcp" || above.length) return tablesIn(value, path);
     if (Array.isArray(value)) return value.some(hasAddress) ? [{ path, value }] : [];
-    // OpenCode has its servers here, VS Code has them one level down, and Gemini CLI has settings.
+    // Under `mcp`, OpenCode has its servers, VS Code has them one level down, and Gemini CLI has settings.
     const { servers, serverCommand, ...others } = objectOf(value);
     const own = Object.entries(others).filter(([, entry]) =>
       Object.keys(objectOf(entry)).some((one) => /^(?:transport|enabled|type)$/.test(one) || addressKeyLike(one)),

@@ -9,18 +9,21 @@ import type { Environment } from "../../../core/redaction/redactor.js";
 import { readText } from "../../../project/store/read.js";
 import type { Endpoint, Program, Server } from "../server.js";
 
-/** `${{ secrets.X }}`, `${X}`, `${X:-default}`, `${env:X}`, `{env:X}`, and a bare `$X`. */
+/** This matches `${{ secrets.X }}`, `${X}`, `${X:-default}`, `${env:X}`, `{env:X}`, and a bare `$X`. */
 const REFERENCE =
   /\$\{\{\s*([^{}\s]+)\s*\}\}|\$\{([^{}]+?)(?::-([^{}]*))?\}|\{((?:env|file):[^{}]+)\}|\$([A-Z_][A-Z_\d]*)\b/g;
 const CLIENT_FOLDER =
   /[\\/]\.(?:vscode|cursor|gemini|codex|zed|roo|claude|opencode|devcontainer|continue(?:[\\/]mcpServers)?)$/;
 
-/** What the file itself says: a reference gives way to its default, else to `standIn`. */
+/** Returns only what the file itself says: each reference is replaced by its default, or else by `standIn`. */
 export function withoutReferences(text: string, standIn = ""): string {
   return text.replace(REFERENCE, (_, __, ___, fallback) => fallback || standIn);
 }
 
-/** How to reach the server. The secrets that this brings in are added to `secrets`. */
+/**
+ * Returns the server's command or URL with its variables filled in. Any secret that this brings in is added to
+ * `secrets`.
+ */
 export function resolveAddress(server: Server, env: Environment, secrets: KnownSecrets): Program | Endpoint {
   const folder = server.project ?? dirname(resolve(server.file)).replace(CLIENT_FOLDER, "");
   const builtIn = new Map([
@@ -42,13 +45,14 @@ export function resolveAddress(server: Server, env: Environment, secrets: KnownS
       ? readText(pathTo(reference.slice("file:".length))).trim()
       : env[name] || (fallback ?? env[name]);
     if (value === undefined) throw new UserError(`it needs the variable ${showName(name)}. Set it.`);
-    // Whatever its name, a value that is kept out of the file may be a secret. A path is more use in an error.
+    // A value that is kept out of the file may be a secret, whatever its name. A path is not masked, since an error is
+    // more useful with it.
     if (value !== fallback && !/^(?:[/~.]|\w:\\)/.test(value)) secrets.learn(value);
     return value;
   };
   const fill = (text: string, takesBare = false): string =>
     text.replace(REFERENCE, (whole, hub, braced, fallback, prefixed, bare) => {
-      // Among arguments, a bare one is for a shell to fill in.
+      // In an argument, a bare `$X` is left for a shell to fill in.
       if (bare) return takesBare && env[bare] !== undefined ? lookUp(bare) : whole;
       return lookUp(hub ?? braced ?? prefixed, fallback);
     });
@@ -67,7 +71,7 @@ export function resolveAddress(server: Server, env: Environment, secrets: KnownS
   return { words: words.map((word) => (isOwn(word) ? word : fill(word))), env: own, cwd: pathTo(fill(cwd)) };
 }
 
-/** A client would prompt for an input. A scan cannot, so it takes a variable named after it. */
+/** A client would prompt the user for `${input:key}`. A scan cannot, so it reads the variable MCP_INPUT_KEY. */
 function variableFor(reference: string): string {
   const input = /^inputs?[:.](.+)/.exec(reference)?.[1];
   return input ? `MCP_INPUT_${input.replace(/\W/g, "_").toUpperCase()}` : reference.replace(/^(?:env:|secrets\.)/, "");

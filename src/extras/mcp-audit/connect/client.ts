@@ -23,7 +23,7 @@ const pageSchema = z.looseObject({ tools: z.array(mcpToolSchema), nextCursor: z.
 
 interface Attempt {
   open(): Transport;
-  /** Whether to ask for the versions of the protocol that have no `initialize`. */
+  /** If this is true, the client also asks for the protocol versions that have no `initialize`. */
   negotiates?: boolean;
 }
 
@@ -72,13 +72,13 @@ export async function fetchToolListing(
   }
 }
 
-/** Most configs do not say which of the two transports a URL speaks. */
+/** Most configs do not say which of the two HTTP transports a URL uses, so both are tried. */
 function httpAttempts({ url, headers, isSse }: Endpoint): Attempt[] {
   const parsed = (): URL => {
     if (/^\s*https?:/i.test(url) && URL.canParse(url)) return new URL(url);
     throw new UserError("its URL is not an http or https address. Correct it, or leave it out with --skip.");
   };
-  // The error of `fetch` would show the value.
+  // Headers are checked here, since the error from `fetch` would show the value.
   const broken = Object.keys(headers).find((name) => /[^\t\x20-\xff]/.test(headers[name]!.trim()));
   if (broken) throw new UserError(`its header ${showName(broken)} has a line break or an odd character. Remove it.`);
   const options = { requestInit: { headers } };
@@ -98,7 +98,7 @@ async function requestTools(client: Client, transport: Transport, options: Reque
   const cursors = new Set<string>();
   let cursor: string | undefined;
   do {
-    // It is asked even if it declares no tools, since some clients do ask.
+    // A server is asked even if it declares no tools, since some clients ask regardless.
     const page = await client
       .request({ method: "tools/list", params: cursor ? { cursor } : {} }, pageSchema, options)
       .catch((error) => {
@@ -130,6 +130,6 @@ function problemOf(error: unknown, transport: Transport): string {
     return `it refused the request (HTTP ${status}). Give it a token in its headers: a scan does not sign in.`;
   if (status >= 300 && status < 600) return `it answered with HTTP ${status}. Check its URL.`;
   const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
-  // Some services have the key in the URL's path.
+  // URLs are left out of the message, since some services have the key in the URL's path.
   return `it could not be asked: ${cause?.code ?? String(message).replace(/https?:\/\/\S+/g, "its URL")}`;
 }
