@@ -40,15 +40,17 @@ export const costSplitSchema = z
   })
   .describe("The change of the mean run. The parts add up to it.");
 
-const share = z.number().nullable();
+/** A share goes from 0 to 1, and is null if it is unknown. */
+export const shareSchema = z.number().nullable();
+
 export const teamworkSchema = z
   .object({
     agents: z.array(z.string()),
-    delegation_accuracy: share,
-    handoff_fidelity: share,
-    redundancy_rate: share,
+    delegation_accuracy: shareSchema,
+    handoff_fidelity: shareSchema,
+    redundancy_rate: shareSchema,
     cascade_failure_depth: z.number(),
-    communication_efficiency: share,
+    communication_efficiency: shareSchema,
   })
   .describe("Means over the runs, where some run has several agents. null is unknown.");
 

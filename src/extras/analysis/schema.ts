@@ -1,9 +1,8 @@
 // Defines what `score`, `benchmark` and `pareto` print as JSON. The flame graph's schema is in core, since `run` shows
 // flame graphs too.
 import * as z from "zod";
-import { estimateSchema } from "../../core/schemas/insights.js";
+import { estimateSchema, shareSchema as share } from "../../core/schemas/insights.js";
 
-const share = z.number().nullable();
 const scoreParts = z
   .object({ accuracy: share, consistency: share, cost: share, latency: share, trajectory: share, recovery: share })
   .describe("Each from 0 to 1. null is unknown, and is left out of the score.");
