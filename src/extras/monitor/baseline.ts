@@ -1,14 +1,15 @@
 import { digestOf } from "./bytes.js";
-import type { Measures } from "./signals.js";
+import type { RunMeasurements } from "./signals.js";
 
-export interface Baseline {
+export interface MonitorBaseline {
   name: string;
-  runs: Measures[];
+  runs: RunMeasurements[];
   digest: string;
 }
 
-export function baselineOf(name: string, runs: Measures[]): Baseline {
-  // A cost is left out where there are tokens, since a new price table would make it another baseline.
+export function baselineOf(name: string, runs: RunMeasurements[]): MonitorBaseline {
+  // The digest leaves out the cost of a run that has tokens. Otherwise a new price table would make this look like
+  // another baseline.
   const facts = runs.map((run) => [
     run.success,
     run.tokens ?? run.cost,

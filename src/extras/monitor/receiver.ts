@@ -2,24 +2,32 @@ import { decompressed, type Listener, listen } from "../../capture/loopback.js";
 import { spanExportsIn } from "../../capture/receiver.js";
 import { UserError, within } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
-import type { Intake } from "./intake.js";
+import type { InputParser } from "./input-parser.js";
 import { contentOf } from "./records.js";
 
-/** OTLP over HTTP. A bug of ours goes to `onBug`, since the listener would only tell the exporter. */
-export async function receiveSpans(port: number, intake: Intake, onBug: (error: unknown) => void): Promise<Listener> {
-  const onProblem = (error: unknown): void => (error instanceof UserError ? intake.skip(error) : onBug(error));
+/**
+ * Listens for OTLP over HTTP. An unexpected error goes to `onBug`, since the listener would report it only to the
+ * exporter.
+ */
+export async function receiveSpans(
+  port: number,
+  parser: InputParser,
+  onBug: (error: unknown) => void,
+): Promise<Listener> {
+  const onProblem = (error: unknown): void => (error instanceof UserError ? parser.skip(error) : onBug(error));
   try {
     return await listen(
       async ({ url, headers }, bytes, response) => {
         const isProtobuf = headers["content-type"]?.includes("protobuf") ?? false;
-        // Any web page may post to a loopback port, and a browser then says where from.
+        // Any web page can post to a loopback port. A browser then sends an Origin header, so such requests are
+        // refused.
         if (headers.origin) response.statusCode = 403;
         else if (url === "/v1/traces") {
           const body = decompressed(bytes, headers["content-encoding"]);
           for (const data of await spanExportsIn(body, isProtobuf)) {
             const isEmpty = isObject(data) && !Object.keys(data).length;
             if (!isEmpty && contentOf(data, {}) !== "spans") throw new UserError("an export: it is not OTLP.");
-            within("an export", () => intake.spans(data, body.length));
+            within("an export", () => parser.spans(data, body.length));
           }
         } else if (url !== "/v1/metrics" && url !== "/v1/logs") response.statusCode = 404;
         response.setHeader("content-type", isProtobuf ? "application/x-protobuf" : "application/json");

@@ -1,4 +1,4 @@
-// Every version that is known, tracked or only seen in a run, with the runs that have it.
+// Holds every known version of a prompt, whether it is tracked or only seen in a run, with the runs that used it.
 
 import { ensure, minBy } from "../../core/collections.js";
 import { sha256 } from "../../core/digest.js";
@@ -6,30 +6,31 @@ import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { knownMean } from "../../core/statistics/summary.js";
+import { REPORT_VERSION } from "../../core/versions.js";
 import { dropUnreliableScores } from "../../gate/judge-scores.js";
-import type { PromptVersion } from "./schema.js";
+import type { PromptList, PromptVersion } from "./schema.js";
 import type { TrackedPrompt } from "./store.js";
-import type { PromptTexts } from "./text.js";
+import type { PromptNormaliser } from "./text.js";
 
-const NUMBERED = /^v(\d+)$/i;
-const START_OF_HASH = /^[\da-f]{4,64}$/i;
+const VERSION_NUMBER = /^v(\d+)$/i;
+const HASH_PREFIX = /^[\da-f]{4,64}$/i;
 
 export interface Version {
   hash: string;
   text: string;
   tracked?: TrackedPrompt;
-  /** By scenario. */
+  /** The keys are the names of scenarios. */
   runs: Map<string, AgentTrace[]>;
-  /** The version whose runs it borrows. */
+  /** If no run used exactly this text, this is the longer version whose runs stand in for it. */
   partOf?: Version;
 }
 
-export class Catalogue {
+export class PromptCatalogue {
   private readonly byText = new Map<string, Version>();
 
   constructor(
     tracked: readonly TrackedPrompt[],
-    private readonly texts: PromptTexts,
+    private readonly normaliser: PromptNormaliser,
   ) {
     for (const one of tracked) this.versionOf(one.text).tracked = one;
   }
@@ -39,15 +40,15 @@ export class Catalogue {
   }
 
   ofFile(path: string, content: string): Version {
-    return this.versionOf(this.texts.ofFile(path, content));
+    return this.versionOf(this.normaliser.ofFile(path, content));
   }
 
-  /** Gives the versions that these runs have. */
+  /** Returns the versions that these runs used. */
   addRuns(suite: ReadonlyMap<string, readonly AgentTrace[]>): Version[] {
     const seen = new Set<Version>();
     for (const [scenario, runs] of suite) {
       for (const run of runs) {
-        for (const version of this.texts.ofRun(run).map((text) => this.versionOf(text))) {
+        for (const version of this.normaliser.ofRun(run).map((text) => this.versionOf(text))) {
           ensure(version.runs, scenario, () => []).push(run);
           seen.add(version);
         }
@@ -57,32 +58,33 @@ export class Catalogue {
   }
 
   /**
-   * Agents often add to a file's text before they send it. So a version that no run has borrows the runs of the shortest
-   * prompt that holds it, unless a longer version has a better claim to that.
+   * An agent may read "Be brief." from a file and send "Be brief. The user is Ann." So a version that no run used
+   * borrows the runs of the shortest prompt that contains its text. It does not borrow those of a prompt that also
+   * contains a longer version of it with no runs, since that version is the likelier source.
    */
-  withRuns(version: Version): Version {
+  withBorrowedRuns(version: Version): Version {
     if (version.runs.size) return version;
     const longer = this.versions.filter(
       (other) => other !== version && !other.runs.size && other.text.includes(version.text),
     );
-    const wholes = this.versions.filter(
+    const containing = this.versions.filter(
       ({ runs, text }) =>
         runs.size && text.includes(version.text) && !longer.some((other) => text.includes(other.text)),
     );
-    const partOf = minBy(wholes, ({ text }) => text.length);
+    const partOf = minBy(containing, ({ text }) => text.length);
     return partOf ? { ...version, runs: partOf.runs, partOf } : version;
   }
 
-  /** Those in which some run's prompt holds its text. */
-  scenariosHolding({ text }: Version): string[] {
+  /** Returns the scenarios in which some run's prompt contains this version's text. */
+  scenariosContaining({ text }: Version): string[] {
     return this.versions.flatMap((other) => (other.text.includes(text) ? [...other.runs.keys()] : []));
   }
 
-  /** By vN, a tag, or the start of its hash. */
+  /** Finds a version by its number (vN), a tag, or the start of its hash. */
   find(word: string): Version | undefined {
-    const number = Number(NUMBERED.exec(word)?.[1]);
+    const number = Number(VERSION_NUMBER.exec(word)?.[1]);
     const named = this.versions.filter(({ tracked }) => tracked?.number === number || tracked?.tags.includes(word));
-    const start = START_OF_HASH.test(word) ? word.toLowerCase() : undefined;
+    const start = HASH_PREFIX.test(word) ? word.toLowerCase() : undefined;
     const found = named.length || !start ? named : this.versions.filter(({ hash }) => hash.startsWith(start));
     if (found.length < 2) return found[0];
     throw new UserError(
@@ -90,11 +92,14 @@ export class Catalogue {
     );
   }
 
-  /** Numbers those that have no number, and gives every record that has changed. A tag moves to the new version. */
+  /**
+   * Numbers the versions that have no number yet, and returns every record that has changed. A tag that another version
+   * has is moved to this one.
+   */
   track(versions: readonly Version[], tags: readonly string[]): TrackedPrompt[] {
     if (tags.length && versions.length > 1)
       throw new UserError(`A tag names one version, and there are ${versions.length}. Track them one at a time.`);
-    const bad = tags.find((tag) => !tag || NUMBERED.test(tag));
+    const bad = tags.find((tag) => !tag || VERSION_NUMBER.test(tag));
     if (bad !== undefined) throw new UserError(`${showValue(bad)} cannot be a tag. Choose a word that is not vN.`);
     const before = new Set(this.versions.map(({ tracked }) => tracked));
     let last = this.versions.reduce((most, { tracked }) => Math.max(most, tracked?.number ?? 0), 0);
@@ -116,7 +121,12 @@ export class Catalogue {
   }
 }
 
-export function described({ hash, text, tracked, runs, partOf }: Version): PromptVersion {
+export function promptListOf(catalogue: PromptCatalogue, chosen = catalogue.versions): PromptList {
+  const versions = chosen.map((version) => describeVersion(catalogue.withBorrowedRuns(version)));
+  return { kind: "agentdiff_prompts", schema_version: REPORT_VERSION, versions };
+}
+
+export function describeVersion({ hash, text, tracked, runs, partOf }: Version): PromptVersion {
   const all = [...runs.values()].flatMap((some) => dropUnreliableScores(some).runs);
   return {
     hash,

@@ -1,4 +1,4 @@
-// Tracked prompts: a file for each version, named by its hash.
+// Stores the tracked prompts. Each version has a file that is named by its hash.
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import * as z from "zod";
@@ -9,12 +9,13 @@ import { UserError, within } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { checkVersion } from "../../core/read-trace.js";
 import { validate } from "../../core/validate.js";
-import { PROMPT_VERSION } from "../../core/versions.js";
 import { readText } from "../../project/store/read.js";
 import { openStore } from "../../project/store/recordings.js";
 import { writeWhole } from "../../project/store/write.js";
 
 const KIND = "agentdiff_prompt";
+const PROMPT_VERSION = "1.0.0";
+
 const trackedSchema = z.object({
   hash: z.string(),
   number: z.int().min(1),

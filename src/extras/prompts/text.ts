@@ -1,4 +1,4 @@
-// The text by which a version is known: the same from a file as from a run that was sent it.
+// Normalises a prompt's text, so that it is the same whether it comes from a file or from a run that sent it.
 import { objectOf } from "../../adapters/fields.js";
 import { ownTime, TIME } from "../../capture/replay/times.js";
 import { canonicalText } from "../../core/canonical.js";
@@ -11,12 +11,12 @@ import { Masking } from "../../engine/masking.js";
 const TIMES = new RegExp(TIME, "g");
 const HASHED = /^hash:[\da-f]{32}$/;
 
-/** Whether only its hash was kept, by `[redaction] prompts = "hash"`. */
+/** Tells whether `[redaction] prompts = "hash"` has replaced the prompt with its hash. */
 export function isHashed(text: string): boolean {
   return HASHED.test(text);
 }
 
-export class PromptTexts {
+export class PromptNormaliser {
   private readonly masking: Masking;
   private readonly redactor: Redactor;
 
@@ -28,10 +28,10 @@ export class PromptTexts {
   ofFile(path: string, content: string): string {
     if (!content.trim()) throw new UserError(`${path}: it is empty. Name a file that holds a prompt.`);
     const redacted = this.redactor.text(content);
-    return this.tidied(this.redactor.hashesPrompts ? this.redactor.hash(redacted) : redacted);
+    return this.normalise(this.redactor.hashesPrompts ? this.redactor.hash(redacted) : redacted);
   }
 
-  /** A run of several agents has a system prompt for each. */
+  /** Returns a list, since a run of several agents has a system prompt for each. */
   ofRun({ steps, total_latency_ms = 0 }: AgentTrace): string[] {
     const texts = steps.flatMap(({ metadata: { prompts, start_ms } = {} }) => {
       const system = [prompts ?? []]
@@ -39,18 +39,21 @@ export class PromptTexts {
         .map(objectOf)
         .filter(({ role }) => role === "system");
       const text = system.map((prompt) => (typeof prompt.text === "string" ? prompt.text : "")).join("\n\n");
-      return this.tidied(typeof start_ms === "number" ? withoutOwnTime(text, start_ms, total_latency_ms) : text);
+      return this.normalise(typeof start_ms === "number" ? maskTimeOfRun(text, start_ms, total_latency_ms) : text);
     });
     return [...new Set(texts.filter(Boolean))];
   }
 
-  private tidied(text: string): string {
+  private normalise(text: string): string {
     return isHashed(text) ? text : this.masking.text(canonicalText(text)).trim();
   }
 }
 
-/** Else each day would bring a new version. A date with no year is more often a rule's than the run's. */
-function withoutOwnTime(text: string, start: number, duration: number): string {
+/**
+ * Replaces the date or time at which the run was made with "[now]", or each day would bring a new version. A date with
+ * no year is kept, since it is more often part of an instruction.
+ */
+function maskTimeOfRun(text: string, start: number, duration: number): string {
   const period = { start: start - duration, end: start + duration };
   return text.replace(TIMES, (token) => (/\d{4}/.test(token) && ownTime(token, period) ? "[now]" : token));
 }

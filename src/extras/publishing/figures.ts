@@ -1,23 +1,24 @@
-// The figures of a publication. They follow from its runs and thresholds alone: no config and no price table.
+// Computes the figures of a publication. They depend only on its runs and thresholds, not on a config or a price table,
+// so that anybody can check them.
 
 import { costPerCorrect, statusOf } from "../../check/trials/results.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { clusteredRate } from "../../core/statistics/intervals.js";
 import { Evidence } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
+import { reliabilityScoreOf } from "../../gate/reliability-score.js";
 import { runStatistics } from "../../gate/run-statistics.js";
-import { scoreReport } from "../analysis/score/report.js";
 import type { ScenarioFigures, SuiteFigures } from "./schema.js";
 
-export interface Trials {
+export interface PublishedScenario {
   name: string;
   threshold: number;
   runs: readonly AgentTrace[];
 }
 
-export function figuresOf(all: readonly Trials[]): { suite: SuiteFigures; each: ScenarioFigures[] } {
+export function figuresOf(all: readonly PublishedScenario[]): { suite: SuiteFigures; each: ScenarioFigures[] } {
   const evidence = all.map(({ runs }) => new Evidence(runs.map(withoutModels), [], resolvePolicy({})));
-  const scores = scoreReport(new Map(evidence.map((one, i) => [String(i), one])), () => ({}));
+  const scores = reliabilityScoreOf(new Map(evidence.map((one, i) => [String(i), one])), () => ({}));
   const outcomes = evidence.map(({ runs }) => runs.map(({ trace }) => Number(trace.success === true)));
   const each = evidence.map((one, i): ScenarioFigures => {
     const { multi_agent, ...statistics } = runStatistics(one.runs, one);
@@ -39,7 +40,7 @@ export function figuresOf(all: readonly Trials[]): { suite: SuiteFigures; each: 
   };
 }
 
-/** A call that names its model would be priced afresh, by whatever table the reader has. */
+/** Removes the models' names. A call that names its model would be priced again, by whatever table the reader has. */
 function withoutModels(run: AgentTrace): AgentTrace {
   return { ...run, steps: run.steps.map((step) => ({ ...step, metadata: { ...step.metadata, model: null } })) };
 }

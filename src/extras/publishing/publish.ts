@@ -1,20 +1,24 @@
-// From a result file to one that can be handed to anybody.
+// Turns a result file into a publication, which can be shared and verified.
 import type { KeyObject } from "node:crypto";
 import * as z from "zod";
 import { objectOf } from "../../adapters/fields.js";
-import { namedScenario, parseRuns } from "../../adapters/load.js";
+import { loadDocument, namedScenario, parseRuns } from "../../adapters/load.js";
 import { prepared } from "../../adapters/prepared.js";
-import { UserError } from "../../core/errors.js";
+import { UserError, within } from "../../core/errors.js";
 import { type Json, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { PUBLICATION_KIND, RESULTS_KIND } from "../../core/schemas/stored-run.js";
 import { validate } from "../../core/validate.js";
 import { PACKAGE_VERSION, PUBLICATION_VERSION } from "../../core/versions.js";
+import { writeReadable } from "../../project/store/baselines.js";
+import { openStore } from "../../project/store/recordings.js";
+import { renderJson } from "../../reporters/json.js";
 import { anonymiser, privateHosts } from "./anonymity.js";
 import { figuresOf } from "./figures.js";
+import { publicationPath } from "./registry.js";
 import type { Publication } from "./schema.js";
-import { hashOfContent, publicKeyOf, signatureOf } from "./seal.js";
+import { hashOfContent, publicKeyOf, signatureOf } from "./signing.js";
 
 const resultsSchema = z.object({
   recorded_at: z.string(),
@@ -29,19 +33,34 @@ interface Publisher {
   env: Environment;
 }
 
+/** Publishes the result file at `path`, and returns the new file's path. Give `store` if the registry lies inside it. */
+export async function publishFile(
+  path: string,
+  publisher: Publisher,
+  registry: string,
+  store: string | undefined,
+): Promise<string> {
+  const { data } = await loadDocument(path);
+  const publication = within(path, () => publicationOf(data as Json, publisher));
+  const file = publicationPath(registry, publication);
+  if (store !== undefined) await openStore(store);
+  await writeReadable(file, [...renderJson(publication)]);
+  return file;
+}
+
 /** Publishing the same results again gives the same file. */
-export function publicationOf(results: Json, { agent, version, key, settings, env }: Publisher): Publication {
+function publicationOf(results: Json, { agent, version, key, settings, env }: Publisher): Publication {
   if (objectOf(results).kind !== RESULTS_KIND)
     throw new UserError('it is not a result file. Make one with "agentdiff run --out results.json".');
   const file = parseRuns(results, {});
   const { recorded_at, scenarios } = validate(resultsSchema, results);
-  const anonymous = anonymiser(privateHosts(settings, env));
-  const trials = scenarios.map(({ name, threshold }) => ({
+  const anonymise = anonymiser(privateHosts(settings, env));
+  const published = scenarios.map(({ name, threshold }) => ({
     name,
     threshold,
-    runs: prepared(namedScenario(file, name).runs, settings, env).map(anonymous),
+    runs: prepared(namedScenario(file, name).runs, settings, env).map(anonymise),
   }));
-  const { suite, each } = figuresOf(trials);
+  const { suite, each } = figuresOf(published);
   const content = {
     public_key: key && publicKeyOf(key),
     agent,
@@ -49,7 +68,7 @@ export function publicationOf(results: Json, { agent, version, key, settings, en
     recorded_at,
     generator: `agentdiff/${PACKAGE_VERSION}`,
     figures: suite,
-    scenarios: trials.map(({ runs, ...rest }, i) => ({ ...rest, figures: each[i]!, runs })),
+    scenarios: published.map(({ runs, ...rest }, i) => ({ ...rest, figures: each[i]!, runs })),
   };
   const head = { kind: PUBLICATION_KIND, schema_version: PUBLICATION_VERSION } as const;
   const sha256 = hashOfContent(parseJson(stringifyJson({ ...head, ...content })) as JsonObject);

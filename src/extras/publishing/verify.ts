@@ -1,4 +1,5 @@
-// A hash shows that a file is whole, and a signature who made it. Only the runs show that its figures are true.
+// Verifies a publication. Its hash shows that it is unchanged, and its signature shows who made it. Its figures are
+// checked by computing them again from its runs.
 import type { KeyObject } from "node:crypto";
 import { visit } from "jsonc-parser";
 import * as z from "zod";
@@ -6,68 +7,78 @@ import { parseDocument } from "../../adapters/document.js";
 import { objectOf } from "../../adapters/fields.js";
 import { namedScenario, parseRuns } from "../../adapters/load.js";
 import { counted, showValue } from "../../core/display.js";
-import { UserError } from "../../core/errors.js";
+import { UserError, within } from "../../core/errors.js";
 import { formatPath, isObject, type Json, type JsonObject, type JsonPath } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import { PUBLICATION_KIND } from "../../core/schemas/stored-run.js";
 import { validate } from "../../core/validate.js";
 import { REPORT_VERSION } from "../../core/versions.js";
+import { readText } from "../../project/store/read.js";
 import { figuresOf } from "./figures.js";
 import { publicationSchema, type Verification } from "./schema.js";
-import { fingerprintOf, hashOfContent, isSignedBy, publicKeyOf } from "./seal.js";
+import { fingerprintOf, hashOfContent, isSignedBy, publicKeyOf } from "./signing.js";
 
-/** Versions of Node differ in the last digit of some functions. */
+/** Figures may differ by this share, since versions of Node differ in the last digit of some functions. */
 const TOLERANCE = 1e-9;
+/** A publication nests each payload some levels down, and those levels do not count towards the limit on depth. */
 const LEVELS_ABOVE_PAYLOADS = 10;
 
-/** The figures are compared and not validated, so that any edit of them is a failure and not bad input. */
-const headSchema = publicationSchema.extend({
+/**
+ * This schema accepts any figures. They are compared later, so an edited figure fails the verification instead of being
+ * reported as bad input.
+ */
+const uncheckedFiguresSchema = publicationSchema.extend({
   figures: z.custom<Json>(),
   scenarios: z.array(
     publicationSchema.shape.scenarios.element.extend({ figures: z.custom<Json>(), runs: z.array(z.unknown()).min(1) }),
   ),
 });
 
-type Head = z.infer<typeof headSchema>;
+type StatedPublication = z.infer<typeof uncheckedFiguresSchema>;
 type Check = Verification["checks"][number];
 
-/** With `trusted`, the file must be signed by that key. */
-export function verified(file: string, text: string, trusted: KeyObject | undefined): Verification {
+/** If `trusted` is given, the file passes only when that key has signed it. */
+export function verifyFile(path: string, trusted: KeyObject | undefined): Verification {
+  const text = readText(path);
+  return within(path, () => verifyText(path, text, trusted));
+}
+
+function verifyText(file: string, text: string, trusted: KeyObject | undefined): Verification {
   const { data } = parseDocument(text);
   if (objectOf(data).kind !== PUBLICATION_KIND)
     throw new UserError('it is not a published result. Name a file that "agentdiff publish" wrote.');
   const problem = jsonProblem(data, -LEVELS_ABOVE_PAYLOADS);
   if (problem) throw new UserError(`it ${problem}.`);
-  refuseRepeatedKeys(text);
+  rejectDuplicateKeys(text);
   const stored = parseRuns(data, {});
-  const head = validate(headSchema, data);
+  const publication = validate(uncheckedFiguresSchema, data);
   const { suite, each } = figuresOf(
-    head.scenarios.map((one) => ({ ...one, runs: namedScenario(stored, one.name).runs })),
+    publication.scenarios.map((one) => ({ ...one, runs: namedScenario(stored, one.name).runs })),
   );
   const sha256 = hashOfContent(data as JsonObject);
-  const { public_key, signature } = head;
+  const { public_key, signature } = publication;
   const signer =
     public_key && signature && isSignedBy(public_key, sha256, signature) ? fingerprintOf(public_key) : null;
-  const wrong = [
-    ...differences(head.figures, suite as Json, ["figures"]),
+  const mismatches = [
+    ...differences(publication.figures, suite as Json, ["figures"]),
     ...each.flatMap((figures, i) =>
-      differences(head.scenarios[i]!.figures, figures as Json, ["scenarios", i, "figures"]),
+      differences(publication.scenarios[i]!.figures, figures as Json, ["scenarios", i, "figures"]),
     ),
   ];
   const checks: Check[] = [
-    head.sha256 === sha256
+    publication.sha256 === sha256
       ? { name: "hash", passed: true, message: "The content has the hash that it states." }
       : {
           name: "hash",
           passed: false,
           message: "The content does not have the hash that it states, so it was changed.",
         },
-    { name: "signature", ...signatureCheck(head, signer, trusted) },
-    wrong.length
+    { name: "signature", ...signatureCheck(publication, signer, trusted) },
+    mismatches.length
       ? {
           name: "figures",
           passed: false,
-          message: `${wrong[0]}${wrong.length > 1 ? `, and ${wrong.length - 1} more differ` : ""}.`,
+          message: `${mismatches[0]}${mismatches.length > 1 ? `, and ${mismatches.length - 1} more differ` : ""}.`,
         }
       : { name: "figures", passed: true, message: `They follow from the ${counted(suite.runs, "run")} in the file.` },
   ];
@@ -84,14 +95,17 @@ export function verified(file: string, text: string, trusted: KeyObject | undefi
     sha256,
     signer,
     checks,
-    agent: head.agent,
-    agent_version: head.agent_version,
+    agent: publication.agent,
+    agent_version: publication.agent_version,
     figures: suite,
   };
 }
 
-/** The hash covers a key's last value, and a person or another parser may take its first. RFC 8785 forbids two. */
-function refuseRepeatedKeys(text: string): void {
+/**
+ * If a key appears twice, the hash covers its last value, but a person or another parser may read the first. RFC 8785
+ * forbids duplicate keys.
+ */
+function rejectDuplicateKeys(text: string): void {
   const open: Set<string>[] = [];
   visit(text, {
     onObjectBegin: () => void open.push(new Set()),
@@ -105,7 +119,7 @@ function refuseRepeatedKeys(text: string): void {
 }
 
 function signatureCheck(
-  { public_key, signature }: Head,
+  { public_key, signature }: StatedPublication,
   signer: string | null,
   trusted: KeyObject | undefined,
 ): Omit<Check, "name"> {
@@ -118,7 +132,7 @@ function signatureCheck(
   return { passed: isTrusted, message: `${by}, which is ${isTrusted ? "" : "not "}the one that you gave.` };
 }
 
-/** A later format may add figures, so only those that we work out are compared. */
+/** A later format may add figures, so only those that this version computes are compared. */
 function differences(stated: Json | undefined, actual: Json, path: JsonPath): string[] {
   if (isObject(actual) && isObject(stated))
     return Object.entries(actual).flatMap(([key, value]) => differences(stated[key], value, [...path, key]));

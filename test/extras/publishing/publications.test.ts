@@ -4,7 +4,7 @@ import { homedir, hostname } from "node:os";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
 import { anonymiser } from "../../../src/extras/publishing/anonymity.js";
-import { hashOfContent } from "../../../src/extras/publishing/seal.js";
+import { hashOfContent } from "../../../src/extras/publishing/signing.js";
 import { agentdiff, builtCli, KEY, read } from "../../support/capture.js";
 import { inFolder } from "../../support/cli.js";
 import { scenario, shop } from "../../support/shop.js";
@@ -38,7 +38,7 @@ async function published(flags = "", runs = RUNS, env = {}) {
   return read((await agentdiff(`publish results.json --json ${flags}`.trim(), env)).json().file);
 }
 
-/** The checks that the text fails. */
+/** Returns the names of the checks that the text fails. */
 async function failures(text, flags = "") {
   writeFileSync("copy.json", text);
   const { code, json } = await agentdiff(`verify copy.json --json ${flags}`.trim());

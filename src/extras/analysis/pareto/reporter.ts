@@ -1,12 +1,12 @@
 import { clipMiddle, counted, listed, showDollars, showName, showPercent } from "../../../core/display.js";
-import type { ParetoReport } from "../../../core/schemas/insights.js";
 import { showEstimate } from "../../../reporters/figures.js";
 import type { RenderOptions } from "../../../reporters/options.js";
 import { TerminalPage } from "../../../reporters/terminal-page.js";
+import type { ParetoReport } from "../schema.js";
 
 const ROWS = 11;
 const COLUMNS = 56;
-/** The scale if all are free. */
+/** If every agent is free, the cost axis is drawn around this amount. */
 const FREE_PLOT_USD = 0.01;
 const MARKS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -15,15 +15,15 @@ type Point = ParetoReport["points"][number];
 export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport, options: RenderOptions): string {
   const page = new TerminalPage(options);
   const markOf = (name: string | null): string => MARKS[points.findIndex((point) => point.name === name)] ?? "+";
-  const picks =
+  const conclusion =
     best === null
       ? "None has both a cost and a passing run."
       : best === cheapest
         ? `None passes more often than ${showName(best)}, or passes for less.`
         : `${showName(best)} passes most, and ${showName(cheapest!)} costs least of those that pass.`;
-  page.heading(`On ${counted(scenarios.length, "scenario")}: ${picks}`);
+  page.heading(`On ${counted(scenarios.length, "scenario")}: ${conclusion}`);
   page.blank();
-  const standing = ({ error, on_frontier, dominated_by, is_clear }: Point): string =>
+  const frontierLabelOf = ({ error, on_frontier, dominated_by, is_clear }: Point): string =>
     error
       ? "no result"
       : on_frontier
@@ -39,23 +39,25 @@ export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport
         clipMiddle(showName(point.name), 28),
         showEstimate(point.pass_rate, showPercent),
         showEstimate(point.cost_usd, showDollars),
-        standing(point),
+        frontierLabelOf(point),
       ]),
     ],
     5,
   );
-  const placed = points.filter(({ on_frontier }) => on_frontier !== null);
+  const plotted = points.filter(({ on_frontier }) => on_frontier !== null);
   page.blank();
-  if (placed.length) for (const line of plotLines(placed, markOf)) page.line(line, 2);
+  if (plotted.length) for (const line of plotLines(plotted, markOf)) page.line(line, 2);
   page.heading('Ranges and bars are 95% intervals. "Under A": A passes as often, and costs no more.', page.chalk.dim);
-  const lacking = (key: "cost_usd" | "pass_rate"): string =>
+  const namesWithout = (key: "cost_usd" | "pass_rate"): string =>
     listed(points.flatMap((point) => (point[key] || point.error ? [] : showName(point.name))));
   page.notes([
     ...points.flatMap(({ name, error }) => (error ? `${showName(name)}: ${error}` : [])),
-    ...(lacking("cost_usd")
-      ? [`Not plotted, since the cost of some run is unknown: ${lacking("cost_usd")}. Add the model to [pricing].`]
+    ...(namesWithout("cost_usd")
+      ? [`Not plotted, since the cost of some run is unknown: ${namesWithout("cost_usd")}. Add the model to [pricing].`]
       : []),
-    ...(lacking("pass_rate") ? [`Not plotted, since the runs record no success: ${lacking("pass_rate")}.`] : []),
+    ...(namesWithout("pass_rate")
+      ? [`Not plotted, since the runs record no success: ${namesWithout("pass_rate")}.`]
+      : []),
   ]);
   return page.toString();
 }
@@ -64,7 +66,7 @@ export function renderPareto({ points, scenarios, best, cheapest }: ParetoReport
 function plotLines(points: readonly Point[], markOf: (name: string) => string): string[] {
   const ends = points.flatMap(({ cost_usd }) => [cost_usd!.lower, cost_usd!.upper]);
   const paid = ends.some(Boolean) ? ends.filter(Boolean) : [FREE_PLOT_USD];
-  // What is free stands at the left edge, apart from the rest.
+  // A cost of zero has no place on a log scale, so it is drawn at the left edge, apart from the rest.
   const [low, high] = [Math.min(...paid) / (ends.includes(0) ? 3 : 1.15), Math.max(...paid) * 1.15];
   const columnOf = (cost: number): number =>
     cost && Math.round(((COLUMNS - 1) * Math.log(cost / low)) / Math.log(high / low));
@@ -76,7 +78,7 @@ function plotLines(points: readonly Point[], markOf: (name: string) => string): 
   }
   for (const { name, pass_rate, cost_usd } of points) {
     const row = grid[rowOf(pass_rate!.value)]!;
-    // Two at one place stand side by side.
+    // A mark whose cell holds another mark moves to the right.
     row[[...row, " "].findIndex((cell, i) => i >= columnOf(cost_usd!.value) && !MARKS.includes(cell))] = markOf(name);
   }
   const [from, to] = [ends.includes(0) ? 0 : low, high].map(showDollars) as [string, string];

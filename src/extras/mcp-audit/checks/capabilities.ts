@@ -1,8 +1,9 @@
-// What a tool can do, as far as its definition tells. Names are matched by whole words: "description" is no script.
+// Works out what a tool can do from its definition. Names are matched by whole words, so "description" does not match
+// "script".
 import { objectOf, wordOf } from "../../../adapters/fields.js";
 import type { Json, JsonObject } from "../../../core/json.js";
 import type { Tool } from "../server.js";
-import { spaced } from "../text.js";
+import { splitName } from "../text.js";
 
 const READING = "read|get|list|search|find|query|fetch|load|view|show|dump|export|download|cat|retrieve|describe|check";
 const WRITING =
@@ -23,19 +24,19 @@ const ABOUT_A_COMMAND =
 export function parametersOf(tool: Tool): [name: string, schema: JsonObject][] {
   const named = (table: Json | undefined): [string, JsonObject][] =>
     Object.entries(objectOf(table)).flatMap(([name, one]) => [[name, objectOf(one)], ...below(one)]);
-  // Generators put nested objects under `$defs` and `anyOf`, so every keyword is followed.
+  // Schema generators put nested objects under `$defs` and `anyOf`, so every keyword is followed.
   const below = (schema: Json | undefined): [string, JsonObject][] =>
     Array.isArray(schema)
       ? schema.flatMap(below)
       : Object.entries(objectOf(schema)).flatMap(([key, part]) => (key === "properties" ? named(part) : below(part)));
   const schema = objectOf(tool.inputSchema ?? tool.input_schema ?? tool.parameters);
-  // A hand-written `parameters` may be the table of names itself.
+  // A hand-written `parameters` may map names to schemas directly, with no `properties` around them.
   const isTable = schema === tool.parameters && !("properties" in schema) && typeof schema.type !== "string";
   return isTable ? named(schema) : below(schema);
 }
 
 function verbOf({ name }: Tool): "reads" | "writes" | undefined {
-  const match = FIRST_VERB.exec(spaced(name));
+  const match = FIRST_VERB.exec(splitName(name));
   return match ? (match[1] ? "reads" : "writes") : undefined;
 }
 
@@ -43,36 +44,39 @@ export function writes(tool: Tool): boolean {
   return verbOf(tool) === "writes";
 }
 
-/** By its name. */
+/** Tells whether the tool's name says that it runs commands or code. */
 export function executes(tool: Tool): boolean {
-  return EXECUTES.test(spaced(tool.name)) && verbOf(tool) !== "reads";
+  return EXECUTES.test(splitName(tool.name)) && verbOf(tool) !== "reads";
 }
 
-/** The parameter that takes any command. One with a fixed set of values does not. */
+/**
+ * Returns the parameter that accepts an arbitrary command, if there is one. A parameter with a fixed set of values does
+ * not count.
+ */
 export function commandParameter(tool: Tool): string | undefined {
   return parametersOf(tool).find(
     ([name, { type, enum: choices, const: fixed, description }]) =>
       !(choices ?? fixed) &&
       !["boolean", "number", "integer"].includes(wordOf(type)) &&
-      (COMMAND_PARAMETER.test(spaced(name)) || ABOUT_A_COMMAND.test(wordOf(description))),
+      (COMMAND_PARAMETER.test(splitName(name)) || ABOUT_A_COMMAND.test(wordOf(description))),
   )?.[0];
 }
 
 export function readsPrivateData(tool: Tool): boolean {
-  const name = spaced(tool.name);
+  const name = splitName(tool.name);
   // A database's tool is often named just `query`, and `execute_sql` reads too.
-  const takesSql = /\bsql\b/.test(name) || parametersOf(tool).some(([parameter]) => spaced(parameter) === "sql");
+  const takesSql = /\bsql\b/.test(name) || parametersOf(tool).some(([parameter]) => splitName(parameter) === "sql");
   return ((verbOf(tool) === "reads" && PRIVATE_DATA.test(name)) || (takesSql && !writes(tool))) && !sends(tool);
 }
 
 export function sends({ name }: Tool): boolean {
-  return SENDS.test(spaced(name));
+  return SENDS.test(splitName(name));
 }
 
-/** Data can leave in the address itself. */
+/** A tool that takes a URL can send data out inside that URL. */
 export function takesUrl(tool: Tool): boolean {
   return (
     objectOf(tool.annotations).openWorldHint !== false &&
-    parametersOf(tool).some(([name]) => /^(?:webhook )?urls?$/.test(spaced(name)))
+    parametersOf(tool).some(([name]) => /^(?:webhook )?urls?$/.test(splitName(name)))
   );
 }

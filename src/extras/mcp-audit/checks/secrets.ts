@@ -1,35 +1,41 @@
-// Secrets that are written out in a server's entry.
+// Finds secrets that are written out in a server's entry.
 import { formatPath, type JsonPath, valueAt } from "../../../core/json.js";
 import { isSecretHeader, type Secrecy, secrecyOfVariable } from "../../../core/redaction/secret-names.js";
 import { MASK, maskShapes } from "../../../core/redaction/secret-shapes.js";
 import { isSecret, isState, looksLikeKey } from "../../../core/redaction/secret-values.js";
 import { withoutReferences } from "../config/variables.js";
 import type { Finding, Server } from "../server.js";
-import { passagesIn } from "../text.js";
+import { textsIn } from "../text.js";
 import { LOOPBACK } from "./configuration.js";
 
-/** Put in a reference's place, so that `https://me:${PASSWORD}@host` is seen to hold none. */
-const ELSEWHERE = MASK;
+/** This replaces each reference to a variable, so that `https://me:${PASSWORD}@host` is not taken for a secret. */
+const REFERENCE_MARK = MASK;
 const PLACEHOLDER =
   /^(?:your|my|insert|replace|enter|example)[-_ ]|[-_ ]here$|^x+$|x{8}|^<.*>$|^(?:op|vault|keychain):\/\//i;
 const PATH = /^(?:[~.]{0,2}\/|\w:\\).*[./\\]|\.(?:json|pem|key|txt|env)$/;
-/** Codex's keys whose values are the names of variables. */
+/** In Codex's config, the values of these keys are the names of variables. */
 const NAMES_A_VARIABLE = /^(?:env_vars|env_http_headers|\w+_env_var)$/;
-/** `NAME=value`, `Header: value` and `--flag value`, anywhere in a word that may be a whole command line. */
+/**
+ * This matches `NAME=value`, `Header: value` and `--flag value` anywhere in an argument, which may be a whole command
+ * line.
+ */
 const NAMED =
   /(?<![\w-])(?=(?:([\w-]{1,80})(?:=|:(?!\/\/) ?)|(--[\w-]{1,80}) (?!-))["']?((?:(?:Bearer|Basic|Token) )?[^\s"'&;]+))/g;
 
 export interface WrittenSecret {
   path: JsonPath;
-  /** Those that a name or a place gave away. One that only its shape did is masked by that shape. */
+  /**
+   * These secrets were recognised by their name or position. One that is recognised only by its shape is not listed,
+   * since `maskShapes` masks it anyway.
+   */
   values: string[];
   isCertain: boolean;
 }
 
 export function secretsIn({ entry }: Server): WrittenSecret[] {
-  return passagesIn(entry).flatMap(({ text, path, isKey }) => {
+  return textsIn(entry).flatMap(({ text, path, isKey }) => {
     if (isKey || path[0] === "tools") return [];
-    const own = withoutReferences(text, ELSEWHERE);
+    const own = withoutReferences(text, REFERENCE_MARK);
     const key = path.at(-1)!;
     const before = typeof key === "number" ? valueAt(entry, [...path.slice(0, -1), key - 1]) : undefined;
     const named = [...own.matchAll(NAMED)].map(([, name, flag, value]) => [(name ?? flag)!, value!] as const);
@@ -39,7 +45,7 @@ export function secretsIn({ entry }: Server): WrittenSecret[] {
     const isHeader = /headers$/.test(String(path.at(-2)));
     const values = named
       .map(([name, value]) => [name, value.replace(/^(?:Bearer|Basic|Token) /i, "")] as const)
-      .filter(([name, value]) => isReal(value) && isSecret(value, secrecyOf(name, isHeader)))
+      .filter(([name, value]) => couldBeSecret(value) && isSecret(value, secrecyOf(name, isHeader)))
       .map(([, value]) => value);
     const password = /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(own)?.[1];
     const hasShape =
@@ -48,7 +54,7 @@ export function secretsIn({ entry }: Server): WrittenSecret[] {
     // Hosted servers often hand out a URL whose path is the key.
     const urlPath = /^https?:\/\/[^/]+([^?#]*)/i.exec(own)?.[1] ?? "";
     if (/url$/i.test(String(key)))
-      values.push(...urlPath.split("/").filter((part) => isReal(part) && looksLikeKey(part)));
+      values.push(...urlPath.split("/").filter((part) => couldBeSecret(part) && looksLikeKey(part)));
     const isLocal = LOOPBACK.test(/@([^/:@]+)[^@]*$/.exec(own)?.[1] ?? "");
     const isCertain = (hasShape && !isLocal) || /^authorization$/i.test(String(key));
     return hasShape || values.length ? { path, values, isCertain } : [];
@@ -59,13 +65,17 @@ function secrecyOf(name: string, isHeader: boolean): Secrecy {
   return isHeader && isSecretHeader(name) ? "if text" : secrecyOfVariable(name.replace(/^-+/, ""));
 }
 
-function isReal(value: string): boolean {
+function couldBeSecret(value: string): boolean {
   return (
-    value.length > 3 && !value.includes(ELSEWHERE) && !PLACEHOLDER.test(value) && !PATH.test(value) && !isState(value)
+    value.length > 3 &&
+    !value.includes(REFERENCE_MARK) &&
+    !PLACEHOLDER.test(value) &&
+    !PATH.test(value) &&
+    !isState(value)
   );
 }
 
-export function exposedCredentials(server: Server): Finding[] {
+export function checkCredentials(server: Server): Finding[] {
   return secretsIn(server).map(({ path, isCertain }) => ({
     code: "credential_exposure",
     severity: isCertain ? "high" : "medium",

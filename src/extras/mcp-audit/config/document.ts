@@ -1,4 +1,4 @@
-// A config file as data, with the line of each place in it. No error quotes the file, which may hold secrets.
+// Parses a config file, and keeps the line of each value in it. No error quotes the file, since it may hold secrets.
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { parse as parseToml, TomlError } from "smol-toml";
 import { isNode, LineCounter, parseDocument, visit } from "yaml";
@@ -6,13 +6,13 @@ import { UserError } from "../../../core/errors.js";
 import { isObject, type Json, type JsonPath } from "../../../core/json.js";
 import { MAX_DEPTH } from "../../../core/limits.js";
 import { jsonProblem } from "../../../core/payload.js";
-import { spaced } from "../text.js";
+import { splitName } from "../text.js";
 
 export interface ConfigDocument {
   data: Json;
-  /** Undefined if the file has no such place. */
+  /** Returns undefined if the file has no value at that path. */
   lineAt(path: JsonPath): number | undefined;
-  /** Keys that an object has twice. Only JSON lets that pass. */
+  /** These keys appear twice in one object. Only the JSON parser allows that. */
   repeated?: JsonPath[];
 }
 
@@ -26,13 +26,13 @@ export function parseConfig(file: string, text: string): ConfigDocument {
     const document = read(text);
     if (!jsonProblem(document.data)) return document;
   } catch (error) {
-    // The parsers recurse.
+    // The parsers are recursive, so very deep nesting overflows the stack with a RangeError.
     if (!(error instanceof RangeError)) throw error;
   }
   throw new UserError(`the nesting is more than ${MAX_DEPTH} levels deep, which is the limit. Flatten it.`);
 }
 
-function notValid(format: string, line: number, column: number, reason: string, fix: string): UserError {
+function syntaxError(format: string, line: number, column: number, reason: string, fix: string): UserError {
   return new UserError(`line ${line}, column ${column}: this is not valid ${format} (${reason}). ${fix}`);
 }
 
@@ -46,7 +46,7 @@ function readJson(text: string): ConfigDocument {
     const { line, col } = counter.linePos(errors[0].offset);
     const fix =
       "Check the commas, quotes and brackets there. The name of a TOML or YAML file must end in .toml or .yaml.";
-    throw notValid("JSON", line, col, spaced(printParseErrorCode(errors[0].error)), fix);
+    throw syntaxError("JSON", line, col, splitName(printParseErrorCode(errors[0].error)), fix);
   }
 
   const lines = new Map<string, number>();
@@ -70,16 +70,16 @@ function readYaml(text: string): ConfigDocument {
   const fix = "Check the indents, and put text that has a colon or starts with a sign in quotes.";
   const fail = (offset: number, reason: string): UserError => {
     const { line, col } = lineCounter.linePos(offset);
-    return notValid("YAML", line, col, reason, fix);
+    return syntaxError("YAML", line, col, reason, fix);
   };
-  if (document.errors[0]) throw fail(document.errors[0].pos[0], spaced(document.errors[0].code));
+  if (document.errors[0]) throw fail(document.errors[0].pos[0], splitName(document.errors[0].code));
   const starts = new Map<unknown, number>();
   visit(document, {
     Pair: (_, { key, value }) => void (isNode(key) && starts.set(value, key.range![0])),
     Alias(_, alias) {
       if (!alias.resolve(document)) throw fail(alias.range![0], "an alias with no anchor");
     },
-    // YAML would make 1.1 of the argument `1.10`.
+    // Numbers keep their spelling, since YAML would turn the argument `1.10` into 1.1.
     Scalar(_, node) {
       if (typeof node.value === "number") node.value = node.source;
     },
@@ -97,18 +97,24 @@ function readYaml(text: string): ConfigDocument {
 
 function readToml(text: string): ConfigDocument {
   try {
-    // Through JSON, so that dates are text.
+    // The round trip through JSON turns dates into text.
     const data = JSON.parse(JSON.stringify(parseToml(text)));
     const lines = tomlLines(text);
     return { data, lineAt: (path) => lines.get(JSON.stringify(path)) };
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const reason = error.message.split("\n")[0]!.replace("Invalid TOML document: ", "");
-    throw notValid("TOML", error.line, error.column, reason, "Text needs quotes, and 'single' ones for backslashes.");
+    throw syntaxError(
+      "TOML",
+      error.line,
+      error.column,
+      reason,
+      "Text needs quotes, and 'single' ones for backslashes.",
+    );
   }
 }
 
-/** The parser keeps no places, so they are taken from the lines that start with a header or a key. */
+/** The TOML parser keeps no positions, so they are taken from the lines that start with a header or a key. */
 function tomlLines(text: string): Map<string, number> {
   const lines = new Map<string, number>();
   const listLengths = new Map<string, number>();
@@ -138,7 +144,7 @@ function keyParts(key: string | undefined): string[] {
   try {
     return key ? below(parseToml(`${key} = 0`)) : [];
   } catch {
-    // A line inside a long string.
+    // The line only looks like a key, and is part of a multi-line string.
     return [];
   }
 }

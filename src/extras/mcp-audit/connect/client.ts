@@ -13,22 +13,24 @@ import { counted, showName } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
 import { jsonProblem } from "../../../core/payload.js";
 import { PACKAGE_VERSION } from "../../../core/versions.js";
-import type { Connection } from "../inspect.js";
 import { mcpToolSchema } from "../schema.js";
-import type { Endpoint, Offer, Program, Tool } from "../server.js";
+import type { ConnectOptions, Endpoint, Program, Tool, ToolListing } from "../server.js";
 import { ChildTransport } from "./child-transport.js";
 
-const MOST_PAGES = 1000;
+const MAX_PAGES = 1000;
 /** The SDK's `listTools` drops the fields that it does not know and the tools that it dislikes. A scan needs them all. */
 const pageSchema = z.looseObject({ tools: z.array(mcpToolSchema), nextCursor: z.string().nullish() });
 
 interface Attempt {
   open(): Transport;
-  /** Whether to ask for the versions of the protocol that have no `initialize`. */
+  /** If this is true, the client also asks for the protocol versions that have no `initialize`. */
   negotiates?: boolean;
 }
 
-export async function listOffer(address: Program | Endpoint, { env, seconds, stop }: Connection): Promise<Offer> {
+export async function fetchToolListing(
+  address: Program | Endpoint,
+  { env, seconds, stop }: ConnectOptions,
+): Promise<ToolListing> {
   const spawned = (): Transport => new ChildTransport(address as Program, env);
   const attempts = "url" in address ? httpAttempts(address) : [{ open: spawned }, { open: spawned, negotiates: true }];
   const timeout = Math.ceil(seconds * 1000);
@@ -47,7 +49,10 @@ export async function listOffer(address: Program | Endpoint, { env, seconds, sto
         { versionNegotiation: { mode: negotiates ? "auto" : "legacy" } },
       );
       try {
-        return await untilAborted(ask(client, transport, { timeout, signal: deadline.signal }), deadline.signal);
+        return await untilAborted(
+          requestTools(client, transport, { timeout, signal: deadline.signal }),
+          deadline.signal,
+        );
       } catch (error) {
         if (deadline.signal.aborted) break;
         const isConnected = client.getServerCapabilities() !== undefined;
@@ -67,13 +72,13 @@ export async function listOffer(address: Program | Endpoint, { env, seconds, sto
   }
 }
 
-/** Most configs do not say which of the two transports a URL speaks. */
+/** Most configs do not say which of the two HTTP transports a URL uses, so both are tried. */
 function httpAttempts({ url, headers, isSse }: Endpoint): Attempt[] {
   const parsed = (): URL => {
     if (/^\s*https?:/i.test(url) && URL.canParse(url)) return new URL(url);
     throw new UserError("its URL is not an http or https address. Correct it, or leave it out with --skip.");
   };
-  // The error of `fetch` would show the value.
+  // Headers are checked here, since the error from `fetch` would show the value.
   const broken = Object.keys(headers).find((name) => /[^\t\x20-\xff]/.test(headers[name]!.trim()));
   if (broken) throw new UserError(`its header ${showName(broken)} has a line break or an odd character. Remove it.`);
   const options = { requestInit: { headers } };
@@ -87,13 +92,13 @@ function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return Promise.race([work, new Promise<never>((_, fail) => signal.addEventListener("abort", fail))]);
 }
 
-async function ask(client: Client, transport: Transport, options: RequestOptions): Promise<Offer> {
+async function requestTools(client: Client, transport: Transport, options: RequestOptions): Promise<ToolListing> {
   await client.connect(transport, options);
-  const offer: Offer = { tools: [], instructions: client.getInstructions() };
+  const listing: ToolListing = { tools: [], instructions: client.getInstructions() };
   const cursors = new Set<string>();
   let cursor: string | undefined;
   do {
-    // It is asked even if it declares no tools, since some clients do ask.
+    // A server is asked even if it declares no tools, since some clients ask regardless.
     const page = await client
       .request({ method: "tools/list", params: cursor ? { cursor } : {} }, pageSchema, options)
       .catch((error) => {
@@ -102,14 +107,14 @@ async function ask(client: Client, transport: Transport, options: RequestOptions
         if (hasNone) return { tools: [], nextCursor: undefined };
         throw error;
       });
-    offer.tools = offer.tools.concat(page.tools as Tool[]);
+    listing.tools = listing.tools.concat(page.tools as Tool[]);
     cursor = page.nextCursor || undefined;
-    if (cursor && (cursors.size === cursors.add(cursor).size || cursors.size >= MOST_PAGES))
+    if (cursor && (cursors.size === cursors.add(cursor).size || cursors.size >= MAX_PAGES))
       throw new UserError("its list of tools has no last page. Report that to its author.");
   } while (cursor);
-  if (jsonProblem(offer.tools))
+  if (jsonProblem(listing.tools))
     throw new UserError("its tools are nested too deeply to read. Report that to its author.");
-  return offer;
+  return listing;
 }
 
 function statusOf(error: unknown): number {
@@ -125,6 +130,6 @@ function problemOf(error: unknown, transport: Transport): string {
     return `it refused the request (HTTP ${status}). Give it a token in its headers: a scan does not sign in.`;
   if (status >= 300 && status < 600) return `it answered with HTTP ${status}. Check its URL.`;
   const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
-  // Some services have the key in the URL's path.
+  // URLs are left out of the message, since some services have the key in the URL's path.
   return `it could not be asked: ${cause?.code ?? String(message).replace(/https?:\/\/\S+/g, "its URL")}`;
 }

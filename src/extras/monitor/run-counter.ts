@@ -1,20 +1,21 @@
-// Counts runs into the detectors, and keeps track of what they could not see: no alarm must not pass for all is well.
+// Feeds runs to the detectors, and tracks the signals that the runs lack. Without that, a signal that is no longer
+// recorded would look healthy.
 
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { type Drift, MOST_TOOLS } from "./drift.js";
-import type { Notices } from "./notices.js";
+import { type Drift, MAX_TOOLS } from "./drift.js";
 import type { DriftEvent, MonitorState, MonitorSummary, SignalName } from "./schema.js";
-import { type Measures, SIGNALS, type Signal } from "./signals.js";
+import { type RunMeasurements, SIGNALS, type Signal } from "./signals.js";
+import type { Warnings } from "./warnings.js";
 
 /** Redacting has a cost to set up, so runs are prepared this many at a time. */
 const BATCH = 100;
 /** A signal that this many runs in a row lack has gone missing. */
 const MISSING_AFTER = 100;
-/** Against fewer values, not even a fall from all to nothing can be told from chance. */
-const LEAST_BASELINE = 2;
+/** With fewer baseline values than this, not even a fall from 100% to 0% can be told from chance. */
+const MIN_BASELINE_VALUES = 2;
 const WATCHABLE = SIGNALS.filter(({ name, direction }) => name !== "tool_calls" || direction === "up");
 
-export class Tally {
+export class RunCounter {
   newRuns = 0;
   alarms = 0;
   private readonly seen = new Set<SignalName>();
@@ -23,17 +24,17 @@ export class Tally {
 
   constructor(
     readonly drift: Drift,
-    private readonly baseline: readonly Measures[],
+    private readonly baseline: readonly RunMeasurements[],
     private readonly gaps: MonitorState["gaps"],
-    private readonly measure: (runs: readonly AgentTrace[]) => Measures[],
-    private readonly notices: Notices,
+    private readonly measure: (runs: readonly AgentTrace[]) => RunMeasurements[],
+    private readonly warnings: Warnings,
   ) {}
 
   get hasSignals(): boolean {
     return this.seen.size > 0;
   }
 
-  /** The signals that production had, and has no more. */
+  /** Returns the signals that production runs once had, and now lack. */
   get lost(): SignalName[] {
     return WATCHABLE.flatMap(({ name }) => (this.gaps[name]! >= MISSING_AFTER ? name : []));
   }
@@ -44,53 +45,53 @@ export class Tally {
     const namesOf = (holds: (signal: Signal) => unknown): SignalName[] =>
       WATCHABLE.filter(holds).map(({ name }) => name);
     const watched = namesOf(({ name }) => this.seen.has(name) && !lost.includes(name));
-    const neverCame = (signal: Signal): boolean =>
+    const wasNeverSeen = (signal: Signal): boolean =>
       this.drift.runs > 0 && !(signal.name in gaps) && inBaseline(signal) > 0;
     return {
       watched,
-      missing: namesOf((signal) => lost.includes(signal.name) || neverCame(signal)),
-      learned: namesOf((signal) => watched.includes(signal.name) && inBaseline(signal) < LEAST_BASELINE),
+      missing: namesOf((signal) => lost.includes(signal.name) || wasNeverSeen(signal)),
+      learned: namesOf((signal) => watched.includes(signal.name) && inBaseline(signal) < MIN_BASELINE_VALUES),
     };
   }
 
   add(runs: readonly AgentTrace[]): void {
-    for (const run of runs) if (this.waiting.push(run) >= BATCH) this.judge();
+    for (const run of runs) if (this.waiting.push(run) >= BATCH) this.processWaiting();
   }
 
-  /** The events since the last call, with every run so far judged. */
+  /** Processes the runs that are waiting, and returns the events since the last call. */
   takeEvents(): DriftEvent[] {
-    this.judge();
+    this.processWaiting();
     return this.events.splice(0);
   }
 
-  private judge(): void {
+  private processWaiting(): void {
     for (const run of this.waiting.length ? this.measure(this.waiting.splice(0)) : []) {
       this.newRuns++;
       for (const event of this.drift.add(run)) {
         this.events.push(event);
         if (event.kind === "agentdiff_drift") this.alarms++;
       }
-      for (const signal of WATCHABLE) this.note(signal, run);
+      for (const signal of WATCHABLE) this.trackGap(signal, run);
     }
     if (this.drift.hasTooManyTools)
-      this.notices.warn(
+      this.warnings.warn(
         "tools",
-        `only the first ${MOST_TOOLS} tools are watched one by one. The rest count in the totals.`,
+        `only the first ${MAX_TOOLS} tools are watched one by one. The rest count in the totals.`,
         1,
       );
   }
 
-  private note(signal: Signal, run: Measures): void {
+  private trackGap(signal: Signal, run: RunMeasurements): void {
     const { name, label } = signal;
     const gap = this.gaps[name];
     if (signal.of(run) !== null) {
       this.gaps[name] = 0;
-      // No tool call is worth watching only where some run makes one.
+      // The tool signals count as watched only if some run calls a tool.
       if (!name.startsWith("tool_") || this.drift.hasTools) this.seen.add(name);
     } else if (gap !== undefined) {
       this.gaps[name] = gap + 1;
       if (gap + 1 === MISSING_AFTER)
-        this.notices.warn(name, `${label} is not being watched: the last ${MISSING_AFTER} runs did not record it.`);
+        this.warnings.warn(name, `${label} is not being watched: the last ${MISSING_AFTER} runs did not record it.`);
     }
   }
 }

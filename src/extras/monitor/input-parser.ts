@@ -1,4 +1,5 @@
-// Lines, files and exports in, runs out. What cannot be read is counted and told, and never stops the rest.
+// Parses lines, files and OTLP exports into runs. Input that cannot be read is counted and reported, and never stops
+// the rest.
 import { collect, loadBytes, parseRuns } from "../../adapters/load.js";
 import type { ReadOptions } from "../../adapters/registry.js";
 import { spansIn } from "../../adapters/spans/containers/opentelemetry.js";
@@ -9,21 +10,24 @@ import type { Json } from "../../core/json.js";
 import { MAX_FILE_BYTES } from "../../core/limits.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { type Line, linesOf } from "./bytes.js";
-import type { Notices } from "./notices.js";
 import type { OpenTrace, OpenTraces } from "./open-traces.js";
 import { contentOf, isLineByLine, parseLine } from "./records.js";
+import type { Warnings } from "./warnings.js";
 
-/** With more than this share of the input skipped, the rest may be no fair sample: failed runs are often the torn ones. */
-const MOST_UNREADABLE = 0.1;
+/**
+ * If more than this share of the input is skipped, the rest may not be a fair sample, since failed runs are often the
+ * ones that are cut off.
+ */
+const MAX_UNREADABLE_SHARE = 0.1;
 
-export interface Whole {
+export interface WholeDocument {
   bytes: Buffer;
-  /** Its runs, or its spans or exports. */
+  /** The items are the document's runs, or else its spans or exports. */
   items: readonly unknown[];
   takeFrom(first: number): void;
 }
 
-export class Intake {
+export class InputParser {
   unreadable = 0;
   ignored = 0;
   readonly options: ReadOptions;
@@ -32,27 +36,30 @@ export class Intake {
   constructor(
     options: ReadOptions,
     private readonly traces: OpenTraces,
-    private readonly notices: Notices,
+    private readonly warnings: Warnings,
     private readonly count: (runs: readonly AgentTrace[]) => void,
   ) {
-    this.options = { ...options, onWarning: (message) => notices.warn("reading", message) };
+    this.options = { ...options, onWarning: (message) => warnings.warn("reading", message) };
   }
 
-  /** By bytes too, since a file that cannot be read may hold any number of runs. */
-  skippedTooMuch(runs: number): boolean {
+  /** The share is also measured in bytes, since an unreadable file may hold any number of runs. */
+  hasSkippedTooMuch(runs: number): boolean {
     const { read, skipped } = this.bytes;
-    return this.unreadable > MOST_UNREADABLE * (runs + this.unreadable) || skipped > MOST_UNREADABLE * (read + skipped);
+    return (
+      this.unreadable > MAX_UNREADABLE_SHARE * (runs + this.unreadable) ||
+      skipped > MAX_UNREADABLE_SHARE * (read + skipped)
+    );
   }
 
-  /** Anything but a fault of the input is thrown on. */
+  /** Counts and reports unreadable input. Any error but a `UserError` is rethrown. */
   skip(error: unknown, bytes = 0): void {
     if (!(error instanceof UserError)) throw error;
     this.bytes.skipped += bytes;
     this.unreadable++;
-    this.notices.warn("skipped", `skipped ${error.message}`);
+    this.warnings.warn("skipped", `skipped ${error.message}`);
   }
 
-  /** Whether the line was of use. */
+  /** Parses one line, and returns whether it held usable data. */
   line(source: string, number: number, line: Line): boolean {
     try {
       const data = within(source, () => parseLine(line, number));
@@ -65,7 +72,7 @@ export class Intake {
     }
   }
 
-  /** A pipe, which can be read only once. */
+  /** Parses a pipe. It can be read only once, so the lines that reveal its format are kept and parsed with the rest. */
   async stream(name: string, chunks: AsyncIterable<Buffer>): Promise<void> {
     const batches = linesOf(chunks);
     const opening: Line[] = [];
@@ -87,16 +94,17 @@ export class Intake {
     for await (const batch of lines()) for (const line of batch) this.line(name, ++number, line);
   }
 
-  /** Input that is read whole. Undefined if it cannot be. */
-  async document(name: string, chunks: AsyncIterable<Buffer>): Promise<Whole | undefined> {
-    // What cannot even be collected may be of any size.
+  /** Parses input that must be read whole. Returns undefined if it is unreadable. */
+  async document(name: string, chunks: AsyncIterable<Buffer>): Promise<WholeDocument | undefined> {
+    // If reading fails, the input's size is unknown, so it counts as the largest that is allowed.
     let size = MAX_FILE_BYTES;
     try {
       const bytes = await collect(name, chunks);
       size = bytes.length;
       const { data, lineNumbers } = await loadBytes(name, bytes);
-      const whole = within(name, (): Whole => {
-        // A file may be one export of many. A dump without trace ids can only stand for itself.
+      const whole = within(name, (): WholeDocument => {
+        // A file may be one export of many, so its spans wait for the rest of their traces. Spans without trace ids
+        // cannot be matched to others, so such a file is read as complete runs.
         if (contentOf(data, this.options) === "spans" && spansIn(data).every(({ traceId }) => traceId)) {
           const items = [data].flat(1) as Json[];
           return { bytes, items, takeFrom: (i) => this.spans(items.slice(i), bytes.length * (1 - i / items.length)) };
@@ -131,10 +139,11 @@ export class Intake {
   }
 
   private close(traces: readonly OpenTrace[]): void {
-    // With no span around a run, each of its calls is a trace. The reader joins those that it is given together.
-    const lone = traces.filter(({ spans }) => spans.size === 1);
+    // If a run has no root span around it, each of its calls is a trace of one span. These are converted together, so
+    // that `tracesFromSpans` can join them into runs.
+    const singleSpan = traces.filter(({ spans }) => spans.size === 1);
     const runs: AgentTrace[] = [];
-    for (const group of [...traces.filter(({ spans }) => spans.size > 1).map((trace) => [trace]), lone]) {
+    for (const group of [...traces.filter(({ spans }) => spans.size > 1).map((trace) => [trace]), singleSpan]) {
       if (!group[0]) continue;
       const place = `trace ${showName(group[0].id)}`;
       try {
@@ -142,23 +151,23 @@ export class Intake {
         const found = tracesFromSpans(all, "opentelemetry", "It is no run.");
         for (const run of found) runs.push(run);
         const steps = found.reduce((count, run) => count + (run.steps.length || 1), 0);
-        if (group === lone) this.ignored += Math.max(0, lone.length - steps);
-        if (group === lone && found.some((run) => run.steps.length))
-          this.notices.warn(
+        if (group === singleSpan) this.ignored += Math.max(0, singleSpan.length - steps);
+        if (group === singleSpan && found.some((run) => run.steps.length))
+          this.warnings.warn(
             "lone",
             "some calls have no span around them. Put one around each run, or a run may be split.",
           );
         else if (!group[0].hasRoot)
-          this.notices.warn("rootless", `${place} never got a root span, and counts as it is.`);
+          this.warnings.warn("rootless", `${place} never got a root span, and counts as it is.`);
       } catch (error) {
-        // Health checks and the like, which a service traces too.
+        // A service also traces requests with no model or tool call in them, such as health checks. Those are not runs.
         if (error instanceof NoActsError) {
           this.ignored += group.length;
-          this.notices.warn("no acts", `${place}: ${error.message}`);
+          this.warnings.warn("no acts", `${place}: ${error.message}`);
         } else this.skip(error instanceof UserError ? new UserError(`${place}: ${error.message}`) : error);
       }
     }
-    // In the order in which they came: runs of one kind in a row would look like a drift.
+    // The runs are put back in their order of arrival, since many runs of one kind in a row would look like drift.
     const order = new Map(traces.map(({ id }, i) => [id, i]));
     this.count(runs.sort((a, b) => order.get(a.trace_id)! - order.get(b.trace_id)!));
   }
