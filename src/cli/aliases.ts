@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 
+/** The words that the user types, and the command that they mean. No alias shows in --help. */
+export type Alias = [words: string[], meaning: string[]];
+
 /** Each of agentrial's commands stands beside the one of ours that does its job. */
-const ALIASES: [string[], string[]][] = [
-  [["ars"], ["score"]],
+const ALIASES: Alias[] = [
   [["compare"], ["diff"]],
   [["baseline"], ["record", "--from"]],
   [["snapshot", "update"], ["record"]],
@@ -10,8 +12,8 @@ const ALIASES: [string[], string[]][] = [
 ];
 
 /** Rewrites the command line in our own spelling. `agentdiff A B` means `diff A B`. */
-export function withoutAliases(args: readonly string[], commands: readonly string[]): readonly string[] {
-  const [alias, meaning] = ALIASES.find(([words]) => words.every((word, i) => args[i] === word)) ?? [];
+export function withoutAliases(args: readonly string[], commands: readonly string[], ofExtras: readonly Alias[]): readonly string[] {
+  const [alias, meaning] = [...ALIASES, ...ofExtras].find(([words]) => words.every((word, i) => args[i] === word)) ?? [];
   if (!alias) return isPath(args[0], commands) ? ["diff", ...args] : args;
   const [command, flag] = meaning!;
   const rest = args.slice(alias.length);

@@ -49,6 +49,8 @@ export function addInputFlags(command: Command): Command {
   );
 }
 
+export type SourceFlags = InputFlags & SourceOptions;
+
 export interface AgentFlags extends InputFlags {
   input?: string;
   name?: string;

@@ -22,6 +22,7 @@ export async function main(outside: Io, extras: readonly Extra[]): Promise<numbe
       withoutAliases(
         args,
         program.commands.map((command) => command.name()),
+        extras.flatMap(({ aliases = [] }) => aliases),
       ),
       { from: "user" },
     );

@@ -12,4 +12,3 @@ export const UNFINISHED_VERSION = "1.0.0";
 export const RATING_VERSION = "1.0.0";
 /** The publishing extra writes this format. Its version is here because every command reads it as a result file. */
 export const PUBLICATION_VERSION = "1.0.0";
-export const PACK_VERSION = "1.0.0";

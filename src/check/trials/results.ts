@@ -1,4 +1,4 @@
-// The work of `run`: many runs of each scenario, and their figures, with no baseline to compare.
+// Makes many runs of each scenario, and works out their pass rate and other figures.
 
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";

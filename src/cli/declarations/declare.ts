@@ -7,6 +7,7 @@ export type Declare = (program: Command, io: Io, finish: (exitCode: number) => v
 /** What the `declare.ts` of an extra exports. */
 export interface Extra {
   declare: Declare;
+  aliases?: Alias[];
   loadPacks?(): Promise<Packs>;
 }
 

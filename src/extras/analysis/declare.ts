@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { addAlias } from "../../cli/aliases.js";
+import type { Alias } from "../../cli/aliases.js";
 import { type Declare, splitAtDashes } from "../../cli/declarations/declare.js";
 import {
   addAgentFlags,
@@ -16,7 +16,10 @@ import { addCommand } from "../../cli/help.js";
 
 const SOURCE = "a baseline, a result file, a folder of them, a store or a run's id";
 
-export const declareAnalysis: Declare = (program, io, finish) => {
+/** agentrial has `score` under the name `ars`. */
+export const aliases: Alias[] = [[["ars"], ["score"]]];
+
+export const declare: Declare = (program, io, finish) => {
   const flamegraph = addCommand(program, "flamegraph", "analysis", 1)
     .description("show the routes that runs took, and where the failing ones turn off")
     .argument("[source...]", `${SOURCE} (default: the store)`)
@@ -33,8 +36,6 @@ export const declareAnalysis: Declare = (program, io, finish) => {
   addInputFlags(addSourceFlags(score)).action(async (sources, flags) =>
     finish(await (await import("./score/command.js")).score(sources, flags, io)),
   );
-  // agentrial has this command under the name `ars`.
-  addAlias("ars", "score");
 
   const benchmark = addCommand(program, "benchmark", "analysis", 3)
     .description("set two agents' runs head to head, case by case")

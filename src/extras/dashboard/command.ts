@@ -18,16 +18,17 @@ export async function dashboard(sources: string[], flags: DashboardFlags, io: Io
   const format = flags.json ? "json" : (flags.format ?? "html").trim().toLowerCase();
   if (format !== "html" && format !== "json")
     throw new UserError(`dashboard has no format named ${showValue(format)}. Choose from: html, json.`);
-  const settings = await loadSettings(flags.config, io);
+  const workspace = workspaceOf(flags, io);
+  const settings = await workspace.loadSettings();
   const locationsOf = (source: string): RunLocation[] =>
-    isStore(source, io)
+    isStore(source, workspace)
       ? [{ store: source }]
-      : filesOf(source, flags, io).map(([word, scenario]) => ({ file: pathOf(word, flags, io), scenario }));
+      : filesOf(source, flags, workspace).map(([word, scenario]) => ({ file: workspace.pathOf(word), scenario }));
   const catalogue = new RunCatalogue({
-    sources: sources.length ? sources : [storeOf(flags, io)],
+    sources: sources.length ? sources : [workspace.store],
     locationsOf: sources.length ? locationsOf : (store) => [{ store }],
-    load: (path) => loadInput(path, flags, settings, io),
-    warn: warner(io),
+    load: (path) => workspace.loadRuns(path, settings),
+    warn: workspace.warn,
   });
   // The sources are read once before the server starts, so that bad input ends the command.
   const listing = await catalogue.list();
@@ -36,7 +37,7 @@ export async function dashboard(sources: string[], flags: DashboardFlags, io: Io
     await serveDashboard(catalogue, settings, {
       port: flags.port,
       runCount: listing.runs.length,
-      tell: (line) => tell(io, line),
+      tell: workspace.tell,
       interrupts: () => io.interrupts(),
     });
   return EXIT.pass;

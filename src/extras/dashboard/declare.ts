@@ -10,7 +10,7 @@ function portFlag(text: string): number {
   throw new InvalidArgumentError("Give a whole number from 0 to 65535.");
 }
 
-export const declareDashboard: Declare = (program, io, finish) => {
+export const declare: Declare = (program, io, finish) => {
   const dashboard = addCommand(program, "dashboard", "analysis", 6)
     .description("browse and compare runs on a local page")
     .argument("[source...]", "baselines, result files or folders (default: the stored runs)")

@@ -38,7 +38,7 @@ export async function securityScan(flags: ScanFlags, io: Io): Promise<number> {
     throw new UserError(
       `security scan has no format named ${showValue(format)}.${suggestion(format, [...RENDERERS.keys()])}`,
     );
-  const path = flags.lock ?? join(rootOf({}), "agentdiff-mcp.lock.json");
+  const path = flags.lock ?? join(workspaceOf({}, io).root, "agentdiff-mcp.lock.json");
   const out = outputFile(flags, [...files, path]);
 
   const report = await scan({

@@ -7,7 +7,7 @@ import { MAX_TIMEOUT_SECONDS } from "../../core/limits.js";
 /** Collects a repeated flag. `listFlag` would split at commas, which a path or a name may have. */
 const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
 
-export const declareSecurity: Declare = (program, io, finish) => {
+export const declare: Declare = (program, io, finish) => {
   const scan = addCommand(program, "security", "setUp", 3)
     .description("audit your MCP set-up")
     .command("scan")

@@ -21,19 +21,18 @@ interface MonitorFlags extends InputFlags, OutputFlags {
   webhook?: string;
 }
 
-const EXIT_CODES = { pass: EXIT.pass, fail: EXIT.regression, error: EXIT.couldNotRun };
-
 export async function monitor(words: readonly string[], flags: MonitorFlags, io: Io): Promise<number> {
   const isJson = wantsJson("monitor", flags);
-  const sourceOf = (word: string): string => (isStore(word, io) ? join(word, "runs") : pathOf(word, flags, io));
+  const workspace = workspaceOf(flags, io);
+  const sourceOf = (word: string): string => (isStore(word, workspace) ? join(word, "runs") : workspace.pathOf(word));
   const sources = words.length || flags.listen !== undefined ? words.map(sourceOf) : ["-"];
   if (flags.baseline === "-" && sources.includes("-"))
     throw new UserError("Only one side can come from stdin. Name a file for the other.");
   const webhook = webhookUrl(flags.webhook ?? (io.env.AGENTDIFF_WEBHOOK || undefined));
-  const settings = await loadSettings(flags.config, io);
+  const settings = await workspace.loadSettings();
   // A production run does not say which scenario it belongs to, so the baseline's scenarios are pooled unless the user
   // picks one.
-  const suite = await runsByScenario([flags.baseline], flags, settings, io);
+  const suite = await runsByScenario([flags.baseline], flags, settings, workspace);
   const name = flags.scenario ?? scenarioNameOf(resolve(flags.baseline));
 
   const summary = await runMonitor({
@@ -41,17 +40,17 @@ export async function monitor(words: readonly string[], flags: MonitorFlags, io:
     sources,
     follow: Boolean(flags.follow),
     port: flags.listen,
-    statePath: flags.state ?? (await defaultStatePath(storeOf(flags, io), name)),
+    statePath: flags.state ?? (await defaultStatePath(workspace.store, name)),
     reset: Boolean(flags.reset),
     webhook,
-    readOptions: await readOptionsOf(flags, settings, io),
+    readOptions: await workspace.readOptions(settings),
     settings,
     env: io.env,
     stdin: io.stdin,
     stop: io.interrupts(),
     report: (events) => print(io, renderMonitorLines(events, isJson)),
-    tell: (line) => tell(io, line),
+    tell: workspace.tell,
   });
   await print(io, renderMonitorLines([summary], isJson));
-  return EXIT_CODES[summary.status];
+  return EXIT_BY_STATUS[summary.status];
 }

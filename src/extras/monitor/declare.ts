@@ -3,7 +3,7 @@ import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag, addInputFlags, countFlag } from "../../cli/flags.js";
 import { addCommand } from "../../cli/help.js";
 
-export const declareMonitor: Declare = (program, io, finish) => {
+export const declare: Declare = (program, io, finish) => {
   const monitor = addCommand(program, "monitor", "analysis", 7)
     .description("watch production traces for drift in pass rate, cost, latency and tool use")
     .argument("[source...]", "trace files, logs, folders of them, or - for stdin (default: stdin)")

@@ -2,7 +2,7 @@ import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag } from "../../cli/flags.js";
 import { addCommand } from "../../cli/help.js";
 
-export const declarePacks: Declare = (program, io, finish) => {
+export const declare: Declare = (program, io, finish) => {
   const list = addCommand(program, "packs", "sharing", 3)
     .description("list the packs of scenarios, expectations and adapters")
     .command("list")
@@ -12,3 +12,7 @@ export const declarePacks: Declare = (program, io, finish) => {
     finish(await (await import("./command.js")).list(flags, io)),
   );
 };
+
+export async function loadPacks(): Promise<Packs> {
+  return (await import("./packs.js")).packs;
+}

@@ -13,8 +13,9 @@ import type { JsonObject } from "../../core/json.js";
 import { checkVersion } from "../../core/read-trace.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { closedObject, validate } from "../../core/validate.js";
-import { PACK_VERSION } from "../../core/versions.js";
 import { readText } from "../../project/store/read.js";
+
+const PACK_VERSION = "1.0.0";
 
 const globs = z.array(z.string().min(1)).optional();
 const manifestSchema = z.object({

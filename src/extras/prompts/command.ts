@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { exitCodeOf } from "../../cli/deliver.js";
 import { type OutputFlags, wantsJson } from "../../cli/flags.js";
-import { failsOnInconclusive, flagSettings, type GateFlags } from "../../cli/gate-flags.js";
+import { failsOnInconclusive, settingsFromFlags, type GateFlags } from "../../cli/gate-flags.js";
 import { EXIT, type Io } from "../../cli/io.js";
 import { printView } from "../../cli/view.js";
 import { rootOf, storeOf } from "../../cli/workspace.js";
 import type { Settings } from "../../core/schemas/settings.js";
-import { runsByScenario, runsThatCount, type SourceFlags, settingsWithSuites } from "../../project/sources.js";
+import { runsByScenario, runsThatCount, settingsWithSuites } from "../../project/sources.js";
 import { isTraceName, kindOf, scenarioFiles } from "../../project/store/folders.js";
 import { isRunReference } from "../../project/store/runs.js";
 import { PromptCatalogue, promptListOf, type Version } from "./catalogue.js";
@@ -25,10 +25,11 @@ interface PromptFlags extends SourceFlags, OutputFlags, GateFlags {
 
 export async function track(words: string[], flags: PromptFlags, io: Io): Promise<number> {
   const isJson = wantsJson("prompt track", flags);
+  const workspace = workspaceOf(flags, io);
   const sources = words.filter((word) => isTraceName(word) || isRunReference(word) || kindOf(word) === "folder");
   const files = words.filter((word) => !sources.includes(word));
-  const { catalogue, inRuns } = await openCatalogue(sources, flags, io);
-  const tracked = await trackVersions(catalogue, storeOf(flags, io), {
+  const { catalogue, inRuns } = await openCatalogue(sources, flags, workspace);
+  const tracked = await trackVersions(catalogue, workspace.store, {
     inRuns: files.length && !sources.length ? undefined : inRuns,
     files,
     tags: flags.tag ?? [],
@@ -39,13 +40,15 @@ export async function track(words: string[], flags: PromptFlags, io: Io): Promis
 
 export async function list(sources: string[], flags: PromptFlags, io: Io): Promise<number> {
   const isJson = wantsJson("prompt list", flags);
-  await printView(promptListOf((await openCatalogue(sources, flags, io)).catalogue), isJson, renderPromptList, io);
+  const workspace = workspaceOf(flags, io);
+  await printView(promptListOf((await openCatalogue(sources, flags, workspace)).catalogue), isJson, renderPromptList, io);
   return EXIT.pass;
 }
 
 export async function diff(words: [string, string], sources: string[], flags: PromptFlags, io: Io): Promise<number> {
-  const [isJson, overrides] = [wantsJson("prompt diff", flags), flagSettings(flags)];
-  const { catalogue, settings } = await openCatalogue(sources, flags, io);
+  const [isJson, overrides] = [wantsJson("prompt diff", flags), settingsFromFlags(flags)];
+  const workspace = workspaceOf(flags, io);
+  const { catalogue, settings } = await openCatalogue(sources, flags, workspace);
   const view = diffVersions(catalogue, words, settings, overrides);
   await printView(view, isJson, renderPromptDiff, io);
   return exitCodeOf(view, failsOnInconclusive(flags));
@@ -54,17 +57,17 @@ export async function diff(words: [string, string], sources: string[], flags: Pr
 async function openCatalogue(
   named: readonly string[],
   flags: PromptFlags,
-  io: Io,
+  workspace: Workspace,
 ): Promise<{ catalogue: PromptCatalogue; inRuns: Version[]; settings: Settings }> {
-  const settings = await settingsWithSuites(flags, io);
-  const catalogue = new PromptCatalogue(trackedPrompts(storeOf(flags, io)), new PromptNormaliser(settings, io.env));
-  const sources = named.length ? named : defaultSources(flags, io);
-  const suite = sources.length && (await runsByScenario(sources, { last: DEFAULT_LAST, ...flags }, settings, io));
+  const settings = await settingsWithSuites(workspace);
+  const catalogue = new PromptCatalogue(trackedPrompts(workspace.store), new PromptNormaliser(settings, workspace.env));
+  const sources = named.length ? named : defaultSources(flags, workspace);
+  const suite = sources.length && (await runsByScenario(sources, { last: DEFAULT_LAST, ...flags }, settings, workspace));
   return { catalogue, settings, inRuns: suite ? catalogue.addRuns(suite) : [] };
 }
 
-function defaultSources(flags: PromptFlags, io: Io): string[] {
-  const [baselines, store] = [join(rootOf(flags), "baselines"), storeOf(flags, io)];
+function defaultSources(flags: PromptFlags, workspace: Workspace): string[] {
+  const [baselines, store] = [join(workspace.root, "baselines"), workspace.store];
   const hasBaselines = kindOf(baselines) === "folder" && scenarioFiles(baselines, () => {}).size > 0;
-  return [...(hasBaselines ? [baselines] : []), ...(runsThatCount(store, flags, io).length ? [store] : [])];
+  return [...(hasBaselines ? [baselines] : []), ...(runsThatCount(store, flags, workspace).length ? [store] : [])];
 }

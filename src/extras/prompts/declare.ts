@@ -6,7 +6,7 @@ import { addCommand } from "../../cli/help.js";
 
 const SOURCES = "baselines, result files, traces or stores (default: baselines/ and the store)";
 
-export const declarePrompt: Declare = (program, io, finish) => {
+export const declare: Declare = (program, io, finish) => {
   const prompt = addCommand(program, "prompt", "analysis", 5).description(
     "list the versions of a prompt, and test one against another",
   );

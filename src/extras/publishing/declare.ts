@@ -3,7 +3,7 @@ import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag, addStoreFlags } from "../../cli/flags.js";
 import { addCommand } from "../../cli/help.js";
 
-export const declarePublishing: Declare = (program, io, finish) => {
+export const declare: Declare = (program, io, finish) => {
   const publish = addCommand(program, "publish", "sharing", 1)
     .description("seal a result file, so that others can verify it")
     .argument("<file>", "what run --out wrote")

@@ -3,7 +3,7 @@ import { flamePageFile, writeFlamePage } from "../../../cli/flame-page.js";
 import { EXIT, type Io } from "../../../cli/io.js";
 import { printView } from "../../../cli/view.js";
 import { flameReportOf } from "../../../gate/flame-report.js";
-import { loadSources, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
+import { loadSources, settingsWithSuites } from "../../../project/sources.js";
 import { renderFlameReport } from "../../../reporters/flame-graph.js";
 
 export async function flamegraph(
@@ -12,8 +12,9 @@ export async function flamegraph(
   io: Io,
 ): Promise<number> {
   const isJson = wantsJson("flamegraph", flags);
+  const workspace = workspaceOf(flags, io);
   const html = flamePageFile(flags.html, [flags.config, ...sources]);
-  const report = flameReportOf(await loadSources(sources, flags, await settingsWithSuites(flags, io), io));
+  const report = flameReportOf(await loadSources(sources, flags, await settingsWithSuites(workspace), workspace));
   if (html) await writeFlamePage(report, html, io);
   if (isJson || !html) await printView(report, isJson, renderFlameReport, io);
   return EXIT.pass;

@@ -1,9 +1,9 @@
-import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "../../../check/running/set-up.js";
+import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withRunOptions } from "../../../check/running/set-up.js";
 import { type AgentFlags, type OutputFlags, outOf, runsOf, type SuiteFlags, wantsJson } from "../../../cli/flags.js";
 import { EXIT, type Io, tell, tellProblem, warner } from "../../../cli/io.js";
 import { printView } from "../../../cli/view.js";
 import { UserError } from "../../../core/errors.js";
-import { loadEach, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
+import { loadEach, settingsWithSuites } from "../../../project/sources.js";
 import { kindOf } from "../../../project/store/folders.js";
 import { runWithEachModel } from "./models.js";
 import { type ComparedAgent, paretoReport } from "./report.js";
@@ -21,13 +21,14 @@ export async function pareto(
   io: Io,
 ): Promise<number> {
   const isJson = wantsJson("pareto", flags);
+  const workspace = workspaceOf(flags, io);
   if (!flags.models && (words.length < 2 || command || flags.replace || outOf(flags) || runsOf(flags)))
     throw new UserError(
       "Give --models a,b,c to run the agent with each, or two or more files of runs to compare, such as results/*.json.",
     );
   const agents = flags.models
-    ? await runModels(flags.models, words, command, flags, io)
-    : await loadEach(words, flags, await settingsWithSuites(flags, io), io);
+    ? await runModels(flags.models, words, command, flags, workspace)
+    : await loadEach(words, flags, await settingsWithSuites(workspace), workspace);
   const report = paretoReport(agents);
   await printView(report, isJson, renderPareto, io);
   return report.points.some(({ error }) => error) ? EXIT.couldNotRun : EXIT.pass;
@@ -38,7 +39,7 @@ async function runModels(
   words: string[],
   command: string[] | undefined,
   flags: ParetoFlags,
-  io: Io,
+  workspace: Workspace,
 ): Promise<ComparedAgent[]> {
   if (models.includes("") || new Set(models).size < models.length)
     throw new UserError("--models has an empty or a repeated name. Give it as a,b,c.");
@@ -46,19 +47,19 @@ async function runModels(
   if (folder !== undefined && !["folder", "missing"].includes(kindOf(folder)))
     throw new UserError(`${folder}: --out is a folder here, which gets a result file for each model.`);
   const named = [...words, ...(flags.scenario ? [flags.scenario] : [])];
-  const project = await projectOf(flags, named, io, command);
+  const project = await projectOf(named, flags, workspace, command);
   const scenarios = (await scenariosToRun(project, named, command, flags, {})).chosen.map((one) =>
-    withFlags(one, flags),
+    withRunOptions(one, flags),
   );
-  const runner = await runnerOf(project, flags, io);
-  tellOfDotenv(scenarios, io);
+  const runner = await runnerOf(project, flags, workspace);
+  tellOfDotenv(scenarios, workspace);
   return runWithEachModel(scenarios, runner, project.settings, {
     models,
     replaces: flags.replace,
     runs: runsOf(flags),
     folder,
-    tell: (line) => tell(io, line),
-    warn: warner(io),
-    onProblem: (name, error) => tellProblem(io, name, error),
+    tell: workspace.tell,
+    warn: workspace.warn,
+    onProblem: workspace.tellError,
   });
 }

@@ -1,7 +1,7 @@
 import { type OutputFlags, wantsJson } from "../../../cli/flags.js";
 import { EXIT, type Io } from "../../../cli/io.js";
 import { printView } from "../../../cli/view.js";
-import { loadSources, type SourceFlags, settingsWithSuites } from "../../../project/sources.js";
+import { loadSources, settingsWithSuites } from "../../../project/sources.js";
 import { scoreReport } from "./report.js";
 import { renderScore } from "./reporter.js";
 
@@ -12,8 +12,9 @@ interface ScoreFlags extends SourceFlags, OutputFlags {
 
 export async function score(sources: string[], flags: ScoreFlags, io: Io): Promise<number> {
   const isJson = wantsJson("score", flags);
-  const settings = await settingsWithSuites(flags, io);
-  const suite = await loadSources(sources, flags, settings, io);
+  const workspace = workspaceOf(flags, io);
+  const settings = await settingsWithSuites(workspace);
+  const suite = await loadSources(sources, flags, settings, workspace);
   const report = scoreReport(suite, settings, { cost: flags.costCeiling, latency: flags.latencyCeiling });
   await printView(report, isJson, renderScore, io);
   return EXIT.pass;

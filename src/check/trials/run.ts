@@ -1,0 +1,34 @@
+// The work of `run`, which measures scenarios with no baseline to compare.
+
+export interface TrialOptions extends RunOptions, Pick<RunnerOptions, "onRun"> {
+  runs: number | undefined;
+  threshold?: number;
+  /** If this is true, the judge scores every run, by a general rubric where the scenario has none. */
+  judge?: boolean;
+  /** This is true if the command line gave the agent. Its error then ends the command, and an outage does not. */
+  isAdHoc: boolean;
+  /** If this is true, the results also hold the flame graph of each scenario. */
+  withRoutes: boolean;
+}
+
+export async function runScenarios(
+  chosen: readonly Scenario[],
+  project: Project,
+  options: TrialOptions,
+  workspace: Workspace,
+): Promise<{ results: Results; graphs: FlameReport | undefined }> {
+  const { isAdHoc, onRun } = options;
+  const runner = await runnerOf(project, options, workspace, { acceptsOutages: isAdHoc, onRun });
+  tellOfDotenv(chosen, workspace);
+  const scenarios = chosen.map((scenario) =>
+    withRunOptions(options.judge ? withGeneralRubric(scenario, project.settings) : scenario, options),
+  );
+  const results = await runTrials(scenarios, runner, options, (name, error) => {
+    if (isAdHoc) throw error;
+    workspace.tellError(name, error);
+  });
+  const graphs = options.withRoutes ? flameReportOf(evidenceByScenario(results, project.settings)) : undefined;
+  for (const { name, ...routes } of graphs?.scenarios ?? [])
+    results.scenarios.find((one) => one.name === name)!.routes = routes;
+  return { results, graphs };
+}
