@@ -102,6 +102,7 @@ describe("rename", () => {
     ["CRLF and a byte-order mark", '\ufeff[scenarios.@]\r\ncommand = "a"\r\n[scenarios.@.env]\r\na = "a"'],
     ["dotted keys", 'scenario.@.command = "a"\nscenario.@.tags = [\n  "a",\n]\n'],
     ["inline tables", '[scenario]\n@ = { command = "a" }\nb = { command = "a" }\n'],
+    ["one inline table for all", 'scenario = { b = { command = "😀" }, @.command = "a", @.tags = ["a"] }'],
     [
       "a header in a text",
       '[scenario.@]\ncommand = "x"\ninput = """\n[scenario.a]\n"""\n[[scenario.@.expected.tool_calls]]\ntool = "a"\n',

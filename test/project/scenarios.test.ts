@@ -130,7 +130,15 @@ test.each([
     { a: 1, b: 8 },
   ],
   ["both spellings", "[scenarios.a]\n[scenarios.b]\n[scenario.a]", { a: 3, b: 2 }],
+  ["an inline table over several lines", '\nscenario = {\n  a = { command = "x" },\n}', { a: 2 }],
   ["lists of tables", '[[redaction.rules]]\nscenario = "x"\n[[scenario.a.expected.tool_calls]]\ntool = "t"', { a: 3 }],
 ])("finds the lines of %s", (_, text, lines) => {
   expect(Object.fromEntries(tableLines(text))).toEqual(lines);
+});
+
+test("lists a scenario whose input is too long for the search for its line", async () => {
+  inFolder({ "agentdiff.toml": `[scenario.a]\ncommand = "x"\ninput = "${"x".repeat(1e6)}"` });
+  expect((await agentdiff("scenarios --json")).json().scenarios).toMatchObject([
+    { name: "a", file: expect.any(String) },
+  ]);
 });

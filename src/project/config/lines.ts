@@ -1,53 +1,19 @@
-// The line on which each scenario is defined, in files that are known to be valid.
-import { parse, TomlError } from "smol-toml";
+// Finds the line on which each scenario is defined, in files that are known to be valid.
 import { isAlias, isNode, isSeq, LineCounter, parseDocument } from "yaml";
+import { scenarioKeysIn } from "./scenario-keys.js";
 import { parseSuite } from "./suites.js";
 
-const OPENS_LONG_TEXT = /^[^=]*=\s*(?:"""|''')/;
-
-/** By the scenario's name, and counted from 1. */
+/** Maps a scenario's name to its line, counted from 1. */
 export type Lines = Map<string, number>;
 
-/** The TOML parser keeps no positions, so it is given one statement at a time, under the header in force. */
+/** A scenario's line is the first that names it, and `[scenario.NAME]` takes precedence over `[scenarios.NAME]`. */
 export function tableLines(text: string): Lines {
-  const found = { scenarios: new Map<string, number>(), scenario: new Map<string, number>() };
-  let header = "";
-  for (const [statement, line] of statementsIn(text)) {
-    const isHeader = statement.trimStart().startsWith("[");
-    const tables = parse(isHeader ? statement : `${header}\n${statement}`);
-    if (isHeader) header = statement;
-    for (const [spelling, lines] of Object.entries(found))
-      for (const name of Object.keys(tables[spelling] ?? {})) if (!lines.has(name)) lines.set(name, line);
-  }
-  return new Map([...found.scenarios, ...found.scenario]);
+  const lastFirst = scenarioKeysIn(text)?.reverse() ?? [];
+  const preferred = lastFirst.filter(({ table }) => table === "scenario");
+  return new Map([...lastFirst, ...preferred].map(({ name, line }) => [name, line]));
 }
 
-/** A statement is the fewest lines that parse, so a header inside a long string is not taken for one. */
-export function* statementsIn(text: string): Generator<[statement: string, line: number]> {
-  const lines = text.split(/\r?\n/);
-  let start = 0;
-  for (const [i, line] of lines.entries()) {
-    // Only a line that could close it is tried, or a long input would be parsed once for each of its lines.
-    const isText = OPENS_LONG_TEXT.test(lines[start]!);
-    const mayEnd = i === start || /"""|'''/.test(line) || (!isText && /[\]}]/.test(line));
-    const statement = mayEnd && lines.slice(start, i + 1).join("\n");
-    if (statement === false || !isToml(statement)) continue;
-    yield [statement, start + 1];
-    start = i + 1;
-  }
-}
-
-export function isToml(text: string): boolean {
-  try {
-    parse(text);
-    return true;
-  } catch (error) {
-    if (error instanceof TomlError) return false;
-    throw error;
-  }
-}
-
-/** Each case is there as CASE, and as the SUITE.CASE that it is called when another suite has that name too. */
+/** Each case is listed as CASE and as SUITE.CASE, which is its name when another suite also has a CASE. */
 export function caseLines(file: string, text: string): Lines {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter });

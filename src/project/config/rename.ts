@@ -1,13 +1,9 @@
 // Gives a scenario another name where it is written down, and leaves every other byte of those files as it is.
 import { readFileSync } from "node:fs";
-import { parse } from "smol-toml";
 import { isMap, isScalar, isSeq, parseDocument, stringify } from "yaml";
-import { objectOf } from "../../adapters/fields.js";
 import { fileError } from "../../core/errors.js";
-import type { Json } from "../../core/json.js";
-import { literalPattern } from "../../core/patterns.js";
-import { isToml, statementsIn } from "./lines.js";
 import type { Project } from "./project.js";
+import { scenarioKeysIn } from "./scenario-keys.js";
 
 type Names = [oldName: string, newName: string];
 
@@ -54,31 +50,10 @@ function renamedCase(text: string, [oldName, newName]: Names): string | undefine
   return text.slice(0, node.range[0]) + spelling + text.slice(node.range[1]);
 }
 
-/** The TOML parser keeps no positions, so each place that spells the name is tried until the statement parses as it should. */
 function renamedTables(text: string, [oldName, newName]: Names): string | undefined {
-  const spellings = new RegExp(literalPattern([JSON.stringify(oldName), `'${oldName}'`, oldName]), "g");
-  const key = /^[\w-]+$/.test(newName) ? newName : JSON.stringify(newName);
-  const lines = text.split(/(?<=\n)/);
-  let header = "";
-  for (const [statement, line] of statementsIn(text)) {
-    const isHeader = statement.trimStart().startsWith("[");
-    const has = (source: string, name: string): boolean => {
-      const whole = isHeader ? source : `${header}\n${source}`;
-      const { scenario, scenarios } = isToml(whole) ? objectOf(parse(whole) as Json) : objectOf(null);
-      return [scenario, scenarios].some((tables) => Object.hasOwn(objectOf(tables), name));
-    };
-    const length = statement.split("\n").length;
-    let source = lines.slice(line - 1, line - 1 + length).join("");
-    if (has(source, oldName)) {
-      const original = source;
-      const renamed = [...original.matchAll(spellings)]
-        .map(({ index, 0: found }) => original.slice(0, index) + key + original.slice(index + found.length))
-        .find((attempt) => has(attempt, newName) && !has(attempt, oldName));
-      if (renamed === undefined) return undefined;
-      source = renamed;
-      lines.splice(line - 1, length, ...source.split(/(?<=\n)/));
-    }
-    if (isHeader) header = source;
-  }
-  return lines.join("");
+  const spelling = /^[\w-]+$/.test(newName) ? newName : JSON.stringify(newName);
+  // Editing from the end keeps the offsets of the earlier keys valid.
+  return scenarioKeysIn(text)
+    ?.filter(({ name }) => name === oldName)
+    .reduceRight((edited, { range }) => edited.slice(0, range[0]) + spelling + edited.slice(range[1]), text);
 }
