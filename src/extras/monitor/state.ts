@@ -1,7 +1,5 @@
-// The state file, and the lock that keeps a second monitor from counting the same runs into it.
-import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { hostname } from "node:os";
+// The monitor's state file. It is locked, so that a second monitor cannot count the same runs into it.
+import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseDocument } from "../../adapters/document.js";
 import { objectOf } from "../../adapters/fields.js";
@@ -11,13 +9,12 @@ import { checkVersion } from "../../core/read-trace.js";
 import { validate } from "../../core/validate.js";
 import { MONITOR_VERSION } from "../../core/versions.js";
 import { envelopeNameFor, kindOf } from "../../project/store/folders.js";
+import { Lock } from "../../project/store/lock.js";
 import { readText } from "../../project/store/read.js";
 import { openStore } from "../../project/store/recordings.js";
-import { isAlive } from "../../project/store/staging.js";
 import { writeWholeNow } from "../../project/store/write.js";
 import { MONITOR_STATE_KIND, type MonitorState, monitorStateSchema } from "./schema.js";
 
-/** A lock that has not been touched for this long is nobody's, whatever process now has its id. */
 const STALE_MS = 120_000;
 
 export async function defaultStatePath(store: string, baseline: string): Promise<string> {
@@ -26,20 +23,19 @@ export async function defaultStatePath(store: string, baseline: string): Promise
 }
 
 export class StateFile {
-  private readonly lock: string;
-  private readonly owner = `${process.pid} ${hostname()} ${randomUUID()}`;
+  private readonly lock: Lock;
 
-  /** Takes the lock. */
+  /** Takes the lock, or throws if another monitor has it. */
   constructor(readonly path: string) {
-    this.lock = `${path}.lock`;
+    // A container that is restarted gives its monitor the same process id as before.
+    this.lock = new Lock(`${path}.lock`, { staleMs: STALE_MS, isOncePerProcess: true });
     try {
       mkdirSync(dirname(path), { recursive: true });
-      if (this.isAbandoned()) rmSync(this.lock, { force: true });
-      writeFileSync(this.lock, this.owner, { flag: "wx" });
+      if (this.lock.tryAcquire()) return;
     } catch (error) {
-      const { code, syscall } = error as NodeJS.ErrnoException;
-      throw code === "EEXIST" && syscall === "open" ? this.inUse() : fileError(path, error);
+      throw fileError(path, error);
     }
+    throw this.inUseError();
   }
 
   load(baselineDigest: string, reset: boolean): MonitorState {
@@ -51,10 +47,12 @@ export class StateFile {
     );
   }
 
-  /** Two that start at once may both clear an abandoned lock. The one that lost it stops here, before it has told anything. */
+  /**
+   * Refreshes the lock. Two monitors that start at once may both take over an abandoned lock. The one that then no longer
+   * has it stops here, before it has reported anything.
+   */
   hold(): void {
-    if (this.holder() !== this.owner) throw this.inUse();
-    utimesSync(this.lock, new Date(), new Date());
+    if (!this.lock.refresh()) throw this.inUseError();
   }
 
   save(state: MonitorState): void {
@@ -63,7 +61,7 @@ export class StateFile {
   }
 
   release(): void {
-    if (this.holder() === this.owner) rmSync(this.lock);
+    this.lock.release();
   }
 
   private read(): MonitorState {
@@ -83,27 +81,9 @@ export class StateFile {
     }
   }
 
-  private holder(): string {
-    try {
-      return readFileSync(this.lock, "utf8");
-    } catch {
-      return "";
-    }
-  }
-
-  private isAbandoned(): boolean {
-    const touched = statSync(this.lock, { throwIfNoEntry: false })?.mtimeMs;
-    if (touched === undefined) return false;
-    const [pid, host] = this.holder().split(" ");
-    // A container that is started again gives its monitor the same process id.
-    return (
-      Date.now() - touched > STALE_MS || (host === hostname() && (Number(pid) === process.pid || !isAlive(Number(pid))))
-    );
-  }
-
-  private inUse(): UserError {
-    const [pid, host] = this.holder().split(" ");
-    const who = host ? ` (process ${pid} on ${host})` : "";
+  private inUseError(): UserError {
+    const holder = this.lock.holder();
+    const who = holder ? ` (process ${holder.pid} on ${holder.host})` : "";
     return new UserError(`${this.path}: another monitor is using it${who}. Stop that one, or name another --state.`);
   }
 }
