@@ -1,14 +1,18 @@
-// The answer to one Tab. Its first line is `words`, `files` or `folders`; the shell lists the last two itself.
-// Then come the words, one a line, in the form that the shell's script takes.
+// Prints the answer to one press of Tab. The first line is `words`, `files` or `folders`, and the shell lists files and
+// folders itself. The words follow, one on each line, in the form that the shell's script takes. Users keep saved
+// copies of the scripts, so this format must not change.
 import type { Command } from "commander";
 import { printable } from "../../reporters/safe-text.js";
-import type { Shell } from "../declarations/completion.js";
 import { EXIT, type Io, print } from "../io.js";
 import { quoteForBash, readBashLine } from "./bash-words.js";
 import { type Offer, offerFor } from "./offer.js";
+import type { Shell } from "./scripts.js";
 
-/** `args` are the words after `agentdiff`, up to the cursor. Bash sends its line, and the end that it will replace. */
-export async function answer(program: Command, shell: Shell, args: string[], io: Io): Promise<number> {
+/**
+ * From zsh and fish, `args` are the words between `agentdiff` and the cursor. From bash, they are the line up to the
+ * cursor, and the end of it that bash will replace.
+ */
+export async function printAnswer(program: Command, shell: Shell, args: string[], io: Io): Promise<number> {
   const words = shell === "bash" ? readBashLine(args[0] ?? "").words.slice(1) : args;
   const typed = words.at(-1) ?? "";
   const found = await offerFor(program, words.slice(0, -1), typed, io.env.HOME);

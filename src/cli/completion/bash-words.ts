@@ -1,8 +1,9 @@
-// Bash's own COMP_WORDS keeps the quotes, and splits at `=` and `:` in some versions only. So its line is read here.
+// Splits and quotes a bash command line. Bash's own COMP_WORDS is of no use: it keeps the quotes, and only some
+// versions split it at `=` and `:`.
 
 type Quote = "'" | '"' | undefined;
 
-/** The words without their quoting, and the quote that is still open. After a space, the last word is empty. */
+/** Returns the words without their quoting, and the quote that is still open. After a space, the last word is empty. */
 export function readBashLine(line: string): { words: string[]; quote: Quote } {
   const words: string[] = [];
   let word: string | undefined;
@@ -27,7 +28,7 @@ function isEscape(next: string, quote: Quote): boolean {
   return !quote || (quote === '"' && '$`"\\'.includes(next));
 }
 
-/** Text that stays text when readline inserts it after `quote`. */
+/** Escapes `text` so that bash takes it literally when readline inserts it after the open `quote`. */
 export function quoteForBash(text: string, quote: Quote): string {
   if (!quote) return text.replace(/[^\w@%+=:,./\-\P{ASCII}]/gu, "\\$&");
   const inner =

@@ -1,14 +1,14 @@
-// What fits at the cursor: commands, flags or values.
+// Decides whether commands, flags or values fit at the cursor.
 import type { Command } from "commander";
 import { listFlag } from "../flags.js";
-import { lineageOf, type Position, positionAfter, splitFlag } from "./position.js";
+import { type Position, positionAfter, splitFlag, withParents } from "./position.js";
 import { argumentValues, type Candidate, flagValues, type Paths, type Values } from "./values.js";
 
 export interface Offer {
   kind: "words" | Paths;
   /** The start of the typed word that comes before a candidate, such as `--format=`. */
   prefix: string;
-  /** Not narrowed to what is typed, since zsh and fish have their own ways to match. */
+  /** These are not filtered by what is typed, since zsh and fish have their own ways to match. */
   candidates: Candidate[];
 }
 
@@ -20,7 +20,7 @@ export async function offerFor(
 ): Promise<Offer> {
   const at = positionAfter(program, before);
   if (at.isAfterDashes) return offerOf({ paths: "files" }, typed);
-  // The shell has not expanded the line yet.
+  // The shell has not expanded `~` or `$HOME` yet.
   const config = home ? at.config?.replace(/^(?:~|\$HOME)(?=\/)/, () => home) : at.config;
 
   const isFlag = typed.startsWith("-") && !at.needsValue;
@@ -33,7 +33,7 @@ export async function offerFor(
   return offerOf(await operandValues(at, typed, config), typed);
 }
 
-/** Where both names and paths fit, the names come first, so that a folder's files do not bury them. */
+/** Where both names and paths fit, paths are offered only if no name matches, so that files do not bury the names. */
 function offerOf({ candidates = [], paths }: Values, typed: string, prefix = ""): Offer {
   if (paths && !candidates.some(({ word }) => word.startsWith(typed))) return { kind: paths, prefix, candidates: [] };
   return { kind: "words", prefix, candidates };
@@ -58,7 +58,7 @@ async function operandValues(at: Position, typed: string, config: string | undef
 
 function flagsOf(command: Command): Candidate[] {
   // The program's own --version is of no use after a command.
-  const owners = lineageOf(command).filter((owner) => owner === command || owner.parent);
+  const owners = withParents(command).filter((owner) => owner === command || owner.parent);
   const flags = owners.flatMap((owner) => owner.createHelp().visibleOptions(owner));
   const described = new Map(
     flags.flatMap(({ short, long, description }) => [long, short].map((word) => [word, description])),

@@ -1,12 +1,13 @@
-// Where the cursor stands in the program. Commander's own parser cannot say: it wants a whole line, and acts on it.
+// Finds the command and the flag that the cursor is in. Commander's parser cannot, because it needs a complete line and
+// then runs the command.
 import type { Command, Option } from "commander";
 import { withoutAliases } from "../aliases.js";
 
 export interface Position {
   command: Command;
-  /** How many of the command's arguments are given. */
+  /** The number of the command's arguments that come before the cursor. */
   argumentCount: number;
-  /** The flag that the next word can be a value of. */
+  /** The flag whose value the next word may be. */
   flag?: Option;
   /** Whether that flag takes the next word even if it starts with a dash. */
   needsValue: boolean;
@@ -51,14 +52,14 @@ export function positionAfter(program: Command, words: readonly string[]): Posit
   return at;
 }
 
-/** The flag that a word names, and the value that is attached as in `--out=FILE`. */
+/** Splits `--out=FILE` into the declared flag and its value. A word without `=` has no value. */
 export function splitFlag(command: Command, word: string): [flag: Option | undefined, value: string | undefined] {
   const [, name = word, value] = /^(--[^=]+)=(.*)$/s.exec(word) ?? [];
-  const flags = lineageOf(command).flatMap(({ options }) => options);
+  const flags = withParents(command).flatMap(({ options }) => options);
   return [flags.find(({ long, short }) => name === long || name === short), value];
 }
 
-/** The command, then its parents, whose flags it takes too. */
-export function lineageOf(command: Command): Command[] {
-  return [command, ...(command.parent ? lineageOf(command.parent) : [])];
+/** Returns the command and then its parents, since a command also takes its parents' flags. */
+export function withParents(command: Command): Command[] {
+  return [command, ...(command.parent ? withParents(command.parent) : [])];
 }

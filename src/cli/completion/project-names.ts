@@ -1,5 +1,5 @@
-// The names in a project. Tab may be pressed in a checkout that nobody has read, so this only reads data.
-
+// Lists a project's scenarios, tags and packs. Tab may be pressed in a checkout that nobody has reviewed, so none of
+// the project's code is run.
 import { scenariosIn } from "../../gate/policy.js";
 import { readConfig } from "../../project/config/load.js";
 import { openProject, type Project } from "../../project/config/project.js";
@@ -20,7 +20,7 @@ export async function packNames(config: string | undefined): Promise<string[]> {
   return Object.keys((await readableProject(config)).settings.packs ?? {});
 }
 
-/** As much of the project as can be read. The command itself will say what is wrong with the rest. */
+/** Returns as much of the project as can be read. The command itself will report what is wrong with the rest. */
 async function readableProject(config: string | undefined): Promise<Project> {
   const project: Project = { root: rootOf({ config }), settings: {}, scenarios: [] };
   try {

@@ -1,4 +1,5 @@
-// The values of a flag or an argument. Its declaration decides, so a new command needs nothing here.
+// Finds the values that a flag or an argument can take. They follow from its declaration, so a new command needs
+// nothing here.
 import { readdirSync } from "node:fs";
 import type { Argument, Option } from "commander";
 import { FINDING_CODES } from "../../core/rules.js";
@@ -16,6 +17,9 @@ export interface Values {
   paths?: Paths;
 }
 
+/** Most presses of Tab need no project, so the code that reads one is loaded on demand. */
+const projectNames = () => import("./project-names.js");
+
 export async function flagValues(flag: Option, typed: string, config: string | undefined): Promise<Values> {
   if (flag.argChoices) return oneOf(flag.argChoices);
   switch (flag.long) {
@@ -25,23 +29,22 @@ export async function flagValues(flag: Option, typed: string, config: string | u
       return oneOf([...FINDING_CODES, "inconclusive"]);
     case "--adapter":
       return { candidates: await adapters() };
-    case "--scenario":
-      return oneOf(await scenarios(config));
     case "--tag":
-      return oneOf(await (await import("./project-names.js")).tagNames(config));
+      return oneOf(await (await projectNames()).tagNames(config));
     case "--pack":
-      return oneOf(await (await import("./project-names.js")).packNames(config));
+      return oneOf(await (await projectNames()).packNames(config));
     case "--input":
-      if (typed.startsWith("@")) return oneOf(pathsBeside(typed.slice(1)).map((path) => `@${path}`));
+      if (typed.startsWith("@")) return oneOf(pathsInTypedFolder(typed.slice(1)).map((path) => `@${path}`));
   }
   const placeholder = /[<[](.*)/.exec(flag.flags)?.[1] ?? "";
-  return /scenario/.test(placeholder) ? oneOf(await scenarios(config)) : { paths: pathsFor(placeholder) };
+  if (flag.long !== "--scenario" && !/scenario/.test(placeholder)) return { paths: pathsFor(placeholder) };
+  return oneOf(await (await projectNames()).scenarioNames(config));
 }
 
 export async function argumentValues(argument: Argument, config: string | undefined): Promise<Values> {
   if (argument.argChoices) return oneOf(argument.argChoices);
   const name = argument.name();
-  const names = /scenario|recording/.test(name) ? await scenarios(config) : [];
+  const names = /scenario|recording/.test(name) ? await (await projectNames()).scenarioNames(config) : [];
   return { ...oneOf(names), paths: pathsFor(name) ?? "files" };
 }
 
@@ -54,7 +57,7 @@ function pathsFor(placeholder: string): Paths | undefined {
   return /\b(?:folder|dir|directory)\b/.test(placeholder) ? "folders" : undefined;
 }
 
-/** Commands differ in their formats, and only the help lists them: "terminal (default) or json". */
+/** Commands differ in their formats, and only a flag's help lists them, as in "terminal (default) or json". */
 function formatsIn(description: string): string[] {
   return description
     .replace(/ \(.*?\)/g, "")
@@ -62,7 +65,7 @@ function formatsIn(description: string): string[] {
     .filter((word) => /^\w+$/.test(word));
 }
 
-/** Without the plug-ins, whose names only their code knows. */
+/** Plug-in adapters are left out, because finding their names would run their code. */
 async function adapters(): Promise<Candidate[]> {
   const { BUILT_IN } = await import("../../adapters/registry.js");
   return [
@@ -71,12 +74,8 @@ async function adapters(): Promise<Candidate[]> {
   ];
 }
 
-async function scenarios(config: string | undefined): Promise<string[]> {
-  return (await import("./project-names.js")).scenarioNames(config);
-}
-
-/** For `@FILE`, in which bash sees a host and no path. */
-function pathsBeside(typed: string): string[] {
+/** Lists the paths for `--input @FILE`. Bash would complete a host name after the `@`. */
+function pathsInTypedFolder(typed: string): string[] {
   const folder = typed.slice(0, typed.lastIndexOf("/") + 1);
   try {
     return readdirSync(folder || ".")

@@ -1,10 +1,10 @@
 import { Argument } from "commander";
+import type { Shell } from "../completion/scripts.js";
 import type { Declare } from "./declare.js";
 
-const SHELLS = ["bash", "zsh", "fish"] as const;
-export type Shell = (typeof SHELLS)[number];
+const SHELLS: Shell[] = ["bash", "zsh", "fish"];
 
-const INSTALLING = `
+const INSTALL_HELP = `
 To install it, add the line for your shell:
   ~/.bashrc                   eval "$(agentdiff completion bash)"
   ~/.zshrc, after compinit    eval "$(agentdiff completion zsh)"
@@ -17,15 +17,15 @@ export const declareCompletion: Declare = (program, io, finish) => {
     .command("completion")
     .description("print the script that makes Tab complete in a shell")
     .addArgument(shellArgument())
-    .addHelpText("after", INSTALLING)
+    .addHelpText("after", INSTALL_HELP)
     .action(async (shell) => finish(await (await import("../completion/scripts.js")).printScript(shell, io)));
 
-  // What the scripts call at each Tab.
+  // The scripts call this command at each Tab.
   program
     .command("__complete", { hidden: true })
     .addArgument(shellArgument())
     .argument("[word...]")
     .action(async (shell, words) =>
-      finish(await (await import("../completion/answer.js")).answer(program, shell, words, io)),
+      finish(await (await import("../completion/answer.js")).printAnswer(program, shell, words, io)),
     );
 };
