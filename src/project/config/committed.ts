@@ -1,4 +1,4 @@
-// A project as a commit has it. None of its code or plug-ins is loaded, and nothing outside the commit is read.
+// Reads a project as it is in a commit. None of its code or plug-ins is loaded, and nothing outside the commit is read.
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import picomatch from "picomatch";
@@ -9,7 +9,7 @@ import { readConfig } from "./load.js";
 import { type Project, projectWith, suiteFilesAt, suitesAmong } from "./project.js";
 import { withRecordedScenarios } from "./recorded.js";
 
-/** The config that a command in `folder` would find. If there is none, where it would be. */
+/** Returns the path of the config that a command in `folder` would find or, if there is none, the path in `folder`. */
 export function configIn(snapshot: Snapshot, folder: string): string {
   for (let at = folder || "."; ; at = posix.dirname(at)) {
     if (snapshot.has(posix.join(at, CONFIG_NAME))) return posix.join(at, CONFIG_NAME);
@@ -21,7 +21,10 @@ export function committedSettings(snapshot: Snapshot, config: string): Settings 
   return snapshot.copy((path) => path === config).length ? readConfig(snapshot.at(config), () => {}) : {};
 }
 
-/** `named` are suites, or folders of them, beside the configured ones. They and the config are paths in the repository. */
+/**
+ * `named` lists suite files or folders to read in addition to the configured ones. Both it and `config` hold paths in
+ * the repository.
+ */
 export async function committedProject(snapshot: Snapshot, config: string, named: readonly string[]): Promise<Project> {
   const root = posix.dirname(config);
   const settings = committedSettings(snapshot, config);
@@ -35,13 +38,13 @@ export async function committedProject(snapshot: Snapshot, config: string, named
       ).sort();
     });
 
-  const usual = settings.suites ? matching(settings.suites) : suitesAmong(matching(USUAL_SUITES));
+  const configured = settings.suites ? matching(settings.suites) : suitesAmong(matching(USUAL_SUITES));
   const isNamed = (path: string): boolean => named.includes(path) || named.includes(posix.dirname(path));
   snapshot.copy((path) => /\.ya?ml$/i.test(path) && isNamed(path));
-  const there = named
+  const existing = named
     .map((path) => snapshot.at(path))
     .filter((path) => snapshot.pathOf(path) !== undefined && existsSync(path));
-  const files = [...usual, ...there.flatMap(suiteFilesAt)];
+  const files = [...configured, ...existing.flatMap(suiteFilesAt)];
   snapshot.copy((path) => posix.dirname(path) === posix.join(root, "baselines"));
   return withRecordedScenarios(await projectWith(snapshot.at(root), settings, files));
 }

@@ -5,7 +5,7 @@ export const CONFIG_NAME = "agentdiff.toml";
 export const SUITE_FILES = "test_*.{yml,yaml}";
 export const USUAL_SUITES = [SUITE_FILES, `tests/${SUITE_FILES}`];
 
-/** The nearest agentdiff.toml in `folder` or above it. */
+/** Finds the nearest agentdiff.toml in `folder` or above it. */
 export function findConfig(folder: string): string | undefined {
   for (let at = resolve(folder); ; at = dirname(at)) {
     const file = join(at, CONFIG_NAME);
@@ -14,13 +14,16 @@ export function findConfig(folder: string): string | undefined {
   }
 }
 
-/** Whether `USUAL_SUITES` may match a file. Asking this first spares most starts the code that reads a project. */
+/**
+ * Whether `USUAL_SUITES` may match a file. This cheap test lets most commands skip loading the code that reads a
+ * project.
+ */
 export function mayHaveUsualSuites(root: string): boolean {
   return USUAL_SUITES.some((glob) => {
     try {
       return readdirSync(join(root, dirname(glob))).some((name) => /^test_.*\.ya?ml$/.test(name));
     } catch {
-      // The search for suites finds none in a folder that it cannot list either.
+      // The real search for suites also finds none in a folder that it cannot list.
       return false;
     }
   });

@@ -7,7 +7,7 @@ import { type Settings, scenarioSchema, settingsSchema } from "../../core/schema
 import { validate } from "../../core/validate.js";
 import { readText } from "../store/read.js";
 import { refuseConflict } from "./conflicts.js";
-import { pastedMarkIn } from "./pasted.js";
+import { pastedCharacterHint } from "./pasted.js";
 import { unknownKeys } from "./unknown-keys.js";
 
 export function readConfig(path: string, warn: Warn): Settings {
@@ -20,10 +20,11 @@ export function checkSettings(data: unknown, warn: Warn): Settings {
   const { scenario, scenarios, packs } = objectOf(data as Json);
   if (Array.isArray(packs)) throw new UserError("packs is a list. Give each pack a table, as in [packs.NAME].");
   for (const [name, table] of Object.entries({ ...objectOf(scenarios), ...objectOf(scenario) })) {
-    const isToRun = Object.keys(objectOf(table)).some((key) => nearestWord(key, ["command", "agent"]));
-    // It may be a misspelt expectation, without which every run would pass.
-    const [stray] = isToRun ? unknownKeys(table, scenarioSchema, ["scenario", name]) : [];
-    if (stray) throw new UserError(stray.replace(", so it has no effect", ""));
+    const isRunnable = Object.keys(objectOf(table)).some((key) => nearestWord(key, ["command", "agent"]));
+    // In a scenario that is run, an unknown key is an error. It may be a misspelt expectation, and every run would then
+    // pass.
+    const [unknown] = isRunnable ? unknownKeys(table, scenarioSchema, ["scenario", name]) : [];
+    if (unknown) throw new UserError(unknown.replace(", so it has no effect", ""));
   }
   for (const message of unknownKeys(data)) warn(message);
   return validate(settingsSchema, data);
@@ -37,7 +38,7 @@ function parseToml(path: string, text: string): unknown {
     refuseConflict(path, text);
     const reason = error.message.split("\n")[0]!.replace("Invalid TOML document: ", "");
     const fix =
-      pastedMarkIn(text.split("\n")[error.line - 1]) ??
+      pastedCharacterHint(text.split("\n")[error.line - 1]) ??
       "Text needs quotes, a pattern with backslashes needs 'single' ones, and true and false are in lower case.";
     throw new UserError(`line ${error.line}, column ${error.column}: this is not valid TOML (${reason}). ${fix}`);
   }

@@ -9,7 +9,7 @@ import { scenarioNameOf } from "../store/folders.js";
 import { recordedLaunch } from "../store/recordings.js";
 import { isOfPack, newScenario, type Project } from "./project.js";
 
-/** The baselines in the usual folder that no scenario can run, by name. */
+/** Maps name to path for each baseline in `baselines/` that belongs to no runnable scenario. */
 export function baselinesNotRun({ root, scenarios }: Project): Map<string, string> {
   const folder = join(root, "baselines");
   const names = new Set(scenarios.map(({ name }) => name.normalize()));
@@ -18,12 +18,15 @@ export function baselinesNotRun({ root, scenarios }: Project): Map<string, strin
   return new Map(all.filter(([name]) => !names.has(name)));
 }
 
-/** Once any scenario has a command, only the config counts, so that taking a scenario out of it takes it out. */
+/**
+ * Makes scenarios of the recorded baselines, but only in a project that defines none. Otherwise, removing a scenario
+ * from the config would not stop it from running.
+ */
 export async function withRecordedScenarios(project: Project): Promise<Project> {
   if (project.scenarios.length) return project;
   const scenarios: Project["scenarios"] = [];
   for (const [name, path] of baselinesNotRun(project)) {
-    // Without its pack, it would run with no expectations.
+    // A pack's scenario would run here without the pack's expectations.
     if (isOfPack(name, project.settings)) continue;
     const cassette = await recordedLaunch(path);
     if (!cassette) continue;

@@ -1,4 +1,4 @@
-// Gives a scenario another name where it is written down, and leaves every other byte of those files as it is.
+// Renames a scenario in the config and in its YAML suite, and leaves every other byte of those files as it is.
 import { readFileSync } from "node:fs";
 import { isMap, isScalar, isSeq, parseDocument, stringify } from "yaml";
 import { fileError } from "../../core/errors.js";
@@ -7,14 +7,15 @@ import { scenarioKeysIn } from "./scenario-keys.js";
 
 type Names = [oldName: string, newName: string];
 
-/** The new text of each file that names the scenario. Undefined if one of them must be edited by hand. */
+/** Returns the path and new text of each file that names the scenario, or undefined if one must be edited by hand. */
 export function renamedFiles(
   project: Project,
   config: string | undefined,
   names: Names,
 ): [string, string][] | undefined {
   const suite = project.scenarios.find(({ name }) => name === names[0])?.suite;
-  // Cases of one name in two suites are named SUITE.CASE, so to part or to join such a pair renames the other case too.
+  // Two suites' cases that share a name are both called SUITE.CASE. To make or break such a pair would therefore rename
+  // the other case too.
   const wouldJoin = project.scenarios.some((one) => one.suite && one.name === `${one.suite.name}.${names[1]}`);
   if (suite && wouldJoin) return undefined;
   const edits: [string, string][] = [];
@@ -44,7 +45,7 @@ function renamedCase(text: string, [oldName, newName]: Names): string | undefine
   const cases = parseDocument(text).get("cases");
   const names = isSeq(cases) ? cases.items.map((item) => (isMap(item) ? item.get("name", true) : undefined)) : [];
   const node = names.filter(isScalar).find(({ source }) => source === oldName);
-  // An alias elsewhere would change with an anchored name.
+  // If the name has an anchor, changing it would also change every alias of it.
   if (!node?.range || node.anchor || node.type?.startsWith("BLOCK")) return undefined;
   const spelling = /^[\w.-]+$/.test(newName) ? stringify(newName).trimEnd() : JSON.stringify(newName);
   return text.slice(0, node.range[0]) + spelling + text.slice(node.range[1]);

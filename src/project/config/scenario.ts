@@ -4,7 +4,10 @@ import type { Mode } from "../../core/schemas/envelope.js";
 import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
 import { scenariosIn } from "../../gate/policy.js";
 
-/** The scenario that the user named, else the first that `hints` name, else the only one. */
+/**
+ * Picks the scenario called `name`. Without a name, it picks the first of `hints` that exists, or else the only
+ * scenario.
+ */
 export function selectScenario(
   settings: Settings,
   name: string | undefined,
@@ -28,7 +31,7 @@ export function selectScenario(
   return { scenario: {} };
 }
 
-/** A misspelt name would drop a scenario's limits without a word. */
+/** Without this warning, a misspelt name would silently drop a scenario's limits. */
 export function warnOfUnusedScenarios(settings: Settings, names: readonly string[], warn: Warn): void {
   const unused = [...scenariosIn(settings).keys()].filter((name) => !names.includes(name));
   if (!unused.length) return;
@@ -44,8 +47,8 @@ export function withMode(scenario: ScenarioSettings, stored: Mode | null | undef
 }
 
 /**
- * The name that each of `oldNames` has most likely become, among `newNames`. `withSameTask` has the new names that run
- * what an old one recorded, which says more than spelling does.
+ * Guesses which of `newNames` each of `oldNames` was renamed to. `withSameTask` maps an old name to the new names that
+ * have the same agent and input, which is better evidence than a similar spelling.
  */
 export function likelyNewNames(
   oldNames: readonly string[],

@@ -1,4 +1,5 @@
-// Baselines whose scenario was deleted, renamed or misspelt. Nothing checks them, so a suite that has one cannot pass.
+// A stray is a baseline whose scenario was deleted, renamed or misspelt. Nothing checks it, so a suite that has one
+// cannot pass.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
@@ -15,7 +16,10 @@ import { isOfPack, type Project } from "./project.js";
 import { baselinesNotRun } from "./recorded.js";
 import { likelyNewNames } from "./scenario.js";
 
-/** The baselines that a check of the whole project leaves out: the strays, and the names of those that have another use. */
+/**
+ * Lists the baselines that a check of the whole project leaves out. `others` names those that are not strays, because a
+ * table, a pack or a suite in another folder uses them.
+ */
 export async function uncheckedBaselines(project: Project): Promise<{ strays: StrayBaseline[]; others: string[] }> {
   const { root, settings, scenarios } = project;
   const notRun = [...baselinesNotRun(project)];
@@ -46,7 +50,10 @@ export async function uncheckedBaselines(project: Project): Promise<{ strays: St
   };
 }
 
-/** A suite in another folder is run by naming it, so its baselines are in use. Each case has both of its possible names. */
+/**
+ * Lists the cases of every suite under `root`, each as CASE and as SUITE.CASE. A suite in any folder can be run by
+ * naming it, so its baselines are in use.
+ */
 async function casesBelow(root: string): Promise<string[]> {
   const { parseSuite } = await import("./suites.js");
   const options = { cwd: root, ignore: ["**/node_modules", "**/site-packages"], followSymbolicLinks: false };

@@ -1,4 +1,4 @@
-// YAML suites of cases, with agentrial's keys. Each case becomes a scenario.
+// Reads YAML suites, which use the same keys as the agentrial tool. Each case becomes a scenario.
 import { basename } from "node:path";
 import { isCollection, isPair, parseDocument, type Scalar, visit } from "yaml";
 import * as z from "zod";
@@ -8,7 +8,7 @@ import { isObject, type Json } from "../../core/json.js";
 import { runSettings, type ScenarioSettings, scenarioSchema } from "../../core/schemas/settings.js";
 import { closedObject, validate } from "../../core/validate.js";
 import { refuseConflict } from "./conflicts.js";
-import { pastedMarkIn } from "./pasted.js";
+import { pastedCharacterHint } from "./pasted.js";
 
 const name = z.string({ error: "is required, as text" }).min(1);
 const caseSchema = closedObject({ name, description: z.string().optional(), ...scenarioSchema.shape });
@@ -19,7 +19,8 @@ const suiteSchema = closedObject({
   cases: z.array(caseSchema).min(1),
 });
 
-const TEXT_PLACE =
+/** Matches the paths of the keys whose values are always text, even when they look like numbers. */
+const TEXT_KEY_PATH =
   /^(?:cases\.)?(?:suite|name|tags|command|setup|teardown|env\..+|input|input\.query|(?:(?:expected|steps|step_expectations)\.)+(?:exact_match|regex|(?:output_)?contains(?:_any)?))$/;
 
 export interface SuiteCase {
@@ -57,7 +58,7 @@ function parseYaml(file: string, text: string): unknown {
   if (problem) {
     refuseConflict(file, text);
     const reason = `this is not valid YAML: ${problem.message.split("\n")[0]!.replace(/:$/, "")}.`;
-    const fix = pastedMarkIn(text.split("\n")[(problem.linePos?.[0].line ?? 0) - 1]);
+    const fix = pastedCharacterHint(text.split("\n")[(problem.linePos?.[0].line ?? 0) - 1]);
     throw new UserError(fix ? `${reason} ${fix}` : reason);
   }
   if (!document.contents) throw new UserError("it is empty. Give it cases, or remove it.");
@@ -69,7 +70,7 @@ function parseYaml(file: string, text: string): unknown {
     },
     Scalar(role, node, ancestors) {
       if (role !== "key")
-        node.value = valueAsMeant(
+        node.value = losslessValue(
           node,
           ancestors
             .filter(isPair)
@@ -85,10 +86,13 @@ function parseYaml(file: string, text: string): unknown {
   }
 }
 
-/** YAML makes 1.5 of `1.50` and 1234 of `01234`, and rounds a long id. */
-function valueAsMeant({ value, source = "" }: Scalar, path: string): unknown {
+/**
+ * YAML reads `1.50` as 1.5 and `01234` as 1234, and rounds a long id. This keeps the text where text is expected or
+ * zeros lead, and keeps a long integer exact.
+ */
+function losslessValue({ value, source = "" }: Scalar, path: string): unknown {
   if (typeof value !== "number" && typeof value !== "boolean") return value;
-  if (TEXT_PLACE.test(path) || /^0\d+$/.test(source)) return source;
+  if (TEXT_KEY_PATH.test(path) || /^0\d+$/.test(source)) return source;
   return /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? BigInt(source) : value;
 }
 

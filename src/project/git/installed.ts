@@ -1,15 +1,19 @@
-// Gives a checkout what git does not have: the installed dependencies and the env files. Build output is left out,
-// since it is today's code.
+// Gives a checkout what git does not track: the installed dependencies and the env files. Build output is left out,
+// since it is made from the changed code.
 import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { kindOf } from "../store/folders.js";
 import { pathWithin, type Repository } from "./repository.js";
 
-const ENV_FILE = /^\.env|\.env$/;
-const SIGNS_OF_A_PYTHON_ENVIRONMENT = ["pyvenv.cfg", "conda-meta"];
+/**
+ * This is looser than the pattern in core/redaction/env-files.ts, which misses `app.prod.env` and `.envrc.local`. A
+ * needless copy is harmless, but a missing one can break the control.
+ */
+const ENV_LIKE_NAME = /^\.env|\.env$/;
+const PYTHON_ENVIRONMENT_MARKERS = ["pyvenv.cfg", "conda-meta"];
 
 export function linkInstalled(repository: Repository, checkout: string): void {
-  /** A package of the repository's own workspace is code, so the checkout's copy is the one to run. */
+  /** A package of the repository's own workspace is part of the agent's code, so its link leads into the checkout. */
   const targetOf = (path: string): string => {
     const real = realpathSync(path);
     const inside = pathWithin(repository.top, real);
@@ -19,7 +23,8 @@ export function linkInstalled(repository: Repository, checkout: string): void {
     mkdirSync(to);
     for (const entry of readdirSync(from, { withFileTypes: true })) {
       const [source, copy] = [join(from, entry.name), join(to, entry.name)];
-      // A package manager or a compiler would write through a link to its own records or cache.
+      // Files are copied and `.cache` is left out, because a package manager or a compiler would write through a link
+      // to them.
       if (entry.name === ".cache" || !existsSync(source)) continue;
       if (entry.isFile()) copyFileSync(source, copy);
       else if (/^(?:@|\.bin$)/.test(entry.name) && kindOf(source) === "folder") linkPackages(source, copy);
@@ -34,13 +39,13 @@ export function linkInstalled(repository: Repository, checkout: string): void {
     ];
     const name = basename(source);
     if (kindOf(dirname(copy)) !== "folder" || lstatSync(copy, { throwIfNoEntry: false })) continue;
-    if (ENV_FILE.test(name) && kindOf(source) === "file") copyFileSync(source, copy);
+    if (ENV_LIKE_NAME.test(name) && kindOf(source) === "file") copyFileSync(source, copy);
     else if (name === "node_modules" && kindOf(source) === "folder") linkPackages(source, copy);
-    else if (SIGNS_OF_A_PYTHON_ENVIRONMENT.some((sign) => existsSync(join(source, sign)))) link(source, copy, source);
+    else if (PYTHON_ENVIRONMENT_MARKERS.some((marker) => existsSync(join(source, marker)))) link(source, copy, source);
   }
 }
 
-/** On Windows only a junction needs no privilege, and it must be of a folder. */
-function link(target: string, path: string, like: string): void {
-  symlinkSync(target, path, kindOf(like) === "folder" ? "junction" : "file");
+/** On Windows a junction is the only link that needs no privilege, and it can lead only to a folder. */
+function link(target: string, path: string, source: string): void {
+  symlinkSync(target, path, kindOf(source) === "folder" ? "junction" : "file");
 }

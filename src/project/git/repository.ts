@@ -4,7 +4,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "nod
 import { UserError } from "../../core/errors.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 
-const MOST_OUTPUT_BYTES = 2 ** 31 - 1;
+const MAX_OUTPUT_BYTES = 2 ** 31 - 1;
 
 /** The user's git repository. Its methods leave the working tree and the index as they are. */
 export class Repository {
@@ -13,27 +13,27 @@ export class Repository {
     private readonly env: Environment,
   ) {}
 
-  /** Undefined outside a checkout, or without git. */
+  /** Returns undefined if `folder` is not in a repository, or if git is not installed. */
   static find(folder: string, env: Environment): Repository | undefined {
     const top = new Repository(folder, env).answer("rev-parse", "--show-toplevel");
     return top ? new Repository(resolve(top), env) : undefined;
   }
 
-  /** `purpose` names what needs it. */
+  /** Throws where `find` returns undefined. `purpose` names the feature that needs git, for the error message. */
   static open(folder: string, env: Environment, purpose: string): Repository {
     const top = new Repository(folder, env).output(["rev-parse", "--show-toplevel"], { purpose });
     return new Repository(resolve(top.toString().trimEnd()), env);
   }
 
   output(args: string[], { input, purpose = "It" }: { input?: string; purpose?: string } = {}): Buffer {
-    const options = { cwd: this.top, env: this.env, input, maxBuffer: MOST_OUTPUT_BYTES };
+    const options = { cwd: this.top, env: this.env, input, maxBuffer: MAX_OUTPUT_BYTES };
     const { status, stdout, stderr, error } = spawnSync("git", args, options);
     if (status === 0) return stdout;
     const reason = error?.message ?? stderr.toString().split("\n")[0];
     throw new UserError(`${purpose} needs git and a checkout, and "git ${args[0]}" failed: ${reason}`);
   }
 
-  /** What git prints, or undefined if it says no. */
+  /** Returns what git prints, or undefined if the command fails. */
   answer(...args: string[]): string | undefined {
     try {
       return this.output(args).toString().trimEnd();
@@ -42,7 +42,7 @@ export class Repository {
     }
   }
 
-  /** The paths that a command lists. */
+  /** Runs a git command that lists paths, and returns them. */
   paths(command: string, ...args: string[]): string[] {
     return this.output([command, "-z", ...args])
       .toString()
@@ -54,7 +54,10 @@ export class Repository {
     return this.answer("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
   }
 
-  /** The path as git spells it: "" for the top, and undefined outside it. The file need not exist. */
+  /**
+   * Returns the path as git spells it, which is "" for the top folder, or undefined if it is outside the repository.
+   * The file need not exist.
+   */
   pathOf(file: string): string | undefined {
     return pathWithin(this.top, withRealFolders(resolve(file)));
   }

@@ -1,4 +1,4 @@
-// The files of a commit, read as data: no link is made, no filter or hook runs, and the checkout stays as it is.
+// Reads the files of a commit as data. No link is made, no filter or hook runs, and the working tree stays as it is.
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, sep } from "node:path";
@@ -18,7 +18,7 @@ export class Snapshot {
   constructor(
     private readonly repository: Repository,
     readonly commit: string,
-    /** Stands for the repository's top. */
+    /** The temporary counterpart of the repository's top folder. */
     readonly folder: string,
   ) {
     for (const entry of repository.output(["ls-tree", "-r", "-l", "-z", commit]).toString().split("\0")) {
@@ -54,17 +54,17 @@ export class Snapshot {
     return wanted.map(([path]) => path);
   }
 
-  /** Where the copy of a file is, or would be. */
+  /** Maps a path in the repository to the path of its copy, which may not exist yet. */
   at(path: string): string {
     return join(this.folder, path);
   }
 
-  /** The reverse of `at`. */
+  /** Maps the path of a copy back to its path in the repository. */
   pathOf(copy: string): string | undefined {
     return pathWithin(this.folder, copy);
   }
 
-  /** Names each copy in a message as git would: `COMMIT:PATH`. */
+  /** Rewrites the path of each copy in a message as git would name it: `COMMIT:PATH`. */
   relabel(message: string): string {
     return message.replaceAll(this.folder + sep, `${shortCommit(this.commit)}:`);
   }

@@ -1,7 +1,10 @@
 import type { Environment } from "../../core/redaction/redactor.js";
 import { Repository } from "./repository.js";
 
-/** Those of `files` that git still holds as conflicts of a merge, a rebase or the like. Outside a checkout, none. */
+/**
+ * Returns the files that git still marks as in conflict, as after a merge or a rebase. Outside a repository there are
+ * none.
+ */
 export function unmergedAmong(files: readonly string[], folder: string, env: Environment): string[] {
   const repository = Repository.find(folder, env);
   const entries = repository?.answer("ls-files", "-z", "--unmerged")?.split("\0").filter(Boolean) ?? [];

@@ -1,4 +1,4 @@
-// The state of a project's files, so that runs can be tied to the code that made them.
+// Records the state of a project's files, so that runs can be tied to the code that made them.
 import { type Dirent, lstatSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { ensure } from "../../core/collections.js";
@@ -9,10 +9,12 @@ import type { Code } from "../../core/schemas/check-record.js";
 import { portablePath } from "../store/paths.js";
 import { pathWithin, Repository } from "./repository.js";
 
-/** Past these, a file is known by its size alone, and further untracked files are not looked at. */
-const LARGEST_READ = 2 ** 20;
-const MOST_FILES = 5000;
-const LITTER =
+/** A file larger than this is compared by its size alone. */
+const MAX_DIGESTED_BYTES = 2 ** 20;
+/** Untracked files beyond this many are not looked at. */
+const MAX_FILES = 5000;
+/** Dependencies, caches and baselines are not part of the agent's own code. */
+const IGNORED_PATH =
   /(?:^|\/)(?:node_modules|__pycache__|site-packages|\.?venv|\.git|\.\w+_cache)(?:\/|$)|\.(?:envelope|cassette)\.json$/;
 
 export interface FileChange {
@@ -21,18 +23,18 @@ export interface FileChange {
   how: "edited" | "came" | "went";
 }
 
-interface Differing {
+interface DifferingFiles {
   files: Code["files"];
   tracked: Set<string>;
 }
 
-/** It looks at the files once, until it is told to look again. */
+/** The files are read once, and the result is cached until `lookAgain` is called. */
 export class WorkingFiles {
-  private readonly known = new Map<string | null, Differing | null>();
+  private readonly cache = new Map<string | null, DifferingFiles | null>();
   private readonly repository: Repository | undefined;
   private readonly root: string;
 
-  /** `skipped` are the files and folders that are no part of the agent, such as the store. */
+  /** `skipped` lists the files and folders that are not part of the agent, such as the store. */
   constructor(
     root: string,
     env: Environment,
@@ -44,7 +46,7 @@ export class WorkingFiles {
   }
 
   lookAgain(): void {
-    this.known.clear();
+    this.cache.clear();
   }
 
   now(): Code {
@@ -52,7 +54,10 @@ export class WorkingFiles {
     return { commit, files: this.differingFrom(commit)!.files };
   }
 
-  /** To commit a file does not change it. Undefined if the commit of `code` is not in this checkout. */
+  /**
+   * Lists the files that changed since a recorded state. Committing a file does not count as a change. Returns
+   * undefined if the state's commit is not in this repository.
+   */
   changesSince({ commit, files: before }: Code): FileChange[] | undefined {
     const differing = this.differingFrom(commit);
     if (!differing) return undefined;
@@ -64,11 +69,11 @@ export class WorkingFiles {
     });
   }
 
-  private differingFrom(commit: string | null): Differing | null {
-    return ensure(this.known, commit, () => (commit && !this.repository?.commitOf(commit) ? null : this.read(commit)));
+  private differingFrom(commit: string | null): DifferingFiles | null {
+    return ensure(this.cache, commit, () => (commit && !this.repository?.commitOf(commit) ? null : this.read(commit)));
   }
 
-  private read(commit: string | null): Differing {
+  private read(commit: string | null): DifferingFiles {
     const { repository, root } = this;
     const listed = (...args: [string, ...string[]]): string[] =>
       repository!.paths(...args).map((path) => portablePath(root, join(repository!.top, path)));
@@ -79,18 +84,18 @@ export class WorkingFiles {
     const digests = [
       ...kept(tracked).map((path) => [path, this.digestOf(path)] as const),
       ...kept(others)
-        .slice(0, MOST_FILES)
+        .slice(0, MAX_FILES)
         .map((path) => [path, this.digestOf(path)] as const)
         .filter(([, digest]) => digest),
     ];
     return { files: Object.fromEntries(digests), tracked: new Set(tracked) };
   }
 
-  /** The nearest files come first, since the project may be a home folder. */
+  /** Lists files breadth first, up to the limit, since the project may be as large as a home folder. */
   private walk(): string[] {
     const [files, folders] = [[] as string[], ["."]];
     for (const folder of folders) {
-      for (const entry of files.length + folders.length < MOST_FILES ? entriesOf(join(this.root, folder)) : []) {
+      for (const entry of files.length + folders.length < MAX_FILES ? entriesOf(join(this.root, folder)) : []) {
         const path = folder === "." ? entry.name : `${folder}/${entry.name}`;
         if (!this.isSkipped(path)) (entry.isDirectory() ? folders : files).push(path);
       }
@@ -100,18 +105,21 @@ export class WorkingFiles {
 
   private isSkipped(path: string): boolean {
     const file = resolve(this.root, path);
-    return LITTER.test(path) || this.skipped.some((other) => pathWithin(resolve(other), file) !== undefined);
+    return IGNORED_PATH.test(path) || this.skipped.some((other) => pathWithin(resolve(other), file) !== undefined);
   }
 
-  /** Null if it is gone or empty: a shell makes the file for `> report.txt` before the command starts. */
+  /**
+   * Returns null for a file that is missing or empty. A shell creates the empty file for `> report.txt` before the
+   * command starts, and that is no change.
+   */
   private digestOf(path: string): string | null {
     try {
       const file = resolve(this.root, path);
       const stats = lstatSync(file);
       if (!stats.size) return null;
-      // The digest of a file of passwords would let them be guessed.
+      // The digest of an env file would let its secrets be guessed.
       if (isEnvFile(path)) return `changed at ${stats.mtimeMs}`;
-      if (!stats.isFile() || stats.size > LARGEST_READ) return `${stats.size} bytes`;
+      if (!stats.isFile() || stats.size > MAX_DIGESTED_BYTES) return `${stats.size} bytes`;
       return sha256(readFileSync(file)).slice(0, 16);
     } catch {
       return null;
@@ -127,7 +135,7 @@ function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {
-    // What we cannot read, the agent cannot read either.
+    // The agent cannot list this folder either.
     return [];
   }
 }

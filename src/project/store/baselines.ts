@@ -15,7 +15,7 @@ export interface Baseline {
   scenario: string;
   mode: Mode;
   runs: readonly AgentTrace[];
-  /** Of the file that it is to replace, as the command found it. */
+  /** The stamp of the file that this baseline replaces, taken when the command read that file. */
   stamp: string | undefined;
 }
 
@@ -25,7 +25,7 @@ export function defaultBaselinePath(root: string, scenario: string): string {
 
 /** Writes an envelope with one step on each line, so that a change to a baseline reviews well. */
 export function writeEnvelope(path: string, baseline: Baseline, writeCompanion?: () => void): void {
-  writeWholeNow(path, readable(path, envelopePieces(baseline)), () => {
+  writeWholeNow(path, withinSizeLimit(path, envelopePieces(baseline)), () => {
     refuseIfReplaced(path, baseline.stamp);
     writeCompanion?.();
   });
@@ -46,22 +46,26 @@ function envelopePieces({ scenario, mode, runs }: Baseline): string[] {
 }
 
 export function writeTrace(path: string, run: AgentTrace, stamp: string | undefined): void {
-  writeWholeNow(path, readable(path, [...tracePieces(run), "\n"]), () => refuseIfReplaced(path, stamp));
+  writeWholeNow(path, withinSizeLimit(path, [...tracePieces(run), "\n"]), () => refuseIfReplaced(path, stamp));
 }
 
 export async function writeReadable(path: string, pieces: string[]): Promise<void> {
-  await writeWhole(path, readable(path, pieces));
+  await writeWhole(path, withinSizeLimit(path, pieces));
 }
 
-/** A file that is too large to open again must not replace one that opens. */
-export function readable(path: string, pieces: string[]): string[] {
+/**
+ * Throws if the pieces are too large for agentdiff to read back, so that they never replace a file that it can read.
+ */
+export function withinSizeLimit(path: string, pieces: string[]): string[] {
   if (pieces.reduce((bytes, piece) => bytes + Buffer.byteLength(piece), 0) <= MAX_FILE_BYTES) return pieces;
   throw new UserError(
     `${path}: it would be larger than ${MAX_FILE_BYTES / 1e6} MB, which is the limit. Keep fewer or shorter runs.`,
   );
 }
 
-/** Going on would undo the other writer's update. */
+/**
+ * Throws if the file has changed since `stamp` was taken, because writing it now would undo another command's update.
+ */
 export function refuseIfReplaced(path: string, stamp: string | undefined): void {
   if (stamp === undefined || stamp === stampOf(path)) return;
   throw new UserError(
@@ -74,7 +78,10 @@ export function tracePieces({ steps, ...rest }: AgentTrace): string[] {
   return [`${stringifyJson(rest).slice(0, -1)},"steps":[`, ...lines, "\n    ]}"];
 }
 
-/** The bands of the format, for other programs to read. As there, 0 stands for unknown. */
+/**
+ * Computes the envelope format's mean and deviation of each measure, for other programs to read. In that format, 0
+ * stands for unknown.
+ */
 function bandsOf(runs: readonly AgentTrace[]): Record<string, { mean: number; std_dev: number }> {
   const counts = new Map<string, number[]>();
   runs.forEach(({ steps }, r) => {

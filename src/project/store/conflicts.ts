@@ -1,4 +1,4 @@
-// What to do about a baseline or a cassette that two branches have both changed.
+// Handles a baseline or a cassette that has a git merge conflict.
 import { parse } from "jsonc-parser";
 import { conflictLine, MergeConflict, sidesOf } from "../../adapters/conflicts.js";
 import { objectOf } from "../../adapters/fields.js";
@@ -9,31 +9,35 @@ import { typedWord } from "../../reporters/safe-text.js";
 import { cassettePathOf, isUsualBaseline, kindOf, scenarioNameOf } from "./folders.js";
 import { readText } from "./read.js";
 
-const KEEP_WHOLE = "A recording cannot be merged line by line.";
+const CANNOT_MERGE = "A recording cannot be merged line by line.";
 
-/** If `error` is a conflict in this baseline or its cassette, the same error with the commands that mend it. */
+/**
+ * If `error` is a merge conflict in this baseline or its cassette, this adds the commands that resolve it. Any other
+ * error is returned as it is.
+ */
 export function withConflictAdvice(error: unknown, baseline: string): unknown {
   if (!(causeOf(error) instanceof MergeConflict)) return error;
   const files = [baseline, cassettePathOf(baseline)].filter(
     (file) => kindOf(file) === "file" && conflictLine(readText(file)),
   );
   if (!files.length) return error;
-  // HEAD is the version that was checked out in a merge and in a rebase alike, where --ours changes its meaning.
+  // HEAD is the checked-out version in both a merge and a rebase, whereas --ours differs between them.
   const keep = `git checkout HEAD -- ${files.map((file) => typedWord(file)).join(" ")}`;
   const name = scenarioNameOf(baseline);
   const isOfScenario = isUsualBaseline(baseline);
-  const mend = isOfScenario
+  const fix = isOfScenario
     ? `Record the merged agent with "agentdiff record ${typedWord(name)}", and "git add" its files.`
     : `Take one side whole with "${keep}", and make it again if the agent has changed.`;
-  const { message } = new MergeConflict(conflictLine(readText(files[0]!))!, `${KEEP_WHOLE} ${mend}`);
+  const { message } = new MergeConflict(conflictLine(readText(files[0]!))!, `${CANNOT_MERGE} ${fix}`);
   return new UserError(`${files[0]}: ${message}`, isOfScenario ? [`Or take one side whole:  ${keep}`] : [], {
     cause: causeOf(error),
   });
 }
 
 /**
- * The fields of a cassette in conflict that say how its agent is run, which `record` needs to replace it. Undefined if the
- * two sides differ in them. The parser passes over errors, since the lines that git did merge may fit neither side.
+ * Reads how the agent is run from a cassette that is in conflict, so that `record` can replace the cassette. Returns
+ * undefined if the two sides disagree. The parser tolerates errors, since the lines that git did merge may fit neither
+ * side.
  */
 export function agreedLaunch(cassette: string): Json | undefined {
   const [ours, theirs] = sidesOf(readText(cassette)).map((text): Json => {

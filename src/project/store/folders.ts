@@ -21,7 +21,10 @@ export function isTraceName(path: string): boolean {
   return TRACE_ENDING.test(path);
 }
 
-/** What some file system forbids, and what would hide a file. */
+/**
+ * Matches what must be escaped in a file name: characters that some file system forbids, a leading dot, and a `%` that
+ * looks like an escape.
+ */
 const UNSAFE = /[/\\:*?"<>|\n\r\t]|^\.|%(?=[\dA-F]{2})/g;
 
 export function fileStemFor(name: string): string {
@@ -32,7 +35,7 @@ export function envelopeNameFor(scenario: string): string {
   return `${fileStemFor(scenario)}.envelope.json`;
 }
 
-/** `refund` for `baselines/refund.envelope.json`. */
+/** Returns `refund` for `baselines/refund.envelope.json`. */
 export function scenarioNameOf(path: string): string {
   const stem = basename(path).replace(TRACE_ENDING, "").normalize();
   return stem.replace(/%([0-7][\dA-F])/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
@@ -47,7 +50,7 @@ export function cassettePathOf(baseline: string): string {
   return `${baseline.replace(TRACE_ENDING, "")}.cassette.json`;
 }
 
-/** The trace files in a folder, by scenario name. More than one file for a name is the caller's to refuse. */
+/** Groups the trace files in a folder by scenario name. The caller must refuse a name that has more than one file. */
 export function scenarioFiles(folder: string, warn: Warn): Map<string, string[]> {
   let names: string[];
   try {

@@ -1,4 +1,5 @@
-// Which files of the store can go. Tracked prompts, publications, a monitor's state and the last check never do.
+// Decides which files of the store can be deleted. Tracked prompts, publications, a monitor's state and the last check
+// are always kept.
 import { closeSync, lstatSync, openSync, readdirSync, readSync, rmSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
 import { groupBy } from "../../core/collections.js";
@@ -13,13 +14,13 @@ import { storedRuns, storedTimeOf } from "./runs.js";
 import { isStagingName } from "./staging.js";
 
 const DAY_MS = 86_400_000;
-/** A `record` or `check` that was cut short can go on from its runs for this long. */
+/** An interrupted `record` or `check` can resume from its runs for this long. */
 const UNFINISHED_MS = DAY_MS;
 const HEAD_BYTES = 512;
 const RUN_ID = /(?<![\da-f])[\da-f]{12}(?![\da-f])/g;
 
 export interface Retention {
-  /** Only what is older than this goes. */
+  /** Only files older than this many days are deleted. */
   days: number;
   /** This many of each scenario's newest runs stay, whatever their age. */
   keep: number;
@@ -30,7 +31,7 @@ export type Prunable = PruneReport["files"][number];
 interface Entry {
   path: string;
   stats: Stats;
-  /** In milliseconds since it was last written. */
+  /** The time since the entry was last written, in milliseconds. */
   age: number;
 }
 
@@ -42,46 +43,47 @@ export function prunableIn(store: string, { days, keep }: Retention, warn: Warn)
     entriesIn(folder, now).filter(({ path, stats }) => stats.isFile() && path.endsWith(".json"));
 
   const unfinished = filesIn(join(store, "unfinished"));
-  const awaited = new Set(
+  const resumableIds = new Set(
     unfinished.flatMap(({ path, age }) => (age < UNFINISHED_MS ? (readText(path).match(RUN_ID) ?? []) : [])),
   );
-  const isAwaited = ({ path }: Entry): boolean =>
+  const isResumable = ({ path }: Entry): boolean =>
     basename(path)
       .match(RUN_ID)
-      ?.some((id) => awaited.has(id)) ?? false;
+      ?.some((id) => resumableIds.has(id)) ?? false;
 
-  // The commands that read a store pass over the runs of an outage, so those take no place among the newest.
-  const sound = runs.filter(({ summary }) => !summary.outage);
+  // The commands that read a store skip runs made during an outage, so those do not count among the newest.
+  const withoutOutage = runs.filter(({ summary }) => !summary.outage);
   const newest = new Set(
-    [...groupBy(sound, ({ summary }) => summary.name).values()].flatMap((all) => all.slice(0, keep)),
+    [...groupBy(withoutOutage, ({ summary }) => summary.name).values()].flatMap((all) => all.slice(0, keep)),
   );
   const oldRuns = runs
     .filter((run) => !newest.has(run) && now - storedTimeOf(run.path) >= days * DAY_MS)
     .flatMap(({ path }) => entryAt(path, now) ?? [])
-    .filter((run) => run.stats.isFile() && isOld(run) && !isAwaited(run));
+    .filter((run) => run.stats.isFile() && isOld(run) && !isResumable(run));
 
-  // --store may name a folder that has other things in it, so a file must say that it is ours.
+  // --store may name a folder that has other things in it, so only files with one of agentdiff's `kind` values are
+  // deleted.
   const oldOfKind = (folder: string, kind: string): Entry[] =>
     filesIn(folder).filter((file) => isOld(file) && kindIn(file.path) === kind);
-  const isOurs = madeByUs(store);
+  const isOurs = isCreatedByAgentdiff(store);
   const expired = unfinished.filter((file) => {
     const kind = kindIn(file.path);
-    const mayGo = kind ? !/baseline|cassette/.test(kind) : isOurs;
-    return file.age >= UNFINISHED_MS && !isAwaited(file) && mayGo;
+    const isDeletable = kind ? !/baseline|cassette/.test(kind) : isOurs;
+    return file.age >= UNFINISHED_MS && !isResumable(file) && isDeletable;
   });
   const halfWritten = ["runs", "judge", "shards", "unfinished"]
     .flatMap((name) => entriesIn(join(store, name), now))
     .filter(({ path, stats, age }) => stats.isDirectory() && isStagingName(basename(path)) && age >= DAY_MS);
 
-  const as = (type: Prunable["type"], entries: readonly Entry[]): Prunable[] =>
+  const prunable = (type: Prunable["type"], entries: readonly Entry[]): Prunable[] =>
     entries.map((entry) => ({ type, path: entry.path, bytes: sizeOf(entry) }));
   return {
     runs: total,
     files: [
-      ...as("run", oldRuns),
-      ...as("judge_answer", oldOfKind(ratingFolder(store), RATING_KIND)),
-      ...as("shard", oldOfKind(shardFolder(store), CHECK_KIND)),
-      ...as("leftover", [...expired, ...halfWritten]),
+      ...prunable("run", oldRuns),
+      ...prunable("judge_answer", oldOfKind(ratingFolder(store), RATING_KIND)),
+      ...prunable("shard", oldOfKind(shardFolder(store), CHECK_KIND)),
+      ...prunable("leftover", [...expired, ...halfWritten]),
     ],
   };
 }
@@ -94,7 +96,7 @@ export function remove({ path }: Prunable): void {
   }
 }
 
-/** Undefined if another command has just removed it. A link is not followed. */
+/** Returns undefined if another command has just removed the entry. A link is not followed. */
 function entryAt(path: string, now: number): Entry | undefined {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return stats && { path, stats, age: Math.max(0, now - stats.mtimeMs) };
@@ -113,13 +115,13 @@ function sizeOf({ path, stats }: Entry): number {
   return stats.isDirectory() ? entriesIn(path, 0).reduce((sum, entry) => sum + entry.stats.size, 0) : stats.size;
 }
 
-/** A store that we created ignores itself in git. */
-function madeByUs(store: string): boolean {
+/** A store that agentdiff created has the .gitignore that `openStore` writes. */
+function isCreatedByAgentdiff(store: string): boolean {
   const file = join(store, ".gitignore");
   return kindOf(file) === "file" && readText(file) === "*\n";
 }
 
-/** The `kind` that each of our formats gives among its first keys. */
+/** Reads the file's `kind`, which each of agentdiff's formats has among its first keys. */
 function kindIn(path: string): string | undefined {
   try {
     const [file, head] = [openSync(path, "r"), Buffer.alloc(HEAD_BYTES)];

@@ -1,4 +1,4 @@
-// The judge's answers, kept so that no question is paid for twice.
+// Caches the judge's answers, so that no question is paid for twice.
 import { existsSync } from "node:fs";
 import { utimes } from "node:fs/promises";
 import { join } from "node:path";
@@ -19,12 +19,16 @@ export function ratingFolder(store: string): string {
   return join(store, "judge");
 }
 
-/** The stored answer to the question with this digest. If there is none that can be read, `ask` gives it. */
+/**
+ * Returns the stored answer to the question with this digest. If there is no valid one, it calls `ask` and stores the
+ * result.
+ */
 export async function cachedRating(store: string, digest: string, ask: () => Promise<Rating>): Promise<Rating> {
   const path = join(ratingFolder(store), `${digest}.json`);
   const known = existsSync(path) ? ratingSchema.safeParse(parseJsonText(readText(path))).data : undefined;
   if (known) {
-    // The file's time tells `prune` that the answer is still in use. A store that cannot be written serves all the same.
+    // The file's time tells `prune` that the answer is still in use. A read-only store must work too, so a failure is
+    // ignored.
     await utimes(path, new Date(), new Date()).catch(() => {});
     return known;
   }

@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { fileError } from "../../core/errors.js";
 
-/** With LF line ends, so that what a checkout does to them changes no input. */
+/**
+ * Reads a UTF-8 file and converts its line ends to LF, so that git's conversion of line ends cannot change an input.
+ */
 export function readText(path: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)).replace(/\r\n?/g, "\n");

@@ -15,7 +15,14 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { validate } from "../../core/validate.js";
 import { RUN_VERSION } from "../../core/versions.js";
 import { shellWord, typedWord } from "../../reporters/safe-text.js";
-import { type Baseline, readable, refuseIfReplaced, tracePieces, writeEnvelope, writeReadable } from "./baselines.js";
+import {
+  type Baseline,
+  refuseIfReplaced,
+  tracePieces,
+  withinSizeLimit,
+  writeEnvelope,
+  writeReadable,
+} from "./baselines.js";
 import { cassetteText, parseCassette, parseLaunch, type RecordedLaunch } from "./cassette/format.js";
 import { agreedLaunch, withConflictAdvice } from "./conflicts.js";
 import { cassettePathOf, kindOf, scenarioNameOf } from "./folders.js";
@@ -26,7 +33,7 @@ import { writeWhole, writeWholeNow } from "./write.js";
 export interface Recording {
   trace: AgentTrace;
   summary: RunSummary;
-  /** Undefined for a trace that was saved by other means. */
+  /** A trace that agentdiff did not record has no cassette. */
   cassette?: Cassette;
   /** Whether the cassette is of a run that the baseline no longer has. */
   isStale?: boolean;
@@ -56,7 +63,10 @@ export function summaryOf(trace: AgentTrace, cassette: Cassette | undefined, rec
   };
 }
 
-/** A folder that holds anything is the user's. A kill may have left an empty one. */
+/**
+ * Gives a new store a .gitignore. A folder with files in it may be the user's own, and is left alone. One that is
+ * empty, or has only staging folders, counts as new, since a kill may have left it.
+ */
 export async function openStore(store: string): Promise<void> {
   const kind = kindOf(store);
   const isNew = kind === "missing" || (kind === "folder" && readdirSync(store).every(isStagingName));
@@ -86,14 +96,17 @@ export async function storeRun(
 }
 
 /**
- * Both are on the disk before either takes the old one's place, so a failure leaves the old pair. A kill between the two
- * leaves the old baseline with a stale cassette, and the same command can then be run again.
+ * Writes a baseline and its cassette. Both are on disk before either replaces its old file, so a failure leaves the old
+ * pair. A kill between the two renames leaves the old baseline with a stale cassette, and the same command can then be
+ * run again.
  */
 export function writeBaseline(path: string, baseline: Baseline, cassette: Cassette | undefined): void {
   writeEnvelope(path, baseline, cassette && (() => writeCassette(path, cassette, baseline)));
 }
 
-/** It names a run of its baseline. Once that run has left the baseline, the cassette is stale. */
+/**
+ * The cassette is tied to one run of its baseline by id. Once that run has left the baseline, the cassette is stale.
+ */
 export function writeCassette(
   baselinePath: string,
   cassette: Cassette,
@@ -103,14 +116,18 @@ export function writeCassette(
   const { run_id, baseline_run_id: _, ...rest } = cassette;
   const isAmong = runs.some(({ trace_id }) => trace_id === run_id);
   const tied = { run_id, ...(!isAmong && { baseline_run_id: uniqueIdOf(runs.at(-1)!) }), ...rest };
-  writeWholeNow(path, readable(path, [cassetteText(tied, path), "\n"]), () => refuseIfReplaced(baselinePath, stamp));
+  writeWholeNow(path, withinSizeLimit(path, [cassetteText(tied, path), "\n"]), () =>
+    refuseIfReplaced(baselinePath, stamp),
+  );
 }
 
 export function isStale({ run_id, baseline_run_id = run_id }: Cassette, runs: readonly AgentTrace[]): boolean {
   return !runs.some((run) => uniqueIdOf(run) === baseline_run_id);
 }
 
-/** Another program may give every run the same id. */
+/**
+ * Another program may give every run the same id, so an id that is not agentdiff's gets a digest of the steps added.
+ */
 function uniqueIdOf({ trace_id, steps }: AgentTrace): string {
   if (isRunId(trace_id)) return trace_id;
   return `${trace_id} ${digestOf(steps.map(({ name, input_payload }) => [name, input_payload]))}`;
@@ -146,7 +163,10 @@ export async function cassetteBeside(baseline: string): Promise<Cassette | undef
   return within(path, () => parseCassette(data, path));
 }
 
-/** How the agent of a baseline's cassette was run. It reads a cassette in conflict too, so that `record` can replace it. */
+/**
+ * Reads from a baseline's cassette how its agent was run. This works on a cassette with a merge conflict too, so that
+ * `record` can replace it.
+ */
 export async function recordedLaunch(baseline: string): Promise<RecordedLaunch | undefined> {
   const path = cassettePathOf(baseline);
   try {
@@ -170,7 +190,7 @@ async function dataIn(path: string, baseline: string): Promise<Json> {
   }
 }
 
-/** Undefined if the store no longer has the run. */
+/** Returns undefined if the store no longer has the run. */
 export async function storedCassetteOf(store: string, id: string): Promise<Cassette | undefined> {
   const path = storedRunPaths(store).get(id);
   return path === undefined ? undefined : (await readRecording(path, {})).cassette;

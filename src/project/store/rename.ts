@@ -1,5 +1,5 @@
-// Moves a baseline and its cassette to another scenario's name. The new pair is whole before the old one goes, so after a
-// kill nothing is lost, and the same move can be made again.
+// Moves a baseline and its cassette to another scenario's name. Both new files are written before the old ones are
+// deleted, so a kill loses nothing, and the same move can be made again.
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { visit } from "jsonc-parser";
@@ -9,8 +9,11 @@ import { refuseIfReplaced } from "./baselines.js";
 import { cassettePathOf } from "./folders.js";
 import { writeWholeNow } from "./write.js";
 
-/** Where a baseline names its scenario. A run goes by that name unless `--name` gave it another. */
-const NAME_PLACE = /^(?:scenario|(?:runs\.\d+\.)?agent_name)$/;
+/**
+ * Matches the JSON paths at which a baseline names its scenario. A run's `agent_name` is that name too, unless `--name`
+ * gave it another.
+ */
+const NAME_PATH = /^(?:scenario|(?:runs\.\d+\.)?agent_name)$/;
 
 interface Move {
   from: string;
@@ -21,13 +24,16 @@ interface Move {
   isSameFile: boolean;
 }
 
-/** Reads the files, and refuses to overwrite any. The cassette comes first, since a baseline is what others look for. */
+/**
+ * Reads the files, and throws if a move would overwrite one. The cassette moves first, so that no command finds the new
+ * baseline without it.
+ */
 export function planMoves([from, to]: [string, string], [oldName, newName]: [string, string]): Move[] {
   const baseline = moveOf(from, to, (text) => withName(text, oldName, newName));
   const [oldCassette, newCassette] = [cassettePathOf(from), cassettePathOf(to)];
   if (existsSync(oldCassette)) return [moveOf(oldCassette, newCassette, (text) => text), baseline];
-  // Beside a baseline that has been copied, it is the cassette of a move that was cut short.
-  if (existsSync(newCassette) && !existsSync(to)) throw inTheWay(newCassette);
+  // If the new baseline exists too, this cassette is from an interrupted move, and is not in the way.
+  if (existsSync(newCassette) && !existsSync(to)) throw alreadyExistsError(newCassette);
   return [baseline];
 }
 
@@ -51,18 +57,19 @@ function moveOf(from: string, to: string, rewrite: (text: string) => string): Mo
   const stamp = stampOf(from);
   const text = rewrite(textOf(from));
   const isSameFile = stampOf(to) === stamp;
-  // Two entries of the folder that lead to one file are a link, which deleting the old one could leave empty.
+  // If both names are in the folder and lead to one file, one is a link. Deleting the old name could then lose the
+  // content.
   const entries = readdirSync(dirname(to));
   const isLink = isSameFile && [from, to].every((path) => entries.includes(basename(path)));
-  if (isLink || (!isSameFile && existsSync(to) && textOf(to) !== text)) throw inTheWay(to);
+  if (isLink || (!isSameFile && existsSync(to) && textOf(to) !== text)) throw alreadyExistsError(to);
   return { from, to, text, stamp, isSameFile };
 }
 
-function inTheWay(path: string): UserError {
+function alreadyExistsError(path: string): UserError {
   return new UserError(`${path} is there already, and rename overwrites nothing. Delete the one that you do not want.`);
 }
 
-/** The line ends and any byte-order mark stay, so that git sees a file that has moved. */
+/** The line ends and any byte-order mark are kept, so that git recognises the file as moved. */
 function textOf(path: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
@@ -71,14 +78,17 @@ function textOf(path: string): string {
   }
 }
 
-/** Only the names are replaced in the text. Writing the runs anew would change the date, the layout and long numbers. */
+/**
+ * Only the names are replaced in the text. Serialising the runs again would change the date, the layout and long
+ * numbers.
+ */
 function withName(text: string, oldName: string, newName: string): string {
   const pieces: string[] = [];
   let end = 0;
   visit(text, {
     onLiteralValue(value, offset, length, _line, _column, pathOf) {
       if (typeof value !== "string" || value.normalize() !== oldName.normalize()) return;
-      if (!NAME_PLACE.test(pathOf().join("."))) return;
+      if (!NAME_PATH.test(pathOf().join("."))) return;
       pieces.push(text.slice(end, offset), JSON.stringify(newName));
       end = offset + length;
     },

@@ -1,4 +1,4 @@
-// The store of runs: one file each, named by time and id. With no index, writers need no lock.
+// Each stored run is one file, named by its time and id. There is no index, so writers do not wait for each other.
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
 import { objectOf } from "../../adapters/fields.js";
@@ -26,12 +26,12 @@ export function newRunPath(store: string, id: string, time: Date): string {
   return join(store, "runs", `${time.toISOString().replace(/[-:.]/g, "")}-${id}.json`);
 }
 
-/** When a run was stored, in milliseconds, by the name of its file. */
+/** Reads from a run's file name when it was stored, in milliseconds since the epoch. */
 export function storedTimeOf(path: string): number {
   return Date.parse(basename(path).replace(/^(.{4})(..)(..)T(..)(..)(..)(...)Z.*/, "$1-$2-$3T$4:$5:$6.$7Z"));
 }
 
-/** The newest first. */
+/** Lists the names of the run files, newest first. */
 function runFiles(store: string): string[] {
   const folder = join(store, "runs");
   try {
@@ -48,7 +48,10 @@ function runFiles(store: string): string[] {
   }
 }
 
-/** Whether `word` stands for a stored run: `latest`, `latest~1`, an id or its start. A file of that name wins. */
+/**
+ * Whether `word` refers to a stored run: `latest`, `latest~1`, an id or its start. A file of that name takes
+ * precedence.
+ */
 export function isRunReference(word: string): boolean {
   return REFERENCE.test(word) && !existsSync(word);
 }
@@ -69,7 +72,7 @@ export function findRun(store: string, reference: string): string {
   );
 }
 
-/** The file of each run, by its id. */
+/** Maps each run's id to its file. */
 export function storedRunPaths(store: string): Map<string, string> {
   return new Map(runFiles(store).map((name) => [RUN_FILE.exec(name)![1]!, join(store, "runs", name)]));
 }
@@ -79,7 +82,7 @@ export function listRuns(store: string, limit: number, warn: Warn): { total: num
   return { total, runs: runs.map(({ summary }) => summary) };
 }
 
-/** The newest first. Only the first line of each is read. */
+/** Lists the newest runs first. Only the first line of each file is read. */
 export function storedRuns(
   store: string,
   limit: number,
@@ -106,7 +109,7 @@ function summaryIn(path: string, head: Buffer): RunSummary {
   try {
     const size = readSync(file, head);
     const firstLine = head.toString("utf8", 0, Math.min(size, head.indexOf("\n")));
-    // A file that a formatter has been over must be read whole.
+    // If a formatter has rewritten the file, the summary is no longer on the first line, and the whole file is read.
     const stored = parseJsonText(firstLine.replace(/,\s*$/, "}")) ?? parseJsonText(readFileSync(path, "utf8").trim());
     if (!stored) throw new UserError("it is damaged, and so is left out. Delete it.");
     checkVersion(objectOf(stored).schema_version, RUN_VERSION, "run");

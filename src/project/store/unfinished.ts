@@ -1,4 +1,5 @@
-// The paid runs of a `record` or `check` that has not ended well, from which the same command goes on.
+// Tracks the live runs that a `record` or `check` has made so far, so that the same command can resume after a failure
+// or a kill.
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
@@ -15,23 +16,23 @@ import { openStore } from "./recordings.js";
 const KIND = "agentdiff_unfinished";
 
 const progressSchema = z.object({
-  /** A digest of all that the runs depend on, beside the project's files. */
+  /** A digest of everything that the runs depend on, other than the project's files. */
   purpose: z.string(),
   code: codeSchema,
   /** A digest of the environment's variables. */
   variables: z.string(),
   started_at: z.number(),
   pid: z.int(),
-  /** The runs are in the store. */
+  /** The runs themselves are in the store, under these ids. */
   runs: z.array(z.object({ id: z.string(), period: z.object({ start: z.number(), end: z.number() }) })),
-  /** The runs of a control are in files beside this one. */
+  /** The control's runs are in numbered files beside this one. */
   control: z.object({ description: z.string(), runs: z.int() }).optional(),
 });
 const storedSchema = progressSchema.extend({ kind: z.literal(KIND), schema_version: z.literal(UNFINISHED_VERSION) });
 
 export type Progress = z.infer<typeof progressSchema>;
 
-/** The files of one command's work on one scenario. */
+/** Holds one command's progress on one scenario, and the runs of its control. */
 export class ProgressFile {
   private readonly folder: string;
   private readonly stem: string;
@@ -45,7 +46,7 @@ export class ProgressFile {
     this.stem = `${command}-${digestOf(scenario)}`;
   }
 
-  /** Undefined if there is none. One that is damaged is as good as none, since its runs can be made again. */
+  /** Returns undefined if the file is missing or damaged. Damage is no error, since the runs can be made again. */
   async read(): Promise<Progress | undefined> {
     if (!existsSync(this.pathOf())) return undefined;
     return storedSchema.safeParse(
@@ -64,12 +65,12 @@ export class ProgressFile {
     ]);
   }
 
-  async readControl(place: number): Promise<AgentTrace> {
-    return readTrace((await loadDocument(this.pathOf(place))).data, () => {});
+  async readControl(index: number): Promise<AgentTrace> {
+    return readTrace((await loadDocument(this.pathOf(index))).data, () => {});
   }
 
-  async writeControl(place: number, run: AgentTrace): Promise<void> {
-    await writeReadable(this.pathOf(place), tracePieces(run));
+  async writeControl(index: number, run: AgentTrace): Promise<void> {
+    await writeReadable(this.pathOf(index), tracePieces(run));
   }
 
   remove(): void {

@@ -7,24 +7,28 @@ import { withStaging } from "./staging.js";
 /** Writes the whole file or leaves the old one. It creates missing folders. */
 export async function writeWhole(path: string, chunks: Iterable<string>): Promise<void> {
   try {
-    // A pipe may make us wait.
-    if (isSpecial(path)) await writeFile(path, bytesOf(chunks));
+    // A write to a pipe may block, so it is asynchronous.
+    if (isSpecialFile(path)) await writeFile(path, bytesOf(chunks));
     else writeWholeNow(path, chunks);
   } catch (error) {
     throw fileError(path, error);
   }
 }
 
-/** `beforeReplacing` runs once the new content is on the disk, while no other writer can start. It may throw to keep the old. */
+/**
+ * This is the synchronous form of `writeWhole`. It calls `beforeReplacing` once the new content is on disk, while it
+ * holds the file's lock. If that throws, the old file stays.
+ */
 export function writeWholeNow(path: string, chunks: Iterable<string>, beforeReplacing?: () => void): void {
   try {
     const content = bytesOf(chunks);
-    if (isSpecial(path)) {
+    if (isSpecialFile(path)) {
       writeFileSync(path, content);
       return;
     }
     const target = statSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : path;
-    // The library keeps the owner and mode, and retries a rename. Its own write takes a full disk's short count for success.
+    // `atomically` keeps the file's owner and mode, and retries the rename. The content is written here, because
+    // `atomically` (like write-file-atomic) takes a short write on a full disk for success.
     const fill = (staged: string): void => {
       writeFileSync(staged, content, { flush: true });
       beforeReplacing?.();
@@ -38,7 +42,7 @@ export function writeWholeNow(path: string, chunks: Iterable<string>, beforeRepl
 }
 
 /** Renaming over a device or a pipe would replace it. */
-function isSpecial(path: string): boolean {
+function isSpecialFile(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isFile() === false;
 }
 
