@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import type { Command } from "commander";
 
 /** The words that the user types, and the command that they mean. No alias shows in --help. */
 export type Alias = [words: string[], meaning: string[]];
@@ -11,10 +12,17 @@ const ALIASES: Alias[] = [
   [["snapshot", "check"], ["check"]],
 ];
 
+const ofExtras = new WeakMap<Command, readonly Alias[]>();
+
+export function setExtraAliases(program: Command, aliases: readonly Alias[]): void {
+  ofExtras.set(program, aliases);
+}
+
 /** Rewrites the command line in our own spelling. `agentdiff A B` means `diff A B`. */
-export function withoutAliases(args: readonly string[], commands: readonly string[], ofExtras: readonly Alias[]): readonly string[] {
-  const [alias, meaning] = [...ALIASES, ...ofExtras].find(([words]) => words.every((word, i) => args[i] === word)) ?? [];
-  if (!alias) return isPath(args[0], commands) ? ["diff", ...args] : args;
+export function withoutAliases(args: readonly string[], program: Command): readonly string[] {
+  const aliases = [...ALIASES, ...(ofExtras.get(program) ?? [])];
+  const [alias, meaning] = aliases.find(([words]) => words.every((word, i) => args[i] === word)) ?? [];
+  if (!alias) return isPath(args[0], program) ? ["diff", ...args] : args;
   const [command, flag] = meaning!;
   const rest = args.slice(alias.length);
   // The flag's value is the first word that is neither a flag nor the value of one.
@@ -24,7 +32,7 @@ export function withoutAliases(args: readonly string[], commands: readonly strin
 }
 
 /** A first word that cannot be a path is left to be reported as a mistyped command. */
-function isPath(first: string | undefined, commands: readonly string[]): boolean {
-  if (first === undefined || first === "help" || commands.includes(first)) return false;
+function isPath(first: string | undefined, { commands }: Command): boolean {
+  if (first === undefined || first === "help" || commands.some((command) => command.name() === first)) return false;
   return first === "-" || (!first.startsWith("-") && (/[./\\]/.test(first) || existsSync(first)));
 }

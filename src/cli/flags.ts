@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../core/errors.js";
 import { MAX_TIMEOUT_SECONDS } from "../core/limits.js";
+import type { SourceOptions } from "../project/sources.js";
 import { parseFormat } from "../reporters/formats.js";
 
 /** Gives a parser for a flag that takes a number from `least` to `most`. */

@@ -11,21 +11,13 @@ import { buildProgram } from "./program.js";
 /** Runs the command line, and returns its exit code. */
 export async function main(outside: Io, extras: readonly Extra[]): Promise<number> {
   const io = { ...outside, loadPacks: extras.find(({ loadPacks }) => loadPacks)?.loadPacks };
-  const { args } = io;
   let exitCode: number = EXIT.pass;
   const program = buildProgram(io, extras, (code) => {
     exitCode = code;
   });
 
   try {
-    await program.parseAsync(
-      withoutAliases(
-        args,
-        program.commands.map((command) => command.name()),
-        extras.flatMap(({ aliases = [] }) => aliases),
-      ),
-      { from: "user" },
-    );
+    await program.parseAsync(withoutAliases(io.args, program), { from: "user" });
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError)

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { PACKAGE_VERSION } from "../core/versions.js";
+import { setExtraAliases } from "./aliases.js";
 import { declareAgentCommands } from "./declarations/agent.js";
 import { declareGitHubCommands, declareInit } from "./declarations/ci.js";
 import { declareCompletion } from "./declarations/completion.js";
@@ -39,5 +40,9 @@ export function buildProgram(io: Io, extras: readonly Extra[], finish: (exitCode
     .addHelpText("after", "\nExit codes: 0 pass, 1 regression, 2 could not run, 3 a bug in agentdiff.");
   for (const declare of [...DECLARATIONS, ...extras.map(({ declare }) => declare)]) declare(program, io, finish);
   groupCommands(program);
+  setExtraAliases(
+    program,
+    extras.flatMap(({ aliases = [] }) => aliases),
+  );
   return program;
 }

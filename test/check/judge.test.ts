@@ -377,5 +377,7 @@ test.each([
 });
 
 test("a matcher refuses a rubric, which it could only ignore", () => {
-  expect(() => assertionFailure([trace([])], "meets", { judge: "Good." }, {})).toThrow("judge works only in a scenario");
+  expect(() => assertionFailure([trace([])], "meets", { judge: "Good." }, {})).toThrow(
+    "judge works only in a scenario",
+  );
 });

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
-import { expect, test, describe } from "vitest";
+import { expect, test } from "vitest";
 import { subjectOf } from "../../src/check/assertions/subject.js";
 import { trajectoryMismatch } from "../../src/check/assertions/trajectory.js";
 import { expectTrace } from "../../src/vitest.js";
@@ -28,6 +28,7 @@ test("toMatchTrajectory keeps a baseline for each test, under a real Vitest", ()
     "vitest.config.mjs": "export default {};",
     "a.test.mjs": `
 import ${JSON.stringify(`${home}/dist/vitest.js`)};
+import { describe, expect, test } from "vitest";
 ${messages}
 const { AMOUNT = 20, TIMES = 1 } = process.env;
 describe("shop", () => test("refunds", { retry: 1 }, () => {

@@ -43,7 +43,7 @@ export class FileWatch {
     // An agent writes its own files in run after run, while a person saves a prompt once.
     const isEdit = (path: string): boolean => {
       const { how, times } = this.changes.get(path)!;
-      return how !== "came" && times === 1 && (SOURCE.test(path) || PROMPT.test(path));
+      return how !== "added" && times === 1 && (SOURCE.test(path) || PROMPT.test(path));
     };
     const paths = [...this.changes.keys()];
     return { ...this.start, written: paths.filter((path) => !isEdit(path)), edited: paths.filter(isEdit) };
@@ -75,10 +75,10 @@ export async function whatChanged(
   const changes = code && files.changesSince(code);
   if (code && !changes) return "The commit that they ran is not in this checkout.";
   const others = (changes ?? []).filter(({ path }) => !code!.written?.includes(path));
-  const edits = others.filter(({ how }) => how !== "came");
+  const edits = others.filter(({ how }) => how !== "added");
   const sources = edits.filter(({ path }) => SOURCE.test(path));
   if (sources.length) return changedFilesSentence(sources);
-  if (code && !replay && others.every(({ path, how }) => how === "came" && REPORT.test(path))) return undefined;
+  if (code && !replay && others.every(({ path, how }) => how === "added" && REPORT.test(path))) return undefined;
   if (!canAllReplay(cassettes)) return edits.length ? changedFilesSentence(edits) : undefined;
 
   const isExact = !code || edits.length > 0 || replay === "exact";

@@ -1,5 +1,17 @@
 // The work of `run`, which measures scenarios with no baseline to compare.
 
+import type { FlameReport } from "../../core/schemas/insights.js";
+import type { Results } from "../../core/schemas/results.js";
+import { flameReportOf } from "../../gate/flame-report.js";
+import type { Project, Scenario } from "../../project/config/project.js";
+import { evidenceByScenario } from "../../project/sources.js";
+import type { Workspace } from "../../project/workspace.js";
+import { withGeneralRubric } from "../grading/judge/rubric.js";
+import type { RunnerOptions } from "../running/runner.js";
+import { withRunOptions } from "../running/selection.js";
+import { type RunOptions, runnerOf, tellOfDotenv } from "../running/set-up.js";
+import { runTrials } from "./results.js";
+
 export interface TrialOptions extends RunOptions, Pick<RunnerOptions, "onRun"> {
   runs: number | undefined;
   threshold?: number;

@@ -1,17 +1,16 @@
-import { judged, withJudgeModel } from "../../check/grading/judge/rubric.js";
-import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withFlags } from "../../check/running/set-up.js";
-import { runTrials } from "../../check/trials/results.js";
-import { flameReportOf } from "../../gate/flame-report.js";
-import { evidenceByScenario } from "../../project/sources.js";
+import { withJudgeModel } from "../../check/grading/judge/rubric.js";
+import { projectOf, scenariosToRun } from "../../check/running/selection.js";
+import { runScenarios, type TrialOptions } from "../../check/trials/run.js";
 import { writeReadable } from "../../project/store/baselines.js";
 import { renderFlameReport } from "../../reporters/flame-graph.js";
 import { renderJson } from "../../reporters/json.js";
 import { renderResults } from "../../reporters/results.js";
 import { type AgentFlags, type OutputFlags, runsOf, type SuiteFlags, wantsJson } from "../flags.js";
 import { flamePageFile, writeFlamePage } from "../flame-page.js";
-import { EXIT, type Io, print, tell, tellProblem } from "../io.js";
+import { EXIT_BY_STATUS, type Io, print, tell } from "../io.js";
 import { outputFile } from "../output.js";
 import { printView } from "../view.js";
+import { workspaceOf } from "../workspace.js";
 
 interface RunFlags extends AgentFlags, OutputFlags, SuiteFlags {
   threshold?: number;

@@ -29,8 +29,7 @@ export function positionAfter(program: Command, words: readonly string[]): Posit
     if (!at.flag?.variadic) at.flag = undefined;
     at.needsValue = false;
   };
-  const commands = program.commands.map((command) => command.name());
-  for (const word of withoutAliases(words, commands)) {
+  for (const word of withoutAliases(words, program)) {
     const isFlag = /^-./.test(word);
     if (at.needsValue || (at.flag && !isFlag)) giveValue(word);
     else if (word === "--") return { ...at, flag: undefined, isAfterDashes: true };

@@ -1,10 +1,12 @@
 // Lists a project's scenarios, tags and packs. Tab may be pressed in a checkout that nobody has reviewed, so none of
 // the project's code is run.
+
+import { dirname } from "node:path";
 import { scenariosIn } from "../../gate/policy.js";
+import { configPath } from "../../project/config/config-path.js";
 import { readConfig } from "../../project/config/load.js";
 import { openProject, type Project } from "../../project/config/project.js";
 import { baselinesNotRun } from "../../project/config/recorded.js";
-import { configPath, rootOf } from "../workspace.js";
 
 export async function scenarioNames(config: string | undefined): Promise<string[]> {
   const project = await readableProject(config);
@@ -22,7 +24,7 @@ export async function packNames(config: string | undefined): Promise<string[]> {
 
 /** Returns as much of the project as can be read. The command itself will report what is wrong with the rest. */
 async function readableProject(config: string | undefined): Promise<Project> {
-  const project: Project = { root: rootOf({ config }), settings: {}, scenarios: [] };
+  const project: Project = { root: dirname(configPath(config) ?? "."), settings: {}, scenarios: [] };
   try {
     const path = configPath(config);
     if (path !== undefined) project.settings = readConfig(path, () => {});

@@ -1,6 +1,6 @@
 import { Argument } from "commander";
-import { addCommand } from "../help.js";
 import type { Shell } from "../completion/scripts.js";
+import { addCommand } from "../help.js";
 import type { Declare } from "./declare.js";
 
 const SHELLS: Shell[] = ["bash", "zsh", "fish"];

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { Packs } from "../../project/packs.js";
+import type { Alias } from "../aliases.js";
 import type { Io } from "../io.js";
 
 export type Declare = (program: Command, io: Io, finish: (exitCode: number) => void) => void;

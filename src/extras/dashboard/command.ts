@@ -1,10 +1,9 @@
 import type { InputFlags, OutputFlags } from "../../cli/flags.js";
-import { EXIT, type Io, print, tell, warner } from "../../cli/io.js";
-import { pathOf, storeOf } from "../../cli/workspace.js";
+import { EXIT, type Io, print } from "../../cli/io.js";
+import { workspaceOf } from "../../cli/workspace.js";
 import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { filesOf, isStore } from "../../project/sources.js";
-import { loadInput, loadSettings } from "../../project/workspace.js";
 import { renderJson } from "../../reporters/json.js";
 import { RunCatalogue, type RunLocation } from "./catalogue.js";
 import { serveDashboard } from "./dashboard.js";
@@ -23,7 +22,7 @@ export async function dashboard(sources: string[], flags: DashboardFlags, io: Io
   const locationsOf = (source: string): RunLocation[] =>
     isStore(source, workspace)
       ? [{ store: source }]
-      : filesOf(source, flags, workspace).map(([word, scenario]) => ({ file: workspace.pathOf(word), scenario }));
+      : filesOf(source, {}, workspace).map(([word, scenario]) => ({ file: workspace.pathOf(word), scenario }));
   const catalogue = new RunCatalogue({
     sources: sources.length ? sources : [workspace.store],
     locationsOf: sources.length ? locationsOf : (store) => [{ store }],

@@ -3,7 +3,7 @@ import { exitCodeOf } from "../../cli/deliver.js";
 import type { OutputFlags } from "../../cli/flags.js";
 import { type Io, tell, wantsColor } from "../../cli/io.js";
 import { deliver, outputFile } from "../../cli/output.js";
-import { rootOf } from "../../cli/workspace.js";
+import { workspaceOf } from "../../cli/workspace.js";
 import { showValue } from "../../core/display.js";
 import { suggestion, UserError } from "../../core/errors.js";
 import { renderJson } from "../../reporters/json.js";

@@ -1,11 +1,10 @@
 import { join, resolve } from "node:path";
 import { type InputFlags, type OutputFlags, wantsJson } from "../../cli/flags.js";
-import { EXIT, type Io, print, tell } from "../../cli/io.js";
-import { pathOf, storeOf } from "../../cli/workspace.js";
+import { EXIT_BY_STATUS, type Io, print } from "../../cli/io.js";
+import { workspaceOf } from "../../cli/workspace.js";
 import { UserError } from "../../core/errors.js";
 import { isStore, runsByScenario } from "../../project/sources.js";
 import { scenarioNameOf } from "../../project/store/folders.js";
-import { loadSettings, readOptionsOf } from "../../project/workspace.js";
 import { runMonitor } from "./monitor.js";
 import { renderMonitorLines } from "./reporter.js";
 import { defaultStatePath } from "./state.js";

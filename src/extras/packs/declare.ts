@@ -1,6 +1,7 @@
 import type { Declare } from "../../cli/declarations/declare.js";
 import { addFormatFlag } from "../../cli/flags.js";
 import { addCommand } from "../../cli/help.js";
+import type { Packs } from "../../project/packs.js";
 
 export const declare: Declare = (program, io, finish) => {
   const list = addCommand(program, "packs", "sharing", 3)

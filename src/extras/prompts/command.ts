@@ -1,14 +1,15 @@
 import { join } from "node:path";
 import { exitCodeOf } from "../../cli/deliver.js";
-import { type OutputFlags, wantsJson } from "../../cli/flags.js";
-import { failsOnInconclusive, settingsFromFlags, type GateFlags } from "../../cli/gate-flags.js";
+import { type OutputFlags, type SourceFlags, wantsJson } from "../../cli/flags.js";
+import { failsOnInconclusive, type GateFlags, settingsFromFlags } from "../../cli/gate-flags.js";
 import { EXIT, type Io } from "../../cli/io.js";
 import { printView } from "../../cli/view.js";
-import { rootOf, storeOf } from "../../cli/workspace.js";
+import { workspaceOf } from "../../cli/workspace.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { runsByScenario, runsThatCount, settingsWithSuites } from "../../project/sources.js";
 import { isTraceName, kindOf, scenarioFiles } from "../../project/store/folders.js";
 import { isRunReference } from "../../project/store/runs.js";
+import type { Workspace } from "../../project/workspace.js";
 import { PromptCatalogue, promptListOf, type Version } from "./catalogue.js";
 import { diffVersions } from "./diff.js";
 import { renderPromptDiff, renderPromptList } from "./reporter.js";
@@ -41,7 +42,12 @@ export async function track(words: string[], flags: PromptFlags, io: Io): Promis
 export async function list(sources: string[], flags: PromptFlags, io: Io): Promise<number> {
   const isJson = wantsJson("prompt list", flags);
   const workspace = workspaceOf(flags, io);
-  await printView(promptListOf((await openCatalogue(sources, flags, workspace)).catalogue), isJson, renderPromptList, io);
+  await printView(
+    promptListOf((await openCatalogue(sources, flags, workspace)).catalogue),
+    isJson,
+    renderPromptList,
+    io,
+  );
   return EXIT.pass;
 }
 
@@ -62,7 +68,8 @@ async function openCatalogue(
   const settings = await settingsWithSuites(workspace);
   const catalogue = new PromptCatalogue(trackedPrompts(workspace.store), new PromptNormaliser(settings, workspace.env));
   const sources = named.length ? named : defaultSources(flags, workspace);
-  const suite = sources.length && (await runsByScenario(sources, { last: DEFAULT_LAST, ...flags }, settings, workspace));
+  const suite =
+    sources.length && (await runsByScenario(sources, { last: DEFAULT_LAST, ...flags }, settings, workspace));
   return { catalogue, settings, inRuns: suite ? catalogue.addRuns(suite) : [] };
 }
 

@@ -20,7 +20,7 @@ const IGNORED_PATH =
 export interface FileChange {
   path: string;
   /** A file that git does not track may come and go with no change to the agent, as a report or a log does. */
-  how: "edited" | "came" | "went";
+  how: "edited" | "added" | "removed";
 }
 
 interface DifferingFiles {
@@ -65,7 +65,7 @@ export class WorkingFiles {
     return Object.keys({ ...before, ...after }).flatMap((path): FileChange | [] => {
       if (before[path] === after[path] || this.isSkipped(path)) return [];
       if (tracked.has(path)) return { path, how: "edited" };
-      return { path, how: before[path] === undefined ? "came" : this.digestOf(path) === null ? "went" : "edited" };
+      return { path, how: before[path] === undefined ? "added" : this.digestOf(path) === null ? "removed" : "edited" };
     });
   }
 

@@ -1,10 +1,21 @@
-import { projectOf, runnerOf, scenariosToRun, tellOfDotenv, withRunOptions } from "../../../check/running/set-up.js";
-import { type AgentFlags, type OutputFlags, outOf, runsOf, type SuiteFlags, wantsJson } from "../../../cli/flags.js";
-import { EXIT, type Io, tell, tellProblem, warner } from "../../../cli/io.js";
+import { projectOf, scenariosToRun, withRunOptions } from "../../../check/running/selection.js";
+import { runnerOf, tellOfDotenv } from "../../../check/running/set-up.js";
+import {
+  type AgentFlags,
+  type OutputFlags,
+  outOf,
+  runsOf,
+  type SourceFlags,
+  type SuiteFlags,
+  wantsJson,
+} from "../../../cli/flags.js";
+import { EXIT, type Io } from "../../../cli/io.js";
 import { printView } from "../../../cli/view.js";
+import { workspaceOf } from "../../../cli/workspace.js";
 import { UserError } from "../../../core/errors.js";
 import { loadEach, settingsWithSuites } from "../../../project/sources.js";
 import { kindOf } from "../../../project/store/folders.js";
+import type { Workspace } from "../../../project/workspace.js";
 import { runWithEachModel } from "./models.js";
 import { type ComparedAgent, paretoReport } from "./report.js";
 import { renderPareto } from "./reporter.js";

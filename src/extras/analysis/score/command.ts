@@ -1,6 +1,7 @@
-import { type OutputFlags, wantsJson } from "../../../cli/flags.js";
+import { type OutputFlags, type SourceFlags, wantsJson } from "../../../cli/flags.js";
 import { EXIT, type Io } from "../../../cli/io.js";
 import { printView } from "../../../cli/view.js";
+import { workspaceOf } from "../../../cli/workspace.js";
 import { loadSources, settingsWithSuites } from "../../../project/sources.js";
 import { scoreReport } from "./report.js";
 import { renderScore } from "./reporter.js";
