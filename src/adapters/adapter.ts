@@ -4,17 +4,19 @@ import type { AgentTrace } from "../core/schemas/trace.js";
 
 /** Reads one trace format. */
 export interface Adapter {
-  /** What `--adapter` calls it: lower case, with underscores. */
+  /** The name that `--adapter` takes, in lower case with underscores. */
   name: string;
-  /** What it reads, for `agentdiff adapters`. */
+  /** A description of the format, which `agentdiff adapters` shows. */
   description?: string;
-  /** Whether `data`, the parsed content of a file, is in this format. The lines of JSON Lines come as a list. */
+  /** Tells whether `data`, the parsed content of a file, is in this format. JSON Lines come as a list. */
   detect(data: unknown): boolean;
-  /** The runs in `data`, as traces in the canonical format. The loader checks them and fills in their defaults. */
+  /**
+   * Returns the runs in `data` as traces in the canonical format. The loader checks them and fills in their defaults.
+   */
   read(data: unknown, warn: Warn): unknown[];
 }
 
-/** One of ours, whose traces need no second check. */
+/** An adapter that ships with agentdiff. Its traces are complete, so the loader does not check them again. */
 export interface BuiltInAdapter {
   name: string;
   aliases?: readonly string[];

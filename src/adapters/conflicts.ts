@@ -1,10 +1,10 @@
-// The markers that git leaves in a file which it could not merge.
+// This module reads the markers that git leaves in a file which it could not merge.
 import { UserError } from "../core/errors.js";
 
-/** A marker has seven characters unless `conflict-marker-size` gives more. The bars open the base in diff3 style. */
+/** A marker has seven characters, or more with `conflict-marker-size`. In diff3 style, bars open the base version. */
 const MARKER = /^(?:(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,})\r?$/;
 
-/** `mend` says what to do about it. A caller that knows what the file is for may put better advice in its place. */
+/** `advice` says how to resolve the conflict. A caller that knows what the file is for may give better advice. */
 export class MergeConflict extends UserError {
   constructor(
     readonly line: number,
@@ -15,13 +15,16 @@ export class MergeConflict extends UserError {
   }
 }
 
-/** The first line that is a marker, counted from 1. One is enough, since an edit by hand may have removed the others. */
+/**
+ * Returns the number of the first line that is a marker, counted from 1. One marker is enough, since an edit by hand
+ * may have removed the others.
+ */
 export function conflictLine(text: string): number | undefined {
   if (!/^(?:<{7}|\|{7}|={7}|>{7})/m.test(text)) return undefined;
   return text.split("\n").findIndex((line) => MARKER.test(line)) + 1 || undefined;
 }
 
-/** The text as it would be if every conflict were settled for our side, and as it would be for theirs. */
+/** Returns the text with every conflict resolved for our side, and the text with every conflict resolved for theirs. */
 export function sidesOf(text: string): [ours: string, theirs: string] {
   const [ours, theirs]: [string[], string[]] = [[], []];
   let opener = ">";

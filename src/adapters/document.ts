@@ -5,7 +5,7 @@ import { syntaxError } from "./syntax-error.js";
 
 export interface Document {
   data: Json;
-  /** For JSON Lines: the line that each item of `data` came from. */
+  /** For JSON Lines, the line that each item of `data` came from. */
   lineNumbers?: number[];
 }
 
@@ -27,7 +27,7 @@ function parseAnyLayout(text: string): Document {
   const firstBreak = text.indexOf("\n", start);
   const hasMore = firstBreak !== -1 && /\S/.test(text.slice(firstBreak));
   if (hasMore && attempt(text.slice(start, firstBreak)) !== undefined) return parsePieces(text.split("\n"), () => 1);
-  // The console exporter prints one indented object after another.
+  // OpenTelemetry's console exporter prints one indented object after another.
   const isSeries = text[start] === "{" && /^\}\s*\n\{/.test(text.slice(text.indexOf("\n}") + 1));
   if (isSeries)
     return parsePieces(

@@ -1,11 +1,14 @@
-// Whether a reply was cut off by a length limit, in any provider's or tracer's words.
+// This module tells whether a length limit cut a reply off, however the provider or tracer says so.
 import { decoded } from "../core/python-literal.js";
 import { type Field, objectOf } from "./fields.js";
 
 /** Python writes Gemini's reason with the name of its enumeration in front. */
 const LENGTH_LIMIT = /^(?:FinishReason\.)?(?:(?:model_)?length|max_(?:output_)?tokens|model_context_window_exceeded)$/i;
 
-/** A span has a list of reasons, one for each choice, and the Vercel AI SDK has its own word beside the provider's. */
+/**
+ * `reason` may be a word, a span's list with a reason for each choice, or the Vercel AI SDK's object, which has its own
+ * word under `unified`.
+ */
 export function isLengthLimit(reason: Field): boolean {
   if (!reason) return false;
   const value = decoded(reason);

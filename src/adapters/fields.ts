@@ -1,4 +1,5 @@
-// Reads single fields of foreign formats. A schema for each message would take longer than parsing the file does.
+// These helpers read single fields of other tools' formats. They are used in place of schemas, because validating each
+// message would take longer than parsing the file.
 import { UserError } from "../core/errors.js";
 import { ExactInteger, formatPath, isObject, type Json, type JsonObject, type JsonPath } from "../core/json.js";
 import { describeFound } from "../core/validate.js";
@@ -7,7 +8,7 @@ export type Field = Json | undefined;
 
 const NOTHING: JsonObject = Object.freeze({});
 
-/** An error whose place grows as it passes up through `at` and `eachOf`. */
+/** An error about one field. `at` and `eachOf` put their own path in front of its path as it passes through them. */
 export class FieldError extends UserError {
   constructor(
     readonly path: JsonPath,
@@ -29,7 +30,7 @@ export function at<T>(path: JsonPath, work: () => T): T {
   }
 }
 
-/** Visits the items of the list under `path`, which may be absent. */
+/** Visits the items of `list`, which may be absent. `path` is the list's place, for error messages. */
 export function eachOf(list: Field, path: JsonPath, visit: (item: Json, i: number) => void): void {
   if (list === undefined || list === null) return;
   if (!Array.isArray(list)) throw wrong(path, list, "a list");
@@ -55,7 +56,7 @@ export function needText(value: Field, ...path: JsonPath): string {
   throw wrong(path, value, "text");
 }
 
-/** The object, or an empty one in place of anything else. */
+/** Returns the value if it is an object, and an empty object otherwise. */
 export function objectOf(value: Field): JsonObject {
   return isObject(value) ? value : NOTHING;
 }
@@ -68,7 +69,9 @@ export function textOf(value: Field): string | undefined {
   return typeof value === "string" && value ? value : undefined;
 }
 
-/** A field that names a kind, or "" in place of anything else. */
+/**
+ * Returns the value if it is text, and "" otherwise. It suits fields such as `type`, which are matched against words.
+ */
 export function wordOf(value: Field): string {
   return textOf(value) ?? "";
 }
@@ -77,7 +80,7 @@ export function idOf(value: Field): string | undefined {
   return typeof value === "number" || value instanceof ExactInteger ? String(value) : textOf(value);
 }
 
-/** A count or a cost, which many exporters write as text. */
+/** Reads a count or a cost, which many exporters write as text. */
 export function amountOf(value: Field, key: string): number | undefined {
   if (value === undefined || value === null || value === "") return undefined;
   const amount = typeof value === "string" ? Number(value) : value;
@@ -85,7 +88,7 @@ export function amountOf(value: Field, key: string): number | undefined {
   throw wrong([key], value, "a number, 0 or more");
 }
 
-/** Whether any of a list's first objects passes `test`. Detection needs no more, and so costs the same at any size. */
+/** Tells whether any of a list's first 100 items passes `test`. That is enough to detect a format, at any file size. */
 export function startsWithAny(list: Field, test: (item: JsonObject) => boolean): list is Json[] {
   return Array.isArray(list) && list.slice(0, 100).some((item) => isObject(item) && test(item));
 }

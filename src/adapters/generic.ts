@@ -10,7 +10,7 @@ export function isEnvelope(data: unknown): boolean {
   return isObject(data) && data.kind === ENVELOPE_KIND;
 }
 
-/** Claims a damaged trace too, so that the error can name the field that is wrong. */
+/** This accepts a damaged trace too, so that the error can name the field that is wrong. */
 function looksLikeTrace(data: unknown): boolean {
   if (!isObject(data)) return false;
   const firstStep = Array.isArray(data.steps) ? data.steps[0] : undefined;
@@ -23,7 +23,7 @@ export function readStored(data: unknown, warn: Warn): AgentTrace {
   const warnings: string[] = [];
   const stored = readTrace(data, (message) => warnings.push(message));
   const trace = fromPythonAdapters(stored);
-  // Those adapters left out some spans, and with them many a parent.
+  // The Python AgentDiff's adapters left out some spans, so warnings about their missing parents would not help.
   if (trace === stored) for (const message of warnings) warn(message);
   return trace;
 }

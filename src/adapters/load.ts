@@ -23,15 +23,18 @@ import { stampOf } from "./stamp.js";
 export interface RunFile {
   runs: AgentTrace[];
   envelope?: Omit<z.infer<typeof envelopeSchema>, "runs" | "envelope">;
-  /** For a result file: the runs by scenario. One that could not run has none. */
+  /** For a result file, the runs of each scenario. A scenario that could not run has none. */
   scenarios?: Map<string, AgentTrace[]>;
-  /** For a result file: when it was made. */
+  /** For a result file, the time when it was made. */
   recordedAt?: string;
-  /** The file's stamp from just before it was read. */
+  /** The file's `stampOf` from just before it was read, which shows whether it has changed since. */
   stamp?: string;
 }
 
-/** Of a result file, only the runs of the scenario that `names` lead to, since those of different tasks do not compare. */
+/**
+ * Narrows a result file to one scenario, since runs of different tasks cannot be compared. It takes the first of
+ * `names` that the file has, or else the file's only scenario. Any other file is returned as it is.
+ */
 export function oneScenario(file: RunFile, ...names: (string | null | undefined)[]): RunFile {
   if (!file.scenarios) return file;
   const known = [...file.scenarios.keys()];
@@ -123,7 +126,7 @@ function bytesIn(path: string): Buffer | Promise<Buffer> {
 }
 
 async function load(name: string, options: ReadOptions, read: () => Buffer | Promise<Buffer>): Promise<RunFile> {
-  // A wrong adapter name is not the file's fault, so it is raised before the file is named.
+  // A wrong adapter name is not the file's fault, so it is reported first, without the file's name.
   chooseAdapters(options);
   const onWarning: Warn = (message) => options.onWarning?.(`${name}: ${message}`);
   const { data, lineNumbers } = await documentIn(name, read, onWarning);
@@ -156,7 +159,8 @@ function unzipped(name: string, bytes: Buffer): Buffer {
 }
 
 async function parserFor(bytes: Buffer): Promise<() => Document> {
-  // An OTLP request opens with the byte 0x0A and soon has 0x12, which no JSON text may hold.
+  // An OTLP request starts with the byte 0x0A, perhaps after four bytes of length. It also holds the byte 0x12, which
+  // JSON text cannot.
   const isProtobuf = (bytes[0] === 0x0a || (bytes[0]! < 2 && bytes[4] === 0x0a)) && bytes.includes(0x12);
   if (isProtobuf) {
     const { decodeOtlp } = await import("./spans/containers/otlp-protobuf.js");

@@ -5,12 +5,12 @@ import { showValue } from "../core/display.js";
 import { UserError } from "../core/errors.js";
 import type { Adapter } from "./adapter.js";
 
-/** As opposed to a package's name. */
+/** Tells a file's path from a package's name. */
 export function isPath(specifier: string): boolean {
   return /^(?:\.{1,2}[/\\]|[/\\]|[A-Za-z]:[/\\])/.test(specifier);
 }
 
-/** The adapter that each module exports by default. Paths and packages are found from the config file's folder. */
+/** Imports each module's default export as an adapter. Paths and packages resolve from the config file's folder. */
 export async function importAdapters(specifiers: readonly string[], configFile: string): Promise<Adapter[]> {
   const adapters: Adapter[] = [];
   for (const specifier of specifiers) {
@@ -34,7 +34,9 @@ export async function importAdapter(place: string, locate?: () => string): Promi
   return exported as Adapter;
 }
 
-/** `place` names the module in an error. It is the module's file, unless `locate` gives a URL. */
+/**
+ * Imports a module's default export. `place` names the module in errors, and is its path unless `locate` gives a URL.
+ */
 export async function importDefault(place: string, locate = (): string => urlOf(place)): Promise<unknown> {
   try {
     return (await import(locate())).default;

@@ -4,7 +4,7 @@ import { redactTrace } from "../core/redaction/traces.js";
 import type { Settings } from "../core/schemas/settings.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 
-/** Every run is redacted as it is read, so no report or later write can hold a secret. */
+/** Redacts and prices runs that have just been read, so that no report or later write can hold a secret. */
 export function prepared(
   runs: readonly AgentTrace[],
   settings: Settings,

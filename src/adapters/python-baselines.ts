@@ -1,5 +1,6 @@
-// The Python AgentDiff's adapters wrote a run's steps in shapes of their own. Its baselines are read back into what
-// they were made from, and then through our readers, so that they compare with a new run of the same framework.
+// The Python AgentDiff's adapters stored a run's steps in shapes of their own. This module turns those steps back into
+// the messages or spans that they came from, and reads those again. An old baseline then compares with a new run of the
+// same framework.
 import { UserError } from "../core/errors.js";
 import { isObject, type JsonObject } from "../core/json.js";
 import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
@@ -20,7 +21,9 @@ const AGENTS_SPAN = /^span_[\da-f]{24}$/;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 const SPAN_ID = /^[\da-f]{16}$/;
 
-/** Any other trace is returned as it is, and so is one that cannot be read back. */
+/**
+ * Converts a trace that one of those adapters wrote. Any other trace, or one that fails to convert, is returned as is.
+ */
 export function fromPythonAdapters(trace: AgentTrace): AgentTrace {
   const { steps } = trace;
   const toSpan = spanMakerFor(steps);
@@ -38,7 +41,9 @@ export function fromPythonAdapters(trace: AgentTrace): AgentTrace {
   }
 }
 
-/** Each call is a `routing` step with its arguments, and later a `tool_call` step with its result. */
+/**
+ * The Python adapters stored a call as a `routing` step with its arguments, then a `tool_call` step with its result.
+ */
 function fromMessages({ steps, agent_name, task_input, total_tokens, final_output }: AgentTrace): AgentTrace {
   const isCrew = agent_name === "crewai_crew" || steps.every(({ name }) => name.includes("/"));
   const turns: Turn[] = [];
@@ -75,7 +80,10 @@ function fromMessages({ steps, agent_name, task_input, total_tokens, final_outpu
 
 type SpanMaker = (step: TraceStep) => Span;
 
-/** Those adapters kept each span's own id, and a model call's prompt as its arguments. */
+/**
+ * Recognises which Python adapter wrote the steps. Those adapters kept each span's own id, and stored a model call's
+ * prompt as its arguments.
+ */
 function spanMakerFor(steps: readonly TraceStep[]): SpanMaker | undefined {
   const first = steps[0];
   if (!first || first.step_id === "step_0") return undefined;
@@ -109,7 +117,8 @@ function fromSpans({ steps }: AgentTrace, toSpan: SpanMaker): AgentTrace {
     };
   });
   const [trace] = tracesFromSpans(spans, FORMAT, "");
-  // Most of them dropped the count of cached tokens. A price without it would be too high, and hide a real rise.
+  // Most Python adapters dropped the count of cached tokens. A price without it would be too high, and would hide a
+  // real rise in cost.
   const isPriceable = toSpan === fromOpenInferenceStep || trace!.total_tokens?.cached_tokens;
   for (const { metadata = {} } of trace!.steps) {
     delete metadata.start_ms;
@@ -118,7 +127,10 @@ function fromSpans({ steps }: AgentTrace, toSpan: SpanMaker): AgentTrace {
   return trace!;
 }
 
-/** Start times were not kept, and spans may be in the order that they ended. A parent starts just before its first child. */
+/**
+ * Numbers the steps in the order that they started. Start times were not stored, and steps may be in the order that
+ * they ended, so a parent is put just before its first child.
+ */
 function startOrder(steps: readonly TraceStep[]): Map<TraceStep, number> {
   const byId = new Map(steps.map((step) => [step.step_id, step]));
   const starts = new Map<TraceStep, number>();
@@ -135,7 +147,7 @@ function startOrder(steps: readonly TraceStep[]): Map<TraceStep, number> {
   return starts;
 }
 
-/** A value that was no object got a wrapper, and a missing one an empty object. */
+/** The Python adapters wrapped a value that was not an object, and stored a missing value as an empty object. */
 function unwrapped(payload: JsonObject | null, wrapper: string): Field {
   return payload && Object.keys(payload).length ? withoutWrapper(payload, wrapper) : undefined;
 }
@@ -147,7 +159,7 @@ function fromOpenInferenceStep({ name, metadata = {} }: TraceStep): Span {
 function fromAgentsStep({ step_type, name, input_payload, output_payload }: TraceStep): Span {
   const input = withoutWrapper(input_payload, "value");
   const { type } = objectOf(input);
-  // A span with no input was stored whole in its place.
+  // A span that had no input was stored whole, in place of its input.
   const isWhole = input !== input_payload && typeof type === "string";
   const data = isWhole
     ? input

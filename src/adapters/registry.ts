@@ -18,7 +18,9 @@ import { langsmith } from "./spans/containers/langsmith.js";
 import { openaiAgents } from "./spans/containers/openai-agents.js";
 import { mlflow, openTelemetry } from "./spans/containers/opentelemetry.js";
 
-/** In detection order. Nearly every format has messages somewhere in it, so the readers of bare messages come last. */
+/**
+ * Formats are detected in this order. Nearly every format contains messages, so the readers of bare messages come last.
+ */
 export const BUILT_IN: readonly BuiltInAdapter[] = [
   agentrial,
   generic,
@@ -40,7 +42,7 @@ export interface ReadOptions {
   adapter?: string;
   /** Further adapters, tried after the built-in ones. */
   adapters?: readonly Adapter[];
-  /** Hears of problems that do not stop the reading, such as a parent id that names no step. */
+  /** Receives problems that do not stop the reading, such as a parent id that names no step. */
   onWarning?: Warn;
 }
 
@@ -48,7 +50,7 @@ function plainName(name: string): string {
   return name.trim().toLowerCase().replaceAll("-", "_");
 }
 
-/** The adapters that may read a file. Our own format always stays readable, since baselines are stored in it. */
+/** Returns the adapters that may read a file. The canonical format is always one, since baselines are stored in it. */
 export function chooseAdapters({ adapter = "auto", adapters = [] }: ReadOptions): {
   all: BuiltInAdapter[];
   named?: BuiltInAdapter;
@@ -56,14 +58,14 @@ export function chooseAdapters({ adapter = "auto", adapters = [] }: ReadOptions)
   const all = [...BUILT_IN, ...adapters.map(checked)];
   const name = plainName(adapter);
   if (name === "auto") return { all };
-  // A later release may add a format under a name that a user's adapter already has.
+  // The last match wins, because a later release may add a format under a name that a user's adapter already has.
   const named = all.findLast((option) => option.name === name || option.aliases?.includes(name));
   if (named) return { all: named === agentrial ? [named, generic] : [generic, named], named };
   const names = ["auto", ...all.map((option) => option.name)];
   throw new UserError(`There is no adapter named ${showValue(adapter)}.${suggestion(name, names)}`);
 }
 
-/** A user's adapter, whose traces are checked and whose exceptions are not bugs of ours. */
+/** Wraps a user's adapter, so that its traces are validated and its exceptions are reported as user errors. */
 function checked(adapter: Adapter): BuiltInAdapter {
   const guarded = <T>(work: () => T): T => {
     try {
@@ -87,7 +89,7 @@ function checked(adapter: Adapter): BuiltInAdapter {
   };
 }
 
-/** The runs in parsed content: one that an adapter knows, or a list of such. */
+/** Reads the runs in parsed content, which is in a format that an adapter knows or is a list of such items. */
 export function readRuns(data: Json, options: ReadOptions, placeOf = (i: number): string => `[${i}]`): AgentTrace[] {
   const { all, named } = chooseAdapters(options);
   const detect = (content: Json | undefined): BuiltInAdapter | undefined =>
@@ -100,7 +102,8 @@ export function readRuns(data: Json, options: ReadOptions, placeOf = (i: number)
 
   const whole = detect(data);
   const first = Array.isArray(data) ? detect(data[0]) : undefined;
-  // Spans and messages are also found inside a list of runs whose own format comes first.
+  // A list of runs may also be detected as one list of spans or messages. It is read item by item if its first item has
+  // a format that comes earlier in the detection order.
   const isList = first && (!whole || (!isMessages(first) && all.indexOf(first) < all.indexOf(whole)));
   const runs = isList
     ? (data as Json[]).flatMap((item, i) =>

@@ -3,7 +3,7 @@ import { fileError } from "../core/errors.js";
 
 export const NO_FILE = "none";
 
-/** Changes when the file does. A pipe can be read only once, so its stamp never changes. */
+/** Returns a string that changes when the file does. A pipe can be read only once, so its stamp never changes. */
 export function stampOf(file: string): string {
   try {
     const stats = file === "-" ? undefined : statSync(file, { bigint: true, throwIfNoEntry: false });

@@ -14,10 +14,10 @@ import { type Field, objectOf } from "./fields.js";
 import { ToolHints } from "./tool-facts.js";
 import { argumentsOf, resultOf } from "./values.js";
 
-/** What any step may have beside its identity. */
+/** The agent that took a step, and when, for the formats that record it. */
 export interface Context {
   agent?: string;
-  /** In milliseconds since 1970. */
+  /** The start time, in milliseconds since 1970. */
   start?: number;
   duration?: number;
 }
@@ -32,15 +32,15 @@ export interface Outcome {
 export interface ToolRequest {
   id: string | undefined;
   name: string;
-  /** Its namespace or MCP server. */
+  /** The tool's namespace or MCP server. */
   namespace?: string;
-  /** What an MCP annotation says of its tool. */
+  /** Whether the tool only reads, according to an MCP annotation. */
   readOnly?: boolean;
-  /** An object, or text that spells one. */
+  /** The arguments, as an object or as text that encodes one. */
   arguments: Field;
-  /** Where the result comes with the call, as it does for a tool that the provider ran. */
+  /** The result, if it comes together with the call, as it does for a tool that the provider ran. */
   outcome?: Outcome;
-  /** Whether the model only asked for it, and nothing shows that it ran. */
+  /** Whether the model only asked for the call, and nothing shows that it ran. */
   isUnrun?: boolean;
 }
 
@@ -49,7 +49,7 @@ export interface ModelCall extends Context {
   tokens?: TokenUsage;
   model?: string;
   error?: string;
-  /** Whether a length limit ended it. */
+  /** Whether a length limit cut the reply off. */
   isCutOff?: boolean;
 }
 
@@ -64,11 +64,11 @@ export interface RunFacts {
   tokens?: TokenUsage;
   duration?: number;
   unrecorded?: Unrecorded;
-  /** Whether a length limit ended its last reply, where the reply itself does not say. */
+  /** Whether a length limit cut the run's last reply off, for formats in which the reply itself does not say. */
   isCutOff?: boolean;
 }
 
-/** Google ADK hands over by a tool of this name. */
+/** Google ADK hands over to another agent by calling a tool of this name. */
 const TRANSFER_TOOL = "transfer_to_agent";
 const STEPS_IN_FINGERPRINT = 200;
 
@@ -100,19 +100,19 @@ export class StepList {
     return step;
   }
 
-  /** `given` is what the model passed on with it. */
+  /** `given` holds the arguments that the model passed with the hand-off. */
   addHandoff(to: string, context: Context, given?: Field): TraceStep {
     const step = this.add("routing", "handoff", { ...argumentsOf("handoff", given), to }, context);
     step.metadata!.handoff_to = to;
     return step;
   }
 
-  /** A search that the program made by itself, with no tool that the model could choose. */
+  /** Adds a search that the program made by itself, and not through a tool that the model chose. */
   addRetrieval(query: Field, context: Context): TraceStep {
     return this.addRouting("retrieval", query, context);
   }
 
-  /** Work that is neither a model call nor a tool. */
+  /** Adds a step that is neither a model call nor a tool call. */
   addRouting(name: string, input: Field, context: Context): TraceStep {
     return this.add("routing", name, argumentsOf(name, input), context);
   }
@@ -161,7 +161,7 @@ export class StepList {
     return step;
   }
 
-  /** A run that has no id gets one that is the same on every reading. */
+  /** Derives an id from the steps, so that a run without one gets the same id each time that it is read. */
   private fingerprint(): string {
     const parts = this.steps
       .slice(0, STEPS_IN_FINGERPRINT)
@@ -179,7 +179,7 @@ export function settle(step: TraceStep, { content, failed, message }: Outcome): 
   if (content !== undefined) step.output_payload = { result: resultOf(step.name, content) };
   if (!failed) return;
   step.status = "error";
-  // A stack trace names the machine's paths and line numbers, which would make every failure a new one.
+  // The stack trace is cut off, because its paths and line numbers would make every failure look like a new one.
   step.error_message =
     message?.replace(/(?<=.)Traceback \(most recent call last\):.*|\n {2,8}at .*/s, "").trim() || null;
 }

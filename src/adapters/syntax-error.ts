@@ -21,7 +21,7 @@ interface Fault {
   kind: string;
 }
 
-/** Says where `text` stops being JSON, which `JSON.parse` does not always do. */
+/** Builds an error that says where `text` stops being JSON, which `JSON.parse` does not always say. */
 export function syntaxError(text: string, firstLine = 1): UserError {
   const { offset, length, kind } = firstFault(text);
   const lineStart = offset ? text.lastIndexOf("\n", offset - 1) + 1 : 0;
@@ -54,7 +54,7 @@ function firstFault(text: string): Fault {
     throw found;
   };
   const enter = (offset: number): void => {
-    // The visitor recurses. The allowance is for the levels above a payload.
+    // The visitor recurses, so its depth is limited. The limit is doubled to allow for the levels around a payload.
     if (++depth > 2 * MAX_DEPTH) stop({ offset, length: 1, kind: "TooDeep" });
   };
   const leave = (): void => void depth--;

@@ -2,11 +2,11 @@ import { ensure } from "../core/collections.js";
 import type { ModelTurn, Turn } from "./messages/turns.js";
 
 /**
- * Finds the run that a model call or a tool carries on, where a log has each apart and several runs interleave. A shared
- * session id proves nothing, since programs often give every trial the same one.
+ * Finds the run that a model call or a tool call continues, in a log that has each call by itself and interleaves
+ * several runs. A shared session id proves nothing, since programs often give every trial the same one.
  */
 export class Threads<Run> {
-  /** The runs whose last reply has each mark. An entry is stale once its run has replied again. */
+  /** The runs, indexed by their last reply and its calls. An entry is stale once its run has replied again. */
   private readonly waiting = new Map<string, { run: Run; reply: ModelTurn }[]>();
   private readonly lastReplies = new Map<Run, ModelTurn>();
 
@@ -16,7 +16,7 @@ export class Threads<Run> {
     for (const mark of [markOf(reply), ...marks]) ensure(this.waiting, mark, () => []).push({ run, reply });
   }
 
-  /** A request repeats the last reply, or gives only the results that it asked for. */
+  /** Finds the run whose last reply `request` repeats. A request with no reply in it is matched by its first result. */
   carriedOnBy(request: readonly Turn[]): Run | undefined {
     const last = request.findLast((turn) => turn.kind === "model");
     if (last) return this.find(markOf(last));
@@ -35,7 +35,7 @@ export class Threads<Run> {
   }
 }
 
-/** What tells a reply from others, in whichever dialect it is repeated. */
+/** Returns a key that identifies a reply, in whichever dialect a later request repeats it. */
 export function markOf({ text, calls }: ModelTurn): string {
   return calls.length ? `calls ${calls.map(({ id, name }) => `${id} ${name}`)}` : `text ${text}`;
 }

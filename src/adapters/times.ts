@@ -3,8 +3,8 @@ import { ExactInteger } from "../core/json.js";
 import { amountOf, type Field, wrong } from "./fields.js";
 
 /**
- * A time in milliseconds, to about a quarter of a microsecond. A bare number's unit is told by its size: no two units
- * give a date between 1973 and 5138 for the same number.
+ * Reads a time as milliseconds since 1970, to about a quarter of a microsecond. A bare number's unit is inferred from
+ * its size: no two units give a date between 1973 and 5138 for the same number.
  */
 export function timeOf(value: Field, key: string): number | undefined {
   if (value === undefined || value === null || value === "") return undefined;

@@ -1,14 +1,15 @@
-// What a trace says of a tool beside its name: its namespace or MCP server, and whether it only reads.
+// This module reads what a trace says about a tool besides its name: its namespace or MCP server, and whether it only
+// reads.
 import { isObject, type JsonObject } from "../core/json.js";
 import type { TraceStep } from "../core/schemas/trace.js";
 import { type Field, listOf, objectOf, textOf } from "./fields.js";
 
 /** Frameworks keep the provider's own fields under these keys. */
 const PROVIDER_FIELDS = ["providerData", "provider_details", "extras"];
-/** The Vercel AI SDK keeps them under these, by the provider's name. */
+/** The Vercel AI SDK keeps a provider's fields under these keys, and then under the provider's name. */
 const BY_PROVIDER = ["providerMetadata", "providerOptions", "callProviderMetadata"];
 
-/** The namespace or MCP server that a call names. */
+/** Returns the namespace or MCP server that a call names. */
 export function namespaceIn(call: JsonObject): string | undefined {
   let found = ownNamespace(call);
   for (const key of PROVIDER_FIELDS) if (call[key]) found ??= ownNamespace(call[key]);
@@ -23,8 +24,9 @@ function ownNamespace(holder: Field): string | undefined {
 }
 
 /**
- * The OpenAI Agents SDK names an unnamed server after its command or URL. A command, a port and a query differ between
- * machines, so only a URL's host and path count.
+ * Returns a name for an MCP server that is the same on every machine. The OpenAI Agents SDK names an unnamed server
+ * after its command or URL. A command, a port and a query differ between machines, so only a URL's host and path are
+ * kept.
  */
 export function serverName(given: Field): string | undefined {
   const name = textOf(given);
@@ -35,8 +37,8 @@ export function serverName(given: Field): string | undefined {
 }
 
 /**
- * What MCP annotations say. By the specification, `destructiveHint` means nothing beside a true `readOnlyHint`. OpenAI
- * writes `read_only: false` for a tool that has no annotation, so only its `true` says anything.
+ * Reads from MCP annotations whether a tool only reads. By the specification, `destructiveHint` means nothing beside a
+ * true `readOnlyHint`. OpenAI writes `read_only: false` for a tool that has no annotation, so only its `true` counts.
  */
 export function readOnlyIn(annotations: Field): boolean | undefined {
   const { readOnlyHint, read_only_hint, read_only, destructiveHint, destructive_hint } = objectOf(annotations);
@@ -45,9 +47,9 @@ export function readOnlyIn(annotations: Field): boolean | undefined {
   return (destructiveHint ?? destructive_hint) === true ? false : undefined;
 }
 
-/** The annotations in the lists of tools that a run's model was offered. */
+/** Collects the annotations in the lists of tools that a run's model was offered. */
 export class ToolHints {
-  /** By name, then by namespace. */
+  /** Whether each tool only reads, by its name and then by its namespace. */
   private readonly hints = new Map<string, Map<string | undefined, boolean>>();
 
   learn(tools: Field, namespace?: string): void {

@@ -12,7 +12,10 @@ export interface Counts {
   cost?: Field;
 }
 
-/** Cached tokens count as input. Where they exceed it, the producer has plainly left them out. */
+/**
+ * Builds a usage record whose input includes the cached tokens. If those exceed the given input, the producer has
+ * clearly left them out of it, and they are added.
+ */
 export function tokensFrom(counts: Counts, isInputUncached = false): TokenUsage | undefined {
   const input = amountOf(counts.input, "input_tokens") ?? 0;
   const cached = amountOf(counts.cached, "cached_tokens") ?? 0;
@@ -36,7 +39,7 @@ export function tokensOf(usage: Field): TokenUsage | undefined {
   const details = objectOf(
     usage.prompt_tokens_details ?? usage.input_tokens_details ?? usage.input_token_details ?? usage.inputTokenDetails,
   );
-  // Anthropic's own usage, which alone has no total, leaves the cache out of the input.
+  // Anthropic's usage leaves cached tokens out of the input. It is recognised as the only kind that has no total.
   const isAnthropic =
     "input_tokens" in usage &&
     !("total_tokens" in usage) &&
@@ -72,7 +75,7 @@ export function tokensOf(usage: Field): TokenUsage | undefined {
   return tokensFrom(counts, isAnthropic);
 }
 
-/** Gemini counts thinking, and what its own tools read, apart from the rest, and bills both. */
+/** Gemini counts thinking, and what its own tools read, separately from the rest, and bills for both. */
 function geminiTokens(usage: JsonObject): TokenUsage | undefined {
   const count = (camel: string, snake: string): number => amountOf(usage[camel] ?? usage[snake], camel) ?? 0;
   return tokensFrom({

@@ -1,4 +1,4 @@
-// Brings arguments and results to one form, whichever way a format spelled them.
+// This module normalises arguments and results, however a format encoded them.
 
 import { showName } from "../core/display.js";
 import { UserError } from "../core/errors.js";
@@ -7,7 +7,7 @@ import { jsonProblem } from "../core/payload.js";
 import { decoded } from "../core/python-literal.js";
 import { type Field, objectOf } from "./fields.js";
 
-/** For a field that holds JSON text even when its value is a string or a number. */
+/** Parses a field that holds JSON text even when its value is a string or a number. Other text is returned as it is. */
 export function fromJsonText(value: Field): Field {
   if (typeof value !== "string" || !/^[[{"\d-]|^(?:true|false|null)$/.test(value)) return value;
   try {
@@ -17,7 +17,10 @@ export function fromJsonText(value: Field): Field {
   }
 }
 
-/** Models do write broken JSON. Such text is kept whole, so that a change in it still shows. */
+/**
+ * Returns a call's arguments as an object. Models do write broken JSON, and such text is kept whole under `arguments`,
+ * so that a change in it still shows.
+ */
 export function argumentsOf(tool: string, raw: Field): JsonObject {
   if (raw === undefined || raw === null || (typeof raw === "string" && !raw.trim())) return {};
   const value = decoded(raw);
@@ -26,7 +29,7 @@ export function argumentsOf(tool: string, raw: Field): JsonObject {
   return isObject(value) ? value : { arguments: value };
 }
 
-/** A list of text blocks is their text, and text that spells an object is that object. */
+/** Normalises a result. A list of text blocks becomes their text, and text that encodes an object or list is parsed. */
 export function resultOf(tool: string, raw: Json): Json {
   const content = joinedText(raw);
   const value = decoded(content);
@@ -46,7 +49,7 @@ function joinedText(content: Json): Json {
   return content.length && content.every(isTextBlock) ? content.map((part) => part.text).join("") : content;
 }
 
-/** The words in a message's content, which is text or a list of parts. */
+/** Returns the text of a message's content, which is a string or a list of parts. Reasoning is left out. */
 export function wordsOf(content: Field): string {
   if (!Array.isArray(content)) return typeof content === "string" ? content : "";
   let words = "";
@@ -57,7 +60,7 @@ export function wordsOf(content: Field): string {
   return words;
 }
 
-/** The value inside `{ key: value }`, if that is all there is. */
+/** Unwraps `{ key: value }` if its only key is one of `keys`. Any other value is returned as it is. */
 export function withoutWrapper(value: Field, ...keys: string[]): Field {
   if (!isObject(value)) return value;
   const key = keys.find((name) => name in value);

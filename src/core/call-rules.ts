@@ -1,4 +1,4 @@
-// A call as a user describes it, to expect it or to forbid it: a tool, values of its arguments, and patterns for them.
+// A tool call as a user describes it, to expect or to forbid it: a tool, and values or patterns for its arguments.
 import { canonical, sameValue } from "./canonical.js";
 import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from "./json.js";
 import { compilePattern, ToolNames } from "./patterns.js";
@@ -6,12 +6,12 @@ import type { Expectations, ExpectedCall } from "./schemas/expectations.js";
 import type { TraceStep } from "./schemas/trace.js";
 
 export class CallRule {
-  /** A name or a glob. */
+  /** The tool's name, or a glob. */
   readonly tool: string;
   readonly values: JsonObject;
-  /** For each argument, the source of its regular expression. */
+  /** The source of the regular expression that each argument must match. */
   readonly patterns: Record<string, string>;
-  /** The arguments that it asks something of. */
+  /** The arguments for which the rule has a value or a pattern. */
   readonly keys: string[];
   private readonly tools: ToolNames;
   private readonly compiled: Map<string, RegExp>;
@@ -33,7 +33,7 @@ export class CallRule {
     return this.namesToolOf(step) && !this.wrongKeys(step).length;
   }
 
-  /** The arguments of a step that are not as the rule describes them. */
+  /** Returns the names of the step's arguments that are not as the rule describes them. */
   wrongKeys(step: TraceStep): string[] {
     return this.keys.filter((key) => this.hasOtherValue(step, key) || !this.matchesPattern(step, key));
   }
@@ -42,7 +42,7 @@ export class CallRule {
     return Object.hasOwn(this.values, key) && !sameValue(argumentOf(step, key), this.values[key]);
   }
 
-  /** Whether every call that fits `other` is sure to fit this rule too. */
+  /** Tells whether every call that fits `other` is sure to fit this rule too. */
   covers(other: CallRule): boolean {
     return (
       this.tools.covers(other.tool) &&
@@ -59,7 +59,7 @@ export class CallRule {
 
 /** A call that no run may make. */
 export interface Prohibition {
-  /** Where the settings have it, as in `forbidden_calls[0]`. */
+  /** The rule's place in the settings, such as `forbidden_calls[0]`. */
   place: string;
   rule: CallRule;
 }
@@ -76,8 +76,9 @@ export function argumentOf({ input_payload }: TraceStep, key: string): Json | un
 }
 
 /**
- * The wishes that get no item of their own, where `fitting` has the items that would do for each. It is a maximum
- * matching, since taking the first item that fits could use up another wish's only one.
+ * Gives each expectation an item of its own, and returns the indexes of the expectations that get none. `fitting[i]`
+ * lists the items that would satisfy expectation `i`. This is a maximum matching, because taking the first item that
+ * fits could use up the only item that fits another expectation.
  */
 export function unmatched(fitting: readonly number[][]): number[] {
   const holders = new Map<number, number>();
@@ -89,7 +90,10 @@ export function unmatched(fitting: readonly number[][]): number[] {
   return [...fitting.keys()].filter((wish) => !place(wish, new Set()));
 }
 
-/** What a pattern is tried on. Some agents pass a command as a list of words, which must match as the line would. */
+/**
+ * Returns the texts that a pattern is tried on. Some agents pass a command as a list of words, so a list is also tried
+ * as one line.
+ */
 function textsIn(value: Json | undefined): string[] {
   if (value === undefined) return [];
   if (typeof value === "string") return [value];
@@ -102,7 +106,10 @@ function leavesIn(value: Json): string[] {
   return [typeof value === "string" ? value : stringifyJson(value)];
 }
 
-/** Two patterns cannot be compared in general, but `curl|wget` plainly finds all that `curl` does. */
+/**
+ * Tells whether `pattern` is sure to match all that `other` does. Two patterns cannot be compared in general, so this
+ * sees only equal patterns and added alternatives: `curl|wget` matches all that `curl` does.
+ */
 function isAsWide(pattern: string, other: Json | undefined): boolean {
   return typeof other === "string" && (pattern === other || pattern.startsWith(`${other}|`));
 }

@@ -8,7 +8,10 @@ export function canonicalText(text: string): string {
   return MAY_NEED_NORMALISING.test(text) ? text.replace(/\r\n?/g, "\n").normalize("NFC") : text;
 }
 
-/** Keys and text in NFC with LF line ends, and one form for each integer. Unchanged parts are shared. */
+/**
+ * Normalises a value for comparison. Keys and text get Unicode NFC and LF line ends, and an integer beyond 2^53 becomes
+ * an `ExactInteger`. Unchanged parts are not copied.
+ */
 export function canonical(value: Json): Json {
   if (typeof value === "string") return canonicalText(value);
   if (typeof value === "number") {
@@ -28,14 +31,14 @@ function isCanonical(value: Json): boolean {
   return true;
 }
 
-/** Text that two canonical values share exactly when they are equal. */
+/** Returns a string that two canonical values share exactly when they are equal, for use as a map's key. */
 export function valueKey(value: Json): string {
   if (typeof value !== "object") return typeof value === "string" ? JSON.stringify(value) : String(value);
   // Canonical text holds no CR, so a CR tells an exact integer from a string of the same digits.
   return stableStringify(mapLeaves(value, (leaf) => (leaf instanceof ExactInteger ? `\r${leaf}` : leaf)));
 }
 
-/** Deep equality that ignores key order. */
+/** Compares two values deeply, ignoring the order of keys. */
 export function sameValue(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object" || !a || !b) return false;
@@ -65,7 +68,7 @@ function hashText(text: string): number {
   return hash;
 }
 
-/** A quick 32-bit hash. Equal canonical values hash alike, whatever their key order. */
+/** Returns a quick 32-bit hash. Equal canonical values have the same hash, whatever the order of their keys. */
 export function hashOf(value: Json): number {
   if (typeof value === "string") return hashText(value);
   if (typeof value === "number" && value === (value | 0)) return mix(2, value);

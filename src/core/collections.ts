@@ -1,4 +1,4 @@
-/** The value under `key`, which `create` supplies the first time. */
+/** Returns the value under `key`. If there is none yet, it stores and returns the result of `create`. */
 export function ensure<K, V>(
   map: Pick<Map<K, V>, "get"> & { set(key: K, value: V): unknown },
   key: K,
@@ -12,19 +12,19 @@ export function ensure<K, V>(
   return value;
 }
 
-/** `Map.groupBy`, which Node 20 lacks. */
+/** This does the work of `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K, V[]> {
   const groups = new Map<K, V[]>();
   for (const item of items) ensure(groups, keyOf(item), () => []).push(item);
   return groups;
 }
 
-/** `map` for two items, which keeps their type a pair. */
+/** Maps both items of a pair. Unlike `Array.map`, it keeps the pair's type. */
 export function both<T, U>([first, second]: readonly [T, T], read: (item: T, side: 0 | 1) => U): [U, U] {
   return [read(first, 0), read(second, 1)];
 }
 
-/** A small integer for `key`: the same one each time, and a new one for each new key. */
+/** Numbers keys from 0 in the order that they are first seen, and returns the number of `key`. */
 export function intern<K>(table: Map<K, number>, key: K): number {
   let id = table.get(key);
   if (id === undefined) {
@@ -34,7 +34,7 @@ export function intern<K>(table: Map<K, number>, key: K): number {
   return id;
 }
 
-/** The first item with the lowest score. */
+/** Returns the item with the lowest score, and the first of them if several tie. */
 export function minBy<T>(items: readonly T[], score: (item: T) => number): T | undefined {
   let best: T | undefined;
   let lowest = Number.POSITIVE_INFINITY;

@@ -2,7 +2,10 @@ const ISO_DATE =
   /^(\d{4})[-/](\d\d)[-/](\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d(?:\.\d+)?))?)? ?(?:Z|UTC|([+-])(\d\d):?(\d\d)?)?$/i;
 const DAY = 86_400_000;
 
-/** An ISO 8601 time in milliseconds with their fraction, taken as UTC if it has no zone. Other spellings, such as 01/02/2026, are ambiguous. */
+/**
+ * Parses an ISO 8601 time into milliseconds since 1970, keeping any fraction. A time with no zone is taken as UTC.
+ * Other spellings, such as 01/02/2026, are ambiguous and give undefined.
+ */
 export function parseTime(text: string): number | undefined {
   const parts = ISO_DATE.exec(text.trim());
   if (!parts) return undefined;

@@ -5,7 +5,7 @@ export function sha256(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
 }
 
-/** Enough of a value's hash to tell it from others. The order of its keys counts. */
+/** Returns the start of the SHA-256 of a value's JSON. The order of the value's keys affects the result. */
 export function digestOf(value: unknown, length = 16): string {
   return sha256(stringifyJson(value)).slice(0, length);
 }

@@ -7,7 +7,7 @@ export function clip(text: string, width: number): string {
   return text.length <= width ? text : `${text.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
-/** For a text whose two ends both matter. */
+/** Shortens a text by cutting out its middle, for when both of its ends matter. */
 export function clipMiddle(text: string, width: number): string {
   const letters = [...text];
   const half = Math.max(4, (width - 1) >> 1);
@@ -23,13 +23,18 @@ export function showValue(value: Json | undefined, width = VALUE_WIDTH): string 
   return text.length > width && typeof value === "string" ? `${clip(text, width - 1)}"` : clip(text, width);
 }
 
-/** `old -> new`. A value can be a change and yet be the same only by being the earlier run's id. */
+/**
+ * Writes a change as `old -> new`. Two equal values count as a change only when the candidate reuses an id that was
+ * given to the baseline run, so that case gets its own wording.
+ */
 export function showChange(before: Json | undefined, after: Json | undefined, width = VALUE_WIDTH): string {
   if (spell(before) === spell(after)) return `${showValue(after, width)} again, but this run was given another id`;
   return showChangeParts(before, after, width).join(" -> ");
 }
 
-/** Long values are cut around their first difference, so that the two never look the same. */
+/**
+ * Shows the two sides of a change. Long values are cut around their first difference, so that they never look alike.
+ */
 export function showChangeParts(before: Json | undefined, after: Json | undefined, width: number): [string, string] {
   const [a, b] = [spell(before), spell(after)];
   let shared = 0;
@@ -45,7 +50,7 @@ export function showChangeParts(before: Json | undefined, after: Json | undefine
   return [tail(a), tail(b)];
 }
 
-/** A name from a trace: as it is when it is one plain word, else quoted. */
+/** Shows a name from a trace, in quotes unless it is one plain word. */
 export function showName(name: string): string {
   return /^[\p{L}\p{N}_][\p{L}\p{N}_./:-]{0,79}$/u.test(name) ? name : showValue(name);
 }
@@ -57,7 +62,7 @@ export function showNumber(value: number, decimals = 2): string {
   );
 }
 
-/** Shows `actual` with as many places as it takes to tell it from `limit`. */
+/** Shows `actual` with as many decimal places as it takes to tell it from `limit`. */
 export function showBeside(actual: number, limit: number, decimals = 2): string {
   let places = decimals;
   while (actual !== limit && places < 12 && actual.toFixed(places) === limit.toFixed(places)) places++;
@@ -72,7 +77,7 @@ export function showPercentChange(percent: number): string {
   return `${percent > 0 ? "+" : ""}${showNumber(percent, 1)}%`;
 }
 
-/** Two digits, or as many as it takes not to round onto `alpha`. */
+/** Shows a p-value with two significant digits, or with more if it would otherwise round to `alpha`. */
 export function showP(p: number, alpha?: number): string {
   let digits = 2;
   while (p !== alpha && digits < 9 && Number(p.toPrecision(digits)) === alpha) digits++;
@@ -82,7 +87,7 @@ export function showP(p: number, alpha?: number): string {
 export function showDollars(amount: number): string {
   if (amount >= 1) return `$${amount.toFixed(2)}`;
   const rounded = Number(amount.toPrecision(3));
-  // Below a millionth, a number spells itself with an exponent.
+  // JavaScript writes a number below one millionth with an exponent, which a price should not have.
   return `$${rounded && Math.abs(rounded) < 1e-6 ? rounded.toFixed(12).replace(/\.?0+$/, "") : rounded}`;
 }
 
@@ -94,7 +99,7 @@ export function counted(count: number, noun: string): string {
   return `${showNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** The first few items, and how many more there are. */
+/** Joins the first few items and counts the rest, as in "a, b, c, d and 3 more". */
 export function listed(items: readonly string[], most = 4): string {
   return items.slice(0, most).join(", ") + (items.length > most ? ` and ${showNumber(items.length - most)} more` : "");
 }

@@ -6,7 +6,7 @@ export class UserError extends Error {
 
   constructor(
     message: string,
-    /** Further lines, such as likely causes. */
+    /** Further lines to print below the message, such as likely causes. */
     readonly details: readonly string[] = [],
     options?: ErrorOptions,
   ) {
@@ -14,7 +14,7 @@ export class UserError extends Error {
   }
 }
 
-/** Ctrl-C or the like. Its message is the signal's name. */
+/** An error raised when a signal, such as Ctrl-C, stops the work. Its message is the signal's name. */
 export class Interruption extends Error {
   override name = "Interruption";
 }
@@ -32,18 +32,18 @@ export function within<T>(place: string, work: () => T): T {
   }
 }
 
-/** The error as it was first raised, before `within` said where. */
+/** Returns the error as it was first raised, before `within` put a place in front of it. */
 export function causeOf(error: unknown): unknown {
   return (error instanceof UserError && error.cause) || error;
 }
 
-/** For `catch`: a user's mistake gives nothing, and a bug stays one. */
+/** A handler for `catch` that turns a `UserError` into undefined. Any other error is a bug, and is thrown again. */
 export function unlessOurs(error: unknown): undefined {
   if (error instanceof UserError) return undefined;
   throw error;
 }
 
-/** The known word that `word` is most likely a slip for. */
+/** Returns the known word of which `word` is most likely a misspelling, or undefined if none is close. */
 export function nearestWord(word: string, known: Iterable<string>): string | undefined {
   const bare = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, "");
   let best: string | undefined;
@@ -55,7 +55,7 @@ export function nearestWord(word: string, known: Iterable<string>): string | und
   return best;
 }
 
-/** A sentence, with its leading space, that offers the nearest known word or else all of them. */
+/** Returns a sentence, with a leading space, that suggests the nearest known word or else lists them all. */
 export function suggestion(word: string, known: readonly string[]): string {
   const nearest = nearestWord(word, known);
   return nearest ? ` Did you mean "${nearest}"?` : ` Choose from: ${known.join(", ")}.`;

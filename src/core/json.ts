@@ -29,28 +29,34 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof ExactInteger);
 }
 
-/** Stands in front of an integer's digits while it travels as a string. Random, so that no input can pose as one. */
+/**
+ * This prefix marks an integer's digits while they pass through `JSON.parse` or `JSON.stringify` as a string. It is
+ * random, so that no input can imitate it.
+ */
 const INTEGER_TAG = `integer${Math.random().toString(36).slice(2)}:`;
 const TAGGED_INTEGER = new RegExp(`"${INTEGER_TAG}(-?\\d+)"`, "g");
-/** Spelled out, because V8 then skips ahead by several characters at a time. */
+/** The pattern repeats `\d` instead of using `\d{16}`, because V8 then skips ahead by several characters at a time. */
 const LONG_DIGITS = new RegExp(`${"\\d".repeat(16)}+`, "g");
 const INTEGER = /(-?[1-9]\d*)(?:\.0+)?(?=\s*(?:[,\]}]|$))/y;
 
-/** `JSON.parse` that keeps integers beyond 2^53 exact. Parsers written in JavaScript are about 25 times slower. */
+/**
+ * Parses JSON and keeps integers beyond 2^53 exact. It builds on `JSON.parse`, because parsers written in JavaScript
+ * are about 25 times slower.
+ */
 export function parseJson(text: string): Json {
   const tagged = tagLongIntegers(text);
   return tagged === text ? JSON.parse(text) : reviveIntegers(JSON.parse(tagged));
 }
 
-/** `JSON.stringify` that writes exact integers as numbers. */
+/** Works like `JSON.stringify`, but writes exact integers and bigints as numbers. */
 export function stringifyJson(value: unknown, indent?: number): string {
-  // A replacer makes it three times slower, and few values need one.
+  // A replacer makes `JSON.stringify` three times slower and few values need one, so the first try goes without.
   const quoted = integersQuoted;
   try {
     const plain = JSON.stringify(value, undefined, indent);
     if (integersQuoted === quoted) return plain;
   } catch {
-    // It holds a bigint, or is too large, which the next try reports.
+    // The value holds a bigint, which the next try handles, or it is too large, which the next try reports.
   }
   function tag(this: Record<string, unknown>, key: string, item: unknown): unknown {
     return this[key] instanceof ExactInteger || typeof item === "bigint" ? INTEGER_TAG + item : item;
@@ -58,23 +64,25 @@ export function stringifyJson(value: unknown, indent?: number): string {
   try {
     return JSON.stringify(value, tag, indent).replace(TAGGED_INTEGER, "$1");
   } catch (error) {
-    // Only payloads are checked for depth, and any other field may be quoted in a message.
+    // Only payloads have their depth checked on reading, and any other field may get here to be quoted in a message.
     if (!(error instanceof RangeError)) throw error;
     throw new UserError(`a value is too long, or nested more than ${MAX_DEPTH} levels deep. Shorten or flatten it.`);
   }
 }
 
-/** With sorted keys and no spaces. That is RFC 8785's form, but that exact integers keep their digits. */
+/**
+ * Writes JSON with sorted keys and no spaces. This is RFC 8785's form, except that exact integers keep their digits.
+ */
 export function sortedJson(value: Json): string {
   const tagged = mapLeaves(value, (leaf) => (leaf instanceof ExactInteger ? INTEGER_TAG + leaf.digits : leaf));
   return stableStringify(tagged).replace(TAGGED_INTEGER, "$1");
 }
 
-/** The object or list that `text` spells, if it is JSON text. */
+/** Parses text that is a JSON object or list, and returns undefined for any other text. */
 export function parseJsonText(text: string): Json | undefined {
   const bare = text.trim();
   if (bare[0] === "{" ? !bare.endsWith("}") : bare[0] !== "[" || !bare.endsWith("]")) return undefined;
-  // A failed parse is slow, and a Python dict is the usual cause.
+  // A failed parse is slow, so the usual cause of one, a Python dict, is ruled out first.
   if (bare[1] === "'") return undefined;
   try {
     return parseJson(text);
@@ -101,7 +109,10 @@ function tagLongIntegers(text: string): string {
   return copied ? pieces.join("") + text.slice(copied) : text;
 }
 
-/** Tells whether each of a rising series of positions lies in a string. A key just before one settles it with no search. */
+/**
+ * Returns a function that tells whether a position in JSON text is inside a string. Positions must be given in rising
+ * order. When a key comes just before the position, the answer needs no search.
+ */
 function stringFinder(text: string): (position: number) => boolean {
   let stringEnd = -1;
   let nextQuote = text.indexOf('"');
@@ -125,7 +136,7 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-/** Works from a list, not by recursion, because the depth has not been checked yet. */
+/** Turns tagged strings into exact integers. It does not recurse, because the depth has not been checked yet. */
 function reviveIntegers(root: Json): Json {
   const holder = { root };
   const pending: JsonObject[] = [holder];
@@ -141,7 +152,7 @@ function reviveIntegers(root: Json): Json {
   return holder.root;
 }
 
-/** Rewrites each leaf, which is given with the key that it or its list stands under. Unchanged parts are shared. */
+/** Rewrites each leaf. `rewrite` also gets the nearest key above the leaf. Unchanged parts are not copied. */
 export function mapLeaves(value: Json, rewrite: (leaf: JsonLeaf, key: string) => Json, key = ""): Json {
   if (Array.isArray(value)) {
     const items = value.map((item) => mapLeaves(item, rewrite, key));

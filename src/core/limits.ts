@@ -1,7 +1,7 @@
 export const MAX_FILE_BYTES = 500_000_000;
 export const MAX_STEPS = 1_000_000;
 export const MAX_DEPTH = 200;
-/** For one request, one response, or what an agent prints. */
+/** This limit applies to one request, to one response, and to what an agent prints. */
 export const MAX_BODY_BYTES = 100_000_000;
-/** A week. Timers overflow at 24 days. */
+/** The longest timeout is a week. Node's timers overflow at 24 days. */
 export const MAX_TIMEOUT_SECONDS = 604_800;

@@ -1,10 +1,10 @@
 import type { Json, JsonObject } from "./json.js";
 import type { AgentTrace, TraceStep } from "./schemas/trace.js";
 
-/** What is compared of a run: a step's arguments, result and error, and the answer, which has no step. */
+/** The parts of a run that are compared: each step's arguments, result and error, and the run's final answer. */
 export type Part = "input" | "output" | "error" | "answer";
 
-/** The trace with each compared part rewritten. What `rewrite` leaves alone is shared, down to the trace itself. */
+/** Rewrites each compared part of a trace. Unchanged steps are not copied, and neither is an unchanged trace. */
 export function mapCompared(
   trace: AgentTrace,
   rewrite: (value: Json, part: Part, step?: TraceStep) => Json,
@@ -24,7 +24,7 @@ export function mapCompared(
   return isSame ? trace : { ...trace, steps, final_output };
 }
 
-/** One name for the leaves that have a key in common, in the same part of every call of one tool. */
+/** Returns a name for grouping leaves: those under the same key, in the same part of calls of one tool, share it. */
 export function placeOf(key: string, part: Part, step?: TraceStep): string {
   return `${part}\r${step?.name ?? ""}\r${key}`;
 }

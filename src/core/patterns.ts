@@ -10,10 +10,13 @@ export function compilePattern(source: string, flags = ""): RegExp {
 export const ANY_KEY = Symbol("any key");
 
 export interface IgnorePath {
-  /** Whether it must match from the top of a payload. */
+  /** Whether the path must match from the top of a payload. */
   anchored: boolean;
   segments: (string | number | typeof ANY_KEY)[];
-  /** Its first segment as the name of a tool, then its first two, and so on, since a name may have dots in it. */
+  /**
+   * The tools that the path may start with. A tool's name may contain dots, so item `i` reads the first `i + 1`
+   * segments as the name.
+   */
   tools: ToolNames[];
 }
 
@@ -45,13 +48,13 @@ export function parseIgnorePath(source: string): IgnorePath {
   return { anchored, segments, tools };
 }
 
-/** The source of a pattern that matches any of these texts, the longest first. */
+/** Returns the source of a regular expression that matches any of these texts, and prefers the longest. */
 export function literalPattern(texts: Iterable<string>): string {
   const longestFirst = [...texts].sort((a, b) => b.length - a.length);
   return longestFirst.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
 }
 
-/** Tools as a user names them: in a name, `*` stands for any text and `?` for one character. */
+/** A set of tools as a user names them. In a name, `*` stands for any text and `?` for one character. */
 export class ToolNames {
   private readonly pattern: RegExp | undefined;
 
@@ -59,7 +62,7 @@ export class ToolNames {
     this.pattern = globPattern(names, ".");
   }
 
-  /** A client puts its server's name before a tool's, as in `mcp__crm__delete_user` and `crm.delete_user`. */
+  /** Also matches a tool that has its server's name in front, as in `mcp__crm__delete_user` and `crm.delete_user`. */
   has(tool: string): boolean {
     return this.pattern !== undefined && (this.pattern.test(tool) || this.pattern.test(tool.split(/__|\./).at(-1)!));
   }
@@ -68,18 +71,18 @@ export class ToolNames {
     return [...tools].some((tool) => this.has(tool));
   }
 
-  /** A step whose name has its namespace in it keeps the bare name in `metadata.tool`, and a user may write either. */
+  /** A step whose name includes its namespace keeps the bare name in `metadata.tool`, and a user may write either. */
   hasStep({ name, metadata }: Pick<TraceStep, "name" | "metadata">): boolean {
     return this.has(name) || (typeof metadata?.tool === "string" && this.has(metadata.tool));
   }
 
-  /** Whether one of these is sure to match every tool that `glob` does, as `delete_*` is for `delete_user_*`. */
+  /** Tells whether one of the names is sure to match every tool that `glob` does: `delete_*` covers `delete_user_*`. */
   covers(glob: string): boolean {
     return globPattern(this.names, "[^*]")?.test(glob) ?? false;
   }
 }
 
-/** What is wrong with a `[tools]` table that calls one tool both a write and a read. */
+/** Returns the end of an error message if a `[tools]` table lists one tool as both a write and a read. */
 export function clashIn({ writes = [], reads = [] }: { writes?: string[]; reads?: string[] } = {}): string | undefined {
   const name = writes.find((one) => reads.includes(one));
   return name === undefined ? undefined : `has ${showValue(name)} in both writes and reads. Keep it in one`;

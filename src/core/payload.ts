@@ -7,7 +7,7 @@ const TOO_DEEP = `is nested more than ${MAX_DEPTH} levels deep, which is the lim
 const NOT_FINITE = "holds a number that is NaN or infinite. Write null or a string in its place";
 const NOT_PLAIN = "holds a value that JSON cannot spell";
 
-/** What keeps `value` from being plain JSON within the nesting limit, if anything. */
+/** Says why `value` is not plain JSON within the nesting limit, or returns undefined if it is. */
 export function jsonProblem(value: unknown, depth = 1): string | undefined {
   if (typeof value === "string" || typeof value === "boolean" || value === null) return undefined;
   if (typeof value === "number") return Number.isFinite(value) ? undefined : NOT_FINITE;
@@ -27,18 +27,21 @@ export function jsonProblem(value: unknown, depth = 1): string | undefined {
   return found;
 }
 
-/** Values built in code (dates, bigints, undefined) as they would be saved. `levelsAbove` lie outside any payload. */
+/**
+ * Converts a value that was built in code, and may hold dates, bigints or undefined, to what saving and reading it
+ * would give. `levelsAbove` is the number of levels around its payloads, which do not count toward the nesting limit.
+ */
 export function asSaved(value: unknown, levelsAbove: number): unknown {
   const isConvertible = typeof value === "object" && jsonProblem(value, 1 - levelsAbove) === NOT_PLAIN;
   return isConvertible ? parseJson(stringifyJson(value)) : value;
 }
 
-/** A JSON object of the user's. */
+/** A payload is a JSON object of the user's own data, such as a tool's arguments. */
 export const payloadSchema = z
   .custom<JsonObject>((value) => isObject(value) && !jsonProblem(value), {
     error: ({ input }) => (isObject(input) ? jsonProblem(input) : `is ${describeFound(input)}. It must be an object`),
   })
   .meta({ type: "object" });
 
-/** How far down in a file of any format a tool's arguments may lie. */
+/** No supported format nests a tool's arguments more than this many levels down in a file. */
 export const LEVELS_ABOVE_PAYLOADS = 12;

@@ -4,10 +4,10 @@ const LOOKS_LIKE_PYTHON = /^\s*(?:[[(]\s*)*(?:\{\s*(?:'|-?\d)|'|True\b|False\b|N
 /** An unclosed string takes the rest of the text, which keeps the search linear. */
 const TOKEN = /'[^'\\]*(?:\\.[^'\\]*)*'?|"[^"\\]*(?:\\.[^"\\]*)*"?|True|False|None|, ?\)|[()]|(?<=[{,] ?)-?\d+(?=:)/gs;
 const WORDS: Record<string, string> = { True: "true", False: "false", None: "null", "(": "[" };
-/** Longer text is rarely a literal, and one string of it could exhaust the regular expression's stack. */
+/** Longer text is rarely a literal, and one long string in it could exhaust the regular expression's stack. */
 const LONGEST = 1_000_000;
 
-/** The dict or list that `text` spells as Python's `repr` does. Many frameworks log arguments and results that way. */
+/** Parses a dict or list that Python's `repr` wrote. Many frameworks log arguments and results that way. */
 export function parsePythonLiteral(text: string): Json | undefined {
   if (text.length > LONGEST || !/^\s*[[{]/.test(text) || !LOOKS_LIKE_PYTHON.test(text)) return undefined;
   return parseJsonText(text.replace(TOKEN, asJson));
@@ -25,7 +25,7 @@ function unescaped(piece: string): string {
   return code > 0x10ffff ? piece : JSON.stringify(String.fromCodePoint(code)).slice(1, -1);
 }
 
-/** The object or list that text spells, in JSON or Python. Anything else is returned as it is. */
+/** Parses text that is an object or a list, in JSON or as a Python literal. Any other value is returned as it is. */
 export function decoded<T extends Json | undefined>(value: T): T | Json {
   return typeof value === "string" ? (parseJsonText(value) ?? parsePythonLiteral(value) ?? value) : value;
 }

@@ -21,7 +21,10 @@ import { TRACE_VERSION } from "./versions.js";
 const headerSchema = traceSchema.extend({
   steps: z.custom<unknown[]>(Array.isArray, { error: ({ input }) => `is ${describeFound(input)}. It must be a list` }),
 });
-/** Clean steps are checked this many at a time by compiled code. Fewer are not worth compiling for. */
+/**
+ * A long trace's steps are checked this many at a time by a compiled schema, and one by one only if that fails. A trace
+ * with fewer steps is not worth compiling the schema for.
+ */
 const BATCH = 500;
 let cleanBatchSchema: z.ZodType<StoredStep[]> | undefined;
 
@@ -60,7 +63,10 @@ export function completeTrace(stored: Omit<StoredTrace, "steps">, steps: TraceSt
   };
 }
 
-/** Minor versions only add optional fields; another major version may mean something else by the same ones. */
+/**
+ * Refuses a file of another major version, whose fields may mean something else. A minor version only adds optional
+ * fields, so any is accepted.
+ */
 export function checkVersion(version: unknown, supported: string, format: string): void {
   if (typeof version !== "string" || Number.parseInt(version, 10) === Number.parseInt(supported, 10)) return;
   throw new UserError(

@@ -1,4 +1,5 @@
-// The rule table: one row for each finding code. The rows are in reading order, with causes before their effects.
+// This is the rule table, with one row for each finding code. The rows are in the order that a report lists findings,
+// with causes before their effects.
 import {
   type Band,
   COST_BAND,
@@ -12,7 +13,7 @@ import {
   SIZE_FACTORS,
 } from "./thresholds.js";
 
-/** How far beyond the baseline a run must be. By default the feature is a yes or a no. */
+/** How far beyond the baseline a run must be for a difference to count. Without this, a feature is a yes or a no. */
 type LeastEffect =
   | { scale: "count" }
   | { scale: "factor"; factor: number }
@@ -20,7 +21,7 @@ type LeastEffect =
   | { scale: "band"; band: Band }
   | { scale: "limit"; overOneRun: number; overSeveral: number };
 
-/** How a rule reads one kind of feature. */
+/** How a rule evaluates one kind of feature. */
 export interface Watch {
   direction: "up" | "down" | "either";
   /**
@@ -29,15 +30,18 @@ export interface Watch {
    */
   severity: "grave" | "minor" | "harmless";
   leastEffect?: LeastEffect;
-  /** For a test to block, the share of runs that show it must rise by this much. */
+  /** A statistical test blocks only if the share of runs that show the difference rises by at least this much. */
   leastShift?: number;
-  /** Whether it blocks against one baseline run, where nothing is known of the agent's noise. */
+  /** Whether the difference blocks against a single baseline run, where nothing is known of the agent's noise. */
   gross?: boolean;
-  /** Whether it is a failure of the task or of a tool, as opposed to another way to work. */
+  /** Whether the difference is a failure of the task or of a tool, and not just another way to do the work. */
   isFailure?: true;
 }
 
-/** The same kind of difference weighs more in a write than in a read, so a feature may replace its rule's severity. */
+/**
+ * A feature may override its rule's severity with one of these, because the same kind of difference matters more in a
+ * write than in a read.
+ */
 export const WEIGHTS = {
   harm: { severity: "grave", gross: true },
   suspect: { severity: "grave", gross: false },
@@ -47,18 +51,24 @@ export const WEIGHTS = {
 export type Weight = keyof typeof WEIGHTS;
 
 export interface Rule {
-  /** What the rule looks for, as a report lists it. */
+  /** What the rule looks for, in the words that a report uses. */
   condition?: string;
   features?: Record<string, Watch>;
-  /** Whether a limit that the user sets for it judges the median run, so that more runs can lift the block. */
+  /** Whether a user's limit for the rule applies to the median run, so that more runs can lift a block. */
   byMedian?: true;
-  /** Whether its weight depends on whether the tool is a write. */
+  /** Whether the rule's severity depends on whether the tool is a write or a read. */
   byAccess?: true;
-  /** Whether a report lists it only where the runs have one of its features. */
+  /** Whether a report lists the rule only when the runs have one of its features. */
   ifMeasured?: true;
-  /** Whether `approve` is no answer to it: runs that fail or loop are refused, and drift is not this change's doing. */
+  /**
+   * Whether `approve` cannot resolve the finding. It refuses runs that fail or loop, and drift is not caused by the
+   * change.
+   */
   cannotBeApproved?: true;
-  /** "harmless" runs may join their baseline. A "gap" is something that could not be judged, and no change either. */
+  /**
+   * Marks a finding that is not a change of behaviour. Runs with only "harmless" findings may join their baseline. A
+   * "gap" says that something could not be evaluated.
+   */
   nature?: "harmless" | "gap";
 }
 
@@ -204,7 +214,9 @@ const TABLE = {
   },
 } as const satisfies Record<string, Rule>;
 
-/** Readers of a report must expect other codes too. */
+/**
+ * The codes that this version reports. Code that reads a report must expect others too, since later versions add codes.
+ */
 export type FindingCode = keyof typeof TABLE;
 type KindsIn<Row> = Row extends { features: infer Features } ? keyof Features : never;
 export type FeatureKind = KindsIn<(typeof TABLE)[FindingCode]>;

@@ -4,7 +4,7 @@ import { stepSchema, tokensSchema, traceSchema } from "./schemas/trace.js";
 
 interface Shape {
   known: Set<string>;
-  /** What other formats call our fields. */
+  /** Maps the names that other formats use to the names of our fields. */
   synonyms: Map<string, string>;
 }
 
@@ -31,8 +31,9 @@ const TOKENS = shape(tokensSchema.shape, {
 });
 
 /**
- * Looks for keys that the trace format does not have. One that stands in for an absent field is refused, since
- * arguments under a wrong key would compare as equal. Others are reported once and left out.
+ * Looks for keys that the trace format does not have. A key that seems meant for an absent field, such as `args` for
+ * `input_payload`, is refused, because runs with their arguments under a wrong key would compare as equal. Any other
+ * key is reported once and left out.
  */
 export class StrayKeys {
   private readonly meanings = new Map(

@@ -1,16 +1,16 @@
-// A run that falls short of what is expected has `success: false`, and the reasons in `metadata.unmet`.
+// Returns the reasons why a run fell short of its expectations. Such a run also has `success: false`.
 import type { AgentTrace } from "./schemas/trace.js";
 
 export function unmetOf({ metadata }: AgentTrace): string[] {
   return Array.isArray(metadata?.unmet) ? metadata.unmet.map(String) : [];
 }
 
-/** Whether it failed by its own account, and not only by what was expected of it. */
+/** Tells whether the run itself reported failure, as opposed to only missing an expectation. */
 export function hasCrashed({ success, metadata }: AgentTrace): boolean {
   return success === false && !metadata?.unmet;
 }
 
-/** The run with these reasons in place of those that it had. One that crashed has failed already. */
+/** Replaces the reasons why a run fell short, and sets `success` to match. A run that crashed is left as it is. */
 export function withUnmet(trace: AgentTrace, reasons: readonly string[]): AgentTrace {
   const { unmet, ...metadata } = trace.metadata ?? {};
   if (hasCrashed(trace) || (!unmet && !reasons.length)) return trace;

@@ -16,18 +16,21 @@ export function knownUsage(stored: StoredTokens | null | undefined): TokenUsage 
   return total || stored.estimated_cost_usd ? usage : undefined;
 }
 
-/** A larger figure comes of damage, and a baseline that held it would not open. */
+/**
+ * Returns `amount` if it can be stored. A figure beyond 2^53 comes from damaged input, and a baseline that held it
+ * could not be read again.
+ */
 export function storable(amount: number, key: string): number {
   if (amount <= Number.MAX_SAFE_INTEGER) return amount;
   throw new UserError(`${key} comes to ${amount}, which cannot be right. Check the program that wrote it.`);
 }
 
-/** A run's own totals, with each absent one summed from its steps. */
+/** Returns a run's stored totals, with each absent one summed from its steps. */
 export function totalUsage(stored: StoredTokens | null | undefined, steps: TraceStep[]): TokenUsage | undefined {
   const used: TokenUsage[] = [];
   for (const { tokens } of steps) if (tokens) used.push(tokens);
   const sum = (key: keyof TokenUsage): number => used.reduce((total, usage) => total + (usage[key] ?? 0), 0);
-  // A sum that leaves out an unpriced model call would read as a saving.
+  // A sum that leaves out an unpriced model call would look like a saving.
   const fullyPriced = steps.every(
     ({ step_type, tokens }) => step_type !== "llm_call" || !tokens || tokens.estimated_cost_usd,
   );
@@ -50,7 +53,7 @@ export function addUsage(a: TokenUsage, b: TokenUsage): TokenUsage {
   return total;
 }
 
-/** Two accounts of one model call. The second fills the gaps in the first. */
+/** Merges two records of one model call's usage. The second fills the gaps in the first. */
 export function mergeUsage(a: TokenUsage | undefined, b: TokenUsage | undefined): TokenUsage | undefined {
   if (!a || !b) return a ?? b;
   const counts = a.total_tokens ? a : b;

@@ -13,7 +13,7 @@ const TYPE_NAMES: Record<string, string> = {
   string: "text",
 };
 
-/** One of a fixed set of words, in any letter case and with `-` for `_`. */
+/** Returns a schema for one of a fixed set of words. It accepts any letter case, and `-` in place of `_`. */
 export function wordSchema<const Words extends readonly [string, ...string[]]>(
   words: Words,
 ): z.ZodType<Words[number], unknown> {
@@ -22,7 +22,7 @@ export function wordSchema<const Words extends readonly [string, ...string[]]>(
   return z.preprocess(tidy, z.enum(words));
 }
 
-/** Text that `compile` accepts. */
+/** Returns a schema for text that `compile` accepts without throwing. */
 export function compilable(compile: (text: string) => unknown): z.ZodString {
   return z.string().check((context) => {
     try {
@@ -37,7 +37,7 @@ export function compilable(compile: (text: string) => unknown): z.ZodString {
   });
 }
 
-/** An object in which an unknown key is an error. */
+/** Returns a schema for an object in which an unknown key is an error that suggests the nearest known key. */
 export function closedObject<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const error = ({ code, keys }: z.core.$ZodRawIssue): string | undefined => {
     const [key] = code === "unrecognized_keys" ? (keys as string[]) : [];

@@ -18,7 +18,9 @@ export const agentrial: BuiltInAdapter = {
   read: (data) => [readOutput(needObject(data))],
 };
 
-/** Every step stays one step, so that an expectation's `step_index` means what it did there. */
+/**
+ * Each of agentrial's steps becomes one step, so that an expectation's `step_index` means what it does in agentrial.
+ */
 function readOutput({ output, steps, metadata, success, error }: JsonObject): AgentTrace {
   const list = new StepList();
   eachOf(steps, ["steps"], (item) => {
@@ -47,7 +49,7 @@ function readOutput({ output, steps, metadata, success, error }: JsonObject): Ag
   return success === false && textOf(error) ? { ...trace, metadata: { failure: `reported: ${error}` } } : trace;
 }
 
-/** The file that `agentrial run -o` writes. */
+/** Tells whether `data` is the file that `agentrial run -o` writes. */
 export function isAgentrialResults(data: Json): boolean {
   const { suite, results } = objectOf(data);
   return (
@@ -58,7 +60,7 @@ export function isAgentrialResults(data: Json): boolean {
   );
 }
 
-/** The runs of each case. They have no arguments and no results. */
+/** Returns the runs of each test case. The file records no arguments or results for their calls. */
 export function readAgentrialResults(data: Json): [string, AgentTrace[]][] {
   const cases: [string, AgentTrace[]][] = [];
   eachOf(objectOf(data).results, ["results"], (item) => {

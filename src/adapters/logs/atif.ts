@@ -68,7 +68,10 @@ function readTrajectory(trajectory: JsonObject, turns: Turn[], depth: number): v
   for (const id of [...subagents.keys()]) readSubagent(id);
 }
 
-/** Results often lack the call's id. Then they go by order, or the step's only result goes to its last call. */
+/**
+ * Pairs a step's calls with its results. Results often lack the call's id, and are then paired in order. If there are
+ * fewer of them than calls, they go to the last calls.
+ */
 function callsOf(step: JsonObject, results: JsonObject[]): ToolRequest[] {
   const calls: ToolRequest[] = [];
   const byId = new Map(results.map((result) => [idOf(result.source_call_id), result]));

@@ -12,7 +12,7 @@ const NOT_A_PROMPT = /^\s*<(?:command-|local-command-)/;
 interface Session {
   facts: RunFacts;
   turns: Turn[];
-  /** One reply is logged as a line for each of its blocks, and results may come between them. */
+  /** The replies by message id. Each block of a reply is logged on its own line, and results may come between them. */
   replies: Map<string, ModelTurn>;
   callIds: Set<string>;
 }

@@ -8,7 +8,7 @@ import { readResponsesItem } from "../messages/dialects/openai-responses.js";
 import type { ModelTurn, Turn } from "../messages/turns.js";
 import { tokensFrom, tokensOf } from "../usage.js";
 
-/** Codex sends these in the user's name. */
+/** Codex adds these messages itself, but gives them the user's role. */
 const INJECTED = /^\s*(?:<(?:environment_context|user_instructions|skill|turn_aborted)\b|# AGENTS\.md instructions)/;
 
 export const codex: BuiltInAdapter = {
@@ -38,7 +38,7 @@ class Session {
   private model?: string;
   private lastReply?: ModelTurn;
   private total: TokenUsage = {};
-  /** Where the turns begin that no token count has closed. */
+  /** The index of the first turn that no token count has covered yet. */
   private open = 0;
 
   read(type: string, payload: JsonObject): void {
@@ -54,7 +54,7 @@ class Session {
     }
   }
 
-  /** Counts are cumulative and often written twice. Each new one closes one model call. */
+  /** Reads a token count. Counts are cumulative and often written twice, and each new one ends one model call. */
   private count({ total_token_usage, last_token_usage }: JsonObject): void {
     const [before, now] = [this.total, tokensOf(total_token_usage)];
     // A call whose count is missing has still ended once its tools have answered.

@@ -53,7 +53,10 @@ function reply(text: Field): ModelTurn {
   return { kind: "model", text: textOf(text) ?? "", calls: [] };
 }
 
-/** Without function calling, a call and its result are lines of the reply: Action, Action Input and Observation. */
+/**
+ * Reads a tool call that is written in a reply's text. Without function calling, a call and its result are the lines
+ * "Action:", "Action Input:" and "Observation:".
+ */
 export function withTextCalls(turn: Turn): Turn[] {
   if (turn.kind !== "model" || turn.calls.length) return [turn];
   const action = ACTION.exec(turn.text);

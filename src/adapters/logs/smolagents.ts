@@ -78,7 +78,10 @@ function replyOf(step: JsonObject): ModelTurn {
   };
 }
 
-/** The results of a step's calls are joined by line breaks. Where that cannot be undone, each call gets them all. */
+/**
+ * Gives each call its result. smolagents joins the results of a step's calls with line breaks, and where they cannot be
+ * split again, each call gets the whole text.
+ */
 function withOutcomes(calls: ToolRequest[], observations: Field, error: string | undefined): ToolRequest[] {
   const lines = calls.length > 1 && typeof observations === "string" ? observations.split("\n") : [];
   const blamed = calls.filter(({ name }) => error?.includes(`'${name}'`));

@@ -1,4 +1,5 @@
-// The one reader of conversations: a list of messages, a request with its reply, or a log of such exchanges.
+// This module reads conversations in any dialect: a list of messages, a request with its reply, or a log of such
+// exchanges.
 
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -17,11 +18,13 @@ import { findUnreadCall } from "./unread-calls.js";
 interface Entry {
   turns: Turn[];
   facts: RunFacts;
-  /** Whether it is a request with its reply, which a later exchange may carry on. */
+  /** Whether the entry is a request with its reply, which a later exchange may continue. */
   isExchange: boolean;
 }
 
-/** They all read alike. Each has a name, so that `--adapter` and `agentdiff adapters` can speak of it. */
+/**
+ * These adapters share one reader. Each dialect has its own, so that `--adapter` and `agentdiff adapters` can name it.
+ */
 export const MESSAGE_ADAPTERS: readonly BuiltInAdapter[] = DIALECTS.map((dialect) => ({
   name: dialect.name,
   aliases: dialect.aliases,
@@ -38,13 +41,13 @@ function mainDialect(data: Json): Dialect | undefined {
   return DIALECTS.find((dialect) => used.has(dialect));
 }
 
-/** A list whose items hold conversations, and are not messages themselves. */
+/** Tells whether `data` is a list whose items each hold a conversation, and are not messages themselves. */
 export function isLog(data: Json): data is Json[] {
   if (!Array.isArray(data) || !isObject(data[0]) || dialectOf(data[0])) return false;
   return threadOf(data[0]) !== undefined || findReply(data[0], undefined) !== undefined;
 }
 
-/** A LangGraph thread's history is a state for each of its steps. */
+/** Returns the thread id of a LangGraph state. A thread's history has one such state for each of its steps. */
 function threadOf(state: Json): string | undefined {
   const { values, checkpoint, config } = objectOf(state);
   return values ? idOf(objectOf(checkpoint).thread_id ?? objectOf(objectOf(config).configurable).thread_id) : undefined;
@@ -72,7 +75,10 @@ function readConversations(data: Json, format: string): AgentTrace[] {
   return [...runs.values()].map(({ turns, facts }) => traceFromTurns(turns, facts));
 }
 
-/** A list with no reply beside it goes straight into the trace. Keeping its turns too would cost a third more time. */
+/**
+ * Reads a single conversation. A list with no reply beside it is streamed into the trace, because collecting its turns
+ * first would take a third more time.
+ */
 function readOne(data: Json, format: string): AgentTrace {
   const list = onlyList(findLists(data));
   if (!list || findReply(data, list)) {
@@ -144,7 +150,7 @@ function isModelTurn(turn: Turn): turn is ModelTurn {
   return turn.kind === "model";
 }
 
-/** The reply may repeat the list's last message, or the whole list. */
+/** Appends the reply's turns to the request's. The reply may repeat the request's last messages, or all of them. */
 function joined(asked: Turn[], answered: Turn[]): Turn[] {
   const [before, after] = [asked.filter(isModelTurn), answered.filter(isModelTurn)];
   if (!after.length) return asked;

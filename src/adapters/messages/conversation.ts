@@ -7,7 +7,7 @@ import { type RunFacts, StepList, settle } from "../step-list.js";
 import { OpenCalls } from "./open-calls.js";
 import type { ModelTurn, ResultTurn, Turn } from "./turns.js";
 
-/** One `llm_call` step for each model turn, followed by one `tool_call` step for each tool that it asked for. */
+/** Builds a trace from turns. A model turn becomes an `llm_call` step, and then a `tool_call` step for each call. */
 export class Conversation {
   readonly list = new StepList();
   private readonly open = new OpenCalls<TraceStep>();
@@ -42,7 +42,7 @@ export class Conversation {
       const step = this.list.addToolCall(call, issuer, context);
       if (call.outcome) continue;
       this.open.add(step, call.id, call.name);
-      // Words that come with a call are no answer, unless its result came in the same reply.
+      // Text that comes with a tool call is not the run's answer, unless the call's result came in the same reply.
       this.answer = undefined;
     }
   }

@@ -7,11 +7,11 @@ import { dialectOf } from "./read-items.js";
 export interface Found {
   items: Json[];
   path: JsonPath;
-  /** What stands at `path`: the list, or its only item. */
+  /** The value at `path`, which is the list or a single message. */
   source: Json;
 }
 
-/** Where programs keep a message list, the likeliest first. */
+/** Programs keep a list of messages under these keys, with the likeliest first. */
 const LIST_KEYS = ["messages", "history", "traj", "conversation", "contents", "events", "steps", "input", "data"];
 const HOLDERS = ["request", "body", "state", "values", "channel_values", "responses_create_params"];
 const PLACES: JsonPath[] = [
@@ -19,7 +19,7 @@ const PLACES: JsonPath[] = [
   ...LIST_KEYS.map((key) => [key]),
   ...HOLDERS.flatMap((holder) => ["messages", "contents", "input"].map((key) => [holder, key])),
 ];
-/** Where they keep what the model then said. */
+/** Programs keep the model's reply at these paths. */
 const REPLY_PLACES: JsonPath[] = [
   [],
   ["response"],
@@ -40,7 +40,10 @@ function isMessageList(value: Field): value is Json[] {
   return startsWithAny(value, (item) => dialectOf(item) !== undefined);
 }
 
-/** The list of messages in `data`. Lists in unusual places are all returned, for the caller to refuse a choice. */
+/**
+ * Finds the list of messages in `data`. If none is in a usual place, it returns all that it finds elsewhere, so that
+ * the caller can refuse to guess among them.
+ */
 export function findLists(data: Json): Found[] {
   for (const path of PLACES) {
     const items = valueAt(data, path);
@@ -66,13 +69,14 @@ export function onlyList(lists: readonly Found[]): Found | undefined {
   throw new UserError(`it has several lists of messages: ${places}. Save the one that is the run, or a list of runs.`);
 }
 
-/** The reply that is logged beside a request, or by itself. */
+/** Finds a reply that is logged beside a request, or by itself. */
 export function findReply(data: Json, list: Found | undefined): Found | undefined {
   for (const path of REPLY_PLACES) {
     const source = valueAt(data, path);
     if (source === undefined || source === list?.source) continue;
     if (isMessageList(source)) return { items: source, path, source };
-    // A wrapper may have a role or parts of its own. Only a provider's response stands in the same object as the list.
+    // The object around the list may have a role or parts of its own. It is a reply only if it is a provider's
+    // response.
     const isWrapper =
       list && !path.length && !(objectOf(source).choices ?? objectOf(source).candidates ?? objectOf(source).object);
     if (isObject(source) && !isWrapper && dialectOf(source)) return { items: [source], path, source };

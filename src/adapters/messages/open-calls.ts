@@ -10,11 +10,14 @@ interface Waiting<T> {
 /** A turn with more calls than this is indexed at once, so that pairing stays linear. */
 const MOST_TO_SCAN = 16;
 
-/** Calls that wait for their results. Ids may be reused or missing, so the latest turn's come first, in their order. */
+/**
+ * Pairs results with the calls that wait for them. Ids may be reused or missing, so the latest turn's calls are tried
+ * first, in their order.
+ */
 export class OpenCalls<T> {
   /** Nearly every result answers the latest turn, and scanning its few calls is quicker than indexing them. */
   private latest: Waiting<T>[] = [];
-  /** For each id or name, the earlier calls with the likeliest last. */
+  /** The calls of earlier turns, indexed by id and by name. The likeliest match is last in each list. */
   private readonly earlier = new Map<string, Waiting<T>[]>();
 
   startTurn(): void {

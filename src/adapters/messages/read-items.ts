@@ -14,7 +14,7 @@ import { pydanticAi } from "./dialects/pydantic-ai.js";
 import { vercelAi } from "./dialects/vercel-ai.js";
 import { type Dialect, type Turn, unknownShape } from "./turns.js";
 
-/** The most particular first. */
+/** Dialects are tried in this order, from the most specific to the most general. */
 export const DIALECTS: readonly Dialect[] = [
   pydanticAi,
   autogen,
@@ -32,7 +32,7 @@ export function dialectOf(item: JsonObject): Dialect | undefined {
   return isPlainChat(item) ? openaiChat : DIALECTS.find((dialect) => dialect.claims(item));
 }
 
-/** Most messages are like this, and need not be offered to each dialect. */
+/** Recognises a plain chat message quickly. Most messages are such, and need not be offered to each dialect. */
 function isPlainChat({
   role,
   type,
@@ -71,7 +71,10 @@ export function readItems(items: Field, path: JsonPath): Turn[] {
   return turns;
 }
 
-/** A database often keeps Anthropic's blocks as JSON text. Read as words, they would hold no call. */
+/**
+ * Parses content that is Anthropic's blocks as JSON text, as a database often keeps them. Read as plain text, it would
+ * lose its tool calls.
+ */
 function withBlocks(message: JsonObject): JsonObject {
   const { role, content } = message;
   if (typeof content !== "string" || content[0] !== "[" || (role !== "assistant" && role !== "user")) return message;
@@ -81,7 +84,7 @@ function withBlocks(message: JsonObject): JsonObject {
   return Array.isArray(blocks) && blocks.some(isOwn) ? { ...message, content: blocks } : message;
 }
 
-/** LangChain takes a pair of role and text for a message. */
+/** LangChain accepts a pair of a role and a text as a message. */
 function asMessage(item: Json): Json {
   const isPair = Array.isArray(item) && item.length === 2 && typeof item[0] === "string";
   return isPair ? { role: item[0]!, content: wordsOf(item[1]) } : item;

@@ -6,7 +6,7 @@ import type { Context, ModelCall, Outcome, ToolRequest } from "../step-list.js";
 export interface ModelTurn extends ModelCall {
   kind: "model";
   calls: ToolRequest[];
-  /** Whether it is only a piece of a reply, to be joined with the pieces beside it. */
+  /** Whether the turn is only a piece of a reply, to be joined with the pieces beside it. */
   isPiece?: boolean;
   /** Whether the program made these calls itself, with no model call. */
   isScripted?: boolean;
@@ -25,7 +25,7 @@ export interface ToolsTurn {
   namespace?: string;
 }
 
-/** What every message format comes down to. */
+/** One part of a conversation. Every message format is read into turns. */
 export type Turn =
   | { kind: "system" | "user"; text: string }
   | ({ kind: "handoff"; to: string } & Context)
@@ -33,17 +33,17 @@ export type Turn =
   | ResultTurn
   | ToolsTurn;
 
-/** One way to spell the items of a conversation. */
+/** One provider's or framework's format for the items of a conversation. */
 export interface Dialect {
   name: string;
   aliases?: readonly string[];
   description: string;
-  /** Whether the item has something that only this dialect has. */
+  /** Tells whether the item has something that only this dialect has. */
   claims(item: JsonObject): boolean;
   read(item: JsonObject, turns: Turn[]): void;
 }
 
-/** Adds a piece of a reply to the pieces before it. */
+/** Adds text, and perhaps a call, to the reply that is being read in pieces. It starts a reply if none is open. */
 export function addPiece(turns: Turn[], text: string, call?: ToolRequest): ModelTurn {
   const last = turns.at(-1);
   const turn: ModelTurn =
@@ -54,10 +54,13 @@ export function addPiece(turns: Turn[], text: string, call?: ToolRequest): Model
   return turn;
 }
 
-/** A result this far from its call is left for the conversation to pair. */
+/** Only this many of a reply's last calls are searched. `Conversation` pairs a result whose call is further back. */
 const MOST_TO_SEARCH = 32;
 
-/** A tool that the provider ran is answered within the reply that called it. Any other result is a turn of its own. */
+/**
+ * Attaches a result to its call if that is in `ownCalls`, as it is for a tool that the provider ran within a reply. Any
+ * other result becomes a turn of its own.
+ */
 export function addResult(result: ResultTurn, ownCalls: readonly ToolRequest[], turns: Turn[]): void {
   const isAnswered = ({ id, name, outcome }: ToolRequest): boolean =>
     !outcome && (result.callId ? id === result.callId : name === result.name);
@@ -68,7 +71,10 @@ export function addResult(result: ResultTurn, ownCalls: readonly ToolRequest[], 
 
 const ARGUMENTS_KEY = /arg|input|param|payload/i;
 
-/** A call's arguments, under the first of `keys` that it has. Under another name they would read as none, and no change in them would show. */
+/**
+ * Returns a call's arguments from the first of `keys` that it has. It refuses a call that seems to have them under
+ * another key, because they would be read as empty and no change in them would show.
+ */
 export function argumentsIn(call: JsonObject, ...keys: [string, ...string[]]): Field {
   for (const key of keys) if (call[key] !== undefined && call[key] !== null) return call[key];
   const stray = Object.keys(call).find((key) => call[key] && ARGUMENTS_KEY.test(key));
@@ -79,7 +85,9 @@ export function argumentsIn(call: JsonObject, ...keys: [string, ...string[]]): F
 
 const ACTION_KEYS = ["call_id", "callId", "arguments", "args", "input", "code", "action"];
 
-/** Providers add kinds of content all the time. One that may be an action is refused; the rest is passed over. */
+/**
+ * Refuses unknown content that may be a tool call. Providers often add kinds of content, so other kinds are skipped.
+ */
 export function refuseIfAction(type: Field, item: Field): void {
   const isAction = typeof type !== "string" || /tool|call|function|exec/i.test(type);
   if (isAction || ACTION_KEYS.some((key) => objectOf(item)[key])) throw unknownShape(type);

@@ -5,8 +5,8 @@ const DEEPEST = 8;
 const CALL_TYPE = /^(?:(?:server_|mcp_)?tool[-_](?:use|call)|function_call|custom_tool_call)$/;
 
 /**
- * Where `data` has a tool call outside the parts that were read, with an id that `isRead` does not know. Leaving such a
- * call out would hide the agent's last action, so the caller must refuse the file.
+ * Returns the path of a tool call that is outside the parts in `skip`, and whose id `isRead` does not know. Leaving
+ * such a call out would hide the agent's last action, so the caller must refuse the file.
  */
 export function findUnreadCall(
   data: Json,
@@ -24,7 +24,7 @@ export function findUnreadCall(
   return undefined;
 }
 
-/** For a part of a message in which its dialect reads no call. */
+/** Throws if there is a tool call in a part of a message where its dialect reads none. */
 export function refuseCallsIn(part: JsonObject): void {
   const path = findUnreadCall(part, new Set(), () => false);
   if (path) throw unknownShape(undefined, ...path);

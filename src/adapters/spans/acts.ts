@@ -1,4 +1,4 @@
-// Ties each tool's span to the model's request for it.
+// This module finds the agent's actions among spans, and pairs each tool's span with the model's request for it.
 import { sameValue } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
 import { isObject, type Json } from "../../core/json.js";
@@ -12,9 +12,9 @@ import { type Node, nameOf, TOOL_PREFIX } from "./tree.js";
 export interface ModelAct {
   kind: "model";
   node: Node;
-  /** Undefined if the output was not recorded. */
+  /** The model's reply, or undefined if its output was not recorded. */
   reply: Reply | undefined;
-  /** The calls that it asked for and that have no span. */
+  /** The calls that the model asked for and that have no span. */
   unanswered: Set<ToolRequest>;
 }
 
@@ -31,7 +31,7 @@ interface ToolAct {
 
 export type Act = ModelAct | ToolAct | { kind: "handoff" | "retrieval"; node: Node; input?: Field };
 
-/** Requests for one tool are compared with a span's arguments this far back. */
+/** A span's arguments are compared with at most this many of the latest requests for its tool. */
 const MOST_TO_COMPARE = 32;
 
 export function actsOf(nodes: readonly Node[]): Act[] {
@@ -51,7 +51,7 @@ export function actsOf(nodes: readonly Node[]): Act[] {
       return { kind, node, reply, unanswered: new Set(reply?.calls) };
     }
     if (kind === "handoff" || (kind === "retrieval" && !node.toolAbove)) return { kind, node };
-    // Older tracers make a plain span of a tool.
+    // Older tracers record a tool call as a plain span, which only its name identifies.
     const isTool =
       kind === "tool" ||
       (!hasToolSpans && kind === "other" && (requested.has(node.span.name) || TOOL_PREFIX.test(node.span.name)));
@@ -75,7 +75,10 @@ interface Request {
   issuer: ModelAct;
 }
 
-/** A request fills in the arguments that a span lacks, or has without their names. */
+/**
+ * Pairs tools and hand-offs with the requests for them. A request supplies the arguments if the span lacks them, or has
+ * their values without their names.
+ */
 export function pairWithRequests(acts: readonly Act[]): void {
   const byId = new Map<string | undefined, Request>();
   const byName = new Map<string, Request[]>();
@@ -115,7 +118,7 @@ function likeliest(requests: readonly Request[], input: Field): Request | undefi
   return (requests.length > 1 && requests.findLast(({ call }) => fits(call, input))) || requests.at(-1);
 }
 
-/** Whether a span's input could be this request's arguments, with or without their names. */
+/** Tells whether a span's input could be this request's arguments, with or without their names. */
 function fits(call: ToolRequest, input: Field): boolean {
   if (input === undefined || input === null || input === "") return true;
   const asked = objectOf(decoded(call.arguments));

@@ -1,4 +1,4 @@
-// What tracers record as a span's input and output, brought to turns, arguments and results.
+// This module reads a span's recorded input and output as turns, arguments and results.
 import { UserError } from "../../core/errors.js";
 import { isObject, type Json, stringifyJson } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
@@ -11,7 +11,7 @@ import type { Outcome } from "../step-list.js";
 import { fromJsonText } from "../values.js";
 import type { Meaning } from "./span.js";
 
-/** The turns in a model call's input or output, if it holds messages in a known dialect. */
+/** Returns the turns in a model call's input or output, if that holds messages in a known dialect. */
 function turnsIn(content: Field): Turn[] | undefined {
   const value = decoded(content);
   const { generations, messages, contents, input, output } = objectOf(value);
@@ -28,7 +28,7 @@ function turnsIn(content: Field): Turn[] | undefined {
       ? [value]
       : (messages ?? contents ?? input ?? output ?? value);
   if (typeof items !== "object" || !items) return undefined;
-  // LangChain sends a batch of one conversation.
+  // LangChain wraps the conversation in a batch of one.
   const list = Array.isArray(items) ? (isObject(listOf(items[0])[0]) ? items[0] : items) : [items];
   try {
     return readItems(list, []);
@@ -47,13 +47,13 @@ export function historyOf(meaning: Meaning): Turn[] {
 }
 
 export interface Reply extends ModelTurn {
-  /** Whether it seems to hold tool calls that could not be read, as when a tracer cut it short. */
+  /** Whether the reply seems to hold tool calls that could not be read, as when a tracer cut it short. */
   isUnread?: boolean;
   /** The lists of tools that the provider fetched from MCP servers. */
   listings?: ToolsTurn[];
 }
 
-/** Output in no known dialect is kept whole as the text, so that a change in it still shows. */
+/** Reads a model call's reply. Output in no known dialect is kept whole as its text, so that a change still shows. */
 export function replyOf({ output, response }: Meaning): Reply | undefined {
   if (output === undefined || output === null) return undefined;
   const turns = turnsIn(output) ?? [];
@@ -76,10 +76,10 @@ export function replyOf({ output, response }: Meaning): Reply | undefined {
   return withDetails({ ...reply, listings: turns.filter((turn) => turn.kind === "tools") }, response);
 }
 
-/** Most responses hold none of these, and need not be read. */
+/** A response is parsed only if it has one of these words, and most have none. */
 const DETAILS = /length|max_(?:output_)?tokens|context_window|incomplete|namespace|server_(?:label|name)/i;
 
-/** Flattened messages leave out why the reply ended and each call's namespace, which the provider's response has. */
+/** Adds why the reply ended, and each call's namespace, from the provider's response. Flattened messages omit both. */
 function withDetails(reply: Reply, response: Field): Reply {
   const whole = typeof response !== "string" || DETAILS.test(response) ? replyOf({ output: response }) : undefined;
   if (!whole) return reply;
@@ -88,7 +88,10 @@ function withDetails(reply: Reply, response: Field): Reply {
   return { ...reply, isCutOff: whole.isCutOff, listings: whole.listings };
 }
 
-/** The lists of tools that a model call or an agent was offered. They are long, so text without a hint is not parsed. */
+/**
+ * Returns the lists of tools that a model call or an agent was offered. Only their MCP annotations are needed and the
+ * lists are long, so text that mentions no annotation is not parsed.
+ */
 export function toolsOffered({ tools, input }: Meaning): Field[] {
   const parsed = (value: Field): Field =>
     typeof value !== "string" ? value : /Hint|_hint/.test(value) ? decoded(value) : undefined;
@@ -97,7 +100,10 @@ export function toolsOffered({ tools, input }: Meaning): Field[] {
 
 const CALLBACK_KEYS = ["input_str", "inputs", "tags", "metadata", "kwargs"];
 
-/** Decorators record a function's whole signature, and LangChain's callbacks their own. */
+/**
+ * Extracts a tool's arguments from a span's input. Decorators record `args` and `kwargs`, and LangChain's callbacks
+ * record their own parameters around the arguments.
+ */
 export function toolArguments(input: Field): Field {
   const value = decoded(input);
   if (!isObject(value)) return value;
@@ -108,7 +114,7 @@ export function toolArguments(input: Field): Field {
   )
     return isObject(value.inputs) ? value.inputs : decoded(value.input_str);
   if (!Array.isArray(value.args) || !isObject(value.kwargs)) return value;
-  // A list in place of an object lets the model's own request name the arguments.
+  // Positional arguments are returned as a list, so that the model's request can supply their names later.
   if (!value.args.length) return value.kwargs;
   return Object.keys(value.kwargs).length ? [...value.args, value.kwargs] : value.args;
 }

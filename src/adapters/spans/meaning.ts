@@ -8,10 +8,10 @@ import { openInference } from "./vocabularies/openinference.js";
 import { openLlmetry } from "./vocabularies/openllmetry.js";
 import { vercelAi } from "./vocabularies/vercel-ai.js";
 
-/** The most particular first: several of them mirror some of their attributes as GenAI ones. */
+/** The most specific vocabulary comes first, because several of them copy some of their attributes as GenAI ones. */
 const VOCABULARIES: readonly Vocabulary[] = [vercelAi, openInference, openLlmetry, genai, mlflow, langfuse, mcp];
 
-/** A span may speak several vocabularies at once. Each fact comes from the first that has it. */
+/** A span may use several vocabularies at once. Each fact comes from the first vocabulary that has it. */
 export function meaningOf(span: Span): Meaning {
   let meaning: Meaning | undefined;
   for (const vocabulary of VOCABULARIES) {
@@ -21,7 +21,7 @@ export function meaningOf(span: Span): Meaning {
   return meaning && span.own ? completed(meaning, span.own) : (meaning ?? span.own ?? {});
 }
 
-/** Fills the gaps in `meaning` from `other`. */
+/** Fills the gaps in `facts` from `other`, in place. */
 export function completed(meaning: Meaning, other: Meaning): Meaning {
   const isVague = meaning.kind === "other" && other.kind !== "model";
   meaning.kind = isVague ? (other.kind ?? "other") : (meaning.kind ?? other.kind);

@@ -10,12 +10,15 @@ export interface SpanRun {
   id: string | undefined;
   nodes: Node[];
   acts: Act[];
-  /** The messages that its first model call was given. */
+  /** The messages that the run's first model call was given. */
   opening: Turn[];
   session: string | undefined;
 }
 
-/** One run for each trace that has an act or a failed agent, except that one which carries on an earlier trace joins it. */
+/**
+ * Groups spans into runs. Each trace with an action or a failed agent is a run, unless it continues an earlier trace,
+ * in which case it joins that run.
+ */
 export function runsOf(spans: readonly Span[]): SpanRun[] {
   const traces = [...groupBy(spans, ({ traceId }) => traceId)].flatMap(([id, own]): SpanRun | [] => {
     const nodes = nodesOf(own);
@@ -54,12 +57,12 @@ export function runsOf(spans: readonly Span[]): SpanRun[] {
   return runs;
 }
 
-/** What the outermost agent failed with, which may be empty. */
+/** Returns the error of the outermost agent, which may be empty text, or undefined if the agent did not fail. */
 export function errorOf(nodes: readonly Node[]): string | undefined {
   return nodes.find(({ meaning }) => meaning.kind === "agent")?.meaning.error;
 }
 
-/** A lone act with no messages to say what it follows. Only its session can. */
+/** Tells whether a trace is a single span with no messages. Only its session can show which run it belongs to. */
 function isFragment({ nodes, opening }: SpanRun): boolean {
   return nodes.length === 1 && !opening.length;
 }

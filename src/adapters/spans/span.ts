@@ -2,20 +2,20 @@ import type { JsonObject } from "../../core/json.js";
 import type { TokenUsage } from "../../core/schemas/trace.js";
 import type { Field } from "../fields.js";
 
-/** A span or a run, with its container's wrapping taken off. */
+/** A span in the one form that every container format is read into. */
 export interface Span {
   id?: string;
   parentId?: string;
   traceId?: string;
   name: string;
-  /** In milliseconds. */
+  /** The start time and the duration are in milliseconds. */
   start?: number;
   duration?: number;
   attributes: JsonObject;
   events: readonly SpanEvent[];
-  /** Set if it failed, though perhaps empty. */
+  /** The error's text, which may be empty. It is set only if the span failed. */
   error?: string;
-  /** What the container itself says, for those that have fields of their own for it. */
+  /** The facts that the container format gives in fields of its own, and not in attributes. */
   own?: Meaning;
 }
 
@@ -26,14 +26,14 @@ export interface SpanEvent {
 
 export type Kind = "model" | "tool" | "agent" | "handoff" | "retrieval" | "other";
 
-/** What a span stands for, in no particular vocabulary. */
+/** What a span says about the agent's work, in a form that is the same for every vocabulary. */
 export interface Meaning {
   kind?: Kind;
-  /** Of the tool, or of the agent that a hand-off goes to. */
+  /** The name of the tool, or of the agent that a hand-off goes to. */
   name?: string;
   /** The tool's namespace or MCP server. */
   namespace?: string;
-  /** What an MCP annotation says of the tool. */
+  /** Whether the tool only reads, according to an MCP annotation. */
   readOnly?: boolean;
   /** The definitions of the tools that a model or an agent is offered. The list, or each item, may be JSON text. */
   tools?: Field;
@@ -45,7 +45,9 @@ export interface Meaning {
   output?: Field;
   /** The provider's own response, where `output` is a shorter form of it. */
   response?: Field;
-  /** A model call's messages, where they must be put together. Most are never looked at. */
+  /**
+   * Builds a model call's messages from flattened attributes. It is lazy, since most calls' messages are never read.
+   */
   history?: () => Field;
   model?: string;
   tokens?: TokenUsage;
@@ -54,10 +56,10 @@ export interface Meaning {
   error?: string;
 }
 
-/** Reads one family of attributes. Undefined if the span has none of them. */
+/** Reads one family of attributes, such as OpenInference's. It returns undefined if the span has none of them. */
 export type Vocabulary = (span: Span) => Meaning | undefined;
 
-/** The items that attributes such as `prefix.0.role` spell, for as long as `itemAt` finds one. */
+/** Collects a list that is flattened into attributes such as `prefix.0.role`, until `itemAt` finds no more items. */
 export function indexed<T>(prefix: string, itemAt: (key: string) => T | undefined): T[] {
   const items: T[] = [];
   for (let item = itemAt(`${prefix}.0`); item !== undefined; item = itemAt(`${prefix}.${items.length}`))
@@ -65,7 +67,7 @@ export function indexed<T>(prefix: string, itemAt: (key: string) => T | undefine
   return items;
 }
 
-/** A chat message's tool call, for vocabularies that flatten theirs. */
+/** Builds a tool call in OpenAI's chat format, for vocabularies that flatten their calls into attributes. */
 export function chatCall(id: Field, name: Field, input: Field, namespace?: string): JsonObject | undefined {
   return name
     ? { id: id ?? null, function: { name, arguments: input ?? null, ...(namespace && { namespace }) } }

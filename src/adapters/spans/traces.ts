@@ -1,4 +1,4 @@
-// The one reader of spans, whatever their container and vocabulary.
+// This module turns spans into traces, whatever their container and vocabulary.
 
 import { counted, listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
@@ -16,13 +16,15 @@ import { errorOf, runsOf, type SpanRun, taskOf } from "./runs.js";
 import type { Span } from "./span.js";
 import { type Node, nameOf } from "./tree.js";
 
-/** A sub-agent's calls may come between a request and the call that reads its result. */
+/**
+ * A call's result is sought in this many later model calls, since a sub-agent's calls may come before the one with it.
+ */
 const CALLS_TO_LOOK_AHEAD = 3;
 
-/** Spans of other things only, such as HTTP requests. */
+/** An error for spans that hold no model call or tool call, and only other work such as HTTP requests. */
 export class NoActsError extends UserError {}
 
-/** `advice` says how to get the missing spans from this container, if none is an act. */
+/** If no span is an action of the agent, the error ends with `advice`, which says how to export the missing spans. */
 export function tracesFromSpans(spans: readonly Span[], format: string, advice: string): AgentTrace[] {
   const runs = runsOf(spans);
   if (runs.length) return runs.map((run) => traceOf(run, format));
@@ -107,8 +109,9 @@ function addModelCall(list: StepList, { node, reply }: ModelAct, opening: readon
 }
 
 /**
- * A call with no span counts if the provider ran it, if a later model call was given its result, or if no tool at all
- * has a span. Any other stays a request, as does a structured answer that the model gives as a call.
+ * Adds the calls that a model asked for and that have no span. Such a call counts as run if the provider ran it, if a
+ * later model call was given its result, or if no tool at all has a span. Otherwise it is recorded as only a request,
+ * which is also what becomes of a structured answer that the model gives as a call.
  */
 function addSpanlessCalls(
   list: StepList,
@@ -146,7 +149,10 @@ function resultFinder(history: readonly Turn[]): ResultFinder {
   };
 }
 
-/** Where no model call has token counts, the spans around them may. Inner ones repeat part of the outer. */
+/**
+ * Sums the usage of the outermost spans that have any, for when no model call has token counts. Inner spans repeat part
+ * of the usage of outer ones.
+ */
 function outermostUsage(nodes: readonly Node[]): TokenUsage | undefined {
   const counts = nodes.flatMap(({ meaning, usageAbove }) => (!usageAbove && meaning.tokens) || []);
   return counts.length ? counts.reduce(addUsage) : undefined;
@@ -162,13 +168,16 @@ function extentOf(nodes: readonly Node[]): number | undefined {
   return durationOf(first, last);
 }
 
-/** Tracers can be set to leave content out. Two such runs would look alike whatever they did. */
+/**
+ * Says what the tracer left out. Tracers can be set to omit content, and two such runs would look alike whatever they
+ * did.
+ */
 function unrecordedIn(acts: readonly Act[], models: readonly ModelAct[]): Unrecorded | undefined {
   const inputs = acts.flatMap((act) => {
     if (act.kind === "model") return [...act.unanswered].map((call) => call.arguments);
     return act.kind === "tool" ? [act.input] : [];
   });
-  // A call that failed has no reply to leave out.
+  // A call that failed has no reply anyway, so it does not show that replies are omitted.
   const isSilent = models.some(({ node }) => node.meaning.error === undefined) && models.every(({ reply }) => !reply);
   const hasToolSpans = acts.some(({ kind }) => kind === "tool");
   if (!hasToolSpans && (isSilent || models.some(({ reply }) => reply?.isUnread))) return "tool_calls";

@@ -1,4 +1,4 @@
-// Finds, among one trace's spans, those that are acts of the agent: each once, and in order.
+// This module links one trace's spans into a tree, orders them, and marks those that repeat another span's action.
 
 import { showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
@@ -12,21 +12,21 @@ export interface Node {
   meaning: Meaning;
   agent?: string;
   children: Node[];
-  /** The nearest model span above, with no tool between. */
+  /** The nearest model span above this one, with no tool between them. */
   modelAbove?: Node;
   toolAbove?: Node;
-  /** The nearest span above that has token counts. */
+  /** The nearest span above this one that has token counts. */
   usageAbove?: Node;
-  /** The model calls for which this is the nearest span with token counts. */
+  /** The number of model calls whose `usageAbove` is this span. */
   callsBelow: number;
-  /** Whether another span stands for the same act. */
+  /** Whether another span records the same action. */
   isRepeat: boolean;
 }
 
 export const TOOL_PREFIX = /^(?:execute_tool|running tool:|tool_call|Tool:) /;
 const OTHER_AFFIX = /^(?:invoke_agent|agent_run) |\.(?:tool|agent)$/g;
 
-/** The tool's or agent's own name, where the span's is all there is. */
+/** Returns the tool's or agent's name. If no attribute gives it, it is the span's name without the tracer's affixes. */
 export function nameOf({ meaning, span }: Node): string {
   return (
     meaning.name ??
@@ -37,11 +37,11 @@ export function nameOf({ meaning, span }: Node): string {
   );
 }
 
-/** In start order. */
+/** Returns a node for each span, in start order if every span has a start time. */
 export function nodesOf(spans: readonly Span[]): Node[] {
   const nodes = linked(spans);
   const isTimed = nodes.every(({ span }) => span.start !== undefined);
-  // At a clock's resolution a quick tool can start together with the model call that reads its result.
+  // A quick tool can have the same start time as the model call that reads its result, so model calls go last in a tie.
   const rank = ({ meaning }: Node): number => Number(meaning.kind === "model");
   if (isTimed) nodes.sort((a, b) => a.span.start! - b.span.start! || rank(a) - rank(b));
   markRepeats(nodes);
@@ -112,7 +112,10 @@ function markRepeats(nodes: readonly Node[]): void {
   }
 }
 
-/** ADK keeps a model call's span open while the agent that it handed over to runs. */
+/**
+ * Tells whether `inner` belongs to an agent that `outer` handed over to, and so does not repeat it. Google ADK keeps a
+ * model call's span open while that agent runs.
+ */
 function handsOver(outer: Node, inner: Node): boolean {
   const isTool = ({ meaning }: Node): boolean => meaning.name === "transfer_to_agent";
   return outer.agent !== inner.agent && !outer.children.includes(inner) && outer.children.some(isTool);

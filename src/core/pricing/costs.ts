@@ -6,17 +6,17 @@ import { costOf } from "./prices.js";
 
 type Overrides = Settings["pricing"];
 
-/** Marks a model call whose cost is ours, so that a later reading prices it afresh. */
+/** This metadata key marks a model call that agentdiff priced, so that a later reading prices it again. */
 const PRICED = "priced_by_agentdiff";
-/** Costs that stand in one ratio to the table's, within this factor, follow one price list. */
+/** Runs count as priced from one list if the ratios of their costs to the price table's agree within this factor. */
 const SAME_LIST = 1.02;
 
-/** The trace with a cost for each model call that has none of its own, where its model has a price. */
+/** Adds a cost to each model call that has none of its own, if its model has a price. */
 export function priced(trace: AgentTrace, overrides: Overrides): AgentTrace {
   return repriced(trace, overrides, (step) => !hasOwnCost(step));
 }
 
-/** A run's cost as it states it, and as today's price table would have it. */
+/** A run's cost as its trace states it (`own`), and as today's price table gives it (`table`). */
 export interface Costs {
   own?: number;
   table?: number;
@@ -27,13 +27,19 @@ export function costsOf(given: AgentTrace, overrides: Overrides): Costs {
   return { own: totalCost(trace), table: isAllModelCalls(trace) ? totalCost(byTable(trace, overrides)) : undefined };
 }
 
-/** A trace's own cost comes from a price table too, as of the day it was made. This is false if those tables differ. */
+/**
+ * Tells whether the runs were priced alike. A trace's own cost comes from the prices of the day when it was made, and
+ * those may have changed between runs.
+ */
 export function followOnePriceList(costs: readonly Costs[]): boolean {
   const [low, high] = rangeOfRatios(costs);
   return !(high > low * SAME_LIST);
 }
 
-/** Where the runs disagree on prices, all are priced from today's, so that a change of prices is no change of the agent. */
+/**
+ * Prices runs for comparison. If their own costs come from different price lists, all are priced from today's table, so
+ * that a change of prices does not look like a change in the agent.
+ */
 export function pricedAlike(
   given: readonly AgentTrace[],
   overrides: Overrides,
@@ -61,7 +67,9 @@ function byTable(trace: AgentTrace, overrides: Overrides): AgentTrace {
   return repriced(withoutTotalCost(trace), overrides, () => true);
 }
 
-/** Whether its model calls all have a price of 0. A stored cost of 0 cannot say so, since it stands for unknown. */
+/**
+ * Tells whether all of a run's model calls have a price of 0. A stored cost of 0 cannot show that: it means unknown.
+ */
 export function isFree({ steps }: AgentTrace, overrides: Overrides): boolean {
   return steps.some(modelOf) && !steps.some((step) => isPaidCall(step, overrides));
 }
@@ -93,7 +101,7 @@ function isSumOfSteps(trace: AgentTrace): boolean {
   return total !== undefined && Math.abs(total - sumOf(trace.steps, "estimated_cost_usd")) <= total * 1e-6;
 }
 
-/** Whether it has a cost, and all its tokens are those of model calls that name their model. */
+/** Tells whether the run has a cost, and all its tokens belong to model calls that name their model. */
 function isAllModelCalls(trace: AgentTrace): boolean {
   const { steps, total_tokens } = trace;
   return (
@@ -121,7 +129,7 @@ function repriced(trace: AgentTrace, overrides: Overrides, isToPrice: (step: Tra
   });
   if (!isChanged && totalCost(trace) !== undefined) return trace;
   if (totalCost(trace) !== undefined && !isSumOfSteps(trace)) return trace;
-  // A sum that leaves out a call, or tokens that only the total counts, would read as a saving.
+  // A sum that leaves out a call, or tokens that only the run's total counts, would look like a saving.
   const isWhole =
     steps.every((step) => !isPaidCall(step, overrides) || step.tokens!.estimated_cost_usd) &&
     sumOf(steps, "total_tokens") >= (trace.total_tokens?.total_tokens ?? 0);

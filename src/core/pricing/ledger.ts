@@ -10,7 +10,7 @@ export class Ledger {
   readonly spent: Spent = { replays: 0, live_runs: 0, cost_usd: 0, unpriced_runs: 0 };
   private reserved = 0;
 
-  /** Why what has been spent is not known, if it is not. */
+  /** The reason why the amount spent is not known. It is unset while every cost is known. */
   private unknownCost?: string;
 
   constructor(
@@ -18,18 +18,18 @@ export class Ledger {
     private readonly pricing?: Settings["pricing"],
   ) {}
 
-  /** What is neither spent nor set aside. */
+  /** The money that is neither spent nor reserved for work in progress. */
   get left(): number {
     return this.budget - this.spent.cost_usd - this.reserved;
   }
 
-  /** The refusal of a budget that runs like these would not count toward. */
+  /** Returns the error to raise if there is a budget and runs like these have no known cost to count toward it. */
   refusalFor(runs: readonly AgentTrace[]): UserError | undefined {
     const reason = runs.map((run) => whyUnpriced(run, this.pricing)).find(Boolean);
     return this.refusal(reason);
   }
 
-  /** Sets `estimate` aside while `work` runs. Undefined, with no work done, if that would go over the budget. */
+  /** Reserves `estimate` while `work` runs. If that would exceed the budget, it skips `work` and returns undefined. */
   async within<T>(estimate: number, work: () => Promise<T>): Promise<T | undefined> {
     const refusal = this.refusal(this.unknownCost);
     if (refusal) throw refusal;
@@ -83,7 +83,7 @@ export class Ledger {
   }
 }
 
-/** As far as it is known. */
+/** Returns the known part of a run's cost: its total, or else the sum of the steps that have a cost. */
 export function costOfRun({ total_tokens, steps }: AgentTrace): number {
   return (
     total_tokens?.estimated_cost_usd ?? steps.reduce((sum, { tokens }) => sum + (tokens?.estimated_cost_usd ?? 0), 0)

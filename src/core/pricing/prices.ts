@@ -4,13 +4,13 @@ import { ensure, minBy } from "../collections.js";
 import type { Price, Settings } from "../schemas/settings.js";
 import type { TokenUsage } from "../schemas/trace.js";
 
-/** Some models cost more for every token once the prompt is long. */
+/** A price depends on the prompt's length, because some models charge more for every token once the prompt is long. */
 type PriceFor = (promptTokens: number) => Price & { request?: number };
 
 const BEDROCK_MODEL = /^(?:[a-z]{2,6}\.)?(?:anthropic|amazon|meta|mistral|cohere)\./;
 const tablePrices = new Map<string, PriceFor | null>();
 
-/** What one model call cost in US dollars, or undefined if the model or its split of tokens is unknown. */
+/** Returns a model call's cost in US dollars, or undefined if the model's price or the prompt's size is unknown. */
 export function costOf(model: string, tokens: TokenUsage, overrides: Settings["pricing"]): number | undefined {
   const { prompt_tokens = 0, completion_tokens = 0, cached_tokens = 0, cache_write_tokens = 0 } = tokens;
   if (!prompt_tokens) return undefined;
@@ -25,7 +25,7 @@ export function costOf(model: string, tokens: TokenUsage, overrides: Settings["p
   return Math.round(perMillion * 1e6 + (price.request ?? 0) * 1e12) / 1e12;
 }
 
-/** The model's own entry, else the longest that ends in `*` and starts its name. */
+/** Returns the model's own entry in `[pricing]`, or else the longest entry ending in `*` that matches its name. */
 function overrideFor(model: string, overrides: Record<string, Price>): Price | undefined {
   const name = model.toLowerCase();
   const fitting = Object.keys(overrides).filter((key) =>
@@ -35,7 +35,7 @@ function overrideFor(model: string, overrides: Record<string, Price>): Price | u
   return best === undefined ? undefined : overrides[best];
 }
 
-/** The table is asked once for each model: a lookup takes longer than reading a model call does. */
+/** Looks a model up in the price table. The caller caches the result, since a lookup is slower than reading a call. */
 function lookUp(written: string): PriceFor | null {
   // Loading the table takes as long as the rest of start-up, so only a trace that names a model pays for it.
   const { calcPrice } = createRequire(import.meta.url)("@pydantic/genai-prices") as typeof GenaiPrices;
@@ -44,7 +44,7 @@ function lookUp(written: string): PriceFor | null {
     .replace(/^models\//, "")
     .replace(/^([a-z-]+):(?!\d)/, "$1/");
   const providerId = BEDROCK_MODEL.test(model) ? "aws" : model.includes("/") ? "litellm" : undefined;
-  // Some providers are cheaper at night. One hour for all keeps a verdict from depending on when it is reached.
+  // Some providers are cheaper at night. A fixed hour keeps a verdict from depending on the time of day.
   const timestamp = new Date(new Date().setUTCHours(12, 0, 0, 0));
   const rates = calcPrice({}, model, { providerId, timestamp })?.model_price;
   if (rates?.input_mtok === undefined) return null;

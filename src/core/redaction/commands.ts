@@ -1,9 +1,12 @@
-// Passwords in commands that do not name them: `mysql -pX`, `CREATE USER … IDENTIFIED BY 'X'`.
+// This module masks passwords that a command does not label as such: `mysql -pX`, `CREATE USER … IDENTIFIED BY 'X'`.
 
 import { isSecret } from "./secret-values.js";
 import type { Hide } from "./stand-ins.js";
 
-/** Each program's flag for a password. After MySQL's, a word that stands apart is the database. */
+/**
+ * Each row has a program's password flag, and whether the password may follow it as a separate word. For MySQL it may
+ * not: a separate word after `-p` is the database.
+ */
 const FLAGS: [program: string, flag: string, apart: boolean][] = [
   ["mysql(?:dump|admin|import|show|check|pump|sh)?|mariadb(?:-dump|-admin)?|7za?", "-p", false],
   ["sshpass|mongo(?:sh|dump|restore|export|import)?|(?:docker|podman|az|oc|helm registry) login", "-p", true],
@@ -14,7 +17,7 @@ const FLAGS: [program: string, flag: string, apart: boolean][] = [
 const ANY_PROGRAM = new RegExp(FLAGS.map(([program]) => program).join("|"));
 
 const WORD = String.raw`[^\s"'\\;|&]{1,200}`;
-/** The first such flag is the program's own. A later one may be that of a program which it runs. */
+/** These patterns match only a command's first such flag. A later one may belong to a program that the command runs. */
 const COMMANDS = FLAGS.map(
   ([program, flag, apart]) =>
     new RegExp(
@@ -23,9 +26,9 @@ const COMMANDS = FLAGS.map(
       "g",
     ),
 );
-/** After an image's name, as in `docker run --name mysql -p3306:3306`, it is a port. */
+/** In `docker run --name mysql -p3306:3306`, the `-p` follows a program's name but gives ports. */
 const PORTS = /^[\d.]+:\d+(?::\d+)?$/;
-/** A command's words as Python prints them when it fails. */
+/** This matches a command as a list of words, which is how Python prints one that failed. */
 const LIST = /\[["'][^[\]\n]{1,2000}\]/g;
 const QUOTED = /(?<=(?:\[|, ?)["'])([^"']*)(?=["'])/;
 const SQL_PASSWORD =
@@ -61,7 +64,10 @@ const PROGRAMS = FLAGS.map(([program, flag, apart]) => ({
 }));
 const ANY_FLAG = /^-[paPw]/;
 
-/** The same for a command as a list of words. Undefined if it has no password. */
+/**
+ * Finds the password in a command that is a list of words. It returns the word's index and the masked word, or
+ * undefined if the command has no password.
+ */
 export function maskInWords(words: readonly unknown[], hide: Hide): [index: number, word: string] | undefined {
   if (typeof words[0] !== "string" || !words.some((word) => typeof word === "string" && ANY_FLAG.test(word))) return;
   const { flag, apart } = PROGRAMS.find(({ program }) => program.test(words.slice(0, 3).join(" "))) ?? {};

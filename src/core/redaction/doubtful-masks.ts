@@ -1,4 +1,5 @@
-// A mask that a run came with, from an earlier version or from another tool, may stand for a value that we leave in clear.
+// This module makes runs comparable when they were redacted differently. A mask from an earlier version, or from
+// another tool, may stand for a value that this version leaves in clear.
 
 import { ensure } from "../collections.js";
 import { forEachLeaf, isObject, type Json, mapLeaves, valueAt } from "../json.js";
@@ -13,7 +14,7 @@ const WORD = /\w{32,44}/g;
 /** Each text of an older run is compared with at most this many, which keeps the search linear. */
 const MOST_PER_PLACE = 20;
 
-/** Every run that is compared comes through here, so it builds nothing. */
+/** Every compared run goes through this check, so it is written to copy nothing. */
 export function holdsMask({ steps, final_output }: AgentTrace): boolean {
   const inStep = (step: TraceStep): boolean =>
     hasMask(step.input_payload) || hasMask(step.output_payload) || hasMask(step.error_message);
@@ -27,12 +28,15 @@ function hasMask(value: Json): boolean {
   return false;
 }
 
-/** The runs with the same values masked, whatever redacted each of them, so that an unchanged value is no change. */
+/** Masks the same values in all the runs, whatever redacted each, so that an unchanged value does not look changed. */
 export function maskedAlike(traces: readonly AgentTrace[]): readonly AgentTrace[] {
   return withPublicValuesAlike(withEchoesAlike(traces));
 }
 
-/** An older run has the mask where a secret had its name, and the echoes in clear. A newer run shows where those are. */
+/**
+ * Masks the echoes in runs that an older version redacted. That version masked a secret only where it had a name, so
+ * the masks in a newer run are used to find where else the secret appears.
+ */
 function withEchoesAlike(traces: readonly AgentTrace[]): readonly AgentTrace[] {
   const isNew = (trace: AgentTrace): boolean => trace.metadata?.redaction_version === REDACTION_VERSION;
   const isOld = (trace: AgentTrace): boolean => !isNew(trace) && holdsMask(trace);
@@ -57,14 +61,15 @@ function withEchoesAlike(traces: readonly AgentTrace[]): readonly AgentTrace[] {
   });
 }
 
-/** Where one of the runs has a mask of unknown origin, masks the public values of them all. */
+/** If one of the runs has a mask of unknown origin, masks the public values in the same place of every run. */
 function withPublicValuesAlike(traces: readonly AgentTrace[]): readonly AgentTrace[] {
   const doubtful = traces.filter((trace) => !trace.metadata?.redaction_version && holdsMask(trace));
   if (!doubtful.length) return traces;
   const places = placesOfMasks(doubtful);
   const redactor = new Redactor();
   redactor.maskByNameAlone();
-  // An address that was in a variable such as `USDC_TOKEN` is masked under any name, and so is nowhere in clear.
+  // An address that was in a variable such as `USDC_TOKEN` was masked under every name. So an address that those runs
+  // never show in clear may be behind any of their masks.
   const inClear = addressesIn(doubtful);
   const maskAddress = (word: string): string => (isAddress(word) && !inClear.has(word) ? MASK : word);
   return traces.map((trace) =>

@@ -1,4 +1,4 @@
-// An echo is a secret that has a name in one place of a run, and stands without one in another: a tool returns
+// An echo is a secret that has a name in one place of a run, and appears without one in another: a tool returns
 // `{"otp": "849217"}`, and the model answers "Enter 849217."
 
 import { ensure, minBy } from "../collections.js";
@@ -6,27 +6,33 @@ import { isAddress } from "./public-values.js";
 import { isSessionId } from "./session-ids.js";
 import { holdsStandIn, isSessionStandIn, MASK, STAND_IN } from "./stand-ins.js";
 
-/** Letters with digits, or a long number that is not round. Plain words and amounts would mask what is no secret. */
+/**
+ * A distinctive secret mixes letters and digits, or is a long number that is not round. Masking plain words or amounts
+ * everywhere would hide text that is not secret.
+ */
 const DISTINCTIVE = /^(?:(?=.*\d)(?=.*[A-Za-z])\S{6,2000}|(?!\d*000$)\d{6,40})$/;
-/** In JSON text that could not be parsed, a word also starts after an escaped line break. */
+/**
+ * This matches a word of letters and digits. It also skips an escape such as `\n`, after which a word starts in JSON
+ * text that could not be parsed.
+ */
 const RUN = /\\[nrt]|[A-Za-z\d]+/g;
 const JOINS_A_NUMBER = /^\d[.,]$|^[.,]\d$/;
-/** Each run of a text is compared with at most this many secrets, which keeps the search linear. */
+/** Each word of a text is compared with at most this many secrets, which keeps the search linear. */
 const MOST_PER_RUN = 50;
 
 interface Echo {
   secret: string;
-  /** Where its longest run starts. */
+  /** The position of the secret's longest word within the secret. */
   offset: number;
   standIn: string;
 }
 
-/** Whether a secret can be told from other text wherever it stands. */
+/** Tells whether a secret is unusual enough to be recognised in any text. */
 export function isDistinctive(secret: string): boolean {
   return secret.length <= 2000 && DISTINCTIVE.test(secret) && !/REDACTED|hash:/.test(secret) && !holdsStandIn(secret);
 }
 
-/** A run may have thousands of these, so they are looked up by their longest run of letters and digits. */
+/** The secrets whose echoes are masked. A run may have thousands, so each is indexed by its longest word. */
 export class Echoes {
   private readonly byRun = new Map<string, Echo[]>();
 
@@ -34,7 +40,7 @@ export class Echoes {
     return this.byRun.size === 0;
   }
 
-  /** False if it was known. */
+  /** Adds a secret in its plain, JSON-escaped and URL-encoded spellings. It returns false if nothing was added. */
   learn(secret: string, standIn: string): boolean {
     let isNew = false;
     for (const spelling of new Set([
@@ -71,13 +77,13 @@ function standsAlone(secret: string, text: string, start: number): boolean {
   if (!text.startsWith(secret, start)) return false;
   const end = start + secret.length;
   const sides = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 2)];
-  // The digits of `12:30:05.849217` are no code.
+  // Digits that are part of a decimal number, as in `12:30:05.849217`, are not an echo.
   return /\D/.test(secret) || !sides.some((side) => side.includes(".") && JOINS_A_NUMBER.test(side));
 }
 
 /**
- * The words that `text` has where `masked` has stand-ins, each with that stand-in. The two are compared word by word, so
- * that other differences, such as a date, do not matter.
+ * Returns the words that `text` has where `masked` has stand-ins, each with its stand-in. The two are compared word by
+ * word, so that other differences, such as a date, do not matter.
  */
 export function echoesIn(text: string, masked: string): [word: string, standIn: string][] {
   if (!holdsStandIn(masked)) return [];

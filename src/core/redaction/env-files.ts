@@ -5,24 +5,29 @@ import { parseEnv } from "node:util";
 import { fileError, UserError } from "../errors.js";
 import type { Environment } from "./redactor.js";
 
-/** `.env`, `.env.production`, `.env.test.local`, `prod.env`, and the files of direnv, Flask and Wrangler. */
+/**
+ * This matches `.env`, `.env.production`, `.env.test.local`, `prod.env`, and the files of direnv, Flask and Wrangler.
+ */
 export const ENV_FILE = /^(?:\.env(?:[.-][\w-]+){0,2}|\.?[\w-]+\.env|\.envrc|\.flaskenv|\.dev\.vars(?:\.[\w-]+)?)$/;
-/** Samples hold no real values, and an encrypted file, an archive or an editor's swap file is no text. */
+/**
+ * These files are skipped. A sample has no real values, and an encrypted file, an archive or a swap file is not text.
+ */
 const NO_VALUES =
   /(?:^|[._-])(?:example|sample|template|tmpl|dist|schema|vault|enc|encrypted|gpg|age|secret|zip|gz|sw[a-p])(?:\.|$)/;
 const USUAL_FOLDERS = ["config", "env"];
 
 /**
- * Most agents load their .env without overriding what is set. Our variables would then hide its base URLs, and a
- * gateway's key would go to the provider.
+ * Reads the variables of `.env` and `.env.local`. Most agents load these without overriding variables that are already
+ * set. Unless agentdiff reads them too, its own variables would hide the base URLs in them, and a gateway's key would
+ * go to the provider.
  */
 export function dotenvIn(folder: string): Environment {
   return { ...readEnvFile(join(folder, ".env")), ...readEnvFile(join(folder, ".env.local")) };
 }
 
 /**
- * Every env file that an agent in `folder` may load, for the secrets in them. Loaders search upwards, so the folders
- * above it in its repository count too. The files that the agent most likely uses come first.
+ * Reads every env file that an agent in `folder` may load, so that the secrets in them can be masked. Loaders search
+ * upwards, so the folders above it in its repository count too. The files that the agent most likely uses come first.
  */
 export function envFilesFor(folder: string): Environment[] {
   const folders = [resolve(folder)];
@@ -51,17 +56,17 @@ function namesIn(folder: string): string[] {
 function readEnvFile(path: string): Environment {
   let bytes: Buffer;
   try {
-    // A virtual environment may have such a name too.
+    // A Python virtual environment may be a folder named `.env`.
     if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return {};
     bytes = readFileSync(path);
   } catch (error) {
     throw fileError(path, error);
   }
-  // UTF-16 with no byte order mark is valid UTF-8, but for its zero bytes.
+  // UTF-16 with no byte order mark can pass as UTF-8, and only its zero bytes reveal it.
   if (!isUtf8(bytes) || bytes.includes(0))
     throw new UserError(`${path}: it is not UTF-8 text, so the secrets in it cannot be masked. Save it as UTF-8.`);
   const entries = Object.entries(parseEnv(new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n")));
-  // Node takes the lines with no `=` before a name, such as a shell's `if`, for part of it.
+  // Node's parser treats earlier lines that have no `=`, such as a shell's `if`, as part of the next name.
   return Object.fromEntries(
     entries.map(([name, value]) => [name.replace(/^.*\n|[^\S\n]*export /gs, "").trim(), value]),
   );

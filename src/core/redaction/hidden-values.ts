@@ -1,19 +1,20 @@
-// Tells what each mask hides, by laying a redacted value beside its original.
+// This module finds the value behind each mask, by aligning a redacted value with its original.
 
 import { isObject, type Json, type JsonLeaf, stringifyJson, valueAt } from "../json.js";
 import { jsonProblem } from "../payload.js";
 import { decoded } from "../python-literal.js";
 import { MASK, STAND_IN } from "./stand-ins.js";
 
-/** All that redaction puts into a text: stand-ins, hashes, and the marks for a run's own addresses. */
+/** This matches all that redaction puts into a text: stand-ins, hashes, and the markers for a run's own addresses. */
 const PUT_IN = new RegExp(String.raw`(${STAND_IN.source.slice(1, -1)}|hash:[\da-f]{32}|\[agentdiff:[\w-]+\])`);
 
-/** Returns what is to stand in the mask's place. */
+/** Gets a mask with the value that it hides, and returns the text to put in the mask's place. */
 type Rewrite = (hidden: JsonLeaf, mask: string) => string;
 
 /**
- * Every mask is visited, so that a replay, whose agent is given masks for some secrets, counts them as the recording did.
- * One that the original had too, or whose place there cannot be told, hides itself. What does not change is shared.
+ * Rewrites each mask in `redacted`, given the value that it hides in `original`. If the original has the mask too, or
+ * the two cannot be aligned, the mask itself is passed as the hidden value. No mask is skipped, so that a replay, whose
+ * agent is given masks for some secrets, counts them as the recording did. Unchanged parts are not copied.
  */
 export function mapMasks(original: Json | undefined, redacted: Json, rewrite: Rewrite): Json {
   if (typeof redacted === "string") return redacted.includes(MASK) ? inText(original, redacted, rewrite) : redacted;

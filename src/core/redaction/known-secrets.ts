@@ -7,37 +7,39 @@ import { MASK } from "./secret-shapes.js";
 import { isSecret, looksLikeKey } from "./secret-values.js";
 
 export const SHORTEST_SECRET = 8;
-/** Defaults and stand-ins that are ordinary words. Masking them would mask prose. */
+/** These default and dummy values are ordinary words, so masking them everywhere would mask prose. */
 const NO_SECRET =
   /^(?:password|postgres|changeme|localhost|placeholder|undefined|disabled|required|anything|not-needed)$/i;
-/** What a replay sets a secret variable to. It must be masked wherever the real value was. */
+/** A replay sets each secret variable to this value. It must be masked wherever the real value was. */
 export const STAND_IN_KEY = "agentdiff-replay-needs-no-key";
 
-/** The texts that are replaced wherever they stand. */
+/** The texts that are replaced wherever they appear, such as the values of secret environment variables. */
 export class KnownSecrets {
   readonly seenVariables = new Set<string>();
   /** The variables that a recording may refer to, with their values. Some are too short to be masked everywhere. */
   readonly variables = new Map<string, string>();
   private readonly literals = new Map<string, { standIn: string; variables: string[] }>();
-  /** Variables such as `SORT_KEY`, by their values, which are no secrets unless they are sent as credentials. */
+  /**
+   * Maps a value to the variables, such as `SORT_KEY`, that hold it and are secret only if it is sent as a credential.
+   */
   private readonly doubtfulVariables = new Map<string, string[]>();
   private anyLiteral?: RegExp;
 
   learnVariable(name: string, value: string): void {
     const secrecy = secrecyOfVariable(name);
-    // A URL with a password and a card's number are secrets under any name.
+    // A URL with a password, or a card number, is a secret whatever the variable is called.
     const isTelling = secrecy !== "never" || /:\/\/\S*@/.test(value) || isCardNumber(value.replace(/[ -]/g, ""));
     if (isTelling && !this.variables.has(name)) this.variables.set(name, value);
     const password = /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(value)?.[1];
     if (password && isDistinctive(password)) this.learn(password);
-    // A card has a mask of its own, by its shape.
+    // A card number is found by its shape, and gets a mask that keeps its last digits.
     if (secrecy === "never" || secrecy === "if a card") return;
     const bare = secrecy === "if a phrase" ? value : value.replaceAll(" ", "");
     if (value === STAND_IN_KEY || isSecret(bare, secrecy) || looksLikeKey(value)) this.learn(value, name);
     else ensure(this.doubtfulVariables, value, () => []).push(name);
   }
 
-  /** False if that changes nothing. */
+  /** Masks `secret` from now on, unless it is too short or too common. It returns false if nothing changed. */
   learn(secret: string, variable?: string): boolean {
     const value = secret.trim();
     if (value.length < SHORTEST_SECRET || NO_SECRET.test(value) || value === MASK) return false;

@@ -1,4 +1,4 @@
-// Finds the values that have a name in text that is no JSON: `name=value`, `--name value` and `<name>value</name>`.
+// This module finds named values in text that is not JSON: `name=value`, `--name value` and `<name>value</name>`.
 
 import type { Secrecy } from "./secret-names.js";
 import { isState } from "./secret-values.js";
@@ -8,14 +8,14 @@ export interface Treatment {
   secrecy: Secrecy;
   rewrite(value: string): string;
 }
-/** Undefined for the many names whose values need not be read. */
+/** Returns how to redact the values of a name. For most names it returns undefined, and their values are not read. */
 export type TreatmentOf = (name: string) => Treatment | undefined;
 
 interface Place {
   text: string;
   start: number;
   name: string;
-  /** What stands between the name and the value. */
+  /** The text between the name and the value. */
   separator: string;
 }
 
@@ -34,13 +34,15 @@ const FLAG = new RegExp(
   String.raw`(?<![\w-])--?(?!(?:no|ask|prompt|show|skip|use|with)-)(${NAME})([ \t]{1,40})(?![\s=:-])(${QUOTE})?`,
   "g",
 );
-/** A value with spaces is a section of a prompt. */
+/** This matches an XML element whose value has no spaces. An element with spaces is usually a section of a prompt. */
 const ELEMENT = new RegExp(
   String.raw`(<(?:\w{1,20}:)?(${NAME})(?: [^<>]{0,200})?>\s{0,40}(?:<!\[CDATA\[)?)([^\s<]{1,5000}?)(?=(?:\]\]>)?\s{0,40}</(?:\w{1,20}:)?\2>)`,
   "g",
 );
 
-/** By the opening quote, which is itself escaped in JSON text within JSON text. */
+/**
+ * Each opening quote has a pattern for the value after it. The quote is escaped when JSON text is nested in JSON text.
+ */
 const QUOTED_VALUES: Record<string, RegExp> = {
   '"': /(?:[^"\\\n]|\\.){1,5000}/y,
   "'": /(?:[^'\\\n]|\\.){1,5000}/y,
@@ -48,26 +50,29 @@ const QUOTED_VALUES: Record<string, RegExp> = {
   '\\"': /(?:[^"\\\n]|\\[^"]){1,5000}/y,
   "\\'": /(?:[^'\\\n]|\\[^']){1,5000}/y,
 };
-/** A sign is part of a password if more of it follows, and not the next pair or command. */
+/** Punctuation is part of an unquoted password if more of the password follows it, and not the next pair or command. */
 const PASSWORD =
   /(?![[{=:])(?:\(\w{0,40}\)|[^\s"'`\\;&,<)}\]]|[;&,<)}\]](?=[;,)}\]]{0,3}[^\s"'`\\;&,<>)}\]/.|:])(?![\w.-]{1,40}[=:])(?!(?<=;)[A-Z]\w{0,20} [A-Za-z]{1,20}=)){1,5000}/y;
-/** It ends before the next pair, so that no text is read again and again. */
+/** An unquoted token ends before the next pair, so that the same text is not scanned again and again. */
 const TOKEN = /[^\s&"'`\\,;(){}[\]<>=:]{1,5000}(?::[^\s&"'`\\,;(){}[\]<>=:]{1,5000}){0,2}={0,2}/y;
 const COOKIE = String.raw`[\w.%-]{1,100}=(?:"[^\s";]{0,5000}"(?=;|\s|$)|[^\s;"'\\]{0,5000})`;
 const ALL_COOKIES = new RegExp(`${COOKIE}(?:; ?${COOKIE}){0,200}`, "y");
-/** The rest of a `Set-Cookie` are attributes. */
+/** In a `Set-Cookie` header only the first pair is a cookie, and the rest are attributes. */
 const FIRST_COOKIE = new RegExp(COOKIE, "y");
 
 const ENDS_ENTRY = /[ \t]{0,40}(?:$|[\r\n"'`})]|\\[nr"]| #|[,;] ?(?:$|[\r\n]|[\w-]{1,40} ?[:=]))/y;
 const HEADING = /(?:cookies?|credentials?|secrets|authorization)$/i;
 const SCHEME = /^(?:basic|bearer|token|digest)$/i;
 const AMOUNT = /^\d{1,3}[-+][a-z\d-]{0,20}$/;
-/** What follows a flag in a manual: `--password to log in`, `--api-key KEY`. */
+/** These words follow a flag that a manual only mentions, as in `--password to log in` or `--api-key KEY`. */
 const AFTER_A_MENTION =
   /^(?:a|an|the|to|is|was|are|and|or|if|in|on|of|as|for|with|when|that|will|can|must|should|instead|flag|option|argument|parameter|[A-Z_]{0,30}(?:KEY|TOKEN|PASSWORD|SECRET|TEXT|STRING|VALUE|FILE))[.:]?$/;
 const PATH = /^(?:\.{1,2}|~|\/[a-z]+)\/|\.(?:json|ya?ml|txt|pem|env)$/;
 
-/** Most texts are short and name nothing. In those, one pattern is faster than a search for each sign. */
+/**
+ * A quick check for whether a text may hold a named value. Most texts are short and hold none, and in those one pattern
+ * is faster than a search for each separator.
+ */
 export function mayNameValues(text: string): boolean {
   return text.length > SHORT_TEXT || (text.length >= "a=b".length && ANY_SIGN.test(text));
 }
@@ -119,7 +124,7 @@ function valueOfFlag(place: Place, secrecy: Secrecy): string | undefined {
 function valueOfPair(place: Place, secrecy: Secrecy): string | undefined {
   const { text, start, name, separator } = place;
   const sign = separator.replace("**", "").trim();
-  // After a comparison, an arrow or a type, only a quoted value is no code.
+  // After a comparison, an arrow or a type annotation, an unquoted value is source code.
   if (sign !== "=" && sign !== ":") return undefined;
   const cookies = /cookie$/i.test(name) && matchAt(/^set/i.test(name) ? FIRST_COOKIE : ALL_COOKIES, text, start);
   if (cookies) return cookies;
@@ -129,7 +134,8 @@ function valueOfPair(place: Place, secrecy: Secrecy): string | undefined {
   if (value.length >= (/\d/.test(value) ? 6 : LONGER_THAN_A_WORD)) return value;
   if (HEADING.test(name) || (secrecy !== "always" && /^[a-z_.-]+$/.test(value))) return undefined;
   if (sign === "=") return value;
-  // A word after a colon is prose if its sentence goes on, ends with a stop, or is in a script without spaces.
+  // A word after a colon is prose if its sentence goes on, if it ends with punctuation, or if it is in a script that
+  // has no spaces.
   return !/[.?:]$|^[^ -~]+$/.test(value) && matchAt(ENDS_ENTRY, text, start + value.length) !== undefined
     ? value
     : undefined;

@@ -1,11 +1,11 @@
-// Card numbers and US social security numbers. One long number in ten passes Luhn's test by chance, so a card must also
-// have an issuer's prefix and length, and no label that calls it something else.
+// This module masks card numbers and US social security numbers. One long number in ten passes Luhn's test by chance,
+// so a card must also have an issuer's prefix and length, and no label that calls it something else.
 
 import { words } from "./secret-names.js";
 import { MASK } from "./stand-ins.js";
 
 const ANY_NUMBER = /\d\d\d[\d -]\d\d[\d-]\d/;
-/** Not a part of a word, a decimal, a path or a longer row of digits. */
+/** A number must not be part of a word, a decimal, a path or a longer row of digits. */
 const START = String.raw`(?:(?<![\w#/+$€£-]|\d\.)|(?<=\\[nrt]))`;
 const END = String.raw`(?![\w/]|[.-]\w)`;
 const CARD = new RegExp(
@@ -13,7 +13,7 @@ const CARD = new RegExp(
   "g",
 );
 const SSN = new RegExp(String.raw`${START}(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}${END}`, "g");
-/** Visa, Mastercard, Discover, JCB and UnionPay; American Express; Diners Club. */
+/** Visa, Mastercard, Discover, JCB and UnionPay have 16 digits, American Express has 15, and Diners Club has 14. */
 const ISSUER_BY_LENGTH: Record<number, RegExp> = {
   16: /^(?:4|5[1-5]|222[1-9]|22[3-9]|2[3-6]|27[01]|2720|6011|64[4-9]|65|35[2-8]|62)/,
   15: /^3[47]/,
@@ -26,7 +26,7 @@ const OTHER_THING =
 const FILLER = /^(?:|number|numbers|no|num|nr|code|is|was)$/;
 const LABEL_LENGTH = 40;
 
-/** Whether the words before a number, or its key, call it something else, as in `order no. 4…` and `tracking_id`. */
+/** Tells whether a key, or the words before a number, call it something else, as `tracking_id` and `order no.` do. */
 export function namesOtherNumber(label: string): boolean {
   const [last = "", before = ""] = words(label)
     .split("_")

@@ -1,4 +1,5 @@
-// Secrets that have no name of their own, and are given away by their place: in a command, a table or a sentence.
+// This module masks secrets that have no name of their own, and are recognised by their position in a command, a table
+// or a sentence.
 
 import { type Json, parseJsonText } from "../json.js";
 import { jsonProblem } from "../payload.js";
@@ -18,10 +19,10 @@ import {
   rewriteTables,
 } from "./tables.js";
 
-/** A text with none of these gives no secret away by its place, and most texts are such. */
+/** Most texts have none of these words, and so need no search for the secrets that they would point to. */
 const MAY_NAME =
   /pass|pwd|secret|token|key|auth|cookie|credential|pin|otp|cv[vc]|(?:ion|ty|me|in|fa|or|ry|up|ur).?code|ssn|social|sess|phrase|seed|mnemonic|identified/i;
-/** A part of each of those. With few first letters to look for, the search is four times faster. */
+/** This matches a part of each word in `MAY_NAME`. It has few first letters to look for, so it is four times faster. */
 const MAY_NAME_QUICKLY =
   /p(?:ass|wd|in|hrase)|s(?:e(?:cret|ss|ed)|sn|ocial)|k(?:e[yn]|ie)|c(?:ode|v[vc]|redential)|auth|otp|mnemonic|identified/i;
 const SHORTEST_STATEMENT = "CVV 123".length;
@@ -40,7 +41,10 @@ export function maskInText(text: string, columnOf: ColumnOf, hide: Hide): string
   return maskInProse(rewritePairs(rewriteInserts(inTables, columnOf), columnOf), hide);
 }
 
-/** Rows below a header, the words of a command, and names that alternate with values, as in Node's `rawHeaders`. */
+/**
+ * Masks the secrets in a list that is a table's rows, a command's words, or names that alternate with values, as in
+ * Node's `rawHeaders`.
+ */
 export function maskInList(list: Json[], columnOf: ColumnOf, hide: Hide): Json[] {
   if (Array.isArray(list[0])) return rewriteEntries(rewriteRows(list, columnOf), columnOf);
   if (typeof list[0] !== "string") return list;
@@ -55,7 +59,7 @@ export function maskInList(list: Json[], columnOf: ColumnOf, hide: Hide): Json[]
   return paired.some((item, i) => item !== list[i]) ? paired : list;
 }
 
-/** The list or the string that a text spells in JSON, where a table's line breaks are escaped. */
+/** Parses text that is an encoded list or a JSON string. A table in one has escaped line breaks until it is parsed. */
 export function listOrTextIn(text: string): Json | undefined {
   const isString = text[0] === '"';
   const list = isString ? parseJsonText(`[${text}]`) : decoded(text);

@@ -1,5 +1,8 @@
 const BEGIN = /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-{0,5}/g;
-/** Line breaks, escaped or not, and the quotes, line numbers and diff marks of a key in a source file. */
+/**
+ * This matches what may lie between two lines of a key: line breaks, escaped or not, and the quotes, line numbers and
+ * diff marks of a source file.
+ */
 const GAP = String.raw`(?:\\{1,8}[nrt]|\d{1,6}[\t→:|]|-(?!----[A-Z])|\+(?=[\s"'])|\\(?![\\nrt/])|\\{1,8}(?=")|[\s"'\x60,#>*]){0,200}`;
 const BASE64 = String.raw`(?:[A-Za-z\d+/=]|\\/)`;
 const LINE_END = String.raw`(?=[ \t]{0,9}(?:$|[\r\n"'\\…[]|\.\.\.))`;
@@ -13,7 +16,10 @@ const WORD_OR_NUMBER = /^(?:[A-Z]?[a-z/]+|[A-Z]+|\d+|=+)$/;
 const FULL_LINE = 40;
 const MOST_SHORT_LINES = 3;
 
-/** A key may be cut short or only mentioned, so what follows its last line stays. */
+/**
+ * Replaces each PEM private key with `mask`. A key may be cut short or only mentioned, so the mask ends at the last
+ * line that looks like part of the key.
+ */
 export function replacePrivateKeys(text: string, mask: string): string {
   let [replaced, copied] = ["", 0];
   for (const { 0: header, index } of text.matchAll(BEGIN)) {
@@ -39,7 +45,7 @@ function endOfKey(text: string, start: number): number {
     const run = header ?? take(RUN);
     if (!run) break;
     const isOfKey = header || run.length >= FULL_LINE || (take(ENDS_LINE) !== undefined && !WORD_OR_NUMBER.test(run));
-    // A word belongs to the key only if the END line follows.
+    // A line that could be an ordinary word belongs to the key only if the END line follows.
     if (isOfKey && !doubtfulLines) end = at;
     else if (!isOfKey && /^ +[A-Za-z]/.test(text.slice(at, at + 9))) break;
     else if (!isOfKey) doubtfulLines++;

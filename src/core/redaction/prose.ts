@@ -1,4 +1,4 @@
-// Secrets that a sentence gives away: "Your new password is Zk8-qp27", "enter the PIN 4821".
+// This module masks secrets that a sentence states: "Your new password is Zk8-qp27", "enter the PIN 4821".
 
 import { isSecret, isState } from "./secret-values.js";
 import type { Hide } from "./stand-ins.js";
@@ -14,14 +14,17 @@ const STATEMENT = new RegExp(
   String.raw`(?:\b|(?<=\\[nrt]))(?:(${PASSWORD})|(${KEY})|${CODE})(?=(${OWNER})(${VERB})((?::\s{1,6}| )(?:<(?:b|strong|code|em|span)>)?)${VALUE})`,
   "dgi",
 );
-/** The code may come first, as text messages have it. */
+/** Text messages often put the code first: "849217 is your verification code". */
 const CODE_FIRST = new RegExp(String.raw`\b\d{4,8}(?= is (?:your|the) (?:\w{1,20} ){0,2}(?:${CODE})\b)`, "gi");
 const SEED =
   /\b((?:mnemonic|(?:seed|recovery|mnemonic)[ _]?(?:phrase|words))(?: is)?[:= "'[]{1,6})((?:[a-z]{3,8}(?: |["'], ?["'])){11,23}[a-z]{3,8})\b/gi;
 
 const CLOSING = /[.,;:!?)]{1,3}$/;
 const A_CODE = /^(?:\d{3,10}|\d{3}[ -]\d{3}|\d{3} \d\d \d{4}|(?=.*\d)(?=.*[A-Z])[A-Z\d-]{6,20})$/;
-/** A length, a date, an address, a path or code: what a sentence on passwords says that is none. */
+/**
+ * A sentence about a password may go on with a length, a date, an address, a path or code. None of those is the
+ * password.
+ */
 const ABOUT_IT =
   /^(?:\d{1,3}(?:[-+]\d{0,3}-?[a-z]*|[a-z]{1,4})?|\d{4}-\d\d-\d\d.*|(?:sha|aes|md|utf|base|argon|pbkdf)-?\d.*)$|^[[({</~=-]|^\$[({]|:\/\/|@[\w.-]+\.[a-z]{2,}$|\w\(|\[REDACTED|hash:/i;
 const ADJECTIVE =
@@ -57,7 +60,7 @@ export function maskInProse(text: string, hide: Hide): string {
     .replace(SEED, (_, lead: string, phrase: string) => lead + hide(phrase));
 }
 
-/** A value is set off by quotes, or by the colon of "is:". */
+/** `isSetOff` says that the value is in quotes, or follows a colon as in "is:". */
 function isPassword(value: string, isSetOff: boolean, isStated: boolean, endsClause: boolean): boolean {
   if (value.length < 4 || ABOUT_IT.test(value) || isState(value) || !isSecret(value, "always")) return false;
   if (isSetOff) return !/^\s|\s$/.test(value) && (isStated || /\d/.test(value));
@@ -67,7 +70,7 @@ function isPassword(value: string, isSetOff: boolean, isStated: boolean, endsCla
   return endsClause && /^[A-Za-z]{6,}$|^[a-z]+(?:-[a-z]+){2,}$/.test(value) && !ADJECTIVE.test(value.toLowerCase());
 }
 
-/** "Pin 1042 to the board" is an order, where "PIN 1042" is a code. */
+/** "Pin 1042 to the board" is an instruction, whereas "PIN 1042" gives a code. */
 function isCodeHere(name: string, isStated: boolean): boolean {
   return isStated || !/^[Pp]in$/.test(name);
 }

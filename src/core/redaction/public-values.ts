@@ -1,23 +1,29 @@
-// The values that are no secret, although their name suggests one. They stay in clear, so that a change in them shows.
-// A digest could not do that job: a short secret can be guessed from one, and a credential that rotates would change it.
+// This module recognises values that are not secret although their name suggests it, such as `token: "ETH"`. They stay
+// in clear, so that a change in them shows. A digest could not do that job: a short secret can be guessed from its
+// digest, and a credential that rotates would change it.
 
 import type { JsonLeaf } from "../json.js";
 import { isState } from "./secret-values.js";
 
-/** What else a secret's name can mean. */
+/** What else a name that suggests a secret can refer to. For example, `from_token` may be a traded asset. */
 export type Meaning = "token" | "asset" | "access" | "credentials" | "cookies" | "count" | "file" | "description";
 
 const LONGEST = 200;
 const MOST_COUNTED = 99;
-/** What a program passes once it has lost its credential. */
+/** A program passes one of these when it has lost its credential, and that change must show. */
 const NOTHING = /^(?:(?:bearer|basic|token) )?(?:none|null|nil|undefined|nan|n\/a|\[object Object\])$/i;
 
-/** An EVM address, perhaps after its chain, a Move coin type, an IBC denomination, or an ENS name. */
+/** This matches an EVM address with or without its chain, a Move coin type, an IBC denomination, or an ENS name. */
 const ADDRESS =
   /^(?:(?:[a-z][a-z\d]{1,15}(?::\d{1,10}\/erc\d{2,4}|:\d{1,10})?:)?0x[\da-fA-F]{40}|0x[\da-fA-F]{1,64}::\w+::\w+|ibc\/[\dA-F]{64}|[a-z\d.-]+\.eth)$/;
-/** Solana's and Tron's addresses. A few random credentials in a hundred have this shape too, so it needs more evidence. */
+/**
+ * Solana's and Tron's addresses have this shape. So do a few random credentials in a hundred, so it is not proof alone.
+ */
 const BASE_58 = /^[1-9A-HJ-NP-Za-km-z]{32,44}$/;
-/** Wrapped SOL, USDC and USDT. One side of a change being in clear is enough for it to show, and it is mostly one of these. */
+/**
+ * These are the addresses of wrapped SOL, USDC and USDT. A change shows if either side of it is in clear, and one side
+ * is usually one of these.
+ */
 const COMMON_MINTS = new Set([
   "So11111111111111111111111111111111111111112",
   "EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v",
@@ -25,13 +31,13 @@ const COMMON_MINTS = new Set([
 ]);
 const QUOTE_CURRENCY = "USD[CT]?|EUR|GBP|DAI|W?BTC|W?ETH|SOL";
 const TICKER = new RegExp(`^(?:[A-Z\\d]{2,8}[-_/](?:${QUOTE_CURRENCY}|PERP)|[a-z]{0,3}(?:${QUOTE_CURRENCY}))$`);
-/** Under an asset's name, words as in `wrapped-bitcoin` are its name. */
+/** Under a key that names an asset, plain words such as `wrapped-bitcoin` are the asset's name. */
 const ASSET_NAME = /^[A-Za-z]{2,12}(?:[-_. ][A-Za-z]{1,12}){0,3}$/;
 
 const WAY_OF_ACCESS =
   /^(?:read[-_ ]?(?:only|write)|anonymous|same-origin|include|omit|api[-_ ]?key|oauth ?2|client[-_]credentials|authorization[-_]code|service[-_ ]account|managed[-_ ]identity)$/i;
 
-/** These are listed, since a pattern for abbreviations would fit a short password too. */
+/** Degrees and titles are listed one by one, since a pattern for abbreviations would match a short password too. */
 const LETTERS_AFTER_A_NAME =
   /\b(?:Ph|Ed|Psy|Pharm|Sc)D\b|\b(?:DPhil|MPhil|[BM](?:A|S|Sc|Eng|Ed|FA|SN|BA)|MD|DO|MBBS|DDS|DMD|DVM|DPT|DNP|MPH|MSW|LCSW|RN|LPN|NP|APRN|CNA|EMT|PA-C|JD|LL[BM]|Esq|CPA|CFA|CFP|ACCA|PE|PMP|CISSP|GED)\b/;
 const QUALIFICATION =
@@ -39,7 +45,7 @@ const QUALIFICATION =
 const WORDS_AND_YEARS =
   /^(?:[A-Za-z.'’-]{1,20}|(?:19|20)\d\d)(?:[ ,;/()&]{1,3}(?:[A-Za-z.'’-]{1,20}|(?:19|20)\d\d))*\)?$/;
 
-/** A server makes a cookie up, and puts no space in it. */
+/** Words with spaces between them are not an HTTP cookie, which a server generates without spaces. */
 const PHRASE = /^[A-Za-z]{1,15}(?: [A-Za-z]{1,15}){1,5}$/;
 const FILE = /^[\w./% -]+\.(?:pdf|csv|tsv|txt|md|json|xml|ya?ml|html|png|jpe?g|gif|zip|gz|docx?|xlsx?|parquet|log)$/;
 
@@ -63,7 +69,7 @@ export function isPublic(value: JsonLeaf, meaning: Meaning | undefined): boolean
   return NOTHING.test(value) || (meaning !== undefined && IS_PUBLIC[meaning](value));
 }
 
-/** Whether it is surely the public address of a contract or an account. */
+/** Tells whether the text is certainly the public address of a blockchain contract or account. */
 export function isAddress(text: string): boolean {
   return text.length <= LONGEST && (ADDRESS.test(text) || COMMON_MINTS.has(text));
 }

@@ -1,5 +1,5 @@
-// A masked value can no longer show a regression, so names are matched by whole words: `total_tokens`, `author`,
-// `sort_key` and `page_token` are no secrets.
+// This module decides from a name whether its value may be a secret. A masked value can no longer show a regression, so
+// names are matched by whole words: `total_tokens`, `author`, `sort_key` and `page_token` are not secrets.
 
 import type { Meaning } from "./public-values.js";
 
@@ -10,12 +10,12 @@ const OFTEN_SECRET = /(?:^|_)(?:token|auth|bearer|jwt|pwd)$/;
 const SOMETIMES_SECRET = /_key$|(?:^|_)(?:pass|pw|pat|oauth)$|(?:^|(?:auth|api|access|refresh|session|user)_)tokens$/;
 const NOT_A_CREDENTIAL =
   /(?:^|_)(?:page|next|prev|previous|continuation|cursor|pagination|sync|resume|progress|idempotency|stop|start|end|bos|eos|pad)_token$|(?:^|_)(?:prior|pre|return)_auth(?:orization)?$/;
-/** Keys that find a thing and open none. Their values are often random all the same. */
+/** These keys identify something and grant no access, although their values are often random. */
 const LOOKUP_KEY =
   /(?:^|_)(?:idempotency|dedupe?|deduplication|cache|lock|sort|partition|shard|range|hash|row|primary|foreign|unique|lookup|routing|message|group|parent|next|start|last|evaluated|object|s3|blob|file|document|record|item|entity|resource|product|order|customer|issue|ticket|project|space|public|publishable)_key$/;
 const SECRET_PARAMETER = /^(?:key|sig|signature|x_(?:amz|goog)_signature|appid|app_key)$/;
 
-/** Names that have other meanings too, so the value must have the form of that secret. */
+/** These names have other meanings too, so their value is a secret only if it has that secret's form. */
 const BY_FORM: [RegExp, Secrecy][] = [
   [
     /(?:^|_)(?:[th]?otp|passcode|cv[vc]2?|(?:verification|security|mfa|2_?fa|two_factor|recovery|backup|one_time)_codes?)(?:_(?:code|value|number))?$/,
@@ -30,7 +30,7 @@ const BY_FORM: [RegExp, Secrecy][] = [
   [/(?:^|_)(?:card|(?:card|cc)_?(?:number|num|no)|pan)$|^number$/, "if a card"],
   [/(?:^|_)(?:j?session_?ids?|(?:php)?sess_?id|connect_sid|sessions?)$/, "if a session id"],
 ];
-/** Beside one of these, a `pin` is India's postal code, or marks a place on a map or a board. */
+/** Beside one of these keys, a `pin` is India's postal code, a place on a map, or a pin on a circuit board. */
 const PLACE_KEY = /^(?:city|district|street|locality|landmark|lat|latitude|lng|lon|longitude|gpio|voltage)$/i;
 
 const SECRET_VARIABLE = /(?:^|_)(?:dsn|webhook|webhook_url)$|password|secret/;
@@ -38,14 +38,14 @@ const ABOUT_A_SECRET =
   /(?:password|secret).*_(?:name|id|arn|url|path|dir|file|length|policy|region|provider|backend|store|manager|field)$/;
 const KEY_VARIABLE = /(?:^|_)(?:key|pat)$|_key_(?:id|\d+)$/;
 
-/** In an object of secrets, the members that say which secret it is. */
+/** In an object of secrets, these members only describe the secret, and stay in clear. */
 const DESCRIPTION =
   /^(?:id|(?:client|user|account|project|tenant)_id|user|username|login|email|host|port|database|region|domain|path|same_site|provider|label|title|description|format|version|roles?|scopes?|permissions|created|expires|expiry|expiration)$|(?:^|_)(?:name|type|kind|status|state|at)$/;
 const SECRET_MEMBER = /^(?:value|pin|pass|old|new|current)$/;
 const TOKEN_MEMBER = /^(?:access|refresh|pass)$/;
 const POSSIBLE_TOKEN_MEMBER = /^(?:value|key|session|api|header|raw)$/;
 
-/** The first that fits says what else a name can mean. `access_token` and `password` mean nothing else. */
+/** The first pattern that matches gives a name's other meaning. `access_token` and `password` have none. */
 const MEANINGS: [RegExp, Meaning][] = [
   [/(?:^|_)(?:from|to|buy|sell|base|quote|input|output|collateral|debt|reward|underlying|spl|erc20)_tokens?$/, "asset"],
   [/(?:^|_)credentials?$/, "credentials"],
@@ -55,20 +55,26 @@ const MEANINGS: [RegExp, Meaning][] = [
   [/^key$/, "file"],
 ];
 const TOKEN = /(?:^|_)tokens?$/;
-/** Beside one of these, a bare `token` is traded. An amount is not among them, since a payment API takes both. */
+/**
+ * Beside one of these keys, a bare `token` is a traded asset. `amount` is not listed, since a payment API takes an
+ * amount together with a secret token.
+ */
 const TRADING_KEY = /^(?:chain_?(?:id)?|blockchain|mint|slippage\w*|decimals|dex)$/i;
 const QUALIFICATION_MEMBER =
   /^(?:degrees?|qualifications?|certifications?|education|university|institution|specialty|profession)$/;
 
-/** When a value under a name is a secret, from the surest name to the least. */
+/** The condition under which a name's value is a secret. The options go from the most certain name to the least. */
 export type Secrecy = "always" | "if text" | "if like a credential" | "if random" | SecretForm | "never";
 export type SecretForm = "if a code" | "if a pin" | "if a phrase" | "if an ssn" | "if a card" | "if a session id";
-/** What an object is about: `credentials` holds mostly secrets, and `authorization` or `tokens` mostly other things. */
+/**
+ * What an object mostly holds. One named `credentials` has the scope "secrets", and most of its members are masked. One
+ * named `authorization` or `tokens` has the scope "tokens", and most of its members are not.
+ */
 export type Scope = "secrets" | "tokens";
 
 export interface Suspicion {
   secrecy: Secrecy;
-  /** For the members of the value, if it is an object. */
+  /** The scope that applies to the value's members, if the value is an object. */
   scope?: Scope;
   meaning?: Meaning;
 }
@@ -99,7 +105,7 @@ export function meaningOf(name: string): Meaning | undefined {
   return meaning ?? (TOKEN.test(spelled) && !SECRET.test(spelled) ? "token" : undefined);
 }
 
-/** What the object around a field, and the suspicion of that object, add to the suspicion of the field. */
+/** Refines a field's hint by the other keys of its object, and by `outer`, the hint of that object's own name. */
 export function inContext(own: Suspicion, key: string, object: object, outer: Suspicion | undefined): Suspicion {
   if (own.secrecy === "if a pin" && Object.keys(object).some((one) => PLACE_KEY.test(one))) return { secrecy: "never" };
   if (own.meaning === "token" && /^tokens?$/.test(key) && Object.keys(object).some((one) => TRADING_KEY.test(one)))
@@ -107,10 +113,10 @@ export function inContext(own: Suspicion, key: string, object: object, outer: Su
   return outer?.meaning === "credentials" && QUALIFICATION_MEMBER.test(key) ? { ...own, meaning: "description" } : own;
 }
 
-/** Undefined for an ordinary field of an ordinary object. */
+/** Returns what a name suggests about its value, or undefined for an ordinary field of an ordinary object. */
 export function suspicionOf(name: string, scope?: Scope): Suspicion | undefined {
   const suspicion = suspicionByName(name, scope);
-  // In an object of secrets, a `token` is one whatever it looks like.
+  // In an object of secrets a name has no other meaning, so a `token` is masked whatever it looks like.
   return suspicion && scope !== "secrets" ? { ...suspicion, meaning: meaningOf(name) } : suspicion;
 }
 
@@ -129,7 +135,7 @@ function suspicionByName(name: string, scope: Scope | undefined): Suspicion | un
   return scope && { secrecy: POSSIBLE_TOKEN_MEMBER.test(spelled) ? "if random" : "never", scope };
 }
 
-/** In a URL or a header, `key` alone is a credential too. */
+/** Tells whether a URL's parameter or a header holds a credential. There, even a bare `key` does. */
 export function isSecretParameter(name: string): boolean {
   const secrecy = secrecyOf(name);
   return (secrecy !== "never" && secrecy !== "if random") || SECRET_PARAMETER.test(words(name));
@@ -152,7 +158,7 @@ export function secrecyOfVariable(name: string): Secrecy {
   if (secrecy !== "never" && secrecy !== "if random") return secrecy;
   if (/(?:^|_)pass$/.test(spelled)) return "if like a credential";
   if (KEY_VARIABLE.test(spelled)) return "if random";
-  // A terminal and a desktop have session ids in their variables.
+  // Terminals and desktops keep session ids in variables, and those are not secrets.
   const form = formOf(spelled);
   return form && form !== "if a session id" ? form : secrecy;
 }

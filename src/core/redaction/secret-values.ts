@@ -1,11 +1,11 @@
-// What a value says about itself, for when its name does not settle whether it is a secret.
+// This module decides from a value whether it is a secret, for when its name does not settle that.
 
 import type { JsonLeaf } from "../json.js";
 import { isCardNumber } from "./personal-numbers.js";
 import type { Secrecy, SecretForm } from "./secret-names.js";
 import { isSessionId } from "./session-ids.js";
 
-/** A bare `token` may as well be `ETH`, so there only a value like a credential is one. */
+/** A bare `token` may hold `ETH`, so under such a name a value is masked only if it has this shape. */
 const LIKE_A_CREDENTIAL = /^(?=.*[\d_-])[^\s/]\S{7,}$|^[^\s/]\S{19,}$/;
 const ALREADY_REDACTED = /\[REDACTED\]|hash:[\da-f]{32}/;
 const TEXT_OR_ADDRESS = /\s|:\/\/|^(?:\.{0,2}|~)\/[a-z.]+\/|\.[a-z]{2,5}$|^0x[\da-fA-F]{40}$/;
@@ -15,10 +15,12 @@ const WORD_OR_NUMBER = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
 const SURELY_NO_NAME = 20;
 const LONGEST_RANDOM_WORD = 3;
 
-/** `$PASSWORD`, `${{ secrets.X }}`, `{password}`, `<your key>`, `%s`, `***` */
+/**
+ * This matches a placeholder for a secret: `$PASSWORD`, `${{ secrets.X }}`, `{password}`, `<your key>`, `%s`, `***`.
+ */
 export const REFERENCE = String.raw`\$[A-Z_][A-Z_\d]{0,60}|\$[a-z_]{0,30}(?:pass|password|secret|key|token)|\$?\{\{?[\w .:-]{1,60}\}\}?|<[A-Za-z _-]{1,40}>|%s|%[A-Z_]{1,60}%|\*{1,60}|\.{3}`;
 const WHOLE_REFERENCE = new RegExp(`^(?:${REFERENCE})$`);
-/** A form's errors stand under the names of its fields. */
+/** A form reports its errors under the names of its fields, as in `{"password": "is too short"}`. */
 const COMPLAINT =
   /^(?:(?:this field|password) )?(?:must (?:be|not|have|contain)|is (?:required|invalid|too)|can(?:not|'t) be)\b/i;
 const STATE =
@@ -26,9 +28,9 @@ const STATE =
 
 const HAS_FORM: Record<SecretForm, (text: string) => boolean> = {
   "if a code": (text) => /^(?:\d{3,12}|\d{3,4}[ -]\d{3,4}|(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d-]{6,40})$/.test(text),
-  // A chip's pins have lower numbers.
+  // A `pin` of fewer than four digits is usually a pin on a chip.
   "if a pin": (text) => /^\d{4,12}$/.test(text),
-  // A wallet's has twelve words or more, and no capital or comma as an aid to memory would.
+  // A wallet's recovery phrase has twelve words or more. Unlike a memory aid, it has no capitals or commas.
   "if a phrase": (text) => /^\p{Ll}{2,12}(?:\s{1,3}\p{Ll}{2,12}){11,}$/u.test(text.slice(0, 400).trim()),
   "if an ssn": (text) => /^\d{3}[ -]?\d\d[ -]?\d{4}$/.test(text),
   "if a card": isCardNumber,
@@ -40,7 +42,7 @@ export function isForm(secrecy: Secrecy): secrecy is SecretForm {
 }
 
 export function isSecret(value: JsonLeaf, secrecy: Secrecy): boolean {
-  // A session's number is a counter, and a stand-in for it would be of another type.
+  // A session id that is a number is a counter, and a stand-in for it would change its type.
   if (secrecy === "if a session id" && typeof value !== "string") return false;
   if (isForm(secrecy)) return HAS_FORM[secrecy](String(value));
   if (typeof value !== "string") return secrecy === "always" && value !== null && typeof value !== "boolean";
@@ -51,12 +53,12 @@ export function isSecret(value: JsonLeaf, secrecy: Secrecy): boolean {
   return secrecy === "if random" ? looksRandom(value) : LIKE_A_CREDENTIAL.test(value);
 }
 
-/** As in `Password: required` or `authorization: declined`. */
+/** Tells whether a word describes a secret's state, as in `Password: required` or `authorization: declined`. */
 export function isState(word: string): boolean {
   return STATE.test(word);
 }
 
-/** Whether a machine made it up, unlike `created_at`, `PROJ-1234`, a path, or the UUID of a record. */
+/** Tells whether a value looks randomly generated, unlike `created_at`, `PROJ-1234`, a path, or a record's UUID. */
 function looksRandom(value: string): boolean {
   return !TEXT_OR_ADDRESS.test(value) && (value.replace(UUID, "-").match(LONG_RUN)?.some(isRandomRun) ?? false);
 }
@@ -68,7 +70,10 @@ function isRandomRun(run: string): boolean {
   return run.length <= LONGEST_RANDOM_WORD * run.match(WORD_OR_NUMBER)!.length;
 }
 
-/** A variable seldom holds a record's id, so there a UUID is a key too, as is a password with digits and signs. */
+/**
+ * Tells whether a variable's value looks like a key. A variable seldom holds a record's id, so here a UUID counts too,
+ * as does a password with digits and symbols.
+ */
 export function looksLikeKey(value: string): boolean {
   const isPassword = /[!$%^&*@]/.test(value) && /\d/.test(value) && !TEXT_OR_ADDRESS.test(value);
   return looksRandom(value) || isPassword || (!TEXT_OR_ADDRESS.test(value) && value.search(UUID) !== -1);

@@ -1,17 +1,17 @@
-// A session id opens an account, but an agent also passes it on and tells sessions apart by it. So each gets a stand-in
-// of its own, which is an id like any other to the gate and to a replay.
+// A session id gives access to an account, but an agent also passes it on and tells sessions apart by it. So each id
+// gets a stand-in of its own, which the gate and a replay treat like any other id.
 
 import { isSessionStandIn } from "./stand-ins.js";
 
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const ID = /^[\w.:%+/=~!|-]{8,2000}$/;
 const RUN = /[A-Za-z\d]{4,}/g;
-/** `workshop2024`, `Keynote` and `20240131` are names that somebody chose. */
+/** Parts such as `workshop2024`, `Keynote` and `20240131` were chosen by a person, and do not count as random. */
 const CHOSEN = /^(?:[A-Z]?[a-z]{3,15}(?:[A-Z][a-z]{2,15})*\d{0,4}|[A-Z]{1,15}|\d{4,9}|(?:19|20)\d{6}(?:T?\d{4,6}Z?)?)$/;
 const LEAST_RANDOM = 8;
-/** From this many random characters on, there are too many ids to try them all against a digest. */
+/** An id with at least this many random characters cannot be guessed from its digest. */
 const UNGUESSABLE = 20;
-/** Of a shorter id only 16 bits are kept, so that thousands of guesses fit its stand-in equally well. */
+/** Only 16 bits of a shorter id's digest are used, so that thousands of guesses fit its stand-in equally well. */
 const KEPT_HEX_DIGITS = 4;
 
 function randomLength(id: string): number {
@@ -19,24 +19,24 @@ function randomLength(id: string): number {
   return (id.match(RUN) ?? []).reduce((total, run) => total + (CHOSEN.test(run) ? 0 : run.length), 0);
 }
 
-/** Whether a machine made it up. `S-101` and `chat-7` are labels, which open nothing. */
+/** Tells whether an id was randomly generated. `S-101` and `chat-7` are labels, which give access to nothing. */
 export function isSessionId(text: string): boolean {
   return ID.test(text) && !isSessionStandIn(text) && !text.startsWith("hash:") && randomLength(text) >= LEAST_RANDOM;
 }
 
 function digest(text: string): string {
-  // Loaded here, since it adds to the start of every command.
+  // node:crypto is loaded on first use, since importing it would slow the start of every command.
   return process.getBuiltinModule("node:crypto").createHash("sha256").update(`session ${text}`).digest("hex");
 }
 
-/** The session ids of one run. */
+/** Gives the session ids of one run their stand-ins. */
 export class SessionIds {
   private readonly standIns = new Map<string, string>();
   private readonly ids = new Map<string, string>();
-  /** How many short ids have had each short digest. Counting them keeps their stand-ins apart. */
+  /** Counts the short ids that have had each short digest. The count keeps their stand-ins distinct. */
   private readonly sharers = new Map<string, number>();
 
-  /** What `outer` has given a stand-in keeps it. */
+  /** An id that already has a stand-in in `outer` keeps it. */
   constructor(private readonly outer?: SessionIds) {}
 
   standInFor(id: string): string {
@@ -51,7 +51,7 @@ export class SessionIds {
     return standIn;
   }
 
-  /** Undefined unless the id itself has come by in this run. */
+  /** Returns the id that a stand-in replaces, or undefined if this run has not seen the id itself. */
   idBehind(standIn: string): string | undefined {
     return this.ids.get(standIn);
   }

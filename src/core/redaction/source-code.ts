@@ -1,4 +1,4 @@
-// Agents read and write source code, where what follows `password =` says how to get a secret and is none.
+// Agents read and write source code. There, what follows `password =` usually fetches a secret and is not one itself.
 
 import { words } from "./secret-names.js";
 import { REFERENCE } from "./secret-values.js";
@@ -12,7 +12,7 @@ const EXPRESSION = new RegExp(
     "(?:await|new|yield|lambda|typeof|not) ",
     `(?:str|[sS]tring|bytes|int|number|bool|boolean|any|SecretStr)${WORD_END}`,
     String.raw`(?:self|this|os|process|import|env|config|cfg|settings|args|opts|options|params|props|req|request|form|data|user|var|secrets)\??\.[A-Za-z_]`,
-    // A call or an index. A password's brackets seldom hold a quote or a name and then end it.
+    // This matches a call or an index. Brackets in a password seldom hold a quote, or hold a name and end the word.
     String.raw`${CALLEE}?[([](?:$|\s|\\?["']|[\w.]{0,60}(?:[([=]|, |[)\]]{1,5}(?:${WORD_END}|[.[])))`,
   ].join("|"),
   "y",
@@ -20,14 +20,14 @@ const EXPRESSION = new RegExp(
 const IDENTIFIER = new RegExp(String.raw`[A-Za-z_][A-Za-z_.]{0,80}(?<!\.)${WORD_END}`, "y");
 const HOLDS_A_SECRET = /(?:^|_)(?:pw|pwd|passwd|key|token|input|value|hash|hashed)$/;
 
-/** Whether what stands at `start`, as the value of `name`, is an expression, a type or a placeholder. */
+/** Tells whether the value of `name` that begins at `start` is an expression, a type or a placeholder. */
 export function isCode(text: string, start: number, name: string, separator: string): boolean {
   EXPRESSION.lastIndex = IDENTIFIER.lastIndex = start;
   if (EXPRESSION.test(text)) return true;
   const identifier = IDENTIFIER.exec(text)?.[0];
   if (!identifier) return false;
   if (identifier === name) return true;
-  // A shell's `NAME=word` and a flag's word are never variables.
+  // The word in a shell's `NAME=word`, or after a flag, is a literal and never a variable.
   if (!separator.trim() || (separator === "=" && name === name.toUpperCase())) return false;
   const spelled = words(identifier);
   return HOLDS_A_SECRET.test(spelled) || spelled.split("_").at(-1) === words(name).split("_").at(-1);

@@ -1,11 +1,14 @@
-// What stands in a secret's place.
+// A stand-in is the text that replaces a secret: a mask, or a substitute for a session id.
 
 export const MASK = "[REDACTED]";
 
-/** A word such as `redacted_9f…`, or for a UUID, one that starts with zeros. */
+/** A session id's stand-in is a word such as `redacted_9f…`. For a UUID, it is a UUID that starts with zeros. */
 const SESSION = String.raw`redacted_[\da-f]{24}|00000000-[\da-f]{4}-4[\da-f]{3}-8[\da-f]{3}-[\da-f]{12}`;
 const WHOLE_SESSION = new RegExp(`^(?:${SESSION})$`);
-/** A card's mask has the last four digits after it. Splitting a text by this puts its stand-ins at the odd places. */
+/**
+ * This matches any stand-in, including a card's mask with its last four digits. It captures the match, so splitting a
+ * text by it puts the stand-ins at the odd indexes.
+ */
 export const STAND_IN = new RegExp(String.raw`(\[REDACTED\](?:\*\d{4})?|${SESSION})`);
 
 export function isSessionStandIn(text: string): boolean {
@@ -16,5 +19,5 @@ export function holdsStandIn(text: string): boolean {
   return STAND_IN.test(text);
 }
 
-/** Is given a secret that was found by its place, and returns what is to stand there. */
+/** Gets a secret that was found by its position, and returns its stand-in. */
 export type Hide = (secret: string) => string;

@@ -1,22 +1,26 @@
-// Values that are named by their place: by a table's header, by the columns of an INSERT, or by the item before them.
+// This module redacts values that get their name from their position: from a table's header, from the columns of an
+// INSERT, or from the item before them.
 
 import { isObject, type Json, type JsonLeaf, type JsonObject } from "../json.js";
 import { isDistinctive } from "./echoes.js";
 import { isState } from "./secret-values.js";
 
-/** Redacts a value as if it stood under a name. Undefined for the many names that are no secret's. */
+/** Redacts a cell as if it were the value of its column's name. It is undefined if the name suggests no secret. */
 type Column = ((value: JsonLeaf) => JsonLeaf) | undefined;
-/** `others` are the names beside it, which may show that a `pin` is part of an address. */
+/** `others` are the names of the neighbouring columns, which may show that a `pin` is part of an address. */
 export type ColumnOf = (name: string, others: readonly string[]) => Column;
 
 const NAME = /^(?!(?:import|from|return|def|for) )[A-Za-z_#][\w.#()/-]{0,40}(?: [\w.#()/-]{1,20}){0,3}$/;
 const RULE = /^[\s|:+=-]+$/;
 const CELL = /^(\s*(?:\*\*|["'`])?)(.*?)((?:\*\*|["'`])?\s*)$/s;
-/** A dump of PostgreSQL names the columns with commas, and separates the cells with tabs. */
+/** A PostgreSQL dump separates the names of its columns with commas, and its cells with tabs. */
 const DUMP = /^COPY [^\s(]+ \(([^()]+)\) FROM stdin;/;
 const LONGEST_CELL = 5000;
 const SIGNS = ["\t", "|", "│", ",", ";"];
-/** Each finds a separator, or a cell in quotes, which may hold one. Spaces separate a table that is laid out for the eye. */
+/**
+ * Each pattern matches a separator, or a quoted cell, which may contain one. Two or more spaces separate the cells of a
+ * table that is aligned for reading.
+ */
 const SEPARATORS = new Map([
   ...SIGNS.map((sign): [string, RegExp] => {
     const quoted = String.raw`(?<=^|[${sign}] ?)"(?:[^"]|""){0,${LONGEST_CELL}}"(?=[${sign}]|\r?$)`;
@@ -24,10 +28,10 @@ const SEPARATORS = new Map([
   }),
   ["  ", /(?<=\S)( {2,})(?=\S)/],
 ]);
-/** A data frame's header starts with the blank above its index, and one space may separate its names. */
+/** A data frame's header starts with the blank above its index, and a single space may separate its names. */
 const IN_A_FRAME = /(?<! )( +)(?=\S)/;
 
-/** The cells at the even places, and what separates them at the odd ones. */
+/** Splits a line into cells, at the even indexes, and the separators between them, at the odd ones. */
 function partsOf(line: string, separator: RegExp): string[] {
   const parts = [""];
   for (const [i, piece] of line.split(separator).entries()) {
@@ -54,7 +58,10 @@ function bare(cell: string): string {
   return cell.trim().replace(/^(?:\*\*|["'`[\uFEFF]{1,2})|(?:\*\*|["'`\]])$/g, "");
 }
 
-/** Undefined unless all are names, and one is a secret's. A table may have borders, and an index with no name. */
+/**
+ * Reads `names` as a header. It returns undefined unless all look like names and one suggests a secret. The first name
+ * may be empty, for an index column, and so may both ends, for a table with borders.
+ */
 function columnsOf(names: readonly string[], columnOf: ColumnOf): Column[] | undefined {
   if (!names.every((name, i) => NAME.test(name) || (!name && (i === 0 || (i === names.length - 1 && !names[0])))))
     return;
@@ -62,7 +69,10 @@ function columnsOf(names: readonly string[], columnOf: ColumnOf): Column[] | und
   return columns.some(Boolean) ? columns : undefined;
 }
 
-/** CSV, TSV, Markdown, and what a database's shell prints. `mayName` passes over the lines that name no secret. */
+/**
+ * Redacts tables in CSV, TSV, Markdown and a database shell's output. Only a line that matches `mayName` is tried as a
+ * header.
+ */
 export function rewriteTables(text: string, mayName: RegExp, columnOf: ColumnOf): string {
   const lines = text.split("\n");
   for (let at = 0; at < lines.length - 1; at++) {
@@ -71,7 +81,7 @@ export function rewriteTables(text: string, mayName: RegExp, columnOf: ColumnOf)
     for (const separator of separatorsOf(lines[at]!, lines[at + 1]!)) {
       const partsAt = (row: number): string[] => partsOf(lines[row]!, separator);
       const names = (dumped?.split(",") ?? partsAt(at).filter((_, i) => i % 2 === 0)).map(bare);
-      // A label may lead up to the header, as in `Result: user,password`.
+      // A label may come before the header, as in `Result: user,password`.
       names[0] = names[0]!.replace(/^.*: /, "");
       const isRow = (row: number): boolean => row in lines && partsAt(row).length === 2 * names.length - 1;
       const columns = names.length > 1 && columnsOf(names, columnOf);
@@ -88,7 +98,10 @@ export function rewriteTables(text: string, mayName: RegExp, columnOf: ColumnOf)
   return lines.join("\n");
 }
 
-/** In a table that describes fields, `password | string` is a row. A sentence with a comma above a table is none. */
+/**
+ * Tells whether a line is a row below another header, as `password | string` is in a table that describes fields. A
+ * sentence above the line does not count as a header, even if it has a comma.
+ */
 function isBelowAHeader(at: number, lines: readonly string[], isRow: (row: number) => boolean): boolean {
   const above = RULE.test(lines[at - 1] ?? "") ? at - 2 : at - 1;
   return isRow(above) && !/[:.]\s?$/.test(lines[above]!);
@@ -124,7 +137,7 @@ export function rewriteInserts(text: string, columnOf: ColumnOf): string {
 
 const LONE_COLUMN = /^([\w -]{1,40})\r?\n((?:-+\r?\n)?(?: ?(?=\S{0,200}\d)\S{6,200}(?:\r?\n|$)){1,1000})/gm;
 
-/** A table of one column has no separator to know it by, so only what looks like a secret counts as its cell. */
+/** Redacts a table of one column. No separator shows that it is a table, so only distinctive values count as cells. */
 export function rewriteLoneColumns(text: string, columnOf: ColumnOf): string {
   return text.replace(LONE_COLUMN, (whole: string, name: string, cells: string) => {
     const column = NAME.test(name.trim()) && columnOf(name.trim(), []);
@@ -134,12 +147,12 @@ export function rewriteLoneColumns(text: string, columnOf: ColumnOf): string {
   });
 }
 
-/** What stands beside `password` in a header. */
+/** These names commonly stand beside `password` in a header, so they are not taken for its value. */
 const FIELD =
   /^(?:(?:user|account|login|e-?mail|host|url|role|service|site|owner|salt|created|updated|expires)s?)?_?(?:name|id|at)?$/i;
 const TYPE = /^(?:str(?:ing)?|text|(?:var)?char.*)$/i;
 
-/** A list of names, each with its value. Unlike a flat list, it shows that a plain word is a value. */
+/** Redacts a list of `[name, value]` pairs. Unlike in a flat list, even a plain word is known to be a value here. */
 export function rewriteEntries(rows: Json[], columnOf: ColumnOf): Json[] {
   const isEntry = (row: Json): row is [string, string] =>
     Array.isArray(row) && row.length === 2 && row.every((item) => typeof item === "string") && isPlainName(row[0]!);
@@ -157,7 +170,7 @@ function isLeaf(value: Json | undefined): value is JsonLeaf {
   return value !== undefined && !Array.isArray(value) && !isObject(value);
 }
 
-/** The rows below a header, which is `header` or else the first of them. */
+/** Redacts a list of rows by the names in `header`. If there is no `header`, the first row is tried as one. */
 export function rewriteRows(rows: Json[], columnOf: ColumnOf, header?: Json): Json[] {
   const first = header ?? rows[0];
   if (!Array.isArray(first) || !Array.isArray(rows.at(-1))) return rows;
@@ -177,12 +190,15 @@ export function rewriteRows(rows: Json[], columnOf: ColumnOf, header?: Json): Js
   return rewritten.some((row, at) => row !== rows[at]) ? rewritten : rows;
 }
 
-/** The header of the rows that an object holds, as a database's client or a data frame gives them. */
+/** Returns the header that a database client or a data frame puts in the same object as its rows. */
 export function headerIn(object: JsonObject): Json | undefined {
   return object.columns ?? object.fields ?? object.headers ?? object.header ?? object.column_names;
 }
 
-/** `email`, `address_line1` and `Content-Type`: after `password` in a list, these are more names and no value. */
+/**
+ * Tells whether a text looks like a field's name, such as `email`, `address_line1` or `Content-Type`. After `password`
+ * in a list, such a text is another name and not the password.
+ */
 function isPlainName(text: string): boolean {
   return /^[A-Za-z]{1,30}(?:(?:[-_ .][A-Za-z]{1,30}){1,8}\d?)?$/.test(text) && !/^(?:basic|bearer|token) /i.test(text);
 }
@@ -191,14 +207,17 @@ const HEADER = /^(?:[a-z]+(?:-[a-z\d]+)+|authorization|cookie)$/i;
 const HEADER_NAME =
   /^(?:(?:[A-Z][a-z]+){1,4} ?|[A-Z][a-z]*(?:-[A-Z][A-Za-z]*)+|(?:x|content|accept|user|set|proxy|api)(?:-[a-z]+)*|authorization|cookie|origin|host|date|etag|range|referer|vary|location|connection)$/;
 
-/** The second of `["X-Api-Key", "…"]`. A list of fields or of allowed headers has a name there, which stays. */
+/**
+ * Redacts the value in a pair such as `["X-Api-Key", "…"]`. A value that looks like a name is kept, since the pair may
+ * be part of a list of fields or of allowed headers.
+ */
 export function rewritePaired(name: string, value: string, columnOf: ColumnOf): string {
   const column = name.length <= 60 && NAME.test(name) && columnOf(name, []);
   if (!column || value.length < 4 || (HEADER.test(name) ? HEADER_NAME.test(value) : isPlainName(value))) return value;
   return String(column(value));
 }
 
-/** The same in Python's tuples, in a call such as `setHeader("X-Api-Key", "…")`, and in a table of names and values. */
+/** This matches a name and its value in a Python tuple, or in a call such as `setHeader("X-Api-Key", "…")`. */
 const QUOTED_PAIR = /(\\?["'])([A-Za-z][\w-]{1,60})\1(?=(,\s{0,40}b?\1)([^\n"'\\]{4,5000})\1)/g;
 const ROW_OF_TWO = /^(\| {0,40}([A-Za-z][\w -]{1,40}?) {0,40}\| {0,40})([^\s|]{4,500})(?= {0,80}\|\r?$)/gm;
 

@@ -3,7 +3,10 @@ import type { AgentTrace, TraceStep } from "../schemas/trace.js";
 import { holdsMask } from "./doubtful-masks.js";
 import type { Redactor } from "./redactor.js";
 
-/** Masks that the trace came with may stand for anything, so only one that had none is given the redactor's version. */
+/**
+ * Redacts a trace. Masks that it already had may stand for anything, so it is marked with the redactor's version only
+ * if it had none.
+ */
 export function redactTrace(trace: AgentTrace, redactor: Redactor): AgentTrace {
   return redactor.inOneRun(() => redactedOnce(trace, redactor));
 }
@@ -22,7 +25,7 @@ function redactedOnce(trace: AgentTrace, redactor: Redactor): AgentTrace {
   return isSame || holdsMask(trace) ? redacted : withRedactionVersion(redacted, redactor);
 }
 
-/** For a run whose masks were all made by `redactor`. */
+/** Marks a run that has masks with the redactor's version. All those masks must have been made by that redactor. */
 export function withRedactionVersion(trace: AgentTrace, { version }: Redactor): AgentTrace {
   return version && holdsMask(trace)
     ? { ...trace, metadata: { ...trace.metadata, redaction_version: version } }

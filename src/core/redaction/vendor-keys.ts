@@ -1,5 +1,5 @@
-// Keys of the shapes that secretlint's maintained rules know. Its own runner is asynchronous and made for files, so the
-// rules are called directly, and only on the few words that could be a key.
+// This module masks the keys that secretlint's maintained rules recognise. Its own runner is asynchronous and made for
+// files, so the rules are called directly, and only on the few words that could be a key.
 
 import { creator as preset } from "@secretlint/secretlint-rule-preset-recommend";
 import { MASK } from "./stand-ins.js";
@@ -13,19 +13,23 @@ interface Scanner {
   file?(source: { content: string; ext: string; filePath: string }): unknown;
 }
 
-/** These read a whole file, URL or comment, which a word never is. Passwords in URLs and PEM keys have rules of ours. */
+/**
+ * These rules need a whole file, URL or comment, and not one word. Passwords in URLs and PEM keys are masked elsewhere.
+ */
 const NOT_FOR_WORDS = /-(?:aws|gcp|basicauth|privatekey|database-connection-string|filter-comments)$/;
 const SHORTEST_KEY = 24;
-/** A vendor's short prefix, then a long run. The one prefix with no sign after it is Databricks'. */
+/**
+ * A possible key is a vendor's short prefix and then a long word. Only Databricks' prefix has no punctuation after it.
+ */
 const CANDIDATE = new RegExp(
   String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]))(?=[A-Za-z]{2,10}[_.-]|dapi)[\w.+/=-]{${SHORTEST_KEY},20000}`,
   "g",
 );
-/** Prose has none of this, and the search for it is ten times faster than that for a candidate. */
+/** Prose never matches this, and searching for it is ten times faster than searching for a possible key. */
 const ANY_PREFIX = /[_.-][A-Za-z\d]|dapi/;
-/** Paths and names in snake case are long words too, but have no such run. */
+/** Paths and snake-case names are long too, but do not have this many letters and digits in a row. */
 const RANDOM_RUN = /[A-Za-z\d]{16}/;
-/** The ids that providers put in every message, which are not worth a scan. */
+/** Providers put these ids in every message, and they are not worth a scan. */
 const PROTOCOL_ID = /^(?:call|toolu|msg|resp|chatcmpl|run|req|fc|rs|redacted)[_-][\w-]+$/;
 
 let scanners: Scanner[] | undefined;

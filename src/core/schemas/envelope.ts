@@ -7,7 +7,7 @@ export const ENVELOPE_KIND = "agentdiff_baseline_envelope";
 export const modeSchema = wordSchema(["statistical", "strict"]);
 export type Mode = z.infer<typeof modeSchema>;
 
-/** A baseline: recorded runs of one scenario, oldest first. */
+/** An envelope is a stored baseline: the recorded runs of one scenario, oldest first. */
 export const envelopeSchema = z.object({
   schema_version: z.string().nullish(),
   kind: z.literal(ENVELOPE_KIND),

@@ -7,10 +7,10 @@ import { asSaved, payloadSchema } from "../payload.js";
 import { closedObject, compilable } from "../validate.js";
 import { judgeExpectationSchema } from "./judge.js";
 
-/** `1.50` would lose its 0, so it needs quotes. */
+/** A number may stand for text only if it is whole. `1.50` would lose its last digit, so it needs quotes. */
 const text = z.union([z.string().min(1), z.int()], { error: "must be text. Put it in quotes" });
 const texts = z.union([text, z.array(text).min(1)], { error: "must be text, or a list of it. Put numbers in quotes" });
-/** A date in TOML stands for its text. */
+/** TOML has a date type, and such a date is compared as text. */
 const params = z.preprocess((value) => asSaved(value, 0), payloadSchema);
 const amount = z.number().min(0);
 const patterns = z
@@ -35,7 +35,7 @@ const step = closedObject({
   output_contains: texts.optional(),
 });
 
-/** These may stand beside `expected` as well as in it. */
+/** A scenario may have these keys at its top level as well as inside `expected`. */
 export const caseLevelExpectations = {
   step_expectations: z.array(step),
   steps: z.array(step).describe("Another spelling of step_expectations."),
@@ -65,7 +65,7 @@ export type ExpectedStep = z.infer<typeof step>;
 
 type ExpectingScenario = Pick<Expectations, keyof typeof caseLevelExpectations> & { expected?: Expectations };
 
-/** All that a scenario expects, in `expected` and beside it, with every step in `steps`. */
+/** Merges what a scenario expects in `expected` and at its top level. All expected steps end up in `steps`. */
 export function expectationsOf({ expected = {}, ...outer }: ExpectingScenario): Expectations {
   const lowest = (key: "max_cost" | "max_latency_ms"): number | undefined =>
     minBy(
@@ -83,12 +83,14 @@ export function expectationsOf({ expected = {}, ...outer }: ExpectingScenario): 
   };
 }
 
-/** A run that packs have graded names its `custom` table by this, in `metadata.custom_unmet.table_id`. */
+/** Returns the id of the `custom` table. A run that packs have graded stores it in `metadata.custom_unmet.table_id`. */
 export function customIdOf({ custom = {} }: Expectations): string {
   return digestOf(canonical(custom));
 }
 
-/** Whether a run that meets them has thereby done its task. Not to do what is forbidden says nothing of that. */
+/**
+ * Tells whether meeting these expectations shows that a run did its task. Avoiding forbidden calls does not show that.
+ */
 export function setsSuccess(expected: Expectations): boolean {
   const { forbidden_tools, forbidden_calls, judge, custom, in_order, ...others } = expected;
   return Object.values(others).some((value) => (Array.isArray(value) ? value.length > 0 : value !== undefined));

@@ -18,7 +18,9 @@ export const judgeExpectationSchema = z.preprocess(
   closedObject(rubricKeys),
 );
 
-/** `[judge]`. A misspelt key here could send runs to the wrong server, so it is an error and not a warning. */
+/**
+ * This is the `[judge]` table. A misspelt key could send runs to the wrong server, so it is an error, not a warning.
+ */
 export const judgeSettingsSchema = closedObject({
   model: z.string().min(1),
   base_url: z.url({ protocol: /^https?$/, error: "must be a URL, such as http://127.0.0.1:11434/v1" }),
@@ -30,7 +32,7 @@ export const judgeSettingsSchema = closedObject({
   ...rubricKeys,
 }).partial();
 
-/** What a run keeps of its judging, as `metadata.judge_scores`. */
+/** A run that the judge has scored stores this in `metadata.judge_scores`. */
 export const judgeScoresSchema = z.object({
   model: z.string(),
   rubric_id: z.string().describe("A digest of the rubric and of who applied it."),

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { attributionSchema, runStatisticsSchema } from "./report.js";
 
-// As in report.ts, the rest of the program imports only types from here.
+// Other modules import only types from here, so these schemas cost nothing at start-up.
 
-/** What `show --format json` prints. */
+/** `show --format json` prints this. */
 export const profileSchema = z.object({
   kind: z.literal("agentdiff_baseline_profile"),
   schema_version: z.string(),

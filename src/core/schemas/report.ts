@@ -1,11 +1,11 @@
-// A verdict, on one scenario or on a suite.
+// These are the schemas of the reports that give a verdict on one scenario or on a suite.
 import * as z from "zod";
 import type { Json } from "../json.js";
 import { costSplitSchema, estimateSchema as estimate, flameGraphSchema, teamworkSchema } from "./insights.js";
 import { causeSchema } from "./replay-report.js";
 import { stepSchema, type TraceStep } from "./trace.js";
 
-// The rest of the program imports only types from here, so these schemas cost nothing at start-up.
+// Other modules import only types from here, so these schemas cost nothing at start-up.
 
 const json = z.custom<Json>();
 const step = stepSchema as unknown as z.ZodType<TraceStep>;
@@ -186,7 +186,7 @@ export const reportSchema = z.object({
   gate_changes: gateChanges,
 });
 
-/** What `--format json` prints when a command could not run. */
+/** `--format json` prints this when a command could not run. */
 export const errorReportSchema = z.object({
   kind: z.literal("agentdiff_error"),
   schema_version: z.string(),
@@ -195,7 +195,7 @@ export const errorReportSchema = z.object({
   summary: z.string(),
 });
 
-/** What `diff --update-baseline --format json` prints when there was no baseline to judge by. */
+/** `diff --update-baseline --format json` prints this when there was no baseline to compare with. */
 export const creationReportSchema = errorReportSchema.extend({
   kind: z.literal("agentdiff_baseline_created"),
   status: z.literal("pass"),
@@ -204,7 +204,7 @@ export const creationReportSchema = errorReportSchema.extend({
 
 export const failureCountSchema = z.object({ message: z.string(), runs: z.int() });
 
-/** What `check` and `merge` add to each scenario. */
+/** `check` and `merge` add these fields to each scenario's report. */
 const checked = z
   .object({
     replayed: z.boolean().describe("Whether a replay settled it, with no model call."),

@@ -4,7 +4,7 @@ import { judgeSummarySchema } from "./judge.js";
 import { attributionSchema, failureCountSchema, runStatisticsSchema, spentSchema } from "./report.js";
 import { type AgentTrace, traceSchema } from "./trace.js";
 
-// As in report.ts, the rest of the program imports only types from here.
+// Other modules import only types from here, so these schemas cost nothing at start-up.
 
 const status = z
   .enum(["pass", "inconclusive", "fail", "error"])
@@ -25,7 +25,7 @@ const scenarioResult = z.object({
   runs: z.array(traceSchema as unknown as z.ZodType<AgentTrace>),
 });
 
-/** What `run` writes with --out, and prints with --format json. */
+/** `run` writes this with --out, and prints it with --format json. */
 export const resultsSchema = z.object({
   kind: z.literal("agentdiff_results"),
   schema_version: z.string(),

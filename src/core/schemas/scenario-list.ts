@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-// As in report.ts, the rest of the program imports only types from here.
+// Other modules import only types from here, so these schemas cost nothing at start-up.
 
 const listedScenario = z.object({
   name: z.string(),
@@ -12,7 +12,7 @@ const listedScenario = z.object({
   has_baseline: z.boolean(),
 });
 
-/** What `scenarios` prints. It has no command, input or variable, since those may hold secrets. */
+/** `scenarios` prints this. It leaves out commands, inputs and variables, since those may hold secrets. */
 export const scenarioListSchema = z.object({
   kind: z.literal("agentdiff_scenario_list"),
   schema_version: z.string(),

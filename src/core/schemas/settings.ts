@@ -40,7 +40,7 @@ const commandLine = z.union([z.string().min(1), z.array(z.string()).min(1)], {
   error: "must be a line for the shell, or a list of words",
 });
 
-/** How a scenario runs. A YAML suite gives these to all its cases. */
+/** These settings say how a scenario runs. A YAML suite can set them for all its cases. */
 export const runSettings = {
   command: commandLine,
   agent: z.string().min(1).describe("MODULE:FUNCTION, or an agentrial callable as module.function."),
@@ -103,7 +103,7 @@ const redactionRule = closedObject({
   .refine(({ action, value_pattern }) => action !== "keep" || !value_pattern, 'can "keep" only fields, not text');
 export type RedactionRule = z.infer<typeof redactionRule>;
 
-/** The shape of agentdiff.toml. */
+/** This is the schema of agentdiff.toml. */
 export const settingsSchema = z
   .object({
     compare: z

@@ -34,7 +34,7 @@ export const stepSchema = z.object({
   metadata: payloadSchema.nullish(),
 });
 
-/** A trace as it may be stored. `AgentTrace` is the same after defaults and totals are filled in. */
+/** This is a trace as a file may hold it. Once its defaults and totals are filled in, it is an `AgentTrace`. */
 export const traceSchema = z.object({
   schema_version: z.string().nullish(),
   trace_id: z.string(),
@@ -99,7 +99,10 @@ export function isAnsweredModelCall({ step_type, status }: TraceStep): boolean {
   return step_type === "llm_call" && status === "success";
 }
 
-/** The model call whose words end the run's answer, or else the last. A title or a guardrail may take a call after it. */
+/**
+ * Returns the model call whose text ends the run's answer, or else the last successful one. The last call is not always
+ * the answer, since a program may call the model again for a title or a guardrail.
+ */
 export function answeringCall({
   steps,
   final_output,
@@ -112,7 +115,7 @@ export function answeringCall({
   return (answer && steps.findLast(endsAnswer)) || steps.findLast(isAnsweredModelCall);
 }
 
-/** Whether a length limit cut off the reply that gave the run's answer. */
+/** Tells whether a length limit cut off the reply that gave the run's answer. */
 export function isAnswerCutOff(run: Pick<AgentTrace, "steps" | "final_output">): boolean {
   return run.steps.some(({ metadata }) => metadata?.cut_off) && answeringCall(run)?.metadata?.cut_off === true;
 }

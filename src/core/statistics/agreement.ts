@@ -1,8 +1,9 @@
 import { mean, sum } from "./summary.js";
 
 /**
- * Krippendorff's alpha for interval data: 1 less the disagreement within units over that between all values. Each unit
- * lists the values that it was given. Null if no two values differ, since chance would then agree too.
+ * Computes Krippendorff's alpha for interval data: 1 minus the ratio of the disagreement within units to the
+ * disagreement among all values. Each unit lists the values that it was given. The result is null if no two values
+ * differ, since agreement then cannot be told from chance.
  */
 export function krippendorffAlpha(units: readonly (readonly number[])[]): number | null {
   const pairable = units.filter(({ length }) => length > 1);
@@ -11,7 +12,7 @@ export function krippendorffAlpha(units: readonly (readonly number[])[]): number
   return 1 - sum(pairable.map(disagreement)) / disagreement(all);
 }
 
-/** Half the squared gaps of all ordered pairs, each value's pairs weighing 1 together. */
+/** Returns half the sum of squared differences over all ordered pairs, weighted so that each value's pairs total 1. */
 function disagreement(values: readonly number[]): number {
   const centre = mean(values);
   return (sum(values.map((value) => (value - centre) ** 2)) * values.length) / (values.length - 1);

@@ -1,4 +1,4 @@
-/** Benjamini-Hochberg adjusted p-values, in the order given. */
+/** Adjusts p-values by the Benjamini-Hochberg method, and returns them in the order given. */
 export function benjaminiHochberg(pValues: readonly number[]): number[] {
   const descending = [...pValues.keys()].sort((a, b) => pValues[b]! - pValues[a]!);
   const adjusted = new Array<number>(pValues.length);

@@ -1,7 +1,7 @@
 import { ensure } from "../collections.js";
 import { choose, rankScores, type Side, TOLERANCE, tailsBySum } from "./null-distribution.js";
 
-/** One feature, measured on every run. NaN is unknown. */
+/** The values of one feature, one for each run. NaN stands for an unknown value. */
 export interface Column {
   values: readonly number[];
   side: Side;
@@ -13,13 +13,13 @@ interface Test {
   p: number;
 }
 
-/** The most sums to compute when going through every permutation: a few milliseconds. */
+/** Permutations are enumerated only if that takes at most this many sums, which is a few milliseconds of work. */
 const ENUMERATION_BUDGET = 300_000;
 
 /**
- * Tests many features of the same runs for a difference between a sample and the rest, with the chance of any false
- * finding controlled by Westfall and Young's min-p method. Unlike Bonferroni's, it charges nothing for features that
- * move together, or that could never reach the p-value in question.
+ * Tests many features of the same runs for a difference between a sample and the other runs. Westfall and Young's min-p
+ * method controls the chance of any false finding. Unlike Bonferroni's, it loses no power to features that move
+ * together, or that could never reach the p-value in question.
  */
 export class TestFamily {
   private readonly tests = new Map<string, Test>();
@@ -27,7 +27,7 @@ export class TestFamily {
   private readonly size: number;
   private smallestByPermutation?: Float64Array | null;
 
-  /** P-values above `ofInterest` are adjusted by the cheaper bound alone. */
+  /** P-values above `ofInterest` are adjusted by a cheap upper bound, with no enumeration. */
   constructor(
     features: readonly Column[],
     private readonly inSample: readonly boolean[],
@@ -46,19 +46,19 @@ export class TestFamily {
     }
   }
 
-  /** A feature's own p-value, before adjustment. */
+  /** Returns a feature's own p-value, before adjustment. */
   pOf(feature: Column): number {
     return this.testOf.get(feature)!.p;
   }
 
-  /** The chance that some feature has a p-value of `p` or less when the sample is drawn at random. */
+  /** Returns the chance that some feature has a p-value of `p` or less when the sample is drawn at random. */
   adjust(p: number): number {
     if (p >= 1) return 1;
     const within = p * TOLERANCE;
     const smallest = p <= this.ofInterest ? this.enumerate() : null;
     if (smallest)
       return Math.max(p, smallest.reduce((count, value) => count + (value <= within ? 1 : 0), 0) / smallest.length);
-    // Each test's exact chance of reaching p, summed, is never less than the chance that any does.
+    // The chance that any test reaches p is at most the sum of each test's exact chance of reaching it.
     const reach = new Map<Float64Array, number>();
     let bound = 0;
     for (const { tails } of this.tests.values()) {
@@ -89,10 +89,10 @@ function orient(scores: number[], side: Side): number[] {
     : scores;
 }
 
-/** The smallest p-value among `tests` for each way to draw the sample. */
+/** Returns the smallest p-value among `tests` for each possible way to draw the sample. */
 function smallestPValues(tests: readonly Test[], size: number, count: number): Float64Array {
   const runs = tests[0]!.scores.length;
-  // Drawing the larger side is leaving out the smaller one, which keeps the search shallow.
+  // Drawing the larger side is the same as leaving out the smaller one, and that keeps the recursion shallow.
   const [depth, sign] = size <= runs - size ? [size, 1] : [runs - size, -1];
   const steps = Array.from({ length: runs }, (_, run) => Int32Array.from(tests, ({ scores }) => sign * scores[run]!));
   const sums = Array.from({ length: depth + 1 }, () => new Int32Array(tests.length));

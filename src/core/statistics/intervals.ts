@@ -20,8 +20,8 @@ export function wilsonInterval(successes: number, trials: number): Estimate {
 }
 
 /**
- * The mean of the groups' rates. Runs of one task go alike, so they count for less than as many independent runs: the
- * interval is Wilson's at the sample size that the spread between the groups implies.
+ * Estimates the mean of the groups' rates. Runs of one task tend to end alike, so they carry less information than as
+ * many independent runs. The interval is therefore Wilson's at the sample size that the spread between groups implies.
  */
 export function clusteredRate(groups: readonly (readonly number[])[]): Estimate {
   const rates = groups.map(mean);
@@ -32,19 +32,19 @@ export function clusteredRate(groups: readonly (readonly number[])[]): Estimate 
   return { ...wilsonInterval(rate * size, size), value: rate };
 }
 
-/** The chance that `k` runs all succeed. Raising the rate to the power of `k` would overstate it. */
+/** Estimates the chance that `k` runs all succeed. Raising the rate to the power of `k` would overstate it. */
 export function passHatK(successes: number, trials: number, k: number): number {
   let chance = 1;
   for (let i = 0; i < k; i++) chance *= Math.max(0, successes - i) / (trials - i);
   return chance;
 }
 
-/** The mean with a percentile bootstrap interval. It is seeded, and does not depend on the values' order. */
+/** Returns the mean with a percentile bootstrap interval. The result is repeatable, whatever the values' order. */
 export function bootstrapMean(values: readonly number[], draws = BOOTSTRAP_DRAWS): Estimate {
   return bootstrapMeanOfMeans([values], draws);
 }
 
-/** The same for groups that each weigh alike, and are resampled apart. */
+/** Returns the mean of the groups' means with a percentile bootstrap interval. Each group is resampled separately. */
 export function bootstrapMeanOfMeans(groups: readonly (readonly number[])[], draws = BOOTSTRAP_DRAWS): Estimate {
   const sorted = groups.map((values) => Float64Array.from(values).sort());
   if (sorted.every((values) => values[0] === values.at(-1))) {
@@ -65,20 +65,23 @@ export function bootstrapMeanOfMeans(groups: readonly (readonly number[])[], dra
   return { value: mean(groups.map(mean)), lower: means[tail]!, upper: means[draws - 1 - tail]! };
 }
 
-/** The mean of two or more values, with Student's interval. */
+/** Returns the mean of two or more values, with Student's t interval. */
 export function tInterval(values: readonly number[]): Estimate {
   const value = mean(values);
   const half = (tQuantile(0.975, values.length - 1) * standardDeviation(values)) / Math.sqrt(values.length);
   return { value, lower: value - half, upper: value + half };
 }
 
-/** The value that one more draw from the same normal distribution stays under with chance `level`. */
+/** Returns the bound that one more draw from the same normal distribution stays under with chance `level`. */
 export function predictionBound(values: readonly number[], level: number): number {
   const n = values.length;
   return mean(values) + (n < 2 ? 0 : tQuantile(level, n - 1) * standardDeviation(values) * Math.sqrt(1 + 1 / n));
 }
 
-/** Student's t for whole degrees of freedom and `level` over a half. The libraries that have it take 70 ms to load. */
+/**
+ * Returns a quantile of Student's t, for whole degrees of freedom and a `level` above 0.5. It is computed here because
+ * the libraries that have it take 70 ms to load.
+ */
 export function tQuantile(level: number, freedom: number): number {
   let [low, high] = [0, Math.PI / 2];
   for (let step = 0; step < 44; step++) {
@@ -89,7 +92,7 @@ export function tQuantile(level: number, freedom: number): number {
   return Math.sqrt(freedom) * Math.tan(low);
 }
 
-/** P(|T| < t) where t = sqrt(freedom) tan(angle), as a finite series in the angle's cosine. */
+/** Computes P(|T| < t), where t = sqrt(freedom) tan(angle), as a finite series in the angle's cosine. */
 function centralMass(angle: number, freedom: number): number {
   const cosine = Math.cos(angle);
   const odd = freedom % 2;

@@ -1,18 +1,21 @@
-// The one-sided two-sample test, exact given the ties. On values of 0 and 1 it is Fisher's exact test. The usual
-// asymptotic formula is far too cautious for a handful of values or for many ties, and a baseline has both.
+// This is the one-sided two-sample Kolmogorov-Smirnov test, computed exactly even with ties. On values of 0 and 1 it is
+// Fisher's exact test. The usual asymptotic formula is far too cautious for a handful of values or for many ties, and a
+// baseline has both.
 import { minBy } from "../collections.js";
 
-/** A place between two distinct values of the pooled samples: how many lie below it, and how many of those are `usual`. */
+/**
+ * A point between two distinct pooled values: how many values lie below it, and how many of those are the baseline's.
+ */
 type Cut = [below: number, usual: number];
 
 /**
- * The chance that `recent` lies this far above `usual` if both come from one distribution. Where that is plainly over
- * `ofInterest`, a cheaper lower bound that is over it too.
+ * Returns the chance that `recent` lies this far above `baseline` if both come from one distribution. If a cheap lower
+ * bound on that chance already exceeds `ofInterest`, it returns the bound instead.
  */
 export function kolmogorovSmirnov(usual: readonly number[], recent: readonly number[], ofInterest = 1): number {
   const [m, n] = [usual.length, recent.length];
   const cuts = cutsOf(Float64Array.from(usual).sort(), Float64Array.from(recent).sort());
-  // Times m and n, so that gaps are whole numbers and compare exactly.
+  // Gaps are multiplied by m and n, so that they are whole numbers and compare exactly.
   const gapAt = (below: number, i: number): number => i * n - (below - i) * m;
   const widest = minBy(cuts, (cut) => -gapAt(...cut)) ?? [0, 0];
   const gap = gapAt(...widest);
@@ -20,7 +23,8 @@ export function kolmogorovSmirnov(usual: readonly number[], recent: readonly num
   const least = Math.exp(logChoose(m, widest[1]) + logChoose(n, widest[0] - widest[1]) - logChoose(m + n, widest[0]));
   if (least > ofInterest) return least;
 
-  // Deals the pooled values out in rising order. `chances[i]` is that of having dealt i to `usual` with no such gap yet.
+  // The pooled values are dealt to the two samples in rising order. `chances[i]` is the chance of having dealt i of
+  // them to the baseline without yet reaching the observed gap.
   const chances = new Float64Array(m + 2);
   chances[0] = 1;
   let [p, dealt] = [0, 0];

@@ -3,15 +3,15 @@ import { sum } from "./summary.js";
 
 export type Side = "greater" | "two-sided";
 
-/** Rounding must not decide whether two equal probabilities are equal. */
+/** Probabilities are compared within this factor, so that rounding cannot make two equal ones differ. */
 export const TOLERANCE = 1 + 1e-9;
-/** The most steps that counting a rank sum's distribution exactly may take: about 35 runs on each side. */
+/** A rank sum's distribution is counted exactly if that takes at most this many steps: about 35 runs on each side. */
 const EXACT_BUDGET = 15_000_000;
 const TIES_BUDGET = 1_000_000;
 
 /**
- * Doubled mid-ranks, shifted and scaled down to the smallest whole numbers, so that two distinct values become 0 and
- * 1. An unknown value (NaN) takes the middle rank, where it speaks for neither side.
+ * Turns values into whole-number scores: their mid-ranks, shifted and scaled to the smallest whole numbers, so that two
+ * distinct values become 0 and 1. An unknown value (NaN) takes the middle rank, where it favours neither side.
  */
 export function rankScores(values: readonly number[]): number[] {
   const known = values.filter((value) => !Number.isNaN(value)).sort((a, b) => a - b);
@@ -31,8 +31,8 @@ function greatestCommonDivisor(a: number, b: number): number {
 }
 
 /**
- * The p-value of each sum that `drawn` of the scores can have, if they are drawn at random. Scores of 0 and 1 give
- * Fisher's exact test, and ranks give the Mann-Whitney test with ties.
+ * Returns the p-value of each possible sum of `drawn` scores that are picked at random, indexed by the sum. Scores of 0
+ * and 1 give Fisher's exact test, and ranks give the Mann-Whitney test with ties.
  */
 export function tailsBySum(scores: readonly number[], drawn: number, side: Side): Float64Array {
   const isBinary = scores.every((score) => score <= 1);
@@ -53,7 +53,7 @@ export function tailsBySum(scores: readonly number[], drawn: number, side: Side)
   return tails;
 }
 
-/** The number of ways to choose `k` of `n`. */
+/** Returns the number of ways to choose `k` items from `n`. */
 export function choose(n: number, k: number): number {
   let ways = 1;
   for (let i = 1; i <= Math.min(k, n - k); i++) ways = (ways * (n - i + 1)) / i;
@@ -99,8 +99,9 @@ function countSums(ascending: readonly number[], drawn: number, highest: number)
 }
 
 /**
- * Goes through how many are drawn from each group of equal scores. With few distinct values that is quick however many
- * runs there are, and it is there that the normal curve is furthest off. Undefined if the ways are too many.
+ * Computes the distribution of the sum by enumerating how many scores are drawn from each group of equal ones. With few
+ * distinct values this is quick however many runs there are, and that is also where the normal approximation is worst.
+ * It returns undefined if there are too many combinations.
  */
 function countByTies(scores: readonly number[], drawn: number, highest: number): Float64Array | undefined {
   const groups = [...groupBy(scores, Number).values()].sort((a, b) => a.length - b.length);
@@ -131,7 +132,9 @@ function normalised(weights: Float64Array): Float64Array {
   return weights.map((weight) => weight / total);
 }
 
-/** The p-value for `sample` having values at least as high, or as far out, as it has beside `others`. */
+/**
+ * Returns the p-value of `sample` ranking this high among `others`, or this far from the middle in a two-sided test.
+ */
 export function rankTest(others: readonly number[], sample: readonly number[], side: Side): number {
   const scores = rankScores([...others, ...sample]);
   return tailsBySum(scores, sample.length, side)[sum(scores.slice(others.length))]!;

@@ -1,4 +1,7 @@
-/** Mulberry32: uniform numbers in [0, 1) that depend only on the seed, so the same runs always get the same verdict. */
+/**
+ * Returns a Mulberry32 generator of uniform numbers in [0, 1). It is seeded, so that the same runs always get the same
+ * verdict.
+ */
 export function randomSource(seed: number): () => number {
   let state = seed | 0;
   return () => {

@@ -2,22 +2,26 @@ import { choose } from "./null-distribution.js";
 import { randomSource } from "./random.js";
 import { sum } from "./summary.js";
 
-/** One scenario's part in a pooled test. Its last `sampleSize` runs are the new ones. */
+/** One scenario's part in a pooled test. Its last `sampleSize` runs are the candidates. */
 export interface Stratum {
   runs: number;
   sampleSize: number;
-  /** Larger when the runs of `sample` look more like the change that is sought. */
+  /** Returns a larger number the more the runs in `sample` show the change that is being tested for. */
   statistic(sample: readonly number[]): number;
 }
 
 const LEAST_DRAWS = 40_000;
 const LEAST_SPLITS = 250;
-/** Once this many draws are as extreme as what was seen, more would not change the answer (Besag and Clifford). */
+/**
+ * Sampling stops once this many draws are as extreme as the observed value, since more would not change the answer
+ * (Besag and Clifford).
+ */
 const ENOUGH_HITS = 100;
 
 /**
- * The p-value of the statistics' sum when runs are permuted within each stratum. Each stratum is first reduced to a
- * list of splits: all of them, or the real one among random others, which keeps the test exact.
+ * Returns the p-value of the sum of the strata's statistics when runs are permuted within each stratum. Each stratum is
+ * first reduced to a list of splits: all of them, or the observed one and some random others, which keeps the test
+ * exact.
  */
 export function stratifiedTest(strata: readonly Stratum[], threshold: number): number {
   const random = randomSource(1);
@@ -38,7 +42,7 @@ export function stratifiedTest(strata: readonly Stratum[], threshold: number): n
   return (hits + 1) / (draws + 1);
 }
 
-/** Ways to draw the sample, the real one first. */
+/** Lists ways to draw the sample, starting with the observed one. */
 function splitsOf({ runs, sampleSize }: Stratum, most: number, random: () => number): number[][] {
   const order = Array.from({ length: runs }, (_, i) => runs - 1 - i);
   if (choose(runs, sampleSize) <= 2 * most) return combinations(order, sampleSize);
@@ -61,7 +65,7 @@ function combinations(items: readonly number[], size: number): number[][] {
   return firsts.flatMap((item, i) => combinations(items.slice(i + 1), size - 1).map((rest) => [item, ...rest]));
 }
 
-/** The energy distance between a sample and the other runs, from the distances between all of them. */
+/** Returns a function for the energy distance between a sample and the other runs, given the distances of all pairs. */
 export function energyDistance(distances: readonly (readonly number[])[]): (sample: readonly number[]) => number {
   const rowSums = distances.map(sum);
   const total = sum(rowSums);

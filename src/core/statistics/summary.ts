@@ -11,13 +11,13 @@ export function median(values: readonly number[]): number {
   return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
 }
 
-/** The sample standard deviation, or 0 for a single value. */
+/** Returns the sample standard deviation, or 0 for a single value. */
 export function standardDeviation(values: readonly number[]): number {
   const centre = mean(values);
   return values.length < 2 ? 0 : Math.sqrt(sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1));
 }
 
-/** The mean of the values that are known, or null if none is. */
+/** Returns the mean of the values that are neither null nor NaN, or null if there are none. */
 export function knownMean(values: readonly (number | null)[]): number | null {
   const known = values.filter((value): value is number => value !== null && !Number.isNaN(value));
   return known.length ? mean(known) : null;

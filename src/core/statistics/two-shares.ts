@@ -1,16 +1,16 @@
-// Tests of whether something is more common in a sample than in a reference. Both are one-sided.
+// These one-sided tests ask whether something is more common in a sample than in a reference.
 import { TOLERANCE, tailsBySum } from "./null-distribution.js";
 
-/** How many of some runs show something, of those that say. */
+/** A count of the runs that show something (`shown`), out of the runs for which that is known (`known`). */
 export interface Tally {
   shown: number;
   known: number;
 }
 
-/** The highest chance is sought at this many rates, which finds it to three digits. */
+/** Boschloo's test tries this many rates in search of the highest chance, which finds it to three digits. */
 const RATES_TRIED = 200;
 
-/** Fisher's p-value for each number that the sample may have of the `shown` among all runs. */
+/** Returns Fisher's p-value for each number of the `shown` runs that could fall in the sample. */
 function fisherTails(runs: number, shown: number, sampleSize: number): Float64Array {
   return tailsBySum(
     Array.from({ length: runs }, (_, run) => Number(run < shown)),
@@ -24,8 +24,9 @@ export function fisherTest(reference: Tally, sample: Tally): number {
 }
 
 /**
- * Boschloo's test: the chance of a Fisher p-value this small, at whichever shared rate makes that likeliest. It does not
- * take the total as given, so 5 of 5 against 0 of 5 has a p-value of 1 in 1,024 where Fisher's test gives 1 in 252.
+ * Boschloo's test gives the chance of a Fisher p-value this small, at whichever shared rate makes that likeliest. It
+ * does not take the total as fixed, so 5 of 5 against 0 of 5 has a p-value of 1 in 1,024 where Fisher's test gives 1 in
+ * 252.
  */
 export function boschlooTest(reference: Tally, sample: Tally): number {
   const runs = reference.known + sample.known;

@@ -4,7 +4,7 @@ import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
 import { addPiece, argumentsIn, type Dialect, refuseIfAction, type Turn } from "../turns.js";
 
-/** These repeat another message, or are no act of an agent. */
+/** Messages of these types are skipped, because they repeat another message or are not an agent's action. */
 const PASSED_OVER = /^(?:ToolCallSummaryMessage|ModelClientStreamingChunkEvent|SelectSpeakerEvent|MemoryQueryEvent)$/;
 
 const RESULTS: Field[] = ["ToolCallExecutionEvent", "ToolCallResultMessage", "FunctionExecutionResultMessage"];
@@ -39,7 +39,7 @@ export const autogen: Dialect = {
   },
 };
 
-/** A person's words, or a program's, have no usage. */
+/** Tells whether a model wrote the message. A message from a person or a program has no usage. */
 function isReply({ type, models_usage }: JsonObject): boolean {
   const isByModel = type === "ToolCallRequestEvent" || type === "AssistantMessage" || type === "CodeGenerationEvent";
   return isByModel || (Boolean(models_usage) && type !== "ToolCallSummaryMessage");

@@ -19,7 +19,7 @@ export const gemini: Dialect = {
     Array.isArray(item.candidates) ||
     ("author" in item && ("invocation_id" in item || "invocationId" in item)),
   read(item, turns) {
-    // A streamed reply comes again whole.
+    // The pieces of a streamed reply are skipped, because the whole reply follows them.
     if (item.partial === true) return;
     if ("parts" in item) return readContent(item, {}, turns);
     const holder = Array.isArray(item.candidates) ? objectOf(item.candidates[0]) : item;
@@ -37,7 +37,7 @@ function groundingOf(holder: JsonObject): JsonObject {
   return objectOf(holder.groundingMetadata ?? holder.grounding_metadata);
 }
 
-/** `event` is the response or ADK event that holds the content. */
+/** `event` is the response, or the ADK event, that holds the content. */
 function readContent(content: JsonObject, event: JsonObject, turns: Turn[]): void {
   const { role, parts } = content;
   if (!parts) refuseCallsIn(content);
@@ -57,7 +57,7 @@ function readContent(content: JsonObject, event: JsonObject, turns: Turn[]): voi
   const isModel = role
     ? role === "model" || role === "assistant"
     : "candidates" in event || ((event.author ?? "user") !== "user" && Boolean(text || error));
-  // A result may carry the model's role too.
+  // A tool's result may have the model's role too, so the role alone does not make a reply.
   if (calls.length || (isModel && (text || !results.length))) {
     const model = textOf(event.modelVersion ?? event.model_version);
     // Each chunk of a streamed response repeats the usage so far, and the last says why it finished.

@@ -36,7 +36,7 @@ const SPEAKERS = new Map<Field, Speaker>(
     [type, `${name}Message`, `${name}MessageChunk`].map((key) => [key, speaker] as const),
   ),
 );
-/** Content blocks that repeat an entry of `tool_calls`. */
+/** Content blocks of these types repeat an entry of `tool_calls`. */
 const REPEATED_CALL =
   /^(?:tool_use|tool_call(?:_chunk)?|invalid_tool_call|function_call|functionCall|custom_tool_call)$/;
 
@@ -53,7 +53,10 @@ export const langchain: Dialect = {
   },
 };
 
-/** A message's fields, from any of its three serialisations, or from a reply that a tracer gave a role. */
+/**
+ * Returns a message's speaker and fields. It reads LangChain's three serialisations, and a reply to which a tracer
+ * added a role.
+ */
 function open(item: JsonObject): { speaker: Speaker; fields: JsonObject } | undefined {
   const isConstructor = isObject(item.kwargs) && Array.isArray(item.id);
   const speaker = SPEAKERS.get(isConstructor ? listOf(item.id).at(-1) : (item.type ?? roleAsType(item)));
@@ -67,7 +70,7 @@ function roleAsType({ role, tool_calls, additional_kwargs }: JsonObject): string
   return additional_kwargs || (Array.isArray(tool_calls) && "args" in objectOf(tool_calls[0])) ? "ai" : undefined;
 }
 
-/** The result in a `ToolMessage`, which tracers record in place of what the tool returned. */
+/** Returns the result in a `ToolMessage`, which tracers record in place of what the tool returned. */
 export function toolMessageIn(value: Field): ResultTurn | undefined {
   const message = isObject(value) ? open(value) : undefined;
   return message?.speaker === "tool" && "tool_call_id" in message.fields ? resultOf(message.fields) : undefined;
@@ -133,7 +136,7 @@ function rawRequests({ additional_kwargs, content }: JsonObject): ToolRequest[] 
   }));
 }
 
-/** Tools that the provider ran show only in the content. */
+/** Reads one content block. Tools that the provider ran appear only there, and not in `tool_calls`. */
 function readBlock(block: Json, calls: ToolRequest[], results: Turn[]): void {
   const { type, id, name, args, tool_call_id, output, status } = objectOf(block);
   if (type === undefined || type === "text" || REPEATED_CALL.test(wordOf(type))) return;

@@ -12,10 +12,10 @@ import { refuseCallsIn } from "../unread-calls.js";
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function", "exit"] as const;
 type Role = (typeof ROLES)[number];
 const USUAL_KEYS = new Set(["role", "content", "tool_calls", "tool_call_id", "function_call", "name"]);
-/** Keys under which a look-alike format keeps its tool calls. */
+/** Formats that resemble this one keep their tool calls under these keys. */
 const FOREIGN_KEY = /^(?:parts|tool[-_ ]?(?:calls?|invocations?|uses?|requests?)|function[-_ ]?calls?)$/i;
 
-/** Also reads any message with a role that no other dialect claims. */
+/** This dialect also reads any message that has a role and that no other dialect claims. */
 export const openaiChat: Dialect = {
   name: "openai_chat",
   description: "OpenAI Chat Completions messages, requests and responses",
@@ -68,7 +68,10 @@ function roleOf({ role }: JsonObject): Role {
   }
 }
 
-/** Many formats have `role` and `content`. Reading one as chat would drop its tool calls, and two such runs would pass. */
+/**
+ * Many formats have `role` and `content`. Reading another one as chat would drop its tool calls, and two runs with
+ * different calls would then pass as equal.
+ */
 function refuseOtherFormats(message: JsonObject, isResult: boolean): void {
   for (const key in message)
     if (!USUAL_KEYS.has(key) && message[key] && FOREIGN_KEY.test(key)) throw unknownShape(undefined, key);
@@ -83,7 +86,7 @@ function refuseOtherFormats(message: JsonObject, isResult: boolean): void {
   });
 }
 
-/** The calls under `tool_calls`, or the older `function_call`. */
+/** Reads the calls under `tool_calls`, or under the older `function_call`. */
 export function chatRequests({ tool_calls, function_call }: JsonObject): ToolRequest[] {
   const requests: ToolRequest[] = [];
   eachOf(tool_calls, ["tool_calls"], (item) => {

@@ -21,7 +21,7 @@ export const openaiResponses: Dialect = {
     if (!isResponse(item)) return readResponsesItem(item, turns);
     const own: Turn[] = [];
     eachOf(item.output, ["output"], (inner) => readResponsesItem(needObject(inner), own));
-    // A reasoning model may reach the limit before it has a word to show.
+    // A reasoning model may reach the length limit before it has written any output.
     if (!own.some(({ kind }) => kind === "model") && isCutOff(item)) addPiece(own, "");
     const replies = own.filter((turn) => turn.kind === "model");
     for (const reply of replies) Object.assign(reply, { isPiece: false, model: textOf(item.model) });
@@ -38,12 +38,12 @@ function isResponse({ object, output, id }: JsonObject): boolean {
   return Array.isArray(output) && (object === "response" || (typeof id === "string" && id.startsWith("resp_")));
 }
 
-/** A response is incomplete after a content filter too, and then says so. Its items give no reason. */
+/** A content filter also makes a response incomplete, so its reason decides. An item has no reason, only a status. */
 function isCutOff(item: JsonObject): boolean {
   return objectOf(item.incomplete_details).reason ? endsAtLimit(item) : item.status === "incomplete";
 }
 
-/** Items have no turn boundaries: one reply runs until a result or a user's message. */
+/** Reads one item. Nothing marks where a reply ends, so items join one reply until a result or a user's message. */
 export function readResponsesItem(item: JsonObject, turns: Turn[]): void {
   const { type = "message", role } = item;
   const name = wordOf(type);
@@ -64,7 +64,7 @@ export function readResponsesItem(item: JsonObject, turns: Turn[]): void {
   } else if (type !== "mcp_approval_response") refuseIfAction(type, item);
 }
 
-/** A listing may stand between the pieces of one reply, and must not split it. */
+/** A list of tools may come between the pieces of one reply, so it is put before that reply and does not split it. */
 function addListing(turns: Turn[], listing: ToolsTurn): void {
   const last = turns.at(-1);
   turns.splice(turns.length - Number(last?.kind === "model" && last.isPiece === true), 0, listing);
@@ -85,7 +85,7 @@ function bareRequest(item: JsonObject): ToolRequest {
   if (item.type === "custom_tool_call")
     return { id, name: needText(item.name, "name"), arguments: { input: argumentsIn(item, "input") ?? "" } };
 
-  // A built-in tool. The provider ran it, unless a call id says that a result is to follow.
+  // Any other type is a built-in tool. The provider ran it, unless a call id shows that a result will follow.
   const { type, name, status, error, action, operation, output, outputs, result, results, ...rest } = item;
   const {
     id: _id,

@@ -90,7 +90,7 @@ function readParts(
   });
 }
 
-/** In a message the output is tagged with its type. Version 4 has a bare `result`. */
+/** In a message, a tool's output is tagged with its type. Version 4 of the SDK has a bare `result` instead. */
 function messageOutcome({ output, result, isError }: JsonObject): Outcome {
   const { type, value, reason } = objectOf(output);
   if (!OUTPUT_TYPES.test(wordOf(type))) return { content: output ?? result ?? null, failed: isError === true };
@@ -120,7 +120,7 @@ function readStep(step: JsonObject, turns: Turn[]): void {
   });
 }
 
-/** One UI message holds a whole loop, with a `step-start` before each reply and each result beside its call. */
+/** One UI message holds a whole tool loop, with a `step-start` before each reply and each result beside its call. */
 function readUiMessage({ parts, toolInvocations, content }: JsonObject, turns: Turn[]): void {
   const all: Json = parts ?? [
     ...listOf(toolInvocations).map((toolInvocation) => ({ type: "tool-invocation", toolInvocation })),

@@ -5,7 +5,7 @@ import { type Field, FieldError, listOf, objectOf } from "../../fields.js";
 /** Phoenix nests attributes by the parts of their names. */
 const NESTED_ROOTS = ["openinference", "gen_ai", "llm", "traceloop"];
 
-/** A span's attributes as one flat map, from a map or from a list of keys and values. */
+/** Returns a span's attributes as one flat map. They may be given as a map, or as a list of keys and values. */
 export function attributesOf(raw: Field, depth = 0): JsonObject {
   if (!Array.isArray(raw)) {
     const map = objectOf(raw);
@@ -39,7 +39,7 @@ function unwrapped(value: Json, depth: number): Json {
   return whole ?? value.bytesValue ?? value.bytes_value ?? null;
 }
 
-/** Keeps each level too, since a vocabulary may want a whole object, such as a tool's arguments. */
+/** Flattens nested attributes. Inner objects are kept too, since a vocabulary may need one whole, such as arguments. */
 function flattened(node: Json, prefix: string, map: JsonObject, depth: number): JsonObject {
   checkDepth(depth);
   for (const [key, value] of Object.entries(node as JsonObject)) {

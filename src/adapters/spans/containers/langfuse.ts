@@ -29,7 +29,7 @@ export const langfuse: BuiltInAdapter = {
     const collect = (node: Json): void => {
       const holder = needObject(node);
       if (isObservation(holder)) return void spans.push(observationSpan(holder));
-      // A download lists observations twice, and the first copy is the fuller.
+      // A download lists each observation twice, and the first copy is the fuller one.
       for (const list of [holder.observations, objectOf(holder.trace).observations])
         eachOf(list, ["observations"], (item) => isObject(item) && spans.push(observationSpan(item)));
     };

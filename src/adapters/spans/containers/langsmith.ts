@@ -89,7 +89,7 @@ export function runSpan(run: JsonObject): Span {
       input: kind === "tool" ? toolInput(run.inputs) : run.inputs,
       output: kind === "tool" ? withoutWrapper(outputs, "output", "outputs") : outputs,
       model: textOf(metadata.ls_model_name ?? objectOf(extra.invocation_params).model),
-      // An export rolls usage up on every parent, so only a model call's own counts.
+      // An export adds up usage on every parent, so only the usage of model calls is counted.
       tokens: kind === "model" ? tokensOf({ ...objectOf(usage), ...countsOf(run) }) : undefined,
     },
   };
@@ -102,7 +102,10 @@ function countsOf({ prompt_tokens, completion_tokens, total_cost }: JsonObject):
   };
 }
 
-/** Older versions log the arguments as one text under `input`. A tool may have an argument of that name, too. */
+/**
+ * Older versions log the arguments as one text under `input`. A tool may also have an argument of that name, so the
+ * text is unwrapped only if it is an object.
+ */
 function toolInput(inputs: Field): Field {
   const inner = decoded(withoutWrapper(inputs, "input"));
   return isObject(inner) ? inner : inputs;

@@ -1,4 +1,4 @@
-// OpenTelemetry's spans as OTLP, Jaeger, MLflow and the many flat dumps hold them.
+// This module reads OpenTelemetry spans from OTLP, Jaeger, MLflow and the many kinds of flat dump.
 import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../../core/json.js";
 import type { BuiltInAdapter } from "../../adapter.js";
 import {
@@ -20,7 +20,7 @@ import { attributesOf } from "./attributes.js";
 
 const ADVICE =
   "Check that the agent's framework is instrumented, with GenAI, OpenInference, OpenLLMetry or Vercel AI SDK attributes.";
-/** The keys under which one container holds the next, down to the spans. */
+/** Containers nest under these keys, down to the spans. */
 const LEVELS: JsonPath[] = [
   ...["resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"].map(
     (key) => [key],
@@ -128,7 +128,7 @@ function nanoTime(value: Field): number | undefined {
   return (amountOf(idOf(value) ?? value, "timeUnixNano") ?? 0) / 1e6;
 }
 
-/** Phoenix moves a span's kind out of its attributes, and its tables have a column for each of the others. */
+/** Phoenix moves a span's kind out of its attributes, and its tables have a column for each other attribute. */
 function ownAttributes(raw: JsonObject): JsonObject {
   const kind = textOf(raw.span_kind);
   if (!kind) return attributesOf(raw.attributes);

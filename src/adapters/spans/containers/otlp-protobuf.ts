@@ -17,7 +17,7 @@ const VALUE_FIELDS: Fields = {
   bytesValue: one(7, "bytes"),
 };
 
-/** The part of opentelemetry.proto.trace.v1 that is read. Other fields are skipped. */
+/** This is the part of opentelemetry.proto.trace.v1 that is read. Other fields are skipped. */
 const REQUEST = protobuf.Root.fromJSON({
   nested: {
     Request: { fields: { resourceSpans: many(1, "ResourceSpans") } },
@@ -45,7 +45,9 @@ const REQUEST = protobuf.Root.fromJSON({
   },
 }).lookupType("Request");
 
-/** An export request as OTLP's JSON. The collector's files hold many, each after four bytes of length. */
+/**
+ * Decodes export requests into OTLP's JSON. A collector's file holds many, each after four bytes that give its length.
+ */
 export function decodeOtlp(bytes: Buffer): Json {
   try {
     const requests = bytes[0] === 0x0a ? [bytes] : frames(bytes);

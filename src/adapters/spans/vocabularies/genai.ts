@@ -1,4 +1,4 @@
-// OpenTelemetry's GenAI conventions, and what Google ADK, Pydantic AI, Strands and any-agent add to them.
+// This module reads OpenTelemetry's GenAI conventions, and what Google ADK, Pydantic AI, Strands and any-agent add.
 import type { Json, JsonObject } from "../../../core/json.js";
 import { decoded } from "../../../core/python-literal.js";
 import type { TokenUsage } from "../../../core/schemas/trace.js";
@@ -18,7 +18,7 @@ const KINDS = new Map<Field, Kind>([
   ["agent_handoff", "handoff"],
   ["retrieval", "retrieval"],
 ]);
-/** ADK sums up parallel calls in one more span. */
+/** Google ADK adds one more span that summarises parallel calls. */
 const MERGED_TOOLS = /\(merged/;
 
 export const genai: Vocabulary = (span) => {
@@ -45,7 +45,7 @@ function kindOf({ name, attributes: has }: Span): Kind | undefined {
   return isModel === undefined ? undefined : has["gen_ai.agent.name"] ? "agent" : "model";
 }
 
-/** Where content is not an attribute of the span, it may be one of an event. */
+/** Returns the attribute `key` of the span, or else of one of its events. */
 function contentOf({ attributes, events }: Span, key: string): Field {
   return attributes[key] ?? events.find((event) => key in event.attributes)?.attributes[key];
 }
@@ -54,7 +54,7 @@ function eventOf({ events }: Span, name: string): JsonObject {
   return objectOf(events.findLast((event) => event.name === name)?.attributes);
 }
 
-/** The first part of the only message under `key`. */
+/** Returns the first part of the first message under `key`. */
 function partOf(span: Span, key: string): JsonObject {
   return objectOf(listOf(objectOf(listOf(decoded(contentOf(span, key)))[0]).parts)[0]);
 }
@@ -85,7 +85,7 @@ function toolMeaning(span: Span): Meaning {
   };
 }
 
-/** With content capture off, ADK writes an empty object in its place. */
+/** With content capture off, Google ADK writes an empty object in place of the content. */
 function unlessBlank(value: Field): Field {
   return value === "{}" ? undefined : value;
 }

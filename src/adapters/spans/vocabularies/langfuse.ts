@@ -8,7 +8,7 @@ import type { Kind, Vocabulary } from "../span.js";
 
 const KINDS: Record<string, Kind> = { GENERATION: "model", TOOL: "tool", AGENT: "agent", RETRIEVER: "retrieval" };
 
-/** The attributes that the Langfuse SDK sends. */
+/** Reads the attributes that the Langfuse SDK sends. */
 export const langfuse: Vocabulary = ({ attributes: has }) => {
   const type = textOf(has["langfuse.observation.type"]);
   if (!type) return undefined;
@@ -32,7 +32,10 @@ export function observationError(level: Field, message: Field): string | undefin
   return textOf(level)?.toUpperCase() === "ERROR" ? (textOf(message) ?? "") : undefined;
 }
 
-/** Langfuse's kinds of usage are meant to add up to the total, so `input` leaves out the cache unless they do not. */
+/**
+ * Reads Langfuse's usage. Its kinds of tokens are meant to add up to the total, so cached tokens are added to `input`.
+ * If the kinds add up to more than the total, `input` already includes them.
+ */
 export function observationTokens(usage: JsonObject, cost: Field): TokenUsage | undefined {
   if (!("input" in usage || "output" in usage)) return tokensOf({ ...usage, cost: cost ?? null });
   const sum = (pattern: RegExp): number =>

@@ -11,7 +11,7 @@ const KINDS: Record<string, Kind> = {
   RETRIEVER: "retrieval",
 };
 
-/** Every value is JSON text, even a plain word. */
+/** MLflow writes every attribute as JSON text, even a plain word. */
 export const mlflow: Vocabulary = ({ attributes: has }) => {
   const written = textOf(fromJsonText(has["mlflow.spanType"]));
   if (!written) return undefined;
@@ -23,7 +23,7 @@ export const mlflow: Vocabulary = ({ attributes: has }) => {
     input: kind === "tool" ? fromJsonText(has["mlflow.spanInputs"]) : has["mlflow.spanInputs"],
     output: kind === "tool" || kind === "model" ? fromJsonText(has["mlflow.spanOutputs"]) : undefined,
     model: textOf(fromJsonText(has["mlflow.llm.model"])),
-    // With a total, the counts are not taken for Anthropic's, which leave the cache out.
+    // The `total_tokens` key keeps `tokensOf` from taking these counts for Anthropic's, which leave the cache out.
     tokens: tokensOf({ total_tokens: null, ...usage, cost: fromJsonText(has["mlflow.llm.cost"]) ?? null }),
   };
 };

@@ -6,7 +6,7 @@ import { tokensFrom } from "../../usage.js";
 import { chatCall, indexed, type Kind, type Vocabulary } from "../span.js";
 
 const KINDS: Record<string, Kind> = { LLM: "model", TOOL: "tool", AGENT: "agent", RETRIEVER: "retrieval" };
-/** The OpenAI Agents instrumentation files a hand-off under tools. */
+/** The instrumentation of the OpenAI Agents SDK records a hand-off as a tool with a name of this form. */
 const HANDOFF = /^handoff(?: to (.+))?$/;
 
 export const openInference: Vocabulary = ({ name, attributes: has }) => {
@@ -45,7 +45,7 @@ function shown(value: Field): Field {
   return value === "__REDACTED__" ? undefined : value;
 }
 
-/** One producer keeps a call's arguments here, and others the tool's schema. */
+/** Reads `tool.parameters` as arguments. One producer keeps a call's arguments there, and others the tool's schema. */
 function argumentsIn(parameters: Field): Field {
   const value = decoded(parameters);
   const isSchema = (node: Field): boolean => isObject(node) && "type" in node;

@@ -4,7 +4,9 @@ import { chatCall, indexed, type Kind, type Meaning, type Vocabulary } from "../
 
 const KINDS: Record<string, Kind> = { tool: "tool", agent: "agent", handoff: "handoff" };
 
-/** What is older than the GenAI conventions. Its newer spans, and its token counts, follow those. */
+/**
+ * Reads OpenLLMetry's attributes from before the GenAI conventions. `genai` reads its newer spans and its token counts.
+ */
 export const openLlmetry: Vocabulary = ({ attributes: has }) => {
   const [written, request] = [textOf(has["traceloop.span.kind"]), textOf(has["llm.request.type"])];
   if (request || has["gen_ai.completion.0.role"] || has["gen_ai.prompt.0.role"]) return modelMeaning(has, request);

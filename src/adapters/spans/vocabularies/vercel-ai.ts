@@ -18,7 +18,7 @@ export const vercelAi: Vocabulary = ({ attributes: has }) => {
       output: fromJsonText(has["ai.toolCall.result"] ?? has["ai.toolCall.output"]),
     };
   }
-  // The span around a whole loop has a total in some versions, and the last call's usage in others.
+  // The span around a whole loop has the total usage in some versions and the last call's in others, so it is not read.
   if (!/\.do(?:Generate|Stream)$/.test(operation))
     return { kind: "other", agent: textOf(has["ai.telemetry.functionId"]) };
   const tool_calls = listOf(decoded(has["ai.response.toolCalls"]))
