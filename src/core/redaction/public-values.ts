@@ -3,10 +3,8 @@
 // digest, and a credential that rotates would change it.
 
 import type { JsonLeaf } from "../json.js";
+import type { Meaning } from "./secret-names.js";
 import { isState } from "./secret-values.js";
-
-/** What else a name that suggests a secret can refer to. For example, `from_token` may be a traded asset. */
-export type Meaning = "token" | "asset" | "access" | "credentials" | "cookies" | "count" | "file" | "description";
 
 const LONGEST = 200;
 const MOST_COUNTED = 99;

@@ -1,8 +1,6 @@
 // This module decides from a name whether its value may be a secret. A masked value can no longer show a regression, so
 // names are matched by whole words: `total_tokens`, `author`, `sort_key` and `page_token` are not secrets.
 
-import type { Meaning } from "./public-values.js";
-
 const SECRET =
   /(?:^|_)(?:(?:pg)?pass(?:word|wd|phrase)|secrets?|credentials?|cookies?|csrf|xsrf|(?:api|access|secret|private|signing|encryption|subscription|master|license|auth)_?keys?|secret_key_base|client_key_data|(?:access|refresh|auth|api|id|bearer|session|security|csrf)_?token|(?:db|database|mysql|pg|postgres|redis|mongo|rabbitmq|smtp|mail|email|imap|ftp|ssh|ldap|proxy|admin|root|user|auth|login)_?(?:pass|pwd?)|connection_string)(?:_(?:value|hash|string|header|confirmation))?$/;
 const AUTHORIZATION = /(?:^|_)authorization(?:_(?:value|hash|string|header))?$/;
@@ -71,6 +69,9 @@ export type SecretForm = "if a code" | "if a pin" | "if a phrase" | "if an ssn" 
  * named `authorization` or `tokens` has the scope "tokens", and most of its members are not.
  */
 export type Scope = "secrets" | "tokens";
+
+/** What else a name that suggests a secret can refer to. For example, `from_token` may be a traded asset. */
+export type Meaning = "token" | "asset" | "access" | "credentials" | "cookies" | "count" | "file" | "description";
 
 export interface Suspicion {
   secrecy: Secrecy;
