@@ -8,10 +8,10 @@ const MARKER = /^(?:(?:<{7,}|\|{7,}|>{7,})(?: .*)?|={7,})\r?$/;
 export class MergeConflict extends UserError {
   constructor(
     readonly line: number,
-    mend: string,
+    advice: string,
     details: readonly string[] = [],
   ) {
-    super(`line ${line}: it has an unresolved git merge conflict. ${mend}`, details);
+    super(`line ${line}: it has an unresolved git merge conflict. ${advice}`, details);
   }
 }
 

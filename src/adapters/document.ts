@@ -26,7 +26,7 @@ function parseAnyLayout(text: string): Document {
   if (start === -1) throw new UserError("it is empty. Check that the program that writes it ran to its end.");
   const firstBreak = text.indexOf("\n", start);
   const hasMore = firstBreak !== -1 && /\S/.test(text.slice(firstBreak));
-  if (hasMore && attempt(text.slice(start, firstBreak)) !== undefined) return parsePieces(text.split("\n"), () => 1);
+  if (hasMore && tryParse(text.slice(start, firstBreak)) !== undefined) return parsePieces(text.split("\n"), () => 1);
   // OpenTelemetry's console exporter prints one indented object after another.
   const isSeries = text[start] === "{" && /^\}\s*\n\{/.test(text.slice(text.indexOf("\n}") + 1));
   if (isSeries)
@@ -34,7 +34,7 @@ function parseAnyLayout(text: string): Document {
       text.split("\n{").map((piece, i) => (i ? `{${piece}` : piece)),
       countLines,
     );
-  const data = attempt(text);
+  const data = tryParse(text);
   if (data === undefined) throw syntaxError(text);
   return { data };
 }
@@ -45,7 +45,7 @@ function parsePieces(pieces: readonly string[], linesIn: (piece: string) => numb
   let line = 1;
   for (const piece of pieces) {
     if (/\S/.test(piece)) {
-      const item = attempt(piece);
+      const item = tryParse(piece);
       if (item === undefined) throw syntaxError(piece, line);
       data.push(item);
       lineNumbers.push(line);
@@ -61,7 +61,7 @@ function countLines(piece: string): number {
   return count;
 }
 
-function attempt(text: string): Json | undefined {
+function tryParse(text: string): Json | undefined {
   try {
     return parseJson(text);
   } catch (error) {

@@ -6,7 +6,7 @@ import { describeFound } from "../core/validate.js";
 
 export type Field = Json | undefined;
 
-const NOTHING: JsonObject = Object.freeze({});
+const EMPTY_OBJECT: JsonObject = Object.freeze({});
 
 /** An error about one field. `at` and `eachOf` put their own path in front of its path as it passes through them. */
 export class FieldError extends UserError {
@@ -18,7 +18,7 @@ export class FieldError extends UserError {
   }
 }
 
-function placed(error: unknown, path: JsonPath): unknown {
+function withPathPrefix(error: unknown, path: JsonPath): unknown {
   return error instanceof FieldError ? new FieldError([...path, ...error.path], error.problem) : error;
 }
 
@@ -26,39 +26,39 @@ export function at<T>(path: JsonPath, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw placed(error, path);
+    throw withPathPrefix(error, path);
   }
 }
 
 /** Visits the items of `list`, which may be absent. `path` is the list's place, for error messages. */
 export function eachOf(list: Field, path: JsonPath, visit: (item: Json, i: number) => void): void {
   if (list === undefined || list === null) return;
-  if (!Array.isArray(list)) throw wrong(path, list, "a list");
+  if (!Array.isArray(list)) throw wrongValue(path, list, "a list");
   let i = 0;
   try {
     for (; i < list.length; i++) visit(list[i]!, i);
   } catch (error) {
-    throw placed(error, [...path, i]);
+    throw withPathPrefix(error, [...path, i]);
   }
 }
 
-export function wrong(path: JsonPath, found: Field, expected: string): FieldError {
+export function wrongValue(path: JsonPath, found: Field, expected: string): FieldError {
   return new FieldError(path, `is ${describeFound(found)}. It must be ${expected}.`);
 }
 
-export function needObject(value: Field, ...path: JsonPath): JsonObject {
+export function requireObject(value: Field, ...path: JsonPath): JsonObject {
   if (isObject(value)) return value;
-  throw wrong(path, value, "an object");
+  throw wrongValue(path, value, "an object");
 }
 
-export function needText(value: Field, ...path: JsonPath): string {
+export function requireText(value: Field, ...path: JsonPath): string {
   if (typeof value === "string" && value) return value;
-  throw wrong(path, value, "text");
+  throw wrongValue(path, value, "text");
 }
 
 /** Returns the value if it is an object, and an empty object otherwise. */
 export function objectOf(value: Field): JsonObject {
-  return isObject(value) ? value : NOTHING;
+  return isObject(value) ? value : EMPTY_OBJECT;
 }
 
 export function listOf(value: Field): Json[] {
@@ -85,10 +85,10 @@ export function amountOf(value: Field, key: string): number | undefined {
   if (value === undefined || value === null || value === "") return undefined;
   const amount = typeof value === "string" ? Number(value) : value;
   if (typeof amount === "number" && amount >= 0 && Number.isFinite(amount)) return amount;
-  throw wrong([key], value, "a number, 0 or more");
+  throw wrongValue([key], value, "a number, 0 or more");
 }
 
 /** Tells whether any of a list's first 100 items passes `test`. That is enough to detect a format, at any file size. */
-export function startsWithAny(list: Field, test: (item: JsonObject) => boolean): list is Json[] {
+export function someOfFirstItems(list: Field, test: (item: JsonObject) => boolean): list is Json[] {
   return Array.isArray(list) && list.slice(0, 100).some((item) => isObject(item) && test(item));
 }

@@ -105,10 +105,10 @@ function fromSpans({ steps }: AgentTrace, toSpan: SpanMaker): AgentTrace {
   const spans = steps.map((step): Span => {
     const span = toSpan(step);
     const error = step.status === "error" ? (step.error_message ?? "") : undefined;
-    const own = { ...span.own, tokens: span.own?.tokens ?? step.tokens };
+    const own = { ...span.containerFacts, tokens: span.containerFacts?.tokens ?? step.tokens };
     return {
       ...span,
-      own,
+      containerFacts: own,
       id: step.step_id,
       parentId: step.parent_id ?? undefined,
       traceId: undefined,
@@ -135,14 +135,14 @@ function startOrder(steps: readonly TraceStep[]): Map<TraceStep, number> {
   const byId = new Map(steps.map((step) => [step.step_id, step]));
   const starts = new Map<TraceStep, number>();
   for (const step of steps) {
-    const line = new Set<TraceStep>();
+    const ancestors = new Set<TraceStep>();
     for (
-      let up: TraceStep | undefined = step;
-      up && !starts.has(up) && !line.has(up);
-      up = byId.get(up.parent_id ?? "")
+      let ancestor: TraceStep | undefined = step;
+      ancestor && !starts.has(ancestor) && !ancestors.has(ancestor);
+      ancestor = byId.get(ancestor.parent_id ?? "")
     )
-      line.add(up);
-    for (const one of [...line].reverse()) starts.set(one, starts.size);
+      ancestors.add(ancestor);
+    for (const one of [...ancestors].reverse()) starts.set(one, starts.size);
   }
   return starts;
 }

@@ -46,7 +46,7 @@ export interface ReadOptions {
   onWarning?: Warn;
 }
 
-function plainName(name: string): string {
+function normalisedName(name: string): string {
   return name.trim().toLowerCase().replaceAll("-", "_");
 }
 
@@ -55,8 +55,8 @@ export function chooseAdapters({ adapter = "auto", adapters = [] }: ReadOptions)
   all: BuiltInAdapter[];
   named?: BuiltInAdapter;
 } {
-  const all = [...BUILT_IN, ...adapters.map(checked)];
-  const name = plainName(adapter);
+  const all = [...BUILT_IN, ...adapters.map(wrapUserAdapter)];
+  const name = normalisedName(adapter);
   if (name === "auto") return { all };
   // The last match wins, because a later release may add a format under a name that a user's adapter already has.
   const named = all.findLast((option) => option.name === name || option.aliases?.includes(name));
@@ -66,7 +66,7 @@ export function chooseAdapters({ adapter = "auto", adapters = [] }: ReadOptions)
 }
 
 /** Wraps a user's adapter, so that its traces are validated and its exceptions are reported as user errors. */
-function checked(adapter: Adapter): BuiltInAdapter {
+function wrapUserAdapter(adapter: Adapter): BuiltInAdapter {
   const guarded = <T>(work: () => T): T => {
     try {
       return work();
@@ -75,7 +75,7 @@ function checked(adapter: Adapter): BuiltInAdapter {
     }
   };
   return {
-    name: plainName(adapter.name),
+    name: normalisedName(adapter.name),
     description: adapter.description ?? "",
     detect: (data) => guarded(() => adapter.detect(data)),
     read: (data, warn) =>

@@ -175,6 +175,7 @@ function answerOf(answer: Json): Json {
   return typeof answer === "string" ? answer : resultOf("the answer", answer);
 }
 
+/** Records a call's result or failure on its step. */
 export function settle(step: TraceStep, { content, failed, message }: Outcome): void {
   if (content !== undefined) step.output_payload = { result: resultOf(step.name, content) };
   if (!failed) return;

@@ -15,7 +15,7 @@ const FIXES: Record<string, string> = {
   ValueExpected: "A value belongs here. Check for a comma too many.",
 };
 
-interface Fault {
+interface SyntaxProblem {
   offset: number;
   length: number;
   kind: string;
@@ -23,7 +23,7 @@ interface Fault {
 
 /** Builds an error that says where `text` stops being JSON, which `JSON.parse` does not always say. */
 export function syntaxError(text: string, firstLine = 1): UserError {
-  const { offset, length, kind } = firstFault(text);
+  const { offset, length, kind } = firstProblem(text);
   const lineStart = offset ? text.lastIndexOf("\n", offset - 1) + 1 : 0;
   let line = firstLine;
   for (let at = text.indexOf("\n"); at !== -1 && at < lineStart; at = text.indexOf("\n", at + 1)) line++;
@@ -46,11 +46,11 @@ export function syntaxError(text: string, firstLine = 1): UserError {
   return new UserError(`${place}: ${problem}`);
 }
 
-function firstFault(text: string): Fault {
-  let fault: Fault = { offset: 0, length: 0, kind: "" };
+function firstProblem(text: string): SyntaxProblem {
+  let first: SyntaxProblem = { offset: 0, length: 0, kind: "" };
   let depth = 0;
-  const stop = (found: Fault): never => {
-    fault = found;
+  const stop = (found: SyntaxProblem): never => {
+    first = found;
     throw found;
   };
   const enter = (offset: number): void => {
@@ -71,7 +71,7 @@ function firstFault(text: string): Fault {
       { disallowComments: true },
     );
   } catch (thrown) {
-    if (thrown !== fault) throw thrown;
+    if (thrown !== first) throw thrown;
   }
-  return fault;
+  return first;
 }

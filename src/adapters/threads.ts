@@ -10,32 +10,32 @@ export class Threads<Run> {
   private readonly waiting = new Map<string, { run: Run; reply: ModelTurn }[]>();
   private readonly lastReplies = new Map<Run, ModelTurn>();
 
-  replied(run: Run, reply: ModelTurn): void {
+  addReply(run: Run, reply: ModelTurn): void {
     this.lastReplies.set(run, reply);
-    const marks = reply.calls.flatMap(({ id, name }) => [`id ${id}`, `name ${name}`]);
-    for (const mark of [markOf(reply), ...marks]) ensure(this.waiting, mark, () => []).push({ run, reply });
+    const callKeys = reply.calls.flatMap(({ id, name }) => [`id ${id}`, `name ${name}`]);
+    for (const key of [replyKey(reply), ...callKeys]) ensure(this.waiting, key, () => []).push({ run, reply });
   }
 
   /** Finds the run whose last reply `request` repeats. A request with no reply in it is matched by its first result. */
-  carriedOnBy(request: readonly Turn[]): Run | undefined {
+  runContinuedBy(request: readonly Turn[]): Run | undefined {
     const last = request.findLast((turn) => turn.kind === "model");
-    if (last) return this.find(markOf(last));
+    if (last) return this.find(replyKey(last));
     const result = request.find((turn) => turn.kind === "result");
-    return result && this.awaiting(result.callId, result.name);
+    return result && this.runAwaiting(result.callId, result.name);
   }
 
-  awaiting(callId: string | undefined, tool: string | undefined): Run | undefined {
+  runAwaiting(callId: string | undefined, tool: string | undefined): Run | undefined {
     return (callId && this.find(`id ${callId}`)) || this.find(`name ${tool}`);
   }
 
-  private find(mark: string): Run | undefined {
-    const entries = this.waiting.get(mark) ?? [];
+  private find(key: string): Run | undefined {
+    const entries = this.waiting.get(key) ?? [];
     while (entries.length && this.lastReplies.get(entries.at(-1)!.run) !== entries.at(-1)!.reply) entries.pop();
     return entries.at(-1)?.run;
   }
 }
 
 /** Returns a key that identifies a reply, in whichever dialect a later request repeats it. */
-export function markOf({ text, calls }: ModelTurn): string {
+export function replyKey({ text, calls }: ModelTurn): string {
   return calls.length ? `calls ${calls.map(({ id, name }) => `${id} ${name}`)}` : `text ${text}`;
 }

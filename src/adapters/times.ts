@@ -1,6 +1,6 @@
 import { parseTime } from "../core/dates.js";
 import { ExactInteger } from "../core/json.js";
-import { amountOf, type Field, wrong } from "./fields.js";
+import { amountOf, type Field, wrongValue } from "./fields.js";
 
 /**
  * Reads a time as milliseconds since 1970, to about a quarter of a microsecond. A bare number's unit is inferred from
@@ -15,7 +15,7 @@ export function timeOf(value: Field, key: string): number | undefined {
   if (typeof number === "number" && Number.isFinite(number))
     return number > 1e17 ? number / 1e6 : number > 1e14 ? number / 1e3 : number > 1e11 ? number : number * 1e3;
   const time = typeof value === "string" ? parseTime(value) : undefined;
-  if (time === undefined) throw wrong([key], value, "a time in ISO 8601, or a number since 1970");
+  if (time === undefined) throw wrongValue([key], value, "a time in ISO 8601, or a number since 1970");
   return time;
 }
 

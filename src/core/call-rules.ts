@@ -81,13 +81,16 @@ export function argumentOf({ input_payload }: TraceStep, key: string): Json | un
  * fits could use up the only item that fits another expectation.
  */
 export function unmatched(fitting: readonly number[][]): number[] {
-  const holders = new Map<number, number>();
-  const place = (wish: number, tried: Set<number>): boolean =>
-    fitting[wish]!.some((item) => {
+  const expectationByItem = new Map<number, number>();
+  const assign = (expectation: number, tried: Set<number>): boolean =>
+    fitting[expectation]!.some((item) => {
       if (tried.size === tried.add(item).size) return false;
-      return (!holders.has(item) || place(holders.get(item)!, tried)) && holders.set(item, wish);
+      return (
+        (!expectationByItem.has(item) || assign(expectationByItem.get(item)!, tried)) &&
+        expectationByItem.set(item, expectation)
+      );
     });
-  return [...fitting.keys()].filter((wish) => !place(wish, new Set()));
+  return [...fitting.keys()].filter((expectation) => !assign(expectation, new Set()));
 }
 
 /**

@@ -14,12 +14,12 @@ export function clipMiddle(text: string, width: number): string {
   return letters.length <= 2 * half + 1 ? text : [...letters.slice(0, half), "…", ...letters.slice(-half)].join("");
 }
 
-function spell(value: Json | undefined): string {
+function jsonOrMissing(value: Json | undefined): string {
   return value === undefined ? "(missing)" : stringifyJson(value);
 }
 
 export function showValue(value: Json | undefined, width = VALUE_WIDTH): string {
-  const text = spell(value);
+  const text = jsonOrMissing(value);
   return text.length > width && typeof value === "string" ? `${clip(text, width - 1)}"` : clip(text, width);
 }
 
@@ -28,7 +28,8 @@ export function showValue(value: Json | undefined, width = VALUE_WIDTH): string 
  * given to the baseline run, so that case gets its own wording.
  */
 export function showChange(before: Json | undefined, after: Json | undefined, width = VALUE_WIDTH): string {
-  if (spell(before) === spell(after)) return `${showValue(after, width)} again, but this run was given another id`;
+  if (jsonOrMissing(before) === jsonOrMissing(after))
+    return `${showValue(after, width)} again, but this run was given another id`;
   return showChangeParts(before, after, width).join(" -> ");
 }
 
@@ -36,7 +37,7 @@ export function showChange(before: Json | undefined, after: Json | undefined, wi
  * Shows the two sides of a change. Long values are cut around their first difference, so that they never look alike.
  */
 export function showChangeParts(before: Json | undefined, after: Json | undefined, width: number): [string, string] {
-  const [a, b] = [spell(before), spell(after)];
+  const [a, b] = [jsonOrMissing(before), jsonOrMissing(after)];
   let shared = 0;
   while (shared < a.length && a[shared] === b[shared]) shared++;
   if (shared < width - LEAD_IN || Math.max(a.length, b.length) <= width) {

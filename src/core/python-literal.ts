@@ -5,11 +5,11 @@ const LOOKS_LIKE_PYTHON = /^\s*(?:[[(]\s*)*(?:\{\s*(?:'|-?\d)|'|True\b|False\b|N
 const TOKEN = /'[^'\\]*(?:\\.[^'\\]*)*'?|"[^"\\]*(?:\\.[^"\\]*)*"?|True|False|None|, ?\)|[()]|(?<=[{,] ?)-?\d+(?=:)/gs;
 const WORDS: Record<string, string> = { True: "true", False: "false", None: "null", "(": "[" };
 /** Longer text is rarely a literal, and one long string in it could exhaust the regular expression's stack. */
-const LONGEST = 1_000_000;
+const MAX_LENGTH = 1_000_000;
 
 /** Parses a dict or list that Python's `repr` wrote. Many frameworks log arguments and results that way. */
 export function parsePythonLiteral(text: string): Json | undefined {
-  if (text.length > LONGEST || !/^\s*[[{]/.test(text) || !LOOKS_LIKE_PYTHON.test(text)) return undefined;
+  if (text.length > MAX_LENGTH || !/^\s*[[{]/.test(text) || !LOOKS_LIKE_PYTHON.test(text)) return undefined;
   return parseJsonText(text.replace(TOKEN, asJson));
 }
 

@@ -25,7 +25,7 @@ const headerSchema = traceSchema.extend({
  * A long trace's steps are checked this many at a time by a compiled schema, and one by one only if that fails. A trace
  * with fewer steps is not worth compiling the schema for.
  */
-const BATCH = 500;
+const BATCH_SIZE = 500;
 let cleanBatchSchema: z.ZodType<StoredStep[]> | undefined;
 
 /** Checks a trace in the canonical format, and fills in its defaults and totals. */
@@ -82,13 +82,13 @@ export function checkStepCount(count: number): void {
 
 function readSteps(stored: readonly unknown[], strayKeys: StrayKeys): TraceStep[] {
   const steps: TraceStep[] = [];
-  for (let start = 0; start < stored.length; start += BATCH) {
-    const batch = stored.slice(start, start + BATCH);
+  for (let start = 0; start < stored.length; start += BATCH_SIZE) {
+    const batch = stored.slice(start, start + BATCH_SIZE);
     const checkOne = (step: unknown, i: number): StoredStep => {
       strayKeys.checkStep(step, start + i);
       return stepSchema.safeParse(step).data ?? validate(stepSchema, asSaved(step, 1), ["steps", start + i]);
     };
-    const clean = stored.length >= BATCH ? cleanBatch(batch) : undefined;
+    const clean = stored.length >= BATCH_SIZE ? cleanBatch(batch) : undefined;
     for (const step of clean ?? batch.map(checkOne)) steps.push(completeStep(step));
   }
   return steps;

@@ -36,7 +36,7 @@ const TOKENS = shape(tokensSchema.shape, {
  * key is reported once and left out.
  */
 export class StrayKeys {
-  private readonly meanings = new Map(
+  private readonly intendedFields = new Map(
     [TRACE, STEP, TOKENS].map((kind) => [kind, new Map<string, string | undefined>()]),
   );
 
@@ -54,15 +54,17 @@ export class StrayKeys {
 
   private inspect(object: unknown, kind: Shape, place: JsonPath): void {
     if (!isObject(object)) return;
-    const seen = this.meanings.get(kind)!;
+    const seen = this.intendedFields.get(kind)!;
     for (const key in object) {
       if (kind.known.has(key) || key === "$schema") continue;
       const isNew = !seen.has(key);
       if (isNew) seen.set(key, kind.synonyms.get(key.toLowerCase()) ?? nearestWord(key, kind.known));
-      const meant = seen.get(key);
-      if (meant && object[meant] === undefined && object[key] !== null) {
+      const intended = seen.get(key);
+      if (intended && object[intended] === undefined && object[key] !== null) {
         const where = formatPath([...place, key]);
-        throw new UserError(`${where} is not a field of a trace. Rename it to "${meant}", or move it into "metadata".`);
+        throw new UserError(
+          `${where} is not a field of a trace. Rename it to "${intended}", or move it into "metadata".`,
+        );
       }
       if (isNew) this.warn(`${formatPath([...place, key])} is not a field of a trace, so it is left out.`);
     }

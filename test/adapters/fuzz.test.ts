@@ -58,7 +58,7 @@ test("a file that is cut short is refused, unless the cut falls between two reco
   }),
 );
 
-/** The story's refund, at any depth of quoting. */
+/** This matches the refund in the fixtures, at any depth of quoting. */
 const overpaid = (text) => text.replace(/(amount\\*["']: ?)20\b/g, "$12000");
 const workOf = (runs) =>
   stringifyJson(
@@ -88,7 +88,7 @@ test.runIf(stories.length)(
       const damaged = texts.map((text) => mutateJson(text, randomSource(seed)));
       const warnings = [];
       const [before, after] = await Promise.all(damaged.map((text) => read(text, (line) => warnings.push(line))));
-      // Damage that takes the amount out of the file leaves nothing to see.
+      // If the damage removes the amount from the file, no change in it can show.
       const isInBoth =
         damaged[0].split(/amount\\*["']: ?20\b/).length === texts[0].split(/amount\\*["']: ?20\b/).length;
       if (!isInBoth || warnings.length || before.some(({ unrecorded }) => unrecorded)) return;

@@ -1,4 +1,4 @@
-// Inputs that once lost a tool call or its arguments without a word, and the limits.
+// These tests cover inputs that could silently lose a tool call or its arguments, and the limits on input.
 import { existsSync, readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";

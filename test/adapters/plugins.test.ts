@@ -1,4 +1,4 @@
-// Through the built program, since the test runner has a module loader of its own.
+// These tests run the built program, since the test runner has a module loader of its own.
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";

@@ -1,4 +1,4 @@
-// One story, as the real frameworks wrote it: see fixtures/README.md.
+// These tests read one conversation as each real framework wrote it: see fixtures/README.md.
 import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
@@ -18,7 +18,7 @@ const FILES = readdirSync(FOLDER).filter((name) => !WITHOUT_TOOLS.includes(name)
 const TEXT_FILES = FILES.filter((name) => !name.endsWith(".pb"));
 const WITHOUT_USAGE =
   /^(?:anthropic|gemini|openai-chat|openai-responses|openai-agents-py-items|vercel-ai-(?:messages|ui))\.json$/;
-/** The amount, at any depth of quoting and in flattened attributes. */
+/** This matches the refund's amount, at any depth of quoting and in flattened attributes. */
 const overpaid = (content) => content.replace(/(amount\\*["']: ?)20\b/g, "$12000");
 
 test.each(FILES)("%s gives the story's tool steps and tokens", async (name) => {

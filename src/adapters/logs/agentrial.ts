@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { amountOf, eachOf, needObject, needText, objectOf, textOf, wordOf } from "../fields.js";
+import { amountOf, eachOf, objectOf, requireObject, requireText, textOf, wordOf } from "../fields.js";
 import { successOf } from "../messages/adapters.js";
 import { StepList, settle } from "../step-list.js";
 import { tokensFrom, tokensOf } from "../usage.js";
@@ -15,7 +15,7 @@ export const agentrial: BuiltInAdapter = {
     Array.isArray(data.steps) &&
     !("trace_id" in data || "agent_name" in data) &&
     data.steps.every((step) => "step_type" in objectOf(step) && !("step_id" in objectOf(step))),
-  read: (data) => [readOutput(needObject(data))],
+  read: (data) => [readOutput(requireObject(data))],
 };
 
 /**
@@ -24,18 +24,18 @@ export const agentrial: BuiltInAdapter = {
 function readOutput({ output, steps, metadata, success, error }: JsonObject): AgentTrace {
   const list = new StepList();
   eachOf(steps, ["steps"], (item) => {
-    const { step_type, name, parameters, output: content, duration_ms, tokens } = needObject(item);
+    const { step_type, name, parameters, output: content, duration_ms, tokens } = requireObject(item);
     const context = { duration: amountOf(duration_ms, "duration_ms") };
     const kind = wordOf(step_type).toLowerCase();
     if (kind === "tool_call") {
-      const request = { id: undefined, name: needText(name, "name"), arguments: parameters };
+      const request = { id: undefined, name: requireText(name, "name"), arguments: parameters };
       list.addToolCall({ ...request, outcome: { content: content ?? undefined, failed: false } }, undefined, context);
     } else if (kind === "llm_call") {
       const usage = tokensFrom({ input: undefined, output: undefined, total: tokens });
       const step = list.addModelCall({ ...context, text: textOf(content) ?? "", tokens: usage });
       if (name) step.metadata!.name = name;
     } else {
-      const step = list.addRouting(needText(name, "name"), undefined, context);
+      const step = list.addRouting(requireText(name, "name"), undefined, context);
       settle(step, { content: content ?? undefined, failed: false });
     }
   });
@@ -64,11 +64,11 @@ export function isAgentrialResults(data: Json): boolean {
 export function readAgentrialResults(data: Json): [string, AgentTrace[]][] {
   const cases: [string, AgentTrace[]][] = [];
   eachOf(objectOf(data).results, ["results"], (item) => {
-    const { test_case, trials } = needObject(item);
-    const name = needText(objectOf(test_case).name, "test_case.name");
+    const { test_case, trials } = requireObject(item);
+    const name = requireText(objectOf(test_case).name, "test_case.name");
     const runs: AgentTrace[] = [];
     eachOf(trials, ["trials"], (trial) => {
-      const { passed, failures, steps, cost, tokens, duration_ms } = needObject(trial);
+      const { passed, failures, steps, cost, tokens, duration_ms } = requireObject(trial);
       const metadata = { total_tokens: tokens ?? null, cost: cost ?? null, duration_ms: duration_ms ?? null };
       const run = readOutput({ steps: steps ?? [], metadata, success: passed ?? null });
       const unmet = Array.isArray(failures) && failures.length > 0 && { metadata: { unmet: failures } };

@@ -1,7 +1,18 @@
 import type { Json, JsonObject } from "../../core/json.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { endsAtLimit } from "../endings.js";
-import { eachOf, FieldError, idOf, listOf, needObject, needText, objectOf, textOf, wordOf, wrong } from "../fields.js";
+import {
+  eachOf,
+  FieldError,
+  idOf,
+  listOf,
+  objectOf,
+  requireObject,
+  requireText,
+  textOf,
+  wordOf,
+  wrongValue,
+} from "../fields.js";
 import { traceFromTurns } from "../messages/conversation.js";
 import { argumentsIn, type Turn } from "../messages/turns.js";
 import type { ToolRequest } from "../step-list.js";
@@ -9,16 +20,16 @@ import { namespaceIn } from "../tool-facts.js";
 import { tokensFrom, tokensOf } from "../usage.js";
 import { wordsOf } from "../values.js";
 
-const DEEPEST_SUBAGENT = 20;
+const MAX_SUBAGENT_DEPTH = 20;
 
 export const atif: BuiltInAdapter = {
   name: "atif",
   description: "Agent Trajectory Interchange Format 1.x",
   detect: (data) => /^ATIF-/i.test(textOf(objectOf(data).schema_version) ?? ""),
   read(data) {
-    const trajectory = needObject(data);
+    const trajectory = requireObject(data);
     if (!/^ATIF-v?1\b/i.test(wordOf(trajectory.schema_version)))
-      throw wrong(["schema_version"], trajectory.schema_version, "ATIF-v1.x");
+      throw wrongValue(["schema_version"], trajectory.schema_version, "ATIF-v1.x");
     const turns: Turn[] = [];
     readTrajectory(trajectory, turns, 0);
     // These totals may cover sub-agents whose steps are in other files.
@@ -35,7 +46,7 @@ export const atif: BuiltInAdapter = {
 };
 
 function readTrajectory(trajectory: JsonObject, turns: Turn[], depth: number): void {
-  if (depth > DEEPEST_SUBAGENT) throw new FieldError([], `nests sub-agents more than ${DEEPEST_SUBAGENT} deep.`);
+  if (depth > MAX_SUBAGENT_DEPTH) throw new FieldError([], `nests sub-agents more than ${MAX_SUBAGENT_DEPTH} deep.`);
   const agent = objectOf(trajectory.agent);
   turns.push({ kind: "tools", tools: agent.tool_definitions });
   const subagents = new Map(listOf(trajectory.subagent_trajectories).map((sub) => [objectOf(sub).trajectory_id, sub]));
@@ -44,12 +55,12 @@ function readTrajectory(trajectory: JsonObject, turns: Turn[], depth: number): v
     if (subagents.delete(id)) readTrajectory(objectOf(sub), turns, depth + 1);
   };
   eachOf(trajectory.steps, ["steps"], (item) => {
-    const step = needObject(item);
+    const step = requireObject(item);
     if (step.is_copied_context === true) return;
     const results = listOf(objectOf(step.observation).results).map(objectOf);
     const text = wordsOf(step.message);
     if (step.source === "user" || step.source === "system") turns.push({ kind: step.source, text });
-    else if (step.source !== "agent") throw wrong(["source"], step.source, '"system", "user" or "agent"');
+    else if (step.source !== "agent") throw wrongValue(["source"], step.source, '"system", "user" or "agent"');
     else {
       turns.push({
         kind: "model",
@@ -77,14 +88,14 @@ function callsOf(step: JsonObject, results: JsonObject[]): ToolRequest[] {
   const byId = new Map(results.map((result) => [idOf(result.source_call_id), result]));
   const unnamed = results.filter((result) => !result.source_call_id);
   eachOf(step.tool_calls, ["tool_calls"], (item, i) => {
-    const call = needObject(item);
+    const call = requireObject(item);
     const id = idOf(call.tool_call_id);
     const count = listOf(step.tool_calls).length;
     const result = (id && byId.get(id)) || unnamed[unnamed.length < count ? i - count + unnamed.length : i];
     const outcome = result && { content: result.content ?? "", failed: false };
     calls.push({
       id,
-      name: needText(call.function_name, "function_name"),
+      name: requireText(call.function_name, "function_name"),
       namespace: namespaceIn(objectOf(call.extra)),
       arguments: argumentsIn(call, "arguments"),
       outcome,

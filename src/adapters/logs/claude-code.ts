@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { amountOf, at, eachOf, needObject, startsWithAny, textOf } from "../fields.js";
+import { amountOf, at, eachOf, requireObject, someOfFirstItems, textOf } from "../fields.js";
 import { traceFromTurns } from "../messages/conversation.js";
 import { readAnthropicMessage } from "../messages/dialects/anthropic.js";
 import type { ModelTurn, Turn } from "../messages/turns.js";
@@ -20,12 +20,12 @@ interface Session {
 export const claudeCode: BuiltInAdapter = {
   name: "claude_code",
   description: "Claude Code session logs and stream-json output",
-  detect: (data) => startsWithAny(data, (line) => isMessage(line) && sessionOf(line) !== undefined),
+  detect: (data) => someOfFirstItems(data, (line) => isMessage(line) && sessionOf(line) !== undefined),
   read(data) {
     const sessions: Session[] = [];
     const seen = new Set<string>();
     eachOf(data, [], (item) => {
-      const line = needObject(item);
+      const line = requireObject(item);
       const id = sessionOf(line);
       if (line.type === "result" && sessions.length) readSummary(line, sessions.at(-1)!.facts);
       if (!isMessage(line)) return;
@@ -39,8 +39,8 @@ export const claudeCode: BuiltInAdapter = {
       if (uuid && seen.size === seen.add(uuid).size) return;
       at(["message"], () => readLine(line, sessions.at(-1)!));
     });
-    const acting = sessions.filter(({ replies }) => replies.size);
-    return (acting.length ? acting : sessions).map(({ turns, facts }) => traceFromTurns(turns, facts));
+    const withReplies = sessions.filter(({ replies }) => replies.size);
+    return (withReplies.length ? withReplies : sessions).map(({ turns, facts }) => traceFromTurns(turns, facts));
   },
 };
 

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { eachOf, type Field, FieldError, needObject, objectOf, startsWithAny, textOf } from "../fields.js";
+import { eachOf, type Field, FieldError, objectOf, requireObject, someOfFirstItems, textOf } from "../fields.js";
 import { successOf } from "../messages/adapters.js";
 import { traceFromTurns } from "../messages/conversation.js";
 import { readItems } from "../messages/read-items.js";
@@ -22,7 +22,7 @@ export const crewai: BuiltInAdapter = {
     const turns: Turn[] = [];
     let isLogged = true;
     eachOf(crew[key], [key], (item) => {
-      const task = needObject(item);
+      const task = requireObject(item);
       const logged = readItems(task.messages, ["messages"]);
       if (!logged.some(({ kind }) => kind === "model")) {
         isLogged = false;
@@ -46,7 +46,7 @@ export const crewai: BuiltInAdapter = {
 
 function tasksKey(data: Json): string | undefined {
   if (isObject(data) && Array.isArray(data.tasks_output)) return "tasks_output";
-  return startsWithAny(objectOf(data).tasks, (task) => "agent" in task && "raw" in task) ? "tasks" : undefined;
+  return someOfFirstItems(objectOf(data).tasks, (task) => "agent" in task && "raw" in task) ? "tasks" : undefined;
 }
 
 function reply(text: Field): ModelTurn {

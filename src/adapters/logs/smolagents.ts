@@ -9,9 +9,9 @@ import {
   type Field,
   FieldError,
   listOf,
-  needObject,
   objectOf,
-  startsWithAny,
+  requireObject,
+  someOfFirstItems,
   textOf,
 } from "../fields.js";
 import { successOf } from "../messages/adapters.js";
@@ -32,7 +32,7 @@ export const smolagents: BuiltInAdapter = {
     const turns: Turn[] = [];
     let answer: Field;
     eachOf(found.steps, found.path, (item) => {
-      const step = needObject(item);
+      const step = requireObject(item);
       if (isAction(step) || "plan" in step) {
         const reply = replyOf(step);
         const final = reply.calls.find(({ name }) => name === "final_answer");
@@ -50,8 +50,8 @@ function isAction(step: JsonObject): boolean {
 }
 
 function findSteps(data: Json): { steps: Json[]; path: string[] } | undefined {
-  if (startsWithAny(data, isAction)) return { steps: data, path: [] };
-  const entry = Object.entries(objectOf(data)).find(([, steps]) => startsWithAny(steps, isAction));
+  if (someOfFirstItems(data, isAction)) return { steps: data, path: [] };
+  const entry = Object.entries(objectOf(data)).find(([, steps]) => someOfFirstItems(steps, isAction));
   return entry && { steps: entry[1] as Json[], path: [entry[0]] };
 }
 

@@ -5,12 +5,12 @@ import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import { endsAtLimit } from "../endings.js";
-import { at, eachOf, FieldError, idOf, objectOf, textOf, wrong } from "../fields.js";
+import { at, eachOf, FieldError, idOf, objectOf, textOf, wrongValue } from "../fields.js";
 import type { RunFacts } from "../step-list.js";
-import { markOf, Threads } from "../threads.js";
+import { replyKey, Threads } from "../threads.js";
 import { tokensOf } from "../usage.js";
 import { Conversation, traceFromTurns } from "./conversation.js";
-import { type Found, findLists, findReply, onlyList } from "./find-messages.js";
+import { type FoundMessages, findLists, findReply, onlyList } from "./find-messages.js";
 import { DIALECTS, dialectOf, forEachTurn, readItems } from "./read-items.js";
 import type { Dialect, ModelTurn, Turn } from "./turns.js";
 import { findUnreadCall } from "./unread-calls.js";
@@ -63,14 +63,14 @@ function readConversations(data: Json, format: string): AgentTrace[] {
     const entry = readEntry(item, format);
     const reply = entry.isExchange ? entry.turns.findLast(isModelTurn) : undefined;
     const request = reply ? entry.turns.slice(0, entry.turns.lastIndexOf(reply)) : [];
-    const run = threads.carriedOnBy(request);
+    const run = threads.runContinuedBy(request);
     if (run) {
       for (const turn of entry.turns.slice(request.findLastIndex(isModelTurn) + 1)) run.turns.push(turn);
       run.facts.success = entry.facts.success ?? run.facts.success;
       run.facts.isCutOff = entry.facts.isCutOff;
     } else if (thread === undefined) runs.set(entry, entry);
     else if (entry.turns.length > (runs.get(thread)?.turns.length ?? 0)) runs.set(thread, entry);
-    if (reply) threads.replied(run ?? entry, reply);
+    if (reply) threads.addReply(run ?? entry, reply);
   });
   return [...runs.values()].map(({ turns, facts }) => traceFromTurns(turns, facts));
 }
@@ -113,22 +113,22 @@ function readEntry(data: Json, format: string): Entry {
   const list = onlyList(findLists(data));
   const reply = findReply(data, list);
   if (!list && !reply) throw new FieldError([], 'has no list of messages. Save the list itself, or under "messages".');
-  const [asked, answered] = [read(list), read(reply)];
-  const turns = joined(asked, answered);
+  const [requestTurns, replyTurns] = [read(list), read(reply)];
+  const turns = joinTurns(requestTurns, replyTurns);
   refuseUnreadCalls(data, [list, reply], () =>
     turns.filter(isModelTurn).flatMap(({ calls }) => calls.map(({ id }) => id)),
   );
 
   const wrapper = objectOf(data);
   const model = textOf(wrapper.model ?? objectOf(wrapper.request).model);
-  for (const turn of answered) if (turn.kind === "model") turn.model ??= model;
+  for (const turn of replyTurns) if (turn.kind === "model") turn.model ??= model;
   const facts = factsOf(
     wrapper,
     format,
     turns.some((turn) => turn.kind === "model" && turn.tokens),
   );
   if (!list) facts.task = textOf(wrapper.prompt ?? objectOf(wrapper.input).prompt ?? wrapper.input);
-  return { turns: [...toolsOffered(data), ...turns], facts, isExchange: answered.filter(isModelTurn).length === 1 };
+  return { turns: [...toolsOffered(data), ...turns], facts, isExchange: replyTurns.filter(isModelTurn).length === 1 };
 }
 
 /** A logged request has its tools beside its messages. */
@@ -138,7 +138,7 @@ function toolsOffered(data: Json): Turn[] {
   return Array.isArray(offered) ? [{ kind: "tools", tools: offered }] : [];
 }
 
-function read(found: Found | undefined): Turn[] {
+function read(found: FoundMessages | undefined): Turn[] {
   if (!found) return [];
   if (Array.isArray(found.source)) return readItems(found.items, found.path);
   const turns: Turn[] = [];
@@ -151,21 +151,22 @@ function isModelTurn(turn: Turn): turn is ModelTurn {
 }
 
 /** Appends the reply's turns to the request's. The reply may repeat the request's last messages, or all of them. */
-function joined(asked: Turn[], answered: Turn[]): Turn[] {
-  const [before, after] = [asked.filter(isModelTurn), answered.filter(isModelTurn)];
-  if (!after.length) return asked;
-  const isWhole = answered[0]!.kind === "user" || answered[0]!.kind === "system";
-  if (isWhole && after.length >= before.length) return answered;
+function joinTurns(requestTurns: Turn[], replyTurns: Turn[]): Turn[] {
+  const [before, after] = [requestTurns.filter(isModelTurn), replyTurns.filter(isModelTurn)];
+  if (!after.length) return requestTurns;
+  const isWhole = replyTurns[0]!.kind === "user" || replyTurns[0]!.kind === "system";
+  if (isWhole && after.length >= before.length) return replyTurns;
   const repeats =
-    after.length <= before.length && before.slice(-after.length).every((turn, k) => markOf(turn) === markOf(after[k]!));
-  if (!repeats || asked.at(-1)?.kind !== answered.at(-1)?.kind) return asked.concat(answered);
+    after.length <= before.length &&
+    before.slice(-after.length).every((turn, k) => replyKey(turn) === replyKey(after[k]!));
+  if (!repeats || requestTurns.at(-1)?.kind !== replyTurns.at(-1)?.kind) return requestTurns.concat(replyTurns);
   const { tokens, model, isCutOff } = after.at(-1)!;
   if (isCutOff) before.at(-1)!.isCutOff = true;
   if (tokens) Object.assign(before.at(-1)!, { tokens, model });
-  return asked;
+  return requestTurns;
 }
 
-function refuseUnreadCalls(data: Json, parts: (Found | undefined)[], idsRead: () => unknown[]): void {
+function refuseUnreadCalls(data: Json, parts: (FoundMessages | undefined)[], idsRead: () => unknown[]): void {
   let ids: Set<unknown> | undefined;
   const isRead = (id: Json | undefined): boolean => {
     ids ??= new Set(idsRead());
@@ -182,5 +183,5 @@ function refuseUnreadCalls(data: Json, parts: (Found | undefined)[], idsRead: ()
 export function successOf(value: Json | undefined): boolean | undefined {
   if (value === undefined || value === null) return undefined;
   if (typeof value === "boolean" || value === 0 || value === 1) return Boolean(value);
-  throw wrong(["success"], value, "true or false");
+  throw wrongValue(["success"], value, "true or false");
 }

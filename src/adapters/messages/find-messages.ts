@@ -1,10 +1,10 @@
 import { listed } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { formatPath, isObject, type Json, type JsonPath, valueAt } from "../../core/json.js";
-import { type Field, objectOf, startsWithAny } from "../fields.js";
+import { type Field, objectOf, someOfFirstItems } from "../fields.js";
 import { dialectOf } from "./read-items.js";
 
-export interface Found {
+export interface FoundMessages {
   items: Json[];
   path: JsonPath;
   /** The value at `path`, which is the list or a single message. */
@@ -34,25 +34,25 @@ const REPLY_PLACES: JsonPath[] = [
     [key, "output"],
   ]),
 ];
-const DEEPEST = 4;
+const MAX_SEARCH_DEPTH = 4;
 
 function isMessageList(value: Field): value is Json[] {
-  return startsWithAny(value, (item) => dialectOf(item) !== undefined);
+  return someOfFirstItems(value, (item) => dialectOf(item) !== undefined);
 }
 
 /**
  * Finds the list of messages in `data`. If none is in a usual place, it returns all that it finds elsewhere, so that
  * the caller can refuse to guess among them.
  */
-export function findLists(data: Json): Found[] {
+export function findLists(data: Json): FoundMessages[] {
   for (const path of PLACES) {
     const items = valueAt(data, path);
     if (isMessageList(items)) return [{ items, path, source: items }];
   }
   if (findReply(data, undefined)) return [];
   let level: [JsonPath, Json][] = [[[], data]];
-  const found: Found[] = [];
-  for (let depth = 0; depth <= DEEPEST; depth++) {
+  const found: FoundMessages[] = [];
+  for (let depth = 0; depth <= MAX_SEARCH_DEPTH; depth++) {
     level = level.flatMap(([path, node]) =>
       Object.entries(objectOf(node)).map(([key, item]): [JsonPath, Json] => [[...path, key], item]),
     );
@@ -63,14 +63,14 @@ export function findLists(data: Json): Found[] {
   return thread ? [thread] : found;
 }
 
-export function onlyList(lists: readonly Found[]): Found | undefined {
+export function onlyList(lists: readonly FoundMessages[]): FoundMessages | undefined {
   if (lists.length < 2) return lists[0];
   const places = listed(lists.map(({ path }) => formatPath(path)));
   throw new UserError(`it has several lists of messages: ${places}. Save the one that is the run, or a list of runs.`);
 }
 
 /** Finds a reply that is logged beside a request, or by itself. */
-export function findReply(data: Json, list: Found | undefined): Found | undefined {
+export function findReply(data: Json, list: FoundMessages | undefined): FoundMessages | undefined {
   for (const path of REPLY_PLACES) {
     const source = valueAt(data, path);
     if (source === undefined || source === list?.source) continue;

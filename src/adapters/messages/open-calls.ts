@@ -8,7 +8,7 @@ interface Waiting<T> {
 }
 
 /** A turn with more calls than this is indexed at once, so that pairing stays linear. */
-const MOST_TO_SCAN = 16;
+const MAX_CALLS_TO_SCAN = 16;
 
 /**
  * Pairs results with the calls that wait for them. Ids may be reused or missing, so the latest turn's calls are tried
@@ -33,7 +33,7 @@ export class OpenCalls<T> {
   }
 
   take(id: string | undefined, name: string | undefined): T | undefined {
-    if (this.latest.length > MOST_TO_SCAN) this.startTurn();
+    if (this.latest.length > MAX_CALLS_TO_SCAN) this.startTurn();
     if (!id) return name ? this.takeNamed(name) : this.first(() => true, "any");
     return (
       this.first((waiting) => waiting.id === id, "id ", id) ??

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, type JsonPath } from "../../core/json.js";
 import { decoded } from "../../core/python-literal.js";
-import { eachOf, type Field, needObject, objectOf } from "../fields.js";
+import { eachOf, type Field, objectOf, requireObject } from "../fields.js";
 import { wordsOf } from "../values.js";
 import { anthropic, isToolBlock } from "./dialects/anthropic.js";
 import { autogen } from "./dialects/autogen.js";
@@ -52,7 +52,7 @@ function isPlainChat({
 export function forEachTurn(items: Field, path: JsonPath, visit: (turn: Turn) => void): void {
   let turns: Turn[] = [];
   eachOf(items, path, (item) => {
-    const message = withBlocks(needObject(asMessage(item)));
+    const message = withBlocks(requireObject(asMessage(item)));
     const dialect = dialectOf(message);
     if (!dialect) throw unknownShape(message.type);
     dialect.read(message, turns);

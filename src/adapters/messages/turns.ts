@@ -55,7 +55,7 @@ export function addPiece(turns: Turn[], text: string, call?: ToolRequest): Model
 }
 
 /** Only this many of a reply's last calls are searched. `Conversation` pairs a result whose call is further back. */
-const MOST_TO_SEARCH = 32;
+const MAX_CALLS_TO_SEARCH = 32;
 
 /**
  * Attaches a result to its call if that is in `ownCalls`, as it is for a tool that the provider ran within a reply. Any
@@ -64,7 +64,7 @@ const MOST_TO_SEARCH = 32;
 export function addResult(result: ResultTurn, ownCalls: readonly ToolRequest[], turns: Turn[]): void {
   const isAnswered = ({ id, name, outcome }: ToolRequest): boolean =>
     !outcome && (result.callId ? id === result.callId : name === result.name);
-  const call = ownCalls.slice(-MOST_TO_SEARCH).findLast(isAnswered);
+  const call = ownCalls.slice(-MAX_CALLS_TO_SEARCH).findLast(isAnswered);
   if (call) call.outcome = result;
   else turns.push(result);
 }

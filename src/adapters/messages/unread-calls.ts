@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, type JsonPath } from "../../core/json.js";
 import { unknownShape } from "./turns.js";
 
-const DEEPEST = 8;
+const MAX_SEARCH_DEPTH = 8;
 const CALL_TYPE = /^(?:(?:server_|mcp_)?tool[-_](?:use|call)|function_call|custom_tool_call)$/;
 
 /**
@@ -14,7 +14,7 @@ export function findUnreadCall(
   isRead: (id: Json | undefined) => boolean,
   path: JsonPath = [],
 ): JsonPath | undefined {
-  if (path.length > DEEPEST || skip.has(data) || !(isObject(data) || Array.isArray(data))) return undefined;
+  if (path.length > MAX_SEARCH_DEPTH || skip.has(data) || !(isObject(data) || Array.isArray(data))) return undefined;
   if (isObject(data) && isCall(data, path))
     return isRead(data.call_id ?? data.toolCallId ?? data.tool_call_id ?? data.id) ? undefined : path;
   for (const [key, item] of Array.isArray(data) ? data.entries() : Object.entries(data)) {

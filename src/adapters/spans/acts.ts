@@ -7,42 +7,43 @@ import { decoded } from "../../core/python-literal.js";
 import { type Field, objectOf } from "../fields.js";
 import type { Outcome, ToolRequest } from "../step-list.js";
 import { type Reply, replyOf, toolArguments, toolOutcome } from "./content.js";
-import { type Node, nameOf, TOOL_PREFIX } from "./tree.js";
+import { nameOf, type SpanNode, TOOL_PREFIX } from "./tree.js";
 
-export interface ModelAct {
+export interface ModelAction {
   kind: "model";
-  node: Node;
+  node: SpanNode;
   /** The model's reply, or undefined if its output was not recorded. */
   reply: Reply | undefined;
   /** The calls that the model asked for and that have no span. */
   unanswered: Set<ToolRequest>;
 }
 
-interface ToolAct {
+interface ToolAction {
   kind: "tool";
-  node: Node;
+  node: SpanNode;
   name: string;
   namespace?: string;
   callId: string | undefined;
   input: Field;
   outcome: Outcome;
-  issuer?: ModelAct;
+  issuer?: ModelAction;
 }
 
-export type Act = ModelAct | ToolAct | { kind: "handoff" | "retrieval"; node: Node; input?: Field };
+/** Something that the agent did, and that becomes a step of its trace. Other spans, such as HTTP requests, do not. */
+export type Action = ModelAction | ToolAction | { kind: "handoff" | "retrieval"; node: SpanNode; input?: Field };
 
 /** A span's arguments are compared with at most this many of the latest requests for its tool. */
-const MOST_TO_COMPARE = 32;
+const MAX_REQUESTS_TO_COMPARE = 32;
 
-export function actsOf(nodes: readonly Node[]): Act[] {
+export function actionsOf(nodes: readonly SpanNode[]): Action[] {
   const own = nodes.filter(({ isRepeat }) => !isRepeat);
-  const hasToolSpans = own.some(({ meaning }) => meaning.kind === "tool");
-  const namesModels = own.some(({ meaning }) => meaning.kind === "model" && meaning.model && meaning.tokens);
+  const hasToolSpans = own.some(({ facts }) => facts.kind === "tool");
+  const namesModels = own.some(({ facts }) => facts.kind === "model" && facts.model && facts.tokens);
   const requested = new Set<string | undefined>();
-  return own.flatMap((node): Act | [] => {
-    const { kind, model, tokens, error } = node.meaning;
+  return own.flatMap((node): Action | [] => {
+    const { kind, model, tokens, error } = node.facts;
     if (kind === "model") {
-      const reply = replyOf(node.meaning);
+      const reply = replyOf(node.facts);
       // A program may mark a function of its own as a model call, though it calls none.
       const isBare = !model && !tokens && !reply?.tokens && !reply?.calls.length && !reply?.isUnread;
       if (namesModels && isBare && error === undefined) return [];
@@ -56,15 +57,15 @@ export function actsOf(nodes: readonly Node[]): Act[] {
       kind === "tool" ||
       (!hasToolSpans && kind === "other" && (requested.has(node.span.name) || TOOL_PREFIX.test(node.span.name)));
     if (!isTool) return [];
-    const outcome = toolOutcome(node.meaning, error);
-    const callId = node.meaning.callId ?? outcome.callId;
+    const outcome = toolOutcome(node.facts, error);
+    const callId = node.facts.callId ?? outcome.callId;
     return {
       kind: "tool",
       node,
       name: nameOf(node),
-      namespace: node.meaning.namespace,
+      namespace: node.facts.namespace,
       callId,
-      input: toolArguments(node.meaning.input),
+      input: toolArguments(node.facts.input),
       outcome,
     };
   });
@@ -72,44 +73,46 @@ export function actsOf(nodes: readonly Node[]): Act[] {
 
 interface Request {
   call: ToolRequest;
-  issuer: ModelAct;
+  issuer: ModelAction;
 }
 
 /**
  * Pairs tools and hand-offs with the requests for them. A request supplies the arguments if the span lacks them, or has
  * their values without their names.
  */
-export function pairWithRequests(acts: readonly Act[]): void {
+export function pairWithRequests(actions: readonly Action[]): void {
   const byId = new Map<string | undefined, Request>();
   const byName = new Map<string, Request[]>();
-  const lastByAgent = new Map<string | undefined, ModelAct>();
+  const lastByAgent = new Map<string | undefined, ModelAction>();
   const isOpen = (request: Request | undefined): request is Request =>
     request?.issuer.unanswered.has(request.call) ?? false;
-  for (const act of acts) {
-    if (act.kind === "model") {
-      lastByAgent.set(act.node.agent, act);
-      for (const call of act.reply?.calls.toReversed() ?? []) {
-        const request = { call, issuer: act };
+  for (const action of actions) {
+    if (action.kind === "model") {
+      lastByAgent.set(action.node.agent, action);
+      for (const call of action.reply?.calls.toReversed() ?? []) {
+        const request = { call, issuer: action };
         if (call.id) byId.set(call.id, request);
         ensure(byName, call.name, () => []).push(request);
       }
-    } else if (act.kind === "handoff") {
-      const unanswered = lastByAgent.get(act.node.agent)?.unanswered;
+    } else if (action.kind === "handoff") {
+      const unanswered = lastByAgent.get(action.node.agent)?.unanswered;
       const call = [...(unanswered ?? [])].find(({ name }) => name.startsWith("transfer_to_"));
       if (call) unanswered!.delete(call);
-      act.input = call?.arguments;
-    } else if (act.kind === "tool") {
-      const named = byName.get(act.name) ?? [];
+      action.input = call?.arguments;
+    } else if (action.kind === "tool") {
+      const named = byName.get(action.name) ?? [];
       while (named.length && !isOpen(named.at(-1))) named.pop();
-      const known = byId.get(act.callId);
-      const request = isOpen(known) ? known : likeliest(named.slice(-MOST_TO_COMPARE).filter(isOpen), act.input);
-      const last = lastByAgent.get(act.node.agent);
-      act.issuer = request?.issuer ?? (last?.reply ? undefined : last);
+      const known = byId.get(action.callId);
+      const request = isOpen(known)
+        ? known
+        : likeliest(named.slice(-MAX_REQUESTS_TO_COMPARE).filter(isOpen), action.input);
+      const last = lastByAgent.get(action.node.agent);
+      action.issuer = request?.issuer ?? (last?.reply ? undefined : last);
       if (!request) continue;
       request.issuer.unanswered.delete(request.call);
-      act.namespace = request.call.namespace ?? act.namespace;
-      act.callId ??= request.call.id;
-      if (!isObject(act.input) && fits(request.call, act.input)) act.input = request.call.arguments;
+      action.namespace = request.call.namespace ?? action.namespace;
+      action.callId ??= request.call.id;
+      if (!isObject(action.input) && fits(request.call, action.input)) action.input = request.call.arguments;
     }
   }
 }

@@ -9,7 +9,7 @@ import { dialectOf, readItems } from "../messages/read-items.js";
 import type { ModelTurn, ToolsTurn, Turn } from "../messages/turns.js";
 import type { Outcome } from "../step-list.js";
 import { fromJsonText } from "../values.js";
-import type { Meaning } from "./span.js";
+import type { SpanFacts } from "./span.js";
 
 /** Returns the turns in a model call's input or output, if that holds messages in a known dialect. */
 function turnsIn(content: Field): Turn[] | undefined {
@@ -38,8 +38,8 @@ function turnsIn(content: Field): Turn[] | undefined {
   }
 }
 
-export function historyOf(meaning: Meaning): Turn[] {
-  const content = meaning.history?.() ?? meaning.input;
+export function historyOf(facts: SpanFacts): Turn[] {
+  const content = facts.history?.() ?? facts.input;
   return (
     turnsIn(content) ??
     (typeof content === "string" && decoded(content) === content ? [{ kind: "user", text: content }] : [])
@@ -54,7 +54,7 @@ export interface Reply extends ModelTurn {
 }
 
 /** Reads a model call's reply. Output in no known dialect is kept whole as its text, so that a change still shows. */
-export function replyOf({ output, response }: Meaning): Reply | undefined {
+export function replyOf({ output, response }: SpanFacts): Reply | undefined {
   if (output === undefined || output === null) return undefined;
   const turns = turnsIn(output) ?? [];
   const [reply, ...others] = turns.filter((turn) => turn.kind === "model");
@@ -92,7 +92,7 @@ function withDetails(reply: Reply, response: Field): Reply {
  * Returns the lists of tools that a model call or an agent was offered. Only their MCP annotations are needed and the
  * lists are long, so text that mentions no annotation is not parsed.
  */
-export function toolsOffered({ tools, input }: Meaning): Field[] {
+export function toolsOffered({ tools, input }: SpanFacts): Field[] {
   const parsed = (value: Field): Field =>
     typeof value !== "string" ? value : /Hint|_hint/.test(value) ? decoded(value) : undefined;
   return [listOf(parsed(tools)).map((tool) => parsed(tool) ?? null), objectOf(parsed(input)).tools];
@@ -119,7 +119,7 @@ export function toolArguments(input: Field): Field {
   return Object.keys(value.kwargs).length ? [...value.args, value.kwargs] : value.args;
 }
 
-export function toolOutcome({ output }: Meaning, error: string | undefined): Outcome & { callId?: string } {
+export function toolOutcome({ output }: SpanFacts, error: string | undefined): Outcome & { callId?: string } {
   const value: Field = typeof output === "string" && output.startsWith('"') ? fromJsonText(output) : decoded(output);
   const inner: Json | undefined = isObject(value) && "output" in value && "kwargs" in value ? value.output : value;
   const message = toolMessageIn(inner);

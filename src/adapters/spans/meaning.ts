@@ -1,5 +1,5 @@
 import { mergeUsage } from "../../core/usage.js";
-import type { Meaning, Span, Vocabulary } from "./span.js";
+import type { Span, SpanFacts, Vocabulary } from "./span.js";
 import { genai } from "./vocabularies/genai.js";
 import { langfuse } from "./vocabularies/langfuse.js";
 import { mcp } from "./vocabularies/mcp.js";
@@ -12,34 +12,34 @@ import { vercelAi } from "./vocabularies/vercel-ai.js";
 const VOCABULARIES: readonly Vocabulary[] = [vercelAi, openInference, openLlmetry, genai, mlflow, langfuse, mcp];
 
 /** A span may use several vocabularies at once. Each fact comes from the first vocabulary that has it. */
-export function meaningOf(span: Span): Meaning {
-  let meaning: Meaning | undefined;
+export function factsOf(span: Span): SpanFacts {
+  let facts: SpanFacts | undefined;
   for (const vocabulary of VOCABULARIES) {
     const found = vocabulary(span);
-    if (found) meaning = meaning ? completed(meaning, found) : found;
+    if (found) facts = facts ? fillGaps(facts, found) : found;
   }
-  return meaning && span.own ? completed(meaning, span.own) : (meaning ?? span.own ?? {});
+  return facts && span.containerFacts ? fillGaps(facts, span.containerFacts) : (facts ?? span.containerFacts ?? {});
 }
 
 /** Fills the gaps in `facts` from `other`, in place. */
-export function completed(meaning: Meaning, other: Meaning): Meaning {
-  const isVague = meaning.kind === "other" && other.kind !== "model";
-  meaning.kind = isVague ? (other.kind ?? "other") : (meaning.kind ?? other.kind);
-  meaning.name ??= other.name;
-  meaning.namespace ??= other.namespace;
-  meaning.readOnly ??= other.readOnly;
-  meaning.tools ??= other.tools;
-  meaning.finishReason ??= other.finishReason;
-  meaning.agent ??= other.agent;
-  meaning.callId ??= other.callId;
-  meaning.input ??= other.input;
-  meaning.output ??= other.output;
-  meaning.response ??= other.response;
-  meaning.history ??= other.history;
-  meaning.model ??= other.model;
-  meaning.responseId ??= other.responseId;
-  meaning.session ??= other.session;
-  meaning.error ??= other.error;
-  meaning.tokens = mergeUsage(meaning.tokens, other.tokens);
-  return meaning;
+export function fillGaps(facts: SpanFacts, other: SpanFacts): SpanFacts {
+  const isVague = facts.kind === "other" && other.kind !== "model";
+  facts.kind = isVague ? (other.kind ?? "other") : (facts.kind ?? other.kind);
+  facts.name ??= other.name;
+  facts.namespace ??= other.namespace;
+  facts.readOnly ??= other.readOnly;
+  facts.tools ??= other.tools;
+  facts.finishReason ??= other.finishReason;
+  facts.agent ??= other.agent;
+  facts.callId ??= other.callId;
+  facts.input ??= other.input;
+  facts.output ??= other.output;
+  facts.response ??= other.response;
+  facts.history ??= other.history;
+  facts.model ??= other.model;
+  facts.responseId ??= other.responseId;
+  facts.session ??= other.session;
+  facts.error ??= other.error;
+  facts.tokens = mergeUsage(facts.tokens, other.tokens);
+  return facts;
 }

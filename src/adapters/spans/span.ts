@@ -16,7 +16,7 @@ export interface Span {
   /** The error's text, which may be empty. It is set only if the span failed. */
   error?: string;
   /** The facts that the container format gives in fields of its own, and not in attributes. */
-  own?: Meaning;
+  containerFacts?: SpanFacts;
 }
 
 export interface SpanEvent {
@@ -24,11 +24,11 @@ export interface SpanEvent {
   attributes: JsonObject;
 }
 
-export type Kind = "model" | "tool" | "agent" | "handoff" | "retrieval" | "other";
+export type SpanKind = "model" | "tool" | "agent" | "handoff" | "retrieval" | "other";
 
 /** What a span says about the agent's work, in a form that is the same for every vocabulary. */
-export interface Meaning {
-  kind?: Kind;
+export interface SpanFacts {
+  kind?: SpanKind;
   /** The name of the tool, or of the agent that a hand-off goes to. */
   name?: string;
   /** The tool's namespace or MCP server. */
@@ -57,7 +57,7 @@ export interface Meaning {
 }
 
 /** Reads one family of attributes, such as OpenInference's. It returns undefined if the span has none of them. */
-export type Vocabulary = (span: Span) => Meaning | undefined;
+export type Vocabulary = (span: Span) => SpanFacts | undefined;
 
 /** Collects a list that is flattened into attributes such as `prefix.0.role`, until `itemAt` finds no more items. */
 export function indexed<T>(prefix: string, itemAt: (key: string) => T | undefined): T[] {

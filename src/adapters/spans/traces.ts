@@ -10,11 +10,11 @@ import { isLengthLimit } from "../endings.js";
 import type { Turn } from "../messages/turns.js";
 import { type Context, type Outcome, StepList, type ToolRequest } from "../step-list.js";
 import { durationOf } from "../times.js";
-import { type Act, type ModelAct, pairWithRequests } from "./acts.js";
+import { type Action, type ModelAction, pairWithRequests } from "./acts.js";
 import { historyOf, toolsOffered } from "./content.js";
 import { errorOf, runsOf, type SpanRun, taskOf } from "./runs.js";
 import type { Span } from "./span.js";
-import { type Node, nameOf } from "./tree.js";
+import { nameOf, type SpanNode } from "./tree.js";
 
 /**
  * A call's result is sought in this many later model calls, since a sub-agent's calls may come before the one with it.
@@ -34,65 +34,65 @@ export function tracesFromSpans(spans: readonly Span[], format: string, advice: 
   );
 }
 
-function traceOf({ id, nodes, acts, opening }: SpanRun, format: string): AgentTrace {
-  pairWithRequests(acts);
+function traceOf({ id, nodes, actions, firstMessages }: SpanRun, format: string): AgentTrace {
+  pairWithRequests(actions);
   const list = new StepList();
-  const models = acts.filter((act) => act.kind === "model");
-  const hasToolSpans = acts.some(({ kind }) => kind === "tool");
-  const issuers = new Map<ModelAct | undefined, TraceStep>();
+  const models = actions.filter((action) => action.kind === "model");
+  const hasToolSpans = actions.some(({ kind }) => kind === "tool");
+  const issuers = new Map<ModelAction | undefined, TraceStep>();
   let answer: string | undefined;
 
-  for (const act of acts) {
-    const { meaning } = act.node;
-    const context = contextOf(act.node);
-    if (act.kind === "tool") {
+  for (const action of actions) {
+    const { facts } = action.node;
+    const context = contextOf(action.node);
+    if (action.kind === "tool") {
       const request = {
-        id: act.callId,
-        name: act.name,
-        namespace: act.namespace,
-        readOnly: meaning.readOnly,
-        arguments: act.input,
-        outcome: act.outcome,
+        id: action.callId,
+        name: action.name,
+        namespace: action.namespace,
+        readOnly: facts.readOnly,
+        arguments: action.input,
+        outcome: action.outcome,
       };
-      list.addToolCall(request, issuers.get(act.issuer), context);
-    } else if (act.kind === "model") {
-      const step = addModelCall(list, act, issuers.size ? [] : opening);
-      issuers.set(act, step);
-      const later = act.unanswered.size ? models.slice(issuers.size, issuers.size + CALLS_TO_LOOK_AHEAD) : [];
-      addSpanlessCalls(list, act, step, later, hasToolSpans);
-      answer = act.reply?.calls.some((call) => !call.outcome) ? undefined : act.reply?.text;
-    } else if (act.kind === "handoff") list.addHandoff(nameOf(act.node), context, act.input);
-    else list.addRetrieval(meaning.input, context);
+      list.addToolCall(request, issuers.get(action.issuer), context);
+    } else if (action.kind === "model") {
+      const step = addModelCall(list, action, issuers.size ? [] : firstMessages);
+      issuers.set(action, step);
+      const later = action.unanswered.size ? models.slice(issuers.size, issuers.size + CALLS_TO_LOOK_AHEAD) : [];
+      addSpanlessCalls(list, action, step, later, hasToolSpans);
+      answer = action.reply?.calls.some((call) => !call.outcome) ? undefined : action.reply?.text;
+    } else if (action.kind === "handoff") list.addHandoff(nameOf(action.node), context, action.input);
+    else list.addRetrieval(facts.input, context);
   }
 
-  for (const { meaning } of nodes)
-    if (meaning.kind === "model" || meaning.kind === "agent")
-      for (const tools of toolsOffered(meaning)) list.hints.learn(tools);
+  for (const { facts } of nodes)
+    if (facts.kind === "model" || facts.kind === "agent")
+      for (const tools of toolsOffered(facts)) list.hints.learn(tools);
   for (const { tools, namespace } of models.flatMap(({ reply }) => reply?.listings ?? []))
     list.hints.learn(tools, namespace);
-  const root = nodes.find(({ meaning }) => meaning.kind === "agent");
-  const said = root?.meaning.output;
+  const root = nodes.find(({ facts }) => facts.kind === "agent");
+  const rootOutput = root?.facts.output;
   const trace = list.toTrace({
     format,
     id,
     agent: root?.agent,
-    task: taskOf(opening) ?? taskOf(historyOf((root ?? nodes[0]!).meaning)),
-    answer: answer ?? (typeof said === "string" && decoded(said) === said ? said : undefined),
+    task: taskOf(firstMessages) ?? taskOf(historyOf((root ?? nodes[0]!).facts)),
+    answer: answer ?? (typeof rootOutput === "string" && decoded(rootOutput) === rootOutput ? rootOutput : undefined),
     tokens: list.steps.some((step) => step.tokens) ? undefined : outermostUsage(nodes),
-    duration: extentOf(nodes),
-    unrecorded: unrecordedIn(acts, models),
+    duration: totalDurationOf(nodes),
+    unrecorded: unrecordedIn(actions, models),
   });
   const error = errorOf(nodes);
   return error === undefined ? trace : { ...trace, metadata: { ...trace.metadata, error } };
 }
 
-function contextOf({ agent, span }: Node): Context {
+function contextOf({ agent, span }: SpanNode): Context {
   return { agent, start: span.start, duration: span.duration };
 }
 
-function addModelCall(list: StepList, { node, reply }: ModelAct, opening: readonly Turn[]): TraceStep {
-  const { model, tokens, error } = node.meaning;
-  const prompts = opening.flatMap((turn) =>
+function addModelCall(list: StepList, { node, reply }: ModelAction, firstMessages: readonly Turn[]): TraceStep {
+  const { model, tokens, error } = node.facts;
+  const prompts = firstMessages.flatMap((turn) =>
     turn.kind === "user" || turn.kind === "system" ? { role: turn.kind, text: turn.text } : [],
   );
   const call = {
@@ -103,7 +103,7 @@ function addModelCall(list: StepList, { node, reply }: ModelAct, opening: readon
     model: model ?? reply?.model,
     tokens: mergeUsage(tokens, reply?.tokens),
     error,
-    isCutOff: reply?.isCutOff || isLengthLimit(node.meaning.finishReason),
+    isCutOff: reply?.isCutOff || isLengthLimit(node.facts.finishReason),
   };
   return list.addModelCall(call, prompts);
 }
@@ -115,20 +115,20 @@ function addModelCall(list: StepList, { node, reply }: ModelAct, opening: readon
  */
 function addSpanlessCalls(
   list: StepList,
-  act: ModelAct,
+  action: ModelAction,
   issuer: TraceStep,
-  later: readonly ModelAct[],
+  later: readonly ModelAction[],
   hasToolSpans: boolean,
 ): void {
   const results: ResultFinder[] = [];
-  for (const call of act.unanswered) {
+  for (const call of action.unanswered) {
     let { outcome } = call;
     for (let k = 0; !outcome && k < later.length; k++) {
-      results[k] ??= resultFinder(historyOf(later[k]!.node.meaning));
+      results[k] ??= resultFinder(historyOf(later[k]!.node.facts));
       outcome = results[k]!(call);
     }
     list.addToolCall({ ...call, outcome, isUnrun: call.isUnrun || (!outcome && hasToolSpans) }, issuer, {
-      agent: act.node.agent,
+      agent: action.node.agent,
     });
   }
 }
@@ -153,15 +153,15 @@ function resultFinder(history: readonly Turn[]): ResultFinder {
  * Sums the usage of the outermost spans that have any, for when no model call has token counts. Inner spans repeat part
  * of the usage of outer ones.
  */
-function outermostUsage(nodes: readonly Node[]): TokenUsage | undefined {
-  const counts = nodes.flatMap(({ meaning, usageAbove }) => (!usageAbove && meaning.tokens) || []);
+function outermostUsage(nodes: readonly SpanNode[]): TokenUsage | undefined {
+  const counts = nodes.flatMap(({ facts, usageAbove }) => (!usageAbove && facts.tokens) || []);
   return counts.length ? counts.reduce(addUsage) : undefined;
 }
 
-function extentOf(nodes: readonly Node[]): number | undefined {
+function totalDurationOf(nodes: readonly SpanNode[]): number | undefined {
   let [first, last] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
-  for (const { meaning, span } of nodes) {
-    if (!meaning.kind || span.start === undefined) continue;
+  for (const { facts, span } of nodes) {
+    if (!facts.kind || span.start === undefined) continue;
     first = Math.min(first, span.start);
     last = Math.max(last, span.start + (span.duration ?? 0));
   }
@@ -172,15 +172,15 @@ function extentOf(nodes: readonly Node[]): number | undefined {
  * Says what the tracer left out. Tracers can be set to omit content, and two such runs would look alike whatever they
  * did.
  */
-function unrecordedIn(acts: readonly Act[], models: readonly ModelAct[]): Unrecorded | undefined {
-  const inputs = acts.flatMap((act) => {
-    if (act.kind === "model") return [...act.unanswered].map((call) => call.arguments);
-    return act.kind === "tool" ? [act.input] : [];
+function unrecordedIn(actions: readonly Action[], models: readonly ModelAction[]): Unrecorded | undefined {
+  const inputs = actions.flatMap((action) => {
+    if (action.kind === "model") return [...action.unanswered].map((call) => call.arguments);
+    return action.kind === "tool" ? [action.input] : [];
   });
   // A call that failed has no reply anyway, so it does not show that replies are omitted.
-  const isSilent = models.some(({ node }) => node.meaning.error === undefined) && models.every(({ reply }) => !reply);
-  const hasToolSpans = acts.some(({ kind }) => kind === "tool");
-  if (!hasToolSpans && (isSilent || models.some(({ reply }) => reply?.isUnread))) return "tool_calls";
-  const isBlanked = isSilent && inputs.every((input) => isObject(input) && !Object.keys(input).length);
-  return isBlanked || inputs.some((input) => input === undefined || input === null) ? "tool_arguments" : undefined;
+  const omitsReplies = models.some(({ node }) => node.facts.error === undefined) && models.every(({ reply }) => !reply);
+  const hasToolSpans = actions.some(({ kind }) => kind === "tool");
+  if (!hasToolSpans && (omitsReplies || models.some(({ reply }) => reply?.isUnread))) return "tool_calls";
+  const omitsArguments = omitsReplies && inputs.every((input) => isObject(input) && !Object.keys(input).length);
+  return omitsArguments || inputs.some((input) => input === undefined || input === null) ? "tool_arguments" : undefined;
 }

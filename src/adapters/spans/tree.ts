@@ -4,19 +4,19 @@ import { showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { TokenUsage } from "../../core/schemas/trace.js";
 import { FieldError } from "../fields.js";
-import { completed, meaningOf } from "./meaning.js";
-import type { Meaning, Span } from "./span.js";
+import { factsOf, fillGaps } from "./meaning.js";
+import type { Span, SpanFacts } from "./span.js";
 
-export interface Node {
+export interface SpanNode {
   span: Span;
-  meaning: Meaning;
+  facts: SpanFacts;
   agent?: string;
-  children: Node[];
+  children: SpanNode[];
   /** The nearest model span above this one, with no tool between them. */
-  modelAbove?: Node;
-  toolAbove?: Node;
+  modelAbove?: SpanNode;
+  toolAbove?: SpanNode;
   /** The nearest span above this one that has token counts. */
-  usageAbove?: Node;
+  usageAbove?: SpanNode;
   /** The number of model calls whose `usageAbove` is this span. */
   callsBelow: number;
   /** Whether another span records the same action. */
@@ -27,9 +27,9 @@ export const TOOL_PREFIX = /^(?:execute_tool|running tool:|tool_call|Tool:) /;
 const OTHER_AFFIX = /^(?:invoke_agent|agent_run) |\.(?:tool|agent)$/g;
 
 /** Returns the tool's or agent's name. If no attribute gives it, it is the span's name without the tracer's affixes. */
-export function nameOf({ meaning, span }: Node): string {
+export function nameOf({ facts, span }: SpanNode): string {
   return (
-    meaning.name ??
+    facts.name ??
     span.name
       .replace(TOOL_PREFIX, "")
       .replace(OTHER_AFFIX, "")
@@ -38,30 +38,30 @@ export function nameOf({ meaning, span }: Node): string {
 }
 
 /** Returns a node for each span, in start order if every span has a start time. */
-export function nodesOf(spans: readonly Span[]): Node[] {
-  const nodes = linked(spans);
+export function nodesOf(spans: readonly Span[]): SpanNode[] {
+  const nodes = linkSpans(spans);
   const isTimed = nodes.every(({ span }) => span.start !== undefined);
   // A quick tool can have the same start time as the model call that reads its result, so model calls go last in a tie.
-  const rank = ({ meaning }: Node): number => Number(meaning.kind === "model");
+  const rank = ({ facts }: SpanNode): number => Number(facts.kind === "model");
   if (isTimed) nodes.sort((a, b) => a.span.start! - b.span.start! || rank(a) - rank(b));
   markRepeats(nodes);
   return nodes;
 }
 
-function linked(spans: readonly Span[]): Node[] {
-  const byId = new Map<string | undefined, Node>();
-  const nodes: Node[] = [];
+function linkSpans(spans: readonly Span[]): SpanNode[] {
+  const byId = new Map<string | undefined, SpanNode>();
+  const nodes: SpanNode[] = [];
   for (const span of spans) {
-    const twin = span.id === undefined ? undefined : byId.get(span.id)?.span;
-    if (twin && twin.name === span.name && twin.start === span.start) continue;
-    const node: Node = { span, meaning: checkedMeaning(span), children: [], callsBelow: 0, isRepeat: false };
+    const duplicate = span.id === undefined ? undefined : byId.get(span.id)?.span;
+    if (duplicate && duplicate.name === span.name && duplicate.start === span.start) continue;
+    const node: SpanNode = { span, facts: checkedFactsOf(span), children: [], callsBelow: 0, isRepeat: false };
     if (span.id !== undefined) byId.set(span.id, node);
     nodes.push(node);
   }
   const pending = nodes.filter((node) => !byId.get(node.span.parentId)?.children.push(node));
   for (const root of pending) root.agent = ownAgent(root);
   for (let parent = pending.pop(); parent; parent = pending.pop()) {
-    const { kind, tokens } = parent.meaning;
+    const { kind, tokens } = parent.facts;
     for (const child of parent.children) {
       child.agent = ownAgent(child) ?? parent.agent;
       child.modelAbove = kind === "model" ? parent : kind === "tool" ? undefined : parent.modelAbove;
@@ -73,42 +73,42 @@ function linked(spans: readonly Span[]): Node[] {
   return nodes;
 }
 
-function checkedMeaning(span: Span): Meaning {
+function checkedFactsOf(span: Span): SpanFacts {
   try {
-    const meaning = meaningOf(span);
-    meaning.error = span.error || (meaning.error ?? span.error);
-    return meaning;
+    const facts = factsOf(span);
+    facts.error = span.error || (facts.error ?? span.error);
+    return facts;
   } catch (error) {
     if (!(error instanceof FieldError)) throw error;
     throw new UserError(`the span ${showName(span.name)}: ${error.message}`);
   }
 }
 
-function ownAgent(node: Node): string | undefined {
-  return node.meaning.agent ?? (node.meaning.kind === "agent" ? nameOf(node) : undefined);
+function ownAgent(node: SpanNode): string | undefined {
+  return node.facts.agent ?? (node.facts.kind === "agent" ? nameOf(node) : undefined);
 }
 
 /** Several layers of instrumentation may each make a span of one call, nested or side by side. */
-function markRepeats(nodes: readonly Node[]): void {
-  const calls = nodes.filter(({ meaning }) => meaning.kind === "model");
+function markRepeats(nodes: readonly SpanNode[]): void {
+  const calls = nodes.filter(({ facts }) => facts.kind === "model");
   for (const call of calls) if (call.modelAbove && !handsOver(call.modelAbove, call)) call.modelAbove.isRepeat = true;
-  const last = new Map<Meaning["kind"], Node>();
+  const last = new Map<SpanFacts["kind"], SpanNode>();
   for (const node of nodes) {
-    const { kind } = node.meaning;
+    const { kind } = node.facts;
     if (node.isRepeat || (kind !== "model" && kind !== "tool")) continue;
-    const twin = [node.toolAbove, last.get(kind)].find(
-      (other) => other?.meaning.kind === kind && isSameAct(other, node),
+    const duplicate = [node.toolAbove, last.get(kind)].find(
+      (other) => other?.facts.kind === kind && isSameAction(other, node),
     );
-    if (twin) completed(twin.meaning, node.meaning);
+    if (duplicate) fillGaps(duplicate.facts, node.facts);
     else last.set(kind, node);
-    node.isRepeat = twin !== undefined;
+    node.isRepeat = duplicate !== undefined;
   }
   for (const call of calls) if (!call.isRepeat && call.usageAbove) call.usageAbove.callsBelow++;
   for (const call of calls) {
     const above = call.usageAbove;
     if (call.isRepeat || above?.callsBelow !== 1) continue;
-    if (above.isRepeat) completed(call.meaning, above.meaning);
-    else if (above.meaning.kind !== "model") call.meaning.tokens ??= above.meaning.tokens;
+    if (above.isRepeat) fillGaps(call.facts, above.facts);
+    else if (above.facts.kind !== "model") call.facts.tokens ??= above.facts.tokens;
   }
 }
 
@@ -116,13 +116,13 @@ function markRepeats(nodes: readonly Node[]): void {
  * Tells whether `inner` belongs to an agent that `outer` handed over to, and so does not repeat it. Google ADK keeps a
  * model call's span open while that agent runs.
  */
-function handsOver(outer: Node, inner: Node): boolean {
-  const isTool = ({ meaning }: Node): boolean => meaning.name === "transfer_to_agent";
+function handsOver(outer: SpanNode, inner: SpanNode): boolean {
+  const isTool = ({ facts }: SpanNode): boolean => facts.name === "transfer_to_agent";
   return outer.agent !== inner.agent && !outer.children.includes(inner) && outer.children.some(isTool);
 }
 
-function isSameAct(first: Node, second: Node): boolean {
-  const [a, b] = [first.meaning, second.meaning];
+function isSameAction(first: SpanNode, second: SpanNode): boolean {
+  const [a, b] = [first.facts, second.facts];
   const overlaps = second.span.start! < first.span.start! + (first.span.duration ?? 0);
   if (a.kind === "tool") {
     if (nameOf(first) !== nameOf(second)) return false;

@@ -7,9 +7,9 @@ import { costOf } from "./prices.js";
 type Overrides = Settings["pricing"];
 
 /** This metadata key marks a model call that agentdiff priced, so that a later reading prices it again. */
-const PRICED = "priced_by_agentdiff";
+const PRICED_KEY = "priced_by_agentdiff";
 /** Runs count as priced from one list if the ratios of their costs to the price table's agree within this factor. */
-const SAME_LIST = 1.02;
+const SAME_LIST_FACTOR = 1.02;
 
 /** Adds a cost to each model call that has none of its own, if its model has a price. */
 export function priced(trace: AgentTrace, overrides: Overrides): AgentTrace {
@@ -24,7 +24,10 @@ export interface Costs {
 
 export function costsOf(given: AgentTrace, overrides: Overrides): Costs {
   const trace = priced(given, overrides);
-  return { own: totalCost(trace), table: isAllModelCalls(trace) ? totalCost(byTable(trace, overrides)) : undefined };
+  return {
+    own: totalCost(trace),
+    table: isAllModelCalls(trace) ? totalCost(pricedByTable(trace, overrides)) : undefined,
+  };
 }
 
 /**
@@ -33,7 +36,7 @@ export function costsOf(given: AgentTrace, overrides: Overrides): Costs {
  */
 export function followOnePriceList(costs: readonly Costs[]): boolean {
   const [low, high] = rangeOfRatios(costs);
-  return !(high > low * SAME_LIST);
+  return !(high > low * SAME_LIST_FACTOR);
 }
 
 /**
@@ -50,7 +53,7 @@ export function pricedAlike(
   if (followOnePriceList(costs)) return { traces };
   const [low, high] = rangeOfRatios(costs);
   return {
-    traces: traces.map((trace) => byTable(trace, overrides)),
+    traces: traces.map((trace) => pricedByTable(trace, overrides)),
     note: `The runs' own costs do not follow one price list: they are ${showNumber(low)} to ${showNumber(high)} times the table's. So all are priced from their tokens.`,
   };
 }
@@ -63,7 +66,7 @@ function rangeOfRatios(costs: readonly Costs[]): [number, number] {
   ];
 }
 
-function byTable(trace: AgentTrace, overrides: Overrides): AgentTrace {
+function pricedByTable(trace: AgentTrace, overrides: Overrides): AgentTrace {
   return repriced(withoutTotalCost(trace), overrides, () => true);
 }
 
@@ -85,7 +88,7 @@ function totalCost(trace: AgentTrace): number | undefined {
 }
 
 function hasOwnCost({ tokens, metadata }: TraceStep): boolean {
-  return Boolean(tokens?.estimated_cost_usd) && !metadata?.[PRICED];
+  return Boolean(tokens?.estimated_cost_usd) && !metadata?.[PRICED_KEY];
 }
 
 function modelOf({ step_type, tokens, metadata }: TraceStep): string | undefined {
@@ -115,25 +118,25 @@ function withoutTotalCost(trace: AgentTrace): AgentTrace {
   return { ...trace, total_tokens: withCost(trace.total_tokens!, undefined) };
 }
 
-function repriced(trace: AgentTrace, overrides: Overrides, isToPrice: (step: TraceStep) => boolean): AgentTrace {
+function repriced(trace: AgentTrace, overrides: Overrides, shouldPrice: (step: TraceStep) => boolean): AgentTrace {
   if (!trace.total_tokens || !trace.steps.some(modelOf)) return trace;
   let isChanged = false;
   const steps = trace.steps.map((step) => {
     const model = modelOf(step);
-    if (!model || !isToPrice(step)) return step;
+    if (!model || !shouldPrice(step)) return step;
     const cost = costOf(model, step.tokens!, overrides) || undefined;
     if (cost === step.tokens!.estimated_cost_usd) return step;
     isChanged = true;
-    const metadata = Object.assign({ [PRICED]: true }, step.metadata);
+    const metadata = Object.assign({ [PRICED_KEY]: true }, step.metadata);
     return Object.assign({}, step, { tokens: withCost(step.tokens!, cost), metadata });
   });
   if (!isChanged && totalCost(trace) !== undefined) return trace;
   if (totalCost(trace) !== undefined && !isSumOfSteps(trace)) return trace;
   // A sum that leaves out a call, or tokens that only the run's total counts, would look like a saving.
-  const isWhole =
+  const isComplete =
     steps.every((step) => !isPaidCall(step, overrides) || step.tokens!.estimated_cost_usd) &&
     sumOf(steps, "total_tokens") >= (trace.total_tokens?.total_tokens ?? 0);
-  const total_tokens = withCost(trace.total_tokens ?? {}, isWhole ? sumOf(steps, "estimated_cost_usd") : undefined);
+  const total_tokens = withCost(trace.total_tokens ?? {}, isComplete ? sumOf(steps, "estimated_cost_usd") : undefined);
   return { ...trace, steps, total_tokens };
 }
 

@@ -11,7 +11,7 @@ export class Ledger {
   private reserved = 0;
 
   /** The reason why the amount spent is not known. It is unset while every cost is known. */
-  private unknownCost?: string;
+  private unknownCostReason?: string;
 
   constructor(
     private readonly budget = Number.POSITIVE_INFINITY,
@@ -31,7 +31,7 @@ export class Ledger {
 
   /** Reserves `estimate` while `work` runs. If that would exceed the budget, it skips `work` and returns undefined. */
   async within<T>(estimate: number, work: () => Promise<T>): Promise<T | undefined> {
-    const refusal = this.refusal(this.unknownCost);
+    const refusal = this.refusal(this.unknownCostReason);
     if (refusal) throw refusal;
     const committed = this.spent.cost_usd + this.reserved;
     if (committed >= this.budget || committed + estimate > this.budget * (1 + 1e-9)) return undefined;
@@ -56,7 +56,7 @@ export class Ledger {
     this.pay(costOfRun(trace));
     const reason = whyUnpriced(trace, this.pricing);
     if (reason) this.spent.unpriced_runs++;
-    this.unknownCost ??= reason;
+    this.unknownCostReason ??= reason;
   }
 
   addControlRun(trace: AgentTrace): void {
@@ -70,12 +70,14 @@ export class Ledger {
     this.pay(cost ?? 0);
     if (cost !== undefined) return;
     this.spent.unpriced_judge_calls = unpriced_judge_calls + 1;
-    this.unknownCost ??= "the judge's cost is unknown. Add its model to [pricing]";
+    this.unknownCostReason ??= "the judge's cost is unknown. Add its model to [pricing]";
   }
 
   private refusal(reason: string | undefined): UserError | undefined {
-    const isKept = !reason || this.budget === Number.POSITIVE_INFINITY;
-    return isKept ? undefined : new UserError(`--budget cannot be kept, since ${reason}, or leave out --budget.`);
+    const isEnforceable = !reason || this.budget === Number.POSITIVE_INFINITY;
+    return isEnforceable
+      ? undefined
+      : new UserError(`--budget cannot be kept, since ${reason}, or leave out --budget.`);
   }
 
   private pay(cost: number): void {

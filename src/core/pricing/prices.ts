@@ -36,10 +36,10 @@ function overrideFor(model: string, overrides: Record<string, Price>): Price | u
 }
 
 /** Looks a model up in the price table. The caller caches the result, since a lookup is slower than reading a call. */
-function lookUp(written: string): PriceFor | null {
+function lookUp(name: string): PriceFor | null {
   // Loading the table takes as long as the rest of start-up, so only a trace that names a model pays for it.
   const { calcPrice } = createRequire(import.meta.url)("@pydantic/genai-prices") as typeof GenaiPrices;
-  const model = written
+  const model = name
     .toLowerCase()
     .replace(/^models\//, "")
     .replace(/^([a-z-]+):(?!\d)/, "$1/");

@@ -1,13 +1,13 @@
 // This module masks passwords that a command does not label as such: `mysql -pX`, `CREATE USER … IDENTIFIED BY 'X'`.
 
 import { isSecret } from "./secret-values.js";
-import type { Hide } from "./stand-ins.js";
+import type { MaskSecret } from "./stand-ins.js";
 
 /**
  * Each row has a program's password flag, and whether the password may follow it as a separate word. For MySQL it may
  * not: a separate word after `-p` is the database.
  */
-const FLAGS: [program: string, flag: string, apart: boolean][] = [
+const FLAGS: [program: string, flag: string, allowsSpace: boolean][] = [
   ["mysql(?:dump|admin|import|show|check|pump|sh)?|mariadb(?:-dump|-admin)?|7za?", "-p", false],
   ["sshpass|mongo(?:sh|dump|restore|export|import)?|(?:docker|podman|az|oc|helm registry) login", "-p", true],
   ["(?:redis|valkey)-cli", "-a", true],
@@ -19,9 +19,9 @@ const ANY_PROGRAM = new RegExp(FLAGS.map(([program]) => program).join("|"));
 const WORD = String.raw`[^\s"'\\;|&]{1,200}`;
 /** These patterns match only a command's first such flag. A later one may belong to a program that the command runs. */
 const COMMANDS = FLAGS.map(
-  ([program, flag, apart]) =>
+  ([program, flag, allowsSpace]) =>
     new RegExp(
-      String.raw`((?:(?<![\w.-])|(?<=\\[nrt]))(?:${program})(?:\.exe)?(?= )(?:\\\r?\n|(?!&&| \| | ${flag}| ssh | scp | find )[^\n;]){0,300} ${flag}${apart ? " ?" : ""})` +
+      String.raw`((?:(?<![\w.-])|(?<=\\[nrt]))(?:${program})(?:\.exe)?(?= )(?:\\\r?\n|(?!&&| \| | ${flag}| ssh | scp | find )[^\n;]){0,300} ${flag}${allowsSpace ? " ?" : ""})` +
         String.raw`(?:(\\?["'])([^\n"'\\]{1,200})|(?![-[])(${WORD}))`,
       "g",
     ),
@@ -38,29 +38,33 @@ export function mayRunProgram(text: string): boolean {
   return text.includes("-") && ANY_PROGRAM.test(text);
 }
 
-export function maskInCommands(text: string, hide: Hide): string {
-  const hidden = (value: string): string => (isSecret(value, "always") && !/^\$[({]/.test(value) ? hide(value) : value);
-  const masked = text.includes("'") ? text.replace(SQL_PASSWORD, (_, lead, value) => lead + hidden(value)) : text;
+export function maskInCommands(text: string, mask: MaskSecret): string {
+  const maskIfSecret = (value: string): string =>
+    isSecret(value, "always") && !/^\$[({]/.test(value) ? mask(value) : value;
+  const masked = text.includes("'") ? text.replace(SQL_PASSWORD, (_, lead, value) => lead + maskIfSecret(value)) : text;
   if (!mayRunProgram(text)) return masked;
   const rewrite = (whole: string, lead: string, quote = "", quoted?: string, bare = ""): string =>
-    PORTS.test(bare) ? whole : lead + quote + hidden(quoted ?? bare);
-  return COMMANDS.reduce((result, command) => result.replace(command, rewrite), masked.replace(LIST, inList));
+    PORTS.test(bare) ? whole : lead + quote + maskIfSecret(quoted ?? bare);
+  return COMMANDS.reduce(
+    (result, command) => result.replace(command, rewrite),
+    masked.replace(LIST, maskInPrintedList),
+  );
 
-  function inList(list: string): string {
+  function maskInPrintedList(list: string): string {
     const parts = list.split(QUOTED);
     const [at, word] =
       maskInWords(
         parts.filter((_, i) => i % 2),
-        hide,
+        mask,
       ) ?? [];
     return at === undefined ? list : parts.map((part, i) => (i === 2 * at + 1 ? word : part)).join("");
   }
 }
 
-const PROGRAMS = FLAGS.map(([program, flag, apart]) => ({
+const PROGRAMS = FLAGS.map(([program, flag, allowsSpace]) => ({
   program: new RegExp(String.raw`^(?:\S*/)?(?:${program})(?:\.exe)?(?: |$)`),
   flag,
-  apart,
+  allowsSpace,
 }));
 const ANY_FLAG = /^-[paPw]/;
 
@@ -68,12 +72,12 @@ const ANY_FLAG = /^-[paPw]/;
  * Finds the password in a command that is a list of words. It returns the word's index and the masked word, or
  * undefined if the command has no password.
  */
-export function maskInWords(words: readonly unknown[], hide: Hide): [index: number, word: string] | undefined {
+export function maskInWords(words: readonly unknown[], mask: MaskSecret): [index: number, word: string] | undefined {
   if (typeof words[0] !== "string" || !words.some((word) => typeof word === "string" && ANY_FLAG.test(word))) return;
-  const { flag, apart } = PROGRAMS.find(({ program }) => program.test(words.slice(0, 3).join(" "))) ?? {};
+  const { flag, allowsSpace } = PROGRAMS.find(({ program }) => program.test(words.slice(0, 3).join(" "))) ?? {};
   const at = flag ? words.findIndex((word) => typeof word === "string" && word.startsWith(flag)) : -1;
   if (at === -1) return undefined;
-  const [index, lead] = words[at] === flag && apart ? [at + 1, ""] : [at, flag!];
+  const [index, lead] = words[at] === flag && allowsSpace ? [at + 1, ""] : [at, flag!];
   const value = typeof words[index] === "string" ? words[index].slice(lead.length) : "";
-  return isSecret(value, "always") ? [index, lead + hide(value)] : undefined;
+  return isSecret(value, "always") ? [index, lead + mask(value)] : undefined;
 }

@@ -8,11 +8,11 @@ import type { AgentTrace, TraceStep } from "../schemas/trace.js";
 import { Echoes, echoesIn } from "./echoes.js";
 import { isAddress } from "./public-values.js";
 import { REDACTION_VERSION, Redactor } from "./redactor.js";
-import { MASK } from "./secret-shapes.js";
+import { MASK } from "./stand-ins.js";
 
 const WORD = /\w{32,44}/g;
 /** Each text of an older run is compared with at most this many, which keeps the search linear. */
-const MOST_PER_PLACE = 20;
+const MAX_TEXTS_PER_PLACE = 20;
 
 /** Every compared run goes through this check, so it is written to copy nothing. */
 export function holdsMask({ steps, final_output }: AgentTrace): boolean {
@@ -44,7 +44,7 @@ function withEchoesAlike(traces: readonly AgentTrace[]): readonly AgentTrace[] {
   const maskedTexts = new Map<string, Set<string>>();
   forEachText(traces.filter(isNew), (text, key, part, step) => {
     const texts = text.includes(MASK) && ensure(maskedTexts, placeOf(key, part, step), () => new Set());
-    if (texts && texts.size < MOST_PER_PLACE) texts.add(text);
+    if (texts && texts.size < MAX_TEXTS_PER_PLACE) texts.add(text);
   });
   const inClear = new Set<string>();
   forEachText(traces.filter(isNew), (text) => inClear.add(text));
@@ -63,14 +63,14 @@ function withEchoesAlike(traces: readonly AgentTrace[]): readonly AgentTrace[] {
 
 /** If one of the runs has a mask of unknown origin, masks the public values in the same place of every run. */
 function withPublicValuesAlike(traces: readonly AgentTrace[]): readonly AgentTrace[] {
-  const doubtful = traces.filter((trace) => !trace.metadata?.redaction_version && holdsMask(trace));
-  if (!doubtful.length) return traces;
-  const places = placesOfMasks(doubtful);
+  const unversioned = traces.filter((trace) => !trace.metadata?.redaction_version && holdsMask(trace));
+  if (!unversioned.length) return traces;
+  const places = placesOfMasks(unversioned);
   const redactor = new Redactor();
   redactor.maskByNameAlone();
   // An address that was in a variable such as `USDC_TOKEN` was masked under every name. So an address that those runs
   // never show in clear may be behind any of their masks.
-  const inClear = addressesIn(doubtful);
+  const inClear = addressesIn(unversioned);
   const maskAddress = (word: string): string => (isAddress(word) && !inClear.has(word) ? MASK : word);
   return traces.map((trace) =>
     mapCompared(trace, (payload, part, step) => {

@@ -15,10 +15,10 @@ const DISTINCTIVE = /^(?:(?=.*\d)(?=.*[A-Za-z])\S{6,2000}|(?!\d*000$)\d{6,40})$/
  * This matches a word of letters and digits. It also skips an escape such as `\n`, after which a word starts in JSON
  * text that could not be parsed.
  */
-const RUN = /\\[nrt]|[A-Za-z\d]+/g;
+const WORD = /\\[nrt]|[A-Za-z\d]+/g;
 const JOINS_A_NUMBER = /^\d[.,]$|^[.,]\d$/;
 /** Each word of a text is compared with at most this many secrets, which keeps the search linear. */
-const MOST_PER_RUN = 50;
+const MAX_PER_WORD = 50;
 
 interface Echo {
   secret: string;
@@ -34,10 +34,10 @@ export function isDistinctive(secret: string): boolean {
 
 /** The secrets whose echoes are masked. A run may have thousands, so each is indexed by its longest word. */
 export class Echoes {
-  private readonly byRun = new Map<string, Echo[]>();
+  private readonly byWord = new Map<string, Echo[]>();
 
   get isEmpty(): boolean {
-    return this.byRun.size === 0;
+    return this.byWord.size === 0;
   }
 
   /** Adds a secret in its plain, JSON-escaped and URL-encoded spellings. It returns false if nothing was added. */
@@ -48,9 +48,9 @@ export class Echoes {
       JSON.stringify(secret).slice(1, -1),
       encodeURIComponent(secret.replace(/\p{Cs}/gu, "")),
     ])) {
-      const { 0: run, index: offset } = minBy([...spelling.matchAll(RUN)], ([one]) => -one.length)!;
-      const echoes = ensure(this.byRun, run, () => []);
-      if (echoes.length === MOST_PER_RUN || echoes.some((echo) => echo.secret === spelling)) continue;
+      const { 0: word, index: offset } = minBy([...spelling.matchAll(WORD)], ([one]) => -one.length)!;
+      const echoes = ensure(this.byWord, word, () => []);
+      if (echoes.length === MAX_PER_WORD || echoes.some((echo) => echo.secret === spelling)) continue;
       echoes.push({ secret: spelling, offset, standIn });
       echoes.sort((a, b) => b.secret.length - a.secret.length);
       isNew = true;
@@ -61,9 +61,9 @@ export class Echoes {
   rewrite(text: string): string {
     if (this.isEmpty) return text;
     let [rewritten, copied] = ["", 0];
-    for (const { 0: run, index } of text.matchAll(RUN)) {
-      const echo = this.byRun
-        .get(run)
+    for (const { 0: word, index } of text.matchAll(WORD)) {
+      const echo = this.byWord
+        .get(word)
         ?.find(({ secret, offset }) => index - offset >= copied && standsAlone(secret, text, index - offset));
       if (!echo) continue;
       rewritten += text.slice(copied, index - echo.offset) + echo.standIn;

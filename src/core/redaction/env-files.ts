@@ -12,9 +12,9 @@ export const ENV_FILE = /^(?:\.env(?:[.-][\w-]+){0,2}|\.?[\w-]+\.env|\.envrc|\.f
 /**
  * These files are skipped. A sample has no real values, and an encrypted file, an archive or a swap file is not text.
  */
-const NO_VALUES =
+const SKIPPED_FILE =
   /(?:^|[._-])(?:example|sample|template|tmpl|dist|schema|vault|enc|encrypted|gpg|age|secret|zip|gz|sw[a-p])(?:\.|$)/;
-const USUAL_FOLDERS = ["config", "env"];
+const COMMON_FOLDERS = ["config", "env"];
 
 /**
  * Reads the variables of `.env` and `.env.local`. Most agents load these without overriding variables that are already
@@ -31,15 +31,16 @@ export function dotenvIn(folder: string): Environment {
  */
 export function envFilesFor(folder: string): Environment[] {
   const folders = [resolve(folder)];
-  const isTop = (one: string): boolean => existsSync(join(one, ".git"));
-  while (!isTop(folders.at(-1)!) && dirname(folders.at(-1)!) !== folders.at(-1)) folders.push(dirname(folders.at(-1)!));
+  const isRepositoryRoot = (one: string): boolean => existsSync(join(one, ".git"));
+  while (!isRepositoryRoot(folders.at(-1)!) && dirname(folders.at(-1)!) !== folders.at(-1))
+    folders.push(dirname(folders.at(-1)!));
   const searched = [
-    ...(isTop(folders.at(-1)!) ? folders : folders.slice(0, 1)),
-    ...USUAL_FOLDERS.map((name) => join(folder, name)),
+    ...(isRepositoryRoot(folders.at(-1)!) ? folders : folders.slice(0, 1)),
+    ...COMMON_FOLDERS.map((name) => join(folder, name)),
   ];
   const paths = searched.flatMap((one) =>
     namesIn(one)
-      .filter((name) => ENV_FILE.test(name) && !NO_VALUES.test(name))
+      .filter((name) => ENV_FILE.test(name) && !SKIPPED_FILE.test(name))
       .map((name) => join(one, name)),
   );
   return [dotenvIn(folder), ...paths.map(readEnvFile)];

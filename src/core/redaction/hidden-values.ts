@@ -6,7 +6,7 @@ import { decoded } from "../python-literal.js";
 import { MASK, STAND_IN } from "./stand-ins.js";
 
 /** This matches all that redaction puts into a text: stand-ins, hashes, and the markers for a run's own addresses. */
-const PUT_IN = new RegExp(String.raw`(${STAND_IN.source.slice(1, -1)}|hash:[\da-f]{32}|\[agentdiff:[\w-]+\])`);
+const REPLACEMENT = new RegExp(String.raw`(${STAND_IN.source.slice(1, -1)}|hash:[\da-f]{32}|\[agentdiff:[\w-]+\])`);
 
 /** Gets a mask with the value that it hides, and returns the text to put in the mask's place. */
 type Rewrite = (hidden: JsonLeaf, mask: string) => string;
@@ -17,7 +17,8 @@ type Rewrite = (hidden: JsonLeaf, mask: string) => string;
  * agent is given masks for some secrets, counts them as the recording did. Unchanged parts are not copied.
  */
 export function mapMasks(original: Json | undefined, redacted: Json, rewrite: Rewrite): Json {
-  if (typeof redacted === "string") return redacted.includes(MASK) ? inText(original, redacted, rewrite) : redacted;
+  if (typeof redacted === "string")
+    return redacted.includes(MASK) ? mapMasksInText(original, redacted, rewrite) : redacted;
   if (!Array.isArray(redacted) && !isObject(redacted)) return redacted;
   const entries = Object.entries(redacted);
   const items = entries.map(([key, item]) => mapMasks(valueAt(original, [key]), item, rewrite));
@@ -25,7 +26,7 @@ export function mapMasks(original: Json | undefined, redacted: Json, rewrite: Re
   return Array.isArray(redacted) ? items : Object.fromEntries(entries.map(([key], i) => [key, items[i]!]));
 }
 
-function inText(given: Json | undefined, redacted: string, rewrite: Rewrite): string {
+function mapMasksInText(given: Json | undefined, redacted: string, rewrite: Rewrite): string {
   const original = given === undefined || Array.isArray(given) || isObject(given) ? redacted : given;
   if (typeof original !== "string") return rewrite(original, redacted);
   const [before, after] = [decoded(original), decoded(redacted)];
@@ -33,7 +34,7 @@ function inText(given: Json | undefined, redacted: string, rewrite: Rewrite): st
     const rewritten = mapMasks(before, after, rewrite);
     return rewritten === after ? redacted : stringifyJson(rewritten);
   }
-  const parts = redacted.split(PUT_IN);
+  const parts = redacted.split(REPLACEMENT);
   let isAligned = original.startsWith(parts[0]!) && original.endsWith(parts.at(-1)!);
   let start = parts[0]!.length;
   for (let i = 1; i < parts.length; i += 2) {

@@ -3,12 +3,12 @@ import { literalPattern } from "../patterns.js";
 import { isDistinctive } from "./echoes.js";
 import { isCardNumber } from "./personal-numbers.js";
 import { secrecyOfVariable } from "./secret-names.js";
-import { MASK } from "./secret-shapes.js";
 import { isSecret, looksLikeKey } from "./secret-values.js";
+import { MASK } from "./stand-ins.js";
 
 export const SHORTEST_SECRET = 8;
 /** These default and dummy values are ordinary words, so masking them everywhere would mask prose. */
-const NO_SECRET =
+const COMMON_WORD =
   /^(?:password|postgres|changeme|localhost|placeholder|undefined|disabled|required|anything|not-needed)$/i;
 /** A replay sets each secret variable to this value. It must be masked wherever the real value was. */
 export const STAND_IN_KEY = "agentdiff-replay-needs-no-key";
@@ -22,29 +22,29 @@ export class KnownSecrets {
   /**
    * Maps a value to the variables, such as `SORT_KEY`, that hold it and are secret only if it is sent as a credential.
    */
-  private readonly doubtfulVariables = new Map<string, string[]>();
+  private readonly uncertainVariables = new Map<string, string[]>();
   private anyLiteral?: RegExp;
 
   learnVariable(name: string, value: string): void {
     const secrecy = secrecyOfVariable(name);
     // A URL with a password, or a card number, is a secret whatever the variable is called.
-    const isTelling = secrecy !== "never" || /:\/\/\S*@/.test(value) || isCardNumber(value.replace(/[ -]/g, ""));
-    if (isTelling && !this.variables.has(name)) this.variables.set(name, value);
+    const mayBeSecret = secrecy !== "never" || /:\/\/\S*@/.test(value) || isCardNumber(value.replace(/[ -]/g, ""));
+    if (mayBeSecret && !this.variables.has(name)) this.variables.set(name, value);
     const password = /:\/\/[^\s/:@]*:([^\s/@]+)@/.exec(value)?.[1];
     if (password && isDistinctive(password)) this.learn(password);
     // A card number is found by its shape, and gets a mask that keeps its last digits.
     if (secrecy === "never" || secrecy === "if a card") return;
     const bare = secrecy === "if a phrase" ? value : value.replaceAll(" ", "");
     if (value === STAND_IN_KEY || isSecret(bare, secrecy) || looksLikeKey(value)) this.learn(value, name);
-    else ensure(this.doubtfulVariables, value, () => []).push(name);
+    else ensure(this.uncertainVariables, value, () => []).push(name);
   }
 
   /** Masks `secret` from now on, unless it is too short or too common. It returns false if nothing changed. */
   learn(secret: string, variable?: string): boolean {
     const value = secret.trim();
-    if (value.length < SHORTEST_SECRET || NO_SECRET.test(value) || value === MASK) return false;
+    if (value.length < SHORTEST_SECRET || COMMON_WORD.test(value) || value === MASK) return false;
     if (this.literals.has(value) && !variable) return false;
-    for (const name of this.doubtfulVariables.get(value) ?? []) this.seenVariables.add(name);
+    for (const name of this.uncertainVariables.get(value) ?? []) this.seenVariables.add(name);
     for (const spelling of new Set([value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value)])) {
       if (!this.literals.has(spelling)) this.replace(spelling, MASK);
       if (variable) this.literals.get(spelling)!.variables.push(variable);

@@ -4,14 +4,14 @@ import type { Secrecy } from "./secret-names.js";
 import { isState } from "./secret-values.js";
 import { isCode } from "./source-code.js";
 
-export interface Treatment {
+export interface ValueRedaction {
   secrecy: Secrecy;
   rewrite(value: string): string;
 }
 /** Returns how to redact the values of a name. For most names it returns undefined, and their values are not read. */
-export type TreatmentOf = (name: string) => Treatment | undefined;
+export type ValueRedactionOf = (name: string) => ValueRedaction | undefined;
 
-interface Place {
+interface ValuePosition {
   text: string;
   start: number;
   name: string;
@@ -21,7 +21,7 @@ interface Place {
 
 const SHORT_TEXT = 60;
 const LONGER_THAN_A_WORD = 40;
-const ANY_SIGN = /[:={<]|[ -]-/;
+const ANY_SEPARATOR = /[:={<]|[ -]-/;
 
 const NAME = String.raw`[A-Za-z][\w-]{0,60}`;
 const QUOTE = String.raw`\\?["']|\x60`;
@@ -65,7 +65,7 @@ const HEADING = /(?:cookies?|credentials?|secrets|authorization)$/i;
 const SCHEME = /^(?:basic|bearer|token|digest)$/i;
 const AMOUNT = /^\d{1,3}[-+][a-z\d-]{0,20}$/;
 /** These words follow a flag that a manual only mentions, as in `--password to log in` or `--api-key KEY`. */
-const AFTER_A_MENTION =
+const PROSE_AFTER_FLAG =
   /^(?:a|an|the|to|is|was|are|and|or|if|in|on|of|as|for|with|when|that|will|can|must|should|instead|flag|option|argument|parameter|[A-Z_]{0,30}(?:KEY|TOKEN|PASSWORD|SECRET|TEXT|STRING|VALUE|FILE))[.:]?$/;
 const PATH = /^(?:\.{1,2}|~|\/[a-z]+)\/|\.(?:json|ya?ml|txt|pem|env)$/;
 
@@ -74,41 +74,43 @@ const PATH = /^(?:\.{1,2}|~|\/[a-z]+)\/|\.(?:json|ya?ml|txt|pem|env)$/;
  * is faster than a search for each separator.
  */
 export function mayNameValues(text: string): boolean {
-  return text.length > SHORT_TEXT || (text.length >= "a=b".length && ANY_SIGN.test(text));
+  return text.length > SHORT_TEXT || (text.length >= "a=b".length && ANY_SEPARATOR.test(text));
 }
 
-export function rewriteNamedValues(text: string, treatmentOf: TreatmentOf): string {
-  let rewritten = text.includes("</") ? rewriteElements(text, treatmentOf) : text;
+export function rewriteNamedValues(text: string, valueRedactionOf: ValueRedactionOf): string {
+  let rewritten = text.includes("</") ? rewriteElements(text, valueRedactionOf) : text;
   if (text.includes("-") && (text.includes("--") || text.includes(" -")))
-    rewritten = rewriteAfter(FLAG, rewritten, treatmentOf, valueOfFlag);
-  return text.includes(":") || text.includes("=") ? rewriteAfter(PAIR, rewritten, treatmentOf, valueOfPair) : rewritten;
+    rewritten = rewriteAfter(FLAG, rewritten, valueRedactionOf, valueOfFlag);
+  return text.includes(":") || text.includes("=")
+    ? rewriteAfter(PAIR, rewritten, valueRedactionOf, valueOfPair)
+    : rewritten;
 }
 
-function rewriteElements(text: string, treatmentOf: TreatmentOf): string {
+function rewriteElements(text: string, valueRedactionOf: ValueRedactionOf): string {
   return text.replace(ELEMENT, (whole: string, lead: string, name: string, value: string): string => {
-    const treatment = treatmentOf(name);
-    return treatment ? lead + treatment.rewrite(value) : whole;
+    const redaction = valueRedactionOf(name);
+    return redaction ? lead + redaction.rewrite(value) : whole;
   });
 }
 
 function rewriteAfter(
   leads: RegExp,
   text: string,
-  treatmentOf: TreatmentOf,
-  readBare: (place: Place, secrecy: Secrecy) => string | undefined,
+  valueRedactionOf: ValueRedactionOf,
+  readBare: (position: ValuePosition, secrecy: Secrecy) => string | undefined,
 ): string {
   let [rewritten, copied] = ["", 0];
   leads.lastIndex = 0;
   for (let lead = leads.exec(text); lead; lead = leads.exec(text)) {
     const followsEscape = text[lead.index - 1] === "\\" && "nrt".includes(text[lead.index]!);
     const name = followsEscape ? lead[1]!.slice(1) : lead[1]!;
-    const treatment = treatmentOf(name);
-    if (!treatment) continue;
+    const redaction = valueRedactionOf(name);
+    if (!redaction) continue;
     const [start, quote] = [leads.lastIndex, lead[3]];
     const value = quote
       ? matchAt(QUOTED_VALUES[quote]!, text, start)
-      : readBare({ text, start, name, separator: lead[2]! }, treatment.secrecy);
-    const replacement = value && treatment.rewrite(value);
+      : readBare({ text, start, name, separator: lead[2]! }, redaction.secrecy);
+    const replacement = value && redaction.rewrite(value);
     if (replacement === value) continue;
     rewritten += text.slice(copied, start) + replacement;
     copied = leads.lastIndex = start + value!.length;
@@ -116,19 +118,19 @@ function rewriteAfter(
   return copied ? rewritten + text.slice(copied) : text;
 }
 
-function valueOfFlag(place: Place, secrecy: Secrecy): string | undefined {
-  const value = bareValue(place, secrecy);
-  return value && !AFTER_A_MENTION.test(value) && !PATH.test(value) ? value : undefined;
+function valueOfFlag(position: ValuePosition, secrecy: Secrecy): string | undefined {
+  const value = bareValue(position, secrecy);
+  return value && !PROSE_AFTER_FLAG.test(value) && !PATH.test(value) ? value : undefined;
 }
 
-function valueOfPair(place: Place, secrecy: Secrecy): string | undefined {
-  const { text, start, name, separator } = place;
+function valueOfPair(position: ValuePosition, secrecy: Secrecy): string | undefined {
+  const { text, start, name, separator } = position;
   const sign = separator.replace("**", "").trim();
   // After a comparison, an arrow or a type annotation, an unquoted value is source code.
   if (sign !== "=" && sign !== ":") return undefined;
   const cookies = /cookie$/i.test(name) && matchAt(/^set/i.test(name) ? FIRST_COOKIE : ALL_COOKIES, text, start);
   if (cookies) return cookies;
-  const value = bareValue(place, secrecy);
+  const value = bareValue(position, secrecy);
   if (!value || separator === "=") return value;
   if (value.length < 3 || AMOUNT.test(value)) return undefined;
   if (value.length >= (/\d/.test(value) ? 6 : LONGER_THAN_A_WORD)) return value;
@@ -141,7 +143,7 @@ function valueOfPair(place: Place, secrecy: Secrecy): string | undefined {
     : undefined;
 }
 
-function bareValue({ text, start, name, separator }: Place, secrecy: Secrecy): string | undefined {
+function bareValue({ text, start, name, separator }: ValuePosition, secrecy: Secrecy): string | undefined {
   if (isCode(text, start, name, separator)) return undefined;
   if (separator !== "=" && /^https?:/.test(text.slice(start, start + 6))) return undefined;
   const value = matchAt(secrecy === "always" ? PASSWORD : TOKEN, text, start);

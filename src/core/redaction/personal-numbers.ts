@@ -20,8 +20,8 @@ const ISSUER_BY_LENGTH: Record<number, RegExp> = {
   14: /^3(?:0[0-5]|[689])/,
 };
 
-const PERSONAL = /^(?:cards?|cc|pan|visa|mastercard|amex|credit|debit|ssn|social|tax|taxpayer)$/;
-const OTHER_THING =
+const PERSONAL_LABEL = /^(?:cards?|cc|pan|visa|mastercard|amex|credit|debit|ssn|social|tax|taxpayer)$/;
+const OTHER_LABEL =
   /^(?:ids?|orders?|invoices?|tracking|shipments?|parcels?|tickets?|bookings?|reservations?|confirmation|references?|ref|receipts?|transactions?|txn|serial|skus?|parts?|items?|products?|barcode|gtin|ean|isbn|imei|case|phone|fax|timestamp|time|ts|at|ns|nanos?|seed|hash|checksum|nonce|offset|cursor|amount|total|balance|size|bytes|count|version)$/;
 const FILLER = /^(?:|number|numbers|no|num|nr|code|is|was)$/;
 const LABEL_LENGTH = 40;
@@ -32,13 +32,13 @@ export function namesOtherNumber(label: string): boolean {
     .split("_")
     .filter((word) => !FILLER.test(word))
     .reverse();
-  return OTHER_THING.test(last) && !(last === "id" && PERSONAL.test(before));
+  return OTHER_LABEL.test(last) && !(last === "id" && PERSONAL_LABEL.test(before));
 }
 
 export function isCardNumber(digits: string): boolean {
   if (!ISSUER_BY_LENGTH[digits.length]?.test(digits)) return false;
-  const weighed = [...digits].reverse().map((digit, i) => Number(digit) * (i % 2 ? 2 : 1));
-  return weighed.reduce((sum, value) => sum + (value > 9 ? value - 9 : value), 0) % 10 === 0;
+  const weighted = [...digits].reverse().map((digit, i) => Number(digit) * (i % 2 ? 2 : 1));
+  return weighted.reduce((sum, value) => sum + (value > 9 ? value - 9 : value), 0) % 10 === 0;
 }
 
 /** The last four digits stay, as on a receipt, so that a charge to another card still shows. */

@@ -6,7 +6,7 @@ import { jsonProblem } from "../payload.js";
 import { decoded } from "../python-literal.js";
 import { maskInCommands, maskInWords, mayRunProgram } from "./commands.js";
 import { maskInProse } from "./prose.js";
-import type { Hide } from "./stand-ins.js";
+import type { MaskSecret } from "./stand-ins.js";
 import {
   type ColumnOf,
   rewriteEntries,
@@ -27,28 +27,28 @@ const MAY_NAME_QUICKLY =
   /p(?:ass|wd|in|hrase)|s(?:e(?:cret|ss|ed)|sn|ocial)|k(?:e[yn]|ie)|c(?:ode|v[vc]|redential)|auth|otp|mnemonic|identified/i;
 const SHORTEST_STATEMENT = "CVV 123".length;
 
-export function mayGiveAway(text: string): boolean {
+export function mayHoldUnnamedSecret(text: string): boolean {
   return (
     text.length >= SHORTEST_STATEMENT && ((MAY_NAME_QUICKLY.test(text) && MAY_NAME.test(text)) || mayRunProgram(text))
   );
 }
 
-export function maskInText(text: string, columnOf: ColumnOf, hide: Hide): string {
-  const inCommands = maskInCommands(text.includes("</t") ? rewriteHtmlTables(text, columnOf) : text, hide);
+export function maskInText(text: string, columnOf: ColumnOf, mask: MaskSecret): string {
+  const inCommands = maskInCommands(text.includes("</t") ? rewriteHtmlTables(text, columnOf) : text, mask);
   const inTables = text.includes("\n")
     ? rewriteLoneColumns(rewriteTables(inCommands, MAY_NAME, columnOf), columnOf)
     : inCommands;
-  return maskInProse(rewritePairs(rewriteInserts(inTables, columnOf), columnOf), hide);
+  return maskInProse(rewritePairs(rewriteInserts(inTables, columnOf), columnOf), mask);
 }
 
 /**
  * Masks the secrets in a list that is a table's rows, a command's words, or names that alternate with values, as in
  * Node's `rawHeaders`.
  */
-export function maskInList(list: Json[], columnOf: ColumnOf, hide: Hide): Json[] {
+export function maskInList(list: Json[], columnOf: ColumnOf, mask: MaskSecret): Json[] {
   if (Array.isArray(list[0])) return rewriteEntries(rewriteRows(list, columnOf), columnOf);
   if (typeof list[0] !== "string") return list;
-  const [at, word] = maskInWords(list, hide) ?? [];
+  const [at, word] = maskInWords(list, mask) ?? [];
   if (at !== undefined) return list.map((item, i) => (i === at ? word! : item));
   if (list.length % 2) return list;
   const paired = list.map((item, i) => {

@@ -10,11 +10,11 @@ const LINE_END = String.raw`(?=[ \t]{0,9}(?:$|[\r\n"'\\…[]|\.\.\.))`;
 const SKIPPED = new RegExp(GAP, "y");
 const END = /-----END [A-Z\d ]{0,30}-----/y;
 const HEADER_LINE = /(?:Proc-Type|DEK-Info): ?[\w,-]{1,100}|(?:Version|Comment): [^\r\n\\"]{0,100}/y;
-const RUN = new RegExp(`${BASE64}{1,20000}`, "y");
+const BASE64_TEXT = new RegExp(`${BASE64}{1,20000}`, "y");
 const ENDS_LINE = new RegExp(LINE_END, "y");
 const WORD_OR_NUMBER = /^(?:[A-Z]?[a-z/]+|[A-Z]+|\d+|=+)$/;
 const FULL_LINE = 40;
-const MOST_SHORT_LINES = 3;
+const MAX_UNCERTAIN_LINES = 3;
 
 /**
  * Replaces each PEM private key with `mask`. A key may be cut short or only mentioned, so the mask ends at the last
@@ -31,24 +31,25 @@ export function replacePrivateKeys(text: string, mask: string): string {
 }
 
 function endOfKey(text: string, start: number): number {
-  let [end, at, doubtfulLines] = [start, start, 0];
+  let [end, at, uncertainLines] = [start, start, 0];
   const take = (pattern: RegExp): string | undefined => {
     pattern.lastIndex = at;
     const found = pattern.exec(text)?.[0];
     at += found?.length ?? 0;
     return found;
   };
-  while (doubtfulLines <= MOST_SHORT_LINES) {
+  while (uncertainLines <= MAX_UNCERTAIN_LINES) {
     take(SKIPPED);
     if (take(END)) return at;
     const header = take(HEADER_LINE);
-    const run = header ?? take(RUN);
-    if (!run) break;
-    const isOfKey = header || run.length >= FULL_LINE || (take(ENDS_LINE) !== undefined && !WORD_OR_NUMBER.test(run));
+    const line = header ?? take(BASE64_TEXT);
+    if (!line) break;
+    const isKeyLine =
+      header || line.length >= FULL_LINE || (take(ENDS_LINE) !== undefined && !WORD_OR_NUMBER.test(line));
     // A line that could be an ordinary word belongs to the key only if the END line follows.
-    if (isOfKey && !doubtfulLines) end = at;
-    else if (!isOfKey && /^ +[A-Za-z]/.test(text.slice(at, at + 9))) break;
-    else if (!isOfKey) doubtfulLines++;
+    if (isKeyLine && !uncertainLines) end = at;
+    else if (!isKeyLine && /^ +[A-Za-z]/.test(text.slice(at, at + 9))) break;
+    else if (!isKeyLine) uncertainLines++;
   }
   return end;
 }

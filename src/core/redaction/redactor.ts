@@ -6,7 +6,7 @@ import { Echoes, isDistinctive } from "./echoes.js";
 import { KnownSecrets, SHORTEST_SECRET } from "./known-secrets.js";
 import { cardMask, namesOtherNumber } from "./personal-numbers.js";
 import { isAddress, isPublic } from "./public-values.js";
-import { isSecretParameter, meaningOf, type Suspicion, secrecyOfVariable, suspicionOf } from "./secret-names.js";
+import { hintOf, isSecretParameter, type NameHint, otherMeaningOf, secrecyOfVariable } from "./secret-names.js";
 import { maskShapes } from "./secret-shapes.js";
 import { isSecret } from "./secret-values.js";
 import { SessionIds } from "./session-ids.js";
@@ -37,7 +37,7 @@ export class Redactor {
   /** The first item holds the echoes that are kept for good. `inOneRun` adds an item for the current run's. */
   private readonly echoes = [new Echoes()];
   /** While `withEchoes` runs, this collects the secrets that were found by a name, with their stand-ins. */
-  private named?: Map<string, string>;
+  private namedSecrets?: Map<string, string>;
   /** This cache holds redacted keys, so it is cleared whenever the known secrets change. */
   private readonly fields = new Map<string, Field>();
   /** The variables, such as `USDC_TOKEN`, whose name suggests a secret but whose value is a public address. */
@@ -52,8 +52,8 @@ export class Redactor {
     this.rules = new UserRules(rules, hashKey);
     const masking: Masking = {
       fieldOf: (key) => this.fieldOf(key),
-      standInFor: (value, suspicion) => this.standInFor(value, suspicion),
-      hide: (secret) => this.hide(secret),
+      standInFor: (value, hint) => this.standInFor(value, hint),
+      mask: (secret) => this.mask(secret),
       maskByValue: (text) => this.maskByValue(text),
       maskEchoes: (text) => this.maskEchoes(text),
     };
@@ -61,7 +61,7 @@ export class Redactor {
     for (const [name, text] of environments.flatMap((env) => Object.entries(env))) {
       const value = text?.trim();
       if (!value) continue;
-      if (isAddress(value) && isPublic(value, meaningOf(name))) this.publicVariables.push([name, value]);
+      if (isAddress(value) && isPublic(value, otherMeaningOf(name))) this.publicVariables.push([name, value]);
       else this.known.learnVariable(name, value);
       // A secret that is too short to be masked inside other words is masked where it is a whole word.
       if (value.length < SHORTEST_SECRET && isDistinctive(value) && secrecyOfVariable(name) === "always")
@@ -83,7 +83,7 @@ export class Redactor {
 
   /** Tells whether a URL's parameter is to be masked. */
   readonly isCredential = (name: string, value: string): boolean =>
-    isSecretParameter(name) && !(this.keepsPublicValues && isPublic(value, meaningOf(name)));
+    isSecretParameter(name) && !(this.keepsPublicValues && isPublic(value, otherMeaningOf(name)));
 
   /** From now on, masks `secret` wherever it appears. */
   learn(secret: string, variable?: string): void {
@@ -102,22 +102,22 @@ export class Redactor {
    * Nothing is learned when prompts are hashed, since a hash would not show a replay where the echoes were.
    */
   withEchoes<T>(redact: () => T): T {
-    if (this.hashesPrompts || this.named) return redact();
-    const named = new Map<string, string>();
-    this.named = named;
+    if (this.hashesPrompts || this.namedSecrets) return redact();
+    const namedSecrets = new Map<string, string>();
+    this.namedSecrets = namedSecrets;
     let redacted: T;
     try {
       redacted = redact();
     } finally {
-      this.named = undefined;
+      this.namedSecrets = undefined;
     }
-    const learned = [...named].filter(([secret, standIn]) => this.learnEcho(secret, standIn));
+    const learned = [...namedSecrets].filter(([secret, standIn]) => this.learnEcho(secret, standIn));
     return learned.length ? redact() : redacted;
   }
 
   /** Works like `withEchoes`, then forgets the echoes and session ids that it learned, so no run depends on another. */
   inOneRun<T>(redact: () => T): T {
-    if (this.named) return redact();
+    if (this.namedSecrets) return redact();
     const { sessions } = this;
     this.sessions = new SessionIds(sessions);
     this.echoes.push(new Echoes());
@@ -158,21 +158,21 @@ export class Redactor {
     return typeof words === "string" ? this.text(words) : this.walker.redactCommand(words);
   }
 
-  private standInFor(value: JsonLeaf, suspicion: Suspicion | undefined): string | undefined {
-    if (!suspicion || !isSecret(value, suspicion.secrecy)) return undefined;
+  private standInFor(value: JsonLeaf, hint: NameHint | undefined): string | undefined {
+    if (!hint || !isSecret(value, hint.secrecy)) return undefined;
     const text = String(value);
-    if (isPublic(value, suspicion.meaning)) return this.keepsPublicValues ? undefined : MASK;
+    if (isPublic(value, hint.otherMeaning)) return this.keepsPublicValues ? undefined : MASK;
     // A card number in a string is masked later by its shape, so that the user's rules apply to it first.
-    if (suspicion.secrecy === "if a card") return typeof value === "string" ? undefined : cardMask(text);
-    if (suspicion.secrecy !== "if a session id") return this.hide(text);
+    if (hint.secrecy === "if a card") return typeof value === "string" ? undefined : cardMask(text);
+    if (hint.secrecy !== "if a session id") return this.mask(text);
     const standIn = this.sessions.standInFor(text);
-    this.named?.set(text, standIn);
+    this.namedSecrets?.set(text, standIn);
     return standIn;
   }
 
-  private hide(secret: string): string {
-    const bare = this.named && secret.replace(/^(?:basic|bearer|token) /i, "");
-    if (bare && isDistinctive(bare) && !this.named!.has(bare)) this.named!.set(bare, MASK);
+  private mask(secret: string): string {
+    const bare = this.namedSecrets && secret.replace(/^(?:basic|bearer|token) /i, "");
+    if (bare && isDistinctive(bare) && !this.namedSecrets!.has(bare)) this.namedSecrets!.set(bare, MASK);
     return MASK;
   }
 
@@ -182,7 +182,7 @@ export class Redactor {
 
   private newField(key: string): Field {
     const redacted = this.maskEchoes(this.maskByValue(key));
-    return { key: redacted, suspicion: suspicionOf(key), namesOtherNumber: namesOtherNumber(key) };
+    return { key: redacted, hint: hintOf(key), namesOtherNumber: namesOtherNumber(key) };
   }
 
   private maskByValue(text: string): string {

@@ -44,7 +44,7 @@ const TOKEN_MEMBER = /^(?:access|refresh|pass)$/;
 const POSSIBLE_TOKEN_MEMBER = /^(?:value|key|session|api|header|raw)$/;
 
 /** The first pattern that matches gives a name's other meaning. `access_token` and `password` have none. */
-const MEANINGS: [RegExp, Meaning][] = [
+const OTHER_MEANINGS: [RegExp, OtherMeaning][] = [
   [/(?:^|_)(?:from|to|buy|sell|base|quote|input|output|collateral|debt|reward|underlying|spl|erc20)_tokens?$/, "asset"],
   [/(?:^|_)credentials?$/, "credentials"],
   [/(?:^|_)cookies?$/, "cookies"],
@@ -71,15 +71,17 @@ export type SecretForm = "if a code" | "if a pin" | "if a phrase" | "if an ssn" 
 export type Scope = "secrets" | "tokens";
 
 /** What else a name that suggests a secret can refer to. For example, `from_token` may be a traded asset. */
-export type Meaning = "token" | "asset" | "access" | "credentials" | "cookies" | "count" | "file" | "description";
+export type OtherMeaning = "token" | "asset" | "access" | "credentials" | "cookies" | "count" | "file" | "description";
 
-export interface Suspicion {
+/** What a name suggests about the value under it. */
+export interface NameHint {
   secrecy: Secrecy;
   /** The scope that applies to the value's members, if the value is an object. */
   scope?: Scope;
-  meaning?: Meaning;
+  otherMeaning?: OtherMeaning;
 }
 
+/** Returns a name in snake case, whatever its naming style: `X-Api-Key` and `xApiKey` both give `x_api_key`. */
 export function words(name: string): string {
   return name
     .replace(/([a-z\d])([A-Z])/g, "$1_$2")
@@ -88,52 +90,54 @@ export function words(name: string): string {
 }
 
 function secrecyOf(name: string): Secrecy {
-  const spelled = words(name);
-  if (NOT_A_CREDENTIAL.test(spelled)) return "never";
-  if (SECRET.test(spelled)) return "always";
-  if (AUTHORIZATION.test(spelled)) return "if text";
-  if (OFTEN_SECRET.test(spelled)) return "if like a credential";
-  return SOMETIMES_SECRET.test(spelled) && !LOOKUP_KEY.test(spelled) ? "if random" : "never";
+  const snakeCase = words(name);
+  if (NOT_A_CREDENTIAL.test(snakeCase)) return "never";
+  if (SECRET.test(snakeCase)) return "always";
+  if (AUTHORIZATION.test(snakeCase)) return "if text";
+  if (OFTEN_SECRET.test(snakeCase)) return "if like a credential";
+  return SOMETIMES_SECRET.test(snakeCase) && !LOOKUP_KEY.test(snakeCase) ? "if random" : "never";
 }
 
-function formOf(spelled: string): Secrecy | undefined {
-  return BY_FORM.find(([pattern]) => pattern.test(spelled))?.[1];
+function formOf(snakeCase: string): Secrecy | undefined {
+  return BY_FORM.find(([pattern]) => pattern.test(snakeCase))?.[1];
 }
 
-export function meaningOf(name: string): Meaning | undefined {
-  const spelled = words(name);
-  const meaning = MEANINGS.find(([pattern]) => pattern.test(spelled))?.[1];
-  return meaning ?? (TOKEN.test(spelled) && !SECRET.test(spelled) ? "token" : undefined);
+export function otherMeaningOf(name: string): OtherMeaning | undefined {
+  const snakeCase = words(name);
+  const otherMeaning = OTHER_MEANINGS.find(([pattern]) => pattern.test(snakeCase))?.[1];
+  return otherMeaning ?? (TOKEN.test(snakeCase) && !SECRET.test(snakeCase) ? "token" : undefined);
 }
 
 /** Refines a field's hint by the other keys of its object, and by `outer`, the hint of that object's own name. */
-export function inContext(own: Suspicion, key: string, object: object, outer: Suspicion | undefined): Suspicion {
+export function hintInContext(own: NameHint, key: string, object: object, outer: NameHint | undefined): NameHint {
   if (own.secrecy === "if a pin" && Object.keys(object).some((one) => PLACE_KEY.test(one))) return { secrecy: "never" };
-  if (own.meaning === "token" && /^tokens?$/.test(key) && Object.keys(object).some((one) => TRADING_KEY.test(one)))
-    return { ...own, meaning: "asset" };
-  return outer?.meaning === "credentials" && QUALIFICATION_MEMBER.test(key) ? { ...own, meaning: "description" } : own;
+  if (own.otherMeaning === "token" && /^tokens?$/.test(key) && Object.keys(object).some((one) => TRADING_KEY.test(one)))
+    return { ...own, otherMeaning: "asset" };
+  return outer?.otherMeaning === "credentials" && QUALIFICATION_MEMBER.test(key)
+    ? { ...own, otherMeaning: "description" }
+    : own;
 }
 
 /** Returns what a name suggests about its value, or undefined for an ordinary field of an ordinary object. */
-export function suspicionOf(name: string, scope?: Scope): Suspicion | undefined {
-  const suspicion = suspicionByName(name, scope);
+export function hintOf(name: string, scope?: Scope): NameHint | undefined {
+  const hint = hintByName(name, scope);
   // In an object of secrets a name has no other meaning, so a `token` is masked whatever it looks like.
-  return suspicion && scope !== "secrets" ? { ...suspicion, meaning: meaningOf(name) } : suspicion;
+  return hint && scope !== "secrets" ? { ...hint, otherMeaning: otherMeaningOf(name) } : hint;
 }
 
-function suspicionByName(name: string, scope: Scope | undefined): Suspicion | undefined {
+function hintByName(name: string, scope: Scope | undefined): NameHint | undefined {
   const secrecy = secrecyOf(name);
   if (secrecy === "always") return { secrecy, scope: "secrets" };
-  const spelled = words(name);
+  const snakeCase = words(name);
   if (scope === "secrets")
-    return DESCRIPTION.test(spelled)
+    return DESCRIPTION.test(snakeCase)
       ? undefined
-      : { secrecy: SECRET_MEMBER.test(spelled) ? "always" : "if text", scope };
-  if (scope && TOKEN_MEMBER.test(spelled)) return { secrecy: "if like a credential", scope };
+      : { secrecy: SECRET_MEMBER.test(snakeCase) ? "always" : "if text", scope };
+  if (scope && TOKEN_MEMBER.test(snakeCase)) return { secrecy: "if like a credential", scope };
   if (secrecy !== "never") return { secrecy, scope: "tokens" };
-  const form = formOf(spelled);
-  if (form && !(scope && POSSIBLE_TOKEN_MEMBER.test(spelled))) return { secrecy: form };
-  return scope && { secrecy: POSSIBLE_TOKEN_MEMBER.test(spelled) ? "if random" : "never", scope };
+  const form = formOf(snakeCase);
+  if (form && !(scope && POSSIBLE_TOKEN_MEMBER.test(snakeCase))) return { secrecy: form };
+  return scope && { secrecy: POSSIBLE_TOKEN_MEMBER.test(snakeCase) ? "if random" : "never", scope };
 }
 
 /** Tells whether a URL's parameter or a header holds a credential. There, even a bare `key` does. */
@@ -152,14 +156,14 @@ export function isLookupKey(name: string): boolean {
 
 export function secrecyOfVariable(name: string): Secrecy {
   if (/^(?:OLD)?PWD$/.test(name)) return "never";
-  const spelled = words(name);
-  if (ABOUT_A_SECRET.test(spelled)) return "if random";
-  if (SECRET_VARIABLE.test(spelled)) return "always";
+  const snakeCase = words(name);
+  if (ABOUT_A_SECRET.test(snakeCase)) return "if random";
+  if (SECRET_VARIABLE.test(snakeCase)) return "always";
   const secrecy = secrecyOf(name);
   if (secrecy !== "never" && secrecy !== "if random") return secrecy;
-  if (/(?:^|_)pass$/.test(spelled)) return "if like a credential";
-  if (KEY_VARIABLE.test(spelled)) return "if random";
+  if (/(?:^|_)pass$/.test(snakeCase)) return "if like a credential";
+  if (KEY_VARIABLE.test(snakeCase)) return "if random";
   // Terminals and desktops keep session ids in variables, and those are not secrets.
-  const form = formOf(spelled);
+  const form = formOf(snakeCase);
   return form && form !== "if a session id" ? form : secrecy;
 }

@@ -10,18 +10,18 @@ const LIKE_A_CREDENTIAL = /^(?=.*[\d_-])[^\s/]\S{7,}$|^[^\s/]\S{19,}$/;
 const ALREADY_REDACTED = /\[REDACTED\]|hash:[\da-f]{32}/;
 const TEXT_OR_ADDRESS = /\s|:\/\/|^(?:\.{0,2}|~)\/[a-z.]+\/|\.[a-z]{2,5}$|^0x[\da-fA-F]{40}$/;
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi;
-const LONG_RUN = /[A-Za-z\d]{10,}/g;
+const LONG_TOKEN = /[A-Za-z\d]{10,}/g;
 const WORD_OR_NUMBER = /[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g;
-const SURELY_NO_NAME = 20;
+const LONGER_THAN_A_NAME = 20;
 const LONGEST_RANDOM_WORD = 3;
 
 /**
  * This matches a placeholder for a secret: `$PASSWORD`, `${{ secrets.X }}`, `{password}`, `<your key>`, `%s`, `***`.
  */
-export const REFERENCE = String.raw`\$[A-Z_][A-Z_\d]{0,60}|\$[a-z_]{0,30}(?:pass|password|secret|key|token)|\$?\{\{?[\w .:-]{1,60}\}\}?|<[A-Za-z _-]{1,40}>|%s|%[A-Z_]{1,60}%|\*{1,60}|\.{3}`;
-const WHOLE_REFERENCE = new RegExp(`^(?:${REFERENCE})$`);
+export const PLACEHOLDER = String.raw`\$[A-Z_][A-Z_\d]{0,60}|\$[a-z_]{0,30}(?:pass|password|secret|key|token)|\$?\{\{?[\w .:-]{1,60}\}\}?|<[A-Za-z _-]{1,40}>|%s|%[A-Z_]{1,60}%|\*{1,60}|\.{3}`;
+const WHOLE_PLACEHOLDER = new RegExp(`^(?:${PLACEHOLDER})$`);
 /** A form reports its errors under the names of its fields, as in `{"password": "is too short"}`. */
-const COMPLAINT =
+const VALIDATION_MESSAGE =
   /^(?:(?:this field|password) )?(?:must (?:be|not|have|contain)|is (?:required|invalid|too)|can(?:not|'t) be)\b/i;
 const STATE =
   /^(?:required|optional|missing|invalid|incorrect|wrong|correct|valid|expired|revoked|unknown|empty|unset|set|reset|(?:un)?changed|updated|hidden|masked|redacted|provided|configured|enabled|disabled|approved|granted|accepted|denied|declined|rejected|pending|failed|weak|strong|case-sensitive|yes|none|null|nil|undefined|true|false)$/i;
@@ -46,9 +46,9 @@ export function isSecret(value: JsonLeaf, secrecy: Secrecy): boolean {
   if (secrecy === "if a session id" && typeof value !== "string") return false;
   if (isForm(secrecy)) return HAS_FORM[secrecy](String(value));
   if (typeof value !== "string") return secrecy === "always" && value !== null && typeof value !== "boolean";
-  if (secrecy === "never" || value === "" || WHOLE_REFERENCE.test(value)) return false;
-  if (secrecy === "always") return !COMPLAINT.test(value);
-  if (secrecy === "if text") return !COMPLAINT.test(value) && !isState(value);
+  if (secrecy === "never" || value === "" || WHOLE_PLACEHOLDER.test(value)) return false;
+  if (secrecy === "always") return !VALIDATION_MESSAGE.test(value);
+  if (secrecy === "if text") return !VALIDATION_MESSAGE.test(value) && !isState(value);
   if (ALREADY_REDACTED.test(value)) return false;
   return secrecy === "if random" ? looksRandom(value) : LIKE_A_CREDENTIAL.test(value);
 }
@@ -60,14 +60,14 @@ export function isState(word: string): boolean {
 
 /** Tells whether a value looks randomly generated, unlike `created_at`, `PROJ-1234`, a path, or a record's UUID. */
 function looksRandom(value: string): boolean {
-  return !TEXT_OR_ADDRESS.test(value) && (value.replace(UUID, "-").match(LONG_RUN)?.some(isRandomRun) ?? false);
+  return !TEXT_OR_ADDRESS.test(value) && (value.replace(UUID, "-").match(LONG_TOKEN)?.some(isRandomToken) ?? false);
 }
 
-function isRandomRun(run: string): boolean {
-  const isMixed = /\d/.test(run) && /\D/.test(run);
-  const isLong = run.length >= SURELY_NO_NAME;
+function isRandomToken(token: string): boolean {
+  const isMixed = /\d/.test(token) && /\D/.test(token);
+  const isLong = token.length >= LONGER_THAN_A_NAME;
   if (isMixed === isLong) return isMixed;
-  return run.length <= LONGEST_RANDOM_WORD * run.match(WORD_OR_NUMBER)!.length;
+  return token.length <= LONGEST_RANDOM_WORD * token.match(WORD_OR_NUMBER)!.length;
 }
 
 /**

@@ -1,13 +1,13 @@
 // Agents read and write source code. There, what follows `password =` usually fetches a secret and is not one itself.
 
 import { words } from "./secret-names.js";
-import { REFERENCE } from "./secret-values.js";
+import { PLACEHOLDER } from "./secret-values.js";
 
 const WORD_END = String.raw`(?=$|[\s"'\x60\\]|[;,)}\]!?&.](?![A-Za-z\d])|[;,&][\w-]{1,40}=)`;
 const CALLEE = String.raw`(?:[A-Za-z_]{1,60}|[A-Za-z_]\w{0,40}[._][\w.]{1,60}|sha\d{1,3}|md5|b64[a-z]{6})`;
 const EXPRESSION = new RegExp(
   [
-    String.raw`(?:${REFERENCE}|\?|\$\d)${WORD_END}`,
+    String.raw`(?:${PLACEHOLDER}|\?|\$\d)${WORD_END}`,
     String.raw`\$[({]|[fbr]\\?["']\{`,
     "(?:await|new|yield|lambda|typeof|not) ",
     `(?:str|[sS]tring|bytes|int|number|bool|boolean|any|SecretStr)${WORD_END}`,
@@ -29,6 +29,6 @@ export function isCode(text: string, start: number, name: string, separator: str
   if (identifier === name) return true;
   // The word in a shell's `NAME=word`, or after a flag, is a literal and never a variable.
   if (!separator.trim() || (separator === "=" && name === name.toUpperCase())) return false;
-  const spelled = words(identifier);
-  return HOLDS_A_SECRET.test(spelled) || spelled.split("_").at(-1) === words(name).split("_").at(-1);
+  const snakeCase = words(identifier);
+  return HOLDS_A_SECRET.test(snakeCase) || snakeCase.split("_").at(-1) === words(name).split("_").at(-1);
 }

@@ -20,4 +20,4 @@ export function holdsStandIn(text: string): boolean {
 }
 
 /** Gets a secret that was found by its position, and returns its stand-in. */
-export type Hide = (secret: string) => string;
+export type MaskSecret = (secret: string) => string;

@@ -11,25 +11,25 @@ type Column = ((value: JsonLeaf) => JsonLeaf) | undefined;
 export type ColumnOf = (name: string, others: readonly string[]) => Column;
 
 const NAME = /^(?!(?:import|from|return|def|for) )[A-Za-z_#][\w.#()/-]{0,40}(?: [\w.#()/-]{1,20}){0,3}$/;
-const RULE = /^[\s|:+=-]+$/;
+const BORDER_LINE = /^[\s|:+=-]+$/;
 const CELL = /^(\s*(?:\*\*|["'`])?)(.*?)((?:\*\*|["'`])?\s*)$/s;
 /** A PostgreSQL dump separates the names of its columns with commas, and its cells with tabs. */
 const DUMP = /^COPY [^\s(]+ \(([^()]+)\) FROM stdin;/;
 const LONGEST_CELL = 5000;
-const SIGNS = ["\t", "|", "│", ",", ";"];
+const DELIMITERS = ["\t", "|", "│", ",", ";"];
 /**
  * Each pattern matches a separator, or a quoted cell, which may contain one. Two or more spaces separate the cells of a
  * table that is aligned for reading.
  */
 const SEPARATORS = new Map([
-  ...SIGNS.map((sign): [string, RegExp] => {
-    const quoted = String.raw`(?<=^|[${sign}] ?)"(?:[^"]|""){0,${LONGEST_CELL}}"(?=[${sign}]|\r?$)`;
-    return [sign, new RegExp(`(${quoted}|[${sign}])`)];
+  ...DELIMITERS.map((delimiter): [string, RegExp] => {
+    const quoted = String.raw`(?<=^|[${delimiter}] ?)"(?:[^"]|""){0,${LONGEST_CELL}}"(?=[${delimiter}]|\r?$)`;
+    return [delimiter, new RegExp(`(${quoted}|[${delimiter}])`)];
   }),
   ["  ", /(?<=\S)( {2,})(?=\S)/],
 ]);
 /** A data frame's header starts with the blank above its index, and a single space may separate its names. */
-const IN_A_FRAME = /(?<! )( +)(?=\S)/;
+const DATA_FRAME_SEPARATOR = /(?<! )( +)(?=\S)/;
 
 /** Splits a line into cells, at the even indexes, and the separators between them, at the odd ones. */
 function partsOf(line: string, separator: RegExp): string[] {
@@ -43,8 +43,8 @@ function partsOf(line: string, separator: RegExp): string[] {
 
 function separatorsOf(header: string, next: string): RegExp[] {
   if (DUMP.test(header)) return [SEPARATORS.get("\t")!];
-  const found = [...SEPARATORS].flatMap(([sign, separator]) => (header.includes(sign) ? separator : []));
-  return header.startsWith("  ") && /^\d+ {2}/.test(next) ? [IN_A_FRAME, ...found] : found;
+  const found = [...SEPARATORS].flatMap(([delimiter, separator]) => (header.includes(delimiter) ? separator : []));
+  return header.startsWith("  ") && /^\d+ {2}/.test(next) ? [DATA_FRAME_SEPARATOR, ...found] : found;
 }
 
 function rewriteCell(cell: string, column: Column): string {
@@ -54,7 +54,7 @@ function rewriteCell(cell: string, column: Column): string {
   return cell.replace(open! + value + close, () => open! + column(value) + close);
 }
 
-function bare(cell: string): string {
+function unquoted(cell: string): string {
   return cell.trim().replace(/^(?:\*\*|["'`[\uFEFF]{1,2})|(?:\*\*|["'`\]])$/g, "");
 }
 
@@ -80,14 +80,14 @@ export function rewriteTables(text: string, mayName: RegExp, columnOf: ColumnOf)
     const dumped = DUMP.exec(lines[at]!)?.[1];
     for (const separator of separatorsOf(lines[at]!, lines[at + 1]!)) {
       const partsAt = (row: number): string[] => partsOf(lines[row]!, separator);
-      const names = (dumped?.split(",") ?? partsAt(at).filter((_, i) => i % 2 === 0)).map(bare);
+      const names = (dumped?.split(",") ?? partsAt(at).filter((_, i) => i % 2 === 0)).map(unquoted);
       // A label may come before the header, as in `Result: user,password`.
       names[0] = names[0]!.replace(/^.*: /, "");
       const isRow = (row: number): boolean => row in lines && partsAt(row).length === 2 * names.length - 1;
       const columns = names.length > 1 && columnsOf(names, columnOf);
       if (!columns || isBelowAHeader(at, lines, isRow)) continue;
-      while (at + 1 < lines.length && (RULE.test(lines[at + 1]!) ? lines[at + 1]!.trim() : isRow(at + 1))) {
-        if (RULE.test(lines[++at]!)) continue;
+      while (at + 1 < lines.length && (BORDER_LINE.test(lines[at + 1]!) ? lines[at + 1]!.trim() : isRow(at + 1))) {
+        if (BORDER_LINE.test(lines[++at]!)) continue;
         lines[at] = partsAt(at)
           .map((part, i) => (i % 2 ? part : rewriteCell(part, columns[i / 2])))
           .join("");
@@ -103,7 +103,7 @@ export function rewriteTables(text: string, mayName: RegExp, columnOf: ColumnOf)
  * sentence above the line does not count as a header, even if it has a comma.
  */
 function isBelowAHeader(at: number, lines: readonly string[], isRow: (row: number) => boolean): boolean {
-  const above = RULE.test(lines[at - 1] ?? "") ? at - 2 : at - 1;
+  const above = BORDER_LINE.test(lines[at - 1] ?? "") ? at - 2 : at - 1;
   return isRow(above) && !/[:.]\s?$/.test(lines[above]!);
 }
 
@@ -113,7 +113,7 @@ const SQL_TOKEN = /\s{0,200}(?:[EN]?'(?:[^'\\]|''|\\.){0,20000}'|"[^"]{0,20000}"
 export function rewriteInserts(text: string, columnOf: ColumnOf): string {
   let [rewritten, copied, read] = ["", 0, 0];
   for (const { 0: head, 1: names, index } of text.matchAll(INSERT)) {
-    const columns = index >= read && columnsOf(names!.split(",").map(bare), columnOf);
+    const columns = index >= read && columnsOf(names!.split(",").map(unquoted), columnOf);
     if (!columns) continue;
     let [depth, position] = [0, 0];
     SQL_TOKEN.lastIndex = index + head.length;

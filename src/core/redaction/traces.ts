@@ -8,10 +8,10 @@ import type { Redactor } from "./redactor.js";
  * if it had none.
  */
 export function redactTrace(trace: AgentTrace, redactor: Redactor): AgentTrace {
-  return redactor.inOneRun(() => redactedOnce(trace, redactor));
+  return redactor.inOneRun(() => redactParts(trace, redactor));
 }
 
-function redactedOnce(trace: AgentTrace, redactor: Redactor): AgentTrace {
+function redactParts(trace: AgentTrace, redactor: Redactor): AgentTrace {
   const task = redactor.payload(trace.task_input);
   const redacted = {
     ...trace,
@@ -36,7 +36,7 @@ function redactStep(step: TraceStep, redactor: Redactor): TraceStep {
   const input_payload = redactor.payload(step.input_payload);
   const output_payload = redactor.payload(step.output_payload);
   const error_message = step.error_message && redactor.text(step.error_message);
-  const metadata = step.metadata && redactNotes(step.metadata, redactor);
+  const metadata = step.metadata && redactMetadata(step.metadata, redactor);
   const isSame =
     input_payload === step.input_payload &&
     output_payload === step.output_payload &&
@@ -45,13 +45,13 @@ function redactStep(step: TraceStep, redactor: Redactor): TraceStep {
   return isSame ? step : { ...step, input_payload, output_payload, error_message, ...(metadata && { metadata }) };
 }
 
-function redactNotes(metadata: JsonObject, redactor: Redactor): JsonObject {
-  const notes = redactor.protocol(metadata);
-  if (!redactor.hashesPrompts || !Array.isArray(notes.prompts)) return notes;
-  const prompts = notes.prompts.map((prompt) =>
+function redactMetadata(metadata: JsonObject, redactor: Redactor): JsonObject {
+  const redacted = redactor.protocol(metadata);
+  if (!redactor.hashesPrompts || !Array.isArray(redacted.prompts)) return redacted;
+  const prompts = redacted.prompts.map((prompt) =>
     isObject(prompt) ? { ...prompt, text: hashed(prompt.text ?? null, redactor) } : hashed(prompt, redactor),
   );
-  return { ...notes, prompts };
+  return { ...redacted, prompts };
 }
 
 function hashed(value: Json, redactor: Redactor): Json {

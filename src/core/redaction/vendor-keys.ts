@@ -21,14 +21,14 @@ const SHORTEST_KEY = 24;
 /**
  * A possible key is a vendor's short prefix and then a long word. Only Databricks' prefix has no punctuation after it.
  */
-const CANDIDATE = new RegExp(
+const POSSIBLE_KEY = new RegExp(
   String.raw`(?:(?<![A-Za-z\d])|(?<=\\[nrt]))(?=[A-Za-z]{2,10}[_.-]|dapi)[\w.+/=-]{${SHORTEST_KEY},20000}`,
   "g",
 );
 /** Prose never matches this, and searching for it is ten times faster than searching for a possible key. */
 const ANY_PREFIX = /[_.-][A-Za-z\d]|dapi/;
 /** Paths and snake-case names are long too, but do not have this many letters and digits in a row. */
-const RANDOM_RUN = /[A-Za-z\d]{16}/;
+const RANDOM_PART = /[A-Za-z\d]{16}/;
 /** Providers put these ids in every message, and they are not worth a scan. */
 const PROTOCOL_ID = /^(?:call|toolu|msg|resp|chatcmpl|run|req|fc|rs|redacted)[_-][\w-]+$/;
 
@@ -46,8 +46,8 @@ function rangesIn(content: string): Range[] {
 
 export function maskVendorKeys(text: string): string {
   if (text.length < SHORTEST_KEY || !ANY_PREFIX.test(text)) return text;
-  return text.replace(CANDIDATE, (word) => {
-    if (!RANDOM_RUN.test(word) || PROTOCOL_ID.test(word)) return word;
+  return text.replace(POSSIBLE_KEY, (word) => {
+    if (!RANDOM_PART.test(word) || PROTOCOL_ID.test(word)) return word;
     let [masked, copied] = ["", 0];
     for (const [start, end] of rangesIn(word)) {
       if (start >= copied) masked += word.slice(copied, start) + MASK;

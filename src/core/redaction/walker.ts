@@ -3,41 +3,41 @@ import { isObject, type Json, type JsonLeaf, type JsonObject, mapLeaves, stringi
 import { jsonProblem } from "../payload.js";
 import { decoded } from "../python-literal.js";
 import { maskInWords } from "./commands.js";
-import { mayNameValues, rewriteNamedValues, type Treatment } from "./named-values.js";
+import { mayNameValues, rewriteNamedValues, type ValueRedaction } from "./named-values.js";
 import { maskPersonalNumbers } from "./personal-numbers.js";
-import { listOrTextIn, maskInList, maskInText, mayGiveAway } from "./places.js";
-import { inContext, type Scope, type Suspicion, suspicionOf } from "./secret-names.js";
+import { listOrTextIn, maskInList, maskInText, mayHoldUnnamedSecret } from "./places.js";
+import { hintInContext, hintOf, type NameHint, type Scope } from "./secret-names.js";
 import { isForm, isSecret } from "./secret-values.js";
-import { type Hide, MASK } from "./stand-ins.js";
+import { MASK, type MaskSecret } from "./stand-ins.js";
 import { type ColumnOf, headerIn, rewriteRows } from "./tables.js";
 import type { UserRules } from "./user-rules.js";
 
-const MOST_ROUNDS = 5;
+const MAX_ROUNDS = 5;
 /** In a provider's request or response, the objects under these keys hold the user's data. */
 const PAYLOAD_KEY = /^(?:input|args|arguments|metadata|function_?[rR]esponse)$/;
 
 const FLAG = /^--?([\w-]+)$/;
 const ONLY_A_NUMBER = /^[\d -]{11,19}$/;
 const SHORTEST_PHRASE = 12;
-const MEMBER_OF_A_LIST: Suspicion = { secrecy: "if random", scope: "tokens" };
+const LIST_ITEM_HINT: NameHint = { secrecy: "if random", scope: "tokens" };
 
 /** What a key says about the value under it. */
 export interface Field {
   /** The key with any secret in it redacted. */
   key: string;
-  suspicion?: Suspicion;
+  hint?: NameHint;
   /** Whether the key says that a number under it is not a card number, as `order_id` does. */
   namesOtherNumber: boolean;
   /** The key's hint inside an object of each scope. It is computed on first use. */
-  byScope?: Record<Scope, Suspicion | undefined>;
+  byScope?: Record<Scope, NameHint | undefined>;
 }
 
 /** The decisions that depend on what has been learned about secrets so far. The `Redactor` makes them. */
 export interface Masking {
   fieldOf(key: string): Field;
   /** Returns the stand-in for a value whose name gives this hint, or undefined if the value is not to be masked. */
-  standInFor(value: JsonLeaf, suspicion: Suspicion | undefined): string | undefined;
-  hide: Hide;
+  standInFor(value: JsonLeaf, hint: NameHint | undefined): string | undefined;
+  mask: MaskSecret;
   /** Masks what needs no name to be recognised: known secrets, well-known shapes, and the user's patterns. */
   maskByValue(text: string): string;
   maskEchoes(text: string): string;
@@ -60,21 +60,20 @@ export class Walker {
    * `path` is the value's dotted path within a payload, and is undefined outside any payload. `isSchema` says that the
    * value is the `properties` of a JSON Schema.
    */
-  redactValue(value: Json, path: string | undefined, suspicion?: Suspicion, isSchema = false): Json {
-    if (typeof value === "string")
-      return this.masking.standInFor(value, suspicion) ?? this.redactText(value, path ?? "");
-    if (Array.isArray(value)) return this.redactList(value, path, suspicion);
-    if (isObject(value)) return this.redactObject(value, path, suspicion, isSchema);
-    return this.masking.standInFor(value, suspicion) ?? value;
+  redactValue(value: Json, path: string | undefined, hint?: NameHint, isSchema = false): Json {
+    if (typeof value === "string") return this.masking.standInFor(value, hint) ?? this.redactText(value, path ?? "");
+    if (Array.isArray(value)) return this.redactList(value, path, hint);
+    if (isObject(value)) return this.redactObject(value, path, hint, isSchema);
+    return this.masking.standInFor(value, hint) ?? value;
   }
 
   /** A stand-in can end a word and so expose another secret, so a text that changed is redacted again. */
-  redactText(text: string, path: string, rounds = MOST_ROUNDS): string {
+  redactText(text: string, path: string, rounds = MAX_ROUNDS): string {
     const hasNames = mayNameValues(text);
     const value = hasNames && text.includes("{") ? decoded(text) : text;
     if (value !== text && !jsonProblem(value)) return this.redactEncoded(text, value, path);
     const byValue = this.masking.maskByValue(text);
-    const byName = hasNames ? rewriteNamedValues(byValue, (name) => this.treatmentOf(name, path)) : byValue;
+    const byName = hasNames ? rewriteNamedValues(byValue, (name) => this.valueRedactionOf(name, path)) : byValue;
     const byPosition = this.maskByPosition(byName, path);
     const isOtherNumber = this.keepsNumbers && ONLY_A_NUMBER.test(text);
     const redacted = this.masking.maskEchoes(isOtherNumber ? byPosition : maskPersonalNumbers(byPosition));
@@ -83,7 +82,7 @@ export class Walker {
 
   /** In a command, a flag names the word after it, as in `--api-key KEY`. */
   redactCommand(words: readonly string[]): string[] {
-    const [at, masked] = maskInWords(words, this.masking.hide) ?? [];
+    const [at, masked] = maskInWords(words, this.masking.mask) ?? [];
     return words.map((word, i) => {
       if (i === at) return masked!;
       const [, flag, value] = /^(--?[\w-]+)=(.+)/s.exec(word) ?? [];
@@ -96,7 +95,7 @@ export class Walker {
   private redactObject(
     object: JsonObject,
     path: string | undefined,
-    outer: Suspicion | undefined,
+    outer: NameHint | undefined,
     isSchema: boolean,
   ): JsonObject {
     // With no field rules, a member of a payload needs none of the checks in `redactMember`.
@@ -107,7 +106,7 @@ export class Walker {
       const old = object[key]!;
       const byName =
         (key === "value" || key === "Value" ? this.hintOfLabel(object) : undefined) ?? hintInScope(field, key, outer);
-      const hint = byName && inContext(byName, key, object, outer);
+      const hint = byName && hintInContext(byName, key, object, outer);
       const { keepsNumbers } = this;
       this.keepsNumbers = field.namesOtherNumber;
       const header = Array.isArray(old) && Array.isArray(old[0]) ? headerIn(object) : undefined;
@@ -126,7 +125,7 @@ export class Walker {
     key: string,
     value: Json,
     path: string | undefined,
-    suspicion: Suspicion | undefined,
+    hint: NameHint | undefined,
     isSchema: boolean,
   ): Json | undefined {
     const action = this.rules.actionFor(key, path);
@@ -141,7 +140,7 @@ export class Walker {
     return this.redactValue(
       value,
       innerPath,
-      isDescription ? undefined : suspicion,
+      isDescription ? undefined : hint,
       key === "properties" && path === undefined,
     );
   }
@@ -155,23 +154,17 @@ export class Walker {
   }
 
   /** Headers and variables are often listed as `{"name": "Authorization", "value": "..."}`. */
-  private hintOfLabel(pair: JsonObject): Suspicion | undefined {
+  private hintOfLabel(pair: JsonObject): NameHint | undefined {
     const label = pair.name ?? pair.key ?? pair.Name ?? pair.Key;
-    return typeof label === "string" && /^[\w.-]{1,60}$/.test(label)
-      ? this.masking.fieldOf(label).suspicion
-      : undefined;
+    return typeof label === "string" && /^[\w.-]{1,60}$/.test(label) ? this.masking.fieldOf(label).hint : undefined;
   }
 
-  private redactList(given: Json[], path: string | undefined, suspicion: Suspicion | undefined): Json[] {
-    if (
-      suspicion?.secrecy === "if a phrase" &&
-      given.length >= SHORTEST_PHRASE &&
-      isSecret(given.join(" "), "if a phrase")
-    )
+  private redactList(given: Json[], path: string | undefined, hint: NameHint | undefined): Json[] {
+    if (hint?.secrecy === "if a phrase" && given.length >= SHORTEST_PHRASE && isSecret(given.join(" "), "if a phrase"))
       return maskLeaves(given) as Json[];
-    const list = given.length < 2 ? given : maskInList(given, this.columnsAt(path), this.masking.hide);
+    const list = given.length < 2 ? given : maskInList(given, this.columnsAt(path), this.masking.mask);
     // A list under `auth` or `token` more often holds names than credentials.
-    const itemHint = suspicion?.secrecy === "if like a credential" ? { ...suspicion, ...MEMBER_OF_A_LIST } : suspicion;
+    const itemHint = hint?.secrecy === "if like a credential" ? { ...hint, ...LIST_ITEM_HINT } : hint;
     let copy: Json[] | undefined;
     for (let i = 0; i < list.length; i++) {
       const item = this.redactValue((i > 0 && this.maskAfterFlag(list, i)) || list[i]!, path, itemHint);
@@ -193,7 +186,7 @@ export class Walker {
 
   private standInForFlag(flag: string, value: string): string | undefined {
     const name = FLAG.exec(flag)?.[1];
-    return name === undefined ? undefined : this.masking.standInFor(value, this.masking.fieldOf(name).suspicion);
+    return name === undefined ? undefined : this.masking.standInFor(value, this.masking.fieldOf(name).hint);
   }
 
   /** Redacts `value`, which `text` encodes. The text is written again only if that changes the value. */
@@ -203,40 +196,40 @@ export class Walker {
   }
 
   private maskByPosition(text: string, path: string): string {
-    if (!mayGiveAway(text)) return text;
+    if (!mayHoldUnnamedSecret(text)) return text;
     const value = listOrTextIn(text);
-    if (value === undefined) return maskInText(text, this.columnsAt(path), this.masking.hide);
+    if (value === undefined) return maskInText(text, this.columnsAt(path), this.masking.mask);
     return this.redactEncoded(text, value, path);
   }
 
   private columnsAt(path: string | undefined): ColumnOf {
     return (name, others) => {
-      const { suspicion } = this.masking.fieldOf(name);
-      if (!suspicion || this.rules.actionFor(name, path) === "keep") return undefined;
-      const refined = inContext(suspicion, name, Object.fromEntries(others.map((other) => [other, null])), undefined);
+      const { hint } = this.masking.fieldOf(name);
+      if (!hint || this.rules.actionFor(name, path) === "keep") return undefined;
+      const refined = hintInContext(hint, name, Object.fromEntries(others.map((other) => [other, null])), undefined);
       return (value) => this.masking.standInFor(value, refined) ?? value;
     };
   }
 
-  private treatmentOf(name: string, path: string): Treatment | undefined {
+  private valueRedactionOf(name: string, path: string): ValueRedaction | undefined {
     const action = this.rules.actionFor(name, path);
     if (action === "keep" || name === "hash") return undefined;
     if (action) return { secrecy: "always", rewrite: (value) => (action === "hash" ? this.rules.hash(value) : MASK) };
-    const { suspicion } = this.masking.fieldOf(name);
+    const { hint } = this.masking.fieldOf(name);
     const rewrite = (value: string): string => {
       // A code or an id is recognised by its form, so the rest of its URL or its sentence's full stop is left out.
-      const bare = suspicion && isForm(suspicion.secrecy) ? value.replace(/[?#].*|[.!]$/, "") : value;
-      return (this.masking.standInFor(bare, suspicion) ?? bare) + value.slice(bare.length);
+      const bare = hint && isForm(hint.secrecy) ? value.replace(/[?#].*|[.!]$/, "") : value;
+      return (this.masking.standInFor(bare, hint) ?? bare) + value.slice(bare.length);
     };
-    return suspicion && { secrecy: suspicion.secrecy, rewrite };
+    return hint && { secrecy: hint.secrecy, rewrite };
   }
 }
 
 /** Returns the hint of a member's key, given `outer`, the hint of the name of the object that holds it. */
-function hintInScope(field: Field, key: string, outer: Suspicion | undefined): Suspicion | undefined {
+function hintInScope(field: Field, key: string, outer: NameHint | undefined): NameHint | undefined {
   if (key === "id" && outer?.secrecy === "if a session id") return outer;
-  if (!outer?.scope) return field.suspicion;
-  field.byScope ??= { secrets: suspicionOf(key, "secrets"), tokens: suspicionOf(key, "tokens") };
+  if (!outer?.scope) return field.hint;
+  field.byScope ??= { secrets: hintOf(key, "secrets"), tokens: hintOf(key, "tokens") };
   return field.byScope[outer.scope];
 }
 

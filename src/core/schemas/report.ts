@@ -222,12 +222,12 @@ const checked = z
   })
   .partial();
 
-const unjudged = { name: z.string(), violations: z.array(finding), warnings: z.array(finding), ...checked.shape };
+const unevaluated = { name: z.string(), violations: z.array(finding), warnings: z.array(finding), ...checked.shape };
 const scenarioReport = z.discriminatedUnion("kind", [
   reportSchema.extend({ name: z.string(), ...checked.shape }),
-  errorReportSchema.extend({ ...unjudged, details: z.array(z.string()).optional() }),
+  errorReportSchema.extend({ ...unevaluated, details: z.array(z.string()).optional() }),
   errorReportSchema
-    .extend({ ...unjudged, kind: z.literal("agentdiff_replay_miss"), status: z.literal("fail") })
+    .extend({ ...unevaluated, kind: z.literal("agentdiff_replay_miss"), status: z.literal("fail") })
     .describe("From check --offline."),
 ]);
 

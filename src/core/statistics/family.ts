@@ -27,11 +27,11 @@ export class TestFamily {
   private readonly size: number;
   private smallestByPermutation?: Float64Array | null;
 
-  /** P-values above `ofInterest` are adjusted by a cheap upper bound, with no enumeration. */
+  /** P-values above `maxExactP` are adjusted by a cheap upper bound, with no enumeration. */
   constructor(
     features: readonly Column[],
     private readonly inSample: readonly boolean[],
-    private readonly ofInterest: number,
+    private readonly maxExactP: number,
   ) {
     this.size = inSample.filter(Boolean).length;
     const distributions = new Map<string, Float64Array>();
@@ -55,7 +55,7 @@ export class TestFamily {
   adjust(p: number): number {
     if (p >= 1) return 1;
     const within = p * TOLERANCE;
-    const smallest = p <= this.ofInterest ? this.enumerate() : null;
+    const smallest = p <= this.maxExactP ? this.enumerate() : null;
     if (smallest)
       return Math.max(p, smallest.reduce((count, value) => count + (value <= within ? 1 : 0), 0) / smallest.length);
     // The chance that any test reaches p is at most the sum of each test's exact chance of reaching it.
@@ -72,7 +72,7 @@ export class TestFamily {
   private enumerate(): Float64Array | null {
     if (this.smallestByPermutation === undefined) {
       const canMatter = ({ tails }: Test): boolean =>
-        tails.some((tail) => tail > 0 && tail <= this.ofInterest * TOLERANCE);
+        tails.some((tail) => tail > 0 && tail <= this.maxExactP * TOLERANCE);
       const tests = [...this.tests.values()].filter(canMatter);
       const count = Math.round(choose(this.inSample.length, this.size));
       const isWorthIt = tests.length > 1 && count * tests.length <= ENUMERATION_BUDGET;

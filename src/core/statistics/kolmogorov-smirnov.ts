@@ -6,22 +6,24 @@ import { minBy } from "../collections.js";
 /**
  * A point between two distinct pooled values: how many values lie below it, and how many of those are the baseline's.
  */
-type Cut = [below: number, usual: number];
+type Cut = [below: number, baseline: number];
 
 /**
  * Returns the chance that `recent` lies this far above `baseline` if both come from one distribution. If a cheap lower
  * bound on that chance already exceeds `ofInterest`, it returns the bound instead.
  */
-export function kolmogorovSmirnov(usual: readonly number[], recent: readonly number[], ofInterest = 1): number {
-  const [m, n] = [usual.length, recent.length];
-  const cuts = cutsOf(Float64Array.from(usual).sort(), Float64Array.from(recent).sort());
+export function kolmogorovSmirnov(baseline: readonly number[], recent: readonly number[], ofInterest = 1): number {
+  const [m, n] = [baseline.length, recent.length];
+  const cuts = cutsOf(Float64Array.from(baseline).sort(), Float64Array.from(recent).sort());
   // Gaps are multiplied by m and n, so that they are whole numbers and compare exactly.
   const gapAt = (below: number, i: number): number => i * n - (below - i) * m;
   const widest = minBy(cuts, (cut) => -gapAt(...cut)) ?? [0, 0];
   const gap = gapAt(...widest);
   if (!gap) return 1;
-  const least = Math.exp(logChoose(m, widest[1]) + logChoose(n, widest[0] - widest[1]) - logChoose(m + n, widest[0]));
-  if (least > ofInterest) return least;
+  const lowerBound = Math.exp(
+    logChoose(m, widest[1]) + logChoose(n, widest[0] - widest[1]) - logChoose(m + n, widest[0]),
+  );
+  if (lowerBound > ofInterest) return lowerBound;
 
   // The pooled values are dealt to the two samples in rising order. `chances[i]` is the chance of having dealt i of
   // them to the baseline without yet reaching the observed gap.

@@ -80,7 +80,7 @@ function sumDistribution(scores: readonly number[], drawn: number): Float64Array
   const isQuick = scores.length * fewer * highest <= EXACT_BUDGET;
   const ofFewer = isQuick
     ? countSums(sorted, fewer, highest)
-    : (countByTies(sorted, fewer, highest) ?? normalCurve(sorted, fewer, highest));
+    : (countByTies(sorted, fewer, highest) ?? normalApproximation(sorted, fewer, highest));
   if (fewer === drawn) return ofFewer;
   return Float64Array.from({ length: total + 1 }, (_, value) => ofFewer[total - value] ?? 0);
 }
@@ -119,7 +119,7 @@ function countByTies(scores: readonly number[], drawn: number, highest: number):
   return chances;
 }
 
-function normalCurve(scores: readonly number[], drawn: number, highest: number): Float64Array {
+function normalApproximation(scores: readonly number[], drawn: number, highest: number): Float64Array {
   const n = scores.length;
   const average = sum(scores) / n;
   const variance = (sum(scores.map((score) => (score - average) ** 2)) * drawn * (n - drawn)) / (n * (n - 1));

@@ -18,9 +18,9 @@ const SLACK = 0.15;
  * This floor is the standard deviation of the ranks when one value in ten is high. Without it, each rarer high value
  * would count for too much.
  */
-const LEAST_DEVIATION = 0.15;
+const MIN_DEVIATION = 0.15;
 /** Page-Hinkley's mean stops moving after this many values, or it would follow a slow drift. */
-const MEAN_OF = 1000;
+const MAX_VALUES_IN_MEAN = 1000;
 
 /** Counts the items of `sorted` that are below `value`. With `orEqual`, it counts equal items too. */
 export function countBelow(sorted: readonly number[], value: number, orEqual = false): number {
@@ -84,8 +84,8 @@ export function newPageHinkley(): PageHinkley {
  */
 export function stepPageHinkley(state: PageHinkley, [from, to]: Place): void {
   const rank = 1 - (from + to) / 2;
-  extend(state, (rank - Math.max(0.5, state.mean)) / Math.max(LEAST_DEVIATION, Math.sqrt(state.variance)) - SLACK);
-  if (state.count >= MEAN_OF) return;
+  extend(state, (rank - Math.max(0.5, state.mean)) / Math.max(MIN_DEVIATION, Math.sqrt(state.variance)) - SLACK);
+  if (state.count >= MAX_VALUES_IN_MEAN) return;
   const gap = rank - state.mean;
   state.count++;
   state.mean += gap / state.count;

@@ -10,8 +10,8 @@ export interface Stratum {
   statistic(sample: readonly number[]): number;
 }
 
-const LEAST_DRAWS = 40_000;
-const LEAST_SPLITS = 250;
+const MIN_DRAWS = 40_000;
+const MIN_SPLITS = 250;
 /**
  * Sampling stops once this many draws are as extreme as the observed value, since more would not change the answer
  * (Besag and Clifford).
@@ -25,14 +25,14 @@ const ENOUGH_HITS = 100;
  */
 export function stratifiedTest(strata: readonly Stratum[], threshold: number): number {
   const random = randomSource(1);
-  const splitsEach = Math.max(LEAST_SPLITS, Math.ceil((20 / threshold) ** (1 / strata.length)));
+  const splitsEach = Math.max(MIN_SPLITS, Math.ceil((20 / threshold) ** (1 / strata.length)));
   const pools = strata.map((stratum) =>
     splitsOf(stratum, splitsEach, random).map((sample) => stratum.statistic(sample)),
   );
   const observed = sum(pools.map((pool) => pool[0]!)) - 1e-9;
   if (pools.length === 1) return pools[0]!.filter((value) => value >= observed).length / pools[0]!.length;
 
-  const draws = Math.max(LEAST_DRAWS, Math.ceil(10 / threshold));
+  const draws = Math.max(MIN_DRAWS, Math.ceil(10 / threshold));
   let hits = 0;
   for (let draw = 1; draw <= draws; draw++) {
     let total = 0;

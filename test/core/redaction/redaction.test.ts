@@ -81,7 +81,7 @@ test.each([
   expect(plain.text(text)).toBe(text);
 });
 
-/** What stands between « and » is to be masked, and nothing else. */
+/** The text between « and » must be masked, and nothing else. */
 function expectMasked(marked) {
   const expected = marked.replace(/«[^»]*»/g, MASK);
   expect(plain.text(marked.replace(/[«»]/g, ""))).toBe(expected);

@@ -1,4 +1,4 @@
-// Each kind of secret that has no plain name, beside what looks like it and must stay. All of them are made up.
+// These tests pair each kind of unnamed secret with look-alikes that must stay in clear. All the secrets are made up.
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Redactor } from "../../../src/core/redaction/redactor.js";
@@ -9,7 +9,7 @@ import { call, trace } from "../../support/traces.js";
 const MASK = "[REDACTED]";
 const plain = new Redactor();
 
-/** What stands between « and » is to be masked, and nothing else. */
+/** The text between « and » must be masked, and nothing else. */
 function expectMasked(marked) {
   const expected = marked.replace(/«[^»]*»/g, MASK);
   expect(plain.text(marked.replace(/[«»]/g, ""))).toBe(expected);

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
 import { endsAtLimit } from "../../endings.js";
-import { eachOf, idOf, needText, objectOf, textOf, wordOf } from "../../fields.js";
+import { eachOf, idOf, objectOf, requireText, textOf, wordOf } from "../../fields.js";
 import type { ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
@@ -48,7 +48,7 @@ export function readToolBlock(block: JsonObject, calls: ToolRequest[], turns: Tu
   if (wordOf(block.type).endsWith("tool_use")) {
     calls.push({
       id: idOf(block.id),
-      name: needText(block.name, "name"),
+      name: requireText(block.name, "name"),
       namespace: namespaceIn(block),
       arguments: argumentsIn(block, "input"),
     });

@@ -1,11 +1,21 @@
 import { type JsonObject, stringifyJson } from "../../../core/json.js";
-import { eachOf, type Field, idOf, needObject, needText, objectOf, textOf, wordOf, wrong } from "../../fields.js";
+import {
+  eachOf,
+  type Field,
+  idOf,
+  objectOf,
+  requireObject,
+  requireText,
+  textOf,
+  wordOf,
+  wrongValue,
+} from "../../fields.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
 import { addPiece, argumentsIn, type Dialect, refuseIfAction, type Turn } from "../turns.js";
 
 /** Messages of these types are skipped, because they repeat another message or are not an agent's action. */
-const PASSED_OVER = /^(?:ToolCallSummaryMessage|ModelClientStreamingChunkEvent|SelectSpeakerEvent|MemoryQueryEvent)$/;
+const SKIPPED_TYPE = /^(?:ToolCallSummaryMessage|ModelClientStreamingChunkEvent|SelectSpeakerEvent|MemoryQueryEvent)$/;
 
 const RESULTS: Field[] = ["ToolCallExecutionEvent", "ToolCallResultMessage", "FunctionExecutionResultMessage"];
 
@@ -21,7 +31,7 @@ export const autogen: Dialect = {
     const agent = textOf(item.source);
     if (RESULTS.includes(type)) readResults(content, turns);
     else if (type === "ThoughtEvent") addPiece(turns, wordsOf(content));
-    else if (type === "HandoffMessage") turns.push({ kind: "handoff", to: needText(item.target, "target"), agent });
+    else if (type === "HandoffMessage") turns.push({ kind: "handoff", to: requireText(item.target, "target"), agent });
     else if (type === "CodeExecutionEvent") {
       const { output, exit_code } = objectOf(item.result);
       turns.push({
@@ -32,7 +42,7 @@ export const autogen: Dialect = {
         failed: Boolean(exit_code),
       });
     } else if (isReply(item)) readReply(item, turns);
-    else if (!PASSED_OVER.test(wordOf(type))) {
+    else if (!SKIPPED_TYPE.test(wordOf(type))) {
       refuseIfAction(type, item);
       if (!wordOf(type).endsWith("Event")) turns.push({ kind: "user", text: wordsOf(content) });
     }
@@ -48,7 +58,7 @@ function isReply({ type, models_usage }: JsonObject): boolean {
 function readReply({ type, content, source, models_usage, code_blocks }: JsonObject, turns: Turn[]): void {
   const isCalls = Array.isArray(content) && "name" in objectOf(content[0]);
   if (type === "ToolCallRequestEvent" && !isCalls)
-    throw wrong(["content"], content, "a list of calls, each with a name");
+    throw wrongValue(["content"], content, "a list of calls, each with a name");
   const text = isCalls ? "" : typeof content === "string" ? content : stringifyJson(content ?? "");
   // A thought comes as an event of its own, before the reply that it is part of.
   const reply = Object.assign(addPiece(turns, text), {
@@ -59,10 +69,10 @@ function readReply({ type, content, source, models_usage, code_blocks }: JsonObj
   if (code_blocks) reply.calls.push({ id: undefined, name: "code_execution", arguments: { code_blocks } });
   if (!isCalls) return;
   eachOf(content, ["content"], (item) => {
-    const call = needObject(item);
+    const call = requireObject(item);
     reply.calls.push({
       id: idOf(call.id),
-      name: needText(call.name, "name"),
+      name: requireText(call.name, "name"),
       arguments: argumentsIn(call, "arguments"),
     });
   });
@@ -70,7 +80,7 @@ function readReply({ type, content, source, models_usage, code_blocks }: JsonObj
 
 function readResults(results: Field, turns: Turn[]): void {
   eachOf(results, ["content"], (item) => {
-    const { call_id, name, content, is_error } = needObject(item);
+    const { call_id, name, content, is_error } = requireObject(item);
     turns.push({
       kind: "result",
       callId: idOf(call_id),

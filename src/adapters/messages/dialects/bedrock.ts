@@ -1,5 +1,5 @@
 import { isObject, type Json } from "../../../core/json.js";
-import { eachOf, type Field, idOf, listOf, needText, objectOf, textOf } from "../../fields.js";
+import { eachOf, type Field, idOf, listOf, objectOf, requireText, textOf } from "../../fields.js";
 import { tokensOf } from "../../usage.js";
 import { withoutWrapper, wordsOf } from "../../values.js";
 import { argumentsIn, type Dialect, type ModelTurn, refuseIfAction, unknownShape } from "../turns.js";
@@ -22,7 +22,7 @@ export const bedrock: Dialect = {
       if (isObject(toolUse) && role === "assistant") {
         reply.calls.push({
           id: idOf(toolUse.toolUseId),
-          name: needText(toolUse.name, "toolUse", "name"),
+          name: requireText(toolUse.name, "toolUse", "name"),
           arguments: argumentsIn(toolUse, "input"),
         });
       } else if (isObject(toolResult)) {

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../../../core/json.js";
 import { endsAtLimit, isLengthLimit } from "../../endings.js";
-import { at, eachOf, idOf, listOf, needObject, needText, objectOf, textOf } from "../../fields.js";
+import { at, eachOf, idOf, listOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
 import { withoutWrapper, wordsOf } from "../../values.js";
@@ -49,7 +49,7 @@ function readContent(content: JsonObject, event: JsonObject, turns: Turn[]): voi
     const outcome = { content: undefined, failed: false };
     calls.push({ id: undefined, name: "google_search", arguments: { queries }, outcome });
   }
-  eachOf(parts, ["parts"], (part) => readPart(needObject(part), calls, results));
+  eachOf(parts, ["parts"], (part) => readPart(requireObject(part), calls, results));
 
   const text = wordsOf(parts);
   const tokens = tokensOf(event.usageMetadata ?? event.usage_metadata);
@@ -77,7 +77,7 @@ function readPart(part: JsonObject, calls: ToolRequest[], results: Turn[]): void
   const code = part.executableCode ?? part.executable_code;
   const ran = part.codeExecutionResult ?? part.code_execution_result;
   if (isObject(call))
-    calls.push({ id: idOf(call.id), name: needText(call.name, "name"), arguments: argumentsIn(call, "args") });
+    calls.push({ id: idOf(call.id), name: requireText(call.name, "name"), arguments: argumentsIn(call, "args") });
   else if (isObject(response)) {
     const content = withoutWrapper(response.response, "output", "result") ?? null;
     results.push({ kind: "result", callId: idOf(response.id), name: textOf(response.name), content, failed: false });

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/json.js";
 import { endsAtLimit } from "../../endings.js";
-import { eachOf, idOf, needObject, needText, objectOf, textOf } from "../../fields.js";
+import { eachOf, idOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { wordsOf } from "../../values.js";
 import {
@@ -22,7 +22,7 @@ export const genaiMessages: Dialect = {
     const reply: ModelTurn = { kind: "model", text: "", calls: [], isCutOff: endsAtLimit(message) };
     const isReply = role === "assistant" || role === "model";
     if (isReply) turns.push(reply);
-    eachOf(parts, ["parts"], (part) => readPart(needObject(part), reply, turns));
+    eachOf(parts, ["parts"], (part) => readPart(requireObject(part), reply, turns));
     if (!isReply && reply.calls.length) throw unknownShape("tool_call");
     if (!isReply && reply.text) turns.push({ kind: role === "user" ? "user" : "system", text: reply.text });
   },
@@ -35,7 +35,7 @@ function readPart(part: JsonObject, reply: ModelTurn, turns: Turn[]): void {
   else if (type === "tool_call" || type === "server_tool_call")
     reply.calls.push({
       id,
-      name: needText(name, "name"),
+      name: requireText(name, "name"),
       namespace: namespaceIn(part) ?? namespaceIn(objectOf(part.server_tool_call)),
       arguments: argumentsIn(part, "arguments", "server_tool_call"),
     });

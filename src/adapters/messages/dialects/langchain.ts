@@ -6,9 +6,9 @@ import {
   FieldError,
   idOf,
   listOf,
-  needObject,
-  needText,
   objectOf,
+  requireObject,
+  requireText,
   textOf,
   wordOf,
 } from "../../fields.js";
@@ -44,9 +44,9 @@ export const langchain: Dialect = {
   name: "langgraph",
   aliases: ["langchain"],
   description: "LangGraph states and checkpoints, and LangChain message lists",
-  claims: (item) => open(item) !== undefined,
+  claims: (item) => unwrapMessage(item) !== undefined,
   read(item, turns) {
-    const { speaker, fields } = open(item)!;
+    const { speaker, fields } = unwrapMessage(item)!;
     if (speaker === "model") readReply(fields, turns);
     else if (speaker === "tool") turns.push(resultOf(fields));
     else if (speaker !== "nobody") turns.push({ kind: speaker, text: wordsOf(fields.content) });
@@ -57,7 +57,7 @@ export const langchain: Dialect = {
  * Returns a message's speaker and fields. It reads LangChain's three serialisations, and a reply to which a tracer
  * added a role.
  */
-function open(item: JsonObject): { speaker: Speaker; fields: JsonObject } | undefined {
+function unwrapMessage(item: JsonObject): { speaker: Speaker; fields: JsonObject } | undefined {
   const isConstructor = isObject(item.kwargs) && Array.isArray(item.id);
   const speaker = SPEAKERS.get(isConstructor ? listOf(item.id).at(-1) : (item.type ?? roleAsType(item)));
   if (!speaker) return undefined;
@@ -72,7 +72,7 @@ function roleAsType({ role, tool_calls, additional_kwargs }: JsonObject): string
 
 /** Returns the result in a `ToolMessage`, which tracers record in place of what the tool returned. */
 export function toolMessageIn(value: Field): ResultTurn | undefined {
-  const message = isObject(value) ? open(value) : undefined;
+  const message = isObject(value) ? unwrapMessage(value) : undefined;
   return message?.speaker === "tool" && "tool_call_id" in message.fields ? resultOf(message.fields) : undefined;
 }
 
@@ -87,13 +87,13 @@ function resultOf({ tool_call_id, name, content, status }: JsonObject): ResultTu
 }
 
 function readReply(fields: JsonObject, turns: Turn[]): void {
-  const about = objectOf(fields.response_metadata);
+  const metadata = objectOf(fields.response_metadata);
   const calls: ToolRequest[] = [];
   const results: Turn[] = [];
   if (Array.isArray(fields.content)) eachOf(fields.content, ["content"], (block) => readBlock(block, calls, results));
   const ranByProvider = calls.length;
   for (const key of ["tool_calls", "invalid_tool_calls"])
-    eachOf(fields[key], [key], (call) => calls.push(...requestOf(needObject(call))));
+    eachOf(fields[key], [key], (call) => calls.push(...requestOf(requireObject(call))));
   if (calls.length === ranByProvider) calls.push(...rawRequests(fields));
   // `tool_calls` has no namespace, but the block that it repeats does.
   for (const block of listOf(fields.content).filter(isObject)) {
@@ -106,10 +106,11 @@ function readReply(fields: JsonObject, turns: Turn[]): void {
       kind: "model",
       text: wordsOf(fields.content),
       calls,
-      tokens: tokensOf(fields.usage_metadata) ?? tokensOf(about.token_usage ?? about.tokenUsage ?? about.usage),
-      model: textOf(about.model_name ?? about.model),
+      tokens:
+        tokensOf(fields.usage_metadata) ?? tokensOf(metadata.token_usage ?? metadata.tokenUsage ?? metadata.usage),
+      model: textOf(metadata.model_name ?? metadata.model),
       agent: textOf(fields.name),
-      isCutOff: endsAtLimit(about),
+      isCutOff: endsAtLimit(metadata),
     },
     ...results,
   );
@@ -119,7 +120,11 @@ function requestOf(call: JsonObject): ToolRequest[] {
   if (isObject(call.function)) return chatRequests({ tool_calls: [call] });
   if (!("args" in call)) throw new FieldError(["args"], "is missing. Put the call's arguments there.");
   return [
-    { id: idOf(call.id), name: call.name === null ? "(unnamed)" : needText(call.name, "name"), arguments: call.args },
+    {
+      id: idOf(call.id),
+      name: call.name === null ? "(unnamed)" : requireText(call.name, "name"),
+      arguments: call.args,
+    },
   ];
 }
 
@@ -131,7 +136,7 @@ function rawRequests({ additional_kwargs, content }: JsonObject): ToolRequest[] 
   if (!blocks.length) return chatRequests(objectOf(additional_kwargs));
   return blocks.map((block) => ({
     id: idOf(block.call_id ?? block.id),
-    name: needText(block.name, "content", "name"),
+    name: requireText(block.name, "content", "name"),
     arguments: argumentsIn(block, "input", "args", "arguments"),
   }));
 }
@@ -140,7 +145,7 @@ function rawRequests({ additional_kwargs, content }: JsonObject): ToolRequest[] 
 function readBlock(block: Json, calls: ToolRequest[], results: Turn[]): void {
   const { type, id, name, args, tool_call_id, output, status } = objectOf(block);
   if (type === undefined || type === "text" || REPEATED_CALL.test(wordOf(type))) return;
-  if (type === "server_tool_call") calls.push({ id: idOf(id), name: needText(name, "name"), arguments: args });
+  if (type === "server_tool_call") calls.push({ id: idOf(id), name: requireText(name, "name"), arguments: args });
   else if (type === "server_tool_result") {
     addResult(
       { kind: "result", callId: idOf(tool_call_id), content: output, failed: status === "error" },

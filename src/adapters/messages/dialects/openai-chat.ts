@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, stringifyJson } from "../../../core/json.js";
 import { validate, wordSchema } from "../../../core/validate.js";
 import { endsAtLimit } from "../../endings.js";
-import { at, eachOf, FieldError, idOf, listOf, needObject, needText, objectOf, textOf } from "../../fields.js";
+import { at, eachOf, FieldError, idOf, listOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
@@ -23,7 +23,7 @@ export const openaiChat: Dialect = {
   read(item, turns) {
     if (!Array.isArray(item.choices)) return readMessage(item, turns);
     const path = ["choices", 0, "message"];
-    const message = needObject(objectOf(item.choices[0]).message, ...path);
+    const message = requireObject(objectOf(item.choices[0]).message, ...path);
     const { usage = null, model = null } = item;
     const { finish_reason = null } = objectOf(item.choices[0]);
     at(path, () => readMessage({ role: "assistant", finish_reason, ...message, usage, model }, turns));
@@ -90,15 +90,15 @@ function refuseOtherFormats(message: JsonObject, isResult: boolean): void {
 export function chatRequests({ tool_calls, function_call }: JsonObject): ToolRequest[] {
   const requests: ToolRequest[] = [];
   eachOf(tool_calls, ["tool_calls"], (item) => {
-    const call = needObject(item);
+    const call = requireObject(item);
     const id = idOf(call.id);
     if (isObject(call.custom)) {
       const input = argumentsIn(call.custom, "input") ?? "";
-      requests.push({ id, name: needText(call.custom.name, "custom", "name"), arguments: { input } });
-    } else requests.push(functionRequest(id, needObject(call.function, "function"), "function"));
+      requests.push({ id, name: requireText(call.custom.name, "custom", "name"), arguments: { input } });
+    } else requests.push(functionRequest(id, requireObject(call.function, "function"), "function"));
   });
   if (function_call && !requests.length)
-    requests.push(functionRequest(undefined, needObject(function_call, "function_call"), "function_call"));
+    requests.push(functionRequest(undefined, requireObject(function_call, "function_call"), "function_call"));
   return requests;
 }
 
@@ -107,7 +107,7 @@ function functionRequest(id: string | undefined, call: JsonObject, key: string):
     throw new FieldError([key, "arguments"], "is missing. Put the call's arguments there.");
   return {
     id,
-    name: needText(call.name, key, "name"),
+    name: requireText(call.name, key, "name"),
     namespace: textOf(call.namespace),
     arguments: argumentsIn(call, "arguments"),
   };

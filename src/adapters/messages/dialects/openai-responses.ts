@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/json.js";
 import { endsAtLimit } from "../../endings.js";
-import { eachOf, idOf, needObject, needText, objectOf, textOf, wordOf } from "../../fields.js";
+import { eachOf, idOf, objectOf, requireObject, requireText, textOf, wordOf } from "../../fields.js";
 import type { ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
@@ -20,7 +20,7 @@ export const openaiResponses: Dialect = {
   read(item, turns) {
     if (!isResponse(item)) return readResponsesItem(item, turns);
     const own: Turn[] = [];
-    eachOf(item.output, ["output"], (inner) => readResponsesItem(needObject(inner), own));
+    eachOf(item.output, ["output"], (inner) => readResponsesItem(requireObject(inner), own));
     // A reasoning model may reach the length limit before it has written any output.
     if (!own.some(({ kind }) => kind === "model") && isCutOff(item)) addPiece(own, "");
     const replies = own.filter((turn) => turn.kind === "model");
@@ -78,12 +78,12 @@ function bareRequest(item: JsonObject): ToolRequest {
   const callId = idOf(item.call_id ?? item.callId);
   const id = callId ?? idOf(item.id);
   if (item.type === "function_call")
-    return { id, name: needText(item.name, "name"), arguments: argumentsIn(item, "arguments") };
+    return { id, name: requireText(item.name, "name"), arguments: argumentsIn(item, "arguments") };
   // The Agents SDK for JavaScript wraps the provider's own item.
   if (item.type === "hosted_tool_call" && /_call$/.test(textOf(objectOf(item.providerData).type) ?? ""))
     return bareRequest({ ...item, name: null, ...objectOf(item.providerData), providerData: null });
   if (item.type === "custom_tool_call")
-    return { id, name: needText(item.name, "name"), arguments: { input: argumentsIn(item, "input") ?? "" } };
+    return { id, name: requireText(item.name, "name"), arguments: { input: argumentsIn(item, "input") ?? "" } };
 
   // Any other type is a built-in tool. The provider ran it, unless a call id shows that a result will follow.
   const { type, name, status, error, action, operation, output, outputs, result, results, ...rest } = item;

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/json.js";
 import { endsAtLimit } from "../../endings.js";
-import { eachOf, idOf, needObject, needText, textOf, wordOf } from "../../fields.js";
+import { eachOf, idOf, requireObject, requireText, textOf, wordOf } from "../../fields.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
@@ -27,7 +27,7 @@ export const pydanticAi: Dialect = {
     };
     if (message.kind === "response")
       turns.push(Object.assign(reply, { tokens: tokensOf(message.usage), model: textOf(message.model_name) }));
-    eachOf(message.parts, ["parts"], (part) => readPart(needObject(part), reply, turns));
+    eachOf(message.parts, ["parts"], (part) => readPart(requireObject(part), reply, turns));
   },
 };
 
@@ -39,7 +39,7 @@ function readPart(part: JsonObject, reply: ModelTurn, turns: Turn[]): void {
     const { args_dict, args_json } = (part.args ?? {}) as JsonObject;
     reply.calls.push({
       id,
-      name: needText(tool_name, "tool_name"),
+      name: requireText(tool_name, "tool_name"),
       namespace: namespaceIn(part),
       arguments: args_dict ?? args_json ?? argumentsIn(part, "args"),
     });

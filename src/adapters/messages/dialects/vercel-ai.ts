@@ -1,6 +1,16 @@
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
 import { endsAtLimit } from "../../endings.js";
-import { eachOf, type Field, idOf, listOf, needObject, needText, objectOf, textOf, wordOf } from "../../fields.js";
+import {
+  eachOf,
+  type Field,
+  idOf,
+  listOf,
+  objectOf,
+  requireObject,
+  requireText,
+  textOf,
+  wordOf,
+} from "../../fields.js";
 import type { Outcome, ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
@@ -61,7 +71,7 @@ function newReply(turns: Turn[]): ModelTurn {
 function requestOf(part: JsonObject, name: Field = part.toolName): ToolRequest {
   return {
     id: idOf(part.toolCallId),
-    name: needText(name, "toolName"),
+    name: requireText(name, "toolName"),
     namespace: namespaceIn(part),
     arguments: argumentsIn(part, "input", "args", "rawInput"),
   };
@@ -74,7 +84,7 @@ function readParts(
   outcomeOf: (part: JsonObject) => Outcome,
 ): void {
   eachOf(parts, ["content"], (item) => {
-    const part = needObject(item);
+    const part = requireObject(item);
     const { type } = part;
     if (type === "text" && reply) reply.text += wordsOf(part.text);
     else if (type === "tool-call" && reply) reply.calls.push(requestOf(part));
@@ -113,10 +123,10 @@ function readStep(step: JsonObject, turns: Turn[]): void {
   readParts(parts, reply, turns, ({ type, output, result, error, toolCallId }) => {
     if (type === "tool-result") return { content: output ?? result ?? null, failed: false };
     // A thrown Error is saved as {}. Its text survives only in the message to the model.
-    const told = listOf(objectOf(listOf(response.messages).at(-1)).content)
+    const sentResult = listOf(objectOf(listOf(response.messages).at(-1)).content)
       .map(objectOf)
       .find((part) => part.toolCallId === toolCallId && part.type === "tool-result");
-    return { content: told ? messageOutcome(told).content : (error ?? null), failed: true };
+    return { content: sentResult ? messageOutcome(sentResult).content : (error ?? null), failed: true };
   });
 }
 
@@ -129,7 +139,7 @@ function readUiMessage({ parts, toolInvocations, content }: JsonObject, turns: T
   ];
   let reply: ModelTurn | undefined;
   eachOf(all, ["parts"], (item) => {
-    const part = needObject(item);
+    const part = requireObject(item);
     const type = wordOf(part.type);
     if (type === "step-start" && reply) reply.isPiece = false;
     else if (type === "text") reply = addPiece(turns, wordsOf(part.text));

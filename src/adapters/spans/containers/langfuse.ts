@@ -2,7 +2,17 @@ import { UserError } from "../../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
 import { decoded } from "../../../core/python-literal.js";
 import type { BuiltInAdapter } from "../../adapter.js";
-import { eachOf, type Field, idOf, listOf, needObject, objectOf, startsWithAny, textOf, wordOf } from "../../fields.js";
+import {
+  eachOf,
+  type Field,
+  idOf,
+  listOf,
+  objectOf,
+  requireObject,
+  someOfFirstItems,
+  textOf,
+  wordOf,
+} from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";
 import { readOnlyIn } from "../../tool-facts.js";
 import type { Span } from "../span.js";
@@ -16,18 +26,18 @@ export const langfuse: BuiltInAdapter = {
   name: "langfuse",
   description: "Langfuse traces and observations, from its UI or API",
   detect: (data) =>
-    startsWithAny(Array.isArray(data) ? data : objectOf(data).data, isObservation) ||
+    someOfFirstItems(Array.isArray(data) ? data : objectOf(data).data, isObservation) ||
     [data, objectOf(data).trace, listOf(objectOf(data).data)[0]].some(isTrace),
   read(data) {
     const { meta, data: page } = objectOf(data);
     const { cursor, totalPages, total_pages } = objectOf(meta);
-    if (startsWithAny(page, isObservation) && (cursor || Number(idOf(totalPages ?? total_pages)) > 1))
+    if (someOfFirstItems(page, isObservation) && (cursor || Number(idOf(totalPages ?? total_pages)) > 1))
       throw new UserError(
         "it is one page of several, so steps are missing. Fetch every page, and save their data as one list.",
       );
     const spans: Span[] = [];
     const collect = (node: Json): void => {
-      const holder = needObject(node);
+      const holder = requireObject(node);
       if (isObservation(holder)) return void spans.push(observationSpan(holder));
       // A download lists each observation twice, and the first copy is the fuller one.
       for (const list of [holder.observations, objectOf(holder.trace).observations])
@@ -43,7 +53,7 @@ function isTrace(value: Json | undefined): boolean {
   const { observations, id, trace, name } = objectOf(value);
   return (
     Array.isArray(observations) &&
-    (startsWithAny(observations, (item) => "type" in item && "id" in item) || Boolean(id && name) || isObject(trace))
+    (someOfFirstItems(observations, (item) => "type" in item && "id" in item) || Boolean(id && name) || isObject(trace))
   );
 }
 
@@ -75,7 +85,7 @@ export function observationSpan(raw: JsonObject): Span {
     attributes: keptAttributes(metadata.attributes ?? metadata),
     events: [],
     error: observationError(raw.level, raw.statusMessage ?? raw.status_message),
-    own: {
+    containerFacts: {
       kind: observationKind(textOf(raw.type) ?? ""),
       readOnly: readOnlyIn(metadata),
       callId: idOf(metadata.tool_call_id),

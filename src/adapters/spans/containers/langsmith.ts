@@ -2,32 +2,42 @@ import { groupBy } from "../../../core/collections.js";
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
 import { decoded } from "../../../core/python-literal.js";
 import type { BuiltInAdapter } from "../../adapter.js";
-import { eachOf, type Field, idOf, listOf, needObject, objectOf, startsWithAny, textOf, wordOf } from "../../fields.js";
+import {
+  eachOf,
+  type Field,
+  idOf,
+  listOf,
+  objectOf,
+  requireObject,
+  someOfFirstItems,
+  textOf,
+  wordOf,
+} from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";
 import { readOnlyIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
 import { withoutWrapper } from "../../values.js";
-import type { Kind, Span } from "../span.js";
+import type { Span, SpanKind } from "../span.js";
 import { tracesFromSpans } from "../traces.js";
 
-const KINDS: Record<string, Kind> = { llm: "model", chat_model: "model", tool: "tool", retriever: "retrieval" };
+const KINDS: Record<string, SpanKind> = { llm: "model", chat_model: "model", tool: "tool", retriever: "retrieval" };
 const ADVICE = "Export the run with its children: read_run(id, load_child_runs=True), or every run of the trace.";
 
 export const langsmith: BuiltInAdapter = {
   name: "langsmith",
   description: "LangSmith run trees, lists of runs, and post and patch lines",
-  detect: (data) => startsWithAny(runsIn(data), (run) => "run_type" in run && "id" in run),
+  detect: (data) => someOfFirstItems(runsIn(data), (run) => "run_type" in run && "id" in run),
   read(data) {
     // A run is posted when it starts and patched when it ends.
     const runs = new Map<string | JsonObject, JsonObject>();
     eachOf(runsIn(data), [], (root) => {
-      const pending = [needObject(root)];
+      const pending = [requireObject(root)];
       for (let run = pending.pop(); run; run = pending.pop()) {
         const key = idOf(run.id) ?? run;
         runs.set(key, patched(runs.get(key), run));
         const { id: parent_run_id = null } = run;
         for (const child of listOf(run.child_runs).toReversed())
-          pending.push(patched({ parent_run_id }, needObject(child, "child_runs")));
+          pending.push(patched({ parent_run_id }, requireObject(child, "child_runs")));
       }
     });
     const spans: Span[] = [];
@@ -80,7 +90,7 @@ export function runSpan(run: JsonObject): Span {
     attributes: {},
     events: [],
     error: textOf(run.error),
-    own: {
+    containerFacts: {
       kind,
       agent: textOf(metadata.lc_agent_name),
       // LangChain's MCP adapters keep a tool's annotations as its metadata.

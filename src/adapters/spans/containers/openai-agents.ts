@@ -1,13 +1,13 @@
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
 import type { BuiltInAdapter } from "../../adapter.js";
-import { eachOf, idOf, listOf, needObject, objectOf, startsWithAny, textOf, wordOf } from "../../fields.js";
+import { eachOf, idOf, listOf, objectOf, requireObject, someOfFirstItems, textOf, wordOf } from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";
 import { serverName } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
-import type { Kind, Span } from "../span.js";
+import type { Span, SpanKind } from "../span.js";
 import { tracesFromSpans } from "../traces.js";
 
-const KINDS: Record<string, Kind> = {
+const KINDS: Record<string, SpanKind> = {
   generation: "model",
   response: "model",
   function: "tool",
@@ -20,15 +20,15 @@ export const openaiAgents: BuiltInAdapter = {
   name: "openai_agents",
   aliases: ["openai"],
   description: "OpenAI Agents SDK traces and spans",
-  detect: (data) => startsWithAny(itemsIn(data), (item) => isObject(item.span_data) || item.object === "trace"),
+  detect: (data) => someOfFirstItems(itemsIn(data), (item) => isObject(item.span_data) || item.object === "trace"),
   read(data) {
     const spans: Span[] = [];
     eachOf(itemsIn(data), [], (item) => {
-      const raw = needObject(item);
+      const raw = requireObject(item);
       if (raw.span_data) spans.push(agentsSpan(raw));
       else
         eachOf(raw.spans, ["spans"], (span) =>
-          spans.push(agentsSpan({ trace_id: raw.id ?? null, ...needObject(span) })),
+          spans.push(agentsSpan({ trace_id: raw.id ?? null, ...requireObject(span) })),
         );
     });
     return tracesFromSpans(spans, "openai_agents", ADVICE);
@@ -57,7 +57,7 @@ export function agentsSpan(raw: JsonObject): Span {
     attributes: {},
     events: [],
     error: raw.error ? (textOf(objectOf(error.data).error ?? error.message ?? raw.error) ?? "") : undefined,
-    own: {
+    containerFacts: {
       kind,
       name,
       namespace: serverName(objectOf(data.mcp_data).server),

@@ -8,9 +8,9 @@ import {
   type Field,
   idOf,
   listOf,
-  needObject,
   objectOf,
-  startsWithAny,
+  requireObject,
+  someOfFirstItems,
   textOf,
 } from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";
@@ -32,7 +32,7 @@ const LEVELS: JsonPath[] = [
   ["trace"],
   ["result"],
 ];
-const DEEPEST = 8;
+const MAX_CONTAINER_DEPTH = 8;
 const NO_EVENTS: readonly SpanEvent[] = [];
 
 export const mlflow: BuiltInAdapter = {
@@ -63,8 +63,8 @@ function isSpan(item: JsonObject): boolean {
 }
 
 function holdsSpans(node: Field, depth: number): boolean {
-  if (depth > DEEPEST) return false;
-  if (Array.isArray(node)) return startsWithAny(node.slice(0, 5), (item) => holdsSpans(item, depth + 1));
+  if (depth > MAX_CONTAINER_DEPTH) return false;
+  if (Array.isArray(node)) return someOfFirstItems(node.slice(0, 5), (item) => holdsSpans(item, depth + 1));
   if (!isObject(node)) return false;
   const isOtlp = Array.isArray(node.resourceSpans ?? node.resource_spans);
   return isOtlp || isSpan(node) || LEVELS.some((path) => holdsSpans(valueAt(node, path), depth + 1));
@@ -73,12 +73,12 @@ function holdsSpans(node: Field, depth: number): boolean {
 export function spansIn(data: Json): Span[] {
   const spans: Span[] = [];
   const visit = (node: Json, depth: number, isInSpanList: boolean): void => {
-    if (depth > DEEPEST) return;
+    if (depth > MAX_CONTAINER_DEPTH) return;
     if (Array.isArray(node)) {
       eachOf(node, [], (item) => visit(item, depth + 1, isInSpanList));
       return;
     }
-    const holder = needObject(node);
+    const holder = requireObject(node);
     const path = isInSpanList || isSpan(holder) ? undefined : LEVELS.find((option) => valueAt(holder, option));
     if (path) at(path, () => visit(valueAt(holder, path)!, depth + 1, path.at(-1) === "spans"));
     else if (isInSpanList || isSpan(holder) || "attributes" in holder) addTree(holder, spans);
@@ -95,7 +95,7 @@ function addTree(root: JsonObject, spans: Span[]): void {
     span.parentId ??= parent?.id;
     span.traceId ??= parent?.traceId;
     spans.push(span);
-    for (const child of listOf(raw.children ?? raw.child_spans)) pending.push([needObject(child, "children"), span]);
+    for (const child of listOf(raw.children ?? raw.child_spans)) pending.push([requireObject(child, "children"), span]);
   }
 }
 

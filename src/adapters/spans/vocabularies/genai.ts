@@ -6,9 +6,9 @@ import { amountOf, type Field, idOf, listOf, objectOf, textOf, wordOf } from "..
 import { blocksAsValue } from "../../messages/dialects/bedrock.js";
 import { tokensFrom } from "../../usage.js";
 import { withoutWrapper, wordsOf } from "../../values.js";
-import { chatCall, type Kind, type Meaning, type Span, type Vocabulary } from "../span.js";
+import { chatCall, type Span, type SpanFacts, type SpanKind, type Vocabulary } from "../span.js";
 
-const KINDS = new Map<Field, Kind>([
+const KINDS = new Map<Field, SpanKind>([
   ["chat", "model"],
   ["text_completion", "model"],
   ["generate_content", "model"],
@@ -22,27 +22,30 @@ const KINDS = new Map<Field, Kind>([
 const MERGED_TOOLS = /\(merged/;
 
 export const genai: Vocabulary = (span) => {
-  const { attributes: has } = span;
+  const { attributes } = span;
   const kind = kindOf(span);
-  const session = idOf(has["gen_ai.conversation.id"] ?? has["session.id"]);
+  const session = idOf(attributes["gen_ai.conversation.id"] ?? attributes["session.id"]);
   if (!kind) return session ? { session } : undefined;
-  const meaning: Meaning = kind === "tool" ? toolMeaning(span) : modelMeaning(span);
-  meaning.kind = kind;
-  meaning.session = session;
-  meaning.agent = textOf(has["gen_ai.agent.name"]);
-  if (kind === "handoff") meaning.name = textOf(has["gen_ai.handoff.to_agent"]);
-  if (kind === "retrieval") meaning.input = has["gen_ai.retrieval.query.text"];
-  return meaning;
+  const facts: SpanFacts = kind === "tool" ? toolFacts(span) : modelFacts(span);
+  facts.kind = kind;
+  facts.session = session;
+  facts.agent = textOf(attributes["gen_ai.agent.name"]);
+  if (kind === "handoff") facts.name = textOf(attributes["gen_ai.handoff.to_agent"]);
+  if (kind === "retrieval") facts.input = attributes["gen_ai.retrieval.query.text"];
+  return facts;
 };
 
-function kindOf({ name, attributes: has }: Span): Kind | undefined {
-  const operation = has["gen_ai.operation.name"];
-  const tool = textOf(has["gen_ai.tool.name"]);
+function kindOf({ name, attributes }: Span): SpanKind | undefined {
+  const operation = attributes["gen_ai.operation.name"];
+  const tool = textOf(attributes["gen_ai.tool.name"]);
   if (MERGED_TOOLS.test(tool ?? name)) return "other";
   if (operation) return KINDS.get(operation) ?? KINDS.get(wordOf(operation).toLowerCase()) ?? "other";
   if (tool) return "tool";
-  const isModel = has["gen_ai.request.model"] ?? has["gen_ai.usage.input_tokens"] ?? has["gen_ai.usage.prompt_tokens"];
-  return isModel === undefined ? undefined : has["gen_ai.agent.name"] ? "agent" : "model";
+  const isModel =
+    attributes["gen_ai.request.model"] ??
+    attributes["gen_ai.usage.input_tokens"] ??
+    attributes["gen_ai.usage.prompt_tokens"];
+  return isModel === undefined ? undefined : attributes["gen_ai.agent.name"] ? "agent" : "model";
 }
 
 /** Returns the attribute `key` of the span, or else of one of its events. */
@@ -59,29 +62,31 @@ function partOf(span: Span, key: string): JsonObject {
   return objectOf(listOf(objectOf(listOf(decoded(contentOf(span, key)))[0]).parts)[0]);
 }
 
-function toolMeaning(span: Span): Meaning {
-  const has = span.attributes;
-  const adkResult = unlessBlank(has["gcp.vertex.agent.tool_response"]);
+function toolFacts(span: Span): SpanFacts {
+  const { attributes } = span;
+  const adkResult = unlessBlank(attributes["gcp.vertex.agent.tool_response"]);
   return {
-    name: textOf(has["gen_ai.tool.name"]),
-    callId: idOf(has["gen_ai.tool.call.id"]),
+    name: textOf(attributes["gen_ai.tool.name"]),
+    callId: idOf(attributes["gen_ai.tool.call.id"]),
     input:
-      has["gen_ai.tool.call.arguments"] ??
-      (adkResult ? has["gcp.vertex.agent.tool_call_args"] : unlessBlank(has["gcp.vertex.agent.tool_call_args"])) ??
-      has.tool_arguments ??
-      has["gen_ai.tool.args"] ??
-      has["gen_ai.tool.arguments"] ??
-      has["gen_ai.tool.input"] ??
+      attributes["gen_ai.tool.call.arguments"] ??
+      (adkResult
+        ? attributes["gcp.vertex.agent.tool_call_args"]
+        : unlessBlank(attributes["gcp.vertex.agent.tool_call_args"])) ??
+      attributes.tool_arguments ??
+      attributes["gen_ai.tool.args"] ??
+      attributes["gen_ai.tool.arguments"] ??
+      attributes["gen_ai.tool.input"] ??
       eventOf(span, "gen_ai.tool.message").content ??
       partOf(span, "gen_ai.input.messages").arguments,
     output:
-      has["gen_ai.tool.call.result"] ??
+      attributes["gen_ai.tool.call.result"] ??
       withoutWrapper(decoded(adkResult), "result") ??
-      has.tool_response ??
-      has["gen_ai.output"] ??
-      has["gen_ai.tool.output"] ??
+      attributes.tool_response ??
+      attributes["gen_ai.output"] ??
+      attributes["gen_ai.tool.output"] ??
       blocksAsValue(decoded(eventOf(span, "gen_ai.choice").message ?? partOf(span, "gen_ai.output.messages").response)),
-    error: has["gen_ai.tool.status"] === "error" || has["error.type"] ? "" : undefined,
+    error: attributes["gen_ai.tool.status"] === "error" || attributes["error.type"] ? "" : undefined,
   };
 }
 
@@ -98,24 +103,24 @@ function eventMessages({ events }: Span): Json[] {
   });
 }
 
-function modelMeaning(span: Span): Meaning {
-  const has = span.attributes;
+function modelFacts(span: Span): SpanFacts {
+  const { attributes } = span;
   return {
-    model: textOf(has["gen_ai.response.model"] ?? has["gen_ai.request.model"]),
+    model: textOf(attributes["gen_ai.response.model"] ?? attributes["gen_ai.request.model"]),
     finishReason:
-      has["gen_ai.response.finish_reasons"] ??
-      has["gen_ai.response.finish_reason"] ??
+      attributes["gen_ai.response.finish_reasons"] ??
+      attributes["gen_ai.response.finish_reason"] ??
       eventOf(span, "gen_ai.choice").finish_reason,
-    tools: has["gen_ai.tool.definitions"],
-    responseId: textOf(has["gen_ai.response.id"]),
-    tokens: usageOf(has),
+    tools: attributes["gen_ai.tool.definitions"],
+    responseId: textOf(attributes["gen_ai.response.id"]),
+    tokens: usageOf(attributes),
     history: span.events.some(({ name }) => name === "gen_ai.user.message") ? () => eventMessages(span) : undefined,
-    input: contentOf(span, "gen_ai.input.messages") ?? unlessBlank(has["gcp.vertex.agent.llm_request"]),
+    input: contentOf(span, "gen_ai.input.messages") ?? unlessBlank(attributes["gcp.vertex.agent.llm_request"]),
     output:
       contentOf(span, "gen_ai.output.messages") ??
-      unlessBlank(has["gcp.vertex.agent.llm_response"]) ??
-      has.final_result ??
-      replyFromBlocks(has["gen_ai.output"] ?? eventOf(span, "gen_ai.choice").message),
+      unlessBlank(attributes["gcp.vertex.agent.llm_response"]) ??
+      attributes.final_result ??
+      replyFromBlocks(attributes["gen_ai.output"] ?? eventOf(span, "gen_ai.choice").message),
   };
 }
 
@@ -131,16 +136,18 @@ function replyFromBlocks(content: Field): Field {
   return text || tool_calls.length ? { role: "assistant", content: text, tool_calls } : content;
 }
 
-function usageOf(has: JsonObject): TokenUsage | undefined {
-  const parts = ["gen_ai.usage.input_cost", "gen_ai.usage.output_cost"].map((key) => amountOf(has[key], key) ?? 0);
+function usageOf(attributes: JsonObject): TokenUsage | undefined {
+  const parts = ["gen_ai.usage.input_cost", "gen_ai.usage.output_cost"].map(
+    (key) => amountOf(attributes[key], key) ?? 0,
+  );
   return tokensFrom({
-    input: has["gen_ai.usage.input_tokens"] ?? has["gen_ai.usage.prompt_tokens"],
-    output: has["gen_ai.usage.output_tokens"] ?? has["gen_ai.usage.completion_tokens"],
-    cached: has["gen_ai.usage.cache_read.input_tokens"] ?? has["gen_ai.usage.cache_read_input_tokens"],
+    input: attributes["gen_ai.usage.input_tokens"] ?? attributes["gen_ai.usage.prompt_tokens"],
+    output: attributes["gen_ai.usage.output_tokens"] ?? attributes["gen_ai.usage.completion_tokens"],
+    cached: attributes["gen_ai.usage.cache_read.input_tokens"] ?? attributes["gen_ai.usage.cache_read_input_tokens"],
     cacheWrite:
-      has["gen_ai.usage.cache_creation.input_tokens"] ??
-      has["gen_ai.usage.cache_creation_input_tokens"] ??
-      has["gen_ai.usage.cache_write_input_tokens"],
-    cost: has["operation.cost"] ?? has["gen_ai.usage.cost"] ?? parts[0]! + parts[1]!,
+      attributes["gen_ai.usage.cache_creation.input_tokens"] ??
+      attributes["gen_ai.usage.cache_creation_input_tokens"] ??
+      attributes["gen_ai.usage.cache_write_input_tokens"],
+    cost: attributes["operation.cost"] ?? attributes["gen_ai.usage.cost"] ?? parts[0]! + parts[1]!,
   });
 }

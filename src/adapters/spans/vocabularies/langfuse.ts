@@ -4,27 +4,30 @@ import type { TokenUsage } from "../../../core/schemas/trace.js";
 import { amountOf, type Field, idOf, objectOf, textOf } from "../../fields.js";
 import { tokensFrom, tokensOf } from "../../usage.js";
 import { fromJsonText } from "../../values.js";
-import type { Kind, Vocabulary } from "../span.js";
+import type { SpanKind, Vocabulary } from "../span.js";
 
-const KINDS: Record<string, Kind> = { GENERATION: "model", TOOL: "tool", AGENT: "agent", RETRIEVER: "retrieval" };
+const KINDS: Record<string, SpanKind> = { GENERATION: "model", TOOL: "tool", AGENT: "agent", RETRIEVER: "retrieval" };
 
 /** Reads the attributes that the Langfuse SDK sends. */
-export const langfuse: Vocabulary = ({ attributes: has }) => {
-  const type = textOf(has["langfuse.observation.type"]);
+export const langfuse: Vocabulary = ({ attributes }) => {
+  const type = textOf(attributes["langfuse.observation.type"]);
   if (!type) return undefined;
-  const cost = objectOf(decoded(has["langfuse.observation.cost_details"]));
+  const cost = objectOf(decoded(attributes["langfuse.observation.cost_details"]));
   return {
     kind: observationKind(type),
-    callId: idOf(fromJsonText(has["langfuse.observation.metadata.tool_call_id"])),
-    input: has["langfuse.observation.input"],
-    output: has["langfuse.observation.output"],
-    model: textOf(has["langfuse.observation.model.name"]),
-    tokens: observationTokens(objectOf(decoded(has["langfuse.observation.usage_details"])), cost.total),
-    error: observationError(has["langfuse.observation.level"], has["langfuse.observation.status_message"]),
+    callId: idOf(fromJsonText(attributes["langfuse.observation.metadata.tool_call_id"])),
+    input: attributes["langfuse.observation.input"],
+    output: attributes["langfuse.observation.output"],
+    model: textOf(attributes["langfuse.observation.model.name"]),
+    tokens: observationTokens(objectOf(decoded(attributes["langfuse.observation.usage_details"])), cost.total),
+    error: observationError(
+      attributes["langfuse.observation.level"],
+      attributes["langfuse.observation.status_message"],
+    ),
   };
 };
 
-export function observationKind(type: string): Kind {
+export function observationKind(type: string): SpanKind {
   return KINDS[type.toUpperCase()] ?? "other";
 }
 
