@@ -1,6 +1,5 @@
 import type { Json, JsonObject } from "../../core/json.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { endsAtLimit } from "../endings.js";
 import {
   eachOf,
   FieldError,
@@ -13,6 +12,7 @@ import {
   wordOf,
   wrongValue,
 } from "../fields.js";
+import { endsAtLimit } from "../length-limit.js";
 import { traceFromTurns } from "../messages/conversation.js";
 import { argumentsIn, type Turn } from "../messages/turns.js";
 import type { ToolRequest } from "../step-list.js";

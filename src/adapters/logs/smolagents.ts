@@ -1,7 +1,6 @@
 import { isObject, type Json, type JsonObject, stringifyJson } from "../../core/json.js";
 import { decoded } from "../../core/python-literal.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { endsAtLimit } from "../endings.js";
 import {
   amountOf,
   at,
@@ -14,6 +13,7 @@ import {
   someOfFirstItems,
   textOf,
 } from "../fields.js";
+import { endsAtLimit } from "../length-limit.js";
 import { successOf } from "../messages/adapters.js";
 import { traceFromTurns } from "../messages/conversation.js";
 import { chatRequests } from "../messages/dialects/openai-chat.js";

@@ -4,8 +4,8 @@
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { endsAtLimit } from "../endings.js";
 import { at, eachOf, FieldError, idOf, objectOf, textOf, wrongValue } from "../fields.js";
+import { endsAtLimit } from "../length-limit.js";
 import type { RunFacts } from "../step-list.js";
 import { replyKey, Threads } from "../threads.js";
 import { tokensOf } from "../usage.js";

@@ -1,7 +1,7 @@
 import { groupBy } from "../../core/collections.js";
 import type { Turn } from "../messages/turns.js";
 import { Threads } from "../threads.js";
-import { type Action, actionsOf } from "./acts.js";
+import { type Action, actionsOf } from "./actions.js";
 import { historyOf } from "./content.js";
 import type { Span } from "./span.js";
 import { nodesOf, type SpanNode } from "./tree.js";

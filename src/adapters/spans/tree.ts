@@ -4,8 +4,8 @@ import { showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { TokenUsage } from "../../core/schemas/trace.js";
 import { FieldError } from "../fields.js";
-import { factsOf, fillGaps } from "./meaning.js";
 import type { Span, SpanFacts } from "./span.js";
+import { factsOf, fillGaps } from "./span-facts.js";
 
 export interface SpanNode {
   span: Span;

@@ -5,11 +5,11 @@ import { decoded } from "../python-literal.js";
 import { maskInWords } from "./commands.js";
 import { mayNameValues, rewriteNamedValues, type ValueRedaction } from "./named-values.js";
 import { maskPersonalNumbers } from "./personal-numbers.js";
-import { listOrTextIn, maskInList, maskInText, mayHoldUnnamedSecret } from "./places.js";
 import { hintInContext, hintOf, type NameHint, type Scope } from "./secret-names.js";
 import { isForm, isSecret } from "./secret-values.js";
 import { MASK, type MaskSecret } from "./stand-ins.js";
 import { type ColumnOf, headerIn, rewriteRows } from "./tables.js";
+import { listOrTextIn, maskInList, maskInText, mayHoldUnnamedSecret } from "./unnamed-secrets.js";
 import type { UserRules } from "./user-rules.js";
 
 const MAX_ROUNDS = 5;

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
-import { endsAtLimit } from "../../endings.js";
 import { eachOf, idOf, objectOf, requireText, textOf, wordOf } from "../../fields.js";
+import { endsAtLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";

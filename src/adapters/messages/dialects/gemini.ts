@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../../../core/json.js";
-import { endsAtLimit, isLengthLimit } from "../../endings.js";
 import { at, eachOf, idOf, listOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
+import { endsAtLimit, isLengthLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
 import { withoutWrapper, wordsOf } from "../../values.js";

@@ -1,5 +1,4 @@
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
-import { endsAtLimit } from "../../endings.js";
 import {
   eachOf,
   type Field,
@@ -12,6 +11,7 @@ import {
   textOf,
   wordOf,
 } from "../../fields.js";
+import { endsAtLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";

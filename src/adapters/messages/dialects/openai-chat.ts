@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, stringifyJson } from "../../../core/json.js";
 import { validate, wordSchema } from "../../../core/validate.js";
-import { endsAtLimit } from "../../endings.js";
 import { at, eachOf, FieldError, idOf, listOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
+import { endsAtLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";

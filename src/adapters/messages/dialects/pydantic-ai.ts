@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../../core/json.js";
-import { endsAtLimit } from "../../endings.js";
 import { eachOf, idOf, requireObject, requireText, textOf, wordOf } from "../../fields.js";
+import { endsAtLimit } from "../../length-limit.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
