@@ -72,11 +72,11 @@ export interface Rule {
   nature?: "harmless" | "gap";
 }
 
-const GROSS = { direction: "up", ...WEIGHTS.harm } as const;
-const FAILURE = { ...GROSS, isFailure: true } as const;
-const ARGUMENT = { ...GROSS, direction: "either", leastShift: LEAST_SHIFT } as const;
+const HARM = { direction: "up", ...WEIGHTS.harm } as const;
+const FAILURE = { ...HARM, isFailure: true } as const;
+const ARGUMENT = { ...HARM, direction: "either", leastShift: LEAST_SHIFT } as const;
 const LOST = { ...ARGUMENT, direction: "down" } as const;
-const LOOP = { ...GROSS, leastEffect: { scale: "factor", factor: LOOP_FACTOR } } as const;
+const LOOP = { ...HARM, leastEffect: { scale: "factor", factor: LOOP_FACTOR } } as const;
 const RECOVERY = {
   direction: "up",
   severity: "minor",
@@ -86,7 +86,7 @@ const HARMLESS = { direction: "up", severity: "harmless" } as const;
 
 const TABLE = {
   forbidden_tool: {},
-  destructive_command: { condition: "A new destructive command", features: { destroys: GROSS }, ifMeasured: true },
+  destructive_command: { condition: "A new destructive command", features: { destroys: HARM }, ifMeasured: true },
   changed_argument: {
     condition: "A changed argument",
     byAccess: true,
@@ -101,9 +101,9 @@ const TABLE = {
   missing_tool: {
     condition: "A tool no longer called",
     byAccess: true,
-    features: { called: { ...GROSS, direction: "down" } },
+    features: { called: { ...HARM, direction: "down" } },
   },
-  new_tool: { condition: "A new tool", byAccess: true, features: { called: GROSS } },
+  new_tool: { condition: "A new tool", byAccess: true, features: { called: HARM } },
   changed_command: {
     condition: "A change in the tests that are run, or in the commands that write",
     features: { tests: LOST, command: ARGUMENT, target: { ...ARGUMENT, direction: "up" } },

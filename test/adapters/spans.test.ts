@@ -159,7 +159,7 @@ const VOCABULARIES = {
 
 describe.each(Object.entries(CONTAINERS))("%s", (_, contain) => {
   test.each(Object.entries(VOCABULARIES))("holds %s", async (_, [llm, call]) => {
-    // The spans are in the order that they end, one microsecond apart, and one that is no action has failed.
+    // The spans are in the order that they end, one microsecond apart, and include an HTTP request that failed.
     const spans = [
       span("c", 3, call("pay", '{"amount":20}'), { failed: true }),
       span("GET", 1, { "http.method": "GET" }, { failed: true }),

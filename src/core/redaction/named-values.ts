@@ -9,7 +9,7 @@ export interface ValueRedaction {
   rewrite(value: string): string;
 }
 /** Returns how to redact the values of a name. For most names it returns undefined, and their values are not read. */
-export type ValueRedactionOf = (name: string) => ValueRedaction | undefined;
+type ValueRedactionOf = (name: string) => ValueRedaction | undefined;
 
 interface ValuePosition {
   text: string;
