@@ -15,15 +15,15 @@ const FIXES: Record<string, string> = {
   ValueExpected: "A value belongs here. Check for a comma too many.",
 };
 
-interface Fault {
+interface SyntaxProblem {
   offset: number;
   length: number;
   kind: string;
 }
 
-/** Says where `text` stops being JSON, which `JSON.parse` does not always do. */
+/** Builds an error that says where `text` stops being JSON, which `JSON.parse` does not always say. */
 export function syntaxError(text: string, firstLine = 1): UserError {
-  const { offset, length, kind } = firstFault(text);
+  const { offset, length, kind } = firstProblem(text);
   const lineStart = offset ? text.lastIndexOf("\n", offset - 1) + 1 : 0;
   let line = firstLine;
   for (let at = text.indexOf("\n"); at !== -1 && at < lineStart; at = text.indexOf("\n", at + 1)) line++;
@@ -46,15 +46,15 @@ export function syntaxError(text: string, firstLine = 1): UserError {
   return new UserError(`${place}: ${problem}`);
 }
 
-function firstFault(text: string): Fault {
-  let fault: Fault = { offset: 0, length: 0, kind: "" };
+function firstProblem(text: string): SyntaxProblem {
+  let first: SyntaxProblem = { offset: 0, length: 0, kind: "" };
   let depth = 0;
-  const stop = (found: Fault): never => {
-    fault = found;
+  const stop = (found: SyntaxProblem): never => {
+    first = found;
     throw found;
   };
   const enter = (offset: number): void => {
-    // The visitor recurses. The allowance is for the levels above a payload.
+    // The visitor recurses, so its depth is limited. The limit is doubled to allow for the levels around a payload.
     if (++depth > 2 * MAX_DEPTH) stop({ offset, length: 1, kind: "TooDeep" });
   };
   const leave = (): void => void depth--;
@@ -71,7 +71,7 @@ function firstFault(text: string): Fault {
       { disallowComments: true },
     );
   } catch (thrown) {
-    if (thrown !== fault) throw thrown;
+    if (thrown !== first) throw thrown;
   }
-  return fault;
+  return first;
 }

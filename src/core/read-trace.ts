@@ -21,8 +21,11 @@ import { TRACE_VERSION } from "./versions.js";
 const headerSchema = traceSchema.extend({
   steps: z.custom<unknown[]>(Array.isArray, { error: ({ input }) => `is ${describeFound(input)}. It must be a list` }),
 });
-/** Clean steps are checked this many at a time by compiled code. Fewer are not worth compiling for. */
-const BATCH = 500;
+/**
+ * A long trace's steps are checked this many at a time by a compiled schema, and one by one only if that fails. A trace
+ * with fewer steps is not worth compiling the schema for.
+ */
+const BATCH_SIZE = 500;
 let cleanBatchSchema: z.ZodType<StoredStep[]> | undefined;
 
 /** Checks a trace in the canonical format, and fills in its defaults and totals. */
@@ -60,7 +63,10 @@ export function completeTrace(stored: Omit<StoredTrace, "steps">, steps: TraceSt
   };
 }
 
-/** Minor versions only add optional fields; another major version may mean something else by the same ones. */
+/**
+ * Refuses a file of another major version, whose fields may mean something else. A minor version only adds optional
+ * fields, so any is accepted.
+ */
 export function checkVersion(version: unknown, supported: string, format: string): void {
   if (typeof version !== "string" || Number.parseInt(version, 10) === Number.parseInt(supported, 10)) return;
   throw new UserError(
@@ -76,13 +82,13 @@ export function checkStepCount(count: number): void {
 
 function readSteps(stored: readonly unknown[], strayKeys: StrayKeys): TraceStep[] {
   const steps: TraceStep[] = [];
-  for (let start = 0; start < stored.length; start += BATCH) {
-    const batch = stored.slice(start, start + BATCH);
+  for (let start = 0; start < stored.length; start += BATCH_SIZE) {
+    const batch = stored.slice(start, start + BATCH_SIZE);
     const checkOne = (step: unknown, i: number): StoredStep => {
       strayKeys.checkStep(step, start + i);
       return stepSchema.safeParse(step).data ?? validate(stepSchema, asSaved(step, 1), ["steps", start + i]);
     };
-    const clean = stored.length >= BATCH ? cleanBatch(batch) : undefined;
+    const clean = stored.length >= BATCH_SIZE ? cleanBatch(batch) : undefined;
     for (const step of clean ?? batch.map(checkOne)) steps.push(completeStep(step));
   }
   return steps;

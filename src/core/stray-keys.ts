@@ -4,7 +4,7 @@ import { stepSchema, tokensSchema, traceSchema } from "./schemas/trace.js";
 
 interface Shape {
   known: Set<string>;
-  /** What other formats call our fields. */
+  /** Maps the names that other formats use to the names of our fields. */
   synonyms: Map<string, string>;
 }
 
@@ -31,11 +31,12 @@ const TOKENS = shape(tokensSchema.shape, {
 });
 
 /**
- * Looks for keys that the trace format does not have. One that stands in for an absent field is refused, since
- * arguments under a wrong key would compare as equal. Others are reported once and left out.
+ * Looks for keys that the trace format does not have. A key that seems meant for an absent field, such as `args` for
+ * `input_payload`, is refused, because runs with their arguments under a wrong key would compare as equal. Any other
+ * key is reported once and left out.
  */
 export class StrayKeys {
-  private readonly meanings = new Map(
+  private readonly intendedFields = new Map(
     [TRACE, STEP, TOKENS].map((kind) => [kind, new Map<string, string | undefined>()]),
   );
 
@@ -53,15 +54,17 @@ export class StrayKeys {
 
   private inspect(object: unknown, kind: Shape, place: JsonPath): void {
     if (!isObject(object)) return;
-    const seen = this.meanings.get(kind)!;
+    const seen = this.intendedFields.get(kind)!;
     for (const key in object) {
       if (kind.known.has(key) || key === "$schema") continue;
       const isNew = !seen.has(key);
       if (isNew) seen.set(key, kind.synonyms.get(key.toLowerCase()) ?? nearestWord(key, kind.known));
-      const meant = seen.get(key);
-      if (meant && object[meant] === undefined && object[key] !== null) {
+      const intended = seen.get(key);
+      if (intended && object[intended] === undefined && object[key] !== null) {
         const where = formatPath([...place, key]);
-        throw new UserError(`${where} is not a field of a trace. Rename it to "${meant}", or move it into "metadata".`);
+        throw new UserError(
+          `${where} is not a field of a trace. Rename it to "${intended}", or move it into "metadata".`,
+        );
       }
       if (isNew) this.warn(`${formatPath([...place, key])} is not a field of a trace, so it is left out.`);
     }

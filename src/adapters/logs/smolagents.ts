@@ -1,7 +1,6 @@
 import { isObject, type Json, type JsonObject, stringifyJson } from "../../core/json.js";
 import { decoded } from "../../core/python-literal.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { endsAtLimit } from "../endings.js";
 import {
   amountOf,
   at,
@@ -9,11 +8,12 @@ import {
   type Field,
   FieldError,
   listOf,
-  needObject,
   objectOf,
-  startsWithAny,
+  requireObject,
+  someOfFirstItems,
   textOf,
 } from "../fields.js";
+import { endsAtLimit } from "../length-limit.js";
 import { successOf } from "../messages/adapters.js";
 import { traceFromTurns } from "../messages/conversation.js";
 import { chatRequests } from "../messages/dialects/openai-chat.js";
@@ -32,7 +32,7 @@ export const smolagents: BuiltInAdapter = {
     const turns: Turn[] = [];
     let answer: Field;
     eachOf(found.steps, found.path, (item) => {
-      const step = needObject(item);
+      const step = requireObject(item);
       if (isAction(step) || "plan" in step) {
         const reply = replyOf(step);
         const final = reply.calls.find(({ name }) => name === "final_answer");
@@ -50,8 +50,8 @@ function isAction(step: JsonObject): boolean {
 }
 
 function findSteps(data: Json): { steps: Json[]; path: string[] } | undefined {
-  if (startsWithAny(data, isAction)) return { steps: data, path: [] };
-  const entry = Object.entries(objectOf(data)).find(([, steps]) => startsWithAny(steps, isAction));
+  if (someOfFirstItems(data, isAction)) return { steps: data, path: [] };
+  const entry = Object.entries(objectOf(data)).find(([, steps]) => someOfFirstItems(steps, isAction));
   return entry && { steps: entry[1] as Json[], path: [entry[0]] };
 }
 
@@ -78,7 +78,10 @@ function replyOf(step: JsonObject): ModelTurn {
   };
 }
 
-/** The results of a step's calls are joined by line breaks. Where that cannot be undone, each call gets them all. */
+/**
+ * Gives each call its result. smolagents joins the results of a step's calls with line breaks, and where they cannot be
+ * split again, each call gets the whole text.
+ */
 function withOutcomes(calls: ToolRequest[], observations: Field, error: string | undefined): ToolRequest[] {
   const lines = calls.length > 1 && typeof observations === "string" ? observations.split("\n") : [];
   const blamed = calls.filter(({ name }) => error?.includes(`'${name}'`));

@@ -1,4 +1,4 @@
-// What tracers record as a span's input and output, brought to turns, arguments and results.
+// This module reads a span's recorded input and output as turns, arguments and results.
 import { UserError } from "../../core/errors.js";
 import { isObject, type Json, stringifyJson } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
@@ -9,9 +9,9 @@ import { dialectOf, readItems } from "../messages/read-items.js";
 import type { ModelTurn, ToolsTurn, Turn } from "../messages/turns.js";
 import type { Outcome } from "../step-list.js";
 import { fromJsonText } from "../values.js";
-import type { Meaning } from "./span.js";
+import type { SpanFacts } from "./span.js";
 
-/** The turns in a model call's input or output, if it holds messages in a known dialect. */
+/** Returns the turns in a model call's input or output, if that holds messages in a known dialect. */
 function turnsIn(content: Field): Turn[] | undefined {
   const value = decoded(content);
   const { generations, messages, contents, input, output } = objectOf(value);
@@ -28,7 +28,7 @@ function turnsIn(content: Field): Turn[] | undefined {
       ? [value]
       : (messages ?? contents ?? input ?? output ?? value);
   if (typeof items !== "object" || !items) return undefined;
-  // LangChain sends a batch of one conversation.
+  // LangChain wraps the conversation in a batch of one.
   const list = Array.isArray(items) ? (isObject(listOf(items[0])[0]) ? items[0] : items) : [items];
   try {
     return readItems(list, []);
@@ -38,8 +38,8 @@ function turnsIn(content: Field): Turn[] | undefined {
   }
 }
 
-export function historyOf(meaning: Meaning): Turn[] {
-  const content = meaning.history?.() ?? meaning.input;
+export function historyOf(facts: SpanFacts): Turn[] {
+  const content = facts.history?.() ?? facts.input;
   return (
     turnsIn(content) ??
     (typeof content === "string" && decoded(content) === content ? [{ kind: "user", text: content }] : [])
@@ -47,14 +47,14 @@ export function historyOf(meaning: Meaning): Turn[] {
 }
 
 export interface Reply extends ModelTurn {
-  /** Whether it seems to hold tool calls that could not be read, as when a tracer cut it short. */
+  /** Whether the reply seems to hold tool calls that could not be read, as when a tracer cut it short. */
   isUnread?: boolean;
   /** The lists of tools that the provider fetched from MCP servers. */
   listings?: ToolsTurn[];
 }
 
-/** Output in no known dialect is kept whole as the text, so that a change in it still shows. */
-export function replyOf({ output, response }: Meaning): Reply | undefined {
+/** Reads a model call's reply. Output in no known dialect is kept whole as its text, so that a change still shows. */
+export function replyOf({ output, response }: SpanFacts): Reply | undefined {
   if (output === undefined || output === null) return undefined;
   const turns = turnsIn(output) ?? [];
   const [reply, ...others] = turns.filter((turn) => turn.kind === "model");
@@ -76,10 +76,10 @@ export function replyOf({ output, response }: Meaning): Reply | undefined {
   return withDetails({ ...reply, listings: turns.filter((turn) => turn.kind === "tools") }, response);
 }
 
-/** Most responses hold none of these, and need not be read. */
+/** A response is parsed only if it has one of these words, and most have none. */
 const DETAILS = /length|max_(?:output_)?tokens|context_window|incomplete|namespace|server_(?:label|name)/i;
 
-/** Flattened messages leave out why the reply ended and each call's namespace, which the provider's response has. */
+/** Adds why the reply ended, and each call's namespace, from the provider's response. Flattened messages omit both. */
 function withDetails(reply: Reply, response: Field): Reply {
   const whole = typeof response !== "string" || DETAILS.test(response) ? replyOf({ output: response }) : undefined;
   if (!whole) return reply;
@@ -88,8 +88,11 @@ function withDetails(reply: Reply, response: Field): Reply {
   return { ...reply, isCutOff: whole.isCutOff, listings: whole.listings };
 }
 
-/** The lists of tools that a model call or an agent was offered. They are long, so text without a hint is not parsed. */
-export function toolsOffered({ tools, input }: Meaning): Field[] {
+/**
+ * Returns the lists of tools that a model call or an agent was offered. Only their MCP annotations are needed and the
+ * lists are long, so text that mentions no annotation is not parsed.
+ */
+export function toolsOffered({ tools, input }: SpanFacts): Field[] {
   const parsed = (value: Field): Field =>
     typeof value !== "string" ? value : /Hint|_hint/.test(value) ? decoded(value) : undefined;
   return [listOf(parsed(tools)).map((tool) => parsed(tool) ?? null), objectOf(parsed(input)).tools];
@@ -97,7 +100,10 @@ export function toolsOffered({ tools, input }: Meaning): Field[] {
 
 const CALLBACK_KEYS = ["input_str", "inputs", "tags", "metadata", "kwargs"];
 
-/** Decorators record a function's whole signature, and LangChain's callbacks their own. */
+/**
+ * Extracts a tool's arguments from a span's input. Decorators record `args` and `kwargs`, and LangChain's callbacks
+ * record their own parameters around the arguments.
+ */
 export function toolArguments(input: Field): Field {
   const value = decoded(input);
   if (!isObject(value)) return value;
@@ -108,12 +114,12 @@ export function toolArguments(input: Field): Field {
   )
     return isObject(value.inputs) ? value.inputs : decoded(value.input_str);
   if (!Array.isArray(value.args) || !isObject(value.kwargs)) return value;
-  // A list in place of an object lets the model's own request name the arguments.
+  // Positional arguments are returned as a list, so that the model's request can supply their names later.
   if (!value.args.length) return value.kwargs;
   return Object.keys(value.kwargs).length ? [...value.args, value.kwargs] : value.args;
 }
 
-export function toolOutcome({ output }: Meaning, error: string | undefined): Outcome & { callId?: string } {
+export function toolOutcome({ output }: SpanFacts, error: string | undefined): Outcome & { callId?: string } {
   const value: Field = typeof output === "string" && output.startsWith('"') ? fromJsonText(output) : decoded(output);
   const inner: Json | undefined = isObject(value) && "output" in value && "kwargs" in value ? value.output : value;
   const message = toolMessageIn(inner);

@@ -1,22 +1,24 @@
-// Tells what each mask hides, by laying a redacted value beside its original.
+// This module finds the value behind each mask, by aligning a redacted value with its original.
 
 import { isObject, type Json, type JsonLeaf, stringifyJson, valueAt } from "../json.js";
 import { jsonProblem } from "../payload.js";
 import { decoded } from "../python-literal.js";
 import { MASK, STAND_IN } from "./stand-ins.js";
 
-/** All that redaction puts into a text: stand-ins, hashes, and the marks for a run's own addresses. */
-const PUT_IN = new RegExp(String.raw`(${STAND_IN.source.slice(1, -1)}|hash:[\da-f]{32}|\[agentdiff:[\w-]+\])`);
+/** This matches all that redaction puts into a text: stand-ins, hashes, and the markers for a run's own addresses. */
+const REPLACEMENT = new RegExp(String.raw`(${STAND_IN.source.slice(1, -1)}|hash:[\da-f]{32}|\[agentdiff:[\w-]+\])`);
 
-/** Returns what is to stand in the mask's place. */
+/** Gets a mask with the value that it hides, and returns the text to put in the mask's place. */
 type Rewrite = (hidden: JsonLeaf, mask: string) => string;
 
 /**
- * Every mask is visited, so that a replay, whose agent is given masks for some secrets, counts them as the recording did.
- * One that the original had too, or whose place there cannot be told, hides itself. What does not change is shared.
+ * Rewrites each mask in `redacted`, given the value that it hides in `original`. If the original has the mask too, or
+ * the two cannot be aligned, the mask itself is passed as the hidden value. No mask is skipped, so that a replay, whose
+ * agent is given masks for some secrets, counts them as the recording did. Unchanged parts are not copied.
  */
 export function mapMasks(original: Json | undefined, redacted: Json, rewrite: Rewrite): Json {
-  if (typeof redacted === "string") return redacted.includes(MASK) ? inText(original, redacted, rewrite) : redacted;
+  if (typeof redacted === "string")
+    return redacted.includes(MASK) ? mapMasksInText(original, redacted, rewrite) : redacted;
   if (!Array.isArray(redacted) && !isObject(redacted)) return redacted;
   const entries = Object.entries(redacted);
   const items = entries.map(([key, item]) => mapMasks(valueAt(original, [key]), item, rewrite));
@@ -24,7 +26,7 @@ export function mapMasks(original: Json | undefined, redacted: Json, rewrite: Re
   return Array.isArray(redacted) ? items : Object.fromEntries(entries.map(([key], i) => [key, items[i]!]));
 }
 
-function inText(given: Json | undefined, redacted: string, rewrite: Rewrite): string {
+function mapMasksInText(given: Json | undefined, redacted: string, rewrite: Rewrite): string {
   const original = given === undefined || Array.isArray(given) || isObject(given) ? redacted : given;
   if (typeof original !== "string") return rewrite(original, redacted);
   const [before, after] = [decoded(original), decoded(redacted)];
@@ -32,7 +34,7 @@ function inText(given: Json | undefined, redacted: string, rewrite: Rewrite): st
     const rewritten = mapMasks(before, after, rewrite);
     return rewritten === after ? redacted : stringifyJson(rewritten);
   }
-  const parts = redacted.split(PUT_IN);
+  const parts = redacted.split(REPLACEMENT);
   let isAligned = original.startsWith(parts[0]!) && original.endsWith(parts.at(-1)!);
   let start = parts[0]!.length;
   for (let i = 1; i < parts.length; i += 2) {

@@ -3,12 +3,15 @@ import type { AgentTrace, TraceStep } from "../schemas/trace.js";
 import { holdsMask } from "./doubtful-masks.js";
 import type { Redactor } from "./redactor.js";
 
-/** Masks that the trace came with may stand for anything, so only one that had none is given the redactor's version. */
+/**
+ * Redacts a trace. Masks that it already had may stand for anything, so it is marked with the redactor's version only
+ * if it had none.
+ */
 export function redactTrace(trace: AgentTrace, redactor: Redactor): AgentTrace {
-  return redactor.inOneRun(() => redactedOnce(trace, redactor));
+  return redactor.inOneRun(() => redactParts(trace, redactor));
 }
 
-function redactedOnce(trace: AgentTrace, redactor: Redactor): AgentTrace {
+function redactParts(trace: AgentTrace, redactor: Redactor): AgentTrace {
   const task = redactor.payload(trace.task_input);
   const redacted = {
     ...trace,
@@ -22,7 +25,7 @@ function redactedOnce(trace: AgentTrace, redactor: Redactor): AgentTrace {
   return isSame || holdsMask(trace) ? redacted : withRedactionVersion(redacted, redactor);
 }
 
-/** For a run whose masks were all made by `redactor`. */
+/** Marks a run that has masks with the redactor's version. All those masks must have been made by that redactor. */
 export function withRedactionVersion(trace: AgentTrace, { version }: Redactor): AgentTrace {
   return version && holdsMask(trace)
     ? { ...trace, metadata: { ...trace.metadata, redaction_version: version } }
@@ -33,7 +36,7 @@ function redactStep(step: TraceStep, redactor: Redactor): TraceStep {
   const input_payload = redactor.payload(step.input_payload);
   const output_payload = redactor.payload(step.output_payload);
   const error_message = step.error_message && redactor.text(step.error_message);
-  const metadata = step.metadata && redactNotes(step.metadata, redactor);
+  const metadata = step.metadata && redactMetadata(step.metadata, redactor);
   const isSame =
     input_payload === step.input_payload &&
     output_payload === step.output_payload &&
@@ -42,13 +45,13 @@ function redactStep(step: TraceStep, redactor: Redactor): TraceStep {
   return isSame ? step : { ...step, input_payload, output_payload, error_message, ...(metadata && { metadata }) };
 }
 
-function redactNotes(metadata: JsonObject, redactor: Redactor): JsonObject {
-  const notes = redactor.protocol(metadata);
-  if (!redactor.hashesPrompts || !Array.isArray(notes.prompts)) return notes;
-  const prompts = notes.prompts.map((prompt) =>
+function redactMetadata(metadata: JsonObject, redactor: Redactor): JsonObject {
+  const redacted = redactor.protocol(metadata);
+  if (!redactor.hashesPrompts || !Array.isArray(redacted.prompts)) return redacted;
+  const prompts = redacted.prompts.map((prompt) =>
     isObject(prompt) ? { ...prompt, text: hashed(prompt.text ?? null, redactor) } : hashed(prompt, redactor),
   );
-  return { ...notes, prompts };
+  return { ...redacted, prompts };
 }
 
 function hashed(value: Json, redactor: Redactor): Json {

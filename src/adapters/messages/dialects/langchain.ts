@@ -1,17 +1,17 @@
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
-import { endsAtLimit } from "../../endings.js";
 import {
   eachOf,
   type Field,
   FieldError,
   idOf,
   listOf,
-  needObject,
-  needText,
   objectOf,
+  requireObject,
+  requireText,
   textOf,
   wordOf,
 } from "../../fields.js";
+import { endsAtLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
@@ -36,7 +36,7 @@ const SPEAKERS = new Map<Field, Speaker>(
     [type, `${name}Message`, `${name}MessageChunk`].map((key) => [key, speaker] as const),
   ),
 );
-/** Content blocks that repeat an entry of `tool_calls`. */
+/** Content blocks of these types repeat an entry of `tool_calls`. */
 const REPEATED_CALL =
   /^(?:tool_use|tool_call(?:_chunk)?|invalid_tool_call|function_call|functionCall|custom_tool_call)$/;
 
@@ -44,17 +44,20 @@ export const langchain: Dialect = {
   name: "langgraph",
   aliases: ["langchain"],
   description: "LangGraph states and checkpoints, and LangChain message lists",
-  claims: (item) => open(item) !== undefined,
+  claims: (item) => unwrapMessage(item) !== undefined,
   read(item, turns) {
-    const { speaker, fields } = open(item)!;
+    const { speaker, fields } = unwrapMessage(item)!;
     if (speaker === "model") readReply(fields, turns);
     else if (speaker === "tool") turns.push(resultOf(fields));
     else if (speaker !== "nobody") turns.push({ kind: speaker, text: wordsOf(fields.content) });
   },
 };
 
-/** A message's fields, from any of its three serialisations, or from a reply that a tracer gave a role. */
-function open(item: JsonObject): { speaker: Speaker; fields: JsonObject } | undefined {
+/**
+ * Returns a message's speaker and fields. It reads LangChain's three serialisations, and a reply to which a tracer
+ * added a role.
+ */
+function unwrapMessage(item: JsonObject): { speaker: Speaker; fields: JsonObject } | undefined {
   const isConstructor = isObject(item.kwargs) && Array.isArray(item.id);
   const speaker = SPEAKERS.get(isConstructor ? listOf(item.id).at(-1) : (item.type ?? roleAsType(item)));
   if (!speaker) return undefined;
@@ -67,9 +70,9 @@ function roleAsType({ role, tool_calls, additional_kwargs }: JsonObject): string
   return additional_kwargs || (Array.isArray(tool_calls) && "args" in objectOf(tool_calls[0])) ? "ai" : undefined;
 }
 
-/** The result in a `ToolMessage`, which tracers record in place of what the tool returned. */
+/** Returns the result in a `ToolMessage`, which tracers record in place of what the tool returned. */
 export function toolMessageIn(value: Field): ResultTurn | undefined {
-  const message = isObject(value) ? open(value) : undefined;
+  const message = isObject(value) ? unwrapMessage(value) : undefined;
   return message?.speaker === "tool" && "tool_call_id" in message.fields ? resultOf(message.fields) : undefined;
 }
 
@@ -84,13 +87,13 @@ function resultOf({ tool_call_id, name, content, status }: JsonObject): ResultTu
 }
 
 function readReply(fields: JsonObject, turns: Turn[]): void {
-  const about = objectOf(fields.response_metadata);
+  const metadata = objectOf(fields.response_metadata);
   const calls: ToolRequest[] = [];
   const results: Turn[] = [];
   if (Array.isArray(fields.content)) eachOf(fields.content, ["content"], (block) => readBlock(block, calls, results));
   const ranByProvider = calls.length;
   for (const key of ["tool_calls", "invalid_tool_calls"])
-    eachOf(fields[key], [key], (call) => calls.push(...requestOf(needObject(call))));
+    eachOf(fields[key], [key], (call) => calls.push(...requestOf(requireObject(call))));
   if (calls.length === ranByProvider) calls.push(...rawRequests(fields));
   // `tool_calls` has no namespace, but the block that it repeats does.
   for (const block of listOf(fields.content).filter(isObject)) {
@@ -103,10 +106,11 @@ function readReply(fields: JsonObject, turns: Turn[]): void {
       kind: "model",
       text: wordsOf(fields.content),
       calls,
-      tokens: tokensOf(fields.usage_metadata) ?? tokensOf(about.token_usage ?? about.tokenUsage ?? about.usage),
-      model: textOf(about.model_name ?? about.model),
+      tokens:
+        tokensOf(fields.usage_metadata) ?? tokensOf(metadata.token_usage ?? metadata.tokenUsage ?? metadata.usage),
+      model: textOf(metadata.model_name ?? metadata.model),
       agent: textOf(fields.name),
-      isCutOff: endsAtLimit(about),
+      isCutOff: endsAtLimit(metadata),
     },
     ...results,
   );
@@ -116,7 +120,11 @@ function requestOf(call: JsonObject): ToolRequest[] {
   if (isObject(call.function)) return chatRequests({ tool_calls: [call] });
   if (!("args" in call)) throw new FieldError(["args"], "is missing. Put the call's arguments there.");
   return [
-    { id: idOf(call.id), name: call.name === null ? "(unnamed)" : needText(call.name, "name"), arguments: call.args },
+    {
+      id: idOf(call.id),
+      name: call.name === null ? "(unnamed)" : requireText(call.name, "name"),
+      arguments: call.args,
+    },
   ];
 }
 
@@ -128,16 +136,16 @@ function rawRequests({ additional_kwargs, content }: JsonObject): ToolRequest[] 
   if (!blocks.length) return chatRequests(objectOf(additional_kwargs));
   return blocks.map((block) => ({
     id: idOf(block.call_id ?? block.id),
-    name: needText(block.name, "content", "name"),
+    name: requireText(block.name, "content", "name"),
     arguments: argumentsIn(block, "input", "args", "arguments"),
   }));
 }
 
-/** Tools that the provider ran show only in the content. */
+/** Reads one content block. Tools that the provider ran appear only there, and not in `tool_calls`. */
 function readBlock(block: Json, calls: ToolRequest[], results: Turn[]): void {
   const { type, id, name, args, tool_call_id, output, status } = objectOf(block);
   if (type === undefined || type === "text" || REPEATED_CALL.test(wordOf(type))) return;
-  if (type === "server_tool_call") calls.push({ id: idOf(id), name: needText(name, "name"), arguments: args });
+  if (type === "server_tool_call") calls.push({ id: idOf(id), name: requireText(name, "name"), arguments: args });
   else if (type === "server_tool_result") {
     addResult(
       { kind: "result", callId: idOf(tool_call_id), content: output, failed: status === "error" },

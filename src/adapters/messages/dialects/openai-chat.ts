@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, stringifyJson } from "../../../core/json.js";
 import { validate, wordSchema } from "../../../core/validate.js";
-import { endsAtLimit } from "../../endings.js";
-import { at, eachOf, FieldError, idOf, listOf, needObject, needText, objectOf, textOf } from "../../fields.js";
+import { at, eachOf, FieldError, idOf, listOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
+import { endsAtLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
 import { wordsOf } from "../../values.js";
@@ -12,10 +12,10 @@ import { refuseCallsIn } from "../unread-calls.js";
 const ROLES = ["system", "developer", "user", "assistant", "tool", "function", "exit"] as const;
 type Role = (typeof ROLES)[number];
 const USUAL_KEYS = new Set(["role", "content", "tool_calls", "tool_call_id", "function_call", "name"]);
-/** Keys under which a look-alike format keeps its tool calls. */
+/** Formats that resemble this one keep their tool calls under these keys. */
 const FOREIGN_KEY = /^(?:parts|tool[-_ ]?(?:calls?|invocations?|uses?|requests?)|function[-_ ]?calls?)$/i;
 
-/** Also reads any message with a role that no other dialect claims. */
+/** This dialect also reads any message that has a role and that no other dialect claims. */
 export const openaiChat: Dialect = {
   name: "openai_chat",
   description: "OpenAI Chat Completions messages, requests and responses",
@@ -23,7 +23,7 @@ export const openaiChat: Dialect = {
   read(item, turns) {
     if (!Array.isArray(item.choices)) return readMessage(item, turns);
     const path = ["choices", 0, "message"];
-    const message = needObject(objectOf(item.choices[0]).message, ...path);
+    const message = requireObject(objectOf(item.choices[0]).message, ...path);
     const { usage = null, model = null } = item;
     const { finish_reason = null } = objectOf(item.choices[0]);
     at(path, () => readMessage({ role: "assistant", finish_reason, ...message, usage, model }, turns));
@@ -68,7 +68,10 @@ function roleOf({ role }: JsonObject): Role {
   }
 }
 
-/** Many formats have `role` and `content`. Reading one as chat would drop its tool calls, and two such runs would pass. */
+/**
+ * Many formats have `role` and `content`. Reading another one as chat would drop its tool calls, and two runs with
+ * different calls would then pass as equal.
+ */
 function refuseOtherFormats(message: JsonObject, isResult: boolean): void {
   for (const key in message)
     if (!USUAL_KEYS.has(key) && message[key] && FOREIGN_KEY.test(key)) throw unknownShape(undefined, key);
@@ -83,19 +86,19 @@ function refuseOtherFormats(message: JsonObject, isResult: boolean): void {
   });
 }
 
-/** The calls under `tool_calls`, or the older `function_call`. */
+/** Reads the calls under `tool_calls`, or under the older `function_call`. */
 export function chatRequests({ tool_calls, function_call }: JsonObject): ToolRequest[] {
   const requests: ToolRequest[] = [];
   eachOf(tool_calls, ["tool_calls"], (item) => {
-    const call = needObject(item);
+    const call = requireObject(item);
     const id = idOf(call.id);
     if (isObject(call.custom)) {
       const input = argumentsIn(call.custom, "input") ?? "";
-      requests.push({ id, name: needText(call.custom.name, "custom", "name"), arguments: { input } });
-    } else requests.push(functionRequest(id, needObject(call.function, "function"), "function"));
+      requests.push({ id, name: requireText(call.custom.name, "custom", "name"), arguments: { input } });
+    } else requests.push(functionRequest(id, requireObject(call.function, "function"), "function"));
   });
   if (function_call && !requests.length)
-    requests.push(functionRequest(undefined, needObject(function_call, "function_call"), "function_call"));
+    requests.push(functionRequest(undefined, requireObject(function_call, "function_call"), "function_call"));
   return requests;
 }
 
@@ -104,7 +107,7 @@ function functionRequest(id: string | undefined, call: JsonObject, key: string):
     throw new FieldError([key, "arguments"], "is missing. Put the call's arguments there.");
   return {
     id,
-    name: needText(call.name, key, "name"),
+    name: requireText(call.name, key, "name"),
     namespace: textOf(call.namespace),
     arguments: argumentsIn(call, "arguments"),
   };
