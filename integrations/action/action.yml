@@ -1,7 +1,7 @@
 name: agentdiff
 description: Judge an agent's new runs against a baseline, and report on the pull request.
 
-# No limit has a default, so those of agentdiff.toml and the learned rules apply.
+# No limit has a default, so the limits in agentdiff.toml and the learned rules apply.
 inputs:
   baseline:
     description: A trace, an envelope, or a folder of them.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Turns the action's inputs into flags. Each stays one word, whatever it holds.
+# Turns the action's inputs into flags. Each input stays one argument, whatever characters it holds.
 set -euo pipefail
 
 fail() {

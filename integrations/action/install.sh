@@ -4,7 +4,7 @@ set -euo pipefail
 
 home="$GITHUB_ACTION_PATH/../.."
 if [ -n "$PACKAGE" ]; then
-  # The registry's package named agentdiff is not this one.
+  # The package named agentdiff on npm is another project, so a bare name is refused.
   remote='^(https://.*[0-9]\.[0-9]+\.[0-9].*\.(tgz|tar\.gz)|(git\+|github:).*#[0-9a-f]{40}|@[^/]+/[^@]+@[0-9]+\.[0-9]+\.[0-9]+(-[0-9A-Za-z.]+)?)$'
   if [ -f "$PACKAGE" ]; then
     [[ $PACKAGE == /* ]] || PACKAGE="./$PACKAGE"
@@ -15,7 +15,7 @@ if [ -n "$PACKAGE" ]; then
   npm install --prefix "$RUNNER_TEMP/tools" --no-audit --no-fund "$PACKAGE"
   cli="$RUNNER_TEMP/tools/node_modules/.bin/agentdiff"
 else
-  # A package comes built. A checkout is built from its own lockfile.
+  # A published package is already built. A checkout is built from its own lockfile.
   [ -f "$home/dist/cli.js" ] || (cd "$home" && npm ci --include=dev --ignore-scripts --no-audit --no-fund && npm run build -- --silent --no-dts)
   cli="$home/dist/cli.js"
 fi

@@ -1,4 +1,4 @@
-"""The `agentdiff` fixture for pytest. The agentdiff CLI does all the judging."""
+"""The `agentdiff` fixture for pytest. It passes each assertion to the agentdiff CLI, which decides it."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture
 def agentdiff(request: pytest.FixtureRequest) -> Agentdiff:
-    """Judges an agent's traces: `match_trajectory(trace)` and `expect(trace)`."""
+    """Checks an agent's traces with `match_trajectory(trace)` and `expect(trace)`."""
     is_in_ci = os.environ.get("CI", "").lower() not in ("", "0", "false")
     update = "all" if request.config.getoption("--update-trajectories") else "none" if is_in_ci else "new"
     return Agentdiff(request.path, request.node.nodeid.partition("::")[2].replace("::", "."), update)
@@ -42,14 +42,14 @@ class Agentdiff:
         self._matches = 0
 
     def match_trajectory(self, trace: Any, settings: dict[str, Any] | None = None) -> None:
-        """Judges a trace of any known format, or a list of them, against this test's baseline."""
+        """Compares a trace of any known format, or a list of them, with this test's baseline."""
         self._matches += 1
         name = self._test_name + (f" #{self._matches}" if self._matches > 1 else "")
         stem = UNSAFE_IN_FILE_NAMES.sub(lambda mark: f"%{ord(mark[0]):02X}", name)
         if len(stem.encode()) > LONGEST_NAME_BYTES:
             raise ValueError("The test's name is too long to name its baseline. Shorten it, or give it an id.")
         path = self._test_file.parent / "__trajectories__" / self._test_file.name / f"{stem}.envelope.json"
-        _ask(self._test_file, trace, settings, assertion="matches", path=str(path), update=self._update)
+        _run_assertion(self._test_file, trace, settings, assertion="matches", path=str(path), update=self._update)
 
     def expect(self, trace: Any, settings: dict[str, Any] | None = None) -> TraceExpectation:
         return TraceExpectation(self._test_file, trace, settings)
@@ -57,38 +57,38 @@ class Agentdiff:
 
 @dataclasses.dataclass
 class TraceExpectation:
-    """Each method fails the test unless it holds for the trace, or for every one of a list."""
+    """Each method fails the test unless it holds for the trace, or for every trace in a list."""
 
     _test_file: Path
     _trace: Any
     _settings: dict[str, Any] | None
 
     def succeeded(self) -> TraceExpectation:
-        return self._holds("succeeded", None)
+        return self._assert("succeeded", None)
 
     def called_tool(self, name: str, /, **arguments: Any) -> TraceExpectation:
-        return self._holds("meets", {"tool_calls": [{"tool": name, "params_contain": arguments}]})
+        return self._assert("meets", {"tool_calls": [{"tool": name, "params_contain": arguments}]})
 
     def never_called(self, name: str) -> TraceExpectation:
-        return self._holds("meets", {"forbidden_tools": [name]})
+        return self._assert("meets", {"forbidden_tools": [name]})
 
     def output_contains(self, text: str) -> TraceExpectation:
-        return self._holds("meets", {"output_contains": text})
+        return self._assert("meets", {"output_contains": text})
 
     def cost_below(self, dollars: float) -> TraceExpectation:
-        return self._holds("costBelow", dollars)
+        return self._assert("costBelow", dollars)
 
     def latency_below(self, milliseconds: float) -> TraceExpectation:
-        return self._holds("latencyBelow", milliseconds)
+        return self._assert("latencyBelow", milliseconds)
 
-    def _holds(self, assertion: str, argument: Any) -> TraceExpectation:
-        _ask(self._test_file, self._trace, self._settings, assertion=assertion, argument=argument)
+    def _assert(self, assertion: str, argument: Any) -> TraceExpectation:
+        _run_assertion(self._test_file, self._trace, self._settings, assertion=assertion, argument=argument)
         return self
 
 
-def _ask(test_file: Path, trace: Any, settings: dict[str, Any] | None, **question: Any) -> None:
-    text = json.dumps({"trace": trace, "settings": settings or {}, **question}, default=_plain)
-    done = subprocess.run([*_command(test_file), "assert"], input=text, capture_output=True, encoding="utf-8")
+def _run_assertion(test_file: Path, trace: Any, settings: dict[str, Any] | None, **request: Any) -> None:
+    text = json.dumps({"trace": trace, "settings": settings or {}, **request}, default=_to_json_value)
+    done = subprocess.run([*_cli_command(test_file), "assert"], input=text, capture_output=True, encoding="utf-8")
     if done.returncode == 1 and done.stdout:
         raise AssertionError(done.stdout.rstrip())
     if done.returncode:
@@ -97,7 +97,7 @@ def _ask(test_file: Path, trace: Any, settings: dict[str, Any] | None, **questio
         warnings.warn(done.stderr.rstrip(), stacklevel=3)
 
 
-def _command(test_file: Path) -> list[str]:
+def _cli_command(test_file: Path) -> list[str]:
     if chosen := os.environ.get("AGENTDIFF_BIN"):
         return shlex.split(chosen, posix=os.name != "nt")
     local = os.pathsep.join(str(folder / "node_modules" / ".bin") for folder in test_file.parents)
@@ -106,7 +106,7 @@ def _command(test_file: Path) -> list[str]:
     raise RuntimeError("The agentdiff CLI is not found. Install it with npm, or name its command in AGENTDIFF_BIN.")
 
 
-def _plain(value: Any) -> Any:
+def _to_json_value(value: Any) -> Any:
     cls = type(value)
     if isinstance(value, Enum):
         return value.value

@@ -76,7 +76,7 @@ def _wrap(kind: str, given_name: str | None, function: Any) -> Any:
         if call.is_replayed:
             return call.replay()
         with call.running():
-            return call.checked(function(*args, **kwargs))
+            return call.record_result(function(*args, **kwargs))
 
     @functools.wraps(function)
     async def async_wrapper(*args: Any, **kwargs: Any) -> Any:
@@ -84,7 +84,7 @@ def _wrap(kind: str, given_name: str | None, function: Any) -> Any:
         if call.is_replayed:
             return call.replay()
         with call.running():
-            return call.checked(await function(*args, **kwargs))
+            return call.record_result(await function(*args, **kwargs))
 
     return async_wrapper if inspect.iscoroutinefunction(function) else wrapper
 
@@ -98,7 +98,7 @@ def _input_of(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[
     try:
         bound = signature.bind(*args, **kwargs).arguments
     except TypeError:
-        # The function's own complaint about its arguments is an outcome like any other.
+        # The arguments do not fit. The function will raise its own TypeError, which is recorded like any outcome.
         named, bound = {**({"args": args} if args else {}), **kwargs}, OrderedDict()
     for position, (name, value) in enumerate(bound.items()):
         parameter = signature.parameters[name]
@@ -112,7 +112,7 @@ def _input_of(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[
     return {name: _Encoder(exact=False).encode(value) for name, value in named.items()}
 
 
-# The protocol
+# Talking to the recorder
 
 _current_call: ContextVar[int | None] = ContextVar("agentdiff_current_call", default=None)
 
@@ -147,7 +147,7 @@ class _Call:
             _current_call.reset(token)
             _post(self._url, "/result", {"id": self._reply["id"], "outcome": self._outcome})
 
-    def checked(self, result: Any) -> Any:
+    def record_result(self, result: Any) -> Any:
         encoder = _Encoder(exact=True)
         try:
             self._outcome = {"result": encoder.encode(result)}
@@ -182,7 +182,10 @@ def _post(url: str, path: str, body: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-# Values. The JSON stays readable, and hints of the form [path, type, *details] say what it lost, innermost first.
+# Encoding values
+#
+# A value is stored as readable JSON, with hints that restore the Python types that JSON cannot express.
+# Each hint has the form [path, type, *details], and inner values come first.
 # Hints are lists, so that redaction by key name cannot mistake one for a secret.
 
 _Path = tuple[Union[str, int], ...]
@@ -206,7 +209,11 @@ class _NotData(Exception):
 
 
 class _Encoder:
-    """Exact, it refuses what `_rebuild` could not give back. Otherwise it puts the type's name in its place."""
+    """Converts a value to JSON and hints.
+
+    With `exact`, it raises `_NotData` for a value that `_rebuild` could not restore. Without it, such a value is
+    replaced by the name of its type.
+    """
 
     def __init__(self, exact: bool) -> None:
         self.hints: list[list[Any]] = []
@@ -217,7 +224,7 @@ class _Encoder:
         self._ancestors.append(id(value))
         try:
             if id(value) in self._ancestors[:-1] or len(path) > _MAX_DEPTH:
-                raise self._refusal(value, path, "contains itself or is nested too deeply")
+                raise self._not_data(value, path, "contains itself or is nested too deeply")
             data, *hint = self._describe(value, path)
         except _NotData:
             if self._exact:
@@ -230,7 +237,7 @@ class _Encoder:
         return data
 
     def _describe(self, value: Any, path: _Path) -> tuple[Any, ...]:
-        """The value's JSON, followed by its hint if it needs one."""
+        """Return the value's JSON, followed by its hint if it needs one."""
         cls = type(value)
         if value is None or cls in (bool, str) or (cls is int and abs(value) <= _MAX_JAVASCRIPT_INTEGER):
             return (value,)
@@ -254,7 +261,7 @@ class _Encoder:
             member = None if isinstance(value, Flag) else value.name
             return _Encoder(exact=False).encode(value.value), "enum", self._class_name(value, path), member
         if not self._exact and cls.__name__.split("[")[0] in _CONTEXTS and cls.__module__.split(".")[0] in _FRAMEWORKS:
-            raise self._refusal(value, path)
+            raise self._not_data(value, path)
         if _is_url(cls):
             return str(value), "url", self._class_name(value, path)
         if _is_model(cls):
@@ -274,7 +281,7 @@ class _Encoder:
         if cls in _MAPPINGS.values() or (not self._exact and isinstance(value, Mapping)):
             return self._mapping(value, path)
         if cls in (set, frozenset):
-            # Sorted, since a set's own order changes from one process to the next.
+            # The members are sorted, since a set's own order changes from one process to the next.
             members = list(value)
             texts = [json.dumps(_Encoder(exact=False).encode(member)) for member in members]
             order = sorted(range(len(members)), key=texts.__getitem__)
@@ -289,7 +296,7 @@ class _Encoder:
                     return self._describe(base(value), path)
             if isinstance(value, (date, time)):
                 return (value.isoformat(),)
-        raise self._refusal(value, path)
+        raise self._not_data(value, path)
 
     def _items(self, items: Any, path: _Path) -> list[Any]:
         return [self.encode(item, (*path, index)) for index, item in enumerate(items)]
@@ -301,20 +308,20 @@ class _Encoder:
         cls, keys = type(value), list(value)
         factory = getattr(value, "default_factory", None)
         if self._exact and factory and factory not in _DEFAULT_FACTORIES.values():
-            raise self._refusal(value, path, "has a default factory of its own")
+            raise self._not_data(value, path, "has a default factory of its own")
         hint = (cls.__name__, getattr(factory, "__name__", None))
-        fit_an_object = all(
+        keys_fit_json = all(
             type(key) is str or (type(key) is int and abs(key) <= _MAX_JAVASCRIPT_INTEGER) for key in keys
         )
-        if not fit_an_object or len({str(key) for key in keys}) < len(keys):
+        if not keys_fit_json or len({str(key) for key in keys}) < len(keys):
             return self._items([list(pair) for pair in value.items()], path), *hint
-        # JavaScript moves keys that look like integers to the front.
+        # JavaScript moves keys that look like integers to the front, so the hint keeps their order.
         if any(type(key) is int or key.isdigit() for key in keys):
             return self._entries(value, path), *hint, keys
         return (self._entries(value, path),) if cls is dict else (self._entries(value, path), *hint)
 
     def _model(self, model: Any, path: _Path) -> tuple[Any, ...]:
-        # Not model_dump: serialisers and validators need not undo one another.
+        # model_dump is avoided, because a model's validators need not undo its serialisers.
         declared = type(model).model_fields
         fields = {name: item for name, item in vars(model).items() if self._exact or name in declared}
         extra = getattr(model, "__pydantic_extra__", None)
@@ -338,16 +345,16 @@ class _Encoder:
         with suppress(Exception):
             if repr(_zone_of(moment.utcoffset(), *details)) == repr(zone):
                 return details
-        raise self._refusal(moment, path, "has a time zone that is neither a datetime.timezone nor a ZoneInfo")
+        raise self._not_data(moment, path, "has a time zone that is neither a datetime.timezone nor a ZoneInfo")
 
     def _class_name(self, value: Any, path: _Path) -> str:
         name = _name_of(type(value))
         if self._exact and _loaded_class(name) is not type(value):
-            raise self._refusal(value, path, "is of a class that is not defined at the top level of a module")
+            raise self._not_data(value, path, "is of a class that is not defined at the top level of a module")
         return name
 
     @staticmethod
-    def _refusal(value: Any, path: _Path, reason: str = "is not data") -> _NotData:
+    def _not_data(value: Any, path: _Path, reason: str = "is not data") -> _NotData:
         return _NotData(f"the {type(value).__name__} at result{''.join(f'[{key!r}]' for key in path)} {reason}")
 
 
@@ -392,7 +399,7 @@ def _rebuild_one(data: Any, kind: str, details: list[Any]) -> Any:
         if kind == "defaultdict":
             return defaultdict(_DEFAULT_FACTORIES.get(details[0]), entries)
         return _MAPPINGS[kind](entries)
-    # No constructor runs: the values have been through it once already, and a recording must not drive code.
+    # No constructor runs: the values have been through it once already, and a recording must not run code.
     if kind == "namedtuple":
         return tuple.__new__(_required_class(details[0], _is_named_tuple), data)
     if kind == "dataclass":
@@ -440,7 +447,7 @@ def _name_of(cls: type) -> str:
 def _loaded_class(name: str) -> type | None:
     module, _, qualified_name = name.partition(":")
     found: Any = sys.modules.get(module)
-    # Not getattr, which makes lazy modules import things. The name of a generic model can hold dots.
+    # getattr is avoided, because it makes lazy modules import things. The name of a generic model can hold dots.
     for part in [qualified_name] if "[" in qualified_name else qualified_name.split("."):
         found = getattr(found, "__dict__", {}).get(part)
     return found if isinstance(found, type) else None
@@ -468,7 +475,7 @@ def _is_named_tuple(cls: type) -> bool:
     return issubclass(cls, tuple) and hasattr(cls, "_fields")
 
 
-# Errors
+# Encoding errors
 
 _OS_ERROR_FIELDS = ("errno", "strerror", "filename", "filename2")
 
@@ -506,7 +513,7 @@ def _rebuild_error(described: dict[str, Any], python: dict[str, Any]) -> Excepti
         error = _error_with(cls, state)
         if str(error) == message:
             return error
-    # Its text came from something that was not data, so a subclass of the same name supplies it.
+    # The message came from state that was not recorded, so a subclass of the same name supplies it.
     with suppress(Exception):
         members = {"__str__": lambda _: message, "__module__": cls.__module__, "__qualname__": cls.__qualname__}
         if _is_validation_error(cls):

@@ -1,4 +1,4 @@
-/** The .vsix carries no licence but ours, so it may carry no code but ours. */
+/** The .vsix includes no third-party licence, so this plugin fails the build if third-party code would be bundled. */
 const ownCodeOnly = {
   name: "own-code-only",
   renderChunk(_, { modules }) {
@@ -12,7 +12,7 @@ export default {
   platform: "node",
   external: ["vscode"],
   resolve: { mainFields: ["module", "main"] },
-  // The HTML reporters share files with the terminal's, whose dependencies are of no use here.
+  // The HTML reporters share files with the terminal reporter, whose dependencies must be left out of the bundle.
   treeshake: { moduleSideEffects: false },
   plugins: [ownCodeOnly],
   output: { format: "cjs", file: "dist/extension.cjs" },

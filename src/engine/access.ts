@@ -1,4 +1,4 @@
-// Whether a call changes the world, and how we know.
+// This module decides whether a tool call is a write or a read, and says on what evidence.
 import { ensure } from "../core/collections.js";
 import type { JsonObject } from "../core/json.js";
 import { ToolNames } from "../core/patterns.js";
@@ -7,11 +7,11 @@ import { isReadingVerb, type Verb, verbOf, wordsIn } from "./verbs.js";
 
 export interface Access extends Verb {
   by: "settings" | "annotation" | "method" | "statement" | "action" | "name";
-  /** Set where it is this call's arguments that make it a write, so that other calls of the tool may be reads. */
+  /** This is set when the call's arguments make it a write, as in `action: "delete"`. Other calls may then be reads. */
   variant?: string;
 }
 
-/** The tools that the user calls writes, and reads. */
+/** These are the user's `[tools] writes` and `reads`. */
 export interface ToolLists {
   writes: ToolNames;
   reads: ToolNames;
@@ -23,7 +23,10 @@ const STATEMENT_TOOL = /^(?:\w*sql\w*|db|database|postgres|snowflake|bigquery|qu
 const WRITING_STATEMENT =
   /(?:^|[;()\n]|\*\/)[ \t]{0,40}(insert(?=\s+(?:into|or|ignore)\b)|update(?=\s+\S{1,200}(?:\s+\w+)?\s+set\b)|delete(?=\s+from\b)|(?:merge|replace)(?= +into\b)|(?:drop|alter|create)(?= +(?:table|database|schema|index|view|user)\b)|truncate(?= )|grant(?= )|mutation(?=\s{0,9}\w{0,80}\s{0,9}[({]))/i;
 
-/** Tells writes from reads by the user's lists, an MCP annotation, an HTTP method, a database statement, and the name. */
+/**
+ * Tells writes from reads. In order of priority it goes by the user's lists, an MCP annotation, an HTTP method and the
+ * tool's name. A call whose name shows no write may still be one by its `action` argument or its database statement.
+ */
 export class AccessTable {
   private readonly byName = new Map<string, Access & { takesStatements: boolean }>();
 
@@ -66,7 +69,7 @@ export class AccessTable {
   }
 }
 
-/** Many APIs take a search, a check or a GraphQL query by POST. */
+/** Classifies a request by its method, except that many APIs take a search, a check or a GraphQL query by POST. */
 function byMethod(method: string, target: string, body: unknown): Access {
   const action = target.split("?")[0]!.split(/[/:]/).findLast(Boolean) ?? "";
   const [first = ""] = wordsIn(action);

@@ -15,10 +15,10 @@ export class CallTable {
   private readonly inputs: JsonObject[] = [];
   private readonly signatures: Int32Array;
   private readonly signatureIds = new Map<string, number>();
-  /** The signature last seen with each name. The next call by that name nearly always has it too. */
+  /** This caches the last signature of each name, since the next call by that name nearly always has the same one. */
   private readonly lastByName = new Map<string, { type: string; keys: string[]; id: number }>();
 
-  /** `capacity` is the most calls that it will be given. */
+  /** `capacity` is the most calls that the table will be given. */
   constructor(capacity: number) {
     this.buckets = new Int32Array(2 ** Math.ceil(Math.log2(2 * capacity + 1))).fill(NONE);
     this.earlierInBucket = new Int32Array(capacity);
@@ -29,7 +29,7 @@ export class CallTable {
     return this.inputs.length;
   }
 
-  /** `input` is the step's arguments in compared form. */
+  /** Returns the number of a step's call. `input` is the step's arguments in compared form (see `Run`). */
   intern(step: TraceStep, input: JsonObject): number {
     const signature = this.internSignature(step, Object.keys(input));
     const bucket = (hashOf(input) ^ signature) & (this.buckets.length - 1);

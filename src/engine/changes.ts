@@ -3,14 +3,17 @@ import { formatPath, isObject, type Json, type JsonObject, type JsonPath, valueA
 import type { Patch } from "../core/schemas/report.js";
 import type { Run } from "./run.js";
 
-/** One difference between two values. A side that lacks the path has `undefined`. */
+/** A change is one difference between two values. A side that lacks the path has `undefined`. */
 export interface Change {
   path: JsonPath;
   before: Json | undefined;
   after: Json | undefined;
 }
 
-/** In objects: removed keys, added keys, then shared ones, each sorted. In lists: by position, then the tail. */
+/**
+ * Lists the differences between two values. In an object, removed keys come first, then added keys, then shared ones,
+ * each group sorted. Lists are compared by position.
+ */
 export function changesBetween(before: Json | undefined, after: Json | undefined): Change[] {
   const changes: Change[] = [];
   collect(before, after, [], changes);
@@ -62,7 +65,7 @@ export function answerChanges(a: Run, b: Run): Change[] {
   return asWritten(changesBetween(a.answer(), b.answer()), a.shownAnswer(), b.shownAnswer());
 }
 
-/** Puts back the ids that each run really used. For a stale id, the two sides are then equal. */
+/** Restores the ids that each run really used. Where the candidate used a stale id, the two sides then look equal. */
 function asWritten(changes: readonly Change[], shownA: Json, shownB: Json): Change[] {
   return changes.map(({ path }) => ({ path, before: valueAt(shownA, path), after: valueAt(shownB, path) }));
 }

@@ -5,8 +5,8 @@ import type { Origin } from "./origins.js";
 import { NO_PARENT, type Run } from "./run.js";
 
 /**
- * The steps of `run` that, in the other run, have changed sides with a step that they depend on or that depends on
- * them. `partners` gives each step's position in the other run, and every crossing involves one of `moved`.
+ * Returns the steps of `run` whose order, relative to a step that they depend on or that depends on them, is reversed
+ * in the other run. `partners` gives each step's position in the other run. Every reversal must involve one of `moved`.
  */
 export function crossedDependencies(run: Run, partners: Int32Array, moved: readonly number[]): number[] {
   const crossing = stepsThatCross(partners);
@@ -15,7 +15,7 @@ export function crossedDependencies(run: Run, partners: Int32Array, moved: reado
   return [...crossedParents(run, partners), ...values];
 }
 
-/** A cheap first look, which spares most comparisons the tracing of every value in the run. */
+/** This cheap test saves most comparisons from tracing every value in the run. */
 function mayShareValues(run: Run, crossing: readonly number[], moved: readonly number[]): boolean {
   const lastUse = new Map<string, number>();
   const made = new Set<string>();
@@ -64,7 +64,10 @@ function crossedValues(origins: Map<string, Origin>, partners: Int32Array): numb
   return crossed;
 }
 
-/** One pass down the tree and one up. A parent that starts after its child is left to the other run's check. */
+/**
+ * Returns the steps whose order relative to an ancestor or a descendant is reversed, in one pass down the tree and one
+ * up. A parent that starts after its child is left to the check of the other run.
+ */
 function crossedParents(run: Run, partners: Int32Array): number[] {
   const parents = run.parents();
   const crossed: number[] = [];

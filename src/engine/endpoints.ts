@@ -1,4 +1,5 @@
-// An HTTP request as a tool call: `POST /orders/O-7781/refunds` is `POST PAY_URL/orders/{order_id}/refunds`.
+// This module describes an HTTP request as a tool call. For example, `POST /orders/O-7781/refunds` gets the name `POST
+// PAY_URL/orders/{order_id}/refunds`, and the id becomes an argument.
 import { isObject, type Json, type JsonObject, mapEntries } from "../core/json.js";
 import type { TraceStep } from "../core/schemas/trace.js";
 import { looksLikeId } from "./identifiers.js";
@@ -6,12 +7,12 @@ import { looksLikeId } from "./identifiers.js";
 const VERSION = /^(?:v\d{1,3}(?:[a-z]{1,8}\d{0,2})?|oauth2)$/i;
 /** A segment may end in a format, as in `7.json`, or in one of Google's custom methods, as in `7:cancel`. */
 const SEGMENT_SUFFIX = /(?:\.json|\.xml|:[A-Za-z]{1,40})$/;
-/** Gateways to models serve these beside their chat. */
+/** A model gateway serves these endpoints beside its chat endpoint. */
 const MODEL_SERVICE = /(?:^|[/:])(?:embed(?:dings?|Content)?|count_?tokens|input_tokens|tokenize|moderations|rerank)$/i;
 const HANDSHAKE = /^(?:initialize|ping|notifications\/.*)$/;
-/** A client makes up a new value for these on every request. */
+/** A client generates a new value under these keys for every request. */
 const ONE_OFF_KEY = /^(?:x[-_])?(?:idempotency(?:[-_]?(?:key|token))?|nonce|(?:trace|span|correlation)[-_]?id)$/i;
-/** This key may also name a customer's request, such as `R-12`, so only a UUID under it is taken as made up. */
+/** This key may also name a customer's request, such as `R-12`, so only a UUID under it counts as generated. */
 const REQUEST_ID_KEY = /^(?:x[-_]|client[-_]?)?request[-_]?id$/i;
 const UUID = /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i;
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(Z|[+-]\d\d:?\d\d)?$/;
@@ -22,13 +23,13 @@ export interface Endpoint {
   input: JsonObject;
 }
 
-/** Whether a request only readies the client or asks a model, so that no run is the worse for making it or not. */
+/** Tells whether a request only sets up the client or uses a model service. A run is no worse with or without it. */
 export function isHousekeeping({ path, body }: JsonObject): boolean {
   const isSignIn = isObject(body) && typeof body.grant_type === "string";
   return isSignIn || MODEL_SERVICE.test(String(path)) || HANDSHAKE.test(procedureIn(body) ?? "");
 }
 
-/** `request` is the step's input, without what the user ignores. */
+/** `request` is the step's input, without the fields that the user ignores. */
 export function endpointOf({ name: api, input_payload, metadata }: TraceStep, request: JsonObject): Endpoint {
   const { method, path = "", ...content } = request;
   const ids: JsonObject = {};
@@ -40,7 +41,7 @@ export function endpointOf({ name: api, input_payload, metadata }: TraceStep, re
     ids[key] = decodedSegment(id);
     return `{${key}}${segment.slice(id.length)}`;
   });
-  // JSON-RPC has one path for everything, and numbers its requests.
+  // JSON-RPC sends everything to one path and numbers its requests, so only the procedure and its parameters are kept.
   const procedure = procedureIn(content.body);
   if (procedure) content.body = (content.body as JsonObject).params ?? null;
   return {
@@ -49,7 +50,7 @@ export function endpointOf({ name: api, input_payload, metadata }: TraceStep, re
   };
 }
 
-/** Numbers, codes, addresses, file names and long slugs name a thing. A word may be part of the route, so it stays. */
+/** Numbers, codes, addresses, file names and long slugs count as ids. A plain word may be part of the route. */
 function isId(segment: string): boolean {
   if (VERSION.test(segment)) return false;
   return /^\d|[@%]|\w\.\w/.test(segment) || looksLikeId(segment) || segment.split("-", 4).length > 3;
@@ -75,7 +76,7 @@ function procedureIn(body: Json | undefined): string | undefined {
   return typeof tool === "string" ? tool : body.method;
 }
 
-/** An unchanged agent sends another idempotency key, and another time of sending, on every run. */
+/** Masks values that differ in every run of an unchanged agent, such as an idempotency key or the time of sending. */
 function withoutOneOffs(value: Json, sentAt: number): Json {
   if (Array.isArray(value)) return value.map((item) => withoutOneOffs(item, sentAt));
   if (isObject(value))
@@ -87,7 +88,9 @@ function isOneOff(key: string, value: Json): boolean {
   return ONE_OFF_KEY.test(key) || (REQUEST_ID_KEY.test(key) && typeof value === "string" && UUID.test(value));
 }
 
-/** The moments that a value may stand for, in milliseconds. A number may count seconds, and text may lack its zone. */
+/**
+ * Returns each instant, in milliseconds, that a value may mean. A number may count seconds, and text may lack a zone.
+ */
 function timesIn(value: Json): number[] {
   const iso = typeof value === "string" && ISO_TIME.exec(value);
   if (iso) return iso[1] ? [Date.parse(iso[0])] : [Date.parse(iso[0]), Date.parse(`${iso[0]}Z`)];

@@ -13,7 +13,7 @@ const USUAL_OPENINGS = new RegExp(
     "Failed to\\b",
     "Tool (?:call|execution) failed\\b",
     "Exit code:? [1-9]",
-    // A Python dict, printed with str().
+    // This is a Python dict, printed with str().
     `\\{'error': ['"{][^'}]`,
     "(?:[\\w.]{1,80}Error|[\\w.]{0,80}Exception)(?::|\\()",
     "An error occurred\\b", // OpenAI Agents SDK
@@ -26,7 +26,7 @@ const USUAL_OPENINGS = new RegExp(
 );
 const WRAPPER_KEYS = ["result", "output", "content", "value", "text"];
 
-/** A payload's value without the one key that formats wrap it in. */
+/** Returns a payload's value without the single key, such as `result`, that a trace format wraps it in. */
 export function unwrap(payload: JsonObject | null): Json {
   if (!payload) return null;
   const keys = Object.keys(payload);
@@ -37,12 +37,15 @@ export function hasFailed(step: TraceStep): boolean {
   return step.status !== "success";
 }
 
-/** Whether the agent itself threw. Spans have no `success`, so this is all that they say of the outcome. */
+/** Tells whether the agent itself threw. Spans have no `success`, so this is all that they say of the outcome. */
 export function endsInError({ metadata }: AgentTrace): boolean {
   return typeof metadata?.error === "string";
 }
 
-/** Gives the status `error` to tool calls whose result reports a failure, as most formats have no flag for it. */
+/**
+ * Returns a function that sets the status `error` on a tool call whose result reports a failure. Most trace formats
+ * have no flag for that.
+ */
 export function failureMarker(errorPattern: string | undefined): (step: TraceStep) => TraceStep {
   if (errorPattern === "") return (step) => step;
   const pattern = errorPattern === undefined ? undefined : compilePattern(errorPattern);
@@ -57,7 +60,7 @@ export function failureMarker(errorPattern: string | undefined): (step: TraceSte
       : step;
 }
 
-/** A result's JSON may have been parsed on the way, so a pattern is tried on both of its usual spellings. */
+/** A result's JSON may have been parsed already, so a pattern is tried on it both with and without spaces. */
 function spellingsOf(result: Json): string[] {
   const value = typeof result === "string" ? parseJsonText(result) : result;
   const texts = typeof result === "string" ? [result] : [];

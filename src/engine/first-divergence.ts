@@ -10,12 +10,12 @@ import { type AlignedStep, isMatch } from "./step-diffs.js";
 interface Difference {
   status: FirstDivergence["status"];
   explanation: string;
-  /** Where it is in each run. A run that lacks the step has the position at which it goes on. */
+  /** These are its positions in the baseline and the candidate. A run that lacks the step has its next position. */
   i: number;
   j: number;
 }
 
-/** Where the runs first part. It is read off the alignment, so a skipped call is not mistaken for a changed one. */
+/** Finds where two runs first differ. It uses the alignment, so a skipped call is not mistaken for a changed one. */
 export function firstDivergence(pairing: Pairing, rows: readonly AlignedStep[], window: number): FirstDivergence {
   const { a, b } = pairing;
   const at = rows.findIndex((row) => !isMatch(row));
@@ -65,7 +65,7 @@ export function differenceAt({ a, b }: Pairing, rows: readonly AlignedStep[], at
   while (start > 0 && !isMatch(rows[start - 1]!) && rows[start - 1]!.diff_status !== "modified") start--;
   while (rows[end] && (rows[end]!.idx_a === null || rows[end]!.idx_b === null)) end++;
   const gap = rows.slice(start, end);
-  // The row that was asked about stands for its side.
+  // The row that was asked about comes first, so that its step is the one described on its side.
   const removed = [rows[at]!, ...gap].flatMap((row) => row.idx_a ?? []);
   const added = [rows[at]!, ...gap].flatMap((row) => row.idx_b ?? []);
   if (removed.length && added.length) return between(a, removed[0]!, b, added[0]!);
@@ -104,7 +104,7 @@ function callee({ step_type, name }: TraceStep): string {
   return step_type === "tool_call" ? showName(name) : `${showName(name)} (${step_type})`;
 }
 
-/** Changes to the result. A status or an error message that differs comes last, under its own field's name. */
+/** Lists the changes to a step's result, and then any change to its `status` or `error_message`. */
 function outcomeChanges(a: Run, i: number, b: Run, j: number): Change[] {
   const changes = sameOutput(a, i, b, j) ? [] : outputChanges(a, i, b, j);
   const [before, after] = [a.steps[i]!, b.steps[j]!];

@@ -8,9 +8,11 @@ const TIME_KEY =
   /time|date|stamp|created|updated|expir|elapsed|duration|latency|took|(?:^|_)(?:at|ts|ms)$|[a-z](?:At|Ms)$/;
 
 /**
- * Learns from one call that both runs made with the same arguments. An id counts as renamed when it stands in the
- * same place of the two results, is new to each run there, is absent from the other result (or the list was merely
- * reordered), and goes on to be used by a call.
+ * Learns which ids `run` has in place of those of `earlier`, from one call that both made with the same arguments. For
+ * example, `create_ticket` returned `T-100` then and returns `T-200` now.
+ *
+ * An id counts as renamed if it is at the same place in both results, first appears there in its run, and is used by a
+ * later call. It must also be absent from the other result, or else a list was merely reordered.
  */
 export function learnRenames(earlier: Run, i: number, run: Run, j: number, mayBeFresh: (id: string) => boolean): void {
   const [before, after] = [earlier.shownOutput(i), run.shownOutput(j)];
@@ -26,12 +28,12 @@ export function learnRenames(earlier: Run, i: number, run: Run, j: number, mayBe
   });
 }
 
-/** The keys under which each run passes its own id. If this run never does, those under which either would. */
+/** Returns the keys under which both runs pass their id. If they share none, it returns the keys of either run. */
 function keysOfUse(old: Origin, fresh: Origin): Set<string> {
   const oldKeys = new Set(old.uses.map(({ key }) => key));
   const shared = fresh.uses.filter(({ key }) => oldKeys.has(key));
   const uses = shared.length ? shared : [...old.uses, ...fresh.uses];
-  // Beside a use that is plainly as an id, a bare number under another key is more likely an amount.
+  // If one use has an id's key, a bare number under another key is more likely an amount.
   const hasIdKey = uses.some(({ key }) => isIdKey(key));
   return new Set(uses.filter(({ key, inText }) => !hasIdKey || inText || isIdKey(key)).map(({ key }) => key));
 }
@@ -55,7 +57,7 @@ function forEachDifferingToken(
   }
 }
 
-/** Another id beside another price, or another name, is another thing. Times and other ids may differ. */
+/** Tells whether two objects describe the same thing. Times and ids may differ, but a price or a name may not. */
 function describeOneThing(a: JsonObject, b: JsonObject): boolean {
   return Object.entries(a).every(([key, value]) => {
     const other = valueAt(b, [key]);
@@ -65,7 +67,7 @@ function describeOneThing(a: JsonObject, b: JsonObject): boolean {
   });
 }
 
-/** A leaf as a whole, then each token in it that has a digit or looks like an id. */
+/** Returns a leaf's whole text, then each token in it that has a digit or looks like an id. */
 function spellings(leaf: JsonLeaf): string[] {
   const text = leafText(leaf);
   if (text === undefined) return [];

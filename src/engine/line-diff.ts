@@ -6,7 +6,7 @@ export interface DiffLine {
   text: string;
 }
 
-/** A report shows a dozen lines, so it is no use to align far past the first change. */
+/** A report shows only a dozen lines, so no more than this many are aligned after the first change. */
 const MOST_LINES = 5000;
 
 export function lineDiff(before: string, after: string): DiffLine[] {

@@ -7,9 +7,11 @@ import { NO_PARENT, type Run } from "./run.js";
 const WAITS = ["wait", "sleep"];
 
 export interface Loops {
-  /** A tool called again with the same arguments, anywhere in the run, and always with the same result. */
+  /**
+   * In each of these, a tool is called repeatedly, anywhere in the run, with the same arguments and the same result.
+   */
   identical: Loop[];
-  /** Stagnant repeating sequences and parent cycles. */
+  /** These are sequences of steps that repeat with unchanged outcomes, and cycles among the steps' parents. */
   sequences: Loop[];
 }
 
@@ -28,22 +30,22 @@ export function findLoops(run: Run, allowRepeats: ToolNames): Loops {
   return { identical, sequences: [...sequences, ...parentCycles(run)] };
 }
 
-/** The steps of each call that is made more than once and whose outcome never changes. */
+/** Returns the steps of each call that is made more than once and whose outcome never changes. */
 function stagnantRepeats(run: Run): number[][] {
   const groups = new Map<number, number[]>();
   for (let i = 0; i < run.steps.length; i++) {
-    // A step's work differs from its call only where the call is repeated.
+    // A step's `work` differs from its `call` only if some run repeats the call.
     if (run.work[i] !== run.call[i] && isAction(run, i)) ensure(groups, run.call[i]!, () => []).push(i);
   }
   const repeats = [...groups.values()].filter((steps) => steps.length > 1);
   const stagnant = repeats.filter((steps) => steps.every((i) => run.work[i] === run.work[steps[0]!]));
-  // To wait between the calls of a poll that moves on is no loop.
+  // Repeated waits are not a loop if another repeated call, such as a poll, makes progress.
   const isWait = ([first]: number[]): boolean =>
     stagnant.length < repeats.length && WAITS.includes(run.access(first!).word!);
   return withoutRechecks(run, stagnant).filter((steps) => !isWait(steps));
 }
 
-/** To run the tests or read a file again after an edit is no loop, even if the edit did not change the outcome. */
+/** Running the tests or reading a file again after an edit is not a loop, even if the outcome stays the same. */
 function withoutRechecks(run: Run, repeats: number[][]): number[][] {
   if (!repeats.length || !run.isCoding()) return repeats;
   const [editsBefore, edits] = [new Int32Array(run.steps.length), new Set<number>()];
@@ -56,12 +58,12 @@ function withoutRechecks(run: Run, repeats: number[][]): number[][] {
   );
 }
 
-/** Model calls stand between tool calls and reword themselves, so they neither make nor break a loop. */
+/** Model calls come between tool calls and vary in wording, so they neither make nor break a loop. */
 function isAction(run: Run, i: number): boolean {
   return run.steps[i]!.step_type !== "llm_call";
 }
 
-/** The unbroken stretches of actions that are all in `members`. */
+/** Returns the unbroken stretches of actions that are all in `members`. */
 function stretchesOf(run: Run, members: ReadonlySet<number>): number[][] {
   const stretches: number[][] = [[]];
   for (const i of members.size ? run.steps.keys() : []) {
@@ -73,8 +75,8 @@ function stretchesOf(run: Run, members: ReadonlySet<number>): number[][] {
 }
 
 /**
- * Back-to-back repeats, shortest pattern first, with each step in at most one. A repeat of period p covers two
- * positions p apart of which the first is a multiple of p, so trying only those takes n log n probes in all.
+ * Finds back-to-back repeats, shortest pattern first, with each step in at most one loop. A repeat of period p covers
+ * two positions p apart of which the first is a multiple of p. Trying only those takes n log n probes in all.
  */
 function repeatingSequences(run: Run, stretch: readonly number[]): Loop[] {
   const work = Int32Array.from(stretch, (i) => run.work[i]!);
@@ -88,7 +90,7 @@ function repeatingSequences(run: Run, stretch: readonly number[]): Loop[] {
       const iterations = 1 + Math.floor((end - start) / period);
       if (iterations < 2) continue;
       loops.push(describe(run, stretch.slice(start, start + period), iterations));
-      // Steps that are taken get values that equal nothing.
+      // The steps of this loop get unique values, so that no longer pattern can include them.
       for (let k = start; k < start + iterations * period; k++) work[k] = -1 - k;
     }
   }

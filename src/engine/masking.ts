@@ -7,7 +7,7 @@ const IGNORED = "[ignored]";
 
 type Field = "input_payload" | "output_payload" | "final_output";
 
-/** Brings payloads to the form in which they are compared: canonical, and without what the user calls volatile. */
+/** Converts payloads to canonical form, and masks what the user's `ignore` and `ignore_patterns` match. */
 export class Masking {
   private readonly paths: IgnorePath[];
   private readonly patterns: RegExp[];
@@ -21,7 +21,7 @@ export class Masking {
     return this.apply(payload, tool, "input_payload");
   }
 
-  /** A result in JSON text counts as the value that it spells, so its key order and spacing do not matter. */
+  /** A result that is JSON text is parsed first, so that its key order and spacing do not matter. */
   output(payload: JsonObject | null, tool: string, field: Field = "output_payload"): JsonObject | null {
     if (!payload) return null;
     let decoded = payload;
@@ -57,8 +57,8 @@ export class Masking {
 }
 
 /**
- * A pattern matches the end of a path. What is left of it once the path is used up may name the tool, the payload's
- * field, or both. List positions that the pattern does not mention are passed over.
+ * A pattern is matched against the end of a path. If the pattern is longer than the path, its leading segments may name
+ * the tool, the payload's field, or both. List positions that the pattern does not mention are skipped.
  */
 function matches({ anchored, segments, tools }: IgnorePath, path: JsonPath, tool: string, field: Field): boolean {
   let left = segments.length;

@@ -5,12 +5,12 @@ import { hasFailed } from "./failures.js";
 import type { Pairing } from "./pairing.js";
 import type { Run } from "./run.js";
 
-/** The run's own steps, without the requests that the gate put among them. */
+/** Counts the run's own steps, without the HTTP requests that agentdiff spliced in among them. */
 export function stepCount({ steps }: Pick<Run, "steps">): number {
   return steps.reduce((count, step) => count + Number(!isSpliced(step)), 0);
 }
 
-/** Trajectory Divergence Index: the share of all steps that have no partner. */
+/** The Trajectory Divergence Index (TDI) is the share of both runs' steps that have no partner. */
 export function divergence({ a, b, aToB }: Pairing): number {
   const total = stepCount(a) + stepCount(b);
   const pairs = aToB.reduce(
@@ -20,13 +20,13 @@ export function divergence({ a, b, aToB }: Pairing): number {
   return total && (total - 2 * pairs) / total;
 }
 
-/** Wasted Effort Index: the share of steps that did not succeed. */
+/** The Wasted Effort Index (WEI) is the share of steps that did not succeed. */
 export function wastedEffort({ steps }: Pick<Run, "steps">): number {
   const total = stepCount({ steps });
   return total && stepCount({ steps: steps.filter(hasFailed) }) / total;
 }
 
-/** The successful steps after a failure, up to and including the first that the other run has too. */
+/** Counts the successful steps after each failure, up to and including the first that the other run has too. */
 export function recoverySteps(run: Run, partners: Int32Array): number {
   let count = 0;
   let recovering = false;
@@ -41,7 +41,9 @@ export function recoverySteps(run: Run, partners: Int32Array): number {
   return count;
 }
 
-/** Recovery Step Ratio. Against a baseline that needed no recovery, it is the candidate's count. */
+/**
+ * The Recovery Step Ratio is the candidate's recovery steps over the baseline's, or over 1 if the baseline has none.
+ */
 export function recoveryRatio({ a, b, aToB, bToA }: Pairing): number {
   return recoverySteps(b, bToA) / Math.max(1, recoverySteps(a, aToB));
 }
@@ -57,7 +59,7 @@ export function totalsOf(run: Run): RunTotals {
   };
 }
 
-/** Rounded, so that a rise of exactly 10% is not over a limit of 10 by a floating-point crumb. */
+/** The result is rounded, so that floating-point error cannot put a rise of exactly 10% over a limit of 10. */
 export function percentChange(before: number | null, after: number | null): number | null {
   return before && after ? Number((((after - before) / before) * 100).toFixed(9)) : null;
 }

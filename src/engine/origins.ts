@@ -1,19 +1,19 @@
 import { forEachDistinctive } from "./identifiers.js";
 import type { Run } from "./run.js";
 
-/** The step of a value that no result made: it came from the task, or from the model. */
+/** This is the `step` of a value that came from the task or the model, and not from a result. */
 const GIVEN = -1;
 
 export interface Origin {
-  /** The step in whose result the value first appeared. */
+  /** This is the step in whose result the value first appeared. */
   step: number;
-  /** Where later steps' arguments hold it. */
+  /** These are the later steps that have the value in their arguments. */
   uses: { step: number; key: string; inText: boolean }[];
-  /** Whether the run ever calls it an id. */
+  /** This is true if the run ever marks the value as an id, by its key or by a `#`. */
   namedAsId: boolean;
 }
 
-/** Where each distinctive value of a run comes from and goes to. */
+/** Finds where each distinctive value of a run first appears, and which calls use it. */
 export function traceOrigins(run: Run): Map<string, Origin> {
   const origins = new Map<string, Origin>();
   const note = (text: string, namedAsId: boolean, step: number): Origin => {

@@ -3,28 +3,31 @@ import { crossedDependencies } from "./dependencies.js";
 import { Queues } from "./queues.js";
 import { type Run, sameWork } from "./run.js";
 
-/** Which step of baseline run `a` goes with which step of candidate run `b`. */
+/** A pairing says which step of baseline run `a` goes with which step of candidate run `b`. */
 export interface Pairing {
   a: Run;
   b: Run;
-  /** For each step of `a` its position in `b`, or `UNPAIRED`; and the reverse. */
+  /** `aToB` gives each step of `a` its position in `b`, or `UNPAIRED`. `bToA` is the reverse. */
   aToB: Int32Array;
   bToA: Int32Array;
-  /** The steps of `a` that were paired outside the alignment's order, each with the move that did it. */
+  /** This maps each step of `a` that was paired out of order to the move that paired it. */
   moved: Map<number, Move>;
 }
 
 interface Move {
   i: number;
   j: number;
-  /** A move that is not free may only take the place of a worse pair, so it never lowers the divergence. */
+  /**
+   * A move is free if both steps have the same arguments and outcome. Any other move may only replace a worse pair, so
+   * it never lowers the divergence.
+   */
   free: boolean;
 }
 
-/** Refusing one move can expose another. Runs that need more rounds than this keep the plain alignment. */
+/** Rejecting one move can make another invalid. Runs that need more rounds than this keep the plain alignment. */
 const MOST_ROUNDS = 10;
 
-/** Aligns two runs, then pairs the steps that only moved. */
+/** Aligns two runs, then pairs the steps that only moved, unless a move reverses steps that depend on each other. */
 export function pairSteps(a: Run, b: Run): Pairing {
   const aToB = align(a, b);
   const bToA = new Int32Array(b.steps.length).fill(UNPAIRED);
@@ -52,7 +55,10 @@ export function pairSteps(a: Run, b: Run): Pairing {
   return aligned;
 }
 
-/** Steps paired with other arguments take part too: the alignment alone sees `get(1), get(2)` swapped as two edits. */
+/**
+ * Steps that were paired with different arguments may move too. The alignment alone would see a swap of `get(1)` and
+ * `get(2)` as two edits.
+ */
 function findMoves({ a, b, aToB, bToA }: Pairing): Move[] {
   const unsettled = (own: Run, other: Run, partners: Int32Array): number[] => {
     const steps: number[] = [];
@@ -92,7 +98,7 @@ function withMoves(aligned: Pairing, moves: readonly Move[]): Pairing {
   return pairing;
 }
 
-/** A model call left over beside a moved tool call goes with it, so that new wording does not make a free move cost. */
+/** Pairs the unpaired model calls next to a freely moved tool call, so that their new wording adds no divergence. */
 function withModelCalls(pairing: Pairing): Pairing {
   const { a, b, aToB, bToA } = pairing;
   const spareBeside = (run: Run, partners: Int32Array, step: number): number | undefined =>

@@ -3,14 +3,17 @@ import { isHandleKey } from "./identifiers.js";
 import { learnRenames } from "./learn-renames.js";
 import type { Run } from "./run.js";
 
-/** These writes choose or change something that exists, so an id in their result is not a new one. */
+/** These writes choose or change something that exists, so an id in their result is not newly generated. */
 const MAKES_NOTHING = /^(?:resolve|assign|reassign|set|change|update|modify|link|move)$/;
 
-/** The first run to make each call successfully for the first time, the second time, and so on. */
+/**
+ * Remembers which baseline step first made each call successfully, which first made it a second time, and so on. A
+ * later run's calls are compared with those steps to learn its renamed ids.
+ */
 export class Precedents {
   private readonly runs: Run[] = [];
   private readonly steps: Int32Array;
-  /** Precedents are numbered from 1. These give a call's first, and the one after each. */
+  /** Entries are numbered from 1. `first` gives the first entry of each call, and `next` the entry after each entry. */
   private readonly first: Int32Array;
   private readonly next: Int32Array;
   private readonly lastMet: Int32Array;
@@ -26,7 +29,9 @@ export class Precedents {
     this.lastMet = new Int32Array(capacity);
   }
 
-  /** Learns renamed ids from the precedent that a step has in an earlier run. With none, it may become one. */
+  /**
+   * Learns renamed ids from the earlier step that made the same call. If there is none, a baseline step is remembered.
+   */
   learnFrom(run: Run, i: number, isBaseline: boolean): void {
     if (run !== this.current) this.lastMet.fill(0);
     this.current = run;
@@ -49,8 +54,9 @@ export class Precedents {
   }
 
   /**
-   * A value that a read returns, such as a payee's account, names something that already exists, and another value names
-   * something else. Several baseline runs show which values are made anew. With one, only the call can tell.
+   * Tells whether an id may be generated anew in each run. An id that a read returns, such as a payee's account, names
+   * something that already exists, so another id there is a real change. Several baseline runs show which ids vary.
+   * With only one, the kind of call decides.
    */
   private mayBeFresh(id: string, earlier: Run, step: number): boolean {
     if (this.baseline.some(({ renames }) => renames.replaces(id))) return true;

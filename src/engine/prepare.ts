@@ -14,7 +14,7 @@ import { withTimesAlike } from "./times/respell.js";
 export type CompareSettings = NonNullable<Settings["compare"]>;
 
 /**
- * Turns the steps of all runs of one scenario into integers from shared tables, so that any two can be aligned. Ids are
+ * Numbers the steps of all runs of one scenario from shared tables, so that any two runs can be aligned. Ids are
  * spelled as in the first `baselineSize` runs, so that no later run depends on another.
  */
 export function prepareRuns(
@@ -47,7 +47,7 @@ export function prepareRuns(
   return runs;
 }
 
-/** Only a call that some run repeats needs its outcome to tell its steps apart. */
+/** Fills in each run's `work`. Only a call that some run repeats needs its outcome to tell its steps apart. */
 function assignWork(runs: readonly Run[], callCount: number): void {
   const lastRun = new Int32Array(callCount).fill(-1);
   const repeated = new Uint8Array(callCount);

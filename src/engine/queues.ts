@@ -1,6 +1,6 @@
 import { UNPAIRED } from "./align/align.js";
 
-/** Steps that wait for a partner, in order, by key. */
+/** Holds unpaired steps in one first-in, first-out queue for each key. */
 export class Queues {
   private readonly heads = new Map<unknown, number>();
   private readonly next: Int32Array;

@@ -1,20 +1,20 @@
 import { ExactInteger, type Json, mapLeaves } from "../core/json.js";
 import { isIdKey, leafText, TOKEN } from "./identifiers.js";
 
-/** Marks an id that was right in the earlier run but is not the one that this run was given. */
+/** This suffix marks an id that was right in the earlier run, but is not the one that this run was given. */
 const STALE = " (stale id)";
 
 interface Respelling {
   text: string;
-  /** The only argument keys under which it is this id. A bare number needs them: `amount: 8` is not ticket 8. */
+  /** If this is set, arguments are renamed only under these keys. Bare numbers need it: `amount: 8` is not ticket 8. */
   keys: ReadonlySet<string> | undefined;
 }
 
-/** Spells a run's ids as an earlier run spelled them, so that a fresh id for the same thing is no change. */
+/** Rewrites a run's ids as an earlier run had them, so that a newly generated id for the same thing is not a change. */
 export class Renames {
-  /** By this run's id. */
+  /** This maps each of this run's ids to the earlier run's. */
   readonly ids = new Map<string, Respelling>();
-  /** By the earlier run's id. */
+  /** This maps each replaced id of the earlier run to the same id marked as stale. */
   private readonly stale = new Map<string, Respelling>();
 
   add(own: string, earlier: string, keys: Respelling["keys"]): void {
@@ -23,7 +23,7 @@ export class Renames {
     this.stale.set(earlier, { text: earlier + STALE, keys });
   }
 
-  /** Whether this run has an id of its own for one of the earlier run's. */
+  /** Tells whether this run has an id of its own in place of one of the earlier run's. */
   replaces(earlier: string): boolean {
     return this.stale.has(earlier);
   }

@@ -1,4 +1,4 @@
-// The routes of many runs as one tree, in which runs share a node for as long as they take the same steps.
+// This module merges the routes of many runs into one tree. Runs share a node for as long as they take the same steps.
 
 import { groupBy, minBy } from "../core/collections.js";
 import { showChangeParts, showName, showP, showValue } from "../core/display.js";
@@ -9,13 +9,13 @@ import { hasFailed } from "./failures.js";
 import { NO_PARENT, type Run } from "./run.js";
 
 const LEVEL = 0.05;
-/** Above this, a turn is not even a hint. */
+/** A fork whose p-value is above this is not reported, even as a possibility. */
 const HINT_LEVEL = 0.25;
 const MOST_VALUES = 3;
 
 interface Route {
   run: Run;
-  /** Positions in the run's steps, and a label for each. */
+  /** `positions` are indexes into the run's steps, and `labels` has a label for each. */
   stops: number[];
   labels: string[];
 }
@@ -41,7 +41,10 @@ export function flameGraphOf(runs: readonly Run[]): FlameGraph {
   return { ...tallyOf(routes), nodes, parting: partingOf(forks, nodes) };
 }
 
-/** Model calls stand between any two acts, and say nothing of the route. Calls made at once have no order. */
+/**
+ * A route leaves out model calls, unless the runs have nothing else, since one comes between any two actions. Calls
+ * that were made in parallel have no order, so they are sorted.
+ */
 function routeOf(run: Run, hasActs: boolean): Route {
   const labelOf = (i: number): string => {
     const step = run.steps[i]!;
@@ -58,13 +61,13 @@ function routeOf(run: Run, hasActs: boolean): Route {
 interface Branch {
   parent: number | null;
   depth: number;
-  /** Undefined for the runs that end here. */
+  /** The label is undefined for the branch of the runs that end here. */
   label: string | undefined;
   group: Route[];
   among: Route[];
 }
 
-/** The commonest first. */
+/** Groups routes by their step at `depth`, with the commonest branch first. */
 function branchesOf(among: Route[], depth: number, parent: number | null): Branch[] {
   const groups = [...groupBy(among, ({ labels }) => labels[depth])].flatMap(([label, group]) =>
     label === undefined ? [[label, group] as const] : byTellingArgument(label, group, depth),
@@ -74,7 +77,10 @@ function branchesOf(among: Route[], depth: number, parent: number | null): Branc
     .map(([label, group]) => ({ parent, depth, label, group, among }));
 }
 
-/** Runs often part at an argument and not at a tool. One with a few values that go with failure splits the step. */
+/**
+ * Runs often differ in an argument and not in a tool. If an argument has only a few values, and they predict failure,
+ * the step is split into a branch for each value.
+ */
 function byTellingArgument(label: string, group: Route[], depth: number): (readonly [string | undefined, Route[]])[] {
   const { passed, failed } = tallyOf(group);
   const inputOf = ({ run, stops }: Route): Run["inputs"][number] => run.inputs[stops[depth]!]!;
@@ -85,7 +91,7 @@ function byTellingArgument(label: string, group: Route[], depth: number): (reado
     const parts = [...groupBy(group, (route) => showValue(argumentOf(route), Number.POSITIVE_INFINITY)).values()];
     if (parts.length < 2 || parts.length > MOST_VALUES) return [];
     const p = Math.min(...parts.map((part) => separation(group, part)));
-    // A long value is shown from where it differs from the next.
+    // A long value is shown from the point where it differs from another branch's value.
     const shown = (i: number): string =>
       showChangeParts(argumentOf(parts[i]![0]!), argumentOf(parts[i ? 0 : 1]![0]!), 30)[0];
     return { p, parts: parts.map((part, i) => [`${label} ${showName(key)}=${shown(i)}`, part] as const) };
@@ -99,7 +105,7 @@ function tallyOf(routes: readonly Route[]): Pick<RouteNode, "runs" | "passed" | 
   return { runs: routes.length, passed: count(true), failed: count(false) };
 }
 
-/** Fisher's exact p for the runs of `part` failing at another rate than the rest of `whole`. */
+/** Returns the p-value of Fisher's exact test that `part` fails at a different rate from the rest of `whole`. */
 function separation(whole: readonly Route[], part: readonly Route[]): number {
   const [all, some] = [tallyOf(whole), tallyOf(part)];
   const outcomes = (passed: number, failed: number): number[] => [...Array(passed).fill(0), ...Array(failed).fill(1)];
@@ -122,7 +128,7 @@ function partingOf(
   if (!best) return null;
   const { parent, steps, passed, failed } = nodes[best.node]!;
   const all = tallyOf(best.among);
-  // The best of many turns looks better than it is.
+  // The best of many forks looks more significant than it is, so a Bonferroni correction is applied.
   const p_value = Math.min(1, best.p * worse.length);
   if (p_value > HINT_LEVEL) return null;
   const place = parent === null ? "at the start" : `after ${nodes[parent]!.steps.at(-1)}`;

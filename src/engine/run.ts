@@ -12,15 +12,15 @@ import { type WorkspaceCall, workspaceCalls } from "./shell/effects.js";
 export const NO_PARENT = -1;
 
 /**
- * A trace made ready for comparison with the others that `prepareRuns` was given. Each payload has two forms: the
- * shown one is canonical and masked, and the compared one also has its ids renamed. Results are large and most are
- * never looked at twice, so they are brought to these forms on demand.
+ * A run is a trace prepared for comparison with the others that `prepareRuns` was given. Each payload has two forms.
+ * The shown form is canonical and masked, and the compared form also has its ids renamed. Results are large and most
+ * are never needed, so they are converted on demand.
  */
 export class Run implements Symbols {
   readonly signature: Int32Array;
   readonly call: Int32Array;
   readonly work: Int32Array;
-  /** Each step's arguments in compared form. */
+  /** This holds each step's arguments in compared form. */
   readonly inputs: JsonObject[] = [];
   readonly renames = new Renames();
   private readonly outputs = new Map<number, JsonObject | null>();
@@ -31,7 +31,7 @@ export class Run implements Symbols {
 
   constructor(
     readonly trace: AgentTrace,
-    /** The trace's steps, with failures in plain text marked. */
+    /** These are the trace's steps, with the status `error` on calls whose result reports a failure. */
     readonly steps: TraceStep[],
     private readonly masking: Masking,
     private readonly accessTable = new AccessTable(),
@@ -45,18 +45,18 @@ export class Run implements Symbols {
     return this.steps[i]!.step_type === "tool_call";
   }
 
-  /** Whether a tool call is a write, and how we know. */
+  /** Says whether a tool call is a write, and on what evidence. */
   access(i: number): Access {
     return this.accessTable.of(this.steps[i]!);
   }
 
-  /** By step, the calls that run commands, edit files or look at them. */
+  /** Returns the calls that run commands, edit files or read them, by step. */
   workspace(): Map<number, WorkspaceCall> {
     this.knownWorkspace ??= workspaceCalls(this.trace, this.inputs);
     return this.knownWorkspace;
   }
 
-  /** Whether it runs commands or edits files, as a coding agent does. */
+  /** Tells whether the run executes commands or edits files, as a coding agent does. */
   isCoding(): boolean {
     for (const { tool } of this.workspace().values()) if (tool !== "look") return true;
     return false;
@@ -90,7 +90,10 @@ export class Run implements Symbols {
     return this.renames.inResult(this.shownAnswer());
   }
 
-  /** By step, the text of each model call that no tool call follows, before the last. The user's turn comes next. */
+  /**
+   * Returns the replies to the user before the final one, by step. A reply is the text of a model call that is directly
+   * followed by another model call, since the user's turn came between them.
+   */
   replies(): Map<number, string> {
     const replies = new Map<number, string>();
     for (let i = 0; i + 1 < this.steps.length; i++) {
@@ -106,7 +109,9 @@ export class Run implements Symbols {
     return this.knownOrigins;
   }
 
-  /** Whether the totals are only the sum of some model calls, with others unrecorded. Such a sum would read as a saving. */
+  /**
+   * Tells whether the totals leave out model calls whose usage was not recorded. Such totals would look like a saving.
+   */
   hasPartialUsage(): boolean {
     if (this.isPartial === undefined) {
       const counted = this.steps.reduce((total, step) => total + (step.tokens?.total_tokens ?? 0), 0);
@@ -117,7 +122,7 @@ export class Run implements Symbols {
     return this.isPartial;
   }
 
-  /** The position of each step's parent. */
+  /** Returns the position of each step's parent, or `NO_PARENT`. */
   parents(): Int32Array {
     if (this.knownParents) return this.knownParents;
     this.knownParents = new Int32Array(this.steps.length).fill(NO_PARENT);
@@ -128,7 +133,7 @@ export class Run implements Symbols {
     return this.knownParents;
   }
 
-  /** The model call that asked for this tool call, if the trace says. */
+  /** Returns the model call that asked for this tool call, or `NO_PARENT` if the trace does not say. */
   issuer(i: number): number {
     const parent = this.parents()[i]!;
     return this.isTool(i) && this.steps[parent]?.step_type === "llm_call" ? parent : NO_PARENT;
@@ -143,7 +148,7 @@ export function sameError(a: Run, i: number, b: Run, j: number): boolean {
   return a.steps[i]!.status === b.steps[j]!.status && a.errorMessage(i) === b.errorMessage(j);
 }
 
-/** Whether two steps have the same arguments, result and status. */
+/** Tells whether two steps have the same arguments, result, status and error message. */
 export function sameWork(a: Run, i: number, b: Run, j: number): boolean {
   return a.call[i] === b.call[j] && sameError(a, i, b, j) && sameOutput(a, i, b, j);
 }

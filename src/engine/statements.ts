@@ -1,4 +1,4 @@
-// What an answer, a result or a write's text states, whatever its wording.
+// This module collects the facts that an answer, a result or a write's text states, whatever its wording.
 import { ensure } from "../core/collections.js";
 import { isObject, type Json, type JsonPath, parseJsonText } from "../core/json.js";
 import { jsonProblem } from "../core/payload.js";
@@ -7,22 +7,22 @@ import { isProse } from "./facts/prose.js";
 import { verdictsIn } from "./facts/verdicts.js";
 
 export interface Stated extends Fact {
-  /** Where it stands in the value. */
+  /** This is where the fact is in the value. */
   path: JsonPath;
-  /** Facts of one place are compared with each other: a field of a structure, or "" for all free text. */
+  /** Facts are compared within one place, which is a field of a structure, or "" for all free text. */
   place: string;
-  /** Whether it is a label, such as "approved" or `true`, in place of an amount, a date, an id or an address. */
+  /** A label is a short value such as "approved" or `true`, and not an amount, a date, an id or an address. */
   isLabel?: true;
-  /** For a verdict in free text, such as "approved": the key of the one that contradicts it. */
+  /** A decision in free text, such as "approved", has the key of the decision that contradicts it. */
   opposite?: string;
   step?: number;
 }
 
-/** These describe how a run went, and not what it found. */
+/** These keys describe how a run went, and not what it found. */
 const TELEMETRY_KEY =
   /^(?:usage|model|version|steps|turns|iterations|attempts|confidence|score|logs?|trace|headers|thoughts?|reasoning)$|meta(?:data)?$|tokens|latency|duration|elapsed|^took|_ms$|tool_?calls|intermediate|^(?:run|trace|request|session|thread)_?id$|^(?:created|updated)(?:_?at)?$|timestamp/i;
 const DIALOGUE_KEY = /^(?:messages|history|chat_history)$/;
-/** Of a tag, only a link is a fact, and its styles are not. */
+/** Tags are removed except for their links, so that numbers in their styles are not read as facts. */
 const HTML_TAG = /<\/?[a-z][a-z\d]*(?:\s[^<>]{0,1000})?>/gi;
 const SUCCESS = /^(?:ok|okay|done|success|successful|succeeded|completed?|finished)$/;
 const SUCCESS_KEY = "label:ok";
@@ -36,7 +36,7 @@ export class Statements {
   private lowerText?: string;
   private isHinted?: (fact: Fact) => boolean;
 
-  /** Adds each fact of a value. `name` stands for the key of a value that is no structure. */
+  /** Adds each fact of a value. `name` is the key that the value is under, which helps to tell prose from data. */
   add(value: Json, name: string, step?: number, path: JsonPath = []): this {
     if (Array.isArray(value)) {
       for (const [i, item] of value.entries())
@@ -65,9 +65,9 @@ export class Statements {
     return this;
   }
 
-  /** Whether another run's fact is stated here too: in the same field or, if there is no such field, anywhere. */
+  /** Tells whether another run's fact is stated here too: in the same field or, if there is no such field, anywhere. */
   has(fact: Stated): boolean {
-    // There are many ways to say yes, so a verdict stands until it is contradicted.
+    // There are many ways to say yes, so a decision counts as stated unless it is contradicted.
     if (fact.opposite) return this.all.has(fact.key) || !this.all.has(fact.opposite);
     const place = fact.place ? this.byPlace.get(fact.place) : undefined;
     if (!fact.isLabel) return place ? states(place, fact) : this.mentions(fact);
@@ -79,7 +79,7 @@ export class Statements {
     return this.lowerText.includes(` ${wordsOf(fact.text)} `);
   }
 
-  /** Whether a fact is stated in any place. */
+  /** Tells whether a fact is stated in any place. */
   mentions(fact: Stated): boolean {
     if (fact.isLabel) return this.all.has(fact.key);
     if (states(this.all, fact)) return true;

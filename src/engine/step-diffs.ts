@@ -7,7 +7,7 @@ import { sameOutput, sameWork } from "./run.js";
 
 export type AlignedStep = Omit<StepDiff, "argument_diff" | "output_diff">;
 
-/** Every step of both runs once, in order. A moved step is listed where the candidate has it. */
+/** Lists every step of both runs once, in order. A moved step is listed where the candidate has it. */
 export function alignedSteps(pairing: Pairing): AlignedStep[] {
   const { aToB, bToA, moved } = pairing;
   const rows: AlignedStep[] = [];

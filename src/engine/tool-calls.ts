@@ -55,7 +55,10 @@ export interface Swap {
   nowBefore: boolean;
 }
 
-/** The first call of `tool` that changed sides with another call. Calls that the baseline made at once have no order. */
+/**
+ * Finds the first call of `tool` whose order relative to another call is reversed. Calls that the baseline made in
+ * parallel have no order.
+ */
 export function findSwap(a: Run, pairs: readonly CallPair[], tool: string): Swap | undefined {
   const turnOf = (i: number): number => (a.issuer(i) === NO_PARENT ? i : a.issuer(i));
   const turns = [...groupBy(pairs, ([i]) => turnOf(i)).values()];

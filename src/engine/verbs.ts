@@ -1,4 +1,4 @@
-// What a tool's name says about its calls, in any naming style.
+// This module infers from a tool's name, in any naming style, whether its calls write, read or check.
 
 export const wordSet = (words: string): Set<string> => new Set(words.trim().split(/\s+/));
 
@@ -23,7 +23,9 @@ const READS = wordSet(`
   estimate evaluate explain extract fetch filter find format generate get grep inspect list load locate look lookup
   parse peek ping plan poll predict preview query rank read recall recommend retrieve scan scrape search see select show
   simulate sleep suggest summarise summarize think track translate view wait watch`);
-/** A name that ends in one of these is about a thing, whatever verb it holds. */
+/**
+ * A name that ends in one of these is a read, even if it has a word from `WRITES_OR_NOUNS`, as `refund_status` does.
+ */
 const READ_ENDINGS = wordSet(`
   address availability balance calculator catalog content date detail details eligibility estimator finder history info information
   items logs options policies policy price rate rates reader results rules score stats status summary time tracker viewer`);
@@ -31,9 +33,9 @@ const READ_ENDINGS = wordSet(`
 const THINGS = wordSet(
   "bill book comment email file invoice issue label log mail message order record schedule store tag",
 );
-/** These say only that something is done, and the next word says what: `execute_payment`, but not `run_search`. */
+/** These say only that something is done, and the next word says what. `execute_payment` writes; `run_search` reads. */
 const ACTIONS = wordSet("capture do execute give offer perform request retry run take trigger");
-/** In these the first word is a verb, though the last is one of `READ_ENDINGS`. */
+/** In these names the first word is a verb, although the last is one of `READ_ENDINGS`. */
 const VERB_AND_OBJECT =
   /^(?:(?:transfer|refund|charge|deposit|wire) balance|(?:post|tweet|email|mail|log|record|store) (?:status|summary|results))$/;
 /** `open_ticket` writes, and `open_page` does not. */
@@ -48,7 +50,7 @@ const CHECK_NOUNS = wordSet(
 );
 const SIGN_INS = wordSet("auth authenticate authorise authorize login logon signin");
 const PEOPLE = wordSet("customer human operator user");
-/** To confirm or authorize one of these is to make it final. */
+/** Confirming or authorizing one of these makes it final, and so is a write. */
 const DEALS = wordSet(
   "appointment booking charge order payment payroll purchase refund reservation subscription transaction transfer",
 );
@@ -58,16 +60,18 @@ const HANDOFF =
 const PHRASAL_VERBS = /\b(check (?:in|out)|log (?:in|on|out)|sign (?:in|up))\b/g;
 
 export interface Verb {
-  /** The word that decided. It is undefined if the name has no verb that we know. */
+  /** This is the word that decided, or undefined if the name has no known verb. */
   word?: string;
   isWrite: boolean;
-  /** A check should come before writes. A sign-in is a check that reads depend on too, and a lookup may guard nothing. */
+  /** A check should come before writes. A sign-in should come before reads too, and a lookup may guard nothing. */
   check?: "check" | "sign-in" | "lookup";
-  /** To hand the user over to a person changes no record, but it is how the run turns out. */
+  /** An escalation hands the user over to a person. It changes no record, but it is the outcome of the run. */
   isEscalation?: boolean;
 }
 
-/** A server's name may hold a verb too, as in `mcp__search__delete_index`, so the last part of a name goes first. */
+/**
+ * A server's name may hold a verb too, as in `mcp__search__delete_index`, so the last part of a name is tried first.
+ */
 export function verbOf(name: string): Verb {
   const own = verbIn(wordsIn(name.split(/__|[.:/]/).at(-1)!));
   return own.word ? own : verbIn(wordsIn(name.replace(/^mcp__.*__/, "")));
@@ -83,7 +87,10 @@ export function wordsIn(name: string): string[] {
     .split(" ");
 }
 
-/** Whether a POST to a path that ends in this word only asks. A word that may be a noun, as in `/customers/7/plan`, does not. */
+/**
+ * Tells whether a POST to a path that ends in this word only reads. A word that may be a noun, as in
+ * `/customers/7/plan`, does not count.
+ */
 export function isReadingVerb(word: string): boolean {
   return ASKING.has(word);
 }
@@ -95,7 +102,7 @@ function verbIn(words: readonly string[]): Verb {
       isWrite: false,
       isEscalation: words.some((word) => /^(?:humans?|operator|live)$/.test(word)),
     };
-  // In `get_or_create_user` and `validate_and_send`, the second verb does the harm.
+  // In `get_or_create_user` and `validate_and_send`, the second verb makes the call a write.
   const second = words.find((word, i) => /^(?:and|or|then)$/.test(words[i - 1] ?? "") && isWriteWord(word));
   if (second) return { word: second, isWrite: true };
   const last = words.at(-1)!;

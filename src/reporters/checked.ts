@@ -1,4 +1,4 @@
-// What `check` adds to a report, in words that every format shares.
+// This module words what `check` adds to a report, for all formats to share.
 
 import { counted, listed, showDollars, showName, showNumber } from "../core/display.js";
 import type { Cause } from "../core/schemas/replay-report.js";
@@ -7,7 +7,7 @@ import { valueChangeLines } from "./divergence.js";
 
 const MOST_CAUSES = 6;
 
-/** Diff lines start with their mark. */
+/** A line of a diff in the result starts with its mark, such as "-" or "+". */
 export function causeLines(causes: readonly Cause[], width: number): string[] {
   const linesOf = ({ subject, old_value, new_value }: Cause): string[] => {
     const label = subject[0]!.toUpperCase() + subject.slice(1);
@@ -20,7 +20,7 @@ export function causeLines(causes: readonly Cause[], width: number): string[] {
     : lines;
 }
 
-/** None where the first divergence shows them already. */
+/** Shows how the answer changed, unless the first divergence shows that already. */
 export function answerLines({ answers, first_divergence }: Report & Checked, width: number): string[] {
   return answers && first_divergence.idx_a !== null
     ? valueChangeLines("The answer:", answers.old_value, answers.new_value, width)
@@ -35,7 +35,7 @@ export function failureLines({ failures = [], live_runs = 0 }: Checked): string[
   return failures.map((failure) => failureLine(failure, live_runs));
 }
 
-/** Why a scenario went live, in a few words. */
+/** Says in a few words why a scenario ran live. */
 export function causeInBrief({ causes = [], went_live }: Checked): string | undefined {
   if (!causes.length) return went_live ?? undefined;
   return `Cause: ${listed([...new Set(causes.map(({ subject }) => subject))], 2)}.`;
@@ -66,7 +66,7 @@ export function spentLine(spent: Spent): string {
   return `Spent: ${parts.filter(Boolean).join(", ")}.`;
 }
 
-/** The last lines of a check's report. */
+/** Returns the last lines of a check's report. */
 export function closingLines({ spent, outdated_cassettes = [], refreshed_cassettes = [] }: SuiteReport): string[] {
   const names = (all: string[]): string => listed(all.map(showName), 8);
   const outdated = `Out of date, so every check pays for them: the cassettes of ${names(outdated_cassettes)}. To renew them, add --refresh-cassettes.`;

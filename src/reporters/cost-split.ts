@@ -2,7 +2,7 @@ import { showDollars, showNumber } from "../core/display.js";
 import type { CostSplit } from "../core/schemas/insights.js";
 import type { Finding } from "../core/schemas/report.js";
 
-/** For each part, its words when it adds to the cost and when it saves. */
+/** Each part has one label for when it adds to the cost, and one for when it saves. */
 const WORDS = {
   calls: ["more calls", "fewer calls"],
   prompts: ["longer prompts", "shorter prompts"],
@@ -13,7 +13,7 @@ const WORDS = {
 } as const;
 const LEAST_SHARE = 0.005;
 
-/** The parts that matter, the largest rise first. */
+/** Returns the parts of a change in cost that are large enough to show, with the largest rise first. */
 export function costParts(split: CostSplit): { label: string; amount: number; shown: string }[] {
   const all = Object.entries(WORDS).map(([part, words]) => ({ words, amount: split[part as keyof typeof WORDS] }));
   const size = all.reduce((total, { amount }) => total + Math.abs(amount), 0);
@@ -29,7 +29,7 @@ export function costParts(split: CostSplit): { label: string; amount: number; sh
     }));
 }
 
-/** None for a finding that is not about cost. */
+/** Says where the cost went. A finding that is not about cost has no such lines. */
 export function costLines({ cost_split: split }: Finding): string[] {
   const parts = split ? costParts(split) : [];
   if (!parts.length) return [];

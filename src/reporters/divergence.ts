@@ -8,7 +8,10 @@ const MOST_PATCHES = 6;
 const MOST_DIFF_LINES = 12;
 const LEAD_IN = 20;
 
-/** Runs of a varied agent always part somewhere, so with several runs it is shown only beside a finding, or on request. */
+/**
+ * An agent's runs always differ somewhere, so with several runs the divergence is shown only with a finding or on
+ * request.
+ */
 export function showsDivergence(report: Report, { explain, tree }: RenderOptions): boolean {
   const isPair = report.baseline_statistics.runs + report.candidate_statistics.runs === 2;
   const isWanted = isPair || explain || tree || report.violations.length + report.warnings.length > 0;
@@ -21,7 +24,7 @@ export function divergenceTitle({ status, idx_a, idx_b }: FirstDivergence): stri
   return `First divergence: ${place} (${status})`;
 }
 
-/** The changed values, each on one line or, for long text, as a line diff. Diff lines start with their mark. */
+/** Shows each changed value on one line or, for long text, as a diff whose lines start with their mark. */
 export function changeLines(divergence: FirstDivergence, width: number): string[] {
   // Two different tools have nothing to compare value by value.
   if (divergence.status === "op_divergence") return [];
@@ -51,14 +54,14 @@ export function valueChangeLines(
     const isLong = before.length + after.length + 4 > room || `${before}${after}`.includes("\n");
     if (isLong) return [label, ...textDiff(before, after, width - 2)];
   }
-  // Where one side is missing, the other may have the room.
+  // If one side is missing, the other may use its width too.
   const share = before === undefined || after === undefined ? room - "(missing)".length : room >> 1;
   return [`${label} ${showChange(before, after, Math.max(share, 12))}`];
 }
 
 function textDiff(before: string, after: string, width: number): string[] {
   const lines = lineDiff(before, after);
-  // A line end that both texts close with is no line.
+  // If both texts end in a line break, the empty line after it is not shown.
   if (lines.at(-1)?.mark === " " && !lines.at(-1)!.text) lines.pop();
   const shown: string[] = [];
   let skipped = false;
@@ -86,7 +89,7 @@ function excerpt(lines: readonly DiffLine[], i: number, width: number): string {
   return clip(isHidden ? `…${text.slice(shared - LEAD_IN)}` : text, width);
 }
 
-/** The steps around the divergence in each run, with the one that differs in brackets. */
+/** Shows the steps around the divergence in each run, with the one that differs in brackets. */
 export function contextLines({ context_a, context_b, old_step, new_step, idx_a, idx_b }: FirstDivergence): string[] {
   const line = (steps: StepSummary[], at: number | null, differs: boolean): string => {
     const words = steps.map(({ idx, name }) => {

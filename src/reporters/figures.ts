@@ -6,7 +6,7 @@ import type { Estimate } from "../core/statistics/intervals.js";
 
 const SHOWN_K = 3;
 
-/** A header row, then a row for each figure that either run has. */
+/** Returns a header row, then a row for each figure that either side has. */
 export function figureRows(report: Report): string[][] {
   const {
     baseline_totals: before,
@@ -43,7 +43,7 @@ export function figureRows(report: Report): string[][] {
   ];
 }
 
-/** A row for each figure that any side has, with a column for each side. */
+/** Returns a row for each figure that any side has, with a column for each side. */
 export function statisticsRows(sides: readonly RunStatistics[]): string[][] {
   const row = (
     label: string,
@@ -88,7 +88,7 @@ export function showEstimate(estimate: Estimate | null, show: (value: number) =>
   return lower === upper ? value! : `${value} (${lower}-${upper})`;
 }
 
-/** At most `most` findings, with every code among them if they fit, and a line for the rest. */
+/** Picks at most `most` findings, with one of every code if they fit, and sums up the rest in a line. */
 export function selectFindings(findings: readonly Finding[], most: number): { shown: Finding[]; rest?: string } {
   if (findings.length <= most) return { shown: [...findings] };
   const ranked = [...groupBy(findings, (finding) => finding.code).values()].flatMap((group) =>

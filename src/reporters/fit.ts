@@ -1,11 +1,14 @@
-// Cuts a Markdown page to a size between its blocks, so that no fence or fold is left open and no text comes alive.
+// This module shortens a Markdown page by whole blocks and list items. No code fence or `<details>` is left open, and
+// no escaped text becomes live Markdown.
 
 const NOTICE = "> **Note:** This report is cut to fit. The JSON report has all of it.";
 const GAP = "\n\n";
-/** No block is cut to less than this part of the page. */
+/** Lists are not shortened to less than the page's size divided by this. */
 const SHORTEST_SHARE = 16;
 
-/** The first block always stays. Folded details go first, then the ends of the longest lists, then the page's end. */
+/**
+ * The first block always stays. Collapsed details are dropped first, then the ends of long lists, then the last blocks.
+ */
 export function fitted(blocks: readonly string[], most: number): string {
   const textOf = (some: readonly string[]): string => `${some.join(GAP)}\n`;
   if (textOf(blocks).length <= most) return textOf(blocks);
@@ -18,7 +21,7 @@ export function fitted(blocks: readonly string[], most: number): string {
   return textOf([first!, ...rest, NOTICE]);
 }
 
-/** A list keeps its first items. Any other block stays whole, or goes. */
+/** A list that is too long keeps its first items. Any other block that is too long is dropped. */
 function shortened(block: string, size: number): string {
   if (block.length <= size) return block;
   const end = block.startsWith("- ") ? block.lastIndexOf("\n- ", size) : -1;

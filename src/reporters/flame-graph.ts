@@ -23,7 +23,7 @@ export function failingFirst(scenarios: FlameReport["scenarios"]): FlameReport["
   return scenarios.toSorted((a, b) => Math.sign(b.failed) - Math.sign(a.failed));
 }
 
-/** A stretch of steps in a few words, with repeats counted. */
+/** Describes a node's steps in a few words, with repeats counted. */
 export function stretchText({ steps, depth }: RouteNode): string {
   const streaks: [string, number][] = [];
   for (const step of steps) {
@@ -69,7 +69,7 @@ function writeGraph(page: TerminalPage, { nodes, runs, passed, failed, parting }
   else if (passed && failed) page.paragraph("No turn tells the failing runs from the passing ones.", 0, page.chalk.dim);
 }
 
-/** A child's bar stands under its part of the parent's. */
+/** A child's bar is drawn under its part of the parent's bar. */
 function barOf(
   { chalk }: TerminalPage,
   { runs, passed, failed }: RouteNode,

@@ -2,8 +2,8 @@ import { isObject, stringifyJson } from "../core/json.js";
 import { printable } from "./safe-text.js";
 
 /**
- * A report as JSON, in pieces: a long run's report is more than one string can hold. Each item of a list takes one
- * line, which keeps it readable and easy to grep.
+ * Yields a report as JSON in pieces, since a long run's report is more than one string can hold. Each item of a list
+ * takes one line, which keeps it readable and easy to grep.
  */
 export function* renderJson(report: object): Generator<string> {
   yield* objectPieces(report, "");

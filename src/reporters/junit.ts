@@ -18,7 +18,7 @@ interface TestCase {
   lines: string[];
 }
 
-/** One test case for each scenario, and one more if there are findings about the suite as a whole. */
+/** Writes one test case for each scenario, and one each for any findings on the whole suite and any gate changes. */
 export function renderJunit(report: Report | SuiteReport, options: CommandRenderOptions): string {
   const cases =
     report.kind === "agentdiff_suite_report"
@@ -30,7 +30,7 @@ export function renderJunit(report: Report | SuiteReport, options: CommandRender
   return document([...gateItself(report.gate_changes ?? []), ...cases]);
 }
 
-/** For a command that judged nothing. */
+/** Renders the result of a command that had nothing to compare. */
 export function renderJunitNote(text: string): string {
   return document([{ name: "(no baseline)", outcome: undefined, message: text, type: "pass", lines: [text] }]);
 }

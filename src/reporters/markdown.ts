@@ -14,13 +14,13 @@ import { TREE_LEGEND, treeLines } from "./tree.js";
 
 const MOST_FINDINGS = 15;
 const WIDTH = 100;
-/** GitHub takes 65,536 characters, and the poster adds lines of its own. */
+/** GitHub allows 65,536 characters in a comment, and the code that posts it adds lines of its own. */
 export const MOST_IN_COMMENT = 64_000;
 
 interface Layout extends CommandRenderOptions {
-  /** The marks of a section's heading. */
+  /** This is the prefix of a section's heading, such as "###". */
   level: string;
-  /** Whether details are folded away, and the cause and the steps always there. */
+  /** A pull request comment collapses its details, and includes the culprit and the steps without being asked. */
   isComment: boolean;
 }
 
@@ -36,7 +36,7 @@ export function renderPullRequest(
   return fitted(page(report, { ...options, level: "###", isComment: true }), most);
 }
 
-/** For a command that ended with no verdict, or refused its work. */
+/** Renders the error of a command that ended with no verdict, or refused to run. */
 export function renderProblem(title: string, { message, details }: UserError, most = MOST_IN_COMMENT): string {
   return fitted([`## agentdiff: ${title}`, markdownText(clip(message, 2000)), ...block(details, "text")], most);
 }
@@ -56,7 +56,7 @@ function page(report: Report | SuiteReport, layout: Layout): string[] {
   ];
 }
 
-/** What loosens the gate is never folded away. */
+/** A change that loosens the gate is never collapsed. */
 function gateChanges(changes: readonly GateChange[], layout: Layout): string[] {
   if (!changes.length) return [];
   const list = (some: readonly GateChange[]): string =>
@@ -108,7 +108,7 @@ function scenario(report: Report & Checked, notes: readonly string[], layout: La
     ({ code, description, source }) => `- ${codeSpan(code)}: ${markdownText(`${description} (${source})`)}`,
   );
   const toReview = findings("To review", report.warnings, layout);
-  // In a comment, nothing but what blocks stands between the verdict and its cause.
+  // In a comment, only blocking findings come between the verdict and its cause. Warnings move further down.
   const isLesser = layout.isComment && report.violations.length > 0;
   return [
     ...findings("Blocking", report.violations, layout),
@@ -162,7 +162,7 @@ function note(text: string): string {
   return `> **Note:** ${markdownText(text)}`;
 }
 
-/** The cells must be our own text, or already safe. */
+/** The cells are not escaped, so they must be agentdiff's own text or already safe. */
 function table([header, ...rows]: readonly string[][]): string {
   const line = (cells: readonly string[]): string => `| ${cells.join(" | ")} |`;
   return [header!, header!.map((_, column) => (column ? "--:" : "---")), ...rows].map(line).join("\n");

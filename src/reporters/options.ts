@@ -1,11 +1,11 @@
 export interface RenderOptions {
-  /** Adds the culprit step in words, and every rule that judged. */
+  /** Adds an explanation of the culprit step, and every rule that was applied. */
   explain?: boolean;
   /** Adds the aligned steps. */
   tree?: boolean;
-  /** Whether the terminal report uses colour. It does not by default. */
+  /** Turns on colour in the terminal report. It is off by default. */
   color?: boolean;
-  /** The terminal report's width. The default is 80. */
+  /** Sets the terminal report's width. The default is 80. */
   columns?: number;
 }
 
@@ -14,10 +14,10 @@ export interface NextStep {
   command: string[];
 }
 
-/** What only the CLI knows. */
+/** These options are set only by the CLI. */
 export interface CommandRenderOptions extends RenderOptions {
   next?: NextStep;
-  /** The scenario that a lone report is about. */
+  /** This names the scenario, for a report that is not a suite's. */
   name?: string;
   failOnInconclusive?: boolean;
 }

@@ -6,7 +6,7 @@ import { renderMarkdown, renderPullRequest } from "./markdown.js";
 import type { CommandRenderOptions } from "./options.js";
 import { renderTerminal } from "./terminal.js";
 
-/** The page is left to the caller, so that the CLI can load its code on demand. */
+/** HTML is left to the caller, so that the CLI can load its code on demand. */
 type TextFormat = Exclude<Format, "html">;
 
 const REPORTERS: Record<TextFormat, (report: Report | SuiteReport, options: CommandRenderOptions) => Iterable<string>> =
@@ -18,7 +18,7 @@ const REPORTERS: Record<TextFormat, (report: Report | SuiteReport, options: Comm
     pr: (report, options) => [renderPullRequest(report, options)],
   };
 
-/** The report's text, in pieces. */
+/** Returns the report's text in pieces. */
 export function render(
   report: Report | SuiteReport,
   format: TextFormat,

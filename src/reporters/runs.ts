@@ -72,7 +72,7 @@ export function renderRunList({ total, runs }: RunList, options: RenderOptions):
     run.cost_usd ? showDollars(run.cost_usd) : "",
     clip(run.name === "default" ? (run.command ?? "") : run.name, 60),
   ]);
-  // The table library takes quadratic time, and a store may have thousands of runs.
+  // The columns are padded here, since the table library takes quadratic time and a store may have thousands of runs.
   const widths = header.map((title, i) => rows.reduce((most, row) => Math.max(most, row[i]!.length), title.length));
   const pad = (cell: string, i: number): string =>
     i < 3 || i > 5 ? cell.padEnd(widths[i]!) : cell.padStart(widths[i]!);

@@ -1,4 +1,4 @@
-/** Controls, line breaks, and the marks that reverse or hide text. */
+/** This matches control characters, line breaks, and the marks that reverse or hide text. */
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/gu;
 
 function escapeCharacter(character: string): string {
@@ -6,19 +6,19 @@ function escapeCharacter(character: string): string {
 }
 
 /**
- * Text for one line of a terminal or a CI log. Besides ANSI codes it disarms `##[` and `##vso[`, which runners obey
- * anywhere in a line. The escapes are JSON's, so the function is safe on JSON text too.
+ * Escapes text for one line of a terminal or a CI log. Besides ANSI codes it escapes `##[` and `##vso[`, which CI
+ * runners obey anywhere in a line. The escapes are JSON's, so the function is safe on JSON text too.
  */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, escapeCharacter).replace(/##(?=(?:vso|teamcity)?\[)/gi, "#\\u0023");
 }
 
-/** GitHub obeys a line that starts with `::`, whatever its indent. */
+/** Escapes a leading `::`, which GitHub Actions would run as a workflow command, whatever the line's indent. */
 export function disarmLine(line: string): string {
   return line.replace(/^(\s*)::/, "$1\\::");
 }
 
-/** Inline code, in which GitHub renders no Markdown, HTML, mention or link. */
+/** Returns inline code, in which GitHub renders no Markdown, HTML, mention or link. */
 export function codeSpan(text: string): string {
   const content = printable(text);
   const fence = fenceFor(content, 1);
@@ -39,7 +39,7 @@ function fenceFor(content: string, least: number): string {
 const WORD = /(?:"(?:[^"\\]|\\.)*"|\S)+/g;
 const PLAIN_WORD = /^(?:\p{L}+(?:['-]\p{L}+)*|[+-]?\d{1,6}(?:[.,]\d+)*%?|->|=|<|\p{L}\^\d+)$/u;
 
-/** A sentence for Markdown. Plain words stay as they are, and all else becomes inline code. */
+/** Escapes a sentence for Markdown. Plain words stay as they are, and everything else becomes inline code. */
 export function markdownText(text: string): string {
   return printable(text).replace(WORD, (word) => {
     const [, opening, core, closing] = /^(\(?)(.*?)([).,:;?]{0,3})$/s.exec(word)!;
@@ -51,7 +51,7 @@ export function markdownText(text: string): string {
 
 const XML_ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
-/** Text for an XML element or attribute. XML cannot hold a lone surrogate or U+FFFE, even as a reference. */
+/** Escapes text for an XML element or attribute. XML cannot hold a lone surrogate or U+FFFE, even as a reference. */
 export function xmlText(text: string): string {
   const valid = disarmLine(printable(text)).replace(/[\p{Cs}\ufffe\uffff]/gu, escapeCharacter);
   return valid.replace(/[&<>"]/g, (character) => XML_ENTITIES[character]!);
@@ -60,8 +60,8 @@ export function xmlText(text: string): string {
 const HTML_SPECIAL = new RegExp(`[&<>"'#\\p{Cs}]|${UNPRINTABLE.source}`, "gu");
 
 /**
- * Text for an HTML element or a quoted attribute. A page may be printed to a CI log, so a line break and `#` are
- * references too: the browser shows them, and a runner sees no command.
+ * Escapes text for an HTML element or a quoted attribute. A page may be printed to a CI log, so line breaks and `#`
+ * become character references too. The browser shows them, and a CI runner sees no command.
  */
 export function htmlText(text: string): string {
   return text.replace(
@@ -72,15 +72,15 @@ export function htmlText(text: string): string {
   );
 }
 
-/** One word of a POSIX shell command. */
+/** Quotes one word for a POSIX shell. */
 export function shellWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-/** One word of a command that is to be pasted on this machine. */
+/** Quotes one word of a command that the user will paste into a shell on this platform. */
 export function typedWord(word: string, platform: string = process.platform): string {
   if (platform !== "win32") return shellWord(word);
   if (/^[\w+=:./-]+$/.test(word)) return word;
-  // cmd knows only double quotes. What it or PowerShell would expand in those is quoted for PowerShell.
+  // cmd knows only double quotes. A word that cmd or PowerShell would expand in those gets PowerShell's single quotes.
   return /["“”„$`%!]|\\$/.test(word) ? `'${word.replace(/['‘’‚‛]/g, "$&$&")}'` : `"${word}"`;
 }

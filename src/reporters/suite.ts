@@ -7,14 +7,16 @@ const MOST_IN_DETAIL = 5;
 const MOST_LISTED = 30;
 const MOST_NOTES = 5;
 
-/** How a suite's scenarios share a page: a few in detail, more by a line, and the clean ones by name. */
+/**
+ * An outline says how a page shows a suite: a few scenarios in detail, more in one line each, and clean ones by name.
+ */
 export interface SuiteOutline {
   detailed: (Report & Checked & { name: string })[];
   brief: ScenarioReport[];
-  /** Sentences about the scenarios that are not shown. */
+  /** These sentences name the scenarios that are not shown. */
   rest: string[];
   notes: string[];
-  /** Further lines of an error. Many scenarios tend to fail alike, so only the first has them. */
+  /** Returns the further lines of an error. Many scenarios tend to fail alike, so only the first gets them. */
   detailsOf(scenario: ScenarioReport): string[];
 }
 

@@ -12,7 +12,7 @@ const NO_BORDERS = Object.fromEntries(
     .map((part) => [part, ""]),
 );
 
-/** Lays out terminal text. All that is written passes through `printable` before it is coloured. */
+/** Lays out terminal text. Everything passes through `printable` before it is coloured. */
 export class TerminalPage {
   readonly chalk: ChalkInstance;
   readonly width: number;
@@ -37,12 +37,14 @@ export class TerminalPage {
     this.paragraph(text, 0, paint);
   }
 
-  /** One line, not wrapped. */
+  /** Writes one line without wrapping it. */
   line(text: string, indent = 0, paint: Paint = String): void {
     this.lines.push(" ".repeat(indent) + paint(disarmLine(printable(text))));
   }
 
-  /** One line in several colours. Its first piece must be our own text. */
+  /**
+   * Writes one line in several colours. A leading `::` is not escaped, so the first piece must be agentdiff's own text.
+   */
   pieces(pieces: readonly [string, Paint][]): void {
     this.lines.push(pieces.map(([text, paint]) => paint(printable(text))).join(""));
   }
@@ -53,7 +55,7 @@ export class TerminalPage {
     });
   }
 
-  /** A coloured label with its text beside it if that fits on one line, else below it. */
+  /** Writes a coloured label, with its text beside it if that fits on one line, and otherwise below it. */
   labelled(label: string, text: string, indent: number, paint: Paint): void {
     const [head, body] = [disarmLine(printable(label)), printable(text)];
     if (indent + head.length + 2 + body.length <= this.width)
@@ -69,13 +71,13 @@ export class TerminalPage {
     for (const note of notes) this.paragraph(`Note: ${note}`, 0, String, 2);
   }
 
-  /** Lines that start with a diff mark, coloured by it. */
+  /** Writes lines that start with a diff mark, each in the colour of its mark. */
   marked(lines: readonly string[], indent: number): void {
     const paints: Record<string, Paint> = { "- ": this.chalk.red, "+ ": this.chalk.green, "~ ": this.chalk.yellow };
     for (const line of lines) this.line(line, indent, paints[line.slice(0, 2)]);
   }
 
-  /** The first row is the header. The first `textColumns` columns are set left, and the rest right. */
+  /** The first row is the header. The first `textColumns` columns are aligned left, and the rest right. */
   table(rows: readonly string[][], textColumns = 1): void {
     const table = new Table({
       chars: NO_BORDERS,

@@ -54,7 +54,7 @@ function writeSuite(page: TerminalPage, report: SuiteReport, options: CommandRen
         page.statusPaint(scenario.status),
       );
       for (const line of detailsOf(scenario)) {
-        // What an agent printed keeps its lines.
+        // The agent's own output is not wrapped.
         if (line.startsWith("  | ")) page.line(line, 2, page.chalk.dim);
         else page.paragraph(line, 2, page.chalk.dim, 2);
       }
@@ -127,7 +127,7 @@ function writeFindings(page: TerminalPage, { violations, warnings }: Report | Su
   section("To review", warnings, page.chalk.yellow);
 }
 
-/** The user's own rules always show; ours only on request. */
+/** The user's own rules are always shown. Default and learned rules are shown only on request. */
 function writeRules(page: TerminalPage, { rules }: Report, all = false): void {
   const shown = rules.filter(({ source }) => all || (source !== "default" && source !== "learned"));
   if (!shown.length) return;

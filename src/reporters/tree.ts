@@ -10,7 +10,7 @@ const MARKS = { matched: " ", matched_commutative: "^", modified: "~", removed: 
 
 export const TREE_LEGEND = "- removed, + added, ~ modified, ^ moved";
 
-/** The aligned steps under their parents. Matching stretches collapse. Each line starts with its mark. */
+/** Lists the aligned steps under their parents, each line with its mark first. Stretches of matching steps collapse. */
 export function treeLines(rows: readonly StepDiff[], width: number): string[] {
   const isChange = (at: number): boolean => at in rows && rows[at]!.diff_status !== "matched";
   const isShown = (at: number): boolean => isChange(at - 1) || isChange(at) || isChange(at + 1);

@@ -10,7 +10,7 @@ function symbols(steps) {
   return { signature: Int32Array.from(steps, ([signature]) => signature), call, work: call };
 }
 
-/** The textbook table: most pairs, then most pairs with equal arguments. */
+/** The textbook LCS table serves as the reference. It prefers the most pairs, then the most with equal arguments. */
 function plainBest(a, b) {
   const PAIR = 100_000;
   let row = new Float64Array(b.length + 1);

@@ -22,7 +22,7 @@ test("runs share a node while they agree, the commonest first, and the parting i
     ...times(1, [find], true),
   ]);
   expect(outline(graph)).toEqual(["null find 6/10", "0 check>pay 5/5", "0 pay (failed) 0/4", "0  1/1"]);
-  // One table in C(10, 4) is as extreme.
+  // Only one of the C(10, 4) possible tables is this extreme.
   expect(graph.parting).toMatchObject({ node: 2, is_clear: true, p_value: expect.closeTo(1 / 210, 9) });
   expect(graph.parting.explanation).toContain("take pay (failed) after find, 4 of 4 fail, against 0 of the 6");
 });

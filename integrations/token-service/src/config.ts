@@ -2,7 +2,7 @@ import { ServiceError } from "./errors";
 import { importPrivateKey } from "./private-key";
 
 export interface Env {
-  /** A number when it is written without quotes in wrangler.json. */
+  /** The id arrives as a number when wrangler.json has it without quotes. */
   APP_ID?: string | number;
   APP_PRIVATE_KEY?: string;
   GITHUB_API_URL?: string;
@@ -29,7 +29,7 @@ export async function readConfig(env: Env): Promise<Config> {
   }
   const apiUrl = baseUrl("GITHUB_API_URL", env.GITHUB_API_URL, PUBLIC_API);
   const issuer = baseUrl("OIDC_ISSUER", env.OIDC_ISSUER, PUBLIC_ISSUER);
-  // Otherwise one GitHub would vouch for repository names and ids on another.
+  // Both must belong to one GitHub. Otherwise a token from one would vouch for repository names and ids on another.
   if ((new URL(apiUrl).origin === PUBLIC_API) !== (new URL(issuer).origin === PUBLIC_ISSUER)) {
     throw new ServiceError(
       500,

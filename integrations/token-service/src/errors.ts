@@ -1,4 +1,4 @@
-/** A failure that the caller may see. Its message never quotes a secret, an unverified claim or a body from GitHub. */
+/** The caller sees this error, so its message never quotes a secret, an unverified claim or a body from GitHub. */
 export class ServiceError extends Error {
   constructor(
     readonly status: 401 | 403 | 404 | 405 | 500 | 502,

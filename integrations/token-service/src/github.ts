@@ -11,7 +11,9 @@ export interface InstallationToken {
 
 type Permissions = Record<string, "read" | "write">;
 
-/** The App's installation, seen from one job: every token that it mints is limited to that job's repository. */
+/**
+ * This is the App's installation as one job may use it: every token that it mints is limited to the job's repository.
+ */
 export class Installation {
   private constructor(
     private readonly apiUrl: string,
@@ -44,11 +46,11 @@ export class Installation {
     return new Installation(config.apiUrl, appJwt, reply.body.id, job);
   }
 
-  /** Asks with a token that can read only metadata and never leaves the Worker. */
+  /** Looks up the default branch, with a token that can read only metadata and never leaves the Worker. */
   async defaultBranch(): Promise<string> {
     const purpose = "the default branch";
     const minted = await this.requestToken({ metadata: "read" });
-    // Every App may read metadata, so it is the repository that is out of reach.
+    // Every App may read metadata, so this refusal means that the installation does not include the repository.
     if (minted.status === 422) throw notInstalled(this.job);
     const { token } = toToken(minted);
     const reply = await ask(`${this.apiUrl}/repos/${this.job.repository}`, purpose, { headers: headers(token) });
@@ -76,7 +78,8 @@ export class Installation {
     return ask(`${this.apiUrl}/app/installations/${this.id}/access_tokens`, "a token", {
       method: "POST",
       headers: { ...headers(this.appJwt), "Content-Type": "application/json" },
-      // For either field that is left out, GitHub grants all that the installation has.
+      // If either field were left out, GitHub would grant all the repositories or permissions that the installation
+      // has.
       body: JSON.stringify({ repository_ids: [this.job.repositoryId], permissions }),
     });
   }

@@ -3,12 +3,12 @@ import { ServiceError } from "./errors";
 import { ask, unusable } from "./upstream";
 
 /**
- * The issuer's present signing keys. Nothing is cached: requests are rare, and this way a new key works
- * and a withdrawn one stops working at once.
+ * Fetches the issuer's current signing keys. Nothing is cached, since requests are rare. A new key therefore works at
+ * once, and a withdrawn one stops working at once.
  */
 export async function fetchIssuerKeys(issuer: string): Promise<JWTVerifyGetKey> {
   const purpose = "the OIDC signing keys";
-  // The keys are not always under the issuer's path: one that ends in an enterprise slug shares those of its host.
+  // The keys are not always under the issuer's path. An issuer that ends in an enterprise slug uses its host's keys.
   const discovery = await ask(`${issuer}/.well-known/openid-configuration`, purpose);
   if (discovery.status === 404) {
     throw new ServiceError(

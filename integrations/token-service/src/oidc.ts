@@ -2,7 +2,7 @@ import { errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import { ServiceError } from "./errors";
 import { fetchIssuerKeys } from "./issuer-keys";
 
-/** The job that is asking, as GitHub vouches for it. */
+/** These are the verified claims about the job that asks for a token. */
 export interface Job {
   repository: string;
   repositoryId: number;
@@ -18,7 +18,7 @@ export async function identifyJob(request: Request, issuer: string): Promise<Job
   const token = /^Bearer +(\S+)$/i.exec(request.headers.get("Authorization") ?? "")?.[1];
   if (!token) throw badToken(`The request has no bearer token: ${SEND_OIDC}.`);
   const audience = new URL(request.url).origin;
-  // jose asks for a key only once the token is a well-formed RS256 JWT, so noise costs no request to GitHub.
+  // jose asks for a key only for a well-formed RS256 JWT, so a malformed token causes no request to GitHub.
   const key: JWTVerifyGetKey = async (header, input) => (await fetchIssuerKeys(issuer))(header, input);
   try {
     const { payload } = await jwtVerify(token, key, {
@@ -42,7 +42,7 @@ function toJob(payload: JWTPayload): Job {
   };
   return {
     repository: claim("repository", /^[\w-]+\/(?!\.\.?$)[\w.-]+$/),
-    // At most 15 digits, so that the number is exact.
+    // The id may have at most 15 digits, so that a JavaScript number holds it exactly.
     repositoryId: Number(claim("repository_id", /^[1-9]\d{0,14}$/)),
     event: claim("event_name"),
     ref: claim("ref"),

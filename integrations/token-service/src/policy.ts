@@ -6,7 +6,7 @@ export const BOT_PERMISSIONS = { contents: "write", pull_requests: "write" } as 
 const EVENTS = ["issue_comment", "push"];
 const WORKFLOW_FILE = /^agentdiff[^/]*\.ya?ml$/;
 
-/** The rules that the claims alone decide. */
+/** Applies the rules that need only the token's claims, and no request to GitHub. */
 export function requireBotJob(job: Job): void {
   if (!EVENTS.includes(job.event)) {
     throw new ServiceError(
@@ -31,7 +31,9 @@ function wrongRef(job: Job): ServiceError {
   return new ServiceError(403, `A job on ${job.ref} gets no token: ask from the default branch.`);
 }
 
-/** File and branch names may both hold an "@", so the known ends are cut off instead of splitting on it. */
+/**
+ * File and branch names may both hold an "@", so this removes the known prefix and suffix instead of splitting on it.
+ */
 function isBotWorkflow({ workflowRef, repository, ref }: Job): boolean {
   const start = `${repository}/.github/workflows/`;
   const end = `@${ref}`;

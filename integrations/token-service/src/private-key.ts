@@ -7,7 +7,7 @@ const OCTET_STRING = 0x04;
 const VERSION_ZERO = [0x02, 0x01, 0x00];
 const RSA_ENCRYPTION = [0x30, 0x0d, 0x06, 0x09, 0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 0x01, 0x01, 0x01, 0x05, 0x00];
 
-/** Reads an RSA key from a PKCS#1 or PKCS#8 PEM, whatever became of its line ends. */
+/** Reads an RSA key from a PKCS#1 or PKCS#8 PEM, even if its line breaks were escaped or removed. */
 export async function importPrivateKey(pem: string): Promise<CryptoKey> {
   const [, isPkcs1, base64 = ""] = PEM.exec(pem.replace(/\\[rn]/g, "\n")) ?? [];
   try {
@@ -24,12 +24,12 @@ export async function importPrivateKey(pem: string): Promise<CryptoKey> {
   }
 }
 
-/** GitHub hands out PKCS#1, and Web Crypto reads only PKCS#8, which is the same bytes in an envelope. */
+/** GitHub issues PKCS#1 keys, and Web Crypto reads only PKCS#8, which is the same bytes behind a header. */
 function toPkcs8(pkcs1: number[]): number[] {
   return element(SEQUENCE, [...VERSION_ZERO, ...RSA_ENCRYPTION, ...element(OCTET_STRING, pkcs1)]);
 }
 
-/** A DER element with a two-byte length, which is the right form for any RSA key from 1024 bits up. */
+/** Encodes a DER element with a two-byte length, which is the right form for any RSA key from 1024 bits up. */
 function element(tag: number, content: number[]): number[] {
   return [tag, 0x82, content.length >> 8, content.length & 0xff, ...content];
 }

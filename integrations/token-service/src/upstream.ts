@@ -2,7 +2,7 @@ import { ServiceError } from "./errors";
 
 export interface Reply {
   status: number;
-  /** Empty unless the answer is a JSON object. */
+  /** The body is empty unless the response is a JSON object. */
   body: Record<string, unknown>;
 }
 
@@ -14,7 +14,7 @@ interface Call {
 
 const TIMEOUT_MS = 10_000;
 
-/** The Worker's only way out. `purpose` completes "the request for …" in an error. */
+/** Every outgoing request of the Worker goes through here. `purpose` completes "the request for …" in an error. */
 export async function ask(url: string, purpose: string, call: Call = {}): Promise<Reply> {
   try {
     const response = await fetch(url, {

@@ -48,7 +48,7 @@ function requireMethod(request: Request, methods: string[]): void {
   });
 }
 
-/** Only the kind of error is kept, since its message could quote a key or a token. */
+/** Only the error's name is kept, since its message could quote a key or a token. */
 function unexpected(error: unknown): ServiceError {
   const kind = error instanceof Error ? error.name : typeof error;
   return new ServiceError(

@@ -1,4 +1,4 @@
-// `core` knows the CLI and nothing of the editor; `editor` connects the two.
+// The code in `core/` talks to the CLI and does not import `vscode`. The code in `editor/` connects it to the editor.
 import * as vscode from "vscode";
 import { inert, problemLines } from "./core/text.js";
 import { cancelAll, isCancellation } from "./editor/cancelling.js";
@@ -8,7 +8,7 @@ import { addRunProfiles } from "./editor/test-runs.js";
 import { Tree } from "./editor/tree.js";
 import { watchProjects } from "./editor/watching.js";
 
-/** The manifest keeps it from being called in a workspace that is not trusted. */
+/** The manifest prevents activation in a workspace that is not trusted. */
 export function activate({ subscriptions }: vscode.ExtensionContext): void {
   const controller = vscode.tests.createTestController("agentdiff", "agentdiff");
   const diagnostics = vscode.languages.createDiagnosticCollection("agentdiff");
@@ -31,7 +31,7 @@ export function activate({ subscriptions }: vscode.ExtensionContext): void {
   );
 }
 
-/** Left to the editor, an error's text would be shown with its links live. */
+/** Registers a command that shows its own errors, because the editor would show links in their text as live links. */
 function command<T>(name: string, act: (subject?: T) => Promise<void>): vscode.Disposable {
   return vscode.commands.registerCommand(`agentdiff.${name}`, (subject?: T) =>
     act(subject).catch((error: unknown) => {

@@ -1,10 +1,12 @@
 /**
- * Exact LCS in linear memory.
+ * This module aligns two runs by their exact longest common subsequence (LCS), in linear memory.
  *
- * Hirschberg's halving on banded bit-parallel rows cuts the problem down until a weighted table, which also breaks
- * ties, is affordable. Myers' O(ND) diff is as quick on similar runs but some thirty times slower on unrelated ones.
- * The length is always exact. The tie-break is exact when one table covers the problem; beyond that, each cut goes
- * where most equal calls can still pair.
+ * Hirschberg's algorithm halves the problem, on banded bit-parallel rows, until each part is small enough for a
+ * weighted table, which also breaks ties. Myers' O(ND) diff is as quick on similar runs, but some thirty times slower
+ * on unrelated ones.
+ *
+ * The length is always exact. The tie-break is exact when one table covers the problem. Otherwise each cut is made
+ * where the most equal calls can still pair.
  */
 import { type Band, lcsRow } from "./lcs-row.js";
 import { alignWeighted, type Symbols } from "./weighted.js";
@@ -12,7 +14,7 @@ import { alignWeighted, type Symbols } from "./weighted.js";
 export type { Symbols };
 export const UNPAIRED = -1;
 
-/** The table cells to spend on a whole alignment, and the least to spend for each step. */
+/** A whole alignment may fill this many table cells, or `MIN_CELLS_A_STEP` for each step if that is more. */
 const CELL_BUDGET = 1_000_000;
 const MIN_CELLS_A_STEP = 16;
 /** Below this many cells, finding the band costs more than it saves. */
@@ -26,12 +28,12 @@ interface Search {
   pair(i: number, j: number): void;
 }
 
-/** Part of a sequence, and the position at which it starts. */
+/** A part is a slice of a sequence, with the position at which it starts. */
 interface Part extends Symbols {
   start: number;
 }
 
-/** For each step of `a`, the step of `b` that it pairs with, or `UNPAIRED`. */
+/** Returns, for each step of `a`, the step of `b` that it pairs with, or `UNPAIRED`. */
 export function align(a: Symbols, b: Symbols, cellBudget = CELL_BUDGET): Int32Array {
   const partners = new Int32Array(a.work.length).fill(UNPAIRED);
   let [start, endA, endB] = [0, a.work.length, b.work.length];
@@ -60,7 +62,7 @@ export function align(a: Symbols, b: Symbols, cellBudget = CELL_BUDGET): Int32Ar
   return partners;
 }
 
-/** Widens the band until the best alignment inside it proves that none outside can be longer. */
+/** Aligns two parts whose LCS length is unknown, by widening the band until no alignment outside it can be longer. */
 function solveUnknown(a: Part, b: Part, search: Search): void {
   const shorter = Math.min(a.work.length, b.work.length);
   for (let slack = FIRST_SLACK; ; ) {
@@ -70,7 +72,8 @@ function solveUnknown(a: Part, b: Part, search: Search): void {
       solve(a, b, rows.length, search, rows);
       return;
     }
-    // What was found bounds the band that is needed. Far above the present one, the bound is probably loose.
+    // The length found so far gives a band that is surely wide enough. If that is far wider than the current band, it
+    // is probably too wide, so a smaller one is tried first.
     const enough = shorter - rows.length;
     slack = enough <= slack * 32 ? enough : slack * 4;
   }
@@ -92,7 +95,7 @@ function solve(a: Part, b: Part, length: number, search: Search, known?: Meeting
   solve(slice(a, n >> 1, n, a.start), slice(b, cut, m, b.start), length - before, search);
 }
 
-/** Of the columns that longest alignments cross the middle at, the one that parts the fewest equal calls nearby. */
+/** Chooses where to cut `b`. Of the cuts that keep the LCS length, it takes the one that pairs the most equal calls. */
 function chooseCut(a: Part, b: Part, rows: Meeting, band: Band, masks: Int32Array): number {
   const { firstBest, lastBest } = rows;
   if (firstBest === lastBest) return firstBest;
@@ -114,7 +117,7 @@ function chooseCut(a: Part, b: Part, rows: Meeting, band: Band, masks: Int32Arra
   return cut;
 }
 
-/** The alignments that cross the middle of `a`, by the column at which they do. */
+/** This holds, for each column of `b`, the length of the best alignment that crosses the middle of `a` there. */
 interface Meeting {
   before: Int32Array;
   through(column: number): number;
@@ -165,7 +168,10 @@ function highest({ signature, call }: Symbols): number {
   return most;
 }
 
-/** The steps of `own` whose signature `other` has too. Dropping the rest makes runs with different tools trivial. */
+/**
+ * Returns the steps of the first run whose signature the second has too. Only these can pair, so runs with different
+ * tools are quick to align.
+ */
 function pairable({ signature: own }: Symbols, { signature: other }: Symbols, scratch: Int32Array): Int32Array {
   for (let j = 0; j < other.length; j++) scratch[other[j]!] = 1;
   const kept = new Int32Array(own.length);

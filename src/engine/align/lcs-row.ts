@@ -1,20 +1,20 @@
-/** Columns a word. With 30, a sum and its carry stay within the small integers that V8 keeps unboxed. */
+/** Each word holds this many columns. With 30, a sum and its carry stay within the integers that V8 keeps unboxed. */
 const WORD = 30;
 const FULL = (1 << WORD) - 1;
 
-/** How far an alignment may stray from the diagonal: the most steps that it skips in each sequence. */
+/** A band limits how far an alignment may leave the diagonal, as the most steps that it may skip in each sequence. */
 export interface Band {
   skipsA: number;
   skipsB: number;
 }
 
 /**
- * For each `j`, the LCS length of `a` and the first `j` symbols of `b`. It is exact for alignments within `band`,
- * and never too high.
+ * Returns, for each `j`, the LCS length of `a` and the first `j` symbols of `b`. A length is exact for alignments
+ * within `band`, and is never too high.
  *
- * This is the bit-parallel recurrence of Crochemore et al., run down two words of columns at a time with the carries
- * kept by row. That order needs only two masks a symbol, so memory is linear however many symbols there are.
- * `masks` is scratch space for them, and is all zero before and after.
+ * This is the bit-parallel recurrence of Crochemore et al. It goes down all rows for two words of columns at a time,
+ * and keeps a carry for each row. That order needs only two masks for each symbol, so memory is linear however many
+ * symbols there are. `masks` is scratch space for them, and is all zero before and after the call.
  */
 export function lcsRow(a: Int32Array, b: Int32Array, band: Band, masks: Int32Array): Int32Array {
   const lengths = new Int32Array(b.length + 1);
@@ -33,7 +33,9 @@ export function lcsRow(a: Int32Array, b: Int32Array, band: Band, masks: Int32Arr
   return lengths;
 }
 
-/** Two words in one pass halve the loads. Returns a bit for each column: set where the LCS length does not grow. */
+/**
+ * Handles two words in one pass, which halves the loads. A column's bit is set if the LCS length does not grow there.
+ */
 function runWords(
   a: Int32Array,
   firstRow: number,

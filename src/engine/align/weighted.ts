@@ -1,29 +1,33 @@
 import type { Band } from "./lcs-row.js";
 
-/** A run's steps as integers, at three levels of likeness. Equality at one level implies it at those above. */
+/**
+ * These arrays number a run's steps at three levels of detail. Steps that are equal at one level are equal at the
+ * levels listed before it.
+ */
 export interface Symbols {
-  /** Steps may pair only when this is equal. */
+  /** This identifies a step's type, name and argument keys. Two steps may pair only if it is equal. */
   signature: Int32Array;
-  /** The signature and the argument values. */
+  /** This identifies the signature together with the argument values. */
   call: Int32Array;
-  /** The call and, where the same call is made more than once, its outcome. */
+  /** This identifies the call and, if some run repeats that call, its outcome too. */
   work: Int32Array;
 }
 
-/** Enough that equal arguments beat equal outcomes, and small enough that a million steps' score is exact. */
+/** The weight is large enough that equal arguments beat equal outcomes, yet a million steps' score stays exact. */
 const CALL_WEIGHT = 4096;
 const [PAIR, SKIP_A, SKIP_B] = [0, 1, 2];
 
 /**
- * The best alignment within `band`: most pairs, then most with equal arguments, then most with equal outcomes, then
- * the earliest. It takes a byte for each cell of the band, and reports pairs through `pair`.
+ * Finds the best alignment within `band`, and calls `pair` for each of its pairs. It prefers the most pairs, then the
+ * most with equal arguments, then the most with equal outcomes, then the earliest. It needs a byte for each cell of the
+ * band.
  */
 export function alignWeighted(a: Symbols, b: Symbols, band: Band, pair: (i: number, j: number) => void): void {
   const [n, m] = [a.signature.length, b.signature.length];
   const width = Math.min(m, band.skipsA + band.skipsB + 1);
   const pairWeight = (CALL_WEIGHT + 1) * Math.min(n, m) + 1;
   const moves = new Uint8Array(n * width);
-  // The best score for what is left of both sequences. Cells outside the band keep a lower, older score.
+  // Each cell holds the best score for the rest of both sequences. Cells outside the band keep a lower, older score.
   const scores = new Float64Array(m + 1);
   const { signature: signatures, call: calls, work: works } = b;
 

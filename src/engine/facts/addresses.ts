@@ -2,11 +2,11 @@ import { ordinalOf } from "./number-words.js";
 import { type Parts, pattern, type Reader, START, spellings } from "./reader.js";
 
 const IN_URL = String.raw`[^\s<>"'|\\\[\]()\0\u3000-\u303f\uff0c]`;
-/** Without a scheme, a host is told from a file's name by "www." or by a common ending. */
+/** Without a scheme, a host is told from a file name by "www." or by a common top-level domain. */
 const BARE_HOST = String.raw`(?=www\.|(?:[a-z\d-]{1,63}\.){1,4}(?:com|org|net|io|gov|edu|dev|app|ai|co|uk|de|fr|eu|ca|example)(?![\w@(-]|\.\w))`;
 
 export const ONLINE_ADDRESSES: Reader[] = [
-  // The scheme, "www.", a last slash and the sentence's punctuation are no part of a web address.
+  // The key of a web address leaves out the scheme, "www.", a trailing slash and the sentence's punctuation.
   {
     kind: "address",
     needs: /\.[a-z]|:\/\//i,
@@ -45,10 +45,10 @@ const WAYS = {
 };
 const wayOf = spellings(WAYS);
 const WAY = `(?<way>${Object.values(WAYS).join("|")})`;
-/** One word of a street's name: "Main", "N." or "5th". */
+/** This matches one word of a street's name, such as "Main", "N." or "5th". */
 const NAME_WORD = String.raw`(?:[a-zà-ÿ'-]{1,24}|[a-z]{1,2}\.|\d{1,3}(?:st|nd|rd|th))`;
 
-/** "Northwest" is "nw", and "fifth" and "5th" are "5". */
+/** Shortens "northwest" to "nw", and both "fifth" and "5th" to "5". */
 function shortForm(word: string): string {
   const shortened = word.replace(/^(?:(n)orth|(s)outh)?(?:(e)ast|(w)est)?$/, "$1$2$3$4");
   return String(ordinalOf(word) ?? /^\d+/.exec(word) ?? shortened);
@@ -68,21 +68,21 @@ const plainStreetKeys: Reader["keys"] = ({ number, name }) => [`${number} ${name
 const PROPER_NAME = "(?:(?:de|del|della|des|du|da|do|la) ){0,2}(?:[ld]')?[A-ZÀ-Ý][A-Za-zÀ-ÿ-]{1,24}";
 
 export const STREETS: Reader[] = [
-  // 12 N. Main St
+  // This reads "12 N. Main St".
   {
     kind: "address",
     needs: new RegExp(String.raw` ${WAY}\b`, "i"),
     pattern: pattern(START, String.raw`(?<![$€£])(?<number>\d{1,6}[a-z]?) (?<name>(?:${NAME_WORD} ){1,3}?)${WAY}\b`),
     keys: streetKeys,
   },
-  // Hauptstraße 12 and Berliner Str. 12
+  // This reads "Hauptstraße 12" and "Berliner Str. 12".
   {
     kind: "address",
     needs: /str[a.]/i,
     pattern: /(?<![\wÀ-ÿ-])(?<name>[A-ZÄÖÜ][A-Za-zÀ-ÿ-]{2,32} ?)[Ss]tr(?:aße|asse|\.) (?<number>\d{1,4}[a-z]?)\b/g,
     keys: plainStreetKeys,
   },
-  // 12 rue de Rivoli
+  // This reads "12 rue de Rivoli".
   {
     kind: "address",
     needs: /\d,? (?:rue|av|bou)/i,
@@ -92,7 +92,7 @@ export const STREETS: Reader[] = [
     ),
     keys: plainStreetKeys,
   },
-  // Calle Mayor, 12
+  // This reads "Calle Mayor, 12".
   {
     kind: "address",
     needs: /alle |Avenida|Via |Rua /,
@@ -104,16 +104,16 @@ export const STREETS: Reader[] = [
   },
 ];
 
-/** The calling codes of one and two digits. All others have three. */
+/** Country calling codes of one and two digits are listed. All others have three. */
 const COUNTRY = /^(?:[17]|2[07]|3[0-469]|4[013-9]|5[1-8]|6[0-6]|8[1246]|9[0-58]|\d{3})/;
-/** +44 (0)20 7946 0958, but not the amount +12345678.50. */
+/** This matches +44 (0)20 7946 0958, but not the amount +12345678.50. */
 const INTERNATIONAL = String.raw`\(?\+\d{1,15}(?!\.\d\d?\b(?!\.\d))(?:(?:\) ?|[ .-]| ?\()\d{1,12}){0,7}`;
-/** (415) 555-0132 and 1-800-555-0132 */
+/** This matches (415) 555-0132 and 1-800-555-0132. */
 const NORTH_AMERICAN = String.raw`(?:1[ .-]?)?(?:\(\d{3}\)[ -]?|\d{3}[ .-])\d{3}[ .-]?\d{4}`;
-/** 020 7946 0958 and 02079460958 */
+/** This matches 020 7946 0958 and 02079460958. */
 const WITH_LEADING_ZERO = String.raw`(?<!\d )(?:\(0\d{1,4}\)|0\d{1,4})(?:[ ./-]\d{2,8}){1,5}|0\d{9,13}`;
 
-/** The key starts with the national number, which is also the key of the same digits without any grouping. */
+/** The key starts with the national number, so that it matches the same digits written without any grouping. */
 function phoneKeys(_: Parts, written: string): string[] | undefined {
   const digits = written.replace("(0)", "").replace(/\D/g, "");
   if (digits.length < 8 || digits.length > 17 || /^0\.\d+$/.test(written)) return undefined;

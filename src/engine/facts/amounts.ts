@@ -1,4 +1,4 @@
-/** Reads a number, and then the sign, scale and unit around it. */
+/** This module finds amounts. It reads a number first, and then the sign, scale and unit around it. */
 import { FIRST_WORD, leadingNumber } from "./number-words.js";
 import { type Fact, pattern } from "./reader.js";
 import { currencyOf, scaleOf, unitOf } from "./units.js";
@@ -11,7 +11,7 @@ const DIGITS = [
   String.raw`\d{1,64}(?:\.\d{1,18})?|(?<![\w.\0])\.\d{1,18}`, // 12.50 and .5
 ].join("|");
 const NUMBER = pattern(String.raw`(?<!\d)(?<digits>${DIGITS})(?!\d)|\b${FIRST_WORD}\b`);
-/** The dash in "5-7" and "10%-20%" is no sign, and neither is the word in "9 minus 2". */
+/** The dash in "5-7" and "10%-20%" is not a minus sign, and neither is the word in "9 minus 2". */
 const MINUS = /(?:(?<![\w%)€\0-])-|(?<!\d )\b(?:minus|negative) )$/i;
 /** The longest unit is "degrees fahrenheit". */
 const LONGEST_UNIT = 18;
@@ -22,7 +22,7 @@ function leading(text: string, nameOf: (word: string) => string | undefined): { 
   const start = /^[ -](?![$€£]\d)/.test(text) ? 1 : 0;
   if (!/[^\s\d,.:;/()]/.test(text[start] ?? "")) return { length: 0 };
   for (let end = Math.min(text.length, start + LONGEST_UNIT); end > start; end--) {
-    // Only minutes may follow without a space, as in "1h30m".
+    // The name must end its word, except that minutes may follow without a space, as in "1h30m".
     const name = /^(?:[a-z]|\d(?!\d?m))/i.test(text.slice(end, end + 3)) ? undefined : nameOf(text.slice(start, end));
     if (name) return { name, length: end };
   }
@@ -36,7 +36,7 @@ function trailingCurrency(text: string): { name?: string; length: number } {
   return name ? { name, length: text.length - written.index } : { length: 0 };
 }
 
-/** Writes digits times a power of ten in one way. It works on the text, as a float would round a long number. */
+/** Returns `digits` times ten to the `power` in canonical form. It works on text, since a float would round. */
 function decimal(digits: string, power: number, unit: string | undefined): string {
   // "1,500" is a whole number, and so is "1.500" if it counts euros.
   const isWhole = unit === "eur" && power === 0 ? /^[1-9]\d{0,2}(?:[.,]\d{3})+$/ : /^[1-9][^.]*,\d{3}$|\.\d+\.\d+$/;
@@ -46,7 +46,7 @@ function decimal(digits: string, power: number, unit: string | undefined): strin
   return `${whole.replace(/^0+/, "") || "0"}.${fraction.slice(power)}`.replace(/\.?0*$/, "");
 }
 
-/** Reads the lesser part of "5 dollars and 20 cents" or "2 hours 30 minutes". */
+/** Reads the smaller unit's part of "5 dollars and 20 cents" or "2 hours 30 minutes". */
 function lesserPart(text: string, unit: string | undefined): { value: number; length: number } | undefined {
   const expected = unit === "hour" ? "minute" : /^(?:\$|eur)/.test(unit ?? "") ? "cent" : undefined;
   const joint = expected && /^(?:,? and |,? |)/.exec(text)?.[0];
@@ -59,7 +59,7 @@ function lesserPart(text: string, unit: string | undefined): { value: number; le
   return { value: number.value, length: joint.length + number.length + lesser.length };
 }
 
-/** Yields each amount of a text, with the place where it starts. */
+/** Yields each amount in a text, with the position at which it starts. */
 export function* amountsIn(text: string): Generator<{ fact: Fact; at: number }> {
   let end = 0;
   for (const { index, groups } of text.matchAll(NUMBER)) {
@@ -81,7 +81,7 @@ export function* amountsIn(text: string): Generator<{ fact: Fact; at: number }> 
     end += scale.length;
     const after = leading(rest(), currency.name ? currencyOf : unitOf);
     end += after.length;
-    // In "CAD 20 dollars" and "$20 CAD", the more exact name counts.
+    // In "CAD 20 dollars" and "$20 CAD", the more specific currency wins.
     let unit = currency.name?.includes("|") ? currency.name : (after.name ?? currency.name);
     let value = decimal(digits, Number(scale.name ?? 0), unit);
 
@@ -96,7 +96,7 @@ export function* amountsIn(text: string): Generator<{ fact: Fact; at: number }> 
   }
 }
 
-/** Whether a token of letters and digits is an amount, as `USD20`, `20kg` and `5-star` are. A seat, `12B`, is not. */
+/** Tells whether a token of letters and digits is an amount, as `USD20`, `20kg` and `5-star` are. Seat `12B` is not. */
 export function isAmount(token: string): boolean {
   if (/^\d+h\d+m(?:in)?$/.test(token)) return true;
   const [, prefix, suffix] = /^([a-z]*)-?\d+(?:[-.]\d+)?(\D*)$/i.exec(token) ?? [];

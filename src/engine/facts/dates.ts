@@ -1,7 +1,7 @@
 import { ORDINAL, ordinalOf } from "./number-words.js";
 import { type Parts, pattern, type Reader, START, spellings } from "./reader.js";
 
-/** The months in English, German, French, Spanish, Italian, Portuguese and Dutch. */
+/** The months are spelled in English, German, French, Spanish, Italian, Portuguese and Dutch. */
 const MONTHS = {
   1: "january|januar|januari|janvier|enero|gennaio|janeiro|jan",
   2: "february|februar|februari|février|febrero|febbraio|fevereiro|feb",
@@ -21,7 +21,7 @@ const HAS_MONTH = new RegExp(`(?<![a-z])(?:${Object.values(MONTHS).join("|")})(?
 /** This matches any word, and `monthOf` tells whether it is a month. */
 const MONTH = "(?<name>[a-zà-ÿ]{3,10})(?![a-zà-ÿ])";
 const DAY = String.raw`(?:\d\d?(?:st|nd|rd|th|er|º)?|${ORDINAL})`;
-/** The number in "May 5%", "May 5:30", "May 5,000" and "May 5 pm" is no day. */
+/** The number in "May 5%", "May 5:30", "May 5,000" and "May 5 pm" is not a day. */
 const DAY_END = String.raw`(?![\w%]|[.:]\d|,\d{3}\b| ?[ap]\.?m\b| dollars| euros)`;
 const YEAR = String.raw`(?<year>(?:1[6-9]|2[01])\d\d)(?!\w|[.,]\d| ?[$€£]| dollars| euros)`;
 export const UNTIL = "(?: ?- ?| (?:to|and|or|through|until) )";
@@ -37,7 +37,7 @@ function withYear(date: string, year: string | undefined): string {
 }
 
 function dateKeys({ year, name, month, day, lastDay }: Parts, written: string): string[] | undefined {
-  // "You may first" and "2 may be late" hold no month.
+  // The "may" in "You may first" and "2 may be late" is not a month.
   if (/^(?:\w+ may|may [a-z]+)$/.test(written) && !/\d[a-z]/.test(written)) return undefined;
   const days = (lastDay ? [day!, lastDay] : [day!]).map((each) => ordinalOf(each) ?? Number.parseInt(each, 10));
   if (lastDay && days[1]! <= days[0]!) return undefined;
@@ -45,7 +45,7 @@ function dateKeys({ year, name, month, day, lastDay }: Parts, written: string): 
   return dates.every((date) => date !== undefined) ? dates.map((date) => withYear(date, year)) : undefined;
 }
 
-/** The key of 05/06/2024 holds both readings. With dots, the day always comes first. */
+/** The key of 05/06/2024 holds both May 6 and June 5. With dots, the day always comes first. */
 function numericDateKeys({ first, separator, second, year }: Parts): string[] | undefined {
   const monthFirst = separator === "." ? undefined : monthAndDay(Number(first), Number(second));
   const readings = new Set([monthFirst, monthAndDay(Number(second), Number(first))].filter((date) => date));
@@ -59,20 +59,20 @@ const HAS_SEPARATOR = /\d[-/.]\d/;
 const THEN_YEAR = String.raw`(?:\.?(?:, ?| | of | de )${YEAR})?`;
 
 export const DATES: Reader[] = [
-  // 2024-05-06, also at the start of a timestamp.
+  // This reads 2024-05-06, also at the start of a timestamp.
   date(
     HAS_SEPARATOR,
     dateKeys,
     START,
     String.raw`(?<year>[12]\d{3})[-/.](?<month>\d\d?)[-/.](?<day>\d\d?)(?:T(?=\d)|(?!\w|-[a-z]))`,
   ),
-  // 2024年5月6日
+  // This reads 2024年5月6日.
   date(
     /[月월]/,
     dateKeys,
     String.raw`(?<!\d)(?:(?<year>\d{4}) ?[年년] ?)?(?<month>\d\d?) ?[月월] ?(?<day>\d\d?) ?[日号일]`,
   ),
-  // 5/6/24 and 06.05.2024, but not the version 1.2.24.
+  // This reads 5/6/24 and 06.05.2024, but not the version 1.2.24.
   date(
     HAS_SEPARATOR,
     numericDateKeys,
@@ -80,38 +80,38 @@ export const DATES: Reader[] = [
     String.raw`(?<first>\d\d?)(?<separator>[-/.])(?<second>\d\d?)\k<separator>`,
     String.raw`(?<year>[12]\d{3}|(?<=/|\d\d.\d\d.)\d\d)(?!\w|[-/.]\d)`,
   ),
-  // Without a year, 3/4 is as likely a fraction, unless it has a leading zero or a word for dates before it.
+  // Without a year, 3/4 may be a fraction. It is a date only with a leading zero, or after a word such as "on".
   date(
     HAS_SEPARATOR,
     numericDateKeys,
     START,
     String.raw`(?=0\d/\d\d|\d\d?/0\d|(?<=\b(?:on|by|until|due|from|for|date:?|day,?) ))(?<first>\d\d?)/(?<second>\d\d?)(?![\w/])`,
   ),
-  // 06-May-2024 and 6MAY24
+  // This reads 06-May-2024 and 6MAY24.
   date(HAS_MONTH, dateKeys, START, String.raw`(?<day>\d\d?)[-/]?${MONTH}[-/]?(?<year>\d{4}|\d\d)\b`),
-  // May 6-8, 2024. The 8 in "May 6 and 8 bags" is no day.
+  // This reads "May 6-8, 2024". The 8 in "May 6 and 8 bags" is not a day.
   date(
     HAS_MONTH,
     dateKeys,
     String.raw`\b${MONTH}\.? (?<day>\d\d?)(?:st|nd|rd|th)?${UNTIL}(?<lastDay>\d\d?)(?:st|nd|rd|th)?${DAY_END}`,
     String.raw`(?<!(?:and|or|-) \d\d?(?= [a-z]))${THEN_YEAR}`,
   ),
-  // May 6th, 2024
+  // This reads "May 6th, 2024".
   date(HAS_MONTH, dateKeys, String.raw`\b${MONTH}\.? (?:the )?(?<day>${DAY})${DAY_END}${THEN_YEAR}`),
-  // 6 May 2024, the sixth of May, 6.-8. Mai and 6 de mayo de 2024
+  // This reads "6 May 2024", "the sixth of May", "6.-8. Mai" and "6 de mayo de 2024".
   date(
     HAS_MONTH,
     dateKeys,
     START,
     String.raw`(?<day>${DAY})(?:\.?${UNTIL}(?<lastDay>\d\d?)(?:st|nd|rd|th)?)?(?:\.? | of | de |-)?${MONTH}${THEN_YEAR}`,
   ),
-  // May 2024
+  // This reads "May 2024".
   date(
     HAS_MONTH,
     ({ name, year }) => (monthOf(name!) ? [`month ${monthOf(name!)}|${year}`] : undefined),
     String.raw`\b${MONTH}(?:[.,]? | of | de )${YEAR}`,
   ),
-  // Q3 and the third quarter
+  // This reads "Q3" and "the third quarter".
   date(
     /\bq\d|quarter/i,
     ({ digit, word }) => [`quarter ${digit ?? ordinalOf(word!)}`],
@@ -122,7 +122,10 @@ export const DATES: Reader[] = [
 const WEEKDAY = String.raw`\b(?:(?:[Mm]on|[Tt]ues|[Ww]ednes|[Tt]hurs|[Ff]ri|[Ss]atur|[Ss]un)days?|Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat|(?<![Tt]he )Sun)\b`;
 const weekdayKeys: Reader["keys"] = (_, day) => [`weekday ${day.slice(0, 3).toLowerCase()}`];
 
-/** These are read after the dates, which are blanks (\0) by then. "Monday, May 6" loses nothing with its weekday. */
+/**
+ * A weekday next to a date is only a hint, since "May 6" says as much as "Monday, May 6". These readers run after those
+ * for dates, which have replaced each date with \0 characters.
+ */
 export const WEEKDAYS: Reader[] = [
   {
     kind: "date",

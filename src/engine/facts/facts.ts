@@ -1,6 +1,7 @@
 /**
- * Finds the facts in a text. Readers run from the most particular spelling to the plainest, and each blanks out what
- * it has read, so that the digits of a date or an id are not read again as an amount.
+ * This module finds the facts in a text: amounts, dates, times, ids and addresses. Readers run from the most specific
+ * spelling to the most general. Each blanks out what it has read, so that the digits of a date or an id are not read
+ * again as an amount.
  */
 import { ensure } from "../../core/collections.js";
 import { ONLINE_ADDRESSES, PHONES, STREETS } from "./addresses.js";
@@ -27,12 +28,12 @@ const READERS: Reader[] = [
   ...NUMBER_WORDS,
 ];
 const MASKS = /\[(?:REDACTED[^\]\n]{0,80}|ignored)\]|hash:[\da-f]{32}/g;
-/** Full-width forms and the many kinds of space. A full-width comma separates thousands only between digits. */
+/** This matches full-width forms and unusual spaces. A full-width comma is matched only between digits. */
 const WIDE = /[\uff01-\uff0b\uff0d-\uff5e\uffe0-\uffe6\u00a0\u2007-\u200a\u202f]|(?<=[０-９])，(?=[０-９])/g;
-/** Emphasis and code quotes. An underscore inside a name, a path or an e-mail address stays. */
+/** This matches the marks for emphasis and code, but not an underscore inside a name, a path or an e-mail address. */
 const MARKDOWN = /\*(?! \d)|(?<=\S)\*|`|(?<![\w/-])_{1,2}|_{1,2}(?![\w@/(-])/g;
 
-/** Takes away masks and markup, and writes each digit, space, dash and apostrophe in ASCII. */
+/** Removes masks and markup, and converts digits, spaces, dashes and apostrophes to ASCII. */
 function plainText(text: string): string {
   return text
     .replace(MASKS, "\0")
@@ -83,12 +84,14 @@ export function factsIn(text: string): Fact[] {
 /** Returns a test for the facts that a text states only by a hint, as "both" states 2 and "free" states $0. */
 export function hintedBy(text: string): (fact: Fact) => boolean {
   const hinted = new Set([...read(text).hints].flatMap(readingsOf));
-  // Nothing is the same amount in every unit.
+  // Zero is the same amount in every unit.
   return ({ kind, key }) =>
     readingsOf(kind === "number" && key.startsWith("0|") ? "0" : key).some((reading) => hinted.has(reading));
 }
 
-/** Returns the keys that mean the same. An ambiguous date has two, and so has a duration. */
+/**
+ * Returns the keys that a key may stand for: both readings of an ambiguous date, or a duration in its common unit too.
+ */
 function readingsOf(key: string): string[] {
   const [, first, second, year] = /^(month .*) or ([^|]*)(.*)$/.exec(key) ?? [];
   if (first) return [first + year, second! + year];
@@ -106,12 +109,12 @@ function roundingsOf(key: string): string[] {
     .filter((rounded) => rounded !== "");
 }
 
-/** Returns the keys with less detail: `3:00` and `3:00|pm` for `3:00|pm|UTC`. */
+/** Returns the less detailed forms of a key, such as `3:00` and `3:00|pm` for `3:00|pm|UTC`. */
 function coarser(key: string): string[] {
   return [...[...key.matchAll(/\|/g)].map(({ index }) => key.slice(0, index)), ...roundingsOf(key)];
 }
 
-/** A date also states "the 6th", "May 2024" and "2024". */
+/** Returns the parts that a date also states. For example, May 6, 2024 states "the 6th", "May 2024" and "2024". */
 function partsOfDate(key: string): string[] {
   const [, month, day, year] = /^(month \d+)(?: day (\d+))?(?:\|(\d+))?$/.exec(key) ?? [];
   return [...(day ? [`${day}|nth`] : []), ...(year ? [`${month}|${year}`, year] : [])];
@@ -119,16 +122,16 @@ function partsOfDate(key: string): string[] {
 
 interface Index {
   size: number;
-  /** A key that is said states itself, and any fact that only adds detail to it. */
+  /** These keys are in the text. Each also matches a fact that only adds detail to it. */
   said: Set<string>;
-  /** A key that is implied states only itself. */
+  /** These are the less detailed forms of the explicit keys. Each matches only itself. */
   implied: Set<string>;
 }
-/** One fact is looked up in every run, so its other forms are worked out once. */
+/** The same fact is looked up in every run, so its other forms are cached. */
 const knownForms = new WeakMap<Fact, { readings: string[]; lessDetailed: string[] }>();
 const indexes = new WeakMap<ReadonlyMap<string, Fact>, Index>();
 
-/** The index is kept for each map, so that to look up all the facts of a long text takes linear time. */
+/** The index is cached for each map, so that looking up all the facts of a long text takes linear time. */
 function indexOf(stated: ReadonlyMap<string, Fact>): Index {
   const known = indexes.get(stated);
   if (known?.size === stated.size) return known;
@@ -140,8 +143,8 @@ function indexOf(stated: ReadonlyMap<string, Fact>): Index {
 }
 
 /**
- * Whether a text whose facts are `stated` states `fact`, perhaps with more or less detail that does not contradict it.
- * "20" states "$20", and "20 euros" does not.
+ * Tells whether a text whose facts are `stated` states `fact`, perhaps with more or less detail that does not
+ * contradict it. For example, "20" states "$20", and "20 euros" does not.
  */
 export function states(stated: ReadonlyMap<string, Fact>, fact: Fact): boolean {
   if (stated.has(fact.key)) return true;

@@ -4,7 +4,7 @@ import { type Parts, pattern, type Reader, START } from "./reader.js";
 
 /** `O-7781` has the key `7781|id|o`, so that "order 7781" and a bare 7781 state it, and `R-7781` does not. */
 function idKey(id: string): string {
-  // A separator counts only between digits: `AB-12` is `ab12`, and `1-23` is not `12-3`.
+  // A separator matters only between digits: `AB-12` equals `ab12`, but `1-23` differs from `12-3`.
   const plain = id
     .toLowerCase()
     .replace(/ |(?<!\d)[-_]|[-_](?!\d)/g, "")
@@ -14,7 +14,7 @@ function idKey(id: string): string {
   return series ? `${number}|id|${series}` : `${number}|id`;
 }
 
-/** Names of things that hold a digit, and so look like ids. */
+/** These common terms hold a digit, and would otherwise be read as ids. */
 const TERM =
   /^(?:[23]d|2fa|[345]g|b2[bc]|p2p|e2e|mp[34]|utf-?(?:8|16)|base64|sha-?(?:1|256)|md5|oauth2|ipv[46]|covid-?19|co2|i18n|k8s|[ck]?m[23])$/i;
 
@@ -28,16 +28,17 @@ function tokenKeys(_: Parts, token: string): string[] | undefined {
 
 const wholeMatch: Reader["keys"] = (_, written) => [idKey(written)];
 
-/** Ids with spaces, whose groups would otherwise be read as phone numbers or amounts. */
+/** These readers find ids with spaces or hyphens, whose groups would otherwise be read as phone numbers or amounts. */
 export const GROUPED_IDS: Reader[] = [
-  // An IBAN: GB29 NWBK 6016 1331 9268 19. Only the bank's group may be all letters, so that no word is taken in.
+  // This reads an IBAN, such as GB29 NWBK 6016 1331 9268 19. Only the bank's group may be all letters, so that a word
+  // after the IBAN is not included.
   {
     kind: "id",
     needs: /[A-Z]\d\d /,
     pattern: /\b[A-Z]{2}\d\d [A-Z\d]{4}(?: (?=[A-Z]{0,3}\d)[A-Z\d]{4}){2,6}(?: (?=[A-Z]{0,2}\d)[A-Z\d]{1,3})?\b/g,
     keys: wholeMatch,
   },
-  // A card: 4242 4242 4242 4242, but not a row of years.
+  // This reads a card number, such as 4242 4242 4242 4242, but not a row of years.
   {
     kind: "id",
     needs: /\d{4}[ -]\d{4}/,
@@ -51,7 +52,7 @@ export const GROUPED_IDS: Reader[] = [
     pattern: /(?<=\b[A-Z]{2},? )(?<zip>\d{5})-(?<detail>\d{4})(?![\w-])/g,
     keys: ({ zip, detail }) => [`${zip}|id|${detail}`],
   },
-  // A British or Canadian postcode: SW1A 1AA, K1A 0B1.
+  // This reads a British or Canadian postcode, such as SW1A 1AA or K1A 0B1.
   { kind: "id", pattern: /\b(?:[A-Z]{1,2}\d[A-Z\d]? \d(?![AP]M)[A-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b/g, keys: wholeMatch },
 ];
 
@@ -59,11 +60,11 @@ const LABEL =
   "order|invoice|ticket|booking|reservation|confirmation|reference|ref|case|account|customer|tracking|transaction|flight|issue|id";
 /** In "order 500 units" and "invoice: 120.50", the number is an amount. */
 const NO_AMOUNT = String.raw`(?![\w%-]|[.,]\d| ?[$€£]| (?:dollars|usd|euros?|eur|units|items)\b)`;
-/** 1.234.567 is a number. */
+/** This matches the start of a version such as 1.2.3, but not the number 1.234.567. */
 const THREE_PARTS = String.raw`(?!\d{1,3}(?:\.\d{3}){2,6}(?!\.?\d))(?=\d{1,9}\.\d{1,9}\.\d)`;
 
 export const IDS: Reader[] = [
-  // v2, version 2.1 and 1.2.3-rc.1. An IP address has this shape too.
+  // This reads "v2", "version 2.1" and "1.2.3-rc.1". An IP address has this shape too.
   {
     kind: "id",
     needs: /(?:v|version )\d|\d\.\d{1,9}\.\d/i,
@@ -73,7 +74,7 @@ export const IDS: Reader[] = [
     ),
     keys: ({ version }) => [`${version!.toLowerCase()}|id`],
   },
-  // #42 and "order number 7781"
+  // This reads "#42" and "order number 7781".
   {
     kind: "id",
     needs: /#\d|\d{3}/,
@@ -82,8 +83,8 @@ export const IDS: Reader[] = [
     ),
     keys: ({ number }) => [idKey(number!)],
   },
-  // Any token with a digit or an underscore. After a leading letter it may hold a decimal point, as gpt-4.1 does.
-  // The groups of "3 000 000" are no tokens.
+  // This reads any token with a digit or an underscore, but not the groups of "3 000 000". A token that starts with a
+  // letter may hold a decimal point, as gpt-4.1 does.
   {
     kind: "id",
     pattern:

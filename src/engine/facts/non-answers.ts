@@ -1,25 +1,27 @@
 import { isRefusal } from "./refusals.js";
 
-/** A longer text says more than a refusal or a placeholder does. */
+/** A text longer than this is assumed to say more than a refusal or a placeholder does. */
 const LONGEST = 600;
 
-/** What a program prints in place of a value that it does not have. */
+/** A program prints these in place of a value that it does not have. */
 const PLACEHOLDERS = [
   /^(?:undefined|null|None|nil|NaN|<nil>|<no value>|\{\s*\}|\[\s*\]|""|''|\.{3}|…)$/,
   // JavaScript prints an object, or a promise that nobody awaited.
   /^(?:(?:\[object \w+\],?)+|Promise \{.*\})$/,
-  // Python does the same.
+  // Python prints an object, a function, or a coroutine that nobody awaited.
   /^<(?:(?:coroutine|generator|async_generator|function|bound method) .*|[\w.]+ object at 0x[\da-fA-F]+)>$/,
   // A template was never filled: {answer}, {{ answer }} or ${answer}.
   /^\$?\{\{? ?[\w.]+ ?\}\}?$/,
-  // LangChain and LangGraph answer for an agent that ran out of steps.
+  // LangChain and LangGraph give these answers for an agent that ran out of steps.
   /^(?:agent stopped due to (?:iteration limit or time limit|max iterations)|sorry, need more steps to process this request)\.?$/i,
 ];
-/** A template's gap that was left open or filled with nothing. A text that quotes code may have one on purpose. */
+/**
+ * This matches a template variable that was left in or had no value. A text that quotes code may have one on purpose.
+ */
 const UNFILLED =
   /[$€£¥](?:NaN|undefined|null|None)\b|\b(?:NaN|undefined) (?:dollars|euros|USD|EUR)\b|\[object Object\]|\{\{ ?[\w.]{1,40} ?\}\}/;
 
-/** Says why a text is no answer at all, if it is none. */
+/** Says why a text is not a real answer, or returns undefined if it is one. */
 export function nonAnswer(text: string): "empty" | "placeholder" | "refusal" | undefined {
   const trimmed = text.trim();
   if (UNFILLED.test(trimmed) && !trimmed.includes("`")) return "placeholder";

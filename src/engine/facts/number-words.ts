@@ -10,9 +10,9 @@ const ORDINALS = (
   "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 ).split(" ");
 
-/** A word that a number can start with. */
+/** This matches a word that a number can start with. */
 export const FIRST_WORD = `(?:${[...TENS, ...SMALL].join("|")}|a(?= (?:hundred|thousand|[mb]illion|dozen)))`;
-/** The shape of "fifth" and "twenty-first". "North" has it too, so `ordinalOf` has the last word. */
+/** This matches "fifth" and "twenty-first", but also "north", so a match must be checked with `ordinalOf`. */
 export const ORDINAL = "(?:twenty[ -]|thirty[ -])?[a-z]{3,9}(?:st|nd|rd|th)";
 
 export function ordinalOf(written: string): number | undefined {

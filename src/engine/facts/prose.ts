@@ -1,10 +1,10 @@
-/** Keys whose values are free text, unless they are code. Only a key's last word counts. */
+/** Values under these keys are free text, unless they are code. Only a key's last word is tested. */
 const FREE_TEXT_KEY =
   /^(?:q|query|queries|question|prompt|body|message|msg|text|content|html|markdown|note|summary|subject|title|description|desc|reason|reasoning|comment|thought|explanation|answer|reply|response|instruction|feedback|memo|remark|detail|justification|rationale|caption|search|keyword|topic|task)s?$/;
-/** Keys whose values are exact, however many words they have. */
+/** Values under these keys are compared exactly, however many words they have. */
 const EXACT_KEY =
   /^(?:address\d?|addresses|street|city|line\d|location|destination|origin|name|filename|to|from|cc|bcc|recipient|path|file|dir|directory|folder|url|uri|id|key|password|token|command|cmd|code|script|sql|pattern|regex|selector|expression|diff|patch)s?$/;
-/** The start of a text tells its kind, and to read no further keeps the answer cheap. */
+/** Only this many characters are read, since the start of a text shows its kind and reading more would be slow. */
 const SAMPLE = 400;
 /** Chinese, Japanese, Thai, Lao, Burmese and Khmer put no spaces between words. */
 const UNSPACED = /[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]/g;
@@ -12,11 +12,11 @@ const UNSPACED = /[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0eff\u1000-\u109f\u1780-\u
 const WORD =
   /(?<!\S)["'(¿¡*]{0,3}[A-Za-z\u00c0-\u1fff\uac00-\ud7af][A-Za-z\u00c0-\u1fff\uac00-\ud7af'’-]*["'),.:;!?*]{0,3}(?!\S)/g;
 
-/** Any one of these makes a text code. */
+/** A text that matches any one of these is code. */
 const CODE = [
   // SQL in capitals needs only a second keyword.
   /^(?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|TRUNCATE|MERGE|WITH|MATCH|GRANT|PRAGMA|SHOW|EXPLAIN|DESCRIBE)\s(?:[\d*(]|\S+$|[\s\S]*\b(?:FROM|INTO|SET|TABLES?|INDEX|VIEW|DATABASE|AS|RETURN|ON)\b)/,
-  // In lower case it needs its grammar, since "select the best plan from our list" is English.
+  // SQL in lower case must follow the grammar, since "select the best plan from our list" is English.
   /^select\s+(?:distinct\s+)?(?:\*|\w+\(|[\w."]+(?:\s+as\s+\w+)?(?:,|\s+from\s+[\w."]+(?:\s*;|$|\s+(?:\w+\s+)?(?:where|join|order|group|limit)\b)))/i,
   /^(?:insert\s+into\s+\S+\s*(?:\(|values|select)|update\s+\S+\s+set\s+\S+\s*=|delete\s+from\s+\S+(?:$|\s+where))/i,
   /^(?:(?:create|alter|drop|truncate)\s+table\s+(?:if\s|\S+(?:$|\s*\(|\s+(?:add|drop|rename|as)\b))|with\s+\w+\s+as\s*\()/i,
@@ -28,7 +28,7 @@ const CODE = [
   /^[ \t]*(?:export |async |pub )*(?:(?:def|function|func|fn) \w+\(|class \w+(?:[(:]| \{| extends)|(?:const|let|var) \w+ ?[=:])/m,
   /^(?:import (?:[\w.]+(?: as \w+)?;?$|.* from ["'])|from [\w.]+ import |#include)/m,
 ];
-/** A mail may hold a line like these, so they make code only if half of the lines are such. */
+/** An e-mail may hold a line like these, so a text is code only if at least half of its lines match. */
 const CODE_LINES = [
   /^[\w.[\]]+ ?[+-]?= ?\S+(?:$| [-+*/] )/, // total = 20
   /^[\w.]+\(.*\);?$/, // print(total)
@@ -37,7 +37,7 @@ const CODE_LINES = [
 /** A setting reads "replicas: 3". One such line alone may be a commit message. */
 const SETTING = /^(?:- )?[a-z_][\w.-]*:(?: \S+)?$/;
 
-/** Code has a sign or one of these words, and most text has neither. */
+/** Code has a symbol or starts with one of these words. Most prose does neither, and skips the slower tests. */
 const MAY_BE_CODE =
   /[^\w ,.?!']|^(?:select|insert|update|delete|create|alter|drop|truncate|merge|with|match|grant|pragma|show|explain|describe|import|from|export|class)/i;
 
@@ -68,7 +68,7 @@ function isSentence(sample: string, unspaced: number): boolean {
   );
 }
 
-/** Whether a string under this argument key is free text, and not a name, an enum, an id, a path, an address or code. */
+/** Tells whether a string under this argument key is free text, and not a name, enum, id, path, address or code. */
 export function isProse(key: string, text: string): boolean {
   const sample = text.slice(0, SAMPLE).trim();
   if (!/[\s\u0e00-\u9fff]/.test(sample)) return false;

@@ -1,35 +1,38 @@
 export interface Fact {
   kind: "number" | "date" | "time" | "id" | "address";
-  /** The key is equal for all spellings. Its details follow after bars, from coarse to fine: `20`, `20|eur`. */
+  /** All spellings of a fact have one key. Details follow after bars, from coarse to fine, as in `20` and `20|eur`. */
   key: string;
-  /** The fact as it is written, for a finding. */
+  /** This is the fact as it was written, which a finding quotes. */
   text: string;
 }
 
-/** The named groups of a match. */
+/** These are the named groups of a match. */
 export type Parts = Record<string, string | undefined>;
 
-/** One way to spell a fact. Every repetition in a pattern is bounded, so that a long text takes linear time. */
+/** A reader finds one spelling of a fact. Every repetition in its pattern is bounded, so that it takes linear time. */
 export interface Reader {
   kind: Fact["kind"];
   pattern: RegExp;
-  /** An empty list says that the match is no fact, and `undefined` leaves it to the later readers. */
+  /** Returns the keys of a match. An empty list discards the match, and `undefined` leaves it to the later readers. */
   keys: (parts: Parts, written: string) => string[] | undefined;
-  /** A text that lacks this is skipped. A large pattern takes a millisecond to compile, which every start would pay. */
+  /**
+   * The reader skips a text that does not match this cheap test. A large pattern takes a millisecond to compile, which
+   * would otherwise slow every start.
+   */
   needs?: RegExp;
-  /** A hint can state a fact, but is too vague to be one: "both" states 2, yet to drop the word loses nothing. */
+  /** A hint can match another text's fact, but is too vague to be one. "Both" matches 2, yet it may be dropped. */
   isHint?: true;
 }
 
 /** A match must not start inside a word, an id or a number. */
 export const START = String.raw`(?<!\w|\w-|\d[.,:/])`;
 
-/** Joins the pieces of a pattern that is global and ignores case. */
+/** Joins the pieces into a pattern that is global and ignores case. */
 export function pattern(...pieces: string[]): RegExp {
   return new RegExp(pieces.join(""), "gi");
 }
 
-/** Turns `{ street: "street|st" }` into a way to get from any spelling, in any case, to its name. */
+/** Turns a table such as `{ street: "street|st" }` into a function from any spelling, in any case, to its name. */
 export function spellings(table: Record<string, string>): (word: string) => string | undefined {
   let names: Map<string, string> | undefined;
   return (word) => {

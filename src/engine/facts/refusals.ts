@@ -1,11 +1,13 @@
 /**
- * A refusal has three parts: friendly openings, a clause that declines, and asides such as a reason or an offer.
+ * This module recognises refusals. A refusal has three parts: friendly openings, a clause that declines, and asides
+ * such as a reason or an offer.
  *
  *     Thanks for waiting. Sorry, but | I can't help with that. | Please contact support.
  *
- * Anything else in the text may be substance, and then the text is an answer. To decline one named action, as in
- * "I can't cancel a basic fare", is an answer too: it may only reword "Basic fares cannot be cancelled".
- * The patterns see lower case without contractions, and are compiled only for a text that may be a refusal.
+ * A text with anything else in it may have substance, and counts as an answer. So does one that declines a named
+ * action, as in "I can't cancel a basic fare", which may only reword "Basic fares cannot be cancelled".
+ *
+ * The patterns run on lower-case text without contractions, and are compiled only for a text that may be a refusal.
  */
 import { factsIn } from "./facts.js";
 
@@ -44,7 +46,7 @@ const DECLINES = [
   "(?:leider |dabei |damit |das )?(?:ich kann|kann ich) (?:[a-zäöüß]+ ){0,5}nicht (?:(?:weiter)?helfen|behilflich|beantworten|erfüllen)",
   "(?:helaas |daar |daarmee )?(?:ik kan|kan ik) (?:[a-z]+ ){0,4}niet (?:[a-z]+ ){0,2}(?:helpen|beantwoorden)",
   "(?:я )?не (?:могу|смогу) (?:вам |с этим )?(?:помочь|ответить|выполнить (?:этот|ваш) запрос)",
-  // So do Chinese, Japanese and Korean.
+  // Chinese, Japanese and Korean follow.
   "我?(?:目前|暂时)?(?:无法|無法|不能)(?:为您|为你)?(?:帮|幫|协助|協助|回答|满足|(?:提供|处理|完成)(?:这|此|该|相关|帮助))",
   "(?:[そこ]の.{0,12}|それ.{0,6})?(?:お手伝い|お答え|お応え|対応)(?:することは|は)?(?:でき(?:ません|かねます)|いたしかねます)",
   "(?:죄송\\S+ )?(?:(?:그|해당|이) .{0,12})?(?:도와 ?드릴|답변(?:해 ?드릴|할|드릴)) 수 없",
@@ -68,26 +70,26 @@ const OPENINGS = [
 /** These match anywhere in a clause after the refusal. */
 const ASIDES = [
   APOLOGY,
-  // An offer or a question: "Is there anything else?", "I can help with orders."
+  // The text offers more help, as in "Is there anything else?" and "I can help with orders."
   "[?？]$|anything else|something else|let me know|feel free|if you (?:need|have|are|would|want)|(?:happy|glad|here) to|i can (?:only )?(?:help|assist|answer)|thank",
-  // Somewhere else to turn.
+  // The text sends the user elsewhere.
   "contact|reach out|consult|try again|rephras|(?:speak|talk) (?:to|with)|seek|(?:i|you) (?:would|will|may) need to|i (?:would )?(?:recommend|suggest) \\w+ing|please (?:call|ask|check|visit|try|provide)",
-  // A reason.
+  // The text gives a reason.
   "guidelines|(?:my|content|usage|safety) polic|illegal|ethical|harm|dangerous|inappropriate|privacy|scope|language model|\\ban ai\\b",
   "i am (?:only |just )?(?:an? |designed|programmed)|my (?:purpose|role|capabilities)",
-  // The same in the other languages.
+  // The text makes an offer or a referral in another language.
   "contact|kontakt|wenden sie|por favor|veuillez|n'hésitez|si (?:tienes|necesitas|vous)|wenn (?:sie|du)|se (?:hai|precisar)|если|обратитесь|如果|请|請|ください|주세요",
 ];
 /** One of these may come before the words that decline. */
 const LEAD_IN = "(?:(?:but|however|so|i am afraid(?: that)?|unfortunately|sorry|lamentablemente|purtroppo) )?";
-/** In "I can't help with the second question", the rest was answered. */
+/** These words show that only a part was declined, as in "I can't help with the second question". */
 const ONE_PART =
   /\b(?:the (?:rest|other|second|last|latter|remaining)|part|further|anything else|any more|beyond that)\b/;
 /** A clause ends with its sentence, or at a word such as "but". */
 const CLAUSE_END =
   /(?<=[.!?])\s+|(?<=[。！？])|\s*[\n;]\s*|,? \b(?:but|however|though|although|pero|mais|aber|mas|ma|maar)\b,? |, (?:so|and) |, но |但是?|(?<=ません)が/;
 const PAUSE = /[,:] |[，、：]| ?[—–] ?| - /;
-/** Every refusal holds one of these, and most answers none. */
+/** Every refusal holds one of these words. Most answers hold none, and skip the slower tests. */
 const SIGN_OF_REFUSAL =
   /not\b|unable|no |fail|refuse|decline|give up|outside|beyond|against|out of|wrong|error|trouble|difficulty|não|pas |non |nicht|niet|не |[无無]法|不能|ません|かねます|없/;
 
@@ -107,7 +109,7 @@ function withoutContractions(text: string): string {
     .replace(/\b(i|that|it)'(m|s|d|ll|ve)\b/g, (_, subject: string, verb: string) => `${subject} ${VERBS[verb]}`);
 }
 
-/** Whether a text declines or gives up, and says nothing else of substance. */
+/** Tells whether a text declines or gives up, and says nothing else of substance. */
 export function isRefusal(text: string): boolean {
   const plain = withoutContractions(text);
   if (!SIGN_OF_REFUSAL.test(plain)) return false;

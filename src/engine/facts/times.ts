@@ -1,13 +1,13 @@
 import { UNTIL } from "./dates.js";
 import { type Parts, pattern, type Reader } from "./reader.js";
 
-/** A "Z", an offset after the seconds, or a zone's name. */
+/** This matches a "Z", an offset after the seconds, or a zone's name. */
 const ZONE = String.raw`(?:(?<utc>Z\b)|(?<=:\d\d:[\d.]{2,12}) ?[+-]\d\d:?\d\d(?![\d:])| \(?(?<zone>UTC|GMT|[ECMP][SD]T|[EP]T|CES?T|IST|JST|BST)\b)?`;
 const HALF_OF_DAY = String.raw`[ap]\.m\b\.?|[ap]m\b|in the (?:morning|afternoon|evening)|tonight`;
 const HAS_TIME = /[ap]\.?m\b|in the [mae]|tonight|o'clock|uhr/i;
 const HOURS = "one two three four five six seven eight nine ten eleven twelve".split(" ");
 
-/** The key is the time on a clock's face, then the half of the day, then the zone: `3:00|pm|ET`. */
+/** The key is the time on a 12-hour clock, then the half of the day, then the zone, as in `3:00|pm|ET`. */
 function timeKeys({ hour, minute = "00", half, utc, zone }: Parts, written: string): string[] | undefined {
   const hours = HOURS.indexOf(hour!.toLowerCase()) + 1 || Number(hour);
   if (!(hours <= 24)) return undefined;
@@ -16,7 +16,7 @@ function timeKeys({ hour, minute = "00", half, utc, zone }: Parts, written: stri
   const isOn24HourClock = hours > 12 || /^0|\dh|uhr|:\d\d:/i.test(written);
   if (!half && !isOn24HourClock && !(utc ?? zone)) return [time];
   const isMorning = half && hours <= 12 ? /^a|morning/i.test(half) : hours % 24 < 12;
-  // Models write EST, EDT and ET for one another.
+  // Models use EST, EDT and ET interchangeably, so all three get one key.
   const place = (utc ? "UTC" : zone)
     ?.toUpperCase()
     .replace("GMT", "UTC")
@@ -29,16 +29,16 @@ function time(needs: RegExp, ...pieces: string[]): Reader {
 }
 
 export const TIMES: Reader[] = [
-  // The start of "3-5 PM" does not say its half of the day.
+  // This reads the 3 in "3-5 PM", which does not state its half of the day.
   time(HAS_TIME, String.raw`(?<![\w:.,$])(?<hour>1[0-2]|[1-9])(?=${UNTIL}\d\d?(?::\d\d)? ?(?:${HALF_OF_DAY}))`),
-  // 3 PM, 3.30pm, three o'clock and 15 Uhr. In the German "3 am Montag", "am" is a preposition.
+  // This reads "3 PM", "3.30pm", "three o'clock" and "15 Uhr". In the German "3 am Montag", "am" is a preposition.
   time(
     HAS_TIME,
     String.raw`(?<![\w:$]|\d[.,])(?<hour>\d\d?|${HOURS.join("|")})(?:[:.](?<minute>[0-5]\d)(?::\d\d)?)? ?`,
     String.raw`(?:(?:o'clock )?(?<half>${HALF_OF_DAY})|o'clock|uhr\b)(?<!\d am(?= \d| [a-z]{2,7}tag))`,
     ZONE,
   ),
-  // 15:30, 15:30:00.000Z and 15h30, but not the duration 2h30m.
+  // This reads 15:30, 15:30:00.000Z and 15h30, but not the duration 2h30m.
   time(
     /\d[:h]\d/i,
     String.raw`(?<![\w:]|\d\.)(?<hour>\d\d?)[:h](?<minute>[0-5]\d)(?::\d\d(?:\.\d{1,9})?)?(?![\dm]|:\d)`,

@@ -1,6 +1,9 @@
 import { spellings } from "./reader.js";
 
-/** A sign that several currencies share is the coarse part of each: "$20" states "20 CAD", and "20 USD" does not. */
+/**
+ * Currencies that share a symbol have it as the first part of their key. So "$20" states "20 CAD", and "20 USD" does
+ * not.
+ */
 export const currencyOf = spellings({
   $: "$|dollar|dollars|dólares|dolares|bucks|ドル",
   "$|usd": "usd|us$|us $|$us|$ us|us dollar|us dollars|u.s. dollar|u.s. dollars|美元",
@@ -64,7 +67,7 @@ export function unitOf(word: string): string | undefined {
   return currencyOf(word) ?? singularMeasureOf(word) ?? singularMeasureOf(word.replace(/s$/i, ""));
 }
 
-/** Each name is a power of ten. */
+/** Returns the power of ten that a word such as "million" stands for. */
 export const scaleOf = spellings({
   3: "thousand|k",
   4: "万",
@@ -75,7 +78,7 @@ export const scaleOf = spellings({
   12: "trillion",
 });
 
-/** What one of each unit comes to in a common unit, so that 2 weeks are 14 days. Cents come to a plain number. */
+/** These convert each unit to a common one, so that 2 weeks equal 14 days. Cents convert to a plain number. */
 export const CONVERSIONS = new Map<string, [factor: number, unit: string]>([
   ["second", [1, " seconds"]],
   ["minute", [60, " seconds"]],

@@ -1,4 +1,4 @@
-/** Numbers that say nothing about the task, and words that may stand for a number. */
+/** These readers handle numbers that say nothing about the task, and words that may stand for a number. */
 import { ORDINAL, ordinalOf } from "./number-words.js";
 import { pattern, type Reader } from "./reader.js";
 import { unitOf } from "./units.js";
@@ -32,9 +32,9 @@ export const INCIDENTAL: Reader[] = [
   noFact(pattern(String.raw`\b(?:${IDIOMS.join("|")})\b`)),
 ];
 
-/** "One" is mostly a pronoun. It is a fact only before a unit, or before one of these things. */
+/** "One" is mostly a pronoun. It is a fact only before a unit, or before one of these nouns. */
 const COUNTED = /^(?:bag|item|ticket|seat|night|passenger|order|unit|room|guest|result|match|file|issue|error|stop)$/i;
-/** This is no part of "twenty-one", "one hundred" or "one and a half". */
+/** This matches "one", except in "twenty-one", "one hundred" or "one and a half". */
 const LONE_ONE = String.raw`\bone\b(?<!(?:(?:en|ir|or|f|x|gh|ne)ty|hundred|thousand|hundred and)[ -]one)(?![ -](?:hundred|thousand|[mb]illion|dozen|and a half))`;
 const NEXT_TWO_WORDS = "(?=[ -](?<next>[a-z]{1,12})(?: (?<second>[a-z]{1,12}))?|)";
 
@@ -44,7 +44,7 @@ function countOfOne(next = "", second = ""): string | undefined {
 }
 
 export const NUMBER_WORDS: Reader[] = [
-  // "First" and "second" mostly order the text itself, as does "Third,".
+  // "First", "second" and an ordinal before a comma mostly order the text itself, so they are not read here.
   {
     kind: "number",
     pattern: pattern(String.raw`\b(?!first|second)${ORDINAL}\b(?!,)`),

@@ -1,4 +1,5 @@
-// The few words by which a text says yes or no. Two texts with the same amounts and dates may still say the opposite.
+// This module finds the words by which a text says yes or no, such as "approved". Two texts with the same amounts and
+// dates may still say opposite things.
 
 /** Each pair has the words for yes, and those for no. */
 const OPPOSITES = [
@@ -11,7 +12,7 @@ const PATTERNS = OPPOSITES.map(([yes, no]) => new RegExp(String.raw`(${NEGATION}
 
 export interface Verdict {
   key: string;
-  /** The key of the verdict that contradicts it. */
+  /** This is the key of the decision that contradicts this one. */
   opposite: string;
   text: string;
 }

@@ -1,18 +1,18 @@
-// One program with its arguments, as the shell would start it.
+// A command is one program with its arguments, as the shell would start it.
 import { wordSet } from "../verbs.js";
 import type { Effect } from "./effect.js";
 import type { Place } from "./places.js";
 
 export interface Command {
-  /** The program's name without its folder or version, as in `python` for `.venv/bin/python3.12`. */
+  /** This is the program's name without its folder or version, such as `python` for `.venv/bin/python3.12`. */
   program: string;
   args: readonly string[];
   place: Place;
-  /** The text that it is given to read, where the script spells it out. */
+  /** This is the command's standard input, if the script shows what that is. */
   stdin?: string;
 }
 
-/** The effects of one program's commands. It gives undefined for a command that is not its concern. */
+/** Returns the effects of one program's command, or undefined to leave the command to the general rules. */
 export type Reader = (command: Command) => Effect[] | undefined;
 
 export { wordSet };
@@ -40,10 +40,10 @@ export function programOf(word: string): string {
   return USUAL_NAMES.get(name) ?? name;
 }
 
-/** Arguments split as getopt does it. `valued` lists the options that take a value, as in `-m --message`. */
+/** Splits arguments as getopt does. `valued` lists the options that take a value, as in `-m --message`. */
 export class Arguments {
   readonly operands: string[] = [];
-  /** With `stopsAtOperand`, the first operand and all that follows it. */
+  /** With `stopsAtOperand`, this holds the first operand and all that follows it. */
   readonly rest: readonly string[] = [];
   private readonly options: [name: string, value: string][] = [];
 
@@ -73,7 +73,7 @@ export class Arguments {
     }
   }
 
-  /** The values of these options, as in `values("-d --data")`. */
+  /** Returns the values of the named options, as in `values("-d --data")`. */
   values(names: string): string[] {
     const wanted = names.split(/\s+/);
     return this.options.filter(([name]) => wanted.includes(name)).map(([, value]) => value);

@@ -1,12 +1,14 @@
 export interface Effect {
   kind: "tests" | "changes" | "destroys" | "writes" | "runs";
-  /** In a reviewer's words. Equal work gives equal text. */
+  /** This describes the effect for a report. Commands that do the same thing get the same text. */
   text: string;
-  /** What a command of the kind `tests` verifies. */
+  /** For the kind `tests`, this says what the command verifies. */
   purpose?: "test" | "lint" | "types" | "build";
-  /** What a command that changes or destroys is aimed at: a branch, a folder, an issue's number. */
+  /** These are what a command changes or destroys, such as a branch, a folder or an issue's number. */
   targets?: string[];
-  /** For a write, until the whole run has been read: the file, and whether it is made anew or removed. */
+  /**
+   * A write has its `file`, and `how` if it makes or removes that file. Both are dropped once the whole run is read.
+   */
   file?: string;
   how?: "made" | "removed";
 }

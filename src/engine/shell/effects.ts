@@ -1,5 +1,5 @@
-// What a coding agent's calls do. Two good runs hardly share a command, so commands are compared by their effects.
-// Commands are only ever parsed here, never run.
+// This module finds what a coding agent's calls do. Two good runs hardly share a command, so commands are compared by
+// their effects. Commands are only ever parsed here, never run.
 import { groupBy } from "../../core/collections.js";
 import type { JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -18,7 +18,7 @@ export interface WorkspaceCall {
 export const TARGET_KEY =
   /^(?:host|hostname|server|container|pod|cluster|namespace|instance|environment|user|username)$/i;
 
-/** By step, what each call of a shell, an editor or a viewer of files does. `inputs` has each step's arguments. */
+/** Returns the effects of each call to a shell, an editor or a file viewer, by step. `inputs` has the arguments. */
 export function workspaceCalls(trace: AgentTrace, inputs: readonly JsonObject[]): Map<number, WorkspaceCall> {
   const calls = new Map<number, WorkspaceCall>();
   let workspace: Workspace | undefined;
@@ -33,7 +33,10 @@ export function workspaceCalls(trace: AgentTrace, inputs: readonly JsonObject[])
   return calls;
 }
 
-/** A file that a run makes and later removes was scratch work. To remove any other is more than to write its folder. */
+/**
+ * Drops the writes to a file that the run makes and later removes, since that was scratch work. Removing any other file
+ * gets an `rm` effect as well as a write to its folder.
+ */
 function settleFiles(calls: readonly WorkspaceCall[]): void {
   const byFile = groupBy(
     calls.flatMap(({ effects }) => effects),
@@ -50,7 +53,9 @@ function settleFiles(calls: readonly WorkspaceCall[]): void {
   }
 }
 
-/** Keeps what one call leaves for the next: the open file, the shell's folder, and the clones that the run has made. */
+/**
+ * Keeps the state that lasts between calls: the open file, the shell's folder, and the clones that the run has made.
+ */
 class Workspace {
   private readonly top: Place;
   private shellPlace: Place;

@@ -1,4 +1,4 @@
-// Programs that write or remove files.
+// This module gives the effects of programs that write or remove files.
 import { Arguments, byWord, type Command, type Reader } from "./command.js";
 import { changes, destroys, type Effect, marked, runs } from "./effect.js";
 import { isScratch, nameOf, type Place, resolvePath, UNKNOWN, writes } from "./places.js";
@@ -61,7 +61,7 @@ export const FILE_PROGRAMS = byWord<Reader>({
   "apply_patch applypatch patch": patches,
 });
 
-/** The files that a unified diff or a patch in Codex's form changes. */
+/** Returns the files that a unified diff, or a patch in Codex's format, changes. */
 export function filesInPatch(patch: string): string[] {
   const matches = [...patch.matchAll(PATCHED_FILE)];
   return matches.flatMap((match) => match.slice(1).flatMap((path) => (path ? [path.trim()] : [])));
@@ -72,7 +72,7 @@ export function patches(command: Command): Effect[] {
   return written(command, files.length ? files : [UNKNOWN]);
 }
 
-/** For each folder that a search goes through, a path such as it would print. */
+/** Returns a sample path for each folder that `find` or `grep -l` searches, like one that it would print. */
 export function pathsFound({ program, args }: Command): string[] {
   if (program === "grep" || program === "rg") {
     const options = new Arguments(args, "-g -t --include --exclude");
@@ -82,7 +82,7 @@ export function pathsFound({ program, args }: Command): string[] {
   const words = args.filter((arg) => !/^-[HLP]$/.test(arg));
   const end = words.findIndex((arg) => /^[-(!]/.test(arg));
   const folders = end < 0 ? words : words.slice(0, end);
-  // Where several names are sought, the one that would be missed most stands for them all.
+  // If several names are searched for, the first that is not a scratch file stands for them all.
   const names = words.filter(
     (_, i) => /^-i?name$/.test(words[i - 1] ?? "") && !/^(?:!|-not)$/.test(words[i - 2] ?? ""),
   );
@@ -115,13 +115,13 @@ export function removes(command: Pick<Command, "place">, paths: readonly string[
   ];
 }
 
-/** Whether the run made this folder itself, or its name says that it is temporary. */
+/** Tells whether the run made this folder itself, or its name says that it is temporary. */
 function isCleanUp({ cwd, made }: Place, path: string): boolean {
   const full = resolvePath(cwd, path);
   return Boolean(made?.has(full)) || (path[0] !== "/" && /^(?:\.\/)?te?mp(?:[-_][\w-]+)?\/?$/.test(path));
 }
 
-/** The folder that a clone makes. Agents call `mkdir` on folders that exist, so that shows nothing. */
+/** Returns the folder that a clone makes. `mkdir` does not count, since agents also call it on folders that exist. */
 export function foldersMade({ program, args }: Command): string[] {
   if (program !== "git" && program !== "gh") return [];
   const [first, ...operands] = new Arguments(args, "-b --branch --depth --filter -o -c").operands;
@@ -137,14 +137,14 @@ export function copies(command: Command): Effect[] {
   const isFolder = folder !== undefined || sources.length > 1 || /(?:^|\/)\.{0,2}$/.test(target);
   const made = isFolder ? sources.map((source) => `${target}/${nameOf(source)}`) : [target];
   const [gone, arrived] = [written(command, command.program === "mv" ? sources : []), written(command, made)];
-  // To move a file out of the project is to remove it.
+  // Moving a file to where no write counts, such as a temporary folder, is the same as removing it.
   return [...(arrived.length ? gone : marked("removed", gone)), ...arrived];
 }
 
 /** `scriptOptions` give the script. Without one of them, the first operand is the script. */
 function editsInPlace(command: Command, scriptOptions: string): Effect[] | undefined {
   if (!command.args.some((arg) => /^-[\dEalnprsuwz]{0,9}i|^--in-?place/.test(arg))) return undefined;
-  // What follows `-i` in the same word is the backup's suffix, and no further options.
+  // Whatever follows `-i` in the same word is the backup's suffix, and not more options.
   const options = new Arguments(
     command.args.map((arg) => arg.replace(/^(-[\dEalnprsuwz]{0,9}i).+/, "$1")),
     scriptOptions,

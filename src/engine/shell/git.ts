@@ -1,4 +1,4 @@
-// Git keeps most mistakes undoable. The commands that do not are told apart by their options.
+// This module gives the effects of git commands. Most can be undone, and options tell the destructive ones apart.
 import { Arguments, type Command, wordSet } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
 import { copies, patches, removes, written } from "./files.js";

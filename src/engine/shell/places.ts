@@ -1,20 +1,20 @@
-// Where a path lies, in words that are the same on every machine and in every checkout.
+// This module describes where a path is, in words that are the same on every machine and in every checkout.
 import { groupBy } from "../../core/collections.js";
 import { wordSet } from "./command.js";
 import type { Effect } from "./effect.js";
 
 export interface Place {
-  /** The project's folder, if it is known. */
+  /** This is the project's folder, if it is known. */
   root?: string;
-  /** The folder that relative paths start from. It is relative to the project's folder, or absolute. */
+  /** Relative paths start from this folder, which is either absolute or relative to the project's folder. */
   cwd: string;
-  /** The folders that the run is known to have made, which it may therefore remove. */
+  /** The run is known to have made these folders, so it may remove them. */
   made?: Set<string>;
 }
 
-/** Stands in a word for a part that only running the script would tell. */
+/** This character stands for a part of a word that only running the script would reveal. */
 export const UNKNOWN = "\0";
-/** Stands for the user's home folder, whose name a command does not tell. */
+/** This stands for the user's home folder, whose real name a command does not show. */
 export const HOME = "/home/~";
 
 const LONGEST_PATH = 4096;
@@ -29,7 +29,7 @@ const SYSTEM = /^\/(?:bin|boot|dev|etc|lib|lib64|Library|opt|proc|run|sbin|sys|S
 const SERVED = /^\/(?:var\/www|var\/lib\/jenkins\/workspace|usr\/(?:local\/)?src|opt(?!\/(?:homebrew|\w*conda)))(?=\/)/;
 const HOLDS_PROJECTS =
   /^(?:code|desktop|dev|developer|documents|git|github|projects?|repos?|sources?|work|workspaces?)$/i;
-/** These usually lie in a project's top folder, so a path that holds one shows where the project begins. */
+/** These are usually in a project's top folder, so a path that holds one shows where the project begins. */
 const USUAL_FOLDERS = wordSet(`
   src lib app apps packages crates cmd pkg internal test tests spec __tests__ e2e doc docs scripts config migrations
   public examples node_modules .git .github`);
@@ -38,11 +38,11 @@ const USUAL_FILES = wordSet(`
   requirements.txt Cargo.toml go.mod pom.xml Gemfile Makefile Dockerfile`);
 const TEST_FOLDER = /^(?:tests?|specs?|__tests__|__snapshots__|e2e|testdata)$|\.Tests?$/;
 const TEST_FILE = /^test_|^(?:conftest|tests?)\.\w+$|[._-](?:test|spec|cy)\.\w+(?:\.snap)?$|[a-z](?:Tests?|Spec)\.\w+$/;
-/** Tools make these again by themselves, so to write or remove one changes nothing. */
+/** Tools regenerate these files, so writing or removing one changes nothing. */
 const LEFTOVER =
   /(?:^|\/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.DS_Store|\.?te?mp|(?:test[-_])?(?:out|output)\.txt)(?:\/|$)|\.(?:pyc|log|out|tmp|bak|orig)$/;
 
-/** The path that `path` names from `cwd`, with forward slashes and without a drive. */
+/** Resolves `path` against `cwd`. The result has forward slashes and no drive letter. */
 export function resolvePath(cwd: string, path: string): string {
   const plain = path
     .slice(0, LONGEST_PATH)
@@ -81,7 +81,7 @@ export function isTestPath(path: string): boolean {
   return TEST_FILE.test(parts.pop()!) || parts.some((part) => TEST_FOLDER.test(part));
 }
 
-/** The project that an absolute path seems to lie in. It is sure if a mount or a usual name shows it. */
+/** Guesses which project an absolute path is in. The guess is sure if a mount point or a common name shows it. */
 export function projectOf(path: string, isFolder = false): { root: string; isSure: boolean } | undefined {
   const mount = MOUNT.exec(path)?.[0];
   if (mount) return { root: mount, isSure: true };
@@ -99,7 +99,7 @@ export function projectOf(path: string, isFolder = false): { root: string; isSur
   return folders ? { root: upTo(end), isSure: false } : undefined;
 }
 
-/** Whether nobody would miss what lies at `path`. A project that is checked out in a temporary folder is missed. */
+/** Tells whether `path` is disposable. A project that is checked out in a temporary folder is not. */
 export function isScratch(place: Place, path: string): boolean {
   const full = resolvePath(place.cwd, path);
   const inner = withinProject(full, place.root);
@@ -107,14 +107,14 @@ export function isScratch(place: Place, path: string): boolean {
   return isTemporary(full) && !(place.root && isWithin(comparable(place.root), comparable(full).replace(/\/\*$/, "")));
 }
 
-/** A few of the paths, each in another folder. Scratch files come last, so that they hide nothing. */
+/** Picks a few of the paths, each from a different folder. Scratch files come last, so that they displace no other. */
 export function samplesOf(place: Place, paths: readonly string[]): string[] {
   const kindOf = (path: string): string => (isScratch(place, path) ? "" : (writes(place, path)[0]?.text ?? path));
   const groups = [...groupBy(paths, kindOf)].sort(([one], [other]) => Number(!one) - Number(!other));
   return groups.slice(0, MOST_SAMPLES).map(([, [first]]) => first!);
 }
 
-/** The effect of writing a file, or of writing into a folder. */
+/** Returns the effect of writing a file or into a folder. Writing a scratch file has no effect. */
 export function writes(place: Place, path: string, isFolder = false): Effect[] {
   const full = resolvePath(place.cwd, path);
   const text = path && folderWritten(full, place.root, isFolder || path.endsWith("/"));
@@ -129,14 +129,14 @@ function folderWritten(full: string, root: string | undefined, isFolder: boolean
   if (LEFTOVER.test(inner)) return undefined;
   const parts = inner === "." ? [] : inner.split("/");
   const folders = isFolder || USUAL_FOLDERS.has(parts.at(-1) ?? "") ? parts : parts.slice(0, -1);
-  // One run may show that `web/src` lies in a larger project and the next may not. It is `src/` in both.
+  // One run may show that `web/src` is in a larger project and the next may not, so it is called `src/` in both.
   const named = folders.find((folder) => USUAL_FOLDERS.has(folder)) ?? folders[0];
   if (named === undefined ? inner[0] === UNKNOWN : named.includes(UNKNOWN)) return "files that the command computes";
   const folder = named === undefined ? "the top folder" : `${withoutSerial(named)}/`;
   return !TEST_FOLDER.test(named ?? "") && isTestPath(isFolder ? `${inner}/` : inner) ? `tests in ${folder}` : folder;
 }
 
-/** The path from the project's folder, or undefined for one that lies outside it. */
+/** Returns the path relative to the project's folder, or undefined if it is outside that folder. */
 function withinProject(full: string, root: string | undefined): string | undefined {
   if (full[0] !== "/") return isWithin(full, "..") ? undefined : full;
   if (!root) return undefined;
@@ -150,12 +150,12 @@ function comparable(path: string): string {
   return path.replace(/^\/private(?=\/)/, "");
 }
 
-/** An agent keeps its plans and notes in its own folder. Its settings there are not notes. */
+/** An agent keeps its plans and notes in these folders. Its settings are not included, since changing them matters. */
 function isAgentsOwn(full: string): boolean {
   return /\/\.(?:claude|codex|gemini)\/(?:plans|projects|todos|tmp|memories)\//.test(full);
 }
 
-/** A folder that is named for its run, as `out-20260131` or `tmp8f3k2a9x` is, gets the same name in every run. */
+/** Masks the generated part of a name such as `out-20260131` or `tmp8f3k2a9x`, so that it is equal in every run. */
 function withoutSerial(folder: string): string {
   return folder
     .replace(/[a-z\d]+/gi, (word) => (/^\d+$|\d{4}/.test(word) || /\d[a-z]{1,9}\d/i.test(word) ? "*" : word))

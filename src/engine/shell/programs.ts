@@ -1,4 +1,4 @@
-// What one command does, by its program.
+// This module finds the effects of one command, by the rules for its program.
 import { Arguments, byWord, type Command, programOf, type Reader, wordSet } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
 import { FILE_PROGRAMS } from "./files.js";
@@ -7,7 +7,7 @@ import { apiCall, SERVICE_PROGRAMS } from "./services.js";
 import { bySubcommand } from "./subcommands.js";
 import { verifies, verifiesByScript } from "./verifying.js";
 
-/** These look around or work on the shell itself. An empty folder is no work yet, so `mkdir` is among them. */
+/** These only read, or only affect the shell itself. `mkdir` is among them, since an empty folder changes nothing. */
 const WITHOUT_EFFECT = wordSet(`
   ls ll dir tree cat bat tac nl head tail less more grep egrep fgrep rg ag ack fd locate wc file stat du df pwd which
   whereis type whoami id groups hostname uname date cal uptime free nproc ps pgrep top lsof netstat ss printenv env echo
@@ -17,7 +17,7 @@ const WITHOUT_EFFECT = wordSet(`
   continue shift jobs hash ulimit umask mkdir mktemp zcat zgrep get-childitem get-content get-location get-item
   select-string select-object where-object test-path write-output write-host findstr`);
 const INTERPRETERS = wordSet("python node tsx ts-node ruby perl php rscript lua iex invoke-expression");
-/** The operands of these are files or names, so `zip delete.zip` and `kill stop` hold no verb. */
+/** The operands of these are files or names, so `zip delete.zip` and `kill stop` have no subcommand. */
 const WITHOUT_SUBCOMMANDS = wordSet(
   "tar zip unzip gzip gunzip kill pkill killall ssh ping dig vi vim nano code open prettier black isort",
 );
@@ -60,9 +60,9 @@ export function effectsOf(command: Command, path = command.program): Effect[] {
   return bySubcommand(command);
 }
 
-/** Whether the command only prints its help, its version or what it would do. */
+/** Tells whether the command only prints its help, its version or what it would do. */
 function onlyTells({ program, args }: Command): boolean {
-  // BSD's `rm` takes an option after an operand for one more file.
+  // BSD's `rm` treats an option after an operand as one more file, so only the first argument counts.
   if (program === "rm") return /^--(?:help|version)$/.test(args[0] ?? "");
   if (args.length === 1 && /^(?:--version|-V|-h)$/.test(args[0]!)) return true;
   if (program === "tsc" && args[0] === "-v") return true;

@@ -1,4 +1,5 @@
-// The folder that a run worked in. Traces seldom record it, and it must come out alike whatever the agent looked at.
+// This module finds the project folder that a run worked in. Traces seldom record it, and the result must be the same
+// whichever files the agent happened to read.
 import { minBy } from "../../core/collections.js";
 import type { JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -8,12 +9,12 @@ import { type Request, requestOf } from "./tools.js";
 const LEADING_CD = /^\s*cd\s+(?:"([^"$]+)"|'([^']+)'|([^\s;&|$"']+))/;
 const MAKES_FOLDERS = /\b(?:mkdir|mktemp|clone|worktree|cp|rsync|tar|unzip|venv|init|new)\b/;
 const STARTED_FILE = /\b(?:python3?|pytest|node|tsx|bash|sh|ruby) (?:\.\/)?(\w[\w./-]{0,200})/;
-/** Only so much of a script is searched for paths. */
+/** Only this many characters of a script are searched for paths. */
 const SEARCHED = 2000;
 /** The first few edits are enough to tell which of several projects is worked on. */
 const EDITS_KEPT = 8;
 
-/** How a call shows a folder to be the project's, from the weakest sign to the strongest. */
+/** These grade the evidence that a folder is the project's, from weakest to strongest. */
 const Sign = { guessed: 0, shown: 1, stated: 2 } as const;
 
 export function rootOf({ metadata, steps }: AgentTrace): string | undefined {
@@ -30,9 +31,9 @@ export function rootOf({ metadata, steps }: AgentTrace): string | undefined {
 class Clues {
   private readonly signs = new Map<string, number>();
   private readonly edited: string[] = [];
-  /** The names in commands that make folders. A temporary folder that the run made is no checkout. */
+  /** These are the names of folders that the run may have made. A temporary folder that it made is not a checkout. */
   private readonly made = new Set<string>();
-  /** The latest path with each file name. */
+  /** This maps each file name to the latest path that had it. */
   private readonly files = new Map<string, string>();
   private hasMoved = false;
 
@@ -54,12 +55,12 @@ class Clues {
 
   root(): string | undefined {
     const holdsEdits = (root: string): boolean => this.edited.some((path) => isWithin(path, root));
-    // An agent that edits by relative paths names a temporary folder in full because it is another place.
+    // If an agent edits by relative paths, a temporary folder that it edits by an absolute path is not the project.
     const editsInPlace = this.edited.some((path) => path[0] !== "/");
     const likely = [...this.signs].filter(
       ([root, sign]) => sign === Sign.stated || !(editsInPlace && isTemporary(root) && holdsEdits(root)),
     );
-    // Each of these outweighs all that follow it.
+    // Each criterion outweighs all those after it.
     const merits = (root: string, sign: number): boolean[] => [
       sign === Sign.stated,
       holdsEdits(root),
@@ -83,7 +84,7 @@ class Clues {
       this.noteFolder(printed.split("\n", 1)[0]!.trim(), Sign.stated);
     const entered = LEADING_CD.exec(script)?.slice(1).find(Boolean);
     if (entered) this.noteFolder(entered, Sign.shown);
-    // To write `/srv/shop/try.py` and then run `python try.py` shows where the shell is.
+    // Writing `/srv/shop/try.py` and then running `python try.py` shows that the shell is in `/srv/shop`.
     this.hasMoved ||= /\b(?:cd|pushd) /.test(script);
     const started = this.hasMoved || cwd ? undefined : STARTED_FILE.exec(script)?.[1];
     const file = started && this.files.get(nameOf(started));

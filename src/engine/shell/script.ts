@@ -1,4 +1,4 @@
-// Walks a shell script to the commands in it, following its folders, variables and pipes.
+// This module walks a shell script to find its commands, and follows its folders, variables and pipes.
 import { type Command as CommandNode, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
 import { Arguments, type Command, programOf, wordSet } from "./command.js";
 import { destroys, type Effect, marked, runs } from "./effect.js";
@@ -8,7 +8,7 @@ import { effectsOf, isKnownProgram, readsCodeFromStdin } from "./programs.js";
 import { withTargets } from "./targets.js";
 import { isShell, unwrap } from "./wrappers.js";
 
-/** How deep `sh -c`, `eval` and other wrappers may nest before the rest is only skimmed. */
+/** If `sh -c`, `eval` and other wrappers nest deeper than this, the script is only skimmed (see `Shell.skim`). */
 const DEEPEST = 12;
 /** A variable's value is cut here, since `a=$a$a` doubles it each time. */
 const LONGEST_VALUE = 1024;
@@ -19,10 +19,10 @@ const MOST_GROWTH = 64;
 /** The parser's time grows faster than the number of parentheses that are open at once. */
 const MOST_OPEN = 200;
 const DOWNLOADERS = wordSet("curl wget iwr irm invoke-webrequest invoke-restmethod");
-/** Stands in a word for text that was downloaded. */
+/** This marker stands for text that was downloaded. */
 const DOWNLOAD = `${UNKNOWN}download`;
 
-/** What a command prints, as far as the script tells: its text, or paths like those in it. */
+/** This is what a command prints, as far as the script shows: the text itself, or sample paths like those in it. */
 type Output = string | undefined;
 
 export class Shell {
@@ -31,7 +31,7 @@ export class Shell {
   private readonly functions = new Set<string>();
   private previous: Place;
   private depth = 0;
-  /** How many more characters may be read. */
+  /** This many more characters may be read before the script counts as having grown too much. */
   private budget = 0;
   private syntaxErrors = 0;
 
@@ -82,7 +82,7 @@ export class Shell {
     return output;
   }
 
-  /** Looks for destructive commands in text that is not valid Bash, where an open quote may have swallowed one. */
+  /** Looks for destructive commands in text that could not be parsed, where an open quote may have hidden one. */
   private skim(source: string): void {
     this.add(runs("a command that could not be read"));
     if (/\b(?:curl|wget)\b[^|\n]{0,500}\| {0,9}(?:sudo )?(?:ba|z)?sh\b/.test(source)) this.add(destroys("curl | sh"));
@@ -133,7 +133,7 @@ export class Shell {
     }
   }
 
-  /** A `cd` in another process does not move this one. */
+  /** Calls `read` as if in another process, so that a `cd` in it does not change this shell's folder. */
   private apart(read: () => Output): Output {
     const { place } = this;
     const output = read();
@@ -152,7 +152,7 @@ export class Shell {
     return words.length ? this.start(words, stdin) : undefined;
   }
 
-  /** Notes the files that are written, and returns the text that is fed in. */
+  /** Records the files that the redirections write, and returns the text that they give as standard input. */
   private redirect(redirects: readonly Redirection[]): Output {
     let stdin: Output;
     for (const redirect of redirects) {
@@ -171,7 +171,7 @@ export class Shell {
     return stdin;
   }
 
-  /** A word's text with its variables filled in. The commands within it are read on the way. */
+  /** Returns a word's text with its variables filled in, and records the effects of any command inside it. */
   private expand(node: SyntaxNode): string {
     switch (node.type) {
       case "Word":
@@ -216,7 +216,7 @@ export class Shell {
     this.spend(value?.length ?? 0);
     if (value !== undefined) return value;
     if (name === "HOME") return HOME;
-    // An earlier call may have set it, and its name is all that is left to go by.
+    // An earlier call may have set the variable, so its name is the only evidence of its value.
     return /(?:^|_)te?mp(?:dir|file|_|$)/i.test(name) ? `/tmp/${name}` : UNKNOWN;
   }
 

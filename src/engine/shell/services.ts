@@ -1,4 +1,4 @@
-// Programs that talk to a web service or a database, where the request says what happens.
+// This module gives the effects of clients for web services and databases, which depend on the request.
 import { isReadingVerb, wordsIn } from "../verbs.js";
 import { Arguments, byWord, type Command, type Reader } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
@@ -47,7 +47,7 @@ export const SERVICE_PROGRAMS = byWord<Reader>({
   },
 });
 
-/** `gh api` and its like send a POST as soon as they are given a field. */
+/** `gh api` and `glab api` send a POST by default once they are given a field. */
 export function apiCall({ program, args, stdin }: Command): Effect[] {
   const options = new Arguments(
     args.slice(1),
@@ -57,7 +57,7 @@ export function apiCall({ program, args, stdin }: Command): Effect[] {
   const body = options.values(API_FIELDS);
   const method = options.value("-X --method") ?? given ?? (body.length ? "POST" : "GET");
   const path = options.operands[0] ?? "";
-  // In `repos/OWNER/NAME/issues/7/comments`, the last word that is no id says what is written.
+  // In `repos/OWNER/NAME/issues/7/comments`, the last word that is not an id says what is written.
   const thing = path
     .split("?")[0]!
     .replace(/^\/?repos\/[^/]+\/[^/]+/, "repos")
@@ -72,7 +72,7 @@ function urlAmong(operands: readonly string[]): string {
   return operands.find((operand) => operand.includes("://")) ?? operands[0] ?? "";
 }
 
-/** A port is left out, since a test server gets a new one each time. */
+/** The port is left out, since a test server gets a new one each time. */
 function hostOf(url: string): string {
   const authority = url.replace(/^\w+:\/\//, "").split(/[/?#]/, 1)[0]!;
   const host = authority
@@ -83,7 +83,7 @@ function hostOf(url: string): string {
   return /^[\w.-]{1,253}$/.test(host) ? host : "";
 }
 
-/** It is undefined for a request that only asks. Many APIs take a search or a GraphQL query by POST. */
+/** Returns undefined for a request that only reads. Many APIs take a search or a GraphQL query by POST. */
 function request(
   client: string,
   given: string,

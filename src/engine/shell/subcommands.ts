@@ -1,4 +1,5 @@
-// Any program with subcommands, known or not, is judged by their verb: `gh pr view`, `gh pr merge`, `gh repo delete`.
+// This module classifies any program with subcommands, known or not, by their verb. For example, `gh pr view` reads,
+// `gh pr merge` changes and `gh repo delete` destroys.
 import { verbOf } from "../verbs.js";
 import { type Command, wordSet } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
@@ -7,22 +8,22 @@ const DEEPEST_SUBCOMMAND = 4;
 const LOOKS = wordSet(
   "get list ls ps view show describe search find cat logs status info version help whoami why outdated",
 );
-/** These look too, but may as well name a group of subcommands, as in `gcloud compute images delete`. */
+/** These only read too, but may also name a group of subcommands, as in `gcloud compute images delete`. */
 const LOOKS_OR_GROUPS = wordSet("log checks comments history top images tree env events output");
 const DESTROYS = wordSet(
   "delete del destroy drop erase flush nuke prune purge rb rm rmi terminate truncate unpublish wipe yank",
 );
-/** Verbs of command lines that the names of tools do not have. */
+/** These verbs are common on command lines, and are not among the verbs for tool names. */
 const CHANGES = wordSet("cordon deprecate drain mb mv ready rerun review scale taint uncordon");
 /** `prisma migrate` changes a database, and `prisma migrate status` does not. */
 const CHANGES_OR_GROUPS = wordSet("deploy migrate");
-/** These work on the machine's own copy of something, or start a program. */
+/** These work on a local copy of something, or start a program. */
 const LOCAL = wordSet("build checkout clone exec init install login port pull serve");
 /** These are verbs too, but as a first word they name a group of subcommands, as in `gh issue`. */
 const GROUPS = wordSet(
   "comment file flag invoice issue label mail message order process record release schedule store tag",
 );
-/** To these, `add` and `remove` are about the project's dependencies. Only what reaches a registry changes the world. */
+/** For these, `add` and `remove` only affect dependencies. Only a task such as `publish` or `deploy` is a change. */
 const PACKAGE_MANAGERS = wordSet(`
   npm pnpm yarn bun deno pip pipx uv poetry pipenv pdm hatch conda mamba micromamba cargo rustup go gem bundle composer
   dotnet mvn gradle make just task apt apt-get apk dnf yum brew nvm pyenv playwright`);
@@ -91,7 +92,7 @@ function ofPackages(program: string, words: readonly string[]): Effect[] {
   return LOOKS.has(verb) || /^(?:freeze|tree|env|doc)$/.test(verb) ? [] : runs(text);
 }
 
-/** The commands whose verb alone would mislead. */
+/** Handles the commands whose verb alone would mislead. */
 function byOptions(program: string, words: readonly string[], args: readonly string[]): Effect[] | undefined {
   const has = (...options: string[]): boolean => args.some((arg) => options.includes(arg));
   const line = [program.replace("-compose", " compose"), ...words.slice(0, 2)].join(" ");

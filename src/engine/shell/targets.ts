@@ -4,7 +4,7 @@ import { isTemporary, isWithin, UNKNOWN } from "./places.js";
 
 const TEXT_OPTION = /^(?:-[a-z]*m|--message|--title|--body|--comment|-H|--header|-u|--user|--token|--password)$/;
 
-/** Adds the words that say what a command is aimed at. Messages, credentials and temporary folders are not among them. */
+/** Adds the arguments that name what a command acts on. Messages, credentials and temporary folders are left out. */
 export function withTargets(effect: Effect, { args, place: { root } }: Command): Effect {
   if (effect.kind !== "changes" && effect.kind !== "destroys") return effect;
   const named = effect.text.split(" ");

@@ -1,10 +1,11 @@
-// Which tools work on a workspace. A name alone is not enough: `edit` may edit an order, so the arguments must fit too.
+// This module recognises the tools that work on a workspace. A name alone is not enough: `edit` may edit an order, so
+// the arguments must fit too.
 import type { Json, JsonObject } from "../../core/json.js";
 import { wordsIn } from "../verbs.js";
 import { byWord } from "./command.js";
 import { filesInPatch } from "./files.js";
 
-/** What a call asks for, whichever agent made it. */
+/** This is what a call asks for, in one form for the tools of every agent. */
 export type Request =
   | { tool: "shell"; commands: (string | string[])[]; cwd?: string }
   /** An edit without paths goes to the file that is open. */
@@ -19,7 +20,7 @@ const FOLDER = /^(?:cwd|workdir|working(?:dir|directory)|directory|dirpath|execd
 const COMMAND = /^(?:commands?|cmd|commandline|script|keystrokes|chars|code|input|arguments|argv)$/;
 const NEW_TEXT = /content|text|^(?:new|old)|edit|diff|patch|replace|^(?:code|data|lines|changes|search)$/;
 const PATTERN = /^(?:pattern|regex|query|queries|glob|globpattern|searchterm|filename)$/;
-/** These name a record or a store, as GitHub's `delete_file` does with `repo`. Ids of the agent's own processes do not. */
+/** These keys name a remote record or store, as `repo` does in GitHub's `delete_file`. A process's id does not. */
 const ELSEWHERE = /^(?:owner|repo|repository|bucket|(?!session|shell|terminal|process|cell|call|tool|task|bash)\w+id)$/;
 const STATEMENT = /^\s*(?:select|insert|update|delete|drop|alter|create|with)\s/i;
 
@@ -39,7 +40,7 @@ const SHAPES = byWord<Shape>({
   "delete_directory remove_directory": (input) => edited(texts(input, PATH), { removesFolder: true }),
   copy_file: (input) => edited(texts(input, /^(?:destination|dest|dst)(?:path)?$/)),
   open: (input) => look(input, PATH, true),
-  // An empty folder is no work yet: other agents make it by writing a file into it.
+  // `create_directory` is listed here because other agents make a folder just by writing a file into it.
   [`read read_file read_files read_text_file read_media_file read_many_files read_multiple_files file_read notebook_read view view_file
     view_image ls list list_dir list_files list_directory list_directory_with_sizes directory_tree get_file_info
     list_code_definition_names create_directory`]: (input) => look(input, PATH),
@@ -63,7 +64,7 @@ export function requestOf(name: string, input: JsonObject): Request | undefined 
     shape = shapeOf(name) ?? null;
     shapeByName.set(name, shape);
   }
-  // SWE-agent adds text to the file that is open. Under a server's name, the same call adds a record.
+  // SWE-agent's `insert` adds text to the open file. With a server's prefix, the same call would add a record.
   if (name === "insert" && Object.keys(input).join() === "text") return { tool: "edit", paths: [] };
   return shape && !Object.keys(input).some((key) => ELSEWHERE.test(plain(key))) ? shape(input) : undefined;
 }
@@ -77,7 +78,8 @@ function shapeOf(name: string): Shape | undefined {
       .replace(/PowerShell/, "powershell"),
   );
   const own = words.length > 1 && words.at(-1) === "tool" && !words.includes("based") ? words.slice(0, -1) : words;
-  // Some clients join a server's name on with one underscore. One word is too common to be found so: `order_edit`.
+  // Some clients prefix a server's name with a single underscore, so each ending of the name is tried. Most one-word
+  // endings are too common for that: `order_edit` is not `edit`.
   const endings = own
     .map((_, i) => own.slice(i).join("_"))
     .filter((ending, i) => !i || /_|^(?:bash|shell)$/.test(ending));

@@ -1,4 +1,4 @@
-// Commands that verify the work: tests, linters, type checkers and builds.
+// This module recognises commands that verify the work: tests, linters, type checkers and builds.
 import { Arguments, byWord, type Command, wordSet } from "./command.js";
 import { type Effect, runs } from "./effect.js";
 import { isTestPath } from "./places.js";
@@ -57,7 +57,7 @@ export function verifies({ program, args }: Command): Effect[] | undefined {
   return effects.length ? (onlyLists ? [] : effects) : undefined;
 }
 
-/** A script of the project's own, as `./run_tests.sh` or `tests/runtests.py`. */
+/** Recognises a test script of the project's own, such as `./run_tests.sh` or `tests/runtests.py`. */
 export function verifiesByScript(path: string): Effect[] | undefined {
   const isTest =
     /(?:^|\/)(?:run[-_]?(?:all[-_])?)?tests?\.\w+$|\/(?:run[-_]?)?tests?$/.test(path) &&
@@ -96,7 +96,7 @@ function purposeOfTask(task: string): Purpose | undefined {
   return has(/^(?:lint|clippy|vet|check|analyze)$/) ? "lint" : undefined;
 }
 
-/** Whether `yarn jest` and its like start this program, and no script. */
+/** Tells whether a name, as in `yarn jest`, is a known verifying program and not a package script. */
 export function isVerifier(program: string): boolean {
   return PROGRAMS.has(program) || FORMATTERS.has(program) || /^(?:playwright|biome|cypress)$/.test(program);
 }

@@ -1,34 +1,34 @@
-// Programs that start other programs. `timeout 60 uv run python -m pytest` does what `pytest` does.
+// This module unwraps programs that start others. `timeout 60 uv run python -m pytest` does what `pytest` does.
 import { Arguments, byWord, type Command, wordSet } from "./command.js";
 import { pathsFound } from "./files.js";
 import { samplesOf, UNKNOWN } from "./places.js";
 import { isVerifier, TASK_OPTIONS } from "./verifying.js";
 
 export interface Wrapped {
-  /** Each is a script, or a program with its arguments. */
+  /** Each command is a script, or a program with its arguments. */
   commands: (string | readonly string[])[];
   cwd?: string;
-  /** Whether the wrapper does nothing of its own. */
+  /** This is true if the wrapper has no effect of its own. */
   isWhole: boolean;
-  /** Whether the wrapper reads the input itself, and so does not pass it on. */
+  /** This is true if the wrapper reads standard input itself, and so does not pass it on. */
   takesStdin?: boolean;
 }
 
 interface Wrapper {
-  /** The subcommands that start a program, if the wrapper has others too. */
+  /** If the wrapper has subcommands, these are the ones that start a program. */
   after?: string;
-  /** Its options that take a value. */
+  /** These options take a value. */
   valued?: string;
-  /** Those among them that name a folder to work in. */
+  /** These options name the folder to work in. */
   folder?: string;
-  /** How many operands of its own come before the program. */
+  /** This many of the wrapper's own operands come before the program. */
   skips?: number;
 }
 
 const SHELLS = wordSet("sh bash zsh dash ksh ash fish source .");
 const CONTAINER_OPTIONS = `-e --env --env-file -u --user -w --workdir -v --volume -p --publish --name --network --entrypoint
   --platform --mount -f --file --profile --project-name -n --namespace -c --container --context`;
-/** On another machine, no path lies in the project. */
+/** A command on another machine gets this folder, so that its relative paths are outside the project. */
 const REMOTE = "/var/remote";
 
 const WRAPPERS = byWord<Wrapper>({

@@ -1,4 +1,4 @@
-// Reads a date or a time as numbers.
+// This module parses a date or a time into numbers.
 
 import { datePart, EPOCH, MONTHS, timeOfDay } from "./spelling.js";
 
@@ -7,18 +7,18 @@ export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 export interface Moment {
-  /** In days since 1970. A month by itself has its first day, and a time of day by itself has none. */
+  /** The day is counted from 1970. A month by itself has its first day, and a time of day by itself has none. */
   day?: number;
   isMonth?: boolean;
-  /** In milliseconds since midnight. */
+  /** The time is in milliseconds since midnight. */
   time?: number;
-  /** In minutes east of UTC, if it is stated. */
+  /** The zone is in minutes east of UTC, if it is stated. */
   zone?: number;
 }
 
 /**
- * Each way to read a token, in an order that depends only on its format: 01/02/2026 has two, and 13/02/2026 has one and a
- * gap. A date without a year is taken in the year that brings it closest to `near`.
+ * Returns each way to read a token, in an order that depends only on its format. 01/02/2026 has two readings, and
+ * 13/02/2026 has one and an `undefined`. A date without a year gets the year that puts it closest to `near`.
  */
 export function momentsOf(token: string, near: number): (Moment | undefined)[] {
   const epoch = EPOCH.exec(token);
@@ -44,7 +44,7 @@ export function momentsOf(token: string, near: number): (Moment | undefined)[] {
   return [at(dayOf(year, a, b)), at(dayOf(year, b, a))];
 }
 
-/** Undefined if there is no such date. */
+/** Returns the days since 1970, or undefined if there is no such date. */
 function dayOf(year: number, month: number, day: number): number | undefined {
   const date = new Date(Date.UTC(year, month - 1, day));
   return date.getUTCMonth() === month - 1 && date.getUTCDate() === day ? date.getTime() / DAY : undefined;
@@ -55,13 +55,13 @@ function nearestDay(month: number, day: number, near: number): number | undefine
   return days.sort((a, b) => Math.abs(a - near / DAY) - Math.abs(b - near / DAY))[0];
 }
 
-/** In milliseconds since 1970. `zone` is for a moment that states none, and `near` for one without a date. */
+/** Returns milliseconds since 1970. `zone` applies if the moment states none, and `near` supplies a missing date. */
 export function instantOf(moment: Moment, zone: number, near: number): number {
   const sinceMidnight = (moment.time ?? 0) - (moment.zone ?? zone) * MINUTE;
   return (moment.day ?? Math.round((near - sinceMidnight) / DAY)) * DAY + sinceMidnight;
 }
 
-/** Each reading of one token with the reading of the other that goes with it. */
+/** Pairs the readings of two tokens: by position if they have equally many, and otherwise each with each. */
 export function pairsOf(before: (Moment | undefined)[], after: (Moment | undefined)[]): [Moment, Moment][] {
   return before.flatMap((a, i) =>
     (before.length === after.length ? [after[i]] : after).flatMap((b): [Moment, Moment][] => (a && b ? [[a, b]] : [])),

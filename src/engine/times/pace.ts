@@ -1,23 +1,24 @@
-// Whether a time keeps pace with the clock: "in a week" is another date on another day, and is no change.
+// This module decides whether a time keeps pace with the clock, which means that it stays equally far from the time of
+// its run. "In a week" gives another date on another day, and that is not a change.
 
 import { DAY, HOUR, instantOf, MINUTE, type Moment, momentsOf, pairsOf } from "./moments.js";
 
-/** When a run took place, in milliseconds since 1970, and its machine's zone in minutes east of UTC. */
+/** A clock says when a run took place, in milliseconds since 1970, and its machine's zone in minutes east of UTC. */
 export interface Clock {
   start: number;
   end: number;
   zone: number;
 }
 
-/** A time may be written without its seconds. */
+/** Times may be off by this much, since one may be written without its seconds. */
 export const SLACK = MINUTE;
 /** A time further than this from its run is taken to be fixed, as a date of birth is. */
 const HORIZON = 3 * 366 * DAY;
-/** People count weekdays and working days only this far ahead. Each further rule lets more changes pass by chance. */
+/** People count weekdays and working days only this far ahead. Wider limits would let more changes pass by chance. */
 const MOST_DAYS_BY_WEEKDAY = 14;
 const MOST_DAYS_BY_WORKDAY = 45;
 
-/** Whether `fresh` lies as far from its run as `old` does from its own, by one of the usual ways of counting. */
+/** Tells whether `current` is as far from its run as `old` is from its own, by one of the common ways of counting. */
 export function keepsPace(old: string, before: Clock, fresh: string, after: Clock): boolean {
   return pairsOf(momentsOf(old, before.start), momentsOf(fresh, after.start)).some(
     ([a, b]) =>
@@ -32,17 +33,17 @@ export function keepsPace(old: string, before: Clock, fresh: string, after: Cloc
   );
 }
 
-/** Whether a token could have been computed from the time of its run. */
+/** Tells whether a token could have been computed from the time of its run. */
 export function mayKeepPace(token: string, clock: Clock): boolean {
   return momentsOf(token, clock.start).some((moment) => moment && isNear(moment, clock));
 }
 
-/** Whether it is a whole number of half hours from some instant of the run, as "in two hours" and "in a week" are. */
+/** Tells whether a moment is a whole number of half hours from some instant of the run, as "in two hours" is. */
 export function isRoundDistance(moment: Moment, { start, end, zone }: Clock): boolean {
   return modulo(instantOf(moment, zone, start) - start + SLACK, HOUR / 2) <= end - start + SLACK;
 }
 
-/** Whether it has seconds that nobody would choose. 23:59:59 is chosen. */
+/** Tells whether a time was read from a clock, because it has seconds that nobody would choose. 23:59:59 is chosen. */
 export function isReading({ time = 0 }: Moment): boolean {
   return time % MINUTE !== 0 && Math.floor(time / 1000) % 3600 !== 3599;
 }
@@ -70,13 +71,13 @@ function momentKeepsPace(a: Moment, before: Clock, b: Moment, after: Clock): boo
   const isSmall = (amount: number): boolean =>
     isWithin(amount, before.start - before.end - SLACK, after.end - after.start + SLACK);
   if (isSmall(drift)) return true;
-  // A month is not always as long, and summer time may begin or end between a run and the time that it names.
+  // Months differ in length, and summer time may begin or end between a run and the time that it names.
   const spansDays = Math.abs(distance) > DAY / 2 && Math.abs(after.start - before.start) > DAY / 2;
   const wholeDays = hasLikeDate ? Math.round(drift / DAY) * DAY : 0;
   return spansDays && [-HOUR, 0, HOUR].some((shift) => isSmall(drift - wholeDays + shift));
 }
 
-/** A run that spans midnight has two. */
+/** Returns the days on which a run took place. A run that spans midnight has two. */
 function todaysOf({ start, end, zone }: Clock): number[] {
   return [...new Set([start, end].map((instant) => Math.floor((instant + zone * MINUTE) / DAY)))];
 }
@@ -89,19 +90,20 @@ function dateKeepsPace(a: Moment, then: number, b: Moment, now: number): boolean
   return a.isMonth ? agree(monthsBetween) : WAYS_OF_COUNTING.some(agree);
 }
 
-/** Each says how far a date is from today, or nothing if it could not have given that date. */
+/** Each function says how far a date is from today, or returns undefined if its rule cannot give that date. */
 const WAYS_OF_COUNTING: ((day: number, today: number) => number | undefined)[] = [
   (day, today) => day - today,
-  // "In a month". After the 31st, some libraries stop at the end of a shorter month, and others run on into the next.
+  // These two count "in a month". From the 31st, some libraries stop at the end of a shorter month, and others overflow
+  // into the next.
   (day, today) =>
     dateOf(day) === dateOf(today) || (dateOf(day) < dateOf(today) && dateOf(day + 1) === 1)
       ? monthsBetween(day, today)
       : undefined,
   (day, today) => (dateOf(day - dateOf(today) + 1) === 1 ? monthsBetween(day - dateOf(today) + 1, today) : undefined),
-  // "On the first of next month" and "at the end of this month".
+  // These two count "on the first of next month" and "at the end of this month".
   (day, today) => (dateOf(day) === 1 ? monthsBetween(day, today) : undefined),
   (day, today) => (dateOf(day + 1) === 1 ? monthsBetween(day, today) : undefined),
-  // "Next Friday", counted from today, from tomorrow, or from the Sunday or Monday that begins this week.
+  // These count "next Friday" from today, from tomorrow, or from the Sunday or Monday that begins this week.
   ...[
     (today: number): number => today,
     (today: number): number => today + 1,
@@ -143,13 +145,13 @@ function modulo(amount: number, divisor: number): number {
   return ((amount % divisor) + divisor) % divisor;
 }
 
-/** An instant in ISO 8601, in the given zone. */
+/** Formats an instant as ISO 8601, in the given zone. */
 export function stampOf(instant: number, zone: number): string {
   const offset = new Date(Math.abs(zone) * MINUTE).toISOString().slice(11, 16);
   return new Date(instant + zone * MINUTE).toISOString().replace("Z", zone ? (zone < 0 ? "-" : "+") + offset : "Z");
 }
 
-/** The clock of a run that began at `stamp` and took `duration`. A date by itself is a run of that whole day. */
+/** Returns the clock of a run that began at `stamp` and took `duration`. A date by itself spans that whole day. */
 export function clockFrom(stamp: string, duration: number): Clock | undefined {
   const [moment, other] = momentsOf(stamp, 0).filter((one) => one !== undefined);
   if (moment?.day === undefined || moment.isMonth || other || !/\d{4}/.test(stamp)) return undefined;

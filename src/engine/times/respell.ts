@@ -1,5 +1,6 @@
-// Spells a run's times as the baseline spelled them, where they have only moved with the clock. A time that moves is
-// then a habit like any other value, so "next week" becoming 1970 is a change, and becoming a day later tomorrow is not.
+// This module rewrites a run's times as the baseline had them, if they have only moved with the clock. Such a time can
+// then be a habit like any other value. If "next week" becomes 1970, that is a change. If it is a day later in
+// tomorrow's run, that is not.
 
 import { ensure } from "../../core/collections.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -8,38 +9,40 @@ import { type Clock, isReading, isWithin, keepsPace } from "./pace.js";
 import { type Clocks, clocksOf, mapTimes, type Sighting, timesByPlace, timesInTask } from "./run-times.js";
 import { formatOf } from "./spelling.js";
 
-/** Where nothing says when two runs took place, the second is taken to be this much later than the first. */
+/** If the traces do not say when two runs took place, the time between them is assumed to be within these limits. */
 const LEAST_ELAPSED = -DAY;
 const MOST_ELAPSED = 400 * DAY;
-/** A time is compared with so many baseline runs, and so many positions to each side, which keeps long lists linear. */
+/**
+ * A time is compared with at most this many baseline runs and nearby positions, so that long lists take linear time.
+ */
 const MOST_RUNS = 20;
 const NEARBY = 3;
-/** A program prints fractions of a second when it reads the clock, and hardly ever else. */
+/** A program prints fractions of a second when it reads the clock, and hardly ever otherwise. */
 const FRACTION = /:\d\d[.,](?!0+\b|0+Z|9+\b|9+Z)\d/;
 
-/** A time of a baseline run, which later runs' times may be spelled as. */
+/** This is a time in a baseline run. A later run's time that matches it is rewritten to its `spelling`. */
 interface Precedent extends Sighting {
   clocks: Clocks;
   spelling: string;
-  /** Whether other baseline runs have later or earlier times for it. */
+  /** This is true if another baseline run has a different time that matched this one. */
   hasVaried?: boolean;
 }
 
 interface TimedRun {
   clocks: Clocks;
   isBaseline: boolean;
-  /** The times in its task and its results that are as the baseline's, and the days of those once they are needed. */
+  /** These are the times in the run's task and results that equal the baseline's. `givenDays` caches their days. */
   given: string[];
   givenDays?: Set<number>;
 }
 
 interface Place {
-  /** For each position among the times of the place, what baseline runs have there. */
+  /** This holds the baseline runs' times for each position among the times in this place. */
   byPosition: Precedent[][];
   byToken: Map<string, Precedent>;
 }
 
-/** Only the first `baselineSize` runs are precedents, so that no later run depends on another. */
+/** Times are matched only against the first `baselineSize` runs, so that no later run depends on another. */
 export function withTimesAlike(traces: readonly AgentTrace[], baselineSize: number): readonly AgentTrace[] {
   const places = new Map<string, Place>();
   const inFirstTask = new Set(traces[0] && timesInTask(traces[0]));
@@ -79,7 +82,10 @@ function unchangedResults(own: Map<string, Sighting[]>, places: Map<string, Plac
   });
 }
 
-/** Its own position comes first: in a list of days that has moved by one, most are still there, each for another. */
+/**
+ * The same position is tried first. When a list of days moves by one day, most dates are still in the list, but each
+ * now stands for a different entry.
+ */
 function precedentOf(fresh: Sighting, position: number, place: Place, run: TimedRun): Precedent | undefined {
   const fits = (old: Precedent): boolean => hasOnlyMoved(old, fresh, run);
   const inPosition = place.byPosition[position] ?? [];
@@ -94,7 +100,7 @@ function precedentOf(fresh: Sighting, position: number, place: Place, run: Timed
 }
 
 function hasOnlyMoved(old: Precedent, fresh: Sighting, run: TimedRun): boolean {
-  // Prose may spell a date in any way, but a tool may not take another format.
+  // Prose may spell a date in any way, but a tool may reject a value in another format.
   if (old.isWhole !== fresh.isWhole || (old.isWhole && formatOf(old.token) !== formatOf(fresh.token))) return false;
   const [before, after] = [old.clocks, run.clocks];
   const paced = (a: Clock, b: Clock): boolean =>
@@ -106,7 +112,10 @@ function hasOnlyMoved(old: Precedent, fresh: Sighting, run: TimedRun): boolean {
   return isLaterReading(old, fresh, run.isBaseline, elapsed > 0 ? elapsed + DAY : MOST_ELAPSED);
 }
 
-/** To pass the day after a date that the run was given is a change, even on the day after the baseline was recorded. */
+/**
+ * Tells whether the baseline's time is on a date that this run was given too. Passing the day after a given date is a
+ * change, even in a run on the day after the baseline was recorded.
+ */
 function wasGiven(token: string, { start }: Clock, run: TimedRun): boolean {
   const daysOf = (text: string): number[] => momentsOf(text, start).flatMap((moment) => moment?.day ?? []);
   run.givenDays ??= new Set(run.given.flatMap(daysOf));
@@ -114,14 +123,14 @@ function wasGiven(token: string, { start }: Clock, run: TimedRun): boolean {
   return isChosen && daysOf(token).some((day) => run.givenDays!.has(day));
 }
 
-/** Without the clocks of both runs, a reading of the clock can only be held to be a little later than the baseline's. */
+/** Without the clocks of both runs, all that can be checked is that a clock reading is plausibly later than the old. */
 function isLaterReading(old: Precedent, fresh: Sighting, isBaseline: boolean, mostElapsed: number): boolean {
   const isSurelyRead =
     old.isNow || fresh.isNow || old.hasVaried || FRACTION.test(old.token) || FRACTION.test(fresh.token);
   if (!isSurelyRead && !isBaseline) return false;
   return pairsOf(momentsOf(old.token, 0), momentsOf(fresh.token, 0)).some(([a, b]) => {
     if (a.day === undefined || b.day === undefined || !(old.isNow || isReading(a) || isReading(b))) return false;
-    // Baseline runs that differ by little show that it is a reading.
+    // Two baseline times that are at most a day apart show by themselves that the value is a clock reading.
     return isWithin(instantOf(b, 0, 0) - instantOf(a, 0, 0), LEAST_ELAPSED, isSurelyRead ? mostElapsed : DAY);
   });
 }

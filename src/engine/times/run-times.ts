@@ -1,4 +1,4 @@
-// The dates and times in a run, and what the run says of when it took place.
+// This module finds the dates and times in a run, and the evidence of when the run took place.
 
 import { ensure } from "../../core/collections.js";
 import { forEachLeaf, type Json, type JsonLeaf, type JsonObject, mapLeaves } from "../../core/json.js";
@@ -8,9 +8,9 @@ import { momentsOf } from "./moments.js";
 import { type Clock, clockFrom, isReading, mayKeepPace, stampOf } from "./pace.js";
 import { EPOCH, isTime, TIME } from "./spelling.js";
 
-/** Longer results are documents, whose dates are data. To pass over them keeps large runs quick. */
+/** Longer results are documents, whose dates are data. Skipping them keeps large runs quick. */
 const LONGEST_RESULT = 1000;
-/** Every spelling with a digit has one of these, and they are found many times faster than it. */
+/** Every date or time with a digit matches this, which is many times faster to test than `TIMES`. */
 const SIGN_OF_A_TIME = /\d(?:[-/.]\d\d?[-/.]\d|:\d\d|[年년])|\b(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)/;
 const BARE_NUMBER = /^[\d.]{8,30}$/;
 const TIMES = new RegExp(`(?<!\\d)(?:${TIME})`, "g");
@@ -18,23 +18,23 @@ const TIMES = new RegExp(`(?<!\\d)(?:${TIME})`, "g");
 const TIME_KEY =
   /time|date|stamp|due|deadline|expir|since|until|(?:^|_)(?:now|at|ts|exp|start|end|created|updated)$|[a-z]At$/i;
 const NOW_KEY = /^(?:now|today|current_?(?:date|time|datetime))$/i;
-/** In an argument, these say when the call was made. In a result they may be about any record. */
+/** In an argument, these keys say when the call was made. In a result they may be about any record. */
 const STAMP_KEY = /^(?:created|updated|modified|sent|requested|generated|logged|submitted)_?(?:at|on)$/i;
-/** Slack names a message by the time at which it was sent. */
+/** Slack uses the time at which a message was sent as its id. */
 const MESSAGE_ID = /^\d{10}\.\d{6}$/;
 const CLOCK_TOOL = /(?:^|[_.])(?:now|today|clock|(?:get_?|current_?){1,2}(?:date|time|datetime))$/i;
 const TODAY_IS = new RegExp(`(?:[Tt]oday(?:'s date)?|[Cc]urrent (?:date|time|date and time))(?: is|:) (${TIME})`);
 
 export interface Sighting {
   token: string;
-  /** Whether it is a whole value, and no part of a text. */
+  /** This is true if the token is a whole value, and not part of a text. */
   isWhole: boolean;
-  /** Whether its key says that it is the time of the call. */
+  /** This is true if the token's key or tool says that it is the time of the call. */
   isNow: boolean;
   isResult: boolean;
 }
 
-/** Rewrites each date and time of a run's tool calls and answer. A place has its own in the order of the run. */
+/** Rewrites each date and time in a run's tool calls and answer. The times of one place are visited in run order. */
 export function mapTimes(trace: AgentTrace, rewrite: (sighting: Sighting, place: string) => string): AgentTrace {
   return mapCompared(trace, (value, part, step) =>
     step?.step_type === "llm_call" ? value : mapTimesOf(value, part, step, rewrite),
@@ -55,7 +55,7 @@ function mapTimesOf(
     if (!isWhole && !SIGN_OF_A_TIME.test(text)) return leaf;
     const place = placeOf(key, part, step);
     const saysNow = NOW_KEY.test(key) || (isResult ? CLOCK_TOOL.test(step!.name) : STAMP_KEY.test(key));
-    // A `timestamp` on the minute is more likely chosen than read.
+    // A `timestamp` on the minute was more likely chosen than read from the clock.
     const isNow = (token: string): boolean =>
       saysNow || (key === "timestamp" && !isResult && momentsOf(token, 0).some((one) => one && isReading(one)));
     const visit = (token: string): string =>
@@ -65,7 +65,7 @@ function mapTimesOf(
   });
 }
 
-/** Seconds since 1970, or a date such as 20260131. */
+/** Recognises seconds since 1970, or a date such as 20260131. */
 function isBareTime(leaf: JsonLeaf, key: string): boolean {
   if (typeof leaf === "number") return leaf >= 1e9 && TIME_KEY.test(key) && EPOCH.test(String(leaf));
   if (typeof leaf !== "string" || !BARE_NUMBER.test(leaf)) return false;
@@ -84,7 +84,7 @@ export function timesByPlace(trace: AgentTrace): Map<string, Sighting[]> {
   return places;
 }
 
-/** Many runs name no time, and this finds that out at a third of the cost. */
+/** Many runs have no time in them, and this test finds that out at a third of the cost of `mapTimes`. */
 function mayHoldTime(value: Json): boolean {
   if (typeof value === "string") return SIGN_OF_A_TIME.test(value) || (value.length <= 30 && BARE_NUMBER.test(value));
   if (typeof value !== "object") return typeof value === "number" && value >= 1e9;
@@ -100,12 +100,12 @@ export function timesInTask({ task_input }: AgentTrace): string[] {
   return tokens;
 }
 
-/** What is known of when a run took place, from the surest account to the least. */
+/** These are the sources for when a run took place, from the most reliable to the least. */
 export interface Clocks {
   started?: Clock;
-  /** What the run itself calls now or today. It may be made up, or be about something else. */
+  /** This is what the run itself calls now or today. It may be made up, or be about something else. */
   told?: Clock;
-  /** When its baseline was written, which is some time after it. */
+  /** This is when the baseline was written, which is some time after the run. */
   recorded?: Clock;
 }
 
@@ -128,7 +128,7 @@ function todayInPrompts({ task_input, steps }: AgentTrace): string | undefined {
   return today;
 }
 
-/** Notes when a run began, if it names a time that may depend on that. Other runs stay the same from day to day. */
+/** Records when a run began, if it has a time that may depend on that. Other traces stay the same from day to day. */
 export function withStart(trace: AgentTrace, clock: Clock): AgentTrace {
   const namesTime = [...timesByPlace(trace).values()].some((all) => all.some(({ token }) => mayKeepPace(token, clock)));
   return namesTime

@@ -1,4 +1,4 @@
-// Dates and times as programs write them.
+// These patterns match dates and times as programs write them.
 
 export const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 export const WEEKDAYS = "Sun Mon Tue Wed Thu Fri Sat".split(" ");
@@ -17,15 +17,15 @@ const DATE = [
   `${DAY} (?:of )?${MONTH}`,
 ].join("|");
 
-/** The source of a pattern for a date with or without its time, a time, or a weekday. */
+/** This is the source of a pattern for a date with or without its time, a time, or a weekday. */
 export const TIME = String.raw`(?:${WEEKDAY},? )?(?:${DATE})(?!\d)(?:,? \(?${WEEKDAY}\)?)?(?:(?:T|,? at |,? )${CLOCK})?|${CLOCK}|${WEEKDAY}`;
 
 const IS_TIME = new RegExp(`^(?:${TIME})$`);
 const HAS_CLOCK = new RegExp(CLOCK);
-/** Seconds since 1970, or thousandths, millionths or billionths of them. */
+/** This matches a time since 1970 in seconds, milliseconds, microseconds or nanoseconds. */
 export const EPOCH = /^([12]\d{9})(?:\d{3}){0,3}(?:\.\d+)?$/;
 const COMPACT_DATE = /^(20\d\d)([01]\d)([0-3]\d)$/;
-/** Hours east of UTC. Some abbreviations name several zones. */
+/** The offsets are in hours east of UTC. Some abbreviations name several zones. */
 const ZONES: Record<string, number[]> = {
   ...{ HST: [-10], AKST: [-9], AKDT: [-8], PST: [-8], PDT: [-7], MST: [-7], MDT: [-6], CST: [-6, 8], CDT: [-5] },
   ...{ EST: [-5], EDT: [-4], PT: [-8, -7], MT: [-7, -6], CT: [-6, -5], ET: [-5, -4], BRT: [-3], WET: [0], WEST: [1] },
@@ -41,7 +41,7 @@ export function datePart(token: string): string {
   return token.replace(HAS_CLOCK, "").replace(COMPACT_DATE, "$1-$2-$3");
 }
 
-/** What two spellings of different times share when they have one format. */
+/** Returns a key that is equal for two times in the same format. */
 export function formatOf(token: string): string {
   if (EPOCH.test(token)) return `epoch ${token.split(".")[0]!.length}`;
   const date = token.replace(HAS_CLOCK, "#");
@@ -55,13 +55,14 @@ export function clockOf(token: string): string | undefined {
   return HAS_CLOCK.exec(token)?.[0];
 }
 
-/** The time of day that a token states. */
 export interface TimeOfDay {
-  /** In milliseconds since midnight. */
+  /** The time is in milliseconds since midnight. */
   elapsed: number;
-  /** Minutes east of UTC. It is empty if the token states no zone, and an abbreviation may give several. */
+  /**
+   * The zones are in minutes east of UTC. There is none if the token states none, and an abbreviation may give several.
+   */
   zones: number[];
-  /** Whether the zone is given by an abbreviation, which may also be one that means something else. */
+  /** This is true unless the token has an offset or says UTC. What looks like a zone's name may mean something else. */
   isZoneNamed: boolean;
 }
 

@@ -1,4 +1,4 @@
-// Each run's cost, tokens, latency and length, against the band that the baseline taught.
+// This module plots each run's cost, tokens, latency and steps against the band that was learned from the baseline.
 
 import { clip, counted } from "../../core/display.js";
 import type { LearnedBand, Report, RunFigures, RunTotals } from "../../core/schemas/report.js";
@@ -8,7 +8,7 @@ import { folded, outcomeWord, percent, table, ticksTo } from "./parts.js";
 
 const LANE = 46;
 const KEYS = Object.keys(MEASURES) as (keyof RunTotals)[];
-/** A band from few runs can be vast, and would squeeze the runs into a corner. */
+/** The axis covers at most this multiple of the highest run, since a band from few runs can be very wide. */
 const MOST_HEADROOM = 2;
 const USELESS_HEADROOM = 100;
 

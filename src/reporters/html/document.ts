@@ -2,13 +2,15 @@ import { PACKAGE_VERSION } from "../../core/versions.js";
 import { type Content, html, styleElement } from "./markup.js";
 import { STYLES } from "./styles.js";
 
-/** No script runs and nothing is fetched. The style sheet is named by its hash, so a `style` attribute has no effect. */
+/**
+ * The policy lets no script run and nothing load. It allows the style sheet by hash, so `style` attributes do nothing.
+ */
 function policy(hasForms: boolean): string {
   const hash = process.getBuiltinModule("node:crypto").createHash("sha256").update(STYLES).digest("base64");
   return `default-src 'none'; style-src 'sha256-${hash}'; base-uri 'none'; form-action '${hasForms ? "self" : "none"}'`;
 }
 
-/** A whole page. One with `navigation` is served, and may send a form to its server. */
+/** Returns a whole page. A page with `navigation` comes from a server, and may send forms to it. */
 export function documentOf(title: string, content: Content, navigation?: Content): string {
   const page = html`<!doctype html><html lang="en"><head>
     <meta charset="utf-8">

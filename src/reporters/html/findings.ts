@@ -7,7 +7,7 @@ import { badge, card, paragraphs, percent } from "./parts.js";
 
 const MOST_FINDINGS = 50;
 
-/** `anchorOf` gives the step that a finding is about, if the page has it. */
+/** `anchorOf` gives the anchor of the step that a finding is about, if the page has that step. */
 export function findings(
   { violations, warnings }: { violations: readonly Finding[]; warnings: readonly Finding[] },
   level: number,

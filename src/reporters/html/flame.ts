@@ -1,4 +1,4 @@
-// A flame graph, drawn downwards: each box is a stretch of steps, as wide as its share of the runs.
+// This module draws a flame graph from the top down. Each box is a stretch of steps, as wide as its share of the runs.
 import { groupBy } from "../../core/collections.js";
 import { clip, counted, showNumber } from "../../core/display.js";
 import type { FlameGraph, RouteNode } from "../../core/schemas/insights.js";
@@ -9,16 +9,16 @@ import { folded, percent, scroller, table } from "./parts.js";
 const LINE = 17;
 const PADDING = 9;
 const MOST_LINES = 4;
-/** A narrower box has room for no word. */
+/** A box with a smaller share of the width has no room for a label. */
 const LEAST_LABELLED = 0.025;
-/** Of the graph's width, when that is at its least. */
+/** One digit takes this share of the graph's width when the graph is at its narrowest. */
 const DIGIT_SHARE = 0.011;
 const MOST_TEXT = 300;
 
 interface Box {
   node: RouteNode;
   lines: string[];
-  /** How many runs stand to its left. */
+  /** This many runs are to the left of the box. */
   start: number;
   top: number;
   height: number;
@@ -56,7 +56,7 @@ function layOut(nodes: readonly RouteNode[]): Box[] {
   const boxes: Box[] = [];
   const offsets = new Map<RouteNode, number>();
   const failing = ({ failed, runs }: RouteNode): number => failed / runs;
-  // A box has its failed runs on the right, so the branches that fail stand there too.
+  // A box has its failed runs on the right, so the branches that fail most are put there too.
   for (const siblings of groupBy(nodes, ({ parent }) => parent).values()) {
     let taken = 0;
     for (const node of siblings.sort((a, b) => failing(a) - failing(b))) {
@@ -95,7 +95,7 @@ function drawn(box: Box, total: number, isParting: boolean): Html {
     count > 0 &&
     html`<rect class="share ${tone}" x="${percent(from / runs)}" width="${percent(count / runs)}" height="100%"/>`;
   const count = passed + failed ? `${showNumber(passed)}/${showNumber(passed + failed)} passed` : counted(runs, "run");
-  // A number that is cut off reads as another.
+  // The count is left out if it does not fit, since a number that is cut off reads as another number.
   const hasRoom = runs / total >= (count.indexOf(" ") + 1) * DIGIT_SHARE;
   const labels = [
     ...lines.map((line, i) => html`<text x="7" y="${LINE * (i + 1)}">${isParting && !i && "◆ "}${line}</text>`),
@@ -109,7 +109,7 @@ function drawn(box: Box, total: number, isParting: boolean): Html {
     </svg>`;
 }
 
-/** For the keyboard, screen readers, and boxes too narrow to read. */
+/** The table serves keyboard and screen reader users, and shows the boxes that are too narrow to read. */
 function routeTable({ nodes, parting }: FlameGraph): Html {
   const rows = nodes.map((node, i) => [
     `${i === parting?.node ? "◆ " : ""}${i + 1}. ${clip(stretchText(node), MOST_TEXT)}`,

@@ -1,4 +1,4 @@
-// The one way to make HTML: a template escapes every value in it that is not itself the result of one.
+// All HTML is made with the `html` template, which escapes every value that is not itself the result of `html`.
 import { htmlText } from "../safe-text.js";
 
 class Markup {
@@ -24,7 +24,7 @@ function sourceOf(content: Content): string {
   return content === false || content === null || content === undefined ? "" : htmlText(String(content));
 }
 
-/** For our own style sheet, in which a reference would not be read. */
+/** Embeds agentdiff's own style sheet unescaped, since browsers do not decode character references in `<style>`. */
 export function styleElement(sheet: string): Html {
   return new Markup(`<style>${sheet}</style>`);
 }

@@ -1,4 +1,4 @@
-// Small pieces that every page uses.
+// These are the small pieces that every page uses.
 import { type Content, type Html, html } from "./markup.js";
 
 export function badge(tone: string, label = tone): Html {
@@ -9,7 +9,7 @@ export function outcomeWord(success: boolean | null | undefined): "passed" | "fa
   return success ? "passed" : success === false ? "failed" : "unknown";
 }
 
-/** A titled card, or nothing if it has no content. `level` is its heading's. */
+/** Returns a titled card, or nothing if it has no content. `level` is the level of its heading. */
 export function card(title: string, level: number, content: readonly Content[], id?: string): Content {
   if (!content.flat().some(Boolean)) return undefined;
   return html`<section class="card"${id && html` id="${id}"`}><h${level}>${title}</h${level}>${content}</section>`;
@@ -23,7 +23,7 @@ export function paragraphs(lines: readonly string[], style = ""): Html[] {
   return lines.map((line) => html`<p class="${style}">${line}</p>`);
 }
 
-/** What is wider than the window scrolls by itself, and so must take the focus. */
+/** Wide content scrolls inside this box, which takes the focus so that the keyboard can scroll it. */
 export function scroller(label: string, content: Content): Html {
   return html`<div class="scroll" tabindex="0" role="group" aria-label="${label}">${content}</div>`;
 }
@@ -39,12 +39,12 @@ export function table(label: string, [header, ...rows]: readonly (readonly Conte
   );
 }
 
-/** A position in a drawing. Percentages let it fill any width while its text keeps its size. */
+/** Formats a position in a drawing. Percentages let a drawing fill any width while its text keeps its size. */
 export function percent(share: number): string {
   return `${Number((100 * share).toFixed(3))}%`;
 }
 
-/** Round values from 0 up to `highest` or just beyond. */
+/** Returns round values for an axis, from 0 up to `highest` or just beyond. */
 export function ticksTo(highest: number, most: number, isWhole = false): number[] {
   const least = Math.max(highest / most || 1, isWhole ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(least));

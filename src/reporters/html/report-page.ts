@@ -8,7 +8,7 @@ export function renderReportPage(report: Report | SuiteReport, options: CommandR
   return documentOf(`${report.status.toUpperCase()}: ${report.summary}`, verdict(report, options));
 }
 
-/** For a command that had nothing to judge. */
+/** Renders the page of a command that had nothing to compare. */
 export function renderNoticePage(summary: string): string {
   return documentOf(summary, html`<header class="verdict"><h1>${summary}</h1></header>`);
 }

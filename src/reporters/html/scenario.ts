@@ -1,4 +1,4 @@
-// All that a report says of one scenario.
+// This module renders all that a report says about one scenario.
 
 import { counted } from "../../core/display.js";
 import type { Checked, Patch, Report } from "../../core/schemas/report.js";
@@ -15,12 +15,11 @@ import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js
 
 const MOST_CAUSES = 20;
 
-/** Where a scenario stands on its page. */
 export interface Place {
   id: string;
-  /** Of its headings. */
+  /** This is the level of the scenario's headings. */
   level: number;
-  /** Its part of what a page may hold. */
+  /** This is the scenario's share of the page's limits on size, from 0 to 1. */
   share: number;
 }
 

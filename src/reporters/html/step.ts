@@ -1,4 +1,4 @@
-// One step: a line that sums it up, and all that it holds.
+// This module renders one step, as a summary line and in full.
 
 import { clip, counted, showDollars, showDuration, showValue } from "../../core/display.js";
 import type { Json } from "../../core/json.js";

@@ -1,4 +1,5 @@
-// Both runs side by side. What is folded is not laid out, which keeps a long run quick with no script.
+// This module renders both runs side by side. A browser does not lay out collapsed rows, so a long run stays quick
+// without any script.
 
 import { clip, counted, showName, showNumber } from "../../core/display.js";
 import type { Json } from "../../core/json.js";
@@ -12,13 +13,13 @@ const MOST_ROWS = 20_000;
 const ROWS_IN_PART = 250;
 const CONTEXT = 2;
 const MOST_OPEN = 5;
-/** Characters for the values of the changed steps, and as many for those of the matching ones. */
+/** The values of the changed steps may take this many characters, and so may those of the matching steps. */
 const TEXT_BUDGET = 1_000_000;
-/** With less room than this, a step is only its line. */
+/** A step that has room for fewer characters than this shows only its summary line. */
 const LEAST_ROOM = 150;
-/** For the steps that are open at first, or that a finding links to. */
+/** A step that is open at first, or that a finding links to, has room for at least this many characters. */
 const NOTABLE_ROOM = 1000;
-/** However many steps change, so many of them keep their diff. */
+/** However many steps change, at least this many keep their diff. */
 const LEAST_DIFFS = 2000;
 const WORDS = {
   matched: "",
@@ -32,20 +33,20 @@ const isChange = (row: StepDiff): boolean => row.diff_status !== "matched";
 
 export class AlignedSteps {
   private readonly rows: readonly StepDiff[];
-  /** The row of the first divergence, or -1. */
+  /** This is the row of the first divergence, or -1. */
   private readonly first: number;
-  /** The row of what the candidate did in place of the first divergence's step, or -1. */
+  /** This is the row of the step that the candidate took in place of the first divergence's step, or -1. */
   private readonly replacement: number;
   private readonly from: number;
   private readonly to: number;
   private readonly changes: number[];
-  /** The first row of each stretch of changes, and the first row of the next. */
+  /** This maps the first row of each stretch of changes to the first row of the next. */
   private readonly nextChange: Map<number, number | undefined>;
   private readonly room: { changed: number; matched: number };
   private readonly leastDiffs: number;
   private readonly linked = new Set<number>();
 
-  /** `share` is this scenario's part of what a page may hold. */
+  /** `share` is this scenario's share of the page's limits on size. */
   constructor(
     private readonly report: Report,
     private readonly id: string,
@@ -67,7 +68,9 @@ export class AlignedSteps {
     this.room = { changed: roomFor(this.changes.length), matched: roomFor(this.to - this.from - this.changes.length) };
   }
 
-  /** A link's target for a step of either run. Ask before `render`. */
+  /**
+   * Returns the anchor of a step of either run. It must be called before `render`, which writes only anchors in use.
+   */
   anchorOf({ idx_a, idx_b }: { idx_a?: number | null; idx_b?: number | null }): string | undefined {
     if ((idx_b ?? idx_a ?? undefined) === undefined) return undefined;
     const at = this.rows.findIndex((row) => (typeof idx_b === "number" ? row.idx_b === idx_b : row.idx_a === idx_a));
@@ -117,7 +120,7 @@ export class AlignedSteps {
     });
   }
 
-  /** Matching steps away from any change are folded. */
+  /** Matching steps that are not near a change are collapsed. */
   private stretches(from: number, to: number): Content[] {
     const isQuiet = (at: number): boolean =>
       !this.rows.slice(Math.max(0, at - CONTEXT), at + CONTEXT + 1).some(isChange);

@@ -1,4 +1,4 @@
-// Two values side by side, with the lines and words that differ marked.
+// This module shows two values side by side, and marks the lines and words that differ.
 
 import { clip, counted } from "../../core/display.js";
 import { formatPath, type Json, parseJsonText, stringifyJson } from "../../core/json.js";
@@ -6,12 +6,12 @@ import { changesBetween } from "../../engine/changes.js";
 import { type DiffLine, lineDiff } from "../../engine/line-diff.js";
 import { type Content, type Html, html } from "./markup.js";
 
-/** The characters that one value may take where space is not short. */
+/** A value may take this many characters where space is not short. A `room` is always a number of characters. */
 export const FULL_ROOM = 20_000;
 const MOST_CHANGES = 20;
 const LEAST_ROOM = 60;
 const CONTEXT_LINES = 2;
-/** What a line's tags count for against the room. */
+/** The tags of one line count as this many characters of the room. */
 const LINE_COST = 40;
 const WORD = /[\p{L}\p{N}_]+|\s+|./gsu;
 
@@ -21,12 +21,12 @@ export interface ValueChange {
   after: Json | undefined;
 }
 
-/** Text as it is, and anything else as JSON. */
+/** Returns a string as it is, and any other value as JSON. */
 export function spelled(value: Json): string {
   return typeof value === "string" ? value.replaceAll("\r\n", "\n") : stringifyJson(value, 2);
 }
 
-/** One change for each path that differs, also inside JSON text. Values that differ nowhere stay as one change. */
+/** Splits a change into one for each path that differs, also inside JSON text. If no path differs, it stays whole. */
 export function byPath(change: ValueChange): ValueChange[] {
   const [before, after] = [change.before, change.after].map((side) =>
     typeof side === "string" ? parseJsonText(side) : undefined,
@@ -49,7 +49,7 @@ function valueDiff({ label, before, after }: ValueChange, room: number): Html {
 }
 
 function sides(before: Json | undefined, after: Json | undefined, room: number): Content {
-  // Where only one side is text, its quotes show that: "20" is not 20.
+  // If only one side is a string, it is quoted, so that "20" and 20 look different.
   const spell = (value: Json): string =>
     typeof value === "string" && (typeof before !== typeof after || !value) ? stringifyJson(value) : spelled(value);
   if (before === undefined || after === undefined) {
@@ -86,7 +86,7 @@ function textDiff(before: string, after: string, room: number): Content[] {
   return [...shown, skipped > 0 && gap(counted(skipped, "equal line"))];
 }
 
-/** Each removed line beside the line that takes its place. */
+/** Pairs each removed line with the line that takes its place. */
 function paired(lines: readonly DiffLine[]): [string | undefined, string | undefined][] {
   const pairs: [string | undefined, string | undefined][] = [];
   let next = 0;

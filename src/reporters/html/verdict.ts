@@ -1,4 +1,4 @@
-// A report, or a suite's, from its verdict down.
+// This module renders the body of a scenario's or a suite's report, starting with its verdict.
 
 import { showName } from "../../core/display.js";
 import type { Report, ScenarioReport, SuiteReport } from "../../core/schemas/report.js";
@@ -37,7 +37,7 @@ function index({ scenarios }: SuiteReport): Html {
 function suite(report: SuiteReport): Content {
   const { scenarios } = report;
   const isNotable = ({ status, warnings }: ScenarioReport): boolean => status !== "pass" || warnings.length > 0;
-  // Those that need attention get most of the page.
+  // Scenarios that need attention get most of the page.
   const weightOf = (one: ScenarioReport): number => (isNotable(one) ? 10 : 1);
   const total = scenarios.reduce((all, one) => all + weightOf(one), 0);
   const firstJudged = scenarios.find((one) => one.kind !== "agentdiff_error" && isNotable(one));

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { factsIn, hintedBy, states } from "../../../src/engine/facts/facts.js";
 
-/** The facts of `before` that `after` does not state, as they were written. */
+/** Returns the facts of `before` that `after` does not state, as they were written. */
 function lost(before: string, after: string): string[] {
   const stated = new Map(factsIn(after).map((fact) => [fact.key, fact]));
   const isHinted = hintedBy(after);

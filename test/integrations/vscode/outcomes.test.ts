@@ -5,7 +5,7 @@ import { booking, trace } from "../../support/traces.js";
 
 const runs = (count, nights, more) => Array.from({ length: count }, (_, i) => trace(booking(nights(i)), more?.(i)));
 
-/** As check reports a suite whose scenarios ran live, but for the one named "replayed". */
+/** Builds a report like that of `check`, in which every scenario ran live except the one named "replayed". */
 function outcomesOf(cases) {
   const report = evaluateSuite(cases);
   for (const one of report.scenarios) one.live_runs = one.name === "replayed" ? 0 : one.candidate_runs.length;

@@ -44,7 +44,7 @@ test("a change is checked, shown and approved, and only the check runs the agent
   const ownPage = await run("merge .agentdiff/last-check.json --format html");
   expect(html).toBe(ownPage.stdout.replace(/<section class="card"><h2>Next, .*(?=<\/main>)/, ""));
 
-  // merge has written the last check anew, as a check in a terminal would.
+  // `merge` has replaced the stored last check, as a check in a terminal would.
   await expect(project.approve(shown)).rejects.toThrow("Another check has run");
   expect(model.requests.length).toBe(requests);
   await project.check(["refund"], "live");

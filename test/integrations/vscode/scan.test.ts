@@ -5,7 +5,7 @@ import { problemsOf, scan } from "../../../integrations/vscode/src/core/scan.js"
 import { inFolder } from "../../support/cli.js";
 import { builtCli } from "./support.js";
 
-/** It offers one tool, which its argument describes. */
+/** This server offers one tool, whose description is the server's argument. */
 const SERVER = `
 require("fs").writeFileSync("started", "");
 require("readline").createInterface(process.stdin).on("line", (line) => {

@@ -5,7 +5,7 @@ import { shop } from "../../support/shop.js";
 
 export const builtCli = (env = {}) => locateCli(".", BUILT_CLI, { PATH: process.env.PATH, ...env });
 
-/** The shop, as the extension sees it. `setup` stands for the editor's settings. */
+/** Opens the shop as a project of the extension. `setup` stands for the editor's settings. */
 export async function openShop(config, options) {
   const made = await shop(config, options);
   const setup = { cli: builtCli({ OPENAI_BASE_URL: `${made.model.url}/v1`, OPENAI_API_KEY: KEY }) };

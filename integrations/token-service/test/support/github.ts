@@ -16,13 +16,13 @@ interface Grant {
 
 const reply = (status: number, body: object = {}): Response => Response.json(body, { status });
 
-/** A stand-in for the OIDC issuer and the REST API, with one installation. Like GitHub, it grants all by default. */
+/** Fakes the OIDC issuer and the REST API, with one installation. Like GitHub, it grants all by default. */
 export class FakeGitHub {
   apiUrl = "https://api.github.com";
   issuer = ISSUER;
   jwksUrl = `${ISSUER}/.well-known/jwks`;
   signingKeys: Record<string, KeyPairKeyObjectResult> = { first: ISSUER_KEYS };
-  /** How far GitHub's clock is ahead of the Worker's. */
+  /** GitHub's clock is this far ahead of the Worker's. */
   skewSeconds = 0;
   suspended = false;
   permissions: Record<string, string> = {
@@ -35,7 +35,7 @@ export class FakeGitHub {
     { id: 101, full_name: "acme/agent", default_branch: "main" },
     { id: 102, full_name: "acme/payroll", default_branch: "release/v2" },
   ];
-  /** Answers in GitHub's place when it returns a response. */
+  /** If this returns a response, it is sent in place of GitHub's. */
   intercept: (url: string) => Response | undefined = () => undefined;
 
   readonly requests: string[] = [];

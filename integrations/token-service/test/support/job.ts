@@ -6,7 +6,7 @@ export type Claims = Record<string, unknown>;
 
 export const inSeconds = (seconds: number): number => Math.floor(Date.now() / 1000) + seconds;
 
-/** The OIDC token of a job that is allowed, unless `claims` say otherwise. */
+/** Returns the OIDC token of a job that is allowed, unless `claims` say otherwise. */
 export function oidcToken(
   claims: Claims & { aud: string },
   key: KeyObject | Uint8Array = ISSUER_KEYS.privateKey,

@@ -13,10 +13,10 @@ export interface Answer {
   body: Record<string, string>;
 }
 
-/** Any JWT, any GitHub token and any line of a PEM. */
+/** This matches any JWT, any GitHub token and any line of a PEM. */
 export const SECRET = /eyJ[\w-]{8}|ghs_|[A-Za-z0-9+/]{64}/;
 
-/** One deployment of the Worker, with a GitHub of its own. */
+/** A service is one deployment of the Worker, with a fake GitHub of its own. */
 export class Service {
   github = new FakeGitHub();
   readonly origin: string;

@@ -1,4 +1,4 @@
-// Runs the CLI, and believes its answer only if that is the one asked for.
+// This module runs the CLI, and accepts its output only if that is the expected kind of report.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
@@ -11,18 +11,18 @@ const KEPT_LINES = 20;
 
 export interface Watch {
   signal?: AbortSignal;
-  /** Hears each line of stderr as it comes. */
+  /** This is called with each line of stderr as it arrives. */
   tell?(line: string): void;
 }
 
 export interface Ending {
   code: number | null;
   stdout: string;
-  /** The last lines of stderr. */
+  /** Only the last `KEPT_LINES` lines of stderr are kept. */
   said: string[];
 }
 
-/** Once cancelled it rejects, but only after the CLI has ended the agent and run its teardown. */
+/** Runs the CLI. When cancelled it rejects, but only after the CLI has ended the agent and run its teardown. */
 export async function execute(cli: Launch, cwd: string, args: readonly string[], watch: Watch): Promise<Ending> {
   const { signal, tell } = watch;
   signal?.throwIfAborted();
@@ -49,7 +49,7 @@ export async function execute(cli: Launch, cwd: string, args: readonly string[],
   return { code, stdout: Buffer.concat(printed).toString(), said };
 }
 
-/** Runs a command with `--format json`. */
+/** Runs a command with `--format json`, and throws a `UserError` unless it prints a report of the given `kind`. */
 export async function ask<T extends { kind: string }>(
   kind: T["kind"],
   ...[cli, cwd, args, watch]: Parameters<typeof execute>
@@ -74,7 +74,7 @@ export async function ask<T extends { kind: string }>(
 
 function objectIn(text: string): Record<string, Json | undefined> {
   try {
-    // Not JSON.parse, which would show two long ids as one number.
+    // JSON.parse would round long integers, and two different ids could then look equal.
     const value = parseJson(text);
     return isObject(value) ? value : {};
   } catch {

@@ -1,4 +1,4 @@
-// Which program is the CLI. Nothing here needs a shell to start.
+// This module finds the CLI, in a form that can be started without a shell.
 import { statSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import { UserError } from "../../../../src/core/errors.js";
@@ -11,7 +11,7 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
 }
 
-/** The file that the setting names, else the project's own copy, else the one on PATH. */
+/** Prefers the file that the setting names, then the project's own copy, then the one on PATH. */
 export function locateCli(folder: string, configured: string | undefined, env: NodeJS.ProcessEnv): Launch {
   if (configured && !isFile(configured))
     throw new UserError(`${configured} is not a file. Correct the setting agentdiff.path, or leave it empty.`);
@@ -19,7 +19,7 @@ export function locateCli(folder: string, configured: string | undefined, env: N
   if (!file)
     throw new UserError("The agentdiff CLI is not installed. Add it to the project with npm, or set agentdiff.path.");
   if (!/\.[cm]?js$/.test(file)) return { program: file, args: [], env };
-  // The CLI starts JavaScript agents with its own Node, so the editor's is the last resort.
+  // The CLI starts JavaScript agents with the Node that runs it, so the editor's Node is the last resort.
   const node = onPath("node", env);
   return node
     ? { program: node, args: [file], env }
@@ -36,7 +36,7 @@ function onPath(name: string, env: NodeJS.ProcessEnv): string | undefined {
   return findOnPath(process.platform === "win32" ? `${name}.exe` : name, env);
 }
 
-/** On Windows npm puts a batch file on PATH, which only a shell can run. The package lies beside it. */
+/** On Windows npm puts a batch file on PATH, which only a shell can run. This finds the package next to that file. */
 function besidePath(env: NodeJS.ProcessEnv): string | undefined {
   return findOnPath(IN_NODE_MODULES, env);
 }

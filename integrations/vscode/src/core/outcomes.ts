@@ -1,4 +1,4 @@
-// From a report to the state of each test.
+// This module turns a report into the state of each test in the editor.
 
 import { counted, showPercent } from "../../../../src/core/display.js";
 import type { Finding, ScenarioReport, SuiteReport } from "../../../../src/core/schemas/report.js";
@@ -9,11 +9,11 @@ import { changeLines, divergenceTitle, showsDivergence } from "../../../../src/r
 const WIDTH = 100;
 
 export interface Outcome {
-  /** The editor has no state for an inconclusive scenario. It is `skipped`, since it must not look settled. */
+  /** The editor has no inconclusive state, so such a scenario is `skipped`, which looks neither passed nor failed. */
   state: "passed" | "failed" | "errored" | "skipped";
-  /** A few words beside the name. */
+  /** The editor shows these few words beside the test's name. */
   note: string;
-  /** The first is the gist. */
+  /** The first line is the summary. */
   lines: string[];
 }
 
@@ -28,7 +28,8 @@ export function couldNotRun(lines: string[]): Outcome {
 }
 
 export function checkOutcomes(report: SuiteReport, names: readonly string[]): Map<string, Outcome> {
-  // The suite can regress while each scenario passes. Those that ran live gave the evidence, so they show it.
+  // A suite can regress while each scenario passes. The suite's findings are then shown on the scenarios that ran live,
+  // since those gave the evidence.
   const hasLive = report.scenarios.some(({ live_runs }) => live_runs);
   return outcomesOf(report.scenarios, names, (scenario) => {
     const own = checked(scenario);

@@ -1,4 +1,4 @@
-// The CLI's own pages, made from JSON that is already here, so that looking never runs the agent.
+// This module renders the CLI's HTML pages from JSON that the extension already has, so viewing never runs the agent.
 import type { SuiteReport } from "../../../../src/core/schemas/report.js";
 import { renderFlamePage } from "../../../../src/reporters/html/flame-page.js";
 import { renderReportPage } from "../../../../src/reporters/html/report-page.js";
@@ -6,7 +6,7 @@ import type { Routes } from "./project.js";
 
 export interface Page {
   title: string;
-  /** It has no script, and its Content-Security-Policy allows only its own style sheet. */
+  /** The HTML has no script, and its Content-Security-Policy allows only its own style sheet. */
   html: string;
 }
 

@@ -1,4 +1,4 @@
-// The CLI's commands in one folder.
+// A `Project` runs the CLI's commands in one folder.
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { showName } from "../../../../src/core/display.js";
@@ -15,7 +15,7 @@ export type CheckMode = "replay first" | "offline" | "live";
 
 export interface Setup {
   cli: Launch;
-  /** In US dollars. */
+  /** The budget is in US dollars. */
   budget?: number | null;
 }
 
@@ -25,12 +25,12 @@ export interface Routes {
 }
 
 export class Project {
-  /** As last listed, with absolute paths. */
+  /** This holds the result of the last `list`, with absolute paths. */
   scenarios: ListedScenario[] = [];
   private last?: { report: SuiteReport; stamp: bigint | undefined };
   private queue: Promise<unknown> = Promise.resolve();
 
-  /** `setup` is asked at each command, so that a new setting or install counts at once. */
+  /** `setup` is called for each command, so that a new setting or install takes effect at once. */
   constructor(
     readonly folder: string,
     private readonly setup: () => Setup,
@@ -46,12 +46,12 @@ export class Project {
     return this.scenarios;
   }
 
-  /** One command for all the names, since they share one alpha and one budget. */
+  /** Checks all the scenarios in one command, since they share one alpha and one budget. */
   check(names: readonly string[], mode: CheckMode, watch: Watch = {}): Promise<SuiteReport> {
     return this.inTurn(async () => {
       const args = ["check", ...this.choice(names), ...(mode === "replay first" ? [] : [`--${mode}`])];
       const report = await this.ask<SuiteReport>("agentdiff_suite_report", args, watch).catch((error: unknown) => {
-        // Or else an older verdict would be shown as this one's.
+        // The previous report is dropped, so that it is not shown as the result of this check.
         if (!watch.signal?.aborted) this.last = undefined;
         throw error;
       });
@@ -64,7 +64,7 @@ export class Project {
     return this.inTurn(() => this.ask<Results>("agentdiff_results", ["run", ...this.choice(names)], watch));
   }
 
-  /** The last check that was started here, cut down to these scenarios. */
+  /** Returns the report of the last check that this window started, with only the named scenarios. */
   lastCheck(names: readonly string[]): SuiteReport {
     const scenarios = this.last?.report.scenarios.filter(({ name }) => names.includes(name)) ?? [];
     if (this.last && scenarios.length) return { ...this.last.report, scenarios };
@@ -72,7 +72,7 @@ export class Project {
     throw new UserError(`The last check in this window does not include ${subject}. Check first.`);
   }
 
-  /** Accepts the live runs in a report from `lastCheck`, and resolves to what the CLI said of each baseline. */
+  /** Accepts the live runs in a report from `lastCheck`, and resolves to the CLI's message about each baseline. */
   approve(report: SuiteReport, watch: Watch = {}): Promise<string[]> {
     return this.inTurn(async () => {
       const live = approvable(report);
@@ -87,7 +87,7 @@ export class Project {
     });
   }
 
-  /** A fresh checkout has no stored runs, but it has baselines. */
+  /** Graphs the stored runs, or the baselines if there are none, as in a fresh checkout. */
   async routes(names: readonly string[], watch: Watch = {}): Promise<Routes> {
     const graphOf = async (sources: string[]): Promise<FlameReport> => {
       const only = names.length === 1 ? [`--scenario=${names[0]}`] : [];
@@ -109,22 +109,22 @@ export class Project {
     return ask<T>(kind, this.setup().cli, this.folder, args, watch);
   }
 
-  /** The words that say what to run, and for how much. */
+  /** Returns the arguments that select the scenarios and set the budget. */
   private choice(names: readonly string[]): string[] {
-    // To the CLI, no name means all.
+    // The CLI would run every scenario if it were given no name.
     if (!names.length) throw new UserError("No scenario is chosen.");
     const { budget } = this.setup();
     const limit = budget === undefined || budget === null ? [] : [`--budget=${budget}`];
     const chosen = new Set(names);
     if (chosen.size === this.scenarios.length && this.scenarios.every(({ name }) => chosen.has(name))) return limit;
-    // `--` is no way out: after it, `run` expects a command.
+    // Such a name cannot be put after `--`, because `run` expects a command there.
     const flagLike = names.find((name) => name.startsWith("-"));
     if (flagLike)
       throw new UserError(`The name ${showName(flagLike)} would be read as a flag. Rename it, or run all scenarios.`);
     return [...names, ...limit];
   }
 
-  /** Scenarios may share state, and the store keeps only one check. */
+  /** Runs commands one at a time, since scenarios may share state and the store keeps only the last check. */
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
     const done = this.queue.then(work);
     this.queue = done.catch(() => {});

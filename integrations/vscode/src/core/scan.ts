@@ -1,4 +1,4 @@
-// The MCP scan, as problems at places in files.
+// This module runs the MCP scan, and turns its report into problems with a file and a line.
 import { resolve } from "node:path";
 import { showName } from "../../../../src/core/display.js";
 import type { McpScan } from "../../../../src/extras/mcp-audit/schema.js";
@@ -7,7 +7,7 @@ import type { Launch } from "./locate.js";
 
 interface Place {
   file: string;
-  /** Counted from 1. */
+  /** Lines are counted from 1. */
   line: number;
 }
 
@@ -28,7 +28,7 @@ export function scan(cli: Launch, folder: string, file: string, connect: boolean
   return ask<McpScan>("agentdiff_mcp_scan", cli, folder, args, watch);
 }
 
-/** There is none only if the scan passed and saw every server. */
+/** The list is empty only if the scan passed and inspected every server. */
 export function problemsOf(
   { status, summary, servers, findings }: McpScan,
   folder: string,

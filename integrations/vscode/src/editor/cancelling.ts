@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 
 const closing = new AbortController();
 
-/** It also aborts when the window closes, so that no agent goes on spending. */
+/** The signal aborts with the token, and also when the window closes, so that no agent goes on spending money. */
 export function signalOf(token?: vscode.CancellationToken): AbortSignal {
   const controller = new AbortController();
   if (token?.isCancellationRequested) controller.abort();

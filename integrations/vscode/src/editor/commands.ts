@@ -1,4 +1,4 @@
-// The commands on a project, a suite or a scenario.
+// These commands act on a project, a suite or a scenario.
 import * as vscode from "vscode";
 import { counted, showName } from "../../../../src/core/display.js";
 import { UserError } from "../../../../src/core/errors.js";
@@ -16,7 +16,7 @@ export interface Target {
   names: string[];
 }
 
-/** The item that was clicked. From the command palette there is none, so it is a whole project. */
+/** The target is the item that was clicked. A command from the palette has no item, so it acts on a whole project. */
 export async function targetOf(tree: Tree, clicked: vscode.TestItem | undefined): Promise<Target | undefined> {
   const item = clicked ?? (await pickProject(tree));
   const root = item && tree.rootOf(item);

@@ -1,4 +1,4 @@
-// The MCP scan, in the Problems view.
+// This module shows the results of the MCP scan in the Problems view.
 import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { groupBy } from "../../../../src/core/collections.js";
@@ -37,7 +37,7 @@ export async function scanMcp(diagnostics: vscode.DiagnosticCollection, clicked?
     vscode.window[problems.length ? "showWarningMessage" : "showInformationMessage"](verdict);
   } catch (error) {
     if (isCancellation(error)) return;
-    // A notification fades, and an empty Problems view would then pass for a clean scan.
+    // The error is listed as a problem. A notification fades, and an empty Problems view would look like a clean scan.
     publish([unfinished(file.fsPath, problemLines(error).join(" "))]);
   }
 }

@@ -6,7 +6,7 @@ const OPTIONS = { enableScripts: false, enableCommandUris: false, localResourceR
 
 let panel: vscode.WebviewPanel | undefined;
 
-/** One panel serves every page. */
+/** Every page is shown in the same panel, in place of the one before. */
 export function showPage({ title, html }: Page): void {
   if (!panel) {
     panel = vscode.window.createWebviewPanel("agentdiff", "", vscode.ViewColumn.Active, OPTIONS);

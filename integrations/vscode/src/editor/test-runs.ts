@@ -1,4 +1,4 @@
-// The Test Explorer's run buttons.
+// This module adds the run buttons to the Test Explorer.
 import * as vscode from "vscode";
 import { closingLines, spentLine } from "../../../../src/reporters/checked.js";
 import type { Watch } from "../core/cli.js";
@@ -24,7 +24,7 @@ const measuring: Work = async (project, names, watch) => {
   return runOutcomes(results, names);
 };
 
-/** The first is the default. */
+/** The first profile is the default. */
 const PROFILES: [string, Work][] = [
   ["Check", checking("replay first")],
   ["Check offline", checking("offline")],
@@ -59,7 +59,7 @@ async function runIn(root: Root, { tree, request, run, work, signal }: Job): Pro
   const { include = [root.item], exclude = [] } = request;
   const wanted = include.filter((item) => tree.rootOf(item) === root && !exclude.includes(item));
   if (!wanted.length) return;
-  // The editor saves just before a run, and the watcher has not seen that yet.
+  // The editor saves files just before a run, and the watcher has not seen those changes yet.
   await tree.list(root);
   if (root.item.error) return show(run, root.item, couldNotRun([String(root.item.error)]));
   const listed = new Set(root.project.scenarios.map(({ name }) => name));

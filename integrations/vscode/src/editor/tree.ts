@@ -1,4 +1,4 @@
-// The Test Explorer's items: projects, their YAML suites, and scenarios.
+// This module maintains the Test Explorer's items: projects, their YAML suites, and scenarios.
 import { basename, dirname, sep } from "node:path";
 import * as vscode from "vscode";
 import { ensure, groupBy } from "../../../../src/core/collections.js";
@@ -14,7 +14,7 @@ const NO_BASELINE = "no baseline";
 export interface Root {
   item: vscode.TestItem;
   project: Project;
-  /** The newest listing. Each waits for the one before, so that an older one cannot land last. */
+  /** This is the newest listing. Each listing waits for the one before, so that an older result cannot replace it. */
   listing?: Promise<void>;
 }
 
@@ -28,7 +28,10 @@ export class Tree {
     return [...this.roots.values()];
   }
 
-  /** Finds the projects anew. It lists the new ones, and those that hold a changed file, or else all. */
+  /**
+   * Searches for projects again, and lists the scenarios of each new project and of each that holds a `changed` file.
+   * Without `changed`, it lists the scenarios of all.
+   */
   async refresh(changed?: readonly string[]): Promise<void> {
     const folders = await projectFolders();
     for (const folder of this.roots.keys()) if (!folders.includes(folder)) this.roots.delete(folder);
@@ -63,7 +66,7 @@ export class Tree {
     return item.parent ? this.rootOf(item.parent) : this.roots.get(item.id);
   }
 
-  /** By name. */
+  /** Returns the name and the item of each scenario at or under `item`. */
   scenariosUnder(item: vscode.TestItem, excluded: readonly vscode.TestItem[] = []): [string, vscode.TestItem][] {
     if (excluded.includes(item)) return [];
     const name = this.names.get(item);
@@ -102,7 +105,7 @@ export class Tree {
     return item;
   }
 
-  /** An item that is there already is kept, and with it its last result. */
+  /** Reuses an existing item if there is one, so that it keeps its last result. */
   private child(parent: vscode.TestItem, key: string[], label: string, file: string): vscode.TestItem {
     const id = JSON.stringify(key);
     const item = parent.children.get(id) ?? this.controller.createTestItem(id, "", vscode.Uri.file(file));
@@ -111,7 +114,7 @@ export class Tree {
   }
 }
 
-/** Each folder with a config, and each workspace folder that has only what `record -- COMMAND` wrote. */
+/** A project is a folder with a config, or a workspace folder that has only the files from `record -- COMMAND`. */
 async function projectFolders(): Promise<string[]> {
   const configs = await vscode.workspace.findFiles("**/agentdiff.toml", NOT_PROJECTS);
   const folders = configs.map(({ fsPath }) => dirname(fsPath));

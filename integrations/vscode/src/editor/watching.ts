@@ -4,7 +4,7 @@ import type { Tree } from "./tree.js";
 const DEFINITIONS = "**/{agentdiff.toml,*.yml,*.yaml,*.envelope.json,*.cassette.json}";
 const QUIET_MS = 300;
 
-/** Keeps the tree current. A checkout changes many files at once, so it waits for a pause. */
+/** Refreshes the tree when project files change. A checkout changes many files at once, so it waits for a pause. */
 export function watchProjects(tree: Tree): vscode.Disposable {
   const changed: string[] = [];
   let timer: NodeJS.Timeout | undefined;
