@@ -1,5 +1,6 @@
+import type { JsonObject } from "../core/json.js";
+import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { forEachDistinctive } from "./identifiers.js";
-import type { Run } from "./run.js";
 
 /** This is the `step` of a value that came from the task or the model, and not from a result. */
 const GIVEN = -1;
@@ -13,8 +14,16 @@ export interface Origin {
   namedAsId: boolean;
 }
 
+/** These are the parts of a `Run` that values are traced through. */
+interface RunPayloads {
+  trace: AgentTrace;
+  steps: readonly TraceStep[];
+  shownInput(i: number): JsonObject;
+  shownOutput(i: number): JsonObject | null;
+}
+
 /** Finds where each distinctive value of a run first appears, and which calls use it. */
-export function traceOrigins(run: Run): Map<string, Origin> {
+export function traceOrigins(run: RunPayloads): Map<string, Origin> {
   const origins = new Map<string, Origin>();
   const note = (text: string, namedAsId: boolean, step: number): Origin => {
     let origin = origins.get(text);

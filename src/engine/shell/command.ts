@@ -15,8 +15,6 @@ export interface Command {
 /** Returns the effects of one program's command, or undefined to leave the command to the general rules. */
 export type Reader = (command: Command) => Effect[] | undefined;
 
-export { wordSet };
-
 /** Turns `{ "a b": x }` into a map from `a` to `x` and from `b` to `x`. */
 export function byWord<T>(table: Record<string, T>): Map<string, T> {
   return new Map(Object.entries(table).flatMap(([words, value]) => [...wordSet(words)].map((word) => [word, value])));

@@ -1,5 +1,6 @@
 // This module gives the effects of git commands. Most can be undone, and options tell the destructive ones apart.
-import { Arguments, type Command, wordSet } from "./command.js";
+import { wordSet } from "../verbs.js";
+import { Arguments, type Command } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
 import { copies, patches, removes, written } from "./files.js";
 import { isScratch, moved } from "./places.js";

@@ -1,6 +1,6 @@
 // This module describes where a path is, in words that are the same on every machine and in every checkout.
 import { groupBy } from "../../core/collections.js";
-import { wordSet } from "./command.js";
+import { wordSet } from "../verbs.js";
 import type { Effect } from "./effect.js";
 
 export interface Place {

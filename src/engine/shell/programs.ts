@@ -1,5 +1,6 @@
 // This module finds the effects of one command, by the rules for its program.
-import { Arguments, byWord, type Command, programOf, type Reader, wordSet } from "./command.js";
+import { wordSet } from "../verbs.js";
+import { Arguments, byWord, type Command, programOf, type Reader } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
 import { FILE_PROGRAMS } from "./files.js";
 import { git } from "./git.js";

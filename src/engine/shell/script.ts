@@ -1,6 +1,7 @@
 // This module walks a shell script to find its commands, and follows its folders, variables and pipes.
 import { type Command as CommandNode, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
-import { Arguments, type Command, programOf, wordSet } from "./command.js";
+import { wordSet } from "../verbs.js";
+import { Arguments, type Command, programOf } from "./command.js";
 import { destroys, type Effect, marked, runs } from "./effect.js";
 import { foldersMade, pathsFound } from "./files.js";
 import { HOME, moved, type Place, samplesOf, UNKNOWN, writes } from "./places.js";

@@ -1,7 +1,7 @@
 // This module classifies any program with subcommands, known or not, by their verb. For example, `gh pr view` reads,
 // `gh pr merge` changes and `gh repo delete` destroys.
-import { verbOf } from "../verbs.js";
-import { type Command, wordSet } from "./command.js";
+import { verbOf, wordSet } from "../verbs.js";
+import type { Command } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
 
 const DEEPEST_SUBCOMMAND = 4;

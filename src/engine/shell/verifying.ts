@@ -1,5 +1,6 @@
 // This module recognises commands that verify the work: tests, linters, type checkers and builds.
-import { Arguments, byWord, type Command, wordSet } from "./command.js";
+import { wordSet } from "../verbs.js";
+import { Arguments, byWord, type Command } from "./command.js";
 import { type Effect, runs } from "./effect.js";
 import { isTestPath } from "./places.js";
 

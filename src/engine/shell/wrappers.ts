@@ -1,5 +1,6 @@
 // This module unwraps programs that start others. `timeout 60 uv run python -m pytest` does what `pytest` does.
-import { Arguments, byWord, type Command, wordSet } from "./command.js";
+import { wordSet } from "../verbs.js";
+import { Arguments, byWord, type Command } from "./command.js";
 import { pathsFound } from "./files.js";
 import { samplesOf, UNKNOWN } from "./places.js";
 import { isVerifier, TASK_OPTIONS } from "./verifying.js";
