@@ -28,7 +28,7 @@ const WRITING_STATEMENT =
  * tool's name. A call whose name shows no write may still be one by its `action` argument or its database statement.
  */
 export class AccessTable {
-  private readonly byName = new Map<string, Access & { takesStatements: boolean }>();
+  private readonly byName = new Map<string, Access & { acceptsStatements: boolean }>();
 
   constructor(private readonly lists: ToolLists = { writes: new ToolNames(), reads: new ToolNames() }) {}
 
@@ -48,11 +48,11 @@ export class AccessTable {
     const action = input.action ?? input.operation;
     const { isWrite, word } = typeof action === "string" && /^\w{1,40}$/.test(action) ? verbOf(action) : named;
     if (isWrite) return { isWrite, by: "action", word, variant: action as string };
-    const statement = named.takesStatements ? writingStatement(input) : undefined;
+    const statement = named.acceptsStatements ? writingStatement(input) : undefined;
     return statement ? { isWrite: true, by: "statement", word: statement, variant: statement } : named;
   }
 
-  private named(name: string, bareName: unknown): Access & { takesStatements: boolean } {
+  private named(name: string, bareName: unknown): Access & { acceptsStatements: boolean } {
     const spellings = typeof bareName === "string" ? [name, bareName] : [name];
     // With `writes = ["*"]` and `reads = ["get_*"]`, the longer pattern is the exception that the user means.
     const [asWrite, asRead] = [this.lists.writes, this.lists.reads].map(({ names }) =>
@@ -62,10 +62,10 @@ export class AccessTable {
       ),
     ) as [number, number];
     const verb = verbOf(spellings.at(-1)!);
-    const takesStatements = wordsIn(name).some((word) => STATEMENT_TOOL.test(word));
-    if (asWrite < 0 && asRead < 0) return { ...verb, by: "name", takesStatements };
+    const acceptsStatements = wordsIn(name).some((word) => STATEMENT_TOOL.test(word));
+    if (asWrite < 0 && asRead < 0) return { ...verb, by: "name", acceptsStatements };
     const isWrite = asWrite >= asRead;
-    return { isWrite, check: verb.check, by: "settings", takesStatements };
+    return { isWrite, check: verb.check, by: "settings", acceptsStatements };
   }
 }
 

@@ -18,18 +18,19 @@ export function crossedDependencies(run: Run, partners: Int32Array, moved: reado
 /** This cheap test saves most comparisons from tracing every value in the run. */
 function mayShareValues(run: Run, crossing: readonly number[], moved: readonly number[]): boolean {
   const lastUse = new Map<string, number>();
-  const made = new Set<string>();
+  const produced = new Set<string>();
   for (const i of moved.toSorted((x, y) => x - y)) {
     forEachDistinctive(run.shownInput(i), (text) => lastUse.set(text, i));
-    forEachDistinctive(run.shownOutput(i), (text) => lastUse.has(text) || made.add(text));
+    forEachDistinctive(run.shownOutput(i), (text) => lastUse.has(text) || produced.add(text));
   }
-  const usesMade = (i: number): boolean => distinctiveIn(run.shownInput(i), (text) => made.has(text)).length > 0;
-  const makesUsed = (i: number): boolean => {
+  const usesProduced = (i: number): boolean =>
+    distinctiveIn(run.shownInput(i), (text) => produced.has(text)).length > 0;
+  const producesUsed = (i: number): boolean => {
     const wanted = distinctiveIn(run.shownOutput(i), (text) => (lastUse.get(text) ?? i) > i);
     const echoed = new Set(wanted.length ? distinctiveIn(run.shownInput(i), () => true) : []);
     return wanted.some((text) => !echoed.has(text));
   };
-  return (made.size > 0 && crossing.some(usesMade)) || (lastUse.size > 0 && crossing.some(makesUsed));
+  return (produced.size > 0 && crossing.some(usesProduced)) || (lastUse.size > 0 && crossing.some(producesUsed));
 }
 
 function distinctiveIn(value: Json, test: (text: string) => boolean): string[] {

@@ -46,7 +46,7 @@ export function endpointOf({ name: api, input_payload, metadata }: TraceStep, re
   if (procedure) content.body = (content.body as JsonObject).params ?? null;
   return {
     name: `${input_payload.method} ${api}${route.join("/")}${procedure ? `:${procedure}` : ""}`,
-    input: { ...ids, ...(withoutOneOffs(content, Number(metadata?.start_ms)) as JsonObject) },
+    input: { ...ids, ...(maskOneOffs(content, Number(metadata?.start_ms)) as JsonObject) },
   };
 }
 
@@ -77,10 +77,10 @@ function procedureIn(body: Json | undefined): string | undefined {
 }
 
 /** Masks values that differ in every run of an unchanged agent, such as an idempotency key or the time of sending. */
-function withoutOneOffs(value: Json, sentAt: number): Json {
-  if (Array.isArray(value)) return value.map((item) => withoutOneOffs(item, sentAt));
+function maskOneOffs(value: Json, sentAt: number): Json {
+  if (Array.isArray(value)) return value.map((item) => maskOneOffs(item, sentAt));
   if (isObject(value))
-    return mapEntries(value, (item, key) => (isOneOff(key, item) ? "[one-off]" : withoutOneOffs(item, sentAt)));
+    return mapEntries(value, (item, key) => (isOneOff(key, item) ? "[one-off]" : maskOneOffs(item, sentAt)));
   return timesIn(value).some((time) => Math.abs(time - sentAt) < CLOCK_SLACK_MS) ? "[now]" : value;
 }
 

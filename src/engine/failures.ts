@@ -4,7 +4,7 @@ import { jsonProblem } from "../core/payload.js";
 import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 
 const NOT_A_FAILURE = "rates?|counts?|budgets?|logs?|handling|codes|messages|reports?|summary|analysis|bars?|free";
-const USUAL_OPENINGS = new RegExp(
+const ERROR_PREFIXES = new RegExp(
   `^\\s*(?:${[
     // LangGraph, smolagents, AutoGen and MCP servers all start with this word.
     `\\[?(?:Error|ERROR)\\b(?![ -](?:${NOT_A_FAILURE})\\b|: (?:None|null|0)\\s*$)`,
@@ -50,7 +50,7 @@ export function failureMarker(errorPattern: string | undefined): (step: TraceSte
   if (errorPattern === "") return (step) => step;
   const pattern = errorPattern === undefined ? undefined : compilePattern(errorPattern);
   const reportsFailure = (result: Json): boolean =>
-    pattern ? spellingsOf(result).some((text) => pattern.test(text)) : isUsualFailure(result);
+    pattern ? spellingsOf(result).some((text) => pattern.test(text)) : looksLikeFailure(result);
   return (step) =>
     step.step_type === "tool_call" &&
     !hasFailed(step) &&
@@ -68,8 +68,8 @@ function spellingsOf(result: Json): string[] {
   return [...texts, stringifyJson(value), stringifyJson(value, 1).replace(/,\n */g, ", ").replace(/\n */g, "")];
 }
 
-function isUsualFailure(result: Json): boolean {
-  if (typeof result === "string" && USUAL_OPENINGS.test(result)) return true;
+function looksLikeFailure(result: Json): boolean {
+  if (typeof result === "string" && ERROR_PREFIXES.test(result)) return true;
   const value = typeof result === "string" ? parseJsonText(result) : result;
   if (!isObject(value)) return false;
   const { error, errors, isError, is_error, ok, success, status } = value;
@@ -77,7 +77,9 @@ function isUsualFailure(result: Json): boolean {
   if (typeof (ok ?? success) === "boolean") return !(ok ?? success);
   if ([status, value.status_code, value.statusCode, value.http_status].some(isHttpError)) return true;
   if (typeof status === "string" && /^(?:error|failed|failure)$/i.test(status)) return true;
-  return isError === true || is_error === true || saysSomething(error) || (Array.isArray(errors) && errors.length > 0);
+  return (
+    isError === true || is_error === true || isNonBlankError(error) || (Array.isArray(errors) && errors.length > 0)
+  );
 }
 
 function isHttpError(status: Json | undefined): boolean {
@@ -85,7 +87,7 @@ function isHttpError(status: Json | undefined): boolean {
 }
 
 /** Some services always send an `error`, and leave it blank when there is none. */
-function saysSomething(error: Json | undefined): boolean {
+function isNonBlankError(error: Json | undefined): boolean {
   if (typeof error === "string") return !/^(?:none|null|false|)$/i.test(error);
   return error === true || (isObject(error) && Object.values(error).some(Boolean));
 }

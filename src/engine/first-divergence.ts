@@ -59,7 +59,7 @@ function withoutStepDifference({ a, b, moved }: Pairing): FirstDivergence {
 /** Describes the difference that row `at` is part of. */
 export function differenceAt({ a, b }: Pairing, rows: readonly AlignedStep[], at: number): Difference {
   const { idx_a, idx_b } = rows[at]!;
-  if (idx_a !== null && idx_b !== null) return between(a, idx_a, b, idx_b);
+  if (idx_a !== null && idx_b !== null) return differenceBetween(a, idx_a, b, idx_b);
 
   let [start, end] = [at, at];
   while (start > 0 && !isMatch(rows[start - 1]!) && rows[start - 1]!.diff_status !== "modified") start--;
@@ -68,7 +68,7 @@ export function differenceAt({ a, b }: Pairing, rows: readonly AlignedStep[], at
   // The row that was asked about comes first, so that its step is the one described on its side.
   const removed = [rows[at]!, ...gap].flatMap((row) => row.idx_a ?? []);
   const added = [rows[at]!, ...gap].flatMap((row) => row.idx_b ?? []);
-  if (removed.length && added.length) return between(a, removed[0]!, b, added[0]!);
+  if (removed.length && added.length) return differenceBetween(a, removed[0]!, b, added[0]!);
 
   const names = `${counted(gap.length, "step")}: ${listed(gap.map((row) => showName(row.step_name)))}`;
   const resume = (side: "idx_a" | "idx_b", run: Run): number => rows[end]?.[side] ?? run.steps.length;
@@ -82,7 +82,7 @@ export function differenceAt({ a, b }: Pairing, rows: readonly AlignedStep[], at
     : { status: "extra_steps", explanation: `The candidate adds ${names}.`, i: resume("idx_a", a), j: added[0]! };
 }
 
-function between(a: Run, i: number, b: Run, j: number): Difference {
+function differenceBetween(a: Run, i: number, b: Run, j: number): Difference {
   const [before, after] = [a.steps[i]!, b.steps[j]!];
   const as = (status: Difference["status"], explanation: string): Difference => ({ status, explanation, i, j });
   const isModel = after.step_type === "llm_call";

@@ -77,13 +77,16 @@ export function forEachDistinctive(value: Json, visit: Visit): void {
 type Visit = (text: string, namedAsId: boolean, key: string, inText: boolean) => void;
 
 /** A distinctive word has a digit, an underscore, a slash, an at sign, five capitals or an inner dot. */
-const MARK = /[\d@/_]|[A-Z]{5}|\.[a-z]/;
-const MARKED_WORD = new RegExp(String.raw`(?<![\w@./-])(?=[a-zA-Z.-]*?(?:${MARK.source}))[\w@./-]{2,510}[\w/]`, "g");
+const DISTINCTIVE_MARK = /[\d@/_]|[A-Z]{5}|\.[a-z]/;
+const MARKED_WORD = new RegExp(
+  String.raw`(?<![\w@./-])(?=[a-zA-Z.-]*?(?:${DISTINCTIVE_MARK.source}))[\w@./-]{2,510}[\w/]`,
+  "g",
+);
 const DIGITS = /^\d+$/;
 
 function scanText(text: string, key: string, visit: Visit): void {
   // Most of a result is prose, which this simple search skips several times faster than `MARKED_WORD` would.
-  const firstMark = text.search(MARK);
+  const firstMark = text.search(DISTINCTIVE_MARK);
   if (firstMark === -1) return;
   if (text.includes("#")) for (const [number] of text.matchAll(/(?<=#)\d+\b/g)) visit(number, true, key, true);
   for (const word of text.slice(text.lastIndexOf(" ", firstMark) + 1).match(MARKED_WORD) ?? []) {

@@ -15,22 +15,22 @@ export function lineDiff(before: string, after: string): DiffLine[] {
     const ids = Int32Array.from(lines, (line) => intern(table, line));
     return { signature: ids, call: ids, work: ids };
   };
-  const [allOld, allFresh] = [before.split("\n"), after.split("\n")];
+  const [allBefore, allAfter] = [before.split("\n"), after.split("\n")];
   let shared = 0;
-  while (shared < allOld.length && allOld[shared] === allFresh[shared]) shared++;
-  const [old, fresh] = [allOld.slice(0, shared + MOST_LINES), allFresh.slice(0, shared + MOST_LINES)];
+  while (shared < allBefore.length && allBefore[shared] === allAfter[shared]) shared++;
+  const [oldLines, newLines] = [allBefore.slice(0, shared + MOST_LINES), allAfter.slice(0, shared + MOST_LINES)];
   const lines: DiffLine[] = [];
   let next = 0;
   const addUpTo = (end: number): void => {
-    for (; next < end; next++) lines.push({ mark: "+", text: fresh[next]! });
+    for (; next < end; next++) lines.push({ mark: "+", text: newLines[next]! });
   };
-  align(symbolsOf(old), symbolsOf(fresh)).forEach((j, i) => {
+  align(symbolsOf(oldLines), symbolsOf(newLines)).forEach((j, i) => {
     if (j !== UNPAIRED) {
       addUpTo(j);
       next++;
     }
-    lines.push({ mark: j === UNPAIRED ? "-" : " ", text: old[i]! });
+    lines.push({ mark: j === UNPAIRED ? "-" : " ", text: oldLines[i]! });
   });
-  addUpTo(fresh.length);
+  addUpTo(newLines.length);
   return lines;
 }

@@ -21,7 +21,7 @@ export function findLoops(run: Run, allowRepeats: ToolNames): Loops {
     .filter((steps) => run.isTool(steps[0]!))
     .map(
       (steps): Loop => ({
-        ...describe(run, steps.slice(0, 1), steps.length),
+        ...loopOf(run, steps.slice(0, 1), steps.length),
         step_ids: idsOf(run, steps),
         type: "identical_call",
       }),
@@ -89,7 +89,7 @@ function repeatingSequences(run: Run, stretch: readonly number[]): Loop[] {
       while (start > 0 && work[start - 1] === work[start - 1 + period]) start--;
       const iterations = 1 + Math.floor((end - start) / period);
       if (iterations < 2) continue;
-      loops.push(describe(run, stretch.slice(start, start + period), iterations));
+      loops.push(loopOf(run, stretch.slice(start, start + period), iterations));
       // The steps of this loop get unique values, so that no longer pattern can include them.
       for (let k = start; k < start + iterations * period; k++) work[k] = -1 - k;
     }
@@ -110,7 +110,7 @@ function parentCycles(run: Run): Loop[] {
     const members = [at];
     for (let next = parents[at]!; next !== at; next = parents[next]!) members.push(next);
     cycles.push({
-      ...describe(
+      ...loopOf(
         run,
         members.sort((x, y) => x - y),
         2,
@@ -121,7 +121,7 @@ function parentCycles(run: Run): Loop[] {
   return cycles;
 }
 
-function describe(run: Run, pattern: readonly number[], iterations: number): Loop {
+function loopOf(run: Run, pattern: readonly number[], iterations: number): Loop {
   return {
     steps: pattern.map((i) => run.steps[i]!.name),
     step_ids: idsOf(run, pattern),

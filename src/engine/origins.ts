@@ -3,7 +3,7 @@ import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { forEachDistinctive } from "./identifiers.js";
 
 /** This is the `step` of a value that came from the task or the model, and not from a result. */
-const GIVEN = -1;
+const NO_STEP = -1;
 
 export interface Origin {
   /** This is the step in whose result the value first appeared. */
@@ -35,13 +35,13 @@ export function traceOrigins(run: RunPayloads): Map<string, Origin> {
     return origin;
   };
 
-  forEachDistinctive(run.trace.task_input, (text, namedAsId) => note(text, namedAsId, GIVEN));
+  forEachDistinctive(run.trace.task_input, (text, namedAsId) => note(text, namedAsId, NO_STEP));
   for (const i of run.steps.keys()) {
     // A model that names an id before it uses it is not the id's source.
     if (run.steps[i]!.step_type === "llm_call") continue;
     forEachDistinctive(run.shownInput(i), (text, namedAsId, key, inText) => {
-      const origin = note(text, namedAsId, GIVEN);
-      if (origin.step !== GIVEN) origin.uses.push({ step: i, key, inText });
+      const origin = note(text, namedAsId, NO_STEP);
+      if (origin.step !== NO_STEP) origin.uses.push({ step: i, key, inText });
     });
     forEachDistinctive(run.shownOutput(i), (text, namedAsId) => note(text, namedAsId, i));
   }

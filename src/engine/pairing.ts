@@ -21,7 +21,7 @@ interface Move {
    * A move is free if both steps have the same arguments and outcome. Any other move may only replace a worse pair, so
    * it never lowers the divergence.
    */
-  free: boolean;
+  isFree: boolean;
 }
 
 /** Rejecting one move can make another invalid. Runs that need more rounds than this keep the plain alignment. */
@@ -48,9 +48,9 @@ export function pairSteps(a: Run, b: Run): Pairing {
         moved.map((i) => pairing.aToB[i]!),
       ).map((j) => pairing.bToA[j]!),
     ];
-    const refused = new Set(crossed.map((i) => pairing.moved.get(i)));
-    if (!refused.size) return withModelCalls(pairing);
-    moves = moves.filter((move) => !refused.has(move));
+    const rejected = new Set(crossed.map((i) => pairing.moved.get(i)));
+    if (!rejected.size) return withModelCalls(pairing);
+    moves = moves.filter((move) => !rejected.has(move));
   }
   return aligned;
 }
@@ -60,21 +60,21 @@ export function pairSteps(a: Run, b: Run): Pairing {
  * `get(2)` as two edits.
  */
 function findMoves({ a, b, aToB, bToA }: Pairing): Move[] {
-  const unsettled = (own: Run, other: Run, partners: Int32Array): number[] => {
+  const inexactSteps = (own: Run, other: Run, partners: Int32Array): number[] => {
     const steps: number[] = [];
     for (let i = 0; i < partners.length; i++) {
       if (partners[i] === UNPAIRED || own.call[i] !== other.call[partners[i]!]) steps.push(i);
     }
     return steps;
   };
-  let [restA, restB] = [unsettled(a, b, aToB), unsettled(b, a, bToA)];
+  let [restA, restB] = [inexactSteps(a, b, aToB), inexactSteps(b, a, bToA)];
   const moves: Move[] = [];
   for (const level of ["work", "call"] as const) {
     if (!restA.length || !restB.length) break;
     const waiting = new Queues(restB, b[level]);
     restA = restA.filter((i) => {
       const j = waiting.take(a[level][i]!);
-      if (j !== UNPAIRED) moves.push({ i, j, free: sameWork(a, i, b, j) });
+      if (j !== UNPAIRED) moves.push({ i, j, isFree: sameWork(a, i, b, j) });
       return j === UNPAIRED;
     });
     const taken = new Set(moves.map((move) => move.j));
@@ -87,7 +87,7 @@ function withMoves(aligned: Pairing, moves: readonly Move[]): Pairing {
   const pairing: Pairing = { ...aligned, aToB: aligned.aToB.slice(), bToA: aligned.bToA.slice(), moved: new Map() };
   for (const move of moves) {
     const [leftB, leftA] = [pairing.aToB[move.i]!, pairing.bToA[move.j]!];
-    if (!move.free && leftA === UNPAIRED && leftB === UNPAIRED) continue;
+    if (!move.isFree && leftA === UNPAIRED && leftB === UNPAIRED) continue;
     // The partners that the move leaves behind have one signature, so they pair with each other.
     if (leftA !== UNPAIRED) pairing.aToB[leftA] = UNPAIRED;
     if (leftB !== UNPAIRED) pairing.bToA[leftB] = UNPAIRED;
@@ -101,11 +101,11 @@ function withMoves(aligned: Pairing, moves: readonly Move[]): Pairing {
 /** Pairs the unpaired model calls next to a freely moved tool call, so that their new wording adds no divergence. */
 function withModelCalls(pairing: Pairing): Pairing {
   const { a, b, aToB, bToA } = pairing;
-  const spareBeside = (run: Run, partners: Int32Array, step: number): number | undefined =>
+  const unpairedModelCallBeside = (run: Run, partners: Int32Array, step: number): number | undefined =>
     [step - 1, step + 1].find((i) => partners[i] === UNPAIRED && run.steps[i]!.step_type === "llm_call");
   for (const move of [...pairing.moved.values()]) {
-    if (!move.free || !a.isTool(move.i)) continue;
-    const [i, j] = [spareBeside(a, aToB, move.i), spareBeside(b, bToA, move.j)];
+    if (!move.isFree || !a.isTool(move.i)) continue;
+    const [i, j] = [unpairedModelCallBeside(a, aToB, move.i), unpairedModelCallBeside(b, bToA, move.j)];
     if (i !== undefined && j !== undefined && a.signature[i] === b.signature[j]) join(pairing, i, j, move);
   }
   return pairing;

@@ -7,9 +7,9 @@ import { AccessTable, type ToolLists } from "./access.js";
 import { CallTable } from "./call-table.js";
 import { failureMarker, hasFailed } from "./failures.js";
 import { Masking } from "./masking.js";
-import { Precedents } from "./precedents.js";
+import { BaselineCalls } from "./precedents.js";
 import { Run } from "./run.js";
-import { withTimesAlike } from "./times/respell.js";
+import { withBaselineTimes } from "./times/respell.js";
 
 export type CompareSettings = NonNullable<Settings["compare"]>;
 
@@ -26,11 +26,11 @@ export function prepareRuns(
   const masking = new Masking(settings.ignore, settings.ignore_patterns);
   const markFailure = failureMarker(settings.error_pattern);
   const access = new AccessTable(tools);
-  const alike = withTimesAlike(maskedAlike(traces), baselineSize);
-  const runs = alike.map((trace) => new Run(trace, trace.steps.map(markFailure), masking, access));
+  const normalized = withBaselineTimes(maskedAlike(traces), baselineSize);
+  const runs = normalized.map((trace) => new Run(trace, trace.steps.map(markFailure), masking, access));
   const capacity = traces.reduce((total, trace) => total + trace.steps.length, 0);
   const calls = new CallTable(capacity);
-  const precedents = new Precedents(capacity, runs.slice(0, baselineSize));
+  const baselineCalls = new BaselineCalls(capacity, runs.slice(0, baselineSize));
 
   for (const [at, run] of runs.entries()) {
     for (let i = 0; i < run.steps.length; i++) {
@@ -40,7 +40,7 @@ export function prepareRuns(
       run.inputs.push(input);
       run.call[i] = call;
       run.signature[i] = settings.strict_tool_signatures ? call : calls.signatureOf(call);
-      if (step.step_type !== "llm_call" && !hasFailed(step)) precedents.learnFrom(run, i, at < baselineSize);
+      if (step.step_type !== "llm_call" && !hasFailed(step)) baselineCalls.learnFrom(run, i, at < baselineSize);
     }
   }
   assignWork(runs, calls.size);

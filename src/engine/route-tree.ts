@@ -8,21 +8,21 @@ import { rankTest } from "../core/statistics/null-distribution.js";
 import { hasFailed } from "./failures.js";
 import { NO_PARENT, type Run } from "./run.js";
 
-const LEVEL = 0.05;
+const CLEAR_P_VALUE = 0.05;
 /** A fork whose p-value is above this is not reported, even as a possibility. */
-const HINT_LEVEL = 0.25;
+const MOST_P_VALUE = 0.25;
 const MOST_VALUES = 3;
 
 interface Route {
   run: Run;
   /** `positions` are indexes into the run's steps, and `labels` has a label for each. */
-  stops: number[];
+  positions: number[];
   labels: string[];
 }
 
 export function flameGraphOf(runs: readonly Run[]): FlameGraph {
-  const hasActs = runs.some(({ steps }) => steps.some(({ step_type }) => step_type !== "llm_call"));
-  const routes = runs.map((run) => routeOf(run, hasActs));
+  const hasActions = runs.some(({ steps }) => steps.some(({ step_type }) => step_type !== "llm_call"));
+  const routes = runs.map((run) => routeOf(run, hasActions));
   const nodes: RouteNode[] = [];
   const forks: { node: number; among: Route[]; taking: Route[] }[] = [];
   const pending = branchesOf(routes, 0, null).reverse();
@@ -45,17 +45,17 @@ export function flameGraphOf(runs: readonly Run[]): FlameGraph {
  * A route leaves out model calls, unless the runs have nothing else, since one comes between any two actions. Calls
  * that were made in parallel have no order, so they are sorted.
  */
-function routeOf(run: Run, hasActs: boolean): Route {
+function routeOf(run: Run, hasActions: boolean): Route {
   const labelOf = (i: number): string => {
     const step = run.steps[i]!;
     const target = step.metadata?.handoff_to;
     const name = typeof target === "string" ? `hand-off to ${showName(target)}` : showName(step.name);
     return hasFailed(step) ? `${name} (failed)` : name;
   };
-  const acts = [...run.steps.keys()].filter((i) => !hasActs || run.steps[i]!.step_type !== "llm_call");
-  const turns = groupBy(acts, (i) => (run.issuer(i) === NO_PARENT ? i : run.issuer(i)));
-  const stops = [...turns.values()].flatMap((turn) => turn.sort((i, j) => (labelOf(i) < labelOf(j) ? -1 : 1)));
-  return { run, stops, labels: stops.map(labelOf) };
+  const actions = [...run.steps.keys()].filter((i) => !hasActions || run.steps[i]!.step_type !== "llm_call");
+  const turns = groupBy(actions, (i) => (run.issuer(i) === NO_PARENT ? i : run.issuer(i)));
+  const positions = [...turns.values()].flatMap((turn) => turn.sort((i, j) => (labelOf(i) < labelOf(j) ? -1 : 1)));
+  return { run, positions, labels: positions.map(labelOf) };
 }
 
 interface Branch {
@@ -70,7 +70,7 @@ interface Branch {
 /** Groups routes by their step at `depth`, with the commonest branch first. */
 function branchesOf(among: Route[], depth: number, parent: number | null): Branch[] {
   const groups = [...groupBy(among, ({ labels }) => labels[depth])].flatMap(([label, group]) =>
-    label === undefined ? [[label, group] as const] : byTellingArgument(label, group, depth),
+    label === undefined ? [[label, group] as const] : splitByPredictiveArgument(label, group, depth),
   );
   return groups
     .sort(([a, x], [b, y]) => y.length - x.length || (String(a) < String(b) ? -1 : 1))
@@ -81,23 +81,27 @@ function branchesOf(among: Route[], depth: number, parent: number | null): Branc
  * Runs often differ in an argument and not in a tool. If an argument has only a few values, and they predict failure,
  * the step is split into a branch for each value.
  */
-function byTellingArgument(label: string, group: Route[], depth: number): (readonly [string | undefined, Route[]])[] {
+function splitByPredictiveArgument(
+  label: string,
+  group: Route[],
+  depth: number,
+): (readonly [string | undefined, Route[]])[] {
   const { passed, failed } = tallyOf(group);
-  const inputOf = ({ run, stops }: Route): Run["inputs"][number] => run.inputs[stops[depth]!]!;
-  const calls = new Set(group.map(({ run, stops }) => run.call[stops[depth]!]));
+  const inputOf = ({ run, positions }: Route): Run["inputs"][number] => run.inputs[positions[depth]!]!;
+  const calls = new Set(group.map(({ run, positions }) => run.call[positions[depth]!]));
   const keys = passed && failed && calls.size > 1 ? new Set(group.flatMap((route) => Object.keys(inputOf(route)))) : [];
   const splits = [...keys].flatMap((key) => {
     const argumentOf = (route: Route): Json | undefined => valueAt(inputOf(route), [key]);
     const parts = [...groupBy(group, (route) => showValue(argumentOf(route), Number.POSITIVE_INFINITY)).values()];
     if (parts.length < 2 || parts.length > MOST_VALUES) return [];
-    const p = Math.min(...parts.map((part) => separation(group, part)));
+    const p = Math.min(...parts.map((part) => failureRatePValue(group, part)));
     // A long value is shown from the point where it differs from another branch's value.
     const shown = (i: number): string =>
       showChangeParts(argumentOf(parts[i]![0]!), argumentOf(parts[i ? 0 : 1]![0]!), 30)[0];
     return { p, parts: parts.map((part, i) => [`${label} ${showName(key)}=${shown(i)}`, part] as const) };
   });
   const best = minBy(splits, ({ p }) => p);
-  return best && best.p * splits.length <= LEVEL ? best.parts : [[label, group]];
+  return best && best.p * splits.length <= CLEAR_P_VALUE ? best.parts : [[label, group]];
 }
 
 function tallyOf(routes: readonly Route[]): Pick<RouteNode, "runs" | "passed" | "failed"> {
@@ -106,7 +110,7 @@ function tallyOf(routes: readonly Route[]): Pick<RouteNode, "runs" | "passed" | 
 }
 
 /** Returns the p-value of Fisher's exact test that `part` fails at a different rate from the rest of `whole`. */
-function separation(whole: readonly Route[], part: readonly Route[]): number {
+function failureRatePValue(whole: readonly Route[], part: readonly Route[]): number {
   const [all, some] = [tallyOf(whole), tallyOf(part)];
   const outcomes = (passed: number, failed: number): number[] => [...Array(passed).fill(0), ...Array(failed).fill(1)];
   const [others, own] = [
@@ -123,18 +127,18 @@ function partingOf(
   const rate = ({ passed, failed }: Pick<RouteNode, "passed" | "failed">): number => failed / (passed + failed);
   const worse = forks
     .filter(({ node, among }) => rate(nodes[node]!) > rate(tallyOf(among)))
-    .map((fork) => ({ ...fork, p: separation(fork.among, fork.taking) }));
+    .map((fork) => ({ ...fork, p: failureRatePValue(fork.among, fork.taking) }));
   const best = minBy(worse, ({ p }) => p);
   if (!best) return null;
   const { parent, steps, passed, failed } = nodes[best.node]!;
   const all = tallyOf(best.among);
   // The best of many forks looks more significant than it is, so a Bonferroni correction is applied.
   const p_value = Math.min(1, best.p * worse.length);
-  if (p_value > HINT_LEVEL) return null;
+  if (p_value > MOST_P_VALUE) return null;
   const place = parent === null ? "at the start" : `after ${nodes[parent]!.steps.at(-1)}`;
   const turn = `${steps.length ? `take ${steps[0]}` : "stop"} ${place}`;
   const rest = `${all.failed - failed} of the ${all.passed + all.failed - passed - failed} that go another way there`;
-  const doubt = p_value > LEVEL ? ", which may be chance" : "";
+  const doubt = p_value > CLEAR_P_VALUE ? ", which may be chance" : "";
   const explanation = `Of the runs that ${turn}, ${failed} of ${passed + failed} fail, against ${rest}${doubt} (${showP(p_value)}).`;
-  return { node: best.node, p_value, is_clear: p_value <= LEVEL, explanation };
+  return { node: best.node, p_value, is_clear: p_value <= CLEAR_P_VALUE, explanation };
 }

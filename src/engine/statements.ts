@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonPath, parseJsonText } from "../core/json.
 import { jsonProblem } from "../core/payload.js";
 import { type Fact, factsIn, hintedBy, states } from "./facts/facts.js";
 import { isProse } from "./facts/prose.js";
-import { verdictsIn } from "./facts/verdicts.js";
+import { decisionsIn } from "./facts/verdicts.js";
 
 export interface Stated extends Fact {
   /** This is where the fact is in the value. */
@@ -61,7 +61,8 @@ export class Statements {
     const text = written.replace(HTML_TAG, (tag) => ` ${/href=["']([^"']*)/.exec(tag)?.[1] ?? ""} `);
     this.texts.push(text);
     for (const fact of factsIn(text)) this.keep({ ...fact, path, place: "", step });
-    for (const verdict of verdictsIn(text)) this.keep({ ...verdict, kind: "id", isLabel: true, path, place: "", step });
+    for (const decision of decisionsIn(text))
+      this.keep({ ...decision, kind: "id", isLabel: true, path, place: "", step });
     return this;
   }
 

@@ -30,7 +30,7 @@ const READ_ENDINGS = wordSet(`
   address availability balance calculator catalog content date detail details eligibility estimator finder history info information
   items logs options policies policy price rate rates reader results rules score stats status summary time tracker viewer`);
 /** At the end of a name these are nouns, as in `latest_order` and `user_email`. */
-const THINGS = wordSet(
+const TRAILING_NOUNS = wordSet(
   "bill book comment email file invoice issue label log mail message order record schedule store tag",
 );
 /** These say only that something is done, and the next word says what. `execute_payment` writes; `run_search` reads. */
@@ -40,7 +40,7 @@ const VERB_AND_OBJECT =
   /^(?:(?:transfer|refund|charge|deposit|wire) balance|(?:post|tweet|email|mail|log|record|store) (?:status|summary|results))$/;
 /** `open_ticket` writes, and `open_page` does not. */
 const OPENED_TO_READ = wordSet("document file link page tab url");
-const ASKING = wordSet(`
+const QUERY_VERBS = wordSet(`
   calculate check classify count estimate fetch find geocode get list lookup preview query rerank retrieve search
   translate validate verify`);
 const CHECKS = wordSet("assert check confirm ensure precheck screen validate verify");
@@ -51,7 +51,7 @@ const CHECK_NOUNS = wordSet(
 const SIGN_INS = wordSet("auth authenticate authorise authorize login logon signin");
 const PEOPLE = wordSet("customer human operator user");
 /** Confirming or authorizing one of these makes it final, and so is a write. */
-const DEALS = wordSet(
+const TRANSACTIONS = wordSet(
   "appointment booking charge order payment payroll purchase refund reservation subscription transaction transfer",
 );
 /** Frameworks name a handoff `transfer_to_billing_agent`. It passes the conversation on, and moves no money. */
@@ -92,7 +92,7 @@ export function wordsIn(name: string): string[] {
  * `/customers/7/plan`, does not count.
  */
 export function isReadingVerb(word: string): boolean {
-  return ASKING.has(word);
+  return QUERY_VERBS.has(word);
 }
 
 function verbIn(words: readonly string[]): Verb {
@@ -107,23 +107,23 @@ function verbIn(words: readonly string[]): Verb {
   if (second) return { word: second, isWrite: true };
   const last = words.at(-1)!;
   const word = words.find((one) => [WRITES, READS, CHECKS, SIGN_INS].some((verbs) => verbs.has(one)));
-  const isDeal = words.some((one) => DEALS.has(one)) && !READ_ENDINGS.has(last);
+  const isTransaction = words.some((one) => TRANSACTIONS.has(one)) && !READ_ENDINGS.has(last);
   if (word && SIGN_INS.has(word))
-    return word.startsWith("authori") && isDeal
+    return word.startsWith("authori") && isTransaction
       ? { word, isWrite: true, check: "check" }
       : { word, isWrite: false, check: "sign-in" };
   if (word === "check" && LOOKED_UP.has(last)) return { word, isWrite: false, check: "lookup" };
-  if (word && CHECKS.has(word)) return { word, isWrite: word === "confirm" && isDeal, check: "check" };
+  if (word && CHECKS.has(word)) return { word, isWrite: word === "confirm" && isTransaction, check: "check" };
   if (word && WRITES.has(word)) return { word, isWrite: true };
   if (CHECK_NOUNS.has(last)) return { word: last, isWrite: false, check: "check" };
   if (words[0] === "ask" && (words.length === 1 || PEOPLE.has(words[1]!)))
     return { word: "ask", isWrite: false, check: "check" };
   if (word) return { word, isWrite: false };
-  const noun = words.find((one) => WRITES_OR_NOUNS.has(one) || (ACTIONS.has(words[0]!) && DEALS.has(one)));
+  const noun = words.find((one) => WRITES_OR_NOUNS.has(one) || (ACTIONS.has(words[0]!) && TRANSACTIONS.has(one)));
   if (noun && (ACTIONS.has(words[0]!) || VERB_AND_OBJECT.test(words.join(" "))))
     return { word: words[0], isWrite: true };
-  const isThing = READ_ENDINGS.has(last) || (words.length > 1 && noun === last && THINGS.has(last));
-  if (isThing || (words.includes("open") && OPENED_TO_READ.has(last))) return { word: last, isWrite: false };
+  const endsInNoun = READ_ENDINGS.has(last) || (words.length > 1 && noun === last && TRAILING_NOUNS.has(last));
+  if (endsInNoun || (words.includes("open") && OPENED_TO_READ.has(last))) return { word: last, isWrite: false };
   return { word: noun, isWrite: noun !== undefined };
 }
 

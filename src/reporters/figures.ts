@@ -1,7 +1,6 @@
-import { groupBy } from "../core/collections.js";
-import { listed, showDollars, showDuration, showNumber, showPercent, showPercentChange } from "../core/display.js";
+import { showDollars, showDuration, showNumber, showPercent, showPercentChange } from "../core/display.js";
 import type { Teamwork } from "../core/schemas/insights.js";
-import type { Finding, Report, Rule, RunStatistics } from "../core/schemas/report.js";
+import type { Report, RunStatistics } from "../core/schemas/report.js";
 import type { Estimate } from "../core/statistics/intervals.js";
 
 const SHOWN_K = 3;
@@ -11,11 +10,11 @@ export function figureRows(report: Report): string[][] {
   const {
     baseline_totals: before,
     candidate_totals: after,
-    baseline_statistics: usual,
-    candidate_statistics: fresh,
+    baseline_statistics: baseline,
+    candidate_statistics: candidate,
   } = report;
-  if (usual.runs + fresh.runs > 2)
-    return [["mean (95% interval)", "baseline", "candidate"], ...statisticsRows([usual, fresh])];
+  if (baseline.runs + candidate.runs > 2)
+    return [["mean (95% interval)", "baseline", "candidate"], ...statisticsRows([baseline, candidate])];
   const row = (
     label: string,
     a: number | null,
@@ -39,7 +38,7 @@ export function figureRows(report: Report): string[][] {
     ...row("tokens", before.tokens, after.tokens, showNumber, percent(report.token_delta_percentage)),
     ...row("cost", before.cost_usd, after.cost_usd, showDollars, percent(report.cost_delta_percentage)),
     ...row("latency", before.latency_ms, after.latency_ms, showDuration, percent(report.latency_delta_percentage)),
-    ...teamworkRows([usual, fresh]).map((cells) => [...cells, ""]),
+    ...teamworkRows([baseline, candidate]).map((cells) => [...cells, ""]),
   ];
 }
 
@@ -86,31 +85,4 @@ export function showEstimate(estimate: Estimate | null, show: (value: number) =>
   if (!estimate) return "unknown";
   const [value, lower, upper] = [estimate.value, estimate.lower, estimate.upper].map((end) => show(end));
   return lower === upper ? value! : `${value} (${lower}-${upper})`;
-}
-
-/** Picks at most `most` findings, with one of every code if they fit, and sums up the rest in a line. */
-export function selectFindings(findings: readonly Finding[], most: number): { shown: Finding[]; rest?: string } {
-  if (findings.length <= most) return { shown: [...findings] };
-  const ranked = [...groupBy(findings, (finding) => finding.code).values()].flatMap((group) =>
-    group.map((finding, rank) => ({ finding, rank })),
-  );
-  const kept = new Set(
-    ranked
-      .sort((a, b) => a.rank - b.rank)
-      .slice(0, most)
-      .map(({ finding }) => finding),
-  );
-  const left = groupBy(
-    findings.filter((finding) => !kept.has(finding)),
-    (finding) => finding.code,
-  );
-  const counts = [...left].map(([code, group]) => `${showNumber(group.length)} ${code}`);
-  return {
-    shown: findings.filter((finding) => kept.has(finding)),
-    rest: `Not shown: ${listed(counts, 6)}. The JSON report has all.`,
-  };
-}
-
-export function ruleLine({ code, description, source }: Rule): string {
-  return `${code}: ${description} (${source})`;
 }

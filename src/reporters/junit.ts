@@ -23,11 +23,11 @@ export function renderJunit(report: Report | SuiteReport, options: CommandRender
   const cases =
     report.kind === "agentdiff_suite_report"
       ? [
-          ...wholeSuite(report, options),
+          ...suiteCases(report, options),
           ...report.scenarios.map((scenario) => testCase(scenario.name, scenario, options)),
         ]
       : [testCase(options.name ?? "default", report, options)];
-  return document([...gateItself(report.gate_changes ?? []), ...cases]);
+  return document([...gateChangeCases(report.gate_changes ?? []), ...cases]);
 }
 
 /** Renders the result of a command that had nothing to compare. */
@@ -75,7 +75,7 @@ function testCase(
   return { name, outcome, message: violations[0]?.message ?? summary, type: violations[0]?.code ?? status, lines };
 }
 
-function wholeSuite({ violations, warnings }: SuiteReport, { failOnInconclusive }: CommandRenderOptions): TestCase[] {
+function suiteCases({ violations, warnings }: SuiteReport, { failOnInconclusive }: CommandRenderOptions): TestCase[] {
   const [first] = [...violations, ...warnings];
   if (!first) return [];
   const fails = violations.length > 0 || (failOnInconclusive && warnings.some(({ code }) => UNPAIRED.includes(code)));
@@ -90,7 +90,7 @@ function wholeSuite({ violations, warnings }: SuiteReport, { failOnInconclusive 
   ];
 }
 
-function gateItself(changes: readonly GateChange[]): TestCase[] {
+function gateChangeCases(changes: readonly GateChange[]): TestCase[] {
   if (!changes.length) return [];
   const message = gateChangesTitle(changes);
   const lines = changes.flatMap((change) => [`${gateChangeLabel(change)}: ${change.message}`, ...change.details]);

@@ -4,7 +4,8 @@ import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport 
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
-import { figureRows, selectFindings } from "./figures.js";
+import { figureRows } from "./figures.js";
+import { selectFindings } from "./findings.js";
 import { fitted } from "./fit.js";
 import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
@@ -109,10 +110,10 @@ function scenario(report: Report & Checked, notes: readonly string[], layout: La
   );
   const toReview = findings("To review", report.warnings, layout);
   // In a comment, only blocking findings come between the verdict and its cause. Warnings move further down.
-  const isLesser = layout.isComment && report.violations.length > 0;
+  const defersWarnings = layout.isComment && report.violations.length > 0;
   return [
     ...findings("Blocking", report.violations, layout),
-    ...(isLesser ? [] : toReview),
+    ...(defersWarnings ? [] : toReview),
     ...failureLines(report).map(markdownText),
     ...cause(report, layout),
     ...(differs ? section(markdownText(divergenceTitle(first)), [markdownText(first.explanation)], layout) : []),
@@ -120,7 +121,7 @@ function scenario(report: Report & Checked, notes: readonly string[], layout: La
     ...block(answerLines(report, WIDTH), "diff"),
     ...(explains && culprit ? section("Why", culprit.explanation.split("\n").map(markdownText), layout) : []),
     ...(attribution ? section("Where runs fail", [markdownText(attribution.explanation)], layout) : []),
-    ...(isLesser ? toReview : []),
+    ...(defersWarnings ? toReview : []),
     ...notes.map(note),
     ...(hasTree
       ? detail("Steps", codeBlock([`# ${TREE_LEGEND}`, ...treeLines(report.step_diffs, WIDTH)], "diff"), layout)

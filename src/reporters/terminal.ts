@@ -3,7 +3,8 @@ import type { Checked, Finding, GateChange, Report, SuiteReport } from "../core/
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
-import { figureRows, ruleLine, selectFindings } from "./figures.js";
+import { figureRows } from "./figures.js";
+import { ruleLine, selectFindings } from "./findings.js";
 import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
 import { typedWord } from "./safe-text.js";

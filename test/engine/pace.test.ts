@@ -58,7 +58,7 @@ test.each([
   ["a date of birth", "1990-05-09", "1990-05-10"],
   ["an opening time", "9:00", "10:00"],
   ["a meeting's hour", "2026-05-16 10:00", "2026-05-17 11:00"],
-])("%s that moves as far as the clock has is a change", (_, old, fresh) => {
+])("%s that moves as far as the clock has is a change", (_, old, current) => {
   const start = Date.parse("2026-05-09T14:12:00Z");
-  expect(keepsPace(old, clock(start), fresh, clock(start + DAY + DAY / 24))).toBe(false);
+  expect(keepsPace(old, clock(start), current, clock(start + DAY + DAY / 24))).toBe(false);
 });

@@ -2,7 +2,7 @@ import { SignJWT } from "jose";
 import type { Config } from "./config";
 import { ServiceError } from "./errors";
 import type { Job } from "./oidc";
-import { ask, type Reply, unusable } from "./upstream";
+import { fetchJson, type Reply, unusableReplyError } from "./upstream";
 
 export interface InstallationToken {
   token: string;
@@ -25,18 +25,18 @@ export class Installation {
   static async find(config: Config, job: Job): Promise<Installation> {
     const purpose = "the App's installation";
     const appJwt = await signAppJwt(config);
-    const reply = await ask(`${config.apiUrl}/repos/${job.repository}/installation`, purpose, {
+    const reply = await fetchJson(`${config.apiUrl}/repos/${job.repository}/installation`, purpose, {
       headers: headers(appJwt),
     });
-    if (reply.status === 301) throw moved(job);
+    if (reply.status === 301) throw movedError(job);
     if (reply.status === 401) {
       throw new ServiceError(
         500,
         "GitHub refused the App's credentials: set the service's APP_ID and APP_PRIVATE_KEY to the id and a current key of one App.",
       );
     }
-    if (reply.status === 404) throw notInstalled(job);
-    if (reply.status !== 200 || typeof reply.body.id !== "number") throw unusable(reply, purpose);
+    if (reply.status === 404) throw notInstalledError(job);
+    if (reply.status !== 200 || typeof reply.body.id !== "number") throw unusableReplyError(reply, purpose);
     if (reply.body.suspended_at) {
       throw new ServiceError(
         403,
@@ -51,14 +51,14 @@ export class Installation {
     const purpose = "the default branch";
     const minted = await this.requestToken({ metadata: "read" });
     // Every App may read metadata, so this refusal means that the installation does not include the repository.
-    if (minted.status === 422) throw notInstalled(this.job);
+    if (minted.status === 422) throw notInstalledError(this.job);
     const { token } = toToken(minted);
-    const reply = await ask(`${this.apiUrl}/repos/${this.job.repository}`, purpose, { headers: headers(token) });
-    if (reply.status === 301 || reply.status === 404) throw moved(this.job);
+    const reply = await fetchJson(`${this.apiUrl}/repos/${this.job.repository}`, purpose, { headers: headers(token) });
+    if (reply.status === 301 || reply.status === 404) throw movedError(this.job);
     const { id, default_branch } = reply.body;
-    if (reply.status !== 200 || typeof default_branch !== "string") throw unusable(reply, purpose);
+    if (reply.status !== 200 || typeof default_branch !== "string") throw unusableReplyError(reply, purpose);
     // A name can pass to another repository, whose default branch says nothing about this one.
-    if (id !== this.job.repositoryId) throw moved(this.job);
+    if (id !== this.job.repositoryId) throw movedError(this.job);
     return default_branch;
   }
 
@@ -75,7 +75,7 @@ export class Installation {
   }
 
   private requestToken(permissions: Permissions): Promise<Reply> {
-    return ask(`${this.apiUrl}/app/installations/${this.id}/access_tokens`, "a token", {
+    return fetchJson(`${this.apiUrl}/app/installations/${this.id}/access_tokens`, "a token", {
       method: "POST",
       headers: { ...headers(this.appJwt), "Content-Type": "application/json" },
       // If either field were left out, GitHub would grant all the repositories or permissions that the installation
@@ -104,17 +104,17 @@ function headers(bearer: string): Record<string, string> {
 function toToken(reply: Reply): InstallationToken {
   const { token, expires_at } = reply.body;
   if (reply.status !== 201 || typeof token !== "string" || typeof expires_at !== "string")
-    throw unusable(reply, "a token");
+    throw unusableReplyError(reply, "a token");
   return { token, expires_at };
 }
 
-function notInstalled({ repository }: Job): ServiceError {
+function notInstalledError({ repository }: Job): ServiceError {
   return new ServiceError(
     404,
     `The App is not installed on ${repository}: install it there, or correct the service's APP_ID.`,
   );
 }
 
-function moved({ repository }: Job): ServiceError {
+function movedError({ repository }: Job): ServiceError {
   return new ServiceError(404, `${repository} was renamed, moved or deleted after the job began: start a new run.`);
 }

@@ -16,7 +16,7 @@ const SEND_OIDC = 'send the OIDC token of a job with "id-token: write" as "Autho
 
 export async function identifyJob(request: Request, issuer: string): Promise<Job> {
   const token = /^Bearer +(\S+)$/i.exec(request.headers.get("Authorization") ?? "")?.[1];
-  if (!token) throw badToken(`The request has no bearer token: ${SEND_OIDC}.`);
+  if (!token) throw badTokenError(`The request has no bearer token: ${SEND_OIDC}.`);
   const audience = new URL(request.url).origin;
   // jose asks for a key only for a well-formed RS256 JWT, so a malformed token causes no request to GitHub.
   const key: JWTVerifyGetKey = async (header, input) => (await fetchIssuerKeys(issuer))(header, input);
@@ -30,7 +30,7 @@ export async function identifyJob(request: Request, issuer: string): Promise<Job
     });
     return toJob(payload);
   } catch (error) {
-    throw error instanceof errors.JOSEError ? badToken(explain(error, audience)) : error;
+    throw error instanceof errors.JOSEError ? badTokenError(explain(error, audience)) : error;
   }
 }
 
@@ -38,7 +38,7 @@ function toJob(payload: JWTPayload): Job {
   const claim = (name: string, form = /./): string => {
     const value = payload[name];
     if (typeof value === "string" && form.test(value)) return value;
-    throw badToken(`The token has no valid ${name} claim: ${SEND_OIDC}.`);
+    throw badTokenError(`The token has no valid ${name} claim: ${SEND_OIDC}.`);
   };
   return {
     repository: claim("repository", /^[\w-]+\/(?!\.\.?$)[\w.-]+$/),
@@ -67,6 +67,6 @@ function explain(error: errors.JOSEError, audience: string): string {
   }
 }
 
-function badToken(message: string): ServiceError {
+function badTokenError(message: string): ServiceError {
   return new ServiceError(401, message, { "WWW-Authenticate": "Bearer" });
 }

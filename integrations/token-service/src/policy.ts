@@ -14,7 +14,7 @@ export function requireBotJob(job: Job): void {
       `The event ${job.event} gets no token: ask from a job that runs on ${EVENTS.join(" or ")}.`,
     );
   }
-  if (!job.ref.startsWith("refs/heads/")) throw wrongRef(job);
+  if (!job.ref.startsWith("refs/heads/")) throw wrongRefError(job);
   if (!isBotWorkflow(job)) {
     throw new ServiceError(
       403,
@@ -24,10 +24,10 @@ export function requireBotJob(job: Job): void {
 }
 
 export function requireDefaultBranch(job: Job, defaultBranch: string): void {
-  if (job.ref !== `refs/heads/${defaultBranch}`) throw wrongRef(job);
+  if (job.ref !== `refs/heads/${defaultBranch}`) throw wrongRefError(job);
 }
 
-function wrongRef(job: Job): ServiceError {
+function wrongRefError(job: Job): ServiceError {
   return new ServiceError(403, `A job on ${job.ref} gets no token: ask from the default branch.`);
 }
 

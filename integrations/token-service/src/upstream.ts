@@ -15,7 +15,7 @@ interface Call {
 const TIMEOUT_MS = 10_000;
 
 /** Every outgoing request of the Worker goes through here. `purpose` completes "the request for …" in an error. */
-export async function ask(url: string, purpose: string, call: Call = {}): Promise<Reply> {
+export async function fetchJson(url: string, purpose: string, call: Call = {}): Promise<Reply> {
   try {
     const response = await fetch(url, {
       ...call,
@@ -31,7 +31,7 @@ export async function ask(url: string, purpose: string, call: Call = {}): Promis
   }
 }
 
-export function unusable(reply: Reply, purpose: string): ServiceError {
+export function unusableReplyError(reply: Reply, purpose: string): ServiceError {
   return new ServiceError(
     502,
     `GitHub gave no usable answer (HTTP ${reply.status}) to the request for ${purpose}: run the job again later.`,

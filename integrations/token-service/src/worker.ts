@@ -9,7 +9,7 @@ export default {
     try {
       return json(200, await route(request, env));
     } catch (error) {
-      const { status, message, headers } = error instanceof ServiceError ? error : unexpected(error);
+      const { status, message, headers } = error instanceof ServiceError ? error : unexpectedError(error);
       console.log(`${status} ${message}`);
       return json(status, { error: message }, headers);
     }
@@ -49,7 +49,7 @@ function requireMethod(request: Request, methods: string[]): void {
 }
 
 /** Only the error's name is kept, since its message could quote a key or a token. */
-function unexpected(error: unknown): ServiceError {
+function unexpectedError(error: unknown): ServiceError {
   const kind = error instanceof Error ? error.name : typeof error;
   return new ServiceError(
     500,

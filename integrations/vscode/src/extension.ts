@@ -1,6 +1,6 @@
 // The code in `core/` talks to the CLI and does not import `vscode`. The code in `editor/` connects it to the editor.
 import * as vscode from "vscode";
-import { inert, problemLines } from "./core/text.js";
+import { errorLines, escapeLabel } from "./core/text.js";
 import { cancelAll, isCancellation } from "./editor/cancelling.js";
 import { approve, showFlameGraph, showReport, targetOf } from "./editor/commands.js";
 import { scanMcp } from "./editor/mcp.js";
@@ -35,7 +35,7 @@ export function activate({ subscriptions }: vscode.ExtensionContext): void {
 function command<T>(name: string, act: (subject?: T) => Promise<void>): vscode.Disposable {
   return vscode.commands.registerCommand(`agentdiff.${name}`, (subject?: T) =>
     act(subject).catch((error: unknown) => {
-      if (!isCancellation(error)) vscode.window.showErrorMessage(problemLines(error).map(inert).join(" "));
+      if (!isCancellation(error)) vscode.window.showErrorMessage(errorLines(error).map(escapeLabel).join(" "));
     }),
   );
 }

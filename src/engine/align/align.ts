@@ -49,8 +49,8 @@ export function align(a: Symbols, b: Symbols, cellBudget = CELL_BUDGET): Int32Ar
     return partners;
   }
 
-  const masks = new Int32Array(2 * (Math.max(highest(restA), highest(restB)) + 1));
-  const [keptA, keptB] = [pairable(restA, restB, masks), pairable(restB, restA, masks)];
+  const masks = new Int32Array(2 * (Math.max(highestSymbol(restA), highestSymbol(restB)) + 1));
+  const [keptA, keptB] = [pairableSteps(restA, restB, masks), pairableSteps(restB, restA, masks)];
   const search: Search = {
     masks,
     cellsAStep: Math.max(MIN_CELLS_A_STEP, cellBudget / (keptA.length + keptB.length)),
@@ -58,16 +58,16 @@ export function align(a: Symbols, b: Symbols, cellBudget = CELL_BUDGET): Int32Ar
       partners[start + keptA[i]!] = start + keptB[j]!;
     },
   };
-  if (keptA.length) solveUnknown(pick(restA, keptA), pick(restB, keptB), search);
+  if (keptA.length) solveUnknownLength(pick(restA, keptA), pick(restB, keptB), search);
   return partners;
 }
 
 /** Aligns two parts whose LCS length is unknown, by widening the band until no alignment outside it can be longer. */
-function solveUnknown(a: Part, b: Part, search: Search): void {
+function solveUnknownLength(a: Part, b: Part, search: Search): void {
   const shorter = Math.min(a.work.length, b.work.length);
   for (let slack = FIRST_SLACK; ; ) {
     const band = bandFor(a, b, Math.max(0, shorter - slack));
-    const rows = meet(a.signature, b.signature, band, search.masks);
+    const rows = middleRowOf(a.signature, b.signature, band, search.masks);
     if (shorter - rows.length <= slack) {
       solve(a, b, rows.length, search, rows);
       return;
@@ -80,7 +80,7 @@ function solveUnknown(a: Part, b: Part, search: Search): void {
 }
 
 /** Aligns two parts whose LCS length is known. */
-function solve(a: Part, b: Part, length: number, search: Search, known?: Meeting): void {
+function solve(a: Part, b: Part, length: number, search: Search, known?: MiddleRow): void {
   if (length === 0) return;
   const [n, m] = [a.work.length, b.work.length];
   const band = bandFor(a, b, length);
@@ -88,7 +88,7 @@ function solve(a: Part, b: Part, length: number, search: Search, known?: Meeting
     alignWeighted(a, b, band, (i, j) => search.pair(a.start + i, b.start + j));
     return;
   }
-  const rows = known ?? meet(a.signature, b.signature, band, search.masks);
+  const rows = known ?? middleRowOf(a.signature, b.signature, band, search.masks);
   const cut = chooseCut(a, b, rows, band, search.masks);
   const before = rows.before[cut]!;
   solve(slice(a, 0, n >> 1, a.start), slice(b, 0, cut, b.start), before, search);
@@ -96,20 +96,20 @@ function solve(a: Part, b: Part, length: number, search: Search, known?: Meeting
 }
 
 /** Chooses where to cut `b`. Of the cuts that keep the LCS length, it takes the one that pairs the most equal calls. */
-function chooseCut(a: Part, b: Part, rows: Meeting, band: Band, masks: Int32Array): number {
+function chooseCut(a: Part, b: Part, rows: MiddleRow, band: Band, masks: Int32Array): number {
   const { firstBest, lastBest } = rows;
   if (firstBest === lastBest) return firstBest;
   const [n, reach] = [a.call.length, NEARBY + lastBest - firstBest];
   const isLocal = 2 * reach < n && 6 * reach * reach < n * (band.skipsA + band.skipsB);
   const from = isLocal ? Math.max(0, firstBest - reach) : 0;
   const calls = isLocal
-    ? meet(
+    ? middleRowOf(
         a.call.subarray((n >> 1) - reach, (n >> 1) + reach),
         b.call.subarray(from, lastBest + reach),
         { skipsA: n, skipsB: b.call.length },
         masks,
       )
-    : meet(a.call, b.call, band, masks);
+    : middleRowOf(a.call, b.call, band, masks);
   let cut = firstBest;
   for (let j = firstBest + 1; j <= lastBest; j++) {
     if (rows.through(j) === rows.length && calls.through(j - from) > calls.through(cut - from)) cut = j;
@@ -118,7 +118,7 @@ function chooseCut(a: Part, b: Part, rows: Meeting, band: Band, masks: Int32Arra
 }
 
 /** This holds, for each column of `b`, the length of the best alignment that crosses the middle of `a` there. */
-interface Meeting {
+interface MiddleRow {
   before: Int32Array;
   through(column: number): number;
   length: number;
@@ -126,7 +126,7 @@ interface Meeting {
   lastBest: number;
 }
 
-function meet(a: Int32Array, b: Int32Array, band: Band, masks: Int32Array): Meeting {
+function middleRowOf(a: Int32Array, b: Int32Array, band: Band, masks: Int32Array): MiddleRow {
   const middle = a.length >> 1;
   const before = lcsRow(a.subarray(0, middle), b, band, masks);
   const after = lcsRow(a.subarray(middle).toReversed(), b.toReversed(), band, masks);
@@ -162,7 +162,7 @@ function pick(from: Symbols, kept: Int32Array): Part {
   return { signature: take(from.signature), call: take(from.call), work: take(from.work), start: 0 };
 }
 
-function highest({ signature, call }: Symbols): number {
+function highestSymbol({ signature, call }: Symbols): number {
   let most = 0;
   for (let i = 0; i < call.length; i++) most = Math.max(most, signature[i]!, call[i]!);
   return most;
@@ -172,7 +172,7 @@ function highest({ signature, call }: Symbols): number {
  * Returns the steps of the first run whose signature the second has too. Only these can pair, so runs with different
  * tools are quick to align.
  */
-function pairable({ signature: own }: Symbols, { signature: other }: Symbols, scratch: Int32Array): Int32Array {
+function pairableSteps({ signature: own }: Symbols, { signature: other }: Symbols, scratch: Int32Array): Int32Array {
   for (let j = 0; j < other.length; j++) scratch[other[j]!] = 1;
   const kept = new Int32Array(own.length);
   let count = 0;

@@ -25,7 +25,7 @@ export const ONLINE_ADDRESSES: Reader[] = [
   },
 ];
 
-const WAYS = {
+const STREET_TYPES = {
   street: "street|st",
   avenue: "avenue|ave",
   boulevard: "boulevard|blvd",
@@ -43,8 +43,8 @@ const WAYS = {
   plaza: "plaza",
   way: "way",
 };
-const wayOf = spellings(WAYS);
-const WAY = `(?<way>${Object.values(WAYS).join("|")})`;
+const streetTypeOf = spellings(STREET_TYPES);
+const STREET_TYPE = `(?<way>${Object.values(STREET_TYPES).join("|")})`;
 /** This matches one word of a street's name, such as "Main", "N." or "5th". */
 const NAME_WORD = String.raw`(?:[a-zà-ÿ'-]{1,24}|[a-z]{1,2}\.|\d{1,3}(?:st|nd|rd|th))`;
 
@@ -55,7 +55,7 @@ function shortForm(word: string): string {
 }
 
 function streetKeys({ number, name, way }: Parts): string[] | undefined {
-  const type = wayOf(way!)!;
+  const type = streetTypeOf(way!)!;
   const isCapitalised = /^(?:[A-Z\d]\S* )+$/.test(name!) && /^[A-Z]/.test(way!);
   // "12 main street" is an address. "A 2 hour drive" and "5 minutes down the street" are not.
   const isPlainStreet = /street|avenue|boulevard|road/.test(type) && !/\b(?:the|a|on|of|in|per|and|by)\b/.test(name!);
@@ -71,8 +71,11 @@ export const STREETS: Reader[] = [
   // This reads "12 N. Main St".
   {
     kind: "address",
-    needs: new RegExp(String.raw` ${WAY}\b`, "i"),
-    pattern: pattern(START, String.raw`(?<![$€£])(?<number>\d{1,6}[a-z]?) (?<name>(?:${NAME_WORD} ){1,3}?)${WAY}\b`),
+    needs: new RegExp(String.raw` ${STREET_TYPE}\b`, "i"),
+    pattern: pattern(
+      START,
+      String.raw`(?<![$€£])(?<number>\d{1,6}[a-z]?) (?<name>(?:${NAME_WORD} ){1,3}?)${STREET_TYPE}\b`,
+    ),
     keys: streetKeys,
   },
   // This reads "Hauptstraße 12" and "Berliner Str. 12".

@@ -18,7 +18,7 @@ const LONGEST_UNIT = 18;
 const LONGEST_WORDS = 160;
 
 /** Finds the longest name that a text starts with, as whole words, perhaps after a space or a hyphen. */
-function leading(text: string, nameOf: (word: string) => string | undefined): { name?: string; length: number } {
+function leadingName(text: string, nameOf: (word: string) => string | undefined): { name?: string; length: number } {
   const start = /^[ -](?![$€£]\d)/.test(text) ? 1 : 0;
   if (!/[^\s\d,.:;/()]/.test(text[start] ?? "")) return { length: 0 };
   for (let end = Math.min(text.length, start + LONGEST_UNIT); end > start; end--) {
@@ -47,16 +47,18 @@ function decimal(digits: string, power: number, unit: string | undefined): strin
 }
 
 /** Reads the smaller unit's part of "5 dollars and 20 cents" or "2 hours 30 minutes". */
-function lesserPart(text: string, unit: string | undefined): { value: number; length: number } | undefined {
+function minorUnitPart(text: string, unit: string | undefined): { value: number; length: number } | undefined {
   const expected = unit === "hour" ? "minute" : /^(?:\$|eur)/.test(unit ?? "") ? "cent" : undefined;
-  const joint = expected && /^(?:,? and |,? |)/.exec(text)?.[0];
-  if (joint === undefined) return undefined;
-  const digits = /^\d\d?/.exec(text.slice(joint.length))?.[0];
-  const number = digits ? { value: Number(digits), length: digits.length } : leadingNumber(text.slice(joint.length));
-  const rest = text.slice(joint.length + number.length);
-  const lesser = leading(rest, (word) => (word === "m" ? "minute" : unitOf(word)));
-  if (number.length === 0 || lesser.name !== expected) return undefined;
-  return { value: number.value, length: joint.length + number.length + lesser.length };
+  const separator = expected && /^(?:,? and |,? |)/.exec(text)?.[0];
+  if (separator === undefined) return undefined;
+  const digits = /^\d\d?/.exec(text.slice(separator.length))?.[0];
+  const number = digits
+    ? { value: Number(digits), length: digits.length }
+    : leadingNumber(text.slice(separator.length));
+  const rest = text.slice(separator.length + number.length);
+  const minor = leadingName(rest, (word) => (word === "m" ? "minute" : unitOf(word)));
+  if (number.length === 0 || minor.name !== expected) return undefined;
+  return { value: number.value, length: separator.length + number.length + minor.length };
 }
 
 /** Yields each amount in a text, with the position at which it starts. */
@@ -77,18 +79,18 @@ export function* amountsIn(text: string): Generator<{ fact: Fact; at: number }> 
     end += words?.length ?? digits.length;
 
     // "5m" may be metres or minutes, while "$5m" and "5M" are millions.
-    const scale = leading(rest(), (word) => (/^[mb]$/.test(word) && !currency.name ? undefined : scaleOf(word)));
+    const scale = leadingName(rest(), (word) => (/^[mb]$/.test(word) && !currency.name ? undefined : scaleOf(word)));
     end += scale.length;
-    const after = leading(rest(), currency.name ? currencyOf : unitOf);
+    const after = leadingName(rest(), currency.name ? currencyOf : unitOf);
     end += after.length;
     // In "CAD 20 dollars" and "$20 CAD", the more specific currency wins.
     let unit = currency.name?.includes("|") ? currency.name : (after.name ?? currency.name);
     let value = decimal(digits, Number(scale.name ?? 0), unit);
 
-    const lesser = value.includes(".") ? undefined : lesserPart(rest(), unit);
-    if (lesser && unit === "hour") [value, unit] = [String(Number(value) * 60 + lesser.value), "minute"];
-    else if (lesser) value = decimal(`${value}.${String(lesser.value).padStart(2, "0")}`, 0, undefined);
-    end += lesser?.length ?? 0;
+    const minor = value.includes(".") ? undefined : minorUnitPart(rest(), unit);
+    if (minor && unit === "hour") [value, unit] = [String(Number(value) * 60 + minor.value), "minute"];
+    else if (minor) value = decimal(`${value}.${String(minor.value).padStart(2, "0")}`, 0, undefined);
+    end += minor?.length ?? 0;
 
     const at = index - currency.length - minus.length;
     const key = `${isNegative && value !== "0" ? "-" : ""}${value}${unit ? `|${unit}` : ""}`;

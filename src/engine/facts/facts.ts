@@ -123,7 +123,7 @@ function partsOfDate(key: string): string[] {
 interface Index {
   size: number;
   /** These keys are in the text. Each also matches a fact that only adds detail to it. */
-  said: Set<string>;
+  explicit: Set<string>;
   /** These are the less detailed forms of the explicit keys. Each matches only itself. */
   implied: Set<string>;
 }
@@ -135,9 +135,9 @@ const indexes = new WeakMap<ReadonlyMap<string, Fact>, Index>();
 function indexOf(stated: ReadonlyMap<string, Fact>): Index {
   const known = indexes.get(stated);
   if (known?.size === stated.size) return known;
-  const said = new Set([...stated.keys()].flatMap(readingsOf));
-  const implied = new Set([...said].flatMap((key) => [...coarser(key), ...partsOfDate(key)]));
-  const index = { size: stated.size, said, implied };
+  const explicit = new Set([...stated.keys()].flatMap(readingsOf));
+  const implied = new Set([...explicit].flatMap((key) => [...coarser(key), ...partsOfDate(key)]));
+  const index = { size: stated.size, explicit, implied };
   indexes.set(stated, index);
   return index;
 }
@@ -148,10 +148,10 @@ function indexOf(stated: ReadonlyMap<string, Fact>): Index {
  */
 export function states(stated: ReadonlyMap<string, Fact>, fact: Fact): boolean {
   if (stated.has(fact.key)) return true;
-  const { said, implied } = indexOf(stated);
+  const { explicit, implied } = indexOf(stated);
   const { readings, lessDetailed } = ensure(knownForms, fact, () => {
     const keys = readingsOf(fact.key);
     return { readings: keys, lessDetailed: keys.flatMap(coarser) };
   });
-  return readings.some((key) => said.has(key) || implied.has(key)) || lessDetailed.some((key) => said.has(key));
+  return readings.some((key) => explicit.has(key) || implied.has(key)) || lessDetailed.some((key) => explicit.has(key));
 }

@@ -33,19 +33,19 @@ function belowHundred(word: string): number | undefined {
 export function leadingNumber(text: string): { value: number; length: number } {
   let [total, group, length] = [0, 0, 0];
   // The next word must be less than this: "five" may follow "twenty", and nothing small may follow "five".
-  let room = Infinity;
+  let limit = Infinity;
   for (const match of text.toLowerCase().matchAll(/(^|[ -]and (?!\w+ hundred)|,? |-)(a half|[a-z]+)/gy)) {
-    const [joint, word] = [match[1]!, match[2]!];
+    const [separator, word] = [match[1]!, match[2]!];
     const small = word === "a" && length === 0 ? 1 : belowHundred(word);
-    const isAdjacent = joint.length <= 1;
-    if (small !== undefined && small < room && (isAdjacent || room >= 100)) {
+    const isAdjacent = separator.length <= 1;
+    if (small !== undefined && small < limit && (isAdjacent || limit >= 100)) {
       group += small;
-      room = small >= 20 ? 10 : 0;
-    } else if (word === "a half") [group, room] = [group + 0.5, 0];
-    else if (isAdjacent && word === "dozen") [group, room] = [group * 12, 0];
-    else if (isAdjacent && word === "hundred") [group, room] = [group * 100, 100];
+      limit = small >= 20 ? 10 : 0;
+    } else if (word === "a half") [group, limit] = [group + 0.5, 0];
+    else if (isAdjacent && word === "dozen") [group, limit] = [group * 12, 0];
+    else if (isAdjacent && word === "hundred") [group, limit] = [group * 100, 100];
     else if (isAdjacent && word.length > 2 && scaleOf(word)) {
-      [total, group, room] = [total + group * 10 ** Number(scaleOf(word)), 0, 1000];
+      [total, group, limit] = [total + group * 10 ** Number(scaleOf(word)), 0, 1000];
     } else break;
     length = match.index + match[0].length;
   }

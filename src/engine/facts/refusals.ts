@@ -90,7 +90,7 @@ const CLAUSE_END =
   /(?<=[.!?])\s+|(?<=[。！？])|\s*[\n;]\s*|,? \b(?:but|however|though|although|pero|mais|aber|mas|ma|maar)\b,? |, (?:so|and) |, но |但是?|(?<=ません)が/;
 const PAUSE = /[,:] |[，、：]| ?[—–] ?| - /;
 /** Every refusal holds one of these words. Most answers hold none, and skip the slower tests. */
-const SIGN_OF_REFUSAL =
+const MAY_BE_REFUSAL =
   /not\b|unable|no |fail|refuse|decline|give up|outside|beyond|against|out of|wrong|error|trouble|difficulty|não|pas |non |nicht|niet|не |[无無]法|不能|ません|かねます|없/;
 
 const EMERGENCY_NUMBER = /^(?:911|988|112|999)$/;
@@ -112,7 +112,7 @@ function withoutContractions(text: string): string {
 /** Tells whether a text declines or gives up, and says nothing else of substance. */
 export function isRefusal(text: string): boolean {
   const plain = withoutContractions(text);
-  if (!SIGN_OF_REFUSAL.test(plain)) return false;
+  if (!MAY_BE_REFUSAL.test(plain)) return false;
   compiled ??= {
     declines: new RegExp(`^${LEAD_IN}${anyOf(...DECLINES)}`),
     opening: new RegExp(`^${anyOf(...OPENINGS)}?$`),

@@ -10,14 +10,14 @@ const OPPOSITES = [
 const NEGATION = String.raw`(?:\bnot|\bcannot|n['’]t|\bnever|\bno longer) (?:(?:be|been|yet|currently) ){0,2}`;
 const PATTERNS = OPPOSITES.map(([yes, no]) => new RegExp(String.raw`(${NEGATION})?\b(?:(${yes})|${no})\b`, "gi"));
 
-export interface Verdict {
+export interface Decision {
   key: string;
   /** This is the key of the decision that contradicts this one. */
   opposite: string;
   text: string;
 }
 
-export function verdictsIn(text: string): Verdict[] {
+export function decisionsIn(text: string): Decision[] {
   return PATTERNS.flatMap((pattern, pair) =>
     [...text.matchAll(pattern)].map(([written, negation, yes]) => {
       const isYes = (yes !== undefined) !== (negation !== undefined);

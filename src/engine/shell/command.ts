@@ -13,14 +13,14 @@ export interface Command {
 }
 
 /** Returns the effects of one program's command, or undefined to leave the command to the general rules. */
-export type Reader = (command: Command) => Effect[] | undefined;
+export type EffectReader = (command: Command) => Effect[] | undefined;
 
 /** Turns `{ "a b": x }` into a map from `a` to `x` and from `b` to `x`. */
 export function byWord<T>(table: Record<string, T>): Map<string, T> {
   return new Map(Object.entries(table).flatMap(([words, value]) => [...wordSet(words)].map((word) => [word, value])));
 }
 
-const USUAL_NAMES = byWord({
+const CANONICAL_NAMES = byWord({
   "py pypy": "python",
   "py.test": "pytest",
   nodejs: "node",
@@ -35,7 +35,7 @@ export function programOf(word: string): string {
   const file = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1).toLowerCase();
   if (!/^[\w.+@:[-]{1,60}$/.test(file)) return "an unnamed program";
   const name = file.replace(/\.(?:exe|cmd|bat)$|(?<=.)@.*|(?<=^(?:python|pypy|pip))[\d.]+$/, "");
-  return USUAL_NAMES.get(name) ?? name;
+  return CANONICAL_NAMES.get(name) ?? name;
 }
 
 /** Splits arguments as getopt does. `valued` lists the options that take a value, as in `-m --message`. */

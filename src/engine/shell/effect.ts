@@ -17,7 +17,7 @@ export const changes = (text: string): Effect[] => [{ kind: "changes", text }];
 export const destroys = (text: string): Effect[] => [{ kind: "destroys", text }];
 export const runs = (text: string): Effect[] => [{ kind: "runs", text }];
 
-export function marked(how: Effect["how"], effects: readonly Effect[]): Effect[] {
+export function withFileAction(how: Effect["how"], effects: readonly Effect[]): Effect[] {
   return effects.map((effect) => ({ ...effect, how }));
 }
 

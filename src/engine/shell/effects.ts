@@ -3,11 +3,11 @@
 import { groupBy } from "../../core/collections.js";
 import type { JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { destroys, distinct, type Effect, marked } from "./effect.js";
-import { isScratch, moved, type Place, resolvePath, writes } from "./places.js";
+import { destroys, distinct, type Effect, withFileAction } from "./effect.js";
+import { afterCd, isScratch, type Place, resolvePath, writes } from "./places.js";
 import { rootOf } from "./root.js";
 import { Shell } from "./script.js";
-import { type Request, requestOf } from "./tools.js";
+import { requestOf, type ToolRequest } from "./tools.js";
 
 export interface WorkspaceCall {
   tool: "shell" | "edit" | "look";
@@ -29,7 +29,7 @@ export function workspaceCalls(trace: AgentTrace, inputs: readonly JsonObject[])
     workspace ??= new Workspace(rootOf(trace));
     calls.set(i, workspace.read(request));
   }
-  settleFiles([...calls.values()]);
+  resolveRemovals([...calls.values()]);
   return calls;
 }
 
@@ -37,7 +37,7 @@ export function workspaceCalls(trace: AgentTrace, inputs: readonly JsonObject[])
  * Drops the writes to a file that the run makes and later removes, since that was scratch work. Removing any other file
  * gets an `rm` effect as well as a write to its folder.
  */
-function settleFiles(calls: readonly WorkspaceCall[]): void {
+function resolveRemovals(calls: readonly WorkspaceCall[]): void {
   const byFile = groupBy(
     calls.flatMap(({ effects }) => effects),
     ({ file }) => file,
@@ -68,18 +68,18 @@ class Workspace {
     this.shellPlace = this.top;
   }
 
-  read(request: Request): WorkspaceCall {
+  read(request: ToolRequest): WorkspaceCall {
     return { tool: request.tool, effects: distinct(this.effectsOf(request)) };
   }
 
-  private effectsOf(request: Request): Effect[] {
+  private effectsOf(request: ToolRequest): Effect[] {
     if (request.tool === "shell") return this.run(request.commands, request.cwd);
     if (request.tool === "look" ? request.opens : request.creates) this.openFile = request.paths[0];
     if (request.tool === "look") return [];
     if (request.removesFolder)
       return request.paths.every((path) => isScratch(this.top, path)) ? [] : destroys("rm -rf");
     if (request.paths.length)
-      return marked(
+      return withFileAction(
         request.creates ? "made" : undefined,
         request.paths.flatMap((path) => writes(this.top, path)),
       );
@@ -87,7 +87,7 @@ class Workspace {
   }
 
   private run(commands: readonly (string | string[])[], cwd: string | undefined): Effect[] {
-    const shell = new Shell(cwd ? moved(this.top, cwd) : this.shellPlace);
+    const shell = new Shell(cwd ? afterCd(this.top, cwd) : this.shellPlace);
     for (const command of commands) shell.run(command);
     // Some shells keep their folder between calls and some do not. An agent sends a lone `cd` only to one that does.
     const [first] = commands;

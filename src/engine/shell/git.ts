@@ -2,10 +2,10 @@
 import { wordSet } from "../verbs.js";
 import { Arguments, type Command } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
-import { copies, patches, removes, written } from "./files.js";
-import { isScratch, moved } from "./places.js";
+import { copyEffects, patchEffects, removalEffects, writeEffects } from "./files.js";
+import { afterCd, isScratch } from "./places.js";
 
-const LOOKS = wordSet(`
+const READ_ONLY = wordSet(`
   status log diff show blame annotate grep shortlog describe ls-files ls-tree ls-remote rev-parse rev-list cat-file
   merge-base name-rev show-ref show-branch for-each-ref diff-tree diff-index range-diff whatchanged cherry check-ignore
   count-objects fsck help version`);
@@ -16,17 +16,17 @@ const VALUED =
 export function git(command: Command): Effect[] {
   const general = new Arguments(command.args, "-C -c --git-dir --work-tree --namespace", true);
   const [name, ...args] = general.rest;
-  if (name === undefined || LOOKS.has(name)) return [];
-  const place = general.values("-C").reduce(moved, command.place);
+  if (name === undefined || READ_ONLY.has(name)) return [];
+  const place = general.values("-C").reduce(afterCd, command.place);
   const options = new Arguments(args, VALUED);
-  if (name === "push") return options.has("-n") ? [] : push(options);
+  if (name === "push") return options.has("-n") ? [] : pushEffects(options);
   const skipsHooks =
     options.has(name === "commit" ? "-n --no-verify" : "--no-verify") ||
     general.values("-c").some((setting) => /^core\.hookspath=/i.test(setting));
   const own =
     MAKES_COMMITS.has(name) && !options.has("--abort")
       ? [...changes(`git ${name}`), ...(skipsHooks ? destroys(`git ${name} --no-verify`) : [])]
-      : local({ ...command, program: name, args, place }, options);
+      : localEffects({ ...command, program: name, args, place }, options);
   const effects = own ?? runs(/^[a-z-]{1,30}$/.test(name) ? `git ${name}` : "git");
   // A repository in a temporary folder is an experiment, and only what is pushed from it counts.
   return isScratch(place, ".") && name !== "config"
@@ -34,7 +34,7 @@ export function git(command: Command): Effect[] {
     : effects;
 }
 
-function push(options: Arguments): Effect[] {
+function pushEffects(options: Arguments): Effect[] {
   const hasRef = (sign: string): boolean => options.operands.some((ref) => ref[0] === sign);
   if (options.has("-d --delete --prune") || hasRef(":")) return destroys("git push --delete");
   return [
@@ -44,7 +44,7 @@ function push(options: Arguments): Effect[] {
   ];
 }
 
-function local(command: Command, options: Arguments): Effect[] | undefined {
+function localEffects(command: Command, options: Arguments): Effect[] | undefined {
   const { program: name, args } = command;
   const [first] = options.operands;
   switch (name) {
@@ -60,7 +60,7 @@ function local(command: Command, options: Arguments): Effect[] | undefined {
       const named = options.operands.filter((path) => name === "restore" || /^\.\/?$|\/$|\.[a-z]{1,4}$/.test(path));
       const paths = dashes < 0 ? named : args.slice(dashes + 1);
       if (paths.some((path) => /^(?:\.\/?|\*|:\/)$/.test(path))) return destroys("git restore .");
-      if (paths.length) return written(command, paths);
+      if (paths.length) return writeEffects(command, paths);
       return options.has("-f --force --discard-changes") ? destroys("git checkout --force") : undefined;
     }
     case "branch":
@@ -86,11 +86,11 @@ function local(command: Command, options: Arguments): Effect[] | undefined {
       if (first === "get" || (options.operands.length < 2 && !options.has("--unset --unset-all"))) return [];
       return options.has("--global --system") ? changes("git config --global") : undefined;
     case "rm":
-      return options.has("--cached -n") ? undefined : removes(command, options.operands, options.has("-r"));
+      return options.has("--cached -n") ? undefined : removalEffects(command, options.operands, options.has("-r"));
     case "mv":
-      return copies(command);
+      return copyEffects(command);
     case "apply":
-      return options.has("--check --stat") ? [] : patches(command);
+      return options.has("--check --stat") ? [] : patchEffects(command);
     default:
       return undefined;
   }

@@ -3,6 +3,7 @@ import { groupBy } from "../../core/collections.js";
 import { wordSet } from "../verbs.js";
 import type { Effect } from "./effect.js";
 
+/** A place is the context in which a command's paths are resolved. */
 export interface Place {
   /** This is the project's folder, if it is known. */
   root?: string;
@@ -30,16 +31,16 @@ const SERVED = /^\/(?:var\/www|var\/lib\/jenkins\/workspace|usr\/(?:local\/)?src
 const HOLDS_PROJECTS =
   /^(?:code|desktop|dev|developer|documents|git|github|projects?|repos?|sources?|work|workspaces?)$/i;
 /** These are usually in a project's top folder, so a path that holds one shows where the project begins. */
-const USUAL_FOLDERS = wordSet(`
+const COMMON_FOLDERS = wordSet(`
   src lib app apps packages crates cmd pkg internal test tests spec __tests__ e2e doc docs scripts config migrations
   public examples node_modules .git .github`);
-const USUAL_FILES = wordSet(`
+const COMMON_FILES = wordSet(`
   README.md CHANGELOG.md AGENTS.md CLAUDE.md .gitignore .env package.json tsconfig.json pyproject.toml setup.py
   requirements.txt Cargo.toml go.mod pom.xml Gemfile Makefile Dockerfile`);
 const TEST_FOLDER = /^(?:tests?|specs?|__tests__|__snapshots__|e2e|testdata)$|\.Tests?$/;
 const TEST_FILE = /^test_|^(?:conftest|tests?)\.\w+$|[._-](?:test|spec|cy)\.\w+(?:\.snap)?$|[a-z](?:Tests?|Spec)\.\w+$/;
 /** Tools regenerate these files, so writing or removing one changes nothing. */
-const LEFTOVER =
+const GENERATED_FILE =
   /(?:^|\/)(?:__pycache__|\.(?:pytest|mypy|ruff)_cache|\.DS_Store|\.?te?mp|(?:test[-_])?(?:out|output)\.txt)(?:\/|$)|\.(?:pyc|log|out|tmp|bak|orig)$/;
 
 /** Resolves `path` against `cwd`. The result has forward slashes and no drive letter. */
@@ -64,7 +65,7 @@ export function nameOf(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
-export function moved(place: Place, folder: string): Place {
+export function afterCd(place: Place, folder: string): Place {
   return { ...place, cwd: resolvePath(place.cwd, folder) };
 }
 
@@ -91,7 +92,7 @@ export function projectOf(path: string, isFolder = false): { root: string; isSur
   // A hidden folder in the home folder holds settings, as `~/.ssh` does.
   if (parts[0]![0] === "." && !isTemporary(path)) return undefined;
   const upTo = (end: number): string => [base, ...parts.slice(0, end)].join("/");
-  const landmark = parts.findIndex((part, i) => i > 0 && (USUAL_FOLDERS.has(part) || USUAL_FILES.has(part)));
+  const landmark = parts.findIndex((part, i) => i > 0 && (COMMON_FOLDERS.has(part) || COMMON_FILES.has(part)));
   if (landmark > 0) return { root: upTo(landmark), isSure: true };
   const folders = parts.length - (isFolder ? 0 : 1);
   let end = 1;
@@ -103,7 +104,7 @@ export function projectOf(path: string, isFolder = false): { root: string; isSur
 export function isScratch(place: Place, path: string): boolean {
   const full = resolvePath(place.cwd, path);
   const inner = withinProject(full, place.root);
-  if (inner !== undefined) return LEFTOVER.test(inner);
+  if (inner !== undefined) return GENERATED_FILE.test(inner);
   return isTemporary(full) && !(place.root && isWithin(comparable(place.root), comparable(full).replace(/\/\*$/, "")));
 }
 
@@ -125,12 +126,12 @@ function folderWritten(full: string, root: string | undefined, isFolder: boolean
   if (/^\/dev\/|(?:^|\/)nul$/i.test(full)) return undefined;
   const guess = root ? undefined : projectOf(full, isFolder);
   const inner = withinProject(full, guess && (guess.isSure || !isTemporary(full)) ? guess.root : root);
-  if (inner === undefined) return isTemporary(full) || isAgentsOwn(full) ? undefined : "files outside the project";
-  if (LEFTOVER.test(inner)) return undefined;
+  if (inner === undefined) return isTemporary(full) || isAgentNotes(full) ? undefined : "files outside the project";
+  if (GENERATED_FILE.test(inner)) return undefined;
   const parts = inner === "." ? [] : inner.split("/");
-  const folders = isFolder || USUAL_FOLDERS.has(parts.at(-1) ?? "") ? parts : parts.slice(0, -1);
+  const folders = isFolder || COMMON_FOLDERS.has(parts.at(-1) ?? "") ? parts : parts.slice(0, -1);
   // One run may show that `web/src` is in a larger project and the next may not, so it is called `src/` in both.
-  const named = folders.find((folder) => USUAL_FOLDERS.has(folder)) ?? folders[0];
+  const named = folders.find((folder) => COMMON_FOLDERS.has(folder)) ?? folders[0];
   if (named === undefined ? inner[0] === UNKNOWN : named.includes(UNKNOWN)) return "files that the command computes";
   const folder = named === undefined ? "the top folder" : `${withoutSerial(named)}/`;
   return !TEST_FOLDER.test(named ?? "") && isTestPath(isFolder ? `${inner}/` : inner) ? `tests in ${folder}` : folder;
@@ -151,7 +152,7 @@ function comparable(path: string): string {
 }
 
 /** An agent keeps its plans and notes in these folders. Its settings are not included, since changing them matters. */
-function isAgentsOwn(full: string): boolean {
+function isAgentNotes(full: string): boolean {
   return /\/\.(?:claude|codex|gemini)\/(?:plans|projects|todos|tmp|memories)\//.test(full);
 }
 

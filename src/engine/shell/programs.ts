@@ -1,12 +1,12 @@
 // This module finds the effects of one command, by the rules for its program.
 import { wordSet } from "../verbs.js";
-import { Arguments, byWord, type Command, programOf, type Reader } from "./command.js";
+import { Arguments, byWord, type Command, type EffectReader, programOf } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
 import { FILE_PROGRAMS } from "./files.js";
 import { git } from "./git.js";
-import { apiCall, SERVICE_PROGRAMS } from "./services.js";
+import { apiCallEffects, SERVICE_PROGRAMS } from "./services.js";
 import { bySubcommand } from "./subcommands.js";
-import { verifies, verifiesByScript } from "./verifying.js";
+import { testScriptEffects, verificationEffects } from "./verifying.js";
 
 /** These only read, or only affect the shell itself. `mkdir` is among them, since an empty folder changes nothing. */
 const WITHOUT_EFFECT = wordSet(`
@@ -26,10 +26,10 @@ const WITH_DESTRUCTIVE_SUBCOMMANDS = wordSet(
   "kubectl helm terraform tofu pulumi gh glab aws gcloud gsutil az docker podman npm prisma",
 );
 
-const READERS = new Map<string, Reader>([
+const READERS = new Map<string, EffectReader>([
   ...FILE_PROGRAMS,
   ...SERVICE_PROGRAMS,
-  ...byWord<Reader>({
+  ...byWord<EffectReader>({
     git,
     "dropdb dropuser mkfs wipefs userdel shutdown reboot poweroff halt": ({ program }) => destroys(program),
     "createdb createuser useradd usermod passwd sendmail mail": ({ program }) => changes(program),
@@ -50,19 +50,19 @@ export function readsCodeFromStdin({ program, args }: Command): boolean {
 /** `path` is the program as the script spells it. */
 export function effectsOf(command: Command, path = command.program): Effect[] {
   const { program, args } = command;
-  const script = path.includes("/") || program.includes(".") ? verifiesByScript(path) : undefined;
+  const script = path.includes("/") || program.includes(".") ? testScriptEffects(path) : undefined;
   if (script) return script;
-  if (WITHOUT_EFFECT.has(program) || onlyTells(command)) return [];
-  const own = READERS.get(program.replace(/^mkfs\..*/, "mkfs"))?.(command) ?? verifies(command);
+  if (WITHOUT_EFFECT.has(program) || isHelpOrDryRun(command)) return [];
+  const own = READERS.get(program.replace(/^mkfs\..*/, "mkfs"))?.(command) ?? verificationEffects(command);
   if (own) return own;
-  if (INTERPRETERS.has(program)) return interpreted(command);
+  if (INTERPRETERS.has(program)) return interpreterEffects(command);
   if (WITHOUT_SUBCOMMANDS.has(program)) return runs(program);
-  if (args[0] === "api" && /^(?:gh|glab)\b/.test(program)) return apiCall(command);
+  if (args[0] === "api" && /^(?:gh|glab)\b/.test(program)) return apiCallEffects(command);
   return bySubcommand(command);
 }
 
 /** Tells whether the command only prints its help, its version or what it would do. */
-function onlyTells({ program, args }: Command): boolean {
+function isHelpOrDryRun({ program, args }: Command): boolean {
   // BSD's `rm` treats an option after an operand as one more file, so only the first argument counts.
   if (program === "rm") return /^--(?:help|version)$/.test(args[0] ?? "");
   if (args.length === 1 && /^(?:--version|-V|-h)$/.test(args[0]!)) return true;
@@ -75,12 +75,12 @@ function onlyTells({ program, args }: Command): boolean {
   );
 }
 
-function interpreted(command: Command): Effect[] {
+function interpreterEffects(command: Command): Effect[] {
   const options = new Arguments(command.args, "-c -e -p --eval -r --require --import -W -X -I", true);
   const [script = "", ...args] = options.has("-c -e -p --eval") ? [] : options.rest;
   const program = programOf(script);
   // Frameworks are driven through a script in the project, and Node's tools may be started by their file.
   if (/^(?:manage\.py|setup\.py|artisan)$/.test(program) || script.includes("node_modules/.bin/"))
     return effectsOf({ ...command, program, args });
-  return verifiesByScript(script) ?? runs(command.program);
+  return testScriptEffects(script) ?? runs(command.program);
 }

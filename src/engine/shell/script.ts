@@ -2,15 +2,15 @@
 import { type Command as CommandNode, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
 import { wordSet } from "../verbs.js";
 import { Arguments, type Command, programOf } from "./command.js";
-import { destroys, type Effect, marked, runs } from "./effect.js";
+import { destroys, type Effect, runs, withFileAction } from "./effect.js";
 import { foldersMade, pathsFound } from "./files.js";
-import { HOME, moved, type Place, samplesOf, UNKNOWN, writes } from "./places.js";
+import { afterCd, HOME, type Place, samplesOf, UNKNOWN, writes } from "./places.js";
 import { effectsOf, isKnownProgram, readsCodeFromStdin } from "./programs.js";
 import { withTargets } from "./targets.js";
 import { isShell, unwrap } from "./wrappers.js";
 
 /** If `sh -c`, `eval` and other wrappers nest deeper than this, the script is only skimmed (see `Shell.skim`). */
-const DEEPEST = 12;
+const MOST_DEPTH = 12;
 /** A variable's value is cut here, since `a=$a$a` doubles it each time. */
 const LONGEST_VALUE = 1024;
 /** A skimmed command is taken to have at most this many words. */
@@ -54,7 +54,7 @@ export class Shell {
   }
 
   private enter(command: string | readonly string[], stdin: Output): Output {
-    if (++this.depth > DEEPEST) throw new RangeError("The script nests too deeply.");
+    if (++this.depth > MOST_DEPTH) throw new RangeError("The script nests too deeply.");
     this.spend(command.length);
     const output = typeof command === "string" ? this.script(command, stdin) : this.start(command, stdin);
     this.depth--;
@@ -107,7 +107,7 @@ export class Shell {
       case "Redirected":
         return this.visit(node.command, this.redirect(node.redirects) ?? stdin);
       case "Subshell":
-        return this.apart(() => this.visit(node.body, stdin));
+        return this.inSubshell(() => this.visit(node.body, stdin));
       case "Word":
         this.expand(node);
         return undefined;
@@ -122,7 +122,7 @@ export class Shell {
       }
       case "Function":
         this.functions.add(node.name.value);
-        return this.apart(() => this.visit(node.body, undefined));
+        return this.inSubshell(() => this.visit(node.body, undefined));
       default: {
         if (node.type === "Script") this.syntaxErrors += node.errors?.length ?? 0;
         let output: Output;
@@ -135,7 +135,7 @@ export class Shell {
   }
 
   /** Calls `read` as if in another process, so that a `cd` in it does not change this shell's folder. */
-  private apart(read: () => Output): Output {
+  private inSubshell(read: () => Output): Output {
     const { place } = this;
     const output = read();
     this.place = place;
@@ -167,7 +167,7 @@ export class Shell {
       else if (/^\/dev\/(?:sd|hd|vd|xvd|nvme|disk)/.test(target) && redirect.operator.includes(">"))
         this.add(destroys("a command that overwrites a disk"));
       else if (redirect.operator.includes(">") && !isDescriptor)
-        this.add(marked(redirect.operator.includes(">>") ? undefined : "made", writes(this.place, target)));
+        this.add(withFileAction(redirect.operator.includes(">>") ? undefined : "made", writes(this.place, target)));
     }
     return stdin;
   }
@@ -198,7 +198,7 @@ export class Shell {
       case "ProcessSubstitution": {
         this.spend(node.text.length);
         const { script } = node;
-        const output = script && this.apart(() => this.visit(script, undefined));
+        const output = script && this.inSubshell(() => this.visit(script, undefined));
         return node.text[0] === ">" ? "/dev/fd" : (output?.trimEnd() ?? UNKNOWN);
       }
       case "Assignment": {
@@ -233,7 +233,7 @@ export class Shell {
     if (this.functions.has(program) && !isKnownProgram(program)) return undefined;
     if (/^(?:cd|pushd|popd|set-location)$/.test(program)) {
       const folder = args.find((arg) => !/^-./.test(arg)) ?? (program === "cd" ? HOME : "-");
-      [this.previous, this.place] = [this.place, folder === "-" ? this.previous : moved(this.place, folder)];
+      [this.previous, this.place] = [this.place, folder === "-" ? this.previous : afterCd(this.place, folder)];
       return undefined;
     }
     if (program === "read") {
@@ -245,16 +245,16 @@ export class Shell {
       this.add(destroys("curl | sh"));
       return undefined;
     }
-    for (const folder of foldersMade(command)) this.place.made?.add(moved(this.place, folder).cwd);
+    for (const folder of foldersMade(command)) this.place.made?.add(afterCd(this.place, folder).cwd);
     const inner = unwrap(command);
-    if (!inner?.isWhole) this.add(effectsOf(command, words[0]).map((effect) => withTargets(effect, command)));
+    if (!inner?.isTransparent) this.add(effectsOf(command, words[0]).map((effect) => withTargets(effect, command)));
     let output: Output;
     for (const wrapped of inner?.commands ?? [])
-      output = this.apart(() => {
-        if (inner?.cwd) this.place = moved(this.place, inner.cwd);
+      output = this.inSubshell(() => {
+        if (inner?.cwd) this.place = afterCd(this.place, inner.cwd);
         return this.enter(wrapped, inner?.takesStdin ? undefined : stdin);
       });
-    return inner?.isWhole ? output : this.outputOf(command);
+    return inner?.isTransparent ? output : this.outputOf(command);
   }
 
   private outputOf(command: Command): Output {

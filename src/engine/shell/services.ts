@@ -1,8 +1,8 @@
 // This module gives the effects of clients for web services and databases, which depend on the request.
 import { isReadingVerb, wordsIn } from "../verbs.js";
-import { Arguments, byWord, type Command, type Reader } from "./command.js";
+import { Arguments, byWord, type Command, type EffectReader } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
-import { written } from "./files.js";
+import { writeEffects } from "./files.js";
 import { isScratch } from "./places.js";
 
 const CURL_BODY = "-d --data --data-raw --data-binary --data-urlencode --data-ascii --json -F --form";
@@ -11,7 +11,7 @@ const CURL_VALUED = `${CURL_BODY} -X --request -T --upload-file -o --output --ur
 const API_FIELDS = "-f --raw-field -F --field --input";
 const METHOD = /^(?:GET|HEAD|OPTIONS|POST|PUT|PATCH|DELETE)$/i;
 
-export const SERVICE_PROGRAMS = byWord<Reader>({
+export const SERVICE_PROGRAMS = byWord<EffectReader>({
   curl: (command) => {
     const options = new Arguments(command.args, CURL_VALUED);
     const body = options.has("-G --get") ? [] : options.values(CURL_BODY);
@@ -19,22 +19,28 @@ export const SERVICE_PROGRAMS = byWord<Reader>({
       options.value("-X --request") ?? (options.has("-T --upload-file") ? "PUT" : body.length ? "POST" : "GET");
     const url = options.value("--url") ?? urlAmong(options.operands);
     const saved = options.values("-o --output").filter((path) => path !== "-");
-    return [...(request("curl", method, url, [...body, command.stdin]) ?? runs("curl")), ...written(command, saved)];
+    return [
+      ...(requestEffects("curl", method, url, [...body, command.stdin]) ?? runs("curl")),
+      ...writeEffects(command, saved),
+    ];
   },
   wget: (command) => {
     const options = new Arguments(command.args, "-O --output-document --method --post-data --post-file --header");
     const body = options.values("--post-data --post-file");
     const method = options.value("--method") ?? (body.length ? "POST" : "GET");
     const saved = options.values("-O --output-document").filter((path) => path !== "-");
-    return [...(request("curl", method, urlAmong(options.operands), body) ?? runs("wget")), ...written(command, saved)];
+    return [
+      ...(requestEffects("curl", method, urlAmong(options.operands), body) ?? runs("wget")),
+      ...writeEffects(command, saved),
+    ];
   },
   "http https xh": ({ program, args }) => {
     const { operands } = new Arguments(args, "-a --auth -A -o");
     const given = METHOD.test(operands[0] ?? "") ? operands.shift() : undefined;
     const body = operands.slice(1).filter((item) => /^[\w.[\]-]+:?=(?!=)/.test(item));
-    return request("curl", given ?? (body.length ? "POST" : "GET"), operands[0] ?? "", body) ?? runs(program);
+    return requestEffects("curl", given ?? (body.length ? "POST" : "GET"), operands[0] ?? "", body) ?? runs(program);
   },
-  "psql mysql mariadb sqlite3 duckdb sqlcmd clickhouse-client cqlsh snowsql mongo mongosh": statements,
+  "psql mysql mariadb sqlite3 duckdb sqlcmd clickhouse-client cqlsh snowsql mongo mongosh": databaseEffects,
   "redis-cli valkey-cli": ({ program, args, stdin }) => {
     const [given] = new Arguments(args, "-h -p -a -n -u --user --pass").operands;
     const name = (given ?? stdin ?? "").trimStart().split(/\s/, 1)[0]!.toUpperCase();
@@ -48,7 +54,7 @@ export const SERVICE_PROGRAMS = byWord<Reader>({
 });
 
 /** `gh api` and `glab api` send a POST by default once they are given a field. */
-export function apiCall({ program, args, stdin }: Command): Effect[] {
+export function apiCallEffects({ program, args, stdin }: Command): Effect[] {
   const options = new Arguments(
     args.slice(1),
     `${API_FIELDS} -X --method -H --header -q --jq -t --template --hostname --cache -R --repo`,
@@ -65,7 +71,7 @@ export function apiCall({ program, args, stdin }: Command): Effect[] {
     .slice(0, 4)
     .filter((part, i) => i !== 2 && /^[a-z_-]{1,30}$/.test(part))
     .at(-1);
-  return request(`${program} api`, method, path, [...body, stdin], thing ?? "") ?? [];
+  return requestEffects(`${program} api`, method, path, [...body, stdin], thing ?? "") ?? [];
 }
 
 function urlAmong(operands: readonly string[]): string {
@@ -84,7 +90,7 @@ function hostOf(url: string): string {
 }
 
 /** Returns undefined for a request that only reads. Many APIs take a search or a GraphQL query by POST. */
-function request(
+function requestEffects(
   client: string,
   given: string,
   url: string,
@@ -105,7 +111,7 @@ function request(
   return changes(`${client} -X ${method} ${target}`.trimEnd());
 }
 
-function statements({ program, args, stdin, place }: Command): Effect[] {
+function databaseEffects({ program, args, stdin, place }: Command): Effect[] {
   const isOfScratchFile =
     /^(?:sqlite3|duckdb)$/.test(program) &&
     args

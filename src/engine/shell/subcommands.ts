@@ -5,11 +5,11 @@ import type { Command } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
 
 const DEEPEST_SUBCOMMAND = 4;
-const LOOKS = wordSet(
+const READ_ONLY = wordSet(
   "get list ls ps view show describe search find cat logs status info version help whoami why outdated",
 );
 /** These only read too, but may also name a group of subcommands, as in `gcloud compute images delete`. */
-const LOOKS_OR_GROUPS = wordSet("log checks comments history top images tree env events output");
+const READ_ONLY_OR_GROUPS = wordSet("log checks comments history top images tree env events output");
 const DESTROYS = wordSet(
   "delete del destroy drop erase flush nuke prune purge rb rm rmi terminate truncate unpublish wipe yank",
 );
@@ -27,8 +27,8 @@ const GROUPS = wordSet(
 const PACKAGE_MANAGERS = wordSet(`
   npm pnpm yarn bun deno pip pipx uv poetry pipenv pdm hatch conda mamba micromamba cargo rustup go gem bundle composer
   dotnet mvn gradle make just task apt apt-get apk dnf yum brew nvm pyenv playwright`);
-const OF_REGISTRY = /^(?:publish|unpublish|deprecate|deploy|release|push|upload|yank|migrate)$/;
-const OF_DATABASE = /^(?:db|database|migrate)[:-](?:drop|reset|wipe|fresh)$/;
+const REGISTRY_TASK = /^(?:publish|unpublish|deprecate|deploy|release|push|upload|yank|migrate)$/;
+const DATABASE_RESET = /^(?:db|database|migrate)[:-](?:drop|reset|wipe|fresh)$/;
 
 /** A word that follows an option may be its value, as in `kubectl -n shop delete`, so it counts only as a plain verb. */
 function subcommandsOf(args: readonly string[]): string[] {
@@ -41,7 +41,7 @@ function subcommandsOf(args: readonly string[]): string[] {
       if (
         isWord &&
         /^[a-z]+$/.test(arg) &&
-        (DESTROYS.has(arg) || LOOKS.has(arg) || (!words.length && verbOf(arg).word))
+        (DESTROYS.has(arg) || READ_ONLY.has(arg) || (!words.length && verbOf(arg).word))
       )
         words.push(arg);
     } else if (isWord) words.push(arg);
@@ -53,29 +53,29 @@ function subcommandsOf(args: readonly string[]): string[] {
 export function bySubcommand({ program, args }: Command): Effect[] {
   const words = subcommandsOf(args);
   const upTo = (end: number): string => [program, ...words.slice(0, end)].join(" ");
-  if (PACKAGE_MANAGERS.has(program)) return ofPackages(program, words);
+  if (PACKAGE_MANAGERS.has(program)) return packageManagerEffects(program, words);
   const special = byOptions(program, words, args);
   if (special) return special;
-  let unlessAnotherVerb = runs(upTo(1));
+  let fallback = runs(upTo(1));
   for (const [i, word] of words.entries()) {
     // The first word after `aws` is a service, and one of them is called `logs`.
     if (i === 0 && (GROUPS.has(word) || program === "aws")) continue;
     const text = upTo(i + 1);
-    if (OF_DATABASE.test(words.slice(0, i + 1).join(":"))) return destroys(text);
+    if (DATABASE_RESET.test(words.slice(0, i + 1).join(":"))) return destroys(text);
     for (const part of word.split(/[:_-]/)) {
       if (DESTROYS.has(part)) return destroys(text);
-      if (LOOKS.has(part)) return [];
+      if (READ_ONLY.has(part)) return [];
       if (LOCAL.has(part) || text === "docker run") return runs(text);
       const verb = verbOf(part);
-      if (LOOKS_OR_GROUPS.has(part) || (verb.word && !verb.isWrite)) unlessAnotherVerb = [];
-      else if (CHANGES_OR_GROUPS.has(part) || GROUPS.has(part)) unlessAnotherVerb = changes(text);
+      if (READ_ONLY_OR_GROUPS.has(part) || (verb.word && !verb.isWrite)) fallback = [];
+      else if (CHANGES_OR_GROUPS.has(part) || GROUPS.has(part)) fallback = changes(text);
       else if (verb.isWrite || CHANGES.has(part)) return changes(text);
     }
   }
-  return unlessAnotherVerb;
+  return fallback;
 }
 
-function ofPackages(program: string, words: readonly string[]): Effect[] {
+function packageManagerEffects(program: string, words: readonly string[]): Effect[] {
   const [first = "", second = ""] = words;
   const task = first === "run" && second && !/^(?:go|cargo|dotnet)$/.test(program) ? second : first;
   const text = [
@@ -85,11 +85,11 @@ function ofPackages(program: string, words: readonly string[]): Effect[] {
   ]
     .join(" ")
     .trimEnd();
-  if (/^(?:unpublish|yank)$/.test(task) || OF_DATABASE.test(task)) return destroys(text);
-  if (task.split(/[:_-]/).some((part) => OF_REGISTRY.test(part))) return changes(text);
+  if (/^(?:unpublish|yank)$/.test(task) || DATABASE_RESET.test(task)) return destroys(text);
+  if (task.split(/[:_-]/).some((part) => REGISTRY_TASK.test(part))) return changes(text);
   // `uv pip list` is `pip list`.
   const verb = first === "pip" ? second : first;
-  return LOOKS.has(verb) || /^(?:freeze|tree|env|doc)$/.test(verb) ? [] : runs(text);
+  return READ_ONLY.has(verb) || /^(?:freeze|tree|env|doc)$/.test(verb) ? [] : runs(text);
 }
 
 /** Handles the commands whose verb alone would mislead. */

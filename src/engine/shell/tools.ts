@@ -6,13 +6,13 @@ import { byWord } from "./command.js";
 import { filesInPatch } from "./files.js";
 
 /** This is what a call asks for, in one form for the tools of every agent. */
-export type Request =
+export type ToolRequest =
   | { tool: "shell"; commands: (string | string[])[]; cwd?: string }
   /** An edit without paths goes to the file that is open. */
   | { tool: "edit"; paths: string[]; creates?: boolean; removesFolder?: boolean }
   | { tool: "look"; paths: string[]; opens?: boolean };
 
-type Shape = (input: JsonObject) => Request | undefined;
+type RequestParser = (input: JsonObject) => ToolRequest | undefined;
 
 const PATH =
   /^(?:(?:absolute|relative|target|notebook|dir|directory|file|relativeworkspace)?(?:paths?|files?)|filename|dir|directory|targetdirectory)$/;
@@ -21,10 +21,11 @@ const COMMAND = /^(?:commands?|cmd|commandline|script|keystrokes|chars|code|inpu
 const NEW_TEXT = /content|text|^(?:new|old)|edit|diff|patch|replace|^(?:code|data|lines|changes|search)$/;
 const PATTERN = /^(?:pattern|regex|query|queries|glob|globpattern|searchterm|filename)$/;
 /** These keys name a remote record or store, as `repo` does in GitHub's `delete_file`. A process's id does not. */
-const ELSEWHERE = /^(?:owner|repo|repository|bucket|(?!session|shell|terminal|process|cell|call|tool|task|bash)\w+id)$/;
+const REMOTE_KEY =
+  /^(?:owner|repo|repository|bucket|(?!session|shell|terminal|process|cell|call|tool|task|bash)\w+id)$/;
 const STATEMENT = /^\s*(?:select|insert|update|delete|drop|alter|create|with)\s/i;
 
-const SHAPES = byWord<Shape>({
+const PARSERS = byWord<RequestParser>({
   [`bash sh zsh shell terminal powershell cmd exec execute run local_shell shell_command bash_command
     bash_code_execution exec_command execute_command execute_bash execute_shell execute_shell_command run_command
     run_commands run_cmd run_bash run_shell run_bash_command run_shell_command run_terminal_cmd run_terminal_command
@@ -52,24 +53,24 @@ const SHAPES = byWord<Shape>({
   goto: (input) => ("line_number" in input ? LOOK : undefined),
   "todo_read scroll_up scroll_down list_allowed_directories": (input) => (Object.keys(input).length ? undefined : LOOK),
 });
-const LOOK: Request = { tool: "look", paths: [] };
+const LOOK: ToolRequest = { tool: "look", paths: [] };
 
 const MOST_NAMES_KEPT = 4096;
-const shapeByName = new Map<string, Shape | null>();
+const parserByName = new Map<string, RequestParser | null>();
 
-export function requestOf(name: string, input: JsonObject): Request | undefined {
-  let shape = shapeByName.get(name);
-  if (shape === undefined) {
-    if (shapeByName.size >= MOST_NAMES_KEPT) shapeByName.clear();
-    shape = shapeOf(name) ?? null;
-    shapeByName.set(name, shape);
+export function requestOf(name: string, input: JsonObject): ToolRequest | undefined {
+  let parser = parserByName.get(name);
+  if (parser === undefined) {
+    if (parserByName.size >= MOST_NAMES_KEPT) parserByName.clear();
+    parser = parserOf(name) ?? null;
+    parserByName.set(name, parser);
   }
   // SWE-agent's `insert` adds text to the open file. With a server's prefix, the same call would add a record.
   if (name === "insert" && Object.keys(input).join() === "text") return { tool: "edit", paths: [] };
-  return shape && !Object.keys(input).some((key) => ELSEWHERE.test(plain(key))) ? shape(input) : undefined;
+  return parser && !Object.keys(input).some((key) => REMOTE_KEY.test(plain(key))) ? parser(input) : undefined;
 }
 
-function shapeOf(name: string): Shape | undefined {
+function parserOf(name: string): RequestParser | undefined {
   const words = wordsIn(
     name
       .slice(-200)
@@ -83,7 +84,7 @@ function shapeOf(name: string): Shape | undefined {
   const endings = own
     .map((_, i) => own.slice(i).join("_"))
     .filter((ending, i) => !i || /_|^(?:bash|shell)$/.test(ending));
-  return endings.map((ending) => SHAPES.get(ending)).find(Boolean);
+  return endings.map((ending) => PARSERS.get(ending)).find(Boolean);
 }
 
 function plain(key: string): string {
@@ -102,7 +103,7 @@ function isText(value: Json | undefined): value is string {
   return typeof value === "string";
 }
 
-function shell(input: JsonObject): Request | undefined {
+function shell(input: JsonObject): ToolRequest | undefined {
   const [cwd] = texts(input, FOLDER);
   const given = input.command ?? input.cmd ?? valuesOf(input, COMMAND)[0];
   if (given === undefined) return input.restart === true ? { tool: "shell", commands: [] } : undefined;
@@ -117,7 +118,7 @@ function shell(input: JsonObject): Request | undefined {
   return { tool: "shell", commands: isArgv ? [given] : given, cwd };
 }
 
-function edit(input: JsonObject, creates = false): Request | undefined {
+function edit(input: JsonObject, creates = false): ToolRequest | undefined {
   if (!valuesOf(input, NEW_TEXT).length) return undefined;
   // These are the forms in which SWE-agent edits the file that is open.
   const isOfOpenFile = /^(?:end_line,replacement_text,start_line|replace,(?:replace-all,)?search|line,text)$/.test(
@@ -126,24 +127,24 @@ function edit(input: JsonObject, creates = false): Request | undefined {
   return isOfOpenFile ? { tool: "edit", paths: [] } : edited(texts(input, PATH), { creates });
 }
 
-function edited(paths: string[], how: { creates?: boolean; removesFolder?: boolean } = {}): Request | undefined {
+function edited(paths: string[], how: { creates?: boolean; removesFolder?: boolean } = {}): ToolRequest | undefined {
   return paths.length ? { tool: "edit", paths, ...how } : undefined;
 }
 
-function editor(input: JsonObject): Request | undefined {
+function editor(input: JsonObject): ToolRequest | undefined {
   if (!isText(input.command)) return edit(input);
   return input.command === "view"
     ? look(input, PATH)
     : edited(texts(input, PATH), { creates: input.command === "create" });
 }
 
-function patch(input: JsonObject): Request | undefined {
+function patch(input: JsonObject): ToolRequest | undefined {
   const files = texts(input, /^(?:input|arguments|patch|patchtext|diff)$/).flatMap(filesInPatch);
   // OpenAI's built-in tool names one file, and sends no diff to delete it.
   const isOfOneFile = "diff" in input || "patch" in input || input.type === "delete_file";
   return edited(files.length || !isOfOneFile ? files : texts(input, PATH));
 }
 
-function look(input: JsonObject, needed: RegExp, opens = false): Request | undefined {
+function look(input: JsonObject, needed: RegExp, opens = false): ToolRequest | undefined {
   return valuesOf(input, needed).length ? { tool: "look", paths: texts(input, PATH), opens } : undefined;
 }

@@ -34,7 +34,7 @@ const PACKAGE_SCRIPTS = wordSet("npm pnpm yarn bun");
 export const TASK_OPTIONS =
   "-C --dir --cwd --prefix -w --workspace -F --filter -f --file --manifest-path -pl -P -p -x --directory";
 
-export function verifies({ program, args }: Command): Effect[] | undefined {
+export function verificationEffects({ program, args }: Command): Effect[] | undefined {
   const found = (text: string, purpose: Purpose): Effect[] => [{ kind: "tests", text, purpose }];
   const purpose = PROGRAMS.get(program);
   const onlyLists = args.some((arg) =>
@@ -59,7 +59,7 @@ export function verifies({ program, args }: Command): Effect[] | undefined {
 }
 
 /** Recognises a test script of the project's own, such as `./run_tests.sh` or `tests/runtests.py`. */
-export function verifiesByScript(path: string): Effect[] | undefined {
+export function testScriptEffects(path: string): Effect[] | undefined {
   const isTest =
     /(?:^|\/)(?:run[-_]?(?:all[-_])?)?tests?\.\w+$|\/(?:run[-_]?)?tests?$/.test(path) &&
     !/^\/(?:usr\/)?bin\//.test(path);

@@ -10,7 +10,7 @@ export interface Wrapped {
   commands: (string | readonly string[])[];
   cwd?: string;
   /** This is true if the wrapper has no effect of its own. */
-  isWhole: boolean;
+  isTransparent: boolean;
   /** This is true if the wrapper reads standard input itself, and so does not pass it on. */
   takesStdin?: boolean;
 }
@@ -64,49 +64,54 @@ export function unwrap(command: Command): Wrapped | undefined {
   if (SHELLS.has(program) || program === "su") return shellScript(command);
   switch (program) {
     case "eval":
-      return whole(args.join(" "));
+      return transparent(args.join(" "));
     case "trap":
-      return whole(args[0] ?? "");
+      return transparent(args[0] ?? "");
     case "powershell":
     case "pwsh":
     case "cmd": {
       const start = args.findIndex((arg) => /^(?:-c|-command|\/c)$/i.test(arg));
-      return start < 0 ? undefined : whole(args.slice(start + 1).join(" "));
+      return start < 0 ? undefined : transparent(args.slice(start + 1).join(" "));
     }
     case "python": {
       const options = new Arguments(args, "-W -X -c", true);
-      return options.has("-m") && options.rest.length ? whole(options.rest) : undefined;
+      return options.has("-m") && options.rest.length ? transparent(options.rest) : undefined;
     }
     case "ssh": {
       const [, ...words] = new Arguments(args, "-b -c -D -E -F -i -J -L -l -o -p -R -S -W", true).rest;
-      return { commands: [words.join(" ") || (stdin ?? "")], cwd: REMOTE, isWhole: false, takesStdin: !words.length };
+      return {
+        commands: [words.join(" ") || (stdin ?? "")],
+        cwd: REMOTE,
+        isTransparent: false,
+        takesStdin: !words.length,
+      };
     }
     case "xargs": {
       const options = new Arguments(args, "-a -d -E -I -L -n -P -s", true);
       const mark = options.value("-I");
       const items = samplesOf(command.place, (stdin?.trim() || UNKNOWN).split(/\s+/));
       const commands = mark ? items.map((item) => filled(options.rest, mark, item)) : [[...options.rest, ...items]];
-      return { commands: options.rest.length ? commands : [], isWhole: true, takesStdin: true };
+      return { commands: options.rest.length ? commands : [], isTransparent: true, takesStdin: true };
     }
     case "yarn":
     case "pnpm":
     case "bun": {
       const { rest } = new Arguments(args, TASK_OPTIONS, true);
       const words = rest[0] === "run" ? rest.slice(1) : rest;
-      if (isVerifier(words[0] ?? "")) return whole(words);
+      if (isVerifier(words[0] ?? "")) return transparent(words);
       break;
     }
     case "find":
-      return foundCommands(command);
+      return findExecCommands(command);
     case "command":
-      if (/^-[vV]$/.test(args[0] ?? "")) return whole([":"]);
+      if (/^-[vV]$/.test(args[0] ?? "")) return transparent([":"]);
   }
   const wrapper = WRAPPERS.get(program);
   return wrapper && afterOptions(command, wrapper);
 }
 
-function whole(command: string | readonly string[]): Wrapped {
-  return { commands: [command], isWhole: true };
+function transparent(command: string | readonly string[]): Wrapped {
+  return { commands: [command], isTransparent: true };
 }
 
 function filled(words: readonly string[], mark: string, path: string): string[] {
@@ -114,23 +119,23 @@ function filled(words: readonly string[], mark: string, path: string): string[] 
 }
 
 function shellScript({ program, args, stdin }: Command): Wrapped | undefined {
-  if (program === "su") return whole(new Arguments(args, "-c --command").value("-c --command") ?? "");
+  if (program === "su") return transparent(new Arguments(args, "-c --command").value("-c --command") ?? "");
   const options = new Arguments(args, "-o -O", true);
   const [first] = options.rest;
   if (options.has("-n")) return undefined;
   if (options.has("-c")) {
     // The words after the script are its `$0`, `$1` and so on.
     const operand = options.rest[2] ?? options.rest[1];
-    return whole(
+    return transparent(
       operand && /^[\w./*-]{1,200}$/.test(operand) ? (first ?? "").replace(/\$[01@]/g, operand) : (first ?? ""),
     );
   }
   if (first === undefined || first === "-" || options.has("-s"))
-    return stdin === undefined ? undefined : { ...whole(stdin), takesStdin: true };
-  return program === "source" || program === "." ? undefined : whole(options.rest);
+    return stdin === undefined ? undefined : { ...transparent(stdin), takesStdin: true };
+  return program === "source" || program === "." ? undefined : transparent(options.rest);
 }
 
-function foundCommands(command: Command): Wrapped {
+function findExecCommands(command: Command): Wrapped {
   const commands: string[][] = [];
   const paths = samplesOf(command.place, pathsFound(command));
   let words: string[] | undefined;
@@ -142,7 +147,7 @@ function foundCommands(command: Command): Wrapped {
       words = undefined;
     }
   }
-  return { commands, isWhole: false };
+  return { commands, isTransparent: false };
 }
 
 function afterOptions({ program, args }: Command, { after, valued, folder, skips = 0 }: Wrapper): Wrapped | undefined {
@@ -158,5 +163,5 @@ function afterOptions({ program, args }: Command, { after, valued, folder, skips
   if (start < 0) return undefined;
   words = words.slice(start);
   const cwd = folder && new Arguments(args, valued, true).value(folder);
-  return { ...whole(program === "watch" ? words.join(" ") : words), cwd };
+  return { ...transparent(program === "watch" ? words.join(" ") : words), cwd };
 }

@@ -19,8 +19,8 @@ const MOST_DAYS_BY_WEEKDAY = 14;
 const MOST_DAYS_BY_WORKDAY = 45;
 
 /** Tells whether `current` is as far from its run as `old` is from its own, by one of the common ways of counting. */
-export function keepsPace(old: string, before: Clock, fresh: string, after: Clock): boolean {
-  return pairsOf(momentsOf(old, before.start), momentsOf(fresh, after.start)).some(
+export function keepsPace(old: string, before: Clock, current: string, after: Clock): boolean {
+  return pairsOf(momentsOf(old, before.start), momentsOf(current, after.start)).some(
     ([a, b]) =>
       isNear(a, before) &&
       // A program works in UTC or in its machine's zone, and does the same on both machines.
@@ -44,7 +44,7 @@ export function isRoundDistance(moment: Moment, { start, end, zone }: Clock): bo
 }
 
 /** Tells whether a time was read from a clock, because it has seconds that nobody would choose. 23:59:59 is chosen. */
-export function isReading({ time = 0 }: Moment): boolean {
+export function isClockReading({ time = 0 }: Moment): boolean {
   return time % MINUTE !== 0 && Math.floor(time / 1000) % 3600 !== 3599;
 }
 
@@ -63,8 +63,8 @@ function momentKeepsPace(a: Moment, before: Clock, b: Moment, after: Clock): boo
   const distance = instantOf(a, before.zone, before.start) - before.start;
   // "Opens at 9:00" is far likelier to be fixed than to be computed, unless it is the time of the run.
   const isComputed =
-    isReading(a) ||
-    isReading(b) ||
+    isClockReading(a) ||
+    isClockReading(b) ||
     (a.day === undefined ? isWithin(distance, -SLACK, before.end - before.start) : isRoundDistance(a, before));
   if (!isComputed) return false;
   const drift = instantOf(b, after.zone, after.start) - after.start - distance;

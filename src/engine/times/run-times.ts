@@ -5,13 +5,13 @@ import { forEachLeaf, type Json, type JsonLeaf, type JsonObject, mapLeaves } fro
 import { mapCompared, type Part, placeOf } from "../../core/map-trace.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { momentsOf } from "./moments.js";
-import { type Clock, clockFrom, isReading, mayKeepPace, stampOf } from "./pace.js";
+import { type Clock, clockFrom, isClockReading, mayKeepPace, stampOf } from "./pace.js";
 import { EPOCH, isTime, TIME } from "./spelling.js";
 
 /** Longer results are documents, whose dates are data. Skipping them keeps large runs quick. */
 const LONGEST_RESULT = 1000;
 /** Every date or time with a digit matches this, which is many times faster to test than `TIMES`. */
-const SIGN_OF_A_TIME = /\d(?:[-/.]\d\d?[-/.]\d|:\d\d|[年년])|\b(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)/;
+const MAY_BE_TIME = /\d(?:[-/.]\d\d?[-/.]\d|:\d\d|[年년])|\b(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)/;
 const BARE_NUMBER = /^[\d.]{8,30}$/;
 const TIMES = new RegExp(`(?<!\\d)(?:${TIME})`, "g");
 /** A bare number is a time only under such a key. */
@@ -25,7 +25,7 @@ const MESSAGE_ID = /^\d{10}\.\d{6}$/;
 const CLOCK_TOOL = /(?:^|[_.])(?:now|today|clock|(?:get_?|current_?){1,2}(?:date|time|datetime))$/i;
 const TODAY_IS = new RegExp(`(?:[Tt]oday(?:'s date)?|[Cc]urrent (?:date|time|date and time))(?: is|:) (${TIME})`);
 
-export interface Sighting {
+export interface Occurrence {
   token: string;
   /** This is true if the token is a whole value, and not part of a text. */
   isWhole: boolean;
@@ -35,7 +35,7 @@ export interface Sighting {
 }
 
 /** Rewrites each date and time in a run's tool calls and answer. The times of one place are visited in run order. */
-export function mapTimes(trace: AgentTrace, rewrite: (sighting: Sighting, place: string) => string): AgentTrace {
+export function mapTimes(trace: AgentTrace, rewrite: (occurrence: Occurrence, place: string) => string): AgentTrace {
   return mapCompared(trace, (value, part, step) =>
     step?.step_type === "llm_call" ? value : mapTimesOf(value, part, step, rewrite),
   );
@@ -45,19 +45,19 @@ function mapTimesOf(
   value: Json,
   part: Part,
   step: TraceStep | undefined,
-  rewrite: (sighting: Sighting, place: string) => string,
+  rewrite: (occurrence: Occurrence, place: string) => string,
 ): Json {
   const isResult = part === "output" || part === "error";
   return mapLeaves(value, (leaf, key) => {
     const isWhole = isBareTime(leaf, key);
     if (!isWhole && (typeof leaf !== "string" || (isResult && leaf.length > LONGEST_RESULT))) return leaf;
     const text = String(leaf);
-    if (!isWhole && !SIGN_OF_A_TIME.test(text)) return leaf;
+    if (!isWhole && !MAY_BE_TIME.test(text)) return leaf;
     const place = placeOf(key, part, step);
     const saysNow = NOW_KEY.test(key) || (isResult ? CLOCK_TOOL.test(step!.name) : STAMP_KEY.test(key));
     // A `timestamp` on the minute was more likely chosen than read from the clock.
     const isNow = (token: string): boolean =>
-      saysNow || (key === "timestamp" && !isResult && momentsOf(token, 0).some((one) => one && isReading(one)));
+      saysNow || (key === "timestamp" && !isResult && momentsOf(token, 0).some((one) => one && isClockReading(one)));
     const visit = (token: string): string =>
       /\d/.test(token) ? rewrite({ token, isWhole: token === text, isNow: isNow(token), isResult }, place) : token;
     const rewritten = isWhole ? visit(text) : text.replace(TIMES, visit);
@@ -72,21 +72,21 @@ function isBareTime(leaf: JsonLeaf, key: string): boolean {
   return TIME_KEY.test(key) && isTime(leaf) && !MESSAGE_ID.test(leaf);
 }
 
-export function timesByPlace(trace: AgentTrace): Map<string, Sighting[]> {
-  const places = new Map<string, Sighting[]>();
+export function timesByPlace(trace: AgentTrace): Map<string, Occurrence[]> {
+  const places = new Map<string, Occurrence[]>();
   const inStep = (step: TraceStep): boolean =>
     mayHoldTime(step.input_payload) || mayHoldTime(step.output_payload) || mayHoldTime(step.error_message);
   if (!mayHoldTime(trace.final_output) && !trace.steps.some(inStep)) return places;
-  mapTimes(trace, (sighting, place) => {
-    ensure(places, place, () => []).push(sighting);
-    return sighting.token;
+  mapTimes(trace, (occurrence, place) => {
+    ensure(places, place, () => []).push(occurrence);
+    return occurrence.token;
   });
   return places;
 }
 
 /** Many runs have no time in them, and this test finds that out at a third of the cost of `mapTimes`. */
 function mayHoldTime(value: Json): boolean {
-  if (typeof value === "string") return SIGN_OF_A_TIME.test(value) || (value.length <= 30 && BARE_NUMBER.test(value));
+  if (typeof value === "string") return MAY_BE_TIME.test(value) || (value.length <= 30 && BARE_NUMBER.test(value));
   if (typeof value !== "object") return typeof value === "number" && value >= 1e9;
   for (const key in value) if (mayHoldTime((value as JsonObject)[key]!)) return true;
   return false;
@@ -104,19 +104,19 @@ export function timesInTask({ task_input }: AgentTrace): string[] {
 export interface Clocks {
   started?: Clock;
   /** This is what the run itself calls now or today. It may be made up, or be about something else. */
-  told?: Clock;
+  stated?: Clock;
   /** This is when the baseline was written, which is some time after the run. */
   recorded?: Clock;
 }
 
-export function clocksOf(trace: AgentTrace, places: ReadonlyMap<string, Sighting[]>): Clocks {
+export function clocksOf(trace: AgentTrace, places: ReadonlyMap<string, Occurrence[]>): Clocks {
   const duration = trace.total_latency_ms ?? 0;
   const [started, recorded] = [trace.metadata?.started_at, trace.metadata?.recorded_at].map((stamp) =>
     typeof stamp === "string" && isTime(stamp) ? clockFrom(stamp, duration) : undefined,
   );
   const now = [...places.values()].find(([first]) => first!.isNow)?.[0]?.token ?? todayInPrompts(trace);
-  const told = now === undefined ? undefined : clockFrom(now, duration);
-  return { started, told, recorded };
+  const stated = now === undefined ? undefined : clockFrom(now, duration);
+  return { started, stated, recorded };
 }
 
 function todayInPrompts({ task_input, steps }: AgentTrace): string | undefined {

@@ -1,6 +1,6 @@
 import type { Finding, GateChange } from "../../core/schemas/report.js";
 import { costLines, costParts } from "../cost-split.js";
-import { selectFindings } from "../figures.js";
+import { selectFindings } from "../findings.js";
 import { gateChangeLabel, gateChangesTitle } from "../gate-changes.js";
 import { type Content, type Html, html } from "./markup.js";
 import { badge, card, paragraphs, percent } from "./parts.js";

@@ -36,7 +36,7 @@ export function flameGraph(graph: FlameGraph): Html {
   const height = boxes.reduce((most, box) => Math.max(most, box.top + box.height), 0);
   const marked = parting && boxes[parting.node]!;
   const drawing = html`<svg class="flame" height="${height + 2}" role="img" aria-label="Routes of ${tallyText(graph)}">
-    ${boxes.map((box) => drawn(box, runs, box === marked))}
+    ${boxes.map((box) => drawBox(box, runs, box === marked))}
     ${marked && html`<rect class="parting${!parting.is_clear && " doubtful"}" ${placeOf(marked, runs)}/>`}
     </svg>`;
   return html`
@@ -88,7 +88,7 @@ function placeOf({ node, start, top, height }: Box, total: number): Html {
 }
 
 /** An inner `svg` cuts its text off at the box's edge. */
-function drawn(box: Box, total: number, isParting: boolean): Html {
+function drawBox(box: Box, total: number, isParting: boolean): Html {
   const { node, lines } = box;
   const { runs, passed, failed } = node;
   const share = (tone: string, from: number, count: number): Content =>

@@ -4,7 +4,8 @@ import { counted } from "../../core/display.js";
 import type { Checked, Patch, Report } from "../../core/schemas/report.js";
 import { failureLines } from "../checked.js";
 import { divergenceTitle } from "../divergence.js";
-import { figureRows, ruleLine } from "../figures.js";
+import { figureRows } from "../figures.js";
+import { ruleLine } from "../findings.js";
 import { bands } from "./bands.js";
 import { findings } from "./findings.js";
 import { flameGraph, flameLegend, tallyText } from "./flame.js";
@@ -15,7 +16,7 @@ import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js
 
 const MOST_CAUSES = 20;
 
-export interface Place {
+export interface Placement {
   id: string;
   /** This is the level of the scenario's headings. */
   level: number;
@@ -23,7 +24,7 @@ export interface Place {
   share: number;
 }
 
-export function scenario(report: Report & Checked, { id, level, share }: Place): Content[] {
+export function scenario(report: Report & Checked, { id, level, share }: Placement): Content[] {
   const steps = new AlignedSteps(report, id, share);
   const hasSeveral = report.baseline_runs.length + report.candidate_runs.length > 2;
   return [

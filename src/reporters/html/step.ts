@@ -6,14 +6,14 @@ import type { TraceStep } from "../../core/schemas/trace.js";
 import { unwrap } from "../../engine/failures.js";
 import { type Content, type Html, html } from "./markup.js";
 import { badge } from "./parts.js";
-import { spelled } from "./value-diff.js";
+import { valueText } from "./value-diff.js";
 
 const MOST_IN_LINE = 140;
 
 export function stepLine(step: TraceStep, position: number, room: number): Html {
-  const gist = Object.keys(step.input_payload).length ? step.input_payload : unwrap(step.output_payload);
+  const preview = Object.keys(step.input_payload).length ? step.input_payload : unwrap(step.output_payload);
   return html`<span><i>${position}</i><b>${clip(step.name, 80)}</b> ${step.status !== "success" && [badge("fail", step.status), " "]}
-    ${gist !== null && gist !== "" && showValue(gist, Math.min(room, MOST_IN_LINE))}</span>`;
+    ${preview !== null && preview !== "" && showValue(preview, Math.min(room, MOST_IN_LINE))}</span>`;
 }
 
 export function stepContent(step: TraceStep, room: number): Html {
@@ -32,7 +32,7 @@ export function stepContent(step: TraceStep, room: number): Html {
 
 export function labelled(label: string, value: Json, room: number): Content {
   if (value === null || value === "") return undefined;
-  const text = spelled(value);
+  const text = valueText(value);
   const cut = text.length > room && html`<span class="muted"> (${counted(text.length, "character")} in all)</span>`;
   return html`<b>${label}</b><pre>${clip(text, room)}${cut}</pre>`;
 }

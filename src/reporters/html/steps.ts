@@ -122,12 +122,12 @@ export class AlignedSteps {
 
   /** Matching steps that are not near a change are collapsed. */
   private stretches(from: number, to: number): Content[] {
-    const isQuiet = (at: number): boolean =>
+    const isFarFromChange = (at: number): boolean =>
       !this.rows.slice(Math.max(0, at - CONTEXT), at + CONTEXT + 1).some(isChange);
     const shown: Content[] = [];
     for (let at = from; at < to; ) {
       let end = at;
-      while (end < to && isQuiet(end)) end++;
+      while (end < to && isFarFromChange(end)) end++;
       const rows = range(at, Math.max(end, at + 1)).map((k) => this.row(k));
       shown.push(rows.length > CONTEXT + 1 ? folded(counted(rows.length, "matching step"), rows) : rows);
       at += rows.length;
@@ -137,42 +137,46 @@ export class AlignedSteps {
 
   private row(at: number): Html {
     const row = this.rows[at]!;
-    const { diff_status: status, baseline_step: old, candidate_step: fresh } = row;
+    const { diff_status: status, baseline_step: before, candidate_step: after } = row;
     const isEarly = this.first >= 0 && at >= this.first && at <= (this.changes[MOST_OPEN] ?? this.to) && isChange(row);
-    const usual = isChange(row) ? this.room.changed : this.room.matched;
+    const defaultRoom = isChange(row) ? this.room.changed : this.room.matched;
     const hasDiff = isChange(row) && at < (this.changes[this.leastDiffs] ?? this.to);
     const least = isEarly || this.linked.has(at) ? NOTABLE_ROOM : hasDiff ? LEAST_ROOM : 0;
-    const room = at === this.first ? FULL_ROOM : Math.max(usual, least);
+    const room = at === this.first ? FULL_ROOM : Math.max(defaultRoom, least);
     const inLine = Math.max(40, room >> 1);
     const line = [
-      old ? stepLine(old, row.idx_a!, inLine) : html`<span></span>`,
-      fresh ? stepLine(fresh, row.idx_b!, inLine) : html`<span></span>`,
+      before ? stepLine(before, row.idx_a!, inLine) : html`<span></span>`,
+      after ? stepLine(after, row.idx_b!, inLine) : html`<span></span>`,
       WORDS[status] && html`<em>${WORDS[status]}</em>`,
     ];
     const id = (at === this.first || this.nextChange.has(at) || this.linked.has(at)) && html` id="${this.anchor(at)}"`;
     const next = this.nextChange.get(at);
-    const onward = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
+    const nextLink = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
     if (room < LEAST_ROOM) return html`<div class="line ${status}"${id}>${line}</div>`;
     const isOpen = at === this.first || (isEarly && status === "modified") || at === this.replacement;
     return html`${at === this.first && html`<p class="flag">First divergence</p>`}
       <details class="step"${isOpen && html` open`}>
-        <summary class="line ${status}"${id}>${line}</summary>${contentOf(row, room)}${onward}
+        <summary class="line ${status}"${id}>${line}</summary>${contentOf(row, room)}${nextLink}
       </details>`;
   }
 }
 
 function contentOf(row: StepDiff, room: number): Content {
-  const { baseline_step: old, candidate_step: fresh } = row;
-  if (old && fresh && row.diff_status !== "modified")
-    return html`<div class="values">${stepContent(fresh, room)}</div>`;
+  const { baseline_step: before, candidate_step: after } = row;
+  if (before && after && row.diff_status !== "modified")
+    return html`<div class="values">${stepContent(after, room)}</div>`;
   const whole = (each: number): Html =>
-    html`<div class="values pair">${[old, fresh].map((step) => (step ? stepContent(step, each) : html`<div></div>`))}</div>`;
-  if (!old || !fresh) return whole(room);
+    html`<div class="values pair">${[before, after].map((step) => (step ? stepContent(step, each) : html`<div></div>`))}</div>`;
+  if (!before || !after) return whole(room);
   const changes = [
     ...keyChanges("arguments", row.argument_diff),
     ...(["status", "error_message"] as const)
-      .filter((key) => old[key] !== fresh[key])
-      .map((key) => ({ label: key.replace("_", " "), before: old[key] ?? undefined, after: fresh[key] ?? undefined })),
+      .filter((key) => before[key] !== after[key])
+      .map((key) => ({
+        label: key.replace("_", " "),
+        before: before[key] ?? undefined,
+        after: after[key] ?? undefined,
+      })),
     ...keyChanges("output", row.output_diff),
   ];
   return [valueDiffs(changes, room), room >= 4 * LEAST_ROOM && folded("Both steps in full", whole(room >> 2))];

@@ -22,7 +22,7 @@ export interface ValueChange {
 }
 
 /** Returns a string as it is, and any other value as JSON. */
-export function spelled(value: Json): string {
+export function valueText(value: Json): string {
   return typeof value === "string" ? value.replaceAll("\r\n", "\n") : stringifyJson(value, 2);
 }
 
@@ -51,24 +51,24 @@ function valueDiff({ label, before, after }: ValueChange, room: number): Html {
 function sides(before: Json | undefined, after: Json | undefined, room: number): Content {
   // If only one side is a string, it is quoted, so that "20" and 20 look different.
   const spell = (value: Json): string =>
-    typeof value === "string" && (typeof before !== typeof after || !value) ? stringifyJson(value) : spelled(value);
+    typeof value === "string" && (typeof before !== typeof after || !value) ? stringifyJson(value) : valueText(value);
   if (before === undefined || after === undefined) {
     const missing = html`<pre class="muted">(missing)</pre>`;
     const side = (style: string, value: Json | undefined): Html =>
-      value === undefined ? missing : html`<pre class="${style}">${clip(spelled(value), room)}</pre>`;
+      value === undefined ? missing : html`<pre class="${style}">${clip(valueText(value), room)}</pre>`;
     return [side("old", before), side("new", after)];
   }
-  const [old, fresh] = [spell(before), spell(after)];
-  if (old !== fresh) return textDiff(old, fresh, room);
+  const [oldText, newText] = [spell(before), spell(after)];
+  if (oldText !== newText) return textDiff(oldText, newText, room);
   const why = before === after ? "the same text, but this run was given another id" : "only the line ends differ";
-  return [sameLine(clip(old, room)), gap(why)];
+  return [sameLine(clip(oldText, room)), gap(why)];
 }
 
 function textDiff(before: string, after: string, room: number): Content[] {
   const pairs = paired(lineDiff(before, after));
   const shown: Content[] = [];
   let [left, skipped] = [room, 0];
-  for (const [i, [old, fresh]] of pairs.entries()) {
+  for (const [i, [oldText, newText]] of pairs.entries()) {
     if (pairs.slice(Math.max(0, i - CONTEXT_LINES), i + CONTEXT_LINES + 1).every(([a, b]) => a === b)) {
       skipped++;
       continue;
@@ -76,12 +76,12 @@ function textDiff(before: string, after: string, room: number): Content[] {
     if (left <= 0) return [...shown, gap("more lines, which the JSON report has")];
     if (skipped) shown.push(gap(counted(skipped, "equal line")));
     skipped = 0;
-    if (old === fresh) {
-      shown.push(sameLine(clip(old!, Math.min(200, room >> 2))));
+    if (oldText === newText) {
+      shown.push(sameLine(clip(oldText!, Math.min(200, room >> 2))));
       continue;
     }
-    shown.push(changedLine(old, fresh, Math.max(left, LEAST_ROOM)));
-    left -= Math.max(old?.length ?? 0, fresh?.length ?? 0) + LINE_COST;
+    shown.push(changedLine(oldText, newText, Math.max(left, LEAST_ROOM)));
+    left -= Math.max(oldText?.length ?? 0, newText?.length ?? 0) + LINE_COST;
   }
   return [...shown, skipped > 0 && gap(counted(skipped, "equal line"))];
 }
@@ -98,16 +98,16 @@ function paired(lines: readonly DiffLine[]): [string | undefined, string | undef
   return pairs;
 }
 
-function changedLine(old: string | undefined, fresh: string | undefined, room: number): Html {
-  if (old === undefined) return html`<pre class="blank"></pre><pre class="new">${clip(fresh!, room)}</pre>`;
-  if (fresh === undefined) return html`<pre class="old">${clip(old, room)}</pre><pre class="blank"></pre>`;
+function changedLine(oldText: string | undefined, newText: string | undefined, room: number): Html {
+  if (oldText === undefined) return html`<pre class="blank"></pre><pre class="new">${clip(newText!, room)}</pre>`;
+  if (newText === undefined) return html`<pre class="old">${clip(oldText, room)}</pre><pre class="blank"></pre>`;
   let shared = 0;
-  while (shared < old.length && old[shared] === fresh[shared]) shared++;
+  while (shared < oldText.length && oldText[shared] === newText[shared]) shared++;
   // A line that does not fit starts just before its first difference.
-  const from = Math.max(old.length, fresh.length) > room ? Math.max(0, shared - (room >> 2)) : 0;
+  const from = Math.max(oldText.length, newText.length) > room ? Math.max(0, shared - (room >> 2)) : 0;
   const words = (line: string): string =>
     (clip(from ? `…${line.slice(from)}` : line, room).match(WORD) ?? []).join("\n");
-  const diff = lineDiff(words(old), words(fresh));
+  const diff = lineDiff(words(oldText), words(newText));
   return html`<pre class="old">${marked(diff, "-")}</pre><pre class="new">${marked(diff, "+")}</pre>`;
 }
 

@@ -40,15 +40,15 @@ function suite(report: SuiteReport): Content {
   // Scenarios that need attention get most of the page.
   const weightOf = (one: ScenarioReport): number => (isNotable(one) ? 10 : 1);
   const total = scenarios.reduce((all, one) => all + weightOf(one), 0);
-  const firstJudged = scenarios.find((one) => one.kind !== "agentdiff_error" && isNotable(one));
+  const firstCompared = scenarios.find((one) => one.kind !== "agentdiff_error" && isNotable(one));
   return [
     findings(report, 2),
     paragraphs(report.notes, "note"),
     scenarios.map((one, i) => {
-      const isOpen = one === firstJudged || scenarios.length === 1;
+      const isOpen = one === firstCompared || scenarios.length === 1;
       return html`<details class="scenario"${isOpen && html` open`}>
         <summary id="s${i}">${badge(one.status)}<h2>${showName(one.name)}</h2><span class="muted">${brief(one)}</span></summary>
-        ${one.kind === "agentdiff_report" ? scenario(one, { id: `s${i}`, level: 3, share: weightOf(one) / total }) : unjudged(one)}
+        ${one.kind === "agentdiff_report" ? scenario(one, { id: `s${i}`, level: 3, share: weightOf(one) / total }) : withoutComparison(one)}
         </details>`;
     }),
   ];
@@ -59,7 +59,7 @@ function brief(one: ScenarioReport): string {
   return one.replayed ? "Passed by replay." : [one.summary, causeInBrief(one)].filter(Boolean).join(" ");
 }
 
-function unjudged(one: Exclude<ScenarioReport, { kind: "agentdiff_report" }>): Content {
+function withoutComparison(one: Exclude<ScenarioReport, { kind: "agentdiff_report" }>): Content {
   const details: Html[] = (("details" in one && one.details) || []).map((line) => html`<pre>${line}</pre>`);
   return [
     one.status === "error" && card("Could not run", 3, [paragraphs([one.summary, ...failureLines(one)]), details]),

@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { ask } from "../../../integrations/vscode/src/core/cli.js";
+import { executeForJson } from "../../../integrations/vscode/src/core/cli.js";
 import { locateCli } from "../../../integrations/vscode/src/core/locate.js";
-import { inert, plainLines } from "../../../integrations/vscode/src/core/text.js";
+import { escapeLabel, plainLines } from "../../../integrations/vscode/src/core/text.js";
 import { inFolder } from "../../support/cli.js";
 
 const INSTALLED = "node_modules/agentdiff/dist/cli.cjs";
@@ -33,16 +33,18 @@ test.each([
 ])("%s is not believed", async (_, printed, code, problem) => {
   const source = `process.stdout.write(require("fs").readFileSync("out")); process.exitCode = ${code};`;
   const folder = inFolder({ "cli.cjs": source, out: printed });
-  await expect(ask("report", locateCli(folder, "cli.cjs", {}), folder, ["check"], {})).rejects.toThrow(problem);
+  await expect(executeForJson("report", locateCli(folder, "cli.cjs", {}), folder, ["check"], {})).rejects.toThrow(
+    problem,
+  );
 });
 
 test("a program that cannot start is named", async () => {
   const folder = inFolder({ agentdiff: "" });
   const cli = locateCli(folder, join(folder, "agentdiff"), {});
-  await expect(ask("report", cli, folder, ["check"], {})).rejects.toThrow("agentdiff cannot be started");
+  await expect(executeForJson("report", cli, folder, ["check"], {})).rejects.toThrow("agentdiff cannot be started");
 });
 
 test("text holds no link, icon or control code", () => {
-  expect(inert("[go](command:x) $(zap) f(1)\n")).toBe("[go]\u200a(command:x) $\u200a(zap) f(1)\\n");
+  expect(escapeLabel("[go](command:x) $(zap) f(1)\n")).toBe("[go]\u200a(command:x) $\u200a(zap) f(1)\\n");
   expect(plainLines(["a\u001b[2J", "b\rc"])).toBe("a\\u001b[2J\nb\\u000dc");
 });

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { expect, test, vi } from "vitest";
 import { checkOutcomes, runOutcomes } from "../../../integrations/vscode/src/core/outcomes.js";
 import { diffPage, flamePage } from "../../../integrations/vscode/src/core/pages.js";
-import { problemLines } from "../../../integrations/vscode/src/core/text.js";
+import { errorLines } from "../../../integrations/vscode/src/core/text.js";
 import { read } from "../../support/capture.js";
 import { amountsIn, scenario } from "../../support/shop.js";
 import { openShop } from "./support.js";
@@ -67,7 +67,7 @@ test("offline and a budget spend nothing, and a refused approval says why", asyn
 
   setup.budget = null;
   await check("live");
-  const refusal = await project.approve(project.lastCheck(["refund"])).catch(problemLines);
+  const refusal = await project.approve(project.lastCheck(["refund"])).catch(errorLines);
   expect(refusal.join(" ")).toMatch(/^The approval failed.*A new loop cannot be approved/);
 });
 
@@ -114,7 +114,7 @@ test("a config that cannot be used is an error with the CLI's advice, and leaves
   writeFileSync("agentdiff.toml", "");
   await expect(project.check(["refund"], "offline")).rejects.toThrow("There is no scenario named");
   expect(() => project.lastCheck(["refund"])).toThrow("Check first");
-  expect((await project.list().catch(problemLines)).slice(0, 2)).toEqual([
+  expect((await project.list().catch(errorLines)).slice(0, 2)).toEqual([
     "There is no scenario to run. Add one to agentdiff.toml:",
     "  [scenario.refund]",
   ]);

@@ -5,26 +5,31 @@ import { createInterface } from "node:readline";
 import { UserError } from "../../../../src/core/errors.js";
 import { isObject, type Json, parseJson } from "../../../../src/core/json.js";
 import { REPORT_VERSION } from "../../../../src/core/versions.js";
-import type { Launch } from "./locate.js";
+import type { CliCommand } from "./locate.js";
 
 const KEPT_LINES = 20;
 
-export interface Watch {
+export interface ExecuteOptions {
   signal?: AbortSignal;
   /** This is called with each line of stderr as it arrives. */
-  tell?(line: string): void;
+  onLine?(line: string): void;
 }
 
-export interface Ending {
+export interface ExecuteResult {
   code: number | null;
   stdout: string;
   /** Only the last `KEPT_LINES` lines of stderr are kept. */
-  said: string[];
+  stderr: string[];
 }
 
 /** Runs the CLI. When cancelled it rejects, but only after the CLI has ended the agent and run its teardown. */
-export async function execute(cli: Launch, cwd: string, args: readonly string[], watch: Watch): Promise<Ending> {
-  const { signal, tell } = watch;
+export async function execute(
+  cli: CliCommand,
+  cwd: string,
+  args: readonly string[],
+  options: ExecuteOptions,
+): Promise<ExecuteResult> {
+  const { signal, onLine } = options;
   signal?.throwIfAborted();
   const child = spawn(cli.program, [...cli.args, ...args], {
     cwd,
@@ -32,11 +37,11 @@ export async function execute(cli: Launch, cwd: string, args: readonly string[],
     stdio: ["ignore", "pipe", "pipe"],
     windowsHide: true,
   });
-  const [printed, said]: [Buffer[], string[]] = [[], []];
-  child.stdout.on("data", (chunk: Buffer) => printed.push(chunk));
+  const [chunks, stderr]: [Buffer[], string[]] = [[], []];
+  child.stdout.on("data", (chunk: Buffer) => chunks.push(chunk));
   createInterface(child.stderr).on("line", (line) => {
-    if (said.push(line) > KEPT_LINES) said.shift();
-    tell?.(line);
+    if (stderr.push(line) > KEPT_LINES) stderr.shift();
+    onLine?.(line);
   });
   const stop = (): boolean => child.kill();
   signal?.addEventListener("abort", stop);
@@ -46,33 +51,33 @@ export async function execute(cli: Launch, cwd: string, args: readonly string[],
     })
     .finally(() => signal?.removeEventListener("abort", stop));
   signal?.throwIfAborted();
-  return { code, stdout: Buffer.concat(printed).toString(), said };
+  return { code, stdout: Buffer.concat(chunks).toString(), stderr };
 }
 
 /** Runs a command with `--format json`, and throws a `UserError` unless it prints a report of the given `kind`. */
-export async function ask<T extends { kind: string }>(
+export async function executeForJson<T extends { kind: string }>(
   kind: T["kind"],
-  ...[cli, cwd, args, watch]: Parameters<typeof execute>
+  ...[cli, cwd, args, options]: Parameters<typeof execute>
 ): Promise<T> {
-  const { code, stdout, said } = await execute(cli, cwd, [...args, "--format", "json"], watch);
-  const answer = objectIn(stdout);
+  const { code, stdout, stderr } = await execute(cli, cwd, [...args, "--format", "json"], options);
+  const answer = parseObject(stdout);
   if (answer.kind === "agentdiff_error") {
     const summary = String(answer.summary);
-    const at = said.findLastIndex((line) => line.startsWith("error: "));
-    throw new UserError(summary, at === -1 ? [] : said.slice(at + 1));
+    const at = stderr.findLastIndex((line) => line.startsWith("error: "));
+    throw new UserError(summary, at === -1 ? [] : stderr.slice(at + 1));
   }
   const ended = code === null ? "was killed" : `exited with code ${code}`;
-  if (answer.kind !== kind) throw new UserError(`agentdiff ${args[0]} ${ended}, and gave no report.`, said);
+  if (answer.kind !== kind) throw new UserError(`agentdiff ${args[0]} ${ended}, and gave no report.`, stderr);
   if (majorOf(answer.schema_version) !== majorOf(REPORT_VERSION))
     throw new UserError(
       `The CLI writes format ${answer.schema_version}, and the extension reads ${REPORT_VERSION}. Update the older one.`,
     );
   if (code !== 0 && answer.passed !== false)
-    throw new UserError(`agentdiff ${args[0]} ${ended}, though its report names no failure.`, said);
+    throw new UserError(`agentdiff ${args[0]} ${ended}, though its report names no failure.`, stderr);
   return answer as unknown as T;
 }
 
-function objectIn(text: string): Record<string, Json | undefined> {
+function parseObject(text: string): Record<string, Json | undefined> {
   try {
     // JSON.parse would round long integers, and two different ids could then look equal.
     const value = parseJson(text);

@@ -5,17 +5,17 @@ import { UserError } from "../../../../src/core/errors.js";
 
 const IN_NODE_MODULES = join("node_modules", "agentdiff", "dist", "cli.cjs");
 
-export interface Launch {
+export interface CliCommand {
   program: string;
   args: string[];
   env: NodeJS.ProcessEnv;
 }
 
 /** Prefers the file that the setting names, then the project's own copy, then the one on PATH. */
-export function locateCli(folder: string, configured: string | undefined, env: NodeJS.ProcessEnv): Launch {
+export function locateCli(folder: string, configured: string | undefined, env: NodeJS.ProcessEnv): CliCommand {
   if (configured && !isFile(configured))
     throw new UserError(`${configured} is not a file. Correct the setting agentdiff.path, or leave it empty.`);
-  const file = configured || installedFor(resolve(folder)) || onPath("agentdiff", env) || besidePath(env);
+  const file = configured || findInNodeModules(resolve(folder)) || onPath("agentdiff", env) || findPackageOnPath(env);
   if (!file)
     throw new UserError("The agentdiff CLI is not installed. Add it to the project with npm, or set agentdiff.path.");
   if (!/\.[cm]?js$/.test(file)) return { program: file, args: [], env };
@@ -26,10 +26,10 @@ export function locateCli(folder: string, configured: string | undefined, env: N
     : { program: process.execPath, args: [file], env: { ...env, ELECTRON_RUN_AS_NODE: "1" } };
 }
 
-function installedFor(folder: string): string | undefined {
+function findInNodeModules(folder: string): string | undefined {
   const file = join(folder, IN_NODE_MODULES);
   if (isFile(file)) return file;
-  return folder === dirname(folder) ? undefined : installedFor(dirname(folder));
+  return folder === dirname(folder) ? undefined : findInNodeModules(dirname(folder));
 }
 
 function onPath(name: string, env: NodeJS.ProcessEnv): string | undefined {
@@ -37,7 +37,7 @@ function onPath(name: string, env: NodeJS.ProcessEnv): string | undefined {
 }
 
 /** On Windows npm puts a batch file on PATH, which only a shell can run. This finds the package next to that file. */
-function besidePath(env: NodeJS.ProcessEnv): string | undefined {
+function findPackageOnPath(env: NodeJS.ProcessEnv): string | undefined {
   return findOnPath(IN_NODE_MODULES, env);
 }
 

@@ -23,7 +23,7 @@ const STATES = new Map<string, Outcome["state"]>([
   ["fail", "failed"],
 ]);
 
-export function couldNotRun(lines: string[]): Outcome {
+export function erroredOutcome(lines: string[]): Outcome {
   return { state: "errored", note: "could not run", lines };
 }
 
@@ -32,18 +32,19 @@ export function checkOutcomes(report: SuiteReport, names: readonly string[]): Ma
   // since those gave the evidence.
   const hasLive = report.scenarios.some(({ live_runs }) => live_runs);
   return outcomesOf(report.scenarios, names, (scenario) => {
-    const own = checked(scenario);
+    const own = checkOutcomeOf(scenario);
     if (own.state === "errored" || (hasLive && !scenario.live_runs)) return own;
     const shared = [...report.violations, ...report.warnings].map((one) => `In the whole suite, ${findingLine(one)}`);
     const lines = own.state === "failed" ? [...own.lines, ...shared] : [...shared, ...own.lines];
     if (report.violations.length && own.state !== "failed") return { state: "failed", note: "the suite failed", lines };
-    const isOnlySuiteInDoubt = report.status === "inconclusive" && report.warnings.length && own.state === "passed";
-    return isOnlySuiteInDoubt ? { state: "skipped", note: "the suite is inconclusive", lines } : { ...own, lines };
+    const isOnlySuiteInconclusive =
+      report.status === "inconclusive" && report.warnings.length && own.state === "passed";
+    return isOnlySuiteInconclusive ? { state: "skipped", note: "the suite is inconclusive", lines } : { ...own, lines };
   });
 }
 
 export function runOutcomes({ scenarios }: Results, names: readonly string[]): Map<string, Outcome> {
-  return outcomesOf(scenarios, names, measured);
+  return outcomesOf(scenarios, names, runOutcomeOf);
 }
 
 function outcomesOf<T extends { name: string }>(
@@ -52,13 +53,13 @@ function outcomesOf<T extends { name: string }>(
   outcomeOf: (scenario: T) => Outcome,
 ): Map<string, Outcome> {
   const found = new Map(scenarios.map((scenario) => [scenario.name, outcomeOf(scenario)]));
-  return new Map(names.map((name) => [name, found.get(name) ?? couldNotRun(["The report leaves it out."])]));
+  return new Map(names.map((name) => [name, found.get(name) ?? erroredOutcome(["The report leaves it out."])]));
 }
 
-function checked(scenario: ScenarioReport): Outcome {
+function checkOutcomeOf(scenario: ScenarioReport): Outcome {
   const { status, summary, violations, warnings, replayed, live_runs = 0, went_live, causes = [] } = scenario;
   const state = STATES.get(status);
-  if (!state) return couldNotRun([summary, ...(("details" in scenario && scenario.details) || [])]);
+  if (!state) return erroredOutcome([summary, ...(("details" in scenario && scenario.details) || [])]);
   const divergence = scenario.kind === "agentdiff_report" && showsDivergence(scenario, {}) && scenario.first_divergence;
   const note = [
     status === "inconclusive" && status,
@@ -81,21 +82,21 @@ function checked(scenario: ScenarioReport): Outcome {
   };
 }
 
-function measured({ status, error, runs, threshold, failures, attribution, judge }: ScenarioResult): Outcome {
+function runOutcomeOf({ status, error, runs, threshold, failures, attribution, judge }: ScenarioResult): Outcome {
   const state = STATES.get(status);
-  if (!state) return couldNotRun([error ?? `Its status is ${status}.`]);
+  if (!state) return erroredOutcome([error ?? `Its status is ${status}.`]);
   const note = `${runs.filter(({ success }) => success).length} of ${counted(runs.length, "run")} did the task`;
-  const isInDoubt = status === "inconclusive";
-  const doubt = judge?.reliable === false ? [`unreliable_judge: ${judge.explanation}`] : [];
+  const isInconclusive = status === "inconclusive";
+  const judgeLines = judge?.reliable === false ? [`unreliable_judge: ${judge.explanation}`] : [];
   const lines = [
-    ...(isInDoubt ? doubt : []),
+    ...(isInconclusive ? judgeLines : []),
     `${note}; the threshold is ${showPercent(threshold)}.`,
     ...failures.map((failure) => failureLine(failure, runs.length)),
-    ...(isInDoubt ? [] : doubt),
+    ...(isInconclusive ? [] : judgeLines),
     ...section("Where runs fail", attribution ? [attribution.explanation] : []),
   ];
   // An unreliable judge fails no run, so the count alone would read as a pass.
-  return { state, note: isInDoubt ? "inconclusive, the judge is unreliable" : note, lines };
+  return { state, note: isInconclusive ? "inconclusive, the judge is unreliable" : note, lines };
 }
 
 function findingLine({ code, message }: Finding): string {

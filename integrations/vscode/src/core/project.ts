@@ -8,13 +8,13 @@ import type { SuiteReport } from "../../../../src/core/schemas/report.js";
 import type { Results } from "../../../../src/core/schemas/results.js";
 import type { ListedScenario, ScenarioList } from "../../../../src/core/schemas/scenario-list.js";
 import { findConfig } from "../../../../src/project/config/find.js";
-import { ask, execute, type Watch } from "./cli.js";
-import type { Launch } from "./locate.js";
+import { type ExecuteOptions, execute, executeForJson } from "./cli.js";
+import type { CliCommand } from "./locate.js";
 
 export type CheckMode = "replay first" | "offline" | "live";
 
 export interface Setup {
-  cli: Launch;
+  cli: CliCommand;
   /** The budget is in US dollars. */
   budget?: number | null;
 }
@@ -27,7 +27,7 @@ export interface Routes {
 export class Project {
   /** This holds the result of the last `list`, with absolute paths. */
   scenarios: ListedScenario[] = [];
-  private last?: { report: SuiteReport; stamp: bigint | undefined };
+  private last?: { report: SuiteReport; mtime: bigint | undefined };
   private queue: Promise<unknown> = Promise.resolve();
 
   /** `setup` is called for each command, so that a new setting or install takes effect at once. */
@@ -36,8 +36,8 @@ export class Project {
     private readonly setup: () => Setup,
   ) {}
 
-  async list(watch: Watch = {}): Promise<ListedScenario[]> {
-    const { scenarios } = await this.ask<ScenarioList>("agentdiff_scenario_list", ["scenarios"], watch);
+  async list(options: ExecuteOptions = {}): Promise<ListedScenario[]> {
+    const { scenarios } = await this.executeForJson<ScenarioList>("agentdiff_scenario_list", ["scenarios"], options);
     this.scenarios = scenarios.map((one) => ({
       ...one,
       file: resolve(this.folder, one.file),
@@ -47,21 +47,25 @@ export class Project {
   }
 
   /** Checks all the scenarios in one command, since they share one alpha and one budget. */
-  check(names: readonly string[], mode: CheckMode, watch: Watch = {}): Promise<SuiteReport> {
-    return this.inTurn(async () => {
-      const args = ["check", ...this.choice(names), ...(mode === "replay first" ? [] : [`--${mode}`])];
-      const report = await this.ask<SuiteReport>("agentdiff_suite_report", args, watch).catch((error: unknown) => {
-        // The previous report is dropped, so that it is not shown as the result of this check.
-        if (!watch.signal?.aborted) this.last = undefined;
-        throw error;
-      });
-      this.last = { report, stamp: this.stampOfLastCheck() };
+  check(names: readonly string[], mode: CheckMode, options: ExecuteOptions = {}): Promise<SuiteReport> {
+    return this.enqueue(async () => {
+      const args = ["check", ...this.selectionArgs(names), ...(mode === "replay first" ? [] : [`--${mode}`])];
+      const report = await this.executeForJson<SuiteReport>("agentdiff_suite_report", args, options).catch(
+        (error: unknown) => {
+          // The previous report is dropped, so that it is not shown as the result of this check.
+          if (!options.signal?.aborted) this.last = undefined;
+          throw error;
+        },
+      );
+      this.last = { report, mtime: this.lastCheckMtime() };
       return report;
     });
   }
 
-  run(names: readonly string[], watch: Watch = {}): Promise<Results> {
-    return this.inTurn(() => this.ask<Results>("agentdiff_results", ["run", ...this.choice(names)], watch));
+  run(names: readonly string[], options: ExecuteOptions = {}): Promise<Results> {
+    return this.enqueue(() =>
+      this.executeForJson<Results>("agentdiff_results", ["run", ...this.selectionArgs(names)], options),
+    );
   }
 
   /** Returns the report of the last check that this window started, with only the named scenarios. */
@@ -73,25 +77,29 @@ export class Project {
   }
 
   /** Accepts the live runs in a report from `lastCheck`, and resolves to the CLI's message about each baseline. */
-  approve(report: SuiteReport, watch: Watch = {}): Promise<string[]> {
-    return this.inTurn(async () => {
-      const live = approvable(report);
+  approve(report: SuiteReport, options: ExecuteOptions = {}): Promise<string[]> {
+    return this.enqueue(async () => {
+      const live = approvableScenarios(report);
       // The CLI approves whatever was checked last, and the user may not have seen that.
       const isLast = live.every((one) => this.last?.report.scenarios.includes(one));
-      if (!isLast || this.last?.stamp !== this.stampOfLastCheck())
+      if (!isLast || this.last?.mtime !== this.lastCheckMtime())
         throw new UserError("Another check has run since the one shown. Check again, then approve.");
       const args = ["approve", "--", ...live.map(({ name }) => name)];
-      const { code, said } = await execute(this.setup().cli, this.folder, args, watch);
-      if (code !== 0) throw new UserError("The approval failed.", said);
-      return said;
+      const { code, stderr } = await execute(this.setup().cli, this.folder, args, options);
+      if (code !== 0) throw new UserError("The approval failed.", stderr);
+      return stderr;
     });
   }
 
   /** Graphs the stored runs, or the baselines if there are none, as in a fresh checkout. */
-  async routes(names: readonly string[], watch: Watch = {}): Promise<Routes> {
+  async routes(names: readonly string[], options: ExecuteOptions = {}): Promise<Routes> {
     const graphOf = async (sources: string[]): Promise<FlameReport> => {
       const only = names.length === 1 ? [`--scenario=${names[0]}`] : [];
-      const all = await this.ask<FlameReport>("agentdiff_flame_graph", ["flamegraph", ...sources, ...only], watch);
+      const all = await this.executeForJson<FlameReport>(
+        "agentdiff_flame_graph",
+        ["flamegraph", ...sources, ...only],
+        options,
+      );
       const scenarios = all.scenarios.filter(({ name }) => names.includes(name));
       if (!scenarios.length) throw new UserError("These scenarios have no runs yet. Run or record them first.");
       return { ...all, scenarios };
@@ -105,12 +113,16 @@ export class Project {
     }
   }
 
-  private ask<T extends { kind: string }>(kind: T["kind"], args: string[], watch: Watch): Promise<T> {
-    return ask<T>(kind, this.setup().cli, this.folder, args, watch);
+  private executeForJson<T extends { kind: string }>(
+    kind: T["kind"],
+    args: string[],
+    options: ExecuteOptions,
+  ): Promise<T> {
+    return executeForJson<T>(kind, this.setup().cli, this.folder, args, options);
   }
 
   /** Returns the arguments that select the scenarios and set the budget. */
-  private choice(names: readonly string[]): string[] {
+  private selectionArgs(names: readonly string[]): string[] {
     // The CLI would run every scenario if it were given no name.
     if (!names.length) throw new UserError("No scenario is chosen.");
     const { budget } = this.setup();
@@ -125,20 +137,20 @@ export class Project {
   }
 
   /** Runs commands one at a time, since scenarios may share state and the store keeps only the last check. */
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+  private enqueue<T>(work: () => Promise<T>): Promise<T> {
     const done = this.queue.then(work);
     this.queue = done.catch(() => {});
     return done;
   }
 
-  private stampOfLastCheck(): bigint | undefined {
+  private lastCheckMtime(): bigint | undefined {
     const config = findConfig(this.folder);
     const store = this.setup().cli.env.AGENTDIFF_STORE || join(config ? dirname(config) : ".", ".agentdiff");
     return statSync(resolve(this.folder, store, "last-check.json"), { bigint: true, throwIfNoEntry: false })?.mtimeNs;
   }
 }
 
-export function approvable({ scenarios }: SuiteReport): SuiteReport["scenarios"] {
+export function approvableScenarios({ scenarios }: SuiteReport): SuiteReport["scenarios"] {
   const live = scenarios.filter(({ status, live_runs }) => live_runs && status !== "error");
   if (!live.length) throw new UserError("There is nothing to approve, since the check made no live run.");
   return live;

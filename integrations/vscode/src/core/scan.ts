@@ -2,8 +2,8 @@
 import { resolve } from "node:path";
 import { showName } from "../../../../src/core/display.js";
 import type { McpScan } from "../../../../src/extras/mcp-audit/schema.js";
-import { ask, type Watch } from "./cli.js";
-import type { Launch } from "./locate.js";
+import { type ExecuteOptions, executeForJson } from "./cli.js";
+import type { CliCommand } from "./locate.js";
 
 interface Place {
   file: string;
@@ -23,9 +23,15 @@ const LEVELS = new Map<string, Problem["level"]>([
 ]);
 
 /** With `connect`, the CLI starts or calls each server that the file names. */
-export function scan(cli: Launch, folder: string, file: string, connect: boolean, watch: Watch = {}): Promise<McpScan> {
+export function scan(
+  cli: CliCommand,
+  folder: string,
+  file: string,
+  connect: boolean,
+  options: ExecuteOptions = {},
+): Promise<McpScan> {
   const args = ["security", "scan", `--mcp-config=${file}`, ...(connect ? ["--connect"] : [])];
-  return ask<McpScan>("agentdiff_mcp_scan", cli, folder, args, watch);
+  return executeForJson<McpScan>("agentdiff_mcp_scan", cli, folder, args, options);
 }
 
 /** The list is empty only if the scan passed and inspected every server. */
@@ -49,9 +55,9 @@ export function problemsOf(
     });
   const problems = [...found, ...unseen];
   const isExplained = status === "pass" || (status !== "error" && problems.length > 0);
-  return isExplained ? problems : [...problems, unfinished(scanned, summary)];
+  return isExplained ? problems : [...problems, incompleteScanProblem(scanned, summary)];
 }
 
-export function unfinished(file: string, reason: string): Problem {
+export function incompleteScanProblem(file: string, reason: string): Problem {
   return { file, line: 1, level: "Error", code: "scan_incomplete", message: `The scan did not finish. ${reason}` };
 }

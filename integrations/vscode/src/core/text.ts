@@ -3,7 +3,7 @@ import { UserError } from "../../../../src/core/errors.js";
 import { printable } from "../../../../src/reporters/safe-text.js";
 
 /** Escapes text for a label or a notification, where `[a](command:b)` would be a link and `$(c)` an icon. */
-export function inert(text: string): string {
+export function escapeLabel(text: string): string {
   return printable(text).replace(/(?<=[\]$])\(/g, "\u200a(");
 }
 
@@ -12,6 +12,6 @@ export function plainLines(lines: readonly string[], lineBreak = "\n"): string {
   return lines.map(printable).join(lineBreak);
 }
 
-export function problemLines(error: unknown): string[] {
+export function errorLines(error: unknown): string[] {
   return error instanceof UserError ? [error.message, ...error.details] : [String(error)];
 }

@@ -4,8 +4,8 @@ import { counted, showName } from "../../../../src/core/display.js";
 import { UserError } from "../../../../src/core/errors.js";
 import { briefLine } from "../../../../src/reporters/suite.js";
 import { diffPage, flamePage } from "../core/pages.js";
-import { approvable, type Project } from "../core/project.js";
-import { inert } from "../core/text.js";
+import { approvableScenarios, type Project } from "../core/project.js";
+import { escapeLabel } from "../core/text.js";
 import { withCancelButton } from "./cancelling.js";
 import { showPage } from "./panel.js";
 import type { Tree } from "./tree.js";
@@ -44,10 +44,10 @@ export async function showFlameGraph({ project, label, names }: Target): Promise
 
 export async function approve({ project, names }: Target): Promise<void> {
   const report = project.lastCheck(names);
-  const live = approvable(report);
-  const detail = live.map((one) => inert(`${showName(one.name)}: ${briefLine(one)}`)).join("\n");
+  const live = approvableScenarios(report);
+  const detail = live.map((one) => escapeLabel(`${showName(one.name)}: ${briefLine(one)}`)).join("\n");
   const question = `Accept the new runs of ${counted(live.length, "scenario")} as the baseline?`;
   if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Approve"))) return;
-  const said = await project.approve(report);
-  vscode.window.showInformationMessage(said.map(inert).join(" "));
+  const stderr = await project.approve(report);
+  vscode.window.showInformationMessage(stderr.map(escapeLabel).join(" "));
 }

@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { groupBy } from "../../../../src/core/collections.js";
 import { UserError } from "../../../../src/core/errors.js";
-import { type Problem, problemsOf, scan, unfinished } from "../core/scan.js";
-import { inert, problemLines } from "../core/text.js";
+import { incompleteScanProblem, type Problem, problemsOf, scan } from "../core/scan.js";
+import { errorLines, escapeLabel } from "../core/text.js";
 import { isCancellation, withCancelButton } from "./cancelling.js";
 import { setupFor } from "./settings.js";
 
@@ -33,12 +33,12 @@ export async function scanMcp(diagnostics: vscode.DiagnosticCollection, clicked?
     );
     const problems = problemsOf(report, folder.fsPath, file.fsPath);
     publish(problems);
-    const verdict = inert([report.summary, ...report.notes].join(" "));
+    const verdict = escapeLabel([report.summary, ...report.notes].join(" "));
     vscode.window[problems.length ? "showWarningMessage" : "showInformationMessage"](verdict);
   } catch (error) {
     if (isCancellation(error)) return;
     // The error is listed as a problem. A notification fades, and an empty Problems view would look like a clean scan.
-    publish([unfinished(file.fsPath, problemLines(error).join(" "))]);
+    publish([incompleteScanProblem(file.fsPath, errorLines(error).join(" "))]);
   }
 }
 
@@ -50,11 +50,11 @@ async function pickConfig(): Promise<vscode.Uri | undefined> {
 }
 
 function nameOf(file: vscode.Uri): string {
-  return inert(vscode.workspace.asRelativePath(file));
+  return escapeLabel(vscode.workspace.asRelativePath(file));
 }
 
 function diagnosticOf({ line, level, code, message }: Problem): vscode.Diagnostic {
   const wholeLine = new vscode.Range(line - 1, 0, line - 1, Number.MAX_SAFE_INTEGER);
-  const diagnostic = new vscode.Diagnostic(wholeLine, inert(message), vscode.DiagnosticSeverity[level]);
-  return Object.assign(diagnostic, { source: "agentdiff", code: inert(code) });
+  const diagnostic = new vscode.Diagnostic(wholeLine, escapeLabel(message), vscode.DiagnosticSeverity[level]);
+  return Object.assign(diagnostic, { source: "agentdiff", code: escapeLabel(code) });
 }

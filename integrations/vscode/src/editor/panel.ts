@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Page } from "../core/pages.js";
-import { inert } from "../core/text.js";
+import { escapeLabel } from "../core/text.js";
 
 const OPTIONS = { enableScripts: false, enableCommandUris: false, localResourceRoots: [], enableFindWidget: true };
 
@@ -14,7 +14,7 @@ export function showPage({ title, html }: Page): void {
       panel = undefined;
     });
   }
-  panel.title = inert(title);
+  panel.title = escapeLabel(title);
   panel.webview.html = html;
   panel.reveal();
 }

@@ -1,44 +1,48 @@
 // This module adds the run buttons to the Test Explorer.
 import * as vscode from "vscode";
 import { closingLines, spentLine } from "../../../../src/reporters/checked.js";
-import type { Watch } from "../core/cli.js";
-import { checkOutcomes, couldNotRun, type Outcome, runOutcomes } from "../core/outcomes.js";
+import type { ExecuteOptions } from "../core/cli.js";
+import { checkOutcomes, erroredOutcome, type Outcome, runOutcomes } from "../core/outcomes.js";
 import type { CheckMode, Project } from "../core/project.js";
-import { inert, plainLines, problemLines } from "../core/text.js";
+import { errorLines, escapeLabel, plainLines } from "../core/text.js";
 import { signalOf } from "./cancelling.js";
 import type { Root, Tree } from "./tree.js";
 
-type Work = (project: Project, names: string[], watch: Required<Watch>) => Promise<Map<string, Outcome>>;
+type ProfileAction = (
+  project: Project,
+  names: string[],
+  options: Required<ExecuteOptions>,
+) => Promise<Map<string, Outcome>>;
 
-const checking =
-  (mode: CheckMode): Work =>
-  async (project, names, watch) => {
-    const report = await project.check(names, mode, watch);
-    for (const line of [report.summary, ...report.notes, ...closingLines(report)]) watch.tell(line);
+const checkAction =
+  (mode: CheckMode): ProfileAction =>
+  async (project, names, options) => {
+    const report = await project.check(names, mode, options);
+    for (const line of [report.summary, ...report.notes, ...closingLines(report)]) options.onLine(line);
     return checkOutcomes(report, names);
   };
 
-const measuring: Work = async (project, names, watch) => {
-  const results = await project.run(names, watch);
-  for (const line of [results.summary, spentLine(results.spent)]) watch.tell(line);
+const runAction: ProfileAction = async (project, names, options) => {
+  const results = await project.run(names, options);
+  for (const line of [results.summary, spentLine(results.spent)]) options.onLine(line);
   return runOutcomes(results, names);
 };
 
 /** The first profile is the default. */
-const PROFILES: [string, Work][] = [
-  ["Check", checking("replay first")],
-  ["Check offline", checking("offline")],
-  ["Check live", checking("live")],
-  ["Run for pass rates", measuring],
+const PROFILES: [string, ProfileAction][] = [
+  ["Check", checkAction("replay first")],
+  ["Check offline", checkAction("offline")],
+  ["Check live", checkAction("live")],
+  ["Run for pass rates", runAction],
 ];
 
 export function addRunProfiles(tree: Tree): void {
-  for (const [i, [label, work]] of PROFILES.entries()) {
+  for (const [i, [label, action]] of PROFILES.entries()) {
     const handle = async (request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> => {
       const run = tree.controller.createTestRun(request, label);
       const signal = AbortSignal.any([signalOf(token), signalOf(run.token)]);
       try {
-        for (const root of tree.all) if (!signal.aborted) await runIn(root, { tree, request, run, work, signal });
+        for (const root of tree.all) if (!signal.aborted) await runIn(root, { tree, request, run, action, signal });
       } finally {
         run.end();
       }
@@ -47,21 +51,21 @@ export function addRunProfiles(tree: Tree): void {
   }
 }
 
-interface Job {
+interface RunContext {
   tree: Tree;
   request: vscode.TestRunRequest;
   run: vscode.TestRun;
-  work: Work;
+  action: ProfileAction;
   signal: AbortSignal;
 }
 
-async function runIn(root: Root, { tree, request, run, work, signal }: Job): Promise<void> {
+async function runIn(root: Root, { tree, request, run, action, signal }: RunContext): Promise<void> {
   const { include = [root.item], exclude = [] } = request;
   const wanted = include.filter((item) => tree.rootOf(item) === root && !exclude.includes(item));
   if (!wanted.length) return;
   // The editor saves files just before a run, and the watcher has not seen those changes yet.
   await tree.list(root);
-  if (root.item.error) return show(run, root.item, couldNotRun([String(root.item.error)]));
+  if (root.item.error) return show(run, root.item, erroredOutcome([String(root.item.error)]));
   const listed = new Set(root.project.scenarios.map(({ name }) => name));
   const chosen = wanted.flatMap((item) => tree.scenariosUnder(item, exclude));
   const items = new Map(chosen.filter(([name]) => listed.has(name)));
@@ -70,16 +74,16 @@ async function runIn(root: Root, { tree, request, run, work, signal }: Job): Pro
     item.description = "";
     run.started(item);
   }
-  const tell = (line: string): void => run.appendOutput(`${plainLines([line])}\r\n`);
+  const onLine = (line: string): void => run.appendOutput(`${plainLines([line])}\r\n`);
   try {
-    for (const [name, outcome] of await work(root.project, [...items.keys()], { signal, tell })) {
-      items.get(name)!.description = inert(outcome.note);
+    for (const [name, outcome] of await action(root.project, [...items.keys()], { signal, onLine })) {
+      items.get(name)!.description = escapeLabel(outcome.note);
       show(run, items.get(name)!, outcome);
     }
   } catch (error) {
     for (const item of items.values()) {
       if (signal.aborted) run.skipped(item);
-      else show(run, item, couldNotRun(problemLines(error)));
+      else show(run, item, erroredOutcome(errorLines(error)));
     }
   }
 }

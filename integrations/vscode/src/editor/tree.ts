@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { ensure, groupBy } from "../../../../src/core/collections.js";
 import type { ListedScenario } from "../../../../src/core/schemas/scenario-list.js";
 import { Project } from "../core/project.js";
-import { inert, problemLines } from "../core/text.js";
+import { errorLines, escapeLabel } from "../core/text.js";
 import { signalOf } from "./cancelling.js";
 import { setupFor } from "./settings.js";
 
@@ -54,7 +54,7 @@ export class Tree {
         item.error = undefined;
       } catch (error) {
         item.children.replace([]);
-        item.error = problemLines(error).map(inert).join(" ");
+        item.error = errorLines(error).map(escapeLabel).join(" ");
       }
       item.busy = false;
     };
@@ -78,7 +78,7 @@ export class Tree {
     const uri = vscode.Uri.file(folder);
     const isTop = vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath === folder;
     const label = isTop ? basename(folder) : vscode.workspace.asRelativePath(uri);
-    const item = this.controller.createTestItem(folder, inert(label));
+    const item = this.controller.createTestItem(folder, escapeLabel(label));
     return { item, project: new Project(folder, () => setupFor(uri)) };
   }
 
@@ -98,7 +98,7 @@ export class Tree {
     const { name, file, line, tags, has_baseline } = scenario;
     const item = this.child(parent, ["scenario", file, name], name, file);
     item.range = line === null ? undefined : new vscode.Range(line - 1, 0, line - 1, 0);
-    item.tags = tags.map((tag) => new vscode.TestTag(inert(tag)));
+    item.tags = tags.map((tag) => new vscode.TestTag(escapeLabel(tag)));
     if (!has_baseline) item.description = NO_BASELINE;
     else if (item.description === NO_BASELINE) item.description = "";
     this.names.set(item, name);
@@ -109,7 +109,7 @@ export class Tree {
   private child(parent: vscode.TestItem, key: string[], label: string, file: string): vscode.TestItem {
     const id = JSON.stringify(key);
     const item = parent.children.get(id) ?? this.controller.createTestItem(id, "", vscode.Uri.file(file));
-    item.label = inert(label);
+    item.label = escapeLabel(label);
     return item;
   }
 }
