@@ -4,12 +4,12 @@ import { maskedAlike } from "../core/redaction/doubtful-masks.js";
 import type { Settings } from "../core/schemas/settings.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { AccessTable, type ToolLists } from "./access.js";
+import { BaselineCalls } from "./baseline-calls.js";
 import { CallTable } from "./call-table.js";
 import { failureMarker, hasFailed } from "./failures.js";
 import { Masking } from "./masking.js";
-import { BaselineCalls } from "./precedents.js";
 import { Run } from "./run.js";
-import { withBaselineTimes } from "./times/respell.js";
+import { withBaselineTimes } from "./times/baseline-times.js";
 
 export type CompareSettings = NonNullable<Settings["compare"]>;
 

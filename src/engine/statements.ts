@@ -2,9 +2,9 @@
 import { ensure } from "../core/collections.js";
 import { isObject, type Json, type JsonPath, parseJsonText } from "../core/json.js";
 import { jsonProblem } from "../core/payload.js";
+import { decisionsIn } from "./facts/decisions.js";
 import { type Fact, factsIn, hintedBy, states } from "./facts/facts.js";
 import { isProse } from "./facts/prose.js";
-import { decisionsIn } from "./facts/verdicts.js";
 
 export interface Stated extends Fact {
   /** This is where the fact is in the value. */
