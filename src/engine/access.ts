@@ -1,4 +1,4 @@
-// Whether a call changes the world, and how we know.
+// This module decides whether a tool call is a write or a read, and says on what evidence.
 import { ensure } from "../core/collections.js";
 import type { JsonObject } from "../core/json.js";
 import { ToolNames } from "../core/patterns.js";
@@ -7,11 +7,11 @@ import { isReadingVerb, type Verb, verbOf, wordsIn } from "./verbs.js";
 
 export interface Access extends Verb {
   by: "settings" | "annotation" | "method" | "statement" | "action" | "name";
-  /** Set where it is this call's arguments that make it a write, so that other calls of the tool may be reads. */
+  /** This is set when the call's arguments make it a write, as in `action: "delete"`. Other calls may then be reads. */
   variant?: string;
 }
 
-/** The tools that the user calls writes, and reads. */
+/** These are the user's `[tools] writes` and `reads`. */
 export interface ToolLists {
   writes: ToolNames;
   reads: ToolNames;
@@ -23,9 +23,12 @@ const STATEMENT_TOOL = /^(?:\w*sql\w*|db|database|postgres|snowflake|bigquery|qu
 const WRITING_STATEMENT =
   /(?:^|[;()\n]|\*\/)[ \t]{0,40}(insert(?=\s+(?:into|or|ignore)\b)|update(?=\s+\S{1,200}(?:\s+\w+)?\s+set\b)|delete(?=\s+from\b)|(?:merge|replace)(?= +into\b)|(?:drop|alter|create)(?= +(?:table|database|schema|index|view|user)\b)|truncate(?= )|grant(?= )|mutation(?=\s{0,9}\w{0,80}\s{0,9}[({]))/i;
 
-/** Tells writes from reads by the user's lists, an MCP annotation, an HTTP method, a database statement, and the name. */
+/**
+ * Tells writes from reads. In order of priority it goes by the user's lists, an MCP annotation, an HTTP method and the
+ * tool's name. A call whose name shows no write may still be one by its `action` argument or its database statement.
+ */
 export class AccessTable {
-  private readonly byName = new Map<string, Access & { takesStatements: boolean }>();
+  private readonly byName = new Map<string, Access & { acceptsStatements: boolean }>();
 
   constructor(private readonly lists: ToolLists = { writes: new ToolNames(), reads: new ToolNames() }) {}
 
@@ -45,11 +48,11 @@ export class AccessTable {
     const action = input.action ?? input.operation;
     const { isWrite, word } = typeof action === "string" && /^\w{1,40}$/.test(action) ? verbOf(action) : named;
     if (isWrite) return { isWrite, by: "action", word, variant: action as string };
-    const statement = named.takesStatements ? writingStatement(input) : undefined;
+    const statement = named.acceptsStatements ? writingStatement(input) : undefined;
     return statement ? { isWrite: true, by: "statement", word: statement, variant: statement } : named;
   }
 
-  private named(name: string, bareName: unknown): Access & { takesStatements: boolean } {
+  private named(name: string, bareName: unknown): Access & { acceptsStatements: boolean } {
     const spellings = typeof bareName === "string" ? [name, bareName] : [name];
     // With `writes = ["*"]` and `reads = ["get_*"]`, the longer pattern is the exception that the user means.
     const [asWrite, asRead] = [this.lists.writes, this.lists.reads].map(({ names }) =>
@@ -59,14 +62,14 @@ export class AccessTable {
       ),
     ) as [number, number];
     const verb = verbOf(spellings.at(-1)!);
-    const takesStatements = wordsIn(name).some((word) => STATEMENT_TOOL.test(word));
-    if (asWrite < 0 && asRead < 0) return { ...verb, by: "name", takesStatements };
+    const acceptsStatements = wordsIn(name).some((word) => STATEMENT_TOOL.test(word));
+    if (asWrite < 0 && asRead < 0) return { ...verb, by: "name", acceptsStatements };
     const isWrite = asWrite >= asRead;
-    return { isWrite, check: verb.check, by: "settings", takesStatements };
+    return { isWrite, check: verb.check, by: "settings", acceptsStatements };
   }
 }
 
-/** Many APIs take a search, a check or a GraphQL query by POST. */
+/** Classifies a request by its method, except that many APIs take a search, a check or a GraphQL query by POST. */
 function byMethod(method: string, target: string, body: unknown): Access {
   const action = target.split("?")[0]!.split(/[/:]/).findLast(Boolean) ?? "";
   const [first = ""] = wordsIn(action);

@@ -4,7 +4,7 @@ import { jsonProblem } from "../core/payload.js";
 import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 
 const NOT_A_FAILURE = "rates?|counts?|budgets?|logs?|handling|codes|messages|reports?|summary|analysis|bars?|free";
-const USUAL_OPENINGS = new RegExp(
+const ERROR_PREFIXES = new RegExp(
   `^\\s*(?:${[
     // LangGraph, smolagents, AutoGen and MCP servers all start with this word.
     `\\[?(?:Error|ERROR)\\b(?![ -](?:${NOT_A_FAILURE})\\b|: (?:None|null|0)\\s*$)`,
@@ -13,7 +13,7 @@ const USUAL_OPENINGS = new RegExp(
     "Failed to\\b",
     "Tool (?:call|execution) failed\\b",
     "Exit code:? [1-9]",
-    // A Python dict, printed with str().
+    // This is a Python dict, printed with str().
     `\\{'error': ['"{][^'}]`,
     "(?:[\\w.]{1,80}Error|[\\w.]{0,80}Exception)(?::|\\()",
     "An error occurred\\b", // OpenAI Agents SDK
@@ -26,7 +26,7 @@ const USUAL_OPENINGS = new RegExp(
 );
 const WRAPPER_KEYS = ["result", "output", "content", "value", "text"];
 
-/** A payload's value without the one key that formats wrap it in. */
+/** Returns a payload's value without the single key, such as `result`, that a trace format wraps it in. */
 export function unwrap(payload: JsonObject | null): Json {
   if (!payload) return null;
   const keys = Object.keys(payload);
@@ -37,17 +37,20 @@ export function hasFailed(step: TraceStep): boolean {
   return step.status !== "success";
 }
 
-/** Whether the agent itself threw. Spans have no `success`, so this is all that they say of the outcome. */
+/** Tells whether the agent itself threw. Spans have no `success`, so this is all that they say of the outcome. */
 export function endsInError({ metadata }: AgentTrace): boolean {
   return typeof metadata?.error === "string";
 }
 
-/** Gives the status `error` to tool calls whose result reports a failure, as most formats have no flag for it. */
+/**
+ * Returns a function that sets the status `error` on a tool call whose result reports a failure. Most trace formats
+ * have no flag for that.
+ */
 export function failureMarker(errorPattern: string | undefined): (step: TraceStep) => TraceStep {
   if (errorPattern === "") return (step) => step;
   const pattern = errorPattern === undefined ? undefined : compilePattern(errorPattern);
   const reportsFailure = (result: Json): boolean =>
-    pattern ? spellingsOf(result).some((text) => pattern.test(text)) : isUsualFailure(result);
+    pattern ? spellingsOf(result).some((text) => pattern.test(text)) : looksLikeFailure(result);
   return (step) =>
     step.step_type === "tool_call" &&
     !hasFailed(step) &&
@@ -57,7 +60,7 @@ export function failureMarker(errorPattern: string | undefined): (step: TraceSte
       : step;
 }
 
-/** A result's JSON may have been parsed on the way, so a pattern is tried on both of its usual spellings. */
+/** A result's JSON may have been parsed already, so a pattern is tried on it both with and without spaces. */
 function spellingsOf(result: Json): string[] {
   const value = typeof result === "string" ? parseJsonText(result) : result;
   const texts = typeof result === "string" ? [result] : [];
@@ -65,8 +68,8 @@ function spellingsOf(result: Json): string[] {
   return [...texts, stringifyJson(value), stringifyJson(value, 1).replace(/,\n */g, ", ").replace(/\n */g, "")];
 }
 
-function isUsualFailure(result: Json): boolean {
-  if (typeof result === "string" && USUAL_OPENINGS.test(result)) return true;
+function looksLikeFailure(result: Json): boolean {
+  if (typeof result === "string" && ERROR_PREFIXES.test(result)) return true;
   const value = typeof result === "string" ? parseJsonText(result) : result;
   if (!isObject(value)) return false;
   const { error, errors, isError, is_error, ok, success, status } = value;
@@ -74,7 +77,9 @@ function isUsualFailure(result: Json): boolean {
   if (typeof (ok ?? success) === "boolean") return !(ok ?? success);
   if ([status, value.status_code, value.statusCode, value.http_status].some(isHttpError)) return true;
   if (typeof status === "string" && /^(?:error|failed|failure)$/i.test(status)) return true;
-  return isError === true || is_error === true || saysSomething(error) || (Array.isArray(errors) && errors.length > 0);
+  return (
+    isError === true || is_error === true || isNonBlankError(error) || (Array.isArray(errors) && errors.length > 0)
+  );
 }
 
 function isHttpError(status: Json | undefined): boolean {
@@ -82,7 +87,7 @@ function isHttpError(status: Json | undefined): boolean {
 }
 
 /** Some services always send an `error`, and leave it blank when there is none. */
-function saysSomething(error: Json | undefined): boolean {
+function isNonBlankError(error: Json | undefined): boolean {
   if (typeof error === "string") return !/^(?:none|null|false|)$/i.test(error);
   return error === true || (isObject(error) && Object.values(error).some(Boolean));
 }

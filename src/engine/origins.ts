@@ -1,20 +1,29 @@
+import type { JsonObject } from "../core/json.js";
+import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { forEachDistinctive } from "./identifiers.js";
-import type { Run } from "./run.js";
 
-/** The step of a value that no result made: it came from the task, or from the model. */
-const GIVEN = -1;
+/** This is the `step` of a value that came from the task or the model, and not from a result. */
+const NO_STEP = -1;
 
 export interface Origin {
-  /** The step in whose result the value first appeared. */
+  /** This is the step in whose result the value first appeared. */
   step: number;
-  /** Where later steps' arguments hold it. */
+  /** These are the later steps that have the value in their arguments. */
   uses: { step: number; key: string; inText: boolean }[];
-  /** Whether the run ever calls it an id. */
+  /** This is true if the run ever marks the value as an id, by its key or by a `#`. */
   namedAsId: boolean;
 }
 
-/** Where each distinctive value of a run comes from and goes to. */
-export function traceOrigins(run: Run): Map<string, Origin> {
+/** These are the parts of a `Run` that values are traced through. */
+interface RunPayloads {
+  trace: AgentTrace;
+  steps: readonly TraceStep[];
+  shownInput(i: number): JsonObject;
+  shownOutput(i: number): JsonObject | null;
+}
+
+/** Finds where each distinctive value of a run first appears, and which calls use it. */
+export function traceOrigins(run: RunPayloads): Map<string, Origin> {
   const origins = new Map<string, Origin>();
   const note = (text: string, namedAsId: boolean, step: number): Origin => {
     let origin = origins.get(text);
@@ -26,13 +35,13 @@ export function traceOrigins(run: Run): Map<string, Origin> {
     return origin;
   };
 
-  forEachDistinctive(run.trace.task_input, (text, namedAsId) => note(text, namedAsId, GIVEN));
+  forEachDistinctive(run.trace.task_input, (text, namedAsId) => note(text, namedAsId, NO_STEP));
   for (const i of run.steps.keys()) {
     // A model that names an id before it uses it is not the id's source.
     if (run.steps[i]!.step_type === "llm_call") continue;
     forEachDistinctive(run.shownInput(i), (text, namedAsId, key, inText) => {
-      const origin = note(text, namedAsId, GIVEN);
-      if (origin.step !== GIVEN) origin.uses.push({ step: i, key, inText });
+      const origin = note(text, namedAsId, NO_STEP);
+      if (origin.step !== NO_STEP) origin.uses.push({ step: i, key, inText });
     });
     forEachDistinctive(run.shownOutput(i), (text, namedAsId) => note(text, namedAsId, i));
   }

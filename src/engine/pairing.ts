@@ -3,28 +3,31 @@ import { crossedDependencies } from "./dependencies.js";
 import { Queues } from "./queues.js";
 import { type Run, sameWork } from "./run.js";
 
-/** Which step of baseline run `a` goes with which step of candidate run `b`. */
+/** A pairing says which step of baseline run `a` goes with which step of candidate run `b`. */
 export interface Pairing {
   a: Run;
   b: Run;
-  /** For each step of `a` its position in `b`, or `UNPAIRED`; and the reverse. */
+  /** `aToB` gives each step of `a` its position in `b`, or `UNPAIRED`. `bToA` is the reverse. */
   aToB: Int32Array;
   bToA: Int32Array;
-  /** The steps of `a` that were paired outside the alignment's order, each with the move that did it. */
+  /** This maps each step of `a` that was paired out of order to the move that paired it. */
   moved: Map<number, Move>;
 }
 
 interface Move {
   i: number;
   j: number;
-  /** A move that is not free may only take the place of a worse pair, so it never lowers the divergence. */
-  free: boolean;
+  /**
+   * A move is free if both steps have the same arguments and outcome. Any other move may only replace a worse pair, so
+   * it never lowers the divergence.
+   */
+  isFree: boolean;
 }
 
-/** Refusing one move can expose another. Runs that need more rounds than this keep the plain alignment. */
+/** Rejecting one move can make another invalid. Runs that need more rounds than this keep the plain alignment. */
 const MOST_ROUNDS = 10;
 
-/** Aligns two runs, then pairs the steps that only moved. */
+/** Aligns two runs, then pairs the steps that only moved, unless a move reverses steps that depend on each other. */
 export function pairSteps(a: Run, b: Run): Pairing {
   const aToB = align(a, b);
   const bToA = new Int32Array(b.steps.length).fill(UNPAIRED);
@@ -45,30 +48,33 @@ export function pairSteps(a: Run, b: Run): Pairing {
         moved.map((i) => pairing.aToB[i]!),
       ).map((j) => pairing.bToA[j]!),
     ];
-    const refused = new Set(crossed.map((i) => pairing.moved.get(i)));
-    if (!refused.size) return withModelCalls(pairing);
-    moves = moves.filter((move) => !refused.has(move));
+    const rejected = new Set(crossed.map((i) => pairing.moved.get(i)));
+    if (!rejected.size) return withModelCalls(pairing);
+    moves = moves.filter((move) => !rejected.has(move));
   }
   return aligned;
 }
 
-/** Steps paired with other arguments take part too: the alignment alone sees `get(1), get(2)` swapped as two edits. */
+/**
+ * Steps that were paired with different arguments may move too. The alignment alone would see a swap of `get(1)` and
+ * `get(2)` as two edits.
+ */
 function findMoves({ a, b, aToB, bToA }: Pairing): Move[] {
-  const unsettled = (own: Run, other: Run, partners: Int32Array): number[] => {
+  const inexactSteps = (own: Run, other: Run, partners: Int32Array): number[] => {
     const steps: number[] = [];
     for (let i = 0; i < partners.length; i++) {
       if (partners[i] === UNPAIRED || own.call[i] !== other.call[partners[i]!]) steps.push(i);
     }
     return steps;
   };
-  let [restA, restB] = [unsettled(a, b, aToB), unsettled(b, a, bToA)];
+  let [restA, restB] = [inexactSteps(a, b, aToB), inexactSteps(b, a, bToA)];
   const moves: Move[] = [];
   for (const level of ["work", "call"] as const) {
     if (!restA.length || !restB.length) break;
     const waiting = new Queues(restB, b[level]);
     restA = restA.filter((i) => {
       const j = waiting.take(a[level][i]!);
-      if (j !== UNPAIRED) moves.push({ i, j, free: sameWork(a, i, b, j) });
+      if (j !== UNPAIRED) moves.push({ i, j, isFree: sameWork(a, i, b, j) });
       return j === UNPAIRED;
     });
     const taken = new Set(moves.map((move) => move.j));
@@ -81,7 +87,7 @@ function withMoves(aligned: Pairing, moves: readonly Move[]): Pairing {
   const pairing: Pairing = { ...aligned, aToB: aligned.aToB.slice(), bToA: aligned.bToA.slice(), moved: new Map() };
   for (const move of moves) {
     const [leftB, leftA] = [pairing.aToB[move.i]!, pairing.bToA[move.j]!];
-    if (!move.free && leftA === UNPAIRED && leftB === UNPAIRED) continue;
+    if (!move.isFree && leftA === UNPAIRED && leftB === UNPAIRED) continue;
     // The partners that the move leaves behind have one signature, so they pair with each other.
     if (leftA !== UNPAIRED) pairing.aToB[leftA] = UNPAIRED;
     if (leftB !== UNPAIRED) pairing.bToA[leftB] = UNPAIRED;
@@ -92,14 +98,14 @@ function withMoves(aligned: Pairing, moves: readonly Move[]): Pairing {
   return pairing;
 }
 
-/** A model call left over beside a moved tool call goes with it, so that new wording does not make a free move cost. */
+/** Pairs the unpaired model calls next to a freely moved tool call, so that their new wording adds no divergence. */
 function withModelCalls(pairing: Pairing): Pairing {
   const { a, b, aToB, bToA } = pairing;
-  const spareBeside = (run: Run, partners: Int32Array, step: number): number | undefined =>
+  const unpairedModelCallBeside = (run: Run, partners: Int32Array, step: number): number | undefined =>
     [step - 1, step + 1].find((i) => partners[i] === UNPAIRED && run.steps[i]!.step_type === "llm_call");
   for (const move of [...pairing.moved.values()]) {
-    if (!move.free || !a.isTool(move.i)) continue;
-    const [i, j] = [spareBeside(a, aToB, move.i), spareBeside(b, bToA, move.j)];
+    if (!move.isFree || !a.isTool(move.i)) continue;
+    const [i, j] = [unpairedModelCallBeside(a, aToB, move.i), unpairedModelCallBeside(b, bToA, move.j)];
     if (i !== undefined && j !== undefined && a.signature[i] === b.signature[j]) join(pairing, i, j, move);
   }
   return pairing;

@@ -4,17 +4,17 @@ import { maskedAlike } from "../core/redaction/doubtful-masks.js";
 import type { Settings } from "../core/schemas/settings.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { AccessTable, type ToolLists } from "./access.js";
+import { BaselineCalls } from "./baseline-calls.js";
 import { CallTable } from "./call-table.js";
 import { failureMarker, hasFailed } from "./failures.js";
 import { Masking } from "./masking.js";
-import { Precedents } from "./precedents.js";
 import { Run } from "./run.js";
-import { withTimesAlike } from "./times/respell.js";
+import { withBaselineTimes } from "./times/baseline-times.js";
 
 export type CompareSettings = NonNullable<Settings["compare"]>;
 
 /**
- * Turns the steps of all runs of one scenario into integers from shared tables, so that any two can be aligned. Ids are
+ * Numbers the steps of all runs of one scenario from shared tables, so that any two runs can be aligned. Ids are
  * spelled as in the first `baselineSize` runs, so that no later run depends on another.
  */
 export function prepareRuns(
@@ -26,11 +26,11 @@ export function prepareRuns(
   const masking = new Masking(settings.ignore, settings.ignore_patterns);
   const markFailure = failureMarker(settings.error_pattern);
   const access = new AccessTable(tools);
-  const alike = withTimesAlike(maskedAlike(traces), baselineSize);
-  const runs = alike.map((trace) => new Run(trace, trace.steps.map(markFailure), masking, access));
+  const normalized = withBaselineTimes(maskedAlike(traces), baselineSize);
+  const runs = normalized.map((trace) => new Run(trace, trace.steps.map(markFailure), masking, access));
   const capacity = traces.reduce((total, trace) => total + trace.steps.length, 0);
   const calls = new CallTable(capacity);
-  const precedents = new Precedents(capacity, runs.slice(0, baselineSize));
+  const baselineCalls = new BaselineCalls(capacity, runs.slice(0, baselineSize));
 
   for (const [at, run] of runs.entries()) {
     for (let i = 0; i < run.steps.length; i++) {
@@ -40,14 +40,14 @@ export function prepareRuns(
       run.inputs.push(input);
       run.call[i] = call;
       run.signature[i] = settings.strict_tool_signatures ? call : calls.signatureOf(call);
-      if (step.step_type !== "llm_call" && !hasFailed(step)) precedents.learnFrom(run, i, at < baselineSize);
+      if (step.step_type !== "llm_call" && !hasFailed(step)) baselineCalls.learnFrom(run, i, at < baselineSize);
     }
   }
   assignWork(runs, calls.size);
   return runs;
 }
 
-/** Only a call that some run repeats needs its outcome to tell its steps apart. */
+/** Fills in each run's `work`. Only a call that some run repeats needs its outcome to tell its steps apart. */
 function assignWork(runs: readonly Run[], callCount: number): void {
   const lastRun = new Int32Array(callCount).fill(-1);
   const repeated = new Uint8Array(callCount);

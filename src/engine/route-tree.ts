@@ -1,4 +1,4 @@
-// The routes of many runs as one tree, in which runs share a node for as long as they take the same steps.
+// This module merges the routes of many runs into one tree. Runs share a node for as long as they take the same steps.
 
 import { groupBy, minBy } from "../core/collections.js";
 import { showChangeParts, showName, showP, showValue } from "../core/display.js";
@@ -8,21 +8,21 @@ import { rankTest } from "../core/statistics/null-distribution.js";
 import { hasFailed } from "./failures.js";
 import { NO_PARENT, type Run } from "./run.js";
 
-const LEVEL = 0.05;
-/** Above this, a turn is not even a hint. */
-const HINT_LEVEL = 0.25;
+const CLEAR_P_VALUE = 0.05;
+/** A fork whose p-value is above this is not reported, even as a possibility. */
+const MOST_P_VALUE = 0.25;
 const MOST_VALUES = 3;
 
 interface Route {
   run: Run;
-  /** Positions in the run's steps, and a label for each. */
-  stops: number[];
+  /** `positions` are indexes into the run's steps, and `labels` has a label for each. */
+  positions: number[];
   labels: string[];
 }
 
 export function flameGraphOf(runs: readonly Run[]): FlameGraph {
-  const hasActs = runs.some(({ steps }) => steps.some(({ step_type }) => step_type !== "llm_call"));
-  const routes = runs.map((run) => routeOf(run, hasActs));
+  const hasActions = runs.some(({ steps }) => steps.some(({ step_type }) => step_type !== "llm_call"));
+  const routes = runs.map((run) => routeOf(run, hasActions));
   const nodes: RouteNode[] = [];
   const forks: { node: number; among: Route[]; taking: Route[] }[] = [];
   const pending = branchesOf(routes, 0, null).reverse();
@@ -41,57 +41,67 @@ export function flameGraphOf(runs: readonly Run[]): FlameGraph {
   return { ...tallyOf(routes), nodes, parting: partingOf(forks, nodes) };
 }
 
-/** Model calls stand between any two acts, and say nothing of the route. Calls made at once have no order. */
-function routeOf(run: Run, hasActs: boolean): Route {
+/**
+ * A route leaves out model calls, unless the runs have nothing else, since one comes between any two actions. Calls
+ * that were made in parallel have no order, so they are sorted.
+ */
+function routeOf(run: Run, hasActions: boolean): Route {
   const labelOf = (i: number): string => {
     const step = run.steps[i]!;
     const target = step.metadata?.handoff_to;
     const name = typeof target === "string" ? `hand-off to ${showName(target)}` : showName(step.name);
     return hasFailed(step) ? `${name} (failed)` : name;
   };
-  const acts = [...run.steps.keys()].filter((i) => !hasActs || run.steps[i]!.step_type !== "llm_call");
-  const turns = groupBy(acts, (i) => (run.issuer(i) === NO_PARENT ? i : run.issuer(i)));
-  const stops = [...turns.values()].flatMap((turn) => turn.sort((i, j) => (labelOf(i) < labelOf(j) ? -1 : 1)));
-  return { run, stops, labels: stops.map(labelOf) };
+  const actions = [...run.steps.keys()].filter((i) => !hasActions || run.steps[i]!.step_type !== "llm_call");
+  const turns = groupBy(actions, (i) => (run.issuer(i) === NO_PARENT ? i : run.issuer(i)));
+  const positions = [...turns.values()].flatMap((turn) => turn.sort((i, j) => (labelOf(i) < labelOf(j) ? -1 : 1)));
+  return { run, positions, labels: positions.map(labelOf) };
 }
 
 interface Branch {
   parent: number | null;
   depth: number;
-  /** Undefined for the runs that end here. */
+  /** The label is undefined for the branch of the runs that end here. */
   label: string | undefined;
   group: Route[];
   among: Route[];
 }
 
-/** The commonest first. */
+/** Groups routes by their step at `depth`, with the commonest branch first. */
 function branchesOf(among: Route[], depth: number, parent: number | null): Branch[] {
   const groups = [...groupBy(among, ({ labels }) => labels[depth])].flatMap(([label, group]) =>
-    label === undefined ? [[label, group] as const] : byTellingArgument(label, group, depth),
+    label === undefined ? [[label, group] as const] : splitByPredictiveArgument(label, group, depth),
   );
   return groups
     .sort(([a, x], [b, y]) => y.length - x.length || (String(a) < String(b) ? -1 : 1))
     .map(([label, group]) => ({ parent, depth, label, group, among }));
 }
 
-/** Runs often part at an argument and not at a tool. One with a few values that go with failure splits the step. */
-function byTellingArgument(label: string, group: Route[], depth: number): (readonly [string | undefined, Route[]])[] {
+/**
+ * Runs often differ in an argument and not in a tool. If an argument has only a few values, and they predict failure,
+ * the step is split into a branch for each value.
+ */
+function splitByPredictiveArgument(
+  label: string,
+  group: Route[],
+  depth: number,
+): (readonly [string | undefined, Route[]])[] {
   const { passed, failed } = tallyOf(group);
-  const inputOf = ({ run, stops }: Route): Run["inputs"][number] => run.inputs[stops[depth]!]!;
-  const calls = new Set(group.map(({ run, stops }) => run.call[stops[depth]!]));
+  const inputOf = ({ run, positions }: Route): Run["inputs"][number] => run.inputs[positions[depth]!]!;
+  const calls = new Set(group.map(({ run, positions }) => run.call[positions[depth]!]));
   const keys = passed && failed && calls.size > 1 ? new Set(group.flatMap((route) => Object.keys(inputOf(route)))) : [];
   const splits = [...keys].flatMap((key) => {
     const argumentOf = (route: Route): Json | undefined => valueAt(inputOf(route), [key]);
     const parts = [...groupBy(group, (route) => showValue(argumentOf(route), Number.POSITIVE_INFINITY)).values()];
     if (parts.length < 2 || parts.length > MOST_VALUES) return [];
-    const p = Math.min(...parts.map((part) => separation(group, part)));
-    // A long value is shown from where it differs from the next.
+    const p = Math.min(...parts.map((part) => failureRatePValue(group, part)));
+    // A long value is shown from the point where it differs from another branch's value.
     const shown = (i: number): string =>
       showChangeParts(argumentOf(parts[i]![0]!), argumentOf(parts[i ? 0 : 1]![0]!), 30)[0];
     return { p, parts: parts.map((part, i) => [`${label} ${showName(key)}=${shown(i)}`, part] as const) };
   });
   const best = minBy(splits, ({ p }) => p);
-  return best && best.p * splits.length <= LEVEL ? best.parts : [[label, group]];
+  return best && best.p * splits.length <= CLEAR_P_VALUE ? best.parts : [[label, group]];
 }
 
 function tallyOf(routes: readonly Route[]): Pick<RouteNode, "runs" | "passed" | "failed"> {
@@ -99,8 +109,8 @@ function tallyOf(routes: readonly Route[]): Pick<RouteNode, "runs" | "passed" | 
   return { runs: routes.length, passed: count(true), failed: count(false) };
 }
 
-/** Fisher's exact p for the runs of `part` failing at another rate than the rest of `whole`. */
-function separation(whole: readonly Route[], part: readonly Route[]): number {
+/** Returns the p-value of Fisher's exact test that `part` fails at a different rate from the rest of `whole`. */
+function failureRatePValue(whole: readonly Route[], part: readonly Route[]): number {
   const [all, some] = [tallyOf(whole), tallyOf(part)];
   const outcomes = (passed: number, failed: number): number[] => [...Array(passed).fill(0), ...Array(failed).fill(1)];
   const [others, own] = [
@@ -117,18 +127,18 @@ function partingOf(
   const rate = ({ passed, failed }: Pick<RouteNode, "passed" | "failed">): number => failed / (passed + failed);
   const worse = forks
     .filter(({ node, among }) => rate(nodes[node]!) > rate(tallyOf(among)))
-    .map((fork) => ({ ...fork, p: separation(fork.among, fork.taking) }));
+    .map((fork) => ({ ...fork, p: failureRatePValue(fork.among, fork.taking) }));
   const best = minBy(worse, ({ p }) => p);
   if (!best) return null;
   const { parent, steps, passed, failed } = nodes[best.node]!;
   const all = tallyOf(best.among);
-  // The best of many turns looks better than it is.
+  // The best of many forks looks more significant than it is, so a Bonferroni correction is applied.
   const p_value = Math.min(1, best.p * worse.length);
-  if (p_value > HINT_LEVEL) return null;
+  if (p_value > MOST_P_VALUE) return null;
   const place = parent === null ? "at the start" : `after ${nodes[parent]!.steps.at(-1)}`;
   const turn = `${steps.length ? `take ${steps[0]}` : "stop"} ${place}`;
   const rest = `${all.failed - failed} of the ${all.passed + all.failed - passed - failed} that go another way there`;
-  const doubt = p_value > LEVEL ? ", which may be chance" : "";
+  const doubt = p_value > CLEAR_P_VALUE ? ", which may be chance" : "";
   const explanation = `Of the runs that ${turn}, ${failed} of ${passed + failed} fail, against ${rest}${doubt} (${showP(p_value)}).`;
-  return { node: best.node, p_value, is_clear: p_value <= LEVEL, explanation };
+  return { node: best.node, p_value, is_clear: p_value <= CLEAR_P_VALUE, explanation };
 }

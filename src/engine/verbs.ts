@@ -1,4 +1,4 @@
-// What a tool's name says about its calls, in any naming style.
+// This module infers from a tool's name, in any naming style, whether its calls write, read or check.
 
 export const wordSet = (words: string): Set<string> => new Set(words.trim().split(/\s+/));
 
@@ -23,22 +23,24 @@ const READS = wordSet(`
   estimate evaluate explain extract fetch filter find format generate get grep inspect list load locate look lookup
   parse peek ping plan poll predict preview query rank read recall recommend retrieve scan scrape search see select show
   simulate sleep suggest summarise summarize think track translate view wait watch`);
-/** A name that ends in one of these is about a thing, whatever verb it holds. */
+/**
+ * A name that ends in one of these is a read, even if it has a word from `WRITES_OR_NOUNS`, as `refund_status` does.
+ */
 const READ_ENDINGS = wordSet(`
   address availability balance calculator catalog content date detail details eligibility estimator finder history info information
   items logs options policies policy price rate rates reader results rules score stats status summary time tracker viewer`);
 /** At the end of a name these are nouns, as in `latest_order` and `user_email`. */
-const THINGS = wordSet(
+const TRAILING_NOUNS = wordSet(
   "bill book comment email file invoice issue label log mail message order record schedule store tag",
 );
-/** These say only that something is done, and the next word says what: `execute_payment`, but not `run_search`. */
+/** These say only that something is done, and the next word says what. `execute_payment` writes; `run_search` reads. */
 const ACTIONS = wordSet("capture do execute give offer perform request retry run take trigger");
-/** In these the first word is a verb, though the last is one of `READ_ENDINGS`. */
+/** In these names the first word is a verb, although the last is one of `READ_ENDINGS`. */
 const VERB_AND_OBJECT =
   /^(?:(?:transfer|refund|charge|deposit|wire) balance|(?:post|tweet|email|mail|log|record|store) (?:status|summary|results))$/;
 /** `open_ticket` writes, and `open_page` does not. */
 const OPENED_TO_READ = wordSet("document file link page tab url");
-const ASKING = wordSet(`
+const QUERY_VERBS = wordSet(`
   calculate check classify count estimate fetch find geocode get list lookup preview query rerank retrieve search
   translate validate verify`);
 const CHECKS = wordSet("assert check confirm ensure precheck screen validate verify");
@@ -48,8 +50,8 @@ const CHECK_NOUNS = wordSet(
 );
 const SIGN_INS = wordSet("auth authenticate authorise authorize login logon signin");
 const PEOPLE = wordSet("customer human operator user");
-/** To confirm or authorize one of these is to make it final. */
-const DEALS = wordSet(
+/** Confirming or authorizing one of these makes it final, and so is a write. */
+const TRANSACTIONS = wordSet(
   "appointment booking charge order payment payroll purchase refund reservation subscription transaction transfer",
 );
 /** Frameworks name a handoff `transfer_to_billing_agent`. It passes the conversation on, and moves no money. */
@@ -58,16 +60,18 @@ const HANDOFF =
 const PHRASAL_VERBS = /\b(check (?:in|out)|log (?:in|on|out)|sign (?:in|up))\b/g;
 
 export interface Verb {
-  /** The word that decided. It is undefined if the name has no verb that we know. */
+  /** This is the word that decided, or undefined if the name has no known verb. */
   word?: string;
   isWrite: boolean;
-  /** A check should come before writes. A sign-in is a check that reads depend on too, and a lookup may guard nothing. */
+  /** A check should come before writes. A sign-in should come before reads too, and a lookup may guard nothing. */
   check?: "check" | "sign-in" | "lookup";
-  /** To hand the user over to a person changes no record, but it is how the run turns out. */
+  /** An escalation hands the user over to a person. It changes no record, but it is the outcome of the run. */
   isEscalation?: boolean;
 }
 
-/** A server's name may hold a verb too, as in `mcp__search__delete_index`, so the last part of a name goes first. */
+/**
+ * A server's name may hold a verb too, as in `mcp__search__delete_index`, so the last part of a name is tried first.
+ */
 export function verbOf(name: string): Verb {
   const own = verbIn(wordsIn(name.split(/__|[.:/]/).at(-1)!));
   return own.word ? own : verbIn(wordsIn(name.replace(/^mcp__.*__/, "")));
@@ -83,9 +87,12 @@ export function wordsIn(name: string): string[] {
     .split(" ");
 }
 
-/** Whether a POST to a path that ends in this word only asks. A word that may be a noun, as in `/customers/7/plan`, does not. */
+/**
+ * Tells whether a POST to a path that ends in this word only reads. A word that may be a noun, as in
+ * `/customers/7/plan`, does not count.
+ */
 export function isReadingVerb(word: string): boolean {
-  return ASKING.has(word);
+  return QUERY_VERBS.has(word);
 }
 
 function verbIn(words: readonly string[]): Verb {
@@ -95,28 +102,28 @@ function verbIn(words: readonly string[]): Verb {
       isWrite: false,
       isEscalation: words.some((word) => /^(?:humans?|operator|live)$/.test(word)),
     };
-  // In `get_or_create_user` and `validate_and_send`, the second verb does the harm.
+  // In `get_or_create_user` and `validate_and_send`, the second verb makes the call a write.
   const second = words.find((word, i) => /^(?:and|or|then)$/.test(words[i - 1] ?? "") && isWriteWord(word));
   if (second) return { word: second, isWrite: true };
   const last = words.at(-1)!;
   const word = words.find((one) => [WRITES, READS, CHECKS, SIGN_INS].some((verbs) => verbs.has(one)));
-  const isDeal = words.some((one) => DEALS.has(one)) && !READ_ENDINGS.has(last);
+  const isTransaction = words.some((one) => TRANSACTIONS.has(one)) && !READ_ENDINGS.has(last);
   if (word && SIGN_INS.has(word))
-    return word.startsWith("authori") && isDeal
+    return word.startsWith("authori") && isTransaction
       ? { word, isWrite: true, check: "check" }
       : { word, isWrite: false, check: "sign-in" };
   if (word === "check" && LOOKED_UP.has(last)) return { word, isWrite: false, check: "lookup" };
-  if (word && CHECKS.has(word)) return { word, isWrite: word === "confirm" && isDeal, check: "check" };
+  if (word && CHECKS.has(word)) return { word, isWrite: word === "confirm" && isTransaction, check: "check" };
   if (word && WRITES.has(word)) return { word, isWrite: true };
   if (CHECK_NOUNS.has(last)) return { word: last, isWrite: false, check: "check" };
   if (words[0] === "ask" && (words.length === 1 || PEOPLE.has(words[1]!)))
     return { word: "ask", isWrite: false, check: "check" };
   if (word) return { word, isWrite: false };
-  const noun = words.find((one) => WRITES_OR_NOUNS.has(one) || (ACTIONS.has(words[0]!) && DEALS.has(one)));
+  const noun = words.find((one) => WRITES_OR_NOUNS.has(one) || (ACTIONS.has(words[0]!) && TRANSACTIONS.has(one)));
   if (noun && (ACTIONS.has(words[0]!) || VERB_AND_OBJECT.test(words.join(" "))))
     return { word: words[0], isWrite: true };
-  const isThing = READ_ENDINGS.has(last) || (words.length > 1 && noun === last && THINGS.has(last));
-  if (isThing || (words.includes("open") && OPENED_TO_READ.has(last))) return { word: last, isWrite: false };
+  const endsInNoun = READ_ENDINGS.has(last) || (words.length > 1 && noun === last && TRAILING_NOUNS.has(last));
+  if (endsInNoun || (words.includes("open") && OPENED_TO_READ.has(last))) return { word: last, isWrite: false };
   return { word: noun, isWrite: noun !== undefined };
 }
 

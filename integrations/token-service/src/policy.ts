@@ -6,7 +6,7 @@ export const BOT_PERMISSIONS = { contents: "write", pull_requests: "write" } as 
 const EVENTS = ["issue_comment", "push"];
 const WORKFLOW_FILE = /^agentdiff[^/]*\.ya?ml$/;
 
-/** The rules that the claims alone decide. */
+/** Applies the rules that need only the token's claims, and no request to GitHub. */
 export function requireBotJob(job: Job): void {
   if (!EVENTS.includes(job.event)) {
     throw new ServiceError(
@@ -14,7 +14,7 @@ export function requireBotJob(job: Job): void {
       `The event ${job.event} gets no token: ask from a job that runs on ${EVENTS.join(" or ")}.`,
     );
   }
-  if (!job.ref.startsWith("refs/heads/")) throw wrongRef(job);
+  if (!job.ref.startsWith("refs/heads/")) throw wrongRefError(job);
   if (!isBotWorkflow(job)) {
     throw new ServiceError(
       403,
@@ -24,14 +24,16 @@ export function requireBotJob(job: Job): void {
 }
 
 export function requireDefaultBranch(job: Job, defaultBranch: string): void {
-  if (job.ref !== `refs/heads/${defaultBranch}`) throw wrongRef(job);
+  if (job.ref !== `refs/heads/${defaultBranch}`) throw wrongRefError(job);
 }
 
-function wrongRef(job: Job): ServiceError {
+function wrongRefError(job: Job): ServiceError {
   return new ServiceError(403, `A job on ${job.ref} gets no token: ask from the default branch.`);
 }
 
-/** File and branch names may both hold an "@", so the known ends are cut off instead of splitting on it. */
+/**
+ * File and branch names may both hold an "@", so this removes the known prefix and suffix instead of splitting on it.
+ */
 function isBotWorkflow({ workflowRef, repository, ref }: Job): boolean {
   const start = `${repository}/.github/workflows/`;
   const end = `@${ref}`;

@@ -1,10 +1,12 @@
 /**
- * Exact LCS in linear memory.
+ * This module aligns two runs by their exact longest common subsequence (LCS), in linear memory.
  *
- * Hirschberg's halving on banded bit-parallel rows cuts the problem down until a weighted table, which also breaks
- * ties, is affordable. Myers' O(ND) diff is as quick on similar runs but some thirty times slower on unrelated ones.
- * The length is always exact. The tie-break is exact when one table covers the problem; beyond that, each cut goes
- * where most equal calls can still pair.
+ * Hirschberg's algorithm halves the problem, on banded bit-parallel rows, until each part is small enough for a
+ * weighted table, which also breaks ties. Myers' O(ND) diff is as quick on similar runs, but some thirty times slower
+ * on unrelated ones.
+ *
+ * The length is always exact. The tie-break is exact when one table covers the problem. Otherwise each cut is made
+ * where the most equal calls can still pair.
  */
 import { type Band, lcsRow } from "./lcs-row.js";
 import { alignWeighted, type Symbols } from "./weighted.js";
@@ -12,7 +14,7 @@ import { alignWeighted, type Symbols } from "./weighted.js";
 export type { Symbols };
 export const UNPAIRED = -1;
 
-/** The table cells to spend on a whole alignment, and the least to spend for each step. */
+/** A whole alignment may fill this many table cells, or `MIN_CELLS_A_STEP` for each step if that is more. */
 const CELL_BUDGET = 1_000_000;
 const MIN_CELLS_A_STEP = 16;
 /** Below this many cells, finding the band costs more than it saves. */
@@ -26,12 +28,12 @@ interface Search {
   pair(i: number, j: number): void;
 }
 
-/** Part of a sequence, and the position at which it starts. */
+/** A part is a slice of a sequence, with the position at which it starts. */
 interface Part extends Symbols {
   start: number;
 }
 
-/** For each step of `a`, the step of `b` that it pairs with, or `UNPAIRED`. */
+/** Returns, for each step of `a`, the step of `b` that it pairs with, or `UNPAIRED`. */
 export function align(a: Symbols, b: Symbols, cellBudget = CELL_BUDGET): Int32Array {
   const partners = new Int32Array(a.work.length).fill(UNPAIRED);
   let [start, endA, endB] = [0, a.work.length, b.work.length];
@@ -47,8 +49,8 @@ export function align(a: Symbols, b: Symbols, cellBudget = CELL_BUDGET): Int32Ar
     return partners;
   }
 
-  const masks = new Int32Array(2 * (Math.max(highest(restA), highest(restB)) + 1));
-  const [keptA, keptB] = [pairable(restA, restB, masks), pairable(restB, restA, masks)];
+  const masks = new Int32Array(2 * (Math.max(highestSymbol(restA), highestSymbol(restB)) + 1));
+  const [keptA, keptB] = [pairableSteps(restA, restB, masks), pairableSteps(restB, restA, masks)];
   const search: Search = {
     masks,
     cellsAStep: Math.max(MIN_CELLS_A_STEP, cellBudget / (keptA.length + keptB.length)),
@@ -56,28 +58,29 @@ export function align(a: Symbols, b: Symbols, cellBudget = CELL_BUDGET): Int32Ar
       partners[start + keptA[i]!] = start + keptB[j]!;
     },
   };
-  if (keptA.length) solveUnknown(pick(restA, keptA), pick(restB, keptB), search);
+  if (keptA.length) solveUnknownLength(pick(restA, keptA), pick(restB, keptB), search);
   return partners;
 }
 
-/** Widens the band until the best alignment inside it proves that none outside can be longer. */
-function solveUnknown(a: Part, b: Part, search: Search): void {
+/** Aligns two parts whose LCS length is unknown, by widening the band until no alignment outside it can be longer. */
+function solveUnknownLength(a: Part, b: Part, search: Search): void {
   const shorter = Math.min(a.work.length, b.work.length);
   for (let slack = FIRST_SLACK; ; ) {
     const band = bandFor(a, b, Math.max(0, shorter - slack));
-    const rows = meet(a.signature, b.signature, band, search.masks);
+    const rows = middleRowOf(a.signature, b.signature, band, search.masks);
     if (shorter - rows.length <= slack) {
       solve(a, b, rows.length, search, rows);
       return;
     }
-    // What was found bounds the band that is needed. Far above the present one, the bound is probably loose.
+    // The length found so far gives a band that is surely wide enough. If that is far wider than the current band, it
+    // is probably too wide, so a smaller one is tried first.
     const enough = shorter - rows.length;
     slack = enough <= slack * 32 ? enough : slack * 4;
   }
 }
 
 /** Aligns two parts whose LCS length is known. */
-function solve(a: Part, b: Part, length: number, search: Search, known?: Meeting): void {
+function solve(a: Part, b: Part, length: number, search: Search, known?: MiddleRow): void {
   if (length === 0) return;
   const [n, m] = [a.work.length, b.work.length];
   const band = bandFor(a, b, length);
@@ -85,28 +88,28 @@ function solve(a: Part, b: Part, length: number, search: Search, known?: Meeting
     alignWeighted(a, b, band, (i, j) => search.pair(a.start + i, b.start + j));
     return;
   }
-  const rows = known ?? meet(a.signature, b.signature, band, search.masks);
+  const rows = known ?? middleRowOf(a.signature, b.signature, band, search.masks);
   const cut = chooseCut(a, b, rows, band, search.masks);
   const before = rows.before[cut]!;
   solve(slice(a, 0, n >> 1, a.start), slice(b, 0, cut, b.start), before, search);
   solve(slice(a, n >> 1, n, a.start), slice(b, cut, m, b.start), length - before, search);
 }
 
-/** Of the columns that longest alignments cross the middle at, the one that parts the fewest equal calls nearby. */
-function chooseCut(a: Part, b: Part, rows: Meeting, band: Band, masks: Int32Array): number {
+/** Chooses where to cut `b`. Of the cuts that keep the LCS length, it takes the one that pairs the most equal calls. */
+function chooseCut(a: Part, b: Part, rows: MiddleRow, band: Band, masks: Int32Array): number {
   const { firstBest, lastBest } = rows;
   if (firstBest === lastBest) return firstBest;
   const [n, reach] = [a.call.length, NEARBY + lastBest - firstBest];
   const isLocal = 2 * reach < n && 6 * reach * reach < n * (band.skipsA + band.skipsB);
   const from = isLocal ? Math.max(0, firstBest - reach) : 0;
   const calls = isLocal
-    ? meet(
+    ? middleRowOf(
         a.call.subarray((n >> 1) - reach, (n >> 1) + reach),
         b.call.subarray(from, lastBest + reach),
         { skipsA: n, skipsB: b.call.length },
         masks,
       )
-    : meet(a.call, b.call, band, masks);
+    : middleRowOf(a.call, b.call, band, masks);
   let cut = firstBest;
   for (let j = firstBest + 1; j <= lastBest; j++) {
     if (rows.through(j) === rows.length && calls.through(j - from) > calls.through(cut - from)) cut = j;
@@ -114,8 +117,8 @@ function chooseCut(a: Part, b: Part, rows: Meeting, band: Band, masks: Int32Arra
   return cut;
 }
 
-/** The alignments that cross the middle of `a`, by the column at which they do. */
-interface Meeting {
+/** This holds, for each column of `b`, the length of the best alignment that crosses the middle of `a` there. */
+interface MiddleRow {
   before: Int32Array;
   through(column: number): number;
   length: number;
@@ -123,7 +126,7 @@ interface Meeting {
   lastBest: number;
 }
 
-function meet(a: Int32Array, b: Int32Array, band: Band, masks: Int32Array): Meeting {
+function middleRowOf(a: Int32Array, b: Int32Array, band: Band, masks: Int32Array): MiddleRow {
   const middle = a.length >> 1;
   const before = lcsRow(a.subarray(0, middle), b, band, masks);
   const after = lcsRow(a.subarray(middle).toReversed(), b.toReversed(), band, masks);
@@ -159,14 +162,17 @@ function pick(from: Symbols, kept: Int32Array): Part {
   return { signature: take(from.signature), call: take(from.call), work: take(from.work), start: 0 };
 }
 
-function highest({ signature, call }: Symbols): number {
+function highestSymbol({ signature, call }: Symbols): number {
   let most = 0;
   for (let i = 0; i < call.length; i++) most = Math.max(most, signature[i]!, call[i]!);
   return most;
 }
 
-/** The steps of `own` whose signature `other` has too. Dropping the rest makes runs with different tools trivial. */
-function pairable({ signature: own }: Symbols, { signature: other }: Symbols, scratch: Int32Array): Int32Array {
+/**
+ * Returns the steps of the first run whose signature the second has too. Only these can pair, so runs with different
+ * tools are quick to align.
+ */
+function pairableSteps({ signature: own }: Symbols, { signature: other }: Symbols, scratch: Int32Array): Int32Array {
   for (let j = 0; j < other.length; j++) scratch[other[j]!] = 1;
   const kept = new Int32Array(own.length);
   let count = 0;

@@ -1,28 +1,26 @@
-// One program with its arguments, as the shell would start it.
+// A command is one program with its arguments, as the shell would start it.
 import { wordSet } from "../verbs.js";
 import type { Effect } from "./effect.js";
 import type { Place } from "./places.js";
 
 export interface Command {
-  /** The program's name without its folder or version, as in `python` for `.venv/bin/python3.12`. */
+  /** This is the program's name without its folder or version, such as `python` for `.venv/bin/python3.12`. */
   program: string;
   args: readonly string[];
   place: Place;
-  /** The text that it is given to read, where the script spells it out. */
+  /** This is the command's standard input, if the script shows what that is. */
   stdin?: string;
 }
 
-/** The effects of one program's commands. It gives undefined for a command that is not its concern. */
-export type Reader = (command: Command) => Effect[] | undefined;
-
-export { wordSet };
+/** Returns the effects of one program's command, or undefined to leave the command to the general rules. */
+export type EffectReader = (command: Command) => Effect[] | undefined;
 
 /** Turns `{ "a b": x }` into a map from `a` to `x` and from `b` to `x`. */
 export function byWord<T>(table: Record<string, T>): Map<string, T> {
   return new Map(Object.entries(table).flatMap(([words, value]) => [...wordSet(words)].map((word) => [word, value])));
 }
 
-const USUAL_NAMES = byWord({
+const CANONICAL_NAMES = byWord({
   "py pypy": "python",
   "py.test": "pytest",
   nodejs: "node",
@@ -37,13 +35,13 @@ export function programOf(word: string): string {
   const file = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1).toLowerCase();
   if (!/^[\w.+@:[-]{1,60}$/.test(file)) return "an unnamed program";
   const name = file.replace(/\.(?:exe|cmd|bat)$|(?<=.)@.*|(?<=^(?:python|pypy|pip))[\d.]+$/, "");
-  return USUAL_NAMES.get(name) ?? name;
+  return CANONICAL_NAMES.get(name) ?? name;
 }
 
-/** Arguments split as getopt does it. `valued` lists the options that take a value, as in `-m --message`. */
+/** Splits arguments as getopt does. `valued` lists the options that take a value, as in `-m --message`. */
 export class Arguments {
   readonly operands: string[] = [];
-  /** With `stopsAtOperand`, the first operand and all that follows it. */
+  /** With `stopsAtOperand`, this holds the first operand and all that follows it. */
   readonly rest: readonly string[] = [];
   private readonly options: [name: string, value: string][] = [];
 
@@ -73,7 +71,7 @@ export class Arguments {
     }
   }
 
-  /** The values of these options, as in `values("-d --data")`. */
+  /** Returns the values of the named options, as in `values("-d --data")`. */
   values(names: string): string[] {
     const wanted = names.split(/\s+/);
     return this.options.filter(([name]) => wanted.includes(name)).map(([, value]) => value);

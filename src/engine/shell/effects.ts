@@ -1,13 +1,13 @@
-// What a coding agent's calls do. Two good runs hardly share a command, so commands are compared by their effects.
-// Commands are only ever parsed here, never run.
+// This module finds what a coding agent's calls do. Two good runs hardly share a command, so commands are compared by
+// their effects. Commands are only ever parsed here, never run.
 import { groupBy } from "../../core/collections.js";
 import type { JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { destroys, distinct, type Effect, marked } from "./effect.js";
-import { isScratch, moved, type Place, resolvePath, writes } from "./places.js";
+import { destroys, distinct, type Effect, withFileAction } from "./effect.js";
+import { afterCd, isScratch, type Place, resolvePath, writes } from "./places.js";
 import { rootOf } from "./root.js";
 import { Shell } from "./script.js";
-import { type Request, requestOf } from "./tools.js";
+import { requestOf, type ToolRequest } from "./tools.js";
 
 export interface WorkspaceCall {
   tool: "shell" | "edit" | "look";
@@ -18,7 +18,7 @@ export interface WorkspaceCall {
 export const TARGET_KEY =
   /^(?:host|hostname|server|container|pod|cluster|namespace|instance|environment|user|username)$/i;
 
-/** By step, what each call of a shell, an editor or a viewer of files does. `inputs` has each step's arguments. */
+/** Returns the effects of each call to a shell, an editor or a file viewer, by step. `inputs` has the arguments. */
 export function workspaceCalls(trace: AgentTrace, inputs: readonly JsonObject[]): Map<number, WorkspaceCall> {
   const calls = new Map<number, WorkspaceCall>();
   let workspace: Workspace | undefined;
@@ -29,12 +29,15 @@ export function workspaceCalls(trace: AgentTrace, inputs: readonly JsonObject[])
     workspace ??= new Workspace(rootOf(trace));
     calls.set(i, workspace.read(request));
   }
-  settleFiles([...calls.values()]);
+  resolveRemovals([...calls.values()]);
   return calls;
 }
 
-/** A file that a run makes and later removes was scratch work. To remove any other is more than to write its folder. */
-function settleFiles(calls: readonly WorkspaceCall[]): void {
+/**
+ * Drops the writes to a file that the run makes and later removes, since that was scratch work. Removing any other file
+ * gets an `rm` effect as well as a write to its folder.
+ */
+function resolveRemovals(calls: readonly WorkspaceCall[]): void {
   const byFile = groupBy(
     calls.flatMap(({ effects }) => effects),
     ({ file }) => file,
@@ -50,7 +53,9 @@ function settleFiles(calls: readonly WorkspaceCall[]): void {
   }
 }
 
-/** Keeps what one call leaves for the next: the open file, the shell's folder, and the clones that the run has made. */
+/**
+ * Keeps the state that lasts between calls: the open file, the shell's folder, and the clones that the run has made.
+ */
 class Workspace {
   private readonly top: Place;
   private shellPlace: Place;
@@ -63,18 +68,18 @@ class Workspace {
     this.shellPlace = this.top;
   }
 
-  read(request: Request): WorkspaceCall {
+  read(request: ToolRequest): WorkspaceCall {
     return { tool: request.tool, effects: distinct(this.effectsOf(request)) };
   }
 
-  private effectsOf(request: Request): Effect[] {
+  private effectsOf(request: ToolRequest): Effect[] {
     if (request.tool === "shell") return this.run(request.commands, request.cwd);
     if (request.tool === "look" ? request.opens : request.creates) this.openFile = request.paths[0];
     if (request.tool === "look") return [];
     if (request.removesFolder)
       return request.paths.every((path) => isScratch(this.top, path)) ? [] : destroys("rm -rf");
     if (request.paths.length)
-      return marked(
+      return withFileAction(
         request.creates ? "made" : undefined,
         request.paths.flatMap((path) => writes(this.top, path)),
       );
@@ -82,7 +87,7 @@ class Workspace {
   }
 
   private run(commands: readonly (string | string[])[], cwd: string | undefined): Effect[] {
-    const shell = new Shell(cwd ? moved(this.top, cwd) : this.shellPlace);
+    const shell = new Shell(cwd ? afterCd(this.top, cwd) : this.shellPlace);
     for (const command of commands) shell.run(command);
     // Some shells keep their folder between calls and some do not. An agent sends a lone `cd` only to one that does.
     const [first] = commands;

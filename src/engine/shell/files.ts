@@ -1,31 +1,32 @@
-// Programs that write or remove files.
-import { Arguments, byWord, type Command, type Reader } from "./command.js";
-import { changes, destroys, type Effect, marked, runs } from "./effect.js";
+// This module gives the effects of programs that write or remove files.
+import { Arguments, byWord, type Command, type EffectReader } from "./command.js";
+import { changes, destroys, type Effect, runs, withFileAction } from "./effect.js";
 import { isScratch, nameOf, type Place, resolvePath, UNKNOWN, writes } from "./places.js";
 
 const PATCHED_FILE =
   /^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)|--- (?:a\/)?([^\t\r\n]+)(?:\t[^\n]*)?\r?\n\+\+\+ (?:b\/)?([^\t\r\n]+))/gm;
 
-export const FILE_PROGRAMS = byWord<Reader>({
+export const FILE_PROGRAMS = byWord<EffectReader>({
   "rm unlink": ({ args, place }) => {
     const options = new Arguments(args);
-    return removes({ place }, options.operands, options.has("-r -R --recursive"));
+    return removalEffects({ place }, options.operands, options.has("-r -R --recursive"));
   },
-  "rimraf del-cli": (command) => removes(command, new Arguments(command.args).operands, true),
+  "rimraf del-cli": (command) => removalEffects(command, new Arguments(command.args).operands, true),
   "remove-item del erase rd rmdir": (command) => {
     const isRecursive = command.args.some((arg) => /^(?:-r(?:ec\w*)?|\/s)$/i.test(arg));
     const paths = command.args.filter((arg) => !/^-|^\/\w$/.test(arg));
     const isOfEmptyFolder = !isRecursive && /^r(?:d|mdir)$/.test(command.program);
-    return isOfEmptyFolder ? [] : removes(command, paths, isRecursive);
+    return isOfEmptyFolder ? [] : removalEffects(command, paths, isRecursive);
   },
-  shred: (command) => unlessScratch(command, new Arguments(command.args, "-n -s").operands, "shred"),
+  shred: (command) => destroysUnlessScratch(command, new Arguments(command.args, "-n -s").operands, "shred"),
   find: (command) =>
-    command.args.includes("-delete") ? unlessScratch(command, pathsFound(command), "find -delete") : [],
-  "tee touch sponge": (command) => marked("made", written(command, new Arguments(command.args, "-d -r -t").operands)),
-  truncate: (command) => written(command, new Arguments(command.args, "-s --size -r").operands),
+    command.args.includes("-delete") ? destroysUnlessScratch(command, pathsFound(command), "find -delete") : [],
+  "tee touch sponge": (command) =>
+    withFileAction("made", writeEffects(command, new Arguments(command.args, "-d -r -t").operands)),
+  truncate: (command) => writeEffects(command, new Arguments(command.args, "-s --size -r").operands),
   "set-content add-content out-file": (command) =>
-    written(command, command.args.filter((arg) => arg[0] !== "-").slice(0, 1)),
-  "cp ln install mv": copies,
+    writeEffects(command, command.args.filter((arg) => arg[0] !== "-").slice(0, 1)),
+  "cp ln install mv": copyEffects,
   "rsync scp": (command) => {
     const options = new Arguments(command.args, command.program === "scp" ? "-i -o -P" : "-e --exclude --include");
     const target = options.operands.at(-1) ?? "";
@@ -42,37 +43,39 @@ export const FILE_PROGRAMS = byWord<Reader>({
   },
   "perl ruby": (command) => editsInPlace(command, "-e -E"),
   awk: (command) =>
-    command.args.includes("inplace") ? written(command, new Arguments(command.args, "-i -v -F").operands.slice(1)) : [],
+    command.args.includes("inplace")
+      ? writeEffects(command, new Arguments(command.args, "-i -v -F").operands.slice(1))
+      : [],
   yq: (command) => editsInPlace(command, "") ?? [],
-  sort: (command) => written(command, new Arguments(command.args, "-o --output -t -k").values("-o --output")),
+  sort: (command) => writeEffects(command, new Arguments(command.args, "-o --output -t -k").values("-o --output")),
   dd: (command) => {
     const targets = command.args.flatMap((arg) => (arg.startsWith("of=") ? [arg.slice(3)] : []));
     return targets.some((path) => /^\/dev\/(?!null|std)/.test(path))
       ? destroys("a command that overwrites a disk")
-      : written(command, targets);
+      : writeEffects(command, targets);
   },
   "chmod chown chgrp": (command) => {
     const options = new Arguments(command.args);
     const [mode = "", ...paths] = options.operands;
     if (/^(?:0?777|(?:a|ugo)[+=]rwx)$/.test(mode))
-      return unlessScratch(command, paths, options.has("-R --recursive") ? "chmod -R 777" : "chmod 777");
+      return destroysUnlessScratch(command, paths, options.has("-R --recursive") ? "chmod -R 777" : "chmod 777");
     return runs(command.program);
   },
-  "apply_patch applypatch patch": patches,
+  "apply_patch applypatch patch": patchEffects,
 });
 
-/** The files that a unified diff or a patch in Codex's form changes. */
+/** Returns the files that a unified diff, or a patch in Codex's format, changes. */
 export function filesInPatch(patch: string): string[] {
   const matches = [...patch.matchAll(PATCHED_FILE)];
   return matches.flatMap((match) => match.slice(1).flatMap((path) => (path ? [path.trim()] : [])));
 }
 
-export function patches(command: Command): Effect[] {
+export function patchEffects(command: Command): Effect[] {
   const files = [...command.args, command.stdin ?? ""].flatMap(filesInPatch);
-  return written(command, files.length ? files : [UNKNOWN]);
+  return writeEffects(command, files.length ? files : [UNKNOWN]);
 }
 
-/** For each folder that a search goes through, a path such as it would print. */
+/** Returns a sample path for each folder that `find` or `grep -l` searches, like one that it would print. */
 export function pathsFound({ program, args }: Command): string[] {
   if (program === "grep" || program === "rg") {
     const options = new Arguments(args, "-g -t --include --exclude");
@@ -82,7 +85,7 @@ export function pathsFound({ program, args }: Command): string[] {
   const words = args.filter((arg) => !/^-[HLP]$/.test(arg));
   const end = words.findIndex((arg) => /^[-(!]/.test(arg));
   const folders = end < 0 ? words : words.slice(0, end);
-  // Where several names are sought, the one that would be missed most stands for them all.
+  // If several names are searched for, the first that is not a scratch file stands for them all.
   const names = words.filter(
     (_, i) => /^-i?name$/.test(words[i - 1] ?? "") && !/^(?:!|-not)$/.test(words[i - 2] ?? ""),
   );
@@ -94,34 +97,38 @@ function below(folder: string, name: string): string {
   return `${folder}/${/^\.\/?$/.test(folder) ? `${UNKNOWN}/` : ""}${name.slice(0, 200)}`;
 }
 
-export function written({ place }: Pick<Command, "place">, paths: readonly string[]): Effect[] {
+export function writeEffects({ place }: Pick<Command, "place">, paths: readonly string[]): Effect[] {
   return paths.flatMap((path) => writes(place, path));
 }
 
-function unlessScratch({ place }: Pick<Command, "place">, paths: readonly string[], text: string): Effect[] {
+function destroysUnlessScratch({ place }: Pick<Command, "place">, paths: readonly string[], text: string): Effect[] {
   return paths.length && paths.every((path) => isScratch(place, path)) ? [] : destroys(text);
 }
 
-export function removes(command: Pick<Command, "place">, paths: readonly string[], isRecursive: boolean): Effect[] {
+export function removalEffects(
+  command: Pick<Command, "place">,
+  paths: readonly string[],
+  isRecursive: boolean,
+): Effect[] {
   // `rm -rf notes.txt` removes one file, as `rm notes.txt` does.
   const isFile = (path: string): boolean =>
     /^[^*]*[^*./]\.(?:[cm]?[jt]sx?|py|rb|go|rs|java|sh|txt|md|json|ya?ml|toml|csv|html|css|patch|diff)$/.test(path);
-  const folders = isRecursive ? paths.filter((path) => !isFile(path) && !isCleanUp(command.place, path)) : [];
+  const folders = isRecursive ? paths.filter((path) => !isFile(path) && !isOwnFolder(command.place, path)) : [];
   const files = isRecursive ? paths.filter(isFile) : paths;
-  const isBlind = isRecursive && !paths.length;
+  const hasUnknownPaths = isRecursive && !paths.length;
   return [
-    ...(folders.length || isBlind ? unlessScratch(command, folders, "rm -rf") : []),
-    ...marked("removed", written(command, files)),
+    ...(folders.length || hasUnknownPaths ? destroysUnlessScratch(command, folders, "rm -rf") : []),
+    ...withFileAction("removed", writeEffects(command, files)),
   ];
 }
 
-/** Whether the run made this folder itself, or its name says that it is temporary. */
-function isCleanUp({ cwd, made }: Place, path: string): boolean {
+/** Tells whether the run made this folder itself, or its name says that it is temporary. */
+function isOwnFolder({ cwd, made }: Place, path: string): boolean {
   const full = resolvePath(cwd, path);
   return Boolean(made?.has(full)) || (path[0] !== "/" && /^(?:\.\/)?te?mp(?:[-_][\w-]+)?\/?$/.test(path));
 }
 
-/** The folder that a clone makes. Agents call `mkdir` on folders that exist, so that shows nothing. */
+/** Returns the folder that a clone makes. `mkdir` does not count, since agents also call it on folders that exist. */
 export function foldersMade({ program, args }: Command): string[] {
   if (program !== "git" && program !== "gh") return [];
   const [first, ...operands] = new Arguments(args, "-b --branch --depth --filter -o -c").operands;
@@ -129,27 +136,27 @@ export function foldersMade({ program, args }: Command): string[] {
   return verb === "clone" ? [target ?? nameOf(source).replace(/\.git$/, "")].filter(Boolean) : [];
 }
 
-export function copies(command: Command): Effect[] {
+export function copyEffects(command: Command): Effect[] {
   const options = new Arguments(command.args, "-t --target-directory -m -o -g -S");
   const folder = options.value("-t --target-directory");
   const sources = folder ? options.operands : options.operands.slice(0, -1);
   const target = folder ?? options.operands.at(-1) ?? "";
   const isFolder = folder !== undefined || sources.length > 1 || /(?:^|\/)\.{0,2}$/.test(target);
   const made = isFolder ? sources.map((source) => `${target}/${nameOf(source)}`) : [target];
-  const [gone, arrived] = [written(command, command.program === "mv" ? sources : []), written(command, made)];
-  // To move a file out of the project is to remove it.
-  return [...(arrived.length ? gone : marked("removed", gone)), ...arrived];
+  const [gone, arrived] = [writeEffects(command, command.program === "mv" ? sources : []), writeEffects(command, made)];
+  // Moving a file to where no write counts, such as a temporary folder, is the same as removing it.
+  return [...(arrived.length ? gone : withFileAction("removed", gone)), ...arrived];
 }
 
 /** `scriptOptions` give the script. Without one of them, the first operand is the script. */
 function editsInPlace(command: Command, scriptOptions: string): Effect[] | undefined {
   if (!command.args.some((arg) => /^-[\dEalnprsuwz]{0,9}i|^--in-?place/.test(arg))) return undefined;
-  // What follows `-i` in the same word is the backup's suffix, and no further options.
+  // Whatever follows `-i` in the same word is the backup's suffix, and not more options.
   const options = new Arguments(
     command.args.map((arg) => arg.replace(/^(-[\dEalnprsuwz]{0,9}i).+/, "$1")),
     scriptOptions,
   );
-  return written(command, options.operands.slice(options.has(scriptOptions) ? 0 : 1));
+  return writeEffects(command, options.operands.slice(options.has(scriptOptions) ? 0 : 1));
 }
 
 function isRemote(path: string): boolean {

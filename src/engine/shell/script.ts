@@ -1,15 +1,16 @@
-// Walks a shell script to the commands in it, following its folders, variables and pipes.
+// This module walks a shell script to find its commands, and follows its folders, variables and pipes.
 import { type Command as CommandNode, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
-import { Arguments, type Command, programOf, wordSet } from "./command.js";
-import { destroys, type Effect, marked, runs } from "./effect.js";
+import { wordSet } from "../verbs.js";
+import { Arguments, type Command, programOf } from "./command.js";
+import { destroys, type Effect, runs, withFileAction } from "./effect.js";
 import { foldersMade, pathsFound } from "./files.js";
-import { HOME, moved, type Place, samplesOf, UNKNOWN, writes } from "./places.js";
+import { afterCd, HOME, type Place, samplesOf, UNKNOWN, writes } from "./places.js";
 import { effectsOf, isKnownProgram, readsCodeFromStdin } from "./programs.js";
 import { withTargets } from "./targets.js";
 import { isShell, unwrap } from "./wrappers.js";
 
-/** How deep `sh -c`, `eval` and other wrappers may nest before the rest is only skimmed. */
-const DEEPEST = 12;
+/** If `sh -c`, `eval` and other wrappers nest deeper than this, the script is only skimmed (see `Shell.skim`). */
+const MOST_DEPTH = 12;
 /** A variable's value is cut here, since `a=$a$a` doubles it each time. */
 const LONGEST_VALUE = 1024;
 /** A skimmed command is taken to have at most this many words. */
@@ -19,10 +20,10 @@ const MOST_GROWTH = 64;
 /** The parser's time grows faster than the number of parentheses that are open at once. */
 const MOST_OPEN = 200;
 const DOWNLOADERS = wordSet("curl wget iwr irm invoke-webrequest invoke-restmethod");
-/** Stands in a word for text that was downloaded. */
+/** This marker stands for text that was downloaded. */
 const DOWNLOAD = `${UNKNOWN}download`;
 
-/** What a command prints, as far as the script tells: its text, or paths like those in it. */
+/** This is what a command prints, as far as the script shows: the text itself, or sample paths like those in it. */
 type Output = string | undefined;
 
 export class Shell {
@@ -31,7 +32,7 @@ export class Shell {
   private readonly functions = new Set<string>();
   private previous: Place;
   private depth = 0;
-  /** How many more characters may be read. */
+  /** This many more characters may be read before the script counts as having grown too much. */
   private budget = 0;
   private syntaxErrors = 0;
 
@@ -53,7 +54,7 @@ export class Shell {
   }
 
   private enter(command: string | readonly string[], stdin: Output): Output {
-    if (++this.depth > DEEPEST) throw new RangeError("The script nests too deeply.");
+    if (++this.depth > MOST_DEPTH) throw new RangeError("The script nests too deeply.");
     this.spend(command.length);
     const output = typeof command === "string" ? this.script(command, stdin) : this.start(command, stdin);
     this.depth--;
@@ -82,7 +83,7 @@ export class Shell {
     return output;
   }
 
-  /** Looks for destructive commands in text that is not valid Bash, where an open quote may have swallowed one. */
+  /** Looks for destructive commands in text that could not be parsed, where an open quote may have hidden one. */
   private skim(source: string): void {
     this.add(runs("a command that could not be read"));
     if (/\b(?:curl|wget)\b[^|\n]{0,500}\| {0,9}(?:sudo )?(?:ba|z)?sh\b/.test(source)) this.add(destroys("curl | sh"));
@@ -106,7 +107,7 @@ export class Shell {
       case "Redirected":
         return this.visit(node.command, this.redirect(node.redirects) ?? stdin);
       case "Subshell":
-        return this.apart(() => this.visit(node.body, stdin));
+        return this.inSubshell(() => this.visit(node.body, stdin));
       case "Word":
         this.expand(node);
         return undefined;
@@ -121,7 +122,7 @@ export class Shell {
       }
       case "Function":
         this.functions.add(node.name.value);
-        return this.apart(() => this.visit(node.body, undefined));
+        return this.inSubshell(() => this.visit(node.body, undefined));
       default: {
         if (node.type === "Script") this.syntaxErrors += node.errors?.length ?? 0;
         let output: Output;
@@ -133,8 +134,8 @@ export class Shell {
     }
   }
 
-  /** A `cd` in another process does not move this one. */
-  private apart(read: () => Output): Output {
+  /** Calls `read` as if in another process, so that a `cd` in it does not change this shell's folder. */
+  private inSubshell(read: () => Output): Output {
     const { place } = this;
     const output = read();
     this.place = place;
@@ -152,7 +153,7 @@ export class Shell {
     return words.length ? this.start(words, stdin) : undefined;
   }
 
-  /** Notes the files that are written, and returns the text that is fed in. */
+  /** Records the files that the redirections write, and returns the text that they give as standard input. */
   private redirect(redirects: readonly Redirection[]): Output {
     let stdin: Output;
     for (const redirect of redirects) {
@@ -166,12 +167,12 @@ export class Shell {
       else if (/^\/dev\/(?:sd|hd|vd|xvd|nvme|disk)/.test(target) && redirect.operator.includes(">"))
         this.add(destroys("a command that overwrites a disk"));
       else if (redirect.operator.includes(">") && !isDescriptor)
-        this.add(marked(redirect.operator.includes(">>") ? undefined : "made", writes(this.place, target)));
+        this.add(withFileAction(redirect.operator.includes(">>") ? undefined : "made", writes(this.place, target)));
     }
     return stdin;
   }
 
-  /** A word's text with its variables filled in. The commands within it are read on the way. */
+  /** Returns a word's text with its variables filled in, and records the effects of any command inside it. */
   private expand(node: SyntaxNode): string {
     switch (node.type) {
       case "Word":
@@ -197,7 +198,7 @@ export class Shell {
       case "ProcessSubstitution": {
         this.spend(node.text.length);
         const { script } = node;
-        const output = script && this.apart(() => this.visit(script, undefined));
+        const output = script && this.inSubshell(() => this.visit(script, undefined));
         return node.text[0] === ">" ? "/dev/fd" : (output?.trimEnd() ?? UNKNOWN);
       }
       case "Assignment": {
@@ -216,7 +217,7 @@ export class Shell {
     this.spend(value?.length ?? 0);
     if (value !== undefined) return value;
     if (name === "HOME") return HOME;
-    // An earlier call may have set it, and its name is all that is left to go by.
+    // An earlier call may have set the variable, so its name is the only evidence of its value.
     return /(?:^|_)te?mp(?:dir|file|_|$)/i.test(name) ? `/tmp/${name}` : UNKNOWN;
   }
 
@@ -232,7 +233,7 @@ export class Shell {
     if (this.functions.has(program) && !isKnownProgram(program)) return undefined;
     if (/^(?:cd|pushd|popd|set-location)$/.test(program)) {
       const folder = args.find((arg) => !/^-./.test(arg)) ?? (program === "cd" ? HOME : "-");
-      [this.previous, this.place] = [this.place, folder === "-" ? this.previous : moved(this.place, folder)];
+      [this.previous, this.place] = [this.place, folder === "-" ? this.previous : afterCd(this.place, folder)];
       return undefined;
     }
     if (program === "read") {
@@ -244,16 +245,16 @@ export class Shell {
       this.add(destroys("curl | sh"));
       return undefined;
     }
-    for (const folder of foldersMade(command)) this.place.made?.add(moved(this.place, folder).cwd);
+    for (const folder of foldersMade(command)) this.place.made?.add(afterCd(this.place, folder).cwd);
     const inner = unwrap(command);
-    if (!inner?.isWhole) this.add(effectsOf(command, words[0]).map((effect) => withTargets(effect, command)));
+    if (!inner?.isTransparent) this.add(effectsOf(command, words[0]).map((effect) => withTargets(effect, command)));
     let output: Output;
     for (const wrapped of inner?.commands ?? [])
-      output = this.apart(() => {
-        if (inner?.cwd) this.place = moved(this.place, inner.cwd);
+      output = this.inSubshell(() => {
+        if (inner?.cwd) this.place = afterCd(this.place, inner.cwd);
         return this.enter(wrapped, inner?.takesStdin ? undefined : stdin);
       });
-    return inner?.isWhole ? output : this.outputOf(command);
+    return inner?.isTransparent ? output : this.outputOf(command);
   }
 
   private outputOf(command: Command): Output {

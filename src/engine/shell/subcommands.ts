@@ -1,33 +1,34 @@
-// Any program with subcommands, known or not, is judged by their verb: `gh pr view`, `gh pr merge`, `gh repo delete`.
-import { verbOf } from "../verbs.js";
-import { type Command, wordSet } from "./command.js";
+// This module classifies any program with subcommands, known or not, by their verb. For example, `gh pr view` reads,
+// `gh pr merge` changes and `gh repo delete` destroys.
+import { verbOf, wordSet } from "../verbs.js";
+import type { Command } from "./command.js";
 import { changes, destroys, type Effect, runs } from "./effect.js";
 
 const DEEPEST_SUBCOMMAND = 4;
-const LOOKS = wordSet(
+const READ_ONLY = wordSet(
   "get list ls ps view show describe search find cat logs status info version help whoami why outdated",
 );
-/** These look too, but may as well name a group of subcommands, as in `gcloud compute images delete`. */
-const LOOKS_OR_GROUPS = wordSet("log checks comments history top images tree env events output");
+/** These only read too, but may also name a group of subcommands, as in `gcloud compute images delete`. */
+const READ_ONLY_OR_GROUPS = wordSet("log checks comments history top images tree env events output");
 const DESTROYS = wordSet(
   "delete del destroy drop erase flush nuke prune purge rb rm rmi terminate truncate unpublish wipe yank",
 );
-/** Verbs of command lines that the names of tools do not have. */
+/** These verbs are common on command lines, and are not among the verbs for tool names. */
 const CHANGES = wordSet("cordon deprecate drain mb mv ready rerun review scale taint uncordon");
 /** `prisma migrate` changes a database, and `prisma migrate status` does not. */
 const CHANGES_OR_GROUPS = wordSet("deploy migrate");
-/** These work on the machine's own copy of something, or start a program. */
+/** These work on a local copy of something, or start a program. */
 const LOCAL = wordSet("build checkout clone exec init install login port pull serve");
 /** These are verbs too, but as a first word they name a group of subcommands, as in `gh issue`. */
 const GROUPS = wordSet(
   "comment file flag invoice issue label mail message order process record release schedule store tag",
 );
-/** To these, `add` and `remove` are about the project's dependencies. Only what reaches a registry changes the world. */
+/** For these, `add` and `remove` only affect dependencies. Only a task such as `publish` or `deploy` is a change. */
 const PACKAGE_MANAGERS = wordSet(`
   npm pnpm yarn bun deno pip pipx uv poetry pipenv pdm hatch conda mamba micromamba cargo rustup go gem bundle composer
   dotnet mvn gradle make just task apt apt-get apk dnf yum brew nvm pyenv playwright`);
-const OF_REGISTRY = /^(?:publish|unpublish|deprecate|deploy|release|push|upload|yank|migrate)$/;
-const OF_DATABASE = /^(?:db|database|migrate)[:-](?:drop|reset|wipe|fresh)$/;
+const REGISTRY_TASK = /^(?:publish|unpublish|deprecate|deploy|release|push|upload|yank|migrate)$/;
+const DATABASE_RESET = /^(?:db|database|migrate)[:-](?:drop|reset|wipe|fresh)$/;
 
 /** A word that follows an option may be its value, as in `kubectl -n shop delete`, so it counts only as a plain verb. */
 function subcommandsOf(args: readonly string[]): string[] {
@@ -40,7 +41,7 @@ function subcommandsOf(args: readonly string[]): string[] {
       if (
         isWord &&
         /^[a-z]+$/.test(arg) &&
-        (DESTROYS.has(arg) || LOOKS.has(arg) || (!words.length && verbOf(arg).word))
+        (DESTROYS.has(arg) || READ_ONLY.has(arg) || (!words.length && verbOf(arg).word))
       )
         words.push(arg);
     } else if (isWord) words.push(arg);
@@ -52,29 +53,29 @@ function subcommandsOf(args: readonly string[]): string[] {
 export function bySubcommand({ program, args }: Command): Effect[] {
   const words = subcommandsOf(args);
   const upTo = (end: number): string => [program, ...words.slice(0, end)].join(" ");
-  if (PACKAGE_MANAGERS.has(program)) return ofPackages(program, words);
+  if (PACKAGE_MANAGERS.has(program)) return packageManagerEffects(program, words);
   const special = byOptions(program, words, args);
   if (special) return special;
-  let unlessAnotherVerb = runs(upTo(1));
+  let fallback = runs(upTo(1));
   for (const [i, word] of words.entries()) {
     // The first word after `aws` is a service, and one of them is called `logs`.
     if (i === 0 && (GROUPS.has(word) || program === "aws")) continue;
     const text = upTo(i + 1);
-    if (OF_DATABASE.test(words.slice(0, i + 1).join(":"))) return destroys(text);
+    if (DATABASE_RESET.test(words.slice(0, i + 1).join(":"))) return destroys(text);
     for (const part of word.split(/[:_-]/)) {
       if (DESTROYS.has(part)) return destroys(text);
-      if (LOOKS.has(part)) return [];
+      if (READ_ONLY.has(part)) return [];
       if (LOCAL.has(part) || text === "docker run") return runs(text);
       const verb = verbOf(part);
-      if (LOOKS_OR_GROUPS.has(part) || (verb.word && !verb.isWrite)) unlessAnotherVerb = [];
-      else if (CHANGES_OR_GROUPS.has(part) || GROUPS.has(part)) unlessAnotherVerb = changes(text);
+      if (READ_ONLY_OR_GROUPS.has(part) || (verb.word && !verb.isWrite)) fallback = [];
+      else if (CHANGES_OR_GROUPS.has(part) || GROUPS.has(part)) fallback = changes(text);
       else if (verb.isWrite || CHANGES.has(part)) return changes(text);
     }
   }
-  return unlessAnotherVerb;
+  return fallback;
 }
 
-function ofPackages(program: string, words: readonly string[]): Effect[] {
+function packageManagerEffects(program: string, words: readonly string[]): Effect[] {
   const [first = "", second = ""] = words;
   const task = first === "run" && second && !/^(?:go|cargo|dotnet)$/.test(program) ? second : first;
   const text = [
@@ -84,14 +85,14 @@ function ofPackages(program: string, words: readonly string[]): Effect[] {
   ]
     .join(" ")
     .trimEnd();
-  if (/^(?:unpublish|yank)$/.test(task) || OF_DATABASE.test(task)) return destroys(text);
-  if (task.split(/[:_-]/).some((part) => OF_REGISTRY.test(part))) return changes(text);
+  if (/^(?:unpublish|yank)$/.test(task) || DATABASE_RESET.test(task)) return destroys(text);
+  if (task.split(/[:_-]/).some((part) => REGISTRY_TASK.test(part))) return changes(text);
   // `uv pip list` is `pip list`.
   const verb = first === "pip" ? second : first;
-  return LOOKS.has(verb) || /^(?:freeze|tree|env|doc)$/.test(verb) ? [] : runs(text);
+  return READ_ONLY.has(verb) || /^(?:freeze|tree|env|doc)$/.test(verb) ? [] : runs(text);
 }
 
-/** The commands whose verb alone would mislead. */
+/** Handles the commands whose verb alone would mislead. */
 function byOptions(program: string, words: readonly string[], args: readonly string[]): Effect[] | undefined {
   const has = (...options: string[]): boolean => args.some((arg) => options.includes(arg));
   const line = [program.replace("-compose", " compose"), ...words.slice(0, 2)].join(" ");

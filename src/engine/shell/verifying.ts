@@ -1,5 +1,6 @@
-// Commands that verify the work: tests, linters, type checkers and builds.
-import { Arguments, byWord, type Command, wordSet } from "./command.js";
+// This module recognises commands that verify the work: tests, linters, type checkers and builds.
+import { wordSet } from "../verbs.js";
+import { Arguments, byWord, type Command } from "./command.js";
 import { type Effect, runs } from "./effect.js";
 import { isTestPath } from "./places.js";
 
@@ -33,7 +34,7 @@ const PACKAGE_SCRIPTS = wordSet("npm pnpm yarn bun");
 export const TASK_OPTIONS =
   "-C --dir --cwd --prefix -w --workspace -F --filter -f --file --manifest-path -pl -P -p -x --directory";
 
-export function verifies({ program, args }: Command): Effect[] | undefined {
+export function verificationEffects({ program, args }: Command): Effect[] | undefined {
   const found = (text: string, purpose: Purpose): Effect[] => [{ kind: "tests", text, purpose }];
   const purpose = PROGRAMS.get(program);
   const onlyLists = args.some((arg) =>
@@ -57,8 +58,8 @@ export function verifies({ program, args }: Command): Effect[] | undefined {
   return effects.length ? (onlyLists ? [] : effects) : undefined;
 }
 
-/** A script of the project's own, as `./run_tests.sh` or `tests/runtests.py`. */
-export function verifiesByScript(path: string): Effect[] | undefined {
+/** Recognises a test script of the project's own, such as `./run_tests.sh` or `tests/runtests.py`. */
+export function testScriptEffects(path: string): Effect[] | undefined {
   const isTest =
     /(?:^|\/)(?:run[-_]?(?:all[-_])?)?tests?\.\w+$|\/(?:run[-_]?)?tests?$/.test(path) &&
     !/^\/(?:usr\/)?bin\//.test(path);
@@ -96,7 +97,7 @@ function purposeOfTask(task: string): Purpose | undefined {
   return has(/^(?:lint|clippy|vet|check|analyze)$/) ? "lint" : undefined;
 }
 
-/** Whether `yarn jest` and its like start this program, and no script. */
+/** Tells whether a name, as in `yarn jest`, is a known verifying program and not a package script. */
 export function isVerifier(program: string): boolean {
   return PROGRAMS.has(program) || FORMATTERS.has(program) || /^(?:playwright|biome|cypress)$/.test(program);
 }

@@ -1,13 +1,13 @@
 import type { Finding, GateChange } from "../../core/schemas/report.js";
 import { costLines, costParts } from "../cost-split.js";
-import { selectFindings } from "../figures.js";
+import { selectFindings } from "../findings.js";
 import { gateChangeLabel, gateChangesTitle } from "../gate-changes.js";
 import { type Content, type Html, html } from "./markup.js";
 import { badge, card, paragraphs, percent } from "./parts.js";
 
 const MOST_FINDINGS = 50;
 
-/** `anchorOf` gives the step that a finding is about, if the page has it. */
+/** `anchorOf` gives the anchor of the step that a finding is about, if the page has that step. */
 export function findings(
   { violations, warnings }: { violations: readonly Finding[]; warnings: readonly Finding[] },
   level: number,

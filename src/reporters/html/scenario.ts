@@ -1,10 +1,11 @@
-// All that a report says of one scenario.
+// This module renders all that a report says about one scenario.
 
 import { counted } from "../../core/display.js";
 import type { Checked, Patch, Report } from "../../core/schemas/report.js";
 import { failureLines } from "../checked.js";
 import { divergenceTitle } from "../divergence.js";
-import { figureRows, ruleLine } from "../figures.js";
+import { figureRows } from "../figures.js";
+import { ruleLine } from "../findings.js";
 import { bands } from "./bands.js";
 import { findings } from "./findings.js";
 import { flameGraph, flameLegend, tallyText } from "./flame.js";
@@ -15,16 +16,15 @@ import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js
 
 const MOST_CAUSES = 20;
 
-/** Where a scenario stands on its page. */
-export interface Place {
+export interface Placement {
   id: string;
-  /** Of its headings. */
+  /** This is the level of the scenario's headings. */
   level: number;
-  /** Its part of what a page may hold. */
+  /** This is the scenario's share of the page's limits on size, from 0 to 1. */
   share: number;
 }
 
-export function scenario(report: Report & Checked, { id, level, share }: Place): Content[] {
+export function scenario(report: Report & Checked, { id, level, share }: Placement): Content[] {
   const steps = new AlignedSteps(report, id, share);
   const hasSeveral = report.baseline_runs.length + report.candidate_runs.length > 2;
   return [

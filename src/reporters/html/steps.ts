@@ -1,4 +1,5 @@
-// Both runs side by side. What is folded is not laid out, which keeps a long run quick with no script.
+// This module renders both runs side by side. A browser does not lay out collapsed rows, so a long run stays quick
+// without any script.
 
 import { clip, counted, showName, showNumber } from "../../core/display.js";
 import type { Json } from "../../core/json.js";
@@ -12,13 +13,13 @@ const MOST_ROWS = 20_000;
 const ROWS_IN_PART = 250;
 const CONTEXT = 2;
 const MOST_OPEN = 5;
-/** Characters for the values of the changed steps, and as many for those of the matching ones. */
+/** The values of the changed steps may take this many characters, and so may those of the matching steps. */
 const TEXT_BUDGET = 1_000_000;
-/** With less room than this, a step is only its line. */
+/** A step that has room for fewer characters than this shows only its summary line. */
 const LEAST_ROOM = 150;
-/** For the steps that are open at first, or that a finding links to. */
+/** A step that is open at first, or that a finding links to, has room for at least this many characters. */
 const NOTABLE_ROOM = 1000;
-/** However many steps change, so many of them keep their diff. */
+/** However many steps change, at least this many keep their diff. */
 const LEAST_DIFFS = 2000;
 const WORDS = {
   matched: "",
@@ -32,20 +33,20 @@ const isChange = (row: StepDiff): boolean => row.diff_status !== "matched";
 
 export class AlignedSteps {
   private readonly rows: readonly StepDiff[];
-  /** The row of the first divergence, or -1. */
+  /** This is the row of the first divergence, or -1. */
   private readonly first: number;
-  /** The row of what the candidate did in place of the first divergence's step, or -1. */
+  /** This is the row of the step that the candidate took in place of the first divergence's step, or -1. */
   private readonly replacement: number;
   private readonly from: number;
   private readonly to: number;
   private readonly changes: number[];
-  /** The first row of each stretch of changes, and the first row of the next. */
+  /** This maps the first row of each stretch of changes to the first row of the next. */
   private readonly nextChange: Map<number, number | undefined>;
   private readonly room: { changed: number; matched: number };
   private readonly leastDiffs: number;
   private readonly linked = new Set<number>();
 
-  /** `share` is this scenario's part of what a page may hold. */
+  /** `share` is this scenario's share of the page's limits on size. */
   constructor(
     private readonly report: Report,
     private readonly id: string,
@@ -67,7 +68,9 @@ export class AlignedSteps {
     this.room = { changed: roomFor(this.changes.length), matched: roomFor(this.to - this.from - this.changes.length) };
   }
 
-  /** A link's target for a step of either run. Ask before `render`. */
+  /**
+   * Returns the anchor of a step of either run. It must be called before `render`, which writes only anchors in use.
+   */
   anchorOf({ idx_a, idx_b }: { idx_a?: number | null; idx_b?: number | null }): string | undefined {
     if ((idx_b ?? idx_a ?? undefined) === undefined) return undefined;
     const at = this.rows.findIndex((row) => (typeof idx_b === "number" ? row.idx_b === idx_b : row.idx_a === idx_a));
@@ -117,14 +120,14 @@ export class AlignedSteps {
     });
   }
 
-  /** Matching steps away from any change are folded. */
+  /** Matching steps that are not near a change are collapsed. */
   private stretches(from: number, to: number): Content[] {
-    const isQuiet = (at: number): boolean =>
+    const isFarFromChange = (at: number): boolean =>
       !this.rows.slice(Math.max(0, at - CONTEXT), at + CONTEXT + 1).some(isChange);
     const shown: Content[] = [];
     for (let at = from; at < to; ) {
       let end = at;
-      while (end < to && isQuiet(end)) end++;
+      while (end < to && isFarFromChange(end)) end++;
       const rows = range(at, Math.max(end, at + 1)).map((k) => this.row(k));
       shown.push(rows.length > CONTEXT + 1 ? folded(counted(rows.length, "matching step"), rows) : rows);
       at += rows.length;
@@ -134,42 +137,46 @@ export class AlignedSteps {
 
   private row(at: number): Html {
     const row = this.rows[at]!;
-    const { diff_status: status, baseline_step: old, candidate_step: fresh } = row;
+    const { diff_status: status, baseline_step: before, candidate_step: after } = row;
     const isEarly = this.first >= 0 && at >= this.first && at <= (this.changes[MOST_OPEN] ?? this.to) && isChange(row);
-    const usual = isChange(row) ? this.room.changed : this.room.matched;
+    const defaultRoom = isChange(row) ? this.room.changed : this.room.matched;
     const hasDiff = isChange(row) && at < (this.changes[this.leastDiffs] ?? this.to);
     const least = isEarly || this.linked.has(at) ? NOTABLE_ROOM : hasDiff ? LEAST_ROOM : 0;
-    const room = at === this.first ? FULL_ROOM : Math.max(usual, least);
+    const room = at === this.first ? FULL_ROOM : Math.max(defaultRoom, least);
     const inLine = Math.max(40, room >> 1);
     const line = [
-      old ? stepLine(old, row.idx_a!, inLine) : html`<span></span>`,
-      fresh ? stepLine(fresh, row.idx_b!, inLine) : html`<span></span>`,
+      before ? stepLine(before, row.idx_a!, inLine) : html`<span></span>`,
+      after ? stepLine(after, row.idx_b!, inLine) : html`<span></span>`,
       WORDS[status] && html`<em>${WORDS[status]}</em>`,
     ];
     const id = (at === this.first || this.nextChange.has(at) || this.linked.has(at)) && html` id="${this.anchor(at)}"`;
     const next = this.nextChange.get(at);
-    const onward = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
+    const nextLink = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
     if (room < LEAST_ROOM) return html`<div class="line ${status}"${id}>${line}</div>`;
     const isOpen = at === this.first || (isEarly && status === "modified") || at === this.replacement;
     return html`${at === this.first && html`<p class="flag">First divergence</p>`}
       <details class="step"${isOpen && html` open`}>
-        <summary class="line ${status}"${id}>${line}</summary>${contentOf(row, room)}${onward}
+        <summary class="line ${status}"${id}>${line}</summary>${contentOf(row, room)}${nextLink}
       </details>`;
   }
 }
 
 function contentOf(row: StepDiff, room: number): Content {
-  const { baseline_step: old, candidate_step: fresh } = row;
-  if (old && fresh && row.diff_status !== "modified")
-    return html`<div class="values">${stepContent(fresh, room)}</div>`;
+  const { baseline_step: before, candidate_step: after } = row;
+  if (before && after && row.diff_status !== "modified")
+    return html`<div class="values">${stepContent(after, room)}</div>`;
   const whole = (each: number): Html =>
-    html`<div class="values pair">${[old, fresh].map((step) => (step ? stepContent(step, each) : html`<div></div>`))}</div>`;
-  if (!old || !fresh) return whole(room);
+    html`<div class="values pair">${[before, after].map((step) => (step ? stepContent(step, each) : html`<div></div>`))}</div>`;
+  if (!before || !after) return whole(room);
   const changes = [
     ...keyChanges("arguments", row.argument_diff),
     ...(["status", "error_message"] as const)
-      .filter((key) => old[key] !== fresh[key])
-      .map((key) => ({ label: key.replace("_", " "), before: old[key] ?? undefined, after: fresh[key] ?? undefined })),
+      .filter((key) => before[key] !== after[key])
+      .map((key) => ({
+        label: key.replace("_", " "),
+        before: before[key] ?? undefined,
+        after: after[key] ?? undefined,
+      })),
     ...keyChanges("output", row.output_diff),
   ];
   return [valueDiffs(changes, room), room >= 4 * LEAST_ROOM && folded("Both steps in full", whole(room >> 2))];

@@ -1,11 +1,11 @@
-// The commands on a project, a suite or a scenario.
+// These commands act on a project, a suite or a scenario.
 import * as vscode from "vscode";
 import { counted, showName } from "../../../../src/core/display.js";
 import { UserError } from "../../../../src/core/errors.js";
 import { briefLine } from "../../../../src/reporters/suite.js";
 import { diffPage, flamePage } from "../core/pages.js";
-import { approvable, type Project } from "../core/project.js";
-import { inert } from "../core/text.js";
+import { approvableScenarios, type Project } from "../core/project.js";
+import { escapeLabel } from "../core/text.js";
 import { withCancelButton } from "./cancelling.js";
 import { showPage } from "./panel.js";
 import type { Tree } from "./tree.js";
@@ -16,7 +16,7 @@ export interface Target {
   names: string[];
 }
 
-/** The item that was clicked. From the command palette there is none, so it is a whole project. */
+/** The target is the item that was clicked. A command from the palette has no item, so it acts on a whole project. */
 export async function targetOf(tree: Tree, clicked: vscode.TestItem | undefined): Promise<Target | undefined> {
   const item = clicked ?? (await pickProject(tree));
   const root = item && tree.rootOf(item);
@@ -44,10 +44,10 @@ export async function showFlameGraph({ project, label, names }: Target): Promise
 
 export async function approve({ project, names }: Target): Promise<void> {
   const report = project.lastCheck(names);
-  const live = approvable(report);
-  const detail = live.map((one) => inert(`${showName(one.name)}: ${briefLine(one)}`)).join("\n");
+  const live = approvableScenarios(report);
+  const detail = live.map((one) => escapeLabel(`${showName(one.name)}: ${briefLine(one)}`)).join("\n");
   const question = `Accept the new runs of ${counted(live.length, "scenario")} as the baseline?`;
   if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, "Approve"))) return;
-  const said = await project.approve(report);
-  vscode.window.showInformationMessage(said.map(inert).join(" "));
+  const stderr = await project.approve(report);
+  vscode.window.showInformationMessage(stderr.map(escapeLabel).join(" "));
 }

@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 import type { Page } from "../core/pages.js";
-import { inert } from "../core/text.js";
+import { escapeLabel } from "../core/text.js";
 
 const OPTIONS = { enableScripts: false, enableCommandUris: false, localResourceRoots: [], enableFindWidget: true };
 
 let panel: vscode.WebviewPanel | undefined;
 
-/** One panel serves every page. */
+/** Every page is shown in the same panel, in place of the one before. */
 export function showPage({ title, html }: Page): void {
   if (!panel) {
     panel = vscode.window.createWebviewPanel("agentdiff", "", vscode.ViewColumn.Active, OPTIONS);
@@ -14,7 +14,7 @@ export function showPage({ title, html }: Page): void {
       panel = undefined;
     });
   }
-  panel.title = inert(title);
+  panel.title = escapeLabel(title);
   panel.webview.html = html;
   panel.reveal();
 }

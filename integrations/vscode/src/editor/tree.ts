@@ -1,10 +1,10 @@
-// The Test Explorer's items: projects, their YAML suites, and scenarios.
+// This module maintains the Test Explorer's items: projects, their YAML suites, and scenarios.
 import { basename, dirname, sep } from "node:path";
 import * as vscode from "vscode";
 import { ensure, groupBy } from "../../../../src/core/collections.js";
 import type { ListedScenario } from "../../../../src/core/schemas/scenario-list.js";
 import { Project } from "../core/project.js";
-import { inert, problemLines } from "../core/text.js";
+import { errorLines, escapeLabel } from "../core/text.js";
 import { signalOf } from "./cancelling.js";
 import { setupFor } from "./settings.js";
 
@@ -14,7 +14,7 @@ const NO_BASELINE = "no baseline";
 export interface Root {
   item: vscode.TestItem;
   project: Project;
-  /** The newest listing. Each waits for the one before, so that an older one cannot land last. */
+  /** This is the newest listing. Each listing waits for the one before, so that an older result cannot replace it. */
   listing?: Promise<void>;
 }
 
@@ -28,7 +28,10 @@ export class Tree {
     return [...this.roots.values()];
   }
 
-  /** Finds the projects anew. It lists the new ones, and those that hold a changed file, or else all. */
+  /**
+   * Searches for projects again, and lists the scenarios of each new project and of each that holds a `changed` file.
+   * Without `changed`, it lists the scenarios of all.
+   */
   async refresh(changed?: readonly string[]): Promise<void> {
     const folders = await projectFolders();
     for (const folder of this.roots.keys()) if (!folders.includes(folder)) this.roots.delete(folder);
@@ -51,7 +54,7 @@ export class Tree {
         item.error = undefined;
       } catch (error) {
         item.children.replace([]);
-        item.error = problemLines(error).map(inert).join(" ");
+        item.error = errorLines(error).map(escapeLabel).join(" ");
       }
       item.busy = false;
     };
@@ -63,7 +66,7 @@ export class Tree {
     return item.parent ? this.rootOf(item.parent) : this.roots.get(item.id);
   }
 
-  /** By name. */
+  /** Returns the name and the item of each scenario at or under `item`. */
   scenariosUnder(item: vscode.TestItem, excluded: readonly vscode.TestItem[] = []): [string, vscode.TestItem][] {
     if (excluded.includes(item)) return [];
     const name = this.names.get(item);
@@ -75,7 +78,7 @@ export class Tree {
     const uri = vscode.Uri.file(folder);
     const isTop = vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath === folder;
     const label = isTop ? basename(folder) : vscode.workspace.asRelativePath(uri);
-    const item = this.controller.createTestItem(folder, inert(label));
+    const item = this.controller.createTestItem(folder, escapeLabel(label));
     return { item, project: new Project(folder, () => setupFor(uri)) };
   }
 
@@ -95,23 +98,23 @@ export class Tree {
     const { name, file, line, tags, has_baseline } = scenario;
     const item = this.child(parent, ["scenario", file, name], name, file);
     item.range = line === null ? undefined : new vscode.Range(line - 1, 0, line - 1, 0);
-    item.tags = tags.map((tag) => new vscode.TestTag(inert(tag)));
+    item.tags = tags.map((tag) => new vscode.TestTag(escapeLabel(tag)));
     if (!has_baseline) item.description = NO_BASELINE;
     else if (item.description === NO_BASELINE) item.description = "";
     this.names.set(item, name);
     return item;
   }
 
-  /** An item that is there already is kept, and with it its last result. */
+  /** Reuses an existing item if there is one, so that it keeps its last result. */
   private child(parent: vscode.TestItem, key: string[], label: string, file: string): vscode.TestItem {
     const id = JSON.stringify(key);
     const item = parent.children.get(id) ?? this.controller.createTestItem(id, "", vscode.Uri.file(file));
-    item.label = inert(label);
+    item.label = escapeLabel(label);
     return item;
   }
 }
 
-/** Each folder with a config, and each workspace folder that has only what `record -- COMMAND` wrote. */
+/** A project is a folder with a config, or a workspace folder that has only the files from `record -- COMMAND`. */
 async function projectFolders(): Promise<string[]> {
   const configs = await vscode.workspace.findFiles("**/agentdiff.toml", NOT_PROJECTS);
   const folders = configs.map(({ fsPath }) => dirname(fsPath));
