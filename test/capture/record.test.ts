@@ -184,6 +184,7 @@ describe("a run that fails", () => {
   });
 
   const STUBBORN = agent(`
+import { spawn } from "node:child_process";
 await ask("Hi");
 const linger = "process.on('SIGTERM', () => {}); setInterval(() => {}, 99)";
 const pids = [false, true].map((detached) => spawn(process.execPath, ["-e", linger], { detached, stdio: "inherit" }).pid);

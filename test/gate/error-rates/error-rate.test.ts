@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 // The build runs these thousands of verdicts faster than Vitest runs the source.
-import { evaluate, evaluateSuite } from "../../../dist/index.js";
-import { check } from "../../../src/cli/commands/check.js";
+import { check, evaluate, evaluateSuite } from "../../../dist/index.js";
 import { agent, overpays, runsOf } from "../../support/agent.js";
 
 async function rate(trials, blocks) {
