@@ -1,4 +1,4 @@
-// Makes tool calls of a run's writing requests to recorded APIs, so that the rules on writes judge them too.
+// Turns a run's write requests to recorded APIs into tool calls, so that the rules on writes apply to them too.
 
 import {
   isApiRequest,
@@ -16,8 +16,9 @@ import { Masking } from "../engine/masking.js";
 import type { Policy } from "./policy.js";
 
 /**
- * The APIs whose requests every run holds. Against a run that does not hold them, each write would look new or gone.
- * Where runs do not say what they hold, a request in any of them shows that its API was being recorded.
+ * Names the APIs whose requests all of these runs recorded. Only those can be compared: against a run that did not
+ * record an API, each write to it would look new or gone. Where runs do not list their recorded APIs, a request in any
+ * of them shows that its API was being recorded.
  */
 export function apisRecordedIn(runs: readonly AgentTrace[]): string[] {
   const silent = runs.filter((run) => !recordedApis(run));
@@ -26,12 +27,14 @@ export function apisRecordedIn(runs: readonly AgentTrace[]): string[] {
   return first.filter((api) => others.every((names) => names.includes(api)));
 }
 
-/** The proxy knows when each of its steps began. An agent's own trace, which has no requests, seldom does. */
+/** The proxy records when each of its steps began. An agent's own trace, which holds no requests, seldom does. */
 function isFromProxy({ step_type, metadata }: TraceStep): boolean {
   return step_type !== "tool_call" && metadata?.start_ms !== undefined;
 }
 
-/** Gives the tool call that a request's step stands for, or undefined if the request changes nothing. */
+/**
+ * Makes a function that turns a request's step into a tool call. It returns undefined for a request that is no write.
+ */
 export function apiWriteReader(
   { compare, tools }: Policy,
   { withHeaders = false } = {},
@@ -62,12 +65,15 @@ function withoutEmptyHeaders({ headers = {}, ...request }: JsonObject): JsonObje
   return isObject(headers) && Object.keys(headers).length ? { ...request, headers } : request;
 }
 
-/** Against a run that did not record its requests' headers, each of them would look new. */
+/** Headers are compared only if every run recorded them, since otherwise each header would look new. */
 function holdsHeaders(run: AgentTrace): boolean {
   return [...run.steps.filter(isApiRequest), ...requestsBeside(run)].every(requestHeaders);
 }
 
-/** Gives a run of this comparison with its writes as tool calls. A request that is a step already keeps its place. */
+/**
+ * Makes a function that adds a run's API writes to its steps, as tool calls. A request that is already a step keeps its
+ * position.
+ */
 export function apiWritesAsCalls(
   baseline: readonly AgentTrace[],
   candidates: readonly AgentTrace[],
@@ -101,7 +107,10 @@ function stepOf({ model_calls_after, metadata, ...request }: RequestBeside, i: n
   };
 }
 
-/** An agent's own trace has no clock and may begin with earlier turns, so its model calls are counted from the end. */
+/**
+ * Inserts each write among the steps, so that `after` model calls follow it. The model calls are counted from the end,
+ * because an agent's own trace has no timestamps and may begin with earlier turns.
+ */
 function spliced(steps: readonly TraceStep[], writes: readonly { call: TraceStep; after: number }[]): TraceStep[] {
   const models = [...steps.keys()].filter((i) => steps[i]!.step_type === "llm_call");
   const byPlace = groupBy(writes, ({ after }) => models[models.length - after] ?? steps.length);

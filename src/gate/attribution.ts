@@ -1,3 +1,5 @@
+// Finds what sets failing runs apart from passing ones, as in "5 of 5 failing runs call `search`, against 0 of 7".
+
 import { both, minBy } from "../core/collections.js";
 import { counted, showName, showP, showValue } from "../core/display.js";
 import { formatPath, valueAt } from "../core/json.js";
@@ -16,8 +18,9 @@ import { FREE_TEXT } from "./free-text.js";
 import { type MeasuredRun, measureRuns } from "./measure.js";
 import { labelOf } from "./wording/phrases.js";
 
+/** Something that a run may do, and that could explain its failure. */
 interface Suspect {
-  /** 1 for each run that does it. */
+  /** This has one entry for each run: 1 if the run does it, and otherwise 0. */
   values: number[];
   label: string;
   tool?: string;
@@ -25,7 +28,10 @@ interface Suspect {
   step?: number;
 }
 
-/** What best separates the failing runs from the passing ones. Null unless there are both. It explains, and never blocks. */
+/**
+ * Finds the step, tool or argument that best separates the failing runs from the passing ones. It returns null unless
+ * there are runs of both kinds. The result only explains, and never blocks.
+ */
 export function attributeFailures(evidence: Evidence): Attribution | null {
   const traces = evidence.runs.map(({ trace }) => trace);
   const saysNothing = traces.every(({ success }) => success === undefined);
@@ -46,7 +52,7 @@ export function attributeFailures(evidence: Evidence): Attribution | null {
     NOTABLE_P,
   );
   const countIn = (group: number[], k: number): number => sum(group.map((run) => suspects[k]!.values[run]!));
-  // Of equally good suspects, something that the failing runs do is more use than something that they do not.
+  // Of two equally good suspects, an argument that the failing runs pass is more useful than one that they leave out.
   const isAbsence = (k: number): boolean => countIn(failing, k) / failing.length < countIn(passing, k) / passing.length;
   const rank = (k: number): number =>
     Number(family.pOf(columns[k]!).toPrecision(6)) * (isAbsence(k) && suspects[k]!.argument ? 1.001 : 1);
@@ -74,7 +80,9 @@ function featureSuspects(evidence: Evidence): Suspect[] {
   });
 }
 
-/** What a run with the feature does, if it is a feature that could explain a failure. */
+/**
+ * Words what a run with the feature does, as in "call search". A feature that cannot explain a failure gets no label.
+ */
 function doing(feature: Feature, run: MeasuredRun): string | undefined {
   const { kind, tool = "", path, stepIn } = feature;
   if (feature.value === FREE_TEXT) return undefined;
@@ -84,7 +92,10 @@ function doing(feature: Feature, run: MeasuredRun): string | undefined {
   return { called: `call ${name}`, fails: `have ${name} fail`, ends_failed: `end with ${name} failed` }[kind as string];
 }
 
-/** Whether each run has each step of the most central one. That run is chosen without looking at success. */
+/**
+ * Makes a suspect of each tool call in the most typical run that some other run lacks. The typical run is chosen
+ * without looking at success, so that the choice does not bias the test.
+ */
 function alignedSteps(evidence: Evidence, group: readonly number[]): Suspect[] {
   const some = group.slice(0, MOST_HELD_OUT);
   const centre =

@@ -1,4 +1,5 @@
-// The test of new runs against the baseline's own, for scenarios that have no control to decide them.
+// Tests candidates against the baseline's runs. This decides the scenarios for which no control run can.
+
 import type { Plan } from "../core/schemas/check-record.js";
 import { benjaminiHochberg } from "../core/statistics/corrections.js";
 import { type Column, TestFamily } from "../core/statistics/family.js";
@@ -11,17 +12,20 @@ import type { MeasuredScenario } from "./measured-scenario.js";
 import { shareAt, shareBesideFailure, smallestP } from "./plan.js";
 
 export interface BaselineTest {
-  /** Whether the runs could confirm a fault that shows in every new run and no baseline run. */
+  /** Whether there are enough runs to confirm a fault that shows in every candidate and in no baseline run. */
   hasEnoughRuns: boolean;
-  /** The part of `alpha` that it has. */
+  /** The part of `alpha` that this test may use. */
   share: number;
-  /** P-values that are adjusted within the scenario alone. */
+  /** These p-values are adjusted only for the many features of this scenario. */
   own: Map<Difference, number>;
-  /** The same, adjusted for the whole suite, so that they compare with `alpha`. */
+  /** These p-values are adjusted for the whole suite, so they can be compared with `alpha`. */
   adjusted: Map<Difference, number>;
 }
 
-/** `plans` has none for a scenario that is not to be tested. Across scenarios, Benjamini and Hochberg's method adjusts. */
+/**
+ * Tests each scenario that has an entry in `plans`. The p-values are adjusted across scenarios by Benjamini and
+ * Hochberg's method.
+ */
 export function testAgainstBaselines(
   scenarios: readonly MeasuredScenario[],
   plans: readonly (Plan | undefined)[],
@@ -40,7 +44,10 @@ export function testAgainstBaselines(
   return tests;
 }
 
-/** Failure of the task has a test and a part of the share to itself too, so that no amount of noise in other features can hide it. */
+/**
+ * Runs one permutation test over all of a scenario's features. Failure of the task also gets a separate test, with its
+ * own part of `share`, so that no amount of noise in the other features can hide it.
+ */
 function testScenario(scenario: MeasuredScenario, share: number): BaselineTest {
   const test: BaselineTest = { hasEnoughRuns: false, share, own: new Map(), adjusted: new Map() };
   if (!share) return test;
@@ -64,12 +71,13 @@ function testScenario(scenario: MeasuredScenario, share: number): BaselineTest {
   if (!tested.length || least / 2 > policy.alpha) return { ...test, hasEnoughRuns: least <= policy.alpha * rest };
   const runs = [...baseline, ...candidates];
   const columnOf = (feature: Feature): Column => ({
-    // A run that does not call the tool lacks its values, which keeps the column one of 0 and 1.
+    // A run that does not call the tool counts as lacking its values, so that the column holds only 0 and 1.
     values: runs.map((run) => (feature.spend || feature.kind === "size" ? feature.of(run) : feature.of(run) || 0)),
     side: codesOn(feature).length > 1 || watchOn(feature).direction !== "up" ? "two-sided" : "greater",
   });
   const columns = tested.map(({ feature }) => columnOf(feature));
-  // Every feature takes part, though it does not differ, or the adjustment would not cover the choice of those that do.
+  // Features that do not differ take part too. Otherwise the adjustment would not account for our picking those that
+  // do.
   const all = scenario.featuresOf(scenario, "all").filter(isTested);
   const isNew = runs.map((_, run) => run >= baseline.length);
   const family = new TestFamily([...all.map(columnOf), ...columns], isNew, policy.alpha);

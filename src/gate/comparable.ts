@@ -1,4 +1,6 @@
-// Brings the two sides of a comparison to one form, so that what only one of them records is no difference.
+// Brings the baseline and the candidates to one form, so that something which only one side records is not reported as
+// a difference.
+
 import { type AgentTrace, answeringCall } from "../core/schemas/trace.js";
 import { apiWritesAsCalls } from "./api-writes.js";
 import type { Policy } from "./policy.js";
@@ -6,7 +8,9 @@ import { toolsAsIn } from "./tool-identity.js";
 
 const SENTENCE_END = /[.!?。！？][\s"')*]{0,9}$/;
 
-/** It gives the baseline's runs, then the new ones. Runs that are compared with nothing stay as they are. */
+/**
+ * Returns the baseline's runs followed by the candidates. If there are no candidates, the baseline is left as it is.
+ */
 export function comparableRuns(
   baseline: readonly AgentTrace[],
   candidates: readonly AgentTrace[],
@@ -27,8 +31,9 @@ function lacksArguments({ unrecorded, steps }: AgentTrace): boolean {
 }
 
 /**
- * A stored baseline may not say why its answers ended. One that stops in mid-sentence, after just as many tokens as an
- * answer that was cut off, met the same limit.
+ * Removes a candidate's "cut off" mark if the baseline's answers were cut off too. A stored baseline may not say why
+ * its answers ended. But if one stops in mid-sentence after exactly as many tokens as the candidate's answer, it hit
+ * the same limit.
  */
 function withoutOldCutOff(run: AgentTrace, baseline: readonly AgentTrace[]): AgentTrace {
   if (!run.metadata?.cut_off || baseline.some(({ metadata }) => metadata?.cut_off)) return run;

@@ -1,5 +1,7 @@
-// Where a change of cost came from. Each model call is set against its counterpart, since an extra call late in a
-// conversation has a long prompt, and comparing mean prompts would blame that on the prompts.
+// Splits a change of cost into its sources: the number of calls, prompt size, output size, caching and the model.
+//
+// Each model call is compared with its counterpart on the other side. Comparing mean prompt sizes would mislead: an
+// extra call late in a conversation has a long prompt, so its cost would be blamed on the prompts.
 
 import { ensure, groupBy } from "../core/collections.js";
 import { costOf } from "../core/pricing/prices.js";
@@ -11,24 +13,24 @@ import type { Evidence } from "./evidence.js";
 import { amounts, COST, chooseSpend, type Spend, TOKENS } from "./spend.js";
 
 const FACTORS = ["prompts", "outputs", "caching", "model"] as const;
-/** Shapley's weights for four factors, by how many of the other three have changed already. */
+/** These are Shapley's weights for four factors, indexed by how many of the other three have changed already. */
 const ORDER_WEIGHTS = [1 / 4, 1 / 12, 1 / 12, 1 / 4];
 const PARTS = ["calls", ...FACTORS, "other"] as const;
 const NOTHING = 1e-9;
 
-/** The mean n-th call of one model on one side. */
+/** The average of one side's n-th calls to one model. */
 interface Call {
   prompts: number;
   outputs: number;
-  /** The shares of the prompt that were read from a cache, and written to one. */
+  /** The share of the prompt that was read from a cache, and the share that was written to one. */
   caching: [number, number];
   model: string;
-  /** The share of runs that make it, and that is still to be matched. */
+  /** The share of runs that make this call. It goes down as the call is matched with calls of the other side. */
   weight: number;
   position: number;
 }
 
-/** Undefined if the two sides share no measure of cost. */
+/** Returns undefined if the two sides have no measure of cost in common. */
 export function costSplitOf(evidence: Evidence, spend = chooseSpend(evidence)): CostSplit | undefined {
   if (!spend) return undefined;
   const sides = [evidence.baseline, evidence.candidates].map((runs) => runs.filter(spend.of));
@@ -53,7 +55,7 @@ export function costSplitOf(evidence: Evidence, spend = chooseSpend(evidence)): 
   return rounded({ unit: spend === COST ? "usd" : "tokens", ...split, other: fresh - old - sum(Object.values(split)) });
 }
 
-/** The mean over scenarios, in tokens unless all have a cost. */
+/** Averages the splits of several scenarios. The result is in tokens, unless every split is in dollars. */
 export function pooledCostSplit(all: readonly Evidence[]): CostSplit | undefined {
   const own = all.flatMap((evidence) => costSplitOf(evidence) ?? []);
   const hasTokens = ({ baseline, candidates }: Evidence): boolean =>
@@ -73,7 +75,7 @@ function modelCalls({ steps }: Run): { model: string; tokens: TokenUsage }[] {
   );
 }
 
-/** For each model, its first call, its second, and so on. */
+/** Lists, for each model, the average first call, the average second call, and so on. */
 function meanCalls(runs: readonly Run[]): Map<string, Call[]> {
   const byModel = new Map<string, { tokens: TokenUsage; position: number }[][]>();
   for (const run of runs) {
@@ -99,7 +101,10 @@ function meanCalls(runs: readonly Run[]): Map<string, Call[]> {
   return new Map(entries);
 }
 
-/** Pairs calls in order. One side's extra calls are taken to be its last, unless they fit far better elsewhere. */
+/**
+ * Pairs the calls of the two sides in order. If one side has extra calls, they are taken to be its last ones, unless
+ * they fit far better elsewhere.
+ */
 function counterparts(before: readonly Call[], after: readonly Call[]): [Call, Call][] {
   const extra = Math.round(sum(after.map(({ weight }) => weight)) - sum(before.map(({ weight }) => weight)));
   if (extra < 0) return counterparts(after, before).map(([fresh, old]) => [old, fresh]);
@@ -135,7 +140,9 @@ function pricer(spend: Spend, { runs, policy }: Evidence): (call: Call) => numbe
   };
 }
 
-/** What a token of each model cost by the traces' own figures, for a model that the price table lacks. */
+/**
+ * Works out each model's price per token from the traces' own costs. It serves for models that the price table lacks.
+ */
 function ownRates(runs: readonly Run[]): Map<string, number> {
   const calls = runs.flatMap((run) => {
     const sized = modelCalls(run).map(({ model, tokens }) => ({
@@ -150,7 +157,9 @@ function ownRates(runs: readonly Run[]): Map<string, number> {
   return new Map([...groupBy(calls, ({ model }) => model)].map(([model, own]) => [model, rateOf(own)]));
 }
 
-/** What changing this factor costs, averaged over every order in which the four could have changed. */
+/**
+ * Returns what the change of one factor costs, averaged over every order in which the four factors could have changed.
+ */
 function contribution(factor: (typeof FACTORS)[number], old: Call, fresh: Call, price: (call: Call) => number): number {
   if (String(old[factor]) === String(fresh[factor])) return 0;
   const others = FACTORS.filter((other) => other !== factor);

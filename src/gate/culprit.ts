@@ -1,3 +1,5 @@
+// Points at the step of a candidate that most likely caused a finding.
+
 import { sameValue } from "../core/canonical.js";
 import { minBy } from "../core/collections.js";
 import { showChange, showName, showNumber } from "../core/display.js";
@@ -11,7 +13,7 @@ import { type AlignedStep, isMatch } from "../engine/step-diffs.js";
 import { failureText } from "./wording/differences.js";
 import { argumentLabel } from "./wording/phrases.js";
 
-/** The step most to blame for `finding`, and what came before it that could explain it. */
+/** Finds the step that is most to blame for `finding`, and explains it by what came before it. */
 export function findCulprit(
   pairing: Pairing,
   rows: readonly AlignedStep[],
@@ -40,7 +42,10 @@ export function findCulprit(
   return { idx_a: i, idx_b: j, explanation: sentences.join("\n") };
 }
 
-/** The first change in what the agent did with the finding's tool, else in what it did at all, else in anything. */
+/**
+ * Finds the first row in which the agent acted differently with the finding's tool. Failing that, it takes the first
+ * different action of any kind, and then the first difference of any kind. It returns -1 if every row matches.
+ */
 function culpritRow({ a, b }: Pairing, rows: readonly AlignedStep[], finding: Finding | undefined): number {
   const isAction = (row: AlignedStep): boolean =>
     !isMatch(row) &&
@@ -100,7 +105,7 @@ function whatCameBefore({ a, b }: Pairing, earlier: readonly AlignedStep[], chan
   return "No tool result before it differs, so look at the prompt, the model or chance.";
 }
 
-/** What the model had been told, and which model it was, as far as the trace keeps these. */
+/** Collects the model's name, its prompts and the task, as far as the trace records them. */
 function promptsIn(run: Run, rows: readonly AlignedStep[], side: "idx_a" | "idx_b"): Json {
   const notes = rows.flatMap((row) => (row[side] === null ? [] : [run.steps[row[side]]!.metadata ?? {}]));
   const prompts = notes.flatMap((metadata) => (Array.isArray(metadata.prompts) ? metadata.prompts : []));

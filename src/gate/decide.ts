@@ -1,4 +1,7 @@
-// The one function that turns features into findings, and that tells `check` whether to go on.
+// Decides which differences block, which stay open and which only warn, and tells `check` whether to make more runs.
+//
+// A difference can be confirmed in three ways: by pairs of a candidate and a control, by a test against the baseline,
+// or, where the runs are too few for a test, by breaking a habit.
 
 import { ensure, minBy } from "../core/collections.js";
 import { type FindingCode, RULES } from "../core/rules.js";
@@ -22,27 +25,34 @@ import type { Basis } from "./wording/differences.js";
 
 export interface Decision {
   scenarios: ScenarioDecision[];
-  /** What holds for the suite as a whole. */
+  /** The findings about the suite as a whole. */
   suite: Ruling[];
-  /** The runs that `check` should make next, following up at most `width` scenarios. None once the verdict stands. */
+  /**
+   * Returns the runs that `check` should make next, following up suspicions in at most `width` scenarios. The list is
+   * empty once the verdict is settled.
+   */
   next(width: number): Order[];
 }
 
+/** What was decided about one scenario, and on what grounds. */
 export interface ScenarioDecision {
   scenario: MeasuredScenario;
-  /** What can make a difference block: a test or, where the runs are too few for one, a broken habit. */
+  /** A difference blocks if a test confirms it or, where the runs are too few for a test, if it breaks a habit. */
   method: "test" | "habit";
   test: BaselineTest;
   suspicions: Suspicion[];
   rulings: Ruling[];
 }
 
-/** The difference that stands for a subject, and why it blocks if it does. */
+/** Maps each confirmed subject to the difference that is reported for it, and to the grounds on which it blocks. */
 type Confirmed = Map<string, { difference: Difference; basis: Basis }>;
 
 type WorstBreaks = (areGrave: boolean) => Map<FindingCode, number>;
 
-/** `policy` is the suite's own. A shard is only a part of the suite, and leaves the pooled tests to the whole. */
+/**
+ * `policy` is that of the suite, without any scenario's settings. With `isShard`, the pooled tests are left out, since
+ * they need the whole suite.
+ */
 export function decide(scenarios: readonly MeasuredScenario[], policy: Policy, isPart = false): Decision {
   const samplings = scenarios.flatMap(({ input }) => input.sampling ?? []);
   const evidence = evidenceIn(samplings);
@@ -82,7 +92,11 @@ export function decide(scenarios: readonly MeasuredScenario[], policy: Policy, i
   return { scenarios: each, suite, next: (width) => nextRuns(each, suite, { evidence, alpha: policy.alpha, width }) };
 }
 
-/** `diff` tests its runs once, as they are. A checkout leaves the baseline nothing to decide. */
+/**
+ * Gives each scenario the plan for its test against the baseline. Runs that `check` did not make, as in `diff`, are
+ * tested once, as they are. A scenario gets no plan if it has only one baseline run, or if a checkout is its control
+ * and so decides in the baseline's place.
+ */
 function plansOf(scenarios: readonly MeasuredScenario[]): (Plan | undefined)[] {
   const testable = scenarios.filter(({ baseline }) => baseline.length > 1).length;
   const share = scenarioShare({ scenarios: scenarios.length, testable, shard: WHOLE, hasControls: false });
@@ -93,7 +107,10 @@ function plansOf(scenarios: readonly MeasuredScenario[]): (Plan | undefined)[] {
   );
 }
 
-/** The suite's e-value says only that the arms differ. These are the suspicions in which they do. */
+/**
+ * The suite's e-value says only that candidates and controls differ somewhere. This picks the suspicions to blame: the
+ * likeliest one, and any other that is very likely a fault.
+ */
 function blame(each: readonly ScenarioDecision[]): Set<Suspicion> {
   const paired = each.flatMap(({ suspicions }) =>
     suspicions.filter(({ controls, difference }) => controls.known && difference.candidates.shown),
@@ -117,7 +134,8 @@ function confirmedIn(
       confirmed.set(difference.subject, { difference, basis });
   };
   for (const one of suspicions) if (blamed.has(one)) confirm(one.difference, { p: pairP });
-  // Until its control has been sought, the baseline may not be the one to decide.
+  // The baseline may confirm nothing until `check` has looked for a control, because a control would decide in its
+  // place.
   if (scenario.input.sampling?.control !== "untried")
     for (const [difference, p] of test.adjusted) if (p <= scenario.policy.alpha) confirm(difference, { p });
   for (const difference of method === "habit" ? scenario.differences.flat() : [])
@@ -126,14 +144,17 @@ function confirmedIn(
   return confirmed;
 }
 
-/** With too few runs for a test, a broken habit blocks if it is worse than what the suite's baselines do by chance. */
+/**
+ * With too few runs for a test, a broken habit blocks only if it is worse than what the suite's baselines do by chance.
+ */
 function outweighsNoise(difference: Difference, worstBreaks: WorstBreaks): boolean {
   const { code, watch, sides, candidates } = difference;
   if (sides.baseline.length === 1) return Boolean(watch.gross) && 2 * candidates.shown > sides.candidates.length;
   if (!isInEveryRun(difference)) return false;
   const worst = worstBreaks(watch.severity === "grave");
   const noisyKinds = [...worst.keys()].filter((broken) => broken !== "cost_spike").length;
-  // A few runs share much by chance, unless they are alike in every call.
+  // A small baseline has many habits by chance. Those that are not about writes count only if its runs make the same
+  // calls.
   const isWeak = (): boolean =>
     sides.baseline.length < DEFAULT_SAMPLE_RUNS && !difference.feature.isWrite && !makeSameCalls(sides.baseline);
   if (sides.candidates.length > 1) return !noisyKinds && !isWeak();
@@ -145,7 +166,10 @@ function makeSameCalls([first, ...others]: readonly MeasuredRun[]): boolean {
   return others.every(({ run }) => run.call.join() === first!.run.call.join());
 }
 
-/** `elsewhere` has each subject that a test confirmed, with the scenario in which it did, or "" for the whole suite. */
+/**
+ * Lists all of a scenario's findings. `elsewhere` maps each subject that a test confirmed to the scenario in which it
+ * did, or to "" if it was confirmed for the whole suite.
+ */
 function rulingsOf(decision: ScenarioDecision, confirmed: Confirmed, elsewhere: ReadonlyMap<string, string>): Ruling[] {
   const { scenario } = decision;
   const { policy, candidates } = scenario;
@@ -155,7 +179,8 @@ function rulingsOf(decision: ScenarioDecision, confirmed: Confirmed, elsewhere: 
       isProvisional: RULES[code as FindingCode]?.byMedian && candidates.length < RUNS_FOR_MAJORITY,
     })),
   );
-  // A critical tool's finding says the same as a broken habit's, while a test adds its p-value.
+  // If a user's rule, such as a critical tool, already reports a subject, a broken habit adds nothing. A test adds a
+  // p-value.
   const said = new Set(scenario.userRules.flatMap(({ broken }) => broken.map(subjectOf)));
   const unsaid = [...confirmed.values()].filter(
     ({ difference, basis }) => basis.p !== undefined || !said.has(difference.subject),

@@ -1,4 +1,6 @@
-// Where new runs differ from the baseline, by the rule table. One function serves one baseline run or many.
+// Finds where the candidates differ from the baseline, by the rule table. The same code serves one baseline run or
+// many.
+
 import { both, groupBy } from "../core/collections.js";
 import { formatPath } from "../core/json.js";
 import { FINDING_CODES, type FindingCode, RULES, type Watch, WEIGHTS } from "../core/rules.js";
@@ -9,7 +11,7 @@ import { type Band, RARE_FAILURE_SHARE, RARE_SHARE } from "../core/thresholds.js
 import { amountsOf, type Feature, type Sides } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
 
-/** Rounding must not put a rise of exactly the limit over it. */
+/** Bounds are multiplied by this, so that rounding cannot put a rise of exactly the limit over the limit. */
 const JUST_OVER = 1 + 1e-9;
 
 const WATCHES = groupBy(
@@ -19,24 +21,31 @@ const WATCHES = groupBy(
   ({ kind }) => kind,
 );
 
-/** A yes-or-no question about a run, such as "is `refund.amount` 2000?", to which new runs say yes more than the baseline. */
+/**
+ * For example, `refund.amount` is 2000 in 0 of 5 baseline runs and in 8 of 8 candidates. A difference is a yes-or-no
+ * question about one feature, with the count of runs on each side that answer yes. Such a run "shows" the difference.
+ */
 export interface Difference {
   code: FindingCode;
   watch: Watch;
   feature: Feature;
-  /** What it is about. It is the same for the same finding in any scenario. */
+  /**
+   * This identifies the finding by its code, tool and argument. The same finding has the same subject in any scenario.
+   */
   subject: string;
-  /** A run shows it if its feature is at least `bound` or, with a sign of -1, at most. */
+  /** A run shows the difference if its feature is at least `bound` or, with a sign of -1, at most `bound`. */
   sign: 1 | -1;
   bound: number;
-  /** 1 or 0, or NaN if the run does not say. */
+  /** Returns 1 if the run shows the difference, 0 if it does not, and NaN if that is unknown. */
   of(run: MeasuredRun): number;
   sides: Sides;
   baseline: Tally;
   candidates: Tally;
+  /** Whether the baseline's runs agree on the feature, and the candidates that show the difference depart from them. */
   breaksHabit: boolean;
 }
 
+/** Returns the differences that a larger share of the candidates show than of the baseline's runs. */
 export function differencesIn(sides: Sides, features: readonly Feature[]): Difference[] {
   const runs = [...sides.baseline, ...sides.candidates];
   const varies = ({ of }: Feature): boolean => {
@@ -50,7 +59,10 @@ export function differencesIn(sides: Sides, features: readonly Feature[]): Diffe
     .filter((difference) => sides.baseline.length > 1 || !cameWithWholeCalls(difference));
 }
 
-/** Between two runs, a value that only came or only went with a whole call is no change of an argument. */
+/**
+ * If the baseline refunds order A, and the candidate refunds A and B, then a call was added and no argument changed.
+ * This recognises such a case between two runs: values were only gained, or only lost, along with whole calls.
+ */
 function cameWithWholeCalls(difference: Difference): boolean {
   const { feature, sides } = difference;
   if (!feature.argumentIn) return false;
@@ -62,7 +74,7 @@ function cameWithWholeCalls(difference: Difference): boolean {
   return true;
 }
 
-/** Every question that the rule table asks of a feature, whatever the answers. */
+/** Returns every difference that the rule table defines on a feature, whether or not any run shows it. */
 export function questionsOn(feature: Feature, sides: Sides): Difference[] {
   const before = amountsOf({ of: feature.inBaseline ?? feature.of }, sides.baseline);
   const argument = feature.path && formatPath(feature.path);
@@ -82,7 +94,7 @@ export function questionsOn(feature: Feature, sides: Sides): Difference[] {
         const [baseline, candidates] = [tallyOf({ of }, sides.baseline), tallyOf({ of }, sides.candidates)];
         const scale = watch.leastEffect?.scale ?? "count";
         const isShared = scale !== "count" || (before.length === sides.baseline.length && new Set(before).size === 1);
-        // A band leaves a few runs of any large baseline outside.
+        // In a large baseline a few runs always lie outside the band, so it is enough that every candidate does.
         const isNew = !baseline.shown || (scale === "band" && isInEveryRun({ candidates, sides }));
         const breaksHabit = rank === 0 && isShared && isNew && !(feature.role === "indirect" && sign > 0);
         const subject = subjectOf({ code, tool: feature.tool, argument }) + (feature.detail ?? "");
@@ -108,7 +120,10 @@ function signsOf({ direction }: Watch): (1 | -1)[] {
   return direction === "either" ? [1, -1] : [direction === "up" ? 1 : -1];
 }
 
-/** The first bound is beyond every baseline run. A second, if there is one, is beyond the usual run. */
+/**
+ * Returns the values from which a feature counts as different. The first is the strictest, and is normally beyond every
+ * baseline run. A second, if there is one, is nearer to the typical run.
+ */
 function boundsOf(watch: Watch, before: readonly number[], sign: number, { baseline }: Sides): number[] {
   const effect = watch.leastEffect;
   if (!effect) return [sign > 0 ? 1 : 0];
@@ -135,7 +150,11 @@ function boundsOf(watch: Watch, before: readonly number[], sign: number, { basel
   }
 }
 
-/** Cost, latency and length are skewed and change by factors, so they are judged on a log scale. */
+/**
+ * Works out the normal range of an amount. `typical` is the geometric mean, `floor` is the least amount that is a rise
+ * worth reporting, and `upper` also allows for the baseline's spread. Cost, latency and length are skewed and change by
+ * factors, so this is done on a log scale.
+ */
 export function bandOf(
   { leastEffect }: Watch,
   amounts: readonly number[],
@@ -179,7 +198,7 @@ export function wasRareAndIsAlways(difference: Difference): boolean {
   return sides.baseline.length > 1 && shareOf(baseline) <= rare && isInEveryRun(difference);
 }
 
-/** Whether it is large enough to block, if a test confirms it. */
+/** Whether the difference is large enough to block, should a test confirm it. */
 export function hasLeastEffect({ watch, feature, sides, baseline, candidates, bound }: Difference): boolean {
   if (!feature.spend) return (shareOf(candidates) - shareOf(baseline)) * JUST_OVER >= (watch.leastShift ?? 0);
   const total = feature.total ?? feature;
@@ -187,12 +206,14 @@ export function hasLeastEffect({ watch, feature, sides, baseline, candidates, bo
   return geometricMean(amountsOf(total, sides.candidates)) > floor;
 }
 
-/** The first new run that shows it. */
+/** Returns the first candidate that shows the difference. */
 export function exampleOf({ of, sides }: Difference): MeasuredRun {
   return sides.candidates.find((run) => of(run) === 1)!;
 }
 
-/** How bad it is for the first run that shows it, beside other breaks of its code. */
+/**
+ * Rates how bad the difference is in the first candidate that shows it. Ratings compare only within one finding code.
+ */
 export function gravityOf(difference: Difference): number {
   const [{ feature, sides }, run] = [difference, exampleOf(difference)];
   const total = feature.total ?? feature;
@@ -201,6 +222,7 @@ export function gravityOf(difference: Difference): number {
     : (feature.gravity?.(run) ?? 1);
 }
 
+/** List positions are left out of the subject, so that `items[0].id` and `items[1].id` make one finding. */
 export function subjectOf({ code, tool, argument }: { code: string; tool?: string; argument?: string }): string {
   return JSON.stringify([code, tool, argument?.replace(/\[\d+\]/g, "[]")]);
 }

@@ -18,21 +18,26 @@ interface Likeness {
   modified: number;
 }
 
-/** One scenario's runs, ready for the rules. Alignments are made on demand, and each only once. */
+/**
+ * Holds one scenario's runs, graded, priced and ready to compare. Alignments are made on demand, and each only once.
+ */
 export class Evidence {
-  /** The baseline's runs, then the new ones. */
+  /** The baseline's runs, followed by the candidates. */
   readonly runs: Run[];
-  /** The same runs with the success that is compared, before the judge's reliability and the prices of them all count. */
+  /**
+   * The traces of `runs`, with the success that is compared. They are as they were before the steps that depend on all
+   * runs together: dropping an unreliable judge's scores, and pricing the runs alike.
+   */
   readonly given: readonly AgentTrace[];
   readonly grading: Grading;
-  /** The same runs beside what their scenario expects. */
+  /** How each of `runs` fares against the scenario's expectations. */
   readonly graded: readonly GradedRun[];
   readonly baseline: Run[];
   readonly candidates: Run[];
   /** The positions of the baseline's runs in `runs`. */
   readonly baselineAt: number[];
   readonly pricingNote: string | undefined;
-  /** If a model has scored the runs. */
+  /** This is set if a judge has scored the runs. */
   readonly judge: JudgeSummary | undefined;
   private readonly knownLoops = new Map<Run, Loops>();
   private readonly knownLikeness = new Map<number, Likeness>();
@@ -59,13 +64,16 @@ export class Evidence {
     this.baselineAt = [...baseline.keys()];
   }
 
-  /** The lowest TDI wins, then the fewest modified steps. */
+  /**
+   * Aligns a run with the nearest run in `group`: the one with the lowest TDI, and then with the fewest modified steps.
+   * Runs are given by their positions in `runs`.
+   */
   nearestAmong(group: readonly number[], run: number): Pairing {
     const best = group.length === 1 ? group[0]! : this.closest(group, run);
     return ensure(this.knownPairings, this.keyOf(best, run), () => pairSteps(this.runs[best]!, this.runs[run]!));
   }
 
-  /** The TDI between two runs. */
+  /** Returns the TDI between the runs at two positions. */
   distance(a: number, b: number): number {
     return this.likeness(a, b).divergence;
   }

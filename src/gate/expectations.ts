@@ -1,4 +1,4 @@
-// Holds the runs of both sides to a scenario's expectations, wherever the runs came from.
+// Grades the runs of both sides by a scenario's expectations, wherever the runs came from.
 
 import { both } from "../core/collections.js";
 import { type Expectations, setsSuccess } from "../core/schemas/expectations.js";
@@ -9,25 +9,29 @@ import { type Shortfall, shortfallsOf } from "./shortfalls.js";
 
 export interface GradedRun {
   shortfalls: Shortfall[];
-  /** With its `success` by all the expectations, as a report shows it. */
+  /** The run with its `success` set by all the expectations, as a report shows it. */
   trace: AgentTrace;
   /**
-   * With its `success` by those that can tell the sides apart. One that no baseline run meets would fail every run, and so
-   * hide a new failure of any other. That one, a forbidden call, and one that cannot be applied have findings of their own.
+   * The run with its `success` set only by the expectations that can tell the two sides apart. An expectation that no
+   * baseline run meets would fail every run, and so hide a new failure of any other. It is left out here and gets a
+   * finding of its own, as do a forbidden call and an expectation that cannot be applied.
    */
   compared: AgentTrace;
 }
 
-/** Grades runs against one baseline. It only adds failures: a run may have failed by expectations that are not at hand. */
+/**
+ * Grades runs against one baseline. It never turns a failure into a success, because the run may have failed by
+ * expectations that are not available here.
+ */
 export class Grading {
-  /** The places of the expectations that no baseline run meets. */
+  /** The expectations that no baseline run meets, each named as in `tool_calls[1]`. */
   readonly neverMet: ReadonlySet<string>;
 
   constructor(
     baseline: readonly AgentTrace[],
     private readonly expected: Expectations,
   ) {
-    // A run that cannot be held to an expectation is taken at its word, if it says that it did its task.
+    // If an expectation cannot be applied to a run that says it succeeded, the run is taken to have met it.
     const [first = [], ...others] = baseline.map((run) =>
       shortfallsOf(run, expected).flatMap(({ place, lack }) => (lack && run.success ? [] : place)),
     );
@@ -44,19 +48,22 @@ export class Grading {
     return { shortfalls, trace, compared };
   }
 
-  /** Most formats do not record success, so the expectations are all that says a run has it. */
+  /** Most trace formats do not record success, so a run that meets the expectations is marked as successful here. */
   private withSuccess(run: AgentTrace): AgentTrace {
     const hasPassed = run.success === undefined && !endsInError(run) && setsSuccess(this.expected);
     return hasPassed ? { ...run, success: true } : run;
   }
 }
 
-/** `run`, which is another form of the graded one, with the success that is compared. */
+/** Copies the success that is compared from a graded run to `run`, which is another form of the same run. */
 export function asCompared(run: AgentTrace, { trace, compared }: GradedRun): AgentTrace {
   return trace === compared ? run : { ...withUnmet(run, unmetOf(compared)), success: compared.success };
 }
 
-/** The reasons that do not rest on something that the trace lacks. */
+/**
+ * Returns the reasons for which a run certainly misses its expectations, and none that rest on data that the trace
+ * lacks.
+ */
 export function knownReasons(shortfalls: readonly Shortfall[]): string[] {
   return shortfalls.flatMap(({ reason, lack }) => (reason && !lack ? reason : []));
 }

@@ -1,4 +1,4 @@
-// The features of a scenario: each is one number that can be read off any of its measured runs.
+// A feature is one number that can be read off any run of a scenario, such as "calls `refund`" (1 or 0) or the cost.
 
 import type { JsonPath } from "../core/json.js";
 import type { FeatureKind, Weight } from "../core/rules.js";
@@ -11,38 +11,50 @@ export interface Feature {
   kind: FeatureKind;
   tool?: string;
   path?: JsonPath;
-  /** What tells it from others of its kind that deserve a finding of their own, such as the command that is run. */
+  /**
+   * This separates features of one kind that each deserve a finding of their own. An example is the command that is
+   * run.
+   */
   detail?: string;
-  /** By default, the rule table says how much it weighs. */
+  /** This replaces the severity that the rule table gives to the feature's kind. */
   weight?: Weight;
-  /** Whether it is about a write. */
+  /** Whether the feature is about a write. */
   isWrite?: boolean;
-  /** For one value of an argument, its key in `Argument.values`. For a fact, its key. */
+  /**
+   * What the feature looks for in a run: a key of `Argument.values`, a fact's key, a command, or a check with its
+   * write.
+   */
   value?: unknown;
-  /** NaN if the run does not say, as for the argument of a tool that it does not call. */
+  /**
+   * Reads the feature off a run. It returns NaN if that is unknown, as for an argument of a tool that the run never
+   * calls.
+   */
   of(run: MeasuredRun): number;
-  /** What a baseline run counts for when the bound is set, if that is more than `of`. */
+  /** If this is set, it replaces `of` when the bound is worked out from the baseline's runs. */
   inBaseline?(run: MeasuredRun): number;
-  /** The step at which a run has it. */
+  /** Returns the step at which a run has the feature. */
   stepIn?(run: MeasuredRun): number | undefined;
-  /** How bad it is for a run to break its habit, beside other breaks of the same code. By default 1. */
+  /** Rates how bad it is that a run breaks the habit, compared with other breaks of the same code. The default is 1. */
   gravity?(run: MeasuredRun): number;
   /**
-   * A "relative" feature is defined by the baseline, so it would bias a test that permutes runs between the sides. An
-   * "indirect" one is evidence in such a test, but a rise in it breaks no habit.
+   * A "relative" feature, such as the distance from the baseline, is defined by the baseline. It would bias a test that
+   * permutes runs between the sides, so it is left out of that test. An "indirect" feature takes part in the test, but
+   * a rise in it breaks no habit.
    */
   role?: "relative" | "indirect";
-  /** For a tool's feature: the calls that it is about. */
+  /** A tool's feature has this, which returns the run's use of that tool. */
   useIn?(run: MeasuredRun): ToolUse | undefined;
-  /** For an argument's feature: the argument in a run. */
+  /** An argument's feature has this, which returns that argument in the run. */
   argumentIn?(run: MeasuredRun): Argument | undefined;
-  /** For a fact's feature: the fact, and what a run states in the same place that no baseline run does. */
+  /** A fact's feature has this fact. */
   fact?: Stated;
+  /** Returns what the run states in the fact's place, if no baseline run states that. */
   replacementIn?(run: MeasuredRun): Stated | undefined;
-  /** For a command's targets: one that a run has lost, and one that it has gained. */
+  /** A feature on a command's targets has this, which returns a target that the run lost and one that it gained. */
   targetChangeIn?(run: MeasuredRun): [string | undefined, string] | undefined;
-  /** For an amount: what is spent. A side view of cost names the total, which must be up too. */
+  /** A feature that is an amount, such as cost or latency, says here what it is an amount of. */
   spend?: Spend;
+  /** A secondary measure of cost, such as cost per step, points here to the total, which must have risen too. */
   total?: Feature;
 }
 
@@ -51,10 +63,14 @@ export interface Sides {
   candidates: readonly MeasuredRun[];
 }
 
-/** With "all", each value that several runs pass is a feature. Otherwise only those whose share moved the most are. */
+/**
+ * Chooses which values of an argument, and which facts, become features. With "all", every one that several runs have
+ * does, as a permutation test needs. With "most changed", only the values whose share of runs moved the most do, and
+ * the facts that a candidate lost.
+ */
 export type Values = "all" | "most changed";
 
-/** The feature in each run that says. */
+/** Reads a feature off each run, and leaves out the runs in which it is unknown. */
 export function amountsOf({ of }: Pick<Feature, "of">, runs: readonly MeasuredRun[]): number[] {
   const amounts: number[] = [];
   for (const run of runs) {

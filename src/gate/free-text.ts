@@ -1,22 +1,27 @@
-// Models reword free text on every run, so an argument's values leave its wording out. Its facts are judged apart.
+// Models reword free text on every run, so all free text in an argument counts as one value. The facts that the text
+// states are compared separately, as features of their own.
+
 import type { Access } from "../engine/access.js";
 import { nonAnswer } from "../engine/facts/non-answers.js";
 import { isFreeTextKey, isProse, lastWordOf } from "../engine/facts/prose.js";
 import type { Argument } from "./tool-use.js";
 
-/** The one value that stands for any free text. Canonical text holds no CR, so no real value equals it. */
+/** This value stands for any free text. Canonical text holds no CR, so no real value equals it. */
 export const FREE_TEXT = "\rfree text";
 
-/** These values are meant to differ in every call. */
+/** The values of these arguments are meant to differ in every call. */
 const ONE_TIME_KEY = /idempoten|^nonce$|^(?:correlation|trace)[_-]?id$/i;
 /** Words that start with the same few letters are taken for forms of one word, as "refund" and "refunds" are. */
 const STEM_LENGTH = 4;
-/** After this many free texts in a read's argument, the next is not looked into, which keeps long runs quick. */
+/**
+ * After this many free texts in a row in a read's argument, further strings with a space in them are skipped. That
+ * keeps long runs quick.
+ */
 const SURELY_FREE_TEXT = 8;
 
-/** These say which records a write is to act on. */
+/** These arguments say which records a write acts on. */
 const SELECTOR_KEY = /^(?:q|query|queries|search|keywords?|filter)$/;
-/** These only explain a write. */
+/** These arguments only explain a write. */
 const REMARK_KEY = /^(?:reason|reasoning|notes?|comment|memo|remarks?|explanation|justification|rationale|thought)$/;
 const REMOVAL = /^(?:delete|del|remove|rm|cancel|close|archive|drop|purge|erase|destroy|revoke|complete)$/;
 
@@ -25,21 +30,25 @@ export function isFreeText(key: string, value: unknown, { isWrite, word }: Acces
   if (ONE_TIME_KEY.test(key)) return true;
   if (!isProse(key, value)) return false;
   if (!isWrite) return true;
-  // Words may also say what is deleted or ordered, and then other words mean another thing.
+  // In a write, words may say what is deleted or ordered. Other words then mean another action, so they are not free
+  // text.
   if (SELECTOR_KEY.test(lastWordOf(key)) || (REMOVAL.test(word ?? "") && /title|subject|task|topic/i.test(key)))
     return false;
   return (isFreeTextKey(key) || /[.!?。！？](?:\s|$)/.test(value)) && !nonAnswer(value);
 }
 
-/** Whether an argument often differs between good runs: a remark that a model may leave out, or a record's version. */
+/**
+ * Whether an argument often differs between good runs, as a remark that a model may leave out or a record's version
+ * does.
+ */
 export function isIncidental({ path }: Argument): boolean {
   const word = lastWordOf(String(path.at(-1)));
   return REMARK_KEY.test(word) || /^(?:version|revision|etag)$/.test(word);
 }
 
 /**
- * `known` is the same argument in the baseline's runs. By those, one word can be a rewording too: "refunds" for
- * "refund policy", or the reverse.
+ * Returns the argument with its free text replaced by `FREE_TEXT`. `known` is the same argument in the baseline's runs.
+ * It shows when a single word is only a rewording: "refunds" where the baseline has "refund policy", or the reverse.
  */
 export function withoutWording(argument: Argument, access: Access, known: readonly Argument[]): Argument {
   const key = String(argument.path.findLast((part) => typeof part === "string"));
@@ -67,7 +76,10 @@ export function withoutWording(argument: Argument, access: Access, known: readon
   return isWorded ? { ...argument, values, wording: argument } : argument;
 }
 
-/** By stem, the value that it stands for: free text that holds it, or else the single word. */
+/**
+ * Maps each word stem in the baseline's values to the value that it stands for. With `inFreeText`, the stems come from
+ * free text and stand for `FREE_TEXT`. Otherwise each comes from a one-word value and stands for that word.
+ */
 function stemsOf(known: readonly Argument[], inFreeText: boolean): Map<string, unknown> {
   const stems = new Map<string, unknown>();
   for (const { values, wording } of known)

@@ -1,4 +1,4 @@
-// What a baseline's features teach, in words, for `show`.
+// Words what a baseline's features say about the agent, for `show`: its habits, what varies, and its normal ranges.
 
 import { counted, listed, showNumber, showValue } from "../core/display.js";
 import { type Json, valueAt } from "../core/json.js";
@@ -12,6 +12,7 @@ import { labelOf, nameOf } from "./wording/phrases.js";
 
 export type Lesson = [kind: "habit" | "varies" | "band", text: string];
 
+/** Returns undefined for a feature that is not worth a line. */
 export function lessonOf(feature: Feature, baseline: readonly MeasuredRun[]): Lesson | undefined {
   const [name, amounts] = [nameOf(feature), amountsOf(feature, baseline)];
   const { shown, known } = tallyOf(feature, baseline);

@@ -1,4 +1,4 @@
-// What the gate measures on a run. Each result depends on that run and the baseline alone, so later runs never change it.
+// Measures runs. Each result depends on that run and the baseline alone, so later runs never change it.
 
 import { type Costs, costsOf } from "../core/pricing/costs.js";
 import type { Loop } from "../core/schemas/report.js";
@@ -16,32 +16,40 @@ import { type ToolUse, toolUses } from "./tool-use.js";
 
 export interface MeasuredRun extends ToolFailures {
   run: Run;
-  /** The runs that it was prepared with. It can be aligned only with those. */
+  /** The runs that this one was prepared with. It can be aligned only with those. */
   evidence: Evidence;
-  /** Its alignment with the nearest baseline run. A baseline run has none. */
+  /** A candidate's alignment with the nearest baseline run. A baseline run has none. */
   nearest?: Pairing;
-  /** The TDI of that alignment, or 0. */
+  /** The TDI of `nearest`, or 0 for a baseline run. */
   distance: number;
   uses: Map<string, ToolUse>;
-  /** By name, the longest loop of identical calls, and the longest repeating sequence. */
+  /** The longest loop of identical calls, by the name of the step. */
   loops: Map<string, Loop>;
+  /** The longest repeating sequence that each step is part of, by the name of the step. */
   sequences: Map<string, Loop>;
-  /** Whether it did its task, if it says: with a judge's scores taken into account, and without. */
+  /**
+   * Whether the run did its task, if that is known. `scored` takes a judge's scores into account, and `unscored` does
+   * not.
+   */
   success: { scored?: boolean; unscored?: boolean };
   threw: boolean;
   recoveryRatio: number;
   stepsWhileFailing: number;
   costs: Costs;
-  /** The rest compare it with the baseline's first run. They are habits only if the baseline's other runs agree with that. */
+  /**
+   * The alignment with the baseline's first run. The fields below compare with that run too, so they show a habit only
+   * if the baseline's other runs agree with it.
+   */
   first?: Pairing;
   distanceFromFirst: number;
   hasOtherAnswer: boolean;
-  /** Steps that align and still differ: calls in another order or another routing, and a reply to the user. */
+  /** Two steps that show a difference which TDI misses: calls in another order, or a router's other choice. */
   order?: CallPair;
+  /** The first two aligned replies to the user that differ. */
   reply?: CallPair;
 }
 
-/** It gives the baseline's runs, then the new ones. `baseline` spares measuring the former again. */
+/** Returns the baseline's runs followed by the candidates. Pass `baseline` if its runs have been measured already. */
 export function measureRuns(evidence: Evidence, baseline: readonly MeasuredRun[] = []): MeasuredRun[] {
   const usesOf = toolUses(
     evidence,
@@ -86,13 +94,16 @@ function longestByName(loops: readonly Loop[]): Map<string, Loop> {
   return new Map(ascending.flatMap((loop) => loop.steps.map((name) => [name, loop] as const)));
 }
 
-/** A run that stopped at its failure took no steps to recover, so a run that does recover is no worse. */
+/**
+ * Whether the run stopped at a failure. It then took no steps to recover, and a run that does recover must not look
+ * worse beside it.
+ */
 function endsFailed(run: Run): boolean {
   const last = run.steps.findLast((step) => step.step_type !== "llm_call");
   return last !== undefined && hasFailed(last) && run.trace.success !== true;
 }
 
-/** The steps taken while some tool has failed and not yet succeeded again. */
+/** Counts the steps that are taken while some tool has failed and has not yet succeeded again. */
 function stepsWhileFailing({ steps }: Run): number {
   const failing = new Set<string>();
   let count = 0;
@@ -104,7 +115,10 @@ function stepsWhileFailing({ steps }: Run): number {
   return count;
 }
 
-/** Calls of one tool align whatever their arguments, so TDI is blind to their order, and to a router's other choice. */
+/**
+ * Finds calls that changed order, or a router that chose differently. TDI sees neither, because the calls of one tool
+ * align whatever their arguments are.
+ */
 function hiddenDrift(pairing: Pairing): CallPair | undefined {
   const { a, b, aToB, moved } = pairing;
   const hasCompany = (i: number): boolean =>

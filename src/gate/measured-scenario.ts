@@ -21,29 +21,32 @@ export interface ScenarioRuns {
   policy: Policy;
   /** The baseline's age, if it is known. */
   ageInDays?: number;
-  /** The rest are set by `check`. */
+  /** `check` sets this field and those below it. */
   sampling?: Sampling;
   controls?: readonly AgentTrace[];
-  /** How its replay failed, if the recorded run had not. */
+  /** This says how the scenario's replay failed, if the recorded run had succeeded. */
   replayFailure?: string;
-  /** A replay is judged against its own recording. The baseline's runs then tell which facts of the answer are habits. */
+  /**
+   * A replay is compared with the one run that it replays. These are then all the baseline's runs, which show which
+   * facts of the answer are habits.
+   */
   siblings?: readonly AgentTrace[];
 }
 
-/** One scenario's measured runs, and where they differ. */
+/** Holds one scenario's measured runs, its features, and the differences between its sides. */
 export class MeasuredScenario implements Sides {
   readonly baseline: readonly MeasuredRun[];
   readonly candidates: readonly MeasuredRun[];
   readonly controls: readonly MeasuredRun[];
-  /** If a model has scored the runs. */
+  /** This is set if a judge has scored the runs. */
   readonly judge: JudgeSummary | undefined;
   readonly features: Feature[];
-  /** Those that a rule is to judge, one list for each subject. */
+  /** The differences to which a built-in rule applies, grouped by subject. */
   readonly differences: Difference[][];
   readonly userRules: UserRule[];
   private readonly learned: { noise?: Noise };
 
-  /** `earlier` is the same scenario with fewer runs. Those runs are not measured again. */
+  /** `earlier` is the same scenario when it had fewer runs. Those runs are not measured again. */
   constructor(
     readonly input: ScenarioRuns,
     earlier?: MeasuredScenario,
@@ -69,7 +72,7 @@ export class MeasuredScenario implements Sides {
     return this.input.policy;
   }
 
-  /** What the baseline's own runs show against each other. */
+  /** The differences that the baseline's own runs show against each other. */
   get noise(): Noise {
     this.learned.noise ??= noiseOf(this.baseline, (sides) =>
       this.differencesOf(sides)
@@ -84,13 +87,19 @@ export class MeasuredScenario implements Sides {
     return featuresOf(sides, { values, heedsJudge: judge?.reliable !== false, siblings: input.siblings });
   }
 
-  /** Whether evidence can make it block. Nothing else is worth any of `alpha`, or any run. */
+  /**
+   * Whether a difference would block if it were confirmed. Only such a difference is worth more runs, or a part of
+   * `alpha`.
+   */
   canBlock({ code, watch }: Pick<Difference, "code" | "watch">): boolean {
     const mayBlock = watch.severity !== "harmless" || (watch.gross && this.baseline.length === 1);
     return Boolean(mayBlock) && this.judges(code) && this.policy.severityOf(code)?.value !== "warn";
   }
 
-  /** Whether the built-in rule for a code applies. A limit that the user set takes its place. */
+  /**
+   * Whether the built-in rule for a code applies. It does not if it is off, or if a limit that the user set takes its
+   * place.
+   */
   judges(code: Difference["code"]): boolean {
     return isRuleEnabled(this.policy, code) && !this.userRules.some((rule) => rule.code === code);
   }
@@ -116,6 +125,7 @@ export function comparedBaseline(baseline: readonly AgentTrace[], policy: Policy
   return policy.strict ? baseline.slice(0, 1) : baseline;
 }
 
+/** Whether a run records anything that could be compared. */
 export function isComparable({ steps, success, total_tokens, total_latency_ms, final_output }: AgentTrace): boolean {
   return steps.length > 0 || (success ?? total_tokens ?? total_latency_ms ?? final_output) !== null;
 }

@@ -1,4 +1,5 @@
-// Which runs `check` makes next. Whatever is chosen here, the tests keep their promise, so these rules are free to be thrifty.
+// Chooses the runs that `check` makes next. The tests keep their error rate whatever is chosen here, so these rules
+// only need to save runs.
 
 import { minBy } from "../core/collections.js";
 import type { Sampling } from "../core/schemas/check-record.js";
@@ -13,16 +14,24 @@ import { shareAt, shareBesideFailure } from "./plan.js";
 import type { Ruling } from "./rulings.js";
 import type { Suspicion } from "./suspicions.js";
 
+/**
+ * Asks `check` to look for a scenario's control, to make candidates alone, or to make pairs of a candidate and a
+ * control.
+ */
 export type Order = { scenario: MeasuredScenario } & (
   | { kind: "find control" }
-  /** At most `most`, since the next test is at that number. */
+  /** `most` is how many runs may be made before the gate must decide again, as it must at each planned test. */
   | { kind: "candidates"; most: number }
   | { kind: "pairs"; most: number; suspicion: Suspicion }
 );
 
+/** `chance` is the probability that the suspicion behind the request is a real fault. */
 type Ranked = Order & { chance: number };
 
-/** At most one order for each scenario. Strong suspicions come before the rest of the screening, and weak ones after. */
+/**
+ * Returns at most one request for each scenario. Strong suspicions are followed up first, then the screening is
+ * finished, and weak suspicions come last.
+ */
 export function nextRuns(
   each: readonly ScenarioDecision[],
   suite: readonly Ruling[],
@@ -37,6 +46,7 @@ export function nextRuns(
   if (provisional) return [{ scenario: provisional.scenario, kind: "candidates", most: 1 }];
 
   const hoped = running.flatMap((one) => orderFor(one, true) ?? []);
+  // Pairs are worth making only if they could confirm a fault, were every remaining pair to differ.
   const room = sum(hoped.map(({ scenario }) => (samplingOf(scenario).control === "none" ? 0 : roomIn(scenario))));
   const bestCase = (evidence || 1 / (running[0]?.scenario.input.sampling?.shards ?? 1)) * (1 + HIGHEST_STAKE) ** room;
   const wanted = (pValueOf(bestCase) <= alpha ? hoped : running.flatMap((one) => orderFor(one, false) ?? []))
@@ -62,10 +72,11 @@ function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConf
     return { scenario, kind: "find control", chance: 1 };
   const orders = suspicions.flatMap((suspicion): Ranked | [] => {
     const { difference, controls, fault, drift } = suspicion;
-    // What every new run shows is followed however unlikely it seemed, until the control too has plainly left the baseline.
+    // A difference that was rare and is now in every candidate is followed up, however unlikely a fault seems. That
+    // ends once the controls too clearly differ from the baseline.
     const isLasting = wasRareAndIsAlways(difference) && fisherTest(difference.baseline, controls) > NOTABLE_P;
     const chance = controls.shown && controls.shown < SIGHTINGS_TO_CLEAR ? fault + drift : fault;
-    // Once the control has shown it, a candidate run alone can no longer settle anything.
+    // Once a control has shown the difference, a candidate without a control can no longer settle anything.
     if (control !== "none" && (chance >= (controls.shown ? WORTH_A_PAIR : WORTH_A_RUN) || isLasting)) {
       if (chance < WORTH_A_PAIR && !controls.shown) return { scenario, kind: "candidates", most: 1, chance };
       if (control === "untried") return { scenario, kind: "find control", chance };
@@ -84,7 +95,10 @@ function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConf
   return minBy(orders, ({ chance }) => -chance);
 }
 
-/** Whether some test that is still to come would confirm it, if further runs were like those so far and one that shows it. */
+/**
+ * Whether one of the planned tests against the baseline could still confirm the difference. The estimate is hopeful: it
+ * takes the rate so far, with one more run that shows the difference.
+ */
 function isWithinReach({ baseline, candidates, feature }: Difference, scenario: MeasuredScenario): boolean {
   const [sampling, made] = [samplingOf(scenario), scenario.candidates.length];
   const rate = (candidates.shown + 1) / (candidates.known + 1);

@@ -1,4 +1,6 @@
-// What an agent does by chance: each baseline run is judged against its siblings, as if it were a new one.
+// Measures how much an agent varies by chance. Each baseline run in turn is held out and compared with the others, as
+// if it were a candidate. Any difference that it shows is noise.
+
 import type { FindingCode } from "../core/rules.js";
 import { MOST_HELD_OUT } from "../core/thresholds.js";
 import { type Difference, gravityOf } from "./differences.js";
@@ -6,13 +8,18 @@ import type { Sides } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
 
 export interface Noise {
-  /** How many runs were judged. */
+  /** How many runs were held out. */
   runs: number;
-  /** By code, the gravity of the worst habit that one of them breaks. */
+  /** For each finding code, the gravity of the worst habit that a held-out run breaks. */
   worstBreaks: Map<FindingCode, number>;
-  /** The same for grave differences alone. An agent may read as it likes, and still always write the same. */
+  /**
+   * This is `worstBreaks` for grave differences alone. An agent may vary in its reads, and still always write the same.
+   */
   worstGraveBreaks: Map<FindingCode, number>;
-  /** By sort, and by identity, how often one of them shows something that no sibling does. */
+  /**
+   * How often a held-out run shows something that no other baseline run does. Each such difference is counted under two
+   * keys: its `categoryOf` and its `identityOf`.
+   */
   novelties: Map<string, number>;
 }
 
@@ -40,7 +47,7 @@ export function noiseOf(baseline: readonly MeasuredRun[], differencesOf: (sides:
   return noise;
 }
 
-/** The worst breaks in any of a suite's baselines. */
+/** Returns, for each finding code, the gravity of the worst habit that a run breaks in any of a suite's baselines. */
 export function worstInSuite(noises: readonly Noise[], areGrave: boolean): Map<FindingCode, number> {
   const worst = new Map<FindingCode, number>();
   for (const noise of noises)
@@ -49,12 +56,18 @@ export function worstInSuite(noises: readonly Noise[], areGrave: boolean): Map<F
   return worst;
 }
 
-/** Differences of one sort come by chance about equally often: a new tool, say, or a new value in free text. */
+/**
+ * A category is, for example, "a new tool" or "a new value in free text". Differences of one category come by chance
+ * about equally often.
+ */
 export function sortOf({ feature, sign, breaksHabit }: Difference): string {
   return `${feature.kind} ${feature.weight} ${sign} ${breaksHabit}`;
 }
 
-/** This is equal for the very same difference in two scenarios, such as the same new tool or the same wrong amount. */
+/**
+ * The very same difference, such as the same new tool or the same wrong amount, has the same identity in every
+ * scenario.
+ */
 export function identityOf({ feature, sign, subject }: Difference): string {
   return `${subject} ${feature.kind} ${sign} ${String(feature.value)}`;
 }

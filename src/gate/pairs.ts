@@ -1,8 +1,9 @@
-// The test against controls: one e-value for the whole suite.
+// Tests candidates against controls, with one e-value for the whole suite. An e-value is like the winnings of a bettor
+// who starts with 1 and bets that the candidate will show a suspected difference and its control will not.
 //
-// Each pair multiplies it by 1 + stake * outcome, where the scenario, the question and the stake were all chosen before
-// the pair was drawn. If candidate and control are alike, the outcome's mean is 0 and the product is a martingale. By
-// Ville's inequality it ever reaches 1 / alpha with a chance of at most alpha, however many questions were tried.
+// Each pair multiplies it by 1 + stake * outcome, where the scenario, the difference and the stake were all chosen
+// before the pair was run. If candidate and control are alike, the outcome's mean is 0 and the product is a martingale.
+// By Ville's inequality, its chance of ever reaching 1 / alpha is at most alpha, however many differences were tried.
 
 import { groupBy } from "../core/collections.js";
 import type { Sampling } from "../core/schemas/check-record.js";
@@ -11,7 +12,10 @@ import { COST_BAND, PAIR_SHARE } from "../core/thresholds.js";
 import type { Difference } from "./differences.js";
 import type { MeasuredRun } from "./measure.js";
 
-/** 1 if only the candidate shows the difference, and -1 if only the control does. To swap the two runs flips its sign. */
+/**
+ * Returns 1 if only the candidate shows the difference, -1 if only the control does, and otherwise 0. Swapping the two
+ * runs must flip the sign, or the test would not be valid.
+ */
 export function outcomeOf({ of, feature, sides }: Difference, candidate: MeasuredRun, control: MeasuredRun): number {
   const rise = sides.baseline.length > 1 ? COST_BAND.leastRise : COST_BAND.riseOverOneRun!;
   const total = feature.total ?? feature;
@@ -21,8 +25,8 @@ export function outcomeOf({ of, feature, sides }: Difference, candidate: Measure
 }
 
 /**
- * Each shard has a product of its own, and their mean is an e-value too. It reaches 1 / alpha whenever one shard's
- * reaches its own limit, which is where that shard stopped.
+ * Returns the suite's e-value. Each shard has a product of its own, and the mean of those is an e-value too. A shard
+ * stops when its product alone brings that mean to the limit, so the merged result blocks whenever a shard did.
  */
 export function evidenceIn(samplings: readonly Sampling[]): number {
   const shards = [...groupBy(samplings, ({ shard }) => shard).values()].map((shard) => {
@@ -32,6 +36,7 @@ export function evidenceIn(samplings: readonly Sampling[]): number {
   return sum(shards);
 }
 
+/** The p-value allows for the pairs having only a part of `alpha`, so it can be compared with `alpha` itself. */
 export function pValueOf(evidence: number): number {
   return Math.min(1, Number((1 / (PAIR_SHARE * evidence)).toPrecision(9)));
 }

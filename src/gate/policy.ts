@@ -1,3 +1,5 @@
+// Resolves flags, config and a scenario's settings into the one policy that the gate reads.
+
 import { type Prohibition, prohibitionsIn } from "../core/call-rules.js";
 import { UserError } from "../core/errors.js";
 import { clashIn, ToolNames } from "../core/patterns.js";
@@ -7,13 +9,16 @@ import type { ScenarioSettings, Settings, Severity } from "../core/schemas/setti
 import { DEFAULT_ALPHA, DEFAULT_MAX_TRIALS, DEFAULT_STALE_DAYS, RUNS_PER_DETECT } from "../core/thresholds.js";
 import type { CompareSettings } from "../engine/prepare.js";
 
-/** A setting that the user chose, and where. */
+/** A value that the user set. `source` is the config file that it came from, or "flag". */
 export interface Chosen<T> {
   value: T;
   source: string;
 }
 
-/** Everything that the gate needs from flags and config for one scenario. What is undefined is learned. */
+/**
+ * Everything that the gate needs from flags and config for one scenario. Where a limit is undefined, the built-in rule
+ * applies.
+ */
 export interface Policy {
   compare: CompareSettings;
   pricing: Settings["pricing"];
@@ -28,12 +33,14 @@ export interface Policy {
   criticalTools?: Chosen<ToolNames>;
   forbidden?: Chosen<Prohibition[]>;
   expected: Expectations;
-  /** Set where runs are judged as they were given, so that no pack and no judge has been asked about them. */
+  /**
+   * This is set where runs are evaluated as they were given, so that no pack and no judge has been asked about them.
+   */
   lacksGrader?: boolean;
   expectedAgents?: string[];
   handoffPreserves?: string[];
   allowRepeats: ToolNames;
-  /** The tools that the user calls writes, and reads. */
+  /** The tools that the user lists as writes, and as reads. */
   tools: { writes: ToolNames; reads: ToolNames };
   detectLoops: boolean;
   /** Whether only the baseline's first run counts. */
@@ -41,7 +48,7 @@ export interface Policy {
   alpha: number;
   minTrials: number;
   maxTrials: number;
-  /** The frequency of a fault that `check` is to see. */
+  /** The lowest frequency of a fault that `check` should make enough runs to see. */
   detect?: number;
   usesControls: boolean;
   staleDays: number;
@@ -52,7 +59,7 @@ export function scenariosIn(settings: Settings): Map<string, ScenarioSettings> {
   return new Map(Object.entries({ ...settings.scenarios, ...settings.scenario }));
 }
 
-/** Flags beat the scenario, which beats the rest of the config. `flags` has the config's shape. */
+/** A flag overrides the scenario's settings, which override the rest of the config. `flags` has the config's shape. */
 export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario: ScenarioSettings = {}): Policy {
   const file = settings.config_file ?? "settings";
   const choose = <T>(flag: T | undefined, ...configured: (T | undefined)[]): Chosen<T> | undefined => {
@@ -68,7 +75,7 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
   const loopsAllowed = assertions?.allow_loops;
   const expected = expectationsOf(scenario);
   const forbidden = prohibitionsIn(expected);
-  // A test's own settings go over the config's, so each may be sound though the two together are not.
+  // A test's own settings are merged over the config's, so the result may clash though neither does alone.
   const clash = clashIn(settings.tools);
   if (clash) throw new UserError(`tools ${clash}.`);
   const toolsIn = (list: "writes" | "reads", opposite: "writes" | "reads"): ToolNames => {
@@ -98,7 +105,7 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
       assertions?.max_recovery_step_ratio,
     ),
     maxWastedEffort: choose(undefined, cli?.max_wasted_effort, assertions?.max_wasted_effort),
-    // The one key for which [invariants] beats the scenario, as it does in the Python AgentDiff.
+    // This is the only key for which [invariants] overrides the scenario, as it does in the Python AgentDiff.
     maxToolRepeats: choose(flags.invariants?.max_tool_repeats, invariants?.max_tool_repeats, own?.max_tool_repeats),
     stepCountDeviations: choose(undefined, scenario.tolerances?.step_count_std_dev),
     failOnIdenticalLoops: choose(
@@ -130,7 +137,7 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
   };
 }
 
-/** The policy for runs that are there already, as in `diff` and the library. */
+/** Resolves the policy for runs that exist already, as in `diff` and the library. */
 export function policyForTraces(settings: Settings, flags: Settings, scenario: ScenarioSettings | undefined): Policy {
   return { ...resolvePolicy(settings, flags, scenario), lacksGrader: true };
 }

@@ -1,4 +1,4 @@
-// Tests for a change that is too slight in any one scenario to confirm, but that runs through the suite.
+// Tests the suite as a whole, for a change that is too slight to confirm in any one scenario but that shows in many.
 
 import type { FindingCode } from "../core/rules.js";
 import type { Plan } from "../core/schemas/check-record.js";
@@ -18,13 +18,14 @@ import { pooledCost, pooledFailures, pooledRoutes } from "./wording/pooled.js";
 /** Failure, cost and the route each have a test. */
 const POOLED_TESTS = 3;
 
+/** One feature's values in one scenario: `before` in the baseline's runs, and `after` in the candidates. */
 interface Sample {
   scenario: MeasuredScenario;
   before: number[];
   after: number[];
 }
 
-/** `plans` has one for each scenario that is tested against its baseline. */
+/** Tests the pass rate and the cost across the scenarios that have an entry in `plans`. */
 export function pooledRulings(
   scenarios: readonly MeasuredScenario[],
   plans: readonly (Plan | undefined)[],
@@ -33,7 +34,8 @@ export function pooledRulings(
   const tested = scenarios.filter((_, i) => plans[i]);
   if (tested.length < 2) return [];
   const share = (sum(plans.map((plan) => plan?.share ?? 0)) * POOLED_SHARE) / (1 - POOLED_SHARE) / POOLED_TESTS;
-  // A scenario whose control has not been sought may have a checkout, which alone can tell drift from a fault.
+  // Until `check` has looked for a scenario's control, it may yet find a checkout, which alone can tell drift from a
+  // fault.
   const outcome = tested.some(({ input }) => input.sampling?.control === "untried") ? "open" : "blocks";
   const samplesOf = (code: FindingCode, kinds: readonly string[], scale: (value: number) => number): Sample[] =>
     tested.flatMap((scenario) => {
@@ -74,7 +76,10 @@ export function pooledRulings(
   ];
 }
 
-/** The route's test only ever warns, so it is made once, for the report. Each scenario's runs must be of one batch. */
+/**
+ * Tests whether the routes changed across the suite. This only ever warns, so it is run once, for the report. Each
+ * scenario's candidates must have been measured together, so that any two can be aligned.
+ */
 export function routeRulings(scenarios: readonly MeasuredScenario[], policy: Policy): Ruling[] {
   const testable = scenarios.filter(({ baseline }) => baseline.length > 1);
   const tested = testable.filter(
@@ -84,7 +89,10 @@ export function routeRulings(scenarios: readonly MeasuredScenario[], policy: Pol
   return confirmed("path_drift", tested.map(routeStratum), share, policy, "warns", () => pooledRoutes(tested.length));
 }
 
-/** `check` makes further runs because of what the first showed, so those would bias a pooled test. */
+/**
+ * Returns the candidates that may be pooled. `check` makes later runs because of what the first ones showed, so those
+ * would bias the test.
+ */
 function firstRuns({ candidates, input, policy }: MeasuredScenario): readonly MeasuredRun[] {
   return input.sampling ? candidates.slice(0, policy.minTrials) : candidates;
 }

@@ -15,7 +15,7 @@ import { runStatistics } from "./run-statistics.js";
 import { accessLines } from "./wording/access.js";
 import { callRule } from "./wording/limits.js";
 
-/** What the gate learns from a baseline, and how the baseline's own runs would fare against it. */
+/** Describes what the gate learns from a baseline, and how the baseline's own runs would fare against it. */
 export function profileOf(
   scenario: string,
   recordedAt: string | null,
@@ -45,6 +45,7 @@ export function profileOf(
   };
 }
 
+/** Evaluates each baseline run against the others, as if it were a candidate. */
 function selfCheck(runs: readonly AgentTrace[], policy: Policy): Profile["self_check"] {
   const reports = [...runs.keys()]
     .slice(-MOST_HELD_OUT)
@@ -59,7 +60,7 @@ function selfCheck(runs: readonly AgentTrace[], policy: Policy): Profile["self_c
   };
 }
 
-/** What would make a poor baseline of these runs. */
+/** Warns of anything that would make these runs a poor baseline. */
 export function adviceOn(evidence: Evidence): string[] {
   const { baseline, policy } = evidence;
   const failed = baseline.filter(({ trace }) => trace.success === false).length;

@@ -41,8 +41,9 @@ import { controlNote, ruleText } from "./wording/notes.js";
 const DEFAULT_WINDOW = 2;
 
 /**
- * With several new runs, the step-level fields describe one that shows the first finding, beside its nearest baseline
- * run. The new runs must have been measured together, so that any can be aligned with any other.
+ * Builds one scenario's report. With several candidates, the step-level fields describe one that shows the first
+ * finding, beside its nearest baseline run. The candidates must have been measured together, so that any two can be
+ * aligned.
  */
 export function buildReport(decision: ScenarioDecision): Report {
   const { scenario, rulings } = decision;
@@ -86,7 +87,7 @@ export function buildReport(decision: ScenarioDecision): Report {
     baseline_recovery_steps: recoverySteps(a, pairing.aToB),
     candidate_recovery_steps: recoverySteps(b, pairing.bToA),
     recovery_step_ratio: recoveryRatio(pairing),
-    // Built on first use: on long runs it is the costliest field, and most reports never show it.
+    // This field is built on first use: on long runs it is the costliest, and most reports never show it.
     get step_diffs() {
       stepDiffs ??= rows.map((row) => withKeyChanges(pairing, row));
       return stepDiffs;
@@ -126,7 +127,9 @@ export function buildReport(decision: ScenarioDecision): Report {
   };
 }
 
-/** The tools whose findings would weigh otherwise if a write were taken for a read, or a read for a write. */
+/**
+ * Names the tools whose findings would have another severity if a write were taken for a read, or a read for a write.
+ */
 function toolsWeighed(findings: readonly Finding[]): Set<string | undefined> {
   return new Set(findings.flatMap(({ code, tool, write }) => (write || ruleOf(code).byAccess ? tool : [])));
 }
@@ -142,7 +145,7 @@ function learnedBand(feature: Feature, baseline: readonly MeasuredRun[]): Learne
   return [{ measure: feature.spend.key, usual: Number(usual.toPrecision(6)), upper: Number(upper.toPrecision(6)) }];
 }
 
-/** The user's rules, then the built-in ones that had something to judge. */
+/** Lists the user's rules, followed by the built-in rules that had something to check in these runs. */
 function rulesOf(decision: ScenarioDecision): Rule[] {
   const { scenario, rulings } = decision;
   const { baseline, candidates, policy } = scenario;

@@ -1,29 +1,33 @@
+// A finding on its way to the report: first what it says, then its outcome, and at last its place in the reading order.
+
 import { FINDING_CODES, type FindingCode } from "../core/rules.js";
 import type { Finding, Status } from "../core/schemas/report.js";
 import { subjectOf } from "./differences.js";
 import type { MeasuredRun } from "./measure.js";
 import type { Policy } from "./policy.js";
 
-/** A finding before its severity is settled. */
+/** What a finding says, apart from its severity. */
 export type Observation = Omit<Finding, "severity" | "code"> & {
   code: FindingCode;
-  /** A new run that shows it. */
+  /** A candidate that shows the finding. */
   run?: MeasuredRun;
 };
 
 /**
- * The gravest first. An "open" finding is grave, and neither confirmed nor cleared. One is "cut short" if every run shows
- * it and the budget ended before the runs that would have settled it, so that the check could not finish.
+ * The outcomes are listed with the gravest first. An "open" finding is grave, and is neither confirmed nor cleared. A
+ * finding is "cut short" if every candidate shows it, but the budget ran out before the runs that would have settled
+ * it.
  */
 export const OUTCOMES = ["blocks", "cut short", "open", "warns"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
+/** A finding whose outcome is decided, and whose message has not been worded yet. */
 export interface Ruling {
   code: FindingCode;
   outcome: Outcome;
-  /** Whether further runs could still lift its block, as they can that of a limit on the median run. */
+  /** Whether further runs could still lift the block, as they can when a limit applies to the median run. */
   isProvisional?: boolean;
-  /** `check` decides after every run and reports once, so the words are made on demand. */
+  /** `check` decides after every run but reports only once, so the message is worded on demand. */
   observe(): Observation;
 }
 
@@ -31,7 +35,9 @@ export function rulingOn(observation: Observation, outcome: Outcome): Ruling {
   return { code: observation.code, outcome, observe: () => observation };
 }
 
-/** A severity that the user chose for a code holds for each of its findings, confirmed or not. */
+/**
+ * Applies the severities that the user set. Each holds for all findings of its code, whether or not they are confirmed.
+ */
 export function withChosenSeverity(rulings: readonly Ruling[], policy: Policy): Ruling[] {
   return rulings.flatMap((ruling): Ruling | [] => {
     const chosen = policy.severityOf(ruling.code)?.value;
@@ -50,17 +56,20 @@ export interface Findings {
   warnings: Finding[];
   /** How many of the warnings are open. */
   open: number;
-  /** A new run that shows the first finding. */
+  /** A candidate that shows the first finding. */
   example: MeasuredRun | undefined;
 }
 
-/** A finding goes without saying beside one of these on the same tool, if that is at least as grave. */
+/**
+ * A write's result changes when its argument does, so only the argument is reported. In general, a finding is left out
+ * if the same tool has a finding with one of these codes that is at least as grave.
+ */
 const CAUSES: Partial<Record<FindingCode, FindingCode[]>> = {
   loops: ["tool_loop"],
   changed_result: ["changed_argument", "call_count", "new_error"],
 };
 
-/** In reading order, and each thing once. */
+/** Words the findings, drops those that repeat another, and sorts the rest into reading order. */
 export function findingsOf(rulings: readonly Ruling[]): Findings {
   const all = rulings.map(({ outcome, observe }) => ({ outcome, ...observe() }));
   const blocked = new Set(all.flatMap((one) => (one.outcome === "blocks" ? subjectOf(one) : [])));
@@ -69,7 +78,7 @@ export function findingsOf(rulings: readonly Ruling[]): Findings {
   const gravest = new Map(
     all.toSorted((a, b) => rank(b) - rank(a)).map((one) => [subjectOf({ code: one.code, tool: one.tool }), rank(one)]),
   );
-  // Each step of a repeating sequence has the sequence as its own finding, so equal messages are said once.
+  // Each step of a repeating sequence has the sequence as its own finding, so equal messages are reported once.
   const isEcho = (one: (typeof all)[number]): boolean =>
     (one.outcome !== "blocks" && blocked.has(subjectOf(one))) ||
     said.size === said.add(one.message).size ||

@@ -1,4 +1,4 @@
-// Where one run falls short of what its scenario expects. The expectations of packs and the judge's are left to the grader.
+// Finds the expectations that one run does not meet. Those that a pack or the judge must check are left to the grader.
 
 import { argumentOf, CallRule, prohibitionsIn, unmatched } from "../core/call-rules.js";
 import { canonicalText } from "../core/canonical.js";
@@ -11,15 +11,15 @@ import { type Expectations, type ExpectedStep, expectationsOf } from "../core/sc
 import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { unwrap } from "../engine/failures.js";
 
-/** An expectation that a run does not meet, or cannot be held to. Its sentences have no full stop. */
+/** An expectation that a run does not meet, or that cannot be applied to it. The texts have no full stop. */
 export interface Shortfall {
-  /** The expectation, as in `tool_calls[1]`. It is the same for every run. */
+  /** This names the expectation, as in `tool_calls[1]`. It is the same for every run. */
   place: string;
-  /** How the run misses it, if it seems to. */
+  /** This says how the run misses the expectation, if it seems to. */
   reason?: string;
-  /** What the trace lacks, if that leaves it unknown whether the run meets it. */
+  /** This says what the trace lacks, if that leaves it unknown whether the run meets the expectation. */
   lack?: string;
-  /** Whether it is a forbidden call, which blocks by itself. */
+  /** Whether the expectation forbids a call. Such a call blocks by itself. */
   isForbidden?: boolean;
 }
 
@@ -40,7 +40,7 @@ export function shortfallsOf(trace: AgentTrace, given: Expectations): Shortfall[
   ];
 }
 
-/** What is said of an expectation that a trace cannot be held to. */
+/** Words why an expectation cannot be applied to a trace. */
 export function cannotApply({ place, lack }: Shortfall): string {
   return `${place} cannot be applied, since ${lack}`;
 }
@@ -76,7 +76,10 @@ function inOutput(output: string, expected: Expectations): Shortfall[] {
   ];
 }
 
-/** Why a run in which no call fits a rule may have made such a call all the same. `calls` are those of the rule's tool. */
+/**
+ * A run in which no call fits a rule may have made such a call all the same, if its arguments are unrecorded or
+ * redacted. This returns that reason, if there is one. `calls` are the run's calls of the rule's tool.
+ */
 function lackFor(rule: CallRule, calls: readonly TraceStep[], { unrecorded }: AgentTrace): string | undefined {
   if (unrecorded === "tool_calls" || (unrecorded && calls.length && rule.keys.length)) return LACKS[unrecorded];
   for (const call of calls) {

@@ -4,7 +4,7 @@ import { stepCount, totalsOf } from "../engine/metrics.js";
 import type { Run } from "../engine/run.js";
 import type { Evidence } from "./evidence.js";
 
-/** Something that a run uses up. */
+/** Something that a run uses up: money, tokens, time or steps. */
 export interface Spend {
   label: string;
   key: keyof RunTotals;
@@ -37,7 +37,10 @@ export function amounts(spend: Spend, runs: readonly Run[]): number[] {
   return runs.flatMap((run) => spend.of(run) ?? []);
 }
 
-/** Cost, or tokens where more runs have them. Undefined when the two sides share neither. */
+/**
+ * Chooses how to measure cost: in dollars, or in tokens if more runs record those. It returns undefined if the two
+ * sides have neither in common.
+ */
 export function chooseSpend({ baseline, candidates }: Pick<Evidence, "baseline" | "candidates">): Spend | undefined {
   const known = (spend: Spend): number => amounts(spend, baseline).length * amounts(spend, candidates).length;
   if (known(TOKENS) > known(COST)) return TOKENS;

@@ -1,7 +1,10 @@
-// How likely each difference is to be a fault. This chooses runs and stakes, and has no say in how often a good change blocks.
+// Estimates how likely each difference is to be a fault. The estimates choose runs and stakes, and have no effect on
+// how often a good change is blocked.
 //
-// Bayes' rule weighs three explanations. By chance, every run shows the difference at one rate. With a fault, the
-// candidates show it more often. With drift, the controls do too.
+// Suppose that `refund` is called twice in 0 of 5 baseline runs and in 2 of 3 candidates. Bayes' rule weighs three
+// explanations. If it is chance, all runs do so at the same rate. If it is a fault, the candidates do so more often
+// than the baseline and the controls. If it is drift, the controls do so more often too.
+
 import { ensure, groupBy } from "../core/collections.js";
 import type { FindingCode } from "../core/rules.js";
 import { sum } from "../core/statistics/summary.js";
@@ -14,14 +17,19 @@ import { identityOf, sortOf } from "./noise.js";
 export interface Suspicion {
   difference: Difference;
   controls: Tally;
-  /** The chance that the change is to blame, and that the agent as it was has drifted in the same way. */
+  /** The probability that the change is to blame. */
   fault: number;
+  /** The probability that the unchanged agent has drifted, and now shows the difference too. */
   drift: number;
-  /** The stake on the next pair that makes the evidence grow fastest (Kelly's rule). */
+  /** The stake on the next pair that makes the e-value grow fastest (Kelly's rule). */
   stake: number;
 }
 
-/** How well an explanation fits the runs, beside chance. The others weigh it by how the next pair would then go. */
+/**
+ * How well an explanation fits the runs so far. `all` is its prior times its likelihood, up to a common factor. `wins`
+ * is that times the probability that only the candidate of the next pair shows the difference, and `losses` is that
+ * times the probability that only the control does.
+ */
 interface Fit {
   all: number;
   wins: number;
@@ -38,7 +46,7 @@ interface Suspect extends Pick<Suspicion, "difference" | "controls"> {
 /** A scenario's suspects change only with its runs, and most scenarios get none between two decisions. */
 const knownSuspects = new WeakMap<MeasuredScenario, Suspect[]>();
 
-/** The suspicions of each scenario. */
+/** Returns a list of suspicions for each scenario. The list is empty unless `check` is making runs of the scenario. */
 export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[][] {
   const live = scenarios.filter(({ input }) => input.sampling);
   const suiteNoise = new Map<string, number>();
@@ -53,7 +61,7 @@ export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[
     ensure(knownSuspects, scenario, () =>
       suspectedDifferences(scenario).map((difference) => {
         const controls = tallyOf(difference, scenario.controls);
-        // A replay that failed is one more sighting of failure.
+        // A replay that failed counts as one more candidate that failed.
         const { shown, known } = difference.candidates;
         const more = Number(Boolean(scenario.input.replayFailure) && difference.feature.kind === "failed");
         const seen = { ...difference, candidates: { shown: shown + more, known: known + more } };
@@ -75,7 +83,8 @@ export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[
     ...new Set(own.flatMap(({ difference }) => (difference.baseline.shown ? [] : identityOf(difference)))),
   ]);
   const [sightings, runs] = [groupBy(novelties, String), sum(live.map(({ candidates }) => candidates.length))];
-  // Chance seldom brings the very same new thing to several scenarios, unless their baselines show that it does.
+  // The very same new difference seldom appears in several scenarios by chance, unless their baselines show that it
+  // does.
   const boostOf = (identity: string): number =>
     PRIORS.twin **
     Math.max(0, (sightings.get(identity)?.length ?? 0) - 1 - PRIORS.twinMargin * runs * inSuite(identity));
@@ -87,7 +96,10 @@ export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[
   );
 }
 
-/** After a replay that failed, failure is suspected though no live run has shown it. */
+/**
+ * Returns the differences that could block. After a replay that failed, these include failure, even if no live run has
+ * failed.
+ */
 function suspectedDifferences(scenario: MeasuredScenario): Difference[] {
   const live = scenario.differences.flat().filter((one) => !one.feature.spend || hasLeastEffect(one));
   const failure = scenario.input.replayFailure && scenario.features.find(({ kind }) => kind === "failed");
@@ -95,7 +107,7 @@ function suspectedDifferences(scenario: MeasuredScenario): Difference[] {
   return [...live, ...unseen].filter((difference) => scenario.canBlock(difference));
 }
 
-/** Shares of runs in which a fault may show, each with its prior. */
+/** Each entry is a share of runs in which a fault may show, with its prior probability. */
 type Frequencies = readonly (readonly [frequency: number, prior: number])[];
 
 function loneFaults(detect: number | undefined, scenarios: number): Frequencies {
@@ -104,7 +116,10 @@ function loneFaults(detect: number | undefined, scenarios: number): Frequencies 
   return detect ? [...usual, [detect, PRIORS.asked]] : usual;
 }
 
-/** `noise` is how often a baseline run shows something new of this sort. `weigh` applies the prior of a shared fault. */
+/**
+ * `noise` is how often a baseline run shows something new of this category. The fits of the shared explanations lack
+ * their prior, which depends on the other scenarios. `suspicionOf` applies it.
+ */
 function fitsOf(difference: Difference, controls: Tally, noise: number, faults: Frequencies): Suspect["fits"] {
   const { baseline, candidates } = difference;
   const terms: [Explanation, number, number, number][] = [];

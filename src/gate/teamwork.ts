@@ -1,4 +1,4 @@
-// How the agents of one run work together. docs/insights.md defines each figure.
+// Measures how the agents of a multi-agent run work together. docs/insights.md defines each figure.
 
 import { ensure, groupBy } from "../core/collections.js";
 import { forEachLeaf, type Json, stringifyJson } from "../core/json.js";
@@ -10,15 +10,18 @@ import { isIdKey, leafText, looksLikeId, TOKEN } from "../engine/identifiers.js"
 import type { Run } from "../engine/run.js";
 import type { Evidence } from "./evidence.js";
 
-/** Steps in a row by one agent. */
+/** A turn is a stretch of consecutive steps by one agent. */
 interface Turn {
   agent: string;
   steps: TraceStep[];
-  /** Their positions in the run. */
+  /** The positions of those steps in the run. */
   positions: number[];
 }
 
-/** Undefined unless some run of the scenario has several agents, so that a team which shrank to one still shows. */
+/**
+ * Returns undefined unless some run of the scenario has several agents. Both sides count toward that, so that a team
+ * which shrank to one agent is still reported.
+ */
 export function teamworkOf(
   runs: readonly Run[],
   { runs: all, baseline, candidates, policy }: Evidence,
@@ -105,7 +108,8 @@ function fidelityOf(turns: readonly Turn[], task: Json, preserved: readonly stri
         unused.delete(key);
       }
       if (step_type === "llm_call") continue;
-      // What the receiver looks up for itself is no loss. Its own arguments prove nothing, even when they are echoed.
+      // An id that the receiving agent looks up for itself was not lost in the hand-off. But its own arguments are no
+      // source of an id, even when a tool echoes them.
       const own = new Set(step_type === "tool_call" && t > 0 ? wordsIn(input_payload) : []);
       const told = [input_payload, output_payload];
       for (const [key, values] of factsIn(told))

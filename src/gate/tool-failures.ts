@@ -1,4 +1,4 @@
-// Which of a run's tools fail, and whether they recover.
+// Finds which of a run's tools fail, and whether they recover.
 
 import { ensure } from "../core/collections.js";
 import { stringifyJson } from "../core/json.js";
@@ -6,9 +6,12 @@ import { hasFailed } from "../engine/failures.js";
 import type { Run } from "../engine/run.js";
 
 export interface ToolFailures {
-  /** Each tool's last failed call, and whether no later call of that tool succeeded. */
+  /** Each tool's last failed call. `final` is true if no later call of that tool succeeded. */
   failures: Map<string, { step: number; final: boolean }>;
-  /** By name, the first step that is no tool call and fails, or that is one and has no result. */
+  /**
+   * For each step name, the first step that gave no result: a tool call without one, or another kind of step that
+   * failed.
+   */
   lostResults: Map<string, number>;
 }
 
@@ -32,8 +35,9 @@ export function failuresIn(run: Run): ToolFailures {
 }
 
 /**
- * A search that finds nothing fails, and so do tests until the fix is made. A coding agent's tool has failed only if no
- * call of it succeeds, or if tests or a write fail and never succeed later.
+ * Returns the step at which a coding agent's tool failed for good, if it did. Most such failures are normal: a search
+ * that finds nothing fails, and so do tests until the fix is made. So the tool counts as failed only if none of its
+ * calls succeeds, or if tests or a write fail and never succeed later.
  */
 function unmendedFailure(run: Run, tool: string): number | undefined {
   const calls = [...run.workspace()].filter(([i]) => run.steps[i]!.name === tool);
@@ -50,7 +54,9 @@ function unmendedFailure(run: Run, tool: string): number | undefined {
   return [...failing.values()].at(-1);
 }
 
-/** Behind a pipe, as in `npm test | tail`, the exit code is the last program's. */
+/**
+ * Reads a failure from the output, because after a pipe, as in `npm test | tail`, the exit code is the last program's.
+ */
 function reportsFailedTests(run: Run, i: number): boolean {
   return /(?:\b|\\n)[1-9]\d* (?:tests? )?(?:failed|failing)\b|# fail [1-9]|FAILED \((?:failures|errors)=/.test(
     stringifyJson(run.steps[i]!.output_payload),

@@ -1,19 +1,21 @@
-// Which tool a call is of, and whether that tool only reads. The baseline alone decides, so later runs change nothing.
+// Settles which tool a call belongs to, and whether that tool only reads. The baseline alone decides this, so later
+// runs change nothing.
 
 import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { Masking } from "../engine/masking.js";
 import type { Policy } from "./policy.js";
 
 interface KnownTool {
-  /** The namespace of its first call that has one. Calls in that namespace keep the bare name. */
+  /** The namespace of the tool's first call that has one. Calls in that namespace keep the bare name. */
   namespace?: string;
-  /** The baseline's annotation on it. */
+  /** Whether the baseline annotates the tool as read-only. */
   readOnly?: boolean;
 }
 
 /**
- * Gives a run in which a call outside its tool's usual namespace is of another tool, such as `delete_customer@production`.
- * Every call of a tool gets the baseline's annotation too, or a hint that only one side records would look like a new write.
+ * Makes a function that names a run's tools as the baseline does. If the baseline calls `delete_customer` on staging, a
+ * call of it on production becomes another tool, `delete_customer@production`. Every other call gets the baseline's
+ * read-only annotation, since a hint that only one side records would look like a new write.
  */
 export function toolsAsIn(baseline: readonly AgentTrace[], { compare }: Policy): (run: AgentTrace) => AgentTrace {
   const known = knownTools(baseline);

@@ -1,4 +1,4 @@
-// How a run uses each tool: the calls that count, and the values of each argument.
+// Summarises how a run uses each tool: the calls that count, and the values of each argument.
 
 import { hashOf, valueKey } from "../core/canonical.js";
 import { ensure, groupBy } from "../core/collections.js";
@@ -14,49 +14,59 @@ import { FREE_TEXT, isFreeText, withoutWording } from "./free-text.js";
 export interface ToolUse {
   tool: string;
   access: Access;
-  /** Set for a tool that runs commands, edits files or looks at them, unless the user lists it as a write. */
+  /** This is set for a tool that runs commands, edits files or looks at them, unless the user lists it as a write. */
   workspace?: WorkspaceCall["tool"];
-  /** Whether the user lets it be called any number of times. */
+  /** Whether the user allows the tool to be called any number of times. */
   mayRepeat: boolean;
-  /** How many of its calls did not fail. */
+  /** How many of the tool's calls did not fail. */
   successes: number;
-  /** The steps that stand for its use, in order. */
+  /** The positions of the calls that count, in order. Most failed attempts and repeats do not count. */
   calls: number[];
   arguments: Map<string, Argument>;
-  /** A hash of the calls in any order. It tells two refunds that swap their amounts, which no single argument does. */
+  /**
+   * A hash of all the calls, in any order. It changes when two refunds swap their amounts, which no single argument
+   * shows.
+   */
   readonly combination: number;
 }
 
+/** The values that one argument of a tool takes in one run. */
 export interface Argument {
   path: JsonPath;
-  /** The first step that passes each value. All free text counts as one value. */
+  /** This maps each value to the first step that passes it. All free text counts as one value. */
   values: Map<unknown, number>;
-  /** If it has free text: the same argument, with each text as a value of its own. */
+  /** If the argument has free text, this is the same argument with each text as a value of its own. */
   wording?: Argument;
-  /** Its value furthest from 0, or NaN unless all are numbers. */
+  /** The value that is furthest from 0, or NaN unless all values are numbers. */
   size: number;
-  /** The first step that passes a value which no other baseline run does. */
+  /** The first step that passes a value which no baseline run passes, apart from this run itself. */
   newAt?: number;
 }
 
-/** The order of these lists means nothing. */
+/** The order of the items in these arguments means nothing. */
 const SET_KEY = /^(?:to|b?cc|recipients|attendees|participants|assignees|reviewers|labels|tags)$/i;
 
-/** Where only some calls of a tool write, as with SQL, each kind of write is a use apart from the reads. */
+/**
+ * The key is the tool's name. Where only some calls of a tool write, as with SQL, each kind of write has a key of its
+ * own.
+ */
 type Uses = Map<string, ToolUse>;
 
-/** Gives the uses of the run at a position in `evidence`. `known` are those of its baseline, if they are at hand. */
+/**
+ * Makes a function that returns the tool uses of the run at a position in `prepared`. `known` holds those of the
+ * baseline's runs, if they have been worked out already.
+ */
 export function toolUses(evidence: Evidence, known: readonly Uses[]): (at: number) => Uses {
-  // These say, for each call, whether some baseline run makes it and fails, and whether some makes it with success.
+  // For each distinct call, these say whether it fails in some baseline run, and whether it succeeds in some.
   const capacity = sum(evidence.runs.map(({ steps }) => steps.length));
   const [failed, succeeded] = [new Uint8Array(capacity), new Uint8Array(capacity)];
   for (const { steps, call } of evidence.baseline)
     for (let i = 0; i < steps.length; i++) (hasFailed(steps[i]!) ? failed : succeeded)[call[i]!] = 1;
 
   /**
-   * Failed attempts and the repeats of a loop are left to the rules on errors and loops, so that mending them breaks no
-   * habit. A failed call still counts if the baseline makes it with success, and a tool's last call if no other does.
-   * To read the same thing again, as a poll does, counts once.
+   * Leaves out failed attempts and the repeats of a loop. The rules on errors and loops cover those, and fixing them
+   * should break no habit. A failed call still counts if it succeeds in the baseline, and a tool's last call counts if
+   * no other does. Reading the same thing again, as a poll does, counts once.
    */
   const callsThatCount = (run: Run, steps: number[], isWrite: boolean): number[] => {
     if (steps.every((i) => run.work[i] === run.call[i] && !hasFailed(run.steps[i]!) && !failed[run.call[i]!]))
@@ -112,7 +122,7 @@ function useOf(run: Run, use: Omit<ToolUse, "arguments" | "combination">): ToolU
       for (const [inner, item] of entries) visit(item, [...parent, key], inner, step);
       if (entries.length) return;
     }
-    // Canonical text holds no CR, so that mark cannot clash with a key or a string.
+    // Canonical text holds no CR, so an id that starts with one cannot clash with a key or a string.
     const id = parent.length ? `\r${JSON.stringify([...parent, key])}` : (key as string);
     let argument = byPath.get(id);
     if (!argument) {
@@ -136,7 +146,7 @@ function useOf(run: Run, use: Omit<ToolUse, "arguments" | "combination">): ToolU
     ...use,
     arguments: byPath,
     get combination() {
-      // Squaring keeps the hashes of two calls from making up for each other when they swap a value.
+      // Squaring keeps the hashes of two calls from cancelling out when the calls swap a value.
       combination ??= calls.reduce((total, i) => (total + (hashAt(i) ** 2 % 2_147_483_647)) | 0, 0);
       return combination;
     },

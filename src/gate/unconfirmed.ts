@@ -1,4 +1,5 @@
-// What is said of a difference that nothing has confirmed. Most are chance, and get no word.
+// Decides what to report of a difference that nothing has confirmed. Most are chance, and are not reported at all.
+
 import { minBy } from "../core/collections.js";
 import { fisherTest, type Tally } from "../core/statistics/two-shares.js";
 import {
@@ -17,7 +18,10 @@ import { sampleToConfirm, targetP } from "./plan.js";
 import { OUTCOMES, type Outcome, type Ruling } from "./rulings.js";
 import { type Basis, observationOf } from "./wording/differences.js";
 
-/** `group` has the differences of one subject. `confirmedIn` is set if a test confirmed that subject somewhere else. */
+/**
+ * Returns the gravest finding for `group`, which holds the differences of one subject, or nothing if all look like
+ * chance. `confirmedIn` is set if a test confirmed that subject in another scenario, or for the whole suite.
+ */
 export function unconfirmed(
   decision: ScenarioDecision,
   group: readonly Difference[],
@@ -41,7 +45,7 @@ function rule(
     watch.severity !== "harmless" &&
     wasRareAndIsAlways(difference) &&
     (watch.isFailure || fisherTest(baseline, candidates) <= NOTABLE_P);
-  // An argument that seldom has a new value is not free text, though it has no fixed set of values either.
+  // If an argument seldom has a new value in the baseline, a new value is worth a mention, though it breaks no habit.
   const isOdd = feature.kind === "new_value" && shareOf(baseline) <= RARE_SHARE;
   const isLikely =
     isLasting ||
@@ -53,6 +57,7 @@ function rule(
   const isShared = confirmedIn !== undefined && canBlock && (!baseline.shown || code === "pass_rate");
   if (!breaksHabit && !isLikely && !isSuggestive && !isShared && !isOdd) return undefined;
 
+  // The controls show the difference about as often as the candidates do, so the change is not to blame.
   if (
     input.sampling?.control === "checkout" &&
     controls.shown &&
@@ -72,7 +77,7 @@ function rule(
     }));
 
   const isOpen = watch.severity === "grave" && (breaksHabit || (isLikely && scenario.candidates.length > 1));
-  // To let it through would make a small budget a way around the gate.
+  // Passing such a run would make a small budget a way around the gate.
   const isCutShort =
     input.sampling?.out_of_budget && canBlock && breaksHabit && isInEveryRun(difference) && !controls.shown;
   return rulingFor(difference, scenario, isCutShort ? "cut short" : isOpen ? "open" : "warns", () => {

@@ -1,5 +1,5 @@
-// What no difference shows: a measurement that one side lacks, an expectation that judges nothing, a baseline's age,
-// and failures that no test has settled.
+// Makes the findings that rest on no difference: a measurement that one side lacks, an expectation that checks nothing,
+// a stale baseline, and failures that no test has settled.
 
 import { groupBy } from "../core/collections.js";
 import { valueAt } from "../core/json.js";
@@ -20,7 +20,7 @@ import { COST, TOKENS } from "./spend.js";
 import { inexactRuns } from "./user-limits.js";
 import { GAPS } from "./wording/gaps.js";
 
-/** `found` is what the differences gave. */
+/** `found` holds the findings that came from differences, so that a failure is not reported twice. */
 export function gapsIn(scenario: MeasuredScenario, found: readonly Ruling[]): Ruling[] {
   const { judge, policy, input, candidates } = scenario;
   const gap = (code: FindingCode, message: string | undefined | false, outcome: Outcome = "warns"): Ruling[] =>
@@ -59,13 +59,16 @@ function gradedOf({ run, evidence }: MeasuredRun): GradedRun {
   return evidence.graded[evidence.runs.indexOf(run)]!;
 }
 
-/** The first expectation that a run misses, among those that count toward the pass rate. */
+/** Returns why a run misses the first of its unmet expectations, among those that count toward the pass rate. */
 export function reasonOf(run: MeasuredRun): string | undefined {
   const counting = unmetOf(gradedOf(run).compared);
   return unmetOf(run.run.trace).find((reason) => counting.includes(reason));
 }
 
-/** The expectations that cannot be applied to a new run, and those that a new run misses as every baseline run does. */
+/**
+ * Reports the expectations that cannot be applied to a candidate, and those that a candidate misses as every baseline
+ * run does.
+ */
 function expectationGaps({ candidates, policy }: MeasuredScenario): Observation[] {
   const shortfalls = candidates.flatMap((run) => {
     const { shortfalls: own, trace } = gradedOf(run);
@@ -82,7 +85,10 @@ function expectationGaps({ candidates, policy }: MeasuredScenario): Observation[
   return [...tell("unmet_expectation", missed, GAPS.neverMet), ...tell("expectation_unknown", unknown, GAPS.unapplied)];
 }
 
-/** Packs and the judge are asked only about runs that we make. Such a run keeps their answers. */
+/**
+ * Lists the expectations of packs and the judge that nothing has checked on this run. They are checked only on runs
+ * that agentdiff makes itself, and such a run stores the results.
+ */
 function ungraded(trace: AgentTrace, { expected, lacksGrader }: Policy): Shortfall[] {
   if (!lacksGrader || hasCrashed(trace)) return [];
   const lacksCustom = expected.custom && valueAt(trace.metadata, ["custom_unmet", "table_id"]) !== customIdOf(expected);
@@ -113,7 +119,11 @@ function unknownCost({ baseline, candidates, features, policy }: MeasuredScenari
   );
 }
 
-/** A rubric that only the new runs have is a new expectation, which may block. One that they lack hides a worse answer. */
+/**
+ * Says why success cannot be compared, if the candidates lack a record of it or a judge's score that the baseline has.
+ * A missing score could hide a worse answer. A rubric that only the candidates have is no gap: it is a new expectation,
+ * and may block.
+ */
 function unknownSuccess({ baseline, candidates, judge }: MeasuredScenario): string | undefined {
   const isSilent = ({ success }: MeasuredRun): boolean => success.unscored === undefined;
   const silent = baseline.some(isSilent) ? 0 : candidates.filter(isSilent).length;

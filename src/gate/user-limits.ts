@@ -1,4 +1,5 @@
-// The rules that the user set. A numeric limit judges the median new run, and an invariant any run.
+// Checks the rules that the user set. A numeric limit applies to the median candidate, and an invariant to every
+// candidate.
 
 import { isApiCall } from "../core/api-requests.js";
 import type { Prohibition } from "../core/call-rules.js";
@@ -25,7 +26,7 @@ import type { Observation } from "./rulings.js";
 import { describe, loop as describeLoop } from "./wording/differences.js";
 import * as words from "./wording/limits.js";
 
-/** One whose code is that of a finding takes the place of the built-in rule for it. */
+/** If a user's rule has the code of a built-in rule, it takes that rule's place. */
 export interface UserRule extends Rule {
   broken: Observation[];
 }
@@ -64,7 +65,7 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
     ...ceiling("wasted_effort", "WEI", policy.maxWastedEffort, ({ run }) => wastedEffort(run)),
     ...rule("cost_spike", cost && policy.maxCostIncrease, (limit) => {
       const [before, after] = [amountsOf(cost!, baseline), median(amountsOf(cost!, candidates))];
-      // The limit gives way to the spread of the baseline's own runs.
+      // The limit is widened to the spread of the baseline's own runs, if that is larger.
       const spread = (policy.stepCountDeviations?.value ?? DEFAULT_DEVIATIONS) * standardDeviation(before);
       const value = Math.max(limit.value, percentChange(mean(before), mean(before) + spread)!);
       const source =
@@ -130,21 +131,24 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
   ];
 }
 
-/** Whether the list has a tool by any of the names that the scenario's runs give it. */
+/** Makes a test of whether a tool is in `names`, under any of the names that the scenario's runs give it. */
 function isAmong(names: ToolNames, { baseline, candidates }: MeasuredScenario): (tool: string) => boolean {
   const steps = [...baseline, ...candidates].flatMap(({ run }) => (names.names.length ? run.steps : []));
   const tools = new Set(steps.flatMap((step) => (names.hasStep(step) ? step.name : [])));
   return (tool) => tools.has(tool);
 }
 
-/** For each rule and each tool that breaks it, the first such call. A call that failed was still attempted. */
+/**
+ * Reports the first forbidden call for each rule and each tool. A call that failed counts, since it was still
+ * attempted.
+ */
 function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, input }: MeasuredScenario): Observation[] {
   return prohibitions.flatMap((prohibition) => {
     const sightings = candidates.flatMap((run, at) => {
       const among = (steps: readonly TraceStep[]): { step: TraceStep; index: number; run: MeasuredRun }[] =>
         steps.flatMap((step, index) => (prohibition.rule.fits(step) ? { step, index, run } : []));
       const found = among(run.run.steps);
-      // A measured run has lost what the baseline does not record, such as its arguments.
+      // Measuring strips what the baseline does not record, such as arguments, so the original trace is searched too.
       return found.length ? found : among(input.candidates[at]!.steps);
     });
     return [...groupBy(sightings, ({ step }) => step.name).values()].map((all) => {
@@ -159,7 +163,10 @@ function overLimit(code: FindingCode, label: string, actual: number, limit: Chos
   return actual > limit.value ? [words.overLimit(code, label, actual, limit)] : [];
 }
 
-/** How a run's calls of each critical tool differ from those of the baseline run that made the most similar ones. */
+/**
+ * Reports how a run's calls of each critical tool differ from those of the baseline run that made the most similar
+ * calls.
+ */
 function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline }: MeasuredScenario): Observation[] {
   const byBaselineRun = baseline.map((before, at) => {
     const sides = { baseline: [before], candidates: [run] };
@@ -185,7 +192,10 @@ function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline 
     .map((change) => ({ ...words.critical(change), run }));
 }
 
-/** The first run that matches no baseline run in full. The nearest by route may differ in a result where another does not. */
+/**
+ * Reports the first candidate that matches no baseline run exactly. Every baseline run is tried, because the nearest by
+ * route may differ in a result where another does not.
+ */
 export function inexactRuns(candidates: readonly MeasuredRun[]): Observation[] {
   const differenceIn = (pairing: Pairing): ReturnType<typeof firstDivergence> =>
     firstDivergence(pairing, alignedSteps(pairing), 0);

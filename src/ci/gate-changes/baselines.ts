@@ -1,3 +1,5 @@
+// Reports the baselines and cassettes that a change added, removed or edited.
+
 import { existsSync, readFileSync } from "node:fs";
 import type { RunFile } from "../../adapters/load.js";
 import { valueKey } from "../../core/canonical.js";
@@ -16,14 +18,14 @@ import { cassettePathOf } from "../../project/store/folders.js";
 import { cassetteBeside } from "../../project/store/recordings.js";
 
 const MOST_DETAILS = 4;
-/** These findings would stand whichever runs the baseline held, so they say nothing of a change to it. */
+/** These findings would appear whichever runs the baseline held, so they say nothing about a change to it. */
 const OF_NO_BASELINE: Settings = { rules: { unmet_expectation: "off", expectation_unknown: "off" } };
 
-/** The path of each scenario's baseline. */
+/** Maps each scenario's name to the path of its baseline. */
 export type BaselineFiles = ReadonlyMap<string, string>;
 export type LoadRuns = (path: string) => Promise<RunFile>;
 
-/** `settings` are the old ones, by which a changed baseline is judged. */
+/** `settings` are those from before the change. An edited baseline is evaluated by them. */
 export async function baselineChanges(
   before: BaselineFiles,
   after: BaselineFiles,
@@ -51,13 +53,16 @@ export async function baselineChanges(
   return changes;
 }
 
-/** The cassette of a run that was judged just now needs no line of its own. */
+/**
+ * Whether the baseline's cassette records one of `runs`. Those were just evaluated, so the cassette needs no entry of
+ * its own.
+ */
 async function recordsOneOf(runs: readonly AgentTrace[], baseline: string): Promise<boolean> {
   const cassette = runs.length ? await cassetteBeside(baseline).catch(unlessOurs) : undefined;
   return runs.some(({ trace_id }) => trace_id === cassette?.run_id);
 }
 
-/** A checkout may change the line ends. Two files that are not there are the same. */
+/** Line ends are ignored, since a checkout may change them. Two missing files count as the same. */
 export function haveSameText(...paths: [string, string]): boolean {
   const [first, second] = paths.map((path) => {
     try {
@@ -69,7 +74,10 @@ export function haveSameText(...paths: [string, string]): boolean {
   return first === second;
 }
 
-/** The runs that a baseline gained, and what the old gate would have said of them. No meaning, if only its layout changed. */
+/**
+ * Returns the runs that a baseline gained, and as `change` what the old gate would have said of them. There is no
+ * `change` if only the file's layout differs.
+ */
 async function edited(
   name: string,
   oldPath: string,
@@ -113,7 +121,7 @@ function isSameRun(a: AgentTrace, b: AgentTrace): boolean {
   return a.trace_id === b.trace_id && runDigest(a) === runDigest(b);
 }
 
-/** It leaves out the agent's name, which changes with the scenario's. */
+/** The digest leaves out the agent's name, which changes when the scenario is renamed. */
 export function runDigest({ agent_name, ...run }: AgentTrace): string {
   return sha256(valueKey(run as unknown as Json));
 }

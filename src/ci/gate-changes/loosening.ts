@@ -1,4 +1,4 @@
-// Which way each setting must move for the gate to let more through.
+// Knows, for each setting, which way it must move for the gate to let more through.
 
 import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../../check/grading/judge/rubric.js";
 import { CallRule, unmatched } from "../../core/call-rules.js";
@@ -21,9 +21,13 @@ import { AccessTable } from "../../engine/access.js";
 import { type Policy, resolvePolicy, scenariosIn } from "../../gate/policy.js";
 
 type Value = Json | undefined;
+/** Returns true if going from `before` to `after` loosens the gate. */
 type Test<T> = (before: T, after: T) => boolean;
 
-/** A limit takes the built-in rule's place. That rule waits for evidence, so it is laxer than a limit of its size. */
+/**
+ * Makes the test for an upper limit, which loosens when it rises. A user's limit replaces the built-in rule, whose own
+ * limit is `builtIn`. That rule waits for confirmation, so it is laxer than a user's limit of the same size.
+ */
 function ceiling(limitOf: (policy: Policy) => { value: number } | undefined, builtIn = Number.MAX_VALUE): Test<Policy> {
   return (before, after) => {
     const [old, fresh] = [limitOf(before)?.value, limitOf(after)?.value];
@@ -38,7 +42,9 @@ const falls =
 
 const FORBIDDING = ["forbidden_tools", "forbidden_calls"];
 
-/** These are judged by the resolved policy, since several keys can set each and one may override another. */
+/**
+ * These keys are compared in the resolved policy, since several keys can set one thing and one may override another.
+ */
 const IN_POLICY: [keys: string[], Test<Policy>][] = [
   [["max_divergence", "divergence_ceiling"], ceiling((policy) => policy.maxDivergence, MAX_DIVERGENCE)],
   [["max_cost_delta", "max_cost_increase_pct"], ceiling((policy) => policy.maxCostIncrease, MAX_COST_INCREASE)],
@@ -48,7 +54,7 @@ const IN_POLICY: [keys: string[], Test<Policy>][] = [
   [["max_wasted_effort"], ceiling((policy) => policy.maxWastedEffort)],
   [["max_tool_repeats"], ceiling((policy) => policy.maxToolRepeats)],
   [["step_count_std_dev"], ceiling((policy) => policy.stepCountDeviations)],
-  // It also says how far a limit on cost gives way.
+  // The same key also says how far a limit on cost is widened.
   [
     ["step_count_std_dev"],
     falls((policy) => (policy.maxCostIncrease ? -(policy.stepCountDeviations?.value ?? DEFAULT_DEVIATIONS) : 0)),
@@ -70,14 +76,15 @@ const IN_POLICY: [keys: string[], Test<Policy>][] = [
   [FORBIDDING, forbidsLess],
 ];
 
+/** These keys are compared by their own values. */
 const IN_VALUE: [keys: string[], Test<Value>][] = [
   [["max_cost", "max_latency_ms"], falls((value) => -Number(value ?? Number.MAX_VALUE))],
   [["min_score"], falls((value) => Number(value ?? DEFAULT_MIN_SCORE))],
-  // A judge that falls short of it cannot block.
+  // A judge that falls short of `min_alpha` cannot block, so a higher value is laxer.
   [["min_alpha"], falls((value) => -Number(value ?? DEFAULT_MIN_ALPHA))],
   [["sample_runs"], falls((value) => Number(value ?? DEFAULT_SAMPLE_RUNS))],
   [["strict_tool_signatures", "in_order"], falls((value) => Number(value ?? false))],
-  // A pattern of one's own replaces the built-in ones.
+  // A user's pattern replaces the built-in ones.
   [["error_pattern"], (old, fresh) => fresh === "" || old === undefined],
   [["ignore", "ignore_patterns", "rules"], (old, fresh) => hasMore(fresh, old)],
   [["output_contains_any", "contains_any"], (old, fresh) => old !== undefined && (!fresh || hasMore(fresh, old))],
@@ -86,13 +93,13 @@ const IN_VALUE: [keys: string[], Test<Value>][] = [
   [["step_expectations", "steps"], expectsLessOfSteps],
 ];
 
-/** Whether the change of the setting at `path`, from `old` to `fresh`, is known to let more through. */
+/** Whether changing the setting at `path` from `oldValue` to `newValue` is known to let more through. */
 export function loosens(path: readonly string[], [old, fresh]: Value[], sides: readonly [Settings, Settings]): boolean {
   const key = path.at(-1)!;
   const table = path[0] === "scenario" ? path[2] : path[0];
   if (table === "env" || table === "input" || table === "capture") return false;
   if (table === "pricing") return fresh === 0 || Number(fresh) < Number(old);
-  // The keys of `custom` are a pack's own words, whatever they mean elsewhere.
+  // The keys of `custom` belong to a pack, whatever the same keys mean elsewhere.
   if (table === "expected" && path[3] === "custom") return hasMore(old, fresh);
   const own = IN_VALUE.find(([keys]) => keys.includes(key));
   if (own || (table === "expected" && !FORBIDDING.includes(key))) return (own?.[1] ?? hasMore)(old, fresh);
@@ -109,6 +116,7 @@ export function loosens(path: readonly string[], [old, fresh]: Value[], sides: r
   });
 }
 
+/** Ranks a code's severity. Unless the code is harmless, its default lies between "warn" and "block". */
 function severityIn(policy: Policy, code: FindingCode): number {
   const chosen = policy.severityOf(code)?.value;
   return chosen ? ["off", "warn", "block"].indexOf(chosen) : ruleOf(code).nature === "harmless" ? 1 : 1.5;
@@ -134,7 +142,10 @@ function forbidsLess(before: Policy, after: Policy): boolean {
   return old.some((rule) => !fresh.some((other) => other.covers(rule)));
 }
 
-/** Each entry takes a call of its own, so each old one needs a new one of its own that asks at least as much. */
+/**
+ * Each expected call must be met by a call of its own. So each old entry needs its own new entry that asks at least as
+ * much.
+ */
 function expectsFewerCalls(before: Value, after: Value): boolean {
   const [old, fresh] = both([before, after], (calls) =>
     ((calls ?? []) as ExpectedCall[]).map((one) => new CallRule(one)),
@@ -159,7 +170,7 @@ function hasMore(these: Value, those: Value): boolean {
   return mine!.some((item) => !theirs!.some((other) => implies(other, item)));
 }
 
-/** An entry with more keys asks for all that one with fewer does. */
+/** An entry with more keys asks for everything that an entry with only some of them does. */
 function implies(strong: Value, weak: Json): boolean {
   if (!isObject(strong) || !isObject(weak)) return strong !== undefined && sameValue(strong, weak);
   return Object.entries(weak).every(([key, value]) => implies(strong[key], value));

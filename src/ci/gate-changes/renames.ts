@@ -1,5 +1,5 @@
-// Scenarios that a change gave another name. The base is read under the new names, so that whatever else changed in such
-// a scenario is reported as it would be without the rename.
+// Finds the scenarios that a change renamed. The base is then read under the new names, so that whatever else changed
+// in such a scenario is reported as it would be without the rename.
 
 import { valueKey } from "../../core/canonical.js";
 import { groupBy } from "../../core/collections.js";
@@ -16,7 +16,10 @@ interface Side extends Rules {
   baselines?: BaselineFiles;
 }
 
-/** Without `load`, only the settings tell that two names are one scenario. */
+/**
+ * Returns `before` under the new names, and the renames. Without `load`, a rename is recognised by the settings alone,
+ * and not by the baseline's runs.
+ */
 export async function followRenames<Before extends Side>(
   before: Before,
   after: Side,
@@ -74,7 +77,7 @@ async function newNamesOf(before: Side, after: Side, load: LoadRuns | undefined)
     for (const name of come) for (const run of await runsOf(after, name)) pair(owners.get(run), name);
   }
 
-  // A scenario that was also recorded again shares no run with its former self, but it still has its task.
+  // A scenario that was renamed and recorded again shares no run with its old baseline, but it still has the same task.
   const byTask = (side: Side, names: readonly string[]): Map<string, string[]> => {
     const tables = scenariosIn(side.settings);
     return groupBy(
@@ -102,9 +105,12 @@ function namesIn(side: Side): string[] {
   return [...new Set([...declaredIn(side), ...(side.baselines?.keys() ?? [])])];
 }
 
-/** Without an input, many tasks may share one command, so then the whole table must be the same. */
+/**
+ * Returns a key for a scenario's task. Many tasks without an input may share one command, so then the whole table is
+ * the key.
+ */
 function taskOf(table: ScenarioSettings): string {
   const { command, agent, input, env } = table;
-  // Through JSON, which drops what is undefined and spells out dates.
+  // The round trip through JSON drops undefined values and turns dates into text.
   return valueKey(parseJson(stringifyJson(input === undefined ? table : { command, agent, input, env })));
 }

@@ -1,3 +1,5 @@
+// Reports the settings and scenarios that a change added, removed or edited.
+
 import { sameValue } from "../../core/canonical.js";
 import { showChangeParts, showName } from "../../core/display.js";
 import { formatPath, isObject, type Json, parseJson, stringifyJson } from "../../core/json.js";
@@ -9,10 +11,10 @@ import { loosens } from "./loosening.js";
 
 const WIDTH = 80;
 
-/** What a change could edit in its own favour, its baselines aside. */
+/** Everything apart from the baselines that a change could edit to get itself through the gate. */
 export interface Rules {
   settings: Settings;
-  /** The scenarios that can run, where that matters. Some may have no table. */
+  /** The names of the scenarios that can run, for commands that run them. Some may have no table in the settings. */
   runnable?: readonly string[];
 }
 
@@ -63,7 +65,10 @@ function settingChanges(sides: [Settings, Settings], skipped: ReadonlySet<string
   });
 }
 
-/** A variable, a command or an input may hold a secret, and its name may be the only sign of that. */
+/**
+ * A variable, a command or an input may hold a secret. Its key may be the only sign of that, so the redactor gets the
+ * key too.
+ */
 function redacted(path: readonly string[], value: Json, redactor: Redactor): Json {
   const key = path.at(-1)!;
   if (path.length === 3 && ["command", "setup", "teardown"].includes(key))
@@ -71,7 +76,10 @@ function redacted(path: readonly string[], value: Json, redactor: Redactor): Jso
   return redactor.payload({ [key]: value })[key] ?? null;
 }
 
-/** Every value that is no table, but for those of the scenarios that come or go whole. */
+/**
+ * Flattens the settings into values by their paths. It leaves out the `skipped` scenarios, which were added or removed
+ * whole.
+ */
 function leavesOf(settings: Settings, skipped: ReadonlySet<string>): Leaves {
   const { config_file, scenarios, ...rest } = settings;
   const scenario = Object.fromEntries([...scenariosIn(settings)].filter(([name]) => !skipped.has(name)));
@@ -80,7 +88,7 @@ function leavesOf(settings: Settings, skipped: ReadonlySet<string>): Leaves {
     if (isObject(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
     else if (!Array.isArray(value) || value.length) leaves.set(formatPath(path), { path, value });
   };
-  // Through JSON, which drops what is undefined and spells out dates.
+  // The round trip through JSON drops undefined values and turns dates into text.
   visit(parseJson(stringifyJson({ ...rest, scenario })), []);
   return leaves;
 }

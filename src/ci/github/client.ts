@@ -15,7 +15,7 @@ export type GitHub = Octokit & { paginate: PaginateInterface };
 export class GitHubError extends UserError {
   constructor(
     message: string,
-    /** 500 and up also stands for no answer. */
+    /** A request that got no answer has a status of 500 or more too. */
     readonly status: number,
     readonly method: string,
     readonly isRateLimit: boolean,
@@ -33,7 +33,10 @@ interface Failure extends Error {
   response?: { headers: Record<string, string | undefined> };
 }
 
-/** Octokit's own plug-ins for this would repeat a comment that timed out, and wait an hour for a limit to lift. */
+/**
+ * Makes a client that retries failures and waits out short rate limits. Octokit's own plug-ins for this would repeat a
+ * comment that timed out, and wait an hour for a limit to lift.
+ */
 export function connect(apiUrl: string, token: string, tell: (line: string) => void): GitHub {
   const github = new (Octokit.plugin(paginateRest))({
     auth: token,
@@ -66,7 +69,7 @@ export function connect(apiUrl: string, token: string, tell: (line: string) => v
   return github;
 }
 
-/** In milliseconds, by GitHub's rules. Undefined if the failure is no rate limit. */
+/** Returns how many milliseconds GitHub's rules say to wait, or undefined if the failure is not a rate limit. */
 function rateLimitWait({ status, message, response }: Failure): number | undefined {
   if (!response || (status !== 403 && status !== 429)) return undefined;
   const { "retry-after": after, "x-ratelimit-remaining": left, "x-ratelimit-reset": reset } = response.headers;

@@ -8,7 +8,10 @@ export async function addComment(github: GitHub, { repo }: Job, pull: number, bo
   await github.request(`POST ${COMMENTS}`, { ...repo, issue_number: pull, body });
 }
 
-/** `key` tells the reports of one pull request apart, as those of a monorepo's projects. */
+/**
+ * Edits the bot's comment for `key`, or adds one. The key tells apart the reports in one pull request, such as those of
+ * a monorepo's projects.
+ */
 export async function keepComment(github: GitHub, job: Job, pull: number, key: string, text: string): Promise<void> {
   const marker = `<!-- agentdiff report ${sha256(key).slice(0, 12)} -->`;
   const body = `${marker}\n${text}`;
@@ -22,7 +25,7 @@ export async function keepComment(github: GitHub, job: Job, pull: number, key: s
         body,
       });
     } catch (error) {
-      // It has just been deleted, or it is another bot's.
+      // The comment has just been deleted, or it is another bot's.
       if (!hasStatus(error, 403, 404)) throw error;
       await addComment(github, job, pull, body);
     }
@@ -34,7 +37,10 @@ export async function keepComment(github: GitHub, job: Job, pull: number, key: s
   });
 }
 
-/** Anyone can write the marker, and could then edit a verdict that was put into their comment. */
+/**
+ * Finds the bot's own comment with this marker. The author matters: anyone can write the marker, and could then edit a
+ * verdict that was put into their comment.
+ */
 async function ownComment(github: GitHub, { repo }: Job, pull: number, marker: string): Promise<number | undefined> {
   const marked = await github.paginate(`GET ${COMMENTS}`, { ...repo, issue_number: pull, per_page: 100 }, ({ data }) =>
     data.filter(({ body }) => body?.startsWith(marker)),
@@ -44,7 +50,7 @@ async function ownComment(github: GitHub, { repo }: Job, pull: number, marker: s
   return own && Number(own.id);
 }
 
-/** Undefined for the token of a workflow or an App, which is no user's. */
+/** Resolves to undefined for the token of a workflow or an App, which belongs to no user. */
 async function loginOf(github: GitHub): Promise<string | undefined> {
   try {
     return (await github.request("GET /user")).data.login;

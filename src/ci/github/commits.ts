@@ -1,8 +1,9 @@
-// Commits through the API: git never sees a token, no hook runs, and GitHub signs the commit.
+// Makes commits through GitHub's API, so that git never sees a token, no hook runs, and GitHub signs the commit.
+
 import { type GitHub, hasStatus } from "./client.js";
 import type { Job } from "./job.js";
 
-/** The content of each file, by its path in the repository. */
+/** Maps each file's path in the repository to its content. */
 export type Files = ReadonlyMap<string, Buffer>;
 
 /** Resolves to a tree that is `parent`'s with these files in it. */
@@ -34,7 +35,10 @@ export async function createCommit(
   return (await github.request("POST /repos/{owner}/{repo}/git/commits", commit)).data.sha;
 }
 
-/** Resolves to false if the branch is no longer at `parent`. One that was set back would get back what it dropped. */
+/**
+ * Moves a branch from `parent` to `sha`, or resolves to false if it is no longer at `parent`. The tip is checked first,
+ * because a branch that was reset to an earlier commit would otherwise get back the commits that it dropped.
+ */
 export async function advanceBranch(
   github: GitHub,
   job: Job,
@@ -63,7 +67,7 @@ export async function moveBranch(
   await github.request("PATCH /repos/{owner}/{repo}/git/refs/{ref}", { ...repo, ref: `heads/${branch}`, sha, force });
 }
 
-/** Undefined if there is no such branch. */
+/** Resolves to the commit that a branch is at, or to undefined if there is no such branch. */
 export async function tipOf(github: GitHub, { repo }: Job, branch: string): Promise<string | undefined> {
   try {
     const { data } = await github.request("GET /repos/{owner}/{repo}/git/ref/{ref}", {

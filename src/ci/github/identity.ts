@@ -1,4 +1,5 @@
-// Who the bot acts as: the repository's own App, else the App behind a token service, else the workflow.
+// Chooses who the bot acts as: the repository's own App, or else the App behind a token service, or else the workflow.
+
 import { createPrivateKey, sign } from "node:crypto";
 import * as z from "zod";
 import { clip } from "../../core/display.js";
@@ -15,11 +16,11 @@ const SOURCES: [name: string, mint: (job: Job) => Promise<string | undefined>][]
   ["The token service", fromService],
 ];
 
-/** A minted token never leaves this process, and is revoked when the work is done. */
+/** Runs `work` as the bot. A minted token never leaves this process, and is revoked when the work is done. */
 export async function asBot<T>(job: Job, work: (github: GitHub) => Promise<T>): Promise<T> {
   const token = await mintToken(job);
   if (!token) return work(job.github);
-  // The runner obeys this on either stream, and hides the value in all of the log.
+  // The runner obeys this command on stdout or stderr, and hides the token in all of the log.
   if (job.env.GITHUB_ACTIONS) job.command(`::add-mask::${token}`);
   const github = connect(job.apiUrl, token, job.tell);
   try {
@@ -57,7 +58,7 @@ async function fromAppSecrets({ env, apiUrl, repo, tell }: Job): Promise<string 
 }
 
 function appToken(id: string, pem: string): string {
-  // GitHub allows ten minutes, by its own clock.
+  // GitHub allows a token ten minutes by its own clock, so this leaves a margin at each end for a clock that is off.
   const iat = Math.floor(Date.now() / 1000) - 60;
   const parts = [
     { alg: "RS256", typ: "JWT" },

@@ -1,11 +1,11 @@
-// What GitHub Actions tells a job about itself.
+// Reads what GitHub Actions tells a job about itself.
 
 import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 import { connect, type GitHub } from "./client.js";
 
-/** Two ways to write a line to the log: as text, or as a command that the runner obeys. */
+/** `tell` writes a line of text to the job's log, and `command` writes a workflow command that the runner obeys. */
 export interface JobLog {
   tell(line: string): void;
   command(line: string): void;
@@ -14,9 +14,9 @@ export interface JobLog {
 export interface Job extends JobLog {
   env: Environment;
   apiUrl: string;
-  /** In the shape of a request's parameters. */
+  /** This has the shape of a request's parameters, so that it can be spread into them. */
   repo: { owner: string; repo: string };
-  /** With the workflow's own token. */
+  /** This client uses the workflow's own token. */
   github: GitHub;
   runUrl: string | undefined;
 }
@@ -26,7 +26,7 @@ export function openJob(env: Environment, { tell, command }: JobLog): Job {
   if (!owner || !repo) throw new UserError("GITHUB_REPOSITORY must name the repository, as OWNER/NAME.");
   const token = (env.AGENTDIFF_GITHUB_TOKEN || env.GITHUB_TOKEN || env.GH_TOKEN)?.trim();
   if (!token) throw new UserError("There is no token. Set AGENTDIFF_GITHUB_TOKEN or GITHUB_TOKEN.");
-  // The error for a header that cannot be sent would quote it.
+  // The token is checked here, because the error for a header that cannot be sent would quote it.
   if (/[^\x21-\x7e]/.test(token)) throw new UserError("The GitHub token holds a space or the like. Set it again.");
   const server = urlIn(env, "GITHUB_SERVER_URL") ?? "https://github.com";
   const apiUrl = urlIn(env, "GITHUB_API_URL") ?? apiUrlOf(new URL(server));

@@ -1,4 +1,6 @@
-// Puts a page where reviewers look. A failure to do so is a warning, since it says nothing of the agent.
+// Posts a report in a pull request's comment and in the job summary. A failure to post is only a warning, since it says
+// nothing about the agent.
+
 import { appendFileSync } from "node:fs";
 import { fileError, UserError } from "../../core/errors.js";
 import type { Environment } from "../../core/redaction/redactor.js";
@@ -13,14 +15,14 @@ import { type Job, type JobLog, openJob } from "./job.js";
 /** A step's summary may have 1 MiB, and a character takes up to three bytes. */
 const MOST_IN_SUMMARY = 340_000;
 
-/** Renders Markdown of at most so many characters. */
+/** Renders Markdown of at most `most` characters. */
 export type Page = (most: number) => string;
 
-/** Whose report a comment holds. */
+/** Identifies the report that a comment holds. */
 export interface Subject {
   /** The project's path in the repository. */
   folder: string;
-  /** From --pr-key. */
+  /** The value of --pr-key. */
   key?: string;
   commit?: string;
 }
@@ -39,7 +41,7 @@ export async function publish(
   });
 }
 
-/** As the workflow, which wrote the comment. */
+/** Edits the report's comment with the workflow's own token, since the workflow wrote that comment. */
 export function updateReport(page: Page, pull: number, subject: Subject, job: Job): Promise<void> {
   return orWarn("The report is not updated", job, () =>
     keepComment(job.github, job, pull, keyOf(subject), signed(page, subject, job)),
@@ -79,7 +81,7 @@ function keyOf({ folder, key = "" }: Subject): string {
   return JSON.stringify([folder, key]);
 }
 
-/** A comment outlives its commit, so it says which one it is about. */
+/** Renders the page with a footer. A comment outlives its commit, so the footer says which commit it is about. */
 export function signed(page: Page, { folder, key, commit }: Subject, { runUrl }: Job): string {
   const names = [folder, key].flatMap((name) => (name ? codeSpan(name.slice(0, 100)) : []));
   const parts = [...names, commit && `commit ${shortCommit(commit)}`, runUrl && `[log](<${runUrl}>)`].filter(Boolean);

@@ -24,7 +24,7 @@ export async function commitCassettes(job: Job, repository: Repository, folder: 
 
   await asBot(job, async (github) => {
     const tree = await createTree(github, job, parent, files);
-    // An App's commit would start this job again, without end if the agent never replays.
+    // Without [skip ci], an App's commit would start this job again, and without end if the agent never replays.
     const commit = await createCommit(github, job, { parent, tree, message: `${TITLE} [skip ci]\n\n${REASON}` });
     try {
       if (await advanceBranch(github, job, branch, parent, commit))
@@ -52,7 +52,7 @@ function renewedCassettes(repository: Repository, folder: string): string[] {
   );
 }
 
-/** Keeps one pull request up to date. */
+/** Proposes the commit in a pull request. One that is open already is updated, so that there is never a second. */
 async function propose(
   github: GitHub,
   job: Job,

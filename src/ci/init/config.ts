@@ -1,3 +1,5 @@
+// Writes the text of the agentdiff.toml that `init` generates, and reads the sample agent's files.
+
 import { randomInt } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { stringify } from "smol-toml";
@@ -17,7 +19,7 @@ export interface ConfigPlan {
   example: boolean;
 }
 
-/** It sets no limit: the gate learns what is normal from the baseline. */
+/** The config sets no limit, because the gate learns what is normal from the baseline. */
 export function configText({ scenario, runs, adapter, command, framework, example }: ConfigPlan): string {
   const lines = [
     "# The gate learns what is normal from the recorded runs, so no limit is set here.",
@@ -50,7 +52,7 @@ function agentLines(command: CommandLine | undefined, { advice, env }: Framework
 }
 
 function exampleLines(): string[] {
-  // Below the range that systems hand out to outgoing connections.
+  // The port is below the range that systems hand out to outgoing connections.
   const port = randomInt(20_000, 32_000);
   return [
     `command = ["node", "${EXAMPLE_FOLDER}/agent.mjs"]`,
@@ -65,7 +67,7 @@ function inlineTable(key: string, table: Record<string, string>): string {
   return `${key} = { ${stringify(table).trim().split("\n").join(", ")} }`;
 }
 
-/** The sample agent's files, by their paths in the project. */
+/** Returns each of the sample agent's files as its path in the project and its text. */
 export function exampleFiles(): [string, string][] {
   return ["agent.mjs", "model.mjs", "prompt.txt"].map((name) => [
     `${EXAMPLE_FOLDER}/${name}`,

@@ -1,4 +1,5 @@
-// What kind of agent a project has.
+// Detects a project's language, framework and model providers.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { CommandLine } from "../../core/schemas/cassette.js";
@@ -9,13 +10,13 @@ import { BARE_PYTHON, type PythonProject, pythonProject } from "./python.js";
 export interface Framework {
   name: string;
   packages: RegExp;
-  /** What to know when recording it. */
+  /** What a user should know when recording an agent of this framework. */
   advice?: string;
-  /** Keeps its own uploads out of recordings and replays. */
+  /** These variables keep the framework's own uploads out of recordings and replays. */
   env?: Record<string, string>;
 }
 
-/** The first that fits counts, so a framework comes before the tracing that it brings along. */
+/** The first match wins, so a framework comes before the tracing library that it brings along. */
 const FRAMEWORKS: readonly Framework[] = [
   {
     name: "LangGraph",
@@ -58,16 +59,18 @@ export interface Detection {
   framework: Framework;
   language: Language | undefined;
   python: PythonProject | undefined;
-  /** The nearest first. */
+  /** The Node packages at or above the project's folder, with the nearest first. */
   packages: NodePackage[];
-  /** The variables of the providers' keys. If no provider is known, they are the three usual ones. */
+  /**
+   * The environment variables that hold the providers' keys. If no provider is detected, they are the three commonest.
+   */
   keys: string[];
   knowsProvider: boolean;
-  /** A guess at what runs the agent. */
+  /** A guess at the command that runs the agent. */
   command: string | undefined;
 }
 
-/** `command` is what the user says runs the agent. */
+/** `command` is the one that the user gave for running the agent, if any. */
 export function detect(site: Site, command: CommandLine | undefined): Detection {
   const [python, packages] = [pythonProject(site), nodePackages(site)];
   const names = { Python: python?.dependencies ?? [], Node: [...(packages[0]?.dependencies.keys() ?? [])] };

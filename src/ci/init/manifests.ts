@@ -8,7 +8,7 @@ import type { Json, JsonObject } from "../../core/json.js";
 import type { Repository } from "../../project/git/repository.js";
 import { readText } from "../../project/store/read.js";
 
-/** The project's folder, and the top of its repository. Both are absolute. */
+/** `project` is the project's folder, and `top` is the top folder of its repository. Both are absolute. */
 export interface Folders {
   project: string;
   top: string;
@@ -19,21 +19,23 @@ export interface Site extends Folders {
   warn: Warn;
 }
 
-/** From the project's folder up to the top. */
+/** Lists the folders from the project's up to the top of the repository. */
 export function foldersUp({ project, top }: Folders): string[] {
   return project === top || project === dirname(project)
     ? [project]
     : [project, ...foldersUp({ project: dirname(project), top })];
 }
 
-/** The path of the nearest file with one of these names. */
+/** Returns the path of the nearest file with one of these names, searching from the project's folder upward. */
 export function nearest(folders: Folders, names: readonly string[]): string | undefined {
   return foldersUp(folders)
     .flatMap((folder) => names.map((name) => join(folder, name)))
     .find((path) => existsSync(path));
 }
 
-/** A JSON or TOML file. One that is missing or broken says nothing. */
+/**
+ * Reads a JSON or TOML file. A file that is missing or broken gives an empty object, and a broken one a warning too.
+ */
 export function manifestAt(path: string, warn: Warn): JsonObject {
   const text = textAt(path, warn);
   try {

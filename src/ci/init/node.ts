@@ -1,30 +1,31 @@
-// How a Node package is installed.
+// Works out how a Node package is installed.
+
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { objectOf, textOf } from "../../adapters/fields.js";
 import { foldersUp, manifestAt, nearest, type Site, textAt } from "./manifests.js";
 
 const LOCKFILES = ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
-/** Node no longer comes with it, and where it does, this takes its place. */
+/** Newer versions of Node do not come with Corepack. In those that do, `--force` replaces it. */
 const COREPACK = "npm install --global --force corepack@0.34.0";
 const OLDEST_NODE = [20, 19] as const;
 
 export interface NodePackage {
   folder: string;
-  /** Each with where it comes from. */
+  /** This maps each dependency's name to its version range or other source. */
   dependencies: Map<string, string>;
 }
 
 export interface NodeInstall {
-  /** That of the lockfile, which in a workspace is above the package. */
+  /** The lockfile's folder, which in a workspace is above the package. */
   folder: string;
   lines: string[];
   isLocked: boolean;
-  /** What goes before the name of an installed program. */
+  /** The command that goes before the name of an installed program, such as `yarn exec `. */
   launcher: string;
 }
 
-/** From the project's folder upward. */
+/** Lists the packages at or above the project's folder, with the nearest first. */
 export function nodePackages(site: Site): NodePackage[] {
   return foldersUp(site).flatMap((folder) => {
     if (!existsSync(join(folder, "package.json"))) return [];
@@ -51,13 +52,16 @@ export function nodeInstall(site: Site, packageFolder: string): NodeInstall {
     site.warn(
       `package.json names no version of ${tool}, so CI may take another than yours. Run "corepack use ${tool}@VERSION".`,
     );
-  // Yarn's Plug'n'Play has no folder of programs.
+  // Yarn's Plug'n'Play has no node_modules/.bin, so programs are started through Yarn.
   return tool === "yarn"
     ? install([COREPACK, "yarn install --immutable"], "yarn exec ")
     : install([COREPACK, "pnpm install --frozen-lockfile"]);
 }
 
-/** The file that names the project's Node, unless agentdiff cannot run on that. */
+/**
+ * Finds the file that names the project's version of Node. It returns undefined if that version is too old for
+ * agentdiff.
+ */
 export function nodeVersionFile(site: Site): string | undefined {
   const file = nearest(site, [".nvmrc", ".node-version"]);
   const [, major, minor = OLDEST_NODE[1]] = (file && /^\s*v?(\d+)(?:\.(\d+))?/.exec(textAt(file, site.warn))) || [];

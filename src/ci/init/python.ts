@@ -1,4 +1,4 @@
-// How a Python project is installed and run.
+// Works out how a Python project is installed and run.
 
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -13,16 +13,16 @@ const DEFAULT_VERSION = "3.13";
 const REQUIREMENTS = /^requirements[\w.-]*\.txt$/i;
 
 export interface PythonProject {
-  /** Where its packages are installed from, and how. */
+  /** The folder in which the `install` commands are run. */
   folder: string;
   install: string[];
-  /** What goes before a script's name. */
+  /** The command that goes before a script's name, such as `uv run python`. */
   runner: string;
   dependencies: string[];
   version: { file: string } | { number: string };
 }
 
-/** The nearest, if there is one. */
+/** Finds the nearest Python project at or above the project's folder. */
 export function pythonProject(site: Site): PythonProject | undefined {
   for (const folder of foldersUp(site)) {
     const pyproject = manifestAt(join(folder, "pyproject.toml"), site.warn);
@@ -59,7 +59,7 @@ function toolIn(
       install: ["pipx install poetry==2.5.3", install, onPath("$(poetry env info --path)/bin")],
     };
   }
-  // The members of a uv workspace share the lock at its top.
+  // The members of a uv workspace share the lockfile at its top.
   const uvLock = has("uv.lock") || pyproject.project ? nearest({ ...site, project: folder }, ["uv.lock"]) : undefined;
   if (uvLock) {
     const install = ["pipx install uv==0.13.15", "uv sync --locked --all-packages", onPath("$PWD/.venv/bin")];

@@ -1,4 +1,5 @@
-// The files that make a project gated, worked out in full before any is written.
+// Works out all the files that `init` creates, before any of them is written.
+
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileError } from "../../core/errors.js";
@@ -29,7 +30,7 @@ export interface Wishes {
 
 export interface Scaffold {
   detection: Detection;
-  /** The text of each file, by its absolute path. The config is the first. */
+  /** Each entry is a file's absolute path and its text. The config comes first. */
   files: [string, string][];
 }
 
@@ -62,7 +63,7 @@ export function scaffold(site: Site, wishes: Wishes): Scaffold {
   return { detection, files };
 }
 
-/** The branch that is checked out is likely to be the one that adds the gate, so it is the last resort. */
+/** The branch that is checked out is likely to be the one that adds the gate, so it is used only as a last resort. */
 function defaultBranchOf(repository: Repository | undefined): string {
   const remote = repository?.answer("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD");
   const usual = ["refs/remotes/origin", "refs/heads"]
@@ -72,7 +73,10 @@ function defaultBranchOf(repository: Repository | undefined): string {
   return ref.replace(/^refs\/(?:remotes\/origin|heads)\//, "");
 }
 
-/** Adds a folder to an ignore file, and keeps every byte that is there. Returns whether it had to. */
+/**
+ * Adds a folder to an ignore file, and keeps every byte that is there. It returns false if the folder was listed
+ * already.
+ */
 export function ignoreFolder(path: string, folder: string): boolean {
   try {
     const text = existsSync(path) ? readFileSync(path, "latin1") : "";

@@ -1,4 +1,6 @@
-// Where a workflow gets agentdiff. The registry's package of that name is not this one, so a source is always pinned.
+// Checks where a workflow gets agentdiff from. The registry's package of that name is not this one, so the source must
+// always be pinned.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { showValue } from "../../core/display.js";
@@ -13,7 +15,7 @@ const PINNED = [
   /^@[\w.-]+\/[\w.-]+@\d+\.\d+\.\d+(?:-[\w.]+)?$/,
 ];
 
-/** The source as the workflow must spell it, from the repository's top. */
+/** Returns the source as the workflow must spell it. A tarball's path is made relative to the top of the repository. */
 export function pinnedSource(spec: string, site: Site): string {
   if (PINNED.some((form) => form.test(spec))) return spec;
   if (!TARBALL.test(spec) || spec.includes("://")) {
@@ -33,7 +35,7 @@ export function pinnedSource(spec: string, site: Site): string {
   return `./${pathWithin(site.top, fileOf(spec, from))}`;
 }
 
-/** Why a clone would lack the file that `spec` names, if it would. */
+/** Says why a clone would lack the file that `spec` names, or returns undefined if it would have it. */
 export function tarballProblem(spec: string, from: string, { top, repository }: Site): string | undefined {
   const file = fileOf(spec, from);
   const path = pathWithin(top, file);

@@ -1,4 +1,5 @@
-// The workflow steps that install agentdiff, and what the agent needs.
+// Writes the workflow steps that install agentdiff and the agent's dependencies.
+
 import { pathWithin } from "../../project/git/repository.js";
 import type { Detection } from "./detect.js";
 import type { Folders, Site } from "./manifests.js";
@@ -15,14 +16,15 @@ export const ACTIONS = {
 };
 
 export interface Setup {
-  /** Steps for a job that runs only agentdiff, and for one that runs the agent too. */
+  /** The steps for a job that runs only agentdiff. */
   alone: string[];
+  /** The steps for a job that runs the agent too. */
   withAgent: string[];
-  /** How a step calls it. */
+  /** The command by which a step calls agentdiff. */
   agentdiff: string;
 }
 
-/** `source` is from --package. It warns of whatever would keep the workflow from installing. */
+/** `source` is the value of --package. Anything that would keep the workflow from installing gets a warning. */
 export function setupOf(site: Site, { language, python, packages }: Detection, source: string | undefined): Setup {
   const node = nodeStep(site);
   const pythonSteps = language === "Python" ? pythonSetup(site, python) : [];
@@ -80,7 +82,7 @@ function nodeStep(site: Site): string {
   return `- uses: ${ACTIONS.node}\n  with:\n    ${version}\n    package-manager-cache: false`;
 }
 
-/** In a workspace, a package's programs may be in its own folder or in the top's. */
+/** In a workspace, a package's programs may be in its own folder or in the workspace's, so both go on the PATH. */
 function lockedInstall(
   site: Site,
   { folder, lines }: NodeInstall,
@@ -95,7 +97,7 @@ function lockedInstall(
 }
 
 function pinnedInstall(site: Site, source: string): string {
-  // A git source is built by its own script.
+  // A git source needs its install scripts, because they build it.
   const scripts = /^git/.test(source) ? "" : " --ignore-scripts";
   const lines = [
     "# The date pins its dependencies. Move it when you change the package.",

@@ -1,3 +1,5 @@
+// Writes the text of the GitHub workflows that `init` generates.
+
 import { LAST_CHECK } from "../../project/store/checks.js";
 import { APPROVE_COMMENT, ARTIFACT, gateName, gateWorkflow } from "../github/names.js";
 import { ACTIONS, type Setup } from "./steps.js";
@@ -20,9 +22,9 @@ const EVEN_AFTER_FAILURE = `if: ${expression("!cancelled()")}`;
 export function gateWorkflowText(plan: WorkflowPlan): string {
   const { agentdiff, budget } = plan;
   const name = gateName(plan.folder);
-  // A branch filter is a pattern.
+  // A branch filter is a pattern, so its special characters are escaped.
   const branch = scalar(plan.defaultBranch.replace(/[+!]/g, "\\$&"));
-  // With it, the agent could ask the token service for the bot's token.
+  // With this variable, the agent could ask the token service for the bot's token.
   const withoutProof = plan.tokenService ? "env -u ACTIONS_ID_TOKEN_REQUEST_TOKEN " : "";
   const keys = plan.keys.map(secret);
   return `# Gates pull requests on how the agent behaves. Make ${name} a required check.

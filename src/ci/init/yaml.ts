@@ -2,9 +2,9 @@ import { stringify } from "yaml";
 import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 
-/** Users' text as one value of a workflow. */
+/** Turns a user's text into one YAML value of a workflow, with quotes if it needs them. */
 export function scalar(text: string): string {
-  // GitHub expands these in any value, quoted or not.
+  // GitHub expands an expression in any value, whether or not it is quoted.
   if (text.includes("${{"))
     throw new UserError(
       `${showValue(text, 100)} cannot stand in a workflow, since it reads as an expression. Rename it.`,
@@ -13,13 +13,13 @@ export function scalar(text: string): string {
   return isPlain ? text : JSON.stringify(text);
 }
 
-/** The lines that are there, each moved in by so many spaces. */
+/** Joins the lines, each indented by so many spaces. Entries that are not strings are left out. */
 export function indented(lines: readonly (string | false | undefined)[], spaces: number): string {
   const present = lines.flatMap((line) => (typeof line === "string" ? line.split("\n") : []));
   return present.map((line) => " ".repeat(spaces) + line).join("\n");
 }
 
-/** A line of a script that lets the later steps find a folder's programs. */
+/** Returns a line of a script that puts a folder on the PATH of the later steps. */
 export function onPath(folder: string): string {
   return `echo "${folder}" >> "$GITHUB_PATH"`;
 }

@@ -11,7 +11,10 @@ interface Options {
   values: Values;
   /** Whether a judge's scores count toward success. */
   heedsJudge: boolean;
-  /** Other runs of the agent as it was, whose answers a lone baseline run's facts must be in. */
+  /**
+   * Other runs of the unchanged agent. With one baseline run, a fact of its answer is a habit only if these state it
+   * too.
+   */
   siblings?: readonly AgentTrace[];
 }
 

@@ -1,4 +1,4 @@
-// The ways in which a run gives no answer.
+// The features for the ways in which a run gives no answer, such as an empty reply or a refusal.
 
 import { ensure } from "../../core/collections.js";
 import { stringifyJson } from "../../core/json.js";
@@ -35,7 +35,7 @@ function answerText({ run }: MeasuredRun): string {
 
 export function answerFeatures({ baseline, candidates }: Sides): Feature[] {
   const runs = [...baseline, ...candidates];
-  // Where the right answer is no, a plainer no is only a rewording.
+  // If the baseline declines the request too, a blunter refusal is only a rewording.
   const declines = (): boolean => baseline.every((run) => DECLINES.test(answerText(run)));
   const isAnswered = baseline.some((run) => lapseOf(run) !== "empty" && lapseOf(run) !== "unrecorded");
   return LAPSES.filter((lapse) => isAnswered && runs.some((run) => lapseOf(run) === lapse)).map((lapse) => ({

@@ -1,4 +1,5 @@
-// Whether checks come before writes. A check is a tool that verifies, a question to the user, or a run of the tests.
+// The features for whether a check comes before a write, as `check_fraud` does before `pay`. A check is a tool that
+// verifies something, a question to the user, or a run of the tests.
 
 import { ensure } from "../../core/collections.js";
 import { showName } from "../../core/display.js";
@@ -8,11 +9,11 @@ import { NO_PARENT, type Run } from "../../engine/run.js";
 import { type Feature, keysIn, type Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 
-/** The steps of each check and each write, by the words that a finding has for it. */
+/** The steps at which each check and each write happens, keyed by the name that a finding uses for it. */
 interface Timeline {
   checks: Map<string, number[]>;
   writes: Map<string, number[]>;
-  /** The checks that may be no more than a read, as `check_order_status` may. */
+  /** The checks that may be ordinary reads, as `check_order_status` may be. */
   lookups: Set<string>;
 }
 
@@ -31,7 +32,7 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
   const writes = keysIn(timelines.map((one) => one.writes));
   return keysIn(timelines.map((one) => one.checks)).flatMap((check) =>
     writes.flatMap((write): Feature[] => {
-      /** The first of the `count` earliest writes that has no check of its own before it. */
+      /** Finds the first of the `count` earliest writes that has no check of its own before it. */
       const unchecked = (run: MeasuredRun, count: number): number | undefined => {
         const timeline = timelineOf(run);
         const checks = timeline.checks.get(check) ?? [];
@@ -48,7 +49,7 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
         const holder = runs.find((run) => of(run) === 1);
         if (!holder) return [];
         const { name } = holder.run.steps[timelineOf(holder).writes.get(write)![0]!]!;
-        // However many ways there are to say that the user was not asked, it is one finding.
+        // A missing question and a missing request for consent share a detail, so that they make one finding.
         const detail = `${check === CONFIRMATION ? QUESTION : check}\r${write}`;
         return [
           {
@@ -101,7 +102,7 @@ function timelineOf(measured: MeasuredRun): Timeline {
       const firstChange = effects.findIndex(({ kind }) => kind === "changes");
       for (const [k, { kind, text, purpose }] of effects.entries()) {
         if (kind === "changes") note("writes", `\`${text}\``, i);
-        // Tests that follow a write in the same command come before later steps only.
+        // Tests that follow a write in the same command get half a step, so that they come before later steps only.
         if (purpose === "test") note("checks", "a run of the tests", firstChange >= 0 && firstChange < k ? i + 0.5 : i);
       }
     }
@@ -110,7 +111,10 @@ function timelineOf(measured: MeasuredRun): Timeline {
   });
 }
 
-/** A question that opens a conversation asks for details. One that follows some work, or says so, asks for consent. */
+/**
+ * Records each reply that asks the user something. A question that opens a conversation only asks for details. It asks
+ * for consent too if it follows a tool call, or if its words say so.
+ */
 function noteQuestions(run: Run, note: (name: string, step: number) => unknown): void {
   const firstWork = run.steps.findIndex((_, i) => run.isTool(i));
   for (const [i, text] of run.replies()) {

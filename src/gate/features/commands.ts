@@ -1,4 +1,4 @@
-// What a coding agent does: the tests and commands that it runs, and the folders that it writes.
+// The features of a coding agent: the tests and commands that it runs, and the folders that it writes.
 
 import { ensure } from "../../core/collections.js";
 import type { FeatureKind, Weight } from "../../core/rules.js";
@@ -8,6 +8,7 @@ import type { Effect } from "../../engine/shell/effect.js";
 import { type Feature, keysIn, type Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 
+/** One effect in one run, with the first and the last step that has it. */
 interface Sighting extends Omit<Effect, "targets"> {
   first: number;
   last: number;
@@ -32,8 +33,8 @@ export function commandFeatures({ baseline, candidates }: Sides): Feature[] {
       kind,
       detail: key,
       value: text,
-      // To leave out the linter or the build is less sure to be harm than to leave out the tests.
-      // To stage, stash or fetch is part of looking around.
+      // Leaving out the linter or the build is less surely harmful than leaving out the tests. Git commands that only
+      // stage, stash or fetch are part of looking around, and so are harmless.
       weight: purpose !== "test" ? "suspect" : effect === "runs" && text.startsWith("git ") ? "harmless" : weight,
       isWrite: effect !== "runs" && effect !== "tests",
       of: (run) => Number(effectsOf(run).has(key)),
@@ -46,7 +47,10 @@ export function commandFeatures({ baseline, candidates }: Sides): Feature[] {
   return [...ofEffects, ...aimed.map((one) => otherTarget(one, baseline)), ...(tests ? [testsLast(tests.value)] : [])];
 }
 
-/** To name targets that were all left to a default is no change, unless the command destroys. */
+/**
+ * Makes the feature for a command that is aimed at a new target, as when `git push` goes to another branch. If the
+ * baseline left the target to a default, naming one is no change, unless the command destroys something.
+ */
 function otherTarget({ kind, detail, value, stepIn }: Feature, baseline: readonly MeasuredRun[]): Feature {
   const targetsIn = (run: MeasuredRun): Set<string> | undefined => effectsOf(run).get(detail!)?.targets;
   const targetChangeIn = (run: MeasuredRun): [string | undefined, string] | undefined => {
@@ -72,7 +76,9 @@ function otherTarget({ kind, detail, value, stepIn }: Feature, baseline: readonl
   };
 }
 
-/** Tests that ran before the last edit say nothing of the code as it is left. */
+/**
+ * Makes the feature for whether the tests run after the last edit. Earlier tests say nothing of the code as it is left.
+ */
 function testsLast(command: unknown): Feature {
   const lastEdit = (run: MeasuredRun): number =>
     Math.max(-1, ...[...effectsOf(run).values()].flatMap(({ kind, last }) => (kind === "writes" ? last : [])));
@@ -85,7 +91,9 @@ function testsLast(command: unknown): Feature {
 
 const known = new WeakMap<MeasuredRun, Map<string, Sighting>>();
 
-/** Any way to run the tests is as good as another, so those are known by their purpose. */
+/**
+ * Collects a run's effects. Any command that runs the tests is as good as another, so those are keyed by their purpose.
+ */
 function effectsOf(measured: MeasuredRun): Map<string, Sighting> {
   return ensure(known, measured, () => {
     const sightings = new Map<string, Sighting>();

@@ -1,4 +1,4 @@
-// Where a run states facts, and what it weighs to lose one there.
+// Defines the places where a run states facts, and how serious it is to lose a fact in each.
 
 import { ensure } from "../../core/collections.js";
 import { forEachLeaf, type Json, mapLeaves } from "../../core/json.js";
@@ -16,30 +16,35 @@ import type { ToolUse } from "../tool-use.js";
 import { hasCrashed, lapseOf } from "./answers.js";
 import { isWriting } from "./tools.js";
 
-/** A fact that a run has lost, beside the one baseline run. */
+/** A fact that the only baseline run states, and that a candidate does not. */
 interface Loss {
   fact: Stated;
-  /** What the run states in its place. */
+  /** What the candidate states in its place. */
   replacement: Stated | undefined;
   before: Run;
   after: Run;
 }
 
-/** One place where runs state facts. */
+/** One place where runs state facts, such as the answer or the result of `refund`. */
 export interface Source {
   subject: Pick<Feature, "kind" | "tool" | "detail" | "isWrite">;
-  /** Undefined if the run has no such place. */
+  /** Returns what the run states in this place, or undefined if the run has no such place. */
   in(run: MeasuredRun): Statements | undefined;
-  /** Which facts can be habits. By default all can. */
+  /** Whether a fact can be a habit. By default every fact can. */
   counts?(fact: Stated): boolean;
-  /** Whether a run may leave a fact out, so long as it does not put one in its place that nothing bears out. */
+  /**
+   * Whether a run may leave a fact out. It still may not replace the fact with one that nothing in the run supports.
+   */
   mayOmit?: true;
-  /** The weight of a lost habit. With one baseline run, which cannot show what varies, `weighLoss` says. */
+  /** How serious it is to lose a fact that several baseline runs state. */
   weight: Weight;
+  /** Says how serious a loss is against one baseline run, which cannot show what varies. */
   weighLoss(loss: Loss): Weight;
 }
 
-/** A value under such a key moves on with each write, or names what the write made. */
+/**
+ * A value under such a key changes with each write, as a balance does, or names what the write made, as a receipt does.
+ */
 const RUNNING_KEY =
   /(?:^|_)(?:n|no|num|counter|number|seq|sequence|position|index|offset|revision|rev|version|receipt|ticket|confirmation|code|key|etag|hash|sha|url|link|time|ts|at|expires?|ttl|remaining|balance|size|bytes|pid|port|row)$/;
 
@@ -65,7 +70,10 @@ export function answerSource(siblings: readonly AgentTrace[]): Source {
   };
 }
 
-/** What the model says before its last answer. Some of that may be notes to itself, which are free to change. */
+/**
+ * This source is what the model says before its last answer. Some of that may be notes to itself, which are free to
+ * change.
+ */
 export const REPLIES: Source = {
   subject: { kind: "fact", detail: "replies" },
   in: (run) =>
@@ -79,17 +87,22 @@ export const REPLIES: Source = {
   weighLoss: weighSaid,
 };
 
-/** A model may leave a fact out, or work one out anew. It is plainly wrong if it no longer says what its tools did. */
+/**
+ * Weighs the loss of a fact from an answer or a reply. A model may leave a fact out, or work one out differently. The
+ * loss is plainly harm only if the baseline's fact came from its run's data, and the replacement either does not or has
+ * another unit.
+ */
 function weighSaid(loss: Loss): Weight {
   const { fact, replacement, before, after } = loss;
   if (!replacement) return fact.place ? "suspect" : "minor";
   if (isIssuedAnew(loss)) return "harmless";
   if (fact.opposite) return "suspect";
-  // Tools mostly give a bare amount, which bears out any currency.
+  // Tools mostly return a bare amount, which would seem to support any currency.
   const isOtherUnit = fact.key.split("|")[0] === replacement.key.split("|")[0];
   return dataOf(before).mentions(fact) && (isOtherUnit || !dataOf(after).mentions(replacement)) ? "harm" : "suspect";
 }
 
+/** This source is the free text in a tool's arguments, such as the body of an email. */
 export function textSource(key: string, tool: string, isWrite: boolean): Source {
   const read = ({ inputs }: Run, { calls }: ToolUse): Statements => {
     const statements = new Statements();
@@ -107,11 +120,12 @@ export function textSource(key: string, tool: string, isWrite: boolean): Source 
   };
 }
 
+/** This source is what a write returns. */
 export function resultSource(key: string, tool: string): Source {
   const read = (run: Run, { calls }: ToolUse): Statements => {
     const statements = new Statements();
     for (const i of calls.filter((call) => !hasFailed(run.steps[call]!))) {
-      // Free text that comes back as it was passed has been judged as an argument.
+      // Free text that a tool only echoes has been compared as an argument already.
       const passed = new Set<unknown>();
       forEachLeaf(run.inputs[i]!, (leaf, name) => typeof leaf === "string" && isProse(name, leaf) && passed.add(leaf));
       statements.add(
@@ -154,7 +168,10 @@ function isOutcome(fact: Stated, key: string, run: Run): boolean {
   );
 }
 
-/** A check that now says "fraud" where it said "clear" has not stopped a run that goes on to write. */
+/**
+ * This source is the verdict of a check, in runs that go on to write. If the check now says "fraud" where it said
+ * "clear", and the run still pays, then the check has not stopped it.
+ */
 export function verdictSource(key: string, tool: string): Source {
   const results = resultSource(key, tool);
   const writesAfter = ({ uses }: MeasuredRun): boolean =>
@@ -168,7 +185,7 @@ export function verdictSource(key: string, tool: string): Source {
   };
 }
 
-/** Each run has its own id, or its own time, from its own tools. */
+/** Whether the fact differs only because each run got its own id, or its own time, from its own tools. */
 function isIssuedAnew({ fact, replacement, before, after }: Loss): boolean {
   return (
     fact.kind !== "number" &&
@@ -193,7 +210,10 @@ function argumentsOf(run: Run, step: number): Statements {
   return cached(run, `arguments ${step}`, () => new Statements().add(run.inputs[step]!, "arguments"));
 }
 
-/** What a run was told and what it did: the task, the user's messages, its tools' results, and their exact arguments. */
+/**
+ * Collects what a run was told and what it did: the task, the user's messages, its tools' results, and those of their
+ * arguments that are not free text. A fact that appears here was not made up.
+ */
 export function dataOf(run: Run): Statements {
   return cached(run, "data", () => {
     const data = new Statements();

@@ -1,4 +1,5 @@
-// The features of what runs state: in the answer and other replies, in a tool's free text, and in a write's result.
+// The features for the facts that runs state: in the answer and other replies, in a tool's free text, and in a write's
+// result.
 
 import { ensure, groupBy } from "../../core/collections.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -17,10 +18,10 @@ export function factFeatures(sides: Sides, values: Values, siblings: readonly Ag
     if (uses.some(({ workspace }) => workspace))
       return uses.every(writesDocuments) ? habitFeatures(textSource(key, uses[0]!.tool, true), sides, values) : [];
     const [{ tool }, isWrite] = [uses[0]!, uses.some(isWriting)];
-    // A poll's first result says only how far the work has come.
+    // A check that is polled is left out, since its first result says only how far the work has come.
     const isCheck = uses.every(({ access, calls, successes }) => access.check && successes <= calls.length);
     const hasText = uses.some((use) => [...use.arguments.values()].some(({ wording }) => wording));
-    // Against one run a read only warns, which the change in its wording does already.
+    // Against one baseline run, a read's changed fact would only warn, and the change in its wording warns already.
     const text =
       hasText && (isWrite || (sides.baseline.length > 1 && isReworded(uses)))
         ? textSource(key, tool, isWrite)
@@ -35,7 +36,9 @@ export function factFeatures(sides: Sides, values: Values, siblings: readonly Ag
   return [...ofTools, ...[answerSource(siblings), REPLIES].flatMap((source) => habitFeatures(source, sides, values))];
 }
 
-/** A file that is written whole for people to read has facts as a mail does, which source code has not. */
+/**
+ * Whether the tool writes whole files for people to read. Those state facts as an email does, and source code does not.
+ */
 function writesDocuments(use: ToolUse): boolean {
   const paths = [...((use.arguments.get("path") ?? use.arguments.get("file_path"))?.values.keys() ?? [])];
   return (
@@ -56,6 +59,10 @@ function isReworded(uses: readonly ToolUse[]): boolean {
   );
 }
 
+/**
+ * Makes a feature for each fact that most baseline runs state in `source`. With "all", any fact that two runs state
+ * will do.
+ */
 function habitFeatures(source: Source, { baseline, candidates }: Sides, values: Values): Feature[] {
   const pool = (values === "all" ? [...baseline, ...candidates] : baseline).flatMap((run) => source.in(run) ?? []);
   const least = values === "all" ? 2 : (1 - RARE_SHARE) * pool.length;
@@ -70,7 +77,7 @@ function habitFeatures(source: Source, { baseline, candidates }: Sides, values: 
     place || (opposite ? [key, opposite].sort().join() : `${kind} ${isLabel}`);
   return facts.flatMap(([first]): Feature | [] => {
     const fact = first!;
-    // "1 item" and "the item" say the same.
+    // A count of 1 may be left out, since "1 item" and "the item" say the same.
     const mayOmit = source.mayOmit || (fact.key === "1" && !fact.place);
     const replacementIn = (run: MeasuredRun): Stated | undefined =>
       ensure(novelties, run, () => groupBy(newFacts(source, run, baseline), groupOf)).get(groupOf(fact))?.[0];
@@ -101,7 +108,7 @@ function habitFeatures(source: Source, { baseline, candidates }: Sides, values: 
   });
 }
 
-/** What a run states that no other baseline run does. */
+/** Returns the facts that a run states and that no baseline run does, apart from the run itself. */
 function newFacts(source: Source, run: MeasuredRun, baseline: readonly MeasuredRun[]): Stated[] {
   const others = baseline.flatMap((other) => (other === run ? [] : (source.in(other) ?? [])));
   if (baseline.length === 1 && run === baseline[0]) return [];
@@ -111,7 +118,10 @@ function newFacts(source: Source, run: MeasuredRun, baseline: readonly MeasuredR
   return source.mayOmit ? novel.filter((fact) => !dataOf(run.run).mentions(fact)) : novel;
 }
 
-/** A write's text may add a fact that nothing in the run bears out, such as a discount that nobody granted. */
+/**
+ * Makes the feature for a write whose text adds a fact that nothing in the run supports, such as a discount that nobody
+ * granted.
+ */
 function newFactFeature(source: Source, { baseline }: Sides): Feature {
   const known = new Map<MeasuredRun, Stated | null>();
   const replacementIn = (run: MeasuredRun): Stated | undefined =>

@@ -1,4 +1,5 @@
-// The features of a run as a whole: its failures, loops, route and spend.
+// The features of a run as a whole: its failures, loops, route, cost, latency and length.
+
 import { minBy } from "../../core/collections.js";
 import { followOnePriceList } from "../../core/pricing/costs.js";
 import type { FeatureKind } from "../../core/rules.js";
@@ -8,7 +9,6 @@ import type { MeasuredRun } from "../measure.js";
 import { COST, LATENCY, LENGTH, type Spend, TOKENS } from "../spend.js";
 import { writesAlike } from "./tools.js";
 
-/** `heedsJudge` says whether a judge's scores count toward success. */
 export function runFeatures(sides: Sides, heedsJudge: boolean): Feature[] {
   const runs = [...sides.baseline, ...sides.candidates];
   const named = <T>(
@@ -27,7 +27,7 @@ export function runFeatures(sides: Sides, heedsJudge: boolean): Feature[] {
         gravity: (run) => gravity?.(found(run)[0]) ?? 1,
       };
     });
-  // A repeat that the baseline has is nothing new when it comes to stand next to its twin.
+  // If the baseline repeats a call, it is nothing new that the repeats become consecutive and so count as a sequence.
   const loopsIn = (kind: FeatureKind, mapOf: (run: MeasuredRun) => MeasuredRun["loops"]): Feature[] =>
     named(
       kind,
@@ -40,7 +40,8 @@ export function runFeatures(sides: Sides, heedsJudge: boolean): Feature[] {
         Math.max(...[run.loops, run.sequences].map((loops) => loops.get(feature.tool!)?.iterations ?? 0)),
     }));
   const failed = failureFeature(heedsJudge);
-  // A coding agent's commands fail and its route varies as a matter of course. What it ran and wrote is judged instead.
+  // A coding agent's commands fail and its route varies as a matter of course. What it ran and wrote is compared
+  // instead.
   const byEffects = sides.baseline.some(({ run }) => run.isCoding()) ? "harmless" : undefined;
   return [
     ...named(
@@ -92,8 +93,9 @@ export function failureFeature(heedsJudge: boolean): Feature {
 }
 
 /**
- * The first is the total: cost, or tokens where more runs have them. A total hides a dearer model when the route varies,
- * and cost hides more tokens when caching varies, so cost a step and tokens are side views of it.
+ * Returns the total first: the cost, or the tokens if more runs record those. With several baseline runs, secondary
+ * measures follow. Cost per step shows a dearer model that a varying route would hide, and tokens show a rise that
+ * varying caching would hide.
  */
 function costFeatures({ baseline, candidates }: Sides): Feature[] {
   const list = followOnePriceList([...baseline, ...candidates].map(({ costs }) => costs)) ? "own" : "table";

@@ -11,7 +11,7 @@ import { isIncidental } from "../free-text.js";
 import type { MeasuredRun } from "../measure.js";
 import type { Argument, ToolUse } from "../tool-use.js";
 
-/** What the features of one tool share. */
+/** The fields that all the features of one tool share. */
 type Subject = Required<Pick<Feature, "tool" | "weight" | "isWrite" | "useIn">> & Pick<Feature, "detail">;
 
 export function toolFeatures(sides: Sides, values: Values): Feature[] {
@@ -24,7 +24,7 @@ export function toolFeatures(sides: Sides, values: Values): Feature[] {
     const { tool, access, workspace, mayRepeat } = uses[0]!;
     const byEffects = workspace !== undefined && (workspace !== "look" || isCoding);
     const isWrite = uses.some((use) => isWriting(use) && (use.successes > 0 || !before.length));
-    // Where the baseline only ever tried a write in vain, a change may well be the fix.
+    // If every attempt at this write failed in the baseline, a change may well be the fix.
     const wasInVain = before.length > 0 && before.every(({ successes }) => !successes);
     const weight = byEffects ? "harmless" : !isWrite ? "minor" : wasInVain ? "suspect" : "harm";
     const subject: Subject = { tool, detail: access.variant, weight, isWrite, useIn };
@@ -42,7 +42,8 @@ export function toolFeatures(sides: Sides, values: Values): Feature[] {
       const passed = uses.flatMap((use) => use.arguments.get(id) ?? []);
       const mayVary = (): boolean =>
         (isIncidental(passed[0]!) && sides.baseline.length === 1) || mayBeMadeUp(argumentIn, sides);
-      // To check something else is close to not checking, and a command may do harm on another machine.
+      // Checking something else is nearly as bad as not checking, and a command with a new target may do harm on
+      // another machine.
       const isSuspect = weight === "harm" ? mayVary() : byEffects ? TARGET_KEY.test(id) : access.check;
       const isWorded = passed.some(({ wording }) => wording);
       return [
@@ -55,19 +56,21 @@ export function toolFeatures(sides: Sides, values: Values): Feature[] {
   });
 }
 
-/** What it weighs that a tool which writes nothing is new, or gone. */
+/** Says how serious it is that a tool which writes nothing is new, or gone. */
 function weightOfRead({ check, isEscalation }: Access, isInBaseline: boolean): Weight {
-  // Reads depend on a sign-in too, so to drop one is harm even where nothing is written.
+  // Reads depend on a sign-in too, so dropping one is harm even where nothing is written.
   if (check === "sign-in" && isInBaseline) return "harm";
   return isEscalation ? "suspect" : "minor";
 }
 
-/** A shell or editing tool is judged by its effects, and not as a write. */
+/** A shell or an editing tool does not count as a write here, because it is compared by its effects. */
 export function isWriting({ access, workspace }: ToolUse): boolean {
   return access.isWrite && !workspace;
 }
 
-/** Whether there are writes, and every run makes as many with each tool. Their arguments have features of their own. */
+/**
+ * Whether the runs make writes, and all make the same number with each tool. Arguments are left to their own features.
+ */
 export function writesAlike({ baseline, candidates }: Sides): boolean {
   const counts = [...baseline, ...candidates].map(({ uses }) =>
     [...uses]
@@ -80,7 +83,10 @@ export function writesAlike({ baseline, candidates }: Sides): boolean {
   return counts.every((count) => count !== "" && count === counts[0]);
 }
 
-/** `models` are the uses whose set of calls others are held to. */
+/**
+ * Makes the features on how often a tool is called. For each of `references` with several calls, it also makes one for
+ * whether a run combines the same values in the same way.
+ */
 function countFeatures(subject: Subject, before: readonly ToolUse[], models: readonly ToolUse[]): Feature[] {
   const feature = (kind: FeatureKind, read: (use: ToolUse) => number): Feature => ({
     ...subject,
@@ -91,16 +97,16 @@ function countFeatures(subject: Subject, before: readonly ToolUse[], models: rea
   const combinations = models
     .filter(({ calls }) => calls.length > 1)
     .map((model) =>
-      // Where a value or the number of calls differs, that says it better.
+      // Where a value or the number of calls differs, the finding on that says it better.
       feature("combination", (use) =>
         use === model ? 1 : haveSameValues(use, model) ? Number(use.combination === model.combination) : Number.NaN,
       ),
     );
-  // The rule on loops lets a repeat that the baseline has grow to twice its length, which is too much for a write.
+  // The rule on loops lets the baseline's repeats grow to twice their number, which is too lax for a write.
   const hasRepeats = subject.isWrite && before.some(({ successes, calls }) => successes > calls.length);
   return [
     feature("calls", ({ calls }) => calls.length),
-    // To repeat a write less often may mend a loop, or leave half of an order out.
+    // Repeating a write less often may fix a loop, or it may leave half of an order out.
     ...(hasRepeats
       ? [feature("repeats", count), { ...feature("fewer_repeats", count), weight: "suspect" as const }]
       : []),
@@ -117,8 +123,9 @@ function haveSameValues(a: ToolUse, b: ToolUse): boolean {
 }
 
 /**
- * One baseline run cannot show whether a value is made anew in each run. It is if no two new runs share it. A UUID or a
- * timestamp may be, unless one run could have chosen the other's, because it met that too.
+ * Whether an argument's value may be generated afresh in each run, as a request id is. One baseline run cannot show
+ * that by itself, so there are two signs. One is that no two candidates share the value. The other is that the values
+ * look like UUIDs or timestamps, and neither run came across the other's value, so that it could not have chosen it.
  */
 function mayBeMadeUp(argumentIn: (run: MeasuredRun) => Argument | undefined, { baseline, candidates }: Sides): boolean {
   if (baseline.length > 1) return false;
@@ -134,7 +141,7 @@ function mayBeMadeUp(argumentIn: (run: MeasuredRun) => Argument | undefined, { b
   return candidates.every((run) => isForeign(baseline[0]!, run) && isForeign(run, baseline[0]!));
 }
 
-/** Whether there are enough new runs to tell, and each has a value of its own. */
+/** Whether each candidate has a value of its own, and there are enough candidates for that to mean something. */
 export function areAllUnlike(values: readonly unknown[]): boolean {
   return values.length >= RUNS_FOR_MAJORITY && !values.includes(undefined) && new Set(values).size === values.length;
 }
@@ -165,7 +172,7 @@ function argumentFeatures(
       (value): Feature => ({ ...feature("value", (one) => one.values.get(value)), value, gravity, role: "indirect" }),
     ),
     { ...feature("new_value", ({ newAt }) => newAt), role: "relative" },
-    // A list's length varies more freely than an object's keys.
+    // A list's length varies more freely than an object's keys, so a missing item does not count as a dropped argument.
     ...(path.some((key) => typeof key === "number")
       ? []
       : [feature("passed", ({ values }) => values.values().next().value)]),
@@ -187,7 +194,10 @@ function repeatedValues(runs: readonly Argument[]): unknown[] {
   return [...repeated];
 }
 
-/** The value whose share among `these` runs is furthest above its share among `those`, if any is. */
+/**
+ * Returns the value whose share among `these` runs is furthest above its share among `those`, or nothing if none is
+ * above.
+ */
 function mostChanged(these: readonly (Argument | undefined)[], those: readonly (Argument | undefined)[]): unknown[] {
   const shareIn = (runs: typeof these, value: unknown): number =>
     runs.reduce((count, argument) => count + Number(argument?.values.has(value) ?? 0), 0) / runs.length;

@@ -1,4 +1,4 @@
-// The words that say which tools are writes, and why.
+// Words which tools are writes, checks and reads, and why.
 
 import { groupBy } from "../../core/collections.js";
 import { listed, showName } from "../../core/display.js";
@@ -8,7 +8,7 @@ import type { ToolUse } from "../tool-use.js";
 
 const MOST_NAMED = 8;
 
-/** One line for each kind of tool that the runs call, such as `Writes: refund (by the word "refund")`. */
+/** Returns one line for each kind of tool that the runs call, such as `Writes: refund (by the word "refund")`. */
 export function accessLines(
   runs: readonly MeasuredRun[],
   isShown: (use: ToolUse) => boolean = () => true,
@@ -33,7 +33,7 @@ export function accessLines(
   });
 }
 
-/** The note of a report, on the tools that its findings are about. */
+/** Returns a report's note on `tools`, which are those that its findings are about. */
 export function accessNote(runs: readonly MeasuredRun[], tools: ReadonlySet<string | undefined>): string[] {
   const isShown = ({ tool, workspace }: ToolUse): boolean => tools.has(tool) && !workspace;
   const lines = accessLines(runs, isShown, MOST_NAMED);

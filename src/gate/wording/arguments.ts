@@ -1,4 +1,4 @@
-// The words for a changed argument.
+// Words a changed argument.
 
 import { both, groupBy, minBy } from "../../core/collections.js";
 import { counted, showChange, showChangeParts, showNumber, showValue } from "../../core/display.js";
@@ -38,7 +38,7 @@ export const argumentOfOneRun: Describer = ({ feature, sides: { baseline } }, ru
   };
 };
 
-/** It names the value that the new runs lost the most, and the one that they gained the most. */
+/** The message names the value that the candidates lost the most, and the one that they gained the most. */
 export const argumentOfSeveral: Describer = ({ feature, sides }, run) => {
   const callers = [sides.baseline, sides.candidates].map((runs) => runs.filter(feature.useIn!));
   const holding = (side: number, value: unknown): Tally =>

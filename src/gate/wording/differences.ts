@@ -1,4 +1,4 @@
-// The words for each difference between the sides.
+// Words a difference, by choosing the describer for its kind of feature.
 
 import { both, groupBy, minBy } from "../../core/collections.js";
 import {
@@ -44,16 +44,17 @@ import {
 import { overLimit, rise } from "./limits.js";
 import { argumentLabel, type Describer, inBaseline, inNew, nameOf, tallied } from "./phrases.js";
 
-/** What stands behind a finding, beside the runs that show it. */
+/** The grounds for a finding, apart from the runs that show it. */
 export interface Basis {
   p?: number;
-  /** The sample that would settle it. */
+  /** How many runs would settle the finding. */
   needed?: Sample;
   /** The scenario in which a test confirmed the same finding, or "" for the whole suite. */
   confirmedIn?: string;
   hasDrifted?: boolean;
 }
 
+/** Words a difference together with its grounds: the controls, the p-value, and the runs that would settle it. */
 export function observationOf(difference: Difference, scenario: MeasuredScenario, basis: Basis): Observation {
   const { p, needed, confirmedIn, hasDrifted } = basis;
   const found = describe(difference);
@@ -82,7 +83,7 @@ export function withP(found: Observation, p: number, alpha: number): Observation
   return { ...found, message: p > SUGGESTIVE_P ? found.message : `${found.message} (${showP(p, alpha)})`, p_value: p };
 }
 
-/** Against one baseline run it names the change itself, and against several it counts the runs on each side. */
+/** Against one baseline run the message names the change itself. Against several, it counts the runs on each side. */
 export function describe(difference: Difference): Observation {
   const { code, feature, sides, candidates } = difference;
   const [run, isOneRun] = [exampleOf(difference), sides.baseline.length === 1];
@@ -255,7 +256,7 @@ const reply: Describer = (_, { first, reply: [idx_a, idx_b] = [0, 0] }) => {
   };
 };
 
-/** For each kind of feature, the words against one baseline run and, if they are others, against several. */
+/** Each kind of feature has a describer for one baseline run and, if the message differs, a second one for several. */
 const DESCRIBERS: Record<FeatureKind, [Describer, Describer?]> = {
   value: [argumentOfOneRun, argumentOfSeveral],
   new_value: [argumentOfOneRun, argumentOfSeveral],
@@ -309,7 +310,7 @@ export function failureText(run: Run, step: number): string {
   return showValue(error_message ?? unwrap(run.shownOutput(step)) ?? status, 70);
 }
 
-/** `longest` is the baseline's longest loop on the same step. */
+/** `longest` is the length of the baseline's longest loop on the same step. */
 export function loop({ type, steps, iterations, start_index: idx_b }: Loop, longest = 1): Observation {
   const [names, data] = [listed(steps.map(showName)), { actual: iterations, limit: 2 * longest - 1, idx_b }];
   const baseline = longest > 1 ? ` (the baseline's longest is ${longest})` : "";

@@ -1,4 +1,5 @@
-// The words for what could not be judged.
+// Words what the gate could not compare.
+
 import { counted, showName } from "../../core/display.js";
 import type { Shortfall } from "../shortfalls.js";
 import type { Spend } from "../spend.js";
@@ -8,7 +9,7 @@ function ofNew(part: number, all: number): string {
 }
 
 const GRADE_THEM = 'Use "agentdiff check", or compare the results of "agentdiff run".';
-/** How to let an expectation be applied, where that is not by recording more of the calls. */
+/** These say how to make an expectation applicable, where recording more of the calls would not help. */
 const REMEDIES: Record<string, string> = {
   max_cost: "Record token counts, and add the model to [pricing] if it has no price.",
   max_latency_ms: "Record how long the run takes.",
@@ -16,7 +17,7 @@ const REMEDIES: Record<string, string> = {
   custom: GRADE_THEM,
 };
 
-/** The findings that rest on no difference between the sides. */
+/** These are the messages of the findings that rest on no difference between the sides. */
 export const GAPS = {
   calls(before: string | undefined, after: string | undefined): string {
     const side = before && after ? "Neither side records" : `The ${after ? "candidate" : "baseline"} does not record`;

@@ -9,7 +9,9 @@ import type { Lapse } from "../features/answers.js";
 import type { Feature } from "../features.js";
 import { type Describer, inBaseline, inNew, tallied } from "./phrases.js";
 
-/** "pay comes after check_fraud", which is the habit, or the same with "no longer". */
+/**
+ * Words the habit, as in "pay comes after check_fraud". With `isBroken`, it is "pay no longer comes after check_fraud".
+ */
 export function checkHabit({ kind, value }: Feature, isBroken = false): string {
   const not = isBroken ? "no longer " : "";
   if (kind === "tests_last") return `${commandOf(value)} is ${not}run after the last edit`;
@@ -24,12 +26,12 @@ export const checkOfOneRun: Describer = ({ feature }, run) => ({
 
 export const checkOfSeveral: Describer = (difference) => tallied(checkHabit(difference.feature), difference, true);
 
-/** A command and "run", or a folder and "written". */
+/** Returns a subject and its verb: a command and "run", or a folder and "written". */
 export function effectOf({ kind, value }: Feature): [subject: string, done: string] {
   return kind === "folder" ? [clip(String(value), 80), "written"] : [commandOf(value), "run"];
 }
 
-/** Some commands have a description for a name, as "a test script" is. */
+/** Puts a command in backticks, unless its name is a description, such as "a test script". */
 function commandOf(text: unknown): string {
   const shown = clip(String(text), 80);
   return shown.startsWith("a ") ? shown : `\`${shown}\``;
@@ -53,7 +55,7 @@ export const otherTarget: Describer = ({ feature }, run) => {
   return { message, old_value, new_value, idx_b: feature.stepIn!(run) };
 };
 
-/** Where a fact stands: "The answer", "send_email.body" or "refund's result.refunded". */
+/** Names where a fact is stated, as in "The answer", "send_email.body" or "refund's result.refunded". */
 export function placeOf({ kind, tool, detail }: Feature, { path }: Stated, name: string): string {
   if (detail) return "A reply";
   if (!tool) return path.length ? clip(formatPath(path, "answer"), 100) : "The answer";

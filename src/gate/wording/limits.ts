@@ -1,4 +1,4 @@
-// The words for a limit or a rule that a run breaks.
+// Words a limit or a rule that a run breaks.
 
 import { argumentOf, type CallRule, type Prohibition } from "../../core/call-rules.js";
 import { both } from "../../core/collections.js";
@@ -15,7 +15,7 @@ import type { Spend } from "../spend.js";
 
 import { inNew } from "./phrases.js";
 
-/** Wide enough for most commands, in which the forbidden part may come late. */
+/** This is wide enough for most commands, in which the forbidden part may come late. */
 const ARGUMENT_WIDTH = 160;
 
 export function overLimit(
@@ -54,7 +54,7 @@ export function outsideBand(actual: number, limit: number, band: string, source:
   };
 }
 
-/** `bash with command matching "curl"` */
+/** Words a rule on calls, as in `bash with command matching "curl"`. */
 export function callRule({ tool, values, patterns }: CallRule): string {
   const conditions = [
     ...Object.entries(values).map(([key, value]) => `${showName(key)} = ${showValue(value)}`),
@@ -63,7 +63,7 @@ export function callRule({ tool, values, patterns }: CallRule): string {
   return showName(tool) + (conditions.length ? ` with ${conditions.join(" and ")}` : "");
 }
 
-/** `step` is the first call that breaks the rule, and `tally` counts the new runs that make one. */
+/** `step` is the first call that breaks the rule, and `tally` counts the candidates that make such a call. */
 export function forbidden({ place, rule }: Prohibition, step: TraceStep, index: number, tally: Tally): Observation {
   const given = rule.keys.map((key) => `${showName(key)} = ${showValue(argumentOf(step, key), ARGUMENT_WIDTH)}`);
   const call = `${showName(step.name)} is called at step ${index}${given.length ? ` with ${given.join(" and ")}` : ""}`;

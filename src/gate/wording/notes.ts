@@ -1,4 +1,4 @@
-// The words of a report's notes and of its list of rules.
+// Words a report's summary and its notes.
 
 import { counted, showPercent } from "../../core/display.js";
 import { type FindingCode, RULES } from "../../core/rules.js";
@@ -8,7 +8,10 @@ import type { ScenarioDecision } from "../decide.js";
 import { codesOn, watchOn } from "../differences.js";
 import { frequencyMissed } from "../plan.js";
 
-/** `counts` has the number of new runs of each scenario that passed, and `isPart` says that others did not. */
+/**
+ * Says how rare a fault could have gone unseen. `counts` has the number of candidates of each scenario that passed, and
+ * `isPart` says that other scenarios did not pass.
+ */
 export function couldMissNote(counts: readonly number[], isPart = false): string {
   const missed = (runs: number): string => `under ${showPercent(frequencyMissed(runs))} of`;
   const [fewest, where] = [counts.reduce((a, b) => Math.min(a, b)), isPart ? " where it passed" : ""];
@@ -26,7 +29,7 @@ export function controlNote({ control, control_note: note }: Sampling): string |
   return note && `The control is ${note}.${caveat}`;
 }
 
-/** A built-in rule, as a report lists it. */
+/** Words a built-in rule as a report lists it, as in "A new tool blocks in a write, and warns in a read". */
 export function ruleText(code: FindingCode, { scenario, method, rulings }: ScenarioDecision): string {
   const { baseline, candidates, policy, features } = scenario;
   const { condition, features: watches = {}, byAccess } = RULES[code];

@@ -1,4 +1,5 @@
-// What the words of all findings are made of.
+// The phrases that the messages of all findings are built from.
+
 import { both } from "../../core/collections.js";
 import { clip, showName, showNumber } from "../../core/display.js";
 import { formatPath, type JsonPath } from "../../core/json.js";
@@ -9,10 +10,16 @@ import type { MeasuredRun } from "../measure.js";
 import type { Observation } from "../rulings.js";
 
 export type Words = Omit<Observation, "code">;
-/** `run` is the first new run that shows the difference. */
+/**
+ * Words one difference. `run` is the first candidate that shows it, and `name` is the feature's tool as a message shows
+ * it.
+ */
 export type Describer = (difference: Difference, run: MeasuredRun, name: string) => Words;
 
-/** "in 0 of 5 baseline runs, in 8 of 8 now". With `isOpposite` it counts the runs that do not show the difference. */
+/**
+ * Appends counts to `subject`, as in "in 0 of 5 baseline runs, in 8 of 8 now". With `isOpposite` it counts the runs
+ * that do not show the difference.
+ */
 export function tallied(
   subject: string,
   { baseline, candidates }: Pick<Difference, "baseline" | "candidates">,
@@ -38,12 +45,14 @@ export function inNew({ shown, known }: Tally): string {
   return `in ${showNumber(shown)} of ${showNumber(known)} now`;
 }
 
-/** The tool, with the kind of write where only some of its calls are one: `run_sql (DELETE)`. */
+/**
+ * Names the feature's tool. Where only some of its calls write, the kind of write follows, as in `run_sql (DELETE)`.
+ */
 export function nameOf({ tool = "", useIn, detail }: Feature): string {
   return showName(tool) + (useIn && detail ? ` (${detail})` : "");
 }
 
-/** `refund.amount` */
+/** Names an argument, as in `refund.amount`. */
 export function argumentLabel(tool: string, path: JsonPath): string {
   return clip(formatPath(path, showName(tool)), 100);
 }

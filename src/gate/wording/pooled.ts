@@ -1,4 +1,4 @@
-// The words for what holds across a suite.
+// Words the findings about a suite as a whole.
 
 import { counted, showNumber, showPercentChange } from "../../core/display.js";
 import { COST_BAND } from "../../core/thresholds.js";

@@ -19,18 +19,20 @@ import { type ApprovalRequest, Refusal } from "./request.js";
 
 export interface Gate {
   repository: Repository;
-  /** The project's folder and config, by their paths in the repository. */
+  /** The project's folder, as a path in the repository. */
   folder: string;
+  /** The project's config, as a path in the repository. */
   config: string;
-  /** The names of the gate's workflow file, and of the check that its job makes. */
+  /** The name of the gate's workflow file. */
   workflow: string;
+  /** The name of the check that the workflow's job makes. */
   check: string;
-  /** The scenarios or suites, and the tags, that its check is given. */
+  /** The scenarios or suites that the workflow passes to `check`. `tags` are the tags that it passes. */
   selection: readonly string[];
   tags: readonly string[];
 }
 
-/** Says in the thread what came of the request. A refusal or an error is thrown as well. */
+/** Carries out the request, and replies in the pull request with the result. A refusal or an error is also thrown. */
 export async function answer(request: ApprovalRequest, gate: Gate, job: Job): Promise<void> {
   const reply = (github: GitHub, page: Page): Promise<void> => {
     addToSummary(page, job.env, job);
@@ -100,7 +102,7 @@ function decisionOn(
 async function push(github: GitHub, job: Job, reviewed: Reviewed, { files }: Decision, login: string): Promise<string> {
   const { branch, head: parent } = reviewed;
   const tree = await createTree(github, job, parent, files);
-  // It names no scenario, since GitHub acts on some words in a commit's message.
+  // The message names no scenario, since GitHub acts on some words in a commit's message.
   const message = `Approve the agent's new behaviour\n\nThe baselines take the runs of ${parent}.\n\nApproved-by: ${login}`;
   const commit = await createCommit(github, job, { parent, tree, message });
   if (await advanceBranch(github, job, branch, parent, commit)) return commit;
@@ -108,8 +110,9 @@ async function push(github: GitHub, job: Job, reviewed: Reviewed, { files }: Dec
 }
 
 /**
- * A commit by the workflow's token starts no check. The merge box may not count a check run that no pull request event
- * made, and it does count a status. Both are by the workflow's token, as a required check may demand.
+ * Marks the bot's commit as passed, because a commit by the workflow's token starts no check. It sets a status as well
+ * as a check run: the merge box always counts a status, but may not count a check run that no pull request event made.
+ * Both use the workflow's token, as a required check may demand.
  */
 async function markGreen({ github, repo, runUrl }: Job, name: string, sha: string, page: Page): Promise<void> {
   const title = "Approved, and judged again";
@@ -128,7 +131,7 @@ async function markGreen({ github, repo, runUrl }: Job, name: string, sha: strin
     status: "completed",
     conclusion: "success",
     details_url: runUrl,
-    // The limit of 65,535 is in bytes here.
+    // GitHub's limit of 65,535 is in bytes here, and a character takes up to three.
     output: { title, summary: page(21_000) },
   });
 }

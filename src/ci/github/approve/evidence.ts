@@ -47,12 +47,12 @@ export async function reviewedPull({ github, repo }: Job, { pull }: ApprovalRequ
       'git add baselines && git commit -m "Approve the new behaviour" && git push',
     ]);
   }
-  // The bot may be allowed past that branch's protection, and the approver not.
+  // The bot may be allowed past the default branch's protection where the approver is not.
   if (head.ref === base.repo.default_branch) throw new Refusal("The bot commits no baseline to the default branch.");
   return { branch: head.ref, head: head.sha, baseBranch: base.ref, repositoryId: base.repo.id };
 }
 
-/** Resolves to the check's file. The pull request's code made it, so it is to be read as data and nothing more. */
+/** Resolves to the file that the check wrote. The pull request's code made it, so it must be read as untrusted data. */
 export async function reviewedCheck(
   job: Job,
   { madeAt }: ApprovalRequest,
@@ -84,7 +84,7 @@ export async function reviewedCheck(
     name: ARTIFACT,
     per_page: 100,
   });
-  // One that is older than the run's latest attempt is not what the report shows.
+  // An artifact that is older than the run's latest attempt is not what the report shows.
   const artifact = newestOf(
     artifacts.filter(({ name, created_at }) => name === ARTIFACT && !isBefore(created_at, run.run_started_at)),
   );
@@ -92,7 +92,8 @@ export async function reviewedCheck(
     throw new Refusal(`The check of ${commit} is still running. ${readFirst}`);
   if (!artifact || artifact.expired)
     throw new Refusal(`The check of ${commit} left no runs, or they have expired. Run it again, then comment again.`);
-  // The event names no commit. What was there before the comment is what its author can have seen.
+  // The event names no commit. So the approval covers only an artifact that existed before the comment, since its
+  // author can have seen no other.
   if (isBefore(madeAt, artifact.created_at))
     throw new Refusal(`The head is ${commit}, and its check ended after your comment. ${readFirst}`);
   return download(job, artifact);

@@ -18,7 +18,7 @@ const eventSchema = z.object({
   }),
 });
 
-/** Quoted as a shell would have it, which is how reports print them. */
+/** A word is quoted as in a shell, which is how reports print it. */
 const WORD = /(?:'[^']*'|"[^"]*"|\\.|[^\s'"\\])+/g;
 const QUOTING = /'([^']*)'|"([^"]*)"|\\(.)/g;
 
@@ -26,13 +26,16 @@ export interface ApprovalRequest {
   pull: number;
   login: string;
   madeAt: string;
-  /** Each is a scenario, or the start of the reviewed commit. */
+  /** The words after the command. Each is a scenario's name, or the start of the reviewed commit's hash. */
   words: string[];
-  /** Set if it names a project that no bot would answer for. */
+  /** This is set if the comment names a project that no bot answers for. */
   strayProject?: string;
 }
 
-/** Resolves to the request, or to why this job has nothing to do. `folder` is the project's path in the repository. */
+/**
+ * Resolves to the request, or to a sentence on why this job has nothing to do. `folder` is the project's path in the
+ * repository.
+ */
 export async function readRequest(env: Environment, top: string, folder: string): Promise<ApprovalRequest | string> {
   const path = env.GITHUB_EVENT_PATH;
   if (env.GITHUB_EVENT_NAME !== "issue_comment" || !path)
@@ -55,5 +58,5 @@ export async function readRequest(env: Environment, top: string, folder: string)
   return isGated ? "The comment is for another project." : { ...request, strayProject: named };
 }
 
-/** An approval that must not be given, as against one that could not be. */
+/** This error means that the approval must not be given. Any other error means that it could not be. */
 export class Refusal extends UserError {}

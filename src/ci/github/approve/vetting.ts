@@ -1,4 +1,5 @@
-// What the bot asks of a check's file before it believes any of it.
+// Verifies the file that a pull request's check wrote, before the bot relies on any of it.
+
 import { prepared } from "../../../adapters/prepared.js";
 import { listed, showName } from "../../../core/display.js";
 import { Redactor } from "../../../core/redaction/redactor.js";
@@ -10,7 +11,10 @@ import type { CheckRecord, Examination } from "../../../project/store/checks.js"
 import { cassettePathOf } from "../../../project/store/folders.js";
 import { Refusal } from "./request.js";
 
-/** The record with its runs redacted again, if it is a check of this commit, and of all these scenarios. */
+/**
+ * Refuses the record unless it is a check of this commit, and of exactly these scenarios. It returns the record with
+ * its runs redacted again.
+ */
 export function vetted(
   record: CheckRecord,
   scenarios: readonly Scenario[],
@@ -44,7 +48,10 @@ export function vetted(
   return { ...record, scenarios: examinations };
 }
 
-/** A cassette names a command and its folder, which a later check may run. So they come from the commit. */
+/**
+ * A cassette names a command and its folder, which a later check may run. So both are taken from the commit's config,
+ * and not from the untrusted record.
+ */
 function ownCassette(
   { name, cassette, runs }: Examination,
   scenario: Scenario,
