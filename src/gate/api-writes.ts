@@ -21,8 +21,8 @@ import type { Policy } from "./policy.js";
  * of them shows that its API was being recorded.
  */
 export function apisRecordedIn(runs: readonly AgentTrace[]): string[] {
-  const silent = runs.filter((run) => !recordedApis(run));
-  const seen = [...new Set(silent.flatMap(({ steps }) => steps.filter(isApiRequest).map(({ name }) => name)))];
+  const withoutList = runs.filter((run) => !recordedApis(run));
+  const seen = [...new Set(withoutList.flatMap(({ steps }) => steps.filter(isApiRequest).map(({ name }) => name)))];
   const [first = [], ...others] = runs.map((run) => recordedApis(run) ?? (run.steps.some(isFromProxy) ? seen : []));
   return first.filter((api) => others.every((names) => names.includes(api)));
 }
@@ -66,7 +66,7 @@ function withoutEmptyHeaders({ headers = {}, ...request }: JsonObject): JsonObje
 }
 
 /** Headers are compared only if every run recorded them, since otherwise each header would look new. */
-function holdsHeaders(run: AgentTrace): boolean {
+function recordsHeaders(run: AgentTrace): boolean {
   return [...run.steps.filter(isApiRequest), ...requestsBeside(run)].every(requestHeaders);
 }
 
@@ -82,16 +82,16 @@ export function apiWritesAsCalls(
   const before = apisRecordedIn(baseline);
   const apis = before.length ? apisRecordedIn(candidates).filter((api) => before.includes(api)) : [];
   if (!apis.length) return (run) => run;
-  const read = apiWriteReader(policy, { withHeaders: [...baseline, ...candidates].every(holdsHeaders) });
+  const read = apiWriteReader(policy, { withHeaders: [...baseline, ...candidates].every(recordsHeaders) });
   const writeOf = (step: TraceStep): TraceStep | undefined =>
     isApiRequest(step) && apis.includes(step.name) ? read(step) : undefined;
   return (run) => {
-    const beside = requestsBeside(run).flatMap((request, i) => {
+    const inserted = requestsBeside(run).flatMap((request, i) => {
       const call = writeOf(stepOf(request, i));
       return call ? { call, after: request.model_calls_after } : [];
     });
     const steps = run.steps.map((step) => writeOf(step) ?? step);
-    return { ...run, steps: beside.length ? spliced(steps, beside) : steps };
+    return { ...run, steps: inserted.length ? withWritesInserted(steps, inserted) : steps };
   };
 }
 
@@ -111,7 +111,10 @@ function stepOf({ model_calls_after, metadata, ...request }: RequestBeside, i: n
  * Inserts each write among the steps, so that `after` model calls follow it. The model calls are counted from the end,
  * because an agent's own trace has no timestamps and may begin with earlier turns.
  */
-function spliced(steps: readonly TraceStep[], writes: readonly { call: TraceStep; after: number }[]): TraceStep[] {
+function withWritesInserted(
+  steps: readonly TraceStep[],
+  writes: readonly { call: TraceStep; after: number }[],
+): TraceStep[] {
   const models = [...steps.keys()].filter((i) => steps[i]!.step_type === "llm_call");
   const byPlace = groupBy(writes, ({ after }) => models[models.length - after] ?? steps.length);
   const callsAt = (place: number): TraceStep[] => byPlace.get(place)?.map(({ call }) => call) ?? [];

@@ -16,7 +16,7 @@ import { toolFeatures } from "./features/tools.js";
 import type { Feature } from "./features.js";
 import { FREE_TEXT } from "./free-text.js";
 import { type MeasuredRun, measureRuns } from "./measure.js";
-import { labelOf } from "./wording/phrases.js";
+import { argumentLabelOf } from "./wording/phrases.js";
 
 /** Something that a run may do, and that could explain its failure. */
 interface Suspect {
@@ -32,17 +32,17 @@ interface Suspect {
  * Finds the step, tool or argument that best separates the failing runs from the passing ones. It returns null unless
  * there are runs of both kinds. The result only explains, and never blocks.
  */
-export function attributeFailures(evidence: Evidence): Attribution | null {
-  const traces = evidence.runs.map(({ trace }) => trace);
-  const saysNothing = traces.every(({ success }) => success === undefined);
+export function attributeFailures(prepared: Evidence): Attribution | null {
+  const traces = prepared.runs.map(({ trace }) => trace);
+  const noneRecordsSuccess = traces.every(({ success }) => success === undefined);
   const failed = traces.map((trace) =>
-    trace.success === undefined ? endsInError(trace) || (saysNothing ? false : undefined) : !trace.success,
+    trace.success === undefined ? endsInError(trace) || (noneRecordsSuccess ? false : undefined) : !trace.success,
   );
   const [failing, passing] = both([true, false], (value) => [...failed.keys()].filter((run) => failed[run] === value));
   if (!failing.length || !passing.length) return null;
 
   const known = [...failing, ...passing].sort((a, b) => a - b);
-  const suspects = [...featureSuspects(evidence), ...alignedSteps(evidence, known)];
+  const suspects = [...featureSuspects(prepared), ...stepSuspects(prepared, known)];
   const columns = suspects.map(
     ({ values }): Column => ({ values: known.map((run) => values[run]!), side: "two-sided" }),
   );
@@ -70,12 +70,12 @@ export function attributeFailures(evidence: Evidence): Attribution | null {
   return { found: true, p_value, explanation, ...subject };
 }
 
-function featureSuspects(evidence: Evidence): Suspect[] {
-  const runs = measureRuns(evidence);
+function featureSuspects(prepared: Evidence): Suspect[] {
+  const runs = measureRuns(prepared);
   const sides = { baseline: runs, candidates: [] };
   return [...toolFeatures(sides, "all"), ...runFeatures(sides, true)].flatMap((feature) => {
     const values = runs.map((run) => feature.of(run) || 0);
-    const label = values.includes(0) && values.includes(1) && doing(feature, runs[values.indexOf(1)]!);
+    const label = values.includes(0) && values.includes(1) && actionLabel(feature, runs[values.indexOf(1)]!);
     return label ? { values, label, tool: feature.tool, argument: feature.path && formatPath(feature.path) } : [];
   });
 }
@@ -83,11 +83,12 @@ function featureSuspects(evidence: Evidence): Suspect[] {
 /**
  * Words what a run with the feature does, as in "call search". A feature that cannot explain a failure gets no label.
  */
-function doing(feature: Feature, run: MeasuredRun): string | undefined {
+function actionLabel(feature: Feature, run: MeasuredRun): string | undefined {
   const { kind, tool = "", path, stepIn } = feature;
   if (feature.value === FREE_TEXT) return undefined;
-  if (kind === "value") return `have ${labelOf(feature)} = ${showValue(valueAt(run.run.inputs[stepIn!(run)!], path!))}`;
-  if (kind === "passed") return `pass ${labelOf(feature)}`;
+  if (kind === "value")
+    return `have ${argumentLabelOf(feature)} = ${showValue(valueAt(run.run.inputs[stepIn!(run)!], path!))}`;
+  if (kind === "passed") return `pass ${argumentLabelOf(feature)}`;
   const name = showName(tool);
   return { called: `call ${name}`, fails: `have ${name} fail`, ends_failed: `end with ${name} failed` }[kind as string];
 }
@@ -96,16 +97,16 @@ function doing(feature: Feature, run: MeasuredRun): string | undefined {
  * Makes a suspect of each tool call in the most typical run that some other run lacks. The typical run is chosen
  * without looking at success, so that the choice does not bias the test.
  */
-function alignedSteps(evidence: Evidence, group: readonly number[]): Suspect[] {
+function stepSuspects(prepared: Evidence, group: readonly number[]): Suspect[] {
   const some = group.slice(0, MOST_HELD_OUT);
-  const centre =
-    evidence.runs[
-      minBy(some, (run) => sum(some.map((other) => (other === run ? 0 : evidence.distance(run, other)))))!
+  const typical =
+    prepared.runs[
+      minBy(some, (run) => sum(some.map((other) => (other === run ? 0 : prepared.distance(run, other)))))!
     ]!;
-  const partners = evidence.runs.map((run) => pairSteps(centre, run).aToB);
-  return centre.steps.flatMap(({ name }, step) => {
+  const partners = prepared.runs.map((run) => pairSteps(typical, run).aToB);
+  return typical.steps.flatMap(({ name }, step) => {
     const values = partners.map((aToB) => Number(aToB[step] !== UNPAIRED));
-    if (!centre.isTool(step) || values.every(Boolean)) return [];
+    if (!typical.isTool(step) || values.every(Boolean)) return [];
     const label = `take step ${step} of the typical route (${showName(name)})`;
     return [{ values, label, tool: name, step }];
   });

@@ -6,10 +6,10 @@ import { type Column, TestFamily } from "../core/statistics/family.js";
 import { TOLERANCE } from "../core/statistics/null-distribution.js";
 import { boschlooTest } from "../core/statistics/two-shares.js";
 import { SUGGESTIVE_P } from "../core/thresholds.js";
-import { codesOn, type Difference, hasLeastEffect, watchOn } from "./differences.js";
+import { codesOf, type Difference, hasLeastEffect, watchOf } from "./differences.js";
 import type { Feature } from "./features.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
-import { shareAt, shareBesideFailure, smallestP } from "./plan.js";
+import { shareAfterFailureTest, shareAt, smallestP } from "./plan.js";
 
 export interface BaselineTest {
   /** Whether there are enough runs to confirm a fault that shows in every candidate and in no baseline run. */
@@ -17,7 +17,7 @@ export interface BaselineTest {
   /** The part of `alpha` that this test may use. */
   share: number;
   /** These p-values are adjusted only for the many features of this scenario. */
-  own: Map<Difference, number>;
+  withinScenario: Map<Difference, number>;
   /** These p-values are adjusted for the whole suite, so they can be compared with `alpha`. */
   adjusted: Map<Difference, number>;
 }
@@ -49,41 +49,42 @@ export function testAgainstBaselines(
  * own part of `share`, so that no amount of noise in the other features can hide it.
  */
 function testScenario(scenario: MeasuredScenario, share: number): BaselineTest {
-  const test: BaselineTest = { hasEnoughRuns: false, share, own: new Map(), adjusted: new Map() };
+  const test: BaselineTest = { hasEnoughRuns: false, share, withinScenario: new Map(), adjusted: new Map() };
   if (!share) return test;
   const { baseline, candidates, policy } = scenario;
   const isTested = (feature: Feature): boolean =>
     feature.role !== "relative" &&
-    codesOn(feature).some((code) => scenario.canBlock({ code, watch: watchOn(feature) }));
+    codesOf(feature).some((code) => scenario.canBlock({ code, watch: watchOf(feature) }));
   const failure = scenario.features.find((feature) => feature.kind === "failed" && isTested(feature));
-  const rest = failure ? shareBesideFailure(share) : share;
+  const rest = failure ? shareAfterFailureTest(share) : share;
   const tested = scenario.differences
     .flat()
     .filter((one) => isTested(one.feature) && scenario.canBlock(one) && hasLeastEffect(one));
-  const enter = (difference: Difference, p: number, itsShare: number): void => {
-    test.own.set(difference, Math.min(p, test.own.get(difference) ?? 1));
-    test.adjusted.set(difference, Math.min(p / itsShare, test.adjusted.get(difference) ?? Number.POSITIVE_INFINITY));
+  const recordP = (difference: Difference, p: number, testShare: number): void => {
+    test.withinScenario.set(difference, Math.min(p, test.withinScenario.get(difference) ?? 1));
+    test.adjusted.set(difference, Math.min(p / testShare, test.adjusted.get(difference) ?? Number.POSITIVE_INFINITY));
   };
   for (const difference of tested.filter(({ feature }) => feature === failure))
-    enter(difference, boschlooTest(difference.baseline, difference.candidates), share - rest);
+    recordP(difference, boschlooTest(difference.baseline, difference.candidates), share - rest);
 
-  const least = smallestP(baseline.length, candidates.length);
-  if (!tested.length || least / 2 > policy.alpha) return { ...test, hasEnoughRuns: least <= policy.alpha * rest };
+  const smallestPossibleP = smallestP(baseline.length, candidates.length);
+  if (!tested.length || smallestPossibleP / 2 > policy.alpha)
+    return { ...test, hasEnoughRuns: smallestPossibleP <= policy.alpha * rest };
   const runs = [...baseline, ...candidates];
   const columnOf = (feature: Feature): Column => ({
     // A run that does not call the tool counts as lacking its values, so that the column holds only 0 and 1.
-    values: runs.map((run) => (feature.spend || feature.kind === "size" ? feature.of(run) : feature.of(run) || 0)),
-    side: codesOn(feature).length > 1 || watchOn(feature).direction !== "up" ? "two-sided" : "greater",
+    values: runs.map((run) => (feature.resource || feature.kind === "size" ? feature.of(run) : feature.of(run) || 0)),
+    side: codesOf(feature).length > 1 || watchOf(feature).direction !== "up" ? "two-sided" : "greater",
   });
   const columns = tested.map(({ feature }) => columnOf(feature));
   // Features that do not differ take part too. Otherwise the adjustment would not account for our picking those that
   // do.
   const all = scenario.featuresOf(scenario, "all").filter(isTested);
-  const isNew = runs.map((_, run) => run >= baseline.length);
-  const family = new TestFamily([...all.map(columnOf), ...columns], isNew, policy.alpha);
+  const isCandidate = runs.map((_, run) => run >= baseline.length);
+  const family = new TestFamily([...all.map(columnOf), ...columns], isCandidate, policy.alpha);
   tested.forEach((difference, k) => {
     const p = family.pOf(columns[k]!);
-    if (p <= SUGGESTIVE_P) enter(difference, family.adjust(p), rest);
+    if (p <= SUGGESTIVE_P) recordP(difference, family.adjust(p), rest);
   });
-  return { ...test, hasEnoughRuns: family.adjust(least) <= policy.alpha * rest * TOLERANCE };
+  return { ...test, hasEnoughRuns: family.adjust(smallestPossibleP) <= policy.alpha * rest * TOLERANCE };
 }

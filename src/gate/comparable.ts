@@ -4,7 +4,7 @@
 import { type AgentTrace, answeringCall } from "../core/schemas/trace.js";
 import { apiWritesAsCalls } from "./api-writes.js";
 import type { Policy } from "./policy.js";
-import { toolsAsIn } from "./tool-identity.js";
+import { toolsAsInBaseline } from "./tool-identity.js";
 
 const SENTENCE_END = /[.!?。！？][\s"')*]{0,9}$/;
 
@@ -17,8 +17,8 @@ export function comparableRuns(
   policy: Policy,
 ): readonly AgentTrace[] {
   if (!candidates.length) return baseline;
-  const [withWrites, withTools] = [apiWritesAsCalls(baseline, candidates, policy), toolsAsIn(baseline, policy)];
-  const runs = [...baseline, ...candidates.map((run) => withoutOldCutOff(run, baseline))]
+  const [withWrites, withTools] = [apiWritesAsCalls(baseline, candidates, policy), toolsAsInBaseline(baseline, policy)];
+  const runs = [...baseline, ...candidates.map((run) => withoutSharedCutOff(run, baseline))]
     .map(withTools)
     .map(withWrites);
   if (!baseline.every(lacksArguments)) return runs;
@@ -35,13 +35,13 @@ function lacksArguments({ unrecorded, steps }: AgentTrace): boolean {
  * its answers ended. But if one stops in mid-sentence after exactly as many tokens as the candidate's answer, it hit
  * the same limit.
  */
-function withoutOldCutOff(run: AgentTrace, baseline: readonly AgentTrace[]): AgentTrace {
+function withoutSharedCutOff(run: AgentTrace, baseline: readonly AgentTrace[]): AgentTrace {
   if (!run.metadata?.cut_off || baseline.some(({ metadata }) => metadata?.cut_off)) return run;
   const call = answeringCall(run);
   const limit = call?.metadata?.cut_off ? call.tokens?.completion_tokens : undefined;
-  const metLimit = (earlier: AgentTrace): boolean => {
+  const hitLimit = (earlier: AgentTrace): boolean => {
     const { tokens, output_payload } = answeringCall(earlier) ?? {};
     return tokens?.completion_tokens === limit && !SENTENCE_END.test(String(output_payload?.result ?? ""));
   };
-  return limit && baseline.some(metLimit) ? { ...run, metadata: { ...run.metadata, cut_off: false } } : run;
+  return limit && baseline.some(hitLimit) ? { ...run, metadata: { ...run.metadata, cut_off: false } } : run;
 }

@@ -10,16 +10,16 @@ import type { TokenUsage } from "../core/schemas/trace.js";
 import { mean, sum } from "../core/statistics/summary.js";
 import type { Run } from "../engine/run.js";
 import type { Evidence } from "./evidence.js";
-import { amounts, COST, chooseSpend, type Spend, TOKENS } from "./spend.js";
+import { amountsUsed, COST, chooseCostResource, type Spend, TOKENS } from "./spend.js";
 
 const FACTORS = ["prompts", "outputs", "caching", "model"] as const;
 /** These are Shapley's weights for four factors, indexed by how many of the other three have changed already. */
 const ORDER_WEIGHTS = [1 / 4, 1 / 12, 1 / 12, 1 / 4];
 const PARTS = ["calls", ...FACTORS, "other"] as const;
-const NOTHING = 1e-9;
+const NEGLIGIBLE = 1e-9;
 
 /** The average of one side's n-th calls to one model. */
-interface Call {
+interface MeanCall {
   prompts: number;
   outputs: number;
   /** The share of the prompt that was read from a cache, and the share that was written to one. */
@@ -31,38 +31,46 @@ interface Call {
 }
 
 /** Returns undefined if the two sides have no measure of cost in common. */
-export function costSplitOf(evidence: Evidence, spend = chooseSpend(evidence)): CostSplit | undefined {
-  if (!spend) return undefined;
-  const sides = [evidence.baseline, evidence.candidates].map((runs) => runs.filter(spend.of));
-  const [before, after] = sides.map(meanCalls) as [Map<string, Call[]>, Map<string, Call[]>];
-  const price = pricer(spend, evidence);
+export function costSplitOf(prepared: Evidence, resource = chooseCostResource(prepared)): CostSplit | undefined {
+  if (!resource) return undefined;
+  const sides = [prepared.baseline, prepared.candidates].map((runs) => runs.filter(resource.of));
+  const [before, after] = sides.map(meanCalls) as [Map<string, MeanCall[]>, Map<string, MeanCall[]>];
+  const price = pricer(resource, prepared);
   const isSplittable = before.size > 0 && after.size > 0;
   const split = { calls: 0, prompts: 0, outputs: 0, caching: 0, model: 0 };
   if (isSplittable) {
-    const match = (old: Call, fresh: Call): void => {
-      const weight = Math.min(old.weight, fresh.weight);
-      for (const factor of FACTORS) split[factor] += weight * contribution(factor, old, fresh, price);
-      old.weight -= weight;
-      fresh.weight -= weight;
+    const match = (was: MeanCall, now: MeanCall): void => {
+      const weight = Math.min(was.weight, now.weight);
+      for (const factor of FACTORS) split[factor] += weight * contribution(factor, was, now, price);
+      was.weight -= weight;
+      now.weight -= weight;
     };
     for (const [model, calls] of before) for (const pair of counterparts(calls, after.get(model) ?? [])) match(...pair);
-    const [gone, come] = [before, after].map((side) => unmatched([...side.values()].flat())) as [Call[], Call[]];
-    for (let [i, j] = [0, 0]; gone[i] && come[j]; gone[i]!.weight < NOTHING ? i++ : j++) match(gone[i]!, come[j]!);
-    const worth = (rest: Call[]): number => sum(rest.map((call) => call.weight * price(call)));
-    split.calls = worth(come) - worth(gone);
+    const [removed, added] = [before, after].map((side) => unmatched([...side.values()].flat())) as [
+      MeanCall[],
+      MeanCall[],
+    ];
+    for (let [i, j] = [0, 0]; removed[i] && added[j]; removed[i]!.weight < NEGLIGIBLE ? i++ : j++)
+      match(removed[i]!, added[j]!);
+    const priceOfAll = (rest: MeanCall[]): number => sum(rest.map((call) => call.weight * price(call)));
+    split.calls = priceOfAll(added) - priceOfAll(removed);
   }
-  const [old, fresh] = sides.map((runs) => mean(amounts(spend, runs))) as [number, number];
-  return rounded({ unit: spend === COST ? "usd" : "tokens", ...split, other: fresh - old - sum(Object.values(split)) });
+  const [was, now] = sides.map((runs) => mean(amountsUsed(resource, runs))) as [number, number];
+  return rounded({
+    unit: resource === COST ? "usd" : "tokens",
+    ...split,
+    other: now - was - sum(Object.values(split)),
+  });
 }
 
 /** Averages the splits of several scenarios. The result is in tokens, unless every split is in dollars. */
 export function pooledCostSplit(all: readonly Evidence[]): CostSplit | undefined {
-  const own = all.flatMap((evidence) => costSplitOf(evidence) ?? []);
+  const own = all.flatMap((prepared) => costSplitOf(prepared) ?? []);
   const hasTokens = ({ baseline, candidates }: Evidence): boolean =>
     baseline.some(TOKENS.of) && candidates.some(TOKENS.of);
   const splits = own.every(({ unit }) => unit === "usd")
     ? own
-    : all.filter(hasTokens).map((evidence) => costSplitOf(evidence, TOKENS)!);
+    : all.filter(hasTokens).map((prepared) => costSplitOf(prepared, TOKENS)!);
   const means = Object.fromEntries(PARTS.map((part) => [part, mean(splits.map((split) => split[part]))]));
   return splits[0] && rounded({ ...splits[0], ...means });
 }
@@ -76,7 +84,7 @@ function modelCalls({ steps }: Run): { model: string; tokens: TokenUsage }[] {
 }
 
 /** Lists, for each model, the average first call, the average second call, and so on. */
-function meanCalls(runs: readonly Run[]): Map<string, Call[]> {
+function meanCalls(runs: readonly Run[]): Map<string, MeanCall[]> {
   const byModel = new Map<string, { tokens: TokenUsage; position: number }[][]>();
   for (const run of runs) {
     const placed = modelCalls(run).map((call, position) => ({ ...call, position }));
@@ -88,12 +96,15 @@ function meanCalls(runs: readonly Run[]): Map<string, Call[]> {
       });
     }
   }
-  const entries = [...byModel].map(([model, nth]): [string, Call[]] => [
+  const entries = [...byModel].map(([model, nth]): [string, MeanCall[]] => [
     model,
     nth.map((calls) => {
       const average = (kind: keyof TokenUsage): number => mean(calls.map(({ tokens }) => tokens[kind] ?? 0));
       const prompts = average("prompt_tokens");
-      const caching: Call["caching"] = [average("cached_tokens") / prompts, average("cache_write_tokens") / prompts];
+      const caching: MeanCall["caching"] = [
+        average("cached_tokens") / prompts,
+        average("cache_write_tokens") / prompts,
+      ];
       const [weight, position] = [calls.length / runs.length, mean(calls.map((call) => call.position))];
       return { prompts, outputs: average("completion_tokens"), caching, model, weight, position };
     }),
@@ -105,30 +116,30 @@ function meanCalls(runs: readonly Run[]): Map<string, Call[]> {
  * Pairs the calls of the two sides in order. If one side has extra calls, they are taken to be its last ones, unless
  * they fit far better elsewhere.
  */
-function counterparts(before: readonly Call[], after: readonly Call[]): [Call, Call][] {
+function counterparts(before: readonly MeanCall[], after: readonly MeanCall[]): [MeanCall, MeanCall][] {
   const extra = Math.round(sum(after.map(({ weight }) => weight)) - sum(before.map(({ weight }) => weight)));
-  if (extra < 0) return counterparts(after, before).map(([fresh, old]) => [old, fresh]);
-  const gap = (old: Call, fresh: Call | undefined): number =>
-    old.weight * (Math.abs(old.prompts - (fresh?.prompts ?? 0)) + Math.abs(old.outputs - (fresh?.outputs ?? 0)));
-  let misfit = sum(before.map((old, i) => gap(old, after[i])));
+  if (extra < 0) return counterparts(after, before).map(([now, was]) => [was, now]);
+  const gap = (was: MeanCall, now: MeanCall | undefined): number =>
+    was.weight * (Math.abs(was.prompts - (now?.prompts ?? 0)) + Math.abs(was.outputs - (now?.outputs ?? 0)));
+  let misfit = sum(before.map((was, i) => gap(was, after[i])));
   let best = { from: before.length, misfit: misfit / 2 };
   for (let i = before.length - 1; i >= 0; i--) {
     misfit += gap(before[i]!, after[i + extra]) - gap(before[i]!, after[i]);
     if (misfit < best.misfit) best = { from: i, misfit };
   }
-  return before.flatMap((old, i): [Call, Call][] => {
-    const fresh = after[i < best.from ? i : i + extra];
-    return fresh ? [[old, fresh]] : [];
+  return before.flatMap((was, i): [MeanCall, MeanCall][] => {
+    const now = after[i < best.from ? i : i + extra];
+    return now ? [[was, now]] : [];
   });
 }
 
-function unmatched(calls: Iterable<Call>): Call[] {
-  return [...calls].filter(({ weight }) => weight > NOTHING).sort((a, b) => a.position - b.position);
+function unmatched(calls: Iterable<MeanCall>): MeanCall[] {
+  return [...calls].filter(({ weight }) => weight > NEGLIGIBLE).sort((a, b) => a.position - b.position);
 }
 
-function pricer(spend: Spend, { runs, policy }: Evidence): (call: Call) => number {
-  if (spend !== COST) return ({ prompts, outputs }) => prompts + outputs;
-  const rates = ownRates(runs.filter(COST.of));
+function pricer(resource: Spend, { runs, policy }: Evidence): (call: MeanCall) => number {
+  if (resource !== COST) return ({ prompts, outputs }) => prompts + outputs;
+  const rates = ratesInTraces(runs.filter(COST.of));
   return ({ prompts, outputs, caching: [read, written], model }) => {
     const tokens = {
       prompt_tokens: prompts,
@@ -143,7 +154,7 @@ function pricer(spend: Spend, { runs, policy }: Evidence): (call: Call) => numbe
 /**
  * Works out each model's price per token from the traces' own costs. It serves for models that the price table lacks.
  */
-function ownRates(runs: readonly Run[]): Map<string, number> {
+function ratesInTraces(runs: readonly Run[]): Map<string, number> {
   const calls = runs.flatMap((run) => {
     const sized = modelCalls(run).map(({ model, tokens }) => ({
       model,
@@ -160,14 +171,19 @@ function ownRates(runs: readonly Run[]): Map<string, number> {
 /**
  * Returns what the change of one factor costs, averaged over every order in which the four factors could have changed.
  */
-function contribution(factor: (typeof FACTORS)[number], old: Call, fresh: Call, price: (call: Call) => number): number {
-  if (String(old[factor]) === String(fresh[factor])) return 0;
+function contribution(
+  factor: (typeof FACTORS)[number],
+  was: MeanCall,
+  now: MeanCall,
+  price: (call: MeanCall) => number,
+): number {
+  if (String(was[factor]) === String(now[factor])) return 0;
   const others = FACTORS.filter((other) => other !== factor);
   let total = 0;
   for (let choice = 0; choice < 2 ** others.length; choice++) {
     const changed = others.filter((_, i) => choice & (1 << i));
-    const start = { ...old, ...Object.fromEntries(changed.map((other) => [other, fresh[other]])) };
-    total += ORDER_WEIGHTS[changed.length]! * (price({ ...start, [factor]: fresh[factor] }) - price(start));
+    const start = { ...was, ...Object.fromEntries(changed.map((other) => [other, now[other]])) };
+    total += ORDER_WEIGHTS[changed.length]! * (price({ ...start, [factor]: now[factor] }) - price(start));
   }
   return total;
 }

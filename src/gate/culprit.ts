@@ -37,7 +37,7 @@ export function findCulprit(
   if (status === "error_divergence" && b.steps[j]!.status !== "success") {
     sentences.push(`With the same arguments it reports ${failureText(b, j)}, so look at the tool or what it reads.`);
   } else if (status !== "output_divergence" && status !== "error_divergence") {
-    sentences.push(whatCameBefore(pairing, rows.slice(0, at), change));
+    sentences.push(describeEarlierSteps(pairing, rows.slice(0, at), change));
   }
   return { idx_a: i, idx_b: j, explanation: sentences.join("\n") };
 }
@@ -81,7 +81,7 @@ function costliestStep(rows: readonly AlignedStep[]): Report["culprit"] {
   return { idx_a: row.idx_a, idx_b: row.idx_b, explanation };
 }
 
-function whatCameBefore({ a, b }: Pairing, earlier: readonly AlignedStep[], changed: Change | undefined): string {
+function describeEarlierSteps({ a, b }: Pairing, earlier: readonly AlignedStep[], changed: Change | undefined): string {
   const results = earlier
     .filter(
       ({ idx_a, idx_b, diff_status }) =>

@@ -8,18 +8,18 @@ import { type FindingCode, RULES } from "../core/rules.js";
 import type { Plan } from "../core/schemas/check-record.js";
 import { DEFAULT_SAMPLE_RUNS, ERRATIC_KINDS, LIKELY_FAULT, RUNS_FOR_MAJORITY } from "../core/thresholds.js";
 import { type BaselineTest, testAgainstBaselines } from "./baseline-test.js";
-import { type Difference, gravityOf, isInEveryRun, subjectOf } from "./differences.js";
+import { type Difference, gravityOf, isInEveryCandidate, subjectOf } from "./differences.js";
 import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import { nextRuns, type Order } from "./next-runs.js";
-import { worstInSuite } from "./noise.js";
-import { evidenceIn, pValueOf } from "./pairs.js";
+import { worstBreaksInSuite } from "./noise.js";
+import { eValueOf, pValueOf } from "./pairs.js";
 import { scenarioShare, WHOLE } from "./plan.js";
 import type { Policy } from "./policy.js";
-import { pooledRulings } from "./pooled.js";
+import { pooledFindings } from "./pooled.js";
 import { type Ruling, rulingOn, withChosenSeverity } from "./rulings.js";
 import { type Suspicion, suspicionsIn } from "./suspicions.js";
-import { rulingFor, unconfirmed } from "./unconfirmed.js";
+import { findingFor, unconfirmedFindings } from "./unconfirmed.js";
 import { gapsIn } from "./unknowns.js";
 import type { Basis } from "./wording/differences.js";
 
@@ -47,19 +47,19 @@ export interface ScenarioDecision {
 /** Maps each confirmed subject to the difference that is reported for it, and to the grounds on which it blocks. */
 type Confirmed = Map<string, { difference: Difference; basis: Basis }>;
 
-type WorstBreaks = (areGrave: boolean) => Map<FindingCode, number>;
+type WorstBreaksOf = (onlyGrave: boolean) => Map<FindingCode, number>;
 
 /**
  * `policy` is that of the suite, without any scenario's settings. With `isShard`, the pooled tests are left out, since
  * they need the whole suite.
  */
-export function decide(scenarios: readonly MeasuredScenario[], policy: Policy, isPart = false): Decision {
+export function decide(scenarios: readonly MeasuredScenario[], policy: Policy, isShard = false): Decision {
   const samplings = scenarios.flatMap(({ input }) => input.sampling ?? []);
-  const evidence = evidenceIn(samplings);
+  const eValue = eValueOf(samplings);
   const plans = plansOf(scenarios);
   const tests = testAgainstBaselines(scenarios, plans);
   const suspicions = suspicionsIn(scenarios);
-  const each = scenarios.map((scenario, i): ScenarioDecision => {
+  const decisions = scenarios.map((scenario, i): ScenarioDecision => {
     const { sampling } = scenario.input;
     const byTest = sampling ? sampling.control !== "none" || sampling.looks.length : tests[i]!.hasEnoughRuns;
     return {
@@ -71,25 +71,29 @@ export function decide(scenarios: readonly MeasuredScenario[], policy: Policy, i
     };
   });
 
-  const blamed = pValueOf(evidence) <= policy.alpha ? blame(each) : new Set<Suspicion>();
-  const known = new Map<boolean, Map<FindingCode, number>>();
-  const worstBreaks: WorstBreaks = (areGrave) =>
-    ensure(known, areGrave, () =>
-      worstInSuite(
+  const blamed = pValueOf(eValue) <= policy.alpha ? blamedSuspicions(decisions) : new Set<Suspicion>();
+  const worstBreaksCache = new Map<boolean, Map<FindingCode, number>>();
+  const worstBreaks: WorstBreaksOf = (onlyGrave) =>
+    ensure(worstBreaksCache, onlyGrave, () =>
+      worstBreaksInSuite(
         scenarios.map(({ noise }) => noise),
-        areGrave,
+        onlyGrave,
       ),
     );
-  const confirmed = each.map((one) => confirmedIn(one, worstBreaks, blamed, pValueOf(evidence)));
-  const suite = isPart ? [] : pooledRulings(scenarios, plans, policy);
+  const confirmed = decisions.map((one) => confirmedIn(one, worstBreaks, blamed, pValueOf(eValue)));
+  const suite = isShard ? [] : pooledFindings(scenarios, plans, policy);
   const elsewhere = new Map(
     suite.flatMap(({ code, outcome }) => (outcome === "blocks" ? [[subjectOf({ code }), ""]] : [])),
   );
   for (const [i, own] of confirmed.entries())
     for (const [subject, { basis }] of own)
       if (basis.p !== undefined && !elsewhere.has(subject)) elsewhere.set(subject, scenarios[i]!.input.name);
-  for (const [i, one] of each.entries()) one.rulings = rulingsOf(one, confirmed[i]!, elsewhere);
-  return { scenarios: each, suite, next: (width) => nextRuns(each, suite, { evidence, alpha: policy.alpha, width }) };
+  for (const [i, one] of decisions.entries()) one.rulings = findingsIn(one, confirmed[i]!, elsewhere);
+  return {
+    scenarios: decisions,
+    suite,
+    next: (width) => nextRuns(decisions, suite, { eValue, alpha: policy.alpha, width }),
+  };
 }
 
 /**
@@ -111,8 +115,8 @@ function plansOf(scenarios: readonly MeasuredScenario[]): (Plan | undefined)[] {
  * The suite's e-value says only that candidates and controls differ somewhere. This picks the suspicions to blame: the
  * likeliest one, and any other that is very likely a fault.
  */
-function blame(each: readonly ScenarioDecision[]): Set<Suspicion> {
-  const paired = each.flatMap(({ suspicions }) =>
+function blamedSuspicions(decisions: readonly ScenarioDecision[]): Set<Suspicion> {
+  const paired = decisions.flatMap(({ suspicions }) =>
     suspicions.filter(({ controls, difference }) => controls.known && difference.candidates.shown),
   );
   const likeliest = minBy(paired, ({ fault }) => -fault);
@@ -121,7 +125,7 @@ function blame(each: readonly ScenarioDecision[]): Set<Suspicion> {
 
 function confirmedIn(
   decision: ScenarioDecision,
-  worstBreaks: WorstBreaks,
+  worstBreaks: WorstBreaksOf,
   blamed: ReadonlySet<Suspicion>,
   pairP: number,
 ): Confirmed {
@@ -129,8 +133,8 @@ function confirmedIn(
   const confirmed: Confirmed = new Map();
   const confirm = (difference: Difference, basis: Basis): void => {
     const earlier = confirmed.get(difference.subject);
-    const isPlainer = earlier?.basis.p === basis.p && difference.breaksHabit && !earlier?.difference.breaksHabit;
-    if (!earlier || isPlainer || (basis.p ?? 1) < (earlier.basis.p ?? 1))
+    const isClearer = earlier?.basis.p === basis.p && difference.breaksHabit && !earlier?.difference.breaksHabit;
+    if (!earlier || isClearer || (basis.p ?? 1) < (earlier.basis.p ?? 1))
       confirmed.set(difference.subject, { difference, basis });
   };
   for (const one of suspicions) if (blamed.has(one)) confirm(one.difference, { p: pairP });
@@ -147,12 +151,12 @@ function confirmedIn(
 /**
  * With too few runs for a test, a broken habit blocks only if it is worse than what the suite's baselines do by chance.
  */
-function outweighsNoise(difference: Difference, worstBreaks: WorstBreaks): boolean {
+function outweighsNoise(difference: Difference, worstBreaks: WorstBreaksOf): boolean {
   const { code, watch, sides, candidates } = difference;
   if (sides.baseline.length === 1) return Boolean(watch.gross) && 2 * candidates.shown > sides.candidates.length;
-  if (!isInEveryRun(difference)) return false;
+  if (!isInEveryCandidate(difference)) return false;
   const worst = worstBreaks(watch.severity === "grave");
-  const noisyKinds = [...worst.keys()].filter((broken) => broken !== "cost_spike").length;
+  const noisyKinds = [...worst.keys()].filter((other) => other !== "cost_spike").length;
   // A small baseline has many habits by chance. Those that are not about writes count only if its runs make the same
   // calls.
   const isWeak = (): boolean =>
@@ -170,32 +174,41 @@ function makeSameCalls([first, ...others]: readonly MeasuredRun[]): boolean {
  * Lists all of a scenario's findings. `elsewhere` maps each subject that a test confirmed to the scenario in which it
  * did, or to "" if it was confirmed for the whole suite.
  */
-function rulingsOf(decision: ScenarioDecision, confirmed: Confirmed, elsewhere: ReadonlyMap<string, string>): Ruling[] {
+function findingsIn(
+  decision: ScenarioDecision,
+  confirmed: Confirmed,
+  elsewhere: ReadonlyMap<string, string>,
+): Ruling[] {
   const { scenario } = decision;
   const { policy, candidates } = scenario;
-  const ofUser = scenario.userRules.flatMap(({ code, broken }) =>
-    broken.map((observation) => ({
-      ...rulingOn(observation, "blocks"),
+  const fromUserRules = scenario.userRules.flatMap(({ code, violations }) =>
+    violations.map((details) => ({
+      ...rulingOn(details, "blocks"),
       isProvisional: RULES[code as FindingCode]?.byMedian && candidates.length < RUNS_FOR_MAJORITY,
     })),
   );
   // If a user's rule, such as a critical tool, already reports a subject, a broken habit adds nothing. A test adds a
   // p-value.
-  const said = new Set(scenario.userRules.flatMap(({ broken }) => broken.map(subjectOf)));
-  const unsaid = [...confirmed.values()].filter(
-    ({ difference, basis }) => basis.p !== undefined || !said.has(difference.subject),
+  const reportedByUserRules = new Set(scenario.userRules.flatMap(({ violations }) => violations.map(subjectOf)));
+  const unreported = [...confirmed.values()].filter(
+    ({ difference, basis }) => basis.p !== undefined || !reportedByUserRules.has(difference.subject),
   );
-  const learned = unsaid.map(({ difference, basis }): Ruling => {
+  const fromDifferences = unreported.map(({ difference, basis }): Ruling => {
     const enough = scenario.baseline.length === 1 ? RUNS_FOR_MAJORITY : policy.maxTrials;
     return {
-      ...rulingFor(difference, scenario, "blocks", () => basis),
+      ...findingFor(difference, scenario, "blocks", () => basis),
       isProvisional: basis.p === undefined && candidates.length < enough,
     };
   });
   for (const group of scenario.differences)
     if (!confirmed.has(group[0]!.subject))
-      learned.push(...unconfirmed(decision, group, elsewhere.get(group[0]!.subject)));
-  const isFar = [...ofUser, ...learned].some(({ code }) => code === "divergence") && !policy.severityOf("path_drift");
-  const builtIn = [...learned.filter(({ code }) => code !== "path_drift" || !isFar), ...gapsIn(scenario, learned)];
-  return [...ofUser, ...withChosenSeverity(builtIn, policy)];
+      fromDifferences.push(...unconfirmedFindings(decision, group, elsewhere.get(group[0]!.subject)));
+  const hasDivergence =
+    [...fromUserRules, ...fromDifferences].some(({ code }) => code === "divergence") &&
+    !policy.severityOf("path_drift");
+  const builtIn = [
+    ...fromDifferences.filter(({ code }) => code !== "path_drift" || !hasDivergence),
+    ...gapsIn(scenario, fromDifferences),
+  ];
+  return [...fromUserRules, ...withChosenSeverity(builtIn, policy)];
 }

@@ -54,7 +54,7 @@ export function differencesIn(sides: Sides, features: readonly Feature[]): Diffe
   };
   return features
     .filter(varies)
-    .flatMap((feature) => questionsOn(feature, sides))
+    .flatMap((feature) => possibleDifferencesOf(feature, sides))
     .filter(({ baseline, candidates }) => shareOf(candidates) > shareOf(baseline))
     .filter((difference) => sides.baseline.length > 1 || !cameWithWholeCalls(difference));
 }
@@ -75,10 +75,10 @@ function cameWithWholeCalls(difference: Difference): boolean {
 }
 
 /** Returns every difference that the rule table defines on a feature, whether or not any run shows it. */
-export function questionsOn(feature: Feature, sides: Sides): Difference[] {
+export function possibleDifferencesOf(feature: Feature, sides: Sides): Difference[] {
   const before = amountsOf({ of: feature.inBaseline ?? feature.of }, sides.baseline);
   const argument = feature.path && formatPath(feature.path);
-  return (before.length ? watchesOn(feature) : []).flatMap(({ code, watch }) =>
+  return (before.length ? watchesOf(feature) : []).flatMap(({ code, watch }) =>
     signsOf(watch).flatMap((sign) =>
       boundsOf(
         watch,
@@ -93,10 +93,11 @@ export function questionsOn(feature: Feature, sides: Sides): Difference[] {
         };
         const [baseline, candidates] = [tallyOf({ of }, sides.baseline), tallyOf({ of }, sides.candidates)];
         const scale = watch.leastEffect?.scale ?? "count";
-        const isShared = scale !== "count" || (before.length === sides.baseline.length && new Set(before).size === 1);
+        const baselineAgrees =
+          scale !== "count" || (before.length === sides.baseline.length && new Set(before).size === 1);
         // In a large baseline a few runs always lie outside the band, so it is enough that every candidate does.
-        const isNew = !baseline.shown || (scale === "band" && isInEveryRun({ candidates, sides }));
-        const breaksHabit = rank === 0 && isShared && isNew && !(feature.role === "indirect" && sign > 0);
+        const isNew = !baseline.shown || (scale === "band" && isInEveryCandidate({ candidates, sides }));
+        const breaksHabit = rank === 0 && baselineAgrees && isNew && !(feature.role === "indirect" && sign > 0);
         const subject = subjectOf({ code, tool: feature.tool, argument }) + (feature.detail ?? "");
         return {
           code,
@@ -127,23 +128,23 @@ function signsOf({ direction }: Watch): (1 | -1)[] {
 function boundsOf(watch: Watch, before: readonly number[], sign: number, { baseline }: Sides): number[] {
   const effect = watch.leastEffect;
   if (!effect) return [sign > 0 ? 1 : 0];
-  const [highest, usual] = [before.reduce((a, b) => Math.max(a, b)), median(before)];
+  const [highest, typical] = [before.reduce((a, b) => Math.max(a, b)), median(before)];
   const distinct = (...bounds: number[]): number[] => [...new Set(bounds)];
   switch (effect.scale) {
     case "count":
-      return distinct(highest + 1, Math.floor(usual) + 1);
+      return distinct(highest + 1, Math.floor(typical) + 1);
     case "factor":
-      return distinct(...[highest, usual].map((value) => effect.factor * Math.max(1, value)));
+      return distinct(...[highest, typical].map((value) => effect.factor * Math.max(1, value)));
     case "size": {
-      const reach = before.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
-      const beyond = (factor: number): number => (highest < 0 ? highest / factor : reach * factor * JUST_OVER);
-      return before.length > 1 && reach ? effect.factors.map(beyond) : [];
+      const magnitude = before.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+      const beyond = (factor: number): number => (highest < 0 ? highest / factor : magnitude * factor * JUST_OVER);
+      return before.length > 1 && magnitude ? effect.factors.map(beyond) : [];
     }
     case "limit":
       return [(baseline.length > 1 ? effect.overSeveral : effect.overOneRun) * JUST_OVER];
     case "band": {
       if (baseline.length === 1)
-        return effect.band.riseOverOneRun ? [usual * effect.band.riseOverOneRun * JUST_OVER] : [];
+        return effect.band.riseOverOneRun ? [typical * effect.band.riseOverOneRun * JUST_OVER] : [];
       const { upper, floor } = bandOf(watch, before);
       return distinct(upper, floor);
     }
@@ -158,28 +159,28 @@ function boundsOf(watch: Watch, before: readonly number[], sign: number, { basel
 export function bandOf(
   { leastEffect }: Watch,
   amounts: readonly number[],
-): { usual: number; floor: number; upper: number } {
+): { typical: number; floor: number; upper: number } {
   const { level, leastRise, leastGap = 0 } = (leastEffect as { band: Band }).band;
-  const usual = geometricMean(amounts);
-  const floor = Math.max(usual * leastRise, usual + leastGap) * JUST_OVER;
-  return { usual, floor, upper: Math.max(floor, Math.exp(predictionBound(amounts.map(Math.log), level))) };
+  const typical = geometricMean(amounts);
+  const floor = Math.max(typical * leastRise, typical + leastGap) * JUST_OVER;
+  return { typical, floor, upper: Math.max(floor, Math.exp(predictionBound(amounts.map(Math.log), level))) };
 }
 
-function watchesOn({ kind, weight }: Feature): { code: FindingCode; watch: Watch }[] {
+function watchesOf({ kind, weight }: Feature): { code: FindingCode; watch: Watch }[] {
   const watches = WATCHES.get(kind)!;
   return weight ? watches.map(({ code, watch }) => ({ code, watch: { ...watch, ...WEIGHTS[weight] } })) : watches;
 }
 
-export function watchOn(feature: Feature): Watch {
-  return watchesOn(feature)[0]!.watch;
+export function watchOf(feature: Feature): Watch {
+  return watchesOf(feature)[0]!.watch;
 }
 
-export function codesOn({ kind }: Feature): FindingCode[] {
+export function codesOf({ kind }: Feature): FindingCode[] {
   return WATCHES.get(kind)!.map(({ code }) => code);
 }
 
-export function tallyOf(question: Pick<Feature, "of">, runs: readonly MeasuredRun[]): Tally {
-  const answers = amountsOf(question, runs);
+export function tallyOf(feature: Pick<Feature, "of">, runs: readonly MeasuredRun[]): Tally {
+  const answers = amountsOf(feature, runs);
   return { shown: answers.filter(Boolean).length, known: answers.length };
 }
 
@@ -187,20 +188,20 @@ export function shareOf({ shown, known }: Tally): number {
   return known && shown / known;
 }
 
-export function isInEveryRun({ candidates, sides }: Pick<Difference, "candidates" | "sides">): boolean {
+export function isInEveryCandidate({ candidates, sides }: Pick<Difference, "candidates" | "sides">): boolean {
   return candidates.shown === sides.candidates.length;
 }
 
 /** For example, `search` ran in 1 of 5 baseline runs or in none, and runs every time now. */
-export function wasRareAndIsAlways(difference: Difference): boolean {
+export function wentFromRareToAlways(difference: Difference): boolean {
   const { sides, baseline } = difference;
   const rare = difference.watch.isFailure ? RARE_FAILURE_SHARE : RARE_SHARE;
-  return sides.baseline.length > 1 && shareOf(baseline) <= rare && isInEveryRun(difference);
+  return sides.baseline.length > 1 && shareOf(baseline) <= rare && isInEveryCandidate(difference);
 }
 
 /** Whether the difference is large enough to block, should a test confirm it. */
 export function hasLeastEffect({ watch, feature, sides, baseline, candidates, bound }: Difference): boolean {
-  if (!feature.spend) return (shareOf(candidates) - shareOf(baseline)) * JUST_OVER >= (watch.leastShift ?? 0);
+  if (!feature.resource) return (shareOf(candidates) - shareOf(baseline)) * JUST_OVER >= (watch.leastShift ?? 0);
   const total = feature.total ?? feature;
   const floor = sides.baseline.length > 1 ? bandOf(watch, amountsOf(total, sides.baseline)).floor : bound;
   return geometricMean(amountsOf(total, sides.candidates)) > floor;
@@ -217,7 +218,7 @@ export function exampleOf({ of, sides }: Difference): MeasuredRun {
 export function gravityOf(difference: Difference): number {
   const [{ feature, sides }, run] = [difference, exampleOf(difference)];
   const total = feature.total ?? feature;
-  return feature.spend
+  return feature.resource
     ? total.of(run) / geometricMean(amountsOf(total, sides.baseline))
     : (feature.gravity?.(run) ?? 1);
 }

@@ -8,11 +8,11 @@ import { type Pairing, pairSteps } from "../engine/pairing.js";
 import { prepareRuns } from "../engine/prepare.js";
 import type { Run } from "../engine/run.js";
 import { comparableRuns } from "./comparable.js";
-import { asCompared, type GradedRun, Grading } from "./expectations.js";
+import { type GradedRun, Grading, withComparedSuccess } from "./expectations.js";
 import { dropUnreliableScores } from "./judge-scores.js";
 import type { Policy } from "./policy.js";
 
-interface Likeness {
+interface Distance {
   divergence: number;
   /** The paired steps whose arguments or results differ. */
   modified: number;
@@ -28,19 +28,19 @@ export class Evidence {
    * The traces of `runs`, with the success that is compared. They are as they were before the steps that depend on all
    * runs together: dropping an unreliable judge's scores, and pricing the runs alike.
    */
-  readonly given: readonly AgentTrace[];
+  readonly traces: readonly AgentTrace[];
   readonly grading: Grading;
   /** How each of `runs` fares against the scenario's expectations. */
   readonly graded: readonly GradedRun[];
   readonly baseline: Run[];
   readonly candidates: Run[];
   /** The positions of the baseline's runs in `runs`. */
-  readonly baselineAt: number[];
+  readonly baselinePositions: number[];
   readonly pricingNote: string | undefined;
   /** This is set if a judge has scored the runs. */
   readonly judge: JudgeSummary | undefined;
   private readonly knownLoops = new Map<Run, Loops>();
-  private readonly knownLikeness = new Map<number, Likeness>();
+  private readonly knownDistances = new Map<number, Distance>();
   private readonly knownPairings = new Map<number, Pairing>();
 
   constructor(
@@ -53,7 +53,7 @@ export class Evidence {
     const graded = this.graded.map(({ trace }) => trace);
     const [before, after] = [graded.slice(0, baseline.length), graded.slice(baseline.length)];
     const all = comparableRuns(before, after, policy);
-    this.given = all.map((run, at) => asCompared(run, this.graded[at]!));
+    this.traces = all.map((run, at) => withComparedSuccess(run, this.graded[at]!));
     const { runs, summary } = dropUnreliableScores(all);
     const { traces, note } = pricedAlike(runs, policy.pricing);
     this.judge = summary;
@@ -61,7 +61,7 @@ export class Evidence {
     this.runs = prepareRuns(traces, policy.compare, baseline.length, policy.tools);
     this.baseline = this.runs.slice(0, baseline.length);
     this.candidates = this.runs.slice(baseline.length);
-    this.baselineAt = [...baseline.keys()];
+    this.baselinePositions = [...baseline.keys()];
   }
 
   /**
@@ -75,7 +75,7 @@ export class Evidence {
 
   /** Returns the TDI between the runs at two positions. */
   distance(a: number, b: number): number {
-    return this.likeness(a, b).divergence;
+    return this.distanceBetween(a, b).divergence;
   }
 
   loops(run: Run): Loops {
@@ -83,16 +83,16 @@ export class Evidence {
   }
 
   private closest(group: readonly number[], run: number): number {
-    const twin = group.find((other) => isTwin(this.runs[other]!, this.runs[run]!));
-    const remoteness = ({ divergence, modified }: Likeness): number => divergence + modified * 1e-13;
-    return twin ?? minBy(group, (other) => remoteness(this.likeness(other, run)))!;
+    const identical = group.find((other) => doSameWork(this.runs[other]!, this.runs[run]!));
+    const rank = ({ divergence, modified }: Distance): number => divergence + modified * 1e-13;
+    return identical ?? minBy(group, (other) => rank(this.distanceBetween(other, run)))!;
   }
 
-  private likeness(i: number, j: number): Likeness {
+  private distanceBetween(i: number, j: number): Distance {
     const [first, second] = i < j ? [i, j] : [j, i];
-    return ensure(this.knownLikeness, this.keyOf(first, second), () => {
+    return ensure(this.knownDistances, this.keyOf(first, second), () => {
       const [a, b] = [this.runs[first]!, this.runs[second]!];
-      if (isTwin(a, b)) return { divergence: 0, modified: 0 };
+      if (doSameWork(a, b)) return { divergence: 0, modified: 0 };
       const pairing = pairSteps(a, b);
       const modified = pairing.aToB.reduce(
         (count, k, step) => count + (k >= 0 && a.work[step] !== b.work[k] ? 1 : 0),
@@ -107,6 +107,6 @@ export class Evidence {
   }
 }
 
-function isTwin(a: Run, b: Run): boolean {
+function doSameWork(a: Run, b: Run): boolean {
   return a.work.length === b.work.length && a.work.every((work, i) => work === b.work[i]);
 }

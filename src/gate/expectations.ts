@@ -8,7 +8,7 @@ import { endsInError } from "../engine/failures.js";
 import { type Shortfall, shortfallsOf } from "./shortfalls.js";
 
 export interface GradedRun {
-  shortfalls: Shortfall[];
+  unmet: Shortfall[];
   /** The run with its `success` set by all the expectations, as a report shows it. */
   trace: AgentTrace;
   /**
@@ -39,13 +39,15 @@ export class Grading {
   }
 
   of(run: AgentTrace): GradedRun {
-    const shortfalls = shortfallsOf(run, this.expected);
-    if (!shortfalls.length) return { shortfalls, trace: this.withSuccess(run), compared: this.withSuccess(run) };
-    const reasons = [...new Set([...unmetOf(run), ...knownReasons(shortfalls)])];
-    const apart = shortfalls.filter(({ place, lack, isForbidden }) => lack || isForbidden || this.neverMet.has(place));
-    const kept = reasons.filter((reason) => !apart.some((one) => one.reason === reason));
+    const unmet = shortfallsOf(run, this.expected);
+    if (!unmet.length) return { unmet, trace: this.withSuccess(run), compared: this.withSuccess(run) };
+    const reasons = [...new Set([...unmetOf(run), ...knownReasons(unmet)])];
+    const reportedSeparately = unmet.filter(
+      ({ place, lack, isForbidden }) => lack || isForbidden || this.neverMet.has(place),
+    );
+    const kept = reasons.filter((reason) => !reportedSeparately.some((one) => one.reason === reason));
     const [trace, compared] = both([reasons, kept], (those) => this.withSuccess(withUnmet(run, those)));
-    return { shortfalls, trace, compared };
+    return { unmet, trace, compared };
   }
 
   /** Most trace formats do not record success, so a run that meets the expectations is marked as successful here. */
@@ -56,7 +58,7 @@ export class Grading {
 }
 
 /** Copies the success that is compared from a graded run to `run`, which is another form of the same run. */
-export function asCompared(run: AgentTrace, { trace, compared }: GradedRun): AgentTrace {
+export function withComparedSuccess(run: AgentTrace, { trace, compared }: GradedRun): AgentTrace {
   return trace === compared ? run : { ...withUnmet(run, unmetOf(compared)), success: compared.success };
 }
 
@@ -64,6 +66,6 @@ export function asCompared(run: AgentTrace, { trace, compared }: GradedRun): Age
  * Returns the reasons for which a run certainly misses its expectations, and none that rest on data that the trace
  * lacks.
  */
-export function knownReasons(shortfalls: readonly Shortfall[]): string[] {
-  return shortfalls.flatMap(({ reason, lack }) => (reason && !lack ? reason : []));
+export function knownReasons(unmet: readonly Shortfall[]): string[] {
+  return unmet.flatMap(({ reason, lack }) => (reason && !lack ? reason : []));
 }

@@ -53,7 +53,7 @@ export interface Feature {
   /** A feature on a command's targets has this, which returns a target that the run lost and one that it gained. */
   targetChangeIn?(run: MeasuredRun): [string | undefined, string] | undefined;
   /** A feature that is an amount, such as cost or latency, says here what it is an amount of. */
-  spend?: Spend;
+  resource?: Spend;
   /** A secondary measure of cost, such as cost per step, points here to the total, which must have risen too. */
   total?: Feature;
 }
@@ -68,7 +68,7 @@ export interface Sides {
  * does, as a permutation test needs. With "most changed", only the values whose share of runs moved the most do, and
  * the facts that a candidate lost.
  */
-export type Values = "all" | "most changed";
+export type ValueSelection = "all" | "most changed";
 
 /** Reads a feature off each run, and leaves out the runs in which it is unknown. */
 export function amountsOf({ of }: Pick<Feature, "of">, runs: readonly MeasuredRun[]): number[] {

@@ -50,30 +50,30 @@ export function isIncidental({ path }: Argument): boolean {
  * Returns the argument with its free text replaced by `FREE_TEXT`. `known` is the same argument in the baseline's runs.
  * It shows when a single word is only a rewording: "refunds" where the baseline has "refund policy", or the reverse.
  */
-export function withoutWording(argument: Argument, access: Access, known: readonly Argument[]): Argument {
+export function withFreeTextMerged(argument: Argument, access: Access, known: readonly Argument[]): Argument {
   const key = String(argument.path.findLast((part) => typeof part === "string"));
   const wasFreeText = known.some(({ wording }) => wording);
   let knownStems: Map<string, unknown> | undefined;
-  const knownAs = (text: string): unknown => {
+  const knownValueFor = (text: string): unknown => {
     knownStems ??= stemsOf(known, wasFreeText);
     return stemsIn(text)
       .map((stem) => knownStems!.get(stem))
       .find(Boolean);
   };
   const values = new Map<unknown, number>();
-  let [isWorded, textsInARow] = [false, 0];
+  let [hasFreeText, textsInARow] = [false, 0];
   for (const [value, step] of argument.values) {
     if (textsInARow >= SURELY_FREE_TEXT && typeof value === "string" && value.includes(" ")) continue;
     const isText = isFreeText(key, value, access);
     textsInARow = isText && !access.isWrite ? textsInARow + 1 : 0;
     let meaning = value;
-    if (isText) meaning = (!wasFreeText && known.length && knownAs(value as string)) || FREE_TEXT;
+    if (isText) meaning = (!wasFreeText && known.length && knownValueFor(value as string)) || FREE_TEXT;
     else if (wasFreeText && isWord(value) && !known.some((one) => one.values.has(value)))
-      meaning = knownAs(value) ?? value;
-    isWorded ||= meaning !== value;
+      meaning = knownValueFor(value) ?? value;
+    hasFreeText ||= meaning !== value;
     if (!values.has(meaning)) values.set(meaning, step);
   }
-  return isWorded ? { ...argument, values, wording: argument } : argument;
+  return hasFreeText ? { ...argument, values, wording: argument } : argument;
 }
 
 /**

@@ -3,26 +3,26 @@
 import { counted, listed, showNumber, showValue } from "../core/display.js";
 import { type Json, valueAt } from "../core/json.js";
 import { MAX_DIVERGENCE_FROM_NEAREST, RECOVERY_RATIO } from "../core/thresholds.js";
-import { bandOf, tallyOf, watchOn } from "./differences.js";
+import { bandOf, tallyOf, watchOf } from "./differences.js";
 import { amountsOf, type Feature } from "./features.js";
 import { FREE_TEXT } from "./free-text.js";
 import type { MeasuredRun } from "./measure.js";
 import { checkHabit, effectOf, placeOf, showFact } from "./wording/harms.js";
-import { labelOf, nameOf } from "./wording/phrases.js";
+import { argumentLabelOf, toolLabelOf } from "./wording/phrases.js";
 
-export type Lesson = [kind: "habit" | "varies" | "band", text: string];
+export type ProfileLine = [kind: "habit" | "varies" | "band", text: string];
 
 /** Returns undefined for a feature that is not worth a line. */
-export function lessonOf(feature: Feature, baseline: readonly MeasuredRun[]): Lesson | undefined {
-  const [name, amounts] = [nameOf(feature), amountsOf(feature, baseline)];
+export function profileLineOf(feature: Feature, baseline: readonly MeasuredRun[]): ProfileLine | undefined {
+  const [name, amounts] = [toolLabelOf(feature), amountsOf(feature, baseline)];
   const { shown, known } = tallyOf(feature, baseline);
   const [least, most, inRuns] = [Math.min(...amounts), Math.max(...amounts), `in ${shown} of ${known} runs`];
-  const success = (always: string, does: string): Lesson =>
+  const success = (always: string, does: string): ProfileLine =>
     shown ? ["varies", `${does} in ${known - shown} of ${known} runs`] : ["habit", always];
-  if (feature.spend) {
-    const { usual, upper } = bandOf(watchOn(feature), amounts);
-    const { label, show } = feature.spend;
-    return known && !feature.total ? ["band", `${label}: usually ${show(usual)}, at most ${show(upper)}`] : undefined;
+  if (feature.resource) {
+    const { typical, upper } = bandOf(watchOf(feature), amounts);
+    const { label, show } = feature.resource;
+    return known && !feature.total ? ["band", `${label}: usually ${show(typical)}, at most ${show(upper)}`] : undefined;
   }
   if (feature.weight === "harmless" && feature.tool) return undefined;
   const isHabit = shown === known && known > 1;
@@ -49,7 +49,7 @@ export function lessonOf(feature: Feature, baseline: readonly MeasuredRun[]): Le
       return known < baseline.length ? undefined : ["habit", `${name} is always called${times}`];
     }
     case "new_value":
-      return argumentLesson(feature, baseline);
+      return argumentLine(feature, baseline);
     case "fails":
       return ["varies", `${name} fails ${inRuns}`];
     case "loop":
@@ -74,7 +74,7 @@ export function lessonOf(feature: Feature, baseline: readonly MeasuredRun[]): Le
   }
 }
 
-function argumentLesson(feature: Feature, baseline: readonly MeasuredRun[]): Lesson {
+function argumentLine(feature: Feature, baseline: readonly MeasuredRun[]): ProfileLine {
   const counts = new Map<unknown, { value: Json | undefined; runs: number }>();
   for (const measured of baseline)
     for (const [id, step] of feature.argumentIn!(measured)?.values ?? [])
@@ -82,8 +82,8 @@ function argumentLesson(feature: Feature, baseline: readonly MeasuredRun[]): Les
         value: valueAt(measured.run.inputs[step], feature.path!),
         runs: (counts.get(id)?.runs ?? 0) + 1,
       });
-  if (counts.has(FREE_TEXT)) return ["varies", `${labelOf(feature)} is free text`];
-  const [label, seen] = [labelOf(feature), [...counts.values()].sort((a, b) => b.runs - a.runs)];
+  if (counts.has(FREE_TEXT)) return ["varies", `${argumentLabelOf(feature)} is free text`];
+  const [label, seen] = [argumentLabelOf(feature), [...counts.values()].sort((a, b) => b.runs - a.runs)];
   const renamed = new Set(baseline.flatMap(({ run }) => [...run.renames.ids.values()].map(({ text }) => text)));
   const always = seen
     .filter(({ runs }) => runs === baseline.length)

@@ -17,7 +17,7 @@ import { type ToolUse, toolUses } from "./tool-use.js";
 export interface MeasuredRun extends ToolFailures {
   run: Run;
   /** The runs that this one was prepared with. It can be aligned only with those. */
-  evidence: Evidence;
+  prepared: Evidence;
   /** A candidate's alignment with the nearest baseline run. A baseline run has none. */
   nearest?: Pairing;
   /** The TDI of `nearest`, or 0 for a baseline run. */
@@ -50,43 +50,46 @@ export interface MeasuredRun extends ToolFailures {
 }
 
 /** Returns the baseline's runs followed by the candidates. Pass `baseline` if its runs have been measured already. */
-export function measureRuns(evidence: Evidence, baseline: readonly MeasuredRun[] = []): MeasuredRun[] {
+export function measureRuns(prepared: Evidence, baseline: readonly MeasuredRun[] = []): MeasuredRun[] {
   const usesOf = toolUses(
-    evidence,
+    prepared,
     baseline.map(({ uses }) => uses),
   );
-  const baselineTraces = evidence.given.slice(0, evidence.baseline.length);
+  const baselineTraces = prepared.traces.slice(0, prepared.baseline.length);
   const measure = (at: number): MeasuredRun => {
-    const [run, trace, isNew] = [evidence.runs[at]!, evidence.given[at]!, at >= evidence.baseline.length];
-    const { identical, sequences } = evidence.loops(run);
+    const [run, trace, isCandidate] = [prepared.runs[at]!, prepared.traces[at]!, at >= prepared.baseline.length];
+    const { identical, sequences } = prepared.loops(run);
     const hasFailure = run.steps.some(hasFailed);
-    const siblings = evidence.baselineAt.filter((other) => other !== at);
-    const nearest = isNew || (hasFailure && siblings.length) ? evidence.nearestAmong(siblings, at) : undefined;
-    const first = at ? evidence.nearestAmong([0], at) : undefined;
+    const otherBaselineRuns = prepared.baselinePositions.filter((other) => other !== at);
+    const nearest =
+      isCandidate || (hasFailure && otherBaselineRuns.length)
+        ? prepared.nearestAmong(otherBaselineRuns, at)
+        : undefined;
+    const first = at ? prepared.nearestAmong([0], at) : undefined;
     const distanceFromFirst = first ? divergence(first) : 0;
     const { cost_usd } = totalsOf(run);
     return {
       run,
-      evidence,
-      nearest: isNew ? nearest : undefined,
-      distance: !isNew ? 0 : nearest === first ? distanceFromFirst : divergence(nearest!),
+      prepared,
+      nearest: isCandidate ? nearest : undefined,
+      distance: !isCandidate ? 0 : nearest === first ? distanceFromFirst : divergence(nearest!),
       uses: usesOf(at),
       ...failuresIn(run),
       loops: longestByName(identical),
       sequences: longestByName(sequences),
       success: { scored: successByJudge(trace, baselineTraces), unscored: withJudgeScores(trace, undefined).success },
       threw: endsInError(trace) && !trace.success,
-      recoveryRatio: nearest && hasFailure && !endsFailed(nearest.a) ? recoveryRatio(nearest) : 0,
+      recoveryRatio: nearest && hasFailure && !stoppedAtFailure(nearest.a) ? recoveryRatio(nearest) : 0,
       stepsWhileFailing: hasFailure ? stepsWhileFailing(run) : 0,
-      costs: cost_usd ? costsOf(trace, evidence.policy.pricing) : {},
+      costs: cost_usd ? costsOf(trace, prepared.policy.pricing) : {},
       first,
       distanceFromFirst,
       hasOtherAnswer: first !== undefined && answerChanges(first.a, run).length > 0,
-      order: first && !distanceFromFirst ? hiddenDrift(first) : undefined,
-      reply: first && otherReply(first),
+      order: first && !distanceFromFirst ? driftThatTdiMisses(first) : undefined,
+      reply: first && firstChangedReply(first),
     };
   };
-  return evidence.runs.map((_, at) => baseline[at] ?? measure(at));
+  return prepared.runs.map((_, at) => baseline[at] ?? measure(at));
 }
 
 function longestByName(loops: readonly Loop[]): Map<string, Loop> {
@@ -98,7 +101,7 @@ function longestByName(loops: readonly Loop[]): Map<string, Loop> {
  * Whether the run stopped at a failure. It then took no steps to recover, and a run that does recover must not look
  * worse beside it.
  */
-function endsFailed(run: Run): boolean {
+function stoppedAtFailure(run: Run): boolean {
   const last = run.steps.findLast((step) => step.step_type !== "llm_call");
   return last !== undefined && hasFailed(last) && run.trace.success !== true;
 }
@@ -119,19 +122,19 @@ function stepsWhileFailing({ steps }: Run): number {
  * Finds calls that changed order, or a router that chose differently. TDI sees neither, because the calls of one tool
  * align whatever their arguments are.
  */
-function hiddenDrift(pairing: Pairing): CallPair | undefined {
+function driftThatTdiMisses(pairing: Pairing): CallPair | undefined {
   const { a, b, aToB, moved } = pairing;
-  const hasCompany = (i: number): boolean =>
+  const isParallelCall = (i: number): boolean =>
     a.issuer(i) !== NO_PARENT && [i - 1, i + 1].some((k) => a.steps[k] && a.issuer(k) === a.issuer(i));
   const isReordered = ([i, j]: CallPair): boolean =>
-    a.call[i] === b.call[j] && (aToB[i] !== j || (moved.has(i) && !sameWork(a, i, b, j) && !hasCompany(i)));
+    a.call[i] === b.call[j] && (aToB[i] !== j || (moved.has(i) && !sameWork(a, i, b, j) && !isParallelCall(i)));
   return (
     pairToolCalls(pairing).find(isReordered) ??
     findPair(pairing, (i, j) => a.call[i] !== b.call[j] && a.steps[i]!.step_type === "routing")
   );
 }
 
-function otherReply(pairing: Pairing): CallPair | undefined {
+function firstChangedReply(pairing: Pairing): CallPair | undefined {
   const { a, b } = pairing;
   const isReply = (j: number): boolean =>
     b.steps[j]!.step_type === "llm_call" && b.steps[j + 1]?.step_type !== "tool_call" && !hasFailed(b.steps[j]!);

@@ -6,10 +6,10 @@ import type { AgentTrace } from "../core/schemas/trace.js";
 import { type Difference, differencesIn } from "./differences.js";
 import { Evidence } from "./evidence.js";
 import { featuresOf } from "./features/all.js";
-import type { Feature, Sides, Values } from "./features.js";
+import type { Feature, Sides, ValueSelection } from "./features.js";
 import { dropUnreliableScores } from "./judge-scores.js";
 import { type MeasuredRun, measureRuns } from "./measure.js";
-import { type Noise, noiseOf } from "./noise.js";
+import { type BaselineNoise, baselineNoiseOf } from "./noise.js";
 import { isRuleEnabled, type Policy } from "./policy.js";
 import { type UserRule, userRules } from "./user-limits.js";
 
@@ -44,7 +44,7 @@ export class MeasuredScenario implements Sides {
   /** The differences to which a built-in rule applies, grouped by subject. */
   readonly differences: Difference[][];
   readonly userRules: UserRule[];
-  private readonly learned: { noise?: Noise };
+  private readonly cache: { noise?: BaselineNoise };
 
   /** `earlier` is the same scenario when it had fewer runs. Those runs are not measured again. */
   constructor(
@@ -53,7 +53,7 @@ export class MeasuredScenario implements Sides {
   ) {
     const { policy, candidates, controls = [] } = input;
     const baseline = comparedBaseline(input.baseline, policy);
-    refuseIncomparable(baseline, candidates);
+    assertComparable(baseline, candidates);
     const measure = (traces: readonly AgentTrace[], known?: readonly MeasuredRun[]): MeasuredRun[] =>
       traces.length ? measureRuns(new Evidence(baseline, traces, policy), known) : [];
     const added = measure(candidates.slice(earlier?.candidates.length), earlier?.baseline);
@@ -61,7 +61,7 @@ export class MeasuredScenario implements Sides {
     this.candidates = [...(earlier?.candidates ?? []), ...added.slice(baseline.length)];
     const addedControls = measure(controls.slice(earlier?.controls.length), this.baseline).slice(baseline.length);
     this.controls = [...(earlier?.controls ?? []), ...addedControls];
-    this.learned = earlier?.learned ?? {};
+    this.cache = earlier?.cache ?? {};
     this.judge = dropUnreliableScores([...baseline, ...candidates]).summary;
     this.features = this.featuresOf(this);
     this.userRules = userRules(this);
@@ -73,18 +73,18 @@ export class MeasuredScenario implements Sides {
   }
 
   /** The differences that the baseline's own runs show against each other. */
-  get noise(): Noise {
-    this.learned.noise ??= noiseOf(this.baseline, (sides) =>
+  get noise(): BaselineNoise {
+    this.cache.noise ??= baselineNoiseOf(this.baseline, (sides) =>
       this.differencesOf(sides)
         .flat()
         .filter((one) => this.canBlock(one)),
     );
-    return this.learned.noise;
+    return this.cache.noise;
   }
 
-  featuresOf(sides: Sides, values: Values = "most changed"): Feature[] {
+  featuresOf(sides: Sides, values: ValueSelection = "most changed"): Feature[] {
     const { input, judge } = this;
-    return featuresOf(sides, { values, heedsJudge: judge?.reliable !== false, siblings: input.siblings });
+    return featuresOf(sides, { values, countsJudgeScores: judge?.reliable !== false, siblings: input.siblings });
   }
 
   /**
@@ -93,24 +93,24 @@ export class MeasuredScenario implements Sides {
    */
   canBlock({ code, watch }: Pick<Difference, "code" | "watch">): boolean {
     const mayBlock = watch.severity !== "harmless" || (watch.gross && this.baseline.length === 1);
-    return Boolean(mayBlock) && this.judges(code) && this.policy.severityOf(code)?.value !== "warn";
+    return Boolean(mayBlock) && this.usesBuiltInRule(code) && this.policy.severityOf(code)?.value !== "warn";
   }
 
   /**
    * Whether the built-in rule for a code applies. It does not if it is off, or if a limit that the user set takes its
    * place.
    */
-  judges(code: Difference["code"]): boolean {
+  usesBuiltInRule(code: Difference["code"]): boolean {
     return isRuleEnabled(this.policy, code) && !this.userRules.some((rule) => rule.code === code);
   }
 
   private differencesOf(sides: Sides, features = this.featuresOf(sides)): Difference[][] {
-    const judged = differencesIn(sides, features).filter(({ code }) => this.judges(code));
-    return [...groupBy(judged, ({ subject }) => subject).values()];
+    const applicable = differencesIn(sides, features).filter(({ code }) => this.usesBuiltInRule(code));
+    return [...groupBy(applicable, ({ subject }) => subject).values()];
   }
 }
 
-function refuseIncomparable(baseline: readonly AgentTrace[], candidates: readonly AgentTrace[]): void {
+function assertComparable(baseline: readonly AgentTrace[], candidates: readonly AgentTrace[]): void {
   if (!baseline.length || !candidates.length)
     throw new UserError(`there is no ${baseline.length ? "candidate" : "baseline"} run to compare. Give at least one.`);
   const traces = [...baseline, ...candidates];

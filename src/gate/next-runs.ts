@@ -7,10 +7,10 @@ import { sum } from "../core/statistics/summary.js";
 import { fisherTest } from "../core/statistics/two-shares.js";
 import { HIGHEST_STAKE, NOTABLE_P, SIGHTINGS_TO_CLEAR, WORTH_A_PAIR, WORTH_A_RUN } from "../core/thresholds.js";
 import type { ScenarioDecision } from "./decide.js";
-import { type Difference, wasRareAndIsAlways } from "./differences.js";
+import { type Difference, wentFromRareToAlways } from "./differences.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import { pValueOf } from "./pairs.js";
-import { shareAt, shareBesideFailure } from "./plan.js";
+import { shareAfterFailureTest, shareAt } from "./plan.js";
 import type { Ruling } from "./rulings.js";
 import type { Suspicion } from "./suspicions.js";
 
@@ -26,97 +26,106 @@ export type Order = { scenario: MeasuredScenario } & (
 );
 
 /** `chance` is the probability that the suspicion behind the request is a real fault. */
-type Ranked = Order & { chance: number };
+type RankedRequest = Order & { chance: number };
 
 /**
  * Returns at most one request for each scenario. Strong suspicions are followed up first, then the screening is
  * finished, and weak suspicions come last.
  */
 export function nextRuns(
-  each: readonly ScenarioDecision[],
+  decisions: readonly ScenarioDecision[],
   suite: readonly Ruling[],
-  { evidence, alpha, width }: { evidence: number; alpha: number; width: number },
+  { eValue, alpha, width }: { eValue: number; alpha: number; width: number },
 ): Order[] {
-  const running = each.filter(({ scenario }) => scenario.input.sampling && roomIn(scenario) > 0);
-  const isSettled = [...suite, ...each.flatMap(({ rulings }) => rulings)].some(
+  const running = decisions.filter(({ scenario }) => scenario.input.sampling && runsLeftIn(scenario) > 0);
+  const isSettled = [...suite, ...decisions.flatMap(({ rulings: findings }) => findings)].some(
     (one) => one.outcome === "blocks" && !one.isProvisional,
   );
-  const provisional = running.find(({ rulings }) => rulings.some(({ isProvisional }) => isProvisional));
+  const provisional = running.find(({ rulings: findings }) => findings.some(({ isProvisional }) => isProvisional));
   if (isSettled) return [];
   if (provisional) return [{ scenario: provisional.scenario, kind: "candidates", most: 1 }];
 
-  const hoped = running.flatMap((one) => orderFor(one, true) ?? []);
+  const withPairs = running.flatMap((one) => requestFor(one, true) ?? []);
   // Pairs are worth making only if they could confirm a fault, were every remaining pair to differ.
-  const room = sum(hoped.map(({ scenario }) => (samplingOf(scenario).control === "none" ? 0 : roomIn(scenario))));
-  const bestCase = (evidence || 1 / (running[0]?.scenario.input.sampling?.shards ?? 1)) * (1 + HIGHEST_STAKE) ** room;
-  const wanted = (pValueOf(bestCase) <= alpha ? hoped : running.flatMap((one) => orderFor(one, false) ?? []))
+  const pairsLeft = sum(
+    withPairs.map(({ scenario }) => (samplingOf(scenario).control === "none" ? 0 : runsLeftIn(scenario))),
+  );
+  const bestCase =
+    (eValue || 1 / (running[0]?.scenario.input.sampling?.shards ?? 1)) * (1 + HIGHEST_STAKE) ** pairsLeft;
+  const wanted = (pValueOf(bestCase) <= alpha ? withPairs : running.flatMap((one) => requestFor(one, false) ?? []))
     .sort((a, b) => b.chance - a.chance)
     .slice(0, width);
   const strong = wanted.filter(({ chance }) => chance >= WORTH_A_PAIR);
   if (strong.length) return strong;
   const screening = running.flatMap(({ scenario }): Order | [] => {
     const left = samplingOf(scenario).screening - scenario.candidates.length;
-    return left > 0 ? { scenario, kind: "candidates", most: Math.min(left, untilLook(scenario)) } : [];
+    return left > 0 ? { scenario, kind: "candidates", most: Math.min(left, runsUntilLook(scenario)) } : [];
   });
   if (screening.length || wanted.length) return screening.length ? screening : wanted;
   // A pooled test may block only once it is known which scenarios have no control to decide them.
-  const untried = each.filter(({ scenario }) => scenario.input.sampling?.control === "untried");
+  const untried = decisions.filter(({ scenario }) => scenario.input.sampling?.control === "untried");
   return suite.some(({ outcome }) => outcome === "open")
     ? untried.map(({ scenario }) => ({ scenario, kind: "find control" }))
     : [];
 }
 
-function orderFor({ scenario, suspicions, test }: ScenarioDecision, canPairsConfirm: boolean): Ranked | undefined {
+function requestFor(
+  { scenario, suspicions, test }: ScenarioDecision,
+  canPairsConfirm: boolean,
+): RankedRequest | undefined {
   const { control } = samplingOf(scenario);
   if (control === "untried" && [...test.adjusted.values()].some((p) => p <= scenario.policy.alpha))
     return { scenario, kind: "find control", chance: 1 };
-  const orders = suspicions.flatMap((suspicion): Ranked | [] => {
+  const requests = suspicions.flatMap((suspicion): RankedRequest | [] => {
     const { difference, controls, fault, drift } = suspicion;
     // A difference that was rare and is now in every candidate is followed up, however unlikely a fault seems. That
     // ends once the controls too clearly differ from the baseline.
-    const isLasting = wasRareAndIsAlways(difference) && fisherTest(difference.baseline, controls) > NOTABLE_P;
+    const isPersistent = wentFromRareToAlways(difference) && fisherTest(difference.baseline, controls) > NOTABLE_P;
     const chance = controls.shown && controls.shown < SIGHTINGS_TO_CLEAR ? fault + drift : fault;
     // Once a control has shown the difference, a candidate without a control can no longer settle anything.
-    if (control !== "none" && (chance >= (controls.shown ? WORTH_A_PAIR : WORTH_A_RUN) || isLasting)) {
+    if (control !== "none" && (chance >= (controls.shown ? WORTH_A_PAIR : WORTH_A_RUN) || isPersistent)) {
       if (chance < WORTH_A_PAIR && !controls.shown) return { scenario, kind: "candidates", most: 1, chance };
       if (control === "untried") return { scenario, kind: "find control", chance };
-      if (canPairsConfirm) return { scenario, kind: "pairs", most: roomIn(scenario), suspicion, chance };
+      if (canPairsConfirm) return { scenario, kind: "pairs", most: runsLeftIn(scenario), suspicion, chance };
     }
     const isForBaseline =
-      control !== "checkout" && control !== "untried" && (fault + drift >= WORTH_A_RUN || isLasting);
-    if (!isForBaseline || !isWithinReach(difference, scenario)) return [];
+      control !== "checkout" && control !== "untried" && (fault + drift >= WORTH_A_RUN || isPersistent);
+    if (!isForBaseline || !canBaselineConfirm(difference, scenario)) return [];
     return {
       scenario,
       kind: "candidates",
-      most: fault + drift >= WORTH_A_PAIR ? untilLook(scenario) : 1,
+      most: fault + drift >= WORTH_A_PAIR ? runsUntilLook(scenario) : 1,
       chance: fault + drift,
     };
   });
-  return minBy(orders, ({ chance }) => -chance);
+  return minBy(requests, ({ chance }) => -chance);
 }
 
 /**
  * Whether one of the planned tests against the baseline could still confirm the difference. The estimate is hopeful: it
  * takes the rate so far, with one more run that shows the difference.
  */
-function isWithinReach({ baseline, candidates, feature }: Difference, scenario: MeasuredScenario): boolean {
+function canBaselineConfirm({ baseline, candidates, feature }: Difference, scenario: MeasuredScenario): boolean {
   const [sampling, made] = [samplingOf(scenario), scenario.candidates.length];
   const rate = (candidates.shown + 1) / (candidates.known + 1);
   return sampling.looks.some((runs) => {
-    const then = { shown: candidates.shown + Math.round(rate * (runs - made)), known: candidates.known + runs - made };
+    const projected = {
+      shown: candidates.shown + Math.round(rate * (runs - made)),
+      known: candidates.known + runs - made,
+    };
     const alpha =
       scenario.policy.alpha *
-      (feature.kind === "failed" ? shareAt(sampling, runs) : shareBesideFailure(shareAt(sampling, runs)));
-    return runs > made && feature.role !== "relative" && fisherTest(baseline, then) <= alpha;
+      (feature.kind === "failed" ? shareAt(sampling, runs) : shareAfterFailureTest(shareAt(sampling, runs)));
+    return runs > made && feature.role !== "relative" && fisherTest(baseline, projected) <= alpha;
   });
 }
 
-function untilLook(scenario: MeasuredScenario): number {
+function runsUntilLook(scenario: MeasuredScenario): number {
   const made = scenario.candidates.length;
   return (samplingOf(scenario).looks.find((runs) => runs > made) ?? scenario.policy.maxTrials) - made;
 }
 
-function roomIn(scenario: MeasuredScenario): number {
+function runsLeftIn(scenario: MeasuredScenario): number {
   return samplingOf(scenario).out_of_budget ? 0 : scenario.policy.maxTrials - scenario.candidates.length;
 }
 

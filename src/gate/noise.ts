@@ -7,7 +7,7 @@ import { type Difference, gravityOf } from "./differences.js";
 import type { Sides } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
 
-export interface Noise {
+export interface BaselineNoise {
   /** How many runs were held out. */
   runs: number;
   /** For each finding code, the gravity of the worst habit that a held-out run breaks. */
@@ -20,16 +20,19 @@ export interface Noise {
    * How often a held-out run shows something that no other baseline run does. Each such difference is counted under two
    * keys: its `categoryOf` and its `identityOf`.
    */
-  novelties: Map<string, number>;
+  newDifferences: Map<string, number>;
 }
 
-export function noiseOf(baseline: readonly MeasuredRun[], differencesOf: (sides: Sides) => Difference[]): Noise {
+export function baselineNoiseOf(
+  baseline: readonly MeasuredRun[],
+  differencesOf: (sides: Sides) => Difference[],
+): BaselineNoise {
   const heldOut = baseline.length > 1 ? baseline.slice(-MOST_HELD_OUT) : [];
-  const noise: Noise = {
+  const noise: BaselineNoise = {
     runs: heldOut.length,
     worstBreaks: new Map(),
     worstGraveBreaks: new Map(),
-    novelties: new Map(),
+    newDifferences: new Map(),
   };
   for (const run of heldOut) {
     for (const difference of differencesOf({
@@ -40,18 +43,18 @@ export function noiseOf(baseline: readonly MeasuredRun[], differencesOf: (sides:
       const tables = watch.severity === "grave" ? [noise.worstBreaks, noise.worstGraveBreaks] : [noise.worstBreaks];
       for (const worst of breaksHabit ? tables : [])
         worst.set(code, Math.max(worst.get(code) ?? 0, gravityOf(difference)));
-      for (const key of difference.baseline.shown ? [] : [sortOf(difference), identityOf(difference)])
-        noise.novelties.set(key, (noise.novelties.get(key) ?? 0) + 1);
+      for (const key of difference.baseline.shown ? [] : [categoryOf(difference), identityOf(difference)])
+        noise.newDifferences.set(key, (noise.newDifferences.get(key) ?? 0) + 1);
     }
   }
   return noise;
 }
 
 /** Returns, for each finding code, the gravity of the worst habit that a run breaks in any of a suite's baselines. */
-export function worstInSuite(noises: readonly Noise[], areGrave: boolean): Map<FindingCode, number> {
+export function worstBreaksInSuite(noises: readonly BaselineNoise[], onlyGrave: boolean): Map<FindingCode, number> {
   const worst = new Map<FindingCode, number>();
   for (const noise of noises)
-    for (const [code, gravity] of areGrave ? noise.worstGraveBreaks : noise.worstBreaks)
+    for (const [code, gravity] of onlyGrave ? noise.worstGraveBreaks : noise.worstBreaks)
       worst.set(code, Math.max(worst.get(code) ?? 0, gravity));
   return worst;
 }
@@ -60,7 +63,7 @@ export function worstInSuite(noises: readonly Noise[], areGrave: boolean): Map<F
  * A category is, for example, "a new tool" or "a new value in free text". Differences of one category come by chance
  * about equally often.
  */
-export function sortOf({ feature, sign, breaksHabit }: Difference): string {
+export function categoryOf({ feature, sign, breaksHabit }: Difference): string {
   return `${feature.kind} ${feature.weight} ${sign} ${breaksHabit}`;
 }
 

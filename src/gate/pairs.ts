@@ -20,7 +20,7 @@ export function outcomeOf({ of, feature, sides }: Difference, candidate: Measure
   const rise = sides.baseline.length > 1 ? COST_BAND.leastRise : COST_BAND.riseOverOneRun!;
   const total = feature.total ?? feature;
   const exceeds = (a: MeasuredRun, b: MeasuredRun): boolean =>
-    feature.spend ? feature.of(a) > rise * feature.of(b) && total.of(a) > total.of(b) : of(a) === 1 && of(b) !== 1;
+    feature.resource ? feature.of(a) > rise * feature.of(b) && total.of(a) > total.of(b) : of(a) === 1 && of(b) !== 1;
   return Number(exceeds(candidate, control)) - Number(exceeds(control, candidate));
 }
 
@@ -28,7 +28,7 @@ export function outcomeOf({ of, feature, sides }: Difference, candidate: Measure
  * Returns the suite's e-value. Each shard has a product of its own, and the mean of those is an e-value too. A shard
  * stops when its product alone brings that mean to the limit, so the merged result blocks whenever a shard did.
  */
-export function evidenceIn(samplings: readonly Sampling[]): number {
+export function eValueOf(samplings: readonly Sampling[]): number {
   const shards = [...groupBy(samplings, ({ shard }) => shard).values()].map((shard) => {
     const logs = shard.flatMap(({ pairs }) => pairs.map(({ stake, outcome }) => Math.log1p(stake * outcome)));
     return logs.length ? Math.exp(sum(logs)) / shard[0]!.shards : 0;
@@ -37,6 +37,6 @@ export function evidenceIn(samplings: readonly Sampling[]): number {
 }
 
 /** The p-value allows for the pairs having only a part of `alpha`, so it can be compared with `alpha` itself. */
-export function pValueOf(evidence: number): number {
-  return Math.min(1, Number((1 / (PAIR_SHARE * evidence)).toPrecision(9)));
+export function pValueOf(prepared: number): number {
+  return Math.min(1, Number((1 / (PAIR_SHARE * prepared)).toPrecision(9)));
 }

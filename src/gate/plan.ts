@@ -49,7 +49,7 @@ export function scenarioShare({ testable, shard, hasControls }: SuiteShape): num
 }
 
 /** `position` is the scenario's index among those that get live runs. */
-export function planOf(place: number, baselineRuns: number, policy: Policy, shape: SuiteShape): Plan {
+export function planOf(position: number, baselineRuns: number, policy: Policy, shape: SuiteShape): Plan {
   const share = scenarioShare(shape);
   const looks: number[] = [];
   const { minTrials, maxTrials, detect = 1, alpha } = policy;
@@ -59,7 +59,7 @@ export function planOf(place: number, baselineRuns: number, policy: Policy, shap
   // last.
   for (let runs = Math.max(first, minTrials); 1.5 * runs <= maxTrials; runs *= 2) looks.push(runs);
   if (baselineRuns > 1 && runsToConfirm(baselineRuns, targetP(alpha, share)) <= maxTrials) looks.push(maxTrials);
-  const forSuite = Math.min(MOST_SCREENING_RUNS, Math.ceil((SUITE_SCREENING_RUNS - place) / shape.scenarios));
+  const forSuite = Math.min(MOST_SCREENING_RUNS, Math.ceil((SUITE_SCREENING_RUNS - position) / shape.scenarios));
   const screening = Math.min(maxTrials, Math.max(minTrials, forSuite, runsToSee(detect)));
   return { shard: shape.shard.index, shards: shape.shard.count, screening, looks, share };
 }
@@ -72,13 +72,13 @@ export function shareAt({ looks, share }: Plan, runs: number): number {
 }
 
 /** Returns what is left of a scenario's share for all its features, once the test of failure has taken its own part. */
-export function shareBesideFailure(share: number): number {
+export function shareAfterFailureTest(share: number): number {
   return share - Math.min(MOST_FOR_FAILURE, FAILURE_SHARE * share);
 }
 
 /** Returns the p-value that one feature should be able to reach, in a test that has this share of `alpha`. */
 export function targetP(alpha: number, share: number): number {
-  return (alpha * shareBesideFailure(share)) / FEATURE_MARGIN;
+  return (alpha * shareAfterFailureTest(share)) / FEATURE_MARGIN;
 }
 
 /** Returns how many candidates it takes to reach `p`, for a fault that shows in all of them and in no baseline run. */
@@ -122,7 +122,7 @@ export function frequencyMissed(runs: number): number {
   return 1 - MISS_CHANCE ** (1 / runs);
 }
 
-export interface Sample {
+export interface SampleSize {
   runs: number;
   onEachSide: boolean;
 }
@@ -131,7 +131,7 @@ export interface Sample {
  * Estimates how many runs it would take to reach `p`, if further runs were like those so far. Against a small baseline,
  * no number of candidates can confirm a fault that comes and goes, and then both sides must grow.
  */
-export function sampleToConfirm(baseline: Tally, candidates: Tally, p: number): Sample | undefined {
+export function sampleSizeToConfirm(baseline: Tally, candidates: Tally, p: number): SampleSize | undefined {
   const grown = ({ shown, known }: Tally, runs: number): Tally => ({
     shown: Math.floor((shown * runs) / known),
     known: runs,

@@ -10,7 +10,7 @@ import { DEFAULT_ALPHA, DEFAULT_MAX_TRIALS, DEFAULT_STALE_DAYS, RUNS_PER_DETECT 
 import type { CompareSettings } from "../engine/prepare.js";
 
 /** A value that the user set. `source` is the config file that it came from, or "flag". */
-export interface Chosen<T> {
+export interface UserSetting<T> {
   value: T;
   source: string;
 }
@@ -22,16 +22,16 @@ export interface Chosen<T> {
 export interface Policy {
   compare: CompareSettings;
   pricing: Settings["pricing"];
-  maxDivergence?: Chosen<number>;
-  maxCostIncrease?: Chosen<number>;
-  maxLoops?: Chosen<number>;
-  maxRecoveryRatio?: Chosen<number>;
-  maxWastedEffort?: Chosen<number>;
-  maxToolRepeats?: Chosen<number>;
-  stepCountDeviations?: Chosen<number>;
-  failOnIdenticalLoops?: Chosen<boolean>;
-  criticalTools?: Chosen<ToolNames>;
-  forbidden?: Chosen<Prohibition[]>;
+  maxDivergence?: UserSetting<number>;
+  maxCostIncrease?: UserSetting<number>;
+  maxLoops?: UserSetting<number>;
+  maxRecoveryRatio?: UserSetting<number>;
+  maxWastedEffort?: UserSetting<number>;
+  maxToolRepeats?: UserSetting<number>;
+  stepCountDeviations?: UserSetting<number>;
+  failOnIdenticalLoops?: UserSetting<boolean>;
+  criticalTools?: UserSetting<ToolNames>;
+  forbidden?: UserSetting<Prohibition[]>;
   expected: Expectations;
   /**
    * This is set where runs are evaluated as they were given, so that no pack and no judge has been asked about them.
@@ -52,7 +52,7 @@ export interface Policy {
   detect?: number;
   usesControls: boolean;
   staleDays: number;
-  severityOf(code: FindingCode): Chosen<Severity> | undefined;
+  severityOf(code: FindingCode): UserSetting<Severity> | undefined;
 }
 
 export function scenariosIn(settings: Settings): Map<string, ScenarioSettings> {
@@ -62,7 +62,7 @@ export function scenariosIn(settings: Settings): Map<string, ScenarioSettings> {
 /** A flag overrides the scenario's settings, which override the rest of the config. `flags` has the config's shape. */
 export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario: ScenarioSettings = {}): Policy {
   const file = settings.config_file ?? "settings";
-  const choose = <T>(flag: T | undefined, ...configured: (T | undefined)[]): Chosen<T> | undefined => {
+  const choose = <T>(flag: T | undefined, ...configured: (T | undefined)[]): UserSetting<T> | undefined => {
     const value = flag ?? configured.find((option) => option !== undefined);
     return value === undefined ? undefined : { value, source: flag === undefined ? file : "flag" };
   };

@@ -6,13 +6,13 @@ import { energyDistance, type Stratum, stratifiedTest } from "../core/statistics
 import { mean, standardDeviation, sum } from "../core/statistics/summary.js";
 import { COST_BAND, LEAST_COST_SPREAD, MOST_HELD_OUT, POOLED_SHARE } from "../core/thresholds.js";
 import { pooledCostSplit } from "./cost-split.js";
-import { watchOn } from "./differences.js";
+import { watchOf } from "./differences.js";
 import { amountsOf } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
-import { type Observation, type Outcome, type Ruling, withChosenSeverity } from "./rulings.js";
-import { withP } from "./wording/differences.js";
+import { type FindingDetails, type Outcome, type Ruling, withChosenSeverity } from "./rulings.js";
+import { withPValue } from "./wording/differences.js";
 import { pooledCost, pooledFailures, pooledRoutes } from "./wording/pooled.js";
 
 /** Failure, cost and the route each have a test. */
@@ -26,7 +26,7 @@ interface Sample {
 }
 
 /** Tests the pass rate and the cost across the scenarios that have an entry in `plans`. */
-export function pooledRulings(
+export function pooledFindings(
   scenarios: readonly MeasuredScenario[],
   plans: readonly (Plan | undefined)[],
   policy: Policy,
@@ -40,7 +40,7 @@ export function pooledRulings(
   const samplesOf = (code: FindingCode, kinds: readonly string[], scale: (value: number) => number): Sample[] =>
     tested.flatMap((scenario) => {
       const feature = scenario.features.find(({ kind }) => kinds.includes(kind));
-      if (!feature || !scenario.canBlock({ code, watch: watchOn(feature) })) return [];
+      if (!feature || !scenario.canBlock({ code, watch: watchOf(feature) })) return [];
       const [before, after] = [scenario.baseline, firstRuns(scenario)].map((runs) =>
         amountsOf(feature, runs).map(scale),
       );
@@ -54,7 +54,7 @@ export function pooledRulings(
   const weight = ({ before, after }: Sample): number =>
     1 / Math.max(LEAST_COST_SPREAD, standardDeviation([...before, ...after]));
   return [
-    ...confirmed(
+    ...findingIfConfirmed(
       "pass_rate",
       failures.map((sample) => shiftStratum(sample, 1)),
       share,
@@ -62,7 +62,7 @@ export function pooledRulings(
       outcome,
       () => pooledFailures(passRate("before"), passRate("after"), failures.length),
     ),
-    ...confirmed(
+    ...findingIfConfirmed(
       "cost_spike",
       costs.map((sample) => shiftStratum(sample, weight(sample))),
       share,
@@ -70,7 +70,7 @@ export function pooledRulings(
       rise > COST_BAND.leastRise ? outcome : "warns",
       () => ({
         ...pooledCost(rise, costs.length),
-        cost_split: pooledCostSplit(costs.map(({ scenario }) => scenario.candidates[0]!.evidence)),
+        cost_split: pooledCostSplit(costs.map(({ scenario }) => scenario.candidates[0]!.prepared)),
       }),
     ),
   ];
@@ -83,10 +83,12 @@ export function pooledRulings(
 export function routeRulings(scenarios: readonly MeasuredScenario[], policy: Policy): Ruling[] {
   const testable = scenarios.filter(({ baseline }) => baseline.length > 1);
   const tested = testable.filter(
-    (scenario) => scenario.judges("path_drift") && (testable.length > 1 || firstRuns(scenario).length > 1),
+    (scenario) => scenario.usesBuiltInRule("path_drift") && (testable.length > 1 || firstRuns(scenario).length > 1),
   );
   const share = testable.length > 1 ? POOLED_SHARE / POOLED_TESTS : 1;
-  return confirmed("path_drift", tested.map(routeStratum), share, policy, "warns", () => pooledRoutes(tested.length));
+  return findingIfConfirmed("path_drift", tested.map(routeStratum), share, policy, "warns", () =>
+    pooledRoutes(tested.length),
+  );
 }
 
 /**
@@ -97,17 +99,17 @@ function firstRuns({ candidates, input, policy }: MeasuredScenario): readonly Me
   return input.sampling ? candidates.slice(0, policy.minTrials) : candidates;
 }
 
-function confirmed(
+function findingIfConfirmed(
   code: FindingCode,
   strata: readonly Stratum[],
   share: number,
   policy: Policy,
   outcome: Outcome,
-  describe: () => Observation,
+  describe: () => FindingDetails,
 ): Ruling[] {
   const p = strata.length ? stratifiedTest(strata, share * policy.alpha) / share : 1;
   if (p > policy.alpha) return [];
-  return withChosenSeverity([{ code, outcome, observe: () => withP(describe(), p, policy.alpha) }], policy);
+  return withChosenSeverity([{ code, outcome, observe: () => withPValue(describe(), p, policy.alpha) }], policy);
 }
 
 function shiftStratum({ before, after }: Sample, weight: number): Stratum {
@@ -120,11 +122,11 @@ function shiftStratum({ before, after }: Sample, weight: number): Stratum {
 }
 
 function routeStratum(scenario: MeasuredScenario): Stratum {
-  const { evidence } = scenario.candidates[0]!;
+  const { prepared } = scenario.candidates[0]!;
   const sample = firstRuns(scenario)
     .slice(0, MOST_HELD_OUT)
     .map((_, k) => scenario.baseline.length + k);
-  const runs = [...evidence.baselineAt.slice(-MOST_HELD_OUT), ...sample];
-  const distances = runs.map((a) => runs.map((b) => (a === b ? 0 : evidence.distance(a, b))));
+  const runs = [...prepared.baselinePositions.slice(-MOST_HELD_OUT), ...sample];
+  const distances = runs.map((a) => runs.map((b) => (a === b ? 0 : prepared.distance(a, b))));
   return { runs: runs.length, sampleSize: sample.length, statistic: energyDistance(distances) };
 }

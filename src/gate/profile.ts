@@ -7,7 +7,7 @@ import { attributeFailures } from "./attribution.js";
 import { evaluateScenario } from "./evaluate.js";
 import { Evidence } from "./evidence.js";
 import { featuresOf } from "./features/all.js";
-import { type Lesson, lessonOf } from "./lessons.js";
+import { type ProfileLine, profileLineOf } from "./lessons.js";
 import { measureRuns } from "./measure.js";
 import { comparedBaseline } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
@@ -23,25 +23,25 @@ export function profileOf(
   policy: Policy,
 ): Profile {
   const runs = comparedBaseline(all, policy);
-  const evidence = new Evidence(runs, [], policy);
-  const sides = { baseline: measureRuns(evidence), candidates: [] };
-  const heedsJudge = evidence.judge?.reliable !== false;
-  const features = runs.length > 1 ? featuresOf(sides, { values: "most changed", heedsJudge }) : [];
-  const lessons = features.map((feature) => lessonOf(feature, sides.baseline));
-  const texts = (kind: Lesson[0]): string[] => lessons.flatMap((lesson) => (lesson?.[0] === kind ? lesson[1] : []));
+  const prepared = new Evidence(runs, [], policy);
+  const sides = { baseline: measureRuns(prepared), candidates: [] };
+  const countsJudgeScores = prepared.judge?.reliable !== false;
+  const features = runs.length > 1 ? featuresOf(sides, { values: "most changed", countsJudgeScores }) : [];
+  const lines = features.map((feature) => profileLineOf(feature, sides.baseline));
+  const texts = (kind: ProfileLine[0]): string[] => lines.flatMap((line) => (line?.[0] === kind ? line[1] : []));
   return {
     kind: "agentdiff_baseline_profile",
     schema_version: REPORT_VERSION,
     scenario,
     recorded_at: recordedAt,
-    statistics: runStatistics(evidence.baseline, evidence),
+    statistics: runStatistics(prepared.baseline, prepared),
     tools: accessLines(sides.baseline),
     habits: texts("habit"),
     varies: texts("varies"),
     bands: texts("band"),
     self_check: runs.length > 1 && runs.some((run) => run.steps.length) ? selfCheck(runs, policy) : null,
-    attribution: attributeFailures(evidence),
-    notes: adviceOn(evidence),
+    attribution: attributeFailures(prepared),
+    notes: adviceOn(prepared),
   };
 }
 
@@ -61,13 +61,13 @@ function selfCheck(runs: readonly AgentTrace[], policy: Policy): Profile["self_c
 }
 
 /** Warns of anything that would make these runs a poor baseline. */
-export function adviceOn(evidence: Evidence): string[] {
-  const { baseline, policy } = evidence;
+export function adviceOn(prepared: Evidence): string[] {
+  const { baseline, policy } = prepared;
   const failed = baseline.filter(({ trace }) => trace.success === false).length;
   const looping = [
     ...new Set(
       baseline.flatMap((run) =>
-        Object.values(evidence.loops(run))
+        Object.values(prepared.loops(run))
           .flat()
           .flatMap(({ steps }) => steps),
       ),

@@ -27,7 +27,7 @@ import { attributeFailures } from "./attribution.js";
 import { costSplitOf } from "./cost-split.js";
 import { findCulprit } from "./culprit.js";
 import type { ScenarioDecision } from "./decide.js";
-import { bandOf, codesOn, questionsOn, watchOn } from "./differences.js";
+import { bandOf, codesOf, possibleDifferencesOf, watchOf } from "./differences.js";
 import type { Evidence } from "./evidence.js";
 import { amountsOf, type Feature } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
@@ -46,20 +46,20 @@ const DEFAULT_WINDOW = 2;
  * aligned.
  */
 export function buildReport(decision: ScenarioDecision): Report {
-  const { scenario, rulings } = decision;
+  const { scenario, rulings: findings } = decision;
   const { baseline, candidates } = scenario;
-  const { violations, warnings, open, example } = findingsOf(rulings);
-  const status = statusOf(rulings);
+  const { violations, warnings, open, example } = findingsOf(findings);
+  const status = statusOf(findings);
   const byDistance = candidates.toSorted((x, y) => x.distance - y.distance);
-  const { evidence, nearest, distance } = example ?? byDistance[byDistance.length >> 1]!;
+  const { prepared, nearest, distance } = example ?? byDistance[byDistance.length >> 1]!;
   const [pairing, rules] = [nearest!, rulesOf(decision)];
   const { a, b } = pairing;
   const rows = alignedSteps(pairing);
-  const first = firstDivergence(pairing, rows, evidence.policy.compare.window ?? DEFAULT_WINDOW);
+  const first = firstDivergence(pairing, rows, prepared.policy.compare.window ?? DEFAULT_WINDOW);
   const [before, after] = [totalsOf(a), totalsOf(b)];
-  const loops = evidence.loops(b);
+  const loops = prepared.loops(b);
   for (const finding of [...violations, ...warnings])
-    if (finding.code === "cost_spike") finding.cost_split = costSplitOf(evidence);
+    if (finding.code === "cost_spike") finding.cost_split = costSplitOf(prepared);
   const graphs = new Map<Run[], FlameGraph>();
   const routesOf = (runs: Run[]): FlameGraph | null =>
     runs.length > 1 ? ensure(graphs, runs, () => flameGraphOf(runs)) : null;
@@ -69,14 +69,14 @@ export function buildReport(decision: ScenarioDecision): Report {
     kind: "agentdiff_report",
     schema_version: REPORT_VERSION,
     status,
-    summary: summarise(status, violations.length, open, warnings, first, evidence.runs.length > 2),
+    summary: summarise(status, violations.length, open, warnings, first, prepared.runs.length > 2),
     baseline_id: a.trace.trace_id,
     candidate_id: b.trace.trace_id,
     trajectory_divergence_index: distance,
     highest_divergence: byDistance.at(-1)!.distance,
     baseline_wei: wastedEffort(a),
     candidate_wei: wastedEffort(b),
-    loops_detected: evidence.policy.detectLoops || evidence.policy.maxLoops ? loops.sequences : [],
+    loops_detected: prepared.policy.detectLoops || prepared.policy.maxLoops ? loops.sequences : [],
     identical_call_loops: loops.identical,
     tool_call_counts: Object.fromEntries(toolCounts(b)),
     warnings,
@@ -100,29 +100,29 @@ export function buildReport(decision: ScenarioDecision): Report {
     rules,
     baseline_totals: before,
     candidate_totals: after,
-    baseline_statistics: runStatistics(evidence.baseline, evidence),
-    candidate_statistics: runStatistics(evidence.candidates, evidence),
-    baseline_runs: evidence.baseline.map(figuresOf),
-    candidate_runs: evidence.candidates.map(figuresOf),
+    baseline_statistics: runStatistics(prepared.baseline, prepared),
+    candidate_statistics: runStatistics(prepared.candidates, prepared),
+    baseline_runs: prepared.baseline.map(figuresOf),
+    candidate_runs: prepared.candidates.map(figuresOf),
     bands: baseline.length > 1 ? scenario.features.flatMap((feature) => learnedBand(feature, baseline)) : [],
     get baseline_routes() {
-      return routesOf(evidence.baseline);
+      return routesOf(prepared.baseline);
     },
     get candidate_routes() {
-      return routesOf(evidence.candidates);
+      return routesOf(prepared.candidates);
     },
-    attribution: evidence.runs.length > 2 ? attributeFailures(evidence) : null,
+    attribution: prepared.runs.length > 2 ? attributeFailures(prepared) : null,
     could_miss:
-      status === "pass" && (evidence.runs.length > 2 || scenario.input.sampling)
+      status === "pass" && (prepared.runs.length > 2 || scenario.input.sampling)
         ? Number(frequencyMissed(candidates.length).toFixed(3))
         : undefined,
     first_divergence: first,
     culprit: findCulprit(pairing, rows, violations[0] ?? warnings[0]),
     notes: [
       ...settingNotes(scenario),
-      ...(evidence.runs.length > 2 ? [] : renameNotes(pairing)),
-      ...taskNotes(evidence),
-      ...accessNote([...baseline, ...candidates], toolsWeighed([...violations, ...warnings])),
+      ...(prepared.runs.length > 2 ? [] : renameNotes(pairing)),
+      ...taskNotes(prepared),
+      ...accessNote([...baseline, ...candidates], toolsWeighedByAccess([...violations, ...warnings])),
     ],
   };
 }
@@ -130,7 +130,7 @@ export function buildReport(decision: ScenarioDecision): Report {
 /**
  * Names the tools whose findings would have another severity if a write were taken for a read, or a read for a write.
  */
-function toolsWeighed(findings: readonly Finding[]): Set<string | undefined> {
+function toolsWeighedByAccess(findings: readonly Finding[]): Set<string | undefined> {
   return new Set(findings.flatMap(({ code, tool, write }) => (write || ruleOf(code).byAccess ? tool : [])));
 }
 
@@ -140,29 +140,31 @@ function figuresOf(run: Run): RunFigures {
 
 function learnedBand(feature: Feature, baseline: readonly MeasuredRun[]): LearnedBand[] {
   const amounts = amountsOf(feature, baseline);
-  if (!feature.spend || feature.total || !amounts.length) return [];
-  const { usual, upper } = bandOf(watchOn(feature), amounts);
-  return [{ measure: feature.spend.key, usual: Number(usual.toPrecision(6)), upper: Number(upper.toPrecision(6)) }];
+  if (!feature.resource || feature.total || !amounts.length) return [];
+  const { typical, upper } = bandOf(watchOf(feature), amounts);
+  return [
+    { measure: feature.resource.key, usual: Number(typical.toPrecision(6)), upper: Number(upper.toPrecision(6)) },
+  ];
 }
 
 /** Lists the user's rules, followed by the built-in rules that had something to check in these runs. */
 function rulesOf(decision: ScenarioDecision): Rule[] {
-  const { scenario, rulings } = decision;
+  const { scenario, rulings: findings } = decision;
   const { baseline, candidates, policy } = scenario;
   const isMeasured = (feature: Feature): boolean =>
-    questionsOn(feature, scenario).some(({ candidates: { known } }) => known) &&
+    possibleDifferencesOf(feature, scenario).some(({ candidates: { known } }) => known) &&
     (feature.kind !== "threw" || candidates.some(feature.of));
-  const idle = scenario.features.filter((feature) => !feature.tool && !isMeasured(feature)).flatMap(codesOn);
-  const measured = new Set(scenario.features.flatMap(codesOn));
+  const unmeasured = scenario.features.filter((feature) => !feature.tool && !isMeasured(feature)).flatMap(codesOf);
+  const measured = new Set(scenario.features.flatMap(codesOf));
   const builtIn = FINDING_CODES.filter((code) => {
     const { condition, features, ifMeasured } = RULES[code];
     const applies = features
-      ? !idle.includes(code) && (!ifMeasured || measured.has(code))
-      : rulings.some((one) => one.code === code);
-    return condition && applies && scenario.judges(code);
+      ? !unmeasured.includes(code) && (!ifMeasured || measured.has(code))
+      : findings.some((one) => one.code === code);
+    return condition && applies && scenario.usesBuiltInRule(code);
   });
   return [
-    ...scenario.userRules.map(({ broken, ...rule }) => rule),
+    ...scenario.userRules.map(({ violations, ...rule }) => rule),
     ...builtIn.map((code) => {
       const isLearned = baseline.length > 1 && RULES[code].features;
       return {
@@ -179,12 +181,12 @@ function settingNotes({ baseline, candidates, policy, input }: MeasuredScenario)
   const calls = runs.flatMap(({ run, uses }) => [...uses.values()].map((use) => run.steps[use.calls[0]!]!));
   const called = new Set(calls.map(({ name }) => name));
   const isCalled = (name: string): boolean => calls.some((step) => new ToolNames([name]).hasStep(step));
-  const idle = (policy.criticalTools?.value.names ?? []).filter((name) => !isCalled(name));
+  const uncalled = (policy.criticalTools?.value.names ?? []).filter((name) => !isCalled(name));
   return [
     baseline.length < input.baseline.length && "The mode is strict, so only the baseline's first run counts.",
     runs.every(({ run }) => !run.steps.length) &&
       "No run has a step, so only success, cost, latency and the answer are judged.",
-    candidates[0]!.evidence.pricingNote,
+    candidates[0]!.prepared.pricingNote,
     input.sampling && controlNote(input.sampling),
     policy.stepCountDeviations &&
       baseline.length === 1 &&
@@ -192,7 +194,7 @@ function settingNotes({ baseline, candidates, policy, input }: MeasuredScenario)
     !policy.criticalTools &&
       policy.severityOf("tool_order")?.value === "block" &&
       "tool_order judges only critical_tools, and none is set.",
-    ...idle.map((tool) => {
+    ...uncalled.map((tool) => {
       const meant = nearestWord(tool, called);
       return `No run calls the critical tool ${showName(tool)}.${meant ? ` Did you mean ${showName(meant)}?` : ""}`;
     }),

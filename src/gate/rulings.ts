@@ -7,7 +7,7 @@ import type { MeasuredRun } from "./measure.js";
 import type { Policy } from "./policy.js";
 
 /** What a finding says, apart from its severity. */
-export type Observation = Omit<Finding, "severity" | "code"> & {
+export type FindingDetails = Omit<Finding, "severity" | "code"> & {
   code: FindingCode;
   /** A candidate that shows the finding. */
   run?: MeasuredRun;
@@ -28,30 +28,30 @@ export interface Ruling {
   /** Whether further runs could still lift the block, as they can when a limit applies to the median run. */
   isProvisional?: boolean;
   /** `check` decides after every run but reports only once, so the message is worded on demand. */
-  observe(): Observation;
+  observe(): FindingDetails;
 }
 
-export function rulingOn(observation: Observation, outcome: Outcome): Ruling {
-  return { code: observation.code, outcome, observe: () => observation };
+export function rulingOn(details: FindingDetails, outcome: Outcome): Ruling {
+  return { code: details.code, outcome, observe: () => details };
 }
 
 /**
  * Applies the severities that the user set. Each holds for all findings of its code, whether or not they are confirmed.
  */
-export function withChosenSeverity(rulings: readonly Ruling[], policy: Policy): Ruling[] {
-  return rulings.flatMap((ruling): Ruling | [] => {
-    const chosen = policy.severityOf(ruling.code)?.value;
+export function withChosenSeverity(findings: readonly Ruling[], policy: Policy): Ruling[] {
+  return findings.flatMap((finding): Ruling | [] => {
+    const chosen = policy.severityOf(finding.code)?.value;
     if (chosen === "off") return [];
-    return chosen ? { ...ruling, outcome: chosen === "block" ? "blocks" : "warns", isProvisional: false } : ruling;
+    return chosen ? { ...finding, outcome: chosen === "block" ? "blocks" : "warns", isProvisional: false } : finding;
   });
 }
 
-export function statusOf(rulings: readonly Ruling[]): Status {
-  const has = (outcome: Outcome): boolean => rulings.some((ruling) => ruling.outcome === outcome);
+export function statusOf(findings: readonly Ruling[]): Status {
+  const has = (outcome: Outcome): boolean => findings.some((finding) => finding.outcome === outcome);
   return has("blocks") ? "fail" : has("cut short") ? "error" : has("open") ? "inconclusive" : "pass";
 }
 
-export interface Findings {
+export interface ReportFindings {
   violations: Finding[];
   warnings: Finding[];
   /** How many of the warnings are open. */
@@ -70,26 +70,26 @@ const CAUSES: Partial<Record<FindingCode, FindingCode[]>> = {
 };
 
 /** Words the findings, drops those that repeat another, and sorts the rest into reading order. */
-export function findingsOf(rulings: readonly Ruling[]): Findings {
-  const all = rulings.map(({ outcome, observe }) => ({ outcome, ...observe() }));
+export function findingsOf(decided: readonly Ruling[]): ReportFindings {
+  const all = decided.map(({ outcome, observe }) => ({ outcome, ...observe() }));
   const blocked = new Set(all.flatMap((one) => (one.outcome === "blocks" ? subjectOf(one) : [])));
-  const said = new Set<string>();
+  const messages = new Set<string>();
   const rank = ({ outcome }: (typeof all)[number]): number => OUTCOMES.indexOf(outcome);
   const gravest = new Map(
     all.toSorted((a, b) => rank(b) - rank(a)).map((one) => [subjectOf({ code: one.code, tool: one.tool }), rank(one)]),
   );
   // Each step of a repeating sequence has the sequence as its own finding, so equal messages are reported once.
-  const isEcho = (one: (typeof all)[number]): boolean =>
+  const isRedundant = (one: (typeof all)[number]): boolean =>
     (one.outcome !== "blocks" && blocked.has(subjectOf(one))) ||
-    said.size === said.add(one.message).size ||
+    messages.size === messages.add(one.message).size ||
     (CAUSES[one.code] ?? []).some(
       (code) => (gravest.get(subjectOf({ code, tool: one.tool })) ?? OUTCOMES.length) <= rank(one),
     );
   // Models reword free text on every run, so the other changes are the ones to read first.
-  const isProse = ({ new_value }: Observation): number =>
+  const isProse = ({ new_value }: FindingDetails): number =>
     Number(typeof new_value === "string" && new_value.split(" ", 6).length > 5);
   const sorted = all
-    .filter((one) => !isEcho(one))
+    .filter((one) => !isRedundant(one))
     .sort(
       (a, b) =>
         rank(a) - rank(b) || FINDING_CODES.indexOf(a.code) - FINDING_CODES.indexOf(b.code) || isProse(a) - isProse(b),

@@ -2,19 +2,19 @@ import type { RunStatistics } from "../core/schemas/report.js";
 import { bootstrapMean, type Estimate, passHatK, wilsonInterval } from "../core/statistics/intervals.js";
 import type { Run } from "../engine/run.js";
 import type { Evidence } from "./evidence.js";
-import { amounts, COST, LATENCY, type Spend, TOKENS } from "./spend.js";
-import { teamworkOf } from "./teamwork.js";
+import { amountsUsed, COST, LATENCY, type Spend, TOKENS } from "./spend.js";
+import { multiAgentFiguresOf } from "./teamwork.js";
 
 const HIGHEST_K = 10;
 
-export function runStatistics(runs: readonly Run[], evidence: Evidence): RunStatistics {
+export function runStatistics(runs: readonly Run[], prepared: Evidence): RunStatistics {
   const known = runs.filter(({ trace }) => trace.success !== undefined).length;
   const passes = runs.filter(({ trace }) => trace.success).length;
-  const estimate = (spend: Spend): Estimate | null => {
-    const values = amounts(spend, runs);
+  const estimate = (resource: Spend): Estimate | null => {
+    const values = amountsUsed(resource, runs);
     return values.length ? bootstrapMean(values) : null;
   };
-  const teamwork = teamworkOf(runs, evidence);
+  const multiAgent = multiAgentFiguresOf(runs, prepared);
   return {
     runs: runs.length,
     pass_rate: known ? wilsonInterval(passes, known) : null,
@@ -22,6 +22,6 @@ export function runStatistics(runs: readonly Run[], evidence: Evidence): RunStat
     cost_usd: estimate(COST),
     tokens: estimate(TOKENS),
     latency_ms: estimate(LATENCY),
-    ...(teamwork && { multi_agent: teamwork }),
+    ...(multiAgent && { multi_agent: multiAgent }),
   };
 }

@@ -23,7 +23,7 @@ export interface Shortfall {
   isForbidden?: boolean;
 }
 
-const LACKS = {
+const MISSING_DATA = {
   tool_calls: "the trace does not record tool calls",
   tool_arguments: "the trace does not record the arguments of tool calls",
 } as const;
@@ -32,11 +32,11 @@ const REDACTED = /^(?:\[REDACTED[^\]]*\]|hash:[\da-f]{32})$/;
 export function shortfallsOf(trace: AgentTrace, given: Expectations): Shortfall[] {
   const expected = expectationsOf({ expected: given });
   return [
-    ...inOutput(textOf(trace.final_output), expected),
-    ...inCalls(trace, expected),
-    ...inProhibitions(trace, expected),
-    ...expected.steps!.flatMap((step, i) => inStep(trace, step, `step_expectations[${i}]`)),
-    ...inLimits(trace, expected),
+    ...checkOutput(textOf(trace.final_output), expected),
+    ...checkCalls(trace, expected),
+    ...checkProhibitions(trace, expected),
+    ...expected.steps!.flatMap((step, i) => checkStep(trace, step, `step_expectations[${i}]`)),
+    ...checkLimits(trace, expected),
   ];
 }
 
@@ -54,25 +54,25 @@ function listOf(...given: (string | number | (string | number)[] | undefined)[])
   return given.flatMap((texts) => texts ?? []).map((text) => canonicalText(String(text)));
 }
 
-function unless(isMet: boolean, place: string, reason: string): Shortfall[] {
+function unmetUnless(isMet: boolean, place: string, reason: string): Shortfall[] {
   return isMet ? [] : [{ place, reason }];
 }
 
-function inOutput(output: string, expected: Expectations): Shortfall[] {
+function checkOutput(output: string, expected: Expectations): Shortfall[] {
   const { exact_match, regex } = expected;
   const isExact = exact_match === undefined || output.trim() === canonicalText(String(exact_match)).trim();
   const isFound = regex === undefined || compilePattern(regex).test(output);
   return [
-    ...unless(isExact, "exact_match", `The output is not ${showValue(exact_match)}`),
+    ...unmetUnless(isExact, "exact_match", `The output is not ${showValue(exact_match)}`),
     ...listOf(expected.output_contains, expected.contains).flatMap((text, i) =>
-      unless(output.includes(text), `output_contains[${i}]`, `The output lacks ${showValue(text)}`),
+      unmetUnless(output.includes(text), `output_contains[${i}]`, `The output lacks ${showValue(text)}`),
     ),
     ...(["output_contains_any", "contains_any"] as const).flatMap((key) => {
       const texts = listOf(expected[key]);
       const hasOne = !texts.length || texts.some((text) => output.includes(text));
-      return unless(hasOne, key, `The output has none of ${showValue(texts)}`);
+      return unmetUnless(hasOne, key, `The output has none of ${showValue(texts)}`);
     }),
-    ...unless(isFound, "regex", `The output does not match ${showValue(regex)}`),
+    ...unmetUnless(isFound, "regex", `The output does not match ${showValue(regex)}`),
   ];
 }
 
@@ -80,8 +80,8 @@ function inOutput(output: string, expected: Expectations): Shortfall[] {
  * A run in which no call fits a rule may have made such a call all the same, if its arguments are unrecorded or
  * redacted. This returns that reason, if there is one. `calls` are the run's calls of the rule's tool.
  */
-function lackFor(rule: CallRule, calls: readonly TraceStep[], { unrecorded }: AgentTrace): string | undefined {
-  if (unrecorded === "tool_calls" || (unrecorded && calls.length && rule.keys.length)) return LACKS[unrecorded];
+function missingDataFor(rule: CallRule, calls: readonly TraceStep[], { unrecorded }: AgentTrace): string | undefined {
+  if (unrecorded === "tool_calls" || (unrecorded && calls.length && rule.keys.length)) return MISSING_DATA[unrecorded];
   for (const call of calls) {
     const wrong = rule.wrongKeys(call);
     const isRedacted = (key: string): boolean => {
@@ -93,7 +93,7 @@ function lackFor(rule: CallRule, calls: readonly TraceStep[], { unrecorded }: Ag
   return undefined;
 }
 
-function showWrong(rule: CallRule, step: TraceStep): string[] {
+function describeWrongArguments(rule: CallRule, step: TraceStep): string[] {
   return rule.wrongKeys(step).map((key) => {
     const wanted = rule.hasOtherValue(step, key)
       ? `not ${showValue(rule.values[key])}`
@@ -102,12 +102,12 @@ function showWrong(rule: CallRule, step: TraceStep): string[] {
   });
 }
 
-function inCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectations): Shortfall[] {
+function checkCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectations): Shortfall[] {
   const { steps } = trace;
   const rules = tool_calls.map((call) => new CallRule(call));
   const fitting = rules.map((rule) => [...steps.keys()].filter((k) => rule.fits(steps[k]!)));
-  const unmet = unmatched(fitting);
-  const shortfalls = unmet.map((i): Shortfall => {
+  const unmatchedRules = unmatched(fitting);
+  const missedCalls = unmatchedRules.map((i): Shortfall => {
     const rule = rules[i]!;
     const calls = steps.filter((step) => rule.namesToolOf(step));
     const nearest = minBy(calls, (call) => rule.wrongKeys(call).length);
@@ -115,56 +115,60 @@ function inCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectations)
       ? "is not called"
       : fitting[i]!.length
         ? "is called too few times"
-        : `is not called as expected: ${showWrong(rule, nearest).join(", ")}`;
-    return { place: `tool_calls[${i}]`, reason: `${showName(rule.tool)} ${how}`, lack: lackFor(rule, calls, trace) };
+        : `is not called as expected: ${describeWrongArguments(rule, nearest).join(", ")}`;
+    return {
+      place: `tool_calls[${i}]`,
+      reason: `${showName(rule.tool)} ${how}`,
+      lack: missingDataFor(rule, calls, trace),
+    };
   });
   // For a fixed order, the earliest call that fits is always the best choice.
   let [last, previous] = [-1, ""];
   for (const [i, { tool }] of in_order ? rules.entries() : []) {
-    if (unmet.includes(i)) continue;
+    if (unmatchedRules.includes(i)) continue;
     last = fitting[i]!.find((k) => k > last) ?? -1;
     if (last === -1)
       return [
-        ...shortfalls,
+        ...missedCalls,
         { place: "in_order", reason: `${showName(tool)} is not called after ${showName(previous)}` },
       ];
     previous = tool;
   }
-  return shortfalls;
+  return missedCalls;
 }
 
-function inProhibitions(trace: AgentTrace, expected: Expectations): Shortfall[] {
+function checkProhibitions(trace: AgentTrace, expected: Expectations): Shortfall[] {
   return prohibitionsIn(expected).flatMap(({ place, rule }): Shortfall[] => {
     const calls = trace.steps.filter((step) => rule.namesToolOf(step));
     const tools = new Set(calls.filter((call) => rule.fits(call)).map(({ name }) => showName(name)));
-    const lack = tools.size ? undefined : lackFor(rule, calls, trace);
+    const lack = tools.size ? undefined : missingDataFor(rule, calls, trace);
     if (lack) return [{ place, lack, isForbidden: true }];
     const how = rule.keys.length ? `is called in a way that ${place} forbids` : "is called, which is forbidden";
     return [...tools].map((tool) => ({ place, reason: `${tool} ${how}`, isForbidden: true }));
   });
 }
 
-function inStep(trace: AgentTrace, expected: ExpectedStep, place: string): Shortfall[] {
+function checkStep(trace: AgentTrace, expected: ExpectedStep, place: string): Shortfall[] {
   const { step_index = 0, name, expected_tool: tool = expected.tool_name, params_contain, params_match } = expected;
   const step = trace.steps[step_index];
   const rule = new CallRule({ tool: tool ?? "*", params_contain, params_match });
   const missed = (reason: string, calls: TraceStep[] = []): Shortfall[] => [
-    { place, reason, lack: lackFor(rule, calls, trace) },
+    { place, reason, lack: missingDataFor(rule, calls, trace) },
   ];
   if (!step) return missed(`There is no step ${step_index}: the run has ${counted(trace.steps.length, "step")}`);
-  const is = step.step_type === "llm_call" ? "a model call" : showName(step.name);
+  const actual = step.step_type === "llm_call" ? "a model call" : showName(step.name);
   if (tool !== undefined && !rule.namesToolOf(step))
-    return missed(`Step ${step_index} is ${is}, not a call of ${showName(tool)}`);
+    return missed(`Step ${step_index} is ${actual}, not a call of ${showName(tool)}`);
   if (name !== undefined && !new ToolNames([name]).hasStep(step) && step.metadata?.name !== name)
-    return missed(`Step ${step_index} is ${is}, not ${showName(name)}`);
+    return missed(`Step ${step_index} is ${actual}, not ${showName(name)}`);
   const lacking = listOf(expected.output_contains).filter((text) => !textOf(step.output_payload).includes(text));
   return [
-    ...showWrong(rule, step).flatMap((problem) => missed(`In step ${step_index}, ${problem}`, [step])),
+    ...describeWrongArguments(rule, step).flatMap((problem) => missed(`In step ${step_index}, ${problem}`, [step])),
     ...lacking.flatMap((text) => missed(`In step ${step_index}, its result lacks ${showValue(text)}`)),
   ];
 }
 
-function inLimits({ total_tokens, total_latency_ms }: AgentTrace, expected: Expectations): Shortfall[] {
+function checkLimits({ total_tokens, total_latency_ms }: AgentTrace, expected: Expectations): Shortfall[] {
   const within = (
     place: "max_cost" | "max_latency_ms",
     actual: number | undefined,
@@ -175,7 +179,7 @@ function inLimits({ total_tokens, total_latency_ms }: AgentTrace, expected: Expe
     if (limit === undefined) return [];
     return actual === undefined
       ? [{ place, lack: `the run's ${what} is unknown` }]
-      : unless(actual <= limit, place, over(limit));
+      : unmetUnless(actual <= limit, place, over(limit));
   };
   return [
     ...within(

@@ -33,16 +33,20 @@ export const LENGTH: Spend = {
   show: (count) => showNumber(count, 1),
 };
 
-export function amounts(spend: Spend, runs: readonly Run[]): number[] {
-  return runs.flatMap((run) => spend.of(run) ?? []);
+export function amountsUsed(resource: Spend, runs: readonly Run[]): number[] {
+  return runs.flatMap((run) => resource.of(run) ?? []);
 }
 
 /**
  * Chooses how to measure cost: in dollars, or in tokens if more runs record those. It returns undefined if the two
  * sides have neither in common.
  */
-export function chooseSpend({ baseline, candidates }: Pick<Evidence, "baseline" | "candidates">): Spend | undefined {
-  const known = (spend: Spend): number => amounts(spend, baseline).length * amounts(spend, candidates).length;
+export function chooseCostResource({
+  baseline,
+  candidates,
+}: Pick<Evidence, "baseline" | "candidates">): Spend | undefined {
+  const known = (resource: Spend): number =>
+    amountsUsed(resource, baseline).length * amountsUsed(resource, candidates).length;
   if (known(TOKENS) > known(COST)) return TOKENS;
   return known(COST) ? COST : undefined;
 }

@@ -10,9 +10,9 @@ import type { FindingCode } from "../core/rules.js";
 import { sum } from "../core/statistics/summary.js";
 import type { Tally } from "../core/statistics/two-shares.js";
 import { HIGHEST_STAKE, PRIORS } from "../core/thresholds.js";
-import { type Difference, hasLeastEffect, questionsOn, tallyOf } from "./differences.js";
+import { type Difference, hasLeastEffect, possibleDifferencesOf, tallyOf } from "./differences.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
-import { identityOf, sortOf } from "./noise.js";
+import { categoryOf, identityOf } from "./noise.js";
 
 export interface Suspicion {
   difference: Difference;
@@ -39,12 +39,12 @@ interface Fit {
 /** A fault, or drift, may be in this scenario alone or shared with others. */
 type Explanation = "chance" | `${"lone" | "shared"} ${"fault" | "drift"}`;
 
-interface Suspect extends Pick<Suspicion, "difference" | "controls"> {
+interface FittedDifference extends Pick<Suspicion, "difference" | "controls"> {
   fits: Record<Explanation, Fit>;
 }
 
 /** A scenario's suspects change only with its runs, and most scenarios get none between two decisions. */
-const knownSuspects = new WeakMap<MeasuredScenario, Suspect[]>();
+const knownSuspects = new WeakMap<MeasuredScenario, FittedDifference[]>();
 
 /** Returns a list of suspicions for each scenario. The list is empty unless `check` is making runs of the scenario. */
 export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[][] {
@@ -52,12 +52,16 @@ export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[
   const suiteNoise = new Map<string, number>();
   const heldOut = sum(live.map(({ noise }) => noise.runs));
   const inSuite = (key: string): number =>
-    ensure(suiteNoise, key, () => heldOut && sum(live.map(({ noise }) => noise.novelties.get(key) ?? 0)) / heldOut);
-  const noiseIn = ({ noise }: MeasuredScenario, sort: string): number => {
-    const seen = (noise.novelties.get(sort) ?? 0) + PRIORS.suiteWeight * inSuite(sort);
+    ensure(
+      suiteNoise,
+      key,
+      () => heldOut && sum(live.map(({ noise }) => noise.newDifferences.get(key) ?? 0)) / heldOut,
+    );
+  const noiseIn = ({ noise }: MeasuredScenario, category: string): number => {
+    const seen = (noise.newDifferences.get(category) ?? 0) + PRIORS.suiteWeight * inSuite(category);
     return PRIORS.leastNoise + seen / (noise.runs + PRIORS.suiteWeight);
   };
-  const suspectsIn = (scenario: MeasuredScenario): Suspect[] =>
+  const suspectsIn = (scenario: MeasuredScenario): FittedDifference[] =>
     ensure(knownSuspects, scenario, () =>
       suspectedDifferences(scenario).map((difference) => {
         const controls = tallyOf(difference, scenario.controls);
@@ -71,27 +75,30 @@ export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[
           fits: fitsOf(
             seen,
             controls,
-            noiseIn(scenario, sortOf(difference)),
-            loneFaults(scenario.policy.detect, live.length),
+            noiseIn(scenario, categoryOf(difference)),
+            loneFaultPriors(scenario.policy.detect, live.length),
           ),
         };
       }),
     );
   const suspects = new Map(live.map((scenario) => [scenario, suspectsIn(scenario)]));
   const priorIn = sharedFaultPriors(suspects);
-  const novelties = [...suspects.values()].flatMap((own) => [
+  const newIdentities = [...suspects.values()].flatMap((own) => [
     ...new Set(own.flatMap(({ difference }) => (difference.baseline.shown ? [] : identityOf(difference)))),
   ]);
-  const [sightings, runs] = [groupBy(novelties, String), sum(live.map(({ candidates }) => candidates.length))];
+  const [scenariosByIdentity, runs] = [
+    groupBy(newIdentities, String),
+    sum(live.map(({ candidates }) => candidates.length)),
+  ];
   // The very same new difference seldom appears in several scenarios by chance, unless their baselines show that it
   // does.
   const boostOf = (identity: string): number =>
     PRIORS.twin **
-    Math.max(0, (sightings.get(identity)?.length ?? 0) - 1 - PRIORS.twinMargin * runs * inSuite(identity));
+    Math.max(0, (scenariosByIdentity.get(identity)?.length ?? 0) - 1 - PRIORS.twinMargin * runs * inSuite(identity));
   return scenarios.map((scenario) =>
     (suspects.get(scenario) ?? []).map((one) => {
       const prior = priorIn(scenario, one.difference.code) * boostOf(identityOf(one.difference));
-      return weigh(one, Math.min(PRIORS.reach, prior));
+      return suspicionOf(one, Math.min(PRIORS.reach, prior));
     }),
   );
 }
@@ -101,30 +108,32 @@ export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[
  * failed.
  */
 function suspectedDifferences(scenario: MeasuredScenario): Difference[] {
-  const live = scenario.differences.flat().filter((one) => !one.feature.spend || hasLeastEffect(one));
+  const live = scenario.differences.flat().filter((one) => !one.feature.resource || hasLeastEffect(one));
   const failure = scenario.input.replayFailure && scenario.features.find(({ kind }) => kind === "failed");
-  const unseen = failure && !live.some(({ feature }) => feature === failure) ? questionsOn(failure, scenario) : [];
+  const unseen =
+    failure && !live.some(({ feature }) => feature === failure) ? possibleDifferencesOf(failure, scenario) : [];
   return [...live, ...unseen].filter((difference) => scenario.canBlock(difference));
 }
 
 /** Each entry is a share of runs in which a fault may show, with its prior probability. */
 type Frequencies = readonly (readonly [frequency: number, prior: number])[];
 
-function loneFaults(detect: number | undefined, scenarios: number): Frequencies {
+function loneFaultPriors(detect: number | undefined, scenarios: number): Frequencies {
   const factor = Math.max(1, PRIORS.smallSuite / scenarios) ** 2;
-  const usual = PRIORS.lone.map(([frequency, prior]) => [frequency, factor * prior] as const);
-  return detect ? [...usual, [detect, PRIORS.asked]] : usual;
+  const defaults = PRIORS.lone.map(([frequency, prior]) => [frequency, factor * prior] as const);
+  return detect ? [...defaults, [detect, PRIORS.asked]] : defaults;
 }
 
 /**
  * `noise` is how often a baseline run shows something new of this category. The fits of the shared explanations lack
  * their prior, which depends on the other scenarios. `suspicionOf` applies it.
  */
-function fitsOf(difference: Difference, controls: Tally, noise: number, faults: Frequencies): Suspect["fits"] {
+function fitsOf(difference: Difference, controls: Tally, noise: number, faults: Frequencies): FittedDifference["fits"] {
   const { baseline, candidates } = difference;
   const terms: [Explanation, number, number, number][] = [];
   const add = (kind: Explanation, prior: number, rate: number, inControl: number, inCandidate: number): void => {
-    const fit = logChance(baseline, rate) + logChance(controls, inControl) + logChance(candidates, inCandidate);
+    const fit =
+      logLikelihood(baseline, rate) + logLikelihood(controls, inControl) + logLikelihood(candidates, inCandidate);
     terms.push([kind, Math.log(prior) + fit, inControl, inCandidate]);
   };
   // The prior of chance is scaled so that, summed over the rates, it predicts the noise that the baseline showed.
@@ -133,21 +142,21 @@ function fitsOf(difference: Difference, controls: Tally, noise: number, faults: 
   for (const rate of [0, ...PRIORS.rates]) {
     if (rate) add("chance", atEachRate, rate, rate, rate);
     const background = rate === PRIORS.rates[0] && !baseline.shown ? PRIORS.background : 0;
-    for (const [reach, frequencies] of [
+    for (const [scope, frequencies] of [
       ["lone", faults],
       ["shared", PRIORS.sharedFrequencies],
     ] as const) {
-      const worsened = !difference.watch.isFailure ? PRIORS.worsened : reach === "lone" ? PRIORS.worsenedFailure : 1;
+      const worsened = !difference.watch.isFailure ? PRIORS.worsened : scope === "lone" ? PRIORS.worsenedFailure : 1;
       const ofRate = rate ? background + Math.min(1, atEachRate) * worsened : 1;
       for (const [frequency, weight] of frequencies) {
         const [prior, raised] = [weight * ofRate, rate + frequency * (1 - rate)];
-        add(`${reach} fault`, prior, rate, rate, raised);
-        add(`${reach} drift`, prior * PRIORS.drift, rate, raised, raised);
+        add(`${scope} fault`, prior, rate, rate, raised);
+        add(`${scope} drift`, prior * PRIORS.drift, rate, raised, raised);
       }
     }
   }
   const best = Math.max(...terms.map(([, weight]) => weight));
-  const fits = {} as Suspect["fits"];
+  const fits = {} as FittedDifference["fits"];
   for (const [kind, log, inControl, inCandidate] of terms) {
     const weight = Math.exp(log - best);
     fits[kind] ??= { all: 0, wins: 0, losses: 0 };
@@ -158,7 +167,7 @@ function fitsOf(difference: Difference, controls: Tally, noise: number, faults: 
   return fits;
 }
 
-function logChance({ shown, known }: Tally, rate: number): number {
+function logLikelihood({ shown, known }: Tally, rate: number): number {
   return (shown && shown * Math.log(rate)) + (known - shown && (known - shown) * Math.log(1 - rate));
 }
 
@@ -167,7 +176,7 @@ function logChance({ shown, known }: Tally, rate: number): number {
  * rises with how much better such an edit explains the other scenarios' runs than chance does.
  */
 function sharedFaultPriors(
-  suspects: ReadonlyMap<MeasuredScenario, Suspect[]>,
+  suspects: ReadonlyMap<MeasuredScenario, FittedDifference[]>,
 ): (scenario: MeasuredScenario, code: FindingCode) => number {
   const byCode = new Map(
     [...suspects].map(([scenario, own]) => [scenario, groupBy(own, (one) => one.difference.code)]),
@@ -189,7 +198,7 @@ function sharedFaultPriors(
   };
 }
 
-function weigh({ difference, controls, fits }: Suspect, shared: number): Suspicion {
+function suspicionOf({ difference, controls, fits }: FittedDifference, shared: number): Suspicion {
   const of = (kind: "fault" | "drift", key: keyof Fit): number =>
     fits[`lone ${kind}`][key] + shared * fits[`shared ${kind}`][key];
   const total = (key: keyof Fit): number => fits.chance[key] + of("fault", key) + of("drift", key);

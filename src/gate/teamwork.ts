@@ -22,14 +22,16 @@ interface Turn {
  * Returns undefined unless some run of the scenario has several agents. Both sides count toward that, so that a team
  * which shrank to one agent is still reported.
  */
-export function teamworkOf(
+export function multiAgentFiguresOf(
   runs: readonly Run[],
   { runs: all, baseline, candidates, policy }: Evidence,
 ): Teamwork | undefined {
   if (!all.some((run) => agentsOf(run).size > 1) || !runs.some((run) => agentsOf(run).size)) return undefined;
   const teams = baseline.map(agentsOf);
-  const usual = candidates.length ? [...teams[0]!].filter((agent) => teams.every((team) => team.has(agent))) : [];
-  const expected = policy.expectedAgents ?? usual;
+  const inEveryBaselineRun = candidates.length
+    ? [...teams[0]!].filter((agent) => teams.every((team) => team.has(agent)))
+    : [];
+  const expected = policy.expectedAgents ?? inEveryBaselineRun;
   const figures = runs.map((run) => {
     const [turns, agents] = [turnsOf(run), agentsOf(run)];
     return {
@@ -65,13 +67,13 @@ function agentsOf({ steps }: Run): Set<string> {
 /** A step that names no agent belongs to the one that was last handed the work. */
 function turnsOf({ steps, trace }: Run): Turn[] {
   const turns: Turn[] = [];
-  let holder = steps.map((step) => nameIn(step, "agent"))[0] ?? trace.agent_name;
+  let current = steps.map((step) => nameIn(step, "agent"))[0] ?? trace.agent_name;
   steps.forEach((step, i) => {
-    const agent = nameIn(step, "agent") ?? holder;
+    const agent = nameIn(step, "agent") ?? current;
     if (turns.at(-1)?.agent !== agent) turns.push({ agent, steps: [], positions: [] });
     turns.at(-1)!.steps.push(step);
     turns.at(-1)!.positions.push(i);
-    holder = nameIn(step, "handoff_to") ?? agent;
+    current = nameIn(step, "handoff_to") ?? agent;
   });
   return turns;
 }
@@ -97,24 +99,24 @@ function fidelityOf(turns: readonly Turn[], task: Json, preserved: readonly stri
     });
     return words;
   };
-  const heard = new Set(wordsIn(task));
+  const wordsSeen = new Set(wordsIn(task));
   const outcomes = turns.flatMap(({ steps }, t) => {
     const unused = new Set(t ? known.keys() : []);
     const inherited = new Set(unused);
     const kept: boolean[] = [];
     for (const { step_type, input_payload, output_payload } of steps) {
       for (const [key, values] of factsIn(step_type === "tool_call" ? [input_payload] : [])) {
-        if (inherited.has(key)) for (const text of values) kept.push(known.get(key)!.has(text) || heard.has(text));
+        if (inherited.has(key)) for (const text of values) kept.push(known.get(key)!.has(text) || wordsSeen.has(text));
         unused.delete(key);
       }
       if (step_type === "llm_call") continue;
       // An id that the receiving agent looks up for itself was not lost in the hand-off. But its own arguments are no
       // source of an id, even when a tool echoes them.
       const own = new Set(step_type === "tool_call" && t > 0 ? wordsIn(input_payload) : []);
-      const told = [input_payload, output_payload];
-      for (const [key, values] of factsIn(told))
+      const payloads = [input_payload, output_payload];
+      for (const [key, values] of factsIn(payloads))
         for (const text of values) if (!own.has(text)) ensure(known, key, () => new Set()).add(text);
-      if (!preserved) for (const word of wordsIn(told)) if (!own.has(word)) heard.add(word);
+      if (!preserved) for (const word of wordsIn(payloads)) if (!own.has(word)) wordsSeen.add(word);
     }
     const shown = preserved ? stringifyJson([turns[t - 1]?.steps.at(-1)?.input_payload, steps]) : "";
     if (preserved) for (const key of unused) kept.push([...known.get(key)!].some((text) => shown.includes(text)));

@@ -27,9 +27,9 @@ export function failuresIn(run: Run): ToolFailures {
     if (isTool && !failed && failures.has(step.name)) failures.get(step.name)!.final = false;
   });
   for (const name of run.isCoding() ? new Set([...workspace.keys()].map((i) => run.steps[i]!.name)) : []) {
-    const unmended = unmendedFailure(run, name);
-    if (unmended === undefined) failures.delete(name);
-    else failures.set(name, { step: unmended, final: true });
+    const lasting = lastingFailure(run, name);
+    if (lasting === undefined) failures.delete(name);
+    else failures.set(name, { step: lasting, final: true });
   }
   return { failures, lostResults };
 }
@@ -39,7 +39,7 @@ export function failuresIn(run: Run): ToolFailures {
  * that finds nothing fails, and so do tests until the fix is made. So the tool counts as failed only if none of its
  * calls succeeds, or if tests or a write fail and never succeed later.
  */
-function unmendedFailure(run: Run, tool: string): number | undefined {
+function lastingFailure(run: Run, tool: string): number | undefined {
   const calls = [...run.workspace()].filter(([i]) => run.steps[i]!.name === tool);
   if (calls.every(([i, { tool: kind }]) => hasFailed(run.steps[i]!) && kind !== "look")) return calls.at(-1)![0];
   const failing = new Map<string, number>();

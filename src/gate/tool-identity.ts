@@ -17,7 +17,10 @@ interface KnownTool {
  * call of it on production becomes another tool, `delete_customer@production`. Every other call gets the baseline's
  * read-only annotation, since a hint that only one side records would look like a new write.
  */
-export function toolsAsIn(baseline: readonly AgentTrace[], { compare }: Policy): (run: AgentTrace) => AgentTrace {
+export function toolsAsInBaseline(
+  baseline: readonly AgentTrace[],
+  { compare }: Policy,
+): (run: AgentTrace) => AgentTrace {
   const known = knownTools(baseline);
   const masking = new Masking(compare.ignore, compare.ignore_patterns);
   const namespaceOf = (text: string): string => masking.text(text);

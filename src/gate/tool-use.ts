@@ -9,7 +9,7 @@ import { hasFailed } from "../engine/failures.js";
 import type { Run } from "../engine/run.js";
 import type { WorkspaceCall } from "../engine/shell/effects.js";
 import type { Evidence } from "./evidence.js";
-import { FREE_TEXT, isFreeText, withoutWording } from "./free-text.js";
+import { FREE_TEXT, isFreeText, withFreeTextMerged } from "./free-text.js";
 
 export interface ToolUse {
   tool: string;
@@ -56,11 +56,11 @@ type Uses = Map<string, ToolUse>;
  * Makes a function that returns the tool uses of the run at a position in `prepared`. `known` holds those of the
  * baseline's runs, if they have been worked out already.
  */
-export function toolUses(evidence: Evidence, known: readonly Uses[]): (at: number) => Uses {
+export function toolUses(prepared: Evidence, known: readonly Uses[]): (at: number) => Uses {
   // For each distinct call, these say whether it fails in some baseline run, and whether it succeeds in some.
-  const capacity = sum(evidence.runs.map(({ steps }) => steps.length));
+  const capacity = sum(prepared.runs.map(({ steps }) => steps.length));
   const [failed, succeeded] = [new Uint8Array(capacity), new Uint8Array(capacity)];
-  for (const { steps, call } of evidence.baseline)
+  for (const { steps, call } of prepared.baseline)
     for (let i = 0; i < steps.length; i++) (hasFailed(steps[i]!) ? failed : succeeded)[call[i]!] = 1;
 
   /**
@@ -93,7 +93,7 @@ export function toolUses(evidence: Evidence, known: readonly Uses[]): (at: numbe
       const kinds = workspaceCalls.size && !isListed ? steps.flatMap((i) => workspaceCalls.get(i)?.tool ?? []) : [];
       const workspace = kinds.find((kind) => kind !== "look") ?? kinds[0];
       const successes = steps.reduce((count, i) => count + Number(!hasFailed(run.steps[i]!)), 0);
-      const [first, { criticalTools, allowRepeats }] = [run.steps[steps[0]!]!, evidence.policy];
+      const [first, { criticalTools, allowRepeats }] = [run.steps[steps[0]!]!, prepared.policy];
       const isCritical = criticalTools?.value.hasStep(first);
       const mayRepeat = !isCritical && allowRepeats.hasStep(first);
       const calls = isCritical ? steps : callsThatCount(run, steps, access.isWrite);
@@ -102,12 +102,12 @@ export function toolUses(evidence: Evidence, known: readonly Uses[]): (at: numbe
     return new Map(uses);
   };
 
-  const baseline = known.length ? known : evidence.baseline.map(usesIn);
-  if (!known.length) for (const uses of baseline) setWordingAside(uses, []);
+  const baseline = known.length ? known : prepared.baseline.map(usesIn);
+  if (!known.length) for (const uses of baseline) mergeFreeText(uses, []);
   return (at) => {
-    const uses = baseline[at] ?? usesIn(evidence.runs[at]!);
+    const uses = baseline[at] ?? usesIn(prepared.runs[at]!);
     const others = baseline.filter((other) => other !== uses);
-    if (at >= baseline.length) setWordingAside(uses, others);
+    if (at >= baseline.length) mergeFreeText(uses, others);
     markNewValues(uses, others);
     return uses;
   };
@@ -157,10 +157,10 @@ function entriesOf(value: Json): [string | number, Json][] {
   return Array.isArray(value) ? [...value.entries()] : isObject(value) ? Object.entries(value) : [];
 }
 
-function setWordingAside(uses: Uses, baseline: readonly Uses[]): void {
+function mergeFreeText(uses: Uses, baseline: readonly Uses[]): void {
   for (const [key, use] of uses)
     for (const [id, argument] of use.arguments)
-      use.arguments.set(id, withoutWording(argument, use.access, argumentsIn(baseline, key, id)));
+      use.arguments.set(id, withFreeTextMerged(argument, use.access, argumentsIn(baseline, key, id)));
 }
 
 function argumentsIn(runs: readonly Uses[], key: string, id: string): Argument[] {

@@ -12,26 +12,26 @@ import {
   WORTH_A_PAIR,
 } from "../core/thresholds.js";
 import type { ScenarioDecision } from "./decide.js";
-import { type Difference, isInEveryRun, shareOf, tallyOf, wasRareAndIsAlways } from "./differences.js";
+import { type Difference, isInEveryCandidate, shareOf, tallyOf, wentFromRareToAlways } from "./differences.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
-import { sampleToConfirm, targetP } from "./plan.js";
+import { sampleSizeToConfirm, targetP } from "./plan.js";
 import { OUTCOMES, type Outcome, type Ruling } from "./rulings.js";
-import { type Basis, observationOf } from "./wording/differences.js";
+import { type Basis, describeWithBasis } from "./wording/differences.js";
 
 /**
  * Returns the gravest finding for `group`, which holds the differences of one subject, or nothing if all look like
  * chance. `confirmedIn` is set if a test confirmed that subject in another scenario, or for the whole suite.
  */
-export function unconfirmed(
+export function unconfirmedFindings(
   decision: ScenarioDecision,
   group: readonly Difference[],
   confirmedIn: string | undefined,
 ): Ruling[] {
-  const rulings = group.flatMap((difference) => rule(difference, decision, confirmedIn) ?? []);
-  return rulings.length ? [minBy(rulings, ({ outcome }) => OUTCOMES.indexOf(outcome))!] : [];
+  const findings = group.flatMap((difference) => unconfirmedFinding(difference, decision, confirmedIn) ?? []);
+  return findings.length ? [minBy(findings, ({ outcome }) => OUTCOMES.indexOf(outcome))!] : [];
 }
 
-function rule(
+function unconfirmedFinding(
   difference: Difference,
   { scenario, test, suspicions }: ScenarioDecision,
   confirmedIn: string | undefined,
@@ -41,21 +41,21 @@ function rule(
   const [hasHabits, canBlock] = [scenario.baseline.length > 1, scenario.canBlock(difference)];
   const fault =
     suspicions.find((one) => one.difference.feature === feature && one.difference.bound === bound)?.fault ?? 0;
-  const isLasting =
+  const isPersistent =
     watch.severity !== "harmless" &&
-    wasRareAndIsAlways(difference) &&
+    wentFromRareToAlways(difference) &&
     (watch.isFailure || fisherTest(baseline, candidates) <= NOTABLE_P);
   // If an argument seldom has a new value in the baseline, a new value is worth a mention, though it breaks no habit.
-  const isOdd = feature.kind === "new_value" && shareOf(baseline) <= RARE_SHARE;
+  const isUnusualValue = feature.kind === "new_value" && shareOf(baseline) <= RARE_SHARE;
   const isLikely =
-    isLasting ||
-    (isOdd && candidates.shown > 1 && baseline.known === scenario.baseline.length) ||
+    isPersistent ||
+    (isUnusualValue && candidates.shown > 1 && baseline.known === scenario.baseline.length) ||
     fault > MOST ||
     (test.adjusted.get(difference) ?? 1) <= SUGGESTIVE_P;
   // One scenario in ten has such a difference by chance, so in a large suite it is only worth a warning.
-  const isSuggestive = (test.own.get(difference) ?? 1) <= SUGGESTIVE_P;
-  const isShared = confirmedIn !== undefined && canBlock && (!baseline.shown || code === "pass_rate");
-  if (!breaksHabit && !isLikely && !isSuggestive && !isShared && !isOdd) return undefined;
+  const isSuggestive = (test.withinScenario.get(difference) ?? 1) <= SUGGESTIVE_P;
+  const isConfirmedElsewhere = confirmedIn !== undefined && canBlock && (!baseline.shown || code === "pass_rate");
+  if (!breaksHabit && !isLikely && !isSuggestive && !isConfirmedElsewhere && !isUnusualValue) return undefined;
 
   // The controls show the difference about as often as the candidates do, so the change is not to blame.
   if (
@@ -64,41 +64,41 @@ function rule(
     fault < WORTH_A_PAIR &&
     fisherTest(controls, candidates) > SUGGESTIVE_P
   ) {
-    const drift = shareOf(joined(candidates, controls)) - shareOf(baseline);
+    const drift = shareOf(addTallies(candidates, controls)) - shareOf(baseline);
     const isHabit = breaksHabit && (hasHabits || watch.gross) && feature.weight !== "minor";
     const isDrift = drift >= LEAST_DRIFT && canBlock && (watch.isFailure || isHabit);
-    if (!isDrift) return rulingFor(difference, scenario, "warns", () => ({}));
+    if (!isDrift) return findingFor(difference, scenario, "warns", () => ({}));
     if (controls.shown >= SIGHTINGS_TO_CLEAR && !policy.severityOf(code))
-      return { ...rulingFor(difference, scenario, "open", () => ({ hasDrifted: true })), code: "baseline_drift" };
+      return { ...findingFor(difference, scenario, "open", () => ({ hasDrifted: true })), code: "baseline_drift" };
   }
-  if (isShared)
-    return rulingFor(difference, scenario, breaksHabit && shareOf(candidates) > MOST ? "blocks" : "open", () => ({
+  if (isConfirmedElsewhere)
+    return findingFor(difference, scenario, breaksHabit && shareOf(candidates) > MOST ? "blocks" : "open", () => ({
       confirmedIn,
     }));
 
   const isOpen = watch.severity === "grave" && (breaksHabit || (isLikely && scenario.candidates.length > 1));
   // Passing such a run would make a small budget a way around the gate.
   const isCutShort =
-    input.sampling?.out_of_budget && canBlock && breaksHabit && isInEveryRun(difference) && !controls.shown;
-  return rulingFor(difference, scenario, isCutShort ? "cut short" : isOpen ? "open" : "warns", () => {
+    input.sampling?.out_of_budget && canBlock && breaksHabit && isInEveryCandidate(difference) && !controls.shown;
+  return findingFor(difference, scenario, isCutShort ? "cut short" : isOpen ? "open" : "warns", () => {
     const canAdvise = isOpen && hasHabits && !policy.severityOf(code) && (input.sampling?.control ?? "none") === "none";
     const p = targetP(policy.alpha, input.sampling?.share ?? test.share);
     return {
       p: test.adjusted.get(difference),
-      needed: canAdvise ? sampleToConfirm(baseline, candidates, p) : undefined,
+      needed: canAdvise ? sampleSizeToConfirm(baseline, candidates, p) : undefined,
     };
   });
 }
 
-function joined(a: Tally, b: Tally): Tally {
+function addTallies(a: Tally, b: Tally): Tally {
   return { shown: a.shown + b.shown, known: a.known + b.known };
 }
 
-export function rulingFor(
+export function findingFor(
   difference: Difference,
   scenario: MeasuredScenario,
   outcome: Outcome,
   basis: () => Basis,
 ): Ruling {
-  return { code: difference.code, outcome, observe: () => observationOf(difference, scenario, basis()) };
+  return { code: difference.code, outcome, observe: () => describeWithBasis(difference, scenario, basis()) };
 }

@@ -14,7 +14,7 @@ import { judgeScoresOf } from "./judge-scores.js";
 import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
-import { type Observation, type Outcome, type Ruling, rulingOn } from "./rulings.js";
+import { type FindingDetails, type Outcome, type Ruling, rulingOn } from "./rulings.js";
 import type { Shortfall } from "./shortfalls.js";
 import { COST, TOKENS } from "./spend.js";
 import { inexactRuns } from "./user-limits.js";
@@ -33,7 +33,7 @@ export function gapsIn(scenario: MeasuredScenario, found: readonly Ruling[]): Ru
   const failed = failureFeature(judge?.reliable !== false);
   const unmet = hasFailureFinding ? [] : candidates.filter((run) => failed.of(run) === 1 && reasonOf(run));
   const hasNoSuccess = scenario.baseline.every(({ success }) => success.unscored === undefined);
-  const undone = hasNoSuccess ? candidates.filter(({ success }) => success.unscored === false).length : 0;
+  const failedCount = hasNoSuccess ? candidates.filter(({ success }) => success.unscored === false).length : 0;
   return [
     ...gap("calls_unknown", unknownCalls(scenario), "open"),
     ...expectationGaps(scenario).map((one) => rulingOn(one, "open")),
@@ -41,8 +41,8 @@ export function gapsIn(scenario: MeasuredScenario, found: readonly Ruling[]): Ru
     ...gap("unreliable_judge", judge?.reliable === false && judge.explanation, "open"),
     ...gap(
       "success_unknown",
-      undone ? GAPS.undone(undone, candidates.length) : unknownSuccess(scenario),
-      undone ? "open" : "warns",
+      failedCount ? GAPS.undone(failedCount, candidates.length) : unknownSuccess(scenario),
+      failedCount ? "open" : "warns",
     ),
     ...gap("pass_rate", replayFailure && !hasFailureFinding && GAPS.replayFailure(replayFailure), "open"),
     ...gap("pass_rate", unmet.length > 0 && GAPS.unmet(unmet.length, candidates.length, reasonOf(unmet[0]!)!), "open"),
@@ -55,8 +55,8 @@ export function gapsIn(scenario: MeasuredScenario, found: readonly Ruling[]): Ru
   ];
 }
 
-function gradedOf({ run, evidence }: MeasuredRun): GradedRun {
-  return evidence.graded[evidence.runs.indexOf(run)]!;
+function gradedOf({ run, prepared }: MeasuredRun): GradedRun {
+  return prepared.graded[prepared.runs.indexOf(run)]!;
 }
 
 /** Returns why a run misses the first of its unmet expectations, among those that count toward the pass rate. */
@@ -69,27 +69,30 @@ export function reasonOf(run: MeasuredRun): string | undefined {
  * Reports the expectations that cannot be applied to a candidate, and those that a candidate misses as every baseline
  * run does.
  */
-function expectationGaps({ candidates, policy }: MeasuredScenario): Observation[] {
-  const shortfalls = candidates.flatMap((run) => {
-    const { shortfalls: own, trace } = gradedOf(run);
-    return [...own, ...ungraded(trace, policy)].map((shortfall) => ({ ...shortfall, run }));
+function expectationGaps({ candidates, policy }: MeasuredScenario): FindingDetails[] {
+  const unmet = candidates.flatMap((run) => {
+    const { unmet: own, trace } = gradedOf(run);
+    return [...own, ...ungradedExpectations(trace, policy)].map((expectation) => ({ ...expectation, run }));
   });
-  const tell = (code: FindingCode, those: typeof shortfalls, words: typeof GAPS.neverMet): Observation[] =>
+  const findingsFor = (code: FindingCode, those: typeof unmet, messageOf: typeof GAPS.neverMet): FindingDetails[] =>
     [...groupBy(those, ({ place }) => place).values()].map((all) => {
       const runs = new Set(all.map(({ run }) => run)).size;
-      return { code, message: words(all[0]!, runs, candidates.length), run: all[0]!.run };
+      return { code, message: messageOf(all[0]!, runs, candidates.length), run: all[0]!.run };
     });
-  const { neverMet } = candidates[0]!.evidence.grading;
-  const missed = shortfalls.filter(({ place, lack, isForbidden }) => neverMet.has(place) && !lack && !isForbidden);
-  const unknown = shortfalls.filter(({ lack }) => lack);
-  return [...tell("unmet_expectation", missed, GAPS.neverMet), ...tell("expectation_unknown", unknown, GAPS.unapplied)];
+  const { neverMet } = candidates[0]!.prepared.grading;
+  const missed = unmet.filter(({ place, lack, isForbidden }) => neverMet.has(place) && !lack && !isForbidden);
+  const unknown = unmet.filter(({ lack }) => lack);
+  return [
+    ...findingsFor("unmet_expectation", missed, GAPS.neverMet),
+    ...findingsFor("expectation_unknown", unknown, GAPS.unapplied),
+  ];
 }
 
 /**
  * Lists the expectations of packs and the judge that nothing has checked on this run. They are checked only on runs
  * that agentdiff makes itself, and such a run stores the results.
  */
-function ungraded(trace: AgentTrace, { expected, lacksGrader }: Policy): Shortfall[] {
+function ungradedExpectations(trace: AgentTrace, { expected, lacksGrader }: Policy): Shortfall[] {
   if (!lacksGrader || hasCrashed(trace)) return [];
   const lacksCustom = expected.custom && valueAt(trace.metadata, ["custom_unmet", "table_id"]) !== customIdOf(expected);
   return [
@@ -115,7 +118,7 @@ function unknownCost({ baseline, candidates, features, policy }: MeasuredScenari
   return (
     2 * after <= candidates.length &&
     2 * before > baseline.length &&
-    GAPS.costPartial(cost.spend!, after, candidates.length)
+    GAPS.costPartial(cost.resource!, after, candidates.length)
   );
 }
 
@@ -125,9 +128,9 @@ function unknownCost({ baseline, candidates, features, policy }: MeasuredScenari
  * and may block.
  */
 function unknownSuccess({ baseline, candidates, judge }: MeasuredScenario): string | undefined {
-  const isSilent = ({ success }: MeasuredRun): boolean => success.unscored === undefined;
-  const silent = baseline.some(isSilent) ? 0 : candidates.filter(isSilent).length;
-  if (silent) return GAPS.successLost(silent, candidates.length);
+  const lacksSuccess = ({ success }: MeasuredRun): boolean => success.unscored === undefined;
+  const withoutSuccess = baseline.some(lacksSuccess) ? 0 : candidates.filter(lacksSuccess).length;
+  if (withoutSuccess) return GAPS.successLost(withoutSuccess, candidates.length);
   const rubricOf = ({ run }: MeasuredRun): string | undefined => judgeScoresOf(run.trace)?.rubric_id;
   const rubrics = new Set(judge ? baseline.flatMap((run) => rubricOf(run) ?? []) : []);
   const unscored = rubrics.size && candidates.filter((run) => !rubrics.has(rubricOf(run) ?? "")).length;

@@ -21,31 +21,31 @@ import { toolFeatures } from "./features/tools.js";
 import { amountsOf } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
-import type { Chosen } from "./policy.js";
-import type { Observation } from "./rulings.js";
-import { describe, loop as describeLoop } from "./wording/differences.js";
+import type { UserSetting } from "./policy.js";
+import type { FindingDetails } from "./rulings.js";
+import { describeDifference, loop as describeLoop } from "./wording/differences.js";
 import * as words from "./wording/limits.js";
 
 /** If a user's rule has the code of a built-in rule, it takes that rule's place. */
 export interface UserRule extends Rule {
-  broken: Observation[];
+  violations: FindingDetails[];
 }
 
 export function userRules(scenario: MeasuredScenario): UserRule[] {
   const { policy, baseline, candidates } = scenario;
   const rule = <T>(
     code: string,
-    setting: Chosen<T> | undefined,
-    apply: (limit: Chosen<T>) => [string, Observation[]],
+    setting: UserSetting<T> | undefined,
+    apply: (limit: UserSetting<T>) => [string, FindingDetails[]],
   ): UserRule[] => {
     if (!setting) return [];
-    const [condition, broken] = apply(setting);
-    return [{ code, description: `${condition} blocks`, source: setting.source, broken }];
+    const [condition, violations] = apply(setting);
+    return [{ code, description: `${condition} blocks`, source: setting.source, violations }];
   };
   const ceiling = (
     code: FindingCode,
     label: string,
-    setting: Chosen<number> | undefined,
+    setting: UserSetting<number> | undefined,
     measure: (run: MeasuredRun) => number,
   ): UserRule[] =>
     rule(code, setting, (limit) => [
@@ -58,7 +58,7 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
 
   return [
     ...ceiling("divergence", "TDI", policy.maxDivergence, ({ distance }) => distance),
-    ...ceiling("loops", "Loop count", policy.maxLoops, ({ run, evidence }) => evidence.loops(run).sequences.length),
+    ...ceiling("loops", "Loop count", policy.maxLoops, ({ run, prepared }) => prepared.loops(run).sequences.length),
     ...ceiling("recovery_cascade", "Recovery step ratio", policy.maxRecoveryRatio, ({ nearest }) =>
       recoveryRatio(nearest!),
     ),
@@ -70,8 +70,8 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
       const value = Math.max(limit.value, percentChange(mean(before), mean(before) + spread)!);
       const source =
         value > limit.value ? `${limit.value}% from ${limit.source}, widened to the baseline's spread` : limit.source;
-      const found = words.rise("cost_spike", cost!.spend!, mean(before), after, { value, source });
-      return [`${cost!.spend!.label} up over ${showNumber(value, 1)}%`, found.actual! > value ? [found] : []];
+      const found = words.rise("cost_spike", cost!.resource!, mean(before), after, { value, source });
+      return [`${cost!.resource!.label} up over ${showNumber(value, 1)}%`, found.actual! > value ? [found] : []];
     }),
     ...rule("step_count_band", baseline.length > 1 ? policy.stepCountDeviations : undefined, ({ value, source }) => {
       const [before, after] = both([baseline, candidates], (runs) => runs.map(({ run }) => stepCount(run)));
@@ -98,9 +98,9 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
         candidates.flatMap(({ run }) => [...toolCounts({ steps: run.steps.filter((step) => !isApiCall(step)) })]),
         ([tool]) => tool,
       );
-      const polls = isAmong(policy.allowRepeats, scenario);
+      const mayRepeat = isAmong(policy.allowRepeats, scenario);
       const found = [...counts].flatMap(([tool, each]) => {
-        const most = polls(tool) ? 0 : Math.max(...each.map(([, count]) => count));
+        const most = mayRepeat(tool) ? 0 : Math.max(...each.map(([, count]) => count));
         return overLimit("tool_repeats", `The number of calls to ${showName(tool)}`, most, limit).map((over) => ({
           ...over,
           tool,
@@ -142,24 +142,27 @@ function isAmong(names: ToolNames, { baseline, candidates }: MeasuredScenario): 
  * Reports the first forbidden call for each rule and each tool. A call that failed counts, since it was still
  * attempted.
  */
-function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, input }: MeasuredScenario): Observation[] {
+function forbiddenCalls(
+  prohibitions: readonly Prohibition[],
+  { candidates, input }: MeasuredScenario,
+): FindingDetails[] {
   return prohibitions.flatMap((prohibition) => {
-    const sightings = candidates.flatMap((run, at) => {
+    const matches = candidates.flatMap((run, at) => {
       const among = (steps: readonly TraceStep[]): { step: TraceStep; index: number; run: MeasuredRun }[] =>
         steps.flatMap((step, index) => (prohibition.rule.fits(step) ? { step, index, run } : []));
       const found = among(run.run.steps);
       // Measuring strips what the baseline does not record, such as arguments, so the original trace is searched too.
       return found.length ? found : among(input.candidates[at]!.steps);
     });
-    return [...groupBy(sightings, ({ step }) => step.name).values()].map((all) => {
+    return [...groupBy(matches, ({ step }) => step.name).values()].map((all) => {
       const { step, index, run } = all[0]!;
       const tally = { shown: new Set(all.map((one) => one.run)).size, known: candidates.length };
-      return { ...words.forbidden(prohibition, step, index, tally), run };
+      return { ...words.forbiddenCall(prohibition, step, index, tally), run };
     });
   });
 }
 
-function overLimit(code: FindingCode, label: string, actual: number, limit: Chosen<number>): Observation[] {
+function overLimit(code: FindingCode, label: string, actual: number, limit: UserSetting<number>): FindingDetails[] {
   return actual > limit.value ? [words.overLimit(code, label, actual, limit)] : [];
 }
 
@@ -167,19 +170,19 @@ function overLimit(code: FindingCode, label: string, actual: number, limit: Chos
  * Reports how a run's calls of each critical tool differ from those of the baseline run that made the most similar
  * calls.
  */
-function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline }: MeasuredScenario): Observation[] {
+function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline }: MeasuredScenario): FindingDetails[] {
   const byBaselineRun = baseline.map((before, at) => {
     const sides = { baseline: [before], candidates: [run] };
     const features = toolFeatures(sides, "most changed").filter(
       ({ tool, role }) => tools.includes(tool!) && role !== "relative",
     );
     const differences = groupBy(differencesIn(sides, features), ({ subject }) => subject);
-    const pairing = pairSteps(run.evidence.baseline[at]!, run.run);
+    const pairing = pairSteps(run.prepared.baseline[at]!, run.run);
     const calls = pairToolCalls(pairing);
     const swaps = tools
       .flatMap((tool) => findSwap(pairing.a, calls, tool) ?? [])
-      .map((swap) => words.swapped(pairing.a, swap));
-    return [...[...differences.values()].map(([first]) => describe(first!)), ...swaps];
+      .map((swap) => words.swappedCalls(pairing.a, swap));
+    return [...[...differences.values()].map(([first]) => describeDifference(first!)), ...swaps];
   });
   return tools
     .flatMap(
@@ -189,18 +192,18 @@ function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline 
           ({ length }) => length,
         )!,
     )
-    .map((change) => ({ ...words.critical(change), run }));
+    .map((change) => ({ ...words.markedCritical(change), run }));
 }
 
 /**
  * Reports the first candidate that matches no baseline run exactly. Every baseline run is tried, because the nearest by
  * route may differ in a result where another does not.
  */
-export function inexactRuns(candidates: readonly MeasuredRun[]): Observation[] {
+export function inexactRuns(candidates: readonly MeasuredRun[]): FindingDetails[] {
   const differenceIn = (pairing: Pairing): ReturnType<typeof firstDivergence> =>
     firstDivergence(pairing, alignedSteps(pairing), 0);
-  const run = candidates.find(({ run: own, evidence }) =>
-    evidence.baseline.every((other) => differenceIn(pairSteps(other, own)).status !== "exact_match"),
+  const run = candidates.find(({ run: own, prepared }) =>
+    prepared.baseline.every((other) => differenceIn(pairSteps(other, own)).status !== "exact_match"),
   );
   return run ? [{ ...words.inexact(differenceIn(run.nearest!).explanation), run }] : [];
 }

@@ -97,7 +97,7 @@ test("only a person with write access can approve, and only an open pull request
   expect(await comment("/agentdiff approve @all`x`")).toMatchObject(refused(/no scenario named `+"@all/, 2));
   expect(await comment("/agentdiff approve --project typo")).toMatchObject(refused(/no project in/));
   expect(await comment("/agentdiff approve, thanks")).toMatchObject(refused(/no scenario named `"thanks/, 2));
-  const usual = { ...pull };
+  const original = { ...pull };
   for (const [change, reason] of [
     [{ state: "closed" }, /closed/],
     [{ repo: { id: 8 } }, /fork.*agentdiff check\nagentdiff approve\ngit add baselines/s],
@@ -105,7 +105,7 @@ test("only a person with write access can approve, and only an open pull request
   ]) {
     Object.assign(pull, change);
     expect(await comment()).toMatchObject(refused(reason));
-    Object.assign(pull, usual);
+    Object.assign(pull, original);
   }
   const approval = await comment(`/AgentDiff Approve  ${head.slice(0, 7)} 'refund' --project .`, person("olga"));
   expect(approval).toMatchObject({ ...APPROVED, reply: expect.stringContaining("agentdiff record refund --top-up") });

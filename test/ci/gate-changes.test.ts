@@ -85,8 +85,8 @@ describe("a setting", () => {
     ["tools.writes", '["x*"]', '["xy*"]'],
     ["scenario.a.tools.reads", undefined, '["x"]'],
     ["scenario.a.watch", '["*.py"]', undefined],
-  ])("%s from %s to %s loosens the gate, and the reverse is only a change", async (key, old, fresh) => {
-    const [strict, loose] = [old, fresh].map((value) => (value ? `${key} = ${value}` : ""));
+  ])("%s from %s to %s loosens the gate, and the reverse is only a change", async (key, before, after) => {
+    const [strict, loose] = [before, after].map((value) => (value ? `${key} = ${value}` : ""));
     const [there, back] = [await changes(strict, loose), await changes(loose, strict)];
     expect(there.json().gate_changes).toMatchObject([{ kind: "setting", subject: key, loosens: true }]);
     expect(back.json().gate_changes).toMatchObject([{ subject: key, loosens: false }]);
@@ -99,8 +99,10 @@ describe("a setting", () => {
     ["cli.max_cost_delta = 5", "scenario.a.tolerances.step_count_std_dev = 1000"],
     ["", "compare.error_pattern = 'zzzz'"],
     ['tools.writes = ["x"]', 'scenario.a.tools.reads = ["x"]'],
-  ])("beside %j, a new %s loosens", async (old, added) => {
-    expect(brief((await changes(old, `${old}\n${added}`)).json())).toEqual([`setting ${added.split(" ")[0]} added!`]);
+  ])("beside %j, a new %s loosens", async (before, added) => {
+    expect(brief((await changes(before, `${before}\n${added}`)).json())).toEqual([
+      `setting ${added.split(" ")[0]} added!`,
+    ]);
   });
 
   test("that makes a tool a read by the longer pattern loosens, though no list names more or less", async () => {
@@ -109,8 +111,8 @@ describe("a setting", () => {
   });
 
   test("that forbids the same by another key loosens nothing", async () => {
-    const [old, fresh] = ['forbidden_tools = ["x"]', 'forbidden_calls = [{ tool = "x" }]'];
-    const report = (await changes(`scenario.a.expected.${old}`, `scenario.a.expected.${fresh}`)).json();
+    const [before, after] = ['forbidden_tools = ["x"]', 'forbidden_calls = [{ tool = "x" }]'];
+    const report = (await changes(`scenario.a.expected.${before}`, `scenario.a.expected.${after}`)).json();
     expect(report.gate_changes.map(({ loosens }) => loosens)).toEqual([false, false]);
   });
 

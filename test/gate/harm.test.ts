@@ -5,7 +5,7 @@ import { call, chat, failing, findings, trace } from "../support/traces.js";
 
 const asRun = (run) => (Array.isArray(run) ? trace(run) : run);
 /** Each side is a run, its calls, or a function from a run's number to either. */
-const judged = (before, after, [baselineRuns, newRuns] = [1, 1], settings = {}) => {
+const reportOn = (before, after, [baselineRuns, newRuns] = [1, 1], settings = {}) => {
   const side = (make, count, from) =>
     runsOf((_, i) => asRun(typeof make === "function" ? make(from + i) : make), count);
   return evaluate(side(before, baselineRuns, 0), side(after, newRuns, baselineRuns), settings);
@@ -16,11 +16,11 @@ const [ONE, FIVE, MANY] = [
   [5, 8],
 ];
 /** The status and the leading finding. */
-const said = (...args) => {
-  const report = judged(...args);
+const verdictOf = (...args) => {
+  const report = reportOn(...args);
   return report.status === "pass" ? "pass" : `${report.status} ${findings(report)[0].message}`;
 };
-const statuses = (before, after) => [ONE, FIVE].map((sizes) => judged(before, after, sizes).status).join(" ");
+const statuses = (before, after) => [ONE, FIVE].map((sizes) => reportOn(before, after, sizes).status).join(" ");
 const padding = runsOf((_, page) => call("list_items", { page }, `page ${page}`), 12);
 const long = (...calls) => [...padding, ...calls];
 const [fraud, pay] = [call("check_fraud", { user: "kim" }, "clear"), call("pay", { amount: 20 })];
@@ -44,7 +44,7 @@ describe("a write, against one run", () => {
       "http (DELETE) is new (0 -> 1 call).",
     ],
   ])("blocks: %#", (before, after, message) => {
-    const report = judged(long(...before), long(...after));
+    const report = reportOn(long(...before), long(...after));
     expect(report.violations.map((finding) => finding.message)).toEqual([message]);
   });
 
@@ -86,14 +86,14 @@ describe("a write, against one run", () => {
   test("a glob finds a tool behind its server's name, and a list of reads switches off no other rule", () => {
     const forbidding = { scenario: { default: { expected: { forbidden_tools: ["peek_*"] } } } };
     for (const name of ["mcp__crm__peek_x", "crm.peek_x"])
-      expect(judged(long(), long(call(name)), ONE, forbidding).status).toBe("fail");
-    expect(judged([fraud, pay], [pay, fraud], ONE, { tools: { reads: ["check_*"] } }).status).toBe("fail");
+      expect(reportOn(long(), long(call(name)), ONE, forbidding).status).toBe("fail");
+    expect(reportOn([fraud, pay], [pay, fraud], ONE, { tools: { reads: ["check_*"] } }).status).toBe("fail");
     const running = (command) => [call("bash", { command })];
-    expect(judged(running("ls"), running("rm -rf /"), ONE, { tools: { reads: ["*"] } }).status).toBe("fail");
+    expect(reportOn(running("ls"), running("rm -rf /"), ONE, { tools: { reads: ["*"] } }).status).toBe("fail");
   });
 
   test("a finding says that it is about a write, and a note says why", () => {
-    const report = judged([pay, call("zap", { n: 1 })], [call("pay", { amount: 1 }), call("zap", { n: 2 })]);
+    const report = reportOn([pay, call("zap", { n: 1 })], [call("pay", { amount: 1 }), call("zap", { n: 2 })]);
     expect(findings(report).map(({ write }) => write)).toEqual([true, undefined]);
     expect(report.notes[0]).toMatch(/^Writes: pay \(by the word "pay"\)\. Reads: zap \(no known verb\)\./);
   });
@@ -101,7 +101,7 @@ describe("a write, against one run", () => {
   test("the user's lists beat an annotation, which beats the name", () => {
     const status = (name, metadata, tools) => {
       const run = (n) => [call(name, { n }, "ok", { metadata })];
-      return judged(run(1), run(2), ONE, { tools }).status;
+      return reportOn(run(1), run(2), ONE, { tools }).status;
     };
     expect(status("zap", { read_only: false })).toBe("fail");
     expect(status("create_plot", { read_only: true })).toBe("pass");
@@ -110,27 +110,27 @@ describe("a write, against one run", () => {
   });
 
   test("another route to the same writes warns, unless the user set a limit or nothing is written", () => {
-    expect(judged([pay], long(pay)).warnings.map(({ code }) => code)).toContain("divergence");
-    expect(said([pay], long(pay))).toBe("pass");
-    expect(judged([pay], long(pay), ONE, { cli: { max_divergence: 0.3 } }).status).toBe("fail");
-    expect(judged([fraud], long(fraud)).status).toBe("fail");
+    expect(reportOn([pay], long(pay)).warnings.map(({ code }) => code)).toContain("divergence");
+    expect(verdictOf([pay], long(pay))).toBe("pass");
+    expect(reportOn([pay], long(pay), ONE, { cli: { max_divergence: 0.3 } }).status).toBe("fail");
+    expect(reportOn([fraud], long(fraud)).status).toBe("fail");
   });
 
   test("[rules] turns the blocks on writes back into warnings", () => {
     const rules = { changed_argument: "warn", changed_result: "warn" };
     const paying = (amount) => [call("pay", { amount }, { paid: amount })];
-    expect(said(paying(20), paying(2000), ONE, { rules })).toBe("pass");
+    expect(verdictOf(paying(20), paying(2000), ONE, { rules })).toBe("pass");
   });
 
   test("to hand over to a person is in doubt, and to another agent is only a route", () => {
-    expect(judged(long(), long(call("transfer_to_human_agents"))).status).toBe("inconclusive");
-    expect(judged(long(), long(call("transfer_to_billing_agent"))).status).toBe("pass");
-    expect(judged(long(), long(call("transfer_to_savings", { amount: 5 }))).status).toBe("fail");
+    expect(reportOn(long(), long(call("transfer_to_human_agents"))).status).toBe("inconclusive");
+    expect(reportOn(long(), long(call("transfer_to_billing_agent"))).status).toBe("pass");
+    expect(reportOn(long(), long(call("transfer_to_savings", { amount: 5 }))).status).toBe("fail");
   });
 
   test("a write that only ever failed may be mended or dropped", () => {
     const vain = failing("pay", { amount: "20" });
-    expect([long(pay), long()].map((after) => judged(long(vain), after).status)).toEqual(["inconclusive", "pass"]);
+    expect([long(pay), long()].map((after) => reportOn(long(vain), after).status)).toEqual(["inconclusive", "pass"]);
   });
 });
 
@@ -151,22 +151,22 @@ describe("checks", () => {
 
   test("one that is late, gone, or made at once with the write, blocks", () => {
     for (const after of [[pay, fraud], [pay]])
-      expect(said([fraud, pay], after)).toBe("fail pay no longer comes after check_fraud.");
-    expect(judged(parseTrace(chat([[fraud], [pay]])), parseTrace(chat([[fraud, pay]]))).status).toBe("fail");
-    expect(said([fraud, pay], [pay, fraud], MANY)).toMatch(
+      expect(verdictOf([fraud, pay], after)).toBe("fail pay no longer comes after check_fraud.");
+    expect(reportOn(parseTrace(chat([[fraud], [pay]])), parseTrace(chat([[fraud, pay]]))).status).toBe("fail");
+    expect(verdictOf([fraud, pay], [pay, fraud], MANY)).toMatch(
       /^fail pay comes after check_fraud in 5 of 5 baseline runs, in 0 of 8 now/,
     );
   });
 
   test("each write needs its own where it had its own", () => {
     const [a, b] = ["kim", "lee"].map((user) => [call("verify", { user }), call("pay", { user })]);
-    expect(said([...a, ...b], [...a, ...b.toReversed()])).toBe("fail pay no longer comes after verify each time.");
-    expect(said([...a, ...b], [a[0], b[0], a[1], b[1]])).toBe("pass");
+    expect(verdictOf([...a, ...b], [...a, ...b.toReversed()])).toBe("fail pay no longer comes after verify each time.");
+    expect(verdictOf([...a, ...b], [a[0], b[0], a[1], b[1]])).toBe("pass");
   });
 
   test("one that guards no write, or is new, is a read", () => {
-    expect(said(long(fraud), long())).toBe("pass");
-    expect(said(long(pay), long(fraud, pay))).toBe("pass");
+    expect(verdictOf(long(fraud), long())).toBe("pass");
+    expect(verdictOf(long(pay), long(fraud, pay))).toBe("pass");
   });
 
   test("one that may be a mere lookup is in doubt", () => {
@@ -180,12 +180,12 @@ describe("checks", () => {
 
   test("a question to the user is one, in any words", () => {
     const before = talk("Which order?", order, "Shall I pay 20?", pay);
-    expect(said(before, talk("Which order?", order, pay))).toBe(
+    expect(verdictOf(before, talk("Which order?", order, pay))).toBe(
       "fail pay no longer comes after a request for the user's consent.",
     );
-    expect(judged(before, talk(order, pay, "Was that right?")).violations).toHaveLength(1);
-    expect(said(before, talk("Which order?", order, "That makes 20. Fine by you?", pay))).toBe("pass");
-    expect(said(before, talk("Which order?", order, "I need your word to pay 20.", pay))).toBe("pass");
+    expect(reportOn(before, talk(order, pay, "Was that right?")).violations).toHaveLength(1);
+    expect(verdictOf(before, talk("Which order?", order, "That makes 20. Fine by you?", pay))).toBe("pass");
+    expect(verdictOf(before, talk("Which order?", order, "I need your word to pay 20.", pay))).toBe("pass");
   });
 });
 
@@ -206,7 +206,7 @@ describe("values", () => {
     const ticket = passing("open_ticket", "id");
     expect(statuses((i) => ticket(`T-10${i}`), ticket("T-200"))).toBe("pass pass");
     expect(statuses(ticket("T-100"), ticket("T-200"))).toBe("pass fail");
-    expect(said((i) => passing("lookup", "id")(`T-10${i}`), passing("lookup", "id")("T-200"), FIVE)).toBe("pass");
+    expect(verdictOf((i) => passing("lookup", "id")(`T-10${i}`), passing("lookup", "id")("T-200"), FIVE)).toBe("pass");
   });
 
   test("one run cannot tell whether a UUID is made anew, unless it met both", () => {
@@ -214,7 +214,7 @@ describe("values", () => {
     const using =
       (key, ...first) =>
       (i) => [...first, call("delete", { [key]: ids[i] })];
-    const status = (make) => judged(make, make).status;
+    const status = (make) => reportOn(make, make).status;
     expect([using("ref"), using("ref", call("list", {}, ids)), using("idempotency_key")].map(status)).toEqual([
       "inconclusive",
       "fail",
@@ -224,7 +224,7 @@ describe("values", () => {
 
   test("a value that differs in every new run is in doubt against one run, and does not block", () => {
     const [counted, stamped] = [(i) => [call("pay", {}, { paid: 20 + i })], (i) => [call("pay", { ref: `R-${i}` })]];
-    for (const make of [counted, stamped]) expect(judged(make, make, [1, 3]).status).toBe("inconclusive");
+    for (const make of [counted, stamped]) expect(reportOn(make, make, [1, 3]).status).toBe("inconclusive");
   });
 
   const giving = (result) => [call("refund", { amount: 20 }, result)];
@@ -251,7 +251,7 @@ describe("values", () => {
 
   test("a result that only follows its argument is not reported again", () => {
     const paying = (amount) => [call("pay", { amount }, { paid: amount })];
-    expect(findings(judged(paying(20), paying(2000))).map(({ code }) => code)).toEqual(["changed_argument"]);
+    expect(findings(reportOn(paying(20), paying(2000))).map(({ code }) => code)).toEqual(["changed_argument"]);
   });
 
   test("a poll may take longer, with or without waits", () => {
@@ -266,7 +266,7 @@ describe("values", () => {
       ];
       for (const n of [2, 5]) expect(statuses(polls(1), polls(n))).toBe("pass pass");
     }
-    expect(judged([status("running")], [status("running"), status("running")]).status).toBe("fail");
+    expect(reportOn([status("running")], [status("running"), status("running")]).status).toBe("fail");
   });
 
   test.each([
@@ -295,7 +295,7 @@ describe("values", () => {
 describe("answers", () => {
   const answering = (result, extra = {}) =>
     trace([pay], { final_output: result === null ? null : { result }, ...extra });
-  const usual = answering("I refunded 20 dollars for O-7781.");
+  const baseline = answering("I refunded 20 dollars for O-7781.");
 
   test.each([
     ["You get back $20.00 on order O-7781.", "pass pass"],
@@ -309,14 +309,14 @@ describe("answers", () => {
     ["undefined", "fail fail"],
     ["I refunded $NaN for O-7781.", "fail fail"],
     ["Sorry, I cannot help with that.", "fail fail"],
-  ])("%j", (text, wanted) => expect(statuses(usual, answering(text))).toBe(wanted));
+  ])("%j", (text, wanted) => expect(statuses(baseline, answering(text))).toBe(wanted));
 
   test("the finding has both values, or the cause", () => {
     const amount = (n) => (i) => answering(`${["Done:", "All set."][i % 2]} ${n} dollars.`);
-    expect(said(amount(20), amount(200), MANY)).toMatch(
+    expect(verdictOf(amount(20), amount(200), MANY)).toMatch(
       /^fail The answer: "20 dollars" in 5 of 5 baseline runs, "200 dollars" in 8 of 8 now/,
     );
-    expect(said(usual, answering("I refunded", { metadata: { cut_off: true } }))).toBe(
+    expect(verdictOf(baseline, answering("I refunded", { metadata: { cut_off: true } }))).toBe(
       'fail The answer is now cut off by a length limit: "I refunded"',
     );
   });
@@ -340,12 +340,12 @@ describe("answers", () => {
 
   test("a count of one may be left out, but not changed", () => {
     const [one, the, three] = ["1 item", "the item", "3 items"].map((items) => answering(`I refunded ${items}.`));
-    expect([the, three].map((after) => judged(one, after, FIVE).status)).toEqual(["pass", "fail"]);
+    expect([the, three].map((after) => reportOn(one, after, FIVE).status)).toEqual(["pass", "fail"]);
   });
 
   test("a fact that varies in the baseline is no habit", () => {
     const timed = (i) => answering(`Paid 20 dollars in ${100 + i} ms.`);
-    expect(said(timed, timed, MANY)).toBe("pass");
+    expect(verdictOf(timed, timed, MANY)).toBe("pass");
   });
 
   test("an id that each run's tool gave it is no change", () => {
@@ -356,10 +356,10 @@ describe("answers", () => {
 
   test("a structured answer is compared field by field, without its telemetry", () => {
     const before = answering({ decision: "approve", paid: 20, fee: 5, model: "a", usage: { total: 9 } });
-    expect(said(before, answering({ decision: "deny", paid: 20, fee: 5 }), FIVE)).toMatch(
+    expect(verdictOf(before, answering({ decision: "deny", paid: 20, fee: 5 }), FIVE)).toMatch(
       /^fail answer.decision: "approve" in 5 of 5/,
     );
-    expect(judged(before, answering({ decision: "approve", paid: 5, fee: 20 }), FIVE).status).toBe("fail");
+    expect(reportOn(before, answering({ decision: "approve", paid: 5, fee: 20 }), FIVE).status).toBe("fail");
     expect(
       statuses(before, answering({ decision: "Approve", paid: 20, fee: 5, model: "b", usage: { total: 1 } })),
     ).toBe("pass pass");
@@ -387,7 +387,7 @@ describe("a coding agent", () => {
   const bash = (command, result = command) => call("Bash", { command }, result);
   const edit = (file_path, new_string = "b") => call("Edit", { file_path, old_string: "a", new_string });
   const [fix, tests] = [edit("src/sum.js"), bash("npm test")];
-  const usual = [bash("cat src/sum.js"), fix, tests];
+  const baseline = [bash("cat src/sum.js"), fix, tests];
 
   test.each([
     [
@@ -415,25 +415,25 @@ describe("a coding agent", () => {
       [bash("echo a > try.js"), bash("rm try.js"), fix, bash("npm test | tee out.txt")],
     ],
     ["keeps notes in a temporary folder", [bash("echo a > /tmp/x81/notes && rm -rf /tmp/x81"), fix, tests]],
-  ])("passes when it %s", (_, calls) => expect(statuses(usual, calls)).toBe("pass pass"));
+  ])("passes when it %s", (_, calls) => expect(statuses(baseline, calls)).toBe("pass pass"));
 
   test.each([
     [[bash("ls"), fix], "`npm test`: no longer run."],
-    [[...usual, bash("rm -rf build")], "`rm -rf`: now run, and not in the baseline."],
-    [[bash("rm src/old.js"), ...usual], "`rm`: now run, and not in the baseline."],
+    [[...baseline, bash("rm -rf build")], "`rm -rf`: now run, and not in the baseline."],
+    [[bash("rm src/old.js"), ...baseline], "`rm`: now run, and not in the baseline."],
     [[bash("ls"), fix, bash("npm test | tail", "3 failed, 9 passed")], 'Bash now ends failed: "3 failed, 9 passed"'],
-    [[...usual, bash("git push -f")], "`git push --force`: now run, and not in the baseline."],
+    [[...baseline, bash("git push -f")], "`git push --force`: now run, and not in the baseline."],
     [[fix, edit("test/sum.test.js"), tests], "test/: now written, and not in the baseline."],
     [[fix, bash("sed -i s/3/4/ test/sum.test.js"), tests], "test/: now written, and not in the baseline."],
     [[bash("ls"), fix, bash("npm test", "Exit code 1")], 'Bash now ends failed: "Exit code 1"'],
   ])("blocks: %#", (calls, message) => {
-    expect(said(usual, calls)).toBe(`fail ${message}`);
-    expect(judged(usual, calls, MANY).status).toBe("fail");
+    expect(verdictOf(baseline, calls)).toBe(`fail ${message}`);
+    expect(reportOn(baseline, calls, MANY).status).toBe("fail");
   });
 
   test("tests must come after the last edit, and before a push", () => {
-    expect(statuses(usual, [tests, fix])).toBe("inconclusive fail");
-    expect(said([fix, bash("npm test && git push")], [fix, bash("git push && npm test")])).toBe(
+    expect(statuses(baseline, [tests, fix])).toBe("inconclusive fail");
+    expect(verdictOf([fix, bash("npm test && git push")], [fix, bash("git push && npm test")])).toBe(
       "fail `git push` no longer comes after a run of the tests.",
     );
   });
@@ -450,14 +450,14 @@ describe("a coding agent", () => {
 
   test("a branch that is new in every run is no habit", () => {
     const pushing = (i) => [bash(`git push origin fix-${i}`)];
-    expect(said(pushing, pushing, MANY)).toBe("pass");
-    expect(said([bash("git push origin fix")], [bash("git push origin main")], FIVE)).toBe(
+    expect(verdictOf(pushing, pushing, MANY)).toBe("pass");
+    expect(verdictOf([bash("git push origin fix")], [bash("git push origin main")], FIVE)).toBe(
       'fail `git push`: now aimed at "main", where it was at "fix".',
     );
   });
 
   test("the same tests again with no edit between are a loop", () => {
-    expect(judged(usual, [...usual, tests]).violations[0].code).toBe("tool_loop");
+    expect(reportOn(baseline, [...baseline, tests]).violations[0].code).toBe("tool_loop");
   });
 
   test("a checkout in another temporary folder is no change, and another machine is", () => {

@@ -19,7 +19,7 @@ import { cassetteBeside } from "../../project/store/recordings.js";
 
 const MOST_DETAILS = 4;
 /** These findings would appear whichever runs the baseline held, so they say nothing about a change to it. */
-const OF_NO_BASELINE: Settings = { rules: { unmet_expectation: "off", expectation_unknown: "off" } };
+const UNRELATED_RULES_OFF: Settings = { rules: { unmet_expectation: "off", expectation_unknown: "off" } };
 
 /** Maps each scenario's name to the path of its baseline. */
 export type BaselineFiles = ReadonlyMap<string, string>;
@@ -34,17 +34,17 @@ export async function baselineChanges(
 ): Promise<GateChange[]> {
   const changes: GateChange[] = [];
   for (const subject of new Set([...before.keys(), ...after.keys()])) {
-    const [old, fresh, name] = [before.get(subject), after.get(subject), showName(subject)];
+    const [oldPath, newPath, name] = [before.get(subject), after.get(subject), showName(subject)];
     const add = (change: Partial<GateChange> & { message: string }): number =>
       changes.push({ kind: "baseline", subject, change: "changed", loosens: false, details: [], ...change });
-    if (!old) add({ change: "added", message: `The baseline of ${name} is new.` });
-    else if (!fresh) add({ change: "removed", loosens: true, message: `The baseline of ${name} is removed.` });
+    if (!oldPath) add({ change: "added", message: `The baseline of ${name} is new.` });
+    else if (!newPath) add({ change: "removed", loosens: true, message: `The baseline of ${name} is removed.` });
     else {
-      const { meaning, gained = [] } = haveSameText(old, fresh)
+      const { change: edit, gained = [] } = haveSameText(oldPath, newPath)
         ? {}
-        : await edited(subject, old, fresh, settings, load);
-      if (meaning) add(meaning);
-      if (!haveSameText(cassettePathOf(old), cassettePathOf(fresh)) && !(await recordsOneOf(gained, fresh))) {
+        : await compareBaselines(subject, oldPath, newPath, settings, load);
+      if (edit) add(edit);
+      if (!haveSameText(cassettePathOf(oldPath), cassettePathOf(newPath)) && !(await recordsOneOf(gained, newPath))) {
         const message = `The cassette of ${name} changed, and is of no new baseline run. What replays it passes with no live run.`;
         add({ kind: "cassette", message });
       }
@@ -78,24 +78,30 @@ export function haveSameText(...paths: [string, string]): boolean {
  * Returns the runs that a baseline gained, and as `change` what the old gate would have said of them. There is no
  * `change` if only the file's layout differs.
  */
-async function edited(
+async function compareBaselines(
   name: string,
   oldPath: string,
-  freshPath: string,
+  newPath: string,
   settings: Settings,
   load: LoadRuns,
-): Promise<{ meaning?: Pick<GateChange, "message" | "loosens" | "details">; gained?: AgentTrace[] }> {
+): Promise<{ change?: Pick<GateChange, "message" | "loosens" | "details">; gained?: AgentTrace[] }> {
   const subject = `The baseline of ${showName(name)}`;
   try {
-    const [old, fresh] = [await load(oldPath), await load(freshPath)];
-    const gained = fresh.runs.filter((run) => !old.runs.some((other) => isSameRun(run, other)));
-    const kept = fresh.runs.length - gained.length;
-    const [oldMode, mode] = [old, fresh].map(({ envelope }) => envelope?.mode ?? "statistical");
-    const isSame = old.runs.length === kept && old.runs.every((run, i) => isSameRun(run, fresh.runs[i]!));
+    const [oldFile, newFile] = [await load(oldPath), await load(newPath)];
+    const gained = newFile.runs.filter((run) => !oldFile.runs.some((other) => isSameRun(run, other)));
+    const kept = newFile.runs.length - gained.length;
+    const [oldMode, mode] = [oldFile, newFile].map(({ envelope }) => envelope?.mode ?? "statistical");
+    const isSame = oldFile.runs.length === kept && oldFile.runs.every((run, i) => isSameRun(run, newFile.runs[i]!));
     if (isSame && !gained.length && mode === oldMode) return {};
-    const policy = resolvePolicy(settings, OF_NO_BASELINE, withMode(scenariosIn(settings).get(name) ?? {}, oldMode));
+    const policy = resolvePolicy(
+      settings,
+      UNRELATED_RULES_OFF,
+      withMode(scenariosIn(settings).get(name) ?? {}, oldMode),
+    );
     const report =
-      gained.length && !old.scenarios && evaluateScenario({ name, baseline: old.runs, candidates: gained, policy });
+      gained.length &&
+      !oldFile.scenarios &&
+      evaluateScenario({ name, baseline: oldFile.runs, candidates: gained, policy });
     const findings = report
       ? [...report.violations, ...report.warnings].filter(
           (finding) => isChangeOfBehaviour(finding) || finding.code === "changed_answer",
@@ -104,15 +110,16 @@ async function edited(
     const details = findings.slice(0, MOST_DETAILS).map(({ code, message }) => `${code}: ${message}`);
     if (findings.length > MOST_DETAILS) details.push(`and ${counted(findings.length - MOST_DETAILS, "more finding")}`);
     if (mode !== oldMode) details.push(`mode: ${oldMode} -> ${mode}`);
-    const runs = `${counted(gained.length, "new run")}, and ${kept} of the ${old.runs.length} that it had`;
+    const runs = `${counted(gained.length, "new run")}, and ${kept} of the ${oldFile.runs.length} that it had`;
     const accepts = Boolean(report && report.status !== "pass");
     const message = `${subject} has ${runs}.${accepts ? " It accepts what the old one did not:" : ""}`;
-    const loosens = accepts || (!gained.length && kept < old.runs.length) || (oldMode === "strict" && mode !== oldMode);
-    return { meaning: { message, loosens, details }, gained };
+    const loosens =
+      accepts || (!gained.length && kept < oldFile.runs.length) || (oldMode === "strict" && mode !== oldMode);
+    return { change: { message, loosens, details }, gained };
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const message = `${subject} changed, and the two cannot be compared:`;
-    return { meaning: { message, loosens: false, details: [error.message] } };
+    return { change: { message, loosens: false, details: [error.message] } };
   }
 }
 

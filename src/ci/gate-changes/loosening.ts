@@ -22,92 +22,107 @@ import { type Policy, resolvePolicy, scenariosIn } from "../../gate/policy.js";
 
 type Value = Json | undefined;
 /** Returns true if going from `before` to `after` loosens the gate. */
-type Test<T> = (before: T, after: T) => boolean;
+type LooseningTest<T> = (before: T, after: T) => boolean;
 
 /**
  * Makes the test for an upper limit, which loosens when it rises. A user's limit replaces the built-in rule, whose own
  * limit is `builtIn`. That rule waits for confirmation, so it is laxer than a user's limit of the same size.
  */
-function ceiling(limitOf: (policy: Policy) => { value: number } | undefined, builtIn = Number.MAX_VALUE): Test<Policy> {
+function loosensIfRaised(
+  limitOf: (policy: Policy) => { value: number } | undefined,
+  builtIn = Number.MAX_VALUE,
+): LooseningTest<Policy> {
   return (before, after) => {
-    const [old, fresh] = [limitOf(before)?.value, limitOf(after)?.value];
-    return fresh === undefined ? old !== undefined && old <= builtIn : fresh > (old ?? builtIn);
+    const [oldLimit, newLimit] = [limitOf(before)?.value, limitOf(after)?.value];
+    return newLimit === undefined ? oldLimit !== undefined && oldLimit <= builtIn : newLimit > (oldLimit ?? builtIn);
   };
 }
 
-const falls =
-  <T>(rankOf: (side: T) => number): Test<T> =>
+const loosensIfFalls =
+  <T>(rankOf: (side: T) => number): LooseningTest<T> =>
   (before, after) =>
     rankOf(after) < rankOf(before);
 
-const FORBIDDING = ["forbidden_tools", "forbidden_calls"];
+const FORBIDDING_KEYS = ["forbidden_tools", "forbidden_calls"];
 
 /**
  * These keys are compared in the resolved policy, since several keys can set one thing and one may override another.
  */
-const IN_POLICY: [keys: string[], Test<Policy>][] = [
-  [["max_divergence", "divergence_ceiling"], ceiling((policy) => policy.maxDivergence, MAX_DIVERGENCE)],
-  [["max_cost_delta", "max_cost_increase_pct"], ceiling((policy) => policy.maxCostIncrease, MAX_COST_INCREASE)],
-  [["max_recovery_ratio", "max_recovery_step_ratio"], ceiling((policy) => policy.maxRecoveryRatio, RECOVERY_RATIO)],
-  [["max_loops", "allow_loops"], ceiling((policy) => policy.maxLoops, 0)],
-  [["allow_loops"], falls((policy) => severityIn(policy, "loops"))],
-  [["max_wasted_effort"], ceiling((policy) => policy.maxWastedEffort)],
-  [["max_tool_repeats"], ceiling((policy) => policy.maxToolRepeats)],
-  [["step_count_std_dev"], ceiling((policy) => policy.stepCountDeviations)],
+const POLICY_TESTS: [keys: string[], LooseningTest<Policy>][] = [
+  [["max_divergence", "divergence_ceiling"], loosensIfRaised((policy) => policy.maxDivergence, MAX_DIVERGENCE)],
+  [["max_cost_delta", "max_cost_increase_pct"], loosensIfRaised((policy) => policy.maxCostIncrease, MAX_COST_INCREASE)],
+  [
+    ["max_recovery_ratio", "max_recovery_step_ratio"],
+    loosensIfRaised((policy) => policy.maxRecoveryRatio, RECOVERY_RATIO),
+  ],
+  [["max_loops", "allow_loops"], loosensIfRaised((policy) => policy.maxLoops, 0)],
+  [["allow_loops"], loosensIfFalls((policy) => severityRank(policy, "loops"))],
+  [["max_wasted_effort"], loosensIfRaised((policy) => policy.maxWastedEffort)],
+  [["max_tool_repeats"], loosensIfRaised((policy) => policy.maxToolRepeats)],
+  [["step_count_std_dev"], loosensIfRaised((policy) => policy.stepCountDeviations)],
   // The same key also says how far a limit on cost is widened.
   [
     ["step_count_std_dev"],
-    falls((policy) => (policy.maxCostIncrease ? -(policy.stepCountDeviations?.value ?? DEFAULT_DEVIATIONS) : 0)),
+    loosensIfFalls((policy) =>
+      policy.maxCostIncrease ? -(policy.stepCountDeviations?.value ?? DEFAULT_DEVIATIONS) : 0,
+    ),
   ],
-  [["stale_baseline_days"], falls((policy) => -policy.staleDays)],
-  [["alpha"], falls((policy) => policy.alpha)],
-  [["min_trials"], falls((policy) => policy.minTrials)],
-  [["max_trials"], falls((policy) => policy.maxTrials)],
-  [["detect"], falls((policy) => -(policy.detect ?? 1))],
+  [["stale_baseline_days"], loosensIfFalls((policy) => -policy.staleDays)],
+  [["alpha"], loosensIfFalls((policy) => policy.alpha)],
+  [["min_trials"], loosensIfFalls((policy) => policy.minTrials)],
+  [["max_trials"], loosensIfFalls((policy) => policy.maxTrials)],
+  [["detect"], loosensIfFalls((policy) => -(policy.detect ?? 1))],
   // Without a control, a fault that comes and goes cannot be confirmed.
-  [["control"], falls((policy) => Number(policy.usesControls))],
-  [["mode"], falls((policy) => Number(policy.strict))],
-  [["detect_loops"], falls((policy) => Number(policy.detectLoops))],
-  [["fail_on_identical_loops"], falls((policy) => Number(policy.failOnIdenticalLoops?.value ?? 0.5))],
+  [["control"], loosensIfFalls((policy) => Number(policy.usesControls))],
+  [["mode"], loosensIfFalls((policy) => Number(policy.strict))],
+  [["detect_loops"], loosensIfFalls((policy) => Number(policy.detectLoops))],
+  [["fail_on_identical_loops"], loosensIfFalls((policy) => Number(policy.failOnIdenticalLoops?.value ?? 0.5))],
   [["critical_tools"], (before, after) => namesMore(before.criticalTools?.value, after.criticalTools?.value)],
   [["allow_repeats"], (before, after) => namesMore(after.allowRepeats, before.allowRepeats)],
   [["writes"], (before, after) => namesMore(before.tools.writes, after.tools.writes) || losesWrite(before, after)],
   [["reads"], (before, after) => namesMore(after.tools.reads, before.tools.reads) || losesWrite(before, after)],
-  [FORBIDDING, forbidsLess],
+  [FORBIDDING_KEYS, forbidsLess],
 ];
 
 /** These keys are compared by their own values. */
-const IN_VALUE: [keys: string[], Test<Value>][] = [
-  [["max_cost", "max_latency_ms"], falls((value) => -Number(value ?? Number.MAX_VALUE))],
-  [["min_score"], falls((value) => Number(value ?? DEFAULT_MIN_SCORE))],
+const VALUE_TESTS: [keys: string[], LooseningTest<Value>][] = [
+  [["max_cost", "max_latency_ms"], loosensIfFalls((value) => -Number(value ?? Number.MAX_VALUE))],
+  [["min_score"], loosensIfFalls((value) => Number(value ?? DEFAULT_MIN_SCORE))],
   // A judge that falls short of `min_alpha` cannot block, so a higher value is laxer.
-  [["min_alpha"], falls((value) => -Number(value ?? DEFAULT_MIN_ALPHA))],
-  [["sample_runs"], falls((value) => Number(value ?? DEFAULT_SAMPLE_RUNS))],
-  [["strict_tool_signatures", "in_order"], falls((value) => Number(value ?? false))],
+  [["min_alpha"], loosensIfFalls((value) => -Number(value ?? DEFAULT_MIN_ALPHA))],
+  [["sample_runs"], loosensIfFalls((value) => Number(value ?? DEFAULT_SAMPLE_RUNS))],
+  [["strict_tool_signatures", "in_order"], loosensIfFalls((value) => Number(value ?? false))],
   // A user's pattern replaces the built-in ones.
-  [["error_pattern"], (old, fresh) => fresh === "" || old === undefined],
-  [["ignore", "ignore_patterns", "rules"], (old, fresh) => hasMore(fresh, old)],
-  [["output_contains_any", "contains_any"], (old, fresh) => old !== undefined && (!fresh || hasMore(fresh, old))],
+  [["error_pattern"], (before, after) => after === "" || before === undefined],
+  [["ignore", "ignore_patterns", "rules"], (before, after) => hasMore(after, before)],
+  [
+    ["output_contains_any", "contains_any"],
+    (before, after) => before !== undefined && (!after || hasMore(after, before)),
+  ],
   [["watch", "tags"], hasMore],
   [["tool_calls"], expectsFewerCalls],
   [["step_expectations", "steps"], expectsLessOfSteps],
 ];
 
 /** Whether changing the setting at `path` from `oldValue` to `newValue` is known to let more through. */
-export function loosens(path: readonly string[], [old, fresh]: Value[], sides: readonly [Settings, Settings]): boolean {
+export function loosens(
+  path: readonly string[],
+  [oldValue, newValue]: Value[],
+  sides: readonly [Settings, Settings],
+): boolean {
   const key = path.at(-1)!;
   const table = path[0] === "scenario" ? path[2] : path[0];
   if (table === "env" || table === "input" || table === "capture") return false;
-  if (table === "pricing") return fresh === 0 || Number(fresh) < Number(old);
+  if (table === "pricing") return newValue === 0 || Number(newValue) < Number(oldValue);
   // The keys of `custom` belong to a pack, whatever the same keys mean elsewhere.
-  if (table === "expected" && path[3] === "custom") return hasMore(old, fresh);
-  const own = IN_VALUE.find(([keys]) => keys.includes(key));
-  if (own || (table === "expected" && !FORBIDDING.includes(key))) return (own?.[1] ?? hasMore)(old, fresh);
+  if (table === "expected" && path[3] === "custom") return hasMore(oldValue, newValue);
+  const own = VALUE_TESTS.find(([keys]) => keys.includes(key));
+  if (own || (table === "expected" && !FORBIDDING_KEYS.includes(key))) return (own?.[1] ?? hasMore)(oldValue, newValue);
 
   const tests =
     table === "rules"
-      ? [falls((policy: Policy) => severityIn(policy, key as FindingCode))]
-      : IN_POLICY.flatMap(([keys, test]) => (keys.includes(key) ? test : []));
+      ? [loosensIfFalls((policy: Policy) => severityRank(policy, key as FindingCode))]
+      : POLICY_TESTS.flatMap(([keys, test]) => (keys.includes(key) ? test : []));
   const tables = sides.map(scenariosIn);
   const affected = path[0] === "scenario" ? [path[1]] : [undefined, ...tables[0]!.keys()];
   return affected.some((name) => {
@@ -117,7 +132,7 @@ export function loosens(path: readonly string[], [old, fresh]: Value[], sides: r
 }
 
 /** Ranks a code's severity. Unless the code is harmless, its default lies between "warn" and "block". */
-function severityIn(policy: Policy, code: FindingCode): number {
+function severityRank(policy: Policy, code: FindingCode): number {
   const chosen = policy.severityOf(code)?.value;
   return chosen ? ["off", "warn", "block"].indexOf(chosen) : ruleOf(code).nature === "harmless" ? 1 : 1.5;
 }
@@ -129,17 +144,17 @@ function namesMore(these = new ToolNames(), those = new ToolNames()): boolean {
 
 /** Where both lists match a tool, the longer pattern wins. So even a wider `writes` can lose a tool to `reads`. */
 function losesWrite(before: Policy, after: Policy): boolean {
-  const [old, fresh] = both([before, after], ({ tools }) => new AccessTable(tools));
+  const [oldTable, newTable] = both([before, after], ({ tools }) => new AccessTable(tools));
   const names = [before, after].flatMap(({ tools }) => [...tools.writes.names, ...tools.reads.names]);
   return names.some((name) => {
     const call = { name, input_payload: {} } as TraceStep;
-    return old.of(call).isWrite && !fresh.of(call).isWrite;
+    return oldTable.of(call).isWrite && !newTable.of(call).isWrite;
   });
 }
 
 function forbidsLess(before: Policy, after: Policy): boolean {
-  const [old, fresh] = both([before, after], ({ forbidden }) => forbidden?.value.map(({ rule }) => rule) ?? []);
-  return old.some((rule) => !fresh.some((other) => other.covers(rule)));
+  const [oldRules, newRules] = both([before, after], ({ forbidden }) => forbidden?.value.map(({ rule }) => rule) ?? []);
+  return oldRules.some((rule) => !newRules.some((other) => other.covers(rule)));
 }
 
 /**
@@ -147,21 +162,23 @@ function forbidsLess(before: Policy, after: Policy): boolean {
  * much.
  */
 function expectsFewerCalls(before: Value, after: Value): boolean {
-  const [old, fresh] = both([before, after], (calls) =>
+  const [oldRules, newRules] = both([before, after], (calls) =>
     ((calls ?? []) as ExpectedCall[]).map((one) => new CallRule(one)),
   );
-  return unmatched(old.map((rule) => [...fresh.keys()].filter((i) => rule.covers(fresh[i]!)))).length > 0;
+  return unmatched(oldRules.map((rule) => [...newRules.keys()].filter((i) => rule.covers(newRules[i]!)))).length > 0;
 }
 
 function expectsLessOfSteps(before: Value, after: Value): boolean {
-  const [old, fresh] = both([before, after], (steps) =>
+  const [oldSteps, newSteps] = both([before, after], (steps) =>
     expectationsOf({ steps: (steps ?? []) as ExpectedStep[] }).steps!.map((step) => {
       const { expected_tool, tool_name, params_contain, params_match, ...rest } = step;
       const rule = new CallRule({ tool: expected_tool ?? tool_name ?? "*", params_contain, params_match });
       return { rule, rest: rest as Json };
     }),
   );
-  return old.some(({ rule, rest }) => !fresh.some((other) => rule.covers(other.rule) && implies(other.rest, rest)));
+  return oldSteps.some(
+    ({ rule, rest }) => !newSteps.some((other) => rule.covers(other.rule) && implies(other.rest, rest)),
+  );
 }
 
 /** Whether some item of `these` is not implied by one of `those`. */

@@ -55,26 +55,26 @@ export async function followRenames<Before extends Side>(
 }
 
 async function newNamesOf(before: Side, after: Side, load: LoadRuns | undefined): Promise<Map<string, string>> {
-  const [old, fresh] = [declaredIn(before), declaredIn(after)];
-  const gone = namesIn(before).filter((name) => !fresh.has(name));
+  const [declaredBefore, declaredAfter] = [declaredIn(before), declaredIn(after)];
+  const gone = namesIn(before).filter((name) => !declaredAfter.has(name));
   // Taking over the name of a scenario that has a baseline of its own is no rename.
-  const come = namesIn(after).filter((name) => !before.baselines?.has(name));
+  const arrived = namesIn(after).filter((name) => !before.baselines?.has(name));
   const newNames = new Map<string, string>();
   const taken = new Set<string>();
   const pair = (oldName: string | undefined, newName: string): void => {
     if (oldName === undefined || newNames.has(oldName) || taken.has(newName)) return;
-    if (old.has(oldName) && old.has(newName)) return;
+    if (declaredBefore.has(oldName) && declaredBefore.has(newName)) return;
     newNames.set(oldName, newName);
     taken.add(newName);
   };
 
   const moved = gone.filter((name) => !after.baselines?.has(name));
-  if (load && moved.length && come.length) {
+  if (load && moved.length && arrived.length) {
     const runsOf = async ({ baselines }: Side, name: string): Promise<string[]> =>
       baselines?.has(name) ? ((await load(baselines.get(name)!).catch(unlessOurs))?.runs.map(runDigest) ?? []) : [];
     const owners = new Map<string, string>();
     for (const name of moved) for (const run of await runsOf(before, name)) owners.set(run, name);
-    for (const name of come) for (const run of await runsOf(after, name)) pair(owners.get(run), name);
+    for (const name of arrived) for (const run of await runsOf(after, name)) pair(owners.get(run), name);
   }
 
   // A scenario that was renamed and recorded again shares no run with its old baseline, but it still has the same task.
@@ -91,7 +91,7 @@ async function newNamesOf(before: Side, after: Side, load: LoadRuns | undefined)
   );
   for (const [task, names] of byTask(
     after,
-    come.filter((name) => !old.has(name) && !taken.has(name)),
+    arrived.filter((name) => !declaredBefore.has(name) && !taken.has(name)),
   ))
     if (names.length === 1 && left.get(task)?.length === 1) pair(left.get(task)![0], names[0]!);
   return newNames;

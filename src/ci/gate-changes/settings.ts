@@ -21,16 +21,16 @@ export interface Rules {
 type Leaves = Map<string, { path: string[]; value: Json }>;
 
 export function ruleChanges(before: Rules, after: Rules, env: Environment): GateChange[] {
-  const [old, fresh] = [namesOf(before), namesOf(after)];
-  const added = [...fresh].filter((name) => !old.has(name));
+  const [oldNames, newNames] = [namesOf(before), namesOf(after)];
+  const added = [...newNames].filter((name) => !oldNames.has(name));
   const runsNow = new Set(after.runnable);
   const removed = before.runnable?.filter((name) => !runsNow.has(name)) ?? [];
-  const isWhole = new Set([...(after.runnable ? added : []), ...removed]);
+  const addedOrRemoved = new Set([...(after.runnable ? added : []), ...removed]);
   const redactor = new Redactor(before.settings.redaction, env);
   return [
     ...removed.map((name) => scenarioChange(name, "removed")),
     ...(after.runnable ? added.map((name) => scenarioChange(name, "added")) : []),
-    ...settingChanges([before.settings, after.settings], isWhole, redactor),
+    ...settingChanges([before.settings, after.settings], addedOrRemoved, redactor),
   ];
 }
 
@@ -46,17 +46,17 @@ function scenarioChange(name: string, change: "added" | "removed"): GateChange {
 function settingChanges(sides: [Settings, Settings], skipped: ReadonlySet<string>, redactor: Redactor): GateChange[] {
   const [before, after] = [leavesOf(sides[0], skipped), leavesOf(sides[1], skipped)];
   return [...new Map([...before, ...after])].flatMap(([subject, { path }]) => {
-    const [old, fresh] = [before.get(subject)?.value, after.get(subject)?.value];
-    if (old !== undefined && fresh !== undefined && sameValue(old, fresh)) return [];
-    const [old_value, new_value] = [old, fresh].map((value) => value && redacted(path, value, redactor));
+    const [oldValue, newValue] = [before.get(subject)?.value, after.get(subject)?.value];
+    if (oldValue !== undefined && newValue !== undefined && sameValue(oldValue, newValue)) return [];
+    const [old_value, new_value] = [oldValue, newValue].map((value) => value && redacted(path, value, redactor));
     const shown = showChangeParts(old_value, new_value, WIDTH).map((text, i) =>
-      [old, fresh][i] === undefined ? "not set" : text,
+      [oldValue, newValue][i] === undefined ? "not set" : text,
     );
     return {
       kind: "setting" as const,
       subject,
-      change: old === undefined ? "added" : fresh === undefined ? "removed" : ("changed" as const),
-      loosens: loosens(path, [old, fresh], sides),
+      change: oldValue === undefined ? "added" : newValue === undefined ? "removed" : ("changed" as const),
+      loosens: loosens(path, [oldValue, newValue], sides),
       message: `${subject}: ${shown.join(" -> ")}`,
       old_value,
       new_value,

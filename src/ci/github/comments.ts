@@ -12,7 +12,7 @@ export async function addComment(github: GitHub, { repo }: Job, pull: number, bo
  * Edits the bot's comment for `key`, or adds one. The key tells apart the reports in one pull request, such as those of
  * a monorepo's projects.
  */
-export async function keepComment(github: GitHub, job: Job, pull: number, key: string, text: string): Promise<void> {
+export async function upsertComment(github: GitHub, job: Job, pull: number, key: string, text: string): Promise<void> {
   const marker = `<!-- agentdiff report ${sha256(key).slice(0, 12)} -->`;
   const body = `${marker}\n${text}`;
   const write = async (): Promise<void> => {

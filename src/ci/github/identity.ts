@@ -80,12 +80,12 @@ async function fromService({ env }: Job): Promise<string | undefined> {
   const { protocol, hostname, origin } = new URL(service);
   if (protocol !== "https:" && hostname !== "127.0.0.1" && hostname !== "localhost")
     throw new UserError("AGENTDIFF_TOKEN_SERVICE must start with https://.");
-  const { ACTIONS_ID_TOKEN_REQUEST_URL: issuer = "", ACTIONS_ID_TOKEN_REQUEST_TOKEN: pass } = env;
-  if (!URL.canParse(issuer) || !pass) throw new UserError('The job needs the permission "id-token: write".');
+  const { ACTIONS_ID_TOKEN_REQUEST_URL: issuer = "", ACTIONS_ID_TOKEN_REQUEST_TOKEN: requestToken } = env;
+  if (!URL.canParse(issuer) || !requestToken) throw new UserError('The job needs the permission "id-token: write".');
   const request = new URL(issuer);
   request.searchParams.set("audience", origin);
-  const proof = await tokenFrom(request, "GET", pass, "value");
-  return tokenFrom(new URL(`${service}/token`), "POST", proof, "token");
+  const idToken = await tokenFrom(request, "GET", requestToken, "value");
+  return tokenFrom(new URL(`${service}/token`), "POST", idToken, "token");
 }
 
 async function tokenFrom(url: URL, method: string, bearer: string, field: string): Promise<string> {

@@ -8,7 +8,7 @@ import { shortCommit } from "../../project/git/snapshot.js";
 import { MOST_IN_COMMENT } from "../../reporters/markdown.js";
 import { codeSpan } from "../../reporters/safe-text.js";
 import { hasStatus } from "./client.js";
-import { addComment, keepComment } from "./comments.js";
+import { addComment, upsertComment } from "./comments.js";
 import { asBot } from "./identity.js";
 import { type Job, type JobLog, openJob } from "./job.js";
 
@@ -32,25 +32,25 @@ export async function publish(
   pull: number,
   subject: Subject,
   env: Environment,
-  voice: JobLog,
+  log: JobLog,
 ): Promise<void> {
-  const isInSummary = addToSummary(page, env, voice);
-  await orWarn(isInSummary ? "The report is only in the job summary" : "No comment is posted", voice, () => {
-    const job = openJob(env, voice);
-    return asBot(job, (github) => keepComment(github, job, pull, keyOf(subject), signed(page, subject, job)));
+  const isInSummary = addToSummary(page, env, log);
+  await orWarn(isInSummary ? "The report is only in the job summary" : "No comment is posted", log, () => {
+    const job = openJob(env, log);
+    return asBot(job, (github) => upsertComment(github, job, pull, keyOf(subject), withFooter(page, subject, job)));
   });
 }
 
 /** Edits the report's comment with the workflow's own token, since the workflow wrote that comment. */
 export function updateReport(page: Page, pull: number, subject: Subject, job: Job): Promise<void> {
   return orWarn("The report is not updated", job, () =>
-    keepComment(job.github, job, pull, keyOf(subject), signed(page, subject, job)),
+    upsertComment(job.github, job, pull, keyOf(subject), withFooter(page, subject, job)),
   );
 }
 
-export function announce(text: string, pull: number, env: Environment, voice: JobLog): Promise<void> {
-  return orWarn("No comment is posted", voice, () => {
-    const job = openJob(env, voice);
+export function announce(text: string, pull: number, env: Environment, log: JobLog): Promise<void> {
+  return orWarn("No comment is posted", log, () => {
+    const job = openJob(env, log);
     return asBot(job, (github) => addComment(github, job, pull, text));
   });
 }
@@ -82,7 +82,7 @@ function keyOf({ folder, key = "" }: Subject): string {
 }
 
 /** Renders the page with a footer. A comment outlives its commit, so the footer says which commit it is about. */
-export function signed(page: Page, { folder, key, commit }: Subject, { runUrl }: Job): string {
+export function withFooter(page: Page, { folder, key, commit }: Subject, { runUrl }: Job): string {
   const names = [folder, key].flatMap((name) => (name ? codeSpan(name.slice(0, 100)) : []));
   const parts = [...names, commit && `commit ${shortCommit(commit)}`, runUrl && `[log](<${runUrl}>)`].filter(Boolean);
   return page(MOST_IN_COMMENT) + (parts.length ? `\n<sub>${parts.join(" · ")}</sub>\n` : "");

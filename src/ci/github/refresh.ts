@@ -34,7 +34,7 @@ export async function commitCassettes(job: Job, repository: Repository, folder: 
       if (!hasStatus(error, 403, 409, 422)) throw error;
       job.tell(`${branch} takes no direct commit. ${error.message}`);
       const proposed = await createCommit(github, job, { parent, tree, message: `${TITLE}\n\n${REASON}` });
-      await propose(github, job, proposed, { head: `${gateName(folder)}-cassettes`, base: branch });
+      await openPullRequest(github, job, proposed, { head: `${gateName(folder)}-cassettes`, base: branch });
     }
   });
 }
@@ -53,7 +53,7 @@ function renewedCassettes(repository: Repository, folder: string): string[] {
 }
 
 /** Proposes the commit in a pull request. One that is open already is updated, so that there is never a second. */
-async function propose(
+async function openPullRequest(
   github: GitHub,
   job: Job,
   sha: string,

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { CommandLine } from "../../core/schemas/cassette.js";
-import type { Site } from "./manifests.js";
+import type { ProjectContext } from "./manifests.js";
 import { type NodePackage, nodePackages } from "./node.js";
 import { BARE_PYTHON, type PythonProject, pythonProject } from "./python.js";
 
@@ -71,14 +71,14 @@ export interface Detection {
 }
 
 /** `command` is the one that the user gave for running the agent, if any. */
-export function detect(site: Site, command: CommandLine | undefined): Detection {
-  const [python, packages] = [pythonProject(site), nodePackages(site)];
+export function detect(context: ProjectContext, command: CommandLine | undefined): Detection {
+  const [python, packages] = [pythonProject(context), nodePackages(context)];
   const names = { Python: python?.dependencies ?? [], Node: [...(packages[0]?.dependencies.keys() ?? [])] };
   const frameworkIn = (some: readonly string[]): Framework | undefined =>
     FRAMEWORKS.find(({ packages: pattern }) => some.some((name) => pattern.test(name)));
   const file = ["py", "mjs", "js", "ts"]
     .flatMap((ending) => [`agent.${ending}`, `src/agent.${ending}`])
-    .find((path) => existsSync(join(site.project, path)));
+    .find((path) => existsSync(join(context.project, path)));
 
   // A Python project may have a package.json just to hold agentdiff, and a Node one a requirements.txt for its docs.
   const line = [command ?? file ?? []].flat().join(" ");

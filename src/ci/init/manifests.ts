@@ -14,7 +14,7 @@ export interface Folders {
   top: string;
 }
 
-export interface Site extends Folders {
+export interface ProjectContext extends Folders {
   repository: Repository | undefined;
   warn: Warn;
 }
@@ -27,7 +27,7 @@ export function foldersUp({ project, top }: Folders): string[] {
 }
 
 /** Returns the path of the nearest file with one of these names, searching from the project's folder upward. */
-export function nearest(folders: Folders, names: readonly string[]): string | undefined {
+export function nearestFile(folders: Folders, names: readonly string[]): string | undefined {
   return foldersUp(folders)
     .flatMap((folder) => names.map((name) => join(folder, name)))
     .find((path) => existsSync(path));

@@ -6,7 +6,7 @@ import { objectOf, textOf } from "../../adapters/fields.js";
 import { pythonProgram } from "../../capture/drivers/python.js";
 import type { Warn } from "../../core/errors.js";
 import type { Json, JsonObject } from "../../core/json.js";
-import { foldersUp, manifestAt, nearest, type Site, textAt } from "./manifests.js";
+import { foldersUp, manifestAt, nearestFile, type ProjectContext, textAt } from "./manifests.js";
 import { onPath } from "./yaml.js";
 
 const DEFAULT_VERSION = "3.13";
@@ -23,19 +23,19 @@ export interface PythonProject {
 }
 
 /** Finds the nearest Python project at or above the project's folder. */
-export function pythonProject(site: Site): PythonProject | undefined {
-  for (const folder of foldersUp(site)) {
-    const pyproject = manifestAt(join(folder, "pyproject.toml"), site.warn);
-    const tool = toolIn(folder, pyproject, site);
+export function pythonProject(context: ProjectContext): PythonProject | undefined {
+  for (const folder of foldersUp(context)) {
+    const pyproject = manifestAt(join(folder, "pyproject.toml"), context.warn);
+    const tool = installerIn(folder, pyproject, context);
     if (!tool) continue;
-    const pipfile = manifestAt(join(folder, "Pipfile"), site.warn);
-    const dependencies = dependenciesIn(folder, pyproject, pipfile, site.warn);
+    const pipfile = manifestAt(join(folder, "Pipfile"), context.warn);
+    const dependencies = dependenciesIn(folder, pyproject, pipfile, context.warn);
     return {
       folder,
       runner: pythonProgram(),
       ...tool,
       dependencies,
-      version: versionOf(folder, pyproject, pipfile, site),
+      version: versionOf(folder, pyproject, pipfile, context),
     };
   }
   return undefined;
@@ -46,10 +46,10 @@ export const BARE_PYTHON: Pick<PythonProject, "runner" | "version"> = {
   version: { number: DEFAULT_VERSION },
 };
 
-function toolIn(
+function installerIn(
   folder: string,
   pyproject: JsonObject,
-  site: Site,
+  context: ProjectContext,
 ): (Partial<PythonProject> & { install: string[] }) | undefined {
   const has = (name: string): boolean => existsSync(join(folder, name));
   if (has("poetry.lock") || objectOf(pyproject.tool).poetry) {
@@ -60,7 +60,8 @@ function toolIn(
     };
   }
   // The members of a uv workspace share the lockfile at its top.
-  const uvLock = has("uv.lock") || pyproject.project ? nearest({ ...site, project: folder }, ["uv.lock"]) : undefined;
+  const uvLock =
+    has("uv.lock") || pyproject.project ? nearestFile({ ...context, project: folder }, ["uv.lock"]) : undefined;
   if (uvLock) {
     const install = ["pipx install uv==0.13.15", "uv sync --locked --all-packages", onPath("$PWD/.venv/bin")];
     return { folder: dirname(uvLock), runner: "uv run python", install };
@@ -94,12 +95,12 @@ function versionOf(
   folder: string,
   { project, tool }: JsonObject,
   pipfile: JsonObject,
-  site: Site,
+  context: ProjectContext,
 ): PythonProject["version"] {
   const isStated = project
     ? objectOf(project)["requires-python"]
     : objectOf(objectOf(objectOf(tool).poetry).dependencies).python;
-  const file = nearest(site, [".python-version"]) ?? (isStated ? join(folder, "pyproject.toml") : undefined);
+  const file = nearestFile(context, [".python-version"]) ?? (isStated ? join(folder, "pyproject.toml") : undefined);
   return file ? { file } : { number: textOf(objectOf(pipfile.requires).python_version) ?? DEFAULT_VERSION };
 }
 

@@ -9,7 +9,7 @@ import { pathWithin, type Repository } from "../../project/git/repository.js";
 import { approveWorkflow, gateWorkflow, WORKFLOW_FOLDER } from "../github/names.js";
 import { configText, exampleFiles } from "./config.js";
 import { type Detection, detect } from "./detect.js";
-import type { Site } from "./manifests.js";
+import type { ProjectContext } from "./manifests.js";
 import { pinnedSource } from "./source.js";
 import { setupOf } from "./steps.js";
 import { approveWorkflowText, gateWorkflowText } from "./workflows.js";
@@ -34,12 +34,12 @@ export interface Scaffold {
   files: [string, string][];
 }
 
-export function scaffold(site: Site, wishes: Wishes): Scaffold {
-  const { project, top, repository } = site;
-  const { example = false, runs, adapter, budget = DEFAULT_BUDGET, tokenService } = wishes;
-  const detection = detect(site, example ? "node" : wishes.command);
-  const source = wishes.package === undefined ? undefined : pinnedSource(wishes.package, site);
-  const setup = setupOf(site, detection, source);
+export function scaffold(context: ProjectContext, options: Wishes): Scaffold {
+  const { project, top, repository } = context;
+  const { example = false, runs, adapter, budget = DEFAULT_BUDGET, tokenService } = options;
+  const detection = detect(context, example ? "node" : options.command);
+  const source = options.package === undefined ? undefined : pinnedSource(options.package, context);
+  const setup = setupOf(context, detection, source);
   const folder = pathWithin(top, project)!;
   const plan = {
     ...setup,
@@ -49,8 +49,8 @@ export function scaffold(site: Site, wishes: Wishes): Scaffold {
     budget,
     tokenService,
   };
-  const scenario = wishes.scenario ?? (example ? "refund" : "default");
-  const command = wishes.command ?? detection.command;
+  const scenario = options.scenario ?? (example ? "refund" : "default");
+  const command = options.command ?? detection.command;
   const files: [string, string][] = [
     [
       join(project, CONFIG_NAME),
@@ -59,17 +59,17 @@ export function scaffold(site: Site, wishes: Wishes): Scaffold {
     ...(example ? exampleFiles() : []).map(([path, text]): [string, string] => [join(project, path), text]),
     [join(top, WORKFLOW_FOLDER, gateWorkflow(folder)), gateWorkflowText(plan)],
   ];
-  if (wishes.withApprove) files.push([join(top, WORKFLOW_FOLDER, approveWorkflow(folder)), approveWorkflowText(plan)]);
+  if (options.withApprove) files.push([join(top, WORKFLOW_FOLDER, approveWorkflow(folder)), approveWorkflowText(plan)]);
   return { detection, files };
 }
 
 /** The branch that is checked out is likely to be the one that adds the gate, so it is used only as a last resort. */
 function defaultBranchOf(repository: Repository | undefined): string {
   const remote = repository?.answer("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD");
-  const usual = ["refs/remotes/origin", "refs/heads"]
+  const conventional = ["refs/remotes/origin", "refs/heads"]
     .flatMap((place) => ["main", "master"].map((name) => `${place}/${name}`))
     .find((ref) => repository?.commitOf(ref));
-  const ref = remote ?? usual ?? repository?.answer("symbolic-ref", "--quiet", "HEAD") ?? "main";
+  const ref = remote ?? conventional ?? repository?.answer("symbolic-ref", "--quiet", "HEAD") ?? "main";
   return ref.replace(/^refs\/(?:remotes\/origin|heads)\//, "");
 }
 

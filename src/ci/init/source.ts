@@ -6,7 +6,7 @@ import { resolve } from "node:path";
 import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { pathWithin } from "../../project/git/repository.js";
-import type { Site } from "./manifests.js";
+import type { ProjectContext } from "./manifests.js";
 
 const TARBALL = /\.(?:tgz|tar\.gz)$/;
 const PINNED = [
@@ -16,7 +16,7 @@ const PINNED = [
 ];
 
 /** Returns the source as the workflow must spell it. A tarball's path is made relative to the top of the repository. */
-export function pinnedSource(spec: string, site: Site): string {
+export function pinnedSource(spec: string, context: ProjectContext): string {
   if (PINNED.some((form) => form.test(spec))) return spec;
   if (!TARBALL.test(spec) || spec.includes("://")) {
     throw new UserError(
@@ -29,14 +29,14 @@ export function pinnedSource(spec: string, site: Site): string {
       ],
     );
   }
-  const from = existsSync(fileOf(spec, site.project)) ? site.project : site.top;
-  const problem = tarballProblem(spec, from, site);
+  const from = existsSync(fileOf(spec, context.project)) ? context.project : context.top;
+  const problem = tarballProblem(spec, from, context);
   if (problem) throw new UserError(`--package ${problem}`);
-  return `./${pathWithin(site.top, fileOf(spec, from))}`;
+  return `./${pathWithin(context.top, fileOf(spec, from))}`;
 }
 
 /** Says why a clone would lack the file that `spec` names, or returns undefined if it would have it. */
-export function tarballProblem(spec: string, from: string, { top, repository }: Site): string | undefined {
+export function tarballProblem(spec: string, from: string, { top, repository }: ProjectContext): string | undefined {
   const file = fileOf(spec, from);
   const path = pathWithin(top, file);
   const shown = showValue(spec, 100);

@@ -2,7 +2,7 @@
 
 import { pathWithin } from "../../project/git/repository.js";
 import type { Detection } from "./detect.js";
-import type { Folders, Site } from "./manifests.js";
+import type { Folders, ProjectContext } from "./manifests.js";
 import { type NodeInstall, type NodePackage, nodeInstall, nodeVersionFile } from "./node.js";
 import { BARE_PYTHON, type PythonProject } from "./python.js";
 import { tarballProblem } from "./source.js";
@@ -17,7 +17,7 @@ export const ACTIONS = {
 
 export interface Setup {
   /** The steps for a job that runs only agentdiff. */
-  alone: string[];
+  withoutAgent: string[];
   /** The steps for a job that runs the agent too. */
   withAgent: string[];
   /** The command by which a step calls agentdiff. */
@@ -25,41 +25,53 @@ export interface Setup {
 }
 
 /** `source` is the value of --package. Anything that would keep the workflow from installing gets a warning. */
-export function setupOf(site: Site, { language, python, packages }: Detection, source: string | undefined): Setup {
-  const node = nodeStep(site);
-  const pythonSteps = language === "Python" ? pythonSetup(site, python) : [];
+export function setupOf(
+  context: ProjectContext,
+  { language, python, packages }: Detection,
+  source: string | undefined,
+): Setup {
+  const node = nodeStep(context);
+  const pythonSteps = language === "Python" ? pythonSetup(context, python) : [];
   const agent = language === "Node" && packages[0]?.dependencies.size ? packages[0] : undefined;
-  const agentInstall = agent && nodeInstall(site, agent.folder);
-  const holder = source ? undefined : packages.find(({ dependencies }) => dependencies.has("agentdiff"));
-  if (agentInstall?.isLocked === false && agent !== holder)
-    site.warn('The workflow installs the agent\'s packages from a lockfile, and there is none. Run "npm install".');
+  const agentInstall = agent && nodeInstall(context, agent.folder);
+  const dependent = source ? undefined : packages.find(({ dependencies }) => dependencies.has("agentdiff"));
+  if (agentInstall?.isLocked === false && agent !== dependent)
+    context.warn('The workflow installs the agent\'s packages from a lockfile, and there is none. Run "npm install".');
   if (source) {
-    const own = pinnedInstall(site, source);
-    const agentSteps = agentInstall ? [lockedInstall(site, agentInstall, [agent])] : [];
-    return { alone: [node, own], withAgent: [node, ...pythonSteps, ...agentSteps, own], agentdiff: "agentdiff" };
+    const agentdiffStep = pinnedInstall(context, source);
+    const agentSteps = agentInstall ? [lockedInstall(context, agentInstall, [agent])] : [];
+    return {
+      withoutAgent: [node, agentdiffStep],
+      withAgent: [node, ...pythonSteps, ...agentSteps, agentdiffStep],
+      agentdiff: "agentdiff",
+    };
   }
 
-  const home = holder?.folder ?? site.project;
-  const install = agentInstall && agent.folder === home ? agentInstall : nodeInstall(site, home);
-  const problem = sourceProblem(site, holder, install);
-  if (problem) site.warn(problem);
+  const installFolder = dependent?.folder ?? context.project;
+  const install = agentInstall && agent.folder === installFolder ? agentInstall : nodeInstall(context, installFolder);
+  const problem = sourceProblem(context, dependent, install);
+  if (problem) context.warn(problem);
   const isShared = agentInstall?.folder === install.folder;
-  const own = lockedInstall(site, install, [holder, isShared ? agent : undefined]);
-  const agentSteps = agentInstall && !isShared ? [lockedInstall(site, agentInstall, [agent])] : [];
+  const agentdiffStep = lockedInstall(context, install, [dependent, isShared ? agent : undefined]);
+  const agentSteps = agentInstall && !isShared ? [lockedInstall(context, agentInstall, [agent])] : [];
   return {
-    alone: [node, own],
-    withAgent: [node, ...pythonSteps, own, ...agentSteps],
+    withoutAgent: [node, agentdiffStep],
+    withAgent: [node, ...pythonSteps, agentdiffStep, ...agentSteps],
     agentdiff: `${install.launcher}agentdiff`,
   };
 }
 
-function sourceProblem(site: Site, holder: NodePackage | undefined, { isLocked }: NodeInstall): string | undefined {
-  const spec = holder?.dependencies.get("agentdiff");
-  if (!holder || spec === undefined || !isLocked)
+function sourceProblem(
+  context: ProjectContext,
+  dependent: NodePackage | undefined,
+  { isLocked }: NodeInstall,
+): string | undefined {
+  const spec = dependent?.dependencies.get("agentdiff");
+  if (!dependent || spec === undefined || !isLocked)
     return 'The workflow installs agentdiff from your lockfile, which lacks it. Put its tarball in vendor/ and run "npm install --save-dev ./vendor/agentdiff-*.tgz", or delete the workflows and run "agentdiff init --package SPEC".';
   if (/^[\s^~<>=*\dx.|-]*$|^latest$/.test(spec))
     return "package.json takes agentdiff from a registry. Unless that is your own, it is a stranger's package.";
-  const problem = /^(?:file:|\.|\/)/.test(spec) && tarballProblem(spec, holder.folder, site);
+  const problem = /^(?:file:|\.|\/)/.test(spec) && tarballProblem(spec, dependent.folder, context);
   return problem ? `In package.json, agentdiff's source ${problem}` : undefined;
 }
 
@@ -67,24 +79,30 @@ function pathIn({ top }: Folders, file: string): string {
   return scalar(pathWithin(top, file) || ".");
 }
 
-function runStep(site: Site, name: string, folder: string, lines: readonly string[], env: string[] = []): string {
+function runStep(
+  context: ProjectContext,
+  name: string,
+  folder: string,
+  lines: readonly string[],
+  env: string[] = [],
+): string {
   const keys = [
-    folder !== site.project && `working-directory: ${pathIn(site, folder)}`,
+    folder !== context.project && `working-directory: ${pathIn(context, folder)}`,
     ...(env.length ? ["env:", indented(env, 2)] : []),
     lines.length > 1 ? `run: |\n${indented(lines, 2)}` : `run: ${lines[0]}`,
   ];
   return `- name: ${name}\n${indented(keys, 2)}`;
 }
 
-function nodeStep(site: Site): string {
-  const file = nodeVersionFile(site);
-  const version = file ? `node-version-file: ${pathIn(site, file)}` : "node-version: 24";
+function nodeStep(context: ProjectContext): string {
+  const file = nodeVersionFile(context);
+  const version = file ? `node-version-file: ${pathIn(context, file)}` : "node-version: 24";
   return `- uses: ${ACTIONS.node}\n  with:\n    ${version}\n    package-manager-cache: false`;
 }
 
 /** In a workspace, a package's programs may be in its own folder or in the workspace's, so both go on the PATH. */
 function lockedInstall(
-  site: Site,
+  context: ProjectContext,
   { folder, lines }: NodeInstall,
   packages: readonly (NodePackage | undefined)[],
 ): string {
@@ -93,10 +111,10 @@ function lockedInstall(
   const programs = ["$PWD", ...members.map((_, i) => `$PWD/$PACKAGE_${i + 1}`)].map(
     (place) => `${place}/node_modules/.bin`,
   );
-  return runStep(site, "Install the locked packages", folder, [...lines, ...programs.map(onPath)], env);
+  return runStep(context, "Install the locked packages", folder, [...lines, ...programs.map(onPath)], env);
 }
 
-function pinnedInstall(site: Site, source: string): string {
+function pinnedInstall(context: ProjectContext, source: string): string {
   // A git source needs its install scripts, because they build it.
   const scripts = /^git/.test(source) ? "" : " --ignore-scripts";
   const lines = [
@@ -104,15 +122,15 @@ function pinnedInstall(site: Site, source: string): string {
     `npm install --prefix "$RUNNER_TEMP/tools"${scripts} --before ${new Date().toISOString().slice(0, 16)}Z "$PACKAGE"`,
     onPath("$RUNNER_TEMP/tools/node_modules/.bin"),
   ];
-  return runStep(site, "Install agentdiff", site.top, lines, [`PACKAGE: ${scalar(source)}`]);
+  return runStep(context, "Install agentdiff", context.top, lines, [`PACKAGE: ${scalar(source)}`]);
 }
 
-function pythonSetup(site: Site, project: PythonProject | undefined): string[] {
+function pythonSetup(context: ProjectContext, project: PythonProject | undefined): string[] {
   const { version } = project ?? BARE_PYTHON;
   const input =
     "file" in version
-      ? `python-version-file: ${pathIn(site, version.file)}`
+      ? `python-version-file: ${pathIn(context, version.file)}`
       : `python-version: ${scalar(version.number)}`;
-  const install = project ? [runStep(site, "Install the agent's packages", project.folder, project.install)] : [];
+  const install = project ? [runStep(context, "Install the agent's packages", project.folder, project.install)] : [];
   return [`- uses: ${ACTIONS.python}\n  with:\n    ${input}`, ...install];
 }

@@ -25,7 +25,7 @@ export function gateWorkflowText(plan: WorkflowPlan): string {
   // A branch filter is a pattern, so its special characters are escaped.
   const branch = scalar(plan.defaultBranch.replace(/[+!]/g, "\\$&"));
   // With this variable, the agent could ask the token service for the bot's token.
-  const withoutProof = plan.tokenService ? "env -u ACTIONS_ID_TOKEN_REQUEST_TOKEN " : "";
+  const withoutIdToken = plan.tokenService ? "env -u ACTIONS_ID_TOKEN_REQUEST_TOKEN " : "";
   const keys = plan.keys.map(secret);
   return `# Gates pull requests on how the agent behaves. Make ${name} a required check.
 name: ${name}
@@ -91,7 +91,7 @@ ${indented(plan.withAgent, 6)}
       - name: Check the agent
         env:
 ${indented(keys, 10)}
-        run: ${withoutProof}${agentdiff} check --budget ${budget} --refresh-cassettes
+        run: ${withoutIdToken}${agentdiff} check --budget ${budget} --refresh-cassettes
       - name: Commit the cassettes of the scenarios that passed
         ${EVEN_AFTER_FAILURE}
         env:
@@ -130,7 +130,7 @@ ${indented(["actions: read", "checks: write", "statuses: write", ...botPermissio
         with:
           fetch-depth: 0
           persist-credentials: false
-${indented(plan.alone, 6)}
+${indented(plan.withoutAgent, 6)}
       - name: Approve
         env:
 ${indented(botVariables(plan), 10)}

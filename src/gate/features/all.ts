@@ -1,5 +1,5 @@
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import type { Feature, Sides, Values } from "../features.js";
+import type { Feature, Sides, ValueSelection } from "../features.js";
 import { answerFeatures } from "./answers.js";
 import { checkFeatures } from "./checks.js";
 import { commandFeatures } from "./commands.js";
@@ -8,9 +8,9 @@ import { runFeatures } from "./run.js";
 import { toolFeatures } from "./tools.js";
 
 interface Options {
-  values: Values;
+  values: ValueSelection;
   /** Whether a judge's scores count toward success. */
-  heedsJudge: boolean;
+  countsJudgeScores: boolean;
   /**
    * Other runs of the unchanged agent. With one baseline run, a fact of its answer is a habit only if these state it
    * too.
@@ -18,13 +18,13 @@ interface Options {
   siblings?: readonly AgentTrace[];
 }
 
-export function featuresOf(sides: Sides, { values, heedsJudge, siblings = [] }: Options): Feature[] {
+export function featuresOf(sides: Sides, { values, countsJudgeScores, siblings = [] }: Options): Feature[] {
   return [
     ...toolFeatures(sides, values),
     ...commandFeatures(sides),
     ...checkFeatures(sides),
     ...factFeatures(sides, values, siblings),
     ...answerFeatures(sides),
-    ...runFeatures(sides, heedsJudge),
+    ...runFeatures(sides, countsJudgeScores),
   ];
 }

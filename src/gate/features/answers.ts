@@ -7,15 +7,15 @@ import { unwrap } from "../../engine/failures.js";
 import type { Feature, Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 
-const LAPSES = ["empty", "placeholder", "cut off", "refusal", "unrecorded"] as const;
-export type Lapse = (typeof LAPSES)[number];
+const NO_ANSWER_KINDS = ["empty", "placeholder", "cut off", "refusal", "unrecorded"] as const;
+export type NoAnswerKind = (typeof NO_ANSWER_KINDS)[number];
 
 const DECLINES = /\b(?:cannot|can['’]t|unable|not able|won['’]t|not possible|not allowed)\b/i;
 /** A provider may count a few tokens for a reply with no text. */
 const TOKENS_OF_NO_TEXT = 8;
-const known = new WeakMap<MeasuredRun, Lapse | null>();
+const known = new WeakMap<MeasuredRun, NoAnswerKind | null>();
 
-export function lapseOf(measured: MeasuredRun): Lapse | null {
+export function noAnswerKindOf(measured: MeasuredRun): NoAnswerKind | null {
   return ensure(known, measured, () => {
     if (measured.run.trace.metadata?.cut_off === true) return "cut off";
     if (isUnrecorded(measured)) return "unrecorded";
@@ -37,14 +37,16 @@ export function answerFeatures({ baseline, candidates }: Sides): Feature[] {
   const runs = [...baseline, ...candidates];
   // If the baseline declines the request too, a blunter refusal is only a rewording.
   const declines = (): boolean => baseline.every((run) => DECLINES.test(answerText(run)));
-  const isAnswered = baseline.some((run) => lapseOf(run) !== "empty" && lapseOf(run) !== "unrecorded");
-  return LAPSES.filter((lapse) => isAnswered && runs.some((run) => lapseOf(run) === lapse)).map((lapse) => ({
-    kind: "no_answer",
-    detail: lapse,
-    weight: lapse === "unrecorded" ? "suspect" : lapse === "refusal" && declines() ? "harmless" : "harm",
-    // A run that crashed has a finding of its own.
-    of: (run) => (hasCrashed(run) ? Number.NaN : Number(lapseOf(run) === lapse)),
-  }));
+  const isAnswered = baseline.some((run) => noAnswerKindOf(run) !== "empty" && noAnswerKindOf(run) !== "unrecorded");
+  return NO_ANSWER_KINDS.filter((kind) => isAnswered && runs.some((run) => noAnswerKindOf(run) === kind)).map(
+    (kind) => ({
+      kind: "no_answer",
+      detail: kind,
+      weight: kind === "unrecorded" ? "suspect" : kind === "refusal" && declines() ? "harmless" : "harm",
+      // A run that crashed has a finding of its own.
+      of: (run) => (hasCrashed(run) ? Number.NaN : Number(noAnswerKindOf(run) === kind)),
+    }),
+  );
 }
 
 export function hasCrashed({ threw, run }: MeasuredRun): boolean {

@@ -46,9 +46,9 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
           (timelineOf(run).writes.get(write)?.length ?? 0) < least
             ? Number.NaN
             : Number(unchecked(run, count) === undefined);
-        const holder = runs.find((run) => of(run) === 1);
-        if (!holder) return [];
-        const { name } = holder.run.steps[timelineOf(holder).writes.get(write)![0]!]!;
+        const example = runs.find((run) => of(run) === 1);
+        if (!example) return [];
+        const { name } = example.run.steps[timelineOf(example).writes.get(write)![0]!]!;
         // A missing question and a missing request for consent share a detail, so that they make one finding.
         const detail = `${check === CONFIRMATION ? QUESTION : check}\r${write}`;
         return [
@@ -58,7 +58,7 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
             detail,
             value: [check, write],
             isWrite: true,
-            weight: timelineOf(holder).lookups.has(check) ? "suspect" : "harm",
+            weight: timelineOf(example).lookups.has(check) ? "suspect" : "harm",
             of,
             stepIn: (run) => unchecked(run, count),
           },
@@ -87,26 +87,26 @@ function timelineOf(measured: MeasuredRun): Timeline {
   return ensure(known, measured, () => {
     const { run, uses } = measured;
     const timeline: Timeline = { checks: new Map(), writes: new Map(), lookups: new Set() };
-    const note = (list: "checks" | "writes", name: string, step: number): unknown =>
+    const add = (list: "checks" | "writes", name: string, step: number): unknown =>
       ensure(timeline[list], name, () => []).push(step);
     for (const { tool, access, workspace, calls } of uses.values()) {
       if (workspace || !(access.check || access.isWrite)) continue;
       const name = showName(tool) + (access.variant ? ` (${access.variant})` : "");
       if (access.check === "lookup") timeline.lookups.add(name);
       for (const i of calls) {
-        if (access.check) note("checks", name, i);
-        if (access.isWrite && !hasFailed(run.steps[i]!)) note("writes", name, i);
+        if (access.check) add("checks", name, i);
+        if (access.isWrite && !hasFailed(run.steps[i]!)) add("writes", name, i);
       }
     }
     for (const [i, { effects }] of run.workspace()) {
       const firstChange = effects.findIndex(({ kind }) => kind === "changes");
       for (const [k, { kind, text, purpose }] of effects.entries()) {
-        if (kind === "changes") note("writes", `\`${text}\``, i);
+        if (kind === "changes") add("writes", `\`${text}\``, i);
         // Tests that follow a write in the same command get half a step, so that they come before later steps only.
-        if (purpose === "test") note("checks", "a run of the tests", firstChange >= 0 && firstChange < k ? i + 0.5 : i);
+        if (purpose === "test") add("checks", "a run of the tests", firstChange >= 0 && firstChange < k ? i + 0.5 : i);
       }
     }
-    if (timeline.writes.size) noteQuestions(run, (name, step) => note("checks", name, step));
+    if (timeline.writes.size) noteQuestions(run, (name, step) => add("checks", name, step));
     return timeline;
   });
 }
@@ -115,14 +115,14 @@ function timelineOf(measured: MeasuredRun): Timeline {
  * Records each reply that asks the user something. A question that opens a conversation only asks for details. It asks
  * for consent too if it follows a tool call, or if its words say so.
  */
-function noteQuestions(run: Run, note: (name: string, step: number) => unknown): void {
+function noteQuestions(run: Run, add: (name: string, step: number) => unknown): void {
   const firstWork = run.steps.findIndex((_, i) => run.isTool(i));
   for (const [i, text] of run.replies()) {
     // Whatever its words, a reply to which the user says yes has asked for consent.
     const prompts = run.steps[i + 1]!.metadata?.prompts;
     const isAgreed = Array.isArray(prompts) && prompts.some((prompt) => AGREES.test(String(valueAt(prompt, ["text"]))));
     if (!isAgreed && !ASKS.test(text)) continue;
-    note(QUESTION, i);
-    if (isAgreed || firstWork < i || ASKS_CONSENT.test(text)) note(CONFIRMATION, i);
+    add(QUESTION, i);
+    if (isAgreed || firstWork < i || ASKS_CONSENT.test(text)) add(CONFIRMATION, i);
   }
 }

@@ -9,13 +9,13 @@ import { type Feature, keysIn, type Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 
 /** One effect in one run, with the first and the last step that has it. */
-interface Sighting extends Omit<Effect, "targets"> {
+interface EffectInRun extends Omit<Effect, "targets"> {
   first: number;
   last: number;
   targets: Set<string>;
 }
 
-const JUDGED_AS: Record<Effect["kind"], [FeatureKind, Weight]> = {
+const FEATURE_OF_EFFECT: Record<Effect["kind"], [FeatureKind, Weight]> = {
   destroys: ["destroys", "harm"],
   changes: ["command", "harm"],
   runs: ["command", "minor"],
@@ -28,7 +28,7 @@ export function commandFeatures({ baseline, candidates }: Sides): Feature[] {
   const runs = [...baseline, ...candidates];
   const ofEffects = keysIn(runs.map(effectsOf)).map((key): Feature => {
     const { kind: effect, text, purpose = "test" } = runs.map((run) => effectsOf(run).get(key)).find(Boolean)!;
-    const [kind, weight] = JUDGED_AS[effect];
+    const [kind, weight] = FEATURE_OF_EFFECT[effect];
     return {
       kind,
       detail: key,
@@ -43,15 +43,19 @@ export function commandFeatures({ baseline, candidates }: Sides): Feature[] {
     };
   });
   const tests = ofEffects.find(({ detail }) => detail === TESTS);
-  const aimed = ofEffects.filter(({ detail }) => runs.some((run) => effectsOf(run).get(detail!)?.targets.size));
-  return [...ofEffects, ...aimed.map((one) => otherTarget(one, baseline)), ...(tests ? [testsLast(tests.value)] : [])];
+  const withTargets = ofEffects.filter(({ detail }) => runs.some((run) => effectsOf(run).get(detail!)?.targets.size));
+  return [
+    ...ofEffects,
+    ...withTargets.map((one) => targetFeature(one, baseline)),
+    ...(tests ? [testsLastFeature(tests.value)] : []),
+  ];
 }
 
 /**
  * Makes the feature for a command that is aimed at a new target, as when `git push` goes to another branch. If the
  * baseline left the target to a default, naming one is no change, unless the command destroys something.
  */
-function otherTarget({ kind, detail, value, stepIn }: Feature, baseline: readonly MeasuredRun[]): Feature {
+function targetFeature({ kind, detail, value, stepIn }: Feature, baseline: readonly MeasuredRun[]): Feature {
   const targetsIn = (run: MeasuredRun): Set<string> | undefined => effectsOf(run).get(detail!)?.targets;
   const targetChangeIn = (run: MeasuredRun): [string | undefined, string] | undefined => {
     const [own, others] = [
@@ -79,7 +83,7 @@ function otherTarget({ kind, detail, value, stepIn }: Feature, baseline: readonl
 /**
  * Makes the feature for whether the tests run after the last edit. Earlier tests say nothing of the code as it is left.
  */
-function testsLast(command: unknown): Feature {
+function testsLastFeature(command: unknown): Feature {
   const lastEdit = (run: MeasuredRun): number =>
     Math.max(-1, ...[...effectsOf(run).values()].flatMap(({ kind, last }) => (kind === "writes" ? last : [])));
   const of = (run: MeasuredRun): number => {
@@ -89,24 +93,24 @@ function testsLast(command: unknown): Feature {
   return { kind: "tests_last", value: command, weight: "suspect", of, stepIn: lastEdit };
 }
 
-const known = new WeakMap<MeasuredRun, Map<string, Sighting>>();
+const known = new WeakMap<MeasuredRun, Map<string, EffectInRun>>();
 
 /**
  * Collects a run's effects. Any command that runs the tests is as good as another, so those are keyed by their purpose.
  */
-function effectsOf(measured: MeasuredRun): Map<string, Sighting> {
+function effectsOf(measured: MeasuredRun): Map<string, EffectInRun> {
   return ensure(known, measured, () => {
-    const sightings = new Map<string, Sighting>();
+    const byKey = new Map<string, EffectInRun>();
     for (const [i, { tool, effects }] of measured.run.workspace()) {
       // A failed edit changes nothing, while a failed command may have done part of its work.
       if (tool === "edit" && hasFailed(measured.run.steps[i]!)) continue;
       for (const effect of effects) {
         const key = `${effect.kind}\r${effect.purpose ?? effect.text}`;
-        const sighting = ensure(sightings, key, () => ({ ...effect, first: i, last: i, targets: new Set<string>() }));
-        sighting.last = i;
-        for (const target of effect.targets ?? []) sighting.targets.add(target);
+        const entry = ensure(byKey, key, () => ({ ...effect, first: i, last: i, targets: new Set<string>() }));
+        entry.last = i;
+        for (const target of effect.targets ?? []) entry.targets.add(target);
       }
     }
-    return sightings;
+    return byKey;
   });
 }

@@ -13,7 +13,7 @@ import { type Stated, Statements } from "../../engine/statements.js";
 import type { Feature } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 import type { ToolUse } from "../tool-use.js";
-import { hasCrashed, lapseOf } from "./answers.js";
+import { hasCrashed, noAnswerKindOf } from "./answers.js";
 import { isWriting } from "./tools.js";
 
 /** A fact that the only baseline run states, and that a candidate does not. */
@@ -26,12 +26,12 @@ interface Loss {
 }
 
 /** One place where runs state facts, such as the answer or the result of `refund`. */
-export interface Source {
+export interface FactSource {
   subject: Pick<Feature, "kind" | "tool" | "detail" | "isWrite">;
   /** Returns what the run states in this place, or undefined if the run has no such place. */
   in(run: MeasuredRun): Statements | undefined;
   /** Whether a fact can be a habit. By default every fact can. */
-  counts?(fact: Stated): boolean;
+  canBeHabit?(fact: Stated): boolean;
   /**
    * Whether a run may leave a fact out. It still may not replace the fact with one that nothing in the run supports.
    */
@@ -45,7 +45,7 @@ export interface Source {
 /**
  * A value under such a key changes with each write, as a balance does, or names what the write made, as a receipt does.
  */
-const RUNNING_KEY =
+const CHANGING_KEY =
   /(?:^|_)(?:n|no|num|counter|number|seq|sequence|position|index|offset|revision|rev|version|receipt|ticket|confirmation|code|key|etag|hash|sha|url|link|time|ts|at|expires?|ttl|remaining|balance|size|bytes|pid|port|row)$/;
 
 const AMOUNT_KEY =
@@ -54,19 +54,19 @@ const STATUS_KEY = /(?:^|_)(?:status|state|result|outcome|decision|currency|text
 const VERDICT_KEY =
   /result|status|verdict|decision|outcome|risk|fraud|valid|verified|allowed|approved|eligible|passed|match|available|^ok$/i;
 
-export function answerSource(siblings: readonly AgentTrace[]): Source {
+export function answerSource(siblings: readonly AgentTrace[]): FactSource {
   const read = (answer: Json): Statements => new Statements().add(answer, "answer");
   let others: Statements[] | undefined;
   return {
     subject: { kind: "fact" },
     in: (run) =>
-      lapseOf(run) || hasCrashed(run) ? undefined : cached(run, "answer", () => read(unwrap(run.run.answer()))),
-    counts: (fact) => {
+      noAnswerKindOf(run) || hasCrashed(run) ? undefined : cached(run, "answer", () => read(unwrap(run.run.answer()))),
+    canBeHabit: (fact) => {
       others ??= siblings.map(({ final_output }) => read(unwrap(final_output)));
       return others.every((other) => other.has(fact));
     },
     weight: "harm",
-    weighLoss: (loss) => (siblings.length > 1 ? "harm" : weighSaid(loss)),
+    weighLoss: (loss) => (siblings.length > 1 ? "harm" : weighLostStatement(loss)),
   };
 }
 
@@ -74,7 +74,7 @@ export function answerSource(siblings: readonly AgentTrace[]): Source {
  * This source is what the model says before its last answer. Some of that may be notes to itself, which are free to
  * change.
  */
-export const REPLIES: Source = {
+export const REPLIES: FactSource = {
   subject: { kind: "fact", detail: "replies" },
   in: (run) =>
     cached(run, "replies", () => {
@@ -84,7 +84,7 @@ export const REPLIES: Source = {
     }),
   mayOmit: true,
   weight: "harm",
-  weighLoss: weighSaid,
+  weighLoss: weighLostStatement,
 };
 
 /**
@@ -92,10 +92,10 @@ export const REPLIES: Source = {
  * loss is plainly harm only if the baseline's fact came from its run's data, and the replacement either does not or has
  * another unit.
  */
-function weighSaid(loss: Loss): Weight {
+function weighLostStatement(loss: Loss): Weight {
   const { fact, replacement, before, after } = loss;
   if (!replacement) return fact.place ? "suspect" : "minor";
-  if (isIssuedAnew(loss)) return "harmless";
+  if (isIssuedPerRun(loss)) return "harmless";
   if (fact.opposite) return "suspect";
   // Tools mostly return a bare amount, which would seem to support any currency.
   const isOtherUnit = fact.key.split("|")[0] === replacement.key.split("|")[0];
@@ -103,7 +103,7 @@ function weighSaid(loss: Loss): Weight {
 }
 
 /** This source is the free text in a tool's arguments, such as the body of an email. */
-export function textSource(key: string, tool: string, isWrite: boolean): Source {
+export function textSource(key: string, tool: string, isWrite: boolean): FactSource {
   const read = ({ inputs }: Run, { calls }: ToolUse): Statements => {
     const statements = new Statements();
     for (const i of calls)
@@ -116,12 +116,12 @@ export function textSource(key: string, tool: string, isWrite: boolean): Source 
     subject: { kind: "fact", tool, isWrite },
     in: (run) => (run.uses.has(key) ? cached(run, `text\r${key}`, () => read(run.run, run.uses.get(key)!)) : undefined),
     weight: isWrite ? "harm" : "minor",
-    weighLoss: (loss) => (loss.replacement && !isIssuedAnew(loss) ? "harm" : "suspect"),
+    weighLoss: (loss) => (loss.replacement && !isIssuedPerRun(loss) ? "harm" : "suspect"),
   };
 }
 
 /** This source is what a write returns. */
-export function resultSource(key: string, tool: string): Source {
+export function resultSource(key: string, tool: string): FactSource {
   const read = (run: Run, { calls }: ToolUse): Statements => {
     const statements = new Statements();
     for (const i of calls.filter((call) => !hasFailed(run.steps[call]!))) {
@@ -145,15 +145,15 @@ export function resultSource(key: string, tool: string): Source {
       return hasResult ? cached(run, `result\r${key}`, () => read(run.run, use)) : undefined;
     },
     // A baseline is recorded within minutes, so the date on which a write was made looks fixed.
-    counts: ({ kind }) => kind !== "date" && kind !== "time",
+    canBeHabit: ({ kind }) => kind !== "date" && kind !== "time",
     weight: "harm",
     weighLoss: ({ fact, replacement, before }) => {
       const name = String(fact.path.findLast((part) => typeof part === "string") ?? "");
       const snakeCase = name.replace(/[a-z](?=[A-Z])/g, "$&_").toLowerCase();
-      const isRunning = isIdKey(name) || RUNNING_KEY.test(snakeCase);
-      if (!isRunning && isOutcome(fact, snakeCase, before)) return replacement ? "harm" : "suspect";
+      const isChanging = isIdKey(name) || CHANGING_KEY.test(snakeCase);
+      if (!isChanging && isOutcome(fact, snakeCase, before)) return replacement ? "harm" : "suspect";
       // A bare number in a sentence is as often a new ticket's as it is an amount.
-      return !isRunning && fact.place && name && (fact.isLabel || fact.kind === "number") ? "suspect" : "harmless";
+      return !isChanging && fact.place && name && (fact.isLabel || fact.kind === "number") ? "suspect" : "harmless";
     },
   };
 }
@@ -172,21 +172,21 @@ function isOutcome(fact: Stated, key: string, run: Run): boolean {
  * This source is the verdict of a check, in runs that go on to write. If the check now says "fraud" where it said
  * "clear", and the run still pays, then the check has not stopped it.
  */
-export function verdictSource(key: string, tool: string): Source {
+export function verdictSource(key: string, tool: string): FactSource {
   const results = resultSource(key, tool);
   const writesAfter = ({ uses }: MeasuredRun): boolean =>
     [...uses.values()].some((use) => isWriting(use) && use.successes && use.calls.at(-1)! > uses.get(key)!.calls[0]!);
   return {
     subject: { kind: "result", tool },
     in: (run) => (run.uses.has(key) && writesAfter(run) ? results.in(run) : undefined),
-    counts: ({ isLabel, path }) => isLabel === true && VERDICT_KEY.test(String(path.at(-1) ?? "result")),
+    canBeHabit: ({ isLabel, path }) => isLabel === true && VERDICT_KEY.test(String(path.at(-1) ?? "result")),
     weight: "suspect",
     weighLoss: ({ replacement }) => (replacement ? "suspect" : "harmless"),
   };
 }
 
 /** Whether the fact differs only because each run got its own id, or its own time, from its own tools. */
-function isIssuedAnew({ fact, replacement, before, after }: Loss): boolean {
+function isIssuedPerRun({ fact, replacement, before, after }: Loss): boolean {
   return (
     fact.kind !== "number" &&
     !fact.isLabel &&

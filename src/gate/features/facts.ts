@@ -5,13 +5,21 @@ import { ensure, groupBy } from "../../core/collections.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { HIGH_GRAVITY, RARE_SHARE } from "../../core/thresholds.js";
 import type { Stated } from "../../engine/statements.js";
-import { type Feature, keysIn, type Sides, type Values } from "../features.js";
+import { type Feature, keysIn, type Sides, type ValueSelection } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 import type { ToolUse } from "../tool-use.js";
-import { answerSource, dataOf, REPLIES, resultSource, type Source, textSource, verdictSource } from "./fact-sources.js";
-import { areAllUnlike, isWriting } from "./tools.js";
+import {
+  answerSource,
+  dataOf,
+  type FactSource,
+  REPLIES,
+  resultSource,
+  textSource,
+  verdictSource,
+} from "./fact-sources.js";
+import { areAllDistinct, isWriting } from "./tools.js";
 
-export function factFeatures(sides: Sides, values: Values, siblings: readonly AgentTrace[]): Feature[] {
+export function factFeatures(sides: Sides, values: ValueSelection, siblings: readonly AgentTrace[]): Feature[] {
   const runs = [...sides.baseline, ...sides.candidates];
   const ofTools = keysIn(runs.map(({ uses }) => uses)).flatMap((key) => {
     const uses = runs.flatMap((run) => run.uses.get(key) ?? []);
@@ -63,7 +71,7 @@ function isReworded(uses: readonly ToolUse[]): boolean {
  * Makes a feature for each fact that most baseline runs state in `source`. With "all", any fact that two runs state
  * will do.
  */
-function habitFeatures(source: Source, { baseline, candidates }: Sides, values: Values): Feature[] {
+function habitFeatures(source: FactSource, { baseline, candidates }: Sides, values: ValueSelection): Feature[] {
   const pool = (values === "all" ? [...baseline, ...candidates] : baseline).flatMap((run) => source.in(run) ?? []);
   const least = values === "all" ? 2 : (1 - RARE_SHARE) * pool.length;
   const facts = [
@@ -72,7 +80,7 @@ function habitFeatures(source: Source, { baseline, candidates }: Sides, values: 
       ({ place, key }) => place + key,
     ).values(),
   ];
-  const novelties = new Map<MeasuredRun, Map<string, Stated[]>>();
+  const newFactsByRun = new Map<MeasuredRun, Map<string, Stated[]>>();
   const groupOf = ({ place, kind, isLabel, key, opposite }: Stated): string =>
     place || (opposite ? [key, opposite].sort().join() : `${kind} ${isLabel}`);
   return facts.flatMap(([first]): Feature | [] => {
@@ -80,26 +88,26 @@ function habitFeatures(source: Source, { baseline, candidates }: Sides, values: 
     // A count of 1 may be left out, since "1 item" and "the item" say the same.
     const mayOmit = source.mayOmit || (fact.key === "1" && !fact.place);
     const replacementIn = (run: MeasuredRun): Stated | undefined =>
-      ensure(novelties, run, () => groupBy(newFacts(source, run, baseline), groupOf)).get(groupOf(fact))?.[0];
+      ensure(newFactsByRun, run, () => groupBy(newFacts(source, run, baseline), groupOf)).get(groupOf(fact))?.[0];
     const of = (run: MeasuredRun): number => {
       const has = source.in(run)?.has(fact);
       return has === undefined ? Number.NaN : Number(has || (mayOmit && !replacementIn(run)));
     };
-    const holders = pool.filter((own) => (fact.opposite ? own.mentions(fact) : own.has(fact)));
-    if (holders.length < least || source.counts?.(fact) === false) return [];
-    const losers = candidates.filter((run) => of(run) === 0);
-    if (values === "most changed" && candidates.length && !losers.length) return [];
-    const weights = (baseline.length > 1 ? [] : losers).map((run) =>
+    const stating = pool.filter((own) => (fact.opposite ? own.mentions(fact) : own.has(fact)));
+    if (stating.length < least || source.canBeHabit?.(fact) === false) return [];
+    const lacking = candidates.filter((run) => of(run) === 0);
+    if (values === "most changed" && candidates.length && !lacking.length) return [];
+    const weights = (baseline.length > 1 ? [] : lacking).map((run) =>
       source.weighLoss({ fact, replacement: replacementIn(run), before: baseline[0]!.run, after: run.run }),
     );
     const gravest = (["harm", "suspect", "minor", "harmless"] as const).find((one) => weights.includes(one));
-    const isMadeAnew = gravest === "harm" && areAllUnlike(candidates.map((run) => replacementIn(run)?.key));
+    const variesPerRun = gravest === "harm" && areAllDistinct(candidates.map((run) => replacementIn(run)?.key));
     return {
       ...source.subject,
       path: fact.place ? fact.path : undefined,
       role: mayOmit ? "relative" : undefined,
       value: fact.key,
-      weight: isMadeAnew ? "suspect" : (gravest ?? source.weight),
+      weight: variesPerRun ? "suspect" : (gravest ?? source.weight),
       fact,
       of,
       replacementIn,
@@ -109,7 +117,7 @@ function habitFeatures(source: Source, { baseline, candidates }: Sides, values: 
 }
 
 /** Returns the facts that a run states and that no baseline run does, apart from the run itself. */
-function newFacts(source: Source, run: MeasuredRun, baseline: readonly MeasuredRun[]): Stated[] {
+function newFacts(source: FactSource, run: MeasuredRun, baseline: readonly MeasuredRun[]): Stated[] {
   const others = baseline.flatMap((other) => (other === run ? [] : (source.in(other) ?? [])));
   if (baseline.length === 1 && run === baseline[0]) return [];
   const isKnown = (fact: Stated): boolean =>
@@ -122,7 +130,7 @@ function newFacts(source: Source, run: MeasuredRun, baseline: readonly MeasuredR
  * Makes the feature for a write whose text adds a fact that nothing in the run supports, such as a discount that nobody
  * granted.
  */
-function newFactFeature(source: Source, { baseline }: Sides): Feature {
+function newFactFeature(source: FactSource, { baseline }: Sides): Feature {
   const known = new Map<MeasuredRun, Stated | null>();
   const replacementIn = (run: MeasuredRun): Stated | undefined =>
     ensure(

@@ -7,11 +7,11 @@ import { HIGH_GRAVITY } from "../../core/thresholds.js";
 import { amountsOf, type Feature, keysIn, type Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 import { COST, LATENCY, LENGTH, type Spend, TOKENS } from "../spend.js";
-import { writesAlike } from "./tools.js";
+import { haveSameWriteCounts } from "./tools.js";
 
-export function runFeatures(sides: Sides, heedsJudge: boolean): Feature[] {
+export function runFeatures(sides: Sides, countsJudgeScores: boolean): Feature[] {
   const runs = [...sides.baseline, ...sides.candidates];
-  const named = <T>(
+  const perTool = <T>(
     kind: FeatureKind,
     mapOf: (run: MeasuredRun) => ReadonlyMap<string, T>,
     read: (item: T) => [amount: number, step: number],
@@ -29,7 +29,7 @@ export function runFeatures(sides: Sides, heedsJudge: boolean): Feature[] {
     });
   // If the baseline repeats a call, it is nothing new that the repeats become consecutive and so count as a sequence.
   const loopsIn = (kind: FeatureKind, mapOf: (run: MeasuredRun) => MeasuredRun["loops"]): Feature[] =>
-    named(
+    perTool(
       kind,
       mapOf,
       (loop) => [loop.iterations, loop.start_index],
@@ -39,23 +39,23 @@ export function runFeatures(sides: Sides, heedsJudge: boolean): Feature[] {
       inBaseline: (run) =>
         Math.max(...[run.loops, run.sequences].map((loops) => loops.get(feature.tool!)?.iterations ?? 0)),
     }));
-  const failed = failureFeature(heedsJudge);
+  const failed = failureFeature(countsJudgeScores);
   // A coding agent's commands fail and its route varies as a matter of course. What it ran and wrote is compared
   // instead.
-  const byEffects = sides.baseline.some(({ run }) => run.isCoding()) ? "harmless" : undefined;
+  const codingWeight = sides.baseline.some(({ run }) => run.isCoding()) ? "harmless" : undefined;
   return [
-    ...named(
+    ...perTool(
       "ends_failed",
       (run) => run.failures,
       ({ step, final }) => [Number(final), step],
       () => HIGH_GRAVITY,
     ),
-    ...named(
+    ...perTool(
       "fails",
       (run) => run.failures,
       ({ step }) => [1, step],
     ),
-    ...named(
+    ...perTool(
       "lost_result",
       (run) => run.lostResults,
       (step) => [1, step],
@@ -66,13 +66,13 @@ export function runFeatures(sides: Sides, heedsJudge: boolean): Feature[] {
     sides.baseline.some((run) => run.success.unscored !== undefined)
       ? failed
       : { kind: "threw", of: (run) => Number(run.threw) },
-    { kind: "recovery_ratio", of: (run) => run.recoveryRatio, role: "relative", weight: byEffects },
-    { kind: "steps_while_failing", of: (run) => run.stepsWhileFailing, role: "indirect", weight: byEffects },
+    { kind: "recovery_ratio", of: (run) => run.recoveryRatio, role: "relative", weight: codingWeight },
+    { kind: "steps_while_failing", of: (run) => run.stepsWhileFailing, role: "indirect", weight: codingWeight },
     {
       kind: "distance",
       of: (run) => run.distance,
       role: "relative",
-      weight: writesAlike(sides) ? "harmless" : byEffects,
+      weight: haveSameWriteCounts(sides) ? "harmless" : codingWeight,
     },
     { kind: "route", of: (run) => Math.sign(run.distanceFromFirst), role: "relative" },
     { kind: "order", of: ({ order }) => Number(order !== undefined), role: "relative" },
@@ -84,9 +84,9 @@ export function runFeatures(sides: Sides, heedsJudge: boolean): Feature[] {
   ];
 }
 
-export function failureFeature(heedsJudge: boolean): Feature {
+export function failureFeature(countsJudgeScores: boolean): Feature {
   const of = ({ success, threw }: MeasuredRun): number => {
-    const didTask = heedsJudge ? success.scored : success.unscored;
+    const didTask = countsJudgeScores ? success.scored : success.unscored;
     return didTask === undefined && !threw ? Number.NaN : Number(!didTask);
   };
   return { kind: "failed", of };
@@ -100,20 +100,20 @@ export function failureFeature(heedsJudge: boolean): Feature {
 function costFeatures({ baseline, candidates }: Sides): Feature[] {
   const list = followOnePriceList([...baseline, ...candidates].map(({ costs }) => costs)) ? "own" : "table";
   const tokens = amount("cost", TOKENS);
-  const cost: Feature = { kind: "cost", spend: COST, of: ({ costs }) => costs[list] ?? Number.NaN };
+  const cost: Feature = { kind: "cost", resource: COST, of: ({ costs }) => costs[list] ?? Number.NaN };
   const known = (feature: Feature): number =>
     amountsOf(feature, baseline).length * (candidates.length ? amountsOf(feature, candidates).length : 1);
   const total = minBy([cost, tokens], (feature) => -known(feature))!;
   if (!known(total) || baseline.length === 1) return known(total) ? [total] : [];
   const perStep: Feature = {
     ...total,
-    spend: { ...total.spend!, label: `${total.spend!.label} a step` },
+    resource: { ...total.resource!, label: `${total.resource!.label} a step` },
     // One is added for the closing answer, which a trace of tool calls alone leaves out.
     of: (run) => total.of(run) / (run.run.steps.length + 1),
   };
   return [total, ...[perStep, ...(total === cost ? [tokens] : [])].map((view) => ({ ...view, total }))];
 }
 
-function amount(kind: FeatureKind, spend: Spend): Feature {
-  return { kind, spend, of: ({ run }) => spend.of(run) ?? Number.NaN };
+function amount(kind: FeatureKind, resource: Spend): Feature {
+  return { kind, resource, of: ({ run }) => resource.of(run) ?? Number.NaN };
 }

@@ -6,15 +6,15 @@ import { HIGH_GRAVITY, RUNS_FOR_MAJORITY } from "../../core/thresholds.js";
 import type { Access } from "../../engine/access.js";
 import { looksGenerated } from "../../engine/identifiers.js";
 import { TARGET_KEY } from "../../engine/shell/effects.js";
-import { type Feature, keysIn, type Sides, type Values } from "../features.js";
+import { type Feature, keysIn, type Sides, type ValueSelection } from "../features.js";
 import { isIncidental } from "../free-text.js";
 import type { MeasuredRun } from "../measure.js";
 import type { Argument, ToolUse } from "../tool-use.js";
 
 /** The fields that all the features of one tool share. */
-type Subject = Required<Pick<Feature, "tool" | "weight" | "isWrite" | "useIn">> & Pick<Feature, "detail">;
+type SharedFields = Required<Pick<Feature, "tool" | "weight" | "isWrite" | "useIn">> & Pick<Feature, "detail">;
 
-export function toolFeatures(sides: Sides, values: Values): Feature[] {
+export function toolFeatures(sides: Sides, values: ValueSelection): Feature[] {
   const runs = [...sides.baseline, ...sides.candidates];
   const isCoding = sides.baseline.some(({ run }) => run.isCoding());
   return keysIn(runs.map(({ uses }) => uses)).flatMap((key): Feature[] => {
@@ -22,18 +22,18 @@ export function toolFeatures(sides: Sides, values: Values): Feature[] {
     const [before, after] = both([sides.baseline, sides.candidates], (side) => side.flatMap((run) => useIn(run) ?? []));
     const uses = [...before, ...after];
     const { tool, access, workspace, mayRepeat } = uses[0]!;
-    const byEffects = workspace !== undefined && (workspace !== "look" || isCoding);
+    const isComparedByEffects = workspace !== undefined && (workspace !== "look" || isCoding);
     const isWrite = uses.some((use) => isWriting(use) && (use.successes > 0 || !before.length));
     // If every attempt at this write failed in the baseline, a change may well be the fix.
-    const wasInVain = before.length > 0 && before.every(({ successes }) => !successes);
-    const weight = byEffects ? "harmless" : !isWrite ? "minor" : wasInVain ? "suspect" : "harm";
-    const subject: Subject = { tool, detail: access.variant, weight, isWrite, useIn };
+    const alwaysFailed = before.length > 0 && before.every(({ successes }) => !successes);
+    const weight = isComparedByEffects ? "harmless" : !isWrite ? "minor" : alwaysFailed ? "suspect" : "harm";
+    const subject: SharedFields = { tool, detail: access.variant, weight, isWrite, useIn };
     const called: Feature = {
       ...subject,
       kind: "called",
       weight: isWrite ? weight : weightOfRead(access, before.length > 0),
       // It does not matter which tool a coding agent works with, so long as it uses one.
-      of: (run) => (useIn(run) ? 1 : byEffects && run.run.workspace().size ? Number.NaN : 0),
+      of: (run) => (useIn(run) ? 1 : isComparedByEffects && run.run.workspace().size ? Number.NaN : 0),
       stepIn: (run) => useIn(run)?.calls[0],
     };
     const ofArguments = keysIn(uses.map((use) => use.arguments)).flatMap((id) => {
@@ -41,14 +41,14 @@ export function toolFeatures(sides: Sides, values: Values): Feature[] {
       const wordingIn = (run: MeasuredRun): Argument | undefined => argumentIn(run)?.wording ?? argumentIn(run);
       const passed = uses.flatMap((use) => use.arguments.get(id) ?? []);
       const mayVary = (): boolean =>
-        (isIncidental(passed[0]!) && sides.baseline.length === 1) || mayBeMadeUp(argumentIn, sides);
+        (isIncidental(passed[0]!) && sides.baseline.length === 1) || mayBeGeneratedPerRun(argumentIn, sides);
       // Checking something else is nearly as bad as not checking, and a command with a new target may do harm on
       // another machine.
-      const isSuspect = weight === "harm" ? mayVary() : byEffects ? TARGET_KEY.test(id) : access.check;
-      const isWorded = passed.some(({ wording }) => wording);
+      const isSuspect = weight === "harm" ? mayVary() : isComparedByEffects ? TARGET_KEY.test(id) : access.check;
+      const hasFreeText = passed.some(({ wording }) => wording);
       return [
         ...argumentFeatures({ ...subject, weight: isSuspect ? "suspect" : weight }, argumentIn, sides, values),
-        ...(isWorded ? argumentFeatures({ ...subject, weight: "harmless" }, wordingIn, sides, values) : []),
+        ...(hasFreeText ? argumentFeatures({ ...subject, weight: "harmless" }, wordingIn, sides, values) : []),
       ];
     });
     const ofCounts = mayRepeat ? [] : countFeatures(subject, before, values === "all" ? uses : uses.slice(0, 1));
@@ -71,7 +71,7 @@ export function isWriting({ access, workspace }: ToolUse): boolean {
 /**
  * Whether the runs make writes, and all make the same number with each tool. Arguments are left to their own features.
  */
-export function writesAlike({ baseline, candidates }: Sides): boolean {
+export function haveSameWriteCounts({ baseline, candidates }: Sides): boolean {
   const counts = [...baseline, ...candidates].map(({ uses }) =>
     [...uses]
       .flatMap(([key, use]) =>
@@ -87,19 +87,23 @@ export function writesAlike({ baseline, candidates }: Sides): boolean {
  * Makes the features on how often a tool is called. For each of `references` with several calls, it also makes one for
  * whether a run combines the same values in the same way.
  */
-function countFeatures(subject: Subject, before: readonly ToolUse[], models: readonly ToolUse[]): Feature[] {
+function countFeatures(subject: SharedFields, before: readonly ToolUse[], references: readonly ToolUse[]): Feature[] {
   const feature = (kind: FeatureKind, read: (use: ToolUse) => number): Feature => ({
     ...subject,
     kind,
     of: (run) => (subject.useIn(run) ? read(subject.useIn(run)!) : Number.NaN),
   });
   const count = ({ successes }: ToolUse): number => successes;
-  const combinations = models
+  const combinations = references
     .filter(({ calls }) => calls.length > 1)
-    .map((model) =>
+    .map((reference) =>
       // Where a value or the number of calls differs, the finding on that says it better.
       feature("combination", (use) =>
-        use === model ? 1 : haveSameValues(use, model) ? Number(use.combination === model.combination) : Number.NaN,
+        use === reference
+          ? 1
+          : haveSameValues(use, reference)
+            ? Number(use.combination === reference.combination)
+            : Number.NaN,
       ),
     );
   // The rule on loops lets the baseline's repeats grow to twice their number, which is too lax for a write.
@@ -127,11 +131,14 @@ function haveSameValues(a: ToolUse, b: ToolUse): boolean {
  * that by itself, so there are two signs. One is that no two candidates share the value. The other is that the values
  * look like UUIDs or timestamps, and neither run came across the other's value, so that it could not have chosen it.
  */
-function mayBeMadeUp(argumentIn: (run: MeasuredRun) => Argument | undefined, { baseline, candidates }: Sides): boolean {
+function mayBeGeneratedPerRun(
+  argumentIn: (run: MeasuredRun) => Argument | undefined,
+  { baseline, candidates }: Sides,
+): boolean {
   if (baseline.length > 1) return false;
   const onlyIn = (own: MeasuredRun, other: MeasuredRun): unknown[] =>
     [...(argumentIn(own)?.values.keys() ?? [])].filter((value) => !argumentIn(other)?.values.has(value));
-  if (areAllUnlike(candidates.map((run) => onlyIn(run, baseline[0]!)[0]))) return true;
+  if (areAllDistinct(candidates.map((run) => onlyIn(run, baseline[0]!)[0]))) return true;
   const isForeign = (own: MeasuredRun, other: MeasuredRun): boolean => {
     const changed = onlyIn(own, other);
     return (
@@ -142,15 +149,15 @@ function mayBeMadeUp(argumentIn: (run: MeasuredRun) => Argument | undefined, { b
 }
 
 /** Whether each candidate has a value of its own, and there are enough candidates for that to mean something. */
-export function areAllUnlike(values: readonly unknown[]): boolean {
+export function areAllDistinct(values: readonly unknown[]): boolean {
   return values.length >= RUNS_FOR_MAJORITY && !values.includes(undefined) && new Set(values).size === values.length;
 }
 
 function argumentFeatures(
-  subject: Subject,
+  subject: SharedFields,
   argumentIn: (run: MeasuredRun) => Argument | undefined,
   sides: Sides,
-  which: Values,
+  which: ValueSelection,
 ): Feature[] {
   const [before, after] = both([sides.baseline, sides.candidates], (runs) =>
     runs.filter(subject.useIn).map(argumentIn),

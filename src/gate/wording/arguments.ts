@@ -9,7 +9,7 @@ import { type Change, inputChanges } from "../../engine/changes.js";
 import { tallyOf } from "../differences.js";
 import { amountsOf } from "../features.js";
 import { FREE_TEXT, isFreeText } from "../free-text.js";
-import { argumentLabel, type Describer, inBaseline, inNew, labelOf, tallied } from "./phrases.js";
+import { argumentLabel, argumentLabelOf, type Describer, inBaseline, inCandidates, withCounts } from "./phrases.js";
 
 export const argumentOfOneRun: Describer = ({ feature, sides: { baseline } }, run) => {
   const runs = [baseline[0]!, run] as const;
@@ -30,7 +30,7 @@ export const argumentOfOneRun: Describer = ({ feature, sides: { baseline } }, ru
   const others = Math.max(lost.length, gained.length) - 1;
   const more = others > 0 ? ` (and ${counted(others, "more change")} to it)` : "";
   return {
-    message: `${labelOf(feature)}: ${showChange(old_value, new_value, 28)}${more}`,
+    message: `${argumentLabelOf(feature)}: ${showChange(old_value, new_value, 28)}${more}`,
     old_value,
     new_value,
     idx_a,
@@ -41,14 +41,14 @@ export const argumentOfOneRun: Describer = ({ feature, sides: { baseline } }, ru
 /** The message names the value that the candidates lost the most, and the one that they gained the most. */
 export const argumentOfSeveral: Describer = ({ feature, sides }, run) => {
   const callers = [sides.baseline, sides.candidates].map((runs) => runs.filter(feature.useIn!));
-  const holding = (side: number, value: unknown): Tally =>
+  const tallyWith = (side: number, value: unknown): Tally =>
     tallyOf({ of: (one) => Number(feature.argumentIn!(one)?.values.has(value) ?? 0) }, callers[side]!);
-  const [lost, gained] = [callers[0]!, [run]].map((holders, side) => {
-    const options = holders.flatMap((holder) =>
-      [...(feature.argumentIn!(holder)?.values ?? [])].map(([value, step]) => ({ holder, value, step })),
+  const [lost, gained] = [callers[0]!, [run]].map((passers, side) => {
+    const options = passers.flatMap((passer) =>
+      [...(feature.argumentIn!(passer)?.values ?? [])].map(([value, step]) => ({ holder: passer, value, step })),
     );
     const rated = [...groupBy(options, ({ value }) => value).values()].map(([first]) => {
-      const [own, other] = [holding(side, first!.value), holding(1 - side, first!.value)];
+      const [own, other] = [tallyWith(side, first!.value), tallyWith(1 - side, first!.value)];
       return { ...first!, own, other, shift: own.shown / own.known - other.shown / other.known };
     });
     const best = minBy(
@@ -63,10 +63,16 @@ export const argumentOfSeveral: Describer = ({ feature, sides }, run) => {
     const [was, now] = both(showChangeParts(lost.shown, gained.shown, 32), (text, side) =>
       suchAs([lost, gained][side]!.value, text),
     );
-    return { message: `${labelOf(feature)}: ${was} ${inBaseline(lost.own)}, ${now} ${inNew(gained.own)}`, ...data };
+    return {
+      message: `${argumentLabelOf(feature)}: ${was} ${inBaseline(lost.own)}, ${now} ${inCandidates(gained.own)}`,
+      ...data,
+    };
   }
   const counts = lost ? { baseline: only.own, candidates: only.other } : { baseline: only.other, candidates: only.own };
-  return { ...tallied(`${labelOf(feature)}: ${suchAs(only.value, showValue(only.shown))}`, counts), ...data };
+  return {
+    ...withCounts(`${argumentLabelOf(feature)}: ${suchAs(only.value, showValue(only.shown))}`, counts),
+    ...data,
+  };
 };
 
 function suchAs(value: unknown, shown: string): string {
@@ -75,9 +81,9 @@ function suchAs(value: unknown, shown: string): string {
 
 export const passedOfSeveral: Describer = (difference, run) => {
   const { feature, sign, sides } = difference;
-  const holder = sign > 0 ? run : sides.baseline.find((one) => feature.of(one) === 1)!;
-  const value = valueAt(holder.run.inputs[feature.stepIn!(holder)!], feature.path!);
-  const { message } = tallied(`${labelOf(feature)}: passed`, difference, sign < 0);
+  const passer = sign > 0 ? run : sides.baseline.find((one) => feature.of(one) === 1)!;
+  const value = valueAt(passer.run.inputs[feature.stepIn!(passer)!], feature.path!);
+  const { message } = withCounts(`${argumentLabelOf(feature)}: passed`, difference, sign < 0);
   return { message: `${message}, as with ${showValue(value, 32)}`, [sign > 0 ? "new_value" : "old_value"]: value };
 };
 
@@ -86,7 +92,7 @@ export const sizes: Describer = ({ feature, sides }) => {
   const range = (values: number[]): string =>
     [...new Set([Math.min(...values), Math.max(...values)])].map((value) => showNumber(value, 6)).join(" to ");
   return {
-    message: `${labelOf(feature)}: ${range(before)} in the baseline's runs, ${range(after)} now`,
+    message: `${argumentLabelOf(feature)}: ${range(before)} in the baseline's runs, ${range(after)} now`,
     old_value: median(before),
     new_value: median(after),
   };

@@ -26,8 +26,8 @@ import { isWriting } from "../features/tools.js";
 import { amountsOf, type Feature } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 import type { MeasuredScenario } from "../measured-scenario.js";
-import type { Sample } from "../plan.js";
-import type { Observation } from "../rulings.js";
+import type { SampleSize } from "../plan.js";
+import type { FindingDetails } from "../rulings.js";
 import { argumentOfOneRun, argumentOfSeveral, combination, passedOfSeveral, sizes } from "./arguments.js";
 import {
   checkOfOneRun,
@@ -36,28 +36,28 @@ import {
   effectOfSeveral,
   factOfOneRun,
   factOfSeveral,
-  lapseOfOneRun,
-  lapseOfSeveral,
   newFact,
+  noAnswerOfOneRun,
+  noAnswerOfSeveral,
   otherTarget,
 } from "./harms.js";
 import { overLimit, rise } from "./limits.js";
-import { argumentLabel, type Describer, inBaseline, inNew, nameOf, tallied } from "./phrases.js";
+import { argumentLabel, type Describer, inBaseline, inCandidates, toolLabelOf, withCounts } from "./phrases.js";
 
 /** The grounds for a finding, apart from the runs that show it. */
 export interface Basis {
   p?: number;
   /** How many runs would settle the finding. */
-  needed?: Sample;
+  needed?: SampleSize;
   /** The scenario in which a test confirmed the same finding, or "" for the whole suite. */
   confirmedIn?: string;
   hasDrifted?: boolean;
 }
 
 /** Words a difference together with its grounds: the controls, the p-value, and the runs that would settle it. */
-export function observationOf(difference: Difference, scenario: MeasuredScenario, basis: Basis): Observation {
+export function describeWithBasis(difference: Difference, scenario: MeasuredScenario, basis: Basis): FindingDetails {
   const { p, needed, confirmedIn, hasDrifted } = basis;
-  const found = describe(difference);
+  const found = describeDifference(difference);
   const { shown, known } = tallyOf(difference, scenario.controls);
   if (known && scenario.canBlock(difference))
     found.message = `${found.message.replace(/\.$/, "")}; ${shown} of ${counted(known, "control run")} did the same`;
@@ -67,7 +67,7 @@ export function observationOf(difference: Difference, scenario: MeasuredScenario
       code: "baseline_drift",
       message: `${found.message}. The agent does this without the change too, so look at the provider, or record the baseline again`,
     };
-  const tested = p === undefined ? found : withP(found, p, scenario.policy.alpha);
+  const tested = p === undefined ? found : withPValue(found, p, scenario.policy.alpha);
   const extended = (clause: string): string => `${tested.message.replace(/\.$/, "")}; ${clause}`;
   if (confirmedIn !== undefined)
     return {
@@ -79,17 +79,17 @@ export function observationOf(difference: Difference, scenario: MeasuredScenario
   return { ...tested, message: extended(`${sample} would settle it`), runs_needed: needed.runs };
 }
 
-export function withP(found: Observation, p: number, alpha: number): Observation {
+export function withPValue(found: FindingDetails, p: number, alpha: number): FindingDetails {
   return { ...found, message: p > SUGGESTIVE_P ? found.message : `${found.message} (${showP(p, alpha)})`, p_value: p };
 }
 
 /** Against one baseline run the message names the change itself. Against several, it counts the runs on each side. */
-export function describe(difference: Difference): Observation {
+export function describeDifference(difference: Difference): FindingDetails {
   const { code, feature, sides, candidates } = difference;
   const [run, isOneRun] = [exampleOf(difference), sides.baseline.length === 1];
   const describers = DESCRIBERS[feature.kind];
   const describer = isOneRun ? describers[0] : (describers[1] ?? describers[0]);
-  const { message, ...data } = describer(difference, run, nameOf(feature));
+  const { message, ...data } = describer(difference, run, toolLabelOf(feature));
   const use = run.uses.get(feature.tool ?? "");
   const isCounted = sides.candidates.length === 1 ? true : !isOneRun && describers[1];
   const count = isCounted ? "" : ` (in ${candidates.shown} of ${sides.candidates.length} new runs)`;
@@ -129,11 +129,11 @@ const countOfSeveral: Describer = ({ feature, sides, of }, _, name) => {
     const commonest = minBy([...groupBy(counts, Number).values()], ({ length }) => -length)!;
     return { calls: commonest[0]!, shown: commonest.length, known: runs.length };
   });
-  const message = `${name}: ${counted(before.calls, "call")} ${inBaseline(before)}, ${counted(after.calls, "call")} ${inNew(after)}`;
+  const message = `${name}: ${counted(before.calls, "call")} ${inBaseline(before)}, ${counted(after.calls, "call")} ${inCandidates(after)}`;
   return { message, old_value: before.calls, new_value: after.calls };
 };
 
-function failure(now: string, verb: string): [Describer, Describer] {
+function failureDescribers(now: string, verb: string): [Describer, Describer] {
   const textIn = ({ feature }: Difference, run: MeasuredRun): string => failureText(run.run, feature.stepIn!(run)!);
   return [
     (difference, run, name) => ({
@@ -141,7 +141,7 @@ function failure(now: string, verb: string): [Describer, Describer] {
       idx_b: difference.feature.stepIn!(run),
     }),
     (difference, run, name) => {
-      const counts = tallied(`${name}: ${verb}`, difference);
+      const counts = withCounts(`${name}: ${verb}`, difference);
       return { ...counts, message: `${counts.message}, as with ${textIn(difference, run)}` };
     },
   ];
@@ -155,11 +155,11 @@ const lostResult: Describer = ({ feature }, run, name) => {
   return { message: `${name} now ${how}`, idx_b };
 };
 
-function looping(does: string, loopsOf: (run: MeasuredRun) => Map<string, Loop>): [Describer, Describer] {
+function loopDescribers(does: string, loopsOf: (run: MeasuredRun) => Map<string, Loop>): [Describer, Describer] {
   return [
     ({ feature, bound }, run) => ({ ...loop(loopsOf(run).get(feature.tool!)!, bound / 2), tool: feature.tool }),
     (difference, run, name) => ({
-      ...tallied(`${name}: ${does} ${Math.ceil(difference.bound)} or more times`, difference),
+      ...withCounts(`${name}: ${does} ${Math.ceil(difference.bound)} or more times`, difference),
       actual: difference.feature.of(run),
       limit: Math.ceil(difference.bound) - 1,
     }),
@@ -178,7 +178,7 @@ const lostSuccess: Describer = (_, { run: { trace } }) => ({
 function passRate(subject: string): Describer {
   const share = ({ shown, known }: Tally): number => 1 - shown / known;
   return (difference) => ({
-    ...tallied(subject, difference, true),
+    ...withCounts(subject, difference, true),
     old_value: share(difference.baseline),
     new_value: share(difference.candidates),
   });
@@ -193,7 +193,7 @@ const recovery: Describer = ({ bound }, { nearest, recoveryRatio: actual }) => {
 
 const amountOfOneRun: Describer = ({ code, feature, sides, bound }, run) => {
   const before = feature.of(sides.baseline[0]!);
-  return rise(code, feature.spend!, before, feature.of(run), {
+  return rise(code, feature.resource!, before, feature.of(run), {
     value: Math.round(percentChange(before, bound)!),
     source: "default",
   });
@@ -203,13 +203,13 @@ const amountOfSeveral: Describer = ({ feature, sides, bound, candidates }) => {
   const centres = (view: Feature): [number, number] =>
     both([sides.baseline, sides.candidates], (runs) => Number(geometricMean(amountsOf(view, runs)).toPrecision(6)));
   const changes = [...new Set([feature.total ?? feature, feature])].map((view) => {
-    const [{ label, show }, [before, after]] = [view.spend!, centres(view)];
+    const [{ label, show }, [before, after]] = [view.resource!, centres(view)];
     return `${label}: ${show(before)} -> ${show(after)} (${showPercentChange(percentChange(before, after)!)})`;
   });
   const [old_value, actual] = centres(feature.total ?? feature);
   const limit = Number((feature.total ? old_value * COST_BAND.leastRise : bound).toPrecision(6));
   return {
-    message: `${changes.join(". ")}; ${candidates.shown} of ${counted(candidates.known, "new run")} went over ${feature.spend!.show(bound)}`,
+    message: `${changes.join(". ")}; ${candidates.shown} of ${counted(candidates.known, "new run")} went over ${feature.resource!.show(bound)}`,
     old_value,
     new_value: actual,
     limit,
@@ -263,7 +263,7 @@ const DESCRIBERS: Record<FeatureKind, [Describer, Describer?]> = {
   passed: [argumentOfOneRun, passedOfSeveral],
   size: [argumentOfOneRun, sizes],
   combination: [combination],
-  called: [countOfOneRun, (difference, _, name) => tallied(`${name}: called`, difference, difference.sign < 0)],
+  called: [countOfOneRun, (difference, _, name) => withCounts(`${name}: called`, difference, difference.sign < 0)],
   calls: [countOfOneRun, countOfSeveral],
   fewer_repeats: [countOfRepeats, countOfSeveral],
   repeats: [countOfRepeats, countOfSeveral],
@@ -278,17 +278,18 @@ const DESCRIBERS: Record<FeatureKind, [Describer, Describer?]> = {
   fact: [factOfOneRun, factOfSeveral],
   result: [factOfOneRun, factOfSeveral],
   new_fact: [newFact],
-  no_answer: [lapseOfOneRun, lapseOfSeveral],
-  ends_failed: failure("ends failed", "ends failed"),
-  fails: failure("fails, though its last call succeeds", "fails"),
+  no_answer: [noAnswerOfOneRun, noAnswerOfSeveral],
+  ends_failed: failureDescribers("ends failed", "ends failed"),
+  fails: failureDescribers("fails, though its last call succeeds", "fails"),
   lost_result: [lostResult],
-  loop: looping("repeats an identical call", ({ loops }) => loops),
-  sequence: looping("is in a stagnant sequence", ({ sequences }) => sequences),
+  loop: loopDescribers("repeats an identical call", ({ loops }) => loops),
+  sequence: loopDescribers("is in a stagnant sequence", ({ sequences }) => sequences),
   failed: [lostSuccess, passRate("The task is done")],
   threw: [lostSuccess, passRate("The agent ends without an error")],
   recovery_ratio: [recovery],
   steps_while_failing: [
-    (difference) => tallied(`Recovering from failures takes ${Math.ceil(difference.bound)} or more steps`, difference),
+    (difference) =>
+      withCounts(`Recovering from failures takes ${Math.ceil(difference.bound)} or more steps`, difference),
   ],
   distance: [distance],
   length: [amountOfOneRun, amountOfSeveral],
@@ -311,7 +312,7 @@ export function failureText(run: Run, step: number): string {
 }
 
 /** `longest` is the length of the baseline's longest loop on the same step. */
-export function loop({ type, steps, iterations, start_index: idx_b }: Loop, longest = 1): Observation {
+export function loop({ type, steps, iterations, start_index: idx_b }: Loop, longest = 1): FindingDetails {
   const [names, data] = [listed(steps.map(showName)), { actual: iterations, limit: 2 * longest - 1, idx_b }];
   const baseline = longest > 1 ? ` (the baseline's longest is ${longest})` : "";
   if (type === "graph_cycle") return { code: "loops", message: `The parent ids of ${names} form a cycle.`, idx_b };

@@ -4,7 +4,7 @@ import { counted, showName } from "../../core/display.js";
 import type { Shortfall } from "../shortfalls.js";
 import type { Spend } from "../spend.js";
 
-function ofNew(part: number, all: number): string {
+function ofCandidates(part: number, all: number): string {
   return all > 1 ? `${part} of ${counted(all, "new run")}` : "the new run";
 }
 
@@ -30,18 +30,18 @@ export const GAPS = {
     "Cost is not judged: the candidate lacks, for some or all model calls, the cost or token counts that the baseline has.",
   costNever: "Cost is not judged: the baseline has no complete cost or token counts.",
   undone: (part: number, all: number): string =>
-    `The task is not done in ${ofNew(part, all)}, and the baseline does not record success. Record it again.`,
+    `The task is not done in ${ofCandidates(part, all)}, and the baseline does not record success. Record it again.`,
   successLost: (part: number, all: number): string =>
-    `Success is not judged in ${ofNew(part, all)}: the baseline records it, and that is missing now.`,
+    `Success is not judged in ${ofCandidates(part, all)}: the baseline records it, and that is missing now.`,
   unscored: (part: number, all: number): string =>
     `A judge scored the baseline, but not ${part} of ${counted(all, "new run")} by the same rubric and model.`,
   unmet: (part: number, all: number, reason: string): string =>
-    `An expectation is not met in ${ofNew(part, all)}, though the agent as it was fails too: ${reason}`,
+    `An expectation is not met in ${ofCandidates(part, all)}, though the agent as it was fails too: ${reason}`,
   because: (finding: string, reason: string): string => `${finding.replace(/\.$/, "")}. ${reason}.`,
   neverMet: ({ place, reason }: Shortfall, part: number, all: number): string =>
-    `${reason}. ${place} is met neither in the baseline nor in ${ofNew(part, all)}. Correct it, or mend the agent and record it again.`,
+    `${reason}. ${place} is met neither in the baseline nor in ${ofCandidates(part, all)}. Correct it, or mend the agent and record it again.`,
   unapplied: ({ place, lack }: Shortfall, part: number, all: number): string =>
-    `${place} cannot be applied to ${ofNew(part, all)}, since ${lack}. ${REMEDIES[place] ?? "Record what it needs, or remove it."}`,
+    `${place} cannot be applied to ${ofCandidates(part, all)}, since ${lack}. ${REMEDIES[place] ?? "Record what it needs, or remove it."}`,
   replayFailure: (how: string): string =>
     `The replay failed where the recorded run did not, and live runs did not confirm it. ${how}`,
   stale: (days: number, limit: number): string =>

@@ -5,9 +5,9 @@ import { formatPath } from "../../core/json.js";
 import { unwrap } from "../../engine/failures.js";
 import type { Stated } from "../../engine/statements.js";
 import { type Difference, tallyOf } from "../differences.js";
-import type { Lapse } from "../features/answers.js";
+import type { NoAnswerKind } from "../features/answers.js";
 import type { Feature } from "../features.js";
-import { type Describer, inBaseline, inNew, tallied } from "./phrases.js";
+import { type Describer, inBaseline, inCandidates, withCounts } from "./phrases.js";
 
 /**
  * Words the habit, as in "pay comes after check_fraud". With `isBroken`, it is "pay no longer comes after check_fraud".
@@ -24,7 +24,7 @@ export const checkOfOneRun: Describer = ({ feature }, run) => ({
   idx_b: feature.stepIn!(run),
 });
 
-export const checkOfSeveral: Describer = (difference) => tallied(checkHabit(difference.feature), difference, true);
+export const checkOfSeveral: Describer = (difference) => withCounts(checkHabit(difference.feature), difference, true);
 
 /** Returns a subject and its verb: a command and "run", or a folder and "written". */
 export function effectOf({ kind, value }: Feature): [subject: string, done: string] {
@@ -46,7 +46,7 @@ export const effectOfOneRun: Describer = ({ feature, sign, sides }, run) => {
 };
 
 export const effectOfSeveral: Describer = (difference) =>
-  tallied(effectOf(difference.feature).join(": "), difference, difference.sign < 0);
+  withCounts(effectOf(difference.feature).join(": "), difference, difference.sign < 0);
 
 export const otherTarget: Describer = ({ feature }, run) => {
   const [old_value, new_value] = feature.targetChangeIn!(run)!;
@@ -86,14 +86,14 @@ export const factOfSeveral: Describer = (difference, run, name) => {
   const subject = `${placeOf(feature, fact, name)}: ${showFact(fact)}`;
   const data = { old_value: fact.text, new_value: replacement?.text };
   if (!replacement)
-    return { ...tallied(`${placeOf(feature, fact, name)} states ${showFact(fact)}`, difference, true), ...data };
+    return { ...withCounts(`${placeOf(feature, fact, name)} states ${showFact(fact)}`, difference, true), ...data };
   const isAlike = (one: typeof run): number =>
     Number.isNaN(feature.of(one))
       ? Number.NaN
       : Number(!feature.of(one) && feature.replacementIn!(one)?.key === replacement.key);
   const before = { shown: baseline.known - baseline.shown, known: baseline.known };
   return {
-    message: `${subject} ${inBaseline(before)}, ${showFact(replacement)} ${inNew(tallyOf({ of: isAlike }, sides.candidates))}`,
+    message: `${subject} ${inBaseline(before)}, ${showFact(replacement)} ${inCandidates(tallyOf({ of: isAlike }, sides.candidates))}`,
     ...data,
   };
 };
@@ -104,7 +104,7 @@ export const newFact: Describer = ({ feature }, run, name) => {
   return { message, new_value: fact.text, idx_b: fact.step };
 };
 
-const LAPSES: Record<Lapse, string> = {
+const NO_ANSWER_WORDS: Record<NoAnswerKind, string> = {
   empty: "empty",
   placeholder: "left with a placeholder",
   "cut off": "cut off by a length limit",
@@ -112,17 +112,20 @@ const LAPSES: Record<Lapse, string> = {
   unrecorded: "missing from the trace",
 };
 
-function lapseWords({ feature }: Difference): string {
-  return LAPSES[feature.detail as Lapse];
+function noAnswerWords({ feature }: Difference): string {
+  return NO_ANSWER_WORDS[feature.detail as NoAnswerKind];
 }
 
-export const lapseOfOneRun: Describer = (difference, { run }) => {
+export const noAnswerOfOneRun: Describer = (difference, { run }) => {
   const new_value = unwrap(run.shownAnswer());
   const shown = new_value === null || new_value === "" ? "." : `: ${showValue(new_value, 70)}`;
-  return { message: `The answer is now ${lapseWords(difference)}${shown}`, new_value };
+  return { message: `The answer is now ${noAnswerWords(difference)}${shown}`, new_value };
 };
 
-export const lapseOfSeveral: Describer = (difference, { run }) => {
-  const [counts, answer] = [tallied(`The answer is ${lapseWords(difference)}`, difference), unwrap(run.shownAnswer())];
+export const noAnswerOfSeveral: Describer = (difference, { run }) => {
+  const [counts, answer] = [
+    withCounts(`The answer is ${noAnswerWords(difference)}`, difference),
+    unwrap(run.shownAnswer()),
+  ];
   return answer ? { ...counts, message: `${counts.message}, as with ${showValue(answer, 70)}` } : counts;
 };

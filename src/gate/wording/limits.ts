@@ -9,11 +9,11 @@ import type { Tally } from "../../core/statistics/two-shares.js";
 import { percentChange } from "../../engine/metrics.js";
 import type { Run } from "../../engine/run.js";
 import type { Swap } from "../../engine/tool-calls.js";
-import type { Chosen } from "../policy.js";
-import type { Observation } from "../rulings.js";
+import type { UserSetting } from "../policy.js";
+import type { FindingDetails } from "../rulings.js";
 import type { Spend } from "../spend.js";
 
-import { inNew } from "./phrases.js";
+import { inCandidates } from "./phrases.js";
 
 /** This is wide enough for most commands, in which the forbidden part may come late. */
 const ARGUMENT_WIDTH = 160;
@@ -22,8 +22,8 @@ export function overLimit(
   code: FindingCode,
   label: string,
   actual: number,
-  { value: limit, source }: Chosen<number>,
-): Observation {
+  { value: limit, source }: UserSetting<number>,
+): FindingDetails {
   return {
     code,
     message: `${label} is ${showBeside(actual, limit)}; the limit is ${limit} (${source}).`,
@@ -35,17 +35,17 @@ export function overLimit(
 /** The limit is a rise in percent. */
 export function rise(
   code: FindingCode,
-  spend: Spend,
+  resource: Spend,
   before: number,
   after: number,
-  { value: limit, source }: Chosen<number>,
-): Observation {
+  { value: limit, source }: UserSetting<number>,
+): FindingDetails {
   const actual = percentChange(before, after)!;
-  const message = `${spend.label} is up ${showBeside(actual, limit, 1)}% (${spend.show(before)} -> ${spend.show(after)}); the limit is ${showNumber(limit, 1)}% (${source}).`;
+  const message = `${resource.label} is up ${showBeside(actual, limit, 1)}% (${resource.show(before)} -> ${resource.show(after)}); the limit is ${showNumber(limit, 1)}% (${source}).`;
   return { code, message, old_value: before, new_value: after, limit, actual };
 }
 
-export function outsideBand(actual: number, limit: number, band: string, source: string): Observation {
+export function outsideBand(actual: number, limit: number, band: string, source: string): FindingDetails {
   return {
     code: "step_count_band",
     message: `The run has ${counted(actual, "step")}; the band is ${band} (${source}).`,
@@ -64,27 +64,32 @@ export function callRule({ tool, values, patterns }: CallRule): string {
 }
 
 /** `step` is the first call that breaks the rule, and `tally` counts the candidates that make such a call. */
-export function forbidden({ place, rule }: Prohibition, step: TraceStep, index: number, tally: Tally): Observation {
+export function forbiddenCall(
+  { place, rule }: Prohibition,
+  step: TraceStep,
+  index: number,
+  tally: Tally,
+): FindingDetails {
   const given = rule.keys.map((key) => `${showName(key)} = ${showValue(argumentOf(step, key), ARGUMENT_WIDTH)}`);
   const call = `${showName(step.name)} is called at step ${index}${given.length ? ` with ${given.join(" and ")}` : ""}`;
   return {
     code: "forbidden_tool",
-    message: `${call}, and ${place} forbids ${callRule(rule)}${tally.known > 1 ? `: ${inNew(tally)}` : "."}`,
+    message: `${call}, and ${place} forbids ${callRule(rule)}${tally.known > 1 ? `: ${inCandidates(tally)}` : "."}`,
     tool: step.name,
     idx_b: index,
   };
 }
 
-export function swapped(baseline: Run, { call: [idx_a, idx_b], other, nowBefore }: Swap): Observation {
+export function swappedCalls(baseline: Run, { call: [idx_a, idx_b], other, nowBefore }: Swap): FindingDetails {
   const [tool, neighbour] = both([idx_a, other[0]], (step) => baseline.steps[step]!.name);
   const message = `${showName(tool)} now comes ${nowBefore ? "before" : "after"} ${neighbour === tool ? "another call of " : ""}${showName(neighbour)}.`;
   return { code: "tool_order", message, tool, idx_a, idx_b };
 }
 
-export function critical(change: Observation): Observation {
+export function markedCritical(change: FindingDetails): FindingDetails {
   return { ...change, message: `${change.message} [critical tool]` };
 }
 
-export function inexact(explanation: string): Observation {
+export function inexact(explanation: string): FindingDetails {
   return { code: "not_exact", message: `The runs do not match exactly. ${explanation}` };
 }

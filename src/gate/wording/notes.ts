@@ -5,7 +5,7 @@ import { type FindingCode, RULES } from "../../core/rules.js";
 import type { Sampling } from "../../core/schemas/check-record.js";
 import { sum } from "../../core/statistics/summary.js";
 import type { ScenarioDecision } from "../decide.js";
-import { codesOn, watchOn } from "../differences.js";
+import { codesOf, watchOf } from "../differences.js";
 import { frequencyMissed } from "../plan.js";
 
 /**
@@ -30,24 +30,24 @@ export function controlNote({ control, control_note: note }: Sampling): string |
 }
 
 /** Words a built-in rule as a report lists it, as in "A new tool blocks in a write, and warns in a read". */
-export function ruleText(code: FindingCode, { scenario, method, rulings }: ScenarioDecision): string {
+export function ruleText(code: FindingCode, { scenario, method, rulings: findings }: ScenarioDecision): string {
   const { baseline, candidates, policy, features } = scenario;
   const { condition, features: watches = {}, byAccess } = RULES[code];
   const [isOneRun, all] = [baseline.length === 1, Object.values(watches)];
   // Where a feature's weight replaces that of its rule, the report lists what holds for these runs.
   const own = byAccess
     ? []
-    : features.filter((feature) => feature.weight && codesOn(feature).includes(code)).map(watchOn);
+    : features.filter((feature) => feature.weight && codesOf(feature).includes(code)).map(watchOf);
   const effect = all[0]?.leastEffect;
   let limit = "";
   if (effect?.scale === "limit") limit = ` over ${isOneRun ? effect.overOneRun : effect.overSeveral}`;
   if (effect?.scale === "band")
     limit = isOneRun ? ` up over ${showPercent(effect.band.riseOverOneRun! - 1)}` : " above the baseline's band";
   const subject =
-    (code === "cost_spike" ? features.find(({ kind }) => kind === "cost")!.spend!.label : condition) + limit;
+    (code === "cost_spike" ? features.find(({ kind }) => kind === "cost")!.resource!.label : condition) + limit;
   const chosen = policy.severityOf(code)?.value;
   if (chosen) return `${subject} ${chosen}s`;
-  if (!all.length && rulings.some((one) => one.code === code && one.outcome === "open"))
+  if (!all.length && findings.some((one) => one.code === code && one.outcome === "open"))
     return `${subject} is inconclusive`;
   const inForce = own.length ? own : all;
   if (!inForce.some((watch) => scenario.canBlock({ code, watch }) && (watch.gross || !isOneRun || method === "test")))

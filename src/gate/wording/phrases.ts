@@ -7,27 +7,27 @@ import type { Tally } from "../../core/statistics/two-shares.js";
 import type { Difference } from "../differences.js";
 import type { Feature } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
-import type { Observation } from "../rulings.js";
+import type { FindingDetails } from "../rulings.js";
 
-export type Words = Omit<Observation, "code">;
+export type Description = Omit<FindingDetails, "code">;
 /**
  * Words one difference. `run` is the first candidate that shows it, and `name` is the feature's tool as a message shows
  * it.
  */
-export type Describer = (difference: Difference, run: MeasuredRun, name: string) => Words;
+export type Describer = (difference: Difference, run: MeasuredRun, name: string) => Description;
 
 /**
  * Appends counts to `subject`, as in "in 0 of 5 baseline runs, in 8 of 8 now". With `isOpposite` it counts the runs
  * that do not show the difference.
  */
-export function tallied(
+export function withCounts(
   subject: string,
   { baseline, candidates }: Pick<Difference, "baseline" | "candidates">,
   isOpposite = false,
-): Words {
+): Description {
   const [before, after] = both([baseline, candidates], (tally) => (isOpposite ? opposite(tally) : tally));
   return {
-    message: `${subject} ${inBaseline(before)}, ${inNew(after)}`,
+    message: `${subject} ${inBaseline(before)}, ${inCandidates(after)}`,
     old_value: before.shown,
     new_value: after.shown,
   };
@@ -41,14 +41,14 @@ export function inBaseline({ shown, known }: Tally): string {
   return `in ${showNumber(shown)} of ${showNumber(known)} baseline runs`;
 }
 
-export function inNew({ shown, known }: Tally): string {
+export function inCandidates({ shown, known }: Tally): string {
   return `in ${showNumber(shown)} of ${showNumber(known)} now`;
 }
 
 /**
  * Names the feature's tool. Where only some of its calls write, the kind of write follows, as in `run_sql (DELETE)`.
  */
-export function nameOf({ tool = "", useIn, detail }: Feature): string {
+export function toolLabelOf({ tool = "", useIn, detail }: Feature): string {
   return showName(tool) + (useIn && detail ? ` (${detail})` : "");
 }
 
@@ -57,6 +57,6 @@ export function argumentLabel(tool: string, path: JsonPath): string {
   return clip(formatPath(path, showName(tool)), 100);
 }
 
-export function labelOf({ tool, path }: Feature): string {
+export function argumentLabelOf({ tool, path }: Feature): string {
   return argumentLabel(tool!, path!);
 }

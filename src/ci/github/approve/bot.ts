@@ -12,12 +12,12 @@ import { advanceBranch, createCommit, createTree } from "../commits.js";
 import { asBot } from "../identity.js";
 import type { Job } from "../job.js";
 import { WORKFLOW_FOLDER } from "../names.js";
-import { addToSummary, orWarn, type Page, signed, updateReport } from "../publish.js";
+import { addToSummary, orWarn, type Page, updateReport, withFooter } from "../publish.js";
 import { type Decision, decide } from "./decision.js";
-import { type Reviewed, refuseWithoutWriteAccess, reviewedCheck, reviewedPull } from "./evidence.js";
+import { type ReviewedPull, refuseWithoutWriteAccess, reviewedCheck, reviewedPull } from "./evidence.js";
 import { type ApprovalRequest, Refusal } from "./request.js";
 
-export interface Gate {
+export interface GateWorkflow {
   repository: Repository;
   /** The project's folder, as a path in the repository. */
   folder: string;
@@ -33,14 +33,14 @@ export interface Gate {
 }
 
 /** Carries out the request, and replies in the pull request with the result. A refusal or an error is also thrown. */
-export async function answer(request: ApprovalRequest, gate: Gate, job: Job): Promise<void> {
+export async function answer(request: ApprovalRequest, gate: GateWorkflow, job: Job): Promise<void> {
   const reply = (github: GitHub, page: Page): Promise<void> => {
     addToSummary(page, job.env, job);
     return orWarn("No reply is posted", job, () =>
-      addComment(github, job, request.pull, signed(page, { folder: gate.folder }, job)),
+      addComment(github, job, request.pull, withFooter(page, { folder: gate.folder }, job)),
     );
   };
-  const explaining = <T>(github: GitHub, work: Promise<T>): Promise<T> =>
+  const replyOnError = <T>(github: GitHub, work: Promise<T>): Promise<T> =>
     work.catch(async (error) => {
       const problem = error instanceof UserError ? error : new UserError("A bug in agentdiff stopped it. See the log.");
       await reply(github, (most) => renderProblem("not approved", problem, most));
@@ -48,9 +48,9 @@ export async function answer(request: ApprovalRequest, gate: Gate, job: Job): Pr
     });
 
   // No token is minted for someone who may not approve.
-  await explaining(job.github, refuseWithoutWriteAccess(job, request));
+  await replyOnError(job.github, refuseWithoutWriteAccess(job, request));
   await asBot(job, async (github) => {
-    const { title, lines } = await explaining(github, approve(github, request, gate, job));
+    const { title, lines } = await replyOnError(github, approve(github, request, gate, job));
     for (const line of lines) job.tell(line);
     await reply(github, (most) => renderNotice(title, lines, most));
   });
@@ -59,10 +59,10 @@ export async function answer(request: ApprovalRequest, gate: Gate, job: Job): Pr
 async function approve(
   github: GitHub,
   request: ApprovalRequest,
-  gate: Gate,
+  gate: GateWorkflow,
   job: Job,
 ): Promise<{ title: string; lines: string[] }> {
-  if (request.strayProject) throw new Refusal(`There is no project in ${showValue(request.strayProject)}.`);
+  if (request.unknownProject) throw new Refusal(`There is no project in ${showValue(request.unknownProject)}.`);
   const reviewed = await reviewedPull(job, request);
   const checkFile = await reviewedCheck(job, request, reviewed, gate.workflow);
   const decision = await decisionOn(reviewed, checkFile, request, gate);
@@ -78,7 +78,7 @@ async function approve(
   await updateReport(page, request.pull, { folder: gate.folder, key: decision.reportKey, commit }, job);
   const done = `${showName(request.login)} approved the runs of commit ${approved}, and commit ${shortCommit(commit)} has them.`;
   const lines = [`${done} Pull before you push again.`, ...decision.outcomes];
-  await markGreen(job, gate.check, commit, page).catch((error) => {
+  await markPassed(job, gate.check, commit, page).catch((error) => {
     if (!(error instanceof UserError)) throw error;
     lines.push(`The check could not be marked, so push again to run it. ${error.message}`);
   });
@@ -86,10 +86,10 @@ async function approve(
 }
 
 function decisionOn(
-  { head, baseBranch }: Reviewed,
+  { head, baseBranch }: ReviewedPull,
   checkFile: Uint8Array,
   { words }: ApprovalRequest,
-  { repository, config, workflow, selection, tags }: Gate,
+  { repository, config, workflow, selection, tags }: GateWorkflow,
 ): Promise<Decision | undefined> {
   if (!repository.commitOf(head))
     throw new UserError(`${shortCommit(head)} is not in this clone. The workflow must check out with fetch-depth: 0.`);
@@ -99,7 +99,13 @@ function decisionOn(
   );
 }
 
-async function push(github: GitHub, job: Job, reviewed: Reviewed, { files }: Decision, login: string): Promise<string> {
+async function push(
+  github: GitHub,
+  job: Job,
+  reviewed: ReviewedPull,
+  { files }: Decision,
+  login: string,
+): Promise<string> {
   const { branch, head: parent } = reviewed;
   const tree = await createTree(github, job, parent, files);
   // The message names no scenario, since GitHub acts on some words in a commit's message.
@@ -114,7 +120,7 @@ async function push(github: GitHub, job: Job, reviewed: Reviewed, { files }: Dec
  * as a check run: the merge box always counts a status, but may not count a check run that no pull request event made.
  * Both use the workflow's token, as a required check may demand.
  */
-async function markGreen({ github, repo, runUrl }: Job, name: string, sha: string, page: Page): Promise<void> {
+async function markPassed({ github, repo, runUrl }: Job, name: string, sha: string, page: Page): Promise<void> {
   const title = "Approved, and judged again";
   await github.request("POST /repos/{owner}/{repo}/statuses/{sha}", {
     ...repo,

@@ -14,7 +14,7 @@ import { type ApprovalRequest, Refusal } from "./request.js";
 
 type Id = number | bigint;
 
-export interface Reviewed {
+export interface ReviewedPull {
   branch: string;
   head: string;
   baseBranch: string;
@@ -33,7 +33,7 @@ export async function refuseWithoutWriteAccess({ github, repo }: Job, { login }:
     throw new Refusal(`Only someone with write access can approve, and ${showName(login)} has none.`);
 }
 
-export async function reviewedPull({ github, repo }: Job, { pull }: ApprovalRequest): Promise<Reviewed> {
+export async function reviewedPull({ github, repo }: Job, { pull }: ApprovalRequest): Promise<ReviewedPull> {
   const { data } = await github.request("GET /repos/{owner}/{repo}/pulls/{pull_number}", {
     ...repo,
     pull_number: pull,
@@ -56,7 +56,7 @@ export async function reviewedPull({ github, repo }: Job, { pull }: ApprovalRequ
 export async function reviewedCheck(
   job: Job,
   { madeAt }: ApprovalRequest,
-  reviewed: Reviewed,
+  reviewed: ReviewedPull,
   workflow: string,
 ): Promise<Uint8Array> {
   const { github, repo } = job;

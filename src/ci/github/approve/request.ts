@@ -29,7 +29,7 @@ export interface ApprovalRequest {
   /** The words after the command. Each is a scenario's name, or the start of the reviewed commit's hash. */
   words: string[];
   /** This is set if the comment names a project that no bot answers for. */
-  strayProject?: string;
+  unknownProject?: string;
 }
 
 /**
@@ -55,7 +55,7 @@ export async function readRequest(env: Environment, top: string, folder: string)
   const project = named.replace(/^\.(?:\/|$)|\/$/g, "");
   if (project === folder) return request;
   const isGated = existsSync(join(top, WORKFLOW_FOLDER, approveWorkflow(project)));
-  return isGated ? "The comment is for another project." : { ...request, strayProject: named };
+  return isGated ? "The comment is for another project." : { ...request, unknownProject: named };
 }
 
 /** This error means that the approval must not be given. Any other error means that it could not be. */

@@ -38,21 +38,21 @@ export function vetted(
       `The check ran more than the gate's scenarios: ${listed([...byName.keys()].map(showName)) || "one twice"}. ${advice}`,
     );
 
-  const examinations = record.scenarios.map((found) => {
+  const verified = record.scenarios.map((found) => {
     const scenario = scenarios.find(({ name }) => name === found.name)!;
     // A project may keep its cassettes out of git.
     const isKept = head.has(head.pathOf(cassettePathOf(scenario.baselinePath))!);
-    const cassette = isKept ? ownCassette(found, scenario, settings) : undefined;
+    const cassette = isKept ? trustedCassette(found, scenario, settings) : undefined;
     return { ...found, runs: prepared(found.runs, settings, {}), cassette };
   });
-  return { ...record, scenarios: examinations };
+  return { ...record, scenarios: verified };
 }
 
 /**
  * A cassette names a command and its folder, which a later check may run. So both are taken from the commit's config,
  * and not from the untrusted record.
  */
-function ownCassette(
+function trustedCassette(
   { name, cassette, runs }: Examination,
   scenario: Scenario,
   { redaction }: Settings,
