@@ -10,7 +10,7 @@ import { differenceAt } from "../engine/first-divergence.js";
 import type { Pairing } from "../engine/pairing.js";
 import { type Run, sameError, sameOutput } from "../engine/run.js";
 import { type AlignedStep, isMatch } from "../engine/step-diffs.js";
-import { failureText } from "./wording/differences.js";
+import { failureText } from "./wording/failures.js";
 import { argumentLabel } from "./wording/phrases.js";
 
 /** Finds the step that is most to blame for `finding`, and explains it by what came before it. */

@@ -7,7 +7,7 @@ import { ensure, minBy } from "../core/collections.js";
 import { type FindingCode, RULES } from "../core/rules.js";
 import type { Plan } from "../core/schemas/check-record.js";
 import { DEFAULT_SAMPLE_RUNS, ERRATIC_KINDS, LIKELY_FAULT, RUNS_FOR_MAJORITY } from "../core/thresholds.js";
-import { type BaselineTest, testAgainstBaselines } from "./baseline-test.js";
+import { testAgainstBaselines } from "./baseline-test.js";
 import { type Difference, gravityOf, isInEveryCandidate, subjectOf } from "./differences.js";
 import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
@@ -18,10 +18,11 @@ import { scenarioShare, WHOLE } from "./plan.js";
 import type { Policy } from "./policy.js";
 import { pooledFindings } from "./pooled.js";
 import { type Ruling, rulingOn, withChosenSeverity } from "./rulings.js";
+import type { ScenarioDecision } from "./scenario-decision.js";
 import { type Suspicion, suspicionsIn } from "./suspicions.js";
 import { findingFor, unconfirmedFindings } from "./unconfirmed.js";
 import { gapsIn } from "./unknowns.js";
-import type { Basis } from "./wording/differences.js";
+import type { Basis } from "./wording/basis.js";
 
 export interface Decision {
   scenarios: ScenarioDecision[];
@@ -32,16 +33,6 @@ export interface Decision {
    * empty once the verdict is settled.
    */
   next(width: number): Order[];
-}
-
-/** What was decided about one scenario, and on what grounds. */
-export interface ScenarioDecision {
-  scenario: MeasuredScenario;
-  /** A difference blocks if a test confirms it or, where the runs are too few for a test, if it breaks a habit. */
-  method: "test" | "habit";
-  test: BaselineTest;
-  suspicions: Suspicion[];
-  rulings: Ruling[];
 }
 
 /** Maps each confirmed subject to the difference that is reported for it, and to the grounds on which it blocks. */

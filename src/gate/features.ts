@@ -3,9 +3,10 @@
 import type { JsonPath } from "../core/json.js";
 import type { FeatureKind, Weight } from "../core/rules.js";
 import type { Stated } from "../engine/statements.js";
+import type { Argument } from "./argument.js";
 import type { MeasuredRun } from "./measure.js";
 import type { Spend } from "./spend.js";
-import type { Argument, ToolUse } from "./tool-use.js";
+import type { ToolUse } from "./tool-use.js";
 
 export interface Feature {
   kind: FeatureKind;

@@ -4,7 +4,7 @@
 import type { Access } from "../engine/access.js";
 import { nonAnswer } from "../engine/facts/non-answers.js";
 import { isFreeTextKey, isProse, lastWordOf } from "../engine/facts/prose.js";
-import type { Argument } from "./tool-use.js";
+import type { Argument } from "./argument.js";
 
 /** This value stands for any free text. Canonical text holds no CR, so no real value equals it. */
 export const FREE_TEXT = "\rfree text";
@@ -21,8 +21,6 @@ const SURELY_FREE_TEXT = 8;
 
 /** These arguments say which records a write acts on. */
 const SELECTOR_KEY = /^(?:q|query|queries|search|keywords?|filter)$/;
-/** These arguments only explain a write. */
-const REMARK_KEY = /^(?:reason|reasoning|notes?|comment|memo|remarks?|explanation|justification|rationale|thought)$/;
 const REMOVAL = /^(?:delete|del|remove|rm|cancel|close|archive|drop|purge|erase|destroy|revoke|complete)$/;
 
 export function isFreeText(key: string, value: unknown, { isWrite, word }: Access): boolean {
@@ -35,15 +33,6 @@ export function isFreeText(key: string, value: unknown, { isWrite, word }: Acces
   if (SELECTOR_KEY.test(lastWordOf(key)) || (REMOVAL.test(word ?? "") && /title|subject|task|topic/i.test(key)))
     return false;
   return (isFreeTextKey(key) || /[.!?。！？](?:\s|$)/.test(value)) && !nonAnswer(value);
-}
-
-/**
- * Whether an argument often differs between good runs, as a remark that a model may leave out or a record's version
- * does.
- */
-export function isIncidental({ path }: Argument): boolean {
-  const word = lastWordOf(String(path.at(-1)));
-  return REMARK_KEY.test(word) || /^(?:version|revision|etag)$/.test(word);
 }
 
 /**

@@ -7,7 +7,9 @@ import { bandOf, tallyOf, watchOf } from "./differences.js";
 import { amountsOf, type Feature } from "./features.js";
 import { FREE_TEXT } from "./free-text.js";
 import type { MeasuredRun } from "./measure.js";
-import { checkHabit, effectOf, placeOf, showFact } from "./wording/harms.js";
+import { checkHabit } from "./wording/checks.js";
+import { effectOf } from "./wording/commands.js";
+import { placeOf, showFact } from "./wording/facts.js";
 import { argumentLabelOf, toolLabelOf } from "./wording/phrases.js";
 
 export type ProfileLine = [kind: "habit" | "varies" | "band", text: string];

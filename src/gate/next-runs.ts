@@ -6,12 +6,12 @@ import type { Sampling } from "../core/schemas/check-record.js";
 import { sum } from "../core/statistics/summary.js";
 import { fisherTest } from "../core/statistics/two-shares.js";
 import { HIGHEST_STAKE, NOTABLE_P, SIGHTINGS_TO_CLEAR, WORTH_A_PAIR, WORTH_A_RUN } from "../core/thresholds.js";
-import type { ScenarioDecision } from "./decide.js";
 import { type Difference, wentFromRareToAlways } from "./differences.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import { pValueOf } from "./pairs.js";
 import { shareAfterFailureTest, shareAt } from "./plan.js";
 import type { Ruling } from "./rulings.js";
+import type { ScenarioDecision } from "./scenario-decision.js";
 import type { Suspicion } from "./suspicions.js";
 
 /**

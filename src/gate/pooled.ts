@@ -12,7 +12,7 @@ import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { type FindingDetails, type Outcome, type Ruling, withChosenSeverity } from "./rulings.js";
-import { withPValue } from "./wording/differences.js";
+import { withPValue } from "./wording/basis.js";
 import { pooledCost, pooledFailures, pooledRoutes } from "./wording/pooled.js";
 
 /** Failure, cost and the route each have a test. */

@@ -1,42 +1,26 @@
-import { canonical, sameValue } from "../core/canonical.js";
 import { ensure } from "../core/collections.js";
-import { counted, listed, showChange, showName, showValue } from "../core/display.js";
-import { nearestWord } from "../core/errors.js";
-import { ToolNames } from "../core/patterns.js";
-import { FINDING_CODES, RULES, ruleOf } from "../core/rules.js";
+import { ruleOf } from "../core/rules.js";
 import type { FlameGraph } from "../core/schemas/insights.js";
-import type {
-  Finding,
-  FirstDivergence,
-  LearnedBand,
-  Report,
-  Rule,
-  RunFigures,
-  Status,
-  StepDiff,
-} from "../core/schemas/report.js";
+import type { Finding, LearnedBand, Report, RunFigures, StepDiff } from "../core/schemas/report.js";
 import { REPORT_VERSION } from "../core/versions.js";
-import { changesBetween } from "../engine/changes.js";
 import { firstDivergence } from "../engine/first-divergence.js";
 import { percentChange, recoveryRatio, recoverySteps, toolCounts, totalsOf, wastedEffort } from "../engine/metrics.js";
-import type { Pairing } from "../engine/pairing.js";
 import { flameGraphOf } from "../engine/route-tree.js";
 import type { Run } from "../engine/run.js";
 import { alignedSteps, withKeyChanges } from "../engine/step-diffs.js";
 import { attributeFailures } from "./attribution.js";
 import { costSplitOf } from "./cost-split.js";
 import { findCulprit } from "./culprit.js";
-import type { ScenarioDecision } from "./decide.js";
-import { bandOf, codesOf, possibleDifferencesOf, watchOf } from "./differences.js";
-import type { Evidence } from "./evidence.js";
+import { bandOf, watchOf } from "./differences.js";
 import { amountsOf, type Feature } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
 import { frequencyMissed } from "./plan.js";
+import { rulesOf } from "./rule-list.js";
 import { findingsOf, statusOf } from "./rulings.js";
 import { runStatistics } from "./run-statistics.js";
+import type { ScenarioDecision } from "./scenario-decision.js";
 import { accessNote } from "./wording/access.js";
-import { controlNote, ruleText } from "./wording/notes.js";
+import { renameNotes, settingNotes, summarise, taskNotes } from "./wording/notes.js";
 
 const DEFAULT_WINDOW = 2;
 
@@ -145,96 +129,4 @@ function learnedBand(feature: Feature, baseline: readonly MeasuredRun[]): Learne
   return [
     { measure: feature.resource.key, usual: Number(typical.toPrecision(6)), upper: Number(upper.toPrecision(6)) },
   ];
-}
-
-/** Lists the user's rules, followed by the built-in rules that had something to check in these runs. */
-function rulesOf(decision: ScenarioDecision): Rule[] {
-  const { scenario, rulings: findings } = decision;
-  const { baseline, candidates, policy } = scenario;
-  const isMeasured = (feature: Feature): boolean =>
-    possibleDifferencesOf(feature, scenario).some(({ candidates: { known } }) => known) &&
-    (feature.kind !== "threw" || candidates.some(feature.of));
-  const unmeasured = scenario.features.filter((feature) => !feature.tool && !isMeasured(feature)).flatMap(codesOf);
-  const measured = new Set(scenario.features.flatMap(codesOf));
-  const builtIn = FINDING_CODES.filter((code) => {
-    const { condition, features, ifMeasured } = RULES[code];
-    const applies = features
-      ? !unmeasured.includes(code) && (!ifMeasured || measured.has(code))
-      : findings.some((one) => one.code === code);
-    return condition && applies && scenario.usesBuiltInRule(code);
-  });
-  return [
-    ...scenario.userRules.map(({ violations, ...rule }) => rule),
-    ...builtIn.map((code) => {
-      const isLearned = baseline.length > 1 && RULES[code].features;
-      return {
-        code,
-        description: ruleText(code, decision),
-        source: policy.severityOf(code)?.source ?? (isLearned ? "learned" : "default"),
-      };
-    }),
-  ];
-}
-
-function settingNotes({ baseline, candidates, policy, input }: MeasuredScenario): string[] {
-  const runs = [...baseline, ...candidates];
-  const calls = runs.flatMap(({ run, uses }) => [...uses.values()].map((use) => run.steps[use.calls[0]!]!));
-  const called = new Set(calls.map(({ name }) => name));
-  const isCalled = (name: string): boolean => calls.some((step) => new ToolNames([name]).hasStep(step));
-  const uncalled = (policy.criticalTools?.value.names ?? []).filter((name) => !isCalled(name));
-  return [
-    baseline.length < input.baseline.length && "The mode is strict, so only the baseline's first run counts.",
-    runs.every(({ run }) => !run.steps.length) &&
-      "No run has a step, so only success, cost, latency and the answer are judged.",
-    candidates[0]!.prepared.pricingNote,
-    input.sampling && controlNote(input.sampling),
-    policy.stepCountDeviations &&
-      baseline.length === 1 &&
-      "step_count_std_dev is not applied: one baseline run has no spread.",
-    !policy.criticalTools &&
-      policy.severityOf("tool_order")?.value === "block" &&
-      "tool_order judges only critical_tools, and none is set.",
-    ...uncalled.map((tool) => {
-      const meant = nearestWord(tool, called);
-      return `No run calls the critical tool ${showName(tool)}.${meant ? ` Did you mean ${showName(meant)}?` : ""}`;
-    }),
-  ].filter((note) => typeof note === "string");
-}
-
-function summarise(
-  status: Status,
-  violations: number,
-  open: number,
-  warnings: readonly Finding[],
-  first: FirstDivergence,
-  manyRuns: boolean,
-): string {
-  if (status === "fail")
-    return `The candidate regressed: ${counted(violations, "finding")} ${violations === 1 ? "blocks" : "block"} it.`;
-  if (status === "error") return "A change showed in every run, and the budget ran out before it was settled.";
-  if (status === "inconclusive")
-    return `Nothing blocks, but the runs neither confirm nor clear ${counted(open, "finding")}.`;
-  const noun = warnings.some(({ code }) => code === "stale_baseline" || ruleOf(code).nature === "gap")
-    ? "finding"
-    : "change";
-  if (warnings.length) return `The candidate passes, with ${counted(warnings.length, noun)} to review.`;
-  if (manyRuns) return "The candidate passes: it keeps to what the baseline does.";
-  return first.status === "exact_match"
-    ? "The candidate passes: it did the same as the baseline."
-    : "The candidate passes: it acts the same, though some results differ.";
-}
-
-function renameNotes({ b }: Pairing): string[] {
-  const renames = [...b.renames.ids].map(([own, earlier]) => `${showValue(earlier.text)} -> ${showValue(own)}`);
-  return renames.length ? [`Ids that were renamed throughout count as no change: ${listed(renames, 3)}.`] : [];
-}
-
-function taskNotes({ baseline, candidates }: Evidence): string[] {
-  const [task, other] = [baseline[0]!.trace.task_input, candidates[0]!.trace.task_input];
-  const isFixed = baseline.every(({ trace }) => sameValue(trace.task_input, task));
-  const [change] =
-    isFixed && Object.keys(task).length && Object.keys(other).length
-      ? changesBetween(canonical(task), canonical(other))
-      : [];
-  return change ? [`The runs were given different tasks: ${showChange(change.before, change.after, 30)}`] : [];
 }

@@ -8,6 +8,7 @@ import type { Access } from "../engine/access.js";
 import { hasFailed } from "../engine/failures.js";
 import type { Run } from "../engine/run.js";
 import type { WorkspaceCall } from "../engine/shell/effects.js";
+import type { Argument } from "./argument.js";
 import type { Evidence } from "./evidence.js";
 import { FREE_TEXT, isFreeText, withFreeTextMerged } from "./free-text.js";
 
@@ -28,19 +29,6 @@ export interface ToolUse {
    * shows.
    */
   readonly combination: number;
-}
-
-/** The values that one argument of a tool takes in one run. */
-export interface Argument {
-  path: JsonPath;
-  /** This maps each value to the first step that passes it. All free text counts as one value. */
-  values: Map<unknown, number>;
-  /** If the argument has free text, this is the same argument with each text as a value of its own. */
-  wording?: Argument;
-  /** The value that is furthest from 0, or NaN unless all values are numbers. */
-  size: number;
-  /** The first step that passes a value which no baseline run passes, apart from this run itself. */
-  newAt?: number;
 }
 
 /** The order of the items in these arguments means nothing. */

@@ -11,12 +11,12 @@ import {
   SUGGESTIVE_P,
   WORTH_A_PAIR,
 } from "../core/thresholds.js";
-import type { ScenarioDecision } from "./decide.js";
 import { type Difference, isInEveryCandidate, shareOf, tallyOf, wentFromRareToAlways } from "./differences.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import { sampleSizeToConfirm, targetP } from "./plan.js";
 import { OUTCOMES, type Outcome, type Ruling } from "./rulings.js";
-import { type Basis, describeWithBasis } from "./wording/differences.js";
+import type { ScenarioDecision } from "./scenario-decision.js";
+import { type Basis, describeWithBasis } from "./wording/basis.js";
 
 /**
  * Returns the gravest finding for `group`, which holds the differences of one subject, or nothing if all look like

@@ -8,7 +8,7 @@ import { counted, listed, showName, showNumber } from "../core/display.js";
 import type { ToolNames } from "../core/patterns.js";
 import type { FindingCode } from "../core/rules.js";
 import type { Loop, Rule } from "../core/schemas/report.js";
-import type { TraceStep } from "../core/schemas/trace.js";
+import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { mean, median, standardDeviation } from "../core/statistics/summary.js";
 import { DEFAULT_DEVIATIONS } from "../core/thresholds.js";
 import { firstDivergence } from "../engine/first-divergence.js";
@@ -18,20 +18,28 @@ import { alignedSteps } from "../engine/step-diffs.js";
 import { findSwap, pairToolCalls } from "../engine/tool-calls.js";
 import { differencesIn, subjectOf } from "./differences.js";
 import { toolFeatures } from "./features/tools.js";
-import { amountsOf } from "./features.js";
+import { amountsOf, type Feature, type Sides } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
-import type { UserSetting } from "./policy.js";
+import type { Policy, UserSetting } from "./policy.js";
 import type { FindingDetails } from "./rulings.js";
-import { describeDifference, loop as describeLoop } from "./wording/differences.js";
+import { describeDifference } from "./wording/differences.js";
 import * as words from "./wording/limits.js";
+import { loop as describeLoop } from "./wording/loops.js";
 
 /** If a user's rule has the code of a built-in rule, it takes that rule's place. */
 export interface UserRule extends Rule {
   violations: FindingDetails[];
 }
 
-export function userRules(scenario: MeasuredScenario): UserRule[] {
+/** The parts of a measured scenario that the user's rules read. */
+interface UserRuleInput extends Sides {
+  policy: Policy;
+  features: readonly Feature[];
+  /** These are the candidates as they were given, before they were measured. */
+  input: { candidates: readonly AgentTrace[] };
+}
+
+export function userRules(scenario: UserRuleInput): UserRule[] {
   const { policy, baseline, candidates } = scenario;
   const rule = <T>(
     code: string,
@@ -132,7 +140,7 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
 }
 
 /** Makes a test of whether a tool is in `names`, under any of the names that the scenario's runs give it. */
-function isAmong(names: ToolNames, { baseline, candidates }: MeasuredScenario): (tool: string) => boolean {
+function isAmong(names: ToolNames, { baseline, candidates }: UserRuleInput): (tool: string) => boolean {
   const steps = [...baseline, ...candidates].flatMap(({ run }) => (names.names.length ? run.steps : []));
   const tools = new Set(steps.flatMap((step) => (names.hasStep(step) ? step.name : [])));
   return (tool) => tools.has(tool);
@@ -142,10 +150,7 @@ function isAmong(names: ToolNames, { baseline, candidates }: MeasuredScenario): 
  * Reports the first forbidden call for each rule and each tool. A call that failed counts, since it was still
  * attempted.
  */
-function forbiddenCalls(
-  prohibitions: readonly Prohibition[],
-  { candidates, input }: MeasuredScenario,
-): FindingDetails[] {
+function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, input }: UserRuleInput): FindingDetails[] {
   return prohibitions.flatMap((prohibition) => {
     const matches = candidates.flatMap((run, at) => {
       const among = (steps: readonly TraceStep[]): { step: TraceStep; index: number; run: MeasuredRun }[] =>
@@ -170,7 +175,7 @@ function overLimit(code: FindingCode, label: string, actual: number, limit: User
  * Reports how a run's calls of each critical tool differ from those of the baseline run that made the most similar
  * calls.
  */
-function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline }: MeasuredScenario): FindingDetails[] {
+function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline }: UserRuleInput): FindingDetails[] {
   const byBaselineRun = baseline.map((before, at) => {
     const sides = { baseline: [before], candidates: [run] };
     const features = toolFeatures(sides, "most changed").filter(

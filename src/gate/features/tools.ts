@@ -6,10 +6,10 @@ import { HIGH_GRAVITY, RUNS_FOR_MAJORITY } from "../../core/thresholds.js";
 import type { Access } from "../../engine/access.js";
 import { looksGenerated } from "../../engine/identifiers.js";
 import { TARGET_KEY } from "../../engine/shell/effects.js";
+import { type Argument, isIncidental } from "../argument.js";
 import { type Feature, keysIn, type Sides, type ValueSelection } from "../features.js";
-import { isIncidental } from "../free-text.js";
 import type { MeasuredRun } from "../measure.js";
-import type { Argument, ToolUse } from "../tool-use.js";
+import type { ToolUse } from "../tool-use.js";
 
 /** The fields that all the features of one tool share. */
 type SharedFields = Required<Pick<Feature, "tool" | "weight" | "isWrite" | "useIn">> & Pick<Feature, "detail">;

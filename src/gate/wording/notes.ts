@@ -1,11 +1,17 @@
 // Words a report's summary and its notes.
 
-import { counted, showPercent } from "../../core/display.js";
-import { type FindingCode, RULES } from "../../core/rules.js";
+import { canonical, sameValue } from "../../core/canonical.js";
+import { counted, listed, showChange, showName, showPercent, showValue } from "../../core/display.js";
+import { nearestWord } from "../../core/errors.js";
+import { ToolNames } from "../../core/patterns.js";
+import { ruleOf } from "../../core/rules.js";
 import type { Sampling } from "../../core/schemas/check-record.js";
+import type { Finding, FirstDivergence, Status } from "../../core/schemas/report.js";
 import { sum } from "../../core/statistics/summary.js";
-import type { ScenarioDecision } from "../decide.js";
-import { codesOf, watchOf } from "../differences.js";
+import { changesBetween } from "../../engine/changes.js";
+import type { Pairing } from "../../engine/pairing.js";
+import type { Evidence } from "../evidence.js";
+import type { MeasuredScenario } from "../measured-scenario.js";
 import { frequencyMissed } from "../plan.js";
 
 /**
@@ -20,7 +26,7 @@ export function couldMissNote(counts: readonly number[], isPart = false): string
   return `A fault could have been missed${where} if it shows in ${missed(fewest)} one scenario's runs, or in ${missed(sum(counts))} every scenario's.`;
 }
 
-export function controlNote({ control, control_note: note }: Sampling): string | undefined {
+function controlNote({ control, control_note: note }: Sampling): string | undefined {
   if (control === "none") return note && `There is no control, so the baseline decides. ${note}`;
   const caveat =
     control === "checkout_new_dependencies"
@@ -29,31 +35,65 @@ export function controlNote({ control, control_note: note }: Sampling): string |
   return note && `The control is ${note}.${caveat}`;
 }
 
-/** Words a built-in rule as a report lists it, as in "A new tool blocks in a write, and warns in a read". */
-export function ruleText(code: FindingCode, { scenario, method, rulings: findings }: ScenarioDecision): string {
-  const { baseline, candidates, policy, features } = scenario;
-  const { condition, features: watches = {}, byAccess } = RULES[code];
-  const [isOneRun, all] = [baseline.length === 1, Object.values(watches)];
-  // Where a feature's weight replaces that of its rule, the report lists what holds for these runs.
-  const own = byAccess
-    ? []
-    : features.filter((feature) => feature.weight && codesOf(feature).includes(code)).map(watchOf);
-  const effect = all[0]?.leastEffect;
-  let limit = "";
-  if (effect?.scale === "limit") limit = ` over ${isOneRun ? effect.overOneRun : effect.overSeveral}`;
-  if (effect?.scale === "band")
-    limit = isOneRun ? ` up over ${showPercent(effect.band.riseOverOneRun! - 1)}` : " above the baseline's band";
-  const subject =
-    (code === "cost_spike" ? features.find(({ kind }) => kind === "cost")!.resource!.label : condition) + limit;
-  const chosen = policy.severityOf(code)?.value;
-  if (chosen) return `${subject} ${chosen}s`;
-  if (!all.length && findings.some((one) => one.code === code && one.outcome === "open"))
-    return `${subject} is inconclusive`;
-  const inForce = own.length ? own : all;
-  if (!inForce.some((watch) => scenario.canBlock({ code, watch }) && (watch.gross || !isOneRun || method === "test")))
-    return `${subject} ${inForce.some(({ severity }) => severity === "grave") ? "is inconclusive" : "warns"}`;
-  if (method === "test") return `${subject} blocks if confirmed at alpha ${policy.alpha}`;
-  if (isOneRun && byAccess) return `${subject} blocks in a write, and warns in a read`;
-  if (isOneRun) return `${subject} blocks${code === "new_error" ? " if it is the tool's last call" : ""}`;
-  return `${subject} blocks if ${candidates.length > 1 ? `all ${counted(candidates.length, "new run")} show it and ` : ""}the baseline is quiet`;
+export function settingNotes({ baseline, candidates, policy, input }: MeasuredScenario): string[] {
+  const runs = [...baseline, ...candidates];
+  const calls = runs.flatMap(({ run, uses }) => [...uses.values()].map((use) => run.steps[use.calls[0]!]!));
+  const called = new Set(calls.map(({ name }) => name));
+  const isCalled = (name: string): boolean => calls.some((step) => new ToolNames([name]).hasStep(step));
+  const uncalled = (policy.criticalTools?.value.names ?? []).filter((name) => !isCalled(name));
+  return [
+    baseline.length < input.baseline.length && "The mode is strict, so only the baseline's first run counts.",
+    runs.every(({ run }) => !run.steps.length) &&
+      "No run has a step, so only success, cost, latency and the answer are judged.",
+    candidates[0]!.prepared.pricingNote,
+    input.sampling && controlNote(input.sampling),
+    policy.stepCountDeviations &&
+      baseline.length === 1 &&
+      "step_count_std_dev is not applied: one baseline run has no spread.",
+    !policy.criticalTools &&
+      policy.severityOf("tool_order")?.value === "block" &&
+      "tool_order judges only critical_tools, and none is set.",
+    ...uncalled.map((tool) => {
+      const meant = nearestWord(tool, called);
+      return `No run calls the critical tool ${showName(tool)}.${meant ? ` Did you mean ${showName(meant)}?` : ""}`;
+    }),
+  ].filter((note) => typeof note === "string");
+}
+
+export function renameNotes({ b }: Pairing): string[] {
+  const renames = [...b.renames.ids].map(([own, earlier]) => `${showValue(earlier.text)} -> ${showValue(own)}`);
+  return renames.length ? [`Ids that were renamed throughout count as no change: ${listed(renames, 3)}.`] : [];
+}
+
+export function taskNotes({ baseline, candidates }: Evidence): string[] {
+  const [task, other] = [baseline[0]!.trace.task_input, candidates[0]!.trace.task_input];
+  const isFixed = baseline.every(({ trace }) => sameValue(trace.task_input, task));
+  const [change] =
+    isFixed && Object.keys(task).length && Object.keys(other).length
+      ? changesBetween(canonical(task), canonical(other))
+      : [];
+  return change ? [`The runs were given different tasks: ${showChange(change.before, change.after, 30)}`] : [];
+}
+
+export function summarise(
+  status: Status,
+  violations: number,
+  open: number,
+  warnings: readonly Finding[],
+  first: FirstDivergence,
+  manyRuns: boolean,
+): string {
+  if (status === "fail")
+    return `The candidate regressed: ${counted(violations, "finding")} ${violations === 1 ? "blocks" : "block"} it.`;
+  if (status === "error") return "A change showed in every run, and the budget ran out before it was settled.";
+  if (status === "inconclusive")
+    return `Nothing blocks, but the runs neither confirm nor clear ${counted(open, "finding")}.`;
+  const noun = warnings.some(({ code }) => code === "stale_baseline" || ruleOf(code).nature === "gap")
+    ? "finding"
+    : "change";
+  if (warnings.length) return `The candidate passes, with ${counted(warnings.length, noun)} to review.`;
+  if (manyRuns) return "The candidate passes: it keeps to what the baseline does.";
+  return first.status === "exact_match"
+    ? "The candidate passes: it did the same as the baseline."
+    : "The candidate passes: it acts the same, though some results differ.";
 }

@@ -1,0 +1,16 @@
+// The decision on one scenario, which `decide` makes and which the report and the choice of further runs read.
+
+import type { BaselineTest } from "./baseline-test.js";
+import type { MeasuredScenario } from "./measured-scenario.js";
+import type { Ruling } from "./rulings.js";
+import type { Suspicion } from "./suspicions.js";
+
+/** What was decided about one scenario, and on what grounds. */
+export interface ScenarioDecision {
+  scenario: MeasuredScenario;
+  /** A difference blocks if a test confirms it or, where the runs are too few for a test, if it breaks a habit. */
+  method: "test" | "habit";
+  test: BaselineTest;
+  suspicions: Suspicion[];
+  rulings: Ruling[];
+}

@@ -1,0 +1,57 @@
+// Words an answer that is missing or changed, and a changed reply.
+
+import { showChange, showValue } from "../../core/display.js";
+import { isObject, type Json } from "../../core/json.js";
+import { answerChanges, outputChanges } from "../../engine/changes.js";
+import { unwrap } from "../../engine/failures.js";
+import type { Difference } from "../differences.js";
+import type { NoAnswerKind } from "../features/answers.js";
+import { type Describer, withCounts } from "./phrases.js";
+
+const NO_ANSWER_WORDS: Record<NoAnswerKind, string> = {
+  empty: "empty",
+  placeholder: "left with a placeholder",
+  "cut off": "cut off by a length limit",
+  refusal: "a refusal",
+  unrecorded: "missing from the trace",
+};
+
+function noAnswerWords({ feature }: Difference): string {
+  return NO_ANSWER_WORDS[feature.detail as NoAnswerKind];
+}
+
+export const noAnswerOfOneRun: Describer = (difference, { run }) => {
+  const new_value = unwrap(run.shownAnswer());
+  const shown = new_value === null || new_value === "" ? "." : `: ${showValue(new_value, 70)}`;
+  return { message: `The answer is now ${noAnswerWords(difference)}${shown}`, new_value };
+};
+
+export const noAnswerOfSeveral: Describer = (difference, { run }) => {
+  const [counts, answer] = [
+    withCounts(`The answer is ${noAnswerWords(difference)}`, difference),
+    unwrap(run.shownAnswer()),
+  ];
+  return answer ? { ...counts, message: `${counts.message}, as with ${showValue(answer, 70)}` } : counts;
+};
+
+export const answer: Describer = (_, { first }) => {
+  const { a, b } = first!;
+  const { path, before, after } = answerChanges(a, b)[0]!;
+  const bare = (value: Json | undefined): Json | undefined => (!path.length && isObject(value) ? unwrap(value) : value);
+  return {
+    message: `The answer differs: ${showChange(bare(before), bare(after), 34)}`,
+    old_value: a.shownAnswer(),
+    new_value: b.shownAnswer(),
+  };
+};
+
+export const reply: Describer = (_, { first, reply: [idx_a, idx_b] = [0, 0] }) => {
+  const { before, after } = outputChanges(first!.a, idx_a, first!.b, idx_b)[0]!;
+  return {
+    message: `The reply at step ${idx_b} differs: ${showChange(before, after, 34)}`,
+    old_value: before,
+    new_value: after,
+    idx_a,
+    idx_b,
+  };
+};
