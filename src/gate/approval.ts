@@ -1,9 +1,10 @@
 // What accepting new runs means for a baseline.
+
 import { isChangeOfBehaviour } from "../core/rules.js";
 import { exampleOf } from "./differences.js";
 import { evaluateScenario } from "./evaluate.js";
 import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
-import { loop } from "./wording/differences.js";
+import { loop } from "./wording/loops.js";
 
 export interface Approval {
   /** Set if a run has a new loop, which can never be accepted. */
