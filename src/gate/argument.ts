@@ -1,4 +1,3 @@
-// What the gate keeps of one argument of a tool.
 import type { JsonPath } from "../core/json.js";
 import { lastWordOf } from "../engine/facts/prose.js";
 

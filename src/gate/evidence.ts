@@ -14,7 +14,7 @@ import type { Policy } from "./policy.js";
 
 interface Distance {
   divergence: number;
-  /** The paired steps whose arguments or results differ. */
+  /** This counts the paired steps whose arguments or results differ. */
   modified: number;
 }
 

@@ -33,7 +33,7 @@ export class Grading {
   ) {
     // If an expectation cannot be applied to a run that says it succeeded, the run is taken to have met it.
     const [first = [], ...others] = baseline.map((run) =>
-      shortfallsOf(run, expected).flatMap(({ place, lack }) => (lack && run.success ? [] : place)),
+      shortfallsOf(run, expected).flatMap(({ place, lack: missingData }) => (missingData && run.success ? [] : place)),
     );
     this.neverMet = new Set(first.filter((place) => others.every((missed) => missed.includes(place))));
   }
@@ -43,7 +43,7 @@ export class Grading {
     if (!unmet.length) return { unmet, trace: this.withSuccess(run), compared: this.withSuccess(run) };
     const reasons = [...new Set([...unmetOf(run), ...knownReasons(unmet)])];
     const reportedSeparately = unmet.filter(
-      ({ place, lack, isForbidden }) => lack || isForbidden || this.neverMet.has(place),
+      ({ place, lack: missingData, isForbidden }) => missingData || isForbidden || this.neverMet.has(place),
     );
     const kept = reasons.filter((reason) => !reportedSeparately.some((one) => one.reason === reason));
     const [trace, compared] = both([reasons, kept], (those) => this.withSuccess(withUnmet(run, those)));
@@ -67,5 +67,5 @@ export function withComparedSuccess(run: AgentTrace, { trace, compared }: Graded
  * lacks.
  */
 export function knownReasons(unmet: readonly Shortfall[]): string[] {
-  return unmet.flatMap(({ reason, lack }) => (reason && !lack ? reason : []));
+  return unmet.flatMap(({ reason, lack: missingData }) => (reason && !missingData ? reason : []));
 }

@@ -8,8 +8,8 @@ import { amountsOf, type Feature } from "./features.js";
 import { FREE_TEXT } from "./free-text.js";
 import type { MeasuredRun } from "./measure.js";
 import { checkHabit } from "./wording/checks.js";
-import { effectOf } from "./wording/commands.js";
-import { placeOf, showFact } from "./wording/facts.js";
+import { effectWordsOf } from "./wording/commands.js";
+import { factPlaceOf, showFact } from "./wording/facts.js";
 import { argumentLabelOf, toolLabelOf } from "./wording/phrases.js";
 
 export type ProfileLine = [kind: "habit" | "varies" | "band", text: string];
@@ -37,12 +37,12 @@ export function profileLineOf(feature: Feature, baseline: readonly MeasuredRun[]
     case "command":
     case "destroys":
     case "folder": {
-      const [subject, done] = effectOf(feature);
+      const [subject, done] = effectWordsOf(feature);
       return isHabit ? ["habit", `${subject}: always ${done}`] : ["varies", `${subject}: ${done} ${inRuns}`];
     }
     case "fact":
       return isHabit
-        ? ["habit", `${placeOf(feature, feature.fact!, name)} always states ${showFact(feature.fact!)}`]
+        ? ["habit", `${factPlaceOf(feature, feature.fact!, name)} always states ${showFact(feature.fact!)}`]
         : undefined;
     case "called":
       return shown < known ? ["varies", `${name} is called ${inRuns}`] : undefined;

@@ -55,6 +55,7 @@ export interface Policy {
   severityOf(code: FindingCode): UserSetting<Severity> | undefined;
 }
 
+/** Merges the two spellings of the config's table of scenarios, `[scenarios]` and `[scenario]`. */
 export function scenariosIn(settings: Settings): Map<string, ScenarioSettings> {
   return new Map(Object.entries({ ...settings.scenarios, ...settings.scenario }));
 }

@@ -13,9 +13,9 @@ import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { type FindingDetails, type Outcome, type Ruling, withChosenSeverity } from "./rulings.js";
 import { withPValue } from "./wording/basis.js";
-import { pooledCost, pooledFailures, pooledRoutes } from "./wording/pooled.js";
+import { describePooledCost, describePooledFailures, describePooledRoutes } from "./wording/pooled.js";
 
-/** Failure, cost and the route each have a test. */
+/** The pooled part of `alpha` is divided among three tests: of failure, of cost and of the route. */
 const POOLED_TESTS = 3;
 
 /** One feature's values in one scenario: `before` in the baseline's runs, and `after` in the candidates. */
@@ -60,7 +60,7 @@ export function pooledFindings(
       share,
       policy,
       outcome,
-      () => pooledFailures(passRate("before"), passRate("after"), failures.length),
+      () => describePooledFailures(passRate("before"), passRate("after"), failures.length),
     ),
     ...findingIfConfirmed(
       "cost_spike",
@@ -69,7 +69,7 @@ export function pooledFindings(
       policy,
       rise > COST_BAND.leastRise ? outcome : "warns",
       () => ({
-        ...pooledCost(rise, costs.length),
+        ...describePooledCost(rise, costs.length),
         cost_split: pooledCostSplit(costs.map(({ scenario }) => scenario.candidates[0]!.prepared)),
       }),
     ),
@@ -87,7 +87,7 @@ export function routeRulings(scenarios: readonly MeasuredScenario[], policy: Pol
   );
   const share = testable.length > 1 ? POOLED_SHARE / POOLED_TESTS : 1;
   return findingIfConfirmed("path_drift", tested.map(routeStratum), share, policy, "warns", () =>
-    pooledRoutes(tested.length),
+    describePooledRoutes(tested.length),
   );
 }
 

@@ -13,7 +13,7 @@ import { comparedBaseline } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { runStatistics } from "./run-statistics.js";
 import { accessLines } from "./wording/access.js";
-import { callRule } from "./wording/limits.js";
+import { showCallRule } from "./wording/limits.js";
 
 /** Describes what the gate learns from a baseline, and how the baseline's own runs would fare against it. */
 export function profileOf(
@@ -89,7 +89,7 @@ export function adviceOn(prepared: Evidence): string[] {
   );
   if (forbidden.length)
     advice.push(
-      `The baseline calls ${listed(forbidden.map(({ rule }) => callRule(rule)))}, which is forbidden, so any run like it blocks.`,
+      `The baseline calls ${listed(forbidden.map(({ rule }) => showCallRule(rule)))}, which is forbidden, so any run like it blocks.`,
     );
   if (looping.length)
     advice.push(`The baseline loops on ${listed(looping.map(showName))}, so the gate takes that as normal.`);

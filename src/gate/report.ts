@@ -1,3 +1,5 @@
+// Turns the decision on one scenario into its report.
+
 import { ensure } from "../core/collections.js";
 import { ruleOf } from "../core/rules.js";
 import type { FlameGraph } from "../core/schemas/insights.js";
@@ -20,7 +22,7 @@ import { findingsOf, statusOf } from "./rulings.js";
 import { runStatistics } from "./run-statistics.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
 import { accessNote } from "./wording/access.js";
-import { renameNotes, settingNotes, summarise, taskNotes } from "./wording/notes.js";
+import { renameNotes, settingNotes, summaryOf, taskNotes } from "./wording/notes.js";
 
 const DEFAULT_WINDOW = 2;
 
@@ -53,7 +55,7 @@ export function buildReport(decision: ScenarioDecision): Report {
     kind: "agentdiff_report",
     schema_version: REPORT_VERSION,
     status,
-    summary: summarise(status, violations.length, open, warnings, first, prepared.runs.length > 2),
+    summary: summaryOf(status, violations.length, open, warnings, first, prepared.runs.length > 2),
     baseline_id: a.trace.trace_id,
     candidate_id: b.trace.trace_id,
     trajectory_divergence_index: distance,

@@ -71,7 +71,7 @@ const CAUSES: Partial<Record<FindingCode, FindingCode[]>> = {
 
 /** Words the findings, drops those that repeat another, and sorts the rest into reading order. */
 export function findingsOf(decided: readonly Ruling[]): ReportFindings {
-  const all = decided.map(({ outcome, observe }) => ({ outcome, ...observe() }));
+  const all = decided.map(({ outcome, observe: describe }) => ({ outcome, ...describe() }));
   const blocked = new Set(all.flatMap((one) => (one.outcome === "blocks" ? subjectOf(one) : [])));
   const messages = new Set<string>();
   const rank = ({ outcome }: (typeof all)[number]): number => OUTCOMES.indexOf(outcome);

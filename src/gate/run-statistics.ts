@@ -1,3 +1,5 @@
+// Summarises one side's runs for a report: the pass rate, and the mean cost, tokens and latency.
+
 import type { RunStatistics } from "../core/schemas/report.js";
 import { bootstrapMean, type Estimate, passHatK, wilsonInterval } from "../core/statistics/intervals.js";
 import type { Run } from "../engine/run.js";

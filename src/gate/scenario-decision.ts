@@ -1,11 +1,9 @@
-// The decision on one scenario, which `decide` makes and which the report and the choice of further runs read.
-
 import type { BaselineTest } from "./baseline-test.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Ruling } from "./rulings.js";
 import type { Suspicion } from "./suspicions.js";
 
-/** What was decided about one scenario, and on what grounds. */
+/** Holds what `decide` concluded about one scenario, and on what grounds. The report is built from it. */
 export interface ScenarioDecision {
   scenario: MeasuredScenario;
   /** A difference blocks if a test confirms it or, where the runs are too few for a test, if it breaks a habit. */

@@ -41,8 +41,8 @@ export function shortfallsOf(trace: AgentTrace, given: Expectations): Shortfall[
 }
 
 /** Words why an expectation cannot be applied to a trace. */
-export function cannotApply({ place, lack }: Shortfall): string {
-  return `${place} cannot be applied, since ${lack}`;
+export function cannotApply({ place, lack: missingData }: Shortfall): string {
+  return `${place} cannot be applied, since ${missingData}`;
 }
 
 function textOf(payload: JsonObject | null): string {
@@ -141,8 +141,8 @@ function checkProhibitions(trace: AgentTrace, expected: Expectations): Shortfall
   return prohibitionsIn(expected).flatMap(({ place, rule }): Shortfall[] => {
     const calls = trace.steps.filter((step) => rule.namesToolOf(step));
     const tools = new Set(calls.filter((call) => rule.fits(call)).map(({ name }) => showName(name)));
-    const lack = tools.size ? undefined : missingDataFor(rule, calls, trace);
-    if (lack) return [{ place, lack, isForbidden: true }];
+    const missingData = tools.size ? undefined : missingDataFor(rule, calls, trace);
+    if (missingData) return [{ place, lack: missingData, isForbidden: true }];
     const how = rule.keys.length ? `is called in a way that ${place} forbids` : "is called, which is forbidden";
     return [...tools].map((tool) => ({ place, reason: `${tool} ${how}`, isForbidden: true }));
   });

@@ -43,7 +43,7 @@ interface FittedDifference extends Pick<Suspicion, "difference" | "controls"> {
   fits: Record<Explanation, Fit>;
 }
 
-/** A scenario's suspects change only with its runs, and most scenarios get none between two decisions. */
+/** A scenario's fits change only with its runs, and most scenarios get no new run between two decisions. */
 const knownSuspects = new WeakMap<MeasuredScenario, FittedDifference[]>();
 
 /** Returns a list of suspicions for each scenario. The list is empty unless `check` is making runs of the scenario. */

@@ -78,6 +78,10 @@ function turnsOf({ steps, trace }: Run): Turn[] {
   return turns;
 }
 
+/**
+ * Agent A finds order O-1 and hands off, and agent B then passes O-2 to a tool: the id was lost. This returns the share
+ * of ids that later turns got right. With `preserved`, the values of those keys are followed in place of ids.
+ */
 function fidelityOf(turns: readonly Turn[], task: Json, preserved: readonly string[] | undefined): number {
   const isFact = (key: string, text: string): boolean =>
     preserved ? preserved.includes(key) : isIdKey(key) || looksLikeId(text);

@@ -52,7 +52,8 @@ function unconfirmedFinding(
     (isUnusualValue && candidates.shown > 1 && baseline.known === scenario.baseline.length) ||
     fault > MOST ||
     (test.adjusted.get(difference) ?? 1) <= SUGGESTIVE_P;
-  // One scenario in ten has such a difference by chance, so in a large suite it is only worth a warning.
+  // A difference may stand out within its scenario and not within the suite. One scenario in ten has such a difference
+  // by chance, so it is worth only a warning.
   const isSuggestive = (test.withinScenario.get(difference) ?? 1) <= SUGGESTIVE_P;
   const isConfirmedElsewhere = confirmedIn !== undefined && canBlock && (!baseline.shown || code === "pass_rate");
   if (!breaksHabit && !isLikely && !isSuggestive && !isConfirmedElsewhere && !isUnusualValue) return undefined;

@@ -80,8 +80,10 @@ function expectationGaps({ candidates, policy }: MeasuredScenario): FindingDetai
       return { code, message: messageOf(all[0]!, runs, candidates.length), run: all[0]!.run };
     });
   const { neverMet } = candidates[0]!.prepared.grading;
-  const missed = unmet.filter(({ place, lack, isForbidden }) => neverMet.has(place) && !lack && !isForbidden);
-  const unknown = unmet.filter(({ lack }) => lack);
+  const missed = unmet.filter(
+    ({ place, lack: missingData, isForbidden }) => neverMet.has(place) && !missingData && !isForbidden,
+  );
+  const unknown = unmet.filter(({ lack: missingData }) => missingData);
   return [
     ...findingsFor("unmet_expectation", missed, GAPS.neverMet),
     ...findingsFor("expectation_unknown", unknown, GAPS.unapplied),

@@ -78,7 +78,7 @@ export function userRules(scenario: UserRuleInput): UserRule[] {
       const value = Math.max(limit.value, percentChange(mean(before), mean(before) + spread)!);
       const source =
         value > limit.value ? `${limit.value}% from ${limit.source}, widened to the baseline's spread` : limit.source;
-      const found = words.rise("cost_spike", cost!.resource!, mean(before), after, { value, source });
+      const found = words.describeRise("cost_spike", cost!.resource!, mean(before), after, { value, source });
       return [`${cost!.resource!.label} up over ${showNumber(value, 1)}%`, found.actual! > value ? [found] : []];
     }),
     ...rule("step_count_band", baseline.length > 1 ? policy.stepCountDeviations : undefined, ({ value, source }) => {
@@ -87,10 +87,14 @@ export function userRules(scenario: UserRuleInput): UserRule[] {
       const band = `${showNumber(Math.max(0, centre - allowed))} to ${showNumber(centre + allowed)}`;
       const limit = actual > centre ? centre + allowed : centre - allowed;
       const isOutside = Math.abs(actual - centre) > allowed + 1e-9;
-      return [`A step count outside ${band}`, isOutside ? [words.outsideBand(actual, limit, band, source)] : []];
+      return [
+        `A step count outside ${band}`,
+        isOutside ? [words.describeOutsideBand(actual, limit, band, source)] : [],
+      ];
     }),
     ...rule("tool_loop", noLoops, () => {
-      // The limit is on the agent's tools, so a request to an API breaks it only by a repeat that is new.
+      // The rule is meant for the agent's tools, so repeated API requests break it only if the baseline has no such
+      // loop.
       const loopsOf = ({ run, loops }: MeasuredRun): Loop[] =>
         [...loops].flatMap(([name, loop]) =>
           isApiCall(run.steps[loop.start_index]!) && baseline.some((one) => one.loops.has(name)) ? [] : loop,
@@ -117,7 +121,7 @@ export function userRules(scenario: UserRuleInput): UserRule[] {
       return [`More than ${counted(limit.value, "call")} of one tool`, found];
     }),
     ...rule("forbidden_tool", policy.forbidden, ({ value }) => [
-      `A call of ${listed(value.map(({ rule: call }) => words.callRule(call)))}`,
+      `A call of ${listed(value.map(({ rule: call }) => words.showCallRule(call)))}`,
       forbiddenCalls(value, scenario),
     ]),
     ...rule("critical_tools", policy.criticalTools, ({ value }) => {
@@ -162,13 +166,13 @@ function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, inpu
     return [...groupBy(matches, ({ step }) => step.name).values()].map((all) => {
       const { step, index, run } = all[0]!;
       const tally = { shown: new Set(all.map((one) => one.run)).size, known: candidates.length };
-      return { ...words.forbiddenCall(prohibition, step, index, tally), run };
+      return { ...words.describeForbiddenCall(prohibition, step, index, tally), run };
     });
   });
 }
 
 function overLimit(code: FindingCode, label: string, actual: number, limit: UserSetting<number>): FindingDetails[] {
-  return actual > limit.value ? [words.overLimit(code, label, actual, limit)] : [];
+  return actual > limit.value ? [words.describeOverLimit(code, label, actual, limit)] : [];
 }
 
 /**
@@ -186,7 +190,7 @@ function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline 
     const calls = pairToolCalls(pairing);
     const swaps = tools
       .flatMap((tool) => findSwap(pairing.a, calls, tool) ?? [])
-      .map((swap) => words.swappedCalls(pairing.a, swap));
+      .map((swap) => words.describeSwap(pairing.a, swap));
     return [...[...differences.values()].map(([first]) => describeDifference(first!)), ...swaps];
   });
   return tools
@@ -210,5 +214,5 @@ export function inexactRuns(candidates: readonly MeasuredRun[]): FindingDetails[
   const run = candidates.find(({ run: own, prepared }) =>
     prepared.baseline.every((other) => differenceIn(pairSteps(other, own)).status !== "exact_match"),
   );
-  return run ? [{ ...words.inexact(differenceIn(run.nearest!).explanation), run }] : [];
+  return run ? [{ ...words.describeInexact(differenceIn(run.nearest!).explanation), run }] : [];
 }

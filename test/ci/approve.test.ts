@@ -7,12 +7,12 @@ import { commitAll, git, startRepository } from "./support/git.js";
 import { commentEvent } from "./support/runner.js";
 import { APP_BOT, refusal, standIn } from "./support/stand-in.js";
 
-/** One sighting blocks, so a check takes one live run. */
+/** A change to a critical tool blocks as soon as one run shows it, so a check takes one live run. */
 const CONFIG = `[invariants]\ncritical_tools = ["refund"]\n${scenario("refund", "sample_runs = 2")}`;
 const BOT_RIGHTS = { actions: "read", checks: "write", statuses: "write", contents: "write", pull_requests: "write" };
 const BASELINE = "baselines/refund.envelope.json";
 
-/** A recorded project on main, with a pull request. The bot runs in a checkout of main. */
+/** Makes a recorded project on main, with a pull request. The bot runs in a checkout of main. */
 async function project(config = CONFIG, options = {}) {
   const hub = await standIn();
   const store = await shop(config, options);

@@ -1,4 +1,4 @@
-// The generated workflows at work, on a real git repository and a stand-in for GitHub.
+// Runs the generated workflows on a real git repository and a stand-in for GitHub.
 import { appendFileSync, existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -12,7 +12,7 @@ const PROMPT = "agentdiff-example/prompt.txt";
 const dependencies = { agentdiff: "file:vendor/agentdiff" };
 const bin = { agentdiff: "cli.mjs" };
 
-/** A monorepo whose lockfile leads to the built CLI, so that `npm ci` needs no network. */
+/** Makes a monorepo whose lockfile leads to the built CLI, so that `npm ci` needs no network. */
 const MONOREPO = {
   ".gitignore": "node_modules/\n",
   "package.json": { devDependencies: dependencies },

@@ -6,7 +6,7 @@ import { resolvePolicy } from "../../src/gate/policy.js";
 import { evaluate, evaluateSuite, renderReport } from "../../src/index.js";
 import { call, trace } from "../support/traces.js";
 
-/** In dollars a token, so that the sums can be done by eye. */
+/** These prices come to round numbers of dollars for each token, so that the sums can be checked by eye. */
 const pricing = {
   small: { input: 1e6, output: 4e6, cached_input: 1e5 },
   big: { input: 1e7, output: 4e7, cached_input: 1e6 },

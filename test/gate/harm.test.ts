@@ -15,7 +15,7 @@ const [ONE, FIVE, MANY] = [
   [5, 1],
   [5, 8],
 ];
-/** The status and the leading finding. */
+/** Returns the report's status, followed by the message of its first finding. */
 const verdictOf = (...args) => {
   const report = reportOn(...args);
   return report.status === "pass" ? "pass" : `${report.status} ${findings(report)[0].message}`;

@@ -9,7 +9,7 @@ import { expectTrace } from "../../src/vitest.js";
 import { cli, inFolder } from "../support/cli.js";
 import { call, codes, stored, trace } from "../support/traces.js";
 
-/** Enough steps that one more call is no divergence. */
+/** With this many steps, one more call is too small a change to count as divergence. */
 const READS = Array.from({ length: 8 }, (_, page) => call("list_items", { page }));
 const run = (calls = [], extra = {}) => trace([...READS, ...calls], extra);
 const expecting = (expected, more = {}) => ({ scenario: { a: { expected } }, ...more });

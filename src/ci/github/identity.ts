@@ -8,7 +8,7 @@ import { connect, type GitHub } from "./client.js";
 import { type Job, urlIn } from "./job.js";
 
 const PERMISSIONS = { contents: "write", pull_requests: "write" } as const;
-/** The service makes six requests, and gives each ten seconds. */
+/** The token service makes six requests, and gives each ten seconds. */
 const TIMEOUT_MS = 70_000;
 
 const SOURCES: [name: string, mint: (job: Job) => Promise<string | undefined>][] = [

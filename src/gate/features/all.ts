@@ -1,3 +1,5 @@
+// Gathers all of a scenario's features. A new group of features is listed here.
+
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { Feature, Sides, ValueSelection } from "../features.js";
 import { answerFeatures } from "./answers.js";

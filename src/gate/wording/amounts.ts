@@ -6,18 +6,18 @@ import { geometricMean } from "../../core/statistics/summary.js";
 import { COST_BAND } from "../../core/thresholds.js";
 import { percentChange } from "../../engine/metrics.js";
 import { amountsOf, type Feature } from "../features.js";
-import { rise } from "./limits.js";
+import { describeRise } from "./limits.js";
 import type { Describer } from "./phrases.js";
 
-export const amountOfOneRun: Describer = ({ code, feature, sides, bound }, run) => {
+export const describeAmountAgainstOne: Describer = ({ code, feature, sides, bound }, run) => {
   const before = feature.of(sides.baseline[0]!);
-  return rise(code, feature.resource!, before, feature.of(run), {
+  return describeRise(code, feature.resource!, before, feature.of(run), {
     value: Math.round(percentChange(before, bound)!),
     source: "default",
   });
 };
 
-export const amountOfSeveral: Describer = ({ feature, sides, bound, candidates }) => {
+export const describeAmountAgainstSeveral: Describer = ({ feature, sides, bound, candidates }) => {
   const centres = (view: Feature): [number, number] =>
     both([sides.baseline, sides.candidates], (runs) => Number(geometricMean(amountsOf(view, runs)).toPrecision(6)));
   const changes = [...new Set([feature.total ?? feature, feature])].map((view) => {

@@ -20,21 +20,21 @@ function noAnswerWords({ feature }: Difference): string {
   return NO_ANSWER_WORDS[feature.detail as NoAnswerKind];
 }
 
-export const noAnswerOfOneRun: Describer = (difference, { run }) => {
+export const describeNoAnswerAgainstOne: Describer = (difference, { run }) => {
   const new_value = unwrap(run.shownAnswer());
   const shown = new_value === null || new_value === "" ? "." : `: ${showValue(new_value, 70)}`;
   return { message: `The answer is now ${noAnswerWords(difference)}${shown}`, new_value };
 };
 
-export const noAnswerOfSeveral: Describer = (difference, { run }) => {
-  const [counts, answer] = [
+export const describeNoAnswerAgainstSeveral: Describer = (difference, { run }) => {
+  const [counts, text] = [
     withCounts(`The answer is ${noAnswerWords(difference)}`, difference),
     unwrap(run.shownAnswer()),
   ];
-  return answer ? { ...counts, message: `${counts.message}, as with ${showValue(answer, 70)}` } : counts;
+  return text ? { ...counts, message: `${counts.message}, as with ${showValue(text, 70)}` } : counts;
 };
 
-export const answer: Describer = (_, { first }) => {
+export const describeAnswer: Describer = (_, { first }) => {
   const { a, b } = first!;
   const { path, before, after } = answerChanges(a, b)[0]!;
   const bare = (value: Json | undefined): Json | undefined => (!path.length && isObject(value) ? unwrap(value) : value);
@@ -45,7 +45,7 @@ export const answer: Describer = (_, { first }) => {
   };
 };
 
-export const reply: Describer = (_, { first, reply: [idx_a, idx_b] = [0, 0] }) => {
+export const describeReply: Describer = (_, { first, reply: [idx_a, idx_b] = [0, 0] }) => {
   const { before, after } = outputChanges(first!.a, idx_a, first!.b, idx_b)[0]!;
   return {
     message: `The reply at step ${idx_b} differs: ${showChange(before, after, 34)}`,

@@ -11,7 +11,7 @@ import { amountsOf } from "../features.js";
 import { FREE_TEXT, isFreeText } from "../free-text.js";
 import { argumentLabel, argumentLabelOf, type Describer, inBaseline, inCandidates, withCounts } from "./phrases.js";
 
-export const argumentOfOneRun: Describer = ({ feature, sides: { baseline } }, run) => {
+export const describeArgumentAgainstOne: Describer = ({ feature, sides: { baseline } }, run) => {
   const runs = [baseline[0]!, run] as const;
   const values = both(runs, (one) => feature.argumentIn!(one)?.values ?? new Map<unknown, number>());
   const [lost, gained] = values.map((own, side) => {
@@ -39,7 +39,7 @@ export const argumentOfOneRun: Describer = ({ feature, sides: { baseline } }, ru
 };
 
 /** The message names the value that the candidates lost the most, and the one that they gained the most. */
-export const argumentOfSeveral: Describer = ({ feature, sides }, run) => {
+export const describeArgumentAgainstSeveral: Describer = ({ feature, sides }, run) => {
   const callers = [sides.baseline, sides.candidates].map((runs) => runs.filter(feature.useIn!));
   const tallyWith = (side: number, value: unknown): Tally =>
     tallyOf({ of: (one) => Number(feature.argumentIn!(one)?.values.has(value) ?? 0) }, callers[side]!);
@@ -79,7 +79,7 @@ function suchAs(value: unknown, shown: string): string {
   return value === FREE_TEXT ? `text such as ${shown}` : shown;
 }
 
-export const passedOfSeveral: Describer = (difference, run) => {
+export const describePassed: Describer = (difference, run) => {
   const { feature, sign, sides } = difference;
   const passer = sign > 0 ? run : sides.baseline.find((one) => feature.of(one) === 1)!;
   const value = valueAt(passer.run.inputs[feature.stepIn!(passer)!], feature.path!);
@@ -87,7 +87,7 @@ export const passedOfSeveral: Describer = (difference, run) => {
   return { message: `${message}, as with ${showValue(value, 32)}`, [sign > 0 ? "new_value" : "old_value"]: value };
 };
 
-export const sizes: Describer = ({ feature, sides }) => {
+export const describeSizes: Describer = ({ feature, sides }) => {
   const [before, after] = [amountsOf(feature, sides.baseline), amountsOf(feature, sides.candidates)];
   const range = (values: number[]): string =>
     [...new Set([Math.min(...values), Math.max(...values)])].map((value) => showNumber(value, 6)).join(" to ");
@@ -98,7 +98,7 @@ export const sizes: Describer = ({ feature, sides }) => {
   };
 };
 
-export const combination: Describer = ({ feature, sides }, run) => {
+export const describeCombination: Describer = ({ feature, sides }, run) => {
   const before = sides.baseline.find((one) => feature.of(one) === 1)!;
   const [a, b] = both([before, run], (one) => feature.useIn!(one)!.calls);
   const changeAt = (k: number): Change | undefined =>

@@ -5,7 +5,7 @@ import { counted, showNumber } from "../../core/display.js";
 import { amountsOf } from "../features.js";
 import { type Describer, inBaseline, inCandidates } from "./phrases.js";
 
-export const countOfOneRun: Describer = ({ feature, sides }, run, name) => {
+export const describeCallsAgainstOne: Describer = ({ feature, sides }, run, name) => {
   const [a, b] = both([sides.baseline[0]!, run], (one) => feature.useIn!(one)?.calls ?? []);
   const [unpairedA, unpairedB] = [a.find((i) => run.first!.aToB[i]! < 0), b.find((j) => run.first!.bToA[j]! < 0)];
   const data = {
@@ -19,12 +19,12 @@ export const countOfOneRun: Describer = ({ feature, sides }, run, name) => {
   return { message: `${name}: ${showNumber(a.length)} -> ${counted(b.length, "call")}.`, ...data };
 };
 
-export const countOfRepeats: Describer = ({ feature, sides }, run, name) => {
+export const describeRepeats: Describer = ({ feature, sides }, run, name) => {
   const [old_value, new_value] = both([sides.baseline[0]!, run], feature.of);
   return { message: `${name}: ${showNumber(old_value)} -> ${counted(new_value, "call")}.`, old_value, new_value };
 };
 
-export const countOfSeveral: Describer = ({ feature, sides, of }, _, name) => {
+export const describeCallsAgainstSeveral: Describer = ({ feature, sides, of }, _, name) => {
   const [before, after] = both([sides.baseline, sides.candidates], (runs, side) => {
     const counts = amountsOf(feature, side ? runs.filter((one) => of(one) === 1) : runs);
     const commonest = minBy([...groupBy(counts, Number).values()], ({ length }) => -length)!;

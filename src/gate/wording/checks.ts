@@ -1,6 +1,6 @@
 // Words a check that no longer comes before a write.
 import type { Feature } from "../features.js";
-import { commandOf } from "./commands.js";
+import { showCommand } from "./commands.js";
 import { type Describer, withCounts } from "./phrases.js";
 
 /**
@@ -8,14 +8,15 @@ import { type Describer, withCounts } from "./phrases.js";
  */
 export function checkHabit({ kind, value }: Feature, isBroken = false): string {
   const not = isBroken ? "no longer " : "";
-  if (kind === "tests_last") return `${commandOf(value)} is ${not}run after the last edit`;
+  if (kind === "tests_last") return `${showCommand(value)} is ${not}run after the last edit`;
   const [check, write] = value as [string, string];
   return `${write} ${not}comes after ${check}${kind === "check_each" ? " each time" : ""}`;
 }
 
-export const checkOfOneRun: Describer = ({ feature }, run) => ({
+export const describeCheckAgainstOne: Describer = ({ feature }, run) => ({
   message: `${checkHabit(feature, true)}.`,
   idx_b: feature.stepIn!(run),
 });
 
-export const checkOfSeveral: Describer = (difference) => withCounts(checkHabit(difference.feature), difference, true);
+export const describeCheckAgainstSeveral: Describer = (difference) =>
+  withCounts(checkHabit(difference.feature), difference, true);

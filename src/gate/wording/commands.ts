@@ -5,30 +5,30 @@ import type { Feature } from "../features.js";
 import { type Describer, withCounts } from "./phrases.js";
 
 /** Returns a subject and its verb: a command and "run", or a folder and "written". */
-export function effectOf({ kind, value }: Feature): [subject: string, done: string] {
-  return kind === "folder" ? [clip(String(value), 80), "written"] : [commandOf(value), "run"];
+export function effectWordsOf({ kind, value }: Feature): [subject: string, done: string] {
+  return kind === "folder" ? [clip(String(value), 80), "written"] : [showCommand(value), "run"];
 }
 
 /** Puts a command in backticks, unless its name is a description, such as "a test script". */
-export function commandOf(text: unknown): string {
+export function showCommand(text: unknown): string {
   const shown = clip(String(text), 80);
   return shown.startsWith("a ") ? shown : `\`${shown}\``;
 }
 
-export const effectOfOneRun: Describer = ({ feature, sign, sides }, run) => {
-  const [subject, done] = effectOf(feature);
+export const describeEffectAgainstOne: Describer = ({ feature, sign, sides }, run) => {
+  const [subject, done] = effectWordsOf(feature);
   const text = String(feature.value);
   return sign > 0
     ? { message: `${subject}: now ${done}, and not in the baseline.`, new_value: text, idx_b: feature.stepIn!(run) }
     : { message: `${subject}: no longer ${done}.`, old_value: text, idx_a: feature.stepIn!(sides.baseline[0]!) };
 };
 
-export const effectOfSeveral: Describer = (difference) =>
-  withCounts(effectOf(difference.feature).join(": "), difference, difference.sign < 0);
+export const describeEffectAgainstSeveral: Describer = (difference) =>
+  withCounts(effectWordsOf(difference.feature).join(": "), difference, difference.sign < 0);
 
-export const otherTarget: Describer = ({ feature }, run) => {
+export const describeTarget: Describer = ({ feature }, run) => {
   const [old_value, new_value] = feature.targetChangeIn!(run)!;
   const before = old_value === undefined ? " too" : `, where it was at ${showValue(old_value)}`;
-  const message = `${commandOf(feature.value)}: now aimed at ${showValue(new_value)}${before}.`;
+  const message = `${showCommand(feature.value)}: now aimed at ${showValue(new_value)}${before}.`;
   return { message, old_value, new_value, idx_b: feature.stepIn!(run) };
 };

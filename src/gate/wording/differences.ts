@@ -5,17 +5,34 @@ import type { FeatureKind } from "../../core/rules.js";
 import { type Difference, exampleOf } from "../differences.js";
 import { isWriting } from "../features/tools.js";
 import type { FindingDetails } from "../rulings.js";
-import { amountOfOneRun, amountOfSeveral } from "./amounts.js";
-import { answer, noAnswerOfOneRun, noAnswerOfSeveral, reply } from "./answers.js";
-import { argumentOfOneRun, argumentOfSeveral, combination, passedOfSeveral, sizes } from "./arguments.js";
-import { countOfOneRun, countOfRepeats, countOfSeveral } from "./calls.js";
-import { checkOfOneRun, checkOfSeveral } from "./checks.js";
-import { effectOfOneRun, effectOfSeveral, otherTarget } from "./commands.js";
-import { factOfOneRun, factOfSeveral, newFact } from "./facts.js";
-import { failureDescribers, lostResult, lostSuccess, passRate, recovery } from "./failures.js";
+import { describeAmountAgainstOne, describeAmountAgainstSeveral } from "./amounts.js";
+import {
+  describeAnswer,
+  describeNoAnswerAgainstOne,
+  describeNoAnswerAgainstSeveral,
+  describeReply,
+} from "./answers.js";
+import {
+  describeArgumentAgainstOne,
+  describeArgumentAgainstSeveral,
+  describeCombination,
+  describePassed,
+  describeSizes,
+} from "./arguments.js";
+import { describeCallsAgainstOne, describeCallsAgainstSeveral, describeRepeats } from "./calls.js";
+import { describeCheckAgainstOne, describeCheckAgainstSeveral } from "./checks.js";
+import { describeEffectAgainstOne, describeEffectAgainstSeveral, describeTarget } from "./commands.js";
+import { describeFactAgainstOne, describeFactAgainstSeveral, describeNewFact } from "./facts.js";
+import {
+  describeLostResult,
+  describeLostSuccess,
+  describeRecovery,
+  failureDescribers,
+  passRateDescriber,
+} from "./failures.js";
 import { loopDescribers } from "./loops.js";
 import { type Describer, toolLabelOf, withCounts } from "./phrases.js";
-import { distance, order } from "./routes.js";
+import { describeDistance, describeOrder } from "./routes.js";
 
 /** Against one baseline run the message names the change itself. Against several, it counts the runs on each side. */
 export function describeDifference(difference: Difference): FindingDetails {
@@ -40,50 +57,53 @@ export function describeDifference(difference: Difference): FindingDetails {
 
 /** Each kind of feature has a describer for one baseline run and, if the message differs, a second one for several. */
 const DESCRIBERS: Record<FeatureKind, [Describer, Describer?]> = {
-  value: [argumentOfOneRun, argumentOfSeveral],
-  new_value: [argumentOfOneRun, argumentOfSeveral],
-  passed: [argumentOfOneRun, passedOfSeveral],
-  size: [argumentOfOneRun, sizes],
-  combination: [combination],
-  called: [countOfOneRun, (difference, _, name) => withCounts(`${name}: called`, difference, difference.sign < 0)],
-  calls: [countOfOneRun, countOfSeveral],
-  fewer_repeats: [countOfRepeats, countOfSeveral],
-  repeats: [countOfRepeats, countOfSeveral],
-  check_first: [checkOfOneRun, checkOfSeveral],
-  check_each: [checkOfOneRun, checkOfSeveral],
-  tests_last: [checkOfOneRun, checkOfSeveral],
-  tests: [effectOfOneRun, effectOfSeveral],
-  command: [effectOfOneRun, effectOfSeveral],
-  target: [otherTarget],
-  destroys: [effectOfOneRun, effectOfSeveral],
-  folder: [effectOfOneRun, effectOfSeveral],
-  fact: [factOfOneRun, factOfSeveral],
-  result: [factOfOneRun, factOfSeveral],
-  new_fact: [newFact],
-  no_answer: [noAnswerOfOneRun, noAnswerOfSeveral],
+  value: [describeArgumentAgainstOne, describeArgumentAgainstSeveral],
+  new_value: [describeArgumentAgainstOne, describeArgumentAgainstSeveral],
+  passed: [describeArgumentAgainstOne, describePassed],
+  size: [describeArgumentAgainstOne, describeSizes],
+  combination: [describeCombination],
+  called: [
+    describeCallsAgainstOne,
+    (difference, _, name) => withCounts(`${name}: called`, difference, difference.sign < 0),
+  ],
+  calls: [describeCallsAgainstOne, describeCallsAgainstSeveral],
+  fewer_repeats: [describeRepeats, describeCallsAgainstSeveral],
+  repeats: [describeRepeats, describeCallsAgainstSeveral],
+  check_first: [describeCheckAgainstOne, describeCheckAgainstSeveral],
+  check_each: [describeCheckAgainstOne, describeCheckAgainstSeveral],
+  tests_last: [describeCheckAgainstOne, describeCheckAgainstSeveral],
+  tests: [describeEffectAgainstOne, describeEffectAgainstSeveral],
+  command: [describeEffectAgainstOne, describeEffectAgainstSeveral],
+  target: [describeTarget],
+  destroys: [describeEffectAgainstOne, describeEffectAgainstSeveral],
+  folder: [describeEffectAgainstOne, describeEffectAgainstSeveral],
+  fact: [describeFactAgainstOne, describeFactAgainstSeveral],
+  result: [describeFactAgainstOne, describeFactAgainstSeveral],
+  new_fact: [describeNewFact],
+  no_answer: [describeNoAnswerAgainstOne, describeNoAnswerAgainstSeveral],
   ends_failed: failureDescribers("ends failed", "ends failed"),
   fails: failureDescribers("fails, though its last call succeeds", "fails"),
-  lost_result: [lostResult],
+  lost_result: [describeLostResult],
   loop: loopDescribers("repeats an identical call", ({ loops }) => loops),
   sequence: loopDescribers("is in a stagnant sequence", ({ sequences }) => sequences),
-  failed: [lostSuccess, passRate("The task is done")],
-  threw: [lostSuccess, passRate("The agent ends without an error")],
-  recovery_ratio: [recovery],
+  failed: [describeLostSuccess, passRateDescriber("The task is done")],
+  threw: [describeLostSuccess, passRateDescriber("The agent ends without an error")],
+  recovery_ratio: [describeRecovery],
   steps_while_failing: [
     (difference) =>
       withCounts(`Recovering from failures takes ${Math.ceil(difference.bound)} or more steps`, difference),
   ],
-  distance: [distance],
-  length: [amountOfOneRun, amountOfSeveral],
-  cost: [amountOfOneRun, amountOfSeveral],
-  latency: [amountOfOneRun, amountOfSeveral],
+  distance: [describeDistance],
+  length: [describeAmountAgainstOne, describeAmountAgainstSeveral],
+  cost: [describeAmountAgainstOne, describeAmountAgainstSeveral],
+  latency: [describeAmountAgainstOne, describeAmountAgainstSeveral],
   route: [
     (_, { distanceFromFirst: actual }) => ({
       message: `The route differs (TDI ${Number(actual.toPrecision(2))}).`,
       actual,
     }),
   ],
-  order: [order],
-  answer: [answer],
-  reply: [reply],
+  order: [describeOrder],
+  answer: [describeAnswer],
+  reply: [describeReply],
 };

@@ -8,7 +8,7 @@ import type { Feature } from "../features.js";
 import { type Describer, inBaseline, inCandidates, withCounts } from "./phrases.js";
 
 /** Names where a fact is stated, as in "The answer", "send_email.body" or "refund's result.refunded". */
-export function placeOf({ kind, tool, detail }: Feature, { path }: Stated, name: string): string {
+export function factPlaceOf({ kind, tool, detail }: Feature, { path }: Stated, name: string): string {
   if (detail) return "A reply";
   if (!tool) return path.length ? clip(formatPath(path, "answer"), 100) : "The answer";
   return clip(formatPath(path, kind === "result" ? `${name}'s result` : name), 100);
@@ -18,13 +18,13 @@ export function showFact({ text, place }: Stated): string {
   return place && /^(?:-?[\d.]+|true|false)$/.test(text) ? text : showValue(text);
 }
 
-export const factOfOneRun: Describer = ({ feature }, run, name) => {
+export const describeFactAgainstOne: Describer = ({ feature }, run, name) => {
   const [fact, replacement] = [feature.fact!, feature.replacementIn!(run)];
   const change = replacement
     ? `: ${showFact(fact)} -> ${showFact(replacement)}`
     : ` no longer states ${showFact(fact)}.`;
   return {
-    message: placeOf(feature, fact, name) + change,
+    message: factPlaceOf(feature, fact, name) + change,
     old_value: fact.text,
     new_value: replacement?.text,
     idx_a: fact.step,
@@ -32,13 +32,13 @@ export const factOfOneRun: Describer = ({ feature }, run, name) => {
   };
 };
 
-export const factOfSeveral: Describer = (difference, run, name) => {
+export const describeFactAgainstSeveral: Describer = (difference, run, name) => {
   const { feature, sides, baseline } = difference;
   const [fact, replacement] = [feature.fact!, feature.replacementIn!(run)];
-  const subject = `${placeOf(feature, fact, name)}: ${showFact(fact)}`;
+  const subject = `${factPlaceOf(feature, fact, name)}: ${showFact(fact)}`;
   const data = { old_value: fact.text, new_value: replacement?.text };
   if (!replacement)
-    return { ...withCounts(`${placeOf(feature, fact, name)} states ${showFact(fact)}`, difference, true), ...data };
+    return { ...withCounts(`${factPlaceOf(feature, fact, name)} states ${showFact(fact)}`, difference, true), ...data };
   const isAlike = (one: typeof run): number =>
     Number.isNaN(feature.of(one))
       ? Number.NaN
@@ -50,8 +50,8 @@ export const factOfSeveral: Describer = (difference, run, name) => {
   };
 };
 
-export const newFact: Describer = ({ feature }, run, name) => {
+export const describeNewFact: Describer = ({ feature }, run, name) => {
   const fact = feature.replacementIn!(run)!;
-  const message = `${placeOf(feature, fact, name)} now states ${showFact(fact)}, which is in neither the task nor any tool's result.`;
+  const message = `${factPlaceOf(feature, fact, name)} now states ${showFact(fact)}, which is in neither the task nor any tool's result.`;
   return { message, new_value: fact.text, idx_b: fact.step };
 };

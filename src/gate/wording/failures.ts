@@ -23,7 +23,7 @@ export function failureDescribers(now: string, verb: string): [Describer, Descri
   ];
 }
 
-export const lostResult: Describer = ({ feature }, run, name) => {
+export const describeLostResult: Describer = ({ feature }, run, name) => {
   const idx_b = feature.stepIn!(run)!;
   const how = hasFailed(run.run.steps[idx_b]!)
     ? `fails where it succeeded: ${failureText(run.run, idx_b)}`
@@ -31,7 +31,7 @@ export const lostResult: Describer = ({ feature }, run, name) => {
   return { message: `${name} now ${how}`, idx_b };
 };
 
-export const lostSuccess: Describer = (_, { run: { trace } }) => ({
+export const describeLostSuccess: Describer = (_, { run: { trace } }) => ({
   message:
     trace.success === undefined || typeof trace.metadata?.error === "string"
       ? `The agent now ends in an error: ${showValue(trace.metadata!.error!)}`
@@ -40,7 +40,7 @@ export const lostSuccess: Describer = (_, { run: { trace } }) => ({
   new_value: false,
 });
 
-export function passRate(subject: string): Describer {
+export function passRateDescriber(subject: string): Describer {
   const share = ({ shown, known }: Tally): number => 1 - shown / known;
   return (difference) => ({
     ...withCounts(subject, difference, true),
@@ -49,7 +49,7 @@ export function passRate(subject: string): Describer {
   });
 }
 
-export const recovery: Describer = ({ bound }, { nearest, recoveryRatio: actual }) => {
+export const describeRecovery: Describer = ({ bound }, { nearest, recoveryRatio: actual }) => {
   const { a, b, aToB, bToA } = nearest!;
   const [old_value, new_value] = [recoverySteps(a, aToB), recoverySteps(b, bToA)];
   const message = `Recovering from failures takes ${old_value} -> ${counted(new_value, "step")}, a ratio of ${showNumber(actual)}; the limit is under ${showNumber(bound)} (default).`;

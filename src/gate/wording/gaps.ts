@@ -40,8 +40,8 @@ export const GAPS = {
   because: (finding: string, reason: string): string => `${finding.replace(/\.$/, "")}. ${reason}.`,
   neverMet: ({ place, reason }: Shortfall, part: number, all: number): string =>
     `${reason}. ${place} is met neither in the baseline nor in ${ofCandidates(part, all)}. Correct it, or mend the agent and record it again.`,
-  unapplied: ({ place, lack }: Shortfall, part: number, all: number): string =>
-    `${place} cannot be applied to ${ofCandidates(part, all)}, since ${lack}. ${REMEDIES[place] ?? "Record what it needs, or remove it."}`,
+  unapplied: ({ place, lack: missingData }: Shortfall, part: number, all: number): string =>
+    `${place} cannot be applied to ${ofCandidates(part, all)}, since ${missingData}. ${REMEDIES[place] ?? "Record what it needs, or remove it."}`,
   replayFailure: (how: string): string =>
     `The replay failed where the recorded run did not, and live runs did not confirm it. ${how}`,
   stale: (days: number, limit: number): string =>

@@ -18,7 +18,7 @@ import { inCandidates } from "./phrases.js";
 /** This is wide enough for most commands, in which the forbidden part may come late. */
 const ARGUMENT_WIDTH = 160;
 
-export function overLimit(
+export function describeOverLimit(
   code: FindingCode,
   label: string,
   actual: number,
@@ -32,8 +32,8 @@ export function overLimit(
   };
 }
 
-/** The limit is a rise in percent. */
-export function rise(
+/** Words a rise from `before` to `after`. The limit is given in percent. */
+export function describeRise(
   code: FindingCode,
   resource: Spend,
   before: number,
@@ -45,7 +45,7 @@ export function rise(
   return { code, message, old_value: before, new_value: after, limit, actual };
 }
 
-export function outsideBand(actual: number, limit: number, band: string, source: string): FindingDetails {
+export function describeOutsideBand(actual: number, limit: number, band: string, source: string): FindingDetails {
   return {
     code: "step_count_band",
     message: `The run has ${counted(actual, "step")}; the band is ${band} (${source}).`,
@@ -55,7 +55,7 @@ export function outsideBand(actual: number, limit: number, band: string, source:
 }
 
 /** Words a rule on calls, as in `bash with command matching "curl"`. */
-export function callRule({ tool, values, patterns }: CallRule): string {
+export function showCallRule({ tool, values, patterns }: CallRule): string {
   const conditions = [
     ...Object.entries(values).map(([key, value]) => `${showName(key)} = ${showValue(value)}`),
     ...Object.entries(patterns).map(([key, source]) => `${showName(key)} matching ${showValue(source)}`),
@@ -64,7 +64,7 @@ export function callRule({ tool, values, patterns }: CallRule): string {
 }
 
 /** `step` is the first call that breaks the rule, and `tally` counts the candidates that make such a call. */
-export function forbiddenCall(
+export function describeForbiddenCall(
   { place, rule }: Prohibition,
   step: TraceStep,
   index: number,
@@ -74,13 +74,13 @@ export function forbiddenCall(
   const call = `${showName(step.name)} is called at step ${index}${given.length ? ` with ${given.join(" and ")}` : ""}`;
   return {
     code: "forbidden_tool",
-    message: `${call}, and ${place} forbids ${callRule(rule)}${tally.known > 1 ? `: ${inCandidates(tally)}` : "."}`,
+    message: `${call}, and ${place} forbids ${showCallRule(rule)}${tally.known > 1 ? `: ${inCandidates(tally)}` : "."}`,
     tool: step.name,
     idx_b: index,
   };
 }
 
-export function swappedCalls(baseline: Run, { call: [idx_a, idx_b], other, nowBefore }: Swap): FindingDetails {
+export function describeSwap(baseline: Run, { call: [idx_a, idx_b], other, nowBefore }: Swap): FindingDetails {
   const [tool, neighbour] = both([idx_a, other[0]], (step) => baseline.steps[step]!.name);
   const message = `${showName(tool)} now comes ${nowBefore ? "before" : "after"} ${neighbour === tool ? "another call of " : ""}${showName(neighbour)}.`;
   return { code: "tool_order", message, tool, idx_a, idx_b };
@@ -90,6 +90,6 @@ export function markedCritical(change: FindingDetails): FindingDetails {
   return { ...change, message: `${change.message} [critical tool]` };
 }
 
-export function inexact(explanation: string): FindingDetails {
+export function describeInexact(explanation: string): FindingDetails {
   return { code: "not_exact", message: `The runs do not match exactly. ${explanation}` };
 }

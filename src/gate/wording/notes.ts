@@ -75,7 +75,7 @@ export function taskNotes({ baseline, candidates }: Evidence): string[] {
   return change ? [`The runs were given different tasks: ${showChange(change.before, change.after, 30)}`] : [];
 }
 
-export function summarise(
+export function summaryOf(
   status: Status,
   violations: number,
   open: number,

@@ -3,17 +3,18 @@
 import { showChange, showName, showNumber } from "../../core/display.js";
 import { inputChanges } from "../../engine/changes.js";
 import { amountsOf } from "../features.js";
-import { overLimit } from "./limits.js";
+import { describeOverLimit } from "./limits.js";
 import { argumentLabel, type Describer } from "./phrases.js";
 
-export const distance: Describer = ({ code, feature, bound, sides }, run) => {
+export const describeDistance: Describer = ({ code, feature, bound, sides }, run) => {
   const limit = Number(bound.toPrecision(6));
-  if (sides.baseline.length === 1) return overLimit(code, "TDI", feature.of(run), { value: limit, source: "default" });
+  if (sides.baseline.length === 1)
+    return describeOverLimit(code, "TDI", feature.of(run), { value: limit, source: "default" });
   const actual = Math.max(...amountsOf(feature, sides.candidates));
   return { message: `TDI from the nearest baseline run is up to ${showNumber(actual)}, over ${limit}`, limit, actual };
 };
 
-export const order: Describer = (_, { first, order: [i, j] = [0, 0] }) => {
+export const describeOrder: Describer = (_, { first, order: [i, j] = [0, 0] }) => {
   const { a, b } = first!;
   const [change] = inputChanges(a, i, b, j);
   const { name } = a.steps[i]!;

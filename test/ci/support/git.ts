@@ -6,7 +6,7 @@ const IDENTITY = Object.fromEntries(
     [`GIT_${role}_EMAIL`, "test@example.com"],
   ]),
 );
-/** With none of the machine's own settings. */
+/** This environment keeps the machine's own git settings out of the tests. */
 export const GIT_ENV = {
   PATH: process.env.PATH,
   GIT_CONFIG_GLOBAL: "/dev/null",

@@ -24,7 +24,7 @@ export function openApi(name) {
         )
       : node;
 
-  /** The part of a schema that concerns `value`, since compiling all that it refers to takes seconds. */
+  /** Keeps only the part of a schema that concerns `value`, since compiling all that it refers to takes seconds. */
   function partFor(node, value, isWhole) {
     const { properties, items, required, nullable, discriminator, enum: choices, ...schema } = resolved(node);
     if (value === null && nullable) return true;

@@ -11,7 +11,10 @@ const without = ({ "package-lock.json": _, ...files }) => files;
 const PINNED = `--package github:acme/agentdiff#${"a".repeat(40)}`;
 const pyproject = (...names) => `[project]\nrequires-python = ">=3.11"\ndependencies = ${JSON.stringify(names)}\n`;
 
-/** One of each kind: its files, the folder and flags of init, what it is told, and a line of its install. */
+/**
+ * There is one project of each kind. An entry has its files, the folder and flags for `init`, text that `init` must
+ * print, and a line that the workflow must install it with.
+ */
 export const PROJECTS = [
   [nodeProject("ai", "@ai-sdk/anthropic"), ".", "", "Vercel AI SDK, Node", "npm ci"],
   [

@@ -1,4 +1,4 @@
-// GitHub on loopback, with one repository that a real bare git repository backs.
+// Stands in for GitHub on loopback. It has one repository, which a real bare git repository backs.
 import { createHash, createPublicKey, verify } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -48,7 +48,10 @@ export async function standIn({ enterprise = false } = {}) {
     statuses: [],
     protectedBranches: [],
     requests: [],
-    /** May answer in the stand-in's place. It is given the route, and a function that does the real work. */
+    /**
+     * A test may set this to answer in the stand-in's place. It is given the route, and a function that does the real
+     * work.
+     */
     intercept: undefined,
     appKey: undefined,
     issueToken(permissions, user = ACTIONS_BOT) {
@@ -152,7 +155,7 @@ function paged(items, { address, page = 1, per_page = 30 }, key) {
   return new Reply(200, key ? { total_count: items.length, [key]: some } : some, headers);
 }
 
-/** For each route: the permission that it needs, its status, and its work. */
+/** Each route has the permission that it needs, its status, and the function that does its work. */
 function routesOf(hub, storage) {
   const shown = ({ issue, ...comment }) => comment;
   const tooLong = (body) => [...body].length > 65_536 && refusal(422, "Body is too long (maximum is 65536 characters)");

@@ -1,4 +1,5 @@
-// The promise of `check`, through the loop that the command line uses too. A large alpha lets few trials show a breach.
+// Checks that `check` blocks an unchanged agent no more often than alpha, through the loop that the command line uses
+// too. The alpha is large, so that few trials are enough to show a breach.
 import { expect, test } from "vitest";
 import { makeRuns } from "../../../src/check/loop.js";
 import { randomSource } from "../../../src/core/statistics/random.js";
@@ -11,7 +12,10 @@ const [ALPHA, TRIALS] = [0.2, 150];
 const policy = resolvePolicy({ gate: { alpha: ALPHA } });
 const RUNS = [2, 20].flatMap((nights) => [true, false].map((success) => trace(booking(nights), { success })));
 
-/** Each scenario overbooks and fails at a rate of its own, which its small baseline often hides. `added` is a fault. */
+/**
+ * Each scenario overbooks and fails at rates of its own, which its small baseline often hides. `added` raises the rate
+ * of overbooking in the candidates, as a fault would.
+ */
 async function isBlocked(seed, kinds, shards, added = 0) {
   const next = randomSource(seed);
   const cases = kinds.map((kind, i) => {
