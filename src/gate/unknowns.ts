@@ -97,10 +97,10 @@ function expectationGaps({ candidates, policy }: MeasuredScenario): FindingDetai
 function ungradedExpectations(trace: AgentTrace, { expected, lacksGrader }: Policy): Shortfall[] {
   if (!lacksGrader || hasCrashed(trace)) return [];
   const lacksCustom = expected.custom && valueAt(trace.metadata, ["custom_unmet", "table_id"]) !== customIdOf(expected);
-  return [
-    ...(expected.judge && !judgeScoresOf(trace) ? [{ place: "judge", lack: "no judge has scored the run" }] : []),
-    ...(lacksCustom ? [{ place: "custom", lack: "no pack has graded the run by it" }] : []),
-  ];
+  const ungraded: Shortfall[] = [];
+  if (expected.judge && !judgeScoresOf(trace)) ungraded.push({ place: "judge", lack: "no judge has scored the run" });
+  if (lacksCustom) ungraded.push({ place: "custom", lack: "no pack has graded the run by it" });
+  return ungraded;
 }
 
 function unknownCalls({ baseline, candidates }: MeasuredScenario): string | undefined {
