@@ -1,3 +1,5 @@
+// Finds what sets failing runs apart from passing ones, as in "5 of 5 failing runs call `search`, against 0 of 7".
+
 import { both, minBy } from "../core/collections.js";
 import { counted, showName, showP, showValue } from "../core/display.js";
 import { formatPath, valueAt } from "../core/json.js";
@@ -14,10 +16,11 @@ import { toolFeatures } from "./features/tools.js";
 import type { Feature } from "./features.js";
 import { FREE_TEXT } from "./free-text.js";
 import { type MeasuredRun, measureRuns } from "./measure.js";
-import { labelOf } from "./wording/phrases.js";
+import { argumentLabelOf } from "./wording/phrases.js";
 
+/** Something that a run may do, and that could explain its failure. */
 interface Suspect {
-  /** 1 for each run that does it. */
+  /** This has one entry for each run: 1 if the run does it, and otherwise 0. */
   values: number[];
   label: string;
   tool?: string;
@@ -25,18 +28,21 @@ interface Suspect {
   step?: number;
 }
 
-/** What best separates the failing runs from the passing ones. Null unless there are both. It explains, and never blocks. */
-export function attributeFailures(evidence: Evidence): Attribution | null {
-  const traces = evidence.runs.map(({ trace }) => trace);
-  const saysNothing = traces.every(({ success }) => success === undefined);
+/**
+ * Finds the step, tool or argument that best separates the failing runs from the passing ones. It returns null unless
+ * there are runs of both kinds. The result only explains, and never blocks.
+ */
+export function attributeFailures(prepared: Evidence): Attribution | null {
+  const traces = prepared.runs.map(({ trace }) => trace);
+  const noneRecordsSuccess = traces.every(({ success }) => success === undefined);
   const failed = traces.map((trace) =>
-    trace.success === undefined ? endsInError(trace) || (saysNothing ? false : undefined) : !trace.success,
+    trace.success === undefined ? endsInError(trace) || (noneRecordsSuccess ? false : undefined) : !trace.success,
   );
   const [failing, passing] = both([true, false], (value) => [...failed.keys()].filter((run) => failed[run] === value));
   if (!failing.length || !passing.length) return null;
 
   const known = [...failing, ...passing].sort((a, b) => a - b);
-  const suspects = [...featureSuspects(evidence), ...alignedSteps(evidence, known)];
+  const suspects = [...featureSuspects(prepared), ...stepSuspects(prepared, known)];
   const columns = suspects.map(
     ({ values }): Column => ({ values: known.map((run) => values[run]!), side: "two-sided" }),
   );
@@ -46,7 +52,7 @@ export function attributeFailures(evidence: Evidence): Attribution | null {
     NOTABLE_P,
   );
   const countIn = (group: number[], k: number): number => sum(group.map((run) => suspects[k]!.values[run]!));
-  // Of equally good suspects, something that the failing runs do is more use than something that they do not.
+  // Of two equally good suspects, an argument that the failing runs pass is more useful than one that they leave out.
   const isAbsence = (k: number): boolean => countIn(failing, k) / failing.length < countIn(passing, k) / passing.length;
   const rank = (k: number): number =>
     Number(family.pOf(columns[k]!).toPrecision(6)) * (isAbsence(k) && suspects[k]!.argument ? 1.001 : 1);
@@ -64,37 +70,43 @@ export function attributeFailures(evidence: Evidence): Attribution | null {
   return { found: true, p_value, explanation, ...subject };
 }
 
-function featureSuspects(evidence: Evidence): Suspect[] {
-  const runs = measureRuns(evidence);
+function featureSuspects(prepared: Evidence): Suspect[] {
+  const runs = measureRuns(prepared);
   const sides = { baseline: runs, candidates: [] };
   return [...toolFeatures(sides, "all"), ...runFeatures(sides, true)].flatMap((feature) => {
     const values = runs.map((run) => feature.of(run) || 0);
-    const label = values.includes(0) && values.includes(1) && doing(feature, runs[values.indexOf(1)]!);
+    const label = values.includes(0) && values.includes(1) && actionLabel(feature, runs[values.indexOf(1)]!);
     return label ? { values, label, tool: feature.tool, argument: feature.path && formatPath(feature.path) } : [];
   });
 }
 
-/** What a run with the feature does, if it is a feature that could explain a failure. */
-function doing(feature: Feature, run: MeasuredRun): string | undefined {
+/**
+ * Words what a run with the feature does, as in "call search". A feature that cannot explain a failure gets no label.
+ */
+function actionLabel(feature: Feature, run: MeasuredRun): string | undefined {
   const { kind, tool = "", path, stepIn } = feature;
   if (feature.value === FREE_TEXT) return undefined;
-  if (kind === "value") return `have ${labelOf(feature)} = ${showValue(valueAt(run.run.inputs[stepIn!(run)!], path!))}`;
-  if (kind === "passed") return `pass ${labelOf(feature)}`;
+  if (kind === "value")
+    return `have ${argumentLabelOf(feature)} = ${showValue(valueAt(run.run.inputs[stepIn!(run)!], path!))}`;
+  if (kind === "passed") return `pass ${argumentLabelOf(feature)}`;
   const name = showName(tool);
   return { called: `call ${name}`, fails: `have ${name} fail`, ends_failed: `end with ${name} failed` }[kind as string];
 }
 
-/** Whether each run has each step of the most central one. That run is chosen without looking at success. */
-function alignedSteps(evidence: Evidence, group: readonly number[]): Suspect[] {
+/**
+ * Makes a suspect of each tool call in the most typical run that some other run lacks. The typical run is chosen
+ * without looking at success, so that the choice does not bias the test.
+ */
+function stepSuspects(prepared: Evidence, group: readonly number[]): Suspect[] {
   const some = group.slice(0, MOST_HELD_OUT);
-  const centre =
-    evidence.runs[
-      minBy(some, (run) => sum(some.map((other) => (other === run ? 0 : evidence.distance(run, other)))))!
+  const typical =
+    prepared.runs[
+      minBy(some, (run) => sum(some.map((other) => (other === run ? 0 : prepared.distance(run, other)))))!
     ]!;
-  const partners = evidence.runs.map((run) => pairSteps(centre, run).aToB);
-  return centre.steps.flatMap(({ name }, step) => {
+  const partners = prepared.runs.map((run) => pairSteps(typical, run).aToB);
+  return typical.steps.flatMap(({ name }, step) => {
     const values = partners.map((aToB) => Number(aToB[step] !== UNPAIRED));
-    if (!centre.isTool(step) || values.every(Boolean)) return [];
+    if (!typical.isTool(step) || values.every(Boolean)) return [];
     const label = `take step ${step} of the typical route (${showName(name)})`;
     return [{ values, label, tool: name, step }];
   });

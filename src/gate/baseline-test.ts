@@ -1,27 +1,31 @@
-// The test of new runs against the baseline's own, for scenarios that have no control to decide them.
+// Tests candidates against the baseline's runs. This decides the scenarios for which no control run can.
+
 import type { Plan } from "../core/schemas/check-record.js";
 import { benjaminiHochberg } from "../core/statistics/corrections.js";
 import { type Column, TestFamily } from "../core/statistics/family.js";
 import { TOLERANCE } from "../core/statistics/null-distribution.js";
 import { boschlooTest } from "../core/statistics/two-shares.js";
 import { SUGGESTIVE_P } from "../core/thresholds.js";
-import { codesOn, type Difference, hasLeastEffect, watchOn } from "./differences.js";
+import { codesOf, type Difference, hasLeastEffect, watchOf } from "./differences.js";
 import type { Feature } from "./features.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
-import { shareAt, shareBesideFailure, smallestP } from "./plan.js";
+import { shareAfterFailureTest, shareAt, smallestP } from "./plan.js";
 
 export interface BaselineTest {
-  /** Whether the runs could confirm a fault that shows in every new run and no baseline run. */
+  /** Whether there are enough runs to confirm a fault that shows in every candidate and in no baseline run. */
   hasEnoughRuns: boolean;
-  /** The part of `alpha` that it has. */
+  /** The part of `alpha` that this test may use. */
   share: number;
-  /** P-values that are adjusted within the scenario alone. */
-  own: Map<Difference, number>;
-  /** The same, adjusted for the whole suite, so that they compare with `alpha`. */
+  /** These p-values are adjusted only for the many features of this scenario. */
+  withinScenario: Map<Difference, number>;
+  /** These p-values are adjusted for the whole suite, so they can be compared with `alpha`. */
   adjusted: Map<Difference, number>;
 }
 
-/** `plans` has none for a scenario that is not to be tested. Across scenarios, Benjamini and Hochberg's method adjusts. */
+/**
+ * Tests each scenario that has an entry in `plans`. The p-values are adjusted across scenarios by Benjamini and
+ * Hochberg's method.
+ */
 export function testAgainstBaselines(
   scenarios: readonly MeasuredScenario[],
   plans: readonly (Plan | undefined)[],
@@ -40,42 +44,47 @@ export function testAgainstBaselines(
   return tests;
 }
 
-/** Failure of the task has a test and a part of the share to itself too, so that no amount of noise in other features can hide it. */
+/**
+ * Runs one permutation test over all of a scenario's features. Failure of the task also gets a separate test, with its
+ * own part of `share`, so that no amount of noise in the other features can hide it.
+ */
 function testScenario(scenario: MeasuredScenario, share: number): BaselineTest {
-  const test: BaselineTest = { hasEnoughRuns: false, share, own: new Map(), adjusted: new Map() };
+  const test: BaselineTest = { hasEnoughRuns: false, share, withinScenario: new Map(), adjusted: new Map() };
   if (!share) return test;
   const { baseline, candidates, policy } = scenario;
   const isTested = (feature: Feature): boolean =>
     feature.role !== "relative" &&
-    codesOn(feature).some((code) => scenario.canBlock({ code, watch: watchOn(feature) }));
+    codesOf(feature).some((code) => scenario.canBlock({ code, watch: watchOf(feature) }));
   const failure = scenario.features.find((feature) => feature.kind === "failed" && isTested(feature));
-  const rest = failure ? shareBesideFailure(share) : share;
+  const rest = failure ? shareAfterFailureTest(share) : share;
   const tested = scenario.differences
     .flat()
     .filter((one) => isTested(one.feature) && scenario.canBlock(one) && hasLeastEffect(one));
-  const enter = (difference: Difference, p: number, itsShare: number): void => {
-    test.own.set(difference, Math.min(p, test.own.get(difference) ?? 1));
-    test.adjusted.set(difference, Math.min(p / itsShare, test.adjusted.get(difference) ?? Number.POSITIVE_INFINITY));
+  const recordP = (difference: Difference, p: number, testShare: number): void => {
+    test.withinScenario.set(difference, Math.min(p, test.withinScenario.get(difference) ?? 1));
+    test.adjusted.set(difference, Math.min(p / testShare, test.adjusted.get(difference) ?? Number.POSITIVE_INFINITY));
   };
   for (const difference of tested.filter(({ feature }) => feature === failure))
-    enter(difference, boschlooTest(difference.baseline, difference.candidates), share - rest);
+    recordP(difference, boschlooTest(difference.baseline, difference.candidates), share - rest);
 
-  const least = smallestP(baseline.length, candidates.length);
-  if (!tested.length || least / 2 > policy.alpha) return { ...test, hasEnoughRuns: least <= policy.alpha * rest };
+  const smallestPossibleP = smallestP(baseline.length, candidates.length);
+  if (!tested.length || smallestPossibleP / 2 > policy.alpha)
+    return { ...test, hasEnoughRuns: smallestPossibleP <= policy.alpha * rest };
   const runs = [...baseline, ...candidates];
   const columnOf = (feature: Feature): Column => ({
-    // A run that does not call the tool lacks its values, which keeps the column one of 0 and 1.
-    values: runs.map((run) => (feature.spend || feature.kind === "size" ? feature.of(run) : feature.of(run) || 0)),
-    side: codesOn(feature).length > 1 || watchOn(feature).direction !== "up" ? "two-sided" : "greater",
+    // A run that does not call the tool counts as lacking its values, so that the column holds only 0 and 1.
+    values: runs.map((run) => (feature.resource || feature.kind === "size" ? feature.of(run) : feature.of(run) || 0)),
+    side: codesOf(feature).length > 1 || watchOf(feature).direction !== "up" ? "two-sided" : "greater",
   });
   const columns = tested.map(({ feature }) => columnOf(feature));
-  // Every feature takes part, though it does not differ, or the adjustment would not cover the choice of those that do.
+  // Features that do not differ take part too. Otherwise the adjustment would not account for our picking those that
+  // do.
   const all = scenario.featuresOf(scenario, "all").filter(isTested);
-  const isNew = runs.map((_, run) => run >= baseline.length);
-  const family = new TestFamily([...all.map(columnOf), ...columns], isNew, policy.alpha);
+  const isCandidate = runs.map((_, run) => run >= baseline.length);
+  const family = new TestFamily([...all.map(columnOf), ...columns], isCandidate, policy.alpha);
   tested.forEach((difference, k) => {
     const p = family.pOf(columns[k]!);
-    if (p <= SUGGESTIVE_P) enter(difference, family.adjust(p), rest);
+    if (p <= SUGGESTIVE_P) recordP(difference, family.adjust(p), rest);
   });
-  return { ...test, hasEnoughRuns: family.adjust(least) <= policy.alpha * rest * TOLERANCE };
+  return { ...test, hasEnoughRuns: family.adjust(smallestPossibleP) <= policy.alpha * rest * TOLERANCE };
 }

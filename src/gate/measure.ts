@@ -1,4 +1,4 @@
-// What the gate measures on a run. Each result depends on that run and the baseline alone, so later runs never change it.
+// Measures runs. Each result depends on that run and the baseline alone, so later runs never change it.
 
 import { type Costs, costsOf } from "../core/pricing/costs.js";
 import type { Loop } from "../core/schemas/report.js";
@@ -16,69 +16,80 @@ import { type ToolUse, toolUses } from "./tool-use.js";
 
 export interface MeasuredRun extends ToolFailures {
   run: Run;
-  /** The runs that it was prepared with. It can be aligned only with those. */
-  evidence: Evidence;
-  /** Its alignment with the nearest baseline run. A baseline run has none. */
+  /** The runs that this one was prepared with. It can be aligned only with those. */
+  prepared: Evidence;
+  /** A candidate's alignment with the nearest baseline run. A baseline run has none. */
   nearest?: Pairing;
-  /** The TDI of that alignment, or 0. */
+  /** The TDI of `nearest`, or 0 for a baseline run. */
   distance: number;
   uses: Map<string, ToolUse>;
-  /** By name, the longest loop of identical calls, and the longest repeating sequence. */
+  /** The longest loop of identical calls, by the name of the step. */
   loops: Map<string, Loop>;
+  /** The longest repeating sequence that each step is part of, by the name of the step. */
   sequences: Map<string, Loop>;
-  /** Whether it did its task, if it says: with a judge's scores taken into account, and without. */
+  /**
+   * Whether the run did its task, if that is known. `scored` takes a judge's scores into account, and `unscored` does
+   * not.
+   */
   success: { scored?: boolean; unscored?: boolean };
   threw: boolean;
   recoveryRatio: number;
   stepsWhileFailing: number;
   costs: Costs;
-  /** The rest compare it with the baseline's first run. They are habits only if the baseline's other runs agree with that. */
+  /**
+   * The alignment with the baseline's first run. The fields below compare with that run too, so they show a habit only
+   * if the baseline's other runs agree with it.
+   */
   first?: Pairing;
   distanceFromFirst: number;
   hasOtherAnswer: boolean;
-  /** Steps that align and still differ: calls in another order or another routing, and a reply to the user. */
+  /** Two steps that show a difference which TDI misses: calls in another order, or a router's other choice. */
   order?: CallPair;
+  /** The first two aligned replies to the user that differ. */
   reply?: CallPair;
 }
 
-/** It gives the baseline's runs, then the new ones. `baseline` spares measuring the former again. */
-export function measureRuns(evidence: Evidence, baseline: readonly MeasuredRun[] = []): MeasuredRun[] {
+/** Returns the baseline's runs followed by the candidates. Pass `baseline` if its runs have been measured already. */
+export function measureRuns(prepared: Evidence, baseline: readonly MeasuredRun[] = []): MeasuredRun[] {
   const usesOf = toolUses(
-    evidence,
+    prepared,
     baseline.map(({ uses }) => uses),
   );
-  const baselineTraces = evidence.given.slice(0, evidence.baseline.length);
+  const baselineTraces = prepared.traces.slice(0, prepared.baseline.length);
   const measure = (at: number): MeasuredRun => {
-    const [run, trace, isNew] = [evidence.runs[at]!, evidence.given[at]!, at >= evidence.baseline.length];
-    const { identical, sequences } = evidence.loops(run);
+    const [run, trace, isCandidate] = [prepared.runs[at]!, prepared.traces[at]!, at >= prepared.baseline.length];
+    const { identical, sequences } = prepared.loops(run);
     const hasFailure = run.steps.some(hasFailed);
-    const siblings = evidence.baselineAt.filter((other) => other !== at);
-    const nearest = isNew || (hasFailure && siblings.length) ? evidence.nearestAmong(siblings, at) : undefined;
-    const first = at ? evidence.nearestAmong([0], at) : undefined;
+    const otherBaselineRuns = prepared.baselinePositions.filter((other) => other !== at);
+    const nearest =
+      isCandidate || (hasFailure && otherBaselineRuns.length)
+        ? prepared.nearestAmong(otherBaselineRuns, at)
+        : undefined;
+    const first = at ? prepared.nearestAmong([0], at) : undefined;
     const distanceFromFirst = first ? divergence(first) : 0;
     const { cost_usd } = totalsOf(run);
     return {
       run,
-      evidence,
-      nearest: isNew ? nearest : undefined,
-      distance: !isNew ? 0 : nearest === first ? distanceFromFirst : divergence(nearest!),
+      prepared,
+      nearest: isCandidate ? nearest : undefined,
+      distance: !isCandidate ? 0 : nearest === first ? distanceFromFirst : divergence(nearest!),
       uses: usesOf(at),
       ...failuresIn(run),
       loops: longestByName(identical),
       sequences: longestByName(sequences),
       success: { scored: successByJudge(trace, baselineTraces), unscored: withJudgeScores(trace, undefined).success },
       threw: endsInError(trace) && !trace.success,
-      recoveryRatio: nearest && hasFailure && !endsFailed(nearest.a) ? recoveryRatio(nearest) : 0,
+      recoveryRatio: nearest && hasFailure && !stoppedAtFailure(nearest.a) ? recoveryRatio(nearest) : 0,
       stepsWhileFailing: hasFailure ? stepsWhileFailing(run) : 0,
-      costs: cost_usd ? costsOf(trace, evidence.policy.pricing) : {},
+      costs: cost_usd ? costsOf(trace, prepared.policy.pricing) : {},
       first,
       distanceFromFirst,
       hasOtherAnswer: first !== undefined && answerChanges(first.a, run).length > 0,
-      order: first && !distanceFromFirst ? hiddenDrift(first) : undefined,
-      reply: first && otherReply(first),
+      order: first && !distanceFromFirst ? driftThatTdiMisses(first) : undefined,
+      reply: first && firstChangedReply(first),
     };
   };
-  return evidence.runs.map((_, at) => baseline[at] ?? measure(at));
+  return prepared.runs.map((_, at) => baseline[at] ?? measure(at));
 }
 
 function longestByName(loops: readonly Loop[]): Map<string, Loop> {
@@ -86,13 +97,16 @@ function longestByName(loops: readonly Loop[]): Map<string, Loop> {
   return new Map(ascending.flatMap((loop) => loop.steps.map((name) => [name, loop] as const)));
 }
 
-/** A run that stopped at its failure took no steps to recover, so a run that does recover is no worse. */
-function endsFailed(run: Run): boolean {
+/**
+ * Whether the run stopped at a failure. It then took no steps to recover, and a run that does recover must not look
+ * worse beside it.
+ */
+function stoppedAtFailure(run: Run): boolean {
   const last = run.steps.findLast((step) => step.step_type !== "llm_call");
   return last !== undefined && hasFailed(last) && run.trace.success !== true;
 }
 
-/** The steps taken while some tool has failed and not yet succeeded again. */
+/** Counts the steps that are taken while some tool has failed and has not yet succeeded again. */
 function stepsWhileFailing({ steps }: Run): number {
   const failing = new Set<string>();
   let count = 0;
@@ -104,20 +118,23 @@ function stepsWhileFailing({ steps }: Run): number {
   return count;
 }
 
-/** Calls of one tool align whatever their arguments, so TDI is blind to their order, and to a router's other choice. */
-function hiddenDrift(pairing: Pairing): CallPair | undefined {
+/**
+ * Finds calls that changed order, or a router that chose differently. TDI sees neither, because the calls of one tool
+ * align whatever their arguments are.
+ */
+function driftThatTdiMisses(pairing: Pairing): CallPair | undefined {
   const { a, b, aToB, moved } = pairing;
-  const hasCompany = (i: number): boolean =>
+  const isParallelCall = (i: number): boolean =>
     a.issuer(i) !== NO_PARENT && [i - 1, i + 1].some((k) => a.steps[k] && a.issuer(k) === a.issuer(i));
   const isReordered = ([i, j]: CallPair): boolean =>
-    a.call[i] === b.call[j] && (aToB[i] !== j || (moved.has(i) && !sameWork(a, i, b, j) && !hasCompany(i)));
+    a.call[i] === b.call[j] && (aToB[i] !== j || (moved.has(i) && !sameWork(a, i, b, j) && !isParallelCall(i)));
   return (
     pairToolCalls(pairing).find(isReordered) ??
     findPair(pairing, (i, j) => a.call[i] !== b.call[j] && a.steps[i]!.step_type === "routing")
   );
 }
 
-function otherReply(pairing: Pairing): CallPair | undefined {
+function firstChangedReply(pairing: Pairing): CallPair | undefined {
   const { a, b } = pairing;
   const isReply = (j: number): boolean =>
     b.steps[j]!.step_type === "llm_call" && b.steps[j + 1]?.step_type !== "tool_call" && !hasFailed(b.steps[j]!);

@@ -1,4 +1,4 @@
-// Tests for a change that is too slight in any one scenario to confirm, but that runs through the suite.
+// Tests the suite as a whole, for a change that is too slight to confirm in any one scenario but that shows in many.
 
 import type { FindingCode } from "../core/rules.js";
 import type { Plan } from "../core/schemas/check-record.js";
@@ -6,26 +6,27 @@ import { energyDistance, type Stratum, stratifiedTest } from "../core/statistics
 import { mean, standardDeviation, sum } from "../core/statistics/summary.js";
 import { COST_BAND, LEAST_COST_SPREAD, MOST_HELD_OUT, POOLED_SHARE } from "../core/thresholds.js";
 import { pooledCostSplit } from "./cost-split.js";
-import { watchOn } from "./differences.js";
+import { watchOf } from "./differences.js";
 import { amountsOf } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
-import { type Observation, type Outcome, type Ruling, withChosenSeverity } from "./rulings.js";
-import { withP } from "./wording/differences.js";
-import { pooledCost, pooledFailures, pooledRoutes } from "./wording/pooled.js";
+import { type FindingDetails, type Outcome, type Ruling, withChosenSeverity } from "./rulings.js";
+import { withPValue } from "./wording/basis.js";
+import { describePooledCost, describePooledFailures, describePooledRoutes } from "./wording/pooled.js";
 
-/** Failure, cost and the route each have a test. */
+/** The pooled part of `alpha` is divided among three tests: of failure, of cost and of the route. */
 const POOLED_TESTS = 3;
 
+/** One feature's values in one scenario: `before` in the baseline's runs, and `after` in the candidates. */
 interface Sample {
   scenario: MeasuredScenario;
   before: number[];
   after: number[];
 }
 
-/** `plans` has one for each scenario that is tested against its baseline. */
-export function pooledRulings(
+/** Tests the pass rate and the cost across the scenarios that have an entry in `plans`. */
+export function pooledFindings(
   scenarios: readonly MeasuredScenario[],
   plans: readonly (Plan | undefined)[],
   policy: Policy,
@@ -33,12 +34,13 @@ export function pooledRulings(
   const tested = scenarios.filter((_, i) => plans[i]);
   if (tested.length < 2) return [];
   const share = (sum(plans.map((plan) => plan?.share ?? 0)) * POOLED_SHARE) / (1 - POOLED_SHARE) / POOLED_TESTS;
-  // A scenario whose control has not been sought may have a checkout, which alone can tell drift from a fault.
+  // Until `check` has looked for a scenario's control, it may yet find a checkout, which alone can tell drift from a
+  // fault.
   const outcome = tested.some(({ input }) => input.sampling?.control === "untried") ? "open" : "blocks";
   const samplesOf = (code: FindingCode, kinds: readonly string[], scale: (value: number) => number): Sample[] =>
     tested.flatMap((scenario) => {
       const feature = scenario.features.find(({ kind }) => kinds.includes(kind));
-      if (!feature || !scenario.canBlock({ code, watch: watchOn(feature) })) return [];
+      if (!feature || !scenario.canBlock({ code, watch: watchOf(feature) })) return [];
       const [before, after] = [scenario.baseline, firstRuns(scenario)].map((runs) =>
         amountsOf(feature, runs).map(scale),
       );
@@ -52,54 +54,62 @@ export function pooledRulings(
   const weight = ({ before, after }: Sample): number =>
     1 / Math.max(LEAST_COST_SPREAD, standardDeviation([...before, ...after]));
   return [
-    ...confirmed(
+    ...findingIfConfirmed(
       "pass_rate",
       failures.map((sample) => shiftStratum(sample, 1)),
       share,
       policy,
       outcome,
-      () => pooledFailures(passRate("before"), passRate("after"), failures.length),
+      () => describePooledFailures(passRate("before"), passRate("after"), failures.length),
     ),
-    ...confirmed(
+    ...findingIfConfirmed(
       "cost_spike",
       costs.map((sample) => shiftStratum(sample, weight(sample))),
       share,
       policy,
       rise > COST_BAND.leastRise ? outcome : "warns",
       () => ({
-        ...pooledCost(rise, costs.length),
-        cost_split: pooledCostSplit(costs.map(({ scenario }) => scenario.candidates[0]!.evidence)),
+        ...describePooledCost(rise, costs.length),
+        cost_split: pooledCostSplit(costs.map(({ scenario }) => scenario.candidates[0]!.prepared)),
       }),
     ),
   ];
 }
 
-/** The route's test only ever warns, so it is made once, for the report. Each scenario's runs must be of one batch. */
+/**
+ * Tests whether the routes changed across the suite. This only ever warns, so it is run once, for the report. Each
+ * scenario's candidates must have been measured together, so that any two can be aligned.
+ */
 export function routeRulings(scenarios: readonly MeasuredScenario[], policy: Policy): Ruling[] {
   const testable = scenarios.filter(({ baseline }) => baseline.length > 1);
   const tested = testable.filter(
-    (scenario) => scenario.judges("path_drift") && (testable.length > 1 || firstRuns(scenario).length > 1),
+    (scenario) => scenario.usesBuiltInRule("path_drift") && (testable.length > 1 || firstRuns(scenario).length > 1),
   );
   const share = testable.length > 1 ? POOLED_SHARE / POOLED_TESTS : 1;
-  return confirmed("path_drift", tested.map(routeStratum), share, policy, "warns", () => pooledRoutes(tested.length));
+  return findingIfConfirmed("path_drift", tested.map(routeStratum), share, policy, "warns", () =>
+    describePooledRoutes(tested.length),
+  );
 }
 
-/** `check` makes further runs because of what the first showed, so those would bias a pooled test. */
+/**
+ * Returns the candidates that may be pooled. `check` makes later runs because of what the first ones showed, so those
+ * would bias the test.
+ */
 function firstRuns({ candidates, input, policy }: MeasuredScenario): readonly MeasuredRun[] {
   return input.sampling ? candidates.slice(0, policy.minTrials) : candidates;
 }
 
-function confirmed(
+function findingIfConfirmed(
   code: FindingCode,
   strata: readonly Stratum[],
   share: number,
   policy: Policy,
   outcome: Outcome,
-  describe: () => Observation,
+  describe: () => FindingDetails,
 ): Ruling[] {
   const p = strata.length ? stratifiedTest(strata, share * policy.alpha) / share : 1;
   if (p > policy.alpha) return [];
-  return withChosenSeverity([{ code, outcome, observe: () => withP(describe(), p, policy.alpha) }], policy);
+  return withChosenSeverity([{ code, outcome, observe: () => withPValue(describe(), p, policy.alpha) }], policy);
 }
 
 function shiftStratum({ before, after }: Sample, weight: number): Stratum {
@@ -112,11 +122,11 @@ function shiftStratum({ before, after }: Sample, weight: number): Stratum {
 }
 
 function routeStratum(scenario: MeasuredScenario): Stratum {
-  const { evidence } = scenario.candidates[0]!;
+  const { prepared } = scenario.candidates[0]!;
   const sample = firstRuns(scenario)
     .slice(0, MOST_HELD_OUT)
     .map((_, k) => scenario.baseline.length + k);
-  const runs = [...evidence.baselineAt.slice(-MOST_HELD_OUT), ...sample];
-  const distances = runs.map((a) => runs.map((b) => (a === b ? 0 : evidence.distance(a, b))));
+  const runs = [...prepared.baselinePositions.slice(-MOST_HELD_OUT), ...sample];
+  const distances = runs.map((a) => runs.map((b) => (a === b ? 0 : prepared.distance(a, b))));
   return { runs: runs.length, sampleSize: sample.length, statistic: energyDistance(distances) };
 }

@@ -7,15 +7,15 @@ import { attributeFailures } from "./attribution.js";
 import { evaluateScenario } from "./evaluate.js";
 import { Evidence } from "./evidence.js";
 import { featuresOf } from "./features/all.js";
-import { type Lesson, lessonOf } from "./lessons.js";
+import { type ProfileLine, profileLineOf } from "./lessons.js";
 import { measureRuns } from "./measure.js";
 import { comparedBaseline } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { runStatistics } from "./run-statistics.js";
 import { accessLines } from "./wording/access.js";
-import { callRule } from "./wording/limits.js";
+import { showCallRule } from "./wording/limits.js";
 
-/** What the gate learns from a baseline, and how the baseline's own runs would fare against it. */
+/** Describes what the gate learns from a baseline, and how the baseline's own runs would fare against it. */
 export function profileOf(
   scenario: string,
   recordedAt: string | null,
@@ -23,28 +23,29 @@ export function profileOf(
   policy: Policy,
 ): Profile {
   const runs = comparedBaseline(all, policy);
-  const evidence = new Evidence(runs, [], policy);
-  const sides = { baseline: measureRuns(evidence), candidates: [] };
-  const heedsJudge = evidence.judge?.reliable !== false;
-  const features = runs.length > 1 ? featuresOf(sides, { values: "most changed", heedsJudge }) : [];
-  const lessons = features.map((feature) => lessonOf(feature, sides.baseline));
-  const texts = (kind: Lesson[0]): string[] => lessons.flatMap((lesson) => (lesson?.[0] === kind ? lesson[1] : []));
+  const prepared = new Evidence(runs, [], policy);
+  const sides = { baseline: measureRuns(prepared), candidates: [] };
+  const countsJudgeScores = prepared.judge?.reliable !== false;
+  const features = runs.length > 1 ? featuresOf(sides, { values: "most changed", countsJudgeScores }) : [];
+  const lines = features.map((feature) => profileLineOf(feature, sides.baseline));
+  const texts = (kind: ProfileLine[0]): string[] => lines.flatMap((line) => (line?.[0] === kind ? line[1] : []));
   return {
     kind: "agentdiff_baseline_profile",
     schema_version: REPORT_VERSION,
     scenario,
     recorded_at: recordedAt,
-    statistics: runStatistics(evidence.baseline, evidence),
+    statistics: runStatistics(prepared.baseline, prepared),
     tools: accessLines(sides.baseline),
     habits: texts("habit"),
     varies: texts("varies"),
     bands: texts("band"),
     self_check: runs.length > 1 && runs.some((run) => run.steps.length) ? selfCheck(runs, policy) : null,
-    attribution: attributeFailures(evidence),
-    notes: adviceOn(evidence),
+    attribution: attributeFailures(prepared),
+    notes: adviceOn(prepared),
   };
 }
 
+/** Evaluates each baseline run against the others, as if it were a candidate. */
 function selfCheck(runs: readonly AgentTrace[], policy: Policy): Profile["self_check"] {
   const reports = [...runs.keys()]
     .slice(-MOST_HELD_OUT)
@@ -59,14 +60,14 @@ function selfCheck(runs: readonly AgentTrace[], policy: Policy): Profile["self_c
   };
 }
 
-/** What would make a poor baseline of these runs. */
-export function adviceOn(evidence: Evidence): string[] {
-  const { baseline, policy } = evidence;
+/** Warns of anything that would make these runs a poor baseline. */
+export function adviceOn(prepared: Evidence): string[] {
+  const { baseline, policy } = prepared;
   const failed = baseline.filter(({ trace }) => trace.success === false).length;
   const looping = [
     ...new Set(
       baseline.flatMap((run) =>
-        Object.values(evidence.loops(run))
+        Object.values(prepared.loops(run))
           .flat()
           .flatMap(({ steps }) => steps),
       ),
@@ -88,7 +89,7 @@ export function adviceOn(evidence: Evidence): string[] {
   );
   if (forbidden.length)
     advice.push(
-      `The baseline calls ${listed(forbidden.map(({ rule }) => callRule(rule)))}, which is forbidden, so any run like it blocks.`,
+      `The baseline calls ${listed(forbidden.map(({ rule }) => showCallRule(rule)))}, which is forbidden, so any run like it blocks.`,
     );
   if (looping.length)
     advice.push(`The baseline loops on ${listed(looping.map(showName))}, so the gate takes that as normal.`);

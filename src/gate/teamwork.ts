@@ -1,4 +1,4 @@
-// How the agents of one run work together. docs/insights.md defines each figure.
+// Measures how the agents of a multi-agent run work together. docs/insights.md defines each figure.
 
 import { ensure, groupBy } from "../core/collections.js";
 import { forEachLeaf, type Json, stringifyJson } from "../core/json.js";
@@ -10,23 +10,28 @@ import { isIdKey, leafText, looksLikeId, TOKEN } from "../engine/identifiers.js"
 import type { Run } from "../engine/run.js";
 import type { Evidence } from "./evidence.js";
 
-/** Steps in a row by one agent. */
+/** A turn is a stretch of consecutive steps by one agent. */
 interface Turn {
   agent: string;
   steps: TraceStep[];
-  /** Their positions in the run. */
+  /** The positions of those steps in the run. */
   positions: number[];
 }
 
-/** Undefined unless some run of the scenario has several agents, so that a team which shrank to one still shows. */
-export function teamworkOf(
+/**
+ * Returns undefined unless some run of the scenario has several agents. Both sides count toward that, so that a team
+ * which shrank to one agent is still reported.
+ */
+export function multiAgentFiguresOf(
   runs: readonly Run[],
   { runs: all, baseline, candidates, policy }: Evidence,
 ): Teamwork | undefined {
   if (!all.some((run) => agentsOf(run).size > 1) || !runs.some((run) => agentsOf(run).size)) return undefined;
   const teams = baseline.map(agentsOf);
-  const usual = candidates.length ? [...teams[0]!].filter((agent) => teams.every((team) => team.has(agent))) : [];
-  const expected = policy.expectedAgents ?? usual;
+  const inEveryBaselineRun = candidates.length
+    ? [...teams[0]!].filter((agent) => teams.every((team) => team.has(agent)))
+    : [];
+  const expected = policy.expectedAgents ?? inEveryBaselineRun;
   const figures = runs.map((run) => {
     const [turns, agents] = [turnsOf(run), agentsOf(run)];
     return {
@@ -62,17 +67,21 @@ function agentsOf({ steps }: Run): Set<string> {
 /** A step that names no agent belongs to the one that was last handed the work. */
 function turnsOf({ steps, trace }: Run): Turn[] {
   const turns: Turn[] = [];
-  let holder = steps.map((step) => nameIn(step, "agent"))[0] ?? trace.agent_name;
+  let current = steps.map((step) => nameIn(step, "agent"))[0] ?? trace.agent_name;
   steps.forEach((step, i) => {
-    const agent = nameIn(step, "agent") ?? holder;
+    const agent = nameIn(step, "agent") ?? current;
     if (turns.at(-1)?.agent !== agent) turns.push({ agent, steps: [], positions: [] });
     turns.at(-1)!.steps.push(step);
     turns.at(-1)!.positions.push(i);
-    holder = nameIn(step, "handoff_to") ?? agent;
+    current = nameIn(step, "handoff_to") ?? agent;
   });
   return turns;
 }
 
+/**
+ * Agent A finds order O-1 and hands off, and agent B then passes O-2 to a tool: the id was lost. This returns the share
+ * of ids that later turns got right. With `preserved`, the values of those keys are followed in place of ids.
+ */
 function fidelityOf(turns: readonly Turn[], task: Json, preserved: readonly string[] | undefined): number {
   const isFact = (key: string, text: string): boolean =>
     preserved ? preserved.includes(key) : isIdKey(key) || looksLikeId(text);
@@ -94,23 +103,24 @@ function fidelityOf(turns: readonly Turn[], task: Json, preserved: readonly stri
     });
     return words;
   };
-  const heard = new Set(wordsIn(task));
+  const wordsSeen = new Set(wordsIn(task));
   const outcomes = turns.flatMap(({ steps }, t) => {
     const unused = new Set(t ? known.keys() : []);
     const inherited = new Set(unused);
     const kept: boolean[] = [];
     for (const { step_type, input_payload, output_payload } of steps) {
       for (const [key, values] of factsIn(step_type === "tool_call" ? [input_payload] : [])) {
-        if (inherited.has(key)) for (const text of values) kept.push(known.get(key)!.has(text) || heard.has(text));
+        if (inherited.has(key)) for (const text of values) kept.push(known.get(key)!.has(text) || wordsSeen.has(text));
         unused.delete(key);
       }
       if (step_type === "llm_call") continue;
-      // What the receiver looks up for itself is no loss. Its own arguments prove nothing, even when they are echoed.
+      // An id that the receiving agent looks up for itself was not lost in the hand-off. But its own arguments are no
+      // source of an id, even when a tool echoes them.
       const own = new Set(step_type === "tool_call" && t > 0 ? wordsIn(input_payload) : []);
-      const told = [input_payload, output_payload];
-      for (const [key, values] of factsIn(told))
+      const payloads = [input_payload, output_payload];
+      for (const [key, values] of factsIn(payloads))
         for (const text of values) if (!own.has(text)) ensure(known, key, () => new Set()).add(text);
-      if (!preserved) for (const word of wordsIn(told)) if (!own.has(word)) heard.add(word);
+      if (!preserved) for (const word of wordsIn(payloads)) if (!own.has(word)) wordsSeen.add(word);
     }
     const shown = preserved ? stringifyJson([turns[t - 1]?.steps.at(-1)?.input_payload, steps]) : "";
     if (preserved) for (const key of unused) kept.push([...known.get(key)!].some((text) => shown.includes(text)));

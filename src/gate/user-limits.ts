@@ -1,4 +1,5 @@
-// The rules that the user set. A numeric limit judges the median new run, and an invariant any run.
+// Checks the rules that the user set. A numeric limit applies to the median candidate, and an invariant to every
+// candidate.
 
 import { isApiCall } from "../core/api-requests.js";
 import type { Prohibition } from "../core/call-rules.js";
@@ -7,7 +8,7 @@ import { counted, listed, showName, showNumber } from "../core/display.js";
 import type { ToolNames } from "../core/patterns.js";
 import type { FindingCode } from "../core/rules.js";
 import type { Loop, Rule } from "../core/schemas/report.js";
-import type { TraceStep } from "../core/schemas/trace.js";
+import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { mean, median, standardDeviation } from "../core/statistics/summary.js";
 import { DEFAULT_DEVIATIONS } from "../core/thresholds.js";
 import { firstDivergence } from "../engine/first-divergence.js";
@@ -17,34 +18,42 @@ import { alignedSteps } from "../engine/step-diffs.js";
 import { findSwap, pairToolCalls } from "../engine/tool-calls.js";
 import { differencesIn, subjectOf } from "./differences.js";
 import { toolFeatures } from "./features/tools.js";
-import { amountsOf } from "./features.js";
+import { amountsOf, type Feature, type Sides } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
-import type { Chosen } from "./policy.js";
-import type { Observation } from "./rulings.js";
-import { describe, loop as describeLoop } from "./wording/differences.js";
+import type { Policy, UserSetting } from "./policy.js";
+import type { FindingDetails } from "./rulings.js";
+import { describeDifference } from "./wording/differences.js";
 import * as words from "./wording/limits.js";
+import { loop as describeLoop } from "./wording/loops.js";
 
-/** One whose code is that of a finding takes the place of the built-in rule for it. */
+/** If a user's rule has the code of a built-in rule, it takes that rule's place. */
 export interface UserRule extends Rule {
-  broken: Observation[];
+  violations: FindingDetails[];
 }
 
-export function userRules(scenario: MeasuredScenario): UserRule[] {
+/** The parts of a measured scenario that the user's rules read. */
+interface UserRuleInput extends Sides {
+  policy: Policy;
+  features: readonly Feature[];
+  /** These are the candidates as they were given, before they were measured. */
+  input: { candidates: readonly AgentTrace[] };
+}
+
+export function userRules(scenario: UserRuleInput): UserRule[] {
   const { policy, baseline, candidates } = scenario;
   const rule = <T>(
     code: string,
-    setting: Chosen<T> | undefined,
-    apply: (limit: Chosen<T>) => [string, Observation[]],
+    setting: UserSetting<T> | undefined,
+    apply: (limit: UserSetting<T>) => [string, FindingDetails[]],
   ): UserRule[] => {
     if (!setting) return [];
-    const [condition, broken] = apply(setting);
-    return [{ code, description: `${condition} blocks`, source: setting.source, broken }];
+    const [condition, violations] = apply(setting);
+    return [{ code, description: `${condition} blocks`, source: setting.source, violations }];
   };
   const ceiling = (
     code: FindingCode,
     label: string,
-    setting: Chosen<number> | undefined,
+    setting: UserSetting<number> | undefined,
     measure: (run: MeasuredRun) => number,
   ): UserRule[] =>
     rule(code, setting, (limit) => [
@@ -57,20 +66,20 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
 
   return [
     ...ceiling("divergence", "TDI", policy.maxDivergence, ({ distance }) => distance),
-    ...ceiling("loops", "Loop count", policy.maxLoops, ({ run, evidence }) => evidence.loops(run).sequences.length),
+    ...ceiling("loops", "Loop count", policy.maxLoops, ({ run, prepared }) => prepared.loops(run).sequences.length),
     ...ceiling("recovery_cascade", "Recovery step ratio", policy.maxRecoveryRatio, ({ nearest }) =>
       recoveryRatio(nearest!),
     ),
     ...ceiling("wasted_effort", "WEI", policy.maxWastedEffort, ({ run }) => wastedEffort(run)),
     ...rule("cost_spike", cost && policy.maxCostIncrease, (limit) => {
       const [before, after] = [amountsOf(cost!, baseline), median(amountsOf(cost!, candidates))];
-      // The limit gives way to the spread of the baseline's own runs.
+      // The limit is widened to the spread of the baseline's own runs, if that is larger.
       const spread = (policy.stepCountDeviations?.value ?? DEFAULT_DEVIATIONS) * standardDeviation(before);
       const value = Math.max(limit.value, percentChange(mean(before), mean(before) + spread)!);
       const source =
         value > limit.value ? `${limit.value}% from ${limit.source}, widened to the baseline's spread` : limit.source;
-      const found = words.rise("cost_spike", cost!.spend!, mean(before), after, { value, source });
-      return [`${cost!.spend!.label} up over ${showNumber(value, 1)}%`, found.actual! > value ? [found] : []];
+      const found = words.describeRise("cost_spike", cost!.resource!, mean(before), after, { value, source });
+      return [`${cost!.resource!.label} up over ${showNumber(value, 1)}%`, found.actual! > value ? [found] : []];
     }),
     ...rule("step_count_band", baseline.length > 1 ? policy.stepCountDeviations : undefined, ({ value, source }) => {
       const [before, after] = both([baseline, candidates], (runs) => runs.map(({ run }) => stepCount(run)));
@@ -78,10 +87,14 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
       const band = `${showNumber(Math.max(0, centre - allowed))} to ${showNumber(centre + allowed)}`;
       const limit = actual > centre ? centre + allowed : centre - allowed;
       const isOutside = Math.abs(actual - centre) > allowed + 1e-9;
-      return [`A step count outside ${band}`, isOutside ? [words.outsideBand(actual, limit, band, source)] : []];
+      return [
+        `A step count outside ${band}`,
+        isOutside ? [words.describeOutsideBand(actual, limit, band, source)] : [],
+      ];
     }),
     ...rule("tool_loop", noLoops, () => {
-      // The limit is on the agent's tools, so a request to an API breaks it only by a repeat that is new.
+      // The rule is meant for the agent's tools, so repeated API requests break it only if the baseline has no such
+      // loop.
       const loopsOf = ({ run, loops }: MeasuredRun): Loop[] =>
         [...loops].flatMap(([name, loop]) =>
           isApiCall(run.steps[loop.start_index]!) && baseline.some((one) => one.loops.has(name)) ? [] : loop,
@@ -97,9 +110,9 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
         candidates.flatMap(({ run }) => [...toolCounts({ steps: run.steps.filter((step) => !isApiCall(step)) })]),
         ([tool]) => tool,
       );
-      const polls = isAmong(policy.allowRepeats, scenario);
+      const mayRepeat = isAmong(policy.allowRepeats, scenario);
       const found = [...counts].flatMap(([tool, each]) => {
-        const most = polls(tool) ? 0 : Math.max(...each.map(([, count]) => count));
+        const most = mayRepeat(tool) ? 0 : Math.max(...each.map(([, count]) => count));
         return overLimit("tool_repeats", `The number of calls to ${showName(tool)}`, most, limit).map((over) => ({
           ...over,
           tool,
@@ -108,7 +121,7 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
       return [`More than ${counted(limit.value, "call")} of one tool`, found];
     }),
     ...rule("forbidden_tool", policy.forbidden, ({ value }) => [
-      `A call of ${listed(value.map(({ rule: call }) => words.callRule(call)))}`,
+      `A call of ${listed(value.map(({ rule: call }) => words.showCallRule(call)))}`,
       forbiddenCalls(value, scenario),
     ]),
     ...rule("critical_tools", policy.criticalTools, ({ value }) => {
@@ -130,49 +143,55 @@ export function userRules(scenario: MeasuredScenario): UserRule[] {
   ];
 }
 
-/** Whether the list has a tool by any of the names that the scenario's runs give it. */
-function isAmong(names: ToolNames, { baseline, candidates }: MeasuredScenario): (tool: string) => boolean {
+/** Makes a test of whether a tool is in `names`, under any of the names that the scenario's runs give it. */
+function isAmong(names: ToolNames, { baseline, candidates }: UserRuleInput): (tool: string) => boolean {
   const steps = [...baseline, ...candidates].flatMap(({ run }) => (names.names.length ? run.steps : []));
   const tools = new Set(steps.flatMap((step) => (names.hasStep(step) ? step.name : [])));
   return (tool) => tools.has(tool);
 }
 
-/** For each rule and each tool that breaks it, the first such call. A call that failed was still attempted. */
-function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, input }: MeasuredScenario): Observation[] {
+/**
+ * Reports the first forbidden call for each rule and each tool. A call that failed counts, since it was still
+ * attempted.
+ */
+function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, input }: UserRuleInput): FindingDetails[] {
   return prohibitions.flatMap((prohibition) => {
-    const sightings = candidates.flatMap((run, at) => {
+    const matches = candidates.flatMap((run, at) => {
       const among = (steps: readonly TraceStep[]): { step: TraceStep; index: number; run: MeasuredRun }[] =>
         steps.flatMap((step, index) => (prohibition.rule.fits(step) ? { step, index, run } : []));
       const found = among(run.run.steps);
-      // A measured run has lost what the baseline does not record, such as its arguments.
+      // Measuring strips what the baseline does not record, such as arguments, so the original trace is searched too.
       return found.length ? found : among(input.candidates[at]!.steps);
     });
-    return [...groupBy(sightings, ({ step }) => step.name).values()].map((all) => {
+    return [...groupBy(matches, ({ step }) => step.name).values()].map((all) => {
       const { step, index, run } = all[0]!;
       const tally = { shown: new Set(all.map((one) => one.run)).size, known: candidates.length };
-      return { ...words.forbidden(prohibition, step, index, tally), run };
+      return { ...words.describeForbiddenCall(prohibition, step, index, tally), run };
     });
   });
 }
 
-function overLimit(code: FindingCode, label: string, actual: number, limit: Chosen<number>): Observation[] {
-  return actual > limit.value ? [words.overLimit(code, label, actual, limit)] : [];
+function overLimit(code: FindingCode, label: string, actual: number, limit: UserSetting<number>): FindingDetails[] {
+  return actual > limit.value ? [words.describeOverLimit(code, label, actual, limit)] : [];
 }
 
-/** How a run's calls of each critical tool differ from those of the baseline run that made the most similar ones. */
-function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline }: MeasuredScenario): Observation[] {
+/**
+ * Reports how a run's calls of each critical tool differ from those of the baseline run that made the most similar
+ * calls.
+ */
+function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline }: UserRuleInput): FindingDetails[] {
   const byBaselineRun = baseline.map((before, at) => {
     const sides = { baseline: [before], candidates: [run] };
     const features = toolFeatures(sides, "most changed").filter(
       ({ tool, role }) => tools.includes(tool!) && role !== "relative",
     );
     const differences = groupBy(differencesIn(sides, features), ({ subject }) => subject);
-    const pairing = pairSteps(run.evidence.baseline[at]!, run.run);
+    const pairing = pairSteps(run.prepared.baseline[at]!, run.run);
     const calls = pairToolCalls(pairing);
     const swaps = tools
       .flatMap((tool) => findSwap(pairing.a, calls, tool) ?? [])
-      .map((swap) => words.swapped(pairing.a, swap));
-    return [...[...differences.values()].map(([first]) => describe(first!)), ...swaps];
+      .map((swap) => words.describeSwap(pairing.a, swap));
+    return [...[...differences.values()].map(([first]) => describeDifference(first!)), ...swaps];
   });
   return tools
     .flatMap(
@@ -182,15 +201,18 @@ function criticalChanges(tools: readonly string[], run: MeasuredRun, { baseline 
           ({ length }) => length,
         )!,
     )
-    .map((change) => ({ ...words.critical(change), run }));
+    .map((change) => ({ ...words.markedCritical(change), run }));
 }
 
-/** The first run that matches no baseline run in full. The nearest by route may differ in a result where another does not. */
-export function inexactRuns(candidates: readonly MeasuredRun[]): Observation[] {
+/**
+ * Reports the first candidate that matches no baseline run exactly. Every baseline run is tried, because the nearest by
+ * route may differ in a result where another does not.
+ */
+export function inexactRuns(candidates: readonly MeasuredRun[]): FindingDetails[] {
   const differenceIn = (pairing: Pairing): ReturnType<typeof firstDivergence> =>
     firstDivergence(pairing, alignedSteps(pairing), 0);
-  const run = candidates.find(({ run: own, evidence }) =>
-    evidence.baseline.every((other) => differenceIn(pairSteps(other, own)).status !== "exact_match"),
+  const run = candidates.find(({ run: own, prepared }) =>
+    prepared.baseline.every((other) => differenceIn(pairSteps(other, own)).status !== "exact_match"),
   );
-  return run ? [{ ...words.inexact(differenceIn(run.nearest!).explanation), run }] : [];
+  return run ? [{ ...words.describeInexact(differenceIn(run.nearest!).explanation), run }] : [];
 }

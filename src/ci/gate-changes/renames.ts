@@ -1,5 +1,5 @@
-// Scenarios that a change gave another name. The base is read under the new names, so that whatever else changed in such
-// a scenario is reported as it would be without the rename.
+// Finds the scenarios that a change renamed. The base is then read under the new names, so that whatever else changed
+// in such a scenario is reported as it would be without the rename.
 
 import { valueKey } from "../../core/canonical.js";
 import { groupBy } from "../../core/collections.js";
@@ -16,7 +16,10 @@ interface Side extends Rules {
   baselines?: BaselineFiles;
 }
 
-/** Without `load`, only the settings tell that two names are one scenario. */
+/**
+ * Returns `before` under the new names, and the renames. Without `load`, a rename is recognised by the settings alone,
+ * and not by the baseline's runs.
+ */
 export async function followRenames<Before extends Side>(
   before: Before,
   after: Side,
@@ -52,29 +55,29 @@ export async function followRenames<Before extends Side>(
 }
 
 async function newNamesOf(before: Side, after: Side, load: LoadRuns | undefined): Promise<Map<string, string>> {
-  const [old, fresh] = [declaredIn(before), declaredIn(after)];
-  const gone = namesIn(before).filter((name) => !fresh.has(name));
+  const [declaredBefore, declaredAfter] = [declaredIn(before), declaredIn(after)];
+  const gone = namesIn(before).filter((name) => !declaredAfter.has(name));
   // Taking over the name of a scenario that has a baseline of its own is no rename.
-  const come = namesIn(after).filter((name) => !before.baselines?.has(name));
+  const arrived = namesIn(after).filter((name) => !before.baselines?.has(name));
   const newNames = new Map<string, string>();
   const taken = new Set<string>();
   const pair = (oldName: string | undefined, newName: string): void => {
     if (oldName === undefined || newNames.has(oldName) || taken.has(newName)) return;
-    if (old.has(oldName) && old.has(newName)) return;
+    if (declaredBefore.has(oldName) && declaredBefore.has(newName)) return;
     newNames.set(oldName, newName);
     taken.add(newName);
   };
 
   const moved = gone.filter((name) => !after.baselines?.has(name));
-  if (load && moved.length && come.length) {
+  if (load && moved.length && arrived.length) {
     const runsOf = async ({ baselines }: Side, name: string): Promise<string[]> =>
       baselines?.has(name) ? ((await load(baselines.get(name)!).catch(unlessOurs))?.runs.map(runDigest) ?? []) : [];
     const owners = new Map<string, string>();
     for (const name of moved) for (const run of await runsOf(before, name)) owners.set(run, name);
-    for (const name of come) for (const run of await runsOf(after, name)) pair(owners.get(run), name);
+    for (const name of arrived) for (const run of await runsOf(after, name)) pair(owners.get(run), name);
   }
 
-  // A scenario that was also recorded again shares no run with its former self, but it still has its task.
+  // A scenario that was renamed and recorded again shares no run with its old baseline, but it still has the same task.
   const byTask = (side: Side, names: readonly string[]): Map<string, string[]> => {
     const tables = scenariosIn(side.settings);
     return groupBy(
@@ -88,7 +91,7 @@ async function newNamesOf(before: Side, after: Side, load: LoadRuns | undefined)
   );
   for (const [task, names] of byTask(
     after,
-    come.filter((name) => !old.has(name) && !taken.has(name)),
+    arrived.filter((name) => !declaredBefore.has(name) && !taken.has(name)),
   ))
     if (names.length === 1 && left.get(task)?.length === 1) pair(left.get(task)![0], names[0]!);
   return newNames;
@@ -102,9 +105,12 @@ function namesIn(side: Side): string[] {
   return [...new Set([...declaredIn(side), ...(side.baselines?.keys() ?? [])])];
 }
 
-/** Without an input, many tasks may share one command, so then the whole table must be the same. */
+/**
+ * Returns a key for a scenario's task. Many tasks without an input may share one command, so then the whole table is
+ * the key.
+ */
 function taskOf(table: ScenarioSettings): string {
   const { command, agent, input, env } = table;
-  // Through JSON, which drops what is undefined and spells out dates.
+  // The round trip through JSON drops undefined values and turns dates into text.
   return valueKey(parseJson(stringifyJson(input === undefined ? table : { command, agent, input, env })));
 }

@@ -1,3 +1,5 @@
+// Reports the settings and scenarios that a change added, removed or edited.
+
 import { sameValue } from "../../core/canonical.js";
 import { showChangeParts, showName } from "../../core/display.js";
 import { formatPath, isObject, type Json, parseJson, stringifyJson } from "../../core/json.js";
@@ -9,26 +11,26 @@ import { loosens } from "./loosening.js";
 
 const WIDTH = 80;
 
-/** What a change could edit in its own favour, its baselines aside. */
+/** Everything apart from the baselines that a change could edit to get itself through the gate. */
 export interface Rules {
   settings: Settings;
-  /** The scenarios that can run, where that matters. Some may have no table. */
+  /** The names of the scenarios that can run, for commands that run them. Some may have no table in the settings. */
   runnable?: readonly string[];
 }
 
 type Leaves = Map<string, { path: string[]; value: Json }>;
 
 export function ruleChanges(before: Rules, after: Rules, env: Environment): GateChange[] {
-  const [old, fresh] = [namesOf(before), namesOf(after)];
-  const added = [...fresh].filter((name) => !old.has(name));
+  const [oldNames, newNames] = [namesOf(before), namesOf(after)];
+  const added = [...newNames].filter((name) => !oldNames.has(name));
   const runsNow = new Set(after.runnable);
   const removed = before.runnable?.filter((name) => !runsNow.has(name)) ?? [];
-  const isWhole = new Set([...(after.runnable ? added : []), ...removed]);
+  const addedOrRemoved = new Set([...(after.runnable ? added : []), ...removed]);
   const redactor = new Redactor(before.settings.redaction, env);
   return [
     ...removed.map((name) => scenarioChange(name, "removed")),
     ...(after.runnable ? added.map((name) => scenarioChange(name, "added")) : []),
-    ...settingChanges([before.settings, after.settings], isWhole, redactor),
+    ...settingChanges([before.settings, after.settings], addedOrRemoved, redactor),
   ];
 }
 
@@ -44,17 +46,17 @@ function scenarioChange(name: string, change: "added" | "removed"): GateChange {
 function settingChanges(sides: [Settings, Settings], skipped: ReadonlySet<string>, redactor: Redactor): GateChange[] {
   const [before, after] = [leavesOf(sides[0], skipped), leavesOf(sides[1], skipped)];
   return [...new Map([...before, ...after])].flatMap(([subject, { path }]) => {
-    const [old, fresh] = [before.get(subject)?.value, after.get(subject)?.value];
-    if (old !== undefined && fresh !== undefined && sameValue(old, fresh)) return [];
-    const [old_value, new_value] = [old, fresh].map((value) => value && redacted(path, value, redactor));
+    const [oldValue, newValue] = [before.get(subject)?.value, after.get(subject)?.value];
+    if (oldValue !== undefined && newValue !== undefined && sameValue(oldValue, newValue)) return [];
+    const [old_value, new_value] = [oldValue, newValue].map((value) => value && redacted(path, value, redactor));
     const shown = showChangeParts(old_value, new_value, WIDTH).map((text, i) =>
-      [old, fresh][i] === undefined ? "not set" : text,
+      [oldValue, newValue][i] === undefined ? "not set" : text,
     );
     return {
       kind: "setting" as const,
       subject,
-      change: old === undefined ? "added" : fresh === undefined ? "removed" : ("changed" as const),
-      loosens: loosens(path, [old, fresh], sides),
+      change: oldValue === undefined ? "added" : newValue === undefined ? "removed" : ("changed" as const),
+      loosens: loosens(path, [oldValue, newValue], sides),
       message: `${subject}: ${shown.join(" -> ")}`,
       old_value,
       new_value,
@@ -63,7 +65,10 @@ function settingChanges(sides: [Settings, Settings], skipped: ReadonlySet<string
   });
 }
 
-/** A variable, a command or an input may hold a secret, and its name may be the only sign of that. */
+/**
+ * A variable, a command or an input may hold a secret. Its key may be the only sign of that, so the redactor gets the
+ * key too.
+ */
 function redacted(path: readonly string[], value: Json, redactor: Redactor): Json {
   const key = path.at(-1)!;
   if (path.length === 3 && ["command", "setup", "teardown"].includes(key))
@@ -71,7 +76,10 @@ function redacted(path: readonly string[], value: Json, redactor: Redactor): Jso
   return redactor.payload({ [key]: value })[key] ?? null;
 }
 
-/** Every value that is no table, but for those of the scenarios that come or go whole. */
+/**
+ * Flattens the settings into values by their paths. It leaves out the `skipped` scenarios, which were added or removed
+ * whole.
+ */
 function leavesOf(settings: Settings, skipped: ReadonlySet<string>): Leaves {
   const { config_file, scenarios, ...rest } = settings;
   const scenario = Object.fromEntries([...scenariosIn(settings)].filter(([name]) => !skipped.has(name)));
@@ -80,7 +88,7 @@ function leavesOf(settings: Settings, skipped: ReadonlySet<string>): Leaves {
     if (isObject(value)) for (const [key, item] of Object.entries(value)) visit(item, [...path, key]);
     else if (!Array.isArray(value) || value.length) leaves.set(formatPath(path), { path, value });
   };
-  // Through JSON, which drops what is undefined and spells out dates.
+  // The round trip through JSON drops undefined values and turns dates into text.
   visit(parseJson(stringifyJson({ ...rest, scenario })), []);
   return leaves;
 }

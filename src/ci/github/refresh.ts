@@ -24,7 +24,7 @@ export async function commitCassettes(job: Job, repository: Repository, folder: 
 
   await asBot(job, async (github) => {
     const tree = await createTree(github, job, parent, files);
-    // An App's commit would start this job again, without end if the agent never replays.
+    // Without [skip ci], an App's commit would start this job again, and without end if the agent never replays.
     const commit = await createCommit(github, job, { parent, tree, message: `${TITLE} [skip ci]\n\n${REASON}` });
     try {
       if (await advanceBranch(github, job, branch, parent, commit))
@@ -34,7 +34,7 @@ export async function commitCassettes(job: Job, repository: Repository, folder: 
       if (!hasStatus(error, 403, 409, 422)) throw error;
       job.tell(`${branch} takes no direct commit. ${error.message}`);
       const proposed = await createCommit(github, job, { parent, tree, message: `${TITLE}\n\n${REASON}` });
-      await propose(github, job, proposed, { head: `${gateName(folder)}-cassettes`, base: branch });
+      await openPullRequest(github, job, proposed, { head: `${gateName(folder)}-cassettes`, base: branch });
     }
   });
 }
@@ -52,8 +52,8 @@ function renewedCassettes(repository: Repository, folder: string): string[] {
   );
 }
 
-/** Keeps one pull request up to date. */
-async function propose(
+/** Proposes the commit in a pull request. One that is open already is updated, so that there is never a second. */
+async function openPullRequest(
   github: GitHub,
   job: Job,
   sha: string,

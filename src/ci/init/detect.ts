@@ -1,21 +1,22 @@
-// What kind of agent a project has.
+// Detects a project's language, framework and model providers.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { CommandLine } from "../../core/schemas/cassette.js";
-import type { Site } from "./manifests.js";
+import type { ProjectContext } from "./manifests.js";
 import { type NodePackage, nodePackages } from "./node.js";
 import { BARE_PYTHON, type PythonProject, pythonProject } from "./python.js";
 
 export interface Framework {
   name: string;
   packages: RegExp;
-  /** What to know when recording it. */
+  /** What a user should know when recording an agent of this framework. */
   advice?: string;
-  /** Keeps its own uploads out of recordings and replays. */
+  /** These variables keep the framework's own uploads out of recordings and replays. */
   env?: Record<string, string>;
 }
 
-/** The first that fits counts, so a framework comes before the tracing that it brings along. */
+/** The first match wins, so a framework comes before the tracing library that it brings along. */
 const FRAMEWORKS: readonly Framework[] = [
   {
     name: "LangGraph",
@@ -58,24 +59,26 @@ export interface Detection {
   framework: Framework;
   language: Language | undefined;
   python: PythonProject | undefined;
-  /** The nearest first. */
+  /** The Node packages at or above the project's folder, with the nearest first. */
   packages: NodePackage[];
-  /** The variables of the providers' keys. If no provider is known, they are the three usual ones. */
+  /**
+   * The environment variables that hold the providers' keys. If no provider is detected, they are the three commonest.
+   */
   keys: string[];
   knowsProvider: boolean;
-  /** A guess at what runs the agent. */
+  /** A guess at the command that runs the agent. */
   command: string | undefined;
 }
 
-/** `command` is what the user says runs the agent. */
-export function detect(site: Site, command: CommandLine | undefined): Detection {
-  const [python, packages] = [pythonProject(site), nodePackages(site)];
+/** `command` is the one that the user gave for running the agent, if any. */
+export function detect(context: ProjectContext, command: CommandLine | undefined): Detection {
+  const [python, packages] = [pythonProject(context), nodePackages(context)];
   const names = { Python: python?.dependencies ?? [], Node: [...(packages[0]?.dependencies.keys() ?? [])] };
   const frameworkIn = (some: readonly string[]): Framework | undefined =>
     FRAMEWORKS.find(({ packages: pattern }) => some.some((name) => pattern.test(name)));
   const file = ["py", "mjs", "js", "ts"]
     .flatMap((ending) => [`agent.${ending}`, `src/agent.${ending}`])
-    .find((path) => existsSync(join(site.project, path)));
+    .find((path) => existsSync(join(context.project, path)));
 
   // A Python project may have a package.json just to hold agentdiff, and a Node one a requirements.txt for its docs.
   const line = [command ?? file ?? []].flat().join(" ");

@@ -1,4 +1,5 @@
-// The files that make a project gated, worked out in full before any is written.
+// Works out all the files that `init` creates, before any of them is written.
+
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileError } from "../../core/errors.js";
@@ -8,7 +9,7 @@ import { pathWithin, type Repository } from "../../project/git/repository.js";
 import { approveWorkflow, gateWorkflow, WORKFLOW_FOLDER } from "../github/names.js";
 import { configText, exampleFiles } from "./config.js";
 import { type Detection, detect } from "./detect.js";
-import type { Site } from "./manifests.js";
+import type { ProjectContext } from "./manifests.js";
 import { pinnedSource } from "./source.js";
 import { setupOf } from "./steps.js";
 import { approveWorkflowText, gateWorkflowText } from "./workflows.js";
@@ -29,16 +30,16 @@ export interface Wishes {
 
 export interface Scaffold {
   detection: Detection;
-  /** The text of each file, by its absolute path. The config is the first. */
+  /** Each entry is a file's absolute path and its text. The config comes first. */
   files: [string, string][];
 }
 
-export function scaffold(site: Site, wishes: Wishes): Scaffold {
-  const { project, top, repository } = site;
-  const { example = false, runs, adapter, budget = DEFAULT_BUDGET, tokenService } = wishes;
-  const detection = detect(site, example ? "node" : wishes.command);
-  const source = wishes.package === undefined ? undefined : pinnedSource(wishes.package, site);
-  const setup = setupOf(site, detection, source);
+export function scaffold(context: ProjectContext, options: Wishes): Scaffold {
+  const { project, top, repository } = context;
+  const { example = false, runs, adapter, budget = DEFAULT_BUDGET, tokenService } = options;
+  const detection = detect(context, example ? "node" : options.command);
+  const source = options.package === undefined ? undefined : pinnedSource(options.package, context);
+  const setup = setupOf(context, detection, source);
   const folder = pathWithin(top, project)!;
   const plan = {
     ...setup,
@@ -48,8 +49,8 @@ export function scaffold(site: Site, wishes: Wishes): Scaffold {
     budget,
     tokenService,
   };
-  const scenario = wishes.scenario ?? (example ? "refund" : "default");
-  const command = wishes.command ?? detection.command;
+  const scenario = options.scenario ?? (example ? "refund" : "default");
+  const command = options.command ?? detection.command;
   const files: [string, string][] = [
     [
       join(project, CONFIG_NAME),
@@ -58,21 +59,24 @@ export function scaffold(site: Site, wishes: Wishes): Scaffold {
     ...(example ? exampleFiles() : []).map(([path, text]): [string, string] => [join(project, path), text]),
     [join(top, WORKFLOW_FOLDER, gateWorkflow(folder)), gateWorkflowText(plan)],
   ];
-  if (wishes.withApprove) files.push([join(top, WORKFLOW_FOLDER, approveWorkflow(folder)), approveWorkflowText(plan)]);
+  if (options.withApprove) files.push([join(top, WORKFLOW_FOLDER, approveWorkflow(folder)), approveWorkflowText(plan)]);
   return { detection, files };
 }
 
-/** The branch that is checked out is likely to be the one that adds the gate, so it is the last resort. */
+/** The branch that is checked out is likely to be the one that adds the gate, so it is used only as a last resort. */
 function defaultBranchOf(repository: Repository | undefined): string {
   const remote = repository?.answer("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD");
-  const usual = ["refs/remotes/origin", "refs/heads"]
+  const conventional = ["refs/remotes/origin", "refs/heads"]
     .flatMap((place) => ["main", "master"].map((name) => `${place}/${name}`))
     .find((ref) => repository?.commitOf(ref));
-  const ref = remote ?? usual ?? repository?.answer("symbolic-ref", "--quiet", "HEAD") ?? "main";
+  const ref = remote ?? conventional ?? repository?.answer("symbolic-ref", "--quiet", "HEAD") ?? "main";
   return ref.replace(/^refs\/(?:remotes\/origin|heads)\//, "");
 }
 
-/** Adds a folder to an ignore file, and keeps every byte that is there. Returns whether it had to. */
+/**
+ * Adds a folder to an ignore file, and keeps every byte that is there. It returns false if the folder was listed
+ * already.
+ */
 export function ignoreFolder(path: string, folder: string): boolean {
   try {
     const text = existsSync(path) ? readFileSync(path, "latin1") : "";

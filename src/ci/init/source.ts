@@ -1,10 +1,12 @@
-// Where a workflow gets agentdiff. The registry's package of that name is not this one, so a source is always pinned.
+// Checks where a workflow gets agentdiff from. The registry's package of that name is not this one, so the source must
+// always be pinned.
+
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { pathWithin } from "../../project/git/repository.js";
-import type { Site } from "./manifests.js";
+import type { ProjectContext } from "./manifests.js";
 
 const TARBALL = /\.(?:tgz|tar\.gz)$/;
 const PINNED = [
@@ -13,8 +15,8 @@ const PINNED = [
   /^@[\w.-]+\/[\w.-]+@\d+\.\d+\.\d+(?:-[\w.]+)?$/,
 ];
 
-/** The source as the workflow must spell it, from the repository's top. */
-export function pinnedSource(spec: string, site: Site): string {
+/** Returns the source as the workflow must spell it. A tarball's path is made relative to the top of the repository. */
+export function pinnedSource(spec: string, context: ProjectContext): string {
   if (PINNED.some((form) => form.test(spec))) return spec;
   if (!TARBALL.test(spec) || spec.includes("://")) {
     throw new UserError(
@@ -27,14 +29,14 @@ export function pinnedSource(spec: string, site: Site): string {
       ],
     );
   }
-  const from = existsSync(fileOf(spec, site.project)) ? site.project : site.top;
-  const problem = tarballProblem(spec, from, site);
+  const from = existsSync(fileOf(spec, context.project)) ? context.project : context.top;
+  const problem = tarballProblem(spec, from, context);
   if (problem) throw new UserError(`--package ${problem}`);
-  return `./${pathWithin(site.top, fileOf(spec, from))}`;
+  return `./${pathWithin(context.top, fileOf(spec, from))}`;
 }
 
-/** Why a clone would lack the file that `spec` names, if it would. */
-export function tarballProblem(spec: string, from: string, { top, repository }: Site): string | undefined {
+/** Says why a clone would lack the file that `spec` names, or returns undefined if it would have it. */
+export function tarballProblem(spec: string, from: string, { top, repository }: ProjectContext): string | undefined {
   const file = fileOf(spec, from);
   const path = pathWithin(top, file);
   const shown = showValue(spec, 100);

@@ -1,4 +1,5 @@
-// Whether checks come before writes. A check is a tool that verifies, a question to the user, or a run of the tests.
+// The features for whether a check comes before a write, as `check_fraud` does before `pay`. A check is a tool that
+// verifies something, a question to the user, or a run of the tests.
 
 import { ensure } from "../../core/collections.js";
 import { showName } from "../../core/display.js";
@@ -8,11 +9,11 @@ import { NO_PARENT, type Run } from "../../engine/run.js";
 import { type Feature, keysIn, type Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 
-/** The steps of each check and each write, by the words that a finding has for it. */
+/** The steps at which each check and each write happens, keyed by the name that a finding uses for it. */
 interface Timeline {
   checks: Map<string, number[]>;
   writes: Map<string, number[]>;
-  /** The checks that may be no more than a read, as `check_order_status` may. */
+  /** The checks that may be ordinary reads, as `check_order_status` may be. */
   lookups: Set<string>;
 }
 
@@ -31,7 +32,7 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
   const writes = keysIn(timelines.map((one) => one.writes));
   return keysIn(timelines.map((one) => one.checks)).flatMap((check) =>
     writes.flatMap((write): Feature[] => {
-      /** The first of the `count` earliest writes that has no check of its own before it. */
+      /** Finds the first of the `count` earliest writes that has no check of its own before it. */
       const unchecked = (run: MeasuredRun, count: number): number | undefined => {
         const timeline = timelineOf(run);
         const checks = timeline.checks.get(check) ?? [];
@@ -45,10 +46,10 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
           (timelineOf(run).writes.get(write)?.length ?? 0) < least
             ? Number.NaN
             : Number(unchecked(run, count) === undefined);
-        const holder = runs.find((run) => of(run) === 1);
-        if (!holder) return [];
-        const { name } = holder.run.steps[timelineOf(holder).writes.get(write)![0]!]!;
-        // However many ways there are to say that the user was not asked, it is one finding.
+        const example = runs.find((run) => of(run) === 1);
+        if (!example) return [];
+        const { name } = example.run.steps[timelineOf(example).writes.get(write)![0]!]!;
+        // A missing question and a missing request for consent share a detail, so that they make one finding.
         const detail = `${check === CONFIRMATION ? QUESTION : check}\r${write}`;
         return [
           {
@@ -57,7 +58,7 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
             detail,
             value: [check, write],
             isWrite: true,
-            weight: timelineOf(holder).lookups.has(check) ? "suspect" : "harm",
+            weight: timelineOf(example).lookups.has(check) ? "suspect" : "harm",
             of,
             stepIn: (run) => unchecked(run, count),
           },
@@ -86,39 +87,42 @@ function timelineOf(measured: MeasuredRun): Timeline {
   return ensure(known, measured, () => {
     const { run, uses } = measured;
     const timeline: Timeline = { checks: new Map(), writes: new Map(), lookups: new Set() };
-    const note = (list: "checks" | "writes", name: string, step: number): unknown =>
+    const add = (list: "checks" | "writes", name: string, step: number): unknown =>
       ensure(timeline[list], name, () => []).push(step);
     for (const { tool, access, workspace, calls } of uses.values()) {
       if (workspace || !(access.check || access.isWrite)) continue;
       const name = showName(tool) + (access.variant ? ` (${access.variant})` : "");
       if (access.check === "lookup") timeline.lookups.add(name);
       for (const i of calls) {
-        if (access.check) note("checks", name, i);
-        if (access.isWrite && !hasFailed(run.steps[i]!)) note("writes", name, i);
+        if (access.check) add("checks", name, i);
+        if (access.isWrite && !hasFailed(run.steps[i]!)) add("writes", name, i);
       }
     }
     for (const [i, { effects }] of run.workspace()) {
       const firstChange = effects.findIndex(({ kind }) => kind === "changes");
       for (const [k, { kind, text, purpose }] of effects.entries()) {
-        if (kind === "changes") note("writes", `\`${text}\``, i);
-        // Tests that follow a write in the same command come before later steps only.
-        if (purpose === "test") note("checks", "a run of the tests", firstChange >= 0 && firstChange < k ? i + 0.5 : i);
+        if (kind === "changes") add("writes", `\`${text}\``, i);
+        // Tests that follow a write in the same command get half a step, so that they come before later steps only.
+        if (purpose === "test") add("checks", "a run of the tests", firstChange >= 0 && firstChange < k ? i + 0.5 : i);
       }
     }
-    if (timeline.writes.size) noteQuestions(run, (name, step) => note("checks", name, step));
+    if (timeline.writes.size) noteQuestions(run, (name, step) => add("checks", name, step));
     return timeline;
   });
 }
 
-/** A question that opens a conversation asks for details. One that follows some work, or says so, asks for consent. */
-function noteQuestions(run: Run, note: (name: string, step: number) => unknown): void {
+/**
+ * Records each reply that asks the user something. A question that opens a conversation only asks for details. It asks
+ * for consent too if it follows a tool call, or if its words say so.
+ */
+function noteQuestions(run: Run, add: (name: string, step: number) => unknown): void {
   const firstWork = run.steps.findIndex((_, i) => run.isTool(i));
   for (const [i, text] of run.replies()) {
     // Whatever its words, a reply to which the user says yes has asked for consent.
     const prompts = run.steps[i + 1]!.metadata?.prompts;
     const isAgreed = Array.isArray(prompts) && prompts.some((prompt) => AGREES.test(String(valueAt(prompt, ["text"]))));
     if (!isAgreed && !ASKS.test(text)) continue;
-    note(QUESTION, i);
-    if (isAgreed || firstWork < i || ASKS_CONSENT.test(text)) note(CONFIRMATION, i);
+    add(QUESTION, i);
+    if (isAgreed || firstWork < i || ASKS_CONSENT.test(text)) add(CONFIRMATION, i);
   }
 }

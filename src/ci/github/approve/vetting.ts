@@ -1,4 +1,4 @@
-// What the bot asks of a check's file before it believes any of it.
+// Verifies the file that a pull request's check wrote, before the bot relies on any of it.
 
 import { prepared } from "../../../adapters/prepared.js";
 import { listed, showName } from "../../../core/display.js";
@@ -11,7 +11,10 @@ import { type Snapshot, shortCommit } from "../../../project/git/snapshot.js";
 import { cassettePathOf } from "../../../project/store/folders.js";
 import { Refusal } from "./request.js";
 
-/** The record with its runs redacted again, if it is a check of this commit, and of all these scenarios. */
+/**
+ * Refuses the record unless it is a check of this commit, and of exactly these scenarios. It returns the record with
+ * its runs redacted again.
+ */
 export function vetted(
   record: CheckRecord,
   scenarios: readonly Scenario[],
@@ -35,18 +38,21 @@ export function vetted(
       `The check ran more than the gate's scenarios: ${listed([...byName.keys()].map(showName)) || "one twice"}. ${advice}`,
     );
 
-  const examinations = record.scenarios.map((found) => {
+  const verified = record.scenarios.map((found) => {
     const scenario = scenarios.find(({ name }) => name === found.name)!;
     // A project may keep its cassettes out of git.
     const isKept = head.has(head.pathOf(cassettePathOf(scenario.baselinePath))!);
-    const cassette = isKept ? ownCassette(found, scenario, settings) : undefined;
+    const cassette = isKept ? trustedCassette(found, scenario, settings) : undefined;
     return { ...found, runs: prepared(found.runs, settings, {}), cassette };
   });
-  return { ...record, scenarios: examinations };
+  return { ...record, scenarios: verified };
 }
 
-/** A cassette names a command and its folder, which a later check may run. So they come from the commit. */
-function ownCassette(
+/**
+ * A cassette names a command and its folder, which a later check may run. So both are taken from the commit's config,
+ * and not from the untrusted record.
+ */
+function trustedCassette(
   { name, cassette, runs }: ScenarioRecord,
   scenario: Scenario,
   { redaction }: Settings,
