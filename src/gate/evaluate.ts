@@ -2,12 +2,13 @@
 
 import { UserError } from "../core/errors.js";
 import type { GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
-import { decide, type ScenarioDecision } from "./decide.js";
+import { decide } from "./decide.js";
 import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { routeRulings } from "./pooled.js";
 import { buildReport } from "./report.js";
 import { type Ruling, rulingOn, withChosenSeverity } from "./rulings.js";
+import type { ScenarioDecision } from "./scenario-decision.js";
 import { orScenarioError, type ScenarioError } from "./scenario-error.js";
 import { buildSuiteReport, errorReportOf } from "./suite-report.js";
 import { reasonOf } from "./unknowns.js";
