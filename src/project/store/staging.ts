@@ -1,7 +1,7 @@
 // A file's new content is staged in a hidden folder beside it. The folder's .gitignore hides it from git, in case a kill
 // leaves it behind. That .gitignore is also the lock on the file.
 import { randomUUID } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { digestOf } from "../../core/digest.js";
 import { UserError } from "../../core/errors.js";
@@ -17,19 +17,21 @@ export function isStagingName(name: string): boolean {
 }
 
 /**
- * Waits until no other process is writing `target`, and then gives `work` a temporary path. `work` must rename or remove
- * the file that it makes there.
+ * Waits until no other process is writing `target`, and then gives `work` a temporary path. Whatever `work` leaves at
+ * that path is removed.
  */
 export function withStaging(target: string, work: (staged: string) => void): void {
   const folder = join(dirname(target), `.agentdiff-${digestOf(basename(target), 8)}.tmp`);
   const lock = new Lock(join(folder, LOCK_NAME), { staleMs: STALE_MS, prefix: "*\n# " });
+  const staged = join(folder, randomUUID());
   mkdirSync(dirname(target), { recursive: true });
   try {
     while (!tryEnter(folder, lock)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, POLL_MS);
     // An earlier holder that has only stalled loses its staged file here, so it cannot overwrite this write later.
     for (const name of readdirSync(folder)) if (name !== LOCK_NAME) rmSync(join(folder, name), { force: true });
-    work(join(folder, randomUUID()));
+    work(staged);
   } finally {
+    if (existsSync(staged)) rmSync(staged, { force: true });
     lock.release();
     try {
       rmdirSync(folder);
