@@ -1,51 +1,64 @@
-// Builds the CLI with its dependencies inside. CommonJS starts faster than ES modules do, and Node's time to start
-// goes by the bytes and files that it reads. So all that `diff` needs is one file, and it reads no other command's code.
+// Builds the CommonJS files: the CLI, and the library for a `require` that cannot load ES modules, such as Jest's.
+//
+// tsup cannot build the CLI. Start-up time grows with the bytes and files that Node reads, so all that `diff` needs must
+// be one file with no other command's code in it, and esbuild cannot be told what goes in a chunk. This is the extra CPU
+// time of a small `diff` built by tsup (Node 20, median of 21 interleaved runs). A fresh install, as in CI, has no cache.
+//
+//                                                with V8's cache   without
+//   one file, large libraries left out           +10%              +16%
+//   the same, with names mangled                  +7%              +15%
+//   split into CommonJS chunks                   +19%              +18%
+//   split into ES modules (no cache on Node 20)                    +41%
 import { createHash } from "node:crypto";
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { build } from "rolldown";
 
-/** The dependencies' licences must travel with their code. */
-const licenceNotices = {
-  name: "licence-notices",
-  generateBundle(_, files) {
-    const inputs = Object.values(files).flatMap(({ moduleIds = [] }) =>
-      moduleIds.map((id) => id.replaceAll("\\", "/")),
-    );
-    const folders = new Set(inputs.flatMap((file) => file.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
-    const notices = [...folders].sort().map((folder) => {
-      const licence = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-      return `${folder.split("node_modules/").at(-1)}\n\n${readFileSync(`${folder}/${licence}`, "utf8")}`;
-    });
-    this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENSES.txt", source: notices.join("\n\n---\n\n") });
-  },
-};
-
-/** The MCP SDK carries its own copy of Ajv, to check the results of tool calls. The scan calls no tool. */
-const withoutMcpValidator = {
-  name: "without-mcp-validator",
-  resolveId: (id) => (id === "@modelcontextprotocol/client/_shims" ? "\0mcp-shims" : null),
-  load: (id) =>
-    id === "\0mcp-shims" ? "export const CORS_IS_POSSIBLE = false; export class DefaultJsonSchemaValidator {}" : null,
-};
-
-/** Most runs have no word that could be a key, so secretlint's rules are a file of their own, read on first use. */
+/** These files and all that they import statically become chunks/core.cjs. `realpathSync` throws if one has moved. */
+const CORE = ["src/cli/main.ts", "src/cli/commands/diff.ts", "src/extras/index.ts"].map((path) => realpathSync(path));
 const SECRET_RULES = "@secretlint/secretlint-rule-preset-recommend";
-const secretRulesOnDemand = {
-  name: "secret-rules-on-demand",
+const STUBS = {
+  // Most runs have no word that could be a key, so secretlint's rules are a file of their own, read on first use.
+  [SECRET_RULES]: 'export const creator = { get rules() { return require("./secret-rules.cjs").rules; } };',
+  // The MCP SDK carries its own copy of Ajv to check the results of tool calls, and the scan calls no tool.
+  "@modelcontextprotocol/client/_shims":
+    "export const CORS_IS_POSSIBLE = false; export class DefaultJsonSchemaValidator {}",
+};
+
+const stubs = {
+  name: "stubs",
   resolveId(id, importer) {
     if (id === "./secret-rules.cjs") return { id, external: "absolute" };
-    return id === SECRET_RULES && importer ? "\0secret-rules" : null;
+    return importer && Object.hasOwn(STUBS, id) ? `\0${id}` : null;
   },
-  load: (id) =>
-    id === "\0secret-rules"
-      ? 'export const creator = { get rules() { return require("./secret-rules.cjs").rules; } };'
-      : null,
+  load: (id) => (id.startsWith("\0") ? STUBS[id.slice(1)] : null),
 };
 
 rmSync("dist", { recursive: true, force: true });
+const { output } = await build({
+  input: {
+    cli: "src/cached-start.ts",
+    index: "src/index.ts",
+    sdk: "src/sdk.ts",
+    "chunks/bin": "src/bin.ts",
+    "chunks/secret-rules": SECRET_RULES,
+  },
+  platform: "node",
+  resolve: { mainFields: ["module", "main"] },
+  transform: { target: "node20" },
+  plugins: [stubs],
+  output: {
+    format: "cjs",
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "chunks/[name].cjs",
+    // Names are kept, for the stack in a bug report. One character beyond ASCII would double a file's size in memory.
+    minify: { compress: true, mangle: false, codegen: { removeWhitespace: true, asciiOnly: true } },
+    codeSplitting: { groups: [{ name: "core", test: (id) => CORE.includes(resolve(id)) }] },
+  },
+});
+chmodSync("dist/cli.cjs", 0o755);
 cpSync("src/capture/drivers/runners/run_function.py", "dist/runners/run_function.py");
-// The same program, a little slower to start, since Node first takes a .js file here for an ES module.
-// An old Node must get as far as being told so.
+// cli.js is the same program as an ES module. It must run on an old Node too, so that the user is told to upgrade.
 writeFileSync(
   "dist/cli.js",
   '#!/usr/bin/env node\nconst builtIn = process.getBuiltinModule?.("node:module") ?? (await import("node:module"));\n' +
@@ -53,24 +66,17 @@ writeFileSync(
   { mode: 0o755 },
 );
 
-await build({
-  input: { cli: "src/cached-start.ts", "chunks/bin": "src/bin.ts", "chunks/secret-rules": SECRET_RULES },
-  platform: "node",
-  resolve: { mainFields: ["module", "main"] },
-  transform: { target: "node20" },
-  plugins: [withoutMcpValidator, secretRulesOnDemand, licenceNotices],
-  output: {
-    format: "cjs",
-    entryFileNames: "[name].cjs",
-    chunkFileNames: "chunks/[name].cjs",
-    // Names are kept, for the stack in a bug report. One character beyond ASCII would double a file's size in memory.
-    minify: { compress: true, mangle: false, codegen: { removeWhitespace: true, asciiOnly: true } },
-    codeSplitting: { groups: [{ name: "core", test: /src[\\/](?:cli[\\/](?:main|diff)|extras[\\/]index)\.ts$/ }] },
-  },
-});
-chmodSync("dist/cli.cjs", 0o755);
-
-// What src/cached-start.ts needs to cache the core.
+// src/cached-start.ts names its cache after the digest on the core's first line.
 const core = readFileSync("dist/chunks/core.cjs", "utf8");
 if (/\bimport\(/.test(core)) throw new Error("The core has an import(), which a cached script cannot run.");
 writeFileSync("dist/chunks/core.cjs", `//${createHash("sha256").update(core).digest("hex").slice(0, 16)}\n${core}`);
+
+// Licences must travel with the code. test/package/bundle.test.ts checks package.json against this list of packages.
+const modules = output.flatMap(({ moduleIds = [] }) => moduleIds.map((id) => id.replaceAll("\\", "/")));
+const folders = new Set(modules.flatMap((id) => id.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []));
+const notices = [...folders].sort().map((folder) => {
+  const { name, version } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+  return `=== ${name}@${version}\n\n${readFileSync(`${folder}/${licence}`, "utf8")}`;
+});
+writeFileSync("dist/THIRD-PARTY-LICENSES.txt", notices.join("\n\n"));

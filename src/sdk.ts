@@ -95,7 +95,7 @@ function replayed(outcome: Outcome): unknown {
 /** It follows the JSON form, which has no cycles. */
 function hintsFor(json: unknown, value: unknown, path: string[]): Hints {
   const type = Object(value).constructor?.name;
-  const members = Object(value instanceof Map || value instanceof Set ? [...value] : value);
+  const members = Object(isCollection(value) ? [...value] : value);
   const entries = typeof json === "object" && json && type !== "Buffer" ? Object.entries(json) : [];
   const hints = entries.flatMap(([key, item]) => hintsFor(item, members[key], [...path, key]));
   return Object.hasOwn(REVIVERS, type) ? [...hints, [path, type]] : hints;
@@ -103,8 +103,22 @@ function hintsFor(json: unknown, value: unknown, path: string[]): Hints {
 
 /** Such as `code` and `status`, on which callers branch. */
 function plainFields(error: unknown): object {
-  const entries = error instanceof Object ? Object.entries(error) : [];
-  return Object.fromEntries(entries.filter(([, value]) => !(value instanceof Object)));
+  const entries = isObject(error) ? Object.entries(error) : [];
+  return Object.fromEntries(entries.filter(([, value]) => !isObject(value)));
+}
+
+/** Jest runs a test in a realm of its own, where `instanceof` is false for the errors and values that Node makes. */
+function isInstance(value: unknown, type: { new (...args: never[]): unknown; name: string }): boolean {
+  return value instanceof type || Object.prototype.toString.call(value) === `[object ${type.name}]`;
+}
+
+function isCollection(value: unknown): value is Iterable<unknown> {
+  return isInstance(value, Map) || isInstance(value, Set);
+}
+
+/** This is `instanceof Object` for a value of any realm. */
+function isObject(value: unknown): value is object {
+  return Object(value) === value && Object.getPrototypeOf(value) !== null;
 }
 
 function isStream(value: unknown): boolean {
@@ -113,7 +127,10 @@ function isStream(value: unknown): boolean {
 }
 
 function isPlain(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value));
+  if (typeof value !== "object" || value === null) return false;
+  // Each realm has its own `Object.prototype`, which is known by having no prototype itself.
+  const prototype = Object.getPrototypeOf(value);
+  return prototype === null || (Object.getPrototypeOf(prototype) === null && prototype.constructor?.name === "Object");
 }
 
 /** Of the Vercel AI SDK, LangChain, the OpenAI Agents SDK and MCP. A word that a user's options may have is not enough. */
@@ -144,9 +161,9 @@ function inputOf(args: unknown[]): unknown {
 /** `JSON.stringify` would make `{}` of these, and two different ones would look alike. */
 function spelled(message: object): string {
   return JSON.stringify(message, (_, value) => {
-    if (typeof value === "bigint" || value instanceof RegExp || value instanceof URLSearchParams) return String(value);
-    if (value instanceof Error) return { ...value, name: value.name, message: value.message };
-    return value instanceof Map || value instanceof Set ? [...value] : value;
+    if (typeof value === "bigint" || isInstance(value, RegExp) || value instanceof URLSearchParams) return String(value);
+    if (isInstance(value, Error)) return { ...value, name: value.name, message: value.message };
+    return isCollection(value) ? [...value] : value;
   });
 }
 

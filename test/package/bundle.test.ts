@@ -1,10 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { BUILT_CLI } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 import { call, stored } from "../support/traces.js";
+
+const MANIFEST = resolve("package.json");
 
 test("diff reads the code of no page and of no other command", () => {
   const listing = "process.on('exit', () => console.error(JSON.stringify(Object.keys(require.cache))));";
@@ -40,4 +42,19 @@ test("the compiled core is cached, and a damaged cache or one of other code is n
   const core = readFileSync("dist/chunks/core.cjs", "utf8");
   writeFileSync("dist/chunks/core.cjs", core.replace(/\w{16}/, "0".repeat(16)).replaceAll("candidate", "contender"));
   expect([report, diff()]).toEqual([expect.stringContaining("candidate"), report.replaceAll("candidate", "contender")]);
+});
+
+// `npm audit` reads the versions that were installed, so a range could hide an older copy inside the bundle.
+test("package.json names each bundled package at its bundled version, so that npm audit sees it", () => {
+  const { dependencies, optionalDependencies } = JSON.parse(readFileSync(MANIFEST, "utf8"));
+  const notices = readFileSync(`${dirname(BUILT_CLI)}/THIRD-PARTY-LICENSES.txt`, "utf8");
+  const bundled = notices.match(/(?<=^=== )\S+@\S+$/gm);
+  // A second version of one package is named by an alias, as in "ms-2.0": "npm:ms@2.0.0".
+  const named = (table) => Object.entries(table).map(([name, spec]) => spec.split("npm:")[1] ?? `${name}@${spec}`);
+  const listed = [...named(dependencies), ...named(optionalDependencies)];
+  expect(bundled).toContain(`commander@${dependencies.commander}`);
+  expect({
+    toList: bundled.filter((one) => !listed.includes(one)),
+    noLongerBundled: named(optionalDependencies).filter((one) => !bundled.includes(one)),
+  }).toEqual({ toList: [], noLongerBundled: [] });
 });
