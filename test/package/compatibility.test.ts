@@ -1,6 +1,7 @@
 // What a release offered and stored must work in every later one. Add to what these tests read, and never edit it.
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { globSync } from "tinyglobby";
 import { beforeEach, describe, expect, test } from "vitest";
 import { buildProgram } from "../../src/cli/program.js";
 import { FINDING_CODES } from "../../src/core/rules.js";
@@ -12,6 +13,35 @@ import { agentdiff, read } from "../support/capture.js";
 import { EXTRAS, inFolder } from "../support/cli.js";
 
 const INTERFACE = resolve("test/data/releases/interface.txt");
+const USER_DOCS = [
+  "README.md",
+  "docs/*.md",
+  "!docs/architecture.md",
+  "integrations/*/README.md",
+  "examples/{,*/}*.{md,toml,yml,js,mjs,ts,py}",
+  "agentdiff.toml.example",
+];
+/** The docs describe these by a link to their JSON Schema, and so show every field of them. */
+const SHOWN_BY_SCHEMA = /^(?:trace|report|agentdiff_(?:suite_report|baseline_envelope|publication))\./;
+
+/** Collects the words that the user docs set as code. Prose would make `label` or `best` look like a field. */
+function documentedWords() {
+  const code = globSync(USER_DOCS).flatMap((file) =>
+    file.endsWith(".md") ? read(file).match(/```[\s\S]*?```|`[^`]+`/g) : read(file),
+  );
+  return new Set(code.join("\n").match(/[\w-]+/g));
+}
+
+/** A name such as "agentdiff check --live" is shown if each word after the first is. The first only groups names. */
+function isShown(name, words) {
+  const [, ...parts] = name.split(/[. ]/);
+  return SHOWN_BY_SCHEMA.test(name) || parts.every((part) => words.has(part));
+}
+
+/** Types leave nothing at run time, and importing src/vitest.ts adds a matcher, so these are read from the source. */
+function namesIn(file, pattern) {
+  return [...read(file).matchAll(pattern)].flatMap(([, names]) => names.split(", "));
+}
 
 function commandLines(command, path) {
   const flags = command.options.flatMap(({ short, long }) => [short, long].filter(Boolean));
@@ -19,7 +49,7 @@ function commandLines(command, path) {
   return [path, ...flags.map((flag) => `${path} ${flag}`), ...below];
 }
 
-/** Every field of a schema, as a path. A report's are under its kind, and a shape that several share has them once. */
+/** Lists every field of a schema as a path. The path of a report's field starts with the report's kind. */
 function fieldsOf(name) {
   const root = JSON.parse(readFileSync(`schema/${name}.schema.json`, "utf8"));
   const below = (node, path, depth) => {
@@ -50,12 +80,20 @@ function grouped(names) {
   return [...owners].map(([owner, lasts]) => `${owner}: ${lasts.join(" ")}\n`).join("");
 }
 
-test("no export, command, flag, finding code, config key or JSON field is gone (npm run schema adds new ones)", async () => {
-  const current = grouped([
+function ungrouped(text) {
+  return [...text.matchAll(/^(.*): (.*)$/gm)].flatMap(([, owner, lasts]) =>
+    lasts.split(" ").map((last) => `${owner} ${last}`),
+  );
+}
+
+test("nothing that the user docs have shown is gone (npm run schema adds what they newly show)", async () => {
+  const offered = [
     ...Object.keys(library).map((name) => `exports ${name}`),
+    ...namesIn("src/index.ts", /^export type \{ (.*) \}/gm).map((name) => `exports/types ${name}`),
     ...Object.keys(sdk).map((name) => `exports/sdk ${name}`),
+    ...namesIn("src/vitest.ts", /^export (?:function|interface) (\w+)/gm).map((name) => `exports/vitest ${name}`),
     ...Object.keys(JSON.parse(read("package.json")).exports).map(
-      (path) => `entries ${path.replaceAll(".", "") || "/"}`,
+      (path) => `entries ${path.split("/")[1]?.replace(".", "_") ?? "agentdiff"}`,
     ),
     ...commandLines(
       buildProgram({}, EXTRAS, () => {}),
@@ -63,18 +101,15 @@ test("no export, command, flag, finding code, config key or JSON field is gone (
     ).slice(1),
     ...FINDING_CODES.map((code) => `codes ${code}`),
     ...readdirSync("schema").flatMap((file) => fieldsOf(file.split(".")[0])),
-  ]);
-  const names = (text) =>
-    text.split("\n").flatMap(
-      (line) =>
-        line
-          .split(": ")[1]
-          ?.split(" ")
-          .map((last) => `${line.split(": ")[0]} ${last}`) ?? [],
-    );
-  const now = new Set(names(current));
-  expect(names(existsSync(INTERFACE) ? read(INTERFACE) : "").filter((name) => !now.has(name))).toEqual([]);
-  await expect(current).toMatchFileSnapshot(INTERFACE);
+  ];
+  const pinned = ungrouped(read(INTERFACE));
+  const present = new Set(ungrouped(grouped(offered)));
+  expect(pinned.filter((name) => !present.has(name))).toEqual([]);
+
+  // A name stays pinned when the docs stop showing it, since programs were written against the old docs.
+  const words = documentedWords();
+  const shown = ungrouped(grouped(offered.filter((name) => isShown(name, words))));
+  await expect(grouped([...pinned, ...shown])).toMatchFileSnapshot(INTERFACE);
 });
 
 test("each stored format has the version of the newest release's files, so a new one needs files of its own", () => {
