@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 // Starts the CLI with V8's compiled form of its core, which saves a quarter of a small diff's time. Node 20 has no
-// such cache of its own. As with Python's bytecode, it lies beside the code, so only who can change the one can change the other.
+// such cache of its own. Like Python's bytecode, the cache lies beside the code, so only someone who can change the code
+// can change the cache.
 import fs from "node:fs";
 import Module, { createRequire } from "node:module";
 import { dirname } from "node:path";
@@ -17,11 +18,12 @@ if (problem) {
   load("./chunks/bin.cjs");
 }
 
+/** Runs a CommonJS file from its cache, if it has one, and leaves it where `require` will find it. */
 function preload(file: string): void {
   const source = fs.readFileSync(file, "utf8");
-  // V8 checks only the source's length, so the name has the digest that the build put on the first line.
+  // V8 checks only the source's length, so the cache's name has the digest that the build put on the first line.
   const cache = `${file}.${source.slice(2, source.indexOf("\n"))}.${process.version}-${process.arch}.cache`;
-  const cachedData = ifAllowed(() => fs.readFileSync(cache));
+  const cachedData = ignoringErrors(() => fs.readFileSync(cache));
   const script = new Script(`(function(exports,require,module,__filename,__dirname){${source}\n})`, {
     filename: file,
     cachedData,
@@ -29,24 +31,24 @@ function preload(file: string): void {
   const module = Object.assign(new Module(file), { filename: file, loaded: true });
   load.cache[file] = module;
   script.runInThisContext()(module.exports, createRequire(file), module, file, dirname(file));
-  // The cache holds only the functions that have run, and these commands run the most.
-  const isTypical = process.argv[2] === "diff" || process.argv[2] === "check";
-  if (isTypical && (!cachedData || script.cachedDataRejected))
-    process.on("exit", (code) => code < 2 && save(cache, script));
+  // The cache holds only the functions that have run, so it is saved only after the commands that run the most code.
+  const isWorthCaching = process.argv[2] === "diff" || process.argv[2] === "check";
+  if (isWorthCaching && (!cachedData || script.cachedDataRejected))
+    process.on("exit", (code) => code < 2 && saveCache(cache, script));
 }
 
-function save(cache: string, script: Script): void {
-  const draft = `${cache}.${process.pid}`;
-  ifAllowed(() => {
+function saveCache(cache: string, script: Script): void {
+  const temporary = `${cache}.${process.pid}`;
+  ignoringErrors(() => {
     fs.accessSync(dirname(cache), fs.constants.W_OK);
-    fs.writeFileSync(draft, script.createCachedData(), { flush: true });
-    fs.renameSync(draft, cache);
+    fs.writeFileSync(temporary, script.createCachedData(), { flush: true });
+    fs.renameSync(temporary, cache);
   });
-  ifAllowed(() => fs.unlinkSync(draft));
+  ignoringErrors(() => fs.unlinkSync(temporary));
 }
 
-/** An install may be read-only, and works as well without a cache. */
-function ifAllowed<T>(work: () => T): T | undefined {
+/** An install may be read-only, and the CLI works without a cache, so no failure here is reported. */
+function ignoringErrors<T>(work: () => T): T | undefined {
   try {
     return work();
   } catch {

@@ -1,4 +1,4 @@
-// Every name here is kept for good.
+// This is the library's entry. docs/library.md shows each name, so no release may remove one.
 export type { Adapter } from "./adapters/adapter.js";
 export {
   assertNoRegressions,

@@ -1,11 +1,11 @@
-// `agentdiff/sdk`. It ships inside the user's agent, so it imports nothing until a recording asks for it.
+// This is `agentdiff/sdk`. It ships inside the user's agent, so it imports nothing until a recording asks for it.
 import type { AsyncLocalStorage } from "node:async_hooks";
 
 // biome-ignore lint/suspicious/noExplicitAny: only `any` accepts every function and keeps its own types.
 type AnyFunction = (...args: any[]) => any;
-/** Where a result has a value that JSON spells as something else, the innermost first. */
-type Hints = [path: string[], type: keyof typeof REVIVERS][];
-type Outcome = ({ result?: unknown; javascript?: Hints } | { error: { name: string; message: string } }) & {
+/** A `Date` is a string in JSON. Each hint gives the path and type of such a value in a result, the innermost first. */
+type TypeHints = [path: string[], type: keyof typeof REVIVERS][];
+type Outcome = ({ result?: unknown; javascript?: TypeHints } | { error: { name: string; message: string } }) & {
   async?: boolean;
 };
 type Post = (path: string, body: string) => { id: number } | { outcome: Outcome } | { miss: string };
@@ -17,7 +17,7 @@ export function tool<F extends AnyFunction>(first: string | F, work?: F): F {
   return wrap("tool", first, work);
 }
 
-/** The same for work that is no tool, such as a search or reading the clock. */
+/** Records and replays, as `tool` does, work that is not a tool, such as a search or reading the clock. */
 export function step<F extends AnyFunction>(name: string, work: F): F;
 export function step<F extends AnyFunction>(work: F): F;
 export function step<F extends AnyFunction>(first: string | F, work?: F): F {
@@ -33,7 +33,7 @@ const REVIVERS = {
   Buffer: (value: never) => Buffer.from(value),
 };
 
-let connection: { post: Post; running: AsyncLocalStorage<number> } | undefined;
+let connection: { post: Post; currentCall: AsyncLocalStorage<number> } | undefined;
 
 function wrap<F extends AnyFunction>(kind: string, first: string | F, second: F | undefined): F {
   const [name, work] = typeof first === "string" ? [first, second] : [first?.name, first];
@@ -43,40 +43,43 @@ function wrap<F extends AnyFunction>(kind: string, first: string | F, second: F 
 
   return new Proxy(work, {
     apply(_, self, args) {
-      connection ??= { post: poster(url), running: new (process.getBuiltinModule("async_hooks").AsyncLocalStorage)() };
-      const { post, running } = connection;
-      const reply = post("/call", spelled({ kind, name, input: inputOf(args), parent: running.getStore() }));
+      connection ??= {
+        post: createPost(url),
+        currentCall: new (process.getBuiltinModule("async_hooks").AsyncLocalStorage)(),
+      };
+      const { post, currentCall } = connection;
+      const reply = post("/call", serialize({ kind, name, input: inputOf(args), parent: currentCall.getStore() }));
       if ("miss" in reply) throw new Error(reply.miss);
-      if ("outcome" in reply) return replayed(reply.outcome);
+      if ("outcome" in reply) return replay(reply.outcome);
 
-      const report = (outcome: Outcome): unknown => post("/result", spelled({ id: reply.id, outcome }));
-      const failed = (error: unknown, async?: boolean): never => {
+      const report = (outcome: Outcome): unknown => post("/result", serialize({ id: reply.id, outcome }));
+      const recordError = (error: unknown, async?: boolean): never => {
         const { name = "Error", message = String(error) } = Object(error);
-        report({ error: { ...plainFields(error), name, message }, async });
+        report({ error: { ...primitiveFieldsOf(error), name, message }, async });
         throw error;
       };
-      const returned = (result: unknown, async?: boolean): unknown => {
-        if (isStream(result)) failed(new TypeError(`${name} returns a stream, which cannot be recorded.`), async);
-        const hints = hintsFor(JSON.parse(spelled({ result })).result, result, []);
+      const recordResult = (result: unknown, async?: boolean): unknown => {
+        if (isStream(result)) recordError(new TypeError(`${name} returns a stream, which cannot be recorded.`), async);
+        const hints = typeHintsOf(JSON.parse(serialize({ result })).result, result, []);
         report({ result, async, ...(hints.length > 0 && { javascript: hints }) });
         return result;
       };
       let value: unknown;
       try {
-        value = running.run(reply.id, () => work.apply(self, args));
+        value = currentCall.run(reply.id, () => work.apply(self, args));
       } catch (error) {
-        failed(error);
+        recordError(error);
       }
-      if (typeof Object(value).then !== "function") return returned(value);
+      if (typeof Object(value).then !== "function") return recordResult(value);
       return Promise.resolve(value).then(
-        (result) => returned(result, true),
-        (error) => failed(error, true),
+        (result) => recordResult(result, true),
+        (error) => recordError(error, true),
       );
     },
   });
 }
 
-function replayed(outcome: Outcome): unknown {
+function replay(outcome: Outcome): unknown {
   if (!("error" in outcome)) {
     for (const [path, type] of outcome.javascript ?? []) {
       const keys = ["result", ...path];
@@ -92,17 +95,17 @@ function replayed(outcome: Outcome): unknown {
   throw error;
 }
 
-/** It follows the JSON form, which has no cycles. */
-function hintsFor(json: unknown, value: unknown, path: string[]): Hints {
+/** Finds the values that JSON turns into another type. It walks `json`, since `value` may have cycles. */
+function typeHintsOf(json: unknown, value: unknown, path: string[]): TypeHints {
   const type = Object(value).constructor?.name;
   const members = Object(isCollection(value) ? [...value] : value);
   const entries = typeof json === "object" && json && type !== "Buffer" ? Object.entries(json) : [];
-  const hints = entries.flatMap(([key, item]) => hintsFor(item, members[key], [...path, key]));
+  const hints = entries.flatMap(([key, item]) => typeHintsOf(item, members[key], [...path, key]));
   return Object.hasOwn(REVIVERS, type) ? [...hints, [path, type]] : hints;
 }
 
-/** Such as `code` and `status`, on which callers branch. */
-function plainFields(error: unknown): object {
+/** Picks an error's primitive fields, such as `code` and `status`, since callers branch on them. */
+function primitiveFieldsOf(error: unknown): object {
   const entries = isObject(error) ? Object.entries(error) : [];
   return Object.fromEntries(entries.filter(([, value]) => !isObject(value)));
 }
@@ -133,7 +136,10 @@ function isPlain(value: unknown): value is Record<string, unknown> {
   return prototype === null || (Object.getPrototypeOf(prototype) === null && prototype.constructor?.name === "Object");
 }
 
-/** Of the Vercel AI SDK, LangChain, the OpenAI Agents SDK and MCP. A word that a user's options may have is not enough. */
+/**
+ * An argument with all the keys of one row is the context that the Vercel AI SDK, LangChain, the OpenAI Agents SDK or
+ * MCP passes to a tool. A key that a user's own options may have, such as `signal`, counts only with a second one.
+ */
 const CONTEXT_KEYS = [
   ["toolCallId"],
   ["toolCall"],
@@ -147,7 +153,7 @@ function isSignal(value: unknown): boolean {
   return value instanceof AbortSignal;
 }
 
-/** Frameworks pass their own context after the arguments, and it differs on every call. */
+/** Gives a call's input without the context that frameworks pass after the arguments, which differs on every call. */
 function inputOf(args: unknown[]): unknown {
   const isContext = (value: unknown): boolean =>
     value === undefined ||
@@ -158,16 +164,17 @@ function inputOf(args: unknown[]): unknown {
   return own.length === 1 && isPlain(own[0]) ? own[0] : own.length ? { args: own } : {};
 }
 
-/** `JSON.stringify` would make `{}` of these, and two different ones would look alike. */
-function spelled(message: object): string {
+/** Plain `JSON.stringify` throws on a bigint, and makes `{}` of a `Map` or an `Error`, so that any two look alike. */
+function serialize(message: object): string {
   return JSON.stringify(message, (_, value) => {
-    if (typeof value === "bigint" || isInstance(value, RegExp) || value instanceof URLSearchParams) return String(value);
+    if (typeof value === "bigint" || isInstance(value, RegExp) || value instanceof URLSearchParams)
+      return String(value);
     if (isInstance(value, Error)) return { ...value, name: value.name, message: value.message };
     return isCollection(value) ? [...value] : value;
   });
 }
 
-const WORKER = `
+const WORKER_SOURCE = `
 const { port, flag } = require("node:worker_threads").workerData;
 const finish = (answer) => {
   port.postMessage(answer);
@@ -184,11 +191,17 @@ port.on("message", ({ url, body }) => {
 const LONGEST_WAIT_MS = 60_000;
 
 /** A wrapped function may be synchronous, so a worker makes the request while this thread waits. */
-function poster(url: string): Post {
+function createPost(url: string): Post {
   const { MessageChannel, Worker, receiveMessageOnPort } = process.getBuiltinModule("worker_threads");
   const { port1, port2: port } = new MessageChannel();
   const flag = new Int32Array(new SharedArrayBuffer(4));
-  new Worker(WORKER, { eval: true, execArgv: [], env: {}, workerData: { port, flag }, transferList: [port] }).unref();
+  new Worker(WORKER_SOURCE, {
+    eval: true,
+    execArgv: [],
+    env: {},
+    workerData: { port, flag },
+    transferList: [port],
+  }).unref();
   return (path, body) => {
     Atomics.store(flag, 0, 0);
     port1.postMessage({ url: url + path, body });

@@ -1,4 +1,4 @@
-// `agentdiff/vitest`. Importing it adds the matcher.
+// This is `agentdiff/vitest`. Importing it adds the `toMatchTrajectory` matcher to Vitest.
 import { basename, dirname, join } from "node:path";
 import { assert, expect, onTestFinished } from "vitest";
 import { type AssertionName, shortfallOf } from "./check/assertions/assertions.js";
@@ -8,21 +8,24 @@ import { UserError, type Warn } from "./core/errors.js";
 import type { Settings } from "./core/schemas/settings.js";
 import { envelopeNameFor } from "./project/store/folders.js";
 
-/** `void`, by a way that keeps Vitest imported in our declarations. Without that, the order of imports would matter. */
-type Nothing = ReturnType<typeof onTestFinished>;
+/**
+ * This is `void`, written so that the built declarations keep their import of Vitest. Without that import, the matcher
+ * would be typed only if the user imported Vitest first.
+ */
+type VitestVoid = ReturnType<typeof onTestFinished>;
 
 declare module "vitest" {
   // biome-ignore lint/suspicious/noExplicitAny: it must repeat Vitest's own declaration.
   interface Assertion<T = any> {
-    /** Judges a trace of any known format, or a list of them, against this test's baseline. */
-    toMatchTrajectory(settings?: Settings): Nothing;
+    /** Compares a trace of any known format, or a list of them, with this test's baseline. */
+    toMatchTrajectory(settings?: Settings): VitestVoid;
   }
 }
 
-/** Each method throws unless it holds for the trace, or for every one of a list. */
+/** Each method throws unless it holds for the trace, or for every trace of a list. */
 export interface TraceExpectation {
   succeeded(): this;
-  /** With `args`, some call must have those arguments among its own. */
+  /** If `args` is given, some call of the tool must have those arguments. It may have others too. */
   calledTool(name: string, args?: Record<string, unknown>): this;
   neverCalled(name: string): this;
   outputContains(text: string): this;
@@ -30,30 +33,32 @@ export interface TraceExpectation {
   latencyBelow(milliseconds: number): this;
 }
 
-/** File systems allow 255 bytes, and an atomic write adds to the name. */
+/** File systems allow 255 bytes in a name, and an atomic write uses a longer name for its temporary file. */
 const LONGEST_NAME_BYTES = 200;
 
 const warn: Warn = (message) => process.emitWarning(message, "AgentdiffWarning");
 
 export function expectTrace(trace: unknown, settings: Settings = {}): TraceExpectation {
   const subject = subjectOf(trace, settings, process.env, warn);
-  const holds = (name: AssertionName, argument?: unknown): TraceExpectation => {
+  const assertHolds = (name: AssertionName, argument?: unknown): TraceExpectation => {
     const shortfall = shortfallOf(subject.runs, name, argument, subject.settings);
     assert(shortfall === undefined, shortfall);
     return chain;
   };
   const chain: TraceExpectation = {
-    succeeded: () => holds("succeeded"),
-    calledTool: (tool, args) => holds("meets", { tool_calls: [{ tool, params_contain: plainValues(args) }] }),
-    neverCalled: (tool) => holds("meets", { forbidden_tools: [tool] }),
-    outputContains: (text) => holds("meets", { output_contains: [text] }),
-    costBelow: (dollars) => holds("costBelow", dollars),
-    latencyBelow: (milliseconds) => holds("latencyBelow", milliseconds),
+    succeeded: () => assertHolds("succeeded"),
+    calledTool: (tool, args) =>
+      assertHolds("meets", { tool_calls: [{ tool, params_contain: requirePlainValues(args) }] }),
+    neverCalled: (tool) => assertHolds("meets", { forbidden_tools: [tool] }),
+    outputContains: (text) => assertHolds("meets", { output_contains: [text] }),
+    costBelow: (dollars) => assertHolds("costBelow", dollars),
+    latencyBelow: (milliseconds) => assertHolds("latencyBelow", milliseconds),
   };
   return chain;
 }
 
-function plainValues(args: object | undefined): object | undefined {
+/** Rejects asymmetric matchers, such as `expect.any(Number)`, and `undefined`, since neither can be compared as JSON. */
+function requirePlainValues(args: object | undefined): object | undefined {
   JSON.stringify(args, (key, value) => {
     if (value?.asymmetricMatch || (key && value === undefined))
       throw new UserError(`calledTool takes plain values, and ${key} is none. Leave it out to accept any.`);
@@ -62,8 +67,11 @@ function plainValues(args: object | undefined): object | undefined {
   return args;
 }
 
-/** By baseline, in lower case as some file systems see it: the test that has it, and how often that has matched. */
-const uses = new Map<string, { test: string | undefined; count: number }>();
+/**
+ * Maps each baseline to the test that owns it, and to the number of matches that the test has made. The keys are in
+ * lower case, since some file systems ignore case.
+ */
+const baselineUses = new Map<string, { test: string | undefined; count: number }>();
 
 expect.extend({
   toMatchTrajectory(received: unknown, settings: Settings = {}) {
@@ -74,10 +82,10 @@ expect.extend({
       throw new UserError("The test's name is too long to name its baseline. Shorten it.");
     const folder = join(dirname(testPath), "__trajectories__", basename(testPath));
     const key = join(folder, title).toLowerCase();
-    const use = uses.get(key) ?? { test: task?.id, count: 0 };
+    const use = baselineUses.get(key) ?? { test: task?.id, count: 0 };
     if (use.test !== task?.id) throw new UserError("Another test has this name, and so this baseline. Rename one.");
-    uses.set(key, use);
-    // A retry must start from the first baseline again.
+    baselineUses.set(key, use);
+    // The count is reset when the test ends, so that a retry starts from the test's first baseline again.
     if (!use.count++) (task?.context.onTestFinished ?? onTestFinished)(() => void Object.assign(use, { count: 0 }));
 
     const path = join(folder, envelopeNameFor(use.count > 1 ? `${title} #${use.count}` : title));
