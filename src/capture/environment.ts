@@ -1,7 +1,7 @@
 import { STAND_IN_KEY } from "../core/redaction/known-secrets.js";
 import type { Environment } from "../core/redaction/redactor.js";
 import type { Cassette } from "../core/schemas/cassette.js";
-import { keyVariableOf } from "./upstreams.js";
+import { keyVariableOf } from "./transports/http/upstreams.js";
 
 export { dotenvIn, envFilesFor } from "../core/redaction/env-files.js";
 

@@ -1,9 +1,9 @@
 import type { Json } from "../core/json.js";
 import type { Redactor } from "../core/redaction/redactor.js";
-import type { Journal } from "./journal.js";
-import type { ModelSwap } from "./model-swap.js";
+import type { ModelSwap } from "./edits/model-swap.js";
+import type { Revert } from "./edits/reverts/revert.js";
+import type { Journal } from "./exchanges/journal.js";
 import type { Player } from "./replay/player.js";
-import type { Revert } from "./reverts/revert.js";
 
 /** What the servers of one run share. */
 export interface Recorder {

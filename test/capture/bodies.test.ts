@@ -3,9 +3,9 @@ import { resolve } from "node:path";
 import { createParser } from "eventsource-parser";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseStream } from "../../src/capture/event-streams.js";
-import { recordedResponse, replayResponse } from "../../src/capture/messages.js";
-import { rewriteBody } from "../../src/capture/streams.js";
+import { parseStream } from "../../src/capture/exchanges/event-streams.js";
+import { rewriteBody } from "../../src/capture/exchanges/rewrite-body.js";
+import { recordedResponse, replayResponse } from "../../src/capture/transports/http/messages.js";
 import { parseJson } from "../../src/core/json.js";
 import { cassetteText, parseCassette } from "../../src/project/store/cassette/format.js";
 import {

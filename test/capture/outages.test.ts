@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startModel } from "../../fixtures/generators/scripted-model.mjs";
-import { withStalls } from "../../src/capture/stalls.js";
+import { withStalls } from "../../src/capture/result/stalls.js";
 import { agent, agentdiff, baselineRuns, record, replay, server } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 

@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { proxyExemption } from "../../src/capture/environment.js";
-import { redirected, routesOf } from "../../src/capture/upstreams.js";
+import { redirected, routesOf } from "../../src/capture/transports/http/upstreams.js";
 import {
   agent,
   agentdiff,

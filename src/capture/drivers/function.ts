@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { amountOf, objectOf, textOf } from "../adapters/fields.js";
-import { UserError } from "../core/errors.js";
-import { type Json, parseJson } from "../core/json.js";
-import type { Agent, CommandLine } from "../core/schemas/cassette.js";
-import { packageFile } from "../project/store/package.js";
-import { pythonProgram } from "./drivers/python.js";
+import { amountOf, objectOf, textOf } from "../../adapters/fields.js";
+import { UserError } from "../../core/errors.js";
+import { type Json, parseJson } from "../../core/json.js";
+import type { Agent, CommandLine } from "../../core/schemas/cassette.js";
+import { packageFile } from "../../project/store/package.js";
+import { pythonProgram } from "./python.js";
 
 const FUNCTION = /^(.+):([\p{L}_$][\p{L}\p{N}_$.]*)$/u;
 const JAVASCRIPT = /\.[cm]?[jt]sx?$/i;

@@ -1,10 +1,10 @@
 // Sends an agent's model calls to another model, so that models can be compared with no change to the agent.
 import type { IncomingMessage } from "node:http";
-import { textOf } from "../adapters/fields.js";
-import { listed, showName } from "../core/display.js";
-import { UserError } from "../core/errors.js";
+import { textOf } from "../../adapters/fields.js";
+import { listed, showName } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { isProvider } from "../transports/http/upstreams.js";
 import type { ModelCall } from "./rewrite.js";
-import { isProvider } from "./upstreams.js";
 
 export interface Swap {
   model: string;

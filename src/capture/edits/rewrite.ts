@@ -1,10 +1,10 @@
 // Changes a model call on its way through the proxy.
 import type { IncomingMessage } from "node:http";
-import { objectOf } from "../adapters/fields.js";
-import { sameValue } from "../core/canonical.js";
-import { type JsonObject, stringifyJson } from "../core/json.js";
-import type { RecordedRequest } from "../core/schemas/cassette.js";
-import { MODEL_IN_PATH, protocolOf } from "./protocols/model-calls.js";
+import { objectOf } from "../../adapters/fields.js";
+import { sameValue } from "../../core/canonical.js";
+import { type JsonObject, stringifyJson } from "../../core/json.js";
+import type { RecordedRequest } from "../../core/schemas/cassette.js";
+import { MODEL_IN_PATH, protocolOf } from "../protocols/model-calls.js";
 
 /** The parts of a model call that can be rewritten. */
 export interface ModelCall {

@@ -1,6 +1,6 @@
 // The text of a stream to its events, and back to the same text. Parsers of server-sent events drop the comments, the
 // other fields and the line ends, which an agent may read all the same.
-import type { Stream, StreamEvent } from "../core/schemas/cassette.js";
+import type { Stream, StreamEvent } from "../../core/schemas/cassette.js";
 
 /** The last match is the empty one at the end of the text. */
 const SSE_LINE = /([^\r\n]*)(\r\n|\r|\n|$)/g;

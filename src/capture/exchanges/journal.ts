@@ -1,7 +1,7 @@
-import { ensure } from "../core/collections.js";
-import { isObject, type Json, type JsonObject, mapEntries, stringifyJson } from "../core/json.js";
-import type { Exchange, RecordedRequest, RecordedResponse } from "../core/schemas/cassette.js";
-import type { Waits } from "./waits.js";
+import { ensure } from "../../core/collections.js";
+import { isObject, type Json, type JsonObject, mapEntries, stringifyJson } from "../../core/json.js";
+import type { Exchange, RecordedRequest, RecordedResponse } from "../../core/schemas/cassette.js";
+import type { Waits } from "../transports/http/waits.js";
 
 export interface TimedExchange extends Exchange {
   /** In milliseconds since 1970. */

@@ -1,17 +1,17 @@
 import type { IncomingMessage } from "node:http";
-import { ensure } from "../core/collections.js";
-import { isObject, type Json, type JsonObject, mapEntries, parseJsonText, stringifyJson } from "../core/json.js";
-import { jsonProblem } from "../core/payload.js";
-import type { Redactor } from "../core/redaction/redactor.js";
-import { isLookupKey, isSecretHeader } from "../core/redaction/secret-names.js";
-import { MASK } from "../core/redaction/secret-shapes.js";
-import { looksLikeKey } from "../core/redaction/secret-values.js";
-import type { RecordedRequest, RecordedResponse } from "../core/schemas/cassette.js";
+import { ensure } from "../../core/collections.js";
+import { isObject, type Json, type JsonObject, mapEntries, parseJsonText, stringifyJson } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import { isLookupKey, isSecretHeader } from "../../core/redaction/secret-names.js";
+import { MASK } from "../../core/redaction/secret-shapes.js";
+import { looksLikeKey } from "../../core/redaction/secret-values.js";
+import type { RecordedRequest, RecordedResponse } from "../../core/schemas/cassette.js";
+import { isPromptKey } from "../protocols/conversation.js";
+import { protocolOf } from "../protocols/model-calls.js";
 import { mapParts, type TimedExchange } from "./journal.js";
-import { isPromptKey } from "./protocols/conversation.js";
-import { protocolOf } from "./protocols/model-calls.js";
 import { redactHeaders } from "./request-headers.js";
-import { rewriteBody } from "./streams.js";
+import { rewriteBody } from "./rewrite-body.js";
 
 /** A key that the agent read from a file is in no variable, yet may come back in an error or be printed. */
 export function learnCredentials({ headers, url }: IncomingMessage, redactor: Redactor): void {

@@ -1,11 +1,11 @@
 // Which headers of a request are recorded, and so must match: all but credentials and those that vary by nature.
 import type { IncomingHttpHeaders } from "node:http";
-import { sha256 } from "../core/digest.js";
-import type { Redactor } from "../core/redaction/redactor.js";
-import { isLookupKey, isSecretHeader } from "../core/redaction/secret-names.js";
-import { looksLikeKey } from "../core/redaction/secret-values.js";
-import type { Cassette, RecordedRequest } from "../core/schemas/cassette.js";
-import { isIdKey } from "../engine/identifiers.js";
+import { sha256 } from "../../core/digest.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import { isLookupKey, isSecretHeader } from "../../core/redaction/secret-names.js";
+import { looksLikeKey } from "../../core/redaction/secret-values.js";
+import type { Cassette, RecordedRequest } from "../../core/schemas/cassette.js";
+import { isIdKey } from "../../engine/identifiers.js";
 
 type Headers = Record<string, string>;
 

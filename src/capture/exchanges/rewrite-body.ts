@@ -1,7 +1,7 @@
-import { ensure } from "../core/collections.js";
-import { isObject, type Json, type JsonObject, parseJsonText, stringifyJson } from "../core/json.js";
-import { jsonProblem } from "../core/payload.js";
-import { type Body, isStream, type Stream } from "../core/schemas/cassette.js";
+import { ensure } from "../../core/collections.js";
+import { isObject, type Json, type JsonObject, parseJsonText, stringifyJson } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { type Body, isStream, type Stream } from "../../core/schemas/cassette.js";
 
 /** The keys under which providers send text a piece at a time. */
 const GROWING =

@@ -10,7 +10,7 @@ import {
   type RecordedResponse,
   type StreamEvent,
 } from "../../core/schemas/cassette.js";
-import { eventValues } from "../streams.js";
+import { eventValues } from "../exchanges/rewrite-body.js";
 import { anthropicProtocol } from "./anthropic.js";
 import { geminiProtocol } from "./gemini.js";
 import { ollamaProtocol } from "./ollama.js";

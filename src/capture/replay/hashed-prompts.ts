@@ -7,7 +7,7 @@ import type { Redactor } from "../../core/redaction/redactor.js";
 import { MASK } from "../../core/redaction/secret-shapes.js";
 import type { Cassette, Exchange, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
-import { mapParts } from "../journal.js";
+import { mapParts } from "../exchanges/journal.js";
 import { isPromptKey, mapPrompts } from "../protocols/conversation.js";
 import { protocolOf } from "../protocols/model-calls.js";
 import { tokensIn } from "./tokens.js";

@@ -8,7 +8,7 @@ import { isSessionStandIn, STAND_IN } from "../../core/redaction/stand-ins.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import { clockOf, formatOf, isTime } from "../../engine/times/spelling.js";
 import { hashLine, isHashedPrompt, parseHashedLine, slotsIn } from "./hashed-prompts.js";
-import { isWithinLeeway } from "./leeway.js";
+import { isWithinLeeway } from "./time-tolerance.js";
 import { isFineEpoch, ownTime } from "./times.js";
 import { areSiblingIds, TOKEN } from "./tokens.js";
 

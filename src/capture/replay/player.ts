@@ -6,16 +6,16 @@ import { type Cassette, isCall, type RecordedRequest, type RecordedResponse } fr
 import type { Miss, RequestName } from "../../core/schemas/replay-report.js";
 import type { Change } from "../../engine/changes.js";
 import type { Masking } from "../../engine/masking.js";
+import { redactRequest } from "../exchanges/redact.js";
+import { withHeadersAsIn } from "../exchanges/request-headers.js";
+import { rewriteBody } from "../exchanges/rewrite-body.js";
 import { protocolOf } from "../protocols/model-calls.js";
-import { redactRequest } from "../redact-exchanges.js";
-import { withHeadersAsIn } from "../request-headers.js";
-import { rewriteBody } from "../streams.js";
-import { causeOf, describeRequest } from "./causes.js";
 import { comparable } from "./comparable.js";
 import { differences, matches } from "./differences.js";
 import { withPromptsOf } from "./hashed-prompts.js";
 import { type Bindings, Masks } from "./masks.js";
 import { requestsReferredTo, secretsOf, type Values, withValues } from "./references.js";
+import { causeOf, describeRequest } from "./request-changes.js";
 
 /** How many recorded requests, on each side of the replay's position, are tried as the nearest. */
 const NEAREST_AMONG = 25;

@@ -19,9 +19,9 @@ import { mapMasks } from "../../core/redaction/hidden-values.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { MASK } from "../../core/redaction/stand-ins.js";
 import type { Cassette, Exchange, RecordedRequest } from "../../core/schemas/cassette.js";
-import type { TimedExchange } from "../journal.js";
+import type { TimedExchange } from "../exchanges/journal.js";
+import { redactResponse } from "../exchanges/redact.js";
 import { protocolOf } from "../protocols/model-calls.js";
-import { redactResponse } from "../redact-exchanges.js";
 
 const OPENING = "[REDACTED.";
 /** The source, how the value is spelled there, and the last digits of a card. */

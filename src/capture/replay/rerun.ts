@@ -3,8 +3,8 @@ import { UserError } from "../../core/errors.js";
 import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
 import type { ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
-import type { Capture } from "../outcome.js";
-import { captureRun, type Launch, type Replaying, type RunEnvironment } from "../session.js";
+import { captureRun, type Launch, type Replaying, type RunEnvironment } from "../capture-run.js";
+import type { Capture } from "../result/capture.js";
 
 /** The others are tool calls that the agent only reported, and that are checked once it has ended. */
 function isRequest({ request }: Exchange): boolean {

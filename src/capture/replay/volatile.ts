@@ -8,9 +8,9 @@ import { decoded } from "../../core/python-literal.js";
 import type { Cassette, Exchange, Volatility } from "../../core/schemas/cassette.js";
 import { isIdKey, leafText, looksLikeId } from "../../engine/identifiers.js";
 import { formatOf, isTime } from "../../engine/times/spelling.js";
-import { headersThatMayVary } from "../request-headers.js";
-import { rewriteBody } from "../streams.js";
-import { type Rival, storedClock } from "./leeway.js";
+import { headersThatMayVary } from "../exchanges/request-headers.js";
+import { rewriteBody } from "../exchanges/rewrite-body.js";
+import { type Rival, storedClock } from "./time-tolerance.js";
 import { areOnOneDay, ownTime, type Period } from "./times.js";
 import { areSiblingIds, TOKEN, tokensIn } from "./tokens.js";
 

@@ -1,31 +1,31 @@
 // What came of a run, redacted: its trace and its cassette.
 
 import { statSync } from "node:fs";
-import { loadFile } from "../adapters/load.js";
-import { chooseAdapters, readRuns } from "../adapters/registry.js";
-import { openTelemetry } from "../adapters/spans/containers/opentelemetry.js";
-import { NoActsError } from "../adapters/spans/traces.js";
-import { StepList } from "../adapters/step-list.js";
-import { UserError, within } from "../core/errors.js";
-import { type Json, stringifyJson } from "../core/json.js";
-import { jsonProblem } from "../core/payload.js";
-import { priced } from "../core/pricing/costs.js";
-import type { Redactor } from "../core/redaction/redactor.js";
-import { redactTrace } from "../core/redaction/traces.js";
-import { type Cassette, type Exchange, isCall } from "../core/schemas/cassette.js";
-import { type AgentTrace, isAnswerCutOff, isAnsweredModelCall } from "../core/schemas/trace.js";
-import type { Ending } from "./child.js";
+import { loadFile } from "../../adapters/load.js";
+import { chooseAdapters, readRuns } from "../../adapters/registry.js";
+import { openTelemetry } from "../../adapters/spans/containers/opentelemetry.js";
+import { NoActsError } from "../../adapters/spans/traces.js";
+import { StepList } from "../../adapters/step-list.js";
+import { UserError, within } from "../../core/errors.js";
+import { type Json, stringifyJson } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { priced } from "../../core/pricing/costs.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import { redactTrace } from "../../core/redaction/traces.js";
+import { type Cassette, type Exchange, isCall } from "../../core/schemas/cassette.js";
+import { type AgentTrace, isAnswerCutOff, isAnsweredModelCall } from "../../core/schemas/trace.js";
+import type { Launch, RunEnvironment } from "../capture-run.js";
+import type { TimedExchange } from "../exchanges/journal.js";
+import { redactExchanges } from "../exchanges/redact.js";
+import type { Ending } from "../process/child.js";
+import { withReferences } from "../replay/references.js";
+import type { Period } from "../replay/times.js";
+import type { Recorder } from "../run-recording.js";
+import { stamped } from "../stamps.js";
+import { assemble, isInsideWrapper } from "../steps/assemble.js";
+import { isUrlVariable } from "../transports/http/upstreams.js";
 import { withCompactReply } from "./compact-replies.js";
-import type { TimedExchange } from "./journal.js";
-import type { Recorder } from "./recorder.js";
-import { redactExchanges } from "./redact-exchanges.js";
-import { withReferences } from "./replay/references.js";
-import type { Period } from "./replay/times.js";
-import type { Launch, RunEnvironment } from "./session.js";
 import { withStalls } from "./stalls.js";
-import { stamped } from "./stamps.js";
-import { assemble, isInsideWrapper } from "./steps/assemble.js";
-import { isUrlVariable } from "./upstreams.js";
 
 export interface Capture extends Pick<Recorder, "redactor" | "player"> {
   trace: AgentTrace;

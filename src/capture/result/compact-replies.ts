@@ -1,9 +1,9 @@
 // Providers pad and indent their JSON, some of them at random. No client can tell, and without it a cassette is short
 // and stays the same when it is recorded again.
 
-import { parseJsonText } from "../core/json.js";
-import { type Exchange, isStream } from "../core/schemas/cassette.js";
-import { protocolOf } from "./protocols/model-calls.js";
+import { parseJsonText } from "../../core/json.js";
+import { type Exchange, isStream } from "../../core/schemas/cassette.js";
+import { protocolOf } from "../protocols/model-calls.js";
 
 const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
 /** OpenAI pads each event with random characters under this key. */

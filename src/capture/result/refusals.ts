@@ -1,14 +1,14 @@
 // Decides what of a capture may be kept.
 
-import { UserError } from "../core/errors.js";
-import type { Cassette } from "../core/schemas/cassette.js";
-import type { Settings } from "../core/schemas/settings.js";
-import { Masking } from "../engine/masking.js";
-import type { Capture } from "./outcome.js";
-import { withHashedPrompts } from "./replay/hashed-prompts.js";
-import { learnVolatile, type Sibling } from "./replay/volatile.js";
-import { withHeadersAsIn } from "./request-headers.js";
-import { fixForStart } from "./start-failures.js";
+import { UserError } from "../../core/errors.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import type { Settings } from "../../core/schemas/settings.js";
+import { Masking } from "../../engine/masking.js";
+import { fixForStart } from "../drivers/start-failures.js";
+import { withHeadersAsIn } from "../exchanges/request-headers.js";
+import { withHashedPrompts } from "../replay/hashed-prompts.js";
+import { learnVolatile, type Sibling } from "../replay/volatile.js";
+import type { Capture } from "./capture.js";
 
 const QUOTE = "  | ";
 const FRAME = /^ {4,}at \S/;

@@ -1,8 +1,8 @@
 // Tells a provider that went silent from an agent that left a healthy call. To the proxy, both end with a hang-up.
-import { sameValue } from "../core/canonical.js";
-import type { TimedExchange } from "./journal.js";
-import { hasItsEnd, protocolOf } from "./protocols/model-calls.js";
-import type { Period } from "./replay/times.js";
+import { sameValue } from "../../core/canonical.js";
+import type { TimedExchange } from "../exchanges/journal.js";
+import { hasItsEnd, protocolOf } from "../protocols/model-calls.js";
+import type { Period } from "../replay/times.js";
 
 /** An agent that has read enough hangs up at once. One that sat through this much silence was waiting for more. */
 const SHORT_WAIT_MS = 500;

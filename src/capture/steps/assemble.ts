@@ -9,7 +9,7 @@ import { completeTrace } from "../../core/read-trace.js";
 import { callRequest, type Exchange } from "../../core/schemas/cassette.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { totalUsage } from "../../core/usage.js";
-import type { TimedExchange } from "../journal.js";
+import type { TimedExchange } from "../exchanges/journal.js";
 import { besideOwnTrace } from "./api-requests.js";
 import { ExchangeSteps, timing } from "./from-exchanges.js";
 import { labelled, mergeSteps, renumbered, startOf } from "./merge.js";

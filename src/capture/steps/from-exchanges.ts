@@ -12,11 +12,11 @@ import { UserError, type Warn, within } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import { isCall, type RecordedRequest } from "../../core/schemas/cassette.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
-import type { TimedExchange } from "../journal.js";
+import type { TimedExchange } from "../exchanges/journal.js";
 import { CONVERSATION_KEYS, INSTRUCTION_KEYS } from "../protocols/conversation.js";
 import { protocolOf, type Reply, replyIn } from "../protocols/model-calls.js";
-import { describeRequest } from "../replay/causes.js";
-import { isProvider } from "../upstreams.js";
+import { describeRequest } from "../replay/request-changes.js";
+import { isProvider } from "../transports/http/upstreams.js";
 import { requestStep } from "./api-requests.js";
 
 /** A provider's endpoints at which no model chooses a tool. */

@@ -3,8 +3,8 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo, Socket } from "node:net";
 import { setImmediate } from "node:timers/promises";
 import { brotliDecompressSync, constants, unzipSync } from "node:zlib";
-import { UserError } from "../core/errors.js";
-import { MAX_BODY_BYTES } from "../core/limits.js";
+import { UserError } from "../../core/errors.js";
+import { MAX_BODY_BYTES } from "../../core/limits.js";
 
 /** A client that never stops sending must not keep a listener from closing. */
 const MOST_READS_AT_CLOSE = 1000;

@@ -1,15 +1,15 @@
 // Takes what the agent reports of itself: OpenTelemetry's spans, and the calls of the SDK's wrappers.
 import type { IncomingMessage } from "node:http";
 import * as z from "zod";
-import { parseDocument } from "../adapters/document.js";
-import { UserError, within } from "../core/errors.js";
-import { type Json, stringifyJson } from "../core/json.js";
-import { payloadSchema } from "../core/payload.js";
-import { callRequest } from "../core/schemas/cassette.js";
-import { validate } from "../core/validate.js";
-import { now, type TimedExchange } from "./journal.js";
+import { parseDocument } from "../../adapters/document.js";
+import { UserError, within } from "../../core/errors.js";
+import { type Json, stringifyJson } from "../../core/json.js";
+import { payloadSchema } from "../../core/payload.js";
+import { callRequest } from "../../core/schemas/cassette.js";
+import { validate } from "../../core/validate.js";
+import { now, type TimedExchange } from "../exchanges/journal.js";
+import type { Recorder } from "../run-recording.js";
 import { decompressed, type Handler, type Listener, listen } from "./loopback.js";
-import type { Recorder } from "./recorder.js";
 
 export const SDK_PATH = "/sdk/v1";
 
@@ -42,7 +42,7 @@ export function startReceiver(recorder: Recorder): Promise<Listener> {
 
 export async function spanExportsIn(body: Buffer, isProtobuf: boolean): Promise<Json[]> {
   if (!body.length) return [];
-  const { decodeOtlp } = isProtobuf ? await import("../adapters/spans/containers/otlp-protobuf.js") : {};
+  const { decodeOtlp } = isProtobuf ? await import("../../adapters/spans/containers/otlp-protobuf.js") : {};
   return [within("The agent's spans", () => decodeOtlp?.(body) ?? parseDocument(body.toString()).data)].flat();
 }
 

@@ -1,9 +1,10 @@
 // Looks for reverts with which today's code replays a cassette.
+
+import { learnRevert } from "../../capture/edits/reverts/learn.js";
+import { openingOf, type Revert } from "../../capture/edits/reverts/revert.js";
+import { modelCallOf } from "../../capture/edits/rewrite.js";
 import { protocolOf } from "../../capture/protocols/model-calls.js";
 import type { Rerun } from "../../capture/replay/rerun.js";
-import { learnRevert } from "../../capture/reverts/learn.js";
-import { openingOf, type Revert } from "../../capture/reverts/revert.js";
-import { modelCallOf } from "../../capture/rewrite.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Masking } from "../../engine/masking.js";

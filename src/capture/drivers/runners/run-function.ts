@@ -4,7 +4,7 @@ import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { createJiti } from "jiti";
 import { type Json, parseJsonText, stringifyJson } from "../../../core/json.js";
-import { startTimer } from "../../timers.js";
+import { startTimer } from "../../process/timers.js";
 
 type Outcome = (({ result: unknown } | { error: string }) & { duration_ms: number }) | { unusable: string };
 

@@ -1,16 +1,16 @@
 // Learns a revert from a request that missed its replay, beside the recorded request that is most like it.
-import { listOf, objectOf } from "../../adapters/fields.js";
-import { canonicalText } from "../../core/canonical.js";
-import { type Json, sortedJson } from "../../core/json.js";
-import type { Cassette, RecordedRequest } from "../../core/schemas/cassette.js";
-import type { Masking } from "../../engine/masking.js";
-import { BLOCK_KEYS, isPromptKey, mapPrompts, toolResultIn } from "../protocols/conversation.js";
-import { protocolOf } from "../protocols/model-calls.js";
-import { comparable } from "../replay/comparable.js";
-import { matches } from "../replay/differences.js";
-import type { Masks } from "../replay/masks.js";
+import { listOf, objectOf } from "../../../adapters/fields.js";
+import { canonicalText } from "../../../core/canonical.js";
+import { type Json, sortedJson } from "../../../core/json.js";
+import type { Cassette, RecordedRequest } from "../../../core/schemas/cassette.js";
+import type { Masking } from "../../../engine/masking.js";
+import { BLOCK_KEYS, isPromptKey, mapPrompts, toolResultIn } from "../../protocols/conversation.js";
+import { protocolOf } from "../../protocols/model-calls.js";
+import { comparable } from "../../replay/comparable.js";
+import { matches } from "../../replay/differences.js";
+import type { Masks } from "../../replay/masks.js";
 import { modelCallOf } from "../rewrite.js";
-import { compareLists, splicesOf } from "./edits.js";
+import { compareLists, splicesOf } from "./list-diff.js";
 import { fieldOf, isConversation, mayHavePrompts, promptsIn, type Revert } from "./revert.js";
 import { shapeOf } from "./shapes.js";
 import type { Splice } from "./splices.js";

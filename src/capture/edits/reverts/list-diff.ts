@@ -1,12 +1,12 @@
 // Finds how today's list differs from a recorded one, and makes splices of that which also fit other runs.
 
-import { intern } from "../../core/collections.js";
-import { type Json, stringifyJson } from "../../core/json.js";
-import { holdsStandIn } from "../../core/redaction/stand-ins.js";
-import type { Cassette } from "../../core/schemas/cassette.js";
-import { align, type Symbols, UNPAIRED } from "../../engine/align/align.js";
-import { formatOf, isTime } from "../replay/times.js";
-import { areSiblingIds } from "../replay/tokens.js";
+import { intern } from "../../../core/collections.js";
+import { type Json, stringifyJson } from "../../../core/json.js";
+import { holdsStandIn } from "../../../core/redaction/stand-ins.js";
+import type { Cassette } from "../../../core/schemas/cassette.js";
+import { align, type Symbols, UNPAIRED } from "../../../engine/align/align.js";
+import { formatOf, isTime } from "../../replay/times.js";
+import { areSiblingIds } from "../../replay/tokens.js";
 import { mapTokens, shapeOf, varyingTokensIn } from "./shapes.js";
 import { type Context, placesIn, type Splice } from "./splices.js";
 

@@ -1,7 +1,7 @@
 // Puts the recorded prompt, tools, model and parameters back into a model call of today's code.
-import { objectOf, wordOf } from "../../adapters/fields.js";
-import { type Json, type JsonObject, mapEntries } from "../../core/json.js";
-import { CONVERSATION_KEYS, INSTRUCTION_KEYS, isPromptKey, mapPrompts } from "../protocols/conversation.js";
+import { objectOf, wordOf } from "../../../adapters/fields.js";
+import { type Json, type JsonObject, mapEntries } from "../../../core/json.js";
+import { CONVERSATION_KEYS, INSTRUCTION_KEYS, isPromptKey, mapPrompts } from "../../protocols/conversation.js";
 import type { ModelCall } from "../rewrite.js";
 import { shapeOf } from "./shapes.js";
 import { applySplices, type Splice } from "./splices.js";

@@ -1,10 +1,10 @@
 // A revert is learned in one run and applied in others, whose dates and ids differ. So values are compared by shape.
 
-import { canonical } from "../../core/canonical.js";
-import { forEachLeaf, type Json, mapLeaves, sortedJson } from "../../core/json.js";
-import { looksLikeId } from "../../engine/identifiers.js";
-import { isTime } from "../replay/times.js";
-import { TOKEN, tokensIn } from "../replay/tokens.js";
+import { canonical } from "../../../core/canonical.js";
+import { forEachLeaf, type Json, mapLeaves, sortedJson } from "../../../core/json.js";
+import { looksLikeId } from "../../../engine/identifiers.js";
+import { isTime } from "../../replay/times.js";
+import { TOKEN, tokensIn } from "../../replay/tokens.js";
 
 function mayVary(token: string): boolean {
   return /^\d{3,}$|^\d+\.\d+$/.test(token) || isTime(token) || looksLikeId(token);

@@ -1,5 +1,5 @@
 // Puts recorded items back into a list, such as a prompt's lines or a conversation's messages, wherever they now belong.
-import type { Json } from "../../core/json.js";
+import type { Json } from "../../../core/json.js";
 import { mapTokens, shapeOf, varyingTokensIn } from "./shapes.js";
 
 /** A stretch of a list that holds a splice's `from` at `offset`. */

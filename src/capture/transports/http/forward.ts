@@ -3,8 +3,8 @@ import https from "node:https";
 import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { getProxyForUrl } from "proxy-from-env";
-import { MAX_BODY_BYTES } from "../core/limits.js";
-import { errorBody, tooLarge } from "./loopback.js";
+import { MAX_BODY_BYTES } from "../../../core/limits.js";
+import { errorBody, tooLarge } from "../loopback.js";
 import { WaitMeter, type Waits } from "./waits.js";
 
 /** These describe one connection, not the message. */

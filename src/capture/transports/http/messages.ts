@@ -1,17 +1,17 @@
 // HTTP messages to the form in which they are recorded, and back.
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { groupBy } from "../core/collections.js";
-import { sha256 } from "../core/digest.js";
-import { type Json, type JsonObject, parseJsonText } from "../core/json.js";
-import { jsonProblem } from "../core/payload.js";
-import { isSecretHeader } from "../core/redaction/secret-names.js";
-import { type Body, isStream, type RecordedRequest, type RecordedResponse } from "../core/schemas/cassette.js";
-import { parseStream, streamChunks } from "./event-streams.js";
+import { groupBy } from "../../../core/collections.js";
+import { sha256 } from "../../../core/digest.js";
+import { type Json, type JsonObject, parseJsonText } from "../../../core/json.js";
+import { jsonProblem } from "../../../core/payload.js";
+import { isSecretHeader } from "../../../core/redaction/secret-names.js";
+import { type Body, isStream, type RecordedRequest, type RecordedResponse } from "../../../core/schemas/cassette.js";
+import { parseStream, streamChunks } from "../../exchanges/event-streams.js";
+import { comparedHeaders } from "../../exchanges/request-headers.js";
+import { lacksItsEnd, protocolOf } from "../../protocols/model-calls.js";
+import { decompressed } from "../loopback.js";
 import type { Relayed } from "./forward.js";
-import { decompressed } from "./loopback.js";
-import { lacksItsEnd, protocolOf } from "./protocols/model-calls.js";
-import { comparedHeaders } from "./request-headers.js";
 import { isProvider, pathBelowBase, type Route } from "./upstreams.js";
 
 const FROM_A_PROVIDER = /^(?:content-type|location|x-should-retry)$/;

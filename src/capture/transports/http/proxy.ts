@@ -1,13 +1,13 @@
 import { setImmediate } from "node:timers/promises";
-import { UserError } from "../core/errors.js";
+import { UserError } from "../../../core/errors.js";
+import { applyReverts } from "../../edits/reverts/revert.js";
+import { type ModelCall, rewriteModelCall } from "../../edits/rewrite.js";
+import { now } from "../../exchanges/journal.js";
+import { learnCredentials } from "../../exchanges/redact.js";
+import type { Recorder } from "../../run-recording.js";
+import { type Listener, listen, refuse } from "../loopback.js";
 import { Forwarder } from "./forward.js";
-import { now } from "./journal.js";
-import { type Listener, listen, refuse } from "./loopback.js";
 import { recordedRequest, recordedResponse, replayResponse } from "./messages.js";
-import type { Recorder } from "./recorder.js";
-import { learnCredentials } from "./redact-exchanges.js";
-import { applyReverts } from "./reverts/revert.js";
-import { type ModelCall, rewriteModelCall } from "./rewrite.js";
 import { type Route, targetAtUpstream } from "./upstreams.js";
 
 /** Stands in for one upstream: from the recording in a replay, else by passing each request on. */

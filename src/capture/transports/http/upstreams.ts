@@ -1,8 +1,8 @@
 // Which variables point the agent at which servers.
 
-import { showValue } from "../core/display.js";
-import { UserError } from "../core/errors.js";
-import type { Environment } from "../core/redaction/redactor.js";
+import { showValue } from "../../../core/display.js";
+import { UserError } from "../../../core/errors.js";
+import type { Environment } from "../../../core/redaction/redactor.js";
 
 interface Provider {
   name: string;

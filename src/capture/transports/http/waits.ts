@@ -1,4 +1,4 @@
-import { Stopwatch } from "./timers.js";
+import { Stopwatch } from "../../process/timers.js";
 
 /** Comments and pings keep a connection open while the model says nothing. */
 const KEEP_ALIVE = /^(?::.*|event: ?(?:ping|keep_?alive)|data: ?\{ ?"type": ?"(?:ping|keep_?alive)".*)$/gm;

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
 import spawn from "cross-spawn";
-import { descendantsOf, signalAll, waitFor } from "../../../capture/child.js";
+import { descendantsOf, signalAll, waitFor } from "../../../capture/process/child.js";
 import { showName } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
 import type { Environment } from "../../../core/redaction/redactor.js";
