@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { comparedHeaders } from "../../src/capture/request-headers.js";
+import { comparedHeaders } from "../../src/capture/exchanges/request-headers.js";
 import { agent, everythingWritten, KEY, server } from "../support/capture.js";
 import { baselineOf, cassetteOf, scenario, shop } from "../support/shop.js";
 

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { fixForStart } from "../../src/capture/start-failures.js";
+import { fixForStart } from "../../src/capture/drivers/start-failures.js";
 import { launcherOf } from "../../src/cli/launcher.js";
 import { nodeProblem } from "../../src/cli/node-version.js";
 import { valueChangeLines } from "../../src/reporters/divergence.js";

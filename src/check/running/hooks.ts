@@ -1,8 +1,8 @@
-import { runChild } from "../../capture/child.js";
+import { type RunEnvironment, timeLimitOf } from "../../capture/capture-run.js";
 import { envFilesFor } from "../../capture/environment.js";
-import { lastWords } from "../../capture/recording.js";
-import { type RunEnvironment, timeLimitOf } from "../../capture/session.js";
-import { withTimeLimit } from "../../capture/timers.js";
+import { runChild } from "../../capture/process/child.js";
+import { withTimeLimit } from "../../capture/process/timers.js";
+import { lastWords } from "../../capture/result/refusals.js";
 import { Interruption, UserError } from "../../core/errors.js";
 import { Redactor } from "../../core/redaction/redactor.js";
 import type { Scenario } from "../../project/config/project.js";

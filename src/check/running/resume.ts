@@ -1,7 +1,7 @@
 // Lets a `record` or `check` that was cut short go on from the runs that it has paid for.
 
 import { dotenvIn } from "../../capture/environment.js";
-import type { MadeRun } from "../../capture/recording.js";
+import type { MadeRun } from "../../capture/result/refusals.js";
 import { digestOf } from "../../core/digest.js";
 import { counted, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";

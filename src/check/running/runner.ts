@@ -1,11 +1,11 @@
 // Makes the runs and replays of scenarios: between their hooks, a few at a time, within a budget, and into the store.
 import { setImmediate } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Capture } from "../../capture/outcome.js";
-import { finishedCassette, lastWords, type MadeRun, refuseBlank, refuseOutage } from "../../capture/recording.js";
+import { captureRun, type Replaying, type RunEnvironment } from "../../capture/capture-run.js";
 import { type Rerun, rerun } from "../../capture/replay/rerun.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
-import { captureRun, type Replaying, type RunEnvironment } from "../../capture/session.js";
+import type { Capture } from "../../capture/result/capture.js";
+import { finishedCassette, lastWords, type MadeRun, refuseBlank, refuseOutage } from "../../capture/result/refusals.js";
 import { ensure } from "../../core/collections.js";
 import { showName } from "../../core/display.js";
 import { Interruption, UserError } from "../../core/errors.js";

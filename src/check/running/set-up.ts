@@ -1,9 +1,9 @@
 // What the commands that run an agent share: the project, the agent that the command line names, and the runner.
 import { resolve } from "node:path";
+import type { RunEnvironment } from "../../capture/capture-run.js";
+import { isFunctionName } from "../../capture/drivers/function.js";
 import { dotenvIn } from "../../capture/environment.js";
-import { isFunctionName } from "../../capture/launch.js";
-import type { RunEnvironment } from "../../capture/session.js";
-import { isUrlVariable } from "../../capture/upstreams.js";
+import { isUrlVariable } from "../../capture/transports/http/upstreams.js";
 import { withoutCredentials } from "../../ci/github/variables.js";
 import type { AgentFlags, InputFlags, SuiteFlags } from "../../cli/flags.js";
 import { type Io, tell, warner } from "../../cli/io.js";

@@ -1,9 +1,9 @@
 // The work of `check`: a replay of each scenario, then live runs of those that it does not settle.
 
 import { dotenvIn, standInKeys } from "../../capture/environment.js";
-import { BlankRun, refuseBlank } from "../../capture/recording.js";
 import { canReplay, type Rerun } from "../../capture/replay/rerun.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
+import { BlankRun, refuseBlank } from "../../capture/result/refusals.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { costOfRun } from "../../core/pricing/ledger.js";

@@ -1,5 +1,5 @@
-import { decompressed, type Listener, listen } from "../../capture/loopback.js";
-import { spanExportsIn } from "../../capture/receiver.js";
+import { decompressed, type Listener, listen } from "../../capture/transports/loopback.js";
+import { spanExportsIn } from "../../capture/transports/spans.js";
 import { UserError, within } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
 import type { Intake } from "./intake.js";

@@ -6,7 +6,7 @@ import { chooseAdapters, type ReadOptions } from "../../adapters/registry.js";
 import { langsmith } from "../../adapters/spans/containers/langsmith.js";
 import { openTelemetry } from "../../adapters/spans/containers/opentelemetry.js";
 import { syntaxError } from "../../adapters/syntax-error.js";
-import { tooLarge } from "../../capture/loopback.js";
+import { tooLarge } from "../../capture/transports/loopback.js";
 import { UserError, within } from "../../core/errors.js";
 import { type Json, parseJson } from "../../core/json.js";
 import type { Line } from "./bytes.js";

@@ -1,6 +1,6 @@
 // Takes out of a run what tells of the machine that it ran on.
 import { homedir, hostname } from "node:os";
-import { isUrlVariable } from "../../capture/upstreams.js";
+import { isUrlVariable } from "../../capture/transports/http/upstreams.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import { literalPattern } from "../../core/patterns.js";
 import type { Environment } from "../../core/redaction/redactor.js";

@@ -3,7 +3,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { conflictLine } from "../../adapters/conflicts.js";
-import type { Launch } from "../../capture/session.js";
+import type { Launch } from "../../capture/capture-run.js";
 import { groupBy } from "../../core/collections.js";
 import { showName, showValue } from "../../core/display.js";
 import { suggestion, UserError, within } from "../../core/errors.js";

@@ -2,7 +2,7 @@
 import OpenAI from "openai";
 import { objectOf } from "../../../adapters/fields.js";
 import { tokensOf } from "../../../adapters/usage.js";
-import { withTimeLimit } from "../../../capture/timers.js";
+import { withTimeLimit } from "../../../capture/process/timers.js";
 import { clip } from "../../../core/display.js";
 import { Interruption, UserError } from "../../../core/errors.js";
 import { type Json, valueAt } from "../../../core/json.js";

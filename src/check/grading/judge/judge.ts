@@ -1,6 +1,7 @@
 // Has a model score runs: several times each, through a cache, on the ledger, and after a calibration if there is one.
+
+import type { RunEnvironment } from "../../../capture/capture-run.js";
 import { dotenvIn } from "../../../capture/environment.js";
-import type { RunEnvironment } from "../../../capture/session.js";
 import { ensure, minBy } from "../../../core/collections.js";
 import { digestOf } from "../../../core/digest.js";
 import { counted, showName, showNumber } from "../../../core/display.js";
