@@ -2,7 +2,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as delay, setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { runChild, waitFor } from "../../src/capture/process/child.js";
+import { runChild } from "../../src/capture/process/child.js";
+import { waitFor } from "../../src/capture/process/timers.js";
 import { listen } from "../../src/capture/transports/loopback.js";
 import { Endpoint } from "../../src/check/grading/judge/endpoint.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";

@@ -1,6 +1,7 @@
 import { ensure } from "../../core/collections.js";
 import { isObject, type Json, type JsonObject, mapEntries, stringifyJson } from "../../core/json.js";
 import type { Exchange, RecordedRequest, RecordedResponse } from "../../core/schemas/cassette.js";
+import { now } from "../process/timers.js";
 import type { Waits } from "../transports/http/waits.js";
 
 export interface TimedExchange extends Exchange {
@@ -14,10 +15,6 @@ export interface TimedExchange extends Exchange {
 }
 
 const UNANSWERED: RecordedResponse = { status: 0, headers: {}, body: "" };
-
-export function now(): number {
-  return performance.timeOrigin + performance.now();
-}
 
 /** One run's exchanges in start order, as yet unredacted. */
 export class Journal {

@@ -2,15 +2,14 @@ import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Socket } from "node:net";
 import spawn from "cross-spawn";
-import pidtree from "pidtree";
 import { showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { MAX_BODY_BYTES } from "../../core/limits.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 import type { CommandLine } from "../../core/schemas/cassette.js";
-import { now } from "../exchanges/journal.js";
 import { tooLarge } from "../transports/loopback.js";
-import { withTimeLimit } from "./timers.js";
+import { endProcessTree, IN_OWN_GROUP, killLeftovers } from "./process-tree.js";
+import { now, waitFor } from "./timers.js";
 
 const GRACE_MS = 2000;
 /** A pipe that stays open and silent for this long after the child's exit is held by a process with nothing to add. */
@@ -52,13 +51,12 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
   const [program, ...args] = [command].flat();
   let child: ChildProcess;
   try {
-    // In a process group of its own, all that it starts can be signalled at once.
     child = spawn(program!, args, {
       cwd,
       env,
       shell,
       stdio: ["ignore", "pipe", "pipe"],
-      detached: process.platform !== "win32",
+      ...IN_OWN_GROUP,
     });
     await once(child, "spawn");
   } catch (error) {
@@ -72,7 +70,7 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
   const exited = once(child, "exit");
   const closed = once(child, "close");
   const end = (): void => {
-    ending ??= endTree(child.pid!, exited);
+    ending ??= endProcessTree(child, { graceMs: GRACE_MS });
   };
   child.stdout!.on("data", (chunk: Buffer) => {
     size += chunk.length;
@@ -97,7 +95,7 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
     // The last of its output may still be in the pipe, or in a filter such as `tee`.
     isPrinting = !(await fallsSilent(closed, () => size));
     // What it left running could talk to the next run.
-    signalAll([-child.pid!], "SIGKILL");
+    killLeftovers(child);
   }
   for (const pipe of [child.stdout, child.stderr] as Socket[]) {
     if (mayLinger) pipe.removeAllListeners("data").resume().unref();
@@ -116,33 +114,4 @@ async function fallsSilent(closed: Promise<unknown>, sizeOfOutput: () => number)
     if ((await waitFor(closed, QUIET_MS)) || sizeOfOutput() === before) return true;
   }
   return false;
-}
-
-async function endTree(pid: number, exited: Promise<unknown>): Promise<void> {
-  const targets = [-pid, pid, ...(await descendantsOf(pid))];
-  signalAll(process.platform === "win32" ? targets : [-pid], "SIGTERM");
-  await waitFor(exited, GRACE_MS);
-  signalAll(targets, "SIGKILL");
-}
-
-/** A descendant may have left the group. Where there is no `ps`, the group is all that can be reached. */
-export function descendantsOf(pid: number): Promise<number[]> {
-  return pidtree(pid).catch(() => []);
-}
-
-/** Resolves to whether the event came in time. The timer does not keep the program alive. */
-export function waitFor(event: Promise<unknown>, mostMs: number): Promise<boolean> {
-  return withTimeLimit(mostMs, (timeout) =>
-    Promise.race([event.then(() => true), once(timeout, "abort").then(() => false)]),
-  );
-}
-
-export function signalAll(targets: readonly number[], signal: NodeJS.Signals): void {
-  for (const target of targets) {
-    try {
-      process.kill(target, signal);
-    } catch {
-      // It has ended already.
-    }
-  }
 }

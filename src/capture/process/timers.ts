@@ -1,6 +1,7 @@
 // Time that counts only while this process can listen. After long work blocks the event loop, Node fires the timers that
 // are due before it reads what came meanwhile. A plain timer would then blame an agent that had finished, or that was
 // waiting for our own proxy.
+import { once } from "node:events";
 
 const TICK_MS = 50;
 /** A longer time between two ticks means that the event loop was blocked. */
@@ -51,4 +52,16 @@ export async function withTimeLimit<T>(ms: number, work: (timeout: AbortSignal) 
   } finally {
     timer.stop();
   }
+}
+
+/** Resolves to whether the event came in time. The wait does not keep the program alive. */
+export function waitFor(event: Promise<unknown>, mostMs: number): Promise<boolean> {
+  return withTimeLimit(mostMs, (timeout) =>
+    Promise.race([event.then(() => true), once(timeout, "abort").then(() => false)]),
+  );
+}
+
+/** Returns the milliseconds since 1970, with fractions, from a clock that never goes back. */
+export function now(): number {
+  return performance.timeOrigin + performance.now();
 }

@@ -7,7 +7,8 @@ import { type Json, stringifyJson } from "../../core/json.js";
 import { payloadSchema } from "../../core/payload.js";
 import { callRequest } from "../../core/schemas/cassette.js";
 import { validate } from "../../core/validate.js";
-import { now, type TimedExchange } from "../exchanges/journal.js";
+import type { TimedExchange } from "../exchanges/journal.js";
+import { now } from "../process/timers.js";
 import type { Recorder } from "../run-recording.js";
 import { decompressed, type Handler, type Listener, listen } from "./loopback.js";
 

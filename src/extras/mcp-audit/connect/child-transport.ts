@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
 import spawn from "cross-spawn";
-import { descendantsOf, signalAll, waitFor } from "../../../capture/process/child.js";
+import { endProcessTree, IN_OWN_GROUP } from "../../../capture/process/process-tree.js";
 import { showName } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
 import type { Environment } from "../../../core/redaction/redactor.js";
@@ -43,7 +43,7 @@ export class ChildTransport implements Transport {
       this.child = spawn(words[0]!, words.slice(1), {
         cwd,
         env,
-        detached: process.platform !== "win32",
+        ...IN_OWN_GROUP,
         windowsHide: true,
       });
       await once(this.child, "spawn");
@@ -99,20 +99,13 @@ export class ChildTransport implements Transport {
   }
 
   close(): Promise<void> {
-    this.closing ??= this.child?.pid ? endTree(this.child, this.child.pid) : Promise.resolve();
+    this.closing ??= this.child?.pid ? endServer(this.child) : Promise.resolve();
     return this.closing;
   }
 }
 
-/** The end of its input comes first, since only that stops a container. */
-async function endTree(child: ChildProcess, pid: number): Promise<void> {
-  const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
-  const exited = new Promise((done) => child.once("exit", done));
-  const descendants = isRunning() ? await descendantsOf(pid) : [];
-  child.stdin!.end();
-  for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-    if (isRunning()) await waitFor(exited, GRACE_MS);
-    signalAll([-pid, ...(isRunning() ? [pid] : []), ...descendants], signal);
-  }
+async function endServer(child: ChildProcess): Promise<void> {
+  // The input is closed first, since nothing else stops a server that runs in a container.
+  await endProcessTree(child, { graceMs: GRACE_MS, askToExit: () => child.stdin!.end(), terminatesEachProcess: true });
   for (const pipe of child.stdio) pipe?.destroy();
 }
