@@ -7,7 +7,7 @@ import type { ReadOptions } from "../adapters/registry.js";
 import { counted, showDuration } from "../core/display.js";
 import { fileError, Interruption, UserError, type Warn } from "../core/errors.js";
 import { type Environment, Redactor } from "../core/redaction/redactor.js";
-import { type Agent, type Cassette, isCall } from "../core/schemas/cassette.js";
+import { type Agent, type Cassette } from "../core/schemas/cassette.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { Masking } from "../engine/masking.js";
 import { kindOf } from "../project/store/folders.js";
@@ -24,7 +24,7 @@ import { Player } from "./replay/player.js";
 import { type Capture, captureOf } from "./result/capture.js";
 import type { Recorder } from "./run-recording.js";
 import { startProxy } from "./transports/http/proxy.js";
-import { redirected, routesOf } from "./transports/http/upstreams.js";
+import { httpUpstreamsOf, redirected, routesOf } from "./transports/http/upstreams.js";
 import type { Listener } from "./transports/loopback.js";
 import { SDK_PATH, startReceiver } from "./transports/spans.js";
 
@@ -190,8 +190,7 @@ class Session {
 
   /** Resolves to the variables that point the agent at them. */
   private async startServers(): Promise<Environment> {
-    const requests = this.replaying?.cassette.exchanges.map(({ request }) => request);
-    const replayed = requests?.filter((request) => !isCall(request)).map(({ upstream }) => upstream);
+    const replayed = this.replaying && httpUpstreamsOf(this.replaying.cassette);
     const routes = routesOf(
       { ...this.dotenv, ...this.env },
       this.environment.settings.capture?.upstreams ?? {},

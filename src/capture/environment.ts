@@ -1,13 +1,16 @@
 import { STAND_IN_KEY } from "../core/redaction/known-secrets.js";
 import type { Environment } from "../core/redaction/redactor.js";
 import type { Cassette } from "../core/schemas/cassette.js";
-import { keyVariableOf } from "./transports/http/upstreams.js";
+import { httpUpstreamsOf, keyVariableOf } from "./transports/http/upstreams.js";
 
 export { dotenvIn, envFilesFor } from "../core/redaction/env-files.js";
 
 /** Clients refuse to start without a key. */
-export function standInKeys({ key_variables, exchanges }: Cassette, env: Environment): Environment {
-  const names = [...key_variables, ...exchanges.flatMap(({ request }) => keyVariableOf(request.upstream) ?? [])];
+export function standInKeys(cassette: Cassette, env: Environment): Environment {
+  const names = [
+    ...cassette.key_variables,
+    ...httpUpstreamsOf(cassette).flatMap((upstream) => keyVariableOf(upstream) ?? []),
+  ];
   return Object.fromEntries(names.filter((name) => !env[name]).map((name) => [name, STAND_IN_KEY]));
 }
 

@@ -22,7 +22,7 @@ import {
 } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 
-const API = { upstream: "SHOP_URL", method: "GET", path: "/order" };
+const API = { kind: "http", upstream: "SHOP_URL", method: "GET", path: "/order" };
 const HEAD = {
   run_id: "r",
   agent: { function: "a:b" },
@@ -45,7 +45,7 @@ function sent(response) {
 
 function replayed(bytes, type, ending) {
   const response = recordedResponse(API, { status: 200, headers: { "content-type": type }, bytes, ending });
-  const text = cassetteText({ ...HEAD, ...FLAGS, exchanges: [{ request: API, response }] }, "c.json");
+  const text = cassetteText({ ...HEAD, ...FLAGS, exchanges: [{ kind: "http", request: API, response }] }, "c.json");
   return sent(parseCassette(parseJson(text), "c.json").exchanges[0].response);
 }
 

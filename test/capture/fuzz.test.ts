@@ -35,7 +35,7 @@ const ANSWERS = [
 ].flatMap(([upstream, path, reply, stream]) =>
   TURNS.map((turn) => {
     const whole = reply(turn, "m", body);
-    return { request: { upstream, method: "POST", path, body }, whole, ...stream(whole, body) };
+    return { request: { kind: "http", upstream, method: "POST", path, body }, whole, ...stream(whole, body) };
   }),
 );
 
@@ -60,7 +60,7 @@ async function capture({ journal = new Journal(), spanExports = [] }) {
 function answered(request, type, content, ending = "whole") {
   const journal = new Journal();
   const relayed = { status: 200, headers: { "content-type": type }, bytes: Buffer.from(content), ending };
-  journal.close(journal.open(request, 0), recordedResponse(request, relayed), 1);
+  Object.assign(journal.beginHttp(request, 0), { response: recordedResponse(request, relayed), end: 1 });
   return capture({ journal });
 }
 

@@ -155,8 +155,20 @@ test("an agent that loops until its timeout has failed by itself", async () => {
 });
 
 test("a timeout that falls in a pause is a stall only if the model's other pauses were much shorter", () => {
-  const request = { upstream: "openai", method: "POST", path: "/chat/completions", body: { messages: [] } };
-  const call = (waits, abandoned) => ({ request, response: { status: 200, body: "", abandoned }, end: 600_000, waits });
+  const request = {
+    kind: "http",
+    upstream: "openai",
+    method: "POST",
+    path: "/chat/completions",
+    body: { messages: [] },
+  };
+  const call = (waits, abandoned) => ({
+    kind: "http",
+    request,
+    response: { status: 200, body: "", abandoned },
+    end: 600_000,
+    waits,
+  });
   const isStalled = (longest) => {
     const calls = [call({ first: 300, longest, last: 0 }), call({ first: 300, longest: 0, last: 15_000 }, true)];
     return withStalls(calls, { period: { start: 0, end: 600_000 }, hasFailed: true, timedOutAt: 600_000 })[1].isStalled;

@@ -14,8 +14,8 @@ const runOf = (...texts) => ({
   output: "",
   exchanges: texts.map((text, i) =>
     i % 2
-      ? { request: { path: "" }, response: { body: text } }
-      : { request: { path: "", body: { content: text } }, response: { body: "" } },
+      ? { kind: "http", request: { kind: "http", path: "" }, response: { body: text } }
+      : { kind: "http", request: { kind: "http", path: "", body: { content: text } }, response: { body: "" } },
   ),
 });
 

@@ -18,7 +18,8 @@ const cassetteOf = (exchanges) => ({
   exchanges,
 });
 const exchange = (body, answer = "") => ({
-  request: { upstream: "openai", method: "POST", path: "/p", body },
+  kind: "http",
+  request: { kind: "http", upstream: "openai", method: "POST", path: "/p", body },
   response: { status: 200, headers: {}, body: answer },
 });
 const textOf = (exchanges) => cassetteText(cassetteOf(exchanges), "b/c.json");
@@ -54,6 +55,24 @@ test("any requests and answers come back as they were", () => {
     }),
     { seed: 5, numRuns: 150 },
   );
+});
+
+test("a file spells a call as a request with the method CALL", () => {
+  const wrapped = (wrapper) => ({ kind: "wrapped", request: { kind: "wrapped", wrapper, name: "f", input: { a: 1 } } });
+  const calls = [
+    { ...wrapped("tool"), concurrent: true, outcome: '{"result":2}' },
+    wrapped("step"),
+    { kind: "observed", request: { kind: "observed", name: "f", input: { a: 1 } }, nested: true },
+  ];
+  const request = (upstream) => ({ upstream, method: "CALL", path: "f", body: { a: 1 } });
+  expect(JSON.stringify(JSON.parse(textOf(calls)).exchanges)).toBe(
+    JSON.stringify([
+      { request: request("tool"), concurrent: true, response: { status: 200, json: { result: 2 } } },
+      { request: request("step"), response: { status: 0 } },
+      { request: request("observed"), nested: true, response: { status: 200 } },
+    ]),
+  );
+  expect(reread(calls).exchanges).toEqual(calls);
 });
 
 test("an answer keeps the spelling of its numbers and the order of its keys", () => {

@@ -3,7 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { objectOf } from "../../adapters/fields.js";
 import { sameValue } from "../../core/canonical.js";
 import { type JsonObject, stringifyJson } from "../../core/json.js";
-import type { RecordedRequest } from "../../core/schemas/cassette.js";
+import type { HttpRequest } from "../../core/schemas/cassette.js";
 import { MODEL_IN_PATH, protocolOf } from "../protocols/model-calls.js";
 
 /** The parts of a model call that can be rewritten. */
@@ -13,7 +13,7 @@ export interface ModelCall {
   modelInPath: string | undefined;
 }
 
-export function modelCallOf({ path, body }: Pick<RecordedRequest, "path" | "body">): ModelCall {
+export function modelCallOf({ path, body }: Pick<HttpRequest, "path" | "body">): ModelCall {
   return { body: objectOf(body), modelInPath: MODEL_IN_PATH.exec(path)?.[0] };
 }
 
@@ -21,7 +21,7 @@ export function modelCallOf({ path, body }: Pick<RecordedRequest, "path" | "body
 export function rewriteModelCall(
   request: IncomingMessage,
   bytes: Buffer,
-  seen: RecordedRequest,
+  seen: HttpRequest,
   rewrite: (call: ModelCall) => ModelCall,
 ): Buffer {
   if (!protocolOf(seen)) return bytes;

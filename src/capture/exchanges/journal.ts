@@ -1,45 +1,55 @@
 import { ensure } from "../../core/collections.js";
 import { isObject, type Json, type JsonObject, mapEntries, stringifyJson } from "../../core/json.js";
-import type { Exchange, RecordedRequest, RecordedResponse } from "../../core/schemas/cassette.js";
-import { now } from "../process/timers.js";
+import type { HttpExchange, HttpRequest, WrappedCall, WrappedExchange } from "../../core/schemas/cassette.js";
 import type { Waits } from "../transports/http/waits.js";
 
-export interface TimedExchange extends Exchange {
-  /** In milliseconds since 1970. */
+/** Both times are in milliseconds since 1970. They are equal until the reply has come. */
+interface Timing {
   start: number;
   end: number;
-  /** Set if it went to its upstream. */
+}
+
+export interface TimedHttpExchange extends HttpExchange, Timing {
+  /** Only a request that went to its upstream has waits. */
   waits?: Waits;
-  /** Whether the provider went silent until the agent gave up, or was stopped. */
+  /** This is set if the provider went silent until the agent gave up or was stopped. */
   isStalled?: boolean;
 }
 
-const UNANSWERED: RecordedResponse = { status: 0, headers: {}, body: "" };
+export interface TimedWrappedExchange extends WrappedExchange, Timing {}
 
-/** One run's exchanges in start order, as yet unredacted. */
+/** An exchange that a transport saw while the agent ran. */
+export type TimedExchange = TimedHttpExchange | TimedWrappedExchange;
+
+/** Holds one run's exchanges, unredacted and in the order in which they began. A transport fills in each reply. */
 export class Journal {
   readonly exchanges: TimedExchange[] = [];
   private readonly parts = new Map<string, Json>();
 
-  open(request: RecordedRequest, start: number): TimedExchange {
-    const { body } = request;
-    const shared = isObject(body) ? { ...request, body: mapParts(body, (part) => this.shared(part)) } : request;
-    const exchange = { request: shared, response: UNANSWERED, start, end: start };
+  beginHttp(request: HttpRequest, start: number): TimedHttpExchange {
+    const shared = request.body === undefined ? request : { ...request, body: this.withSharedParts(request.body) };
+    const response = { status: 0, headers: {}, body: "" };
+    return this.add<TimedHttpExchange>({ kind: "http", request: shared, response, start, end: start });
+  }
+
+  beginCall(call: WrappedCall, start: number): TimedWrappedExchange {
+    const request = { ...call, input: this.withSharedParts(call.input) };
+    return this.add<TimedWrappedExchange>({ kind: "wrapped", request, start, end: start });
+  }
+
+  private add<T extends TimedExchange>(exchange: T): T {
     this.exchanges.push(exchange);
     return exchange;
   }
 
-  close(exchange: TimedExchange, response: RecordedResponse, end = now(), waits?: Waits): void {
-    Object.assign(exchange, { response, end, waits });
-  }
-
-  /** Each request repeats the conversation. Keeping each message once keeps memory linear. */
-  private shared(part: Json): Json {
-    return ensure(this.parts, stringifyJson(part), () => part);
+  /** Each model request repeats the conversation so far. Keeping each message once keeps memory linear. */
+  private withSharedParts(payload: Json): Json {
+    if (!isObject(payload)) return payload;
+    return mapParts(payload, (part) => ensure(this.parts, stringifyJson(part), () => part));
   }
 }
 
-/** Rewrites each field of a body, or for a list, each of its items. */
+/** Rewrites each field of a body. Where a field holds a list, such as the messages, it rewrites each item instead. */
 export function mapParts(body: JsonObject, rewrite: (part: Json, key: string) => Json): JsonObject {
   return mapEntries(body, (value, key) =>
     Array.isArray(value) ? value.map((item) => rewrite(item, key)) : rewrite(value, key),

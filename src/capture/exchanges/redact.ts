@@ -6,9 +6,9 @@ import type { Redactor } from "../../core/redaction/redactor.js";
 import { isLookupKey, isSecretHeader } from "../../core/redaction/secret-names.js";
 import { MASK } from "../../core/redaction/secret-shapes.js";
 import { looksLikeKey } from "../../core/redaction/secret-values.js";
-import type { RecordedRequest, RecordedResponse } from "../../core/schemas/cassette.js";
+import type { HttpRequest, HttpResponse, RecordedRequest } from "../../core/schemas/cassette.js";
 import { isPromptKey } from "../protocols/conversation.js";
-import { protocolOf } from "../protocols/model-calls.js";
+import { isModelRequest } from "../protocols/model-calls.js";
 import { mapParts, type TimedExchange } from "./journal.js";
 import { redactHeaders } from "./request-headers.js";
 import { rewriteBody } from "./rewrite-body.js";
@@ -31,24 +31,28 @@ export function learnCredentials({ headers, url }: IncomingMessage, redactor: Re
 
 export function redactExchanges(exchanges: readonly TimedExchange[], redactor: Redactor): TimedExchange[] {
   const known = new Map<Json, Json>();
-  return exchanges.map((exchange) => ({
-    ...exchange,
-    request: redactRequest(exchange.request, redactor, known),
-    response: redactResponse(exchange.response, protocolOf(exchange.request) !== undefined, redactor),
-  }));
+  return exchanges.map((exchange) => {
+    const request = redactRequest(exchange.request, redactor, known);
+    return { ...redactReply(exchange, redactor), request } as TimedExchange;
+  });
 }
 
-/** `known` keeps the redacted form of each message, so that requests go on sharing them. */
+/** `known` caches the redacted form of each message, so that redacted requests share their messages too. */
 export function redactRequest(
   request: RecordedRequest,
   redactor: Redactor,
   known = new Map<Json, Json>(),
 ): RecordedRequest {
+  if (request.kind === "http") return redactHttpRequest(request, redactor, known);
+  return { ...request, name: redactor.text(request.name), input: redactor.payload(request.input) };
+}
+
+function redactHttpRequest(request: HttpRequest, redactor: Redactor, known: Map<Json, Json>): HttpRequest {
   const { path, query, headers, body } = request;
   const redactQuery = (fields: JsonObject): JsonObject =>
     redactor.payload(mapEntries(fields, (value, name) => (isCredential(name, String(value), redactor) ? MASK : value)));
   const redactBody = (value: Json): Json => {
-    if (!isObject(value) || !protocolOf(request)) return redactor.payload(value);
+    if (!isObject(value) || !isModelRequest(request)) return redactor.payload(value);
     const isShared = (key: string): boolean => isPromptKey(key) || key === "tools";
     const settings = redactor.protocol(mapEntries(value, (item, key) => (isShared(key) ? null : item)));
     const whole = mapEntries(settings, (item, key) => (isShared(key) ? value[key]! : item));
@@ -67,15 +71,32 @@ function isCredential(name: string, value: string, redactor: Redactor): boolean 
   return redactor.isCredential(name, value) && (name !== "key" || value.length >= 8);
 }
 
-/** `finish` is given each text and its redacted form, and returns what is stored. */
-export function redactResponse(
-  response: RecordedResponse,
+/** Is given a text and its redacted form, and returns the text to store. */
+type Finish = (text: string, redacted: string) => string;
+
+/** Returns the exchange with its reply redacted, and its request as it was. */
+export function redactReply(
+  exchange: TimedExchange,
+  redactor: Redactor,
+  finish: Finish = (_, redacted) => redacted,
+): TimedExchange {
+  if (exchange.kind === "http")
+    return {
+      ...exchange,
+      response: redactResponse(exchange.response, isModelRequest(exchange.request), redactor, finish),
+    };
+  const { outcome } = exchange;
+  return outcome === undefined ? exchange : { ...exchange, outcome: finish(outcome, redactor.text(outcome)) };
+}
+
+function redactResponse(
+  response: HttpResponse,
   isFromModel: boolean,
   redactor: Redactor,
-  finish: (text: string, redacted: string) => string = (_, redacted) => redacted,
-): RecordedResponse {
+  finish: Finish,
+): HttpResponse {
   const redactText = (text: string): string => finish(text, redactor.text(text));
-  const redactReply = (text: string): string => {
+  const redactModelText = (text: string): string => {
     const value = parseJsonText(text);
     if (value === undefined || jsonProblem(value)) return redactText(text);
     const redacted = redactor.protocol(redactor.hashesPrompts ? withoutInstructions(value) : value);
@@ -86,7 +107,7 @@ export function redactResponse(
   return {
     ...response,
     headers: Object.fromEntries(headers),
-    body: rewriteBody(response.body, redactText, isFromModel ? redactReply : redactText),
+    body: rewriteBody(response.body, redactText, isFromModel ? redactModelText : redactText),
   };
 }
 

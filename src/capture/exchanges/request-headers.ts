@@ -4,7 +4,7 @@ import { sha256 } from "../../core/digest.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { isLookupKey, isSecretHeader } from "../../core/redaction/secret-names.js";
 import { looksLikeKey } from "../../core/redaction/secret-values.js";
-import type { Cassette, RecordedRequest } from "../../core/schemas/cassette.js";
+import type { Cassette, HttpRequest } from "../../core/schemas/cassette.js";
 import { isIdKey } from "../../engine/identifiers.js";
 
 type Headers = Record<string, string>;
@@ -123,15 +123,12 @@ export function redactHeaders(headers: Headers, redactor: Redactor): Headers {
 }
 
 /** A date in a version or in a beta's name is fixed, so nothing in it is learned as varying. */
-export function headersThatMayVary({ headers = {} }: RecordedRequest): Headers {
+export function headersThatMayVary({ headers = {} }: HttpRequest): Headers {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !VERSION.test(name)));
 }
 
 /** The request with only those headers that the cassette would have recorded. */
-export function withHeadersAsIn(
-  { all_headers }: Pick<Cassette, "all_headers">,
-  request: RecordedRequest,
-): RecordedRequest {
+export function withHeadersAsIn({ all_headers }: Pick<Cassette, "all_headers">, request: HttpRequest): HttpRequest {
   if (all_headers) return request;
   const { headers = {}, ...rest } = request;
   const kept = Object.entries(headers).filter(([name]) => BETAS.includes(name));

@@ -4,10 +4,11 @@ import { clip, showValue } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { isObject, type JsonObject, parseJsonText } from "../../core/json.js";
 import {
-  type Exchange,
+  type HttpExchange,
+  type HttpRequest,
+  type HttpResponse,
   isStream,
   type RecordedRequest,
-  type RecordedResponse,
   type StreamEvent,
 } from "../../core/schemas/cassette.js";
 import { eventValues } from "../exchanges/rewrite-body.js";
@@ -29,12 +30,18 @@ export interface Reply extends ModelTurn {
   listings: ToolsTurn[];
 }
 
-/** Undefined if the request is no model call. */
-export function protocolOf({ method, path, body }: RecordedRequest): Protocol | undefined {
+/** Returns the protocol of a model call, or undefined for any other request. */
+export function protocolOf(request: RecordedRequest): Protocol | undefined {
+  if (request.kind !== "http") return undefined;
+  const { method, path, body } = request;
   return method === "POST" && isObject(body) ? PROTOCOLS.find((one) => one.claims(path, body)) : undefined;
 }
 
-export function replyIn({ request, response }: Exchange, protocol: Protocol): Reply {
+export function isModelRequest(request: RecordedRequest): request is HttpRequest & { body: JsonObject } {
+  return protocolOf(request) !== undefined;
+}
+
+export function replyIn({ request, response }: HttpExchange, protocol: Protocol): Reply {
   const parts = partsOf(response);
   const isWhole = parts.length === 1 && !isStream(response.body);
   const whole = isWhole ? parts[0]! : protocol.assemble(parts);
@@ -61,12 +68,12 @@ export function replyIn({ request, response }: Exchange, protocol: Protocol): Re
 }
 
 /** A gateway may end a stream in good order when its own upstream has died, and most clients take what there is. */
-export function lacksItsEnd(request: RecordedRequest, response: RecordedResponse): boolean {
-  return protocolOf(request) !== undefined && isStream(response.body) && !hasItsEnd(request, response);
+export function lacksItsEnd(request: HttpRequest, response: HttpResponse): boolean {
+  return isModelRequest(request) && isStream(response.body) && !hasItsEnd(request, response);
 }
 
 /** Whether a model's stream got as far as its closing event. */
-export function hasItsEnd(request: RecordedRequest, { body }: RecordedResponse): boolean {
+export function hasItsEnd(request: HttpRequest, { body }: HttpResponse): boolean {
   const protocol = protocolOf(request);
   if (!protocol || !isStream(body)) return false;
   const isClosing = ({ data }: StreamEvent): boolean =>
@@ -75,7 +82,7 @@ export function hasItsEnd(request: RecordedRequest, { body }: RecordedResponse):
 }
 
 /** Gemini streams a JSON list unless it is asked for events. */
-function partsOf({ body }: RecordedResponse): JsonObject[] {
+function partsOf({ body }: HttpResponse): JsonObject[] {
   const values = isStream(body) ? eventValues(body) : [parseJsonText(body.toString())].flat();
   return values.filter(isObject);
 }
@@ -87,10 +94,7 @@ function isError({ error, type, status, choices }: JsonObject): boolean {
 }
 
 /** A stream has begun with status 200 by the time that it fails. */
-function failureOf(
-  { status, body, cut, unfinished }: RecordedResponse,
-  parts: readonly JsonObject[],
-): string | undefined {
+function failureOf({ status, body, cut, unfinished }: HttpResponse, parts: readonly JsonObject[]): string | undefined {
   const named = isStream(body) ? body.events.find(({ event }) => event === "error") : undefined;
   const failed = parts.find(isError) ?? (named && { message: named.data });
   const message = failed && (textOf(failed.error) ?? textOf(objectOf(failed.error).message ?? failed.message));

@@ -4,7 +4,7 @@ import { canonical } from "../../core/canonical.js";
 import { isObject, type Json, type JsonObject, mapEntries, mapLeaves } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import { decoded } from "../../core/python-literal.js";
-import type { RecordedRequest } from "../../core/schemas/cassette.js";
+import { type RecordedRequest, upstreamOf } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
 import {
   BLOCK_KEYS,
@@ -14,31 +14,34 @@ import {
   type ToolResult,
   toolResultIn,
 } from "../protocols/conversation.js";
-import { MODEL_IN_PATH, protocolOf } from "../protocols/model-calls.js";
+import { isModelRequest, MODEL_IN_PATH } from "../protocols/model-calls.js";
 import { isHashedPrompt } from "./hashed-prompts.js";
 
 /** A tool's result stands under this key and then the tool's name. No canonical key holds a CR. */
 export const RESULT_KEY = "\rresult";
 export const TOOL_KEYS = ["tools", "functions"];
 
-function endpointOf({ upstream, method, path }: RecordedRequest): string {
-  return `${upstream} ${method} ${path}`;
-}
-
 /** `[compare] ignore` is written for payloads. It never reaches a prompt, a tool's schema or the model's name. */
 export function comparable(request: RecordedRequest, masking: Masking): JsonObject {
-  const { upstream, path, query = {}, headers = {}, body = null } = request;
-  const isModelCall = protocolOf(request) !== undefined;
+  if (request.kind !== "http") {
+    const endpoint = masking.text(`${upstreamOf(request)} CALL ${request.name}`);
+    return { endpoint, body: comparablePayload(request.input, request.name, masking) };
+  }
+  const { upstream, method, path, query = {}, headers = {}, body = null } = request;
+  const isModelCall = isModelRequest(request);
   const model = isModelCall ? MODEL_IN_PATH.exec(path)?.[0] : undefined;
-  const name = request.method === "CALL" ? path : upstream;
   return {
-    endpoint: masking.text(endpointOf({ ...request, path: model ? path.replace(MODEL_IN_PATH, "*") : path })),
-    query: masking.input(query, name),
-    headers: masking.input({ headers }, name).headers ?? {},
+    endpoint: masking.text(`${upstream} ${method} ${model ? path.replace(MODEL_IN_PATH, "*") : path}`),
+    query: masking.input(query, upstream),
+    headers: masking.input({ headers }, upstream).headers ?? {},
     body: isModelCall
       ? modelRequest({ ...(model && { model }), ...(body as JsonObject) }, masking)
-      : masking.input(isObject(body) ? body : { content: body }, name),
+      : comparablePayload(body, upstream, masking),
   };
+}
+
+function comparablePayload(payload: Json, name: string, masking: Masking): JsonObject {
+  return masking.input(isObject(payload) ? payload : { content: payload }, name);
 }
 
 function modelRequest(body: JsonObject, masking: Masking): JsonObject {

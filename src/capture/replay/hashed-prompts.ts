@@ -5,11 +5,11 @@ import { ensure } from "../../core/collections.js";
 import { type Json, type JsonObject, parseJsonText } from "../../core/json.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { MASK } from "../../core/redaction/secret-shapes.js";
-import type { Cassette, Exchange, RecordedRequest } from "../../core/schemas/cassette.js";
+import type { Cassette, Exchange, HttpRequest, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
 import { mapParts } from "../exchanges/journal.js";
 import { isPromptKey, mapPrompts } from "../protocols/conversation.js";
-import { protocolOf } from "../protocols/model-calls.js";
+import { isModelRequest } from "../protocols/model-calls.js";
 import { tokensIn } from "./tokens.js";
 
 /** A line's volatile tokens, each with its position among all of its tokens. */
@@ -48,17 +48,17 @@ export function withHashedPrompts({ input, ...cassette }: Cassette, redactor: Re
   const hashPart = (part: Json, key: string): Json =>
     isPromptKey(key) ? ensure(known, part, () => mapPrompts(part, hashText)) : part;
   const exchanges = cassette.exchanges.map((exchange): Exchange => {
+    if (exchange.kind !== "http" || !isModelRequest(exchange.request)) return exchange;
     const { request } = exchange;
-    if (!protocolOf(request)) return exchange;
-    return { ...exchange, request: { ...request, body: mapParts(request.body as JsonObject, hashPart) } };
+    return { ...exchange, request: { ...request, body: mapParts(request.body, hashPart) } };
   });
   return { ...cassette, ...(input && { input: MASK }), hashed_prompts: true, exchanges };
 }
 
 /** The redacted request with its prompts as they were given. It is for comparing with hashes, and never to be shown. */
 export function withPromptsOf(given: RecordedRequest, redacted: RecordedRequest): RecordedRequest {
-  if (!protocolOf(given)) return redacted;
-  const mapAll = ({ body }: RecordedRequest, rewrite: (text: string) => string): JsonObject =>
+  if (!isModelRequest(given) || redacted.kind !== "http") return redacted;
+  const mapAll = ({ body }: HttpRequest, rewrite: (text: string) => string): JsonObject =>
     mapParts(body as JsonObject, (part, key) => (isPromptKey(key) ? mapPrompts(part, rewrite) : part));
   const texts: string[] = [];
   mapAll(given, (text) => {

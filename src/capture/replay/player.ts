@@ -2,14 +2,14 @@ import { ensure, minBy } from "../../core/collections.js";
 import { type Json, type JsonObject, stringifyJson } from "../../core/json.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { MASK } from "../../core/redaction/secret-shapes.js";
-import { type Cassette, isCall, type RecordedRequest, type RecordedResponse } from "../../core/schemas/cassette.js";
+import { type Cassette, type Exchange, type RecordedRequest, upstreamOf } from "../../core/schemas/cassette.js";
 import type { Miss, RequestName } from "../../core/schemas/replay-report.js";
 import type { Change } from "../../engine/changes.js";
 import type { Masking } from "../../engine/masking.js";
 import { redactRequest } from "../exchanges/redact.js";
 import { withHeadersAsIn } from "../exchanges/request-headers.js";
 import { rewriteBody } from "../exchanges/rewrite-body.js";
-import { protocolOf } from "../protocols/model-calls.js";
+import { isModelRequest } from "../protocols/model-calls.js";
 import { comparable } from "./comparable.js";
 import { differences, matches } from "./differences.js";
 import { withPromptsOf } from "./hashed-prompts.js";
@@ -60,18 +60,22 @@ export class Player {
     return this.options.liveOnMiss && this.miss !== undefined;
   }
 
-  /** Undefined on a miss. */
-  answer(given: RecordedRequest): RecordedResponse | undefined {
+  /** Returns the recorded exchange that matches the request, with its reply fitted to this run, or undefined on a miss. */
+  answer<R extends RecordedRequest>(request: R): Extract<Exchange, { kind: R["kind"] }> | undefined;
+  answer(given: RecordedRequest): Exchange | undefined {
     const { redactor } = this.options;
-    const redact = (): RecordedRequest => redactRequest(withHeadersAsIn(this.cassette, given), redactor);
+    const redact = (): RecordedRequest =>
+      redactRequest(given.kind === "http" ? withHeadersAsIn(this.cassette, given) : given, redactor);
     const request = this.masks.masksEchoes ? redactor.withEchoes(redact) : redact();
     const form = comparable(request, this.options.masking);
     // A hash cannot be redacted again, so an older one may be of a prompt with what we now mask.
     const hasOldHashes = this.cassette.hashed_prompts && !this.masks.masksEchoes;
     const forms = hasOldHashes ? [form, comparable(withPromptsOf(given, request), this.options.masking)] : [form];
     for (const index of this.unused) {
-      const { request: recorded, response } = this.cassette.exchanges[index]!;
-      const proposed = recorded.upstream === request.upstream && this.bindingsFor(index, forms);
+      const exchange = this.cassette.exchanges[index]!;
+      const recorded = exchange.request;
+      const isSameUpstream = recorded.kind === request.kind && upstreamOf(recorded) === upstreamOf(request);
+      const proposed = isSameUpstream && this.bindingsFor(index, forms);
       if (!proposed) continue;
       this.masks.accept(proposed);
       this.unused.delete(index);
@@ -80,7 +84,7 @@ export class Player {
       // Matching it may have shown which of its words are secrets, so it is redacted again.
       if (this.secretsSent.has(index)) this.secretsSent.set(index, secretsOf(given, redact()));
       const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
-      return this.forThisRun(response, { variables: redactor.secretVariables, secretsSent, request: recorded });
+      return this.forThisRun(exchange, { variables: redactor.secretVariables, secretsSent, request: recorded });
     }
     if (!this.miss) {
       this.miss = this.explain(request, form);
@@ -100,8 +104,7 @@ export class Player {
   reordering(): string | undefined {
     const acts = this.used.filter((index) => {
       const { request, nested, concurrent } = this.cassette.exchanges[index]!;
-      const mayAct = isCall(request) ? request.upstream === "tool" : request.method !== "GET" && !protocolOf(request);
-      return mayAct && !nested && !concurrent;
+      return mayHaveSideEffect(request) && !nested && !concurrent;
     });
     const at = acts.findIndex((index, i) => index > acts[i + 1]!);
     if (at === -1) return undefined;
@@ -131,14 +134,18 @@ export class Player {
     return { index, description: describeRequest(this.requestAt(index)) };
   }
 
-  private forThisRun(response: RecordedResponse, values: Values): RecordedResponse {
+  private forThisRun(exchange: Exchange, values: Values): Exchange {
     const restore = (text: string): string =>
       this.masks.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (mark) => this.options.marks.get(mark) ?? mark));
     // An id may be split over a stream's events. A reference never is, and its value is escaped to fit its event.
     const restoreMessage = (text: string): string => withValues(restore(text), values);
+    if (exchange.kind === "observed") return exchange;
+    if (exchange.kind === "wrapped")
+      return { ...exchange, outcome: exchange.outcome && restoreMessage(exchange.outcome) };
+    const { response } = exchange;
     const headers = Object.entries(response.headers).map(([name, value]) => [name, restoreMessage(value)]);
     const body = rewriteBody(response.body, restore, restoreMessage);
-    return { ...response, headers: Object.fromEntries(headers), body };
+    return { ...exchange, response: { ...response, headers: Object.fromEntries(headers), body } };
   }
 
   private explain(request: RecordedRequest, form: JsonObject): Miss {
@@ -189,5 +196,10 @@ export class Player {
 
 /** A model call may be explained by a call of another provider, but not by a tool's. */
 function kindOf(request: RecordedRequest): string {
-  return protocolOf(request) ? "model" : request.upstream;
+  return isModelRequest(request) ? "model" : upstreamOf(request);
+}
+
+function mayHaveSideEffect(request: RecordedRequest): boolean {
+  if (request.kind === "http") return request.method !== "GET" && !isModelRequest(request);
+  return request.kind === "wrapped" && request.wrapper === "tool";
 }

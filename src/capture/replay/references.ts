@@ -18,10 +18,10 @@ import { jsonProblem } from "../../core/payload.js";
 import { mapMasks } from "../../core/redaction/hidden-values.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { MASK } from "../../core/redaction/stand-ins.js";
-import type { Cassette, Exchange, RecordedRequest } from "../../core/schemas/cassette.js";
+import { type Cassette, type Exchange, payloadOf, type RecordedRequest } from "../../core/schemas/cassette.js";
 import type { TimedExchange } from "../exchanges/journal.js";
-import { redactResponse } from "../exchanges/redact.js";
-import { protocolOf } from "../protocols/model-calls.js";
+import { redactReply } from "../exchanges/redact.js";
+import { isModelRequest } from "../protocols/model-calls.js";
 
 const OPENING = "[REDACTED.";
 /** The source, how the value is spelled there, and the last digits of a card. */
@@ -70,14 +70,16 @@ export function secretsOf(
   });
 }
 
-function partsOf({ path, query, body = null }: RecordedRequest): Json[] {
-  return [path, query ?? null, ...(isObject(body) ? Object.values(body).flat() : [body])];
+function partsOf(request: RecordedRequest): Json[] {
+  const payload = payloadOf(request) ?? null;
+  const address = request.kind === "http" ? [request.path, request.query ?? null] : [request.name];
+  return [...address, ...(isObject(payload) ? Object.values(payload).flat() : [payload])];
 }
 
 /** Sorted, so that the order in which a file has its keys does not matter. */
-function wordsOf({ body = null }: RecordedRequest): string[] {
+function wordsOf(request: RecordedRequest): string[] {
   const words = new Set<string>();
-  forEachLeaf(body, (leaf) => {
+  forEachLeaf(payloadOf(request) ?? null, (leaf) => {
     for (const word of String(leaf).match(WORD) ?? []) words.add(word).add(word.replace(/[.!?]$/, ""));
   });
   return [...words].sort();
@@ -94,9 +96,9 @@ export function withReferences(
   const known = new Map<Json, string[]>();
   const added = new Set<string>();
   return redacted.map((exchange, at) => {
-    const { request, response, nested } = given[at]!;
+    const { request, nested } = given[at]!;
     if (nested) return exchange;
-    const isOfModel = protocolOf(request) !== undefined;
+    const isOfModel = isModelRequest(request);
     for (const [i, secret] of secretsOf(request, exchange.request, known).entries()) {
       if (secret.includes(MASK)) continue;
       // A request to an API may come from inside a wrapped function, and so not be made in a replay.
@@ -121,19 +123,23 @@ export function withReferences(
       const rest = scheme ? refer(String(hidden).slice(scheme.length), mask) : mask;
       return rest === mask ? mask : scheme + rest;
     };
-    if (!textOf(exchange).includes(MASK)) return exchange;
+    if (!replyTextOf(exchange).includes(MASK)) return exchange;
     const withSources = (text: string, masked: string): string => mapMasks(text, masked, refer) as string;
-    return { ...exchange, response: redactResponse(response, isOfModel, redactor, withSources) };
+    return { ...redactReply(given[at]!, redactor, withSources), request: exchange.request } as TimedExchange;
   });
 }
 
-function textOf({ response: { headers, body } }: Exchange): string {
+function replyTextOf(exchange: Exchange): string {
+  if (exchange.kind !== "http") return (exchange.kind === "wrapped" && exchange.outcome) || "";
+  const { headers, body } = exchange.response;
   return JSON.stringify([headers, Buffer.isBuffer(body) ? "" : body]);
 }
 
 /** The indexes of the requests whose secrets a replay must keep. */
 export function requestsReferredTo({ exchanges }: Cassette): number[] {
-  const references = exchanges.flatMap((exchange) => [...textOf(exchange).matchAll(/\[REDACTED\.request\.(\d+)/g)]);
+  const references = exchanges.flatMap((exchange) => [
+    ...replyTextOf(exchange).matchAll(/\[REDACTED\.request\.(\d+)/g),
+  ]);
   return references.map(([, index]) => Number(index));
 }
 

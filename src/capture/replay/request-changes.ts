@@ -2,7 +2,7 @@
 import { objectOf, textOf, wordOf } from "../../adapters/fields.js";
 import { showName } from "../../core/display.js";
 import { formatPath, isObject, type Json, type JsonObject, mapEntries, valueAt } from "../../core/json.js";
-import { isCall, type RecordedRequest } from "../../core/schemas/cassette.js";
+import type { RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Change } from "../../engine/changes.js";
 import { CONVERSATION_KEYS, INSTRUCTION_KEYS, isPromptKey, mapPrompts } from "../protocols/conversation.js";
@@ -11,8 +11,9 @@ import { RESULT_KEY, TOOL_KEYS } from "./comparable.js";
 import { isHashedPrompt } from "./hashed-prompts.js";
 
 export function describeRequest(request: RecordedRequest): string {
+  if (request.kind !== "http")
+    return `the ${request.kind === "wrapped" ? request.wrapper : "tool"} ${showName(request.name)}`;
   const { upstream, method, path, body } = request;
-  if (isCall(request)) return `the ${upstream === "step" ? "step" : "tool"} ${showName(path)}`;
   const model = protocolOf(request) && (textOf(objectOf(body).model) ?? MODEL_IN_PATH.exec(path)?.[0]);
   return model ? `a call of ${showName(model)}` : `${method} ${path || "/"} at ${upstream}`;
 }
@@ -36,7 +37,7 @@ function classify({ path }: Change, request: RecordedRequest, sides: JsonObject[
   if (part === "endpoint") return ["endpoint", "what is called"];
   if (part !== "body") return ["parameter", `the ${part === "query" ? "query parameter" : "header"} ${showName(key)}`];
   const field = formatPath([key, ...rest]);
-  if (isCall(request)) return ["argument", `the argument ${field}`];
+  if (request.kind !== "http") return ["argument", `the argument ${field}`];
   if (!protocolOf(request)) return ["argument", `the field ${field}`];
   if (key === "model") return ["model", "the model"];
   if (TOOL_KEYS.includes(key)) {

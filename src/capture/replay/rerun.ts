@@ -7,8 +7,8 @@ import { captureRun, type Launch, type Replaying, type RunEnvironment } from "..
 import type { Capture } from "../result/capture.js";
 
 /** The others are tool calls that the agent only reported, and that are checked once it has ended. */
-function isRequest({ request }: Exchange): boolean {
-  return request.upstream !== "observed";
+function isRequest({ kind }: Exchange): boolean {
+  return kind !== "observed";
 }
 
 export function canReplay({ exchanges }: Cassette): boolean {

@@ -5,7 +5,13 @@ import { ensure } from "../../core/collections.js";
 import { forEachLeaf, isObject, type Json, type JsonLeaf } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import { decoded } from "../../core/python-literal.js";
-import type { Cassette, Exchange, Volatility } from "../../core/schemas/cassette.js";
+import {
+  type Cassette,
+  type Exchange,
+  payloadOf,
+  type RecordedRequest,
+  type Volatility,
+} from "../../core/schemas/cassette.js";
 import { isIdKey, leafText, looksLikeId } from "../../engine/identifiers.js";
 import { formatOf, isTime } from "../../engine/times/spelling.js";
 import { headersThatMayVary } from "../exchanges/request-headers.js";
@@ -28,16 +34,15 @@ class Sightings {
   private readonly visited = new Set<Json>();
 
   constructor(exchanges: readonly Exchange[], output: string) {
-    for (const { request, response } of exchanges) {
-      const { path, query = null, body = null } = request;
-      const fields = isObject(body) ? Object.entries(body) : [["body", body] as const];
-      const headers = Object.entries(headersThatMayVary(request));
-      for (const [key, value] of [["path", path] as const, ["query", query] as const, ...fields, ...headers])
+    const addReplyText = (text: string): string => {
+      forEachToken(text, "", (token) => this.all.has(token) || this.given.add(token));
+      return text;
+    };
+    for (const exchange of exchanges) {
+      for (const [key, value] of fieldsOf(exchange.request))
         for (const part of Array.isArray(value) ? value : [value]) this.addRequestPart(part, key);
-      rewriteBody(response.body, (text) => {
-        forEachToken(text, "", (token) => this.all.has(token) || this.given.add(token));
-        return text;
-      });
+      if (exchange.kind === "http") rewriteBody(exchange.response.body, addReplyText);
+      else if (exchange.kind === "wrapped") addReplyText(exchange.outcome ?? "");
     }
     this.addRequestPart(output, "output");
     for (const token of this.given) this.all.add(token);
@@ -54,6 +59,14 @@ class Sightings {
       ensure(this.byPlace, this.given.has(token) ? "given" : place, () => new Set()).add(token);
     });
   }
+}
+
+function fieldsOf(request: RecordedRequest): [key: string, value: Json][] {
+  const payload = payloadOf(request) ?? null;
+  const fields: [string, Json][] = isObject(payload) ? Object.entries(payload) : [["body", payload]];
+  if (request.kind !== "http") return [["path", request.name], ...fields];
+  const headers = Object.entries(headersThatMayVary(request));
+  return [["path", request.path], ["query", request.query ?? null], ...fields, ...headers];
 }
 
 function mayBeRandom(token: string): boolean {

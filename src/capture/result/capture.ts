@@ -12,7 +12,7 @@ import { jsonProblem } from "../../core/payload.js";
 import { priced } from "../../core/pricing/costs.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { redactTrace } from "../../core/redaction/traces.js";
-import { type Cassette, type Exchange, isCall } from "../../core/schemas/cassette.js";
+import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
 import { type AgentTrace, isAnswerCutOff, isAnsweredModelCall } from "../../core/schemas/trace.js";
 import type { Launch, RunEnvironment } from "../capture-run.js";
 import type { TimedExchange } from "../exchanges/journal.js";
@@ -149,8 +149,8 @@ export async function captureOf(raw: RawRun, environment: RunEnvironment): Promi
 
 /** A cassette keeps only what the times tell. The exchanges are in start order. */
 function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
-  const isNested = ({ nested, request, start }: TimedExchange): boolean =>
-    nested || (!isCall(request) && isInsideWrapper(start, exchanges));
+  const isNested = ({ kind, nested, start }: TimedExchange): boolean =>
+    nested || (kind === "http" && isInsideWrapper(start, exchanges));
   const outer = exchanges.filter((exchange) => !isNested(exchange));
   const overlaps = new Map<TimedExchange, boolean>();
   let busyUntil = 0;
@@ -159,11 +159,16 @@ function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
     busyUntil = Math.max(busyUntil, exchange.end);
   }
   return exchanges.map((exchange) => ({
-    request: exchange.request,
-    response: exchange.response,
+    ...requestAndReplyOf(exchange),
     ...(!overlaps.has(exchange) && { nested: true }),
     ...(overlaps.get(exchange) && { concurrent: true }),
   }));
+}
+
+function requestAndReplyOf(exchange: TimedExchange): Exchange {
+  return exchange.kind === "http"
+    ? { kind: "http", request: exchange.request, response: exchange.response }
+    : { kind: "wrapped", request: exchange.request, outcome: exchange.outcome };
 }
 
 const LOST_SPANS =

@@ -3,7 +3,7 @@
 
 import { parseJsonText } from "../../core/json.js";
 import { type Exchange, isStream } from "../../core/schemas/cassette.js";
-import { protocolOf } from "../protocols/model-calls.js";
+import { isModelRequest } from "../protocols/model-calls.js";
 
 const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
 /** OpenAI pads each event with random characters under this key. */
@@ -13,9 +13,10 @@ const LONGEST_TO_COMPACT = 5_000_000;
 
 /** The body of any other API stays as it is, since a tool may pass its text on. */
 export function withCompactReply(exchange: Exchange): Exchange {
+  if (exchange.kind !== "http") return exchange;
   const { request, response } = exchange;
   const { body } = response;
-  if (!protocolOf(request) || Buffer.isBuffer(body) || response.status >= 300) return exchange;
+  if (!isModelRequest(request) || Buffer.isBuffer(body) || response.status >= 300) return exchange;
   const compacted = isStream(body)
     ? { ...body, events: body.events.map((event) => ({ ...event, data: compact(event.data) })) }
     : compact(body);

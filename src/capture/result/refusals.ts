@@ -84,9 +84,10 @@ export function finishedCassette(capture: MadeRun, siblings: readonly Sibling[],
 }
 
 function withoutHeaders({ all_headers, exchanges, ...cassette }: Cassette): Cassette {
-  const bare = exchanges.map((exchange) => ({
-    ...exchange,
-    request: withHeadersAsIn({ all_headers: false }, exchange.request),
-  }));
+  const bare = exchanges.map((exchange) =>
+    exchange.kind === "http"
+      ? { ...exchange, request: withHeadersAsIn({ all_headers: false }, exchange.request) }
+      : exchange,
+  );
   return { ...cassette, exchanges: bare };
 }

@@ -1,7 +1,7 @@
 // Tells a provider that went silent from an agent that left a healthy call. To the proxy, both end with a hang-up.
 import { sameValue } from "../../core/canonical.js";
-import type { TimedExchange } from "../exchanges/journal.js";
-import { hasItsEnd, protocolOf } from "../protocols/model-calls.js";
+import type { TimedExchange, TimedHttpExchange } from "../exchanges/journal.js";
+import { hasItsEnd, isModelRequest } from "../protocols/model-calls.js";
 import type { Period } from "../replay/times.js";
 
 /** An agent that has read enough hangs up at once. One that sat through this much silence was waiting for more. */
@@ -26,11 +26,11 @@ export interface RunEnd {
  */
 export function withStalls(exchanges: readonly TimedExchange[], end: RunEnd): TimedExchange[] {
   const { period, hasFailed, timedOutAt = Number.POSITIVE_INFINITY } = end;
-  const calls = exchanges.filter(({ request }) => protocolOf(request));
+  const calls = exchanges.filter((exchange): exchange is TimedHttpExchange => isModelRequest(exchange.request));
   const longestInRun = calls.reduce((most, { waits }) => Math.max(most, waits?.first ?? 0, waits?.longest ?? 0), 0);
   const halfTheRun = (period.end - period.start) / 2;
 
-  const patienceWith = ({ request, response, waits, end: hangUp }: TimedExchange, isLast: boolean): number => {
+  const patienceWith = ({ request, response, waits, end: hangUp }: TimedHttpExchange, isLast: boolean): number => {
     // The timeout of an agent that loops falls in whatever pause happens to be under way.
     if (hangUp >= timedOutAt) return Math.min(halfTheRun, Math.max(LONG_WAIT_MS, UNUSUAL_FACTOR * longestInRun));
     if (!response.status) return Math.min(halfTheRun, LONG_WAIT_MS);
@@ -38,7 +38,7 @@ export function withStalls(exchanges: readonly TimedExchange[], end: RunEnd): Ti
     if (hasItsEnd(request, response) && !(hasFailed && isLast)) return Number.POSITIVE_INFINITY;
     return Math.max(SHORT_WAIT_MS, UNUSUAL_FACTOR * waits!.longest);
   };
-  const isSilent = (call: TimedExchange): boolean =>
+  const isSilent = (call: TimedHttpExchange): boolean =>
     isLeft(call) && call.waits!.last > patienceWith(call, call === calls.at(-1));
   const stalled = new Set(
     calls.filter(
@@ -46,21 +46,21 @@ export function withStalls(exchanges: readonly TimedExchange[], end: RunEnd): Ti
     ),
   );
   return exchanges.map((exchange) => {
-    if (!stalled.has(exchange)) return exchange;
+    if (exchange.kind !== "http" || !stalled.has(exchange)) return exchange;
     const { abandoned, ...response } = exchange.response;
     return { ...exchange, isStalled: true, response: abandoned ? { ...response, cut: true } : response };
   });
 }
 
-function isLeft({ response, waits }: TimedExchange): boolean {
+function isLeft({ response, waits }: TimedHttpExchange): boolean {
   return waits !== undefined && (response.abandoned || !response.status);
 }
 
 /** An agent may ask two models at once, and drop the slower for good as soon as the other answers. */
-function lostRace(call: TimedExchange, nearby: readonly TimedExchange[]): boolean {
-  const isWinner = (other: TimedExchange): boolean =>
+function lostRace(call: TimedHttpExchange, nearby: readonly TimedHttpExchange[]): boolean {
+  const isWinner = (other: TimedHttpExchange): boolean =>
     !isLeft(other) && other.start < call.end && other.end > call.end - SHORT_WAIT_MS;
-  const isRetry = ({ start, request }: TimedExchange): boolean =>
+  const isRetry = ({ start, request }: TimedHttpExchange): boolean =>
     start > call.end - SHORT_WAIT_MS && sameValue(request.body, call.request.body);
   return nearby.some(isWinner) && !nearby.some(isRetry);
 }

@@ -1,11 +1,15 @@
 // A run's requests to the APIs of `[capture.upstreams]`, as its trace keeps them.
 import { type Context, StepList, settle } from "../../adapters/step-list.js";
 import { isApiRequest, type RequestBeside } from "../../core/api-requests.js";
-import { type Exchange, isStream } from "../../core/schemas/cassette.js";
+import { type HttpExchange, isStream } from "../../core/schemas/cassette.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
 
 /** A request to an API of the user's is mostly a tool at work, so it is no second tool call. */
-export function requestStep({ request, response }: Exchange, list = new StepList(), context: Context = {}): TraceStep {
+export function requestStep(
+  { request, response }: HttpExchange,
+  list = new StepList(),
+  context: Context = {},
+): TraceStep {
   const { upstream, method, path, query, headers = {}, body } = request;
   const input = { method, path, ...(query && { query }), ...(body !== undefined && { body }) };
   const content = isStream(response.body) || Buffer.isBuffer(response.body) ? undefined : response.body;

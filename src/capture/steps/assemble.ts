@@ -6,10 +6,10 @@ import { listed, showName } from "../../core/display.js";
 import type { Warn } from "../../core/errors.js";
 import { parseJsonText } from "../../core/json.js";
 import { completeTrace } from "../../core/read-trace.js";
-import { callRequest, type Exchange } from "../../core/schemas/cassette.js";
+import type { ObservedExchange } from "../../core/schemas/cassette.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { totalUsage } from "../../core/usage.js";
-import type { TimedExchange } from "../exchanges/journal.js";
+import type { TimedExchange, TimedWrappedExchange } from "../exchanges/journal.js";
 import { besideOwnTrace } from "./api-requests.js";
 import { ExchangeSteps, timing } from "./from-exchanges.js";
 import { labelled, mergeSteps, renumbered, startOf } from "./merge.js";
@@ -29,7 +29,7 @@ export interface Accounts {
 export interface Assembled extends Pick<ExchangeSteps, "outage" | "unanswered"> {
   trace: Omit<AgentTrace, "trace_id" | "agent_name">;
   /** The tool calls that no exchange need show, for a replay to check. */
-  observed: Exchange[];
+  observed: ObservedExchange[];
   bypassed: boolean;
   /** The steps that the proxy saw, whichever account gave the trace. */
   proxied: TraceStep[];
@@ -72,14 +72,14 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
     metadata: Object.keys(metadata).length ? metadata : undefined,
   };
   if (seen.hasUnreadCalls && !told.length) header.unrecorded = "tool_calls";
-  const observed = toolsIn(reported).map((step) => asExchange(step, exchanges));
+  const observed = toolsIn(reported).map((step) => observedExchangeOf(step, exchanges));
   const modelCalls = (all: readonly TraceStep[]): number =>
     all.filter((step) => isModelCall(step) && !isInsideWrapper(startOf(step), exchanges)).length;
   // An agent's own trace may hold earlier turns, and says nothing of when a call was made.
   const bypassed = isOwn
     ? modelCalls(reported) > 0 &&
       !proxied.some(isModelCall) &&
-      !exchanges.some(({ request }) => request.upstream === "step")
+      !exchanges.some(({ request }) => request.kind === "wrapped" && request.wrapper === "step")
     : modelCalls(steps.filter(({ status }) => status === "success")) > modelCalls(proxied);
   const { outage, unanswered } = seen;
   return { trace: completeTrace(header, steps), observed, outage, unanswered, bypassed, proxied };
@@ -94,21 +94,21 @@ function stepsOf(runs: readonly AgentTrace[]): TraceStep[] {
   return runs.length > 1 && steps.every(startOf) ? steps.sort((a, b) => startOf(a)! - startOf(b)!) : steps;
 }
 
-function isWrapped({ request }: Exchange): boolean {
-  return request.upstream === "tool" || request.upstream === "step";
+function isWrapped(exchange: TimedExchange): exchange is TimedWrappedExchange {
+  return exchange.kind === "wrapped";
 }
 
 function wrappedSteps(exchanges: readonly TimedExchange[]): TraceStep[] {
   const list = new StepList();
-  for (const { request, response, start, end } of exchanges.filter(isWrapped)) {
-    const { upstream, path: name, body } = request;
+  for (const { request, outcome, start, end } of exchanges.filter(isWrapped)) {
+    const { wrapper, name, input } = request;
     const step =
-      upstream === "tool"
-        ? list.addToolCall({ id: undefined, name, arguments: body }, undefined, timing(start, end))
-        : list.addRouting(name, body, timing(start, end));
-    const { result, error } = objectOf(parseJsonText(response.body.toString()));
-    const message = response.status ? textOf(objectOf(error).message) : "It never returned.";
-    settle(step, { content: result, failed: Boolean(error) || !response.status, message });
+      wrapper === "tool"
+        ? list.addToolCall({ id: undefined, name, arguments: input }, undefined, timing(start, end))
+        : list.addRouting(name, input, timing(start, end));
+    const { result, error } = objectOf(parseJsonText(outcome ?? ""));
+    const message = outcome !== undefined ? textOf(objectOf(error).message) : "It never returned.";
+    settle(step, { content: result, failed: Boolean(error) || outcome === undefined, message });
   }
   return labelled(list.steps, "sdk");
 }
@@ -118,11 +118,11 @@ export function isInsideWrapper(start: number | undefined, exchanges: readonly T
   return exchanges.some((call) => isWrapped(call) && call.start < start! && start! < call.end);
 }
 
-function asExchange(step: TraceStep, exchanges: readonly TimedExchange[]): Exchange {
+function observedExchangeOf(step: TraceStep, exchanges: readonly TimedExchange[]): ObservedExchange {
   const start = startOf(step);
   return {
-    request: callRequest("observed", step.name, step.input_payload),
-    response: { status: 200, headers: {}, body: "" },
+    kind: "observed",
+    request: { kind: "observed", name: step.name, input: step.input_payload },
     // A span's clock may count only whole milliseconds.
     ...(start !== undefined && [start, start + 1].some((time) => isInsideWrapper(time, exchanges)) && { nested: true }),
   };

@@ -10,9 +10,9 @@ import { sameValue } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
 import { UserError, type Warn, within } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
-import { isCall, type RecordedRequest } from "../../core/schemas/cassette.js";
+import { type HttpRequest, payloadOf } from "../../core/schemas/cassette.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
-import type { TimedExchange } from "../exchanges/journal.js";
+import type { TimedExchange, TimedHttpExchange } from "../exchanges/journal.js";
 import { CONVERSATION_KEYS, INSTRUCTION_KEYS } from "../protocols/conversation.js";
 import { protocolOf, type Reply, replyIn } from "../protocols/model-calls.js";
 import { describeRequest } from "../replay/request-changes.js";
@@ -35,7 +35,7 @@ export class ExchangeSteps {
   hasUnreadCalls = false;
   /** Why a model call failed for good, if the provider and not the request is to blame. */
   outage?: string;
-  private readonly dropped: TimedExchange[] = [];
+  private readonly dropped: TimedHttpExchange[] = [];
   private lastAnswer = 0;
   private open: TraceStep[] = [];
   private readonly turns = new Map<Json, Turn[]>();
@@ -46,6 +46,7 @@ export class ExchangeSteps {
     private readonly warn: Warn,
   ) {
     for (const [i, exchange] of exchanges.entries()) {
+      if (exchange.kind !== "http") continue;
       const { request, response } = exchange;
       const protocol = protocolOf(request);
       if (!protocol) this.addOther(exchange);
@@ -54,14 +55,14 @@ export class ExchangeSteps {
         const reply = within(`Request ${i + 1}, ${describeRequest(request)}`, () => replyIn(exchange, protocol));
         // A rate limit that the client retried is the provider's weather, and no step of the agent's.
         const isRetried = (): boolean =>
-          exchanges.slice(i + 1, i + RETRY_WINDOW).some((later) => sameValue(later.request.body, request.body));
+          exchanges.slice(i + 1, i + RETRY_WINDOW).some((later) => sameValue(payloadOf(later.request), request.body));
         if (reply.error === undefined || !isRetried()) this.addModelCall(exchange, reply);
       }
     }
     this.list.hints.mark(this.list.steps);
   }
 
-  private addModelCall(exchange: TimedExchange, reply: Reply): void {
+  private addModelCall(exchange: TimedHttpExchange, reply: Reply): void {
     const { request, response, start, end, isStalled } = exchange;
     const history = this.historyOf(request);
     this.settleFrom(history);
@@ -82,13 +83,12 @@ export class ExchangeSteps {
   }
 
   /** The model calls that got no answer at all, after the last that got one. */
-  get unanswered(): TimedExchange[] {
+  get unanswered(): TimedHttpExchange[] {
     return this.dropped.filter(({ start }) => start >= this.lastAnswer);
   }
 
-  private addOther(exchange: TimedExchange): void {
+  private addOther(exchange: TimedHttpExchange): void {
     const { request, start, end } = exchange;
-    if (isCall(request)) return;
     if (!isProvider(request.upstream)) requestStep(exchange, this.list, timing(start, end));
     else if (request.method === "POST" && !TOOLLESS.test(request.path) && !this.hasUnreadCalls) {
       this.hasUnreadCalls = true;
@@ -98,7 +98,7 @@ export class ExchangeSteps {
     }
   }
 
-  private historyOf({ body }: RecordedRequest): Turn[] {
+  private historyOf({ body }: HttpRequest): Turn[] {
     const fields = objectOf(body);
     const instructions = INSTRUCTION_KEYS.map((key) => wordsOf(objectOf(fields[key]).parts ?? fields[key]));
     const items = CONVERSATION_KEYS.flatMap((key) =>

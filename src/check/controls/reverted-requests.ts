@@ -3,7 +3,7 @@
 import { learnRevert } from "../../capture/edits/reverts/learn.js";
 import { openingOf, type Revert } from "../../capture/edits/reverts/revert.js";
 import { modelCallOf } from "../../capture/edits/rewrite.js";
-import { protocolOf } from "../../capture/protocols/model-calls.js";
+import { isModelRequest } from "../../capture/protocols/model-calls.js";
 import type { Rerun } from "../../capture/replay/rerun.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
@@ -38,7 +38,7 @@ export async function searchReverts(
     const { report, capture } = found.last;
     const [{ nearest, causes = [] } = {}, { missed, masks }] = [report.miss ?? undefined, capture.player!];
     const isRevertible = causes.length > 0 && causes.every(({ kind }) => REVERTIBLE.has(kind));
-    if (!nearest || !missed || !isRevertible || found.reverts.length === MOST_REVERTS) return found;
+    if (!nearest || missed?.kind !== "http" || !isRevertible || found.reverts.length === MOST_REVERTS) return found;
     const { exchanges, volatile } = cassette;
     const revert = learnRevert(exchanges[nearest.index]!.request, missed, { masks, masking, volatile });
     if (!revert) return found;
@@ -55,8 +55,8 @@ export async function searchReverts(
 }
 
 function hasSeveralAgents({ exchanges }: Cassette): boolean {
-  const calls = exchanges.filter(({ request }) => protocolOf(request));
-  return new Set(calls.map(({ request }) => openingOf(modelCallOf(request).body))).size > 1;
+  const calls = exchanges.map(({ request }) => request).filter(isModelRequest);
+  return new Set(calls.map((request) => openingOf(modelCallOf(request).body))).size > 1;
 }
 
 function partOf({ kind, subject }: Cause): string {

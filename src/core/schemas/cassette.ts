@@ -4,19 +4,34 @@ import type { JudgeScores } from "./judge.js";
 
 export const CASSETTE_KIND = "agentdiff_cassette";
 
-/** The upstreams that are no HTTP API: the SDK's two wrappers, and tool calls that only a span or a trace shows. */
-const CALL_UPSTREAMS = ["tool", "step", "observed"] as const;
-
-export interface RecordedRequest {
-  /** A provider's name, the variable of one of the user's upstreams, or one of `CALL_UPSTREAMS`. */
+export interface HttpRequest {
+  kind: "http";
+  /** This is a provider's name, such as `openai`, or the variable that holds the URL of one of the user's APIs. */
   upstream: string;
   method: string;
-  /** Below the upstream's base URL. For a call, the function's name. */
+  /** The path is relative to the upstream's base URL. */
   path: string;
   query?: JsonObject;
   headers?: Record<string, string>;
   body?: Json;
 }
+
+/** A call of a function that the agent wrapped with the SDK's `tool` or `step`. */
+export interface WrappedCall {
+  kind: "wrapped";
+  wrapper: "tool" | "step";
+  name: string;
+  input: Json;
+}
+
+/** A tool call that only a span or the agent's own trace shows. A replay checks it, but cannot answer it. */
+export interface ObservedCall {
+  kind: "observed";
+  name: string;
+  input: Json;
+}
+
+export type RecordedRequest = HttpRequest | WrappedCall | ObservedCall;
 
 export interface StreamEvent {
   event?: string;
@@ -36,27 +51,46 @@ export interface Stream {
 /** JSON stays text, since parsing would turn `20.0` into `20`, which a Python agent can tell apart. */
 export type Body = string | Buffer | Stream;
 
-export interface RecordedResponse {
-  /** 0 if the agent hung up before any answer. */
+export interface HttpResponse {
+  /** The status is 0 if the agent hung up before any answer came. */
   status: number;
   headers: Record<string, string>;
   body: Body;
-  /** Whether the upstream broke off, or a model went silent in mid-answer. */
+  /** This is set if the upstream broke off, or if a model went silent in mid-answer. */
   cut?: boolean;
-  /** Whether it ended a model's stream in good order, but before the closing event. */
+  /** This is set if the upstream ended a model's stream without an error, but before the closing event. */
   unfinished?: boolean;
-  /** Whether the agent hung up while it was still coming. */
+  /** This is set if the agent hung up while the response was still coming. */
   abandoned?: boolean;
 }
 
-export interface Exchange {
-  request: RecordedRequest;
-  response: RecordedResponse;
-  /** Whether it was made inside a wrapped function, which a replay does not run. */
+interface ExchangeBase {
+  /** This is set if the request was made inside a wrapped function, which a replay does not run. */
   nested?: boolean;
-  /** Whether another was under way at the same time, so that their order means nothing. */
+  /** This is set if another exchange was under way at the same time, so that their order means nothing. */
   concurrent?: boolean;
 }
+
+export interface HttpExchange extends ExchangeBase {
+  kind: "http";
+  request: HttpRequest;
+  response: HttpResponse;
+}
+
+export interface WrappedExchange extends ExchangeBase {
+  kind: "wrapped";
+  request: WrappedCall;
+  /** The outcome is the JSON text of an object with a `result` or an `error`. A call that never returned has none. */
+  outcome?: string;
+}
+
+export interface ObservedExchange extends ExchangeBase {
+  kind: "observed";
+  request: ObservedCall;
+}
+
+/** One request with its reply. An exchange always has the same `kind` as its request. */
+export type Exchange = HttpExchange | WrappedExchange | ObservedExchange;
 
 /** How a token may differ in a replay. `now` and `today` must then be the replay's own time and date. */
 export const volatilitySchema = z.enum(["id", "timestamp", "now", "today"]);
@@ -113,10 +147,13 @@ export function isStream(body: Body): body is Stream {
   return typeof body === "object" && "events" in body;
 }
 
-export function isCall({ upstream }: RecordedRequest): boolean {
-  return (CALL_UPSTREAMS as readonly string[]).includes(upstream);
+/** Returns where a request goes: an HTTP upstream, or `tool`, `step` or `observed` for a call. */
+export function upstreamOf(request: RecordedRequest): string {
+  if (request.kind === "http") return request.upstream;
+  return request.kind === "wrapped" ? request.wrapper : request.kind;
 }
 
-export function callRequest(upstream: (typeof CALL_UPSTREAMS)[number], name: string, input: Json): RecordedRequest {
-  return { upstream, method: "CALL", path: name, body: input };
+/** Returns the body of an HTTP request, or the input of a call. */
+export function payloadOf(request: RecordedRequest): Json | undefined {
+  return request.kind === "http" ? request.body : request.input;
 }

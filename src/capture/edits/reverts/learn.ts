@@ -5,7 +5,7 @@ import { type Json, sortedJson } from "../../../core/json.js";
 import type { Cassette, RecordedRequest } from "../../../core/schemas/cassette.js";
 import type { Masking } from "../../../engine/masking.js";
 import { BLOCK_KEYS, isPromptKey, mapPrompts, toolResultIn } from "../../protocols/conversation.js";
-import { protocolOf } from "../../protocols/model-calls.js";
+import { isModelRequest, protocolOf } from "../../protocols/model-calls.js";
 import { comparable } from "../../replay/comparable.js";
 import { matches } from "../../replay/differences.js";
 import type { Masks } from "../../replay/masks.js";
@@ -27,7 +27,8 @@ export interface Comparison {
 
 /** It leaves out what cannot be put back, which the next replay then shows. Undefined if that is everything. */
 export function learnRevert(recorded: RecordedRequest, missed: RecordedRequest, how: Comparison): Revert | undefined {
-  if (!protocolOf(missed) || protocolOf(missed) !== protocolOf(recorded)) return undefined;
+  if (!isModelRequest(recorded) || !isModelRequest(missed)) return undefined;
+  if (protocolOf(missed) !== protocolOf(recorded)) return undefined;
   const [old, today] = [modelCallOf(recorded), modelCallOf(missed)];
   const [oldForm, form] = [recorded, missed].map((request) => objectOf(comparable(request, how.masking).body));
   const revert: Revert = { fields: [], messages: [], lines: [] };

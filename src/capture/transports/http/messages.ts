@@ -6,10 +6,10 @@ import { sha256 } from "../../../core/digest.js";
 import { type Json, type JsonObject, parseJsonText } from "../../../core/json.js";
 import { jsonProblem } from "../../../core/payload.js";
 import { isSecretHeader } from "../../../core/redaction/secret-names.js";
-import { type Body, isStream, type RecordedRequest, type RecordedResponse } from "../../../core/schemas/cassette.js";
+import { type Body, type HttpRequest, type HttpResponse, isStream } from "../../../core/schemas/cassette.js";
 import { parseStream, streamChunks } from "../../exchanges/event-streams.js";
 import { comparedHeaders } from "../../exchanges/request-headers.js";
-import { lacksItsEnd, protocolOf } from "../../protocols/model-calls.js";
+import { isModelRequest, lacksItsEnd } from "../../protocols/model-calls.js";
 import { decompressed } from "../loopback.js";
 import type { Relayed } from "./forward.js";
 import { isProvider, pathBelowBase, type Route } from "./upstreams.js";
@@ -19,10 +19,11 @@ const OPENS_LIKE_EVENTS = /^\s*(?:data|event|id|retry)?:/;
 const NOISE =
   /^(?:date|age|server|via|vary|alt-svc|content-(?:length|encoding)|cf-.*|.*request-id|strict-transport-security)$/;
 
-export function recordedRequest(route: Route, request: IncomingMessage, bytes: Buffer): RecordedRequest {
+export function recordedRequest(route: Route, request: IncomingMessage, bytes: Buffer): HttpRequest {
   const [, path, search] = /^([^?]*)\??(.*)$/s.exec(request.url!)!;
   const headers = comparedHeaders(request.headers);
   return {
+    kind: "http",
     upstream: route.upstream,
     method: request.method!,
     path: pathBelowBase(route, path!),
@@ -54,10 +55,7 @@ function formValue(text: string): JsonObject {
   );
 }
 
-export function recordedResponse(
-  request: RecordedRequest,
-  { status, headers, bytes, ending }: Relayed,
-): RecordedResponse {
+export function recordedResponse(request: HttpRequest, { status, headers, bytes, ending }: Relayed): HttpResponse {
   const isKept = (name: string): boolean =>
     isProvider(request.upstream) ? FROM_A_PROVIDER.test(name) : !NOISE.test(name) && !isSecretHeader(name);
   const kept = Object.keys(headers).filter(isKept).sort();
@@ -66,7 +64,7 @@ export function recordedResponse(
   const response = {
     status,
     headers: Object.fromEntries(kept.map((name) => [name, String(headers[name])])),
-    body: responseBody(content, `${headers["content-type"]}`, protocolOf(request) !== undefined),
+    body: responseBody(content, `${headers["content-type"]}`, isModelRequest(request)),
     ...(cut && { cut }),
     ...(ending === "unwanted" && status > 0 && { abandoned: true }),
   };
@@ -85,7 +83,7 @@ function responseBody(bytes: Buffer, type: string, isFromModel: boolean): Body {
   return stream.events.length || (isFromModel && parseJsonText(text) === undefined) ? stream : text;
 }
 
-export function replayResponse({ status, headers, body, cut }: RecordedResponse, response: ServerResponse): void {
+export function replayResponse({ status, headers, body, cut }: HttpResponse, response: ServerResponse): void {
   if (!status) return void response.destroy();
   // OpenAI's and Anthropic's clients obey this, and so retry a recorded rate limit without waiting.
   response.writeHead(status, status < 400 ? headers : { ...headers, "retry-after-ms": "1" });

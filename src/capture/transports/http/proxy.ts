@@ -27,9 +27,9 @@ export async function startProxy(route: Route, recorder: Recorder): Promise<List
 
     if (player && !player.isLive) {
       const asked = read();
-      const answer = player.answer(asked);
+      const answer = player.answer(asked)?.response;
       if (answer) {
-        journal.close(journal.open(asked, start), answer);
+        Object.assign(journal.beginHttp(asked, start), { response: answer, end: now() });
         return replayResponse(answer, response);
       }
       if (!player.isLive) return refuse(response, "this request is not in the recording.");
@@ -38,11 +38,14 @@ export async function startProxy(route: Route, recorder: Recorder): Promise<List
     forwarder ??= new Forwarder(route.origin);
     const relayed = forwarder.relay(request, targetAtUpstream(route, request.url!), bytes, response);
     // The request is read while the upstream works, and the answer once the agent has it.
-    const [exchange, answer] = await Promise.all([setImmediate().then(() => journal.open(read(), start)), relayed]);
+    const [exchange, answer] = await Promise.all([
+      setImmediate().then(() => journal.beginHttp(read(), start)),
+      relayed,
+    ]);
     const end = now();
     swap?.hear(request, answer.status);
     await setImmediate();
-    journal.close(exchange, recordedResponse(exchange.request, answer), end, answer.waits);
+    Object.assign(exchange, { response: recordedResponse(exchange.request, answer), end, waits: answer.waits });
   }, recorder.abandon);
 
   return {

@@ -3,6 +3,7 @@
 import { showValue } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
 import type { Environment } from "../../../core/redaction/redactor.js";
+import type { Cassette } from "../../../core/schemas/cassette.js";
 
 interface Provider {
   name: string;
@@ -51,6 +52,10 @@ export interface Route {
 
 export function isProvider(upstream: string): boolean {
   return PROVIDERS.some(({ name }) => name === upstream);
+}
+
+export function httpUpstreamsOf({ exchanges }: Cassette): string[] {
+  return exchanges.flatMap(({ request }) => (request.kind === "http" ? request.upstream : []));
 }
 
 export function keyVariableOf(upstream: string): string | undefined {

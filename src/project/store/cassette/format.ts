@@ -2,41 +2,20 @@ import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { UserError } from "../../../core/errors.js";
 import { isObject, type Json, stringifyJson } from "../../../core/json.js";
-import { jsonProblem, payloadSchema } from "../../../core/payload.js";
+import { jsonProblem } from "../../../core/payload.js";
 import { checkVersion } from "../../../core/read-trace.js";
 import { CASSETTE_KIND, type Cassette, cassetteClockSchema, volatilitySchema } from "../../../core/schemas/cassette.js";
 import { judgeScoresSchema } from "../../../core/schemas/judge.js";
 import { validate } from "../../../core/validate.js";
 import { CASSETTE_VERSION } from "../../../core/versions.js";
 import { portablePath } from "../paths.js";
-import { bodyFields, EACH, restoredBody, storedBody } from "./bodies.js";
+import { EACH } from "./bodies.js";
+import { exchangeSchema, restoredExchange, storedExchange } from "./exchanges.js";
 import { Packer, Unpacker } from "./repeats.js";
 
 const WIDTH = 120;
 /** A file's own levels, around a payload of the greatest depth. */
 const LEVELS_ABOVE_PAYLOADS = 20;
-
-const headers = z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/));
-const exchangeSchema = z.object({
-  request: z.object({
-    upstream: z.string(),
-    method: z.string(),
-    path: z.string(),
-    query: payloadSchema.optional(),
-    headers: headers.optional(),
-    body: z.custom<Json>().optional(),
-  }),
-  response: z.object({
-    status: z.union([z.literal(0), z.int().min(200).max(999)]),
-    headers: headers.default({}),
-    cut: z.boolean().optional(),
-    unfinished: z.boolean().optional(),
-    abandoned: z.boolean().optional(),
-    ...bodyFields,
-  }),
-  nested: z.boolean().optional(),
-  concurrent: z.boolean().optional(),
-});
 
 const cassetteSchema = z.object({
   kind: z.literal(CASSETTE_KIND),
@@ -67,10 +46,7 @@ const cassetteSchema = z.object({
 /** A cassette as it stands in the file at `path`. It has no duration or port of its own. */
 export function storedCassette({ exchanges, ...cassette }: Cassette, path: string): Json {
   const packer = new Packer();
-  const packed = exchanges.map(({ response: { body, headers, ...rest }, ...exchange }, i) => {
-    const response = { ...rest, ...(Object.keys(headers).length > 0 && { headers }), ...storedBody(body) };
-    return packer.pack({ ...exchange, response } as unknown as Json, [i]);
-  });
+  const packed = exchanges.map((exchange, i) => packer.pack(storedExchange(exchange), [i]));
   return {
     kind: CASSETTE_KIND,
     schema_version: CASSETTE_VERSION,
@@ -109,21 +85,9 @@ export function parseCassette(data: Json | undefined, path: string): Cassette {
   const problem = jsonProblem(stored.exchanges, -LEVELS_ABOVE_PAYLOADS);
   if (problem) throw new UserError(`exchanges ${problem}.`);
   const unpacker = new Unpacker();
-  const exchanges = stored.exchanges.map((packed, i) => {
-    const { response, ...exchange } = validate(exchangeSchema, unpacker.unpack(packed, [i]), ["exchanges", i]);
-    const { status, headers, cut, unfinished, abandoned } = response;
-    return {
-      ...exchange,
-      response: {
-        status,
-        headers,
-        body: restoredBody(response),
-        ...(cut && { cut }),
-        ...(unfinished && { unfinished }),
-        ...(abandoned && { abandoned }),
-      },
-    };
-  });
+  const exchanges = stored.exchanges.map((packed, i) =>
+    restoredExchange(validate(exchangeSchema, unpacker.unpack(packed, [i]), ["exchanges", i])),
+  );
   return {
     ...stored,
     cwd: resolve(dirname(path), stored.cwd),
