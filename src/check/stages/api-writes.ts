@@ -36,6 +36,7 @@ export function unjudgedApis(
   const [known, read] = [apisRecordedIn(baseline), apiWriteReader(policy)];
   const writesTo = (api: string, { exchanges, volatile }: Cassette): Json => {
     const calls = exchanges.flatMap((exchange) => {
+      if (exchange.kind !== "http") return [];
       const call = exchange.request.upstream === api && !protocolOf(exchange.request) && read(requestStep(exchange));
       return call ? [[call.name, call.input_payload]] : [];
     });

@@ -9,7 +9,7 @@ import { UserError } from "../../core/errors.js";
 import { costOfRun } from "../../core/pricing/ledger.js";
 import { allDone } from "../../core/promises.js";
 import type { Environment } from "../../core/redaction/redactor.js";
-import { type Cassette, isCall } from "../../core/schemas/cassette.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import { type AgentTrace, isAnsweredModelCall } from "../../core/schemas/trace.js";
 import { mean } from "../../core/statistics/summary.js";
@@ -135,7 +135,7 @@ class Exam {
     }
     // A renewed cassette is of no baseline run, and the settings under which it passed may have changed since.
     // A replay lacks the calls made inside wrapped functions, which would all look gone.
-    const isWhole = !cassette.exchanges.some(({ nested, request }) => nested && isCall(request));
+    const isWhole = !cassette.exchanges.some(({ kind, nested }) => nested && kind !== "http");
     const write = cassette.baseline_run_id && isWhole && writeFindingOn(trace, this.member);
     if (write) {
       this.hasOddCassette = true;
