@@ -1,9 +1,7 @@
 import { ensure, minBy } from "../../core/collections.js";
-import { type Json, type JsonObject, stringifyJson } from "../../core/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
-import { MASK } from "../../core/redaction/secret-shapes.js";
 import { type Cassette, type Exchange, type RecordedRequest, upstreamOf } from "../../core/schemas/cassette.js";
-import type { Miss, RequestName } from "../../core/schemas/replay-report.js";
 import type { Change } from "../../engine/changes.js";
 import type { Masking } from "../../engine/masking.js";
 import { redactRequest } from "../exchanges/redact.js";
@@ -15,7 +13,7 @@ import { differences, matches } from "./differences.js";
 import { withPromptsOf } from "./hashed-prompts.js";
 import { type Bindings, Masks } from "./masks.js";
 import { requestsReferredTo, secretsOf, type Values, withValues } from "./references.js";
-import { causeOf, describeRequest } from "./request-changes.js";
+import { type IndexedRequest, type MissedRequest, partAt } from "./request-changes.js";
 
 /** How many recorded requests, on each side of the replay's position, are tried as the nearest. */
 const NEAREST_AMONG = 25;
@@ -32,10 +30,9 @@ export interface PlayerOptions {
 
 /** Answers requests from a cassette. Each recorded answer is given once, the earliest first. */
 export class Player {
-  /** The first one. What follows a miss is only its consequence. */
-  miss?: Miss;
-  /** The request of that miss, redacted. */
-  missed?: RecordedRequest;
+  /** Only the first miss is kept, since what follows it is a consequence. */
+  miss?: MissedRequest;
+  /** These are the indexes of the recorded exchanges that have been given, in the order of this run. */
   readonly used: number[] = [];
   readonly masks: Masks;
   private readonly unused: Set<number>;
@@ -87,29 +84,27 @@ export class Player {
       return this.forThisRun(exchange, { variables: redactor.secretVariables, secretsSent, request: recorded });
     }
     if (!this.miss) {
-      this.miss = this.explain(request, form);
-      this.missed = request;
+      this.miss = this.missOf(request, form);
       this.options.onMiss();
     }
     return undefined;
   }
 
-  neverMade(): RequestName[] {
+  /** Returns the recorded requests that this run should have made, and has not. */
+  neverMade(): IndexedRequest[] {
     return [...this.unused]
       .filter((index) => !this.cassette.exchanges[index]!.nested)
-      .map((index) => this.nameOf(index));
+      .map((index) => this.indexed(index));
   }
 
-  /** The first call with a possible side effect that came before one which it had followed, in words. */
-  reordering(): string | undefined {
+  /** Returns the first two requests that may have side effects and that swapped places, in their new order. */
+  reordering(): [RecordedRequest, RecordedRequest] | undefined {
     const acts = this.used.filter((index) => {
       const { request, nested, concurrent } = this.cassette.exchanges[index]!;
       return mayHaveSideEffect(request) && !nested && !concurrent;
     });
     const at = acts.findIndex((index, i) => index > acts[i + 1]!);
-    if (at === -1) return undefined;
-    const [early, late] = acts.slice(at, at + 2).map((index) => this.nameOf(index).description);
-    return `The order differs: ${early} now comes before ${late}.`;
+    return at === -1 ? undefined : [this.requestAt(acts[at]!), this.requestAt(acts[at + 1]!)];
   }
 
   /** Undefined unless one of the forms matches the recorded request. */
@@ -130,8 +125,8 @@ export class Player {
     return ensure(this.forms, index, () => comparable(this.requestAt(index), this.options.masking));
   }
 
-  private nameOf(index: number): RequestName {
-    return { index, description: describeRequest(this.requestAt(index)) };
+  private indexed(index: number): IndexedRequest {
+    return { index, request: this.requestAt(index) };
   }
 
   private forThisRun(exchange: Exchange, values: Values): Exchange {
@@ -148,33 +143,18 @@ export class Player {
     return { ...exchange, response: { ...response, headers: Object.fromEntries(headers), body } };
   }
 
-  private explain(request: RecordedRequest, form: JsonObject): Miss {
-    const asked = { index: this.used.length, description: describeRequest(request) };
-    const lead = `Request ${asked.index + 1}, ${asked.description},`;
+  private missOf(request: RecordedRequest, form: JsonObject): MissedRequest {
+    const asked = { index: this.used.length, request };
     const repeated = this.used.slice(-NEAREST_AMONG).find((index) => matches(this.formOf(index), form, this.masks));
-    if (repeated !== undefined) {
-      const explanation = `${lead} repeats recorded request ${repeated + 1}, more often than the recording does.`;
-      return { request: asked, nearest: this.nameOf(repeated), explanation, causes: [] };
-    }
+    if (repeated !== undefined) return { ...asked, reason: "repeated", nearest: this.indexed(repeated), changes: [] };
     const nearest = this.nearestTo(request, form);
-    if (!nearest)
-      return {
-        request: asked,
-        nearest: null,
-        explanation: `${lead} is new: the recording has none like it.`,
-        causes: [],
-      };
-    const { index, changes } = nearest;
-    const sides = [this.formOf(index), form];
-    const how = this.unused.has(index) ? "differs from" : "is one more than the recording has. It is most like";
-    const masksIn = (value: unknown): number => stringifyJson(value ?? null).split(MASK).length;
-    const isOfRedaction = changes.some(({ before, after }) => masksIn(before) !== masksIn(after));
-    const hint = isOfRedaction ? " Only one of them has a value redacted, so redaction may be the cause." : "";
+    if (!nearest) return { ...asked, reason: "new", changes: [] };
+    const forms = [this.formOf(nearest.index), form];
     return {
-      request: asked,
-      nearest: this.nameOf(index),
-      explanation: `${lead} ${how} recorded request ${index + 1}.${hint}`,
-      causes: changes.map((change) => causeOf(change, request, sides, this.cassette.hashed_prompts)),
+      ...asked,
+      reason: this.unused.has(nearest.index) ? "changed" : "extra",
+      nearest: this.indexed(nearest.index),
+      changes: nearest.changes.map((change) => ({ ...change, part: partAt(change.path, request, forms) })),
     };
   }
 

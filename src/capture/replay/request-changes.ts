@@ -1,73 +1,76 @@
-// Says in the user's terms how a request differs from a recorded one.
-import { objectOf, textOf, wordOf } from "../../adapters/fields.js";
-import { showName } from "../../core/display.js";
-import { formatPath, isObject, type Json, type JsonObject, mapEntries, valueAt } from "../../core/json.js";
+// Describes, as data, how a request differs from a recorded one. wording.ts turns that into the causes of a report.
+import { objectOf, wordOf } from "../../adapters/fields.js";
+import { isObject, type JsonObject, type JsonPath, valueAt } from "../../core/json.js";
 import type { RecordedRequest } from "../../core/schemas/cassette.js";
-import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Change } from "../../engine/changes.js";
-import { CONVERSATION_KEYS, INSTRUCTION_KEYS, isPromptKey, mapPrompts } from "../protocols/conversation.js";
-import { MODEL_IN_PATH, protocolOf } from "../protocols/model-calls.js";
+import { CONVERSATION_KEYS, INSTRUCTION_KEYS, isPromptKey } from "../protocols/conversation.js";
+import { isModelRequest } from "../protocols/model-calls.js";
 import { RESULT_KEY, TOOL_KEYS } from "./comparable.js";
-import { isHashedPrompt } from "./hashed-prompts.js";
 
-export function describeRequest(request: RecordedRequest): string {
-  if (request.kind !== "http")
-    return `the ${request.kind === "wrapped" ? request.wrapper : "tool"} ${showName(request.name)}`;
-  const { upstream, method, path, body } = request;
-  const model = protocolOf(request) && (textOf(objectOf(body).model) ?? MODEL_IN_PATH.exec(path)?.[0]);
-  return model ? `a call of ${showName(model)}` : `${method} ${path || "/"} at ${upstream}`;
+/** Names the part of a request that changed. A `field` is a path inside that part. */
+export type RequestPart =
+  | { kind: "endpoint" | "model" | "tool_list" | "system_prompt" | "prompt" }
+  | { kind: "query" | "header"; name: string }
+  /** An argument belongs to a call, a body field to a request to an API, and a parameter to a model call. */
+  | { kind: "argument" | "body_field" | "parameter"; field: JsonPath }
+  /** The field starts with the tool's name. */
+  | { kind: "tool_schema"; field: JsonPath }
+  | { kind: "tool_result"; tool: string; field: JsonPath }
+  | { kind: "message"; index: number; role: string };
+
+/**
+ * One cause of a miss. Its path leads into the request's comparable form, except that a tool in a list is reached by
+ * its name. `before` is the recorded value and `after` is the new one.
+ */
+export interface RequestChange extends Change {
+  part: RequestPart;
 }
 
-/** `sides` are the recorded request and the new one, in comparable form. */
-export function causeOf(change: Change, request: RecordedRequest, sides: JsonObject[], hidesPrompts: boolean): Cause {
-  const [kind, subject] = classify(change, request, sides);
-  const isHidden = hidesPrompts && kind === "prompt";
-  const shown = (value: Json): Json => withPlainKeys(isHidden ? hidden(value, change) : value);
-  return {
-    kind,
-    subject,
-    path: formatPath(change.path.map((key) => (key === RESULT_KEY ? "tool_result" : key))),
-    ...(change.before !== undefined && { old_value: shown(change.before) }),
-    ...(change.after !== undefined && { new_value: shown(change.after) }),
-  };
-}
-
-function classify({ path }: Change, request: RecordedRequest, sides: JsonObject[]): [string, string] {
-  const [part, key = "", ...rest] = path as [string, string?, ...(string | number)[]];
-  if (part === "endpoint") return ["endpoint", "what is called"];
-  if (part !== "body") return ["parameter", `the ${part === "query" ? "query parameter" : "header"} ${showName(key)}`];
-  const field = formatPath([key, ...rest]);
-  if (request.kind !== "http") return ["argument", `the argument ${field}`];
-  if (!protocolOf(request)) return ["argument", `the field ${field}`];
-  if (key === "model") return ["model", "the model"];
+/** `forms` are the recorded request and the new one, both in comparable form. */
+export function partAt(path: JsonPath, request: RecordedRequest, forms: readonly JsonObject[]): RequestPart {
+  const [section, key = "", ...rest] = path as [string, string?, ...(string | number)[]];
+  if (section === "endpoint") return { kind: "endpoint" };
+  if (section !== "body") return { kind: section === "query" ? "query" : "header", name: key };
+  const field = [key, ...rest];
+  if (request.kind !== "http") return { kind: "argument", field };
+  if (!isModelRequest(request)) return { kind: "body_field", field };
+  if (key === "model") return { kind: "model" };
   if (TOOL_KEYS.includes(key)) {
     const at = rest.findIndex((step) => typeof step === "string" && !/^function_?declarations$/i.test(step));
-    return ["tool_schema", at === -1 ? "the list of tools" : `the tool ${formatPath(rest.slice(at))}`];
+    return at === -1 ? { kind: "tool_list" } : { kind: "tool_schema", field: rest.slice(at) };
   }
-  if (!isPromptKey(key)) return ["parameter", `the parameter ${field}`];
-  if (INSTRUCTION_KEYS.includes(key)) return ["prompt", "the system prompt"];
+  if (!isPromptKey(key)) return { kind: "parameter", field };
+  if (INSTRUCTION_KEYS.includes(key)) return { kind: "system_prompt" };
 
   for (let depth = path.length; depth > 2; depth--) {
-    const result = sides.map((side) => valueAt(side, [...path.slice(0, depth), RESULT_KEY])).find(isObject);
+    const result = forms.map((form) => valueAt(form, [...path.slice(0, depth), RESULT_KEY])).find(isObject);
     if (!result) continue;
-    const inner = formatPath(path.slice(path[depth] === RESULT_KEY ? depth + 3 : depth));
-    return ["tool_result", `the result of ${showName(Object.keys(result)[0]!)}${inner && `, at ${inner}`}`];
+    // A result's value stands three keys down: under RESULT_KEY, the tool's name, and "result".
+    const inner = path.slice(path[depth] === RESULT_KEY ? depth + 3 : depth);
+    return { kind: "tool_result", tool: Object.keys(result)[0]!, field: inner };
   }
-  if (!CONVERSATION_KEYS.includes(key) || typeof rest[0] !== "number") return ["prompt", "the prompt"];
-  const role = wordOf(sides.map((side) => objectOf(valueAt(side, path.slice(0, 3))).role).findLast(Boolean));
+  if (!CONVERSATION_KEYS.includes(key) || typeof rest[0] !== "number") return { kind: "prompt" };
+  const role = wordOf(forms.map((form) => objectOf(valueAt(form, path.slice(0, 3))).role).findLast(Boolean));
   const isSystem = role === "system" || role === "developer";
-  return ["prompt", isSystem ? "the system prompt" : `message ${rest[0] + 1}${role && ` (${showName(role)})`}`];
+  return isSystem ? { kind: "system_prompt" } : { kind: "message", index: rest[0], role };
 }
 
-/** Two texts have been brought to line numbers already. A message that only one side has is still as it was. */
-function hidden(value: Json, { before, after }: Change): Json {
-  const areTexts = typeof before === "string" && typeof after === "string" && !isHashedPrompt(before);
-  return areTexts ? value : mapPrompts(value, () => "(hashed)");
+/** A redacted request with its position in a run, counted from 0. */
+export interface IndexedRequest {
+  index: number;
+  request: RecordedRequest;
 }
 
-function withPlainKeys(value: Json): Json {
-  if (Array.isArray(value)) return value.map(withPlainKeys);
-  if (!isObject(value)) return value;
-  const { [RESULT_KEY]: result, ...rest } = value;
-  return result === undefined ? mapEntries(value, withPlainKeys) : { tool_result: result, ...rest };
+/** A request that the cassette has no answer for. */
+export interface MissedRequest extends IndexedRequest {
+  /**
+   * - `repeated`: it equals a recorded request that has been answered already.
+   * - `changed`: it differs from a recorded request that is still to come.
+   * - `extra`: all recorded requests of its kind have been answered.
+   * - `new`: the cassette has no request of its kind.
+   */
+  reason: "repeated" | "changed" | "extra" | "new";
+  /** The most similar recorded request is given unless the reason is `new`. */
+  nearest?: IndexedRequest;
+  changes: RequestChange[];
 }

@@ -5,6 +5,7 @@ import type { ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import { captureRun, type Launch, type Replaying, type RunEnvironment } from "../capture-run.js";
 import type { Capture } from "../result/capture.js";
+import { describeMiss, describeReordering, requestNameOf } from "./wording.js";
 
 /** The others are tool calls that the agent only reported, and that are checked once it has ended. */
 function isRequest({ kind }: Exchange): boolean {
@@ -35,8 +36,9 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
   const wentLive = player.isLive;
   for (const call of capture.cassette.exchanges) if (!isRequest(call) && !player.miss) player.answer(call.request);
 
-  const { miss = null } = player;
-  const neverMade = miss ? [] : player.neverMade();
+  const miss = player.miss ? describeMiss(player.miss, cassette.hashed_prompts) : null;
+  const reordering = miss ? undefined : player.reordering();
+  const neverMade = miss ? [] : player.neverMade().map(requestNameOf);
   const hasFailed = capture.trace.success === false;
   const failure = capture.failure ?? "says in its trace that it failed";
   const hasNewFailure =
@@ -66,7 +68,7 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
     live_requests: made - replayed,
     miss,
     never_made: neverMade,
-    changed_order: (!miss && player.reordering()) || null,
+    changed_order: reordering ? describeReordering(reordering) : null,
     changed_output: hasSameOutput ? null : { old_value: old_value!, new_value: new_value! },
     new_run_id: null,
   };

@@ -15,7 +15,7 @@ import type { TraceStep } from "../../core/schemas/trace.js";
 import type { TimedExchange, TimedHttpExchange } from "../exchanges/journal.js";
 import { CONVERSATION_KEYS, INSTRUCTION_KEYS } from "../protocols/conversation.js";
 import { protocolOf, type Reply, replyIn } from "../protocols/model-calls.js";
-import { describeRequest } from "../replay/request-changes.js";
+import { describeRequest } from "../replay/wording.js";
 import { isProvider } from "../transports/http/upstreams.js";
 import { requestStep } from "./api-requests.js";
 

@@ -4,19 +4,25 @@ import { learnRevert } from "../../capture/edits/reverts/learn.js";
 import { openingOf, type Revert } from "../../capture/edits/reverts/revert.js";
 import { modelCallOf } from "../../capture/edits/rewrite.js";
 import { isModelRequest } from "../../capture/protocols/model-calls.js";
+import type { RequestPart } from "../../capture/replay/request-changes.js";
 import type { Rerun } from "../../capture/replay/rerun.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
-import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Masking } from "../../engine/masking.js";
 
 /** Each changed agent of a program takes one. A change that needs more would not carry over to a live run. */
 const MOST_REVERTS = 5;
-const REVERTIBLE = new Map([
-  ["prompt", "prompt"],
-  ["tool_schema", "tool schemas"],
-  ["model", "model"],
-  ["parameter", "parameters"],
-]);
+/** These are the parts of a request that a revert can put back, each with its name in the control's description. */
+const REVERTIBLE: Partial<Record<RequestPart["kind"], string>> = {
+  system_prompt: "system prompt",
+  prompt: "prompt",
+  message: "prompt",
+  tool_list: "tool schemas",
+  tool_schema: "tool schemas",
+  model: "model",
+  parameter: "parameters",
+  query: "parameters",
+  header: "parameters",
+};
 
 export interface Reverted {
   reverts: Revert[];
@@ -36,17 +42,18 @@ export async function searchReverts(
 
   const extend = async (found: Reverted, isForOneAgent: boolean): Promise<Reverted> => {
     const { report, capture } = found.last;
-    const [{ nearest, causes = [] } = {}, { missed, masks }] = [report.miss ?? undefined, capture.player!];
-    const isRevertible = causes.length > 0 && causes.every(({ kind }) => REVERTIBLE.has(kind));
-    if (!nearest || missed?.kind !== "http" || !isRevertible || found.reverts.length === MOST_REVERTS) return found;
+    const { miss, masks } = capture.player!;
+    if (!miss?.nearest || miss.request.kind !== "http" || found.reverts.length === MOST_REVERTS) return found;
+    const parts = miss.changes.map(({ part }) => REVERTIBLE[part.kind]);
+    if (!parts.length || !parts.every((part) => part !== undefined)) return found;
     const { exchanges, volatile } = cassette;
-    const revert = learnRevert(exchanges[nearest.index]!.request, missed, { masks, masking, volatile });
+    const revert = learnRevert(exchanges[miss.nearest.index]!.request, miss.request, { masks, masking, volatile });
     if (!revert) return found;
-    const opening = isForOneAgent ? openingOf(modelCallOf(missed).body) : undefined;
+    const opening = isForOneAgent ? openingOf(modelCallOf(miss.request).body) : undefined;
     const reverts = [...found.reverts, { ...revert, opening }];
     const last = await replay(reverts);
     if (last.report.replayed_requests <= report.replayed_requests) return found;
-    return extend({ reverts, parts: [...new Set([...found.parts, ...causes.map(partOf)])], last }, isForOneAgent);
+    return extend({ reverts, parts: [...new Set([...found.parts, ...parts])], last }, isForOneAgent);
   };
 
   // A revert of every call carries over best, but it may also change those of an agent that was left alone.
@@ -57,8 +64,4 @@ export async function searchReverts(
 function hasSeveralAgents({ exchanges }: Cassette): boolean {
   const calls = exchanges.map(({ request }) => request).filter(isModelRequest);
   return new Set(calls.map((request) => openingOf(modelCallOf(request).body))).size > 1;
-}
-
-function partOf({ kind, subject }: Cause): string {
-  return subject === "the system prompt" ? "system prompt" : REVERTIBLE.get(kind)!;
 }
