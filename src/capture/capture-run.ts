@@ -7,15 +7,15 @@ import type { ReadOptions } from "../adapters/registry.js";
 import { counted, showDuration } from "../core/display.js";
 import { fileError, Interruption, UserError, type Warn } from "../core/errors.js";
 import { type Environment, Redactor } from "../core/redaction/redactor.js";
-import { type Agent, type Cassette } from "../core/schemas/cassette.js";
+import { type Cassette } from "../core/schemas/cassette.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { Masking } from "../engine/masking.js";
+import type { Launch } from "../project/config/launch.js";
 import { kindOf } from "../project/store/folders.js";
 import { newRunId } from "../project/store/runs.js";
 import { commandOf, returnedBy } from "./drivers/function.js";
 import { pythonVariables } from "./drivers/python.js";
-import { ModelSwap, type Swap } from "./edits/model-swap.js";
-import type { Revert } from "./edits/reverts/revert.js";
+import { RequestRewriter } from "./edits/rewrite.js";
 import { dotenvIn, envFilesFor, proxyExemption, standInKeys, telemetryVariables } from "./environment.js";
 import { Journal } from "./exchanges/journal.js";
 import { runChild } from "./process/child.js";
@@ -32,27 +32,6 @@ const DEFAULT_TIMEOUT_SECONDS = 600;
 /** After a miss the agent may clean up, but not go on for long. */
 const AFTER_MISS_MS = 1000;
 const HEARTBEAT_MS = 15_000;
-
-export interface Launch {
-  agent: Agent;
-  name: string;
-  /** For its traces, if that is not `name`. */
-  agentName?: string;
-  /** Whether it is known to print its answer, so that printing none is no reason to take the model's. */
-  printsAnswer?: boolean;
-  /** Whether a cassette shows that its model calls can be captured. */
-  wasRecorded?: boolean;
-  cwd: string;
-  input?: string;
-  /** Beside the surroundings' own. */
-  env?: Environment;
-  /** In seconds. */
-  timeout?: number;
-  /** Sends its model calls to another model. */
-  swap?: Swap;
-  /** Puts what was recorded back into its model calls. */
-  reverts?: readonly Revert[];
-}
 
 /** What a run needs of the program around it. */
 export interface RunEnvironment {
@@ -129,7 +108,6 @@ class Session {
         liveOnMiss: replaying.liveOnMiss,
         onMiss: () => isOffline && this.timers.push(startTimer(AFTER_MISS_MS, () => this.stop.abort())),
       });
-    const swap = launch.swap && new ModelSwap(launch.swap);
     const abandon = (problem: unknown): void => {
       this.problem ??= problem;
       this.stop.abort();
@@ -139,8 +117,7 @@ class Session {
       spanExports: [],
       redactor,
       player,
-      swap,
-      reverts: launch.reverts ?? [],
+      rewriter: new RequestRewriter(launch.edits ?? []),
       abandon,
     };
   }
@@ -173,8 +150,7 @@ class Session {
     // The time may run out while we read the last output of an agent that has exited.
     const timedOutAt = ending.wasStopped ? this.timedOutAt : undefined;
     const failure = timedOutAt ? `timed out after ${showDuration(timeLimitOf(launch, environment))}` : ending.failure;
-    recorder.swap?.refuseIfRejected();
-    if (!failure) recorder.swap?.refuseIfIdle();
+    recorder.rewriter.verify(Boolean(failure));
     const { value: returned, duration = ending.exitedAt - start } = returnedBy(launch.agent, resultFile);
     return captureOf(
       { id, launch, recorder, period, traceFile, returned, duration, timedOutAt, ending: { ...ending, failure } },

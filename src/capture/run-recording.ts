@@ -1,7 +1,6 @@
 import type { Json } from "../core/json.js";
 import type { Redactor } from "../core/redaction/redactor.js";
-import type { ModelSwap } from "./edits/model-swap.js";
-import type { Revert } from "./edits/reverts/revert.js";
+import type { RequestRewriter } from "./edits/rewrite.js";
 import type { Journal } from "./exchanges/journal.js";
 import type { Player } from "./replay/player.js";
 
@@ -15,8 +14,7 @@ export interface Recorder {
   redactor: Redactor;
   /** Set in a replay. */
   player?: Player;
-  swap?: ModelSwap;
-  reverts: readonly Revert[];
+  rewriter: RequestRewriter;
   /** Ends the run, since something in it could not be recorded. */
   abandon(problem: unknown): void;
 }

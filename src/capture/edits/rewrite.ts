@@ -1,33 +1,61 @@
-// Changes a model call on its way through the proxy.
+// Applies a list of edits to each model call on its way through the proxy.
 import type { IncomingMessage } from "node:http";
-import { objectOf } from "../../adapters/fields.js";
 import { sameValue } from "../../core/canonical.js";
-import { type JsonObject, stringifyJson } from "../../core/json.js";
+import { stringifyJson } from "../../core/json.js";
+import type { RequestEdit } from "../../core/request-edits.js";
 import type { HttpRequest } from "../../core/schemas/cassette.js";
-import { MODEL_IN_PATH, protocolOf } from "../protocols/model-calls.js";
+import { isModelRequest, MODEL_IN_PATH } from "../protocols/model-calls.js";
+import { type ModelCall, modelCallOf, modelOf } from "./model-call.js";
+import { applyModelSwap, type CallRecord, verifyModelSwap } from "./model-swap.js";
+import { applyRevert } from "./reverts/revert.js";
 
-/** The parts of a model call that can be rewritten. */
-export interface ModelCall {
-  body: JsonObject;
-  /** The model's name as the URL spells it, if the URL has one. */
-  modelInPath: string | undefined;
+/** The order matters: each revert was learned from a call that had been through the earlier ones. */
+function applyEdits(call: ModelCall, edits: readonly RequestEdit[]): ModelCall {
+  return edits.reduce(applyEdit, call);
 }
 
-export function modelCallOf({ path, body }: Pick<HttpRequest, "path" | "body">): ModelCall {
-  return { body: objectOf(body), modelInPath: MODEL_IN_PATH.exec(path)?.[0] };
+function applyEdit(call: ModelCall, edit: RequestEdit): ModelCall {
+  switch (edit.kind) {
+    case "model_swap":
+      return applyModelSwap(call, edit);
+    case "revert":
+      return applyRevert(call, edit);
+  }
 }
 
-/** Rewrites the request in place, and returns its new body. Embeddings and the like stay as they are. */
-export function rewriteModelCall(
-  request: IncomingMessage,
-  bytes: Buffer,
-  seen: HttpRequest,
-  rewrite: (call: ModelCall) => ModelCall,
-): Buffer {
-  if (!protocolOf(seen)) return bytes;
-  const { body, modelInPath } = rewrite(modelCallOf({ path: request.url!, body: seen.body }));
-  if (modelInPath) request.url = request.url!.replace(MODEL_IN_PATH, () => modelInPath);
-  if (sameValue(body, seen.body)) return bytes;
-  delete request.headers["content-encoding"];
-  return Buffer.from(stringifyJson(body));
+/** Edits the model calls of one run. */
+export class RequestRewriter {
+  private readonly calls = new Map<IncomingMessage, CallRecord>();
+
+  constructor(private readonly edits: readonly RequestEdit[]) {}
+
+  /**
+   * Changes the request's URL and headers in place, and returns its new body. Requests that are not model calls, such as
+   * embeddings, stay as they are. `parse` is called only if there are edits, since parsing delays the request.
+   */
+  rewrite(request: IncomingMessage, bytes: Buffer, parse: () => HttpRequest): Buffer {
+    if (!this.edits.length) return bytes;
+    const parsed = parse();
+    if (!isModelRequest(parsed)) return bytes;
+    // The parsed path lacks the base URL's path, which may be where the model is named.
+    const call = modelCallOf({ ...parsed, path: request.url! });
+    this.calls.set(request, { upstream: call.upstream, model: modelOf(call), status: 0 });
+
+    const { body, modelInPath } = applyEdits(call, this.edits);
+    if (modelInPath) request.url = request.url!.replace(MODEL_IN_PATH, () => modelInPath);
+    if (sameValue(body, parsed.body)) return bytes;
+    delete request.headers["content-encoding"];
+    return Buffer.from(stringifyJson(body));
+  }
+
+  noteStatus(request: IncomingMessage, status: number): void {
+    const call = this.calls.get(request);
+    if (call) call.status = status;
+  }
+
+  /** Throws if an edit did not work, so that the finished run does not show what it was made to show. */
+  verify(hasAgentFailed: boolean): void {
+    for (const edit of this.edits)
+      if (edit.kind === "model_swap") verifyModelSwap(edit, [...this.calls.values()], hasAgentFailed);
+  }
 }

@@ -3,7 +3,8 @@ import { UserError } from "../../core/errors.js";
 import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
 import type { ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
-import { captureRun, type Launch, type Replaying, type RunEnvironment } from "../capture-run.js";
+import type { Launch } from "../../project/config/launch.js";
+import { captureRun, type Replaying, type RunEnvironment } from "../capture-run.js";
 import type { Capture } from "../result/capture.js";
 import { describeMiss, describeReordering, requestNameOf } from "./wording.js";
 

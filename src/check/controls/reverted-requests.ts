@@ -1,11 +1,12 @@
 // Looks for reverts with which today's code replays a cassette.
 
+import { modelCallOf } from "../../capture/edits/model-call.js";
 import { learnRevert } from "../../capture/edits/reverts/learn.js";
-import { openingOf, type Revert } from "../../capture/edits/reverts/revert.js";
-import { modelCallOf } from "../../capture/edits/rewrite.js";
+import { openingOf } from "../../capture/edits/reverts/revert.js";
 import { isModelRequest } from "../../capture/protocols/model-calls.js";
 import type { RequestPart } from "../../capture/replay/request-changes.js";
 import type { Rerun } from "../../capture/replay/rerun.js";
+import type { Revert } from "../../core/request-edits.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
 
@@ -63,5 +64,5 @@ export async function searchReverts(
 
 function hasSeveralAgents({ exchanges }: Cassette): boolean {
   const calls = exchanges.map(({ request }) => request).filter(isModelRequest);
-  return new Set(calls.map((request) => openingOf(modelCallOf(request).body))).size > 1;
+  return new Set(calls.map((request) => openingOf(request.body))).size > 1;
 }

@@ -2,6 +2,7 @@
 import { listOf, objectOf } from "../../../adapters/fields.js";
 import { canonicalText } from "../../../core/canonical.js";
 import { type Json, sortedJson } from "../../../core/json.js";
+import type { Revert, Splice } from "../../../core/request-edits.js";
 import type { Cassette, RecordedRequest } from "../../../core/schemas/cassette.js";
 import type { Masking } from "../../../engine/masking.js";
 import { BLOCK_KEYS, isPromptKey, mapPrompts, toolResultIn } from "../../protocols/conversation.js";
@@ -9,11 +10,10 @@ import { isModelRequest, protocolOf } from "../../protocols/model-calls.js";
 import { comparable } from "../../replay/comparable.js";
 import { matches } from "../../replay/differences.js";
 import type { Masks } from "../../replay/masks.js";
-import { modelCallOf } from "../rewrite.js";
+import { modelCallOf } from "../model-call.js";
 import { compareLists, splicesOf } from "./list-diff.js";
-import { fieldOf, isConversation, mayHavePrompts, promptsIn, type Revert } from "./revert.js";
+import { fieldOf, isConversation, mayHavePrompts, promptsIn } from "./revert.js";
 import { shapeOf } from "./shapes.js";
-import type { Splice } from "./splices.js";
 
 /** These name what the provider kept of the recorded run, such as its earlier answers. */
 const STATE_KEYS = ["previous_response_id", "conversation", "container", "cachedContent"];
@@ -31,7 +31,7 @@ export function learnRevert(recorded: RecordedRequest, missed: RecordedRequest, 
   if (protocolOf(missed) !== protocolOf(recorded)) return undefined;
   const [old, today] = [modelCallOf(recorded), modelCallOf(missed)];
   const [oldForm, form] = [recorded, missed].map((request) => objectOf(comparable(request, how.masking).body));
-  const revert: Revert = { fields: [], messages: [], lines: [] };
+  const revert: Revert = { kind: "revert", fields: [], messages: [], lines: [] };
   if (old.modelInPath && today.modelInPath && old.modelInPath !== today.modelInPath)
     revert.modelInPath = { from: today.modelInPath, to: old.modelInPath };
 

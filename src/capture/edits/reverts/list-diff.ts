@@ -3,12 +3,13 @@
 import { intern } from "../../../core/collections.js";
 import { type Json, stringifyJson } from "../../../core/json.js";
 import { holdsStandIn } from "../../../core/redaction/stand-ins.js";
+import type { Splice, SpliceContext } from "../../../core/request-edits.js";
 import type { Cassette } from "../../../core/schemas/cassette.js";
 import { align, type Symbols, UNPAIRED } from "../../../engine/align/align.js";
 import { formatOf, isTime } from "../../replay/times.js";
 import { areSiblingIds } from "../../replay/tokens.js";
 import { mapTokens, shapeOf, varyingTokensIn } from "./shapes.js";
-import { type Context, placesIn, type Splice } from "./splices.js";
+import { placesIn } from "./splices.js";
 
 /** Text that repeats for longer than this has no stable place for a splice, and the search stays linear. */
 const MOST_CONTEXT = 20;
@@ -59,7 +60,7 @@ export function splicesOf(
   const ownTokens = counterparts(varyingTokensIn(allTo), varyingTokensIn(allFrom), volatile);
   if (!ownTokens || !allTo.every(isUsable)) return [];
 
-  const contextOf = ({ start, end }: Edit, above: number, below: number): Context[] => {
+  const contextOf = ({ start, end }: Edit, above: number, below: number): SpliceContext[] => {
     for (let size = 0; size <= MOST_CONTEXT; size++) {
       const [first, last] = [Math.max(0, start - above * size), end + below * size];
       const [stretch, context] = [

@@ -1,28 +1,13 @@
 // Puts the recorded prompt, tools, model and parameters back into a model call of today's code.
 import { objectOf, wordOf } from "../../../adapters/fields.js";
 import { type Json, type JsonObject, mapEntries } from "../../../core/json.js";
+import type { Revert } from "../../../core/request-edits.js";
 import { CONVERSATION_KEYS, INSTRUCTION_KEYS, isPromptKey, mapPrompts } from "../../protocols/conversation.js";
-import type { ModelCall } from "../rewrite.js";
+import type { ModelCall } from "../model-call.js";
 import { shapeOf } from "./shapes.js";
-import { applySplices, type Splice } from "./splices.js";
+import { applySplices } from "./splices.js";
 
-/** What one missed request showed to have changed. */
-export interface Revert {
-  /** If it is set, only calls with this `openingOf` are changed. */
-  opening?: string;
-  modelInPath?: { from: string; to: string };
-  /** The splices of each field of the body, which apply to `fieldOf`. */
-  fields: [key: string, splices: Splice[]][];
-  messages: Splice[];
-  lines: Splice[];
-}
-
-/** Each revert was learned from a call that had been through the earlier ones, so their order matters. */
-export function applyReverts(call: ModelCall, reverts: readonly Revert[]): ModelCall {
-  return reverts.reduce(applyRevert, call);
-}
-
-function applyRevert(call: ModelCall, { opening, modelInPath, fields, messages, lines }: Revert): ModelCall {
+export function applyRevert(call: ModelCall, { opening, modelInPath, fields, messages, lines }: Revert): ModelCall {
   if (opening !== undefined && opening !== openingOf(call.body)) return call;
   const revertText = (text: string): string => applySplices(text.split("\n"), lines).join("\n");
   const revertPart = (part: Json): Json => (mayHavePrompts(part) ? mapPrompts(part, revertText) : part);
@@ -41,6 +26,7 @@ function applyRevert(call: ModelCall, { opening, modelInPath, fields, messages, 
     Object.assign(body, field);
   }
   return {
+    ...call,
     body,
     modelInPath: modelInPath && modelInPath.from === call.modelInPath ? modelInPath.to : call.modelInPath,
   };

@@ -1,21 +1,7 @@
 // Puts recorded items back into a list, such as a prompt's lines or a conversation's messages, wherever they now belong.
 import type { Json } from "../../../core/json.js";
+import type { Splice, SpliceContext } from "../../../core/request-edits.js";
 import { mapTokens, shapeOf, varyingTokensIn } from "./shapes.js";
-
-/** A stretch of a list that holds a splice's `from` at `offset`. */
-export interface Context {
-  shapes: string[];
-  offset: number;
-}
-
-export interface Splice {
-  /** Today's items, as the replay that it was learned from had them. */
-  from: Json[];
-  /** The recorded items, with that replay's dates and ids. */
-  to: Json[];
-  /** The first of these that a list has says where the splice applies. */
-  contexts: Context[];
-}
 
 export function applySplices(items: readonly Json[], splices: readonly Splice[]): Json[] {
   if (!splices.length) return [...items];
@@ -41,6 +27,6 @@ function placesOf({ contexts }: Splice, shapes: readonly string[]): number[] {
   return contexts.map((context) => placesIn(shapes, context)).find((places) => places.length) ?? [];
 }
 
-export function placesIn(list: readonly string[], { shapes, offset }: Context): number[] {
+export function placesIn(list: readonly string[], { shapes, offset }: SpliceContext): number[] {
   return [...list.keys()].filter((at) => shapes.every((shape, i) => shape === list[at + i])).map((at) => at + offset);
 }

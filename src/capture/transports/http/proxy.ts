@@ -1,7 +1,5 @@
 import { setImmediate } from "node:timers/promises";
 import { UserError } from "../../../core/errors.js";
-import { applyReverts } from "../../edits/reverts/revert.js";
-import { type ModelCall, rewriteModelCall } from "../../edits/rewrite.js";
 import { learnCredentials } from "../../exchanges/redact.js";
 import { now } from "../../process/timers.js";
 import type { Recorder } from "../../run-recording.js";
@@ -12,17 +10,14 @@ import { type Route, targetAtUpstream } from "./upstreams.js";
 
 /** Stands in for one upstream: from the recording in a replay, else by passing each request on. */
 export async function startProxy(route: Route, recorder: Recorder): Promise<Listener> {
-  const { journal, player, redactor, reverts, swap } = recorder;
+  const { journal, player, redactor, rewriter } = recorder;
   let forwarder: Forwarder | undefined;
   const listener = await listen(async (request, sent, response) => {
     const start = now();
     if (request.headers.upgrade?.toLowerCase() === "websocket")
       throw new UserError(`The agent opened a WebSocket to ${route.upstream}, which cannot be recorded. Use HTTP.`);
     learnCredentials(request, redactor);
-    const rewrite = (call: ModelCall): ModelCall =>
-      applyReverts(swap?.apply(call, request, route.upstream) ?? call, reverts);
-    const bytes =
-      swap || reverts.length ? rewriteModelCall(request, sent, recordedRequest(route, request, sent), rewrite) : sent;
+    const bytes = rewriter.rewrite(request, sent, () => recordedRequest(route, request, sent));
     const read = (): ReturnType<typeof recordedRequest> => recordedRequest(route, request, bytes);
 
     if (player && !player.isLive) {
@@ -43,7 +38,7 @@ export async function startProxy(route: Route, recorder: Recorder): Promise<List
       relayed,
     ]);
     const end = now();
-    swap?.hear(request, answer.status);
+    rewriter.noteStatus(request, answer.status);
     await setImmediate();
     Object.assign(exchange, { response: recordedResponse(exchange.request, answer), end, waits: answer.waits });
   }, recorder.abandon);

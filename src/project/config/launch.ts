@@ -1,0 +1,23 @@
+import type { Environment } from "../../core/redaction/redactor.js";
+import type { RequestEdit } from "../../core/request-edits.js";
+import type { Agent } from "../../core/schemas/cassette.js";
+
+/** Says which agent to run, where, and with what input. */
+export interface Launch {
+  agent: Agent;
+  name: string;
+  /** Traces name the agent by this, or by `name` if it is unset. */
+  agentName?: string;
+  /** If the agent is known to print its answer, an empty output is its answer, and not the model's last reply. */
+  printsAnswer?: boolean;
+  /** This is set if a cassette shows that the agent's model calls can be captured. */
+  wasRecorded?: boolean;
+  cwd: string;
+  input?: string;
+  /** These variables are added to those that agentdiff itself was given, and override them. */
+  env?: Environment;
+  /** The timeout is in seconds. */
+  timeout?: number;
+  /** The proxy applies these to each model call, in order. */
+  edits?: readonly RequestEdit[];
+}
