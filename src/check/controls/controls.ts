@@ -107,14 +107,14 @@ export class Controls {
     const { compare } = this.runner.environment.settings;
     const masking = new Masking(compare?.ignore, compare?.ignore_patterns);
     const { reverts, parts, last } = await searchReverts(cassette, masking, (tried) =>
-      this.replay({ ...today, reverts: tried }, cassette),
+      this.replay({ ...today, edits: tried }, cassette),
     );
     refuseInexact(last);
     if (!reverts.length) throw new UserError("They are as they were recorded.");
     return {
       kind: "reverted_requests",
       description: `today's code with the recorded ${listed(parts).replace(/, (?!.*, )/, " and ")} put back`,
-      run: this.runOf({ ...today, reverts }, today, cassette),
+      run: this.runOf({ ...today, edits: reverts }, today, cassette),
     };
   }
 

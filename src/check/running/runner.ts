@@ -179,7 +179,7 @@ export class Runner {
     const siblings = (this.series.get(scenario)?.recent ?? []).slice(-2).map(({ cassette }) => cassette);
     const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, environment.settings), {
       outage: this.isVoid(capture) || undefined,
-      swapped_model: scenario.swap?.model,
+      swapped_model: scenario.edits?.find((edit) => edit.kind === "model_swap")?.model,
     });
     const count = this.adopt(scenario, capture);
     if (!this.isVoid(capture)) await onRun?.(capture);

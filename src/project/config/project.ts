@@ -3,7 +3,6 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { conflictLine } from "../../adapters/conflicts.js";
-import type { Launch } from "../../capture/capture-run.js";
 import { groupBy } from "../../core/collections.js";
 import { showName, showValue } from "../../core/display.js";
 import { suggestion, UserError, within } from "../../core/errors.js";
@@ -18,6 +17,7 @@ import { portablePath } from "../store/paths.js";
 import { readText } from "../store/read.js";
 import { refuseConflict } from "./conflicts.js";
 import { SUITE_FILES, USUAL_SUITES } from "./find.js";
+import type { Launch } from "./launch.js";
 import type { SuiteCase } from "./suites.js";
 
 /** Other tools name their files test_*.yml too. */

@@ -61,9 +61,9 @@ async function runEach(
   const contenders: Contender[] = [];
   for (const model of models) {
     tell(io, `With ${model}:`);
-    const swap = { model, replaces: flags.replace };
+    const edits = [{ kind: "model_swap" as const, model, replaces: flags.replace }];
     // In the store, these runs must not pass for those of the agent as it is.
-    const swapped = scenarios.map((one) => ({ ...one, swap, agentName: `${one.name}@${model}` }));
+    const swapped = scenarios.map((one) => ({ ...one, edits, agentName: `${one.name}@${model}` }));
     const results = await runTrials(swapped, runner, { runs: runsOf(flags) }, (name, error) =>
       tellProblem(io, name, error),
     );
