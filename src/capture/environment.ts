@@ -3,8 +3,6 @@ import type { Environment } from "../core/redaction/redactor.js";
 import type { Cassette } from "../core/schemas/cassette.js";
 import { httpUpstreamsOf, keyVariableOf } from "./transports/http/upstreams.js";
 
-export { dotenvIn, envFilesFor } from "../core/redaction/env-files.js";
-
 /** Clients refuse to start without a key. */
 export function standInKeys(cassette: Cassette, env: Environment): Environment {
   const names = [
@@ -12,17 +10,6 @@ export function standInKeys(cassette: Cassette, env: Environment): Environment {
     ...httpUpstreamsOf(cassette).flatMap((upstream) => keyVariableOf(upstream) ?? []),
   ];
   return Object.fromEntries(names.filter((name) => !env[name]).map((name) => [name, STAND_IN_KEY]));
-}
-
-/** Python's exporter would default to gRPC, and refuses http/json. */
-export function telemetryVariables(origin: string): Environment {
-  return {
-    OTEL_TRACES_EXPORTER: "otlp",
-    OTEL_EXPORTER_OTLP_ENDPOINT: origin,
-    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${origin}/v1/traces`,
-    OTEL_EXPORTER_OTLP_PROTOCOL: "http/protobuf",
-    OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: "http/protobuf",
-  };
 }
 
 /** A company's proxy cannot reach our loopback ports. */

@@ -1,20 +1,77 @@
 import type { Json } from "../core/json.js";
 import type { Redactor } from "../core/redaction/redactor.js";
-import type { RequestRewriter } from "./edits/rewrite.js";
-import type { Journal } from "./exchanges/journal.js";
-import type { Player } from "./replay/player.js";
+import type { RequestEdit } from "../core/request-edits.js";
+import type { Cassette } from "../core/schemas/cassette.js";
+import type { Settings } from "../core/schemas/settings.js";
+import { Masking } from "../engine/masking.js";
+import { newRunId } from "../project/store/runs.js";
+import { RequestRewriter } from "./edits/rewrite.js";
+import { Journal } from "./exchanges/journal.js";
+import { startTimer } from "./process/timers.js";
+import { Player } from "./replay/player.js";
 
-/** What the servers of one run share. */
-export interface Recorder {
-  journal: Journal;
-  /** The OTLP requests that came, as JSON. */
-  spanExports: Json[];
-  /** Whether one of them broke off. */
-  hasLostSpans?: boolean;
-  redactor: Redactor;
-  /** Set in a replay. */
-  player?: Player;
-  rewriter: RequestRewriter;
-  /** Ends the run, since something in it could not be recorded. */
-  abandon(problem: unknown): void;
+/** After a miss the agent may clean up, but not go on for long. */
+const AFTER_MISS_MS = 1000;
+
+export interface Replaying {
+  cassette: Cassette;
+  liveOnMiss: boolean;
+}
+
+/**
+ * A value that we give the agent and that differs on every run, such as a proxy's address. It gets into requests by way
+ * of error messages and logs, so a cassette has `[agentdiff:NAME]` in its place, and a replay puts its own value back.
+ */
+export type Placeholder = [name: string, value: string];
+
+export interface RunOptions {
+  replaying?: Replaying;
+  edits?: readonly RequestEdit[];
+  placeholders?: readonly Placeholder[];
+}
+
+/** Holds what the transports record of one run, and what they need to answer its requests. */
+export class RunRecording {
+  readonly id = newRunId();
+  readonly journal = new Journal();
+  /** These are the OTLP requests that the agent sent, as JSON. */
+  readonly spanExports: Json[] = [];
+  /** This is set if an OTLP request broke off. */
+  hasLostSpans = false;
+  /** Only a replay has a player. */
+  readonly player?: Player;
+  readonly rewriter: RequestRewriter;
+  /** This is the first error that kept a transport from recording. */
+  problem?: unknown;
+  private readonly stopper = new AbortController();
+  /** This signal aborts when the agent should be stopped: after a problem, or soon after an offline replay misses. */
+  readonly stop = this.stopper.signal;
+
+  constructor(
+    readonly redactor: Redactor,
+    { compare }: Settings,
+    { replaying, edits = [], placeholders = [] }: RunOptions,
+  ) {
+    const values = new Map<string, string>();
+    this.rewriter = new RequestRewriter(edits);
+    this.player =
+      replaying &&
+      new Player(replaying.cassette, {
+        redactor,
+        masking: new Masking(compare?.ignore, compare?.ignore_patterns),
+        placeholders: values,
+        liveOnMiss: replaying.liveOnMiss,
+        onMiss: () => replaying.liveOnMiss || startTimer(AFTER_MISS_MS, () => this.stopper.abort()),
+      });
+    for (const [name, value] of [["run-id", this.id] as const, ...placeholders]) {
+      values.set(`[agentdiff:${name}]`, value);
+      redactor.replace(value, `[agentdiff:${name}]`);
+    }
+  }
+
+  /** Stops the run, because something in it could not be recorded. */
+  abandon(problem: unknown): void {
+    this.problem ??= problem;
+    this.stopper.abort();
+  }
 }

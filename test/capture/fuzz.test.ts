@@ -40,9 +40,9 @@ const ANSWERS = [
 );
 
 async function capture({ journal = new Journal(), spanExports = [] }) {
-  const recorder = { journal, spanExports, redactor: new Redactor(undefined, {}) };
+  const recording = { id: "0", journal, spanExports, redactor: new Redactor(undefined, {}) };
   const launch = { agent: { command: "agent" }, name: "agent", cwd: "." };
-  const run = { id: "0", launch, recorder, period: { start: 0, end: 1 }, duration: 1, traceFile: "no such file" };
+  const run = { launch, recording, period: { start: 0, end: 1 }, duration: 1, traceFile: "no such file" };
   const { trace, cassette, outage } = await captureOf(
     { ...run, ending: { stdout: "", stderr: "" } },
     { settings: {}, readOptions: {}, warn() {} },

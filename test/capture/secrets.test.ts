@@ -1,8 +1,9 @@
 // No secret reaches a file or a report, and a masked run still replays and compares.
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { dotenvIn, envFilesFor } from "../../src/capture/environment.js";
 import { hashLine } from "../../src/capture/replay/hashed-prompts.js";
+import { dotenvIn, envFilesFor } from "../../src/core/redaction/env-files.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";
 import {
   agent,

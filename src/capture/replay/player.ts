@@ -23,7 +23,7 @@ export interface PlayerOptions {
   redactor: Redactor;
   masking: Masking;
   /** The run's own addresses and id, by the marks that a recording has for them. */
-  marks: ReadonlyMap<string, string>;
+  placeholders: ReadonlyMap<string, string>;
   liveOnMiss: boolean;
   onMiss(): void;
 }
@@ -131,7 +131,7 @@ export class Player {
 
   private forThisRun(exchange: Exchange, values: Values): Exchange {
     const restore = (text: string): string =>
-      this.masks.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (mark) => this.options.marks.get(mark) ?? mark));
+      this.masks.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (name) => this.options.placeholders.get(name) ?? name));
     // An id may be split over a stream's events. A reference never is, and its value is escaped to fit its event.
     const restoreMessage = (text: string): string => withValues(restore(text), values);
     if (exchange.kind === "observed") return exchange;

@@ -4,8 +4,10 @@ import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
 import type { ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import type { Launch } from "../../project/config/launch.js";
-import { captureRun, type Replaying, type RunEnvironment } from "../capture-run.js";
+import { captureRun } from "../capture-run.js";
 import type { Capture } from "../result/capture.js";
+import type { RunEnvironment } from "../run-environment.js";
+import type { Replaying } from "../run-recording.js";
 import { describeMiss, describeReordering, requestNameOf } from "./wording.js";
 
 /** The others are tool calls that the agent only reported, and that are checked once it has ended. */

@@ -3,8 +3,6 @@
 import type { Clock } from "../../engine/times/pace.js";
 import { clockOf, datePart, EPOCH, MONTHS, timeOfDay, WEEKDAYS } from "../../engine/times/spelling.js";
 
-export { formatOf, isTime, TIME } from "../../engine/times/spelling.js";
-
 /** When a run took place, in milliseconds since 1970. */
 export interface Period {
   start: number;

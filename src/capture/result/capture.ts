@@ -11,24 +11,24 @@ import { type Json, stringifyJson } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import { priced } from "../../core/pricing/costs.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
-import { redactTrace } from "../../core/redaction/traces.js";
+import { redactTrace, withRedactionVersion } from "../../core/redaction/traces.js";
 import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
 import { type AgentTrace, isAnswerCutOff, isAnsweredModelCall } from "../../core/schemas/trace.js";
+import { withStart } from "../../engine/times/run-times.js";
 import type { Launch } from "../../project/config/launch.js";
-import type { RunEnvironment } from "../capture-run.js";
 import type { TimedExchange } from "../exchanges/journal.js";
 import { redactExchanges } from "../exchanges/redact.js";
 import type { Ending } from "../process/child.js";
 import { withReferences } from "../replay/references.js";
-import type { Period } from "../replay/times.js";
-import type { Recorder } from "../run-recording.js";
-import { stamped } from "../stamps.js";
+import { localClock, type Period } from "../replay/times.js";
+import type { RunEnvironment } from "../run-environment.js";
+import type { RunRecording } from "../run-recording.js";
 import { assemble, isInsideWrapper } from "../steps/assemble.js";
 import { isUrlVariable } from "../transports/http/upstreams.js";
 import { withCompactReply } from "./compact-replies.js";
 import { withStalls } from "./stalls.js";
 
-export interface Capture extends Pick<Recorder, "redactor" | "player"> {
+export interface Capture extends Pick<RunRecording, "redactor" | "player"> {
   trace: AgentTrace;
   /** As yet with no volatile tokens, and its prompts in clear. */
   cassette: Cassette;
@@ -42,10 +42,9 @@ export interface Capture extends Pick<Recorder, "redactor" | "player"> {
   blank: string[] | undefined;
 }
 
-interface RawRun {
-  id: string;
+export interface FinishedRun {
   launch: Launch;
-  recorder: Recorder;
+  recording: RunRecording;
   period: Period;
   traceFile: string;
   returned: Json | undefined;
@@ -55,19 +54,19 @@ interface RawRun {
   ending: Ending;
 }
 
-export async function captureOf(raw: RawRun, environment: RunEnvironment): Promise<Capture> {
-  const { id, launch, recorder, period, returned, ending } = raw;
-  const { redactor, player } = recorder;
-  const redacted = (runs: AgentTrace[]): AgentTrace[] => runs.map((run) => redactTrace(run, redactor));
+export async function captureOf(run: FinishedRun, environment: RunEnvironment): Promise<Capture> {
+  const { launch, recording, period, returned, ending } = run;
+  const { id, redactor, player } = recording;
+  const redacted = (runs: AgentTrace[]): AgentTrace[] => runs.map((trace) => redactTrace(trace, redactor));
   const price = (trace: AgentTrace): AgentTrace => priced(trace, environment.settings.pricing);
 
-  const runEnd = { period, hasFailed: Boolean(ending.failure), timedOutAt: raw.timedOutAt };
-  const given = withStalls(recorder.journal.exchanges, runEnd);
-  const written = await writtenRuns(raw, environment);
+  const runEnd = { period, hasFailed: Boolean(ending.failure), timedOutAt: run.timedOutAt };
+  const given = withStalls(recording.journal.exchanges, runEnd);
+  const written = await writtenRuns(run, environment);
   const own = written ?? returnedRuns(returned, environment);
   const clues: string[] = [];
-  const spans = spanRuns(recorder.spanExports, clues);
-  if (recorder.hasLostSpans) environment.warn(LOST_SPANS);
+  const spans = spanRuns(recording.spanExports, clues);
+  if (recording.hasLostSpans) environment.warn(LOST_SPANS);
   // A secret may have its name in one account of the run, and its echo in another.
   const exchanges = redactor.withEchoes(() => {
     redacted([...spans, ...own]);
@@ -88,7 +87,7 @@ export async function captureOf(raw: RawRun, environment: RunEnvironment): Promi
   const isOpaque = isBlank && returned !== undefined;
   if (isOpaque) environment.warn(OPAQUE);
   const answer = returned !== undefined && !own.length ? returned : undefined;
-  const isUnfinished = answer === undefined && (ending.isPrinting || raw.timedOutAt !== undefined);
+  const isUnfinished = answer === undefined && (ending.isPrinting || run.timedOutAt !== undefined);
   if (isUnfinished && !ending.failure) {
     // The model's answer cannot be compared with the printed ones of a baseline.
     if (launch.printsAnswer) throw new UserError(STILL_PRINTING);
@@ -107,7 +106,7 @@ export async function captureOf(raw: RawRun, environment: RunEnvironment): Promi
     task_input: launch.input ? { input: launch.input } : seen.task_input,
     final_output: isAnswer ? { result: answer ?? output } : seen.final_output,
     success: seen.success ?? !ending.failure,
-    total_latency_ms: Math.ceil(raw.duration),
+    total_latency_ms: Math.ceil(run.duration),
   };
   // An agent's own trace seldom says why a reply ended, though the proxy saw it.
   if (isAnswerCutOff(trace) || (own.length > 0 && isAnswerCutOff({ ...trace, steps: proxied })))
@@ -135,8 +134,10 @@ export async function captureOf(raw: RawRun, environment: RunEnvironment): Promi
   // A request that is dropped as the agent ends is no outage, unless it was the only one.
   const hasAnswer = seen.steps.some(isAnsweredModelCall);
   const isHung = unanswered.some(({ isStalled, start, end }) => isStalled || (!hasAnswer && end > start));
+  // A later comparison needs to know which redaction rules made the masks, and when the run took place.
+  const stamped = withStart(withRedactionVersion(redactTrace(trace, redactor), redactor), localClock(period));
   return {
-    trace: price(stamped(redactTrace(trace, redactor), redactor, period)),
+    trace: price(stamped),
     cassette,
     period,
     failure: ending.failure,
@@ -192,7 +193,7 @@ function opaqueSteps({ name, input: text }: Launch, content: Json, redactor: Red
 
 /** An agent that was stopped may have left half a trace, and has failed whatever that holds. */
 async function writtenRuns(
-  { traceFile, ending }: RawRun,
+  { traceFile, ending }: FinishedRun,
   environment: RunEnvironment,
 ): Promise<AgentTrace[] | undefined> {
   if (!statSync(traceFile, { throwIfNoEntry: false })?.size) return undefined;

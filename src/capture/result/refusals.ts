@@ -1,13 +1,6 @@
-// Decides what of a capture may be kept.
-
+// Refuses a run that says nothing of the agent, with an error that names the likely fix.
 import { UserError } from "../../core/errors.js";
-import type { Cassette } from "../../core/schemas/cassette.js";
-import type { Settings } from "../../core/schemas/settings.js";
-import { Masking } from "../../engine/masking.js";
 import { fixForStart } from "../drivers/start-failures.js";
-import { withHeadersAsIn } from "../exchanges/request-headers.js";
-import { withHashedPrompts } from "../replay/hashed-prompts.js";
-import { learnVolatile, type Sibling } from "../replay/volatile.js";
 import type { Capture } from "./capture.js";
 
 const QUOTE = "  | ";
@@ -61,33 +54,4 @@ export function lastWords(stderr: string, most = 12): string[] {
   return lines.length
     ? ["The end of its stderr:", ...lines.slice(-most).map((line) => QUOTE + line.slice(0, 300))]
     : [];
-}
-
-/** A run that was read back from the store has no redactor, since its cassette has been through one. */
-export type MadeRun = Pick<Capture, "trace" | "cassette" | "period"> & Partial<Pick<Capture, "redactor">>;
-
-/** The cassette as it is stored. `siblings` are other runs of the same task, which show what varies. */
-export function finishedCassette(capture: MadeRun, siblings: readonly Sibling[], { compare }: Settings): Cassette {
-  const { period, redactor } = capture;
-  // Hashed prompts no longer show what varies in them.
-  if (capture.cassette.hashed_prompts) return capture.cassette;
-  // Siblings that hold no headers cannot show which of them vary, and the next replay would miss on those.
-  const canLearn = !siblings.length || siblings.some(({ all_headers }) => all_headers);
-  const cassette = canLearn ? capture.cassette : withoutHeaders(capture.cassette);
-  const masked = {
-    ...cassette,
-    ...learnVolatile(cassette, period, siblings, redactor?.hashesPrompts),
-    ...(redactor?.version && { redaction_version: redactor.version }),
-  };
-  if (!redactor?.hashesPrompts) return masked;
-  return withHashedPrompts(masked, redactor, new Masking(compare?.ignore, compare?.ignore_patterns));
-}
-
-function withoutHeaders({ all_headers, exchanges, ...cassette }: Cassette): Cassette {
-  const bare = exchanges.map((exchange) =>
-    exchange.kind === "http"
-      ? { ...exchange, request: withHeadersAsIn({ all_headers: false }, exchange.request) }
-      : exchange,
-  );
-  return { ...cassette, exchanges: bare };
 }

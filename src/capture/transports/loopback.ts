@@ -14,7 +14,9 @@ export type Handler = (request: IncomingMessage, body: Buffer, response: ServerR
 export interface Listener {
   /** `127.0.0.1:PORT`. */
   host: string;
-  /** Resolves once every request that was sent before has been dealt with. */
+  /** Reads what has been sent, cuts off the requests that are still unanswered, and waits for their handlers. */
+  drain(): Promise<void>;
+  /** Does what `drain` does, and also stops listening and closes every connection. */
   close(): Promise<void>;
 }
 
@@ -30,7 +32,8 @@ export async function listen(
   onProblem: (error: unknown) => void,
   { port = 0, onHangUp }: ListenOptions = {},
 ): Promise<Listener> {
-  const pending = new Set<Promise<void>>();
+  const pending = new Map<Promise<void>, ServerResponse>();
+  let isDraining = false;
   const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     try {
       const body = await receive(request);
@@ -44,18 +47,27 @@ export async function listen(
   };
   // Closing an idle connection would race with the client's next request on it.
   const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    if (isDraining) return void response.destroy();
     const work = serve(request, response).finally(() => pending.delete(work));
-    pending.add(work);
+    pending.set(work, response);
   });
   const readPending = pendingReader(server);
   await once(server.listen(port, "127.0.0.1"), "listening");
   return {
     host: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async drain() {
+      await readPending();
+      isDraining = true;
+      // Idle connections stay open, since a client that lives on may be about to use one.
+      for (const response of pending.values()) if (!response.writableEnded) response.req.socket.destroy();
+      await Promise.all(pending.keys());
+      isDraining = false;
+    },
     async close() {
       await readPending();
       server.close();
       server.closeAllConnections();
-      await Promise.all(pending);
+      await Promise.all(pending.keys());
     },
   };
 }

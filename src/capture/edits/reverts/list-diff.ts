@@ -6,7 +6,7 @@ import { holdsStandIn } from "../../../core/redaction/stand-ins.js";
 import type { Splice, SpliceContext } from "../../../core/request-edits.js";
 import type { Cassette } from "../../../core/schemas/cassette.js";
 import { align, type Symbols, UNPAIRED } from "../../../engine/align/align.js";
-import { formatOf, isTime } from "../../replay/times.js";
+import { formatOf, isTime } from "../../../engine/times/spelling.js";
 import { areSiblingIds } from "../../replay/tokens.js";
 import { mapTokens, shapeOf, varyingTokensIn } from "./shapes.js";
 import { placesIn } from "./splices.js";

@@ -3,7 +3,7 @@
 import { canonical } from "../../../core/canonical.js";
 import { forEachLeaf, type Json, mapLeaves, sortedJson } from "../../../core/json.js";
 import { looksLikeId } from "../../../engine/identifiers.js";
-import { isTime } from "../../replay/times.js";
+import { isTime } from "../../../engine/times/spelling.js";
 import { TOKEN, tokensIn } from "../../replay/tokens.js";
 
 function mayVary(token: string): boolean {
