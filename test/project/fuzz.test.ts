@@ -89,7 +89,12 @@ test("damaged baselines, cassettes, runs, results and checks give an answer or e
     if (code === 2) throw new UserError(stderr);
     if (code > 2) throw Object.assign(new Error(line), { stack: `${path}: ${line}: ${stderr}` });
     if (path !== CASSETTE) return;
-    const options = { redactor: new Redactor(undefined, {}), masking: new Masking(), marks: new Map(), onMiss() {} };
+    const options = {
+      redactor: new Redactor(undefined, {}),
+      masking: new Masking(),
+      placeholders: new Map(),
+      onMiss() {},
+    };
     const player = new Player(await cassetteBeside(BASELINE), options);
     for (const { request } of exchanges) player.answer(request);
     expect(player.answer({ ...exchanges[0].request, body: { model: "another" } })).toBeUndefined();

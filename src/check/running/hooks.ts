@@ -1,9 +1,10 @@
-import { type RunEnvironment, timeLimitOf } from "../../capture/capture-run.js";
-import { envFilesFor } from "../../capture/environment.js";
 import { runChild } from "../../capture/process/child.js";
 import { withTimeLimit } from "../../capture/process/timers.js";
 import { lastWords } from "../../capture/result/refusals.js";
+import type { RunEnvironment } from "../../capture/run-environment.js";
+import { timeLimitOf } from "../../capture/run-environment.js";
 import { Interruption, UserError } from "../../core/errors.js";
+import { envFilesFor } from "../../core/redaction/env-files.js";
 import { Redactor } from "../../core/redaction/redactor.js";
 import type { Scenario } from "../../project/config/project.js";
 

@@ -1,11 +1,11 @@
 // Lets a `record` or `check` that was cut short go on from the runs that it has paid for.
 
-import { dotenvIn } from "../../capture/environment.js";
-import type { MadeRun } from "../../capture/result/refusals.js";
+import type { MadeRun } from "../../capture/result/finished-cassette.js";
 import { digestOf } from "../../core/digest.js";
 import { counted, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { priced } from "../../core/pricing/costs.js";
+import { dotenvIn } from "../../core/redaction/env-files.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { failureMarker, hasFailed } from "../../engine/failures.js";

@@ -1,11 +1,16 @@
 // Makes the runs and replays of scenarios: between their hooks, a few at a time, within a budget, and into the store.
+
 import { setImmediate } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import { captureRun, type Replaying, type RunEnvironment } from "../../capture/capture-run.js";
+import { captureRun } from "../../capture/capture-run.js";
 import { type Rerun, rerun } from "../../capture/replay/rerun.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
 import type { Capture } from "../../capture/result/capture.js";
-import { finishedCassette, lastWords, type MadeRun, refuseBlank, refuseOutage } from "../../capture/result/refusals.js";
+import type { MadeRun } from "../../capture/result/finished-cassette.js";
+import { finishedCassette } from "../../capture/result/finished-cassette.js";
+import { lastWords, refuseBlank, refuseOutage } from "../../capture/result/refusals.js";
+import type { RunEnvironment } from "../../capture/run-environment.js";
+import type { Replaying } from "../../capture/run-recording.js";
 import { ensure } from "../../core/collections.js";
 import { showName } from "../../core/display.js";
 import { Interruption, UserError } from "../../core/errors.js";

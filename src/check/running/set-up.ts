@@ -1,14 +1,15 @@
 // What the commands that run an agent share: the project, the agent that the command line names, and the runner.
+
 import { resolve } from "node:path";
-import type { RunEnvironment } from "../../capture/capture-run.js";
 import { isFunctionName } from "../../capture/drivers/function.js";
-import { dotenvIn } from "../../capture/environment.js";
+import type { RunEnvironment } from "../../capture/run-environment.js";
 import { isUrlVariable } from "../../capture/transports/http/upstreams.js";
 import { withoutCredentials } from "../../ci/github/variables.js";
 import type { AgentFlags, InputFlags, SuiteFlags } from "../../cli/flags.js";
 import { type Io, tell, warner } from "../../cli/io.js";
 import { configPath, rootOf, storeOf } from "../../cli/workspace.js";
 import { UserError } from "../../core/errors.js";
+import { dotenvIn } from "../../core/redaction/env-files.js";
 import type { Agent } from "../../core/schemas/cassette.js";
 import type { ScenarioSettings } from "../../core/schemas/settings.js";
 import {

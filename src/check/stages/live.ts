@@ -1,6 +1,6 @@
 // The work of `check`: a replay of each scenario, then live runs of those that it does not settle.
 
-import { dotenvIn, standInKeys } from "../../capture/environment.js";
+import { standInKeys } from "../../capture/environment.js";
 import { canReplay, type Rerun } from "../../capture/replay/rerun.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
 import { BlankRun, refuseBlank } from "../../capture/result/refusals.js";
@@ -8,6 +8,7 @@ import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { costOfRun } from "../../core/pricing/ledger.js";
 import { allDone } from "../../core/promises.js";
+import { dotenvIn } from "../../core/redaction/env-files.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Cause } from "../../core/schemas/replay-report.js";

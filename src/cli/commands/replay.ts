@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { finishedCassette, lastWords, refuseOutage } from "../../capture/result/refusals.js";
+import { finishedCassette } from "../../capture/result/finished-cassette.js";
+import { lastWords, refuseOutage } from "../../capture/result/refusals.js";
 import { adHoc, agentIn, projectOf, runnerOf, withFlags } from "../../check/running/set-up.js";
 import { UserError, within } from "../../core/errors.js";
 import { MASK } from "../../core/redaction/secret-shapes.js";

@@ -1,12 +1,14 @@
 // The text by which a version is known: the same from a file as from a run that was sent it.
+
 import { objectOf } from "../../adapters/fields.js";
-import { ownTime, TIME } from "../../capture/replay/times.js";
+import { ownTime } from "../../capture/replay/times.js";
 import { canonicalText } from "../../core/canonical.js";
 import { UserError } from "../../core/errors.js";
 import { type Environment, Redactor } from "../../core/redaction/redactor.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { Masking } from "../../engine/masking.js";
+import { TIME } from "../../engine/times/spelling.js";
 
 const TIMES = new RegExp(TIME, "g");
 const HASHED = /^hash:[\da-f]{32}$/;

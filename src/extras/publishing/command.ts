@@ -1,12 +1,12 @@
 import { basename, join, resolve } from "node:path";
 import { loadDocument } from "../../adapters/load.js";
-import { dotenvIn } from "../../capture/environment.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "../../cli/flags.js";
 import { EXIT, type Io, tell } from "../../cli/io.js";
 import { printView } from "../../cli/view.js";
 import { rootOf, storeOf } from "../../cli/workspace.js";
 import { UserError, within } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
+import { dotenvIn } from "../../core/redaction/env-files.js";
 import { settingsWithSuites } from "../../project/sources.js";
 import { writeReadable } from "../../project/store/baselines.js";
 import { readText } from "../../project/store/read.js";

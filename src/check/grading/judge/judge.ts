@@ -1,7 +1,6 @@
 // Has a model score runs: several times each, through a cache, on the ledger, and after a calibration if there is one.
 
-import type { RunEnvironment } from "../../../capture/capture-run.js";
-import { dotenvIn } from "../../../capture/environment.js";
+import type { RunEnvironment } from "../../../capture/run-environment.js";
 import { ensure, minBy } from "../../../core/collections.js";
 import { digestOf } from "../../../core/digest.js";
 import { counted, showName, showNumber } from "../../../core/display.js";
@@ -9,6 +8,7 @@ import { UserError } from "../../../core/errors.js";
 import type { Json } from "../../../core/json.js";
 import type { Ledger } from "../../../core/pricing/ledger.js";
 import { allDone } from "../../../core/promises.js";
+import { dotenvIn } from "../../../core/redaction/env-files.js";
 import { Redactor } from "../../../core/redaction/redactor.js";
 import type { Calibration, JudgeScores } from "../../../core/schemas/judge.js";
 import type { AgentTrace } from "../../../core/schemas/trace.js";
