@@ -3,7 +3,9 @@ import type { Environment } from "../core/redaction/redactor.js";
 import type { Cassette } from "../core/schemas/cassette.js";
 import { httpUpstreamsOf, keyVariableOf } from "./transports/http/upstreams.js";
 
-/** Clients refuse to start without a key. */
+/**
+ * Returns a dummy value for each key that the cassette needs and `env` lacks. Clients refuse to start without a key.
+ */
 export function standInKeys(cassette: Cassette, env: Environment): Environment {
   const names = [
     ...cassette.key_variables,
@@ -12,7 +14,9 @@ export function standInKeys(cassette: Cassette, env: Environment): Environment {
   return Object.fromEntries(names.filter((name) => !env[name]).map((name) => [name, STAND_IN_KEY]));
 }
 
-/** A company's proxy cannot reach our loopback ports. */
+/**
+ * Returns variables that make the agent bypass a company's proxy for our loopback ports, which that proxy cannot reach.
+ */
 export function proxyExemption(env: Environment): Environment {
   if (!Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name))) return {};
   const exempt = env.no_proxy || env.NO_PROXY;

@@ -1,4 +1,4 @@
-// How a trace keeps the requests that its run made to the APIs of `[capture.upstreams]`.
+// Reads the requests that a run made to the APIs of `[capture.upstreams]` from its trace.
 import * as z from "zod";
 import { isObject, type JsonObject } from "./json.js";
 import type { AgentTrace, TraceStep } from "./schemas/trace.js";
@@ -6,7 +6,7 @@ import type { AgentTrace, TraceStep } from "./schemas/trace.js";
 const REQUEST_KEYS = ["method", "path", "query", "body"];
 const object = z.custom<JsonObject>((value) => isObject(value as JsonObject));
 
-/** An agent's own trace stands as it wrote it, so its requests are kept beside it, in `metadata.recorded_requests`. */
+/** An agent's own trace gets no steps for its requests, so they are kept in `metadata.recorded_requests`. */
 const requestsBesideSchema = z.array(
   z.object({
     name: z.string(),
@@ -23,13 +23,15 @@ export function requestsBeside({ metadata }: AgentTrace): RequestBeside[] {
   return (metadata?.recorded_requests && requestsBesideSchema.safeParse(metadata.recorded_requests).data) || [];
 }
 
-/** The APIs of which a run holds every request. Undefined if it does not say. */
+/** Returns the APIs for which the run holds every request, or undefined if the trace does not say. */
 export function recordedApis({ metadata }: AgentTrace): string[] | undefined {
   const names = metadata?.recorded_apis;
   return Array.isArray(names) ? names.filter((name) => typeof name === "string") : undefined;
 }
 
-/** A request's step is named after its API's variable, and has nothing but the request as its input. */
+/**
+ * Tells whether a step is a request. Such a step is named after its API's variable, and its input is the request alone.
+ */
 export function isApiRequest({ step_type, input_payload: input }: TraceStep): boolean {
   return (
     step_type === "routing" &&
@@ -40,17 +42,17 @@ export function isApiRequest({ step_type, input_payload: input }: TraceStep): bo
   );
 }
 
-/** The headers of a request that are compared. Undefined if its run did not record them. */
+/** Returns the headers of a request that are compared, or undefined if its run did not record them. */
 export function requestHeaders({ metadata }: Pick<TraceStep, "metadata">): JsonObject | undefined {
   return isObject(metadata?.request_headers) ? metadata.request_headers : undefined;
 }
 
-/** Whether the gate made this tool call of a request. The user's limits on tools do not count it. */
+/** Tells whether the gate turned a request into this tool call. The user's limits on tools do not count such a call. */
 export function isApiCall({ metadata }: TraceStep): boolean {
   return metadata?.recorded_api !== undefined;
 }
 
-/** Whether the gate put this step into an agent's own trace. No figure on the run's steps counts it. */
+/** Tells whether the gate inserted this step into an agent's own trace. Figures on the run's steps do not count it. */
 export function isSpliced({ metadata }: TraceStep): boolean {
   return metadata?.spliced === true;
 }

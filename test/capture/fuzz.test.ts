@@ -120,7 +120,7 @@ test("a count in a cassette cannot fill the memory", async () => {
 
 test("an agent may stop reading a stream", async () => {
   for (const { request, contentType, frames } of ANSWERS)
-    expect((await answered(request, contentType, frames[0], "unwanted")).outage).toBeUndefined();
+    expect((await answered(request, contentType, frames[0], "abandoned")).outage).toBeUndefined();
 });
 
 const EXPORTS = readdirSync("fixtures/story")

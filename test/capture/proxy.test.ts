@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { proxyExemption } from "../../src/capture/environment.js";
-import { redirected, routesOf } from "../../src/capture/transports/http/upstreams.js";
+import { redirectedVariables, routesOf } from "../../src/capture/transports/http/upstreams.js";
 import {
   agent,
   agentdiff,
@@ -70,7 +70,7 @@ test("with Azure's endpoint set, OpenAI's variables are left alone", () => {
 
 test("only the origin of a URL changes, and a company's proxy is told to leave loopback alone", () => {
   const route = routesOf({}, { CRM_URL: "https://kim:pw@crm.example/api/?v=2" }).at(-1);
-  expect(redirected(route, "127.0.0.1:9")).toEqual({ CRM_URL: "http://kim:pw@127.0.0.1:9/api/?v=2" });
+  expect(redirectedVariables(route, "127.0.0.1:9")).toEqual({ CRM_URL: "http://kim:pw@127.0.0.1:9/api/?v=2" });
   expect(proxyExemption({ HTTPS_PROXY: "p", no_proxy: "a" })).toEqual({
     no_proxy: "a,127.0.0.1",
     NO_PROXY: "a,127.0.0.1",

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Masks } from "../../src/capture/replay/masks.js";
+import { TextMatcher } from "../../src/capture/replay/matcher.js";
 import { learnVolatile } from "../../src/capture/replay/volatile.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";
 
@@ -29,7 +29,7 @@ function accepts([own, ...siblings], text, zone = "UTC", replayZone = zone) {
   );
   vi.stubEnv("TZ", replayZone);
   vi.setSystemTime(REPLAYED);
-  return new Masks({ ...learned, hashed_prompts: false }, new Redactor()).sameText(own, text, new Map());
+  return new TextMatcher({ ...learned, hashed_prompts: false }, new Redactor()).sameText(own, text, new Map());
 }
 
 test.each([
@@ -113,9 +113,9 @@ test("a date from the task or from the model is fixed, and so is one in a hashed
 
 test("without a clock, a time that varied may be any but one that is years too early", () => {
   const volatile = new Map([[NEXT_WEEK[0].slice(4), "timestamp"]]);
-  const masks = new Masks({ volatile, hashed_prompts: false }, new Redactor());
-  expect(masks.sameText(NEXT_WEEK[0], "due 2026-12-28T08:45:10.004Z", new Map())).toBe(true);
-  expect(masks.sameText(NEXT_WEEK[0], "due 1970-01-01T00:00:00.000Z", new Map())).toBe(false);
+  const matcher = new TextMatcher({ volatile, hashed_prompts: false }, new Redactor());
+  expect(matcher.sameText(NEXT_WEEK[0], "due 2026-12-28T08:45:10.004Z", new Map())).toBe(true);
+  expect(matcher.sameText(NEXT_WEEK[0], "due 1970-01-01T00:00:00.000Z", new Map())).toBe(false);
 });
 
 test("a credential that one machine lacks is no miss", () => {
@@ -168,18 +168,18 @@ test("an id that the model gave is replayed as it was, so it gets no mask", () =
 test("a reply gets the replay's own id where that is a reading of the clock", () => {
   const { volatile } = learnVolatile(runOf(`job ${RECORDED}`), { start: RECORDED, end: RECORDED + 2000 }, []);
   vi.setSystemTime(REPLAYED);
-  const [masks, proposed] = [new Masks({ volatile, hashed_prompts: false }, new Redactor()), new Map()];
-  expect(masks.sameText(`job ${RECORDED}`, `job ${REPLAYED}`, proposed)).toBe(true);
-  masks.accept(proposed);
-  expect(masks.rebind(`{"job":${RECORDED}}`)).toBe(`{"job":${REPLAYED}}`);
+  const [matcher, proposed] = [new TextMatcher({ volatile, hashed_prompts: false }, new Redactor()), new Map()];
+  expect(matcher.sameText(`job ${RECORDED}`, `job ${REPLAYED}`, proposed)).toBe(true);
+  matcher.accept(proposed);
+  expect(matcher.rebind(`{"job":${RECORDED}}`)).toBe(`{"job":${REPLAYED}}`);
 });
 
 test("a diff shows only the line that was put in, though the lines after it have fresh ids", () => {
   const rows = (series) => Array.from({ length: 300 }, (_, i) => `row id T-${series + i}`);
   const volatile = new Map(rows(1000).map((row) => [row.slice(7), "id"]));
-  const masks = new Masks({ volatile, hashed_prompts: false }, new Redactor());
+  const matcher = new TextMatcher({ volatile, hashed_prompts: false }, new Redactor());
   const now = ["Be generous.", ...rows(5000)];
-  expect(masks.forDisplay(rows(1000).join("\n"), now.join("\n"))[0].split("\n")).toEqual(
+  expect(matcher.forDisplay(rows(1000).join("\n"), now.join("\n"))[0].split("\n")).toEqual(
     rows(1000).map((_, i) => now[i + 1]),
   );
 });

@@ -1,4 +1,4 @@
-// The usual reasons why an agent ends before its first model call, told from what it printed.
+// Recognises, from an agent's stderr, the common reasons why it ends before its first model call.
 
 const FIXES: [sign: RegExp, fix: (name: string) => string][] = [
   [
@@ -24,7 +24,9 @@ const FIXES: [sign: RegExp, fix: (name: string) => string][] = [
   ],
 ];
 
-/** Only the end of its stderr counts, since an agent may warn of the same things and go on. */
+/**
+ * Returns the fix for a known problem. Pass only the last lines, since an agent may warn of the same things and go on.
+ */
 export function fixForStart(lastLines: readonly string[]): string | undefined {
   const text = lastLines.join("\n");
   for (const [sign, fix] of FIXES) {

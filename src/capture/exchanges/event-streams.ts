@@ -1,35 +1,38 @@
-// The text of a stream to its events, and back to the same text. Parsers of server-sent events drop the comments, the
-// other fields and the line ends, which an agent may read all the same.
+// Parses a stream's text into events, and turns them back into the same text. Libraries for server-sent events will not
+// do: they drop comments, other fields and line ends, all of which an agent may read.
 import type { Stream, StreamEvent } from "../../core/schemas/cassette.js";
 
-/** The last match is the empty one at the end of the text. */
+/** This pattern also matches the empty string at the end of the text, which closes the last event. */
 const SSE_LINE = /([^\r\n]*)(\r\n|\r|\n|$)/g;
 const FIELD = /^\ufeff?(data|event|id)(?:: ?|$)/;
 
 type Span = [start: number, end: number];
 
-/** An event, with the places of its data lines and of its end. */
-interface Located extends Pick<StreamEvent, "event" | "id"> {
+/** Holds an event with the positions of its data lines and of its end in the text. */
+interface LocatedEvent extends Pick<StreamEvent, "event" | "id"> {
   spans: Span[];
   end: number;
 }
 
 export function parseStream(text: string, framing: Stream["framing"]): Stream {
   let position = 0;
-  const events = [...(framing === "sse" ? sentEvents(text) : lines(text))].map(({ spans, end, ...names }) => {
+  const events = [...(framing === "sse" ? serverSentEvents(text) : lines(text))].map(({ spans, end, ...names }) => {
     const event = { ...names, data: spans.map((span) => text.slice(...span)).join("\n") };
     const starts = [position, ...spans.map((span) => span[1])];
     const frame = starts.map((start, i) => text.slice(start, spans[i]?.[0] ?? end));
-    const isUsual = text.slice(position, end) === eventText(event, framing);
+    const hasDefaultFrame = text.slice(position, end) === eventText(event, framing);
     position = end;
-    return isUsual ? event : { ...event, frame };
+    return hasDefaultFrame ? event : { ...event, frame };
   });
   return { framing, events, ...(position < text.length && { tail: text.slice(position) }) };
 }
 
-/** An event that the stream ends in counts too, since some servers leave out the last blank line. */
-function* sentEvents(text: string): Generator<Located> {
-  let open: Omit<Located, "end"> = { spans: [] };
+/**
+ * Yields each server-sent event. An unclosed event at the end counts too, since some servers leave out the last blank
+ * line.
+ */
+function* serverSentEvents(text: string): Generator<LocatedEvent> {
+  let open: Omit<LocatedEvent, "end"> = { spans: [] };
   for (const { 0: whole, 1: line = "", index } of text.matchAll(SSE_LINE)) {
     const [prefix = "", field] = FIELD.exec(line) ?? [];
     if (field === "data") open.spans.push([index + prefix.length, index + line.length]);
@@ -40,14 +43,14 @@ function* sentEvents(text: string): Generator<Located> {
   }
 }
 
-function* lines(text: string): Generator<Located> {
+function* lines(text: string): Generator<LocatedEvent> {
   for (const { 0: whole, index } of text.matchAll(/[^\n]+\n?/g)) {
     const data = whole.replace(/\r?\n$/, "");
     if (data.trim()) yield { spans: [[index, index + data.length]], end: index + whole.length };
   }
 }
 
-/** One chunk for each event. */
+/** Returns the stream's text as one chunk for each event. */
 export function streamChunks({ framing, events, tail }: Stream): string[] {
   return [...events.map((event) => eventText(event, framing)), ...(tail ? [tail] : [])];
 }

@@ -13,14 +13,17 @@ import { mapParts, type TimedExchange } from "./journal.js";
 import { redactHeaders } from "./request-headers.js";
 import { rewriteBody } from "./rewrite-body.js";
 
-/** A key that the agent read from a file is in no variable, yet may come back in an error or be printed. */
+/**
+ * Teaches the redactor the credentials that a request carries. A key that the agent read from a file is in no variable,
+ * yet it may come back in an error or be printed.
+ */
 export function learnCredentials({ headers, url }: IncomingMessage, redactor: Redactor): void {
   const query = url!.includes("?") ? [...new URLSearchParams(url!.slice(url!.indexOf("?")))] : [];
   const sent = [
     ...Object.entries(headers).filter(
       ([name, value]) => isSecretHeader(name) && (!isLookupKey(name) || looksLikeKey(String(value))),
     ),
-    // A bare `key` may be a record's as well.
+    // A short value is skipped, since a parameter named `key` may hold a record's key and not a secret.
     ...query.filter(([name, value]) => redactor.isCredential(name, value) && value.length >= 20),
   ];
   for (const [, value] of sent) {
@@ -71,7 +74,7 @@ function isCredential(name: string, value: string, redactor: Redactor): boolean 
   return redactor.isCredential(name, value) && (name !== "key" || value.length >= 8);
 }
 
-/** Is given a text and its redacted form, and returns the text to store. */
+/** This function is given a text and its redacted form, and returns the text to store. */
 type Finish = (text: string, redacted: string) => string;
 
 /** Returns the exchange with its reply redacted, and its request as it was. */
@@ -111,7 +114,7 @@ function redactResponse(
   };
 }
 
-/** OpenAI's Responses repeat the prompt. */
+/** Masks the instructions, which OpenAI's Responses API repeats in its reply. */
 function withoutInstructions(value: Json): Json {
   if (!isObject(value)) return value;
   if (isObject(value.response)) return { ...value, response: withoutInstructions(value.response) };

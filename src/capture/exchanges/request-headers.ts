@@ -1,4 +1,5 @@
-// Which headers of a request are recorded, and so must match: all but credentials and those that vary by nature.
+// Decides which headers of a request are recorded, and so must match in a replay. All are, except credentials and those
+// that vary by nature.
 import type { IncomingHttpHeaders } from "node:http";
 import { sha256 } from "../../core/digest.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
@@ -9,18 +10,18 @@ import { isIdKey } from "../../engine/identifiers.js";
 
 type Headers = Record<string, string>;
 
-/** Matches a name that has one of the patterns as whole words. */
+/** Builds a pattern for header names that contain one of the given patterns as whole words. */
 function havingWord(...patterns: string[]): RegExp {
   return new RegExp(`(?:^|[-_.])(?:${patterns.join("|")})(?:$|[-_.])`);
 }
 
 const VARYING_BY_NATURE = [
-  // The connection, and how the body travels.
+  // These describe the connection, and how the body travels.
   /^(?:host|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|via|forwarded|priority|pragma|cache-control)$/,
   /^(?:proxy|sec|http2|x-forwarded|x-real|x-envoy)-|^(?:accept|content)-(?:encoding|charset)$/,
-  // What follows from the body.
+  // These follow from the body.
   havingWord("length", "md5", "sha\\d+", "crc\\w*", "checksum", "digest"),
-  // Tracing.
+  // These carry tracing data.
   havingWord(
     "trace(?:parent|state|id)?",
     "span(?:id)?",
@@ -32,7 +33,7 @@ const VARYING_BY_NATURE = [
     "sw8",
     "telemetry",
   ),
-  // The ids of one request.
+  // These identify a single request.
   havingWord(
     "(?:request|req|invocation|interaction)[-_]?(?:id|uuid)",
     "correlation(?:id)?",
@@ -40,10 +41,10 @@ const VARYING_BY_NATURE = [
     "nonce",
     "repeatability",
   ),
-  // Clocks and retries.
+  // These hold times and retry counts.
   /^(?:x-(?:amz-|goog-|ms-|oss-|request-)?)?date$|^if-modified-since$/,
   havingWord("timestamp", "request-(?:time|start)", "timeout", "deadline", "retry", "retries", "attempts?"),
-  // The client's software, and the machine that it runs on.
+  // These describe the client's software, and the machine that it runs on.
   havingWord("user-?agent", "stainless", "sdk", "api-client", "(?:client|lib|library|package|runtime|app)-version"),
 ];
 /** These choose who pays for a model call. They come with the key, which a replay does without. */
@@ -76,27 +77,32 @@ const CREDENTIAL = havingWord(
   "login",
   "licen[cs]e",
 );
-/** These say for whom a request is made, whatever else their names hold, as `x-auth-tenant` and `x-forwarded-user` do. */
+/**
+ * These say for whom a request is made, as `x-auth-tenant` and `x-forwarded-user` do. They are recorded even if another
+ * word in the name would rule them out.
+ */
 const IDENTITY = /-(?:tenant|user|username|org|organization|workspace|role|email)(?:-id)?$/;
 const SCHEME = /^(?:bearer|basic|digest|token|negotiate) \S/i;
-/** A random value under one of these says whose data is meant, or which state of it, and opens nothing. */
+/** A random value under one of these names selects whose data is meant, or which version of it. It grants no access. */
 const SELECTOR = havingWord("tenant", "account", "org(?:anization)?", "workspace", "project", "customer", "match");
 const VERSION = havingWord("version", "beta");
-const OWN_MARK = /\[(?:REDACTED|agentdiff:)/;
+const MASK_OR_PLACEHOLDER = /\[(?:REDACTED|agentdiff:)/;
 const DIGEST = /^(?:digest_|hash:)[\da-f]{32}$/;
 
-/** All that a cassette without `all_headers` holds. */
+/** A cassette without `all_headers` holds only these headers. */
 const BETAS = ["anthropic-beta", "openai-beta"];
 
-/** The headers to record, in the order of their names. They have yet to be redacted. */
+/** Returns the headers to record, sorted by name. They still have to be redacted. */
 export function comparedHeaders(headers: IncomingHttpHeaders): Headers {
   const entries = Object.keys(headers)
     .sort()
     .map((name) => [name, String(headers[name])] as const);
-  return Object.fromEntries(entries.filter(([name, value]) => isChosen(name, value) && !isCredential(name, value)));
+  return Object.fromEntries(
+    entries.filter(([name, value]) => isSetOnPurpose(name, value) && !isCredential(name, value)),
+  );
 }
 
-function isChosen(name: string, value: string): boolean {
+function isSetOnPurpose(name: string, value: string): boolean {
   if (IDENTITY.test(name) && !BILLING.test(name)) return true;
   if (NEGOTIATION.test(name)) return CHOSEN_MEDIA_TYPE.test(value) && !value.includes("boundary=");
   if (name === "accept-language") return value !== "*";
@@ -110,11 +116,11 @@ function isCredential(name: string, value: string): boolean {
 }
 
 /**
- * Leaves out each header that holds a secret, or the run's own id or address. A random value under a name that says
- * nothing of it may be a credential or an id, so only its digest is kept, which still shows a change.
+ * Leaves out each header that holds a secret, or the run's own id or address. A random value under a name that does not
+ * explain it may be a credential or an id. Only its digest is kept, which still shows a change.
  */
 export function redactHeaders(headers: Headers, redactor: Redactor): Headers {
-  const entries = Object.entries(redactor.payload(headers)).filter(([, value]) => !OWN_MARK.test(value));
+  const entries = Object.entries(redactor.payload(headers)).filter(([, value]) => !MASK_OR_PLACEHOLDER.test(value));
   const mayBeSecret = (name: string, value: string): boolean =>
     !isIdKey(name) && !SELECTOR.test(name) && !VERSION.test(name) && !DIGEST.test(value) && looksLikeKey(value);
   return Object.fromEntries(
@@ -122,12 +128,12 @@ export function redactHeaders(headers: Headers, redactor: Redactor): Headers {
   );
 }
 
-/** A date in a version or in a beta's name is fixed, so nothing in it is learned as varying. */
+/** Returns the headers in which volatile tokens are looked for. A date in an API version or a beta's name is fixed. */
 export function headersThatMayVary({ headers = {} }: HttpRequest): Headers {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !VERSION.test(name)));
 }
 
-/** The request with only those headers that the cassette would have recorded. */
+/** Returns the request with only those headers that the cassette would have recorded. */
 export function withHeadersAsIn({ all_headers }: Pick<Cassette, "all_headers">, request: HttpRequest): HttpRequest {
   if (all_headers) return request;
   const { headers = {}, ...rest } = request;

@@ -3,8 +3,8 @@ import { isObject, type Json, type JsonObject, parseJsonText, stringifyJson } fr
 import { jsonProblem } from "../../core/payload.js";
 import { type Body, isStream, type Stream } from "../../core/schemas/cassette.js";
 
-/** The keys under which providers send text a piece at a time. */
-const GROWING =
+/** Providers stream text a piece at a time under these keys. */
+const STREAMED_TEXT_KEY =
   /^(?:content|text|arguments|input|partial_json|delta|thinking|reasoning(?:_content)?|refusal|response)$/;
 
 interface Piece {
@@ -13,7 +13,7 @@ interface Piece {
   event: number;
 }
 
-/** Each event's value, or undefined for one that is no JSON, such as `[DONE]`. */
+/** Returns each event's JSON value, or undefined for an event that is not JSON, such as `[DONE]`. */
 export function eventValues({ events }: Stream): (Json | undefined)[] {
   return events.map(({ data }) => {
     const value = parseJsonText(data);
@@ -22,8 +22,9 @@ export function eventValues({ events }: Stream): (Json | undefined)[] {
 }
 
 /**
- * Rewrites the text of a body. A secret or an id may be split over many events, so each growing text is first put
- * together, and if `rewrite` changes it, its first piece gets all of it.
+ * Rewrites the text of a body. A secret or an id may be split over many events, so the pieces of each streamed text are
+ * first joined. If `rewrite` changes the joined text, the first piece gets all of it. `rewriteMessage` is then applied
+ * to each event's data, or to a text body as a whole.
  */
 export function rewriteBody(
   body: Body,
@@ -56,18 +57,20 @@ export function rewriteBody(
   return { ...body, events, ...(body.tail && { tail: rewrite(body.tail) }) };
 }
 
-/** The name of the data field stays, or the event would be lost. */
+/** Leaves a closing `data:` as it is, since the event would be lost without it. */
 function rewriteFrame(text: string, rewrite: (text: string) => string): string {
   const at = text.search(/data:? ?$|$/);
   return rewrite(text.slice(0, at)) + text.slice(at);
 }
 
-/** Text in another charset has its secrets and ids in ASCII all the same. Binary formats have NUL bytes, and stay. */
+/**
+ * Text in another charset still has its secrets and ids in ASCII. A body with NUL bytes is binary, and stays as it is.
+ */
 function rewriteBytes(bytes: Buffer, rewrite: (text: string) => string): Buffer {
   return bytes.includes(0) ? bytes : Buffer.from(rewrite(bytes.toString("latin1")), "latin1");
 }
 
-/** Pieces belong together if they stand in the same place, under the same type and indexes. */
+/** Groups the pieces of streamed text. Pieces belong together if they have the same path, type and indexes. */
 function collectPieces(value: Json | undefined, place: string, event: number, channels: Map<string, Piece[]>): void {
   if (Array.isArray(value)) for (const item of value) collectPieces(item, place, event, channels);
   if (!isObject(value)) return;
@@ -78,7 +81,7 @@ function collectPieces(value: Json | undefined, place: string, event: number, ch
   for (const key in value) {
     const item = value[key];
     if (typeof item !== "string") collectPieces(item, `${here} ${key}`, event, channels);
-    else if (item && GROWING.test(key))
+    else if (item && STREAMED_TEXT_KEY.test(key))
       ensure(channels, `${here} ${key}`, () => []).push({ holder: value, key, event });
   }
 }

@@ -12,7 +12,7 @@ import { endProcessTree, IN_OWN_GROUP, killLeftovers } from "./process-tree.js";
 import { now, waitFor } from "./timers.js";
 
 const GRACE_MS = 2000;
-/** A pipe that stays open and silent for this long after the child's exit is held by a process with nothing to add. */
+/** If a pipe stays open but silent for this long after the child's exit, we stop waiting for more output. */
 const QUIET_MS = 500;
 const MOST_QUIET_WAITS = 6;
 const KEPT_STDERR = 16_000;
@@ -25,23 +25,23 @@ const START_PROBLEMS: Record<string, string> = {
 export interface ChildOptions {
   cwd: string;
   env: Environment;
-  /** Ends the child and all that it started. */
+  /** When this signal aborts, the child is ended with all that it started. */
   stop: AbortSignal;
-  /** Whether what it starts may outlive it, as a server that a setup command starts must. */
+  /** If this is set and the child succeeds, what it started keeps running, as a setup command's server must. */
   leavesServers?: boolean;
 }
 
 export interface Ending {
-  /** Undefined after exit code 0. */
+  /** This says how the child failed, as in "exited with code 1". It is undefined after exit code 0. */
   failure?: string;
-  /** Whether `stop` came before it had exited by itself. */
+  /** This is true if `stop` aborted before the child had exited by itself. */
   wasStopped: boolean;
-  /** In milliseconds since 1970. */
+  /** The time is in milliseconds since 1970. */
   exitedAt: number;
   stdout: string;
-  /** Whether a process that it left behind never stopped printing, so that `stdout` lacks its end. */
+  /** This is true if a process that the child left behind never stopped printing, so that `stdout` lacks its end. */
   isPrinting: boolean;
-  /** The last of it. */
+  /** Only the end of a long stderr is kept. */
   stderr: string;
 }
 
@@ -79,7 +79,7 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
   });
   child.stderr!.setEncoding("utf8").on("data", (text: string) => {
     stderr += text;
-    // Whole lines go, since half a secret could not be redacted.
+    // Only whole lines are dropped, since half of a secret could not be redacted.
     if (stderr.length > 2 * KEPT_STDERR) stderr = stderr.slice(-KEPT_STDERR).replace(/^.*\n?/, "");
   });
   if (stop.aborted) end();
@@ -92,9 +92,9 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
   const mayLinger = leavesServers && code === 0;
   let isPrinting = false;
   if (!mayLinger) {
-    // The last of its output may still be in the pipe, or in a filter such as `tee`.
+    // The end of the child's output may still be in the pipe, or in a filter such as `tee`.
     isPrinting = !(await fallsSilent(closed, () => size));
-    // What it left running could talk to the next run.
+    // A process that the child left running could talk to the next run.
     killLeftovers(child);
   }
   for (const pipe of [child.stdout, child.stderr] as Socket[]) {
@@ -107,7 +107,7 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
   return { failure, wasStopped, exitedAt, stdout, isPrinting, stderr };
 }
 
-/** Resolves to whether the pipes closed, or the output stopped growing. */
+/** Resolves to true once the pipes close or the output stops growing, and to false if neither happens in time. */
 async function fallsSilent(closed: Promise<unknown>, sizeOfOutput: () => number): Promise<boolean> {
   for (let waits = 0; waits < MOST_QUIET_WAITS; waits++) {
     const before = sizeOfOutput();

@@ -1,13 +1,16 @@
-// Time that counts only while this process can listen. After long work blocks the event loop, Node fires the timers that
-// are due before it reads what came meanwhile. A plain timer would then blame an agent that had finished, or that was
-// waiting for our own proxy.
+// These timers count only the time in which this process can do I/O. After long work has blocked the event loop, Node
+// fires the timers that are due before it reads what came meanwhile. A plain timer would then time out an agent that
+// had finished, or that was waiting for our own proxy.
 import { once } from "node:events";
 
 const TICK_MS = 50;
 /** A longer time between two ticks means that the event loop was blocked. */
 const LONGEST_TURN_MS = 4 * TICK_MS;
 
-/** It does not keep the program alive. */
+/**
+ * Measures time, leaving out most of any period in which the event loop was blocked. It does not keep the program
+ * alive.
+ */
 export class Stopwatch {
   private counted = 0;
   private lastTick = performance.now();
@@ -30,7 +33,7 @@ export class Stopwatch {
   }
 }
 
-/** Calls `onEnd` after `ms` on a stopwatch, and one more tick in which to read what is pending. */
+/** Calls `onEnd` after `ms` on a stopwatch. It waits one more tick, so that pending input is read first. */
 export function startTimer(ms: number, onEnd: () => void): Stopwatch {
   let isDue = false;
   const stopwatch = new Stopwatch((elapsedMs) => {

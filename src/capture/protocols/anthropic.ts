@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../core/json.js";
 import type { Protocol } from "./protocol.js";
 
 export const anthropicProtocol: Protocol = {
-  claims: (path, body) => path.endsWith("/messages") && Array.isArray(body.messages) && "model" in body,
+  matches: (path, body) => path.endsWith("/messages") && Array.isArray(body.messages) && "model" in body,
   assemble,
   isClosing: ({ type }) => type === "message_stop",
   reply: (response) => (Array.isArray(response.content) ? { ...response, role: "assistant" } : undefined),
@@ -20,7 +20,7 @@ function assemble(events: JsonObject[]): JsonObject {
     const [block, { text, partial_json }] = [blocks.get(event.index), objectOf(event.delta)];
     if (block && text) block.text = wordOf(block.text) + wordOf(text);
     if (block && partial_json) block.input = wordOf(block.input) + wordOf(partial_json);
-    // These counts are totals so far, not increments.
+    // These counts are running totals, so the last one holds.
     for (const [key, count] of Object.entries(objectOf(event.usage))) if (count) usage[key] = count;
   }
   const stop_reason = events.map(({ delta }) => objectOf(delta).stop_reason).findLast(Boolean) ?? null;

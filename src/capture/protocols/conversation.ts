@@ -1,17 +1,17 @@
-// Where a model request, in any protocol, keeps its prompts and the results of tools.
+// Finds the prompts, tool calls and tool results in a model request of any protocol.
 import { type Field, idOf, listOf, objectOf, textOf, wordOf } from "../../adapters/fields.js";
 import { isObject, type Json, type JsonObject, mapEntries } from "../../core/json.js";
 
 export const INSTRUCTION_KEYS = ["system", "instructions", "systemInstruction", "system_instruction"];
 export const CONVERSATION_KEYS = ["messages", "input", "contents", "prompt"];
-/** Where a message keeps its blocks. */
+/** A message keeps its blocks under one of these keys. */
 export const BLOCK_KEYS = ["content", "parts"];
 
 export interface ToolResult {
   id: string | undefined;
   name: string | undefined;
   content: Field;
-  /** The item without its content. */
+  /** This is the message or block without its content. */
   rest: JsonObject;
 }
 
@@ -19,7 +19,7 @@ export function isPromptKey(key: string): boolean {
   return INSTRUCTION_KEYS.includes(key) || CONVERSATION_KEYS.includes(key);
 }
 
-/** Undefined if the message or block is no tool result. */
+/** Reads a message or block as a tool's result. Returns undefined if it is something else. */
 export function toolResultIn(item: Json): ToolResult | undefined {
   if (!isObject(item)) return undefined;
   const wrapped = item.functionResponse ?? item.function_response;
@@ -35,7 +35,7 @@ export function toolResultIn(item: Json): ToolResult | undefined {
   return { id, name: textOf(item.name ?? item.tool_name), content: content ?? output, rest };
 }
 
-/** The calls that a message or block repeats from the model's reply. */
+/** Returns the tool calls that a message or block repeats from the model's reply. */
 export function callsIn(item: Json): { id: string | undefined; name: string }[] {
   const { tool_calls, functionCall, function_call, type } = objectOf(item);
   const own = /^tool_use$|_call$/.test(wordOf(type)) ? item : (functionCall ?? function_call);

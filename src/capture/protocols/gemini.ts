@@ -3,7 +3,7 @@ import { gemini } from "../../adapters/messages/dialects/gemini.js";
 import type { Protocol } from "./protocol.js";
 
 export const geminiProtocol: Protocol = {
-  claims: (path) => /:(?:streamG|g)enerateContent$/.test(path),
+  matches: (path) => /:(?:streamG|g)enerateContent$/.test(path),
   assemble(chunks) {
     const pieces = chunks.flatMap(({ candidates }) => listOf(candidates).map(objectOf)).filter(({ index }) => !index);
     const parts = pieces.flatMap(({ content }) => listOf(objectOf(content).parts));

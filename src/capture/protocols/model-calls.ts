@@ -24,9 +24,9 @@ const PROTOCOLS = [openaiChatProtocol, openaiResponsesProtocol, anthropicProtoco
 export const MODEL_IN_PATH = /(?<=\/(?:models|deployments)\/)[^/:]+/;
 
 export interface Reply extends ModelTurn {
-  /** Results that came within it, of tools that the provider ran. */
+  /** These are the results of tools that the provider ran itself. */
   results: ResultTurn[];
-  /** The lists of tools that the provider fetched from MCP servers. */
+  /** These are the lists of tools that the provider fetched from MCP servers. */
   listings: ToolsTurn[];
 }
 
@@ -34,7 +34,7 @@ export interface Reply extends ModelTurn {
 export function protocolOf(request: RecordedRequest): Protocol | undefined {
   if (request.kind !== "http") return undefined;
   const { method, path, body } = request;
-  return method === "POST" && isObject(body) ? PROTOCOLS.find((one) => one.claims(path, body)) : undefined;
+  return method === "POST" && isObject(body) ? PROTOCOLS.find((one) => one.matches(path, body)) : undefined;
 }
 
 export function isModelRequest(request: RecordedRequest): request is HttpRequest & { body: JsonObject } {
@@ -67,13 +67,15 @@ export function replyIn({ request, response }: HttpExchange, protocol: Protocol)
   };
 }
 
-/** A gateway may end a stream in good order when its own upstream has died, and most clients take what there is. */
-export function lacksItsEnd(request: HttpRequest, response: HttpResponse): boolean {
-  return isModelRequest(request) && isStream(response.body) && !hasItsEnd(request, response);
+/**
+ * Tells whether a model's stream stopped before its closing event. A gateway may end a stream without an error when its
+ * own upstream has died, and most clients accept the partial reply.
+ */
+export function lacksClosingEvent(request: HttpRequest, response: HttpResponse): boolean {
+  return isModelRequest(request) && isStream(response.body) && !hasClosingEvent(request, response);
 }
 
-/** Whether a model's stream got as far as its closing event. */
-export function hasItsEnd(request: HttpRequest, { body }: HttpResponse): boolean {
+export function hasClosingEvent(request: HttpRequest, { body }: HttpResponse): boolean {
   const protocol = protocolOf(request);
   if (!protocol || !isStream(body)) return false;
   const isClosing = ({ data }: StreamEvent): boolean =>
@@ -81,19 +83,23 @@ export function hasItsEnd(request: HttpRequest, { body }: HttpResponse): boolean
   return body.events.findLast(isClosing) !== undefined;
 }
 
-/** Gemini streams a JSON list unless it is asked for events. */
+/** Returns the objects in a body. A plain body may hold several, since Gemini streams a JSON list by default. */
 function partsOf({ body }: HttpResponse): JsonObject[] {
   const values = isStream(body) ? eventValues(body) : [parseJsonText(body.toString())].flat();
   return values.filter(isObject);
 }
 
-/** A failed response of OpenAI's, and a gateway's choice that ends in an error, need not say what the error was. */
+/**
+ * An `error` field is not enough: OpenAI's failed responses, and a gateway's choices that end in an error, may lack it.
+ */
 function isError({ error, type, status, choices }: JsonObject): boolean {
   const hasFailedChoice = listOf(choices).some((choice) => objectOf(choice).finish_reason === "error");
   return Boolean(error) || type === "error" || status === "failed" || hasFailedChoice;
 }
 
-/** A stream has begun with status 200 by the time that it fails. */
+/**
+ * Says why a model call failed, if it did. The status is not enough, since a stream has sent 200 by the time it fails.
+ */
 function failureOf({ status, body, cut, unfinished }: HttpResponse, parts: readonly JsonObject[]): string | undefined {
   const named = isStream(body) ? body.events.find(({ event }) => event === "error") : undefined;
   const failed = parts.find(isError) ?? (named && { message: named.data });

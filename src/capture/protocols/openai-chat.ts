@@ -4,9 +4,9 @@ import { wordsOf } from "../../adapters/values.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { Protocol } from "./protocol.js";
 
-/** Also the older completions, whose choices are bare text. */
+/** This protocol also covers the older completions API, whose choices are bare text. */
 export const openaiChatProtocol: Protocol = {
-  claims: (path, body) =>
+  matches: (path, body) =>
     path.endsWith("/completions") && (Array.isArray(body.messages) || ("prompt" in body && "model" in body)),
   assemble,
   isClosing: ({ choices }) => listOf(choices).some((one) => objectOf(one).finish_reason),
@@ -27,7 +27,7 @@ function assemble(chunks: JsonObject[]): JsonObject {
   const message: JsonObject = { content: "", tool_calls: calls };
   const whole: JsonObject = { message };
   for (const chunk of chunks) {
-    // Groq keeps the usage apart.
+    // Groq sends the usage under a key of its own.
     const usage = chunk.usage ?? objectOf(chunk.x_groq).usage;
     if (usage) response.usage = usage;
     if (chunk.model) response.model = chunk.model;
@@ -37,13 +37,16 @@ function assemble(chunks: JsonObject[]): JsonObject {
     if (choice.finish_reason) whole.finish_reason = choice.finish_reason;
     const delta = objectOf(choice.delta);
     message.content += wordsOf(delta.content ?? choice.text) + wordOf(delta.refusal);
-    if (isObject(delta.function_call)) message.function_call = grown(message.function_call, delta.function_call);
+    if (isObject(delta.function_call)) message.function_call = withPiece(message.function_call, delta.function_call);
     for (const piece of listOf(delta.tool_calls)) addCallPiece(calls, objectOf(piece));
   }
   return response;
 }
 
-/** Some servers leave out the index, or give every call the same one. A new id always starts a new call. */
+/**
+ * Adds a streamed piece to its tool call. Some servers leave out the index, or give every call the same one, so a new
+ * id always starts a new call.
+ */
 function addCallPiece(calls: JsonObject[], piece: JsonObject): void {
   const id = textOf(piece.id);
   let call = calls.findLast((known) => known.index === (piece.index ?? null));
@@ -52,10 +55,10 @@ function addCallPiece(calls: JsonObject[], piece: JsonObject): void {
     calls.push(call);
   }
   if (id) call.id = id;
-  for (const key of ["function", "custom"]) if (isObject(piece[key])) call[key] = grown(call[key], piece[key]);
+  for (const key of ["function", "custom"]) if (isObject(piece[key])) call[key] = withPiece(call[key], piece[key]);
 }
 
-function grown(before: Json | undefined, piece: JsonObject): JsonObject {
+function withPiece(before: Json | undefined, piece: JsonObject): JsonObject {
   const known = objectOf(before);
   const joined = (key: string): Json => (isObject(piece[key]) ? piece[key] : wordOf(known[key]) + wordOf(piece[key]));
   return { name: textOf(piece.name) ?? known.name ?? null, arguments: joined("arguments"), input: joined("input") };

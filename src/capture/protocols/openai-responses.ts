@@ -3,7 +3,7 @@ import { openaiResponses } from "../../adapters/messages/dialects/openai-respons
 import type { Protocol } from "./protocol.js";
 
 export const openaiResponsesProtocol: Protocol = {
-  claims: (path, body) => path.endsWith("/responses") && ("model" in body || "prompt" in body),
+  matches: (path, body) => path.endsWith("/responses") && ("model" in body || "prompt" in body),
   assemble(events) {
     if (!events.length) return {};
     const response = objectOf(events.findLast((event) => event.response)?.response);

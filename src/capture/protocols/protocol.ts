@@ -1,15 +1,17 @@
 import type { Dialect } from "../../adapters/messages/turns.js";
 import type { JsonObject } from "../../core/json.js";
 
-/** One provider's way to ask a model. */
+/** A protocol is one provider's format for model calls and their replies. */
 export interface Protocol {
-  /** Whether a POST is a model call in this protocol. Another API may have the same path, so the body counts too. */
-  claims(path: string, body: JsonObject): boolean;
-  /** The response that a stream's events add up to. */
+  /**
+   * Tells whether a POST is a model call in this protocol. Another API may have the same path, so the body counts too.
+   */
+  matches(path: string, body: JsonObject): boolean;
+  /** Returns the response that a stream's events add up to. */
   assemble(events: JsonObject[]): JsonObject;
-  /** Whether a stream that has this event has told its whole reply. */
+  /** Tells whether this event marks the end of the reply. */
   isClosing(event: JsonObject): boolean;
-  /** A whole response in the form that `dialect` reads, or undefined if it holds no reply. */
+  /** Converts a whole response to the form that `dialect` reads. Returns undefined if it holds no reply. */
   reply(response: JsonObject): JsonObject | undefined;
   dialect: Dialect;
 }

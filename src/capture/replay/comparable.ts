@@ -1,4 +1,4 @@
-// The form in which two requests are compared.
+// Brings a request into the form in which it is compared with recorded ones.
 import { resultOf } from "../../adapters/values.js";
 import { canonical } from "../../core/canonical.js";
 import { isObject, type Json, type JsonObject, mapEntries, mapLeaves } from "../../core/json.js";
@@ -17,12 +17,17 @@ import {
 import { isModelRequest, MODEL_IN_PATH } from "../protocols/model-calls.js";
 import { isHashedPrompt } from "./hashed-prompts.js";
 
-/** A tool's result stands under this key and then the tool's name. No canonical key holds a CR. */
+/**
+ * A tool's result is put under this key, and then under the tool's name. The key cannot clash, since no canonical key
+ * holds a CR.
+ */
 export const RESULT_KEY = "\rresult";
 export const TOOL_KEYS = ["tools", "functions"];
 
-/** `[compare] ignore` is written for payloads. It never reaches a prompt, a tool's schema or the model's name. */
-export function comparable(request: RecordedRequest, masking: Masking): JsonObject {
+/**
+ * `[compare] ignore` is meant for payloads, so it is never applied to a prompt, a tool's schema or the model's name.
+ */
+export function comparableForm(request: RecordedRequest, masking: Masking): JsonObject {
   if (request.kind !== "http") {
     const endpoint = masking.text(`${upstreamOf(request)} CALL ${request.name}`);
     return { endpoint, body: comparablePayload(request.input, request.name, masking) };
@@ -97,7 +102,10 @@ class Conversation {
     );
   }
 
-  /** Results with neither id nor name, or with one name, are paired by their order, so they keep it. */
+  /**
+   * Results that have no id, and no name or the same one, are paired with their calls by position. So they keep their
+   * order.
+   */
   private order(a: ToolResult, b: ToolResult): number {
     const [first, second] = [a, b].map(({ id }) => (id === undefined ? undefined : this.calls.get(id)?.position));
     if (first !== undefined && second !== undefined) return first - second;

@@ -1,4 +1,5 @@
-// A hashed prompt has one hash a line, so that a miss can name the line. Its volatile tokens stand beside the hash.
+// Stores prompts as hashes. Each line is hashed alone, so that a miss can name the line. A line's volatile tokens are
+// written beside its hash, so that a replay can put them back before it hashes its own line.
 
 import { canonicalText } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
@@ -12,7 +13,7 @@ import { isPromptKey, mapPrompts } from "../protocols/conversation.js";
 import { isModelRequest } from "../protocols/model-calls.js";
 import { tokensIn } from "./tokens.js";
 
-/** A line's volatile tokens, each with its position among all of its tokens. */
+/** Slots are a line's volatile tokens, each with its position among all of the line's tokens. */
 export type Slots = [number, string][];
 
 const HASHED_LINE = /^(prompt-hash:[\da-f]{32})(?: (\[\[.*\]\]))?$/;
@@ -34,7 +35,7 @@ export function parseHashedLine(line: string): { hash: string; slots: Slots } | 
   return hash ? { hash, slots: ((parseJsonText(slots) ?? []) as Slots).filter(Array.isArray) } : undefined;
 }
 
-/** The input is the user's prompt too, so only a mark stands for it. */
+/** Hashes the prompts in a cassette. The run's input is a prompt too, so it is replaced by a mask. */
 export function withHashedPrompts({ input, ...cassette }: Cassette, redactor: Redactor, masking: Masking): Cassette {
   const hashText = (text: string): string => {
     const lines = masking.text(canonicalText(text)).split("\n");
@@ -55,7 +56,10 @@ export function withHashedPrompts({ input, ...cassette }: Cassette, redactor: Re
   return { ...cassette, ...(input && { input: MASK }), hashed_prompts: true, exchanges };
 }
 
-/** The redacted request with its prompts as they were given. It is for comparing with hashes, and never to be shown. */
+/**
+ * Returns the redacted request with its prompts unredacted. The result is only for comparing with hashes, and must
+ * never be shown.
+ */
 export function withPromptsOf(given: RecordedRequest, redacted: RecordedRequest): RecordedRequest {
   if (!isModelRequest(given) || redacted.kind !== "http") return redacted;
   const mapAll = ({ body }: HttpRequest, rewrite: (text: string) => string): JsonObject =>

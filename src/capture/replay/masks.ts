@@ -8,32 +8,40 @@ import { isSessionStandIn, STAND_IN } from "../../core/redaction/stand-ins.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import { clockOf, formatOf, isTime } from "../../engine/times/spelling.js";
 import { hashLine, isHashedPrompt, parseHashedLine, slotsIn } from "./hashed-prompts.js";
-import { isWithinLeeway } from "./time-tolerance.js";
+import { isWithinTolerance } from "./time-tolerance.js";
 import { isFineEpoch, ownTime } from "./times.js";
 import { areSiblingIds, TOKEN } from "./tokens.js";
 
-/** 0, 1, -1, 2 and so on: how far from its place a line is looked for. A search of all would take quadratic time. */
+/**
+ * A line is looked for at these offsets from its place: 0, 1, -1, 2 and so on. Searching all lines would take quadratic
+ * time.
+ */
 const NEARBY = Array.from({ length: 81 }, (_, i) => (i % 2 ? (i + 1) / 2 : -i / 2));
 
-/** What JavaScript and Python print for a variable that is not set. */
+/** JavaScript and Python print these words for a variable that is not set. */
 const UNSET = /\b(?:undefined|None)\b/g;
 
 const STAND_INS = new RegExp(STAND_IN, "g");
 
-/** For each recorded id, the one that the replay has in its place. */
+/** Maps each recorded id to the one that the replay has in its place. */
 export type Bindings = Map<string, string>;
 
 /** Compares text with a recording's, letting only its volatile tokens differ. */
-export class Masks {
-  /** Whether the recording has a secret masked in the places where it has no name, too. */
+export class TextMatcher {
+  /**
+   * This is true if the recording also masks a secret's echoes, which are the places where it appears without its name.
+   */
   readonly masksEchoes: boolean;
   private readonly bound: Bindings = new Map();
   private readonly taken = new Set<string>();
   private readonly start = Date.now();
-  /** The recorded tokens that others may stand for. */
+  /** These are the recorded tokens that may have other values in a replay. */
   private readonly varying: ReadonlySet<string>;
   private readonly volatile: Cassette["volatile"];
-  /** The words that a match takes for secrets, with their stand-ins. They are learned once it is accepted. */
+  /**
+   * For each proposed match, this lists the words that it takes for secrets, with their stand-ins. The redactor learns
+   * them once the match is accepted.
+   */
   private readonly echoes = new WeakMap<Bindings, [string, string][]>();
 
   constructor(
@@ -48,7 +56,10 @@ export class Masks {
     this.varying = new Set([...this.volatile.keys(), ...Object.keys(cassette.clock?.leeway ?? {})]);
   }
 
-  /** The ids that it pairs go into `proposed`, and hold for later requests once they are accepted. */
+  /**
+   * Tells whether a text equals the stored one, apart from volatile tokens. Ids that it pairs go into `proposed`, and
+   * hold for later requests once that is passed to `accept`.
+   */
   sameText(stored: string, given: string, proposed: Bindings): boolean {
     if (stored === given) return true;
     const [recorded, text] = this.withEchoesAlike(stored, given, proposed);
@@ -63,22 +74,22 @@ export class Masks {
   }
 
   accept(proposed: Bindings): void {
-    for (const [old, fresh] of proposed) {
-      this.bound.set(old, fresh);
-      this.taken.add(fresh);
+    for (const [old, current] of proposed) {
+      this.bound.set(old, current);
+      this.taken.add(current);
     }
     for (const [word, standIn] of this.echoes.get(proposed) ?? []) this.redactor.learnEcho(word, standIn);
   }
 
-  /** A recorded reply with this run's ids, so that a tool is asked about the thing that it has just made. */
+  /** Puts this run's ids into a recorded reply, so that a tool is asked about the thing that it has just made. */
   rebind(text: string): string {
     const real = (id: string): string => this.redactor.sessions.idBehind(id) ?? id;
-    const fresh = new Map([...this.bound].flatMap(([old, id]) => [[old, id] as const, [real(old), id] as const]));
-    const ids = fresh.size > 0 && new RegExp(`${WORD_START}(?:${literalPattern(fresh.keys())})(?![\\w-])`, "g");
-    return (ids ? text.replace(ids, (id) => fresh.get(id)!) : text).replace(STAND_INS, real);
+    const current = new Map([...this.bound].flatMap(([old, id]) => [[old, id] as const, [real(old), id] as const]));
+    const ids = current.size > 0 && new RegExp(`${WORD_START}(?:${literalPattern(current.keys())})(?![\\w-])`, "g");
+    return (ids ? text.replace(ids, (id) => current.get(id)!) : text).replace(STAND_INS, real);
   }
 
-  /** The two texts for a diff: they differ only in the lines that really changed. */
+  /** Returns the two texts for a diff, changed so that they differ only in the lines that really changed. */
   forDisplay(stored: string, given: string): [string, string] {
     const [recorded, text] = this.withEchoesAlike(stored, given, new Map());
     const lines = text.split("\n");
@@ -101,8 +112,9 @@ export class Masks {
   }
 
   /**
-   * A recording masks a secret's echoes even before the secret has had its name, when a replay cannot know them yet. An
-   * older one masks none. So where one side has a stand-in, the other's word is taken for the secret.
+   * Masks the same echoes in both texts. A recording masks an echo even before the secret has appeared under its name,
+   * when a replay cannot know it yet, and an older recording masks none. So where one text has a stand-in, the other's
+   * word in that place is taken for the secret.
    */
   private withEchoesAlike(recorded: string, text: string, proposed: Bindings): [string, string] {
     const { masksEchoes } = this;
@@ -117,7 +129,7 @@ export class Masks {
     return masksEchoes ? [recorded, echoes.rewrite(text)] : [echoes.rewrite(recorded), text];
   }
 
-  /** Puts the recorded tokens back where the new ones may stand for them. The rest must then be equal. */
+  /** Puts each recorded token back where the new one may stand for it. The lines must then be equal. */
   private sameLine(recorded: string, line: string, proposed: Bindings): boolean {
     if (recorded === line) return true;
     const hashed = parseHashedLine(recorded);
@@ -144,7 +156,7 @@ export class Masks {
     const period = { start: this.start, end: Date.now() };
     const own = ownTime(token, period);
     const isOwn = kind === "now" ? own === "now" : kind === "today" && own && clockOf(token) === clockOf(old);
-    const fits = isOwn || (kind !== "now" && isWithinLeeway(old, token, this.cassette, period));
+    const fits = isOwn || (kind !== "now" && isWithinTolerance(old, token, this.cassette, period));
     if (fits && isFineEpoch(old) && !this.bound.has(old)) proposed.set(old, token);
     return fits;
   }

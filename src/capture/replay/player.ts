@@ -8,21 +8,21 @@ import { redactRequest } from "../exchanges/redact.js";
 import { withHeadersAsIn } from "../exchanges/request-headers.js";
 import { rewriteBody } from "../exchanges/rewrite-body.js";
 import { isModelRequest } from "../protocols/model-calls.js";
-import { comparable } from "./comparable.js";
+import { comparableForm } from "./comparable.js";
 import { differences, matches } from "./differences.js";
 import { withPromptsOf } from "./hashed-prompts.js";
-import { type Bindings, Masks } from "./masks.js";
-import { requestsReferredTo, secretsOf, type Values, withValues } from "./references.js";
+import { type Bindings, TextMatcher } from "./matcher.js";
+import { requestsReferredTo, type SecretValues, secretsOf, withValues } from "./references.js";
 import { type IndexedRequest, type MissedRequest, partAt } from "./request-changes.js";
 
-/** How many recorded requests, on each side of the replay's position, are tried as the nearest. */
+/** This many recorded requests, on each side of the replay's position, are tried as the nearest to a miss. */
 const NEAREST_AMONG = 25;
 const MOST_CAUSES = 20;
 
 export interface PlayerOptions {
   redactor: Redactor;
   masking: Masking;
-  /** The run's own addresses and id, by the marks that a recording has for them. */
+  /** This maps each placeholder in a recording, such as `[agentdiff:run-id]`, to this run's value. */
   placeholders: ReadonlyMap<string, string>;
   liveOnMiss: boolean;
   onMiss(): void;
@@ -34,11 +34,13 @@ export class Player {
   miss?: MissedRequest;
   /** These are the indexes of the recorded exchanges that have been given, in the order of this run. */
   readonly used: number[] = [];
-  readonly masks: Masks;
+  readonly matcher: TextMatcher;
   private readonly unused: Set<number>;
   private readonly forms = new Map<number, JsonObject>();
   private readonly redactedParts = new Map<Json, Json>();
-  /** The requests that later replies take a secret from, each with its secrets once it has been made. */
+  /**
+   * Later replies take secrets from the requests at these indexes. Each gets its secrets once the agent has made it.
+   */
   private readonly secretsSent = new Map<number, string[]>();
 
   constructor(
@@ -49,7 +51,7 @@ export class Player {
     const isNested = (index: number): number => Number(Boolean(cassette.exchanges[index]!.nested));
     this.unused = new Set([...cassette.exchanges.keys()].sort((a, b) => isNested(a) - isNested(b)));
     if (!cassette.redaction_version) options.redactor.maskByNameAlone();
-    this.masks = new Masks(cassette, options.redactor);
+    this.matcher = new TextMatcher(cassette, options.redactor);
     for (const index of requestsReferredTo(cassette)) this.secretsSent.set(index, []);
   }
 
@@ -63,22 +65,23 @@ export class Player {
     const { redactor } = this.options;
     const redact = (): RecordedRequest =>
       redactRequest(given.kind === "http" ? withHeadersAsIn(this.cassette, given) : given, redactor);
-    const request = this.masks.masksEchoes ? redactor.withEchoes(redact) : redact();
-    const form = comparable(request, this.options.masking);
-    // A hash cannot be redacted again, so an older one may be of a prompt with what we now mask.
-    const hasOldHashes = this.cassette.hashed_prompts && !this.masks.masksEchoes;
-    const forms = hasOldHashes ? [form, comparable(withPromptsOf(given, request), this.options.masking)] : [form];
+    const request = this.matcher.masksEchoes ? redactor.withEchoes(redact) : redact();
+    const form = comparableForm(request, this.options.masking);
+    // An older cassette may hold the hash of a prompt with text that we now mask. A hash cannot be redacted again, so
+    // the unredacted prompt is tried too.
+    const hasOldHashes = this.cassette.hashed_prompts && !this.matcher.masksEchoes;
+    const forms = hasOldHashes ? [form, comparableForm(withPromptsOf(given, request), this.options.masking)] : [form];
     for (const index of this.unused) {
       const exchange = this.cassette.exchanges[index]!;
       const recorded = exchange.request;
       const isSameUpstream = recorded.kind === request.kind && upstreamOf(recorded) === upstreamOf(request);
       const proposed = isSameUpstream && this.bindingsFor(index, forms);
       if (!proposed) continue;
-      this.masks.accept(proposed);
+      this.matcher.accept(proposed);
       this.unused.delete(index);
       this.forms.delete(index);
       this.used.push(index);
-      // Matching it may have shown which of its words are secrets, so it is redacted again.
+      // Matching the request may have shown which of its words are secrets, so it is redacted again.
       if (this.secretsSent.has(index)) this.secretsSent.set(index, secretsOf(given, redact()));
       const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
       return this.forThisRun(exchange, { variables: redactor.secretVariables, secretsSent, request: recorded });
@@ -107,31 +110,31 @@ export class Player {
     return at === -1 ? undefined : [this.requestAt(acts[at]!), this.requestAt(acts[at + 1]!)];
   }
 
-  /** Undefined unless one of the forms matches the recorded request. */
+  /** Returns the ids to bind if one of the forms matches the recorded request, and otherwise undefined. */
   private bindingsFor(index: number, forms: readonly JsonObject[]): Bindings | undefined {
     for (const form of forms) {
       const proposed: Bindings = new Map();
-      if (matches(this.formOf(index), form, this.masks, proposed)) return proposed;
+      if (matches(this.formOf(index), form, this.matcher, proposed)) return proposed;
     }
     return undefined;
   }
 
-  /** A recording may hold in clear what today's rules mask. */
+  /** Returns a recorded request, redacted again, since a recording may hold text that today's rules mask. */
   private requestAt(index: number): RecordedRequest {
     return redactRequest(this.cassette.exchanges[index]!.request, this.options.redactor, this.redactedParts);
   }
 
   private formOf(index: number): JsonObject {
-    return ensure(this.forms, index, () => comparable(this.requestAt(index), this.options.masking));
+    return ensure(this.forms, index, () => comparableForm(this.requestAt(index), this.options.masking));
   }
 
   private indexed(index: number): IndexedRequest {
     return { index, request: this.requestAt(index) };
   }
 
-  private forThisRun(exchange: Exchange, values: Values): Exchange {
+  private forThisRun(exchange: Exchange, values: SecretValues): Exchange {
     const restore = (text: string): string =>
-      this.masks.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (name) => this.options.placeholders.get(name) ?? name));
+      this.matcher.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (name) => this.options.placeholders.get(name) ?? name));
     // An id may be split over a stream's events. A reference never is, and its value is escaped to fit its event.
     const restoreMessage = (text: string): string => withValues(restore(text), values);
     if (exchange.kind === "observed") return exchange;
@@ -145,7 +148,7 @@ export class Player {
 
   private missOf(request: RecordedRequest, form: JsonObject): MissedRequest {
     const asked = { index: this.used.length, request };
-    const repeated = this.used.slice(-NEAREST_AMONG).find((index) => matches(this.formOf(index), form, this.masks));
+    const repeated = this.used.slice(-NEAREST_AMONG).find((index) => matches(this.formOf(index), form, this.matcher));
     if (repeated !== undefined) return { ...asked, reason: "repeated", nearest: this.indexed(repeated), changes: [] };
     const nearest = this.nearestTo(request, form);
     if (!nearest) return { ...asked, reason: "new", changes: [] };
@@ -158,14 +161,17 @@ export class Player {
     };
   }
 
-  /** One that is still to come is the likelier meaning than one that has been answered. */
+  /**
+   * Finds the most similar recorded request. It prefers those that are still to come, which the agent more likely
+   * meant.
+   */
   private nearestTo(request: RecordedRequest, form: JsonObject): { index: number; changes: Change[] } | undefined {
     const isOfItsKind = (index: number): boolean => kindOf(this.cassette.exchanges[index]!.request) === kindOf(request);
     const waiting = [...this.unused].filter(isOfItsKind).slice(0, NEAREST_AMONG);
     const indexes = waiting.length ? waiting : this.used.filter(isOfItsKind).slice(-NEAREST_AMONG);
     const candidates = indexes.map((index) => {
       const changes: Change[] = [];
-      for (const change of differences(this.formOf(index), form, this.masks))
+      for (const change of differences(this.formOf(index), form, this.matcher))
         if (changes.push(change) === MOST_CAUSES) break;
       return { index, changes };
     });
@@ -174,7 +180,7 @@ export class Player {
   }
 }
 
-/** A model call may be explained by a call of another provider, but not by a tool's. */
+/** A miss is compared only with requests of its kind. All model calls are of one kind, whatever their provider. */
 function kindOf(request: RecordedRequest): string {
   return isModelRequest(request) ? "model" : upstreamOf(request);
 }

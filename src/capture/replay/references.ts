@@ -24,7 +24,7 @@ import { redactReply } from "../exchanges/redact.js";
 import { isModelRequest } from "../protocols/model-calls.js";
 
 const OPENING = "[REDACTED.";
-/** The source, how the value is spelled there, and the last digits of a card. */
+/** The groups are the source, how the value is spelled in the reply, and the last digits of a card number. */
 const REFERENCE = /\[REDACTED\.(env\.\w+|request\.\d+\.\d+|word\.\d+)(?:\.(number|url|json|digits))?\](\*\d{4})?/g;
 const SCHEME = /^(?:basic|bearer|token) /i;
 const WORD = /[^\s"'`,;:=()[\]{}]+/g;
@@ -35,8 +35,8 @@ const SPELLINGS: Record<string, (value: string) => string> = {
   digits: (value) => (/^[\d -]+$/.test(value) ? value.replace(/\D/g, "") : value),
 };
 
-/** Where values can be found again, by each way to spell them. */
-class Sources {
+/** Maps each spelling of a secret to the place where a replay can find it again. */
+class SecretSources {
   private readonly bySpelling = new Map<string, string>();
 
   add(value: string, source: string): void {
@@ -50,7 +50,10 @@ class Sources {
   }
 }
 
-/** The secrets of a request, in their order. Requests share their messages, so `known` keeps those of each. */
+/**
+ * Returns the secrets of a request, in order. Requests share their messages, so `known` caches the secrets of each
+ * message.
+ */
 export function secretsOf(
   given: RecordedRequest,
   redacted: RecordedRequest,
@@ -76,7 +79,7 @@ function partsOf(request: RecordedRequest): Json[] {
   return [...address, ...(isObject(payload) ? Object.values(payload).flat() : [payload])];
 }
 
-/** Sorted, so that the order in which a file has its keys does not matter. */
+/** Returns the words of a request. They are sorted, so that the order of the keys in a file does not matter. */
 function wordsOf(request: RecordedRequest): string[] {
   const words = new Set<string>();
   forEachLeaf(payloadOf(request) ?? null, (leaf) => {
@@ -85,13 +88,16 @@ function wordsOf(request: RecordedRequest): string[] {
   return [...words].sort();
 }
 
-/** `redacted` are the exchanges of `given` with masks. A variable that is referred to counts as seen. */
+/**
+ * Replaces the masks in replies by references, where a replay can find the value. `redacted` holds the exchanges of
+ * `given` after redaction. Each variable that is referred to is added to the redactor's `seenVariables`.
+ */
 export function withReferences(
   given: readonly TimedExchange[],
   redacted: readonly TimedExchange[],
   redactor: Redactor,
 ): TimedExchange[] {
-  const [variables, sent] = [new Sources(), new Sources()];
+  const [variables, sent] = [new SecretSources(), new SecretSources()];
   for (const [name, value] of redactor.secretVariables) if (/^\w+$/.test(name)) variables.add(value, `env.${name}`);
   const known = new Map<Json, string[]>();
   const added = new Set<string>();
@@ -101,7 +107,8 @@ export function withReferences(
     const isOfModel = isModelRequest(request);
     for (const [i, secret] of secretsOf(request, exchange.request, known).entries()) {
       if (secret.includes(MASK)) continue;
-      // A request to an API may come from inside a wrapped function, and so not be made in a replay.
+      // A model call is the better source. A request to an API may come from inside a wrapped function, and so not be
+      // made in a replay.
       if (!isOfModel && added.has(secret)) continue;
       if (isOfModel) added.add(secret);
       sent.add(secret, `request.${at}.${i}`);
@@ -114,7 +121,7 @@ export function withReferences(
       return index === -1 ? undefined : `word.${index}${typeof hidden === "string" ? "" : ".number"}`;
     };
     const refer = (hidden: JsonLeaf, mask: string): string => {
-      // A stream's text is redacted whole, and then again in its event.
+      // A stream's text is redacted whole and then again in its event, so this may be a reference already.
       if (typeof hidden === "string" && /^(?:\w+ )?\[REDACTED\.[\w.]+\]$/.test(hidden)) return hidden;
       const source = variables.of(hidden) ?? sent.of(hidden) ?? wordSource(hidden);
       if (source?.startsWith("env.")) redactor.seenVariables.add(source.split(".")[1]!);
@@ -135,7 +142,7 @@ function replyTextOf(exchange: Exchange): string {
   return JSON.stringify([headers, Buffer.isBuffer(body) ? "" : body]);
 }
 
-/** The indexes of the requests whose secrets a replay must keep. */
+/** Returns the indexes of the requests whose secrets a replay must keep. */
 export function requestsReferredTo({ exchanges }: Cassette): number[] {
   const references = exchanges.flatMap((exchange) => [
     ...replyTextOf(exchange).matchAll(/\[REDACTED\.request\.(\d+)/g),
@@ -143,17 +150,17 @@ export function requestsReferredTo({ exchanges }: Cassette): number[] {
   return references.map(([, index]) => Number(index));
 }
 
-/** Where a replay finds the values. */
-export interface Values {
+/** Holds the places where a replay finds the values that references point at. */
+export interface SecretValues {
   variables: ReadonlyMap<string, string>;
-  /** As `secretsOf` gives them, for the request that matched the recorded one at `index`. */
+  /** Returns `secretsOf` the request that matched the recorded one at `index`. */
   secretsSent(index: number): readonly string[];
-  /** The recorded request that is being answered. */
+  /** This is the recorded request that is being answered. */
   request: RecordedRequest;
 }
 
-/** A recorded reply's text with the values that it refers to. One that this replay lacks is a mask again. */
-export function withValues(text: string, values: Values): string {
+/** Replaces the references in a recorded reply by their values. A value that this replay lacks becomes a mask again. */
+export function withValues(text: string, values: SecretValues): string {
   if (!text.includes(OPENING)) return text;
   const value = parseJsonText(text);
   if (value === undefined || jsonProblem(value))
@@ -170,7 +177,7 @@ export function withValues(text: string, values: Values): string {
   return stringifyJson(mapLeaves(value, restore));
 }
 
-function valueFrom(source: string, { variables, secretsSent, request }: Values): string | undefined {
+function valueFrom(source: string, { variables, secretsSent, request }: SecretValues): string | undefined {
   const [kind, first, second] = source.split(".");
   if (kind === "env") return variables.get(first!);
   return kind === "word" ? wordsOf(request)[Number(first)] : secretsSent(Number(first))[Number(second)];

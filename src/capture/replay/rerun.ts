@@ -10,7 +10,7 @@ import type { RunEnvironment } from "../run-environment.js";
 import type { Replaying } from "../run-recording.js";
 import { describeMiss, describeReordering, requestNameOf } from "./wording.js";
 
-/** The others are tool calls that the agent only reported, and that are checked once it has ended. */
+/** An observed call is not a request. The agent only reported it, so it is checked once the agent has ended. */
 function isRequest({ kind }: Exchange): boolean {
   return kind !== "observed";
 }
@@ -47,9 +47,9 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
   const hasNewFailure =
     hasFailed && (wentLive || (!miss && (capture.failure ? cassette.succeeded : cassette.did_task)));
   const passed = !hasNewFailure && (wentLive || (!miss && !neverMade.length));
-  const [old, fresh] = [capture.redactor.text(cassette.output), capture.cassette.output];
-  const hasSameOutput = miss !== null || !passed || player.masks.sameText(old, fresh, new Map());
-  const [old_value, new_value] = hasSameOutput ? [] : player.masks.forDisplay(old, fresh);
+  const [old, output] = [capture.redactor.text(cassette.output), capture.cassette.output];
+  const hasSameOutput = miss !== null || !passed || player.matcher.sameText(old, output, new Map());
+  const [old_value, new_value] = hasSameOutput ? [] : player.matcher.forDisplay(old, output);
 
   const sentences = [
     miss && !wentLive && "The agent asked for something that is not in the recording.",

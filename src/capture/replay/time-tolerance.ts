@@ -1,4 +1,5 @@
-// How far a recorded time may move in a replay. A due date of next week must still be next week, and not any date.
+// Decides how far a recorded time may move in a replay. A due date of next week must still be next week, and not just
+// any date. A cassette stores each time's tolerance as its `leeway`.
 
 import type { Cassette, CassetteClock } from "../../core/schemas/cassette.js";
 import { DAY, HOUR, instantOf, momentsOf, pairsOf } from "../../engine/times/moments.js";
@@ -15,24 +16,32 @@ import {
 import { formatOf, isTime } from "../../engine/times/spelling.js";
 import { localClock, type Period } from "./times.js";
 
-/** Two random times may lie close together. With this factor, a third lies too far from them about once in 50. */
+/**
+ * The tolerance is this many times the gap between two runs' values. Two random times may happen to lie close together,
+ * and with this factor a third lies too far from them about once in 50.
+ */
 const SPREAD_FACTOR = 30;
-const LEAST_LEEWAY = HOUR;
-/** It is also the leeway where a cassette has no clock, and still tells a date from one that was never set. */
-const MOST_LEEWAY = 5 * 366 * DAY;
+const MIN_TOLERANCE = HOUR;
+/**
+ * This is also the tolerance where a cassette has no clock. It still tells a real date from an unset one, such as 1970.
+ */
+const MAX_TOLERANCE = 5 * 366 * DAY;
 
-/** The tokens that another run has in the place of a time, and that run's clock if it is known. */
-export interface Rival {
+/** Holds the tokens that another run has in the place of a time, and that run's clock if it is known. */
+export interface Counterpart {
   tokens: readonly string[];
   clock: CassetteClock | undefined;
 }
 
-/** `times` has no rivals for a time that did not vary. */
-export function storedClock(times: ReadonlyMap<string, Rival[]>, period: Period): CassetteClock | undefined {
+/**
+ * Returns the cassette's clock, or undefined if no time needs one. In `times`, a time that did not vary has no
+ * counterparts.
+ */
+export function storedClock(times: ReadonlyMap<string, Counterpart[]>, period: Period): CassetteClock | undefined {
   const clock = localClock(period);
   const leeway = [...times]
-    .filter(([token, rivals]) => rivals.length || (hasDate(token) && mayKeepPace(token, clock)))
-    .map(([token, rivals]) => [token, Math.ceil(leewayOf(token, rivals, clock) / 1000)] as const)
+    .filter(([token, counterparts]) => counterparts.length || (hasDate(token) && mayKeepPace(token, clock)))
+    .map(([token, counterparts]) => [token, Math.ceil(toleranceOf(token, counterparts, clock) / 1000)] as const)
     .sort(([a], [b]) => (a < b ? -1 : 1));
   if (!leeway.length) return undefined;
   return {
@@ -47,42 +56,43 @@ function hasDate(token: string): boolean {
   return !/^\d{9,}/.test(token) && momentsOf(token, 0).some((moment) => moment?.day !== undefined);
 }
 
-function leewayOf(token: string, rivals: readonly Rival[], clock: Clock): number {
+function toleranceOf(token: string, counterparts: readonly Counterpart[], clock: Clock): number {
   const gaps: number[] = [];
-  for (const { tokens, clock: stored } of rivals) {
+  for (const { tokens, clock: stored } of counterparts) {
     const alike = tokens.filter((other) => isTime(other) && formatOf(other) === formatOf(token));
     const earlier = stored && alike.find((other) => keepsPace(other, clockOf(stored), token, clock));
     if (earlier) return 1000 * (stored.leeway[earlier] ?? 0);
     const distances = alike.flatMap((other) => instantsOf(token, other, clock, clock).map(([a, b]) => Math.abs(a - b)));
     if (distances.length) gaps.push(Math.min(...distances));
   }
-  if (!gaps.length) return rivals.length ? MOST_LEEWAY : 0;
-  // The nearest run came just before or after this one.
+  if (!gaps.length) return counterparts.length ? MAX_TOLERANCE : 0;
+  // A time is steady if it keeps a round distance from its run. The nearest other run came just before or after this
+  // one, so their two values must then be close.
   const isSteady =
     Math.min(...gaps) <= 2 * (clock.end - clock.start) + SLACK &&
     mayKeepPace(token, clock) &&
     momentsOf(token, clock.start).some((moment) => moment?.day !== undefined && isRoundDistance(moment, clock));
-  return isSteady ? 0 : Math.min(MOST_LEEWAY, Math.max(LEAST_LEEWAY, SPREAD_FACTOR * Math.max(...gaps)));
+  return isSteady ? 0 : Math.min(MAX_TOLERANCE, Math.max(MIN_TOLERANCE, SPREAD_FACTOR * Math.max(...gaps)));
 }
 
-/** Whether `fresh`, of a replay during `period`, may stand for `old`, which has the same format. */
-export function isWithinLeeway(
+/** Tells whether the time `replayed`, from a replay during `period`, may stand for `old`, which has the same format. */
+export function isWithinTolerance(
   old: string,
-  fresh: string,
+  replayed: string,
   { clock: stored, volatile }: Pick<Cassette, "clock" | "volatile">,
   period: Period,
 ): boolean {
   const after = localClock(period);
   const seconds = stored?.leeway[old];
   if (!stored || seconds === undefined) {
-    const isTooEarly = ([a, b]: [number, number]): boolean => b < a - MOST_LEEWAY;
-    return volatile.get(old) === "timestamp" && !instantsOf(old, fresh, after, after).some(isTooEarly);
+    const isTooEarly = ([a, b]: [number, number]): boolean => b < a - MAX_TOLERANCE;
+    return volatile.get(old) === "timestamp" && !instantsOf(old, replayed, after, after).some(isTooEarly);
   }
   const before = clockOf(stored);
-  if (keepsPace(old, before, fresh, after)) return true;
+  if (keepsPace(old, before, replayed, after)) return true;
   if (!seconds) return false;
-  const instants = instantsOf(old, fresh, before, after);
-  // A weekday that varied is no instant.
+  const instants = instantsOf(old, replayed, before, after);
+  // A weekday alone gives no instant to compare. If it varied in the recording, any weekday will do.
   if (!instants.length) return !/\d/.test(old);
   const elapsed = after.end - before.start;
   // What was in the past, such as the time of a last update, may have happened again since.
@@ -91,8 +101,8 @@ export function isWithinLeeway(
   );
 }
 
-function instantsOf(old: string, fresh: string, before: Clock, after: Clock): [number, number][] {
-  return pairsOf(momentsOf(old, before.start), momentsOf(fresh, after.start)).flatMap(([a, b]) =>
+function instantsOf(old: string, replayed: string, before: Clock, after: Clock): [number, number][] {
+  return pairsOf(momentsOf(old, before.start), momentsOf(replayed, after.start)).flatMap(([a, b]) =>
     [0, 1].map((isLocal): [number, number] => [
       instantOf(a, isLocal * before.zone, before.start),
       instantOf(b, isLocal * after.zone, after.start),

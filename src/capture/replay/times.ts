@@ -1,9 +1,9 @@
-// Whether a date or a time in a request is the run's own.
+// Tells whether a date or a time in a request is that of the run itself.
 
 import type { Clock } from "../../engine/times/pace.js";
 import { clockOf, datePart, EPOCH, MONTHS, timeOfDay, WEEKDAYS } from "../../engine/times/spelling.js";
 
-/** When a run took place, in milliseconds since 1970. */
+/** Says when a run took place, in milliseconds since 1970. */
 export interface Period {
   start: number;
   end: number;
@@ -12,7 +12,7 @@ export interface Period {
 const MINUTE = 60_000;
 const MINUTES_A_DAY = 1440;
 
-/** The clock of a run on this machine. */
+/** Returns the clock of a run that was made in this machine's time zone. */
 export function localClock({ start, end }: Period): Clock {
   return { start, end, zone: -new Date(start).getTimezoneOffset() };
 }
@@ -22,7 +22,10 @@ export function areOnOneDay(a: string, b: string): boolean {
   return clockOf(a) !== undefined && datePart(a) === datePart(b);
 }
 
-/** `now` if it tells the time of the run, `today` if only its date is the run's. Without a zone it is UTC or local. */
+/**
+ * Returns `now` if the token is the time of the run, and `today` if only its date is the run's. A token without a zone
+ * may be in UTC or in local time.
+ */
 export function ownTime(token: string, { start, end }: Period): "now" | "today" | undefined {
   const [from, to] = [start - MINUTE, end + MINUTE];
   const epoch = EPOCH.exec(token);
@@ -43,7 +46,9 @@ export function ownTime(token: string, { start, end }: Period): "now" | "today" 
   return hasDate && zones.length ? "today" : undefined;
 }
 
-/** `day` is read in UTC. The order of day and month is open, as it is in 01/02/2026. */
+/**
+ * Tells whether the text names `day`, which is read in UTC. Day and month may come in either order, as in 01/02/2026.
+ */
 function isDateOf(text: string, day: Date): boolean {
   const [month, weekday] = [MONTHS, WEEKDAYS].map((names) => names.findIndex((name) => text.includes(name)));
   if (weekday !== -1 && weekday !== day.getUTCDay()) return false;
@@ -54,7 +59,10 @@ function isDateOf(text: string, day: Date): boolean {
   return spellings.some((parts) => numbers.sort().join() === parts.sort().join());
 }
 
-/** Such as `Date.now()`, which many programs use as an id. */
+/**
+ * Tells whether the token is an epoch time in milliseconds or finer, such as `Date.now()`. Many programs use one as an
+ * id.
+ */
 export function isFineEpoch(token: string): boolean {
   return EPOCH.test(token) && /^\d{13,}$/.test(token);
 }

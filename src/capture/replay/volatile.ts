@@ -16,18 +16,21 @@ import { isIdKey, leafText, looksLikeId } from "../../engine/identifiers.js";
 import { formatOf, isTime } from "../../engine/times/spelling.js";
 import { headersThatMayVary } from "../exchanges/request-headers.js";
 import { rewriteBody } from "../exchanges/rewrite-body.js";
-import { type Rival, storedClock } from "./time-tolerance.js";
+import { type Counterpart, storedClock } from "./time-tolerance.js";
 import { areOnOneDay, ownTime, type Period } from "./times.js";
 import { areSiblingIds, TOKEN, tokensIn } from "./tokens.js";
 
-/** Enough to find one that varies, and it keeps the search linear. */
+/** This many tokens for each place are enough to find one that varies, and the limit keeps the search linear. */
 const MOST_PER_PLACE = 50;
 
-/** The times and id-like tokens that a run's agent brought in itself. */
-class Sightings {
-  /** Every token of its requests and responses. */
+/** Indexes the times and id-like tokens that a run's agent brought in itself. */
+class TokenIndex {
+  /** This holds every token of the run's requests and replies. */
   readonly all = new Set<string>();
-  /** By the key and the words before them. What a response gave is replayed as it was, so it is not here. */
+  /**
+   * A token's place is its key and the two words before it. A token that a reply gave first is replayed as it was, so
+   * it is filed under the place "given" instead.
+   */
   readonly byPlace = new Map<string, Set<string>>();
   readonly namedAsId = new Set<string>();
   private readonly given = new Set<string>();
@@ -94,7 +97,10 @@ function forEachToken(value: Json, root: string, visit: (token: string, place: s
 
 type Recording = Pick<Cassette, "exchanges" | "output" | "input" | "clock" | "all_headers">;
 
-/** A run of the same task. If it was made before an edit, only what `varied` there counts, or the edit would. */
+/**
+ * A sibling is another run of the same task. If it was made before the agent was edited, only the tokens that `varied`
+ * in it count. Otherwise the edit itself would be learned as something that varies.
+ */
 export interface Sibling extends Recording {
   varied?: Cassette["volatile"];
 }
@@ -105,9 +111,10 @@ export function asEarlierSibling(cassette: Cassette): Sibling {
 }
 
 /**
- * A token is volatile if it is the run's own date or time, or if no other run has it and one has a like token of its
- * own in the same place. Amounts and plain words never are. Runs of one day cannot show that a date is computed from
- * today, so any that the agent brought in itself may be. With `hidesPrompts` those are not listed, as that would show them.
+ * A token is volatile if it is the run's own date or time. It is also volatile if no sibling has it, and a sibling has
+ * a similar token of its own in the same place. Amounts and plain words never are. Runs made on one day cannot show
+ * that a date is computed from today's, so the clock lists every nearby date that the agent brought in itself. With
+ * `hidesPrompts` it does not, since the list would reveal them.
  */
 export function learnVolatile(
   run: Recording,
@@ -115,9 +122,9 @@ export function learnVolatile(
   siblings: readonly Sibling[],
   hidesPrompts = false,
 ): Pick<Cassette, "volatile" | "clock"> {
-  const [own, ...others] = [run, ...siblings].map(({ exchanges, output }) => new Sightings(exchanges, output));
+  const [own, ...others] = [run, ...siblings].map(({ exchanges, output }) => new TokenIndex(exchanges, output));
   const volatile = new Map<string, Volatility>();
-  const times = new Map<string, Rival[]>();
+  const times = new Map<string, Counterpart[]>();
   const inTask = new Set(tokensIn(run.input ?? ""));
   for (const [place, tokens] of own!.byPlace) {
     const bySibling = others.map((other, i) =>
@@ -125,12 +132,12 @@ export function learnVolatile(
         .filter((token) => !own!.all.has(token) && siblings[i]!.varied?.has(token) !== false)
         .slice(0, MOST_PER_PLACE),
     );
-    const rivals = bySibling.flat();
+    const counterparts = bySibling.flat();
     for (const token of tokens) {
       const isUnique = others.every((other) => !other.all.has(token));
       const kind = isTime(token)
-        ? timeVolatility(token, isUnique, rivals, period)
-        : isUnique && rivals.some((rival) => areFreshIds(token, rival, own!)) && "id";
+        ? timeVolatility(token, isUnique, counterparts, period)
+        : isUnique && counterparts.some((counterpart) => areGeneratedIds(token, counterpart, own!)) && "id";
       if (kind && volatile.get(token) !== "timestamp") volatile.set(token, kind);
       if (kind === "timestamp") {
         const others = bySibling.map((tokens, i) => ({ tokens, clock: siblings[i]!.clock }));
@@ -143,15 +150,20 @@ export function learnVolatile(
   return { volatile: new Map([...volatile].sort(([a], [b]) => (a < b ? -1 : 1))), ...(clock && { clock }) };
 }
 
-/** Quick runs may share a second, so a time on one day with its rival need not be unique. */
-function timeVolatility(token: string, isUnique: boolean, rivals: string[], period: Period): Volatility | undefined {
-  const varies = (rival: string): boolean =>
-    isTime(rival) && formatOf(rival) === formatOf(token) && (isUnique || areOnOneDay(token, rival));
+/** Quick runs may fall in the same second, so a time need not be unique if a counterpart is on the same day. */
+function timeVolatility(
+  token: string,
+  isUnique: boolean,
+  counterparts: string[],
+  period: Period,
+): Volatility | undefined {
+  const varies = (counterpart: string): boolean =>
+    isTime(counterpart) && formatOf(counterpart) === formatOf(token) && (isUnique || areOnOneDay(token, counterpart));
   const own = ownTime(token, period);
-  return own !== "now" && rivals.some(varies) ? "timestamp" : own;
+  return own !== "now" && counterparts.some(varies) ? "timestamp" : own;
 }
 
-function areFreshIds(token: string, rival: string, own: Sightings): boolean {
-  const isNamed = own.namedAsId.has(token) && (/\d/.test(token + rival) || token.length >= 8);
-  return (isNamed || looksLikeId(token) || looksLikeId(rival)) && areSiblingIds(token, rival);
+function areGeneratedIds(token: string, counterpart: string, own: TokenIndex): boolean {
+  const isNamed = own.namedAsId.has(token) && (/\d/.test(token + counterpart) || token.length >= 8);
+  return (isNamed || looksLikeId(token) || looksLikeId(counterpart)) && areSiblingIds(token, counterpart);
 }

@@ -96,7 +96,7 @@ function describePart(part: RequestPart): [kind: string, subject: string] {
 }
 
 /**
- * Where both sides are texts, `Masks.forDisplay` has replaced their lines with line numbers already. A message that
+ * Where both sides are texts, `TextMatcher.forDisplay` has replaced their lines with line numbers already. A message that
  * only one side has still holds its text.
  */
 function withoutPromptText(value: Json, { before, after }: RequestChange): Json {

@@ -1,4 +1,4 @@
-// What came of a run, redacted: its trace and its cassette.
+// Turns a finished run's recording into its capture: a redacted trace and a redacted cassette.
 
 import { statSync } from "node:fs";
 import { loadFile } from "../../adapters/load.js";
@@ -30,16 +30,19 @@ import { withStalls } from "./stalls.js";
 
 export interface Capture extends Pick<RunRecording, "redactor" | "player"> {
   trace: AgentTrace;
-  /** As yet with no volatile tokens, and its prompts in clear. */
+  /** The cassette has no volatile tokens yet, and its prompts are not hashed. `finishedCassette` does both. */
   cassette: Cassette;
   period: Period;
-  /** How the agent ended, if it failed. */
+  /** This says how the agent failed, as in "exited with code 1". It is undefined if the agent succeeded. */
   failure: string | undefined;
-  /** A failure of the provider's that no retry made good. */
+  /** This describes a failure of the provider's that no retry made good. */
   outage: string | undefined;
   stderr: string;
-  /** Set if nothing at all was seen of the agent's work, to what more is known of the cause. */
-  blank: string[] | undefined;
+  /**
+   * This is set only if nothing at all was seen of the agent's work. It lists what is known of the cause, and may be
+   * empty.
+   */
+  emptyRunClues: string[] | undefined;
 }
 
 export interface FinishedRun {
@@ -49,7 +52,7 @@ export interface FinishedRun {
   traceFile: string;
   returned: Json | undefined;
   duration: number;
-  /** When we stopped it for taking too long, in milliseconds since 1970. */
+  /** If we stopped the agent for taking too long, this is when, in milliseconds since 1970. */
   timedOutAt: number | undefined;
   ending: Ending;
 }
@@ -67,13 +70,14 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   const clues: string[] = [];
   const spans = spanRuns(recording.spanExports, clues);
   if (recording.hasLostSpans) environment.warn(LOST_SPANS);
-  // A secret may have its name in one account of the run, and its echo in another.
+  // A secret may be named in one source, such as a span, and appear without its name in another. So the redactor sees
+  // every source before it redacts the exchanges.
   const exchanges = redactor.withEchoes(() => {
     redacted([...spans, ...own]);
     redactor.text(ending.stdout);
     return redactExchanges(given, redactor);
   });
-  const accounts = {
+  const sources = {
     exchanges,
     spans: redacted(spans),
     own: redacted(own).map(price),
@@ -81,15 +85,15 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     apis: Object.keys(environment.settings.capture?.upstreams ?? {}).filter((name) => !isUrlVariable(name)),
     isReplay: Boolean(player),
   };
-  const { trace: seen, observed, outage, unanswered, bypassed, proxied } = assemble(accounts, environment.warn);
+  const { trace: seen, observed, outage, unanswered, bypassed, proxied } = assemble(sources, environment.warn);
 
-  const isBlank = !seen.steps.length && !own.length && !seen.unrecorded;
-  const isOpaque = isBlank && returned !== undefined;
-  if (isOpaque) environment.warn(OPAQUE);
+  const isEmpty = !seen.steps.length && !own.length && !seen.unrecorded;
+  const hasOnlyResult = isEmpty && returned !== undefined;
+  if (hasOnlyResult) environment.warn(NO_STEPS_SEEN);
   const answer = returned !== undefined && !own.length ? returned : undefined;
   const isUnfinished = answer === undefined && (ending.isPrinting || run.timedOutAt !== undefined);
   if (isUnfinished && !ending.failure) {
-    // The model's answer cannot be compared with the printed ones of a baseline.
+    // Falling back on the model's reply will not do here, since the baseline holds printed answers.
     if (launch.printsAnswer) throw new UserError(STILL_PRINTING);
     environment.warn(STILL_PRINTING);
   }
@@ -100,7 +104,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   const isAnswer = answer !== undefined || (isPrinted && !(returned !== undefined && seen.final_output));
   const trace: AgentTrace = {
     ...seen,
-    ...(isOpaque && { steps: opaqueSteps(launch, returned, redactor), unrecorded: "tool_calls" }),
+    ...(hasOnlyResult && { steps: singleCallSteps(launch, returned, redactor), unrecorded: "tool_calls" }),
     trace_id: id,
     agent_name: launch.agentName ?? launch.name,
     task_input: launch.input ? { input: launch.input } : seen.task_input,
@@ -131,7 +135,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     all_headers: true,
     exchanges: [...withoutTimes(stored).map(withCompactReply), ...observed],
   };
-  // A request that is dropped as the agent ends is no outage, unless it was the only one.
+  // A request that is dropped as the agent ends is not an outage, unless it stalled or no model call was answered.
   const hasAnswer = seen.steps.some(isAnsweredModelCall);
   const isHung = unanswered.some(({ isStalled, start, end }) => isStalled || (!hasAnswer && end > start));
   // A later comparison needs to know which redaction rules made the masks, and when the run took place.
@@ -143,13 +147,16 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     failure: ending.failure,
     outage: outage ?? (isHung ? "The model did not answer in time." : undefined),
     stderr: redactor.text(ending.stderr),
-    blank: isBlank && !isOpaque ? clues : undefined,
+    emptyRunClues: isEmpty && !hasOnlyResult ? clues : undefined,
     redactor,
     player,
   };
 }
 
-/** A cassette keeps only what the times tell. The exchanges are in start order. */
+/**
+ * Replaces each exchange's times by what they show: whether it was nested or concurrent. The exchanges must be in start
+ * order.
+ */
 function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
   const isNested = ({ kind, nested, start }: TimedExchange): boolean =>
     nested || (kind === "http" && isInsideWrapper(start, exchanges));
@@ -180,18 +187,21 @@ const STILL_PRINTING =
   "A process that the agent left behind was still printing, so its output is not taken as its answer. " +
   "Let the agent wait for that process, or send its output elsewhere.";
 
-const OPAQUE =
+const NO_STEPS_SEEN =
   "No model call or tool call of the function was seen, so only its input and its result are recorded. " +
   "If it does call a model, let the client take its base URL from the environment, or return the messages.";
 
-function opaqueSteps({ name, input: text }: Launch, content: Json, redactor: Redactor): AgentTrace["steps"] {
+function singleCallSteps({ name, input: text }: Launch, content: Json, redactor: Redactor): AgentTrace["steps"] {
   const input = text && redactor.hashesPrompts ? redactor.hash(text) : text;
   const list = new StepList();
   list.addToolCall({ id: undefined, name, arguments: input, outcome: { content, failed: false } }, undefined, {});
   return list.steps;
 }
 
-/** An agent that was stopped may have left half a trace, and has failed whatever that holds. */
+/**
+ * Reads the trace that the agent wrote, if it wrote one. An agent that failed may have left half a trace, so an
+ * unreadable one is then only a warning.
+ */
 async function writtenRuns(
   { traceFile, ending }: FinishedRun,
   environment: RunEnvironment,
@@ -210,7 +220,10 @@ async function writtenRuns(
   }
 }
 
-/** None if the value is in no format of traces, and so is the function's answer. */
+/**
+ * Reads what the function returned as a trace. Returns no runs if it is in no trace format, and so is the function's
+ * answer.
+ */
 function returnedRuns(returned: Json | undefined, { readOptions, warn }: RunEnvironment): AgentTrace[] {
   if (typeof returned !== "object" || !returned) return [];
   const problem = jsonProblem(returned, -10);

@@ -1,17 +1,17 @@
-// Providers pad and indent their JSON, some of them at random. No client can tell, and without it a cassette is short
-// and stays the same when it is recorded again.
+// Removes the padding and indentation from a model's JSON replies. Some providers add it at random. No client can tell
+// that it is gone, and without it a cassette is shorter and stays the same when it is recorded again.
 
 import { parseJsonText } from "../../core/json.js";
 import { type Exchange, isStream } from "../../core/schemas/cassette.js";
 import { isModelRequest } from "../protocols/model-calls.js";
 
 const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
-/** OpenAI pads each event with random characters under this key. */
+/** This matches OpenAI's `obfuscation` field, which holds random padding, or else a string, or else white space. */
 const PIECE = new RegExp(String.raw`("obfuscation"\s*:\s*${STRING})|(${STRING})|\s+`, "g");
-/** One string of more could exhaust the regular expression's stack. */
+/** A longer text could hold a string that exhausts the regular expression's stack. */
 const LONGEST_TO_COMPACT = 5_000_000;
 
-/** The body of any other API stays as it is, since a tool may pass its text on. */
+/** Only a model's reply is compacted. The body from any other API stays as it is, since a tool may pass its text on. */
 export function withCompactReply(exchange: Exchange): Exchange {
   if (exchange.kind !== "http") return exchange;
   const { request, response } = exchange;
@@ -23,7 +23,7 @@ export function withCompactReply(exchange: Exchange): Exchange {
   return { ...exchange, response: { ...response, body: compacted } };
 }
 
-/** Numbers keep their spelling, and keys their order. */
+/** This works on the text and not on parsed JSON, so that numbers keep their spelling and keys their order. */
 function compact(text: string): string {
   if (text.length > LONGEST_TO_COMPACT || parseJsonText(text) === undefined) return text;
   return text.trim().replace(PIECE, (_, padding, string) => {

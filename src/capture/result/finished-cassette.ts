@@ -1,4 +1,4 @@
-// Turns a capture's cassette into the one that is stored: with its volatile tokens learned, and its prompts hashed if asked.
+// Prepares a capture's cassette for the store: learns its volatile tokens, and hashes its prompts if the settings ask.
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { Masking } from "../../engine/masking.js";
@@ -7,10 +7,10 @@ import { withHashedPrompts } from "../replay/hashed-prompts.js";
 import { learnVolatile, type Sibling } from "../replay/volatile.js";
 import type { Capture } from "./capture.js";
 
-/** A run that was read back from the store has no redactor, since its cassette has been through one. */
+/** A run that was read back from the store has no redactor, since its cassette is redacted already. */
 export type MadeRun = Pick<Capture, "trace" | "cassette" | "period"> & Partial<Pick<Capture, "redactor">>;
 
-/** The cassette as it is stored. `siblings` are other runs of the same task, which show what varies. */
+/** `siblings` are other runs of the same task. Comparing with them shows which tokens vary from run to run. */
 export function finishedCassette(capture: MadeRun, siblings: readonly Sibling[], { compare }: Settings): Cassette {
   const { period, redactor } = capture;
   // Hashed prompts no longer show what varies in them.

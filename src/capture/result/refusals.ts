@@ -24,15 +24,16 @@ export class BlankRun extends UserError {
 }
 
 /**
- * A run of which nothing was seen would pass for any other such run. But if the agent `wasRecorded`, its capture is known to
- * work, and a crash that is none of the usual troubles with a set-up is its own failure.
+ * Throws if nothing was seen of a run, since it would compare equal to any other such run. There is one exception. If
+ * the agent `wasRecorded`, capture is known to work for it, so a crash that is not a known set-up problem counts as the
+ * agent's own failure.
  */
-export function refuseBlank({ blank, failure, stderr }: Capture, wasRecorded = false): void {
-  if (!blank) return;
+export function refuseBlank({ emptyRunClues, failure, stderr }: Capture, wasRecorded = false): void {
+  if (!emptyRunClues) return;
   const words = lastWords(stderr);
   const fix = failure && fixForStart(words.map((line) => line.replace(QUOTE, "")));
   if (wasRecorded && failure && !fix) return;
-  const causes = [...blank, ...LIKELY_CAUSES].map((cause) => `- ${cause}`);
+  const causes = [...emptyRunClues, ...LIKELY_CAUSES].map((cause) => `- ${cause}`);
   throw new BlankRun(
     failure
       ? `The agent ${failure} before any model call, span or trace was seen.`
@@ -47,7 +48,8 @@ export function refuseOutage({ outage }: Capture): void {
 }
 
 export function lastWords(stderr: string, most = 12): string[] {
-  // Node prints the message above the stack, which would push it out of sight. Python underlines its frames.
+  // Only a stack's first frame is kept, since Node prints the message above the stack, which would push it out of
+  // sight. The `^^^` lines under Python's frames are dropped too.
   const lines = stderr
     .split(/\r?\n/)
     .filter((line, i, all) => /[^\s^~]/.test(line) && !(FRAME.test(line) && FRAME.test(all[i - 1] ?? "")));

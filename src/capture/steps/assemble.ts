@@ -10,41 +10,49 @@ import type { ObservedExchange } from "../../core/schemas/cassette.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { totalUsage } from "../../core/usage.js";
 import type { TimedExchange, TimedWrappedExchange } from "../exchanges/journal.js";
-import { besideOwnTrace } from "./api-requests.js";
+import { requestsForOwnTrace } from "./api-requests.js";
 import { ExchangeSteps, timing } from "./from-exchanges.js";
-import { labelled, mergeSteps, renumbered, startOf } from "./merge.js";
+import { mergeSteps, renumbered, startOf, withIdPrefix } from "./merge.js";
 
-export interface Accounts {
+export interface RunSources {
   exchanges: readonly TimedExchange[];
-  /** The runs that its spans make. Without a span around it all, one run may come as several. */
+  /** These runs come from the agent's spans. Without a span around everything, one run may come as several. */
   spans: readonly AgentTrace[];
-  /** What the agent wrote or returned. */
+  /** These runs come from the agent's own trace, which it wrote to a file or returned. */
   own: readonly AgentTrace[];
+  /** This is true if `own` is what a function returned, and false if the agent wrote it to a file. */
   isReturned: boolean;
-  /** The APIs that the proxy stood in for. */
+  /** These are the user's APIs that had a proxy. */
   apis: readonly string[];
   isReplay: boolean;
 }
 
 export interface Assembled extends Pick<ExchangeSteps, "outage" | "unanswered"> {
   trace: Omit<AgentTrace, "trace_id" | "agent_name">;
-  /** The tool calls that no exchange need show, for a replay to check. */
+  /**
+   * These are the tool calls in the spans or the agent's own trace. No request need show them, so a replay checks them
+   * separately.
+   */
   observed: ObservedExchange[];
+  /** This is true if the agent made model calls that did not come through the proxy. */
   bypassed: boolean;
-  /** The steps that the proxy saw, whichever account gave the trace. */
+  /** These are the steps that the proxy saw, whichever source the trace came from. */
   proxied: TraceStep[];
 }
 
-/** The agent's own trace stands as it is. Otherwise the exchanges give the steps, and spans and wrappers add to them. */
-export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: Accounts, warn: Warn): Assembled {
+/**
+ * If the agent gave its own trace, that has the steps. Otherwise the HTTP exchanges give them, and spans add to them.
+ * Wrapped calls are merged in either way.
+ */
+export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: RunSources, warn: Warn): Assembled {
   const seen = new ExchangeSteps(exchanges, warn);
-  const proxied = labelled(seen.list.steps, "proxy");
+  const proxied = withIdPrefix(seen.list.steps, "proxy");
   const toolsIn = (steps: readonly TraceStep[]): TraceStep[] => steps.filter((step) => step.step_type === "tool_call");
   // A function that returns the model's last reply has returned its answer, not its history.
   const isOnlyAnswer = isReturned && proxied.length > 0 && !toolsIn(stepsOf(own)).length;
   const isOwn = own.length > 0 && !isOnlyAnswer;
-  const told = isOwn ? own : spans;
-  const reported = stepsOf(told);
+  const reportedRuns = isOwn ? own : spans;
+  const reported = stepsOf(reportedRuns);
 
   const names = new Set(reported.map(({ name }) => name));
   const missing = new Set(toolsIn(proxied).flatMap(({ name }) => (names.has(name) ? [] : showName(name))));
@@ -52,12 +60,15 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
     warn(`The model asked for ${listed([...missing])}, which the agent's own trace lacks, so the gate cannot see it.`);
 
   const steps = renumbered(mergeSteps(isOwn ? reported : mergeSteps(proxied, reported), wrappedSteps(exchanges)));
-  const [first, last] = [told[0], told.at(-1)];
-  const statedUsage = told.length === 1 && (isOwn || !proxied.length) ? first!.total_tokens : undefined;
+  const [first, last] = [reportedRuns[0], reportedRuns.at(-1)];
+  const statedUsage = reportedRuns.length === 1 && (isOwn || !proxied.length) ? first!.total_tokens : undefined;
   const answer = own.at(-1)?.final_output ?? (seen.answer ? { result: seen.answer } : last?.final_output);
   // A replay does not run wrapped functions, so it lacks whatever requests they make.
   const recorded_apis = isReplay && exchanges.some(isWrapped) ? [] : [...apis];
-  const requests = apis.length > 0 && { recorded_apis, ...(isOwn && { recorded_requests: besideOwnTrace(proxied) }) };
+  const requests = apis.length > 0 && {
+    recorded_apis,
+    ...(isOwn && { recorded_requests: requestsForOwnTrace(proxied) }),
+  };
   // Of several runs, only the last gives the answer.
   const { cut_off, ...notes } = (own[0] ?? first)?.metadata ?? {};
   const metadata = { ...notes, ...requests, ...(own.at(-1)?.metadata?.cut_off === true && { cut_off: true }) };
@@ -66,16 +77,17 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
     agent_name: "",
     task_input: !isOwn && seen.task ? { input: seen.task } : (first?.task_input ?? {}),
     final_output: answer,
-    success: [...own, ...told].some(({ success }) => success === false) ? false : undefined,
+    success: [...own, ...reportedRuns].some(({ success }) => success === false) ? false : undefined,
     total_tokens: statedUsage ?? (isOwn && !steps.some(({ tokens }) => tokens) ? totalUsage(null, proxied) : undefined),
-    unrecorded: isOwn || !proxied.length ? told.find((run) => run.unrecorded)?.unrecorded : undefined,
+    unrecorded: isOwn || !proxied.length ? reportedRuns.find((run) => run.unrecorded)?.unrecorded : undefined,
     metadata: Object.keys(metadata).length ? metadata : undefined,
   };
-  if (seen.hasUnreadCalls && !told.length) header.unrecorded = "tool_calls";
+  if (seen.hasUnreadCalls && !reportedRuns.length) header.unrecorded = "tool_calls";
   const observed = toolsIn(reported).map((step) => observedExchangeOf(step, exchanges));
   const modelCalls = (all: readonly TraceStep[]): number =>
     all.filter((step) => isModelCall(step) && !isInsideWrapper(startOf(step), exchanges)).length;
-  // An agent's own trace may hold earlier turns, and says nothing of when a call was made.
+  // An agent's own trace may hold earlier turns and has no times, so its model calls cannot be counted against the
+  // proxy's.
   const bypassed = isOwn
     ? modelCalls(reported) > 0 &&
       !proxied.some(isModelCall) &&
@@ -90,7 +102,7 @@ function isModelCall({ step_type }: TraceStep): boolean {
 }
 
 function stepsOf(runs: readonly AgentTrace[]): TraceStep[] {
-  const steps = runs.flatMap((run, i) => labelled(run.steps, `run ${i}`));
+  const steps = runs.flatMap((run, i) => withIdPrefix(run.steps, `run ${i}`));
   return runs.length > 1 && steps.every(startOf) ? steps.sort((a, b) => startOf(a)! - startOf(b)!) : steps;
 }
 
@@ -110,7 +122,7 @@ function wrappedSteps(exchanges: readonly TimedExchange[]): TraceStep[] {
     const message = outcome !== undefined ? textOf(objectOf(error).message) : "It never returned.";
     settle(step, { content: result, failed: Boolean(error) || outcome === undefined, message });
   }
-  return labelled(list.steps, "sdk");
+  return withIdPrefix(list.steps, "sdk");
 }
 
 /** HTTP does not say which function made a request, so one that began while a wrapped function ran counts as inside it. */

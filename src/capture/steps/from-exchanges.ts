@@ -1,4 +1,4 @@
-// The steps that a run's HTTP exchanges show: each model call, the tools that it asked for, and their results.
+// Reads the steps that a run's HTTP exchanges show: each model call, the tools that it asked for, and their results.
 
 import { objectOf } from "../../adapters/fields.js";
 import { OpenCalls } from "../../adapters/messages/open-calls.js";
@@ -19,21 +19,24 @@ import { describeRequest } from "../replay/wording.js";
 import { isProvider } from "../transports/http/upstreams.js";
 import { requestStep } from "./api-requests.js";
 
-/** A provider's endpoints at which no model chooses a tool. */
+/** At these endpoints of a provider, no model chooses a tool. */
 const TOOLLESS =
   /embed|count_?tokens|input_tokens|moderations|rerank|compact$|\/(?:files|uploads?|images|audio|vector_stores|cachedContents|conversations|show|pull)\b/i;
-/** Google answers a bad key with 400, and Anthropic an empty account. */
+/**
+ * Google answers a bad key with status 400, and Anthropic does so for an account with no credit. Neither is the
+ * request's fault.
+ */
 const ACCOUNT_TROUBLE = /api.key|credit balance|billing|quota|usage limit/i;
-/** How far ahead a failed request's retry is looked for. */
+/** A failed request's retry is looked for among this many later exchanges. */
 const RETRY_WINDOW = 200;
 
 export class ExchangeSteps {
   readonly list = new StepList();
   task?: string;
   answer?: string;
-  /** Whether a provider was called in a way that may hold tool calls, and that no protocol reads. */
+  /** This is set if a provider was called in a way that no protocol reads, and that may hold tool calls. */
   hasUnreadCalls = false;
-  /** Why a model call failed for good, if the provider and not the request is to blame. */
+  /** This says why a model call failed for good, if the provider and not the request is to blame. */
   outage?: string;
   private readonly dropped: TimedHttpExchange[] = [];
   private lastAnswer = 0;
@@ -50,10 +53,10 @@ export class ExchangeSteps {
       const { request, response } = exchange;
       const protocol = protocolOf(request);
       if (!protocol) this.addOther(exchange);
-      // A redirect is followed by the same request elsewhere.
+      // A redirect is skipped, since the client sends the same request again.
       else if (response.status < 300 || response.status >= 400) {
         const reply = within(`Request ${i + 1}, ${describeRequest(request)}`, () => replyIn(exchange, protocol));
-        // A rate limit that the client retried is the provider's weather, and no step of the agent's.
+        // A failed call that the client retried, as after a rate limit, says nothing of the agent and is not a step.
         const isRetried = (): boolean =>
           exchanges.slice(i + 1, i + RETRY_WINDOW).some((later) => sameValue(payloadOf(later.request), request.body));
         if (reply.error === undefined || !isRetried()) this.addModelCall(exchange, reply);
@@ -82,7 +85,7 @@ export class ExchangeSteps {
     else if (!isRefusedAsWritten) this.outage ??= isStalled ? "The model went silent in mid-answer." : reply.error;
   }
 
-  /** The model calls that got no answer at all, after the last that got one. */
+  /** Returns the model calls that got no answer at all, and that began after the last answer. */
   get unanswered(): TimedHttpExchange[] {
     return this.dropped.filter(({ start }) => start >= this.lastAnswer);
   }
@@ -110,7 +113,7 @@ export class ExchangeSteps {
     ];
   }
 
-  /** Calls come from the replies, so a message that cannot be read loses a result at most. */
+  /** Tool calls are read from the replies, so a message that cannot be read loses a tool's result at most. */
   private read(item: Json): Turn[] {
     if (typeof item === "string") return [{ kind: "user", text: item }];
     try {
@@ -122,7 +125,7 @@ export class ExchangeSteps {
     }
   }
 
-  /** Only what no earlier request said, so that a prompt which grows is stored once. */
+  /** Returns only the lines that no earlier request had, so that a prompt which grows is stored once. */
   private newPrompts(history: readonly Turn[]): JsonObject[] {
     return history.flatMap((turn) => {
       if ((turn.kind !== "user" && turn.kind !== "system") || this.promptLines.has(turn.text)) return [];
@@ -135,8 +138,9 @@ export class ExchangeSteps {
   }
 
   /**
-   * Conversations interleave, and some protocols have no call ids. So a result is first paired with the call that its
-   * own request repeats, and that call with an open step. The newest go first, as older results are settled already.
+   * Gives each open tool call the result that a request's history has for it. Conversations interleave, and some
+   * protocols have no call ids. So a result is first paired with the call that the same history repeats, and that call
+   * with an open step. The newest results go first, since older ones have their steps already.
    */
   private settleFrom(history: readonly Turn[]): void {
     const repeated = new OpenCalls<ToolRequest>();

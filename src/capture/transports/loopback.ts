@@ -12,7 +12,7 @@ const MOST_READS_AT_CLOSE = 1000;
 export type Handler = (request: IncomingMessage, body: Buffer, response: ServerResponse) => void | Promise<void>;
 
 export interface Listener {
-  /** `127.0.0.1:PORT`. */
+  /** The host has the form `127.0.0.1:PORT`. */
   host: string;
   /** Reads what has been sent, cuts off the requests that are still unanswered, and waits for their handlers. */
   drain(): Promise<void>;
@@ -22,11 +22,14 @@ export interface Listener {
 
 interface ListenOptions {
   port?: number;
-  /** Hears of a request whose body never came whole. */
+  /** This is called for a request whose client hung up before it had sent the whole body. */
   onHangUp?(request: IncomingMessage): void;
 }
 
-/** Serves on a loopback port, by default a free one. What a handler throws goes to `onProblem`, and to the client as a refusal. */
+/**
+ * Serves on a loopback port, by default a free one. An error that the handler throws goes to `onProblem`, and the
+ * client gets a refusal.
+ */
 export async function listen(
   handle: Handler,
   onProblem: (error: unknown) => void,
@@ -73,8 +76,8 @@ export async function listen(
 }
 
 /**
- * An agent may send its last spans and exit while we are busy, and they then wait in the system's buffers. The function
- * that this gives lets the event loop turn until a whole turn brings no connection and no byte.
+ * An agent may send its last spans and exit while we are busy, and they then wait in the system's buffers. The returned
+ * function reads them: it lets the event loop turn until a whole turn brings no connection and no byte.
  */
 function pendingReader(server: Server): () => Promise<void> {
   const sockets = new Set<Socket>();
@@ -87,14 +90,14 @@ function pendingReader(server: Server): () => Promise<void> {
   return async () => {
     for (let reads = 0, before = ""; before !== progress() && reads < MOST_READS_AT_CLOSE; reads++) {
       before = progress();
-      // The first may end the turn that is under way, with no read in between.
+      // Two waits are needed, since the first may only end the current turn, with no read in between.
       await setImmediate();
       await setImmediate();
     }
   };
 }
 
-/** Undefined if the client hung up first. */
+/** Resolves to the request's body, or to undefined if the client hung up first. */
 function receive(request: IncomingMessage): Promise<Buffer | undefined> {
   return new Promise((done, fail) => {
     const chunks: Buffer[] = [];
@@ -112,7 +115,7 @@ export function tooLarge(what: string): UserError {
   return new UserError(`${what} is larger than ${MAX_BODY_BYTES / 1e6} MB, which is the limit.`);
 }
 
-/** The body without its Content-Encoding. With `mayBeCut`, one that was cut short gives what there is. */
+/** Undoes a body's Content-Encoding. With `mayBeCut`, a body that was cut short gives as much as it holds. */
 export function decompressed(bytes: Buffer, encoding: string | undefined, { mayBeCut = false } = {}): Buffer {
   const name = encoding?.trim().toLowerCase() ?? "identity";
   if (name === "identity" || !bytes.length) return bytes;
@@ -128,12 +131,12 @@ export function decompressed(bytes: Buffer, encoding: string | undefined, { mayB
   }
 }
 
-/** An error in a shape that every provider's client prints. */
+/** Returns an error in a shape that every provider's client prints. */
 export function errorBody(message: string): string {
   return JSON.stringify({ type: "error", error: { type: "agentdiff_error", message: `agentdiff: ${message}` } });
 }
 
-/** With a status that no client retries. */
+/** Answers with an error, under a status that no client retries. */
 export function refuse(response: ServerResponse, message: string): void {
   response.writeHead(400, { "content-type": "application/json" }).end(errorBody(message));
 }

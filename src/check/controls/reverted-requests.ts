@@ -10,7 +10,10 @@ import type { Revert } from "../../core/request-edits.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
 
-/** Each changed agent of a program takes one. A change that needs more would not carry over to a live run. */
+/**
+ * A program needs one revert for each of its agents that changed. A change that needs more would not carry over to a
+ * live run.
+ */
 const MOST_REVERTS = 5;
 /** These are the parts of a request that a revert can put back, each with its name in the control's description. */
 const REVERTIBLE: Partial<Record<RequestPart["kind"], string>> = {
@@ -25,30 +28,33 @@ const REVERTIBLE: Partial<Record<RequestPart["kind"], string>> = {
   header: "parameters",
 };
 
-export interface Reverted {
+export interface RevertSearch {
   reverts: Revert[];
-  /** What they put back, as in "system prompt". */
+  /** These name what the reverts put back, as in "system prompt". */
   parts: string[];
-  /** The replay with all of them. */
+  /** This is the replay with all of the reverts applied. */
   last: Rerun;
 }
 
-/** `replay` replays today's code with the given reverts. The search ends once one has no miss, or gets no further. */
+/**
+ * Adds reverts one at a time, until a replay has no miss or gets no further than the one before. `replay` must replay
+ * today's code with the given reverts.
+ */
 export async function searchReverts(
   cassette: Cassette,
   masking: Masking,
   replay: (reverts: Revert[]) => Promise<Rerun>,
-): Promise<Reverted> {
-  const start: Reverted = { reverts: [], parts: [], last: await replay([]) };
+): Promise<RevertSearch> {
+  const start: RevertSearch = { reverts: [], parts: [], last: await replay([]) };
 
-  const extend = async (found: Reverted, isForOneAgent: boolean): Promise<Reverted> => {
+  const extend = async (found: RevertSearch, isForOneAgent: boolean): Promise<RevertSearch> => {
     const { report, capture } = found.last;
-    const { miss, masks } = capture.player!;
+    const { miss, matcher } = capture.player!;
     if (!miss?.nearest || miss.request.kind !== "http" || found.reverts.length === MOST_REVERTS) return found;
     const parts = miss.changes.map(({ part }) => REVERTIBLE[part.kind]);
     if (!parts.length || !parts.every((part) => part !== undefined)) return found;
     const { exchanges, volatile } = cassette;
-    const revert = learnRevert(exchanges[miss.nearest.index]!.request, miss.request, { masks, masking, volatile });
+    const revert = learnRevert(exchanges[miss.nearest.index]!.request, miss.request, { matcher, masking, volatile });
     if (!revert) return found;
     const opening = isForOneAgent ? openingOf(modelCallOf(miss.request).body) : undefined;
     const reverts = [...found.reverts, { ...revert, opening }];
@@ -57,9 +63,10 @@ export async function searchReverts(
     return extend({ reverts, parts: [...new Set([...found.parts, ...parts])], last }, isForOneAgent);
   };
 
-  // A revert of every call carries over best, but it may also change those of an agent that was left alone.
-  const ofAll = await extend(start, false);
-  return ofAll.last.report.miss && hasSeveralAgents(cassette) ? extend(start, true) : ofAll;
+  // A revert that applies to every call carries over best to live runs. But it may also change the calls of an agent
+  // that was not edited, so the second attempt limits each revert to one agent.
+  const forAllAgents = await extend(start, false);
+  return forAllAgents.last.report.miss && hasSeveralAgents(cassette) ? extend(start, true) : forAllAgents;
 }
 
 function hasSeveralAgents({ exchanges }: Cassette): boolean {

@@ -37,14 +37,17 @@ export interface StreamEvent {
   event?: string;
   id?: string;
   data: string;
-  /** The text before, between and after the lines of its data, if that is not the usual: comments, other fields, CRLF. */
+  /**
+   * The frame is the text before, between and after the data lines. It is kept only if it is unusual, as with comments,
+   * other fields or CRLF.
+   */
   frame?: string[];
 }
 
 export interface Stream {
   framing: "sse" | "lines";
   events: StreamEvent[];
-  /** The text after the last event. */
+  /** The tail is any text after the last event. */
   tail?: string;
 }
 
@@ -92,53 +95,59 @@ export interface ObservedExchange extends ExchangeBase {
 /** One request with its reply. An exchange always has the same `kind` as its request. */
 export type Exchange = HttpExchange | WrappedExchange | ObservedExchange;
 
-/** How a token may differ in a replay. `now` and `today` must then be the replay's own time and date. */
+/** Says how a token may differ in a replay. A token marked `now` or `today` must be the replay's own time or date. */
 export const volatilitySchema = z.enum(["id", "timestamp", "now", "today"]);
 export type Volatility = z.infer<typeof volatilitySchema>;
 
 export const cassetteClockSchema = z.object({
-  /** With the offset of the zone of the machine that made the run. */
+  /** Both times carry the zone offset of the machine that made the run. */
   started_at: z.iso.datetime({ offset: true }),
   ended_at: z.iso.datetime({ offset: true }),
-  /** The times that a replay may have later ones for, each with the seconds by which it may stray from keeping pace. */
+  /**
+   * A replay may have later times in place of these. Each should move on by as much time as has passed since the
+   * recording, and may stray from that by the given number of seconds.
+   */
   leeway: z.record(z.string(), z.number()),
 });
 export type CassetteClock = z.infer<typeof cassetteClockSchema>;
 
-/** A line for the shell, or the words of a command. */
+/** A command is one line for the shell, or a list of words that are run without a shell. */
 export type CommandLine = string | string[];
 
-/** What to run. */
+/** An agent is a command, or a function named as in `agent.py:run`. */
 export type Agent = { command: CommandLine } | { function: string };
 
-/** All that it takes to run an agent again without its upstreams. */
+/** A cassette holds all that is needed to run an agent again without its upstreams. */
 export interface Cassette {
   run_id: string;
-  /** The run of the baseline that it belongs to, if that is not itself. */
+  /** A cassette that was renewed from a later run names here the baseline run that it belongs to. */
   baseline_run_id?: string;
   agent: Agent;
-  /** Absolute in memory. A file has it relative to itself. */
+  /** The folder is absolute in memory. A cassette file holds it relative to itself. */
   cwd: string;
   input?: string;
-  /** The secret variables whose values the agent sent. A replay gives stand-ins for those that are unset. */
+  /** The agent sent the values of these secret variables. A replay gives stand-ins for those that are unset. */
   key_variables: string[];
   hashed_prompts: boolean;
-  /** Whether the agent exited with 0, and whether it also did its task. */
+  /** `succeeded` means that the agent exited with 0, and `did_task` that it also did its task. */
   succeeded: boolean;
   did_task: boolean;
-  /** With these, a replay needs no judge. */
+  /** The scores are stored so that a replay need not call the judge. */
   judge_scores?: JudgeScores;
-  /** Whether it made model calls that did not come through the proxy, and that a replay cannot check. */
+  /** This is true if the agent made model calls that did not come through the proxy, and that a replay cannot check. */
   bypassed: boolean;
-  /** A digest of each watched file. */
+  /** This maps each watched file to its digest. */
   watched?: Record<string, string>;
   output: string;
+  /** These tokens, such as ids and dates, may differ in a replay. */
   volatile: Map<string, Volatility>;
-  /** Absent if the run names no time near its own, so that recording it again changes nothing. */
+  /** The clock is left out if the run names no time near its own, so that recording it again changes nothing. */
   clock?: CassetteClock;
-  /** Absent if its masks may stand for values that are no secret. */
+  /** A cassette without a version is older, and its masks may stand for values that are not secret. */
   redaction_version?: number;
-  /** Whether its requests have every header that is compared. Without it, they have only those that name betas. */
+  /**
+   * If this is set, requests hold every header that is compared. Otherwise they hold only the headers that name betas.
+   */
   all_headers?: boolean;
   exchanges: Exchange[];
 }

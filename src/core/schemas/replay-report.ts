@@ -3,7 +3,7 @@ import type { Json } from "../json.js";
 import { runSummarySchema } from "./stored-run.js";
 import { stepSchema, type TraceStep } from "./trace.js";
 
-// As in report.ts, the rest of the program imports only types from here.
+// Only other schemas import values from here. The rest of the program imports types, so these cost nothing at start-up.
 
 const json = z.custom<Json>();
 
@@ -31,7 +31,7 @@ const missSchema = z.object({
   causes: z.array(causeSchema),
 });
 
-/** What `replay --rerun --format json` prints. */
+/** `replay --rerun --format json` prints this report. */
 export const replayReportSchema = z.object({
   kind: z.literal("agentdiff_replay"),
   schema_version: z.string(),
@@ -49,7 +49,7 @@ export const replayReportSchema = z.object({
   new_run_id: z.string().nullable().describe("The stored run, if the replay went live."),
 });
 
-/** What `show RUN` and a plain `replay` print with `--format json`. */
+/** `show RUN` and a plain `replay` print this report with `--format json`. */
 export const runReportSchema = runSummarySchema.extend({
   kind: z.literal("agentdiff_run_report"),
   schema_version: z.string(),
@@ -57,7 +57,7 @@ export const runReportSchema = runSummarySchema.extend({
   steps: z.array(stepSchema as unknown as z.ZodType<TraceStep>),
 });
 
-/** What `list` prints. */
+/** `list --format json` prints this report. */
 export const runListSchema = z.object({
   kind: z.literal("agentdiff_run_list"),
   schema_version: z.string(),

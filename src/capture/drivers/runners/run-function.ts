@@ -1,4 +1,4 @@
-// Calls one exported function of a JavaScript or TypeScript module, and writes what came of it to a file.
+// Calls one exported function of a JavaScript or TypeScript module, and writes its result or error to a file.
 // usage: node run-function.js MODULE EXPORT RESULT_FILE
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
@@ -8,17 +8,19 @@ import { startTimer } from "../../process/timers.js";
 
 type Outcome = (({ result: unknown } | { error: string }) & { duration_ms: number }) | { unusable: string };
 
-/** Time for telemetry to flush, after which an open connection may not keep the run waiting. */
+/**
+ * Telemetry gets this long to flush. The process then exits, so that an open connection cannot keep the run waiting.
+ */
 const LINGER_MS = 1000;
 
 const [module, name, resultFile] = process.argv.splice(2) as [string, string, string];
 const outcome = await call();
-writeFileSync(`${resultFile}.part`, spelled(outcome));
+writeFileSync(`${resultFile}.part`, outcomeText(outcome));
 renameSync(`${resultFile}.part`, resultFile);
 process.exitCode = "result" in outcome ? 0 : 1;
 startTimer(LINGER_MS, exitOncePrinted);
 
-/** `process.exit` drops the output for which a pipe has had no room yet. */
+/** Waits for the pipes first, since `process.exit` drops output that has not been written to them yet. */
 async function exitOncePrinted(): Promise<void> {
   await Promise.all([process.stdout, process.stderr].map((pipe) => new Promise((done) => pipe.write("", done))));
   process.exit();
@@ -40,7 +42,7 @@ async function call(): Promise<Outcome> {
     return { unusable: `it exports no function of that name. It exports: ${exported.join(", ") || "nothing"}.` };
   const start = performance.now();
   try {
-    const result = await drained(await target.apply(holder, inputArguments()));
+    const result = await readToEnd(await target.apply(holder, inputArguments()));
     return { result, duration_ms: performance.now() - start };
   } catch (error) {
     console.error(error);
@@ -53,15 +55,15 @@ function inputArguments(): Json[] {
   return text ? [parseJsonText(text) === undefined ? text : JSON.parse(text)] : [];
 }
 
-/** A generator does its work only as it is read. */
-async function drained(value: unknown): Promise<unknown> {
+/** Reads a generator or a stream to its end, since it does its work only as it is read. Pieces of text are joined. */
+async function readToEnd(value: unknown): Promise<unknown> {
   if (!Object(value)[Symbol.asyncIterator] && Object(value)[Symbol.toStringTag] !== "Generator") return value;
   const items: unknown[] = [];
   for await (const item of value as AsyncIterable<unknown>) items.push(item);
   return items.every((item) => typeof item === "string") ? items.join("") : items;
 }
 
-function spelled(value: Outcome): string {
+function outcomeText(value: Outcome): string {
   try {
     return stringifyJson(value);
   } catch (error) {

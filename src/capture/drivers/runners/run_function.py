@@ -1,4 +1,4 @@
-"""Calls one function for `agentdiff record` and writes what came of it as JSON.
+"""Calls one function for `agentdiff record` and writes its result or error as JSON.
 
 usage: python run_function.py TARGET RESULT_FILE, with the function's input in AGENTDIFF_INPUT
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import sys
 
-# Before any other import, so that nothing beside this script can stand in for a module.
+# This comes before the other imports, so that no file in this script's folder can shadow a module.
 if __name__ == "__main__" and os.path.realpath(sys.path[0]) == os.path.dirname(os.path.realpath(__file__)):
     del sys.path[0]
 
@@ -37,11 +37,12 @@ MEMORY_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 class Unusable(Exception):
-    """The function cannot be called at all, which says nothing about the agent."""
+    """The function cannot be called at all. This is a mistake in the set-up, and not a failure of the agent."""
 
 
 def main(target: str, result_file: str) -> int:
-    # The function may change folder, and its module may parse the command line.
+    # The path is resolved now, since the function may change folder. Our arguments are hidden from its module,
+    # which may parse the command line.
     destination = Path(result_file).resolve()
     sys.argv = [target]
     outcome, status = run(target, os.environ.get("AGENTDIFF_INPUT", ""))
@@ -61,22 +62,25 @@ def run(target: str, text: str) -> tuple[dict[str, Any], int]:
         return {"unusable": str(problem)}, 2
     start = perf_counter()
     try:
-        result = finish(function(*args, **kwargs))
+        result = run_to_end(function(*args, **kwargs))
     except BaseException as error:
         traceback.print_exc()
-        return {"error": describe(error), "duration_ms": 1000 * (perf_counter() - start)}, 1
+        return {"error": describe_error(error), "duration_ms": 1000 * (perf_counter() - start)}, 1
     return {"duration_ms": 1000 * (perf_counter() - start), "result": to_json(result)}, 0
 
 
 def agentrial_input(text: str) -> Any:
-    """What agentrial passes to `module.function`: its own class if the agent has imported that, else a look-alike."""
+    """Builds the argument that agentrial passes to `module.function`.
+
+    It is an AgentInput if the agent has imported that class, and otherwise an object with the same attributes.
+    """
     value = parse_input(text)
     fields = value if isinstance(value, dict) and "query" in value else {"query": text}
     make = getattr(sys.modules.get("agentrial.types"), "AgentInput", SimpleNamespace)
     return make(query=fields["query"], context=fields.get("context") or {})
 
 
-def describe(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     message = text_of(error)
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 
@@ -91,7 +95,7 @@ def find_function(target: str) -> Callable[..., Any]:
         try:
             found = getattr(found, name)
         except Exception as error:
-            reason = "" if isinstance(error, AttributeError) else f" ({one_line(error)})"
+            reason = "" if isinstance(error, AttributeError) else f" ({error_on_one_line(error)})"
             raise Unusable(f'{owner} has no attribute "{name}"{reason}: name a function that it defines.') from None
         owner += f"{':' if owner == source else '.'}{name}"
     if not callable(found):
@@ -122,11 +126,11 @@ def load(source: str) -> ModuleType:
             fix = 'put the code that runs it as a program under if __name__ == "__main__"'
         else:
             fix = "fix that error first"
-        raise Unusable(f"Importing {source} failed ({one_line(error)}): {fix}.") from None
+        raise Unusable(f"Importing {source} failed ({error_on_one_line(error)}): {fix}.") from None
 
 
-def one_line(error: BaseException) -> str:
-    return " ".join(describe(error).split())
+def error_on_one_line(error: BaseException) -> str:
+    return " ".join(describe_error(error).split())
 
 
 def load_file(path: Path) -> ModuleType:
@@ -136,7 +140,7 @@ def load_file(path: Path) -> ModuleType:
         root, parts = root.parent, [root.name, *parts]
     sys.path.insert(0, str(path.parent))
     if len(parts) > 1 and path.stem.isidentifier() and parts[0] not in sys.modules:
-        # The package comes first, as the file may share its name.
+        # The package's parent goes first on the path, since the file may have the same name as the package.
         sys.path.insert(0, str(root))
         return importlib.import_module(".".join(parts[:-1] if path.stem == "__init__" else parts))
     name = f"agentdiff_target_{path.stem}" if path.stem in sys.modules else path.stem
@@ -165,14 +169,14 @@ def arguments_for(function: Callable[..., Any], target: str, text: str) -> tuple
         if not names:
             raise Unusable(f"{target} takes no arguments: leave out --input.") from None
         problem = "The input does not fit" if text else "No input was given for"
-        detail = error_of_keywords(signature, value) if isinstance(value, dict) else error
+        detail = keyword_error_of(signature, value) if isinstance(value, dict) else error
         raise Unusable(
             f"{problem} {target}({names}) ({detail}): pass --input a JSON object whose keys are its parameters."
         ) from None
     return positional, {}
 
 
-def error_of_keywords(signature: inspect.Signature, keywords: dict[str, Any]) -> TypeError | None:
+def keyword_error_of(signature: inspect.Signature, keywords: dict[str, Any]) -> TypeError | None:
     try:
         signature.bind(**keywords)
     except TypeError as error:
@@ -187,19 +191,19 @@ def parse_input(text: str) -> Any:
     return text
 
 
-def finish(value: Any) -> Any:
+def run_to_end(value: Any) -> Any:
     if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
-        value = asyncio.run(finish_async(value))
-    return joined(list(value)) if inspect.isgenerator(value) else value
+        value = asyncio.run(await_result(value))
+    return join_if_text(list(value)) if inspect.isgenerator(value) else value
 
 
-async def finish_async(value: Any) -> Any:
+async def await_result(value: Any) -> Any:
     while inspect.isawaitable(value):
         value = await value
-    return joined([item async for item in value]) if isinstance(value, AsyncIterator) else value
+    return join_if_text([item async for item in value]) if isinstance(value, AsyncIterator) else value
 
 
-def joined(items: list[Any]) -> Any:
+def join_if_text(items: list[Any]) -> Any:
     return "".join(items) if items and all(isinstance(item, str) for item in items) else items
 
 
@@ -215,7 +219,7 @@ def to_json(value: Any, ancestors: tuple[int, ...] = ()) -> Any:
     if len(ancestors) >= MAX_DEPTH:
         return "[too deep]"
     inside = (*ancestors, id(value))
-    # An object's own methods can raise anything, and the run itself has succeeded.
+    # An object's own methods can raise anything, and that must not fail a run that has succeeded.
     with suppress(Exception):
         if isinstance(value, Mapping):
             return {key_of(key): to_json(item, inside) for key, item in value.items()}
@@ -224,7 +228,7 @@ def to_json(value: Any, ancestors: tuple[int, ...] = ()) -> Any:
         if isinstance(value, (set, frozenset)):
             return sorted((to_json(item, inside) for item in value), key=json.dumps)
         if not isinstance(value, type):
-            return to_json(simpler(value), inside)
+            return to_json(plain_value_of(value), inside)
     return text_of(value)
 
 
@@ -233,7 +237,7 @@ def key_of(key: Any) -> str:
     return plain if isinstance(plain, str) else json.dumps(plain)
 
 
-def simpler(value: Any) -> Any:
+def plain_value_of(value: Any) -> Any:
     if isinstance(value, (date, time)):
         return value.isoformat()
     if isinstance(value, (bytes, bytearray)):
@@ -241,13 +245,13 @@ def simpler(value: Any) -> Any:
             return value.decode()
         except UnicodeDecodeError:
             return base64.b64encode(value).decode()
-    # Looked up on the class, since mocks and proxies claim to have every method.
+    # Methods are looked up on the class, since mocks and proxies claim to have every method.
     cls = type(value)
     if hasattr(cls, "model_dump"):
         try:
             return value.model_dump(mode="json")
         except Exception:
-            # One field that pydantic cannot write should not cost the others.
+            # One field that pydantic cannot write should not make us lose the others.
             return dict(value)
     if hasattr(cls, "to_input_list"):  # OpenAI Agents SDK
         return value.to_input_list()

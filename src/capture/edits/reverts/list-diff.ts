@@ -1,4 +1,4 @@
-// Finds how today's list differs from a recorded one, and makes splices of that which also fit other runs.
+// Finds how today's list differs from a recorded one, and turns the differences into splices that also fit other runs.
 
 import { intern } from "../../../core/collections.js";
 import { type Json, stringifyJson } from "../../../core/json.js";
@@ -11,23 +11,29 @@ import { areSiblingIds } from "../../replay/tokens.js";
 import { mapTokens, shapeOf, varyingTokensIn } from "./shapes.js";
 import { placesIn } from "./splices.js";
 
-/** Text that repeats for longer than this has no stable place for a splice, and the search stays linear. */
+/**
+ * A splice's context has at most this many items. Text that repeats for longer offers no stable place for a splice, and
+ * the limit keeps the search linear.
+ */
 const MOST_CONTEXT = 20;
 
-/** The recording has `to` in place of today's items from `start` up to `end`. */
-export interface Edit {
+/** In one hunk, the recording has `to` in place of today's items from `start` up to `end`. */
+export interface Hunk {
   start: number;
   end: number;
   to: Json[];
 }
 
-/** Pairs items of one kind, by preference those of one shape. What is left over, or fails `isKept`, is an edit. */
+/**
+ * Pairs items of the same kind, and prefers those of the same shape. Items that are left over, or whose pair fails
+ * `isKept`, make up the hunks.
+ */
 export function compareLists(
   recorded: readonly Json[],
   items: readonly Json[],
   kindOf: (item: Json) => string,
   isKept: (recorded: Json, item: Json) => boolean = () => true,
-): { pairs: [recorded: number, today: number][]; edits: Edit[] } {
+): { pairs: [recorded: number, today: number][]; hunks: Hunk[] } {
   const table = new Map<string, number>();
   const symbolsOf = (list: readonly Json[]): Symbols => {
     const call = Int32Array.from(list, (item) => intern(table, kindOf(item) + shapeOf(item)));
@@ -35,32 +41,32 @@ export function compareLists(
   };
   const partners = [...align(symbolsOf(recorded), symbolsOf(items)).entries()];
   const pairs = partners.filter(([i, j]) => j !== UNPAIRED && isKept(recorded[i]!, items[j]!));
-  const edits: Edit[] = [];
+  const hunks: Hunk[] = [];
   let [next, start] = [0, 0];
   for (const [i, end] of [...pairs, [recorded.length, items.length] as const]) {
-    if (i > next || end > start) edits.push({ start, end, to: recorded.slice(next, i) });
+    if (i > next || end > start) hunks.push({ start, end, to: recorded.slice(next, i) });
     [next, start] = [i + 1, end + 1];
   }
-  return { pairs, edits };
+  return { pairs, hunks };
 }
 
 /**
- * The splices that make these edits, or none if one of them cannot be made in a live run. `mayTouch` says which items
- * may be taken out, put in, or relied on as context.
+ * Returns the splices that undo these hunks, or none if one of them cannot be undone in a live run. `mayTouch` says
+ * which items may be taken out, put in, or relied on as context.
  */
 export function splicesOf(
-  edits: readonly Edit[],
+  hunks: readonly Hunk[],
   items: readonly Json[],
   volatile: Cassette["volatile"],
   mayTouch: (item: Json) => boolean = () => true,
 ): Splice[] {
   const isUsable = (item: Json): boolean => mayTouch(item) && !hasStandIn(item);
   const shapes = items.map(shapeOf);
-  const [allFrom, allTo] = [edits.flatMap(({ start, end }) => items.slice(start, end)), edits.flatMap(({ to }) => to)];
+  const [allFrom, allTo] = [hunks.flatMap(({ start, end }) => items.slice(start, end)), hunks.flatMap(({ to }) => to)];
   const ownTokens = counterparts(varyingTokensIn(allTo), varyingTokensIn(allFrom), volatile);
   if (!ownTokens || !allTo.every(isUsable)) return [];
 
-  const contextOf = ({ start, end }: Edit, above: number, below: number): SpliceContext[] => {
+  const contextOf = ({ start, end }: Hunk, above: number, below: number): SpliceContext[] => {
     for (let size = 0; size <= MOST_CONTEXT; size++) {
       const [first, last] = [Math.max(0, start - above * size), end + below * size];
       const [stretch, context] = [
@@ -68,31 +74,36 @@ export function splicesOf(
         { shapes: shapes.slice(first, last), offset: start - first },
       ];
       if (!stretch.every(isUsable)) break;
-      if (stretch.some(isTelling) && placesIn(shapes, context).length === 1) return [context];
+      if (stretch.some(isDistinctive) && placesIn(shapes, context).length === 1) return [context];
     }
     return [];
   };
-  const splices = edits.map((edit) => ({
-    from: items.slice(edit.start, edit.end),
-    to: mapTokens(edit.to, (token) => ownTokens.get(token) ?? token) as Json[],
-    // One side is enough, since the other may be text that differs from run to run.
-    contexts: [...contextOf(edit, 1, 0), ...contextOf(edit, 0, 1)],
+  const splices = hunks.map((hunk) => ({
+    from: items.slice(hunk.start, hunk.end),
+    to: mapTokens(hunk.to, (token) => ownTokens.get(token) ?? token) as Json[],
+    // Context on one side is enough, since the other side may be text that differs from run to run.
+    contexts: [...contextOf(hunk, 1, 0), ...contextOf(hunk, 0, 1)],
   }));
   return splices.every(({ contexts }) => contexts.length) ? splices : [];
 }
 
-/** A mask, a mark or a hash stands for text that the recording does not have, so no model may be sent one. */
+/**
+ * A mask, a placeholder or a hash stands for text that the recording does not have, so it must not be sent to a model.
+ */
 function hasStandIn(value: Json): boolean {
   const text = stringifyJson(value);
   return holdsStandIn(text) || /\[agentdiff:|hash:[\da-f]{32}/.test(text);
 }
 
 /** A blank line is in nearly every text, so it cannot say where a splice belongs. */
-function isTelling(item: Json): boolean {
+function isDistinctive(item: Json): boolean {
   return typeof item !== "string" || item.trim() !== "";
 }
 
-/** Today's token for each volatile one of the recording. Undefined if one has none, since it would be out of date. */
+/**
+ * Maps each volatile token of the recording, such as its date, to today's token. Returns undefined if one has no
+ * counterpart, since a splice would then put back a stale value.
+ */
 function counterparts(
   recorded: readonly string[],
   today: readonly string[],

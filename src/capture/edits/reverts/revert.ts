@@ -14,7 +14,7 @@ export function applyRevert(call: ModelCall, { opening, modelInPath, fields, mes
   const body = mapEntries(call.body, (value, key) => {
     if (!isPromptKey(key)) return value;
     if (!isConversation(key, value)) return mapPrompts(value, revertText);
-    // The splices know today's messages, and what they put in is as it was recorded.
+    // Lines are reverted only in today's own messages. A message that a splice puts in is already as it was recorded.
     const own = new Set(value);
     return applySplices(value, messages).map((part) => (own.has(part) ? revertPart(part) : part));
   });
@@ -32,7 +32,7 @@ export function applyRevert(call: ModelCall, { opening, modelInPath, fields, mes
   };
 }
 
-/** The field alone in an object, which is empty if the body lacks it. */
+/** Returns an object with that field alone, or an empty one if the body lacks it. */
 export function fieldOf(body: JsonObject, key: string): JsonObject {
   return Object.hasOwn(body, key) ? { [key]: body[key]! } : {};
 }
@@ -41,7 +41,7 @@ export function isConversation(key: string, value: Json | undefined): value is J
   return CONVERSATION_KEYS.includes(key) && Array.isArray(value);
 }
 
-/** In OpenAI's Responses, an item with a type and no role is the model's or a tool's. */
+/** In OpenAI's Responses API, an item with a type and no role comes from the model or from a tool. */
 export function mayHavePrompts(message: Json): boolean {
   const { role, type } = objectOf(message);
   return role ? /^(?:system|developer|user)$/.test(wordOf(role)) : !type;
@@ -56,7 +56,7 @@ export function promptsIn(value: Json): string[] {
   return texts;
 }
 
-/** The shape of the prompt's first line, which tells the agents of one program apart. */
+/** Returns the shape of the prompt's first line, which tells the agents of one program apart. */
 export function openingOf(body: JsonObject): string {
   const [first = ""] = promptsIn([...INSTRUCTION_KEYS, ...CONVERSATION_KEYS].map((key) => body[key] ?? null));
   return shapeOf(first.trim().split("\n", 1)[0]!);

@@ -10,19 +10,24 @@ function mayVary(token: string): boolean {
   return /^\d{3,}$|^\d+\.\d+$/.test(token) || isTime(token) || looksLikeId(token);
 }
 
-/** A model's name looks like an id and may hold a date, but it never varies by itself. */
+/**
+ * Rewrites each token in a value, except in a model's name. That looks like an id and may hold a date, but it never
+ * varies by itself.
+ */
 export function mapTokens(value: Json, rewrite: (token: string) => string): Json {
   return mapLeaves(value, (leaf, key) =>
     typeof leaf === "string" && key !== "model" ? leaf.replace(TOKEN, (token) => rewrite(token)) : leaf,
   );
 }
 
-/** "Today is 2026-01-31." and "Today is 2026-02-01." have one shape. */
+/**
+ * A shape is a value without its dates and ids: "Today is 2026-01-31." and "Today is 2026-02-01." have the same one.
+ */
 export function shapeOf(value: Json): string {
   return sortedJson(mapTokens(canonical(value), (token) => (mayVary(token) ? "\0" : token)));
 }
 
-/** The tokens that the shape leaves out. Two values of one shape have them in the same order. */
+/** Returns the tokens that the shape leaves out. Two values of the same shape have them in the same order. */
 export function varyingTokensIn(value: Json): string[] {
   const tokens: string[] = [];
   forEachLeaf(JSON.parse(sortedJson(value)), (leaf, key) => {

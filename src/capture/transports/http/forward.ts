@@ -7,19 +7,19 @@ import { MAX_BODY_BYTES } from "../../../core/limits.js";
 import { errorBody, tooLarge } from "../loopback.js";
 import { WaitMeter, type Waits } from "./waits.js";
 
-/** These describe one connection, not the message. */
+/** These headers describe one connection and not the message, so they are not passed on. */
 const HOP_BY_HOP =
   /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|host|expect)$/;
 const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)$/;
-/** Under the 5 s after which many servers drop an idle connection. A request in progress is not timed. */
+/** The idle timeout is under the 5 s after which many servers drop a connection. A request in progress is not timed. */
 const POOL = { keepAlive: true, timeout: 4000 };
 
 export interface Relayed {
   status: number;
   headers: OutgoingHttpHeaders;
   bytes: Buffer;
-  /** Whether it ran to its end, the upstream broke off, or the agent hung up. */
-  ending: "whole" | "cut" | "unwanted";
+  /** The answer is `cut` if the upstream broke off, and `abandoned` if the agent hung up. */
+  ending: "whole" | "cut" | "abandoned";
   waits: Waits;
 }
 
@@ -35,7 +35,10 @@ export class Forwarder {
     else this.agent = via ? new HttpProxyAgent(via, POOL) : new http.Agent(POOL);
   }
 
-  /** Writes each chunk of the answer as it comes, and resolves to all of it. */
+  /**
+   * Sends the request upstream, passes each chunk of the answer to the agent as it comes, and resolves to the whole
+   * answer.
+   */
   relay(request: IncomingMessage, target: string, body: Buffer, response: ServerResponse): Promise<Relayed> {
     const headers = { ...endToEnd(request), "accept-encoding": "identity" };
     if (body.length) Object.assign(headers, { "content-length": body.length });
@@ -51,7 +54,7 @@ export class Forwarder {
         done({ ...head, bytes: Buffer.concat(chunks), ending, waits: meter.stop() });
       response.on("close", () => {
         if (response.writableEnded) return;
-        finish("unwanted");
+        finish("abandoned");
         outgoing.destroy();
       });
       outgoing.on("error", (error: NodeJS.ErrnoException) => {
@@ -70,7 +73,7 @@ export class Forwarder {
           size += chunk.length;
           if (size > MAX_BODY_BYTES) return fail(tooLarge("A response"));
           chunks.push(chunk);
-          meter.hear(chunk);
+          meter.noteChunk(chunk);
           response.write(chunk);
         });
         answer.on("close", () => {
@@ -86,7 +89,7 @@ export class Forwarder {
     this.agent.destroy();
   }
 
-  /** A redirect or a link to the next page must lead back through us. */
+  /** Points redirects and links to the next page at the proxy, so that the agent's next request is recorded too. */
   private answerHeaders(answer: IncomingMessage, request: IncomingMessage): OutgoingHttpHeaders {
     const headers = endToEnd(answer);
     const ours = `http://127.0.0.1:${request.socket.localPort}/`;

@@ -1,4 +1,4 @@
-// HTTP messages to the form in which they are recorded, and back.
+// Converts HTTP messages to the form in which they are recorded, and back.
 import { isUtf8 } from "node:buffer";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { groupBy } from "../../../core/collections.js";
@@ -9,14 +9,14 @@ import { isSecretHeader } from "../../../core/redaction/secret-names.js";
 import { type Body, type HttpRequest, type HttpResponse, isStream } from "../../../core/schemas/cassette.js";
 import { parseStream, streamChunks } from "../../exchanges/event-streams.js";
 import { comparedHeaders } from "../../exchanges/request-headers.js";
-import { isModelRequest, lacksItsEnd } from "../../protocols/model-calls.js";
+import { isModelRequest, lacksClosingEvent } from "../../protocols/model-calls.js";
 import { decompressed } from "../loopback.js";
 import type { Relayed } from "./forward.js";
 import { isProvider, pathBelowBase, type Route } from "./upstreams.js";
 
-const FROM_A_PROVIDER = /^(?:content-type|location|x-should-retry)$/;
-const OPENS_LIKE_EVENTS = /^\s*(?:data|event|id|retry)?:/;
-const NOISE =
+const KEPT_PROVIDER_HEADERS = /^(?:content-type|location|x-should-retry)$/;
+const STARTS_LIKE_SSE = /^\s*(?:data|event|id|retry)?:/;
+const DROPPED_API_HEADERS =
   /^(?:date|age|server|via|vary|alt-svc|content-(?:length|encoding)|cf-.*|.*request-id|strict-transport-security)$/;
 
 export function recordedRequest(route: Route, request: IncomingMessage, bytes: Buffer): HttpRequest {
@@ -40,6 +40,7 @@ export function recordedRequest(route: Route, request: IncomingMessage, bytes: B
 
 function requestBody(given: Buffer, type: string): Json {
   const boundary = /boundary="?([^";]+)/.exec(type)?.[1];
+  // A multipart boundary is random, so it is replaced by a fixed one.
   const bytes = boundary ? Buffer.from(given.toString("latin1").replaceAll(boundary, "boundary"), "latin1") : given;
   if (!isUtf8(bytes)) return { bytes: bytes.length, sha256: sha256(bytes) };
   const text = new TextDecoder().decode(bytes);
@@ -57,7 +58,9 @@ function formValue(text: string): JsonObject {
 
 export function recordedResponse(request: HttpRequest, { status, headers, bytes, ending }: Relayed): HttpResponse {
   const isKept = (name: string): boolean =>
-    isProvider(request.upstream) ? FROM_A_PROVIDER.test(name) : !NOISE.test(name) && !isSecretHeader(name);
+    isProvider(request.upstream)
+      ? KEPT_PROVIDER_HEADERS.test(name)
+      : !DROPPED_API_HEADERS.test(name) && !isSecretHeader(name);
   const kept = Object.keys(headers).filter(isKept).sort();
   const cut = ending === "cut";
   const content = decompressed(bytes, headers["content-encoding"] as string, { mayBeCut: true });
@@ -66,26 +69,27 @@ export function recordedResponse(request: HttpRequest, { status, headers, bytes,
     headers: Object.fromEntries(kept.map((name) => [name, String(headers[name])])),
     body: responseBody(content, `${headers["content-type"]}`, isModelRequest(request)),
     ...(cut && { cut }),
-    ...(ending === "unwanted" && status > 0 && { abandoned: true }),
+    ...(ending === "abandoned" && status > 0 && { abandoned: true }),
   };
-  return ending === "whole" && lacksItsEnd(request, response) ? { ...response, unfinished: true } : response;
+  return ending === "whole" && lacksClosingEvent(request, response) ? { ...response, unfinished: true } : response;
 }
 
 function responseBody(bytes: Buffer, type: string, isFromModel: boolean): Body {
   const framing = /event-stream/i.test(type) ? "sse" : /ndjson/i.test(type) ? "lines" : undefined;
-  // A model's stream may end within a character, and its clients read it as UTF-8 whatever it holds.
+  // A model's answer is always kept as text. Its stream may end within a character, and its clients read it as UTF-8
+  // whatever it holds.
   if (!isUtf8(bytes) && !isFromModel) return bytes;
   const text = bytes.toString();
-  // Some gateways give a model's stream no type, or that of JSON.
-  if (!framing && !(isFromModel && OPENS_LIKE_EVENTS.test(text))) return text;
+  // Some gateways send a model's stream with no content type, or with that of JSON.
+  if (!framing && !(isFromModel && STARTS_LIKE_SSE.test(text))) return text;
   const stream = parseStream(text, framing ?? "sse");
-  // A refusal in plain JSON may come under the type of the stream that was asked for.
+  // An error in plain JSON may come under the content type of the stream that was asked for.
   return stream.events.length || (isFromModel && parseJsonText(text) === undefined) ? stream : text;
 }
 
 export function replayResponse({ status, headers, body, cut }: HttpResponse, response: ServerResponse): void {
   if (!status) return void response.destroy();
-  // OpenAI's and Anthropic's clients obey this, and so retry a recorded rate limit without waiting.
+  // OpenAI's and Anthropic's clients obey `retry-after-ms`, and so retry a recorded rate limit without waiting.
   response.writeHead(status, status < 400 ? headers : { ...headers, "retry-after-ms": "1" });
   for (const chunk of isStream(body) ? streamChunks(body) : [body]) response.write(chunk);
   if (cut) response.socket?.end();

@@ -10,7 +10,7 @@ import { startRunServer } from "../run-server.js";
 import type { Transport, TransportEndpoint } from "../transport.js";
 import { Forwarder } from "./forward.js";
 import { recordedRequest, recordedResponse, replayResponse } from "./messages.js";
-import { httpUpstreamsOf, type Route, redirected, routesOf, targetAtUpstream } from "./upstreams.js";
+import { httpUpstreamsOf, type Route, redirectedVariables, routesOf, targetAtUpstream } from "./upstreams.js";
 
 export const httpTransport: Transport = {
   async *start({ env, settings, cassettes }) {
@@ -29,7 +29,7 @@ async function startProxy(route: Route): Promise<TransportEndpoint> {
   const server = await startRunServer((run) => handlerFor(run, route, getForwarder));
   return {
     ...server,
-    variables: redirected(route, server.host),
+    variables: redirectedVariables(route, server.host),
     placeholders: [[route.upstream, server.host]],
     async stop() {
       await server.stop();

@@ -1,4 +1,4 @@
-// Which variables point the agent at which servers.
+// Works out which servers the agent talks to, and which variables point it at them.
 
 import { showValue } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
@@ -7,46 +7,56 @@ import type { Cassette } from "../../../core/schemas/cassette.js";
 
 interface Provider {
   name: string;
-  /** Without one, the provider is recorded only when one of its variables is set. */
-  home?: string;
-  /** Clients disagree on which alias wins, so all are set. */
+  /** A provider with no default URL is recorded only when one of its variables is set. */
+  defaultUrl?: string;
+  /** These variables all hold the base URL. Clients disagree on which one wins, so all are set. */
   variables: string[];
+  /** This variable holds the API key. */
   key?: string;
 }
 
 const PROVIDERS: readonly Provider[] = [
   {
     name: "openai",
-    home: "https://api.openai.com/v1",
+    defaultUrl: "https://api.openai.com/v1",
     variables: ["OPENAI_BASE_URL", "OPENAI_API_BASE"],
     key: "OPENAI_API_KEY",
   },
   {
     name: "anthropic",
-    home: "https://api.anthropic.com",
+    defaultUrl: "https://api.anthropic.com",
     variables: ["ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"],
     key: "ANTHROPIC_API_KEY",
   },
   {
     name: "gemini",
-    home: "https://generativelanguage.googleapis.com",
+    defaultUrl: "https://generativelanguage.googleapis.com",
     variables: ["GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"],
     key: "GEMINI_API_KEY",
   },
-  { name: "ollama", home: "http://127.0.0.1:11434", variables: ["OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE"] },
-  // Given a base URL, Google's clients drop the project and location that they took from the environment.
+  {
+    name: "ollama",
+    defaultUrl: "http://127.0.0.1:11434",
+    variables: ["OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE"],
+  },
+  // Vertex has no default URL: given a base URL, Google's clients drop the project and location that they took from the
+  // environment.
   { name: "vertex", variables: ["GOOGLE_VERTEX_BASE_URL"] },
   { name: "azure", variables: ["AZURE_OPENAI_ENDPOINT"], key: "AZURE_OPENAI_API_KEY" },
 ];
-/** What a variable holds beyond its aliases. */
+/** These variables hold a longer path than the provider's other variables. */
 const SUFFIXES: Record<string, string> = { GEMINI_API_BASE: "/v1beta" };
-/** Stands for a URL that a replay has no need of. */
-const NOWHERE = "http://upstream.invalid";
+/** A replay needs no real URL, so it uses this one for an upstream whose variable is unset. */
+const DUMMY_URL = "http://upstream.invalid";
 
-/** One server, which gets a loopback port of its own. Only the origin of a variable changes, so any path still works. */
+/**
+ * A route leads to one server, and gets a loopback port of its own. Only the origin in a variable is changed, so any
+ * path still works.
+ */
 export interface Route {
   upstream: string;
   origin: string;
+  /** Each variable that points at the server is listed with the base URL that it holds. */
   bases: Map<string, URL>;
 }
 
@@ -66,7 +76,10 @@ export function isUrlVariable(variable: string): boolean {
   return PROVIDERS.some(({ variables }) => variables.includes(variable));
 }
 
-/** `configured` is `[capture.upstreams]`. `replayed` names the upstreams of a recording, which need no real URL. */
+/**
+ * Returns a route for each server that the agent may call. `configured` is `[capture.upstreams]`. `replayed` names the
+ * upstreams in the cassettes to replay, which need no real URL.
+ */
 export function routesOf(
   given: Environment,
   configured: Record<string, string>,
@@ -79,11 +92,11 @@ export function routesOf(
   // Azure's client for JavaScript takes OPENAI_BASE_URL over its endpoint, and would send its key to OpenAI.
   const usesAzure = Boolean(env.AZURE_OPENAI_ENDPOINT) || replayed?.includes("azure");
 
-  return [...PROVIDERS, ...custom].flatMap(({ name, home, variables }: Provider) => {
+  return [...PROVIDERS, ...custom].flatMap(({ name, defaultUrl, variables }: Provider) => {
     const first = variables.find((variable) => env[variable]);
-    const unasked = name === "openai" && usesAzure ? undefined : home;
+    const fallback = name === "openai" && usesAzure ? undefined : defaultUrl;
     const isNeeded = replayed && (replayed.includes(name) || own.has(name));
-    const root = first ? rootOf(first, env[first]!) : (unasked ?? (isNeeded ? (home ?? NOWHERE) : undefined));
+    const root = first ? rootOf(first, env[first]!) : (fallback ?? (isNeeded ? (defaultUrl ?? DUMMY_URL) : undefined));
     if (!root && own.has(name))
       throw new UserError(`${name} is not set, and [capture.upstreams] gives no URL for it. Set one of the two.`);
     if (!root) return [];
@@ -115,8 +128,11 @@ function parseUrl(variable: string, value: string): URL {
   return url;
 }
 
-/** The route's variables, pointed at `host`. A closing slash is kept, since clients join paths in different ways. */
-export function redirected({ bases }: Route, host: string): Environment {
+/**
+ * Returns the route's variables, pointed at `host`. A closing slash is kept, since clients join paths in different
+ * ways.
+ */
+export function redirectedVariables({ bases }: Route, host: string): Environment {
   const entries = [...bases].map(([variable, { username, password, pathname, search }]) => {
     const user = username || password ? `${username}:${password}@` : "";
     return [variable, `http://${user}${host}${pathname === "/" ? "" : pathname}${search}`];
@@ -124,14 +140,17 @@ export function redirected({ bases }: Route, host: string): Environment {
   return Object.fromEntries(entries);
 }
 
-/** The path as it is recorded: below the base, which differs between machines and may hold a secret. */
+/** Removes the base URL's path, which is not recorded because it differs between machines and may hold a secret. */
 export function pathBelowBase({ bases }: Route, path: string): string {
   const prefixes = [...bases.values()].map(({ pathname }) => pathname.replace(/\/$/, ""));
   const fitting = prefixes.filter((prefix) => `${path}/`.startsWith(`${prefix}/`));
   return path.slice(Math.max(0, ...fitting.map(({ length }) => length)));
 }
 
-/** Anthropic's own SDK adds /v1 to ANTHROPIC_BASE_URL, and the Vercel AI SDK expects it there. */
+/**
+ * Adds the /v1 that an Anthropic request may lack. Anthropic's own SDK appends it to ANTHROPIC_BASE_URL, but the Vercel
+ * AI SDK expects the variable to include it.
+ */
 export function targetAtUpstream({ upstream }: Route, target: string): string {
   return upstream === "anthropic" && /^\/messages\b/.test(target) ? `/v1${target}` : target;
 }

@@ -1,5 +1,5 @@
-// The SDK's own stdio transport ends only the process that it started. Behind `npx` or a shell that is not the server,
-// which would live on and keep the scan from exiting.
+// This replaces the MCP SDK's stdio transport, which ends only the process that it started. Behind `npx` or a shell,
+// that process is not the server, which would live on and keep the scan from exiting.
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
@@ -14,14 +14,14 @@ import type { Program } from "../server.js";
 
 const GRACE_MS = 500;
 const KEPT_STDERR = 16_000;
-/** What `npx` and `uvx` need to fetch a package from behind a company's proxy. */
+/** `npx` and `uvx` need these variables to fetch a package from behind a company's proxy. */
 const FOR_FETCHING =
   /^(?:(?:https?|no)_proxy|node_extra_ca_certs|ssl_cert_file|npm_config_registry|uv_(?:default_index|index_url)|tmpdir)$/i;
 
 export class ChildTransport implements Transport {
   onclose?: () => void;
   onmessage?: (message: JSONRPCMessage) => void;
-  /** Why it stopped by itself. */
+  /** If the server stopped before we closed it, this says why. */
   ending?: string;
   private child?: ChildProcess;
   private closing?: Promise<void>;
@@ -34,7 +34,7 @@ export class ChildTransport implements Transport {
   async start(): Promise<void> {
     const { words, cwd = "." } = this.program;
     if (kindOf(cwd) !== "folder") throw new UserError(`there is no folder ${cwd} to start it in. Check its cwd.`);
-    // A server that is yet to be judged gets none of the user's other secrets.
+    // The server has not been audited yet, so it gets none of the user's other secrets.
     const inherited = Object.entries(this.outerEnv).filter(
       ([name]) => DEFAULT_INHERITED_ENV_VARS.includes(name.toUpperCase()) || FOR_FETCHING.test(name),
     );
@@ -59,7 +59,7 @@ export class ChildTransport implements Transport {
   private listen(child: ChildProcess): void {
     const buffer = new ReadBuffer();
     let stderr = "";
-    // A write to a child that has ended fails, and its exit tells why.
+    // These errors are ignored: a write to a child that has ended fails, and the child's exit says why.
     child.on("error", () => {}).stdin!.on("error", () => {});
     child.stderr!.setEncoding("utf8").on("data", (text: string) => {
       if (stderr.length < KEPT_STDERR) stderr += text;

@@ -1,4 +1,5 @@
-// A response's body as a file has it: JSON as JSON, and a stream's like events as one entry.
+// Converts a response's body to and from its form in a file. JSON is stored as JSON, and consecutive events of the same
+// shape are stored as one entry.
 import * as z from "zod";
 import { sameValue } from "../../../core/canonical.js";
 import { UserError } from "../../../core/errors.js";
@@ -20,7 +21,7 @@ export const EACH = "#each";
 const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
 const LITERAL = new RegExp(String.raw`(${STRING})(\s*:)?|-?\d[\d.eE+-]*`, "g");
 const MARKED_LITERAL = new RegExp(String.raw`\{"#":"(-?\d[\d.eE+-]*)"\}|(${STRING})(:)?`, "g");
-/** One string of more could exhaust the regular expression's stack. */
+/** A longer text could hold a string that exhausts the regular expression's stack. */
 const LONGEST_TO_PARSE = 5_000_000;
 const MAX_EVENTS = 10_000_000;
 
@@ -58,8 +59,9 @@ export function restoredBody(stored: StoredBody): Body {
 }
 
 /**
- * What parsing would lose is marked: `20.0` becomes `{"#": "20.0"}`, and a key that JavaScript would move gets a `#`.
- * JSON that would still come back otherwise, as with its own spacing, stays text.
+ * Stores a text as JSON if it can be restored exactly. What parsing would lose is marked: `20.0` becomes `{"#":
+ * "20.0"}`, and a numeric key, which JavaScript would move, gets a `#`. JSON that would still come back changed, as
+ * with its own spacing, stays text.
  */
 function storedText(text: string): Pick<StoredBody, "json" | "text"> {
   const value = text.length > LONGEST_TO_PARSE ? undefined : parseJsonText(text);
@@ -94,7 +96,7 @@ function entriesOf(events: readonly StreamEvent[]): Entry[] {
   });
 }
 
-/** The values have one shape. */
+/** Merges values of the same shape into one. A leaf that differs between them becomes an `#each` list. */
 function joined(values: readonly Json[]): Json {
   const first = values[0]!;
   const column = (at: string | number): Json[] => values.map((value) => (value as JsonObject)[at]!);
@@ -103,7 +105,7 @@ function joined(values: readonly Json[]): Json {
   return values.every((value) => sameValue(value, first)) ? first : { [EACH]: [...values] };
 }
 
-/** A damaged count must not fill the memory. */
+/** Expands the entries into events, within limits, so that a damaged count cannot fill the memory. */
 function allEventsOf(entries: readonly Entry[]): StreamEvent[] {
   const events: StreamEvent[] = [];
   let size = 0;

@@ -14,7 +14,7 @@ import { exchangeSchema, restoredExchange, storedExchange } from "./exchanges.js
 import { Packer, Unpacker } from "./repeats.js";
 
 const WIDTH = 120;
-/** A file's own levels, around a payload of the greatest depth. */
+/** A file may nest this many levels deeper than the deepest payload that is allowed. */
 const LEVELS_ABOVE_PAYLOADS = 20;
 
 const cassetteSchema = z.object({
@@ -43,7 +43,7 @@ const cassetteSchema = z.object({
   exchanges: z.array(z.custom<Json>()),
 });
 
-/** A cassette as it stands in the file at `path`. It has no duration or port of its own. */
+/** Returns the JSON for a cassette file at `path`. It holds no durations or ports, which would differ on every run. */
 export function storedCassette({ exchanges, ...cassette }: Cassette, path: string): Json {
   const packer = new Packer();
   const packed = exchanges.map((exchange, i) => packer.pack(storedExchange(exchange), [i]));
@@ -58,25 +58,25 @@ export function storedCassette({ exchanges, ...cassette }: Cassette, path: strin
 }
 
 export function cassetteText(cassette: Cassette, path: string): string {
-  return laidOut(storedCassette(cassette, path), "");
+  return formatValue(storedCassette(cassette, path), "");
 }
 
-function members(object: object, indent: string): string {
+function formatMembers(object: object, indent: string): string {
   const lines = Object.entries(object).map(([key, value]) => {
     const label = `${JSON.stringify(key)}: `;
-    return indent + label + (key === EACH ? stringifyJson(value) : laidOut(value, indent, label.length));
+    return indent + label + (key === EACH ? stringifyJson(value) : formatValue(value, indent, label.length));
   });
   return lines.join(",\n");
 }
 
-/** On one line if it fits, else a line for each member. */
-function laidOut(value: Json, indent: string, taken = 0): string {
+/** Writes a value on one line if it fits, and otherwise with a line for each member. */
+function formatValue(value: Json, indent: string, taken = 0): string {
   const flat = stringifyJson(value);
   if (indent.length + taken + flat.length <= WIDTH || flat.length <= 2) return flat;
   const inner = `${indent}  `;
-  if (isObject(value)) return `{\n${members(value, inner)}\n${indent}}`;
+  if (isObject(value)) return `{\n${formatMembers(value, inner)}\n${indent}}`;
   if (!Array.isArray(value) || value.every((item) => typeof item === "number")) return flat;
-  return `[\n${value.map((item) => inner + laidOut(item, inner)).join(",\n")}\n${indent}]`;
+  return `[\n${value.map((item) => inner + formatValue(item, inner)).join(",\n")}\n${indent}]`;
 }
 
 export function parseCassette(data: Json | undefined, path: string): Cassette {

@@ -1,4 +1,5 @@
-// Each request repeats the conversation so far. A file has each stretch of it once, and refers to it after that.
+// Each model request repeats the conversation so far. A file holds each stretch of it once, and refers to it after
+// that.
 import { ensure } from "../../../core/collections.js";
 import { showValue } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
@@ -7,20 +8,23 @@ import { MAX_BODY_BYTES, MAX_STEPS } from "../../../core/limits.js";
 
 /** `{"~same": PLACE, "from": 0, "to": 4}` in a list stands for those items of the earlier list at that place. */
 const SAME = "~same";
-/** `{"~text": [...]}` is a long text as a list of its lines, so that it can be referred to, and reviews well. */
+/**
+ * `{"~text": [...]}` holds a long text as a list of lines, so that its lines can be referred to and its diffs are
+ * small.
+ */
 const TEXT = "~text";
-/** A reference takes about as much room as this. */
+/** A reference takes about this many characters, so a shorter stretch is simply repeated. */
 const WORTH_A_REFERENCE = 80;
 const LINE = /[^\n]{1,500}\n?|\n/g;
 
-interface Sighting {
+interface Occurrence {
   place: string;
   keys: string[];
   position: number;
 }
 
 export class Packer {
-  private readonly sightings = new Map<string, Sighting>();
+  private readonly occurrences = new Map<string, Occurrence>();
   private readonly keys = new Map<Json, string>();
 
   pack(value: Json, path: JsonPath): Json {
@@ -38,7 +42,7 @@ export class Packer {
     const keys = items.map((item) => ensure(this.keys, item, () => stringifyJson(item)));
     const packed: Json[] = [];
     for (let i = 0; i < items.length; ) {
-      const earlier = this.sightings.get(keys[i]!);
+      const earlier = this.occurrences.get(keys[i]!);
       let [count, size] = [0, 0];
       while (earlier && i + count < items.length && earlier.keys[earlier.position + count] === keys[i + count])
         size += keys[i + count++]!.length;
@@ -48,8 +52,9 @@ export class Packer {
       } else packed.push(packItem(items[i]!, i++));
     }
     const place = formatPath(path);
-    // Backwards, so that an item which recurs is known by its first position, from which the longest stretch starts.
-    for (let position = keys.length; position--; ) this.sightings.set(keys[position]!, { place, keys, position });
+    // The loop runs backwards, so that an item which recurs is known by its first position, where the longest stretch
+    // starts.
+    for (let position = keys.length; position--; ) this.occurrences.set(keys[position]!, { place, keys, position });
     return packed;
   }
 }
@@ -82,8 +87,8 @@ export class Unpacker {
       }
       const { from, to } = item;
       const source = this.lists.get(item[SAME] as string);
-      const isSound = source && typeof from === "number" && typeof to === "number" && to <= source.length;
-      if (!isSound || items.length + to - from > MAX_STEPS) throw damaged(path, item);
+      const isValid = source && typeof from === "number" && typeof to === "number" && to <= source.length;
+      if (!isValid || items.length + to - from > MAX_STEPS) throw damaged(path, item);
       for (const repeated of source.slice(from, to)) items.push(repeated);
     }
     this.lists.set(formatPath(path), items);
