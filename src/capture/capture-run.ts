@@ -1,4 +1,5 @@
-// Makes one run of an agent: a recorder is opened, a driver gives the agent its turn, and the recording becomes a capture.
+// Makes one run of an agent: a recorder is opened, a driver gives the agent its turn, and the recording becomes a
+// capture.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

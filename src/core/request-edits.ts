@@ -11,13 +11,17 @@ export interface ModelSwap {
   replaces?: string;
 }
 
-/** Puts the recorded prompt, tools, model and parameters back. It is learned from one request that missed its replay. */
+/**
+ * Puts the recorded prompt, tools, model and parameters back. It is learned from one request that missed its replay.
+ */
 export interface Revert {
   kind: "revert";
   /** If this is set, only calls whose prompt starts with a line of this shape are changed. */
   opening?: string;
   modelInPath?: { from: string; to: string };
-  /** These splices replace whole fields of the body. Each field is treated as a list of one item, `{ [key]: value }`. */
+  /**
+   * These splices replace whole fields of the body. Each field is treated as a list of one item, `{ [key]: value }`.
+   */
   fields: [key: string, splices: Splice[]][];
   /** These splices apply to the conversation's list of messages. */
   messages: Splice[];

@@ -67,7 +67,7 @@ test("each run has its own exchanges and spans, and nothing is recorded between 
 test("a request that is unanswered at the end of its run is cut off, and stays out of the next run", async () => {
   const model = await server(({ body }) => (body.messages[0].content === "slow" ? undefined : completion("Done.")));
   const { ask, during } = await open(model);
-  let slow;
+  let slow = Promise.resolve("not sent");
   const first = await during(async () => {
     slow = ask("slow").catch(() => "cut off");
     await vi.waitUntil(() => model.requests.length, { timeout: 30_000 });

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { TextMatcher } from "../../src/capture/replay/matcher.js";
+import { TextMatcher } from "../../src/capture/replay/text-matcher.js";
 import { learnVolatile } from "../../src/capture/replay/volatile.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";
 

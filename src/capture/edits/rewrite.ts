@@ -30,8 +30,8 @@ export class RequestRewriter {
   constructor(private readonly edits: readonly RequestEdit[]) {}
 
   /**
-   * Changes the request's URL and headers in place, and returns its new body. Requests that are not model calls, such as
-   * embeddings, stay as they are. `parse` is called only if there are edits, since parsing delays the request.
+   * Changes the request's URL and headers in place, and returns its new body. Requests that are not model calls, such
+   * as embeddings, stay as they are. `parse` is called only if there are edits, since parsing delays the request.
    */
   rewrite(request: IncomingMessage, bytes: Buffer, parse: () => HttpRequest): Buffer {
     if (!this.edits.length) return bytes;

@@ -1,7 +1,7 @@
 import { objectOf, textOf } from "../../adapters/fields.js";
 import { ExactInteger, isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../core/json.js";
 import type { Change } from "../../engine/changes.js";
-import type { Bindings, TextMatcher } from "./matcher.js";
+import type { Bindings, TextMatcher } from "./text-matcher.js";
 
 type Side = Json | undefined;
 

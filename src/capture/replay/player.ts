@@ -11,9 +11,9 @@ import { isModelRequest } from "../protocols/model-calls.js";
 import { comparableForm } from "./comparable.js";
 import { differences, matches } from "./differences.js";
 import { withPromptsOf } from "./hashed-prompts.js";
-import { type Bindings, TextMatcher } from "./matcher.js";
 import { requestsReferredTo, type SecretValues, secretsOf, withValues } from "./references.js";
 import { type IndexedRequest, type MissedRequest, partAt } from "./request-changes.js";
+import { type Bindings, TextMatcher } from "./text-matcher.js";
 
 /** This many recorded requests, on each side of the replay's position, are tried as the nearest to a miss. */
 const NEAREST_AMONG = 25;
@@ -59,7 +59,9 @@ export class Player {
     return this.options.liveOnMiss && this.miss !== undefined;
   }
 
-  /** Returns the recorded exchange that matches the request, with its reply fitted to this run, or undefined on a miss. */
+  /**
+   * Returns the recorded exchange that matches the request, with its reply fitted to this run, or undefined on a miss.
+   */
   answer<R extends RecordedRequest>(request: R): Extract<Exchange, { kind: R["kind"] }> | undefined;
   answer(given: RecordedRequest): Exchange | undefined {
     const { redactor } = this.options;

@@ -96,8 +96,8 @@ function describePart(part: RequestPart): [kind: string, subject: string] {
 }
 
 /**
- * Where both sides are texts, `TextMatcher.forDisplay` has replaced their lines with line numbers already. A message that
- * only one side has still holds its text.
+ * Where both sides are texts, `TextMatcher.forDisplay` has replaced their lines with line numbers already. A message
+ * that only one side has still holds its text.
  */
 function withoutPromptText(value: Json, { before, after }: RequestChange): Json {
   const areTexts = typeof before === "string" && typeof after === "string" && !isHashedPrompt(before);

@@ -125,7 +125,9 @@ function wrappedSteps(exchanges: readonly TimedExchange[]): TraceStep[] {
   return withIdPrefix(list.steps, "sdk");
 }
 
-/** HTTP does not say which function made a request, so one that began while a wrapped function ran counts as inside it. */
+/**
+ * HTTP does not say which function made a request, so one that began while a wrapped function ran counts as inside it.
+ */
 export function isInsideWrapper(start: number | undefined, exchanges: readonly TimedExchange[]): boolean {
   return exchanges.some((call) => isWrapped(call) && call.start < start! && start! < call.end);
 }

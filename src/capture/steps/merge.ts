@@ -106,7 +106,7 @@ function completedStep(step: TraceStep, match: TraceStep): TraceStep {
 function executedArguments(asked: JsonObject, executed: JsonObject): JsonObject {
   const [key, ...others] = Object.keys(executed);
   if (key === undefined) return asked;
-  if (others.length || key in asked || !/^(?:args|arguments|input)$/.rule(key)) return executed;
+  if (others.length || key in asked || !/^(?:args|arguments|input)$/.test(key)) return executed;
   const given = [asked, ...Object.values(asked)];
   const isGiven = (value: Json): boolean => given.some((one) => sameValue(one, value));
   const unnamed = executed[key]!;

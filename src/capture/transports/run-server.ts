@@ -9,8 +9,8 @@ interface RunServer extends Pick<TransportEndpoint, "beginRun" | "endRun" | "sto
 }
 
 /**
- * Starts a loopback server that passes each request to the handler of the run that is under way. An error in the handler
- * abandons that run. `onHangUp` is told of a request whose body never came whole.
+ * Starts a loopback server that passes each request to the handler of the run that is under way. An error in the
+ * handler abandons that run. `onHangUp` is told of a request whose body never came whole.
  */
 export async function startRunServer(
   handlerFor: (run: RunRecording) => Handler,

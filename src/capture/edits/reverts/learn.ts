@@ -9,7 +9,7 @@ import { BLOCK_KEYS, isPromptKey, mapPrompts, toolResultIn } from "../../protoco
 import { isModelRequest, protocolOf } from "../../protocols/model-calls.js";
 import { comparableForm } from "../../replay/comparable.js";
 import { matches } from "../../replay/differences.js";
-import type { TextMatcher } from "../../replay/matcher.js";
+import type { TextMatcher } from "../../replay/text-matcher.js";
 import { modelCallOf } from "../model-call.js";
 import { compareLists, splicesOf } from "./list-diff.js";
 import { fieldOf, isConversation, mayHavePrompts, promptsIn } from "./revert.js";

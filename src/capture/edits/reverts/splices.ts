@@ -1,4 +1,5 @@
-// Puts recorded items back into a list, such as a prompt's lines or a conversation's messages, wherever they now belong.
+// Puts recorded items back into a list, such as a prompt's lines or a conversation's messages, wherever they now
+// belong.
 import type { Json } from "../../../core/json.js";
 import type { Splice, SpliceContext } from "../../../core/request-edits.js";
 import { mapTokens, shapeOf, varyingTokensIn } from "./shapes.js";
