@@ -45,7 +45,7 @@ export class RunRecording {
   problem?: unknown;
   private readonly stopper = new AbortController();
   /** This signal aborts when the agent should be stopped: after a problem, or soon after an offline replay misses. */
-  readonly stop = this.stopper.signal;
+  readonly stop: AbortSignal = this.stopper.signal;
 
   constructor(
     readonly redactor: Redactor,
