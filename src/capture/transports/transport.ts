@@ -9,7 +9,7 @@ export interface Transport {
   start(context: TransportContext): AsyncIterable<TransportEndpoint>;
 }
 
-export interface TransportContext {
+interface TransportContext {
   /** These are the variables that the agent would see without a recorder, including those of its .env file. */
   env: Environment;
   settings: Settings;

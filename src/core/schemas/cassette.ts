@@ -25,7 +25,7 @@ export interface WrappedCall {
 }
 
 /** A tool call that only a span or the agent's own trace shows. A replay checks it, but cannot answer it. */
-export interface ObservedCall {
+interface ObservedCall {
   kind: "observed";
   name: string;
   input: Json;
