@@ -1,3 +1,4 @@
+import { isNativeError } from "node:util/types";
 import { loadFile, oneScenario, parseRuns } from "./adapters/load.js";
 import type { ReadOptions } from "./adapters/registry.js";
 import { type MakeRuns, makeRuns, type RunSource } from "./check/loop.js";
@@ -131,7 +132,7 @@ function sourceOf(run: () => Promise<AgentTrace>, settings: Settings): MakeRuns 
     try {
       while (runs.length < count) runs.push(...validRuns("run", [parseTrace(await run())], settings));
     } catch (error) {
-      throw new UserError(`the run did not finish: ${error instanceof Error ? error.message : String(error)}`);
+      throw new UserError(`the run did not finish: ${isNativeError(error) || error instanceof Error ? error.message : String(error)}`);
     }
     return runs;
   };

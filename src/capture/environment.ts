@@ -1,28 +1,22 @@
 import { STAND_IN_KEY } from "../core/redaction/known-secrets.js";
 import type { Environment } from "../core/redaction/redactor.js";
 import type { Cassette } from "../core/schemas/cassette.js";
-import { keyVariableOf } from "./upstreams.js";
+import { httpUpstreamsOf, keyVariableOf } from "./transports/http/upstreams.js";
 
-export { dotenvIn, envFilesFor } from "../core/redaction/env-files.js";
-
-/** Clients refuse to start without a key. */
-export function standInKeys({ key_variables, exchanges }: Cassette, env: Environment): Environment {
-  const names = [...key_variables, ...exchanges.flatMap(({ request }) => keyVariableOf(request.upstream) ?? [])];
+/**
+ * Returns a dummy value for each key that the cassette needs and `env` lacks. Clients refuse to start without a key.
+ */
+export function standInKeys(cassette: Cassette, env: Environment): Environment {
+  const names = [
+    ...cassette.key_variables,
+    ...httpUpstreamsOf(cassette).flatMap((upstream) => keyVariableOf(upstream) ?? []),
+  ];
   return Object.fromEntries(names.filter((name) => !env[name]).map((name) => [name, STAND_IN_KEY]));
 }
 
-/** Python's exporter would default to gRPC, and refuses http/json. */
-export function telemetryVariables(origin: string): Environment {
-  return {
-    OTEL_TRACES_EXPORTER: "otlp",
-    OTEL_EXPORTER_OTLP_ENDPOINT: origin,
-    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${origin}/v1/traces`,
-    OTEL_EXPORTER_OTLP_PROTOCOL: "http/protobuf",
-    OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: "http/protobuf",
-  };
-}
-
-/** A company's proxy cannot reach our loopback ports. */
+/**
+ * Returns variables that make the agent bypass a company's proxy for our loopback ports, which that proxy cannot reach.
+ */
 export function proxyExemption(env: Environment): Environment {
   if (!Object.keys(env).some((name) => /^(?:https?|all)_proxy$/i.test(name))) return {};
   const exempt = env.no_proxy || env.NO_PROXY;

@@ -4,10 +4,10 @@ import { expect, test } from "vitest";
 import * as replies from "../../fixtures/generators/scripted-replies.mjs";
 import * as streams from "../../fixtures/generators/scripted-streams.mjs";
 import { parseDocument } from "../../src/adapters/document.js";
-import { Journal } from "../../src/capture/journal.js";
-import { recordedRequest, recordedResponse } from "../../src/capture/messages.js";
-import { captureOf } from "../../src/capture/outcome.js";
-import { spanExportsIn } from "../../src/capture/receiver.js";
+import { Journal } from "../../src/capture/exchanges/journal.js";
+import { captureOf } from "../../src/capture/result/capture.js";
+import { recordedRequest, recordedResponse } from "../../src/capture/transports/http/messages.js";
+import { spanExportsIn } from "../../src/capture/transports/spans.js";
 import { parseJson } from "../../src/core/json.js";
 import { readTrace } from "../../src/core/read-trace.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";
@@ -35,14 +35,14 @@ const ANSWERS = [
 ].flatMap(([upstream, path, reply, stream]) =>
   TURNS.map((turn) => {
     const whole = reply(turn, "m", body);
-    return { request: { upstream, method: "POST", path, body }, whole, ...stream(whole, body) };
+    return { request: { kind: "http", upstream, method: "POST", path, body }, whole, ...stream(whole, body) };
   }),
 );
 
 async function capture({ journal = new Journal(), spanExports = [] }) {
-  const recorder = { journal, spanExports, redactor: new Redactor(undefined, {}) };
+  const recording = { id: "0", journal, spanExports, redactor: new Redactor(undefined, {}) };
   const launch = { agent: { command: "agent" }, name: "agent", cwd: "." };
-  const run = { id: "0", launch, recorder, period: { start: 0, end: 1 }, duration: 1, traceFile: "no such file" };
+  const run = { launch, recording, period: { start: 0, end: 1 }, duration: 1, traceFile: "no such file" };
   const { trace, cassette, outage } = await captureOf(
     { ...run, ending: { stdout: "", stderr: "" } },
     { settings: {}, readOptions: {}, warn() {} },
@@ -60,7 +60,7 @@ async function capture({ journal = new Journal(), spanExports = [] }) {
 function answered(request, type, content, ending = "whole") {
   const journal = new Journal();
   const relayed = { status: 200, headers: { "content-type": type }, bytes: Buffer.from(content), ending };
-  journal.close(journal.open(request, 0), recordedResponse(request, relayed), 1);
+  Object.assign(journal.beginHttp(request, 0), { response: recordedResponse(request, relayed), end: 1 });
   return capture({ journal });
 }
 
@@ -120,7 +120,7 @@ test("a count in a cassette cannot fill the memory", async () => {
 
 test("an agent may stop reading a stream", async () => {
   for (const { request, contentType, frames } of ANSWERS)
-    expect((await answered(request, contentType, frames[0], "unwanted")).outage).toBeUndefined();
+    expect((await answered(request, contentType, frames[0], "abandoned")).outage).toBeUndefined();
 });
 
 const EXPORTS = readdirSync("fixtures/story")

@@ -1,47 +1,46 @@
 import { ensure, minBy } from "../../core/collections.js";
-import { type Json, type JsonObject, stringifyJson } from "../../core/json.js";
+import type { Json, JsonObject } from "../../core/json.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
-import { MASK } from "../../core/redaction/secret-shapes.js";
-import { type Cassette, isCall, type RecordedRequest, type RecordedResponse } from "../../core/schemas/cassette.js";
-import type { Miss, RequestName } from "../../core/schemas/replay-report.js";
+import { type Cassette, type Exchange, type RecordedRequest, upstreamOf } from "../../core/schemas/cassette.js";
 import type { Change } from "../../engine/changes.js";
 import type { Masking } from "../../engine/masking.js";
-import { protocolOf } from "../protocols/model-calls.js";
-import { redactRequest } from "../redact-exchanges.js";
-import { withHeadersAsIn } from "../request-headers.js";
-import { rewriteBody } from "../streams.js";
-import { causeOf, describeRequest } from "./causes.js";
-import { comparable } from "./comparable.js";
+import { redactRequest } from "../exchanges/redact.js";
+import { withHeadersAsIn } from "../exchanges/request-headers.js";
+import { rewriteBody } from "../exchanges/rewrite-body.js";
+import { isModelRequest } from "../protocols/model-calls.js";
+import { comparableForm } from "./comparable.js";
 import { differences, matches } from "./differences.js";
 import { withPromptsOf } from "./hashed-prompts.js";
-import { type Bindings, Masks } from "./masks.js";
-import { requestsReferredTo, secretsOf, type Values, withValues } from "./references.js";
+import { requestsReferredTo, type SecretValues, secretsOf, withValues } from "./references.js";
+import { type IndexedRequest, type MissedRequest, partAt } from "./request-changes.js";
+import { type Bindings, TextMatcher } from "./text-matcher.js";
 
-/** How many recorded requests, on each side of the replay's position, are tried as the nearest. */
+/** This many recorded requests, on each side of the replay's position, are tried as the nearest to a miss. */
 const NEAREST_AMONG = 25;
 const MOST_CAUSES = 20;
 
 export interface PlayerOptions {
   redactor: Redactor;
   masking: Masking;
-  /** The run's own addresses and id, by the marks that a recording has for them. */
-  marks: ReadonlyMap<string, string>;
+  /** This maps each placeholder in a recording, such as `[agentdiff:run-id]`, to this run's value. */
+  placeholders: ReadonlyMap<string, string>;
   liveOnMiss: boolean;
   onMiss(): void;
 }
 
 /** Answers requests from a cassette. Each recorded answer is given once, the earliest first. */
 export class Player {
-  /** The first one. What follows a miss is only its consequence. */
-  miss?: Miss;
-  /** The request of that miss, redacted. */
-  missed?: RecordedRequest;
+  /** Only the first miss is kept, since what follows it is a consequence. */
+  miss?: MissedRequest;
+  /** These are the indexes of the recorded exchanges that have been given, in the order of this run. */
   readonly used: number[] = [];
-  readonly masks: Masks;
+  readonly matcher: TextMatcher;
   private readonly unused: Set<number>;
   private readonly forms = new Map<number, JsonObject>();
   private readonly redactedParts = new Map<Json, Json>();
-  /** The requests that later replies take a secret from, each with its secrets once it has been made. */
+  /**
+   * Later replies take secrets from the requests at these indexes. Each gets its secrets once the agent has made it.
+   */
   private readonly secretsSent = new Map<number, string[]>();
 
   constructor(
@@ -52,7 +51,7 @@ export class Player {
     const isNested = (index: number): number => Number(Boolean(cassette.exchanges[index]!.nested));
     this.unused = new Set([...cassette.exchanges.keys()].sort((a, b) => isNested(a) - isNested(b)));
     if (!cassette.redaction_version) options.redactor.maskByNameAlone();
-    this.masks = new Masks(cassette, options.redactor);
+    this.matcher = new TextMatcher(cassette, options.redactor);
     for (const index of requestsReferredTo(cassette)) this.secretsSent.set(index, []);
   }
 
@@ -60,125 +59,121 @@ export class Player {
     return this.options.liveOnMiss && this.miss !== undefined;
   }
 
-  /** Undefined on a miss. */
-  answer(given: RecordedRequest): RecordedResponse | undefined {
+  /**
+   * Returns the recorded exchange that matches the request, with its reply fitted to this run, or undefined on a miss.
+   */
+  answer<R extends RecordedRequest>(request: R): Extract<Exchange, { kind: R["kind"] }> | undefined;
+  answer(given: RecordedRequest): Exchange | undefined {
     const { redactor } = this.options;
-    const redact = (): RecordedRequest => redactRequest(withHeadersAsIn(this.cassette, given), redactor);
-    const request = this.masks.masksEchoes ? redactor.withEchoes(redact) : redact();
-    const form = comparable(request, this.options.masking);
-    // A hash cannot be redacted again, so an older one may be of a prompt with what we now mask.
-    const hasOldHashes = this.cassette.hashed_prompts && !this.masks.masksEchoes;
-    const forms = hasOldHashes ? [form, comparable(withPromptsOf(given, request), this.options.masking)] : [form];
+    const redact = (): RecordedRequest =>
+      redactRequest(given.kind === "http" ? withHeadersAsIn(this.cassette, given) : given, redactor);
+    const request = this.matcher.masksEchoes ? redactor.withEchoes(redact) : redact();
+    const form = comparableForm(request, this.options.masking);
+    // An older cassette may hold the hash of a prompt with text that we now mask. A hash cannot be redacted again, so
+    // the unredacted prompt is tried too.
+    const hasOldHashes = this.cassette.hashed_prompts && !this.matcher.masksEchoes;
+    const forms = hasOldHashes ? [form, comparableForm(withPromptsOf(given, request), this.options.masking)] : [form];
     for (const index of this.unused) {
-      const { request: recorded, response } = this.cassette.exchanges[index]!;
-      const proposed = recorded.upstream === request.upstream && this.bindingsFor(index, forms);
+      const exchange = this.cassette.exchanges[index]!;
+      const recorded = exchange.request;
+      const isSameUpstream = recorded.kind === request.kind && upstreamOf(recorded) === upstreamOf(request);
+      const proposed = isSameUpstream && this.bindingsFor(index, forms);
       if (!proposed) continue;
-      this.masks.accept(proposed);
+      this.matcher.accept(proposed);
       this.unused.delete(index);
       this.forms.delete(index);
       this.used.push(index);
-      // Matching it may have shown which of its words are secrets, so it is redacted again.
+      // Matching the request may have shown which of its words are secrets, so it is redacted again.
       if (this.secretsSent.has(index)) this.secretsSent.set(index, secretsOf(given, redact()));
       const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
-      return this.forThisRun(response, { variables: redactor.secretVariables, secretsSent, request: recorded });
+      return this.forThisRun(exchange, { variables: redactor.secretVariables, secretsSent, request: recorded });
     }
     if (!this.miss) {
-      this.miss = this.explain(request, form);
-      this.missed = request;
+      this.miss = this.missOf(request, form);
       this.options.onMiss();
     }
     return undefined;
   }
 
-  neverMade(): RequestName[] {
+  /** Returns the recorded requests that this run should have made, and has not. */
+  neverMade(): IndexedRequest[] {
     return [...this.unused]
       .filter((index) => !this.cassette.exchanges[index]!.nested)
-      .map((index) => this.nameOf(index));
+      .map((index) => this.indexed(index));
   }
 
-  /** The first call with a possible side effect that came before one which it had followed, in words. */
-  reordering(): string | undefined {
+  /** Returns the first two requests that may have side effects and that swapped places, in their new order. */
+  reordering(): [RecordedRequest, RecordedRequest] | undefined {
     const acts = this.used.filter((index) => {
       const { request, nested, concurrent } = this.cassette.exchanges[index]!;
-      const mayAct = isCall(request) ? request.upstream === "tool" : request.method !== "GET" && !protocolOf(request);
-      return mayAct && !nested && !concurrent;
+      return mayHaveSideEffect(request) && !nested && !concurrent;
     });
     const at = acts.findIndex((index, i) => index > acts[i + 1]!);
-    if (at === -1) return undefined;
-    const [early, late] = acts.slice(at, at + 2).map((index) => this.nameOf(index).description);
-    return `The order differs: ${early} now comes before ${late}.`;
+    return at === -1 ? undefined : [this.requestAt(acts[at]!), this.requestAt(acts[at + 1]!)];
   }
 
-  /** Undefined unless one of the forms matches the recorded request. */
+  /** Returns the ids to bind if one of the forms matches the recorded request, and otherwise undefined. */
   private bindingsFor(index: number, forms: readonly JsonObject[]): Bindings | undefined {
     for (const form of forms) {
       const proposed: Bindings = new Map();
-      if (matches(this.formOf(index), form, this.masks, proposed)) return proposed;
+      if (matches(this.formOf(index), form, this.matcher, proposed)) return proposed;
     }
     return undefined;
   }
 
-  /** A recording may hold in clear what today's rules mask. */
+  /** Returns a recorded request, redacted again, since a recording may hold text that today's rules mask. */
   private requestAt(index: number): RecordedRequest {
     return redactRequest(this.cassette.exchanges[index]!.request, this.options.redactor, this.redactedParts);
   }
 
   private formOf(index: number): JsonObject {
-    return ensure(this.forms, index, () => comparable(this.requestAt(index), this.options.masking));
+    return ensure(this.forms, index, () => comparableForm(this.requestAt(index), this.options.masking));
   }
 
-  private nameOf(index: number): RequestName {
-    return { index, description: describeRequest(this.requestAt(index)) };
+  private indexed(index: number): IndexedRequest {
+    return { index, request: this.requestAt(index) };
   }
 
-  private forThisRun(response: RecordedResponse, values: Values): RecordedResponse {
+  private forThisRun(exchange: Exchange, values: SecretValues): Exchange {
     const restore = (text: string): string =>
-      this.masks.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (mark) => this.options.marks.get(mark) ?? mark));
+      this.matcher.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (name) => this.options.placeholders.get(name) ?? name));
     // An id may be split over a stream's events. A reference never is, and its value is escaped to fit its event.
     const restoreMessage = (text: string): string => withValues(restore(text), values);
+    if (exchange.kind === "observed") return exchange;
+    if (exchange.kind === "wrapped")
+      return { ...exchange, outcome: exchange.outcome && restoreMessage(exchange.outcome) };
+    const { response } = exchange;
     const headers = Object.entries(response.headers).map(([name, value]) => [name, restoreMessage(value)]);
     const body = rewriteBody(response.body, restore, restoreMessage);
-    return { ...response, headers: Object.fromEntries(headers), body };
+    return { ...exchange, response: { ...response, headers: Object.fromEntries(headers), body } };
   }
 
-  private explain(request: RecordedRequest, form: JsonObject): Miss {
-    const asked = { index: this.used.length, description: describeRequest(request) };
-    const lead = `Request ${asked.index + 1}, ${asked.description},`;
-    const repeated = this.used.slice(-NEAREST_AMONG).find((index) => matches(this.formOf(index), form, this.masks));
-    if (repeated !== undefined) {
-      const explanation = `${lead} repeats recorded request ${repeated + 1}, more often than the recording does.`;
-      return { request: asked, nearest: this.nameOf(repeated), explanation, causes: [] };
-    }
+  private missOf(request: RecordedRequest, form: JsonObject): MissedRequest {
+    const asked = { index: this.used.length, request };
+    const repeated = this.used.slice(-NEAREST_AMONG).find((index) => matches(this.formOf(index), form, this.matcher));
+    if (repeated !== undefined) return { ...asked, reason: "repeated", nearest: this.indexed(repeated), changes: [] };
     const nearest = this.nearestTo(request, form);
-    if (!nearest)
-      return {
-        request: asked,
-        nearest: null,
-        explanation: `${lead} is new: the recording has none like it.`,
-        causes: [],
-      };
-    const { index, changes } = nearest;
-    const sides = [this.formOf(index), form];
-    const how = this.unused.has(index) ? "differs from" : "is one more than the recording has. It is most like";
-    const masksIn = (value: unknown): number => stringifyJson(value ?? null).split(MASK).length;
-    const isOfRedaction = changes.some(({ before, after }) => masksIn(before) !== masksIn(after));
-    const hint = isOfRedaction ? " Only one of them has a value redacted, so redaction may be the cause." : "";
+    if (!nearest) return { ...asked, reason: "new", changes: [] };
+    const forms = [this.formOf(nearest.index), form];
     return {
-      request: asked,
-      nearest: this.nameOf(index),
-      explanation: `${lead} ${how} recorded request ${index + 1}.${hint}`,
-      causes: changes.map((change) => causeOf(change, request, sides, this.cassette.hashed_prompts)),
+      ...asked,
+      reason: this.unused.has(nearest.index) ? "changed" : "extra",
+      nearest: this.indexed(nearest.index),
+      changes: nearest.changes.map((change) => ({ ...change, part: partAt(change.path, request, forms) })),
     };
   }
 
-  /** One that is still to come is the likelier meaning than one that has been answered. */
+  /**
+   * Finds the most similar recorded request. It prefers those that are still to come, which the agent more likely
+   * meant.
+   */
   private nearestTo(request: RecordedRequest, form: JsonObject): { index: number; changes: Change[] } | undefined {
     const isOfItsKind = (index: number): boolean => kindOf(this.cassette.exchanges[index]!.request) === kindOf(request);
     const waiting = [...this.unused].filter(isOfItsKind).slice(0, NEAREST_AMONG);
     const indexes = waiting.length ? waiting : this.used.filter(isOfItsKind).slice(-NEAREST_AMONG);
     const candidates = indexes.map((index) => {
       const changes: Change[] = [];
-      for (const change of differences(this.formOf(index), form, this.masks))
+      for (const change of differences(this.formOf(index), form, this.matcher))
         if (changes.push(change) === MOST_CAUSES) break;
       return { index, changes };
     });
@@ -187,7 +182,12 @@ export class Player {
   }
 }
 
-/** A model call may be explained by a call of another provider, but not by a tool's. */
+/** A miss is compared only with requests of its kind. All model calls are of one kind, whatever their provider. */
 function kindOf(request: RecordedRequest): string {
-  return protocolOf(request) ? "model" : request.upstream;
+  return isModelRequest(request) ? "model" : upstreamOf(request);
+}
+
+function mayHaveSideEffect(request: RecordedRequest): boolean {
+  if (request.kind === "http") return request.method !== "GET" && !isModelRequest(request);
+  return request.kind === "wrapped" && request.wrapper === "tool";
 }

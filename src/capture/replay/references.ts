@@ -18,13 +18,13 @@ import { jsonProblem } from "../../core/payload.js";
 import { mapMasks } from "../../core/redaction/hidden-values.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { MASK } from "../../core/redaction/stand-ins.js";
-import type { Cassette, Exchange, RecordedRequest } from "../../core/schemas/cassette.js";
-import type { TimedExchange } from "../journal.js";
-import { protocolOf } from "../protocols/model-calls.js";
-import { redactResponse } from "../redact-exchanges.js";
+import { type Cassette, type Exchange, payloadOf, type RecordedRequest } from "../../core/schemas/cassette.js";
+import type { TimedExchange } from "../exchanges/journal.js";
+import { redactReply } from "../exchanges/redact.js";
+import { isModelRequest } from "../protocols/model-calls.js";
 
 const OPENING = "[REDACTED.";
-/** The source, how the value is spelled there, and the last digits of a card. */
+/** The groups are the source, how the value is spelled in the reply, and the last digits of a card number. */
 const REFERENCE = /\[REDACTED\.(env\.\w+|request\.\d+\.\d+|word\.\d+)(?:\.(number|url|json|digits))?\](\*\d{4})?/g;
 const SCHEME = /^(?:basic|bearer|token) /i;
 const WORD = /[^\s"'`,;:=()[\]{}]+/g;
@@ -35,8 +35,8 @@ const SPELLINGS: Record<string, (value: string) => string> = {
   digits: (value) => (/^[\d -]+$/.test(value) ? value.replace(/\D/g, "") : value),
 };
 
-/** Where values can be found again, by each way to spell them. */
-class Sources {
+/** Maps each spelling of a secret to the place where a replay can find it again. */
+class SecretSources {
   private readonly bySpelling = new Map<string, string>();
 
   add(value: string, source: string): void {
@@ -50,7 +50,10 @@ class Sources {
   }
 }
 
-/** The secrets of a request, in their order. Requests share their messages, so `known` keeps those of each. */
+/**
+ * Returns the secrets of a request, in order. Requests share their messages, so `known` caches the secrets of each
+ * message.
+ */
 export function secretsOf(
   given: RecordedRequest,
   redacted: RecordedRequest,
@@ -70,36 +73,42 @@ export function secretsOf(
   });
 }
 
-function partsOf({ path, query, body = null }: RecordedRequest): Json[] {
-  return [path, query ?? null, ...(isObject(body) ? Object.values(body).flat() : [body])];
+function partsOf(request: RecordedRequest): Json[] {
+  const payload = payloadOf(request) ?? null;
+  const address = request.kind === "http" ? [request.path, request.query ?? null] : [request.name];
+  return [...address, ...(isObject(payload) ? Object.values(payload).flat() : [payload])];
 }
 
-/** Sorted, so that the order in which a file has its keys does not matter. */
-function wordsOf({ body = null }: RecordedRequest): string[] {
+/** Returns the words of a request. They are sorted, so that the order of the keys in a file does not matter. */
+function wordsOf(request: RecordedRequest): string[] {
   const words = new Set<string>();
-  forEachLeaf(body, (leaf) => {
+  forEachLeaf(payloadOf(request) ?? null, (leaf) => {
     for (const word of String(leaf).match(WORD) ?? []) words.add(word).add(word.replace(/[.!?]$/, ""));
   });
   return [...words].sort();
 }
 
-/** `redacted` are the exchanges of `given` with masks. A variable that is referred to counts as seen. */
+/**
+ * Replaces the masks in replies by references, where a replay can find the value. `redacted` holds the exchanges of
+ * `given` after redaction. Each variable that is referred to is added to the redactor's `seenVariables`.
+ */
 export function withReferences(
   given: readonly TimedExchange[],
   redacted: readonly TimedExchange[],
   redactor: Redactor,
 ): TimedExchange[] {
-  const [variables, sent] = [new Sources(), new Sources()];
+  const [variables, sent] = [new SecretSources(), new SecretSources()];
   for (const [name, value] of redactor.secretVariables) if (/^\w+$/.test(name)) variables.add(value, `env.${name}`);
   const known = new Map<Json, string[]>();
   const added = new Set<string>();
   return redacted.map((exchange, at) => {
-    const { request, response, nested } = given[at]!;
+    const { request, nested } = given[at]!;
     if (nested) return exchange;
-    const isOfModel = protocolOf(request) !== undefined;
+    const isOfModel = isModelRequest(request);
     for (const [i, secret] of secretsOf(request, exchange.request, known).entries()) {
       if (secret.includes(MASK)) continue;
-      // A request to an API may come from inside a wrapped function, and so not be made in a replay.
+      // A model call is the better source. A request to an API may come from inside a wrapped function, and so not be
+      // made in a replay.
       if (!isOfModel && added.has(secret)) continue;
       if (isOfModel) added.add(secret);
       sent.add(secret, `request.${at}.${i}`);
@@ -112,7 +121,7 @@ export function withReferences(
       return index === -1 ? undefined : `word.${index}${typeof hidden === "string" ? "" : ".number"}`;
     };
     const refer = (hidden: JsonLeaf, mask: string): string => {
-      // A stream's text is redacted whole, and then again in its event.
+      // A stream's text is redacted whole and then again in its event, so this may be a reference already.
       if (typeof hidden === "string" && /^(?:\w+ )?\[REDACTED\.[\w.]+\]$/.test(hidden)) return hidden;
       const source = variables.of(hidden) ?? sent.of(hidden) ?? wordSource(hidden);
       if (source?.startsWith("env.")) redactor.seenVariables.add(source.split(".")[1]!);
@@ -121,33 +130,37 @@ export function withReferences(
       const rest = scheme ? refer(String(hidden).slice(scheme.length), mask) : mask;
       return rest === mask ? mask : scheme + rest;
     };
-    if (!textOf(exchange).includes(MASK)) return exchange;
+    if (!replyTextOf(exchange).includes(MASK)) return exchange;
     const withSources = (text: string, masked: string): string => mapMasks(text, masked, refer) as string;
-    return { ...exchange, response: redactResponse(response, isOfModel, redactor, withSources) };
+    return { ...redactReply(given[at]!, redactor, withSources), request: exchange.request } as TimedExchange;
   });
 }
 
-function textOf({ response: { headers, body } }: Exchange): string {
+function replyTextOf(exchange: Exchange): string {
+  if (exchange.kind !== "http") return (exchange.kind === "wrapped" && exchange.outcome) || "";
+  const { headers, body } = exchange.response;
   return JSON.stringify([headers, Buffer.isBuffer(body) ? "" : body]);
 }
 
-/** The indexes of the requests whose secrets a replay must keep. */
+/** Returns the indexes of the requests whose secrets a replay must keep. */
 export function requestsReferredTo({ exchanges }: Cassette): number[] {
-  const references = exchanges.flatMap((exchange) => [...textOf(exchange).matchAll(/\[REDACTED\.request\.(\d+)/g)]);
+  const references = exchanges.flatMap((exchange) => [
+    ...replyTextOf(exchange).matchAll(/\[REDACTED\.request\.(\d+)/g),
+  ]);
   return references.map(([, index]) => Number(index));
 }
 
-/** Where a replay finds the values. */
-export interface Values {
+/** Holds the places where a replay finds the values that references point at. */
+export interface SecretValues {
   variables: ReadonlyMap<string, string>;
-  /** As `secretsOf` gives them, for the request that matched the recorded one at `index`. */
+  /** Returns `secretsOf` the request that matched the recorded one at `index`. */
   secretsSent(index: number): readonly string[];
-  /** The recorded request that is being answered. */
+  /** This is the recorded request that is being answered. */
   request: RecordedRequest;
 }
 
-/** A recorded reply's text with the values that it refers to. One that this replay lacks is a mask again. */
-export function withValues(text: string, values: Values): string {
+/** Replaces the references in a recorded reply by their values. A value that this replay lacks becomes a mask again. */
+export function withValues(text: string, values: SecretValues): string {
   if (!text.includes(OPENING)) return text;
   const value = parseJsonText(text);
   if (value === undefined || jsonProblem(value))
@@ -164,7 +177,7 @@ export function withValues(text: string, values: Values): string {
   return stringifyJson(mapLeaves(value, restore));
 }
 
-function valueFrom(source: string, { variables, secretsSent, request }: Values): string | undefined {
+function valueFrom(source: string, { variables, secretsSent, request }: SecretValues): string | undefined {
   const [kind, first, second] = source.split(".");
   if (kind === "env") return variables.get(first!);
   return kind === "word" ? wordsOf(request)[Number(first)] : secretsSent(Number(first))[Number(second)];

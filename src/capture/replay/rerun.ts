@@ -3,16 +3,16 @@ import { UserError } from "../../core/errors.js";
 import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
 import type { ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
-import type { Capture } from "../outcome.js";
-import { captureRun, type Launch, type Replaying, type RunEnvironment } from "../session.js";
+import type { Launch } from "../../project/config/launch.js";
+import { captureRun } from "../capture-run.js";
+import type { Capture } from "../result/capture.js";
+import type { RunEnvironment } from "../run-environment.js";
+import type { Replaying } from "../run-recording.js";
+import { describeMiss, describeReordering, requestNameOf } from "./wording.js";
 
-/** The others are tool calls that the agent only reported, and that are checked once it has ended. */
-function isRequest({ request }: Exchange): boolean {
-  return request.upstream !== "observed";
-}
-
-export function canReplay({ exchanges }: Cassette): boolean {
-  return exchanges.some(isRequest);
+/** An observed call is not a request. The agent only reported it, so it is checked once the agent has ended. */
+function isRequest({ kind }: Exchange): boolean {
+  return kind !== "observed";
 }
 
 export interface Rerun {
@@ -35,16 +35,17 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
   const wentLive = player.isLive;
   for (const call of capture.cassette.exchanges) if (!isRequest(call) && !player.miss) player.answer(call.request);
 
-  const { miss = null } = player;
-  const neverMade = miss ? [] : player.neverMade();
+  const miss = player.miss ? describeMiss(player.miss, cassette.hashed_prompts) : null;
+  const reordering = miss ? undefined : player.reordering();
+  const neverMade = miss ? [] : player.neverMade().map(requestNameOf);
   const hasFailed = capture.trace.success === false;
   const failure = capture.failure ?? "says in its trace that it failed";
   const hasNewFailure =
     hasFailed && (wentLive || (!miss && (capture.failure ? cassette.succeeded : cassette.did_task)));
   const passed = !hasNewFailure && (wentLive || (!miss && !neverMade.length));
-  const [old, fresh] = [capture.redactor.text(cassette.output), capture.cassette.output];
-  const hasSameOutput = miss !== null || !passed || player.masks.sameText(old, fresh, new Map());
-  const [old_value, new_value] = hasSameOutput ? [] : player.masks.forDisplay(old, fresh);
+  const [old, output] = [capture.redactor.text(cassette.output), capture.cassette.output];
+  const hasSameOutput = miss !== null || !passed || player.matcher.sameText(old, output, new Map());
+  const [old_value, new_value] = hasSameOutput ? [] : player.matcher.forDisplay(old, output);
 
   const sentences = [
     miss && !wentLive && "The agent asked for something that is not in the recording.",
@@ -66,7 +67,7 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
     live_requests: made - replayed,
     miss,
     never_made: neverMade,
-    changed_order: (!miss && player.reordering()) || null,
+    changed_order: reordering ? describeReordering(reordering) : null,
     changed_output: hasSameOutput ? null : { old_value: old_value!, new_value: new_value! },
     new_run_id: null,
   };

@@ -1,4 +1,4 @@
-// The steps that a run's HTTP exchanges show: each model call, the tools that it asked for, and their results.
+// Reads the steps that a run's HTTP exchanges show: each model call, the tools that it asked for, and their results.
 
 import { objectOf } from "../../adapters/fields.js";
 import { OpenCalls } from "../../adapters/messages/open-calls.js";
@@ -10,32 +10,35 @@ import { sameValue } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
 import { UserError, type Warn, within } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
-import { isCall, type RecordedRequest } from "../../core/schemas/cassette.js";
+import { type HttpRequest, payloadOf } from "../../core/schemas/cassette.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
-import type { TimedExchange } from "../journal.js";
+import type { TimedExchange, TimedHttpExchange } from "../exchanges/journal.js";
 import { CONVERSATION_KEYS, INSTRUCTION_KEYS } from "../protocols/conversation.js";
 import { protocolOf, type Reply, replyIn } from "../protocols/model-calls.js";
-import { describeRequest } from "../replay/causes.js";
-import { isProvider } from "../upstreams.js";
+import { describeRequest } from "../replay/wording.js";
+import { isProvider } from "../transports/http/upstreams.js";
 import { requestStep } from "./api-requests.js";
 
-/** A provider's endpoints at which no model chooses a tool. */
+/** At these endpoints of a provider, no model chooses a tool. */
 const TOOLLESS =
   /embed|count_?tokens|input_tokens|moderations|rerank|compact$|\/(?:files|uploads?|images|audio|vector_stores|cachedContents|conversations|show|pull)\b/i;
-/** Google answers a bad key with 400, and Anthropic an empty account. */
+/**
+ * Google answers a bad key with status 400, and Anthropic does so for an account with no credit. Neither is the
+ * request's fault.
+ */
 const ACCOUNT_TROUBLE = /api.key|credit balance|billing|quota|usage limit/i;
-/** How far ahead a failed request's retry is looked for. */
+/** A failed request's retry is looked for among this many later exchanges. */
 const RETRY_WINDOW = 200;
 
 export class ExchangeSteps {
   readonly list = new StepList();
   task?: string;
   answer?: string;
-  /** Whether a provider was called in a way that may hold tool calls, and that no protocol reads. */
+  /** This is set if a provider was called in a way that no protocol reads, and that may hold tool calls. */
   hasUnreadCalls = false;
-  /** Why a model call failed for good, if the provider and not the request is to blame. */
+  /** This says why a model call failed for good, if the provider and not the request is to blame. */
   outage?: string;
-  private readonly dropped: TimedExchange[] = [];
+  private readonly dropped: TimedHttpExchange[] = [];
   private lastAnswer = 0;
   private open: TraceStep[] = [];
   private readonly turns = new Map<Json, Turn[]>();
@@ -46,22 +49,23 @@ export class ExchangeSteps {
     private readonly warn: Warn,
   ) {
     for (const [i, exchange] of exchanges.entries()) {
+      if (exchange.kind !== "http") continue;
       const { request, response } = exchange;
       const protocol = protocolOf(request);
       if (!protocol) this.addOther(exchange);
-      // A redirect is followed by the same request elsewhere.
+      // A redirect is skipped, since the client sends the same request again.
       else if (response.status < 300 || response.status >= 400) {
         const reply = within(`Request ${i + 1}, ${describeRequest(request)}`, () => replyIn(exchange, protocol));
-        // A rate limit that the client retried is the provider's weather, and no step of the agent's.
+        // A failed call that the client retried, as after a rate limit, says nothing of the agent and is not a step.
         const isRetried = (): boolean =>
-          exchanges.slice(i + 1, i + RETRY_WINDOW).some((later) => sameValue(later.request.body, request.body));
+          exchanges.slice(i + 1, i + RETRY_WINDOW).some((later) => sameValue(payloadOf(later.request), request.body));
         if (reply.error === undefined || !isRetried()) this.addModelCall(exchange, reply);
       }
     }
     this.list.hints.mark(this.list.steps);
   }
 
-  private addModelCall(exchange: TimedExchange, reply: Reply): void {
+  private addModelCall(exchange: TimedHttpExchange, reply: Reply): void {
     const { request, response, start, end, isStalled } = exchange;
     const history = this.historyOf(request);
     this.settleFrom(history);
@@ -81,14 +85,13 @@ export class ExchangeSteps {
     else if (!isRefusedAsWritten) this.outage ??= isStalled ? "The model went silent in mid-answer." : reply.error;
   }
 
-  /** The model calls that got no answer at all, after the last that got one. */
-  get unanswered(): TimedExchange[] {
+  /** Returns the model calls that got no answer at all, and that began after the last answer. */
+  get unanswered(): TimedHttpExchange[] {
     return this.dropped.filter(({ start }) => start >= this.lastAnswer);
   }
 
-  private addOther(exchange: TimedExchange): void {
+  private addOther(exchange: TimedHttpExchange): void {
     const { request, start, end } = exchange;
-    if (isCall(request)) return;
     if (!isProvider(request.upstream)) requestStep(exchange, this.list, timing(start, end));
     else if (request.method === "POST" && !TOOLLESS.test(request.path) && !this.hasUnreadCalls) {
       this.hasUnreadCalls = true;
@@ -98,7 +101,7 @@ export class ExchangeSteps {
     }
   }
 
-  private historyOf({ body }: RecordedRequest): Turn[] {
+  private historyOf({ body }: HttpRequest): Turn[] {
     const fields = objectOf(body);
     const instructions = INSTRUCTION_KEYS.map((key) => wordsOf(objectOf(fields[key]).parts ?? fields[key]));
     const items = CONVERSATION_KEYS.flatMap((key) =>
@@ -110,7 +113,7 @@ export class ExchangeSteps {
     ];
   }
 
-  /** Calls come from the replies, so a message that cannot be read loses a result at most. */
+  /** Tool calls are read from the replies, so a message that cannot be read loses a tool's result at most. */
   private read(item: Json): Turn[] {
     if (typeof item === "string") return [{ kind: "user", text: item }];
     try {
@@ -122,7 +125,7 @@ export class ExchangeSteps {
     }
   }
 
-  /** Only what no earlier request said, so that a prompt which grows is stored once. */
+  /** Returns only the lines that no earlier request had, so that a prompt which grows is stored once. */
   private newPrompts(history: readonly Turn[]): JsonObject[] {
     return history.flatMap((turn) => {
       if ((turn.kind !== "user" && turn.kind !== "system") || this.promptLines.has(turn.text)) return [];
@@ -135,8 +138,9 @@ export class ExchangeSteps {
   }
 
   /**
-   * Conversations interleave, and some protocols have no call ids. So a result is first paired with the call that its
-   * own request repeats, and that call with an open step. The newest go first, as older results are settled already.
+   * Gives each open tool call the result that a request's history has for it. Conversations interleave, and some
+   * protocols have no call ids. So a result is first paired with the call that the same history repeats, and that call
+   * with an open step. The newest results go first, since older ones have their steps already.
    */
   private settleFrom(history: readonly Turn[]): void {
     const repeated = new OpenCalls<ToolRequest>();

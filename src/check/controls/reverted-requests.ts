@@ -1,63 +1,75 @@
 // Looks for reverts with which today's code replays a cassette.
-import { protocolOf } from "../../capture/protocols/model-calls.js";
+
+import { modelCallOf } from "../../capture/edits/model-call.js";
+import { learnRevert } from "../../capture/edits/reverts/learn.js";
+import { openingOf } from "../../capture/edits/reverts/revert.js";
+import { isModelRequest } from "../../capture/protocols/model-calls.js";
+import type { RequestPart } from "../../capture/replay/request-changes.js";
 import type { Rerun } from "../../capture/replay/rerun.js";
-import { learnRevert } from "../../capture/reverts/learn.js";
-import { openingOf, type Revert } from "../../capture/reverts/revert.js";
-import { modelCallOf } from "../../capture/rewrite.js";
+import type { Revert } from "../../core/request-edits.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
-import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Masking } from "../../engine/masking.js";
 
-/** Each changed agent of a program takes one. A change that needs more would not carry over to a live run. */
+/**
+ * A program needs one revert for each of its agents that changed. A change that needs more would not carry over to a
+ * live run.
+ */
 const MOST_REVERTS = 5;
-const REVERTIBLE = new Map([
-  ["prompt", "prompt"],
-  ["tool_schema", "tool schemas"],
-  ["model", "model"],
-  ["parameter", "parameters"],
-]);
+/** These are the parts of a request that a revert can put back, each with its name in the control's description. */
+const REVERTIBLE: Partial<Record<RequestPart["kind"], string>> = {
+  system_prompt: "system prompt",
+  prompt: "prompt",
+  message: "prompt",
+  tool_list: "tool schemas",
+  tool_schema: "tool schemas",
+  model: "model",
+  parameter: "parameters",
+  query: "parameters",
+  header: "parameters",
+};
 
-export interface Reverted {
+export interface RevertSearch {
   reverts: Revert[];
-  /** What they put back, as in "system prompt". */
+  /** These name what the reverts put back, as in "system prompt". */
   parts: string[];
-  /** The replay with all of them. */
+  /** This is the replay with all of the reverts applied. */
   last: Rerun;
 }
 
-/** `replay` replays today's code with the given reverts. The search ends once one has no miss, or gets no further. */
+/**
+ * Adds reverts one at a time, until a replay has no miss or gets no further than the one before. `replay` must replay
+ * today's code with the given reverts.
+ */
 export async function searchReverts(
   cassette: Cassette,
   masking: Masking,
   replay: (reverts: Revert[]) => Promise<Rerun>,
-): Promise<Reverted> {
-  const start: Reverted = { reverts: [], parts: [], last: await replay([]) };
+): Promise<RevertSearch> {
+  const start: RevertSearch = { reverts: [], parts: [], last: await replay([]) };
 
-  const extend = async (found: Reverted, isForOneAgent: boolean): Promise<Reverted> => {
+  const extend = async (found: RevertSearch, isForOneAgent: boolean): Promise<RevertSearch> => {
     const { report, capture } = found.last;
-    const [{ nearest, causes = [] } = {}, { missed, masks }] = [report.miss ?? undefined, capture.player!];
-    const isRevertible = causes.length > 0 && causes.every(({ kind }) => REVERTIBLE.has(kind));
-    if (!nearest || !missed || !isRevertible || found.reverts.length === MOST_REVERTS) return found;
+    const { miss, matcher } = capture.player!;
+    if (!miss?.nearest || miss.request.kind !== "http" || found.reverts.length === MOST_REVERTS) return found;
+    const parts = miss.changes.map(({ part }) => REVERTIBLE[part.kind]);
+    if (!parts.length || !parts.every((part) => part !== undefined)) return found;
     const { exchanges, volatile } = cassette;
-    const revert = learnRevert(exchanges[nearest.index]!.request, missed, { masks, masking, volatile });
+    const revert = learnRevert(exchanges[miss.nearest.index]!.request, miss.request, { matcher, masking, volatile });
     if (!revert) return found;
-    const opening = isForOneAgent ? openingOf(modelCallOf(missed).body) : undefined;
+    const opening = isForOneAgent ? openingOf(modelCallOf(miss.request).body) : undefined;
     const reverts = [...found.reverts, { ...revert, opening }];
     const last = await replay(reverts);
     if (last.report.replayed_requests <= report.replayed_requests) return found;
-    return extend({ reverts, parts: [...new Set([...found.parts, ...causes.map(partOf)])], last }, isForOneAgent);
+    return extend({ reverts, parts: [...new Set([...found.parts, ...parts])], last }, isForOneAgent);
   };
 
-  // A revert of every call carries over best, but it may also change those of an agent that was left alone.
-  const ofAll = await extend(start, false);
-  return ofAll.last.report.miss && hasSeveralAgents(cassette) ? extend(start, true) : ofAll;
+  // A revert that applies to every call carries over best to live runs. But it may also change the calls of an agent
+  // that was not edited, so the second attempt limits each revert to one agent.
+  const forAllAgents = await extend(start, false);
+  return forAllAgents.last.report.miss && hasSeveralAgents(cassette) ? extend(start, true) : forAllAgents;
 }
 
 function hasSeveralAgents({ exchanges }: Cassette): boolean {
-  const calls = exchanges.filter(({ request }) => protocolOf(request));
-  return new Set(calls.map(({ request }) => openingOf(modelCallOf(request).body))).size > 1;
-}
-
-function partOf({ kind, subject }: Cause): string {
-  return subject === "the system prompt" ? "system prompt" : REVERTIBLE.get(kind)!;
+  const calls = exchanges.map(({ request }) => request).filter(isModelRequest);
+  return new Set(calls.map((request) => openingOf(request.body))).size > 1;
 }

@@ -1,11 +1,11 @@
 // Lets a `record` or `check` that was cut short go on from the runs that it has paid for.
 
-import { dotenvIn } from "../../capture/environment.js";
-import type { MadeRun } from "../../capture/recording.js";
+import type { MadeRun } from "../../capture/result/finished-cassette.js";
 import { digestOf } from "../../core/digest.js";
 import { counted, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { priced } from "../../core/pricing/costs.js";
+import { dotenvIn } from "../../core/redaction/env-files.js";
 import type { Environment } from "../../core/redaction/redactor.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { failureMarker, hasFailed } from "../../engine/failures.js";
@@ -128,7 +128,7 @@ export class PaidRuns {
     const made: MadeRun[] = [];
     for (const { id, period } of runs) {
       const path = this.paths.get(id);
-      const recording = path && (await readRecording(path, {}).catch(ignoreUserError));
+      const recording = path && (await readRecording(path, {}).catch(unlessOurs));
       if (!recording) return undefined;
       made.push({
         trace: priced(recording.trace, this.runner.environment.settings.pricing),
@@ -176,7 +176,7 @@ export class ResumedRuns {
     if (progress.control?.description !== description) progress.control = { description, runs: 0 };
     const { control } = progress;
     const kept =
-      this.controlsTaken++ < control.runs && (await file.readControl(this.controlsTaken - 1).catch(ignoreUserError));
+      this.controlsTaken++ < control.runs && (await file.readControl(this.controlsTaken - 1).catch(unlessOurs));
     const run = kept || (await make());
     if (run && !kept) await this.save(() => file.writeControl(control.runs++, run));
     return run;
@@ -193,9 +193,4 @@ function variablesIn(env: Environment, isWanted: (name: string) => boolean): unk
   return Object.entries(env)
     .filter(([name]) => isWanted(name))
     .sort();
-}
-
-function ignoreUserError(error: unknown): undefined {
-  if (error instanceof UserError) return undefined;
-  throw error;
 }

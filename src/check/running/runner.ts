@@ -2,11 +2,15 @@
 
 import { setImmediate } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Capture } from "../../capture/outcome.js";
-import { finishedCassette, lastWords, type MadeRun, refuseBlank, refuseOutage } from "../../capture/recording.js";
+import { captureRun } from "../../capture/capture-run.js";
 import { type Rerun, rerun } from "../../capture/replay/rerun.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
-import { captureRun, type Replaying, type RunEnvironment } from "../../capture/session.js";
+import type { Capture } from "../../capture/result/capture.js";
+import type { MadeRun } from "../../capture/result/finished-cassette.js";
+import { finishedCassette } from "../../capture/result/finished-cassette.js";
+import { lastWords, refuseBlank, refuseOutage } from "../../capture/result/refusals.js";
+import type { RunEnvironment } from "../../capture/run-environment.js";
+import type { Replaying } from "../../capture/run-recording.js";
 import { ensure } from "../../core/collections.js";
 import { showName } from "../../core/display.js";
 import { Interruption, UserError } from "../../core/errors.js";
@@ -182,7 +186,7 @@ export class Runner {
     const siblings = (this.series.get(scenario)?.recent ?? []).slice(-2).map(({ cassette }) => cassette);
     const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, environment.settings), {
       outage: this.isSpoiledByOutage(capture) || undefined,
-      swapped_model: scenario.swap?.model,
+      swapped_model: scenario.edits?.find((edit) => edit.kind === "model_swap")?.model,
     });
     const count = this.adopt(scenario, capture);
     if (!this.isSpoiledByOutage(capture)) await onRun?.(capture);

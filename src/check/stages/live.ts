@@ -4,6 +4,7 @@ import { standInKeys } from "../../capture/environment.js";
 import { BlankRun } from "../../capture/recording.js";
 import { canReplay } from "../../capture/replay/rerun.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
+import { BlankRun, refuseBlank } from "../../capture/result/refusals.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { costOfRun } from "../../core/pricing/ledger.js";

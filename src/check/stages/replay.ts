@@ -72,7 +72,7 @@ export class ReplayStage {
       return;
     }
     // A replay lacks the calls made inside wrapped functions, which would all look gone.
-    const hasAllCalls = !cassette.exchanges.some(({ nested, request }) => nested && isCall(request));
+    const hasAllCalls = !cassette.exchanges.some(({ kind, nested }) => nested && kind !== "http");
     // A renewed cassette holds a run that is not in the baseline, and the settings that passed it may have changed since.
     const write = cassette.baseline_run_id && hasAllCalls && writeFindingOn(trace, this.loaded);
     if (write) {

@@ -14,8 +14,6 @@ import { MASK } from "./stand-ins.js";
 import { rewriteBetweenHashes, UserRules } from "./user-rules.js";
 import { type Field, type Masking, Walker } from "./walker.js";
 
-export type Environment = Record<string, string | undefined>;
-
 /**
  * Redacted runs store this version. Version 1 masked by name alone and stored no version, so its masks may stand for
  * public values. Versions 1 and 2 left the echoes of a secret in clear.

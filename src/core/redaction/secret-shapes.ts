@@ -3,7 +3,6 @@ import { isSecretParameter } from "./secret-names.js";
 import { MASK } from "./stand-ins.js";
 import { maskVendorKeys } from "./vendor-keys.js";
 
-export { MASK };
 
 /** secretlint has no rule for these keys, or matches them only at full length. A key in a trace is often cut short. */
 const KEY_SHAPES = [

@@ -8,6 +8,7 @@ import { UserError } from "../../../core/errors.js";
 import type { Json } from "../../../core/json.js";
 import type { Ledger } from "../../../core/pricing/ledger.js";
 import { allDone } from "../../../core/promises.js";
+import { dotenvIn } from "../../../core/redaction/env-files.js";
 import { Redactor } from "../../../core/redaction/redactor.js";
 import type { Calibration, JudgeScores } from "../../../core/schemas/judge.js";
 import type { AgentTrace } from "../../../core/schemas/trace.js";

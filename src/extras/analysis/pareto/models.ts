@@ -34,9 +34,9 @@ export async function runWithEachModel(
   const agents: ComparedAgent[] = [];
   for (const model of models) {
     tell(`With ${model}:`);
-    const swap = { model, replaces };
+    const edits = [{ kind: "model_swap" as const, model, replaces }];
     // The runs are stored under another name, so that they are not mistaken for runs of the agent with its own model.
-    const swapped = scenarios.map((one) => ({ ...one, swap, agentName: `${one.name}@${model}` }));
+    const swapped = scenarios.map((one) => ({ ...one, edits, agentName: `${one.name}@${model}` }));
     const results = await runTrials(swapped, runner, { runs }, onProblem);
     if (folder !== undefined) await writeReadable(join(folder, `${fileStemFor(model)}.json`), [...renderJson(results)]);
     for (const { name, judge } of results.scenarios)

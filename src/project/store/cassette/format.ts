@@ -2,41 +2,20 @@ import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { UserError } from "../../../core/errors.js";
 import { isObject, type Json, stringifyJson } from "../../../core/json.js";
-import { jsonProblem, payloadSchema } from "../../../core/payload.js";
+import { jsonProblem } from "../../../core/payload.js";
 import { checkVersion } from "../../../core/read-trace.js";
 import { CASSETTE_KIND, type Cassette, cassetteClockSchema, volatilitySchema } from "../../../core/schemas/cassette.js";
 import { judgeScoresSchema } from "../../../core/schemas/judge.js";
 import { validate } from "../../../core/validate.js";
 import { CASSETTE_VERSION } from "../../../core/versions.js";
 import { portablePath } from "../paths.js";
-import { bodyFields, EACH, restoredBody, storedBody } from "./bodies.js";
+import { EACH } from "./bodies.js";
+import { exchangeSchema, restoredExchange, storedExchange } from "./exchanges.js";
 import { Packer, Unpacker } from "./repeats.js";
 
 const WIDTH = 120;
-/** A file's own levels, around a payload of the greatest depth. */
+/** A file may nest this many levels deeper than the deepest payload that is allowed. */
 const LEVELS_ABOVE_PAYLOADS = 20;
-
-const headers = z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.string().regex(/^[\t\x20-\x7e\x80-\xff]*$/));
-const exchangeSchema = z.object({
-  request: z.object({
-    upstream: z.string(),
-    method: z.string(),
-    path: z.string(),
-    query: payloadSchema.optional(),
-    headers: headers.optional(),
-    body: z.custom<Json>().optional(),
-  }),
-  response: z.object({
-    status: z.union([z.literal(0), z.int().min(200).max(999)]),
-    headers: headers.default({}),
-    cut: z.boolean().optional(),
-    unfinished: z.boolean().optional(),
-    abandoned: z.boolean().optional(),
-    ...bodyFields,
-  }),
-  nested: z.boolean().optional(),
-  concurrent: z.boolean().optional(),
-});
 
 const cassetteSchema = z.object({
   kind: z.literal(CASSETTE_KIND),
@@ -64,13 +43,10 @@ const cassetteSchema = z.object({
   exchanges: z.array(z.custom<Json>()),
 });
 
-/** A cassette as it stands in the file at `path`. It has no duration or port of its own. */
+/** Returns the JSON for a cassette file at `path`. It holds no durations or ports, which would differ on every run. */
 export function storedCassette({ exchanges, ...cassette }: Cassette, path: string): Json {
   const packer = new Packer();
-  const packed = exchanges.map(({ response: { body, headers, ...rest }, ...exchange }, i) => {
-    const response = { ...rest, ...(Object.keys(headers).length > 0 && { headers }), ...storedBody(body) };
-    return packer.pack({ ...exchange, response } as unknown as Json, [i]);
-  });
+  const packed = exchanges.map((exchange, i) => packer.pack(storedExchange(exchange), [i]));
   return {
     kind: CASSETTE_KIND,
     schema_version: CASSETTE_VERSION,
@@ -82,25 +58,25 @@ export function storedCassette({ exchanges, ...cassette }: Cassette, path: strin
 }
 
 export function cassetteText(cassette: Cassette, path: string): string {
-  return laidOut(storedCassette(cassette, path), "");
+  return formatValue(storedCassette(cassette, path), "");
 }
 
-function members(object: object, indent: string): string {
+function formatMembers(object: object, indent: string): string {
   const lines = Object.entries(object).map(([key, value]) => {
     const label = `${JSON.stringify(key)}: `;
-    return indent + label + (key === EACH ? stringifyJson(value) : laidOut(value, indent, label.length));
+    return indent + label + (key === EACH ? stringifyJson(value) : formatValue(value, indent, label.length));
   });
   return lines.join(",\n");
 }
 
-/** On one line if it fits, else a line for each member. */
-function laidOut(value: Json, indent: string, taken = 0): string {
+/** Writes a value on one line if it fits, and otherwise with a line for each member. */
+function formatValue(value: Json, indent: string, taken = 0): string {
   const flat = stringifyJson(value);
   if (indent.length + taken + flat.length <= WIDTH || flat.length <= 2) return flat;
   const inner = `${indent}  `;
-  if (isObject(value)) return `{\n${members(value, inner)}\n${indent}}`;
+  if (isObject(value)) return `{\n${formatMembers(value, inner)}\n${indent}}`;
   if (!Array.isArray(value) || value.every((item) => typeof item === "number")) return flat;
-  return `[\n${value.map((item) => inner + laidOut(item, inner)).join(",\n")}\n${indent}]`;
+  return `[\n${value.map((item) => inner + formatValue(item, inner)).join(",\n")}\n${indent}]`;
 }
 
 export function parseCassette(data: Json | undefined, path: string): Cassette {
@@ -109,21 +85,9 @@ export function parseCassette(data: Json | undefined, path: string): Cassette {
   const problem = jsonProblem(stored.exchanges, -LEVELS_ABOVE_PAYLOADS);
   if (problem) throw new UserError(`exchanges ${problem}.`);
   const unpacker = new Unpacker();
-  const exchanges = stored.exchanges.map((packed, i) => {
-    const { response, ...exchange } = validate(exchangeSchema, unpacker.unpack(packed, [i]), ["exchanges", i]);
-    const { status, headers, cut, unfinished, abandoned } = response;
-    return {
-      ...exchange,
-      response: {
-        status,
-        headers,
-        body: restoredBody(response),
-        ...(cut && { cut }),
-        ...(unfinished && { unfinished }),
-        ...(abandoned && { abandoned }),
-      },
-    };
-  });
+  const exchanges = stored.exchanges.map((packed, i) =>
+    restoredExchange(validate(exchangeSchema, unpacker.unpack(packed, [i]), ["exchanges", i])),
+  );
   return {
     ...stored,
     cwd: resolve(dirname(path), stored.cwd),

@@ -1,0 +1,246 @@
+// Turns a finished run's recording into its capture: a redacted trace and a redacted cassette.
+
+import { statSync } from "node:fs";
+import { loadFile } from "../../adapters/load.js";
+import { chooseAdapters, readRuns } from "../../adapters/registry.js";
+import { openTelemetry } from "../../adapters/spans/containers/opentelemetry.js";
+import { NoActsError } from "../../adapters/spans/traces.js";
+import { StepList } from "../../adapters/step-list.js";
+import { UserError, within } from "../../core/errors.js";
+import { type Json, stringifyJson } from "../../core/json.js";
+import { jsonProblem } from "../../core/payload.js";
+import { priced } from "../../core/pricing/costs.js";
+import type { Redactor } from "../../core/redaction/redactor.js";
+import { redactTrace, withRedactionVersion } from "../../core/redaction/traces.js";
+import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
+import { type AgentTrace, isAnswerCutOff, isAnsweredModelCall } from "../../core/schemas/trace.js";
+import { withStart } from "../../engine/times/run-times.js";
+import type { Launch } from "../../project/config/launch.js";
+import type { TimedExchange } from "../exchanges/journal.js";
+import { redactExchanges } from "../exchanges/redact.js";
+import type { Ending } from "../process/child.js";
+import { withReferences } from "../replay/references.js";
+import { localClock, type Period } from "../replay/times.js";
+import type { RunEnvironment } from "../run-environment.js";
+import type { RunRecording } from "../run-recording.js";
+import { assemble, isInsideWrapper } from "../steps/assemble.js";
+import { isUrlVariable } from "../transports/http/upstreams.js";
+import { withCompactReply } from "./compact-replies.js";
+import { withStalls } from "./stalls.js";
+
+export interface Capture extends Pick<RunRecording, "redactor" | "player"> {
+  trace: AgentTrace;
+  /** The cassette has no volatile tokens yet, and its prompts are not hashed. `finishedCassette` does both. */
+  cassette: Cassette;
+  period: Period;
+  /** This says how the agent failed, as in "exited with code 1". It is undefined if the agent succeeded. */
+  failure: string | undefined;
+  /** This describes a failure of the provider's that no retry made good. */
+  outage: string | undefined;
+  stderr: string;
+  /**
+   * This is set only if nothing at all was seen of the agent's work. It lists what is known of the cause, and may be
+   * empty.
+   */
+  emptyRunClues: string[] | undefined;
+}
+
+export interface FinishedRun {
+  launch: Launch;
+  recording: RunRecording;
+  period: Period;
+  traceFile: string;
+  returned: Json | undefined;
+  duration: number;
+  /** If we stopped the agent for taking too long, this is when, in milliseconds since 1970. */
+  timedOutAt: number | undefined;
+  ending: Ending;
+}
+
+export async function captureOf(run: FinishedRun, environment: RunEnvironment): Promise<Capture> {
+  const { launch, recording, period, returned, ending } = run;
+  const { id, redactor, player } = recording;
+  const redacted = (runs: AgentTrace[]): AgentTrace[] => runs.map((trace) => redactTrace(trace, redactor));
+  const price = (trace: AgentTrace): AgentTrace => priced(trace, environment.settings.pricing);
+
+  const runEnd = { period, hasFailed: Boolean(ending.failure), timedOutAt: run.timedOutAt };
+  const given = withStalls(recording.journal.exchanges, runEnd);
+  const written = await writtenRuns(run, environment);
+  const own = written ?? returnedRuns(returned, environment);
+  const clues: string[] = [];
+  const spans = spanRuns(recording.spanExports, clues);
+  if (recording.hasLostSpans) environment.warn(LOST_SPANS);
+  // A secret may be named in one source, such as a span, and appear without its name in another. So the redactor sees
+  // every source before it redacts the exchanges.
+  const exchanges = redactor.withEchoes(() => {
+    redacted([...spans, ...own]);
+    redactor.text(ending.stdout);
+    return redactExchanges(given, redactor);
+  });
+  const sources = {
+    exchanges,
+    spans: redacted(spans),
+    own: redacted(own).map(price),
+    isReturned: !written,
+    apis: Object.keys(environment.settings.capture?.upstreams ?? {}).filter((name) => !isUrlVariable(name)),
+    isReplay: Boolean(player),
+  };
+  const { trace: seen, observed, outage, unanswered, bypassed, proxied } = assemble(sources, environment.warn);
+
+  const isEmpty = !seen.steps.length && !own.length && !seen.unrecorded;
+  const hasOnlyResult = isEmpty && returned !== undefined;
+  if (hasOnlyResult) environment.warn(NO_STEPS_SEEN);
+  const answer = returned !== undefined && !own.length ? returned : undefined;
+  const isUnfinished = answer === undefined && (ending.isPrinting || run.timedOutAt !== undefined);
+  if (isUnfinished && !ending.failure) {
+    // Falling back on the model's reply will not do here, since the baseline holds printed answers.
+    if (launch.printsAnswer) throw new UserError(STILL_PRINTING);
+    environment.warn(STILL_PRINTING);
+  }
+  const printed = ending.stdout.trim();
+  const output =
+    typeof answer === "string" ? answer : answer !== undefined ? stringifyJson(answer) : isUnfinished ? "" : printed;
+  const isPrinted = !isUnfinished && (output !== "" || launch.printsAnswer);
+  const isAnswer = answer !== undefined || (isPrinted && !(returned !== undefined && seen.final_output));
+  const trace: AgentTrace = {
+    ...seen,
+    ...(hasOnlyResult && { steps: singleCallSteps(launch, returned, redactor), unrecorded: "tool_calls" }),
+    trace_id: id,
+    agent_name: launch.agentName ?? launch.name,
+    task_input: launch.input ? { input: launch.input } : seen.task_input,
+    final_output: isAnswer ? { result: answer ?? output } : seen.final_output,
+    success: seen.success ?? !ending.failure,
+    total_latency_ms: Math.ceil(run.duration),
+  };
+  // An agent's own trace seldom says why a reply ended, though the proxy saw it.
+  if (isAnswerCutOff(trace) || (own.length > 0 && isAnswerCutOff({ ...trace, steps: proxied })))
+    trace.metadata = { ...trace.metadata, cut_off: true };
+  if (isUnfinished && printed) trace.metadata = { ...trace.metadata, unfinished_output: printed };
+  if (ending.failure)
+    Object.assign(trace, { success: false, metadata: { ...trace.metadata, failure: ending.failure } });
+
+  const stored = withReferences(given, exchanges, redactor);
+  const cassette: Cassette = {
+    run_id: id,
+    agent: "command" in launch.agent ? { command: redactor.commandLine(launch.agent.command) } : launch.agent,
+    cwd: launch.cwd,
+    ...(launch.input && { input: redactor.text(launch.input) }),
+    key_variables: [...redactor.seenVariables].sort(),
+    hashed_prompts: false,
+    succeeded: !ending.failure,
+    did_task: trace.success!,
+    bypassed,
+    output: redactor.text(output),
+    volatile: new Map(),
+    all_headers: true,
+    exchanges: [...withoutTimes(stored).map(withCompactReply), ...observed],
+  };
+  // A request that is dropped as the agent ends is not an outage, unless it stalled or no model call was answered.
+  const hasAnswer = seen.steps.some(isAnsweredModelCall);
+  const isHung = unanswered.some(({ isStalled, start, end }) => isStalled || (!hasAnswer && end > start));
+  // A later comparison needs to know which redaction rules made the masks, and when the run took place.
+  const stamped = withStart(withRedactionVersion(redactTrace(trace, redactor), redactor), localClock(period));
+  return {
+    trace: price(stamped),
+    cassette,
+    period,
+    failure: ending.failure,
+    outage: outage ?? (isHung ? "The model did not answer in time." : undefined),
+    stderr: redactor.text(ending.stderr),
+    emptyRunClues: isEmpty && !hasOnlyResult ? clues : undefined,
+    redactor,
+    player,
+  };
+}
+
+/**
+ * Replaces each exchange's times by what they show: whether it was nested or concurrent. The exchanges must be in start
+ * order.
+ */
+function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
+  const isNested = ({ kind, nested, start }: TimedExchange): boolean =>
+    nested || (kind === "http" && isInsideWrapper(start, exchanges));
+  const outer = exchanges.filter((exchange) => !isNested(exchange));
+  const overlaps = new Map<TimedExchange, boolean>();
+  let busyUntil = 0;
+  for (const [i, exchange] of outer.entries()) {
+    overlaps.set(exchange, exchange.start < busyUntil || (outer[i + 1]?.start ?? exchange.end) < exchange.end);
+    busyUntil = Math.max(busyUntil, exchange.end);
+  }
+  return exchanges.map((exchange) => ({
+    ...requestAndReplyOf(exchange),
+    ...(!overlaps.has(exchange) && { nested: true }),
+    ...(overlaps.get(exchange) && { concurrent: true }),
+  }));
+}
+
+function requestAndReplyOf(exchange: TimedExchange): Exchange {
+  return exchange.kind === "http"
+    ? { kind: "http", request: exchange.request, response: exchange.response }
+    : { kind: "wrapped", request: exchange.request, outcome: exchange.outcome };
+}
+
+const LOST_SPANS =
+  "An export of spans broke off, so the run may lack steps. Shut the tracer down before the agent exits.";
+
+const STILL_PRINTING =
+  "A process that the agent left behind was still printing, so its output is not taken as its answer. " +
+  "Let the agent wait for that process, or send its output elsewhere.";
+
+const NO_STEPS_SEEN =
+  "No model call or tool call of the function was seen, so only its input and its result are recorded. " +
+  "If it does call a model, let the client take its base URL from the environment, or return the messages.";
+
+function singleCallSteps({ name, input: text }: Launch, content: Json, redactor: Redactor): AgentTrace["steps"] {
+  const input = text && redactor.hashesPrompts ? redactor.hash(text) : text;
+  const list = new StepList();
+  list.addToolCall({ id: undefined, name, arguments: input, outcome: { content, failed: false } }, undefined, {});
+  return list.steps;
+}
+
+/**
+ * Reads the trace that the agent wrote, if it wrote one. An agent that failed may have left half a trace, so an
+ * unreadable one is then only a warning.
+ */
+async function writtenRuns(
+  { traceFile, ending }: FinishedRun,
+  environment: RunEnvironment,
+): Promise<AgentTrace[] | undefined> {
+  if (!statSync(traceFile, { throwIfNoEntry: false })?.size) return undefined;
+  const named = (message: string): string => message.replace(traceFile, "AGENTDIFF_TRACE_FILE");
+  try {
+    return (
+      await loadFile(traceFile, { ...environment.readOptions, onWarning: (text) => environment.warn(named(text)) })
+    ).runs;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    if (!ending.failure) throw new UserError(named(error.message));
+    environment.warn(named(error.message));
+    return undefined;
+  }
+}
+
+/**
+ * Reads what the function returned as a trace. Returns no runs if it is in no trace format, and so is the function's
+ * answer.
+ */
+function returnedRuns(returned: Json | undefined, { readOptions, warn }: RunEnvironment): AgentTrace[] {
+  if (typeof returned !== "object" || !returned) return [];
+  const problem = jsonProblem(returned, -10);
+  if (problem) throw new UserError(`What the function returned ${problem}.`);
+  if (!chooseAdapters(readOptions).all.some((adapter) => adapter.detect(returned))) return [];
+  return within("What the function returned", () => readRuns(returned, { ...readOptions, onWarning: warn }));
+}
+
+function spanRuns(exports: Json[], clues: string[]): AgentTrace[] {
+  if (!exports.length) return [];
+  return within("The agent's spans", () => {
+    try {
+      return openTelemetry.read(exports, () => {}).filter(({ steps }) => steps.length);
+    } catch (error) {
+      if (!(error instanceof NoActsError)) throw error;
+      clues.push(`Its telemetry came, but ${error.message}`);
+      return [];
+    }
+  });
+}

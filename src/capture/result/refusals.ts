@@ -1,0 +1,59 @@
+// Refuses a run that says nothing of the agent, with an error that names the likely fix.
+import { UserError } from "../../core/errors.js";
+import { fixForStart } from "../drivers/start-failures.js";
+import type { Capture } from "./capture.js";
+
+const QUOTE = "  | ";
+const FRAME = /^ {4,}at \S/;
+const LIKELY_CAUSES = [
+  "The client's base URL is set in code, or by a .env that overrides the environment. Let it use OPENAI_BASE_URL, ANTHROPIC_BASE_URL, GOOGLE_GEMINI_BASE_URL or OLLAMA_HOST.",
+  "The client reads no such variable, as with @ai-sdk/google and ollama for JavaScript. Pass the variable's value to it.",
+  "It uses another provider. Name its URL variable in [capture.upstreams].",
+  "It runs in a container or behind a server, which our variables do not reach.",
+  "It ended before it flushed its spans, or wrote no trace to AGENTDIFF_TRACE_FILE.",
+];
+
+export class BlankRun extends UserError {
+  constructor(
+    message: string,
+    readonly lastWords: string[],
+    causes: string[],
+  ) {
+    super(message, [...lastWords, ...causes]);
+  }
+}
+
+/**
+ * Throws if nothing was seen of a run, since it would compare equal to any other such run. There is one exception. If
+ * the agent `wasRecorded`, capture is known to work for it, so a crash that is not a known set-up problem counts as the
+ * agent's own failure.
+ */
+export function refuseBlank({ emptyRunClues, failure, stderr }: Capture, wasRecorded = false): void {
+  if (!emptyRunClues) return;
+  const words = lastWords(stderr);
+  const fix = failure && fixForStart(words.map((line) => line.replace(QUOTE, "")));
+  if (wasRecorded && failure && !fix) return;
+  const causes = [...emptyRunClues, ...LIKELY_CAUSES].map((cause) => `- ${cause}`);
+  throw new BlankRun(
+    failure
+      ? `The agent ${failure} before any model call, span or trace was seen.`
+      : "The agent ended with no model call, span or trace seen, so there is nothing to record.",
+    words,
+    fix ? [fix] : [failure ? "If it did call a model, the likely causes:" : "The likely causes:", ...causes],
+  );
+}
+
+export function refuseOutage({ outage }: Capture): void {
+  if (outage) throw new UserError(`A model call failed, so the run says nothing of the agent. ${outage}`);
+}
+
+export function lastWords(stderr: string, most = 12): string[] {
+  // Only a stack's first frame is kept, since Node prints the message above the stack, which would push it out of
+  // sight. The `^^^` lines under Python's frames are dropped too.
+  const lines = stderr
+    .split(/\r?\n/)
+    .filter((line, i, all) => /[^\s^~]/.test(line) && !(FRAME.test(line) && FRAME.test(all[i - 1] ?? "")));
+  return lines.length
+    ? ["The end of its stderr:", ...lines.slice(-most).map((line) => QUOTE + line.slice(0, 300))]
+    : [];
+}

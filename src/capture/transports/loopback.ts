@@ -1,0 +1,142 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { AddressInfo, Socket } from "node:net";
+import { setImmediate } from "node:timers/promises";
+import { brotliDecompressSync, constants, unzipSync } from "node:zlib";
+import { UserError } from "../../core/errors.js";
+import { MAX_BODY_BYTES } from "../../core/limits.js";
+
+/** A client that never stops sending must not keep a listener from closing. */
+const MOST_READS_AT_CLOSE = 1000;
+
+export type Handler = (request: IncomingMessage, body: Buffer, response: ServerResponse) => void | Promise<void>;
+
+export interface Listener {
+  /** The host has the form `127.0.0.1:PORT`. */
+  host: string;
+  /** Reads what has been sent, cuts off the requests that are still unanswered, and waits for their handlers. */
+  drain(): Promise<void>;
+  /** Does what `drain` does, and also stops listening and closes every connection. */
+  close(): Promise<void>;
+}
+
+interface ListenOptions {
+  port?: number;
+  /** This is called for a request whose client hung up before it had sent the whole body. */
+  onHangUp?(request: IncomingMessage): void;
+}
+
+/**
+ * Serves on a loopback port, by default a free one. An error that the handler throws goes to `onProblem`, and the
+ * client gets a refusal.
+ */
+export async function listen(
+  handle: Handler,
+  onProblem: (error: unknown) => void,
+  { port = 0, onHangUp }: ListenOptions = {},
+): Promise<Listener> {
+  const pending = new Map<Promise<void>, ServerResponse>();
+  let isDraining = false;
+  const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    try {
+      const body = await receive(request);
+      if (body) await handle(request, body, response);
+      else onHangUp?.(request);
+    } catch (error) {
+      onProblem(error);
+      if (response.headersSent) response.destroy();
+      else refuse(response, (error as Error).message);
+    }
+  };
+  // Closing an idle connection would race with the client's next request on it.
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    if (isDraining) return void response.destroy();
+    const work = serve(request, response).finally(() => pending.delete(work));
+    pending.set(work, response);
+  });
+  const readPending = pendingReader(server);
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  return {
+    host: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    async drain() {
+      await readPending();
+      isDraining = true;
+      // Idle connections stay open, since a client that lives on may be about to use one.
+      for (const response of pending.values()) if (!response.writableEnded) response.req.socket.destroy();
+      await Promise.all(pending.keys());
+      isDraining = false;
+    },
+    async close() {
+      await readPending();
+      server.close();
+      server.closeAllConnections();
+      await Promise.all(pending.keys());
+    },
+  };
+}
+
+/**
+ * An agent may send its last spans and exit while we are busy, and they then wait in the system's buffers. The returned
+ * function reads them: it lets the event loop turn until a whole turn brings no connection and no byte.
+ */
+function pendingReader(server: Server): () => Promise<void> {
+  const sockets = new Set<Socket>();
+  let accepted = 0;
+  server.on("connection", (socket) => {
+    accepted++;
+    sockets.add(socket.on("close", () => sockets.delete(socket)));
+  });
+  const progress = (): string => [accepted, ...[...sockets].map(({ bytesRead }) => bytesRead)].join();
+  return async () => {
+    for (let reads = 0, before = ""; before !== progress() && reads < MOST_READS_AT_CLOSE; reads++) {
+      before = progress();
+      // Two waits are needed, since the first may only end the current turn, with no read in between.
+      await setImmediate();
+      await setImmediate();
+    }
+  };
+}
+
+/** Resolves to the request's body, or to undefined if the client hung up first. */
+function receive(request: IncomingMessage): Promise<Buffer | undefined> {
+  return new Promise((done, fail) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    request.on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size > MAX_BODY_BYTES) fail(tooLarge("A request"));
+      else chunks.push(chunk);
+    });
+    request.on("end", () => done(Buffer.concat(chunks))).on("close", () => done(undefined));
+  });
+}
+
+export function tooLarge(what: string): UserError {
+  return new UserError(`${what} is larger than ${MAX_BODY_BYTES / 1e6} MB, which is the limit.`);
+}
+
+/** Undoes a body's Content-Encoding. With `mayBeCut`, a body that was cut short gives as much as it holds. */
+export function decompressed(bytes: Buffer, encoding: string | undefined, { mayBeCut = false } = {}): Buffer {
+  const name = encoding?.trim().toLowerCase() ?? "identity";
+  if (name === "identity" || !bytes.length) return bytes;
+  if (!/^(?:gzip|deflate|br)$/.test(name))
+    throw new UserError(`A body is compressed with ${name}, which cannot be read. Use gzip, or no compression.`);
+  const finishFlush = name === "br" ? constants.BROTLI_OPERATION_FLUSH : constants.Z_SYNC_FLUSH;
+  const options = { maxOutputLength: MAX_BODY_BYTES, ...(mayBeCut && { finishFlush }) };
+  try {
+    return (name === "br" ? brotliDecompressSync : unzipSync)(bytes, options);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge("A body");
+    throw new UserError(`A body is marked as ${name}, but is not, or is cut off.`);
+  }
+}
+
+/** Returns an error in a shape that every provider's client prints. */
+export function errorBody(message: string): string {
+  return JSON.stringify({ type: "error", error: { type: "agentdiff_error", message: `agentdiff: ${message}` } });
+}
+
+/** Answers with an error, under a status that no client retries. */
+export function refuse(response: ServerResponse, message: string): void {
+  response.writeHead(400, { "content-type": "application/json" }).end(errorBody(message));
+}
