@@ -132,7 +132,9 @@ function sourceOf(run: () => Promise<AgentTrace>, settings: Settings): MakeRuns 
     try {
       while (runs.length < count) runs.push(...validRuns("run", [parseTrace(await run())], settings));
     } catch (error) {
-      throw new UserError(`the run did not finish: ${isNativeError(error) || error instanceof Error ? error.message : String(error)}`);
+      throw new UserError(
+        `the run did not finish: ${isNativeError(error) || error instanceof Error ? error.message : String(error)}`,
+      );
     }
     return runs;
   };

@@ -1,5 +1,6 @@
+import type { Environment } from "../core/environment.js";
 import { priced } from "../core/pricing/costs.js";
-import { type Environment, Redactor } from "../core/redaction/redactor.js";
+import { Redactor } from "../core/redaction/redactor.js";
 import { redactTrace } from "../core/redaction/traces.js";
 import type { Settings } from "../core/schemas/settings.js";
 import type { AgentTrace } from "../core/schemas/trace.js";

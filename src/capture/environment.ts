@@ -1,5 +1,5 @@
+import type { Environment } from "../core/environment.js";
 import { STAND_IN_KEY } from "../core/redaction/known-secrets.js";
-import type { Environment } from "../core/redaction/redactor.js";
 import type { Cassette } from "../core/schemas/cassette.js";
 import { httpUpstreamsOf, keyVariableOf } from "./transports/http/upstreams.js";
 

@@ -1,5 +1,6 @@
+import type { Environment } from "../core/environment.js";
 import { dotenvIn, envFilesFor } from "../core/redaction/env-files.js";
-import { type Environment, Redactor } from "../core/redaction/redactor.js";
+import { Redactor } from "../core/redaction/redactor.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { proxyExemption, standInKeys } from "./environment.js";
 import { type Replaying, type RunOptions, RunRecording } from "./run-recording.js";

@@ -1,6 +1,6 @@
 import type { ReadOptions } from "../adapters/registry.js";
+import type { Environment } from "../core/environment.js";
 import type { Warn } from "../core/errors.js";
-import type { Environment } from "../core/redaction/redactor.js";
 import type { Settings } from "../core/schemas/settings.js";
 import type { Launch } from "../project/config/launch.js";
 

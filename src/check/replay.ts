@@ -1,9 +1,10 @@
 // The work of `replay`, which shows one recording, or runs the agent again on its cassette.
 
 import { existsSync } from "node:fs";
-import { finishedCassette, lastWords, refuseOutage } from "../capture/recording.js";
+import { finishedCassette } from "../capture/result/finished-cassette.js";
+import { lastWords, refuseOutage } from "../capture/result/refusals.js";
 import { UserError, within } from "../core/errors.js";
-import { MASK } from "../core/redaction/secret-shapes.js";
+import { MASK } from "../core/redaction/stand-ins.js";
 import type { Agent } from "../core/schemas/cassette.js";
 import type { ReplayReport, RunReport } from "../core/schemas/replay-report.js";
 import { scenariosIn } from "../gate/policy.js";

@@ -1,8 +1,8 @@
 // The gate's entry for `check` and `merge`: from the record of a check to its finished report.
 
-import { canReplay } from "../capture/replay/rerun.js";
 import { sameValue } from "../core/canonical.js";
 import { listed, showName } from "../core/display.js";
+import { canReplay } from "../core/schemas/cassette.js";
 import type { CheckRecord, ScenarioRecord } from "../core/schemas/check-record.js";
 import type { Checked, Finding, ScenarioReport, Spent, SuiteReport } from "../core/schemas/report.js";
 import type { AgentTrace } from "../core/schemas/trace.js";

@@ -1,13 +1,14 @@
 // Where a command finds its config, its store and its inputs, and how it speaks to the user.
+
 import { dirname, join } from "node:path";
 import type { Adapter } from "../adapters/adapter.js";
 import { loadFile, loadStream, type RunFile } from "../adapters/load.js";
 import { prepared } from "../adapters/prepared.js";
 import type { ReadOptions } from "../adapters/registry.js";
 import { showName } from "../core/display.js";
+import type { Environment } from "../core/environment.js";
 import { UserError } from "../core/errors.js";
 import { envFilesFor } from "../core/redaction/env-files.js";
-import type { Environment } from "../core/redaction/redactor.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { configPath } from "./config/config-path.js";
 import type { Packs } from "./packs.js";

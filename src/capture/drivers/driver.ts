@@ -1,5 +1,5 @@
+import type { Environment } from "../../core/environment.js";
 import type { Json } from "../../core/json.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { Ending } from "../process/child.js";
 
 /** A driver knows how one kind of agent is started and given a turn. It knows nothing of what is recorded. */

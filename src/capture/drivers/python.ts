@@ -1,5 +1,5 @@
 // Holds what differs between operating systems when Python is run.
-import type { Environment } from "../../core/redaction/redactor.js";
+import type { Environment } from "../../core/environment.js";
 
 /** On Windows, python3 is at most a stub that opens the Store, and no virtual environment has it. */
 export function pythonProgram(platform: string = process.platform): string {

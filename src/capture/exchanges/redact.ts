@@ -4,8 +4,8 @@ import { isObject, type Json, type JsonObject, mapEntries, parseJsonText, string
 import { jsonProblem } from "../../core/payload.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { isLookupKey, isSecretHeader } from "../../core/redaction/secret-names.js";
-import { MASK } from "../../core/redaction/secret-shapes.js";
 import { looksLikeKey } from "../../core/redaction/secret-values.js";
+import { MASK } from "../../core/redaction/stand-ins.js";
 import type { HttpRequest, HttpResponse, RecordedRequest } from "../../core/schemas/cassette.js";
 import { isPromptKey } from "../protocols/conversation.js";
 import { isModelRequest } from "../protocols/model-calls.js";

@@ -5,7 +5,7 @@ import { canonicalText } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
 import { type Json, type JsonObject, parseJsonText } from "../../core/json.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
-import { MASK } from "../../core/redaction/secret-shapes.js";
+import { MASK } from "../../core/redaction/stand-ins.js";
 import type { Cassette, Exchange, HttpRequest, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
 import { mapParts } from "../exchanges/journal.js";

@@ -1,6 +1,6 @@
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
-import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
+import { canReplay, isRequest } from "../../core/schemas/cassette.js";
 import type { ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import type { Launch } from "../../project/config/launch.js";
@@ -9,11 +9,6 @@ import type { Capture } from "../result/capture.js";
 import type { RunEnvironment } from "../run-environment.js";
 import type { Replaying } from "../run-recording.js";
 import { describeMiss, describeReordering, requestNameOf } from "./wording.js";
-
-/** An observed call is not a request. The agent only reported it, so it is checked once the agent has ended. */
-function isRequest({ kind }: Exchange): boolean {
-  return kind !== "observed";
-}
 
 export interface Rerun {
   report: ReplayReport;

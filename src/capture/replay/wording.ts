@@ -1,8 +1,9 @@
 // Words a replay's requests, misses and causes for a report.
+
 import { objectOf, textOf } from "../../adapters/fields.js";
 import { showName } from "../../core/display.js";
 import { formatPath, isObject, type Json, mapEntries, stringifyJson } from "../../core/json.js";
-import { MASK } from "../../core/redaction/secret-shapes.js";
+import { MASK } from "../../core/redaction/stand-ins.js";
 import type { RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Cause, Miss, RequestName } from "../../core/schemas/replay-report.js";
 import { mapPrompts } from "../protocols/conversation.js";

@@ -1,8 +1,9 @@
 // Receives the OpenTelemetry spans that the agent exports. Spans add steps to a trace, and are never replayed.
+
 import { parseDocument } from "../../adapters/document.js";
+import type { Environment } from "../../core/environment.js";
 import { within } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { RunRecording } from "../run-recording.js";
 import { decompressed, type Handler } from "./loopback.js";
 import { startRunServer } from "./run-server.js";

@@ -1,4 +1,4 @@
-import type { Environment } from "../../core/redaction/redactor.js";
+import type { Environment } from "../../core/environment.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { Placeholder, RunRecording } from "../run-recording.js";

@@ -1,8 +1,7 @@
 // Whether new runs can be approved, and what their baseline then becomes.
 
-import { canReplay } from "../../capture/replay/rerun.js";
 import { counted, showName } from "../../core/display.js";
-import type { Cassette } from "../../core/schemas/cassette.js";
+import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
 import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
 import { approvalOf } from "../../gate/approval.js";
 import { evaluateScenario } from "../../gate/evaluate.js";

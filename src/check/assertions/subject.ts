@@ -1,9 +1,9 @@
 import { parseRuns } from "../../adapters/load.js";
 import { prepared } from "../../adapters/prepared.js";
+import type { Environment } from "../../core/environment.js";
 import { type Warn, within } from "../../core/errors.js";
 import { isObject, type Json } from "../../core/json.js";
 import { asSaved, LEVELS_ABOVE_PAYLOADS } from "../../core/payload.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { findConfig } from "../../project/config/find.js";

@@ -1,10 +1,11 @@
 // Adapts a scenario so that it runs a checkout's code, with the working tree's installed dependencies.
+
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
+import type { Environment } from "../../core/environment.js";
 import { unlessOurs } from "../../core/errors.js";
 import { literalPattern } from "../../core/patterns.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { CommandLine } from "../../core/schemas/cassette.js";
 import { readConfig } from "../../project/config/load.js";
 import { openProject, type Project, type Scenario } from "../../project/config/project.js";

@@ -1,7 +1,7 @@
 // Applies all that a scenario expects to a run: the built-in expectations, those of packs, and the judge.
 
-import type { Capture } from "../../capture/outcome.js";
-import type { RunEnvironment } from "../../capture/session.js";
+import type { Capture } from "../../capture/result/capture.js";
+import type { RunEnvironment } from "../../capture/run-environment.js";
 import { digestOf } from "../../core/digest.js";
 import { showName } from "../../core/display.js";
 import type { Redactor } from "../../core/redaction/redactor.js";

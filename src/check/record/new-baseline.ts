@@ -1,11 +1,10 @@
 // Where `record` puts a baseline, and what it says of it.
 
 import { oneScenario, type RunFile } from "../../adapters/load.js";
-import { canReplay } from "../../capture/replay/rerun.js";
 import { counted, showName, showValue } from "../../core/display.js";
 import { UserError, type Warn } from "../../core/errors.js";
 import { holdsStandIn } from "../../core/redaction/stand-ins.js";
-import type { Cassette } from "../../core/schemas/cassette.js";
+import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
 import { expectationsOf } from "../../core/schemas/expectations.js";
 import type { ScenarioSettings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";

@@ -1,8 +1,7 @@
 import { runChild } from "../../capture/process/child.js";
 import { withTimeLimit } from "../../capture/process/timers.js";
 import { lastWords } from "../../capture/result/refusals.js";
-import type { RunEnvironment } from "../../capture/run-environment.js";
-import { timeLimitOf } from "../../capture/run-environment.js";
+import { type RunEnvironment, timeLimitOf } from "../../capture/run-environment.js";
 import { Interruption, UserError } from "../../core/errors.js";
 import { envFilesFor } from "../../core/redaction/env-files.js";
 import { Redactor } from "../../core/redaction/redactor.js";

@@ -3,10 +3,10 @@
 import type { MadeRun } from "../../capture/result/finished-cassette.js";
 import { digestOf } from "../../core/digest.js";
 import { counted, showName } from "../../core/display.js";
-import { UserError } from "../../core/errors.js";
+import type { Environment } from "../../core/environment.js";
+import { unlessOurs } from "../../core/errors.js";
 import { priced } from "../../core/pricing/costs.js";
 import { dotenvIn } from "../../core/redaction/env-files.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { failureMarker, hasFailed } from "../../engine/failures.js";
 import type { Scenario } from "../../project/config/project.js";

@@ -1,10 +1,9 @@
 // Decides whether runs that were made earlier are runs of the agent as it is now.
 
-import { canReplay } from "../../capture/replay/rerun.js";
 import { ensure } from "../../core/collections.js";
 import { digestOf } from "../../core/digest.js";
 import { listed, showName } from "../../core/display.js";
-import type { Cassette } from "../../core/schemas/cassette.js";
+import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
 import type { CodeState } from "../../core/schemas/check-record.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Scenario } from "../../project/config/project.js";

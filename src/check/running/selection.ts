@@ -1,7 +1,7 @@
 // Which scenarios a command line means: configured ones, those of a pack, or an agent that it gives itself.
 
 import { resolve } from "node:path";
-import { isFunctionName } from "../../capture/launch.js";
+import { isFunctionName } from "../../capture/drivers/function.js";
 import { UserError } from "../../core/errors.js";
 import type { Agent } from "../../core/schemas/cassette.js";
 import type { ScenarioSettings } from "../../core/schemas/settings.js";

@@ -1,7 +1,7 @@
 // Builds what the commands that run an agent have in common: the runner, and the record of paid runs.
 
-import type { RunEnvironment } from "../../capture/session.js";
-import { isUrlVariable } from "../../capture/upstreams.js";
+import type { RunEnvironment } from "../../capture/run-environment.js";
+import { isUrlVariable } from "../../capture/transports/http/upstreams.js";
 import { dotenvIn } from "../../core/redaction/env-files.js";
 import type { Project, Scenario } from "../../project/config/project.js";
 import { WorkingFiles } from "../../project/git/working-files.js";

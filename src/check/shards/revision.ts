@@ -1,5 +1,5 @@
 import { sha256 } from "../../core/digest.js";
-import type { Environment } from "../../core/redaction/redactor.js";
+import type { Environment } from "../../core/environment.js";
 import type { CheckRecord } from "../../core/schemas/check-record.js";
 import { Repository } from "../../project/git/repository.js";
 import { shortCommit } from "../../project/git/snapshot.js";

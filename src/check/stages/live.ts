@@ -1,17 +1,15 @@
 // The second stage of `check`: it offers the loop live runs and a control of one scenario, and records what came of them.
 
 import { standInKeys } from "../../capture/environment.js";
-import { BlankRun } from "../../capture/recording.js";
-import { canReplay } from "../../capture/replay/rerun.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
-import { BlankRun, refuseBlank } from "../../capture/result/refusals.js";
+import { BlankRun } from "../../capture/result/refusals.js";
 import { listed, showName } from "../../core/display.js";
+import type { Environment } from "../../core/environment.js";
 import { UserError } from "../../core/errors.js";
 import { costOfRun } from "../../core/pricing/ledger.js";
 import { allDone } from "../../core/promises.js";
 import { dotenvIn } from "../../core/redaction/env-files.js";
-import type { Environment } from "../../core/redaction/redactor.js";
-import type { Cassette } from "../../core/schemas/cassette.js";
+import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import { type AgentTrace, isAnsweredModelCall } from "../../core/schemas/trace.js";
 import { mean } from "../../core/statistics/summary.js";

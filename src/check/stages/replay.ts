@@ -1,10 +1,10 @@
 // The first stage of `check`. A scenario whose cassette replays exactly is unchanged, and needs no paid run.
 
-import { refuseBlank } from "../../capture/recording.js";
-import { canReplay, type Rerun } from "../../capture/replay/rerun.js";
+import type { Rerun } from "../../capture/replay/rerun.js";
+import { refuseBlank } from "../../capture/result/refusals.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
-import { type Cassette, isCall } from "../../core/schemas/cassette.js";
+import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
 import type { ScenarioRecord } from "../../core/schemas/check-record.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";

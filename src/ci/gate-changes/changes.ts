@@ -3,8 +3,8 @@
 import { join, posix, resolve } from "node:path";
 import { isPath } from "../../adapters/plugins.js";
 import { showValue } from "../../core/display.js";
+import type { Environment } from "../../core/environment.js";
 import { UserError } from "../../core/errors.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { GateChange } from "../../core/schemas/report.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { scenariosIn } from "../../gate/policy.js";

@@ -2,8 +2,9 @@
 
 import { sameValue } from "../../core/canonical.js";
 import { showChangeParts, showName } from "../../core/display.js";
+import type { Environment } from "../../core/environment.js";
 import { formatPath, isObject, type Json, parseJson, stringifyJson } from "../../core/json.js";
-import { type Environment, Redactor } from "../../core/redaction/redactor.js";
+import { Redactor } from "../../core/redaction/redactor.js";
 import type { GateChange } from "../../core/schemas/report.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { scenariosIn } from "../../gate/policy.js";

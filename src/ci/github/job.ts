@@ -1,8 +1,8 @@
 // Reads what GitHub Actions tells a job about itself.
 
 import { showValue } from "../../core/display.js";
+import type { Environment } from "../../core/environment.js";
 import { UserError } from "../../core/errors.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import { connect, type GitHub } from "./client.js";
 
 /** `tell` writes a line of text to the job's log, and `command` writes a workflow command that the runner obeys. */

@@ -2,8 +2,8 @@
 // nothing about the agent.
 
 import { appendFileSync } from "node:fs";
+import type { Environment } from "../../core/environment.js";
 import { fileError, UserError } from "../../core/errors.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import { shortCommit } from "../../project/git/snapshot.js";
 import { MOST_IN_COMMENT } from "../../reporters/markdown.js";
 import { codeSpan } from "../../reporters/safe-text.js";

@@ -2,8 +2,8 @@ import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
+import type { Environment } from "../environment.js";
 import { fileError, UserError } from "../errors.js";
-import type { Environment } from "./redactor.js";
 
 /**
  * This matches `.env`, `.env.production`, `.env.test.local`, `prod.env`, and the files of direnv, Flask and Wrangler.

@@ -1,4 +1,5 @@
 import { ensure } from "../collections.js";
+import type { Environment } from "../environment.js";
 import type { Json, JsonLeaf } from "../json.js";
 import type { CommandLine } from "../schemas/cassette.js";
 import type { Settings } from "../schemas/settings.js";

@@ -3,7 +3,6 @@ import { isSecretParameter } from "./secret-names.js";
 import { MASK } from "./stand-ins.js";
 import { maskVendorKeys } from "./vendor-keys.js";
 
-
 /** secretlint has no rule for these keys, or matches them only at full length. A key in a trace is often cut short. */
 const KEY_SHAPES = [
   String.raw`sk-(?=[a-z_-]{0,40}[A-Z\d])[\w-]{20,}`, // OpenAI, Anthropic, OpenRouter, Langfuse

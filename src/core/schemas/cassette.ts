@@ -171,3 +171,8 @@ export function payloadOf(request: RecordedRequest): Json | undefined {
 export function canReplay({ exchanges }: Cassette): boolean {
   return exchanges.some(isRequest);
 }
+
+/** An observed call is not a request. The agent only reported it, so it is checked once the agent has ended. */
+export function isRequest({ kind }: Exchange): boolean {
+  return kind !== "observed";
+}

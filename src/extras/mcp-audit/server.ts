@@ -1,6 +1,6 @@
 // Defines a server as the checks see it, whichever client's config it came from.
+import type { Environment } from "../../core/environment.js";
 import type { JsonObject, JsonPath } from "../../core/json.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { McpCode, McpSeverity } from "./schema.js";
 
 export type Tool = JsonObject & { name: string };

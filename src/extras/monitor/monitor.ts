@@ -1,5 +1,6 @@
 // Runs the monitor: it locks the state and reads the sources, and once a second it reports new events and saves the
 // state.
+
 import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { addAbortSignal, Readable } from "node:stream";
@@ -7,8 +8,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { prepared } from "../../adapters/prepared.js";
 import type { ReadOptions } from "../../adapters/registry.js";
 import { counted } from "../../core/display.js";
+import type { Environment } from "../../core/environment.js";
 import { fileError, UserError } from "../../core/errors.js";
-import { type Environment, Redactor } from "../../core/redaction/redactor.js";
+import { Redactor } from "../../core/redaction/redactor.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { kindOf } from "../../project/store/folders.js";

@@ -1,9 +1,11 @@
 // Normalises a prompt's text, so that it is the same whether it comes from a file or from a run that sent it.
+
 import { objectOf } from "../../adapters/fields.js";
 import { ownTime } from "../../capture/replay/times.js";
 import { canonicalText } from "../../core/canonical.js";
+import type { Environment } from "../../core/environment.js";
 import { UserError } from "../../core/errors.js";
-import { type Environment, Redactor } from "../../core/redaction/redactor.js";
+import { Redactor } from "../../core/redaction/redactor.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { Masking } from "../../engine/masking.js";

@@ -1,9 +1,10 @@
 // Removes from a run the details of the machine that it ran on.
+
 import { homedir, hostname } from "node:os";
 import { isUrlVariable } from "../../capture/transports/http/upstreams.js";
+import type { Environment } from "../../core/environment.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import { literalPattern } from "../../core/patterns.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { judgeScoresOf } from "../../gate/judge-scores.js";

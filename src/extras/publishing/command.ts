@@ -1,10 +1,10 @@
 import { basename, join, resolve } from "node:path";
-import { dotenvIn } from "../../capture/environment.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "../../cli/flags.js";
 import { EXIT, type Io, tell } from "../../cli/io.js";
 import { printView } from "../../cli/view.js";
 import { workspaceOf } from "../../cli/workspace.js";
 import { UserError } from "../../core/errors.js";
+import { dotenvIn } from "../../core/redaction/env-files.js";
 import { settingsWithSuites } from "../../project/sources.js";
 import type { Workspace } from "../../project/workspace.js";
 import { publishFile } from "./publish.js";

@@ -1,12 +1,13 @@
 // Turns a result file into a publication, which can be shared and verified.
+
 import type { KeyObject } from "node:crypto";
 import * as z from "zod";
 import { objectOf } from "../../adapters/fields.js";
 import { loadDocument, namedScenario, parseRuns } from "../../adapters/load.js";
 import { prepared } from "../../adapters/prepared.js";
+import type { Environment } from "../../core/environment.js";
 import { UserError, within } from "../../core/errors.js";
 import { type Json, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { PUBLICATION_KIND, RESULTS_KIND } from "../../core/schemas/stored-run.js";
 import { validate } from "../../core/validate.js";

@@ -1,4 +1,4 @@
-import type { Environment } from "../../core/redaction/redactor.js";
+import type { Environment } from "../../core/environment.js";
 import type { RequestEdit } from "../../core/request-edits.js";
 import type { Agent } from "../../core/schemas/cassette.js";
 

@@ -1,9 +1,10 @@
 // Checks a commit out into a temporary folder, where it can run. The user's working tree and index stay as they are.
+
 import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, posix, resolve } from "node:path";
+import type { Environment } from "../../core/environment.js";
 import { fileError } from "../../core/errors.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import { linkInstalled } from "./installed.js";
 import { pathWithin, Repository } from "./repository.js";
 

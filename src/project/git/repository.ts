@@ -1,8 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Environment } from "../../core/environment.js";
 import { UserError } from "../../core/errors.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 
 const MAX_OUTPUT_BYTES = 2 ** 31 - 1;
 

@@ -1,4 +1,4 @@
-import type { Environment } from "../../core/redaction/redactor.js";
+import type { Environment } from "../../core/environment.js";
 import { Repository } from "./repository.js";
 
 /**

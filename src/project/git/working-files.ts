@@ -1,10 +1,11 @@
 // Records the state of a project's files, so that runs can be tied to the code that made them.
+
 import { type Dirent, lstatSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { ensure } from "../../core/collections.js";
 import { sha256 } from "../../core/digest.js";
+import type { Environment } from "../../core/environment.js";
 import { ENV_FILE } from "../../core/redaction/env-files.js";
-import type { Environment } from "../../core/redaction/redactor.js";
 import type { CodeState } from "../../core/schemas/check-record.js";
 import { portablePath } from "../store/paths.js";
 import { pathWithin, Repository } from "./repository.js";

@@ -1,8 +1,8 @@
 // Works out which servers the agent talks to, and which variables point it at them.
 
 import { showValue } from "../../../core/display.js";
+import type { Environment } from "../../../core/environment.js";
 import { UserError } from "../../../core/errors.js";
-import type { Environment } from "../../../core/redaction/redactor.js";
 import type { Cassette } from "../../../core/schemas/cassette.js";
 
 interface Provider {

@@ -1,13 +1,15 @@
 // Calls to an OpenAI-compatible server. The client retries 408, 409, 429 and 5xx twice, and honours Retry-After.
+
 import OpenAI from "openai";
 import { objectOf } from "../../../adapters/fields.js";
 import { tokensOf } from "../../../adapters/usage.js";
 import { withTimeLimit } from "../../../capture/process/timers.js";
 import { clip } from "../../../core/display.js";
+import type { Environment } from "../../../core/environment.js";
 import { Interruption, UserError } from "../../../core/errors.js";
 import { type Json, valueAt } from "../../../core/json.js";
 import { costOf } from "../../../core/pricing/prices.js";
-import type { Environment, Redactor } from "../../../core/redaction/redactor.js";
+import type { Redactor } from "../../../core/redaction/redactor.js";
 import type { Settings } from "../../../core/schemas/settings.js";
 import type { Question } from "./question.js";
 

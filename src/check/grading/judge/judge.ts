@@ -1,6 +1,6 @@
 // Asks a model to score each run several times. Its answers are cached, and count against the budget.
-import { dotenvIn } from "../../../capture/environment.js";
-import type { RunEnvironment } from "../../../capture/session.js";
+
+import type { RunEnvironment } from "../../../capture/run-environment.js";
 import { ensure, minBy } from "../../../core/collections.js";
 import { digestOf } from "../../../core/digest.js";
 import { counted, showName, showNumber } from "../../../core/display.js";

@@ -1,10 +1,11 @@
 // Reads the comment that asks for an approval. It comes from the event's file, so no shell ever sees it.
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { loadDocument } from "../../../adapters/load.js";
+import type { Environment } from "../../../core/environment.js";
 import { UserError, within } from "../../../core/errors.js";
-import type { Environment } from "../../../core/redaction/redactor.js";
 import { validate } from "../../../core/validate.js";
 import { APPROVE_COMMENT, approveWorkflow, WORKFLOW_FOLDER } from "../names.js";
 

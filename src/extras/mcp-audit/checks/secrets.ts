@@ -1,8 +1,10 @@
 // Finds secrets that are written out in a server's entry.
+
 import { formatPath, type JsonPath, valueAt } from "../../../core/json.js";
 import { isSecretHeader, type Secrecy, secrecyOfVariable } from "../../../core/redaction/secret-names.js";
-import { MASK, maskShapes } from "../../../core/redaction/secret-shapes.js";
+import { maskShapes } from "../../../core/redaction/secret-shapes.js";
 import { isSecret, isState, looksLikeKey } from "../../../core/redaction/secret-values.js";
+import { MASK } from "../../../core/redaction/stand-ins.js";
 import { withoutReferences } from "../config/variables.js";
 import type { Finding, Server } from "../server.js";
 import { textsIn } from "../text.js";

@@ -1,11 +1,12 @@
 // Fills in what a config leaves to the environment, as its client would.
+
 import { homedir } from "node:os";
 import { basename, dirname, resolve, sep } from "node:path";
 import { parseEnv } from "node:util";
 import { showName } from "../../../core/display.js";
+import type { Environment } from "../../../core/environment.js";
 import { UserError } from "../../../core/errors.js";
 import type { KnownSecrets } from "../../../core/redaction/known-secrets.js";
-import type { Environment } from "../../../core/redaction/redactor.js";
 import { readText } from "../../../project/store/read.js";
 import type { Endpoint, Program, Server } from "../server.js";
 

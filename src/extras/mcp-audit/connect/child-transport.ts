@@ -1,5 +1,6 @@
 // This replaces the MCP SDK's stdio transport, which ends only the process that it started. Behind `npx` or a shell,
 // that process is not the server, which would live on and keep the scan from exiting.
+
 import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
@@ -7,8 +8,8 @@ import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/client/stdio";
 import spawn from "cross-spawn";
 import { endProcessTree, IN_OWN_GROUP } from "../../../capture/process/process-tree.js";
 import { showName } from "../../../core/display.js";
+import type { Environment } from "../../../core/environment.js";
 import { UserError } from "../../../core/errors.js";
-import type { Environment } from "../../../core/redaction/redactor.js";
 import { kindOf } from "../../../project/store/folders.js";
 import type { Program } from "../server.js";
 
