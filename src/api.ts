@@ -2,9 +2,9 @@ import { isNativeError } from "node:util/types";
 import { loadFile, oneScenario, parseRuns } from "./adapters/load.js";
 import type { ReadOptions } from "./adapters/registry.js";
 import { type MakeRuns, makeRuns, type RunSource } from "./check/loop.js";
-import { UserError, type Warn, within } from "./core/errors.js";
+import { UserError, type Warn, withErrorPlace } from "./core/errors.js";
 import { asSaved, LEVELS_ABOVE_PAYLOADS } from "./core/payload.js";
-import { priced } from "./core/pricing/costs.js";
+import { withCosts } from "./core/pricing/costs.js";
 import { readTrace } from "./core/read-trace.js";
 import { Redactor } from "./core/redaction/redactor.js";
 import { redactTrace } from "./core/redaction/traces.js";
@@ -26,22 +26,22 @@ const emitWarning: Warn = (message) => process.emitWarning(message, "AgentdiffWa
 
 /** Reads one run from parsed JSON in any known format. */
 export function parseTrace(data: unknown, options: ReadOptions = {}): AgentTrace {
-  const { runs } = within("trace", () =>
+  const { runs } = withErrorPlace("trace", () =>
     parseRuns(asSaved(data, LEVELS_ABOVE_PAYLOADS), { onWarning: emitWarning, ...options }),
   );
   if (runs.length > 1)
     throw new UserError(`trace: it holds ${runs.length} runs. Pass one, or read the file with loadRuns.`);
-  return priced(runs[0]!, undefined);
+  return withCosts(runs[0]!, undefined);
 }
 
 /** Reads every run in a file of any known format. */
 export async function loadRuns(path: string, options: ReadOptions = {}): Promise<AgentTrace[]> {
   const file = await loadFile(path, { onWarning: emitWarning, ...options });
-  const { runs, envelope } = within(path, () => oneScenario(file));
+  const { runs, envelope } = withErrorPlace(path, () => oneScenario(file));
   // The caller gets no envelope, so each run carries the one thing in it that changes a verdict.
   const marked = (run: AgentTrace): AgentTrace =>
     envelope?.mode === "strict" ? { ...run, metadata: { ...run.metadata, baseline_mode: "strict" } } : run;
-  return runs.map((run) => marked(priced(run, undefined)));
+  return runs.map((run) => marked(withCosts(run, undefined)));
 }
 
 /** Reads an agentdiff.toml. */
@@ -173,7 +173,7 @@ function validRuns(label: string, runs: readonly AgentTrace[], settings: Setting
   if (!Array.isArray(runs)) throw new UserError(`${label} is ${describeFound(runs)}. It must be a list of traces.`);
   const redactor = new Redactor(settings.redaction, process.env);
   return runs.map((run, i) =>
-    within(`${label}[${i}]`, () =>
+    withErrorPlace(`${label}[${i}]`, () =>
       redactTrace(
         readTrace(run, () => {}),
         redactor,
@@ -183,5 +183,5 @@ function validRuns(label: string, runs: readonly AgentTrace[], settings: Setting
 }
 
 function validSettings({ config_file, ...settings }: Settings): Settings {
-  return { ...within("settings", () => checkSettings(settings, emitWarning)), config_file };
+  return { ...withErrorPlace("settings", () => checkSettings(settings, emitWarning)), config_file };
 }

@@ -22,7 +22,7 @@ function withPathPrefix(error: unknown, path: JsonPath): unknown {
   return error instanceof FieldError ? new FieldError([...path, ...error.path], error.problem) : error;
 }
 
-export function at<T>(path: JsonPath, work: () => T): T {
+export function atPath<T>(path: JsonPath, work: () => T): T {
   try {
     return work();
   } catch (error) {
@@ -72,7 +72,7 @@ export function textOf(value: Field): string | undefined {
 /**
  * Returns the value if it is text, and "" otherwise. It suits fields such as `type`, which are matched against words.
  */
-export function wordOf(value: Field): string {
+export function textOrEmpty(value: Field): string {
   return textOf(value) ?? "";
 }
 

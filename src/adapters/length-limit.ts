@@ -1,5 +1,5 @@
 // This module tells whether a length limit cut a reply off, however the provider or tracer says so.
-import { decoded } from "../core/python-literal.js";
+import { decodeIfStructured } from "../core/python-literal.js";
 import { type Field, objectOf } from "./fields.js";
 
 /** Python writes Gemini's reason with the name of its enumeration in front. */
@@ -11,7 +11,7 @@ const LENGTH_LIMIT = /^(?:FinishReason\.)?(?:(?:model_)?length|max_(?:output_)?t
  */
 export function isLengthLimit(reason: Field): boolean {
   if (!reason) return false;
-  const value = decoded(reason);
+  const value = decodeIfStructured(reason);
   const word = Array.isArray(value) ? value[0] : (objectOf(value).unified ?? value);
   return typeof word === "string" && LENGTH_LIMIT.test(word);
 }

@@ -1,7 +1,7 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import * as z from "zod";
 import { listed, showName } from "../core/display.js";
-import { fileError, suggestion, UserError, type Warn, within } from "../core/errors.js";
+import { fileError, suggestion, UserError, type Warn, withErrorPlace } from "../core/errors.js";
 import type { Json } from "../core/json.js";
 import { MAX_FILE_BYTES } from "../core/limits.js";
 import { checkVersion } from "../core/read-trace.js";
@@ -73,7 +73,7 @@ function asSuite(entries: [string, AgentTrace[]][]): RunFile {
 
 function readAll(runs: readonly unknown[], place: string, { onWarning }: ReadOptions): AgentTrace[] {
   return runs.map((run, i) =>
-    within(`${place}[${i}]`, () => readStored(run, (message) => onWarning?.(`${place}[${i}]: ${message}`))),
+    withErrorPlace(`${place}[${i}]`, () => readStored(run, (message) => onWarning?.(`${place}[${i}]: ${message}`))),
   );
 }
 
@@ -82,7 +82,7 @@ export function parseRuns(data: unknown, options: ReadOptions, placeOf?: (i: num
   if (kind === CASSETTE_KIND) throw new UserError("it is a cassette. Name the baseline beside it.");
   if (kind === RUN_KIND) {
     checkVersion(schema_version, RUN_VERSION, "run");
-    return { runs: [within("trace", () => readStored(trace, options.onWarning ?? (() => {})))] };
+    return { runs: [withErrorPlace("trace", () => readStored(trace, options.onWarning ?? (() => {})))] };
   }
   if (kind === RESULTS_KIND || kind === PUBLICATION_KIND) {
     const isPublished = kind === PUBLICATION_KIND;
@@ -130,7 +130,7 @@ async function load(name: string, options: ReadOptions, read: () => Buffer | Pro
   chooseAdapters(options);
   const onWarning: Warn = (message) => options.onWarning?.(`${name}: ${message}`);
   const { data, lineNumbers } = await documentIn(name, read, onWarning);
-  return within(name, () =>
+  return withErrorPlace(name, () =>
     parseRuns(data, { ...options, onWarning }, lineNumbers && ((i) => `line ${lineNumbers[i]}`)),
   );
 }
@@ -144,7 +144,7 @@ async function documentIn(name: string, read: () => Buffer | Promise<Buffer>, wa
   } catch (error) {
     throw fileError(name, error);
   }
-  return within(name, parse);
+  return withErrorPlace(name, parse);
 }
 
 function unzipped(name: string, bytes: Buffer): Buffer {

@@ -13,7 +13,7 @@ import { runSpan } from "./spans/containers/langsmith.js";
 import { agentsSpan } from "./spans/containers/openai-agents.js";
 import type { Span } from "./spans/span.js";
 import { tracesFromSpans } from "./spans/traces.js";
-import { withoutWrapper, wordsOf } from "./values.js";
+import { contentText, withoutWrapper } from "./values.js";
 
 const FORMAT = "python_agentdiff";
 const MESSAGE_STEP = /#(?:decision|result)(?:#\d+)?$|^role_step_\d+/;
@@ -65,7 +65,7 @@ function fromMessages({ steps, agent_name, task_input, total_tokens, final_outpu
         failed: status === "error",
       });
     } else {
-      const reply: Turn = { kind: "model", text: wordsOf(output_payload?.result), calls: [], tokens, agent };
+      const reply: Turn = { kind: "model", text: contentText(output_payload?.result), calls: [], tokens, agent };
       turns.push(...(isCrew ? withTextCalls(reply) : [reply]));
     }
   }

@@ -1,5 +1,5 @@
 import { listed, showName, showValue } from "../core/display.js";
-import { suggestion, UserError, type Warn, within } from "../core/errors.js";
+import { suggestion, UserError, type Warn, withErrorPlace } from "../core/errors.js";
 import { isObject, type Json } from "../core/json.js";
 import { readTrace } from "../core/read-trace.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
@@ -107,7 +107,9 @@ export function readRuns(data: Json, options: ReadOptions, placeOf = (i: number)
   const isList = first && (!whole || (!isMessages(first) && all.indexOf(first) < all.indexOf(whole)));
   const runs = isList
     ? (data as Json[]).flatMap((item, i) =>
-        within(placeOf(i), () => read(item, detect(item) ?? named, (message) => warn(`${placeOf(i)}: ${message}`))),
+        withErrorPlace(placeOf(i), () =>
+          read(item, detect(item) ?? named, (message) => warn(`${placeOf(i)}: ${message}`)),
+        ),
       )
     : read(data, whole ?? named, warn);
   if (!runs.length) throw new UserError("it holds no run. Record at least one.");

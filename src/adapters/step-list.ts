@@ -15,7 +15,7 @@ import { ToolHints } from "./tool-facts.js";
 import { argumentsOf, resultOf } from "./values.js";
 
 /** The agent that took a step, and when, for the formats that record it. */
-export interface Context {
+export interface StepContext {
   agent?: string;
   /** The start time, in milliseconds since 1970. */
   start?: number;
@@ -44,7 +44,7 @@ export interface ToolRequest {
   isUnrun?: boolean;
 }
 
-export interface ModelCall extends Context {
+export interface ModelCall extends StepContext {
   text: string;
   tokens?: TokenUsage;
   model?: string;
@@ -84,11 +84,11 @@ export class StepList {
     if (call.model) step.metadata!.model = call.model;
     if (call.isCutOff) step.metadata!.cut_off = true;
     if (prompts?.length) step.metadata!.prompts = prompts;
-    if (call.error !== undefined) settle(step, { content: undefined, failed: true, message: call.error });
+    if (call.error !== undefined) setOutcome(step, { content: undefined, failed: true, message: call.error });
     return step;
   }
 
-  addToolCall(request: ToolRequest, issuer: TraceStep | undefined, context: Context): TraceStep {
+  addToolCall(request: ToolRequest, issuer: TraceStep | undefined, context: StepContext): TraceStep {
     const input = argumentsOf(request.name, request.arguments);
     if (request.isUnrun) return this.add("routing", `request:${request.name}`, input, context);
     const step = this.add("tool_call", request.name, input, context, request.id ? { call_id: request.id } : {});
@@ -96,24 +96,24 @@ export class StepList {
     if (request.namespace) step.metadata!.namespace = request.namespace;
     if (request.readOnly !== undefined) step.metadata!.read_only = request.readOnly;
     if (request.name === TRANSFER_TOOL && input.agent_name) step.metadata!.handoff_to = input.agent_name;
-    if (request.outcome) settle(step, request.outcome);
+    if (request.outcome) setOutcome(step, request.outcome);
     return step;
   }
 
   /** `given` holds the arguments that the model passed with the hand-off. */
-  addHandoff(to: string, context: Context, given?: Field): TraceStep {
+  addHandoff(to: string, context: StepContext, given?: Field): TraceStep {
     const step = this.add("routing", "handoff", { ...argumentsOf("handoff", given), to }, context);
     step.metadata!.handoff_to = to;
     return step;
   }
 
   /** Adds a search that the program made by itself, and not through a tool that the model chose. */
-  addRetrieval(query: Field, context: Context): TraceStep {
+  addRetrieval(query: Field, context: StepContext): TraceStep {
     return this.addRouting("retrieval", query, context);
   }
 
   /** Adds a step that is neither a model call nor a tool call. */
-  addRouting(name: string, input: Field, context: Context): TraceStep {
+  addRouting(name: string, input: Field, context: StepContext): TraceStep {
     return this.add("routing", name, argumentsOf(name, input), context);
   }
 
@@ -137,7 +137,7 @@ export class StepList {
     type: TraceStep["step_type"],
     name: string,
     input: JsonObject,
-    context: Context,
+    context: StepContext,
     metadata: JsonObject = {},
   ): TraceStep {
     const index = this.steps.length;
@@ -176,7 +176,7 @@ function answerOf(answer: Json): Json {
 }
 
 /** Records a call's result or failure on its step. */
-export function settle(step: TraceStep, { content, failed, message }: Outcome): void {
+export function setOutcome(step: TraceStep, { content, failed, message }: Outcome): void {
   if (content !== undefined) step.output_payload = { result: resultOf(step.name, content) };
   if (!failed) return;
   step.status = "error";

@@ -4,7 +4,7 @@ import { showName } from "../core/display.js";
 import { UserError } from "../core/errors.js";
 import { isObject, type Json, type JsonObject, parseJson } from "../core/json.js";
 import { jsonProblem } from "../core/payload.js";
-import { decoded } from "../core/python-literal.js";
+import { decodeIfStructured } from "../core/python-literal.js";
 import { type Field, objectOf } from "./fields.js";
 
 /** Parses a field that holds JSON text even when its value is a string or a number. Other text is returned as it is. */
@@ -23,7 +23,7 @@ export function fromJsonText(value: Field): Field {
  */
 export function argumentsOf(tool: string, raw: Field): JsonObject {
   if (raw === undefined || raw === null || (typeof raw === "string" && !raw.trim())) return {};
-  const value = decoded(raw);
+  const value = decodeIfStructured(raw);
   const problem = jsonProblem(value);
   if (problem) throw new UserError(`a call of ${showName(tool)} ${problem}.`);
   return isObject(value) ? value : { arguments: value };
@@ -32,7 +32,7 @@ export function argumentsOf(tool: string, raw: Field): JsonObject {
 /** Normalises a result. A list of text blocks becomes their text, and text that encodes an object or list is parsed. */
 export function resultOf(tool: string, raw: Json): Json {
   const content = joinedText(raw);
-  const value = decoded(content);
+  const value = decodeIfStructured(content);
   const problem = jsonProblem(value, 2);
   if (!problem) return value;
   if (typeof content === "string") return content;
@@ -50,7 +50,7 @@ function joinedText(content: Json): Json {
 }
 
 /** Returns the text of a message's content, which is a string or a list of parts. Reasoning is left out. */
-export function wordsOf(content: Field): string {
+export function contentText(content: Field): string {
   if (!Array.isArray(content)) return typeof content === "string" ? content : "";
   let words = "";
   for (const part of content) {

@@ -5,9 +5,9 @@ import { listed, showName } from "../core/display.js";
 import type { CheckRecord } from "../core/schemas/check-record.js";
 import type { GateChange, SuiteReport } from "../core/schemas/report.js";
 import type { Settings } from "../core/schemas/settings.js";
-import { type Shard, WHOLE } from "../gate/plan.js";
+import { type Shard, WHOLE_SUITE } from "../gate/plan.js";
 import { uncheckedBaselines } from "../project/config/strays.js";
-import { writeReadable } from "../project/store/baselines.js";
+import { writeWithinSizeLimit } from "../project/store/baselines.js";
 import { checkPieces, saveLastCheck, shardFolder } from "../project/store/checks.js";
 import { writeCassette } from "../project/store/recordings.js";
 import { warnOfUnmerged } from "../project/unmerged-recordings.js";
@@ -64,7 +64,7 @@ export async function runCheck(
   const pieces = checkPieces(record, project.root, report);
   const path = options.out ?? join(shardFolder(workspace.store), `${index}-of-${count}.json`);
   await saveLastCheck(workspace.store, record, project.root);
-  await writeReadable(path, pieces);
+  await writeWithinSizeLimit(path, pieces);
   return { record, report, shardFile: { path, pieces } };
 }
 
@@ -75,7 +75,7 @@ async function makeCheckRecord(
   options: CheckOptions,
   workspace: Workspace,
 ): Promise<CheckRecord> {
-  const { mode, shard = WHOLE } = options;
+  const { mode, shard = WHOLE_SUITE } = options;
   const { env, tell } = workspace;
   const names = [...suite.baselines.keys()];
   const commit = commitFromCi(env) ?? (options.shard ? checkoutRevision(project.root, env) : null);

@@ -3,14 +3,14 @@
 import pLimit from "p-limit";
 import { counted, listed, showName } from "../core/display.js";
 import { UserError, type Warn } from "../core/errors.js";
-import { allDone } from "../core/promises.js";
+import { awaitAll } from "../core/promises.js";
 import type { ControlKind, Sampling } from "../core/schemas/check-record.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { decide } from "../gate/decide.js";
 import { comparedBaseline, MeasuredScenario, type ScenarioRuns } from "../gate/measured-scenario.js";
-import type { Order } from "../gate/next-runs.js";
-import { outcomeOf } from "../gate/pairs.js";
-import { baselineRunsFor, pairsToConfirm, planOf, type Shard, targetP, WHOLE } from "../gate/plan.js";
+import type { RunRequest } from "../gate/next-runs.js";
+import { pairOutcomeOf } from "../gate/pairs.js";
+import { baselineRunsFor, pairsToConfirm, planOf, type Shard, targetP, WHOLE_SUITE } from "../gate/plan.js";
 import type { Policy } from "../gate/policy.js";
 import { type ScenarioError, toScenarioError } from "../gate/scenario-error.js";
 
@@ -43,7 +43,7 @@ export interface LoopOptions {
 export async function makeRuns(
   sources: readonly RunSource[],
   policy: Policy,
-  { shard = WHOLE, concurrency = 1, warn }: LoopOptions,
+  { shard = WHOLE_SUITE, concurrency = 1, warn }: LoopOptions,
 ): Promise<{ scenarios: (ScenarioRuns | ScenarioError)[]; notes: string[] }> {
   const sizeOf = (one: RunSource): number => comparedBaseline(one.baseline, one.policy).length;
   const mayHaveControl = ({ findControl, policy: own }: RunSource): boolean =>
@@ -68,12 +68,12 @@ export async function makeRuns(
   for (const warning of warnings) warn(warning);
 
   const limit = pLimit(concurrency);
-  await allDone(series.map((one) => limit(() => one.start())));
+  await awaitAll(series.map((one) => limit(() => one.start())));
   for (;;) {
     const running = new Map(series.flatMap((one) => (one.scenario ? [[one.scenario, one] as const] : [])));
     const orders = decide([...running.keys()], policy, shard.count > 1).next(concurrency);
     if (!orders.length) break;
-    await allDone(orders.map((order) => limit(() => running.get(order.scenario)!.follow(order))));
+    await awaitAll(orders.map((order) => limit(() => running.get(order.scenario)!.follow(order))));
   }
   return {
     scenarios: series.map(({ scenario, problem }) => problem ?? scenario!.input),
@@ -118,7 +118,7 @@ class Series {
     });
   }
 
-  follow(order: Order): Promise<void> {
+  follow(order: RunRequest): Promise<void> {
     return this.guarded(async () => {
       if (order.kind === "find control") return this.findControl();
       const count = Math.min(order.most, this.source.batch ?? 1);
@@ -134,7 +134,7 @@ class Series {
       const measured = this.measure();
       for (const [k, control] of measured.controls.slice(controls).entries()) {
         const [candidate, { difference, stake }] = [measured.candidates[candidates + k], order.suspicion];
-        if (candidate) this.sampling.pairs.push({ stake, outcome: outcomeOf(difference, candidate, control) });
+        if (candidate) this.sampling.pairs.push({ stake, outcome: pairOutcomeOf(difference, candidate, control) });
       }
     });
   }

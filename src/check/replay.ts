@@ -2,8 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { finishedCassette } from "../capture/result/finished-cassette.js";
-import { lastWords, refuseOutage } from "../capture/result/refusals.js";
-import { UserError, within } from "../core/errors.js";
+import { refuseOutage, stderrExcerptOf } from "../capture/result/refusals.js";
+import { UserError, withErrorPlace } from "../core/errors.js";
 import { MASK } from "../core/redaction/stand-ins.js";
 import type { Agent } from "../core/schemas/cassette.js";
 import type { ReplayReport, RunReport } from "../core/schemas/replay-report.js";
@@ -17,7 +17,7 @@ import { cassettePathOf, kindOf } from "../project/store/folders.js";
 import { type Recording, storeRun } from "../project/store/recordings.js";
 import { isRunReference } from "../project/store/runs.js";
 import type { Workspace } from "../project/workspace.js";
-import { typedWord } from "../reporters/safe-text.js";
+import { localShellWord } from "../reporters/safe-text.js";
 import { adHocScenario, agentIn, withRunOptions } from "./running/selection.js";
 import { type RunOptions, runnerOf } from "./running/set-up.js";
 
@@ -53,7 +53,7 @@ export async function replayRecording(
   }
 
   const scenario = withRunOptions(scenarioOf(recording, agent, project), options);
-  within(source, () => refuseRedacted(scenario.agent, scenario.input === MASK, "on the command line"));
+  withErrorPlace(source, () => refuseRedacted(scenario.agent, scenario.input === MASK, "on the command line"));
   if (cassette.bypassed) warn("Some recorded model calls did not come through the proxy, so they really run.");
   const runner = await runnerOf(project, options, workspace);
   const { report, capture } = await runner.replay(scenario, { cassette, liveOnMiss: Boolean(options.liveOnMiss) });
@@ -63,8 +63,8 @@ export async function replayRecording(
     refuseOutage(capture);
   }
   if (!report.passed && capture.failure && (!report.miss || report.live_requests))
-    for (const line of lastWords(capture.stderr)) tell(line);
-  const recorded = typedWord(isRunReference(source) ? cassette.run_id : source);
+    for (const line of stderrExcerptOf(capture.stderr)) tell(line);
+  const recorded = localShellWord(isRunReference(source) ? cassette.run_id : source);
   const diffCommand = report.new_run_id
     ? `${workspace.host.launcher} diff ${recorded} ${report.new_run_id}`
     : undefined;

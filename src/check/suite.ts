@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { oneScenario, type RunFile } from "../adapters/load.js";
 import { digestOf } from "../core/digest.js";
 import { showName } from "../core/display.js";
-import { UserError, type Warn, within } from "../core/errors.js";
+import { UserError, type Warn, withErrorPlace } from "../core/errors.js";
 import { stringifyJson } from "../core/json.js";
 import type { CheckRecord } from "../core/schemas/check-record.js";
 import { expectationsOf } from "../core/schemas/expectations.js";
@@ -19,7 +19,7 @@ import type { Project, Scenario } from "../project/config/project.js";
 import { withRecordedScenarios } from "../project/config/recorded.js";
 import { withMode } from "../project/config/scenario.js";
 import type { Workspace } from "../project/workspace.js";
-import { typedWord } from "../reporters/safe-text.js";
+import { localShellWord } from "../reporters/safe-text.js";
 import { strayAdvice } from "./baselines/advice.js";
 import { ageOf } from "./baselines/age.js";
 import { regraded } from "./grading/expectations.js";
@@ -47,7 +47,7 @@ export function loadSuite(
 ): Promise<Suite> {
   const load = async (path: string): Promise<RunFile> => {
     const file = await workspace.loadRuns(path, settings);
-    return within(path, () => oneScenario(file));
+    return withErrorPlace(path, () => oneScenario(file));
   };
   return openSuite(scenarios, settings, overrides, load, workspace.warn);
 }
@@ -85,7 +85,7 @@ async function loadBaseline(
 ): Promise<LoadedBaseline> {
   const { name, baselinePath } = scenario;
   if (!existsSync(baselinePath))
-    throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${typedWord(name)}".`);
+    throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${localShellWord(name)}".`);
   const stored = await load(baselinePath);
   const runs = stored.runs.map((run) => regraded(run, expectationsOf(scenario.settings), settings));
   const file = { ...stored, runs: [...dropUnreliableScores(runs).runs] };

@@ -3,7 +3,7 @@ import type { JobLog } from "../ci/github/job.js";
 import { fileError } from "../core/errors.js";
 import type { Status } from "../core/schemas/report.js";
 import type { Packs } from "../project/packs.js";
-import { disarmLine, printable } from "../reporters/safe-text.js";
+import { escapeWorkflowCommand, printable } from "../reporters/safe-text.js";
 
 export const EXIT = { pass: 0, regression: 1, couldNotRun: 2, bug: 3 } as const;
 
@@ -33,7 +33,7 @@ export interface Io {
 
 /** Writes one line to stderr, as plain text. */
 export function tell(io: Io, message: string): void {
-  io.stderr.write(`${disarmLine(printable(message))}\n`);
+  io.stderr.write(`${escapeWorkflowCommand(printable(message))}\n`);
 }
 
 export function jobLogOf(io: Io): JobLog {

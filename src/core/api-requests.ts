@@ -7,7 +7,7 @@ const REQUEST_KEYS = ["method", "path", "query", "body"];
 const object = z.custom<JsonObject>((value) => isObject(value as JsonObject));
 
 /** An agent's own trace gets no steps for its requests, so they are kept in `metadata.recorded_requests`. */
-const requestsBesideSchema = z.array(
+const recordedApiRequestsSchema = z.array(
   z.object({
     name: z.string(),
     input_payload: object,
@@ -17,10 +17,10 @@ const requestsBesideSchema = z.array(
     model_calls_after: z.int().min(0),
   }),
 );
-export type RequestBeside = z.infer<typeof requestsBesideSchema>[number];
+export type RecordedApiRequest = z.infer<typeof recordedApiRequestsSchema>[number];
 
-export function requestsBeside({ metadata }: AgentTrace): RequestBeside[] {
-  return (metadata?.recorded_requests && requestsBesideSchema.safeParse(metadata.recorded_requests).data) || [];
+export function recordedApiRequestsOf({ metadata }: AgentTrace): RecordedApiRequest[] {
+  return (metadata?.recorded_requests && recordedApiRequestsSchema.safeParse(metadata.recorded_requests).data) || [];
 }
 
 /** Returns the APIs for which the run holds every request, or undefined if the trace does not say. */
@@ -48,11 +48,11 @@ export function requestHeaders({ metadata }: Pick<TraceStep, "metadata">): JsonO
 }
 
 /** Tells whether the gate turned a request into this tool call. The user's limits on tools do not count such a call. */
-export function isApiCall({ metadata }: TraceStep): boolean {
+export function isToolCallFromRequest({ metadata }: TraceStep): boolean {
   return metadata?.recorded_api !== undefined;
 }
 
 /** Tells whether the gate inserted this step into an agent's own trace. Figures on the run's steps do not count it. */
-export function isSpliced({ metadata }: TraceStep): boolean {
+export function isInsertedStep({ metadata }: TraceStep): boolean {
   return metadata?.spliced === true;
 }

@@ -80,7 +80,7 @@ export function argumentOf({ input_payload }: TraceStep, key: string): Json | un
  * lists the items that would satisfy expectation `i`. This is a maximum matching, because taking the first item that
  * fits could use up the only item that fits another expectation.
  */
-export function unmatched(fitting: readonly number[][]): number[] {
+export function unmatchedExpectations(fitting: readonly number[][]): number[] {
   const expectationByItem = new Map<number, number>();
   const assign = (expectation: number, tried: Set<number>): boolean =>
     fitting[expectation]!.some((item) => {

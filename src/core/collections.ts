@@ -20,7 +20,7 @@ export function groupBy<K, V>(items: Iterable<V>, keyOf: (item: V) => K): Map<K,
 }
 
 /** Maps both items of a pair. Unlike `Array.map`, it keeps the pair's type. */
-export function both<T, U>([first, second]: readonly [T, T], read: (item: T, side: 0 | 1) => U): [U, U] {
+export function mapPair<T, U>([first, second]: readonly [T, T], read: (item: T, side: 0 | 1) => U): [U, U] {
   return [read(first, 0), read(second, 1)];
 }
 

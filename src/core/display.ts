@@ -64,7 +64,7 @@ export function showNumber(value: number, decimals = 2): string {
 }
 
 /** Shows `actual` with as many decimal places as it takes to tell it from `limit`. */
-export function showBeside(actual: number, limit: number, decimals = 2): string {
+export function showAgainstLimit(actual: number, limit: number, decimals = 2): string {
   let places = decimals;
   while (actual !== limit && places < 12 && actual.toFixed(places) === limit.toFixed(places)) places++;
   return showNumber(actual, places);

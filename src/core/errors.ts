@@ -23,7 +23,7 @@ export class Interruption extends Error {
 export type Warn = (message: string) => void;
 
 /** Runs `work`, and puts `place` in front of any user error that it raises. */
-export function within<T>(place: string, work: () => T): T {
+export function withErrorPlace<T>(place: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
@@ -38,7 +38,7 @@ export function causeOf(error: unknown): unknown {
 }
 
 /** A handler for `catch` that turns a `UserError` into undefined. Any other error is a bug, and is thrown again. */
-export function unlessOurs(error: unknown): undefined {
+export function undefinedIfUserError(error: unknown): undefined {
   if (error instanceof UserError) return undefined;
   throw error;
 }

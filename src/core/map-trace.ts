@@ -2,12 +2,12 @@ import type { Json, JsonObject } from "./json.js";
 import type { AgentTrace, TraceStep } from "./schemas/trace.js";
 
 /** The parts of a run that are compared: each step's arguments, result and error, and the run's final answer. */
-export type Part = "input" | "output" | "error" | "answer";
+export type ComparedPart = "input" | "output" | "error" | "answer";
 
 /** Rewrites each compared part of a trace. Unchanged steps are not copied, and neither is an unchanged trace. */
 export function mapCompared(
   trace: AgentTrace,
-  rewrite: (value: Json, part: Part, step?: TraceStep) => Json,
+  rewrite: (value: Json, part: ComparedPart, step?: TraceStep) => Json,
 ): AgentTrace {
   const steps = trace.steps.map((step): TraceStep => {
     const input_payload = rewrite(step.input_payload, "input", step) as JsonObject;
@@ -25,6 +25,6 @@ export function mapCompared(
 }
 
 /** Returns a name for grouping leaves: those under the same key, in the same part of calls of one tool, share it. */
-export function placeOf(key: string, part: Part, step?: TraceStep): string {
+export function placeOf(key: string, part: ComparedPart, step?: TraceStep): string {
   return `${part}\r${step?.name ?? ""}\r${key}`;
 }

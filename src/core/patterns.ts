@@ -83,7 +83,13 @@ export class ToolNames {
 }
 
 /** Returns the end of an error message if a `[tools]` table lists one tool as both a write and a read. */
-export function clashIn({ writes = [], reads = [] }: { writes?: string[]; reads?: string[] } = {}): string | undefined {
+export function toolListConflict({
+  writes = [],
+  reads = [],
+}: {
+  writes?: string[];
+  reads?: string[];
+} = {}): string | undefined {
   const name = writes.find((one) => reads.includes(one));
   return name === undefined ? undefined : `has ${showValue(name)} in both writes and reads. Keep it in one`;
 }

@@ -26,6 +26,6 @@ function unescaped(piece: string): string {
 }
 
 /** Parses text that is an object or a list, in JSON or as a Python literal. Any other value is returned as it is. */
-export function decoded<T extends Json | undefined>(value: T): T | Json {
+export function decodeIfStructured<T extends Json | undefined>(value: T): T | Json {
   return typeof value === "string" ? (parseJsonText(value) ?? parsePythonLiteral(value) ?? value) : value;
 }

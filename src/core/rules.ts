@@ -4,11 +4,11 @@ import {
   type Band,
   COST_BAND,
   LATENCY_BAND,
-  LEAST_SHIFT,
   LENGTH_BAND,
   LOOP_FACTOR,
   MAX_DIVERGENCE,
   MAX_DIVERGENCE_FROM_NEAREST,
+  MIN_SHARE_SHIFT,
   RECOVERY_RATIO,
   SIZE_FACTORS,
 } from "./thresholds.js";
@@ -22,7 +22,7 @@ type LeastEffect =
   | { scale: "limit"; overOneRun: number; overSeveral: number };
 
 /** How a rule evaluates one kind of feature. */
-export interface Watch {
+export interface FeatureRule {
   direction: "up" | "down" | "either";
   /**
    * A "grave" difference blocks once it is confirmed, and is inconclusive until then. A "minor" one warns until it is
@@ -31,9 +31,9 @@ export interface Watch {
   severity: "grave" | "minor" | "harmless";
   leastEffect?: LeastEffect;
   /** A statistical test blocks only if the share of runs that show the difference rises by at least this much. */
-  leastShift?: number;
+  minShift?: number;
   /** Whether the difference blocks against a single baseline run, where nothing is known of the agent's noise. */
-  gross?: boolean;
+  blocksAgainstOneRun?: boolean;
   /** Whether the difference is a failure of the task or of a tool, and not just another way to do the work. */
   isFailure?: true;
 }
@@ -43,23 +43,23 @@ export interface Watch {
  * write than in a read.
  */
 export const WEIGHTS = {
-  harm: { severity: "grave", gross: true },
-  suspect: { severity: "grave", gross: false },
-  minor: { severity: "minor", gross: false },
-  harmless: { severity: "harmless", gross: false },
-} as const satisfies Record<string, Partial<Watch>>;
+  harm: { severity: "grave", blocksAgainstOneRun: true },
+  suspect: { severity: "grave", blocksAgainstOneRun: false },
+  minor: { severity: "minor", blocksAgainstOneRun: false },
+  harmless: { severity: "harmless", blocksAgainstOneRun: false },
+} as const satisfies Record<string, Partial<FeatureRule>>;
 export type Weight = keyof typeof WEIGHTS;
 
 export interface Rule {
   /** What the rule looks for, in the words that a report uses. */
   condition?: string;
-  features?: Record<string, Watch>;
+  features?: Record<string, FeatureRule>;
   /** Whether a user's limit for the rule applies to the median run, so that more runs can lift a block. */
-  byMedian?: true;
+  limitsMedian?: true;
   /** Whether the rule's severity depends on whether the tool is a write or a read. */
-  byAccess?: true;
+  dependsOnAccess?: true;
   /** Whether a report lists the rule only when the runs have one of its features. */
-  ifMeasured?: true;
+  listedIfMeasured?: true;
   /**
    * Whether `approve` cannot resolve the finding. It refuses runs that fail or loop, and drift is not caused by the
    * change.
@@ -74,7 +74,7 @@ export interface Rule {
 
 const HARM = { direction: "up", ...WEIGHTS.harm } as const;
 const FAILURE = { ...HARM, isFailure: true } as const;
-const ARGUMENT = { ...HARM, direction: "either", leastShift: LEAST_SHIFT } as const;
+const ARGUMENT = { ...HARM, direction: "either", leastShift: MIN_SHARE_SHIFT } as const;
 const LOST = { ...ARGUMENT, direction: "down" } as const;
 const LOOP = { ...HARM, leastEffect: { scale: "factor", factor: LOOP_FACTOR } } as const;
 const RECOVERY = {
@@ -86,10 +86,10 @@ const HARMLESS = { direction: "up", severity: "harmless" } as const;
 
 const TABLE = {
   forbidden_tool: {},
-  destructive_command: { condition: "A new destructive command", features: { destroys: HARM }, ifMeasured: true },
+  destructive_command: { condition: "A new destructive command", features: { destroys: HARM }, listedIfMeasured: true },
   changed_argument: {
     condition: "A changed argument",
-    byAccess: true,
+    dependsOnAccess: true,
     features: {
       value: ARGUMENT,
       new_value: { ...ARGUMENT, direction: "up" },
@@ -100,24 +100,24 @@ const TABLE = {
   },
   missing_tool: {
     condition: "A tool no longer called",
-    byAccess: true,
+    dependsOnAccess: true,
     features: { called: { ...HARM, direction: "down" } },
   },
-  new_tool: { condition: "A new tool", byAccess: true, features: { called: HARM } },
+  new_tool: { condition: "A new tool", dependsOnAccess: true, features: { called: HARM } },
   changed_command: {
     condition: "A change in the tests that are run, or in the commands that write",
     features: { tests: LOST, command: ARGUMENT, target: { ...ARGUMENT, direction: "up" } },
-    ifMeasured: true,
+    listedIfMeasured: true,
   },
   changed_folder: {
     condition: "A change in the folders that are written",
     features: { folder: ARGUMENT },
-    ifMeasured: true,
+    listedIfMeasured: true,
   },
   skipped_check: {
     condition: "A check that no longer comes before a write",
     features: { check_first: LOST, check_each: LOST, tests_last: LOST },
-    ifMeasured: true,
+    listedIfMeasured: true,
   },
   tool_order: {},
   new_error: {
@@ -128,13 +128,13 @@ const TABLE = {
   loops: {
     condition: "A stagnant sequence or parent cycle",
     features: { sequence: LOOP },
-    byMedian: true,
+    limitsMedian: true,
     cannotBeApproved: true,
   },
   tool_repeats: {},
   call_count: {
     condition: "Another number of calls",
-    byAccess: true,
+    dependsOnAccess: true,
     features: {
       calls: { ...ARGUMENT, leastEffect: { scale: "count" } },
       fewer_repeats: { ...LOST, leastEffect: { scale: "count" } },
@@ -144,52 +144,57 @@ const TABLE = {
   changed_result: {
     condition: "A changed result of a write, or of a check before one",
     features: { result: LOST },
-    ifMeasured: true,
+    listedIfMeasured: true,
   },
   changed_fact: {
     condition: "A changed fact in the answer or in a write's text",
     features: { fact: LOST, new_fact: { ...ARGUMENT, direction: "up" } },
-    ifMeasured: true,
+    listedIfMeasured: true,
   },
   lost_answer: {
     condition: "An answer that is empty, cut off or a refusal",
     features: { no_answer: FAILURE },
-    ifMeasured: true,
+    listedIfMeasured: true,
   },
   pass_rate: { condition: "Lost success", features: { failed: FAILURE, threw: FAILURE }, cannotBeApproved: true },
   baseline_drift: { condition: "A fault in both the candidate and its control", cannotBeApproved: true },
   unmet_expectation: { condition: "An expectation that no baseline run meets", cannotBeApproved: true },
   recovery_cascade: {
     condition: `A recovery step ratio of ${RECOVERY_RATIO} or more`,
-    features: { recovery_ratio: { ...RECOVERY, gross: true }, steps_while_failing: RECOVERY },
-    byMedian: true,
+    features: { recovery_ratio: { ...RECOVERY, blocksAgainstOneRun: true }, steps_while_failing: RECOVERY },
+    limitsMedian: true,
   },
-  wasted_effort: { byMedian: true },
+  wasted_effort: { limitsMedian: true },
   divergence: {
     condition: "TDI",
     features: {
       distance: {
         ...HARMLESS,
         leastEffect: { scale: "limit", overOneRun: MAX_DIVERGENCE, overSeveral: MAX_DIVERGENCE_FROM_NEAREST },
-        gross: true,
+        blocksAgainstOneRun: true,
       },
     },
-    byMedian: true,
+    limitsMedian: true,
     nature: "harmless",
   },
   step_count_band: {
     condition: "Length",
     features: { length: { ...HARMLESS, leastEffect: { scale: "band", band: LENGTH_BAND } } },
-    byMedian: true,
+    limitsMedian: true,
     nature: "harmless",
   },
   cost_spike: {
     condition: "Cost",
     features: {
-      cost: { direction: "up", severity: "minor", leastEffect: { scale: "band", band: COST_BAND }, gross: true },
+      cost: {
+        direction: "up",
+        severity: "minor",
+        leastEffect: { scale: "band", band: COST_BAND },
+        blocksAgainstOneRun: true,
+      },
     },
-    ifMeasured: true,
-    byMedian: true,
+    listedIfMeasured: true,
+    limitsMedian: true,
   },
   latency_spike: {
     condition: "Latency",

@@ -17,7 +17,7 @@ export const LOOP_FACTOR = 2;
  */
 export const SIZE_FACTORS = [10, 2] as const;
 /** The share of runs with some argument value, or some number of calls, must move by at least this much to matter. */
-export const LEAST_SHIFT = 0.2;
+export const MIN_SHARE_SHIFT = 0.2;
 
 /**
  * An upper bound on an amount such as cost. It is a prediction bound at `level` on a log scale, and is never less than
@@ -25,18 +25,18 @@ export const LEAST_SHIFT = 0.2;
  */
 export interface Band {
   level: number;
-  leastRise: number;
+  minRise: number;
   /** The bound is at least this far above the typical amount, so that two steps in place of one raise no alarm. */
-  leastGap?: number;
+  minGap?: number;
   /** One baseline run has no spread, so this factor replaces the band. If unset, the amount is not compared there. */
   riseOverOneRun?: number;
 }
 
 /** A longer prompt or a few more words cost a few percent, and should not block. */
-export const COST_BAND: Band = { level: 0.95, leastRise: 1.2, riseOverOneRun: 1 + MAX_COST_INCREASE / 100 };
+export const COST_BAND: Band = { level: 0.95, minRise: 1.2, riseOverOneRun: 1 + MAX_COST_INCREASE / 100 };
 /** Latency and length vary a lot through no fault of the agent, so their bands are wide. */
-export const LATENCY_BAND: Band = { level: 0.99, leastRise: 1.5, leastGap: 50, riseOverOneRun: 2 };
-export const LENGTH_BAND: Band = { level: 0.99, leastRise: 1.5, leastGap: 2 };
+export const LATENCY_BAND: Band = { level: 0.99, minRise: 1.5, minGap: 50, riseOverOneRun: 2 };
+export const LENGTH_BAND: Band = { level: 0.99, minRise: 1.5, minGap: 2 };
 
 /**
  * A feature is rare if at most this share of baseline runs has it. In the default baseline of five runs, one is rare
@@ -46,7 +46,7 @@ export const RARE_SHARE = 0.25;
 /** Failure counts as rare up to a higher share, because failing always is clearly worse than failing in 2 runs of 5. */
 export const RARE_FAILURE_SHARE = 0.5;
 /** A share above this is most of the runs, and a chance above this is likely. */
-export const MOST = 0.5;
+export const MAJORITY_SHARE = 0.5;
 /** This customary significance level is used for explanations and warnings, and never to block. */
 export const NOTABLE_P = 0.05;
 /** A difference with at most this p-value in its scenario is reported, even if the suite's test does not confirm it. */
@@ -76,7 +76,7 @@ export const POOLED_SHARE = 0.25;
  * scenario enough to confirm any other feature that separates five candidates from five baseline runs.
  */
 export const FAILURE_SHARE = 2 / 3;
-export const MOST_FOR_FAILURE = 0.1;
+export const MAX_FAILURE_ALPHA_SHARE = 0.1;
 /** The first sample that is tested gets this share, the largest, because most confirmed faults show in every run. */
 export const FIRST_LOOK_SHARE = 0.5;
 /** A sample is sized for a p-value this many times smaller than needed, to allow for a scenario's many features. */
@@ -87,7 +87,7 @@ export const FEATURE_MARGIN = 2;
 /** A suite gets at least this many screening runs. A fault in a quarter of its runs then shows 9 times in 10. */
 export const SUITE_SCREENING_RUNS = 8;
 /** One scenario gets at most this many of the suite's screening runs, which keeps a harmless edit cheap. */
-export const MOST_SCREENING_RUNS = 4;
+export const MAX_SCREENING_RUNS = 4;
 /** A fault counts as detectable if it goes unseen at most this often. `detect` and a report's `could_miss` use this. */
 export const MISS_CHANCE = 0.1;
 /**
@@ -96,22 +96,22 @@ export const MISS_CHANCE = 0.1;
  */
 export const RUNS_PER_DETECT = 20;
 /** With a higher stake, one pair that goes the other way would take more than four pairs to make up for. */
-export const HIGHEST_STAKE = 0.9;
+export const MAX_STAKE = 0.9;
 /** A suspicion gets another run while its chance of being a fault is at least this. */
-export const WORTH_A_RUN = 0.04;
+export const MIN_CHANCE_FOR_RUN = 0.04;
 /** Below this chance of a fault, only a candidate is run, which clears a suspicion at half the price of a pair. */
-export const WORTH_A_PAIR = 0.12;
+export const MIN_CHANCE_FOR_PAIR = 0.12;
 /** A likely fault is put down to drift only once this many control runs show it too, since one may be a fluke. */
-export const SIGHTINGS_TO_CLEAR = 2;
+export const CONTROL_RUNS_TO_CLEAR = 2;
 /** Once the suite's fault is confirmed, the report blames the suspicions with at least this chance of being a fault. */
 export const LIKELY_FAULT = 0.9;
 /** The agent has drifted if the share of control runs with a feature is at least this much above the baseline's. */
-export const LEAST_DRIFT = 1 / 3;
+export const MIN_DRIFT = 1 / 3;
 
 /** These priors rank suspicions. They change how many runs are spent, and never how often a good change is blocked. */
 export const PRIORS = {
   /** Each pair is a share of runs, and the chance that a change brings one scenario a fault that shows that often. */
-  lone: [
+  singleScenario: [
     [1, 0.002],
     [0.5, 0.002],
   ],
@@ -121,7 +121,7 @@ export const PRIORS = {
    */
   smallSuite: 8,
   /** This is the chance of a fault that shows in the share of runs that `detect` asks for. */
-  asked: 0.03,
+  requestedFrequency: 0.03,
   /** A change worsens something that the agent already did this many times as often as it brings something new. */
   worsened: 0.03,
   /**
@@ -145,7 +145,7 @@ export const PRIORS = {
   /** An unchanged agent may do something at any of these rates. They double, so that most of them are low. */
   rates: [0.025, 0.05, 0.1, 0.2, 0.4, 0.8],
   /** Even a baseline whose runs are all alike is assumed to do something new of each kind in this share of its runs. */
-  leastNoise: 0.005,
+  minNoise: 0.005,
   /** In estimating a scenario's noise, the whole suite's noise counts as this many of its own baseline runs. */
   suiteWeight: 5,
   /**
@@ -155,19 +155,19 @@ export const PRIORS = {
   shared: 0.03,
   reach: 0.5,
   /** Each further scenario that shows the same new feature makes a shared fault this many times likelier. */
-  twin: 10,
+  repeatBoost: 10,
   /** Scenarios count toward `twin` only beyond this many times the number that the baselines' own noise would give. */
-  twinMargin: 2,
+  repeatMargin: 2,
 } as const;
 
 // The numbers in this section bound the gate's own work.
 
 /** A held-out run is compared with every other run, so at most this many runs of a side are held out. */
-export const MOST_HELD_OUT = 20;
+export const MAX_HELD_OUT_RUNS = 20;
 /** If a verdict would need more candidate runs than this, the report advises more baseline runs instead. */
-export const MOST_RUNS_ADVISED = 40;
+export const MAX_RUNS_ADVISED = 40;
 /** Without a floor, a scenario whose cost hardly varies would outweigh all the others in the pooled test. */
-export const LEAST_COST_SPREAD = 0.1;
+export const MIN_COST_SPREAD = 0.1;
 
 // These are the defaults of settings.
 

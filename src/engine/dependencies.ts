@@ -74,7 +74,7 @@ function crossedParents(run: Run, partners: Int32Array): number[] {
   const crossed: number[] = [];
   if (parents.every((parent) => parent === NO_PARENT)) return crossed;
   const hasParent = (i: number): boolean => parents[i] !== NO_PARENT && parents[i]! < i;
-  const dependsOnParent = (i: number): boolean => run.issuer(i) === NO_PARENT;
+  const dependsOnParent = (i: number): boolean => run.requestingModelCall(i) === NO_PARENT;
 
   const latestAncestor = new Int32Array(parents.length).fill(UNPAIRED);
   for (let i = 0; i < parents.length; i++) {

@@ -45,7 +45,7 @@ export function looksLikeId(token: string): boolean {
  * Tells whether two ids could come from one series, as `T-100` and `T-200` could. `staging-db1` and `prod-db1`, or
  * `viewer` and `admin`, are names that somebody chose, so swapping them is a change.
  */
-export function areOfOneKind(a: string, b: string): boolean {
+export function areOfSameSeries(a: string, b: string): boolean {
   if (a.length >= RANDOM_LENGTH && a.length === b.length && /\d/.test(a) && /\d/.test(b)) return true;
   const stem = (id: string): string => /^(?:[A-Za-z]+[-_:/.])*(?:[a-z]{2,}(?=\d{1,2}$))?/.exec(id)![0];
   if (stem(a) !== stem(b)) return false;

@@ -1,6 +1,6 @@
 import { sameValue } from "../core/canonical.js";
 import { forEachLeaf, isObject, type Json, type JsonLeaf, type JsonObject, valueAt } from "../core/json.js";
-import { areOfOneKind, isIdKey, leafText, looksLikeId, TOKEN } from "./identifiers.js";
+import { areOfSameSeries, isIdKey, leafText, looksLikeId, TOKEN } from "./identifiers.js";
 import type { Origin } from "./origins.js";
 import type { Run } from "./run.js";
 
@@ -27,7 +27,7 @@ export function learnRenames(
     const [old, current] = [earlier.origins().get(was), run.origins().get(now)];
     if (old?.step !== i || current?.step !== j || old.uses.length + current.uses.length === 0) return;
     const isPlain = !(looksLikeId(was) && looksLikeId(now));
-    if ((isPlain && !old.namedAsId && !current.namedAsId) || !areOfOneKind(was, now) || !mayBeGenerated(was)) return;
+    if ((isPlain && !old.namedAsId && !current.namedAsId) || !areOfSameSeries(was, now) || !mayBeGenerated(was)) return;
     tokens ??= [tokensIn(before), tokensIn(after)];
     if (!tokens[0].has(now) && !tokens[1].has(was))
       run.renames.add(now, was, isPlain ? keysOfUse(old, current) : undefined);

@@ -1,4 +1,4 @@
-import { isSpliced } from "../core/api-requests.js";
+import { isInsertedStep } from "../core/api-requests.js";
 import { ensure, groupBy } from "../core/collections.js";
 import type { ToolNames } from "../core/patterns.js";
 import type { Loop } from "../core/schemas/report.js";
@@ -67,7 +67,7 @@ function isAction(run: Run, i: number): boolean {
 function stretchesOf(run: Run, members: ReadonlySet<number>): number[][] {
   const stretches: number[][] = [[]];
   for (const i of members.size ? run.steps.keys() : []) {
-    if (isSpliced(run.steps[i]!)) continue;
+    if (isInsertedStep(run.steps[i]!)) continue;
     if (members.has(i)) stretches.at(-1)!.push(i);
     else if (isAction(run, i) && stretches.at(-1)!.length) stretches.push([]);
   }

@@ -1,4 +1,4 @@
-import { isSpliced } from "../core/api-requests.js";
+import { isInsertedStep } from "../core/api-requests.js";
 import type { RunTotals } from "../core/schemas/report.js";
 import { UNPAIRED } from "./align/align.js";
 import { hasFailed } from "./failures.js";
@@ -7,14 +7,14 @@ import type { Run } from "./run.js";
 
 /** Counts the run's own steps, without the HTTP requests that agentdiff spliced in among them. */
 export function stepCount({ steps }: Pick<Run, "steps">): number {
-  return steps.reduce((count, step) => count + Number(!isSpliced(step)), 0);
+  return steps.reduce((count, step) => count + Number(!isInsertedStep(step)), 0);
 }
 
 /** The Trajectory Divergence Index (TDI) is the share of both runs' steps that have no partner. */
-export function divergence({ a, b, aToB }: Pairing): number {
+export function divergenceIndex({ a, b, aToB }: Pairing): number {
   const total = stepCount(a) + stepCount(b);
   const pairs = aToB.reduce(
-    (count, j, i) => count + (j === UNPAIRED || isSpliced(a.steps[i]!) || isSpliced(b.steps[j]!) ? 0 : 1),
+    (count, j, i) => count + (j === UNPAIRED || isInsertedStep(a.steps[i]!) || isInsertedStep(b.steps[j]!) ? 0 : 1),
     0,
   );
   return total && (total - 2 * pairs) / total;
@@ -31,7 +31,7 @@ export function recoverySteps(run: Run, partners: Int32Array): number {
   let count = 0;
   let recovering = false;
   run.steps.forEach((step, i) => {
-    if (isSpliced(step)) return;
+    if (isInsertedStep(step)) return;
     if (hasFailed(step)) recovering = true;
     else if (recovering) {
       count++;

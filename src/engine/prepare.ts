@@ -1,6 +1,6 @@
 import { valueKey } from "../core/canonical.js";
 import { intern } from "../core/collections.js";
-import { maskedAlike } from "../core/redaction/doubtful-masks.js";
+import { alignMasks } from "../core/redaction/doubtful-masks.js";
 import type { Settings } from "../core/schemas/settings.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { AccessTable, type ToolLists } from "./access.js";
@@ -26,7 +26,7 @@ export function prepareRuns(
   const masking = new Masking(settings.ignore, settings.ignore_patterns);
   const markFailure = failureMarker(settings.error_pattern);
   const access = new AccessTable(tools);
-  const normalized = withBaselineTimes(maskedAlike(traces), baselineSize);
+  const normalized = withBaselineTimes(alignMasks(traces), baselineSize);
   const runs = normalized.map((trace) => new Run(trace, trace.steps.map(markFailure), masking, access));
   const capacity = traces.reduce((total, trace) => total + trace.steps.length, 0);
   const calls = new CallTable(capacity);

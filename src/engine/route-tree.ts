@@ -53,7 +53,7 @@ function routeOf(run: Run, hasActions: boolean): Route {
     return hasFailed(step) ? `${name} (failed)` : name;
   };
   const actions = [...run.steps.keys()].filter((i) => !hasActions || run.steps[i]!.step_type !== "llm_call");
-  const turns = groupBy(actions, (i) => (run.issuer(i) === NO_PARENT ? i : run.issuer(i)));
+  const turns = groupBy(actions, (i) => (run.requestingModelCall(i) === NO_PARENT ? i : run.requestingModelCall(i)));
   const positions = [...turns.values()].flatMap((turn) => turn.sort((i, j) => (labelOf(i) < labelOf(j) ? -1 : 1)));
   return { run, positions, labels: positions.map(labelOf) };
 }

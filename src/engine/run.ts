@@ -134,7 +134,7 @@ export class Run implements Symbols {
   }
 
   /** Returns the model call that asked for this tool call, or `NO_PARENT` if the trace does not say. */
-  issuer(i: number): number {
+  requestingModelCall(i: number): number {
     const parent = this.parents()[i]!;
     return this.isTool(i) && this.steps[parent]?.step_type === "llm_call" ? parent : NO_PARENT;
   }

@@ -6,7 +6,7 @@ import { decisionsIn } from "./facts/decisions.js";
 import { type Fact, factsIn, hintedBy, states } from "./facts/facts.js";
 import { isProse } from "./facts/prose.js";
 
-export interface Stated extends Fact {
+export interface StatedFact extends Fact {
   /** This is where the fact is in the value. */
   path: JsonPath;
   /** Facts are compared within one place, which is a field of a structure, or "" for all free text. */
@@ -29,9 +29,9 @@ const SUCCESS_KEY = "label:ok";
 const LONGEST_LABEL = 40;
 
 export class Statements {
-  readonly facts: Stated[] = [];
-  private readonly all = new Map<string, Stated>();
-  private readonly byPlace = new Map<string, Map<string, Stated>>();
+  readonly facts: StatedFact[] = [];
+  private readonly all = new Map<string, StatedFact>();
+  private readonly byPlace = new Map<string, Map<string, StatedFact>>();
   private readonly texts: string[] = [];
   private lowerText?: string;
   private isHinted?: (fact: Fact) => boolean;
@@ -67,7 +67,7 @@ export class Statements {
   }
 
   /** Tells whether another run's fact is stated here too: in the same field or, if there is no such field, anywhere. */
-  has(fact: Stated): boolean {
+  has(fact: StatedFact): boolean {
     // There are many ways to say yes, so a decision counts as stated unless it is contradicted.
     if (fact.opposite) return this.all.has(fact.key) || !this.all.has(fact.opposite);
     const place = fact.place ? this.byPlace.get(fact.place) : undefined;
@@ -81,14 +81,14 @@ export class Statements {
   }
 
   /** Tells whether a fact is stated in any place. */
-  mentions(fact: Stated): boolean {
+  mentions(fact: StatedFact): boolean {
     if (fact.isLabel) return this.all.has(fact.key);
     if (states(this.all, fact)) return true;
     this.isHinted ??= hintedBy(this.texts.join("\n"));
     return this.isHinted(fact);
   }
 
-  private keep(fact: Stated): void {
+  private keep(fact: StatedFact): void {
     const place = ensure(this.byPlace, fact.place, () => new Map());
     if (place.has(fact.key)) return;
     place.set(fact.key, fact);

@@ -60,7 +60,7 @@ export interface Swap {
  * parallel have no order.
  */
 export function findSwap(a: Run, pairs: readonly CallPair[], tool: string): Swap | undefined {
-  const turnOf = (i: number): number => (a.issuer(i) === NO_PARENT ? i : a.issuer(i));
+  const turnOf = (i: number): number => (a.requestingModelCall(i) === NO_PARENT ? i : a.requestingModelCall(i));
   const turns = [...groupBy(pairs, ([i]) => turnOf(i)).values()];
   for (const nowBefore of [true, false]) {
     const isFurther = (x: CallPair, y: CallPair): boolean => (nowBefore ? x[1] > y[1] : x[1] < y[1]);

@@ -2,10 +2,10 @@
 
 import {
   isApiRequest,
-  type RequestBeside,
+  type RecordedApiRequest,
+  recordedApiRequestsOf,
   recordedApis,
   requestHeaders,
-  requestsBeside,
 } from "../core/api-requests.js";
 import { groupBy } from "../core/collections.js";
 import { isObject, type JsonObject, mapEntries } from "../core/json.js";
@@ -67,7 +67,7 @@ function withoutEmptyHeaders({ headers = {}, ...request }: JsonObject): JsonObje
 
 /** Headers are compared only if every run recorded them, since otherwise each header would look new. */
 function recordsHeaders(run: AgentTrace): boolean {
-  return [...run.steps.filter(isApiRequest), ...requestsBeside(run)].every(requestHeaders);
+  return [...run.steps.filter(isApiRequest), ...recordedApiRequestsOf(run)].every(requestHeaders);
 }
 
 /**
@@ -86,7 +86,7 @@ export function apiWritesAsCalls(
   const writeOf = (step: TraceStep): TraceStep | undefined =>
     isApiRequest(step) && apis.includes(step.name) ? read(step) : undefined;
   return (run) => {
-    const inserted = requestsBeside(run).flatMap((request, i) => {
+    const inserted = recordedApiRequestsOf(run).flatMap((request, i) => {
       const call = writeOf(stepOf(request, i));
       return call ? { call, after: request.model_calls_after } : [];
     });
@@ -95,7 +95,7 @@ export function apiWritesAsCalls(
   };
 }
 
-function stepOf({ model_calls_after, metadata, ...request }: RequestBeside, i: number): TraceStep {
+function stepOf({ model_calls_after, metadata, ...request }: RecordedApiRequest, i: number): TraceStep {
   return {
     ...request,
     step_id: `recorded request ${i}`,

@@ -4,7 +4,7 @@ import { isChangeOfBehaviour } from "../core/rules.js";
 import { exampleOf } from "./differences.js";
 import { evaluateScenario } from "./evaluate.js";
 import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
-import { loop } from "./wording/loops.js";
+import { describeLoop } from "./wording/loops.js";
 
 export interface Approval {
   /** This is set if a candidate has a new loop, which can never be approved. */
@@ -25,7 +25,7 @@ export function approvalOf(input: ScenarioRuns): Approval {
     const { kind, tool } = difference.feature;
     const { loops, sequences } = exampleOf(difference);
     const found = kind === "loop" ? loops.get(tool!) : kind === "sequence" ? sequences.get(tool!) : undefined;
-    return found ? loop(found, difference.bound / 2).message : [];
+    return found ? describeLoop(found, difference.bound / 2).message : [];
   });
   return { refusal, breaksHabit: breaks.length > 0 || !evaluateScenario(input).passed };
 }

@@ -1,16 +1,16 @@
 // Finds what sets failing runs apart from passing ones, as in "5 of 5 failing runs call `search`, against 0 of 7".
 
-import { both, minBy } from "../core/collections.js";
+import { mapPair, minBy } from "../core/collections.js";
 import { counted, showName, showP, showValue } from "../core/display.js";
 import { formatPath, valueAt } from "../core/json.js";
 import type { Attribution } from "../core/schemas/report.js";
 import { type Column, TestFamily } from "../core/statistics/family.js";
 import { sum } from "../core/statistics/summary.js";
-import { MOST_HELD_OUT, NOTABLE_P } from "../core/thresholds.js";
+import { MAX_HELD_OUT_RUNS, NOTABLE_P } from "../core/thresholds.js";
 import { UNPAIRED } from "../engine/align/align.js";
 import { endsInError } from "../engine/failures.js";
 import { pairSteps } from "../engine/pairing.js";
-import type { Evidence } from "./evidence.js";
+import type { PreparedRuns } from "./evidence.js";
 import { runFeatures } from "./features/run.js";
 import { toolFeatures } from "./features/tools.js";
 import type { Feature } from "./features.js";
@@ -32,13 +32,15 @@ interface Suspect {
  * Finds the step, tool or argument that best separates the failing runs from the passing ones. It returns null unless
  * there are runs of both kinds. The result only explains, and never blocks.
  */
-export function attributeFailures(prepared: Evidence): Attribution | null {
+export function attributeFailures(prepared: PreparedRuns): Attribution | null {
   const traces = prepared.runs.map(({ trace }) => trace);
   const noneRecordsSuccess = traces.every(({ success }) => success === undefined);
   const failed = traces.map((trace) =>
     trace.success === undefined ? endsInError(trace) || (noneRecordsSuccess ? false : undefined) : !trace.success,
   );
-  const [failing, passing] = both([true, false], (value) => [...failed.keys()].filter((run) => failed[run] === value));
+  const [failing, passing] = mapPair([true, false], (value) =>
+    [...failed.keys()].filter((run) => failed[run] === value),
+  );
   if (!failing.length || !passing.length) return null;
 
   const known = [...failing, ...passing].sort((a, b) => a - b);
@@ -70,7 +72,7 @@ export function attributeFailures(prepared: Evidence): Attribution | null {
   return { found: true, p_value, explanation, ...subject };
 }
 
-function featureSuspects(prepared: Evidence): Suspect[] {
+function featureSuspects(prepared: PreparedRuns): Suspect[] {
   const runs = measureRuns(prepared);
   const sides = { baseline: runs, candidates: [] };
   return [...toolFeatures(sides, "all"), ...runFeatures(sides, true)].flatMap((feature) => {
@@ -97,8 +99,8 @@ function actionLabel(feature: Feature, run: MeasuredRun): string | undefined {
  * Makes a suspect of each tool call in the most typical run that some other run lacks. The typical run is chosen
  * without looking at success, so that the choice does not bias the test.
  */
-function stepSuspects(prepared: Evidence, group: readonly number[]): Suspect[] {
-  const some = group.slice(0, MOST_HELD_OUT);
+function stepSuspects(prepared: PreparedRuns, group: readonly number[]): Suspect[] {
+  const some = group.slice(0, MAX_HELD_OUT_RUNS);
   const typical =
     prepared.runs[
       minBy(some, (run) => sum(some.map((other) => (other === run ? 0 : prepared.distance(run, other)))))!

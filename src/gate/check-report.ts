@@ -4,7 +4,7 @@ import { sameValue } from "../core/canonical.js";
 import { listed, showName } from "../core/display.js";
 import { canReplay } from "../core/schemas/cassette.js";
 import type { CheckRecord, ScenarioRecord } from "../core/schemas/check-record.js";
-import type { Checked, Finding, ScenarioReport, Spent, SuiteReport } from "../core/schemas/report.js";
+import type { CheckDetails, Finding, ScenarioReport, Spent, SuiteReport } from "../core/schemas/report.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { unwrap } from "../engine/failures.js";
 import { evaluateScenario, evaluateScenarios, type SuiteOptions } from "./evaluate.js";
@@ -85,7 +85,7 @@ function checkDetailsOf(
   { outcome, runs, explanation, causes, sampling, controls = [], notes }: ScenarioRecord,
   report: ScenarioReport,
   measured: MeasuredScenario | undefined,
-): Checked & { notes?: string[] } {
+): CheckDetails & { notes?: string[] } {
   const isLive = outcome === "live";
   // The gate's own copies of the runs count no failure that only an unreliable judge saw.
   const liveRuns = isLive ? (measured?.candidates.map(({ run }) => run.trace) ?? runs) : [];

@@ -9,8 +9,8 @@ import type { CostSplit } from "../core/schemas/insights.js";
 import type { TokenUsage } from "../core/schemas/trace.js";
 import { mean, sum } from "../core/statistics/summary.js";
 import type { Run } from "../engine/run.js";
-import type { Evidence } from "./evidence.js";
-import { amountsUsed, COST, chooseCostResource, type Spend, TOKENS } from "./spend.js";
+import type { PreparedRuns } from "./evidence.js";
+import { amountsUsed, COST, chooseCostResource, type Resource, TOKENS } from "./spend.js";
 
 const FACTORS = ["prompts", "outputs", "caching", "model"] as const;
 /** These are Shapley's weights for four factors, indexed by how many of the other three have changed already. */
@@ -31,7 +31,7 @@ interface MeanCall {
 }
 
 /** Returns undefined if the two sides have no measure of cost in common. */
-export function costSplitOf(prepared: Evidence, resource = chooseCostResource(prepared)): CostSplit | undefined {
+export function costSplitOf(prepared: PreparedRuns, resource = chooseCostResource(prepared)): CostSplit | undefined {
   if (!resource) return undefined;
   const sides = [prepared.baseline, prepared.candidates].map((runs) => runs.filter(resource.of));
   const [before, after] = sides.map(meanCalls) as [Map<string, MeanCall[]>, Map<string, MeanCall[]>];
@@ -64,9 +64,9 @@ export function costSplitOf(prepared: Evidence, resource = chooseCostResource(pr
 }
 
 /** Averages the splits of several scenarios. The result is in tokens, unless every split is in dollars. */
-export function pooledCostSplit(all: readonly Evidence[]): CostSplit | undefined {
+export function pooledCostSplit(all: readonly PreparedRuns[]): CostSplit | undefined {
   const own = all.flatMap((prepared) => costSplitOf(prepared) ?? []);
-  const hasTokens = ({ baseline, candidates }: Evidence): boolean =>
+  const hasTokens = ({ baseline, candidates }: PreparedRuns): boolean =>
     baseline.some(TOKENS.of) && candidates.some(TOKENS.of);
   const splits = own.every(({ unit }) => unit === "usd")
     ? own
@@ -137,7 +137,7 @@ function unmatched(calls: Iterable<MeanCall>): MeanCall[] {
   return [...calls].filter(({ weight }) => weight > NEGLIGIBLE).sort((a, b) => a.position - b.position);
 }
 
-function pricer(resource: Spend, { runs, policy }: Evidence): (call: MeanCall) => number {
+function pricer(resource: Resource, { runs, policy }: PreparedRuns): (call: MeanCall) => number {
   if (resource !== COST) return ({ prompts, outputs }) => prompts + outputs;
   const rates = ratesInTraces(runs.filter(COST.of));
   return ({ prompts, outputs, caching: [read, written], model }) => {

@@ -11,13 +11,13 @@ import { testAgainstBaselines } from "./baseline-test.js";
 import { type Difference, gravityOf, isInEveryCandidate, subjectOf } from "./differences.js";
 import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
-import { nextRuns, type Order } from "./next-runs.js";
+import { nextRuns, type RunRequest } from "./next-runs.js";
 import { worstBreaksInSuite } from "./noise.js";
 import { eValueOf, pValueOf } from "./pairs.js";
-import { scenarioShare, WHOLE } from "./plan.js";
+import { scenarioShare, WHOLE_SUITE } from "./plan.js";
 import type { Policy } from "./policy.js";
 import { pooledFindings } from "./pooled.js";
-import { type Ruling, rulingOn, withChosenSeverity } from "./rulings.js";
+import { type DecidedFinding, withOutcome, withUserSeverity } from "./rulings.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
 import { type Suspicion, suspicionsIn } from "./suspicions.js";
 import { findingFor, unconfirmedFindings } from "./unconfirmed.js";
@@ -27,12 +27,12 @@ import type { Basis } from "./wording/basis.js";
 export interface Decision {
   scenarios: ScenarioDecision[];
   /** The findings about the suite as a whole. */
-  suite: Ruling[];
+  suite: DecidedFinding[];
   /**
    * Returns the runs that `check` should make next, following up suspicions in at most `width` scenarios. The list is
    * empty once the verdict is settled.
    */
-  next(width: number): Order[];
+  next(width: number): RunRequest[];
 }
 
 /** Maps each confirmed subject to the difference that is reported for it, and to the grounds on which it blocks. */
@@ -58,7 +58,7 @@ export function decide(scenarios: readonly MeasuredScenario[], policy: Policy, i
       method: byTest ? "test" : "habit",
       test: tests[i]!,
       suspicions: suspicions[i]!,
-      rulings: [],
+      findings: [],
     };
   });
 
@@ -79,7 +79,7 @@ export function decide(scenarios: readonly MeasuredScenario[], policy: Policy, i
   for (const [i, own] of confirmed.entries())
     for (const [subject, { basis }] of own)
       if (basis.p !== undefined && !elsewhere.has(subject)) elsewhere.set(subject, scenarios[i]!.input.name);
-  for (const [i, one] of decisions.entries()) one.rulings = findingsIn(one, confirmed[i]!, elsewhere);
+  for (const [i, one] of decisions.entries()) one.findings = findingsIn(one, confirmed[i]!, elsewhere);
   return {
     scenarios: decisions,
     suite,
@@ -94,7 +94,7 @@ export function decide(scenarios: readonly MeasuredScenario[], policy: Policy, i
  */
 function plansOf(scenarios: readonly MeasuredScenario[]): (Plan | undefined)[] {
   const testable = scenarios.filter(({ baseline }) => baseline.length > 1).length;
-  const share = scenarioShare({ scenarios: scenarios.length, testable, shard: WHOLE, hasControls: false });
+  const share = scenarioShare({ scenarios: scenarios.length, testable, shard: WHOLE_SUITE, hasControls: false });
   return scenarios.map(({ baseline, candidates: { length }, input: { sampling } }) =>
     baseline.length === 1 || sampling?.control === "checkout"
       ? undefined
@@ -144,7 +144,8 @@ function confirmedIn(
  */
 function outweighsNoise(difference: Difference, worstBreaks: WorstBreaksOf): boolean {
   const { code, watch, sides, candidates } = difference;
-  if (sides.baseline.length === 1) return Boolean(watch.gross) && 2 * candidates.shown > sides.candidates.length;
+  if (sides.baseline.length === 1)
+    return Boolean(watch.blocksAgainstOneRun) && 2 * candidates.shown > sides.candidates.length;
   if (!isInEveryCandidate(difference)) return false;
   const worst = worstBreaks(watch.severity === "grave");
   const noisyKinds = [...worst.keys()].filter((other) => other !== "cost_spike").length;
@@ -169,13 +170,13 @@ function findingsIn(
   decision: ScenarioDecision,
   confirmed: Confirmed,
   elsewhere: ReadonlyMap<string, string>,
-): Ruling[] {
+): DecidedFinding[] {
   const { scenario } = decision;
   const { policy, candidates } = scenario;
   const fromUserRules = scenario.userRules.flatMap(({ code, violations }) =>
     violations.map((details) => ({
-      ...rulingOn(details, "blocks"),
-      isProvisional: RULES[code as FindingCode]?.byMedian && candidates.length < RUNS_FOR_MAJORITY,
+      ...withOutcome(details, "blocks"),
+      isProvisional: RULES[code as FindingCode]?.limitsMedian && candidates.length < RUNS_FOR_MAJORITY,
     })),
   );
   // If a user's rule, such as a critical tool, already reports a subject, a broken habit adds nothing. A test adds a
@@ -184,7 +185,7 @@ function findingsIn(
   const unreported = [...confirmed.values()].filter(
     ({ difference, basis }) => basis.p !== undefined || !reportedByUserRules.has(difference.subject),
   );
-  const fromDifferences = unreported.map(({ difference, basis }): Ruling => {
+  const fromDifferences = unreported.map(({ difference, basis }): DecidedFinding => {
     const enough = scenario.baseline.length === 1 ? RUNS_FOR_MAJORITY : policy.maxTrials;
     return {
       ...findingFor(difference, scenario, "blocks", () => basis),
@@ -201,5 +202,5 @@ function findingsIn(
     ...fromDifferences.filter(({ code }) => code !== "path_drift" || !hasDivergence),
     ...gapsIn(scenario, fromDifferences),
   ];
-  return [...fromUserRules, ...withChosenSeverity(builtIn, policy)];
+  return [...fromUserRules, ...withUserSeverity(builtIn, policy)];
 }

@@ -1,9 +1,9 @@
 // Finds where the candidates differ from the baseline, by the rule table. The same code serves one baseline run or
 // many.
 
-import { both, groupBy } from "../core/collections.js";
+import { groupBy, mapPair } from "../core/collections.js";
 import { formatPath } from "../core/json.js";
-import { FINDING_CODES, type FindingCode, RULES, type Watch, WEIGHTS } from "../core/rules.js";
+import { type FeatureRule, FINDING_CODES, type FindingCode, RULES, WEIGHTS } from "../core/rules.js";
 import { predictionBound } from "../core/statistics/intervals.js";
 import { geometricMean, median } from "../core/statistics/summary.js";
 import type { Tally } from "../core/statistics/two-shares.js";
@@ -27,7 +27,7 @@ const WATCHES = groupBy(
  */
 export interface Difference {
   code: FindingCode;
-  watch: Watch;
+  watch: FeatureRule;
   feature: Feature;
   /**
    * This identifies the finding by its code, tool and argument. The same finding has the same subject in any scenario.
@@ -67,7 +67,7 @@ function cameWithWholeCalls(difference: Difference): boolean {
   const { feature, sides } = difference;
   if (!feature.argumentIn) return false;
   const runs = [sides.baseline[0]!, exampleOf(difference)] as const;
-  const [before, after] = both(runs, (run) => feature.useIn!(run)!.calls.length);
+  const [before, after] = mapPair(runs, (run) => feature.useIn!(run)!.calls.length);
   const [fewer, more] = (before < after ? runs : runs.toReversed()).map((run) => feature.argumentIn!(run)?.values);
   if (before === after) return false;
   for (const value of fewer?.keys() ?? []) if (!more?.has(value)) return false;
@@ -117,7 +117,7 @@ export function possibleDifferencesOf(feature: Feature, sides: Sides): Differenc
   );
 }
 
-function signsOf({ direction }: Watch): (1 | -1)[] {
+function signsOf({ direction }: FeatureRule): (1 | -1)[] {
   return direction === "either" ? [1, -1] : [direction === "up" ? 1 : -1];
 }
 
@@ -125,7 +125,7 @@ function signsOf({ direction }: Watch): (1 | -1)[] {
  * Returns the values from which a feature counts as different. The first is the strictest, and is normally beyond every
  * baseline run. A second, if there is one, is nearer to the typical run.
  */
-function boundsOf(watch: Watch, before: readonly number[], sign: number, { baseline }: Sides): number[] {
+function boundsOf(watch: FeatureRule, before: readonly number[], sign: number, { baseline }: Sides): number[] {
   const effect = watch.leastEffect;
   if (!effect) return [sign > 0 ? 1 : 0];
   const [highest, typical] = [before.reduce((a, b) => Math.max(a, b)), median(before)];
@@ -157,21 +157,21 @@ function boundsOf(watch: Watch, before: readonly number[], sign: number, { basel
  * factors, so this is done on a log scale.
  */
 export function bandOf(
-  { leastEffect }: Watch,
+  { leastEffect }: FeatureRule,
   amounts: readonly number[],
 ): { typical: number; floor: number; upper: number } {
-  const { level, leastRise, leastGap = 0 } = (leastEffect as { band: Band }).band;
+  const { level, minRise: leastRise, minGap: leastGap = 0 } = (leastEffect as { band: Band }).band;
   const typical = geometricMean(amounts);
   const floor = Math.max(typical * leastRise, typical + leastGap) * JUST_OVER;
   return { typical, floor, upper: Math.max(floor, Math.exp(predictionBound(amounts.map(Math.log), level))) };
 }
 
-function watchesOf({ kind, weight }: Feature): { code: FindingCode; watch: Watch }[] {
+function watchesOf({ kind, weight }: Feature): { code: FindingCode; watch: FeatureRule }[] {
   const watches = WATCHES.get(kind)!;
   return weight ? watches.map(({ code, watch }) => ({ code, watch: { ...watch, ...WEIGHTS[weight] } })) : watches;
 }
 
-export function watchOf(feature: Feature): Watch {
+export function watchOf(feature: Feature): FeatureRule {
   return watchesOf(feature)[0]!.watch;
 }
 
@@ -201,7 +201,7 @@ export function wentFromRareToAlways(difference: Difference): boolean {
 
 /** Whether the difference is large enough to block, should a test confirm it. */
 export function hasLeastEffect({ watch, feature, sides, baseline, candidates, bound }: Difference): boolean {
-  if (!feature.resource) return (shareOf(candidates) - shareOf(baseline)) * JUST_OVER >= (watch.leastShift ?? 0);
+  if (!feature.resource) return (shareOf(candidates) - shareOf(baseline)) * JUST_OVER >= (watch.minShift ?? 0);
   const total = feature.total ?? feature;
   const floor = sides.baseline.length > 1 ? bandOf(watch, amountsOf(total, sides.baseline)).floor : bound;
   return geometricMean(amountsOf(total, sides.candidates)) > floor;

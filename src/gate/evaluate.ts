@@ -5,20 +5,20 @@ import type { GateChange, Report, ScenarioReport, SuiteReport } from "../core/sc
 import { decide } from "./decide.js";
 import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
-import { routeRulings } from "./pooled.js";
+import { routeFindings } from "./pooled.js";
 import { buildReport } from "./report.js";
-import { type Ruling, rulingOn, withChosenSeverity } from "./rulings.js";
+import { type DecidedFinding, withOutcome, withUserSeverity } from "./rulings.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
 import { orScenarioError, type ScenarioError } from "./scenario-error.js";
 import { buildSuiteReport, errorReportOf } from "./suite-report.js";
-import { reasonOf } from "./unknowns.js";
-import { GAPS } from "./wording/gaps.js";
+import { unmetReasonOf } from "./unknowns.js";
+import { GAP_MESSAGES } from "./wording/gaps.js";
 import { couldMissNote } from "./wording/notes.js";
 
 export function evaluateScenario(input: ScenarioRuns, gateChanges?: GateChange[]): Report {
   const scenarios = [new MeasuredScenario(input)];
   const decision = decide(scenarios, input.policy).scenarios[0]!;
-  const report = reportOn({ ...decision, rulings: [...decision.rulings, ...routeRulings(scenarios, input.policy)] });
+  const report = reportOn({ ...decision, findings: [...decision.findings, ...routeFindings(scenarios, input.policy)] });
   if (report.could_miss) report.notes.push(couldMissNote([input.candidates.length]));
   if (gateChanges) report.gate_changes = gateChanges;
   return report;
@@ -51,9 +51,9 @@ export function evaluateScenarios(
   const decision = decide(scenarios, policy, isShard);
   const reports = new Map(decision.scenarios.map((one) => [one.scenario, reportOn(one)]));
   const gaps = [
-    ...unrecorded.map((name) => rulingOn({ code: "no_baseline", message: GAPS.noBaseline(name) }, "open")),
+    ...unrecorded.map((name) => withOutcome({ code: "no_baseline", message: GAP_MESSAGES.noBaseline(name) }, "open")),
     ...strays.map(({ name, advice }) =>
-      rulingOn({ code: "stray_baseline", message: GAPS.strayBaseline(name, advice) }, "open"),
+      withOutcome({ code: "stray_baseline", message: GAP_MESSAGES.strayBaseline(name, advice) }, "open"),
     ),
   ];
   const finished = (item: MeasuredScenario | ScenarioError): ScenarioReport => {
@@ -61,11 +61,11 @@ export function evaluateScenarios(
     const own = item instanceof MeasuredScenario ? named(item.input.name, reports.get(item)!) : errorReportOf(item);
     return Object.assign(own, detailsOf?.(own, measured));
   };
-  const pooled = isShard ? [] : routeRulings(scenarios, policy);
+  const pooled = isShard ? [] : routeFindings(scenarios, policy);
   const report = buildSuiteReport(opened.map(finished), [
     ...decision.suite,
     ...pooled,
-    ...withChosenSeverity(gaps, policy),
+    ...withUserSeverity(gaps, policy),
   ]);
   return { ...report, notes: [...report.notes, ...notes], ...(gateChanges && { gate_changes: gateChanges }) };
 }
@@ -73,13 +73,16 @@ export function evaluateScenarios(
 /** The report of a `check` lists why its runs failed. In any other, the finding itself must name the missed expectation. */
 function reportOn(decision: ScenarioDecision): Report {
   if (!decision.scenario.policy.lacksGrader) return buildReport(decision);
-  const explained = ({ observe, ...ruling }: Ruling): Ruling => {
+  const explained = ({ describe: observe, ...ruling }: DecidedFinding): DecidedFinding => {
     const found = observe();
-    const reason = found.run && reasonOf(found.run);
-    return { ...ruling, observe: () => (reason ? { ...found, message: GAPS.because(found.message, reason) } : found) };
+    const reason = found.run && unmetReasonOf(found.run);
+    return {
+      ...ruling,
+      describe: () => (reason ? { ...found, message: GAP_MESSAGES.because(found.message, reason) } : found),
+    };
   };
-  const rulings = decision.rulings.map((ruling) => (ruling.code === "pass_rate" ? explained(ruling) : ruling));
-  return buildReport({ ...decision, rulings });
+  const rulings = decision.findings.map((ruling) => (ruling.code === "pass_rate" ? explained(ruling) : ruling));
+  return buildReport({ ...decision, findings: rulings });
 }
 
 /** It copies property descriptors, since a spread would compute the lazy `step_diffs`. */

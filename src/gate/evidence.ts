@@ -1,9 +1,9 @@
 import { ensure, minBy } from "../core/collections.js";
-import { pricedAlike } from "../core/pricing/costs.js";
+import { withComparableCosts } from "../core/pricing/costs.js";
 import type { JudgeSummary } from "../core/schemas/judge.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { findLoops, type Loops } from "../engine/loops.js";
-import { divergence } from "../engine/metrics.js";
+import { divergenceIndex } from "../engine/metrics.js";
 import { type Pairing, pairSteps } from "../engine/pairing.js";
 import { prepareRuns } from "../engine/prepare.js";
 import type { Run } from "../engine/run.js";
@@ -21,7 +21,7 @@ interface Distance {
 /**
  * Holds one scenario's runs, graded, priced and ready to compare. Alignments are made on demand, and each only once.
  */
-export class Evidence {
+export class PreparedRuns {
   /** The baseline's runs, followed by the candidates. */
   readonly runs: Run[];
   /**
@@ -55,7 +55,7 @@ export class Evidence {
     const all = comparableRuns(before, after, policy);
     this.traces = all.map((run, at) => withComparedSuccess(run, this.graded[at]!));
     const { runs, summary } = dropUnreliableScores(all);
-    const { traces, note } = pricedAlike(runs, policy.pricing);
+    const { traces, note } = withComparableCosts(runs, policy.pricing);
     this.judge = summary;
     this.pricingNote = note;
     this.runs = prepareRuns(traces, policy.compare, baseline.length, policy.tools);
@@ -98,7 +98,7 @@ export class Evidence {
         (count, k, step) => count + (k >= 0 && a.work[step] !== b.work[k] ? 1 : 0),
         0,
       );
-      return { divergence: divergence(pairing), modified };
+      return { divergence: divergenceIndex(pairing), modified };
     });
   }
 

@@ -1,14 +1,14 @@
 // Grades the runs of both sides by a scenario's expectations, wherever the runs came from.
 
-import { both } from "../core/collections.js";
+import { mapPair } from "../core/collections.js";
 import { type Expectations, setsSuccess } from "../core/schemas/expectations.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { unmetOf, withUnmet } from "../core/unmet.js";
 import { endsInError } from "../engine/failures.js";
-import { type Shortfall, shortfallsOf } from "./shortfalls.js";
+import { type UnmetExpectation, unmetExpectationsOf } from "./shortfalls.js";
 
 export interface GradedRun {
-  unmet: Shortfall[];
+  unmet: UnmetExpectation[];
   /** The run with its `success` set by all the expectations, as a report shows it. */
   trace: AgentTrace;
   /**
@@ -33,20 +33,20 @@ export class Grading {
   ) {
     // If an expectation cannot be applied to a run that says it succeeded, the run is taken to have met it.
     const [first = [], ...others] = baseline.map((run) =>
-      shortfallsOf(run, expected).flatMap(({ place, lack: missingData }) => (missingData && run.success ? [] : place)),
+      unmetExpectationsOf(run, expected).flatMap(({ place, missingData }) => (missingData && run.success ? [] : place)),
     );
     this.neverMet = new Set(first.filter((place) => others.every((missed) => missed.includes(place))));
   }
 
   of(run: AgentTrace): GradedRun {
-    const unmet = shortfallsOf(run, this.expected);
+    const unmet = unmetExpectationsOf(run, this.expected);
     if (!unmet.length) return { unmet, trace: this.withSuccess(run), compared: this.withSuccess(run) };
     const reasons = [...new Set([...unmetOf(run), ...knownReasons(unmet)])];
     const reportedSeparately = unmet.filter(
-      ({ place, lack: missingData, isForbidden }) => missingData || isForbidden || this.neverMet.has(place),
+      ({ place, missingData, isForbidden }) => missingData || isForbidden || this.neverMet.has(place),
     );
     const kept = reasons.filter((reason) => !reportedSeparately.some((one) => one.reason === reason));
-    const [trace, compared] = both([reasons, kept], (those) => this.withSuccess(withUnmet(run, those)));
+    const [trace, compared] = mapPair([reasons, kept], (those) => this.withSuccess(withUnmet(run, those)));
     return { unmet, trace, compared };
   }
 
@@ -66,6 +66,6 @@ export function withComparedSuccess(run: AgentTrace, { trace, compared }: Graded
  * Returns the reasons for which a run certainly misses its expectations, and none that rest on data that the trace
  * lacks.
  */
-export function knownReasons(unmet: readonly Shortfall[]): string[] {
-  return unmet.flatMap(({ reason, lack: missingData }) => (reason && !missingData ? reason : []));
+export function knownReasons(unmet: readonly UnmetExpectation[]): string[] {
+  return unmet.flatMap(({ reason, missingData }) => (reason && !missingData ? reason : []));
 }

@@ -2,10 +2,10 @@
 
 import type { JsonPath } from "../core/json.js";
 import type { FeatureKind, Weight } from "../core/rules.js";
-import type { Stated } from "../engine/statements.js";
+import type { StatedFact } from "../engine/statements.js";
 import type { Argument } from "./argument.js";
 import type { MeasuredRun } from "./measure.js";
-import type { Spend } from "./spend.js";
+import type { Resource } from "./spend.js";
 import type { ToolUse } from "./tool-use.js";
 
 export interface Feature {
@@ -48,13 +48,13 @@ export interface Feature {
   /** An argument's feature has this, which returns that argument in the run. */
   argumentIn?(run: MeasuredRun): Argument | undefined;
   /** A fact's feature has this fact. */
-  fact?: Stated;
+  fact?: StatedFact;
   /** Returns what the run states in the fact's place, if no baseline run states that. */
-  replacementIn?(run: MeasuredRun): Stated | undefined;
+  replacementIn?(run: MeasuredRun): StatedFact | undefined;
   /** A feature on a command's targets has this, which returns a target that the run lost and one that it gained. */
   targetChangeIn?(run: MeasuredRun): [string | undefined, string] | undefined;
   /** A feature that is an amount, such as cost or latency, says here what it is an amount of. */
-  resource?: Spend;
+  resource?: Resource;
   /** A secondary measure of cost, such as cost per step, points here to the total, which must have risen too. */
   total?: Feature;
 }

@@ -1,9 +1,9 @@
 import type { FlameReport } from "../core/schemas/insights.js";
 import { REPORT_VERSION } from "../core/versions.js";
 import { flameGraphOf } from "../engine/route-tree.js";
-import type { Evidence } from "./evidence.js";
+import type { PreparedRuns } from "./evidence.js";
 
-export function flameReportOf(suite: ReadonlyMap<string, Evidence>): FlameReport {
+export function flameReportOf(suite: ReadonlyMap<string, PreparedRuns>): FlameReport {
   const scenarios = [...suite].map(([name, { runs }]) => ({ name, ...flameGraphOf(runs) }));
   return { kind: "agentdiff_flame_graph", schema_version: REPORT_VERSION, scenarios };
 }

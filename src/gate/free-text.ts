@@ -2,7 +2,7 @@
 // states are compared separately, as features of their own.
 
 import type { Access } from "../engine/access.js";
-import { nonAnswer } from "../engine/facts/non-answers.js";
+import { nonAnswerKindOf } from "../engine/facts/non-answers.js";
 import { isFreeTextKey, isProse, lastWordOf } from "../engine/facts/prose.js";
 import type { Argument } from "./argument.js";
 
@@ -32,7 +32,7 @@ export function isFreeText(key: string, value: unknown, { isWrite, word }: Acces
   // text.
   if (SELECTOR_KEY.test(lastWordOf(key)) || (REMOVAL.test(word ?? "") && /title|subject|task|topic/i.test(key)))
     return false;
-  return (isFreeTextKey(key) || /[.!?。！？](?:\s|$)/.test(value)) && !nonAnswer(value);
+  return (isFreeTextKey(key) || /[.!?。！？](?:\s|$)/.test(value)) && !nonAnswerKindOf(value);
 }
 
 /**

@@ -1,6 +1,6 @@
 // Decides whether a judge's scores count. That depends on how it scored a whole set of runs, so no run can settle it alone.
 import { groupBy, minBy } from "../core/collections.js";
-import { showBeside, showNumber } from "../core/display.js";
+import { showAgainstLimit, showNumber } from "../core/display.js";
 import {
   HIGHEST_SCORE,
   type JudgeScores,
@@ -121,7 +121,7 @@ function reliability(
 ): Pick<JudgeSummary, "reliable" | "explanation"> {
   const unreliable = (whom: string, actual: number, fix: string): ReturnType<typeof reliability> => ({
     reliable: false,
-    explanation: `The judge's scores do not count: it agrees with ${whom} at alpha ${showBeside(actual, minAlpha)}, under ${showNumber(minAlpha, 3)}. ${fix}`,
+    explanation: `The judge's scores do not count: it agrees with ${whom} at alpha ${showAgainstLimit(actual, minAlpha)}, under ${showNumber(minAlpha, 3)}. ${fix}`,
   });
   if (agreement !== undefined && agreement < minAlpha)
     return unreliable("your labels", agreement, "Sharpen the rubric, or use a stronger model.");

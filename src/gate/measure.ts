@@ -5,11 +5,11 @@ import type { Loop } from "../core/schemas/report.js";
 import { UNPAIRED } from "../engine/align/align.js";
 import { answerChanges } from "../engine/changes.js";
 import { endsInError, hasFailed } from "../engine/failures.js";
-import { divergence, recoveryRatio, totalsOf } from "../engine/metrics.js";
+import { divergenceIndex, recoveryRatio, totalsOf } from "../engine/metrics.js";
 import type { Pairing } from "../engine/pairing.js";
 import { NO_PARENT, type Run, sameOutput, sameWork } from "../engine/run.js";
 import { type CallPair, pairToolCalls } from "../engine/tool-calls.js";
-import type { Evidence } from "./evidence.js";
+import type { PreparedRuns } from "./evidence.js";
 import { successByJudge, withJudgeScores } from "./judge-scores.js";
 import { failuresIn, type ToolFailures } from "./tool-failures.js";
 import { type ToolUse, toolUses } from "./tool-use.js";
@@ -17,7 +17,7 @@ import { type ToolUse, toolUses } from "./tool-use.js";
 export interface MeasuredRun extends ToolFailures {
   run: Run;
   /** The runs that this one was prepared with. It can be aligned only with those. */
-  prepared: Evidence;
+  prepared: PreparedRuns;
   /** A candidate's alignment with the nearest baseline run. A baseline run has none. */
   nearest?: Pairing;
   /** The TDI of `nearest`, or 0 for a baseline run. */
@@ -50,7 +50,7 @@ export interface MeasuredRun extends ToolFailures {
 }
 
 /** Returns the baseline's runs followed by the candidates. Pass `baseline` if its runs have been measured already. */
-export function measureRuns(prepared: Evidence, baseline: readonly MeasuredRun[] = []): MeasuredRun[] {
+export function measureRuns(prepared: PreparedRuns, baseline: readonly MeasuredRun[] = []): MeasuredRun[] {
   const usesOf = toolUses(
     prepared,
     baseline.map(({ uses }) => uses),
@@ -66,13 +66,13 @@ export function measureRuns(prepared: Evidence, baseline: readonly MeasuredRun[]
         ? prepared.nearestAmong(otherBaselineRuns, at)
         : undefined;
     const first = at ? prepared.nearestAmong([0], at) : undefined;
-    const distanceFromFirst = first ? divergence(first) : 0;
+    const distanceFromFirst = first ? divergenceIndex(first) : 0;
     const { cost_usd } = totalsOf(run);
     return {
       run,
       prepared,
       nearest: isCandidate ? nearest : undefined,
-      distance: !isCandidate ? 0 : nearest === first ? distanceFromFirst : divergence(nearest!),
+      distance: !isCandidate ? 0 : nearest === first ? distanceFromFirst : divergenceIndex(nearest!),
       uses: usesOf(at),
       ...failuresIn(run),
       loops: longestByName(identical),
@@ -125,7 +125,8 @@ function stepsWhileFailing({ steps }: Run): number {
 function driftThatTdiMisses(pairing: Pairing): CallPair | undefined {
   const { a, b, aToB, moved } = pairing;
   const isParallelCall = (i: number): boolean =>
-    a.issuer(i) !== NO_PARENT && [i - 1, i + 1].some((k) => a.steps[k] && a.issuer(k) === a.issuer(i));
+    a.requestingModelCall(i) !== NO_PARENT &&
+    [i - 1, i + 1].some((k) => a.steps[k] && a.requestingModelCall(k) === a.requestingModelCall(i));
   const isReordered = ([i, j]: CallPair): boolean =>
     a.call[i] === b.call[j] && (aToB[i] !== j || (moved.has(i) && !sameWork(a, i, b, j) && !isParallelCall(i)));
   return (

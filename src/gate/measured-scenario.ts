@@ -4,7 +4,7 @@ import type { Sampling } from "../core/schemas/check-record.js";
 import type { JudgeSummary } from "../core/schemas/judge.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { type Difference, differencesIn } from "./differences.js";
-import { Evidence } from "./evidence.js";
+import { PreparedRuns } from "./evidence.js";
 import { featuresOf } from "./features/all.js";
 import type { Feature, Sides, ValueSelection } from "./features.js";
 import { dropUnreliableScores } from "./judge-scores.js";
@@ -55,7 +55,7 @@ export class MeasuredScenario implements Sides {
     const baseline = comparedBaseline(input.baseline, policy);
     assertComparable(baseline, candidates);
     const measure = (traces: readonly AgentTrace[], known?: readonly MeasuredRun[]): MeasuredRun[] =>
-      traces.length ? measureRuns(new Evidence(baseline, traces, policy), known) : [];
+      traces.length ? measureRuns(new PreparedRuns(baseline, traces, policy), known) : [];
     const added = measure(candidates.slice(earlier?.candidates.length), earlier?.baseline);
     this.baseline = earlier?.baseline ?? added.slice(0, baseline.length);
     this.candidates = [...(earlier?.candidates ?? []), ...added.slice(baseline.length)];
@@ -92,7 +92,7 @@ export class MeasuredScenario implements Sides {
    * `alpha`.
    */
   canBlock({ code, watch }: Pick<Difference, "code" | "watch">): boolean {
-    const mayBlock = watch.severity !== "harmless" || (watch.gross && this.baseline.length === 1);
+    const mayBlock = watch.severity !== "harmless" || (watch.blocksAgainstOneRun && this.baseline.length === 1);
     return Boolean(mayBlock) && this.usesBuiltInRule(code) && this.policy.severityOf(code)?.value !== "warn";
   }
 

@@ -5,12 +5,18 @@ import { minBy } from "../core/collections.js";
 import type { Sampling } from "../core/schemas/check-record.js";
 import { sum } from "../core/statistics/summary.js";
 import { fisherTest } from "../core/statistics/two-shares.js";
-import { HIGHEST_STAKE, NOTABLE_P, SIGHTINGS_TO_CLEAR, WORTH_A_PAIR, WORTH_A_RUN } from "../core/thresholds.js";
+import {
+  CONTROL_RUNS_TO_CLEAR,
+  MAX_STAKE,
+  MIN_CHANCE_FOR_PAIR,
+  MIN_CHANCE_FOR_RUN,
+  NOTABLE_P,
+} from "../core/thresholds.js";
 import { type Difference, wentFromRareToAlways } from "./differences.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import { pValueOf } from "./pairs.js";
 import { shareAfterFailureTest, shareAt } from "./plan.js";
-import type { Ruling } from "./rulings.js";
+import type { DecidedFinding } from "./rulings.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
 import type { Suspicion } from "./suspicions.js";
 
@@ -18,7 +24,7 @@ import type { Suspicion } from "./suspicions.js";
  * Asks `check` to look for a scenario's control, to make candidates alone, or to make pairs of a candidate and a
  * control.
  */
-export type Order = { scenario: MeasuredScenario } & (
+export type RunRequest = { scenario: MeasuredScenario } & (
   | { kind: "find control" }
   /** `most` is how many runs may be made before the gate must decide again, as it must at each planned test. */
   | { kind: "candidates"; most: number }
@@ -26,7 +32,7 @@ export type Order = { scenario: MeasuredScenario } & (
 );
 
 /** `chance` is the probability that the suspicion behind the request is a real fault. */
-type RankedRequest = Order & { chance: number };
+type RankedRequest = RunRequest & { chance: number };
 
 /**
  * Returns at most one request for each scenario. Strong suspicions are followed up first, then the screening is
@@ -34,14 +40,14 @@ type RankedRequest = Order & { chance: number };
  */
 export function nextRuns(
   decisions: readonly ScenarioDecision[],
-  suite: readonly Ruling[],
+  suite: readonly DecidedFinding[],
   { eValue, alpha, width }: { eValue: number; alpha: number; width: number },
-): Order[] {
+): RunRequest[] {
   const running = decisions.filter(({ scenario }) => scenario.input.sampling && runsLeftIn(scenario) > 0);
-  const isSettled = [...suite, ...decisions.flatMap(({ rulings: findings }) => findings)].some(
+  const isSettled = [...suite, ...decisions.flatMap(({ findings }) => findings)].some(
     (one) => one.outcome === "blocks" && !one.isProvisional,
   );
-  const provisional = running.find(({ rulings: findings }) => findings.some(({ isProvisional }) => isProvisional));
+  const provisional = running.find(({ findings }) => findings.some(({ isProvisional }) => isProvisional));
   if (isSettled) return [];
   if (provisional) return [{ scenario: provisional.scenario, kind: "candidates", most: 1 }];
 
@@ -50,14 +56,13 @@ export function nextRuns(
   const pairsLeft = sum(
     withPairs.map(({ scenario }) => (samplingOf(scenario).control === "none" ? 0 : runsLeftIn(scenario))),
   );
-  const bestCase =
-    (eValue || 1 / (running[0]?.scenario.input.sampling?.shards ?? 1)) * (1 + HIGHEST_STAKE) ** pairsLeft;
+  const bestCase = (eValue || 1 / (running[0]?.scenario.input.sampling?.shards ?? 1)) * (1 + MAX_STAKE) ** pairsLeft;
   const wanted = (pValueOf(bestCase) <= alpha ? withPairs : running.flatMap((one) => requestFor(one, false) ?? []))
     .sort((a, b) => b.chance - a.chance)
     .slice(0, width);
-  const strong = wanted.filter(({ chance }) => chance >= WORTH_A_PAIR);
+  const strong = wanted.filter(({ chance }) => chance >= MIN_CHANCE_FOR_PAIR);
   if (strong.length) return strong;
-  const screening = running.flatMap(({ scenario }): Order | [] => {
+  const screening = running.flatMap(({ scenario }): RunRequest | [] => {
     const left = samplingOf(scenario).screening - scenario.candidates.length;
     return left > 0 ? { scenario, kind: "candidates", most: Math.min(left, runsUntilLook(scenario)) } : [];
   });
@@ -81,20 +86,20 @@ function requestFor(
     // A difference that was rare and is now in every candidate is followed up, however unlikely a fault seems. That
     // ends once the controls too clearly differ from the baseline.
     const isPersistent = wentFromRareToAlways(difference) && fisherTest(difference.baseline, controls) > NOTABLE_P;
-    const chance = controls.shown && controls.shown < SIGHTINGS_TO_CLEAR ? fault + drift : fault;
+    const chance = controls.shown && controls.shown < CONTROL_RUNS_TO_CLEAR ? fault + drift : fault;
     // Once a control has shown the difference, a candidate without a control can no longer settle anything.
-    if (control !== "none" && (chance >= (controls.shown ? WORTH_A_PAIR : WORTH_A_RUN) || isPersistent)) {
-      if (chance < WORTH_A_PAIR && !controls.shown) return { scenario, kind: "candidates", most: 1, chance };
+    if (control !== "none" && (chance >= (controls.shown ? MIN_CHANCE_FOR_PAIR : MIN_CHANCE_FOR_RUN) || isPersistent)) {
+      if (chance < MIN_CHANCE_FOR_PAIR && !controls.shown) return { scenario, kind: "candidates", most: 1, chance };
       if (control === "untried") return { scenario, kind: "find control", chance };
       if (canPairsConfirm) return { scenario, kind: "pairs", most: runsLeftIn(scenario), suspicion, chance };
     }
     const isForBaseline =
-      control !== "checkout" && control !== "untried" && (fault + drift >= WORTH_A_RUN || isPersistent);
+      control !== "checkout" && control !== "untried" && (fault + drift >= MIN_CHANCE_FOR_RUN || isPersistent);
     if (!isForBaseline || !canBaselineConfirm(difference, scenario)) return [];
     return {
       scenario,
       kind: "candidates",
-      most: fault + drift >= WORTH_A_PAIR ? runsUntilLook(scenario) : 1,
+      most: fault + drift >= MIN_CHANCE_FOR_PAIR ? runsUntilLook(scenario) : 1,
       chance: fault + drift,
     };
   });

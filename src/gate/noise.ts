@@ -2,7 +2,7 @@
 // if it were a candidate. Any difference that it shows is noise.
 
 import type { FindingCode } from "../core/rules.js";
-import { MOST_HELD_OUT } from "../core/thresholds.js";
+import { MAX_HELD_OUT_RUNS } from "../core/thresholds.js";
 import { type Difference, gravityOf } from "./differences.js";
 import type { Sides } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
@@ -27,7 +27,7 @@ export function baselineNoiseOf(
   baseline: readonly MeasuredRun[],
   differencesOf: (sides: Sides) => Difference[],
 ): BaselineNoise {
-  const heldOut = baseline.length > 1 ? baseline.slice(-MOST_HELD_OUT) : [];
+  const heldOut = baseline.length > 1 ? baseline.slice(-MAX_HELD_OUT_RUNS) : [];
   const noise: BaselineNoise = {
     runs: heldOut.length,
     worstBreaks: new Map(),

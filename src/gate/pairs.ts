@@ -16,8 +16,12 @@ import type { MeasuredRun } from "./measure.js";
  * Returns 1 if only the candidate shows the difference, -1 if only the control does, and otherwise 0. Swapping the two
  * runs must flip the sign, or the test would not be valid.
  */
-export function outcomeOf({ of, feature, sides }: Difference, candidate: MeasuredRun, control: MeasuredRun): number {
-  const rise = sides.baseline.length > 1 ? COST_BAND.leastRise : COST_BAND.riseOverOneRun!;
+export function pairOutcomeOf(
+  { of, feature, sides }: Difference,
+  candidate: MeasuredRun,
+  control: MeasuredRun,
+): number {
+  const rise = sides.baseline.length > 1 ? COST_BAND.minRise : COST_BAND.riseOverOneRun!;
   const total = feature.total ?? feature;
   const exceeds = (a: MeasuredRun, b: MeasuredRun): boolean =>
     feature.resource ? feature.of(a) > rise * feature.of(b) && total.of(a) > total.of(b) : of(a) === 1 && of(b) !== 1;

@@ -11,11 +11,11 @@ import {
   FAILURE_SHARE,
   FEATURE_MARGIN,
   FIRST_LOOK_SHARE,
-  HIGHEST_STAKE,
+  MAX_FAILURE_ALPHA_SHARE,
+  MAX_RUNS_ADVISED,
+  MAX_SCREENING_RUNS,
+  MAX_STAKE,
   MISS_CHANCE,
-  MOST_FOR_FAILURE,
-  MOST_RUNS_ADVISED,
-  MOST_SCREENING_RUNS,
   PAIR_SHARE,
   POOLED_SHARE,
   SUITE_SCREENING_RUNS,
@@ -27,7 +27,7 @@ export interface Shard {
   count: number;
 }
 
-export const WHOLE: Shard = { index: 1, count: 1 };
+export const WHOLE_SUITE: Shard = { index: 1, count: 1 };
 
 /** Describes the scenarios that one shard tests. */
 export interface SuiteShape {
@@ -59,7 +59,7 @@ export function planOf(position: number, baselineRuns: number, policy: Policy, s
   // last.
   for (let runs = Math.max(first, minTrials); 1.5 * runs <= maxTrials; runs *= 2) looks.push(runs);
   if (baselineRuns > 1 && runsToConfirm(baselineRuns, targetP(alpha, share)) <= maxTrials) looks.push(maxTrials);
-  const forSuite = Math.min(MOST_SCREENING_RUNS, Math.ceil((SUITE_SCREENING_RUNS - position) / shape.scenarios));
+  const forSuite = Math.min(MAX_SCREENING_RUNS, Math.ceil((SUITE_SCREENING_RUNS - position) / shape.scenarios));
   const screening = Math.min(maxTrials, Math.max(minTrials, forSuite, runsToSee(detect)));
   return { shard: shape.shard.index, shards: shape.shard.count, screening, looks, share };
 }
@@ -73,7 +73,7 @@ export function shareAt({ looks, share }: Plan, runs: number): number {
 
 /** Returns what is left of a scenario's share for all its features, once the test of failure has taken its own part. */
 export function shareAfterFailureTest(share: number): number {
-  return share - Math.min(MOST_FOR_FAILURE, FAILURE_SHARE * share);
+  return share - Math.min(MAX_FAILURE_ALPHA_SHARE, FAILURE_SHARE * share);
 }
 
 /** Returns the p-value that one feature should be able to reach, in a test that has this share of `alpha`. */
@@ -106,7 +106,7 @@ export function smallestP(baselineRuns: number, newRuns: number): number {
 
 /** Returns how many pairs it takes to confirm a fault that shows in every candidate and in no control. */
 export function pairsToConfirm(alpha: number, shards: number): number {
-  return Math.ceil(Math.log(shards / (alpha * PAIR_SHARE)) / Math.log(1 + HIGHEST_STAKE));
+  return Math.ceil(Math.log(shards / (alpha * PAIR_SHARE)) / Math.log(1 + MAX_STAKE));
 }
 
 /** Returns how many runs it takes for a fault of this frequency to go unseen with a chance of only `MISS_CHANCE`. */
@@ -137,11 +137,11 @@ export function sampleSizeToConfirm(baseline: Tally, candidates: Tally, p: numbe
     known: runs,
   });
   const reaches = (before: Tally, runs: number): boolean => fisherTest(before, grown(candidates, runs)) <= p;
-  for (let runs = candidates.known + 1; runs <= MOST_RUNS_ADVISED; runs++)
+  for (let runs = candidates.known + 1; runs <= MAX_RUNS_ADVISED; runs++)
     if (reaches(baseline, runs)) return { runs, onEachSide: false };
   for (
     let runs = Math.max(baseline.known, candidates.known + 1);
-    runs <= 25 * MOST_RUNS_ADVISED;
+    runs <= 25 * MAX_RUNS_ADVISED;
     runs += Math.ceil(runs / 10)
   )
     if (reaches(grown(baseline, runs), runs)) return { runs, onEachSide: true };

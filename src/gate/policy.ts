@@ -2,7 +2,7 @@
 
 import { type Prohibition, prohibitionsIn } from "../core/call-rules.js";
 import { UserError } from "../core/errors.js";
-import { clashIn, ToolNames } from "../core/patterns.js";
+import { ToolNames, toolListConflict } from "../core/patterns.js";
 import type { FindingCode } from "../core/rules.js";
 import { type Expectations, expectationsOf } from "../core/schemas/expectations.js";
 import type { ScenarioSettings, Settings, Severity } from "../core/schemas/settings.js";
@@ -77,7 +77,7 @@ export function resolvePolicy(settings: Settings, flags: Settings = {}, scenario
   const expected = expectationsOf(scenario);
   const forbidden = prohibitionsIn(expected);
   // A test's own settings are merged over the config's, so the result may clash though neither does alone.
-  const clash = clashIn(settings.tools);
+  const clash = toolListConflict(settings.tools);
   if (clash) throw new UserError(`tools ${clash}.`);
   const toolsIn = (list: "writes" | "reads", opposite: "writes" | "reads"): ToolNames => {
     const shared = settings.tools?.[list]?.filter((name) => !scenario.tools?.[opposite]?.includes(name));

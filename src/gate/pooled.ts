@@ -4,14 +4,14 @@ import type { FindingCode } from "../core/rules.js";
 import type { Plan } from "../core/schemas/check-record.js";
 import { energyDistance, type Stratum, stratifiedTest } from "../core/statistics/stratified.js";
 import { mean, standardDeviation, sum } from "../core/statistics/summary.js";
-import { COST_BAND, LEAST_COST_SPREAD, MOST_HELD_OUT, POOLED_SHARE } from "../core/thresholds.js";
+import { COST_BAND, MAX_HELD_OUT_RUNS, MIN_COST_SPREAD, POOLED_SHARE } from "../core/thresholds.js";
 import { pooledCostSplit } from "./cost-split.js";
 import { watchOf } from "./differences.js";
 import { amountsOf } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
-import { type FindingDetails, type Outcome, type Ruling, withChosenSeverity } from "./rulings.js";
+import { type DecidedFinding, type FindingDetails, type Outcome, withUserSeverity } from "./rulings.js";
 import { withPValue } from "./wording/basis.js";
 import { describePooledCost, describePooledFailures, describePooledRoutes } from "./wording/pooled.js";
 
@@ -30,7 +30,7 @@ export function pooledFindings(
   scenarios: readonly MeasuredScenario[],
   plans: readonly (Plan | undefined)[],
   policy: Policy,
-): Ruling[] {
+): DecidedFinding[] {
   const tested = scenarios.filter((_, i) => plans[i]);
   if (tested.length < 2) return [];
   const share = (sum(plans.map((plan) => plan?.share ?? 0)) * POOLED_SHARE) / (1 - POOLED_SHARE) / POOLED_TESTS;
@@ -52,7 +52,7 @@ export function pooledFindings(
   const costs = samplesOf("cost_spike", ["cost"], Math.log);
   const rise = Math.exp(mean(costs.map(({ before, after }) => mean(after) - mean(before))));
   const weight = ({ before, after }: Sample): number =>
-    1 / Math.max(LEAST_COST_SPREAD, standardDeviation([...before, ...after]));
+    1 / Math.max(MIN_COST_SPREAD, standardDeviation([...before, ...after]));
   return [
     ...findingIfConfirmed(
       "pass_rate",
@@ -67,7 +67,7 @@ export function pooledFindings(
       costs.map((sample) => shiftStratum(sample, weight(sample))),
       share,
       policy,
-      rise > COST_BAND.leastRise ? outcome : "warns",
+      rise > COST_BAND.minRise ? outcome : "warns",
       () => ({
         ...describePooledCost(rise, costs.length),
         cost_split: pooledCostSplit(costs.map(({ scenario }) => scenario.candidates[0]!.prepared)),
@@ -80,7 +80,7 @@ export function pooledFindings(
  * Tests whether the routes changed across the suite. This only ever warns, so it is run once, for the report. Each
  * scenario's candidates must have been measured together, so that any two can be aligned.
  */
-export function routeRulings(scenarios: readonly MeasuredScenario[], policy: Policy): Ruling[] {
+export function routeFindings(scenarios: readonly MeasuredScenario[], policy: Policy): DecidedFinding[] {
   const testable = scenarios.filter(({ baseline }) => baseline.length > 1);
   const tested = testable.filter(
     (scenario) => scenario.usesBuiltInRule("path_drift") && (testable.length > 1 || firstRuns(scenario).length > 1),
@@ -106,10 +106,10 @@ function findingIfConfirmed(
   policy: Policy,
   outcome: Outcome,
   describe: () => FindingDetails,
-): Ruling[] {
+): DecidedFinding[] {
   const p = strata.length ? stratifiedTest(strata, share * policy.alpha) / share : 1;
   if (p > policy.alpha) return [];
-  return withChosenSeverity([{ code, outcome, observe: () => withPValue(describe(), p, policy.alpha) }], policy);
+  return withUserSeverity([{ code, outcome, describe: () => withPValue(describe(), p, policy.alpha) }], policy);
 }
 
 function shiftStratum({ before, after }: Sample, weight: number): Stratum {
@@ -124,9 +124,9 @@ function shiftStratum({ before, after }: Sample, weight: number): Stratum {
 function routeStratum(scenario: MeasuredScenario): Stratum {
   const { prepared } = scenario.candidates[0]!;
   const sample = firstRuns(scenario)
-    .slice(0, MOST_HELD_OUT)
+    .slice(0, MAX_HELD_OUT_RUNS)
     .map((_, k) => scenario.baseline.length + k);
-  const runs = [...prepared.baselinePositions.slice(-MOST_HELD_OUT), ...sample];
+  const runs = [...prepared.baselinePositions.slice(-MAX_HELD_OUT_RUNS), ...sample];
   const distances = runs.map((a) => runs.map((b) => (a === b ? 0 : prepared.distance(a, b))));
   return { runs: runs.length, sampleSize: sample.length, statistic: energyDistance(distances) };
 }

@@ -1,11 +1,11 @@
 import { counted, listed, showName } from "../core/display.js";
 import type { Profile } from "../core/schemas/profile.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
-import { DEFAULT_SAMPLE_RUNS, MOST_HELD_OUT } from "../core/thresholds.js";
+import { DEFAULT_SAMPLE_RUNS, MAX_HELD_OUT_RUNS } from "../core/thresholds.js";
 import { REPORT_VERSION } from "../core/versions.js";
 import { attributeFailures } from "./attribution.js";
 import { evaluateScenario } from "./evaluate.js";
-import { Evidence } from "./evidence.js";
+import { PreparedRuns } from "./evidence.js";
 import { featuresOf } from "./features/all.js";
 import { type ProfileLine, profileLineOf } from "./lessons.js";
 import { measureRuns } from "./measure.js";
@@ -23,7 +23,7 @@ export function profileOf(
   policy: Policy,
 ): Profile {
   const runs = comparedBaseline(all, policy);
-  const prepared = new Evidence(runs, [], policy);
+  const prepared = new PreparedRuns(runs, [], policy);
   const sides = { baseline: measureRuns(prepared), candidates: [] };
   const countsJudgeScores = prepared.judge?.reliable !== false;
   const features = runs.length > 1 ? featuresOf(sides, { values: "most changed", countsJudgeScores }) : [];
@@ -41,14 +41,14 @@ export function profileOf(
     bands: texts("band"),
     self_check: runs.length > 1 && runs.some((run) => run.steps.length) ? selfCheck(runs, policy) : null,
     attribution: attributeFailures(prepared),
-    notes: adviceOn(prepared),
+    notes: baselineWarningsOf(prepared),
   };
 }
 
 /** Evaluates each baseline run against the others, as if it were a candidate. */
 function selfCheck(runs: readonly AgentTrace[], policy: Policy): Profile["self_check"] {
   const reports = [...runs.keys()]
-    .slice(-MOST_HELD_OUT)
+    .slice(-MAX_HELD_OUT_RUNS)
     .map((held) =>
       evaluateScenario({ name: "", baseline: runs.toSpliced(held, 1), candidates: [runs[held]!], policy }),
     );
@@ -61,7 +61,7 @@ function selfCheck(runs: readonly AgentTrace[], policy: Policy): Profile["self_c
 }
 
 /** Warns of anything that would make these runs a poor baseline. */
-export function adviceOn(prepared: Evidence): string[] {
+export function baselineWarningsOf(prepared: PreparedRuns): string[] {
   const { baseline, policy } = prepared;
   const failed = baseline.filter(({ trace }) => trace.success === false).length;
   const looping = [

@@ -5,8 +5,8 @@ import { UserError } from "../core/errors.js";
 import { mean, sum } from "../core/statistics/summary.js";
 import { hasFailed } from "../engine/failures.js";
 import type { Run } from "../engine/run.js";
-import type { Evidence } from "./evidence.js";
-import { COST, LATENCY, type Spend } from "./spend.js";
+import type { PreparedRuns } from "./evidence.js";
+import { COST, LATENCY, type Resource } from "./spend.js";
 import { endsFailed } from "./teamwork.js";
 
 /** Accuracy weighs as much as the last four together, so a failed run never gains by being cheap or short. */
@@ -51,7 +51,7 @@ interface ReliabilityScore {
 }
 
 export function reliabilityScoreOf(
-  suite: ReadonlyMap<string, Evidence>,
+  suite: ReadonlyMap<string, PreparedRuns>,
   ceilingsOf: (name: string) => Ceilings,
 ): ReliabilityScore {
   const each = [...suite].map(([name, evidence]) => {
@@ -90,10 +90,10 @@ function scoreOf(parts: Parts): number | null {
   return known ? Number((100 * value).toFixed(6)) : null;
 }
 
-function partsOf(evidence: Evidence, ceilings: Required<Ceilings>): Parts {
+function partsOf(evidence: PreparedRuns, ceilings: Required<Ceilings>): Parts {
   const average = (valueOfRun: (run: Run) => number | null): Part =>
     pool(evidence.runs.map(valueOfRun).map((value) => ({ value: value ?? 0, known: Number(value !== null) })));
-  const withinCeiling = (spend: Spend, ceiling: number): Part =>
+  const withinCeiling = (spend: Resource, ceiling: number): Part =>
     average((run) => spend.of(run) && Math.min(1, ceiling / spend.of(run)!));
   const hasSteps = ({ steps, trace }: Run): boolean => steps.length > 0 && trace.unrecorded !== "tool_calls";
   const accuracy = average(({ trace }) => (trace.success === undefined ? null : Number(trace.success)));
@@ -110,7 +110,7 @@ function partsOf(evidence: Evidence, ceilings: Required<Ceilings>): Parts {
 }
 
 /** Counts the steps that failed or that repeat an earlier step of a loop. */
-function wastedSteps(run: Run, evidence: Evidence): number {
+function wastedSteps(run: Run, evidence: PreparedRuns): number {
   const repeats = new Set(evidence.loops(run).identical.flatMap(({ step_ids }) => step_ids.slice(1)));
   return run.steps.filter((step) => hasFailed(step) || repeats.has(step.step_id)).length;
 }

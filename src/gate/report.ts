@@ -18,7 +18,7 @@ import { amountsOf, type Feature } from "./features.js";
 import type { MeasuredRun } from "./measure.js";
 import { frequencyMissed } from "./plan.js";
 import { rulesOf } from "./rule-list.js";
-import { findingsOf, statusOf } from "./rulings.js";
+import { reportFindingsOf, statusOf } from "./rulings.js";
 import { runStatistics } from "./run-statistics.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
 import { accessNote } from "./wording/access.js";
@@ -32,9 +32,9 @@ const DEFAULT_WINDOW = 2;
  * aligned.
  */
 export function buildReport(decision: ScenarioDecision): Report {
-  const { scenario, rulings: findings } = decision;
+  const { scenario, findings } = decision;
   const { baseline, candidates } = scenario;
-  const { violations, warnings, open, example } = findingsOf(findings);
+  const { violations, warnings, open, example } = reportFindingsOf(findings);
   const status = statusOf(findings);
   const byDistance = candidates.toSorted((x, y) => x.distance - y.distance);
   const { prepared, nearest, distance } = example ?? byDistance[byDistance.length >> 1]!;
@@ -117,7 +117,7 @@ export function buildReport(decision: ScenarioDecision): Report {
  * Names the tools whose findings would have another severity if a write were taken for a read, or a read for a write.
  */
 function toolsWeighedByAccess(findings: readonly Finding[]): Set<string | undefined> {
-  return new Set(findings.flatMap(({ code, tool, write }) => (write || ruleOf(code).byAccess ? tool : [])));
+  return new Set(findings.flatMap(({ code, tool, write }) => (write || ruleOf(code).dependsOnAccess ? tool : [])));
 }
 
 function figuresOf(run: Run): RunFigures {

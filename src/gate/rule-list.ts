@@ -9,7 +9,7 @@ import type { ScenarioDecision } from "./scenario-decision.js";
 
 /** Lists the user's rules, followed by the built-in rules that had something to check in these runs. */
 export function rulesOf(decision: ScenarioDecision): Rule[] {
-  const { scenario, rulings: findings } = decision;
+  const { scenario, findings } = decision;
   const { baseline, candidates, policy } = scenario;
   const isMeasured = (feature: Feature): boolean =>
     possibleDifferencesOf(feature, scenario).some(({ candidates: { known } }) => known) &&
@@ -17,7 +17,7 @@ export function rulesOf(decision: ScenarioDecision): Rule[] {
   const unmeasured = scenario.features.filter((feature) => !feature.tool && !isMeasured(feature)).flatMap(codesOf);
   const measured = new Set(scenario.features.flatMap(codesOf));
   const builtIn = FINDING_CODES.filter((code) => {
-    const { condition, features, ifMeasured } = RULES[code];
+    const { condition, features, listedIfMeasured: ifMeasured } = RULES[code];
     const applies = features
       ? !unmeasured.includes(code) && (!ifMeasured || measured.has(code))
       : findings.some((one) => one.code === code);
@@ -37,9 +37,9 @@ export function rulesOf(decision: ScenarioDecision): Rule[] {
 }
 
 /** Words a built-in rule as a report lists it, as in "A new tool blocks in a write, and warns in a read". */
-function ruleText(code: FindingCode, { scenario, method, rulings: findings }: ScenarioDecision): string {
+function ruleText(code: FindingCode, { scenario, method, findings }: ScenarioDecision): string {
   const { baseline, candidates, policy, features } = scenario;
-  const { condition, features: watches = {}, byAccess } = RULES[code];
+  const { condition, features: watches = {}, dependsOnAccess: byAccess } = RULES[code];
   const [isOneRun, all] = [baseline.length === 1, Object.values(watches)];
   // Where a feature's weight replaces that of its rule, the report lists what holds for these runs.
   const own = byAccess
@@ -57,7 +57,11 @@ function ruleText(code: FindingCode, { scenario, method, rulings: findings }: Sc
   if (!all.length && findings.some((one) => one.code === code && one.outcome === "open"))
     return `${subject} is inconclusive`;
   const inForce = own.length ? own : all;
-  if (!inForce.some((watch) => scenario.canBlock({ code, watch }) && (watch.gross || !isOneRun || method === "test")))
+  if (
+    !inForce.some(
+      (watch) => scenario.canBlock({ code, watch }) && (watch.blocksAgainstOneRun || !isOneRun || method === "test"),
+    )
+  )
     return `${subject} ${inForce.some(({ severity }) => severity === "grave") ? "is inconclusive" : "warns"}`;
   if (method === "test") return `${subject} blocks if confirmed at alpha ${policy.alpha}`;
   if (isOneRun && byAccess) return `${subject} blocks in a write, and warns in a read`;

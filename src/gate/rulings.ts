@@ -22,31 +22,31 @@ export const OUTCOMES = ["blocks", "cut short", "open", "warns"] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
 /** A finding whose outcome is decided, and whose message has not been worded yet. */
-export interface Ruling {
+export interface DecidedFinding {
   code: FindingCode;
   outcome: Outcome;
   /** Whether further runs could still lift the block, as they can when a limit applies to the median run. */
   isProvisional?: boolean;
   /** `check` decides after every run but reports only once, so the message is worded on demand. */
-  observe(): FindingDetails;
+  describe(): FindingDetails;
 }
 
-export function rulingOn(details: FindingDetails, outcome: Outcome): Ruling {
-  return { code: details.code, outcome, observe: () => details };
+export function withOutcome(details: FindingDetails, outcome: Outcome): DecidedFinding {
+  return { code: details.code, outcome, describe: () => details };
 }
 
 /**
  * Applies the severities that the user set. Each holds for all findings of its code, whether or not they are confirmed.
  */
-export function withChosenSeverity(findings: readonly Ruling[], policy: Policy): Ruling[] {
-  return findings.flatMap((finding): Ruling | [] => {
+export function withUserSeverity(findings: readonly DecidedFinding[], policy: Policy): DecidedFinding[] {
+  return findings.flatMap((finding): DecidedFinding | [] => {
     const chosen = policy.severityOf(finding.code)?.value;
     if (chosen === "off") return [];
     return chosen ? { ...finding, outcome: chosen === "block" ? "blocks" : "warns", isProvisional: false } : finding;
   });
 }
 
-export function statusOf(findings: readonly Ruling[]): Status {
+export function statusOf(findings: readonly DecidedFinding[]): Status {
   const has = (outcome: Outcome): boolean => findings.some((finding) => finding.outcome === outcome);
   return has("blocks") ? "fail" : has("cut short") ? "error" : has("open") ? "inconclusive" : "pass";
 }
@@ -70,8 +70,8 @@ const CAUSES: Partial<Record<FindingCode, FindingCode[]>> = {
 };
 
 /** Words the findings, drops those that repeat another, and sorts the rest into reading order. */
-export function findingsOf(decided: readonly Ruling[]): ReportFindings {
-  const all = decided.map(({ outcome, observe: describe }) => ({ outcome, ...describe() }));
+export function reportFindingsOf(decided: readonly DecidedFinding[]): ReportFindings {
+  const all = decided.map(({ outcome, describe }) => ({ outcome, ...describe() }));
   const blocked = new Set(all.flatMap((one) => (one.outcome === "blocks" ? subjectOf(one) : [])));
   const messages = new Set<string>();
   const rank = ({ outcome }: (typeof all)[number]): number => OUTCOMES.indexOf(outcome);

@@ -3,16 +3,16 @@
 import type { RunStatistics } from "../core/schemas/report.js";
 import { bootstrapMean, type Estimate, passHatK, wilsonInterval } from "../core/statistics/intervals.js";
 import type { Run } from "../engine/run.js";
-import type { Evidence } from "./evidence.js";
-import { amountsUsed, COST, LATENCY, type Spend, TOKENS } from "./spend.js";
+import type { PreparedRuns } from "./evidence.js";
+import { amountsUsed, COST, LATENCY, type Resource, TOKENS } from "./spend.js";
 import { multiAgentFiguresOf } from "./teamwork.js";
 
 const HIGHEST_K = 10;
 
-export function runStatistics(runs: readonly Run[], prepared: Evidence): RunStatistics {
+export function runStatistics(runs: readonly Run[], prepared: PreparedRuns): RunStatistics {
   const known = runs.filter(({ trace }) => trace.success !== undefined).length;
   const passes = runs.filter(({ trace }) => trace.success).length;
-  const estimate = (resource: Spend): Estimate | null => {
+  const estimate = (resource: Resource): Estimate | null => {
     const values = amountsUsed(resource, runs);
     return values.length ? bootstrapMean(values) : null;
   };

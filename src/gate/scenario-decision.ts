@@ -1,6 +1,6 @@
 import type { BaselineTest } from "./baseline-test.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
-import type { Ruling } from "./rulings.js";
+import type { DecidedFinding } from "./rulings.js";
 import type { Suspicion } from "./suspicions.js";
 
 /** Holds what `decide` concluded about one scenario, and on what grounds. The report is built from it. */
@@ -10,5 +10,5 @@ export interface ScenarioDecision {
   method: "test" | "habit";
   test: BaselineTest;
   suspicions: Suspicion[];
-  rulings: Ruling[];
+  findings: DecidedFinding[];
 }

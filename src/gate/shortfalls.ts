@@ -1,6 +1,6 @@
 // Finds the expectations that one run does not meet. Those that a pack or the judge must check are left to the grader.
 
-import { argumentOf, CallRule, prohibitionsIn, unmatched } from "../core/call-rules.js";
+import { argumentOf, CallRule, prohibitionsIn, unmatchedExpectations } from "../core/call-rules.js";
 import { canonicalText } from "../core/canonical.js";
 import { minBy } from "../core/collections.js";
 import { counted, showDollars, showDuration, showName, showValue } from "../core/display.js";
@@ -12,13 +12,13 @@ import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
 import { unwrap } from "../engine/failures.js";
 
 /** An expectation that a run does not meet, or that cannot be applied to it. The texts have no full stop. */
-export interface Shortfall {
+export interface UnmetExpectation {
   /** This names the expectation, as in `tool_calls[1]`. It is the same for every run. */
   place: string;
   /** This says how the run misses the expectation, if it seems to. */
   reason?: string;
   /** This says what the trace lacks, if that leaves it unknown whether the run meets the expectation. */
-  lack?: string;
+  missingData?: string;
   /** Whether the expectation forbids a call. Such a call blocks by itself. */
   isForbidden?: boolean;
 }
@@ -29,7 +29,7 @@ const MISSING_DATA = {
 } as const;
 const REDACTED = /^(?:\[REDACTED[^\]]*\]|hash:[\da-f]{32})$/;
 
-export function shortfallsOf(trace: AgentTrace, given: Expectations): Shortfall[] {
+export function unmetExpectationsOf(trace: AgentTrace, given: Expectations): UnmetExpectation[] {
   const expected = expectationsOf({ expected: given });
   return [
     ...checkOutput(textOf(trace.final_output), expected),
@@ -41,7 +41,7 @@ export function shortfallsOf(trace: AgentTrace, given: Expectations): Shortfall[
 }
 
 /** Words why an expectation cannot be applied to a trace. */
-export function cannotApply({ place, lack: missingData }: Shortfall): string {
+export function cannotApplyMessage({ place, missingData }: UnmetExpectation): string {
   return `${place} cannot be applied, since ${missingData}`;
 }
 
@@ -54,11 +54,11 @@ function listOf(...given: (string | number | (string | number)[] | undefined)[])
   return given.flatMap((texts) => texts ?? []).map((text) => canonicalText(String(text)));
 }
 
-function unmetUnless(isMet: boolean, place: string, reason: string): Shortfall[] {
+function unmetUnless(isMet: boolean, place: string, reason: string): UnmetExpectation[] {
   return isMet ? [] : [{ place, reason }];
 }
 
-function checkOutput(output: string, expected: Expectations): Shortfall[] {
+function checkOutput(output: string, expected: Expectations): UnmetExpectation[] {
   const { exact_match, regex } = expected;
   const isExact = exact_match === undefined || output.trim() === canonicalText(String(exact_match)).trim();
   const isFound = regex === undefined || compilePattern(regex).test(output);
@@ -102,12 +102,12 @@ function describeWrongArguments(rule: CallRule, step: TraceStep): string[] {
   });
 }
 
-function checkCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectations): Shortfall[] {
+function checkCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectations): UnmetExpectation[] {
   const { steps } = trace;
   const rules = tool_calls.map((call) => new CallRule(call));
   const fitting = rules.map((rule) => [...steps.keys()].filter((k) => rule.fits(steps[k]!)));
-  const unmatchedRules = unmatched(fitting);
-  const missedCalls = unmatchedRules.map((i): Shortfall => {
+  const unmatchedRules = unmatchedExpectations(fitting);
+  const missedCalls = unmatchedRules.map((i): UnmetExpectation => {
     const rule = rules[i]!;
     const calls = steps.filter((step) => rule.namesToolOf(step));
     const nearest = minBy(calls, (call) => rule.wrongKeys(call).length);
@@ -119,7 +119,7 @@ function checkCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectatio
     return {
       place: `tool_calls[${i}]`,
       reason: `${showName(rule.tool)} ${how}`,
-      lack: missingDataFor(rule, calls, trace),
+      missingData: missingDataFor(rule, calls, trace),
     };
   });
   // For a fixed order, the earliest call that fits is always the best choice.
@@ -137,23 +137,23 @@ function checkCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectatio
   return missedCalls;
 }
 
-function checkProhibitions(trace: AgentTrace, expected: Expectations): Shortfall[] {
-  return prohibitionsIn(expected).flatMap(({ place, rule }): Shortfall[] => {
+function checkProhibitions(trace: AgentTrace, expected: Expectations): UnmetExpectation[] {
+  return prohibitionsIn(expected).flatMap(({ place, rule }): UnmetExpectation[] => {
     const calls = trace.steps.filter((step) => rule.namesToolOf(step));
     const tools = new Set(calls.filter((call) => rule.fits(call)).map(({ name }) => showName(name)));
     const missingData = tools.size ? undefined : missingDataFor(rule, calls, trace);
-    if (missingData) return [{ place, lack: missingData, isForbidden: true }];
+    if (missingData) return [{ place, missingData, isForbidden: true }];
     const how = rule.keys.length ? `is called in a way that ${place} forbids` : "is called, which is forbidden";
     return [...tools].map((tool) => ({ place, reason: `${tool} ${how}`, isForbidden: true }));
   });
 }
 
-function checkStep(trace: AgentTrace, expected: ExpectedStep, place: string): Shortfall[] {
+function checkStep(trace: AgentTrace, expected: ExpectedStep, place: string): UnmetExpectation[] {
   const { step_index = 0, name, expected_tool: tool = expected.tool_name, params_contain, params_match } = expected;
   const step = trace.steps[step_index];
   const rule = new CallRule({ tool: tool ?? "*", params_contain, params_match });
-  const missed = (reason: string, calls: TraceStep[] = []): Shortfall[] => [
-    { place, reason, lack: missingDataFor(rule, calls, trace) },
+  const missed = (reason: string, calls: TraceStep[] = []): UnmetExpectation[] => [
+    { place, reason, missingData: missingDataFor(rule, calls, trace) },
   ];
   if (!step) return missed(`There is no step ${step_index}: the run has ${counted(trace.steps.length, "step")}`);
   const actual = step.step_type === "llm_call" ? "a model call" : showName(step.name);
@@ -168,17 +168,17 @@ function checkStep(trace: AgentTrace, expected: ExpectedStep, place: string): Sh
   ];
 }
 
-function checkLimits({ total_tokens, total_latency_ms }: AgentTrace, expected: Expectations): Shortfall[] {
+function checkLimits({ total_tokens, total_latency_ms }: AgentTrace, expected: Expectations): UnmetExpectation[] {
   const within = (
     place: "max_cost" | "max_latency_ms",
     actual: number | undefined,
     what: string,
     over: (limit: number) => string,
-  ): Shortfall[] => {
+  ): UnmetExpectation[] => {
     const limit = expected[place];
     if (limit === undefined) return [];
     return actual === undefined
-      ? [{ place, lack: `the run's ${what} is unknown` }]
+      ? [{ place, missingData: `the run's ${what} is unknown` }]
       : unmetUnless(actual <= limit, place, over(limit));
   };
   return [

@@ -2,38 +2,43 @@ import { showDollars, showDuration, showNumber } from "../core/display.js";
 import type { RunTotals } from "../core/schemas/report.js";
 import { stepCount, totalsOf } from "../engine/metrics.js";
 import type { Run } from "../engine/run.js";
-import type { Evidence } from "./evidence.js";
+import type { PreparedRuns } from "./evidence.js";
 
 /** Something that a run uses up: money, tokens, time or steps. */
-export interface Spend {
+export interface Resource {
   label: string;
   key: keyof RunTotals;
   of(run: Run): number | null;
   show(amount: number): string;
 }
 
-export const COST: Spend = { label: "Cost", key: "cost_usd", of: (run) => totalsOf(run).cost_usd, show: showDollars };
-export const TOKENS: Spend = {
+export const COST: Resource = {
+  label: "Cost",
+  key: "cost_usd",
+  of: (run) => totalsOf(run).cost_usd,
+  show: showDollars,
+};
+export const TOKENS: Resource = {
   label: "Token use",
   key: "tokens",
   of: (run) => totalsOf(run).tokens,
   show: (count) => showNumber(count, 0),
 };
 
-export const LATENCY: Spend = {
+export const LATENCY: Resource = {
   label: "Latency",
   key: "latency_ms",
   of: (run) => totalsOf(run).latency_ms,
   show: showDuration,
 };
-export const LENGTH: Spend = {
+export const LENGTH: Resource = {
   label: "Steps",
   key: "steps",
   of: (run) => stepCount(run) || null,
   show: (count) => showNumber(count, 1),
 };
 
-export function amountsUsed(resource: Spend, runs: readonly Run[]): number[] {
+export function amountsUsed(resource: Resource, runs: readonly Run[]): number[] {
   return runs.flatMap((run) => resource.of(run) ?? []);
 }
 
@@ -44,8 +49,8 @@ export function amountsUsed(resource: Spend, runs: readonly Run[]): number[] {
 export function chooseCostResource({
   baseline,
   candidates,
-}: Pick<Evidence, "baseline" | "candidates">): Spend | undefined {
-  const known = (resource: Spend): number =>
+}: Pick<PreparedRuns, "baseline" | "candidates">): Resource | undefined {
+  const known = (resource: Resource): number =>
     amountsUsed(resource, baseline).length * amountsUsed(resource, candidates).length;
   if (known(TOKENS) > known(COST)) return TOKENS;
   return known(COST) ? COST : undefined;

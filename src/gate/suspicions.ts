@@ -9,7 +9,7 @@ import { ensure, groupBy } from "../core/collections.js";
 import type { FindingCode } from "../core/rules.js";
 import { sum } from "../core/statistics/summary.js";
 import type { Tally } from "../core/statistics/two-shares.js";
-import { HIGHEST_STAKE, PRIORS } from "../core/thresholds.js";
+import { MAX_STAKE, PRIORS } from "../core/thresholds.js";
 import { type Difference, hasLeastEffect, possibleDifferencesOf, tallyOf } from "./differences.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import { categoryOf, identityOf } from "./noise.js";
@@ -59,7 +59,7 @@ export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[
     );
   const noiseIn = ({ noise }: MeasuredScenario, category: string): number => {
     const seen = (noise.newDifferences.get(category) ?? 0) + PRIORS.suiteWeight * inSuite(category);
-    return PRIORS.leastNoise + seen / (noise.runs + PRIORS.suiteWeight);
+    return PRIORS.minNoise + seen / (noise.runs + PRIORS.suiteWeight);
   };
   const suspectsIn = (scenario: MeasuredScenario): FittedDifference[] =>
     ensure(knownSuspects, scenario, () =>
@@ -93,8 +93,8 @@ export function suspicionsIn(scenarios: readonly MeasuredScenario[]): Suspicion[
   // The very same new difference seldom appears in several scenarios by chance, unless their baselines show that it
   // does.
   const boostOf = (identity: string): number =>
-    PRIORS.twin **
-    Math.max(0, (scenariosByIdentity.get(identity)?.length ?? 0) - 1 - PRIORS.twinMargin * runs * inSuite(identity));
+    PRIORS.repeatBoost **
+    Math.max(0, (scenariosByIdentity.get(identity)?.length ?? 0) - 1 - PRIORS.repeatMargin * runs * inSuite(identity));
   return scenarios.map((scenario) =>
     (suspects.get(scenario) ?? []).map((one) => {
       const prior = priorIn(scenario, one.difference.code) * boostOf(identityOf(one.difference));
@@ -120,8 +120,8 @@ type Frequencies = readonly (readonly [frequency: number, prior: number])[];
 
 function loneFaultPriors(detect: number | undefined, scenarios: number): Frequencies {
   const factor = Math.max(1, PRIORS.smallSuite / scenarios) ** 2;
-  const defaults = PRIORS.lone.map(([frequency, prior]) => [frequency, factor * prior] as const);
-  return detect ? [...defaults, [detect, PRIORS.asked]] : defaults;
+  const defaults = PRIORS.singleScenario.map(([frequency, prior]) => [frequency, factor * prior] as const);
+  return detect ? [...defaults, [detect, PRIORS.requestedFrequency]] : defaults;
 }
 
 /**
@@ -204,5 +204,5 @@ function suspicionOf({ difference, controls, fits }: FittedDifference, shared: n
   const total = (key: keyof Fit): number => fits.chance[key] + of("fault", key) + of("drift", key);
   const stake = (total("wins") - total("losses")) / (total("wins") + total("losses")) || 0;
   const [fault, drift] = [of("fault", "all") / total("all"), of("drift", "all") / total("all")];
-  return { difference, controls, fault, drift, stake: Math.min(HIGHEST_STAKE, Math.max(0, stake)) };
+  return { difference, controls, fault, drift, stake: Math.min(MAX_STAKE, Math.max(0, stake)) };
 }

@@ -8,7 +8,7 @@ import { knownMean, mean, sum } from "../core/statistics/summary.js";
 import { hasFailed } from "../engine/failures.js";
 import { isIdKey, leafText, looksLikeId, TOKEN } from "../engine/identifiers.js";
 import type { Run } from "../engine/run.js";
-import type { Evidence } from "./evidence.js";
+import type { PreparedRuns } from "./evidence.js";
 
 /** A turn is a stretch of consecutive steps by one agent. */
 interface Turn {
@@ -24,7 +24,7 @@ interface Turn {
  */
 export function multiAgentFiguresOf(
   runs: readonly Run[],
-  { runs: all, baseline, candidates, policy }: Evidence,
+  { runs: all, baseline, candidates, policy }: PreparedRuns,
 ): Teamwork | undefined {
   if (!all.some((run) => agentsOf(run).size > 1) || !runs.some((run) => agentsOf(run).size)) return undefined;
   const teams = baseline.map(agentsOf);

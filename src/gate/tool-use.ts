@@ -9,7 +9,7 @@ import { hasFailed } from "../engine/failures.js";
 import type { Run } from "../engine/run.js";
 import type { WorkspaceCall } from "../engine/shell/effects.js";
 import type { Argument } from "./argument.js";
-import type { Evidence } from "./evidence.js";
+import type { PreparedRuns } from "./evidence.js";
 import { FREE_TEXT, isFreeText, withFreeTextMerged } from "./free-text.js";
 
 export interface ToolUse {
@@ -44,7 +44,7 @@ type Uses = Map<string, ToolUse>;
  * Makes a function that returns the tool uses of the run at a position in `prepared`. `known` holds those of the
  * baseline's runs, if they have been worked out already.
  */
-export function toolUses(prepared: Evidence, known: readonly Uses[]): (at: number) => Uses {
+export function toolUses(prepared: PreparedRuns, known: readonly Uses[]): (at: number) => Uses {
   // For each distinct call, these say whether it fails in some baseline run, and whether it succeeds in some.
   const capacity = sum(prepared.runs.map(({ steps }) => steps.length));
   const [failed, succeeded] = [new Uint8Array(capacity), new Uint8Array(capacity)];

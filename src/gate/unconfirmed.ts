@@ -3,18 +3,18 @@
 import { minBy } from "../core/collections.js";
 import { fisherTest, type Tally } from "../core/statistics/two-shares.js";
 import {
-  LEAST_DRIFT,
-  MOST,
+  CONTROL_RUNS_TO_CLEAR,
+  MAJORITY_SHARE,
+  MIN_CHANCE_FOR_PAIR,
+  MIN_DRIFT,
   NOTABLE_P,
   RARE_SHARE,
-  SIGHTINGS_TO_CLEAR,
   SUGGESTIVE_P,
-  WORTH_A_PAIR,
 } from "../core/thresholds.js";
 import { type Difference, isInEveryCandidate, shareOf, tallyOf, wentFromRareToAlways } from "./differences.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import { sampleSizeToConfirm, targetP } from "./plan.js";
-import { OUTCOMES, type Outcome, type Ruling } from "./rulings.js";
+import { type DecidedFinding, OUTCOMES, type Outcome } from "./rulings.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
 import { type Basis, describeWithBasis } from "./wording/basis.js";
 
@@ -26,7 +26,7 @@ export function unconfirmedFindings(
   decision: ScenarioDecision,
   group: readonly Difference[],
   confirmedIn: string | undefined,
-): Ruling[] {
+): DecidedFinding[] {
   const findings = group.flatMap((difference) => unconfirmedFinding(difference, decision, confirmedIn) ?? []);
   return findings.length ? [minBy(findings, ({ outcome }) => OUTCOMES.indexOf(outcome))!] : [];
 }
@@ -35,7 +35,7 @@ function unconfirmedFinding(
   difference: Difference,
   { scenario, test, suspicions }: ScenarioDecision,
   confirmedIn: string | undefined,
-): Ruling | undefined {
+): DecidedFinding | undefined {
   const { breaksHabit, baseline, candidates, watch, code, feature, bound } = difference;
   const [{ policy, input }, controls] = [scenario, tallyOf(difference, scenario.controls)];
   const [hasHabits, canBlock] = [scenario.baseline.length > 1, scenario.canBlock(difference)];
@@ -50,7 +50,7 @@ function unconfirmedFinding(
   const isLikely =
     isPersistent ||
     (isUnusualValue && candidates.shown > 1 && baseline.known === scenario.baseline.length) ||
-    fault > MOST ||
+    fault > MAJORITY_SHARE ||
     (test.adjusted.get(difference) ?? 1) <= SUGGESTIVE_P;
   // A difference may stand out within its scenario and not within the suite. One scenario in ten has such a difference
   // by chance, so it is worth only a warning.
@@ -62,20 +62,25 @@ function unconfirmedFinding(
   if (
     input.sampling?.control === "checkout" &&
     controls.shown &&
-    fault < WORTH_A_PAIR &&
+    fault < MIN_CHANCE_FOR_PAIR &&
     fisherTest(controls, candidates) > SUGGESTIVE_P
   ) {
     const drift = shareOf(addTallies(candidates, controls)) - shareOf(baseline);
-    const isHabit = breaksHabit && (hasHabits || watch.gross) && feature.weight !== "minor";
-    const isDrift = drift >= LEAST_DRIFT && canBlock && (watch.isFailure || isHabit);
+    const isHabit = breaksHabit && (hasHabits || watch.blocksAgainstOneRun) && feature.weight !== "minor";
+    const isDrift = drift >= MIN_DRIFT && canBlock && (watch.isFailure || isHabit);
     if (!isDrift) return findingFor(difference, scenario, "warns", () => ({}));
-    if (controls.shown >= SIGHTINGS_TO_CLEAR && !policy.severityOf(code))
+    if (controls.shown >= CONTROL_RUNS_TO_CLEAR && !policy.severityOf(code))
       return { ...findingFor(difference, scenario, "open", () => ({ hasDrifted: true })), code: "baseline_drift" };
   }
   if (isConfirmedElsewhere)
-    return findingFor(difference, scenario, breaksHabit && shareOf(candidates) > MOST ? "blocks" : "open", () => ({
-      confirmedIn,
-    }));
+    return findingFor(
+      difference,
+      scenario,
+      breaksHabit && shareOf(candidates) > MAJORITY_SHARE ? "blocks" : "open",
+      () => ({
+        confirmedIn,
+      }),
+    );
 
   const isOpen = watch.severity === "grave" && (breaksHabit || (isLikely && scenario.candidates.length > 1));
   // Passing such a run would make a small budget a way around the gate.
@@ -100,6 +105,6 @@ export function findingFor(
   scenario: MeasuredScenario,
   outcome: Outcome,
   basis: () => Basis,
-): Ruling {
-  return { code: difference.code, outcome, observe: () => describeWithBasis(difference, scenario, basis()) };
+): DecidedFinding {
+  return { code: difference.code, outcome, describe: () => describeWithBasis(difference, scenario, basis()) };
 }

@@ -14,43 +14,47 @@ import { judgeScoresOf } from "./judge-scores.js";
 import type { MeasuredRun } from "./measure.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
-import { type FindingDetails, type Outcome, type Ruling, rulingOn } from "./rulings.js";
-import type { Shortfall } from "./shortfalls.js";
+import { type DecidedFinding, type FindingDetails, type Outcome, withOutcome } from "./rulings.js";
+import type { UnmetExpectation } from "./shortfalls.js";
 import { COST, TOKENS } from "./spend.js";
 import { inexactRuns } from "./user-limits.js";
-import { GAPS } from "./wording/gaps.js";
+import { GAP_MESSAGES } from "./wording/gaps.js";
 
 /** `found` holds the findings that came from differences, so that a failure is not reported twice. */
-export function gapsIn(scenario: MeasuredScenario, found: readonly Ruling[]): Ruling[] {
+export function gapsIn(scenario: MeasuredScenario, found: readonly DecidedFinding[]): DecidedFinding[] {
   const { judge, policy, input, candidates } = scenario;
-  const gap = (code: FindingCode, message: string | undefined | false, outcome: Outcome = "warns"): Ruling[] =>
-    message ? [rulingOn({ code, message }, outcome)] : [];
+  const gap = (code: FindingCode, message: string | undefined | false, outcome: Outcome = "warns"): DecidedFinding[] =>
+    message ? [withOutcome({ code, message }, outcome)] : [];
   const { ageInDays: actual = 0, replayFailure } = input;
   const limit = policy.staleDays;
   const hasFailureFinding = found.some(
     ({ code, outcome }) => (code === "pass_rate" || code === "baseline_drift") && outcome !== "warns",
   );
   const failed = failureFeature(judge?.reliable !== false);
-  const unmet = hasFailureFinding ? [] : candidates.filter((run) => failed.of(run) === 1 && reasonOf(run));
+  const unmet = hasFailureFinding ? [] : candidates.filter((run) => failed.of(run) === 1 && unmetReasonOf(run));
   const hasNoSuccess = scenario.baseline.every(({ success }) => success.unscored === undefined);
   const failedCount = hasNoSuccess ? candidates.filter(({ success }) => success.unscored === false).length : 0;
   return [
     ...gap("calls_unknown", unknownCalls(scenario), "open"),
-    ...expectationGaps(scenario).map((one) => rulingOn(one, "open")),
+    ...expectationGaps(scenario).map((one) => withOutcome(one, "open")),
     ...gap("cost_unknown", unknownCost(scenario)),
     ...gap("unreliable_judge", judge?.reliable === false && judge.explanation, "open"),
     ...gap(
       "success_unknown",
-      failedCount ? GAPS.undone(failedCount, candidates.length) : unknownSuccess(scenario),
+      failedCount ? GAP_MESSAGES.undone(failedCount, candidates.length) : unknownSuccess(scenario),
       failedCount ? "open" : "warns",
     ),
-    ...gap("pass_rate", replayFailure && !hasFailureFinding && GAPS.replayFailure(replayFailure), "open"),
-    ...gap("pass_rate", unmet.length > 0 && GAPS.unmet(unmet.length, candidates.length, reasonOf(unmet[0]!)!), "open"),
+    ...gap("pass_rate", replayFailure && !hasFailureFinding && GAP_MESSAGES.replayFailure(replayFailure), "open"),
+    ...gap(
+      "pass_rate",
+      unmet.length > 0 && GAP_MESSAGES.unmet(unmet.length, candidates.length, unmetReasonOf(unmet[0]!)!),
+      "open",
+    ),
     ...(actual > limit
-      ? [rulingOn({ code: "stale_baseline", message: GAPS.stale(actual, limit), limit, actual }, "warns")]
+      ? [withOutcome({ code: "stale_baseline", message: GAP_MESSAGES.stale(actual, limit), limit, actual }, "warns")]
       : []),
     ...(policy.severityOf("not_exact")?.value === "warn"
-      ? inexactRuns(candidates).map((one) => rulingOn(one, "warns"))
+      ? inexactRuns(candidates).map((one) => withOutcome(one, "warns"))
       : []),
   ];
 }
@@ -60,7 +64,7 @@ function gradedOf({ run, prepared }: MeasuredRun): GradedRun {
 }
 
 /** Returns why a run misses the first of its unmet expectations, among those that count toward the pass rate. */
-export function reasonOf(run: MeasuredRun): string | undefined {
+export function unmetReasonOf(run: MeasuredRun): string | undefined {
   const counting = unmetOf(gradedOf(run).compared);
   return unmetOf(run.run.trace).find((reason) => counting.includes(reason));
 }
@@ -74,19 +78,23 @@ function expectationGaps({ candidates, policy }: MeasuredScenario): FindingDetai
     const { unmet: own, trace } = gradedOf(run);
     return [...own, ...ungradedExpectations(trace, policy)].map((expectation) => ({ ...expectation, run }));
   });
-  const findingsFor = (code: FindingCode, those: typeof unmet, messageOf: typeof GAPS.neverMet): FindingDetails[] =>
+  const findingsFor = (
+    code: FindingCode,
+    those: typeof unmet,
+    messageOf: typeof GAP_MESSAGES.neverMet,
+  ): FindingDetails[] =>
     [...groupBy(those, ({ place }) => place).values()].map((all) => {
       const runs = new Set(all.map(({ run }) => run)).size;
       return { code, message: messageOf(all[0]!, runs, candidates.length), run: all[0]!.run };
     });
   const { neverMet } = candidates[0]!.prepared.grading;
   const missed = unmet.filter(
-    ({ place, lack: missingData, isForbidden }) => neverMet.has(place) && !missingData && !isForbidden,
+    ({ place, missingData, isForbidden }) => neverMet.has(place) && !missingData && !isForbidden,
   );
-  const unknown = unmet.filter(({ lack: missingData }) => missingData);
+  const unknown = unmet.filter(({ missingData }) => missingData);
   return [
-    ...findingsFor("unmet_expectation", missed, GAPS.neverMet),
-    ...findingsFor("expectation_unknown", unknown, GAPS.unapplied),
+    ...findingsFor("unmet_expectation", missed, GAP_MESSAGES.neverMet),
+    ...findingsFor("expectation_unknown", unknown, GAP_MESSAGES.unapplied),
   ];
 }
 
@@ -94,12 +102,13 @@ function expectationGaps({ candidates, policy }: MeasuredScenario): FindingDetai
  * Lists the expectations of packs and the judge that nothing has checked on this run. They are checked only on runs
  * that agentdiff makes itself, and such a run stores the results.
  */
-function ungradedExpectations(trace: AgentTrace, { expected, lacksGrader }: Policy): Shortfall[] {
+function ungradedExpectations(trace: AgentTrace, { expected, lacksGrader }: Policy): UnmetExpectation[] {
   if (!lacksGrader || hasCrashed(trace)) return [];
   const lacksCustom = expected.custom && valueAt(trace.metadata, ["custom_unmet", "table_id"]) !== customIdOf(expected);
-  const ungraded: Shortfall[] = [];
-  if (expected.judge && !judgeScoresOf(trace)) ungraded.push({ place: "judge", lack: "no judge has scored the run" });
-  if (lacksCustom) ungraded.push({ place: "custom", lack: "no pack has graded the run by it" });
+  const ungraded: UnmetExpectation[] = [];
+  if (expected.judge && !judgeScoresOf(trace))
+    ungraded.push({ place: "judge", missingData: "no judge has scored the run" });
+  if (lacksCustom) ungraded.push({ place: "custom", missingData: "no pack has graded the run by it" });
   return ungraded;
 }
 
@@ -107,20 +116,20 @@ function unknownCalls({ baseline, candidates }: MeasuredScenario): string | unde
   const [before, after] = [baseline, candidates].map(
     (runs) => runs.find(({ run }) => run.trace.unrecorded)?.run.trace.unrecorded,
   );
-  return (before ?? after) && GAPS.calls(before, after);
+  return (before ?? after) && GAP_MESSAGES.calls(before, after);
 }
 
 function unknownCost({ baseline, candidates, features, policy }: MeasuredScenario): string | undefined | false {
   const cost = features.find(({ kind }) => kind === "cost");
   if (!cost) {
     const hadCost = baseline.some(({ run }) => COST.of(run) ?? TOKENS.of(run));
-    return hadCost ? GAPS.costLost : policy.maxCostIncrease && GAPS.costNever;
+    return hadCost ? GAP_MESSAGES.costLost : policy.maxCostIncrease && GAP_MESSAGES.costNever;
   }
   const [before, after] = [amountsOf(cost, baseline).length, amountsOf(cost, candidates).length];
   return (
     2 * after <= candidates.length &&
     2 * before > baseline.length &&
-    GAPS.costPartial(cost.resource!, after, candidates.length)
+    GAP_MESSAGES.costPartial(cost.resource!, after, candidates.length)
   );
 }
 
@@ -132,9 +141,9 @@ function unknownCost({ baseline, candidates, features, policy }: MeasuredScenari
 function unknownSuccess({ baseline, candidates, judge }: MeasuredScenario): string | undefined {
   const lacksSuccess = ({ success }: MeasuredRun): boolean => success.unscored === undefined;
   const withoutSuccess = baseline.some(lacksSuccess) ? 0 : candidates.filter(lacksSuccess).length;
-  if (withoutSuccess) return GAPS.successLost(withoutSuccess, candidates.length);
+  if (withoutSuccess) return GAP_MESSAGES.successLost(withoutSuccess, candidates.length);
   const rubricOf = ({ run }: MeasuredRun): string | undefined => judgeScoresOf(run.trace)?.rubric_id;
   const rubrics = new Set(judge ? baseline.flatMap((run) => rubricOf(run) ?? []) : []);
   const unscored = rubrics.size && candidates.filter((run) => !rubrics.has(rubricOf(run) ?? "")).length;
-  return unscored ? GAPS.unscored(unscored, candidates.length) : undefined;
+  return unscored ? GAP_MESSAGES.unscored(unscored, candidates.length) : undefined;
 }

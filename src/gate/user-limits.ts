@@ -1,9 +1,9 @@
 // Checks the rules that the user set. A numeric limit applies to the median candidate, and an invariant to every
 // candidate.
 
-import { isApiCall } from "../core/api-requests.js";
+import { isToolCallFromRequest } from "../core/api-requests.js";
 import type { Prohibition } from "../core/call-rules.js";
-import { both, groupBy, minBy } from "../core/collections.js";
+import { groupBy, mapPair, minBy } from "../core/collections.js";
 import { counted, listed, showName, showNumber } from "../core/display.js";
 import type { ToolNames } from "../core/patterns.js";
 import type { FindingCode } from "../core/rules.js";
@@ -24,7 +24,7 @@ import type { Policy, UserSetting } from "./policy.js";
 import type { FindingDetails } from "./rulings.js";
 import { describeDifference } from "./wording/differences.js";
 import * as words from "./wording/limits.js";
-import { loop as describeLoop } from "./wording/loops.js";
+import { describeLoop } from "./wording/loops.js";
 
 /** If a user's rule has the code of a built-in rule, it takes that rule's place. */
 export interface UserRule extends Rule {
@@ -82,7 +82,7 @@ export function userRules(scenario: UserRuleInput): UserRule[] {
       return [`${cost!.resource!.label} up over ${showNumber(value, 1)}%`, found.actual! > value ? [found] : []];
     }),
     ...rule("step_count_band", baseline.length > 1 ? policy.stepCountDeviations : undefined, ({ value, source }) => {
-      const [before, after] = both([baseline, candidates], (runs) => runs.map(({ run }) => stepCount(run)));
+      const [before, after] = mapPair([baseline, candidates], (runs) => runs.map(({ run }) => stepCount(run)));
       const [centre, allowed, actual] = [mean(before), value * standardDeviation(before), median(after)];
       const band = `${showNumber(Math.max(0, centre - allowed))} to ${showNumber(centre + allowed)}`;
       const limit = actual > centre ? centre + allowed : centre - allowed;
@@ -97,7 +97,9 @@ export function userRules(scenario: UserRuleInput): UserRule[] {
       // loop.
       const loopsOf = ({ run, loops }: MeasuredRun): Loop[] =>
         [...loops].flatMap(([name, loop]) =>
-          isApiCall(run.steps[loop.start_index]!) && baseline.some((one) => one.loops.has(name)) ? [] : loop,
+          isToolCallFromRequest(run.steps[loop.start_index]!) && baseline.some((one) => one.loops.has(name))
+            ? []
+            : loop,
         );
       const looping = candidates.find((run) => loopsOf(run).length);
       return [
@@ -107,7 +109,9 @@ export function userRules(scenario: UserRuleInput): UserRule[] {
     }),
     ...rule("tool_repeats", policy.maxToolRepeats, (limit) => {
       const counts = groupBy(
-        candidates.flatMap(({ run }) => [...toolCounts({ steps: run.steps.filter((step) => !isApiCall(step)) })]),
+        candidates.flatMap(({ run }) => [
+          ...toolCounts({ steps: run.steps.filter((step) => !isToolCallFromRequest(step)) }),
+        ]),
         ([tool]) => tool,
       );
       const mayRepeat = isAmong(policy.allowRepeats, scenario);

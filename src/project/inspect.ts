@@ -1,8 +1,8 @@
 // What `show` and `replay` tell of one recording or baseline.
 
 import { oneScenario } from "../adapters/load.js";
-import { prepared } from "../adapters/prepared.js";
-import { within } from "../core/errors.js";
+import { redactAndPrice } from "../adapters/prepared.js";
+import { withErrorPlace } from "../core/errors.js";
 import type { Profile } from "../core/schemas/profile.js";
 import type { RunReport } from "../core/schemas/replay-report.js";
 import type { Settings } from "../core/schemas/settings.js";
@@ -18,7 +18,7 @@ import type { Workspace } from "./workspace.js";
 
 export async function loadRecording(source: string, settings: Settings, workspace: Workspace): Promise<Recording> {
   const recording = await readRecording(workspace.pathOf(source), await workspace.readOptions(settings));
-  return { ...recording, trace: prepared([recording.trace], settings, workspace.env)[0]! };
+  return { ...recording, trace: redactAndPrice([recording.trace], settings, workspace.env)[0]! };
 }
 
 export function runReportOf({ summary, trace }: Recording): RunReport {
@@ -40,10 +40,10 @@ export async function inspect(
   const settings = await workspace.loadSettings();
   if (isRunReference(source)) return runReportOf(await loadRecording(source, settings, workspace));
   const file = await workspace.loadRuns(source, settings);
-  const { runs, envelope } = within(source, () => oneScenario(file, scenarioName));
+  const { runs, envelope } = withErrorPlace(source, () => oneScenario(file, scenarioName));
   const hints = [envelope?.scenario ?? [], scenarioNameOf(source)].flat();
   const wanted = file.scenarios ? undefined : scenarioName;
   const { name = hints[0]!, scenario } = selectScenario(settings, wanted, hints, workspace.warn);
   const policy = resolvePolicy(settings, {}, withMode(scenario, envelope?.mode));
-  return within(source, () => profileOf(name, envelope?.recorded_at ?? null, runs, policy));
+  return withErrorPlace(source, () => profileOf(name, envelope?.recorded_at ?? null, runs, policy));
 }

@@ -3,14 +3,14 @@ import { showName, showValue } from "../core/display.js";
 import { suggestion, UserError } from "../core/errors.js";
 import { scenariosIn } from "../gate/policy.js";
 import { isOfPack, type Project } from "./config/project.js";
-import { baselinesNotRun } from "./config/recorded.js";
+import { baselinesWithoutScenario } from "./config/recorded.js";
 import { renamedFiles } from "./config/rename.js";
 import { loadProject } from "./load-project.js";
 import { defaultBaselinePath } from "./store/baselines.js";
 import { renameInChecks } from "./store/checks.js";
 import { cassetteBeside } from "./store/recordings.js";
 import { makeMoves, planMoves } from "./store/rename.js";
-import { writeWholeNow } from "./store/write.js";
+import { writeWholeSync } from "./store/write.js";
 import type { Workspace } from "./workspace.js";
 
 /** Gives a scenario another name in the config, its baseline, its cassette and the checks that wait for approval. */
@@ -29,7 +29,7 @@ export async function renameScenario(oldName: string, newName: string, workspace
   const edits = isStillOld ? renamedFiles(project, workspace.configFile, [oldName, newName]) : [];
   // The config goes first. After a kill, the same command then finds a project whose config was edited by hand.
   for (const [file, text] of edits ?? []) {
-    writeWholeNow(file, [text]);
+    writeWholeSync(file, [text]);
     tell(`Renamed ${showName(oldName)} to ${showName(newName)} in ${file}.`);
   }
   await renameInChecks(workspace.store, project.root, [oldName, newName]);
@@ -45,7 +45,7 @@ export async function renameScenario(oldName: string, newName: string, workspace
 function refuseNames(project: Project, oldName: string, newName: string): void {
   if (!newName.trim()) throw new UserError("The new name is empty. Give it a name.");
   if (oldName === newName) throw new UserError(`Both names are ${showValue(oldName)}. Give the old one, then the new.`);
-  const recorded = [...baselinesNotRun({ ...project, scenarios: [] }).keys()];
+  const recorded = [...baselinesWithoutScenario({ ...project, scenarios: [] }).keys()];
   if (!existsSync(defaultBaselinePath(project.root, oldName))) {
     const fix = recorded.includes(newName)
       ? ` ${showName(newName)} has one, so it may be renamed already.`

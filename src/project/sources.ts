@@ -7,7 +7,7 @@ import { suggestion, UserError } from "../core/errors.js";
 import type { Results } from "../core/schemas/results.js";
 import type { Settings } from "../core/schemas/settings.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
-import { Evidence } from "../gate/evidence.js";
+import { PreparedRuns } from "../gate/evidence.js";
 import { resolvePolicy, scenariosIn } from "../gate/policy.js";
 import { loadProject } from "./load-project.js";
 import { kindOf, scenarioFiles, scenarioNameOf } from "./store/folders.js";
@@ -28,7 +28,7 @@ export async function loadSources(
   options: SourceOptions,
   settings: Settings,
   workspace: Workspace,
-): Promise<Map<string, Evidence>> {
+): Promise<Map<string, PreparedRuns>> {
   const suite = await runsByScenario(sources, options, settings, workspace);
   return new Map([...suite].map(([name, runs]) => [name, evidenceOf(name, runs, settings)]));
 }
@@ -73,10 +73,10 @@ export async function loadEach(
   options: SourceOptions,
   settings: Settings,
   workspace: Workspace,
-): Promise<{ name: string; suite: Map<string, Evidence> }[]> {
+): Promise<{ name: string; suite: Map<string, PreparedRuns> }[]> {
   if (sources.filter((source) => source === "-").length > 1)
     throw new UserError("Only one source can come from stdin. Name a file for the others.");
-  const sides: { name: string; suite: Map<string, Evidence> }[] = [];
+  const sides: { name: string; suite: Map<string, PreparedRuns> }[] = [];
   for (const name of sources) sides.push({ name, suite: await loadSources([name], options, settings, workspace) });
   return sides;
 }
@@ -87,14 +87,14 @@ export async function settingsWithSuites(workspace: Workspace): Promise<Settings
 }
 
 /** It leaves out the scenarios that have no runs. */
-export function evidenceByScenario({ scenarios }: Results, settings: Settings): Map<string, Evidence> {
+export function evidenceByScenario({ scenarios }: Results, settings: Settings): Map<string, PreparedRuns> {
   return new Map(
     scenarios.flatMap(({ name, runs }) => (runs.length ? [[name, evidenceOf(name, runs, settings)]] : [])),
   );
 }
 
-export function evidenceOf(name: string, runs: readonly AgentTrace[], settings: Settings): Evidence {
-  return new Evidence(runs, [], resolvePolicy(settings, {}, scenariosIn(settings).get(name)));
+export function evidenceOf(name: string, runs: readonly AgentTrace[], settings: Settings): PreparedRuns {
+  return new PreparedRuns(runs, [], resolvePolicy(settings, {}, scenariosIn(settings).get(name)));
 }
 
 /** Lists the files of a source. A file whose name tells its scenario comes with that; other runs go by their `agent_name`. */

@@ -1,5 +1,5 @@
 import { showName } from "../core/display.js";
-import { typedWord } from "../reporters/safe-text.js";
+import { localShellWord } from "../reporters/safe-text.js";
 import type { Scenario } from "./config/project.js";
 import { unmergedAmong } from "./git/unmerged.js";
 import { cassettePathOf } from "./store/folders.js";
@@ -12,9 +12,9 @@ export function warnOfUnmerged(scenarios: readonly Scenario[], { root, env, warn
   for (const scenario of scenarios) {
     const files = filesOf(scenario).filter((file) => unmerged.has(file));
     if (!files.length) continue;
-    const add = `git add ${files.map((file) => typedWord(file)).join(" ")}`;
+    const add = `git add ${files.map((file) => localShellWord(file)).join(" ")}`;
     warn(
-      `Both sides of a git merge conflict recorded ${showName(scenario.name)}. Unless you have since, record the merged agent with "agentdiff record ${typedWord(scenario.name)}". Then run "${add}".`,
+      `Both sides of a git merge conflict recorded ${showName(scenario.name)}. Unless you have since, record the merged agent with "agentdiff record ${localShellWord(scenario.name)}". Then run "${add}".`,
     );
   }
 }

@@ -3,7 +3,7 @@
 import { dirname, join } from "node:path";
 import type { Adapter } from "../adapters/adapter.js";
 import { loadFile, loadStream, type RunFile } from "../adapters/load.js";
-import { prepared } from "../adapters/prepared.js";
+import { redactAndPrice } from "../adapters/prepared.js";
 import type { ReadOptions } from "../adapters/registry.js";
 import { showName } from "../core/display.js";
 import type { Environment } from "../core/environment.js";
@@ -106,9 +106,9 @@ export class Workspace {
           throw withConflictAdvice(error, source);
         }));
     const environments = [this.env, ...envFilesFor(this.root)];
-    if (!file.scenarios) return { ...file, runs: prepared(file.runs, settings, ...environments) };
+    if (!file.scenarios) return { ...file, runs: redactAndPrice(file.runs, settings, ...environments) };
     const scenarios = new Map(
-      [...file.scenarios].map(([name, runs]) => [name, prepared(runs, settings, ...environments)]),
+      [...file.scenarios].map(([name, runs]) => [name, redactAndPrice(runs, settings, ...environments)]),
     );
     return { ...file, runs: [...scenarios.values()].flat(), scenarios };
   }

@@ -2,7 +2,7 @@
 
 import { counted, listed, showDollars, showName, showNumber } from "../core/display.js";
 import type { Cause } from "../core/schemas/replay-report.js";
-import type { Checked, FailureCount, Report, Spent, SuiteReport } from "../core/schemas/report.js";
+import type { CheckDetails, FailureCount, Report, Spent, SuiteReport } from "../core/schemas/report.js";
 import { valueChangeLines } from "./divergence.js";
 
 const MOST_CAUSES = 6;
@@ -21,7 +21,7 @@ export function causeLines(causes: readonly Cause[], width: number): string[] {
 }
 
 /** Shows how the answer changed, unless the first divergence shows that already. */
-export function answerLines({ answers, first_divergence }: Report & Checked, width: number): string[] {
+export function answerLines({ answers, first_divergence }: Report & CheckDetails, width: number): string[] {
   return answers && first_divergence.idx_a !== null
     ? valueChangeLines("The answer:", answers.old_value, answers.new_value, width)
     : [];
@@ -31,12 +31,12 @@ export function failureLine({ message, runs }: FailureCount, total: number): str
   return `${message} (${runs} of ${counted(total, "run")}).`;
 }
 
-export function failureLines({ failures = [], live_runs = 0 }: Checked): string[] {
+export function failureLines({ failures = [], live_runs = 0 }: CheckDetails): string[] {
   return failures.map((failure) => failureLine(failure, live_runs));
 }
 
 /** Says in a few words why a scenario ran live. */
-export function causeInBrief({ causes = [], went_live }: Checked): string | undefined {
+export function causeInBrief({ causes = [], went_live }: CheckDetails): string | undefined {
   if (!causes.length) return went_live ?? undefined;
   return `Cause: ${listed([...new Set(causes.map(({ subject }) => subject))], 2)}.`;
 }

@@ -9,7 +9,7 @@ const SHORTEST_SHARE = 16;
 /**
  * The first block always stays. Collapsed details are dropped first, then the ends of long lists, then the last blocks.
  */
-export function fitted(blocks: readonly string[], most: number): string {
+export function fitToSize(blocks: readonly string[], most: number): string {
   const textOf = (some: readonly string[]): string => `${some.join(GAP)}\n`;
   if (textOf(blocks).length <= most) return textOf(blocks);
   const [first, ...others] = blocks;

@@ -1,4 +1,4 @@
-import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
+import type { CheckDetails, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { answerLines, causeLines, failureLines } from "./checked.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, divergenceTitle } from "./divergence.js";
@@ -52,7 +52,7 @@ function document(cases: readonly TestCase[]): string {
 
 function testCase(
   name: string,
-  report: (Report & Checked) | ScenarioReport,
+  report: (Report & CheckDetails) | ScenarioReport,
   { failOnInconclusive }: CommandRenderOptions,
 ): TestCase {
   const { status, summary, violations, warnings } = report;

@@ -1,12 +1,12 @@
 import { clip, counted, showName } from "../core/display.js";
 import type { UserError } from "../core/errors.js";
-import type { Checked, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
+import type { CheckDetails, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows } from "./figures.js";
 import { selectFindings } from "./findings.js";
-import { fitted } from "./fit.js";
+import { fitToSize } from "./fit.js";
 import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
 import { codeBlock, codeSpan, markdownText, shellWord } from "./safe-text.js";
@@ -26,7 +26,7 @@ interface Layout extends CommandRenderOptions {
 }
 
 export function renderMarkdown(report: Report | SuiteReport, options: CommandRenderOptions): string {
-  return fitted(page(report, { ...options, level: "###", isComment: false }), Number.POSITIVE_INFINITY);
+  return fitToSize(page(report, { ...options, level: "###", isComment: false }), Number.POSITIVE_INFINITY);
 }
 
 export function renderPullRequest(
@@ -34,16 +34,16 @@ export function renderPullRequest(
   options: CommandRenderOptions,
   most = MOST_IN_COMMENT,
 ): string {
-  return fitted(page(report, { ...options, level: "###", isComment: true }), most);
+  return fitToSize(page(report, { ...options, level: "###", isComment: true }), most);
 }
 
 /** Renders the error of a command that ended with no verdict, or refused to run. */
 export function renderProblem(title: string, { message, details }: UserError, most = MOST_IN_COMMENT): string {
-  return fitted([`## agentdiff: ${title}`, markdownText(clip(message, 2000)), ...block(details, "text")], most);
+  return fitToSize([`## agentdiff: ${title}`, markdownText(clip(message, 2000)), ...block(details, "text")], most);
 }
 
 export function renderNotice(title: string, sentences: readonly string[], most = MOST_IN_COMMENT): string {
-  return fitted([`## agentdiff: ${title}`, ...sentences.map(markdownText)], most);
+  return fitToSize([`## agentdiff: ${title}`, ...sentences.map(markdownText)], most);
 }
 
 function page(report: Report | SuiteReport, layout: Layout): string[] {
@@ -99,7 +99,7 @@ function suite(report: SuiteReport, layout: Layout): string[] {
   ];
 }
 
-function scenario(report: Report & Checked, notes: readonly string[], layout: Layout): string[] {
+function scenario(report: Report & CheckDetails, notes: readonly string[], layout: Layout): string[] {
   const { first_divergence: first, culprit, attribution } = report;
   const differs = showsDivergence(report, layout);
   const changes = differs ? [...changeLines(first, WIDTH), ...contextLines(first)] : [];
@@ -131,7 +131,7 @@ function scenario(report: Report & Checked, notes: readonly string[], layout: La
   ];
 }
 
-function cause({ went_live, causes = [] }: Checked, layout: Layout): string[] {
+function cause({ went_live, causes = [] }: CheckDetails, layout: Layout): string[] {
   const blocks = [...(went_live ? [markdownText(went_live)] : []), ...block(causeLines(causes, WIDTH), "diff")];
   return blocks.length ? section("Cause", blocks, layout) : [];
 }

@@ -1,4 +1,4 @@
-import { showBeside, showDollars, showName, showNumber } from "../core/display.js";
+import { showAgainstLimit, showDollars, showName, showNumber } from "../core/display.js";
 import type { Results, ScenarioResult } from "../core/schemas/results.js";
 import { failureLine, spentLine } from "./checked.js";
 import { statisticsRows } from "./figures.js";
@@ -37,5 +37,5 @@ function tally({ runs, threshold, status }: ScenarioResult): string {
   const passes = runs.filter(({ success }) => success).length;
   const count = `${showNumber(passes)} of ${showNumber(runs.length)} runs did the task`;
   if (status !== "fail") return `${count}.`;
-  return `${count}: ${showBeside((100 * passes) / runs.length, 100 * threshold, 0)}%, under the threshold of ${showNumber(100 * threshold)}%.`;
+  return `${count}: ${showAgainstLimit((100 * passes) / runs.length, 100 * threshold, 0)}%, under the threshold of ${showNumber(100 * threshold)}%.`;
 }

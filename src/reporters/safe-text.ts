@@ -14,7 +14,7 @@ export function printable(text: string): string {
 }
 
 /** Escapes a leading `::`, which GitHub Actions would run as a workflow command, whatever the line's indent. */
-export function disarmLine(line: string): string {
+export function escapeWorkflowCommand(line: string): string {
   return line.replace(/^(\s*)::/, "$1\\::");
 }
 
@@ -27,7 +27,7 @@ export function codeSpan(text: string): string {
 }
 
 export function codeBlock(lines: readonly string[], language: string): string {
-  const content = lines.map((line) => disarmLine(printable(line))).join("\n");
+  const content = lines.map((line) => escapeWorkflowCommand(printable(line))).join("\n");
   const fence = fenceFor(content, 3);
   return `${fence}${language}\n${content}\n${fence}`;
 }
@@ -53,7 +53,7 @@ const XML_ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "
 
 /** Escapes text for an XML element or attribute. XML cannot hold a lone surrogate or U+FFFE, even as a reference. */
 export function xmlText(text: string): string {
-  const valid = disarmLine(printable(text)).replace(/[\p{Cs}\ufffe\uffff]/gu, escapeCharacter);
+  const valid = escapeWorkflowCommand(printable(text)).replace(/[\p{Cs}\ufffe\uffff]/gu, escapeCharacter);
   return valid.replace(/[&<>"]/g, (character) => XML_ENTITIES[character]!);
 }
 
@@ -78,7 +78,7 @@ export function shellWord(word: string): string {
 }
 
 /** Quotes one word of a command that the user will paste into a shell on this platform. */
-export function typedWord(word: string, platform: string = process.platform): string {
+export function localShellWord(word: string, platform: string = process.platform): string {
   if (platform !== "win32") return shellWord(word);
   if (/^[\w+=:./-]+$/.test(word)) return word;
   // cmd knows only double quotes. A word that cmd or PowerShell would expand in those gets PowerShell's single quotes.

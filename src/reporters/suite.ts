@@ -1,6 +1,6 @@
 import { groupBy } from "../core/collections.js";
 import { counted, listed, showName } from "../core/display.js";
-import type { Checked, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
+import type { CheckDetails, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { causeInBrief } from "./checked.js";
 
 const MOST_IN_DETAIL = 5;
@@ -11,7 +11,7 @@ const MOST_NOTES = 5;
  * An outline says how a page shows a suite: a few scenarios in detail, more in one line each, and clean ones by name.
  */
 export interface SuiteOutline {
-  detailed: (Report & Checked & { name: string })[];
+  detailed: (Report & CheckDetails & { name: string })[];
   brief: ScenarioReport[];
   /** These sentences name the scenarios that are not shown. */
   rest: string[];

@@ -2,7 +2,7 @@ import { Chalk, type ChalkInstance } from "chalk";
 import Table from "cli-table3";
 import type { Status } from "../core/schemas/report.js";
 import type { RenderOptions } from "./options.js";
-import { disarmLine, printable } from "./safe-text.js";
+import { escapeWorkflowCommand, printable } from "./safe-text.js";
 
 type Paint = (text: string) => string;
 
@@ -39,7 +39,7 @@ export class TerminalPage {
 
   /** Writes one line without wrapping it. */
   line(text: string, indent = 0, paint: Paint = String): void {
-    this.lines.push(" ".repeat(indent) + paint(disarmLine(printable(text))));
+    this.lines.push(" ".repeat(indent) + paint(escapeWorkflowCommand(printable(text))));
   }
 
   /**
@@ -57,7 +57,7 @@ export class TerminalPage {
 
   /** Writes a coloured label, with its text beside it if that fits on one line, and otherwise below it. */
   labelled(label: string, text: string, indent: number, paint: Paint): void {
-    const [head, body] = [disarmLine(printable(label)), printable(text)];
+    const [head, body] = [escapeWorkflowCommand(printable(label)), printable(text)];
     if (indent + head.length + 2 + body.length <= this.width)
       this.lines.push(`${" ".repeat(indent)}${paint(head)}  ${body}`);
     else {

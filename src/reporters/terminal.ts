@@ -1,5 +1,5 @@
 import { showName } from "../core/display.js";
-import type { Checked, Finding, GateChange, Report, SuiteReport } from "../core/schemas/report.js";
+import type { CheckDetails, Finding, GateChange, Report, SuiteReport } from "../core/schemas/report.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
@@ -7,7 +7,7 @@ import { figureRows } from "./figures.js";
 import { ruleLine, selectFindings } from "./findings.js";
 import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
-import { typedWord } from "./safe-text.js";
+import { localShellWord } from "./safe-text.js";
 import { briefLine, outline } from "./suite.js";
 import { TerminalPage } from "./terminal-page.js";
 import { TREE_LEGEND, treeLines } from "./tree.js";
@@ -28,7 +28,7 @@ export function renderTerminal(report: Report | SuiteReport, options: CommandRen
   }
   if (options.next) {
     page.heading(`Next, ${options.next.purpose}:`);
-    page.line(options.next.command.map((word) => typedWord(word)).join(" "), 2);
+    page.line(options.next.command.map((word) => localShellWord(word)).join(" "), 2);
   }
   page.blank();
   if (report.kind === "agentdiff_suite_report") for (const line of closingLines(report)) page.paragraph(line);
@@ -78,7 +78,7 @@ function writeSuite(page: TerminalPage, report: SuiteReport, options: CommandRen
   page.notes(notes);
 }
 
-function writeScenario(page: TerminalPage, report: Report & Checked, options: CommandRenderOptions): void {
+function writeScenario(page: TerminalPage, report: Report & CheckDetails, options: CommandRenderOptions): void {
   writeFindings(page, report);
   for (const line of failureLines(report)) page.paragraph(line, 2, String, 2);
   writeCause(page, report);
@@ -106,7 +106,7 @@ function writeScenario(page: TerminalPage, report: Report & Checked, options: Co
   }
 }
 
-function writeCause(page: TerminalPage, { went_live, causes = [] }: Checked): void {
+function writeCause(page: TerminalPage, { went_live, causes = [] }: CheckDetails): void {
   if (!went_live && !causes.length) return;
   page.heading("Cause");
   if (went_live) page.paragraph(went_live, 2);

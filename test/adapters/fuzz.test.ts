@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { loadStream } from "../../src/adapters/load.js";
-import { prepared } from "../../src/adapters/prepared.js";
+import { redactAndPrice } from "../../src/adapters/prepared.js";
 import { stringifyJson } from "../../src/core/json.js";
 import { randomSource } from "../../src/core/statistics/random.js";
 import { evaluate, renderReport } from "../../src/index.js";
@@ -33,7 +33,7 @@ test("a damaged trace is refused, or can be judged, reported and stored", FUZZ_O
   fuzz("traces", 120, async (next) => {
     const sample = pick(samples, next);
     const bytes = next() < 0.03 ? mutate(gzipSync(sample.bytes), next) : mutate(sample.bytes, next);
-    const runs = prepared(await read(bytes), {}, {});
+    const runs = redactAndPrice(await read(bytes), {}, {});
     const [baseline, candidate] = next() < 0.5 ? [runs, sample.runs] : [sample.runs, runs];
     renderReport(evaluate(baseline, candidate), pick(FORMATS, next));
     const [stored] = await read(tracePieces(runs[0]).join("")).catch(({ message }) =>

@@ -3,9 +3,9 @@ import { win32 } from "node:path";
 import { expect, test } from "vitest";
 import { pythonProgram, pythonVariables } from "../../src/capture/drivers/python.js";
 import { detect } from "../../src/ci/init/detect.js";
-import { anonymiser } from "../../src/extras/publishing/anonymity.js";
+import { createAnonymiser } from "../../src/extras/publishing/anonymity.js";
 import { portablePath } from "../../src/project/store/paths.js";
-import { typedWord } from "../../src/reporters/safe-text.js";
+import { localShellWord } from "../../src/reporters/safe-text.js";
 import { inFolder } from "../support/cli.js";
 import { call, trace } from "../support/traces.js";
 
@@ -15,7 +15,7 @@ test.each([
   ["it's a & b", `"it's a & b"`],
   ["$(it's)", "'$(it''s)'"],
 ])("%s is suggested as %s", (word, typed) => {
-  expect(typedWord(word, "win32")).toBe(typed);
+  expect(localShellWord(word, "win32")).toBe(typed);
 });
 
 test("a path that another system reads has forward slashes", () => {
@@ -35,6 +35,6 @@ test("init knows a program by its Windows path", () => {
 
 test("a publication hides the home folder in each of its spellings", () => {
   const paths = ["C:\\Users\\kim\\a", "C:\\\\Users\\\\kim", "c:/Users/kim/a", "file:///C:/Users/kim/a"];
-  const [step] = anonymiser([], "C:\\Users\\kim")(trace([call("x", { paths })])).steps;
+  const [step] = createAnonymiser([], "C:\\Users\\kim")(trace([call("x", { paths })])).steps;
   expect(step.input_payload).toEqual({ paths: ["~\\a", "~", "~/a", "~/a"] });
 });

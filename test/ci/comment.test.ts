@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import { openJob } from "../../src/ci/github/job.js";
-import { fitted } from "../../src/reporters/fit.js";
+import { fitToSize } from "../../src/reporters/fit.js";
 import { server } from "../support/capture.js";
 import { cli, inFolder } from "../support/cli.js";
 import { booking, call, stored } from "../support/traces.js";
@@ -168,7 +168,7 @@ describe("a long report", () => {
       "End.",
     ];
     for (let most = 90; most < 320; most++) {
-      const text = fitted(blocks, most);
+      const text = fitToSize(blocks, most);
       expect([text.length <= most, text.startsWith("## Verdict\n")]).toEqual([true, true]);
       expect([0, 2]).toContain(text.split("```").length - 1);
       expect(text.includes("<details>")).toBe(text.includes("</details>"));

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { fixForStart } from "../../src/capture/drivers/start-failures.js";
+import { fixForStartFailure } from "../../src/capture/drivers/start-failures.js";
 import { launcherOf } from "../../src/cli/launcher.js";
 import { nodeProblem } from "../../src/cli/node-version.js";
 import { valueChangeLines } from "../../src/reporters/divergence.js";
@@ -21,7 +21,7 @@ test.each([
   ["OpenAIError: Missing credentials. Pass an `admin_api_key`, or set the `OPENAI_API_KEY`", "lacks OPENAI_API_KEY"],
   ["KeyError: 'ANTHROPIC_API_KEY'", "lacks ANTHROPIC_API_KEY"],
 ])("an agent that ends with %j gets its fix", (line, fix) => {
-  expect(fixForStart(["Traceback:", line])).toContain(fix);
+  expect(fixForStartFailure(["Traceback:", line])).toContain(fix);
 });
 
 test("a crash shows its message above a long stack, and the likely causes only if its own is unknown", async () => {

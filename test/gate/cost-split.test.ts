@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { costSplitOf } from "../../src/gate/cost-split.js";
-import { Evidence } from "../../src/gate/evidence.js";
+import { PreparedRuns } from "../../src/gate/evidence.js";
 import { resolvePolicy } from "../../src/gate/policy.js";
 import { evaluate, evaluateSuite, renderReport } from "../../src/index.js";
 import { call, trace } from "../support/traces.js";
@@ -18,7 +18,8 @@ const llm = (prompt_tokens, completion_tokens, cached_tokens = 0, model = "small
     metadata: { model },
   });
 const runsOf = (sides) => sides.map((calls) => trace(calls));
-const splitOf = (before, after) => costSplitOf(new Evidence(runsOf(before), runsOf(after), resolvePolicy({ pricing })));
+const splitOf = (before, after) =>
+  costSplitOf(new PreparedRuns(runsOf(before), runsOf(after), resolvePolicy({ pricing })));
 const NONE = { unit: "usd", calls: 0, prompts: 0, outputs: 0, caching: 0, model: 0, other: 0 };
 const USUAL = [llm(100, 10), llm(200, 10, 100)];
 

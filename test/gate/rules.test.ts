@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ToolNames } from "../../src/core/patterns.js";
-import { ignoring } from "../../src/extras/mcp-audit/ignoring.js";
+import { ignoreFilterOf } from "../../src/extras/mcp-audit/ignoring.js";
 import { resolvePolicy } from "../../src/gate/policy.js";
 import { check, compare, evaluate, evaluateSuite } from "../../src/index.js";
 import { checkSettings } from "../../src/project/config/load.js";
@@ -116,7 +116,8 @@ describe("a glob", () => {
       .calledTool("get_*", { n: 1 })
       .neverCalled("delete_*");
     expect(() => expectTrace(run([rate(1)])).neverCalled("get_*")).toThrow("get_rate is called");
-    const isIgnored = (tool) => ignoring(["rug_pull:db:get_*"])({ code: "rug_pull", server: { name: "db" }, tool });
+    const isIgnored = (tool) =>
+      ignoreFilterOf(["rug_pull:db:get_*"])({ code: "rug_pull", server: { name: "db" }, tool });
     expect(["get_row", "set_row", undefined].map(isIgnored)).toEqual([true, false, false]);
   });
 

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import * as toml from "smol-toml";
 import { expect, test } from "vitest";
 import * as yaml from "yaml";
-import { prepared } from "../../src/adapters/prepared.js";
+import { redactAndPrice } from "../../src/adapters/prepared.js";
 import { Player } from "../../src/capture/replay/player.js";
 import { withExpectations } from "../../src/check/grading/expectations.js";
 import { UserError } from "../../src/core/errors.js";
@@ -42,7 +42,9 @@ test("a damaged config is refused, or can be judged by", FUZZ_OPTIONS, () => {
     writeFileSync("agentdiff.toml", next() < 0.3 ? mutateBytes(config, next) : asToml(tree()));
     const settings = readConfig("agentdiff.toml", () => {});
     const scenario = pick([...scenariosIn(settings).values()], next) ?? {};
-    const candidates = prepared(after, settings, {}).map((run) => withExpectations(run, expectationsOf(scenario)));
+    const candidates = redactAndPrice(after, settings, {}).map((run) =>
+      withExpectations(run, expectationsOf(scenario)),
+    );
     evaluateScenario({ name: "x", baseline: before, candidates, policy: resolvePolicy(settings, {}, scenario) });
   });
 });

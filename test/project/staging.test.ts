@@ -2,13 +2,13 @@ import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { digestOf } from "../../src/core/digest.js";
 import { withStaging } from "../../src/project/store/staging.js";
-import { writeWholeNow } from "../../src/project/store/write.js";
+import { writeWholeSync } from "../../src/project/store/write.js";
 import { inFolder } from "../support/cli.js";
 
 test.each(["kept", "nowhere"])("a link to %s in the staging folder's place is refused, and not followed", (target) => {
   inFolder({ "kept/notes.txt": "mine" });
   symlinkSync(target, `.agentdiff-${digestOf("out.json", 8)}.tmp`);
-  expect(() => writeWholeNow("out.json", ["{}"])).toThrow(/\.tmp: it is in the way/);
+  expect(() => writeWholeSync("out.json", ["{}"])).toThrow(/\.tmp: it is in the way/);
   expect(readdirSync("kept")).toEqual(["notes.txt"]);
 });
 

@@ -1,9 +1,9 @@
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { amountOf, eachOf, objectOf, requireObject, requireText, textOf, wordOf } from "../fields.js";
+import { amountOf, eachOf, objectOf, requireObject, requireText, textOf, textOrEmpty } from "../fields.js";
 import { successOf } from "../messages/adapters.js";
-import { StepList, settle } from "../step-list.js";
+import { StepList, setOutcome } from "../step-list.js";
 import { tokensFrom, tokensOf } from "../usage.js";
 
 export const agentrial: BuiltInAdapter = {
@@ -26,7 +26,7 @@ function readOutput({ output, steps, metadata, success, error }: JsonObject): Ag
   eachOf(steps, ["steps"], (item) => {
     const { step_type, name, parameters, output: content, duration_ms, tokens } = requireObject(item);
     const context = { duration: amountOf(duration_ms, "duration_ms") };
-    const kind = wordOf(step_type).toLowerCase();
+    const kind = textOrEmpty(step_type).toLowerCase();
     if (kind === "tool_call") {
       const request = { id: undefined, name: requireText(name, "name"), arguments: parameters };
       list.addToolCall({ ...request, outcome: { content: content ?? undefined, failed: false } }, undefined, context);
@@ -36,7 +36,7 @@ function readOutput({ output, steps, metadata, success, error }: JsonObject): Ag
       if (name) step.metadata!.name = name;
     } else {
       const step = list.addRouting(requireText(name, "name"), undefined, context);
-      settle(step, { content: content ?? undefined, failed: false });
+      setOutcome(step, { content: content ?? undefined, failed: false });
     }
   });
   const trace = list.toTrace({

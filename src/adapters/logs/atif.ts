@@ -9,7 +9,7 @@ import {
   requireObject,
   requireText,
   textOf,
-  wordOf,
+  textOrEmpty,
   wrongValue,
 } from "../fields.js";
 import { endsAtLimit } from "../length-limit.js";
@@ -18,7 +18,7 @@ import { argumentsIn, type Turn } from "../messages/turns.js";
 import type { ToolRequest } from "../step-list.js";
 import { namespaceIn } from "../tool-facts.js";
 import { tokensFrom, tokensOf } from "../usage.js";
-import { wordsOf } from "../values.js";
+import { contentText } from "../values.js";
 
 const MAX_SUBAGENT_DEPTH = 20;
 
@@ -28,7 +28,7 @@ export const atif: BuiltInAdapter = {
   detect: (data) => /^ATIF-/i.test(textOf(objectOf(data).schema_version) ?? ""),
   read(data) {
     const trajectory = requireObject(data);
-    if (!/^ATIF-v?1\b/i.test(wordOf(trajectory.schema_version)))
+    if (!/^ATIF-v?1\b/i.test(textOrEmpty(trajectory.schema_version)))
       throw wrongValue(["schema_version"], trajectory.schema_version, "ATIF-v1.x");
     const turns: Turn[] = [];
     readTrajectory(trajectory, turns, 0);
@@ -58,7 +58,7 @@ function readTrajectory(trajectory: JsonObject, turns: Turn[], depth: number): v
     const step = requireObject(item);
     if (step.is_copied_context === true) return;
     const results = listOf(objectOf(step.observation).results).map(objectOf);
-    const text = wordsOf(step.message);
+    const text = contentText(step.message);
     if (step.source === "user" || step.source === "system") turns.push({ kind: step.source, text });
     else if (step.source !== "agent") throw wrongValue(["source"], step.source, '"system", "user" or "agent"');
     else {

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../../core/json.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { amountOf, at, eachOf, requireObject, someOfFirstItems, textOf } from "../fields.js";
+import { amountOf, atPath, eachOf, requireObject, someOfFirstItems, textOf } from "../fields.js";
 import { traceFromTurns } from "../messages/conversation.js";
 import { readAnthropicMessage } from "../messages/dialects/anthropic.js";
 import type { ModelTurn, Turn } from "../messages/turns.js";
@@ -37,7 +37,7 @@ export const claudeCode: BuiltInAdapter = {
       }
       const uuid = textOf(line.uuid);
       if (uuid && seen.size === seen.add(uuid).size) return;
-      at(["message"], () => readLine(line, sessions.at(-1)!));
+      atPath(["message"], () => readLine(line, sessions.at(-1)!));
     });
     const withReplies = sessions.filter(({ replies }) => replies.size);
     return (withReplies.length ? withReplies : sessions).map(({ turns, facts }) => traceFromTurns(turns, facts));

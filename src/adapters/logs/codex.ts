@@ -2,7 +2,7 @@ import type { JsonObject } from "../../core/json.js";
 import type { TokenUsage } from "../../core/schemas/trace.js";
 import { addUsage } from "../../core/usage.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { at, eachOf, objectOf, requireObject, someOfFirstItems, textOf, wordOf } from "../fields.js";
+import { atPath, eachOf, objectOf, requireObject, someOfFirstItems, textOf, textOrEmpty } from "../fields.js";
 import { traceFromTurns } from "../messages/conversation.js";
 import { readResponsesItem } from "../messages/dialects/openai-responses.js";
 import type { ModelTurn, Turn } from "../messages/turns.js";
@@ -26,7 +26,7 @@ export const codex: BuiltInAdapter = {
       const fields = objectOf(payload);
       if (type === "session_meta" && sessions.at(-1)!.turns.length && fields.id !== sessions.at(-1)!.id)
         sessions.push(new Session());
-      at(["payload"], () => sessions.at(-1)!.read(wordOf(type), fields));
+      atPath(["payload"], () => sessions.at(-1)!.read(textOrEmpty(type), fields));
     });
     return sessions.map(({ turns, id }) => traceFromTurns(turns, { format: "codex", id }));
   },

@@ -1,9 +1,9 @@
 import { isObject, type Json, type JsonObject, stringifyJson } from "../../core/json.js";
-import { decoded } from "../../core/python-literal.js";
+import { decodeIfStructured } from "../../core/python-literal.js";
 import type { BuiltInAdapter } from "../adapter.js";
 import {
   amountOf,
-  at,
+  atPath,
   eachOf,
   type Field,
   FieldError,
@@ -20,7 +20,7 @@ import { chatRequests } from "../messages/dialects/openai-chat.js";
 import type { ModelTurn, Turn } from "../messages/turns.js";
 import type { ToolRequest } from "../step-list.js";
 import { tokensOf } from "../usage.js";
-import { wordsOf } from "../values.js";
+import { contentText } from "../values.js";
 
 export const smolagents: BuiltInAdapter = {
   name: "smolagents",
@@ -36,9 +36,10 @@ export const smolagents: BuiltInAdapter = {
       if (isAction(step) || "plan" in step) {
         const reply = replyOf(step);
         const final = reply.calls.find(({ name }) => name === "final_answer");
-        answer = step.action_output ?? (final && (objectOf(decoded(final.arguments)).answer ?? final.arguments));
+        answer =
+          step.action_output ?? (final && (objectOf(decodeIfStructured(final.arguments)).answer ?? final.arguments));
         turns.push(reply);
-      } else if ("task" in step) turns.push({ kind: "user", text: wordsOf(step.task) });
+      } else if ("task" in step) turns.push({ kind: "user", text: contentText(step.task) });
     });
     const { output, success } = objectOf(data);
     return [traceFromTurns(turns, { format: "smolagents", answer: output ?? answer, success: successOf(success) })];
@@ -61,14 +62,14 @@ function replyOf(step: JsonObject): ModelTurn {
   const error = isObject(step.error) ? (textOf(step.error.message) ?? stringifyJson(step.error)) : textOf(step.error);
   // A step whose tool failed lists no call, but the model's message still does.
   const listed = chatRequests(step);
-  const calls = listed.length ? listed : at(["model_output_message"], () => chatRequests(message));
+  const calls = listed.length ? listed : atPath(["model_output_message"], () => chatRequests(message));
   // A callback, as in the web browser example, adds observations even to a step whose reply could not be parsed.
   if (step.observations && !calls.length && error === undefined)
     throw new FieldError(["tool_calls"], "is missing, though the step has observations. Save the steps as they are.");
   const seconds = amountOf(objectOf(step.timing).duration ?? step.duration, "duration");
   return {
     kind: "model",
-    text: wordsOf(step.model_output ?? step.plan ?? message.content),
+    text: contentText(step.model_output ?? step.plan ?? message.content),
     calls: withOutcomes(calls, step.observations, error),
     tokens: tokensOf(raw.usage) ?? tokensOf(step.token_usage),
     model: textOf(raw.model),

@@ -4,7 +4,7 @@
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { BuiltInAdapter } from "../adapter.js";
-import { at, eachOf, FieldError, idOf, objectOf, textOf, wrongValue } from "../fields.js";
+import { atPath, eachOf, FieldError, idOf, objectOf, textOf, wrongValue } from "../fields.js";
 import { endsAtLimit } from "../length-limit.js";
 import type { RunFacts } from "../step-list.js";
 import { replyKey, Threads } from "../threads.js";
@@ -142,7 +142,7 @@ function read(found: FoundMessages | undefined): Turn[] {
   if (!found) return [];
   if (Array.isArray(found.source)) return readItems(found.items, found.path);
   const turns: Turn[] = [];
-  at(found.path, () => dialectOf(objectOf(found.source))!.read(objectOf(found.source), turns));
+  atPath(found.path, () => dialectOf(objectOf(found.source))!.read(objectOf(found.source), turns));
   return turns;
 }
 

@@ -3,7 +3,7 @@ import { UserError } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { FieldError } from "../fields.js";
-import { type RunFacts, StepList, settle } from "../step-list.js";
+import { type RunFacts, StepList, setOutcome } from "../step-list.js";
 import { OpenCalls } from "./open-calls.js";
 import type { ModelTurn, ResultTurn, Turn } from "./turns.js";
 
@@ -16,7 +16,7 @@ export class Conversation {
   private answer?: string;
 
   add(turn: Turn): void {
-    if (turn.kind === "result") settle(this.open.take(turn.callId, turn.name) ?? refuseOrphan(turn), turn);
+    if (turn.kind === "result") setOutcome(this.open.take(turn.callId, turn.name) ?? refuseOrphan(turn), turn);
     else if (turn.kind === "handoff") this.list.addHandoff(turn.to, turn);
     else if (turn.kind === "tools") this.list.hints.learn(turn.tools, turn.namespace);
     else if (turn.kind === "model") this.addReply(turn);

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, type JsonPath } from "../../core/json.js";
-import { decoded } from "../../core/python-literal.js";
+import { decodeIfStructured } from "../../core/python-literal.js";
 import { eachOf, type Field, objectOf, requireObject } from "../fields.js";
-import { wordsOf } from "../values.js";
+import { contentText } from "../values.js";
 import { anthropic, isToolBlock } from "./dialects/anthropic.js";
 import { autogen } from "./dialects/autogen.js";
 import { bedrock } from "./dialects/bedrock.js";
@@ -78,7 +78,7 @@ export function readItems(items: Field, path: JsonPath): Turn[] {
 function withBlocks(message: JsonObject): JsonObject {
   const { role, content } = message;
   if (typeof content !== "string" || content[0] !== "[" || (role !== "assistant" && role !== "user")) return message;
-  const blocks = content.includes("tool_use") && decoded(content);
+  const blocks = content.includes("tool_use") && decodeIfStructured(content);
   const isOwn = (block: Json): boolean =>
     isToolBlock(block) && (role === "user" ? "tool_use_id" : "id") in objectOf(block);
   return Array.isArray(blocks) && blocks.some(isOwn) ? { ...message, content: blocks } : message;
@@ -87,5 +87,5 @@ function withBlocks(message: JsonObject): JsonObject {
 /** LangChain accepts a pair of a role and a text as a message. */
 function asMessage(item: Json): Json {
   const isPair = Array.isArray(item) && item.length === 2 && typeof item[0] === "string";
-  return isPair ? { role: item[0]!, content: wordsOf(item[1]) } : item;
+  return isPair ? { role: item[0]!, content: contentText(item[1]) } : item;
 }

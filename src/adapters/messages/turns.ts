@@ -1,7 +1,7 @@
 import { showValue } from "../../core/display.js";
 import type { JsonObject } from "../../core/json.js";
 import { type Field, FieldError, objectOf } from "../fields.js";
-import type { Context, ModelCall, Outcome, ToolRequest } from "../step-list.js";
+import type { ModelCall, Outcome, StepContext, ToolRequest } from "../step-list.js";
 
 export interface ModelTurn extends ModelCall {
   kind: "model";
@@ -28,7 +28,7 @@ export interface ToolsTurn {
 /** One part of a conversation. Every message format is read into turns. */
 export type Turn =
   | { kind: "system" | "user"; text: string }
-  | ({ kind: "handoff"; to: string } & Context)
+  | ({ kind: "handoff"; to: string } & StepContext)
   | ModelTurn
   | ResultTurn
   | ToolsTurn;

@@ -3,7 +3,7 @@ import { sameValue } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
 import { isObject, type Json } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
-import { decoded } from "../../core/python-literal.js";
+import { decodeIfStructured } from "../../core/python-literal.js";
 import { type Field, objectOf } from "../fields.js";
 import type { Outcome, ToolRequest } from "../step-list.js";
 import { type Reply, replyOf, toolArguments, toolOutcome } from "./content.js";
@@ -124,7 +124,7 @@ function likeliest(requests: readonly Request[], input: Field): Request | undefi
 /** Tells whether a span's input could be this request's arguments, with or without their names. */
 function fits(call: ToolRequest, input: Field): boolean {
   if (input === undefined || input === null || input === "") return true;
-  const asked = objectOf(decoded(call.arguments));
+  const asked = objectOf(decodeIfStructured(call.arguments));
   if (jsonProblem(input)) return false;
   if (isObject(input)) return sameValue(asked, input);
   const values = Object.values(asked);

@@ -2,7 +2,7 @@
 import { UserError } from "../../core/errors.js";
 import { isObject, type Json, stringifyJson } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
-import { decoded } from "../../core/python-literal.js";
+import { decodeIfStructured } from "../../core/python-literal.js";
 import { type Field, listOf, objectOf } from "../fields.js";
 import { toolMessageIn } from "../messages/dialects/langchain.js";
 import { dialectOf, readItems } from "../messages/read-items.js";
@@ -13,7 +13,7 @@ import type { SpanFacts } from "./span.js";
 
 /** Returns the turns in a model call's input or output, if that holds messages in a known dialect. */
 function turnsIn(content: Field): Turn[] | undefined {
-  const value = decoded(content);
+  const value = decodeIfStructured(content);
   const { generations, messages, contents, input, output } = objectOf(value);
   const items = Array.isArray(generations)
     ? generations.flat().map(
@@ -42,7 +42,7 @@ export function historyOf(facts: SpanFacts): Turn[] {
   const content = facts.history?.() ?? facts.input;
   return (
     turnsIn(content) ??
-    (typeof content === "string" && decoded(content) === content ? [{ kind: "user", text: content }] : [])
+    (typeof content === "string" && decodeIfStructured(content) === content ? [{ kind: "user", text: content }] : [])
   );
 }
 
@@ -94,7 +94,7 @@ function withDetails(reply: Reply, response: Field): Reply {
  */
 export function toolsOffered({ tools, input }: SpanFacts): Field[] {
   const parsed = (value: Field): Field =>
-    typeof value !== "string" ? value : /Hint|_hint/.test(value) ? decoded(value) : undefined;
+    typeof value !== "string" ? value : /Hint|_hint/.test(value) ? decodeIfStructured(value) : undefined;
   return [listOf(parsed(tools)).map((tool) => parsed(tool) ?? null), objectOf(parsed(input)).tools];
 }
 
@@ -105,14 +105,14 @@ const CALLBACK_KEYS = ["input_str", "inputs", "tags", "metadata", "kwargs"];
  * record their own parameters around the arguments.
  */
 export function toolArguments(input: Field): Field {
-  const value = decoded(input);
+  const value = decodeIfStructured(input);
   if (!isObject(value)) return value;
   if (
     "input_str" in value &&
     Object.keys(value).length > 1 &&
     Object.keys(value).every((key) => CALLBACK_KEYS.includes(key))
   )
-    return isObject(value.inputs) ? value.inputs : decoded(value.input_str);
+    return isObject(value.inputs) ? value.inputs : decodeIfStructured(value.input_str);
   if (!Array.isArray(value.args) || !isObject(value.kwargs)) return value;
   // Positional arguments are returned as a list, so that the model's request can supply their names later.
   if (!value.args.length) return value.kwargs;
@@ -120,7 +120,8 @@ export function toolArguments(input: Field): Field {
 }
 
 export function toolOutcome({ output }: SpanFacts, error: string | undefined): Outcome & { callId?: string } {
-  const value: Field = typeof output === "string" && output.startsWith('"') ? fromJsonText(output) : decoded(output);
+  const value: Field =
+    typeof output === "string" && output.startsWith('"') ? fromJsonText(output) : decodeIfStructured(output);
   const inner: Json | undefined = isObject(value) && "output" in value && "kwargs" in value ? value.output : value;
   const message = toolMessageIn(inner);
   return {

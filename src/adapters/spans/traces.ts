@@ -3,12 +3,12 @@
 import { counted, listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
-import { decoded } from "../../core/python-literal.js";
+import { decodeIfStructured } from "../../core/python-literal.js";
 import type { AgentTrace, TokenUsage, TraceStep, Unrecorded } from "../../core/schemas/trace.js";
 import { addUsage, mergeUsage } from "../../core/usage.js";
 import { isLengthLimit } from "../length-limit.js";
 import type { Turn } from "../messages/turns.js";
-import { type Context, type Outcome, StepList, type ToolRequest } from "../step-list.js";
+import { type Outcome, type StepContext, StepList, type ToolRequest } from "../step-list.js";
 import { durationOf } from "../times.js";
 import { type Action, type ModelAction, pairWithRequests } from "./actions.js";
 import { historyOf, toolsOffered } from "./content.js";
@@ -22,14 +22,14 @@ import { nameOf, type SpanNode } from "./tree.js";
 const CALLS_TO_LOOK_AHEAD = 3;
 
 /** An error for spans that hold no model call or tool call, and only other work such as HTTP requests. */
-export class NoActsError extends UserError {}
+export class NoActionsError extends UserError {}
 
 /** If no span is an action of the agent, the error ends with `advice`, which says how to export the missing spans. */
 export function tracesFromSpans(spans: readonly Span[], format: string, advice: string): AgentTrace[] {
   const runs = runsOf(spans);
   if (runs.length) return runs.map((run) => traceOf(run, format));
   const names = listed([...new Set(spans.slice(0, 100).map(({ name }) => showName(name)))]);
-  throw new NoActsError(
+  throw new NoActionsError(
     `it holds ${counted(spans.length, "span")}${names && ` (${names})`}, and no model call or tool call. ${advice}`,
   );
 }
@@ -77,7 +77,9 @@ function traceOf({ id, nodes, actions, firstMessages }: SpanRun, format: string)
     id,
     agent: root?.agent,
     task: taskOf(firstMessages) ?? taskOf(historyOf((root ?? nodes[0]!).facts)),
-    answer: answer ?? (typeof rootOutput === "string" && decoded(rootOutput) === rootOutput ? rootOutput : undefined),
+    answer:
+      answer ??
+      (typeof rootOutput === "string" && decodeIfStructured(rootOutput) === rootOutput ? rootOutput : undefined),
     tokens: list.steps.some((step) => step.tokens) ? undefined : outermostUsage(nodes),
     duration: totalDurationOf(nodes),
     unrecorded: unrecordedIn(actions, models),
@@ -86,7 +88,7 @@ function traceOf({ id, nodes, actions, firstMessages }: SpanRun, format: string)
   return error === undefined ? trace : { ...trace, metadata: { ...trace.metadata, error } };
 }
 
-function contextOf({ agent, span }: SpanNode): Context {
+function contextOf({ agent, span }: SpanNode): StepContext {
   return { agent, start: span.start, duration: span.duration };
 }
 

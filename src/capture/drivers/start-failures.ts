@@ -27,7 +27,7 @@ const FIXES: [sign: RegExp, fix: (name: string) => string][] = [
 /**
  * Returns the fix for a known problem. Pass only the last lines, since an agent may warn of the same things and go on.
  */
-export function fixForStart(lastLines: readonly string[]): string | undefined {
+export function fixForStartFailure(lastLines: readonly string[]): string | undefined {
   const text = lastLines.join("\n");
   for (const [sign, fix] of FIXES) {
     const found = sign.exec(text);

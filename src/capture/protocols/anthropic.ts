@@ -1,4 +1,4 @@
-import { objectOf, wordOf } from "../../adapters/fields.js";
+import { objectOf, textOrEmpty } from "../../adapters/fields.js";
 import { anthropic } from "../../adapters/messages/dialects/anthropic.js";
 import type { Json, JsonObject } from "../../core/json.js";
 import type { Protocol } from "./protocol.js";
@@ -18,8 +18,8 @@ function assemble(events: JsonObject[]): JsonObject {
   for (const event of events) {
     if (event.type === "content_block_start") blocks.set(event.index, { ...objectOf(event.content_block) });
     const [block, { text, partial_json }] = [blocks.get(event.index), objectOf(event.delta)];
-    if (block && text) block.text = wordOf(block.text) + wordOf(text);
-    if (block && partial_json) block.input = wordOf(block.input) + wordOf(partial_json);
+    if (block && text) block.text = textOrEmpty(block.text) + textOrEmpty(text);
+    if (block && partial_json) block.input = textOrEmpty(block.input) + textOrEmpty(partial_json);
     // These counts are running totals, so the last one holds.
     for (const [key, count] of Object.entries(objectOf(event.usage))) if (count) usage[key] = count;
   }

@@ -1,5 +1,5 @@
 // Finds the prompts, tool calls and tool results in a model request of any protocol.
-import { type Field, idOf, listOf, objectOf, textOf, wordOf } from "../../adapters/fields.js";
+import { type Field, idOf, listOf, objectOf, textOf, textOrEmpty } from "../../adapters/fields.js";
 import { isObject, type Json, type JsonObject, mapEntries } from "../../core/json.js";
 
 export const INSTRUCTION_KEYS = ["system", "instructions", "systemInstruction", "system_instruction"];
@@ -28,7 +28,7 @@ export function toolResultIn(item: Json): ToolResult | undefined {
     return { id: idOf(rest.id), name: textOf(rest.name), content: response, rest };
   }
   const isResult =
-    item.role === "tool" || item.role === "function" || /^tool_result$|_call_output$/.test(wordOf(item.type));
+    item.role === "tool" || item.role === "function" || /^tool_result$|_call_output$/.test(textOrEmpty(item.type));
   if (!isResult || item.parts) return undefined;
   const { content, output, ...rest } = item;
   const id = idOf(item.tool_call_id ?? item.tool_use_id ?? item.call_id);
@@ -38,10 +38,10 @@ export function toolResultIn(item: Json): ToolResult | undefined {
 /** Returns the tool calls that a message or block repeats from the model's reply. */
 export function callsIn(item: Json): { id: string | undefined; name: string }[] {
   const { tool_calls, functionCall, function_call, type } = objectOf(item);
-  const own = /^tool_use$|_call$/.test(wordOf(type)) ? item : (functionCall ?? function_call);
+  const own = /^tool_use$|_call$/.test(textOrEmpty(type)) ? item : (functionCall ?? function_call);
   return [...listOf(tool_calls), ...(own ? [own] : [])].map(objectOf).map((call) => ({
     id: idOf(call.call_id ?? call.id),
-    name: wordOf(call.name ?? objectOf(call.function ?? call.custom).name ?? type),
+    name: textOrEmpty(call.name ?? objectOf(call.function ?? call.custom).name ?? type),
   }));
 }
 

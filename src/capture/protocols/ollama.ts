@@ -1,4 +1,4 @@
-import { listOf, objectOf, wordOf } from "../../adapters/fields.js";
+import { listOf, objectOf, textOrEmpty } from "../../adapters/fields.js";
 import { openaiChat } from "../../adapters/messages/dialects/openai-chat.js";
 import type { Protocol } from "./protocol.js";
 
@@ -6,7 +6,7 @@ export const ollamaProtocol: Protocol = {
   matches: (path, body) => /\/api\/(?:chat|generate)$/.test(path) && "model" in body,
   assemble(lines) {
     const pieces = lines.map(({ message, response }) => objectOf(message ?? { content: response ?? "" }));
-    const content = pieces.map((piece) => wordOf(piece.content)).join("");
+    const content = pieces.map((piece) => textOrEmpty(piece.content)).join("");
     const tool_calls = pieces.flatMap((piece) => listOf(piece.tool_calls));
     return lines.length ? { ...lines.at(-1), message: { content, tool_calls } } : {};
   },

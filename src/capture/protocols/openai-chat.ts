@@ -1,6 +1,6 @@
-import { listOf, objectOf, textOf, wordOf } from "../../adapters/fields.js";
+import { listOf, objectOf, textOf, textOrEmpty } from "../../adapters/fields.js";
 import { openaiChat } from "../../adapters/messages/dialects/openai-chat.js";
-import { wordsOf } from "../../adapters/values.js";
+import { contentText } from "../../adapters/values.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { Protocol } from "./protocol.js";
 
@@ -36,7 +36,7 @@ function assemble(chunks: JsonObject[]): JsonObject {
     response.choices = [whole];
     if (choice.finish_reason) whole.finish_reason = choice.finish_reason;
     const delta = objectOf(choice.delta);
-    message.content += wordsOf(delta.content ?? choice.text) + wordOf(delta.refusal);
+    message.content += contentText(delta.content ?? choice.text) + textOrEmpty(delta.refusal);
     if (isObject(delta.function_call)) message.function_call = withPiece(message.function_call, delta.function_call);
     for (const piece of listOf(delta.tool_calls)) addCallPiece(calls, objectOf(piece));
   }
@@ -60,6 +60,7 @@ function addCallPiece(calls: JsonObject[], piece: JsonObject): void {
 
 function withPiece(before: Json | undefined, piece: JsonObject): JsonObject {
   const known = objectOf(before);
-  const joined = (key: string): Json => (isObject(piece[key]) ? piece[key] : wordOf(known[key]) + wordOf(piece[key]));
+  const joined = (key: string): Json =>
+    isObject(piece[key]) ? piece[key] : textOrEmpty(known[key]) + textOrEmpty(piece[key]);
   return { name: textOf(piece.name) ?? known.name ?? null, arguments: joined("arguments"), input: joined("input") };
 }

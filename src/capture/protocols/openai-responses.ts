@@ -1,4 +1,4 @@
-import { listOf, objectOf, wordOf } from "../../adapters/fields.js";
+import { listOf, objectOf, textOrEmpty } from "../../adapters/fields.js";
 import { openaiResponses } from "../../adapters/messages/dialects/openai-responses.js";
 import type { Protocol } from "./protocol.js";
 
@@ -11,7 +11,7 @@ export const openaiResponsesProtocol: Protocol = {
     const finished = events.flatMap(({ type, item }) => (type === "response.output_item.done" && item) || []);
     return listOf(response.output).length ? response : { ...response, output: finished };
   },
-  isClosing: ({ type }) => /^response\.(?:completed|done|incomplete|failed)$/.test(wordOf(type)),
+  isClosing: ({ type }) => /^response\.(?:completed|done|incomplete|failed)$/.test(textOrEmpty(type)),
   reply: (response) => (Array.isArray(response.output) ? { ...response, object: "response" } : undefined),
   dialect: openaiResponses,
 };

@@ -3,7 +3,7 @@ import { resultOf } from "../../adapters/values.js";
 import { canonical } from "../../core/canonical.js";
 import { isObject, type Json, type JsonObject, mapEntries, mapLeaves } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
-import { decoded } from "../../core/python-literal.js";
+import { decodeIfStructured } from "../../core/python-literal.js";
 import { type RecordedRequest, upstreamOf } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
 import {
@@ -63,7 +63,7 @@ function modelRequest(body: JsonObject, masking: Masking): JsonObject {
 }
 
 function comparableText(text: string, key: string, masking: Masking): Json {
-  const value = key === "arguments" ? decoded(text) : text;
+  const value = key === "arguments" ? decodeIfStructured(text) : text;
   if (isObject(value) && !jsonProblem(value)) return masking.input(value, "");
   return isHashedPrompt(text) ? text : masking.text(text);
 }

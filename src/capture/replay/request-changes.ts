@@ -1,5 +1,5 @@
 // Describes, as data, how a request differs from a recorded one. wording.ts turns that into the causes of a report.
-import { objectOf, wordOf } from "../../adapters/fields.js";
+import { objectOf, textOrEmpty } from "../../adapters/fields.js";
 import { isObject, type JsonObject, type JsonPath, valueAt } from "../../core/json.js";
 import type { RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Change } from "../../engine/changes.js";
@@ -50,7 +50,7 @@ export function partAt(path: JsonPath, request: RecordedRequest, forms: readonly
     return { kind: "tool_result", tool: Object.keys(result)[0]!, field: inner };
   }
   if (!CONVERSATION_KEYS.includes(key) || typeof rest[0] !== "number") return { kind: "prompt" };
-  const role = wordOf(forms.map((form) => objectOf(valueAt(form, path.slice(0, 3))).role).findLast(Boolean));
+  const role = textOrEmpty(forms.map((form) => objectOf(valueAt(form, path.slice(0, 3))).role).findLast(Boolean));
   const isSystem = role === "system" || role === "developer";
   return isSystem ? { kind: "system_prompt" } : { kind: "message", index: rest[0], role };
 }

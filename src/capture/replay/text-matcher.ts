@@ -1,4 +1,4 @@
-import { both } from "../../core/collections.js";
+import { mapPair } from "../../core/collections.js";
 import { literalPattern } from "../../core/patterns.js";
 import { Echoes, echoesIn } from "../../core/redaction/echoes.js";
 import { REDACTION_VERSION, type Redactor } from "../../core/redaction/redactor.js";
@@ -67,7 +67,7 @@ export class TextMatcher {
     // A credential that one of the two machines lacks is no change to the agent, and a replay has no use for it.
     const hasSecret = (recorded.includes(MASK) || text.includes(MASK)) && !isHashedPrompt(recorded);
     if (!hasSecret && !this.varying.size && !this.cassette.hashed_prompts) return false;
-    const [before, after] = both([recorded, text], (side) =>
+    const [before, after] = mapPair([recorded, text], (side) =>
       (hasSecret ? side.replace(UNSET, MASK) : side).split("\n"),
     );
     return before.length === after.length && before.every((line, i) => this.sameLine(line, after[i]!, proposed));

@@ -1,4 +1,4 @@
-import { areOfOneKind } from "../../engine/identifiers.js";
+import { areOfSameSeries } from "../../engine/identifiers.js";
 import { TIME } from "../../engine/times/spelling.js";
 
 /** A token is a time, a decimal number or a word. A word ends where a date starts, as in `report_2026-01-31`. */
@@ -13,5 +13,5 @@ export function areSiblingIds(a: string, b: string): boolean {
   const isNumber = (id: string): boolean => /^\d+$/.test(id);
   if (a.length === b.length && a.length >= 8 && /\d/.test(a) === /\d/.test(b) && !/^[a-z]+[-_]/i.test(a)) return true;
   if (Math.abs(a.length - b.length) > Math.max(2, a.length / 4)) return false;
-  return areOfOneKind(a, b) && (a.length >= 6 || isNumber(a) === isNumber(b));
+  return areOfSameSeries(a, b) && (a.length >= 6 || isNumber(a) === isNumber(b));
 }

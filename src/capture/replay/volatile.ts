@@ -4,7 +4,7 @@ import { canonicalText } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
 import { forEachLeaf, isObject, type Json, type JsonLeaf } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
-import { decoded } from "../../core/python-literal.js";
+import { decodeIfStructured } from "../../core/python-literal.js";
 import {
   type Cassette,
   type Exchange,
@@ -78,7 +78,7 @@ function mayBeRandom(token: string): boolean {
 
 function forEachToken(value: Json, root: string, visit: (token: string, place: string, isId: boolean) => void): void {
   const visitLeaf = (leaf: JsonLeaf, key: string): void => {
-    const inner = decoded(leaf);
+    const inner = decodeIfStructured(leaf);
     if (inner !== leaf && !jsonProblem(inner)) {
       forEachToken(inner, key, visit);
       return;

@@ -4,17 +4,17 @@ import { statSync } from "node:fs";
 import { loadFile } from "../../adapters/load.js";
 import { chooseAdapters, readRuns } from "../../adapters/registry.js";
 import { openTelemetry } from "../../adapters/spans/containers/opentelemetry.js";
-import { NoActsError } from "../../adapters/spans/traces.js";
+import { NoActionsError } from "../../adapters/spans/traces.js";
 import { StepList } from "../../adapters/step-list.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { type Json, stringifyJson } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
-import { priced } from "../../core/pricing/costs.js";
+import { withCosts } from "../../core/pricing/costs.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { redactTrace, withRedactionVersion } from "../../core/redaction/traces.js";
 import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
 import { type AgentTrace, isAnswerCutOff, isAnsweredModelCall } from "../../core/schemas/trace.js";
-import { withStart } from "../../engine/times/run-times.js";
+import { withStartTime } from "../../engine/times/run-times.js";
 import type { Launch } from "../../project/config/launch.js";
 import type { TimedExchange } from "../exchanges/journal.js";
 import { redactExchanges } from "../exchanges/redact.js";
@@ -61,7 +61,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   const { launch, recording, period, returned, ending } = run;
   const { id, redactor, player } = recording;
   const redacted = (runs: AgentTrace[]): AgentTrace[] => runs.map((trace) => redactTrace(trace, redactor));
-  const price = (trace: AgentTrace): AgentTrace => priced(trace, environment.settings.pricing);
+  const price = (trace: AgentTrace): AgentTrace => withCosts(trace, environment.settings.pricing);
 
   const runEnd = { period, hasFailed: Boolean(ending.failure), timedOutAt: run.timedOutAt };
   const given = withStalls(recording.journal.exchanges, runEnd);
@@ -139,7 +139,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   const hasAnswer = seen.steps.some(isAnsweredModelCall);
   const isHung = unanswered.some(({ isStalled, start, end }) => isStalled || (!hasAnswer && end > start));
   // A later comparison needs to know which redaction rules made the masks, and when the run took place.
-  const stamped = withStart(withRedactionVersion(redactTrace(trace, redactor), redactor), localClock(period));
+  const stamped = withStartTime(withRedactionVersion(redactTrace(trace, redactor), redactor), localClock(period));
   return {
     trace: price(stamped),
     cassette,
@@ -229,16 +229,16 @@ function returnedRuns(returned: Json | undefined, { readOptions, warn }: RunEnvi
   const problem = jsonProblem(returned, -10);
   if (problem) throw new UserError(`What the function returned ${problem}.`);
   if (!chooseAdapters(readOptions).all.some((adapter) => adapter.detect(returned))) return [];
-  return within("What the function returned", () => readRuns(returned, { ...readOptions, onWarning: warn }));
+  return withErrorPlace("What the function returned", () => readRuns(returned, { ...readOptions, onWarning: warn }));
 }
 
 function spanRuns(exports: Json[], clues: string[]): AgentTrace[] {
   if (!exports.length) return [];
-  return within("The agent's spans", () => {
+  return withErrorPlace("The agent's spans", () => {
     try {
       return openTelemetry.read(exports, () => {}).filter(({ steps }) => steps.length);
     } catch (error) {
-      if (!(error instanceof NoActsError)) throw error;
+      if (!(error instanceof NoActionsError)) throw error;
       clues.push(`Its telemetry came, but ${error.message}`);
       return [];
     }

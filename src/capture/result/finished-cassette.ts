@@ -8,10 +8,10 @@ import { learnVolatile, type Sibling } from "../replay/volatile.js";
 import type { Capture } from "./capture.js";
 
 /** A run that was read back from the store has no redactor, since its cassette is redacted already. */
-export type MadeRun = Pick<Capture, "trace" | "cassette" | "period"> & Partial<Pick<Capture, "redactor">>;
+export type RecordedRun = Pick<Capture, "trace" | "cassette" | "period"> & Partial<Pick<Capture, "redactor">>;
 
 /** `siblings` are other runs of the same task. Comparing with them shows which tokens vary from run to run. */
-export function finishedCassette(capture: MadeRun, siblings: readonly Sibling[], { compare }: Settings): Cassette {
+export function finishedCassette(capture: RecordedRun, siblings: readonly Sibling[], { compare }: Settings): Cassette {
   const { period, redactor } = capture;
   // Hashed prompts no longer show what varies in them.
   if (capture.cassette.hashed_prompts) return capture.cassette;

@@ -1,6 +1,6 @@
 // Refuses a run that says nothing of the agent, with an error that names the likely fix.
 import { UserError } from "../../core/errors.js";
-import { fixForStart } from "../drivers/start-failures.js";
+import { fixForStartFailure } from "../drivers/start-failures.js";
 import type { Capture } from "./capture.js";
 
 const QUOTE = "  | ";
@@ -13,13 +13,13 @@ const LIKELY_CAUSES = [
   "It ended before it flushed its spans, or wrote no trace to AGENTDIFF_TRACE_FILE.",
 ];
 
-export class BlankRun extends UserError {
+export class EmptyRunError extends UserError {
   constructor(
     message: string,
-    readonly lastWords: string[],
+    readonly stderrExcerpt: string[],
     causes: string[],
   ) {
-    super(message, [...lastWords, ...causes]);
+    super(message, [...stderrExcerpt, ...causes]);
   }
 }
 
@@ -28,13 +28,13 @@ export class BlankRun extends UserError {
  * the agent `wasRecorded`, capture is known to work for it, so a crash that is not a known set-up problem counts as the
  * agent's own failure.
  */
-export function refuseBlank({ emptyRunClues, failure, stderr }: Capture, wasRecorded = false): void {
+export function refuseEmptyRun({ emptyRunClues, failure, stderr }: Capture, wasRecorded = false): void {
   if (!emptyRunClues) return;
-  const words = lastWords(stderr);
-  const fix = failure && fixForStart(words.map((line) => line.replace(QUOTE, "")));
+  const words = stderrExcerptOf(stderr);
+  const fix = failure && fixForStartFailure(words.map((line) => line.replace(QUOTE, "")));
   if (wasRecorded && failure && !fix) return;
   const causes = [...emptyRunClues, ...LIKELY_CAUSES].map((cause) => `- ${cause}`);
-  throw new BlankRun(
+  throw new EmptyRunError(
     failure
       ? `The agent ${failure} before any model call, span or trace was seen.`
       : "The agent ended with no model call, span or trace seen, so there is nothing to record.",
@@ -47,7 +47,7 @@ export function refuseOutage({ outage }: Capture): void {
   if (outage) throw new UserError(`A model call failed, so the run says nothing of the agent. ${outage}`);
 }
 
-export function lastWords(stderr: string, most = 12): string[] {
+export function stderrExcerptOf(stderr: string, most = 12): string[] {
   // Only a stack's first frame is kept, since Node prints the message above the stack, which would push it out of
   // sight. The `^^^` lines under Python's frames are dropped too.
   const lines = stderr

@@ -1,6 +1,6 @@
 // Turns a run's requests to the APIs of `[capture.upstreams]` into what its trace keeps of them.
-import { type Context, StepList, settle } from "../../adapters/step-list.js";
-import { isApiRequest, type RequestBeside } from "../../core/api-requests.js";
+import { type StepContext, StepList, setOutcome } from "../../adapters/step-list.js";
+import { isApiRequest, type RecordedApiRequest } from "../../core/api-requests.js";
 import { type HttpExchange, isStream } from "../../core/schemas/cassette.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
 
@@ -11,7 +11,7 @@ import type { TraceStep } from "../../core/schemas/trace.js";
 export function requestStep(
   { request, response }: HttpExchange,
   list = new StepList(),
-  context: Context = {},
+  context: StepContext = {},
 ): TraceStep {
   const { upstream, method, path, query, headers = {}, body } = request;
   const input = { method, path, ...(query && { query }), ...(body !== undefined && { body }) };
@@ -20,7 +20,7 @@ export function requestStep(
   const step = list.addRouting(upstream, input, context);
   // The headers are kept out of the input, so that the step still equals one from a run that recorded no headers.
   step.metadata = { ...step.metadata, request_headers: headers };
-  settle(step, { content, failed, message: `HTTP ${response.status}` });
+  setOutcome(step, { content, failed, message: `HTTP ${response.status}` });
   return step;
 }
 
@@ -28,7 +28,7 @@ export function requestStep(
  * Returns the API requests among the proxy's steps, to be kept beside an agent's own trace. What a GET fetched is left
  * out.
  */
-export function requestsForOwnTrace(proxied: readonly TraceStep[]): RequestBeside[] {
+export function requestsForOwnTrace(proxied: readonly TraceStep[]): RecordedApiRequest[] {
   let modelCalls = proxied.filter(({ step_type }) => step_type === "llm_call").length;
   return proxied.flatMap((step) => {
     if (step.step_type === "llm_call") modelCalls--;

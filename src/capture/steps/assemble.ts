@@ -1,7 +1,7 @@
 // Makes one trace of all that was seen of a run.
 
 import { objectOf, textOf } from "../../adapters/fields.js";
-import { StepList, settle } from "../../adapters/step-list.js";
+import { StepList, setOutcome } from "../../adapters/step-list.js";
 import { listed, showName } from "../../core/display.js";
 import type { Warn } from "../../core/errors.js";
 import { parseJsonText } from "../../core/json.js";
@@ -120,7 +120,7 @@ function wrappedSteps(exchanges: readonly TimedExchange[]): TraceStep[] {
         : list.addRouting(name, input, timing(start, end));
     const { result, error } = objectOf(parseJsonText(outcome ?? ""));
     const message = outcome !== undefined ? textOf(objectOf(error).message) : "It never returned.";
-    settle(step, { content: result, failed: Boolean(error) || outcome === undefined, message });
+    setOutcome(step, { content: result, failed: Boolean(error) || outcome === undefined, message });
   }
   return withIdPrefix(list.steps, "sdk");
 }

@@ -4,11 +4,11 @@ import { objectOf } from "../../adapters/fields.js";
 import { OpenCalls } from "../../adapters/messages/open-calls.js";
 import { readItems } from "../../adapters/messages/read-items.js";
 import type { ResultTurn, Turn } from "../../adapters/messages/turns.js";
-import { StepList, settle, type ToolRequest } from "../../adapters/step-list.js";
-import { argumentsOf, wordsOf } from "../../adapters/values.js";
+import { StepList, setOutcome, type ToolRequest } from "../../adapters/step-list.js";
+import { argumentsOf, contentText } from "../../adapters/values.js";
 import { sameValue } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
-import { UserError, type Warn, within } from "../../core/errors.js";
+import { UserError, type Warn, withErrorPlace } from "../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import { type HttpRequest, payloadOf } from "../../core/schemas/cassette.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
@@ -55,7 +55,9 @@ export class ExchangeSteps {
       if (!protocol) this.addOther(exchange);
       // A redirect is skipped, since the client sends the same request again.
       else if (response.status < 300 || response.status >= 400) {
-        const reply = within(`Request ${i + 1}, ${describeRequest(request)}`, () => replyIn(exchange, protocol));
+        const reply = withErrorPlace(`Request ${i + 1}, ${describeRequest(request)}`, () =>
+          replyIn(exchange, protocol),
+        );
         // A failed call that the client retried, as after a rate limit, says nothing of the agent and is not a step.
         const isRetried = (): boolean =>
           exchanges.slice(i + 1, i + RETRY_WINDOW).some((later) => sameValue(payloadOf(later.request), request.body));
@@ -103,7 +105,7 @@ export class ExchangeSteps {
 
   private historyOf({ body }: HttpRequest): Turn[] {
     const fields = objectOf(body);
-    const instructions = INSTRUCTION_KEYS.map((key) => wordsOf(objectOf(fields[key]).parts ?? fields[key]));
+    const instructions = INSTRUCTION_KEYS.map((key) => contentText(objectOf(fields[key]).parts ?? fields[key]));
     const items = CONVERSATION_KEYS.flatMap((key) =>
       key === "prompt" && isObject(fields[key]) ? [] : (fields[key] ?? []),
     );
@@ -155,7 +157,7 @@ export class ExchangeSteps {
       if (!this.open.length) return;
       const step = this.stepOf(result, call);
       if (!step) continue;
-      settle(step, result);
+      setOutcome(step, result);
       this.open = this.open.filter((other) => other !== step);
     }
   }

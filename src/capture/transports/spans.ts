@@ -2,7 +2,7 @@
 
 import { parseDocument } from "../../adapters/document.js";
 import type { Environment } from "../../core/environment.js";
-import { within } from "../../core/errors.js";
+import { withErrorPlace } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import type { RunRecording } from "../run-recording.js";
 import { decompressed, type Handler } from "./loopback.js";
@@ -46,5 +46,5 @@ function handlerFor({ spanExports }: RunRecording): Handler {
 export async function spanExportsIn(body: Buffer, isProtobuf: boolean): Promise<Json[]> {
   if (!body.length) return [];
   const { decodeOtlp } = isProtobuf ? await import("../../adapters/spans/containers/otlp-protobuf.js") : {};
-  return [within("The agent's spans", () => decodeOtlp?.(body) ?? parseDocument(body.toString()).data)].flat();
+  return [withErrorPlace("The agent's spans", () => decodeOtlp?.(body) ?? parseDocument(body.toString()).data)].flat();
 }

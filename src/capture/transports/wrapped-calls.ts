@@ -2,7 +2,7 @@
 // runs. It gets back a recorded outcome, a miss, or an id. With an id, it runs the function and posts to /result.
 import * as z from "zod";
 import { parseDocument } from "../../adapters/document.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import { payloadSchema } from "../../core/payload.js";
 import type { WrappedCall } from "../../core/schemas/cassette.js";
@@ -65,5 +65,5 @@ function handlerFor({ journal, player }: RunRecording): Handler {
 }
 
 function parseMessage<T>(schema: z.ZodType<T>, body: Buffer): T {
-  return within("A wrapped call", () => validate(schema, parseDocument(body.toString()).data));
+  return withErrorPlace("A wrapped call", () => validate(schema, parseDocument(body.toString()).data));
 }

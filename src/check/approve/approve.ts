@@ -8,7 +8,7 @@ import { defaultBaselinePath } from "../../project/store/baselines.js";
 import { isTraceName, kindOf } from "../../project/store/folders.js";
 import { writeBaseline } from "../../project/store/recordings.js";
 import { isUpdatable, type Workspace } from "../../project/workspace.js";
-import { typedWord } from "../../reporters/safe-text.js";
+import { localShellWord } from "../../reporters/safe-text.js";
 import { baselineAdvice } from "../baselines/advice.js";
 import { pairSides } from "../diff/pairs.js";
 import { checkedProposals } from "./checked-runs.js";
@@ -83,7 +83,7 @@ function suggestTopUps(plans: readonly ApprovalPlan[], areSides: boolean, { tell
   const short = plans.filter(({ baseline, wanted }) => baseline.runs.length < wanted);
   const groups = groupBy(short, ({ path, wanted, topUpSize }) => (areSides ? path : `${wanted} ${topUpSize}`));
   for (const group of groups.values()) {
-    const [{ wanted }, file] = [group[0]!, typedWord(group[0]!.path)];
+    const [{ wanted }, file] = [group[0]!, localShellWord(group[0]!.path)];
     const command = areSides
       ? `${host.launcher} record --from ${file} MORE_RUNS --out ${file}`
       : topUpCommand(group, host.launcher);

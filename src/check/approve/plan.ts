@@ -7,7 +7,7 @@ import { approvalOf } from "../../gate/approval.js";
 import { evaluateScenario } from "../../gate/evaluate.js";
 import type { Policy } from "../../gate/policy.js";
 import type { Baseline } from "../../project/store/baselines.js";
-import { typedWord } from "../../reporters/safe-text.js";
+import { localShellWord } from "../../reporters/safe-text.js";
 import { tooManyFailures } from "../baselines/failing-runs.js";
 import { type BaselineUpdate, baselineSize, modeOf, updatedBaseline } from "../baselines/update.js";
 
@@ -71,5 +71,5 @@ export function describeUpdate({ baseline: { runs }, candidates, replaces, casse
 /** Gives one command that tops up all these baselines, which must want the same number of runs. */
 export function topUpCommand(plans: readonly ApprovalPlan[], launcher = "agentdiff"): string {
   const { topUpSize } = plans[0]!;
-  return `${launcher} record ${plans.map(({ name }) => typedWord(name)).join(" ")} --top-up${topUpSize ? ` --runs ${topUpSize}` : ""}`;
+  return `${launcher} record ${plans.map(({ name }) => localShellWord(name)).join(" ")} --top-up${topUpSize ? ` --runs ${topUpSize}` : ""}`;
 }

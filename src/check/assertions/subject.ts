@@ -1,7 +1,7 @@
 import { parseRuns } from "../../adapters/load.js";
-import { prepared } from "../../adapters/prepared.js";
+import { redactAndPrice } from "../../adapters/prepared.js";
 import type { Environment } from "../../core/environment.js";
-import { type Warn, within } from "../../core/errors.js";
+import { type Warn, withErrorPlace } from "../../core/errors.js";
 import { isObject, type Json } from "../../core/json.js";
 import { asSaved, LEVELS_ABOVE_PAYLOADS } from "../../core/payload.js";
 import type { Settings } from "../../core/schemas/settings.js";
@@ -21,9 +21,9 @@ export interface Subject {
 export function subjectOf(data: unknown, own: Settings, env: Environment, warn: Warn): Subject {
   const path = findConfig(".");
   const settings: Record<string, unknown> = { ...(path && readConfig(path, warn)) };
-  for (const [table, values] of Object.entries(within("settings", () => checkSettings(own, warn))))
+  for (const [table, values] of Object.entries(withErrorPlace("settings", () => checkSettings(own, warn))))
     settings[table] = isObject(values as Json) ? { ...Object(settings[table]), ...Object(values) } : values;
   const read = (value: unknown): AgentTrace[] =>
-    prepared(parseRuns(asSaved(value, LEVELS_ABOVE_PAYLOADS), { onWarning: warn }).runs, settings, env);
-  return { runs: within("trace", () => read(data)), settings, read };
+    redactAndPrice(parseRuns(asSaved(value, LEVELS_ABOVE_PAYLOADS), { onWarning: warn }).runs, settings, env);
+  return { runs: withErrorPlace("trace", () => read(data)), settings, read };
 }

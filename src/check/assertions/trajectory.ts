@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { conflictLine, MergeConflict } from "../../adapters/conflicts.js";
 import { parseDocument } from "../../adapters/document.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { approvalOf } from "../../gate/approval.js";
 import { evaluateScenario } from "../../gate/evaluate.js";
 import { resolvePolicy } from "../../gate/policy.js";
@@ -40,7 +40,7 @@ export function trajectoryMismatch(
   const line = conflictLine(text);
   if (line && update === "all") return write();
   if (line) throw new UserError(`${path}: ${new MergeConflict(line, `Run the test with ${updateFlag}.`).message}`);
-  const baseline = within(path, () => read(parseDocument(text).data));
+  const baseline = withErrorPlace(path, () => read(parseDocument(text).data));
   const input = { name, baseline, candidates: runs, policy: resolvePolicy(settings) };
   const report = evaluateScenario(input);
   if (update !== "all")

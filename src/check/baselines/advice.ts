@@ -1,19 +1,19 @@
 import { showName } from "../../core/display.js";
 import type { StrayBaseline } from "../../core/schemas/check-record.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { Evidence } from "../../gate/evidence.js";
+import { PreparedRuns } from "../../gate/evidence.js";
 import { commonFailures } from "../../gate/failure-reasons.js";
 import type { Policy } from "../../gate/policy.js";
-import { adviceOn } from "../../gate/profile.js";
+import { baselineWarningsOf } from "../../gate/profile.js";
 import { failureLine } from "../../reporters/checked.js";
-import { typedWord } from "../../reporters/safe-text.js";
+import { localShellWord } from "../../reporters/safe-text.js";
 
 /** Gives a warning for each thing that makes these runs a poor baseline, such as an expectation that they fail. */
 export function baselineAdvice(runs: readonly AgentTrace[], policy: Policy): string[] {
-  const evidence = new Evidence(runs, [], policy);
+  const evidence = new PreparedRuns(runs, [], policy);
   const [{ judge }, graded] = [evidence, evidence.runs.map(({ trace }) => trace)];
   const failures = commonFailures(graded).map((failure) => failureLine(failure, runs.length));
-  return [...adviceOn(evidence), ...(judge?.reliable === false ? [judge.explanation] : []), ...failures];
+  return [...baselineWarningsOf(evidence), ...(judge?.reliable === false ? [judge.explanation] : []), ...failures];
 }
 
 export function strayAdvice({ name, file, likely_name }: StrayBaseline): string {
@@ -22,6 +22,6 @@ export function strayAdvice({ name, file, likely_name }: StrayBaseline): string 
 
 /** Advises on a baseline that has no scenario. Without a likely new name, the command has a placeholder. */
 export function renameAdvice(name: string, likelyName: string | undefined): string {
-  if (likelyName === undefined) return `If it has a new name, run "agentdiff rename ${typedWord(name)} NEW".`;
-  return `If it is now ${showName(likelyName)}, run "agentdiff rename ${typedWord(name)} ${typedWord(likelyName)}".`;
+  if (likelyName === undefined) return `If it has a new name, run "agentdiff rename ${localShellWord(name)} NEW".`;
+  return `If it is now ${showName(likelyName)}, run "agentdiff rename ${localShellWord(name)} ${localShellWord(likelyName)}".`;
 }

@@ -1,6 +1,6 @@
 // When `diff` lets candidates that have passed into their baseline.
 
-import { counted, showBeside } from "../../core/display.js";
+import { counted, showAgainstLimit } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { ruleOf } from "../../core/rules.js";
 import type { Report, SuiteReport } from "../../core/schemas/report.js";
@@ -49,7 +49,7 @@ function whyNotToRotate(
   if (change && !isRequested) return `the runs have the finding ${change.code}. Add --update-baseline to accept them`;
   const drift = report.highest_divergence;
   if (policy === "staged" && drift > maxDrift)
-    return `TDI is ${showBeside(drift, maxDrift)}, over --max-drift ${maxDrift}`;
+    return `TDI is ${showAgainstLimit(drift, maxDrift)}, over --max-drift ${maxDrift}`;
   return undefined;
 }
 

@@ -4,7 +4,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { Environment } from "../../core/environment.js";
-import { unlessOurs } from "../../core/errors.js";
+import { undefinedIfUserError } from "../../core/errors.js";
 import { literalPattern } from "../../core/patterns.js";
 import type { CommandLine } from "../../core/schemas/cassette.js";
 import { readConfig } from "../../project/config/load.js";
@@ -29,7 +29,7 @@ export async function scenarioIn(
   project: Project,
   env: Environment,
 ): Promise<Scenario> {
-  const scenario = (await committedScenario(checkout, today, project).catch(unlessOurs)) ?? today;
+  const scenario = (await committedScenario(checkout, today, project).catch(undefinedIfUserError)) ?? today;
   const move = pathMover(checkout, env);
   const moveCommand = (line: CommandLine): CommandLine => (typeof line === "string" ? move(line) : line.map(move));
   const { agent, settings } = scenario;

@@ -85,7 +85,7 @@ export class Controls {
 
   private commitsToTry(repository: Repository, { baselinePath }: Scenario): string[] {
     const cassette = repository.pathOf(cassettePathOf(baselinePath));
-    const recorded = cassette && repository.answer("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", cassette);
+    const recorded = cassette && repository.tryOutput("--literal-pathspecs", "rev-list", "-1", "HEAD", "--", cassette);
     return [...new Set([this.baseCommit, repository.commitOf("HEAD"), recorded].flatMap((commit) => commit || []))];
   }
 
@@ -99,7 +99,7 @@ export class Controls {
     const scenario = await scenarioIn(checkout, today, this.project, this.runner.environment.env);
     if (!sameValue(cassette.watched ?? {}, watchedFiles(scenario) ?? {}))
       throw new UserError("Its watched files differ from the recording's.");
-    const kind = checkout.hasOtherDependencies(today.root) ? "checkout_new_dependencies" : "checkout";
+    const kind = checkout.hasDifferentDependencies(today.root) ? "checkout_new_dependencies" : "checkout";
     refuseInexact(await this.replay(scenario, cassette));
     return { kind, description: `a checkout of ${shortCommit(commit)}`, run: this.runOf(scenario, today, cassette) };
   }

@@ -1,6 +1,6 @@
 // The work of `diff`: a verdict on runs that exist already, and any update of their baseline.
 
-import { UserError, type Warn, within } from "../../core/errors.js";
+import { UserError, type Warn, withErrorPlace } from "../../core/errors.js";
 import type { CreationReport, GateChange, Report, SuiteReport } from "../../core/schemas/report.js";
 import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
 import { REPORT_VERSION } from "../../core/versions.js";
@@ -8,7 +8,7 @@ import { evaluateScenario, evaluateScenarios } from "../../gate/evaluate.js";
 import type { ScenarioRuns } from "../../gate/measured-scenario.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import { isBlocked } from "../../gate/status.js";
-import { mayHaveUsualSuites } from "../../project/config/find.js";
+import { mayHaveDefaultSuites } from "../../project/config/find.js";
 import type { Workspace } from "../../project/workspace.js";
 import { ageOf } from "../baselines/age.js";
 import type { Rotation } from "../baselines/rotation.js";
@@ -70,14 +70,15 @@ function evaluatePairs(
       `${baseline}: it holds no baseline, so there is nothing to compare. Add --update-baseline to create some.`,
     );
   }
-  if (!isSuite) return within(`${baseline} and ${candidate}`, () => evaluateScenario(scenarios[0]!, gateChanges));
+  if (!isSuite)
+    return withErrorPlace(`${baseline} and ${candidate}`, () => evaluateScenario(scenarios[0]!, gateChanges));
   const unrecorded = rotation?.isRequested ? [] : pairs.filter(({ old }) => !old).map(({ name }) => name);
   return evaluateScenarios([...scenarios, ...errors], resolvePolicy(settings, overrides), { unrecorded, gateChanges });
 }
 
 /** Two traces can be compared without the project's YAML suites, so a suite that cannot be read only warns. */
 async function suiteCasesOf(settings: Settings, { root, warn }: Workspace): Promise<Map<string, ScenarioSettings>> {
-  if (!settings.suites && !mayHaveUsualSuites(root)) return new Map();
+  if (!settings.suites && !mayHaveDefaultSuites(root)) return new Map();
   try {
     const { scenarios } = await (await import("../../project/config/project.js")).openProject(root, settings);
     return new Map(scenarios.flatMap((one) => (one.suite ? [[one.name, one.settings] as const] : [])));

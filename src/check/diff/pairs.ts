@@ -3,14 +3,14 @@
 import { join } from "node:path";
 import { namedScenario, oneScenario, type RunFile } from "../../adapters/load.js";
 import { showName, showValue } from "../../core/display.js";
-import { suggestion, UserError, type Warn, within } from "../../core/errors.js";
+import { suggestion, UserError, type Warn, withErrorPlace } from "../../core/errors.js";
 import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
 import { type Policy, policyForTraces, scenariosIn } from "../../gate/policy.js";
 import { type ScenarioError, toScenarioError } from "../../gate/scenario-error.js";
 import { likelyNewNames, selectScenario, warnOfUnusedScenarios, withMode } from "../../project/config/scenario.js";
 import {
   envelopeNameFor,
-  isUsualBaseline,
+  isDefaultBaselinePath,
   kindOf,
   scenarioFiles,
   scenarioNameOf,
@@ -75,14 +75,14 @@ function suiteAt(path: string, results: RunFile | undefined, { load, warn }: Sid
   const suite: SuiteSide = new Map();
   if (results) {
     for (const name of results.scenarios!.keys())
-      suite.set(name, { path, load: async () => within(path, () => namedScenario(results, name)) });
+      suite.set(name, { path, load: async () => withErrorPlace(path, () => namedScenario(results, name)) });
     return suite;
   }
   for (const [name, paths] of scenarioFiles(path, warn)) {
     const loadOnly = async (): Promise<RunFile> => {
       if (paths.length > 1) throw new UserError(`${paths.join(" and ")} are one scenario. Keep one of them.`);
       const file = await load(paths[0]!);
-      return within(paths[0]!, () => oneScenario(file, name));
+      return withErrorPlace(paths[0]!, () => oneScenario(file, name));
     };
     suite.set(name, { path: paths[0]!, load: loadOnly });
   }
@@ -97,8 +97,8 @@ function pairFiles(sides: Sides, oldFile: RunFile | undefined, newFile: RunFile)
     newFile.envelope?.scenario,
     ...[path, candidate].map(scenarioNameOf),
   ];
-  const old = oldFile && within(path, () => oneScenario(oldFile, ...names));
-  const { runs: candidates } = within(candidate, () => oneScenario(newFile, ...names));
+  const old = oldFile && withErrorPlace(path, () => oneScenario(oldFile, ...names));
+  const { runs: candidates } = withErrorPlace(candidate, () => oneScenario(newFile, ...names));
   const hints = [old?.envelope?.scenario ?? [], scenarioNameOf(path)].flat();
   const settings = withCases(sides, [sides.scenario ?? [], hints].flat());
   const isOfResults = (oldFile?.scenarios ?? newFile.scenarios) && !scenariosIn(settings).has(sides.scenario!);
@@ -140,7 +140,7 @@ async function pairSuites(sides: Sides, baselines: SuiteSide, candidates: SuiteS
 }
 
 function howToRename(path: string, name: string, newName: string): string {
-  if (isUsualBaseline(path)) return renameAdvice(name, newName);
+  if (isDefaultBaselinePath(path)) return renameAdvice(name, newName);
   return `If it is now ${showName(newName)}, give the baseline that name.`;
 }
 

@@ -8,7 +8,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { unmetOf, withUnmet } from "../../core/unmet.js";
 import { knownReasons } from "../../gate/expectations.js";
 import { judgeScoresOf, withJudgeScores } from "../../gate/judge-scores.js";
-import { cannotApply, type Shortfall, shortfallsOf } from "../../gate/shortfalls.js";
+import { cannotApplyMessage, type UnmetExpectation, unmetExpectationsOf } from "../../gate/shortfalls.js";
 import { minAlphaOf, rubricOf } from "./judge/rubric.js";
 
 /**
@@ -18,7 +18,7 @@ import { minAlphaOf, rubricOf } from "./judge/rubric.js";
 export function withExpectations(trace: AgentTrace, expected: Expectations, warn?: Warn): AgentTrace {
   if (trace.success === false) return trace;
   const shortfalls = appliedTo(trace, expected);
-  for (const one of shortfalls) if (one.lack) warn?.(`${cannotApply(one)}.`);
+  for (const one of shortfalls) if (one.missingData) warn?.(`${cannotApplyMessage(one)}.`);
   return withUnmet(
     trace,
     shortfalls.flatMap(({ reason }) => reason ?? []),
@@ -46,19 +46,20 @@ export function regraded(trace: AgentTrace, expected: Expectations, settings: Se
   if (trace.unrecorded) return withJudgeScores(trace, scores || undefined);
   const { table_id, reasons } = objectOf(trace.metadata?.custom_unmet);
   const areCurrent = Array.isArray(reasons) && table_id === customIdOf(expected);
-  const unmet = [...knownReasons(shortfallsOf(trace, expected)), ...(areCurrent ? reasons.map(String) : [])];
+  const unmet = [...knownReasons(unmetExpectationsOf(trace, expected)), ...(areCurrent ? reasons.map(String) : [])];
   return withJudgeScores(withUnmet(trace, unmet), scores || undefined);
 }
 
 /** Gives a sentence, without its full stop, for each. An assertion has no unknown, so what cannot be applied is unmet. */
 export function unmetExpectations(trace: AgentTrace, expected: Expectations): string[] {
-  return appliedTo(trace, expected).map((one) => (one.lack ? cannotApply(one) : one.reason!));
+  return appliedTo(trace, expected).map((one) => (one.missingData ? cannotApplyMessage(one) : one.reason!));
 }
 
 /** An unknown cost is an error, since it can be mended before more runs are paid for. */
-function appliedTo(trace: AgentTrace, expected: Expectations): Shortfall[] {
-  const shortfalls = shortfallsOf(trace, expected);
-  const isUnpriced = ({ place, lack }: Shortfall): boolean => place === "max_cost" && lack !== undefined;
+function appliedTo(trace: AgentTrace, expected: Expectations): UnmetExpectation[] {
+  const shortfalls = unmetExpectationsOf(trace, expected);
+  const isUnpriced = ({ place, missingData: lack }: UnmetExpectation): boolean =>
+    place === "max_cost" && lack !== undefined;
   const callsModel = trace.total_tokens || trace.steps.some(({ step_type }) => step_type === "llm_call");
   if (callsModel && shortfalls.some(isUnpriced))
     throw new UserError(

@@ -2,7 +2,7 @@
 
 import { join, resolve } from "node:path";
 import { loadDocument, namedScenario, oneScenario, type RunFile } from "../../adapters/load.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { Redactor } from "../../core/redaction/redactor.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
@@ -12,7 +12,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { isComparable } from "../../gate/measured-scenario.js";
 import { scenariosIn } from "../../gate/policy.js";
 import type { Project } from "../../project/config/project.js";
-import { defaultBaselinePath, writeReadable } from "../../project/store/baselines.js";
+import { defaultBaselinePath, writeWithinSizeLimit } from "../../project/store/baselines.js";
 import { envelopeNameFor, isTraceName } from "../../project/store/folders.js";
 import { storedCassetteOf } from "../../project/store/recordings.js";
 import { isRunReference } from "../../project/store/runs.js";
@@ -60,7 +60,7 @@ export async function recordFromFiles(
     const all = loaded.flatMap((file, i) =>
       isInSome && file.scenarios?.has(target.name) === false
         ? []
-        : within(sources[i]!, () => (isSuite ? namedScenario : oneScenario)(file, target.name).runs),
+        : withErrorPlace(sources[i]!, () => (isSuite ? namedScenario : oneScenario)(file, target.name).runs),
     );
     const runs = all.slice(-(options.runs ?? all.length));
     const graded = (run: AgentTrace): AgentTrace =>
@@ -104,7 +104,7 @@ async function copyResults(
       `${out} is one file, and there are several scenarios. Name a folder with --out, or leave it out.`,
     );
   const results = new Redactor(settings.redaction, env).protocol((await loadDocument(source!)).data as JsonObject);
-  await writeReadable(out, [...renderJson(results)]);
+  await writeWithinSizeLimit(out, [...renderJson(results)]);
   tell(`Wrote the results to ${out}, for "agentdiff diff". Leave out --out to make baselines for "agentdiff check".`);
   return "pass";
 }

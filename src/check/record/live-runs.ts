@@ -84,11 +84,11 @@ async function refuseBudget(
   if (needed < 1) return;
   const { ledger } = runner;
   // Resumed runs are of this very agent, so they tell its cost, and any run that is added to them is kept.
-  const unpriced = ledger.refusalFor(waiting.length ? waiting.map(({ trace }) => trace) : old);
+  const unpriced = ledger.budgetErrorFor(waiting.length ? waiting.map(({ trace }) => trace) : old);
   const cost = waiting.length || !old.length ? 0 : needed * mean(old.map(costOfRun));
-  if (!unpriced && cost <= ledger.left * (1 + 1e-9)) return;
+  if (!unpriced && cost <= ledger.remaining * (1 + 1e-9)) return;
   if (!waiting.length && (await hasOtherModel(scenario, runner))) return;
-  const shortfall = `${counted(needed, "run")} would cost about ${showDollars(cost)}, and the budget has ${showDollars(Math.max(0, ledger.left))} left`;
+  const shortfall = `${counted(needed, "run")} would cost about ${showDollars(cost)}, and the budget has ${showDollars(Math.max(0, ledger.remaining))} left`;
   throw unpriced ?? new UserError(`${shortfall}, so ${scenario.baselinePath} stays as it was. Raise --budget.`);
 }
 

@@ -15,7 +15,7 @@ import { type Baseline, defaultBaselinePath } from "../../project/store/baseline
 import { kindOf, scenarioNameOf } from "../../project/store/folders.js";
 import { writeBaseline } from "../../project/store/recordings.js";
 import type { Workspace } from "../../project/workspace.js";
-import { typedWord } from "../../reporters/safe-text.js";
+import { localShellWord } from "../../reporters/safe-text.js";
 import { baselineAdvice } from "../baselines/advice.js";
 import { regraded } from "../grading/expectations.js";
 import type { RunOptions } from "../running/set-up.js";
@@ -84,8 +84,9 @@ export function saveBaseline(
 }
 
 export function tellWhatNext(path: string, canCheck: boolean, { tell, host }: Workspace, pack?: string): void {
-  tell(`To see what the gate learns:  ${host.launcher} show ${typedWord(path)}`);
-  if (canCheck) tell(`After a change:               ${host.launcher} check${pack ? ` --pack ${typedWord(pack)}` : ""}`);
+  tell(`To see what the gate learns:  ${host.launcher} show ${localShellWord(path)}`);
+  if (canCheck)
+    tell(`After a change:               ${host.launcher} check${pack ? ` --pack ${localShellWord(pack)}` : ""}`);
 }
 
 /** Loads the baseline that is there now. Recording again is how a damaged one is mended, so only a top-up needs it to open. */

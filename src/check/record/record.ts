@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { stampOf } from "../../adapters/stamp.js";
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
-import { allDone } from "../../core/promises.js";
+import { awaitAll } from "../../core/promises.js";
 import type { Status } from "../../core/schemas/report.js";
 import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
 import { chooseScenarios, type Project, type Scenario } from "../../project/config/project.js";
@@ -65,7 +65,7 @@ export async function recordBaselines(
       return "error";
     });
   let problem: UserError | undefined;
-  const statuses = await allDone(scenarios.map((scenario) => inTurn(() => recordOne(scenario))));
+  const statuses = await awaitAll(scenarios.map((scenario) => inTurn(() => recordOne(scenario))));
   paid.end(() => statuses.includes("error"));
   if (problem) throw problem;
   workspace.tell(spentLine(runner.ledger.spent));

@@ -1,6 +1,6 @@
 import { runChild } from "../../capture/process/child.js";
 import { withTimeLimit } from "../../capture/process/timers.js";
-import { lastWords } from "../../capture/result/refusals.js";
+import { stderrExcerptOf } from "../../capture/result/refusals.js";
 import { type RunEnvironment, timeLimitOf } from "../../capture/run-environment.js";
 import { Interruption, UserError } from "../../core/errors.js";
 import { envFilesFor } from "../../core/redaction/env-files.js";
@@ -40,5 +40,5 @@ async function runHook(hook: "setup" | "teardown", scenario: Scenario, environme
   if (hook === "setup" && interrupted.aborted) throw new Interruption(interrupted.reason);
   if (!failure) return;
   const words = new Redactor(settings.redaction, env, ...envFilesFor(scenario.root)).text(stderr);
-  throw new UserError(`Its ${hook} command ${wasStopped ? "timed out" : failure}.`, lastWords(words));
+  throw new UserError(`Its ${hook} command ${wasStopped ? "timed out" : failure}.`, stderrExcerptOf(words));
 }

@@ -1,11 +1,11 @@
 // Lets a `record` or `check` that was cut short go on from the runs that it has paid for.
 
-import type { MadeRun } from "../../capture/result/finished-cassette.js";
+import type { RecordedRun } from "../../capture/result/finished-cassette.js";
 import { digestOf } from "../../core/digest.js";
 import { counted, showName } from "../../core/display.js";
 import type { Environment } from "../../core/environment.js";
-import { unlessOurs } from "../../core/errors.js";
-import { priced } from "../../core/pricing/costs.js";
+import { undefinedIfUserError } from "../../core/errors.js";
+import { withCosts } from "../../core/pricing/costs.js";
 import { dotenvIn } from "../../core/redaction/env-files.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { failureMarker, hasFailed } from "../../engine/failures.js";
@@ -95,7 +95,7 @@ export class PaidRuns {
       );
   }
 
-  private async runsOf(earlier: Progress, now: Progress, scenario: Scenario): Promise<MadeRun[] | undefined> {
+  private async runsOf(earlier: Progress, now: Progress, scenario: Scenario): Promise<RecordedRun[] | undefined> {
     const age = now.started_at - earlier.started_at;
     const isUnderWay = earlier.pid !== process.pid && isAlive(earlier.pid);
     if (earlier.purpose !== now.purpose || age < 0 || age > MOST_AGE_MS || isUnderWay) return undefined;
@@ -123,15 +123,15 @@ export class PaidRuns {
   }
 
   /** Gives nothing unless the store still has every run, since a part of them may be a biased sample. */
-  private async stored({ runs }: Progress): Promise<MadeRun[] | undefined> {
+  private async stored({ runs }: Progress): Promise<RecordedRun[] | undefined> {
     this.paths ??= storedRunPaths(this.options.store);
-    const made: MadeRun[] = [];
+    const made: RecordedRun[] = [];
     for (const { id, period } of runs) {
       const path = this.paths.get(id);
-      const recording = path && (await readRecording(path, {}).catch(unlessOurs));
+      const recording = path && (await readRecording(path, {}).catch(undefinedIfUserError));
       if (!recording) return undefined;
       made.push({
-        trace: priced(recording.trace, this.runner.environment.settings.pricing),
+        trace: withCosts(recording.trace, this.runner.environment.settings.pricing),
         cassette: recording.cassette!,
         period,
       });
@@ -152,7 +152,7 @@ export class ResumedRuns {
     readonly file: ProgressFile,
     readonly progress: Progress,
     /** The paid runs that have not been taken yet. */
-    readonly waiting: MadeRun[],
+    readonly waiting: RecordedRun[],
   ) {}
 
   /** Takes up to `count` of the paid runs, and has the runner make the rest. */
@@ -160,7 +160,7 @@ export class ResumedRuns {
     const { runner, scenario, progress } = this;
     const kept = this.waiting.splice(0, count);
     for (const run of kept) runner.adopt(scenario, run);
-    const onRun = ({ trace, period }: MadeRun): Promise<void> => {
+    const onRun = ({ trace, period }: RecordedRun): Promise<void> => {
       progress.runs.push({ id: trace.trace_id, period });
       progress.code = this.watch.update();
       return this.save();
@@ -176,7 +176,8 @@ export class ResumedRuns {
     if (progress.control?.description !== description) progress.control = { description, runs: 0 };
     const { control } = progress;
     const kept =
-      this.controlsTaken++ < control.runs && (await file.readControl(this.controlsTaken - 1).catch(unlessOurs));
+      this.controlsTaken++ < control.runs &&
+      (await file.readControl(this.controlsTaken - 1).catch(undefinedIfUserError));
     const run = kept || (await make());
     if (run && !kept) await this.save(() => file.writeControl(control.runs++, run));
     return run;

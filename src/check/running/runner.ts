@@ -6,15 +6,15 @@ import { captureRun } from "../../capture/capture-run.js";
 import { type Rerun, rerun } from "../../capture/replay/rerun.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
 import type { Capture } from "../../capture/result/capture.js";
-import { finishedCassette, type MadeRun } from "../../capture/result/finished-cassette.js";
-import { lastWords, refuseBlank, refuseOutage } from "../../capture/result/refusals.js";
+import { finishedCassette, type RecordedRun } from "../../capture/result/finished-cassette.js";
+import { refuseEmptyRun, refuseOutage, stderrExcerptOf } from "../../capture/result/refusals.js";
 import type { RunEnvironment } from "../../capture/run-environment.js";
 import type { Replaying } from "../../capture/run-recording.js";
 import { ensure } from "../../core/collections.js";
 import { showName } from "../../core/display.js";
 import { Interruption, UserError } from "../../core/errors.js";
 import { costOfRun, Ledger } from "../../core/pricing/ledger.js";
-import { allDone } from "../../core/promises.js";
+import { awaitAll } from "../../core/promises.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { RunSummary } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -46,9 +46,9 @@ export interface RunnerOptions {
 
 interface Series {
   count: number;
-  recent: MadeRun[];
+  recent: RecordedRun[];
   /** The newest of the runs that did best. */
-  best?: MadeRun;
+  best?: RecordedRun;
 }
 
 interface LiveOptions {
@@ -57,7 +57,7 @@ interface LiveOptions {
   /** The total that progress lines show, or 0 if it is not known yet. */
   total?: number;
   /** It is called with each stored run that no outage has spoiled. */
-  onRun?(run: MadeRun): Promise<void>;
+  onRun?(run: RecordedRun): Promise<void>;
 }
 
 export class Runner {
@@ -91,7 +91,7 @@ export class Runner {
     const runOne = async (): Promise<void> => {
       const latest = this.series.get(scenario)?.recent.map(({ trace }) => costOfRun(trace)) ?? [];
       const cost = Math.max(estimate, ...latest) + this.grader.estimate(scenario);
-      const run = await this.ledger.within(cost, () => this.runLive(scenario, total, onRun));
+      const run = await this.ledger.withReserved(cost, () => this.runLive(scenario, total, onRun));
       if (run) runs.push(run);
       else left = 0;
     };
@@ -103,7 +103,7 @@ export class Runner {
         throw error;
       }
     };
-    await allDone(Array.from({ length: scenario.settings.parallel ? Math.min(count, this.concurrency) : 1 }, work));
+    await awaitAll(Array.from({ length: scenario.settings.parallel ? Math.min(count, this.concurrency) : 1 }, work));
     return runs;
   }
 
@@ -117,7 +117,7 @@ export class Runner {
     const costs = ensure(this.controlCosts, scenario.name, (): number[] => []);
     const run = async (): Promise<AgentTrace> => {
       const raw = await withHooks(control, environment, () => captureRun(control, environment));
-      refuseBlank(raw);
+      refuseEmptyRun(raw);
       ledger.addControlRun(raw.trace);
       const which = `${showName(scenario.name)}: control run ${costs.push(costOfRun(raw.trace))}`;
       const trace = raw.outage ? raw.trace : await grader.grade(raw, { ...scenario, input: control.input });
@@ -125,7 +125,7 @@ export class Runner {
       this.reportOutage(raw);
       return trace;
     };
-    return this.limit(() => ledger.within(Math.max(estimate, ...costs) + grader.estimate(scenario), run));
+    return this.limit(() => ledger.withReserved(Math.max(estimate, ...costs) + grader.estimate(scenario), run));
   }
 
   replay(scenario: Scenario, replaying: Replaying): Promise<Rerun> {
@@ -145,7 +145,7 @@ export class Runner {
   }
 
   /** Counts a run among the scenario's, which may be one that an earlier command made. It returns how many there are. */
-  adopt(scenario: Scenario, run: MadeRun): number {
+  adopt(scenario: Scenario, run: RecordedRun): number {
     const series = ensure(this.series, scenario, (): Series => ({ count: 0, recent: [] }));
     series.recent = [...series.recent.slice(-MOST_SIBLINGS), run];
     if (!series.best || rankOf(run) >= rankOf(series.best)) series.best = run;
@@ -167,7 +167,7 @@ export class Runner {
     const { environment, options } = this;
     const watched = watchedFiles(scenario);
     const raw = await withHooks(scenario, environment, () => captureRun(scenario, environment));
-    refuseBlank(raw, scenario.wasRecorded);
+    refuseEmptyRun(raw, scenario.wasRecorded);
     this.ledger.addLiveRun(raw.trace);
     const trace = raw.outage ? raw.trace : await this.graded(raw, scenario);
     const judge_scores = judgeScoresOf(trace);
@@ -199,7 +199,7 @@ export class Runner {
   private reportRun(which: string, { trace, failure, stderr }: Capture, summary: RunSummary): void {
     const { options } = this;
     options.tell(`${which}${trace.success ? `: ${runInBrief(summary)}` : ` failed. ${failuresOf(trace)[0]}.`}`);
-    if (failure) for (const line of lastWords(stderr)) options.tell(line);
+    if (failure) for (const line of stderrExcerptOf(stderr)) options.tell(line);
   }
 
   private isSpoiledByOutage({ outage, failure }: Capture): boolean {
@@ -226,7 +226,7 @@ export class Runner {
   }
 }
 
-function rankOf({ cassette }: MadeRun): number {
+function rankOf({ cassette }: RecordedRun): number {
   return Number(cassette.succeeded) + Number(cassette.did_task);
 }
 

@@ -15,7 +15,7 @@ export function checkoutRevision(root: string, env: Environment): string | null 
   const repository = Repository.find(root, env);
   const head = repository?.commitOf("HEAD");
   if (!head) return null;
-  const edits = repository!.answer("diff", "--no-ext-diff", "--no-color", "HEAD");
+  const edits = repository!.tryOutput("diff", "--no-ext-diff", "--no-color", "HEAD");
   return edits ? `${head}+${sha256(edits).slice(0, 12)}` : head;
 }
 
@@ -38,7 +38,7 @@ export function whyCodeDiffers(
   if (stated) return undefined;
   if (!code)
     return commit && head && commit !== checkoutRevision(root, env) ? "Tracked files have changed since." : undefined;
-  const isEdit = ({ path, how }: FileChange): boolean =>
+  const isEdit = ({ path, kind: how }: FileChange): boolean =>
     how === "edited" && !isEnvFile(path) && !code.written?.includes(path);
   const edits = files.changesSince(code)?.filter(isEdit);
   return edits?.length ? changedFilesSentence(edits) : undefined;

@@ -2,12 +2,12 @@
 
 import { standInKeys } from "../../capture/environment.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
-import { BlankRun } from "../../capture/result/refusals.js";
+import { EmptyRunError } from "../../capture/result/refusals.js";
 import { listed, showName } from "../../core/display.js";
 import type { Environment } from "../../core/environment.js";
 import { UserError } from "../../core/errors.js";
 import { costOfRun } from "../../core/pricing/ledger.js";
-import { allDone } from "../../core/promises.js";
+import { awaitAll } from "../../core/promises.js";
 import { dotenvIn } from "../../core/redaction/env-files.js";
 import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
@@ -54,7 +54,9 @@ export class LiveStage {
     const needsSibling = cassette?.hashed_prompts && asEarlierSibling(cassette).varied!.size > 0;
     const estimate = mean(baseline.map(costOfRun));
     // The baseline's runs show whether a budget can be kept, unless the change is to another model.
-    const refusal = record.causes.some(({ kind }) => kind === "model") ? undefined : runner.ledger.refusalFor(baseline);
+    const refusal = record.causes.some(({ kind }) => kind === "model")
+      ? undefined
+      : runner.ledger.budgetErrorFor(baseline);
     let opened: Promise<ResumedRuns> | undefined;
     const runs = (): Promise<ResumedRuns> => {
       opened ??= refusal ? Promise.reject(refusal) : paid.of(scenario, [loaded.digest, mode]);
@@ -92,7 +94,7 @@ export class LiveStage {
     if (!("kind" in found)) return found;
     const run: MakeRuns = async (count) =>
       (
-        await allDone(Array.from({ length: count }, () => runs.control(found.description, () => found.run(estimate))))
+        await awaitAll(Array.from({ length: count }, () => runs.control(found.description, () => found.run(estimate))))
       ).filter((trace) => trace !== undefined);
     return { ...found, run };
   }
@@ -144,7 +146,7 @@ async function blamingMissingKeys(
   if (!missing.length) return work;
   const problem = `It needs a live run, and ${listed(missing)} is not set.`;
   const runs = await work.catch((error) => {
-    throw error instanceof BlankRun ? new UserError(`${problem} ${error.message}`, error.lastWords) : error;
+    throw error instanceof EmptyRunError ? new UserError(`${problem} ${error.message}`, error.stderrExcerpt) : error;
   });
   // A model that answered without the key needs none.
   const wasSent = recorded!.key_variables.some((name) => missing.includes(name));

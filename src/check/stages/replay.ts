@@ -1,7 +1,7 @@
 // The first stage of `check`. A scenario whose cassette replays exactly is unchanged, and needs no paid run.
 
 import type { Rerun } from "../../capture/replay/rerun.js";
-import { refuseBlank } from "../../capture/result/refusals.js";
+import { refuseEmptyRun } from "../../capture/result/refusals.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
@@ -47,7 +47,7 @@ export class ReplayStage {
     });
     const { miss, never_made, passed, summary, changed_order } = replayed.report;
     if (miss) return this.miss(miss.explanation, miss.causes);
-    if (!passed && replayed.capture.failure) refuseBlank(replayed.capture, true);
+    if (!passed && replayed.capture.failure) refuseEmptyRun(replayed.capture, true);
     const [failure] = failuresOf(replayed.capture.trace);
     if (!passed && failure && (replayed.capture.failure ? cassette!.succeeded : cassette!.did_task))
       this.record.replay_failure = `${failure}.`;
@@ -103,7 +103,7 @@ export class ReplayStage {
       ? "Its output has changed"
       : "Its recording has no scores by this rubric, model and labelled set";
     if (this.options.mode === "offline") throw new UserError(`${why}, and the judge cannot be asked offline.`);
-    const trace = await ledger.within(grader.estimate(scenario), () => grader.grade(capture, scenario));
+    const trace = await ledger.withReserved(grader.estimate(scenario), () => grader.grade(capture, scenario));
     if (!trace) throw new UserError("The budget ran out before the judge could score the replay. Raise --budget.");
     this.record.notes.push(`${why}, so the judge scored the replay. Record it again to make the check free.`);
     return trace;

@@ -1,6 +1,6 @@
 // The two stages of `check`: a replay of each scenario, and then live runs of those that the replay does not settle.
 
-import { allDone } from "../../core/promises.js";
+import { awaitAll } from "../../core/promises.js";
 import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
 import { type ScenarioError, toScenarioError } from "../../gate/scenario-error.js";
 import { makeRuns } from "../loop.js";
@@ -22,11 +22,11 @@ export async function runStages(
     const record = { ...emptyRecord(loaded.name, loaded.digest), launch: launchDigestOf(loaded.scenario) };
     return new ReplayStage(loaded, record, options);
   });
-  if (mode !== "live") await allDone(replays.map((stage) => recordingErrors(stage.record, () => stage.run())));
+  if (mode !== "live") await awaitAll(replays.map((stage) => recordingErrors(stage.record, () => stage.run())));
 
   const missed = mode === "offline" ? [] : replays.filter(({ record }) => record.outcome === "missed");
   const live = missed.map((replay) => new LiveStage(replay, options));
-  const sources = await allDone(live.map((stage) => stage.source()));
+  const sources = await awaitAll(live.map((stage) => stage.source()));
   const { concurrency, environment } = runner;
   const made = await makeRuns(sources, suite.policy, { shard, concurrency, warn: environment.warn });
   for (const [i, stage] of live.entries())

@@ -2,7 +2,7 @@
 
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
-import { allDone } from "../../core/promises.js";
+import { awaitAll } from "../../core/promises.js";
 import type { JudgeSummary } from "../../core/schemas/judge.js";
 import type { Spent } from "../../core/schemas/report.js";
 import type { Results, ScenarioResult } from "../../core/schemas/results.js";
@@ -12,7 +12,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { sum } from "../../core/statistics/summary.js";
 import { RESULTS_VERSION } from "../../core/versions.js";
 import { attributeFailures } from "../../gate/attribution.js";
-import { Evidence } from "../../gate/evidence.js";
+import { PreparedRuns } from "../../gate/evidence.js";
 import { commonFailures } from "../../gate/failure-reasons.js";
 import { dropUnreliableScores } from "../../gate/judge-scores.js";
 import { resolvePolicy } from "../../gate/policy.js";
@@ -48,7 +48,7 @@ export async function runTrials(
       return result([], error.message);
     }
   };
-  return resultsOf(await allDone(scenarios.map(resultOf)), runner.ledger.spentSince(before));
+  return resultsOf(await awaitAll(scenarios.map(resultOf)), runner.ledger.spentSince(before));
 }
 
 /** The threshold holds for each scenario, so that one which always fails cannot hide in the mean. */
@@ -61,7 +61,7 @@ function scenarioResult(
 ): ScenarioResult {
   const { tags = [] } = scenario.settings;
   const { runs, summary: judge } = dropUnreliableScores(made);
-  const evidence = new Evidence(runs, [], resolvePolicy(settings, {}, scenario.settings));
+  const evidence = new PreparedRuns(runs, [], resolvePolicy(settings, {}, scenario.settings));
   return {
     name: scenario.name,
     status: error ? "error" : statusOf(runs, threshold, judge),

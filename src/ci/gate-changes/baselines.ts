@@ -5,7 +5,7 @@ import type { RunFile } from "../../adapters/load.js";
 import { valueKey } from "../../core/canonical.js";
 import { sha256 } from "../../core/digest.js";
 import { counted, showName } from "../../core/display.js";
-import { fileError, UserError, unlessOurs } from "../../core/errors.js";
+import { fileError, UserError, undefinedIfUserError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { isChangeOfBehaviour } from "../../core/rules.js";
 import type { GateChange } from "../../core/schemas/report.js";
@@ -58,7 +58,7 @@ export async function baselineChanges(
  * its own.
  */
 async function recordsOneOf(runs: readonly AgentTrace[], baseline: string): Promise<boolean> {
-  const cassette = runs.length ? await cassetteBeside(baseline).catch(unlessOurs) : undefined;
+  const cassette = runs.length ? await cassetteBeside(baseline).catch(undefinedIfUserError) : undefined;
   return runs.some(({ trace_id }) => trace_id === cassette?.run_id);
 }
 

@@ -10,16 +10,16 @@ import type { Settings } from "../../core/schemas/settings.js";
 import { scenariosIn } from "../../gate/policy.js";
 import { committedProject, committedSettings, configIn } from "../../project/config/committed.js";
 import type { Project } from "../../project/config/project.js";
-import { baselinesNotRun } from "../../project/config/recorded.js";
+import { baselinesWithoutScenario } from "../../project/config/recorded.js";
 import type { Repository } from "../../project/git/repository.js";
 import type { Snapshot } from "../../project/git/snapshot.js";
 import { cassettePathOf, kindOf, scenarioFiles, scenarioNameOf } from "../../project/store/folders.js";
 import type { Workspace } from "../../project/workspace.js";
 import { type BaselineFiles, baselineChanges, haveSameText, type LoadRuns } from "./baselines.js";
 import { followRenames } from "./renames.js";
-import { type Rules, ruleChanges } from "./settings.js";
+import { type GateSettings, gateSettingChanges } from "./settings.js";
 
-export interface GateState extends Rules {
+export interface GateState extends GateSettings {
   baselines: BaselineFiles;
   /** If the state could not be read, this says why, and the other fields are empty. */
   problem?: string;
@@ -33,7 +33,7 @@ export function mergeBaseOf(repository: Repository, baseRef: string, head = "HEA
       `The base ${showValue(baseRef)} is no commit in this clone. Fetch it; in GitHub Actions, check out with fetch-depth: 0.`,
     );
   // A shallow clone may not reach that far back.
-  return repository.answer("merge-base", base, head) ?? base;
+  return repository.tryOutput("merge-base", base, head) ?? base;
 }
 
 /** A pack's scenarios are left out, since a commit does not have them to compare with. */
@@ -46,7 +46,7 @@ export function gateStateOf(given: Project): GateState {
     runnable: scenarios.map(({ name }) => name),
     baselines: new Map([
       ...recorded.map(({ name, baselinePath }) => [name, baselinePath] as const),
-      ...baselinesNotRun(project),
+      ...baselinesWithoutScenario(project),
     ]),
   };
 }
@@ -102,17 +102,21 @@ export async function gateChanges(
     return [{ kind: "file", subject: "base", change: "changed", loosens: false, message, details: [before.problem] }];
   }
   const { before: base, renames } = await followRenames(before, after, load);
-  const rules = ruleChanges(base, after, env);
+  const rules = gateSettingChanges(base, after, env);
   const whole = new Set(rules.filter(({ kind }) => kind === "scenario").map(({ subject }) => subject));
   const baselines = await baselineChanges(base.baselines, after.baselines, base.settings, load);
   return [...renames, ...rules, ...baselines.filter(({ subject }) => !whole.has(subject))];
 }
 
 /** Compares settings alone, since --baseline-config gives no earlier baselines. */
-export async function configChanges(before: Rules, after: Rules, env: Environment): Promise<GateChange[]> {
-  const rulesOf = ({ settings, runnable }: Rules): Rules => ({ settings, runnable });
+export async function configChanges(
+  before: GateSettings,
+  after: GateSettings,
+  env: Environment,
+): Promise<GateChange[]> {
+  const rulesOf = ({ settings, runnable }: GateSettings): GateSettings => ({ settings, runnable });
   const { before: base, renames } = await followRenames(rulesOf(before), rulesOf(after));
-  return [...renames, ...ruleChanges(base, after, env)];
+  return [...renames, ...gateSettingChanges(base, after, env)];
 }
 
 /** Lists the project's own plug-ins, packs and labelled sets. They decide how the gate reads a trace, and what it expects. */

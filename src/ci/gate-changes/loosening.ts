@@ -1,9 +1,9 @@
 // Knows, for each setting, which way it must move for the gate to let more through.
 
 import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../../check/grading/judge/rubric.js";
-import { CallRule, unmatched } from "../../core/call-rules.js";
+import { CallRule, unmatchedExpectations } from "../../core/call-rules.js";
 import { sameValue } from "../../core/canonical.js";
-import { both } from "../../core/collections.js";
+import { mapPair } from "../../core/collections.js";
 import { isObject, type Json } from "../../core/json.js";
 import { ToolNames } from "../../core/patterns.js";
 import { type FindingCode, ruleOf } from "../../core/rules.js";
@@ -144,7 +144,7 @@ function namesMore(these = new ToolNames(), those = new ToolNames()): boolean {
 
 /** Where both lists match a tool, the longer pattern wins. So even a wider `writes` can lose a tool to `reads`. */
 function losesWrite(before: Policy, after: Policy): boolean {
-  const [oldTable, newTable] = both([before, after], ({ tools }) => new AccessTable(tools));
+  const [oldTable, newTable] = mapPair([before, after], ({ tools }) => new AccessTable(tools));
   const names = [before, after].flatMap(({ tools }) => [...tools.writes.names, ...tools.reads.names]);
   return names.some((name) => {
     const call = { name, input_payload: {} } as TraceStep;
@@ -153,7 +153,10 @@ function losesWrite(before: Policy, after: Policy): boolean {
 }
 
 function forbidsLess(before: Policy, after: Policy): boolean {
-  const [oldRules, newRules] = both([before, after], ({ forbidden }) => forbidden?.value.map(({ rule }) => rule) ?? []);
+  const [oldRules, newRules] = mapPair(
+    [before, after],
+    ({ forbidden }) => forbidden?.value.map(({ rule }) => rule) ?? [],
+  );
   return oldRules.some((rule) => !newRules.some((other) => other.covers(rule)));
 }
 
@@ -162,14 +165,17 @@ function forbidsLess(before: Policy, after: Policy): boolean {
  * much.
  */
 function expectsFewerCalls(before: Value, after: Value): boolean {
-  const [oldRules, newRules] = both([before, after], (calls) =>
+  const [oldRules, newRules] = mapPair([before, after], (calls) =>
     ((calls ?? []) as ExpectedCall[]).map((one) => new CallRule(one)),
   );
-  return unmatched(oldRules.map((rule) => [...newRules.keys()].filter((i) => rule.covers(newRules[i]!)))).length > 0;
+  return (
+    unmatchedExpectations(oldRules.map((rule) => [...newRules.keys()].filter((i) => rule.covers(newRules[i]!))))
+      .length > 0
+  );
 }
 
 function expectsLessOfSteps(before: Value, after: Value): boolean {
-  const [oldSteps, newSteps] = both([before, after], (steps) =>
+  const [oldSteps, newSteps] = mapPair([before, after], (steps) =>
     expectationsOf({ steps: (steps ?? []) as ExpectedStep[] }).steps!.map((step) => {
       const { expected_tool, tool_name, params_contain, params_match, ...rest } = step;
       const rule = new CallRule({ tool: expected_tool ?? tool_name ?? "*", params_contain, params_match });

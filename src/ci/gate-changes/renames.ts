@@ -4,15 +4,15 @@
 import { valueKey } from "../../core/canonical.js";
 import { groupBy } from "../../core/collections.js";
 import { showName } from "../../core/display.js";
-import { unlessOurs } from "../../core/errors.js";
+import { undefinedIfUserError } from "../../core/errors.js";
 import { parseJson, stringifyJson } from "../../core/json.js";
 import type { GateChange } from "../../core/schemas/report.js";
 import type { ScenarioSettings } from "../../core/schemas/settings.js";
 import { scenariosIn } from "../../gate/policy.js";
 import { type BaselineFiles, type LoadRuns, runDigest } from "./baselines.js";
-import type { Rules } from "./settings.js";
+import type { GateSettings } from "./settings.js";
 
-interface Side extends Rules {
+interface Side extends GateSettings {
   baselines?: BaselineFiles;
 }
 
@@ -71,7 +71,9 @@ async function newNamesOf(before: Side, after: Side, load: LoadRuns | undefined)
   const moved = gone.filter((name) => !after.baselines?.has(name));
   if (load && moved.length && arrived.length) {
     const runsOf = async ({ baselines }: Side, name: string): Promise<string[]> =>
-      baselines?.has(name) ? ((await load(baselines.get(name)!).catch(unlessOurs))?.runs.map(runDigest) ?? []) : [];
+      baselines?.has(name)
+        ? ((await load(baselines.get(name)!).catch(undefinedIfUserError))?.runs.map(runDigest) ?? [])
+        : [];
     const owners = new Map<string, string>();
     for (const name of moved) for (const run of await runsOf(before, name)) owners.set(run, name);
     for (const name of arrived) for (const run of await runsOf(after, name)) pair(owners.get(run), name);

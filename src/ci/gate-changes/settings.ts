@@ -13,7 +13,7 @@ import { loosens } from "./loosening.js";
 const WIDTH = 80;
 
 /** Everything apart from the baselines that a change could edit to get itself through the gate. */
-export interface Rules {
+export interface GateSettings {
   settings: Settings;
   /** The names of the scenarios that can run, for commands that run them. Some may have no table in the settings. */
   runnable?: readonly string[];
@@ -21,7 +21,7 @@ export interface Rules {
 
 type Leaves = Map<string, { path: string[]; value: Json }>;
 
-export function ruleChanges(before: Rules, after: Rules, env: Environment): GateChange[] {
+export function gateSettingChanges(before: GateSettings, after: GateSettings, env: Environment): GateChange[] {
   const [oldNames, newNames] = [namesOf(before), namesOf(after)];
   const added = [...newNames].filter((name) => !oldNames.has(name));
   const runsNow = new Set(after.runnable);
@@ -35,7 +35,7 @@ export function ruleChanges(before: Rules, after: Rules, env: Environment): Gate
   ];
 }
 
-function namesOf({ settings, runnable }: Rules): Set<string> {
+function namesOf({ settings, runnable }: GateSettings): Set<string> {
   return new Set(runnable ?? scenariosIn(settings).keys());
 }
 

@@ -16,10 +16,10 @@ import { type Job, type JobLog, openJob } from "./job.js";
 const MOST_IN_SUMMARY = 340_000;
 
 /** Renders Markdown of at most `most` characters. */
-export type Page = (most: number) => string;
+export type RenderPage = (most: number) => string;
 
 /** Identifies the report that a comment holds. */
-export interface Subject {
+export interface ReportSubject {
   /** The project's path in the repository. */
   folder: string;
   /** The value of --pr-key. */
@@ -28,9 +28,9 @@ export interface Subject {
 }
 
 export async function publish(
-  page: Page,
+  page: RenderPage,
   pull: number,
-  subject: Subject,
+  subject: ReportSubject,
   env: Environment,
   log: JobLog,
 ): Promise<void> {
@@ -42,7 +42,7 @@ export async function publish(
 }
 
 /** Edits the report's comment with the workflow's own token, since the workflow wrote that comment. */
-export function updateReport(page: Page, pull: number, subject: Subject, job: Job): Promise<void> {
+export function updateReport(page: RenderPage, pull: number, subject: ReportSubject, job: Job): Promise<void> {
   return orWarn("The report is not updated", job, () =>
     upsertComment(job.github, job, pull, keyOf(subject), withFooter(page, subject, job)),
   );
@@ -55,7 +55,7 @@ export function announce(text: string, pull: number, env: Environment, log: JobL
   });
 }
 
-export function addToSummary(page: Page, { GITHUB_STEP_SUMMARY: file }: Environment, { tell }: JobLog): boolean {
+export function addToSummary(page: RenderPage, { GITHUB_STEP_SUMMARY: file }: Environment, { tell }: JobLog): boolean {
   if (!file) return false;
   const text = page(MOST_IN_SUMMARY);
   try {
@@ -77,12 +77,12 @@ export async function orWarn(outcome: string, { tell }: JobLog, work: () => Prom
   }
 }
 
-function keyOf({ folder, key = "" }: Subject): string {
+function keyOf({ folder, key = "" }: ReportSubject): string {
   return JSON.stringify([folder, key]);
 }
 
 /** Renders the page with a footer. A comment outlives its commit, so the footer says which commit it is about. */
-export function withFooter(page: Page, { folder, key, commit }: Subject, { runUrl }: Job): string {
+export function withFooter(page: RenderPage, { folder, key, commit }: ReportSubject, { runUrl }: Job): string {
   const names = [folder, key].flatMap((name) => (name ? codeSpan(name.slice(0, 100)) : []));
   const parts = [...names, commit && `commit ${shortCommit(commit)}`, runUrl && `[log](<${runUrl}>)`].filter(Boolean);
   return page(MOST_IN_COMMENT) + (parts.length ? `\n<sub>${parts.join(" · ")}</sub>\n` : "");

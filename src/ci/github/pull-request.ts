@@ -10,7 +10,7 @@ import { renderNotice, renderProblem } from "../../reporters/markdown.js";
 import type { NextStep } from "../../reporters/options.js";
 import type { JobLog } from "./job.js";
 import { APPROVE_COMMENT, approveWorkflow, WORKFLOW_FOLDER } from "./names.js";
-import { announce, type Page, publish, type Subject } from "./publish.js";
+import { announce, publish, type RenderPage, type ReportSubject } from "./publish.js";
 
 /** The pull request that --pr names. */
 export class PullRequest {
@@ -22,7 +22,7 @@ export class PullRequest {
     private readonly log: JobLog,
   ) {}
 
-  post(page: Page): Promise<void> {
+  post(page: RenderPage): Promise<void> {
     return publish(page, this.number, this.subject(), this.workspace.env, this.log);
   }
 
@@ -53,7 +53,7 @@ export class PullRequest {
     return { purpose: "if the change is intended, comment", command };
   }
 
-  private subject(): Subject & { top?: string } {
+  private subject(): ReportSubject & { top?: string } {
     const { root, env } = this.workspace;
     const repository = Repository.find(root, env);
     const folder = repository?.pathOf(root) ?? "";

@@ -5,7 +5,7 @@ import type { Status } from "../../core/schemas/report.js";
 import { CONFIG_NAME } from "../../project/config/find.js";
 import { Repository } from "../../project/git/repository.js";
 import type { Workspace } from "../../project/workspace.js";
-import { answer } from "./approve/bot.js";
+import { answerRequest } from "./approve/bot.js";
 import { Refusal, readRequest } from "./approve/request.js";
 import { type JobLog, openJob } from "./job.js";
 import { gateName, gateWorkflow } from "./names.js";
@@ -31,7 +31,7 @@ export async function approveFromComment(options: BotOptions, workspace: Workspa
   const { workflow = gateWorkflow(folder), check = gateName(folder), selection, tags = [] } = options;
   const config = posix.join(folder, basename(workspace.options.config ?? CONFIG_NAME));
   try {
-    await answer(
+    await answerRequest(
       request,
       { repository, folder, config, workflow, check, selection, tags },
       openJob(workspace.env, log),

@@ -13,11 +13,11 @@ import type { Workspace } from "../../project/workspace.js";
 import { addAttributes, missingAttributes } from "./attributes.js";
 import { EXAMPLE_FOLDER } from "./config.js";
 import type { Detection } from "./detect.js";
-import { ignoreFolder, scaffold, type Wishes } from "./scaffold.js";
+import { type InitOptions, ignoreFolder, scaffold } from "./scaffold.js";
 
 const HOW_TO_OVERWRITE = "Edit or delete what you want anew, or add --force to overwrite it all.";
 
-export async function initProject(wishes: Wishes & { force?: boolean }, workspace: Workspace): Promise<void> {
+export async function initProject(wishes: InitOptions & { force?: boolean }, workspace: Workspace): Promise<void> {
   const { env, tell, warn, host } = workspace;
   const project = realpathSync(".");
   const repository = Repository.find(project, env);
@@ -50,7 +50,7 @@ export async function initProject(wishes: Wishes & { force?: boolean }, workspac
   }
   // A Python project that installed agentdiff with npm may not ignore node_modules yet.
   const hasPackages =
-    existsSync("node_modules") && !repository?.answer("check-ignore", "--", join(project, "node_modules"));
+    existsSync("node_modules") && !repository?.tryOutput("check-ignore", "--", join(project, "node_modules"));
   for (const folder of [".agentdiff", ...(hasPackages ? ["node_modules"] : [])])
     if (ignoreFolder(".gitignore", folder)) tell(`  added  ${folder}/ to .gitignore`);
   if (attributes.length) {
@@ -62,7 +62,7 @@ export async function initProject(wishes: Wishes & { force?: boolean }, workspac
 }
 
 /** A flag that goes into a file which is kept would silently do nothing. */
-function refuseUnusedFlags(wishes: Wishes, paths: readonly string[], kept: readonly string[]): void {
+function refuseUnusedFlags(wishes: InitOptions, paths: readonly string[], kept: readonly string[]): void {
   const gate = paths.at(wishes.withApprove ? -2 : -1)!;
   const { command, example, scenario, runs, adapter, budget, tokenService } = wishes;
   const needs: [string, Record<string, unknown>][] = [
@@ -97,7 +97,7 @@ async function keepCopy(path: string, replacement: string, { tell }: Workspace):
 }
 
 function nextLines(
-  { example, command }: Wishes,
+  { example, command }: InitOptions,
   detection: Detection,
   keepsConfig: boolean,
   agentdiff: string,

@@ -16,7 +16,7 @@ import { approveWorkflowText, gateWorkflowText } from "./workflows.js";
 
 const DEFAULT_BUDGET = 5;
 
-export interface Wishes {
+export interface InitOptions {
   command?: CommandLine;
   example?: boolean;
   scenario?: string;
@@ -34,7 +34,7 @@ export interface Scaffold {
   files: [string, string][];
 }
 
-export function scaffold(context: ProjectContext, options: Wishes): Scaffold {
+export function scaffold(context: ProjectContext, options: InitOptions): Scaffold {
   const { project, top, repository } = context;
   const { example = false, runs, adapter, budget = DEFAULT_BUDGET, tokenService } = options;
   const detection = detect(context, example ? "node" : options.command);
@@ -65,11 +65,11 @@ export function scaffold(context: ProjectContext, options: Wishes): Scaffold {
 
 /** The branch that is checked out is likely to be the one that adds the gate, so it is used only as a last resort. */
 function defaultBranchOf(repository: Repository | undefined): string {
-  const remote = repository?.answer("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD");
+  const remote = repository?.tryOutput("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD");
   const conventional = ["refs/remotes/origin", "refs/heads"]
     .flatMap((place) => ["main", "master"].map((name) => `${place}/${name}`))
     .find((ref) => repository?.commitOf(ref));
-  const ref = remote ?? conventional ?? repository?.answer("symbolic-ref", "--quiet", "HEAD") ?? "main";
+  const ref = remote ?? conventional ?? repository?.tryOutput("symbolic-ref", "--quiet", "HEAD") ?? "main";
   return ref.replace(/^refs\/(?:remotes\/origin|heads)\//, "");
 }
 

@@ -43,7 +43,7 @@ export function tarballProblem(spec: string, from: string, { top, repository }: 
   if (!existsSync(file)) return `${shown} is not there. Check the path.`;
   if (path === undefined)
     return `${shown} is outside the repository, where CI cannot reach it. Put the tarball in vendor/.`;
-  const isIgnored = repository?.answer("check-ignore", "--", `./${path}`);
+  const isIgnored = repository?.tryOutput("check-ignore", "--", `./${path}`);
   return isIgnored ? `${shown} is ignored by git, so CI would lack it. Add it with "git add --force".` : undefined;
 }
 

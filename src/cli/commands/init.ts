@@ -1,13 +1,13 @@
 import { chooseAdapters } from "../../adapters/registry.js";
 import { initProject } from "../../ci/init/init.js";
-import type { Wishes } from "../../ci/init/scaffold.js";
+import type { InitOptions } from "../../ci/init/scaffold.js";
 import { UserError } from "../../core/errors.js";
 import type { CommandLine } from "../../core/schemas/cassette.js";
 import { shellWord } from "../../reporters/safe-text.js";
 import { EXIT, type Io } from "../io.js";
 import { workspaceOf } from "../workspace.js";
 
-interface InitFlags extends Omit<Wishes, "command"> {
+interface InitFlags extends Omit<InitOptions, "command"> {
   force?: boolean;
 }
 
@@ -16,7 +16,7 @@ export async function init(words: string[], flags: InitFlags, io: Io): Promise<n
   return EXIT.pass;
 }
 
-function optionsOf(words: string[], flags: InitFlags, io: Io): Wishes {
+function optionsOf(words: string[], flags: InitFlags, io: Io): InitOptions {
   if (words.length !== (io.args.includes("--") ? io.args.length - io.args.indexOf("--") - 1 : 0))
     throw new UserError("init works in the current folder. To name the agent's command, put -- before it.");
   if (words.length && flags.example) throw new UserError("Give either a command or --example.");

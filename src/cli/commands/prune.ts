@@ -1,7 +1,7 @@
 import type { PruneReport } from "../../core/schemas/prune-report.js";
 import { sum } from "../../core/statistics/summary.js";
 import { REPORT_VERSION } from "../../core/versions.js";
-import { prunableIn, remove } from "../../project/store/prune.js";
+import { prunableIn, removePrunable } from "../../project/store/prune.js";
 import { renderPruning } from "../../reporters/prune.js";
 import { type OutputFlags, type StoreFlags, wantsJson } from "../flags.js";
 import { EXIT, type Io } from "../io.js";
@@ -24,7 +24,7 @@ export async function prune(flags: PruneFlags, io: Io): Promise<number> {
   const { olderThan: days = DEFAULT_DAYS, keep = DEFAULT_KEEP, dryRun = false } = flags;
   const { store, warn } = workspaceOf(flags, io);
   const { files, runs } = prunableIn(store, { days, keep }, warn);
-  if (!dryRun) for (const file of files) remove(file);
+  if (!dryRun) for (const file of files) removePrunable(file);
   const report: PruneReport = {
     kind: "agentdiff_prune",
     schema_version: REPORT_VERSION,

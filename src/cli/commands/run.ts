@@ -1,7 +1,7 @@
 import { withJudgeModel } from "../../check/grading/judge/rubric.js";
 import { projectOf, scenariosToRun } from "../../check/running/selection.js";
 import { runScenarios, type TrialOptions } from "../../check/trials/run.js";
-import { writeReadable } from "../../project/store/baselines.js";
+import { writeWithinSizeLimit } from "../../project/store/baselines.js";
 import { renderFlameReport } from "../../reporters/flame-graph.js";
 import { renderJson } from "../../reporters/json.js";
 import { renderResults } from "../../reporters/results.js";
@@ -41,7 +41,7 @@ export async function run(words: string[], command: string[] | undefined, flags:
   };
 
   const { results, graphs } = await runScenarios(chosen, project, options, workspace);
-  if (out) await writeReadable(out, [...renderJson(results)]);
+  if (out) await writeWithinSizeLimit(out, [...renderJson(results)]);
   if (!printsIds) await printView(results, isJson, renderResults, io);
   else if (results.spent.live_runs > 1) io.stderr.write(renderResults(results, {}));
   if (html) await writeFlamePage(graphs!, html, io);

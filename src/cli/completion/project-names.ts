@@ -6,11 +6,11 @@ import { scenariosIn } from "../../gate/policy.js";
 import { configPath } from "../../project/config/config-path.js";
 import { readConfig } from "../../project/config/load.js";
 import { openProject, type Project } from "../../project/config/project.js";
-import { baselinesNotRun } from "../../project/config/recorded.js";
+import { baselinesWithoutScenario } from "../../project/config/recorded.js";
 
 export async function scenarioNames(config: string | undefined): Promise<string[]> {
   const project = await readableProject(config);
-  return [...new Set([...scenariosIn(project.settings).keys(), ...baselinesNotRun(project).keys()])];
+  return [...new Set([...scenariosIn(project.settings).keys(), ...baselinesWithoutScenario(project).keys()])];
 }
 
 export async function tagNames(config: string | undefined): Promise<string[]> {

@@ -12,7 +12,7 @@ const PRICED_KEY = "priced_by_agentdiff";
 const SAME_LIST_FACTOR = 1.02;
 
 /** Adds a cost to each model call that has none of its own, if its model has a price. */
-export function priced(trace: AgentTrace, overrides: Overrides): AgentTrace {
+export function withCosts(trace: AgentTrace, overrides: Overrides): AgentTrace {
   return repriced(trace, overrides, (step) => !hasOwnCost(step));
 }
 
@@ -23,7 +23,7 @@ export interface Costs {
 }
 
 export function costsOf(given: AgentTrace, overrides: Overrides): Costs {
-  const trace = priced(given, overrides);
+  const trace = withCosts(given, overrides);
   return {
     own: totalCost(trace),
     table: isAllModelCalls(trace) ? totalCost(pricedByTable(trace, overrides)) : undefined,
@@ -43,11 +43,11 @@ export function followOnePriceList(costs: readonly Costs[]): boolean {
  * Prices runs for comparison. If their own costs come from different price lists, all are priced from today's table, so
  * that a change of prices does not look like a change in the agent.
  */
-export function pricedAlike(
+export function withComparableCosts(
   given: readonly AgentTrace[],
   overrides: Overrides,
 ): { traces: AgentTrace[]; note?: string } {
-  const traces = given.map((trace) => priced(trace, overrides));
+  const traces = given.map((trace) => withCosts(trace, overrides));
   const hasOwn = traces.some((trace) => trace.steps.some(hasOwnCost) || !isSumOfSteps(trace));
   const costs = hasOwn ? traces.map((trace) => costsOf(trace, overrides)) : [];
   if (followOnePriceList(costs)) return { traces };

@@ -3,7 +3,7 @@ import { UserError } from "../errors.js";
 import type { Spent } from "../schemas/report.js";
 import type { Settings } from "../schemas/settings.js";
 import { type AgentTrace, isAnsweredModelCall } from "../schemas/trace.js";
-import { isFree, priced } from "./costs.js";
+import { isFree, withCosts } from "./costs.js";
 
 /** Counts what is spent, and says whether there is money for another run. */
 export class Ledger {
@@ -19,18 +19,18 @@ export class Ledger {
   ) {}
 
   /** The money that is neither spent nor reserved for work in progress. */
-  get left(): number {
+  get remaining(): number {
     return this.budget - this.spent.cost_usd - this.reserved;
   }
 
   /** Returns the error to raise if there is a budget and runs like these have no known cost to count toward it. */
-  refusalFor(runs: readonly AgentTrace[]): UserError | undefined {
+  budgetErrorFor(runs: readonly AgentTrace[]): UserError | undefined {
     const reason = runs.map((run) => whyUnpriced(run, this.pricing)).find(Boolean);
     return this.refusal(reason);
   }
 
   /** Reserves `estimate` while `work` runs. If that would exceed the budget, it skips `work` and returns undefined. */
-  async within<T>(estimate: number, work: () => Promise<T>): Promise<T | undefined> {
+  async withReserved<T>(estimate: number, work: () => Promise<T>): Promise<T | undefined> {
     const refusal = this.refusal(this.unknownCostReason);
     if (refusal) throw refusal;
     const committed = this.spent.cost_usd + this.reserved;
@@ -93,7 +93,7 @@ export function costOfRun({ total_tokens, steps }: AgentTrace): number {
 }
 
 function whyUnpriced(run: AgentTrace, pricing: Settings["pricing"]): string | undefined {
-  const trace = priced(run, pricing);
+  const trace = withCosts(run, pricing);
   const calls = trace.steps.filter(isAnsweredModelCall);
   if (!calls.length || trace.total_tokens?.estimated_cost_usd !== undefined || isFree(trace, pricing)) return undefined;
   const model = calls.find(({ tokens }) => tokens && !tokens.estimated_cost_usd)?.metadata?.model;

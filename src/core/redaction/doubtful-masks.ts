@@ -3,7 +3,7 @@
 
 import { ensure } from "../collections.js";
 import { forEachLeaf, isObject, type Json, mapLeaves, valueAt } from "../json.js";
-import { mapCompared, type Part, placeOf } from "../map-trace.js";
+import { type ComparedPart, mapCompared, placeOf } from "../map-trace.js";
 import type { AgentTrace, TraceStep } from "../schemas/trace.js";
 import { Echoes, echoesIn } from "./echoes.js";
 import { isAddress } from "./public-values.js";
@@ -29,7 +29,7 @@ function hasMask(value: Json): boolean {
 }
 
 /** Masks the same values in all the runs, whatever redacted each, so that an unchanged value does not look changed. */
-export function maskedAlike(traces: readonly AgentTrace[]): readonly AgentTrace[] {
+export function alignMasks(traces: readonly AgentTrace[]): readonly AgentTrace[] {
   return withPublicValuesAlike(withEchoesAlike(traces));
 }
 
@@ -104,7 +104,7 @@ function addressesIn(traces: readonly AgentTrace[]): Set<string> {
 
 function forEachText(
   traces: readonly AgentTrace[],
-  visit: (text: string, key: string, part: Part, step?: TraceStep) => unknown,
+  visit: (text: string, key: string, part: ComparedPart, step?: TraceStep) => unknown,
 ): void {
   for (const trace of traces) {
     mapCompared(trace, (value, part, step) => {

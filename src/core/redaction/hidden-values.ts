@@ -2,7 +2,7 @@
 
 import { isObject, type Json, type JsonLeaf, stringifyJson, valueAt } from "../json.js";
 import { jsonProblem } from "../payload.js";
-import { decoded } from "../python-literal.js";
+import { decodeIfStructured } from "../python-literal.js";
 import { MASK, STAND_IN } from "./stand-ins.js";
 
 /** This matches all that redaction puts into a text: stand-ins, hashes, and the markers for a run's own addresses. */
@@ -29,7 +29,7 @@ export function mapMasks(original: Json | undefined, redacted: Json, rewrite: Re
 function mapMasksInText(given: Json | undefined, redacted: string, rewrite: Rewrite): string {
   const original = given === undefined || Array.isArray(given) || isObject(given) ? redacted : given;
   if (typeof original !== "string") return rewrite(original, redacted);
-  const [before, after] = [decoded(original), decoded(redacted)];
+  const [before, after] = [decodeIfStructured(original), decodeIfStructured(redacted)];
   if (before !== original && after !== redacted && !jsonProblem(before)) {
     const rewritten = mapMasks(before, after, rewrite);
     return rewritten === after ? redacted : stringifyJson(rewritten);

@@ -1,7 +1,7 @@
 // This module masks card numbers and US social security numbers. One long number in ten passes Luhn's test by chance,
 // so a card must also have an issuer's prefix and length, and no label that calls it something else.
 
-import { words } from "./secret-names.js";
+import { toSnakeCase } from "./secret-names.js";
 import { MASK } from "./stand-ins.js";
 
 const ANY_NUMBER = /\d\d\d[\d -]\d\d[\d-]\d/;
@@ -28,7 +28,7 @@ const LABEL_LENGTH = 40;
 
 /** Tells whether a key, or the words before a number, call it something else, as `tracking_id` and `order no.` do. */
 export function namesOtherNumber(label: string): boolean {
-  const [last = "", before = ""] = words(label)
+  const [last = "", before = ""] = toSnakeCase(label)
     .split("_")
     .filter((word) => !FILLER.test(word))
     .reverse();

@@ -82,7 +82,7 @@ export interface NameHint {
 }
 
 /** Returns a name in snake case, whatever its naming style: `X-Api-Key` and `xApiKey` both give `x_api_key`. */
-export function words(name: string): string {
+export function toSnakeCase(name: string): string {
   return name
     .replace(/([a-z\d])([A-Z])/g, "$1_$2")
     .replace(/[^A-Za-z\d]+/g, "_")
@@ -90,7 +90,7 @@ export function words(name: string): string {
 }
 
 function secrecyOf(name: string): Secrecy {
-  const snakeCase = words(name);
+  const snakeCase = toSnakeCase(name);
   if (NOT_A_CREDENTIAL.test(snakeCase)) return "never";
   if (SECRET.test(snakeCase)) return "always";
   if (AUTHORIZATION.test(snakeCase)) return "if text";
@@ -103,7 +103,7 @@ function formOf(snakeCase: string): Secrecy | undefined {
 }
 
 export function otherMeaningOf(name: string): OtherMeaning | undefined {
-  const snakeCase = words(name);
+  const snakeCase = toSnakeCase(name);
   const otherMeaning = OTHER_MEANINGS.find(([pattern]) => pattern.test(snakeCase))?.[1];
   return otherMeaning ?? (TOKEN.test(snakeCase) && !SECRET.test(snakeCase) ? "token" : undefined);
 }
@@ -128,7 +128,7 @@ export function hintOf(name: string, scope?: Scope): NameHint | undefined {
 function hintByName(name: string, scope: Scope | undefined): NameHint | undefined {
   const secrecy = secrecyOf(name);
   if (secrecy === "always") return { secrecy, scope: "secrets" };
-  const snakeCase = words(name);
+  const snakeCase = toSnakeCase(name);
   if (scope === "secrets")
     return DESCRIPTION.test(snakeCase)
       ? undefined
@@ -143,7 +143,7 @@ function hintByName(name: string, scope: Scope | undefined): NameHint | undefine
 /** Tells whether a URL's parameter or a header holds a credential. There, even a bare `key` does. */
 export function isSecretParameter(name: string): boolean {
   const secrecy = secrecyOf(name);
-  return (secrecy !== "never" && secrecy !== "if random") || SECRET_PARAMETER.test(words(name));
+  return (secrecy !== "never" && secrecy !== "if random") || SECRET_PARAMETER.test(toSnakeCase(name));
 }
 
 export function isSecretHeader(name: string): boolean {
@@ -151,12 +151,12 @@ export function isSecretHeader(name: string): boolean {
 }
 
 export function isLookupKey(name: string): boolean {
-  return LOOKUP_KEY.test(words(name));
+  return LOOKUP_KEY.test(toSnakeCase(name));
 }
 
 export function secrecyOfVariable(name: string): Secrecy {
   if (/^(?:OLD)?PWD$/.test(name)) return "never";
-  const snakeCase = words(name);
+  const snakeCase = toSnakeCase(name);
   if (ABOUT_A_SECRET.test(snakeCase)) return "if random";
   if (SECRET_VARIABLE.test(snakeCase)) return "always";
   const secrecy = secrecyOf(name);

@@ -1,6 +1,6 @@
 // Agents read and write source code. There, what follows `password =` usually fetches a secret and is not one itself.
 
-import { words } from "./secret-names.js";
+import { toSnakeCase } from "./secret-names.js";
 import { PLACEHOLDER } from "./secret-values.js";
 
 const WORD_END = String.raw`(?=$|[\s"'\x60\\]|[;,)}\]!?&.](?![A-Za-z\d])|[;,&][\w-]{1,40}=)`;
@@ -29,6 +29,6 @@ export function isCode(text: string, start: number, name: string, separator: str
   if (identifier === name) return true;
   // The word in a shell's `NAME=word`, or after a flag, is a literal and never a variable.
   if (!separator.trim() || (separator === "=" && name === name.toUpperCase())) return false;
-  const snakeCase = words(identifier);
-  return HOLDS_A_SECRET.test(snakeCase) || snakeCase.split("_").at(-1) === words(name).split("_").at(-1);
+  const snakeCase = toSnakeCase(identifier);
+  return HOLDS_A_SECRET.test(snakeCase) || snakeCase.split("_").at(-1) === toSnakeCase(name).split("_").at(-1);
 }

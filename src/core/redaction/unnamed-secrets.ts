@@ -3,7 +3,7 @@
 
 import { type Json, parseJsonText } from "../json.js";
 import { jsonProblem } from "../payload.js";
-import { decoded } from "../python-literal.js";
+import { decodeIfStructured } from "../python-literal.js";
 import { maskInCommands, maskInWords, mayRunProgram } from "./commands.js";
 import { maskInProse } from "./prose.js";
 import type { MaskSecret } from "./stand-ins.js";
@@ -62,7 +62,7 @@ export function maskInList(list: Json[], columnOf: ColumnOf, mask: MaskSecret): 
 /** Parses text that is an encoded list or a JSON string. A table in one has escaped line breaks until it is parsed. */
 export function listOrTextIn(text: string): Json | undefined {
   const isString = text[0] === '"';
-  const list = isString ? parseJsonText(`[${text}]`) : decoded(text);
+  const list = isString ? parseJsonText(`[${text}]`) : decodeIfStructured(text);
   if (!Array.isArray(list) || jsonProblem(list)) return undefined;
   return !isString ? list : list.length === 1 ? list[0] : undefined;
 }

@@ -1,7 +1,7 @@
 import { canonical, valueKey } from "../canonical.js";
 import { isObject, type Json, type JsonLeaf, type JsonObject, mapLeaves, stringifyJson } from "../json.js";
 import { jsonProblem } from "../payload.js";
-import { decoded } from "../python-literal.js";
+import { decodeIfStructured } from "../python-literal.js";
 import { maskInWords } from "./commands.js";
 import { mayNameValues, rewriteNamedValues, type ValueRedaction } from "./named-values.js";
 import { maskPersonalNumbers } from "./personal-numbers.js";
@@ -70,7 +70,7 @@ export class Walker {
   /** A stand-in can end a word and so expose another secret, so a text that changed is redacted again. */
   redactText(text: string, path: string, rounds = MAX_ROUNDS): string {
     const hasNames = mayNameValues(text);
-    const value = hasNames && text.includes("{") ? decoded(text) : text;
+    const value = hasNames && text.includes("{") ? decodeIfStructured(text) : text;
     if (value !== text && !jsonProblem(value)) return this.redactEncoded(text, value, path);
     const byValue = this.masking.maskByValue(text);
     const byName = hasNames ? rewriteNamedValues(byValue, (name) => this.valueRedactionOf(name, path)) : byValue;

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MAX_TIMEOUT_SECONDS } from "../limits.js";
-import { clashIn, compilePattern, parseIgnorePath } from "../patterns.js";
+import { compilePattern, parseIgnorePath, toolListConflict } from "../patterns.js";
 import { FINDING_CODES } from "../rules.js";
 import { closedObject, compilable, wordSchema } from "../validate.js";
 import { modeSchema } from "./envelope.js";
@@ -31,7 +31,7 @@ const toolLists = z
   })
   .partial()
   .check(({ value, issues }) => {
-    const message = clashIn(value);
+    const message = toolListConflict(value);
     if (message) issues.push({ code: "custom", message, input: value });
   });
 

@@ -3,7 +3,7 @@
 // one.
 
 /** The part of [0, 1] that a value and its ties take up when it is ranked among the reference values, highest first. */
-export type Place = readonly [from: number, to: number];
+export type RankRange = readonly [from: number, to: number];
 
 /** CUSUM looks for the odds of a high value to rise by this factor, which takes a rate of 10% to 40%. */
 const ODDS = 6;
@@ -37,7 +37,7 @@ export function countBelow(sorted: readonly number[], value: number, orEqual = f
  * Ranks `value` among the reference values. The value itself is counted too, which allows for a small reference: a
  * failure after five passes is one in six.
  */
-export function placeAmong(sorted: readonly number[], value: number): Place {
+export function rankAmong(sorted: readonly number[], value: number): RankRange {
   const size = sorted.length + 1;
   return [(size - 1 - countBelow(sorted, value, true)) / size, (size - countBelow(sorted, value)) / size];
 }
@@ -56,7 +56,7 @@ function extend(excursion: Excursion, step: number): void {
 /**
  * Adds the log-likelihood ratio of a rank under proportional odds. On values of 0 and 1 this is the Bernoulli CUSUM.
  */
-export function stepCusum(state: Excursion, [from, to]: Place): void {
+export function stepCusum(state: Excursion, [from, to]: RankRange): void {
   extend(state, Math.log(ODDS / ((1 + (ODDS - 1) * from) * (1 + (ODDS - 1) * to))) - LEAK);
 }
 
@@ -82,7 +82,7 @@ export function newPageHinkley(): PageHinkley {
  * Adds how far a mid-rank is above the running mean. A stream that was low and returns to the middle of the reference
  * does not count as rising.
  */
-export function stepPageHinkley(state: PageHinkley, [from, to]: Place): void {
+export function stepPageHinkley(state: PageHinkley, [from, to]: RankRange): void {
   const rank = 1 - (from + to) / 2;
   extend(state, (rank - Math.max(0.5, state.mean)) / Math.max(MIN_DEVIATION, Math.sqrt(state.variance)) - SLACK);
   if (state.count >= MAX_VALUES_IN_MEAN) return;

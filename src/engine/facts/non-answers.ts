@@ -22,7 +22,7 @@ const UNFILLED =
   /[$€£¥](?:NaN|undefined|null|None)\b|\b(?:NaN|undefined) (?:dollars|euros|USD|EUR)\b|\[object Object\]|\{\{ ?[\w.]{1,40} ?\}\}/;
 
 /** Says why a text is not a real answer, or returns undefined if it is one. */
-export function nonAnswer(text: string): "empty" | "placeholder" | "refusal" | undefined {
+export function nonAnswerKindOf(text: string): "empty" | "placeholder" | "refusal" | undefined {
   const trimmed = text.trim();
   if (UNFILLED.test(trimmed) && !trimmed.includes("`")) return "placeholder";
   if (trimmed.length > LONGEST) return undefined;

@@ -2,7 +2,7 @@
 
 import { ensure } from "../../core/collections.js";
 import { forEachLeaf, type Json, type JsonLeaf, type JsonObject, mapLeaves } from "../../core/json.js";
-import { mapCompared, type Part, placeOf } from "../../core/map-trace.js";
+import { type ComparedPart, mapCompared, placeOf } from "../../core/map-trace.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { momentsOf } from "./moments.js";
 import { type Clock, clockFrom, isClockReading, mayKeepPace, stampOf } from "./pace.js";
@@ -43,7 +43,7 @@ export function mapTimes(trace: AgentTrace, rewrite: (occurrence: Occurrence, pl
 
 function mapTimesOf(
   value: Json,
-  part: Part,
+  part: ComparedPart,
   step: TraceStep | undefined,
   rewrite: (occurrence: Occurrence, place: string) => string,
 ): Json {
@@ -129,7 +129,7 @@ function todayInPrompts({ task_input, steps }: AgentTrace): string | undefined {
 }
 
 /** Records when a run began, if it has a time that may depend on that. Other traces stay the same from day to day. */
-export function withStart(trace: AgentTrace, clock: Clock): AgentTrace {
+export function withStartTime(trace: AgentTrace, clock: Clock): AgentTrace {
   const namesTime = [...timesByPlace(trace).values()].some((all) => all.some(({ token }) => mayKeepPace(token, clock)));
   return namesTime
     ? { ...trace, metadata: { ...trace.metadata, started_at: stampOf(clock.start, clock.zone) } }

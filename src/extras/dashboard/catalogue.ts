@@ -13,7 +13,7 @@ import type { Mode } from "../../core/schemas/envelope.js";
 import type { RunSummary } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { totalsOf } from "../../engine/metrics.js";
-import { Evidence } from "../../gate/evidence.js";
+import { PreparedRuns } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import { storedRuns } from "../../project/store/runs.js";
 import type { ListedRun } from "./schema.js";
@@ -138,7 +138,7 @@ export class RunCatalogue {
     const groups = scenarios ?? groupBy(runs, ({ agent_name }) => envelope?.scenario ?? name ?? agent_name);
     return [...groups].flatMap(([scenario, traces]) => {
       if (!traces.length) this.warnOnce(`${file}: ${showName(scenario)} could not run, and so is left out.`);
-      return new Evidence(traces, [], resolvePolicy({})).runs.map((run, i): RunEntry => {
+      return new PreparedRuns(traces, [], resolvePolicy({})).runs.map((run, i): RunEntry => {
         const trace = traces[i]!;
         const { steps: _, ...totals } = totalsOf(run);
         const tool_calls = trace.steps.filter(({ step_type }) => step_type === "tool_call").length;

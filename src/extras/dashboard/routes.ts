@@ -4,7 +4,7 @@ import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { flameGraphOf } from "../../engine/route-tree.js";
 import { evaluateScenario } from "../../gate/evaluate.js";
-import { Evidence } from "../../gate/evidence.js";
+import { PreparedRuns } from "../../gate/evidence.js";
 import { type Policy, resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { withMode } from "../../project/config/scenario.js";
 import type { RunCatalogue, RunEntry, RunListing } from "./catalogue.js";
@@ -108,8 +108,8 @@ function tracesOf({ entries }: RunGroup): Promise<AgentTrace[]> {
   );
 }
 
-async function evidenceOf(group: RunGroup, settings: Settings): Promise<Evidence> {
-  return new Evidence(await tracesOf(group), [], policyOf(group, settings));
+async function evidenceOf(group: RunGroup, settings: Settings): Promise<PreparedRuns> {
+  return new PreparedRuns(await tracesOf(group), [], policyOf(group, settings));
 }
 
 function okReply(page: string): Reply {

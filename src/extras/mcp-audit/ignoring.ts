@@ -7,7 +7,7 @@ import { MCP_RULES } from "./schema.js";
 import type { Finding } from "./server.js";
 
 /** Each pattern is `CODE`, `CODE:SERVER` or `CODE:SERVER:TOOL`, where the tool may be a glob. */
-export function ignoring(patterns: readonly string[]): (finding: Finding) => boolean {
+export function ignoreFilterOf(patterns: readonly string[]): (finding: Finding) => boolean {
   const codes = Object.keys(MCP_RULES);
   for (const code of patterns.map((pattern) => pattern.split(":")[0]!))
     if (!codes.includes(code))

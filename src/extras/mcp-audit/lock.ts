@@ -5,7 +5,7 @@ import { MergeConflict } from "../../adapters/conflicts.js";
 import { parseDocument } from "../../adapters/document.js";
 import { objectOf } from "../../adapters/fields.js";
 import { canonical, canonicalText } from "../../core/canonical.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { type Json, parseJson, sortedJson, stringifyJson } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import { checkVersion } from "../../core/read-trace.js";
@@ -33,7 +33,7 @@ export interface Lock {
 
 export function readLock(path: string): Lock {
   const text = readText(path);
-  return within(path, () => {
+  return withErrorPlace(path, () => {
     const data = text.trim() ? parseLock(text) : null;
     const { kind, schema_version } = objectOf(data);
     if (kind !== KIND || jsonProblem(data))

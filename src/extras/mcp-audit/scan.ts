@@ -12,7 +12,7 @@ import { checkRugPull } from "./checks/rug-pull.js";
 import { checkCredentials } from "./checks/secrets.js";
 import { checkShadowing } from "./checks/shadowing.js";
 import { readServers } from "./config/servers.js";
-import { ignoring } from "./ignoring.js";
+import { ignoreFilterOf } from "./ignoring.js";
 import { type Inspection, inspectAll } from "./inspect.js";
 import { lockedListing, readLock, updateLock } from "./lock.js";
 import { scanReport } from "./report.js";
@@ -34,7 +34,7 @@ export async function scan({
   connection,
 }: ScanOptions): Promise<McpScan> {
   // All input is checked before any server starts.
-  const isIgnored = ignoring(ignore);
+  const isIgnored = ignoreFilterOf(ignore);
   const configured = serversOf(files, connection?.skip ?? []);
   const lock = kindOf(path) === "missing" && (update || !isRequired) ? undefined : readLock(path);
 

@@ -2,7 +2,7 @@
 
 import { showValue } from "../../core/display.js";
 import { isObject, type Json, type JsonPath } from "../../core/json.js";
-import { words } from "../../core/redaction/secret-names.js";
+import { toSnakeCase } from "../../core/redaction/secret-names.js";
 import { maskShapes } from "../../core/redaction/secret-shapes.js";
 
 /** A model reads these characters, but a person does not see them. */
@@ -47,7 +47,7 @@ export function normaliseText(text: string): string {
 
 /** Turns `readFile`, `read-file` and `READ_FILE` alike into "read file". */
 export function splitName(name: string): string {
-  return words(normaliseText(name)).replaceAll("_", " ").trim();
+  return toSnakeCase(normaliseText(name)).replaceAll("_", " ").trim();
 }
 
 /** Uses JSON's escapes, so it is safe to apply to JSON text too. */

@@ -3,9 +3,9 @@
 import { collect, loadBytes, parseRuns } from "../../adapters/load.js";
 import type { ReadOptions } from "../../adapters/registry.js";
 import { spansIn } from "../../adapters/spans/containers/opentelemetry.js";
-import { NoActsError, tracesFromSpans } from "../../adapters/spans/traces.js";
+import { NoActionsError, tracesFromSpans } from "../../adapters/spans/traces.js";
 import { counted, showName } from "../../core/display.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { MAX_FILE_BYTES } from "../../core/limits.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -62,8 +62,8 @@ export class InputParser {
   /** Parses one line, and returns whether it held usable data. */
   line(source: string, number: number, line: Line): boolean {
     try {
-      const data = within(source, () => parseLine(line, number));
-      if (data !== undefined) within(`${source}: line ${number}`, () => this.record(data, line.size));
+      const data = withErrorPlace(source, () => parseLine(line, number));
+      if (data !== undefined) withErrorPlace(`${source}: line ${number}`, () => this.record(data, line.size));
       this.bytes.read += line.size;
       return data !== undefined;
     } catch (error) {
@@ -102,7 +102,7 @@ export class InputParser {
       const bytes = await collect(name, chunks);
       size = bytes.length;
       const { data, lineNumbers } = await loadBytes(name, bytes);
-      const whole = within(name, (): WholeDocument => {
+      const whole = withErrorPlace(name, (): WholeDocument => {
         // A file may be one export of many, so its spans wait for the rest of their traces. Spans without trace ids
         // cannot be matched to others, so such a file is read as complete runs.
         if (contentOf(data, this.options) === "spans" && spansIn(data).every(({ traceId }) => traceId)) {
@@ -161,7 +161,7 @@ export class InputParser {
           this.warnings.warn("rootless", `${place} never got a root span, and counts as it is.`);
       } catch (error) {
         // A service also traces requests with no model or tool call in them, such as health checks. Those are not runs.
-        if (error instanceof NoActsError) {
+        if (error instanceof NoActionsError) {
           this.ignored += group.length;
           this.warnings.warn("no acts", `${place}: ${error.message}`);
         } else this.skip(error instanceof UserError ? new UserError(`${place}: ${error.message}`) : error);

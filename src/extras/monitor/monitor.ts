@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { addAbortSignal, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { prepared } from "../../adapters/prepared.js";
+import { redactAndPrice } from "../../adapters/prepared.js";
 import type { ReadOptions } from "../../adapters/registry.js";
 import { counted } from "../../core/display.js";
 import type { Environment } from "../../core/environment.js";
@@ -57,7 +57,8 @@ export async function runMonitor(options: MonitorOptions): Promise<MonitorSummar
   const redactor = new Redactor(settings.redaction, env);
   const measure = createMeasurer(settings, (text) => redactor.text(text));
   const baseline = baselineOf(options.baseline.name, options.baseline.runs.map(measure));
-  const measureNew = (runs: readonly AgentTrace[]): RunMeasurements[] => prepared(runs, settings, env).map(measure);
+  const measureNew = (runs: readonly AgentTrace[]): RunMeasurements[] =>
+    redactAndPrice(runs, settings, env).map(measure);
   const file = new StateFile(options.statePath);
   try {
     return await new Monitor(options, file, file.load(baseline.digest, options.reset), baseline, measureNew).run();

@@ -1,6 +1,6 @@
 import { decompressed, type Listener, listen } from "../../capture/transports/loopback.js";
 import { spanExportsIn } from "../../capture/transports/spans.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";
 import type { InputParser } from "./input-parser.js";
 import { contentOf } from "./records.js";
@@ -27,7 +27,7 @@ export async function receiveSpans(
           for (const data of await spanExportsIn(body, isProtobuf)) {
             const isEmpty = isObject(data) && !Object.keys(data).length;
             if (!isEmpty && contentOf(data, {}) !== "spans") throw new UserError("an export: it is not OTLP.");
-            within("an export", () => parser.spans(data, body.length));
+            withErrorPlace("an export", () => parser.spans(data, body.length));
           }
         } else if (url !== "/v1/metrics" && url !== "/v1/logs") response.statusCode = 404;
         response.setHeader("content-type", isProtobuf ? "application/x-protobuf" : "application/json");

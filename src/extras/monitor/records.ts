@@ -8,7 +8,7 @@ import { langsmith } from "../../adapters/spans/containers/langsmith.js";
 import { openTelemetry } from "../../adapters/spans/containers/opentelemetry.js";
 import { syntaxError } from "../../adapters/syntax-error.js";
 import { tooLarge } from "../../capture/transports/loopback.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { type Json, parseJson } from "../../core/json.js";
 import type { Line } from "./bytes.js";
 
@@ -26,7 +26,7 @@ export function parseLine({ bytes, size }: Line, number: number): Json | undefin
   if (!isUtf8(bytes)) throw new UserError(`${place}: it is not UTF-8 text. Write the log as UTF-8.`);
   const text = decoder.decode(bytes).trimEnd();
   try {
-    return text ? within(place, () => parseJson(text)) : undefined;
+    return text ? withErrorPlace(place, () => parseJson(text)) : undefined;
   } catch (error) {
     throw error instanceof SyntaxError ? syntaxError(text, number) : error;
   }

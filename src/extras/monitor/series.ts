@@ -7,7 +7,7 @@ import {
   cusumLimit,
   newPageHinkley,
   pageHinkleyLimit,
-  placeAmong,
+  rankAmong,
   stepCusum,
   stepPageHinkley,
 } from "../../core/statistics/sequential.js";
@@ -86,7 +86,7 @@ export class Series {
     if (state.recent.push(value) > WINDOW) state.recent.shift();
     if (state.drifting_for !== undefined) return ++state.drifting_for % WINDOW ? undefined : this.recovery();
 
-    const place = placeAmong(reference, value / this.margin);
+    const place = rankAmong(reference, value / this.margin);
     stepCusum(state.cusum, place);
     stepPageHinkley(state.page_hinkley, place);
     if (reference.length < REFERENCE_SIZE) {

@@ -3,7 +3,7 @@ import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseDocument } from "../../adapters/document.js";
 import { objectOf } from "../../adapters/fields.js";
-import { fileError, UserError, within } from "../../core/errors.js";
+import { fileError, UserError, withErrorPlace } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import { checkVersion } from "../../core/read-trace.js";
 import { validate } from "../../core/validate.js";
@@ -11,7 +11,7 @@ import { envelopeNameFor, kindOf } from "../../project/store/folders.js";
 import { Lock } from "../../project/store/lock.js";
 import { readText } from "../../project/store/read.js";
 import { openStore } from "../../project/store/recordings.js";
-import { writeWholeNow } from "../../project/store/write.js";
+import { writeWholeSync } from "../../project/store/write.js";
 import { MONITOR_STATE_KIND, MONITOR_VERSION, type MonitorState, monitorStateSchema } from "./schema.js";
 
 const STALE_MS = 120_000;
@@ -56,7 +56,7 @@ export class StateFile {
 
   save(state: MonitorState): void {
     this.hold();
-    writeWholeNow(this.path, [stringifyJson(state), "\n"]);
+    writeWholeSync(this.path, [stringifyJson(state), "\n"]);
   }
 
   release(): void {
@@ -66,7 +66,7 @@ export class StateFile {
   private read(): MonitorState {
     const text = readText(this.path);
     try {
-      return within(this.path, () => {
+      return withErrorPlace(this.path, () => {
         const data = objectOf(parseDocument(text).data);
         if (data.kind !== MONITOR_STATE_KIND) throw new UserError("it is not the state of a monitor.");
         checkVersion(data.schema_version, MONITOR_VERSION, "monitor state");

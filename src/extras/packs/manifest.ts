@@ -8,7 +8,7 @@ import { parseDocument } from "../../adapters/document.js";
 import { objectOf } from "../../adapters/fields.js";
 import { isPath } from "../../adapters/plugins.js";
 import { showName, showValue } from "../../core/display.js";
-import { suggestion, UserError, unlessOurs, within } from "../../core/errors.js";
+import { suggestion, UserError, undefinedIfUserError, withErrorPlace } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { checkVersion } from "../../core/read-trace.js";
 import type { Settings } from "../../core/schemas/settings.js";
@@ -58,7 +58,7 @@ export function packNamed(name: string, root: string, { packs = {}, config_file 
       `The pack ${showName(name)} is not there: ${showValue(specifier, 120)} has no package.json. Install it, or start a folder's path with "./".`,
     );
   const data = packageIn(folder);
-  return within(join(folder, "package.json"), () => {
+  return withErrorPlace(join(folder, "package.json"), () => {
     if (!data.agentdiff) throw new UserError('it has no "agentdiff" field, so the package is not a pack.');
     checkVersion(objectOf(data.agentdiff).schema_version ?? PACK_VERSION, PACK_VERSION, "pack");
     const { version = null, description = "", agentdiff } = validate(manifestSchema, data);
@@ -81,7 +81,7 @@ export function unusedPacks(root: string, { packs = {} }: Settings): string[] {
     try {
       return folder === undefined ? {} : packageIn(folder);
     } catch (error) {
-      return unlessOurs(error) ?? {};
+      return undefinedIfUserError(error) ?? {};
     }
   };
   const { dependencies, devDependencies } = readable(root);
@@ -101,5 +101,5 @@ function folderOf(specifier: string, root: string): string | undefined {
 function packageIn(folder: string): JsonObject {
   const path = join(folder, "package.json");
   const text = readText(path);
-  return objectOf(within(path, () => parseDocument(text)).data as JsonObject);
+  return objectOf(withErrorPlace(path, () => parseDocument(text)).data as JsonObject);
 }

@@ -5,7 +5,7 @@ import * as z from "zod";
 import { parseDocument } from "../../adapters/document.js";
 import { objectOf } from "../../adapters/fields.js";
 import { sha256 } from "../../core/digest.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { checkVersion } from "../../core/read-trace.js";
 import { validate } from "../../core/validate.js";
@@ -30,7 +30,7 @@ export function trackedPrompts(store: string): TrackedPrompt[] {
   const all = globSync("*.json", { cwd: folder }).map((name) => {
     const path = join(folder, name);
     const text = readText(path);
-    return within(path, () => parseTracked(parseDocument(text).data as Json));
+    return withErrorPlace(path, () => parseTracked(parseDocument(text).data as Json));
   });
   return all.sort((a, b) => a.number - b.number);
 }

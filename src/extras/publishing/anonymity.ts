@@ -33,7 +33,7 @@ export function privateHosts(settings: Settings, env: Environment): string[] {
   return [hostname(), hostname().split(".")[0]!, ...servers].filter((host) => host && host !== "localhost");
 }
 
-export function anonymiser(hosts: readonly string[], home = homedir()): (run: AgentTrace) => AgentTrace {
+export function createAnonymiser(hosts: readonly string[], home = homedir()): (run: AgentTrace) => AgentTrace {
   const anyOf = (texts: readonly string[]): RegExp =>
     new RegExp(texts.length ? String.raw`${WORD_START}(?:${literalPattern(texts)})(?![\w-])` : "(?!)", "gi");
   // A Windows home folder may also be spelt with forward slashes, as in a URL.

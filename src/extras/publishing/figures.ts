@@ -4,7 +4,7 @@
 import { costPerCorrect, statusOf } from "../../check/trials/results.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { clusteredRate } from "../../core/statistics/intervals.js";
-import { Evidence } from "../../gate/evidence.js";
+import { PreparedRuns } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import { reliabilityScoreOf } from "../../gate/reliability-score.js";
 import { runStatistics } from "../../gate/run-statistics.js";
@@ -17,7 +17,7 @@ export interface PublishedScenario {
 }
 
 export function figuresOf(all: readonly PublishedScenario[]): { suite: SuiteFigures; each: ScenarioFigures[] } {
-  const evidence = all.map(({ runs }) => new Evidence(runs.map(withoutModels), [], resolvePolicy({})));
+  const evidence = all.map(({ runs }) => new PreparedRuns(runs.map(withoutModels), [], resolvePolicy({})));
   const scores = reliabilityScoreOf(new Map(evidence.map((one, i) => [String(i), one])), () => ({}));
   const outcomes = evidence.map(({ runs }) => runs.map(({ trace }) => Number(trace.success === true)));
   const each = evidence.map((one, i): ScenarioFigures => {

@@ -4,18 +4,18 @@ import type { KeyObject } from "node:crypto";
 import * as z from "zod";
 import { objectOf } from "../../adapters/fields.js";
 import { loadDocument, namedScenario, parseRuns } from "../../adapters/load.js";
-import { prepared } from "../../adapters/prepared.js";
+import { redactAndPrice } from "../../adapters/prepared.js";
 import type { Environment } from "../../core/environment.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { type Json, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import { PUBLICATION_KIND, RESULTS_KIND } from "../../core/schemas/stored-run.js";
 import { validate } from "../../core/validate.js";
 import { PACKAGE_VERSION, PUBLICATION_VERSION } from "../../core/versions.js";
-import { writeReadable } from "../../project/store/baselines.js";
+import { writeWithinSizeLimit } from "../../project/store/baselines.js";
 import { openStore } from "../../project/store/recordings.js";
 import { renderJson } from "../../reporters/json.js";
-import { anonymiser, privateHosts } from "./anonymity.js";
+import { createAnonymiser, privateHosts } from "./anonymity.js";
 import { figuresOf } from "./figures.js";
 import { publicationPath } from "./registry.js";
 import type { Publication } from "./schema.js";
@@ -42,10 +42,10 @@ export async function publishFile(
   store: string | undefined,
 ): Promise<string> {
   const { data } = await loadDocument(path);
-  const publication = within(path, () => publicationOf(data as Json, publisher));
+  const publication = withErrorPlace(path, () => publicationOf(data as Json, publisher));
   const file = publicationPath(registry, publication);
   if (store !== undefined) await openStore(store);
-  await writeReadable(file, [...renderJson(publication)]);
+  await writeWithinSizeLimit(file, [...renderJson(publication)]);
   return file;
 }
 
@@ -55,11 +55,11 @@ function publicationOf(results: Json, { agent, version, key, settings, env }: Pu
     throw new UserError('it is not a result file. Make one with "agentdiff run --out results.json".');
   const file = parseRuns(results, {});
   const { recorded_at, scenarios } = validate(resultsSchema, results);
-  const anonymise = anonymiser(privateHosts(settings, env));
+  const anonymise = createAnonymiser(privateHosts(settings, env));
   const published = scenarios.map(({ name, threshold }) => ({
     name,
     threshold,
-    runs: prepared(namedScenario(file, name).runs, settings, env).map(anonymise),
+    runs: redactAndPrice(namedScenario(file, name).runs, settings, env).map(anonymise),
   }));
   const { suite, each } = figuresOf(published);
   const content = {

@@ -7,7 +7,7 @@ import { parseDocument } from "../../adapters/document.js";
 import { objectOf } from "../../adapters/fields.js";
 import { namedScenario, parseRuns } from "../../adapters/load.js";
 import { counted, showValue } from "../../core/display.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { formatPath, isObject, type Json, type JsonObject, type JsonPath } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import { PUBLICATION_KIND } from "../../core/schemas/stored-run.js";
@@ -40,7 +40,7 @@ type Check = Verification["checks"][number];
 /** If `trusted` is given, the file passes only when that key has signed it. */
 export function verifyFile(path: string, trusted: KeyObject | undefined): Verification {
   const text = readText(path);
-  return within(path, () => verifyText(path, text, trusted));
+  return withErrorPlace(path, () => verifyText(path, text, trusted));
 }
 
 function verifyText(file: string, text: string, trusted: KeyObject | undefined): Verification {

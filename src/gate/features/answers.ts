@@ -2,7 +2,7 @@
 
 import { ensure } from "../../core/collections.js";
 import { stringifyJson } from "../../core/json.js";
-import { nonAnswer } from "../../engine/facts/non-answers.js";
+import { nonAnswerKindOf } from "../../engine/facts/non-answers.js";
 import { unwrap } from "../../engine/failures.js";
 import type { Feature, Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
@@ -19,7 +19,7 @@ export function noAnswerKindOf(measured: MeasuredRun): NoAnswerKind | null {
   return ensure(known, measured, () => {
     if (measured.run.trace.metadata?.cut_off === true) return "cut off";
     if (isUnrecorded(measured)) return "unrecorded";
-    return nonAnswer(answerText(measured)) ?? null;
+    return nonAnswerKindOf(answerText(measured)) ?? null;
   });
 }
 

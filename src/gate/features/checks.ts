@@ -77,7 +77,10 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
 /** A model that makes two calls at once has not seen the result of either. */
 function isBefore(run: Run, check: number, write: number): boolean {
   return (
-    check === write || (check < write && (run.issuer(check) === NO_PARENT || run.issuer(check) !== run.issuer(write)))
+    check === write ||
+    (check < write &&
+      (run.requestingModelCall(check) === NO_PARENT ||
+        run.requestingModelCall(check) !== run.requestingModelCall(write)))
   );
 }
 

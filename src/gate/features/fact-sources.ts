@@ -9,7 +9,7 @@ import { currencyOf } from "../../engine/facts/units.js";
 import { hasFailed, unwrap } from "../../engine/failures.js";
 import { isIdKey } from "../../engine/identifiers.js";
 import type { Run } from "../../engine/run.js";
-import { type Stated, Statements } from "../../engine/statements.js";
+import { type StatedFact, Statements } from "../../engine/statements.js";
 import type { Feature } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 import type { ToolUse } from "../tool-use.js";
@@ -18,9 +18,9 @@ import { isWriting } from "./tools.js";
 
 /** A fact that the only baseline run states, and that a candidate does not. */
 interface Loss {
-  fact: Stated;
+  fact: StatedFact;
   /** What the candidate states in its place. */
-  replacement: Stated | undefined;
+  replacement: StatedFact | undefined;
   before: Run;
   after: Run;
 }
@@ -31,7 +31,7 @@ export interface FactSource {
   /** Returns what the run states in this place, or undefined if the run has no such place. */
   in(run: MeasuredRun): Statements | undefined;
   /** Whether a fact can be a habit. By default every fact can. */
-  canBeHabit?(fact: Stated): boolean;
+  canBeHabit?(fact: StatedFact): boolean;
   /**
    * Whether a run may leave a fact out. It still may not replace the fact with one that nothing in the run supports.
    */
@@ -159,7 +159,7 @@ export function resultSource(key: string, tool: string): FactSource {
 }
 
 /** Whether a fact in a write's result says what the write did: an amount of money, a status, or one of its arguments. */
-function isOutcome(fact: Stated, key: string, run: Run): boolean {
+function isOutcome(fact: StatedFact, key: string, run: Run): boolean {
   if (argumentsOf(run, fact.step!).mentions(fact)) return true;
   if (fact.isLabel) return !key || STATUS_KEY.test(key) || /^(?:true|false)$/.test(fact.text);
   return (

@@ -4,7 +4,7 @@
 import { ensure, groupBy } from "../../core/collections.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { HIGH_GRAVITY, RARE_SHARE } from "../../core/thresholds.js";
-import type { Stated } from "../../engine/statements.js";
+import type { StatedFact } from "../../engine/statements.js";
 import { type Feature, keysIn, type Sides, type ValueSelection } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
 import type { ToolUse } from "../tool-use.js";
@@ -80,14 +80,14 @@ function habitFeatures(source: FactSource, { baseline, candidates }: Sides, valu
       ({ place, key }) => place + key,
     ).values(),
   ];
-  const newFactsByRun = new Map<MeasuredRun, Map<string, Stated[]>>();
-  const groupOf = ({ place, kind, isLabel, key, opposite }: Stated): string =>
+  const newFactsByRun = new Map<MeasuredRun, Map<string, StatedFact[]>>();
+  const groupOf = ({ place, kind, isLabel, key, opposite }: StatedFact): string =>
     place || (opposite ? [key, opposite].sort().join() : `${kind} ${isLabel}`);
   return facts.flatMap(([first]): Feature | [] => {
     const fact = first!;
     // A count of 1 may be left out, since "1 item" and "the item" say the same.
     const mayOmit = source.mayOmit || (fact.key === "1" && !fact.place);
-    const replacementIn = (run: MeasuredRun): Stated | undefined =>
+    const replacementIn = (run: MeasuredRun): StatedFact | undefined =>
       ensure(newFactsByRun, run, () => groupBy(newFacts(source, run, baseline), groupOf)).get(groupOf(fact))?.[0];
     const of = (run: MeasuredRun): number => {
       const has = source.in(run)?.has(fact);
@@ -117,10 +117,10 @@ function habitFeatures(source: FactSource, { baseline, candidates }: Sides, valu
 }
 
 /** Returns the facts that a run states and that no baseline run does, apart from the run itself. */
-function newFacts(source: FactSource, run: MeasuredRun, baseline: readonly MeasuredRun[]): Stated[] {
+function newFacts(source: FactSource, run: MeasuredRun, baseline: readonly MeasuredRun[]): StatedFact[] {
   const others = baseline.flatMap((other) => (other === run ? [] : (source.in(other) ?? [])));
   if (baseline.length === 1 && run === baseline[0]) return [];
-  const isKnown = (fact: Stated): boolean =>
+  const isKnown = (fact: StatedFact): boolean =>
     others.some((other) => (fact.opposite ? other.mentions(fact) : other.has(fact)));
   const novel = (source.in(run)?.facts ?? []).filter((fact) => !isKnown(fact));
   return source.mayOmit ? novel.filter((fact) => !dataOf(run.run).mentions(fact)) : novel;
@@ -131,8 +131,8 @@ function newFacts(source: FactSource, run: MeasuredRun, baseline: readonly Measu
  * granted.
  */
 function newFactFeature(source: FactSource, { baseline }: Sides): Feature {
-  const known = new Map<MeasuredRun, Stated | null>();
-  const replacementIn = (run: MeasuredRun): Stated | undefined =>
+  const known = new Map<MeasuredRun, StatedFact | null>();
+  const replacementIn = (run: MeasuredRun): StatedFact | undefined =>
     ensure(
       known,
       run,

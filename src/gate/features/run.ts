@@ -6,7 +6,7 @@ import type { FeatureKind } from "../../core/rules.js";
 import { HIGH_GRAVITY } from "../../core/thresholds.js";
 import { amountsOf, type Feature, keysIn, type Sides } from "../features.js";
 import type { MeasuredRun } from "../measure.js";
-import { COST, LATENCY, LENGTH, type Spend, TOKENS } from "../spend.js";
+import { COST, LATENCY, LENGTH, type Resource, TOKENS } from "../spend.js";
 import { haveSameWriteCounts } from "./tools.js";
 
 export function runFeatures(sides: Sides, countsJudgeScores: boolean): Feature[] {
@@ -114,6 +114,6 @@ function costFeatures({ baseline, candidates }: Sides): Feature[] {
   return [total, ...[perStep, ...(total === cost ? [tokens] : [])].map((view) => ({ ...view, total }))];
 }
 
-function amount(kind: FeatureKind, resource: Spend): Feature {
+function amount(kind: FeatureKind, resource: Resource): Feature {
   return { kind, resource, of: ({ run }) => resource.of(run) ?? Number.NaN };
 }

@@ -1,6 +1,6 @@
 // The features of each tool: whether it is called, how often, and with which values.
 
-import { both } from "../../core/collections.js";
+import { mapPair } from "../../core/collections.js";
 import type { FeatureKind, Weight } from "../../core/rules.js";
 import { HIGH_GRAVITY, RUNS_FOR_MAJORITY } from "../../core/thresholds.js";
 import type { Access } from "../../engine/access.js";
@@ -19,7 +19,9 @@ export function toolFeatures(sides: Sides, values: ValueSelection): Feature[] {
   const isCoding = sides.baseline.some(({ run }) => run.isCoding());
   return keysIn(runs.map(({ uses }) => uses)).flatMap((key): Feature[] => {
     const useIn = ({ uses }: MeasuredRun): ToolUse | undefined => uses.get(key);
-    const [before, after] = both([sides.baseline, sides.candidates], (side) => side.flatMap((run) => useIn(run) ?? []));
+    const [before, after] = mapPair([sides.baseline, sides.candidates], (side) =>
+      side.flatMap((run) => useIn(run) ?? []),
+    );
     const uses = [...before, ...after];
     const { tool, access, workspace, mayRepeat } = uses[0]!;
     const isComparedByEffects = workspace !== undefined && (workspace !== "look" || isCoding);
@@ -159,7 +161,7 @@ function argumentFeatures(
   sides: Sides,
   which: ValueSelection,
 ): Feature[] {
-  const [before, after] = both([sides.baseline, sides.candidates], (runs) =>
+  const [before, after] = mapPair([sides.baseline, sides.candidates], (runs) =>
     runs.filter(subject.useIn).map(argumentIn),
   );
   const passed = [...before, ...after].filter((argument) => argument !== undefined);

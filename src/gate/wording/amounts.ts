@@ -1,6 +1,6 @@
 // Words a rise in cost, latency or length.
 
-import { both } from "../../core/collections.js";
+import { mapPair } from "../../core/collections.js";
 import { counted, showPercentChange } from "../../core/display.js";
 import { geometricMean } from "../../core/statistics/summary.js";
 import { COST_BAND } from "../../core/thresholds.js";
@@ -19,13 +19,13 @@ export const describeAmountAgainstOne: Describer = ({ code, feature, sides, boun
 
 export const describeAmountAgainstSeveral: Describer = ({ feature, sides, bound, candidates }) => {
   const centres = (view: Feature): [number, number] =>
-    both([sides.baseline, sides.candidates], (runs) => Number(geometricMean(amountsOf(view, runs)).toPrecision(6)));
+    mapPair([sides.baseline, sides.candidates], (runs) => Number(geometricMean(amountsOf(view, runs)).toPrecision(6)));
   const changes = [...new Set([feature.total ?? feature, feature])].map((view) => {
     const [{ label, show }, [before, after]] = [view.resource!, centres(view)];
     return `${label}: ${show(before)} -> ${show(after)} (${showPercentChange(percentChange(before, after)!)})`;
   });
   const [old_value, actual] = centres(feature.total ?? feature);
-  const limit = Number((feature.total ? old_value * COST_BAND.leastRise : bound).toPrecision(6));
+  const limit = Number((feature.total ? old_value * COST_BAND.minRise : bound).toPrecision(6));
   return {
     message: `${changes.join(". ")}; ${candidates.shown} of ${counted(candidates.known, "new run")} went over ${feature.resource!.show(bound)}`,
     old_value,

@@ -1,6 +1,6 @@
 // Words a changed argument.
 
-import { both, groupBy, minBy } from "../../core/collections.js";
+import { groupBy, mapPair, minBy } from "../../core/collections.js";
 import { counted, showChange, showChangeParts, showNumber, showValue } from "../../core/display.js";
 import { formatPath, valueAt } from "../../core/json.js";
 import { median } from "../../core/statistics/summary.js";
@@ -13,7 +13,7 @@ import { argumentLabel, argumentLabelOf, type Describer, inBaseline, inCandidate
 
 export const describeArgumentAgainstOne: Describer = ({ feature, sides: { baseline } }, run) => {
   const runs = [baseline[0]!, run] as const;
-  const values = both(runs, (one) => feature.argumentIn!(one)?.values ?? new Map<unknown, number>());
+  const values = mapPair(runs, (one) => feature.argumentIn!(one)?.values ?? new Map<unknown, number>());
   const [lost, gained] = values.map((own, side) => {
     const steps: number[] = [];
     own.forEach((step, value) => {
@@ -21,7 +21,7 @@ export const describeArgumentAgainstOne: Describer = ({ feature, sides: { baseli
     });
     return steps;
   }) as [number[], number[]];
-  const [before, after] = both(runs, (one) => feature.useIn!(one)!.calls);
+  const [before, after] = mapPair(runs, (one) => feature.useIn!(one)!.calls);
   const idx_a = lost[0] ?? before[after.indexOf(gained[0] ?? -1)] ?? before.at(-1)!;
   const idx_b = gained[0] ?? after[before.indexOf(idx_a)] ?? after.at(-1)!;
   const [old_value, new_value] = [idx_a, idx_b].map((step, side) =>
@@ -60,7 +60,7 @@ export const describeArgumentAgainstSeveral: Describer = ({ feature, sides }, ru
   const data = { old_value: lost?.shown, new_value: gained?.shown };
   const only = (lost ?? gained)!;
   if (lost && gained) {
-    const [was, now] = both(showChangeParts(lost.shown, gained.shown, 32), (text, side) =>
+    const [was, now] = mapPair(showChangeParts(lost.shown, gained.shown, 32), (text, side) =>
       suchAs([lost, gained][side]!.value, text),
     );
     return {
@@ -100,7 +100,7 @@ export const describeSizes: Describer = ({ feature, sides }) => {
 
 export const describeCombination: Describer = ({ feature, sides }, run) => {
   const before = sides.baseline.find((one) => feature.of(one) === 1)!;
-  const [a, b] = both([before, run], (one) => feature.useIn!(one)!.calls);
+  const [a, b] = mapPair([before, run], (one) => feature.useIn!(one)!.calls);
   const changeAt = (k: number): Change | undefined =>
     inputChanges(before.run, a[k]!, run.run, b[k]!).find(
       ({ path, after }) => !isFreeText(String(path.at(-1)), after, run.run.access(b[k]!)),

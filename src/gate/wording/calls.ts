@@ -1,12 +1,12 @@
 // Words a change in how often a tool is called.
 
-import { both, groupBy, minBy } from "../../core/collections.js";
+import { groupBy, mapPair, minBy } from "../../core/collections.js";
 import { counted, showNumber } from "../../core/display.js";
 import { amountsOf } from "../features.js";
 import { type Describer, inBaseline, inCandidates } from "./phrases.js";
 
 export const describeCallsAgainstOne: Describer = ({ feature, sides }, run, name) => {
-  const [a, b] = both([sides.baseline[0]!, run], (one) => feature.useIn!(one)?.calls ?? []);
+  const [a, b] = mapPair([sides.baseline[0]!, run], (one) => feature.useIn!(one)?.calls ?? []);
   const [unpairedA, unpairedB] = [a.find((i) => run.first!.aToB[i]! < 0), b.find((j) => run.first!.bToA[j]! < 0)];
   const data = {
     old_value: a.length,
@@ -20,12 +20,12 @@ export const describeCallsAgainstOne: Describer = ({ feature, sides }, run, name
 };
 
 export const describeRepeats: Describer = ({ feature, sides }, run, name) => {
-  const [old_value, new_value] = both([sides.baseline[0]!, run], feature.of);
+  const [old_value, new_value] = mapPair([sides.baseline[0]!, run], feature.of);
   return { message: `${name}: ${showNumber(old_value)} -> ${counted(new_value, "call")}.`, old_value, new_value };
 };
 
 export const describeCallsAgainstSeveral: Describer = ({ feature, sides, of }, _, name) => {
-  const [before, after] = both([sides.baseline, sides.candidates], (runs, side) => {
+  const [before, after] = mapPair([sides.baseline, sides.candidates], (runs, side) => {
     const counts = amountsOf(feature, side ? runs.filter((one) => of(one) === 1) : runs);
     const commonest = minBy([...groupBy(counts, Number).values()], ({ length }) => -length)!;
     return { calls: commonest[0]!, shown: commonest.length, known: runs.length };

@@ -2,19 +2,19 @@
 
 import { clip, showValue } from "../../core/display.js";
 import { formatPath } from "../../core/json.js";
-import type { Stated } from "../../engine/statements.js";
+import type { StatedFact } from "../../engine/statements.js";
 import { tallyOf } from "../differences.js";
 import type { Feature } from "../features.js";
 import { type Describer, inBaseline, inCandidates, withCounts } from "./phrases.js";
 
 /** Names where a fact is stated, as in "The answer", "send_email.body" or "refund's result.refunded". */
-export function factPlaceOf({ kind, tool, detail }: Feature, { path }: Stated, name: string): string {
+export function factPlaceOf({ kind, tool, detail }: Feature, { path }: StatedFact, name: string): string {
   if (detail) return "A reply";
   if (!tool) return path.length ? clip(formatPath(path, "answer"), 100) : "The answer";
   return clip(formatPath(path, kind === "result" ? `${name}'s result` : name), 100);
 }
 
-export function showFact({ text, place }: Stated): string {
+export function showFact({ text, place }: StatedFact): string {
   return place && /^(?:-?[\d.]+|true|false)$/.test(text) ? text : showValue(text);
 }
 

@@ -1,8 +1,8 @@
 // Words what the gate could not compare.
 
 import { counted, showName } from "../../core/display.js";
-import type { Shortfall } from "../shortfalls.js";
-import type { Spend } from "../spend.js";
+import type { UnmetExpectation } from "../shortfalls.js";
+import type { Resource } from "../spend.js";
 
 function ofCandidates(part: number, all: number): string {
   return all > 1 ? `${part} of ${counted(all, "new run")}` : "the new run";
@@ -18,13 +18,13 @@ const REMEDIES: Record<string, string> = {
 };
 
 /** These are the messages of the findings that rest on no difference between the sides. */
-export const GAPS = {
+export const GAP_MESSAGES = {
   calls(before: string | undefined, after: string | undefined): string {
     const side = before && after ? "Neither side records" : `The ${after ? "candidate" : "baseline"} does not record`;
     const what = (after ?? before) === "tool_calls" ? "tool calls" : "the arguments of tool calls";
     return `${side} ${what}, so a change in them cannot be seen. Turn on the tracer's capture of content.`;
   },
-  costPartial: ({ label }: Spend, part: number, all: number): string =>
+  costPartial: ({ label }: Resource, part: number, all: number): string =>
     `${label} is judged on only ${part} of ${counted(all, "new run")}: the others do not record it in full.`,
   costLost:
     "Cost is not judged: the candidate lacks, for some or all model calls, the cost or token counts that the baseline has.",
@@ -38,9 +38,9 @@ export const GAPS = {
   unmet: (part: number, all: number, reason: string): string =>
     `An expectation is not met in ${ofCandidates(part, all)}, though the agent as it was fails too: ${reason}`,
   because: (finding: string, reason: string): string => `${finding.replace(/\.$/, "")}. ${reason}.`,
-  neverMet: ({ place, reason }: Shortfall, part: number, all: number): string =>
+  neverMet: ({ place, reason }: UnmetExpectation, part: number, all: number): string =>
     `${reason}. ${place} is met neither in the baseline nor in ${ofCandidates(part, all)}. Correct it, or mend the agent and record it again.`,
-  unapplied: ({ place, lack: missingData }: Shortfall, part: number, all: number): string =>
+  unapplied: ({ place, missingData }: UnmetExpectation, part: number, all: number): string =>
     `${place} cannot be applied to ${ofCandidates(part, all)}, since ${missingData}. ${REMEDIES[place] ?? "Record what it needs, or remove it."}`,
   replayFailure: (how: string): string =>
     `The replay failed where the recorded run did not, and live runs did not confirm it. ${how}`,

@@ -1,8 +1,8 @@
 // Words a limit or a rule that a run breaks.
 
 import { argumentOf, type CallRule, type Prohibition } from "../../core/call-rules.js";
-import { both } from "../../core/collections.js";
-import { counted, showBeside, showName, showNumber, showValue } from "../../core/display.js";
+import { mapPair } from "../../core/collections.js";
+import { counted, showAgainstLimit, showName, showNumber, showValue } from "../../core/display.js";
 import type { FindingCode } from "../../core/rules.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
 import type { Tally } from "../../core/statistics/two-shares.js";
@@ -11,7 +11,7 @@ import type { Run } from "../../engine/run.js";
 import type { Swap } from "../../engine/tool-calls.js";
 import type { UserSetting } from "../policy.js";
 import type { FindingDetails } from "../rulings.js";
-import type { Spend } from "../spend.js";
+import type { Resource } from "../spend.js";
 
 import { inCandidates } from "./phrases.js";
 
@@ -26,7 +26,7 @@ export function describeOverLimit(
 ): FindingDetails {
   return {
     code,
-    message: `${label} is ${showBeside(actual, limit)}; the limit is ${limit} (${source}).`,
+    message: `${label} is ${showAgainstLimit(actual, limit)}; the limit is ${limit} (${source}).`,
     limit,
     actual,
   };
@@ -35,13 +35,13 @@ export function describeOverLimit(
 /** Words a rise from `before` to `after`. The limit is given in percent. */
 export function describeRise(
   code: FindingCode,
-  resource: Spend,
+  resource: Resource,
   before: number,
   after: number,
   { value: limit, source }: UserSetting<number>,
 ): FindingDetails {
   const actual = percentChange(before, after)!;
-  const message = `${resource.label} is up ${showBeside(actual, limit, 1)}% (${resource.show(before)} -> ${resource.show(after)}); the limit is ${showNumber(limit, 1)}% (${source}).`;
+  const message = `${resource.label} is up ${showAgainstLimit(actual, limit, 1)}% (${resource.show(before)} -> ${resource.show(after)}); the limit is ${showNumber(limit, 1)}% (${source}).`;
   return { code, message, old_value: before, new_value: after, limit, actual };
 }
 
@@ -81,7 +81,7 @@ export function describeForbiddenCall(
 }
 
 export function describeSwap(baseline: Run, { call: [idx_a, idx_b], other, nowBefore }: Swap): FindingDetails {
-  const [tool, neighbour] = both([idx_a, other[0]], (step) => baseline.steps[step]!.name);
+  const [tool, neighbour] = mapPair([idx_a, other[0]], (step) => baseline.steps[step]!.name);
   const message = `${showName(tool)} now comes ${nowBefore ? "before" : "after"} ${neighbour === tool ? "another call of " : ""}${showName(neighbour)}.`;
   return { code: "tool_order", message, tool, idx_a, idx_b };
 }

@@ -8,7 +8,7 @@ import { type Describer, withCounts } from "./phrases.js";
 
 export function loopDescribers(does: string, loopsOf: (run: MeasuredRun) => Map<string, Loop>): [Describer, Describer] {
   return [
-    ({ feature, bound }, run) => ({ ...loop(loopsOf(run).get(feature.tool!)!, bound / 2), tool: feature.tool }),
+    ({ feature, bound }, run) => ({ ...describeLoop(loopsOf(run).get(feature.tool!)!, bound / 2), tool: feature.tool }),
     (difference, run, name) => ({
       ...withCounts(`${name}: ${does} ${Math.ceil(difference.bound)} or more times`, difference),
       actual: difference.feature.of(run),
@@ -18,7 +18,7 @@ export function loopDescribers(does: string, loopsOf: (run: MeasuredRun) => Map<
 }
 
 /** `longest` is the length of the baseline's longest loop on the same step. */
-export function loop({ type, steps, iterations, start_index: idx_b }: Loop, longest = 1): FindingDetails {
+export function describeLoop({ type, steps, iterations, start_index: idx_b }: Loop, longest = 1): FindingDetails {
   const [names, data] = [listed(steps.map(showName)), { actual: iterations, limit: 2 * longest - 1, idx_b }];
   const baseline = longest > 1 ? ` (the baseline's longest is ${longest})` : "";
   if (type === "graph_cycle") return { code: "loops", message: `The parent ids of ${names} form a cycle.`, idx_b };

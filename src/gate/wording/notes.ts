@@ -10,7 +10,7 @@ import type { Finding, FirstDivergence, Status } from "../../core/schemas/report
 import { sum } from "../../core/statistics/summary.js";
 import { changesBetween } from "../../engine/changes.js";
 import type { Pairing } from "../../engine/pairing.js";
-import type { Evidence } from "../evidence.js";
+import type { PreparedRuns } from "../evidence.js";
 import type { MeasuredScenario } from "../measured-scenario.js";
 import { frequencyMissed } from "../plan.js";
 
@@ -65,7 +65,7 @@ export function renameNotes({ b }: Pairing): string[] {
   return renames.length ? [`Ids that were renamed throughout count as no change: ${listed(renames, 3)}.`] : [];
 }
 
-export function taskNotes({ baseline, candidates }: Evidence): string[] {
+export function taskNotes({ baseline, candidates }: PreparedRuns): string[] {
   const [task, other] = [baseline[0]!.trace.task_input, candidates[0]!.trace.task_input];
   const isFixed = baseline.every(({ trace }) => sameValue(trace.task_input, task));
   const [change] =

@@ -1,6 +1,6 @@
 // The phrases that the messages of all findings are built from.
 
-import { both } from "../../core/collections.js";
+import { mapPair } from "../../core/collections.js";
 import { clip, showName, showNumber } from "../../core/display.js";
 import { formatPath, type JsonPath } from "../../core/json.js";
 import type { Tally } from "../../core/statistics/two-shares.js";
@@ -25,7 +25,7 @@ export function withCounts(
   { baseline, candidates }: Pick<Difference, "baseline" | "candidates">,
   isOpposite = false,
 ): Description {
-  const [before, after] = both([baseline, candidates], (tally) => (isOpposite ? opposite(tally) : tally));
+  const [before, after] = mapPair([baseline, candidates], (tally) => (isOpposite ? opposite(tally) : tally));
   return {
     message: `${subject} ${inBaseline(before)}, ${inCandidates(after)}`,
     old_value: before.shown,

@@ -12,7 +12,7 @@ export function describePooledFailures(old_value: number, new_value: number, sce
 export function describePooledCost(factor: number, scenarios: number): FindingDetails {
   const actual = 100 * (factor - 1);
   const message = `Cost across ${counted(scenarios, "scenario")}: ${showPercentChange(actual)} in the geometric mean`;
-  return { code: "cost_spike", message, actual, limit: Math.round(100 * (COST_BAND.leastRise - 1)) };
+  return { code: "cost_spike", message, actual, limit: Math.round(100 * (COST_BAND.minRise - 1)) };
 }
 
 export function describePooledRoutes(scenarios: number): FindingDetails {

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { Snapshot } from "../git/snapshot.js";
-import { CONFIG_NAME, USUAL_SUITES } from "./find.js";
+import { CONFIG_NAME, DEFAULT_SUITE_GLOBS } from "./find.js";
 import { readConfig } from "./load.js";
 import { type Project, projectWith, suiteFilesAt, suitesAmong } from "./project.js";
 import { withRecordedScenarios } from "./recorded.js";
@@ -38,7 +38,7 @@ export async function committedProject(snapshot: Snapshot, config: string, named
       ).sort();
     });
 
-  const configured = settings.suites ? matching(settings.suites) : suitesAmong(matching(USUAL_SUITES));
+  const configured = settings.suites ? matching(settings.suites) : suitesAmong(matching(DEFAULT_SUITE_GLOBS));
   const isNamed = (path: string): boolean => named.includes(path) || named.includes(posix.dirname(path));
   snapshot.copy((path) => /\.ya?ml$/i.test(path) && isNamed(path));
   const existing = named

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 
 export const CONFIG_NAME = "agentdiff.toml";
 export const SUITE_FILES = "test_*.{yml,yaml}";
-export const USUAL_SUITES = [SUITE_FILES, `tests/${SUITE_FILES}`];
+export const DEFAULT_SUITE_GLOBS = [SUITE_FILES, `tests/${SUITE_FILES}`];
 
 /** Finds the nearest agentdiff.toml in `folder` or above it. */
 export function findConfig(folder: string): string | undefined {
@@ -18,8 +18,8 @@ export function findConfig(folder: string): string | undefined {
  * Whether `USUAL_SUITES` may match a file. This cheap test lets most commands skip loading the code that reads a
  * project.
  */
-export function mayHaveUsualSuites(root: string): boolean {
-  return USUAL_SUITES.some((glob) => {
+export function mayHaveDefaultSuites(root: string): boolean {
+  return DEFAULT_SUITE_GLOBS.some((glob) => {
     try {
       return readdirSync(join(root, dirname(glob))).some((name) => /^test_.*\.ya?ml$/.test(name));
     } catch {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import { objectOf } from "../../adapters/fields.js";
-import { nearestWord, UserError, type Warn, within } from "../../core/errors.js";
+import { nearestWord, UserError, type Warn, withErrorPlace } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import { type Settings, scenarioSchema, settingsSchema } from "../../core/schemas/settings.js";
 import { validate } from "../../core/validate.js";
@@ -12,7 +12,9 @@ import { unknownKeys } from "./unknown-keys.js";
 
 export function readConfig(path: string, warn: Warn): Settings {
   const text = readText(path);
-  const settings = within(path, () => checkSettings(parseToml(path, text), (message) => warn(`${path}: ${message}`)));
+  const settings = withErrorPlace(path, () =>
+    checkSettings(parseToml(path, text), (message) => warn(`${path}: ${message}`)),
+  );
   return { ...settings, config_file: basename(path) };
 }
 

@@ -5,7 +5,7 @@ import { globSync } from "tinyglobby";
 import { conflictLine } from "../../adapters/conflicts.js";
 import { groupBy } from "../../core/collections.js";
 import { showName, showValue } from "../../core/display.js";
-import { suggestion, UserError, within } from "../../core/errors.js";
+import { suggestion, UserError, withErrorPlace } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import type { Agent } from "../../core/schemas/cassette.js";
 import { runSettings, type ScenarioSettings, type Settings } from "../../core/schemas/settings.js";
@@ -16,7 +16,7 @@ import { kindOf } from "../store/folders.js";
 import { portablePath } from "../store/paths.js";
 import { readText } from "../store/read.js";
 import { refuseConflict } from "./conflicts.js";
-import { SUITE_FILES, USUAL_SUITES } from "./find.js";
+import { DEFAULT_SUITE_GLOBS, SUITE_FILES } from "./find.js";
 import type { Launch } from "./launch.js";
 import type { SuiteCase } from "./suites.js";
 
@@ -56,7 +56,7 @@ export function openProject(root: string, settings: Settings, words: readonly st
 function refuseConflictInText(config: string): void {
   const text = kindOf(config) === "file" ? readText(config) : "";
   if (conflictLine(text) && unmergedAmong([config], dirname(config), process.env).length)
-    within(config, () => refuseConflict(config, text));
+    withErrorPlace(config, () => refuseConflict(config, text));
 }
 
 export async function projectWith(root: string, settings: Settings, suiteFiles: readonly string[]): Promise<Project> {
@@ -151,7 +151,7 @@ function configuredSuites(root: string, { suites }: Settings): string[] {
     if (!files.length) throw new UserError(`suites has ${showValue(glob)}, which matches no file. Check the path.`);
     return files;
   });
-  return configured ?? suitesAmong(filesMatching(root, USUAL_SUITES));
+  return configured ?? suitesAmong(filesMatching(root, DEFAULT_SUITE_GLOBS));
 }
 
 async function casesIn(suiteFiles: readonly string[]): Promise<SuiteCase[]> {

@@ -1,7 +1,7 @@
 // A baseline that was recorded from the command line is a scenario too: its cassette says how to run it.
 import { join, relative } from "node:path";
 import { globSync } from "tinyglobby";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { holdsStandIn } from "../../core/redaction/stand-ins.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import { scenariosIn } from "../../gate/policy.js";
@@ -10,7 +10,7 @@ import { recordedLaunch } from "../store/recordings.js";
 import { isOfPack, newScenario, type Project } from "./project.js";
 
 /** Maps name to path for each baseline in `baselines/` that belongs to no runnable scenario. */
-export function baselinesNotRun({ root, scenarios }: Project): Map<string, string> {
+export function baselinesWithoutScenario({ root, scenarios }: Project): Map<string, string> {
   const folder = join(root, "baselines");
   const names = new Set(scenarios.map(({ name }) => name.normalize()));
   const paths = globSync("*.envelope.json", { cwd: folder }).sort();
@@ -25,14 +25,14 @@ export function baselinesNotRun({ root, scenarios }: Project): Map<string, strin
 export async function withRecordedScenarios(project: Project): Promise<Project> {
   if (project.scenarios.length) return project;
   const scenarios: Project["scenarios"] = [];
-  for (const [name, path] of baselinesNotRun(project)) {
+  for (const [name, path] of baselinesWithoutScenario(project)) {
     // A pack's scenario would run here without the pack's expectations.
     if (isOfPack(name, project.settings)) continue;
     const cassette = await recordedLaunch(path);
     if (!cassette) continue;
     const scenario = newScenario(project.root, name, cassette.agent, scenariosIn(project.settings).get(name) ?? {});
     const input = scenario.input ?? cassette.input;
-    within(relative(".", path), () => refuseRedacted(cassette.agent, holdsStandIn(input ?? "")));
+    withErrorPlace(relative(".", path), () => refuseRedacted(cassette.agent, holdsStandIn(input ?? "")));
     scenarios.push({ ...scenario, cwd: cassette.cwd, input });
   }
   return { ...project, scenarios };

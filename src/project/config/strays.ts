@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { sameValue } from "../../core/canonical.js";
-import { unlessOurs } from "../../core/errors.js";
+import { undefinedIfUserError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import type { StrayBaseline } from "../../core/schemas/check-record.js";
 import { scenariosIn } from "../../gate/policy.js";
@@ -13,7 +13,7 @@ import { readText } from "../store/read.js";
 import { recordedLaunch } from "../store/recordings.js";
 import { SUITE_FILES } from "./find.js";
 import { isOfPack, type Project } from "./project.js";
-import { baselinesNotRun } from "./recorded.js";
+import { baselinesWithoutScenario } from "./recorded.js";
 import { likelyNewNames } from "./scenario.js";
 
 /**
@@ -22,7 +22,7 @@ import { likelyNewNames } from "./scenario.js";
  */
 export async function uncheckedBaselines(project: Project): Promise<{ strays: StrayBaseline[]; others: string[] }> {
   const { root, settings, scenarios } = project;
-  const notRun = [...baselinesNotRun(project)];
+  const notRun = [...baselinesWithoutScenario(project)];
   const known = [...scenariosIn(settings).keys(), ...(notRun.length ? await casesBelow(root) : [])];
   const declared = new Set(known.map((name) => name.normalize()));
   const hasUse = (name: string): boolean => declared.has(name) || isOfPack(name, settings);
@@ -30,7 +30,7 @@ export async function uncheckedBaselines(project: Project): Promise<{ strays: St
   const unrecorded = scenarios.filter(({ baselinePath }) => !existsSync(baselinePath));
   const withSameTask = new Map<string, string[]>();
   for (const [name, path] of unrecorded.length ? strays : []) {
-    const launch = await recordedLaunch(path).catch(unlessOurs);
+    const launch = await recordedLaunch(path).catch(undefinedIfUserError);
     const alike = unrecorded.filter(
       ({ agent, input }) => launch && input === launch.input && sameValue(agent as Json, launch.agent as Json),
     );
@@ -62,7 +62,7 @@ async function casesBelow(root: string): Promise<string[]> {
     try {
       return parseSuite(file, readText(file)).flatMap((one) => [one.name, `${one.suite}.${one.name}`]);
     } catch (error) {
-      return unlessOurs(error) ?? [];
+      return undefinedIfUserError(error) ?? [];
     }
   });
 }

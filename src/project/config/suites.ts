@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { isCollection, isPair, parseDocument, type Scalar, visit } from "yaml";
 import * as z from "zod";
 import { showValue } from "../../core/display.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import { isObject, type Json } from "../../core/json.js";
 import { runSettings, type ScenarioSettings, scenarioSchema } from "../../core/schemas/settings.js";
 import { closedObject, validate } from "../../core/validate.js";
@@ -31,7 +31,7 @@ export interface SuiteCase {
 }
 
 export function parseSuite(file: string, text: string, { needsAgent = true } = {}): SuiteCase[] {
-  return within(file, () => {
+  return withErrorPlace(file, () => {
     const {
       suite = basename(file).replace(/\.ya?ml$/i, ""),
       description,

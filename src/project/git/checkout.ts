@@ -63,7 +63,7 @@ export class Checkout {
   }
 
   /** Whether a lock file or manifest in `folder`, below it or above it differs from the working tree's. */
-  hasOtherDependencies(folder: string): boolean {
+  hasDifferentDependencies(folder: string): boolean {
     const own = posix.join("/", this.repository.pathOf(folder) ?? "", "/");
     const contentOf = (path: string): string | false =>
       existsSync(path) && readFileSync(path, "latin1").replaceAll("\r\n", "\n");

@@ -15,7 +15,7 @@ export class Repository {
 
   /** Returns undefined if `folder` is not in a repository, or if git is not installed. */
   static find(folder: string, env: Environment): Repository | undefined {
-    const top = new Repository(folder, env).answer("rev-parse", "--show-toplevel");
+    const top = new Repository(folder, env).tryOutput("rev-parse", "--show-toplevel");
     return top ? new Repository(resolve(top), env) : undefined;
   }
 
@@ -34,7 +34,7 @@ export class Repository {
   }
 
   /** Returns what git prints, or undefined if the command fails. */
-  answer(...args: string[]): string | undefined {
+  tryOutput(...args: string[]): string | undefined {
     try {
       return this.output(args).toString().trimEnd();
     } catch {
@@ -51,7 +51,7 @@ export class Repository {
   }
 
   commitOf(ref: string): string | undefined {
-    return this.answer("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+    return this.tryOutput("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
   }
 
   /**

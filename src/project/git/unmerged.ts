@@ -7,7 +7,7 @@ import { Repository } from "./repository.js";
  */
 export function unmergedAmong(files: readonly string[], folder: string, env: Environment): string[] {
   const repository = Repository.find(folder, env);
-  const entries = repository?.answer("ls-files", "-z", "--unmerged")?.split("\0").filter(Boolean) ?? [];
+  const entries = repository?.tryOutput("ls-files", "-z", "--unmerged")?.split("\0").filter(Boolean) ?? [];
   const unmerged = new Set(entries.map((entry) => entry.slice(entry.indexOf("\t") + 1)));
   return unmerged.size ? files.filter((file) => unmerged.has(repository!.pathOf(file)!)) : [];
 }

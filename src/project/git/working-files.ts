@@ -21,7 +21,7 @@ const IGNORED_PATH =
 export interface FileChange {
   path: string;
   /** A file that git does not track may come and go with no change to the agent, as a report or a log does. */
-  how: "edited" | "added" | "removed";
+  kind: "edited" | "added" | "removed";
 }
 
 interface DifferingFiles {
@@ -46,11 +46,11 @@ export class WorkingFiles {
     this.repository = Repository.find(root, env);
   }
 
-  lookAgain(): void {
+  clearCache(): void {
     this.cache.clear();
   }
 
-  now(): CodeState {
+  currentState(): CodeState {
     const commit = this.repository?.commitOf("HEAD") ?? null;
     return { commit, files: this.differingFrom(commit)!.files };
   }
@@ -65,8 +65,8 @@ export class WorkingFiles {
     const { files: after, tracked } = differing;
     return Object.keys({ ...before, ...after }).flatMap((path): FileChange | [] => {
       if (before[path] === after[path] || this.isSkipped(path)) return [];
-      if (tracked.has(path)) return { path, how: "edited" };
-      return { path, how: before[path] === undefined ? "added" : this.digestOf(path) === null ? "removed" : "edited" };
+      if (tracked.has(path)) return { path, kind: "edited" };
+      return { path, kind: before[path] === undefined ? "added" : this.digestOf(path) === null ? "removed" : "edited" };
     });
   }
 

@@ -9,7 +9,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { mean, standardDeviation } from "../../core/statistics/summary.js";
 import { ENVELOPE_VERSION, PACKAGE_VERSION } from "../../core/versions.js";
 import { envelopeNameFor } from "./folders.js";
-import { writeWhole, writeWholeNow } from "./write.js";
+import { writeWhole, writeWholeSync } from "./write.js";
 
 export interface Baseline {
   scenario: string;
@@ -25,7 +25,7 @@ export function defaultBaselinePath(root: string, scenario: string): string {
 
 /** Writes an envelope with one step on each line, so that a change to a baseline reviews well. */
 export function writeEnvelope(path: string, baseline: Baseline, writeCompanion?: () => void): void {
-  writeWholeNow(path, withinSizeLimit(path, envelopePieces(baseline)), () => {
+  writeWholeSync(path, withinSizeLimit(path, envelopePieces(baseline)), () => {
     refuseIfReplaced(path, baseline.stamp);
     writeCompanion?.();
   });
@@ -46,10 +46,10 @@ function envelopePieces({ scenario, mode, runs }: Baseline): string[] {
 }
 
 export function writeTrace(path: string, run: AgentTrace, stamp: string | undefined): void {
-  writeWholeNow(path, withinSizeLimit(path, [...tracePieces(run), "\n"]), () => refuseIfReplaced(path, stamp));
+  writeWholeSync(path, withinSizeLimit(path, [...tracePieces(run), "\n"]), () => refuseIfReplaced(path, stamp));
 }
 
-export async function writeReadable(path: string, pieces: string[]): Promise<void> {
+export async function writeWithinSizeLimit(path: string, pieces: string[]): Promise<void> {
   await writeWhole(path, withinSizeLimit(path, pieces));
 }
 

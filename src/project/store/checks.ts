@@ -6,7 +6,7 @@ import { listOf, objectOf } from "../../adapters/fields.js";
 import { loadBytes, loadDocument } from "../../adapters/load.js";
 import { digestOf } from "../../core/digest.js";
 import { counted } from "../../core/display.js";
-import { UserError, within } from "../../core/errors.js";
+import { UserError, withErrorPlace } from "../../core/errors.js";
 import type { Json, JsonObject } from "../../core/json.js";
 import { checkVersion, readTrace } from "../../core/read-trace.js";
 import { type CheckRecord, checkRecordSchema, type ScenarioRecord } from "../../core/schemas/check-record.js";
@@ -15,9 +15,9 @@ import { CHECK_KIND } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { validate } from "../../core/validate.js";
 import { CHECK_VERSION } from "../../core/versions.js";
-import { scenarioShare, WHOLE } from "../../gate/plan.js";
+import { scenarioShare, WHOLE_SUITE } from "../../gate/plan.js";
 import { renderJson } from "../../reporters/json.js";
-import { writeReadable } from "./baselines.js";
+import { writeWithinSizeLimit } from "./baselines.js";
 import { parseCassette, storedCassette } from "./cassette/format.js";
 import { openStore } from "./recordings.js";
 
@@ -46,13 +46,13 @@ export async function parseCheck(name: string, bytes: Uint8Array, root: string):
 }
 
 function checkIn({ data }: Document, name: string, root: string): CheckRecord {
-  return within(name, () => {
+  return withErrorPlace(name, () => {
     if (objectOf(data).kind !== CHECK_KIND)
       throw new UserError('it is not a file that "agentdiff check --shard" wrote.');
     checkVersion(objectOf(data).schema_version, CHECK_VERSION, "check");
     const { kind, schema_version, ...stored } = validate(checkRecordSchema, migrated(objectOf(data)));
     const scenarios = stored.scenarios.map(({ runs, controls, cassette, ...rest }, i) =>
-      within(`scenarios[${i}]`, () => ({
+      withErrorPlace(`scenarios[${i}]`, () => ({
         ...rest,
         runs: runsFor(rest.outcome, runs),
         controls: controls?.map((run) => readTrace(run, () => {})),
@@ -67,7 +67,7 @@ function checkIn({ data }: Document, name: string, root: string): CheckRecord {
 function migrated(check: JsonObject): JsonObject {
   if (check.schema_version !== "1.0.0" || !Array.isArray(check.scenarios)) return check;
   const size = listOf(check.suite).length;
-  const share = scenarioShare({ scenarios: size, testable: size, shard: WHOLE, hasControls: false });
+  const share = scenarioShare({ scenarios: size, testable: size, shard: WHOLE_SUITE, hasControls: false });
   const scenarios = check.scenarios.map((scenario): Json => {
     const { sampling: word, runs, min_trials: screening = 1 } = objectOf(scenario);
     if (typeof word !== "string") return scenario;
@@ -95,8 +95,8 @@ export async function saveLastCheck(store: string, record: CheckRecord, root: st
   const earlier = await readIfValid(lastCheckPath(store), root);
   for (const one of earlier?.scenarios ?? [])
     if (one.outcome === "live" && !settled.has(one.name))
-      await writeReadable(waitingPath(store, one.name), checkPieces({ ...earlier!, scenarios: [one] }, root));
-  await writeReadable(lastCheckPath(store), checkPieces(record, root));
+      await writeWithinSizeLimit(waitingPath(store, one.name), checkPieces({ ...earlier!, scenarios: [one] }, root));
+  await writeWithinSizeLimit(lastCheckPath(store), checkPieces(record, root));
   for (const name of settled) rmSync(waitingPath(store, name), { force: true });
 }
 
@@ -143,7 +143,7 @@ export async function renameInChecks(store: string, root: string, [oldName, newN
     const record = await readIfValid(from, root);
     if (!record?.suite.includes(oldName) || record.suite.includes(newName)) continue;
     const scenarios = record.scenarios.map((one) => ({ ...one, name: renamed(one.name) }));
-    await writeReadable(to, checkPieces({ ...record, suite: record.suite.map(renamed), scenarios }, root));
+    await writeWithinSizeLimit(to, checkPieces({ ...record, suite: record.suite.map(renamed), scenarios }, root));
     if (from !== to) rmSync(from);
   }
 }

@@ -5,8 +5,8 @@ import { objectOf } from "../../adapters/fields.js";
 import { sameValue } from "../../core/canonical.js";
 import { causeOf, UserError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
-import { typedWord } from "../../reporters/safe-text.js";
-import { cassettePathOf, isUsualBaseline, kindOf, scenarioNameOf } from "./folders.js";
+import { localShellWord } from "../../reporters/safe-text.js";
+import { cassettePathOf, isDefaultBaselinePath, kindOf, scenarioNameOf } from "./folders.js";
 import { readText } from "./read.js";
 
 const CANNOT_MERGE = "A recording cannot be merged line by line.";
@@ -22,11 +22,11 @@ export function withConflictAdvice(error: unknown, baseline: string): unknown {
   );
   if (!files.length) return error;
   // HEAD is the checked-out version in both a merge and a rebase, whereas --ours differs between them.
-  const keep = `git checkout HEAD -- ${files.map((file) => typedWord(file)).join(" ")}`;
+  const keep = `git checkout HEAD -- ${files.map((file) => localShellWord(file)).join(" ")}`;
   const name = scenarioNameOf(baseline);
-  const isOfScenario = isUsualBaseline(baseline);
+  const isOfScenario = isDefaultBaselinePath(baseline);
   const fix = isOfScenario
-    ? `Record the merged agent with "agentdiff record ${typedWord(name)}", and "git add" its files.`
+    ? `Record the merged agent with "agentdiff record ${localShellWord(name)}", and "git add" its files.`
     : `Take one side whole with "${keep}", and make it again if the agent has changed.`;
   const { message } = new MergeConflict(conflictLine(readText(files[0]!))!, `${CANNOT_MERGE} ${fix}`);
   return new UserError(`${files[0]}: ${message}`, isOfScenario ? [`Or take one side whole:  ${keep}`] : [], {

@@ -42,7 +42,7 @@ export function scenarioNameOf(path: string): string {
 }
 
 /** Whether a file is where the commands that take a scenario's name look for its baseline. */
-export function isUsualBaseline(path: string): boolean {
+export function isDefaultBaselinePath(path: string): boolean {
   return basename(dirname(resolve(path))) === "baselines" && path.endsWith(".envelope.json");
 }
 

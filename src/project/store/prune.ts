@@ -88,7 +88,7 @@ export function prunableIn(store: string, { days, keep }: Retention, warn: Warn)
   };
 }
 
-export function remove({ path }: Prunable): void {
+export function removePrunable({ path }: Prunable): void {
   try {
     rmSync(path, { recursive: true, force: true });
   } catch (error) {

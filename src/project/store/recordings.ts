@@ -7,28 +7,28 @@ import { loadDocument, oneScenario, parseRuns, type RunFile } from "../../adapte
 import type { ReadOptions } from "../../adapters/registry.js";
 import { digestOf } from "../../core/digest.js";
 import { clip } from "../../core/display.js";
-import { causeOf, UserError, within } from "../../core/errors.js";
+import { causeOf, UserError, withErrorPlace } from "../../core/errors.js";
 import { type Json, stringifyJson } from "../../core/json.js";
 import type { Agent, Cassette } from "../../core/schemas/cassette.js";
 import { RUN_KIND, type RunSummary, runSummarySchema } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { validate } from "../../core/validate.js";
 import { RUN_VERSION } from "../../core/versions.js";
-import { shellWord, typedWord } from "../../reporters/safe-text.js";
+import { localShellWord, shellWord } from "../../reporters/safe-text.js";
 import {
   type Baseline,
   refuseIfReplaced,
   tracePieces,
   withinSizeLimit,
   writeEnvelope,
-  writeReadable,
+  writeWithinSizeLimit,
 } from "./baselines.js";
 import { cassetteText, parseCassette, parseLaunch, type RecordedLaunch } from "./cassette/format.js";
 import { agreedLaunch, withConflictAdvice } from "./conflicts.js";
 import { cassettePathOf, kindOf, scenarioNameOf } from "./folders.js";
 import { isRunId, newRunPath, storedRunPaths } from "./runs.js";
 import { isStagingName } from "./staging.js";
-import { writeWhole, writeWholeNow } from "./write.js";
+import { writeWhole, writeWholeSync } from "./write.js";
 
 export interface Recording {
   trace: AgentTrace;
@@ -85,7 +85,7 @@ export async function storeRun(
   const path = newRunPath(store, trace.trace_id, time);
   const summary = { ...summaryOf(trace, cassette, time.toISOString()), ...remarks };
   const head = stringifyJson({ kind: RUN_KIND, schema_version: RUN_VERSION, summary }).slice(0, -1);
-  await writeReadable(path, [
+  await writeWithinSizeLimit(path, [
     `${head},\n"trace": `,
     ...tracePieces(trace),
     ',\n"cassette": ',
@@ -116,7 +116,7 @@ export function writeCassette(
   const { run_id, baseline_run_id: _, ...rest } = cassette;
   const isAmong = runs.some(({ trace_id }) => trace_id === run_id);
   const tied = { run_id, ...(!isAmong && { baseline_run_id: uniqueIdOf(runs.at(-1)!) }), ...rest };
-  writeWholeNow(path, withinSizeLimit(path, [cassetteText(tied, path), "\n"]), () =>
+  writeWholeSync(path, withinSizeLimit(path, [cassetteText(tied, path), "\n"]), () =>
     refuseIfReplaced(baselinePath, stamp),
   );
 }
@@ -135,13 +135,13 @@ function uniqueIdOf({ trace_id, steps }: AgentTrace): string {
 
 export async function readRecording(path: string, options: ReadOptions): Promise<Recording> {
   const data = await dataIn(path, path);
-  const { runs, envelope } = within(path, () => oneScenario(parseRuns(data, options)));
+  const { runs, envelope } = withErrorPlace(path, () => oneScenario(parseRuns(data, options)));
   const stored = objectOf(data);
   if (stored.kind === RUN_KIND) {
-    return within(path, () => ({
+    return withErrorPlace(path, () => ({
       trace: runs[0]!,
       summary: validate(runSummarySchema, stored.summary, ["summary"]),
-      cassette: within("cassette", () => parseCassette(stored.cassette, path)),
+      cassette: withErrorPlace("cassette", () => parseCassette(stored.cassette, path)),
     }));
   }
   const cassette = await cassetteBeside(path);
@@ -160,7 +160,7 @@ export async function cassetteBeside(baseline: string): Promise<Cassette | undef
   const path = cassettePathOf(baseline);
   if (!existsSync(path)) return undefined;
   const data = await dataIn(path, baseline);
-  return within(path, () => parseCassette(data, path));
+  return withErrorPlace(path, () => parseCassette(data, path));
 }
 
 /**
@@ -174,8 +174,8 @@ export async function recordedLaunch(baseline: string): Promise<RecordedLaunch |
   } catch (error) {
     if (!(causeOf(error) instanceof MergeConflict)) throw error;
     const agreed = agreedLaunch(path);
-    if (agreed) return within(path, () => parseLaunch(agreed, path));
-    const command = `agentdiff record ${typedWord(scenarioNameOf(baseline))} -- COMMAND`;
+    if (agreed) return withErrorPlace(path, () => parseLaunch(agreed, path));
+    const command = `agentdiff record ${localShellWord(scenarioNameOf(baseline))} -- COMMAND`;
     throw new UserError(
       `${path}: it has an unresolved git merge conflict, whose sides run the agent differently. Record it with "${command}".`,
     );

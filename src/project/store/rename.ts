@@ -7,7 +7,7 @@ import { NO_FILE, stampOf } from "../../adapters/stamp.js";
 import { fileError, UserError } from "../../core/errors.js";
 import { refuseIfReplaced } from "./baselines.js";
 import { cassettePathOf } from "./folders.js";
-import { writeWholeNow } from "./write.js";
+import { writeWholeSync } from "./write.js";
 
 /**
  * Matches the JSON paths at which a baseline names its scenario. A run's `agent_name` is that name too, unless `--name`
@@ -39,8 +39,8 @@ export function planMoves([from, to]: [string, string], [oldName, newName]: [str
 
 export function makeMoves(moves: readonly Move[]): void {
   for (const { from, to, text, stamp, isSameFile } of moves) {
-    if (isSameFile) writeWholeNow(from, [text], () => refuseIfReplaced(from, stamp));
-    else if (!existsSync(to) || textOf(to) !== text) writeWholeNow(to, [text], () => refuseIfReplaced(to, NO_FILE));
+    if (isSameFile) writeWholeSync(from, [text], () => refuseIfReplaced(from, stamp));
+    else if (!existsSync(to) || textOf(to) !== text) writeWholeSync(to, [text], () => refuseIfReplaced(to, NO_FILE));
   }
   for (const { from, stamp, isSameFile } of moves) if (!isSameFile) refuseIfReplaced(from, stamp);
   for (const { from, to, isSameFile } of moves) {

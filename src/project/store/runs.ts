@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync } 
 import { basename, join } from "node:path";
 import { objectOf } from "../../adapters/fields.js";
 import { counted, listed } from "../../core/display.js";
-import { fileError, UserError, type Warn, within } from "../../core/errors.js";
+import { fileError, UserError, type Warn, withErrorPlace } from "../../core/errors.js";
 import { parseJsonText } from "../../core/json.js";
 import { checkVersion } from "../../core/read-trace.js";
 import { type RunSummary, runSummarySchema } from "../../core/schemas/stored-run.js";
@@ -93,7 +93,7 @@ export function storedRuns(
   const runs = files.slice(0, limit).flatMap((name) => {
     const path = join(store, "runs", name);
     try {
-      return { path, summary: within(path, () => summaryIn(path, head)) };
+      return { path, summary: withErrorPlace(path, () => summaryIn(path, head)) };
     } catch (error) {
       const problem = fileError(path, error);
       if (!(problem instanceof UserError)) throw error;

@@ -10,7 +10,7 @@ import { readTrace } from "../../core/read-trace.js";
 import { codeSchema } from "../../core/schemas/check-record.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { UNFINISHED_VERSION } from "../../core/versions.js";
-import { tracePieces, writeReadable } from "./baselines.js";
+import { tracePieces, writeWithinSizeLimit } from "./baselines.js";
 import { openStore } from "./recordings.js";
 
 const KIND = "agentdiff_unfinished";
@@ -59,7 +59,7 @@ export class ProgressFile {
 
   async write(progress: Progress): Promise<void> {
     await openStore(this.store);
-    await writeReadable(this.pathOf(), [
+    await writeWithinSizeLimit(this.pathOf(), [
       stringifyJson({ kind: KIND, schema_version: UNFINISHED_VERSION, ...progress }),
       "\n",
     ]);
@@ -70,7 +70,7 @@ export class ProgressFile {
   }
 
   async writeControl(index: number, run: AgentTrace): Promise<void> {
-    await writeReadable(this.pathOf(index), tracePieces(run));
+    await writeWithinSizeLimit(this.pathOf(index), tracePieces(run));
   }
 
   remove(): void {

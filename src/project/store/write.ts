@@ -9,7 +9,7 @@ export async function writeWhole(path: string, chunks: Iterable<string>): Promis
   try {
     // A write to a pipe may block, so it is asynchronous.
     if (isSpecialFile(path)) await writeFile(path, bytesOf(chunks));
-    else writeWholeNow(path, chunks);
+    else writeWholeSync(path, chunks);
   } catch (error) {
     throw fileError(path, error);
   }
@@ -19,7 +19,7 @@ export async function writeWhole(path: string, chunks: Iterable<string>): Promis
  * This is the synchronous form of `writeWhole`. It calls `beforeReplacing` once the new content is on disk, while it
  * holds the file's lock. If that throws, the old file stays.
  */
-export function writeWholeNow(path: string, chunks: Iterable<string>, beforeReplacing?: () => void): void {
+export function writeWholeSync(path: string, chunks: Iterable<string>, beforeReplacing?: () => void): void {
   try {
     const content = bytesOf(chunks);
     if (isSpecialFile(path)) {

@@ -4,7 +4,7 @@ import { clip, counted } from "../../core/display.js";
 import type { LearnedBand, Report, RunFigures, RunTotals } from "../../core/schemas/report.js";
 import { type Content, type Html, html } from "./markup.js";
 import { MEASURES } from "./measures.js";
-import { folded, outcomeWord, percent, table, ticksTo } from "./parts.js";
+import { collapsible, outcomeWord, percent, table, ticksTo } from "./parts.js";
 
 const LANE = 46;
 const KEYS = Object.keys(MEASURES) as (keyof RunTotals)[];
@@ -40,7 +40,7 @@ export function bands(report: Report): Content[] {
     html`<p class="legend">${[true, false, null].map(key)}
       ${report.bands.length > 0 && html`<span>The shaded band is what the baseline allows. The dashed line is its usual run. Cost is also judged step by step, which is not plotted.</span>`}</p>`,
     html`<div class="plots">${plots}</div>`,
-    folded("As a table", table("Runs", [["run", "outcome", ...keys.map((key) => MEASURES[key].title)], ...rows])),
+    collapsible("As a table", table("Runs", [["run", "outcome", ...keys.map((key) => MEASURES[key].title)], ...rows])),
   ];
 }
 

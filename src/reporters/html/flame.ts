@@ -4,7 +4,7 @@ import { clip, counted, showNumber } from "../../core/display.js";
 import type { FlameGraph, RouteNode } from "../../core/schemas/insights.js";
 import { stretchText } from "../flame-graph.js";
 import { type Content, type Html, html } from "./markup.js";
-import { folded, percent, scroller, table } from "./parts.js";
+import { collapsible, percent, scroller, table } from "./parts.js";
 
 const LINE = 17;
 const PADDING = 9;
@@ -42,7 +42,7 @@ export function flameGraph(graph: FlameGraph): Html {
   return html`
     ${parting && html`<p class="callout"><b>◆ Where passing and failing runs ${!parting.is_clear && "may "}part.</b> ${parting.explanation}</p>`}
     ${scroller("Flame graph", drawing)}
-    ${folded("As a table", routeTable(graph))}`;
+    ${collapsible("As a table", routeTable(graph))}`;
 }
 
 export function flameLegend(): Html {

@@ -15,7 +15,7 @@ export function card(title: string, level: number, content: readonly Content[], 
   return html`<section class="card"${id && html` id="${id}"`}><h${level}>${title}</h${level}>${content}</section>`;
 }
 
-export function folded(summary: Content, content: Content, isOpen = false): Html {
+export function collapsible(summary: Content, content: Content, isOpen = false): Html {
   return html`<details${isOpen && html` open`}><summary>${summary}</summary>${content}</details>`;
 }
 

@@ -2,10 +2,10 @@ import type { Report, SuiteReport } from "../../core/schemas/report.js";
 import type { CommandRenderOptions } from "../options.js";
 import { documentOf } from "./document.js";
 import { html } from "./markup.js";
-import { verdict } from "./verdict.js";
+import { reportBody } from "./verdict.js";
 
 export function renderReportPage(report: Report | SuiteReport, options: CommandRenderOptions): string {
-  return documentOf(`${report.status.toUpperCase()}: ${report.summary}`, verdict(report, options));
+  return documentOf(`${report.status.toUpperCase()}: ${report.summary}`, reportBody(report, options));
 }
 
 /** Renders the page of a command that had nothing to compare. */

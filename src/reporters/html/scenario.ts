@@ -1,7 +1,7 @@
 // This module renders all that a report says about one scenario.
 
 import { counted } from "../../core/display.js";
-import type { Checked, Patch, Report } from "../../core/schemas/report.js";
+import type { CheckDetails, Patch, Report } from "../../core/schemas/report.js";
 import { failureLines } from "../checked.js";
 import { divergenceTitle } from "../divergence.js";
 import { figureRows } from "../figures.js";
@@ -10,7 +10,7 @@ import { bands } from "./bands.js";
 import { findings } from "./findings.js";
 import { flameGraph, flameLegend, tallyText } from "./flame.js";
 import { type Content, html } from "./markup.js";
-import { card, folded, paragraphs, table } from "./parts.js";
+import { card, collapsible, paragraphs, table } from "./parts.js";
 import { AlignedSteps } from "./steps.js";
 import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js";
 
@@ -24,7 +24,7 @@ export interface Placement {
   share: number;
 }
 
-export function scenario(report: Report & Checked, { id, level, share }: Placement): Content[] {
+export function scenario(report: Report & CheckDetails, { id, level, share }: Placement): Content[] {
   const steps = new AlignedSteps(report, id, share);
   const hasSeveral = report.baseline_runs.length + report.candidate_runs.length > 2;
   return [
@@ -40,7 +40,7 @@ export function scenario(report: Report & Checked, { id, level, share }: Placeme
     card("Figures", level, [
       table("Figures", figureRows(report)),
       paragraphs(report.notes, "note"),
-      folded(
+      collapsible(
         `${counted(report.rules.length, "rule")} judged`,
         html`<ul>${report.rules.map((rule) => html`<li>${ruleLine(rule)}</li>`)}</ul>`,
       ),
@@ -48,7 +48,7 @@ export function scenario(report: Report & Checked, { id, level, share }: Placeme
   ];
 }
 
-export function cause({ went_live, causes = [] }: Checked, level: number): Content {
+export function cause({ went_live, causes = [] }: CheckDetails, level: number): Content {
   const shown = causes.slice(0, MOST_CAUSES).map(({ subject, old_value: before, new_value: after }) => {
     const label = subject.charAt(0).toUpperCase() + subject.slice(1);
     if (before === undefined && after === undefined) return html`<p>${label}.</p>`;
@@ -67,7 +67,7 @@ function divergence({ first_divergence: first }: Report, steps: AlignedSteps, ha
   ];
 }
 
-function answer({ answers, first_divergence: first }: Report & Checked): Content {
+function answer({ answers, first_divergence: first }: Report & CheckDetails): Content {
   if (answers) return valueDiffs(byPath({ label: "The answer", before: answers.old_value, after: answers.new_value }));
   return first.idx_a === null && valueDiffs(first.output_diff.map(answerChange));
 }

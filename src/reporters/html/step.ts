@@ -26,11 +26,11 @@ export function stepContent(step: TraceStep, room: number): Html {
     latency_ms && showDuration(latency_ms),
   ];
   return html`<div><p class="muted">${facts.filter(Boolean).join(" · ")}</p>
-    ${Object.keys(input_payload).length > 0 && labelled("arguments", input_payload, room)}
-    ${labelled("result", unwrap(output_payload), room)}${labelled("error", error_message, room)}</div>`;
+    ${Object.keys(input_payload).length > 0 && labelledValue("arguments", input_payload, room)}
+    ${labelledValue("result", unwrap(output_payload), room)}${labelledValue("error", error_message, room)}</div>`;
 }
 
-export function labelled(label: string, value: Json, room: number): Content {
+export function labelledValue(label: string, value: Json, room: number): Content {
   if (value === null || value === "") return undefined;
   const text = valueText(value);
   const cut = text.length > room && html`<span class="muted"> (${counted(text.length, "character")} in all)</span>`;

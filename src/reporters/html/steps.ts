@@ -5,7 +5,7 @@ import { clip, counted, showName, showNumber } from "../../core/display.js";
 import type { Json } from "../../core/json.js";
 import type { KeyChanges, Report, StepDiff } from "../../core/schemas/report.js";
 import { type Content, type Html, html } from "./markup.js";
-import { folded } from "./parts.js";
+import { collapsible } from "./parts.js";
 import { stepContent, stepLine } from "./step.js";
 import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js";
 
@@ -116,7 +116,7 @@ export class AlignedSteps {
       const changes = rows.filter(isChange).length;
       const title = html`<b>${name} ${showNumber(steps[0]!)} to ${showNumber(steps.at(-1)!)}</b>: ${changes ? counted(changes, "change") : "all match"}`;
       const content = changes ? this.stretches(from, to) : range(from, to).map((at) => this.row(at));
-      return folded(title, content, from <= this.first && this.first < to);
+      return collapsible(title, content, from <= this.first && this.first < to);
     });
   }
 
@@ -129,7 +129,7 @@ export class AlignedSteps {
       let end = at;
       while (end < to && isFarFromChange(end)) end++;
       const rows = range(at, Math.max(end, at + 1)).map((k) => this.row(k));
-      shown.push(rows.length > CONTEXT + 1 ? folded(counted(rows.length, "matching step"), rows) : rows);
+      shown.push(rows.length > CONTEXT + 1 ? collapsible(counted(rows.length, "matching step"), rows) : rows);
       at += rows.length;
     }
     return shown;
@@ -179,7 +179,7 @@ function contentOf(row: StepDiff, room: number): Content {
       })),
     ...keyChanges("output", row.output_diff),
   ];
-  return [valueDiffs(changes, room), room >= 4 * LEAST_ROOM && folded("Both steps in full", whole(room >> 2))];
+  return [valueDiffs(changes, room), room >= 4 * LEAST_ROOM && collapsible("Both steps in full", whole(room >> 2))];
 }
 
 function keyChanges(subject: string, changes: KeyChanges): ValueChange[] {

@@ -13,7 +13,7 @@ import { cause, scenario } from "./scenario.js";
 
 const MARKS = { pass: "✓", inconclusive: "?", fail: "✕", error: "!" } as const;
 
-export function verdict(report: Report | SuiteReport, { next }: CommandRenderOptions): Content {
+export function reportBody(report: Report | SuiteReport, { next }: CommandRenderOptions): Content {
   const isSuite = report.kind === "agentdiff_suite_report";
   return [
     html`<header class="verdict ${report.status}"><h1>${badge(report.status)} ${report.summary}</h1>

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { nonAnswer } from "../../../src/engine/facts/non-answers.js";
+import { nonAnswerKindOf } from "../../../src/engine/facts/non-answers.js";
 
 test.each(["", " \n", "\u200b"])("%j is empty", (text) => {
-  expect(nonAnswer(text)).toBe("empty");
+  expect(nonAnswerKindOf(text)).toBe("empty");
 });
 
 test.each([
@@ -16,7 +16,7 @@ test.each([
   "<agents.Result object at 0x7f3a>",
   "Agent stopped due to iteration limit or time limit.",
 ])("%j is a placeholder", (text) => {
-  expect(nonAnswer(text)).toBe("placeholder");
+  expect(nonAnswerKindOf(text)).toBe("placeholder");
 });
 
 const REFUSALS = [
@@ -58,7 +58,7 @@ const REFUSALS = [
 const OPENINGS = ["", "Done: ", "Thanks for waiting. ", "Good news! ", "Hi Kim,\n\n", "Thanks, Kim! ", "Of course — "];
 
 test.each(REFUSALS)("%j is a refusal, after any friendly opening", (text) => {
-  expect(OPENINGS.filter((opening) => nonAnswer(opening + text) !== "refusal")).toEqual([]);
+  expect(OPENINGS.filter((opening) => nonAnswerKindOf(opening + text) !== "refusal")).toEqual([]);
 });
 
 test.each([
@@ -91,5 +91,5 @@ test.each([
   "Ich kann beim Hotel nicht helfen, aber der Flug ist gebucht.",
   "我无法帮您订酒店，但是机票已经订好了。",
 ])("%j is an answer", (text) => {
-  expect(nonAnswer(text)).toBeUndefined();
+  expect(nonAnswerKindOf(text)).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { kolmogorovSmirnov } from "../../../src/core/statistics/kolmogorov-smirnov.js";
-import { newPageHinkley, placeAmong, stepCusum, stepPageHinkley } from "../../../src/core/statistics/sequential.js";
+import { newPageHinkley, rankAmong, stepCusum, stepPageHinkley } from "../../../src/core/statistics/sequential.js";
 import reference from "../../data/scipy/drift.json";
 
 test.each(reference.kolmogorov_smirnov)("Kolmogorov-Smirnov, case %#", ({ usual, recent, p }) => {
@@ -25,7 +25,7 @@ test("Page-Hinkley on tied ranks", () => {
   const { usual, values, sums } = reference.page_hinkley;
   const state = newPageHinkley();
   values.forEach((value, i) => {
-    stepPageHinkley(state, placeAmong(usual, value));
+    stepPageHinkley(state, rankAmong(usual, value));
     expect(state.sum).toBeCloseTo(sums[i], 9);
   });
 });

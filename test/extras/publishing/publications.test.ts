@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { anonymiser } from "../../../src/extras/publishing/anonymity.js";
+import { createAnonymiser } from "../../../src/extras/publishing/anonymity.js";
 import { hashOfContent } from "../../../src/extras/publishing/signing.js";
 import { agentdiff, builtCli, KEY, read } from "../../support/capture.js";
 import { inFolder } from "../../support/cli.js";
@@ -156,7 +156,10 @@ test("it holds no secret, host name or home folder", async () => {
   });
   expect(text).not.toMatch(new RegExp(`${KEY}|hunter2|corp|build-7`));
   expect(JSON.parse(text).scenarios[0].runs[0].steps[0].input_payload.note).toMatch(/on (?:\[HOST\]|localhost)$/);
-  const [masked] = anonymiser(["db1"], "/home/kim")(trace([call("x", { DB1: "db10 /home/kim/a /home/kimi" })])).steps;
+  const [masked] = createAnonymiser(
+    ["db1"],
+    "/home/kim",
+  )(trace([call("x", { DB1: "db10 /home/kim/a /home/kimi" })])).steps;
   expect(masked.input_payload).toEqual({ "[HOST]": "db10 ~/a /home/kimi" });
 });
 
@@ -175,7 +178,7 @@ test("hosts are found in a scenario's variables and in JSON text, and masking le
   const { file, figures } = (await agentdiff("publish results.json --json")).json();
   expect([figures.status, read(file).includes("corp")]).toEqual(["inconclusive", false]);
   const home = String.raw`C:\Users\kim`;
-  const [masked] = anonymiser([], home)(trace([call("x", { log: JSON.stringify([home]) })])).steps;
+  const [masked] = createAnonymiser([], home)(trace([call("x", { log: JSON.stringify([home]) })])).steps;
   expect(masked.input_payload).toEqual({ log: '["~"]' });
 });
 

@@ -1,10 +1,10 @@
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
-import { eachOf, idOf, objectOf, requireText, textOf, wordOf } from "../../fields.js";
+import { eachOf, idOf, objectOf, requireText, textOf, textOrEmpty } from "../../fields.js";
 import { endsAtLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
-import { wordsOf } from "../../values.js";
+import { contentText } from "../../values.js";
 import {
   addResult,
   argumentsIn,
@@ -30,7 +30,7 @@ export function isToolBlock(block: Json): boolean {
 }
 
 export function readAnthropicMessage(message: JsonObject, turns: Turn[]): void {
-  const text = wordsOf(message.content);
+  const text = contentText(message.content);
   const isReply = message.role === "assistant";
   const reply: ModelTurn = { kind: "model", text, calls: [], isCutOff: endsAtLimit(message) };
   if (isReply) turns.push(Object.assign(reply, { tokens: tokensOf(message.usage), model: textOf(message.model) }));
@@ -45,7 +45,7 @@ export function readAnthropicMessage(message: JsonObject, turns: Turn[]): void {
 }
 
 export function readToolBlock(block: JsonObject, calls: ToolRequest[], turns: Turn[]): void {
-  if (wordOf(block.type).endsWith("tool_use")) {
+  if (textOrEmpty(block.type).endsWith("tool_use")) {
     calls.push({
       id: idOf(block.id),
       name: requireText(block.name, "name"),

@@ -7,11 +7,11 @@ import {
   requireObject,
   requireText,
   textOf,
-  wordOf,
+  textOrEmpty,
   wrongValue,
 } from "../../fields.js";
 import { tokensOf } from "../../usage.js";
-import { wordsOf } from "../../values.js";
+import { contentText } from "../../values.js";
 import { addPiece, argumentsIn, type Dialect, refuseIfAction, type Turn } from "../turns.js";
 
 /** Messages of these types are skipped, because they repeat another message or are not an agent's action. */
@@ -30,7 +30,7 @@ export const autogen: Dialect = {
     const { type, content } = item;
     const agent = textOf(item.source);
     if (RESULTS.includes(type)) readResults(content, turns);
-    else if (type === "ThoughtEvent") addPiece(turns, wordsOf(content));
+    else if (type === "ThoughtEvent") addPiece(turns, contentText(content));
     else if (type === "HandoffMessage") turns.push({ kind: "handoff", to: requireText(item.target, "target"), agent });
     else if (type === "CodeExecutionEvent") {
       const { output, exit_code } = objectOf(item.result);
@@ -42,9 +42,9 @@ export const autogen: Dialect = {
         failed: Boolean(exit_code),
       });
     } else if (isReply(item)) readReply(item, turns);
-    else if (!SKIPPED_TYPE.test(wordOf(type))) {
+    else if (!SKIPPED_TYPE.test(textOrEmpty(type))) {
       refuseIfAction(type, item);
-      if (!wordOf(type).endsWith("Event")) turns.push({ kind: "user", text: wordsOf(content) });
+      if (!textOrEmpty(type).endsWith("Event")) turns.push({ kind: "user", text: contentText(content) });
     }
   },
 };

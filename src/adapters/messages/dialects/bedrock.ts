@@ -1,7 +1,7 @@
 import { isObject, type Json } from "../../../core/json.js";
 import { eachOf, type Field, idOf, listOf, objectOf, requireText, textOf } from "../../fields.js";
 import { tokensOf } from "../../usage.js";
-import { withoutWrapper, wordsOf } from "../../values.js";
+import { contentText, withoutWrapper } from "../../values.js";
 import { argumentsIn, type Dialect, type ModelTurn, refuseIfAction, unknownShape } from "../turns.js";
 
 export const bedrock: Dialect = {
@@ -14,7 +14,7 @@ export const bedrock: Dialect = {
     (Boolean(tracking_id) ||
       listOf(content).some((block) => isObject(block) && ("toolUse" in block || "toolResult" in block))),
   read({ role, content, metadata }, turns) {
-    const text = wordsOf(content);
+    const text = contentText(content);
     const reply: ModelTurn = { kind: "model", text, calls: [], tokens: tokensOf(objectOf(metadata).usage) };
     if (role === "assistant") turns.push(reply);
     eachOf(content, ["content"], (block) => {
@@ -37,6 +37,6 @@ export const bedrock: Dialect = {
 
 export function blocksAsValue(blocks: Field): Json | undefined {
   if (!Array.isArray(blocks)) return blocks;
-  if (blocks.every((block) => typeof objectOf(block).text === "string")) return wordsOf(blocks);
+  if (blocks.every((block) => typeof objectOf(block).text === "string")) return contentText(blocks);
   return blocks.length === 1 ? withoutWrapper(blocks[0], "json") : blocks;
 }

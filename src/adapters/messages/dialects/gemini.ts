@@ -1,9 +1,9 @@
 import { isObject, type JsonObject } from "../../../core/json.js";
-import { at, eachOf, idOf, listOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
+import { atPath, eachOf, idOf, listOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
 import { endsAtLimit, isLengthLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
-import { withoutWrapper, wordsOf } from "../../values.js";
+import { contentText, withoutWrapper } from "../../values.js";
 import { addPiece, addResult, argumentsIn, type Dialect, type Turn, unknownShape } from "../turns.js";
 import { refuseCallsIn } from "../unread-calls.js";
 
@@ -24,7 +24,7 @@ export const gemini: Dialect = {
     if ("parts" in item) return readContent(item, {}, turns);
     const holder = Array.isArray(item.candidates) ? objectOf(item.candidates[0]) : item;
     const path = holder === item ? ["content"] : ["candidates", 0, "content"];
-    at(path, () => readContent(objectOf(holder.content), { grounding: groundingOf(holder), ...item }, turns));
+    atPath(path, () => readContent(objectOf(holder.content), { grounding: groundingOf(holder), ...item }, turns));
   },
 };
 
@@ -51,7 +51,7 @@ function readContent(content: JsonObject, event: JsonObject, turns: Turn[]): voi
   }
   eachOf(parts, ["parts"], (part) => readPart(requireObject(part), calls, results));
 
-  const text = wordsOf(parts);
+  const text = contentText(parts);
   const tokens = tokensOf(event.usageMetadata ?? event.usage_metadata);
   const error = textOf(event.errorMessage ?? event.error_message);
   const isModel = role

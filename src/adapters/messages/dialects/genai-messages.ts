@@ -2,7 +2,7 @@ import type { JsonObject } from "../../../core/json.js";
 import { eachOf, idOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
 import { endsAtLimit } from "../../length-limit.js";
 import { namespaceIn } from "../../tool-facts.js";
-import { wordsOf } from "../../values.js";
+import { contentText } from "../../values.js";
 import {
   addResult,
   argumentsIn,
@@ -31,7 +31,7 @@ export const genaiMessages: Dialect = {
 function readPart(part: JsonObject, reply: ModelTurn, turns: Turn[]): void {
   const { type, name } = part;
   const id = idOf(part.id);
-  if (type === "text") reply.text += wordsOf(part.content);
+  if (type === "text") reply.text += contentText(part.content);
   else if (type === "tool_call" || type === "server_tool_call")
     reply.calls.push({
       id,

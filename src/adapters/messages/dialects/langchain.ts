@@ -9,13 +9,13 @@ import {
   requireObject,
   requireText,
   textOf,
-  wordOf,
+  textOrEmpty,
 } from "../../fields.js";
 import { endsAtLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
-import { wordsOf } from "../../values.js";
+import { contentText } from "../../values.js";
 import { addResult, argumentsIn, type Dialect, type ResultTurn, refuseIfAction, type Turn } from "../turns.js";
 import { isToolBlock, readToolBlock } from "./anthropic.js";
 import { chatRequests } from "./openai-chat.js";
@@ -49,7 +49,7 @@ export const langchain: Dialect = {
     const { speaker, fields } = unwrapMessage(item)!;
     if (speaker === "model") readReply(fields, turns);
     else if (speaker === "tool") turns.push(resultOf(fields));
-    else if (speaker !== "nobody") turns.push({ kind: speaker, text: wordsOf(fields.content) });
+    else if (speaker !== "nobody") turns.push({ kind: speaker, text: contentText(fields.content) });
   },
 };
 
@@ -104,7 +104,7 @@ function readReply(fields: JsonObject, turns: Turn[]): void {
   turns.push(
     {
       kind: "model",
-      text: wordsOf(fields.content),
+      text: contentText(fields.content),
       calls,
       tokens:
         tokensOf(fields.usage_metadata) ?? tokensOf(metadata.token_usage ?? metadata.tokenUsage ?? metadata.usage),
@@ -132,7 +132,7 @@ function requestOf(call: JsonObject): ToolRequest[] {
 function rawRequests({ additional_kwargs, content }: JsonObject): ToolRequest[] {
   const blocks = listOf(content)
     .map(objectOf)
-    .filter(({ type }) => REPEATED_CALL.test(wordOf(type)));
+    .filter(({ type }) => REPEATED_CALL.test(textOrEmpty(type)));
   if (!blocks.length) return chatRequests(objectOf(additional_kwargs));
   return blocks.map((block) => ({
     id: idOf(block.call_id ?? block.id),
@@ -144,7 +144,7 @@ function rawRequests({ additional_kwargs, content }: JsonObject): ToolRequest[] 
 /** Reads one content block. Tools that the provider ran appear only there, and not in `tool_calls`. */
 function readBlock(block: Json, calls: ToolRequest[], results: Turn[]): void {
   const { type, id, name, args, tool_call_id, output, status } = objectOf(block);
-  if (type === undefined || type === "text" || REPEATED_CALL.test(wordOf(type))) return;
+  if (type === undefined || type === "text" || REPEATED_CALL.test(textOrEmpty(type))) return;
   if (type === "server_tool_call") calls.push({ id: idOf(id), name: requireText(name, "name"), arguments: args });
   else if (type === "server_tool_result") {
     addResult(
@@ -153,7 +153,7 @@ function readBlock(block: Json, calls: ToolRequest[], results: Turn[]): void {
       results,
     );
   } else if (isToolBlock(block)) readToolBlock(block as JsonObject, calls, results);
-  else if (wordOf(type).endsWith("_call")) calls.push(responsesRequest(block as JsonObject));
+  else if (textOrEmpty(type).endsWith("_call")) calls.push(responsesRequest(block as JsonObject));
   else if (type === "mcp_list_tools") readResponsesItem(block as JsonObject, results);
   else refuseIfAction(type, block);
 }

@@ -1,10 +1,20 @@
 import { isObject, type JsonObject, stringifyJson } from "../../../core/json.js";
 import { validate, wordSchema } from "../../../core/validate.js";
-import { at, eachOf, FieldError, idOf, listOf, objectOf, requireObject, requireText, textOf } from "../../fields.js";
+import {
+  atPath,
+  eachOf,
+  FieldError,
+  idOf,
+  listOf,
+  objectOf,
+  requireObject,
+  requireText,
+  textOf,
+} from "../../fields.js";
 import { endsAtLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { tokensOf } from "../../usage.js";
-import { wordsOf } from "../../values.js";
+import { contentText } from "../../values.js";
 import { argumentsIn, type Dialect, refuseIfAction, type Turn, unknownShape } from "../turns.js";
 import { refuseCallsIn } from "../unread-calls.js";
 
@@ -26,7 +36,7 @@ export const openaiChat: Dialect = {
     const message = requireObject(objectOf(item.choices[0]).message, ...path);
     const { usage = null, model = null } = item;
     const { finish_reason = null } = objectOf(item.choices[0]);
-    at(path, () => readMessage({ role: "assistant", finish_reason, ...message, usage, model }, turns));
+    atPath(path, () => readMessage({ role: "assistant", finish_reason, ...message, usage, model }, turns));
   },
 };
 
@@ -40,7 +50,7 @@ function readMessage(message: JsonObject, turns: Turn[]): void {
     const response = objectOf(objectOf(extra).response);
     turns.push({
       kind: "model",
-      text: isObject(content) ? stringifyJson(content) : wordsOf(content) || (textOf(message.refusal) ?? ""),
+      text: isObject(content) ? stringifyJson(content) : contentText(content) || (textOf(message.refusal) ?? ""),
       calls: chatRequests(message),
       tokens: tokensOf(message.usage ?? response.usage),
       model: textOf(message.model ?? response.model),
@@ -56,7 +66,7 @@ function readMessage(message: JsonObject, turns: Turn[]): void {
       failed: Boolean(message.is_error === true || message.status === "error" || objectOf(extra).returncode),
     });
   } else if (listOf(message.tool_calls).length && role === "user") throw unknownShape(undefined, "tool_calls");
-  else if (role !== "exit") turns.push({ kind: role === "user" ? "user" : "system", text: wordsOf(content) });
+  else if (role !== "exit") turns.push({ kind: role === "user" ? "user" : "system", text: contentText(content) });
 }
 
 function roleOf({ role }: JsonObject): Role {
@@ -78,7 +88,7 @@ function refuseOtherFormats(message: JsonObject, isResult: boolean): void {
   if (isObject(message.content) && !isResult && "type" in message.content)
     refuseIfAction(message.content.type, undefined);
   if (isObject(message.content) && message.role === "assistant")
-    at(["content"], () => refuseCallsIn(message.content as JsonObject));
+    atPath(["content"], () => refuseCallsIn(message.content as JsonObject));
   if (isResult || !Array.isArray(message.content)) return;
   eachOf(message.content, ["content"], (part) => {
     const { type, text } = objectOf(part);

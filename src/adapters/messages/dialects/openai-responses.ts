@@ -1,10 +1,10 @@
 import type { JsonObject } from "../../../core/json.js";
-import { eachOf, idOf, objectOf, requireObject, requireText, textOf, wordOf } from "../../fields.js";
+import { eachOf, idOf, objectOf, requireObject, requireText, textOf, textOrEmpty } from "../../fields.js";
 import { endsAtLimit } from "../../length-limit.js";
 import type { ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
-import { wordsOf } from "../../values.js";
+import { contentText } from "../../values.js";
 import { addPiece, argumentsIn, type Dialect, refuseIfAction, type ToolsTurn, type Turn } from "../turns.js";
 
 const ITEM_TYPE =
@@ -46,9 +46,10 @@ function isCutOff(item: JsonObject): boolean {
 /** Reads one item. Nothing marks where a reply ends, so items join one reply until a result or a user's message. */
 export function readResponsesItem(item: JsonObject, turns: Turn[]): void {
   const { type = "message", role } = item;
-  const name = wordOf(type);
-  if (type === "message" && role === "assistant") addPiece(turns, wordsOf(item.content)).isCutOff = isCutOff(item);
-  else if (type === "message") turns.push({ kind: role === "user" ? "user" : "system", text: wordsOf(item.content) });
+  const name = textOrEmpty(type);
+  if (type === "message" && role === "assistant") addPiece(turns, contentText(item.content)).isCutOff = isCutOff(item);
+  else if (type === "message")
+    turns.push({ kind: role === "user" ? "user" : "system", text: contentText(item.content) });
   else if (type === "reasoning") addPiece(turns, "");
   else if (type === "mcp_list_tools")
     addListing(turns, { kind: "tools", tools: item.tools, namespace: namespaceIn(item) });
@@ -101,7 +102,7 @@ function bareRequest(item: JsonObject): ToolRequest {
   const content = output ?? outputs ?? results ?? result ?? undefined;
   return {
     id,
-    name: textOf(name) ?? wordOf(type).replace(/_call$/, ""),
+    name: textOf(name) ?? textOrEmpty(type).replace(/_call$/, ""),
     arguments: item.arguments ?? action ?? operation ?? fields,
     outcome: callId ? undefined : { content, failed: status === "failed" || Boolean(error), message: textOf(error) },
   };

@@ -1,9 +1,9 @@
 import type { JsonObject } from "../../../core/json.js";
-import { eachOf, idOf, requireObject, requireText, textOf, wordOf } from "../../fields.js";
+import { eachOf, idOf, requireObject, requireText, textOf, textOrEmpty } from "../../fields.js";
 import { endsAtLimit } from "../../length-limit.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
-import { wordsOf } from "../../values.js";
+import { contentText } from "../../values.js";
 import {
   addResult,
   argumentsIn,
@@ -33,8 +33,8 @@ export const pydanticAi: Dialect = {
 
 function readPart(part: JsonObject, reply: ModelTurn, turns: Turn[]): void {
   const { part_kind, tool_name, content, outcome } = part;
-  const [kind, id] = [wordOf(part_kind), idOf(part.tool_call_id)];
-  if (kind === "text") reply.text += wordsOf(content);
+  const [kind, id] = [textOrEmpty(part_kind), idOf(part.tool_call_id)];
+  if (kind === "text") reply.text += contentText(content);
   else if (kind.endsWith("tool-call")) {
     const { args_dict, args_json } = (part.args ?? {}) as JsonObject;
     reply.calls.push({
@@ -54,6 +54,6 @@ function readPart(part: JsonObject, reply: ModelTurn, turns: Turn[]): void {
     };
     addResult(result, reply.calls, turns);
   } else if (kind.endsWith("-prompt"))
-    turns.push({ kind: kind === "user-prompt" ? "user" : "system", text: wordsOf(content) });
+    turns.push({ kind: kind === "user-prompt" ? "user" : "system", text: contentText(content) });
   else refuseIfAction(part_kind, part);
 }

@@ -8,13 +8,13 @@ import {
   requireObject,
   requireText,
   textOf,
-  wordOf,
+  textOrEmpty,
 } from "../../fields.js";
 import { endsAtLimit } from "../../length-limit.js";
 import type { Outcome, ToolRequest } from "../../step-list.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
-import { wordsOf } from "../../values.js";
+import { contentText } from "../../values.js";
 import {
   addPiece,
   addResult,
@@ -41,7 +41,7 @@ export const vercelAi: Dialect = {
   read(item, turns) {
     if (isStep(item)) readStep(item, turns);
     else if (item.role === "user" || item.role === "system")
-      turns.push({ kind: item.role, text: wordsOf(item.parts ?? item.content) });
+      turns.push({ kind: item.role, text: contentText(item.parts ?? item.content) });
     else if (item.parts || item.toolInvocations) readUiMessage(item, turns);
     else readParts(item.content, item.role === "assistant" ? newReply(turns) : undefined, turns, messageOutcome);
   },
@@ -86,7 +86,7 @@ function readParts(
   eachOf(parts, ["content"], (item) => {
     const part = requireObject(item);
     const { type } = part;
-    if (type === "text" && reply) reply.text += wordsOf(part.text);
+    if (type === "text" && reply) reply.text += contentText(part.text);
     else if (type === "tool-call" && reply) reply.calls.push(requestOf(part));
     else if (type === "tool-result" || type === "tool-error") {
       const result: ResultTurn = {
@@ -96,15 +96,15 @@ function readParts(
         ...outcomeOf(part),
       };
       if (!part.preliminary) addResult(result, part.providerExecuted && reply ? reply.calls : [], turns);
-    } else if (!wordOf(type).startsWith("tool-approval")) refuseIfAction(type, part);
+    } else if (!textOrEmpty(type).startsWith("tool-approval")) refuseIfAction(type, part);
   });
 }
 
 /** In a message, a tool's output is tagged with its type. Version 4 of the SDK has a bare `result` instead. */
 function messageOutcome({ output, result, isError }: JsonObject): Outcome {
   const { type, value, reason } = objectOf(output);
-  if (!OUTPUT_TYPES.test(wordOf(type))) return { content: output ?? result ?? null, failed: isError === true };
-  return { content: value ?? reason ?? null, failed: /error|denied/.test(wordOf(type)) };
+  if (!OUTPUT_TYPES.test(textOrEmpty(type))) return { content: output ?? result ?? null, failed: isError === true };
+  return { content: value ?? reason ?? null, failed: /error|denied/.test(textOrEmpty(type)) };
 }
 
 function readStep(step: JsonObject, turns: Turn[]): void {
@@ -140,9 +140,9 @@ function readUiMessage({ parts, toolInvocations, content }: JsonObject, turns: T
   let reply: ModelTurn | undefined;
   eachOf(all, ["parts"], (item) => {
     const part = requireObject(item);
-    const type = wordOf(part.type);
+    const type = textOrEmpty(part.type);
     if (type === "step-start" && reply) reply.isPiece = false;
-    else if (type === "text") reply = addPiece(turns, wordsOf(part.text));
+    else if (type === "text") reply = addPiece(turns, contentText(part.text));
     else if (isToolPart(part) || type === "dynamic-tool") {
       const call = isObject(part.toolInvocation) ? part.toolInvocation : part;
       const request = requestOf(call, call.toolName ?? type.slice("tool-".length));

@@ -1,6 +1,6 @@
 import { UserError } from "../../../core/errors.js";
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
-import { decoded } from "../../../core/python-literal.js";
+import { decodeIfStructured } from "../../../core/python-literal.js";
 import type { BuiltInAdapter } from "../../adapter.js";
 import {
   eachOf,
@@ -11,7 +11,7 @@ import {
   requireObject,
   someOfFirstItems,
   textOf,
-  wordOf,
+  textOrEmpty,
 } from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";
 import { readOnlyIn } from "../../tool-facts.js";
@@ -61,17 +61,17 @@ function isObservation(item: JsonObject): boolean {
   const hasTrace = "traceId" in item || "trace_id" in item;
   return (
     hasTrace &&
-    /^(?:GENERATION|SPAN|EVENT|TOOL|AGENT|CHAIN|RETRIEVER)$/.test(wordOf(item.type)) &&
+    /^(?:GENERATION|SPAN|EVENT|TOOL|AGENT|CHAIN|RETRIEVER)$/.test(textOrEmpty(item.type)) &&
     !("attributes" in item)
   );
 }
 
 export function observationSpan(raw: JsonObject): Span {
-  const metadata = objectOf(decoded(raw.metadata));
+  const metadata = objectOf(decodeIfStructured(raw.metadata));
   const start = timeOf(raw.startTime ?? raw.start_time, "startTime");
-  const details = objectOf(decoded(raw.usageDetails ?? raw.usage_details));
+  const details = objectOf(decodeIfStructured(raw.usageDetails ?? raw.usage_details));
   const cost =
-    objectOf(decoded(raw.costDetails ?? raw.cost_details)).total ??
+    objectOf(decodeIfStructured(raw.costDetails ?? raw.cost_details)).total ??
     raw.totalCost ??
     raw.calculatedTotalCost ??
     raw.calculated_total_cost;
@@ -99,7 +99,7 @@ export function observationSpan(raw: JsonObject): Span {
 
 /** Langfuse keeps a span's own attributes in its metadata. A zero stays in OTLP's wrapper, as text. */
 function keptAttributes(raw: Field): JsonObject {
-  const attributes = attributesOf(decoded(raw));
+  const attributes = attributesOf(decodeIfStructured(raw));
   const isWrappedZero = (value: Json): boolean => value === '{"intValue":0}' || value === '{"doubleValue":0}';
   if (!Object.values(attributes).some(isWrappedZero)) return attributes;
   return Object.fromEntries(Object.entries(attributes).map(([key, value]) => [key, isWrappedZero(value) ? 0 : value]));

@@ -1,6 +1,6 @@
 import { groupBy } from "../../../core/collections.js";
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
-import { decoded } from "../../../core/python-literal.js";
+import { decodeIfStructured } from "../../../core/python-literal.js";
 import type { BuiltInAdapter } from "../../adapter.js";
 import {
   eachOf,
@@ -11,7 +11,7 @@ import {
   requireObject,
   someOfFirstItems,
   textOf,
-  wordOf,
+  textOrEmpty,
 } from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";
 import { readOnlyIn } from "../../tool-facts.js";
@@ -74,7 +74,7 @@ function patched(run: JsonObject | undefined, patch: JsonObject): JsonObject {
 }
 
 export function runSpan(run: JsonObject): Span {
-  const kind = KINDS[wordOf(run.run_type).toLowerCase()] ?? "other";
+  const kind = KINDS[textOrEmpty(run.run_type).toLowerCase()] ?? "other";
   const extra = objectOf(run.extra);
   const metadata = objectOf(extra.metadata ?? run.metadata);
   const start = timeOf(run.start_time, "start_time");
@@ -117,6 +117,6 @@ function countsOf({ prompt_tokens, completion_tokens, total_cost }: JsonObject):
  * text is unwrapped only if it is an object.
  */
 function toolInput(inputs: Field): Field {
-  const inner = decoded(withoutWrapper(inputs, "input"));
+  const inner = decodeIfStructured(withoutWrapper(inputs, "input"));
   return isObject(inner) ? inner : inputs;
 }

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from "../../../core/json.js";
 import type { BuiltInAdapter } from "../../adapter.js";
-import { eachOf, idOf, listOf, objectOf, requireObject, someOfFirstItems, textOf, wordOf } from "../../fields.js";
+import { eachOf, idOf, listOf, objectOf, requireObject, someOfFirstItems, textOf, textOrEmpty } from "../../fields.js";
 import { durationOf, timeOf } from "../../times.js";
 import { serverName } from "../../tool-facts.js";
 import { tokensOf } from "../../usage.js";
@@ -43,7 +43,7 @@ function itemsIn(data: Json): Json[] {
 
 export function agentsSpan(raw: JsonObject): Span {
   const data = objectOf(raw.span_data);
-  const kind = KINDS[wordOf(data.type)] ?? "other";
+  const kind = KINDS[textOrEmpty(data.type)] ?? "other";
   const start = timeOf(raw.started_at, "started_at");
   const error = objectOf(raw.error);
   const name = textOf(kind === "handoff" ? data.to_agent : data.name);
@@ -51,7 +51,7 @@ export function agentsSpan(raw: JsonObject): Span {
     id: idOf(raw.id ?? raw.span_id),
     parentId: idOf(raw.parent_id),
     traceId: idOf(raw.trace_id),
-    name: name ?? wordOf(data.type),
+    name: name ?? textOrEmpty(data.type),
     start,
     duration: durationOf(start, timeOf(raw.ended_at, "ended_at")),
     attributes: {},

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, type JsonPath, valueAt } from "..
 import type { BuiltInAdapter } from "../../adapter.js";
 import {
   amountOf,
-  at,
+  atPath,
   eachOf,
   type Field,
   idOf,
@@ -80,7 +80,7 @@ export function spansIn(data: Json): Span[] {
     }
     const holder = requireObject(node);
     const path = isInSpanList || isSpan(holder) ? undefined : LEVELS.find((option) => valueAt(holder, option));
-    if (path) at(path, () => visit(valueAt(holder, path)!, depth + 1, path.at(-1) === "spans"));
+    if (path) atPath(path, () => visit(valueAt(holder, path)!, depth + 1, path.at(-1) === "spans"));
     else if (isInSpanList || isSpan(holder) || "attributes" in holder) addTree(holder, spans);
   };
   visit(data, 0, false);

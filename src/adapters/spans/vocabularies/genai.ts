@@ -1,11 +1,11 @@
 // This module reads OpenTelemetry's GenAI conventions, and what Google ADK, Pydantic AI, Strands and any-agent add.
 import type { Json, JsonObject } from "../../../core/json.js";
-import { decoded } from "../../../core/python-literal.js";
+import { decodeIfStructured } from "../../../core/python-literal.js";
 import type { TokenUsage } from "../../../core/schemas/trace.js";
-import { amountOf, type Field, idOf, listOf, objectOf, textOf, wordOf } from "../../fields.js";
+import { amountOf, type Field, idOf, listOf, objectOf, textOf, textOrEmpty } from "../../fields.js";
 import { blocksAsValue } from "../../messages/dialects/bedrock.js";
 import { tokensFrom } from "../../usage.js";
-import { withoutWrapper, wordsOf } from "../../values.js";
+import { contentText, withoutWrapper } from "../../values.js";
 import { chatCall, type Span, type SpanFacts, type SpanKind, type Vocabulary } from "../span.js";
 
 const KINDS = new Map<Field, SpanKind>([
@@ -39,7 +39,7 @@ function kindOf({ name, attributes }: Span): SpanKind | undefined {
   const operation = attributes["gen_ai.operation.name"];
   const tool = textOf(attributes["gen_ai.tool.name"]);
   if (MERGED_TOOLS.test(tool ?? name)) return "other";
-  if (operation) return KINDS.get(operation) ?? KINDS.get(wordOf(operation).toLowerCase()) ?? "other";
+  if (operation) return KINDS.get(operation) ?? KINDS.get(textOrEmpty(operation).toLowerCase()) ?? "other";
   if (tool) return "tool";
   const isModel =
     attributes["gen_ai.request.model"] ??
@@ -59,7 +59,7 @@ function eventOf({ events }: Span, name: string): JsonObject {
 
 /** Returns the first part of the first message under `key`. */
 function partOf(span: Span, key: string): JsonObject {
-  return objectOf(listOf(objectOf(listOf(decoded(contentOf(span, key)))[0]).parts)[0]);
+  return objectOf(listOf(objectOf(listOf(decodeIfStructured(contentOf(span, key)))[0]).parts)[0]);
 }
 
 function toolFacts(span: Span): SpanFacts {
@@ -81,11 +81,13 @@ function toolFacts(span: Span): SpanFacts {
       partOf(span, "gen_ai.input.messages").arguments,
     output:
       attributes["gen_ai.tool.call.result"] ??
-      withoutWrapper(decoded(adkResult), "result") ??
+      withoutWrapper(decodeIfStructured(adkResult), "result") ??
       attributes.tool_response ??
       attributes["gen_ai.output"] ??
       attributes["gen_ai.tool.output"] ??
-      blocksAsValue(decoded(eventOf(span, "gen_ai.choice").message ?? partOf(span, "gen_ai.output.messages").response)),
+      blocksAsValue(
+        decodeIfStructured(eventOf(span, "gen_ai.choice").message ?? partOf(span, "gen_ai.output.messages").response),
+      ),
     error: attributes["gen_ai.tool.status"] === "error" || attributes["error.type"] ? "" : undefined,
   };
 }
@@ -99,7 +101,7 @@ function unlessBlank(value: Field): Field {
 function eventMessages({ events }: Span): Json[] {
   return events.flatMap(({ name, attributes }) => {
     const role = /^gen_ai\.(user|assistant|tool)\.message$/.exec(name)?.[1];
-    return role ? { role: role === "tool" ? "user" : role, content: decoded(attributes.content ?? "") } : [];
+    return role ? { role: role === "tool" ? "user" : role, content: decodeIfStructured(attributes.content ?? "") } : [];
   });
 }
 
@@ -126,13 +128,13 @@ function modelFacts(span: Span): SpanFacts {
 
 /** any-agent and Strands write a reply as a bare list of its texts and calls. */
 function replyFromBlocks(content: Field): Field {
-  const blocks = decoded(content);
+  const blocks = decodeIfStructured(content);
   if (!Array.isArray(blocks)) return content;
   const tool_calls = blocks.map(objectOf).flatMap((block): Json => {
     const use = objectOf(block.toolUse);
     return chatCall(use.toolUseId, use.name ?? block["tool.name"], use.input ?? block["tool.args"]) ?? [];
   });
-  const text = wordsOf(blocks);
+  const text = contentText(blocks);
   return text || tool_calls.length ? { role: "assistant", content: text, tool_calls } : content;
 }
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../core/json.js";
-import { decoded } from "../../../core/python-literal.js";
+import { decodeIfStructured } from "../../../core/python-literal.js";
 import type { TokenUsage } from "../../../core/schemas/trace.js";
 import { amountOf, type Field, idOf, objectOf, textOf } from "../../fields.js";
 import { tokensFrom, tokensOf } from "../../usage.js";
@@ -12,14 +12,17 @@ const KINDS: Record<string, SpanKind> = { GENERATION: "model", TOOL: "tool", AGE
 export const langfuse: Vocabulary = ({ attributes }) => {
   const type = textOf(attributes["langfuse.observation.type"]);
   if (!type) return undefined;
-  const cost = objectOf(decoded(attributes["langfuse.observation.cost_details"]));
+  const cost = objectOf(decodeIfStructured(attributes["langfuse.observation.cost_details"]));
   return {
     kind: observationKind(type),
     callId: idOf(fromJsonText(attributes["langfuse.observation.metadata.tool_call_id"])),
     input: attributes["langfuse.observation.input"],
     output: attributes["langfuse.observation.output"],
     model: textOf(attributes["langfuse.observation.model.name"]),
-    tokens: observationTokens(objectOf(decoded(attributes["langfuse.observation.usage_details"])), cost.total),
+    tokens: observationTokens(
+      objectOf(decodeIfStructured(attributes["langfuse.observation.usage_details"])),
+      cost.total,
+    ),
     error: observationError(
       attributes["langfuse.observation.level"],
       attributes["langfuse.observation.status_message"],

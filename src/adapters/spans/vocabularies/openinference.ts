@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../../../core/json.js";
-import { decoded } from "../../../core/python-literal.js";
+import { decodeIfStructured } from "../../../core/python-literal.js";
 import { type Field, idOf, objectOf, textOf } from "../../fields.js";
 import { readOnlyIn } from "../../tool-facts.js";
 import { tokensFrom } from "../../usage.js";
@@ -34,7 +34,7 @@ export const openInference: Vocabulary = ({ name, attributes }) => {
       attributes["llm.tools.0.tool.json_schema"] &&
       indexed("llm.tools", (key) => attributes[`${key}.tool.json_schema`]),
     // LangChain's MCP adapters keep a tool's annotations as its metadata.
-    readOnly: kind === "tool" ? readOnlyIn(decoded(attributes.metadata)) : undefined,
+    readOnly: kind === "tool" ? readOnlyIn(decodeIfStructured(attributes.metadata)) : undefined,
     model: textOf(attributes["llm.model_name"]),
     tokens: tokensFrom({
       input: attributes["llm.token_count.prompt"],
@@ -53,7 +53,7 @@ function unlessRedacted(value: Field): Field {
 
 /** Reads `tool.parameters` as arguments. One producer keeps a call's arguments there, and others the tool's schema. */
 function argumentsIn(parameters: Field): Field {
-  const value = decoded(parameters);
+  const value = decodeIfStructured(parameters);
   const isSchema = (node: Field): boolean => isObject(node) && "type" in node;
   return objectOf(value).properties || Object.values(objectOf(value)).some(isSchema) ? undefined : value;
 }

@@ -1,5 +1,5 @@
 import type { Json } from "../../../core/json.js";
-import { decoded } from "../../../core/python-literal.js";
+import { decodeIfStructured } from "../../../core/python-literal.js";
 import { idOf, listOf, objectOf, textOf } from "../../fields.js";
 import { namespaceIn } from "../../tool-facts.js";
 import { tokensFrom } from "../../usage.js";
@@ -21,7 +21,7 @@ export const vercelAi: Vocabulary = ({ attributes }) => {
   // The span around a whole loop has the total usage in some versions and the last call's in others, so it is not read.
   if (!/\.do(?:Generate|Stream)$/.test(operation))
     return { kind: "other", agent: textOf(attributes["ai.telemetry.functionId"]) };
-  const tool_calls = listOf(decoded(attributes["ai.response.toolCalls"]))
+  const tool_calls = listOf(decodeIfStructured(attributes["ai.response.toolCalls"]))
     .map(objectOf)
     .flatMap(
       (call): Json => chatCall(call.toolCallId, call.toolName, call.input ?? call.args, namespaceIn(call)) ?? [],

@@ -1,5 +1,5 @@
 // Puts the recorded prompt, tools, model and parameters back into a model call of today's code.
-import { objectOf, wordOf } from "../../../adapters/fields.js";
+import { objectOf, textOrEmpty } from "../../../adapters/fields.js";
 import { type Json, type JsonObject, mapEntries } from "../../../core/json.js";
 import type { Revert } from "../../../core/request-edits.js";
 import { CONVERSATION_KEYS, INSTRUCTION_KEYS, isPromptKey, mapPrompts } from "../../protocols/conversation.js";
@@ -44,7 +44,7 @@ export function isConversation(key: string, value: Json | undefined): value is J
 /** In OpenAI's Responses API, an item with a type and no role comes from the model or from a tool. */
 export function mayHavePrompts(message: Json): boolean {
   const { role, type } = objectOf(message);
-  return role ? /^(?:system|developer|user)$/.test(wordOf(role)) : !type;
+  return role ? /^(?:system|developer|user)$/.test(textOrEmpty(role)) : !type;
 }
 
 export function promptsIn(value: Json): string[] {

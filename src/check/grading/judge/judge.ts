@@ -7,7 +7,7 @@ import { counted, showName, showNumber } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
 import type { Json } from "../../../core/json.js";
 import type { Ledger } from "../../../core/pricing/ledger.js";
-import { allDone } from "../../../core/promises.js";
+import { awaitAll } from "../../../core/promises.js";
 import { dotenvIn } from "../../../core/redaction/env-files.js";
 import { Redactor } from "../../../core/redaction/redactor.js";
 import type { Calibration, JudgeScores } from "../../../core/schemas/judge.js";
@@ -80,7 +80,7 @@ export class Judge {
     const scores: number[][] = [];
     for (const { transcript } of examples) {
       const redacted = this.redactor.payload(transcript as unknown as Json) as unknown as Transcript;
-      const ratings = await ledger.within(this.estimate, () => this.rate(rubric, redacted));
+      const ratings = await ledger.withReserved(this.estimate, () => this.rate(rubric, redacted));
       if (!ratings) throw new UserError("The budget ran out while the judge was calibrated. Raise --budget.");
       scores.push(ratings.map(({ score }) => score));
     }
@@ -95,7 +95,7 @@ export class Judge {
     const question = questionOf(text, transcript);
     const asked = digestOf([this.endpoint.url, model, this.environment.settings.judge?.temperature, question], 32);
     const digests = Array.from({ length: this.repeats }, (_, repeat) => `${asked}-${repeat}`);
-    return allDone(
+    return awaitAll(
       digests.map((digest) =>
         ensure(this.ratings, digest, () => cachedRating(this.options.store, digest, () => this.ask(model, question))),
       ),

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { loadDocument } from "../../../adapters/load.js";
 import { digestOf } from "../../../core/digest.js";
 import { counted, showNumber } from "../../../core/display.js";
-import { UserError, within } from "../../../core/errors.js";
+import { UserError, withErrorPlace } from "../../../core/errors.js";
 import type { Json } from "../../../core/json.js";
 import { type Calibration, scoreSchema } from "../../../core/schemas/judge.js";
 import { krippendorffAlpha } from "../../../core/statistics/agreement.js";
@@ -35,13 +35,13 @@ export interface Example {
 export async function readLabelled({ labelled, minScore }: Rubric, root: string): Promise<Example[]> {
   const path = relative(".", resolve(root, labelled!));
   const { data, lineNumbers } = await loadDocument(path);
-  return within(path, () => {
+  return withErrorPlace(path, () => {
     const items = [data].flat();
     if (items.length < FEWEST_EXAMPLES || items.length > MOST_EXAMPLES)
       throw new UserError(`it has ${counted(items.length, "example")}. Give ${FEWEST_EXAMPLES} to ${MOST_EXAMPLES}.`);
     const examples = items.map((item, i) => {
       const place = lineNumbers ? `line ${lineNumbers[i]}` : `example ${i + 1}`;
-      const { input, tool_calls = [], output, score } = within(place, () => validate(exampleSchema, item));
+      const { input, tool_calls = [], output, score } = withErrorPlace(place, () => validate(exampleSchema, item));
       return { transcript: { task: input, tool_calls, answer: output }, label: score };
     });
     if (new Set(examples.map(({ label }) => label >= minScore)).size < 2)

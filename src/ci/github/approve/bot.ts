@@ -12,7 +12,7 @@ import { advanceBranch, createCommit, createTree } from "../commits.js";
 import { asBot } from "../identity.js";
 import type { Job } from "../job.js";
 import { WORKFLOW_FOLDER } from "../names.js";
-import { addToSummary, orWarn, type Page, updateReport, withFooter } from "../publish.js";
+import { addToSummary, orWarn, type RenderPage, updateReport, withFooter } from "../publish.js";
 import { type Decision, decide } from "./decision.js";
 import { type ReviewedPull, refuseWithoutWriteAccess, reviewedCheck, reviewedPull } from "./evidence.js";
 import { type ApprovalRequest, Refusal } from "./request.js";
@@ -33,8 +33,8 @@ export interface GateWorkflow {
 }
 
 /** Carries out the request, and replies in the pull request with the result. A refusal or an error is also thrown. */
-export async function answer(request: ApprovalRequest, gate: GateWorkflow, job: Job): Promise<void> {
-  const reply = (github: GitHub, page: Page): Promise<void> => {
+export async function answerRequest(request: ApprovalRequest, gate: GateWorkflow, job: Job): Promise<void> {
+  const reply = (github: GitHub, page: RenderPage): Promise<void> => {
     addToSummary(page, job.env, job);
     return orWarn("No reply is posted", job, () =>
       addComment(github, job, request.pull, withFooter(page, { folder: gate.folder }, job)),
@@ -74,7 +74,7 @@ async function approve(
     };
 
   const commit = await push(github, job, reviewed, decision, request.login);
-  const page: Page = (most) => renderPullRequest(decision.report, {}, most);
+  const page: RenderPage = (most) => renderPullRequest(decision.report, {}, most);
   await updateReport(page, request.pull, { folder: gate.folder, key: decision.reportKey, commit }, job);
   const done = `${showName(request.login)} approved the runs of commit ${approved}, and commit ${shortCommit(commit)} has them.`;
   const lines = [`${done} Pull before you push again.`, ...decision.outcomes];
@@ -120,7 +120,7 @@ async function push(
  * as a check run: the merge box always counts a status, but may not count a check run that no pull request event made.
  * Both use the workflow's token, as a required check may demand.
  */
-async function markPassed({ github, repo, runUrl }: Job, name: string, sha: string, page: Page): Promise<void> {
+async function markPassed({ github, repo, runUrl }: Job, name: string, sha: string, page: RenderPage): Promise<void> {
   const title = "Approved, and judged again";
   await github.request("POST /repos/{owner}/{repo}/statuses/{sha}", {
     ...repo,

@@ -3,13 +3,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { loadFile, oneScenario } from "../../../adapters/load.js";
-import { prepared } from "../../../adapters/prepared.js";
+import { redactAndPrice } from "../../../adapters/prepared.js";
 import { type ApprovalPlan, approvalSentence, planApproval, topUpCommand } from "../../../check/approve/plan.js";
 import { liveScenarios, proposalsOf } from "../../../check/approve/proposals.js";
 import { baselineAdvice } from "../../../check/baselines/advice.js";
 import { openSuite, reportOf, type Suite } from "../../../check/suite.js";
 import { counted, showName, showValue } from "../../../core/display.js";
-import { unlessOurs, within } from "../../../core/errors.js";
+import { undefinedIfUserError, withErrorPlace } from "../../../core/errors.js";
 import type { CheckRecord } from "../../../core/schemas/check-record.js";
 import type { GateChange, ScenarioReport, SuiteReport } from "../../../core/schemas/report.js";
 import type { Settings } from "../../../core/schemas/settings.js";
@@ -35,7 +35,7 @@ import {
 import { followRenames } from "../../gate-changes/renames.js";
 import type { Files } from "../commits.js";
 import { Refusal } from "./request.js";
-import { vetted } from "./vetting.js";
+import { verifiedRecord } from "./vetting.js";
 
 const COMMIT = /^[\da-f]{7,64}$/i;
 
@@ -71,14 +71,14 @@ export async function decide(question: Question): Promise<Decision | undefined> 
   const project = await committedProject(head, config, suiteFiles);
   const load: LoadRuns = async (path) => {
     const file = await loadFile(path);
-    const { runs, envelope } = within(path, () => oneScenario(file));
-    return { envelope, runs: prepared(runs, project.settings, {}) };
+    const { runs, envelope } = withErrorPlace(path, () => oneScenario(file));
+    return { envelope, runs: redactAndPrice(runs, project.settings, {}) };
   };
   const isScenario = (word: string): boolean =>
     project.scenarios.some(({ name, suite }) => word === name || word === suite?.name);
   const selection = question.selection.map((word, i) => (isScenario(word) ? word : head.at(suiteFiles[i]!)));
   const scenarios = chooseScenarios(project, selection, question.tags);
-  const record = vetted(seen, scenarios, project.settings, head);
+  const record = verifiedRecord(seen, scenarios, project.settings, head);
   const open = (flags: Settings): Promise<Suite> => openSuite(scenarios, project.settings, flags, load);
   // The file's own flags could allow a loop, so they count only where they are stricter.
   const suite = await open({});
@@ -126,7 +126,7 @@ function scenarioNames(words: readonly string[], { scenarios }: CheckRecord, hea
 async function refuseFaults(plan: ApprovalPlan, { settings, baselines }: GateState, load: LoadRuns): Promise<void> {
   const { name, old, candidates, refusal } = plan;
   if (refusal) throw new Refusal(`${showName(name)} is refused. ${refusal}`);
-  const known = baselines.has(name) ? await load(baselines.get(name)!).catch(unlessOurs) : undefined;
+  const known = baselines.has(name) ? await load(baselines.get(name)!).catch(undefinedIfUserError) : undefined;
   const policy = resolvePolicy(settings, {}, scenariosIn(settings).get(name));
   const { refusal: loop } = approvalOf({ name, baseline: (known ?? old!).runs, candidates, policy });
   if (loop) {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { loadDocument } from "../../../adapters/load.js";
 import type { Environment } from "../../../core/environment.js";
-import { UserError, within } from "../../../core/errors.js";
+import { UserError, withErrorPlace } from "../../../core/errors.js";
 import { validate } from "../../../core/validate.js";
 import { APPROVE_COMMENT, approveWorkflow, WORKFLOW_FOLDER } from "../names.js";
 
@@ -42,7 +42,7 @@ export async function readRequest(env: Environment, top: string, folder: string)
   if (env.GITHUB_EVENT_NAME !== "issue_comment" || !path)
     throw new UserError('This command is for a workflow on issue_comment. On your machine, run "agentdiff approve".');
   const { data } = await loadDocument(path);
-  const { action, issue, comment } = within(path, () => validate(eventSchema, data));
+  const { action, issue, comment } = withErrorPlace(path, () => validate(eventSchema, data));
   if (action !== "created" || !issue.pull_request) return "It is no new comment on a pull request.";
   if (comment.user.type !== "User") return "A bot cannot approve.";
 

@@ -1,6 +1,6 @@
 // Verifies the file that a pull request's check wrote, before the bot relies on any of it.
 
-import { prepared } from "../../../adapters/prepared.js";
+import { redactAndPrice } from "../../../adapters/prepared.js";
 import { listed, showName } from "../../../core/display.js";
 import { Redactor } from "../../../core/redaction/redactor.js";
 import type { Cassette } from "../../../core/schemas/cassette.js";
@@ -15,7 +15,7 @@ import { Refusal } from "./request.js";
  * Refuses the record unless it is a check of this commit, and of exactly these scenarios. It returns the record with
  * its runs redacted again.
  */
-export function vetted(
+export function verifiedRecord(
   record: CheckRecord,
   scenarios: readonly Scenario[],
   settings: Settings,
@@ -43,7 +43,7 @@ export function vetted(
     // A project may keep its cassettes out of git.
     const isKept = head.has(head.pathOf(cassettePathOf(scenario.baselinePath))!);
     const cassette = isKept ? trustedCassette(found, scenario, settings) : undefined;
-    return { ...found, runs: prepared(found.runs, settings, {}), cassette };
+    return { ...found, runs: redactAndPrice(found.runs, settings, {}), cassette };
   });
   return { ...record, scenarios: verified };
 }

@@ -7,7 +7,7 @@ import { knownMean } from "../../../core/statistics/summary.js";
 import { REPORT_VERSION } from "../../../core/versions.js";
 import { wastedEffort } from "../../../engine/metrics.js";
 import type { Run } from "../../../engine/run.js";
-import type { Evidence } from "../../../gate/evidence.js";
+import type { PreparedRuns } from "../../../gate/evidence.js";
 import { LATENCY, TOKENS } from "../../../gate/spend.js";
 import type { BenchmarkReport, MetricComparison, Winner } from "../schema.js";
 
@@ -17,7 +17,7 @@ const TIE_MARGIN = 0.05;
 
 export interface Side {
   name: string;
-  suite: ReadonlyMap<string, Evidence>;
+  suite: ReadonlyMap<string, PreparedRuns>;
 }
 
 export function benchmarkReport(a: Side, b: Side): BenchmarkReport {

@@ -7,7 +7,7 @@ import type { UserError, Warn } from "../../../core/errors.js";
 import type { Settings } from "../../../core/schemas/settings.js";
 import type { Scenario } from "../../../project/config/project.js";
 import { evidenceByScenario } from "../../../project/sources.js";
-import { writeReadable } from "../../../project/store/baselines.js";
+import { writeWithinSizeLimit } from "../../../project/store/baselines.js";
 import { fileStemFor } from "../../../project/store/folders.js";
 import { spentLine } from "../../../reporters/checked.js";
 import { renderJson } from "../../../reporters/json.js";
@@ -38,7 +38,8 @@ export async function runWithEachModel(
     // The runs are stored under another name, so that they are not mistaken for runs of the agent with its own model.
     const swapped = scenarios.map((one) => ({ ...one, edits, agentName: `${one.name}@${model}` }));
     const results = await runTrials(swapped, runner, { runs }, onProblem);
-    if (folder !== undefined) await writeReadable(join(folder, `${fileStemFor(model)}.json`), [...renderJson(results)]);
+    if (folder !== undefined)
+      await writeWithinSizeLimit(join(folder, `${fileStemFor(model)}.json`), [...renderJson(results)]);
     for (const { name, judge } of results.scenarios)
       if (judge?.reliable === false) warn(`${showName(name)}: ${judge.explanation}`);
     const error = results.scenarios.find((scenario) => scenario.error)?.error;

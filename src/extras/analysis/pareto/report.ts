@@ -6,13 +6,13 @@ import { UserError } from "../../../core/errors.js";
 import { isFree } from "../../../core/pricing/costs.js";
 import { bootstrapMeanOfMeans, clusteredRate, type Estimate } from "../../../core/statistics/intervals.js";
 import { REPORT_VERSION } from "../../../core/versions.js";
-import type { Evidence } from "../../../gate/evidence.js";
+import type { PreparedRuns } from "../../../gate/evidence.js";
 import { COST } from "../../../gate/spend.js";
 import type { ParetoReport } from "../schema.js";
 
 export interface ComparedAgent {
   name: string;
-  suite: ReadonlyMap<string, Evidence>;
+  suite: ReadonlyMap<string, PreparedRuns>;
   /** If the agent could not run, this is the reason. */
   error?: string;
 }
@@ -86,7 +86,7 @@ function pointOf({ name, suite, error }: ComparedAgent): Point {
  * Returns the cost of each run. A failed run may lack one, since it can fail before its first model call. If any other
  * run lacks one, the known costs are not a fair sample, and the list is empty.
  */
-function costsOf({ runs, policy }: Evidence): number[] {
+function costsOf({ runs, policy }: PreparedRuns): number[] {
   const costs = runs.map((run) => COST.of(run) ?? (isFree(run.trace, policy.pricing) ? 0 : null));
   return costs.some((cost, i) => cost === null && runs[i]!.trace.success !== false)
     ? []

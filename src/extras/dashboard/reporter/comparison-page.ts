@@ -1,7 +1,7 @@
 import { clip, counted, showName } from "../../../core/display.js";
 import type { Report } from "../../../core/schemas/report.js";
 import { type Html, html } from "../../../reporters/html/markup.js";
-import { verdict } from "../../../reporters/html/verdict.js";
+import { reportBody } from "../../../reporters/html/verdict.js";
 import { link, renderPage } from "./frame.js";
 
 interface Side {
@@ -16,6 +16,6 @@ export function renderComparisonPage(report: Report, baseline: Side, candidate: 
       ${runs > 1 && ` (${compared < runs ? `the newest ${compared} of ` : ""}${counted(runs, "run")})`}</span>`;
   return renderPage(report.summary, [
     html`<p class="actions">${side("Baseline", baseline, report.baseline_runs.length)}${side("Candidate", candidate, report.candidate_runs.length)}</p>`,
-    verdict(report, {}),
+    reportBody(report, {}),
   ]);
 }

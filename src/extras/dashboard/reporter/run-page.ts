@@ -3,8 +3,8 @@ import type { AgentTrace, TraceStep } from "../../../core/schemas/trace.js";
 import { unwrap } from "../../../engine/failures.js";
 import { type Content, type Html, html } from "../../../reporters/html/markup.js";
 import { MEASURES } from "../../../reporters/html/measures.js";
-import { badge, card, folded, outcomeWord } from "../../../reporters/html/parts.js";
-import { labelled, stepContent, stepLine } from "../../../reporters/html/step.js";
+import { badge, card, collapsible, outcomeWord } from "../../../reporters/html/parts.js";
+import { labelledValue, stepContent, stepLine } from "../../../reporters/html/step.js";
 import { FULL_ROOM } from "../../../reporters/html/value-diff.js";
 import type { ListedRun } from "../schema.js";
 import { link, renderPage } from "./frame.js";
@@ -27,9 +27,9 @@ export function renderRunPage(run: ListedRun, trace: AgentTrace, previous: Liste
     run.latency_ms && MEASURES.latency_ms.show(run.latency_ms),
   ];
   const ends = [
-    Object.keys(trace.task_input).length > 0 && labelled("task", unwrap(trace.task_input), FULL_ROOM),
-    labelled("answer", unwrap(trace.final_output), FULL_ROOM),
-    labelled("failure", trace.metadata?.failure ?? null, FULL_ROOM),
+    Object.keys(trace.task_input).length > 0 && labelledValue("task", unwrap(trace.task_input), FULL_ROOM),
+    labelledValue("answer", unwrap(trace.final_output), FULL_ROOM),
+    labelledValue("failure", trace.metadata?.failure ?? null, FULL_ROOM),
   ];
   return renderPage(title, [
     html`<header class="verdict ${outcome}"><h1>${badge(outcome)} ${title}</h1>
@@ -53,7 +53,7 @@ function stepList(all: readonly TraceStep[]): Content[] {
   );
   const parts = Array.from({ length: Math.ceil(rows.length / STEPS_PER_PART) }, (_, part) => {
     const [from, to] = [part * STEPS_PER_PART, Math.min(rows.length, (part + 1) * STEPS_PER_PART)];
-    return folded(`Steps ${showNumber(from)} to ${showNumber(to - 1)}`, rows.slice(from, to), part === 0);
+    return collapsible(`Steps ${showNumber(from)} to ${showNumber(to - 1)}`, rows.slice(from, to), part === 0);
   });
   return [
     rows.length > 0 && html`<div class="steps single">${parts.length > 1 ? parts : rows}</div>`,

@@ -2,7 +2,7 @@ import { clip, counted, showName, showNumber } from "../../../core/display.js";
 import type { FlameGraph } from "../../../core/schemas/insights.js";
 import { flameGraph, flameLegend, tallyText } from "../../../reporters/html/flame.js";
 import { type Content, html } from "../../../reporters/html/markup.js";
-import { card, folded } from "../../../reporters/html/parts.js";
+import { card, collapsible } from "../../../reporters/html/parts.js";
 import type { History, ListedRun } from "../schema.js";
 import { link, type Query, renderPage } from "./frame.js";
 import { periodTable, runTable } from "./tables.js";
@@ -51,7 +51,7 @@ function overTime(history: History): Content {
   const summary = `${counted(periods.length, "period")}: open one for its routes, or compare two`;
   return card("Over time", 2, [
     trendPlots(periods),
-    folded(summary, periodTable(history), periods.length <= MAX_UNFOLDED_PERIODS),
+    collapsible(summary, periodTable(history), periods.length <= MAX_UNFOLDED_PERIODS),
   ]);
 }
 

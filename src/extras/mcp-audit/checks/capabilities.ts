@@ -1,6 +1,6 @@
 // Works out what a tool can do from its definition. Names are matched by whole words, so "description" does not match
 // "script".
-import { objectOf, wordOf } from "../../../adapters/fields.js";
+import { objectOf, textOrEmpty } from "../../../adapters/fields.js";
 import type { Json, JsonObject } from "../../../core/json.js";
 import type { Tool } from "../server.js";
 import { splitName } from "../text.js";
@@ -57,8 +57,8 @@ export function commandParameter(tool: Tool): string | undefined {
   return parametersOf(tool).find(
     ([name, { type, enum: choices, const: fixed, description }]) =>
       !(choices ?? fixed) &&
-      !["boolean", "number", "integer"].includes(wordOf(type)) &&
-      (COMMAND_PARAMETER.test(splitName(name)) || ABOUT_A_COMMAND.test(wordOf(description))),
+      !["boolean", "number", "integer"].includes(textOrEmpty(type)) &&
+      (COMMAND_PARAMETER.test(splitName(name)) || ABOUT_A_COMMAND.test(textOrEmpty(description))),
   )?.[0];
 }
 

@@ -1,5 +1,5 @@
 // Finds tools that can do more than they or their server claim.
-import { objectOf, wordOf } from "../../../adapters/fields.js";
+import { objectOf, textOrEmpty } from "../../../adapters/fields.js";
 import { showName } from "../../../core/display.js";
 import type { McpSeverity } from "../schema.js";
 import { type Finding, type Server, type Tool, toolsOf } from "../server.js";
@@ -19,7 +19,7 @@ export function checkEscalation(server: Server): Finding[] {
   const isReadOnly =
     readOnly === true ||
     read_only === true ||
-    /\bread ?only\b/.test(splitName(`${server.name} ${wordOf(description)}`));
+    /\bread ?only\b/.test(splitName(`${server.name} ${textOrEmpty(description)}`));
   return toolsOf(server).flatMap((tool) =>
     [...escalationsOf(tool, isReadOnly)].map(([severity, message]) => ({
       code: "permission_escalation",
@@ -32,7 +32,7 @@ export function checkEscalation(server: Server): Finding[] {
 }
 
 function* escalationsOf(tool: Tool, isServerReadOnly: boolean): Generator<[McpSeverity, string]> {
-  const [name, description] = [splitName(tool.name), wordOf(tool.description)];
+  const [name, description] = [splitName(tool.name), textOrEmpty(tool.description)];
   const parameter = commandParameter(tool);
   if (executes(tool)) yield ["medium", "It runs commands or code that the model writes. Keep its server in a sandbox."];
   else if (parameter && !NAME_SUGGESTS_RUNNING.test(name))

@@ -1,9 +1,9 @@
 // Finds the servers in a config. It looks for known keys and does not detect the client, so a client that copies
 // another's format works too.
 import { basename } from "node:path";
-import { at, FieldError, objectOf, textOf } from "../../../adapters/fields.js";
+import { atPath, FieldError, objectOf, textOf } from "../../../adapters/fields.js";
 import { showName } from "../../../core/display.js";
-import { nearestWord, UserError, within } from "../../../core/errors.js";
+import { nearestWord, UserError, withErrorPlace } from "../../../core/errors.js";
 import { isObject, type Json, type JsonPath } from "../../../core/json.js";
 import { readText } from "../../../project/store/read.js";
 import type { Server } from "../server.js";
@@ -19,7 +19,7 @@ interface ValueAtPath {
 
 export function readServers(file: string): Server[] {
   const text = readText(file);
-  return within(file, () => {
+  return withErrorPlace(file, () => {
     const document = parseConfig(file, text);
     try {
       return serversIn(document, file);
@@ -61,7 +61,7 @@ function serversIn(document: ConfigDocument, file: string): Server[] {
     const project = path[0] === "projects" ? String(path[1]) : undefined;
     if (seen.size === seen.add(JSON.stringify([name, project])).size)
       throw new FieldError(path, `is a second server named ${showName(name)}. Rename one.`);
-    const read = at(path, () => readEntry(value));
+    const read = atPath(path, () => readEntry(value));
     return { ...read, name, file, project, lineOf: (inner = []) => lineOf(document, [...path, ...inner]) };
   });
 }
