@@ -41,8 +41,8 @@ const warn: Warn = (message) => process.emitWarning(message, "AgentdiffWarning")
 export function expectTrace(trace: unknown, settings: Settings = {}): TraceExpectation {
   const subject = subjectOf(trace, settings, process.env, warn);
   const assertHolds = (name: AssertionName, argument?: unknown): TraceExpectation => {
-    const shortfall = assertionFailure(subject.runs, name, argument, subject.settings);
-    assert(shortfall === undefined, shortfall);
+    const failure = assertionFailure(subject.runs, name, argument, subject.settings);
+    assert(failure === undefined, failure);
     return chain;
   };
   const chain: TraceExpectation = {

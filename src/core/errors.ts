@@ -32,7 +32,7 @@ export function withErrorPlace<T>(place: string, work: () => T): T {
   }
 }
 
-/** Returns the error as it was first raised, before `within` put a place in front of it. */
+/** Returns the error as it was first raised, before `withErrorPlace` put a place in front of it. */
 export function causeOf(error: unknown): unknown {
   return (error instanceof UserError && error.cause) || error;
 }

@@ -74,7 +74,7 @@ export interface Rule {
 
 const HARM = { direction: "up", ...WEIGHTS.harm } as const;
 const FAILURE = { ...HARM, isFailure: true } as const;
-const ARGUMENT = { ...HARM, direction: "either", leastShift: MIN_SHARE_SHIFT } as const;
+const ARGUMENT = { ...HARM, direction: "either", minShift: MIN_SHARE_SHIFT } as const;
 const LOST = { ...ARGUMENT, direction: "down" } as const;
 const LOOP = { ...HARM, leastEffect: { scale: "factor", factor: LOOP_FACTOR } } as const;
 const RECOVERY = {

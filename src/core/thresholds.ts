@@ -21,7 +21,7 @@ export const MIN_SHARE_SHIFT = 0.2;
 
 /**
  * An upper bound on an amount such as cost. It is a prediction bound at `level` on a log scale, and is never less than
- * `leastRise` times the baseline's typical amount.
+ * `minRise` times the baseline's typical amount.
  */
 export interface Band {
   level: number;
@@ -71,7 +71,7 @@ export const PAIR_SHARE = 0.75;
 /** The tests that are pooled over the suite get this part of the share for tests against the baseline. */
 export const POOLED_SHARE = 0.25;
 /**
- * The test of failure gets `FAILURE_SHARE` of a scenario's share, but at most `MOST_FOR_FAILURE` of all `alpha`. That
+ * The test of failure gets `FAILURE_SHARE` of a scenario's share, but at most `MAX_FAILURE_ALPHA_SHARE` of all `alpha`. That
  * is enough to confirm a fall from 5 of 5 tasks done to 0 of 5 in a suite of five scenarios. It still leaves a lone
  * scenario enough to confirm any other feature that separates five candidates from five baseline runs.
  */
@@ -116,7 +116,7 @@ export const PRIORS = {
     [0.5, 0.002],
   ],
   /**
-   * In a suite with fewer scenarios than this, the chances in `lone` rise by the square of the ratio. A harmful change
+   * In a suite with fewer scenarios than this, the chances in `singleScenario` rise by the square of the ratio. A harmful change
    * has fewer scenarios to show in there, and following up each of them costs less in total.
    */
   smallSuite: 8,
@@ -156,7 +156,7 @@ export const PRIORS = {
   reach: 0.5,
   /** Each further scenario that shows the same new feature makes a shared fault this many times likelier. */
   repeatBoost: 10,
-  /** Scenarios count toward `twin` only beyond this many times the number that the baselines' own noise would give. */
+  /** Scenarios count toward `repeatBoost` only beyond this many times the number that the baselines' own noise would give. */
   repeatMargin: 2,
 } as const;
 

@@ -160,9 +160,9 @@ export function bandOf(
   { leastEffect }: FeatureRule,
   amounts: readonly number[],
 ): { typical: number; floor: number; upper: number } {
-  const { level, minRise: leastRise, minGap: leastGap = 0 } = (leastEffect as { band: Band }).band;
+  const { level, minRise, minGap = 0 } = (leastEffect as { band: Band }).band;
   const typical = geometricMean(amounts);
-  const floor = Math.max(typical * leastRise, typical + leastGap) * JUST_OVER;
+  const floor = Math.max(typical * minRise, typical + minGap) * JUST_OVER;
   return { typical, floor, upper: Math.max(floor, Math.exp(predictionBound(amounts.map(Math.log), level))) };
 }
 

@@ -3,11 +3,11 @@
 import { UserError } from "../core/errors.js";
 import type { GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { decide } from "./decide.js";
+import { type DecidedFinding, withOutcome, withUserSeverity } from "./findings.js";
 import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
 import type { Policy } from "./policy.js";
 import { routeFindings } from "./pooled.js";
 import { buildReport } from "./report.js";
-import { type DecidedFinding, withOutcome, withUserSeverity } from "./rulings.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
 import { orScenarioError, type ScenarioError } from "./scenario-error.js";
 import { buildSuiteReport, errorReportOf } from "./suite-report.js";
@@ -73,16 +73,16 @@ export function evaluateScenarios(
 /** The report of a `check` lists why its runs failed. In any other, the finding itself must name the missed expectation. */
 function reportOn(decision: ScenarioDecision): Report {
   if (!decision.scenario.policy.lacksGrader) return buildReport(decision);
-  const explained = ({ describe: observe, ...ruling }: DecidedFinding): DecidedFinding => {
-    const found = observe();
+  const explained = ({ describe, ...finding }: DecidedFinding): DecidedFinding => {
+    const found = describe();
     const reason = found.run && unmetReasonOf(found.run);
     return {
-      ...ruling,
+      ...finding,
       describe: () => (reason ? { ...found, message: GAP_MESSAGES.because(found.message, reason) } : found),
     };
   };
-  const rulings = decision.findings.map((ruling) => (ruling.code === "pass_rate" ? explained(ruling) : ruling));
-  return buildReport({ ...decision, findings: rulings });
+  const findings = decision.findings.map((finding) => (finding.code === "pass_rate" ? explained(finding) : finding));
+  return buildReport({ ...decision, findings });
 }
 
 /** It copies property descriptors, since a spread would compute the lazy `step_diffs`. */

@@ -17,9 +17,9 @@ export function rulesOf(decision: ScenarioDecision): Rule[] {
   const unmeasured = scenario.features.filter((feature) => !feature.tool && !isMeasured(feature)).flatMap(codesOf);
   const measured = new Set(scenario.features.flatMap(codesOf));
   const builtIn = FINDING_CODES.filter((code) => {
-    const { condition, features, listedIfMeasured: ifMeasured } = RULES[code];
+    const { condition, features, listedIfMeasured } = RULES[code];
     const applies = features
-      ? !unmeasured.includes(code) && (!ifMeasured || measured.has(code))
+      ? !unmeasured.includes(code) && (!listedIfMeasured || measured.has(code))
       : findings.some((one) => one.code === code);
     return condition && applies && scenario.usesBuiltInRule(code);
   });
@@ -39,10 +39,10 @@ export function rulesOf(decision: ScenarioDecision): Rule[] {
 /** Words a built-in rule as a report lists it, as in "A new tool blocks in a write, and warns in a read". */
 function ruleText(code: FindingCode, { scenario, method, findings }: ScenarioDecision): string {
   const { baseline, candidates, policy, features } = scenario;
-  const { condition, features: watches = {}, dependsOnAccess: byAccess } = RULES[code];
-  const [isOneRun, all] = [baseline.length === 1, Object.values(watches)];
+  const { condition, features: rules = {}, dependsOnAccess } = RULES[code];
+  const [isOneRun, all] = [baseline.length === 1, Object.values(rules)];
   // Where a feature's weight replaces that of its rule, the report lists what holds for these runs.
-  const own = byAccess
+  const own = dependsOnAccess
     ? []
     : features.filter((feature) => feature.weight && codesOf(feature).includes(code)).map(watchOf);
   const effect = all[0]?.leastEffect;
@@ -64,7 +64,7 @@ function ruleText(code: FindingCode, { scenario, method, findings }: ScenarioDec
   )
     return `${subject} ${inForce.some(({ severity }) => severity === "grave") ? "is inconclusive" : "warns"}`;
   if (method === "test") return `${subject} blocks if confirmed at alpha ${policy.alpha}`;
-  if (isOneRun && byAccess) return `${subject} blocks in a write, and warns in a read`;
+  if (isOneRun && dependsOnAccess) return `${subject} blocks in a write, and warns in a read`;
   if (isOneRun) return `${subject} blocks${code === "new_error" ? " if it is the tool's last call" : ""}`;
   return `${subject} blocks if ${candidates.length > 1 ? `all ${counted(candidates.length, "new run")} show it and ` : ""}the baseline is quiet`;
 }

@@ -1,7 +1,7 @@
 import { counted } from "../core/display.js";
 import type { ScenarioReport, Status, SuiteReport } from "../core/schemas/report.js";
 import { REPORT_VERSION } from "../core/versions.js";
-import { type DecidedFinding, reportFindingsOf, statusOf } from "./rulings.js";
+import { type DecidedFinding, reportFindingsOf, statusOf } from "./findings.js";
 import type { ScenarioError } from "./scenario-error.js";
 import { couldMissNote } from "./wording/notes.js";
 
@@ -17,9 +17,9 @@ export function errorReportOf({ name, problem, details = [], isMiss }: ScenarioE
   return { name, kind: "agentdiff_replay_miss", status: "fail", ...report, violations };
 }
 
-export function buildSuiteReport(reports: readonly ScenarioReport[], rulings: readonly DecidedFinding[]): SuiteReport {
-  const { violations, warnings } = reportFindingsOf(rulings);
-  const statuses = new Set([statusOf(rulings), ...reports.map(({ status }) => status)]);
+export function buildSuiteReport(reports: readonly ScenarioReport[], findings: readonly DecidedFinding[]): SuiteReport {
+  const { violations, warnings } = reportFindingsOf(findings);
+  const statuses = new Set([statusOf(findings), ...reports.map(({ status }) => status)]);
   const status = MOST_URGENT_FIRST.find((option) => statuses.has(option))!;
   const urgency = (report: ScenarioReport): number => MOST_URGENT_FIRST.indexOf(report.status);
   const scenarios = reports.toSorted(

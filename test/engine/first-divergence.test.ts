@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { compare } from "../../src/index.js";
-import { booking, call, failing, judge, trace } from "../support/traces.js";
+import { booking, call, compareSteps, failing, trace } from "../support/traces.js";
 
 const base = booking();
-const first = (after, settings) => judge(base, after, settings).first_divergence;
+const first = (after, settings) => compareSteps(base, after, settings).first_divergence;
 
 test.each([
   ["exact_match", base, null, null, 4],
@@ -23,7 +23,7 @@ test.each([
 
 test("a changed result of a repeated call is not taken for an extra step", () => {
   const poll = (states) => states.map((state) => call("status", {}, state));
-  expect(judge(poll(["a", "b", "c"]), poll(["a", "x", "c"])).first_divergence).toMatchObject({
+  expect(compareSteps(poll(["a", "b", "c"]), poll(["a", "x", "c"])).first_divergence).toMatchObject({
     status: "output_divergence",
     idx_a: 1,
   });
@@ -40,7 +40,7 @@ test("a final answer that differs alone is a divergence", () => {
 test("patches come in a stable order, with odd keys escaped", () => {
   const before = { z: 1, gone: 1, "a.b": { list: [1, 2, 3] }, kind: [1], also: 1 };
   const after = { kind: { 0: 1 }, "a.b": { list: [1, 9] }, new: null, z: 2 };
-  expect(judge([call("f", before)], [call("f", after)]).first_divergence.input_diff).toEqual([
+  expect(compareSteps([call("f", before)], [call("f", after)]).first_divergence.input_diff).toEqual([
     { op: "remove", path: "$.also", old: 1 },
     { op: "remove", path: "$.gone", old: 1 },
     { op: "add", path: "$.new", value: null },

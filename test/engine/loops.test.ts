@@ -1,16 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { compare, parseTrace } from "../../src/index.js";
-import { booking, call, chat, codes, judge } from "../support/traces.js";
+import { booking, call, chat, codes, compareSteps } from "../support/traces.js";
 
 const letters = (text) => [...text].map((name) => call(name));
 const sequences = (calls) =>
-  judge(calls, calls).loops_detected.map((loop) => [loop.steps.join(""), loop.iterations, loop.start_index]);
+  compareSteps(calls, calls).loops_detected.map((loop) => [loop.steps.join(""), loop.iterations, loop.start_index]);
 const loopCodes = (before, after, settings) =>
-  codes(judge(before, after, settings).violations).filter((code) => code.includes("loop"));
+  codes(compareSteps(before, after, settings).violations).filter((code) => code.includes("loop"));
 
 test("identical calls are a loop however far apart", () => {
-  const report = judge(booking(), [...booking(), booking()[0]]);
+  const report = compareSteps(booking(), [...booking(), booking()[0]]);
   expect(report.identical_call_loops).toEqual([
     {
       steps: ["find_guest"],
@@ -59,19 +59,19 @@ test("the model's changing words do not hide a sequence, and its own repeats mak
 test("paging, iterating and a poll that ever moves on are no loops", () => {
   const pages = [1, 2, 3].map((page) => call("list", { page }, "same"));
   const poll = ["busy", "busy", "busy", "done"].map((state) => call("status", {}, state));
-  expect(judge(pages, [...pages, ...poll])).toMatchObject({ loops_detected: [], identical_call_loops: [] });
+  expect(compareSteps(pages, [...pages, ...poll])).toMatchObject({ loops_detected: [], identical_call_loops: [] });
 });
 
 test("each parent cycle counts once", () => {
   const parents = ["s1", "s0", "s2", "s0"];
   const calls = parents.map((parent_id, i) => call(`t${i}`, {}, "ok", { parent_id }));
-  const report = judge(letters("x"), calls);
+  const report = compareSteps(letters("x"), calls);
   expect(report.loops_detected.map((loop) => [loop.type, loop.step_ids])).toEqual([
     ["graph_cycle", ["s0", "s1"]],
     ["graph_cycle", ["s2"]],
   ]);
   expect(codes(report.violations)).toContain("loops");
-  expect(judge(calls, calls).passed).toBe(true);
+  expect(compareSteps(calls, calls).passed).toBe(true);
 });
 
 test("where the baseline loops too, only a loop twice as long counts", () => {

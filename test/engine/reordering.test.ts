@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compare, parseTrace } from "../../src/index.js";
-import { call, chat, codes, judge, statuses, trace } from "../support/traces.js";
+import { call, chat, codes, compareSteps, statuses, trace } from "../support/traces.js";
 
 const [rain, news] = [call("weather", { city: "Oslo" }, "rain"), call("news", { topic: "ski" }, "none")];
 const get = (id) => call("get", { id }, `row ${id}`);
 const chats = (a, b) => compare(parseTrace(chat(a)), parseTrace(chat(b)));
-const tdi = (a, b, settings) => judge(a, b, settings).trajectory_divergence_index;
+const tdi = (a, b, settings) => compareSteps(a, b, settings).trajectory_divergence_index;
 
 describe("alignment", () => {
   test("equal calls do not collapse", () => {
@@ -15,12 +15,12 @@ describe("alignment", () => {
   });
 
   test("the skipped call is the one removed", () => {
-    expect(statuses(judge([1, 2, 3].map(get), [1, 3].map(get)))).toEqual(["matched", "removed", "matched"]);
+    expect(statuses(compareSteps([1, 2, 3].map(get), [1, 3].map(get)))).toEqual(["matched", "removed", "matched"]);
   });
 
   test("of equal calls, the one with the same result pairs", () => {
     const poll = (state) => call("status", {}, state);
-    expect(statuses(judge([poll("done"), rain], [poll("busy"), poll("done"), news]))).toEqual([
+    expect(statuses(compareSteps([poll("done"), rain], [poll("busy"), poll("done"), news]))).toEqual([
       "added",
       "matched",
       "removed",
@@ -54,7 +54,7 @@ describe("moves that are free", () => {
   });
 
   test("a swap of one tool's calls is no changed argument, even when the results differ", () => {
-    const report = judge([get(1), get(2)], [call("get", { id: 2 }, "new"), call("get", { id: 1 }, "newer")]);
+    const report = compareSteps([get(1), get(2)], [call("get", { id: 2 }, "new"), call("get", { id: 1 }, "newer")]);
     expect(codes(report.warnings)).toEqual(["path_drift"]);
     expect(report.first_divergence.status).toBe("output_divergence");
   });
@@ -74,7 +74,11 @@ describe("moves that are free", () => {
     const calls = [rain, news, get(1), get(2), get(3), call("time"), call("get", { name: "x" })];
     const orders = fc.shuffledSubarray(calls, { minLength: calls.length });
     fc.assert(
-      fc.property(orders, orders, (a, b) => void expect(judge(a, b).first_divergence.status).toBe("exact_match")),
+      fc.property(
+        orders,
+        orders,
+        (a, b) => void expect(compareSteps(a, b).first_divergence.status).toBe("exact_match"),
+      ),
       { seed: 1 },
     );
   });
@@ -103,13 +107,13 @@ describe("moves that cost", () => {
 
   test("between dependent calls of one tool, which TDI cannot see", () => {
     const [create, close] = [call("http", { url: "/create" }, "T-1001"), call("http", { url: "/close/T-1001" })];
-    expect(judge([create, close], [close, create]).warnings).toMatchObject([
+    expect(compareSteps([create, close], [close, create]).warnings).toMatchObject([
       { code: "path_drift", message: expect.stringContaining("another order") },
     ]);
   });
 
   test("with another result", () => {
-    const report = judge([rain, news, get(1)], [news, get(1), { ...rain, result: "sun" }]);
+    const report = compareSteps([rain, news, get(1)], [news, get(1), { ...rain, result: "sun" }]);
     expect(statuses(report)).toEqual(["removed", "matched", "matched", "added"]);
     expect(codes(report.violations)).toEqual(["divergence"]);
   });
@@ -127,7 +131,7 @@ test("every step is listed once, and a run matches itself", () => {
   );
   fc.assert(
     fc.property(run, run, (a, b) => {
-      const rows = judge(a, b).step_diffs;
+      const rows = compareSteps(a, b).step_diffs;
       expect(rows.flatMap((row) => row.idx_a ?? []).sort((x, y) => x - y)).toEqual([...a.keys()]);
       expect(rows.flatMap((row) => row.idx_b ?? [])).toEqual([...b.keys()]);
       expect(
@@ -135,7 +139,11 @@ test("every step is listed once, and a run matches itself", () => {
           (row) => !row.baseline_step || !row.candidate_step || row.baseline_step.name === row.candidate_step.name,
         ),
       ).toBe(true);
-      expect(judge(a, a)).toMatchObject({ passed: true, warnings: [], first_divergence: { status: "exact_match" } });
+      expect(compareSteps(a, a)).toMatchObject({
+        passed: true,
+        warnings: [],
+        first_divergence: { status: "exact_match" },
+      });
     }),
     { seed: 2, numRuns: 500 },
   );

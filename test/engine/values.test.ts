@@ -2,9 +2,9 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseJson, stringifyJson } from "../../src/core/json.js";
 import { compare, parseTrace } from "../../src/index.js";
-import { call, chat, codes, findings, judge } from "../support/traces.js";
+import { call, chat, codes, compareSteps, findings } from "../support/traces.js";
 
-const status = (a, b, compare) => judge(a, b, { compare }).first_divergence.status;
+const status = (a, b, compare) => compareSteps(a, b, { compare }).first_divergence.status;
 const sameArguments = (a, b) =>
   compare(parseTrace(chat([[call("f", a)]])), parseTrace(chat([[call("f", b)]]))).first_divergence.status ===
   "exact_match";
@@ -82,7 +82,7 @@ describe("ignore", () => {
 
 describe("failures in plain text", () => {
   const fails = (result, compare) =>
-    codes(judge([call("f")], [call("f", {}, result)], { compare }).violations).includes("new_error");
+    codes(compareSteps([call("f")], [call("f", {}, result)], { compare }).violations).includes("new_error");
   test.each([
     "Error: no such order",
     "Error",
@@ -137,7 +137,7 @@ describe("renamed ids", () => {
     call("open", {}, { [key]: made }),
     call("close", { [key]: used }, `closed ${used}`),
   ];
-  const changed = (a, b) => findings(judge(a, b)).filter((finding) => finding.code === "changed_argument");
+  const changed = (a, b) => findings(compareSteps(a, b)).filter((finding) => finding.code === "changed_argument");
 
   test.each([
     ["T-100", "T-200", "ticket"],
@@ -147,7 +147,7 @@ describe("renamed ids", () => {
     ["ord_abc", "ord_xyz", "orderId"],
     ["UHDAHF", "QPLMNZ", "booking_id"],
   ])("%j to %j throughout is no change", (before, after, key) => {
-    const report = judge(flow(before, before, key), flow(after, after, key));
+    const report = compareSteps(flow(before, before, key), flow(after, after, key));
     expect(report.first_divergence.status).toBe("exact_match");
     expect(report.notes[0]).toContain("renamed");
   });

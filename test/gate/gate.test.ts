@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { assertNoRegressions, compare, evaluate, parseTrace } from "../../src/index.js";
-import { booking, call, codes, failing, judge, stored, trace } from "../support/traces.js";
+import { booking, call, codes, compareSteps, failing, stored, trace } from "../support/traces.js";
 
 const base = booking();
 const found = (report) => ({ blocks: codes(report.violations), warns: codes(report.warnings) });
@@ -10,7 +10,7 @@ const tools = (count) => Array.from({ length: count }, (_, i) => call(`t${i}`));
 
 describe("metrics", () => {
   test("TDI, WEI and recovery", () => {
-    const report = judge(tools(4), [call("t0"), failing("x"), call("y"), call("t3")]);
+    const report = compareSteps(tools(4), [call("t0"), failing("x"), call("y"), call("t3")]);
     expect(report).toMatchObject({
       trajectory_divergence_index: 0.5,
       baseline_wei: 0,
@@ -33,8 +33,10 @@ describe("metrics", () => {
 describe("against one baseline run", () => {
   test("a TDI of exactly 0.3 passes, and more blocks", () => {
     const swap = (count) => tools(10).map((made, i) => (i < count ? call(`other${i}`) : made));
-    expect(judge(tools(10), swap(3)).passed).toBe(true);
-    expect(judge(tools(10), swap(4)).violations).toMatchObject([{ code: "divergence", limit: 0.3, actual: 0.4 }]);
+    expect(compareSteps(tools(10), swap(3)).passed).toBe(true);
+    expect(compareSteps(tools(10), swap(4)).violations).toMatchObject([
+      { code: "divergence", limit: 0.3, actual: 0.4 },
+    ]);
   });
 
   test("cost up exactly 10% passes, and more blocks with enough digits to show it", () => {
@@ -54,25 +56,27 @@ describe("against one baseline run", () => {
   test("three times the recovery blocks, but a limit of 3 that the user sets allows it", () => {
     const before = [failing("a"), ...tools(12)];
     const after = [failing("a"), call("x"), call("y"), ...tools(12)];
-    expect(found(judge(before, after)).blocks).toEqual(["recovery_cascade"]);
-    expect(judge(before, after, { cli: { max_recovery_ratio: 3 } }).passed).toBe(true);
+    expect(found(compareSteps(before, after)).blocks).toEqual(["recovery_cascade"]);
+    expect(compareSteps(before, after, { cli: { max_recovery_ratio: 3 } }).passed).toBe(true);
   });
 
   test("a new failure blocks if the tool ends failed, and warns if it recovers", () => {
     const failed = failing("confirm", { by: "fax" });
-    expect(found(judge(base, base.with(4, failed))).blocks).toEqual(["new_error"]);
-    expect(found(judge(base, base.toSpliced(4, 0, failed)))).toEqual({
+    expect(found(compareSteps(base, base.with(4, failed))).blocks).toEqual(["new_error"]);
+    expect(found(compareSteps(base, base.toSpliced(4, 0, failed)))).toEqual({
       blocks: [],
       warns: ["new_error", "path_drift"],
     });
     // The baseline recovered from that failure, and the candidate does not.
-    expect(found(judge(base.toSpliced(4, 0, failed), base.with(4, failed))).blocks).toEqual(["new_error"]);
+    expect(found(compareSteps(base.toSpliced(4, 0, failed), base.with(4, failed))).blocks).toEqual(["new_error"]);
   });
 
   test("a model call that now fails, or a tool with no result, warns", () => {
-    expect(found(judge([call("pay")], [call("pay", {}, "", { output_payload: null })])).warns).toEqual(["new_error"]);
+    expect(found(compareSteps([call("pay")], [call("pay", {}, "", { output_payload: null })])).warns).toEqual([
+      "new_error",
+    ]);
     const model = (status) => [call("llm", {}, "", { step_type: "llm_call", status })];
-    expect(found(judge(model("success"), model("error"))).warns).toEqual(["new_error"]);
+    expect(found(compareSteps(model("success"), model("error"))).warns).toEqual(["new_error"]);
   });
 
   test("recovering where the baseline gave up is no regression", () => {
@@ -80,7 +84,7 @@ describe("against one baseline run", () => {
       [...tools(10), failing("pay")],
       [call("a"), call("b"), call("pay", { again: true })],
     ];
-    expect(judge(start, [...start, ...end]).passed).toBe(true);
+    expect(compareSteps(start, [...start, ...end]).passed).toBe(true);
   });
 
   test("a changed reply in mid-conversation, another routing, and a slowdown do not block", () => {
@@ -88,7 +92,7 @@ describe("against one baseline run", () => {
       parseTrace([`You get $${amount}.`, "Goodbye."].map((content) => ({ role: "assistant", content })));
     expect(found(compare(talk(20), talk(2000))).warns).toEqual(["changed_fact", "changed_answer"]);
     const route = (to) => [call("route", { to }, "", { step_type: "routing" })];
-    expect(found(judge(route("billing"), route("sales"))).warns).toEqual(["path_drift"]);
+    expect(found(compareSteps(route("billing"), route("sales"))).warns).toEqual(["path_drift"]);
     expect(
       found(compare(trace(base, { total_latency_ms: 100 }), trace(base, { total_latency_ms: 900 }))).warns,
     ).toEqual(["latency_spike"]);
@@ -97,11 +101,11 @@ describe("against one baseline run", () => {
   test("token counts that cover only some model calls are unknown", () => {
     const calls = (...counts) =>
       counts.map((total_tokens) => call("llm", {}, "", { step_type: "llm_call", tokens: { total_tokens } }));
-    expect(judge(calls(1000, 1000), calls(1900, 0))).toMatchObject({
+    expect(compareSteps(calls(1000, 1000), calls(1900, 0))).toMatchObject({
       token_delta_percentage: null,
       warnings: [{ code: "cost_unknown" }],
     });
-    expect(judge(calls(1000, 0), calls(1000, 1000)).passed).toBe(true);
+    expect(compareSteps(calls(1000, 0), calls(1000, 1000)).passed).toBe(true);
   });
 
   test("traces that were not parsed are judged as if they were", () => {
@@ -118,7 +122,7 @@ describe("against one baseline run", () => {
   });
 
   test("a change in a read warns, with both values", () => {
-    const report = judge(base, base.with(2, call("read_terms", { topic: "pets" })));
+    const report = compareSteps(base, base.with(2, call("read_terms", { topic: "pets" })));
     expect(report).toMatchObject({
       passed: true,
       status: "pass",
@@ -127,7 +131,7 @@ describe("against one baseline run", () => {
     expect(report.warnings).toMatchObject([
       { code: "changed_argument", tool: "read_terms", argument: "topic", old_value: "stays", new_value: "pets" },
     ]);
-    expect(found(judge(base, base.with(2, call("skim_terms")))).warns).toEqual([
+    expect(found(compareSteps(base, base.with(2, call("skim_terms")))).warns).toEqual([
       "missing_tool",
       "new_tool",
       "path_drift",
@@ -135,27 +139,27 @@ describe("against one baseline run", () => {
   });
 
   test("a new argument is a changed argument, not another tool", () => {
-    const report = judge(base, base.with(4, call("confirm", { by: "mail", cc: "all" })));
+    const report = compareSteps(base, base.with(4, call("confirm", { by: "mail", cc: "all" })));
     expect(report.warnings[0].message).toBe('confirm.cc: (missing) -> "all"');
   });
 
   test("changes to one argument are counted together", () => {
     const sizes = (size) => [1, 2, 3].map((k) => call("fetch", { size: size + k, k }));
-    expect(judge(sizes(10), sizes(20)).warnings).toMatchObject([
+    expect(compareSteps(sizes(10), sizes(20)).warnings).toMatchObject([
       { message: "fetch.size: 11 -> 21 (and 2 more changes to it)" },
     ]);
   });
 
   test("an empty run against a real one blocks, and nothing against nothing is an error", () => {
-    expect(judge(base, []).passed).toBe(false);
-    expect(() => judge([], [])).toThrow(/nothing to compare/);
+    expect(compareSteps(base, []).passed).toBe(false);
+    expect(() => compareSteps([], [])).toThrow(/nothing to compare/);
     expect(() => evaluate([trace(base)], [])).toThrow(/no candidate run/);
   });
 });
 
 describe("critical tools", () => {
   const critical = (after, before = base) =>
-    found(judge(before, after, { invariants: { critical_tools: ["book"] } })).blocks;
+    found(compareSteps(before, after, { invariants: { critical_tools: ["book"] } })).blocks;
   test.each([
     ["changed_argument", booking(20)],
     ["missing_tool", base.toSpliced(3, 1)],
@@ -175,7 +179,7 @@ describe("critical tools", () => {
   });
 
   test("a name that no run calls is pointed out", () => {
-    expect(judge(base, base, { invariants: { critical_tools: ["Book"] } }).notes).toEqual([
+    expect(compareSteps(base, base, { invariants: { critical_tools: ["Book"] } }).notes).toEqual([
       "No run calls the critical tool Book. Did you mean book?",
     ]);
   });
@@ -183,25 +187,30 @@ describe("critical tools", () => {
 
 describe("the user's settings", () => {
   test("rules set a code's severity", () => {
-    expect(found(judge(base, booking(20), { rules: { changed_argument: "block" } }))).toEqual({
+    expect(found(compareSteps(base, booking(20), { rules: { changed_argument: "block" } }))).toEqual({
       blocks: ["changed_argument"],
       warns: [],
     });
-    expect(found(judge(base, booking(20), { rules: { changed_argument: "off" } }))).toEqual({ blocks: [], warns: [] });
-    expect(judge(tools(4), [], { rules: { divergence: "warn" } }).passed).toBe(true);
+    expect(found(compareSteps(base, booking(20), { rules: { changed_argument: "off" } }))).toEqual({
+      blocks: [],
+      warns: [],
+    });
+    expect(compareSteps(tools(4), [], { rules: { divergence: "warn" } }).passed).toBe(true);
   });
 
   test("a code that is made to block does, whatever else is set", () => {
-    expect(judge(base, [], { rules: { divergence: "warn", path_drift: "block" } }).passed).toBe(false);
+    expect(compareSteps(base, [], { rules: { divergence: "warn", path_drift: "block" } }).passed).toBe(false);
     expect(
-      judge(base, [...base, base[0]], { compare: { detect_loops: false }, rules: { tool_loop: "block" } }).passed,
+      compareSteps(base, [...base, base[0]], { compare: { detect_loops: false }, rules: { tool_loop: "block" } })
+        .passed,
     ).toBe(false);
   });
 
   test("a limit blocks whatever the rules say", () => {
-    expect(judge(base, [], { rules: { divergence: "off" }, cli: { max_divergence: 0.5 } }).passed).toBe(false);
+    expect(compareSteps(base, [], { rules: { divergence: "off" }, cli: { max_divergence: 0.5 } }).passed).toBe(false);
     expect(
-      judge(base, booking(20), { rules: { changed_argument: "off" }, invariants: { critical_tools: ["book"] } }).passed,
+      compareSteps(base, booking(20), { rules: { changed_argument: "off" }, invariants: { critical_tools: ["book"] } })
+        .passed,
     ).toBe(false);
   });
 
@@ -212,11 +221,11 @@ describe("the user's settings", () => {
     [{ scenarios: { only: { hard_invariants: { max_tool_repeats: 1 } } } }, "tool_repeats"],
   ])("a run that breaks %j fails even against itself", (settings, code) => {
     const run = [failing("a", { n: 1 }), call("a", { n: 2 })];
-    expect(found(judge(run, run, settings)).blocks).toEqual([code]);
+    expect(found(compareSteps(run, run, settings)).blocks).toEqual([code]);
   });
 
   test("provenance names the rules that judged, and no others", () => {
-    const { gate_provenance } = judge(base, base, {
+    const { gate_provenance } = compareSteps(base, base, {
       cli: { max_divergence: 0.1 },
       rules: { new_tool: "off" },
       config_file: "ci.toml",
@@ -227,7 +236,7 @@ describe("the user's settings", () => {
   });
 
   test("wrong settings are refused", () => {
-    expect(() => judge(base, base, { cli: { max_divergence: 30 } })).toThrow(
+    expect(() => compareSteps(base, base, { cli: { max_divergence: 30 } })).toThrow(
       "settings: cli.max_divergence is 30. It must be at most 1.",
     );
   });
@@ -236,7 +245,7 @@ describe("the user's settings", () => {
 describe("the culprit", () => {
   test("traces a changed argument to the result that it came from", () => {
     const pay = (price) => [call("quote", {}, { price }), call("other"), call("pay", { amount: price })];
-    expect(judge(pay(20), pay(2000)).culprit).toMatchObject({
+    expect(compareSteps(pay(20), pay(2000)).culprit).toMatchObject({
       idx_b: 2,
       explanation: expect.stringContaining("came from step 0"),
     });
@@ -245,11 +254,11 @@ describe("the culprit", () => {
   test("of a cost spike is the step that grew most", () => {
     const run = (second) =>
       [10, second].map((total_tokens, i) => call(`t${i}`, {}, "ok", { tokens: { total_tokens } }));
-    expect(judge(run(10), run(90)).culprit.explanation).toBe("Step 1, t1, grew the most: 10 -> 90 tokens.");
+    expect(compareSteps(run(10), run(90)).culprit.explanation).toBe("Step 1, t1, grew the most: 10 -> 90 tokens.");
   });
 });
 
 test("assertNoRegressions throws the report", () => {
-  expect(() => assertNoRegressions(judge(base, base.toSpliced(2, 1)))).not.toThrow();
-  expect(() => assertNoRegressions(judge(base, []))).toThrow(/FAIL.*divergence/s);
+  expect(() => assertNoRegressions(compareSteps(base, base.toSpliced(2, 1)))).not.toThrow();
+  expect(() => assertNoRegressions(compareSteps(base, []))).toThrow(/FAIL.*divergence/s);
 });

@@ -26,7 +26,7 @@ import { packListSchema } from "../../src/extras/packs/schema.js";
 import { promptDiffSchema, promptListSchema } from "../../src/extras/prompts/schema.js";
 import { publicationSchema, verificationSchema } from "../../src/extras/publishing/schema.js";
 import * as library from "../../src/index.js";
-import { booking, failing, judge, trace } from "../support/traces.js";
+import { booking, compareSteps, failing, trace } from "../support/traces.js";
 
 const MODELS = {
   trace: traceSchema,
@@ -84,7 +84,7 @@ test.each(Object.keys(MODELS))("schema/%s.schema.json is current (npm run schema
 
 test("what is written and read fits the schemas", () => {
   const stored = (name) => JSON.parse(readFileSync(`test/data/python-agentdiff/${name}.json`, "utf8"));
-  expect(errorsIn("report", judge(booking(), [...booking(20), failing("x"), failing("x")]))).toBeNull();
+  expect(errorsIn("report", compareSteps(booking(), [...booking(20), failing("x"), failing("x")]))).toBeNull();
   expect(errorsIn("trace", trace(booking()))).toBeNull();
   expect(errorsIn("trace", stored("trace"))).toBeNull();
   expect(errorsIn("envelope", stored("envelope"))).toBeNull();

@@ -6,7 +6,7 @@ import { renderFlamePage } from "../../src/reporters/html/flame-page.js";
 import { html } from "../../src/reporters/html/markup.js";
 import { cli, inFolder } from "../support/cli.js";
 import { hostile, hostileRun } from "../support/hostile.js";
-import { booking, call, failing, judge, stored, trace } from "../support/traces.js";
+import { booking, call, compareSteps, failing, stored, trace } from "../support/traces.js";
 
 const page = (report) => renderReport(report, "html");
 const textOf = (source: string) => source.replace(/<style>.*?<\/style>/, "").replace(/(?:<[^>]*>)+/g, " ");
@@ -28,7 +28,7 @@ test("a template escapes every value but its own results", () => {
 });
 
 test("the policy allows the page's own style sheet and nothing else", () => {
-  const source = page(judge(booking(), booking(20)));
+  const source = page(compareSteps(booking(), booking(20)));
   const hash = createHash("sha256")
     .update(/<style>(.*?)<\/style>/.exec(source)![1]!)
     .digest("base64");
@@ -39,7 +39,7 @@ test("the policy allows the page's own style sheet and nothing else", () => {
 });
 
 test("it opens at the first divergence, and every link has its target", () => {
-  const source = page(judge(booking(), [...booking(20), failing("pay"), failing("pay")]));
+  const source = page(compareSteps(booking(), [...booking(20), failing("pay"), failing("pay")]));
   expect(source).toMatch(
     /First divergence<\/p><details class="step" open><summary class="line modified" id="run-row-3"/,
   );
@@ -68,7 +68,7 @@ test.each([
     /<pre class="old">null<\/pre><pre class="muted">\(missing\)/,
   ],
 ])("a diff shows %s", (_, before, after, wanted) => {
-  expect(page(judge([call("send", { value: before })], [call("send", { value: after })]))).toMatch(wanted);
+  expect(page(compareSteps([call("send", { value: before })], [call("send", { value: after })]))).toMatch(wanted);
 });
 
 test("an answer that alone differs is shown", () => {
@@ -139,7 +139,7 @@ test("a flame graph's boxes are as wide as their share, with the failing turn ma
 });
 
 test("long values make no large page, and the cut is disclosed", () => {
-  const report = judge([call("read", {}, "a ".repeat(200_000))], [call("read", {}, "b ".repeat(200_000))]);
+  const report = compareSteps([call("read", {}, "a ".repeat(200_000))], [call("read", {}, "b ".repeat(200_000))]);
   const source = page(report);
   expect(source.length).toBeLessThan(150_000);
   expect(source).toContain("400,000 characters in all");

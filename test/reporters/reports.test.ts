@@ -3,7 +3,7 @@ import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import { compare, loadRuns, renderReport } from "../../src/index.js";
 import { cli, inFolder } from "../support/cli.js";
-import { booking, call, judge, stored, trace } from "../support/traces.js";
+import { booking, call, compareSteps, stored, trace } from "../support/traces.js";
 
 const ALL = { explain: true, tree: true };
 
@@ -24,7 +24,7 @@ test("long text shows as a line diff", () => {
   const letter = (amount) => [
     call("send", { body: `${"Dear Kim,\n\nhello\nagain\n"}We refund ${amount}.\nBye\nfor\nnow` }),
   ];
-  expect(renderReport(judge(letter(20), letter(2000)))).toContain(
+  expect(renderReport(compareSteps(letter(20), letter(2000)))).toContain(
     "  send.body:\n    …\n    again\n  - We refund 20.\n  + We refund 2000.\n    Bye\n    …\n",
   );
 });
@@ -33,7 +33,7 @@ test("a change deep in a long value stays in sight", () => {
   const query = (limit) => [
     call("sql", { q: `select ${"column, ".repeat(40)} limit ${limit} ${"and more ".repeat(20)}` }),
   ];
-  const text = renderReport(judge(query(10), query(99)));
+  const text = renderReport(compareSteps(query(10), query(99)));
   expect(text).toMatch(/sql\.q: .*limit 10.* -> .*limit 99/);
   expect(text).toMatch(/- ….*limit 10.*\n.*\+ ….*limit 99/);
 });
@@ -43,12 +43,12 @@ test("10,000 steps fit two screens of 80 columns", () => {
     Array.from({ length: 10_000 }, (_, i) =>
       call(`tool_${i % 40}`, { row: change && i % 9 === 0 ? `changed ${i}` : i }),
     );
-  const report = judge(run(false), run(true));
+  const report = compareSteps(run(false), run(true));
   const lines = renderReport(report, "terminal", { tree: true }).split("\n");
   expect(lines.length).toBeLessThan(100);
   expect(lines.filter((line) => line.length > 80)).toEqual([]);
   expect(renderReport(report).split("\n").length).toBeLessThan(40);
-  expect(renderReport(judge(run(false), run(false)), "terminal", ALL)).toContain("… 10,000 matching steps");
+  expect(renderReport(compareSteps(run(false), run(false)), "terminal", ALL)).toContain("… 10,000 matching steps");
 });
 
 test("colour is for terminals, and NO_COLOR turns it off", async () => {

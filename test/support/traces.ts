@@ -44,7 +44,7 @@ export const booking = (nights = 2) => [
   call("confirm", { by: "mail" }),
 ];
 
-export const judge = (before, after, settings = {}) => compare(trace(before), trace(after), settings);
+export const compareSteps = (before, after, settings = {}) => compare(trace(before), trace(after), settings);
 export const codes = (findings) => findings.map((finding) => finding.code);
 export const findings = (report) => [...report.violations, ...report.warnings];
 export const statuses = (report) => report.step_diffs.map((step) => step.diff_status);

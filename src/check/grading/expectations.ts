@@ -8,7 +8,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { unmetOf, withUnmet } from "../../core/unmet.js";
 import { knownReasons } from "../../gate/expectations.js";
 import { judgeScoresOf, withJudgeScores } from "../../gate/judge-scores.js";
-import { cannotApplyMessage, type UnmetExpectation, unmetExpectationsOf } from "../../gate/shortfalls.js";
+import { cannotApplyMessage, type UnmetExpectation, unmetExpectationsOf } from "../../gate/unmet.js";
 import { minAlphaOf, rubricOf } from "./judge/rubric.js";
 
 /**
@@ -17,11 +17,11 @@ import { minAlphaOf, rubricOf } from "./judge/rubric.js";
  */
 export function withExpectations(trace: AgentTrace, expected: Expectations, warn?: Warn): AgentTrace {
   if (trace.success === false) return trace;
-  const shortfalls = appliedTo(trace, expected);
-  for (const one of shortfalls) if (one.missingData) warn?.(`${cannotApplyMessage(one)}.`);
+  const unmet = appliedTo(trace, expected);
+  for (const one of unmet) if (one.missingData) warn?.(`${cannotApplyMessage(one)}.`);
   return withUnmet(
     trace,
-    shortfalls.flatMap(({ reason }) => reason ?? []),
+    unmet.flatMap(({ reason }) => reason ?? []),
   );
 }
 
@@ -57,13 +57,13 @@ export function unmetExpectations(trace: AgentTrace, expected: Expectations): st
 
 /** An unknown cost is an error, since it can be mended before more runs are paid for. */
 function appliedTo(trace: AgentTrace, expected: Expectations): UnmetExpectation[] {
-  const shortfalls = unmetExpectationsOf(trace, expected);
-  const isUnpriced = ({ place, missingData: lack }: UnmetExpectation): boolean =>
-    place === "max_cost" && lack !== undefined;
+  const unmet = unmetExpectationsOf(trace, expected);
+  const isUnpriced = ({ place, missingData }: UnmetExpectation): boolean =>
+    place === "max_cost" && missingData !== undefined;
   const callsModel = trace.total_tokens || trace.steps.some(({ step_type }) => step_type === "llm_call");
-  if (callsModel && shortfalls.some(isUnpriced))
+  if (callsModel && unmet.some(isUnpriced))
     throw new UserError(
       "max_cost is set, but the run's cost is unknown. Add its model to [pricing], or have it report usage.",
     );
-  return shortfalls;
+  return unmet;
 }

@@ -26,7 +26,7 @@ export class FileWatch {
   readonly start: CodeState;
   private last: CodeState;
   /** This holds how each file first changed, and how many updates found it changed. */
-  private readonly changes = new Map<string, { how: FileChange["kind"]; times: number }>();
+  private readonly changes = new Map<string, { kind: FileChange["kind"]; times: number }>();
 
   constructor(private readonly files: WorkingFiles) {
     this.start = files.currentState();
@@ -36,13 +36,13 @@ export class FileWatch {
   /** Gives the files as they were at the start, with those that have changed since. Call it after each run. */
   update(): CodeState {
     this.files.clearCache();
-    for (const { path, kind: how } of this.files.changesSince(this.last) ?? [])
-      ensure(this.changes, path, () => ({ how, times: 0 })).times++;
+    for (const { path, kind } of this.files.changesSince(this.last) ?? [])
+      ensure(this.changes, path, () => ({ kind, times: 0 })).times++;
     this.last = this.files.currentState();
     // An agent writes its own files in run after run, while a person saves a prompt once.
     const isEdit = (path: string): boolean => {
-      const { how, times } = this.changes.get(path)!;
-      return how !== "added" && times === 1 && (SOURCE.test(path) || PROMPT.test(path));
+      const { kind, times } = this.changes.get(path)!;
+      return kind !== "added" && times === 1 && (SOURCE.test(path) || PROMPT.test(path));
     };
     const paths = [...this.changes.keys()];
     return { ...this.start, written: paths.filter((path) => !isEdit(path)), edited: paths.filter(isEdit) };
@@ -74,10 +74,10 @@ export async function whatChanged(
   const changes = code && files.changesSince(code);
   if (code && !changes) return "The commit that they ran is not in this checkout.";
   const others = (changes ?? []).filter(({ path }) => !code!.written?.includes(path));
-  const edits = others.filter(({ kind: how }) => how !== "added");
+  const edits = others.filter(({ kind }) => kind !== "added");
   const sources = edits.filter(({ path }) => SOURCE.test(path));
   if (sources.length) return changedFilesSentence(sources);
-  if (code && !replay && others.every(({ path, kind: how }) => how === "added" && REPORT.test(path))) return undefined;
+  if (code && !replay && others.every(({ path, kind }) => kind === "added" && REPORT.test(path))) return undefined;
   if (!canAllReplay(cassettes)) return edits.length ? changedFilesSentence(edits) : undefined;
 
   const isExact = !code || edits.length > 0 || replay === "exact";

@@ -38,8 +38,8 @@ export function whyCodeDiffers(
   if (stated) return undefined;
   if (!code)
     return commit && head && commit !== checkoutRevision(root, env) ? "Tracked files have changed since." : undefined;
-  const isEdit = ({ path, kind: how }: FileChange): boolean =>
-    how === "edited" && !isEnvFile(path) && !code.written?.includes(path);
+  const isEdit = ({ path, kind }: FileChange): boolean =>
+    kind === "edited" && !isEnvFile(path) && !code.written?.includes(path);
   const edits = files.changesSince(code)?.filter(isEdit);
   return edits?.length ? changedFilesSentence(edits) : undefined;
 }

@@ -15,7 +15,7 @@ export function findConfig(folder: string): string | undefined {
 }
 
 /**
- * Whether `USUAL_SUITES` may match a file. This cheap test lets most commands skip loading the code that reads a
+ * Whether `DEFAULT_SUITE_GLOBS` may match a file. This cheap test lets most commands skip loading the code that reads a
  * project.
  */
 export function mayHaveDefaultSuites(root: string): boolean {

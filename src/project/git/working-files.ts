@@ -29,7 +29,7 @@ interface DifferingFiles {
   tracked: Set<string>;
 }
 
-/** The files are read once, and the result is cached until `lookAgain` is called. */
+/** The files are read once, and the result is cached until `clearCache` is called. */
 export class WorkingFiles {
   private readonly cache = new Map<string | null, DifferingFiles | null>();
   private readonly repository: Repository | undefined;

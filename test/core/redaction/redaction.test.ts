@@ -15,7 +15,7 @@ import {
   server,
 } from "../../support/capture.js";
 import { cli, inFolder } from "../../support/cli.js";
-import { call, judge, stored } from "../../support/traces.js";
+import { call, compareSteps, stored } from "../../support/traces.js";
 
 const MASK = "[REDACTED]";
 const plain = new Redactor();
@@ -320,7 +320,7 @@ test("reports hold no secret, and a redacted baseline equals a run that is not",
   expect((await cli(`diff ${BASELINE} a.json --exact`, { env })).code).toBe(0);
   const { stdout } = await cli("diff a.json b.json --json", { env });
   expect(everythingWritten() + stdout).not.toMatch(/hunter|sk-proj|value-of/);
-  expect(renderReport(judge(run(20), run(2000)), "json")).not.toMatch(/hunter|sk-proj/);
+  expect(renderReport(compareSteps(run(20), run(2000)), "json")).not.toMatch(/hunter|sk-proj/);
 });
 
 test("no secret of a recorded run is in any file, and the run still replays and compares", async () => {
