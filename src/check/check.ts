@@ -5,7 +5,7 @@ import { listed, showName } from "../core/display.js";
 import type { CheckRecord } from "../core/schemas/check-record.js";
 import type { GateChange, SuiteReport } from "../core/schemas/report.js";
 import type { Settings } from "../core/schemas/settings.js";
-import { type Shard, WHOLE_SUITE } from "../gate/plan.js";
+import { type Shard, WHOLE_SUITE } from "../gate/verdict/plan.js";
 import { uncheckedBaselines } from "../project/config/strays.js";
 import { writeWithinSizeLimit } from "../project/store/baselines.js";
 import { checkPieces, saveLastCheck, shardFolder } from "../project/store/checks.js";

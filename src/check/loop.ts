@@ -6,13 +6,13 @@ import { UserError, type Warn } from "../core/errors.js";
 import { awaitAll } from "../core/promises.js";
 import type { ControlKind, Sampling } from "../core/schemas/check-record.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
-import { decide } from "../gate/decide.js";
-import { comparedBaseline, MeasuredScenario, type ScenarioRuns } from "../gate/measured-scenario.js";
-import type { RunRequest } from "../gate/next-runs.js";
-import { pairOutcomeOf } from "../gate/pairs.js";
-import { baselineRunsFor, pairsToConfirm, planOf, type Shard, targetP, WHOLE_SUITE } from "../gate/plan.js";
+import { comparedBaseline, MeasuredScenario, type ScenarioRuns } from "../gate/findings/measured-scenario.js";
 import type { Policy } from "../gate/policy.js";
 import { type ScenarioError, toScenarioError } from "../gate/scenario-error.js";
+import { pairOutcomeOf } from "../gate/verdict/control-test.js";
+import { decide } from "../gate/verdict/decide.js";
+import type { RunRequest } from "../gate/verdict/next-runs.js";
+import { baselineRunsFor, pairsToConfirm, planOf, type Shard, targetP, WHOLE_SUITE } from "../gate/verdict/plan.js";
 
 /** Makes live runs. It gives fewer than `count` only when the budget has run out. */
 export type MakeRuns = (count: number) => Promise<AgentTrace[]>;

@@ -4,7 +4,7 @@ import type { BaseOptions } from "../ci/gate-changes/since-base.js";
 import type { PullRequest } from "../ci/github/pull-request.js";
 import type { CreationReport, Report, SuiteReport } from "../core/schemas/report.js";
 import type { Settings } from "../core/schemas/settings.js";
-import { isBlocked } from "../gate/status.js";
+import { isBlocked } from "../gate/verdict/status.js";
 import { type Format, parseFormat } from "../reporters/formats.js";
 import { renderPullRequest } from "../reporters/markdown.js";
 import type { CommandRenderOptions } from "../reporters/options.js";

@@ -1,6 +1,6 @@
 // Handles the `--html` flag, which writes a flame graph as a page.
 import { UserError } from "../core/errors.js";
-import type { FlameReport } from "../core/schemas/insights.js";
+import type { FlameReport } from "../core/schemas/figures.js";
 import { writeWhole } from "../project/store/write.js";
 import { type Io, tell } from "./io.js";
 import { outputFile } from "./output.js";

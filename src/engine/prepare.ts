@@ -1,6 +1,6 @@
 import { valueKey } from "../core/canonical.js";
 import { intern } from "../core/collections.js";
-import { alignMasks } from "../core/redaction/doubtful-masks.js";
+import { alignMasks } from "../core/redaction/align-masks.js";
 import type { Settings } from "../core/schemas/settings.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { AccessTable, type ToolLists } from "./access.js";

@@ -3,7 +3,7 @@
 import { groupBy, minBy } from "../core/collections.js";
 import { showChangeParts, showName, showP, showValue } from "../core/display.js";
 import { type Json, valueAt } from "../core/json.js";
-import type { FlameGraph, RouteNode } from "../core/schemas/insights.js";
+import type { FlameGraph, RouteNode } from "../core/schemas/figures.js";
 import { rankTest } from "../core/statistics/null-distribution.js";
 import { hasFailed } from "./failures.js";
 import { NO_PARENT, type Run } from "./run.js";

@@ -7,7 +7,7 @@ import { unwrap } from "./failures.js";
 import type { Masking } from "./masking.js";
 import { type Origin, traceOrigins } from "./origins.js";
 import { Renames } from "./renames.js";
-import { type WorkspaceCall, workspaceCalls } from "./shell/effects.js";
+import { type WorkspaceCall, workspaceCalls } from "./shell/workspace-calls.js";
 
 export const NO_PARENT = -1;
 

@@ -1,9 +1,9 @@
 // What accepting new runs means for a baseline.
 
 import { isChangeOfBehaviour } from "../core/rules.js";
-import { exampleOf } from "./differences.js";
 import { evaluateScenario } from "./evaluate.js";
-import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
+import { exampleOf } from "./findings/differences.js";
+import { MeasuredScenario, type ScenarioRuns } from "./findings/measured-scenario.js";
 import { describeLoop } from "./wording/loops.js";
 
 export interface Approval {

@@ -8,9 +8,9 @@ import type { CheckDetails, Finding, ScenarioReport, Spent, SuiteReport } from "
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { unwrap } from "../engine/failures.js";
 import { evaluateScenario, evaluateScenarios, type SuiteOptions } from "./evaluate.js";
-import { commonFailures } from "./failure-reasons.js";
-import { isComparable, type MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
+import { isComparable, type MeasuredScenario, type ScenarioRuns } from "./findings/measured-scenario.js";
 import type { Policy } from "./policy.js";
+import { commonFailures } from "./runs/failure-reasons.js";
 import type { ScenarioError } from "./scenario-error.js";
 
 /** What the gate needs to know of one scenario, beside its new runs. */

@@ -2,16 +2,16 @@
 
 import { UserError } from "../core/errors.js";
 import type { GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
-import { decide } from "./decide.js";
-import { type DecidedFinding, withOutcome, withUserSeverity } from "./findings.js";
-import { MeasuredScenario, type ScenarioRuns } from "./measured-scenario.js";
+import { type DecidedFinding, withOutcome, withUserSeverity } from "./findings/finding.js";
+import { unmetReasonOf } from "./findings/gaps.js";
+import { MeasuredScenario, type ScenarioRuns } from "./findings/measured-scenario.js";
 import type { Policy } from "./policy.js";
-import { routeFindings } from "./pooled.js";
-import { buildReport } from "./report.js";
-import type { ScenarioDecision } from "./scenario-decision.js";
+import { buildReport } from "./report/scenario-report.js";
+import { buildSuiteReport, errorReportOf } from "./report/suite-report.js";
 import { orScenarioError, type ScenarioError } from "./scenario-error.js";
-import { buildSuiteReport, errorReportOf } from "./suite-report.js";
-import { unmetReasonOf } from "./unknowns.js";
+import { decide } from "./verdict/decide.js";
+import { routeFindings } from "./verdict/pooled-tests.js";
+import type { ScenarioDecision } from "./verdict/scenario-decision.js";
 import { GAP_MESSAGES } from "./wording/gaps.js";
 import { couldMissNote } from "./wording/notes.js";
 

@@ -1,7 +1,7 @@
 // What `show` and `replay` tell of one recording or baseline.
 
 import { oneScenario } from "../adapters/load.js";
-import { redactAndPrice } from "../adapters/prepared.js";
+import { redactAndPrice } from "../adapters/redact-and-price.js";
 import { withErrorPlace } from "../core/errors.js";
 import type { Profile } from "../core/schemas/profile.js";
 import type { RunReport } from "../core/schemas/replay-report.js";
@@ -9,7 +9,7 @@ import type { Settings } from "../core/schemas/settings.js";
 import { REPORT_VERSION } from "../core/versions.js";
 import { unwrap } from "../engine/failures.js";
 import { resolvePolicy } from "../gate/policy.js";
-import { profileOf } from "../gate/profile.js";
+import { profileOf } from "../gate/report/profile.js";
 import { selectScenario, withMode } from "./config/scenario.js";
 import { scenarioNameOf } from "./store/folders.js";
 import { type Recording, readRecording } from "./store/recordings.js";

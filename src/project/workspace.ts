@@ -3,7 +3,7 @@
 import { dirname, join } from "node:path";
 import type { Adapter } from "../adapters/adapter.js";
 import { loadFile, loadStream, type RunFile } from "../adapters/load.js";
-import { redactAndPrice } from "../adapters/prepared.js";
+import { redactAndPrice } from "../adapters/redact-and-price.js";
 import type { ReadOptions } from "../adapters/registry.js";
 import { showName } from "../core/display.js";
 import type { Environment } from "../core/environment.js";

@@ -1,5 +1,5 @@
 import { showDollars, showNumber } from "../core/display.js";
-import type { CostSplit } from "../core/schemas/insights.js";
+import type { CostSplit } from "../core/schemas/figures.js";
 import type { Finding } from "../core/schemas/report.js";
 
 /** Each part has one label for when it adds to the cost, and one for when it saves. */

@@ -1,5 +1,5 @@
 import { showDollars, showDuration, showNumber, showPercent, showPercentChange } from "../core/display.js";
-import type { Teamwork } from "../core/schemas/insights.js";
+import type { Teamwork } from "../core/schemas/figures.js";
 import type { Report, RunStatistics } from "../core/schemas/report.js";
 import type { Estimate } from "../core/statistics/intervals.js";
 

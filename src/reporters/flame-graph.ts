@@ -1,6 +1,6 @@
 import { groupBy } from "../core/collections.js";
 import { clipMiddle, counted, showName, showNumber } from "../core/display.js";
-import type { FlameGraph, FlameReport, RouteNode } from "../core/schemas/insights.js";
+import type { FlameGraph, FlameReport, RouteNode } from "../core/schemas/figures.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 

@@ -1,5 +1,5 @@
 import type { CheckDetails, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
-import { answerLines, causeLines, failureLines } from "./checked.js";
+import { answerLines, causeLines, failureLines } from "./check-details.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, divergenceTitle } from "./divergence.js";
 import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";

@@ -1,7 +1,7 @@
 import { clip, counted, showName } from "../core/display.js";
 import type { UserError } from "../core/errors.js";
 import type { CheckDetails, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
-import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
+import { answerLines, causeLines, closingLines, failureLines } from "./check-details.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows } from "./figures.js";

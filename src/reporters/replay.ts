@@ -1,6 +1,6 @@
 import { counted } from "../core/display.js";
 import type { ReplayReport } from "../core/schemas/replay-report.js";
-import { causeLines } from "./checked.js";
+import { causeLines } from "./check-details.js";
 import { valueChangeLines } from "./divergence.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";

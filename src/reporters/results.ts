@@ -1,6 +1,6 @@
 import { showAgainstLimit, showDollars, showName, showNumber } from "../core/display.js";
 import type { Results, ScenarioResult } from "../core/schemas/results.js";
-import { failureLine, spentLine } from "./checked.js";
+import { failureLine, spentLine } from "./check-details.js";
 import { statisticsRows } from "./figures.js";
 import { judgeRows, lowestScoreLine } from "./judge.js";
 import type { RenderOptions } from "./options.js";

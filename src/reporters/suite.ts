@@ -1,7 +1,7 @@
 import { groupBy } from "../core/collections.js";
 import { counted, listed, showName } from "../core/display.js";
 import type { CheckDetails, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
-import { causeInBrief } from "./checked.js";
+import { causeInBrief } from "./check-details.js";
 
 const MOST_IN_DETAIL = 5;
 const MOST_LISTED = 30;

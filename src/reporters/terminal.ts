@@ -1,6 +1,6 @@
 import { showName } from "../core/display.js";
 import type { CheckDetails, Finding, GateChange, Report, SuiteReport } from "../core/schemas/report.js";
-import { answerLines, causeLines, closingLines, failureLines } from "./checked.js";
+import { answerLines, causeLines, closingLines, failureLines } from "./check-details.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows } from "./figures.js";

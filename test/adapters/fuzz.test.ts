@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { loadStream } from "../../src/adapters/load.js";
-import { redactAndPrice } from "../../src/adapters/prepared.js";
+import { redactAndPrice } from "../../src/adapters/redact-and-price.js";
 import { stringifyJson } from "../../src/core/json.js";
 import { randomSource } from "../../src/core/statistics/random.js";
 import { evaluate, renderReport } from "../../src/index.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { MeasuredScenario } from "../../src/gate/measured-scenario.js";
+import { MeasuredScenario } from "../../src/gate/findings/measured-scenario.js";
 import { resolvePolicy } from "../../src/gate/policy.js";
 import { check } from "../../src/index.js";
 import { agent, overpays, runsOf } from "../support/agent.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { flameReportSchema } from "../../src/core/schemas/insights.js";
+import { flameReportSchema } from "../../src/core/schemas/figures.js";
 import { flameGraphOf } from "../../src/engine/route-tree.js";
 import { parseTrace } from "../../src/index.js";
 import { evidenceOf } from "../../src/project/sources.js";

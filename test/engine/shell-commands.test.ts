@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { workspaceCalls } from "../../src/engine/shell/effects.js";
+import { workspaceCalls } from "../../src/engine/shell/workspace-calls.js";
 import { call, trace } from "../support/traces.js";
 
 const effects = (command: string, root?: string) =>

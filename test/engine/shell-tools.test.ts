@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import type { JsonObject } from "../../src/core/json.js";
 import type { AgentTrace } from "../../src/core/schemas/trace.js";
-import { workspaceCalls } from "../../src/engine/shell/effects.js";
 import { rootOf } from "../../src/engine/shell/root.js";
+import { workspaceCalls } from "../../src/engine/shell/workspace-calls.js";
 
 type Call = [name: string, input: JsonObject, result?: string];
 

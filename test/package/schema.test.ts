@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import * as z from "zod";
 import { FINDING_CODES } from "../../src/core/rules.js";
 import { envelopeSchema } from "../../src/core/schemas/envelope.js";
-import { flameReportSchema } from "../../src/core/schemas/insights.js";
+import { flameReportSchema } from "../../src/core/schemas/figures.js";
 import { profileSchema } from "../../src/core/schemas/profile.js";
 import { pruneReportSchema } from "../../src/core/schemas/prune-report.js";
 import { replayReportSchema, runListSchema, runReportSchema } from "../../src/core/schemas/replay-report.js";

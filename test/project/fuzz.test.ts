@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import * as toml from "smol-toml";
 import { expect, test } from "vitest";
 import * as yaml from "yaml";
-import { redactAndPrice } from "../../src/adapters/prepared.js";
+import { redactAndPrice } from "../../src/adapters/redact-and-price.js";
 import { Player } from "../../src/capture/replay/player.js";
 import { withExpectations } from "../../src/check/grading/expectations.js";
 import { UserError } from "../../src/core/errors.js";

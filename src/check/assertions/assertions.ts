@@ -8,7 +8,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { validate } from "../../core/validate.js";
 import { hasFailed } from "../../engine/failures.js";
 import { prepareRuns } from "../../engine/prepare.js";
-import { failuresOf } from "../../gate/failure-reasons.js";
+import { failuresOf } from "../../gate/runs/failure-reasons.js";
 import { unmetExpectations } from "../grading/expectations.js";
 
 type Assertion = (trace: AgentTrace, argument: unknown, settings: Settings) => string[];

@@ -1,5 +1,5 @@
 import { parseRuns } from "../../adapters/load.js";
-import { redactAndPrice } from "../../adapters/prepared.js";
+import { redactAndPrice } from "../../adapters/redact-and-price.js";
 import type { Environment } from "../../core/environment.js";
 import { type Warn, withErrorPlace } from "../../core/errors.js";
 import { isObject, type Json } from "../../core/json.js";

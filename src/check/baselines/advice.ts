@@ -1,11 +1,11 @@
 import { showName } from "../../core/display.js";
 import type { StrayBaseline } from "../../core/schemas/check-record.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { PreparedRuns } from "../../gate/evidence.js";
-import { commonFailures } from "../../gate/failure-reasons.js";
 import type { Policy } from "../../gate/policy.js";
-import { baselineWarningsOf } from "../../gate/profile.js";
-import { failureLine } from "../../reporters/checked.js";
+import { baselineWarningsOf } from "../../gate/report/profile.js";
+import { commonFailures } from "../../gate/runs/failure-reasons.js";
+import { PreparedRuns } from "../../gate/runs/prepared-runs.js";
+import { failureLine } from "../../reporters/check-details.js";
 import { localShellWord } from "../../reporters/safe-text.js";
 
 /** Gives a warning for each thing that makes these runs a poor baseline, such as an expectation that they fail. */

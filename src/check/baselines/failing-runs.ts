@@ -1,8 +1,8 @@
 import { counted } from "../../core/display.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { hasCrashed } from "../../core/unmet.js";
-import { commonFailures } from "../../gate/failure-reasons.js";
-import { dropUnreliableScores } from "../../gate/judge-scores.js";
+import { commonFailures } from "../../gate/runs/failure-reasons.js";
+import { dropUnreliableScores } from "../../gate/runs/judge-scores.js";
 
 /**
  * Says why the candidates must not replace a baseline, if they fail too often. A baseline in which most runs fail makes

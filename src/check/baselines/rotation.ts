@@ -4,7 +4,7 @@ import { counted, showAgainstLimit } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { ruleOf } from "../../core/rules.js";
 import type { Report, SuiteReport } from "../../core/schemas/report.js";
-import { isComparable } from "../../gate/measured-scenario.js";
+import { isComparable } from "../../gate/findings/measured-scenario.js";
 import { writeTrace } from "../../project/store/baselines.js";
 import { writeBaseline } from "../../project/store/recordings.js";
 import { type BaselineUpdate, updatedBaseline } from "./update.js";

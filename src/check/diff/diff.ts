@@ -5,9 +5,9 @@ import type { CreationReport, GateChange, Report, SuiteReport } from "../../core
 import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import { evaluateScenario, evaluateScenarios } from "../../gate/evaluate.js";
-import type { ScenarioRuns } from "../../gate/measured-scenario.js";
+import type { ScenarioRuns } from "../../gate/findings/measured-scenario.js";
 import { resolvePolicy } from "../../gate/policy.js";
-import { isBlocked } from "../../gate/status.js";
+import { isBlocked } from "../../gate/verdict/status.js";
 import { mayHaveDefaultSuites } from "../../project/config/find.js";
 import type { Workspace } from "../../project/workspace.js";
 import { ageOf } from "../baselines/age.js";

@@ -6,9 +6,9 @@ import { customIdOf, type Expectations } from "../../core/schemas/expectations.j
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { unmetOf, withUnmet } from "../../core/unmet.js";
-import { knownReasons } from "../../gate/expectations.js";
-import { judgeScoresOf, withJudgeScores } from "../../gate/judge-scores.js";
-import { cannotApplyMessage, type UnmetExpectation, unmetExpectationsOf } from "../../gate/unmet.js";
+import { knownReasons } from "../../gate/runs/grading.js";
+import { judgeScoresOf, withJudgeScores } from "../../gate/runs/judge-scores.js";
+import { cannotApplyMessage, type UnmetExpectation, unmetExpectationsOf } from "../../gate/runs/unmet-expectations.js";
 import { minAlphaOf, rubricOf } from "./judge/rubric.js";
 
 /**

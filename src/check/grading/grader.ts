@@ -9,7 +9,7 @@ import { expectationsOf } from "../../core/schemas/expectations.js";
 import type { JudgeScores } from "../../core/schemas/judge.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { hasCrashed } from "../../core/unmet.js";
-import { withJudgeScores } from "../../gate/judge-scores.js";
+import { withJudgeScores } from "../../gate/runs/judge-scores.js";
 import type { Scenario } from "../../project/config/project.js";
 import type { CustomExpectations, Packs } from "../../project/packs.js";
 import { withCustomFailures, withExpectations } from "./expectations.js";

@@ -9,7 +9,7 @@ import type { Cassette } from "../../core/schemas/cassette.js";
 import { expectationsOf } from "../../core/schemas/expectations.js";
 import type { Status } from "../../core/schemas/report.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { isComparable } from "../../gate/measured-scenario.js";
+import { isComparable } from "../../gate/findings/measured-scenario.js";
 import { scenariosIn } from "../../gate/policy.js";
 import type { Project } from "../../project/config/project.js";
 import { defaultBaselinePath, writeWithinSizeLimit } from "../../project/store/baselines.js";

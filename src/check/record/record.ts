@@ -10,7 +10,7 @@ import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
 import { chooseScenarios, type Project, type Scenario } from "../../project/config/project.js";
 import { withRecordedScenarios } from "../../project/config/recorded.js";
 import type { Workspace } from "../../project/workspace.js";
-import { spentLine } from "../../reporters/checked.js";
+import { spentLine } from "../../reporters/check-details.js";
 import type { PaidRuns } from "../running/resume.js";
 import type { Runner } from "../running/runner.js";
 import { adHocScenario, agentIn, projectOf, withRunOptions } from "../running/selection.js";

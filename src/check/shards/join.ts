@@ -5,7 +5,7 @@ import type { Json } from "../../core/json.js";
 import type { CheckRecord } from "../../core/schemas/check-record.js";
 import type { Spent } from "../../core/schemas/report.js";
 import { sum } from "../../core/statistics/summary.js";
-import { type Shard, WHOLE_SUITE } from "../../gate/plan.js";
+import { type Shard, WHOLE_SUITE } from "../../gate/verdict/plan.js";
 
 export function namesInShard(names: readonly string[], { index, count }: Shard): string[] {
   return count === 1 ? [...names] : names.toSorted().filter((_, i) => i % count === index - 1);

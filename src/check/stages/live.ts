@@ -14,9 +14,9 @@ import type { Cause } from "../../core/schemas/replay-report.js";
 import { type AgentTrace, isAnsweredModelCall } from "../../core/schemas/trace.js";
 import { mean } from "../../core/statistics/summary.js";
 import { hasCrashed } from "../../core/unmet.js";
-import { failuresOf } from "../../gate/failure-reasons.js";
-import { judgeSummaryOf } from "../../gate/judge-scores.js";
-import type { ScenarioRuns } from "../../gate/measured-scenario.js";
+import type { ScenarioRuns } from "../../gate/findings/measured-scenario.js";
+import { failuresOf } from "../../gate/runs/failure-reasons.js";
+import { judgeSummaryOf } from "../../gate/runs/judge-scores.js";
 import type { ScenarioError } from "../../gate/scenario-error.js";
 import type { Scenario } from "../../project/config/project.js";
 import { cassetteBeside } from "../../project/store/recordings.js";
@@ -25,9 +25,9 @@ import type { MakeRuns, RunSource } from "../loop.js";
 import type { ResumedRuns } from "../running/resume.js";
 import { withAnswerAsRecorded } from "../running/runner.js";
 import { changedFiles, watchedFiles } from "../running/watch.js";
-import { uncomparedApis } from "./api-writes.js";
 import type { StageOptions } from "./options.js";
 import { type ReplayStage, whyNoReplay } from "./replay.js";
+import { uncomparedApis } from "./uncompared-apis.js";
 
 export class LiveStage {
   /** The baseline's cassette. */

@@ -1,4 +1,4 @@
-import type { Shard } from "../../gate/plan.js";
+import type { Shard } from "../../gate/verdict/plan.js";
 import type { Controls } from "../controls/controls.js";
 import type { PaidRuns } from "../running/resume.js";
 import type { Runner } from "../running/runner.js";

@@ -5,7 +5,7 @@ import { type Json, mapLeaves } from "../../core/json.js";
 import { literalPattern } from "../../core/patterns.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { apisRecordedIn, apiWriteReader } from "../../gate/api-writes.js";
+import { apisRecordedIn, apiWriteReader } from "../../gate/runs/api-writes.js";
 import type { LoadedBaseline } from "../suite.js";
 
 /**

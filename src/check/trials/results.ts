@@ -11,12 +11,12 @@ import { RESULTS_KIND } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { sum } from "../../core/statistics/summary.js";
 import { RESULTS_VERSION } from "../../core/versions.js";
-import { attributeFailures } from "../../gate/attribution.js";
-import { PreparedRuns } from "../../gate/evidence.js";
-import { commonFailures } from "../../gate/failure-reasons.js";
-import { dropUnreliableScores } from "../../gate/judge-scores.js";
 import { resolvePolicy } from "../../gate/policy.js";
-import { runStatistics } from "../../gate/run-statistics.js";
+import { attributeFailures } from "../../gate/report/attribution.js";
+import { runStatistics } from "../../gate/report/run-statistics.js";
+import { commonFailures } from "../../gate/runs/failure-reasons.js";
+import { dropUnreliableScores } from "../../gate/runs/judge-scores.js";
+import { PreparedRuns } from "../../gate/runs/prepared-runs.js";
 import type { Scenario } from "../../project/config/project.js";
 import type { Runner } from "../running/runner.js";
 

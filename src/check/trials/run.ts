@@ -1,8 +1,8 @@
 // The work of `run`, which measures scenarios with no baseline to compare.
 
-import type { FlameReport } from "../../core/schemas/insights.js";
+import type { FlameReport } from "../../core/schemas/figures.js";
 import type { Results } from "../../core/schemas/results.js";
-import { flameReportOf } from "../../gate/flame-report.js";
+import { flameReportOf } from "../../gate/report/flame-report.js";
 import type { Project, Scenario } from "../../project/config/project.js";
 import { evidenceByScenario } from "../../project/sources.js";
 import type { Workspace } from "../../project/workspace.js";

@@ -2,7 +2,7 @@ import { type CheckOptions, runCheck } from "../../check/check.js";
 import { selectScenarios } from "../../check/running/selection.js";
 import { baseCommitOf } from "../../ci/gate-changes/since-base.js";
 import { UserError } from "../../core/errors.js";
-import type { Shard } from "../../gate/plan.js";
+import type { Shard } from "../../gate/verdict/plan.js";
 import { deliverCheck, type VerdictFlags, verdictOptionsOf } from "../check-output.js";
 import { deliverVerdict, destinationOf, exitCodeOf } from "../deliver.js";
 import type { AgentFlags, SuiteFlags } from "../flags.js";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UserError } from "../../core/errors.js";
-import type { Shard } from "../../gate/plan.js";
+import type { Shard } from "../../gate/verdict/plan.js";
 import { pullRequestOf, type ReportFlags } from "../deliver.js";
 import {
   addFormatFlag,

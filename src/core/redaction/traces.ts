@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, mapLeaves } from "../json.js";
 import type { AgentTrace, TraceStep } from "../schemas/trace.js";
-import { holdsMask } from "./doubtful-masks.js";
+import { holdsMask } from "./align-masks.js";
 import type { Redactor } from "./redactor.js";
 
 /**

@@ -1,7 +1,7 @@
 // These are the schemas of the reports that give a verdict on one scenario or on a suite.
 import * as z from "zod";
 import type { Json } from "../json.js";
-import { costSplitSchema, estimateSchema as estimate, flameGraphSchema, teamworkSchema } from "./insights.js";
+import { costSplitSchema, estimateSchema as estimate, flameGraphSchema, teamworkSchema } from "./figures.js";
 import { causeSchema } from "./replay-report.js";
 import { stepSchema, type TraceStep } from "./trace.js";
 

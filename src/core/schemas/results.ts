@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { flameGraphSchema } from "./insights.js";
+import { flameGraphSchema } from "./figures.js";
 import { judgeSummarySchema } from "./judge.js";
 import { attributionSchema, failureCountSchema, runStatisticsSchema, spentSchema } from "./report.js";
 import { type AgentTrace, traceSchema } from "./trace.js";

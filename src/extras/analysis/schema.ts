@@ -1,7 +1,7 @@
 // Defines what `score`, `benchmark` and `pareto` print as JSON. The flame graph's schema is in core, since `run` shows
 // flame graphs too.
 import * as z from "zod";
-import { estimateSchema, shareSchema as share } from "../../core/schemas/insights.js";
+import { estimateSchema, shareSchema as share } from "../../core/schemas/figures.js";
 
 const scoreParts = z
   .object({ accuracy: share, consistency: share, cost: share, latency: share, trajectory: share, recovery: share })

@@ -13,8 +13,8 @@ import type { Mode } from "../../core/schemas/envelope.js";
 import type { RunSummary } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { totalsOf } from "../../engine/metrics.js";
-import { PreparedRuns } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
+import { PreparedRuns } from "../../gate/runs/prepared-runs.js";
 import { storedRuns } from "../../project/store/runs.js";
 import type { ListedRun } from "./schema.js";
 

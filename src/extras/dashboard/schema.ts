@@ -1,6 +1,6 @@
 // Defines the data that the dashboard shows.
 import * as z from "zod";
-import { estimateSchema } from "../../core/schemas/insights.js";
+import { estimateSchema } from "../../core/schemas/figures.js";
 
 // The rest of the dashboard imports only types from here, so that these schemas are not built at start-up.
 

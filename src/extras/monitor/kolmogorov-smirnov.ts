@@ -1,7 +1,7 @@
 // This is the one-sided two-sample Kolmogorov-Smirnov test, computed exactly even with ties. On values of 0 and 1 it is
 // Fisher's exact test. The usual asymptotic formula is far too cautious for a handful of values or for many ties, and a
 // baseline has both.
-import { minBy } from "../collections.js";
+import { minBy } from "../../core/collections.js";
 
 /**
  * A point between two distinct pooled values: how many values lie below it, and how many of those are the baseline's.

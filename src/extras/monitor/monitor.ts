@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import { addAbortSignal, Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { redactAndPrice } from "../../adapters/prepared.js";
+import { redactAndPrice } from "../../adapters/redact-and-price.js";
 import type { ReadOptions } from "../../adapters/registry.js";
 import { counted } from "../../core/display.js";
 import type { Environment } from "../../core/environment.js";

@@ -1,7 +1,8 @@
 // Watches one number per run for a rise, with three detectors. Kolmogorov-Smirnov compares production with the
 // baseline, CUSUM sees a sudden change, and Page-Hinkley sees a small or slow one.
 
-import { kolmogorovSmirnov } from "../../core/statistics/kolmogorov-smirnov.js";
+import { kolmogorovSmirnov } from "./kolmogorov-smirnov.js";
+import type { DriftEvent, SeriesState } from "./schema.js";
 import {
   countBelow,
   cusumLimit,
@@ -10,8 +11,7 @@ import {
   rankAmong,
   stepCusum,
   stepPageHinkley,
-} from "../../core/statistics/sequential.js";
-import type { DriftEvent, SeriesState } from "./schema.js";
+} from "./sequential.js";
 
 /**
  * The reference is the baseline plus the first production values, up to this size. It is then fixed, so that it does

@@ -7,7 +7,7 @@ import { UserError } from "../../core/errors.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { knownMean } from "../../core/statistics/summary.js";
 import { REPORT_VERSION } from "../../core/versions.js";
-import { dropUnreliableScores } from "../../gate/judge-scores.js";
+import { dropUnreliableScores } from "../../gate/runs/judge-scores.js";
 import type { PromptList, PromptVersion } from "./schema.js";
 import type { TrackedPrompt } from "./store.js";
 import type { PromptNormaliser } from "./text.js";

@@ -6,7 +6,7 @@ import type { Settings } from "../../core/schemas/settings.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import { lineDiff } from "../../engine/line-diff.js";
 import { evaluateScenarios } from "../../gate/evaluate.js";
-import type { ScenarioRuns } from "../../gate/measured-scenario.js";
+import type { ScenarioRuns } from "../../gate/findings/measured-scenario.js";
 import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { kindOf } from "../../project/store/folders.js";
 import { readText } from "../../project/store/read.js";

@@ -7,8 +7,8 @@ import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import { literalPattern } from "../../core/patterns.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { judgeScoresOf } from "../../gate/judge-scores.js";
 import { scenariosIn } from "../../gate/policy.js";
+import { judgeScoresOf } from "../../gate/runs/judge-scores.js";
 
 /**
  * The figures and `diff` read these keys. Other metadata is dropped, since it holds the prompts and whatever else a

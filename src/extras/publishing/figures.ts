@@ -4,10 +4,10 @@
 import { costPerCorrect, statusOf } from "../../check/trials/results.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { clusteredRate } from "../../core/statistics/intervals.js";
-import { PreparedRuns } from "../../gate/evidence.js";
 import { resolvePolicy } from "../../gate/policy.js";
-import { reliabilityScoreOf } from "../../gate/reliability-score.js";
-import { runStatistics } from "../../gate/run-statistics.js";
+import { reliabilityScoreOf } from "../../gate/report/reliability-score.js";
+import { runStatistics } from "../../gate/report/run-statistics.js";
+import { PreparedRuns } from "../../gate/runs/prepared-runs.js";
 import type { ScenarioFigures, SuiteFigures } from "./schema.js";
 
 export interface PublishedScenario {

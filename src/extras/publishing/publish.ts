@@ -4,7 +4,7 @@ import type { KeyObject } from "node:crypto";
 import * as z from "zod";
 import { objectOf } from "../../adapters/fields.js";
 import { loadDocument, namedScenario, parseRuns } from "../../adapters/load.js";
-import { redactAndPrice } from "../../adapters/prepared.js";
+import { redactAndPrice } from "../../adapters/redact-and-price.js";
 import type { Environment } from "../../core/environment.js";
 import { UserError, withErrorPlace } from "../../core/errors.js";
 import { type Json, type JsonObject, parseJson, stringifyJson } from "../../core/json.js";

@@ -1,11 +1,11 @@
 // Gathers all of a scenario's features. A new group of features is listed here.
 
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import type { Feature, Sides, ValueSelection } from "../features.js";
 import { answerFeatures } from "./answers.js";
 import { checkFeatures } from "./checks.js";
 import { commandFeatures } from "./commands.js";
 import { factFeatures } from "./facts.js";
+import type { Feature, Sides, ValueSelection } from "./feature.js";
 import { runFeatures } from "./run.js";
 import { toolFeatures } from "./tools.js";
 

@@ -4,8 +4,8 @@ import { ensure } from "../../core/collections.js";
 import { stringifyJson } from "../../core/json.js";
 import { nonAnswerKindOf } from "../../engine/facts/non-answers.js";
 import { unwrap } from "../../engine/failures.js";
-import type { Feature, Sides } from "../features.js";
-import type { MeasuredRun } from "../measure.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import type { Feature, Sides } from "./feature.js";
 
 const NO_ANSWER_KINDS = ["empty", "placeholder", "cut off", "refusal", "unrecorded"] as const;
 export type NoAnswerKind = (typeof NO_ANSWER_KINDS)[number];

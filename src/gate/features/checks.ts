@@ -6,8 +6,8 @@ import { showName } from "../../core/display.js";
 import { valueAt } from "../../core/json.js";
 import { hasFailed } from "../../engine/failures.js";
 import { NO_PARENT, type Run } from "../../engine/run.js";
-import { type Feature, keysIn, type Sides } from "../features.js";
-import type { MeasuredRun } from "../measure.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import { type Feature, keysIn, type Sides } from "./feature.js";
 
 /** The steps at which each check and each write happens, keyed by the name that a finding uses for it. */
 interface Timeline {

@@ -5,8 +5,8 @@ import type { FeatureKind, Weight } from "../../core/rules.js";
 import { HIGH_GRAVITY } from "../../core/thresholds.js";
 import { hasFailed } from "../../engine/failures.js";
 import type { Effect } from "../../engine/shell/effect.js";
-import { type Feature, keysIn, type Sides } from "../features.js";
-import type { MeasuredRun } from "../measure.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import { type Feature, keysIn, type Sides } from "./feature.js";
 
 /** One effect in one run, with the first and the last step that has it. */
 interface EffectInRun extends Omit<Effect, "targets"> {

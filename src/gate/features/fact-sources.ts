@@ -10,10 +10,10 @@ import { hasFailed, unwrap } from "../../engine/failures.js";
 import { isIdKey } from "../../engine/identifiers.js";
 import type { Run } from "../../engine/run.js";
 import { type StatedFact, Statements } from "../../engine/statements.js";
-import type { Feature } from "../features.js";
-import type { MeasuredRun } from "../measure.js";
-import type { ToolUse } from "../tool-use.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import type { ToolUse } from "../runs/tool-use.js";
 import { hasCrashed, noAnswerKindOf } from "./answers.js";
+import type { Feature } from "./feature.js";
 import { isWriting } from "./tools.js";
 
 /** A fact that the only baseline run states, and that a candidate does not. */

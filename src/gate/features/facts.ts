@@ -5,9 +5,8 @@ import { ensure, groupBy } from "../../core/collections.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { HIGH_GRAVITY, RARE_SHARE } from "../../core/thresholds.js";
 import type { StatedFact } from "../../engine/statements.js";
-import { type Feature, keysIn, type Sides, type ValueSelection } from "../features.js";
-import type { MeasuredRun } from "../measure.js";
-import type { ToolUse } from "../tool-use.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import type { ToolUse } from "../runs/tool-use.js";
 import {
   answerSource,
   dataOf,
@@ -17,6 +16,7 @@ import {
   textSource,
   verdictSource,
 } from "./fact-sources.js";
+import { type Feature, keysIn, type Sides, type ValueSelection } from "./feature.js";
 import { areAllDistinct, isWriting } from "./tools.js";
 
 export function factFeatures(sides: Sides, values: ValueSelection, siblings: readonly AgentTrace[]): Feature[] {

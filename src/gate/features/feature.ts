@@ -1,12 +1,12 @@
 // A feature is one number that can be read off any run of a scenario, such as "calls `refund`" (1 or 0) or the cost.
 
-import type { JsonPath } from "../core/json.js";
-import type { FeatureKind, Weight } from "../core/rules.js";
-import type { StatedFact } from "../engine/statements.js";
-import type { Argument } from "./argument.js";
-import type { MeasuredRun } from "./measure.js";
-import type { Resource } from "./spend.js";
-import type { ToolUse } from "./tool-use.js";
+import type { JsonPath } from "../../core/json.js";
+import type { FeatureKind, Weight } from "../../core/rules.js";
+import type { StatedFact } from "../../engine/statements.js";
+import type { Argument } from "../runs/argument.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import type { Resource } from "../runs/resources.js";
+import type { ToolUse } from "../runs/tool-use.js";
 
 export interface Feature {
   kind: FeatureKind;

@@ -4,9 +4,9 @@ import { minBy } from "../../core/collections.js";
 import { followOnePriceList } from "../../core/pricing/costs.js";
 import type { FeatureKind } from "../../core/rules.js";
 import { HIGH_GRAVITY } from "../../core/thresholds.js";
-import { amountsOf, type Feature, keysIn, type Sides } from "../features.js";
-import type { MeasuredRun } from "../measure.js";
-import { COST, LATENCY, LENGTH, type Resource, TOKENS } from "../spend.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import { COST, LATENCY, LENGTH, type Resource, TOKENS } from "../runs/resources.js";
+import { amountsOf, type Feature, keysIn, type Sides } from "./feature.js";
 import { haveSameWriteCounts } from "./tools.js";
 
 export function runFeatures(sides: Sides, countsJudgeScores: boolean): Feature[] {

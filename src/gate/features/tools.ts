@@ -5,11 +5,11 @@ import type { FeatureKind, Weight } from "../../core/rules.js";
 import { HIGH_GRAVITY, RUNS_FOR_MAJORITY } from "../../core/thresholds.js";
 import type { Access } from "../../engine/access.js";
 import { looksGenerated } from "../../engine/identifiers.js";
-import { TARGET_KEY } from "../../engine/shell/effects.js";
-import { type Argument, isIncidental } from "../argument.js";
-import { type Feature, keysIn, type Sides, type ValueSelection } from "../features.js";
-import type { MeasuredRun } from "../measure.js";
-import type { ToolUse } from "../tool-use.js";
+import { TARGET_KEY } from "../../engine/shell/workspace-calls.js";
+import { type Argument, isIncidental } from "../runs/argument.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import type { ToolUse } from "../runs/tool-use.js";
+import { type Feature, keysIn, type Sides, type ValueSelection } from "./feature.js";
 
 /** The fields that all the features of one tool share. */
 type SharedFields = Required<Pick<Feature, "tool" | "weight" | "isWrite" | "useIn">> & Pick<Feature, "detail">;

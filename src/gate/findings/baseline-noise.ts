@@ -1,11 +1,11 @@
 // Measures how much an agent varies by chance. Each baseline run in turn is held out and compared with the others, as
 // if it were a candidate. Any difference that it shows is noise.
 
-import type { FindingCode } from "../core/rules.js";
-import { MAX_HELD_OUT_RUNS } from "../core/thresholds.js";
+import type { FindingCode } from "../../core/rules.js";
+import { MAX_HELD_OUT_RUNS } from "../../core/thresholds.js";
+import type { Sides } from "../features/feature.js";
+import type { MeasuredRun } from "../runs/measure.js";
 import { type Difference, gravityOf } from "./differences.js";
-import type { Sides } from "./features.js";
-import type { MeasuredRun } from "./measure.js";
 
 export interface BaselineNoise {
   /** How many runs were held out. */

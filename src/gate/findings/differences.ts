@@ -1,15 +1,15 @@
 // Finds where the candidates differ from the baseline, by the rule table. The same code serves one baseline run or
 // many.
 
-import { groupBy, mapPair } from "../core/collections.js";
-import { formatPath } from "../core/json.js";
-import { type FeatureRule, FINDING_CODES, type FindingCode, RULES, WEIGHTS } from "../core/rules.js";
-import { predictionBound } from "../core/statistics/intervals.js";
-import { geometricMean, median } from "../core/statistics/summary.js";
-import type { Tally } from "../core/statistics/two-shares.js";
-import { type Band, RARE_FAILURE_SHARE, RARE_SHARE } from "../core/thresholds.js";
-import { amountsOf, type Feature, type Sides } from "./features.js";
-import type { MeasuredRun } from "./measure.js";
+import { groupBy, mapPair } from "../../core/collections.js";
+import { formatPath } from "../../core/json.js";
+import { type FeatureRule, FINDING_CODES, type FindingCode, RULES, WEIGHTS } from "../../core/rules.js";
+import { predictionBound } from "../../core/statistics/intervals.js";
+import { geometricMean, median } from "../../core/statistics/summary.js";
+import type { Tally } from "../../core/statistics/two-shares.js";
+import { type Band, RARE_FAILURE_SHARE, RARE_SHARE } from "../../core/thresholds.js";
+import { amountsOf, type Feature, type Sides } from "../features/feature.js";
+import type { MeasuredRun } from "../runs/measure.js";
 
 /** Bounds are multiplied by this, so that rounding cannot put a rise of exactly the limit over the limit. */
 const JUST_OVER = 1 + 1e-9;

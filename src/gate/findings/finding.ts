@@ -1,10 +1,10 @@
 // A finding on its way to the report: first what it says, then its outcome, and at last its place in the reading order.
 
-import { FINDING_CODES, type FindingCode } from "../core/rules.js";
-import type { Finding, Status } from "../core/schemas/report.js";
+import { FINDING_CODES, type FindingCode } from "../../core/rules.js";
+import type { Finding, Status } from "../../core/schemas/report.js";
+import type { Policy } from "../policy.js";
+import type { MeasuredRun } from "../runs/measure.js";
 import { subjectOf } from "./differences.js";
-import type { MeasuredRun } from "./measure.js";
-import type { Policy } from "./policy.js";
 
 /** What a finding says, apart from its severity. */
 export type FindingDetails = Omit<Finding, "severity" | "code"> & {

@@ -1,24 +1,24 @@
 // Makes the findings that rest on no difference: a measurement that one side lacks, an expectation that checks nothing,
 // a stale baseline, and failures that no test has settled.
 
-import { groupBy } from "../core/collections.js";
-import { valueAt } from "../core/json.js";
-import type { FindingCode } from "../core/rules.js";
-import { customIdOf } from "../core/schemas/expectations.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { hasCrashed, unmetOf } from "../core/unmet.js";
-import type { GradedRun } from "./expectations.js";
-import { failureFeature } from "./features/run.js";
-import { amountsOf } from "./features.js";
-import { judgeScoresOf } from "./judge-scores.js";
-import type { MeasuredRun } from "./measure.js";
+import { groupBy } from "../../core/collections.js";
+import { valueAt } from "../../core/json.js";
+import type { FindingCode } from "../../core/rules.js";
+import { customIdOf } from "../../core/schemas/expectations.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { hasCrashed, unmetOf } from "../../core/unmet.js";
+import { amountsOf } from "../features/feature.js";
+import { failureFeature } from "../features/run.js";
+import type { Policy } from "../policy.js";
+import type { GradedRun } from "../runs/grading.js";
+import { judgeScoresOf } from "../runs/judge-scores.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import { COST, TOKENS } from "../runs/resources.js";
+import type { UnmetExpectation } from "../runs/unmet-expectations.js";
+import { GAP_MESSAGES } from "../wording/gaps.js";
+import { type DecidedFinding, type FindingDetails, type Outcome, withOutcome } from "./finding.js";
 import type { MeasuredScenario } from "./measured-scenario.js";
-import type { Policy } from "./policy.js";
-import { type DecidedFinding, type FindingDetails, type Outcome, withOutcome } from "./rulings.js";
-import type { UnmetExpectation } from "./shortfalls.js";
-import { COST, TOKENS } from "./spend.js";
-import { inexactRuns } from "./user-limits.js";
-import { GAP_MESSAGES } from "./wording/gaps.js";
+import { inexactRuns } from "./user-rules.js";
 
 /** `found` holds the findings that came from differences, so that a failure is not reported twice. */
 export function gapsIn(scenario: MeasuredScenario, found: readonly DecidedFinding[]): DecidedFinding[] {

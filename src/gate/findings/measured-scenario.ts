@@ -1,17 +1,17 @@
-import { groupBy } from "../core/collections.js";
-import { UserError } from "../core/errors.js";
-import type { Sampling } from "../core/schemas/check-record.js";
-import type { JudgeSummary } from "../core/schemas/judge.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
+import { groupBy } from "../../core/collections.js";
+import { UserError } from "../../core/errors.js";
+import type { Sampling } from "../../core/schemas/check-record.js";
+import type { JudgeSummary } from "../../core/schemas/judge.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { featuresOf } from "../features/all.js";
+import type { Feature, Sides, ValueSelection } from "../features/feature.js";
+import { isRuleEnabled, type Policy } from "../policy.js";
+import { dropUnreliableScores } from "../runs/judge-scores.js";
+import { type MeasuredRun, measureRuns } from "../runs/measure.js";
+import { PreparedRuns } from "../runs/prepared-runs.js";
+import { type BaselineNoise, baselineNoiseOf } from "./baseline-noise.js";
 import { type Difference, differencesIn } from "./differences.js";
-import { PreparedRuns } from "./evidence.js";
-import { featuresOf } from "./features/all.js";
-import type { Feature, Sides, ValueSelection } from "./features.js";
-import { dropUnreliableScores } from "./judge-scores.js";
-import { type MeasuredRun, measureRuns } from "./measure.js";
-import { type BaselineNoise, baselineNoiseOf } from "./noise.js";
-import { isRuleEnabled, type Policy } from "./policy.js";
-import { type UserRule, userRules } from "./user-limits.js";
+import { type UserRule, userRules } from "./user-rules.js";
 
 /** What the gate is given for one scenario. */
 export interface ScenarioRuns {

@@ -1,30 +1,30 @@
 // Checks the rules that the user set. A numeric limit applies to the median candidate, and an invariant to every
 // candidate.
 
-import { isToolCallFromRequest } from "../core/api-requests.js";
-import type { Prohibition } from "../core/call-rules.js";
-import { groupBy, mapPair, minBy } from "../core/collections.js";
-import { counted, listed, showName, showNumber } from "../core/display.js";
-import type { ToolNames } from "../core/patterns.js";
-import type { FindingCode } from "../core/rules.js";
-import type { Loop, Rule } from "../core/schemas/report.js";
-import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
-import { mean, median, standardDeviation } from "../core/statistics/summary.js";
-import { DEFAULT_DEVIATIONS } from "../core/thresholds.js";
-import { firstDivergence } from "../engine/first-divergence.js";
-import { percentChange, recoveryRatio, stepCount, toolCounts, wastedEffort } from "../engine/metrics.js";
-import { type Pairing, pairSteps } from "../engine/pairing.js";
-import { alignedSteps } from "../engine/step-diffs.js";
-import { findSwap, pairToolCalls } from "../engine/tool-calls.js";
+import { isToolCallFromRequest } from "../../core/api-requests.js";
+import type { Prohibition } from "../../core/call-rules.js";
+import { groupBy, mapPair, minBy } from "../../core/collections.js";
+import { counted, listed, showName, showNumber } from "../../core/display.js";
+import type { ToolNames } from "../../core/patterns.js";
+import type { FindingCode } from "../../core/rules.js";
+import type { Loop, Rule } from "../../core/schemas/report.js";
+import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
+import { mean, median, standardDeviation } from "../../core/statistics/summary.js";
+import { DEFAULT_DEVIATIONS } from "../../core/thresholds.js";
+import { firstDivergence } from "../../engine/first-divergence.js";
+import { percentChange, recoveryRatio, stepCount, toolCounts, wastedEffort } from "../../engine/metrics.js";
+import { type Pairing, pairSteps } from "../../engine/pairing.js";
+import { alignedSteps } from "../../engine/step-diffs.js";
+import { findSwap, pairToolCalls } from "../../engine/tool-calls.js";
+import { amountsOf, type Feature, type Sides } from "../features/feature.js";
+import { toolFeatures } from "../features/tools.js";
+import type { Policy, UserSetting } from "../policy.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import { describeDifference } from "../wording/differences.js";
+import * as words from "../wording/limits.js";
+import { describeLoop } from "../wording/loops.js";
 import { differencesIn, subjectOf } from "./differences.js";
-import { toolFeatures } from "./features/tools.js";
-import { amountsOf, type Feature, type Sides } from "./features.js";
-import type { MeasuredRun } from "./measure.js";
-import type { Policy, UserSetting } from "./policy.js";
-import type { FindingDetails } from "./rulings.js";
-import { describeDifference } from "./wording/differences.js";
-import * as words from "./wording/limits.js";
-import { describeLoop } from "./wording/loops.js";
+import type { FindingDetails } from "./finding.js";
 
 /** If a user's rule has the code of a built-in rule, it takes that rule's place. */
 export interface UserRule extends Rule {

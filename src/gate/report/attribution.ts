@@ -1,22 +1,22 @@
 // Finds what sets failing runs apart from passing ones, as in "5 of 5 failing runs call `search`, against 0 of 7".
 
-import { mapPair, minBy } from "../core/collections.js";
-import { counted, showName, showP, showValue } from "../core/display.js";
-import { formatPath, valueAt } from "../core/json.js";
-import type { Attribution } from "../core/schemas/report.js";
-import { type Column, TestFamily } from "../core/statistics/family.js";
-import { sum } from "../core/statistics/summary.js";
-import { MAX_HELD_OUT_RUNS, NOTABLE_P } from "../core/thresholds.js";
-import { UNPAIRED } from "../engine/align/align.js";
-import { endsInError } from "../engine/failures.js";
-import { pairSteps } from "../engine/pairing.js";
-import type { PreparedRuns } from "./evidence.js";
-import { runFeatures } from "./features/run.js";
-import { toolFeatures } from "./features/tools.js";
-import type { Feature } from "./features.js";
-import { FREE_TEXT } from "./free-text.js";
-import { type MeasuredRun, measureRuns } from "./measure.js";
-import { argumentLabelOf } from "./wording/phrases.js";
+import { mapPair, minBy } from "../../core/collections.js";
+import { counted, showName, showP, showValue } from "../../core/display.js";
+import { formatPath, valueAt } from "../../core/json.js";
+import type { Attribution } from "../../core/schemas/report.js";
+import { type Column, TestFamily } from "../../core/statistics/family.js";
+import { sum } from "../../core/statistics/summary.js";
+import { MAX_HELD_OUT_RUNS, NOTABLE_P } from "../../core/thresholds.js";
+import { UNPAIRED } from "../../engine/align/align.js";
+import { endsInError } from "../../engine/failures.js";
+import { pairSteps } from "../../engine/pairing.js";
+import type { Feature } from "../features/feature.js";
+import { runFeatures } from "../features/run.js";
+import { toolFeatures } from "../features/tools.js";
+import { FREE_TEXT } from "../runs/free-text.js";
+import { type MeasuredRun, measureRuns } from "../runs/measure.js";
+import type { PreparedRuns } from "../runs/prepared-runs.js";
+import { argumentLabelOf } from "../wording/phrases.js";
 
 /** Something that a run may do, and that could explain its failure. */
 interface Suspect {

@@ -3,14 +3,14 @@
 // Each model call is compared with its counterpart on the other side. Comparing mean prompt sizes would mislead: an
 // extra call late in a conversation has a long prompt, so its cost would be blamed on the prompts.
 
-import { ensure, groupBy } from "../core/collections.js";
-import { costOf } from "../core/pricing/prices.js";
-import type { CostSplit } from "../core/schemas/insights.js";
-import type { TokenUsage } from "../core/schemas/trace.js";
-import { mean, sum } from "../core/statistics/summary.js";
-import type { Run } from "../engine/run.js";
-import type { PreparedRuns } from "./evidence.js";
-import { amountsUsed, COST, chooseCostResource, type Resource, TOKENS } from "./spend.js";
+import { ensure, groupBy } from "../../core/collections.js";
+import { costOf } from "../../core/pricing/prices.js";
+import type { CostSplit } from "../../core/schemas/figures.js";
+import type { TokenUsage } from "../../core/schemas/trace.js";
+import { mean, sum } from "../../core/statistics/summary.js";
+import type { Run } from "../../engine/run.js";
+import type { PreparedRuns } from "../runs/prepared-runs.js";
+import { amountsUsed, COST, chooseCostResource, type Resource, TOKENS } from "../runs/resources.js";
 
 const FACTORS = ["prompts", "outputs", "caching", "model"] as const;
 /** These are Shapley's weights for four factors, indexed by how many of the other three have changed already. */

@@ -1,17 +1,17 @@
 // Points at the step of a candidate that most likely caused a finding.
 
-import { sameValue } from "../core/canonical.js";
-import { minBy } from "../core/collections.js";
-import { showChange, showName, showNumber } from "../core/display.js";
-import { formatPath, type Json, valueAt } from "../core/json.js";
-import type { Finding, Report } from "../core/schemas/report.js";
-import { type Change, changesBetween, inputChanges, outputChanges } from "../engine/changes.js";
-import { differenceAt } from "../engine/first-divergence.js";
-import type { Pairing } from "../engine/pairing.js";
-import { type Run, sameError, sameOutput } from "../engine/run.js";
-import { type AlignedStep, isMatch } from "../engine/step-diffs.js";
-import { failureText } from "./wording/failures.js";
-import { argumentLabel } from "./wording/phrases.js";
+import { sameValue } from "../../core/canonical.js";
+import { minBy } from "../../core/collections.js";
+import { showChange, showName, showNumber } from "../../core/display.js";
+import { formatPath, type Json, valueAt } from "../../core/json.js";
+import type { Finding, Report } from "../../core/schemas/report.js";
+import { type Change, changesBetween, inputChanges, outputChanges } from "../../engine/changes.js";
+import { differenceAt } from "../../engine/first-divergence.js";
+import type { Pairing } from "../../engine/pairing.js";
+import { type Run, sameError, sameOutput } from "../../engine/run.js";
+import { type AlignedStep, isMatch } from "../../engine/step-diffs.js";
+import { failureText } from "../wording/failures.js";
+import { argumentLabel } from "../wording/phrases.js";
 
 /** Finds the step that is most to blame for `finding`, and explains it by what came before it. */
 export function findCulprit(

@@ -1,14 +1,14 @@
 // Measures how the agents of a multi-agent run work together. docs/insights.md defines each figure.
 
-import { ensure, groupBy } from "../core/collections.js";
-import { forEachLeaf, type Json, stringifyJson } from "../core/json.js";
-import type { Teamwork } from "../core/schemas/insights.js";
-import type { TraceStep } from "../core/schemas/trace.js";
-import { knownMean, mean, sum } from "../core/statistics/summary.js";
-import { hasFailed } from "../engine/failures.js";
-import { isIdKey, leafText, looksLikeId, TOKEN } from "../engine/identifiers.js";
-import type { Run } from "../engine/run.js";
-import type { PreparedRuns } from "./evidence.js";
+import { ensure, groupBy } from "../../core/collections.js";
+import { forEachLeaf, type Json, stringifyJson } from "../../core/json.js";
+import type { Teamwork } from "../../core/schemas/figures.js";
+import type { TraceStep } from "../../core/schemas/trace.js";
+import { knownMean, mean, sum } from "../../core/statistics/summary.js";
+import { hasFailed } from "../../engine/failures.js";
+import { isIdKey, leafText, looksLikeId, TOKEN } from "../../engine/identifiers.js";
+import type { Run } from "../../engine/run.js";
+import type { PreparedRuns } from "../runs/prepared-runs.js";
 
 /** A turn is a stretch of consecutive steps by one agent. */
 interface Turn {

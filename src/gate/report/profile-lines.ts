@@ -1,16 +1,16 @@
 // Words what a baseline's features say about the agent, for `show`: its habits, what varies, and its normal ranges.
 
-import { counted, listed, showNumber, showValue } from "../core/display.js";
-import { type Json, valueAt } from "../core/json.js";
-import { MAX_DIVERGENCE_FROM_NEAREST, RECOVERY_RATIO } from "../core/thresholds.js";
-import { bandOf, tallyOf, watchOf } from "./differences.js";
-import { amountsOf, type Feature } from "./features.js";
-import { FREE_TEXT } from "./free-text.js";
-import type { MeasuredRun } from "./measure.js";
-import { checkHabit } from "./wording/checks.js";
-import { effectWordsOf } from "./wording/commands.js";
-import { factPlaceOf, showFact } from "./wording/facts.js";
-import { argumentLabelOf, toolLabelOf } from "./wording/phrases.js";
+import { counted, listed, showNumber, showValue } from "../../core/display.js";
+import { type Json, valueAt } from "../../core/json.js";
+import { MAX_DIVERGENCE_FROM_NEAREST, RECOVERY_RATIO } from "../../core/thresholds.js";
+import { amountsOf, type Feature } from "../features/feature.js";
+import { bandOf, tallyOf, watchOf } from "../findings/differences.js";
+import { FREE_TEXT } from "../runs/free-text.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import { checkHabit } from "../wording/checks.js";
+import { effectWordsOf } from "../wording/commands.js";
+import { factPlaceOf, showFact } from "../wording/facts.js";
+import { argumentLabelOf, toolLabelOf } from "../wording/phrases.js";
 
 export type ProfileLine = [kind: "habit" | "varies" | "band", text: string];
 

@@ -1,19 +1,19 @@
-import { counted, listed, showName } from "../core/display.js";
-import type { Profile } from "../core/schemas/profile.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { DEFAULT_SAMPLE_RUNS, MAX_HELD_OUT_RUNS } from "../core/thresholds.js";
-import { REPORT_VERSION } from "../core/versions.js";
+import { counted, listed, showName } from "../../core/display.js";
+import type { Profile } from "../../core/schemas/profile.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { DEFAULT_SAMPLE_RUNS, MAX_HELD_OUT_RUNS } from "../../core/thresholds.js";
+import { REPORT_VERSION } from "../../core/versions.js";
+import { evaluateScenario } from "../evaluate.js";
+import { featuresOf } from "../features/all.js";
+import { comparedBaseline } from "../findings/measured-scenario.js";
+import type { Policy } from "../policy.js";
+import { measureRuns } from "../runs/measure.js";
+import { PreparedRuns } from "../runs/prepared-runs.js";
+import { accessLines } from "../wording/access.js";
+import { showCallRule } from "../wording/limits.js";
 import { attributeFailures } from "./attribution.js";
-import { evaluateScenario } from "./evaluate.js";
-import { PreparedRuns } from "./evidence.js";
-import { featuresOf } from "./features/all.js";
-import { type ProfileLine, profileLineOf } from "./lessons.js";
-import { measureRuns } from "./measure.js";
-import { comparedBaseline } from "./measured-scenario.js";
-import type { Policy } from "./policy.js";
+import { type ProfileLine, profileLineOf } from "./profile-lines.js";
 import { runStatistics } from "./run-statistics.js";
-import { accessLines } from "./wording/access.js";
-import { showCallRule } from "./wording/limits.js";
 
 /** Describes what the gate learns from a baseline, and how the baseline's own runs would fare against it. */
 export function profileOf(

@@ -1,13 +1,13 @@
 // Computes the Agent Reliability Score. Every part is a mean over runs and then over scenarios, so making more runs
 // does not shift it.
 
-import { UserError } from "../core/errors.js";
-import { mean, sum } from "../core/statistics/summary.js";
-import { hasFailed } from "../engine/failures.js";
-import type { Run } from "../engine/run.js";
-import type { PreparedRuns } from "./evidence.js";
-import { COST, LATENCY, type Resource } from "./spend.js";
-import { endsFailed } from "./teamwork.js";
+import { UserError } from "../../core/errors.js";
+import { mean, sum } from "../../core/statistics/summary.js";
+import { hasFailed } from "../../engine/failures.js";
+import type { Run } from "../../engine/run.js";
+import type { PreparedRuns } from "../runs/prepared-runs.js";
+import { COST, LATENCY, type Resource } from "../runs/resources.js";
+import { endsFailed } from "./multi-agent.js";
 
 /** Accuracy weighs as much as the last four together, so a failed run never gains by being cheap or short. */
 const WEIGHTS = { accuracy: 40, consistency: 20, cost: 10, latency: 10, trajectory: 10, recovery: 10 };

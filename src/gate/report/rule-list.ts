@@ -1,11 +1,11 @@
 // Lists the rules that applied to a scenario, as its report shows them.
 
-import { counted, showPercent } from "../core/display.js";
-import { FINDING_CODES, type FindingCode, RULES } from "../core/rules.js";
-import type { Rule } from "../core/schemas/report.js";
-import { codesOf, possibleDifferencesOf, watchOf } from "./differences.js";
-import type { Feature } from "./features.js";
-import type { ScenarioDecision } from "./scenario-decision.js";
+import { counted, showPercent } from "../../core/display.js";
+import { FINDING_CODES, type FindingCode, RULES } from "../../core/rules.js";
+import type { Rule } from "../../core/schemas/report.js";
+import type { Feature } from "../features/feature.js";
+import { codesOf, possibleDifferencesOf, watchOf } from "../findings/differences.js";
+import type { ScenarioDecision } from "../verdict/scenario-decision.js";
 
 /** Lists the user's rules, followed by the built-in rules that had something to check in these runs. */
 export function rulesOf(decision: ScenarioDecision): Rule[] {

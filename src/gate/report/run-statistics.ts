@@ -1,11 +1,11 @@
 // Summarises one side's runs for a report: the pass rate, and the mean cost, tokens and latency.
 
-import type { RunStatistics } from "../core/schemas/report.js";
-import { bootstrapMean, type Estimate, passHatK, wilsonInterval } from "../core/statistics/intervals.js";
-import type { Run } from "../engine/run.js";
-import type { PreparedRuns } from "./evidence.js";
-import { amountsUsed, COST, LATENCY, type Resource, TOKENS } from "./spend.js";
-import { multiAgentFiguresOf } from "./teamwork.js";
+import type { RunStatistics } from "../../core/schemas/report.js";
+import { bootstrapMean, type Estimate, passHatK, wilsonInterval } from "../../core/statistics/intervals.js";
+import type { Run } from "../../engine/run.js";
+import type { PreparedRuns } from "../runs/prepared-runs.js";
+import { amountsUsed, COST, LATENCY, type Resource, TOKENS } from "../runs/resources.js";
+import { multiAgentFiguresOf } from "./multi-agent.js";
 
 const HIGHEST_K = 10;
 

@@ -1,28 +1,35 @@
 // Turns the decision on one scenario into its report.
 
-import { ensure } from "../core/collections.js";
-import { ruleOf } from "../core/rules.js";
-import type { FlameGraph } from "../core/schemas/insights.js";
-import type { Finding, LearnedBand, Report, RunFigures, StepDiff } from "../core/schemas/report.js";
-import { REPORT_VERSION } from "../core/versions.js";
-import { firstDivergence } from "../engine/first-divergence.js";
-import { percentChange, recoveryRatio, recoverySteps, toolCounts, totalsOf, wastedEffort } from "../engine/metrics.js";
-import { flameGraphOf } from "../engine/route-tree.js";
-import type { Run } from "../engine/run.js";
-import { alignedSteps, withKeyChanges } from "../engine/step-diffs.js";
+import { ensure } from "../../core/collections.js";
+import { ruleOf } from "../../core/rules.js";
+import type { FlameGraph } from "../../core/schemas/figures.js";
+import type { Finding, LearnedBand, Report, RunFigures, StepDiff } from "../../core/schemas/report.js";
+import { REPORT_VERSION } from "../../core/versions.js";
+import { firstDivergence } from "../../engine/first-divergence.js";
+import {
+  percentChange,
+  recoveryRatio,
+  recoverySteps,
+  toolCounts,
+  totalsOf,
+  wastedEffort,
+} from "../../engine/metrics.js";
+import { flameGraphOf } from "../../engine/route-tree.js";
+import type { Run } from "../../engine/run.js";
+import { alignedSteps, withKeyChanges } from "../../engine/step-diffs.js";
+import { amountsOf, type Feature } from "../features/feature.js";
+import { bandOf, watchOf } from "../findings/differences.js";
+import { reportFindingsOf, statusOf } from "../findings/finding.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import { frequencyMissed } from "../verdict/plan.js";
+import type { ScenarioDecision } from "../verdict/scenario-decision.js";
+import { accessNote } from "../wording/access.js";
+import { renameNotes, settingNotes, summaryOf, taskNotes } from "../wording/notes.js";
 import { attributeFailures } from "./attribution.js";
 import { costSplitOf } from "./cost-split.js";
 import { findCulprit } from "./culprit.js";
-import { bandOf, watchOf } from "./differences.js";
-import { amountsOf, type Feature } from "./features.js";
-import type { MeasuredRun } from "./measure.js";
-import { frequencyMissed } from "./plan.js";
 import { rulesOf } from "./rule-list.js";
-import { reportFindingsOf, statusOf } from "./rulings.js";
 import { runStatistics } from "./run-statistics.js";
-import type { ScenarioDecision } from "./scenario-decision.js";
-import { accessNote } from "./wording/access.js";
-import { renameNotes, settingNotes, summaryOf, taskNotes } from "./wording/notes.js";
 
 const DEFAULT_WINDOW = 2;
 

@@ -1,9 +1,9 @@
-import { counted } from "../core/display.js";
-import type { ScenarioReport, Status, SuiteReport } from "../core/schemas/report.js";
-import { REPORT_VERSION } from "../core/versions.js";
-import { type DecidedFinding, reportFindingsOf, statusOf } from "./findings.js";
-import type { ScenarioError } from "./scenario-error.js";
-import { couldMissNote } from "./wording/notes.js";
+import { counted } from "../../core/display.js";
+import type { ScenarioReport, Status, SuiteReport } from "../../core/schemas/report.js";
+import { REPORT_VERSION } from "../../core/versions.js";
+import { type DecidedFinding, reportFindingsOf, statusOf } from "../findings/finding.js";
+import type { ScenarioError } from "../scenario-error.js";
+import { couldMissNote } from "../wording/notes.js";
 
 const MOST_URGENT_FIRST: readonly Status[] = ["error", "fail", "inconclusive", "pass"];
 

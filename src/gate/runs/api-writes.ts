@@ -6,14 +6,14 @@ import {
   recordedApiRequestsOf,
   recordedApis,
   requestHeaders,
-} from "../core/api-requests.js";
-import { groupBy } from "../core/collections.js";
-import { isObject, type JsonObject, mapEntries } from "../core/json.js";
-import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
-import { AccessTable } from "../engine/access.js";
-import { endpointOf, isHousekeeping } from "../engine/endpoints.js";
-import { Masking } from "../engine/masking.js";
-import type { Policy } from "./policy.js";
+} from "../../core/api-requests.js";
+import { groupBy } from "../../core/collections.js";
+import { isObject, type JsonObject, mapEntries } from "../../core/json.js";
+import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
+import { AccessTable } from "../../engine/access.js";
+import { endpointOf, isHousekeeping } from "../../engine/endpoints.js";
+import { Masking } from "../../engine/masking.js";
+import type { Policy } from "../policy.js";
 
 /**
  * Names the APIs whose requests all of these runs recorded. Only those can be compared: against a run that did not

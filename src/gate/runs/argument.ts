@@ -1,5 +1,5 @@
-import type { JsonPath } from "../core/json.js";
-import { lastWordOf } from "../engine/facts/prose.js";
+import type { JsonPath } from "../../core/json.js";
+import { lastWordOf } from "../../engine/facts/prose.js";
 
 /** The values that one argument of a tool takes in one run. */
 export interface Argument {

@@ -1,9 +1,9 @@
 // Brings the baseline and the candidates to one form, so that something which only one side records is not reported as
 // a difference.
 
-import { type AgentTrace, answeringCall } from "../core/schemas/trace.js";
+import { type AgentTrace, answeringCall } from "../../core/schemas/trace.js";
+import type { Policy } from "../policy.js";
 import { apiWritesAsCalls } from "./api-writes.js";
-import type { Policy } from "./policy.js";
 import { toolsAsInBaseline } from "./tool-identity.js";
 
 const SENTENCE_END = /[.!?。！？][\s"')*]{0,9}$/;

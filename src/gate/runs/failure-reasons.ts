@@ -1,6 +1,6 @@
-import { groupBy } from "../core/collections.js";
-import type { FailureCount } from "../core/schemas/report.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
+import { groupBy } from "../../core/collections.js";
+import type { FailureCount } from "../../core/schemas/report.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
 
 const MAX_LISTED = 5;
 

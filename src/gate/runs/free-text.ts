@@ -1,9 +1,9 @@
 // Models reword free text on every run, so all free text in an argument counts as one value. The facts that the text
 // states are compared separately, as features of their own.
 
-import type { Access } from "../engine/access.js";
-import { nonAnswerKindOf } from "../engine/facts/non-answers.js";
-import { isFreeTextKey, isProse, lastWordOf } from "../engine/facts/prose.js";
+import type { Access } from "../../engine/access.js";
+import { nonAnswerKindOf } from "../../engine/facts/non-answers.js";
+import { isFreeTextKey, isProse, lastWordOf } from "../../engine/facts/prose.js";
 import type { Argument } from "./argument.js";
 
 /** This value stands for any free text. Canonical text holds no CR, so no real value equals it. */

@@ -1,11 +1,11 @@
 // Grades the runs of both sides by a scenario's expectations, wherever the runs came from.
 
-import { mapPair } from "../core/collections.js";
-import { type Expectations, setsSuccess } from "../core/schemas/expectations.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { unmetOf, withUnmet } from "../core/unmet.js";
-import { endsInError } from "../engine/failures.js";
-import { type UnmetExpectation, unmetExpectationsOf } from "./shortfalls.js";
+import { mapPair } from "../../core/collections.js";
+import { type Expectations, setsSuccess } from "../../core/schemas/expectations.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { unmetOf, withUnmet } from "../../core/unmet.js";
+import { endsInError } from "../../engine/failures.js";
+import { type UnmetExpectation, unmetExpectationsOf } from "./unmet-expectations.js";
 
 export interface GradedRun {
   unmet: UnmetExpectation[];

@@ -1,18 +1,18 @@
 // Decides whether a judge's scores count. That depends on how it scored a whole set of runs, so no run can settle it alone.
-import { groupBy, minBy } from "../core/collections.js";
-import { showAgainstLimit, showNumber } from "../core/display.js";
+import { groupBy, minBy } from "../../core/collections.js";
+import { showAgainstLimit, showNumber } from "../../core/display.js";
 import {
   HIGHEST_SCORE,
   type JudgeScores,
   type JudgeSummary,
   judgeScoresSchema,
   LOWEST_SCORE,
-} from "../core/schemas/judge.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { krippendorffAlpha } from "../core/statistics/agreement.js";
-import { tInterval } from "../core/statistics/intervals.js";
-import { mean } from "../core/statistics/summary.js";
-import { unmetOf, withUnmet } from "../core/unmet.js";
+} from "../../core/schemas/judge.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { krippendorffAlpha } from "../../core/statistics/agreement.js";
+import { tInterval } from "../../core/statistics/intervals.js";
+import { mean } from "../../core/statistics/summary.js";
+import { unmetOf, withUnmet } from "../../core/unmet.js";
 
 const TOO_LOW = "The judge scores it under";
 

@@ -1,16 +1,16 @@
 // Measures runs. Each result depends on that run and the baseline alone, so later runs never change it.
 
-import { type Costs, costsOf } from "../core/pricing/costs.js";
-import type { Loop } from "../core/schemas/report.js";
-import { UNPAIRED } from "../engine/align/align.js";
-import { answerChanges } from "../engine/changes.js";
-import { endsInError, hasFailed } from "../engine/failures.js";
-import { divergenceIndex, recoveryRatio, totalsOf } from "../engine/metrics.js";
-import type { Pairing } from "../engine/pairing.js";
-import { NO_PARENT, type Run, sameOutput, sameWork } from "../engine/run.js";
-import { type CallPair, pairToolCalls } from "../engine/tool-calls.js";
-import type { PreparedRuns } from "./evidence.js";
+import { type Costs, costsOf } from "../../core/pricing/costs.js";
+import type { Loop } from "../../core/schemas/report.js";
+import { UNPAIRED } from "../../engine/align/align.js";
+import { answerChanges } from "../../engine/changes.js";
+import { endsInError, hasFailed } from "../../engine/failures.js";
+import { divergenceIndex, recoveryRatio, totalsOf } from "../../engine/metrics.js";
+import type { Pairing } from "../../engine/pairing.js";
+import { NO_PARENT, type Run, sameOutput, sameWork } from "../../engine/run.js";
+import { type CallPair, pairToolCalls } from "../../engine/tool-calls.js";
 import { successByJudge, withJudgeScores } from "./judge-scores.js";
+import type { PreparedRuns } from "./prepared-runs.js";
 import { failuresIn, type ToolFailures } from "./tool-failures.js";
 import { type ToolUse, toolUses } from "./tool-use.js";
 

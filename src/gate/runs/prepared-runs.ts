@@ -1,16 +1,16 @@
-import { ensure, minBy } from "../core/collections.js";
-import { withComparableCosts } from "../core/pricing/costs.js";
-import type { JudgeSummary } from "../core/schemas/judge.js";
-import type { AgentTrace } from "../core/schemas/trace.js";
-import { findLoops, type Loops } from "../engine/loops.js";
-import { divergenceIndex } from "../engine/metrics.js";
-import { type Pairing, pairSteps } from "../engine/pairing.js";
-import { prepareRuns } from "../engine/prepare.js";
-import type { Run } from "../engine/run.js";
+import { ensure, minBy } from "../../core/collections.js";
+import { withComparableCosts } from "../../core/pricing/costs.js";
+import type { JudgeSummary } from "../../core/schemas/judge.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import { findLoops, type Loops } from "../../engine/loops.js";
+import { divergenceIndex } from "../../engine/metrics.js";
+import { type Pairing, pairSteps } from "../../engine/pairing.js";
+import { prepareRuns } from "../../engine/prepare.js";
+import type { Run } from "../../engine/run.js";
+import type { Policy } from "../policy.js";
 import { comparableRuns } from "./comparable.js";
-import { type GradedRun, Grading, withComparedSuccess } from "./expectations.js";
+import { type GradedRun, Grading, withComparedSuccess } from "./grading.js";
 import { dropUnreliableScores } from "./judge-scores.js";
-import type { Policy } from "./policy.js";
 
 interface Distance {
   divergence: number;

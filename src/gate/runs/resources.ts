@@ -1,8 +1,8 @@
-import { showDollars, showDuration, showNumber } from "../core/display.js";
-import type { RunTotals } from "../core/schemas/report.js";
-import { stepCount, totalsOf } from "../engine/metrics.js";
-import type { Run } from "../engine/run.js";
-import type { PreparedRuns } from "./evidence.js";
+import { showDollars, showDuration, showNumber } from "../../core/display.js";
+import type { RunTotals } from "../../core/schemas/report.js";
+import { stepCount, totalsOf } from "../../engine/metrics.js";
+import type { Run } from "../../engine/run.js";
+import type { PreparedRuns } from "./prepared-runs.js";
 
 /** Something that a run uses up: money, tokens, time or steps. */
 export interface Resource {

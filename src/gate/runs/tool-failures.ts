@@ -1,9 +1,9 @@
 // Finds which of a run's tools fail, and whether they recover.
 
-import { ensure } from "../core/collections.js";
-import { stringifyJson } from "../core/json.js";
-import { hasFailed } from "../engine/failures.js";
-import type { Run } from "../engine/run.js";
+import { ensure } from "../../core/collections.js";
+import { stringifyJson } from "../../core/json.js";
+import { hasFailed } from "../../engine/failures.js";
+import type { Run } from "../../engine/run.js";
 
 export interface ToolFailures {
   /** Each tool's last failed call. `final` is true if no later call of that tool succeeded. */

@@ -1,9 +1,9 @@
 // Settles which tool a call belongs to, and whether that tool only reads. The baseline alone decides this, so later
 // runs change nothing.
 
-import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
-import { Masking } from "../engine/masking.js";
-import type { Policy } from "./policy.js";
+import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
+import { Masking } from "../../engine/masking.js";
+import type { Policy } from "../policy.js";
 
 interface KnownTool {
   /** The namespace of the tool's first call that has one. Calls in that namespace keep the bare name. */

@@ -1,16 +1,16 @@
 // Summarises how a run uses each tool: the calls that count, and the values of each argument.
 
-import { hashOf, valueKey } from "../core/canonical.js";
-import { ensure, groupBy } from "../core/collections.js";
-import { isObject, type Json, type JsonPath, mapLeaves } from "../core/json.js";
-import { sum } from "../core/statistics/summary.js";
-import type { Access } from "../engine/access.js";
-import { hasFailed } from "../engine/failures.js";
-import type { Run } from "../engine/run.js";
-import type { WorkspaceCall } from "../engine/shell/effects.js";
+import { hashOf, valueKey } from "../../core/canonical.js";
+import { ensure, groupBy } from "../../core/collections.js";
+import { isObject, type Json, type JsonPath, mapLeaves } from "../../core/json.js";
+import { sum } from "../../core/statistics/summary.js";
+import type { Access } from "../../engine/access.js";
+import { hasFailed } from "../../engine/failures.js";
+import type { Run } from "../../engine/run.js";
+import type { WorkspaceCall } from "../../engine/shell/workspace-calls.js";
 import type { Argument } from "./argument.js";
-import type { PreparedRuns } from "./evidence.js";
 import { FREE_TEXT, isFreeText, withFreeTextMerged } from "./free-text.js";
+import type { PreparedRuns } from "./prepared-runs.js";
 
 export interface ToolUse {
   tool: string;

@@ -1,15 +1,15 @@
 // Finds the expectations that one run does not meet. Those that a pack or the judge must check are left to the grader.
 
-import { argumentOf, CallRule, prohibitionsIn, unmatchedExpectations } from "../core/call-rules.js";
-import { canonicalText } from "../core/canonical.js";
-import { minBy } from "../core/collections.js";
-import { counted, showDollars, showDuration, showName, showValue } from "../core/display.js";
-import { type JsonObject, stringifyJson } from "../core/json.js";
-import { compilePattern, ToolNames } from "../core/patterns.js";
-import { holdsStandIn } from "../core/redaction/stand-ins.js";
-import { type Expectations, type ExpectedStep, expectationsOf } from "../core/schemas/expectations.js";
-import type { AgentTrace, TraceStep } from "../core/schemas/trace.js";
-import { unwrap } from "../engine/failures.js";
+import { argumentOf, CallRule, prohibitionsIn, unmatchedExpectations } from "../../core/call-rules.js";
+import { canonicalText } from "../../core/canonical.js";
+import { minBy } from "../../core/collections.js";
+import { counted, showDollars, showDuration, showName, showValue } from "../../core/display.js";
+import { type JsonObject, stringifyJson } from "../../core/json.js";
+import { compilePattern, ToolNames } from "../../core/patterns.js";
+import { holdsStandIn } from "../../core/redaction/stand-ins.js";
+import { type Expectations, type ExpectedStep, expectationsOf } from "../../core/schemas/expectations.js";
+import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
+import { unwrap } from "../../engine/failures.js";
 
 /** An expectation that a run does not meet, or that cannot be applied to it. The texts have no full stop. */
 export interface UnmetExpectation {

@@ -1,14 +1,14 @@
 // Tests candidates against the baseline's runs. This decides the scenarios for which no control run can.
 
-import type { Plan } from "../core/schemas/check-record.js";
-import { benjaminiHochberg } from "../core/statistics/corrections.js";
-import { type Column, TestFamily } from "../core/statistics/family.js";
-import { TOLERANCE } from "../core/statistics/null-distribution.js";
-import { boschlooTest } from "../core/statistics/two-shares.js";
-import { SUGGESTIVE_P } from "../core/thresholds.js";
-import { codesOf, type Difference, hasLeastEffect, watchOf } from "./differences.js";
-import type { Feature } from "./features.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
+import type { Plan } from "../../core/schemas/check-record.js";
+import { benjaminiHochberg } from "../../core/statistics/corrections.js";
+import { type Column, TestFamily } from "../../core/statistics/family.js";
+import { TOLERANCE } from "../../core/statistics/null-distribution.js";
+import { boschlooTest } from "../../core/statistics/two-shares.js";
+import { SUGGESTIVE_P } from "../../core/thresholds.js";
+import type { Feature } from "../features/feature.js";
+import { codesOf, type Difference, hasLeastEffect, watchOf } from "../findings/differences.js";
+import type { MeasuredScenario } from "../findings/measured-scenario.js";
 import { shareAfterFailureTest, shareAt, smallestP } from "./plan.js";
 
 export interface BaselineTest {

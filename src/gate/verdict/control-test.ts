@@ -5,12 +5,12 @@
 // before the pair was run. If candidate and control are alike, the outcome's mean is 0 and the product is a martingale.
 // By Ville's inequality, its chance of ever reaching 1 / alpha is at most alpha, however many differences were tried.
 
-import { groupBy } from "../core/collections.js";
-import type { Sampling } from "../core/schemas/check-record.js";
-import { sum } from "../core/statistics/summary.js";
-import { COST_BAND, PAIR_SHARE } from "../core/thresholds.js";
-import type { Difference } from "./differences.js";
-import type { MeasuredRun } from "./measure.js";
+import { groupBy } from "../../core/collections.js";
+import type { Sampling } from "../../core/schemas/check-record.js";
+import { sum } from "../../core/statistics/summary.js";
+import { COST_BAND, PAIR_SHARE } from "../../core/thresholds.js";
+import type { Difference } from "../findings/differences.js";
+import type { MeasuredRun } from "../runs/measure.js";
 
 /**
  * Returns 1 if only the candidate shows the difference, -1 if only the control does, and otherwise 0. Swapping the two

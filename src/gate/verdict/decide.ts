@@ -3,26 +3,26 @@
 // A difference can be confirmed in three ways: by pairs of a candidate and a control, by a test against the baseline,
 // or, where the runs are too few for a test, by breaking a habit.
 
-import { ensure, minBy } from "../core/collections.js";
-import { type FindingCode, RULES } from "../core/rules.js";
-import type { Plan } from "../core/schemas/check-record.js";
-import { DEFAULT_SAMPLE_RUNS, ERRATIC_KINDS, LIKELY_FAULT, RUNS_FOR_MAJORITY } from "../core/thresholds.js";
+import { ensure, minBy } from "../../core/collections.js";
+import { type FindingCode, RULES } from "../../core/rules.js";
+import type { Plan } from "../../core/schemas/check-record.js";
+import { DEFAULT_SAMPLE_RUNS, ERRATIC_KINDS, LIKELY_FAULT, RUNS_FOR_MAJORITY } from "../../core/thresholds.js";
+import { worstBreaksInSuite } from "../findings/baseline-noise.js";
+import { type Difference, gravityOf, isInEveryCandidate, subjectOf } from "../findings/differences.js";
+import { type DecidedFinding, withOutcome, withUserSeverity } from "../findings/finding.js";
+import { gapsIn } from "../findings/gaps.js";
+import type { MeasuredScenario } from "../findings/measured-scenario.js";
+import type { Policy } from "../policy.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import type { Basis } from "../wording/basis.js";
 import { testAgainstBaselines } from "./baseline-test.js";
-import { type Difference, gravityOf, isInEveryCandidate, subjectOf } from "./differences.js";
-import type { MeasuredRun } from "./measure.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
+import { eValueOf, pValueOf } from "./control-test.js";
 import { nextRuns, type RunRequest } from "./next-runs.js";
-import { worstBreaksInSuite } from "./noise.js";
-import { eValueOf, pValueOf } from "./pairs.js";
 import { scenarioShare, WHOLE_SUITE } from "./plan.js";
-import type { Policy } from "./policy.js";
-import { pooledFindings } from "./pooled.js";
-import { type DecidedFinding, withOutcome, withUserSeverity } from "./rulings.js";
+import { pooledFindings } from "./pooled-tests.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
 import { type Suspicion, suspicionsIn } from "./suspicions.js";
 import { findingFor, unconfirmedFindings } from "./unconfirmed.js";
-import { gapsIn } from "./unknowns.js";
-import type { Basis } from "./wording/basis.js";
 
 export interface Decision {
   scenarios: ScenarioDecision[];

@@ -1,22 +1,22 @@
 // Chooses the runs that `check` makes next. The tests keep their error rate whatever is chosen here, so these rules
 // only need to save runs.
 
-import { minBy } from "../core/collections.js";
-import type { Sampling } from "../core/schemas/check-record.js";
-import { sum } from "../core/statistics/summary.js";
-import { fisherTest } from "../core/statistics/two-shares.js";
+import { minBy } from "../../core/collections.js";
+import type { Sampling } from "../../core/schemas/check-record.js";
+import { sum } from "../../core/statistics/summary.js";
+import { fisherTest } from "../../core/statistics/two-shares.js";
 import {
   CONTROL_RUNS_TO_CLEAR,
   MAX_STAKE,
   MIN_CHANCE_FOR_PAIR,
   MIN_CHANCE_FOR_RUN,
   NOTABLE_P,
-} from "../core/thresholds.js";
-import { type Difference, wentFromRareToAlways } from "./differences.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
-import { pValueOf } from "./pairs.js";
+} from "../../core/thresholds.js";
+import { type Difference, wentFromRareToAlways } from "../findings/differences.js";
+import type { DecidedFinding } from "../findings/finding.js";
+import type { MeasuredScenario } from "../findings/measured-scenario.js";
+import { pValueOf } from "./control-test.js";
 import { shareAfterFailureTest, shareAt } from "./plan.js";
-import type { DecidedFinding } from "./rulings.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
 import type { Suspicion } from "./suspicions.js";
 

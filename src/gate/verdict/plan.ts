@@ -4,9 +4,9 @@
 // A "look" is a number of candidates at which a scenario is tested against its baseline. With looks at 8, 16 and 40
 // runs, it is tested three times, and each test uses a part of the scenario's share of `alpha`.
 
-import type { Plan } from "../core/schemas/check-record.js";
-import { choose } from "../core/statistics/null-distribution.js";
-import { fisherTest, type Tally } from "../core/statistics/two-shares.js";
+import type { Plan } from "../../core/schemas/check-record.js";
+import { choose } from "../../core/statistics/null-distribution.js";
+import { fisherTest, type Tally } from "../../core/statistics/two-shares.js";
 import {
   FAILURE_SHARE,
   FEATURE_MARGIN,
@@ -19,8 +19,8 @@ import {
   PAIR_SHARE,
   POOLED_SHARE,
   SUITE_SCREENING_RUNS,
-} from "../core/thresholds.js";
-import type { Policy } from "./policy.js";
+} from "../../core/thresholds.js";
+import type { Policy } from "../policy.js";
 
 export interface Shard {
   index: number;

@@ -1,19 +1,19 @@
 // Tests the suite as a whole, for a change that is too slight to confirm in any one scenario but that shows in many.
 
-import type { FindingCode } from "../core/rules.js";
-import type { Plan } from "../core/schemas/check-record.js";
-import { energyDistance, type Stratum, stratifiedTest } from "../core/statistics/stratified.js";
-import { mean, standardDeviation, sum } from "../core/statistics/summary.js";
-import { COST_BAND, MAX_HELD_OUT_RUNS, MIN_COST_SPREAD, POOLED_SHARE } from "../core/thresholds.js";
-import { pooledCostSplit } from "./cost-split.js";
-import { watchOf } from "./differences.js";
-import { amountsOf } from "./features.js";
-import type { MeasuredRun } from "./measure.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
-import type { Policy } from "./policy.js";
-import { type DecidedFinding, type FindingDetails, type Outcome, withUserSeverity } from "./rulings.js";
-import { withPValue } from "./wording/basis.js";
-import { describePooledCost, describePooledFailures, describePooledRoutes } from "./wording/pooled.js";
+import type { FindingCode } from "../../core/rules.js";
+import type { Plan } from "../../core/schemas/check-record.js";
+import { energyDistance, type Stratum, stratifiedTest } from "../../core/statistics/stratified.js";
+import { mean, standardDeviation, sum } from "../../core/statistics/summary.js";
+import { COST_BAND, MAX_HELD_OUT_RUNS, MIN_COST_SPREAD, POOLED_SHARE } from "../../core/thresholds.js";
+import { amountsOf } from "../features/feature.js";
+import { watchOf } from "../findings/differences.js";
+import { type DecidedFinding, type FindingDetails, type Outcome, withUserSeverity } from "../findings/finding.js";
+import type { MeasuredScenario } from "../findings/measured-scenario.js";
+import type { Policy } from "../policy.js";
+import { pooledCostSplit } from "../report/cost-split.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import { withPValue } from "../wording/basis.js";
+import { describePooledCost, describePooledFailures, describePooledRoutes } from "../wording/pooled.js";
 
 /** The pooled part of `alpha` is divided among three tests: of failure, of cost and of the route. */
 const POOLED_TESTS = 3;

@@ -1,6 +1,6 @@
+import type { DecidedFinding } from "../findings/finding.js";
+import type { MeasuredScenario } from "../findings/measured-scenario.js";
 import type { BaselineTest } from "./baseline-test.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
-import type { DecidedFinding } from "./rulings.js";
 import type { Suspicion } from "./suspicions.js";
 
 /** Holds what `decide` concluded about one scenario, and on what grounds. The report is built from it. */

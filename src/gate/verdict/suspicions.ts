@@ -5,14 +5,14 @@
 // explanations. If it is chance, all runs do so at the same rate. If it is a fault, the candidates do so more often
 // than the baseline and the controls. If it is drift, the controls do so more often too.
 
-import { ensure, groupBy } from "../core/collections.js";
-import type { FindingCode } from "../core/rules.js";
-import { sum } from "../core/statistics/summary.js";
-import type { Tally } from "../core/statistics/two-shares.js";
-import { MAX_STAKE, PRIORS } from "../core/thresholds.js";
-import { type Difference, hasLeastEffect, possibleDifferencesOf, tallyOf } from "./differences.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
-import { categoryOf, identityOf } from "./noise.js";
+import { ensure, groupBy } from "../../core/collections.js";
+import type { FindingCode } from "../../core/rules.js";
+import { sum } from "../../core/statistics/summary.js";
+import type { Tally } from "../../core/statistics/two-shares.js";
+import { MAX_STAKE, PRIORS } from "../../core/thresholds.js";
+import { categoryOf, identityOf } from "../findings/baseline-noise.js";
+import { type Difference, hasLeastEffect, possibleDifferencesOf, tallyOf } from "../findings/differences.js";
+import type { MeasuredScenario } from "../findings/measured-scenario.js";
 
 export interface Suspicion {
   difference: Difference;

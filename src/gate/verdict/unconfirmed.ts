@@ -1,7 +1,7 @@
 // Decides what to report of a difference that nothing has confirmed. Most are chance, and are not reported at all.
 
-import { minBy } from "../core/collections.js";
-import { fisherTest, type Tally } from "../core/statistics/two-shares.js";
+import { minBy } from "../../core/collections.js";
+import { fisherTest, type Tally } from "../../core/statistics/two-shares.js";
 import {
   CONTROL_RUNS_TO_CLEAR,
   MAJORITY_SHARE,
@@ -10,13 +10,19 @@ import {
   NOTABLE_P,
   RARE_SHARE,
   SUGGESTIVE_P,
-} from "../core/thresholds.js";
-import { type Difference, isInEveryCandidate, shareOf, tallyOf, wentFromRareToAlways } from "./differences.js";
-import type { MeasuredScenario } from "./measured-scenario.js";
+} from "../../core/thresholds.js";
+import {
+  type Difference,
+  isInEveryCandidate,
+  shareOf,
+  tallyOf,
+  wentFromRareToAlways,
+} from "../findings/differences.js";
+import { type DecidedFinding, OUTCOMES, type Outcome } from "../findings/finding.js";
+import type { MeasuredScenario } from "../findings/measured-scenario.js";
+import { type Basis, describeWithBasis } from "../wording/basis.js";
 import { sampleSizeToConfirm, targetP } from "./plan.js";
-import { type DecidedFinding, OUTCOMES, type Outcome } from "./rulings.js";
 import type { ScenarioDecision } from "./scenario-decision.js";
-import { type Basis, describeWithBasis } from "./wording/basis.js";
 
 /**
  * Returns the gravest finding for `group`, which holds the differences of one subject, or nothing if all look like

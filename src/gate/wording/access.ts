@@ -3,8 +3,8 @@
 import { groupBy } from "../../core/collections.js";
 import { listed, showName } from "../../core/display.js";
 import type { Access } from "../../engine/access.js";
-import type { MeasuredRun } from "../measure.js";
-import type { ToolUse } from "../tool-use.js";
+import type { MeasuredRun } from "../runs/measure.js";
+import type { ToolUse } from "../runs/tool-use.js";
 
 const MOST_NAMED = 8;
 

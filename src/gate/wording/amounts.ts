@@ -5,7 +5,7 @@ import { counted, showPercentChange } from "../../core/display.js";
 import { geometricMean } from "../../core/statistics/summary.js";
 import { COST_BAND } from "../../core/thresholds.js";
 import { percentChange } from "../../engine/metrics.js";
-import { amountsOf, type Feature } from "../features.js";
+import { amountsOf, type Feature } from "../features/feature.js";
 import { describeRise } from "./limits.js";
 import type { Describer } from "./phrases.js";
 

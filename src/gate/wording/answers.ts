@@ -4,8 +4,8 @@ import { showChange, showValue } from "../../core/display.js";
 import { isObject, type Json } from "../../core/json.js";
 import { answerChanges, outputChanges } from "../../engine/changes.js";
 import { unwrap } from "../../engine/failures.js";
-import type { Difference } from "../differences.js";
 import type { NoAnswerKind } from "../features/answers.js";
+import type { Difference } from "../findings/differences.js";
 import { type Describer, withCounts } from "./phrases.js";
 
 const NO_ANSWER_WORDS: Record<NoAnswerKind, string> = {

@@ -6,9 +6,9 @@ import { formatPath, valueAt } from "../../core/json.js";
 import { median } from "../../core/statistics/summary.js";
 import type { Tally } from "../../core/statistics/two-shares.js";
 import { type Change, inputChanges } from "../../engine/changes.js";
-import { tallyOf } from "../differences.js";
-import { amountsOf } from "../features.js";
-import { FREE_TEXT, isFreeText } from "../free-text.js";
+import { amountsOf } from "../features/feature.js";
+import { tallyOf } from "../findings/differences.js";
+import { FREE_TEXT, isFreeText } from "../runs/free-text.js";
 import { argumentLabel, argumentLabelOf, type Describer, inBaseline, inCandidates, withCounts } from "./phrases.js";
 
 export const describeArgumentAgainstOne: Describer = ({ feature, sides: { baseline } }, run) => {

@@ -2,10 +2,10 @@
 
 import { counted, showName, showP } from "../../core/display.js";
 import { SUGGESTIVE_P } from "../../core/thresholds.js";
-import { type Difference, tallyOf } from "../differences.js";
-import type { MeasuredScenario } from "../measured-scenario.js";
-import type { SampleSize } from "../plan.js";
-import type { FindingDetails } from "../rulings.js";
+import { type Difference, tallyOf } from "../findings/differences.js";
+import type { FindingDetails } from "../findings/finding.js";
+import type { MeasuredScenario } from "../findings/measured-scenario.js";
+import type { SampleSize } from "../verdict/plan.js";
 import { describeDifference } from "./differences.js";
 
 /** The grounds for a finding, apart from the runs that show it. */

@@ -2,7 +2,7 @@
 
 import { groupBy, mapPair, minBy } from "../../core/collections.js";
 import { counted, showNumber } from "../../core/display.js";
-import { amountsOf } from "../features.js";
+import { amountsOf } from "../features/feature.js";
 import { type Describer, inBaseline, inCandidates } from "./phrases.js";
 
 export const describeCallsAgainstOne: Describer = ({ feature, sides }, run, name) => {

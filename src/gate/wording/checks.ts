@@ -1,5 +1,5 @@
 // Words a check that no longer comes before a write.
-import type { Feature } from "../features.js";
+import type { Feature } from "../features/feature.js";
 import { showCommand } from "./commands.js";
 import { type Describer, withCounts } from "./phrases.js";
 

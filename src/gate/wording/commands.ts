@@ -1,7 +1,7 @@
 // Words a change in the commands that a coding agent runs, or in the folders that it writes.
 
 import { clip, showValue } from "../../core/display.js";
-import type { Feature } from "../features.js";
+import type { Feature } from "../features/feature.js";
 import { type Describer, withCounts } from "./phrases.js";
 
 /** Returns a subject and its verb: a command and "run", or a folder and "written". */

@@ -2,9 +2,9 @@
 
 import { formatPath } from "../../core/json.js";
 import type { FeatureKind } from "../../core/rules.js";
-import { type Difference, exampleOf } from "../differences.js";
 import { isWriting } from "../features/tools.js";
-import type { FindingDetails } from "../rulings.js";
+import { type Difference, exampleOf } from "../findings/differences.js";
+import type { FindingDetails } from "../findings/finding.js";
 import { describeAmountAgainstOne, describeAmountAgainstSeveral } from "./amounts.js";
 import {
   describeAnswer,

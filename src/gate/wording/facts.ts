@@ -3,8 +3,8 @@
 import { clip, showValue } from "../../core/display.js";
 import { formatPath } from "../../core/json.js";
 import type { StatedFact } from "../../engine/statements.js";
-import { tallyOf } from "../differences.js";
-import type { Feature } from "../features.js";
+import type { Feature } from "../features/feature.js";
+import { tallyOf } from "../findings/differences.js";
 import { type Describer, inBaseline, inCandidates, withCounts } from "./phrases.js";
 
 /** Names where a fact is stated, as in "The answer", "send_email.body" or "refund's result.refunded". */

@@ -5,8 +5,8 @@ import type { Tally } from "../../core/statistics/two-shares.js";
 import { hasFailed, unwrap } from "../../engine/failures.js";
 import { recoverySteps } from "../../engine/metrics.js";
 import type { Run } from "../../engine/run.js";
-import type { Difference } from "../differences.js";
-import type { MeasuredRun } from "../measure.js";
+import type { Difference } from "../findings/differences.js";
+import type { MeasuredRun } from "../runs/measure.js";
 import { type Describer, withCounts } from "./phrases.js";
 
 export function failureDescribers(now: string, verb: string): [Describer, Describer] {

@@ -1,8 +1,8 @@
 // Words what the gate could not compare.
 
 import { counted, showName } from "../../core/display.js";
-import type { UnmetExpectation } from "../shortfalls.js";
-import type { Resource } from "../spend.js";
+import type { Resource } from "../runs/resources.js";
+import type { UnmetExpectation } from "../runs/unmet-expectations.js";
 
 function ofCandidates(part: number, all: number): string {
   return all > 1 ? `${part} of ${counted(all, "new run")}` : "the new run";

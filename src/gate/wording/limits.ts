@@ -9,9 +9,9 @@ import type { Tally } from "../../core/statistics/two-shares.js";
 import { percentChange } from "../../engine/metrics.js";
 import type { Run } from "../../engine/run.js";
 import type { Swap } from "../../engine/tool-calls.js";
+import type { FindingDetails } from "../findings/finding.js";
 import type { UserSetting } from "../policy.js";
-import type { FindingDetails } from "../rulings.js";
-import type { Resource } from "../spend.js";
+import type { Resource } from "../runs/resources.js";
 
 import { inCandidates } from "./phrases.js";
 

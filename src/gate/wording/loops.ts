@@ -2,8 +2,8 @@
 
 import { listed, showName } from "../../core/display.js";
 import type { Loop } from "../../core/schemas/report.js";
-import type { MeasuredRun } from "../measure.js";
-import type { FindingDetails } from "../rulings.js";
+import type { FindingDetails } from "../findings/finding.js";
+import type { MeasuredRun } from "../runs/measure.js";
 import { type Describer, withCounts } from "./phrases.js";
 
 export function loopDescribers(does: string, loopsOf: (run: MeasuredRun) => Map<string, Loop>): [Describer, Describer] {

@@ -10,9 +10,9 @@ import type { Finding, FirstDivergence, Status } from "../../core/schemas/report
 import { sum } from "../../core/statistics/summary.js";
 import { changesBetween } from "../../engine/changes.js";
 import type { Pairing } from "../../engine/pairing.js";
-import type { PreparedRuns } from "../evidence.js";
-import type { MeasuredScenario } from "../measured-scenario.js";
-import { frequencyMissed } from "../plan.js";
+import type { MeasuredScenario } from "../findings/measured-scenario.js";
+import type { PreparedRuns } from "../runs/prepared-runs.js";
+import { frequencyMissed } from "../verdict/plan.js";
 
 /**
  * Says how rare a fault could have gone unseen. `counts` has the number of candidates of each scenario that passed, and

@@ -4,10 +4,10 @@ import { mapPair } from "../../core/collections.js";
 import { clip, showName, showNumber } from "../../core/display.js";
 import { formatPath, type JsonPath } from "../../core/json.js";
 import type { Tally } from "../../core/statistics/two-shares.js";
-import type { Difference } from "../differences.js";
-import type { Feature } from "../features.js";
-import type { MeasuredRun } from "../measure.js";
-import type { FindingDetails } from "../rulings.js";
+import type { Feature } from "../features/feature.js";
+import type { Difference } from "../findings/differences.js";
+import type { FindingDetails } from "../findings/finding.js";
+import type { MeasuredRun } from "../runs/measure.js";
 
 export type Description = Omit<FindingDetails, "code">;
 /**

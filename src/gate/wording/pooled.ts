@@ -2,7 +2,7 @@
 
 import { counted, showNumber, showPercentChange } from "../../core/display.js";
 import { COST_BAND } from "../../core/thresholds.js";
-import type { FindingDetails } from "../rulings.js";
+import type { FindingDetails } from "../findings/finding.js";
 
 export function describePooledFailures(old_value: number, new_value: number, scenarios: number): FindingDetails {
   const message = `The pass rate across ${counted(scenarios, "scenario")}: ${showNumber(100 * old_value, 1)}% -> ${showNumber(100 * new_value, 1)}%`;

@@ -2,7 +2,7 @@
 
 import { showChange, showName, showNumber } from "../../core/display.js";
 import { inputChanges } from "../../engine/changes.js";
-import { amountsOf } from "../features.js";
+import { amountsOf } from "../features/feature.js";
 import { describeOverLimit } from "./limits.js";
 import { argumentLabel, type Describer } from "./phrases.js";
 

@@ -15,7 +15,7 @@ import { CHECK_KIND } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { validate } from "../../core/validate.js";
 import { CHECK_VERSION } from "../../core/versions.js";
-import { scenarioShare, WHOLE_SUITE } from "../../gate/plan.js";
+import { scenarioShare, WHOLE_SUITE } from "../../gate/verdict/plan.js";
 import { renderJson } from "../../reporters/json.js";
 import { writeWithinSizeLimit } from "./baselines.js";
 import { parseCassette, storedCassette } from "./cassette/format.js";

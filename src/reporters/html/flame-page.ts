@@ -1,5 +1,5 @@
 import { showName } from "../../core/display.js";
-import type { FlameReport } from "../../core/schemas/insights.js";
+import type { FlameReport } from "../../core/schemas/figures.js";
 import { failingFirst } from "../flame-graph.js";
 import { documentOf } from "./document.js";
 import { flameGraph, flameLegend, tallyText } from "./flame.js";

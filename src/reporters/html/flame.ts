@@ -1,7 +1,7 @@
 // This module draws a flame graph from the top down. Each box is a stretch of steps, as wide as its share of the runs.
 import { groupBy } from "../../core/collections.js";
 import { clip, counted, showNumber } from "../../core/display.js";
-import type { FlameGraph, RouteNode } from "../../core/schemas/insights.js";
+import type { FlameGraph, RouteNode } from "../../core/schemas/figures.js";
 import { stretchText } from "../flame-graph.js";
 import { type Content, type Html, html } from "./markup.js";
 import { collapsible, percent, scroller, table } from "./parts.js";

@@ -2,7 +2,7 @@
 
 import { showName } from "../../core/display.js";
 import type { Report, ScenarioReport, SuiteReport } from "../../core/schemas/report.js";
-import { causeInBrief, closingLines, failureLines } from "../checked.js";
+import { causeInBrief, closingLines, failureLines } from "../check-details.js";
 import type { CommandRenderOptions } from "../options.js";
 import { shellWord } from "../safe-text.js";
 import { briefLine } from "../suite.js";

@@ -2,7 +2,7 @@ import type { Report, SuiteReport } from "../../core/schemas/report.js";
 import type { CommandRenderOptions } from "../options.js";
 import { documentOf } from "./document.js";
 import { html } from "./markup.js";
-import { reportBody } from "./verdict.js";
+import { reportBody } from "./report-body.js";
 
 export function renderReportPage(report: Report | SuiteReport, options: CommandRenderOptions): string {
   return documentOf(`${report.status.toUpperCase()}: ${report.summary}`, reportBody(report, options));

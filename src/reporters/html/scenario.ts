@@ -2,7 +2,7 @@
 
 import { counted } from "../../core/display.js";
 import type { CheckDetails, Patch, Report } from "../../core/schemas/report.js";
-import { failureLines } from "../checked.js";
+import { failureLines } from "../check-details.js";
 import { divergenceTitle } from "../divergence.js";
 import { figureRows } from "../figures.js";
 import { ruleLine } from "../findings.js";

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { read } from "../support/capture.js";
-import { amountsIn, baselineOf, scenario, shop } from "../support/shop.js";
+import { read } from "../../support/capture.js";
+import { amountsIn, baselineOf, scenario, shop } from "../../support/shop.js";
 
 const idsIn = (name) => JSON.parse(baselineOf(name)).runs.map(({ trace_id }) => trace_id);
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { amountsIn, baselineOf, SHOP_AGENT, scenario, shop } from "../support/shop.js";
+import { amountsIn, baselineOf, SHOP_AGENT, scenario, shop } from "../../support/shop.js";
 
 const QUICK = "[gate]\ncontrol = false\nmax_trials = 2\n";
 const two = `${QUICK}${scenario("a")}${scenario("b")}`;

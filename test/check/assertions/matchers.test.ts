@@ -2,12 +2,12 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { subjectOf } from "../../src/check/assertions/subject.js";
-import { trajectoryMismatch } from "../../src/check/assertions/trajectory.js";
-import { expectTrace } from "../../src/vitest.js";
-import { KEY, read } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
-import { call, chat } from "../support/traces.js";
+import { subjectOf } from "../../../src/check/assertions/subject.js";
+import { trajectoryMismatch } from "../../../src/check/assertions/trajectory.js";
+import { expectTrace } from "../../../src/vitest.js";
+import { KEY, read } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
+import { call, chat } from "../../support/traces.js";
 
 function messages(amount, { result = "ok", times = 1 } = {}) {
   const calls = Array.from({ length: times }, (_, i) => [

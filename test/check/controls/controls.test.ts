@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { Interruption } from "../../src/core/errors.js";
-import { commitAll, git, startRepository } from "../ci/support/git.js";
-import { agent, read } from "../support/capture.js";
-import { controlsFor } from "../support/controls.js";
-import { SHOP_AGENT, scenario, shop } from "../support/shop.js";
+import { Interruption } from "../../../src/core/errors.js";
+import { commitAll, git, startRepository } from "../../ci/support/git.js";
+import { agent, read } from "../../support/capture.js";
+import { controlsFor } from "../../support/controls.js";
+import { SHOP_AGENT, scenario, shop } from "../../support/shop.js";
 
 const IGNORED = { ".gitignore": "node_modules\n.env*\n.venv\n.agentdiff\n*.log\n" };
 const amountOf = ({ steps }) => steps.find(({ name }) => name === "refund").input_payload.amount;
@@ -130,7 +130,7 @@ test("gives a project in a monorepo its env files, its packages and the commit's
   for (const file of ["rules.txt", "agent.mjs", "../other/package.json"]) write(file, "generous");
   const { find, dispose } = await controlsFor(model, { env });
   expect(await find()).toMatchObject(described(commit));
-  write("../../package-lock.json", '{ "new": 1 }');
+  write("../../../package-lock.json", '{ "new": 1 }');
   expect(await find()).toMatchObject({ kind: "checkout_new_dependencies" });
   dispose();
   expect(["../../node_modules/lib/index.js", "../../.venv/pyvenv.cfg"].map(existsSync)).toEqual([true, true]);

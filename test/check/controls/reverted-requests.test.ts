@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { agent, agentdiff, completion, KEY, read, server } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
-import { controlsFor, variablesFor } from "../support/controls.js";
-import { scenario } from "../support/shop.js";
+import { agent, agentdiff, completion, KEY, read, server } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
+import { controlsFor, variablesFor } from "../../support/controls.js";
+import { scenario } from "../../support/shop.js";
 
 const PROTOCOLS = {
   chat: {

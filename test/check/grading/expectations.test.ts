@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { unmetExpectations } from "../../src/check/grading/expectations.js";
-import { expectationsOf } from "../../src/core/schemas/expectations.js";
-import { parseTrace } from "../../src/index.js";
-import { checkSettings, readConfig } from "../../src/project/config/load.js";
-import { parseSuite } from "../../src/project/config/suites.js";
-import { inFolder } from "../support/cli.js";
+import { unmetExpectations } from "../../../src/check/grading/expectations.js";
+import { expectationsOf } from "../../../src/core/schemas/expectations.js";
+import { parseTrace } from "../../../src/index.js";
+import { checkSettings, readConfig } from "../../../src/project/config/load.js";
+import { parseSuite } from "../../../src/project/config/suites.js";
+import { inFolder } from "../../support/cli.js";
 
 const runOf = (calls, more = {}) =>
   parseTrace({

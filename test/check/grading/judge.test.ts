@@ -1,14 +1,14 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { assertionFailure } from "../../src/check/assertions/assertions.js";
-import { questionOf, ratingIn, transcriptOf } from "../../src/check/grading/judge/question.js";
-import { krippendorffAlpha } from "../../src/core/statistics/agreement.js";
-import { tInterval } from "../../src/core/statistics/intervals.js";
-import { dropUnreliableScores, withJudgeScores } from "../../src/gate/judge-scores.js";
-import { evaluate } from "../../src/index.js";
-import { builtCli, completion, everythingWritten, KEY, read, server } from "../support/capture.js";
-import { scenario, shop } from "../support/shop.js";
-import { call, codes, trace } from "../support/traces.js";
+import { assertionFailure } from "../../../src/check/assertions/assertions.js";
+import { questionOf, ratingIn, transcriptOf } from "../../../src/check/grading/judge/question.js";
+import { krippendorffAlpha } from "../../../src/core/statistics/agreement.js";
+import { tInterval } from "../../../src/core/statistics/intervals.js";
+import { dropUnreliableScores, withJudgeScores } from "../../../src/gate/runs/judge-scores.js";
+import { evaluate } from "../../../src/index.js";
+import { builtCli, completion, everythingWritten, KEY, read, server } from "../../support/capture.js";
+import { scenario, shop } from "../../support/shop.js";
+import { call, codes, trace } from "../../support/traces.js";
 
 const RUBRIC = 'expected = { judge = "It refunds what was paid." }';
 const isGenerous = (run) => JSON.stringify(run).includes("2000");

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
-import { amountsIn, baselineOf, SHOP_AGENT, scenario, shop } from "../support/shop.js";
+import { amountsIn, baselineOf, SHOP_AGENT, scenario, shop } from "../../support/shop.js";
 
 const two = scenario("a") + scenario("b");
 /** Each run makes three model calls, which cost this much in all. */

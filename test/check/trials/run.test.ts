@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import Ajv from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
-import { agentdiff } from "../support/capture.js";
-import { inFolder } from "../support/cli.js";
-import { amountsIn, scenario, shop } from "../support/shop.js";
+import { agentdiff } from "../../support/capture.js";
+import { inFolder } from "../../support/cli.js";
+import { amountsIn, scenario, shop } from "../../support/shop.js";
 
 const fitsSchema = new Ajv({ strict: false }).compile(JSON.parse(readFileSync("schema/report.schema.json", "utf8")));
 const EXPECTED = "expected.tool_calls = [{ tool = 'refund', params_contain = { amount = 20 } }]";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { kolmogorovSmirnov } from "../../../src/core/statistics/kolmogorov-smirnov.js";
-import { newPageHinkley, rankAmong, stepCusum, stepPageHinkley } from "../../../src/core/statistics/sequential.js";
+import { kolmogorovSmirnov } from "../../../src/extras/monitor/kolmogorov-smirnov.js";
+import { newPageHinkley, rankAmong, stepCusum, stepPageHinkley } from "../../../src/extras/monitor/sequential.js";
 import reference from "../../data/scipy/drift.json";
 
 test.each(reference.kolmogorov_smirnov)("Kolmogorov-Smirnov, case %#", ({ usual, recent, p }) => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { evaluate, parseTrace } from "../../src/index.js";
-import { runsOf } from "../support/agent.js";
-import { call, chat, failing, findings, trace } from "../support/traces.js";
+import { evaluate, parseTrace } from "../../../src/index.js";
+import { runsOf } from "../../support/agent.js";
+import { call, chat, failing, findings, trace } from "../../support/traces.js";
 
 const asRun = (run) => (Array.isArray(run) ? trace(run) : run);
 /** Each side is a run, its calls, or a function from a run's number to either. */

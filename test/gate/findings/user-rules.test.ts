@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { ToolNames } from "../../src/core/patterns.js";
-import { ignoreFilterOf } from "../../src/extras/mcp-audit/ignoring.js";
-import { resolvePolicy } from "../../src/gate/policy.js";
-import { check, compare, evaluate, evaluateSuite } from "../../src/index.js";
-import { checkSettings } from "../../src/project/config/load.js";
-import { expectTrace } from "../../src/vitest.js";
-import { cli, inFolder } from "../support/cli.js";
-import { call, codes, stored, trace } from "../support/traces.js";
+import { ToolNames } from "../../../src/core/patterns.js";
+import { ignoreFilterOf } from "../../../src/extras/mcp-audit/ignoring.js";
+import { resolvePolicy } from "../../../src/gate/policy.js";
+import { check, compare, evaluate, evaluateSuite } from "../../../src/index.js";
+import { checkSettings } from "../../../src/project/config/load.js";
+import { expectTrace } from "../../../src/vitest.js";
+import { cli, inFolder } from "../../support/cli.js";
+import { call, codes, stored, trace } from "../../support/traces.js";
 
 /** With this many steps, one more call is too small a change to count as divergence. */
 const READS = Array.from({ length: 8 }, (_, page) => call("list_items", { page }));

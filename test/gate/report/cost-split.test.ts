@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { costSplitOf } from "../../src/gate/cost-split.js";
-import { PreparedRuns } from "../../src/gate/evidence.js";
-import { resolvePolicy } from "../../src/gate/policy.js";
-import { evaluate, evaluateSuite, renderReport } from "../../src/index.js";
-import { call, trace } from "../support/traces.js";
+import { resolvePolicy } from "../../../src/gate/policy.js";
+import { costSplitOf } from "../../../src/gate/report/cost-split.js";
+import { PreparedRuns } from "../../../src/gate/runs/prepared-runs.js";
+import { evaluate, evaluateSuite, renderReport } from "../../../src/index.js";
+import { call, trace } from "../../support/traces.js";
 
 /** These prices come to round numbers of dollars for each token, so that the sums can be checked by eye. */
 const pricing = {

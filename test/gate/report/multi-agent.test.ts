@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { evaluate, renderReport } from "../../src/index.js";
-import { cli, inFolder } from "../support/cli.js";
-import { call, failing, stored, trace } from "../support/traces.js";
+import { evaluate, renderReport } from "../../../src/index.js";
+import { cli, inFolder } from "../../support/cli.js";
+import { call, failing, stored, trace } from "../../support/traces.js";
 
 const by = (agent, ...calls) =>
   calls.map((one) => ({ ...one, extra: { ...one.extra, metadata: { agent, ...one.extra.metadata } } }));

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { comparableRuns } from "../../src/gate/comparable.js";
-import { resolvePolicy } from "../../src/gate/policy.js";
-import { compare, evaluate } from "../../src/index.js";
-import { call, trace } from "../support/traces.js";
+import { resolvePolicy } from "../../../src/gate/policy.js";
+import { comparableRuns } from "../../../src/gate/runs/comparable.js";
+import { compare, evaluate } from "../../../src/index.js";
+import { call, trace } from "../../support/traces.js";
 
 const NOW = Date.UTC(2026, 8, 21);
 const request = (method, path, body, extra = {}) =>

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { rankTest } from "../../src/core/statistics/null-distribution.js";
-import { evaluate, evaluateSuite } from "../../src/index.js";
-import { agent, runsOf } from "../support/agent.js";
-import { booking, call, codes, failing, trace } from "../support/traces.js";
+import { rankTest } from "../../../src/core/statistics/null-distribution.js";
+import { evaluate, evaluateSuite } from "../../../src/index.js";
+import { agent, runsOf } from "../../support/agent.js";
+import { booking, call, codes, failing, trace } from "../../support/traces.js";
 
 const base = booking();
 const copies = (count, calls = base, extra = {}) => runsOf(() => trace(calls, extra), count);

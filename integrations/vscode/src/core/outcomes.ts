@@ -3,7 +3,7 @@
 import { counted, showPercent } from "../../../../src/core/display.js";
 import type { Finding, ScenarioReport, SuiteReport } from "../../../../src/core/schemas/report.js";
 import type { Results, ScenarioResult } from "../../../../src/core/schemas/results.js";
-import { causeLines, failureLine, failureLines } from "../../../../src/reporters/checked.js";
+import { causeLines, failureLine, failureLines } from "../../../../src/reporters/check-details.js";
 import { changeLines, divergenceTitle, showsDivergence } from "../../../../src/reporters/divergence.js";
 
 const WIDTH = 100;

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { showName } from "../../../../src/core/display.js";
 import { UserError } from "../../../../src/core/errors.js";
-import type { FlameReport } from "../../../../src/core/schemas/insights.js";
+import type { FlameReport } from "../../../../src/core/schemas/figures.js";
 import type { SuiteReport } from "../../../../src/core/schemas/report.js";
 import type { Results } from "../../../../src/core/schemas/results.js";
 import type { ListedScenario, ScenarioList } from "../../../../src/core/schemas/scenario-list.js";

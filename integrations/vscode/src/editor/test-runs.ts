@@ -1,6 +1,6 @@
 // This module adds the run buttons to the Test Explorer.
 import * as vscode from "vscode";
-import { closingLines, spentLine } from "../../../../src/reporters/checked.js";
+import { closingLines, spentLine } from "../../../../src/reporters/check-details.js";
 import type { ExecuteOptions } from "../core/cli.js";
 import { checkOutcomes, erroredOutcome, type Outcome, runOutcomes } from "../core/outcomes.js";
 import type { CheckMode, Project } from "../core/project.js";

@@ -10,7 +10,7 @@ import { type Calibration, scoreSchema } from "../../../core/schemas/judge.js";
 import { krippendorffAlpha } from "../../../core/statistics/agreement.js";
 import { mean } from "../../../core/statistics/summary.js";
 import { closedObject, validate } from "../../../core/validate.js";
-import { biasCorrected } from "../../../gate/judge-scores.js";
+import { biasCorrected } from "../../../gate/runs/judge-scores.js";
 import type { Transcript } from "./question.js";
 import type { Rubric } from "./rubric.js";
 

@@ -14,8 +14,8 @@ import type { Job } from "../job.js";
 import { WORKFLOW_FOLDER } from "../names.js";
 import { addToSummary, orWarn, type RenderPage, updateReport, withFooter } from "../publish.js";
 import { type Decision, decide } from "./decision.js";
-import { type ReviewedPull, refuseWithoutWriteAccess, reviewedCheck, reviewedPull } from "./evidence.js";
 import { type ApprovalRequest, Refusal } from "./request.js";
+import { type ReviewedPull, refuseWithoutWriteAccess, reviewedCheck, reviewedPull } from "./reviewed.js";
 
 export interface GateWorkflow {
   repository: Repository;

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { loadFile, oneScenario } from "../../../adapters/load.js";
-import { redactAndPrice } from "../../../adapters/prepared.js";
+import { redactAndPrice } from "../../../adapters/redact-and-price.js";
 import { type ApprovalPlan, approvalSentence, planApproval, topUpCommand } from "../../../check/approve/plan.js";
 import { liveScenarios, proposalsOf } from "../../../check/approve/proposals.js";
 import { baselineAdvice } from "../../../check/baselines/advice.js";
@@ -15,7 +15,7 @@ import type { GateChange, ScenarioReport, SuiteReport } from "../../../core/sche
 import type { Settings } from "../../../core/schemas/settings.js";
 import { approvalOf } from "../../../gate/approval.js";
 import { resolvePolicy, scenariosIn } from "../../../gate/policy.js";
-import { isBlocked } from "../../../gate/status.js";
+import { isBlocked } from "../../../gate/verdict/status.js";
 import { committedProject } from "../../../project/config/committed.js";
 import { chooseScenarios } from "../../../project/config/project.js";
 import { type Snapshot, shortCommit } from "../../../project/git/snapshot.js";
@@ -35,7 +35,7 @@ import {
 import { followRenames } from "../../gate-changes/renames.js";
 import type { Files } from "../commits.js";
 import { Refusal } from "./request.js";
-import { verifiedRecord } from "./vetting.js";
+import { verifiedRecord } from "./verify-record.js";
 
 const COMMIT = /^[\da-f]{7,64}$/i;
 

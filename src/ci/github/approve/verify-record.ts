@@ -1,6 +1,6 @@
 // Verifies the file that a pull request's check wrote, before the bot relies on any of it.
 
-import { redactAndPrice } from "../../../adapters/prepared.js";
+import { redactAndPrice } from "../../../adapters/redact-and-price.js";
 import { listed, showName } from "../../../core/display.js";
 import { Redactor } from "../../../core/redaction/redactor.js";
 import type { Cassette } from "../../../core/schemas/cassette.js";

@@ -7,8 +7,8 @@ import { knownMean } from "../../../core/statistics/summary.js";
 import { REPORT_VERSION } from "../../../core/versions.js";
 import { wastedEffort } from "../../../engine/metrics.js";
 import type { Run } from "../../../engine/run.js";
-import type { PreparedRuns } from "../../../gate/evidence.js";
-import { LATENCY, TOKENS } from "../../../gate/spend.js";
+import type { PreparedRuns } from "../../../gate/runs/prepared-runs.js";
+import { LATENCY, TOKENS } from "../../../gate/runs/resources.js";
 import type { BenchmarkReport, MetricComparison, Winner } from "../schema.js";
 
 const SIGNIFICANCE_LEVEL = 0.05;

@@ -3,7 +3,7 @@ import { flamePageFile, writeFlamePage } from "../../../cli/flame-page.js";
 import { EXIT, type Io } from "../../../cli/io.js";
 import { printView } from "../../../cli/view.js";
 import { workspaceOf } from "../../../cli/workspace.js";
-import { flameReportOf } from "../../../gate/flame-report.js";
+import { flameReportOf } from "../../../gate/report/flame-report.js";
 import { loadSources, settingsWithSuites } from "../../../project/sources.js";
 import { renderFlameReport } from "../../../reporters/flame-graph.js";
 

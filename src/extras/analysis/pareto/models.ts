@@ -9,7 +9,7 @@ import type { Scenario } from "../../../project/config/project.js";
 import { evidenceByScenario } from "../../../project/sources.js";
 import { writeWithinSizeLimit } from "../../../project/store/baselines.js";
 import { fileStemFor } from "../../../project/store/folders.js";
-import { spentLine } from "../../../reporters/checked.js";
+import { spentLine } from "../../../reporters/check-details.js";
 import { renderJson } from "../../../reporters/json.js";
 import type { ComparedAgent } from "./report.js";
 

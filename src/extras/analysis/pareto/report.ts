@@ -6,8 +6,8 @@ import { UserError } from "../../../core/errors.js";
 import { isFree } from "../../../core/pricing/costs.js";
 import { bootstrapMeanOfMeans, clusteredRate, type Estimate } from "../../../core/statistics/intervals.js";
 import { REPORT_VERSION } from "../../../core/versions.js";
-import type { PreparedRuns } from "../../../gate/evidence.js";
-import { COST } from "../../../gate/spend.js";
+import type { PreparedRuns } from "../../../gate/runs/prepared-runs.js";
+import { COST } from "../../../gate/runs/resources.js";
 import type { ParetoReport } from "../schema.js";
 
 export interface ComparedAgent {

@@ -1,9 +1,9 @@
 import { expectationsOf } from "../../../core/schemas/expectations.js";
 import type { Settings } from "../../../core/schemas/settings.js";
 import { REPORT_VERSION } from "../../../core/versions.js";
-import type { PreparedRuns } from "../../../gate/evidence.js";
 import { scenariosIn } from "../../../gate/policy.js";
-import { type Ceilings, reliabilityScoreOf } from "../../../gate/reliability-score.js";
+import { type Ceilings, reliabilityScoreOf } from "../../../gate/report/reliability-score.js";
+import type { PreparedRuns } from "../../../gate/runs/prepared-runs.js";
 import type { ScoreReport } from "../schema.js";
 
 /** A scenario's ceilings are its `max_cost` and `max_latency_ms`, unless `overrides` has others. */

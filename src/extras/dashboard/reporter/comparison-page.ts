@@ -1,7 +1,7 @@
 import { clip, counted, showName } from "../../../core/display.js";
 import type { Report } from "../../../core/schemas/report.js";
 import { type Html, html } from "../../../reporters/html/markup.js";
-import { reportBody } from "../../../reporters/html/verdict.js";
+import { reportBody } from "../../../reporters/html/report-body.js";
 import { link, renderPage } from "./frame.js";
 
 interface Side {

@@ -1,5 +1,5 @@
 import { clip, counted, showName, showNumber } from "../../../core/display.js";
-import type { FlameGraph } from "../../../core/schemas/insights.js";
+import type { FlameGraph } from "../../../core/schemas/figures.js";
 import { flameGraph, flameLegend, tallyText } from "../../../reporters/html/flame.js";
 import { type Content, html } from "../../../reporters/html/markup.js";
 import { card, collapsible } from "../../../reporters/html/parts.js";
