@@ -130,7 +130,7 @@ test("gives a project in a monorepo its env files, its packages and the commit's
   for (const file of ["rules.txt", "agent.mjs", "../other/package.json"]) write(file, "generous");
   const { find, dispose } = await controlsFor(model, { env });
   expect(await find()).toMatchObject(described(commit));
-  write("../../../package-lock.json", '{ "new": 1 }');
+  write("../../package-lock.json", '{ "new": 1 }');
   expect(await find()).toMatchObject({ kind: "checkout_new_dependencies" });
   dispose();
   expect(["../../node_modules/lib/index.js", "../../.venv/pyvenv.cfg"].map(existsSync)).toEqual([true, true]);
