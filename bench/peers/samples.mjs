@@ -5,7 +5,7 @@ import { random } from "../traces.mjs";
 const SUITE_SIZE = 8;
 const [BASELINE_RUNS, NEW_RUNS] = [10, 20];
 /** Only `check` asks for more runs, and for controls. They come from a stream of their own, which no other tool's sample depends on. */
-const [MOST_TRIALS, spare] = [40, random(5)];
+const [MAX_TRIALS, spare] = [40, random(5)];
 
 const pick = (items, next) => items[Math.floor(next() * items.length)];
 const draws = (items, count, next) => Array.from({ length: count }, () => pick(items, next));
@@ -81,8 +81,8 @@ export function resampled(before, after, next) {
   return {
     baseline: draws(before, BASELINE_RUNS, next),
     candidate: draws(after, NEW_RUNS, next),
-    further: draws(after, MOST_TRIALS - NEW_RUNS, spare),
-    control: draws(before, MOST_TRIALS, spare),
+    further: draws(after, MAX_TRIALS - NEW_RUNS, spare),
+    control: draws(before, MAX_TRIALS, spare),
   };
 }
 

@@ -9,7 +9,7 @@ import { env, here, venv } from "./install.mjs";
 import { printTable, whole } from "./markdown.mjs";
 
 const START_UP_STEPS = 1;
-const MOST_STEPS_FOR_PEERS = 10_000;
+const MAX_STEPS_FOR_PEERS = 10_000;
 /** How many times faster than the Python AgentDiff we mean to be, by steps. */
 const TARGETS = new Map([
   [1000, 7],
@@ -133,7 +133,7 @@ async function timeTask({ title, change, rows }, options) {
     console.error(`${title}, steps: ${whole(steps)}`);
     const next = random(1);
     const before = calls(steps, next);
-    const taking = rows.filter((row) => row.ours || steps <= MOST_STEPS_FOR_PEERS);
+    const taking = rows.filter((row) => row.ours || steps <= MAX_STEPS_FOR_PEERS);
     bySteps.set(steps, await timePair(taking, before, change(before, next), options));
   }
 

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 
 /** Three for a baseline, and one to judge. */
-const LEAST_RUNS = 4;
+const MIN_RUNS = 4;
 
 export class UsageError extends Error {}
 
@@ -29,7 +29,7 @@ function readAgent(file) {
       .get(run.task)
       .push({ ...run, calls: run.calls.map((call) => ({ result: "", ...call, args: call.args ?? {} })) });
   }
-  return new Map([...tasks].filter(([, runs]) => runs.length >= LEAST_RUNS));
+  return new Map([...tasks].filter(([, runs]) => runs.length >= MIN_RUNS));
 }
 
 /** For each pair in changes.json, the runs before and after of every task that both agents ran. */
@@ -42,7 +42,7 @@ function readChanges(file, agents) {
   return pairs.map((pair) => {
     const [before, after] = pair.map((name) => agents.get(name) ?? new Map());
     const tasks = [...before].filter(([task]) => after.has(task)).map(([task, runs]) => [runs, after.get(task)]);
-    if (!tasks.length) throw new UsageError(`${file}: ${pair.join(" and ")} share no task with ${LEAST_RUNS} runs.`);
+    if (!tasks.length) throw new UsageError(`${file}: ${pair.join(" and ")} share no task with ${MIN_RUNS} runs.`);
     return { name: pair.join(" to "), tasks };
   });
 }
@@ -67,6 +67,6 @@ export function readTrials(folder) {
     }
     if (agents.length) sets.push({ name, agents });
   }
-  if (!sets.length) throw new UsageError(`${folder} has no SET/AGENT.jsonl with ${LEAST_RUNS} runs of one task.`);
+  if (!sets.length) throw new UsageError(`${folder} has no SET/AGENT.jsonl with ${MIN_RUNS} runs of one task.`);
   return { sets, changes: readChanges(join(folder, "changes.json"), byName) };
 }

@@ -7,7 +7,7 @@ export interface DiffLine {
 }
 
 /** A report shows only a dozen lines, so no more than this many are aligned after the first change. */
-const MOST_LINES = 5000;
+const MAX_LINES = 5000;
 
 export function lineDiff(before: string, after: string): DiffLine[] {
   const table = new Map<string, number>();
@@ -18,7 +18,7 @@ export function lineDiff(before: string, after: string): DiffLine[] {
   const [allBefore, allAfter] = [before.split("\n"), after.split("\n")];
   let shared = 0;
   while (shared < allBefore.length && allBefore[shared] === allAfter[shared]) shared++;
-  const [oldLines, newLines] = [allBefore.slice(0, shared + MOST_LINES), allAfter.slice(0, shared + MOST_LINES)];
+  const [oldLines, newLines] = [allBefore.slice(0, shared + MAX_LINES), allAfter.slice(0, shared + MAX_LINES)];
   const lines: DiffLine[] = [];
   let next = 0;
   const addUpTo = (end: number): void => {

@@ -25,7 +25,7 @@ interface Move {
 }
 
 /** Rejecting one move can make another invalid. Runs that need more rounds than this keep the plain alignment. */
-const MOST_ROUNDS = 10;
+const MAX_ROUNDS = 10;
 
 /** Aligns two runs, then pairs the steps that only moved, unless a move reverses steps that depend on each other. */
 export function pairSteps(a: Run, b: Run): Pairing {
@@ -37,7 +37,7 @@ export function pairSteps(a: Run, b: Run): Pairing {
   const aligned: Pairing = { a, b, aToB, bToA, moved: new Map() };
 
   let moves = findMoves(aligned);
-  for (let round = 0; moves.length && round < MOST_ROUNDS; round++) {
+  for (let round = 0; moves.length && round < MAX_ROUNDS; round++) {
     const pairing = withMoves(aligned, moves);
     const moved = [...pairing.moved.keys()];
     const crossed = [

@@ -10,8 +10,8 @@ import { NO_PARENT, type Run } from "./run.js";
 
 const CLEAR_P_VALUE = 0.05;
 /** A fork whose p-value is above this is not reported, even as a possibility. */
-const MOST_P_VALUE = 0.25;
-const MOST_VALUES = 3;
+const MAX_P_VALUE = 0.25;
+const MAX_VALUES = 3;
 
 interface Route {
   run: Run;
@@ -93,7 +93,7 @@ function splitByPredictiveArgument(
   const splits = [...keys].flatMap((key) => {
     const argumentOf = (route: Route): Json | undefined => valueAt(inputOf(route), [key]);
     const parts = [...groupBy(group, (route) => showValue(argumentOf(route), Number.POSITIVE_INFINITY)).values()];
-    if (parts.length < 2 || parts.length > MOST_VALUES) return [];
+    if (parts.length < 2 || parts.length > MAX_VALUES) return [];
     const p = Math.min(...parts.map((part) => failureRatePValue(group, part)));
     // A long value is shown from the point where it differs from another branch's value.
     const shown = (i: number): string =>
@@ -134,7 +134,7 @@ function partingOf(
   const all = tallyOf(best.among);
   // The best of many forks looks more significant than it is, so a Bonferroni correction is applied.
   const p_value = Math.min(1, best.p * worse.length);
-  if (p_value > MOST_P_VALUE) return null;
+  if (p_value > MAX_P_VALUE) return null;
   const place = parent === null ? "at the start" : `after ${nodes[parent]!.steps.at(-1)}`;
   const turn = `${steps.length ? `take ${steps[0]}` : "stop"} ${place}`;
   const rest = `${all.failed - failed} of the ${all.passed + all.failed - passed - failed} that go another way there`;

@@ -30,7 +30,7 @@ export async function loadSources(
   workspace: Workspace,
 ): Promise<Map<string, PreparedRuns>> {
   const suite = await runsByScenario(sources, options, settings, workspace);
-  return new Map([...suite].map(([name, runs]) => [name, evidenceOf(name, runs, settings)]));
+  return new Map([...suite].map(([name, runs]) => [name, preparedRunsOf(name, runs, settings)]));
 }
 
 export async function runsByScenario(
@@ -87,13 +87,13 @@ export async function settingsWithSuites(workspace: Workspace): Promise<Settings
 }
 
 /** It leaves out the scenarios that have no runs. */
-export function evidenceByScenario({ scenarios }: Results, settings: Settings): Map<string, PreparedRuns> {
+export function preparedRunsByScenario({ scenarios }: Results, settings: Settings): Map<string, PreparedRuns> {
   return new Map(
-    scenarios.flatMap(({ name, runs }) => (runs.length ? [[name, evidenceOf(name, runs, settings)]] : [])),
+    scenarios.flatMap(({ name, runs }) => (runs.length ? [[name, preparedRunsOf(name, runs, settings)]] : [])),
   );
 }
 
-export function evidenceOf(name: string, runs: readonly AgentTrace[], settings: Settings): PreparedRuns {
+export function preparedRunsOf(name: string, runs: readonly AgentTrace[], settings: Settings): PreparedRuns {
   return new PreparedRuns(runs, [], resolvePolicy(settings, {}, scenariosIn(settings).get(name)));
 }
 

@@ -5,7 +5,7 @@ import type { Cause } from "../core/schemas/replay-report.js";
 import type { CheckDetails, FailureCount, Report, Spent, SuiteReport } from "../core/schemas/report.js";
 import { valueChangeLines } from "./divergence.js";
 
-const MOST_CAUSES = 6;
+const MAX_CAUSES = 6;
 
 /** A line of a diff in the result starts with its mark, such as "-" or "+". */
 export function causeLines(causes: readonly Cause[], width: number): string[] {
@@ -14,10 +14,8 @@ export function causeLines(causes: readonly Cause[], width: number): string[] {
     if (old_value === undefined && new_value === undefined) return [`${label}.`];
     return valueChangeLines(`${label}:`, old_value, new_value, width);
   };
-  const lines = causes.slice(0, MOST_CAUSES).flatMap(linesOf);
-  return causes.length > MOST_CAUSES
-    ? [...lines, `… and ${counted(causes.length - MOST_CAUSES, "more change")}`]
-    : lines;
+  const lines = causes.slice(0, MAX_CAUSES).flatMap(linesOf);
+  return causes.length > MAX_CAUSES ? [...lines, `… and ${counted(causes.length - MAX_CAUSES, "more change")}`] : lines;
 }
 
 /** Shows how the answer changed, unless the first divergence shows that already. */

@@ -11,7 +11,7 @@ const WORDS = {
   model: ["another model", "another model"],
   other: ["not in the recorded calls", "not in the recorded calls"],
 } as const;
-const LEAST_SHARE = 0.005;
+const MIN_SHARE = 0.005;
 
 /** Returns the parts of a change in cost that are large enough to show, with the largest rise first. */
 export function costParts(split: CostSplit): { label: string; amount: number; shown: string }[] {
@@ -20,7 +20,7 @@ export function costParts(split: CostSplit): { label: string; amount: number; sh
   const show = (amount: number): string =>
     split.unit === "usd" ? showDollars(amount) : `${showNumber(amount, 0)} tokens`;
   return all
-    .filter(({ amount }) => Math.abs(amount) > size * LEAST_SHARE)
+    .filter(({ amount }) => Math.abs(amount) > size * MIN_SHARE)
     .sort((a, b) => b.amount - a.amount)
     .map(({ words, amount }) => ({
       label: words[amount > 0 ? 0 : 1],

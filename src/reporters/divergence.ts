@@ -4,8 +4,8 @@ import type { FirstDivergence, Patch, Report, StepSummary } from "../core/schema
 import { type DiffLine, lineDiff } from "../engine/line-diff.js";
 import type { RenderOptions } from "./options.js";
 
-const MOST_PATCHES = 6;
-const MOST_DIFF_LINES = 12;
+const MAX_PATCHES = 6;
+const MAX_DIFF_LINES = 12;
 const LEAD_IN = 20;
 
 /**
@@ -30,9 +30,9 @@ export function changeLines(divergence: FirstDivergence, width: number): string[
   if (divergence.status === "op_divergence") return [];
   const subject = divergence.new_step ? showName(divergence.new_step.name) : "answer";
   const patches = divergence.input_diff.length ? divergence.input_diff : divergence.output_diff;
-  const lines = patches.slice(0, MOST_PATCHES).flatMap((patch) => patchLines(subject, patch, width));
-  return patches.length > MOST_PATCHES
-    ? [...lines, `… and ${counted(patches.length - MOST_PATCHES, "more change")}`]
+  const lines = patches.slice(0, MAX_PATCHES).flatMap((patch) => patchLines(subject, patch, width));
+  return patches.length > MAX_PATCHES
+    ? [...lines, `… and ${counted(patches.length - MAX_PATCHES, "more change")}`]
     : lines;
 }
 
@@ -66,7 +66,7 @@ function textDiff(before: string, after: string, width: number): string[] {
   const shown: string[] = [];
   let skipped = false;
   for (const [i, line] of lines.entries()) {
-    if (shown.length >= MOST_DIFF_LINES) {
+    if (shown.length >= MAX_DIFF_LINES) {
       const rest = lines.slice(i).some(({ mark }) => mark !== " ");
       return rest ? [...shown, "  … and more changed lines"] : shown;
     }

@@ -5,8 +5,8 @@ import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
 const BAR = 20;
-const MOST_NODES = 40;
-const MOST_INDENT = 8;
+const MAX_NODES = 40;
+const MAX_INDENT = 8;
 
 export function renderFlameReport({ scenarios }: FlameReport, options: RenderOptions): string {
   const page = new TerminalPage(options);
@@ -37,7 +37,7 @@ export function stretchText({ steps, depth }: RouteNode): string {
 function writeGraph(page: TerminalPage, { nodes, runs, passed, failed, parting }: FlameGraph): void {
   const children = groupBy(nodes.keys(), (i) => nodes[i]!.parent);
   // A parent has at least its child's runs, and comes before it, so the commonest nodes form a tree.
-  const shown = new Set([...nodes.keys()].sort((a, b) => nodes[b]!.runs - nodes[a]!.runs).slice(0, MOST_NODES));
+  const shown = new Set([...nodes.keys()].sort((a, b) => nodes[b]!.runs - nodes[a]!.runs).slice(0, MAX_NODES));
   for (let i = parting?.node ?? null; i !== null; i = nodes[i]!.parent) shown.add(i);
   const [indents, starts] = [new Map<number | null, string>(), new Map<number | null, number>([[null, 0]])];
   const countWidth = `${runs}/${runs}`.length;
@@ -48,7 +48,7 @@ function writeGraph(page: TerminalPage, { nodes, runs, passed, failed, parting }
     if (!shown.has(i)) return;
     const isLast = children.get(node.parent)!.findLast((sibling) => shown.has(sibling)) === i;
     const indent = indents.get(node.parent);
-    indents.set(i, indent === undefined ? "" : (indent + (isLast ? "  " : "│ ")).slice(-2 * MOST_INDENT));
+    indents.set(i, indent === undefined ? "" : (indent + (isLast ? "  " : "│ ")).slice(-2 * MAX_INDENT));
     const lead = indent === undefined ? "" : indent + (isLast ? "└ " : "├ ");
     const count = node.passed + node.failed ? `${node.passed}/${node.passed + node.failed}` : String(node.runs);
     const mark = i === parting?.node ? " ◀" : "";

@@ -13,10 +13,10 @@ import { codeBlock, codeSpan, markdownText, shellWord } from "./safe-text.js";
 import { briefLine, outline } from "./suite.js";
 import { TREE_LEGEND, treeLines } from "./tree.js";
 
-const MOST_FINDINGS = 15;
+const MAX_FINDINGS = 15;
 const WIDTH = 100;
 /** GitHub allows 65,536 characters in a comment, and the code that posts it adds lines of its own. */
-export const MOST_IN_COMMENT = 64_000;
+export const MAX_IN_COMMENT = 64_000;
 
 interface Layout extends CommandRenderOptions {
   /** This is the prefix of a section's heading, such as "###". */
@@ -32,17 +32,17 @@ export function renderMarkdown(report: Report | SuiteReport, options: CommandRen
 export function renderPullRequest(
   report: Report | SuiteReport,
   options: CommandRenderOptions,
-  most = MOST_IN_COMMENT,
+  most = MAX_IN_COMMENT,
 ): string {
   return fitToSize(page(report, { ...options, level: "###", isComment: true }), most);
 }
 
 /** Renders the error of a command that ended with no verdict, or refused to run. */
-export function renderProblem(title: string, { message, details }: UserError, most = MOST_IN_COMMENT): string {
+export function renderProblem(title: string, { message, details }: UserError, most = MAX_IN_COMMENT): string {
   return fitToSize([`## agentdiff: ${title}`, markdownText(clip(message, 2000)), ...block(details, "text")], most);
 }
 
-export function renderNotice(title: string, sentences: readonly string[], most = MOST_IN_COMMENT): string {
+export function renderNotice(title: string, sentences: readonly string[], most = MAX_IN_COMMENT): string {
   return fitToSize([`## agentdiff: ${title}`, ...sentences.map(markdownText)], most);
 }
 
@@ -67,7 +67,7 @@ function gateChanges(changes: readonly GateChange[], layout: Layout): string[] {
         ...change.details.map((line) => `  - ${markdownText(line)}`),
       ])
       .join("\n");
-  const open = layout.isComment ? Math.max(MOST_FINDINGS, changes.filter(({ loosens }) => loosens).length) : undefined;
+  const open = layout.isComment ? Math.max(MAX_FINDINGS, changes.filter(({ loosens }) => loosens).length) : undefined;
   const rest = changes.slice(open ?? changes.length);
   const more = rest.length ? detail(counted(rest.length, "more change"), list(rest), layout) : [];
   return section(gateChangesTitle(changes), [list(changes.slice(0, open)), ...more], layout);
@@ -141,7 +141,7 @@ function block(lines: readonly string[], language: string): string[] {
 }
 
 function findings(title: string, all: readonly Finding[], layout: Layout): string[] {
-  const { shown, rest } = selectFindings(all, MOST_FINDINGS);
+  const { shown, rest } = selectFindings(all, MAX_FINDINGS);
   const items = shown.flatMap((finding) => [
     `- **${codeSpan(finding.code)}** ${markdownText(finding.message)}`,
     ...costLines(finding).map((line) => `  - ${markdownText(line)}`),

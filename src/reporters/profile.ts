@@ -4,7 +4,7 @@ import { statisticsRows } from "./figures.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
-const MOST_LINES = 30;
+const MAX_LINES = 30;
 
 export function renderProfile(profile: Profile, options: RenderOptions): string {
   const { scenario, statistics, recorded_at, self_check, attribution } = profile;
@@ -27,9 +27,9 @@ export function renderProfile(profile: Profile, options: RenderOptions): string 
   };
   for (const [title, lines] of Object.entries(sections)) {
     if (lines.length) page.heading(title);
-    for (const line of lines.slice(0, MOST_LINES)) page.paragraph(line, 2, String, 2);
-    if (lines.length > MOST_LINES)
-      page.line(`… and ${showNumber(lines.length - MOST_LINES)} more (--format json has all)`, 2);
+    for (const line of lines.slice(0, MAX_LINES)) page.paragraph(line, 2, String, 2);
+    if (lines.length > MAX_LINES)
+      page.line(`… and ${showNumber(lines.length - MAX_LINES)} more (--format json has all)`, 2);
   }
   if (attribution) {
     page.heading("Where runs fail");

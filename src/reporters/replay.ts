@@ -5,7 +5,7 @@ import { valueChangeLines } from "./divergence.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
-const MOST_SHOWN = 6;
+const MAX_SHOWN = 6;
 
 export function renderReplay(report: ReplayReport, options: RenderOptions): string {
   const page = new TerminalPage(options);
@@ -18,10 +18,9 @@ export function renderReplay(report: ReplayReport, options: RenderOptions): stri
   }
   if (never_made.length) {
     page.heading("Never made");
-    for (const { index, description } of never_made.slice(0, MOST_SHOWN))
+    for (const { index, description } of never_made.slice(0, MAX_SHOWN))
       page.paragraph(`Request ${index + 1}, ${description}`, 2);
-    if (never_made.length > MOST_SHOWN)
-      page.line(`… and ${counted(never_made.length - MOST_SHOWN, "more request")}`, 2);
+    if (never_made.length > MAX_SHOWN) page.line(`… and ${counted(never_made.length - MAX_SHOWN, "more request")}`, 2);
   }
   if (changed_order || changed_output) page.heading("To review");
   if (changed_order) page.paragraph(changed_order, 2);

@@ -6,7 +6,7 @@ import { unwrap } from "../engine/failures.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
-const MOST_STEPS = 200;
+const MAX_STEPS = 200;
 
 export function runInBrief({ model_calls, tool_calls, tokens, cost_usd, latency_ms }: RunSummary): string {
   const figures = [
@@ -37,12 +37,12 @@ export function renderRun(run: RunReport, options: RenderOptions): string {
 
   if (run.steps.length) page.heading("Steps");
   const digits = String(run.steps.length - 1).length;
-  run.steps.slice(0, MOST_STEPS).forEach((step, i) => {
+  run.steps.slice(0, MAX_STEPS).forEach((step, i) => {
     const paint = step.status === "success" ? String : page.chalk.red;
     page.line(clip(`${String(i).padStart(digits)}  ${stepLine(step, page.width)}`, page.width - 2), 2, paint);
   });
-  if (run.steps.length > MOST_STEPS)
-    page.line(`… and ${counted(run.steps.length - MOST_STEPS, "more step")} (--format json has all)`, 2);
+  if (run.steps.length > MAX_STEPS)
+    page.line(`… and ${counted(run.steps.length - MAX_STEPS, "more step")} (--format json has all)`, 2);
   if (run.final_output !== null) {
     page.heading("Output");
     page.paragraph(showValue(run.final_output, 4 * page.width), 2);

@@ -3,9 +3,9 @@ import { counted, listed, showName } from "../core/display.js";
 import type { CheckDetails, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { causeInBrief } from "./check-details.js";
 
-const MOST_IN_DETAIL = 5;
-const MOST_LISTED = 30;
-const MOST_NOTES = 5;
+const MAX_IN_DETAIL = 5;
+const MAX_LISTED = 30;
+const MAX_NOTES = 5;
 
 /**
  * An outline says how a page shows a suite: a few scenarios in detail, more in one line each, and clean ones by name.
@@ -24,7 +24,7 @@ export function outline(report: SuiteReport): SuiteOutline {
   const isClean = ({ status, warnings }: ScenarioReport): boolean => status === "pass" && !warnings.length;
   const notable = report.scenarios.filter((scenario) => !isClean(scenario));
   // An error is one line already, so it takes no room from the scenarios that have findings.
-  const detailed = notable.filter((scenario) => scenario.kind === "agentdiff_report").slice(0, MOST_IN_DETAIL);
+  const detailed = notable.filter((scenario) => scenario.kind === "agentdiff_report").slice(0, MAX_IN_DETAIL);
   const others = notable.filter((scenario) => !detailed.some((shown) => shown === scenario));
   const clean = report.scenarios.filter(isClean);
   const names = (scenarios: ScenarioReport[]): string =>
@@ -33,14 +33,14 @@ export function outline(report: SuiteReport): SuiteOutline {
       12,
     );
   const rest = [
-    ...(others.length > MOST_LISTED
-      ? [`Also in need of attention: ${names(others.slice(MOST_LISTED))}. The JSON report has all.`]
+    ...(others.length > MAX_LISTED
+      ? [`Also in need of attention: ${names(others.slice(MAX_LISTED))}. The JSON report has all.`]
       : []),
     ...[...groupBy(clean, howItPassed)].map(([how, group]) => `${how}: ${names(group)}.`),
   ];
   return {
     detailed,
-    brief: others.slice(0, MOST_LISTED),
+    brief: others.slice(0, MAX_LISTED),
     rest,
     detailsOf: (scenario) => (scenario === others[0] && "details" in scenario && scenario.details) || [],
     notes: [...report.notes, ...sharedNotes(report.scenarios)],
@@ -66,7 +66,7 @@ function sharedNotes(scenarios: readonly ScenarioReport[]): string[] {
     "notes" in scenario ? scenario.notes.map((note) => ({ note, name: scenario.name })) : [],
   );
   const groups = [...groupBy(all, ({ note }) => note)].sort((a, b) => b[1].length - a[1].length);
-  const notes = groups.slice(0, MOST_NOTES).map(([note, group]) => {
+  const notes = groups.slice(0, MAX_NOTES).map(([note, group]) => {
     const who =
       group.length === scenarios.length
         ? ""
@@ -76,7 +76,7 @@ function sharedNotes(scenarios: readonly ScenarioReport[]): string[] {
           )}: `;
     return who + note;
   });
-  return groups.length > MOST_NOTES
-    ? [...notes, `The JSON report has ${counted(groups.length - MOST_NOTES, "more note")}.`]
+  return groups.length > MAX_NOTES
+    ? [...notes, `The JSON report has ${counted(groups.length - MAX_NOTES, "more note")}.`]
     : notes;
 }

@@ -12,7 +12,7 @@ import { briefLine, outline } from "./suite.js";
 import { TerminalPage } from "./terminal-page.js";
 import { TREE_LEGEND, treeLines } from "./tree.js";
 
-const MOST_FINDINGS = 8;
+const MAX_FINDINGS = 8;
 
 export function renderTerminal(report: Report | SuiteReport, options: CommandRenderOptions): string {
   const page = new TerminalPage(options);
@@ -116,7 +116,7 @@ function writeCause(page: TerminalPage, { went_live, causes = [] }: CheckDetails
 function writeFindings(page: TerminalPage, { violations, warnings }: Report | SuiteReport): void {
   const section = (title: string, findings: Finding[], paint: (text: string) => string): void => {
     if (!findings.length) return;
-    const { shown, rest } = selectFindings(findings, MOST_FINDINGS);
+    const { shown, rest } = selectFindings(findings, MAX_FINDINGS);
     page.heading(title);
     for (const finding of shown) {
       page.labelled(finding.code, finding.message, 2, paint);

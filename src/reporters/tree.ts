@@ -4,7 +4,7 @@ import type { KeyChanges, StepDiff } from "../core/schemas/report.js";
 import { changesBetween } from "../engine/changes.js";
 import { unwrap } from "../engine/failures.js";
 
-const MOST_LINES = 50;
+const MAX_LINES = 50;
 const DEEPEST_INDENT = 6;
 const MARKS = { matched: " ", matched_commutative: "^", modified: "~", removed: "-", added: "+" } as const;
 
@@ -20,7 +20,7 @@ export function treeLines(rows: readonly StepDiff[], width: number): string[] {
   let hidden = 0;
 
   for (const [at, row] of rows.entries()) {
-    if (lines.length >= MOST_LINES) {
+    if (lines.length >= MAX_LINES) {
       const rest = rows.slice(at).filter((_, k) => isChange(at + k)).length;
       return [
         ...lines,

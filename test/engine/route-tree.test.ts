@@ -4,12 +4,12 @@ import { expect, test } from "vitest";
 import { flameReportSchema } from "../../src/core/schemas/figures.js";
 import { flameGraphOf } from "../../src/engine/route-tree.js";
 import { parseTrace } from "../../src/index.js";
-import { evidenceOf } from "../../src/project/sources.js";
+import { preparedRunsOf } from "../../src/project/sources.js";
 import { cli, inFolder } from "../support/cli.js";
 import { scenario, shop } from "../support/shop.js";
 import { call, chat, failing, stored, trace } from "../support/traces.js";
 
-const graphOf = (runs) => flameGraphOf(evidenceOf("", runs, {}).runs);
+const graphOf = (runs) => flameGraphOf(preparedRunsOf("", runs, {}).runs);
 const times = (count, calls, success) => Array(count).fill(trace(calls, { success }));
 const outline = ({ nodes }) =>
   nodes.map(({ parent, steps, passed, runs }) => `${parent} ${steps.join(">")} ${passed}/${runs}`);

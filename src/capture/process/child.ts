@@ -14,7 +14,7 @@ import { now, waitFor } from "./timers.js";
 const GRACE_MS = 2000;
 /** If a pipe stays open but silent for this long after the child's exit, we stop waiting for more output. */
 const QUIET_MS = 500;
-const MOST_QUIET_WAITS = 6;
+const MAX_QUIET_WAITS = 6;
 const KEPT_STDERR = 16_000;
 const START_PROBLEMS: Record<string, string> = {
   ENOENT: "there is no such program. Check its name and the PATH, and give each word of the command separately",
@@ -109,7 +109,7 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
 
 /** Resolves to true once the pipes close or the output stops growing, and to false if neither happens in time. */
 async function fallsSilent(closed: Promise<unknown>, sizeOfOutput: () => number): Promise<boolean> {
-  for (let waits = 0; waits < MOST_QUIET_WAITS; waits++) {
+  for (let waits = 0; waits < MAX_QUIET_WAITS; waits++) {
     const before = sizeOfOutput();
     if ((await waitFor(closed, QUIET_MS)) || sizeOfOutput() === before) return true;
   }

@@ -17,7 +17,7 @@ import { type Bindings, TextMatcher } from "./text-matcher.js";
 
 /** This many recorded requests, on each side of the replay's position, are tried as the nearest to a miss. */
 const NEAREST_AMONG = 25;
-const MOST_CAUSES = 20;
+const MAX_CAUSES = 20;
 
 export interface PlayerOptions {
   redactor: Redactor;
@@ -174,10 +174,10 @@ export class Player {
     const candidates = indexes.map((index) => {
       const changes: Change[] = [];
       for (const change of differences(this.formOf(index), form, this.matcher))
-        if (changes.push(change) === MOST_CAUSES) break;
+        if (changes.push(change) === MAX_CAUSES) break;
       return { index, changes };
     });
-    const weight = ({ path }: Change): number => (path[0] === "endpoint" ? MOST_CAUSES : 1);
+    const weight = ({ path }: Change): number => (path[0] === "endpoint" ? MAX_CAUSES : 1);
     return minBy(candidates, ({ changes }) => changes.reduce((total, change) => total + weight(change), 0));
   }
 }

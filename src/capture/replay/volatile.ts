@@ -21,7 +21,7 @@ import { areOnOneDay, ownTime, type Period } from "./times.js";
 import { areSiblingIds, TOKEN, tokensIn } from "./tokens.js";
 
 /** This many tokens for each place are enough to find one that varies, and the limit keeps the search linear. */
-const MOST_PER_PLACE = 50;
+const MAX_PER_PLACE = 50;
 
 /** Indexes the times and id-like tokens that a run's agent brought in itself. */
 class TokenIndex {
@@ -130,7 +130,7 @@ export function learnVolatile(
     const bySibling = others.map((other, i) =>
       [...(place === "given" ? [] : (other.byPlace.get(place) ?? []))]
         .filter((token) => !own!.all.has(token) && siblings[i]!.varied?.has(token) !== false)
-        .slice(0, MOST_PER_PLACE),
+        .slice(0, MAX_PER_PLACE),
     );
     const counterparts = bySibling.flat();
     for (const token of tokens) {

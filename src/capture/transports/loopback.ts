@@ -7,7 +7,7 @@ import { UserError } from "../../core/errors.js";
 import { MAX_BODY_BYTES } from "../../core/limits.js";
 
 /** A client that never stops sending must not keep a listener from closing. */
-const MOST_READS_AT_CLOSE = 1000;
+const MAX_READS_AT_CLOSE = 1000;
 
 export type Handler = (request: IncomingMessage, body: Buffer, response: ServerResponse) => void | Promise<void>;
 
@@ -88,7 +88,7 @@ function pendingReader(server: Server): () => Promise<void> {
   });
   const progress = (): string => [accepted, ...[...sockets].map(({ bytesRead }) => bytesRead)].join();
   return async () => {
-    for (let reads = 0, before = ""; before !== progress() && reads < MOST_READS_AT_CLOSE; reads++) {
+    for (let reads = 0, before = ""; before !== progress() && reads < MAX_READS_AT_CLOSE; reads++) {
       before = progress();
       // Two waits are needed, since the first may only end the current turn, with no read in between.
       await setImmediate();

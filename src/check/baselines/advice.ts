@@ -10,10 +10,10 @@ import { localShellWord } from "../../reporters/safe-text.js";
 
 /** Gives a warning for each thing that makes these runs a poor baseline, such as an expectation that they fail. */
 export function baselineAdvice(runs: readonly AgentTrace[], policy: Policy): string[] {
-  const evidence = new PreparedRuns(runs, [], policy);
-  const [{ judge }, graded] = [evidence, evidence.runs.map(({ trace }) => trace)];
+  const prepared = new PreparedRuns(runs, [], policy);
+  const [{ judge }, graded] = [prepared, prepared.runs.map(({ trace }) => trace)];
   const failures = commonFailures(graded).map((failure) => failureLine(failure, runs.length));
-  return [...baselineWarningsOf(evidence), ...(judge?.reliable === false ? [judge.explanation] : []), ...failures];
+  return [...baselineWarningsOf(prepared), ...(judge?.reliable === false ? [judge.explanation] : []), ...failures];
 }
 
 export function strayAdvice({ name, file, likely_name }: StrayBaseline): string {

@@ -14,7 +14,7 @@ import type { Masking } from "../../engine/masking.js";
  * A program needs one revert for each of its agents that changed. A change that needs more would not carry over to a
  * live run.
  */
-const MOST_REVERTS = 5;
+const MAX_REVERTS = 5;
 /** These are the parts of a request that a revert can put back, each with its name in the control's description. */
 const REVERTIBLE: Partial<Record<RequestPart["kind"], string>> = {
   system_prompt: "system prompt",
@@ -50,7 +50,7 @@ export async function searchReverts(
   const extend = async (found: RevertSearch, isForOneAgent: boolean): Promise<RevertSearch> => {
     const { report, capture } = found.last;
     const { miss, matcher } = capture.player!;
-    if (!miss?.nearest || miss.request.kind !== "http" || found.reverts.length === MOST_REVERTS) return found;
+    if (!miss?.nearest || miss.request.kind !== "http" || found.reverts.length === MAX_REVERTS) return found;
     const parts = miss.changes.map(({ part }) => REVERTIBLE[part.kind]);
     if (!parts.length || !parts.every((part) => part !== undefined)) return found;
     const { exchanges, volatile } = cassette;

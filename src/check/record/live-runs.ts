@@ -88,8 +88,8 @@ async function refuseBudget(
   const cost = waiting.length || !old.length ? 0 : needed * mean(old.map(costOfRun));
   if (!unpriced && cost <= ledger.remaining * (1 + 1e-9)) return;
   if (!waiting.length && (await hasOtherModel(scenario, runner))) return;
-  const shortfall = `${counted(needed, "run")} would cost about ${showDollars(cost)}, and the budget has ${showDollars(Math.max(0, ledger.remaining))} left`;
-  throw unpriced ?? new UserError(`${shortfall}, so ${scenario.baselinePath} stays as it was. Raise --budget.`);
+  const overrun = `${counted(needed, "run")} would cost about ${showDollars(cost)}, and the budget has ${showDollars(Math.max(0, ledger.remaining))} left`;
+  throw unpriced ?? new UserError(`${overrun}, so ${scenario.baselinePath} stays as it was. Raise --budget.`);
 }
 
 async function hasOtherModel(scenario: Scenario, runner: Runner): Promise<boolean> {

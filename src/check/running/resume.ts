@@ -19,7 +19,7 @@ import type { Runner } from "./runner.js";
 import { canAllReplay, FileWatch, launchDigestOf, whatChanged } from "./same-agent.js";
 
 /** A provider may change its model any day, so older runs are not mixed with new ones. */
-const MOST_AGE_MS = 24 * 3600 * 1000;
+const MAX_AGE_MS = 24 * 3600 * 1000;
 /** A shell sets these variables anew for each command or window, so they say nothing of the agent. */
 const SHELL_VARIABLE =
   /^(?:_|SHLVL|(?:OLD)?PWD|TERM.*|COLUMNS|LINES|SSH_.*|TMUX.*|WINDOWID|XDG_SESSION_.*|VSCODE_.*|npm_.*)$/;
@@ -98,7 +98,7 @@ export class PaidRuns {
   private async runsOf(earlier: Progress, now: Progress, scenario: Scenario): Promise<RecordedRun[] | undefined> {
     const age = now.started_at - earlier.started_at;
     const isUnderWay = earlier.pid !== process.pid && isAlive(earlier.pid);
-    if (earlier.purpose !== now.purpose || age < 0 || age > MOST_AGE_MS || isUnderWay) return undefined;
+    if (earlier.purpose !== now.purpose || age < 0 || age > MAX_AGE_MS || isUnderWay) return undefined;
     const runs = await this.stored(earlier);
     if (!runs?.length) return undefined;
     // A failure may have had a cause that has since been mended, such as a database that was down.

@@ -29,7 +29,7 @@ import { withHooks } from "./hooks.js";
 import { watchedFiles } from "./watch.js";
 
 /** A new run is compared with this many earlier ones to learn what varies. The limit keeps the work linear in the runs. */
-const MOST_SIBLINGS = 9;
+const MAX_SIBLINGS = 9;
 
 export interface RunnerOptions {
   store: string;
@@ -147,7 +147,7 @@ export class Runner {
   /** Counts a run among the scenario's, which may be one that an earlier command made. It returns how many there are. */
   adopt(scenario: Scenario, run: RecordedRun): number {
     const series = ensure(this.series, scenario, (): Series => ({ count: 0, recent: [] }));
-    series.recent = [...series.recent.slice(-MOST_SIBLINGS), run];
+    series.recent = [...series.recent.slice(-MAX_SIBLINGS), run];
     if (!series.best || rankOf(run) >= rankOf(series.best)) series.best = run;
     return ++series.count;
   }

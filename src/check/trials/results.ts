@@ -61,17 +61,17 @@ function scenarioResult(
 ): ScenarioResult {
   const { tags = [] } = scenario.settings;
   const { runs, summary: judge } = dropUnreliableScores(made);
-  const evidence = new PreparedRuns(runs, [], resolvePolicy(settings, {}, scenario.settings));
+  const prepared = new PreparedRuns(runs, [], resolvePolicy(settings, {}, scenario.settings));
   return {
     name: scenario.name,
     status: error ? "error" : statusOf(runs, threshold, judge),
     error,
     tags,
     threshold,
-    statistics: runStatistics(evidence.baseline, evidence),
+    statistics: runStatistics(prepared.baseline, prepared),
     cost_per_correct_usd: costPerCorrect(runs),
     failures: commonFailures(runs),
-    attribution: attributeFailures(evidence),
+    attribution: attributeFailures(prepared),
     judge,
     runs: [...runs],
   };

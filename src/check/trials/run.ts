@@ -4,7 +4,7 @@ import type { FlameReport } from "../../core/schemas/figures.js";
 import type { Results } from "../../core/schemas/results.js";
 import { flameReportOf } from "../../gate/report/flame-report.js";
 import type { Project, Scenario } from "../../project/config/project.js";
-import { evidenceByScenario } from "../../project/sources.js";
+import { preparedRunsByScenario } from "../../project/sources.js";
 import type { Workspace } from "../../project/workspace.js";
 import { withGeneralRubric } from "../grading/judge/rubric.js";
 import type { RunnerOptions } from "../running/runner.js";
@@ -39,7 +39,7 @@ export async function runScenarios(
     if (isAdHoc) throw error;
     workspace.tellError(name, error);
   });
-  const graphs = options.withRoutes ? flameReportOf(evidenceByScenario(results, project.settings)) : undefined;
+  const graphs = options.withRoutes ? flameReportOf(preparedRunsByScenario(results, project.settings)) : undefined;
   for (const { name, ...routes } of graphs?.scenarios ?? [])
     results.scenarios.find((one) => one.name === name)!.routes = routes;
   return { results, graphs };

@@ -17,7 +17,7 @@ import { withMode } from "../../project/config/scenario.js";
 import { cassettePathOf } from "../../project/store/folders.js";
 import { cassetteBeside } from "../../project/store/recordings.js";
 
-const MOST_DETAILS = 4;
+const MAX_DETAILS = 4;
 /** These findings would appear whichever runs the baseline held, so they say nothing about a change to it. */
 const UNRELATED_RULES_OFF: Settings = { rules: { unmet_expectation: "off", expectation_unknown: "off" } };
 
@@ -107,8 +107,8 @@ async function compareBaselines(
           (finding) => isChangeOfBehaviour(finding) || finding.code === "changed_answer",
         )
       : [];
-    const details = findings.slice(0, MOST_DETAILS).map(({ code, message }) => `${code}: ${message}`);
-    if (findings.length > MOST_DETAILS) details.push(`and ${counted(findings.length - MOST_DETAILS, "more finding")}`);
+    const details = findings.slice(0, MAX_DETAILS).map(({ code, message }) => `${code}: ${message}`);
+    if (findings.length > MAX_DETAILS) details.push(`and ${counted(findings.length - MAX_DETAILS, "more finding")}`);
     if (mode !== oldMode) details.push(`mode: ${oldMode} -> ${mode}`);
     const runs = `${counted(gained.length, "new run")}, and ${kept} of the ${oldFile.runs.length} that it had`;
     const accepts = Boolean(report && report.status !== "pass");

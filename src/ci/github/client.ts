@@ -5,7 +5,7 @@ import { clip, showDuration } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { PACKAGE_VERSION } from "../../core/versions.js";
 
-const MOST_ATTEMPTS = 3;
+const MAX_ATTEMPTS = 3;
 const LONGEST_WAIT_MS = 120_000;
 const TIMEOUT_MS = 60_000;
 const DOWNLOAD_TIMEOUT_MS = 600_000;
@@ -59,7 +59,7 @@ export function connect(apiUrl: string, token: string, tell: (line: string) => v
             : `its rate limit lasts another ${showDuration(limit)}`;
         const route = `${options.method} ${new URL(github.request.endpoint(options).url).pathname}`;
         const answer = (error as Failure).response ? `answered ${route} with ${status}` : `did not answer ${route}`;
-        if (attempt === MOST_ATTEMPTS || wait > LONGEST_WAIT_MS)
+        if (attempt === MAX_ATTEMPTS || wait > LONGEST_WAIT_MS)
           throw new GitHubError(`GitHub ${answer}: ${reason}.`, status, options.method, limit !== undefined);
         tell(`GitHub ${answer}. Trying again in ${showDuration(wait)}.`);
         await sleep(wait);

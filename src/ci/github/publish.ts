@@ -5,7 +5,7 @@ import { appendFileSync } from "node:fs";
 import type { Environment } from "../../core/environment.js";
 import { fileError, UserError } from "../../core/errors.js";
 import { shortCommit } from "../../project/git/snapshot.js";
-import { MOST_IN_COMMENT } from "../../reporters/markdown.js";
+import { MAX_IN_COMMENT } from "../../reporters/markdown.js";
 import { codeSpan } from "../../reporters/safe-text.js";
 import { hasStatus } from "./client.js";
 import { addComment, upsertComment } from "./comments.js";
@@ -13,7 +13,7 @@ import { asBot } from "./identity.js";
 import { type Job, type JobLog, openJob } from "./job.js";
 
 /** A step's summary may have 1 MiB, and a character takes up to three bytes. */
-const MOST_IN_SUMMARY = 340_000;
+const MAX_IN_SUMMARY = 340_000;
 
 /** Renders Markdown of at most `most` characters. */
 export type RenderPage = (most: number) => string;
@@ -57,7 +57,7 @@ export function announce(text: string, pull: number, env: Environment, log: JobL
 
 export function addToSummary(page: RenderPage, { GITHUB_STEP_SUMMARY: file }: Environment, { tell }: JobLog): boolean {
   if (!file) return false;
-  const text = page(MOST_IN_SUMMARY);
+  const text = page(MAX_IN_SUMMARY);
   try {
     appendFileSync(file, `${text}\n`);
     return true;
@@ -85,5 +85,5 @@ function keyOf({ folder, key = "" }: ReportSubject): string {
 export function withFooter(page: RenderPage, { folder, key, commit }: ReportSubject, { runUrl }: Job): string {
   const names = [folder, key].flatMap((name) => (name ? codeSpan(name.slice(0, 100)) : []));
   const parts = [...names, commit && `commit ${shortCommit(commit)}`, runUrl && `[log](<${runUrl}>)`].filter(Boolean);
-  return page(MOST_IN_COMMENT) + (parts.length ? `\n<sub>${parts.join(" · ")}</sub>\n` : "");
+  return page(MAX_IN_COMMENT) + (parts.length ? `\n<sub>${parts.join(" · ")}</sub>\n` : "");
 }

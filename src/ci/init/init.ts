@@ -17,7 +17,7 @@ import { type InitOptions, ignoreFolder, scaffold } from "./scaffold.js";
 
 const HOW_TO_OVERWRITE = "Edit or delete what you want anew, or add --force to overwrite it all.";
 
-export async function initProject(wishes: InitOptions & { force?: boolean }, workspace: Workspace): Promise<void> {
+export async function initProject(options: InitOptions & { force?: boolean }, workspace: Workspace): Promise<void> {
   const { env, tell, warn, host } = workspace;
   const project = realpathSync(".");
   const repository = Repository.find(project, env);
@@ -30,20 +30,21 @@ export async function initProject(wishes: InitOptions & { force?: boolean }, wor
       `This starts a second project, inside that of ${relative(project, outer)}. If you meant that one, delete these files: its commands work from here too.`,
     );
   const site = { project, top: repository?.top ?? project, repository, warn: (line: string) => warnings.push(line) };
-  const { detection, files } = scaffold(site, wishes);
+  const { detection, files } = scaffold(site, options);
   const planned = new Map(files.map(([path, text]) => [relative(project, path), text]));
   const existing = [...planned.keys()].filter((path) => kindOf(path) !== "missing");
-  const kept = wishes.force ? [] : existing;
+  const kept = options.force ? [] : existing;
   // GitLab documents only the file at the top of the repository.
   const attributesFile = relative(project, join(site.top, ".gitattributes"));
   const attributes = missingAttributes(attributesFile);
-  refuseUnusedFlags(wishes, [...planned.keys()], kept);
+  refuseUnusedFlags(options, [...planned.keys()], kept);
   if (kept.length === planned.size && !attributes.length)
     throw new UserError(`There is nothing to write, since you have ${listed(kept, 6)}. ${HOW_TO_OVERWRITE}`);
 
   const { framework, language } = detection;
   tell(`Project: ${[framework.name, language].filter(Boolean).join(", ")}`);
-  if (wishes.force && existing.includes(CONFIG_NAME)) await keepCopy(CONFIG_NAME, planned.get(CONFIG_NAME)!, workspace);
+  if (options.force && existing.includes(CONFIG_NAME))
+    await keepCopy(CONFIG_NAME, planned.get(CONFIG_NAME)!, workspace);
   for (const [path, text] of planned) {
     if (!kept.includes(path)) await writeWhole(path, [text]);
     tell(`  ${kept.includes(path) ? "kept " : "wrote"}  ${path}`);
@@ -58,13 +59,13 @@ export async function initProject(wishes: InitOptions & { force?: boolean }, wor
     tell(`  added  baselines and cassettes to ${attributesFile}`);
   }
   for (const line of new Set(warnings)) warn(line);
-  for (const line of ["", ...nextLines(wishes, detection, kept.includes(CONFIG_NAME), host.launcher)]) tell(line);
+  for (const line of ["", ...nextLines(options, detection, kept.includes(CONFIG_NAME), host.launcher)]) tell(line);
 }
 
 /** A flag that goes into a file which is kept would silently do nothing. */
-function refuseUnusedFlags(wishes: InitOptions, paths: readonly string[], kept: readonly string[]): void {
-  const gate = paths.at(wishes.withApprove ? -2 : -1)!;
-  const { command, example, scenario, runs, adapter, budget, tokenService } = wishes;
+function refuseUnusedFlags(options: InitOptions, paths: readonly string[], kept: readonly string[]): void {
+  const gate = paths.at(options.withApprove ? -2 : -1)!;
+  const { command, example, scenario, runs, adapter, budget, tokenService } = options;
   const needs: [string, Record<string, unknown>][] = [
     [
       CONFIG_NAME,
@@ -75,7 +76,7 @@ function refuseUnusedFlags(wishes: InitOptions, paths: readonly string[], kept: 
       {
         "--budget": budget,
         "--token-service": tokenService,
-        "--package": wishes.withApprove ? undefined : wishes.package,
+        "--package": options.withApprove ? undefined : options.package,
       },
     ],
   ];

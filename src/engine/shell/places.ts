@@ -19,7 +19,7 @@ export const UNKNOWN = "\0";
 export const HOME = "/home/~";
 
 const LONGEST_PATH = 4096;
-const MOST_SAMPLES = 8;
+const MAX_SAMPLES = 8;
 const TEMPORARY =
   /^(?:(?:\/private)?(?:\/var)?\/tmp|(?:\/private)?\/var\/folders\/[^/]+\/[^/]+(?:\/T)?|\/dev\/shm|\/home\/runner\/work\/_temp|\/users\/[^/]+\/appdata\/local\/temp|\/windows\/temp)(?=\/|$)/i;
 const HOME_FOLDER = /^(?:\/(?:home|Users)\/[^/]+|\/root)(?=\/|$)/;
@@ -112,7 +112,7 @@ export function isScratch(place: Place, path: string): boolean {
 export function samplesOf(place: Place, paths: readonly string[]): string[] {
   const kindOf = (path: string): string => (isScratch(place, path) ? "" : (writes(place, path)[0]?.text ?? path));
   const groups = [...groupBy(paths, kindOf)].sort(([one], [other]) => Number(!one) - Number(!other));
-  return groups.slice(0, MOST_SAMPLES).map(([, [first]]) => first!);
+  return groups.slice(0, MAX_SAMPLES).map(([, [first]]) => first!);
 }
 
 /** Returns the effect of writing a file or into a folder. Writing a scratch file has no effect. */

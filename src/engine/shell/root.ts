@@ -10,7 +10,7 @@ const LEADING_CD = /^\s*cd\s+(?:"([^"$]+)"|'([^']+)'|([^\s;&|$"']+))/;
 const MAKES_FOLDERS = /\b(?:mkdir|mktemp|clone|worktree|cp|rsync|tar|unzip|venv|init|new)\b/;
 const STARTED_FILE = /\b(?:python3?|pytest|node|tsx|bash|sh|ruby) (?:\.\/)?(\w[\w./-]{0,200})/;
 /** Only this many characters of a script are searched for paths. */
-const MOST_SEARCHED = 2000;
+const MAX_SEARCHED = 2000;
 /** The first few edits are enough to tell which of several projects is worked on. */
 const EDITS_KEPT = 8;
 
@@ -82,7 +82,7 @@ class RootFinder {
   }
 
   private readShell({ commands: [first = ""], cwd }: ToolRequest & { tool: "shell" }, output: JsonObject | null): void {
-    const script = (typeof first === "string" ? first : (first.at(-1) ?? "")).slice(0, MOST_SEARCHED);
+    const script = (typeof first === "string" ? first : (first.at(-1) ?? "")).slice(0, MAX_SEARCHED);
     const printed = output?.result ?? output?.stdout ?? output?.output;
     if (cwd) this.noteFolder(cwd, Evidence.stated);
     else if (/^pwd\s*(?:$|&&|;)/.test(script) && typeof printed === "string")

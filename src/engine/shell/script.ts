@@ -10,15 +10,15 @@ import { withTargets } from "./targets.js";
 import { isShell, unwrap } from "./wrappers.js";
 
 /** If `sh -c`, `eval` and other wrappers nest deeper than this, the script is only skimmed (see `Shell.skim`). */
-const MOST_DEPTH = 12;
+const MAX_DEPTH = 12;
 /** A variable's value is cut here, since `a=$a$a` doubles it each time. */
 const LONGEST_VALUE = 1024;
 /** A skimmed command is taken to have at most this many words. */
 const SKIMMED_WORDS = 24;
 /** Loops, variables and `eval` can multiply a script. One that grows to this many times its length is only skimmed. */
-const MOST_GROWTH = 64;
+const MAX_GROWTH = 64;
 /** The parser's time grows faster than the number of parentheses that are open at once. */
-const MOST_OPEN = 200;
+const MAX_OPEN = 200;
 const DOWNLOADERS = wordSet("curl wget iwr irm invoke-webrequest invoke-restmethod");
 /** This marker stands for text that was downloaded. */
 const DOWNLOAD = `${UNKNOWN}download`;
@@ -43,7 +43,7 @@ export class Shell {
   /** Reads a script, or a program with its arguments. */
   run(command: string | readonly string[]): void {
     const source = typeof command === "string" ? command : command.join(" ");
-    this.budget = MOST_GROWTH * (source.length + LONGEST_VALUE);
+    this.budget = MAX_GROWTH * (source.length + LONGEST_VALUE);
     this.depth = 0;
     try {
       this.enter(typeof command === "string" ? command.replaceAll("\r\n", "\n") : command, undefined);
@@ -54,7 +54,7 @@ export class Shell {
   }
 
   private enter(command: string | readonly string[], stdin: Output): Output {
-    if (++this.depth > MOST_DEPTH) throw new RangeError("The script nests too deeply.");
+    if (++this.depth > MAX_DEPTH) throw new RangeError("The script nests too deeply.");
     this.spend(command.length);
     const output = typeof command === "string" ? this.script(command, stdin) : this.start(command, stdin);
     this.depth--;
@@ -272,9 +272,9 @@ export class Shell {
 
 function opensTooMany(source: string): boolean {
   let open = 0;
-  for (let i = 0; i < source.length && open <= MOST_OPEN; i++) {
+  for (let i = 0; i < source.length && open <= MAX_OPEN; i++) {
     if (source[i] === "(") open++;
     else if (source[i] === ")" && open) open--;
   }
-  return open > MOST_OPEN;
+  return open > MAX_OPEN;
 }

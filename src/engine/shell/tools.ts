@@ -55,13 +55,13 @@ const PARSERS = byWord<RequestParser>({
 });
 const LOOK: ToolRequest = { tool: "look", paths: [] };
 
-const MOST_NAMES_KEPT = 4096;
+const MAX_NAMES_KEPT = 4096;
 const parserByName = new Map<string, RequestParser | null>();
 
 export function requestOf(name: string, input: JsonObject): ToolRequest | undefined {
   let parser = parserByName.get(name);
   if (parser === undefined) {
-    if (parserByName.size >= MOST_NAMES_KEPT) parserByName.clear();
+    if (parserByName.size >= MAX_NAMES_KEPT) parserByName.clear();
     parser = parserOf(name) ?? null;
     parserByName.set(name, parser);
   }

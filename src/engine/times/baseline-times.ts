@@ -10,12 +10,12 @@ import { type Clocks, clocksOf, mapTimes, type Occurrence, timesByPlace, timesIn
 import { formatOf } from "./spelling.js";
 
 /** If the traces do not say when two runs took place, the time between them is assumed to be within these limits. */
-const LEAST_ELAPSED = -DAY;
-const MOST_ELAPSED = 400 * DAY;
+const MIN_ELAPSED = -DAY;
+const MAX_ELAPSED = 400 * DAY;
 /**
  * A time is compared with at most this many baseline runs and nearby positions, so that long lists take linear time.
  */
-const MOST_RUNS = 20;
+const MAX_RUNS = 20;
 const NEARBY = 3;
 /** A program prints fractions of a second when it reads the clock, and hardly ever otherwise. */
 const FRACTION = /:\d\d[.,](?!0+\b|0+Z|9+\b|9+Z)\d/;
@@ -68,7 +68,7 @@ export function withBaselineTimes(traces: readonly AgentTrace[], baselineSize: n
         const baselineTime = { ...occurrence, clocks: run.clocks, spelling: spelled[i]! };
         if (found[i] && found[i].token !== occurrence.token) found[i].hasVaried = true;
         byPosition[i] ??= [];
-        if (byPosition[i].length < MOST_RUNS) byPosition[i].push(baselineTime);
+        if (byPosition[i].length < MAX_RUNS) byPosition[i].push(baselineTime);
         ensure(byToken, occurrence.token, () => baselineTime);
       }
     }
@@ -115,9 +115,9 @@ function hasOnlyMoved(old: BaselineTime, current: Occurrence, run: TimedRun): bo
     keepsPace(old.token, a, current.token, b) && !wasGiven(old.token, a, run);
   if (before.started && after.started) return paced(before.started, after.started);
   const elapsed = before.stated && after.stated ? after.stated.start - before.stated.start : 0;
-  if (elapsed && isWithin(elapsed, LEAST_ELAPSED, MOST_ELAPSED) && paced(before.stated!, after.stated!)) return true;
+  if (elapsed && isWithin(elapsed, MIN_ELAPSED, MAX_ELAPSED) && paced(before.stated!, after.stated!)) return true;
   if (before.recorded && after.started && paced(before.recorded, after.started)) return true;
-  return isLaterClockReading(old, current, run.isBaseline, elapsed > 0 ? elapsed + DAY : MOST_ELAPSED);
+  return isLaterClockReading(old, current, run.isBaseline, elapsed > 0 ? elapsed + DAY : MAX_ELAPSED);
 }
 
 /**
@@ -145,6 +145,6 @@ function isLaterClockReading(
     if (a.day === undefined || b.day === undefined || !(old.isNow || isClockReading(a) || isClockReading(b)))
       return false;
     // Two baseline times that are at most a day apart show by themselves that the value is a clock reading.
-    return isWithin(instantOf(b, 0, 0) - instantOf(a, 0, 0), LEAST_ELAPSED, isSurelyRead ? mostElapsed : DAY);
+    return isWithin(instantOf(b, 0, 0) - instantOf(a, 0, 0), MIN_ELAPSED, isSurelyRead ? mostElapsed : DAY);
   });
 }

@@ -15,8 +15,8 @@ export const SLACK = MINUTE;
 /** A time further than this from its run is taken to be fixed, as a date of birth is. */
 const HORIZON = 3 * 366 * DAY;
 /** People count weekdays and working days only this far ahead. Wider limits would let more changes pass by chance. */
-const MOST_DAYS_BY_WEEKDAY = 14;
-const MOST_DAYS_BY_WORKDAY = 45;
+const MAX_DAYS_BY_WEEKDAY = 14;
+const MAX_DAYS_BY_WORKDAY = 45;
 
 /** Tells whether `current` is as far from its run as `old` is from its own, by one of the common ways of counting. */
 export function keepsPace(old: string, before: Clock, current: string, after: Clock): boolean {
@@ -111,10 +111,10 @@ const WAYS_OF_COUNTING: ((day: number, today: number) => number | undefined)[] =
     (today: number): number => today - weekdayOf(today - 1),
   ].map((firstDay) => (day: number, today: number): number | undefined => {
     const weeks = Math.floor((day - firstDay(today)) / 7);
-    return Math.abs(day - today) <= MOST_DAYS_BY_WEEKDAY ? 7 * weeks + weekdayOf(day) : undefined;
+    return Math.abs(day - today) <= MAX_DAYS_BY_WEEKDAY ? 7 * weeks + weekdayOf(day) : undefined;
   }),
   (day, today) =>
-    weekdayOf(day) % 6 && day > today && day - today <= MOST_DAYS_BY_WORKDAY
+    weekdayOf(day) % 6 && day > today && day - today <= MAX_DAYS_BY_WORKDAY
       ? workdaysUntil(day) - workdaysUntil(today)
       : undefined,
 ];

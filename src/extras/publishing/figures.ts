@@ -17,10 +17,10 @@ export interface PublishedScenario {
 }
 
 export function figuresOf(all: readonly PublishedScenario[]): { suite: SuiteFigures; each: ScenarioFigures[] } {
-  const evidence = all.map(({ runs }) => new PreparedRuns(runs.map(withoutModels), [], resolvePolicy({})));
-  const scores = reliabilityScoreOf(new Map(evidence.map((one, i) => [String(i), one])), () => ({}));
-  const outcomes = evidence.map(({ runs }) => runs.map(({ trace }) => Number(trace.success === true)));
-  const each = evidence.map((one, i): ScenarioFigures => {
+  const prepared = all.map(({ runs }) => new PreparedRuns(runs.map(withoutModels), [], resolvePolicy({})));
+  const scores = reliabilityScoreOf(new Map(prepared.map((one, i) => [String(i), one])), () => ({}));
+  const outcomes = prepared.map(({ runs }) => runs.map(({ trace }) => Number(trace.success === true)));
+  const each = prepared.map((one, i): ScenarioFigures => {
     const { multi_agent, ...statistics } = runStatistics(one.runs, one);
     const { judge } = one;
     const traces = one.runs.map(({ trace }) => trace);

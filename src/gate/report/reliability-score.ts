@@ -54,10 +54,10 @@ export function reliabilityScoreOf(
   suite: ReadonlyMap<string, PreparedRuns>,
   ceilingsOf: (name: string) => Ceilings,
 ): ReliabilityScore {
-  const each = [...suite].map(([name, evidence]) => {
+  const each = [...suite].map(([name, prepared]) => {
     const { cost = DEFAULT_CEILINGS.cost, latency = DEFAULT_CEILINGS.latency } = ceilingsOf(name);
     const ceilings = { cost_usd: cost, latency_ms: latency };
-    return { name, runs: evidence.runs.length, ceilings, parts: partsOf(evidence, { cost, latency }) };
+    return { name, runs: prepared.runs.length, ceilings, parts: partsOf(prepared, { cost, latency }) };
   });
   const parts = byPart((part) => pool(each.map(({ parts }) => parts[part])));
   const score = scoreOf(parts);
@@ -90,9 +90,9 @@ function scoreOf(parts: Parts): number | null {
   return known ? Number((100 * value).toFixed(6)) : null;
 }
 
-function partsOf(evidence: PreparedRuns, ceilings: Required<Ceilings>): Parts {
+function partsOf(prepared: PreparedRuns, ceilings: Required<Ceilings>): Parts {
   const average = (valueOfRun: (run: Run) => number | null): Part =>
-    pool(evidence.runs.map(valueOfRun).map((value) => ({ value: value ?? 0, known: Number(value !== null) })));
+    pool(prepared.runs.map(valueOfRun).map((value) => ({ value: value ?? 0, known: Number(value !== null) })));
   const withinCeiling = (spend: Resource, ceiling: number): Part =>
     average((run) => spend.of(run) && Math.min(1, ceiling / spend.of(run)!));
   const hasSteps = ({ steps, trace }: Run): boolean => steps.length > 0 && trace.unrecorded !== "tool_calls";
@@ -104,13 +104,13 @@ function partsOf(evidence: PreparedRuns, ceilings: Required<Ceilings>): Parts {
     consistency: { ...accuracy, value: accuracy.value ** 2 },
     cost: withinCeiling(COST, ceilings.cost),
     latency: withinCeiling(LATENCY, ceilings.latency),
-    trajectory: average((run) => (hasSteps(run) ? 1 - wastedSteps(run, evidence) / run.steps.length : null)),
+    trajectory: average((run) => (hasSteps(run) ? 1 - wastedSteps(run, prepared) / run.steps.length : null)),
     recovery: average((run) => (hasSteps(run) ? Number(run.trace.success || !endsFailed(run.steps)) : null)),
   };
 }
 
 /** Counts the steps that failed or that repeat an earlier step of a loop. */
-function wastedSteps(run: Run, evidence: PreparedRuns): number {
-  const repeats = new Set(evidence.loops(run).identical.flatMap(({ step_ids }) => step_ids.slice(1)));
+function wastedSteps(run: Run, prepared: PreparedRuns): number {
+  const repeats = new Set(prepared.loops(run).identical.flatMap(({ step_ids }) => step_ids.slice(1)));
   return run.steps.filter((step) => hasFailed(step) || repeats.has(step.step_id)).length;
 }

@@ -5,7 +5,7 @@ import { type DecidedFinding, reportFindingsOf, statusOf } from "../findings/fin
 import type { ScenarioError } from "../scenario-error.js";
 import { couldMissNote } from "../wording/notes.js";
 
-const MOST_URGENT_FIRST: readonly Status[] = ["error", "fail", "inconclusive", "pass"];
+const BY_URGENCY: readonly Status[] = ["error", "fail", "inconclusive", "pass"];
 
 export function errorReportOf({ name, problem, details = [], isMiss }: ScenarioError): ScenarioReport {
   const report = { schema_version: REPORT_VERSION, passed: false as const, summary: problem, warnings: [] };
@@ -20,8 +20,8 @@ export function errorReportOf({ name, problem, details = [], isMiss }: ScenarioE
 export function buildSuiteReport(reports: readonly ScenarioReport[], findings: readonly DecidedFinding[]): SuiteReport {
   const { violations, warnings } = reportFindingsOf(findings);
   const statuses = new Set([statusOf(findings), ...reports.map(({ status }) => status)]);
-  const status = MOST_URGENT_FIRST.find((option) => statuses.has(option))!;
-  const urgency = (report: ScenarioReport): number => MOST_URGENT_FIRST.indexOf(report.status);
+  const status = BY_URGENCY.find((option) => statuses.has(option))!;
+  const urgency = (report: ScenarioReport): number => BY_URGENCY.indexOf(report.status);
   const scenarios = reports.toSorted(
     (a, b) =>
       urgency(a) - urgency(b) || b.violations.length - a.violations.length || b.warnings.length - a.warnings.length,

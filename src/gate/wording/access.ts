@@ -6,7 +6,7 @@ import type { Access } from "../../engine/access.js";
 import type { MeasuredRun } from "../runs/measure.js";
 import type { ToolUse } from "../runs/tool-use.js";
 
-const MOST_NAMED = 8;
+const MAX_NAMED = 8;
 
 /** Returns one line for each kind of tool that the runs call, such as `Writes: refund (by the word "refund")`. */
 export function accessLines(
@@ -36,7 +36,7 @@ export function accessLines(
 /** Returns a report's note on `tools`, which are those that its findings are about. */
 export function accessNote(runs: readonly MeasuredRun[], tools: ReadonlySet<string | undefined>): string[] {
   const isShown = ({ tool, workspace }: ToolUse): boolean => tools.has(tool) && !workspace;
-  const lines = accessLines(runs, isShown, MOST_NAMED);
+  const lines = accessLines(runs, isShown, MAX_NAMED);
   const isGuess = runs.some(({ uses }) => [...uses.values()].some((use) => isShown(use) && use.access.by === "name"));
   return lines.length
     ? [`${lines.join(". ")}.${isGuess ? " If that is wrong, set [tools] writes or reads." : ""}`]

@@ -9,7 +9,7 @@ import { collapsible, outcomeWord, percent, table, ticksTo } from "./parts.js";
 const LANE = 46;
 const KEYS = Object.keys(MEASURES) as (keyof RunTotals)[];
 /** The axis covers at most this multiple of the highest run, since a band from few runs can be very wide. */
-const MOST_HEADROOM = 2;
+const MAX_HEADROOM = 2;
 const USELESS_HEADROOM = 100;
 
 type Side = readonly [name: string, runs: readonly RunFigures[]];
@@ -54,7 +54,7 @@ function plot(key: keyof RunTotals, sides: readonly Side[], band: LearnedBand | 
   const { title, show, isWhole } = MEASURES[key];
   const all = sides.flatMap(([, runs]) => runs);
   const highest = all.reduce((most, run) => Math.max(most, run[key] ?? 0), 0);
-  const ticks = ticksTo(1.03 * Math.min(Math.max(highest, band?.upper ?? 0), highest * MOST_HEADROOM), 4, isWhole);
+  const ticks = ticksTo(1.03 * Math.min(Math.max(highest, band?.upper ?? 0), highest * MAX_HEADROOM), 4, isWhole);
   const x = (value: number): string => percent(Math.min(1, value / ticks.at(-1)!));
   const height = LANE * sides.length;
   const lanes = sides.map(([side, runs], lane) => {

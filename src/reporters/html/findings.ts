@@ -5,7 +5,7 @@ import { gateChangeLabel, gateChangesTitle } from "../gate-changes.js";
 import { type Content, type Html, html } from "./markup.js";
 import { badge, card, paragraphs, percent } from "./parts.js";
 
-const MOST_FINDINGS = 50;
+const MAX_FINDINGS = 50;
 
 /** `anchorOf` gives the anchor of the step that a finding is about, if the page has that step. */
 export function findings(
@@ -14,7 +14,7 @@ export function findings(
   anchorOf: (finding: Finding) => string | undefined = () => undefined,
 ): Content[] {
   const list = (title: string, all: readonly Finding[], tone: string): Content => {
-    const { shown, rest } = selectFindings(all, MOST_FINDINGS);
+    const { shown, rest } = selectFindings(all, MAX_FINDINGS);
     const items = shown.map((finding) => {
       const anchor = anchorOf(finding);
       return html`<li>${badge(`code ${tone}`, finding.code)}

@@ -8,12 +8,12 @@ import { collapsible, percent, scroller, table } from "./parts.js";
 
 const LINE = 17;
 const PADDING = 9;
-const MOST_LINES = 4;
+const MAX_LINES = 4;
 /** A box with a smaller share of the width has no room for a label. */
-const LEAST_LABELLED = 0.025;
+const MIN_LABELLED = 0.025;
 /** One digit takes this share of the graph's width when the graph is at its narrowest. */
 const DIGIT_SHARE = 0.011;
-const MOST_TEXT = 300;
+const MAX_TEXT = 300;
 
 interface Box {
   node: RouteNode;
@@ -77,7 +77,7 @@ function layOut(nodes: readonly RouteNode[]): Box[] {
 function linesOf(node: RouteNode): string[] {
   const { steps } = node;
   const starts = [...steps.keys()].filter((i) => steps[i] !== steps[i - 1]);
-  const shown = starts.length > MOST_LINES ? starts.slice(0, MOST_LINES - 1) : starts;
+  const shown = starts.length > MAX_LINES ? starts.slice(0, MAX_LINES - 1) : starts;
   const lines = shown.map((from, k) => stretchText({ ...node, steps: steps.slice(from, starts[k + 1]) }));
   if (shown !== starts) lines.push(`… ${counted(steps.length - starts[shown.length]!, "more step")}`);
   return steps.length ? lines : [stretchText(node)];
@@ -102,9 +102,9 @@ function drawBox(box: Box, total: number, isParting: boolean): Html {
     hasRoom && html`<text class="count" x="7" y="${LINE * (lines.length + 1)}">${count}</text>`,
   ];
   return html`<svg ${placeOf(box, total)}>
-    <title>${clip(stretchText(node), MOST_TEXT)}: ${tallyText(node)}</title>
+    <title>${clip(stretchText(node), MAX_TEXT)}: ${tallyText(node)}</title>
     ${share("passed", 0, passed)}${share("failed", passed, failed)}${share("unknown", passed + failed, runs - passed - failed)}
-    ${runs / total >= LEAST_LABELLED && labels}
+    ${runs / total >= MIN_LABELLED && labels}
     <rect class="edge" width="100%" height="100%"/>
     </svg>`;
 }
@@ -112,7 +112,7 @@ function drawBox(box: Box, total: number, isParting: boolean): Html {
 /** The table serves keyboard and screen reader users, and shows the boxes that are too narrow to read. */
 function routeTable({ nodes, parting }: FlameGraph): Html {
   const rows = nodes.map((node, i) => [
-    `${i === parting?.node ? "◆ " : ""}${i + 1}. ${clip(stretchText(node), MOST_TEXT)}`,
+    `${i === parting?.node ? "◆ " : ""}${i + 1}. ${clip(stretchText(node), MAX_TEXT)}`,
     node.parent === null ? "the start" : node.parent + 1,
     showNumber(node.runs),
     ...[node.passed, node.failed].map((count) => (node.passed + node.failed ? showNumber(count) : "unknown")),

@@ -14,7 +14,7 @@ import { card, collapsible, paragraphs, table } from "./parts.js";
 import { AlignedSteps } from "./steps.js";
 import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js";
 
-const MOST_CAUSES = 20;
+const MAX_CAUSES = 20;
 
 export interface Placement {
   id: string;
@@ -49,12 +49,12 @@ export function scenario(report: Report & CheckDetails, { id, level, share }: Pl
 }
 
 export function cause({ went_live, causes = [] }: CheckDetails, level: number): Content {
-  const shown = causes.slice(0, MOST_CAUSES).map(({ subject, old_value: before, new_value: after }) => {
+  const shown = causes.slice(0, MAX_CAUSES).map(({ subject, old_value: before, new_value: after }) => {
     const label = subject.charAt(0).toUpperCase() + subject.slice(1);
     if (before === undefined && after === undefined) return html`<p>${label}.</p>`;
     return valueDiffs([{ label, before, after }], FULL_ROOM >> 2);
   });
-  const rest = causes.length > MOST_CAUSES ? [`… and ${counted(causes.length - MOST_CAUSES, "more change")}`] : [];
+  const rest = causes.length > MAX_CAUSES ? [`… and ${counted(causes.length - MAX_CAUSES, "more change")}`] : [];
   return card("Cause", level, [paragraphs(went_live ? [went_live] : []), shown, paragraphs(rest, "muted")]);
 }
 

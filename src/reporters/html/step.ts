@@ -8,12 +8,12 @@ import { type Content, type Html, html } from "./markup.js";
 import { badge } from "./parts.js";
 import { valueText } from "./value-diff.js";
 
-const MOST_IN_LINE = 140;
+const MAX_IN_LINE = 140;
 
 export function stepLine(step: TraceStep, position: number, room: number): Html {
   const preview = Object.keys(step.input_payload).length ? step.input_payload : unwrap(step.output_payload);
   return html`<span><i>${position}</i><b>${clip(step.name, 80)}</b> ${step.status !== "success" && [badge("fail", step.status), " "]}
-    ${preview !== null && preview !== "" && showValue(preview, Math.min(room, MOST_IN_LINE))}</span>`;
+    ${preview !== null && preview !== "" && showValue(preview, Math.min(room, MAX_IN_LINE))}</span>`;
 }
 
 export function stepContent(step: TraceStep, room: number): Html {

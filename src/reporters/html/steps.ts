@@ -9,18 +9,18 @@ import { collapsible } from "./parts.js";
 import { stepContent, stepLine } from "./step.js";
 import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js";
 
-const MOST_ROWS = 20_000;
+const MAX_ROWS = 20_000;
 const ROWS_IN_PART = 250;
 const CONTEXT = 2;
-const MOST_OPEN = 5;
+const MAX_OPEN = 5;
 /** The values of the changed steps may take this many characters, and so may those of the matching steps. */
 const TEXT_BUDGET = 1_000_000;
 /** A step that has room for fewer characters than this shows only its summary line. */
-const LEAST_ROOM = 150;
+const MIN_ROOM = 150;
 /** A step that is open at first, or that a finding links to, has room for at least this many characters. */
 const NOTABLE_ROOM = 1000;
 /** However many steps change, at least this many keep their diff. */
-const LEAST_DIFFS = 2000;
+const MIN_DIFFS = 2000;
 const WORDS = {
   matched: "",
   matched_commutative: "moved",
@@ -53,9 +53,9 @@ export class AlignedSteps {
     share: number,
   ) {
     const rows = report.step_diffs;
-    const most = Math.max(ROWS_IN_PART, Math.floor(MOST_ROWS * share));
+    const most = Math.max(ROWS_IN_PART, Math.floor(MAX_ROWS * share));
     this.rows = rows;
-    this.leastDiffs = Math.ceil(LEAST_DIFFS * share);
+    this.leastDiffs = Math.ceil(MIN_DIFFS * share);
     this.first = rows.findIndex(({ diff_status }) => !diff_status.startsWith("matched"));
     const next = rows.findIndex(({ diff_status }, at) => at >= this.first && diff_status !== "removed");
     this.replacement = rows[next]?.diff_status === "added" ? next : -1;
@@ -97,7 +97,7 @@ export class AlignedSteps {
       ${to - from > ROWS_IN_PART ? this.parts() : this.stretches(from, to)}
       </div>
       ${left > 0 && html`<p class="muted">Left out: ${counted(left, "row")} far from the first divergence. The JSON report has all.</p>`}
-      ${Math.min(this.room.changed, this.room.matched) < LEAST_ROOM && html`<p class="muted">The runs are long, so some steps show only their first words. The JSON report has all.</p>`}`;
+      ${Math.min(this.room.changed, this.room.matched) < MIN_ROOM && html`<p class="muted">The runs are long, so some steps show only their first words. The JSON report has all.</p>`}`;
   }
 
   private anchor(at: number): string {
@@ -138,10 +138,10 @@ export class AlignedSteps {
   private row(at: number): Html {
     const row = this.rows[at]!;
     const { diff_status: status, baseline_step: before, candidate_step: after } = row;
-    const isEarly = this.first >= 0 && at >= this.first && at <= (this.changes[MOST_OPEN] ?? this.to) && isChange(row);
+    const isEarly = this.first >= 0 && at >= this.first && at <= (this.changes[MAX_OPEN] ?? this.to) && isChange(row);
     const defaultRoom = isChange(row) ? this.room.changed : this.room.matched;
     const hasDiff = isChange(row) && at < (this.changes[this.leastDiffs] ?? this.to);
-    const least = isEarly || this.linked.has(at) ? NOTABLE_ROOM : hasDiff ? LEAST_ROOM : 0;
+    const least = isEarly || this.linked.has(at) ? NOTABLE_ROOM : hasDiff ? MIN_ROOM : 0;
     const room = at === this.first ? FULL_ROOM : Math.max(defaultRoom, least);
     const inLine = Math.max(40, room >> 1);
     const line = [
@@ -152,7 +152,7 @@ export class AlignedSteps {
     const id = (at === this.first || this.nextChange.has(at) || this.linked.has(at)) && html` id="${this.anchor(at)}"`;
     const next = this.nextChange.get(at);
     const nextLink = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
-    if (room < LEAST_ROOM) return html`<div class="line ${status}"${id}>${line}</div>`;
+    if (room < MIN_ROOM) return html`<div class="line ${status}"${id}>${line}</div>`;
     const isOpen = at === this.first || (isEarly && status === "modified") || at === this.replacement;
     return html`${at === this.first && html`<p class="flag">First divergence</p>`}
       <details class="step"${isOpen && html` open`}>
@@ -179,7 +179,7 @@ function contentOf(row: StepDiff, room: number): Content {
       })),
     ...keyChanges("output", row.output_diff),
   ];
-  return [valueDiffs(changes, room), room >= 4 * LEAST_ROOM && collapsible("Both steps in full", whole(room >> 2))];
+  return [valueDiffs(changes, room), room >= 4 * MIN_ROOM && collapsible("Both steps in full", whole(room >> 2))];
 }
 
 function keyChanges(subject: string, changes: KeyChanges): ValueChange[] {

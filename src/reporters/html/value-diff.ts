@@ -8,8 +8,8 @@ import { type Content, type Html, html } from "./markup.js";
 
 /** A value may take this many characters where space is not short. A `room` is always a number of characters. */
 export const FULL_ROOM = 20_000;
-const MOST_CHANGES = 20;
-const LEAST_ROOM = 60;
+const MAX_CHANGES = 20;
+const MIN_ROOM = 60;
 const CONTEXT_LINES = 2;
 /** The tags of one line count as this many characters of the room. */
 const LINE_COST = 40;
@@ -37,9 +37,9 @@ export function byPath(change: ValueChange): ValueChange[] {
 }
 
 export function valueDiffs(changes: readonly ValueChange[], room = FULL_ROOM): Content {
-  const shown = changes.slice(0, Math.max(1, Math.min(MOST_CHANGES, Math.floor(room / (2 * LEAST_ROOM)))));
+  const shown = changes.slice(0, Math.max(1, Math.min(MAX_CHANGES, Math.floor(room / (2 * MIN_ROOM)))));
   return [
-    ...shown.map((change) => valueDiff(change, Math.max(LEAST_ROOM, Math.floor(room / shown.length)))),
+    ...shown.map((change) => valueDiff(change, Math.max(MIN_ROOM, Math.floor(room / shown.length)))),
     shown.length < changes.length && gap(counted(changes.length - shown.length, "more change")),
   ];
 }
@@ -80,7 +80,7 @@ function textDiff(before: string, after: string, room: number): Content[] {
       shown.push(sameLine(clip(oldText!, Math.min(200, room >> 2))));
       continue;
     }
-    shown.push(changedLine(oldText, newText, Math.max(left, LEAST_ROOM)));
+    shown.push(changedLine(oldText, newText, Math.max(left, MIN_ROOM)));
     left -= Math.max(oldText?.length ?? 0, newText?.length ?? 0) + LINE_COST;
   }
   return [...shown, skipped > 0 && gap(counted(skipped, "equal line"))];

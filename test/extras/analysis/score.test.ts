@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { scoreReportSchema } from "../../../src/extras/analysis/schema.js";
 import { scoreReport } from "../../../src/extras/analysis/score/report.js";
-import { evidenceOf } from "../../../src/project/sources.js";
+import { preparedRunsOf } from "../../../src/project/sources.js";
 import { cli, inFolder } from "../../support/cli.js";
 import { scenario, shop } from "../../support/shop.js";
 import { call, failing, stored, trace } from "../../support/traces.js";
@@ -14,7 +14,7 @@ const totals = (success, cost, total_latency_ms) => ({
 });
 const PERFECT = trace([call("pay")], totals(true, 0.02, 4000));
 const scoreOf = (...scenarios) =>
-  scoreReport(new Map(scenarios.map((runs, i) => [`s${i}`, evidenceOf("", runs, {})])), {}, {});
+  scoreReport(new Map(scenarios.map((runs, i) => [`s${i}`, preparedRunsOf("", runs, {})])), {}, {});
 const times = (count, runs) => Array(count).fill(runs).flat();
 
 test("a perfect agent gets 100, with one run or many", () => {

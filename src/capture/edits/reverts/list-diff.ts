@@ -15,7 +15,7 @@ import { placesIn } from "./splices.js";
  * A splice's context has at most this many items. Text that repeats for longer offers no stable place for a splice, and
  * the limit keeps the search linear.
  */
-const MOST_CONTEXT = 20;
+const MAX_CONTEXT = 20;
 
 /** In one hunk, the recording has `to` in place of today's items from `start` up to `end`. */
 export interface Hunk {
@@ -67,7 +67,7 @@ export function splicesOf(
   if (!ownTokens || !allTo.every(isUsable)) return [];
 
   const contextOf = ({ start, end }: Hunk, above: number, below: number): SpliceContext[] => {
-    for (let size = 0; size <= MOST_CONTEXT; size++) {
+    for (let size = 0; size <= MAX_CONTEXT; size++) {
       const [first, last] = [Math.max(0, start - above * size), end + below * size];
       const [stretch, context] = [
         items.slice(first, last),

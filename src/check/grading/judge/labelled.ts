@@ -14,8 +14,8 @@ import { biasCorrected } from "../../../gate/runs/judge-scores.js";
 import type { Transcript } from "./question.js";
 import type { Rubric } from "./rubric.js";
 
-const FEWEST_EXAMPLES = 4;
-const MOST_EXAMPLES = 200;
+const MIN_EXAMPLES = 4;
+const MAX_EXAMPLES = 200;
 
 const given = z.custom<Json>((value) => value !== undefined, "is missing");
 const exampleSchema = closedObject({
@@ -37,8 +37,8 @@ export async function readLabelled({ labelled, minScore }: Rubric, root: string)
   const { data, lineNumbers } = await loadDocument(path);
   return withErrorPlace(path, () => {
     const items = [data].flat();
-    if (items.length < FEWEST_EXAMPLES || items.length > MOST_EXAMPLES)
-      throw new UserError(`it has ${counted(items.length, "example")}. Give ${FEWEST_EXAMPLES} to ${MOST_EXAMPLES}.`);
+    if (items.length < MIN_EXAMPLES || items.length > MAX_EXAMPLES)
+      throw new UserError(`it has ${counted(items.length, "example")}. Give ${MIN_EXAMPLES} to ${MAX_EXAMPLES}.`);
     const examples = items.map((item, i) => {
       const place = lineNumbers ? `line ${lineNumbers[i]}` : `example ${i + 1}`;
       const { input, tool_calls = [], output, score } = withErrorPlace(place, () => validate(exampleSchema, item));

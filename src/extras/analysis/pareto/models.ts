@@ -6,7 +6,7 @@ import { showName } from "../../../core/display.js";
 import type { UserError, Warn } from "../../../core/errors.js";
 import type { Settings } from "../../../core/schemas/settings.js";
 import type { Scenario } from "../../../project/config/project.js";
-import { evidenceByScenario } from "../../../project/sources.js";
+import { preparedRunsByScenario } from "../../../project/sources.js";
 import { writeWithinSizeLimit } from "../../../project/store/baselines.js";
 import { fileStemFor } from "../../../project/store/folders.js";
 import { spentLine } from "../../../reporters/check-details.js";
@@ -43,7 +43,7 @@ export async function runWithEachModel(
     for (const { name, judge } of results.scenarios)
       if (judge?.reliable === false) warn(`${showName(name)}: ${judge.explanation}`);
     const error = results.scenarios.find((scenario) => scenario.error)?.error;
-    agents.push({ name: model, suite: evidenceByScenario(results, settings), error });
+    agents.push({ name: model, suite: preparedRunsByScenario(results, settings), error });
   }
   tell(spentLine(runner.ledger.spent));
   return agents;
