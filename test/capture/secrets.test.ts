@@ -284,6 +284,9 @@ describe("env files", () => {
       ".envrc",
       ".dev.vars",
       ".env.example",
+      "app.prod.env",
+      ".envrc.local",
+      ".env_local",
     ];
     const files = Object.fromEntries(names.map((name, i) => [name, `CRM_API_KEY=plum-otter-${i}`]));
     const model = await chatModel("Done.");

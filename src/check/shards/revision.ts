@@ -1,9 +1,10 @@
 import { sha256 } from "../../core/digest.js";
 import type { Environment } from "../../core/environment.js";
+import { isEnvFile } from "../../core/redaction/env-files.js";
 import type { CheckRecord } from "../../core/schemas/check-record.js";
 import { Repository } from "../../project/git/repository.js";
 import { shortCommit } from "../../project/git/snapshot.js";
-import { type FileChange, isEnvFile, type WorkingFiles } from "../../project/git/working-files.js";
+import type { FileChange, WorkingFiles } from "../../project/git/working-files.js";
 import { changedFilesSentence } from "../running/same-agent.js";
 
 export function commitFromCi(env: Environment): string | undefined {

@@ -1,20 +1,22 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { parseEnv } from "node:util";
 import type { Environment } from "../environment.js";
 import { fileError, UserError } from "../errors.js";
 
-/**
- * This matches `.env`, `.env.production`, `.env.test.local`, `prod.env`, and the files of direnv, Flask and Wrangler.
- */
-export const ENV_FILE = /^(?:\.env(?:[.-][\w-]+){0,2}|\.?[\w-]+\.env|\.envrc|\.flaskenv|\.dev\.vars(?:\.[\w-]+)?)$/;
+/** This matches `.env`, `.env.test.local`, `app.prod.env`, and the files of direnv, Upsun, Flask and Wrangler. */
+const ENV_FILE = /^(?:\.env(?:rc|ironment)?(?:[._-][\w.-]+)?|[\w.-]+\.env|\.flaskenv|\.dev\.vars(?:\.[\w-]+)?)$/;
 /**
  * These files are skipped. A sample has no real values, and an encrypted file, an archive or a swap file is not text.
  */
 const SKIPPED_FILE =
   /(?:^|[._-])(?:example|sample|template|tmpl|dist|schema|vault|enc|encrypted|gpg|age|secret|zip|gz|sw[a-p])(?:\.|$)/;
 const COMMON_FOLDERS = ["config", "env"];
+
+export function isEnvFile(path: string): boolean {
+  return ENV_FILE.test(basename(path));
+}
 
 /**
  * Reads the variables of `.env` and `.env.local`. Most agents load these without overriding variables that are already
@@ -40,7 +42,7 @@ export function envFilesFor(folder: string): Environment[] {
   ];
   const paths = searched.flatMap((one) =>
     namesIn(one)
-      .filter((name) => ENV_FILE.test(name) && !SKIPPED_FILE.test(name))
+      .filter((name) => isEnvFile(name) && !SKIPPED_FILE.test(name))
       .map((name) => join(one, name)),
   );
   return [dotenvIn(folder), ...paths.map(readEnvFile)];

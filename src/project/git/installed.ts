@@ -1,15 +1,12 @@
 // Gives a checkout what git does not track: the installed dependencies and the env files. Build output is left out,
 // since it is made from the changed code.
+
 import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { isEnvFile } from "../../core/redaction/env-files.js";
 import { kindOf } from "../store/folders.js";
 import { pathWithin, type Repository } from "./repository.js";
 
-/**
- * This is looser than the pattern in core/redaction/env-files.ts, which misses `app.prod.env` and `.envrc.local`. A
- * needless copy is harmless, but a missing one can break the control.
- */
-const ENV_LIKE_NAME = /^\.env|\.env$/;
 const PYTHON_ENVIRONMENT_MARKERS = ["pyvenv.cfg", "conda-meta"];
 
 export function linkInstalled(repository: Repository, checkout: string): void {
@@ -39,7 +36,7 @@ export function linkInstalled(repository: Repository, checkout: string): void {
     ];
     const name = basename(source);
     if (kindOf(dirname(copy)) !== "folder" || lstatSync(copy, { throwIfNoEntry: false })) continue;
-    if (ENV_LIKE_NAME.test(name) && kindOf(source) === "file") copyFileSync(source, copy);
+    if (isEnvFile(name) && kindOf(source) === "file") copyFileSync(source, copy);
     else if (name === "node_modules" && kindOf(source) === "folder") linkPackages(source, copy);
     else if (PYTHON_ENVIRONMENT_MARKERS.some((marker) => existsSync(join(source, marker)))) link(source, copy, source);
   }

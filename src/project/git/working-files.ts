@@ -1,11 +1,11 @@
 // Records the state of a project's files, so that runs can be tied to the code that made them.
 
-import { type Dirent, lstatSync, readdirSync, readFileSync, realpathSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { lstatSync, readFileSync, realpathSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { ensure } from "../../core/collections.js";
 import { sha256 } from "../../core/digest.js";
 import type { Environment } from "../../core/environment.js";
-import { ENV_FILE } from "../../core/redaction/env-files.js";
+import { isEnvFile } from "../../core/redaction/env-files.js";
 import type { CodeState } from "../../core/schemas/check-record.js";
 import { portablePath } from "../store/paths.js";
 import { pathWithin, Repository } from "./repository.js";
@@ -126,10 +126,6 @@ export class WorkingFiles {
       return null;
     }
   }
-}
-
-export function isEnvFile(path: string): boolean {
-  return ENV_FILE.test(basename(path)) || basename(path).startsWith(".env.");
 }
 
 function entriesOf(folder: string): Dirent[] {

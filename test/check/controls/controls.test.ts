@@ -7,7 +7,7 @@ import { agent, read } from "../../support/capture.js";
 import { controlsFor } from "../../support/controls.js";
 import { SHOP_AGENT, scenario, shop } from "../../support/shop.js";
 
-const IGNORED = { ".gitignore": "node_modules\n.env*\n.venv\n.agentdiff\n*.log\n" };
+const IGNORED = { ".gitignore": "node_modules\n.env*\n.flaskenv\n.venv\n.agentdiff\n*.log\n" };
 const amountOf = ({ steps }) => steps.find(({ name }) => name === "refund").input_payload.amount;
 const worktrees = () =>
   [...git("worktree", "list", "--porcelain").matchAll(/^worktree (.*)/gm)].map(([, path]) => path);
@@ -97,13 +97,14 @@ test("launches as the commit says, and grades as today's config says", async () 
 
 test("gives a project in a monorepo its env files, its packages and the commit's workspace", async () => {
   const main = `import rule from "@shop/rule"; import lib from "lib"; import { execSync } from "node:child_process";
-    const files = [".env.local", "../../.venv/pyvenv.cfg", env.RULES, env.PYTHONPATH.split(":")[0] + "/rule.py"];
+    const files = [".env.local", ".flaskenv", "../../.venv/pyvenv.cfg", env.RULES, env.PYTHONPATH.split(":")[0] + "/rule.py"];
     await converse([rule, lib, execSync("say"), ...files.map((file) => fs.readFileSync(file))].join(" "));`;
   const { model, ok } = await shop("", {
     files: {
       ...IGNORED,
       "apps/shop/agent.mjs": agent(main),
       "apps/shop/.env.local": "A=1",
+      "apps/shop/.flaskenv": "B=2",
       "apps/shop/rules.txt": "Be brief.",
       "apps/other/package.json": {},
       "package-lock.json": {},
