@@ -1,6 +1,6 @@
 // Records the state of a project's files, so that runs can be tied to the code that made them.
 
-import { lstatSync, readFileSync, realpathSync } from "node:fs";
+import { type Dirent, lstatSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ensure } from "../../core/collections.js";
 import { sha256 } from "../../core/digest.js";
