@@ -38,7 +38,7 @@ export function parseTrace(data: unknown, options: ReadOptions = {}): AgentTrace
 export async function loadRuns(path: string, options: ReadOptions = {}): Promise<AgentTrace[]> {
   const file = await loadFile(path, { onWarning: emitWarning, ...options });
   const { runs, envelope } = withErrorPlace(path, () => oneScenario(file));
-  // The caller gets no envelope, so each run carries the one thing in it that changes a verdict.
+  // The caller gets no envelope, so its strict mode, which changes a verdict, is marked on each run.
   const marked = (run: AgentTrace): AgentTrace =>
     envelope?.mode === "strict" ? { ...run, metadata: { ...run.metadata, baseline_mode: "strict" } } : run;
   return runs.map((run) => marked(withCosts(run, undefined)));
@@ -125,7 +125,7 @@ export async function check(
   return evaluateScenarios([...given.filter((one) => "problem" in one), ...made], policy, { notes });
 }
 
-/** Whatever the agent throws is its own problem, not a bug of ours. */
+/** Whatever the agent throws becomes a `UserError`, so that it is reported as its scenario's error and not as a bug. */
 function sourceOf(run: () => Promise<AgentTrace>, settings: Settings): MakeRuns {
   return async (count) => {
     const runs: AgentTrace[] = [];

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-// Starts the CLI with V8's compiled form of its core, which saves a quarter of a small diff's time. Node 20 has no
-// such cache of its own. Like Python's bytecode, the cache lies beside the code, so only someone who can change the code
-// can change the cache.
+// Starts the CLI with V8's compiled form of its core, which saves a quarter of a small diff's time. Node 20 has no such
+// cache of its own. Like Python's bytecode, the cache lies beside the code, so only someone who can change the code can
+// change the cache.
 import fs from "node:fs";
 import Module, { createRequire } from "node:module";
 import { dirname } from "node:path";

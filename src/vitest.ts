@@ -57,7 +57,7 @@ export function expectTrace(trace: unknown, settings: Settings = {}): TraceExpec
   return chain;
 }
 
-/** Rejects asymmetric matchers, such as `expect.any(Number)`, and `undefined`, since neither can be compared as JSON. */
+/** Rejects `undefined` and asymmetric matchers such as `expect.any(Number)`, which cannot be compared as JSON. */
 function requirePlainValues(args: object | undefined): object | undefined {
   JSON.stringify(args, (key, value) => {
     if (value?.asymmetricMatch || (key && value === undefined))

@@ -8,7 +8,7 @@ export type Field = Json | undefined;
 
 const EMPTY_OBJECT: JsonObject = Object.freeze({});
 
-/** An error about one field. `atPath` and `eachOf` put their own path in front of its path as it passes through them. */
+/** An error about one field. `atPath` and `eachOf` put their own path in front of its path as it passes through. */
 export class FieldError extends UserError {
   constructor(
     readonly path: JsonPath,

@@ -100,9 +100,9 @@ export class StepList {
     return step;
   }
 
-  /** `given` holds the arguments that the model passed with the hand-off. */
-  addHandoff(to: string, context: StepContext, given?: Field): TraceStep {
-    const step = this.add("routing", "handoff", { ...argumentsOf("handoff", given), to }, context);
+  /** `input` holds the arguments that the model passed with the hand-off. */
+  addHandoff(to: string, context: StepContext, input?: Field): TraceStep {
+    const step = this.add("routing", "handoff", { ...argumentsOf("handoff", input), to }, context);
     step.metadata!.handoff_to = to;
     return step;
   }

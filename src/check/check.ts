@@ -29,7 +29,7 @@ export interface CheckOptions extends RunOptions, VerdictOptions {
   /** The commit that --base-ref stands for. It is the first choice for a control. */
   baseCommit: string | undefined;
   shard?: Shard;
-  /** The file that the report or the shard goes to. It is no part of the agent. */
+  /** The file that the report or the shard goes to. Writing it does not count as a change to the agent. */
   out: string | undefined;
 }
 
@@ -106,7 +106,7 @@ async function makeCheckRecord(
   return record;
 }
 
-/** Stores the record for `approve`, gets the report from the gate, and writes the cassettes that it names as renewed. */
+/** Stores the record for `approve`, gets the report from the gate, and writes the cassettes that it renews. */
 export async function concludeCheck(
   record: CheckRecord,
   suite: Suite,

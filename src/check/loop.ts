@@ -28,7 +28,7 @@ export interface RunSource extends Omit<ScenarioRuns, "candidates" | "sampling" 
   run: MakeRuns;
   /** This many of its runs may be made at once. The default is one. */
   batch?: number;
-  /** It is called once, and only on a suspicion. Without it, the scenario has no control. */
+  /** The loop calls this at most once, when the gate asks for a control. Without it, the scenario has none. */
   findControl?(): Promise<ControlSource | { reason: string }>;
 }
 
@@ -71,9 +71,9 @@ export async function makeRuns(
   await awaitAll(series.map((one) => limit(() => one.start())));
   for (;;) {
     const running = new Map(series.flatMap((one) => (one.scenario ? [[one.scenario, one] as const] : [])));
-    const orders = decide([...running.keys()], policy, shard.count > 1).next(concurrency);
-    if (!orders.length) break;
-    await awaitAll(orders.map((order) => limit(() => running.get(order.scenario)!.follow(order))));
+    const requests = decide([...running.keys()], policy, shard.count > 1).next(concurrency);
+    if (!requests.length) break;
+    await awaitAll(requests.map((request) => limit(() => running.get(request.scenario)!.fulfil(request))));
   }
   return {
     scenarios: series.map(({ scenario, problem }) => problem ?? scenario!.input),
@@ -81,7 +81,7 @@ export async function makeRuns(
   };
 }
 
-/** Warns of scenarios that have no control, if `max_trials` also leaves too few runs for a test against the baseline. */
+/** Warns of scenarios that have no control, and too low a `max_trials` for a test against the baseline. */
 function untestableWarnings(series: readonly Series[], { maxTrials, alpha }: Policy): string[] {
   const short = series.filter(
     ({ sampling, source }) => sampling.control === "none" && !sampling.looks.length && !source.policy.strict,
@@ -118,22 +118,23 @@ class Series {
     });
   }
 
-  follow(order: RunRequest): Promise<void> {
+  fulfil(request: RunRequest): Promise<void> {
     return this.guarded(async () => {
-      if (order.kind === "find control") return this.findControl();
-      const count = Math.min(order.most, this.source.batch ?? 1);
-      if (order.kind === "candidates") return this.draw(this.source.run, count, this.candidates);
+      if (request.kind === "find control") return this.findControl();
+      const count = Math.min(request.most, this.source.batch ?? 1);
+      if (request.kind === "candidates") return this.draw(this.source.run, count, this.candidates);
 
       const [candidates, controls] = [this.candidates.length, this.controls.length];
-      const arms = [
+      const sides = [
         () => this.draw(this.source.run, count, this.candidates),
         () => this.draw(this.control!.run, count, this.controls).catch((error) => this.loseControl(error)),
       ];
-      // The arms take turns to go first, so that a provider's cache, or state that a run leaves behind, favours neither.
-      for (const arm of (controls / count) % 2 ? arms.reverse() : arms) if (!this.sampling.out_of_budget) await arm();
+      // The two sides take turns to go first, so that neither gains from a provider's cache or from leftover state.
+      for (const side of (controls / count) % 2 ? sides.reverse() : sides)
+        if (!this.sampling.out_of_budget) await side();
       const measured = this.measure();
       for (const [k, control] of measured.controls.slice(controls).entries()) {
-        const [candidate, { difference, stake }] = [measured.candidates[candidates + k], order.suspicion];
+        const [candidate, { difference, stake }] = [measured.candidates[candidates + k], request.suspicion];
         if (candidate) this.sampling.pairs.push({ stake, outcome: pairOutcomeOf(difference, candidate, control) });
       }
     });
@@ -168,7 +169,7 @@ class Series {
     this.sampling.control_note = "kind" in found ? found.description : found.reason;
   }
 
-  /** The agent as it was may need a model that has since been retired. That is no reason to give no verdict on the change. */
+  /** A control may fail, as when its model has been retired. The check then goes on without one. */
   private loseControl(error: unknown): void {
     const { problem } = toScenarioError(this.source.name, error);
     Object.assign(this.sampling, { control: "none", control_note: `A control run could not be made: ${problem}` });

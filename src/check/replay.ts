@@ -26,7 +26,7 @@ export interface ReplayOptions extends RunOptions {
   liveOnMiss?: boolean;
 }
 
-/** Unless an agent is to be run, the result is the recorded run itself. `diffCommand` compares a new live run with it. */
+/** The result is `recorded` if no agent was run. `diffCommand` compares a new live run with the recording. */
 export type ReplayResult = { recorded: RunReport } | { report: ReplayReport; diffCommand?: string };
 
 export async function replayRecording(

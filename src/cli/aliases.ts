@@ -4,7 +4,7 @@ import type { Command } from "commander";
 /** The words that the user types, and the command that they mean. No alias shows in --help. */
 export type Alias = [words: string[], meaning: string[]];
 
-/** Each of agentrial's commands stands beside the one of ours that does its job. */
+/** These are the commands of agentrial, a similar tool, each with the one of ours that does its job. */
 const ALIASES: Alias[] = [
   [["compare"], ["diff"]],
   [["baseline"], ["record", "--from"]],
@@ -12,15 +12,15 @@ const ALIASES: Alias[] = [
   [["snapshot", "check"], ["check"]],
 ];
 
-const ofExtras = new WeakMap<Command, readonly Alias[]>();
+const extraAliases = new WeakMap<Command, readonly Alias[]>();
 
 export function setExtraAliases(program: Command, aliases: readonly Alias[]): void {
-  ofExtras.set(program, aliases);
+  extraAliases.set(program, aliases);
 }
 
 /** Rewrites the command line in our own spelling. `agentdiff A B` means `diff A B`. */
 export function withoutAliases(args: readonly string[], program: Command): readonly string[] {
-  const aliases = [...ALIASES, ...(ofExtras.get(program) ?? [])];
+  const aliases = [...ALIASES, ...(extraAliases.get(program) ?? [])];
   const [alias, meaning] = aliases.find(([words]) => words.every((word, i) => args[i] === word)) ?? [];
   if (!alias) return isPath(args[0], program) ? ["diff", ...args] : args;
   const [command, flag] = meaning!;

@@ -1,4 +1,4 @@
-// What `check` and `merge` share: the options of a check's verdict, and the delivery of its report.
+// `check` and `merge` share this code, which reads the verdict's flags and delivers the report.
 
 import type { VerdictOptions } from "../check/check.js";
 import { projectChanges } from "../ci/gate-changes/since-base.js";

@@ -1,4 +1,4 @@
-// How `diff`, `check` and `merge` end: with a report and an exit code.
+// Ends `diff`, `check` and `merge` with a report and an exit code.
 
 import type { BaseOptions } from "../ci/gate-changes/since-base.js";
 import type { PullRequest } from "../ci/github/pull-request.js";

@@ -20,12 +20,12 @@ const WRITE_SIZE = 1 << 16;
 export interface Io {
   /** The command line, without the program's name. */
   args: readonly string[];
-  /** It is opened on demand, since merely touching `process.stdin` takes time. */
+  /** This is a function because merely touching `process.stdin` slows the start. */
   stdin(): AsyncIterable<Buffer>;
   stdout: Writable & { isTTY?: boolean; columns?: number };
   stderr: Writable;
   env: Record<string, string | undefined>;
-  /** From this call on, Ctrl-C and the like abort the signal, with their name as its reason, and do not end the program. */
+  /** After this call, Ctrl-C and the like do not end the program. They abort the signal, with their name as reason. */
   interrupts(): AbortSignal;
   /** `main` sets this, if one of the extras provides packs. */
   loadPacks?(): Promise<Packs>;

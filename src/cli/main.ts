@@ -38,7 +38,7 @@ export function reportBug(io: Io, error: unknown): number {
   return EXIT.bug;
 }
 
-/** A caller that asked for JSON on stdout gets the error as JSON. The flags may not have parsed, so this reads the raw words. */
+/** Prints the error as JSON if stdout was to get JSON. It reads the raw words, since the flags may not have parsed. */
 function couldNotRun(io: Io, message: string): number {
   const line = ` ${io.args.join(" ")} `.replace(/ -- .*/s, " ");
   if (!/ (?:--json|--format[ =]json) /i.test(line) || / (?:-o|--out|--output|--output-file)[ =]/.test(line))

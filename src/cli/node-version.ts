@@ -1,4 +1,4 @@
-/** Says why this version of Node is too old, if it is. npm only warns of that, and the failures would look like our bugs. */
+/** Says why this version of Node is too old, if it is. npm only warns, and the failures would look like our bugs. */
 export function nodeProblem(version: string): string | undefined {
   const [major = 0, minor = 0] = version.split(".").map(Number);
   // The versions from 21 to 22.2 lack process.getBuiltinModule.

@@ -5,7 +5,7 @@ import { isTraceName } from "../project/store/folders.js";
 import { type OutputFlags, outOf } from "./flags.js";
 import { type Io, print } from "./io.js";
 
-/** Gives the file that --out names. It refuses one of the command's inputs, and a file that would become one. */
+/** Gives the file that --out names. It refuses an input, and a trace's name inside a folder that is an input. */
 export function outputFile(flags: OutputFlags, inputs: readonly (string | undefined)[]): string | undefined {
   const file = outOf(flags);
   if (file === undefined || file === "-") return undefined;
@@ -17,7 +17,7 @@ export function outputFile(flags: OutputFlags, inputs: readonly (string | undefi
   return file;
 }
 
-/** A device or a pipe has no content to lose, so it gets a symbol that equals nothing else. */
+/** Identifies a file, whatever its path. A device or a pipe has no content to lose, so it equals nothing else. */
 function identityOf(path: string): string | symbol | undefined {
   try {
     const stats = statSync(path, { bigint: true });

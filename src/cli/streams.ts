@@ -2,7 +2,7 @@ import { fstatSync, writeFileSync } from "node:fs";
 import { Writable } from "node:stream";
 import type { Io } from "./io.js";
 
-/** An unhandled stream error would exit with 1, which means a regression. So it is ignored here, and `print` reports it. */
+/** Stream errors are left for `print` to report. An unhandled one would exit with 1, which means a regression. */
 export function outputStreams(): Pick<Io, "stdout" | "stderr"> {
   const ignore = (): void => {};
   const stdout = fstatSync(1).isFile() ? toFile(1) : process.stdout;

@@ -71,9 +71,9 @@ export const PAIR_SHARE = 0.75;
 /** The tests that are pooled over the suite get this part of the share for tests against the baseline. */
 export const POOLED_SHARE = 0.25;
 /**
- * The test of failure gets `FAILURE_SHARE` of a scenario's share, but at most `MAX_FAILURE_ALPHA_SHARE` of all `alpha`. That
- * is enough to confirm a fall from 5 of 5 tasks done to 0 of 5 in a suite of five scenarios. It still leaves a lone
- * scenario enough to confirm any other feature that separates five candidates from five baseline runs.
+ * The test of failure gets `FAILURE_SHARE` of a scenario's share, but at most `MAX_FAILURE_ALPHA_SHARE` of all `alpha`.
+ * That is enough to confirm a fall from 5 of 5 tasks done to 0 of 5 in a suite of five scenarios. It still leaves a
+ * lone scenario enough to confirm any other feature that separates five candidates from five baseline runs.
  */
 export const FAILURE_SHARE = 2 / 3;
 export const MAX_FAILURE_ALPHA_SHARE = 0.1;
@@ -116,8 +116,8 @@ export const PRIORS = {
     [0.5, 0.002],
   ],
   /**
-   * In a suite with fewer scenarios than this, the chances in `singleScenario` rise by the square of the ratio. A harmful change
-   * has fewer scenarios to show in there, and following up each of them costs less in total.
+   * In a suite with fewer scenarios than this, the chances in `singleScenario` rise by the square of the ratio. A
+   * harmful change has fewer scenarios to show in there, and following up each of them costs less in total.
    */
   smallSuite: 8,
   /** This is the chance of a fault that shows in the share of runs that `detect` asks for. */
@@ -156,7 +156,7 @@ export const PRIORS = {
   reach: 0.5,
   /** Each further scenario that shows the same new feature makes a shared fault this many times likelier. */
   repeatBoost: 10,
-  /** Scenarios count toward `repeatBoost` only beyond this many times the number that the baselines' own noise would give. */
+  /** Scenarios count toward `repeatBoost` only beyond this many times the number that baseline noise would give. */
   repeatMargin: 2,
 } as const;
 

@@ -1,6 +1,6 @@
-// Returns the reasons why a run fell short of its expectations. Such a run also has `success: false`.
 import type { AgentTrace } from "./schemas/trace.js";
 
+/** Returns the reasons why a run fell short of its expectations. Such a run also has `success: false`. */
 export function unmetOf({ metadata }: AgentTrace): string[] {
   return Array.isArray(metadata?.unmet) ? metadata.unmet.map(String) : [];
 }

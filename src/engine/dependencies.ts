@@ -58,8 +58,8 @@ function stepsThatCross(partners: Int32Array): number[] {
 function crossedValues(origins: Map<string, Origin>, partners: Int32Array): number[] {
   const crossed: number[] = [];
   for (const { step, uses } of origins.values()) {
-    for (const { step: user } of uses) {
-      if (partners[user] !== UNPAIRED && partners[user]! < partners[step]!) crossed.push(step, user);
+    for (const { step: usedAt } of uses) {
+      if (partners[usedAt] !== UNPAIRED && partners[usedAt]! < partners[step]!) crossed.push(step, usedAt);
     }
   }
   return crossed;

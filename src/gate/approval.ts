@@ -1,4 +1,4 @@
-// What accepting new runs means for a baseline.
+// Decides whether new runs may be approved, and whether they must replace their baseline or can join it.
 
 import { isChangeOfBehaviour } from "../core/rules.js";
 import { evaluateScenario } from "./evaluate.js";
@@ -9,7 +9,7 @@ import { describeLoop } from "./wording/loops.js";
 export interface Approval {
   /** This is set if a candidate has a new loop, which can never be approved. */
   refusal?: string;
-  /** If this is true, the candidates must replace the baseline: mixed with its runs, they would make both behaviours normal. */
+  /** If this is true, the candidates must replace the baseline, since a mix would make both behaviours normal. */
   breaksHabit: boolean;
 }
 

@@ -15,13 +15,13 @@ import type { ScenarioError } from "./scenario-error.js";
 
 /** What the gate needs to know of one scenario, beside its new runs. */
 export interface ScenarioBaseline extends Omit<ScenarioRuns, "candidates"> {
-  /** It changes whenever the baseline's runs do. */
+  /** The digest changes whenever the baseline's runs do. */
   digest: string;
 }
 
 export interface CheckReportOptions extends Pick<SuiteOptions, "strays" | "gateChanges"> {
   spent: Spent | undefined;
-  /** The report may name the cassettes that a live run has outdated, or name them as renewed for the caller to write. */
+  /** Says whether the report lists the cassettes that live runs outdate, or lists them for the caller to renew. */
   cassettes: "list outdated" | "renew" | "ignore";
 }
 
@@ -74,7 +74,7 @@ function scenarioRunsOf(
     candidates: runs,
     policy: { ...policy, minTrials: record.min_trials ?? 1 },
   };
-  // Once the runs are approved, the controls and the replay speak of an agent that is no longer the baseline's.
+  // If the baseline has changed since, as by an approval, the controls and the replay no longer apply to it.
   if (record.baseline !== loaded.digest)
     return { ...live, sampling: sampling && { ...sampling, control: "none", pairs: [] } };
   return { ...live, sampling, controls: record.controls, replayFailure: record.replay_failure };

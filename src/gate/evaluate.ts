@@ -70,7 +70,7 @@ export function evaluateScenarios(
   return { ...report, notes: [...report.notes, ...notes], ...(gateChanges && { gate_changes: gateChanges }) };
 }
 
-/** The report of a `check` lists why its runs failed. In any other, the finding itself must name the missed expectation. */
+/** A `check` lists why its runs failed. Any other report must name the missed expectation in the finding itself. */
 function reportOn(decision: ScenarioDecision): Report {
   if (!decision.scenario.policy.lacksGrader) return buildReport(decision);
   const explained = ({ describe, ...finding }: DecidedFinding): DecidedFinding => {
@@ -85,7 +85,7 @@ function reportOn(decision: ScenarioDecision): Report {
   return buildReport({ ...decision, findings });
 }
 
-/** It copies property descriptors, since a spread would compute the lazy `step_diffs`. */
+/** Property descriptors are copied, since a spread would compute the lazy `step_diffs`. */
 function named(name: string, report: Report): ScenarioReport {
   return Object.defineProperties({ name }, Object.getOwnPropertyDescriptors(report)) as ScenarioReport;
 }

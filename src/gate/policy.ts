@@ -33,9 +33,7 @@ export interface Policy {
   criticalTools?: UserSetting<ToolNames>;
   forbidden?: UserSetting<Prohibition[]>;
   expected: Expectations;
-  /**
-   * This is set where runs are evaluated as they were given, so that no pack and no judge has been asked about them.
-   */
+  /** This is set if the runs are taken as they were given, so that no pack or judge has graded them. */
   lacksGrader?: boolean;
   expectedAgents?: string[];
   handoffPreserves?: string[];

@@ -1,11 +1,11 @@
 import { UserError } from "../core/errors.js";
 
-/** A scenario that could not be run or read. It is reported beside the others, so that it hides none of their results. */
+/** A scenario that could not be run or read. It is reported beside the others, and does not stop them. */
 export interface ScenarioError {
   name: string;
   problem: string;
   details?: readonly string[];
-  /** This is true if its replay missed where no live run was allowed. The scenario then fails, and is no error. */
+  /** This is true if its replay missed and no live run was allowed. Its status is then "fail", not "error". */
   isMiss?: boolean;
 }
 

@@ -1,4 +1,4 @@
-// What `show` and `replay` tell of one recording or baseline.
+// Describes one recording or baseline, for `show` and `replay`.
 
 import { oneScenario } from "../adapters/load.js";
 import { redactAndPrice } from "../adapters/redact-and-price.js";

@@ -27,7 +27,7 @@ export async function renameScenario(oldName: string, newName: string, workspace
   const tables = scenariosIn(project.settings);
   const isStillOld = tables.has(oldName) && !tables.has(newName);
   const edits = isStillOld ? renamedFiles(project, workspace.configFile, [oldName, newName]) : [];
-  // The config goes first. After a kill, the same command then finds a project whose config was edited by hand.
+  // The config is written first, so that after a kill the same command can be run again to move the files.
   for (const [file, text] of edits ?? []) {
     writeWholeSync(file, [text]);
     tell(`Renamed ${showName(oldName)} to ${showName(newName)} in ${file}.`);

@@ -1,4 +1,4 @@
-// What the commands that look at runs can read: a baseline, a result file, a folder of either, or stored runs.
+// Loads runs for analysis, from a baseline, a result file, a folder of either, or the store.
 
 import { join, resolve } from "node:path";
 import { ensure, groupBy } from "../core/collections.js";
@@ -40,7 +40,7 @@ export async function runsByScenario(
   workspace: Workspace,
 ): Promise<Map<string, AgentTrace[]>> {
   const suite = new Map<string, AgentTrace[]>();
-  // One of our runs may be in the store, a result file and a baseline, and counts once. Other programs' ids need not be unique.
+  // A run of ours counts once, even if several files hold it. Other programs may reuse ids, so all their runs count.
   const [files, ids] = [new Set<string>(), new Set<string>()];
   for (const source of sources.length ? sources : [undefined]) {
     for (const [word, name] of filesOf(source, options, workspace)) {
@@ -86,7 +86,7 @@ export async function settingsWithSuites(workspace: Workspace): Promise<Settings
   return (await loadProject(workspace)).settings;
 }
 
-/** It leaves out the scenarios that have no runs. */
+/** Scenarios that have no runs are left out. */
 export function preparedRunsByScenario({ scenarios }: Results, settings: Settings): Map<string, PreparedRuns> {
   return new Map(
     scenarios.flatMap(({ name, runs }) => (runs.length ? [[name, preparedRunsOf(name, runs, settings)]] : [])),
@@ -97,7 +97,7 @@ export function preparedRunsOf(name: string, runs: readonly AgentTrace[], settin
   return new PreparedRuns(runs, [], resolvePolicy(settings, {}, scenariosIn(settings).get(name)));
 }
 
-/** Lists the files of a source. A file whose name tells its scenario comes with that; other runs go by their `agent_name`. */
+/** Lists a source's files, each with its scenario if the file's name tells that. */
 export function filesOf(source: string | undefined, options: SourceOptions, workspace: Workspace): [string, string?][] {
   if (source === undefined) return newestIn(workspace.store, options, workspace);
   if (source === "-" || isRunReference(source)) return [[source]];
@@ -115,7 +115,7 @@ export function isStore(source: string, workspace: Workspace): boolean {
   return hasFolder && storedRuns(source, 0, workspace.warn).total > 0;
 }
 
-/** Lists the stored runs of the agent as it is. A run with a swapped model counts only if named, and one of an outage never. */
+/** Lists the stored runs, except those of an outage. Runs with a swapped model count only if `scenario` names them. */
 export function runsThatCount(
   store: string,
   { scenario }: SourceOptions,

@@ -5,7 +5,7 @@ import { unmergedAmong } from "./git/unmerged.js";
 import { cassettePathOf } from "./store/folders.js";
 import type { Workspace } from "./workspace.js";
 
-/** With the git attributes that `init` writes, a recording in conflict has no markers. It opens, and holds only one side. */
+/** Asks git for recordings in conflict. With the attributes that `init` writes, they have no markers to show it. */
 export function warnOfUnmerged(scenarios: readonly Scenario[], { root, env, warn }: Workspace): void {
   const filesOf = ({ baselinePath }: Scenario): string[] => [baselinePath, cassettePathOf(baselinePath)];
   const unmerged = new Set(unmergedAmong(scenarios.flatMap(filesOf), root, env));

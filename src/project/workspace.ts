@@ -1,4 +1,4 @@
-// Where a command finds its config, its store and its inputs, and how it speaks to the user.
+// A workspace tells a command where its config, store and inputs are, and carries its messages to the user.
 
 import { dirname, join } from "node:path";
 import type { Adapter } from "../adapters/adapter.js";

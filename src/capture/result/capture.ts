@@ -85,9 +85,9 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     apis: Object.keys(environment.settings.capture?.upstreams ?? {}).filter((name) => !isUrlVariable(name)),
     isReplay: Boolean(player),
   };
-  const { trace: seen, observed, outage, unanswered, bypassed, proxied } = assemble(sources, environment.warn);
+  const { trace: assembled, observed, outage, unanswered, bypassed, proxied } = assemble(sources, environment.warn);
 
-  const isEmpty = !seen.steps.length && !own.length && !seen.unrecorded;
+  const isEmpty = !assembled.steps.length && !own.length && !assembled.unrecorded;
   const hasOnlyResult = isEmpty && returned !== undefined;
   if (hasOnlyResult) environment.warn(NO_STEPS_SEEN);
   const answer = returned !== undefined && !own.length ? returned : undefined;
@@ -101,15 +101,15 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   const output =
     typeof answer === "string" ? answer : answer !== undefined ? stringifyJson(answer) : isUnfinished ? "" : printed;
   const isPrinted = !isUnfinished && (output !== "" || launch.printsAnswer);
-  const isAnswer = answer !== undefined || (isPrinted && !(returned !== undefined && seen.final_output));
+  const isAnswer = answer !== undefined || (isPrinted && !(returned !== undefined && assembled.final_output));
   const trace: AgentTrace = {
-    ...seen,
+    ...assembled,
     ...(hasOnlyResult && { steps: singleCallSteps(launch, returned, redactor), unrecorded: "tool_calls" }),
     trace_id: id,
     agent_name: launch.agentName ?? launch.name,
-    task_input: launch.input ? { input: launch.input } : seen.task_input,
-    final_output: isAnswer ? { result: answer ?? output } : seen.final_output,
-    success: seen.success ?? !ending.failure,
+    task_input: launch.input ? { input: launch.input } : assembled.task_input,
+    final_output: isAnswer ? { result: answer ?? output } : assembled.final_output,
+    success: assembled.success ?? !ending.failure,
     total_latency_ms: Math.ceil(run.duration),
   };
   // An agent's own trace seldom says why a reply ended, though the proxy saw it.
@@ -136,7 +136,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     exchanges: [...withoutTimes(stored).map(withCompactReply), ...observed],
   };
   // A request that is dropped as the agent ends is not an outage, unless it stalled or no model call was answered.
-  const hasAnswer = seen.steps.some(isAnsweredModelCall);
+  const hasAnswer = assembled.steps.some(isAnsweredModelCall);
   const isHung = unanswered.some(({ isStalled, start, end }) => isStalled || (!hasAnswer && end > start));
   // A later comparison needs to know which redaction rules made the masks, and when the run took place.
   const stamped = withStartTime(withRedactionVersion(redactTrace(trace, redactor), redactor), localClock(period));

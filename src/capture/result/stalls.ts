@@ -11,7 +11,7 @@ const LONG_WAIT_MS = 5000;
 /** A wait is unusual if it is this many times as long as the longest wait that did end. */
 const UNUSUAL_FACTOR = 2;
 /** This many calls on each side of a call are searched for one that raced it. The limit keeps the search linear. */
-const NEARBY = 100;
+const RACE_SEARCH_CALLS = 100;
 
 export interface RunEnd {
   period: Period;
@@ -45,7 +45,9 @@ export function withStalls(exchanges: readonly TimedExchange[], end: RunEnd): Ti
     wasAbandoned(call) && call.waits!.last > longestHealthyWait(call, call === calls.at(-1));
   const stalled = new Set(
     calls.filter(
-      (call, i) => isSilent(call) && (hasFailed || !lostRace(call, calls.slice(Math.max(0, i - NEARBY), i + NEARBY))),
+      (call, i) =>
+        isSilent(call) &&
+        (hasFailed || !lostRace(call, calls.slice(Math.max(0, i - RACE_SEARCH_CALLS), i + RACE_SEARCH_CALLS))),
     ),
   );
   return exchanges.map((exchange) => {

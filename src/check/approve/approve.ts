@@ -21,8 +21,8 @@ export interface ApproveOptions {
 }
 
 /**
- * `words` name scenarios of the last check, or else two sides as `diff` takes them. It resolves to what was written. If
- * any scenario is refused, nothing is.
+ * Resolves to the plans that were written. If any scenario is refused, nothing is written. `words` name scenarios of
+ * the last check, or else a baseline and a candidate as `diff` takes them.
  */
 export async function approveRuns(
   words: readonly string[],
@@ -78,7 +78,7 @@ async function proposalsOfSides(
   return pairs;
 }
 
-/** A check stops once a change is confirmed, so most scenarios that show the change have a single new run. */
+/** Suggests `record --top-up`. A check stops once a change is confirmed, so a replaced baseline often has one run. */
 function suggestTopUps(plans: readonly ApprovalPlan[], areSides: boolean, { tell, host }: Workspace): void {
   const short = plans.filter(({ baseline, wanted }) => baseline.runs.length < wanted);
   const groups = groupBy(short, ({ path, wanted, topUpSize }) => (areSides ? path : `${wanted} ${topUpSize}`));

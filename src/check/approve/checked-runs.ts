@@ -15,7 +15,7 @@ import { liveScenarios, proposalsOf } from "./proposals.js";
 export async function checkedProposals(names: readonly string[], workspace: Workspace): Promise<Proposal[]> {
   const checks = await readChecks(workspace.store, workspace.root);
   const [last, ...earlier] = checks as [CheckRecord, ...CheckRecord[]];
-  // A check that could not run a scenario leaves the runs that an earlier one made of it.
+  // If the last check has no runs of a scenario, those of an earlier check are used.
   const newest = new Map<string, ScenarioRecord>();
   for (const one of checks.flatMap(({ scenarios }) => scenarios))
     if (!newest.get(one.name)?.runs.length) newest.set(one.name, one);

@@ -1,4 +1,4 @@
-// Whether new runs can be approved, and what their baseline then becomes.
+// Decides whether new runs can be approved, and what their baseline then becomes.
 
 import { counted, showName } from "../../core/display.js";
 import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
@@ -25,21 +25,23 @@ export interface ApprovalPlan extends Proposal {
   replaces: boolean;
   /** The number of runs that the baseline should have. */
   wanted: number;
-  /** The --runs that a top-up needs to reach `wanted`. It is unset where the scenario's own size gives that. */
+  /** The --runs that a top-up needs to reach `wanted`. It is unset if `record` makes that many by default. */
   topUpSize?: number;
 }
 
 /** `size` is the --runs of `approve`, which overrides the scenario's `sample_runs`. */
 export function planApproval(proposal: Proposal, size: number | undefined): ApprovalPlan {
   const { name, settings, old, candidates, policy } = proposal;
-  const { refusal: loop, breaksHabit = true } = old ? approvalOf({ name, baseline: old.runs, candidates, policy }) : {};
+  const { refusal: newLoop, breaksHabit = true } = old
+    ? approvalOf({ name, baseline: old.runs, candidates, policy })
+    : {};
   const replaces = breaksHabit || modeOf(settings, old) === "strict";
   const update = { ...proposal, settings: { ...settings, sample_runs: size ?? settings.sample_runs } };
   const wanted = baselineSize(update);
   return {
     ...proposal,
-    refusal: loop
-      ? `A new loop cannot be approved: ${loop} If the tool polls, add it to [invariants] allow_repeats.`
+    refusal: newLoop
+      ? `A new loop cannot be approved: ${newLoop} If the tool polls, add it to [invariants] allow_repeats.`
       : (tooManyFailures(old?.runs ?? [], candidates, "together") ?? forbiddenCall(proposal)),
     baseline: updatedBaseline(update, replaces ? "replace" : "join"),
     replaces,

@@ -11,9 +11,9 @@ import type { Proposal } from "./plan.js";
 /** Gives the records of the named scenarios that ran live, or of all that did if none is named. */
 export function liveScenarios({ scenarios }: CheckRecord, names: readonly string[], warn: Warn): ScenarioRecord[] {
   const known = scenarios.map(({ name }) => name);
-  const stray = names.find((name) => !known.includes(name));
-  if (stray !== undefined)
-    throw new UserError(`The last check has no scenario named ${showValue(stray)}.${suggestion(stray, known)}`);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined)
+    throw new UserError(`The last check has no scenario named ${showValue(unknown)}.${suggestion(unknown, known)}`);
   const chosen = scenarios.filter(({ name }) => !names.length || names.includes(name));
   const live = chosen.filter(({ outcome }) => outcome === "live");
   const unrun = chosen.filter(({ outcome }) => outcome === "error" || outcome === "missed");
@@ -25,14 +25,14 @@ export function liveScenarios({ scenarios }: CheckRecord, names: readonly string
   return live;
 }
 
-/** It leaves out what has been approved already. */
+/** Makes a proposal of each record, unless its runs are in the baseline already. */
 export function proposalsOf(chosen: readonly ScenarioRecord[], { baselines, settings }: Suite): Proposal[] {
   return chosen.flatMap(({ name, baseline: digest, runs, cassette }) => {
     const loaded = baselines.get(name)!;
     if (!isLoaded(loaded)) throw new UserError(loaded.problem, loaded.details);
     const { scenario, file: old, policy } = loaded;
     const path = scenario.baselinePath;
-    // What is expected may have been corrected since the check, so that its runs can be approved.
+    // The runs are graded again, since the user may have corrected an expectation in order to approve them.
     const candidates = runs.map((run) => regraded(run, expectationsOf(scenario.settings), settings));
     if (loaded.digest === digest) return { name, path, settings: scenario.settings, old, candidates, policy, cassette };
     if (old.runs.some(({ trace_id }) => trace_id === candidates.at(-1)!.trace_id)) return [];

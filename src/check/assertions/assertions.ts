@@ -16,7 +16,7 @@ type Assertion = (trace: AgentTrace, argument: unknown, settings: Settings) => s
 const ASSERTIONS = {
   succeeded(trace, _, { compare = {} }) {
     if (trace.success !== undefined) return failuresOf(trace);
-    // Most formats do not record success.
+    // Most formats do not record success, so it is inferred from the answer and from each tool's last call.
     const calls = prepareRuns([trace], compare)[0]!.steps.filter(({ step_type }) => step_type === "tool_call");
     const lastCalls = [...new Map(calls.map((call) => [call.name, call])).values()];
     const failures = lastCalls.filter(hasFailed).map(({ name }) => `The last call of ${showName(name)} failed`);

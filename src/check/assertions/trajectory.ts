@@ -12,7 +12,7 @@ import { readText } from "../../project/store/read.js";
 import { renderTerminal } from "../../reporters/terminal.js";
 import type { Subject } from "./subject.js";
 
-/** This says which baselines may be written: all of them, only missing ones, or none. */
+/** Says which baselines may be written: all of them, only missing ones, or none. */
 export type Update = "all" | "new" | "none";
 
 /**

@@ -1,4 +1,4 @@
-// When `diff` lets candidates that have passed into their baseline.
+// Decides when `diff` adds the candidates that have passed to their baseline.
 
 import { counted, showAgainstLimit } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
@@ -42,7 +42,7 @@ function whyNotToRotate(
   { policy, isRequested, maxDrift = DEFAULT_MAX_DRIFT }: Rotation,
   report: Report,
 ): string | undefined {
-  // A run that broke a habit would make both the old and the new behaviour normal.
+  // Adding a run that behaves differently would make both the old and the new behaviour normal.
   if (report.status === "inconclusive" && !isRequested)
     return "the verdict is inconclusive. Add --update-baseline to accept the runs";
   const change = report.warnings.find(({ code }) => ruleOf(code).nature !== "harmless");
@@ -61,7 +61,7 @@ function write(update: BaselineUpdate): string {
       `${path}: no new run has a step, so there is nothing to make a baseline of. Check that the agent's steps are recorded.`,
     );
   }
-  // A baseline that is one bare trace keeps that form, which other programs may read, unless the settings ask for more runs.
+  // Other programs may read a baseline that is one bare trace, so it stays one unless the settings ask for more runs.
   const wantsSeveral =
     settings.mode === undefined ? settings.sample_runs !== undefined : settings.mode === "statistical";
   if (old && !old.envelope && old.runs.length === 1 && !wantsSeveral) {

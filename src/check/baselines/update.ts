@@ -1,4 +1,4 @@
-// What a baseline becomes when it takes new runs. `approve`, its bot and `diff --update-baseline` all come here.
+// Works out what a baseline becomes when `approve`, its bot or `diff --update-baseline` gives it new runs.
 
 import type { RunFile } from "../../adapters/load.js";
 import { NO_FILE } from "../../adapters/stamp.js";
@@ -24,7 +24,7 @@ export interface BaselineUpdate {
 export function updatedBaseline(update: BaselineUpdate, how: "join" | "replace"): Baseline {
   const { name, settings, old, candidates } = update;
   const oldRuns = old?.runs ?? [];
-  // A replacement keeps every candidate that it may: they are paid for, and a larger baseline makes checks cheaper.
+  // A replacement keeps as many candidates as it may: they are paid for, and a larger baseline makes checks cheaper.
   const runs =
     how === "replace"
       ? candidates.slice(-baselineSize(update, Math.max(oldRuns.length, candidates.length)))

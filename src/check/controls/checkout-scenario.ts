@@ -13,7 +13,7 @@ import { withRecordedScenarios } from "../../project/config/recorded.js";
 import { type Checkout, WITHOUT_REPOSITORY } from "../../project/git/checkout.js";
 
 const PYTHON_PROJECT = /(?:^|\/)(?:pyproject\.toml|setup\.(?:py|cfg))$/;
-/** Without these variables, uv, Poetry and pnpm would change the user's environment to match the checkout, or make a new one. */
+/** These variables keep uv, Poetry and pnpm from changing the user's environment to suit the checkout. */
 const NO_INSTALLS: Environment = {
   UV_NO_SYNC: "1",
   POETRY_VIRTUALENVS_CREATE: "false",
@@ -22,7 +22,7 @@ const NO_INSTALLS: Environment = {
 /** These tools find a project's environment by the project's path, so they are asked in the working tree. */
 const ENVIRONMENT_QUERIES = { "poetry.lock": ["poetry", "env", "info", "--path"], Pipfile: ["pipenv", "--venv"] };
 
-/** It takes the checkout's own version of the scenario if there is one, and else today's. `env` is agentdiff's own. */
+/** Gives the checkout's own version of the scenario, or else adapts today's. `env` is agentdiff's environment. */
 export async function scenarioIn(
   checkout: Checkout,
   today: Scenario,
@@ -75,7 +75,7 @@ async function committedScenario(checkout: Checkout, today: Scenario, project: P
 
 /** Gives a function that rewrites each absolute path into the repository as the same path into the checkout. */
 function pathMover({ repository, top }: Checkout, { PWD = "" }: Environment): (text: string) => string {
-  // The shell may know the repository by way of a link.
+  // The shell may have reached the repository through a symbolic link, so that spelling is rewritten too.
   const below = isAbsolute(PWD) ? repository.pathOf(PWD) : undefined;
   const byLink = below === undefined ? repository.top : join(PWD, relative(join(top, below), top));
   const tops = [repository.top, ...(repository.pathOf(byLink) === "" ? [byLink] : [])];
@@ -84,7 +84,7 @@ function pathMover({ repository, top }: Checkout, { PWD = "" }: Environment): (t
   return (text) => text.replace(pattern, () => top);
 }
 
-/** An installed Python project is today's code, so the checkout's folders must be searched first, the nearest one first. */
+/** Lists the checkout's Python folders, nearest first. They must come before the installed copy, which is today's. */
 function importRoots({ files, top }: Checkout, cwd: string): string[] {
   const distance = (folder: string): number => relative(cwd, folder).split(sep).filter(Boolean).length;
   const projects = files.filter((file) => PYTHON_PROJECT.test(file)).map((file) => dirname(join(top, file)));

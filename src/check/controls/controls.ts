@@ -1,4 +1,4 @@
-// Finds a way to run the agent as it was. One counts only if it replays the scenario's cassette exactly.
+// Finds a control: a way to run the agent as it was. It counts only if it replays the scenario's cassette exactly.
 
 import type { Rerun } from "../../capture/replay/rerun.js";
 import { sameValue } from "../../core/canonical.js";
@@ -19,9 +19,12 @@ import { scenarioIn } from "./checkout-scenario.js";
 import { searchReverts } from "./reverted-requests.js";
 
 export interface Control {
-  /** A checkout whose lock files or manifests differ from the working tree's runs on the change's dependencies. */
+  /**
+   * The kind is "checkout_new_dependencies" if the checkout's lock files or manifests differ from today's, since it
+   * still runs on today's dependencies.
+   */
   kind: "checkout" | "checkout_new_dependencies" | "reverted_requests";
-  /** The report shows this, as in "a checkout of 1a2b3c4" or "today's code with the recorded system prompt put back". */
+  /** The report shows this, as in "a checkout of 1a2b3c4". */
   description: string;
   /** Makes one graded run, or none if the budget has no room. An outage or a failed hook throws a `UserError`. */
   run(estimate: number): Promise<AgentTrace | undefined>;
@@ -61,7 +64,7 @@ export class Controls {
           `${subject} gives no control: ${error.message.replace(/^[A-Z](?=[a-z]* )/, (c) => c.toLowerCase())}`,
         );
       }
-      // Ctrl-C also ends git, and that must not pass for a commit which cannot be checked out.
+      // Ctrl-C also ends git, which must not be reported as a commit that cannot be checked out.
       await this.runner.stopIfInterrupted();
     }
     return { reason: reasons.join(" ") };

@@ -1,4 +1,5 @@
-// Looks for reverts with which today's code replays a cassette.
+// Looks for reverts with which today's code replays a cassette. A revert is an edit, made by the proxy, that puts back
+// a recorded part of a request, such as its system prompt.
 
 import { modelCallOf } from "../../capture/edits/model-call.js";
 import { learnRevert } from "../../capture/edits/reverts/learn.js";

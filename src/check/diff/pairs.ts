@@ -47,14 +47,14 @@ type SuiteSide = Map<string, { path: string; load(): Promise<RunFile> }>;
 
 export async function pairSides(sides: Sides): Promise<Pairing> {
   const { baseline, candidate, mayCreate, load } = sides;
-  const [before, after] = [baseline, candidate].map((path) => (path === "-" ? "other" : kindOf(path)));
-  const creates = before === "missing" && mayCreate;
-  if (before === "folder" || after === "folder") {
-    const missing = before === "missing" && !creates ? baseline : after === "missing" && candidate;
+  const [baselineKind, candidateKind] = [baseline, candidate].map((path) => (path === "-" ? "other" : kindOf(path)));
+  const creates = baselineKind === "missing" && mayCreate;
+  if (baselineKind === "folder" || candidateKind === "folder") {
+    const missing = baselineKind === "missing" && !creates ? baseline : candidateKind === "missing" && candidate;
     if (missing) throw new UserError(`${missing}: there is no such folder. Check the path.`);
   }
-  const old = creates || before === "folder" ? undefined : await load(baseline);
-  const current = after === "folder" ? undefined : await load(candidate);
+  const old = creates || baselineKind === "folder" ? undefined : await load(baseline);
+  const current = candidateKind === "folder" ? undefined : await load(candidate);
   if (old?.scenarios && sides.mayUpdate)
     throw new UserError(
       `${baseline} is a result file, which cannot be updated. Make baselines of it with "agentdiff record --from".`,
@@ -64,8 +64,9 @@ export async function pairSides(sides: Sides): Promise<Pairing> {
   const wantsFile = creates && current && (!current.scenarios || /\.json$/i.test(baseline));
   if (isOldSuite && isNewSuite && !wantsFile)
     return pairSuites(sides, creates ? new Map() : suiteAt(baseline, old, sides), suiteAt(candidate, current, sides));
-  if (before !== "folder" && current) return { isSuite: false, pairs: [pairFiles(sides, old, current)], errors: [] };
-  const [folder, other] = before === "folder" ? [baseline, candidate] : [candidate, baseline];
+  if (baselineKind !== "folder" && current)
+    return { isSuite: false, pairs: [pairFiles(sides, old, current)], errors: [] };
+  const [folder, other] = baselineKind === "folder" ? [baseline, candidate] : [candidate, baseline];
   throw new UserError(
     `${folder} is a folder, which is a suite, but ${other} is not. Give two folders or two files. "agentdiff record --from" joins runs into one file.`,
   );

@@ -12,12 +12,12 @@ import { cannotApplyMessage, type UnmetExpectation, unmetExpectationsOf } from "
 import { minAlphaOf, rubricOf } from "./judge/rubric.js";
 
 /**
- * Sets the run's `success`, with the reasons for a failure, by the expectations that need no pack and no judge. `warn` is
- * told of any expectation that cannot be applied to the run.
+ * Sets the run's `success`, with the reasons for a failure, by the expectations that need no pack and no judge. `warn`
+ * is told of any expectation that cannot be applied to the run.
  */
 export function withExpectations(trace: AgentTrace, expected: Expectations, warn?: Warn): AgentTrace {
   if (trace.success === false) return trace;
-  const unmet = appliedTo(trace, expected);
+  const unmet = applyExpectations(trace, expected);
   for (const one of unmet) if (one.missingData) warn?.(`${cannotApplyMessage(one)}.`);
   return withUnmet(
     trace,
@@ -25,15 +25,15 @@ export function withExpectations(trace: AgentTrace, expected: Expectations, warn
   );
 }
 
-/** It notes which `custom` table the run was held to, so that the outcome can be kept without running a pack's code. */
+/** Adds the failures that packs found. It also notes their `custom` table, so that `regraded` need run no pack. */
 export function withCustomFailures(trace: AgentTrace, expected: Expectations, reasons: string[]): AgentTrace {
   const metadata = { ...trace.metadata, custom_unmet: { table_id: customIdOf(expected), reasons } };
   return withUnmet({ ...trace, metadata }, [...unmetOf(trace), ...reasons]);
 }
 
 /**
- * Grades a stored run again, by today's expectations. A run that failed an expectation which has since been corrected
- * would make failure look normal. One that passed before an expectation was added would blame the change for missing it.
+ * Grades a stored run again, by today's expectations. Otherwise, a run that failed an expectation which has since been
+ * corrected would make failure look normal, and the change would be blamed for missing a newly added one.
  */
 export function regraded(trace: AgentTrace, expected: Expectations, settings: Settings): AgentTrace {
   const [stored, rubric] = [judgeScoresOf(trace), rubricOf(expected, settings)];
@@ -50,13 +50,13 @@ export function regraded(trace: AgentTrace, expected: Expectations, settings: Se
   return withJudgeScores(withUnmet(trace, unmet), scores || undefined);
 }
 
-/** Gives a sentence, without its full stop, for each. An assertion has no unknown, so what cannot be applied is unmet. */
+/** Gives a reason, without its full stop, for each expectation that is unmet or cannot be applied. */
 export function unmetExpectations(trace: AgentTrace, expected: Expectations): string[] {
-  return appliedTo(trace, expected).map((one) => (one.missingData ? cannotApplyMessage(one) : one.reason!));
+  return applyExpectations(trace, expected).map((one) => (one.missingData ? cannotApplyMessage(one) : one.reason!));
 }
 
-/** An unknown cost is an error, since it can be mended before more runs are paid for. */
-function appliedTo(trace: AgentTrace, expected: Expectations): UnmetExpectation[] {
+/** Lists the unmet expectations. An unknown cost throws, so that the user mends it before paying for more runs. */
+function applyExpectations(trace: AgentTrace, expected: Expectations): UnmetExpectation[] {
   const unmet = unmetExpectationsOf(trace, expected);
   const isUnpriced = ({ place, missingData }: UnmetExpectation): boolean =>
     place === "max_cost" && missingData !== undefined;

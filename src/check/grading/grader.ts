@@ -52,8 +52,8 @@ export class Grader {
     return scores.calibration?.labels_id === digestOf(await readLabelled(rubric, scenario.root));
   }
 
-  /** `known` are scores that the judge has given this run already. */
-  async grade({ trace: run, redactor }: Capture, scenario: Scenario, known?: JudgeScores): Promise<AgentTrace> {
+  /** The judge is not asked if `knownScores` gives its scores for this run. */
+  async grade({ trace: run, redactor }: Capture, scenario: Scenario, knownScores?: JudgeScores): Promise<AgentTrace> {
     const expected = expectationsOf(scenario.settings);
     let graded = withExpectations(run, expected, (message) => this.warnOnce(`${showName(scenario.name)}: ${message}`));
     if (expected.custom && !hasCrashed(run)) {
@@ -62,7 +62,8 @@ export class Grader {
     }
     const rubric = this.rubricOf(scenario);
     if (!rubric) return graded;
-    const scores = known ?? (await (await this.judgeFor(scenario)).score(run, this.taskOf(scenario, redactor), rubric));
+    const scores =
+      knownScores ?? (await (await this.judgeFor(scenario)).score(run, this.taskOf(scenario, redactor), rubric));
     return withJudgeScores(graded, { ...scores, min_score: rubric.minScore });
   }
 

@@ -79,7 +79,7 @@ export async function recordFromFiles(
   }
   for (const { target, runs } of baselines) {
     const cassette = isSuite || isRunReference(sources.at(-1)!) ? await cassetteAmong(runs, workspace) : undefined;
-    // The baseline may be one of its own sources.
+    // If the baseline is one of its own sources, the stamp keeps this from overwriting a change made since it was read.
     const stamp = loaded.find((_, i) => resolve(sources[i]!) === resolve(target.path))?.stamp;
     saveBaseline(target, { runs, mode: modeOf(target.settings, undefined), cassette }, stamp, project, workspace);
   }
@@ -92,7 +92,7 @@ function cassetteAmong(runs: readonly AgentTrace[], { store }: Workspace): Promi
   return storedCassetteOf(store, best.trace_id);
 }
 
-/** One file can hold several scenarios only as results, which `diff` takes as a baseline too. */
+/** Copies a result file, since no envelope can hold several scenarios. `diff` takes results as a baseline too. */
 async function copyResults(
   [source, ...others]: readonly string[],
   out: string,

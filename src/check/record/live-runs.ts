@@ -1,4 +1,4 @@
-// The live runs that a new baseline is made of, and whether they may take the old one's place.
+// Makes the live runs of a new baseline, and decides whether they may take the old one's place.
 
 import { existsSync } from "node:fs";
 import type { RunFile } from "../../adapters/load.js";
@@ -29,7 +29,7 @@ interface RunsWanted {
   isTopUp: boolean;
 }
 
-/** Makes the runs of a new baseline, or those that a top-up adds. If the old baseline must stay, it gives the reason. */
+/** Makes the runs of a new baseline, or those that a top-up adds. `refusal` says why the old baseline must stay. */
 export async function recordRuns(
   scenario: Scenario,
   { wanted, old, isTopUp }: RunsWanted,
@@ -50,8 +50,8 @@ export async function recordRuns(
   const mostlyCrashes = holdsForMost(candidates, hasCrashed);
   if (toppedUp && !isUnchanged) {
     const policy = resolvePolicy(runner.environment.settings, {}, settings);
-    const { refusal: loop, breaksHabit } = approvalOf({ name, baseline: toppedUp.runs, candidates, policy });
-    if (loop || (breaksHabit && toppedUp.runs.length > 1))
+    const { refusal: newLoop, breaksHabit } = approvalOf({ name, baseline: toppedUp.runs, candidates, policy });
+    if (newLoop || (breaksHabit && toppedUp.runs.length > 1))
       return { refusal: `The new runs break a habit, so ${path} stays as it was. To replace it, leave out --top-up.` };
   }
   const cassette = runner.cassetteOf(scenario, oldCassette);
@@ -72,7 +72,7 @@ export function whyToKeep(
   return failures && `${path} stays as it was. ${failures} To replace it all the same, delete it first.`;
 }
 
-/** Where earlier runs show that the budget cannot be kept, or will not last for one baseline, nothing is spent. */
+/** Throws, before anything is spent, if earlier runs show that the cost is unknown or would exceed the budget. */
 async function refuseBudget(
   scenario: Scenario,
   old: readonly AgentTrace[],
@@ -83,7 +83,7 @@ async function refuseBudget(
   const needed = wanted - waiting.length;
   if (needed < 1) return;
   const { ledger } = runner;
-  // Resumed runs are of this very agent, so they tell its cost, and any run that is added to them is kept.
+  // Resumed runs show today's cost. With them the budget need not cover the rest, since each further run is kept too.
   const unpriced = ledger.budgetErrorFor(waiting.length ? waiting.map(({ trace }) => trace) : old);
   const cost = waiting.length || !old.length ? 0 : needed * mean(old.map(costOfRun));
   if (!unpriced && cost <= ledger.remaining * (1 + 1e-9)) return;
@@ -99,7 +99,10 @@ async function hasOtherModel(scenario: Scenario, runner: Runner): Promise<boolea
   return miss?.causes.some(({ kind }) => kind === "model") ?? false;
 }
 
-/** Runs of a changed agent would make both behaviours normal. Resolves to whether a replay shows that it is unchanged. */
+/**
+ * Throws if a replay shows that the agent has changed, since a top-up would then make both behaviours normal. It
+ * resolves to false if there is no cassette to replay.
+ */
 async function refuseIfChanged(
   scenario: Scenario,
   cassette: Cassette | undefined,

@@ -1,4 +1,4 @@
-// Where `record` puts a baseline, and what it says of it.
+// Chooses where `record` puts a baseline, writes it, and advises the user on it.
 
 import { oneScenario, type RunFile } from "../../adapters/load.js";
 import { counted, showName, showValue } from "../../core/display.js";
@@ -40,7 +40,7 @@ export interface Target {
   path: string;
 }
 
-/** Chooses the target for an agent or files that the command line gives. If no scenario is configured, any name will do. */
+/** Chooses the target for an agent or files from the command line. With no configured scenario, any name will do. */
 export function targetOf(
   word: string | undefined,
   { root, settings }: Project,
@@ -89,7 +89,7 @@ export function tellWhatNext(path: string, canCheck: boolean, { tell, host }: Wo
     tell(`After a change:               ${host.launcher} check${pack ? ` --pack ${localShellWord(pack)}` : ""}`);
 }
 
-/** Loads the baseline that is there now. Recording again is how a damaged one is mended, so only a top-up needs it to open. */
+/** Loads the current baseline. A damaged one is an error only for a top-up, since recording again mends it. */
 export async function loadOldBaseline(
   { path, settings }: Target,
   project: Project,

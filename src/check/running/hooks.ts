@@ -39,6 +39,6 @@ async function runHook(hook: "setup" | "teardown", scenario: Scenario, environme
   });
   if (hook === "setup" && interrupted.aborted) throw new Interruption(interrupted.reason);
   if (!failure) return;
-  const words = new Redactor(settings.redaction, env, ...envFilesFor(scenario.root)).text(stderr);
-  throw new UserError(`Its ${hook} command ${wasStopped ? "timed out" : failure}.`, stderrExcerptOf(words));
+  const redacted = new Redactor(settings.redaction, env, ...envFilesFor(scenario.root)).text(stderr);
+  throw new UserError(`Its ${hook} command ${wasStopped ? "timed out" : failure}.`, stderrExcerptOf(redacted));
 }

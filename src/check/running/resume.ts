@@ -48,7 +48,7 @@ export class PaidRuns {
     this.watch = new FileWatch(options.files);
   }
 
-  /** Earlier runs are resumed only if they had the same `context`, such as the baseline that they were compared with. */
+  /** Opens a scenario's runs. Earlier ones are resumed only if they had the same `context`, such as the baseline. */
   async of(scenario: Scenario, context?: unknown): Promise<ResumedRuns> {
     const [{ command, store, isFresh, tell }, code] = [this.options, this.watch.start];
     const { env, settings } = this.runner.environment;
@@ -75,7 +75,7 @@ export class PaidRuns {
       runs: [],
     };
     const earlier = isFresh ? undefined : await file.read();
-    const kept = earlier && (await this.runsOf(earlier, started, scenario));
+    const kept = earlier && (await this.resumableRuns(earlier, started, scenario));
     if (kept)
       tell(
         `${showName(scenario.name)}: going on from ${counted(kept.length, "run")} of a ${command} that was cut short`,
@@ -85,7 +85,7 @@ export class PaidRuns {
     return this.opened.at(-1)!;
   }
 
-  /** Forgets the progress of every scenario but those that `isKept`, so that the next command makes its own runs. */
+  /** Forgets each scenario's progress, so that the next command makes its own runs, unless `isKept` is true for it. */
   end(isKept: (scenario: string) => boolean): void {
     const kept = this.opened.filter(({ scenario }) => isKept(scenario.name));
     for (const one of this.opened) if (!kept.includes(one)) one.file.remove();
@@ -95,11 +95,15 @@ export class PaidRuns {
       );
   }
 
-  private async runsOf(earlier: Progress, now: Progress, scenario: Scenario): Promise<RecordedRun[] | undefined> {
+  private async resumableRuns(
+    earlier: Progress,
+    now: Progress,
+    scenario: Scenario,
+  ): Promise<RecordedRun[] | undefined> {
     const age = now.started_at - earlier.started_at;
     const isUnderWay = earlier.pid !== process.pid && isAlive(earlier.pid);
     if (earlier.purpose !== now.purpose || age < 0 || age > MAX_AGE_MS || isUnderWay) return undefined;
-    const runs = await this.stored(earlier);
+    const runs = await this.loadStored(earlier);
     if (!runs?.length) return undefined;
     // A failure may have had a cause that has since been mended, such as a database that was down.
     const mark = failureMarker(this.runner.environment.settings.compare?.error_pattern);
@@ -122,8 +126,8 @@ export class PaidRuns {
     return undefined;
   }
 
-  /** Gives nothing unless the store still has every run, since a part of them may be a biased sample. */
-  private async stored({ runs }: Progress): Promise<RecordedRun[] | undefined> {
+  /** Loads the earlier runs. It gives nothing if any is gone, since the rest may be a biased sample. */
+  private async loadStored({ runs }: Progress): Promise<RecordedRun[] | undefined> {
     this.paths ??= storedRunPaths(this.options.store);
     const made: RecordedRun[] = [];
     for (const { id, period } of runs) {

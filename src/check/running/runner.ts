@@ -28,7 +28,7 @@ import { Grader } from "../grading/grader.js";
 import { withHooks } from "./hooks.js";
 import { watchedFiles } from "./watch.js";
 
-/** A new run is compared with this many earlier ones to learn what varies. The limit keeps the work linear in the runs. */
+/** A new run is compared with at most this many earlier ones to learn what varies, which keeps the work linear. */
 const MAX_SIBLINGS = 9;
 
 export interface RunnerOptions {
@@ -47,7 +47,7 @@ export interface RunnerOptions {
 interface Series {
   count: number;
   recent: RecordedRun[];
-  /** The newest of the runs that did best. */
+  /** The newest of the runs that did best. A run that did its task beats one that only did not crash. */
   best?: RecordedRun;
 }
 
@@ -119,9 +119,9 @@ export class Runner {
       const raw = await withHooks(control, environment, () => captureRun(control, environment));
       refuseEmptyRun(raw);
       ledger.addControlRun(raw.trace);
-      const which = `${showName(scenario.name)}: control run ${costs.push(costOfRun(raw.trace))}`;
+      const label = `${showName(scenario.name)}: control run ${costs.push(costOfRun(raw.trace))}`;
       const trace = raw.outage ? raw.trace : await grader.grade(raw, { ...scenario, input: control.input });
-      this.reportRun(which, { ...raw, trace }, summaryOf(trace, undefined, null));
+      this.reportRun(label, { ...raw, trace }, summaryOf(trace, undefined, null));
       this.reportOutage(raw);
       return trace;
     };
@@ -136,7 +136,7 @@ export class Runner {
     });
   }
 
-  /** Node delivers a signal that came during synchronous work only after the event loop has turned, so this waits for that. */
+  /** Throws after Ctrl-C. It first lets the event loop turn, since Node holds a signal back during synchronous work. */
   async stopIfInterrupted(): Promise<void> {
     await setImmediate();
     await setImmediate();
@@ -144,7 +144,7 @@ export class Runner {
     if (interrupted.aborted) throw new Interruption(interrupted.reason);
   }
 
-  /** Counts a run among the scenario's, which may be one that an earlier command made. It returns how many there are. */
+  /** Adds a new or resumed run to the scenario's series, and returns how many runs that has now. */
   adopt(scenario: Scenario, run: RecordedRun): number {
     const series = ensure(this.series, scenario, (): Series => ({ count: 0, recent: [] }));
     series.recent = [...series.recent.slice(-MAX_SIBLINGS), run];
@@ -152,7 +152,7 @@ export class Runner {
     return ++series.count;
   }
 
-  /** Gives the cassette of the scenario's best run. If that is the only run, the `earlier` cassette shows which values vary. */
+  /** Gives the cassette of the scenario's best run. If there is no other run, `earlier` shows which values vary. */
   cassetteOf(scenario: Scenario, earlier?: Cassette): Cassette {
     const { best, recent } = this.series.get(scenario)!;
     const siblings = recent.filter((capture) => capture !== best).map(({ cassette }) => cassette);
@@ -189,16 +189,16 @@ export class Runner {
     });
     const count = this.adopt(scenario, capture);
     if (!this.isSpoiledByOutage(capture)) await onRun?.(capture);
-    const which = `${showName(scenario.name)}: run ${count}${total ? ` of ${total}` : ""} (${summary.id})`;
-    this.reportRun(which, capture, summary);
+    const label = `${showName(scenario.name)}: run ${count}${total ? ` of ${total}` : ""} (${summary.id})`;
+    this.reportRun(label, capture, summary);
     await options.onRun?.(trace);
     this.reportOutage(capture);
     return trace;
   }
 
-  private reportRun(which: string, { trace, failure, stderr }: Capture, summary: RunSummary): void {
+  private reportRun(label: string, { trace, failure, stderr }: Capture, summary: RunSummary): void {
     const { options } = this;
-    options.tell(`${which}${trace.success ? `: ${runInBrief(summary)}` : ` failed. ${failuresOf(trace)[0]}.`}`);
+    options.tell(`${label}${trace.success ? `: ${runInBrief(summary)}` : ` failed. ${failuresOf(trace)[0]}.`}`);
     if (failure) for (const line of stderrExcerptOf(stderr)) options.tell(line);
   }
 
@@ -212,7 +212,7 @@ export class Runner {
       this.environment.warn(`A model call failed, and the agent went on without it. ${capture.outage}`);
   }
 
-  /** A run that cannot be graded is paid for, so it is stored. It is marked as an outage, so that no analysis counts it. */
+  /** A run that cannot be graded is still stored, since it is paid for. Marking it as an outage keeps it uncounted. */
   private async graded(raw: Capture, scenario: Scenario): Promise<AgentTrace> {
     try {
       return await this.grader.grade(raw, scenario);

@@ -54,15 +54,15 @@ export interface EarlierRuns {
   code: CodeState | undefined;
   cassettes: readonly Cassette[];
   /**
-   * With "always", the cassettes are replayed even if no file has changed, which shows a change in a variable or a service.
-   * With "exact", any difference in the replay also counts as a change.
+   * With "always", the cassettes are replayed even if no file has changed, since a variable or a service may have. With
+   * "exact", any difference in the replay also counts as a change.
    */
   replay?: "always" | "exact";
 }
 
 /**
- * Says why the runs are not of today's agent, or gives nothing if they are. A change in source code may lie off the path
- * that a cassette takes, so it always counts. Any other file may be a prompt or only a note, and a replay tells which.
+ * Says why the runs are not of today's agent, or gives nothing if they are. A change in source code always counts,
+ * since it may lie off the cassette's path. Any other file may be a prompt or only a note, and a replay tells which.
  */
 export async function whatChanged(
   scenario: Scenario,

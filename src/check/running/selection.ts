@@ -1,4 +1,4 @@
-// Which scenarios a command line means: configured ones, those of a pack, or an agent that it gives itself.
+// Finds the scenarios that a command line means: configured ones, those of a pack, or one for an agent that it gives.
 
 import { resolve } from "node:path";
 import { isFunctionName } from "../../capture/drivers/function.js";
@@ -39,7 +39,7 @@ export async function selectScenarios(
   return { project, scenarios, isWholeProject: !(words.length || options.tag || options.pack) };
 }
 
-/** `words` may name suites beside the configured ones. With a pack, they or `command` may give the agent that runs it. */
+/** Opens the project, with any suites that `words` name. With a pack, `words` or `command` may give its agent. */
 export async function projectOf(
   words: readonly string[],
   { pack }: Pick<SelectionOptions, "pack">,

@@ -60,7 +60,7 @@ export function paidRunsOf(
   return new PaidRuns(runner, { command, store, files, isFresh: fresh, tell });
 }
 
-/** A base URL in an env file sends paid requests to a server that the user may not expect, so the user is told of it. */
+/** Tells the user of a base URL in an env file, since it may send paid requests to an unexpected server. */
 export function tellOfDotenv(scenarios: readonly Scenario[], { env, tell }: Workspace): void {
   for (const folder of new Set(scenarios.map(({ cwd }) => cwd)))
     for (const name of Object.keys(dotenvIn(folder)))

@@ -1,4 +1,4 @@
-// A replay does not run a wrapped tool, so it cannot see a change in that tool's source. Watched files can.
+// Compares the files that a scenario watches. A replay does not run a wrapped tool, so it misses a change to its code.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";

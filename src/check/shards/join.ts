@@ -21,7 +21,7 @@ export function joinShards(files: readonly [string, CheckRecord][]): CheckRecord
       !sameValue(record[key] as Json, first[key] as Json);
     const difference = [
       record.shard.count !== count && "number of shards",
-      // Where a shard notes its files, `merge` compares those, and the agent's own logs do not count.
+      // If a shard has `code`, `merge` compares its files later, so the digest of edits after the "+" is ignored here.
       (record.code ? record.commit?.split("+")[0] !== first.commit?.split("+")[0] : differs("commit")) && "commit",
       differs("suite") && "scenarios",
       (differs("flags") || record.fail_on_inconclusive !== first.fail_on_inconclusive) && "flags",

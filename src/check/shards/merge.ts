@@ -51,7 +51,7 @@ export async function mergeShards(paths: readonly string[], workspace: Workspace
   return { files, record, suite, project };
 }
 
-/** It looks in subfolders too, since CI unpacks each artifact into a folder of its own. */
+/** Subfolders are searched too, since CI unpacks each artifact into a folder of its own. */
 function filesIn(folder: string): string[] {
   const files = globSync("**/*.json", { cwd: folder });
   return files.sort().map((file) => join(folder, file));

@@ -11,7 +11,7 @@ export function commitFromCi(env: Environment): string | undefined {
   return env.GITHUB_SHA || env.CI_COMMIT_SHA || undefined;
 }
 
-/** Gives HEAD, with a digest of any edits to tracked files. Where CI names no commit, the shards of a check must share this. */
+/** Gives HEAD, with a digest of any edits to tracked files. It stands in for the commit where CI names none. */
 export function checkoutRevision(root: string, env: Environment): string | null {
   const repository = Repository.find(root, env);
   const head = repository?.commitOf("HEAD");

@@ -1,4 +1,4 @@
-// The second stage of `check`: it offers the loop live runs and a control of one scenario, and records what came of them.
+// The second stage of `check`. It gives the loop ways to run one scenario and its control, and records the results.
 
 import { standInKeys } from "../../capture/environment.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
@@ -32,7 +32,7 @@ import { uncomparedApis } from "./uncompared-apis.js";
 export class LiveStage {
   /** The baseline's cassette. */
   private cassette?: Cassette;
-  /** The scenario as its live runs are made. The runner knows a series of runs by this very object. */
+  /** The scenario as it is run live. The runner groups runs by this object's identity, so it must not be copied. */
   private scenario?: Scenario;
 
   constructor(
@@ -46,7 +46,7 @@ export class LiveStage {
     const cassette =
       this.replay.cassette ?? (await cassetteBeside(loaded.scenario.baselinePath).catch(() => undefined));
     const env = { ...dotenvIn(loaded.scenario.cwd), ...runner.environment.env, ...loaded.scenario.env };
-    // An agent that lacks its key may crash at once and still be unchanged.
+    // With `wasRecorded`, an early crash counts as the agent's failure. That would be wrong if it only lacks its key.
     const wasRecorded = cassette && canReplay(cassette) && !Object.keys(standInKeys(cassette, env)).length;
     const scenario = { ...withAnswerAsRecorded(loaded.scenario, cassette), wasRecorded };
     [this.cassette, this.scenario] = [cassette, scenario];

@@ -57,12 +57,12 @@ export class ReplayStage {
     if (this.record.outcome === "replayed") tell(`${showName(name)}: replayed`);
   }
 
-  /** Equal requests are not enough: the expectations may be new, and the code after the last request may have changed. */
+  /** Decides a replay whose requests all matched. Its expectations, or the code after the last request, may be new. */
   private async settle(replayed: Rerun, cassette: Cassette): Promise<void> {
     const [{ report }, { run_id, did_task, output }] = [replayed, cassette];
     const trace = await this.grade(replayed, cassette);
     const recordedRun = this.loaded.baseline.find(({ trace_id }) => trace_id === run_id);
-    // If the recorded run missed one expectation, that does not excuse a changed output for missing another.
+    // A failure that the recorded run had too is excused, but a new one that comes with a changed output is not.
     const known = report.changed_output && recordedRun ? failuresOf(recordedRun) : failuresOf(trace);
     const added = failuresOf(trace).find((reason) => !known.includes(reason));
     const failure = added ?? failuresOf(trace)[0];
@@ -73,7 +73,7 @@ export class ReplayStage {
     }
     // A replay lacks the calls made inside wrapped functions, which would all look gone.
     const hasAllCalls = !cassette.exchanges.some(({ kind, nested }) => nested && kind !== "http");
-    // A renewed cassette holds a run that is not in the baseline, and the settings that passed it may have changed since.
+    // A renewed cassette's run is not in the baseline, and may have passed under other settings, so it is compared.
     const write = cassette.baseline_run_id && hasAllCalls && writeFindingOn(trace, this.loaded);
     if (write) {
       this.cassetteWritesDiffer = true;

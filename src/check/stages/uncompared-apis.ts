@@ -9,8 +9,8 @@ import { apisRecordedIn, apiWriteReader } from "../../gate/runs/api-writes.js";
 import type { LoadedBaseline } from "../suite.js";
 
 /**
- * Lists the APIs whose writes differ between two cassettes, and whose requests the baseline does not hold. The gate cannot
- * compare those writes, so the new cassette must not be renewed unreviewed: later replays would take it as correct.
+ * Lists the APIs whose writes differ between two cassettes, and whose requests the baseline does not hold. The gate
+ * cannot compare those writes, so the cassette must not be renewed unreviewed: later replays would take it as correct.
  */
 export function uncomparedApis(
   { baseline, policy }: LoadedBaseline,

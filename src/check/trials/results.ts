@@ -23,17 +23,17 @@ import type { Runner } from "../running/runner.js";
 const DEFAULT_TRIALS = 10;
 const DEFAULT_THRESHOLD = 0.85;
 
-/** `chosen` overrides each scenario's own settings. `onProblem` is called for a scenario that cannot run. */
+/** `overrides` replace each scenario's own settings. `onProblem` is called for a scenario that cannot run. */
 export async function runTrials(
   scenarios: readonly Scenario[],
   runner: Runner,
-  chosen: { runs?: number; threshold?: number },
+  overrides: { runs?: number; threshold?: number },
   onProblem: (name: string, error: UserError) => void,
 ): Promise<Results> {
   const before = { ...runner.ledger.spent };
   const resultOf = async (scenario: Scenario): Promise<ScenarioResult> => {
-    const count = chosen.runs ?? scenario.settings.trials ?? DEFAULT_TRIALS;
-    const threshold = chosen.threshold ?? scenario.settings.threshold ?? DEFAULT_THRESHOLD;
+    const count = overrides.runs ?? scenario.settings.trials ?? DEFAULT_TRIALS;
+    const threshold = overrides.threshold ?? scenario.settings.threshold ?? DEFAULT_THRESHOLD;
     const result = (runs: AgentTrace[], error?: string): ScenarioResult =>
       scenarioResult(scenario, threshold, runs, runner.environment.settings, error);
     try {

@@ -17,7 +17,10 @@ export interface TrialOptions extends RunOptions, Pick<RunnerOptions, "onRun"> {
   threshold?: number;
   /** If this is true, the judge scores every run, by a general rubric where the scenario has none. */
   judge?: boolean;
-  /** This is true if the command line gave the agent. Its error then ends the command, and an outage does not. */
+  /**
+   * This is true if the command line gave the agent. An error then ends the command, but a failed model call that the
+   * agent survives does not.
+   */
   isAdHoc: boolean;
   /** If this is true, the results also hold the flame graph of each scenario. */
   withRoutes: boolean;

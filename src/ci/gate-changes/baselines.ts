@@ -40,10 +40,10 @@ export async function baselineChanges(
     if (!oldPath) add({ change: "added", message: `The baseline of ${name} is new.` });
     else if (!newPath) add({ change: "removed", loosens: true, message: `The baseline of ${name} is removed.` });
     else {
-      const { change: edit, gained = [] } = haveSameText(oldPath, newPath)
+      const { change, gained = [] } = haveSameText(oldPath, newPath)
         ? {}
         : await compareBaselines(subject, oldPath, newPath, settings, load);
-      if (edit) add(edit);
+      if (change) add(change);
       if (!haveSameText(cassettePathOf(oldPath), cassettePathOf(newPath)) && !(await recordsOneOf(gained, newPath))) {
         const message = `The cassette of ${name} changed, and is of no new baseline run. What replays it passes with no live run.`;
         add({ kind: "cassette", message });

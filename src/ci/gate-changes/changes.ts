@@ -1,4 +1,4 @@
-// What a change did to its own gate, found by comparing it with the commit that it started from.
+// Finds what a change did to its own gate, by comparing it with the commit that it started from.
 
 import { join, posix, resolve } from "node:path";
 import { isPath } from "../../adapters/plugins.js";
@@ -103,9 +103,9 @@ export async function gateChanges(
   }
   const { before: base, renames } = await followRenames(before, after, load);
   const rules = gateSettingChanges(base, after, env);
-  const whole = new Set(rules.filter(({ kind }) => kind === "scenario").map(({ subject }) => subject));
+  const wholeScenarios = new Set(rules.filter(({ kind }) => kind === "scenario").map(({ subject }) => subject));
   const baselines = await baselineChanges(base.baselines, after.baselines, base.settings, load);
-  return [...renames, ...rules, ...baselines.filter(({ subject }) => !whole.has(subject))];
+  return [...renames, ...rules, ...baselines.filter(({ subject }) => !wholeScenarios.has(subject))];
 }
 
 /** Compares settings alone, since --baseline-config gives no earlier baselines. */
@@ -119,7 +119,7 @@ export async function configChanges(
   return [...renames, ...gateSettingChanges(base, after, env)];
 }
 
-/** Lists the project's own plug-ins, packs and labelled sets. They decide how the gate reads a trace, and what it expects. */
+/** Lists the project's own plug-ins, packs and labelled sets, since a change to one is a change to the gate. */
 export async function pluginFiles(settings: Settings, { root, loadPacks }: Workspace): Promise<string[]> {
   const plugins = (settings.adapter?.plugins ?? []).filter(isPath).map((name) => resolve(root, name));
   const ofPacks = settings.packs ? (await loadPacks()).localFiles(root, settings) : [];
@@ -127,7 +127,7 @@ export async function pluginFiles(settings: Settings, { root, loadPacks }: Works
   return [...plugins, ...ofPacks.map((file) => resolve(file)), ...labelled.map((file) => resolve(root, file))];
 }
 
-/** Lists those of `paths` that the base has with other content. They are relative to `top`, which holds today's files. */
+/** Lists those of `paths` that differ from the base. They are relative to `top`, which holds today's files. */
 export function fileChanges(base: Snapshot, top: string, paths: readonly string[]): GateChange[] {
   return base
     .copy((path) => paths.includes(path))

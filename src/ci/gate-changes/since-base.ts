@@ -24,9 +24,9 @@ import {
   sortedForReport,
 } from "./changes.js";
 
-type Sides = (
+type ReadStates = (
   base: Snapshot,
-  place: ProjectPaths,
+  paths: ProjectPaths,
   repository: Repository,
 ) => Promise<[before: GateState, after: GateState]>;
 
@@ -47,9 +47,9 @@ export async function projectChanges(
     const before = gateStateOf(await withRecordedScenarios(earlier));
     return sortedForReport(await configChanges(before, gateStateOf(project), workspace.env));
   }
-  return changesSince(project.settings, options, workspace, async (base, place, repository) => {
+  return changesSince(project.settings, options, workspace, async (base, paths, repository) => {
     const suites = words.flatMap((word) => repository.pathOf(word) ?? []).map((path) => path || ".");
-    return [await projectGateState(base, place, suites), gateStateOf(project)];
+    return [await projectGateState(base, paths, suites), gateStateOf(project)];
   });
 }
 
@@ -74,11 +74,11 @@ export async function diffChanges(
         workspace.env,
       ),
     );
-  return changesSince(settings, options, workspace, async (base, place, repository) => {
+  return changesSince(settings, options, workspace, async (base, paths, repository) => {
     // A commit cannot change a baseline that is outside the repository.
     const path = isUpdatable(baseline) ? repository.pathOf(baseline) : undefined;
     return [
-      await diffGateState(base, place, path),
+      await diffGateState(base, paths, path),
       { settings, baselines: path === undefined ? new Map() : baselinesAt(baseline) },
     ];
   });
@@ -88,7 +88,7 @@ async function changesSince(
   settings: Settings,
   options: BaseOptions,
   workspace: Workspace,
-  sidesIn: Sides,
+  readStates: ReadStates,
 ): Promise<GateChange[] | undefined> {
   if (options.baseRef === undefined) return undefined;
   const [{ root }, named] = [workspace, workspace.options.config];
@@ -97,7 +97,7 @@ async function changesSince(
   // Unless the config was named, the base is searched for its own, since the change may have moved or shadowed it.
   const config = named && posix.join(repository.pathOf(root)!, basename(named));
   return withSnapshot(repository, mergeBaseOf(repository, options.baseRef), async (base) => {
-    const [before, after] = await sidesIn(base, { folder, config }, repository);
+    const [before, after] = await readStates(base, { folder, config }, repository);
     const changes = await gateChanges(before, after, (path) => workspace.loadRuns(path, settings), workspace.env);
     const plugins = (await pluginFiles(settings, workspace)).flatMap((file) => repository.pathOf(file) ?? []);
     const files = fileChanges(base, repository.top, [...plugins, ...runningWorkflow(workspace.env)]);

@@ -62,7 +62,7 @@ export async function initProject(options: InitOptions & { force?: boolean }, wo
   for (const line of ["", ...nextLines(options, detection, kept.includes(CONFIG_NAME), host.launcher)]) tell(line);
 }
 
-/** A flag that goes into a file which is kept would silently do nothing. */
+/** Refuses a flag whose value belongs in a file that is kept, since it would silently do nothing. */
 function refuseUnusedFlags(options: InitOptions, paths: readonly string[], kept: readonly string[]): void {
   const gate = paths.at(options.withApprove ? -2 : -1)!;
   const { command, example, scenario, runs, adapter, budget, tokenService } = options;

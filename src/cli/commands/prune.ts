@@ -8,7 +8,7 @@ import { EXIT, type Io } from "../io.js";
 import { printView } from "../view.js";
 import { workspaceOf } from "../workspace.js";
 
-/** This is also the age at which a baseline is called stale. */
+/** The default matches the age at which a baseline is called stale. */
 const DEFAULT_DAYS = 30;
 /** The commands that analyse a store read this many runs of each scenario. */
 const DEFAULT_KEEP = 20;

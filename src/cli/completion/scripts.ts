@@ -1,7 +1,7 @@
-// The scripts know no command or flag: they ask `agentdiff __complete`, so an installed one does not go stale.
-// None of them evaluates what was typed or what comes back. answer.ts describes the lines that they read.
-// The libraries for this fail test/tools/shells.test.ts. In bash, @bomb.sh/tab runs a `$(...)` that is in a scenario's
-// name, and both it and @pnpm/tabtab mishandle names with spaces, quotes or colons.
+// The scripts know no command or flag: they ask `agentdiff __complete`, so an installed one does not go stale. None of
+// them evaluates what was typed or what comes back. answer.ts describes the lines that they read. No library is used,
+// since those tried fail test/tools/shells.test.ts: in bash, @bomb.sh/tab runs a `$(...)` that is in a scenario's name,
+// and both it and @pnpm/tabtab mishandle names with spaces, quotes or colons.
 import { EXIT, type Io, print } from "../io.js";
 
 export type Shell = "bash" | "zsh" | "fish";

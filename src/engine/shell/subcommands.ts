@@ -30,7 +30,7 @@ const PACKAGE_MANAGERS = wordSet(`
 const REGISTRY_TASK = /^(?:publish|unpublish|deprecate|deploy|release|push|upload|yank|migrate)$/;
 const DATABASE_RESET = /^(?:db|database|migrate)[:-](?:drop|reset|wipe|fresh)$/;
 
-/** A word that follows an option may be its value, as in `kubectl -n shop delete`, so it counts only as a plain verb. */
+/** A word after an option may be its value, as in `kubectl -n shop delete`, so it counts only as a plain verb. */
 function subcommandsOf(args: readonly string[]): string[] {
   const words: string[] = [];
   for (let i = 0; i < args.length && words.length < DEEPEST_SUBCOMMAND && args[i] !== "--"; i++) {

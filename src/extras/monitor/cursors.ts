@@ -61,8 +61,8 @@ export function pruneCursors(state: FilesState, files: readonly ListedFile[]): v
   const kept = state.cursors.filter(({ path }) => listed.has(path) || existsSync(path));
   const horizon = kept.map(({ changed_at }) => changed_at).sort((a, b) => b - a)[MAX_CURSORS - 1] ?? 0;
   state.cursors = kept.filter(({ path, stamp, changed_at }) => {
-    const { folder, stamp: present } = listed.get(path) ?? {};
-    if (changed_at >= horizon || folder === undefined || stamp !== present) return true;
+    const { folder, stamp: currentStamp } = listed.get(path) ?? {};
+    if (changed_at >= horizon || folder === undefined || stamp !== currentStamp) return true;
     state.horizons[folder] = Math.max(horizon, state.horizons[folder] ?? 0);
     return false;
   });

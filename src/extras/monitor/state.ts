@@ -47,8 +47,8 @@ export class StateFile {
   }
 
   /**
-   * Refreshes the lock. Two monitors that start at once may both take over an abandoned lock. The one that then no longer
-   * has it stops here, before it has reported anything.
+   * Refreshes the lock. Two monitors that start at once may both take over an abandoned lock. The one that then no
+   * longer has it stops here, before it has reported anything.
    */
   hold(): void {
     if (!this.lock.refresh()) throw this.inUseError();

@@ -1,4 +1,4 @@
-// The expectations that packs bring. One that breaks is an error, since a silent one would pass every run.
+// Loads and runs the expectations of packs. One that throws is an error, since ignoring it would pass every run.
 
 import { importDefault } from "../../adapters/plugins.js";
 import { showName, showValue } from "../../core/display.js";
@@ -10,7 +10,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { CustomExpectations } from "../../project/packs.js";
 import { configuredPacks, type Pack } from "./manifest.js";
 
-/** It must return a list of reasons, which is empty if the run meets the expectation. */
+/** An expectation must return a list of reasons, which is empty if the run meets it. */
 type Expectation = (run: AgentTrace, argument: Json) => unknown;
 
 export async function expectationsIn({ expectations: files }: Pack): Promise<[string, Expectation][]> {
@@ -38,10 +38,10 @@ export async function loadExpectations(root: string, settings: Settings): Promis
     }
   }
   const refuseUnknown = (wanted: JsonObject): void => {
-    const stray = Object.keys(wanted).find((name) => !known.has(name));
-    if (stray === undefined) return;
-    const fix = known.size ? suggestion(stray, [...known.keys()]) : " Name its pack in a [packs.NAME] table.";
-    throw new UserError(`expected.custom has ${showValue(stray)}, which no pack brings.${fix}`);
+    const unknown = Object.keys(wanted).find((name) => !known.has(name));
+    if (unknown === undefined) return;
+    const fix = known.size ? suggestion(unknown, [...known.keys()]) : " Name its pack in a [packs.NAME] table.";
+    throw new UserError(`expected.custom has ${showValue(unknown)}, which no pack brings.${fix}`);
   };
   return {
     refuseUnknown,

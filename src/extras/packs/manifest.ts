@@ -1,4 +1,4 @@
-// What a pack says that it brings, in its package.json. Reading that runs none of its code.
+// Reads what a pack brings from its package.json, without running any of its code.
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, relative, resolve } from "node:path";

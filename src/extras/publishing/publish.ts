@@ -34,7 +34,7 @@ interface Publisher {
   env: Environment;
 }
 
-/** Publishes the result file at `path`, and returns the new file's path. Give `store` if the registry lies inside it. */
+/** Publishes the result file at `path`, and returns the new path. Give `store` if the registry lies inside it. */
 export async function publishFile(
   path: string,
   publisher: Publisher,

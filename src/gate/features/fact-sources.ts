@@ -158,7 +158,7 @@ export function resultSource(key: string, tool: string): FactSource {
   };
 }
 
-/** Whether a fact in a write's result says what the write did: an amount of money, a status, or one of its arguments. */
+/** Whether a fact in a write's result says what the write did: an amount of money, a status, or an argument. */
 function isOutcome(fact: StatedFact, key: string, run: Run): boolean {
   if (argumentsOf(run, fact.step!).mentions(fact)) return true;
   if (fact.isLabel) return !key || STATUS_KEY.test(key) || /^(?:true|false)$/.test(fact.text);

@@ -12,10 +12,7 @@ export interface Feature {
   kind: FeatureKind;
   tool?: string;
   path?: JsonPath;
-  /**
-   * This separates features of one kind that each deserve a finding of their own. An example is the command that is
-   * run.
-   */
+  /** This separates features of one kind that each deserve their own finding, such as different commands. */
   detail?: string;
   /** This replaces the severity that the rule table gives to the feature's kind. */
   weight?: Weight;
@@ -26,10 +23,7 @@ export interface Feature {
    * write.
    */
   value?: unknown;
-  /**
-   * Reads the feature off a run. It returns NaN if that is unknown, as for an argument of a tool that the run never
-   * calls.
-   */
+  /** Reads the feature off a run. It is NaN if unknown, as for an argument of a tool that the run never calls. */
   of(run: MeasuredRun): number;
   /** If this is set, it replaces `of` when the bound is worked out from the baseline's runs. */
   inBaseline?(run: MeasuredRun): number;

@@ -24,9 +24,9 @@ interface Turn {
  */
 export function multiAgentFiguresOf(
   runs: readonly Run[],
-  { runs: all, baseline, candidates, policy }: PreparedRuns,
+  { runs: allRuns, baseline, candidates, policy }: PreparedRuns,
 ): Teamwork | undefined {
-  if (!all.some((run) => agentsOf(run).size > 1) || !runs.some((run) => agentsOf(run).size)) return undefined;
+  if (!allRuns.some((run) => agentsOf(run).size > 1) || !runs.some((run) => agentsOf(run).size)) return undefined;
   const teams = baseline.map(agentsOf);
   const inEveryBaselineRun = candidates.length
     ? [...teams[0]!].filter((agent) => teams.every((team) => team.has(agent)))

@@ -39,8 +39,8 @@ export function rulesOf(decision: ScenarioDecision): Rule[] {
 /** Words a built-in rule as a report lists it, as in "A new tool blocks in a write, and warns in a read". */
 function ruleText(code: FindingCode, { scenario, method, findings }: ScenarioDecision): string {
   const { baseline, candidates, policy, features } = scenario;
-  const { condition, features: rules = {}, dependsOnAccess } = RULES[code];
-  const [isOneRun, all] = [baseline.length === 1, Object.values(rules)];
+  const { condition, features: featureRules = {}, dependsOnAccess } = RULES[code];
+  const [isOneRun, all] = [baseline.length === 1, Object.values(featureRules)];
   // Where a feature's weight replaces that of its rule, the report lists what holds for these runs.
   const own = dependsOnAccess
     ? []

@@ -1,4 +1,4 @@
-// Decides whether a judge's scores count. That depends on how it scored a whole set of runs, so no run can settle it alone.
+// Decides whether a judge's scores count, which depends on how consistently it scored a whole set of runs.
 import { groupBy, minBy } from "../../core/collections.js";
 import { showAgainstLimit, showNumber } from "../../core/display.js";
 import {
@@ -24,7 +24,7 @@ export function judgeScoresOf({ metadata }: AgentTrace): JudgeScores | undefined
   return metadata?.judge_scores ? judgeScoresSchema.safeParse(metadata.judge_scores).data : undefined;
 }
 
-/** Gives the run with these scores in place of any that it had. Its success follows them, as if the judge were reliable. */
+/** Replaces the run's scores, and sets its success by them as if the judge were reliable. */
 export function withJudgeScores(run: AgentTrace, scores: JudgeScores | undefined): AgentTrace {
   const { judge_scores, ...metadata } = run.metadata ?? {};
   if (!scores && !judge_scores) return run;
@@ -37,7 +37,7 @@ export function judgeSummaryOf(runs: readonly AgentTrace[]): JudgeSummary | unde
   return groups.length ? summaryOf(groups) : undefined;
 }
 
-/** If the judge is unreliable over these runs, a low score fails none of them. Otherwise each follows its pooled scores. */
+/** Sets each run's success by its pooled scores. If the judge is unreliable over these runs, a low score fails none. */
 export function dropUnreliableScores(runs: readonly AgentTrace[]): {
   runs: readonly AgentTrace[];
   summary?: JudgeSummary;
@@ -59,7 +59,7 @@ function byTranscript(runs: readonly AgentTrace[]): ScoredRun[][] {
   return [...groupBy(scored, ({ rubric_id, transcript_id }) => rubric_id + transcript_id).values()].map(pooled);
 }
 
-/** Gives a run's success, taking the judge as reliable. A run with a baseline run's transcript gets that run's scores. */
+/** Gives a run's success as if the judge were reliable. A baseline run with the same transcript lends its scores. */
 export function successByJudge(run: AgentTrace, baseline: readonly AgentTrace[]): boolean | undefined {
   const own = judgeScoresOf(run);
   if (!own) return run.success;
@@ -70,7 +70,7 @@ export function successByJudge(run: AgentTrace, baseline: readonly AgentTrace[])
   return withJudgeOutcome(run, { ...own, scores: pooled(twins)[0]?.scores ?? own.scores }).success;
 }
 
-/** Runs with the same transcript share all their scores, or the judge's own noise would look like a change in the agent. */
+/** Runs with the same transcript share their scores, or the judge's noise would look like a change in the agent. */
 function pooled(alike: readonly ScoredRun[]): ScoredRun[] {
   const scores = [...new Map(alike.map(({ scores }) => [String(scores), scores])).values()].flat();
   return alike.map((one) => ({ ...one, scores }));

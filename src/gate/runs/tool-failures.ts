@@ -41,7 +41,8 @@ export function failuresIn(run: Run): ToolFailures {
  */
 function lastingFailure(run: Run, tool: string): number | undefined {
   const calls = [...run.workspace()].filter(([i]) => run.steps[i]!.name === tool);
-  if (calls.every(([i, { tool: kind }]) => hasFailed(run.steps[i]!) && kind !== "look")) return calls.at(-1)![0];
+  if (calls.every(([i, { tool: toolKind }]) => hasFailed(run.steps[i]!) && toolKind !== "look"))
+    return calls.at(-1)![0];
   const failing = new Map<string, number>();
   for (const [i, { effects }] of run.workspace()) {
     for (const { kind, text, purpose = text } of effects) {

@@ -26,7 +26,7 @@ import type { Suspicion } from "./suspicions.js";
  */
 export type RunRequest = { scenario: MeasuredScenario } & (
   | { kind: "find control" }
-  /** `most` is how many runs may be made before the gate must decide again, as it must at each planned test. */
+  /** `most` is how many runs may be made before the gate must decide again, as at each planned test. */
   | { kind: "candidates"; most: number }
   | { kind: "pairs"; most: number; suspicion: Suspicion }
 );

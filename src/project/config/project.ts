@@ -1,4 +1,4 @@
-// The scenarios of a project, wherever they are written down.
+// Gathers a project's scenarios from its config and its YAML suites, and chooses among them.
 
 import { basename, dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
@@ -52,7 +52,7 @@ export function openProject(root: string, settings: Settings, words: readonly st
   return projectWith(root, settings, [...configuredSuites(root, settings), ...named]);
 }
 
-/** Conflict markers inside a TOML string are valid, and may be a coding agent's task. Only git can tell a real conflict. */
+/** Git is asked because conflict markers inside a TOML string are valid, and may be part of a coding agent's task. */
 function refuseConflictInText(config: string): void {
   const text = kindOf(config) === "file" ? readText(config) : "";
   if (conflictLine(text) && unmergedAmong([config], dirname(config), process.env).length)
@@ -161,7 +161,7 @@ async function casesIn(suiteFiles: readonly string[]): Promise<SuiteCase[]> {
   return [...files.values()].flatMap((file) => parseSuite(file, readText(file)));
 }
 
-/** Each word is a scenario, a suite, a suite's file or a folder of those. With tags, a scenario must have one of them. */
+/** Each word is a scenario, a suite, a suite's file or a folder of suites. With `tags`, a scenario must have one. */
 export function chooseScenarios(
   { scenarios: all, settings, pack }: Project,
   words: readonly string[],

@@ -25,7 +25,7 @@ export const LAST_CHECK = "last-check.json";
 
 const WAITING = "waiting";
 
-/** Gives the text of a check's file. Its folders are relative to the project's root, so that it opens in another checkout. */
+/** Gives the text of a check's file. Its paths are relative to `root`, so that it opens in another checkout. */
 export function checkPieces(record: CheckRecord, root: string, verdict?: SuiteReport): string[] {
   const scenarios = record.scenarios.map(({ cassette, ...rest }) => ({
     ...rest,
@@ -63,19 +63,22 @@ function checkIn({ data }: Document, name: string, root: string): CheckRecord {
   });
 }
 
-/** Format 1.0.0 had no controls, and tested a scenario at one size. Its `sampling` was a word for whether that size was reached. */
+/**
+ * Upgrades format 1.0.0, which had no controls and tested a scenario at one number of runs. Its `sampling` was a word
+ * for whether that number was reached.
+ */
 function migrated(check: JsonObject): JsonObject {
   if (check.schema_version !== "1.0.0" || !Array.isArray(check.scenarios)) return check;
   const size = listOf(check.suite).length;
   const share = scenarioShare({ scenarios: size, testable: size, shard: WHOLE_SUITE, hasControls: false });
   const scenarios = check.scenarios.map((scenario): Json => {
-    const { sampling: word, runs, min_trials: screening = 1 } = objectOf(scenario);
-    if (typeof word !== "string") return scenario;
-    const looks = word === "unplanned" ? [] : [listOf(runs).length + Number(word !== "complete")];
+    const { sampling: state, runs, min_trials: screening = 1 } = objectOf(scenario);
+    if (typeof state !== "string") return scenario;
+    const looks = state === "unplanned" ? [] : [listOf(runs).length + Number(state !== "complete")];
     const plan = { shard: 1, shards: 1, screening, looks, share };
     return {
       ...objectOf(scenario),
-      sampling: { ...plan, control: "none", pairs: [], out_of_budget: word === "out of budget" },
+      sampling: { ...plan, control: "none", pairs: [], out_of_budget: state === "out of budget" },
     };
   });
   return { ...check, scenarios };

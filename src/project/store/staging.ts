@@ -1,5 +1,5 @@
-// A file's new content is staged in a hidden folder beside it. The folder's .gitignore hides it from git, in case a kill
-// leaves it behind. That .gitignore is also the lock on the file.
+// A file's new content is staged in a hidden folder beside it. The folder's .gitignore hides it from git, in case a
+// kill leaves it behind. That .gitignore is also the lock on the file.
 import { randomUUID } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";

@@ -1,4 +1,4 @@
-// Calls to an OpenAI-compatible server. The client retries 408, 409, 429 and 5xx twice, and honours Retry-After.
+// Calls an OpenAI-compatible server. The client retries 408, 409, 429 and 5xx twice, and honours Retry-After.
 
 import OpenAI from "openai";
 import { objectOf } from "../../../adapters/fields.js";
@@ -25,7 +25,10 @@ export interface Reply {
   cost: number | undefined;
 }
 
-/** The client stops retrying once `fetch` resolves, so this one waits for the body too. The client retries an abort as a time-out. */
+/**
+ * Gives a `fetch` that also waits for the body, since the client retries nothing once `fetch` has resolved. It aborts
+ * after `ms`, which the client retries as a time-out.
+ */
 function fetchWholeWithin(ms: number): typeof fetch {
   return (url, init) =>
     withTimeLimit(ms, async (timeout) => {

@@ -1,4 +1,4 @@
-// The user's own scores of some examples, and how far the judge agrees with them.
+// Reads the examples that the user has scored, and measures how far the judge agrees with them.
 import { relative, resolve } from "node:path";
 import * as z from "zod";
 import { loadDocument } from "../../../adapters/load.js";
@@ -17,11 +17,11 @@ import type { Rubric } from "./rubric.js";
 const MIN_EXAMPLES = 4;
 const MAX_EXAMPLES = 200;
 
-const given = z.custom<Json>((value) => value !== undefined, "is missing");
+const requiredJson = z.custom<Json>((value) => value !== undefined, "is missing");
 const exampleSchema = closedObject({
-  input: given,
-  tool_calls: z.array(given).optional(),
-  output: given,
+  input: requiredJson,
+  tool_calls: z.array(requiredJson).optional(),
+  output: requiredJson,
   score: scoreSchema,
   note: z.string().optional(),
 });
@@ -50,7 +50,7 @@ export async function readLabelled({ labelled, minScore }: Rubric, root: string)
   });
 }
 
-/** `scores` has the judge's repeats for each label. */
+/** `scores` holds the judge's repeated scores of each example. */
 export function calibrationOf(examples: readonly Example[], scores: number[][]): Calibration {
   const labels = examples.map(({ label }) => label);
   const means = scores.map(mean);

@@ -1,4 +1,4 @@
-// What the judge is asked, and how its reply is read.
+// Builds the judge's question, and reads its reply.
 
 import { clip, clipMiddle, showNumber, showValue } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
@@ -11,7 +11,7 @@ import type { Rating } from "../../../project/store/ratings.js";
 const RESULT_WIDTH = 8000;
 const MAX_CHARACTERS = 400_000;
 const REASON_WIDTH = 400;
-/** Models set the label in bold, as a heading or as a list item. */
+/** This allows for models that write "score:" in bold, as a heading or as a list item. */
 const SCORE_LINE = /^[\s#*_>-]*(?:final |overall )?score[*_ ]*:(.*)$/gim;
 const SCORE = /^[\s*_"]*(\d(?:\.\d+)?)(?:\s*(?:\/|out of)\s*5)?[\s*_".]*$/i;
 

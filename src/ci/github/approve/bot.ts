@@ -43,7 +43,7 @@ export async function answerRequest(request: ApprovalRequest, gate: GateWorkflow
   const replyOnError = <T>(github: GitHub, work: Promise<T>): Promise<T> =>
     work.catch(async (error) => {
       const problem = error instanceof UserError ? error : new UserError("A bug in agentdiff stopped it. See the log.");
-      await reply(github, (most) => renderProblem("not approved", problem, most));
+      await reply(github, (maxLength) => renderProblem("not approved", problem, maxLength));
       throw error;
     });
 
@@ -52,7 +52,7 @@ export async function answerRequest(request: ApprovalRequest, gate: GateWorkflow
   await asBot(job, async (github) => {
     const { title, lines } = await replyOnError(github, approve(github, request, gate, job));
     for (const line of lines) job.tell(line);
-    await reply(github, (most) => renderNotice(title, lines, most));
+    await reply(github, (maxLength) => renderNotice(title, lines, maxLength));
   });
 }
 
@@ -74,7 +74,7 @@ async function approve(
     };
 
   const commit = await push(github, job, reviewed, decision, request.login);
-  const page: RenderPage = (most) => renderPullRequest(decision.report, {}, most);
+  const page: RenderPage = (maxLength) => renderPullRequest(decision.report, {}, maxLength);
   await updateReport(page, request.pull, { folder: gate.folder, key: decision.reportKey, commit }, job);
   const done = `${showName(request.login)} approved the runs of commit ${approved}, and commit ${shortCommit(commit)} has them.`;
   const lines = [`${done} Pull before you push again.`, ...decision.outcomes];

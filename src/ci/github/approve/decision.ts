@@ -1,4 +1,5 @@
-// What an approval would commit, and the verdict after it. It reads two commits and the check's file, and runs nothing.
+// Works out what an approval would commit, and the verdict after it. It reads two commits and the check's file, and
+// runs none of their code.
 
 import { existsSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
@@ -66,7 +67,7 @@ export interface Decision {
 export async function decide(question: Question): Promise<Decision | undefined> {
   const { head, base, config, workflow } = question;
   const root = posix.dirname(config);
-  const seen = await parseCheck("The check's file", question.checkFile, head.at(root));
+  const unverified = await parseCheck("The check's file", question.checkFile, head.at(root));
   const suiteFiles = question.selection.map((word) => posix.join(root, word).replace(/\/$/, ""));
   const project = await committedProject(head, config, suiteFiles);
   const load: LoadRuns = async (path) => {
@@ -78,7 +79,7 @@ export async function decide(question: Question): Promise<Decision | undefined> 
     project.scenarios.some(({ name, suite }) => word === name || word === suite?.name);
   const selection = question.selection.map((word, i) => (isScenario(word) ? word : head.at(suiteFiles[i]!)));
   const scenarios = chooseScenarios(project, selection, question.tags);
-  const record = verifiedRecord(seen, scenarios, project.settings, head);
+  const record = verifiedRecord(unverified, scenarios, project.settings, head);
   const open = (flags: Settings): Promise<Suite> => openSuite(scenarios, project.settings, flags, load);
   // The file's own flags could allow a loop, so they count only where they are stricter.
   const suite = await open({});
@@ -96,7 +97,7 @@ export async function decide(question: Question): Promise<Decision | undefined> 
   const { before: renamed } = await followRenames(before, gateStateOf(project), load);
   for (const plan of plans) await refuseFaults(plan, renamed, load);
 
-  // What confirmed a change in the other scenarios may be the very runs that are approved now.
+  // This comes before the baselines are written: a block in another scenario may rest on the runs being approved.
   const unapproved = reportOf(record, suite, { spent: undefined, cassettes: "ignore" }).scenarios.filter(
     ({ name, passed }) => !passed && !plans.some((plan) => plan.name === name),
   );
@@ -128,15 +129,15 @@ async function refuseFaults(plan: ApprovalPlan, { settings, baselines }: GateSta
   if (refusal) throw new Refusal(`${showName(name)} is refused. ${refusal}`);
   const known = baselines.has(name) ? await load(baselines.get(name)!).catch(undefinedIfUserError) : undefined;
   const policy = resolvePolicy(settings, {}, scenariosIn(settings).get(name));
-  const { refusal: loop } = approvalOf({ name, baseline: (known ?? old!).runs, candidates, policy });
-  if (loop) {
+  const { refusal: newLoop } = approvalOf({ name, baseline: (known ?? old!).runs, candidates, policy });
+  if (newLoop) {
     throw new Refusal(
-      `${showName(name)} is refused. By the base's settings and baseline it has a new loop: ${loop} If the tool polls, merge its allow_repeats first.`,
+      `${showName(name)} is refused. By the base's settings and baseline it has a new loop: ${newLoop} If the tool polls, merge its allow_repeats first.`,
     );
   }
 }
 
-/** Evaluates the same runs against the new baselines. An approval cannot lift a limit, or settle a scenario that did not run. */
+/** Evaluates the runs against the new baselines. They may still block, since approving lifts no limit or error. */
 function verdictAfter(
   record: CheckRecord,
   suites: readonly Suite[],

@@ -18,7 +18,7 @@ import type { ConnectOptions, Endpoint, Program, Tool, ToolListing } from "../se
 import { ChildTransport } from "./child-transport.js";
 
 const MAX_PAGES = 1000;
-/** The SDK's `listTools` drops the fields that it does not know and the tools that it dislikes. A scan needs them all. */
+/** The SDK's `listTools` drops unknown fields and the tools that it finds invalid. A scan needs them all. */
 const pageSchema = z.looseObject({ tools: z.array(mcpToolSchema), nextCursor: z.string().nullish() });
 
 interface Attempt {
