@@ -3,7 +3,7 @@ import { dotenvIn, envFilesFor } from "../core/redaction/env-files.js";
 import { Redactor } from "../core/redaction/redactor.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { proxyExemption, standInKeys } from "./environment.js";
-import { type Replaying, type RunOptions, RunRecording } from "./run-recording.js";
+import { type RecordingOptions, type Replaying, RunRecording } from "./run-recording.js";
 import { TRANSPORTS } from "./transports/registry.js";
 import type { TransportEndpoint } from "./transports/transport.js";
 
@@ -56,7 +56,7 @@ export class Recorder {
     return Object.assign({}, this.env, ...redirects, proxyExemption({ ...this.dotenv, ...this.env }));
   }
 
-  beginRun(run: RunOptions = {}): RunRecording {
+  beginRun(run: RecordingOptions = {}): RunRecording {
     if (this.isRecording) throw new Error("A recorder records one run at a time.");
     const { cwd, settings } = this.options;
     // A redactor learns the secrets of its run, so each run has its own.

@@ -24,7 +24,7 @@ export interface Replaying {
  */
 export type Placeholder = [name: string, value: string];
 
-export interface RunOptions {
+export interface RecordingOptions {
   replaying?: Replaying;
   edits?: readonly RequestEdit[];
   placeholders?: readonly Placeholder[];
@@ -50,7 +50,7 @@ export class RunRecording {
   constructor(
     readonly redactor: Redactor,
     { compare }: Settings,
-    { replaying, edits = [], placeholders = [] }: RunOptions,
+    { replaying, edits = [], placeholders = [] }: RecordingOptions,
   ) {
     const values = new Map<string, string>();
     this.rewriter = new RequestRewriter(edits);

@@ -8,7 +8,7 @@ import type { Settings } from "../core/schemas/settings.js";
 import { type Shard, WHOLE_SUITE } from "../gate/verdict/plan.js";
 import { uncheckedBaselines } from "../project/config/strays.js";
 import { writeWithinSizeLimit } from "../project/store/baselines.js";
-import { checkPieces, saveLastCheck, shardFolder } from "../project/store/checks.js";
+import { renderCheckFile, saveLastCheck, shardFolder } from "../project/store/checks.js";
 import { writeCassette } from "../project/store/recordings.js";
 import { warnOfUnmerged } from "../project/unmerged-recordings.js";
 import type { Workspace } from "../project/workspace.js";
@@ -61,7 +61,7 @@ export async function runCheck(
 
   const { index, count } = options.shard;
   const report = reportOf(record, suite, { spent: record.spent, cassettes: "list outdated" });
-  const pieces = checkPieces(record, project.root, report);
+  const pieces = renderCheckFile(record, project.root, report);
   const path = options.out ?? join(shardFolder(workspace.store), `${index}-of-${count}.json`);
   await saveLastCheck(workspace.store, record, project.root);
   await writeWithinSizeLimit(path, pieces);

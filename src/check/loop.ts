@@ -58,7 +58,7 @@ export async function makeRuns(
   };
   const series = sources.map(
     (one, index) =>
-      new Series(one, {
+      new ScenarioSampler(one, {
         ...planOf(index, sizeOf(one), one.policy, shape),
         control: mayHaveControl(one) ? "untried" : "none",
         pairs: [],
@@ -82,7 +82,7 @@ export async function makeRuns(
 }
 
 /** Warns of scenarios that have no control, and too low a `max_trials` for a test against the baseline. */
-function untestableWarnings(series: readonly Series[], { maxTrials, alpha }: Policy): string[] {
+function untestableWarnings(series: readonly ScenarioSampler[], { maxTrials, alpha }: Policy): string[] {
   const short = series.filter(
     ({ sampling, source }) => sampling.control === "none" && !sampling.looks.length && !source.policy.strict,
   );
@@ -96,7 +96,7 @@ function untestableWarnings(series: readonly Series[], { maxTrials, alpha }: Pol
 }
 
 /** One scenario's runs so far. */
-class Series {
+class ScenarioSampler {
   /** This is unset before the first run, and after an error. */
   scenario?: MeasuredScenario;
   problem?: ScenarioError;

@@ -1,5 +1,5 @@
 import { showDollars, showDuration, showNumber, showPercent, showPercentChange } from "../core/display.js";
-import type { Teamwork } from "../core/schemas/figures.js";
+import type { MultiAgentFigures } from "../core/schemas/figures.js";
 import type { Report, RunStatistics } from "../core/schemas/report.js";
 import type { Estimate } from "../core/statistics/intervals.js";
 
@@ -38,7 +38,7 @@ export function figureRows(report: Report): string[][] {
     ...row("tokens", before.tokens, after.tokens, showNumber, percent(report.token_delta_percentage)),
     ...row("cost", before.cost_usd, after.cost_usd, showDollars, percent(report.cost_delta_percentage)),
     ...row("latency", before.latency_ms, after.latency_ms, showDuration, percent(report.latency_delta_percentage)),
-    ...teamworkRows([baseline, candidate]).map((cells) => [...cells, ""]),
+    ...multiAgentRows([baseline, candidate]).map((cells) => [...cells, ""]),
   ];
 }
 
@@ -59,13 +59,13 @@ export function statisticsRows(sides: readonly RunStatistics[]): string[][] {
     ...row("tokens", "tokens", (count) => showNumber(count, 0)),
     ...row("cost", "cost_usd", showDollars),
     ...row("latency", "latency_ms", showDuration),
-    ...teamworkRows(sides),
+    ...multiAgentRows(sides),
   ];
 }
 
-function teamworkRows(sides: readonly RunStatistics[]): string[][] {
+function multiAgentRows(sides: readonly RunStatistics[]): string[][] {
   const teams = sides.map((side) => side.multi_agent);
-  const row = (label: string, of: (team: Teamwork) => number | null, show = showPercent): string[][] => {
+  const row = (label: string, of: (team: MultiAgentFigures) => number | null, show = showPercent): string[][] => {
     const values = teams.map((team) => (team ? of(team) : null));
     return values.some((value) => value !== null)
       ? [[label, ...values.map((value) => (value === null ? "unknown" : show(value)))]]

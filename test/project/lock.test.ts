@@ -45,3 +45,9 @@ test("a holder keeps its lock by refreshing it, and leaves alone one that was ta
   second.release();
   expect(existsSync("lock")).toBe(false);
 });
+
+test("the lock of a machine whose clock is ahead holds, unless the caller limits how far ahead", () => {
+  inFolder({ lock: `${EXITED} not-${HOST} id` });
+  setAge(-3600);
+  expect([newLock().tryAcquire(), newLock({ maxAheadMs: 60_000 }).tryAcquire()]).toEqual([false, true]);
+});

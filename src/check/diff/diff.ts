@@ -12,9 +12,9 @@ import { mayHaveDefaultSuites } from "../../project/config/find.js";
 import type { Workspace } from "../../project/workspace.js";
 import { ageOf } from "../baselines/age.js";
 import type { Rotation } from "../baselines/rotation.js";
-import { type Pair, type Pairing, pairSides, type Sides } from "./pairs.js";
+import { type DiffSides, type Pair, type PairedScenarios, pairSides } from "./pairs.js";
 
-export interface DiffOptions extends Pick<Sides, "baseline" | "candidate" | "scenario" | "settings" | "overrides"> {
+export interface DiffOptions extends Pick<DiffSides, "baseline" | "candidate" | "scenario" | "settings" | "overrides"> {
   /** Without a rotation, the baseline is never written. */
   rotation: Rotation | undefined;
   failOnInconclusive: boolean;
@@ -57,7 +57,7 @@ export async function runDiff(options: DiffOptions, workspace: Workspace): Promi
 
 /** Gives no report if there is no baseline yet, and the user has asked for one to be created. */
 function evaluatePairs(
-  { isSuite, pairs, errors }: Pairing,
+  { isSuite, pairs, errors }: PairedScenarios,
   { baseline, candidate, settings, overrides, rotation, gateChanges }: DiffOptions,
   warn: Warn,
 ): Report | SuiteReport | undefined {

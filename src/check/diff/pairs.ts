@@ -19,7 +19,7 @@ import { renameAdvice } from "../baselines/advice.js";
 import type { BaselineUpdate } from "../baselines/update.js";
 
 /** The two sides to compare, and how to read them. */
-export interface Sides {
+export interface DiffSides {
   baseline: string;
   candidate: string;
   scenario: string | undefined;
@@ -36,7 +36,7 @@ export interface Sides {
 
 export type Pair = BaselineUpdate & { policy: Policy };
 
-export interface Pairing {
+export interface PairedScenarios {
   isSuite: boolean;
   pairs: Pair[];
   errors: ScenarioError[];
@@ -45,7 +45,7 @@ export interface Pairing {
 /** The scenarios of a side that is a folder or a result file. */
 type SuiteSide = Map<string, { path: string; load(): Promise<RunFile> }>;
 
-export async function pairSides(sides: Sides): Promise<Pairing> {
+export async function pairSides(sides: DiffSides): Promise<PairedScenarios> {
   const { baseline, candidate, mayCreate, load } = sides;
   const [baselineKind, candidateKind] = [baseline, candidate].map((path) => (path === "-" ? "other" : kindOf(path)));
   const creates = baselineKind === "missing" && mayCreate;
@@ -72,7 +72,7 @@ export async function pairSides(sides: Sides): Promise<Pairing> {
   );
 }
 
-function suiteAt(path: string, results: RunFile | undefined, { load, warn }: Sides): SuiteSide {
+function suiteAt(path: string, results: RunFile | undefined, { load, warn }: DiffSides): SuiteSide {
   const suite: SuiteSide = new Map();
   if (results) {
     for (const name of results.scenarios!.keys())
@@ -90,7 +90,7 @@ function suiteAt(path: string, results: RunFile | undefined, { load, warn }: Sid
   return suite;
 }
 
-function pairFiles(sides: Sides, oldFile: RunFile | undefined, newFile: RunFile): Pair {
+function pairFiles(sides: DiffSides, oldFile: RunFile | undefined, newFile: RunFile): Pair {
   const { baseline: path, candidate, warn } = sides;
   const names = [
     sides.scenario,
@@ -115,9 +115,9 @@ function pairFiles(sides: Sides, oldFile: RunFile | undefined, newFile: RunFile)
   return { ...pair, settings: {} };
 }
 
-async function pairSuites(sides: Sides, baselines: SuiteSide, candidates: SuiteSide): Promise<Pairing> {
+async function pairSuites(sides: DiffSides, baselines: SuiteSide, candidates: SuiteSide): Promise<PairedScenarios> {
   const { baseline, candidate } = sides;
-  const pairing: Pairing = { isSuite: true, pairs: [], errors: [] };
+  const pairing: PairedScenarios = { isSuite: true, pairs: [], errors: [] };
   const lacking = (these: SuiteSide, those: SuiteSide): string[] =>
     [...these.keys()].filter((name) => !those.has(name));
   const newNames = likelyNewNames(lacking(baselines, candidates), lacking(candidates, baselines));
@@ -145,7 +145,7 @@ function howToRename(path: string, name: string, newName: string): string {
   return `If it is now ${showName(newName)}, give the baseline that name.`;
 }
 
-function chooseNames(names: string[], { scenario, settings, baseline, warn }: Sides): string[] {
+function chooseNames(names: string[], { scenario, settings, baseline, warn }: DiffSides): string[] {
   if (scenario !== undefined) {
     if (names.includes(scenario)) return [scenario];
     throw new UserError(`${baseline} has no scenario named ${showValue(scenario)}.${suggestion(scenario, names)}`);
@@ -154,12 +154,12 @@ function chooseNames(names: string[], { scenario, settings, baseline, warn }: Si
   return names;
 }
 
-function withCases({ settings, suiteCases = new Map() }: Sides, names: readonly string[]): Settings {
+function withCases({ settings, suiteCases = new Map() }: DiffSides, names: readonly string[]): Settings {
   const named = [...suiteCases].filter(([name]) => names.includes(name));
   return { ...settings, scenario: { ...settings.scenario, ...Object.fromEntries(named) } };
 }
 
-function withPolicy(update: BaselineUpdate, { settings, overrides }: Sides): Pair {
+function withPolicy(update: BaselineUpdate, { settings, overrides }: DiffSides): Pair {
   return {
     ...update,
     policy: policyForTraces(settings, overrides, withMode(update.settings, update.old?.envelope?.mode)),

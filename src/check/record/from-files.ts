@@ -20,7 +20,7 @@ import type { Workspace } from "../../project/workspace.js";
 import { renderJson } from "../../reporters/json.js";
 import { modeOf } from "../baselines/update.js";
 import { withExpectations } from "../grading/expectations.js";
-import { whyToKeep } from "./live-runs.js";
+import { whyNotToReplace } from "./live-runs.js";
 import {
   loadOldBaseline,
   type RecordOptions,
@@ -72,7 +72,7 @@ export async function recordFromFiles(
   });
   for (const { target, runs } of baselines) {
     const old = await loadOldBaseline(target, project, options, workspace);
-    const refusal = old && whyToKeep(target.path, old, runs);
+    const refusal = old && whyNotToReplace(target.path, old, runs);
     if (!refusal) continue;
     workspace.tell(refusal);
     return "fail";

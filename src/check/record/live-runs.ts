@@ -40,12 +40,12 @@ export async function recordRuns(
   const toppedUp = isTopUp ? old : undefined;
   const oldCassette = toppedUp && (await cassetteBeside(path));
   const isUnchanged = toppedUp && (await refuseIfChanged(scenario, oldCassette, toppedUp.runs, runner));
-  const runs = await paid.of(scenario, toppedUp && digestOf(toppedUp.runs.map(({ trace_id }) => trace_id)));
+  const runs = await paid.resume(scenario, toppedUp && digestOf(toppedUp.runs.map(({ trace_id }) => trace_id)));
   await refuseBudget(scenario, old?.runs ?? [], wanted, runs, runner);
   const candidates = await runs.live(wanted);
   if (candidates.length < wanted)
     throw new UserError(`The budget ran out after ${candidates.length} of ${wanted} runs, so ${path} is not written.`);
-  const refusal = existsSync(path) && whyToKeep(path, old, candidates);
+  const refusal = existsSync(path) && whyNotToReplace(path, old, candidates);
   if (refusal) return { refusal };
   const mostlyCrashes = holdsForMost(candidates, hasCrashed);
   if (toppedUp && !isUnchanged) {
@@ -63,7 +63,7 @@ export async function recordRuns(
 }
 
 /** Says why these runs must not replace the baseline at `path`, or gives nothing if they may. */
-export function whyToKeep(
+export function whyNotToReplace(
   path: string,
   old: RunFile | undefined,
   candidates: readonly AgentTrace[],

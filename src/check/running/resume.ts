@@ -49,7 +49,7 @@ export class PaidRuns {
   }
 
   /** Opens a scenario's runs. Earlier ones are resumed only if they had the same `context`, such as the baseline. */
-  async of(scenario: Scenario, context?: unknown): Promise<ResumedRuns> {
+  async resume(scenario: Scenario, context?: unknown): Promise<ResumedRuns> {
     const [{ command, store, isFresh, tell }, code] = [this.options, this.watch.start];
     const { env, settings } = this.runner.environment;
     const file = new ProgressFile(store, command, scenario.name);
@@ -163,7 +163,7 @@ export class ResumedRuns {
   async live(count: number, options: { estimate?: number; total?: number } = {}): Promise<AgentTrace[]> {
     const { runner, scenario, progress } = this;
     const kept = this.waiting.splice(0, count);
-    for (const run of kept) runner.adopt(scenario, run);
+    for (const run of kept) runner.addToSeries(scenario, run);
     const onRun = ({ trace, period }: RecordedRun): Promise<void> => {
       progress.runs.push({ id: trace.trace_id, period });
       progress.code = this.watch.update();

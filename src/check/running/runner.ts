@@ -111,7 +111,7 @@ export class Runner {
    * Makes one run of `control`, or none if the budget has no room, and grades it by `scenario`. It is not a run of
    * today's agent, so it is neither stored nor made into a cassette.
    */
-  async control(control: Scenario, scenario: Scenario, estimate: number): Promise<AgentTrace | undefined> {
+  async runControl(control: Scenario, scenario: Scenario, estimate: number): Promise<AgentTrace | undefined> {
     const { environment, grader, ledger } = this;
     await grader.prepare(scenario);
     const costs = ensure(this.controlCosts, scenario.name, (): number[] => []);
@@ -145,7 +145,7 @@ export class Runner {
   }
 
   /** Adds a new or resumed run to the scenario's series, and returns how many runs that has now. */
-  adopt(scenario: Scenario, run: RecordedRun): number {
+  addToSeries(scenario: Scenario, run: RecordedRun): number {
     const series = ensure(this.series, scenario, (): Series => ({ count: 0, recent: [] }));
     series.recent = [...series.recent.slice(-MAX_SIBLINGS), run];
     if (!series.best || rankOf(run) >= rankOf(series.best)) series.best = run;
@@ -187,7 +187,7 @@ export class Runner {
       outage: this.isSpoiledByOutage(capture) || undefined,
       swapped_model: scenario.edits?.find((edit) => edit.kind === "model_swap")?.model,
     });
-    const count = this.adopt(scenario, capture);
+    const count = this.addToSeries(scenario, capture);
     if (!this.isSpoiledByOutage(capture)) await onRun?.(capture);
     const label = `${showName(scenario.name)}: run ${count}${total ? ` of ${total}` : ""} (${summary.id})`;
     this.reportRun(label, capture, summary);

@@ -21,11 +21,11 @@ export function watchedFiles({ settings: { watch = [] }, root: cwd }: Scenario):
     if (found.length || glob.startsWith("!")) return found;
     throw new UserError(`watch has ${showValue(glob)}, which matches no file. Check the path.`);
   });
-  return Object.fromEntries(files.sort().map((file) => [file, digestOf(resolve(cwd, file))]));
+  return Object.fromEntries(files.sort().map((file) => [file, fileDigestOf(resolve(cwd, file))]));
 }
 
 /** Line ends do not count, since git may convert them in a checkout. */
-function digestOf(path: string): string {
+function fileDigestOf(path: string): string {
   try {
     const content = readFileSync(path, "latin1").replaceAll("\r\n", "\n");
     return createHash("sha256").update(content, "latin1").digest("hex").slice(0, 16);

@@ -59,7 +59,7 @@ export class LiveStage {
       : runner.ledger.budgetErrorFor(baseline);
     let opened: Promise<ResumedRuns> | undefined;
     const runs = (): Promise<ResumedRuns> => {
-      opened ??= refusal ? Promise.reject(refusal) : paid.of(scenario, [loaded.digest, mode]);
+      opened ??= refusal ? Promise.reject(refusal) : paid.resume(scenario, [loaded.digest, mode]);
       return opened;
     };
     return {

@@ -15,7 +15,6 @@ import { resolvePolicy } from "../../gate/policy.js";
 import { attributeFailures } from "../../gate/report/attribution.js";
 import { runStatistics } from "../../gate/report/run-statistics.js";
 import { commonFailures } from "../../gate/runs/failure-reasons.js";
-import { dropUnreliableScores } from "../../gate/runs/judge-scores.js";
 import { PreparedRuns } from "../../gate/runs/prepared-runs.js";
 import type { Scenario } from "../../project/config/project.js";
 import type { Runner } from "../running/runner.js";
@@ -60,8 +59,8 @@ function scenarioResult(
   error?: string,
 ): ScenarioResult {
   const { tags = [] } = scenario.settings;
-  const { runs, summary: judge } = dropUnreliableScores(made);
-  const prepared = new PreparedRuns(runs, [], resolvePolicy(settings, {}, scenario.settings));
+  const prepared = new PreparedRuns(made, [], resolvePolicy(settings, {}, scenario.settings));
+  const { scored: runs, judge } = prepared;
   return {
     name: scenario.name,
     status: error ? "error" : statusOf(runs, threshold, judge),

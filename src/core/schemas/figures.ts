@@ -43,7 +43,7 @@ export const costSplitSchema = z
 /** A share goes from 0 to 1, and is null if it is unknown. */
 export const shareSchema = z.number().nullable();
 
-export const teamworkSchema = z
+export const multiAgentSchema = z
   .object({
     agents: z.array(z.string()),
     delegation_accuracy: shareSchema,
@@ -58,4 +58,4 @@ export type RouteNode = z.infer<typeof routeNode>;
 export type FlameGraph = z.infer<typeof flameGraphSchema>;
 export type FlameReport = z.infer<typeof flameReportSchema>;
 export type CostSplit = z.infer<typeof costSplitSchema>;
-export type Teamwork = z.infer<typeof teamworkSchema>;
+export type MultiAgentFigures = z.infer<typeof multiAgentSchema>;

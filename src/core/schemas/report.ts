@@ -1,7 +1,7 @@
 // These are the schemas of the reports that give a verdict on one scenario or on a suite.
 import * as z from "zod";
 import type { Json } from "../json.js";
-import { costSplitSchema, estimateSchema as estimate, flameGraphSchema, teamworkSchema } from "./figures.js";
+import { costSplitSchema, estimateSchema as estimate, flameGraphSchema, multiAgentSchema } from "./figures.js";
 import { causeSchema } from "./replay-report.js";
 import { stepSchema, type TraceStep } from "./trace.js";
 
@@ -106,7 +106,7 @@ export const runStatisticsSchema = z.object({
   cost_usd: estimate.describe("The mean, with a 95% bootstrap interval, as for tokens and latency."),
   tokens: estimate,
   latency_ms: estimate,
-  multi_agent: teamworkSchema.optional(),
+  multi_agent: multiAgentSchema.optional(),
 });
 
 const runFigures = runTotals.extend({ id: z.string(), success: z.boolean().nullable() });

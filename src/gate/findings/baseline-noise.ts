@@ -39,8 +39,9 @@ export function baselineNoiseOf(
       baseline: baseline.filter((other) => other !== run),
       candidates: [run],
     })) {
-      const { code, breaksHabit, watch } = difference;
-      const tables = watch.severity === "grave" ? [noise.worstBreaks, noise.worstGraveBreaks] : [noise.worstBreaks];
+      const { code, breaksHabit, featureRule } = difference;
+      const tables =
+        featureRule.severity === "grave" ? [noise.worstBreaks, noise.worstGraveBreaks] : [noise.worstBreaks];
       for (const worst of breaksHabit ? tables : [])
         worst.set(code, Math.max(worst.get(code) ?? 0, gravityOf(difference)));
       for (const key of difference.baseline.shown ? [] : [categoryOf(difference), identityOf(difference)])

@@ -14,9 +14,9 @@ import type { MeasuredRun } from "../runs/measure.js";
 /** Bounds are multiplied by this, so that rounding cannot put a rise of exactly the limit over the limit. */
 const JUST_OVER = 1 + 1e-9;
 
-const WATCHES = groupBy(
+const RULES_BY_KIND = groupBy(
   FINDING_CODES.flatMap((code) =>
-    Object.entries(RULES[code].features ?? {}).map(([kind, watch]) => ({ code, kind, watch })),
+    Object.entries(RULES[code].features ?? {}).map(([kind, featureRule]) => ({ code, kind, featureRule })),
   ),
   ({ kind }) => kind,
 );
@@ -27,7 +27,7 @@ const WATCHES = groupBy(
  */
 export interface Difference {
   code: FindingCode;
-  watch: FeatureRule;
+  featureRule: FeatureRule;
   feature: Feature;
   /**
    * This identifies the finding by its code, tool and argument. The same finding has the same subject in any scenario.
@@ -78,21 +78,21 @@ function cameWithWholeCalls(difference: Difference): boolean {
 export function possibleDifferencesOf(feature: Feature, sides: Sides): Difference[] {
   const before = amountsOf({ of: feature.inBaseline ?? feature.of }, sides.baseline);
   const argument = feature.path && formatPath(feature.path);
-  return (before.length ? watchesOf(feature) : []).flatMap(({ code, watch }) =>
-    signsOf(watch).flatMap((sign) =>
+  return (before.length ? featureRulesOf(feature) : []).flatMap(({ code, featureRule }) =>
+    signsOf(featureRule).flatMap((sign) =>
       boundsOf(
-        watch,
+        featureRule,
         before.map((value) => sign * value),
         sign,
         sides,
       ).map((bound, rank): Difference => {
-        const floor = feature.total && bandOf(watch, amountsOf(feature.total, sides.baseline)).floor;
+        const floor = feature.total && bandOf(featureRule, amountsOf(feature.total, sides.baseline)).floor;
         const of = (run: MeasuredRun): number => {
           const value = sign * feature.of(run);
           return Number.isNaN(value) ? value : Number(value >= bound && (!floor || feature.total!.of(run) >= floor));
         };
         const [baseline, candidates] = [tallyOf({ of }, sides.baseline), tallyOf({ of }, sides.candidates)];
-        const scale = watch.leastEffect?.scale ?? "count";
+        const scale = featureRule.leastEffect?.scale ?? "count";
         const baselineAgrees =
           scale !== "count" || (before.length === sides.baseline.length && new Set(before).size === 1);
         // In a large baseline a few runs always lie outside the band, so it is enough that every candidate does.
@@ -101,7 +101,7 @@ export function possibleDifferencesOf(feature: Feature, sides: Sides): Differenc
         const subject = subjectOf({ code, tool: feature.tool, argument }) + (feature.detail ?? "");
         return {
           code,
-          watch,
+          featureRule,
           feature,
           subject,
           sign,
@@ -125,8 +125,8 @@ function signsOf({ direction }: FeatureRule): (1 | -1)[] {
  * Returns the values from which a feature counts as different. The first is the strictest, and is normally beyond every
  * baseline run. A second, if there is one, is nearer to the typical run.
  */
-function boundsOf(watch: FeatureRule, before: readonly number[], sign: number, { baseline }: Sides): number[] {
-  const effect = watch.leastEffect;
+function boundsOf(featureRule: FeatureRule, before: readonly number[], sign: number, { baseline }: Sides): number[] {
+  const effect = featureRule.leastEffect;
   if (!effect) return [sign > 0 ? 1 : 0];
   const [highest, typical] = [before.reduce((a, b) => Math.max(a, b)), median(before)];
   const distinct = (...bounds: number[]): number[] => [...new Set(bounds)];
@@ -145,7 +145,7 @@ function boundsOf(watch: FeatureRule, before: readonly number[], sign: number, {
     case "band": {
       if (baseline.length === 1)
         return effect.band.riseOverOneRun ? [typical * effect.band.riseOverOneRun * JUST_OVER] : [];
-      const { upper, floor } = bandOf(watch, before);
+      const { upper, floor } = bandOf(featureRule, before);
       return distinct(upper, floor);
     }
   }
@@ -166,17 +166,19 @@ export function bandOf(
   return { typical, floor, upper: Math.max(floor, Math.exp(predictionBound(amounts.map(Math.log), level))) };
 }
 
-function watchesOf({ kind, weight }: Feature): { code: FindingCode; watch: FeatureRule }[] {
-  const watches = WATCHES.get(kind)!;
-  return weight ? watches.map(({ code, watch }) => ({ code, watch: { ...watch, ...WEIGHTS[weight] } })) : watches;
+function featureRulesOf({ kind, weight }: Feature): { code: FindingCode; featureRule: FeatureRule }[] {
+  const featureRules = RULES_BY_KIND.get(kind)!;
+  return weight
+    ? featureRules.map(({ code, featureRule }) => ({ code, featureRule: { ...featureRule, ...WEIGHTS[weight] } }))
+    : featureRules;
 }
 
-export function watchOf(feature: Feature): FeatureRule {
-  return watchesOf(feature)[0]!.watch;
+export function featureRuleOf(feature: Feature): FeatureRule {
+  return featureRulesOf(feature)[0]!.featureRule;
 }
 
 export function codesOf({ kind }: Feature): FindingCode[] {
-  return WATCHES.get(kind)!.map(({ code }) => code);
+  return RULES_BY_KIND.get(kind)!.map(({ code }) => code);
 }
 
 export function tallyOf(feature: Pick<Feature, "of">, runs: readonly MeasuredRun[]): Tally {
@@ -195,15 +197,15 @@ export function isInEveryCandidate({ candidates, sides }: Pick<Difference, "cand
 /** For example, `search` ran in 1 of 5 baseline runs or in none, and runs every time now. */
 export function wentFromRareToAlways(difference: Difference): boolean {
   const { sides, baseline } = difference;
-  const rare = difference.watch.isFailure ? RARE_FAILURE_SHARE : RARE_SHARE;
+  const rare = difference.featureRule.isFailure ? RARE_FAILURE_SHARE : RARE_SHARE;
   return sides.baseline.length > 1 && shareOf(baseline) <= rare && isInEveryCandidate(difference);
 }
 
 /** Whether the difference is large enough to block, should a test confirm it. */
-export function hasLeastEffect({ watch, feature, sides, baseline, candidates, bound }: Difference): boolean {
-  if (!feature.resource) return (shareOf(candidates) - shareOf(baseline)) * JUST_OVER >= (watch.minShift ?? 0);
+export function hasLeastEffect({ featureRule, feature, sides, baseline, candidates, bound }: Difference): boolean {
+  if (!feature.resource) return (shareOf(candidates) - shareOf(baseline)) * JUST_OVER >= (featureRule.minShift ?? 0);
   const total = feature.total ?? feature;
-  const floor = sides.baseline.length > 1 ? bandOf(watch, amountsOf(total, sides.baseline)).floor : bound;
+  const floor = sides.baseline.length > 1 ? bandOf(featureRule, amountsOf(total, sides.baseline)).floor : bound;
   return geometricMean(amountsOf(total, sides.candidates)) > floor;
 }
 

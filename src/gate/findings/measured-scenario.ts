@@ -91,8 +91,9 @@ export class MeasuredScenario implements Sides {
    * Whether a difference would block if it were confirmed. Only such a difference is worth more runs, or a part of
    * `alpha`.
    */
-  canBlock({ code, watch }: Pick<Difference, "code" | "watch">): boolean {
-    const mayBlock = watch.severity !== "harmless" || (watch.blocksAgainstOneRun && this.baseline.length === 1);
+  canBlock({ code, featureRule }: Pick<Difference, "code" | "featureRule">): boolean {
+    const mayBlock =
+      featureRule.severity !== "harmless" || (featureRule.blocksAgainstOneRun && this.baseline.length === 1);
     return Boolean(mayBlock) && this.usesBuiltInRule(code) && this.policy.severityOf(code)?.value !== "warn";
   }
 

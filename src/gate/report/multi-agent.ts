@@ -2,7 +2,7 @@
 
 import { ensure, groupBy } from "../../core/collections.js";
 import { forEachLeaf, type Json, stringifyJson } from "../../core/json.js";
-import type { Teamwork } from "../../core/schemas/figures.js";
+import type { MultiAgentFigures } from "../../core/schemas/figures.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
 import { knownMean, mean, sum } from "../../core/statistics/summary.js";
 import { hasFailed } from "../../engine/failures.js";
@@ -25,7 +25,7 @@ interface Turn {
 export function multiAgentFiguresOf(
   runs: readonly Run[],
   { runs: allRuns, baseline, candidates, policy }: PreparedRuns,
-): Teamwork | undefined {
+): MultiAgentFigures | undefined {
   if (!allRuns.some((run) => agentsOf(run).size > 1) || !runs.some((run) => agentsOf(run).size)) return undefined;
   const teams = baseline.map(agentsOf);
   const inEveryBaselineRun = candidates.length

@@ -4,7 +4,7 @@ import { counted, listed, showNumber, showValue } from "../../core/display.js";
 import { type Json, valueAt } from "../../core/json.js";
 import { MAX_DIVERGENCE_FROM_NEAREST, RECOVERY_RATIO } from "../../core/thresholds.js";
 import { amountsOf, type Feature } from "../features/feature.js";
-import { bandOf, tallyOf, watchOf } from "../findings/differences.js";
+import { bandOf, featureRuleOf, tallyOf } from "../findings/differences.js";
 import { FREE_TEXT } from "../runs/free-text.js";
 import type { MeasuredRun } from "../runs/measure.js";
 import { checkHabit } from "../wording/checks.js";
@@ -22,7 +22,7 @@ export function profileLineOf(feature: Feature, baseline: readonly MeasuredRun[]
   const success = (always: string, does: string): ProfileLine =>
     shown ? ["varies", `${does} in ${known - shown} of ${known} runs`] : ["habit", always];
   if (feature.resource) {
-    const { typical, upper } = bandOf(watchOf(feature), amounts);
+    const { typical, upper } = bandOf(featureRuleOf(feature), amounts);
     const { label, show } = feature.resource;
     return known && !feature.total ? ["band", `${label}: usually ${show(typical)}, at most ${show(upper)}`] : undefined;
   }

@@ -4,7 +4,7 @@ import { counted, showPercent } from "../../core/display.js";
 import { FINDING_CODES, type FindingCode, RULES } from "../../core/rules.js";
 import type { Rule } from "../../core/schemas/report.js";
 import type { Feature } from "../features/feature.js";
-import { codesOf, possibleDifferencesOf, watchOf } from "../findings/differences.js";
+import { codesOf, featureRuleOf, possibleDifferencesOf } from "../findings/differences.js";
 import type { ScenarioDecision } from "../verdict/scenario-decision.js";
 
 /** Lists the user's rules, followed by the built-in rules that had something to check in these runs. */
@@ -44,7 +44,7 @@ function ruleText(code: FindingCode, { scenario, method, findings }: ScenarioDec
   // Where a feature's weight replaces that of its rule, the report lists what holds for these runs.
   const own = dependsOnAccess
     ? []
-    : features.filter((feature) => feature.weight && codesOf(feature).includes(code)).map(watchOf);
+    : features.filter((feature) => feature.weight && codesOf(feature).includes(code)).map(featureRuleOf);
   const effect = all[0]?.leastEffect;
   let limit = "";
   if (effect?.scale === "limit") limit = ` over ${isOneRun ? effect.overOneRun : effect.overSeveral}`;
@@ -59,7 +59,8 @@ function ruleText(code: FindingCode, { scenario, method, findings }: ScenarioDec
   const inForce = own.length ? own : all;
   if (
     !inForce.some(
-      (watch) => scenario.canBlock({ code, watch }) && (watch.blocksAgainstOneRun || !isOneRun || method === "test"),
+      (featureRule) =>
+        scenario.canBlock({ code, featureRule }) && (featureRule.blocksAgainstOneRun || !isOneRun || method === "test"),
     )
   )
     return `${subject} ${inForce.some(({ severity }) => severity === "grave") ? "is inconclusive" : "warns"}`;

@@ -18,7 +18,7 @@ import { flameGraphOf } from "../../engine/route-tree.js";
 import type { Run } from "../../engine/run.js";
 import { alignedSteps, withKeyChanges } from "../../engine/step-diffs.js";
 import { amountsOf, type Feature } from "../features/feature.js";
-import { bandOf, watchOf } from "../findings/differences.js";
+import { bandOf, featureRuleOf } from "../findings/differences.js";
 import { reportFindingsOf, statusOf } from "../findings/finding.js";
 import type { MeasuredRun } from "../runs/measure.js";
 import { frequencyMissed } from "../verdict/plan.js";
@@ -134,7 +134,7 @@ function figuresOf(run: Run): RunFigures {
 function learnedBand(feature: Feature, baseline: readonly MeasuredRun[]): LearnedBand[] {
   const amounts = amountsOf(feature, baseline);
   if (!feature.resource || feature.total || !amounts.length) return [];
-  const { typical, upper } = bandOf(watchOf(feature), amounts);
+  const { typical, upper } = bandOf(featureRuleOf(feature), amounts);
   return [
     { measure: feature.resource.key, usual: Number(typical.toPrecision(6)), upper: Number(upper.toPrecision(6)) },
   ];

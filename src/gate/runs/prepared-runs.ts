@@ -29,6 +29,8 @@ export class PreparedRuns {
    * runs together: dropping an unreliable judge's scores, and pricing the runs alike.
    */
   readonly traces: readonly AgentTrace[];
+  /** The same traces after an unreliable judge's scores are dropped, at the prices that they came with. */
+  readonly scored: readonly AgentTrace[];
   readonly grading: Grading;
   /** How each of `runs` fares against the scenario's expectations. */
   readonly graded: readonly GradedRun[];
@@ -56,6 +58,7 @@ export class PreparedRuns {
     this.traces = all.map((run, at) => withComparedSuccess(run, this.graded[at]!));
     const { runs, summary } = dropUnreliableScores(all);
     const { traces, note } = withComparableCosts(runs, policy.pricing);
+    this.scored = runs;
     this.judge = summary;
     this.pricingNote = note;
     this.runs = prepareRuns(traces, policy.compare, baseline.length, policy.tools);

@@ -7,7 +7,7 @@ import { TOLERANCE } from "../../core/statistics/null-distribution.js";
 import { boschlooTest } from "../../core/statistics/two-shares.js";
 import { SUGGESTIVE_P } from "../../core/thresholds.js";
 import type { Feature } from "../features/feature.js";
-import { codesOf, type Difference, hasLeastEffect, watchOf } from "../findings/differences.js";
+import { codesOf, type Difference, featureRuleOf, hasLeastEffect } from "../findings/differences.js";
 import type { MeasuredScenario } from "../findings/measured-scenario.js";
 import { shareAfterFailureTest, shareAt, smallestP } from "./plan.js";
 
@@ -54,7 +54,7 @@ function testScenario(scenario: MeasuredScenario, share: number): BaselineTest {
   const { baseline, candidates, policy } = scenario;
   const isTested = (feature: Feature): boolean =>
     feature.role !== "relative" &&
-    codesOf(feature).some((code) => scenario.canBlock({ code, watch: watchOf(feature) }));
+    codesOf(feature).some((code) => scenario.canBlock({ code, featureRule: featureRuleOf(feature) }));
   const failure = scenario.features.find((feature) => feature.kind === "failed" && isTested(feature));
   const rest = failure ? shareAfterFailureTest(share) : share;
   const tested = scenario.differences
@@ -74,7 +74,7 @@ function testScenario(scenario: MeasuredScenario, share: number): BaselineTest {
   const columnOf = (feature: Feature): Column => ({
     // A run that does not call the tool counts as lacking its values, so that the column holds only 0 and 1.
     values: runs.map((run) => (feature.resource || feature.kind === "size" ? feature.of(run) : feature.of(run) || 0)),
-    side: codesOf(feature).length > 1 || watchOf(feature).direction !== "up" ? "two-sided" : "greater",
+    side: codesOf(feature).length > 1 || featureRuleOf(feature).direction !== "up" ? "two-sided" : "greater",
   });
   const columns = tested.map(({ feature }) => columnOf(feature));
   // Features that do not differ take part too. Otherwise the adjustment would not account for our picking those that

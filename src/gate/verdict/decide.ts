@@ -143,11 +143,11 @@ function confirmedIn(
  * With too few runs for a test, a broken habit blocks only if it is worse than what the suite's baselines do by chance.
  */
 function outweighsNoise(difference: Difference, worstBreaks: WorstBreaksOf): boolean {
-  const { code, watch, sides, candidates } = difference;
+  const { code, featureRule, sides, candidates } = difference;
   if (sides.baseline.length === 1)
-    return Boolean(watch.blocksAgainstOneRun) && 2 * candidates.shown > sides.candidates.length;
+    return Boolean(featureRule.blocksAgainstOneRun) && 2 * candidates.shown > sides.candidates.length;
   if (!isInEveryCandidate(difference)) return false;
-  const worst = worstBreaks(watch.severity === "grave");
+  const worst = worstBreaks(featureRule.severity === "grave");
   const noisyKinds = [...worst.keys()].filter((other) => other !== "cost_spike").length;
   // A small baseline has many habits by chance. Those that are not about writes count only if its runs make the same
   // calls.

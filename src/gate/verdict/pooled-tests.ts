@@ -6,7 +6,7 @@ import { energyDistance, type Stratum, stratifiedTest } from "../../core/statist
 import { mean, standardDeviation, sum } from "../../core/statistics/summary.js";
 import { COST_BAND, MAX_HELD_OUT_RUNS, MIN_COST_SPREAD, POOLED_SHARE } from "../../core/thresholds.js";
 import { amountsOf } from "../features/feature.js";
-import { watchOf } from "../findings/differences.js";
+import { featureRuleOf } from "../findings/differences.js";
 import { type DecidedFinding, type FindingDetails, type Outcome, withUserSeverity } from "../findings/finding.js";
 import type { MeasuredScenario } from "../findings/measured-scenario.js";
 import type { Policy } from "../policy.js";
@@ -40,7 +40,7 @@ export function pooledFindings(
   const samplesOf = (code: FindingCode, kinds: readonly string[], scale: (value: number) => number): Sample[] =>
     tested.flatMap((scenario) => {
       const feature = scenario.features.find(({ kind }) => kinds.includes(kind));
-      if (!feature || !scenario.canBlock({ code, watch: watchOf(feature) })) return [];
+      if (!feature || !scenario.canBlock({ code, featureRule: featureRuleOf(feature) })) return [];
       const [before, after] = [scenario.baseline, firstRuns(scenario)].map((runs) =>
         amountsOf(feature, runs).map(scale),
       );

@@ -146,7 +146,11 @@ function fitsOf(difference: Difference, controls: Tally, noise: number, faults: 
       ["lone", faults],
       ["shared", PRIORS.sharedFrequencies],
     ] as const) {
-      const worsened = !difference.watch.isFailure ? PRIORS.worsened : scope === "lone" ? PRIORS.worsenedFailure : 1;
+      const worsened = !difference.featureRule.isFailure
+        ? PRIORS.worsened
+        : scope === "lone"
+          ? PRIORS.worsenedFailure
+          : 1;
       const ofRate = rate ? background + Math.min(1, atEachRate) * worsened : 1;
       for (const [frequency, weight] of frequencies) {
         const [prior, raised] = [weight * ofRate, rate + frequency * (1 - rate)];

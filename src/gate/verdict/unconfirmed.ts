@@ -42,15 +42,15 @@ function unconfirmedFinding(
   { scenario, test, suspicions }: ScenarioDecision,
   confirmedIn: string | undefined,
 ): DecidedFinding | undefined {
-  const { breaksHabit, baseline, candidates, watch, code, feature, bound } = difference;
+  const { breaksHabit, baseline, candidates, featureRule, code, feature, bound } = difference;
   const [{ policy, input }, controls] = [scenario, tallyOf(difference, scenario.controls)];
   const [hasHabits, canBlock] = [scenario.baseline.length > 1, scenario.canBlock(difference)];
   const fault =
     suspicions.find((one) => one.difference.feature === feature && one.difference.bound === bound)?.fault ?? 0;
   const isPersistent =
-    watch.severity !== "harmless" &&
+    featureRule.severity !== "harmless" &&
     wentFromRareToAlways(difference) &&
-    (watch.isFailure || fisherTest(baseline, candidates) <= NOTABLE_P);
+    (featureRule.isFailure || fisherTest(baseline, candidates) <= NOTABLE_P);
   // If an argument seldom has a new value in the baseline, a new value is worth a mention, though it breaks no habit.
   const isUnusualValue = feature.kind === "new_value" && shareOf(baseline) <= RARE_SHARE;
   const isLikely =
@@ -72,8 +72,8 @@ function unconfirmedFinding(
     fisherTest(controls, candidates) > SUGGESTIVE_P
   ) {
     const drift = shareOf(addTallies(candidates, controls)) - shareOf(baseline);
-    const isHabit = breaksHabit && (hasHabits || watch.blocksAgainstOneRun) && feature.weight !== "minor";
-    const isDrift = drift >= MIN_DRIFT && canBlock && (watch.isFailure || isHabit);
+    const isHabit = breaksHabit && (hasHabits || featureRule.blocksAgainstOneRun) && feature.weight !== "minor";
+    const isDrift = drift >= MIN_DRIFT && canBlock && (featureRule.isFailure || isHabit);
     if (!isDrift) return findingFor(difference, scenario, "warns", () => ({}));
     if (controls.shown >= CONTROL_RUNS_TO_CLEAR && !policy.severityOf(code))
       return { ...findingFor(difference, scenario, "open", () => ({ hasDrifted: true })), code: "baseline_drift" };
@@ -88,7 +88,7 @@ function unconfirmedFinding(
       }),
     );
 
-  const isOpen = watch.severity === "grave" && (breaksHabit || (isLikely && scenario.candidates.length > 1));
+  const isOpen = featureRule.severity === "grave" && (breaksHabit || (isLikely && scenario.candidates.length > 1));
   // Passing such a run would make a small budget a way around the gate.
   const isCutShort =
     input.sampling?.out_of_budget && canBlock && breaksHabit && isInEveryCandidate(difference) && !controls.shown;

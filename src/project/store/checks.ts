@@ -26,7 +26,7 @@ export const LAST_CHECK = "last-check.json";
 const WAITING = "waiting";
 
 /** Gives the text of a check's file. Its paths are relative to `root`, so that it opens in another checkout. */
-export function checkPieces(record: CheckRecord, root: string, verdict?: SuiteReport): string[] {
+export function renderCheckFile(record: CheckRecord, root: string, verdict?: SuiteReport): string[] {
   const scenarios = record.scenarios.map(({ cassette, ...rest }) => ({
     ...rest,
     cassette: cassette && storedCassette(cassette, join(root, "-")),
@@ -98,8 +98,11 @@ export async function saveLastCheck(store: string, record: CheckRecord, root: st
   const earlier = await readIfValid(lastCheckPath(store), root);
   for (const one of earlier?.scenarios ?? [])
     if (one.outcome === "live" && !settled.has(one.name))
-      await writeWithinSizeLimit(waitingPath(store, one.name), checkPieces({ ...earlier!, scenarios: [one] }, root));
-  await writeWithinSizeLimit(lastCheckPath(store), checkPieces(record, root));
+      await writeWithinSizeLimit(
+        waitingPath(store, one.name),
+        renderCheckFile({ ...earlier!, scenarios: [one] }, root),
+      );
+  await writeWithinSizeLimit(lastCheckPath(store), renderCheckFile(record, root));
   for (const name of settled) rmSync(waitingPath(store, name), { force: true });
 }
 
@@ -146,7 +149,7 @@ export async function renameInChecks(store: string, root: string, [oldName, newN
     const record = await readIfValid(from, root);
     if (!record?.suite.includes(oldName) || record.suite.includes(newName)) continue;
     const scenarios = record.scenarios.map((one) => ({ ...one, name: renamed(one.name) }));
-    await writeWithinSizeLimit(to, checkPieces({ ...record, suite: record.suite.map(renamed), scenarios }, root));
+    await writeWithinSizeLimit(to, renderCheckFile({ ...record, suite: record.suite.map(renamed), scenarios }, root));
     if (from !== to) rmSync(from);
   }
 }

@@ -12,6 +12,11 @@ const HOLDER_LINE = /^(?:# )?(\d+) (\S*)/m;
 interface LockOptions {
   /** A lock that is not refreshed for this long is abandoned, since another process may have its holder's id by now. */
   staleMs: number;
+  /**
+   * A lock dated further than this into the future is abandoned too, so that a clock which was set back cannot keep a
+   * caller waiting. By default there is no limit, since the holder may be a machine whose clock is ahead.
+   */
+  maxAheadMs?: number;
   /** Whether a process takes the lock only once. A lock with this process's id is then that of an earlier process. */
   isOncePerProcess?: boolean;
   /** Text to write before the holder's name, for a file that has a second use. It must end with "\n# ". */
@@ -70,7 +75,9 @@ export class Lock {
   private isAbandoned(): boolean {
     const stats = lstatSync(this.path, { throwIfNoEntry: false });
     if (!stats) return false;
-    if (Math.abs(Date.now() - stats.mtimeMs) > (stats.size ? this.options.staleMs : EMPTY_STALE_MS)) return true;
+    const { staleMs, maxAheadMs = Number.POSITIVE_INFINITY } = this.options;
+    const age = Date.now() - stats.mtimeMs;
+    if (age > (stats.size ? staleMs : EMPTY_STALE_MS) || -age > maxAheadMs) return true;
     const content = this.read();
     const holder = this.holder();
     if (holder?.host !== hostname()) return false;

@@ -1,11 +1,14 @@
 // Decides which files of the store can be deleted. Tracked prompts, publications, a monitor's state and the last check
 // are always kept.
+
 import { closeSync, lstatSync, openSync, readdirSync, readSync, rmSync, type Stats } from "node:fs";
 import { basename, join } from "node:path";
 import { groupBy } from "../../core/collections.js";
 import { fileError, type Warn } from "../../core/errors.js";
 import type { PruneReport } from "../../core/schemas/prune-report.js";
 import { CHECK_KIND } from "../../core/schemas/stored-run.js";
+import { sum } from "../../core/statistics/summary.js";
+import { REPORT_VERSION } from "../../core/versions.js";
 import { shardFolder } from "./checks.js";
 import { kindOf } from "./folders.js";
 import { RATING_KIND, ratingFolder } from "./ratings.js";
@@ -19,14 +22,26 @@ const UNFINISHED_MS = DAY_MS;
 const HEAD_BYTES = 512;
 const RUN_ID = /(?<![\da-f])[\da-f]{12}(?![\da-f])/g;
 
-export interface Retention {
+/** The default matches the age at which a baseline is called stale. */
+const DEFAULT_DAYS = 30;
+/** The commands that analyse a store read this many runs of each scenario. */
+const DEFAULT_KEEP = 20;
+
+export interface PruneOptions {
+  /** The age is in days. */
+  olderThan?: number;
+  keep?: number;
+  dryRun?: boolean;
+}
+
+interface Retention {
   /** Only files older than this many days are deleted. */
   days: number;
   /** This many of each scenario's newest runs stay, whatever their age. */
   keep: number;
 }
 
-export type Prunable = PruneReport["files"][number];
+type Prunable = PruneReport["files"][number];
 
 interface Entry {
   path: string;
@@ -35,7 +50,7 @@ interface Entry {
   age: number;
 }
 
-export function prunableIn(store: string, { days, keep }: Retention, warn: Warn): { files: Prunable[]; runs: number } {
+function prunableIn(store: string, { days, keep }: Retention, warn: Warn): { files: Prunable[]; runs: number } {
   const now = Date.now();
   const { total, runs } = storedRuns(store, Number.POSITIVE_INFINITY, warn);
   const isOld = ({ age }: Entry): boolean => age >= days * DAY_MS;
@@ -88,7 +103,7 @@ export function prunableIn(store: string, { days, keep }: Retention, warn: Warn)
   };
 }
 
-export function removePrunable({ path }: Prunable): void {
+function removePrunable({ path }: Prunable): void {
   try {
     rmSync(path, { recursive: true, force: true });
   } catch (error) {
@@ -133,4 +148,21 @@ function kindIn(path: string): string | undefined {
   } catch (error) {
     throw fileError(path, error);
   }
+}
+
+export function pruneStore(store: string, options: PruneOptions, warn: Warn): PruneReport {
+  const { olderThan: days = DEFAULT_DAYS, keep = DEFAULT_KEEP, dryRun = false } = options;
+  const { files, runs } = prunableIn(store, { days, keep }, warn);
+  if (!dryRun) for (const file of files) removePrunable(file);
+  return {
+    kind: "agentdiff_prune",
+    schema_version: REPORT_VERSION,
+    dry_run: dryRun,
+    store,
+    older_than_days: days,
+    keep,
+    freed_bytes: sum(files.map(({ bytes }) => bytes)),
+    runs_left: runs - files.filter(({ type }) => type === "run").length,
+    files,
+  };
 }

@@ -22,7 +22,7 @@ export function isStagingName(name: string): boolean {
  */
 export function withStaging(target: string, work: (staged: string) => void): void {
   const folder = join(dirname(target), `.agentdiff-${digestOf(basename(target), 8)}.tmp`);
-  const lock = new Lock(join(folder, LOCK_NAME), { staleMs: STALE_MS, prefix: "*\n# " });
+  const lock = new Lock(join(folder, LOCK_NAME), { staleMs: STALE_MS, maxAheadMs: STALE_MS, prefix: "*\n# " });
   const staged = join(folder, randomUUID());
   mkdirSync(dirname(target), { recursive: true });
   try {

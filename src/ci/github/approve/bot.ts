@@ -13,7 +13,7 @@ import { asBot } from "../identity.js";
 import type { Job } from "../job.js";
 import { WORKFLOW_FOLDER } from "../names.js";
 import { addToSummary, orWarn, type RenderPage, updateReport, withFooter } from "../publish.js";
-import { type Decision, decide } from "./decision.js";
+import { type ApprovalDecision, decideApproval } from "./decision.js";
 import { type ApprovalRequest, Refusal } from "./request.js";
 import { type ReviewedPull, refuseWithoutWriteAccess, reviewedCheck, reviewedPull } from "./reviewed.js";
 
@@ -90,12 +90,12 @@ function decisionOn(
   checkFile: Uint8Array,
   { words }: ApprovalRequest,
   { repository, config, workflow, selection, tags }: GateWorkflow,
-): Promise<Decision | undefined> {
+): Promise<ApprovalDecision | undefined> {
   if (!repository.commitOf(head))
     throw new UserError(`${shortCommit(head)} is not in this clone. The workflow must check out with fetch-depth: 0.`);
   const question = { config, workflow: posix.join(WORKFLOW_FOLDER, workflow), selection, tags, checkFile, words };
   return withSnapshot(repository, mergeBaseOf(repository, `refs/remotes/origin/${baseBranch}`, head), (start) =>
-    withSnapshot(repository, head, (tip) => decide({ ...question, base: start, head: tip })),
+    withSnapshot(repository, head, (tip) => decideApproval({ ...question, base: start, head: tip })),
   );
 }
 
@@ -103,7 +103,7 @@ async function push(
   github: GitHub,
   job: Job,
   reviewed: ReviewedPull,
-  { files }: Decision,
+  { files }: ApprovalDecision,
   login: string,
 ): Promise<string> {
   const { branch, head: parent } = reviewed;

@@ -40,7 +40,7 @@ import { verifiedRecord } from "./verify-record.js";
 
 const COMMIT = /^[\da-f]{7,64}$/i;
 
-export interface Question {
+export interface ApprovalInput {
   head: Snapshot;
   /** The files of the commit that the pull request started from. */
   base: Snapshot;
@@ -55,7 +55,7 @@ export interface Question {
   words: readonly string[];
 }
 
-export interface Decision {
+export interface ApprovalDecision {
   files: Files;
   /** These sentences say what became of each baseline. */
   outcomes: string[];
@@ -64,7 +64,7 @@ export interface Decision {
 }
 
 /** Resolves to nothing if no scenario ran live, since there is then nothing to approve. */
-export async function decide(question: Question): Promise<Decision | undefined> {
+export async function decideApproval(question: ApprovalInput): Promise<ApprovalDecision | undefined> {
   const { head, base, config, workflow } = question;
   const root = posix.dirname(config);
   const unverified = await parseCheck("The check's file", question.checkFile, head.at(root));
