@@ -6,7 +6,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { featuresOf } from "../features/all.js";
 import type { Feature, Sides, ValueSelection } from "../features/feature.js";
 import { isRuleEnabled, type Policy } from "../policy.js";
-import { dropUnreliableScores } from "../runs/judge-scores.js";
+import { judgeSummaryOf } from "../runs/judge-scores.js";
 import { type MeasuredRun, measureRuns } from "../runs/measure.js";
 import { PreparedRuns } from "../runs/prepared-runs.js";
 import { type BaselineNoise, baselineNoiseOf } from "./baseline-noise.js";
@@ -62,7 +62,7 @@ export class MeasuredScenario implements Sides {
     const addedControls = measure(controls.slice(earlier?.controls.length), this.baseline).slice(baseline.length);
     this.controls = [...(earlier?.controls ?? []), ...addedControls];
     this.cache = earlier?.cache ?? {};
-    this.judge = dropUnreliableScores([...baseline, ...candidates]).summary;
+    this.judge = judgeSummaryOf([...baseline, ...candidates]);
     this.features = this.featuresOf(this);
     this.userRules = userRules(this);
     this.differences = this.differencesOf(this, this.features);
