@@ -10,7 +10,7 @@ import type { Environment } from "../core/environment.js";
 import { UserError } from "../core/errors.js";
 import { envFilesFor } from "../core/redaction/env-files.js";
 import type { Settings } from "../core/schemas/settings.js";
-import { configPath } from "./config/config-path.js";
+import { configPath } from "./config/find.js";
 import type { Packs } from "./packs.js";
 import { withConflictAdvice } from "./store/conflicts.js";
 import { kindOf } from "./store/folders.js";

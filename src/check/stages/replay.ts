@@ -4,7 +4,7 @@ import type { Rerun } from "../../capture/replay/rerun.js";
 import { refuseEmptyRun } from "../../capture/result/refusals.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
-import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
 import type { ScenarioRecord } from "../../core/schemas/check-record.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -14,6 +14,7 @@ import { failuresOf } from "../../gate/runs/failure-reasons.js";
 import { judgeSummaryOf, withJudgeScores } from "../../gate/runs/judge-scores.js";
 import { cassetteBeside, isStale } from "../../project/store/recordings.js";
 import { withAnswerAsRecorded } from "../running/runner.js";
+import { canAllReplay } from "../running/same-agent.js";
 import { changedFiles, watchedFiles } from "../running/watch.js";
 import type { LoadedBaseline } from "../suite.js";
 import type { StageOptions } from "./options.js";
@@ -121,5 +122,5 @@ export class ReplayStage {
 export function whyNoReplay(cassette: Cassette | undefined, baseline: readonly AgentTrace[]): string | undefined {
   if (!cassette) return "It has no cassette.";
   if (isStale(cassette, baseline)) return "Its cassette is of another baseline.";
-  return canReplay(cassette) && !cassette.bypassed ? undefined : "Its model calls do not come through the proxy.";
+  return canAllReplay([cassette]) ? undefined : "Its model calls do not come through the proxy.";
 }

@@ -3,7 +3,7 @@
 
 import { dirname } from "node:path";
 import { scenariosIn } from "../../gate/policy.js";
-import { configPath } from "../../project/config/config-path.js";
+import { configPath } from "../../project/config/find.js";
 import { readConfig } from "../../project/config/load.js";
 import { openProject, type Project } from "../../project/config/project.js";
 import { baselinesWithoutScenario } from "../../project/config/recorded.js";
@@ -24,9 +24,9 @@ export async function packNames(config: string | undefined): Promise<string[]> {
 
 /** Returns as much of the project as can be read. The command itself will report what is wrong with the rest. */
 async function readableProject(config: string | undefined): Promise<Project> {
-  const project: Project = { root: dirname(configPath(config) ?? "."), settings: {}, scenarios: [] };
+  const path = configPath(config);
+  const project: Project = { root: dirname(path ?? "."), settings: {}, scenarios: [] };
   try {
-    const path = configPath(config);
     if (path !== undefined) project.settings = readConfig(path, () => {});
     return await openProject(project.root, project.settings);
   } catch {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 
 export const CONFIG_NAME = "agentdiff.toml";
 export const SUITE_FILES = "test_*.{yml,yaml}";
@@ -27,4 +27,10 @@ export function mayHaveDefaultSuites(root: string): boolean {
       return false;
     }
   });
+}
+
+/** Gives the named config, or else the nearest one, relative to the current folder. */
+export function configPath(named: string | undefined): string | undefined {
+  const found = named === undefined ? findConfig(".") : undefined;
+  return named ?? (found && relative(".", found));
 }

@@ -59,8 +59,8 @@ export class Lock {
     if (this.read() === this.content) rmSync(this.path, { force: true });
   }
 
-  holder(): { pid: number; host: string } | undefined {
-    const [, pid, host] = HOLDER_LINE.exec(this.read()) ?? [];
+  holder(content = this.read()): { pid: number; host: string } | undefined {
+    const [, pid, host] = HOLDER_LINE.exec(content) ?? [];
     return pid ? { pid: Number(pid), host: host! } : undefined;
   }
 
@@ -79,7 +79,7 @@ export class Lock {
     const age = Date.now() - stats.mtimeMs;
     if (age > (stats.size ? staleMs : EMPTY_STALE_MS) || -age > maxAheadMs) return true;
     const content = this.read();
-    const holder = this.holder();
+    const holder = this.holder(content);
     if (holder?.host !== hostname()) return false;
     const isGone = holder.pid === process.pid ? this.options.isOncePerProcess === true : !isAlive(holder.pid);
     // The holder may have released the lock and exited just now, and the file may already be that of the next one.
