@@ -66,7 +66,7 @@ test("with only reverted requests, a fault in both arms is left to the baseline"
 
 test("a crash in the replay is no pass, though no live run crashes", async () => {
   const main = `${SHOP_AGENT} if (fs.existsSync("trap")) { fs.rmSync("trap"); process.exit(3); }`;
-  const { ok } = await shop(`[gate]\ncontrol = false\n[rules]\nlatency_spike = "off"\n${scenario("refund")}`, { main });
+  const { ok } = await shop(`[gate]\ncontrol = false\n${scenario("refund")}`, { main });
   await ok("record");
   writeFileSync("trap", "");
   expect((await ok("check --json --refresh-cassettes")).json()).toMatchObject({
