@@ -24,6 +24,13 @@ export interface Replaying {
  */
 export type Placeholder = [name: string, value: string];
 
+export interface LocalServer {
+  name: string;
+  /** This is the program with its arguments, unredacted. */
+  command: string[];
+  cwd: string;
+}
+
 export interface RecordingOptions {
   replaying?: Replaying;
   edits?: readonly RequestEdit[];
@@ -38,6 +45,8 @@ export class RunRecording {
   readonly spanExports: Json[] = [];
   /** This is set if an OTLP request broke off. */
   hasLostSpans = false;
+  /** These are the MCP servers that the agent started itself. */
+  readonly localServers: LocalServer[] = [];
   /** Only a replay has a player. */
   readonly player?: Player;
   readonly rewriter: RequestRewriter;

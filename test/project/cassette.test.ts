@@ -98,6 +98,6 @@ test("a damaged or newer cassette is refused", () => {
   const text = textOf(upTo(2, (i) => exchange({ messages: upTo(i + 1, message) })));
   const parse = (edited) => () => parseCassette(parseJson(edited), "c.json");
   expect(parse(text.replace('"to":1', '"to":9'))).toThrow("record it again");
-  expect(parse(text.replace('"1.0.0"', '"2.0.0"'))).toThrow("upgrade");
+  expect(parse(text.replace('"2.0.0"', '"3.0.0"'))).toThrow("upgrade");
   expect(parse(text.replace('"status":200', '"status":"ok"'))).toThrow("exchanges[0].response.status");
 });

@@ -1,6 +1,13 @@
 import { ensure } from "../../core/collections.js";
 import { isObject, type Json, type JsonObject, mapEntries, stringifyJson } from "../../core/json.js";
-import type { HttpExchange, HttpRequest, WrappedCall, WrappedExchange } from "../../core/schemas/cassette.js";
+import type {
+  HttpExchange,
+  HttpRequest,
+  McpExchange,
+  McpRequest,
+  WrappedCall,
+  WrappedExchange,
+} from "../../core/schemas/cassette.js";
 import type { Waits } from "../transports/http/waits.js";
 
 /** Both times are in milliseconds since 1970. They are equal until the reply has come. */
@@ -18,8 +25,10 @@ export interface TimedHttpExchange extends HttpExchange, Timing {
 
 export interface TimedWrappedExchange extends WrappedExchange, Timing {}
 
+export interface TimedMcpExchange extends McpExchange, Timing {}
+
 /** An exchange that a transport saw while the agent ran. */
-export type TimedExchange = TimedHttpExchange | TimedWrappedExchange;
+export type TimedExchange = TimedHttpExchange | TimedWrappedExchange | TimedMcpExchange;
 
 /** Holds one run's exchanges, unredacted and in the order in which they began. A transport fills in each reply. */
 export class Journal {
@@ -35,6 +44,10 @@ export class Journal {
   beginCall(call: WrappedCall, start: number): TimedWrappedExchange {
     const request = { ...call, input: this.withSharedParts(call.input) };
     return this.add<TimedWrappedExchange>({ kind: "wrapped", request, start, end: start });
+  }
+
+  beginMcp(request: McpRequest, start: number): TimedMcpExchange {
+    return this.add<TimedMcpExchange>({ kind: "mcp", request, start, end: start });
   }
 
   private add<T extends TimedExchange>(exchange: T): T {

@@ -49,7 +49,8 @@ export class Player {
   ) {
     // A request from inside a wrapped function is not expected, so it must not take the turn of an equal one that is.
     const isNested = (index: number): number => Number(Boolean(cassette.exchanges[index]!.nested));
-    this.unused = new Set([...cassette.exchanges.keys()].sort((a, b) => isNested(a) - isNested(b)));
+    const expected = [...cassette.exchanges.keys()].filter((index) => !cassette.exchanges[index]!.optional);
+    this.unused = new Set(expected.sort((a, b) => isNested(a) - isNested(b)));
     if (!cassette.redaction_version) options.redactor.maskByNameAlone();
     this.matcher = new TextMatcher(cassette, options.redactor);
     for (const index of requestsReferredTo(cassette)) this.secretsSent.set(index, []);
@@ -93,6 +94,13 @@ export class Player {
       this.options.onMiss();
     }
     return undefined;
+  }
+
+  /** Returns the last optional exchange that `isWanted` picks, with its reply fitted to this run. It is never a miss. */
+  optionalAnswer(isWanted: (request: RecordedRequest) => boolean): Exchange | undefined {
+    const exchange = this.cassette.exchanges.findLast(({ optional, request }) => optional && isWanted(request));
+    const variables = this.options.redactor.secretVariables;
+    return exchange && this.forThisRun(exchange, { variables, secretsSent: () => [], request: exchange.request });
   }
 
   /** Returns the recorded requests that this run should have made, and has not. */
@@ -140,8 +148,7 @@ export class Player {
     // An id may be split over a stream's events. A reference never is, and its value is escaped to fit its event.
     const restoreMessage = (text: string): string => withValues(restore(text), values);
     if (exchange.kind === "observed") return exchange;
-    if (exchange.kind === "wrapped")
-      return { ...exchange, outcome: exchange.outcome && restoreMessage(exchange.outcome) };
+    if (exchange.kind !== "http") return { ...exchange, outcome: exchange.outcome && restoreMessage(exchange.outcome) };
     const { response } = exchange;
     const headers = Object.entries(response.headers).map(([name, value]) => [name, restoreMessage(value)]);
     const body = rewriteBody(response.body, restore, restoreMessage);
@@ -189,5 +196,6 @@ function kindOf(request: RecordedRequest): string {
 
 function mayHaveSideEffect(request: RecordedRequest): boolean {
   if (request.kind === "http") return request.method !== "GET" && !isModelRequest(request);
+  if (request.kind === "mcp") return request.method === "tools/call";
   return request.kind === "wrapped" && request.wrapper === "tool";
 }

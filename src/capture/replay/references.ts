@@ -102,8 +102,8 @@ export function withReferences(
   const known = new Map<Json, string[]>();
   const added = new Set<string>();
   return redacted.map((exchange, at) => {
-    const { request, nested } = given[at]!;
-    if (nested) return exchange;
+    const { request, nested, optional } = given[at]!;
+    if (nested || optional) return exchange;
     const isOfModel = isModelRequest(request);
     for (const [i, secret] of secretsOf(request, exchange.request, known).entries()) {
       if (secret.includes(MASK)) continue;
@@ -137,7 +137,7 @@ export function withReferences(
 }
 
 function replyTextOf(exchange: Exchange): string {
-  if (exchange.kind !== "http") return (exchange.kind === "wrapped" && exchange.outcome) || "";
+  if (exchange.kind !== "http") return (exchange.kind !== "observed" && exchange.outcome) || "";
   const { headers, body } = exchange.response;
   return JSON.stringify([headers, Buffer.isBuffer(body) ? "" : body]);
 }

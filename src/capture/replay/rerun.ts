@@ -28,7 +28,8 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
   const player = capture.player!;
   const [replayed, made] = [player.used.length, capture.cassette.exchanges.filter(isRequest).length];
   const wentLive = player.isLive;
-  for (const call of capture.cassette.exchanges) if (!isRequest(call) && !player.miss) player.answer(call.request);
+  for (const call of capture.cassette.exchanges)
+    if (call.kind === "observed" && !player.miss) player.answer(call.request);
 
   const miss = player.miss ? describeMiss(player.miss, cassette.hashed_prompts) : null;
   const reordering = miss ? undefined : player.reordering();

@@ -45,7 +45,7 @@ class TokenIndex {
       for (const [key, value] of fieldsOf(exchange.request))
         for (const part of Array.isArray(value) ? value : [value]) this.addRequestPart(part, key);
       if (exchange.kind === "http") rewriteBody(exchange.response.body, addReplyText);
-      else if (exchange.kind === "wrapped") addReplyText(exchange.outcome ?? "");
+      else if (exchange.kind !== "observed") addReplyText(exchange.outcome ?? "");
     }
     this.addRequestPart(output, "output");
     for (const token of this.given) this.all.add(token);

@@ -13,6 +13,8 @@ import { isHashedPrompt } from "./hashed-prompts.js";
 import type { IndexedRequest, MissedRequest, RequestChange, RequestPart } from "./request-changes.js";
 
 export function describeRequest(request: RecordedRequest): string {
+  if (request.kind === "mcp")
+    return `${request.method === "tools/call" ? "the tool " : ""}${showName(request.name)} of the MCP server ${showName(request.server)}`;
   if (request.kind !== "http")
     return `the ${request.kind === "wrapped" ? request.wrapper : "tool"} ${showName(request.name)}`;
   const { upstream, method, path, body } = request;

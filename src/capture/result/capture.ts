@@ -12,20 +12,20 @@ import { jsonProblem } from "../../core/payload.js";
 import { withCosts } from "../../core/pricing/costs.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { redactTrace, withRedactionVersion } from "../../core/redaction/traces.js";
-import type { Cassette, Exchange } from "../../core/schemas/cassette.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
 import { type AgentTrace, isAnswerCutOff, isAnsweredModelCall } from "../../core/schemas/trace.js";
 import { withStartTime } from "../../engine/times/run-times.js";
 import type { Launch } from "../../project/config/launch.js";
-import type { TimedExchange } from "../exchanges/journal.js";
 import { redactExchanges } from "../exchanges/redact.js";
 import type { Ending } from "../process/child.js";
 import { withReferences } from "../replay/references.js";
 import { localClock, type Period } from "../replay/times.js";
 import type { RunEnvironment } from "../run-environment.js";
 import type { RunRecording } from "../run-recording.js";
-import { assemble, isInsideWrapper } from "../steps/assemble.js";
+import { assemble } from "../steps/assemble.js";
 import { isUrlVariable } from "../transports/http/upstreams.js";
 import { withCompactReply } from "./compact-replies.js";
+import { withoutTimes } from "./overlaps.js";
 import { withStalls } from "./stalls.js";
 
 export interface Capture extends Pick<RunRecording, "redactor" | "player"> {
@@ -151,33 +151,6 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     redactor,
     player,
   };
-}
-
-/**
- * Replaces each exchange's times by what they show: whether it was nested or concurrent. The exchanges must be in start
- * order.
- */
-function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
-  const isNested = ({ kind, nested, start }: TimedExchange): boolean =>
-    nested || (kind === "http" && isInsideWrapper(start, exchanges));
-  const outer = exchanges.filter((exchange) => !isNested(exchange));
-  const overlaps = new Map<TimedExchange, boolean>();
-  let busyUntil = 0;
-  for (const [i, exchange] of outer.entries()) {
-    overlaps.set(exchange, exchange.start < busyUntil || (outer[i + 1]?.start ?? exchange.end) < exchange.end);
-    busyUntil = Math.max(busyUntil, exchange.end);
-  }
-  return exchanges.map((exchange) => ({
-    ...requestAndReplyOf(exchange),
-    ...(!overlaps.has(exchange) && { nested: true }),
-    ...(overlaps.get(exchange) && { concurrent: true }),
-  }));
-}
-
-function requestAndReplyOf(exchange: TimedExchange): Exchange {
-  return exchange.kind === "http"
-    ? { kind: "http", request: exchange.request, response: exchange.response }
-    : { kind: "wrapped", request: exchange.request, outcome: exchange.outcome };
 }
 
 const LOST_SPANS =

@@ -6,7 +6,10 @@ export const CASSETTE_KIND = "agentdiff_cassette";
 
 export interface HttpRequest {
   kind: "http";
-  /** This is a provider's name, such as `openai`, or the variable that holds the URL of one of the user's APIs. */
+  /**
+   * This is a provider's name, such as `openai`, or the variable that holds the URL of one of the user's APIs. Any other
+   * server is named by its origin, such as `https://pay.example.com`.
+   */
   upstream: string;
   method: string;
   /** The path is relative to the upstream's base URL. */
@@ -24,6 +27,17 @@ export interface WrappedCall {
   input: Json;
 }
 
+/** A request to an MCP server, over stdio or HTTP. */
+export interface McpRequest {
+  kind: "mcp";
+  /** The server's name is the same on every machine. */
+  server: string;
+  method: string;
+  /** For `tools/call`, these are the tool and its arguments. Otherwise they are the method again, and its parameters. */
+  name: string;
+  input: Json;
+}
+
 /** A tool call that only a span or the agent's own trace shows. A replay checks it, but cannot answer it. */
 interface ObservedCall {
   kind: "observed";
@@ -31,7 +45,7 @@ interface ObservedCall {
   input: Json;
 }
 
-export type RecordedRequest = HttpRequest | WrappedCall | ObservedCall;
+export type RecordedRequest = HttpRequest | WrappedCall | McpRequest | ObservedCall;
 
 export interface StreamEvent {
   event?: string;
@@ -65,13 +79,17 @@ export interface HttpResponse {
   unfinished?: boolean;
   /** This is set if the agent hung up while the response was still coming. */
   abandoned?: boolean;
+  /** The response set cookies of these names. Their values are not stored, and a replay gives stand-ins. */
+  cookies?: string[];
 }
 
 interface ExchangeBase {
-  /** This is set if the request was made inside a wrapped function, which a replay does not run. */
+  /** This is set if the request was made inside a wrapped function or an MCP tool, which a replay does not run. */
   nested?: boolean;
   /** This is set if another exchange was under way at the same time, so that their order means nothing. */
   concurrent?: boolean;
+  /** This is set on a request that only sets a client up, such as a sign-in. A replay may make it never, or often. */
+  optional?: boolean;
 }
 
 export interface HttpExchange extends ExchangeBase {
@@ -87,13 +105,20 @@ export interface WrappedExchange extends ExchangeBase {
   outcome?: string;
 }
 
+export interface McpExchange extends ExchangeBase {
+  kind: "mcp";
+  request: McpRequest;
+  /** The outcome is the JSON text of an object with a `result` or an `error`. An unanswered request has none. */
+  outcome?: string;
+}
+
 export interface ObservedExchange extends ExchangeBase {
   kind: "observed";
   request: ObservedCall;
 }
 
 /** One request with its reply. An exchange always has the same `kind` as its request. */
-export type Exchange = HttpExchange | WrappedExchange | ObservedExchange;
+export type Exchange = HttpExchange | WrappedExchange | McpExchange | ObservedExchange;
 
 /** Says how a token may differ in a replay. A token marked `now` or `today` must be the replay's own time or date. */
 export const volatilitySchema = z.enum(["id", "timestamp", "now", "today"]);
@@ -116,6 +141,16 @@ export type CommandLine = string | string[];
 
 /** An agent is a command, or a function named as in `agent.py:run`. */
 export type Agent = { command: CommandLine } | { function: string };
+
+export const allTrafficSchema = z.object({
+  /** A replay gives each of these variables this value, if it is unset. */
+  stand_ins: z.record(z.string(), z.string()).optional(),
+  /** The agent called servers of its own on these ports before they had started. */
+  own_ports: z.array(z.int()).optional(),
+  /** These name the connections that could only be passed on, such as WebSockets. A replay cannot answer them. */
+  unrecorded: z.array(z.string()).optional(),
+});
+export type AllTraffic = z.infer<typeof allTrafficSchema>;
 
 /** A cassette holds all that is needed to run an agent again without its upstreams. */
 export interface Cassette {
@@ -149,6 +184,11 @@ export interface Cassette {
    * If this is set, requests hold every header that is compared. Otherwise they hold only the headers that name betas.
    */
   all_headers?: boolean;
+  /**
+   * This is set if all HTTP and MCP traffic was recorded. A cassette without it holds only the requests to URLs that
+   * came from variables, and its replay leaves all other traffic alone.
+   */
+  all_traffic?: AllTraffic;
   exchanges: Exchange[];
 }
 
@@ -156,9 +196,10 @@ export function isStream(body: Body): body is Stream {
   return typeof body === "object" && "events" in body;
 }
 
-/** Returns where a request goes: an HTTP upstream, or `tool`, `step` or `observed` for a call. */
+/** Returns where a request goes: an HTTP upstream, an MCP server, or `tool`, `step` or `observed` for a call. */
 export function upstreamOf(request: RecordedRequest): string {
   if (request.kind === "http") return request.upstream;
+  if (request.kind === "mcp") return request.server;
   return request.kind === "wrapped" ? request.wrapper : request.kind;
 }
 
@@ -172,7 +213,10 @@ export function canReplay({ exchanges }: Cassette): boolean {
   return exchanges.some(isRequest);
 }
 
-/** An observed call is not a request. The agent only reported it, so it is checked once the agent has ended. */
-export function isRequest({ kind }: Exchange): boolean {
-  return kind !== "observed";
+/**
+ * Tells whether an exchange counts among a run's requests. An optional one says nothing of the agent, and an observed
+ * call was only reported, so it is checked once the agent has ended.
+ */
+export function isRequest({ kind, optional }: Exchange): boolean {
+  return kind !== "observed" && !optional;
 }

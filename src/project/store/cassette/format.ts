@@ -4,7 +4,13 @@ import { UserError } from "../../../core/errors.js";
 import { isObject, type Json, stringifyJson } from "../../../core/json.js";
 import { jsonProblem } from "../../../core/payload.js";
 import { checkVersion } from "../../../core/read-trace.js";
-import { CASSETTE_KIND, type Cassette, cassetteClockSchema, volatilitySchema } from "../../../core/schemas/cassette.js";
+import {
+  allTrafficSchema,
+  CASSETTE_KIND,
+  type Cassette,
+  cassetteClockSchema,
+  volatilitySchema,
+} from "../../../core/schemas/cassette.js";
 import { judgeScoresSchema } from "../../../core/schemas/judge.js";
 import { validate } from "../../../core/validate.js";
 import { CASSETTE_VERSION } from "../../../core/versions.js";
@@ -40,6 +46,7 @@ const cassetteSchema = z.object({
   clock: cassetteClockSchema.optional(),
   redaction_version: z.int().optional(),
   all_headers: z.boolean().optional(),
+  all_traffic: allTrafficSchema.optional(),
   exchanges: z.array(z.custom<Json>()),
 });
 
@@ -80,7 +87,9 @@ function formatValue(value: Json, indent: string, taken = 0): string {
 }
 
 export function parseCassette(data: Json | undefined, path: string): Cassette {
-  if (isObject(data)) checkVersion(data.schema_version, CASSETTE_VERSION, "cassette");
+  // Format 2 only adds to format 1, so one reader serves both.
+  if (isObject(data) && !/^1\b/.test(String(data.schema_version)))
+    checkVersion(data.schema_version, CASSETTE_VERSION, "cassette");
   const { kind, schema_version, ...stored } = validate(cassetteSchema, data);
   const problem = jsonProblem(stored.exchanges, -LEVELS_ABOVE_PAYLOADS);
   if (problem) throw new UserError(`exchanges ${problem}.`);
