@@ -56,6 +56,17 @@ const { output } = await build({
     codeSplitting: { groups: [{ name: "core", test: (id) => CORE.includes(resolve(id)) }] },
   },
 });
+// Every Node process of an agent loads this one file, so it shares no chunk with the rest.
+await build({
+  input: "src/capture/hooks/node/main.ts",
+  platform: "node",
+  transform: { target: "node16" },
+  output: { format: "cjs", file: "dist/hooks/node.cjs" },
+});
+cpSync("src/capture/hooks/python", "dist/hooks/python", {
+  recursive: true,
+  filter: (path) => !path.endsWith("__pycache__"),
+});
 chmodSync("dist/cli.cjs", 0o755);
 cpSync("src/capture/drivers/runners/run_function.py", "dist/runners/run_function.py");
 // cli.js is the same program as an ES module. It must run on an old Node too, so that the user is told to upgrade.

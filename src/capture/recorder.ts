@@ -2,8 +2,9 @@ import type { Environment } from "../core/environment.js";
 import { dotenvIn, envFilesFor } from "../core/redaction/env-files.js";
 import { Redactor } from "../core/redaction/redactor.js";
 import type { Settings } from "../core/schemas/settings.js";
-import { proxyExemption, standInKeys } from "./environment.js";
+import { proxyExemption, standInsFor } from "./environment.js";
 import { type RecordingOptions, type Replaying, RunRecording } from "./run-recording.js";
+import { isUrlVariable } from "./transports/http/upstreams.js";
 import { TRANSPORTS } from "./transports/registry.js";
 import type { TransportEndpoint } from "./transports/transport.js";
 
@@ -25,24 +26,41 @@ export class Recorder {
   private readonly endpoints: TransportEndpoint[] = [];
   private readonly env: Environment;
   private readonly dotenv: Environment;
-  private isRecording = false;
+  private recording?: RunRecording;
 
   private constructor(private readonly options: RecorderOptions) {
     const { cwd, env, replays = [] } = options;
     this.dotenv = dotenvIn(cwd);
-    const offline = replays.filter(({ liveOnMiss }) => !liveOnMiss);
-    const keys = offline.map(({ cassette }) => standInKeys(cassette, { ...this.dotenv, ...env }));
-    this.env = Object.assign({}, env, ...keys);
+    const configured = Object.entries(options.settings.capture?.upstreams ?? {}).filter(
+      ([name, url]) => url && isUrlVariable(name),
+    );
+    const given = { ...Object.fromEntries(configured), ...this.dotenv, ...env };
+    this.env = Object.assign({}, env, ...replays.map((replaying) => standInsFor(replaying, given)));
   }
 
   static async open(options: RecorderOptions): Promise<Recorder> {
     const recorder = new Recorder(options);
-    const { settings, replays = [] } = options;
+    const { cwd, settings, replays = [] } = options;
     const env = { ...recorder.dotenv, ...recorder.env };
     const cassettes = replays.map(({ cassette }) => cassette);
+    const isOffline = replays.length > 0 && replays.every(({ liveOnMiss }) => !liveOnMiss);
+    const hosts: string[] = [];
+    const context = {
+      cwd,
+      env,
+      settings,
+      cassettes,
+      isOffline,
+      capturesAll: cassettes.every(({ all_traffic }) => all_traffic),
+      hosts,
+    };
     try {
-      for (const transport of TRANSPORTS)
-        for await (const endpoint of transport.start({ env, settings, cassettes })) recorder.endpoints.push(endpoint);
+      for (const transport of TRANSPORTS) {
+        for await (const endpoint of transport.start(context)) {
+          recorder.endpoints.push(endpoint);
+          hosts.push(endpoint.host);
+        }
+      }
     } catch (error) {
       await recorder.close();
       throw error;
@@ -53,25 +71,27 @@ export class Recorder {
   /** An agent that is started with these variables sends its traffic to the recorder. */
   get agentEnv(): Environment {
     const redirects = this.endpoints.map(({ variables }) => variables);
-    return Object.assign({}, this.env, ...redirects, proxyExemption({ ...this.dotenv, ...this.env }));
+    return Object.assign({}, this.env, proxyExemption({ ...this.dotenv, ...this.env }), ...redirects);
   }
 
   beginRun(run: RecordingOptions = {}): RunRecording {
-    if (this.isRecording) throw new Error("A recorder records one run at a time.");
+    if (this.recording) throw new Error("A recorder records one run at a time.");
     const { cwd, settings } = this.options;
     // A redactor learns the secrets of its run, so each run has its own.
     const redactor = new Redactor(settings.redaction, this.env, ...envFilesFor(cwd));
     const placeholders = [run, ...this.endpoints].flatMap(({ placeholders = [] }) => placeholders);
     const recording = new RunRecording(redactor, settings, { ...run, placeholders });
     for (const endpoint of this.endpoints) endpoint.beginRun(recording);
-    this.isRecording = true;
+    this.recording = recording;
     return recording;
   }
 
   /** Resolves once the run's recording is complete. Requests that are still under way are cut off. */
   async endRun(): Promise<void> {
     await Promise.all(this.endpoints.map((endpoint) => endpoint.endRun()));
-    this.isRecording = false;
+    // A transport may write an exchange down some time after it began.
+    this.recording?.journal.exchanges.sort((a, b) => a.start - b.start);
+    this.recording = undefined;
   }
 
   async close(): Promise<void> {

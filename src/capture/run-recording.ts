@@ -9,6 +9,7 @@ import { RequestRewriter } from "./edits/rewrite.js";
 import { Journal } from "./exchanges/journal.js";
 import { startTimer } from "./process/timers.js";
 import { Player } from "./replay/player.js";
+import type { TrafficNotes } from "./transports/http/traffic-notes.js";
 
 /** After a miss the agent may clean up, but not go on for long. */
 const AFTER_MISS_MS = 1000;
@@ -47,6 +48,8 @@ export class RunRecording {
   hasLostSpans = false;
   /** These are the MCP servers that the agent started itself. */
   readonly localServers: LocalServer[] = [];
+  /** The forward proxy sets this. Only the replay of a cassette without `all_traffic` has none. */
+  traffic?: TrafficNotes;
   /** Only a replay has a player. */
   readonly player?: Player;
   readonly rewriter: RequestRewriter;

@@ -1,12 +1,15 @@
-// Reads the requests that a run made to the APIs of `[capture.upstreams]` from its trace.
+// Reads the requests that a run made to HTTP APIs from its trace.
 import * as z from "zod";
 import { isObject, type JsonObject } from "./json.js";
 import type { AgentTrace, TraceStep } from "./schemas/trace.js";
 
+/** Among a run's recorded APIs, this stands for every server that is named by its origin. */
+export const ALL_ORIGINS = "*";
+
 const REQUEST_KEYS = ["method", "path", "query", "body"];
 const object = z.custom<JsonObject>((value) => isObject(value as JsonObject));
 
-/** An agent's own trace gets no steps for its requests, so they are kept in `metadata.recorded_requests`. */
+/** A request that is no step, as one to an origin or beside an agent's own trace, is in `metadata.recorded_requests`. */
 const recordedApiRequestsSchema = z.array(
   z.object({
     name: z.string(),
@@ -29,8 +32,17 @@ export function recordedApis({ metadata }: AgentTrace): string[] | undefined {
   return Array.isArray(names) ? names.filter((name) => typeof name === "string") : undefined;
 }
 
+/** Tells whether an API is named by its origin, as in `https://pay.example.com`, and not by a variable. */
+export function isOrigin(api: string): boolean {
+  return api.includes("://");
+}
+
+export function isAmongApis(api: string, apis: readonly string[]): boolean {
+  return apis.includes(isOrigin(api) ? ALL_ORIGINS : api);
+}
+
 /**
- * Tells whether a step is a request. Such a step is named after its API's variable, and its input is the request alone.
+ * Tells whether a step is a request. Such a step is named after its API, and its input is the request alone.
  */
 export function isApiRequest({ step_type, input_payload: input }: TraceStep): boolean {
   return (

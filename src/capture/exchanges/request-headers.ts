@@ -17,6 +17,7 @@ function havingWord(...patterns: string[]): RegExp {
 
 const VARYING_BY_NATURE = [
   // These describe the connection, and how the body travels.
+  /^:/,
   /^(?:host|connection|keep-alive|te|trailer|transfer-encoding|upgrade|expect|via|forwarded|priority|pragma|cache-control)$/,
   /^(?:proxy|sec|http2|x-forwarded|x-real|x-envoy)-|^(?:accept|content)-(?:encoding|charset)$/,
   // These follow from the body.
@@ -86,6 +87,7 @@ const SCHEME = /^(?:bearer|basic|digest|token|negotiate) \S/i;
 /** A random value under one of these names selects whose data is meant, or which version of it. It grants no access. */
 const SELECTOR = havingWord("tenant", "account", "org(?:anization)?", "workspace", "project", "customer", "match");
 const VERSION = havingWord("version", "beta");
+const SIGN_IN_BETA = /^\s*(?:oauth|oidc-federation)-\d/;
 const MASK_OR_PLACEHOLDER = /\[(?:REDACTED|agentdiff:)/;
 const DIGEST = /^(?:digest_|hash:)[\da-f]{32}$/;
 
@@ -120,12 +122,23 @@ function isCredential(name: string, value: string): boolean {
  * explain it may be a credential or an id. Only its digest is kept, which still shows a change.
  */
 export function redactHeaders(headers: Headers, redactor: Redactor): Headers {
-  const entries = Object.entries(redactor.payload(headers)).filter(([, value]) => !MASK_OR_PLACEHOLDER.test(value));
+  const entries = Object.entries(redactor.payload(withoutSignInBetas(headers))).filter(
+    ([, value]) => !MASK_OR_PLACEHOLDER.test(value),
+  );
   const mayBeSecret = (name: string, value: string): boolean =>
     !isIdKey(name) && !SELECTOR.test(name) && !VERSION.test(name) && !DIGEST.test(value) && looksLikeKey(value);
   return Object.fromEntries(
     entries.map(([name, value]) => [name, mayBeSecret(name, value) ? `digest_${sha256(value).slice(0, 32)}` : value]),
   );
+}
+
+/** Anthropic's clients name a beta for the way in which they signed in, which is often another in CI. */
+function withoutSignInBetas({ "anthropic-beta": betas, ...others }: Headers): Headers {
+  const kept = betas
+    ?.split(",")
+    .filter((beta) => !SIGN_IN_BETA.test(beta))
+    .join();
+  return kept ? { "anthropic-beta": kept, ...others } : others;
 }
 
 /** Returns the headers in which volatile tokens are looked for. A date in an API version or a beta's name is fixed. */

@@ -6,6 +6,7 @@ import { chooseAdapters, readRuns } from "../../adapters/registry.js";
 import { openTelemetry } from "../../adapters/spans/containers/opentelemetry.js";
 import { NoActionsError } from "../../adapters/spans/traces.js";
 import { StepList } from "../../adapters/step-list.js";
+import { ALL_ORIGINS } from "../../core/api-requests.js";
 import { UserError, withErrorPlace } from "../../core/errors.js";
 import { type Json, stringifyJson } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
@@ -59,7 +60,7 @@ export interface FinishedRun {
 
 export async function captureOf(run: FinishedRun, environment: RunEnvironment): Promise<Capture> {
   const { launch, recording, period, returned, ending } = run;
-  const { id, redactor, player } = recording;
+  const { id, redactor, player, traffic } = recording;
   const redacted = (runs: AgentTrace[]): AgentTrace[] => runs.map((trace) => redactTrace(trace, redactor));
   const price = (trace: AgentTrace): AgentTrace => withCosts(trace, environment.settings.pricing);
 
@@ -70,6 +71,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   const clues: string[] = [];
   const spans = spanRuns(recording.spanExports, clues);
   if (recording.hasLostSpans) environment.warn(LOST_SPANS);
+  for (const warning of traffic?.warnings ?? []) environment.warn(warning);
   // A secret may be named in one source, such as a span, and appear without its name in another. So the redactor sees
   // every source before it redacts the exchanges.
   const exchanges = redactor.withEchoes(() => {
@@ -77,12 +79,13 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     redactor.text(ending.stdout);
     return redactExchanges(given, redactor);
   });
+  const namedApis = Object.keys(environment.settings.capture?.upstreams ?? {}).filter((name) => !isUrlVariable(name));
   const sources = {
     exchanges,
     spans: redacted(spans),
     own: redacted(own).map(price),
     isReturned: !written,
-    apis: Object.keys(environment.settings.capture?.upstreams ?? {}).filter((name) => !isUrlVariable(name)),
+    apis: [...namedApis, ...(traffic ? [ALL_ORIGINS] : [])],
     isReplay: Boolean(player),
   };
   const { trace: assembled, observed, outage, unanswered, bypassed, proxied } = assemble(sources, environment.warn);
@@ -129,10 +132,11 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     hashed_prompts: false,
     succeeded: !ending.failure,
     did_task: trace.success!,
-    bypassed,
+    bypassed: bypassed || Boolean(traffic?.unrecorded.size),
     output: redactor.text(output),
     volatile: new Map(),
     all_headers: true,
+    ...(traffic && { all_traffic: traffic.stored }),
     exchanges: [...withoutTimes(stored).map(withCompactReply), ...observed],
   };
   // A request that is dropped as the agent ends is not an outage, unless it stalled or no model call was answered.
@@ -162,7 +166,7 @@ const STILL_PRINTING =
 
 const NO_STEPS_SEEN =
   "No model call or tool call of the function was seen, so only its input and its result are recorded. " +
-  "If it does call a model, let the client take its base URL from the environment, or return the messages.";
+  "If it does call a model, let the client obey HTTPS_PROXY, or return the messages.";
 
 function singleCallSteps({ name, input: text }: Launch, content: Json, redactor: Redactor): AgentTrace["steps"] {
   const input = text && redactor.hashesPrompts ? redactor.hash(text) : text;

@@ -6,10 +6,9 @@ import type { Capture } from "./capture.js";
 const QUOTE = "  | ";
 const FRAME = /^ {4,}at \S/;
 const LIKELY_CAUSES = [
-  "The client's base URL is set in code, or by a .env that overrides the environment. Let it use OPENAI_BASE_URL, ANTHROPIC_BASE_URL, GOOGLE_GEMINI_BASE_URL or OLLAMA_HOST.",
-  "The client reads no such variable, as with @ai-sdk/google and ollama for JavaScript. Pass the variable's value to it.",
-  "It uses another provider. Name its URL variable in [capture.upstreams].",
   "It runs in a container or behind a server, which our variables do not reach.",
+  "Its client ignores HTTPS_PROXY, as Java's do. Set the variable that holds its base URL, such as OPENAI_BASE_URL, ANTHROPIC_BASE_URL or OLLAMA_HOST, or name another in [capture.upstreams].",
+  "The model's host is in [capture] pass_through.",
   "It ended before it flushed its spans, or wrote no trace to AGENTDIFF_TRACE_FILE.",
 ];
 

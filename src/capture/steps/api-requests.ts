@@ -1,4 +1,4 @@
-// Turns a run's requests to the APIs of `[capture.upstreams]` into what its trace keeps of them.
+// Turns a run's requests to HTTP APIs into what its trace keeps of them.
 import { type StepContext, StepList, setOutcome } from "../../adapters/step-list.js";
 import { isApiRequest, type RecordedApiRequest } from "../../core/api-requests.js";
 import { type HttpExchange, isStream } from "../../core/schemas/cassette.js";
@@ -25,10 +25,10 @@ export function requestStep(
 }
 
 /**
- * Returns the API requests among the proxy's steps, to be kept beside an agent's own trace. What a GET fetched is left
- * out.
+ * Returns the API requests among the proxy's steps, to be kept beside a trace that has no steps for them. What a GET
+ * fetched is left out.
  */
-export function requestsForOwnTrace(proxied: readonly TraceStep[]): RecordedApiRequest[] {
+export function requestsBesideSteps(proxied: readonly TraceStep[]): RecordedApiRequest[] {
   let modelCalls = proxied.filter(({ step_type }) => step_type === "llm_call").length;
   return proxied.flatMap((step) => {
     if (step.step_type === "llm_call") modelCalls--;

@@ -2,6 +2,7 @@
 
 import { objectOf, textOf } from "../../adapters/fields.js";
 import { StepList, setOutcome } from "../../adapters/step-list.js";
+import { isApiRequest, isOrigin } from "../../core/api-requests.js";
 import { listed, showName } from "../../core/display.js";
 import type { Warn } from "../../core/errors.js";
 import { parseJsonText } from "../../core/json.js";
@@ -10,7 +11,7 @@ import type { ObservedExchange } from "../../core/schemas/cassette.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { totalUsage } from "../../core/usage.js";
 import type { TimedExchange, TimedWrappedExchange } from "../exchanges/journal.js";
-import { requestsForOwnTrace } from "./api-requests.js";
+import { requestsBesideSteps } from "./api-requests.js";
 import { ExchangeSteps, timing } from "./from-exchanges.js";
 import { mergeSteps, renumbered, startOf, withIdPrefix } from "./merge.js";
 
@@ -22,7 +23,7 @@ export interface RunSources {
   own: readonly AgentTrace[];
   /** This is true if `own` is what a function returned, and false if the agent wrote it to a file. */
   isReturned: boolean;
-  /** These are the user's APIs that had a proxy. */
+  /** These are the APIs whose requests were all recorded. */
   apis: readonly string[];
   isReplay: boolean;
 }
@@ -46,7 +47,9 @@ export interface Assembled extends Pick<ExchangeSteps, "outage" | "unanswered"> 
  */
 export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: RunSources, warn: Warn): Assembled {
   const seen = new ExchangeSteps(exchanges, warn);
-  const proxied = withIdPrefix(seen.list.steps, "proxy");
+  const withRequests = withIdPrefix(seen.list.steps, "proxy");
+  // Every request of every tool is recorded unasked, so these must not count as steps against the user's limits.
+  const proxied = withRequests.filter((step) => !(isApiRequest(step) && isOrigin(step.name)));
   const toolsIn = (steps: readonly TraceStep[]): TraceStep[] => steps.filter((step) => step.step_type === "tool_call");
   // A function that returns the model's last reply has returned its answer, not its history.
   const isOnlyAnswer = isReturned && proxied.length > 0 && !toolsIn(stepsOf(own)).length;
@@ -65,10 +68,8 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
   const answer = own.at(-1)?.final_output ?? (seen.answer ? { result: seen.answer } : last?.final_output);
   // A replay does not run wrapped functions, so it lacks whatever requests they make.
   const recorded_apis = isReplay && exchanges.some(isWrapped) ? [] : [...apis];
-  const requests = apis.length > 0 && {
-    recorded_apis,
-    ...(isOwn && { recorded_requests: requestsForOwnTrace(proxied) }),
-  };
+  const recorded_requests = requestsBesideSteps(withRequests).filter(({ name }) => isOwn || isOrigin(name));
+  const requests = apis.length > 0 && { recorded_apis, ...(recorded_requests.length > 0 && { recorded_requests }) };
   // Of several runs, only the last gives the answer.
   const { cut_off, ...notes } = (own[0] ?? first)?.metadata ?? {};
   const metadata = { ...notes, ...requests, ...(own.at(-1)?.metadata?.cut_off === true && { cut_off: true }) };
@@ -88,11 +89,15 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
     all.filter((step) => isModelCall(step) && !isInsideWrapper(startOf(step), exchanges)).length;
   // An agent's own trace may hold earlier turns and has no times, so its model calls cannot be counted against the
   // proxy's.
-  const bypassed = isOwn
+  const hasUnseenModelCalls = isOwn
     ? modelCalls(reported) > 0 &&
       !proxied.some(isModelCall) &&
       !exchanges.some(({ request }) => request.kind === "wrapped" && request.wrapper === "step")
     : modelCalls(steps.filter(({ status }) => status === "success")) > modelCalls(proxied);
+  // An agent that only sends requests to some server may be the client of an agent that runs there. To answer those
+  // from a cassette would pass any change to that agent.
+  const isOnlyClient = exchanges.length > 0 && !proxied.length && !seen.hasUnreadCalls && !exchanges.some(isWrapped);
+  const bypassed = hasUnseenModelCalls || isOnlyClient;
   const { outage, unanswered } = seen;
   return { trace: completeTrace(header, steps), observed, outage, unanswered, bypassed, proxied };
 }

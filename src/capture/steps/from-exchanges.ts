@@ -49,7 +49,7 @@ export class ExchangeSteps {
     private readonly warn: Warn,
   ) {
     for (const [i, exchange] of exchanges.entries()) {
-      if (exchange.kind !== "http") continue;
+      if (exchange.kind !== "http" || exchange.optional) continue;
       const { request, response } = exchange;
       const protocol = protocolOf(request);
       if (!protocol) this.addOther(exchange);

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { setImmediate } from "node:timers/promises";
 import { brotliDecompressSync, constants, unzipSync } from "node:zlib";
@@ -8,22 +8,35 @@ import { MAX_BODY_BYTES } from "../../core/limits.js";
 
 /** A client that never stops sending must not keep a listener from closing. */
 const MAX_READS_AT_CLOSE = 1000;
+/** Node allows 16 kB, which a long query or a Kerberos ticket exceeds. */
+const MAX_HEADER_BYTES = 256_000;
 
 export type Handler = (request: IncomingMessage, body: Buffer, response: ServerResponse) => void | Promise<void>;
 
 export interface Listener {
   /** The host has the form `127.0.0.1:PORT`. */
   host: string;
+  server: Server;
+  /** Serves a request that came by another way than `server`, as in HTTP/2. */
+  serve: RequestListener;
   /** Reads what has been sent, cuts off the requests that are still unanswered, and waits for their handlers. */
   drain(): Promise<void>;
   /** Does what `drain` does, and also stops listening and closes every connection. */
   close(): Promise<void>;
 }
 
-interface ListenOptions {
+export interface ListenOptions {
   port?: number;
   /** This is called for a request whose client hung up before it had sent the whole body. */
   onHangUp?(request: IncomingMessage): void;
+  /** This is asked about each request before its body is read. If it returns true, it deals with the request itself. */
+  takesOver?(request: IncomingMessage, response: ServerResponse): boolean;
+}
+
+const ownPorts = new Set<number>();
+
+export function isListeningOn(port: number): boolean {
+  return ownPorts.has(port);
 }
 
 /**
@@ -33,11 +46,11 @@ interface ListenOptions {
 export async function listen(
   handle: Handler,
   onProblem: (error: unknown) => void,
-  { port = 0, onHangUp }: ListenOptions = {},
+  { port = 0, onHangUp, takesOver }: ListenOptions = {},
 ): Promise<Listener> {
   const pending = new Map<Promise<void>, ServerResponse>();
   let isDraining = false;
-  const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+  const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     try {
       const body = await receive(request);
       if (body) await handle(request, body, response);
@@ -48,16 +61,22 @@ export async function listen(
       else refuse(response, (error as Error).message);
     }
   };
-  // Closing an idle connection would race with the client's next request on it.
-  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+  const serve: RequestListener = (request, response) => {
+    if (takesOver?.(request, response)) return;
     if (isDraining) return void response.destroy();
-    const work = serve(request, response).finally(() => pending.delete(work));
+    const work = answer(request, response).finally(() => pending.delete(work));
     pending.set(work, response);
-  });
+  };
+  // Closing an idle connection would race with the client's next request on it.
+  const server = createServer({ keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES }, serve);
   const readPending = pendingReader(server);
   await once(server.listen(port, "127.0.0.1"), "listening");
+  const { port: chosen } = server.address() as AddressInfo;
+  ownPorts.add(chosen);
   return {
-    host: `127.0.0.1:${(server.address() as AddressInfo).port}`,
+    host: `127.0.0.1:${chosen}`,
+    server,
+    serve,
     async drain() {
       await readPending();
       isDraining = true;
@@ -68,6 +87,7 @@ export async function listen(
     },
     async close() {
       await readPending();
+      ownPorts.delete(chosen);
       server.close();
       server.closeAllConnections();
       await Promise.all(pending.keys());
@@ -129,6 +149,13 @@ export function decompressed(bytes: Buffer, encoding: string | undefined, { mayB
     if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge("A body");
     throw new UserError(`A body is marked as ${name}, but is not, or is cut off.`);
   }
+}
+
+/** Ends an answer in such a way that the client gets what was written, and sees that the rest is missing. */
+export function breakOff(response: ServerResponse): void {
+  if (response.req.httpVersionMajor === 2)
+    response.write("", () => response.destroy(new Error("The answer broke off.")));
+  else response.socket?.end();
 }
 
 /** Returns an error in a shape that every provider's client prints. */

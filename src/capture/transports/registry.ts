@@ -3,5 +3,5 @@ import { spanTransport } from "./spans.js";
 import type { Transport } from "./transport.js";
 import { wrappedCallTransport } from "./wrapped-calls.js";
 
-/** If two transports set the same variable, the later one wins. */
-export const TRANSPORTS: readonly Transport[] = [httpTransport, spanTransport, wrappedCallTransport];
+/** HTTP comes last, since its forward proxy tells clients to reach the other transports' ports directly. */
+export const TRANSPORTS: readonly Transport[] = [spanTransport, wrappedCallTransport, httpTransport];

@@ -13,8 +13,10 @@ const TRACES_PATH = "/v1/traces";
 
 export const spanTransport: Transport = {
   async *start() {
-    const server = await startRunServer(handlerFor, (run, { url }) => {
-      if (url === TRACES_PATH) run.hasLostSpans = true;
+    const server = await startRunServer(handlerFor, {
+      onHangUp(run, { url }) {
+        if (url === TRACES_PATH) run.hasLostSpans = true;
+      },
     });
     yield { ...server, variables: exporterVariables(`http://${server.host}`) };
   },

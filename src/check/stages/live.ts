@@ -1,6 +1,6 @@
 // The second stage of `check`. It gives the loop ways to run one scenario and its control, and records the results.
 
-import { standInKeys } from "../../capture/environment.js";
+import { missingKeys } from "../../capture/environment.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
 import { EmptyRunError } from "../../capture/result/refusals.js";
 import { listed, showName } from "../../core/display.js";
@@ -47,7 +47,7 @@ export class LiveStage {
       this.replay.cassette ?? (await cassetteBeside(loaded.scenario.baselinePath).catch(() => undefined));
     const env = { ...dotenvIn(loaded.scenario.cwd), ...runner.environment.env, ...loaded.scenario.env };
     // With `wasRecorded`, an early crash counts as the agent's failure. That would be wrong if it only lacks its key.
-    const wasRecorded = cassette && canReplay(cassette) && !Object.keys(standInKeys(cassette, env)).length;
+    const wasRecorded = cassette && canReplay(cassette) && !missingKeys(cassette, env).length;
     const scenario = { ...withAnswerAsRecorded(loaded.scenario, cassette), wasRecorded };
     [this.cassette, this.scenario] = [cassette, scenario];
     // Hashed prompts do not show where their ids stood, so a new cassette must learn that from a second run.
@@ -142,7 +142,7 @@ async function blamingMissingKeys(
   env: Environment,
   work: Promise<AgentTrace[]>,
 ): Promise<AgentTrace[]> {
-  const missing = Object.keys(recorded ? standInKeys(recorded, env) : {});
+  const missing = recorded ? missingKeys(recorded, env) : [];
   if (!missing.length) return work;
   const problem = `It needs a live run, and ${listed(missing)} is not set.`;
   const runs = await work.catch((error) => {

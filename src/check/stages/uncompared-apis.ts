@@ -1,5 +1,7 @@
 import { protocolOf } from "../../capture/protocols/model-calls.js";
 import { requestStep } from "../../capture/steps/api-requests.js";
+import { httpUpstreamsOf, isProvider } from "../../capture/transports/http/upstreams.js";
+import { isAmongApis } from "../../core/api-requests.js";
 import { sameValue } from "../../core/canonical.js";
 import { type Json, mapLeaves } from "../../core/json.js";
 import { literalPattern } from "../../core/patterns.js";
@@ -20,14 +22,19 @@ export function uncomparedApis(
   const [known, read] = [apisRecordedIn(baseline), apiWriteReader(policy)];
   const writesTo = (api: string, { exchanges, volatile }: Cassette): Json => {
     const calls = exchanges.flatMap((exchange) => {
-      if (exchange.kind !== "http") return [];
+      if (exchange.kind !== "http" || exchange.optional) return [];
       const call = exchange.request.upstream === api && !protocolOf(exchange.request) && read(requestStep(exchange));
       return call ? [[call.name, call.input_payload]] : [];
     });
     const varying = new RegExp(literalPattern(volatile.keys()) || "(?!)", "g");
     return mapLeaves(calls, (leaf) => String(leaf).replace(varying, "*"));
   };
-  return apisRecordedIn(runs).filter(
-    (api) => !known.includes(api) && !sameValue(writesTo(api, cassettes[0]), writesTo(api, cassettes[1])),
+  const recorded = apisRecordedIn(runs);
+  return [...new Set(cassettes.flatMap(httpUpstreamsOf))].filter(
+    (api) =>
+      !isProvider(api) &&
+      isAmongApis(api, recorded) &&
+      !isAmongApis(api, known) &&
+      !sameValue(writesTo(api, cassettes[0]), writesTo(api, cassettes[1])),
   );
 }

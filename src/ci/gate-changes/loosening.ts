@@ -94,7 +94,7 @@ const VALUE_TESTS: [keys: string[], LooseningTest<Value>][] = [
   [["strict_tool_signatures", "in_order"], loosensIfFalls((value) => Number(value ?? false))],
   // A user's pattern replaces the built-in ones.
   [["error_pattern"], (before, after) => after === "" || before === undefined],
-  [["ignore", "ignore_patterns", "rules"], (before, after) => hasMore(after, before)],
+  [["ignore", "ignore_patterns", "rules", "pass_through"], (before, after) => hasMore(after, before)],
   [
     ["output_contains_any", "contains_any"],
     (before, after) => before !== undefined && (!after || hasMore(after, before)),
@@ -112,7 +112,7 @@ export function loosens(
 ): boolean {
   const key = path.at(-1)!;
   const table = path[0] === "scenario" ? path[2] : path[0];
-  if (table === "env" || table === "input" || table === "capture") return false;
+  if (table === "env" || table === "input" || (table === "capture" && key !== "pass_through")) return false;
   if (table === "pricing") return newValue === 0 || Number(newValue) < Number(oldValue);
   // The keys of `custom` belong to a pack, whatever the same keys mean elsewhere.
   if (table === "expected" && path[3] === "custom") return hasMore(oldValue, newValue);

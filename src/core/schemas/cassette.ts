@@ -169,7 +169,7 @@ export interface Cassette {
   did_task: boolean;
   /** The scores are stored so that a replay need not call the judge. */
   judge_scores?: JudgeScores;
-  /** This is true if the agent made model calls that did not come through the proxy, and that a replay cannot check. */
+  /** This is true if a replay cannot check all that the agent does, as when its model calls bypassed the proxy. */
   bypassed: boolean;
   /** This maps each watched file to its digest. */
   watched?: Record<string, string>;

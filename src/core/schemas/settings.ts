@@ -35,6 +35,9 @@ const toolLists = z
     if (message) issues.push({ code: "custom", message, input: value });
   });
 
+const hostEntry = z.string().regex(/^!?(?:\*|(?:https?:\/\/)?(?:\*\.)?[\w.:[\]-]+(?:\/\d{0,3})?)$/, {
+  error: 'must be a host with no path, such as "example.com" or "localhost:8080"',
+});
 const timeout = z.number().positive().max(MAX_TIMEOUT_SECONDS).describe("In seconds, for one run.");
 const commandLine = z.union([z.string().min(1), z.array(z.string()).min(1)], {
   error: "must be a line for the shell, or a list of words",
@@ -149,6 +152,9 @@ export const settingsSchema = z
         upstreams: z
           .record(z.string(), z.string())
           .describe("For each variable that holds an API's URL, the URL to use when it is unset."),
+        pass_through: z
+          .array(hostEntry)
+          .describe("Hosts that are neither recorded nor replayed, so they are always reached."),
       })
       .partial(),
     // A misspelt key here would store a secret, so it is an error and not a warning.

@@ -1,6 +1,7 @@
 // Turns a run's write requests to recorded APIs into tool calls, so that the rules on writes apply to them too.
 
 import {
+  isAmongApis,
   isApiRequest,
   type RecordedApiRequest,
   recordedApiRequestsOf,
@@ -84,7 +85,7 @@ export function apiWritesAsCalls(
   if (!apis.length) return (run) => run;
   const read = apiWriteReader(policy, { withHeaders: [...baseline, ...candidates].every(recordsHeaders) });
   const writeOf = (step: TraceStep): TraceStep | undefined =>
-    isApiRequest(step) && apis.includes(step.name) ? read(step) : undefined;
+    isApiRequest(step) && isAmongApis(step.name, apis) ? read(step) : undefined;
   return (run) => {
     const inserted = recordedApiRequestsOf(run).flatMap((request, i) => {
       const call = writeOf(stepOf(request, i));

@@ -1,18 +1,21 @@
-import http, { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse } from "node:http";
-import https from "node:https";
-import { HttpProxyAgent } from "http-proxy-agent";
-import { HttpsProxyAgent } from "https-proxy-agent";
-import { getProxyForUrl } from "proxy-from-env";
+// Passes one request on to its real server, and the answer back to the agent.
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { Writable } from "node:stream";
+import { UserError } from "../../../core/errors.js";
 import { MAX_BODY_BYTES } from "../../../core/limits.js";
-import { errorBody, tooLarge } from "../loopback.js";
+import { breakOff, tooLarge } from "../loopback.js";
+import type { Answer, Destination, Network } from "./network.js";
 import { WaitMeter, type Waits } from "./waits.js";
 
 /** These headers describe one connection and not the message, so they are not passed on. */
-const HOP_BY_HOP =
-  /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|http2-settings|host|expect)$/;
-const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\]|0\.0\.0\.0)$/;
-/** The idle timeout is under the 5 s after which many servers drop a connection. A request in progress is not timed. */
-const POOL = { keepAlive: true, timeout: 4000 };
+const HOP_BY_HOP = /^(?::.*|connection|keep-alive|proxy-.*|trailer|transfer-encoding|upgrade|http2-settings|expect)$/;
+
+export interface Forwarding extends Destination {
+  /** This is the path and query to ask for. */
+  target: string;
+  /** This is set if the agent addressed the server itself. Its Host header is then kept, since it may be signed. */
+  isDirect: boolean;
+}
 
 export interface Relayed {
   status: number;
@@ -21,86 +24,111 @@ export interface Relayed {
   /** The answer is `cut` if the upstream broke off, and `abandoned` if the agent hung up. */
   ending: "whole" | "cut" | "abandoned";
   waits: Waits;
+  /** This is set if the upstream could not be reached. The agent has then been told nothing yet. */
+  failure?: NodeJS.ErrnoException;
 }
 
-/** Passes requests on to one origin. */
-export class Forwarder {
-  private readonly url: URL;
-  private readonly agent: http.Agent;
+/** Sends a request upstream, passes each chunk of the answer to the agent as it comes, and resolves to all of it. */
+export function relay(
+  network: Network,
+  to: Forwarding,
+  request: IncomingMessage,
+  body: Buffer,
+  response: ServerResponse,
+): Promise<Relayed> {
+  const isEncodingSigned = /SignedHeaders=[^,]*accept-encoding/.test(request.headers.authorization ?? "");
+  const headers = {
+    ...(!isEncodingSigned && { "accept-encoding": "identity" }),
+    ...(body.length > 0 && { "content-length": body.length }),
+  };
+  return new Promise((done, fail) => {
+    const chunks: Buffer[] = [];
+    const head = { status: 0, headers: {} };
+    const meter = new WaitMeter();
+    const finish = (ending: Relayed["ending"], failure?: Error): void =>
+      done({ ...head, bytes: Buffer.concat(chunks), ending, waits: meter.stop(), failure });
+    response.on("close", () => response.writableEnded || finish("abandoned"));
 
-  constructor(origin: string) {
-    this.url = new URL(origin);
-    const via = LOOPBACK.test(this.url.hostname) ? "" : getProxyForUrl(origin);
-    if (this.url.protocol === "https:") this.agent = via ? new HttpsProxyAgent(via, POOL) : new https.Agent(POOL);
-    else this.agent = via ? new HttpProxyAgent(via, POOL) : new http.Agent(POOL);
-  }
+    const passBack = (answer: Answer): void => {
+      Object.assign(head, { status: answer.status, headers: answerHeaders(answer, to, request) });
+      response.writeHead(head.status, head.headers);
+      if (!answer.headers["content-length"]) response.flushHeaders();
+      let size = 0;
+      answer.body.on("data", (chunk: Buffer) => {
+        size += chunk.length;
+        if (size > MAX_BODY_BYTES) return fail(tooLargeFrom(to));
+        chunks.push(chunk);
+        meter.noteChunk(chunk);
+        response.write(chunk);
+      });
+      answer.body.on("close", () => {
+        finish(answer.isComplete() ? "whole" : "cut");
+        if (answer.isComplete()) response.end();
+        else breakOff(response);
+      });
+    };
+    send(network, to, request, response, headers, (outgoing) => outgoing.end(body))
+      .then(passBack, (error) => finish("whole", error))
+      .catch(fail);
+  });
+}
 
-  /**
-   * Sends the request upstream, passes each chunk of the answer to the agent as it comes, and resolves to the whole
-   * answer.
-   */
-  relay(request: IncomingMessage, target: string, body: Buffer, response: ServerResponse): Promise<Relayed> {
-    const headers = { ...endToEnd(request), "accept-encoding": "identity" };
-    if (body.length) Object.assign(headers, { "content-length": body.length });
-    const client = this.url.protocol === "https:" ? https : http;
-    const outgoing = client.request(this.url, { method: request.method, path: target, headers, agent: this.agent });
-    outgoing.end(body);
+function tooLargeFrom({ url, isDirect }: Forwarding): UserError {
+  const error = tooLarge("A response");
+  return isDirect ? new UserError(`${error.message} Add ${url.hostname} to [capture] pass_through.`) : error;
+}
 
-    return new Promise((done, fail) => {
-      const chunks: Buffer[] = [];
-      const head = { status: 0, headers: {} };
-      const meter = new WaitMeter();
-      const finish = (ending: Relayed["ending"]): void =>
-        done({ ...head, bytes: Buffer.concat(chunks), ending, waits: meter.stop() });
-      response.on("close", () => {
-        if (response.writableEnded) return;
-        finish("abandoned");
-        outgoing.destroy();
-      });
-      outgoing.on("error", (error: NodeJS.ErrnoException) => {
-        if (head.status || response.destroyed) return;
-        Object.assign(head, { status: 502, headers: { "content-type": "application/json" } });
-        chunks.push(Buffer.from(errorBody(`cannot reach ${this.url.origin}: ${error.message || error.code}`)));
-        response.writeHead(head.status, head.headers).end(chunks[0]);
-        finish("whole");
-      });
-      outgoing.on("response", (answer) => {
-        Object.assign(head, { status: answer.statusCode, headers: this.answerHeaders(answer, request) });
-        response.writeHead(head.status, head.headers);
-        if (!answer.headers["content-length"]) response.flushHeaders();
-        let size = 0;
-        answer.on("data", (chunk: Buffer) => {
-          size += chunk.length;
-          if (size > MAX_BODY_BYTES) return fail(tooLarge("A response"));
-          chunks.push(chunk);
-          meter.noteChunk(chunk);
-          response.write(chunk);
-        });
-        answer.on("close", () => {
-          finish(answer.complete ? "whole" : "cut");
-          if (answer.complete) response.end();
-          else response.socket?.end();
-        });
-      });
+/** Streams a request and its answer without keeping either, so that both may be of any length and overlap. */
+export async function passOn(
+  network: Network,
+  to: Forwarding,
+  request: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  try {
+    const answer = await send(network, to, request, response, {}, (outgoing) => request.pipe(outgoing));
+    response.writeHead(answer.status, endToEnd(answer.headers));
+    // gRPC sends an early error as headers that also end the stream.
+    if ("grpc-status" in answer.headers) response.addTrailers(endToEnd(answer.headers));
+    answer.body.pipe(response, { end: false });
+    answer.body.on("close", () => {
+      response.addTrailers(endToEnd(answer.trailers()));
+      if (answer.isComplete()) response.end();
+      else response.destroy();
     });
-  }
-
-  close(): void {
-    this.agent.destroy();
-  }
-
-  /** Points redirects and links to the next page at the proxy, so that the agent's next request is recorded too. */
-  private answerHeaders(answer: IncomingMessage, request: IncomingMessage): OutgoingHttpHeaders {
-    const headers = endToEnd(answer);
-    const ours = `http://127.0.0.1:${request.socket.localPort}/`;
-    for (const name of ["location", "link"]) {
-      const value = headers[name];
-      if (typeof value === "string") headers[name] = value.replaceAll(`${this.url.origin}/`, ours);
-    }
-    return headers;
+  } catch {
+    response.destroy();
   }
 }
 
-function endToEnd({ headers }: IncomingMessage): OutgoingHttpHeaders {
+/** The request is cancelled upstream when the agent hangs up. */
+function send(
+  network: Network,
+  to: Forwarding,
+  request: IncomingMessage,
+  response: ServerResponse,
+  overrides: OutgoingHttpHeaders,
+  write: (outgoing: Writable) => void,
+): Promise<Answer> {
+  const hangUp = new AbortController();
+  response.on("close", () => response.writableEnded || hangUp.abort());
+  const { host = request.headers[":authority"], ...own } = endToEnd(request.headers);
+  const headers = { ...(to.isDirect && host && { host: String(host) }), ...own, ...overrides };
+  const isHttp2 = request.httpVersionMajor === 2;
+  return network.send(to, { method: request.method!, path: to.target, headers, isHttp2, signal: hangUp.signal }, write);
+}
+
+/** Where a variable led to the proxy, redirects and links to the next page lead there too, under the same name. */
+function answerHeaders(answer: Answer, { url, isDirect }: Forwarding, request: IncomingMessage): OutgoingHttpHeaders {
+  const headers = endToEnd(answer.headers);
+  for (const name of isDirect ? [] : ["location", "link"]) {
+    const value = headers[name];
+    if (typeof value === "string")
+      headers[name] = value.replaceAll(`${url.origin}/`, `http://127.0.0.1:${request.socket.localPort}/`);
+  }
+  return headers;
+}
+
+function endToEnd(headers: OutgoingHttpHeaders): OutgoingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
 }

@@ -1,58 +1,55 @@
-// Works out which servers the agent talks to, and which variables point it at them.
+// Names the servers that the agent talks to, and works out which variables point it at them.
 
+import { isOrigin } from "../../../core/api-requests.js";
 import { showValue } from "../../../core/display.js";
 import type { Environment } from "../../../core/environment.js";
 import { UserError } from "../../../core/errors.js";
 import type { Cassette } from "../../../core/schemas/cassette.js";
+import { addressOf, isLoopback } from "./hosts.js";
 
 interface Provider {
   name: string;
-  /** A provider with no default URL is recorded only when one of its variables is set. */
+  /** The provider's clients call this URL unless they are given another. */
   defaultUrl?: string;
-  /** These variables all hold the base URL. Clients disagree on which one wins, so all are set. */
+  /** These variables all hold the base URL, each for some of the provider's clients. */
   variables: string[];
-  /** This variable holds the API key. */
-  key?: string;
+  /** This variable holds the API key, which clients send in this header. */
+  key?: { variable: string; header: string };
 }
 
-const PROVIDERS: readonly Provider[] = [
+export const PROVIDERS: readonly Provider[] = [
   {
     name: "openai",
     defaultUrl: "https://api.openai.com/v1",
     variables: ["OPENAI_BASE_URL", "OPENAI_API_BASE"],
-    key: "OPENAI_API_KEY",
+    key: { variable: "OPENAI_API_KEY", header: "authorization" },
   },
   {
     name: "anthropic",
     defaultUrl: "https://api.anthropic.com",
     variables: ["ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL", "ANTHROPIC_API_BASE"],
-    key: "ANTHROPIC_API_KEY",
+    key: { variable: "ANTHROPIC_API_KEY", header: "x-api-key" },
   },
   {
     name: "gemini",
     defaultUrl: "https://generativelanguage.googleapis.com",
     variables: ["GOOGLE_GEMINI_BASE_URL", "GEMINI_API_BASE"],
-    key: "GEMINI_API_KEY",
+    key: { variable: "GEMINI_API_KEY", header: "x-goog-api-key" },
   },
   {
     name: "ollama",
     defaultUrl: "http://127.0.0.1:11434",
     variables: ["OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE"],
   },
-  // Vertex has no default URL: given a base URL, Google's clients drop the project and location that they took from the
-  // environment.
   { name: "vertex", variables: ["GOOGLE_VERTEX_BASE_URL"] },
-  { name: "azure", variables: ["AZURE_OPENAI_ENDPOINT"], key: "AZURE_OPENAI_API_KEY" },
+  { name: "azure", variables: ["AZURE_OPENAI_ENDPOINT"], key: { variable: "AZURE_OPENAI_API_KEY", header: "api-key" } },
 ];
 /** These variables hold a longer path than the provider's other variables. */
 const SUFFIXES: Record<string, string> = { GEMINI_API_BASE: "/v1beta" };
 /** A replay needs no real URL, so it uses this one for an upstream whose variable is unset. */
 const DUMMY_URL = "http://upstream.invalid";
 
-/**
- * A route leads to one server, and gets a loopback port of its own. Only the origin in a variable is changed, so any
- * path still works.
- */
+/** A route leads to one server. */
 export interface Route {
   upstream: string;
   origin: string;
@@ -61,23 +58,34 @@ export interface Route {
 }
 
 export function isProvider(upstream: string): boolean {
-  return PROVIDERS.some(({ name }) => name === upstream);
+  return providerNamed(upstream) !== undefined;
+}
+
+export function providerNamed(upstream: string): Provider | undefined {
+  return PROVIDERS.find(({ name }) => name === upstream);
 }
 
 export function httpUpstreamsOf({ exchanges }: Cassette): string[] {
   return exchanges.flatMap(({ request }) => (request.kind === "http" ? request.upstream : []));
 }
 
-export function keyVariableOf(upstream: string): string | undefined {
-  return PROVIDERS.find(({ name }) => name === upstream)?.key;
-}
-
 export function isUrlVariable(variable: string): boolean {
   return PROVIDERS.some(({ variables }) => variables.includes(variable));
 }
 
+/** AWS signs the host of a request, so its endpoints are left as they are, and recorded like a URL in code. */
+export function isSignedEndpoint(variable: string): boolean {
+  return variable.startsWith("AWS_ENDPOINT_URL");
+}
+
+/** Returns a URL that a replay can put in one of a provider's variables. */
+export function standInUrl({ defaultUrl = DUMMY_URL }: Provider, variable: string): string {
+  return defaultUrl + (SUFFIXES[variable] ?? "");
+}
+
 /**
- * Returns a route for each server that the agent may call. `configured` is `[capture.upstreams]`. `replayed` names the
+ * Returns a route for each server that a variable names. A provider's variable that is unset stays so, since a value of
+ * ours would override a profile, or an endpoint in code. `configured` is `[capture.upstreams]`. `replayed` names the
  * upstreams in the cassettes to replay, which need no real URL.
  */
 export function routesOf(
@@ -85,24 +93,19 @@ export function routesOf(
   configured: Record<string, string>,
   replayed?: readonly string[],
 ): Route[] {
-  const env = { ...configured };
-  for (const [name, value] of Object.entries(given)) if (value?.trim()) env[name] = value.trim();
-  const own = new Set([...Object.keys(configured), ...(replayed ?? []).filter((name) => !isProvider(name))]);
-  const custom = [...own].filter((name) => !isUrlVariable(name)).map((name) => ({ name, variables: [name] }));
-  // Azure's client for JavaScript takes OPENAI_BASE_URL over its endpoint, and would send its key to OpenAI.
-  const usesAzure = Boolean(env.AZURE_OPENAI_ENDPOINT) || replayed?.includes("azure");
-
-  return [...PROVIDERS, ...custom].flatMap(({ name, defaultUrl, variables }: Provider) => {
-    const first = variables.find((variable) => env[variable]);
-    const fallback = name === "openai" && usesAzure ? undefined : defaultUrl;
-    const isNeeded = replayed && (replayed.includes(name) || own.has(name));
-    const root = first ? rootOf(first, env[first]!) : (fallback ?? (isNeeded ? (defaultUrl ?? DUMMY_URL) : undefined));
-    if (!root && own.has(name))
-      throw new UserError(`${name} is not set, and [capture.upstreams] gives no URL for it. Set one of the two.`);
-    if (!root) return [];
+  const own = new Set([
+    ...Object.keys(configured).filter((name) => !isUrlVariable(name)),
+    ...(replayed ?? []).filter((name) => !isProvider(name) && !isOrigin(name)),
+  ]);
+  const custom = [...own].map((name) => ({ name, variables: [name] }));
+  return [...PROVIDERS, ...custom].flatMap(({ name, variables }) => {
     const routes = new Map<string, Route>();
     for (const variable of variables) {
-      const base = parseUrl(variable, env[variable] || root + (SUFFIXES[variable] ?? ""));
+      const value = given[variable]?.trim() || configured[variable] || (replayed && own.has(name) && DUMMY_URL);
+      if (!value && own.has(name))
+        throw new UserError(`${name} is not set, and [capture.upstreams] gives no URL for it. Set one of the two.`);
+      if (!value) continue;
+      const base = parseUrl(variable, value);
       if (!routes.has(base.origin)) routes.set(base.origin, { upstream: name, origin: base.origin, bases: new Map() });
       routes.get(base.origin)!.bases.set(variable, base);
     }
@@ -110,10 +113,23 @@ export function routesOf(
   });
 }
 
-function rootOf(variable: string, value: string): string {
-  const root = parseUrl(variable, value).href.replace(/\/$/, "");
-  const suffix = SUFFIXES[variable];
-  return suffix && root.endsWith(suffix) ? root.slice(0, -suffix.length) : root;
+/**
+ * Returns the route to a server that the agent addressed itself. A provider has the same name as when a variable leads
+ * to it. A server on this machine is named without its port, which often differs from run to run.
+ */
+export function directRoute(url: URL): Route {
+  const nameOf = (one: URL): string => (isLoopback(addressOf(one).host) ? `${one.protocol}//localhost` : one.origin);
+  const isAt = (base: URL): boolean => nameOf(base) === nameOf(url) && base.port === url.port;
+  const provider = PROVIDERS.find(({ defaultUrl }) => defaultUrl && isAt(new URL(defaultUrl)));
+  const bases = new Map(provider ? [["", new URL(provider.defaultUrl!)]] : []);
+  return { upstream: provider?.name ?? nameOf(url), origin: url.origin, bases };
+}
+
+/** Returns the value for `variable` that leads to the same server as `value` does in its sibling `source`. */
+export function siblingUrl(source: string, value: string, variable: string): string {
+  const root = parseUrl(source, value).href.replace(/\/$/, "");
+  const suffix = SUFFIXES[source];
+  return (suffix && root.endsWith(suffix) ? root.slice(0, -suffix.length) : root) + (SUFFIXES[variable] ?? "");
 }
 
 function parseUrl(variable: string, value: string): URL {

@@ -1,0 +1,105 @@
+// Sends the connections of every HTTP client in this process through the proxy. Node's own clients ignore HTTPS_PROXY,
+// and so does any with its own agent or dispatcher. Other connections, such as a database's, are left as they are.
+import { subscribe } from "node:diagnostics_channel";
+import { readFileSync } from "node:fs";
+import http from "node:http";
+import http2 from "node:http2";
+import https from "node:https";
+import net, { type Socket, type TcpSocketConnectOpts } from "node:net";
+import tls, { type ConnectionOptions } from "node:tls";
+import type { HookSettings } from "../settings.js";
+import { isAgentPort } from "./ports.js";
+
+type Method = (this: unknown, ...args: unknown[]) => unknown;
+type Target = { host?: string; port?: number | string };
+
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|::1|0\.0\.0\.0)$/;
+
+/** This is true while an HTTP client is opening a connection, which each of them does synchronously. */
+let isHttpConnecting = false;
+
+export function routeHttpThroughProxy(settings: HookSettings): void {
+  markHttpClients();
+  /** Returns the `HOST:PORT` to ask the proxy for, or nothing if this connection is to be made as it is. */
+  const takeAuthority = ({ host, port }: Target): string | undefined => {
+    if (!isHttpConnecting || !port) return undefined;
+    isHttpConnecting = false;
+    const name = host || "localhost";
+    const isOurs = LOOPBACK.test(name) && (Number(port) === settings.proxy_port || isAgentPort(settings, Number(port)));
+    if (isOurs || settings.direct.includes(name) || settings.direct.includes(`${name}:${port}`)) return undefined;
+    return `${net.isIPv6(name) ? `[${name}]` : name}:${port}`;
+  };
+  const { connect } = net.Socket.prototype;
+  const openTunnel = (socket: Socket, authority: string, options: object, onConnect?: unknown): Socket => {
+    const proxy = { host: "127.0.0.1", port: settings.proxy_port, family: undefined, localAddress: undefined };
+    Reflect.apply(connect, socket, [{ ...options, ...proxy }, ...(onConnect ? [onConnect] : [])]);
+    socket.write(`CONNECT ${authority} HTTP/1.1\r\nhost: ${authority}\r\nagentdiff-no-reply: 1\r\n\r\n`);
+    return socket;
+  };
+
+  wrap(net.Socket.prototype, "connect", (original, socket, args) => {
+    // `net.connect` passes its arguments as one list.
+    const [options, onConnect] = args.flat() as [TcpSocketConnectOpts, unknown];
+    const authority = !(socket instanceof tls.TLSSocket) && takeAuthority(Object(options));
+    return authority ? openTunnel(socket as Socket, authority, options, onConnect) : original.apply(socket, args);
+  });
+
+  wrap(tls, "connect", (original, self, args) => {
+    const given = tlsOptionsIn(args);
+    const authority = !given.socket && takeAuthority(given);
+    // A client that has made its own tunnel, because it obeys HTTPS_PROXY, needs only to trust the proxy.
+    if (!authority && (given.socket as Socket | undefined)?.remotePort !== settings.proxy_port)
+      return original.apply(self, args);
+    const socket = authority ? openTunnel(new net.Socket(), authority, { noDelay: true }) : given.socket;
+    const ca = given.ca && [given.ca, readFileSync(settings.certificate_file)].flat();
+    const secure = original.call(self, { ...given, socket, ...(ca && { ca }) }, args.find(isFunction)) as Socket;
+    // Node applies the option only to a connection that it has made itself.
+    if (given.timeout) secure.setTimeout(given.timeout);
+    return secure;
+  });
+}
+
+function markHttpClients(): void {
+  const marked = (original: Method, self: unknown, args: unknown[]): unknown => {
+    isHttpConnecting = true;
+    try {
+      return original.apply(self, args);
+    } finally {
+      isHttpConnecting = false;
+    }
+  };
+  for (const client of [http, https]) {
+    // A request may bring its own `createConnection`, and an agent may connect later for a request that had to wait.
+    for (const name of ["request", "get"]) wrap(client, name, marked);
+    wrap(client.Agent.prototype, "createConnection", marked);
+  }
+  wrap(http2, "connect", marked);
+  // Every copy of undici, the one behind `fetch` included, announces a connection just before it opens it.
+  subscribe("undici:client:beforeConnect", () => {
+    isHttpConnecting = true;
+    queueMicrotask(() => {
+      isHttpConnecting = false;
+    });
+  });
+}
+
+/** `tls.connect` takes a port, a host and options, of which only one need be given. */
+function tlsOptionsIn(args: unknown[]): ConnectionOptions {
+  const [port, host] = args;
+  const options = args.find((arg) => typeof arg === "object") as ConnectionOptions | undefined;
+  return { ...(Number(port) > 0 && { port: Number(port), ...(typeof host === "string" && { host }) }), ...options };
+}
+
+function isFunction(value: unknown): boolean {
+  return typeof value === "function";
+}
+
+/** The new method keeps the old one's properties, such as its form for `util.promisify`. */
+function wrap(
+  owner: object,
+  name: string,
+  around: (original: Method, self: unknown, args: unknown[]) => unknown,
+): void {
+  const methods = owner as Record<string, Method>;
+  methods[name] = new Proxy(methods[name]!, { apply: around });
+}

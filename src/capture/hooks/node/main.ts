@@ -1,0 +1,11 @@
+// Node loads this before the code of each process that the agent starts, so it must load fast and print nothing.
+import { HOOKS_VARIABLE, type HookSettings } from "../settings.js";
+import { routeHttpThroughProxy } from "./http.js";
+import { reportListeningPorts } from "./ports.js";
+
+const given = process.env[HOOKS_VARIABLE];
+if (given) {
+  const settings: HookSettings = JSON.parse(given);
+  routeHttpThroughProxy(settings);
+  reportListeningPorts(settings);
+}

@@ -1,0 +1,89 @@
+// Recognises the requests whose answers hold secrets. A cloud's services are known by their paths and headers, since a
+// variable may move them to any host.
+import type { IncomingHttpHeaders } from "node:http";
+import { objectOf } from "../../../../adapters/fields.js";
+import { forEachLeaf, type JsonObject } from "../../../../core/json.js";
+import { hintOf } from "../../../../core/redaction/secret-names.js";
+import type { HttpRequest } from "../../../../core/schemas/cassette.js";
+
+/** A machine in a cloud asks one of these for its own credentials. */
+export const METADATA_HOSTS: readonly string[] = [
+  "169.254.169.254",
+  "169.254.170.2",
+  "169.254.170.23",
+  "metadata.google.internal",
+];
+
+const TOKEN_PATHS = [
+  /^\/latest\/(?:api\/token$|meta-data\/(?:iam|placement)\/)/, // Amazon EC2
+  /^\/v[12]\/credentials(?:\/[\da-f-]{36})?$|^\/federation\/credentials$/, // Amazon ECS, EKS and single sign-on
+  /^\/computeMetadata\/v1\b|:(?:generateAccessToken|generateIdToken|signJwt)$/, // Google Cloud
+  /^\/metadata\/(?:identity\/oauth2\/token|instance\/compute\/location)$|^\/msi\/token\/?$/i, // Azure
+  /\/app\/installations\/\d+\/access_tokens$|\/idtoken(?:\/[\da-f-]{36}){0,2}$/i, // GitHub Apps and Actions
+  /\/oauth2?(?:\/v?[\d.]+)?\/(?:access_)?token$|\/v1\/auth\/.+\/login\b/, // OAuth with no grant type, and Vault
+  // A client reads these before it signs in.
+  /\/\.well-known\/(?:openid-configuration|oauth-[a-z-]+|jwks\.json)\b|\/common\/discovery\/instance$/,
+];
+const TOKEN_ACTION = /^(?:AssumeRole\w*|Get(?:Session|Federation|WebIdentity)Token)$/;
+const TOKEN_TARGET = /\.(?:GetCredentialsForIdentity|GetOpenIdToken\w*|GetAuthorizationToken)$/;
+
+const STORE_TARGET =
+  /^(?:secretsmanager\.\w*GetSecretValue|AmazonSSM\.GetParameters?\w*|TrentService\.(?:Decrypt|GenerateDataKey))$/;
+const STORE_URL = /\.vault\.azure\.net\/secrets\/|\/secrets\/[^/]+\/versions\/[^/]+:access$|\/v\d\/.*\bsecrets\b/;
+const SIGN_IN_TARGET = /\.(?:\w*InitiateAuth|\w*RespondToAuthChallenge)$/;
+const SIGN_IN_PATH =
+  /(?:^|[/:._-])(?:(?:log|sign)[-_]?[io]n(?:WithPassword|WithCustomToken)?|authenticate|(?:access|auth|refresh)[-_]?tokens?|auth(?:\/refresh)?)\/?$/i;
+/** These paths also name ordinary things, such as a checkout's session, so they count only if a secret is sent. */
+const POSSIBLE_SIGN_IN_PATH = /(?:^|[/._-])(?:tokens?|sessions?|tickets?|refresh|exchange)\/?$/i;
+
+/** All that a `store` returns is secret. A `sign-in` also describes the user, which an agent may need. */
+export type SecretService = "sign-in" | "store";
+
+/**
+ * If a request is one with which a client fetches its own credentials, returns all that is recorded of it. What it sends
+ * is secret or new each time, and whether it is made at all depends on the machine and its caches.
+ */
+export function tokenRequestOf(request: HttpRequest, headers: IncomingHttpHeaders): HttpRequest | undefined {
+  const { kind, upstream, method, path } = request;
+  const action = String(fieldsOf(request).Action ?? headers["x-amz-target"] ?? "");
+  const isForToken =
+    grantOf(request) !== undefined ||
+    TOKEN_ACTION.test(action) ||
+    TOKEN_TARGET.test(action) ||
+    (method !== "DELETE" && TOKEN_PATHS.some((pattern) => pattern.test(path))) ||
+    headers["metadata-flavor"] === "Google";
+  return isForToken ? { kind, upstream, method, path, ...(action && { query: { action } }) } : undefined;
+}
+
+/** Tells which kind of service a request asks for secrets, if any. Such a request is compared like any other. */
+export function secretServiceOf(request: HttpRequest, headers: IncomingHttpHeaders): SecretService | undefined {
+  const { upstream, method, path } = request;
+  const target = String(headers["x-amz-target"] ?? "");
+  const isStoreRead = method === "GET" && ("x-vault-token" in headers || STORE_URL.test(upstream + path));
+  if (isStoreRead || STORE_TARGET.test(target)) return "store";
+  const sendsSecret = (): boolean =>
+    holdsSecretField(fieldsOf(request)) || /^basic /i.test(headers.authorization ?? "");
+  const isSignIn = SIGN_IN_PATH.test(path)
+    ? method === "POST" || sendsSecret()
+    : POSSIBLE_SIGN_IN_PATH.test(path) && holdsSecretField(fieldsOf(request));
+  return isSignIn || SIGN_IN_TARGET.test(target) ? "sign-in" : undefined;
+}
+
+/** Returns the grant type of an OAuth request. AWS spells the field in its own way. */
+export function grantOf(request: HttpRequest): string | undefined {
+  const { grant_type, grantType } = fieldsOf(request);
+  const grant = grant_type ?? grantType;
+  return typeof grant === "string" && /token|oauth|auth/i.test(request.path) ? grant : undefined;
+}
+
+export function fieldsOf({ query, body }: HttpRequest): JsonObject {
+  return { ...query, ...objectOf(body) };
+}
+
+function holdsSecretField(fields: JsonObject): boolean {
+  let isFound = false;
+  forEachLeaf(fields, (_, key) => {
+    isFound ||= hintOf(key)?.secrecy === "always";
+  });
+  return isFound;
+}

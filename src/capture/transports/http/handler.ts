@@ -1,0 +1,169 @@
+// Handles one HTTP request of the agent: from the cassette in a replay, and otherwise by passing it on and recording it.
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { isOrigin } from "../../../core/api-requests.js";
+import type { HttpRequest, HttpResponse } from "../../../core/schemas/cassette.js";
+import { learnCredentials } from "../../exchanges/redact.js";
+import { now } from "../../process/timers.js";
+import { isModelRequest } from "../../protocols/model-calls.js";
+import type { RunRecording } from "../../run-recording.js";
+import { errorBody, type ListenOptions, refuse } from "../loopback.js";
+import { type RunServer, startRunServer } from "../run-server.js";
+import type { TransportContext } from "../transport.js";
+import { Backlog } from "./backlog.js";
+import { withoutSecrets, withStandIns } from "./credentials/replies.js";
+import { secretServiceOf, tokenRequestOf } from "./credentials/services.js";
+import { tokenResponse } from "./credentials/tokens.js";
+import { noteVariables, withoutSecretUrl } from "./credentials/variables.js";
+import { type Forwarding, type Relayed, relay } from "./forward.js";
+import { addressOf, isLoopback } from "./hosts.js";
+import { recordedRequest, recordedResponse, replayResponse } from "./messages.js";
+import type { Network } from "./network.js";
+import type { Route } from "./upstreams.js";
+
+const UNTRUSTED = /CERT|_ISSUER|SIGNATURE/;
+
+/** Says where one request goes, and what the recording calls that place. */
+export interface Routing {
+  route: Route;
+  to: Omit<Forwarding, "target">;
+  /** Maps the path that the agent asked for to the one that the upstream gets, if the two can differ. */
+  targetOf?(target: string): string;
+}
+
+interface HttpServerOptions extends Pick<ListenOptions, "takesOver">, Pick<TransportContext, "env" | "isOffline"> {
+  network: Network;
+  routeOf(request: IncomingMessage): Routing;
+}
+
+interface Call extends Routing {
+  request: IncomingMessage;
+  body: Buffer;
+  response: ServerResponse;
+  start: number;
+}
+
+export async function startHttpServer(options: HttpServerOptions): Promise<RunServer> {
+  let handler: HttpHandler | undefined;
+  const server = await startRunServer((run) => {
+    handler = new HttpHandler(run, options);
+    return handler.handle;
+  }, options);
+  return {
+    ...server,
+    async endRun() {
+      await server.endRun();
+      handler?.backlog.finish();
+    },
+    async stop() {
+      await server.stop();
+      options.network.close();
+    },
+  };
+}
+
+class HttpHandler {
+  readonly backlog = new Backlog((problem) => this.run.abandon(problem));
+
+  constructor(
+    private readonly run: RunRecording,
+    private readonly options: HttpServerOptions,
+  ) {}
+
+  readonly handle = async (request: IncomingMessage, sent: Buffer, response: ServerResponse): Promise<void> => {
+    const { player, redactor, rewriter, traffic } = this.run;
+    const call: Call = { ...this.options.routeOf(request), request, body: sent, response, start: now() };
+    learnCredentials(request, redactor);
+    if (traffic) noteVariables(traffic, call.route, request.headers, this.options.env);
+    call.body = rewriter.rewrite(request, sent, () => this.parse(call));
+
+    if (player && !player.isLive && !this.needsRealSecrets(call)) {
+      const recorded = this.answerFromCassette(call);
+      if (recorded) return replayResponse(recorded, response);
+      // The miss may have just made the replay go live.
+      if (!player.isLive) return refuse(response, "this request is not in the recording.");
+    }
+    await this.forward(call);
+  };
+
+  private parse({ route, request, body }: Call): HttpRequest {
+    const { traffic, redactor } = this.run;
+    const isByUrl = traffic && isOrigin(route.upstream);
+    return recordedRequest(
+      route,
+      request,
+      body,
+      isByUrl ? withoutSecretUrl(traffic, route, request, redactor) : request.url!,
+    );
+  }
+
+  /** A stand-in token would be of no use to the live part of a replay, so one that may go live fetches a real one. */
+  private needsRealSecrets(call: Call): boolean {
+    return Boolean(
+      this.run.traffic && !this.options.isOffline && tokenRequestOf(this.parse(call), call.request.headers),
+    );
+  }
+
+  private answerFromCassette(call: Call): HttpResponse | undefined {
+    const { journal, player, traffic } = this.run;
+    const asked = this.parse(call);
+    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers);
+    if (tokenRequest) return tokenResponse(asked, tokenRequest, player!);
+    const recorded = player!.answer(asked)?.response;
+    if (!recorded) return undefined;
+    Object.assign(journal.beginHttp(asked, call.start), { response: recorded, end: now() });
+    return traffic && secretServiceOf(asked, call.request.headers) ? withStandIns(recorded) : recorded;
+  }
+
+  private async forward(call: Call): Promise<void> {
+    const { request, body, response, to, targetOf = String } = call;
+    this.backlog.noteTraffic();
+    const answer = await relay(
+      this.options.network,
+      { ...to, target: targetOf(request.url!) },
+      request,
+      body,
+      response,
+    );
+    const told = answer.failure ? this.tellOfFailure(call, answer, answer.failure) : answer;
+    const end = now();
+    this.run.rewriter.noteStatus(request, told.status);
+    this.backlog.add(body.length + told.bytes.length, () => this.record(call, told, end));
+  }
+
+  /**
+   * A model's client gets an error that it prints, and that counts as an outage. A tool sees its connection fail, as it
+   * would without the proxy, since it may take any answer for a sign that the server is up.
+   */
+  private tellOfFailure(call: Call, answer: Relayed, { code = "", message }: NodeJS.ErrnoException): Relayed {
+    const { route, to, response } = call;
+    const fix = UNTRUSTED.test(code)
+      ? `. Name its root certificate in NODE_EXTRA_CA_CERTS, or add ${to.url.hostname} to [capture] pass_through.`
+      : "";
+    const reason = `cannot reach ${to.url.origin}: ${message || code}${fix}`;
+    if (isOrigin(route.upstream) && !isModelRequest(this.parse(call))) {
+      if (fix || /proxy/.test(message)) this.run.traffic?.warnings.add(`agentdiff ${reason}`);
+      response.destroy();
+      return answer;
+    }
+    const told = {
+      status: 502,
+      headers: { "content-type": "application/json" },
+      bytes: Buffer.from(errorBody(reason)),
+    };
+    response.writeHead(told.status, told.headers).end(told.bytes);
+    return { ...answer, ...told };
+  }
+
+  private record(call: Call, answer: Relayed, end: number): void {
+    const { journal, redactor, traffic } = this.run;
+    const asked = this.parse(call);
+    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers);
+    const service = tokenRequest ? "sign-in" : traffic && secretServiceOf(asked, call.request.headers);
+    const exchange = journal.beginHttp(tokenRequest || asked, call.start);
+    const response = recordedResponse(asked, answer, redactor);
+    exchange.response = service ? withoutSecrets(response, answer.headers, service, redactor) : response;
+    Object.assign(exchange, { end, waits: answer.waits }, tokenRequest && { optional: true });
+    const { host, port } = addressOf(call.to.url);
+    if (call.to.isDirect && isLoopback(host)) traffic?.localPorts.set(exchange, port);
+  }
+}
