@@ -44,7 +44,7 @@ export class Player {
   private readonly secretsSent = new Map<number, string[]>();
 
   constructor(
-    private readonly cassette: Cassette,
+    readonly cassette: Cassette,
     private readonly options: PlayerOptions,
   ) {
     // A request from inside a wrapped function is not expected, so it must not take the turn of an equal one that is.
@@ -54,6 +54,10 @@ export class Player {
     if (!cassette.redaction_version) options.redactor.maskByNameAlone();
     this.matcher = new TextMatcher(cassette, options.redactor);
     for (const index of requestsReferredTo(cassette)) this.secretsSent.set(index, []);
+  }
+
+  get mayGoLive(): boolean {
+    return this.options.liveOnMiss;
   }
 
   get isLive(): boolean {
@@ -89,11 +93,15 @@ export class Player {
       const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
       return this.forThisRun(exchange, { variables: redactor.secretVariables, secretsSent, request: recorded });
     }
-    if (!this.miss) {
-      this.miss = this.missOf(request, form);
-      this.options.onMiss();
-    }
+    if (!this.miss) this.noteMiss(this.missOf(request, form));
     return undefined;
+  }
+
+  /** A transport calls this for a difference that it has found itself, such as in an MCP server's tools. */
+  noteMiss(miss: MissedRequest): void {
+    if (this.miss) return;
+    this.miss = miss;
+    this.options.onMiss();
   }
 
   /** Returns the last optional exchange that `isWanted` picks, with its reply fitted to this run. It is never a miss. */
