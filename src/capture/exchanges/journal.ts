@@ -25,7 +25,16 @@ export interface TimedHttpExchange extends HttpExchange, Timing {
 
 export interface TimedWrappedExchange extends WrappedExchange, Timing {}
 
-export interface TimedMcpExchange extends McpExchange, Timing {}
+/** A period in which other traffic is an MCP server's own, or a sign-in to it. A replay lacks that traffic. */
+export interface ServerWork extends Timing {
+  /** It covers all traffic, or HTTP other than model calls, or only HTTP that reads. */
+  covers: "all" | "requests" | "reads";
+}
+
+export interface TimedMcpExchange extends McpExchange, Timing {
+  /** Only the first exchange with a server has this list. */
+  serverWork?: ServerWork[];
+}
 
 /** An exchange that a transport saw while the agent ran. */
 export type TimedExchange = TimedHttpExchange | TimedWrappedExchange | TimedMcpExchange;
