@@ -28,6 +28,9 @@ export interface Relayed {
   failure?: NodeJS.ErrnoException;
 }
 
+/** This is shown each chunk of an answer before the agent gets it. */
+export type ChunkListener = (chunk: Buffer, headers: OutgoingHttpHeaders) => void;
+
 /** Sends a request upstream, passes each chunk of the answer to the agent as it comes, and resolves to all of it. */
 export function relay(
   network: Network,
@@ -35,6 +38,7 @@ export function relay(
   request: IncomingMessage,
   body: Buffer,
   response: ServerResponse,
+  onChunk?: ChunkListener,
 ): Promise<Relayed> {
   const isEncodingSigned = /SignedHeaders=[^,]*accept-encoding/.test(request.headers.authorization ?? "");
   const headers = {
@@ -59,6 +63,11 @@ export function relay(
         if (size > MAX_BODY_BYTES) return fail(tooLargeFrom(to));
         chunks.push(chunk);
         meter.noteChunk(chunk);
+        try {
+          onChunk?.(chunk, head.headers);
+        } catch (error) {
+          fail(error);
+        }
         response.write(chunk);
       });
       answer.body.on("close", () => {
