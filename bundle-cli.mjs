@@ -63,6 +63,12 @@ await build({
   transform: { target: "node16" },
   output: { format: "cjs", file: "dist/hooks/node.cjs" },
 });
+await build({
+  input: "src/capture/hooks/node/mcp-relay.ts",
+  platform: "node",
+  transform: { target: "node20" },
+  output: { format: "cjs", file: "dist/hooks/mcp-relay.cjs" },
+});
 cpSync("src/capture/hooks/python", "dist/hooks/python", {
   recursive: true,
   filter: (path) => !path.endsWith("__pycache__"),
