@@ -4,22 +4,29 @@ import { objectOf, textOf } from "../../adapters/fields.js";
 import { showName } from "../../core/display.js";
 import { formatPath, isObject, type Json, mapEntries, stringifyJson } from "../../core/json.js";
 import { MASK } from "../../core/redaction/stand-ins.js";
-import type { RecordedRequest } from "../../core/schemas/cassette.js";
+import type { McpRequest, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Cause, Miss, RequestName } from "../../core/schemas/replay-report.js";
 import { mapPrompts } from "../protocols/conversation.js";
 import { MODEL_IN_PATH, protocolOf } from "../protocols/model-calls.js";
+import { ANSWER, CALL_TOOL, CONNECT } from "../transports/mcp/messages.js";
 import { RESULT_KEY } from "./comparable.js";
 import { isHashedPrompt } from "./hashed-prompts.js";
 import type { IndexedRequest, MissedRequest, RequestChange, RequestPart } from "./request-changes.js";
 
 export function describeRequest(request: RecordedRequest): string {
-  if (request.kind === "mcp")
-    return `${request.method === "tools/call" ? "the tool " : ""}${showName(request.name)} of the MCP server ${showName(request.server)}`;
+  if (request.kind === "mcp") return describeMcpRequest(request);
   if (request.kind !== "http")
     return `the ${request.kind === "wrapped" ? request.wrapper : "tool"} ${showName(request.name)}`;
   const { upstream, method, path, body } = request;
   const model = protocolOf(request) && (textOf(objectOf(body).model) ?? MODEL_IN_PATH.exec(path)?.[0]);
   return model ? `a call of ${showName(model)}` : `${method} ${path || "/"} at ${upstream}`;
+}
+
+function describeMcpRequest({ server, method, name }: McpRequest): string {
+  const whose = `the MCP server ${showName(server)}`;
+  if (method === CONNECT) return `the connection to ${whose}`;
+  if (method === ANSWER) return `the answer to ${showName(name)} from ${whose}`;
+  return `${method === CALL_TOOL ? "the tool " : ""}${showName(name)} of ${whose}`;
 }
 
 export function requestNameOf({ index, request }: IndexedRequest): RequestName {
@@ -36,9 +43,21 @@ export function describeMiss(missed: MissedRequest, hidesPrompts: boolean): Miss
   return {
     request,
     nearest: missed.nearest ? requestNameOf(missed.nearest) : null,
-    explanation: `Request ${request.index + 1}, ${request.description}, ${reasonText(missed)}`,
+    explanation: serverChange(missed) ?? `Request ${request.index + 1}, ${request.description}, ${reasonText(missed)}`,
     causes: missed.changes.map((change) => causeOf(change, hidesPrompts)),
   };
+}
+
+/** Words a miss that is a change in an MCP server, and no request of the agent's. */
+function serverChange({ request, nearest, changes }: MissedRequest): string | undefined {
+  if (request.kind !== "mcp") return undefined;
+  const server = `The MCP server ${showName(request.server)}`;
+  if (changes[0]?.part.kind === "tool_schema") return `${server} lists other tools than it did in the recording.`;
+  if (request.method !== CONNECT) return undefined;
+  if (changes.length) return `${server} is started otherwise than in the recording.`;
+  return nearest
+    ? `${server} uses HTTP with SSE, so a replay cannot go live later.`
+    : `${server} is not in the recording.`;
 }
 
 function reasonText({ reason, nearest, changes }: MissedRequest): string {
