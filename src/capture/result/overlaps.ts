@@ -1,16 +1,22 @@
 // Works out from their times which exchanges of a run were inside a tool, and which were under way together.
 import type { Exchange } from "../../core/schemas/cassette.js";
 import type { TimedExchange } from "../exchanges/journal.js";
-import { isInsideWrapper } from "../steps/assemble.js";
+import { isInsideWrapper, isServerWork } from "../steps/assemble.js";
+import { ANSWER } from "../transports/mcp/messages.js";
 
 /**
  * Replaces each exchange's times by what they show: whether it was nested or concurrent. The exchanges must be in start
  * order.
  */
 export function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
-  const isNested = ({ kind, nested, start }: TimedExchange): boolean =>
-    nested || (kind === "http" && isInsideWrapper(start, exchanges));
-  const outer = exchanges.filter((exchange) => !exchange.optional && !isNested(exchange));
+  const isNested = ({ kind, request, nested, start }: TimedExchange): boolean =>
+    nested ||
+    (kind !== "wrapped" && isInsideWrapper(start, exchanges)) ||
+    (kind !== "mcp" && isServerWork(request, start, exchanges));
+  const inner = new Set(exchanges.filter((exchange) => !exchange.optional && isNested(exchange)));
+  // The agent answers an MCP server's question in the middle of a call, which does not make that call concurrent.
+  const isAnswer = ({ request }: TimedExchange): boolean => request.kind === "mcp" && request.method === ANSWER;
+  const outer = exchanges.filter((exchange) => !exchange.optional && !inner.has(exchange) && !isAnswer(exchange));
   const overlaps = new Map<TimedExchange, boolean>();
   let busyUntil = 0;
   for (const [i, exchange] of outer.entries()) {
@@ -19,7 +25,7 @@ export function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
   }
   return exchanges.map((exchange) => ({
     ...requestAndReplyOf(exchange),
-    ...(exchange.optional ? { optional: true } : !overlaps.has(exchange) && { nested: true }),
+    ...(exchange.optional ? { optional: true } : inner.has(exchange) && { nested: true }),
     ...(overlaps.get(exchange) && { concurrent: true }),
   }));
 }

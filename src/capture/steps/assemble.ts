@@ -7,12 +7,14 @@ import { listed, showName } from "../../core/display.js";
 import type { Warn } from "../../core/errors.js";
 import { parseJsonText } from "../../core/json.js";
 import { completeTrace } from "../../core/read-trace.js";
-import type { ObservedExchange } from "../../core/schemas/cassette.js";
+import type { ObservedExchange, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { totalUsage } from "../../core/usage.js";
-import type { TimedExchange, TimedWrappedExchange } from "../exchanges/journal.js";
+import type { ServerWork, TimedExchange, TimedWrappedExchange } from "../exchanges/journal.js";
+import { isModelRequest } from "../protocols/model-calls.js";
 import { requestsBesideSteps } from "./api-requests.js";
 import { ExchangeSteps, timing } from "./from-exchanges.js";
+import { isMcp, withMcpCalls } from "./mcp.js";
 import { mergeSteps, renumbered, startOf, withIdPrefix } from "./merge.js";
 
 export interface RunSources {
@@ -43,7 +45,7 @@ export interface Assembled extends Pick<ExchangeSteps, "outage" | "unanswered"> 
 
 /**
  * If the agent gave its own trace, that has the steps. Otherwise the HTTP exchanges give them, and spans add to them.
- * Wrapped calls are merged in either way.
+ * Wrapped calls and MCP calls are merged in either way.
  */
 export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: RunSources, warn: Warn): Assembled {
   const seen = new ExchangeSteps(exchanges, warn);
@@ -62,17 +64,25 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
   if (isOwn && missing.size)
     warn(`The model asked for ${listed([...missing])}, which the agent's own trace lacks, so the gate cannot see it.`);
 
-  const steps = renumbered(mergeSteps(isOwn ? reported : mergeSteps(proxied, reported), wrappedSteps(exchanges)));
+  const withWrapped = mergeSteps(isOwn ? reported : mergeSteps(proxied, reported), wrappedSteps(exchanges));
+  const steps = renumbered(withMcpCalls(withWrapped, exchanges));
   const [first, last] = [reportedRuns[0], reportedRuns.at(-1)];
   const statedUsage = reportedRuns.length === 1 && (isOwn || !proxied.length) ? first!.total_tokens : undefined;
   const answer = own.at(-1)?.final_output ?? (seen.answer ? { result: seen.answer } : last?.final_output);
-  // A replay does not run wrapped functions, so it lacks whatever requests they make.
-  const recorded_apis = isReplay && exchanges.some(isWrapped) ? [] : [...apis];
+  const hasMcp = exchanges.some(isMcp);
+  // A replay runs neither wrapped functions nor MCP tools, so it lacks whatever requests they make.
+  const recorded_apis =
+    isReplay && (hasMcp || exchanges.some(isWrapped)) ? [] : apis.filter((api) => !servesOnlyMcp(api, exchanges));
   const recorded_requests = requestsBesideSteps(withRequests).filter(({ name }) => isOwn || isOrigin(name));
   const requests = apis.length > 0 && { recorded_apis, ...(recorded_requests.length > 0 && { recorded_requests }) };
   // Of several runs, only the last gives the answer.
   const { cut_off, ...notes } = (own[0] ?? first)?.metadata ?? {};
-  const metadata = { ...notes, ...requests, ...(own.at(-1)?.metadata?.cut_off === true && { cut_off: true }) };
+  const metadata = {
+    ...notes,
+    ...requests,
+    ...(hasMcp && { recorded_mcp: true }),
+    ...(own.at(-1)?.metadata?.cut_off === true && { cut_off: true }),
+  };
   const header = {
     trace_id: "",
     agent_name: "",
@@ -86,7 +96,7 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
   if (seen.hasUnreadCalls && !reportedRuns.length) header.unrecorded = "tool_calls";
   const observed = toolsIn(reported).map((step) => observedExchangeOf(step, exchanges));
   const modelCalls = (all: readonly TraceStep[]): number =>
-    all.filter((step) => isModelCall(step) && !isInsideWrapper(startOf(step), exchanges)).length;
+    all.filter((step) => isModelCall(step) && !isInsideTool(startOf(step), exchanges)).length;
   // An agent's own trace may hold earlier turns and has no times, so its model calls cannot be counted against the
   // proxy's.
   const hasUnseenModelCalls = isOwn
@@ -115,6 +125,15 @@ function isWrapped(exchange: TimedExchange): exchange is TimedWrappedExchange {
   return exchange.kind === "wrapped";
 }
 
+/** An older baseline holds the calls of such a server as HTTP requests, which would all look gone. */
+function servesOnlyMcp(api: string, exchanges: readonly TimedExchange[]): boolean {
+  const isPlain = ({ request, optional, start }: TimedExchange): boolean =>
+    request.kind === "http" && request.upstream === api && !optional && !isServerWork(request, start, exchanges);
+  const isOfMcp = ({ request }: TimedExchange): boolean =>
+    request.kind === "mcp" && `${request.server}/`.startsWith(`${api}/`);
+  return exchanges.some(isOfMcp) && !exchanges.some(isPlain);
+}
+
 function wrappedSteps(exchanges: readonly TimedExchange[]): TraceStep[] {
   const list = new StepList();
   for (const { request, outcome, start, end } of exchanges.filter(isWrapped)) {
@@ -137,12 +156,30 @@ export function isInsideWrapper(start: number | undefined, exchanges: readonly T
   return exchanges.some((call) => isWrapped(call) && call.start < start! && start! < call.end);
 }
 
+/** Tells whether a request is one that an MCP server made, or that signed in to one. Only its time can show this. */
+export function isServerWork(
+  request: RecordedRequest | undefined,
+  start: number | undefined,
+  exchanges: readonly TimedExchange[],
+): boolean {
+  const method = request?.kind === "http" && !isModelRequest(request) ? request.method : undefined;
+  const isCovered = ({ covers, ...period }: ServerWork): boolean =>
+    period.start < start! &&
+    start! < period.end &&
+    (covers === "all" || (covers === "requests" ? method !== undefined : method === "GET" || method === "HEAD"));
+  return exchanges.some((exchange) => isMcp(exchange) && exchange.serverWork?.some(isCovered));
+}
+
+function isInsideTool(start: number | undefined, exchanges: readonly TimedExchange[]): boolean {
+  return isInsideWrapper(start, exchanges) || isServerWork(undefined, start, exchanges);
+}
+
 function observedExchangeOf(step: TraceStep, exchanges: readonly TimedExchange[]): ObservedExchange {
   const start = startOf(step);
   return {
     kind: "observed",
     request: { kind: "observed", name: step.name, input: step.input_payload },
     // A span's clock may count only whole milliseconds.
-    ...(start !== undefined && [start, start + 1].some((time) => isInsideWrapper(time, exchanges)) && { nested: true }),
+    ...(start !== undefined && [start, start + 1].some((time) => isInsideTool(time, exchanges)) && { nested: true }),
   };
 }

@@ -48,7 +48,16 @@ function mergeKeyOf({ step_type, name }: TraceStep): string {
  * by its start time.
  */
 export function mergeSteps(known: readonly TraceStep[], others: readonly TraceStep[]): TraceStep[] {
-  const matches = pairUp(known, others);
+  return mergePairs(known, others, pairUp(known, others), completedStep);
+}
+
+/** Works like `mergeSteps`, given the match of each known step that has one. */
+export function mergePairs(
+  known: readonly TraceStep[],
+  others: readonly TraceStep[],
+  matches: ReadonlyMap<TraceStep, TraceStep>,
+  complete: (step: TraceStep, match: TraceStep) => TraceStep,
+): TraceStep[] {
   const paired = new Map([...matches].map(([step, match]) => [match.step_id, step.step_id]));
   const extra = others
     .filter(({ step_id }) => !paired.has(step_id))
@@ -58,35 +67,44 @@ export function mergeSteps(known: readonly TraceStep[], others: readonly TraceSt
   for (const step of known) {
     const start = startOf(step);
     while (start !== undefined && next < extra.length && !(startOf(extra[next]!)! > start)) merged.push(extra[next++]!);
-    merged.push(matches.has(step) ? completedStep(step, matches.get(step)!) : step);
+    merged.push(matches.has(step) ? complete(step, matches.get(step)!) : step);
   }
   return [...merged, ...extra.slice(next)];
 }
 
 function pairUp(known: readonly TraceStep[], others: readonly TraceStep[]): Map<TraceStep, TraceStep> {
-  const matches = new Map<TraceStep, TraceStep>();
   const byKey = groupBy(known, mergeKeyOf);
-  for (const [key, steps] of groupBy(others, mergeKeyOf)) {
-    const [free, waiting] = [new Set(byKey.get(key)), new Set(steps)];
-    for (const rule of key === "\rmodel" ? MODEL_RULES : TOOL_RULES) {
-      for (const other of waiting) {
-        for (const step of free) {
-          if (!rule(step, other)) continue;
-          matches.set(step, other);
-          free.delete(step);
-          waiting.delete(other);
-          break;
-        }
+  const pairs = [...groupBy(others, mergeKeyOf)].flatMap(([key, steps]) =>
+    pairByRules(byKey.get(key) ?? [], steps, key === "\rmodel" ? MODEL_RULES : TOOL_RULES),
+  );
+  return new Map(pairs);
+}
+
+export function pairByRules(
+  known: readonly TraceStep[],
+  others: readonly TraceStep[],
+  rules: readonly MatchRule[],
+): [known: TraceStep, other: TraceStep][] {
+  const pairs: [TraceStep, TraceStep][] = [];
+  const [free, waiting] = [new Set(known), new Set(others)];
+  for (const rule of rules) {
+    for (const other of waiting) {
+      for (const step of free) {
+        if (!rule(step, other)) continue;
+        pairs.push([step, other]);
+        free.delete(step);
+        waiting.delete(other);
+        break;
       }
     }
   }
-  return matches;
+  return pairs;
 }
 
 /**
  * A tool's span or wrapper knows the arguments that it really ran with, and a failure that its result's text may hide.
  */
-function completedStep(step: TraceStep, match: TraceStep): TraceStep {
+export function completedStep(step: TraceStep, match: TraceStep): TraceStep {
   const merged: TraceStep = { ...step, metadata: { ...match.metadata, ...step.metadata } };
   if (step.step_type === "llm_call") return { ...merged, tokens: mergeUsage(step.tokens, match.tokens) };
   if (match.step_type !== "tool_call") return merged;
