@@ -1,6 +1,7 @@
 // Brings the baseline and the candidates to one form, so that something which only one side records is not reported as
 // a difference.
 
+import { recordsMcp, withoutMcp } from "../../core/mcp-steps.js";
 import { type AgentTrace, answeringCall } from "../../core/schemas/trace.js";
 import type { Policy } from "../policy.js";
 import { apiWritesAsCalls } from "./api-writes.js";
@@ -17,10 +18,10 @@ export function comparableRuns(
   policy: Policy,
 ): readonly AgentTrace[] {
   if (!candidates.length) return baseline;
-  const [withWrites, withTools] = [apiWritesAsCalls(baseline, candidates, policy), toolsAsInBaseline(baseline, policy)];
-  const runs = [...baseline, ...candidates.map((run) => withoutSharedCutOff(run, baseline))]
-    .map(withTools)
-    .map(withWrites);
+  const given = [...baseline, ...candidates.map((run) => withoutSharedCutOff(run, baseline))];
+  const alike = given.every(recordsMcp) ? given : given.map(withoutMcp);
+  const withTools = toolsAsInBaseline(alike.slice(0, baseline.length), policy);
+  const runs = alike.map(withTools).map(apiWritesAsCalls(baseline, candidates, policy));
   if (!baseline.every(lacksArguments)) return runs;
   return runs.map((run) => ({ ...run, steps: run.steps.map((step) => ({ ...step, input_payload: {} })) }));
 }
