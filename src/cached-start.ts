@@ -13,6 +13,9 @@ const problem = nodeProblem(process.versions.node);
 if (problem) {
   console.error(`error: ${problem}`);
   process.exitCode = 2;
+} else if (process.argv[2] === "mcp" && process.argv[3] === "--" && process.argv[4]) {
+  // An agent waits for the relay at each start of a server, so it loads none of the rest.
+  load("./hooks/mcp-relay.cjs");
 } else {
   if (!process.env.NODE_DISABLE_COMPILE_CACHE) preload(load.resolve("./chunks/core.cjs"));
   load("./chunks/bin.cjs");

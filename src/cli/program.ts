@@ -6,6 +6,7 @@ import { declareGitHubCommands, declareInit } from "./declarations/ci.js";
 import { declareCompletion } from "./declarations/completion.js";
 import type { Extra } from "./declarations/declare.js";
 import { declareGateCommands } from "./declarations/gate.js";
+import { declareMcp } from "./declarations/mcp.js";
 import { declareReadingCommands } from "./declarations/reading.js";
 import { declareScenarios } from "./declarations/scenarios.js";
 import { declareUpkeepCommands } from "./declarations/upkeep.js";
@@ -21,6 +22,7 @@ const DECLARATIONS = [
   declareUpkeepCommands,
   declareGitHubCommands,
   declareCompletion,
+  declareMcp,
 ];
 
 /** Declares the commands. Each one's code is loaded only when it runs, and its exit code goes to `finish`. */
