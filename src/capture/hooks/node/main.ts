@@ -1,6 +1,7 @@
 // Node loads this before the code of each process that the agent starts, so it must load fast and print nothing.
 import { HOOKS_VARIABLE, type HookSettings } from "../settings.js";
 import { routeHttpThroughProxy } from "./http.js";
+import { relayMcpServers } from "./mcp.js";
 import { reportListeningPorts } from "./ports.js";
 
 const given = process.env[HOOKS_VARIABLE];
@@ -8,4 +9,5 @@ if (given) {
   const settings: HookSettings = JSON.parse(given);
   routeHttpThroughProxy(settings);
   reportListeningPorts(settings);
+  relayMcpServers();
 }
