@@ -6,3 +6,6 @@ import os
 def install() -> None:
     if not os.environ.get("AGENTDIFF_HOOKS"):
         return
+    from . import mcp
+
+    mcp.install()
