@@ -7,6 +7,8 @@ import { now } from "../../process/timers.js";
 import { isModelRequest } from "../../protocols/model-calls.js";
 import type { RunRecording } from "../../run-recording.js";
 import { errorBody, type ListenOptions, refuse } from "../loopback.js";
+import { McpOverHttp } from "../mcp/http/intercept.js";
+import type { Watcher } from "../mcp/http/watchers.js";
 import { type RunServer, startRunServer } from "../run-server.js";
 import type { TransportContext } from "../transport.js";
 import { Backlog } from "./backlog.js";
@@ -61,13 +63,20 @@ export async function startHttpServer(options: HttpServerOptions): Promise<RunSe
   };
 }
 
+function forwardingOf({ to, request, targetOf = String }: Call): Forwarding {
+  return { ...to, target: targetOf(request.url!) };
+}
+
 class HttpHandler {
   readonly backlog = new Backlog((problem) => this.run.abandon(problem));
+  private readonly mcp: McpOverHttp;
 
   constructor(
     private readonly run: RunRecording,
     private readonly options: HttpServerOptions,
-  ) {}
+  ) {
+    this.mcp = new McpOverHttp(run, options.network);
+  }
 
   readonly handle = async (request: IncomingMessage, sent: Buffer, response: ServerResponse): Promise<void> => {
     const { player, redactor, rewriter, traffic } = this.run;
@@ -76,6 +85,8 @@ class HttpHandler {
     if (traffic) noteVariables(traffic, call.route, request.headers, this.options.env);
     call.body = rewriter.rewrite(request, sent, () => this.parse(call));
 
+    const mcp = await this.mcp.intercept({ ...call, to: forwardingOf(call), parse: () => this.parse(call) });
+    if (mcp) return mcp === true ? undefined : this.forward(call, mcp);
     if (player && !player.isLive && !this.needsRealSecrets(call)) {
       const recorded = this.answerFromCassette(call);
       if (recorded) return replayResponse(recorded, response);
@@ -114,17 +125,12 @@ class HttpHandler {
     return traffic && secretServiceOf(asked, call.request.headers) ? withStandIns(recorded) : recorded;
   }
 
-  private async forward(call: Call): Promise<void> {
-    const { request, body, response, to, targetOf = String } = call;
+  private async forward(call: Call, mcp?: Watcher): Promise<void> {
+    const { request, body, response } = call;
     this.backlog.noteTraffic();
-    const answer = await relay(
-      this.options.network,
-      { ...to, target: targetOf(request.url!) },
-      request,
-      body,
-      response,
-    );
+    const answer = await relay(this.options.network, forwardingOf(call), request, body, response, mcp?.onChunk);
     const told = answer.failure ? this.tellOfFailure(call, answer, answer.failure) : answer;
+    if (mcp?.onEnd(told)) return;
     const end = now();
     this.run.rewriter.noteStatus(request, told.status);
     this.backlog.add(body.length + told.bytes.length, () => this.record(call, told, end));
