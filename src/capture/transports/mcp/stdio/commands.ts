@@ -21,7 +21,7 @@ const OF_THE_MACHINE =
 const ABSOLUTE_PATH = /(?<=^|[\s=,"']|file:\/\/)(?:[A-Za-z]:)?\/[^\s:,"']*/g;
 const LAUNCHER =
   /^(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bunx?|deno|tsx|ts-node|python|py|uvx?|pipx|poetry|pdm|fastmcp|mcp|docker|podman|java|dotnet|go|ruby|php|env|(?:ba|z|da)?sh|cmd)$/;
-const SUBCOMMAND = /^(?:run|exec|dlx|x|tool|cd|&&|\/[a-z])$|^\w+=/;
+const SUBCOMMAND = /^(?:run|exec|dlx|x|tool|cd|&&|\/[a-z])$|^\w+=(?!=)/;
 const FLAG_WITH_VALUE =
   /^(?:-[evwrp]|--(?:env|env-file|volume|mount|name|network|user|import|require|loader|with|from|python|directory|project|package))$/;
 const SHORTEST_BARE_KEY = 20;
