@@ -89,6 +89,12 @@ export function redactReply(
       response: redactResponse(exchange.response, isModelRequest(exchange.request), redactor, finish),
     };
   const { outcome } = exchange;
+  // An MCP server's listings go on to the model, so the user's field rules must no more apply here than in its request.
+  const listing = exchange.kind === "mcp" && exchange.optional ? parseJsonText(outcome ?? "") : undefined;
+  if (listing) {
+    const redacted = redactor.protocol(listing);
+    return redacted === listing ? exchange : { ...exchange, outcome: stringifyJson(redacted) };
+  }
   return outcome === undefined ? exchange : { ...exchange, outcome: finish(outcome, redactor.text(outcome)) };
 }
 
