@@ -146,8 +146,10 @@ export class Player {
     return ensure(this.forms, index, () => comparableForm(this.requestAt(index), this.options.masking));
   }
 
+  /** Optional exchanges are not counted, as they are not among a run's own requests either. */
   private indexed(index: number): IndexedRequest {
-    return { index, request: this.requestAt(index) };
+    const optional = this.cassette.exchanges.slice(0, index).filter((exchange) => exchange.optional);
+    return { index: index - optional.length, request: this.requestAt(index) };
   }
 
   private forThisRun(exchange: Exchange, values: SecretValues): Exchange {
