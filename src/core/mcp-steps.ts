@@ -19,17 +19,22 @@ export function markedAsChangedByMcp(merged: TraceStep, original: TraceStep): Tr
 
 /** Tells whether the run's calls of MCP tools, if it made any, were recorded. */
 export function recordsMcp(run: AgentTrace): boolean {
-  return run.metadata?.recorded_mcp === true || (recordedApis(run)?.includes(ALL_ORIGINS) ?? false);
+  return Array.isArray(run.metadata?.mcp_servers) || (recordedApis(run)?.includes(ALL_ORIGINS) ?? false);
 }
 
 /** Returns the run as it would be if MCP had not been recorded. */
 export function withoutMcp(run: AgentTrace): AgentTrace {
-  if (!run.metadata?.recorded_mcp) return run;
+  const servers = run.metadata?.mcp_servers;
+  if (!Array.isArray(servers)) return run;
   const steps = run.steps
     .filter(({ metadata }) => !metadata?.only_mcp)
     .map((step, step_index) => {
       const original = step.metadata?.without_mcp;
       return { ...step, ...(isObject(original) && original), step_index };
     });
-  return { ...run, steps };
+  // The other run may hold the calls of a server in `[capture.upstreams]` as HTTP requests, which would all look gone.
+  const recorded_apis = (recordedApis(run) ?? []).filter(
+    (api) => !servers.some((one) => `${one}/`.startsWith(`${api}/`)),
+  );
+  return { ...run, steps, metadata: { ...run.metadata, recorded_apis } };
 }

@@ -69,10 +69,10 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
   const [first, last] = [reportedRuns[0], reportedRuns.at(-1)];
   const statedUsage = reportedRuns.length === 1 && (isOwn || !proxied.length) ? first!.total_tokens : undefined;
   const answer = own.at(-1)?.final_output ?? (seen.answer ? { result: seen.answer } : last?.final_output);
-  const hasMcp = exchanges.some(isMcp);
+  const mcp_servers = [...new Set(exchanges.filter(isMcp).map(({ request }) => request.server))].sort();
+  const hasMcp = mcp_servers.length > 0;
   // A replay runs neither wrapped functions nor MCP tools, so it lacks whatever requests they make.
-  const recorded_apis =
-    isReplay && (hasMcp || exchanges.some(isWrapped)) ? [] : apis.filter((api) => !servesOnlyMcp(api, exchanges));
+  const recorded_apis = isReplay && (hasMcp || exchanges.some(isWrapped)) ? [] : [...apis];
   const recorded_requests = requestsBesideSteps(withRequests).filter(({ name }) => isOwn || isOrigin(name));
   const requests = apis.length > 0 && { recorded_apis, ...(recorded_requests.length > 0 && { recorded_requests }) };
   // Of several runs, only the last gives the answer.
@@ -80,7 +80,7 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
   const metadata = {
     ...notes,
     ...requests,
-    ...(hasMcp && { recorded_mcp: true }),
+    ...(hasMcp && { mcp_servers }),
     ...(own.at(-1)?.metadata?.cut_off === true && { cut_off: true }),
   };
   const header = {
@@ -123,15 +123,6 @@ function stepsOf(runs: readonly AgentTrace[]): TraceStep[] {
 
 function isWrapped(exchange: TimedExchange): exchange is TimedWrappedExchange {
   return exchange.kind === "wrapped";
-}
-
-/** An older baseline holds the calls of such a server as HTTP requests, which would all look gone. */
-function servesOnlyMcp(api: string, exchanges: readonly TimedExchange[]): boolean {
-  const isPlain = ({ request, optional, start }: TimedExchange): boolean =>
-    request.kind === "http" && request.upstream === api && !optional && !isServerWork(request, start, exchanges);
-  const isOfMcp = ({ request }: TimedExchange): boolean =>
-    request.kind === "mcp" && `${request.server}/`.startsWith(`${api}/`);
-  return exchanges.some(isOfMcp) && !exchanges.some(isPlain);
 }
 
 function wrappedSteps(exchanges: readonly TimedExchange[]): TraceStep[] {

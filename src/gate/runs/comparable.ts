@@ -20,8 +20,8 @@ export function comparableRuns(
   if (!candidates.length) return baseline;
   const given = [...baseline, ...candidates.map((run) => withoutSharedCutOff(run, baseline))];
   const alike = given.every(recordsMcp) ? given : given.map(withoutMcp);
-  const withTools = toolsAsInBaseline(alike.slice(0, baseline.length), policy);
-  const runs = alike.map(withTools).map(apiWritesAsCalls(baseline, candidates, policy));
+  const [before, after] = [alike.slice(0, baseline.length), alike.slice(baseline.length)];
+  const runs = alike.map(toolsAsInBaseline(before, policy)).map(apiWritesAsCalls(before, after, policy));
   if (!baseline.every(lacksArguments)) return runs;
   return runs.map((run) => ({ ...run, steps: run.steps.map((step) => ({ ...step, input_payload: {} })) }));
 }
