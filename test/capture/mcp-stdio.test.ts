@@ -67,6 +67,15 @@ test("a change in a server's tools or arguments is the cause of a miss, though t
   expect(ledger()).toEqual(["refund"]);
 });
 
+test("the roots that a server asked for before any call are checked too", async () => {
+  inFolder({});
+  setUpShop({ asksRoots: true });
+  const work = async (client) => (await client.ping()) && call(client, "refund");
+  const { cassette } = await throughRelay(work, { action: "orders" });
+  const { miss } = await throughRelay(work, { cassette, action: "everything" });
+  expect(miss.causes).toMatchObject([{ old_value: "file:///orders", new_value: "file:///everything" }]);
+});
+
 test("outside a recording the relay only runs its command", async () => {
   const relay = (...command) =>
     spawnSync(process.execPath, [BUILT_CLI, "mcp", "--", ...command], { input: "abc", encoding: "utf8" });

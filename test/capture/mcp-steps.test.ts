@@ -2,6 +2,7 @@
 import { tmpdir } from "node:os";
 import { expect, test } from "vitest";
 import { Journal } from "../../src/capture/exchanges/journal.js";
+import { redactExchanges } from "../../src/capture/exchanges/redact.js";
 import { RunRecording } from "../../src/capture/run-recording.js";
 import { assemble } from "../../src/capture/steps/assemble.js";
 import { TrafficNotes } from "../../src/capture/transports/http/traffic-notes.js";
@@ -55,6 +56,27 @@ test("a URL with a password is stored as its variable, and a replay's stand-in g
   expect(run.redactor.text("k7Hq2Lm9Xw4Rt8Zp")).toBe("[REDACTED]");
   expect(run.traffic.standIns.DATABASE_URL).not.toContain("s3cr3t");
   expect(started(run.traffic.standIns.DATABASE_URL).input).toEqual(input);
+});
+
+test("a key that nothing marks is not stored, and a package's version is", () => {
+  const key = "Zq8vN3xK7pL2mR9tW4yB6cD1";
+  const { input } = address(["npx", "mcp-remote-client@2025.8.21", `https://shop.example/${key}/mcp`], {
+    SHOP: `${key}x`,
+  });
+  expect(JSON.stringify(input)).not.toContain(key);
+  expect(input.command[1]).toBe("mcp-remote-client@2025.8.21");
+});
+
+test("a field rule applies to a tool's result, and not to its schema", () => {
+  const journal = new Journal();
+  const add = (method, optional) =>
+    Object.assign(journal.beginMcp({ kind: "mcp", server: "shop", method, name: method, input: {} }, 0), {
+      optional,
+      outcome: '{"result":{"email":"a"}}',
+    });
+  const redactor = new Redactor({ rules: [{ action: "drop", key_pattern: "email" }] });
+  const redacted = redactExchanges([add("tools/list", true), add("tools/call", false)], redactor);
+  expect(redacted.map(({ outcome }) => outcome)).toEqual(['{"result":{"email":"a"}}', '{"result":{}}']);
 });
 
 test("two servers of one name get the same numbers in whichever order they start", () => {

@@ -34,7 +34,7 @@ print(repr(ask("tools/call", name="crash")), server.wait())
 """
 
 OTHER_CHILDREN = """
-import asyncio, os, subprocess
+import asyncio, gc, os, subprocess
 def start(script, **options):
     return subprocess.Popen(["sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, **options)
 opening = b'{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}\\n'
@@ -53,6 +53,15 @@ child.stdout.readline()
 child.stdout.close()
 seen.append(child.wait())
 seen.append(subprocess.run(["cat"], input=b"abc", capture_output=True).stdout)
+# A child that only the garbage collector closes must still see its input end.
+child = start("exec cat")
+child.stdin.write(b"never flushed")
+output, child.cycle, child.stdout = child.stdout, child, None
+del child
+gc.collect()
+subprocess._active.clear()
+gc.collect()
+seen.append(output.read() in (b"", b"never flushed"))
 async def main():
     child = await asyncio.create_subprocess_exec("cat", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     return await child.communicate(b"{}\\n" + opening)

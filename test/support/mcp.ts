@@ -36,11 +36,12 @@ export async function mcpRun(work, { cassette, liveOnMiss = false, env = {}, set
   }
 }
 
-/** Connects the official client, which gives `action` as its answer to every question for the user. */
+/** Connects the official client, which gives `action` as its answer to every question for the user, and as its root. */
 export async function withClient(transport, work, action = "decline") {
-  const options = { capabilities: { elicitation: { form: {} } }, versionNegotiation: { mode: "auto" } };
+  const options = { capabilities: { elicitation: { form: {} }, roots: {} }, versionNegotiation: { mode: "auto" } };
   const client = new Client({ name: "agent", version: "1" }, options);
   client.setRequestHandler("elicitation/create", () => ({ action }));
+  client.setRequestHandler("roots/list", () => ({ roots: [{ uri: `file:///${action}` }] }));
   await client.connect(transport);
   try {
     return await work(client);

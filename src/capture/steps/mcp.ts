@@ -59,7 +59,7 @@ function sameName(step: TraceStep, call: TraceStep): boolean {
   return step.name === call.name;
 }
 
-/** A name may only seem to have a prefix, as `cancel_refund` does beside `refund`, so the arguments must agree a little. */
+/** A name may only seem to have a prefix, as `cancel_refund` does beside `refund`, so an argument must agree. */
 function sharesArgument({ input_payload: asked }: TraceStep, { input_payload: made }: TraceStep): boolean {
   const keys = Object.keys(asked);
   return !keys.length || !Object.keys(made).length || keys.some((key) => key in made);

@@ -10,7 +10,7 @@ const TOOLS = [
 const text = (words, more) => ({ result: { content: [{ type: "text", text: words }], ...more } });
 
 /** Returns a function that takes a message, and a `send` for all that the server says about it. */
-export function session({ onCall, crash, description = "", isModern = false }) {
+export function session({ onCall, crash, description = "", isModern = false, asksRoots = false }) {
   const waiting = new Map();
   let isInitialized = isModern;
   const ask = (send, method, params) =>
@@ -56,6 +56,7 @@ export function session({ onCall, crash, description = "", isModern = false }) {
   };
   return async (message, send) => {
     const say = (fields) => send(JSON.stringify({ jsonrpc: "2.0", ...fields }));
+    if (asksRoots && message.method === "notifications/initialized") return ask(say, "roots/list", {});
     if (!message.method) return waiting.get(message.id)(message.result);
     if (message.id === undefined) return;
     const { result, error } = await answer(message, say);

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { basename, delimiter, join } from "node:path";
 
-/** This variable names the recorder's folder. The folder is on the PATH too, since that is all that a server may get. */
+/** This variable names the recorder's folder. The folder is on the PATH too, since a server may get no more. */
 export const FOLDER_VARIABLE = "AGENTDIFF_MCP";
 export const FOLDER_PREFIX = "agentdiff-mcp-";
 export const SETTINGS_FILE = "relay.json";

@@ -1,5 +1,5 @@
-// The relay as a process: `agentdiff mcp -- COMMAND`. An agent waits for it at each start of a server, so it is built as
-// one small file. Outside a recording it only runs the command.
+// The relay as a process: `agentdiff mcp -- COMMAND`. An agent waits for it at each start of a server, so it is built
+// as one small file. Outside a recording it only runs the command.
 import type { ChildProcess, StdioOptions } from "node:child_process";
 import { constants } from "node:os";
 import spawn from "cross-spawn";

@@ -44,7 +44,7 @@ export function replyText(id: Json, reply: string): string {
   return `{"jsonrpc":"2.0","id":${keyOf(id)},${reply}}`;
 }
 
-/** Returns the member `"result":...` or `"error":...` of a message or an outcome, with its numbers as they are spelled. */
+/** Returns the member `"result":...` or `"error":...` of a message or an outcome, with its numbers' spelling. */
 export function replyIn(given: string): string | undefined {
   if (given.length > LONGEST_TO_SCAN) {
     const { result, error } = outcomeIn(given);

@@ -27,7 +27,8 @@ class Link:
         self._socket.settimeout(None)
         self._socket.setsockopt(_socket.IPPROTO_TCP, _socket.TCP_NODELAY, 1)
         self._socket.connect(("127.0.0.1", settings["port"]))
-        self.send(LAUNCH, json.dumps({**launch, "token": settings["token"], "pids": [os.getpid(), os.getppid()]}).encode())
+        sender = {"token": settings["token"], "pids": [os.getpid(), os.getppid()]}
+        self.send(LAUNCH, json.dumps({**launch, **sender}).encode())
 
     def send(self, kind: int, data: bytes = b"") -> None:
         try:
@@ -99,7 +100,7 @@ def launch_of(given: dict[str, Any]) -> dict[str, Any]:
 def is_recorded(launch: dict[str, Any], settings: dict[str, Any]) -> bool:
     command = launch["command"]
     return any(
-        len(patterns) == len(command) and all(re.search(pattern, word, re.S) for pattern, word in zip(patterns, command))
+        len(patterns) == len(command) and all(re.search(one, word, re.S) for one, word in zip(patterns, command))
         for patterns in settings["recorded"]
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import errno
 import os
 import select
 import signal
@@ -10,6 +11,7 @@ import threading
 import time
 import weakref
 from contextlib import suppress
+from types import BuiltinFunctionType
 from typing import Any, Callable
 
 from .mcp_link import AGENT, END_OF_INPUT, EXIT, MAX_OPENING_BYTES, SERVER, Link, opens_mcp
@@ -27,7 +29,7 @@ _own_fds: set[int] = set()
 
 def watch(popen: Any, launch: dict[str, Any], settings: dict[str, Any]) -> None:
     # Under gevent a thread is a coroutine, which a blocking read would keep from ever yielding.
-    if hasattr(select, "poll") and type(_thread.start_new_thread) is type(len):
+    if hasattr(select, "poll") and isinstance(_thread.start_new_thread, BuiltinFunctionType):
         _Child(popen, launch, settings)
 
 
@@ -40,6 +42,7 @@ class _Child:
         self._written = b""
         self._link: Link | None = None
         self._input: Any = None
+        self._fd = -1
         self._status: int | None = None
         self._output_ended = threading.Event()
 
@@ -55,20 +58,23 @@ class _Child:
         _start_thread(self._pass_output)
 
     def input_fd(self) -> int | None:
-        """Returns the agent's end of the child's input. From the first call on, writes through its file are seen too."""
+        """Returns the agent's end of the child's input. From then on, writes through its file are seen too."""
         if not self._input:
             stdin = getattr(self._popen(), "stdin", None)
             if not stdin:
                 return None
             buffered = getattr(stdin, "buffer", stdin)
             raw = getattr(buffered, "raw", buffered)
-            self._input = weakref.ref(raw)
+            self._input, self._fd = weakref.ref(raw), -1 if raw.closed else raw.fileno()
             raw.write, raw.close = self._write_to_file, self._close_file
         raw = self._input()
-        return None if raw is None or raw.closed else int(raw.fileno())
+        return None if raw is None or raw.closed else self._fd
 
     def takes(self, data: Any) -> bool:
         """Tells whether these bytes have gone to the recorder, and so are not to be written to the child."""
+        if self._link and self._output_ended.is_set():
+            # In a replay the real server may still be running, and must get nothing.
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE))
         if self._link:
             self._link.send(AGENT, bytes(data))
             return True
@@ -82,7 +88,7 @@ class _Child:
         age = 1000 * (time.monotonic() - self._started)
         running = {"pid": self._pid, "age_ms": age, "bytes_written": len(self._written)}
         link = Link(self._settings, {**self._launch, "cwd": os.path.abspath(self._launch["cwd"]), "running": running})
-        to_child = os.dup(self._input().fileno())
+        to_child = os.dup(self._fd)
         _own_fds.add(to_child)
         self._link = link
         link.send(AGENT, self._written + bytes(data))
@@ -91,7 +97,10 @@ class _Child:
 
     def _write_to_file(self, data: Any) -> int | None:
         raw = self._input()
-        return len(data) if not raw.closed and self.takes(data) else type(raw).write(raw, data)
+        if not (raw and raw.closed) and self.takes(data):
+            return len(data)
+        # The garbage collector clears a weak reference before it flushes and closes the file.
+        return _os_write(self._fd, data) if raw is None else type(raw).write(raw, data)
 
     def _close_file(self) -> None:
         if self._link:
@@ -100,6 +109,9 @@ class _Child:
         raw = self._input()
         if raw is not None:
             type(raw).close(raw)
+        elif self._fd != -1:
+            fd, self._fd = self._fd, -1
+            os.close(fd)
 
     def _stop_watching(self) -> None:
         with suppress(ValueError):
@@ -139,7 +151,8 @@ class _Child:
     def _end_output(self) -> None:
         self._output_ended.set()
         _close(self._to_agent)
-        self._stop_watching()
+        if not self._link:
+            self._stop_watching()
 
     def _exit_status(self) -> str:
         """Returns the exit code or the signal's name, and leaves the child for the agent to wait for."""

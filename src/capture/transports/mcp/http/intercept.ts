@@ -152,7 +152,7 @@ function sessionKeyOf({ request }: HttpCall, { name }: McpServer): string {
   return `${name} ${request.headers[SESSION_HEADER] ?? ""}`;
 }
 
-/** A header or a query may choose a tenant or a set of tools, so both are compared. An older session's query is its id. */
+/** A header or a query may choose a tenant or the tools, so both are compared. An older session's query is its id. */
 function contextOf({ query, headers = {} }: HttpRequest, isOlder: boolean): JsonObject {
   const compared = Object.entries(headers).filter(([name]) => !UNCOMPARED_HEADER.test(name));
   return { ...(query && !isOlder && { query }), ...(compared.length > 0 && { headers: Object.fromEntries(compared) }) };

@@ -90,8 +90,8 @@ function forgetFirstTry(server: McpServer, retry: TimedMcpExchange): void {
 }
 
 /**
- * Watches a GET for events. `known` is its session, if it has one. Otherwise it is MCP's only if it opens a session of the
- * older transport, for which `openOlder` is then called.
+ * Watches a GET for events. `known` is its session, if it has one. Otherwise it is MCP's only if it opens a session of
+ * the older transport, for which `openOlder` is then called.
  */
 export function watchListening(known: Session | undefined, openOlder: (endpoint: string) => Session): Watcher {
   let session = known;

@@ -3,7 +3,6 @@ import { realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, relative, resolve, sep } from "node:path";
 import { listOf, objectOf } from "../../../../adapters/fields.js";
-import type { Json } from "../../../../core/json.js";
 import { mapMasks } from "../../../../core/redaction/hidden-values.js";
 import { STAND_IN_KEY } from "../../../../core/redaction/known-secrets.js";
 import { Redactor } from "../../../../core/redaction/redactor.js";
@@ -22,8 +21,8 @@ const ABSOLUTE_PATH = /(?<=^|[\s=,"']|file:\/\/)(?:[A-Za-z]:)?\/[^\s:,"']*/g;
 const LAUNCHER =
   /^(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bunx?|deno|tsx|ts-node|python|py|uvx?|pipx|poetry|pdm|fastmcp|mcp|docker|podman|java|dotnet|go|ruby|php|env|(?:ba|z|da)?sh|cmd)$/;
 const SUBCOMMAND = /^(?:run|exec|dlx|x|tool|cd|&&|\/[a-z])$|^\w+=(?!=)/;
-const FLAG_WITH_VALUE =
-  /^(?:-[evwrp]|--(?:env|env-file|volume|mount|name|network|user|import|require|loader|with|from|python|directory|project|package))$/;
+const TAKES_VALUE =
+  /^(?:cd|-[evwrp]|--(?:env|env-file|volume|mount|name|network|user|import|require|loader|with|from|python|directory|project|package))$/;
 const SHORTEST_BARE_KEY = 20;
 
 /** Returns the server's own command, without an `agentdiff mcp --` before it. */
@@ -43,21 +42,18 @@ export function addressOf(
   const { env, variables } = launch;
   const command = serverCommand(launch);
   const secrets = new Redactor(undefined, env);
-  const handedOver = inheritsAll ? variables : Object.keys(env);
-  const learn = (given: Json, redacted: Json): void =>
-    void mapMasks(given, redacted, (secret, mask) => {
-      run.redactor.learn(String(secret));
-      return mask;
-    });
-  for (const value of handedOver.map((name) => env[name]!)) learn(value, secrets.text(value));
-  learn(command, secrets.commandLine(command));
-  for (const word of command)
-    if (word.length >= SHORTEST_BARE_KEY && /^\w[\w-]+$/.test(word) && looksLikeKey(word)) run.redactor.learn(word);
-  // Redacting a value puts the variable that it came from among the cassette's `key_variables`.
-  for (const text of [...handedOver.map((name) => env[name]!), ...command])
-    run.redactor.text(withVariableNames(text, run));
-
   const portable = (text: string): string => withoutMachine(withVariableNames(text, run), project);
+  const values = (inheritsAll ? variables : Object.keys(env)).map((name) => env[name]!);
+  mapMasks([values, command], [values.map((value) => secrets.text(value)), secrets.commandLine(command)], (secret) => {
+    run.redactor.learn(String(secret));
+    return MASK;
+  });
+  for (const text of [...values, ...command].map(portable)) {
+    for (const key of unnamedKeysIn(text)) run.redactor.learn(key);
+    // Redacting a secret puts the variable that it came from among the cassette's `key_variables`.
+    run.redactor.text(text);
+  }
+
   const words = run.redactor.commandLine([programOf(command[0]!), ...command.slice(1).map(portable)]) as string[];
   // A secret's variable is left out, since a machine without the secret may not set it at all.
   const settings = variables
@@ -72,6 +68,12 @@ export function addressOf(
       ...(settings.length > 0 && { variables: Object.fromEntries(settings) }),
     },
   };
+}
+
+/** Finds the keys that no flag or name marks, such as one that is an argument by itself or a part of a URL. */
+function unnamedKeysIn(text: string): string[] {
+  const words = [text, ...text.split(/[\s=/,?&"']+/)];
+  return words.filter((word) => word.length >= SHORTEST_BARE_KEY && /^\w[\w+/-]+=*$/.test(word) && looksLikeKey(word));
 }
 
 /** A URL with a password comes from a variable, whose other parts differ between machines too. */
@@ -93,7 +95,7 @@ function programOf(path: string): string {
     .replace(/^(python|node)(?:js|[\d.]*)$/, "$1");
 }
 
-/** Makes the project's paths relative, keeps only the last name of any other path, and drops the ports of this machine. */
+/** Makes the project's paths relative, keeps only the last name of any other path, and drops loopback ports. */
 function withoutMachine(text: string, project: string): string {
   const slashed = (path: string): string => path.replaceAll(sep, "/");
   const spellings = (folder: string): string[] => [realpathSync(folder), resolve(folder)].map(slashed);
@@ -125,7 +127,7 @@ function nameOf(command: readonly string[]): string {
     /^[^-]/.test(word) &&
     !LAUNCHER.test(programOf(word)) &&
     !SUBCOMMAND.test(word) &&
-    !FLAG_WITH_VALUE.test(words[i - 1] ?? "");
+    !TAKES_VALUE.test(words[i - 1] ?? "");
   const subject = words.find(isSubject);
   // A program that is given as text has no name.
   if (!subject || /[\n(;]/.test(subject)) return command[0]!;

@@ -87,7 +87,9 @@ export class StdioSession {
 
   private async fromAgent(line: Buffer): Promise<void> {
     if (!this.kind && line.toString().trim()) {
-      this.kind = opensMcp(line) && !isMarkedAsRecorded(line) && !this.isInsideServer ? "recorded" : "unrecorded";
+      // A relay that was started on purpose stands before an MCP server, however the agent begins.
+      const isMcp = opensMcp(line) || (!this.launch.running && messagesIn(line.toString()).length > 0);
+      this.kind = isMcp && !isMarkedAsRecorded(line) && !this.isInsideServer ? "recorded" : "unrecorded";
       if (this.kind === "recorded") this.host.serverPids.add(this.serverPid);
       else this.live.start();
     }
