@@ -1,9 +1,15 @@
 import { existsSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { expect, test } from "vitest";
-import { proxyExemption } from "../../src/capture/environment.js";
-import { redirectedVariables, routesOf } from "../../src/capture/transports/http/upstreams.js";
+import { describe, expect, test } from "vitest";
+import { proxyExemption, standInsFor } from "../../src/capture/environment.js";
+import {
+  directRoute,
+  pathBelowBase,
+  redirectedVariables,
+  routesOf,
+} from "../../src/capture/transports/http/upstreams.js";
+import { STAND_IN_KEY } from "../../src/core/redaction/known-secrets.js";
 import {
   agent,
   agentdiff,
@@ -31,41 +37,50 @@ const destinations = (env, ...more) =>
     ),
   );
 
-test("every alias is set, and leads to the provider unless the user had a URL", () => {
-  expect(destinations({})).toEqual({
-    OPENAI_BASE_URL: "https://api.openai.com/v1",
-    OPENAI_API_BASE: "https://api.openai.com/v1",
-    ANTHROPIC_BASE_URL: "https://api.anthropic.com/",
-    ANTHROPIC_API_URL: "https://api.anthropic.com/",
-    ANTHROPIC_API_BASE: "https://api.anthropic.com/",
-    GOOGLE_GEMINI_BASE_URL: "https://generativelanguage.googleapis.com/",
-    GEMINI_API_BASE: "https://generativelanguage.googleapis.com/v1beta",
-    OLLAMA_HOST: "http://127.0.0.1:11434/",
-    OLLAMA_BASE_URL: "http://127.0.0.1:11434/",
-    OLLAMA_API_BASE: "http://127.0.0.1:11434/",
-  });
+test("only the variables that the user set are redirected", () => {
   expect(
-    destinations({
-      OPENAI_API_BASE: "https://gw.example/api/v1",
-      ANTHROPIC_BASE_URL: "https://a.example",
-      ANTHROPIC_API_URL: "https://b.example",
-      GEMINI_API_BASE: "https://gw.example/g/v1beta",
-      OLLAMA_HOST: "box",
-    }),
-  ).toMatchObject({
-    OPENAI_BASE_URL: "https://gw.example/api/v1",
-    ANTHROPIC_BASE_URL: "https://a.example/",
-    ANTHROPIC_API_URL: "https://b.example/",
-    GOOGLE_GEMINI_BASE_URL: "https://gw.example/g",
-    OLLAMA_API_BASE: "http://box:11434/",
+    destinations({ OPENAI_API_BASE: "https://gw.example/api/v1", OLLAMA_HOST: "box", GEMINI_API_BASE: " " }),
+  ).toEqual({
+    OPENAI_API_BASE: "https://gw.example/api/v1",
+    OLLAMA_HOST: "http://box:11434/",
   });
 });
 
-test("with Azure's endpoint set, OpenAI's variables are left alone", () => {
-  const found = destinations({ AZURE_OPENAI_ENDPOINT: "https://ours.example" });
-  expect(found.AZURE_OPENAI_ENDPOINT).toBe("https://ours.example/");
-  expect(found).not.toHaveProperty("OPENAI_BASE_URL");
-  expect(destinations({}, {}, ["azure"])).not.toHaveProperty("OPENAI_BASE_URL");
+test.each([
+  ["https://api.openai.com", "/v1/responses", "openai", "/responses"],
+  ["https://api.anthropic.com", "/v1/messages", "anthropic", "/v1/messages"],
+  ["http://localhost:11434", "/api/chat", "ollama", "/api/chat"],
+  ["https://pay.example:8443", "/v1/refunds", "https://pay.example:8443", "/v1/refunds"],
+  ["http://[::1]:4312", "/v1/refunds", "http://localhost", "/v1/refunds"],
+])("%s%s is recorded as %s and %s", (origin, target, upstream, path) => {
+  const route = directRoute(new URL(origin));
+  expect([route.upstream, pathBelowBase(route, target)]).toEqual([upstream, path]);
+});
+
+describe("a cassette of format 1", () => {
+  const standIns = (env, upstream) => {
+    const cassette = { key_variables: [], exchanges: [{ request: { kind: "http", upstream } }] };
+    return standInsFor({ cassette, liveOnMiss: false }, env);
+  };
+
+  test("is replayed with every alias set, leading to the provider unless the user had a URL", () => {
+    expect(standIns({ GEMINI_API_BASE: "https://gw.example/g/v1beta", OLLAMA_HOST: "box" }, "openai")).toEqual({
+      OPENAI_API_KEY: STAND_IN_KEY,
+      OPENAI_BASE_URL: "https://api.openai.com/v1",
+      OPENAI_API_BASE: "https://api.openai.com/v1",
+      ANTHROPIC_BASE_URL: "https://api.anthropic.com",
+      ANTHROPIC_API_URL: "https://api.anthropic.com",
+      ANTHROPIC_API_BASE: "https://api.anthropic.com",
+      GOOGLE_GEMINI_BASE_URL: "https://gw.example/g",
+      OLLAMA_BASE_URL: "http://box:11434",
+      OLLAMA_API_BASE: "http://box:11434",
+    });
+  });
+
+  test("that called Azure leaves OpenAI's variables alone", () => {
+    expect(standIns({}, "azure")).toHaveProperty("AZURE_OPENAI_ENDPOINT");
+    expect(standIns({}, "azure")).not.toHaveProperty("OPENAI_BASE_URL");
+  });
 });
 
 test("only the origin of a URL changes, and a company's proxy is told to leave loopback alone", () => {
@@ -250,7 +265,7 @@ await converse("Refund.", { async refund({ amount }) {
     ...Array(3).fill("routing CRM_URL"),
     "llm_call llm",
   ]);
-  expect(read(CASSETTE)).not.toMatch(/cookie|127\.0\.0\.1/);
+  expect(read(CASSETTE)).not.toMatch(/set-cookie|id=1|127\.0\.0\.1/);
   expect(await replay()).toMatchObject({ passed: true, replayed_requests: 5 });
   expect((await replay({ FACTOR: "100" })).miss.causes).toMatchObject([
     { subject: "the field amount", old_value: 20, new_value: 2000 },

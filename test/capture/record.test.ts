@@ -170,7 +170,7 @@ describe("a run that fails", () => {
   });
 
   test.each([
-    ["record -- node -e 0", "The likely causes:\n- The client's base URL is set in code"],
+    ["record -- node -e 0", "The likely causes:\n- It runs in a container"],
     ["record -- no-such-program", "no-such-program cannot be started"],
     ["record python agent.py", "To run a command, put -- before it"],
     ["record --", "Nothing follows --"],

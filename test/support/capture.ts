@@ -16,19 +16,24 @@ export const BUILT_CLI = resolve("dist/cli.cjs");
 export const BUILT_SDK = resolve("dist/sdk.js");
 
 /** A server on loopback for one test. What `answer` returns is sent as JSON. */
-export async function server(answer) {
+export async function server(answer, create = createServer) {
   const requests = [];
-  const listener = createServer(async (request, response) => {
+  const listener = create(async (request, response) => {
     const text = Buffer.concat(await request.toArray()).toString();
     const seen = { url: request.url, headers: request.headers, body: /^[[{]/.test(text) ? JSON.parse(text) : text };
     requests.push(seen);
     const value = await answer(seen, response, requests.length);
-    if (value !== undefined) response.setHeader("content-type", "application/json").end(JSON.stringify(value));
+    if (value !== undefined)
+      response.writeHead(response.statusCode, { "content-type": "application/json" }).end(JSON.stringify(value));
   });
   await once(listener.listen(0, "127.0.0.1"), "listening");
-  const stop = () => listener.close().closeAllConnections();
+  const stop = () => {
+    listener.close();
+    listener.closeAllConnections?.();
+  };
   onTestFinished(stop);
-  return { url: `http://127.0.0.1:${listener.address().port}`, requests, stop };
+  const { port } = listener.address();
+  return { url: `http://127.0.0.1:${port}`, port, listener, requests, stop };
 }
 
 /** A chat completion: text, or calls as `[name, arguments]`. */

@@ -153,7 +153,7 @@ export function decompressed(bytes: Buffer, encoding: string | undefined, { mayB
 
 /** Ends an answer in such a way that the client gets what was written, and sees that the rest is missing. */
 export function breakOff(response: ServerResponse): void {
-  if (response.req.httpVersionMajor === 2)
+  if (response.req?.httpVersionMajor === 2)
     response.write("", () => response.destroy(new Error("The answer broke off.")));
   else response.socket?.end();
 }

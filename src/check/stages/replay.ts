@@ -122,5 +122,8 @@ export class ReplayStage {
 export function whyNoReplay(cassette: Cassette | undefined, baseline: readonly AgentTrace[]): string | undefined {
   if (!cassette) return "It has no cassette.";
   if (isStale(cassette, baseline)) return "Its cassette is of another baseline.";
+  const [unrecorded] = cassette.all_traffic?.unrecorded ?? [];
+  if (unrecorded)
+    return `${unrecorded} cannot be recorded. To let it go out in a replay, add its host to [capture] pass_through and record again.`;
   return canAllReplay([cassette]) ? undefined : "Its model calls do not come through the proxy.";
 }

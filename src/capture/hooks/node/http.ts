@@ -85,9 +85,11 @@ function markHttpClients(): void {
 
 /** `tls.connect` takes a port, a host and options, of which only one need be given. */
 function tlsOptionsIn(args: unknown[]): ConnectionOptions {
-  const [port, host] = args;
+  const [port, host] = args.filter((arg) => typeof arg === "string" || typeof arg === "number");
   const options = args.find((arg) => typeof arg === "object") as ConnectionOptions | undefined;
-  return { ...(Number(port) > 0 && { port: Number(port), ...(typeof host === "string" && { host }) }), ...options };
+  const address =
+    Number(port) > 0 ? { port: Number(port), host: host as string | undefined } : { path: port as string };
+  return { ...(port !== undefined && address), ...options };
 }
 
 function isFunction(value: unknown): boolean {

@@ -56,7 +56,8 @@ class ForwardProxy {
 
   async start(): Promise<TransportEndpoint> {
     const { network, context, folder } = this;
-    writeFileSync(join(folder, PORTS_FILE), "");
+    const recordedPorts = context.cassettes.flatMap(({ all_traffic }) => all_traffic?.own_ports ?? []);
+    writeFileSync(join(folder, PORTS_FILE), recordedPorts.map((port) => `${port}\n`).join(""));
     const server = await startHttpServer({
       ...context,
       network,
@@ -147,8 +148,7 @@ class ForwardProxy {
   }
 
   private agentPorts(): number[] {
-    const recorded = this.context.cassettes.flatMap(({ all_traffic }) => all_traffic?.own_ports ?? []);
-    return [...recorded, ...readFileSync(join(this.folder, PORTS_FILE), "utf8").split("\n").map(Number)];
+    return readFileSync(join(this.folder, PORTS_FILE), "utf8").split("\n").map(Number);
   }
 
   private concludeRun({ journal, traffic }: RunRecording): void {

@@ -1,7 +1,7 @@
 // Takes the secrets out of the answer of a sign-in or a secret store, and fills in stand-ins for a replay. Elsewhere a
 // value is masked if it looks secret. Here it is kept only if it looks harmless.
 import type { OutgoingHttpHeaders } from "node:http";
-import { type Json, type JsonLeaf, mapLeaves, parseJsonText, stringifyJson } from "../../../../core/json.js";
+import { isObject, type Json, type JsonLeaf, mapEntries, parseJsonText, stringifyJson } from "../../../../core/json.js";
 import { jsonProblem } from "../../../../core/payload.js";
 import { isDistinctive } from "../../../../core/redaction/echoes.js";
 import type { Redactor } from "../../../../core/redaction/redactor.js";
@@ -13,6 +13,8 @@ import type { SecretService } from "./services.js";
 
 /** A client may decode a token, so a replay must know its form. Redaction leaves these marks alone, as placeholders. */
 const MARKS = { jwt: "{{agentdiff.jwt}}", base64: "{{agentdiff.base64}}" };
+/** A store may hold JSON as text, whose keys the agent needs. It is recorded as a value under this key. */
+const JSON_TEXT = "{{agentdiff.json}}";
 const JWT = /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/;
 const BASE64_KEY = /^(?:data|secret_binary|plaintext|authorization_token|client_info)$/;
 const BASE64 = /^[\w+/-]{8,}={0,2}$/;
@@ -45,8 +47,12 @@ export function withoutSecrets(
   }
   // An error holds no secret, and its message is needed to mend it.
   if (response.status >= 400) return { ...response, headers };
-  const hideUnlessHarmless: Rewrite = (value, key) =>
-    typeof value !== "string" || isHarmless(value, key, service) ? value : hide(value, key);
+  const hideUnlessHarmless: Rewrite = (value, key) => {
+    if (typeof value !== "string") return value;
+    const inner = parseJsonText(value);
+    if (inner !== undefined && !jsonProblem(inner)) return { [JSON_TEXT]: mapJson(inner, hideUnlessHarmless) };
+    return isHarmless(value, key, service) ? value : hide(value, key);
+  };
   const body = typeof response.body === "string" ? mapFields(response.body, hideUnlessHarmless) : "";
   return { ...response, headers, body };
 }
@@ -82,16 +88,19 @@ export function withStandIns(response: HttpResponse, rewrite: Rewrite = (value) 
  */
 export const STAND_IN_SECONDS = 10;
 
+/** Rewrites each leaf, and turns what stands under `JSON_TEXT` back into text. */
+function mapJson(value: Json, rewrite: Rewrite, key = ""): Json {
+  if (Array.isArray(value)) return value.map((item) => mapJson(item, rewrite, key));
+  if (!isObject(value)) return rewrite(value, toSnakeCase(key));
+  if (JSON_TEXT in value) return stringifyJson(mapJson(value[JSON_TEXT]!, rewrite));
+  return mapEntries(value, (item, name) => mapJson(item, rewrite, name));
+}
+
 /** Rewrites the values in JSON, XML or a form, each with its key in snake case. Any other text is one value. */
-function mapFields(text: string, rewrite: Rewrite, outerKey = ""): string {
+function mapFields(text: string, rewrite: Rewrite): string {
   const json = parseJsonText(text);
   if (json !== undefined && !jsonProblem(json)) {
-    // A secret store returns JSON inside a string, and the agent needs its keys.
-    const rewriteLeaf: Rewrite = (leaf, key) =>
-      typeof leaf === "string" && parseJsonText(leaf) !== undefined
-        ? mapFields(leaf, rewrite, toSnakeCase(key))
-        : rewrite(leaf, toSnakeCase(key));
-    const rewritten = stringifyJson(mapLeaves(json, rewriteLeaf, outerKey));
+    const rewritten = stringifyJson(mapJson(json, rewrite));
     return rewritten === stringifyJson(json) ? text : rewritten;
   }
   const field = (value: string, key: string): string => String(rewrite(value, toSnakeCase(key)));
@@ -99,7 +108,7 @@ function mapFields(text: string, rewrite: Rewrite, outerKey = ""): string {
     return text
       .replace(/(<([\w:.-]+)[^<>]*>\s*)([^<\s][^<]*)/g, (_, tag, key, value) => tag + field(value.trim(), key))
       .replace(/(\s(?:value|content|token)=")([^"]*)/gi, (_, lead, value) => lead + field(value, ""));
-  if (!/^\w+=[^\s=][^\s]*$/.test(text)) return field(text.trim(), outerKey);
+  if (!/^\w+=[^\s=][^\s]*$/.test(text)) return field(text.trim(), "");
   const pairs = [...new URLSearchParams(text)].map(([key, value]) => `${key}=${field(value, key)}`);
   return pairs.join("&").replaceAll(" ", "+");
 }

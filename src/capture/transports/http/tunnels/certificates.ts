@@ -4,7 +4,7 @@
 // takes 10, and adds a global polyfill.
 import { createHash, generateKeyPairSync, type KeyObject, randomBytes, sign, X509Certificate } from "node:crypto";
 import { isIP, isIPv4 } from "node:net";
-import { createSecureContext, type SecureContext } from "node:tls";
+import type { SecureContextOptions } from "node:tls";
 import * as asn1 from "asn1js";
 import { ensure } from "../../../../core/collections.js";
 
@@ -35,35 +35,30 @@ interface Party {
   privateKey: KeyObject;
 }
 
-class CertificateAuthority {
-  private readonly root = newParty("agentdiff, for one command only");
+export class CertificateAuthority {
+  /** Clients look a root up by its name, so each authority has its own. */
+  private readonly root = newParty(`agentdiff, for one command only (${randomBytes(4).toString("hex")})`);
   /** All servers share one key, since making a key takes longer than signing. */
   private readonly server = newParty("agentdiff proxy");
-  private readonly contexts = new Map<string, SecureContext>();
+  private readonly issued = new Map<string, string>();
   /** Clients are told to trust this certificate, which is in PEM. */
   readonly certificate = issue(this.root, this.root, [
     extension(OID.basicConstraints, sequence(new asn1.Boolean({ value: true })), true),
     extension(OID.keyUsage, KEY_USAGE.signsCertificates, true),
   ]);
 
-  /** `host` is a name, or an IP address without brackets. */
-  contextFor(host: string): SecureContext {
-    return ensure(this.contexts, host, () => {
-      const cert = issue(this.server, this.root, [
-        extension(
-          OID.subjectAltName,
-          sequence(isIP(host) ? tagged(7, addressBytes(host)) : tagged(2, Buffer.from(host))),
-        ),
+  /** Returns the TLS options of a server. `host` is a name, or an IP address without brackets. */
+  optionsFor(host: string): SecureContextOptions {
+    const name = isIP(host) ? tagged(7, addressBytes(host)) : tagged(2, Buffer.from(host));
+    const cert = ensure(this.issued, host, () =>
+      issue(this.server, this.root, [
+        extension(OID.subjectAltName, sequence(name)),
         extension(OID.keyUsage, KEY_USAGE.signsHandshakes, true),
         extension(OID.extendedKeyUsage, sequence(oid(OID.serverAuth))),
-      ]);
-      // Without `ca`, Node would load all its roots, which a server has no use for.
-      return createSecureContext({
-        cert,
-        ca: [],
-        key: this.server.privateKey.export({ type: "pkcs8", format: "pem" }),
-      });
-    });
+      ]),
+    );
+    // Without `ca`, Node would load all its roots, which a server has no use for.
+    return { cert, key: this.server.privateKey.export({ type: "pkcs8", format: "pem" }), ca: [] };
   }
 }
 

@@ -2,13 +2,14 @@
 import { once } from "node:events";
 import type { IncomingMessage, RequestListener, Server } from "node:http";
 import type { Socket } from "node:net";
-import { TLSSocket } from "node:tls";
+import { createSecureContext, createServer, type TLSSocket } from "node:tls";
 import { type Address, addressOf } from "../hosts.js";
 import type { Destination, Network } from "../network.js";
 import { certificateAuthority } from "./certificates.js";
 
 /** Our hooks send their first bytes right behind the CONNECT, and ask with this header for no reply to it. */
 const NO_REPLY = "agentdiff-no-reply";
+const ESTABLISHED = "HTTP/1.1 200 OK\r\n\r\n";
 const TLS_HANDSHAKE = 0x16;
 const HTTP_2 = /^PRI \*/;
 const HTTP_1 = /^[A-Z][A-Z-]{2,20} [/*h]/;
@@ -76,23 +77,25 @@ export class Tunnels {
       url: new URL(`${scheme}://${request.url}`),
       via: this.proxyInCode(request),
     });
-    const confirm = (): unknown => NO_REPLY in request.headers || socket.write("HTTP/1.1 200 OK\r\n\r\n");
-    if (isLeftAlone(addressOf(at("http").url))) {
-      const upstream = this.track(await network.connect(at("http")));
-      confirm();
+    const to = at("https");
+    const wantsReply = !(NO_REPLY in request.headers);
+    // A client that waits for the reply sends nothing until then, and the server may be the one to speak first.
+    if (wantsReply && isLeftAlone(addressOf(to.url))) {
+      const upstream = this.track(await network.connect(to));
+      socket.write(ESTABLISHED);
       return join(socket, upstream);
     }
-    confirm();
+    if (wantsReply) socket.write(ESTABLISHED);
     const first = await peek(socket);
     if (first[0] !== TLS_HANDSHAKE) return this.dispatch(at("http"), socket, first);
+    if (isLeftAlone(addressOf(to.url))) return join(socket, this.track(await network.connect(to)));
 
-    const to = at("https");
-    const secure = this.track(decrypting(socket, addressOf(to.url).host));
-    const decrypted = await peek(secure).catch((error: Error) => {
+    const hangUp = (error: Error): never => {
       onHangUp(to, REFUSING_ALERT.test(error.message));
       throw error;
-    });
-    await this.dispatch(to, secure, decrypted);
+    };
+    const secure = this.track(await decrypt(socket, addressOf(to.url).host).catch(hangUp));
+    await this.dispatch(to, secure, await peek(secure).catch(hangUp));
   }
 
   private async dispatch(to: Destination, socket: Socket, first: Buffer): Promise<void> {
@@ -122,19 +125,23 @@ export class Tunnels {
 }
 
 /** HTTP/1.1 is preferred, so only a client that speaks nothing else gets HTTP/2. */
-function decrypting(socket: Socket, host: string): TLSSocket {
+function decrypt(socket: Socket, host: string): Promise<TLSSocket> {
   const authority = certificateAuthority();
-  return new TLSSocket(socket, {
-    isServer: true,
-    secureContext: authority.contextFor(host),
-    SNICallback: (name, done) => done(null, authority.contextFor(name)),
+  const server = createServer({
+    ...authority.optionsFor(host),
+    SNICallback: (name, done) =>
+      done(null, name === host ? undefined : createSecureContext(authority.optionsFor(name))),
     ALPNProtocols: ["http/1.1", "h2"],
   });
+  return new Promise((done, fail) =>
+    server.on("secureConnection", done).on("tlsClientError", fail).emit("connection", socket),
+  );
 }
 
 /** Resolves to the first bytes that come, and leaves them to be read again. It rejects if none ever do. */
 async function peek(socket: Socket): Promise<Buffer> {
-  if (!socket.readableLength) await once(socket, "readable");
+  if (!socket.readableLength && !socket.destroyed)
+    await Promise.race([once(socket, "readable"), once(socket, "close")]);
   const bytes: Buffer | null = socket.read();
   if (!bytes) throw new Error("The client sent nothing.");
   socket.unshift(bytes);
