@@ -1,16 +1,27 @@
 // The agent of capture.mjs. It calls the model directly and through the proxy by turns, and prints the figures.
 import { once } from "node:events";
-import { request } from "node:http";
+import http from "node:http";
+import https from "node:https";
+import net from "node:net";
 import { text } from "node:stream/consumers";
+import tls from "node:tls";
 
 const [mode, size] = [process.argv[2], Number(process.argv[3])];
-const bases = { direct: process.env.DIRECT_URL, proxied: process.env.OPENAI_BASE_URL };
+const { MODEL_URL, OPENAI_BASE_URL = MODEL_URL } = process.env;
+const [client, sockets] = MODEL_URL.startsWith("https") ? [https, tls] : [http, net];
+// The hook takes only a connection that an HTTP client opens at once, so this one goes straight to the model.
+const bypassing = Object.assign(new client.Agent({ keepAlive: true }), {
+  createConnection: (options, done) => void setImmediate(() => done(null, sockets.connect(options).setNoDelay())),
+});
+const bases = { direct: [MODEL_URL, bypassing], proxied: [OPENAI_BASE_URL] };
 const now = () => performance.timeOrigin + performance.now();
 const message = (i) => ({ role: "user", content: `Message ${i}. ${"Some words. ".repeat(80)}` });
 const times = { direct: [], proxied: [] };
 
-async function post(base, body) {
-  const outgoing = request(`${base}/chat/completions`, { method: "POST" }).end(JSON.stringify({ model: "m", ...body }));
+async function post([base, agent], body) {
+  const outgoing = client
+    .request(`${base}/chat/completions`, { method: "POST", agent })
+    .end(JSON.stringify({ model: "m", ...body }));
   return (await once(outgoing, "response"))[0];
 }
 

@@ -1,9 +1,10 @@
 // What the proxy adds to a model call, how it holds up under many streams, and how long `list` takes.
-// usage: npm run bench:capture
-import { execFile } from "node:child_process";
+// usage: npm run bench:capture   (it needs openssl)
+import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createServer } from "node:http";
+import https from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
@@ -16,7 +17,7 @@ const folder = mkdtempSync(join(tmpdir(), "agentdiff-bench-"));
 const now = () => performance.timeOrigin + performance.now();
 const [CHUNKS, CHUNK_GAP_MS] = [100, 20];
 
-const model = createServer(async (request, response) => {
+async function answer(request, response) {
   const { stream } = await json(request);
   if (!stream) return response.end(JSON.stringify({ choices: [{ message: { content: "An answer. ".repeat(50) } }] }));
   response.setHeader("content-type", "text/event-stream");
@@ -25,10 +26,23 @@ const model = createServer(async (request, response) => {
     await delay(CHUNK_GAP_MS);
   }
   response.end("data: [DONE]\n\n");
-});
-await once(model.listen(0, "127.0.0.1"), "listening");
+}
+const selfSigned =
+  "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=localhost -addext subjectAltName=DNS:localhost";
+execFileSync("openssl", selfSigned.split(" "), { cwd: folder, stdio: "ignore" });
+const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(folder, name)));
+const [model, secureModel] = [createServer(answer), https.createServer({ key, cert }, answer)];
+for (const server of [model, secureModel]) await once(server.listen(0, "127.0.0.1"), "listening");
 const url = `http://127.0.0.1:${model.address().port}/v1`;
-const env = { PATH: process.env.PATH, OPENAI_BASE_URL: url, DIRECT_URL: url };
+const WAYS = {
+  "over TLS": {
+    MODEL_URL: `https://localhost:${secureModel.address().port}/v1`,
+    NODE_EXTRA_CA_CERTS: join(folder, "cert"),
+  },
+  "to a URL in code": { MODEL_URL: url },
+  "by a variable": { MODEL_URL: url, OPENAI_BASE_URL: url },
+};
+let env;
 
 async function timed(...args) {
   const start = now();
@@ -42,9 +56,12 @@ async function measured(...args) {
   return JSON.parse((await agentdiff("show", "latest", "--json")).stdout).final_output;
 }
 
-for (const kilobytes of ["2", "20", "200"])
-  console.log(`calls of ${kilobytes} kB:`, await measured("calls", kilobytes));
-console.log(`50 streams of ${CHUNKS} chunks:`, await measured("streams", "50"));
+for (const [way, variables] of Object.entries(WAYS)) {
+  env = { PATH: process.env.PATH, ...variables };
+  for (const kilobytes of ["2", "20", "200"])
+    console.log(`calls of ${kilobytes} kB ${way}:`, await measured("calls", kilobytes));
+  console.log(`50 streams of ${CHUNKS} chunks ${way}:`, await measured("streams", "50"));
+}
 
 const runs = join(folder, ".agentdiff", "runs");
 const newest = () => join(runs, readdirSync(runs).sort().at(-1));
@@ -64,4 +81,5 @@ for (const flags of [[], ["--limit", "10000"]]) {
   console.log(`list ${flags.join(" ")} at 10,000 runs: ${times.sort()[3].toFixed(2)} s`);
 }
 model.close();
+secureModel.close();
 rmSync(folder, { recursive: true });

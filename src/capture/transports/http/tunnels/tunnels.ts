@@ -127,6 +127,8 @@ export class Tunnels {
 /** HTTP/1.1 is preferred, so only a client that speaks nothing else gets HTTP/2. */
 function decrypt(socket: Socket, host: string): Promise<TLSSocket> {
   const authority = certificateAuthority();
+  // A client that hangs up in the handshake would otherwise go unnoticed.
+  socket.allowHalfOpen = false;
   const server = createServer({
     ...authority.optionsFor(host),
     SNICallback: (name, done) =>
