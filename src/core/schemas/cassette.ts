@@ -152,6 +152,21 @@ export const allTrafficSchema = z.object({
 });
 export type AllTraffic = z.infer<typeof allTrafficSchema>;
 
+/** Describes code that a replay does not run. Its paths start at the agent's folder. */
+export const watchedCodeSchema = z.object({
+  kind: z.enum(["tool", "step", "mcp_server"]),
+  name: z.string(),
+  /** The code begins in these files. After a `#` comes the digest of one part of the file, such as a function. */
+  entries: z.array(z.string()),
+  /** Python also looks for modules in these folders. */
+  module_path: z.array(z.string()).optional(),
+  /** This maps each installed package that a server runs to its version, or to null if that may vary by machine. */
+  packages: z.record(z.string(), z.string().nullable()).optional(),
+  /** This maps each file to the digest of the code in it that counts. */
+  files: z.record(z.string(), z.string()),
+});
+export type WatchedCode = z.infer<typeof watchedCodeSchema>;
+
 /** A cassette holds all that is needed to run an agent again without its upstreams. */
 export interface Cassette {
   run_id: string;
@@ -173,6 +188,8 @@ export interface Cassette {
   bypassed: boolean;
   /** This maps each watched file to its digest. */
   watched?: Record<string, string>;
+  /** This is the code of the wrapped functions that the run called, and of the MCP servers that it started. */
+  watched_code?: WatchedCode[];
   output: string;
   /** These tokens, such as ids and dates, may differ in a replay. */
   volatile: Map<string, Volatility>;

@@ -10,6 +10,7 @@ import {
   type Cassette,
   cassetteClockSchema,
   volatilitySchema,
+  watchedCodeSchema,
 } from "../../../core/schemas/cassette.js";
 import { judgeScoresSchema } from "../../../core/schemas/judge.js";
 import { validate } from "../../../core/validate.js";
@@ -41,6 +42,7 @@ const cassetteSchema = z.object({
   judge_scores: judgeScoresSchema.optional(),
   bypassed: z.boolean(),
   watched: z.record(z.string(), z.string()).optional(),
+  watched_code: z.array(watchedCodeSchema).optional(),
   output: z.string(),
   volatile: z.record(z.string(), volatilitySchema),
   clock: cassetteClockSchema.optional(),
