@@ -10,6 +10,7 @@ import { Journal } from "./exchanges/journal.js";
 import { startTimer } from "./process/timers.js";
 import { Player } from "./replay/player.js";
 import type { TrafficNotes } from "./transports/http/traffic-notes.js";
+import type { FunctionSource } from "./sources/code-reader.js";
 
 /** After a miss the agent may clean up, but not go on for long. */
 const AFTER_MISS_MS = 1000;
@@ -32,6 +33,13 @@ export interface LocalServer {
   cwd: string;
 }
 
+export interface WrappedFunction {
+  kind: "tool" | "step";
+  name: string;
+  /** An older SDK does not say where a function comes from. */
+  source?: FunctionSource;
+}
+
 export interface RecordingOptions {
   replaying?: Replaying;
   edits?: readonly RequestEdit[];
@@ -42,6 +50,8 @@ export interface RecordingOptions {
 export class RunRecording {
   readonly id = newRunId();
   readonly journal = new Journal();
+  /** These are the wrapped functions that the agent called. Equal ones share a key. */
+  readonly wrappedFunctions = new Map<string, WrappedFunction>();
   /** These are the OTLP requests that the agent sent, as JSON. */
   readonly spanExports: Json[] = [];
   /** This is set if an OTLP request broke off. */
