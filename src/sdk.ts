@@ -14,14 +14,14 @@ type Post = (path: string, body: string) => { id: number } | { outcome: Outcome 
 export function tool<F extends AnyFunction>(name: string, work: F): F;
 export function tool<F extends AnyFunction>(work: F): F;
 export function tool<F extends AnyFunction>(first: string | F, work?: F): F {
-  return wrap("tool", first, work);
+  return wrap("tool", tool, first, work);
 }
 
 /** Records and replays, as `tool` does, work that is not a tool, such as a search or reading the clock. */
 export function step<F extends AnyFunction>(name: string, work: F): F;
 export function step<F extends AnyFunction>(work: F): F;
 export function step<F extends AnyFunction>(first: string | F, work?: F): F {
-  return wrap("step", first, work);
+  return wrap("step", step, first, work);
 }
 
 const REVIVERS = {
@@ -35,11 +35,12 @@ const REVIVERS = {
 
 let connection: { post: Post; currentCall: AsyncLocalStorage<number> } | undefined;
 
-function wrap<F extends AnyFunction>(kind: string, first: string | F, second: F | undefined): F {
+function wrap<F extends AnyFunction>(kind: string, wrapper: AnyFunction, first: string | F, second: F | undefined): F {
   const [name, work] = typeof first === "string" ? [first, second] : [first?.name, first];
   if (!name || typeof work !== "function") throw new TypeError(`Write ${kind}("name", fn), or pass a named function.`);
   const url = globalThis.process?.env?.AGENTDIFF_SDK_URL;
   if (!url) return work;
+  const source = { stack: stackAbove(wrapper) };
 
   return new Proxy(work, {
     apply(_, self, args) {
@@ -48,7 +49,8 @@ function wrap<F extends AnyFunction>(kind: string, first: string | F, second: F 
         currentCall: new (process.getBuiltinModule("async_hooks").AsyncLocalStorage)(),
       };
       const { post, currentCall } = connection;
-      const reply = post("/call", serialize({ kind, name, input: inputOf(args), parent: currentCall.getStore() }));
+      const parent = currentCall.getStore();
+      const reply = post("/call", serialize({ kind, name, input: inputOf(args), parent, source }));
       if ("miss" in reply) throw new Error(reply.miss);
       if ("outcome" in reply) return replay(reply.outcome);
 
@@ -77,6 +79,18 @@ function wrap<F extends AnyFunction>(kind: string, first: string | F, second: F 
       );
     },
   });
+}
+
+const MAX_FRAMES = 30;
+
+/** The stack tells agentdiff which code to watch. A function's own text will not do, since each loader rewrites it. */
+function stackAbove(wrapper: AnyFunction): string {
+  const [holder, limit] = [{ stack: "" }, Error.stackTraceLimit];
+  // `Reflect.set` does not throw where the built-in objects are frozen.
+  Reflect.set(Error, "stackTraceLimit", MAX_FRAMES);
+  Error.captureStackTrace(holder, wrapper);
+  Reflect.set(Error, "stackTraceLimit", limit);
+  return String(holder.stack);
 }
 
 function replay(outcome: Outcome): unknown {

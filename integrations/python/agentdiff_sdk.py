@@ -20,6 +20,7 @@ from decimal import Decimal
 from enum import Enum, Flag
 from fractions import Fraction
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from types import FrameType, FunctionType, MethodType
 from typing import Any, TypeVar, Union, overload
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -69,10 +70,11 @@ def _wrap(kind: str, given_name: str | None, function: Any) -> Any:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError(f"agentdiff cannot record the generator {name}: wrap a function that returns a list instead.")
     signature = inspect.signature(function)
+    source = _Source(function, is_method=next(iter(signature.parameters), None) in ("self", "cls"))
 
     @functools.wraps(function)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
-        call = _Call(url, kind, name, _input_of(signature, args, kwargs))
+        call = _Call(url, kind, name, _input_of(signature, args, kwargs), source.of_call(args))
         if call.is_replayed:
             return call.replay()
         with call.running():
@@ -80,7 +82,7 @@ def _wrap(kind: str, given_name: str | None, function: Any) -> Any:
 
     @functools.wraps(function)
     async def async_wrapper(*args: Any, **kwargs: Any) -> Any:
-        call = _Call(url, kind, name, _input_of(signature, args, kwargs))
+        call = _Call(url, kind, name, _input_of(signature, args, kwargs), source.of_call(args))
         if call.is_replayed:
             return call.replay()
         with call.running():
@@ -112,16 +114,77 @@ def _input_of(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[
     return {name: _Encoder(exact=False).encode(value) for name, value in named.items()}
 
 
+# Saying where a function's code is
+
+_MAX_OBJECTS = 200
+
+
+class _Source:
+    """Tells agentdiff which code to watch, since a replay does not run the function."""
+
+    def __init__(self, function: Any, is_method: bool) -> None:
+        self._function, self._is_method = function, is_method
+        self._stack: list[dict[str, Any]] = []
+        frame: FrameType | None = sys._getframe()
+        while frame:
+            if frame.f_globals is not globals():
+                self._stack.append(_place(frame.f_code.co_filename, frame.f_lineno))
+            # Whoever imported the module has no part in the function.
+            frame = None if frame.f_code.co_name == "<module>" else frame.f_back
+
+    def of_call(self, args: tuple[Any, ...]) -> dict[str, Any]:
+        return {
+            "stack": self._stack,
+            "definitions": _definitions_in([self._function, *(args[:1] if self._is_method else ())]),
+            "module_path": [os.path.realpath(folder) for folder in sys.path if isinstance(folder, str)],
+        }
+
+
+def _place(file: str, line: int | None) -> dict[str, Any]:
+    return {"file": os.path.abspath(file), "line": line or 1}
+
+
+def _definitions_in(values: list[Any]) -> list[dict[str, Any]]:
+    """Find the functions and classes that some objects hold, which reading the source cannot tell."""
+    places: set[tuple[str, int]] = set()
+    seen: set[int] = set()
+    # Only `type` and `__dict__` are asked, since a property or a lazy proxy would run the agent's code.
+    for value in values:
+        if id(value) in seen or len(seen) >= _MAX_OBJECTS:
+            continue
+        seen.add(id(value))
+        cls = value if issubclass(type(value), type) else type(value)
+        if cls is FunctionType:
+            places.add((value.__code__.co_filename, value.__code__.co_firstlineno))
+            values.append(vars(value).get("__wrapped__"))
+        elif cls is MethodType:
+            values += [value.__func__, value.__self__]
+        elif cls is functools.partial and value is not cls:
+            values += [value.func, *value.args, *value.keywords.values()]
+        elif _is_users_class(cls):
+            for base in filter(_is_users_class, cls.__mro__):
+                values += [member for member in vars(base).values() if type(member) is FunctionType][:1]
+            with suppress(AttributeError):
+                values += object.__getattribute__(value, "__dict__").values() if value is not cls else ()
+    return [_place(file, line) for file, line in sorted(places) if file != __file__]
+
+
+def _is_users_class(cls: type) -> bool:
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    return bool(file) and "-packages" not in str(file) and not str(file).startswith(os.path.dirname(os.__file__))
+
+
 # Talking to the recorder
 
 _current_call: ContextVar[int | None] = ContextVar("agentdiff_current_call", default=None)
 
 
 class _Call:
-    def __init__(self, url: str, kind: str, name: str, arguments: dict[str, Any]) -> None:
+    def __init__(self, url: str, kind: str, name: str, arguments: dict[str, Any], source: dict[str, Any]) -> None:
         self._url, self._name = url, name
         self._outcome: dict[str, Any] = {}
-        reply = _post(url, "/call", {"kind": kind, "name": name, "input": arguments, "parent": _current_call.get()})
+        call = {"kind": kind, "name": name, "input": arguments, "parent": _current_call.get(), "source": source}
+        reply = _post(url, "/call", call)
         if "miss" in reply:
             raise RuntimeError(reply["miss"])
         self.is_replayed = isinstance(reply.get("outcome"), dict)

@@ -15,6 +15,7 @@ from enum import Enum, Flag
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import ANY
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -189,10 +190,31 @@ def test_names_and_metadata(recorder: Recorder) -> None:
         assert (decorated.__name__, decorated.__doc__) == ("lookup", "Find an order.")
         assert inspect.signature(decorated) == inspect.signature(lookup)
     assert recorder.calls == [
-        {"kind": kind, "name": name, "input": {"order_id": "A-1"}, "parent": None}
+        {"kind": kind, "name": name, "input": {"order_id": "A-1"}, "parent": None, "source": ANY}
         for kind, name in [("tool", "lookup"), ("tool", "a"), ("step", "b")]
     ]
     assert recorder.outcomes[0] == {"result": "A-1"}
+
+
+def test_a_call_says_where_its_function_and_what_its_object_holds_are_defined(recorder: Recorder) -> None:
+    class Payments:
+        def send(self) -> int:
+            return 1
+
+    class Shop:
+        def __init__(self) -> None:
+            self.payments, self.itself, self.lock = Payments(), self, threading.Lock()
+
+        @tool
+        def refund(self) -> int:
+            return self.payments.send()
+
+    Shop().refund()
+    source = recorder.calls[0]["source"]
+    functions: list[Any] = [Payments.send, Shop.__init__, inspect.unwrap(Shop.refund)]
+    assert source["definitions"] == [{"file": __file__, "line": one.__code__.co_firstlineno} for one in functions]
+    assert source["stack"][0]["file"] == __file__
+    assert source["stack"][0]["line"] - source["definitions"][2]["line"] in (0, 1)
 
 
 def test_methods_and_variable_arguments(recorder: Recorder) -> None:

@@ -10,17 +10,26 @@ import { validate } from "../../core/validate.js";
 import type { TimedWrappedExchange } from "../exchanges/journal.js";
 import { now } from "../process/timers.js";
 import type { RunRecording } from "../run-recording.js";
+import { placesInStack } from "../sources/stack.js";
 import { decompressed, type Handler } from "./loopback.js";
 import { startRunServer } from "./run-server.js";
 import type { Transport } from "./transport.js";
 
 const SDK_PATH = "/sdk/v1";
 
+const placesSchema = z.array(z.object({ file: z.string(), line: z.int().positive() }));
+const sourceSchema = z.object({
+  /** JavaScript sends its stack as text. */
+  stack: z.union([placesSchema, z.string().transform(placesInStack)]),
+  definitions: placesSchema.optional(),
+  module_path: z.array(z.string()).optional(),
+});
 const callSchema = z.object({
   kind: z.enum(["tool", "step"]),
   name: z.string().min(1),
   input: payloadSchema,
   parent: z.int().nullish(),
+  source: sourceSchema.optional(),
 });
 const resultSchema = z.object({ id: z.int(), outcome: payloadSchema });
 
@@ -31,11 +40,12 @@ export const wrappedCallTransport: Transport = {
   },
 };
 
-function handlerFor({ journal, player }: RunRecording): Handler {
+function handlerFor({ journal, player, wrappedFunctions }: RunRecording): Handler {
   // A call's id is its index here.
   const liveCalls: TimedWrappedExchange[] = [];
 
-  const beginCall = ({ kind, name, input, parent }: z.infer<typeof callSchema>): string => {
+  const beginCall = ({ kind, name, input, parent, source }: z.infer<typeof callSchema>): string => {
+    wrappedFunctions.set(JSON.stringify([kind, name, source]), { kind, name, source });
     const miss = (reason: string): string => JSON.stringify({ miss: `agentdiff: this call of ${name} ${reason}.` });
     const call: WrappedCall = { kind: "wrapped", wrapper: kind, name, input };
     const recorded = player && !player.isLive ? player.answer(call) : undefined;
