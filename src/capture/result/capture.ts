@@ -23,6 +23,7 @@ import { withReferences } from "../replay/references.js";
 import { localClock, type Period } from "../replay/times.js";
 import type { RunEnvironment } from "../run-environment.js";
 import type { RunRecording } from "../run-recording.js";
+import { type CodeSeen, watchedCodeOf } from "../sources/watched-code.js";
 import { assemble } from "../steps/assemble.js";
 import { isUrlVariable } from "../transports/http/upstreams.js";
 import { withCompactReply } from "./compact-replies.js";
@@ -34,6 +35,7 @@ export interface Capture extends Pick<RunRecording, "redactor" | "player"> {
   /** The cassette has no volatile tokens yet, and its prompts are not hashed. `finishedCassette` does both. */
   cassette: Cassette;
   period: Period;
+  codeSeen: CodeSeen;
   /** This says how the agent failed, as in "exited with code 1". It is undefined if the agent succeeded. */
   failure: string | undefined;
   /** This describes a failure of the provider's that no retry made good. */
@@ -122,6 +124,8 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   if (ending.failure)
     Object.assign(trace, { success: false, metadata: { ...trace.metadata, failure: ending.failure } });
 
+  // A replay that stays offline is compared with its recording, and never becomes one.
+  const code = player && !player.isLive ? [] : await watchedCodeOf(recording, launch.cwd, period.start);
   const stored = withReferences(given, exchanges, redactor);
   const cassette: Cassette = {
     run_id: id,
@@ -133,6 +137,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     succeeded: !ending.failure,
     did_task: trace.success!,
     bypassed: bypassed || Boolean(traffic?.unrecorded.size),
+    ...(code.length > 0 && { watched_code: code }),
     output: redactor.text(output),
     volatile: new Map(),
     all_headers: true,
@@ -148,6 +153,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     trace: price(stamped),
     cassette,
     period,
+    codeSeen: { wrappedFunctions: recording.wrappedFunctions, localServers: recording.localServers },
     failure: ending.failure,
     outage: outage ?? (isHung ? "The model did not answer in time." : undefined),
     stderr: redactor.text(ending.stderr),
