@@ -1,18 +1,21 @@
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { canReplay, isRequest } from "../../core/schemas/cassette.js";
-import type { ReplayReport } from "../../core/schemas/replay-report.js";
+import type { Cause, ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import type { Launch } from "../../project/config/launch.js";
 import { captureRun } from "../capture-run.js";
 import type { Capture } from "../result/capture.js";
 import type { RunEnvironment } from "../run-environment.js";
 import type { Replaying } from "../run-recording.js";
+import { changedCode } from "../sources/watched-code.js";
 import { describeMiss, describeReordering, requestNameOf } from "./wording.js";
 
 export interface Rerun {
   report: ReplayReport;
   capture: Capture;
+  /** These are the changes in code that the replay did not run. With any, it cannot show that the agent is the same. */
+  codeChanges: Cause[];
 }
 
 /** Runs the agent on a recording's answers, and says whether it asked and did the same. */
@@ -67,5 +70,5 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
     changed_output: hasSameOutput ? null : { old_value: old_value!, new_value: new_value! },
     new_run_id: null,
   };
-  return { report, capture };
+  return { report, capture, codeChanges: await changedCode(cassette.watched_code ?? [], capture.codeSeen, launch.cwd) };
 }

@@ -110,8 +110,9 @@ async function refuseIfChanged(
   runner: Runner,
 ): Promise<boolean> {
   if (!cassette || whyNoReplay(cassette, runs)) return false;
-  const { passed, summary } = (await runner.replay(scenario, { cassette, liveOnMiss: false })).report;
-  if (passed) return true;
+  const { report, codeChanges } = await runner.replay(scenario, { cassette, liveOnMiss: false });
+  if (report.passed && !codeChanges.length) return true;
+  const summary = report.passed ? `Since it was recorded, ${codeChanges[0]!.subject}.` : report.summary;
   throw new UserError(`The agent has changed, so ${scenario.baselinePath} cannot be topped up. ${summary}`, [
     'Run "agentdiff check" and "agentdiff approve" first, or leave out --top-up.',
   ]);

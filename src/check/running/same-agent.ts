@@ -86,10 +86,11 @@ export async function whatChanged(
   const isChange = ({ kind }: Cause): boolean =>
     kind === "prompt" ? !keepsNotes : CONFIGURATION_CAUSES.includes(kind);
   for (const cassette of cassettes) {
-    const { report, capture } = await runner.replay(withAnswerAsRecorded(scenario, cassette), {
+    const { report, capture, codeChanges } = await runner.replay(withAnswerAsRecorded(scenario, cassette), {
       cassette,
       liveOnMiss: false,
     });
+    if (codeChanges[0]) return `Since then, ${codeChanges[0].subject}.`;
     const { passed, changed_order, changed_output, miss, summary } = report;
     // An output may hold timings, so a changed output counts only if a file was edited too.
     const endsAlike = !capture.failure === cassette.succeeded && !(changed_output && edits.length);

@@ -47,7 +47,10 @@ export class ReplayStage {
       liveOnMiss: false,
     });
     const { miss, never_made, passed, summary, changed_order } = replayed.report;
-    if (miss) return this.miss(miss.explanation, miss.causes);
+    const { codeChanges } = replayed;
+    if (miss) return this.miss(miss.explanation, [...miss.causes, ...codeChanges]);
+    // The recorded results are those of other code, so a failure on them says nothing of today's agent.
+    if (codeChanges.length) return this.miss("Code that a replay does not run has changed.", codeChanges);
     if (!passed && replayed.capture.failure) refuseEmptyRun(replayed.capture, true);
     const [failure] = failuresOf(replayed.capture.trace);
     if (!passed && failure && (replayed.capture.failure ? cassette!.succeeded : cassette!.did_task))
