@@ -131,7 +131,8 @@ export class Controls {
   }
 }
 
-function refuseInexact({ report, capture }: Rerun): void {
+function refuseInexact({ report, capture, codeChanges }: Rerun): void {
+  if (codeChanges[0]) throw new UserError(`Since the recording, ${codeChanges[0].subject}.`);
   const { miss, passed, summary, changed_order, changed_output } = report;
   const subjects = [...new Set(miss?.causes.map(({ subject }) => subject))];
   if (subjects.length) throw new UserError(`The replay differs in ${listed(subjects, 2)}.`);
