@@ -56,7 +56,11 @@ export async function replayRecording(
   withErrorPlace(source, () => refuseRedacted(scenario.agent, scenario.input === MASK, "on the command line"));
   if (cassette.bypassed) warn("Some recorded model calls did not come through the proxy, so they really run.");
   const runner = await runnerOf(project, options, workspace);
-  const { report, capture } = await runner.replay(scenario, { cassette, liveOnMiss: Boolean(options.liveOnMiss) });
+  const { report, capture, codeChanges } = await runner.replay(scenario, {
+    cassette,
+    liveOnMiss: Boolean(options.liveOnMiss),
+  });
+  for (const { subject } of codeChanges) warn(`Since the recording, ${subject}. A replay does not run that code.`);
   if (report.live_requests) {
     const kept = finishedCassette(capture, [cassette], project.settings);
     report.new_run_id = (await storeRun(workspace.store, capture.trace, kept)).id;

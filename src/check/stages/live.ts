@@ -101,8 +101,8 @@ export class LiveStage {
 
   private async isUnchanged(scenario: Scenario, cassette: Cassette): Promise<boolean> {
     if (changedFiles(cassette.watched, watchedFiles(scenario)).length) return false;
-    const { report } = await this.options.runner.replay(scenario, { cassette, liveOnMiss: false });
-    return report.passed && !report.changed_order && !report.changed_output;
+    const { report, codeChanges } = await this.options.runner.replay(scenario, { cassette, liveOnMiss: false });
+    return !codeChanges.length && report.passed && !report.changed_order && !report.changed_output;
   }
 
   /** Puts the runs that the loop made into the scenario's record, with a new cassette of them. */
