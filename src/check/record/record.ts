@@ -18,6 +18,7 @@ import { paidRunsOf, runnerOf, tellOfDotenv, workingFilesOf } from "../running/s
 import { recordFromFiles } from "./from-files.js";
 import { recordRuns } from "./live-runs.js";
 import { loadOldBaseline, type RecordOptions, saveBaseline, targetOf, tellWhatNext } from "./new-baseline.js";
+import { ReplayAdvice } from "./replay-advice.js";
 
 /** The status is "fail" if a baseline was refused or most of its runs crashed, and "error" if one could not be made. */
 export async function recordBaselines(
@@ -57,8 +58,9 @@ export async function recordBaselines(
   const paid = paidRunsOf("record", runner, files, options, workspace);
   // One baseline is finished before the next is begun, so that a budget or an outage leaves whole ones.
   const inTurn = pLimit(runner.concurrency);
+  const advice = new ReplayAdvice(project.settings);
   const recordOne = (scenario: Scenario): Promise<Status> =>
-    recordLive(scenario, runner, paid, project, options, workspace).catch((error): Status => {
+    recordLive(scenario, runner, paid, advice, project, options, workspace).catch((error): Status => {
       if (!(error instanceof UserError)) throw error;
       if (scenarios.length > 1) workspace.tellError(scenario.name, error);
       else problem = error;
@@ -68,6 +70,7 @@ export async function recordBaselines(
   const statuses = await awaitAll(scenarios.map((scenario) => inTurn(() => recordOne(scenario))));
   paid.end(() => statuses.includes("error"));
   if (problem) throw problem;
+  for (const line of advice.lines()) workspace.tell(line);
   workspace.tell(spentLine(runner.ledger.spent));
   const recorded = scenarios.find((_, i) => statuses[i] === "pass");
   if (recorded)
@@ -88,6 +91,7 @@ async function recordLive(
   scenario: Scenario,
   runner: Runner,
   paid: PaidRuns,
+  advice: ReplayAdvice,
   project: Project,
   options: RecordOptions,
   workspace: Workspace,
@@ -107,5 +111,6 @@ async function recordLive(
     return "fail";
   }
   saveBaseline({ name, settings, path }, made.baseline, stamp, project, workspace);
+  advice.add(scenario, made.baseline);
   return made.mostlyCrashes ? "fail" : "pass";
 }
