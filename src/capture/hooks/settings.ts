@@ -10,4 +10,6 @@ export interface HookSettings {
   ports_file: string;
   /** A connection to one of these, each `HOST` or `HOST:PORT`, is made without the proxy. */
   direct: readonly string[];
+  /** These variables lead to the recorder, and each is listed with the URL that it held before. */
+  redirected: Record<string, string>;
 }

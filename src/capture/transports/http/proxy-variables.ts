@@ -6,6 +6,7 @@ import { hookVariables } from "../../hooks/variables.js";
 import type { TransportContext } from "../transport.js";
 import { certificateAuthority } from "./tunnels/certificates.js";
 import { allRoots, BUNDLE_VARIABLES, EXTRA_ROOT_VARIABLES, extraRoots } from "./tunnels/roots.js";
+import { isUrlVariable } from "./upstreams.js";
 
 /** Our hooks add a line to this file for each port on which a process of the agent listens. */
 export const PORTS_FILE = "ports";
@@ -22,7 +23,8 @@ interface ProxyAddress {
  * Writes the certificates into the proxy's folder, and returns the variables. The user's own proxy and its exceptions are
  * replaced here, and `Network` obeys them in the agent's place.
  */
-export function proxyVariables({ env, cwd }: TransportContext, { host, folder, direct }: ProxyAddress): Environment {
+export function proxyVariables(context: TransportContext, { host, folder, direct }: ProxyAddress): Environment {
+  const { env, cwd, settings } = context;
   const { certificate } = certificateAuthority();
   const written = (name: string, roots: string): string => {
     writeFileSync(join(folder, name), certificate + roots);
@@ -41,6 +43,12 @@ export function proxyVariables({ env, cwd }: TransportContext, { host, folder, d
       certificate_file: written("authority.pem", ""),
       ports_file: join(folder, PORTS_FILE),
       direct,
+      redirected: redirectedUrls(env, settings.capture?.upstreams ?? {}),
     }),
   };
+}
+
+function redirectedUrls(env: Environment, configured: Record<string, string>): Record<string, string> {
+  const names = Object.keys(env).filter((name) => isUrlVariable(name) || Object.hasOwn(configured, name));
+  return Object.fromEntries(names.map((name) => [name, env[name] ?? ""]));
 }
