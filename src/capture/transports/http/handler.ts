@@ -99,14 +99,16 @@ class HttpHandler {
   /** A stand-in token would be of no use to the live part of a replay, so one that may go live fetches a real one. */
   private needsRealSecrets(call: Call): boolean {
     return Boolean(
-      this.run.traffic && !this.options.isOffline && tokenRequestOf(this.parse(call), call.request.headers),
+      this.run.traffic &&
+        !this.options.isOffline &&
+        tokenRequestOf(this.parse(call), call.request.headers, this.options.env),
     );
   }
 
   private answerFromCassette(call: Call): HttpResponse | undefined {
     const { journal, player, traffic } = this.run;
     const asked = this.parse(call);
-    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers);
+    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers, this.options.env);
     if (tokenRequest) return tokenResponse(asked, tokenRequest, player!);
     const recorded = player!.answer(asked)?.response;
     if (!recorded) return undefined;
@@ -157,7 +159,7 @@ class HttpHandler {
   private record(call: Call, answer: Relayed, end: number): void {
     const { journal, redactor, traffic } = this.run;
     const asked = this.parse(call);
-    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers);
+    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers, this.options.env);
     const service = tokenRequest ? "sign-in" : traffic && secretServiceOf(asked, call.request.headers);
     const exchange = journal.beginHttp(tokenRequest || asked, call.start);
     const response = recordedResponse(asked, answer, redactor);

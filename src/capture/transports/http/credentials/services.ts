@@ -2,6 +2,7 @@
 // variable may move them to any host.
 import type { IncomingHttpHeaders } from "node:http";
 import { objectOf } from "../../../../adapters/fields.js";
+import type { Environment } from "../../../../core/environment.js";
 import { forEachLeaf, type JsonObject } from "../../../../core/json.js";
 import { hintOf } from "../../../../core/redaction/secret-names.js";
 import type { HttpRequest } from "../../../../core/schemas/cassette.js";
@@ -24,6 +25,8 @@ const TOKEN_PATHS = [
   // A client reads these before it signs in.
   /\/\.well-known\/(?:openid-configuration|oauth-[a-z-]+|jwks\.json)\b|\/common\/discovery\/instance$/,
 ];
+/** Each of these holds the URL of a credential service on this machine, whose path may be any. */
+const TOKEN_URL_VARIABLES = ["AWS_CONTAINER_CREDENTIALS_FULL_URI", "IDENTITY_ENDPOINT", "MSI_ENDPOINT"];
 const TOKEN_ACTION = /^(?:AssumeRole\w*|Get(?:Session|Federation|WebIdentity)Token)$/;
 const TOKEN_TARGET = /\.(?:GetCredentialsForIdentity|GetOpenIdToken\w*|GetAuthorizationToken)$/;
 
@@ -43,7 +46,11 @@ export type SecretService = "sign-in" | "store";
  * If a request is one with which a client fetches its own credentials, returns all that is recorded of it. What it sends
  * is secret or new each time, and whether it is made at all depends on the machine and its caches.
  */
-export function tokenRequestOf(request: HttpRequest, headers: IncomingHttpHeaders): HttpRequest | undefined {
+export function tokenRequestOf(
+  request: HttpRequest,
+  headers: IncomingHttpHeaders,
+  env: Environment = {},
+): HttpRequest | undefined {
   const { kind, upstream, method, path } = request;
   const action = String(fieldsOf(request).Action ?? headers["x-amz-target"] ?? "");
   const isForToken =
@@ -51,8 +58,14 @@ export function tokenRequestOf(request: HttpRequest, headers: IncomingHttpHeader
     TOKEN_ACTION.test(action) ||
     TOKEN_TARGET.test(action) ||
     (method !== "DELETE" && TOKEN_PATHS.some((pattern) => pattern.test(path))) ||
+    TOKEN_URL_VARIABLES.some((name) => isUrlOf(env[name], headers.host, path)) ||
     headers["metadata-flavor"] === "Google";
   return isForToken ? { kind, upstream, method, path, ...(action && { query: { action } }) } : undefined;
+}
+
+function isUrlOf(text: string | undefined, host: string | undefined, path: string): boolean {
+  const url = text && URL.canParse(text) ? new URL(text) : undefined;
+  return url !== undefined && url.host === host && url.pathname === path;
 }
 
 /** Tells which kind of service a request asks for secrets, if any. Such a request is compared like any other. */
