@@ -12,3 +12,13 @@ test("a container's credentials are known by their variable, so a replay need no
   expect(everythingWritten()).not.toMatch(/SECRET/);
   expect(await replay()).toMatchObject({ passed: true });
 });
+
+test("the project that a metadata service names is kept, since it is part of later URLs", async () => {
+  const [model, api] = [await chatModel("Hi."), await server((_, response) => void response.end("shop-prod-4711"))];
+  const main = `const project = await (await fetch("${api.url}/computeMetadata/v1/project/project-id")).text();
+    await post("${api.url}/v1/projects/" + encodeURIComponent(project), {}); await ask("Hi");`;
+  inFolder({ "agent.mjs": agent(main) });
+  await record(model.env);
+  expect(await replay()).toMatchObject({ passed: true });
+  expect(api.requests).toHaveLength(2);
+});

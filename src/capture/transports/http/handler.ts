@@ -11,7 +11,7 @@ import { type RunServer, startRunServer } from "../run-server.js";
 import type { TransportContext } from "../transport.js";
 import { Backlog } from "./backlog.js";
 import { withoutSecrets, withStandIns } from "./credentials/replies.js";
-import { secretServiceOf, tokenRequestOf } from "./credentials/services.js";
+import { asksForMachineFact, secretServiceOf, tokenRequestOf } from "./credentials/services.js";
 import { tokenResponse } from "./credentials/tokens.js";
 import { noteVariables, withoutSecretUrl } from "./credentials/variables.js";
 import { type Forwarding, type Relayed, relay } from "./forward.js";
@@ -163,7 +163,8 @@ class HttpHandler {
     const service = tokenRequest ? "sign-in" : traffic && secretServiceOf(asked, call.request.headers);
     const exchange = journal.beginHttp(tokenRequest || asked, call.start);
     const response = recordedResponse(asked, answer, redactor);
-    exchange.response = service ? withoutSecrets(response, answer.headers, service, redactor) : response;
+    const isSecret = service && !asksForMachineFact(asked);
+    exchange.response = isSecret ? withoutSecrets(response, answer.headers, service, redactor) : response;
     Object.assign(exchange, { end, waits: answer.waits }, tokenRequest && { optional: true });
     const { host, port } = addressOf(call.to.url);
     if (call.to.isDirect && isLoopback(host)) traffic?.localPorts.set(exchange, port);

@@ -30,6 +30,9 @@ const TOKEN_URL_VARIABLES = ["AWS_CONTAINER_CREDENTIALS_FULL_URI", "IDENTITY_END
 const TOKEN_ACTION = /^(?:AssumeRole\w*|Get(?:Session|Federation|WebIdentity)Token)$/;
 const TOKEN_TARGET = /\.(?:GetCredentialsForIdentity|GetOpenIdToken\w*|GetAuthorizationToken)$/;
 
+const MACHINE_FACT =
+  /^\/computeMetadata\/v1\/.*\/(?:(?:numeric-)?project-id|universe-domain|zone|region|email)$|^\/latest\/meta-data\/placement\/|^\/metadata\/instance\/compute\/location$/;
+
 const STORE_TARGET =
   /^(?:secretsmanager\.\w*GetSecretValue|AmazonSSM\.GetParameters?\w*|TrentService\.(?:Decrypt|GenerateDataKey))$/;
 const STORE_URL = /\.vault\.azure\.net\/secrets\/|\/secrets\/[^/]+\/versions\/[^/]+:access$|\/v\d\/.*\bsecrets\b/;
@@ -66,6 +69,11 @@ export function tokenRequestOf(
 function isUrlOf(text: string | undefined, host: string | undefined, path: string): boolean {
   const url = text && URL.canParse(text) ? new URL(text) : undefined;
   return url !== undefined && url.host === host && url.pathname === path;
+}
+
+/** A metadata service also tells a machine's project and region, which are no secrets and become part of later URLs. */
+export function asksForMachineFact({ path }: HttpRequest): boolean {
+  return MACHINE_FACT.test(path);
 }
 
 /** Tells which kind of service a request asks for secrets, if any. Such a request is compared like any other. */
