@@ -22,3 +22,13 @@ test("the project that a metadata service names is kept, since it is part of lat
   expect(await replay()).toMatchObject({ passed: true });
   expect(api.requests).toHaveLength(2);
 });
+
+test("a replay gets a stand-in for each variable whose secret was exchanged for a token", async () => {
+  const [model, api] = [await chatModel("Hi."), await server(() => ({ access_token: "SECRET-1a" }))];
+  const main = `const form = { grant_type: "client_credentials", client_secret: env.CRM_CLIENT_SECRET.trim() };
+    await post("${api.url}/token", form, { authorization: "Basic " + btoa("app:" + env.APP_SECRET.trim()) }); await ask("Hi");`;
+  inFolder({ "agent.mjs": agent(main) });
+  await record({ ...model.env, CRM_CLIENT_SECRET: "hidden-2b-0123456789", APP_SECRET: "hidden-3c-0123456789" });
+  expect(everythingWritten()).not.toMatch(/hidden-|SECRET-/);
+  expect(await replay()).toMatchObject({ passed: true });
+});

@@ -13,7 +13,7 @@ import { Backlog } from "./backlog.js";
 import { withoutSecrets, withStandIns } from "./credentials/replies.js";
 import { asksForMachineFact, secretServiceOf, tokenRequestOf } from "./credentials/services.js";
 import { tokenResponse } from "./credentials/tokens.js";
-import { noteVariables, withoutSecretUrl } from "./credentials/variables.js";
+import { noteSignInVariables, noteVariables, withoutSecretUrl } from "./credentials/variables.js";
 import { type Forwarding, type Relayed, relay } from "./forward.js";
 import { addressOf, isLoopback } from "./hosts.js";
 import { recordedRequest, recordedResponse, replayResponse } from "./messages.js";
@@ -161,6 +161,7 @@ class HttpHandler {
     const asked = this.parse(call);
     const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers, this.options.env);
     const service = tokenRequest ? "sign-in" : traffic && secretServiceOf(asked, call.request.headers);
+    if (tokenRequest) noteSignInVariables(traffic, asked, call.request.headers, redactor);
     const exchange = journal.beginHttp(tokenRequest || asked, call.start);
     const response = recordedResponse(asked, answer, redactor);
     const isSecret = service && !asksForMachineFact(asked);

@@ -5,8 +5,10 @@ import { STAND_IN_KEY } from "../../../../core/redaction/known-secrets.js";
 import type { Redactor } from "../../../../core/redaction/redactor.js";
 import { looksLikeKey } from "../../../../core/redaction/secret-values.js";
 import { MASK } from "../../../../core/redaction/stand-ins.js";
+import type { HttpRequest } from "../../../../core/schemas/cassette.js";
 import type { TrafficNotes } from "../traffic-notes.js";
 import { providerNamed, type Route, standInUrl } from "../upstreams.js";
+import { fieldsOf } from "./services.js";
 
 const WEBHOOK = /^https?:\/\/[^/]*hooks?\.|\/(?:web)?hooks?\w{0,2}\//i;
 
@@ -29,6 +31,18 @@ export function noteVariables(
   const sent = key && headers[key.header];
   if (key && (env[key.variable] || (sent && /^(?!Bearer )|^Bearer sk-/.test(String(sent)))))
     standIns[key.variable] = STAND_IN_KEY;
+}
+
+/** What a request for a token sends is not recorded, yet its client needs the secret variables that it came from. */
+export function noteSignInVariables(
+  { standIns }: TrafficNotes,
+  request: HttpRequest,
+  { authorization = "" }: IncomingHttpHeaders,
+  redactor: Redactor,
+): void {
+  const password = /:(.*)/s.exec(Buffer.from(/^basic (.*)/i.exec(authorization)?.[1] ?? "", "base64").toString())?.[1];
+  const sent = [...Object.values(fieldsOf(request)), password];
+  for (const [variable, value] of redactor.secretVariables) if (sent.includes(value)) standIns[variable] = STAND_IN_KEY;
 }
 
 /**
