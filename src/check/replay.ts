@@ -54,7 +54,10 @@ export async function replayRecording(
 
   const scenario = withRunOptions(scenarioOf(recording, agent, project), options);
   withErrorPlace(source, () => refuseRedacted(scenario.agent, scenario.input === MASK, "on the command line"));
-  if (cassette.bypassed) warn("Some recorded model calls did not come through the proxy, so they really run.");
+  const unrecorded = cassette.all_traffic?.unrecorded ?? [];
+  for (const what of unrecorded) warn(`${what} is a miss, unless its host is in [capture] pass_through.`);
+  if (cassette.bypassed && !unrecorded.length)
+    warn("Some recorded model calls did not come through the proxy, so they really run.");
   const runner = await runnerOf(project, options, workspace);
   const { report, capture, codeChanges } = await runner.replay(scenario, {
     cassette,

@@ -72,7 +72,9 @@ export function saveBaseline(
     advice.push(
       `sample_runs is ${settings.sample_runs}, so the next update will keep only that many of these ${runs.length} runs.`,
     );
-  if (cassette?.bypassed)
+  const unrecorded = cassette?.all_traffic?.unrecorded ?? [];
+  advice.push(...unrecorded.map((what) => `${what} cannot be recorded, so check will always run it live.`));
+  if (cassette?.bypassed && !unrecorded.length)
     advice.push("Some model calls did not come through the proxy, so check will always run it live.");
   if (settings.input === undefined && holdsStandIn(cassette?.input ?? ""))
     advice.push(
