@@ -23,6 +23,7 @@ def install() -> None:
             wrap_on_import(f"{core}._backends.{module}", f"{backend}.connect_tcp", _connect_httpcore)
     wrap_on_import("aiohttp.connector", "TCPConnector._resolve_host", _look_up_aiohttp)
     wrap_on_import("aiohttp.connector", "TCPConnector._wrap_create_connection", _connect_aiohttp)
+    wrap_on_import("tornado.simple_httpclient", "SimpleAsyncHTTPClient.initialize", _set_up_tornado)
 
 
 def _mark_connections(client: Any) -> None:
@@ -86,3 +87,18 @@ async def _connect_aiohttp(original: Function, connector: Any, *args: Any, **opt
         context = {name: options[name] for name in ("req", "timeout", "client_error") if name in options}
         return await connector._wrap_existing_connection(protocol_factory, **connection, **context)
     return await get_running_loop().create_connection(protocol_factory, **connection)
+
+
+def _set_up_tornado(original: Function, client: Any, *args: Any, **options: Any) -> None:
+    """Only this client's `TCPClient` is changed, since the class also serves other protocols."""
+    original(client, *args, **options)
+    wrap(getattr(client, "tcp_client", None), "connect", _connect_tornado)
+
+
+async def _connect_tornado(original: Function, host: str, port: int, **options: Any) -> Any:
+    if not needs_tunnel(host, port):
+        return await original(host, port, **options)
+    stream = await original(*proxy_address(), max_buffer_size=options.get("max_buffer_size"))
+    await stream.write(tunnel_request(host, port))
+    tls = options.get("ssl_options")
+    return stream if tls is None else await stream.start_tls(False, ssl_options=tls, server_hostname=host)
