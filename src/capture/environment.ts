@@ -21,7 +21,7 @@ export function missingKeys(cassette: Cassette, env: Environment): string[] {
   return Object.entries(standInsFor({ cassette, liveOnMiss: false }, env))
     .filter(
       ([name, value]) =>
-        cassette.key_variables.includes(name) || (value.includes(STAND_IN_KEY) && !name.startsWith("AWS_")),
+        cassette.key_variables.includes(name) || (value?.includes(STAND_IN_KEY) && !name.startsWith("AWS_")),
     )
     .map(([name]) => name);
 }
