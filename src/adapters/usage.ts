@@ -36,6 +36,7 @@ export function tokensFrom(counts: Counts, isInputUncached = false): TokenUsage 
 export function tokensOf(usage: Field): TokenUsage | undefined {
   if (!isObject(usage)) return undefined;
   if ("promptTokenCount" in usage || "prompt_token_count" in usage) return geminiTokens(usage);
+  if ("total_input_tokens" in usage) return interactionTokens(usage);
   const details = objectOf(
     usage.prompt_tokens_details ?? usage.input_tokens_details ?? usage.input_token_details ?? usage.inputTokenDetails,
   );
@@ -44,6 +45,9 @@ export function tokensOf(usage: Field): TokenUsage | undefined {
     "input_tokens" in usage &&
     !("total_tokens" in usage) &&
     ("cache_read_input_tokens" in usage || "cache_creation_input_tokens" in usage);
+  // Bedrock leaves them out too. Nova's own body has other names than Converse.
+  const bedrockRead = usage.cacheReadInputTokens ?? usage.cacheReadInputTokenCount;
+  const bedrockWritten = usage.cacheWriteInputTokens ?? usage.cacheWriteInputTokenCount;
   const counts: Counts = {
     input: usage.prompt_tokens ?? usage.input_tokens ?? usage.inputTokens ?? usage.promptTokens ?? usage.request_tokens,
     output:
@@ -61,18 +65,26 @@ export function tokensOf(usage: Field): TokenUsage | undefined {
       usage.cached_input_tokens ??
       usage.cached_prompt_tokens ??
       usage.cached_tokens ??
-      usage.cachedInputTokens,
+      usage.cachedInputTokens ??
+      bedrockRead,
     cacheWrite:
       details.cache_write_tokens ??
       details.cache_creation ??
       details.cacheWriteTokens ??
       usage.cache_creation_input_tokens ??
       usage.cache_write_tokens ??
-      usage.cache_write_input_tokens,
+      usage.cache_write_input_tokens ??
+      bedrockWritten,
     total: usage.total_tokens ?? usage.totalTokens,
     cost: isObject(usage.cost) ? usage.cost.total_cost : (usage.cost ?? usage.cost_usd ?? usage.total_cost),
   };
-  return tokensFrom(counts, isAnthropic);
+  return tokensFrom(counts, isAnthropic || Boolean(bedrockRead || bedrockWritten));
+}
+
+function interactionTokens(usage: JsonObject): TokenUsage | undefined {
+  const count = (kind: string): number => amountOf(usage[`total_${kind}_tokens`], `total_${kind}_tokens`) ?? 0;
+  const [input, output] = [count("input") + count("tool_use"), count("output") + count("thought")];
+  return tokensFrom({ input, output, cached: count("cached") });
 }
 
 /** Gemini counts thinking, and what its own tools read, separately from the rest, and bills for both. */
