@@ -53,13 +53,14 @@ export interface StreamEvent {
   data: string;
   /**
    * The frame is the text before, between and after the data lines. It is kept only if it is unusual, as with comments,
-   * other fields or CRLF.
+   * other fields or CRLF. In a chunk from AWS, it holds any fields beside the data, as JSON.
    */
   frame?: string[];
 }
 
 export interface Stream {
-  framing: "sse" | "lines";
+  /** `aws` is the binary event stream of AWS. */
+  framing: "sse" | "lines" | "aws";
   events: StreamEvent[];
   /** The tail is any text after the last event. */
   tail?: string;

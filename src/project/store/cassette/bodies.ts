@@ -42,6 +42,7 @@ export const bodyFields = {
   base64: z.string().optional(),
   sse: z.array(entrySchema).optional(),
   lines: z.array(entrySchema).optional(),
+  aws: z.array(entrySchema).optional(),
   tail: z.string().optional(),
 };
 type StoredBody = z.infer<z.ZodObject<typeof bodyFields>>;
@@ -52,7 +53,7 @@ export function storedBody(body: Body): StoredBody {
 }
 
 export function restoredBody(stored: StoredBody): Body {
-  const framing = stored.sse ? "sse" : "lines";
+  const framing = stored.sse ? "sse" : stored.aws ? "aws" : "lines";
   if (stored[framing])
     return { framing, events: allEventsOf(stored[framing]), ...(stored.tail && { tail: stored.tail }) };
   return stored.base64 === undefined ? restoredText(stored) : Buffer.from(stored.base64, "base64");
