@@ -210,7 +210,7 @@ test("a provider's endpoint that is not read is replayed, and the trace says tha
   const model = await server(({ url }) => (url.endsWith("completions") ? completion("Hi.") : { data: [0.5] }));
   const call = (path) => agent(`await post(env.OPENAI_BASE_URL + "${path}", { input: "x" }); await ask("Hi");`);
   inFolder({ "agent.mjs": call("/threads/runs"), "embeds.mjs": call("/embeddings") });
-  expect((await record(at(model))).stderr).toContain("POST /threads/runs at openai is recorded and replayed, but");
+  expect((await record(at(model))).stderr).toContain("POST /threads/runs at openai is an endpoint that agentdiff");
   expect(baselineRuns()[0].unrecorded).toBe("tool_calls");
   await agentdiff("record -n 1 -- node embeds.mjs", at(model));
   expect(baselineRuns()[0].unrecorded).toBeUndefined();

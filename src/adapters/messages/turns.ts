@@ -83,13 +83,16 @@ export function argumentsIn(call: JsonObject, ...keys: [string, ...string[]]): F
   return undefined;
 }
 
-const ACTION_KEYS = ["call_id", "callId", "arguments", "args", "input", "code", "action"];
+const ACTION_KEYS = ["call_id", "callId", "arguments", "args", "input", "code", "action", "command", "operation"];
+const ACTION_TYPE = /tool|call|function|exec|_(?:use|action|command|invocation)$/i;
+/** Content of these kinds only says which tools the model may call. */
+const TOOL_LIST_TYPE = /^(?:mcp_tool_listing|additional_tools|tool_?(?:addition|removal))$/i;
 
 /**
  * Refuses unknown content that may be a tool call. Providers often add kinds of content, so other kinds are skipped.
  */
 export function refuseIfAction(type: Field, item: Field): void {
-  const isAction = typeof type !== "string" || /tool|call|function|exec/i.test(type);
+  const isAction = typeof type !== "string" || (ACTION_TYPE.test(type) && !TOOL_LIST_TYPE.test(type));
   if (isAction || ACTION_KEYS.some((key) => objectOf(item)[key])) throw unknownShape(type);
 }
 

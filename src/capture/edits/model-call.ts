@@ -1,7 +1,7 @@
 import { objectOf, textOf } from "../../adapters/fields.js";
 import type { JsonObject } from "../../core/json.js";
 import type { HttpRequest } from "../../core/schemas/cassette.js";
-import { MODEL_IN_PATH } from "../protocols/model-calls.js";
+import { decoded, MODEL_IN_PATH } from "../protocols/model-calls.js";
 
 /** A model call as an edit sees it. An edit may change the body and the model in the path. */
 export interface ModelCall {
@@ -16,5 +16,5 @@ export function modelCallOf({ upstream, path, body }: HttpRequest): ModelCall {
 }
 
 export function modelOf({ body, modelInPath }: ModelCall): string | undefined {
-  return modelInPath ?? textOf(body.model);
+  return modelInPath ? decoded(modelInPath) : textOf(body.model);
 }

@@ -1,6 +1,8 @@
 import { textOf } from "../../adapters/fields.js";
+import { isOrigin } from "../../core/api-requests.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
+import { BEDROCK_ARN } from "../../core/pricing/prices.js";
 import type { ModelSwap } from "../../core/request-edits.js";
 import { isProvider } from "../transports/http/upstreams.js";
 import { type ModelCall, modelOf } from "./model-call.js";
@@ -27,7 +29,16 @@ export function applyModelSwap(call: ModelCall, swap: ModelSwap): ModelCall {
 }
 
 function isSwapped({ upstream, model }: Omit<CallRecord, "status">, { replaces }: ModelSwap): boolean {
-  return Boolean(model) && isProvider(upstream) && (replaces === undefined || model === replaces);
+  return (
+    Boolean(model) &&
+    isAgentsOwn(upstream) &&
+    (replaces === undefined || [model, model!.replace(BEDROCK_ARN, "")].includes(replaces))
+  );
+}
+
+/** A model that the user named among their APIs in `[capture.upstreams]` is taken for a tool's, and is left alone. */
+function isAgentsOwn(upstream: string): boolean {
+  return isProvider(upstream) || isOrigin(upstream);
 }
 
 /** Throws if the run says nothing of the swapped model. */
@@ -41,7 +52,7 @@ export function verifyModelSwap(swap: ModelSwap, calls: readonly CallRecord[], h
   if (statuses.length || hasAgentFailed) return;
 
   // With no call swapped, every model would get the figures of the agent's own model.
-  const asked = new Set(calls.flatMap(({ upstream, model }) => (model && isProvider(upstream) ? model : [])));
+  const asked = new Set(calls.flatMap(({ upstream, model }) => (model && isAgentsOwn(upstream) ? model : [])));
   throw new UserError(
     asked.size
       ? `The agent did not call ${showName(swap.replaces!)}, but ${listed([...asked].map(showName))}. Check --replace.`

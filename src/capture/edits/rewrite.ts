@@ -1,13 +1,22 @@
 // Applies a list of edits to each model call on its way through the proxy.
 import type { IncomingMessage } from "node:http";
 import { sameValue } from "../../core/canonical.js";
+import { UserError } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import type { RequestEdit } from "../../core/request-edits.js";
 import type { HttpRequest } from "../../core/schemas/cassette.js";
-import { isModelRequest, MODEL_IN_PATH } from "../protocols/model-calls.js";
+import { decoded, isModelRequest, MODEL_IN_PATH } from "../protocols/model-calls.js";
 import { type ModelCall, modelCallOf, modelOf } from "./model-call.js";
 import { applyModelSwap, type CallRecord, verifyModelSwap } from "./model-swap.js";
 import { applyRevert } from "./reverts/revert.js";
+
+const SIGNED =
+  "The model call is signed with AWS credentials, so it cannot be changed on its way. " +
+  "Give the agent a Bedrock API key in AWS_BEARER_TOKEN_BEDROCK, or make the change in the agent itself.";
+
+function isSigned({ headers, url }: IncomingMessage): boolean {
+  return Boolean(headers.authorization?.startsWith("AWS4-")) || /[?&]X-Amz-Signature=/i.test(url!);
+}
 
 /** The order matters: each revert was learned from a call that had been through the earlier ones. */
 function applyEdits(call: ModelCall, edits: readonly RequestEdit[]): ModelCall {
@@ -42,8 +51,12 @@ export class RequestRewriter {
     this.calls.set(request, { upstream: call.upstream, model: modelOf(call), status: 0 });
 
     const { body, modelInPath } = applyEdits(call, this.edits);
+    const isSameBody = sameValue(body, parsed.body);
+    if (isSameBody && decoded(modelInPath ?? "") === decoded(call.modelInPath ?? "")) return bytes;
+    // A replay checks no signature, but is refused too: it would prove a control whose live calls all get a 403.
+    if (isSigned(request)) throw new UserError(SIGNED);
     if (modelInPath) request.url = request.url!.replace(MODEL_IN_PATH, () => modelInPath);
-    if (sameValue(body, parsed.body)) return bytes;
+    if (isSameBody) return bytes;
     delete request.headers["content-encoding"];
     return Buffer.from(stringifyJson(body));
   }

@@ -1,11 +1,13 @@
 // Parses a stream's text into events, and turns them back into the same text. Libraries for server-sent events will not
 // do: they drop comments, other fields and line ends, all of which an agent may read.
 import type { Stream, StreamEvent } from "../../core/schemas/cassette.js";
+import { awsMessage } from "./aws-streams.js";
 
 /** This pattern also matches the empty string at the end of the text, which closes the last event. */
 const SSE_LINE = /([^\r\n]*)(\r\n|\r|\n|$)/g;
 const FIELD = /^\ufeff?(data|event|id)(?:: ?|$)/;
 
+type TextFraming = Exclude<Stream["framing"], "aws">;
 type Span = [start: number, end: number];
 
 /** Holds an event with the positions of its data lines and of its end in the text. */
@@ -14,7 +16,7 @@ interface LocatedEvent extends Pick<StreamEvent, "event" | "id"> {
   end: number;
 }
 
-export function parseStream(text: string, framing: Stream["framing"]): Stream {
+export function parseStream(text: string, framing: TextFraming): Stream {
   let position = 0;
   const events = [...(framing === "sse" ? serverSentEvents(text) : lines(text))].map(({ spans, end, ...names }) => {
     const event = { ...names, data: spans.map((span) => text.slice(...span)).join("\n") };
@@ -50,12 +52,13 @@ function* lines(text: string): Generator<LocatedEvent> {
   }
 }
 
-/** Returns the stream's text as one chunk for each event. */
-export function streamChunks({ framing, events, tail }: Stream): string[] {
+/** Returns the stream as one chunk for each event. */
+export function streamChunks({ framing, events, tail }: Stream): (string | Buffer)[] {
+  if (framing === "aws") return events.map(awsMessage);
   return [...events.map((event) => eventText(event, framing)), ...(tail ? [tail] : [])];
 }
 
-function eventText({ event, id, data, frame }: StreamEvent, framing: Stream["framing"]): string {
+function eventText({ event, id, data, frame }: StreamEvent, framing: TextFraming): string {
   if (framing === "lines") return (frame?.[0] ?? "") + data + (frame?.[1] ?? "\n");
   const [head = `${event ? `event: ${event}\n` : ""}${id ? `id: ${id}\n` : ""}data: `, ...rest] = frame ?? [];
   const end = rest.pop() ?? "\n\n";

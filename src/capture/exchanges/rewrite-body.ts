@@ -1,11 +1,11 @@
 import { ensure } from "../../core/collections.js";
 import { isObject, type Json, type JsonObject, parseJsonText, stringifyJson } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
-import { type Body, isStream, type Stream } from "../../core/schemas/cassette.js";
+import { type Body, isStream, type StreamEvent } from "../../core/schemas/cassette.js";
 
 /** Providers stream text a piece at a time under these keys. */
 const STREAMED_TEXT_KEY =
-  /^(?:content|text|arguments|input|partial_json|delta|thinking|reasoning(?:_content)?|refusal|response)$/;
+  /^(?:content|text|arguments|input|partial_json|delta|thinking|reasoning(?:_content)?|refusal|response|stringValue)$/;
 
 interface Piece {
   holder: JsonObject;
@@ -13,12 +13,15 @@ interface Piece {
   event: number;
 }
 
-/** Returns each event's JSON value, or undefined for an event that is not JSON, such as `[DONE]`. */
-export function eventValues({ events }: Stream): (Json | undefined)[] {
-  return events.map(({ data }) => {
-    const value = parseJsonText(data);
-    return value === undefined || jsonProblem(value) ? undefined : value;
-  });
+/** Returns an event's JSON value, or undefined for an event that is not JSON, such as `[DONE]`. */
+export function eventValue({ data }: StreamEvent): Json | undefined {
+  const value = parseJsonText(data);
+  return value === undefined || jsonProblem(value) ? undefined : value;
+}
+
+/** Tells whether a piece of arguments begins another call, since those before it are whole JSON. */
+export function beginsNewArguments(before: string, piece: string): boolean {
+  return piece.trimStart()[0] === "{" && before.trimEnd().endsWith("}") && parseJsonText(before) !== undefined;
 }
 
 /**
@@ -32,13 +35,13 @@ export function rewriteBody(
   rewriteMessage: (text: string) => string = rewrite,
 ): Body {
   if (!isStream(body)) return typeof body === "string" ? rewriteMessage(body) : rewriteBytes(body, rewrite);
-  const values = eventValues(body);
+  const values = body.events.map(eventValue);
   const channels = new Map<string, Piece[]>();
   values.forEach((value, event) => {
     collectPieces(value, "", event, channels);
   });
   const changed = new Set<number>();
-  for (const pieces of channels.values()) {
+  for (const pieces of [...channels.values()].flatMap(textsIn)) {
     if (pieces.length < 2) continue;
     const whole = pieces.map(({ holder, key }) => holder[key]).join("");
     const rewritten = rewrite(whole);
@@ -55,6 +58,23 @@ export function rewriteBody(
     ...(event.frame && { frame: event.frame.map((text) => rewriteFrame(text, rewrite)) }),
   }));
   return { ...body, events, ...(body.tail && { tail: rewrite(body.tail) }) };
+}
+
+/** Splits a channel where a text ends, since the arguments of several calls may come with the same marks. */
+function textsIn(pieces: Piece[]): Piece[][] {
+  if (!/^(?:arguments|input|partial_json|stringValue)$/.test(pieces[0]!.key)) return [pieces];
+  const texts: Piece[][] = [];
+  let before = "";
+  for (const [i, piece] of pieces.entries()) {
+    const [text, last] = [piece.holder[piece.key] as string, pieces[i - 1]];
+    if (!last || (piece.key === "stringValue" ? !last.holder.willContinue : beginsNewArguments(before, text))) {
+      texts.push([]);
+      before = "";
+    }
+    texts.at(-1)!.push(piece);
+    before += text;
+  }
+  return texts;
 }
 
 /** Leaves a closing `data:` as it is, since the event would be lost without it. */
@@ -76,12 +96,14 @@ function collectPieces(value: Json | undefined, place: string, event: number, ch
   if (!isObject(value)) return;
   // A chat call names its type only in its first piece.
   const type = value.type === "function" || value.type === "custom" ? undefined : value.type;
-  const marks = [type, value.index, value.output_index, value.content_index, value.summary_index, value.thought];
+  const index = value.index ?? value.contentBlockIndex ?? value.jsonPath;
+  const marks = [type, index, value.output_index, value.content_index, value.summary_index, value.thought];
   const here = `${place} ${marks.map((mark) => (typeof mark === "object" ? "" : mark)).join()}`;
   for (const key in value) {
     const item = value[key];
     if (typeof item !== "string") collectPieces(item, `${here} ${key}`, event, channels);
-    else if (item && STREAMED_TEXT_KEY.test(key))
+    // An empty piece counts only where it ends an argument that Gemini streams.
+    else if ((item || key === "stringValue") && STREAMED_TEXT_KEY.test(key))
       ensure(channels, `${here} ${key}`, () => []).push({ holder: value, key, event });
   }
 }

@@ -3,7 +3,7 @@ import { openaiChat } from "../../adapters/messages/dialects/openai-chat.js";
 import type { Protocol } from "./protocol.js";
 
 export const ollamaProtocol: Protocol = {
-  matches: (path, body) => /\/api\/(?:chat|generate)$/.test(path) && "model" in body,
+  matches: ({ path }, body) => /\/api\/(?:chat|generate)$/.test(path) && "model" in body,
   assemble(lines) {
     const pieces = lines.map(({ message, response }) => objectOf(message ?? { content: response ?? "" }));
     const content = pieces.map((piece) => textOrEmpty(piece.content)).join("");

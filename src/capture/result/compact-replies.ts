@@ -3,7 +3,7 @@
 
 import { parseJsonText } from "../../core/json.js";
 import { type Exchange, isStream } from "../../core/schemas/cassette.js";
-import { isModelRequest } from "../protocols/model-calls.js";
+import { replyProtocolOf } from "../protocols/model-calls.js";
 
 const STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
 /** This matches OpenAI's `obfuscation` field, which holds random padding, or else a string, or else white space. */
@@ -16,7 +16,7 @@ export function withCompactReply(exchange: Exchange): Exchange {
   if (exchange.kind !== "http") return exchange;
   const { request, response } = exchange;
   const { body } = response;
-  if (!isModelRequest(request) || Buffer.isBuffer(body) || response.status >= 300) return exchange;
+  if (!replyProtocolOf(request) || Buffer.isBuffer(body) || response.status >= 300) return exchange;
   const compacted = isStream(body)
     ? { ...body, events: body.events.map((event) => ({ ...event, data: compact(event.data) })) }
     : compact(body);

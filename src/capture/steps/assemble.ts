@@ -83,10 +83,13 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
     unrecorded: isOwn || !proxied.length ? reportedRuns.find((run) => run.unrecorded)?.unrecorded : undefined,
     metadata: Object.keys(metadata).length ? metadata : undefined,
   };
-  if (seen.hasUnreadCalls && !reportedRuns.length) header.unrecorded = "tool_calls";
   const observed = toolsIn(reported).map((step) => observedExchangeOf(step, exchanges));
   const modelCalls = (all: readonly TraceStep[]): number =>
     all.filter((step) => isModelCall(step) && !isInsideWrapper(startOf(step), exchanges)).length;
+  const spansShowAll =
+    seen.canSpansShowUnread && modelCalls(reported) >= modelCalls(proxied) && !spans.some((run) => run.unrecorded);
+  if (seen.unread.size && !isOwn && !(spans.length && spansShowAll))
+    Object.assign(header, { unrecorded: "tool_calls", metadata: { ...metadata, unread_calls: [...seen.unread] } });
   // An agent's own trace may hold earlier turns and has no times, so its model calls cannot be counted against the
   // proxy's.
   const hasUnseenModelCalls = isOwn
@@ -96,7 +99,8 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
     : modelCalls(steps.filter(({ status }) => status === "success")) > modelCalls(proxied);
   // An agent that only sends requests to some server may be the client of an agent that runs there. To answer those
   // from a cassette would pass any change to that agent.
-  const isOnlyClient = exchanges.length > 0 && !proxied.length && !seen.hasUnreadCalls && !exchanges.some(isWrapped);
+  const hasOwnModelCalls = proxied.length ? proxied.length > seen.remoteAgentCalls : seen.unread.size > 0;
+  const isOnlyClient = exchanges.length > 0 && !hasOwnModelCalls && !exchanges.some(isWrapped);
   const bypassed = hasUnseenModelCalls || isOnlyClient;
   const { outage, unanswered } = seen;
   return { trace: completeTrace(header, steps), observed, outage, unanswered, bypassed, proxied };

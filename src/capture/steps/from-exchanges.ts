@@ -1,6 +1,6 @@
 // Reads the steps that a run's HTTP exchanges show: each model call, the tools that it asked for, and their results.
 
-import { objectOf } from "../../adapters/fields.js";
+import { objectOf, requireObject } from "../../adapters/fields.js";
 import { OpenCalls } from "../../adapters/messages/open-calls.js";
 import { readItems } from "../../adapters/messages/read-items.js";
 import type { ResultTurn, Turn } from "../../adapters/messages/turns.js";
@@ -13,15 +13,15 @@ import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import { type HttpRequest, payloadOf } from "../../core/schemas/cassette.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
 import type { TimedExchange, TimedHttpExchange } from "../exchanges/journal.js";
+import { withFetchedReplies } from "../protocols/background.js";
 import { CONVERSATION_KEYS, INSTRUCTION_KEYS } from "../protocols/conversation.js";
-import { protocolOf, type Reply, replyIn } from "../protocols/model-calls.js";
+import { replyProtocolOf } from "../protocols/model-calls.js";
+import { callsRemoteAgent, roleReader } from "../protocols/other-calls.js";
+import type { Protocol } from "../protocols/protocol.js";
+import { type Reply, replyIn } from "../protocols/replies.js";
 import { describeRequest } from "../replay/wording.js";
-import { isProvider } from "../transports/http/upstreams.js";
 import { requestStep } from "./api-requests.js";
 
-/** At these endpoints of a provider, no model chooses a tool. */
-const TOOLLESS =
-  /embed|count_?tokens|input_tokens|moderations|rerank|compact$|\/(?:files|uploads?|images|audio|vector_stores|cachedContents|conversations|show|pull)\b/i;
 /**
  * Google answers a bad key with status 400, and Anthropic does so for an account with no credit. Neither is the
  * request's fault.
@@ -29,17 +29,24 @@ const TOOLLESS =
 const ACCOUNT_TROUBLE = /api.key|credit balance|billing|quota|usage limit/i;
 /** A failed request's retry is looked for among this many later exchanges. */
 const RETRY_WINDOW = 200;
+const MAX_UNREAD_NAMED = 5;
 
 export class ExchangeSteps {
   readonly list = new StepList();
   task?: string;
   answer?: string;
-  /** This is set if a provider was called in a way that no protocol reads, and that may hold tool calls. */
-  hasUnreadCalls = false;
+  /** These say, each as a sentence without its full stop, which model calls may hold tool calls that were not read. */
+  readonly unread = new Set<string>();
+  /** This is set if spans of all the run's model calls would show the unread ones too. */
+  canSpansShowUnread = true;
+  /** This many of the steps are unread calls of an agent that runs elsewhere. */
+  remoteAgentCalls = 0;
   /** This says why a model call failed for good, if the provider and not the request is to blame. */
   outage?: string;
   private readonly dropped: TimedHttpExchange[] = [];
   private lastAnswer = 0;
+  /** This is the latest model call, if the model itself failed in it. */
+  private unmade?: TraceStep;
   private open: TraceStep[] = [];
   private readonly turns = new Map<Json, Turn[]>();
   private readonly promptLines = new Set<string>();
@@ -48,43 +55,51 @@ export class ExchangeSteps {
     exchanges: readonly TimedExchange[],
     private readonly warn: Warn,
   ) {
-    for (const [i, exchange] of exchanges.entries()) {
-      if (exchange.kind !== "http" || exchange.optional) continue;
-      const { request, response } = exchange;
-      const protocol = protocolOf(request);
-      if (!protocol) this.addOther(exchange);
+    const roleOf = roleReader(exchanges.map(({ request }) => request));
+    for (const [i, exchange] of withFetchedReplies(exchanges).entries()) {
+      if (exchange?.kind !== "http" || exchange.optional) continue;
+      const { request, response, start, end } = exchange;
+      const protocol = replyProtocolOf(request);
+      const role = protocol ? "model call" : roleOf(exchange);
+      if (role === "api") requestStep(exchange, this.list, timing(start, end));
+      else if (role === "unknown" && response.status < 300)
+        this.noteUnread(request, "is an endpoint that agentdiff does not read", false);
       // A redirect is skipped, since the client sends the same request again.
-      else if (response.status < 300 || response.status >= 400) {
+      else if (role === "model call" && (response.status < 300 || response.status >= 400)) {
         const reply = withErrorPlace(`Request ${i + 1}, ${describeRequest(request)}`, () =>
           replyIn(exchange, protocol),
         );
         // A failed call that the client retried, as after a rate limit, says nothing of the agent and is not a step.
         const isRetried = (): boolean =>
           exchanges.slice(i + 1, i + RETRY_WINDOW).some((later) => sameValue(payloadOf(later.request), request.body));
-        if (reply.error === undefined || !isRetried()) this.addModelCall(exchange, reply);
+        if (reply.failure === undefined || !isRetried()) this.addModelCall(exchange, reply, protocol);
+        if (reply.unread) this.noteUnread(request, reply.unread, !protocol);
       }
     }
+    this.addUnmadeCall();
     this.list.hints.mark(this.list.steps);
   }
 
-  private addModelCall(exchange: TimedHttpExchange, reply: Reply): void {
+  private addModelCall(exchange: TimedHttpExchange, reply: Reply, protocol: Protocol | undefined): void {
     const { request, response, start, end, isStalled } = exchange;
-    const history = this.historyOf(request);
+    const history = protocol ? this.historyOf(request, protocol) : [];
     this.settleFrom(history);
     this.list.hints.learn(objectOf(request.body).tools);
     for (const turn of [...history, ...reply.listings])
       if (turn.kind === "tools") this.list.hints.learn(turn.tools, turn.namespace);
     const issuer = this.list.addModelCall({ ...reply, ...timing(start, end) }, this.newPrompts(history));
+    if (!protocol && callsRemoteAgent(request)) this.remoteAgentCalls++;
+    this.unmade = reply.error && !reply.failure ? issuer : undefined;
     for (const call of reply.calls) {
       const step = this.list.addToolCall(call, issuer, {});
       if (!call.outcome && !call.isUnrun) this.open.push(step);
     }
     this.settleFrom(reply.results);
-    this.answer = reply.calls.some((call) => !call.outcome) ? undefined : reply.text;
-    const isRefusedAsWritten = [400, 404, 413, 422].includes(response.status) && !ACCOUNT_TROUBLE.test(reply.error!);
-    if (response.status && !reply.error) this.lastAnswer = Math.max(this.lastAnswer, end);
+    if (!protocol?.isUpkeep) this.answer = reply.calls.some((call) => !call.outcome) ? undefined : reply.text;
+    const isRefusedAsWritten = [400, 404, 413, 422].includes(response.status) && !ACCOUNT_TROUBLE.test(reply.failure!);
+    if (response.status && !reply.failure) this.lastAnswer = Math.max(this.lastAnswer, end);
     if (!response.status) this.dropped.push(exchange);
-    else if (!isRefusedAsWritten) this.outage ??= isStalled ? "The model went silent in mid-answer." : reply.error;
+    else if (!isRefusedAsWritten) this.outage ??= isStalled ? "The model went silent in mid-answer." : reply.failure;
   }
 
   /** Returns the model calls that got no answer at all, and that began after the last answer. */
@@ -92,18 +107,21 @@ export class ExchangeSteps {
     return this.dropped.filter(({ start }) => start >= this.lastAnswer);
   }
 
-  private addOther(exchange: TimedHttpExchange): void {
-    const { request, start, end } = exchange;
-    if (!isProvider(request.upstream)) requestStep(exchange, this.list, timing(start, end));
-    else if (request.method === "POST" && !TOOLLESS.test(request.path) && !this.hasUnreadCalls) {
-      this.hasUnreadCalls = true;
-      this.warn(
-        `${describeRequest(request)} is recorded and replayed, but any tool calls and cost in it are not read.`,
-      );
-    }
+  /** A model that failed to write a tool call, and was not asked again, counts as a tool that ends failed. */
+  private addUnmadeCall(): void {
+    if (!this.unmade) return;
+    const outcome = { content: undefined, failed: true, message: this.unmade.error_message! };
+    this.list.addToolCall({ id: undefined, name: "invalid_tool_call", arguments: {}, outcome }, this.unmade, {});
   }
 
-  private historyOf({ body }: HttpRequest): Turn[] {
+  private noteUnread(request: HttpRequest, reason: string, canSpansShow: boolean): void {
+    const sentence = `${describeRequest(request).replace(/^a /, "A ")} ${reason}`;
+    if (!this.unread.size) this.warn(`${sentence}. It is recorded and replayed, but its tool calls may be missed.`);
+    if (this.unread.size < MAX_UNREAD_NAMED) this.unread.add(sentence);
+    this.canSpansShowUnread &&= canSpansShow;
+  }
+
+  private historyOf({ body }: HttpRequest, protocol: Protocol): Turn[] {
     const fields = objectOf(body);
     const instructions = INSTRUCTION_KEYS.map((key) => contentText(objectOf(fields[key]).parts ?? fields[key]));
     const items = CONVERSATION_KEYS.flatMap((key) =>
@@ -111,15 +129,18 @@ export class ExchangeSteps {
     );
     return [
       ...instructions.flatMap((text): Turn | [] => (text ? { kind: "system", text } : [])),
-      ...items.flatMap((item) => ensure(this.turns, item, () => this.read(item))),
+      ...items.flatMap((item) => ensure(this.turns, item, () => this.read(item, protocol))),
     ];
   }
 
   /** Tool calls are read from the replies, so a message that cannot be read loses a tool's result at most. */
-  private read(item: Json): Turn[] {
+  private read(item: Json, { readsRequests, dialect }: Protocol): Turn[] {
     if (typeof item === "string") return [{ kind: "user", text: item }];
     try {
-      return readItems([item], []);
+      if (!readsRequests) return readItems([item], []);
+      const turns: Turn[] = [];
+      dialect.read(requireObject(item), turns);
+      return turns;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       this.warn("A request has a message of an unknown kind. If it is a tool's result, the trace lacks that result.");

@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { setImmediate } from "node:timers/promises";
-import { brotliDecompressSync, constants, unzipSync } from "node:zlib";
 import { UserError } from "../../core/errors.js";
 import { MAX_BODY_BYTES } from "../../core/limits.js";
 
@@ -133,22 +132,6 @@ function receive(request: IncomingMessage): Promise<Buffer | undefined> {
 
 export function tooLarge(what: string): UserError {
   return new UserError(`${what} is larger than ${MAX_BODY_BYTES / 1e6} MB, which is the limit.`);
-}
-
-/** Undoes a body's Content-Encoding. With `mayBeCut`, a body that was cut short gives as much as it holds. */
-export function decompressed(bytes: Buffer, encoding: string | undefined, { mayBeCut = false } = {}): Buffer {
-  const name = encoding?.trim().toLowerCase() ?? "identity";
-  if (name === "identity" || !bytes.length) return bytes;
-  if (!/^(?:gzip|deflate|br)$/.test(name))
-    throw new UserError(`A body is compressed with ${name}, which cannot be read. Use gzip, or no compression.`);
-  const finishFlush = name === "br" ? constants.BROTLI_OPERATION_FLUSH : constants.Z_SYNC_FLUSH;
-  const options = { maxOutputLength: MAX_BODY_BYTES, ...(mayBeCut && { finishFlush }) };
-  try {
-    return (name === "br" ? brotliDecompressSync : unzipSync)(bytes, options);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge("A body");
-    throw new UserError(`A body is marked as ${name}, but is not, or is cut off.`);
-  }
 }
 
 /** Ends an answer in such a way that the client gets what was written, and sees that the rest is missing. */

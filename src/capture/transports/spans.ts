@@ -5,7 +5,8 @@ import type { Environment } from "../../core/environment.js";
 import { withErrorPlace } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import type { RunRecording } from "../run-recording.js";
-import { decompressed, type Handler } from "./loopback.js";
+import { decompressed } from "./decompress.js";
+import type { Handler } from "./loopback.js";
 import { startRunServer } from "./run-server.js";
 import type { Transport } from "./transport.js";
 

@@ -11,7 +11,8 @@ import type { TimedWrappedExchange } from "../exchanges/journal.js";
 import { now } from "../process/timers.js";
 import type { RunRecording } from "../run-recording.js";
 import { placesInStack } from "../sources/stack.js";
-import { decompressed, type Handler } from "./loopback.js";
+import { decompressed } from "./decompress.js";
+import type { Handler } from "./loopback.js";
 import { startRunServer } from "./run-server.js";
 import type { Transport } from "./transport.js";
 

@@ -1,7 +1,9 @@
 // Gathers what `record` says, once, of the replays to come: which tools really run, and which code goes unwatched.
 
 import { argumentsOf } from "../../adapters/values.js";
-import { protocolOf, replyIn } from "../../capture/protocols/model-calls.js";
+import { withFetchedReplies } from "../../capture/protocols/background.js";
+import { replyProtocolOf } from "../../capture/protocols/model-calls.js";
+import { replyIn } from "../../capture/protocols/replies.js";
 import { describeCode } from "../../capture/sources/watched-code.js";
 import { sameValue } from "../../core/canonical.js";
 import { listed, showName } from "../../core/display.js";
@@ -56,10 +58,11 @@ export class ReplayAdvice {
 function callsThatRun({ steps }: AgentTrace, { exchanges }: Cassette): TraceStep[] {
   const outer = exchanges.filter(({ nested }) => !nested);
   const [called, byProvider] = [new Set<string>(), new Set<string>()];
-  for (const exchange of outer) {
-    if (exchange.kind === "observed") called.add(exchange.request.name);
-    const protocol = protocolOf(exchange.request);
-    if (exchange.kind !== "http" || !protocol || exchange.response.status !== 200) continue;
+  for (const { request } of outer) if (request.kind === "observed") called.add(request.name);
+  const requests = outer.flatMap((exchange) => (exchange.kind === "http" ? { ...exchange, start: 0, end: 0 } : []));
+  for (const exchange of withFetchedReplies(requests)) {
+    const protocol = exchange && replyProtocolOf(exchange.request);
+    if (exchange?.kind !== "http" || !protocol || exchange.response.status !== 200) continue;
     const { calls, results } = replyIn(exchange, protocol);
     for (const { id, name, outcome } of calls)
       (outcome || results.some(({ callId }) => id && callId === id) ? byProvider : called).add(name);

@@ -1,4 +1,4 @@
-import { protocolOf } from "../../capture/protocols/model-calls.js";
+import { isModelCall } from "../../capture/protocols/other-calls.js";
 import { requestStep } from "../../capture/steps/api-requests.js";
 import { httpUpstreamsOf, isProvider } from "../../capture/transports/http/upstreams.js";
 import { isAmongApis } from "../../core/api-requests.js";
@@ -23,7 +23,7 @@ export function uncomparedApis(
   const writesTo = (api: string, { exchanges, volatile }: Cassette): Json => {
     const calls = exchanges.flatMap((exchange) => {
       if (exchange.kind !== "http" || exchange.optional) return [];
-      const call = exchange.request.upstream === api && !protocolOf(exchange.request) && read(requestStep(exchange));
+      const call = exchange.request.upstream === api && !isModelCall(exchange.request) && read(requestStep(exchange));
       return call ? [[call.name, call.input_payload]] : [];
     });
     const varying = new RegExp(literalPattern(volatile.keys()) || "(?!)", "g");

@@ -7,7 +7,10 @@ import type { TokenUsage } from "../schemas/trace.js";
 /** A price depends on the prompt's length, because some models charge more for every token once the prompt is long. */
 type PriceFor = (promptTokens: number) => Price & { request?: number };
 
-const BEDROCK_MODEL = /^(?:[a-z]{2,6}\.)?(?:anthropic|amazon|meta|mistral|cohere)\./;
+const BEDROCK_MODEL =
+  /^(?:[a-z-]{2,6}\.)?(?:anthropic|amazon|meta|mistral|cohere|openai|deepseek|qwen|google|nvidia|writer)\./;
+/** These ARNs end in the model's id. Any other names the user's own resource, which needs a price in the config. */
+export const BEDROCK_ARN = /^arn:.*:(?:foundation-model|inference-profile)\//;
 const tablePrices = new Map<string, PriceFor | null>();
 
 /** Returns a model call's cost in US dollars, or undefined if the model's price or the prompt's size is unknown. */
@@ -41,6 +44,7 @@ function lookUp(name: string): PriceFor | null {
   const { calcPrice } = createRequire(import.meta.url)("@pydantic/genai-prices") as typeof GenaiPrices;
   const model = name
     .toLowerCase()
+    .replace(BEDROCK_ARN, "")
     .replace(/^models\//, "")
     .replace(/^([a-z-]+):(?!\d)/, "$1/");
   const providerId = BEDROCK_MODEL.test(model) ? "aws" : model.includes("/") ? "litellm" : undefined;

@@ -1,4 +1,5 @@
-import { decompressed, type Listener, listen } from "../../capture/transports/loopback.js";
+import { decompressed } from "../../capture/transports/decompress.js";
+import { type Listener, listen } from "../../capture/transports/loopback.js";
 import { spanExportsIn } from "../../capture/transports/spans.js";
 import { UserError, withErrorPlace } from "../../core/errors.js";
 import { isObject } from "../../core/json.js";

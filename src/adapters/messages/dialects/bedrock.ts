@@ -1,8 +1,9 @@
 import { isObject, type Json } from "../../../core/json.js";
 import { eachOf, type Field, idOf, listOf, objectOf, requireText, textOf } from "../../fields.js";
+import { isLengthLimit } from "../../length-limit.js";
 import { tokensOf } from "../../usage.js";
 import { contentText, withoutWrapper } from "../../values.js";
-import { argumentsIn, type Dialect, type ModelTurn, refuseIfAction, unknownShape } from "../turns.js";
+import { addResult, argumentsIn, type Dialect, type ModelTurn, refuseIfAction, unknownShape } from "../turns.js";
 
 export const bedrock: Dialect = {
   name: "bedrock",
@@ -13,9 +14,13 @@ export const bedrock: Dialect = {
     !tool_calls &&
     (Boolean(tracking_id) ||
       listOf(content).some((block) => isObject(block) && ("toolUse" in block || "toolResult" in block))),
-  read({ role, content, metadata }, turns) {
-    const text = contentText(content);
+  read({ role, content, metadata, stopReason }, turns) {
+    // Text that cites a source is inside a block of its own.
+    const blocks = listOf(content).flatMap((block) => objectOf(objectOf(block).citationsContent).content ?? [block]);
+    const text = contentText(Array.isArray(content) ? blocks : content);
     const reply: ModelTurn = { kind: "model", text, calls: [], tokens: tokensOf(objectOf(metadata).usage) };
+    if (stopReason) reply.isCutOff = isLengthLimit(stopReason);
+    if (textOf(stopReason)?.startsWith("malformed_")) reply.error = textOf(stopReason);
     if (role === "assistant") turns.push(reply);
     eachOf(content, ["content"], (block) => {
       const { toolUse, toolResult, ...rest } = objectOf(block);
@@ -27,7 +32,7 @@ export const bedrock: Dialect = {
         });
       } else if (isObject(toolResult)) {
         const [callId, failed] = [idOf(toolResult.toolUseId), toolResult.status === "error"];
-        turns.push({ kind: "result", callId, content: blocksAsValue(toolResult.content), failed });
+        addResult({ kind: "result", callId, content: blocksAsValue(toolResult.content), failed }, reply.calls, turns);
       } else if (toolUse) throw unknownShape();
       else refuseIfAction(textOf(rest.type) ?? Object.keys(rest).join(), rest);
     });

@@ -9,6 +9,9 @@ import { addPiece, argumentsIn, type Dialect, refuseIfAction, type ToolsTurn, ty
 
 const ITEM_TYPE =
   /_call(?:_output|_result)?$|^(?:reasoning|compaction|program(?:_output)?|item_reference|tool_search_output|mcp_\w+)$/;
+/** These items steer the model, and are neither its words nor its actions. */
+const STEERING_TYPE =
+  /^(?:additional_tools|compaction_trigger|configuration_update|current_time_reminder|reasoning_deadline|agent_message)$/;
 
 export const openaiResponses: Dialect = {
   name: "openai_responses",
@@ -16,6 +19,7 @@ export const openaiResponses: Dialect = {
   claims: (item) =>
     isResponse(item) ||
     (typeof item.type === "string" && !("role" in item) && ITEM_TYPE.test(item.type)) ||
+    STEERING_TYPE.test(textOrEmpty(item.type)) ||
     (Array.isArray(item.content) && objectOf(item.content[0]).type === "output_text"),
   read(item, turns) {
     if (!isResponse(item)) return readResponsesItem(item, turns);
@@ -51,7 +55,7 @@ export function readResponsesItem(item: JsonObject, turns: Turn[]): void {
   else if (type === "message")
     turns.push({ kind: role === "user" ? "user" : "system", text: contentText(item.content) });
   else if (type === "reasoning") addPiece(turns, "");
-  else if (type === "mcp_list_tools")
+  else if (type === "mcp_list_tools" || type === "additional_tools")
     addListing(turns, { kind: "tools", tools: item.tools, namespace: namespaceIn(item) });
   else if (type === "mcp_approval_request") addPiece(turns, "", { ...responsesRequest(item), isUnrun: true });
   else if (name.endsWith("_call") || type === "program") addPiece(turns, "", responsesRequest(item));

@@ -19,7 +19,14 @@ import { shapeOf } from "./shapes.js";
  * These fields refer to state that the provider kept for the recorded run, such as earlier answers. They are never put
  * back.
  */
-const STATE_KEYS = ["previous_response_id", "conversation", "container", "cachedContent"];
+const STATE_KEYS = [
+  "previous_response_id",
+  "previous_interaction_id",
+  "continuation_token",
+  "conversation",
+  "container",
+  "cachedContent",
+];
 
 /** Holds what the replay used to tell a real change from a value that may vary. */
 export interface Comparison {

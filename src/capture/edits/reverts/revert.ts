@@ -41,10 +41,15 @@ export function isConversation(key: string, value: Json | undefined): value is J
   return CONVERSATION_KEYS.includes(key) && Array.isArray(value);
 }
 
-/** In OpenAI's Responses API, an item with a type and no role comes from the model or from a tool. */
+/**
+ * In OpenAI's Responses and Gemini's Interactions, an item with a type and no role comes from the model or from a tool,
+ * unless the type says that it is an input.
+ */
 export function mayHavePrompts(message: Json): boolean {
   const { role, type } = objectOf(message);
-  return role ? /^(?:system|developer|user)$/.test(textOrEmpty(role)) : !type;
+  return role
+    ? /^(?:system|developer|user)$/.test(textOrEmpty(role))
+    : !type || /^(?:user_input|system_input|text)$/.test(textOrEmpty(type));
 }
 
 export function promptsIn(value: Json): string[] {

@@ -4,7 +4,7 @@ import { isOrigin } from "../../../core/api-requests.js";
 import type { HttpRequest, HttpResponse } from "../../../core/schemas/cassette.js";
 import { learnCredentials } from "../../exchanges/redact.js";
 import { now } from "../../process/timers.js";
-import { isModelRequest } from "../../protocols/model-calls.js";
+import { isModelCall } from "../../protocols/other-calls.js";
 import type { RunRecording } from "../../run-recording.js";
 import { errorBody, type ListenOptions, refuse } from "../loopback.js";
 import { type RunServer, startRunServer } from "../run-server.js";
@@ -142,7 +142,7 @@ class HttpHandler {
       ? `. Name its root certificate in NODE_EXTRA_CA_CERTS, or add ${to.url.hostname} to [capture] pass_through.`
       : "";
     const reason = `cannot reach ${to.url.origin}: ${message || code}${fix}`;
-    if (isOrigin(route.upstream) && !isModelRequest(this.parse(call))) {
+    if (isOrigin(route.upstream) && !isModelCall(this.parse(call))) {
       if (fix || /proxy/.test(message)) this.run.traffic?.warnings.add(`agentdiff ${reason}`);
       response.destroy();
       return answer;

@@ -1,24 +1,21 @@
 // Converts HTTP messages to the form in which they are recorded, and back.
-import { isUtf8 } from "node:buffer";
 import type { IncomingMessage, OutgoingHttpHeader, ServerResponse } from "node:http";
-import { groupBy } from "../../../core/collections.js";
-import { sha256 } from "../../../core/digest.js";
-import { type Json, type JsonObject, parseJsonText } from "../../../core/json.js";
-import { jsonProblem } from "../../../core/payload.js";
 import type { Redactor } from "../../../core/redaction/redactor.js";
 import { isSecretHeader } from "../../../core/redaction/secret-names.js";
 import { looksLikeKey } from "../../../core/redaction/secret-values.js";
 import { MASK } from "../../../core/redaction/stand-ins.js";
-import { type Body, type HttpRequest, type HttpResponse, isStream } from "../../../core/schemas/cassette.js";
-import { parseStream, streamChunks } from "../../exchanges/event-streams.js";
+import { type HttpRequest, type HttpResponse, isStream } from "../../../core/schemas/cassette.js";
+import { streamChunks } from "../../exchanges/event-streams.js";
 import { comparedHeaders } from "../../exchanges/request-headers.js";
-import { isModelRequest, lacksClosingEvent } from "../../protocols/model-calls.js";
-import { breakOff, decompressed } from "../loopback.js";
+import { lacksClosingEvent, replyProtocolOf } from "../../protocols/model-calls.js";
+import { decompressed } from "../decompress.js";
+import { breakOff } from "../loopback.js";
+import { formValue, requestBody, responseBody } from "./bodies.js";
 import type { Relayed } from "./forward.js";
 import { isProvider, pathBelowBase, type Route } from "./upstreams.js";
 
-const KEPT_PROVIDER_HEADERS = /^(?:content-type|location|x-should-retry)$/;
-const STARTS_LIKE_SSE = /^\s*(?:data|event|id|retry)?:/;
+/** AWS's clients take an error's class from a header, and frameworks take InvokeModel's token counts from others. */
+const KEPT_PROVIDER_HEADERS = /^(?:content-type|location|x-should-retry|x-amzn-(?:errortype|bedrock-.*-token-count))$/;
 const DROPPED_API_HEADERS =
   /^(?:date|age|server|via|vary|alt-svc|content-(?:length|encoding)|cf-.*|.*request-?id|x-amz-(?:id-2|cf-.*)|.*(?:crc32c?|checksum.*|md5|digest)|x-goog-hash|strict-transport-security)$/;
 const COOKIE = /^\s*([\w!#$%&'*+.^`|~-]+)=([^;]+)/;
@@ -43,30 +40,13 @@ export function recordedRequest(route: Route, request: IncomingMessage, bytes: B
   };
 }
 
-function requestBody(given: Buffer, type: string): Json {
-  const boundary = /boundary="?([^";]+)/.exec(type)?.[1];
-  // A multipart boundary is random, so it is replaced by a fixed one.
-  const bytes = boundary ? Buffer.from(given.toString("latin1").replaceAll(boundary, "boundary"), "latin1") : given;
-  if (!isUtf8(bytes)) return { bytes: bytes.length, sha256: sha256(bytes) };
-  const text = new TextDecoder().decode(bytes);
-  const value = parseJsonText(text);
-  if (value !== undefined && !jsonProblem(value)) return value;
-  return type.includes("x-www-form-urlencoded") ? formValue(text) : text;
-}
-
-function formValue(text: string): JsonObject {
-  const fields = [...groupBy(new URLSearchParams(text), ([name]) => name)];
-  return Object.fromEntries(
-    fields.map(([name, pairs]) => [name, pairs.length > 1 ? pairs.map(([, value]) => value) : pairs[0]![1]]),
-  );
-}
-
 export function recordedResponse(
   request: HttpRequest,
   { status, headers, bytes, ending }: Relayed,
   redactor: Redactor,
 ): HttpResponse {
-  const isFromProvider = isProvider(request.upstream) || isModelRequest(request);
+  const isReply = replyProtocolOf(request) !== undefined;
+  const isFromProvider = isProvider(request.upstream) || isReply;
   const cookies = isFromProvider ? [] : cookieNames(headers["set-cookie"], redactor);
   const isKept = (name: string): boolean =>
     isFromProvider
@@ -79,25 +59,12 @@ export function recordedResponse(
   const response = {
     status,
     headers: Object.fromEntries(kept.map((name) => [name, String(headers[name])])),
-    body: responseBody(content, `${headers["content-type"]}`, isModelRequest(request)),
+    body: responseBody(content, `${headers["content-type"]}`, isReply),
     ...(cut && { cut }),
     ...(ending === "abandoned" && status > 0 && { abandoned: true }),
     ...(cookies.length > 0 && { cookies }),
   };
   return ending === "whole" && lacksClosingEvent(request, response) ? { ...response, unfinished: true } : response;
-}
-
-function responseBody(bytes: Buffer, type: string, isFromModel: boolean): Body {
-  const framing = /event-stream/i.test(type) ? "sse" : /ndjson/i.test(type) ? "lines" : undefined;
-  // A model's answer is always kept as text. Its stream may end within a character, and its clients read it as UTF-8
-  // whatever it holds.
-  if (!isUtf8(bytes) && !isFromModel) return bytes;
-  const text = bytes.toString();
-  // Some gateways send a model's stream with no content type, or with that of JSON.
-  if (!framing && !(isFromModel && STARTS_LIKE_SSE.test(text))) return text;
-  const stream = parseStream(text, framing ?? "sse");
-  // An error in plain JSON may come under the content type of the stream that was asked for.
-  return stream.events.length || (isFromModel && parseJsonText(text) === undefined) ? stream : text;
 }
 
 /** The redactor learns the cookies' values, since an agent may copy one into a form or a prompt. */
