@@ -14,7 +14,7 @@ import {
   type ToolResult,
   toolResultIn,
 } from "../protocols/conversation.js";
-import { isModelRequest, MODEL_IN_PATH } from "../protocols/model-calls.js";
+import { isModelRequest, MODEL_IN_PATH, modelInPathOf } from "../protocols/model-calls.js";
 import { isHashedPrompt } from "./hashed-prompts.js";
 
 /**
@@ -34,7 +34,7 @@ export function comparableForm(request: RecordedRequest, masking: Masking): Json
   }
   const { upstream, method, path, query = {}, headers = {}, body = null } = request;
   const isModelCall = isModelRequest(request);
-  const model = isModelCall ? MODEL_IN_PATH.exec(path)?.[0] : undefined;
+  const model = isModelCall ? modelInPathOf(path) : undefined;
   return {
     endpoint: masking.text(`${upstream} ${method} ${model ? path.replace(MODEL_IN_PATH, "*") : path}`),
     query: masking.input(query, upstream),
@@ -50,7 +50,11 @@ function comparablePayload(payload: Json, name: string, masking: Masking): JsonO
 }
 
 function modelRequest(body: JsonObject, masking: Masking): JsonObject {
-  const isFixed = ([key]: [string, Json]): boolean => isPromptKey(key) || TOOL_KEYS.includes(key) || key === "model";
+  const isFixed = ([key, value]: [string, Json]): boolean =>
+    isPromptKey(key) ||
+    TOOL_KEYS.includes(key) ||
+    key === "model" ||
+    (key === "toolConfig" && isObject(value) && "tools" in value);
   const entries = Object.entries(body);
   const settings = masking.input(Object.fromEntries(entries.filter((entry) => !isFixed(entry))), "request");
   const fixed = mapEntries(canonical(Object.fromEntries(entries.filter(isFixed))) as JsonObject, (value, key) =>

@@ -1,6 +1,6 @@
-import { objectOf, textOf } from "../../adapters/fields.js";
 import { ExactInteger, isObject, type Json, type JsonObject, type JsonPath, valueAt } from "../../core/json.js";
 import type { Change } from "../../engine/changes.js";
+import { toolIn } from "../protocols/conversation.js";
 import type { Bindings, TextMatcher } from "./text-matcher.js";
 
 type Side = Json | undefined;
@@ -66,10 +66,7 @@ function* listDifferences(recorded: Json[], list: Json[], matcher: TextMatcher, 
  * Indexes a list of tools, in any protocol's format, by name. Returns undefined unless each item has a name of its own.
  */
 function byName(items: readonly Json[]): JsonObject | undefined {
-  const entries = items.map((item) => {
-    const { name, role, function: inner } = objectOf(item);
-    return [role ? undefined : textOf(name ?? objectOf(inner).name), inner ?? item] as const;
-  });
+  const entries = items.map(toolIn);
   const named = Object.fromEntries(entries);
   return entries.every(([name]) => name) && Object.keys(named).length === items.length ? named : undefined;
 }

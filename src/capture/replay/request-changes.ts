@@ -35,10 +35,11 @@ export function partAt(path: JsonPath, request: RecordedRequest, forms: readonly
   if (request.kind !== "http") return { kind: "argument", field };
   if (!isModelRequest(request)) return { kind: "body_field", field };
   if (key === "model") return { kind: "model" };
-  if (TOOL_KEYS.includes(key)) {
-    const at = rest.findIndex((step) => typeof step === "string" && !/^function_?declarations$/i.test(step));
-    return at === -1 ? { kind: "tool_list" } : { kind: "tool_schema", field: rest.slice(at) };
-  }
+  if (TOOL_KEYS.includes(key)) return toolPart(rest);
+  if (key === "toolConfig" && forms.some((form) => valueAt(form, ["body", key, "tools"])) && rest[0] !== "toolChoice")
+    return toolPart(rest.slice(1));
+  if (forms.some((form) => valueAt(form, [...path.slice(0, 3), "type"]) === "additional_tools"))
+    return toolPart(rest.slice(2));
   if (!isPromptKey(key)) return { kind: "parameter", field };
   if (INSTRUCTION_KEYS.includes(key)) return { kind: "system_prompt" };
 
@@ -53,6 +54,12 @@ export function partAt(path: JsonPath, request: RecordedRequest, forms: readonly
   const role = textOrEmpty(forms.map((form) => objectOf(valueAt(form, path.slice(0, 3))).role).findLast(Boolean));
   const isSystem = role === "system" || role === "developer";
   return isSystem ? { kind: "system_prompt" } : { kind: "message", index: rest[0], role };
+}
+
+/** `path` leads into a list of tools. */
+function toolPart(path: JsonPath): RequestPart {
+  const at = path.findIndex((step) => typeof step === "string" && !/^function_?declarations$/i.test(step));
+  return at === -1 ? { kind: "tool_list" } : { kind: "tool_schema", field: path.slice(at) };
 }
 
 /** A redacted request with its position in a run, counted from 0. */

@@ -1,13 +1,12 @@
 // Words a replay's requests, misses and causes for a report.
 
-import { objectOf, textOf } from "../../adapters/fields.js";
 import { showName } from "../../core/display.js";
 import { formatPath, isObject, type Json, mapEntries, stringifyJson } from "../../core/json.js";
 import { MASK } from "../../core/redaction/stand-ins.js";
 import type { RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Cause, Miss, RequestName } from "../../core/schemas/replay-report.js";
 import { mapPrompts } from "../protocols/conversation.js";
-import { MODEL_IN_PATH, protocolOf } from "../protocols/model-calls.js";
+import { modelAskedIn, protocolOf } from "../protocols/model-calls.js";
 import { RESULT_KEY } from "./comparable.js";
 import { isHashedPrompt } from "./hashed-prompts.js";
 import type { IndexedRequest, MissedRequest, RequestChange, RequestPart } from "./request-changes.js";
@@ -17,8 +16,8 @@ export function describeRequest(request: RecordedRequest): string {
     return `${request.method === "tools/call" ? "the tool " : ""}${showName(request.name)} of the MCP server ${showName(request.server)}`;
   if (request.kind !== "http")
     return `the ${request.kind === "wrapped" ? request.wrapper : "tool"} ${showName(request.name)}`;
-  const { upstream, method, path, body } = request;
-  const model = protocolOf(request) && (textOf(objectOf(body).model) ?? MODEL_IN_PATH.exec(path)?.[0]);
+  const { upstream, method, path } = request;
+  const model = protocolOf(request) && modelAskedIn(request);
   return model ? `a call of ${showName(model)}` : `${method} ${path || "/"} at ${upstream}`;
 }
 
