@@ -8,7 +8,7 @@ import { looksLikeKey } from "../../core/redaction/secret-values.js";
 import { MASK } from "../../core/redaction/stand-ins.js";
 import type { HttpRequest, HttpResponse, RecordedRequest } from "../../core/schemas/cassette.js";
 import { isPromptKey } from "../protocols/conversation.js";
-import { isModelRequest } from "../protocols/model-calls.js";
+import { isModelRequest, replyProtocolOf } from "../protocols/model-calls.js";
 import { mapParts, type TimedExchange } from "./journal.js";
 import { redactHeaders } from "./request-headers.js";
 import { rewriteBody } from "./rewrite-body.js";
@@ -86,7 +86,7 @@ export function redactReply(
   if (exchange.kind === "http")
     return {
       ...exchange,
-      response: redactResponse(exchange.response, isModelRequest(exchange.request), redactor, finish),
+      response: redactResponse(exchange.response, Boolean(replyProtocolOf(exchange.request)), redactor, finish),
     };
   const { outcome } = exchange;
   return outcome === undefined ? exchange : { ...exchange, outcome: finish(outcome, redactor.text(outcome)) };
@@ -114,9 +114,10 @@ function redactResponse(
   };
 }
 
-/** Masks the instructions, which OpenAI's Responses API repeats in its reply. */
+/** Masks the instructions, which OpenAI's Responses API and Gemini's Interactions API repeat in their replies. */
 function withoutInstructions(value: Json): Json {
   if (!isObject(value)) return value;
   if (isObject(value.response)) return { ...value, response: withoutInstructions(value.response) };
-  return value.instructions ? { ...value, instructions: MASK } : value;
+  const repeated = ["instructions", "system_instruction", "input"].filter((key) => value[key]);
+  return repeated.length ? mapEntries(value, (item, key) => (repeated.includes(key) ? MASK : item)) : value;
 }

@@ -7,7 +7,7 @@ import type { Masking } from "../../engine/masking.js";
 import { redactRequest } from "../exchanges/redact.js";
 import { withHeadersAsIn } from "../exchanges/request-headers.js";
 import { rewriteBody } from "../exchanges/rewrite-body.js";
-import { isModelRequest } from "../protocols/model-calls.js";
+import { isModelRequest, isPoll } from "../protocols/model-calls.js";
 import { comparableForm } from "./comparable.js";
 import { differences, matches } from "./differences.js";
 import { withPromptsOf } from "./hashed-prompts.js";
@@ -88,6 +88,16 @@ export class Player {
       if (this.secretsSent.has(index)) this.secretsSent.set(index, secretsOf(given, redact()));
       const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
       return this.forThisRun(exchange, { variables: redactor.secretVariables, secretsSent, request: recorded });
+    }
+    // A client may poll more often than the recording holds, and is then told the same again.
+    const polled = isPoll(request) ? this.used.findLast((index) => this.bindingsFor(index, forms)) : undefined;
+    if (polled !== undefined) {
+      const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
+      return this.forThisRun(this.cassette.exchanges[polled]!, {
+        variables: redactor.secretVariables,
+        secretsSent,
+        request,
+      });
     }
     if (!this.miss) {
       this.miss = this.missOf(request, form);

@@ -19,6 +19,7 @@ import { withStartTime } from "../../engine/times/run-times.js";
 import type { Launch } from "../../project/config/launch.js";
 import { redactExchanges } from "../exchanges/redact.js";
 import type { Ending } from "../process/child.js";
+import { withoutRepeatedPolls } from "../protocols/background.js";
 import { withReferences } from "../replay/references.js";
 import { localClock, type Period } from "../replay/times.js";
 import type { RunEnvironment } from "../run-environment.js";
@@ -67,7 +68,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   const price = (trace: AgentTrace): AgentTrace => withCosts(trace, environment.settings.pricing);
 
   const runEnd = { period, hasFailed: Boolean(ending.failure), timedOutAt: run.timedOutAt };
-  const given = withStalls(recording.journal.exchanges, runEnd);
+  const given = withoutRepeatedPolls(withStalls(recording.journal.exchanges, runEnd));
   const written = await writtenRuns(run, environment);
   const own = written ?? returnedRuns(returned, environment);
   const clues: string[] = [];
