@@ -35,7 +35,8 @@ export function gapsIn(scenario: MeasuredScenario, found: readonly DecidedFindin
   const hasNoSuccess = scenario.baseline.every(({ success }) => success.unscored === undefined);
   const failedCount = hasNoSuccess ? candidates.filter(({ success }) => success.unscored === false).length : 0;
   return [
-    ...gap("calls_unknown", unknownCalls(scenario), "open"),
+    // A replay that matched gave the model the same requests, so it needs no reply to be read.
+    ...gap("calls_unknown", unknownCalls(scenario), input.isReplay && unreadCallIn(candidates) ? "warns" : "open"),
     ...expectationGaps(scenario).map((one) => withOutcome(one, "open")),
     ...gap("cost_unknown", unknownCost(scenario)),
     ...gap("unreliable_judge", judge?.reliable === false && judge.explanation, "open"),
@@ -112,7 +113,15 @@ function ungradedExpectations(trace: AgentTrace, { expected, lacksGrader }: Poli
   return ungraded;
 }
 
+/** Returns the first note on a model call that the proxy saw and could not read. */
+function unreadCallIn(runs: readonly MeasuredRun[]): string | undefined {
+  const notes = runs.map(({ run: { trace } }) => trace.unrecorded && valueAt(trace.metadata, ["unread_calls", 0]));
+  return notes.find((note) => typeof note === "string");
+}
+
 function unknownCalls({ baseline, candidates }: MeasuredScenario): string | undefined {
+  const unread = unreadCallIn(candidates) ?? unreadCallIn(baseline);
+  if (unread) return GAP_MESSAGES.unreadCall(unread, !unreadCallIn(candidates));
   const [before, after] = [baseline, candidates].map(
     (runs) => runs.find(({ run }) => run.trace.unrecorded)?.run.trace.unrecorded,
   );

@@ -24,6 +24,10 @@ export const GAP_MESSAGES = {
     const what = (after ?? before) === "tool_calls" ? "tool calls" : "the arguments of tool calls";
     return `${side} ${what}, so a change in them cannot be seen. Turn on the tracer's capture of content.`;
   },
+  unreadCall: (note: string, isInBaselineOnly: boolean): string =>
+    isInBaselineOnly
+      ? `A model call of the baseline was not read, so a change in tool calls cannot be seen. ${note}. Record it again.`
+      : `A model call was not read, so a change in tool calls cannot be seen. ${note}. Have the agent write its trace to AGENTDIFF_TRACE_FILE.`,
   costPartial: ({ label }: Resource, part: number, all: number): string =>
     `${label} is judged on only ${part} of ${counted(all, "new run")}: the others do not record it in full.`,
   costLost:
