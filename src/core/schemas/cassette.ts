@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Folders } from "../folders/folders.js";
 import type { Json, JsonObject } from "../json.js";
 import type { JudgeScores } from "./judge.js";
 
@@ -121,8 +122,11 @@ export interface ObservedExchange extends ExchangeBase {
 /** One request with its reply. An exchange always has the same `kind` as its request. */
 export type Exchange = HttpExchange | WrappedExchange | McpExchange | ObservedExchange;
 
-/** Says how a token may differ in a replay. A token marked `now` or `today` must be the replay's own time or date. */
-export const volatilitySchema = z.enum(["id", "timestamp", "now", "today"]);
+/**
+ * Says how a token may differ in a replay. A token marked `now` or `today` must be the replay's own time or date, and a
+ * `temporary` one is a name that `mkdtemp` made.
+ */
+export const volatilitySchema = z.enum(["id", "timestamp", "now", "today", "temporary"]);
 export type Volatility = z.infer<typeof volatilitySchema>;
 
 export const cassetteClockSchema = z.object({
@@ -196,6 +200,10 @@ export interface Cassette {
   volatile: Map<string, Volatility>;
   /** The clock is left out if the run names no time near its own, so that recording it again changes nothing. */
   clock?: CassetteClock;
+  /** A duration in one of these places varied between the recorded runs, and may differ in a replay. */
+  durations?: string[];
+  /** These are the folders that its placeholders stand for. */
+  folders?: Folders;
   /** A cassette without a version is older, and its masks may stand for values that are not secret. */
   redaction_version?: number;
   /**

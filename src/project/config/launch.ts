@@ -13,6 +13,10 @@ export interface Launch {
   /** This is set if a cassette shows that the agent's model calls can be captured. */
   wasRecorded?: boolean;
   cwd: string;
+  /** This is the project's folder, if it is not `cwd`. */
+  root?: string;
+  /** If the agent runs in a checkout, this is the top folder of the working tree that the checkout was made from. */
+  workingTree?: string;
   input?: string;
   /** These variables are added to those that agentdiff itself was given, and override them. */
   env?: Environment;

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { UserError } from "../../../core/errors.js";
+import { foldersSchema } from "../../../core/folders/folders.js";
 import { isObject, type Json, stringifyJson } from "../../../core/json.js";
 import { jsonProblem } from "../../../core/payload.js";
 import { checkVersion } from "../../../core/read-trace.js";
@@ -46,6 +47,8 @@ const cassetteSchema = z.object({
   output: z.string(),
   volatile: z.record(z.string(), volatilitySchema),
   clock: cassetteClockSchema.optional(),
+  durations: z.array(z.string()).optional(),
+  folders: foldersSchema.optional(),
   redaction_version: z.int().optional(),
   all_headers: z.boolean().optional(),
   all_traffic: allTrafficSchema.optional(),
