@@ -27,12 +27,14 @@ export function beginsNewArguments(before: string, piece: string): boolean {
 /**
  * Rewrites the text of a body. A secret or an id may be split over many events, so the pieces of each streamed text are
  * first joined. If `rewrite` changes the joined text, the first piece gets all of it. `rewriteMessage` is then applied
- * to each event's data, or to a text body as a whole.
+ * to each event's data, or to a text body as a whole. A text is also kept in one piece if `mustJoin` says so, for when
+ * a piece alone could be misread.
  */
 export function rewriteBody(
   body: Body,
   rewrite: (text: string) => string,
   rewriteMessage: (text: string) => string = rewrite,
+  mustJoin?: (text: string) => boolean,
 ): Body {
   if (!isStream(body)) return typeof body === "string" ? rewriteMessage(body) : rewriteBytes(body, rewrite);
   const values = body.events.map(eventValue);
@@ -45,7 +47,7 @@ export function rewriteBody(
     if (pieces.length < 2) continue;
     const whole = pieces.map(({ holder, key }) => holder[key]).join("");
     const rewritten = rewrite(whole);
-    if (rewritten === whole) continue;
+    if (rewritten === whole && !mustJoin?.(whole)) continue;
     pieces.forEach(({ holder, key, event }, i) => {
       holder[key] = i ? "" : rewritten;
       changed.add(event);

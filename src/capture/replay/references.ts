@@ -80,7 +80,7 @@ function partsOf(request: RecordedRequest): Json[] {
 }
 
 /** Returns the words of a request. They are sorted, so that the order of the keys in a file does not matter. */
-function wordsOf(request: RecordedRequest): string[] {
+export function wordsOf(request: RecordedRequest): string[] {
   const words = new Set<string>();
   forEachLeaf(payloadOf(request) ?? null, (leaf) => {
     for (const word of String(leaf).match(WORD) ?? []) words.add(word).add(word.replace(/[.!?]$/, ""));
