@@ -5,10 +5,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { counted, showDuration } from "../core/display.js";
 import { fileError, Interruption, UserError } from "../core/errors.js";
+import { Placeholders } from "../core/folders/placeholders.js";
 import type { Launch } from "../project/config/launch.js";
 import { kindOf } from "../project/store/folders.js";
 import type { Driver, Turn, TurnResult } from "./drivers/driver.js";
 import { driverFor } from "./drivers/registry.js";
+import { ownFolders } from "./folders/own-folders.js";
+import { mapAgent, withPlaceholders } from "./folders/stored-forms.js";
 import { now, startTimer } from "./process/timers.js";
 import { Recorder } from "./recorder.js";
 import { type Capture, captureOf, type FinishedRun } from "./result/capture.js";
@@ -18,7 +21,7 @@ import type { Replaying, RunRecording } from "./run-recording.js";
 const PROGRESS_EVERY_MS = 15_000;
 
 export async function captureRun(launch: Launch, environment: RunEnvironment, replaying?: Replaying): Promise<Capture> {
-  const { agent, cwd, input, edits } = launch;
+  const { cwd, edits } = launch;
   const { settings, interrupted } = environment;
   if (kindOf(cwd) !== "folder")
     throw new UserError(`${cwd}: the agent's folder is not there. Give the command after --.`);
@@ -27,9 +30,12 @@ export async function captureRun(launch: Launch, environment: RunEnvironment, re
   try {
     const env = { ...environment.env, ...launch.env };
     recorder = await Recorder.open({ cwd, env, settings, replays: replaying && [replaying] });
+    const folders = ownFolders(launch, env, environment.env.PWD);
+    const { fill } = new Placeholders(folders);
+    const [agent, input] = [mapAgent(launch.agent, fill), launch.input && fill(launch.input)];
     const driver = driverFor(agent, { cwd, env: recorder.agentEnv }, settings);
 
-    const recording = recorder.beginRun({ replaying, edits, placeholders: [["scratch", scratchFolder]] });
+    const recording = recorder.beginRun({ replaying, edits, folders, placeholders: [["scratch", scratchFolder]] });
     const traceFile = join(scratchFolder, "trace.json");
     const turn = { runId: recording.id, input, traceFile, scratchFolder };
     const { readReturned, ...ended } = await takeTimedTurn(driver, turn, launch, environment, recording);
@@ -39,7 +45,8 @@ export async function captureRun(launch: Launch, environment: RunEnvironment, re
     if (recording.problem) throw recording.problem;
     recording.rewriter.verify(Boolean(ended.ending.failure));
     const { value: returned, duration = ended.ending.exitedAt - ended.period.start } = readReturned();
-    return await captureOf({ ...ended, launch, recording, traceFile, returned, duration }, environment);
+    const capture = await captureOf({ ...ended, launch, recording, traceFile, returned, duration }, environment);
+    return { ...capture, ...withPlaceholders(capture, launch, folders, settings) };
   } finally {
     await recorder?.close();
     rmSync(scratchFolder, { recursive: true, force: true });

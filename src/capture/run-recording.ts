@@ -1,16 +1,18 @@
+import type { Folders } from "../core/folders/folders.js";
 import type { Json } from "../core/json.js";
 import type { Redactor } from "../core/redaction/redactor.js";
 import type { RequestEdit } from "../core/request-edits.js";
 import type { Cassette } from "../core/schemas/cassette.js";
 import type { Settings } from "../core/schemas/settings.js";
-import { Masking } from "../engine/masking.js";
 import { newRunId } from "../project/store/runs.js";
 import { RequestRewriter } from "./edits/rewrite.js";
 import { Journal } from "./exchanges/journal.js";
+import { ReplayFolders } from "./folders/replay-folders.js";
 import { startTimer } from "./process/timers.js";
+import { ReplayMasking } from "./replay/durations.js";
 import { Player } from "./replay/player.js";
-import type { TrafficNotes } from "./transports/http/traffic-notes.js";
 import type { FunctionSource } from "./sources/code-reader.js";
+import type { TrafficNotes } from "./transports/http/traffic-notes.js";
 
 /** After a miss the agent may clean up, but not go on for long. */
 const AFTER_MISS_MS = 1000;
@@ -44,6 +46,8 @@ export interface RecordingOptions {
   replaying?: Replaying;
   edits?: readonly RequestEdit[];
   placeholders?: readonly Placeholder[];
+  /** A replay gets these in place of the recording's folders. */
+  folders?: Folders;
 }
 
 /** Holds what the transports record of one run, and what they need to answer its requests. */
@@ -72,19 +76,21 @@ export class RunRecording {
   constructor(
     readonly redactor: Redactor,
     { compare }: Settings,
-    { replaying, edits = [], placeholders = [] }: RecordingOptions,
+    { replaying, edits = [], placeholders = [], folders: own }: RecordingOptions,
   ) {
     const values = new Map<string, string>();
     this.rewriter = new RequestRewriter(edits);
-    this.player =
-      replaying &&
-      new Player(replaying.cassette, {
+    if (replaying) {
+      const folders = new ReplayFolders(replaying.cassette, own);
+      this.player = new Player(folders.fitted(replaying.cassette), {
         redactor,
-        masking: new Masking(compare?.ignore, compare?.ignore_patterns),
+        masking: new ReplayMasking(compare, replaying.cassette),
+        folders,
         placeholders: values,
         liveOnMiss: replaying.liveOnMiss,
         onMiss: () => replaying.liveOnMiss || startTimer(AFTER_MISS_MS, () => this.stopper.abort()),
       });
+    }
     for (const [name, value] of [["run-id", this.id] as const, ...placeholders]) {
       values.set(`[agentdiff:${name}]`, value);
       redactor.replace(value, `[agentdiff:${name}]`);

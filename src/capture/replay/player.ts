@@ -7,6 +7,7 @@ import type { Masking } from "../../engine/masking.js";
 import { redactRequest } from "../exchanges/redact.js";
 import { withHeadersAsIn } from "../exchanges/request-headers.js";
 import { rewriteBody } from "../exchanges/rewrite-body.js";
+import type { ReplayFolders } from "../folders/replay-folders.js";
 import { isModelRequest, isPoll } from "../protocols/model-calls.js";
 import { comparableForm } from "./comparable.js";
 import { differences, matches } from "./differences.js";
@@ -24,6 +25,7 @@ export interface PlayerOptions {
   masking: Masking;
   /** This maps each placeholder in a recording, such as `[agentdiff:run-id]`, to this run's value. */
   placeholders: ReadonlyMap<string, string>;
+  folders?: ReplayFolders;
   liveOnMiss: boolean;
   onMiss(): void;
 }
@@ -52,7 +54,7 @@ export class Player {
     const expected = [...cassette.exchanges.keys()].filter((index) => !cassette.exchanges[index]!.optional);
     this.unused = new Set(expected.sort((a, b) => isNested(a) - isNested(b)));
     if (!cassette.redaction_version) options.redactor.maskByNameAlone();
-    this.matcher = new TextMatcher(cassette, options.redactor);
+    this.matcher = new TextMatcher(cassette, options.redactor, options.folders);
     for (const index of requestsReferredTo(cassette)) this.secretsSent.set(index, []);
   }
 

@@ -1,3 +1,4 @@
+import { mapPair } from "../../core/collections.js";
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { canReplay, isRequest } from "../../core/schemas/cassette.js";
@@ -42,7 +43,9 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
   const hasNewFailure =
     hasFailed && (wentLive || (!miss && (capture.failure ? cassette.succeeded : cassette.did_task)));
   const passed = !hasNewFailure && (wentLive || (!miss && !neverMade.length));
-  const [old, output] = [capture.redactor.text(cassette.output), capture.cassette.output];
+  const [old, output] = mapPair([capture.redactor.text(cassette.output), capture.cassette.output], (text) =>
+    player.matcher.comparableOutput(text),
+  );
   const hasSameOutput = miss !== null || !passed || player.matcher.sameText(old, output, new Map());
   const [old_value, new_value] = hasSameOutput ? [] : player.matcher.forDisplay(old, output);
 

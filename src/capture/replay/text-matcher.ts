@@ -1,4 +1,5 @@
-import { mapPair } from "../../core/collections.js";
+import { ensure, mapPair } from "../../core/collections.js";
+import { areSiblingNames } from "../../core/folders/temporary-names.js";
 import { literalPattern } from "../../core/patterns.js";
 import { Echoes, echoesIn } from "../../core/redaction/echoes.js";
 import { REDACTION_VERSION, type Redactor } from "../../core/redaction/redactor.js";
@@ -7,6 +8,8 @@ import { isSessionId } from "../../core/redaction/session-ids.js";
 import { isSessionStandIn, MASK, STAND_IN } from "../../core/redaction/stand-ins.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import { clockOf, formatOf, isTime } from "../../engine/times/spelling.js";
+import { type Reading, ReplayFolders } from "../folders/replay-folders.js";
+import { withoutDurations } from "./durations.js";
 import { hashLine, isHashedPrompt, parseHashedLine, slotsIn } from "./hashed-prompts.js";
 import { isWithinTolerance } from "./time-tolerance.js";
 import { isFineEpoch, ownTime } from "./times.js";
@@ -21,12 +24,14 @@ const NEARBY = Array.from({ length: 81 }, (_, i) => (i % 2 ? (i + 1) / 2 : -i / 
 /** JavaScript and Python print these words for a variable that is not set. */
 const UNSET = /\b(?:undefined|None)\b/g;
 
+const MAY_HOLD_PATH = /[/\\%[]/;
+
 const STAND_INS = new RegExp(STAND_IN, "g");
 
 /** Maps each recorded id to the one that the replay has in its place. */
 export type Bindings = Map<string, string>;
 
-/** Compares text with a recording's, letting only its volatile tokens differ. */
+/** Compares text with a recording's, letting only its volatile tokens and its machine's folders differ. */
 export class TextMatcher {
   /**
    * This is true if the recording also masks a secret's echoes, which are the places where it appears without its name.
@@ -43,10 +48,16 @@ export class TextMatcher {
    * them once the match is accepted.
    */
   private readonly echoes = new WeakMap<Bindings, [string, string][]>();
+  /** For each proposed match, this lists what the recording's paths are in this replay. */
+  private readonly paths = new WeakMap<Bindings, Reading["paths"]>();
 
   constructor(
-    private readonly cassette: Pick<Cassette, "volatile" | "clock" | "hashed_prompts" | "redaction_version">,
+    private readonly cassette: Pick<
+      Cassette,
+      "volatile" | "clock" | "hashed_prompts" | "redaction_version" | "durations"
+    >,
     private readonly redactor: Redactor,
+    readonly folders = new ReplayFolders(cassette),
   ) {
     this.masksEchoes = (cassette.redaction_version ?? 0) >= REDACTION_VERSION;
     // A recording may have a session id in clear, and it is then compared by its stand-in.
@@ -66,11 +77,16 @@ export class TextMatcher {
     if (recorded === text) return true;
     // A credential that one of the two machines lacks is no change to the agent, and a replay has no use for it.
     const hasSecret = (recorded.includes(MASK) || text.includes(MASK)) && !isHashedPrompt(recorded);
-    if (!hasSecret && !this.varying.size && !this.cassette.hashed_prompts) return false;
+    if (!hasSecret && !this.varying.size && !this.cassette.hashed_prompts && !MAY_HOLD_PATH.test(text)) return false;
     const [before, after] = mapPair([recorded, text], (side) =>
       (hasSecret ? side.replace(UNSET, MASK) : side).split("\n"),
     );
     return before.length === after.length && before.every((line, i) => this.sameLine(line, after[i]!, proposed));
+  }
+
+  /** Prepares what an agent printed for `sameText`. A request is prepared by its comparable form instead. */
+  comparableOutput(output: string): string {
+    return withoutDurations(this.folders.inReply(output), new Set(this.cassette.durations));
   }
 
   accept(proposed: Bindings): void {
@@ -79,10 +95,18 @@ export class TextMatcher {
       this.taken.add(current);
     }
     for (const [word, standIn] of this.echoes.get(proposed) ?? []) this.redactor.learnEcho(word, standIn);
+    const paths = this.paths.get(proposed) ?? [];
+    // A reply's paths are fitted before its ids, so they are noted with the recorded ids.
+    const recordedIds = new Map(paths.length ? [...this.bound].map(([old, id]) => [id, old]) : []);
+    const asRecorded = (path: string): string => path.replace(TOKEN, (token) => recordedIds.get(token) ?? token);
+    this.folders.accept(paths.map((pair) => mapPair(pair, asRecorded)));
   }
 
-  /** Puts this run's ids into a recorded reply, so that a tool is asked about the thing that it has just made. */
-  rebind(text: string): string {
+  /**
+   * Puts this run's ids and folders into a recorded reply, so that a tool is asked about the thing that it has just made.
+   */
+  rebind(recorded: string): string {
+    const text = this.folders.inReply(recorded);
     const real = (id: string): string => this.redactor.sessions.idBehind(id) ?? id;
     const current = new Map([...this.bound].flatMap(([old, id]) => [[old, id] as const, [real(old), id] as const]));
     const ids = current.size > 0 && new RegExp(`${WORD_START}(?:${literalPattern(current.keys())})(?![\\w-])`, "g");
@@ -97,6 +121,7 @@ export class TextMatcher {
     const shown = isHashed ? lines.map((line, i) => line && `(line ${i + 1}, hashed)`) : lines;
     const known = new Set(lines);
     const byHash = new Map(isHashed ? lines.map((line, i) => [hashLine(line, this.redactor), i]) : []);
+    const hasPaths = MAY_HOLD_PATH.test(text);
     let last = -1;
     const before = recorded.split("\n").map((line, i) => {
       last++;
@@ -104,7 +129,9 @@ export class TextMatcher {
       const hashed = parseHashedLine(line);
       const hasSlots = (hashed?.slots ?? slotsIn(line, this.varying)).length > 0;
       const matches = (k: number): boolean => k in lines && this.sameLine(line, lines[k]!, new Map());
-      const at = hasSlots ? NEARBY.map((step) => last + step).find(matches) : hashed && byHash.get(hashed.hash);
+      const mayDiffer = hasSlots || (hashed ? hasPaths : MAY_HOLD_PATH.test(line));
+      const at =
+        byHash.get(hashed?.hash ?? "") ?? (mayDiffer ? NEARBY.map((step) => last + step).find(matches) : undefined);
       last = at ?? last;
       return shown[at ?? -1] ?? (isHashed ? `(recorded line ${i + 1}, hashed)` : line);
     });
@@ -129,8 +156,24 @@ export class TextMatcher {
     return masksEchoes ? [recorded, echoes.rewrite(text)] : [echoes.rewrite(recorded), text];
   }
 
+  /** Tries each way in which the recording's machine may have spelled the line's paths. */
+  private sameLine(stored: string, given: string, proposed: Bindings): boolean {
+    if (stored === given) return true;
+    if (!MAY_HOLD_PATH.test(given)) return this.sameTokens(stored, given, proposed);
+    const recorded = this.folders.own.put(stored);
+    const size = proposed.size;
+    for (const { line, paths } of this.folders.readingsOf(given, recorded)) {
+      if (this.sameTokens(recorded, line, proposed)) {
+        ensure(this.paths, proposed, () => []).push(...paths);
+        return true;
+      }
+      for (const id of [...proposed.keys()].slice(size)) proposed.delete(id);
+    }
+    return false;
+  }
+
   /** Puts each recorded token back where the new one may stand for it. The lines must then be equal. */
-  private sameLine(recorded: string, line: string, proposed: Bindings): boolean {
+  private sameTokens(recorded: string, line: string, proposed: Bindings): boolean {
     if (recorded === line) return true;
     const hashed = parseHashedLine(recorded);
     const slots = new Map(hashed?.slots ?? slotsIn(recorded, this.varying));
@@ -145,11 +188,11 @@ export class TextMatcher {
 
   private mayStandFor(old: string, token: string, proposed: Bindings): boolean {
     const kind = this.volatile.get(old);
-    if (kind === "id") {
+    if (kind === "id" || kind === "temporary") {
       const known = this.bound.get(old) ?? proposed.get(old);
       if (known !== undefined) return known === token;
       const isFree = !this.taken.has(token) && ![...proposed.values()].includes(token);
-      if (isFree && areSiblingIds(old, token)) proposed.set(old, token);
+      if (isFree && (kind === "id" ? areSiblingIds(old, token) : areSiblingNames(old, token))) proposed.set(old, token);
       return proposed.has(old);
     }
     if (!isTime(token) || formatOf(token) !== formatOf(old)) return false;

@@ -2,6 +2,7 @@
 
 import { canonicalText } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
+import { areSiblingNames, IN_TEMPORARY_FOLDER } from "../../core/folders/temporary-names.js";
 import { forEachLeaf, isObject, type Json, type JsonLeaf } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import { decodeIfStructured } from "../../core/python-literal.js";
@@ -16,12 +17,16 @@ import { isIdKey, leafText, looksLikeId } from "../../engine/identifiers.js";
 import { formatOf, isTime } from "../../engine/times/spelling.js";
 import { headersThatMayVary } from "../exchanges/request-headers.js";
 import { rewriteBody } from "../exchanges/rewrite-body.js";
+import { learnDurations } from "./durations.js";
 import { type Counterpart, storedClock } from "./time-tolerance.js";
 import { areOnOneDay, ownTime, type Period } from "./times.js";
 import { areSiblingIds, TOKEN, tokensIn } from "./tokens.js";
 
 /** This many tokens for each place are enough to find one that varies, and the limit keeps the search linear. */
 const MAX_PER_PLACE = 50;
+/** The names that stand directly in the temporary folder share this place, whatever words come before them. */
+const TEMPORARY = "temporary";
+const IS_IN_TEMPORARY_FOLDER = new RegExp(IN_TEMPORARY_FOLDER, "y");
 
 /** Indexes the times and id-like tokens that a run's agent brought in itself. */
 class TokenIndex {
@@ -57,7 +62,7 @@ class TokenIndex {
     forEachToken(part, key, (token, place, isNamedAsId) => {
       this.all.add(token);
       if (isNamedAsId) this.namedAsId.add(token);
-      if (!isTime(token) && !(token.length >= 3 && (isNamedAsId || mayBeRandom(token)))) return;
+      if (!isTime(token) && !(token.length >= 3 && (isNamedAsId || place === TEMPORARY || mayBeRandom(token)))) return;
       // The model may name today's date by itself, before or after the agent does.
       ensure(this.byPlace, this.given.has(token) ? "given" : place, () => new Set()).add(token);
     });
@@ -87,15 +92,20 @@ function forEachToken(value: Json, root: string, visit: (token: string, place: s
       let [second, first] = ["", ""];
       for (const { 0: token, index } of line.matchAll(TOKEN)) {
         const isId = token === line ? isIdKey(key) : isIdKey(first) || line[index - 1] === "#";
-        visit(token, `${key} ${second} ${first}`, isId);
-        [second, first] = [first, mayBeRandom(token) && !isIdKey(token) ? "*" : token];
+        IS_IN_TEMPORARY_FOLDER.lastIndex = index;
+        const isTemporary = (first === "temp" || first === "tmp") && IS_IN_TEMPORARY_FOLDER.test(line);
+        visit(token, isTemporary ? TEMPORARY : `${key} ${second} ${first}`, isId);
+        [second, first] = [
+          first,
+          (isTemporary && token !== "tmp") || (mayBeRandom(token) && !isIdKey(token)) ? "*" : token,
+        ];
       }
     }
   };
   forEachLeaf(value, visitLeaf, root);
 }
 
-type Recording = Pick<Cassette, "exchanges" | "output" | "input" | "clock" | "all_headers">;
+type Recording = Pick<Cassette, "exchanges" | "output" | "input" | "clock" | "all_headers" | "durations">;
 
 /**
  * A sibling is another run of the same task. If it was made before the agent was edited, only the tokens that `varied`
@@ -106,7 +116,7 @@ export interface Sibling extends Recording {
 }
 
 export function asEarlierSibling(cassette: Cassette): Sibling {
-  const varied = [...cassette.volatile].filter(([, kind]) => kind === "id" || kind === "timestamp");
+  const varied = [...cassette.volatile].filter(([, kind]) => kind !== "now" && kind !== "today");
   return { ...cassette, varied: new Map(varied) };
 }
 
@@ -121,7 +131,7 @@ export function learnVolatile(
   period: Period,
   siblings: readonly Sibling[],
   hidesPrompts = false,
-): Pick<Cassette, "volatile" | "clock"> {
+): Pick<Cassette, "volatile" | "clock" | "durations"> {
   const [own, ...others] = [run, ...siblings].map(({ exchanges, output }) => new TokenIndex(exchanges, output));
   const volatile = new Map<string, Volatility>();
   const times = new Map<string, Counterpart[]>();
@@ -137,8 +147,8 @@ export function learnVolatile(
       const isUnique = others.every((other) => !other.all.has(token));
       const kind = isTime(token)
         ? timeVolatility(token, isUnique, counterparts, period)
-        : isUnique && counterparts.some((counterpart) => areGeneratedIds(token, counterpart, own!)) && "id";
-      if (kind && volatile.get(token) !== "timestamp") volatile.set(token, kind);
+        : isUnique && nameVolatility(token, place, counterparts, own!);
+      if (kind && volatile.get(token) !== "timestamp" && volatile.get(token) !== "temporary") volatile.set(token, kind);
       if (kind === "timestamp") {
         const others = bySibling.map((tokens, i) => ({ tokens, clock: siblings[i]!.clock }));
         ensure(times, token, () => []).push(...others);
@@ -147,7 +157,18 @@ export function learnVolatile(
     }
   }
   const clock = storedClock(times, period);
-  return { volatile: new Map([...volatile].sort(([a], [b]) => (a < b ? -1 : 1))), ...(clock && { clock }) };
+  const durations = learnDurations(run, siblings, hidesPrompts);
+  return {
+    volatile: new Map([...volatile].sort(([a], [b]) => (a < b ? -1 : 1))),
+    ...(clock && { clock }),
+    ...(durations.length > 0 && { durations }),
+  };
+}
+
+function nameVolatility(token: string, place: string, counterparts: string[], own: TokenIndex): Volatility | undefined {
+  if (place === TEMPORARY && counterparts.some((counterpart) => areSiblingNames(token, counterpart)))
+    return "temporary";
+  return counterparts.some((counterpart) => areGeneratedIds(token, counterpart, own)) ? "id" : undefined;
 }
 
 /** Quick runs may fall in the same second, so a time need not be unique if a counterpart is on the same day. */

@@ -1,8 +1,8 @@
 // Prepares a capture's cassette for the store: learns its volatile tokens, and hashes its prompts if the settings ask.
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Settings } from "../../core/schemas/settings.js";
-import { Masking } from "../../engine/masking.js";
 import { withHeadersAsIn } from "../exchanges/request-headers.js";
+import { ReplayMasking } from "../replay/durations.js";
 import { withHashedPrompts } from "../replay/hashed-prompts.js";
 import { learnVolatile, type Sibling } from "../replay/volatile.js";
 import type { Capture } from "./capture.js";
@@ -24,7 +24,7 @@ export function finishedCassette(capture: RecordedRun, siblings: readonly Siblin
     ...(redactor?.version && { redaction_version: redactor.version }),
   };
   if (!redactor?.hashesPrompts) return masked;
-  return withHashedPrompts(masked, redactor, new Masking(compare?.ignore, compare?.ignore_patterns));
+  return withHashedPrompts(masked, redactor, new ReplayMasking(compare, masked));
 }
 
 function withoutHeaders({ all_headers, exchanges, ...cassette }: Cassette): Cassette {

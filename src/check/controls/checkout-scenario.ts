@@ -43,6 +43,7 @@ export async function scenarioIn(
     agent: "command" in agent ? { command: moveCommand(agent.command) } : { function: move(agent.function) },
     cwd,
     root: checkout.at(scenario.root),
+    workingTree: checkout.repository.top,
     timeout: today.timeout,
     settings: {
       ...settings,

@@ -1,5 +1,6 @@
 // Finds a control: a way to run the agent as it was. It counts only if it replays the scenario's cassette exactly.
 
+import { ReplayMasking } from "../../capture/replay/durations.js";
 import type { Rerun } from "../../capture/replay/rerun.js";
 import { sameValue } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
@@ -7,7 +8,6 @@ import { listed } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
-import { Masking } from "../../engine/masking.js";
 import type { Project, Scenario } from "../../project/config/project.js";
 import { Checkout, repositoryAt } from "../../project/git/checkout.js";
 import type { Repository } from "../../project/git/repository.js";
@@ -109,7 +109,7 @@ export class Controls {
 
   private async proveReverted(today: Scenario, cassette: Cassette): Promise<Control> {
     const { compare } = this.runner.environment.settings;
-    const masking = new Masking(compare?.ignore, compare?.ignore_patterns);
+    const masking = new ReplayMasking(compare, cassette);
     const { reverts, parts, last } = await searchReverts(cassette, masking, (tried) =>
       this.replay({ ...today, edits: tried }, cassette),
     );

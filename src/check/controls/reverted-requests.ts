@@ -4,6 +4,7 @@
 import { modelCallOf } from "../../capture/edits/model-call.js";
 import { learnRevert } from "../../capture/edits/reverts/learn.js";
 import { openingOf } from "../../capture/edits/reverts/revert.js";
+import { mapRequest } from "../../capture/folders/stored-forms.js";
 import { isModelRequest } from "../../capture/protocols/model-calls.js";
 import type { RequestPart } from "../../capture/replay/request-changes.js";
 import type { Rerun } from "../../capture/replay/rerun.js";
@@ -55,7 +56,8 @@ export async function searchReverts(
     const parts = miss.changes.map(({ part }) => REVERTIBLE[part.kind]);
     if (!parts.length || !parts.every((part) => part !== undefined)) return found;
     const { exchanges, volatile } = cassette;
-    const revert = learnRevert(exchanges[miss.nearest.index]!.request, miss.request, { matcher, masking, volatile });
+    const recorded = mapRequest(exchanges[miss.nearest.index]!.request, (text) => matcher.folders.inReply(text));
+    const revert = learnRevert(recorded, miss.request, { matcher, masking, volatile });
     if (!revert) return found;
     const opening = isForOneAgent ? openingOf(modelCallOf(miss.request).body) : undefined;
     const reverts = [...found.reverts, { ...revert, opening }];

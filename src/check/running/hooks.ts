@@ -1,8 +1,10 @@
+import { ownFolders } from "../../capture/folders/own-folders.js";
 import { runChild } from "../../capture/process/child.js";
 import { withTimeLimit } from "../../capture/process/timers.js";
 import { stderrExcerptOf } from "../../capture/result/refusals.js";
 import { type RunEnvironment, timeLimitOf } from "../../capture/run-environment.js";
 import { Interruption, UserError } from "../../core/errors.js";
+import { Placeholders } from "../../core/folders/placeholders.js";
 import { envFilesFor } from "../../core/redaction/env-files.js";
 import { Redactor } from "../../core/redaction/redactor.js";
 import type { Scenario } from "../../project/config/project.js";
@@ -32,7 +34,9 @@ async function runHook(hook: "setup" | "teardown", scenario: Scenario, environme
   const command = scenario.settings[hook];
   if (!command) return;
   const { interrupted, settings } = environment;
-  const env = { ...environment.env, ...scenario.env, AGENTDIFF_INPUT: scenario.input ?? "" };
+  const given = { ...environment.env, ...scenario.env };
+  const input = new Placeholders(ownFolders(scenario, given)).fill(scenario.input ?? "");
+  const env = { ...given, AGENTDIFF_INPUT: input };
   const { failure, wasStopped, stderr } = await withTimeLimit(timeLimitOf(scenario, environment), (timeout) => {
     const stop = hook === "setup" ? AbortSignal.any([timeout, interrupted]) : timeout;
     return runChild(command, { cwd: scenario.root, env, stop, leavesServers: true });

@@ -156,11 +156,12 @@ export class Runner {
   cassetteOf(scenario: Scenario, earlier?: Cassette): Cassette {
     const { best, recent } = this.series.get(scenario)!;
     const siblings = recent.filter((capture) => capture !== best).map(({ cassette }) => cassette);
-    return finishedCassette(
-      best!,
-      siblings.length || !earlier ? siblings : [asEarlierSibling(earlier)],
-      this.environment.settings,
-    );
+    // A few new runs may share a duration by chance, so what the earlier cassette knows of those is always kept.
+    const known = earlier && {
+      ...asEarlierSibling(earlier),
+      ...(siblings.length > 0 && { exchanges: [], output: "" }),
+    };
+    return finishedCassette(best!, known ? [...siblings, known] : siblings, this.environment.settings);
   }
 
   private async runLive(scenario: Scenario, total: number, onRun: LiveOptions["onRun"]): Promise<AgentTrace> {
