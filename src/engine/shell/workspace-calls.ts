@@ -1,9 +1,11 @@
 // This module finds what a coding agent's calls do. Two good runs hardly share a command, so commands are compared by
 // their effects. Commands are only ever parsed here, never run.
 import { groupBy } from "../../core/collections.js";
+import { mapTexts, mapTraceTexts } from "../../core/folders/texts.js";
 import type { JsonObject } from "../../core/json.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { destroys, distinct, type Effect, withFileAction } from "./effect.js";
+import { modelFoldersFor } from "./model-machine.js";
 import { afterCd, isScratch, type Place, resolvePath, writes } from "./places.js";
 import { rootOf } from "./root.js";
 import { Shell } from "./script.js";
@@ -22,12 +24,14 @@ export const TARGET_KEY =
 export function workspaceCalls(trace: AgentTrace, inputs: readonly JsonObject[]): Map<number, WorkspaceCall> {
   const calls = new Map<number, WorkspaceCall>();
   let workspace: Workspace | undefined;
+  const fill = modelFoldersFor(trace);
   for (let i = 0; i < trace.steps.length; i++) {
     const { step_type, name } = trace.steps[i]!;
     const request = step_type === "tool_call" ? requestOf(name, inputs[i]!) : undefined;
     if (!request) continue;
-    workspace ??= new Workspace(rootOf(trace));
-    calls.set(i, workspace.read(request));
+    workspace ??= new Workspace(rootOf(mapTraceTexts(trace, fill)));
+    const input = mapTexts(inputs[i]!, fill);
+    calls.set(i, workspace.read(input === inputs[i] ? request : requestOf(name, input)!));
   }
   resolveRemovals([...calls.values()]);
   return calls;
