@@ -9,6 +9,7 @@ import { validate } from "../../core/validate.js";
 import { hasFailed } from "../../engine/failures.js";
 import { prepareRuns } from "../../engine/prepare.js";
 import { failuresOf } from "../../gate/runs/failure-reasons.js";
+import { withRealFolders } from "../../gate/runs/real-paths.js";
 import { unmetExpectations } from "../grading/expectations.js";
 
 type Assertion = (trace: AgentTrace, argument: unknown, settings: Settings) => string[];
@@ -17,7 +18,9 @@ const ASSERTIONS = {
   succeeded(trace, _, { compare = {} }) {
     if (trace.success !== undefined) return failuresOf(trace);
     // Most formats do not record success, so it is inferred from the answer and from each tool's last call.
-    const calls = prepareRuns([trace], compare)[0]!.steps.filter(({ step_type }) => step_type === "tool_call");
+    const calls = prepareRuns([withRealFolders(trace)], compare)[0]!.steps.filter(
+      ({ step_type }) => step_type === "tool_call",
+    );
     const lastCalls = [...new Map(calls.map((call) => [call.name, call])).values()];
     const failures = lastCalls.filter(hasFailed).map(({ name }) => `The last call of ${showName(name)} failed`);
     return trace.final_output ? failures : ["The run has no answer", ...failures];

@@ -10,6 +10,7 @@ import type { JudgeScores } from "../../core/schemas/judge.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { hasCrashed } from "../../core/unmet.js";
 import { withJudgeScores } from "../../gate/runs/judge-scores.js";
+import { withRealFolders } from "../../gate/runs/real-paths.js";
 import type { Scenario } from "../../project/config/project.js";
 import type { CustomExpectations, Packs } from "../../project/packs.js";
 import { withCustomFailures, withExpectations } from "./expectations.js";
@@ -58,7 +59,11 @@ export class Grader {
     let graded = withExpectations(run, expected, (message) => this.warnOnce(`${showName(scenario.name)}: ${message}`));
     if (expected.custom && !hasCrashed(run)) {
       const custom = await this.customFor(scenario);
-      graded = withCustomFailures(graded, expected, await custom.unmet(run, expected.custom, redactor));
+      graded = withCustomFailures(
+        graded,
+        expected,
+        await custom.unmet(withRealFolders(run), expected.custom, redactor),
+      );
     }
     const rubric = this.rubricOf(scenario);
     if (!rubric) return graded;

@@ -20,6 +20,7 @@ import { amountsOf, type Feature, type Sides } from "../features/feature.js";
 import { toolFeatures } from "../features/tools.js";
 import type { Policy, UserSetting } from "../policy.js";
 import type { MeasuredRun } from "../runs/measure.js";
+import { realStepsFitting } from "../runs/real-paths.js";
 import { describeDifference } from "../wording/differences.js";
 import * as words from "../wording/limits.js";
 import { describeLoop } from "../wording/loops.js";
@@ -161,11 +162,14 @@ function isAmong(names: ToolNames, { baseline, candidates }: UserRuleInput): (to
 function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, input }: UserRuleInput): FindingDetails[] {
   return prohibitions.flatMap((prohibition) => {
     const matches = candidates.flatMap((run, at) => {
-      const among = (steps: readonly TraceStep[]): { step: TraceStep; index: number; run: MeasuredRun }[] =>
-        steps.flatMap((step, index) => (prohibition.rule.fits(step) ? { step, index, run } : []));
-      const found = among(run.run.steps);
+      const { rule } = prohibition;
+      const among = (trace: AgentTrace, steps = trace.steps): { step: TraceStep; index: number; run: MeasuredRun }[] =>
+        (realStepsFitting(trace, rule) ?? [...steps.keys()].filter((index) => rule.fits(steps[index]!))).map(
+          (index) => ({ step: trace.steps[index]!, index, run }),
+        );
+      const found = among(run.prepared.traces[run.prepared.runs.indexOf(run.run)]!, run.run.steps);
       // Measuring strips what the baseline does not record, such as arguments, so the original trace is searched too.
-      return found.length ? found : among(input.candidates[at]!.steps);
+      return found.length ? found : among(input.candidates[at]!);
     });
     return [...groupBy(matches, ({ step }) => step.name).values()].map((all) => {
       const { step, index, run } = all[0]!;

@@ -9,6 +9,7 @@ import { comparedBaseline } from "../findings/measured-scenario.js";
 import type { Policy } from "../policy.js";
 import { measureRuns } from "../runs/measure.js";
 import { PreparedRuns } from "../runs/prepared-runs.js";
+import { realStepsFitting } from "../runs/real-paths.js";
 import { accessLines } from "../wording/access.js";
 import { showCallRule } from "../wording/limits.js";
 import { attributeFailures } from "./attribution.js";
@@ -85,7 +86,7 @@ export function baselineWarningsOf(prepared: PreparedRuns): string[] {
       `${failed} of ${counted(baseline.length, "run")} did not do the task, so the gate takes some failure as normal.`,
     );
   const forbidden = (policy.forbidden?.value ?? []).filter(({ rule }) =>
-    baseline.some(({ steps }) => steps.some((step) => rule.fits(step))),
+    baseline.some(({ trace, steps }) => realStepsFitting(trace, rule)?.length ?? steps.some((step) => rule.fits(step))),
   );
   if (forbidden.length)
     advice.push(

@@ -10,6 +10,7 @@ import { holdsStandIn } from "../../core/redaction/stand-ins.js";
 import { type Expectations, type ExpectedStep, expectationsOf } from "../../core/schemas/expectations.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { unwrap } from "../../engine/failures.js";
+import { withRealPaths } from "./real-paths.js";
 
 /** An expectation that a run does not meet, or that cannot be applied to it. The texts have no full stop. */
 export interface UnmetExpectation {
@@ -31,6 +32,17 @@ const REDACTED = /^(?:\[REDACTED[^\]]*\]|hash:[\da-f]{32})$/;
 
 export function unmetExpectationsOf(trace: AgentTrace, given: Expectations): UnmetExpectation[] {
   const expected = expectationsOf({ expected: given });
+  const real = withRealPaths(trace, expected);
+  if (!real) return checkAll(trace, expected);
+  return checkAll(real.trace, real.expected).map((unmet) => ({
+    ...unmet,
+    ...(unmet.reason && { reason: real.put(unmet.reason) }),
+    ...(!unmet.isForbidden &&
+      real.mayNameUnknownFolder(unmet.place) && { missingData: "the run's folders are not stored" }),
+  }));
+}
+
+function checkAll(trace: AgentTrace, expected: Expectations): UnmetExpectation[] {
   return [
     ...checkOutput(textOf(trace.final_output), expected),
     ...checkCalls(trace, expected),

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { stampOf } from "../../adapters/stamp.js";
 import { ensure } from "../../core/collections.js";
 import { UserError } from "../../core/errors.js";
+import { withHiddenFolders } from "../../core/folders/folders.js";
 import { stringifyJson } from "../../core/json.js";
 import { MAX_FILE_BYTES } from "../../core/limits.js";
 import { ENVELOPE_KIND, type Mode } from "../../core/schemas/envelope.js";
@@ -41,12 +42,14 @@ function envelopePieces({ scenario, mode, runs }: Baseline): string[] {
     generator_version: PACKAGE_VERSION,
     envelope: bandsOf(runs),
   };
-  const body = runs.flatMap((run, i) => [i ? ",\n    " : "\n    ", ...tracePieces(run)]);
+  const body = runs.flatMap((run, i) => [i ? ",\n    " : "\n    ", ...tracePieces(withHiddenFolders(run))]);
   return [`${stringifyJson(header, 2).slice(0, -2)},\n  "runs": [`, ...body, "\n  ]\n}\n"];
 }
 
 export function writeTrace(path: string, run: AgentTrace, stamp: string | undefined): void {
-  writeWholeSync(path, withinSizeLimit(path, [...tracePieces(run), "\n"]), () => refuseIfReplaced(path, stamp));
+  writeWholeSync(path, withinSizeLimit(path, [...tracePieces(withHiddenFolders(run)), "\n"]), () =>
+    refuseIfReplaced(path, stamp),
+  );
 }
 
 export async function writeWithinSizeLimit(path: string, pieces: string[]): Promise<void> {
