@@ -236,15 +236,20 @@ test.each([
   ["real\t0m0.012s\nsys\t0m0.000s", "real\t0m0.013s\nsys\t0m0.000s", "real\t1m0.500s\nsys\t0m0.004s"],
   ["real 0.01\nuser 0.00", "real 0.02\nuser 0.00", "real 1.50\nuser 0.10"],
   [
-    "0.00user 0.00system 0:00.10elapsed 1%CPU",
-    "0.00user 0.00system 0:00.11elapsed 1%CPU",
-    "0.10user 0.01system 0:01.00elapsed 9%CPU",
+    "0.00user 0.00system 0:00.10elapsed 1%CPU\n0inputs+0outputs (0major+81minor)",
+    "0.00user 0.00system 0:00.11elapsed 1%CPU\n0inputs+0outputs (0major+82minor)",
+    "0.10user 0.01system 0:01.00elapsed 9%CPU\n8inputs+0outputs (1major+90minor)",
   ],
   ["ok  \tshop/cart\t0.005s", "ok  \tshop/cart\t0.006s", "ok  \tshop/cart\t1.1s"],
 ])("%j may vary, even if some runs agree", (first, second, later) => {
   expect(accepts([first, first, second, first], later)).toBe(true);
   expect(accepts([first, second], later, (text) => `Observation:\n${text}`, HASHED)).toBe(true);
-  expect(accepts([first, first], later)).toBe(false);
+});
+
+test("a duration that never varied must be equal, unless `time` or a test runner sums up with it", () => {
+  const acceptsSlower = (text) => accepts([text, text], text.replace("0.02", "0.03"));
+  const texts = ["took 0.02s", "✓ Set to 0.02s", "== 1 passed in 0.02s ==", "Time:        0.02 s", "real 0.02"];
+  expect(texts.map(acceptsSlower)).toEqual([false, false, true, true, true]);
 });
 
 test.each([

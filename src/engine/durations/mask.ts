@@ -18,11 +18,13 @@ const MASK = "[duration]";
 const TIMING_REPORT = "a report of timings";
 /** These are the lines of `time`: in bash, with -p, in GNU's and BSD's form, and in zsh. */
 const TIME_LINE =
-  /^\s*(?:real|user|sys)\s+[\dms.,]+$|^\s*[\d.]+ ?(?:real|user) +[\d.]+ ?(?:user|system) |\ds user [\d.]+s system \d+% cpu /;
-const TIME_FIGURES = /(?<![\w./-])\d[\d.,:]*(?:m[\d.,]+)?s?(?=$|%| ?(?:real|user|sys|elapsed|total))/g;
+  /^\s*(?:real|user|sys)\s+[\dms.,]+$|^\s*[\d.]+ ?(?:real|user) +[\d.]+ ?(?:user|system) |\ds user [\d.]+s system \d+% cpu |^\d+inputs\+\d+outputs /;
+const TIME_FIGURES =
+  /(?<![\w./-])\d[\d.,:]*(?:m[\d.,]+)?s?(?=$|%| ?(?:real|user|sys|elapsed|total|inputs|outputs|major|minor))/g;
 /** These are the lines of pytest, unittest, Jest, Vitest, Mocha, Go and Node's own test runner. */
 const TEST_LINE =
   /^\W{0,80}(?:(?:Time:|Duration|ok)(?:\t| {2})|duration_ms\b|(?:PASS|FAIL)\b|Ran \d+ tests? in|\d+ (?:passed|failed|passing)\b|[\d.]+s (?:call|setup|teardown) )|^\s*[\u2713-\u2716\u221a\u00d7\u276f]/;
+const TEST_SUMMARY = /^[= ]{0,80}(?:\d+ (?:passed|failed)\b.{0,100} in \d|Ran \d+ tests? in \d|Time: {8}\d)/;
 /** A runner leaves these out for a quick test or a first run. GNU time adds the memory that was used. */
 const OPTIONAL =
   /,? (?:estimated \[duration\]|\(\[duration\]\))| \[duration\]$(?<=^\s{0,40}[\u2713-\u2716\u221a\u00d7].*)|(?<=CPU) \(.*/g;
@@ -71,8 +73,9 @@ function maskLine(given: string, isMasked: IsMasked, field = "#"): string {
   if (!MAY_HOLD_DURATION.test(line)) return given;
   const isOfTime = TIME_LINE.test(line);
   const isOfTest = TEST_LINE.test(line);
+  const isAlwaysNew = isOfTest && TEST_SUMMARY.test(line);
   const maskFigure = (text: string): string =>
-    isMasked({ place: TIMING_REPORT, text, looksMeasured: true }) ? MASK : text;
+    isMasked({ place: TIMING_REPORT, text, looksMeasured: true, isAlwaysNew: true }) ? MASK : text;
   const maskOne = (match: string, spelled: string | undefined, name = "", gap = "", number = "", at = 0): string => {
     const before = wordsIn(
       line
@@ -90,7 +93,9 @@ function maskLine(given: string, isMasked: IsMasked, field = "#"): string {
     const isTestTime = isOfTest && (line[at - 1] === "(" || before.at(-1) === "estimated");
     if (!duration || (!isTestTime && STATED_PERIOD.test([...before, ...after].join(" ")))) return match;
     const isOfReport = isTestTime || (isOfTest && duration.looksMeasured);
-    return isMasked(isOfReport ? { ...duration, place: TIMING_REPORT } : duration) ? name + gap + MASK : match;
+    return isMasked(isOfReport ? { ...duration, place: TIMING_REPORT, isAlwaysNew } : duration)
+      ? name + gap + MASK
+      : match;
   };
   const masked = isOfTime ? line.replace(TIME_FIGURES, maskFigure) : line.replace(DURATIONS, maskOne);
   if (masked === line) return given;

@@ -17,11 +17,12 @@ export function durationsIn(values: Iterable<Json>): Duration[] {
  */
 export function varyingPlaces(runs: readonly (readonly Duration[])[]): Set<string> {
   const byPlace = new Map<string, Map<number, string[]>>();
-  const measured = new Set<string>();
+  const [measured, alwaysNew] = [new Set<string>(), new Set<string>()];
   for (const [at, durations] of runs.entries())
-    for (const { place, text, looksMeasured } of durations) {
+    for (const { place, text, looksMeasured, isAlwaysNew } of durations) {
       const byRun = ensure(byPlace, place, () => new Map<number, string[]>());
       ensure(byRun, at, () => []).push(text);
+      if (isAlwaysNew) alwaysNew.add(place);
       if (looksMeasured) measured.add(place);
     }
   const varies = (place: string): boolean => {
@@ -31,5 +32,5 @@ export function varyingPlaces(runs: readonly (readonly Duration[])[]): Set<strin
       sides.some((b) => hasOwn(a.texts, b.texts) && (a.count === b.count || hasOwn(b.texts, a.texts))),
     );
   };
-  return new Set([...measured].filter(varies));
+  return new Set([...alwaysNew, ...[...measured].filter(varies)]);
 }

@@ -28,7 +28,7 @@ export const DURATIONS = new RegExp(
 );
 /** Every duration matches this, which is many times faster to test. */
 export const MAY_HOLD_DURATION = new RegExp(
-  String.raw`\d ?(?:[nuµμm]?s(?:\b|ec)|mi[nlc]|nano|real|user)|0:\d\d:|(?:${MEASURE}|real|user|sys)\w{0,20}\W{1,11}\d`,
+  String.raw`\d ?(?:[nuµμm]?s(?:\b|ec)|mi[nlc]|nano|real|user|inputs\+)|0:\d\d:|(?:${MEASURE}|real|user|sys)\w{0,20}\W{1,11}\d`,
 );
 /** A period that somebody set is never a measurement, however it varies. */
 export const STATED_PERIOD =
@@ -40,6 +40,8 @@ export interface Duration {
   text: string;
   /** This is true if its precision or its words show that a clock was read. */
   looksMeasured: boolean;
+  /** This is set in the summary of `time` or of a test runner, which varies even if a few quick runs agree. */
+  isAlwaysNew?: boolean;
 }
 
 export function spelledDuration(text: string, place: string): Duration {
