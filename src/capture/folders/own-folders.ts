@@ -9,7 +9,7 @@ import { placeholderOf } from "../../core/folders/paths.js";
 import type { Launch } from "../../project/config/launch.js";
 
 /**
- * `env` holds the agent's variables, and `shellFolder` is agentdiff's own `PWD`, which may lead through a symbolic link.
+ * `env` holds the agent's variables, and `shellFolder` is agentdiff's own `PWD`, which may lead through a link.
  * A checkout's folders are also spelled as the working tree's, which a hard-coded path still names.
  */
 export function ownFolders(

@@ -103,7 +103,7 @@ export class TextMatcher {
   }
 
   /**
-   * Puts this run's ids and folders into a recorded reply, so that a tool is asked about the thing that it has just made.
+   * Puts this run's ids and folders into a recorded reply, so that a tool is asked about what it has just made.
    */
   rebind(recorded: string): string {
     const text = this.folders.inReply(recorded);

@@ -35,7 +35,7 @@ export class Placeholders {
   /** The longest comes first, so that a folder wins over one that holds it. */
   private knownSpellings?: Spelling[];
 
-  /** A folder stays as it is where one of the `kept` patterns matches, since that pattern was written for the folder. */
+  /** A folder stays as it is where one of the `kept` patterns matches, since that pattern was written for it. */
   constructor(
     readonly folders: Folders,
     private readonly kept: readonly RegExp[] = [],

@@ -14,8 +14,8 @@ const FOLDERS: Folders = { project: [PROJECT], home: [HOME], temp: ["/tmp"], rep
 const APART = new Placeholders(FOLDERS);
 
 /**
- * Returns a function that gives a text of this run that machine's folders in place of their placeholders. A project that
- * was in the temporary folder stays there, since emptying that folder destroys it.
+ * Returns a function that gives a text of this run that machine's folders in place of their placeholders. A project
+ * that was in the temporary folder stays there, since emptying that folder destroys it.
  */
 export function modelFoldersFor(trace: AgentTrace): RewriteText {
   const spellings = trace.metadata?.cwd === placeholderOf("project") ? foldersOf(trace)?.project : undefined;
