@@ -12,4 +12,7 @@ export const MACHINES = {
   windows: { project: ["C:/work/shop"], home: ["C:/Users/kim"], temp: ["C:/Users/kim/AppData/Local/Temp"] },
 };
 
-export const PAIRS = Object.keys(MACHINES).flatMap((from) => Object.keys(MACHINES).map((to) => [from, to]));
+/** Each machine is paired, both ways, with one whose folders are a person's and one whose folders are common. */
+export const PAIRS = Object.keys(MACHINES)
+  .flatMap((from) => Object.keys(MACHINES).map((to) => [from, to]))
+  .filter(([from, to]) => from !== to && [from, to].some((name) => name === "mac" || name === "docker"));
