@@ -7,7 +7,8 @@ import type { Masking } from "../../engine/masking.js";
 import { redactRequest } from "../exchanges/redact.js";
 import { withHeadersAsIn } from "../exchanges/request-headers.js";
 import { rewriteBody } from "../exchanges/rewrite-body.js";
-import { isModelRequest } from "../protocols/model-calls.js";
+import type { ReplayFolders } from "../folders/replay-folders.js";
+import { isModelRequest, isPoll } from "../protocols/model-calls.js";
 import { comparableForm } from "./comparable.js";
 import { differences, matches } from "./differences.js";
 import { withPromptsOf } from "./hashed-prompts.js";
@@ -24,6 +25,7 @@ export interface PlayerOptions {
   masking: Masking;
   /** This maps each placeholder in a recording, such as `[agentdiff:run-id]`, to this run's value. */
   placeholders: ReadonlyMap<string, string>;
+  folders?: ReplayFolders;
   liveOnMiss: boolean;
   onMiss(): void;
 }
@@ -52,7 +54,7 @@ export class Player {
     const expected = [...cassette.exchanges.keys()].filter((index) => !cassette.exchanges[index]!.optional);
     this.unused = new Set(expected.sort((a, b) => isNested(a) - isNested(b)));
     if (!cassette.redaction_version) options.redactor.maskByNameAlone();
-    this.matcher = new TextMatcher(cassette, options.redactor);
+    this.matcher = new TextMatcher(cassette, options.redactor, options.folders);
     for (const index of requestsReferredTo(cassette)) this.secretsSent.set(index, []);
   }
 
@@ -92,6 +94,16 @@ export class Player {
       if (this.secretsSent.has(index)) this.secretsSent.set(index, secretsOf(given, redact()));
       const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
       return this.forThisRun(exchange, { variables: redactor.secretVariables, secretsSent, request: recorded });
+    }
+    // A client may poll more often than the recording holds, and is then told the same again.
+    const polled = isPoll(request) ? this.used.findLast((index) => this.bindingsFor(index, forms)) : undefined;
+    if (polled !== undefined) {
+      const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
+      return this.forThisRun(this.cassette.exchanges[polled]!, {
+        variables: redactor.secretVariables,
+        secretsSent,
+        request,
+      });
     }
     if (!this.miss) this.noteMiss(this.missOf(request, form));
     return undefined;

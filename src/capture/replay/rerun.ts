@@ -1,18 +1,22 @@
+import { mapPair } from "../../core/collections.js";
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { canReplay, isRequest } from "../../core/schemas/cassette.js";
-import type { ReplayReport } from "../../core/schemas/replay-report.js";
+import type { Cause, ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import type { Launch } from "../../project/config/launch.js";
 import { captureRun } from "../capture-run.js";
 import type { Capture } from "../result/capture.js";
 import type { RunEnvironment } from "../run-environment.js";
 import type { Replaying } from "../run-recording.js";
+import { changedCode } from "../sources/watched-code.js";
 import { describeMiss, describeReordering, requestNameOf } from "./wording.js";
 
 export interface Rerun {
   report: ReplayReport;
   capture: Capture;
+  /** These are the changes in code that the replay did not run. With any, it cannot show that the agent is the same. */
+  codeChanges: Cause[];
 }
 
 /** Runs the agent on a recording's answers, and says whether it asked and did the same. */
@@ -39,7 +43,9 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
   const hasNewFailure =
     hasFailed && (wentLive || (!miss && (capture.failure ? cassette.succeeded : cassette.did_task)));
   const passed = !hasNewFailure && (wentLive || (!miss && !neverMade.length));
-  const [old, output] = [capture.redactor.text(cassette.output), capture.cassette.output];
+  const [old, output] = mapPair([capture.redactor.text(cassette.output), capture.cassette.output], (text) =>
+    player.matcher.comparableOutput(text),
+  );
   const hasSameOutput = miss !== null || !passed || player.matcher.sameText(old, output, new Map());
   const [old_value, new_value] = hasSameOutput ? [] : player.matcher.forDisplay(old, output);
 
@@ -67,5 +73,5 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
     changed_output: hasSameOutput ? null : { old_value: old_value!, new_value: new_value! },
     new_run_id: null,
   };
-  return { report, capture };
+  return { report, capture, codeChanges: await changedCode(cassette.watched_code ?? [], capture.codeSeen, launch.cwd) };
 }

@@ -47,7 +47,10 @@ export class ReplayStage {
       liveOnMiss: false,
     });
     const { miss, never_made, passed, summary, changed_order } = replayed.report;
-    if (miss) return this.miss(miss.explanation, miss.causes);
+    const { codeChanges } = replayed;
+    if (miss) return this.miss(miss.explanation, [...miss.causes, ...codeChanges]);
+    // The recorded results are those of other code, so a failure on them says nothing of today's agent.
+    if (codeChanges.length) return this.miss("Code that a replay does not run has changed.", codeChanges);
     if (!passed && replayed.capture.failure) refuseEmptyRun(replayed.capture, true);
     const [failure] = failuresOf(replayed.capture.trace);
     if (!passed && failure && (replayed.capture.failure ? cassette!.succeeded : cassette!.did_task))
@@ -122,5 +125,8 @@ export class ReplayStage {
 export function whyNoReplay(cassette: Cassette | undefined, baseline: readonly AgentTrace[]): string | undefined {
   if (!cassette) return "It has no cassette.";
   if (isStale(cassette, baseline)) return "Its cassette is of another baseline.";
+  const [unrecorded] = cassette.all_traffic?.unrecorded ?? [];
+  if (unrecorded)
+    return `${unrecorded} cannot be recorded. To let it go out in a replay, add its host to [capture] pass_through and record again.`;
   return canAllReplay([cassette]) ? undefined : "Its model calls do not come through the proxy.";
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Folders } from "../folders/folders.js";
 import type { Json, JsonObject } from "../json.js";
 import type { JudgeScores } from "./judge.js";
 
@@ -53,13 +54,14 @@ export interface StreamEvent {
   data: string;
   /**
    * The frame is the text before, between and after the data lines. It is kept only if it is unusual, as with comments,
-   * other fields or CRLF.
+   * other fields or CRLF. In a chunk from AWS, it holds any fields beside the data, as JSON.
    */
   frame?: string[];
 }
 
 export interface Stream {
-  framing: "sse" | "lines";
+  /** `aws` is the binary event stream of AWS. */
+  framing: "sse" | "lines" | "aws";
   events: StreamEvent[];
   /** The tail is any text after the last event. */
   tail?: string;
@@ -120,8 +122,11 @@ export interface ObservedExchange extends ExchangeBase {
 /** One request with its reply. An exchange always has the same `kind` as its request. */
 export type Exchange = HttpExchange | WrappedExchange | McpExchange | ObservedExchange;
 
-/** Says how a token may differ in a replay. A token marked `now` or `today` must be the replay's own time or date. */
-export const volatilitySchema = z.enum(["id", "timestamp", "now", "today"]);
+/**
+ * Says how a token may differ in a replay. A token marked `now` or `today` must be the replay's own time or date, and a
+ * `temporary` one is a name that `mkdtemp` made.
+ */
+export const volatilitySchema = z.enum(["id", "timestamp", "now", "today", "temporary"]);
 export type Volatility = z.infer<typeof volatilitySchema>;
 
 export const cassetteClockSchema = z.object({
@@ -152,6 +157,21 @@ export const allTrafficSchema = z.object({
 });
 export type AllTraffic = z.infer<typeof allTrafficSchema>;
 
+/** Describes code that a replay does not run. Its paths start at the agent's folder. */
+export const watchedCodeSchema = z.object({
+  kind: z.enum(["tool", "step", "mcp_server"]),
+  name: z.string(),
+  /** The code begins in these files. After a `#` comes the digest of one part of the file, such as a function. */
+  entries: z.array(z.string()),
+  /** Python also looks for modules in these folders. */
+  module_path: z.array(z.string()).optional(),
+  /** This maps each installed package that a server runs to its version, or to null if that may vary by machine. */
+  packages: z.record(z.string(), z.string().nullable()).optional(),
+  /** This maps each file to the digest of the code in it that counts. */
+  files: z.record(z.string(), z.string()),
+});
+export type WatchedCode = z.infer<typeof watchedCodeSchema>;
+
 /** A cassette holds all that is needed to run an agent again without its upstreams. */
 export interface Cassette {
   run_id: string;
@@ -173,11 +193,17 @@ export interface Cassette {
   bypassed: boolean;
   /** This maps each watched file to its digest. */
   watched?: Record<string, string>;
+  /** This is the code of the wrapped functions that the run called, and of the MCP servers that it started. */
+  watched_code?: WatchedCode[];
   output: string;
   /** These tokens, such as ids and dates, may differ in a replay. */
   volatile: Map<string, Volatility>;
   /** The clock is left out if the run names no time near its own, so that recording it again changes nothing. */
   clock?: CassetteClock;
+  /** A duration in one of these places varied between the recorded runs, and may differ in a replay. */
+  durations?: string[];
+  /** These are the folders that its placeholders stand for. */
+  folders?: Folders;
   /** A cassette without a version is older, and its masks may stand for values that are not secret. */
   redaction_version?: number;
   /**

@@ -4,7 +4,7 @@ import { isOrigin } from "../../../core/api-requests.js";
 import type { HttpRequest, HttpResponse } from "../../../core/schemas/cassette.js";
 import { learnCredentials } from "../../exchanges/redact.js";
 import { now } from "../../process/timers.js";
-import { isModelRequest } from "../../protocols/model-calls.js";
+import { isModelCall } from "../../protocols/other-calls.js";
 import type { RunRecording } from "../../run-recording.js";
 import { errorBody, type ListenOptions, refuse } from "../loopback.js";
 import { McpOverHttp } from "../mcp/http/intercept.js";
@@ -13,9 +13,9 @@ import { type RunServer, startRunServer } from "../run-server.js";
 import type { TransportContext } from "../transport.js";
 import { Backlog } from "./backlog.js";
 import { withoutSecrets, withStandIns } from "./credentials/replies.js";
-import { secretServiceOf, tokenRequestOf } from "./credentials/services.js";
+import { asksForMachineFact, secretServiceOf, tokenRequestOf } from "./credentials/services.js";
 import { tokenResponse } from "./credentials/tokens.js";
-import { noteVariables, withoutSecretUrl } from "./credentials/variables.js";
+import { noteSignInVariables, noteVariables, withoutSecretUrl } from "./credentials/variables.js";
 import { type Forwarding, type Relayed, relay } from "./forward.js";
 import { addressOf, isLoopback } from "./hosts.js";
 import { recordedRequest, recordedResponse, replayResponse } from "./messages.js";
@@ -110,14 +110,16 @@ class HttpHandler {
   /** A stand-in token would be of no use to the live part of a replay, so one that may go live fetches a real one. */
   private needsRealSecrets(call: Call): boolean {
     return Boolean(
-      this.run.traffic && !this.options.isOffline && tokenRequestOf(this.parse(call), call.request.headers),
+      this.run.traffic &&
+        !this.options.isOffline &&
+        tokenRequestOf(this.parse(call), call.request.headers, this.options.env),
     );
   }
 
   private answerFromCassette(call: Call): HttpResponse | undefined {
     const { journal, player, traffic } = this.run;
     const asked = this.parse(call);
-    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers);
+    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers, this.options.env);
     if (tokenRequest) return tokenResponse(asked, tokenRequest, player!);
     const recorded = player!.answer(asked)?.response;
     if (!recorded) return undefined;
@@ -146,7 +148,7 @@ class HttpHandler {
       ? `. Name its root certificate in NODE_EXTRA_CA_CERTS, or add ${to.url.hostname} to [capture] pass_through.`
       : "";
     const reason = `cannot reach ${to.url.origin}: ${message || code}${fix}`;
-    if (isOrigin(route.upstream) && !isModelRequest(this.parse(call))) {
+    if (isOrigin(route.upstream) && !isModelCall(this.parse(call))) {
       if (fix || /proxy/.test(message)) this.run.traffic?.warnings.add(`agentdiff ${reason}`);
       response.destroy();
       return answer;
@@ -163,11 +165,13 @@ class HttpHandler {
   private record(call: Call, answer: Relayed, end: number): void {
     const { journal, redactor, traffic } = this.run;
     const asked = this.parse(call);
-    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers);
+    const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers, this.options.env);
     const service = tokenRequest ? "sign-in" : traffic && secretServiceOf(asked, call.request.headers);
+    if (tokenRequest) noteSignInVariables(traffic, asked, call.request.headers, redactor);
     const exchange = journal.beginHttp(tokenRequest || asked, call.start);
     const response = recordedResponse(asked, answer, redactor);
-    exchange.response = service ? withoutSecrets(response, answer.headers, service, redactor) : response;
+    const isSecret = service && !asksForMachineFact(asked);
+    exchange.response = isSecret ? withoutSecrets(response, answer.headers, service, redactor) : response;
     Object.assign(exchange, { end, waits: answer.waits }, tokenRequest && { optional: true });
     const { host, port } = addressOf(call.to.url);
     if (call.to.isDirect && isLoopback(host)) traffic?.localPorts.set(exchange, port);

@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { UserError } from "../../../core/errors.js";
+import { foldersSchema } from "../../../core/folders/folders.js";
 import { isObject, type Json, stringifyJson } from "../../../core/json.js";
 import { jsonProblem } from "../../../core/payload.js";
 import { checkVersion } from "../../../core/read-trace.js";
@@ -10,6 +11,7 @@ import {
   type Cassette,
   cassetteClockSchema,
   volatilitySchema,
+  watchedCodeSchema,
 } from "../../../core/schemas/cassette.js";
 import { judgeScoresSchema } from "../../../core/schemas/judge.js";
 import { validate } from "../../../core/validate.js";
@@ -41,9 +43,12 @@ const cassetteSchema = z.object({
   judge_scores: judgeScoresSchema.optional(),
   bypassed: z.boolean(),
   watched: z.record(z.string(), z.string()).optional(),
+  watched_code: z.array(watchedCodeSchema).optional(),
   output: z.string(),
   volatile: z.record(z.string(), volatilitySchema),
   clock: cassetteClockSchema.optional(),
+  durations: z.array(z.string()).optional(),
+  folders: foldersSchema.optional(),
   redaction_version: z.int().optional(),
   all_headers: z.boolean().optional(),
   all_traffic: allTrafficSchema.optional(),

@@ -2,10 +2,11 @@
 
 import os
 
+from . import env_files, http_clients, mcp, ports, sockets, trust
+
 
 def install() -> None:
     if not os.environ.get("AGENTDIFF_HOOKS"):
         return
-    from . import mcp
-
-    mcp.install()
+    for hook in (sockets, http_clients, trust, ports, env_files, mcp):
+        hook.install()
