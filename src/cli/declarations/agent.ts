@@ -45,7 +45,7 @@ export const declareAgentCommands: Declare = (program, io, finish) => {
     .argument("<recording...>", "a scenario, a baseline, a run's id or its start, or latest")
     .option("--rerun", "run the scenario's command, or else the one that was recorded")
     .option("--live-on-miss", "go live from the first request that changed, and store the new run")
-    .addHelpText("after", "\nTools really run in a replay, unless they are wrapped or use a recorded upstream.");
+    .addHelpText("after", "\nThe recording answers HTTP, MCP and wrapped calls. The code of other tools really runs.");
   addFormatFlag(addAgentFlags(replay), "terminal (default) or json").action(async (words, flags) =>
     finish(await (await import("../commands/replay.js")).replay(...splitAtDashes(words, io), flags, io)),
   );
