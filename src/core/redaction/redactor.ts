@@ -7,6 +7,7 @@ import { Echoes, isDistinctive } from "./echoes.js";
 import { KnownSecrets, SHORTEST_SECRET } from "./known-secrets.js";
 import { cardMask, namesOtherNumber } from "./personal-numbers.js";
 import { isAddress, isPublic } from "./public-values.js";
+import { type RedactedPart, RedactedParts } from "./redacted-parts.js";
 import { hintOf, isSecretParameter, type NameHint, otherMeaningOf, secrecyOfVariable } from "./secret-names.js";
 import { maskShapes } from "./secret-shapes.js";
 import { isSecret } from "./secret-values.js";
@@ -39,6 +40,9 @@ export class Redactor {
   private namedSecrets?: Map<string, string>;
   /** This cache holds redacted keys, so it is cleared whenever the known secrets change. */
   private readonly fields = new Map<string, Field>();
+  private readonly parts = new RedactedParts();
+  /** While a repeated part is redacted, this collects the texts in which known secrets are looked for. */
+  private searched?: string[];
   /** The variables, such as `USDC_TOKEN`, whose name suggests a secret but whose value is a public address. */
   private readonly publicVariables: [name: string, value: string][] = [];
   private keepsPublicValues = true;
@@ -73,11 +77,16 @@ export class Redactor {
     return this.keepsPublicValues ? REDACTION_VERSION : undefined;
   }
 
+  /** What was redacted under one revision may be redacted differently under a later one. */
+  get revision(): number {
+    return this.parts.revision;
+  }
+
   /** From now on, masks public values too, so that a run compares equal with one whose masks may stand for them. */
   maskByNameAlone(): void {
     this.keepsPublicValues = false;
     for (const [name, value] of this.publicVariables) this.known.learnVariable(name, value);
-    this.fields.clear();
+    this.forget();
   }
 
   /** Tells whether a URL's parameter is to be masked. */
@@ -86,13 +95,13 @@ export class Redactor {
 
   /** From now on, masks `secret` wherever it appears. */
   learn(secret: string, variable?: string): void {
-    if (this.known.learn(secret, variable)) this.fields.clear();
+    if (this.known.learn(secret, variable)) this.forget(secret);
   }
 
   /** From now on, replaces `word` wherever it is a whole word. It returns false if it was already known. */
   learnEcho(word: string, standIn: string): boolean {
     const isNew = this.echoes.at(-1)!.learn(word, standIn);
-    if (isNew) this.fields.clear();
+    if (isNew) this.forget(word);
     return isNew;
   }
 
@@ -131,7 +140,7 @@ export class Redactor {
   /** From now on, replaces `literal` with `standIn` wherever it appears. */
   replace(literal: string, standIn: string): void {
     this.known.replace(literal, standIn);
-    this.fields.clear();
+    this.forget();
   }
 
   hash(text: string): string {
@@ -148,6 +157,16 @@ export class Redactor {
     return this.walker.redactValue(value, undefined) as T;
   }
 
+  /** Works like `protocol`, for a message that later requests repeat. The same object is mostly redacted only once. */
+  repeatedPart(part: Json): Json {
+    // What `inOneRun` learns is forgotten again, so nothing that depends on it may be kept.
+    if (this.echoes.length > 1) return this.protocol(part);
+    const { redacted, namedSecrets } = this.parts.get(part, () => this.redactPart(part));
+    for (const [secret, standIn] of namedSecrets)
+      if (standIn !== MASK || !this.namedSecrets?.has(secret)) this.namedSecrets?.set(secret, standIn);
+    return redacted;
+  }
+
   /** Text that encodes an object or a list is redacted as that value, and is written again only if that changes it. */
   text(text: string, path = ""): string {
     return this.walker.redactText(text, path);
@@ -155,6 +174,28 @@ export class Redactor {
 
   commandLine(words: CommandLine): CommandLine {
     return typeof words === "string" ? this.text(words) : this.walker.redactCommand(words);
+  }
+
+  /** Drops from the caches what a new secret may change, or everything if no secret is given. */
+  private forget(secret?: string): void {
+    this.fields.clear();
+    if (secret === undefined) this.parts.clear();
+    else this.parts.noteSecret(secret);
+  }
+
+  private redactPart(part: Json): RedactedPart {
+    const outer = this.namedSecrets;
+    const found = { namedSecrets: new Map<string, string>(), searched: [] };
+    [this.namedSecrets, this.searched] = [found.namedSecrets, found.searched];
+    try {
+      return { ...found, redacted: this.protocol(part) };
+    } finally {
+      [this.namedSecrets, this.searched] = [outer, undefined];
+    }
+  }
+
+  private noteSearched(text: string): void {
+    if (this.searched && this.searched.at(-1) !== text) this.searched.push(text);
   }
 
   private standInFor(value: JsonLeaf, hint: NameHint | undefined): string | undefined {
@@ -176,7 +217,10 @@ export class Redactor {
   }
 
   private fieldOf(key: string): Field {
-    return this.fields.get(key) ?? ensure(this.fields, key, () => this.newField(key));
+    const field = this.fields.get(key) ?? ensure(this.fields, key, () => this.newField(key));
+    // A cached field was searched earlier, and its texts count for this part too.
+    if (this.searched) this.noteSearched(field.key === key ? key : this.maskByValue(key));
+    return field;
   }
 
   private newField(key: string): Field {
@@ -185,12 +229,14 @@ export class Redactor {
   }
 
   private maskByValue(text: string): string {
+    this.noteSearched(text);
     return this.rules.applyTextRules(rewriteBetweenHashes(this.known.rewrite(text), this.maskByShape));
   }
 
   private readonly maskByShape = (text: string): string => maskShapes(text, this.isCredential);
 
   private maskEchoes(text: string): string {
+    this.noteSearched(text);
     let redacted = text;
     for (let i = 0; i < this.echoes.length; i++) redacted = this.echoes[i]!.rewrite(redacted);
     return redacted;
