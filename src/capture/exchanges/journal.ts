@@ -1,5 +1,3 @@
-import { ensure } from "../../core/collections.js";
-import { isObject, type Json, type JsonObject, mapEntries, stringifyJson } from "../../core/json.js";
 import type {
   HttpExchange,
   HttpRequest,
@@ -9,6 +7,7 @@ import type {
   WrappedExchange,
 } from "../../core/schemas/cassette.js";
 import type { Waits } from "../transports/http/waits.js";
+import { SharedParts } from "./shared-parts.js";
 
 /** Both times are in milliseconds since 1970. They are equal until the reply has come. */
 interface Timing {
@@ -42,16 +41,17 @@ export type TimedExchange = TimedHttpExchange | TimedWrappedExchange | TimedMcpE
 /** Holds one run's exchanges, unredacted and in the order in which they began. A transport fills in each reply. */
 export class Journal {
   readonly exchanges: TimedExchange[] = [];
-  private readonly parts = new Map<string, Json>();
+  /** Keeping each message of a conversation once keeps memory linear. A transport should parse its bodies here. */
+  readonly parts = new SharedParts();
 
   beginHttp(request: HttpRequest, start: number): TimedHttpExchange {
-    const shared = request.body === undefined ? request : { ...request, body: this.withSharedParts(request.body) };
+    const shared = request.body === undefined ? request : { ...request, body: this.parts.share(request.body) };
     const response = { status: 0, headers: {}, body: "" };
     return this.add<TimedHttpExchange>({ kind: "http", request: shared, response, start, end: start });
   }
 
   beginCall(call: WrappedCall, start: number): TimedWrappedExchange {
-    const request = { ...call, input: this.withSharedParts(call.input) };
+    const request = { ...call, input: this.parts.share(call.input) };
     return this.add<TimedWrappedExchange>({ kind: "wrapped", request, start, end: start });
   }
 
@@ -63,17 +63,4 @@ export class Journal {
     this.exchanges.push(exchange);
     return exchange;
   }
-
-  /** Each model request repeats the conversation so far. Keeping each message once keeps memory linear. */
-  private withSharedParts(payload: Json): Json {
-    if (!isObject(payload)) return payload;
-    return mapParts(payload, (part) => ensure(this.parts, stringifyJson(part), () => part));
-  }
-}
-
-/** Rewrites each field of a body. Where a field holds a list, such as the messages, it rewrites each item instead. */
-export function mapParts(body: JsonObject, rewrite: (part: Json, key: string) => Json): JsonObject {
-  return mapEntries(body, (value, key) =>
-    Array.isArray(value) ? value.map((item) => rewrite(item, key)) : rewrite(value, key),
-  );
 }

@@ -1,5 +1,4 @@
 import type { IncomingMessage } from "node:http";
-import { ensure } from "../../core/collections.js";
 import { isObject, type Json, type JsonObject, mapEntries, parseJsonText, stringifyJson } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
@@ -9,9 +8,10 @@ import { MASK } from "../../core/redaction/stand-ins.js";
 import type { HttpRequest, HttpResponse, RecordedRequest } from "../../core/schemas/cassette.js";
 import { isPromptKey } from "../protocols/conversation.js";
 import { isModelRequest, replyProtocolOf } from "../protocols/model-calls.js";
-import { mapParts, type TimedExchange } from "./journal.js";
+import type { TimedExchange } from "./journal.js";
 import { redactHeaders } from "./request-headers.js";
 import { rewriteBody } from "./rewrite-body.js";
+import { mapParts } from "./shared-parts.js";
 
 /**
  * Teaches the redactor the credentials that a request carries. A key that the agent read from a file is in no variable,
@@ -33,24 +33,19 @@ export function learnCredentials({ headers, url }: IncomingMessage, redactor: Re
 }
 
 export function redactExchanges(exchanges: readonly TimedExchange[], redactor: Redactor): TimedExchange[] {
-  const known = new Map<Json, Json>();
   return exchanges.map((exchange) => {
-    const request = redactRequest(exchange.request, redactor, known);
+    const request = redactRequest(exchange.request, redactor);
     return { ...redactReply(exchange, redactor), request } as TimedExchange;
   });
 }
 
-/** `known` caches the redacted form of each message, so that redacted requests share their messages too. */
-export function redactRequest(
-  request: RecordedRequest,
-  redactor: Redactor,
-  known = new Map<Json, Json>(),
-): RecordedRequest {
-  if (request.kind === "http") return redactHttpRequest(request, redactor, known);
+/** Requests that share their messages still share them once they are redacted. */
+export function redactRequest(request: RecordedRequest, redactor: Redactor): RecordedRequest {
+  if (request.kind === "http") return redactHttpRequest(request, redactor);
   return { ...request, name: redactor.text(request.name), input: redactor.payload(request.input) };
 }
 
-function redactHttpRequest(request: HttpRequest, redactor: Redactor, known: Map<Json, Json>): HttpRequest {
+function redactHttpRequest(request: HttpRequest, redactor: Redactor): HttpRequest {
   const { path, query, headers, body } = request;
   const redactQuery = (fields: JsonObject): JsonObject =>
     redactor.payload(mapEntries(fields, (value, name) => (isCredential(name, String(value), redactor) ? MASK : value)));
@@ -59,7 +54,7 @@ function redactHttpRequest(request: HttpRequest, redactor: Redactor, known: Map<
     const isShared = (key: string): boolean => isPromptKey(key) || key === "tools";
     const settings = redactor.protocol(mapEntries(value, (item, key) => (isShared(key) ? null : item)));
     const whole = mapEntries(settings, (item, key) => (isShared(key) ? value[key]! : item));
-    return mapParts(whole, (part, key) => (isShared(key) ? ensure(known, part, () => redactor.protocol(part)) : part));
+    return mapParts(whole, (part, key) => (isShared(key) ? redactor.repeatedPart(part) : part));
   };
   return {
     ...request,

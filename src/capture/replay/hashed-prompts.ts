@@ -8,7 +8,7 @@ import type { Redactor } from "../../core/redaction/redactor.js";
 import { MASK } from "../../core/redaction/stand-ins.js";
 import type { Cassette, Exchange, HttpRequest, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { Masking } from "../../engine/masking.js";
-import { mapParts } from "../exchanges/journal.js";
+import { mapParts } from "../exchanges/shared-parts.js";
 import { isPromptKey, mapPrompts } from "../protocols/conversation.js";
 import { isModelRequest } from "../protocols/model-calls.js";
 import { tokensIn } from "./tokens.js";
