@@ -7,13 +7,16 @@ import { jsonProblem } from "../../../core/payload.js";
 import type { Body } from "../../../core/schemas/cassette.js";
 import { parseAwsStream } from "../../exchanges/aws-streams.js";
 import { parseStream } from "../../exchanges/event-streams.js";
+import type { SharedParts } from "../../exchanges/shared-parts.js";
 
 const STARTS_LIKE_SSE = /^\s*(?:data|event|id|retry)?:/;
 
-export function requestBody(given: Buffer, type: string): Json {
+export function requestBody(given: Buffer, type: string, parts?: SharedParts): Json {
   const boundary = /boundary="?([^";]+)/.exec(type)?.[1];
   // A multipart boundary is random, so it is replaced by a fixed one.
   const bytes = boundary ? Buffer.from(given.toString("latin1").replaceAll(boundary, "boundary"), "latin1") : given;
+  const shared = parts?.parse(bytes);
+  if (shared) return shared;
   if (!isUtf8(bytes)) return { bytes: bytes.length, sha256: sha256(bytes) };
   const text = new TextDecoder().decode(bytes);
   const value = parseJsonText(text);

@@ -97,13 +97,14 @@ class HttpHandler {
   };
 
   private parse({ route, request, body }: Call): HttpRequest {
-    const { traffic, redactor } = this.run;
+    const { traffic, redactor, journal } = this.run;
     const isByUrl = traffic && isOrigin(route.upstream);
     return recordedRequest(
       route,
       request,
       body,
       isByUrl ? withoutSecretUrl(traffic, route, request, redactor) : request.url!,
+      journal.parts,
     );
   }
 

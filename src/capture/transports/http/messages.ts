@@ -7,6 +7,7 @@ import { MASK } from "../../../core/redaction/stand-ins.js";
 import { type HttpRequest, type HttpResponse, isStream } from "../../../core/schemas/cassette.js";
 import { streamChunks } from "../../exchanges/event-streams.js";
 import { comparedHeaders } from "../../exchanges/request-headers.js";
+import type { SharedParts } from "../../exchanges/shared-parts.js";
 import { lacksClosingEvent, replyProtocolOf } from "../../protocols/model-calls.js";
 import { decompressed } from "../decompress.js";
 import { breakOff } from "../loopback.js";
@@ -21,7 +22,13 @@ const DROPPED_API_HEADERS =
 const COOKIE = /^\s*([\w!#$%&'*+.^`|~-]+)=([^;]+)/;
 
 /** `target` is the path and query to record. */
-export function recordedRequest(route: Route, request: IncomingMessage, bytes: Buffer, target: string): HttpRequest {
+export function recordedRequest(
+  route: Route,
+  request: IncomingMessage,
+  bytes: Buffer,
+  target: string,
+  parts?: SharedParts,
+): HttpRequest {
   const [, path, search] = /^([^?]*)\??(.*)$/s.exec(target)!;
   const headers = comparedHeaders(request.headers);
   return {
@@ -35,6 +42,7 @@ export function recordedRequest(route: Route, request: IncomingMessage, bytes: B
       body: requestBody(
         decompressed(bytes, request.headers["content-encoding"]),
         request.headers["content-type"] ?? "",
+        parts,
       ),
     }),
   };
