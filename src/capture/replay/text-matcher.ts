@@ -27,6 +27,7 @@ const UNSET = /\b(?:undefined|None)\b/g;
 const MAY_HOLD_PATH = /[/\\%[]/;
 
 const STAND_INS = new RegExp(STAND_IN, "g");
+const WORDS = new RegExp(String.raw`${WORD_START}(?=([\w-]+))`, "g");
 
 /** Maps each recorded id to the one that the replay has in its place. */
 export type Bindings = Map<string, string>;
@@ -39,6 +40,8 @@ export class TextMatcher {
   readonly masksEchoes: boolean;
   private readonly bound: Bindings = new Map();
   private readonly taken = new Set<string>();
+  /** These are the bound ids that a reply may spell otherwise than as one word. */
+  private readonly unusualIds = new Set<string>();
   private readonly start = Date.now();
   /** These are the recorded tokens that may have other values in a replay. */
   private readonly varying: ReadonlySet<string>;
@@ -93,6 +96,7 @@ export class TextMatcher {
     for (const [old, current] of proposed) {
       this.bound.set(old, current);
       this.taken.add(current);
+      if (/[^\w-]/.test(old) || isSessionStandIn(old)) this.unusualIds.add(old);
     }
     for (const [word, standIn] of this.echoes.get(proposed) ?? []) this.redactor.learnEcho(word, standIn);
     const paths = this.paths.get(proposed) ?? [];
@@ -108,7 +112,10 @@ export class TextMatcher {
   rebind(recorded: string): string {
     const text = this.folders.inReply(recorded);
     const real = (id: string): string => this.redactor.sessions.idBehind(id) ?? id;
-    const current = new Map([...this.bound].flatMap(([old, id]) => [[old, id] as const, [real(old), id] as const]));
+    // A run may have bound thousands of ids, so only those that this text may hold are searched for.
+    const words = this.bound.size ? Array.from(text.matchAll(WORDS), ([, word]) => word!) : [];
+    const bound = [...words.filter((word) => this.bound.has(word)), ...this.unusualIds];
+    const current = new Map(bound.flatMap((old) => [old, real(old)].map((id) => [id, this.bound.get(old)!] as const)));
     const ids = current.size > 0 && new RegExp(`${WORD_START}(?:${literalPattern(current.keys())})(?![\\w-])`, "g");
     return (ids ? text.replace(ids, (id) => current.get(id)!) : text).replace(STAND_INS, real);
   }
