@@ -5,17 +5,49 @@ import type { Bindings, TextMatcher } from "./text-matcher.js";
 
 type Side = Json | undefined;
 
+/** The fields of a request's body are this many levels down in its form, and its messages one more. */
+const FIELD_DEPTH = 2;
+
+/**
+ * Remembers the messages of the requests that have matched. A message that matched once matches in every later request,
+ * since its ids are bound by then.
+ */
+export class MatchedParts {
+  private readonly pairs = new WeakMap<object, Side>();
+
+  /** The two must match, and the ids that the match proposed must have been accepted. */
+  add(recorded: Side, value: Side, depth = 0): void {
+    if (typeof recorded !== "object" || !recorded) return;
+    if (depth > FIELD_DEPTH) this.pairs.set(recorded, value);
+    else if (Array.isArray(recorded))
+      for (const [i, item] of recorded.entries()) this.add(item, (value as Json[])[i], depth + 1);
+    else if (isObject(recorded)) for (const key in recorded) this.add(recorded[key], valueAt(value, [key]), depth + 1);
+  }
+
+  has(recorded: Side, value: Side): boolean {
+    return (
+      typeof recorded === "object" && recorded !== null && value !== undefined && this.pairs.get(recorded) === value
+    );
+  }
+}
+
 /** Tells whether a value equals the recorded one, apart from volatile tokens. Both must be in comparable form. */
-export function matches(recorded: Side, value: Side, matcher: TextMatcher, proposed: Bindings = new Map()): boolean {
-  if (recorded === value) return true;
+export function matches(
+  recorded: Side,
+  value: Side,
+  matcher: TextMatcher,
+  proposed: Bindings = new Map(),
+  matched?: MatchedParts,
+): boolean {
+  if (recorded === value || matched?.has(recorded, value)) return true;
   if (Array.isArray(recorded)) {
     if (!Array.isArray(value) || recorded.length !== value.length) return false;
-    return recorded.every((item, i) => matches(item, value[i], matcher, proposed));
+    return recorded.every((item, i) => matches(item, value[i], matcher, proposed, matched));
   }
   if (isObject(recorded)) {
     const keys = Object.keys(recorded);
     if (!isObject(value) || keys.length !== Object.keys(value).length) return false;
-    return keys.every((key) => matches(recorded[key], valueAt(value, [key]), matcher, proposed));
+    return keys.every((key) => matches(recorded[key], valueAt(value, [key]), matcher, proposed, matched));
   }
   const isNumber = (leaf: Side): boolean => typeof leaf === "number" || leaf instanceof ExactInteger;
   const areAlike =

@@ -1,5 +1,5 @@
-import { ensure, minBy } from "../../core/collections.js";
-import type { Json, JsonObject } from "../../core/json.js";
+import { groupBy, minBy } from "../../core/collections.js";
+import type { JsonObject } from "../../core/json.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { type Cassette, type Exchange, type RecordedRequest, upstreamOf } from "../../core/schemas/cassette.js";
 import type { Change } from "../../engine/changes.js";
@@ -9,8 +9,9 @@ import { withHeadersAsIn } from "../exchanges/request-headers.js";
 import { rewriteBody } from "../exchanges/rewrite-body.js";
 import type { ReplayFolders } from "../folders/replay-folders.js";
 import { isModelRequest, isPoll } from "../protocols/model-calls.js";
-import { comparableForm } from "./comparable.js";
-import { differences, matches } from "./differences.js";
+import { byNearness, Candidates } from "./candidates.js";
+import { ComparableForms } from "./comparable.js";
+import { differences, MatchedParts, matches } from "./differences.js";
 import { withPromptsOf } from "./hashed-prompts.js";
 import { requestsReferredTo, type SecretValues, secretsOf, withValues } from "./references.js";
 import { type IndexedRequest, type MissedRequest, partAt } from "./request-changes.js";
@@ -38,8 +39,12 @@ export class Player {
   readonly used: number[] = [];
   readonly matcher: TextMatcher;
   private readonly unused: Set<number>;
-  private readonly forms = new Map<number, JsonObject>();
-  private readonly redactedParts = new Map<Json, Json>();
+  private readonly candidates = new Map<string, Candidates>();
+  private readonly recordedIds = new Map<string, string>();
+  private readonly comparable: ComparableForms;
+  /** Each form of a recorded request holds until the redactor learns more. */
+  private readonly forms = new Map<number, { form: JsonObject; revision: number }>();
+  private readonly matched = new MatchedParts();
   /**
    * Later replies take secrets from the requests at these indexes. Each gets its secrets once the agent has made it.
    */
@@ -55,6 +60,10 @@ export class Player {
     this.unused = new Set(expected.sort((a, b) => isNested(a) - isNested(b)));
     if (!cassette.redaction_version) options.redactor.maskByNameAlone();
     this.matcher = new TextMatcher(cassette, options.redactor, options.folders);
+    this.comparable = new ComparableForms(options.masking);
+    const recording = { cassette, formOf: (index: number) => this.formOf(index), recordedIds: this.recordedIds };
+    for (const [destination, indexes] of groupBy(this.unused, (at) => destinationOf(cassette.exchanges[at]!.request)))
+      this.candidates.set(destination, new Candidates(indexes, recording));
     for (const index of requestsReferredTo(cassette)) this.secretsSent.set(index, []);
   }
 
@@ -75,18 +84,19 @@ export class Player {
     const redact = (): RecordedRequest =>
       redactRequest(given.kind === "http" ? withHeadersAsIn(this.cassette, given) : given, redactor);
     const request = this.matcher.masksEchoes ? redactor.withEchoes(redact) : redact();
-    const form = comparableForm(request, this.options.masking);
+    const form = this.comparable.of(request);
     // An older cassette may hold the hash of a prompt with text that we now mask. A hash cannot be redacted again, so
     // the unredacted prompt is tried too.
     const hasOldHashes = this.cassette.hashed_prompts && !this.matcher.masksEchoes;
-    const forms = hasOldHashes ? [form, comparableForm(withPromptsOf(given, request), this.options.masking)] : [form];
-    for (const index of this.unused) {
+    const forms = hasOldHashes ? [form, this.comparable.of(withPromptsOf(given, request))] : [form];
+    const candidates = this.candidates.get(destinationOf(request));
+    // An older recording may have any word in clear where the request has a mask, so its words say nothing.
+    const spellings = this.matcher.masksEchoes ? [form, given as unknown as JsonObject] : undefined;
+    for (const index of candidates?.inOrderFor(spellings) ?? []) {
+      if (!forms.some((one) => this.acceptIfSame(this.formOf(index), one))) continue;
       const exchange = this.cassette.exchanges[index]!;
       const recorded = exchange.request;
-      const isSameUpstream = recorded.kind === request.kind && upstreamOf(recorded) === upstreamOf(request);
-      const proposed = isSameUpstream && this.bindingsFor(index, forms);
-      if (!proposed) continue;
-      this.matcher.accept(proposed);
+      candidates!.remove(index);
       this.unused.delete(index);
       this.forms.delete(index);
       this.used.push(index);
@@ -96,7 +106,8 @@ export class Player {
       return this.forThisRun(exchange, { variables: redactor.secretVariables, secretsSent, request: recorded });
     }
     // A client may poll more often than the recording holds, and is then told the same again.
-    const polled = isPoll(request) ? this.used.findLast((index) => this.bindingsFor(index, forms)) : undefined;
+    const isRepeated = (index: number): boolean => matches(this.formOf(index), form, this.matcher);
+    const polled = isPoll(request) ? this.used.findLast(isRepeated) : undefined;
     if (polled !== undefined) {
       const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
       return this.forThisRun(this.cassette.exchanges[polled]!, {
@@ -140,22 +151,26 @@ export class Player {
     return at === -1 ? undefined : [this.requestAt(acts[at]!), this.requestAt(acts[at + 1]!)];
   }
 
-  /** Returns the ids to bind if one of the forms matches the recorded request, and otherwise undefined. */
-  private bindingsFor(index: number, forms: readonly JsonObject[]): Bindings | undefined {
-    for (const form of forms) {
-      const proposed: Bindings = new Map();
-      if (matches(this.formOf(index), form, this.matcher, proposed)) return proposed;
-    }
-    return undefined;
+  /** Tells whether the form matches the recorded one, and if so binds its ids. */
+  private acceptIfSame(recorded: JsonObject, form: JsonObject): boolean {
+    const proposed: Bindings = new Map();
+    if (!matches(recorded, form, this.matcher, proposed, this.matched)) return false;
+    this.matcher.accept(proposed);
+    this.matched.add(recorded, form);
+    for (const [old, current] of proposed) this.recordedIds.set(current, old);
+    return true;
   }
 
   /** Returns a recorded request, redacted again, since a recording may hold text that today's rules mask. */
   private requestAt(index: number): RecordedRequest {
-    return redactRequest(this.cassette.exchanges[index]!.request, this.options.redactor, this.redactedParts);
+    return redactRequest(this.cassette.exchanges[index]!.request, this.options.redactor);
   }
 
   private formOf(index: number): JsonObject {
-    return ensure(this.forms, index, () => comparableForm(this.requestAt(index), this.options.masking));
+    const { revision } = this.options.redactor;
+    if (this.forms.get(index)?.revision !== revision)
+      this.forms.set(index, { form: this.comparable.of(this.requestAt(index)), revision });
+    return this.forms.get(index)!.form;
   }
 
   /** Optional exchanges are not counted, as they are not among a run's own requests either. */
@@ -198,7 +213,11 @@ export class Player {
    */
   private nearestTo(request: RecordedRequest, form: JsonObject): { index: number; changes: Change[] } | undefined {
     const isOfItsKind = (index: number): boolean => kindOf(this.cassette.exchanges[index]!.request) === kindOf(request);
-    const waiting = [...this.unused].filter(isOfItsKind).slice(0, NEAREST_AMONG);
+    const toCome = [...this.unused].filter(isOfItsKind);
+    // Concurrent requests are in no order, so any of them may be the one that was meant.
+    const inTurn = toCome.findIndex((index) => !this.cassette.exchanges[index]!.concurrent);
+    const together = toCome.splice(0, inTurn === -1 ? toCome.length : inTurn);
+    const waiting = [...byNearness(together, (index) => this.formOf(index), form), ...toCome].slice(0, NEAREST_AMONG);
     const indexes = waiting.length ? waiting : this.used.filter(isOfItsKind).slice(-NEAREST_AMONG);
     const candidates = indexes.map((index) => {
       const changes: Change[] = [];
@@ -209,6 +228,10 @@ export class Player {
     const weight = ({ path }: Change): number => (path[0] === "endpoint" ? MAX_CAUSES : 1);
     return minBy(candidates, ({ changes }) => changes.reduce((total, change) => total + weight(change), 0));
   }
+}
+
+function destinationOf(request: RecordedRequest): string {
+  return `${request.kind} ${upstreamOf(request)}`;
 }
 
 /** A miss is compared only with requests of its kind. All model calls are of one kind, whatever their provider. */

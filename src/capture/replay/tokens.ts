@@ -1,3 +1,4 @@
+import type { Cassette } from "../../core/schemas/cassette.js";
 import { areOfSameSeries } from "../../engine/identifiers.js";
 import { TIME } from "../../engine/times/spelling.js";
 
@@ -6,6 +7,11 @@ export const TOKEN = new RegExp(String.raw`${TIME}|\d+\.\d+|(?:(?!\d{4}-\d\d-\d\
 
 export function tokensIn(line: string): string[] {
   return line.match(TOKEN) ?? [];
+}
+
+/** Returns the recorded tokens that may have other values in a replay. */
+export function varyingTokensOf({ volatile, clock }: Pick<Cassette, "volatile" | "clock">): Set<string> {
+  return new Set([...volatile.keys(), ...Object.keys(clock?.leeway ?? {})]);
 }
 
 /** Tells whether one generator of ids could have made both. */
