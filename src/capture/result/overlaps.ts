@@ -9,9 +9,10 @@ import { ANSWER } from "../transports/mcp/messages.js";
  * order.
  */
 export function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
+  const calls = exchanges.filter(({ kind }) => kind !== "http");
   const isNested = ({ kind, request, nested, start }: TimedExchange): boolean =>
     nested ||
-    (kind !== "wrapped" && isInsideWrapper(start, exchanges)) ||
+    (kind !== "wrapped" && isInsideWrapper(start, calls)) ||
     (kind !== "mcp" && isServerWork(request, start, exchanges));
   const inner = new Set(exchanges.filter((exchange) => !exchange.optional && isNested(exchange)));
   // The agent answers an MCP server's question in the middle of a call, which does not make that call concurrent.
