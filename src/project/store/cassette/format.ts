@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import { UserError } from "../../../core/errors.js";
 import { foldersSchema } from "../../../core/folders/folders.js";
-import { isObject, type Json, stringifyJson } from "../../../core/json.js";
+import { isObject, type Json, type JsonObject, type JsonPath, stringifyJson, valueAt } from "../../../core/json.js";
 import { jsonProblem } from "../../../core/payload.js";
 import { checkVersion } from "../../../core/read-trace.js";
 import {
@@ -10,6 +10,7 @@ import {
   CASSETTE_KIND,
   type Cassette,
   cassetteClockSchema,
+  type Exchange,
   volatilitySchema,
   watchedCodeSchema,
 } from "../../../core/schemas/cassette.js";
@@ -20,6 +21,7 @@ import { portablePath } from "../paths.js";
 import { EACH } from "./bodies.js";
 import { exchangeSchema, restoredExchange, storedExchange } from "./exchanges.js";
 import { Packer, Unpacker } from "./repeats.js";
+import { inLines, piecesSchema, VectorTable, vectorsSchema } from "./vectors.js";
 
 const WIDTH = 120;
 /** A file may nest this many levels deeper than the deepest payload that is allowed. */
@@ -53,12 +55,14 @@ const cassetteSchema = z.object({
   all_headers: z.boolean().optional(),
   all_traffic: allTrafficSchema.optional(),
   exchanges: z.array(z.custom<Json>()),
+  vectors: vectorsSchema.optional(),
 });
 
 /** Returns the JSON for a cassette file at `path`. It holds no durations or ports, which would differ on every run. */
 export function storedCassette({ exchanges, ...cassette }: Cassette, path: string): Json {
-  const packer = new Packer();
-  const packed = exchanges.map((exchange, i) => packer.pack(storedExchange(exchange), [i]));
+  const [packer, table] = [new Packer(), new VectorTable()];
+  const packed = exchanges.map((exchange, i) => packedExchange(exchange, [i], packer, table));
+  const vectors = table.stored();
   return {
     kind: CASSETTE_KIND,
     schema_version: CASSETTE_VERSION,
@@ -66,7 +70,32 @@ export function storedCassette({ exchanges, ...cassette }: Cassette, path: strin
     cwd: portablePath(dirname(path), cassette.cwd) || ".",
     volatile: Object.fromEntries(cassette.volatile),
     exchanges: packed,
+    ...(vectors && { vectors }),
   };
+}
+
+/**
+ * References count exchanges and items, so one inserted chunk would change those in all later ones. An exchange with
+ * vectors therefore neither holds a reference nor is referred to.
+ */
+function packedExchange(exchange: Exchange, path: JsonPath, packer: Packer, vectors: VectorTable): Json {
+  const body = exchange.kind === "http" && exchange.response.body;
+  const pieces = typeof body === "string" && vectors.piecesOf(body);
+  if (!pieces || exchange.kind !== "http") return packer.pack(storedExchange(exchange), path);
+  const bare = storedExchange({ ...exchange, response: { ...exchange.response, body: "" } });
+  const packed = new Packer({ refers: false }).pack(bare, path) as Record<"response", JsonObject>;
+  return { ...packed, response: { ...packed.response, pieces } };
+}
+
+function unpackedExchange(packed: Json, path: JsonPath, unpacker: Unpacker, vectors: VectorTable): Exchange {
+  const unpacked = unpacker.unpack(packed, path);
+  const exchange = validate(exchangeSchema, unpacked, ["exchanges", ...path]);
+  const pieces = valueAt(unpacked, ["response", "pieces"]);
+  if (pieces !== undefined)
+    exchange.response.text = vectors.textOf(
+      validate(piecesSchema, pieces, ["exchanges", ...path, "response", "pieces"]),
+    );
+  return restoredExchange(exchange);
 }
 
 export function cassetteText(cassette: Cassette, path: string): string {
@@ -87,21 +116,24 @@ function formatValue(value: Json, indent: string, taken = 0): string {
   if (indent.length + taken + flat.length <= WIDTH || flat.length <= 2) return flat;
   const inner = `${indent}  `;
   if (isObject(value)) return `{\n${formatMembers(value, inner)}\n${indent}}`;
-  if (!Array.isArray(value) || value.every((item) => typeof item === "number")) return flat;
-  return `[\n${value.map((item) => inner + formatValue(item, inner)).join(",\n")}\n${indent}]`;
+  if (!Array.isArray(value)) return flat;
+  // A vector on one line would fill a diff, as the context of any change beside it.
+  const lines = value.every((item) => typeof item === "number")
+    ? inLines(value).map((numbers) => stringifyJson(numbers).slice(1, -1))
+    : value.map((item) => formatValue(item, inner));
+  return `[\n${lines.map((line) => inner + line).join(",\n")}\n${indent}]`;
 }
 
 export function parseCassette(data: Json | undefined, path: string): Cassette {
   // Format 2 only adds to format 1, so one reader serves both.
   if (isObject(data) && !/^1\b/.test(String(data.schema_version)))
     checkVersion(data.schema_version, CASSETTE_VERSION, "cassette");
-  const { kind, schema_version, ...stored } = validate(cassetteSchema, data);
+  const { kind, schema_version, vectors, ...stored } = validate(cassetteSchema, data);
   const problem = jsonProblem(stored.exchanges, -LEVELS_ABOVE_PAYLOADS);
   if (problem) throw new UserError(`exchanges ${problem}.`);
   const unpacker = new Unpacker();
-  const exchanges = stored.exchanges.map((packed, i) =>
-    restoredExchange(validate(exchangeSchema, unpacker.unpack(packed, [i]), ["exchanges", i])),
-  );
+  const table = new VectorTable(vectors);
+  const exchanges = stored.exchanges.map((packed, i) => unpackedExchange(packed, [i], unpacker, table));
   return {
     ...stored,
     cwd: resolve(dirname(path), stored.cwd),

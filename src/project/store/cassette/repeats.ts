@@ -17,15 +17,19 @@ const TEXT = "~text";
 const WORTH_A_REFERENCE = 80;
 const LINE = /[^\n]{1,500}\n?|\n/g;
 
-interface Occurrence {
-  place: string;
-  keys: string[];
-  position: number;
+/** All items that have the same JSON share one key. */
+interface Key {
+  size: number;
+  /** This says where such an item last occurred. */
+  last?: { place: string; keys: Key[]; position: number };
 }
 
 export class Packer {
-  private readonly occurrences = new Map<string, Occurrence>();
-  private readonly keys = new Map<Json, string>();
+  private readonly keysByText = new Map<string, Key>();
+  private readonly keys = new Map<Json, Key>();
+
+  /** Without `refers`, long texts are still split into lines. */
+  constructor(private readonly options = { refers: true }) {}
 
   pack(value: Json, path: JsonPath): Json {
     if (typeof value === "string" && (value.length > 200 || (value.length > 40 && /\n./.test(value))))
@@ -39,13 +43,14 @@ export class Packer {
 
   private packList(items: readonly Json[], path: JsonPath, packItem: (item: Json, i: number) => Json): Json[] {
     if (items.every((item) => typeof item === "number")) return [...items];
-    const keys = items.map((item) => ensure(this.keys, item, () => stringifyJson(item)));
+    if (!this.options.refers) return items.map(packItem);
+    const keys = items.map((item) => ensure(this.keys, item, () => this.keyOf(stringifyJson(item))));
     const packed: Json[] = [];
     for (let i = 0; i < items.length; ) {
-      const earlier = this.occurrences.get(keys[i]!);
+      const earlier = keys[i]!.last;
       let [count, size] = [0, 0];
       while (earlier && i + count < items.length && earlier.keys[earlier.position + count] === keys[i + count])
-        size += keys[i + count++]!.length;
+        size += keys[i + count++]!.size;
       if (earlier && size > WORTH_A_REFERENCE) {
         packed.push({ [SAME]: earlier.place, from: earlier.position, to: earlier.position + count });
         i += count;
@@ -54,8 +59,12 @@ export class Packer {
     const place = formatPath(path);
     // The loop runs backwards, so that an item which recurs is known by its first position, where the longest stretch
     // starts.
-    for (let position = keys.length; position--; ) this.occurrences.set(keys[position]!, { place, keys, position });
+    for (let position = keys.length; position--; ) keys[position]!.last = { place, keys, position };
     return packed;
+  }
+
+  private keyOf(text: string): Key {
+    return ensure(this.keysByText, text, () => ({ size: text.length }));
   }
 }
 
