@@ -6,6 +6,7 @@ import { ReplayMasking } from "../replay/durations.js";
 import { withHashedPrompts } from "../replay/hashed-prompts.js";
 import { learnVolatile, type Sibling } from "../replay/volatile.js";
 import type { Capture } from "./capture.js";
+import { withSortedEmbeddings } from "./embedding-order.js";
 
 /** A run that was read back from the store has no redactor, since its cassette is redacted already. */
 export type RecordedRun = Pick<Capture, "trace" | "cassette" | "period"> & Partial<Pick<Capture, "redactor">>;
@@ -18,11 +19,11 @@ export function finishedCassette(capture: RecordedRun, siblings: readonly Siblin
   // Siblings that hold no headers cannot show which of them vary, and the next replay would miss on those.
   const canLearn = !siblings.length || siblings.some(({ all_headers }) => all_headers);
   const cassette = canLearn ? capture.cassette : withoutHeaders(capture.cassette);
-  const masked = {
+  const masked = withSortedEmbeddings({
     ...cassette,
     ...learnVolatile(cassette, period, siblings, redactor?.hashesPrompts),
     ...(redactor?.version && { redaction_version: redactor.version }),
-  };
+  });
   if (!redactor?.hashesPrompts) return masked;
   return withHashedPrompts(masked, redactor, new ReplayMasking(compare, masked));
 }
