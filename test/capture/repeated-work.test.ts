@@ -69,7 +69,7 @@ const wordsOf = (run) => [
 const TEXTS = [
   (word) => `See ${word}.`,
   (word) => `Line one\r\nand ${word}`,
-  (word) => JSON.stringify({ [word]: 1, note: word }),
+  (word) => JSON.stringify({ [word]: 1, note: 2 }),
   (word) => JSON.stringify({ note: word }).replace("7h", "\\u0037h"),
   (word) => JSON.stringify({ password: word }),
   (word) => JSON.stringify({ session_id: word }),
