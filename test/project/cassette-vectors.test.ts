@@ -98,7 +98,7 @@ test("any text around and inside vectors comes back exactly", () => {
     .tuple(fc.array(number, { minLength: 15, maxLength: 40 }), between, fc.constantFrom("", "\n ", ",", " 1"))
     .map(([numbers, comma, edge]) => `[${edge}${numbers.join(comma)}${edge}]`);
   const words = ['"index": 0', '"index":1', '"index": 01', '"embedding": ', `"embedding":"${"Ab+/".repeat(70)}=="`];
-  const other = fc.constantFrom(...words, "😀".repeat(251), '",', "[", "]", "\n");
+  const other = fc.constantFrom(...words, "😀".repeat(251), '",', "~", "~index~", "[", "]", "\n");
   fc.assert(
     fc.property(fc.array(fc.oneof(list, other, other)), (pieces) => {
       const exchanges = [post("/p", { vector: floats("v").slice(0, 25) }, pieces.join(""))];
@@ -139,6 +139,6 @@ test("a cassette that lacks a vector, or repeats one without end, is refused", (
   const stored = JSON.parse(textOf([embedding("a")]));
   expect(() => parseCassette({ ...stored, vectors: {} }, "c.json")).toThrow(/not there.*record it again/);
   stored.vectors = { long: { lines: ["x".repeat(1e6)] } };
-  stored.exchanges[0].response.pieces = upTo(101, () => ({ vector: "long" }));
+  stored.exchanges[0].response.pieces = upTo(101, () => "~long~");
   expect(() => parseCassette(stored, "c.json")).toThrow("longer than any that can be recorded");
 });

@@ -22,14 +22,12 @@ const vectorSchema = z.object({ between: z.string().max(100).optional(), lines: 
 type Vector = z.infer<typeof vectorSchema>;
 export const vectorsSchema = z.record(z.string(), vectorSchema);
 
-const pieceSchema = z.union([
-  z.string(),
-  /** OpenAI numbers its vectors. Counting them here instead keeps an inserted one from changing all that follow. */
-  z.object({ index: z.literal("next") }),
-  z.object({ vector: z.string() }),
-]);
-type Piece = z.infer<typeof pieceSchema>;
-export const piecesSchema = z.array(pieceSchema);
+/**
+ * In a reply's pieces, `~DIGEST~` stands for a vector and `~~` for a tilde. OpenAI numbers its vectors, and `~index~`
+ * stands for the next number, so that an inserted vector does not change all that follow.
+ */
+const MARK = /~(\w*)~/g;
+export const piecesSchema = z.array(z.string());
 
 export class VectorTable {
   private readonly vectors: Map<string, Vector>;
@@ -44,32 +42,32 @@ export class VectorTable {
   }
 
   /** Returns undefined unless the text has vectors, and either calls them embeddings or holds little else. */
-  piecesOf(text: string): Piece[] | undefined {
+  piecesOf(text: string): string[] | undefined {
     const fields = [...fieldsIn(text)];
     const inVectors = fields.reduce((total, { start, end, vector }) => total + (vector ? end - start : 0), 0);
     if (!inVectors || (inVectors < text.length / 2 && !NAMES_EMBEDDINGS.test(text))) return undefined;
-    const textAfter = (i: number): string[] => text.slice(fields[i]?.end, fields[i + 1]?.start).match(TEXT_LINE) ?? [];
-    const rest = fields.flatMap(({ vector }, i): Piece[] => [
-      vector ? { vector: this.add(vector) } : { index: "next" },
-      ...textAfter(i),
-    ]);
-    return [...textAfter(-1), ...rest];
+    const textAfter = (i: number): string => text.slice(fields[i]?.end, fields[i + 1]?.start).replaceAll("~", "~~");
+    const pieces = [textAfter(-1)];
+    for (const [i, { vector }] of fields.entries()) {
+      pieces[pieces.length - 1] += vector ? `~${this.add(vector)}~` : `~index~${textAfter(i)}`;
+      if (vector) pieces.push(textAfter(i));
+    }
+    return pieces.flatMap((piece) => piece.match(TEXT_LINE) ?? []);
   }
 
-  textOf(pieces: readonly Piece[]): string {
+  textOf(pieces: readonly string[]): string {
     let [indexes, size] = [0, 0];
-    const texts = pieces.map((piece) => {
-      if (typeof piece === "string") return piece;
-      if ("index" in piece) return String(indexes++);
-      const vector = this.vectors.get(piece.vector);
-      if (!vector) throw damaged(`refers to the vector ${showValue(piece.vector, 100)}, which is not there`);
+    return pieces.join("").replace(MARK, (_, name: string) => {
+      if (!name) return "~";
+      if (name === "index") return String(indexes++);
+      const vector = this.vectors.get(name);
+      if (!vector) throw damaged(`refers to the vector ${showValue(name, 100)}, which is not there`);
       const { between = "", lines } = vector;
       const parts = between ? lines.join(" ").split(" ") : lines;
       size += parts.reduce((total, { length }) => total + length + between.length, 0);
       if (size > MAX_BODY_BYTES) throw damaged("is longer than any that can be recorded");
       return parts.join(between);
     });
-    return texts.join("");
   }
 
   private add(vector: Vector): string {
