@@ -40,7 +40,14 @@ const ANSWERS = [
 );
 
 async function capture({ journal = new Journal(), spanExports = [] }) {
-  const recording = { id: "0", journal, spanExports, redactor: new Redactor(undefined, {}) };
+  const recording = {
+    id: "0",
+    journal,
+    spanExports,
+    redactor: new Redactor(undefined, {}),
+    wrappedFunctions: new Map(),
+    localServers: [],
+  };
   const launch = { agent: { command: "agent" }, name: "agent", cwd: "." };
   const run = { launch, recording, period: { start: 0, end: 1 }, duration: 1, traceFile: "no such file" };
   const { trace, cassette, outage } = await captureOf(

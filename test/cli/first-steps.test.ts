@@ -45,7 +45,10 @@ test("from init to approve, what is suggested can be pasted, and an agent's stde
   expect((await run("approve")).stderr).toContain("Commit the baselines");
 
   const long = "word ".repeat(30).trim();
-  writeFileSync("agentdiff-example/agent.mjs", `console.error("${long}"); process.exit(1)`);
+  writeFileSync(
+    "agentdiff-example/agent.mjs",
+    `console.error("${long}\\nError: Cannot find module x"); process.exit(1)`,
+  );
   expect((await run("check")).stdout).toContain(`| ${long}\n`);
 });
 

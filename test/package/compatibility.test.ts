@@ -9,7 +9,7 @@ import * as versions from "../../src/core/versions.js";
 import * as library from "../../src/index.js";
 import { cachedRating } from "../../src/project/store/ratings.js";
 import * as sdk from "../../src/sdk.js";
-import { agentdiff, read } from "../support/capture.js";
+import { agentdiff, read, server } from "../support/capture.js";
 import { EXTRAS, inFolder } from "../support/cli.js";
 
 const INTERFACE = resolve("test/data/releases/interface.txt");
@@ -113,9 +113,12 @@ test("nothing that the user docs have shown is gone (npm run schema adds what th
 });
 
 test("each stored format has the version of the newest release's files, so a new one needs files of its own", () => {
-  const { PACKAGE_VERSION, ENVELOPE_VERSION, CHECK_VERSION, ...others } = versions;
+  const { PACKAGE_VERSION, ENVELOPE_VERSION, CHECK_VERSION, CASSETTE_VERSION, ...others } = versions;
   expect([ENVELOPE_VERSION, ...new Set(Object.values(others))]).toEqual(["2.0.0", "1.0.0"]);
   expect(CHECK_VERSION).toBe(JSON.parse(read("test/data/releases/check-1.1.0/shard.json")).schema_version);
+  expect(CASSETTE_VERSION).toBe(
+    JSON.parse(read("test/data/releases/cassette-2.0.0/baselines/refund.cassette.json")).schema_version,
+  );
 });
 
 describe("what 0.1.0 stored", () => {
@@ -188,4 +191,11 @@ test.each([
   ]);
   // It does not say which code it ran, and here there is no agent whose replay could show that.
   expect(await agentdiff("approve")).toMatchObject({ code: 2, stderr: expect.stringMatching(/not of today's agent/) });
+});
+
+test("a cassette of format 2.0.0 replays its sign-in, vectors, folder, API and MCP server", async () => {
+  const shop = await server(() => "live");
+  cpSync(resolve("test/data/releases/cassette-2.0.0"), inFolder(), { recursive: true });
+  const report = (await agentdiff("check --offline --json", { SHOP: shop.url })).json();
+  expect([report.summary, shop.requests]).toEqual(["Of 1 scenario, 1 passed.", []]);
 });

@@ -28,7 +28,8 @@ export function learnCredentials({ headers, url }: IncomingMessage, redactor: Re
   ];
   for (const [, value] of sent) {
     const secret = String(value).replace(/^[A-Za-z]+ /, "");
-    if (redactor.text(secret) !== MASK) redactor.learn(secret);
+    // An AWS signature is new in each request and good for no other, and thousands of them would slow the redactor.
+    if (redactor.text(secret) !== MASK && !secret.startsWith("AWS4-")) redactor.learn(secret);
   }
 }
 

@@ -47,7 +47,8 @@ class TokenIndex {
       return text;
     };
     for (const exchange of exchanges) {
-      for (const [key, value] of fieldsOf(exchange.request))
+      // An optional request is never compared, and MCP's handshake would otherwise bring in its version as a date.
+      for (const [key, value] of exchange.optional ? [] : fieldsOf(exchange.request))
         for (const part of Array.isArray(value) ? value : [value]) this.addRequestPart(part, key);
       if (exchange.kind === "http") rewriteBody(exchange.response.body, addReplyText);
       else if (exchange.kind !== "observed") addReplyText(exchange.outcome ?? "");

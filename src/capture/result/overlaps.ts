@@ -13,7 +13,7 @@ export function withoutTimes(exchanges: readonly TimedExchange[]): Exchange[] {
   const isNested = ({ kind, request, nested, start }: TimedExchange): boolean =>
     nested ||
     (kind !== "wrapped" && isInsideWrapper(start, calls)) ||
-    (kind !== "mcp" && isServerWork(request, start, exchanges));
+    (kind !== "mcp" && isServerWork(request, start, calls));
   const inner = new Set(exchanges.filter((exchange) => !exchange.optional && isNested(exchange)));
   // The agent answers an MCP server's question in the middle of a call, which does not make that call concurrent.
   const isAnswer = ({ request }: TimedExchange): boolean => request.kind === "mcp" && request.method === ANSWER;

@@ -3,6 +3,7 @@ import { type StepContext, StepList, setOutcome } from "../../adapters/step-list
 import { isApiRequest, type RecordedApiRequest } from "../../core/api-requests.js";
 import { type HttpExchange, isStream } from "../../core/schemas/cassette.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
+import { isHousekeeping } from "../../engine/endpoints.js";
 
 /**
  * Makes a routing step of a request. Such a request mostly comes from a tool, so it must not count as a second tool
@@ -26,7 +27,7 @@ export function requestStep(
 
 /**
  * Returns the API requests among the proxy's steps, to be kept beside a trace that has no steps for them. What a GET
- * fetched is left out.
+ * fetched is left out, and so are the vectors of an embedding.
  */
 export function requestsBesideSteps(proxied: readonly TraceStep[]): RecordedApiRequest[] {
   let modelCalls = proxied.filter(({ step_type }) => step_type === "llm_call").length;
@@ -34,7 +35,7 @@ export function requestsBesideSteps(proxied: readonly TraceStep[]): RecordedApiR
     if (step.step_type === "llm_call") modelCalls--;
     if (!isApiRequest(step)) return [];
     const { name, input_payload, error_message, metadata = {} } = step;
-    const output_payload = input_payload.method === "GET" ? null : step.output_payload;
+    const output_payload = input_payload.method === "GET" || isHousekeeping(input_payload) ? null : step.output_payload;
     return { name, input_payload, output_payload, error_message, metadata, model_calls_after: modelCalls };
   });
 }

@@ -97,7 +97,7 @@ test("launches as the commit says, and grades as today's config says", async () 
 
 test("gives a project in a monorepo its env files, its packages and the commit's workspace", async () => {
   const main = `import rule from "@shop/rule"; import lib from "lib"; import { execSync } from "node:child_process";
-    const files = [".env.local", ".flaskenv", "../../.venv/pyvenv.cfg", env.RULES, env.PYTHONPATH.split(":")[0] + "/rule.py"];
+    const files = [".env.local", ".flaskenv", "../../.venv/pyvenv.cfg", env.RULES, env.PYTHONPATH.split(":")[1] + "/rule.py"];
     await converse([rule, lib, execSync("say"), ...files.map((file) => fs.readFileSync(file))].join(" "));`;
   const { model, ok } = await shop("", {
     files: {
@@ -138,7 +138,7 @@ test("gives a project in a monorepo its env files, its packages and the commit's
 });
 
 test("puts a Python project of the checkout before the installed one", async () => {
-  const main = `const [root] = (env.PYTHONPATH ?? "src").split(":"); await converse(fs.readFileSync(root + "/shop/rule.py", "utf8"));`;
+  const main = `const root = env.PYTHONPATH.split(":").find((path) => fs.existsSync(path + "/shop")) ?? "src"; await converse(fs.readFileSync(root + "/shop/rule.py", "utf8"));`;
   const { model, commit } = await committed(undefined, {
     main,
     files: { "pyproject.toml": "", "src/shop/rule.py": "fair" },

@@ -25,7 +25,7 @@ import type { Route } from "./upstreams.js";
 const UNTRUSTED = /CERT|_ISSUER|SIGNATURE/;
 
 /** Says where one request goes, and what the recording calls that place. */
-export interface Routing {
+interface Routing {
   route: Route;
   to: Omit<Forwarding, "target">;
   /** Maps the path that the agent asked for to the one that the upstream gets, if the two can differ. */
