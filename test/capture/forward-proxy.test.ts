@@ -55,9 +55,10 @@ test("a server whose certificate the agent would not trust gets no request, and 
   const [model, shop] = [await chatModel("Hi."), await secureServer(() => "ok")];
   const impostor = await secureServer(() => "ok", "other.test");
   inFolder({ "agent.mjs": paying(shop.url) });
-  expect((await record(model.env)).stderr).toMatch(/cannot reach https:\/\/localhost.*NODE_EXTRA_CA_CERTS/s);
+  const { PATH } = process.env;
+  expect((await record({ ...model.env, PATH })).stderr).toMatch(/cannot reach https:\/\/localhost.*NODE_EXTRA_CA_CERTS/s);
   expect(answer()).toBe("unreachable");
-  expect(await replay()).toMatchObject({ passed: true, changed_output: null });
+  expect(await replay({ PATH })).toMatchObject({ passed: true, changed_output: null });
   writeFileSync("agent.mjs", paying(`https://localhost:${impostor.port}`));
   await record({ ...model.env, ...trusting() });
   expect([shop.requests, impostor.requests]).toEqual([[], []]);

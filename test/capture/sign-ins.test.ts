@@ -115,7 +115,7 @@ test("Azure's client works with an endpoint in code, and with Entra beside an en
     writeFileSync("agent.mjs", asking(options));
     expect((await record({ ...trusting(), ...env })).code).toBe(0);
     expect(baselineRuns()[0].steps).toMatchObject([{ step_type: "llm_call" }]);
-    expect(await replay()).toMatchObject({ passed: true });
+    expect(await replay(trusting())).toMatchObject({ passed: true });
   }
   expect(azure.requests).toHaveLength(2);
 });
@@ -148,6 +148,6 @@ test("an Anthropic profile's gateway gets its token, by workload identity, and t
   expect(recorded.code, recorded.stderr).toBe(0);
   expect(gateway.requests[1].headers.authorization).toBe("Bearer SECRET-1a");
   expect(read(CASSETTE)).not.toMatch(/SECRET|eyJ/);
-  expect(await replay(signedOut("ci"))).toMatchObject({ passed: true, replayed_requests: 1 });
+  expect(await replay({ ...trusting(), ...signedOut("ci") })).toMatchObject({ passed: true, replayed_requests: 1 });
   expect(gateway.requests).toHaveLength(2);
 });

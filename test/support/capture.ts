@@ -2,9 +2,10 @@ import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { createServer } from "node:http";
-import { resolve } from "node:path";
+import { delimiter, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { LATENCY_BAND } from "../../src/core/thresholds.js";
+import { QUICK_NODE } from "./build.js";
 import { cli } from "./cli.js";
 
 const USUAL_LATENCY_GAP = LATENCY_BAND.minGap;
@@ -99,7 +100,7 @@ ${main}`;
 export function agentdiff(line, env = {}) {
   LATENCY_BAND.minGap = Number.POSITIVE_INFINITY;
   onTestFinished(() => void Object.assign(LATENCY_BAND, { minGap: USUAL_LATENCY_GAP }));
-  return cli(line, { env: { PATH: process.env.PATH, ...env } });
+  return cli(line, { env: { PATH: QUICK_NODE + delimiter + process.env.PATH, ...env } });
 }
 export const record = (env, runs = 1) => agentdiff(`record --runs ${runs} -- node agent.mjs`, env);
 export const replay = async (env = {}) => (await agentdiff(`replay ${BASELINE} --rerun --json`, env)).json();

@@ -15,8 +15,8 @@ export async function secureServer(answer, host = "localhost") {
   return { ...started, url: `https://${host}:${started.port}` };
 }
 
-/** Writes the company's root to the current folder, and gives the variable that names it. */
+/** Writes the company's root to the current folder, and gives the variable that names it, with the real Node on the PATH. */
 export function trusting(variable = "NODE_EXTRA_CA_CERTS") {
   writeFileSync("root.pem", company.certificate);
-  return { [variable]: resolve("root.pem") };
+  return { [variable]: resolve("root.pem"), PATH: process.env.PATH };
 }
