@@ -5,7 +5,7 @@ import { StepList, setOutcome } from "../../adapters/step-list.js";
 import { isApiRequest, isOrigin } from "../../core/api-requests.js";
 import { listed, showName } from "../../core/display.js";
 import type { Warn } from "../../core/errors.js";
-import { parseJsonText } from "../../core/json.js";
+import { type JsonObject, parseJsonText } from "../../core/json.js";
 import { completeTrace } from "../../core/read-trace.js";
 import type { ObservedExchange, RecordedRequest } from "../../core/schemas/cassette.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
@@ -15,7 +15,7 @@ import { isModelRequest } from "../protocols/model-calls.js";
 import { requestsBesideSteps } from "./api-requests.js";
 import { ExchangeSteps, timing } from "./from-exchanges.js";
 import { isMcp, withMcpCalls } from "./mcp.js";
-import { mergeSteps, renumbered, startOf, withIdPrefix } from "./merge.js";
+import { mergeSteps, pairUp, renumbered, startOf, withIdPrefix } from "./merge.js";
 
 export interface RunSources {
   exchanges: readonly TimedExchange[];
@@ -64,8 +64,9 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
   if (isOwn && missing.size)
     warn(`The model asked for ${listed([...missing])}, which the agent's own trace lacks, so the gate cannot see it.`);
 
-  const withWrapped = mergeSteps(isOwn ? reported : mergeSteps(proxied, reported), wrappedSteps(exchanges));
-  const steps = renumbered(withMcpCalls(withWrapped, exchanges));
+  const [asked, wrapped] = [isOwn ? reported : mergeSteps(proxied, reported), wrappedSteps(exchanges)];
+  const inServers = argumentsInServers(asked, wrapped, exchanges);
+  const steps = renumbered(withMcpCalls(mergeSteps(asked, wrapped), exchanges, inServers));
   const [first, last] = [reportedRuns[0], reportedRuns.at(-1)];
   const statedUsage = reportedRuns.length === 1 && (isOwn || !proxied.length) ? first!.total_tokens : undefined;
   const answer = own.at(-1)?.final_output ?? (seen.answer ? { result: seen.answer } : last?.final_output);
@@ -142,6 +143,18 @@ function wrappedSteps(exchanges: readonly TimedExchange[]): TraceStep[] {
     setOutcome(step, { content: result, failed: Boolean(error) || outcome === undefined, message });
   }
   return withIdPrefix(list.steps, "sdk");
+}
+
+/** Gives the arguments of the wrapped calls that an MCP server made, each by the id of the step that it merges into. */
+function argumentsInServers(
+  asked: readonly TraceStep[],
+  wrapped: readonly TraceStep[],
+  exchanges: readonly TimedExchange[],
+): Map<string, JsonObject> {
+  const [calls, mcp] = [exchanges.filter(isWrapped), exchanges.filter(isMcp)];
+  const inner = wrapped.filter((_, i) => isServerWork(undefined, calls[i]!.start, mcp));
+  const hosts = new Map(inner.length ? [...pairUp(asked, wrapped)].map(([step, call]) => [call, step]) : []);
+  return new Map(inner.map((call) => [(hosts.get(call) ?? call).step_id, call.input_payload]));
 }
 
 /**

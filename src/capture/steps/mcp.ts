@@ -13,7 +13,7 @@ import type { TimedExchange, TimedMcpExchange } from "../exchanges/journal.js";
 import { ANSWER, CALL_TOOL, EXTRAS, LIST_TOOLS } from "../transports/mcp/messages.js";
 import { outcomeIn } from "../transports/mcp/outcomes.js";
 import { timing } from "./from-exchanges.js";
-import { completedStep, mergePairs, pairByRules, startOf, withIdPrefix } from "./merge.js";
+import { completedStep, executedArguments, mergePairs, pairByRules, startOf, withIdPrefix } from "./merge.js";
 
 /** For each tool's name, this holds the servers that list it, and whether it only reads at each. */
 type Listings = Map<string, Map<string, boolean | undefined>>;
@@ -22,8 +22,15 @@ export function isMcp(exchange: TimedExchange): exchange is TimedMcpExchange {
   return exchange.kind === "mcp";
 }
 
-/** A call that no step asked for, as one that the agent's code makes by itself, becomes a step of its own. */
-export function withMcpCalls(steps: TraceStep[], exchanges: readonly TimedExchange[]): TraceStep[] {
+/**
+ * A call that no step asked for, as one that the agent's code makes by itself, becomes a step of its own. `inServers`
+ * has, by a step's id, the arguments of a function that is wrapped inside the server.
+ */
+export function withMcpCalls(
+  steps: TraceStep[],
+  exchanges: readonly TimedExchange[],
+  inServers: ReadonlyMap<string, JsonObject>,
+): TraceStep[] {
   const mcp = exchanges.filter(isMcp);
   const listings = listingsIn(mcp);
   const calls = callSteps(mcp, listings);
@@ -48,7 +55,18 @@ export function withMcpCalls(steps: TraceStep[], exchanges: readonly TimedExchan
   }
   const merged = new Set(matches.values());
   const all = calls.map((call) => (merged.has(call) ? call : markedAsOnlyMcp(call)));
-  return mergePairs(steps, all, matches, (step, call) => markedAsChangedByMcp(completedStep(step, call), step));
+  return mergePairs(steps, all, matches, (step, call) =>
+    markedAsChangedByMcp(withRanWith(completedStep(step, call), inServers.get(step.step_id)), step),
+  );
+}
+
+/** The server's arguments stand beside the call's and do not replace them, since a replay sees only the call's. */
+function withRanWith(step: TraceStep, inServer: JsonObject = {}): TraceStep {
+  const given = step.input_payload;
+  const others = Object.entries(executedArguments(given, inServer)).filter(
+    ([key, value]) => !(key in given && sameValue(given[key]!, value)),
+  );
+  return others.length ? { ...step, input_payload: { ...given, ran_with: Object.fromEntries(others) } } : step;
 }
 
 function sameArguments(step: TraceStep, call: TraceStep): boolean {

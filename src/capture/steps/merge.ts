@@ -72,7 +72,7 @@ export function mergePairs(
   return [...merged, ...extra.slice(next)];
 }
 
-function pairUp(known: readonly TraceStep[], others: readonly TraceStep[]): Map<TraceStep, TraceStep> {
+export function pairUp(known: readonly TraceStep[], others: readonly TraceStep[]): Map<TraceStep, TraceStep> {
   const byKey = groupBy(known, mergeKeyOf);
   const pairs = [...groupBy(others, mergeKeyOf)].flatMap(([key, steps]) =>
     pairByRules(byKey.get(key) ?? [], steps, key === "\rmodel" ? MODEL_RULES : TOOL_RULES),
@@ -121,7 +121,7 @@ export function completedStep(step: TraceStep, match: TraceStep): TraceStep {
  * Returns the arguments that the tool ran with. Some tracers give them without names, as in `{ args: [20] }`. Those are
  * added to the model's arguments only if they hold a value that the model did not give.
  */
-function executedArguments(asked: JsonObject, executed: JsonObject): JsonObject {
+export function executedArguments(asked: JsonObject, executed: JsonObject): JsonObject {
   const [key, ...others] = Object.keys(executed);
   if (key === undefined) return asked;
   if (others.length || key in asked || !/^(?:args|arguments|input)$/.test(key)) return executed;
