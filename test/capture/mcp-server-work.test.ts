@@ -2,7 +2,9 @@
 import { expect, test } from "vitest";
 import { Journal } from "../../src/capture/exchanges/journal.js";
 import { assemble } from "../../src/capture/steps/assemble.js";
-import { completion } from "../support/capture.js";
+import { agent, BUILT_SDK, CASSETTE, chatModel, completion, read, record, replay, server } from "../support/capture.js";
+import { inFolder } from "../support/cli.js";
+import { SHOP } from "../support/mcp.js";
 
 /** The model asks for a refund of 20, and the server works on it from 20 to 30 ms. */
 function argumentsOfRefund(wrappedInput, wrappedAt) {
@@ -29,4 +31,32 @@ test("a tool that is wrapped inside its server shows the arguments that differ f
   expect(argumentsOfRefund({ ...call, amount: 2000 }, 25)).toEqual([{ ...call, ran_with: { amount: 2000 } }]);
   // A wrapper around the call is the agent's, so the server's arguments are the later ones.
   expect(argumentsOfRefund({ ...call, amount: 0.2 }, 19.9)).toEqual([call]);
+});
+
+/** The agent opens a session with `node shop.mjs`, closes it, and then does `rest`. */
+const shopAgent = (rest, options = "{}") =>
+  agent(`
+const { spawn, fork, execFile } = process.getBuiltinModule("node:child_process");
+const { once } = process.getBuiltinModule("node:events");
+const shop = spawn("node", ["shop.mjs"], ${options});
+shop.stdin.write('{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}\\n');
+await once(shop.stdout, "data");
+shop.stdin.end();
+await once(shop, "close");
+${rest}
+await converse("Help.", {});`);
+
+test("a replay requires neither a step that a server takes as it starts, nor a request that it sends as it ends", async () => {
+  const api = await server(() => ({}));
+  const post = (path) => `await fetch("${api.url}${path}", { method: "POST" });`;
+  inFolder({
+    "agent.mjs": shopAgent(post("/audit")),
+    "shop.mjs": `import { step } from ${JSON.stringify(BUILT_SDK)};\nstep("load", () => 1)();\n${read(SHOP)}\n${post("/flush")}`,
+  });
+  await record((await chatModel("Done.")).env);
+  const required = JSON.parse(read(CASSETTE)).exchanges.filter(({ nested, optional }) => !nested && !optional);
+  expect(api.requests.map(({ url }) => url)).toEqual(["/flush", "/audit"]);
+  expect(required).toHaveLength(2);
+  expect(await replay()).toMatchObject({ status: "pass", replayed_requests: 2 });
+  expect(api.requests).toHaveLength(2);
 });

@@ -26,7 +26,7 @@ export interface TimedWrappedExchange extends WrappedExchange, Timing {}
 
 /** A period in which other traffic is an MCP server's own, or a sign-in to it. A replay lacks that traffic. */
 export interface ServerWork extends Timing {
-  /** It covers all traffic, or HTTP other than model calls, or only HTTP that reads. */
+  /** It covers all traffic, or wrapped steps and HTTP other than model calls, or only HTTP that reads. */
   covers: "all" | "requests" | "reads";
 }
 

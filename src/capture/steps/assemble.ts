@@ -171,10 +171,11 @@ export function isServerWork(
   exchanges: readonly TimedExchange[],
 ): boolean {
   const method = request?.kind === "http" && !isModelRequest(request) ? request.method : undefined;
+  const isRequest = method !== undefined || (request?.kind === "wrapped" && request.wrapper === "step");
   const isCovered = ({ covers, ...period }: ServerWork): boolean =>
     period.start < start! &&
     start! < period.end &&
-    (covers === "all" || (covers === "requests" ? method !== undefined : method === "GET" || method === "HEAD"));
+    (covers === "all" || (covers === "requests" ? isRequest : method === "GET" || method === "HEAD"));
   return exchanges.some((exchange) => isMcp(exchange) && exchange.serverWork?.some(isCovered));
 }
 

@@ -24,7 +24,9 @@ export class LiveServer {
   private readonly requests = new OwnRequests((message) => this.send(lineOf(message), [message]));
   private isFirstLine = true;
   private isInputClosed = false;
+  private hasExited = false;
   private starting?: ServerWork;
+  private closing?: ServerWork;
   /** The tools are asked for once the handshake has been answered, unless it says that there are none. */
   private handshake?: { id: string; resume(hasTools: boolean): void };
   private hasTools = Promise.resolve(true);
@@ -92,6 +94,9 @@ export class LiveServer {
   async closeInput(): Promise<void> {
     if (this.listing) await waitFor(this.listing, CLOSING_MS);
     this.isInputClosed = true;
+    // A server may send what it has gathered as it ends.
+    if (this.server?.isCaptured && !this.hasExited)
+      this.closing = Object.assign(this.server.beginWork("requests"), { end: now() + CLOSING_MS });
     this.link.send(FRAME.endOfInput);
   }
 
@@ -101,6 +106,8 @@ export class LiveServer {
     const hasCrashed = status && !this.isInputClosed && !ASKED_TO_END.test(status);
     this.recorder?.endAll(hasCrashed ? { exit: status } : {});
     this.noteStarted();
+    this.hasExited = true;
+    if (this.closing) this.closing.end = Math.min(this.closing.end, now());
     this.handshake?.resume(false);
     this.requests.close();
   }
