@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { Journal } from "../../src/capture/exchanges/journal.js";
 import { assemble } from "../../src/capture/steps/assemble.js";
+import { recordedCommands } from "../../src/capture/transports/mcp/stdio/commands.js";
 import { agent, BUILT_SDK, CASSETTE, chatModel, completion, read, record, replay, server } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 import { SHOP } from "../support/mcp.js";
@@ -59,4 +60,28 @@ test("a replay requires neither a step that a server takes as it starts, nor a r
   expect(required).toHaveLength(2);
   expect(await replay()).toMatchObject({ status: "pass", replayed_requests: 2 });
   expect(api.requests).toHaveLength(2);
+});
+
+test.each([
+  ["npm run mcp", "npm run mcp:build"],
+  ["npm run mcp", "npm run build:mcp"],
+  ["python server.py", "python test_server.py"],
+])("the server `%s` is told from `%s` before either starts", (stored, other) => {
+  const request = { kind: "mcp", method: "connect", input: { command: stored.split(" ") } };
+  const [patterns] = recordedCommands({ exchanges: [{ request }], volatile: new Map() });
+  const fits = (line) => line.split(" ").every((word, i) => new RegExp(patterns[i]).test(word));
+  expect([fits(stored), fits(other)]).toEqual([true, false]);
+});
+
+test("a child that only looks like the server still ends in a replay, and keeps its channel", async () => {
+  inFolder({
+    "agent.mjs": shopAgent(`
+console.log(await new Promise((done) => execFile("node", ["tools/shop.mjs"], (error, out) => done([error.code, out]))));
+console.log(await once(fork("tools/shop.mjs", { silent: true }), "message"));`),
+    "shop.mjs": read(SHOP),
+    "tools/shop.mjs": 'console.log("built"); process.send?.("sent"); process.exitCode = 3;',
+  });
+  await record((await chatModel("Done.")).env);
+  expect(read(CASSETTE)).toMatch(/3, 'built.*'sent'/s);
+  expect(await replay()).toMatchObject({ status: "pass", changed_output: null });
 });

@@ -43,7 +43,9 @@ export function relayMcpServers(): void {
     if (!settings) return spawn.call(this, options);
     const launch = launchOf(options);
     // A recorded server need not be installed for a replay, so the relay is started in its place.
-    if (settings.recorded.some((patterns) => fits(launch.command, patterns)))
+    // It would not pass on a further channel, such as that of `fork`.
+    const hasMoreChannels = Array.isArray(options.stdio) && options.stdio.length > 3;
+    if (!hasMoreChannels && settings.recorded.some((patterns) => fits(launch.command, patterns)))
       return spawn.call(this, substituted(options, launch, settings, folder));
     const result = spawn.call(this, options);
     if (this.pid && this.stdin && this.stdout) watchFirstMessage(this, launch, settings);

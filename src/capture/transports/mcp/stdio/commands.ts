@@ -24,6 +24,7 @@ const SUBCOMMAND = /^(?:run|exec|dlx|x|tool|cd|&&|\/[a-z])$|^\w+=(?!=)/;
 const TAKES_VALUE =
   /^(?:cd|-[evwrp]|--(?:env|env-file|volume|mount|name|network|user|import|require|loader|with|from|python|directory|project|package))$/;
 const SHORTEST_BARE_KEY = 20;
+const IN_A_NAME = String.raw`[\w:.-]`;
 
 /** Returns the server's own command, without an `agentdiff mcp --` before it. */
 export function serverCommand({ command }: ServerLaunch): string[] {
@@ -137,14 +138,17 @@ function nameOf(command: readonly string[]): string {
 /** Returns a pattern for each word of each recorded command, by which a hook knows a server before it is started. */
 export function recordedCommands({ exchanges, volatile }: Cassette): string[][] {
   const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const patternOf = (word: string): string => {
+  const patternOf = (word: string, i: number): string => {
     const fixed = [...volatile.keys()].reduce((text, token) => text.replaceAll(token, "[...]"), word);
     // What was an absolute path may now be relative, or `.` alone.
     const parts = fixed.split(/\[[^\]]*\]|[\s=,:"'/]/).filter((part) => part && part !== ".");
-    return parts.map(escaped).join(".*");
+    // The server `mcp` is not the task `build:mcp`. A program's name is stored without its version and extension.
+    const start = /^(?:\[\.\.\.\]\/)?\w/.test(fixed) ? `(?<!${IN_A_NAME})` : "";
+    const end = i > 0 && /\w$/.test(fixed) ? `(?!${IN_A_NAME})` : "";
+    return start + parts.map(escaped).join(".*") + end;
   };
   return exchanges.flatMap(({ request }) => {
     const command = request.kind === "mcp" && request.method === CONNECT ? listOf(objectOf(request.input).command) : [];
-    return command.length ? [command.map((word) => patternOf(String(word)))] : [];
+    return command.length ? [command.map((word, i) => patternOf(String(word), i))] : [];
   });
 }

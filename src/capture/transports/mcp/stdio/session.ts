@@ -173,7 +173,15 @@ export class StdioSession {
     if (signal.aborted || !servers?.run.player || this.isInsideServer) return;
     const greeting = withServerAside(this.launch, context, servers.run.player.cassette, async (server) => {
       server.on("error", () => {});
-      server.stdout!.on("data", (chunk: Buffer) => signal.aborted || this.link.send(FRAME.agent, chunk));
+      let hasPrinted = false;
+      server.stdout!.on("data", (chunk: Buffer) => {
+        hasPrinted = true;
+        if (!signal.aborted) this.link.send(FRAME.agent, chunk);
+      });
+      // A program that ends by itself is no server, and the agent waits for it. A server that lacks its key is silent.
+      server.on("close", (code) => {
+        if (!signal.aborted && code !== null && (code === 0 || hasPrinted)) this.link.send(FRAME.exit, String(code));
+      });
       server.stderr!.on("data", (chunk: Buffer) => signal.aborted || this.link.send(FRAME.stderr, chunk));
       if (!signal.aborted) await once(signal, "abort");
     });
