@@ -33,6 +33,8 @@ export interface LocalServer {
   /** This is the program with its arguments, unredacted. */
   command: string[];
   cwd: string;
+  /** This is set if the server's own requests and wrapped calls reach the recorder. */
+  isCaptured?: boolean;
 }
 
 export interface WrappedFunction {

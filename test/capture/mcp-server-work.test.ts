@@ -1,9 +1,21 @@
 // What a local MCP server does by itself, beside answering calls.
+import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Journal } from "../../src/capture/exchanges/journal.js";
 import { assemble } from "../../src/capture/steps/assemble.js";
 import { recordedCommands } from "../../src/capture/transports/mcp/stdio/commands.js";
-import { agent, BUILT_SDK, CASSETTE, chatModel, completion, read, record, replay, server } from "../support/capture.js";
+import {
+  agent,
+  agentdiff,
+  BUILT_SDK,
+  CASSETTE,
+  chatModel,
+  completion,
+  read,
+  record,
+  replay,
+  server,
+} from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 import { SHOP } from "../support/mcp.js";
 
@@ -84,4 +96,17 @@ console.log(await once(fork("tools/shop.mjs", { silent: true }), "message"));`),
   await record((await chatModel("Done.")).env);
   expect(read(CASSETTE)).toMatch(/3, 'built.*'sent'/s);
   expect(await replay()).toMatchObject({ status: "pass", changed_output: null });
+});
+
+test.each([
+  ["only the PATH", "{ env: { PATH: env.PATH } }", true],
+  ["all of the agent's variables", "{}", false],
+])("after an edit of a server with %s, check says whether its requests go unjudged", async (_, options, isUnseen) => {
+  inFolder({ "agent.mjs": shopAgent("", options), "shop.mjs": read(SHOP) });
+  const { env } = await chatModel("Done.");
+  await record(env);
+  appendFileSync("shop.mjs", "// edited\n");
+  const { stdout } = await agentdiff("check --max-trials 1", env);
+  expect(stdout).toContain("Passed live");
+  expect(stdout.includes("Only the replies of the MCP server shop.mjs")).toBe(isUnseen);
 });

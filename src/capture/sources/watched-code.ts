@@ -49,6 +49,16 @@ export async function changedCode(recorded: readonly WatchedCode[], seen: CodeSe
   return causes;
 }
 
+/** Names the servers whose own files have changed, and of whose work a live run shows only the replies. */
+export function changedUnseenServers(causes: readonly Cause[], { localServers }: CodeSeen): string[] {
+  const unseen = localServers.flatMap(({ name, isCaptured }) =>
+    isCaptured ? [] : describeCode({ kind: "mcp_server", name }),
+  );
+  const isOf = (server: string, { subject }: Cause): boolean =>
+    subject.startsWith("the file ") && subject.includes(` of ${server} `);
+  return unseen.filter((server) => causes.some((cause) => isOf(server, cause)));
+}
+
 export function describeCode({ kind, name }: Pick<WatchedCode, "kind" | "name">): string {
   return `the ${kind === "mcp_server" ? "MCP server" : kind} ${showName(name)}`;
 }

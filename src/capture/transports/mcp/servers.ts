@@ -211,7 +211,7 @@ export class McpServer {
 
   listAsLocal(command: string[], cwd: string): void {
     if (this.local) return;
-    this.local = { name: this.name, command, cwd };
+    this.local = { name: this.name, command, cwd, ...(this.isCaptured && { isCaptured: true }) };
     this.all.run.localServers.push(this.local);
   }
 

@@ -109,8 +109,8 @@ export class StdioSession {
     if (!servers || servers === this.server?.all) return servers && this.server;
     const { launch, server: earlier } = this;
     const server = servers.at(addressOf(launch, context.cwd, servers.run, "AGENTDIFF_HOOKS" in launch.env));
-    server.listAsLocal(serverCommand(launch), launch.cwd);
     server.isCaptured ||= this.host.isCaptured(launch.env);
+    server.listAsLocal(serverCommand(launch), launch.cwd);
     // A session that outlives its run makes no new handshake, yet the replay of each run may begin with one.
     for (const { request, outcome } of earlier?.exchanges.slice(1).filter(({ optional }) => optional) ?? [])
       server.dropIfRepeated(Object.assign(server.begin(request), { outcome, optional: true }));
