@@ -11,7 +11,7 @@ import type { HookSettings } from "../settings.js";
 import { isAgentPort } from "./ports.js";
 
 type Method = (this: unknown, ...args: unknown[]) => unknown;
-type Target = { host?: string; port?: number | string };
+type Target = { host?: string; port?: number | string; path?: string | null };
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|::1|0\.0\.0\.0)$/;
 
@@ -21,8 +21,9 @@ let isHttpConnecting = false;
 export function routeHttpThroughProxy(settings: HookSettings): void {
   markHttpClients();
   /** Returns the `HOST:PORT` to ask the proxy for, or nothing if this connection is to be made as it is. */
-  const takeAuthority = ({ host, port }: Target): string | undefined => {
-    if (!isHttpConnecting || !port) return undefined;
+  const takeAuthority = ({ host, port, path }: Target): string | undefined => {
+    // A request to a Unix socket or a named pipe has a host and a port too, which Node ignores.
+    if (!isHttpConnecting || !port || path) return undefined;
     isHttpConnecting = false;
     const name = host || "localhost";
     const isOurs = LOOPBACK.test(name) && (Number(port) === settings.proxy_port || isAgentPort(settings, Number(port)));
