@@ -2,7 +2,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { resolve } from "node:path";
+import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
+import { uploadedContent } from "../../src/capture/transports/http/codings.js";
 import { agent, baselineRuns, chatModel, record, replay, server } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 
@@ -26,4 +28,30 @@ test.skipIf(process.platform === "win32")("a request to a Unix socket reaches it
   onTestFinished(() => void daemon.close());
   await once(daemon, "listening");
   expect(await recordAndReplay()).toBe("running");
+});
+
+test("an API's bodies may have any coding, and a compressed reply is compressed in a replay too", async () => {
+  const api = await server(({ url }, response) => {
+    const [coding, body] = url === "/stored" ? ["gzip", gzipSync("report")] : ["UTF-8", "plain"];
+    response.writeHead(200, { "content-encoding": coding }).end(body);
+  });
+  inFolder(
+    sending(`const odd = await send("${api.url}/odd", { method: "PUT", headers: { "content-encoding": "snappy" } }, "x");
+    const stored = await send("${api.url}/stored");
+    console.log(odd.headers["content-encoding"], String(odd.bytes), String(process.getBuiltinModule("zlib").gunzipSync(stored.bytes)));`),
+  );
+  expect(await recordAndReplay()).toBe("UTF-8 plain report");
+});
+
+test("an upload to S3 is recorded without its signatures and checksum", () => {
+  const framed = (...parts) =>
+    Buffer.concat(
+      [
+        ...parts.flatMap((part) => [`${part.length.toString(16)};chunk-signature=ab\r\n`, part, "\r\n"]),
+        "0\r\nx-amz-checksum-crc32:AAAA\r\n\r\n",
+      ].map((piece) => Buffer.from(piece)),
+    );
+  expect(String(uploadedContent(framed("one\r\n", "two"), "aws-chunked"))).toBe("one\r\ntwo");
+  expect(String(uploadedContent(framed(gzipSync("one")), "gzip,aws-chunked"))).toBe("one");
+  expect(String(uploadedContent(Buffer.from("5\r\ncut"), "aws-chunked"))).toBe("5\r\ncut");
 });

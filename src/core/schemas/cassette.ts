@@ -70,6 +70,9 @@ export interface Stream {
 /** JSON stays text, since parsing would turn `20.0` into `20`, which a Python agent can tell apart. */
 export type Body = string | Buffer | Stream;
 
+export const COMPRESSIONS = ["gzip", "deflate", "br"] as const;
+export type Compression = (typeof COMPRESSIONS)[number];
+
 export interface HttpResponse {
   /** The status is 0 if the agent hung up before any answer came. */
   status: number;
@@ -83,6 +86,8 @@ export interface HttpResponse {
   abandoned?: boolean;
   /** The response set cookies of these names. Their values are not stored, and a replay gives stand-ins. */
   cookies?: string[];
+  /** An API compressed the body in this way though it was asked not to, and a replay does so again. */
+  compression?: Compression;
 }
 
 interface ExchangeBase {

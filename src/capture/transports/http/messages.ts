@@ -12,6 +12,7 @@ import { lacksClosingEvent, replyProtocolOf } from "../../protocols/model-calls.
 import { decompressed } from "../decompress.js";
 import { breakOff } from "../loopback.js";
 import { formValue, requestBody, responseBody } from "./bodies.js";
+import { COMPRESSORS, compressionOf, decodedIfPossible, uploadedContent } from "./codings.js";
 import type { Relayed } from "./forward.js";
 import { isProvider, pathBelowBase, type Route } from "./upstreams.js";
 
@@ -31,6 +32,7 @@ export function recordedRequest(
 ): HttpRequest {
   const [, path, search] = /^([^?]*)\??(.*)$/s.exec(target)!;
   const headers = comparedHeaders(request.headers);
+  const decode = isProvider(route.upstream) ? decompressed : uploadedContent;
   return {
     kind: "http",
     upstream: route.upstream,
@@ -40,7 +42,7 @@ export function recordedRequest(
     ...(Object.keys(headers).length > 0 && { headers }),
     ...(bytes.length > 0 && {
       body: requestBody(
-        decompressed(bytes, request.headers["content-encoding"]),
+        decode(bytes, request.headers["content-encoding"]),
         request.headers["content-type"] ?? "",
         parts,
       ),
@@ -61,16 +63,24 @@ export function recordedResponse(
       ? KEPT_PROVIDER_HEADERS.test(name)
       : (!DROPPED_API_HEADERS.test(name) && !isSecretHeader(name)) ||
         (request.method === "HEAD" && name === "content-length");
-  const kept = Object.keys(headers).filter(isKept).sort();
+  const encoding = headers["content-encoding"] as string | undefined;
+  const content = isFromProvider
+    ? decompressed(bytes, encoding, { mayBeCut: true })
+    : decodedIfPossible(bytes, encoding, true);
+  // A client may get the bytes as they came, as S3's do for an object that was stored compressed.
+  const compression = !isFromProvider && content?.length ? compressionOf(encoding) : undefined;
+  const kept = Object.keys(headers)
+    .filter((name) => isKept(name) || (name === "content-encoding" && !content))
+    .sort();
   const cut = ending === "cut";
-  const content = decompressed(bytes, headers["content-encoding"] as string, { mayBeCut: true });
   const response = {
     status,
     headers: Object.fromEntries(kept.map((name) => [name, String(headers[name])])),
-    body: responseBody(content, `${headers["content-type"]}`, isReply),
+    body: responseBody(content ?? bytes, `${headers["content-type"]}`, isReply),
     ...(cut && { cut }),
     ...(ending === "abandoned" && status > 0 && { abandoned: true }),
     ...(cookies.length > 0 && { cookies }),
+    ...(compression && { compression }),
   };
   return ending === "whole" && lacksClosingEvent(request, response) ? { ...response, unfinished: true } : response;
 }
@@ -82,16 +92,22 @@ function cookieNames(header: OutgoingHttpHeader | undefined, redactor: Redactor)
   return [...new Set(cookies.flatMap(([, name]) => name ?? []))].sort();
 }
 
-export function replayResponse({ status, headers, body, cut, cookies }: HttpResponse, response: ServerResponse): void {
+export function replayResponse(recorded: HttpResponse, response: ServerResponse): void {
+  const { status, headers, body, cut, cookies, compression } = recorded;
   if (!status) return void response.destroy();
   if (cookies)
     response.setHeader(
       "set-cookie",
       cookies.map((name) => `${name}=${MASK}; Path=/`),
     );
+  const plain = isStream(body) ? [...streamChunks(body)] : [body];
+  const chunks = compression
+    ? [COMPRESSORS[compression](Buffer.concat(plain.map((chunk) => Buffer.from(chunk))))]
+    : plain;
+  if (compression) response.setHeader("content-encoding", compression);
   // OpenAI's and Anthropic's clients obey `retry-after-ms`, and so retry a recorded rate limit without waiting.
   response.writeHead(status, status < 400 ? headers : { ...headers, "retry-after-ms": "1" });
-  for (const chunk of isStream(body) ? streamChunks(body) : [body]) response.write(chunk);
+  for (const chunk of chunks) response.write(chunk);
   if (cut) breakOff(response);
   else response.end();
 }

@@ -4,7 +4,13 @@
 import * as z from "zod";
 import type { Json } from "../../../core/json.js";
 import { payloadSchema } from "../../../core/payload.js";
-import { type Exchange, type HttpResponse, type RecordedRequest, upstreamOf } from "../../../core/schemas/cassette.js";
+import {
+  COMPRESSIONS,
+  type Exchange,
+  type HttpResponse,
+  type RecordedRequest,
+  upstreamOf,
+} from "../../../core/schemas/cassette.js";
 import { bodyFields, restoredBody, storedBody } from "./bodies.js";
 
 const CALL = "CALL";
@@ -28,6 +34,7 @@ export const exchangeSchema = z.object({
     unfinished: z.boolean().optional(),
     abandoned: z.boolean().optional(),
     cookies: z.array(z.string().regex(TOKEN)).optional(),
+    compression: z.enum(COMPRESSIONS).optional(),
     ...bodyFields,
   }),
   nested: z.boolean().optional(),
@@ -65,7 +72,7 @@ function responseOf(exchange: Exchange): HttpResponse {
 
 export function restoredExchange({ request, response, ...flags }: StoredExchange): Exchange {
   const { upstream, method, path: name, body: input = null } = request;
-  const { status, headers, cut, unfinished, abandoned, cookies } = response;
+  const { status, headers, cut, unfinished, abandoned, cookies, compression } = response;
   const body = restoredBody(response);
   if (method === CALL && upstream === "observed")
     return { kind: "observed", request: { kind: "observed", name, input }, ...flags };
@@ -83,6 +90,6 @@ export function restoredExchange({ request, response, ...flags }: StoredExchange
     kind: "http",
     request: { kind: "http", ...request },
     ...flags,
-    response: { status, headers, body, ...ending, ...(cookies && { cookies }) },
+    response: { status, headers, body, ...ending, ...(cookies && { cookies }), ...(compression && { compression }) },
   };
 }
