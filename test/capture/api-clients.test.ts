@@ -55,3 +55,9 @@ test("an upload to S3 is recorded without its signatures and checksum", () => {
   expect(String(uploadedContent(framed(gzipSync("one")), "gzip,aws-chunked"))).toBe("one");
   expect(String(uploadedContent(Buffer.from("5\r\ncut"), "aws-chunked"))).toBe("5\r\ncut");
 });
+
+test("a replayed reply says how long it is", async () => {
+  const api = await server((_, response) => void response.end("größe"));
+  inFolder(sending(`console.log((await send("${api.url}/file")).headers["content-length"]);`));
+  expect(await recordAndReplay()).toBe("7");
+});

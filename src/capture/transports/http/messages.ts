@@ -105,6 +105,9 @@ export function replayResponse(recorded: HttpResponse, response: ServerResponse)
     ? [COMPRESSORS[compression](Buffer.concat(plain.map((chunk) => Buffer.from(chunk))))]
     : plain;
   if (compression) response.setHeader("content-encoding", compression);
+  // Clients show the length to the agent, as S3's do. Redaction and fresh ids change it, so it is not stored.
+  const hasBody = response.req.method !== "HEAD" && status !== 204 && status !== 304;
+  if (hasBody && !cut && !isStream(body)) response.setHeader("content-length", Buffer.byteLength(chunks[0]!));
   // OpenAI's and Anthropic's clients obey `retry-after-ms`, and so retry a recorded rate limit without waiting.
   response.writeHead(status, status < 400 ? headers : { ...headers, "retry-after-ms": "1" });
   for (const chunk of chunks) response.write(chunk);
