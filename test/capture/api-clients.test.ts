@@ -61,3 +61,12 @@ test("a replayed reply says how long it is", async () => {
   inFolder(sending(`console.log((await send("${api.url}/file")).headers["content-length"]);`));
   expect(await recordAndReplay()).toBe("7");
 });
+
+test("a request that the agent gave up on is left to its timeout in a replay too", async () => {
+  const api = await server(({ url }, response) => void (url === "/feed" && response.write("first")));
+  inFolder(
+    sending(`for (const path of ["/silent", "/feed"])
+    console.log(await send("${api.url}" + path, { signal: AbortSignal.timeout(400) }).then(() => "ended", (error) => error.name));`),
+  );
+  expect(await recordAndReplay()).toBe("AbortError\nAbortError");
+});

@@ -82,7 +82,7 @@ export interface HttpResponse {
   cut?: boolean;
   /** This is set if the upstream ended a model's stream without an error, but before the closing event. */
   unfinished?: boolean;
-  /** This is set if the agent hung up while the response was still coming. */
+  /** This is set if the agent hung up while the response was still coming, or while it waited for an API's to begin. */
   abandoned?: boolean;
   /** The response set cookies of these names. Their values are not stored, and a replay gives stand-ins. */
   cookies?: string[];

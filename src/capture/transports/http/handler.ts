@@ -88,8 +88,10 @@ class HttpHandler {
     const mcp = await this.mcp.intercept({ ...call, to: forwardingOf(call), parse: () => this.parse(call) });
     if (mcp) return mcp === true ? undefined : this.forward(call, mcp);
     if (player && !player.isLive && !this.needsRealSecrets(call)) {
-      const recorded = this.answerFromCassette(call);
-      if (recorded) return replayResponse(recorded, response);
+      const asked = this.parse(call);
+      const recorded = this.answerFromCassette(call, asked);
+      // A cassette without `all_traffic` replays as it always did.
+      if (recorded) return replayResponse(recorded, response, Boolean(traffic) && !isModelCall(asked));
       // The miss may have just made the replay go live.
       if (!player.isLive) return refuse(response, "this request is not in the recording.");
     }
@@ -117,9 +119,8 @@ class HttpHandler {
     );
   }
 
-  private answerFromCassette(call: Call): HttpResponse | undefined {
+  private answerFromCassette(call: Call, asked: HttpRequest): HttpResponse | undefined {
     const { journal, player, traffic } = this.run;
-    const asked = this.parse(call);
     const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers, this.options.env);
     if (tokenRequest) return tokenResponse(asked, tokenRequest, player!);
     const recorded = player!.answer(asked)?.response;

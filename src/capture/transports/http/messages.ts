@@ -21,6 +21,8 @@ const KEPT_PROVIDER_HEADERS = /^(?:content-type|location|x-should-retry|x-amzn-(
 const DROPPED_API_HEADERS =
   /^(?:date|age|server|via|vary|alt-svc|content-(?:length|encoding)|cf-.*|.*request-?id|x-amz-(?:id-2|cf-.*)|.*(?:crc32c?|checksum.*|md5|digest)|x-goog-hash|strict-transport-security)$/;
 const COOKIE = /^\s*([\w!#$%&'*+.^`|~-]+)=([^;]+)/;
+/** A changed agent may no longer give up on an answer, and must not wait for it until the run times out. */
+const LONGEST_WAIT_MS = 65_000;
 
 /** `target` is the path and query to record. */
 export function recordedRequest(
@@ -78,7 +80,7 @@ export function recordedResponse(
     headers: Object.fromEntries(kept.map((name) => [name, String(headers[name])])),
     body: responseBody(content ?? bytes, `${headers["content-type"]}`, isReply),
     ...(cut && { cut }),
-    ...(ending === "abandoned" && status > 0 && { abandoned: true }),
+    ...(ending === "abandoned" && (status > 0 || !isFromProvider) && { abandoned: true }),
     ...(cookies.length > 0 && { cookies }),
     ...(compression && { compression }),
   };
@@ -92,9 +94,15 @@ function cookieNames(header: OutgoingHttpHeader | undefined, redactor: Redactor)
   return [...new Set(cookies.flatMap(([, name]) => name ?? []))].sort();
 }
 
-export function replayResponse(recorded: HttpResponse, response: ServerResponse): void {
+/** With `mayWait`, an answer that the agent gave up on is left open, so that the agent's own timeout ends it again. */
+export function replayResponse(recorded: HttpResponse, response: ServerResponse, mayWait: boolean): void {
   const { status, headers, body, cut, cookies, compression } = recorded;
-  if (!status) return void response.destroy();
+  const isLeftOpen = mayWait && recorded.abandoned;
+  if (isLeftOpen) {
+    const timer = setTimeout(() => response.destroy(), LONGEST_WAIT_MS).unref();
+    response.on("close", () => clearTimeout(timer));
+  }
+  if (!status) return void (isLeftOpen || response.destroy());
   if (cookies)
     response.setHeader(
       "set-cookie",
@@ -107,10 +115,11 @@ export function replayResponse(recorded: HttpResponse, response: ServerResponse)
   if (compression) response.setHeader("content-encoding", compression);
   // Clients show the length to the agent, as S3's do. Redaction and fresh ids change it, so it is not stored.
   const hasBody = response.req.method !== "HEAD" && status !== 204 && status !== 304;
-  if (hasBody && !cut && !isStream(body)) response.setHeader("content-length", Buffer.byteLength(chunks[0]!));
+  if (hasBody && !cut && !isLeftOpen && !isStream(body))
+    response.setHeader("content-length", Buffer.byteLength(chunks[0]!));
   // OpenAI's and Anthropic's clients obey `retry-after-ms`, and so retry a recorded rate limit without waiting.
   response.writeHead(status, status < 400 ? headers : { ...headers, "retry-after-ms": "1" });
   for (const chunk of chunks) response.write(chunk);
   if (cut) breakOff(response);
-  else response.end();
+  else if (!isLeftOpen) response.end();
 }
