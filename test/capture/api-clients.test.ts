@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { uploadedContent } from "../../src/capture/transports/http/codings.js";
 import { agent, baselineRuns, chatModel, record, replay, server } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
+import { secureServer, trusting } from "../support/https.js";
 
 /** `send` resolves to the response of Node's own client, with its `bytes` as they came. */
 const SEND = `const send = (url, options, body) => new Promise((done, fail) => http.request(url, options ?? {}, (response) =>
@@ -69,4 +70,17 @@ test("a request that the agent gave up on is left to its timeout in a replay too
     console.log(await send("${api.url}" + path, { signal: AbortSignal.timeout(400) }).then(() => "ended", (error) => error.name));`),
   );
   expect(await recordAndReplay()).toBe("AbortError\nAbortError");
+});
+
+test("a request that the agent sends just before it exits still arrives", async () => {
+  const [model, api] = [await chatModel("Hi."), await secureServer(() => "ok")];
+  const arrived = once(api.listener, "request");
+  inFolder(
+    sending(
+      `process.getBuiltinModule("https").request("${api.url}/audit", { method: "POST" }).end("x", () => process.exit());`,
+    ),
+  );
+  await record({ ...model.env, ...trusting() });
+  expect((await arrived)[0].url).toBe("/audit");
+  expect(await replay()).toMatchObject({ passed: true, replayed_requests: 2 });
 });

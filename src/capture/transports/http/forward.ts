@@ -1,6 +1,7 @@
 // Passes one request on to its real server, and the answer back to the agent.
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Writable } from "node:stream";
+import { setTimeout } from "node:timers/promises";
 import { UserError } from "../../../core/errors.js";
 import { MAX_BODY_BYTES } from "../../../core/limits.js";
 import { breakOff, tooLarge } from "../loopback.js";
@@ -9,6 +10,8 @@ import { WaitMeter, type Waits } from "./waits.js";
 
 /** These headers describe one connection and not the message, so they are not passed on. */
 const HOP_BY_HOP = /^(?::.*|connection|keep-alive|proxy-.*|trailer|transfer-encoding|upgrade|http2-settings|expect)$/;
+/** A request whose client has hung up gets this long to reach its server. */
+const LAST_DELIVERY_MS = 3000;
 
 export interface Forwarding extends Destination {
   /** This is the path and query to ask for. */
@@ -51,7 +54,14 @@ export function relay(
     const meter = new WaitMeter();
     const finish = (ending: Relayed["ending"], failure?: Error): void =>
       done({ ...head, bytes: Buffer.concat(chunks), ending, waits: meter.stop(), failure });
-    response.on("close", () => response.writableEnded || finish("abandoned"));
+    const [hangUp, sent] = [new AbortController(), new AbortController()];
+    response.on("close", async () => {
+      if (response.writableEnded) return;
+      // To the agent its request is out once we have it, so it may exit before we have reached the server.
+      if (!sent.signal.aborted) await setTimeout(LAST_DELIVERY_MS, undefined, sent).catch(() => {});
+      finish("abandoned");
+      hangUp.abort();
+    });
 
     const passBack = (answer: Answer): void => {
       Object.assign(head, { status: answer.status, headers: answerHeaders(answer, to, request) });
@@ -76,8 +86,9 @@ export function relay(
         else breakOff(response);
       });
     };
-    send(network, to, request, response, headers, (outgoing) => outgoing.end(body))
+    send(network, to, request, hangUp.signal, headers, (outgoing) => outgoing.end(body, () => sent.abort()))
       .then(passBack, (error) => finish("whole", error))
+      .finally(() => sent.abort())
       .catch(fail);
   });
 }
@@ -94,8 +105,10 @@ export async function passOn(
   request: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
+  const hangUp = new AbortController();
+  response.on("close", () => response.writableEnded || hangUp.abort());
   try {
-    const answer = await send(network, to, request, response, {}, (outgoing) => request.pipe(outgoing));
+    const answer = await send(network, to, request, hangUp.signal, {}, (outgoing) => request.pipe(outgoing));
     response.writeHead(answer.status, endToEnd(answer.headers));
     // gRPC sends an early error as headers that also end the stream.
     if ("grpc-status" in answer.headers) response.addTrailers(endToEnd(answer.headers));
@@ -110,21 +123,19 @@ export async function passOn(
   }
 }
 
-/** The request is cancelled upstream when the agent hangs up. */
+/** `signal` cancels the request upstream. */
 function send(
   network: Network,
   to: Forwarding,
   request: IncomingMessage,
-  response: ServerResponse,
+  signal: AbortSignal,
   overrides: OutgoingHttpHeaders,
   write: (outgoing: Writable) => void,
 ): Promise<Answer> {
-  const hangUp = new AbortController();
-  response.on("close", () => response.writableEnded || hangUp.abort());
   const { host = request.headers[":authority"], ...own } = endToEnd(request.headers);
   const headers = { ...(to.isDirect && host && { host: String(host) }), ...own, ...overrides };
   const isHttp2 = request.httpVersionMajor === 2;
-  return network.send(to, { method: request.method!, path: to.target, headers, isHttp2, signal: hangUp.signal }, write);
+  return network.send(to, { method: request.method!, path: to.target, headers, isHttp2, signal }, write);
 }
 
 /** Where a variable led to the proxy, redirects and links to the next page lead there too, under the same name. */
