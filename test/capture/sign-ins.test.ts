@@ -96,6 +96,7 @@ test.each([
   ["POST", "/v1/checkout/sessions", { amount: 20 }],
   ["POST", "/v1/tokens", { card: { exp_month: 1 } }],
   ["POST", "/grants", { grant_type: "research" }],
+  ["POST", "/v1/credentials", { name: "crm" }],
   ["GET", "/login", undefined],
   ["DELETE", "/oauth/token", undefined],
 ])("%s %s is an ordinary request", (method, path, body) => {

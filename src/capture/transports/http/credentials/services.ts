@@ -17,7 +17,6 @@ export const METADATA_HOSTS: readonly string[] = [
 
 const TOKEN_PATHS = [
   /^\/latest\/(?:api\/token$|meta-data\/(?:iam|placement)\/)/, // Amazon EC2
-  /^\/v[12]\/credentials(?:\/[\da-f-]{36})?$|^\/federation\/credentials$/, // Amazon ECS, EKS and single sign-on
   /^\/computeMetadata\/v1\b|:(?:generateAccessToken|generateIdToken|signJwt)$/, // Google Cloud
   /^\/metadata\/(?:identity\/oauth2\/token|instance\/compute\/location)$|^\/msi\/token\/?$/i, // Azure
   /\/app\/installations\/\d+\/access_tokens$|\/idtoken(?:\/[\da-f-]{36}){0,2}$/i, // GitHub Apps and Actions
@@ -25,6 +24,8 @@ const TOKEN_PATHS = [
   // A client reads these before it signs in.
   /\/\.well-known\/(?:openid-configuration|oauth-[a-z-]+|jwks\.json)\b|\/common\/discovery\/instance$/,
 ];
+/** Amazon ECS, EKS and single sign-on answer a GET here. Other APIs keep records of credentials under such a path. */
+const TOKEN_READ_PATH = /^\/v[12]\/credentials(?:\/[\da-f-]{36})?$|^\/federation\/credentials$/;
 /** Each of these holds the URL of a credential service on this machine, whose path may be any. */
 const TOKEN_URL_VARIABLES = ["AWS_CONTAINER_CREDENTIALS_FULL_URI", "IDENTITY_ENDPOINT", "MSI_ENDPOINT"];
 const TOKEN_ACTION = /^(?:AssumeRole\w*|Get(?:Session|Federation|WebIdentity)Token)$/;
@@ -61,6 +62,7 @@ export function tokenRequestOf(
     TOKEN_ACTION.test(action) ||
     TOKEN_TARGET.test(action) ||
     (method !== "DELETE" && TOKEN_PATHS.some((pattern) => pattern.test(path))) ||
+    (method === "GET" && TOKEN_READ_PATH.test(path)) ||
     TOKEN_URL_VARIABLES.some((name) => isUrlOf(env[name], headers.host, path)) ||
     headers["metadata-flavor"] === "Google";
   return isForToken ? { kind, upstream, method, path, ...(action && { query: { action } }) } : undefined;
