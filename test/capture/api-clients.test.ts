@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { uploadedContent } from "../../src/capture/transports/http/codings.js";
-import { agent, baselineRuns, chatModel, record, replay, server } from "../support/capture.js";
+import { agent, agentdiff, BASELINE, baselineRuns, chatModel, record, replay, server } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 import { secureServer, trusting } from "../support/https.js";
 
@@ -83,4 +83,21 @@ test("a request that the agent sends just before it exits still arrives", async 
   await record({ ...model.env, ...trusting() });
   expect((await arrived)[0].url).toBe("/audit");
   expect(await replay()).toMatchObject({ passed: true, replayed_requests: 2 });
+});
+
+test("a replay that may go live really signs in, and repeats no payment", async () => {
+  const model = await chatModel("Hi.");
+  const api = await server((_, __, count) => ({ ticket: `Zq8-${count}-real-ticket-x7Kp2` }));
+  inFolder(
+    sending(`const call = async (path, body) => JSON.parse((await send("${api.url}" + path, { method: "POST" }, JSON.stringify(body))).bytes);
+    const { ticket } = await call("/login", { user: "kim", password: "open-sesame-7" });
+    await call("/payments/auth", { ticket, amount: 20 }); await ask(env.PROMPT ?? "Old."); await call("/orders", { ticket });`),
+  );
+  await record(model.env);
+  const replayed = await agentdiff(`replay ${BASELINE} --live-on-miss --json`, { ...model.env, PROMPT: "New." });
+  expect(replayed.json()).toMatchObject({ status: "live", replayed_requests: 3, live_requests: 2 });
+  expect(api.requests.slice(3)).toMatchObject([
+    { url: "/login" },
+    { url: "/orders", body: { ticket: "Zq8-4-real-ticket-x7Kp2" } },
+  ]);
 });

@@ -13,7 +13,7 @@ import { type RunServer, startRunServer } from "../run-server.js";
 import type { TransportContext } from "../transport.js";
 import { Backlog } from "./backlog.js";
 import { withoutSecrets, withStandIns } from "./credentials/replies.js";
-import { asksForMachineFact, secretServiceOf, tokenRequestOf } from "./credentials/services.js";
+import { asksForMachineFact, onlyFetchesSecrets, secretServiceOf, tokenRequestOf } from "./credentials/services.js";
 import { tokenResponse } from "./credentials/tokens.js";
 import { noteSignInVariables, noteVariables, withoutSecretUrl } from "./credentials/variables.js";
 import { type Forwarding, type Relayed, relay } from "./forward.js";
@@ -87,8 +87,9 @@ class HttpHandler {
 
     const mcp = await this.mcp.intercept({ ...call, to: forwardingOf(call), parse: () => this.parse(call) });
     if (mcp) return mcp === true ? undefined : this.forward(call, mcp);
-    if (player && !player.isLive && !this.needsRealSecrets(call)) {
+    if (player && !player.isLive) {
       const asked = this.parse(call);
+      if (this.getsRealSecrets(call, asked)) return this.forward(call);
       const recorded = this.answerFromCassette(call, asked);
       // A cassette without `all_traffic` replays as it always did.
       if (recorded) return replayResponse(recorded, response, Boolean(traffic) && !isModelCall(asked));
@@ -110,13 +111,16 @@ class HttpHandler {
     );
   }
 
-  /** A stand-in token would be of no use to the live part of a replay, so one that may go live fetches a real one. */
-  private needsRealSecrets(call: Call): boolean {
-    return Boolean(
-      this.run.traffic &&
-        !this.options.isOffline &&
-        tokenRequestOf(this.parse(call), call.request.headers, this.options.env),
-    );
+  /**
+   * A stand-in would be of no use to the live part of a replay, so one that may go live fetches real secrets. A request
+   * that must match the recording is still checked against it.
+   */
+  private getsRealSecrets({ request: { headers } }: Call, asked: HttpRequest): boolean {
+    if (!this.run.traffic || this.options.isOffline) return false;
+    if (tokenRequestOf(asked, headers, this.options.env)) return true;
+    if (!onlyFetchesSecrets(asked, headers)) return false;
+    this.run.player!.answer(asked);
+    return true;
   }
 
   private answerFromCassette(call: Call, asked: HttpRequest): HttpResponse | undefined {
@@ -137,7 +141,9 @@ class HttpHandler {
     if (mcp?.onEnd(told)) return;
     const end = now();
     this.run.rewriter.noteStatus(request, told.status);
-    this.backlog.add(body.length + told.bytes.length, () => this.record(call, told, end));
+    // The next request of a replay may hold a secret from this answer, which the redactor must know by then.
+    if (this.run.player?.isLive === false) this.record(call, told, end);
+    else this.backlog.add(body.length + told.bytes.length, () => this.record(call, told, end));
   }
 
   /**

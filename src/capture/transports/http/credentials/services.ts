@@ -92,6 +92,13 @@ export function secretServiceOf(request: HttpRequest, headers: IncomingHttpHeade
   return isSignIn || SIGN_IN_TARGET.test(target) ? "sign-in" : undefined;
 }
 
+/** Tells whether a request only fetches secrets, so that making it once more changes nothing. */
+export function onlyFetchesSecrets(request: HttpRequest, headers: IncomingHttpHeaders): boolean {
+  const service = secretServiceOf(request, headers);
+  // A path such as `/payments/auth` looks like a sign-in too, but gets no password.
+  return service === "store" || (service === "sign-in" && holdsSecretField(fieldsOf(request)));
+}
+
 /** Returns the grant type of an OAuth request. AWS spells the field in its own way. */
 export function grantOf(request: HttpRequest): string | undefined {
   const { grant_type, grantType } = fieldsOf(request);
