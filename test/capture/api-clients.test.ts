@@ -101,3 +101,15 @@ test("a replay that may go live really signs in, and repeats no payment", async 
     { url: "/orders", body: { ticket: "Zq8-4-real-ticket-x7Kp2" } },
   ]);
 });
+
+test("a connection that a client opens ahead of its request is recorded too", async () => {
+  const [model, api] = [await chatModel("Hi."), await secureServer(() => "ok")];
+  inFolder(
+    sending(`const socket = process.getBuiltinModule("tls").connect({ host: "localhost", port: ${api.port}, ALPNProtocols: ["http/1.1"] });
+    await new Promise((done) => socket.on("secureConnect", done));
+    await send("http://localhost:${api.port}/refunds", { method: "POST", createConnection: () => socket });`),
+  );
+  await record({ ...model.env, ...trusting() });
+  expect(await replay(trusting())).toMatchObject({ passed: true, replayed_requests: 2 });
+  expect(api.requests).toHaveLength(1);
+});

@@ -21,9 +21,9 @@ let isHttpConnecting = false;
 export function routeHttpThroughProxy(settings: HookSettings): void {
   markHttpClients();
   /** Returns the `HOST:PORT` to ask the proxy for, or nothing if this connection is to be made as it is. */
-  const takeAuthority = ({ host, port, path }: Target): string | undefined => {
+  const takeAuthority = ({ host, port, path }: Target, isKnownAsHttp = false): string | undefined => {
     // A request to a Unix socket or a named pipe has a host and a port too, which Node ignores.
-    if (!isHttpConnecting || !port || path) return undefined;
+    if (!(isHttpConnecting || isKnownAsHttp) || !port || path) return undefined;
     isHttpConnecting = false;
     const name = host || "localhost";
     const isOurs = LOOPBACK.test(name) && (Number(port) === settings.proxy_port || isAgentPort(settings, Number(port)));
@@ -47,7 +47,8 @@ export function routeHttpThroughProxy(settings: HookSettings): void {
 
   wrap(tls, "connect", (original, self, args) => {
     const given = tlsOptionsIn(args);
-    const authority = !given.socket && takeAuthority(given);
+    // Some clients, such as got, first connect to learn the server's version of HTTP, and then keep that connection.
+    const authority = !given.socket && takeAuthority(given, offersHttp(given));
     // A client that has made its own tunnel, because it obeys HTTPS_PROXY, needs only to trust the proxy.
     if (!authority && (given.socket as Socket | undefined)?.remotePort !== settings.proxy_port)
       return original.apply(self, args);
@@ -91,6 +92,10 @@ function tlsOptionsIn(args: unknown[]): ConnectionOptions {
   const address =
     Number(port) > 0 ? { port: Number(port), host: host as string | undefined } : { path: port as string };
   return { ...(port !== undefined && address), ...options };
+}
+
+function offersHttp({ ALPNProtocols }: ConnectionOptions): boolean {
+  return Array.isArray(ALPNProtocols) && ALPNProtocols.some((name) => name === "h2" || name === "http/1.1");
 }
 
 function isFunction(value: unknown): boolean {
