@@ -5,7 +5,17 @@ import { resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { uploadedContent } from "../../src/capture/transports/http/codings.js";
-import { agent, agentdiff, BASELINE, baselineRuns, chatModel, record, replay, server } from "../support/capture.js";
+import {
+  agent,
+  agentdiff,
+  BASELINE,
+  baselineRuns,
+  chatModel,
+  everythingWritten,
+  record,
+  replay,
+  server,
+} from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
 import { secureServer, trusting } from "../support/https.js";
 
@@ -112,4 +122,20 @@ test("a connection that a client opens ahead of its request is recorded too", as
   await record({ ...model.env, ...trusting() });
   expect(await replay(trusting())).toMatchObject({ passed: true, replayed_requests: 2 });
   expect(api.requests).toHaveLength(1);
+});
+
+test("a session that comes as a bare id is not stored, nor is a code that comes in a redirect", async () => {
+  const [id, code] = ["3f2b8c1e-9a47-4d6b-8e15-7c0d2a9f4b63", "Zq8x7Kp2mW4vT9bN3cR6"];
+  const api = await server(({ url }, response) => {
+    if (url === "/authorize") response.writeHead(302, { location: `/back?code=${code}` }).end();
+    else return url === "/session" ? { id } : {};
+  });
+  inFolder(
+    sending(`await send("${api.url}/session", { method: "POST" }, JSON.stringify({ password: "open-sesame-7" }));
+    const back = (await send("${api.url}/authorize")).headers.location;
+    await send("${api.url}" + back);
+    await send("${api.url}/token", { method: "POST" }, JSON.stringify({ grant_type: "authorization_code", code: back.split("=")[1] }));`),
+  );
+  await recordAndReplay();
+  expect(everythingWritten()).not.toMatch(new RegExp(`${id}|${code}`));
 });

@@ -23,6 +23,7 @@ const DESCRIBES_ANY_SECRET =
   /^(?:name|arn|version|content_type|kind|api_version|code)$|(?:^|_)(?:type|at|on|in|date|time|expiry|expiration|expires|updated|stages)$/;
 const DESCRIBES_A_USER = /(?:^|_)(?:id|uuid|name|username|email|login|scopes?|roles?|region|resource|supported)$/;
 const SECRET_ID = /(?:key|session|secret|token|ticket|lease)_?id$/;
+const ONLY_ID = /^\s*\{\s*"(?:id|uuid)"\s*:\s*"[^"]*"\s*\}\s*$/;
 const PLAIN_URL = /^https?:\/\/[^\s?#@]+$/;
 const PLAIN_WORDS = /^(?:\p{L}\p{Ll}{0,14}(?:[ .,!_]+|$))+$|^\p{Lu}{1,12}$/u;
 
@@ -47,11 +48,13 @@ export function withoutSecrets(
   }
   // An error holds no secret, and its message is needed to mend it.
   if (response.status >= 400) return { ...response, headers };
+  // If a sign-in answers with nothing but an id, that id is the session.
+  const isOnlyId = typeof response.body === "string" && ONLY_ID.test(response.body);
   const hideUnlessHarmless: Rewrite = (value, key) => {
     if (typeof value !== "string") return value;
     const inner = parseJsonText(value);
     if (inner !== undefined && !jsonProblem(inner)) return { [JSON_TEXT]: mapJson(inner, hideUnlessHarmless) };
-    return isHarmless(value, key, service) ? value : hide(value, key);
+    return isHarmless(value, key, service) && !(isOnlyId && looksLikeKey(value)) ? value : hide(value, key);
   };
   const body = typeof response.body === "string" ? mapFields(response.body, hideUnlessHarmless) : "";
   return { ...response, headers, body };

@@ -41,6 +41,9 @@ export function noteSignInVariables(
   redactor: Redactor,
 ): void {
   const password = /:(.*)/s.exec(Buffer.from(/^basic (.*)/i.exec(authorization)?.[1] ?? "", "base64").toString())?.[1];
+  // The code came in a redirect's URL, where its name does not show that it is a secret.
+  const { code } = fieldsOf(request);
+  if (typeof code === "string" && looksLikeKey(code)) redactor.learn(code);
   const sent = [...Object.values(fieldsOf(request)), password];
   for (const [variable, value] of redactor.secretVariables) if (sent.includes(value)) standIns[variable] = STAND_IN_KEY;
 }
