@@ -38,7 +38,13 @@ function sent(response) {
   const body = rewriteBody(response.body, (text) => text);
   replayResponse(
     { ...response, body },
-    { writeHead() {}, end() {}, write: (chunk) => chunks.push(Buffer.from(chunk)) },
+    {
+      req: { method: "GET" },
+      setHeader() {},
+      writeHead() {},
+      end() {},
+      write: (chunk) => chunks.push(Buffer.from(chunk)),
+    },
   );
   return Buffer.concat(chunks);
 }
