@@ -73,13 +73,18 @@ test("a replayed reply says how long it is", async () => {
   expect(await recordAndReplay()).toBe("7");
 });
 
-test("a request that the agent gave up on is left to its timeout in a replay too", async () => {
-  const api = await server(({ url }, response) => void (url === "/feed" && response.write("first")));
-  inFolder(
-    sending(`for (const path of ["/silent", "/feed"])
-    console.log(await send("${api.url}" + path, { signal: AbortSignal.timeout(400) }).then(() => "ended", (error) => error.name));`),
+test("a request that the agent gave up on stays open in a replay until it gives up again", async () => {
+  const api = await server(({ url }, response) =>
+    url === "/other" ? {} : void (url === "/feed" && response.write("first")),
   );
-  expect(await recordAndReplay()).toBe("AbortError\nAbortError");
+  inFolder(
+    sending(`const patience = new AbortController();
+    const endings = ["/silent", "/feed"].map((path) => send("${api.url}" + path, { signal: patience.signal }).catch(() => {})
+      .then(() => (patience.signal.aborted ? "gave up" : "ended")));
+    for (let i = 0; i < 3; i++) await send("${api.url}/other");
+    patience.abort(); console.log((await Promise.all(endings)).join());`),
+  );
+  expect(await recordAndReplay()).toBe("gave up,gave up");
 });
 
 test("a request that the agent sends just before it exits still arrives", async () => {
