@@ -1,7 +1,9 @@
 // What the clients of ordinary APIs do must work under the proxy as it does without it, and again in a replay.
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { connect } from "node:net";
 import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { uploadedContent } from "../../src/capture/transports/http/codings.js";
@@ -22,6 +24,7 @@ import { secureServer, trusting } from "../support/https.js";
 /** `send` resolves to the response of Node's own client, with its `bytes` as they came. */
 const SEND = `const send = (url, options, body) => new Promise((done, fail) => http.request(url, options ?? {}, (response) =>
   response.toArray().then((chunks) => done(Object.assign(response, { bytes: Buffer.concat(chunks) })), fail)).on("error", fail).end(body));`;
+const PROXY_AGENT = pathToFileURL(resolve("node_modules/https-proxy-agent/dist/index.js")).href;
 
 /** Records the agent in the current folder, expects it to replay with the same output, and returns that. */
 async function recordAndReplay() {
@@ -143,4 +146,21 @@ test("a session that comes as a bare id is not stored, nor is a code that comes 
   );
   await recordAndReplay();
   expect(everythingWritten()).not.toMatch(new RegExp(`${id}|${code}`));
+});
+
+test("a request through a proxy that the agent's code names is recorded, and still goes through that proxy", async () => {
+  const [model, api, company] = [await chatModel("Hi."), await secureServer(() => "ok"), await server(() => "no")];
+  const tunnels = [];
+  company.listener.on("connect", ({ url }, socket) => {
+    tunnels.push(url);
+    socket.on("error", () => {}).write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.pipe(connect(api.port, "127.0.0.1").on("error", () => {})).pipe(socket);
+  });
+  inFolder(
+    sending(`const agent = new (await import("${PROXY_AGENT}")).HttpsProxyAgent("${company.url}");
+    await new Promise((done) => process.getBuiltinModule("https").request("${api.url}/refunds", { method: "POST", agent }, done).end()); process.exit();`),
+  );
+  await record({ ...model.env, ...trusting() });
+  expect(await replay(trusting())).toMatchObject({ passed: true, replayed_requests: 2 });
+  expect([tunnels, api.requests.length]).toEqual([[`localhost:${api.port}`], 1]);
 });

@@ -75,6 +75,14 @@ function markHttpClients(): void {
     for (const name of ["request", "get"]) wrap(client, name, marked);
     wrap(client.Agent.prototype, "createConnection", marked);
   }
+  // An agent that is built on agent-base, as https-proxy-agent is, connects a moment later in a method of its own.
+  const markedAgents = new WeakSet<object>();
+  wrap(http.Agent.prototype, "addRequest", (original, self, args) => {
+    const agent = self as { connect?: unknown };
+    if (isFunction(agent.connect) && !markedAgents.has(agent)) wrap(agent, "connect", marked);
+    markedAgents.add(agent);
+    return original.apply(self, args);
+  });
   wrap(http2, "connect", marked);
   // Every copy of undici, the one behind `fetch` included, announces a connection just before it opens it.
   subscribe("undici:client:beforeConnect", () => {
