@@ -164,3 +164,16 @@ test("a request through a proxy that the agent's code names is recorded, and sti
   expect(await replay(trusting())).toMatchObject({ passed: true, replayed_requests: 2 });
   expect([tunnels, api.requests.length]).toEqual([[`localhost:${api.port}`], 1]);
 });
+
+test("a request's headers keep their spelling, and a reply's may be long", async () => {
+  const api = await server((_, response) => {
+    response.setHeader("content-security-policy", "a ".repeat(12_000));
+    return response.req.rawHeaders.includes("SOAPAction");
+  });
+  inFolder(
+    sending(
+      `console.log(String((await send("${api.url}/soap", { headers: { SOAPAction: "find" }, maxHeaderSize: 64_000 })).bytes));`,
+    ),
+  );
+  expect(await recordAndReplay()).toBe("true");
+});

@@ -8,7 +8,7 @@ import { MAX_BODY_BYTES } from "../../core/limits.js";
 /** A client that never stops sending must not keep a listener from closing. */
 const MAX_READS_AT_CLOSE = 1000;
 /** Node allows 16 kB, which a long query or a Kerberos ticket exceeds. */
-const MAX_HEADER_BYTES = 256_000;
+export const MAX_HEADER_BYTES = 256_000;
 
 export type Handler = (request: IncomingMessage, body: Buffer, response: ServerResponse) => void | Promise<void>;
 

@@ -133,7 +133,10 @@ function send(
   write: (outgoing: Writable) => void,
 ): Promise<Answer> {
   const { host = request.headers[":authority"], ...own } = endToEnd(request.headers);
-  const headers = { ...(to.isDirect && host && { host: String(host) }), ...own, ...overrides };
+  const all = { ...(to.isDirect && host && { host: String(host) }), ...own, ...overrides };
+  // Older servers know a header only in one spelling, such as `SOAPAction`.
+  const spellings = new Map(request.rawHeaders.flatMap((name, i) => (i % 2 ? [] : [[name.toLowerCase(), name]])));
+  const headers = Object.fromEntries(Object.entries(all).map(([name, value]) => [spellings.get(name) ?? name, value]));
   const isHttp2 = request.httpVersionMajor === 2;
   return network.send(to, { method: request.method!, path: to.target, headers, isHttp2, signal }, write);
 }

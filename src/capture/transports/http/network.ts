@@ -9,6 +9,7 @@ import { HttpProxyAgent } from "http-proxy-agent";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { ensure } from "../../../core/collections.js";
 import type { Environment } from "../../../core/environment.js";
+import { MAX_HEADER_BYTES } from "../loopback.js";
 import { type Address, addressOf, hostMatcher, isLoopback } from "./hosts.js";
 import { allRoots } from "./tunnels/roots.js";
 
@@ -58,7 +59,12 @@ export class Network {
   async send(to: Destination, head: Head, write: (body: Writable) => void): Promise<Answer> {
     if (head.isHttp2) return this.sendHttp2(to, head, write);
     const isTls = to.url.protocol === "https:";
-    const options = { ...head, agent: this.agentFor(to), ...(isTls && { secureContext: this.trust() }) };
+    const options = {
+      ...head,
+      agent: this.agentFor(to),
+      maxHeaderSize: MAX_HEADER_BYTES,
+      ...(isTls && { secureContext: this.trust() }),
+    };
     const outgoing = (isTls ? https : http).request(to.url, options).on("error", () => {});
     write(outgoing);
     const [body] = (await once(outgoing, "response")) as [IncomingMessage];
