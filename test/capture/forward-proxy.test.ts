@@ -56,11 +56,14 @@ test("a server whose certificate the agent would not trust gets no request, and 
   const impostor = await secureServer(() => "ok", "other.test");
   inFolder({ "agent.mjs": paying(shop.url) });
   const { PATH } = process.env;
-  expect((await record({ ...model.env, PATH })).stderr).toMatch(/cannot reach https:\/\/localhost.*NODE_EXTRA_CA_CERTS/s);
+  expect(await record({ ...model.env, PATH })).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/cannot reach https:\/\/localhost.*NODE_EXTRA_CA_CERTS/s),
+  });
+  writeFileSync("agent.mjs", paying(`https://localhost:${impostor.port}`));
+  expect((await record({ ...model.env, ...trusting() })).stderr).toContain("other.test");
   expect(answer()).toBe("unreachable");
   expect(await replay({ PATH })).toMatchObject({ passed: true, changed_output: null });
-  writeFileSync("agent.mjs", paying(`https://localhost:${impostor.port}`));
-  await record({ ...model.env, ...trusting() });
   expect([shop.requests, impostor.requests]).toEqual([[], []]);
 });
 

@@ -1,6 +1,7 @@
 // Handles one HTTP request of the agent: from the cassette in a replay, and otherwise by passing it on and recording it.
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isOrigin } from "../../../core/api-requests.js";
+import { UserError } from "../../../core/errors.js";
 import type { HttpRequest, HttpResponse } from "../../../core/schemas/cassette.js";
 import { learnCredentials } from "../../exchanges/redact.js";
 import { now } from "../../process/timers.js";
@@ -22,7 +23,7 @@ import { recordedRequest, recordedResponse, replayResponse } from "./messages.js
 import type { Network } from "./network.js";
 import type { Route } from "./upstreams.js";
 
-const UNTRUSTED = /CERT|_ISSUER|SIGNATURE/;
+const UNKNOWN_ROOT = /SELF_SIGNED|_ISSUER|LEAF_SIGNATURE/;
 
 /** Says where one request goes, and what the recording calls that place. */
 interface Routing {
@@ -152,12 +153,14 @@ class HttpHandler {
    */
   private tellOfFailure(call: Call, answer: Relayed, { code = "", message }: NodeJS.ErrnoException): Relayed {
     const { route, to, response } = call;
-    const fix = UNTRUSTED.test(code)
-      ? `. Name its root certificate in NODE_EXTRA_CA_CERTS, or add ${to.url.hostname} to [capture] pass_through.`
-      : "";
-    const reason = `cannot reach ${to.url.origin}: ${message || code}${fix}`;
+    const reason = `cannot reach ${to.url.origin}: ${message || code}`;
+    // The client may know this root from its code, or check none. The run would then fail only because of the proxy.
+    if (UNKNOWN_ROOT.test(code))
+      throw new UserError(
+        `agentdiff ${reason}. Name its root certificate in NODE_EXTRA_CA_CERTS, or add "${to.url.hostname}" to [capture] pass_through.`,
+      );
     if (isOrigin(route.upstream) && !isModelCall(this.parse(call))) {
-      if (fix || /proxy/.test(message)) this.run.traffic?.warnings.add(`agentdiff ${reason}`);
+      if (/CERT/.test(code) || /proxy/.test(message)) this.run.traffic?.warnings.add(`agentdiff ${reason}`);
       response.destroy();
       return answer;
     }
