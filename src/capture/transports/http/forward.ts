@@ -55,6 +55,8 @@ export function relay(
     const finish = (ending: Relayed["ending"], failure?: Error): void =>
       done({ ...head, bytes: Buffer.concat(chunks), ending, waits: meter.stop(), failure });
     const [hangUp, sent] = [new AbortController(), new AbortController()];
+    // Without a reason, each abort would build an error with a stack.
+    const markSent = (): void => sent.abort("sent");
     response.on("close", async () => {
       if (response.writableEnded) return;
       // To the agent its request is out once we have it, so it may exit before we have reached the server.
@@ -86,9 +88,9 @@ export function relay(
         else breakOff(response);
       });
     };
-    send(network, to, request, hangUp.signal, headers, (outgoing) => outgoing.end(body, () => sent.abort()))
+    send(network, to, request, hangUp.signal, headers, (outgoing) => outgoing.end(body, markSent))
       .then(passBack, (error) => finish("whole", error))
-      .finally(() => sent.abort())
+      .finally(markSent)
       .catch(fail);
   });
 }

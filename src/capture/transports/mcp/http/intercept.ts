@@ -56,7 +56,7 @@ export class McpOverHttp {
     if (!servers) return undefined;
     if (method === "GET" && headers.accept?.includes("text/event-stream")) return this.listen(call, servers);
     if (method === "DELETE" && SESSION_HEADER in headers) return this.endSession(call, servers);
-    if (method !== "POST" || !(headers["content-encoding"] ? hasMcpHeader(call) : call.body.includes('"jsonrpc"')))
+    if (method !== "POST" || !(headers["content-encoding"] ? hasMcpHeader(call) : call.body.includes("jsonrpc")))
       return undefined;
     const messages = messagesIn(decompressed(call.body, headers["content-encoding"]).toString());
     const isMcp = hasMcpHeader(call) || messages.some(isOfMcp) || this.endpoints.has(endpointOf(call));
