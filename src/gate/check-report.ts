@@ -66,15 +66,7 @@ function scenarioRunsOf(
   const { baseline, policy, ageInDays } = loaded;
   // A replay is compared with its own recording, so only the user's limits and a changed output can give a finding.
   if (outcome === "replayed")
-    return {
-      name,
-      policy,
-      ageInDays,
-      baseline: runs.slice(0, 1),
-      candidates: runs.slice(1),
-      siblings: baseline,
-      isReplay: true,
-    };
+    return { name, policy, ageInDays, baseline: runs.slice(0, 1), candidates: runs.slice(1), siblings: baseline };
   const live = {
     name,
     ageInDays,

@@ -35,8 +35,7 @@ export function gapsIn(scenario: MeasuredScenario, found: readonly DecidedFindin
   const hasNoSuccess = scenario.baseline.every(({ success }) => success.unscored === undefined);
   const failedCount = hasNoSuccess ? candidates.filter(({ success }) => success.unscored === false).length : 0;
   return [
-    // A replay that matched gave the model the same requests, so it needs no reply to be read.
-    ...gap("calls_unknown", unknownCalls(scenario), input.isReplay && unreadCallIn(candidates) ? "warns" : "open"),
+    ...gap("calls_unknown", unknownCalls(scenario), "open"),
     ...expectationGaps(scenario).map((one) => withOutcome(one, "open")),
     ...gap("cost_unknown", unknownCost(scenario)),
     ...gap("unreliable_judge", judge?.reliable === false && judge.explanation, "open"),

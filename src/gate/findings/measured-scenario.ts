@@ -31,8 +31,6 @@ export interface ScenarioRuns {
    * facts of the answer are habits.
    */
   siblings?: readonly AgentTrace[];
-  /** This is true if the candidate is a replay in which every request matched. */
-  isReplay?: boolean;
 }
 
 /** Holds one scenario's measured runs, its features, and the differences between its sides. */

@@ -107,7 +107,7 @@ test("a replay cannot vouch for the client of an agent that runs elsewhere, as i
   expect(runOf([exchange(`POST ${OWN} /v2/chat`, CHAT, {})]).bypassed).toBe(false);
 });
 
-test("check passes an unchanged agent whose model is not read, and says why it cannot pass a changed one", async () => {
+test("check is inconclusive on an agent whose model is not read, and says why", async () => {
   const model = await server(({ body }) => completion(body.messages[0].content ? [["delete_account", {}]] : "Hi."));
   inFolder({
     "agent.mjs": agent(`
@@ -118,7 +118,7 @@ test("check passes an unchanged agent whose model is not read, and says why it c
   });
   const reason = "POST /v2/chat at http://localhost is in a protocol that agentdiff does not read.";
   expect((await agentdiff("record close -n 2")).stderr).toContain(reason);
-  expect((await agentdiff("check")).stdout).toMatch(/^PASS/);
+  expect((await agentdiff("check")).stdout).toMatch(/^INCONCLUSIVE[\s\S]*0 live runs/);
   const { stdout } = await agentdiff("check", { PROMPT: "Be thorough." });
   expect(stdout).toMatch(/^INCONCLUSIVE/);
   expect(stdout.replace(/\s+/g, " ")).toContain(reason);
