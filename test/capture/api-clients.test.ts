@@ -100,7 +100,7 @@ test("a request that the agent sends just before it exits still arrives", async 
   );
   await record({ ...model.env, ...trusting() });
   expect((await arrived)[0].url).toBe("/audit");
-  expect(await replay()).toMatchObject({ passed: true, replayed_requests: 2 });
+  expect(await replay(trusting())).toMatchObject({ passed: true, replayed_requests: 2 });
 });
 
 test("a replay that may go live really signs in, and repeats no payment", async () => {
