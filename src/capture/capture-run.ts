@@ -1,10 +1,9 @@
 // Makes one run of an agent: a recorder is opened, a driver gives the agent its turn, and the recording becomes a
 // capture.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { counted, showDuration } from "../core/display.js";
-import { fileError, Interruption, UserError } from "../core/errors.js";
+import { Interruption, UserError } from "../core/errors.js";
 import { Placeholders } from "../core/folders/placeholders.js";
 import type { Launch } from "../project/config/launch.js";
 import { kindOf } from "../project/store/folders.js";
@@ -12,6 +11,7 @@ import type { Driver, Turn, TurnResult } from "./drivers/driver.js";
 import { driverFor } from "./drivers/registry.js";
 import { ownFolders } from "./folders/own-folders.js";
 import { mapAgent, withPlaceholders } from "./folders/stored-forms.js";
+import { makeTemporaryFolder } from "./process/temporary-folder.js";
 import { now, startTimer } from "./process/timers.js";
 import { Recorder } from "./recorder.js";
 import { type Capture, captureOf, type FinishedRun } from "./result/capture.js";
@@ -25,7 +25,7 @@ export async function captureRun(launch: Launch, environment: RunEnvironment, re
   const { settings, interrupted } = environment;
   if (kindOf(cwd) !== "folder")
     throw new UserError(`${cwd}: the agent's folder is not there. Give the command after --.`);
-  const scratchFolder = makeScratchFolder();
+  const scratchFolder = makeTemporaryFolder("agentdiff-");
   let recorder: Recorder | undefined;
   try {
     const env = { ...environment.env, ...launch.env };
@@ -50,14 +50,6 @@ export async function captureRun(launch: Launch, environment: RunEnvironment, re
   } finally {
     await recorder?.close();
     rmSync(scratchFolder, { recursive: true, force: true });
-  }
-}
-
-function makeScratchFolder(): string {
-  try {
-    return mkdtempSync(join(tmpdir(), "agentdiff-"));
-  } catch (error) {
-    throw fileError(tmpdir(), error);
   }
 }
 

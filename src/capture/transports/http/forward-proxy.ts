@@ -1,10 +1,10 @@
 // The proxy that the agent's clients are told to use for every server, by HTTPS_PROXY and by our hooks.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileError, UserError } from "../../../core/errors.js";
+import { UserError } from "../../../core/errors.js";
+import { makeTemporaryFolder } from "../../process/temporary-folder.js";
 import type { RunRecording } from "../../run-recording.js";
 import { isListeningOn, refuse } from "../loopback.js";
 import type { TransportContext, TransportEndpoint } from "../transport.js";
@@ -20,20 +20,12 @@ import { Tunnels } from "./tunnels/tunnels.js";
 import { directRoute, isProvider } from "./upstreams.js";
 
 export async function startForwardProxy(network: Network, context: TransportContext): Promise<TransportEndpoint> {
-  const folder = makeFolder();
+  const folder = makeTemporaryFolder("agentdiff-proxy-");
   try {
     return await new ForwardProxy(network, context, folder).start();
   } catch (error) {
     rmSync(folder, { recursive: true, force: true });
     throw error;
-  }
-}
-
-function makeFolder(): string {
-  try {
-    return mkdtempSync(join(tmpdir(), "agentdiff-proxy-"));
-  } catch (error) {
-    throw fileError(tmpdir(), error);
   }
 }
 
