@@ -77,7 +77,13 @@ function scenarioRunsOf(
   // If the baseline has changed since, as by an approval, the controls and the replay no longer apply to it.
   if (record.baseline !== loaded.digest)
     return { ...live, sampling: sampling && { ...sampling, control: "none", pairs: [] } };
-  return { ...live, sampling, controls: record.controls, replayFailure: record.replay_failure };
+  return {
+    ...live,
+    sampling,
+    controls: record.controls,
+    replayFailure: record.replay_failure,
+    unseenServers: record.unseen_servers,
+  };
 }
 
 /** Gives the fields that a scenario's report has only in a check: how it was run, and what the runs said. */

@@ -101,12 +101,12 @@ console.log(await once(fork("tools/shop.mjs", { silent: true }), "message"));`),
 test.each([
   ["only the PATH", "{ env: { PATH: env.PATH } }", true],
   ["all of the agent's variables", "{}", false],
-])("after an edit of a server with %s, check says whether its requests go unjudged", async (_, options, isUnseen) => {
+])("after an edit of a server with %s, check passes only if its requests are seen", async (_, options, isUnseen) => {
   inFolder({ "agent.mjs": shopAgent("", options), "shop.mjs": read(SHOP) });
   const { env } = await chatModel("Done.");
   await record(env);
   appendFileSync("shop.mjs", "// edited\n");
   const { stdout } = await agentdiff("check --max-trials 1", env);
-  expect(stdout).toContain("Passed live");
+  expect(stdout).toMatch(isUnseen ? /^INCONCLUSIVE[\s\S]*calls_unknown/ : /Passed live/);
   expect(stdout.includes("Only the replies of the MCP server shop.mjs")).toBe(isUnseen);
 });

@@ -49,10 +49,8 @@ export class ReplayStage {
     });
     const { miss, never_made, passed, summary, changed_order } = replayed.report;
     const { codeChanges } = replayed;
-    for (const server of changedUnseenServers(codeChanges, replayed.capture.codeSeen))
-      this.record.notes.push(
-        `Only the replies of ${server} are judged, and not the requests that it sends. To judge those too, start it with all of the agent's variables (env: process.env, or env=dict(os.environ)), and record again.`,
-      );
+    const unseen = changedUnseenServers(codeChanges, replayed.capture.codeSeen);
+    if (unseen.length) this.record.unseen_servers = unseen;
     if (miss) return this.miss(miss.explanation, [...miss.causes, ...codeChanges]);
     // The recorded results are those of other code, so a failure on them says nothing of today's agent.
     if (codeChanges.length) return this.miss("Code that a replay does not run has changed.", codeChanges);

@@ -68,6 +68,10 @@ const scenarioRecordSchema = z.object({
   sampling: samplingSchema.optional(),
   min_trials: z.int().min(1).optional().describe("The runs that it got before anything was decided."),
   replay_failure: z.string().optional().describe("How its replay failed, if the recorded run had not."),
+  unseen_servers: z
+    .array(z.string())
+    .optional()
+    .describe("The edited MCP servers whose own requests are not recorded."),
   unjudged_apis: z
     .array(z.string())
     .optional()

@@ -36,6 +36,7 @@ export function gapsIn(scenario: MeasuredScenario, found: readonly DecidedFindin
   const failedCount = hasNoSuccess ? candidates.filter(({ success }) => success.unscored === false).length : 0;
   return [
     ...gap("calls_unknown", unknownCalls(scenario), "open"),
+    ...(input.unseenServers ?? []).flatMap((server) => gap("calls_unknown", GAP_MESSAGES.unseenServer(server), "open")),
     ...expectationGaps(scenario).map((one) => withOutcome(one, "open")),
     ...gap("cost_unknown", unknownCost(scenario)),
     ...gap("unreliable_judge", judge?.reliable === false && judge.explanation, "open"),

@@ -31,6 +31,8 @@ export interface ScenarioRuns {
    * facts of the answer are habits.
    */
   siblings?: readonly AgentTrace[];
+  /** These MCP servers were edited, and no run shows the requests that they send. */
+  unseenServers?: readonly string[];
 }
 
 /** Holds one scenario's measured runs, its features, and the differences between its sides. */

@@ -28,6 +28,8 @@ export const GAP_MESSAGES = {
     isInBaselineOnly
       ? `A model call of the baseline was not read, so a change in tool calls cannot be seen. ${note}. Record it again.`
       : `A model call was not read, so a change in tool calls cannot be seen. ${note}. Have the agent write its trace to AGENTDIFF_TRACE_FILE.`,
+  unseenServer: (server: string): string =>
+    `Only the replies of ${server} are judged, and not the requests that it sends. To judge those too, start it with all of the agent's variables (env: process.env, or env=dict(os.environ)), and record again.`,
   costPartial: ({ label }: Resource, part: number, all: number): string =>
     `${label} is judged on only ${part} of ${counted(all, "new run")}: the others do not record it in full.`,
   costLost:
