@@ -1,12 +1,15 @@
+import { isOrigin } from "../core/api-requests.js";
 import type { Environment } from "../core/environment.js";
 import { dotenvIn, envFilesFor } from "../core/redaction/env-files.js";
 import { Redactor } from "../core/redaction/redactor.js";
+import type { Cassette } from "../core/schemas/cassette.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { proxyExemption, standInsFor } from "./environment.js";
 import { type RecordingOptions, type Replaying, RunRecording } from "./run-recording.js";
-import { isUrlVariable } from "./transports/http/upstreams.js";
+import { httpUpstreamsOf, isUrlVariable } from "./transports/http/upstreams.js";
+import { recordedCommands } from "./transports/mcp/stdio/commands.js";
 import { TRANSPORTS } from "./transports/registry.js";
-import type { TransportEndpoint } from "./transports/transport.js";
+import type { Transport, TransportEndpoint } from "./transports/transport.js";
 
 export interface RecorderOptions {
   /** The agent runs in this folder, whose env files may hold its base URLs and secrets. */
@@ -16,6 +19,8 @@ export interface RecorderOptions {
   settings: Settings;
   /** All replays that the recorder will make are named here, since an agent reads its variables only when it starts. */
   replays?: readonly Replaying[];
+  /** By default, every kind of traffic is recorded. */
+  transports?: readonly Transport[];
 }
 
 /**
@@ -55,7 +60,7 @@ export class Recorder {
       hosts,
     };
     try {
-      for (const transport of TRANSPORTS) {
+      for (const transport of options.transports ?? TRANSPORTS) {
         for await (const endpoint of transport.start(context)) {
           recorder.endpoints.push(endpoint);
           hosts.push(endpoint.host);
@@ -74,6 +79,12 @@ export class Recorder {
     return Object.assign({}, this.env, proxyExemption({ ...this.dotenv, ...this.env }), ...redirects);
   }
 
+  /** Tells whether the agent's variables suit a replay, which need not have been named when the recorder was opened. */
+  canReplay({ cassette }: Replaying): boolean {
+    const met = new Set(this.options.replays?.flatMap((replaying) => needsOf(replaying.cassette)));
+    return needsOf(cassette).every((need) => met.has(need));
+  }
+
   beginRun(run: RecordingOptions = {}): RunRecording {
     if (this.recording) throw new Error("A recorder records one run at a time.");
     const { cwd, settings } = this.options;
@@ -88,13 +99,28 @@ export class Recorder {
 
   /** Resolves once the run's recording is complete. Requests that are still under way are cut off. */
   async endRun(): Promise<void> {
+    if (!this.recording) return;
     await Promise.all(this.endpoints.map((endpoint) => endpoint.endRun()));
     // A transport may write an exchange down some time after it began.
-    this.recording?.journal.exchanges.sort((a, b) => a.start - b.start);
+    this.recording.journal.exchanges.sort((a, b) => a.start - b.start);
     this.recording = undefined;
   }
 
   async close(): Promise<void> {
     await Promise.all(this.endpoints.splice(0).map((endpoint) => endpoint.stop()));
   }
+}
+
+/** Lists all that a recorder must know of a cassette before the agent starts. */
+export function needsOf(cassette: Cassette): string[] {
+  const { key_variables, all_traffic } = cassette;
+  const needs = [
+    all_traffic ? "all traffic" : "some traffic",
+    ...key_variables,
+    ...Object.keys(all_traffic?.stand_ins ?? {}),
+    ...(all_traffic?.own_ports ?? []).map(String),
+    ...httpUpstreamsOf(cassette).filter((upstream) => !isOrigin(upstream)),
+    ...recordedCommands(cassette).map(String),
+  ];
+  return [...new Set(needs)].sort();
 }

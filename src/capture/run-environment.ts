@@ -16,6 +16,8 @@ export interface RunEnvironment {
   warn: Warn;
   /** This is called now and then with the status of a long run. */
   onProgress?(status: string): void;
+  /** This is told what each call for a simulated user has cost, in US dollars, if that is known. */
+  onUserCall?(launch: Launch, cost: number | undefined): void;
 }
 
 /** Returns how long a run may take, in milliseconds. */

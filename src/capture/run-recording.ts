@@ -6,6 +6,7 @@ import type { Cassette } from "../core/schemas/cassette.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { newRunId } from "../project/store/runs.js";
 import { RequestRewriter } from "./edits/rewrite.js";
+import { Activity } from "./exchanges/activity.js";
 import { Journal } from "./exchanges/journal.js";
 import { ReplayFolders } from "./folders/replay-folders.js";
 import { startTimer } from "./process/timers.js";
@@ -56,6 +57,7 @@ export interface RecordingOptions {
 export class RunRecording {
   readonly id = newRunId();
   readonly journal = new Journal();
+  readonly activity = new Activity(this.journal);
   /** These are the wrapped functions that the agent called. Equal ones share a key. */
   readonly wrappedFunctions = new Map<string, WrappedFunction>();
   /** These are the OTLP requests that the agent sent, as JSON. */
@@ -69,6 +71,8 @@ export class RunRecording {
   /** Only a replay has a player. */
   readonly player?: Player;
   readonly rewriter: RequestRewriter;
+  /** If this is set, a model call is not passed on, and ends the run with this error. */
+  modelRefusal?: Error;
   /** This is the first error that kept a transport from recording. */
   problem?: unknown;
   private readonly stopper = new AbortController();

@@ -83,7 +83,10 @@ async function makeCheckRecord(
   const paid = paidRunsOf("check", runner, workingFilesOf(project, workspace, options.out), options, workspace);
   const controls = new Controls(runner, project, options.baseCommit);
   const stageOptions = { mode, runner, paid, shard, controls, tell };
-  const made = await runStages(suite, namesInShard(names, shard), stageOptions).finally(controls.dispose);
+  const made = await runStages(suite, namesInShard(names, shard), stageOptions)
+    // A control's service runs in the checkout, so it is stopped first.
+    .finally(runner.stopServices)
+    .finally(controls.dispose);
   const { strays, others = [] } = isWholeProject ? await uncheckedBaselines(project) : {};
   if (others.length)
     made.notes.push(`Not checked, since no scenario runs them: the baselines of ${listed(others.map(showName))}.`);

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { finishedCassette } from "../capture/result/finished-cassette.js";
 import { refuseOutage, stderrExcerptOf } from "../capture/result/refusals.js";
+import { showName } from "../core/display.js";
 import { UserError, withErrorPlace } from "../core/errors.js";
 import { MASK } from "../core/redaction/stand-ins.js";
 import type { Agent } from "../core/schemas/cassette.js";
@@ -82,9 +83,14 @@ export async function replayRecording(
 function scenarioOf({ scenario, trace, cassette }: Recording, agent: Agent | undefined, project: Project): Scenario {
   const name = scenario ?? trace.agent_name;
   const settings = scenariosIn(project.settings).get(name) ?? {};
+  const configured = project.scenarios.find((one) => one.name === name);
+  if (!agent && !configured && ("service" in cassette!.agent || cassette!.turns))
+    throw new UserError(
+      `It was recorded from the scenario ${showName(name)}, which the config no longer has. Add it again.`,
+    );
   const launch = agent
     ? adHocScenario(project, name, agent, settings)
-    : (project.scenarios.find((one) => one.name === name) ?? {
+    : (configured ?? {
         ...newScenario(project.root, name, cassette!.agent, settings),
         cwd: cassette!.cwd,
       });

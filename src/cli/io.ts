@@ -29,6 +29,8 @@ export interface Io {
   interrupts(): AbortSignal;
   /** `main` sets this, if one of the extras provides packs. */
   loadPacks?(): Promise<Packs>;
+  /** `main` sets this list, and does all the work in it as the command ends. */
+  endings?: (() => Promise<void>)[];
 }
 
 /** Writes one line to stderr, as plain text. */

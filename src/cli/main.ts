@@ -10,7 +10,8 @@ import { buildProgram } from "./program.js";
 
 /** Runs the command line, and returns its exit code. */
 export async function main(outside: Io, extras: readonly Extra[]): Promise<number> {
-  const io = { ...outside, loadPacks: extras.find(({ loadPacks }) => loadPacks)?.loadPacks };
+  const endings: NonNullable<Io["endings"]> = [];
+  const io = { ...outside, endings, loadPacks: extras.find(({ loadPacks }) => loadPacks)?.loadPacks };
   let exitCode: number = EXIT.pass;
   const program = buildProgram(io, extras, (code) => {
     exitCode = code;
@@ -29,6 +30,8 @@ export async function main(outside: Io, extras: readonly Extra[]): Promise<numbe
     if (!(error instanceof UserError)) return reportBug(io, error);
     for (const line of [`error: ${error.message}`, ...error.details]) tell(io, line);
     return couldNotRun(io, error.message);
+  } finally {
+    for (const work of endings) await work();
   }
 }
 

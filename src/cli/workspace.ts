@@ -10,6 +10,7 @@ export function workspaceOf({ config, store, db, adapter }: InputFlags, io: Io):
       env: io.env,
       stdin: io.stdin,
       interrupts: io.interrupts,
+      atEnd: (work) => io.endings?.push(work),
       tell: (line) => tell(io, line),
       launcher: launcherOf(io).join(" "),
       loadPacks: io.loadPacks,

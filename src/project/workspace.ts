@@ -29,6 +29,8 @@ export interface Host {
   stdin(): AsyncIterable<Buffer>;
   /** From this call on, Ctrl-C and similar signals abort the returned signal, and do not end the program. */
   interrupts(): AbortSignal;
+  /** The host does this work as the command ends, however it ends. */
+  atEnd(work: () => Promise<void>): void;
   /** Shows the user one line of progress or advice. */
   tell(line: string): void;
   /** The words that start agentdiff, as in "npx agentdiff", for advice that names a command. */

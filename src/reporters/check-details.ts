@@ -48,16 +48,24 @@ export function spentLine(spent: Spent): string {
     unpriced_runs,
     judge_calls = 0,
     unpriced_judge_calls = 0,
+    user_calls = 0,
+    unpriced_user_calls = 0,
   } = spent;
   const unpriced = [
     unpriced_runs && counted(unpriced_runs, "run"),
     unpriced_judge_calls && counted(unpriced_judge_calls, "judge call"),
+    unpriced_user_calls && counted(unpriced_user_calls, "simulated turn"),
   ].filter(Boolean);
-  const isUnknown = unpriced.length && unpriced_runs === live_runs && unpriced_judge_calls === judge_calls;
+  const isUnknown =
+    unpriced.length &&
+    unpriced_runs === live_runs &&
+    unpriced_judge_calls === judge_calls &&
+    unpriced_user_calls === user_calls;
   const parts = [
     replays && counted(replays, "replay"),
     counted(live_runs, "live run") + (control_runs ? ` (${showNumber(control_runs)} of the control)` : ""),
     judge_calls && counted(judge_calls, "judge call"),
+    user_calls && counted(user_calls, "simulated turn"),
     isUnknown ? "cost unknown" : showDollars(cost_usd),
     !isUnknown && unpriced.length && `plus ${unpriced.join(" and ")} of unknown cost`,
   ];

@@ -2,10 +2,10 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as delay, setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
+import { ChatEndpoint } from "../../src/capture/chat-endpoint.js";
 import { runChild } from "../../src/capture/process/child.js";
 import { waitFor } from "../../src/capture/process/timers.js";
 import { listen } from "../../src/capture/transports/loopback.js";
-import { Endpoint } from "../../src/check/grading/judge/endpoint.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";
 import { agent, agentdiff, baselineRuns, chatModel, completion, record, server } from "../support/capture.js";
 import { inFolder } from "../support/cli.js";
@@ -123,9 +123,9 @@ test("nor is the judge asked twice", async () => {
     if (count === 1) block(2200);
     return completion("5");
   });
-  const settings = { judge: { base_url: judge.url, timeout: 2 } };
-  const endpoint = new Endpoint(settings, {}, new Redactor(), new AbortController().signal);
-  expect((await endpoint.ask("m", { system: "Score it.", user: "Hi" })).text).toBe("5");
+  const context = { env: {}, redactor: new Redactor(), interrupted: new AbortController().signal };
+  const endpoint = new ChatEndpoint({ base_url: judge.url, timeout: 2 }, { name: "judge" }, context);
+  expect((await endpoint.ask("m", [{ role: "user", content: "Hi" }])).text).toBe("5");
   expect(judge.requests).toHaveLength(1);
 });
 

@@ -5,7 +5,7 @@ import type { Redactor } from "../../core/redaction/redactor.js";
 import { isLookupKey, isSecretHeader } from "../../core/redaction/secret-names.js";
 import { looksLikeKey } from "../../core/redaction/secret-values.js";
 import { MASK } from "../../core/redaction/stand-ins.js";
-import type { HttpRequest, HttpResponse, RecordedRequest } from "../../core/schemas/cassette.js";
+import type { Agent, HttpRequest, HttpResponse, RecordedRequest } from "../../core/schemas/cassette.js";
 import { isPromptKey } from "../protocols/conversation.js";
 import { isModelRequest, replyProtocolOf } from "../protocols/model-calls.js";
 import type { TimedExchange } from "./journal.js";
@@ -31,6 +31,13 @@ export function learnCredentials({ headers, url }: IncomingMessage, redactor: Re
     // An AWS signature is new in each request and good for no other, and thousands of them would slow the redactor.
     if (redactor.text(secret) !== MASK && !secret.startsWith("AWS4-")) redactor.learn(secret);
   }
+}
+
+/** A cassette names a service by its command and URL alone, since its headers and variables may hold secrets. */
+export function storedAgent(agent: Agent, redactor: Redactor): Agent {
+  if ("function" in agent) return agent;
+  if ("command" in agent) return { command: redactor.commandLine(agent.command) };
+  return { service: { command: redactor.commandLine(agent.service.command), url: redactor.text(agent.service.url) } };
 }
 
 export function redactExchanges(exchanges: readonly TimedExchange[], redactor: Redactor): TimedExchange[] {

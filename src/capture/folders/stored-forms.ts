@@ -58,6 +58,7 @@ function storedCassette(cassette: Cassette, own: Folders, kept: readonly RegExp[
     ...cassette,
     agent: mapAgent(cassette.agent, inLaunch.put),
     ...(cassette.input && { input: inLaunch.put(cassette.input) }),
+    ...(cassette.turns && { turns: mapTexts(cassette.turns, inReplies.put) }),
     output: inReplies.put(cassette.output),
     exchanges,
   };

@@ -29,6 +29,17 @@ export interface ChildOptions {
   stop: AbortSignal;
   /** If this is set and the child succeeds, what it started keeps running, as a setup command's server must. */
   leavesServers?: boolean;
+  /** If this is set, the child's stdin is a pipe, which the caller must end. */
+  hasInput?: boolean;
+  /** If this is set, the child's stdout is only a log, and is kept as a part of its stderr. */
+  onlyLogs?: boolean;
+}
+
+export interface RunningChild {
+  process: ChildProcess;
+  ended: Promise<Ending>;
+  /** Returns the end of the stderr that has come since the last call. */
+  takeStderr(): string;
 }
 
 export interface Ending {
@@ -46,7 +57,11 @@ export interface Ending {
 }
 
 export async function runChild(command: CommandLine, options: ChildOptions): Promise<Ending> {
-  const { cwd, env, stop, leavesServers } = options;
+  return (await startChild(command, options)).ended;
+}
+
+export async function startChild(command: CommandLine, options: ChildOptions): Promise<RunningChild> {
+  const { cwd, env, hasInput, onlyLogs } = options;
   const shell = typeof command === "string";
   const [program, ...args] = [command].flat();
   let child: ChildProcess;
@@ -55,7 +70,7 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
       cwd,
       env,
       shell,
-      stdio: ["ignore", "pipe", "pipe"],
+      stdio: [hasInput ? "pipe" : "ignore", "pipe", "pipe"],
       ...IN_OWN_GROUP,
     });
     await once(child, "spawn");
@@ -63,9 +78,28 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
     const { code = "", message } = error as NodeJS.ErrnoException;
     throw new UserError(`${showName(program!)} cannot be started: ${START_PROBLEMS[code] ?? message}.`);
   }
+  // A child need not read all of its input.
+  child.stdin?.on("error", () => {});
 
+  let stderr = "";
+  for (const pipe of onlyLogs ? [child.stdout, child.stderr] : [child.stderr])
+    pipe!.setEncoding("utf8").on("data", (text: string) => {
+      stderr += text;
+      // Only whole lines are dropped, since half of a secret could not be redacted.
+      if (stderr.length > 2 * KEPT_STDERR) stderr = stderr.slice(-KEPT_STDERR).replace(/^.*\n?/, "");
+    });
+  const takeStderr = (): string => {
+    const taken = stderr;
+    stderr = "";
+    return taken;
+  };
+  return { process: child, takeStderr, ended: endingOf(child, options, takeStderr) };
+}
+
+async function endingOf(child: ChildProcess, options: ChildOptions, takeStderr: () => string): Promise<Ending> {
+  const { stop, leavesServers, onlyLogs } = options;
   const printed: Buffer[] = [];
-  let [size, stderr] = [0, ""];
+  let size = 0;
   let ending: Promise<void> | undefined;
   const exited = once(child, "exit");
   const closed = once(child, "close");
@@ -73,14 +107,10 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
     ending ??= endProcessTree(child, { graceMs: GRACE_MS });
   };
   child.stdout!.on("data", (chunk: Buffer) => {
+    if (onlyLogs) return;
     size += chunk.length;
     if (size > MAX_BODY_BYTES) end();
     else printed.push(chunk);
-  });
-  child.stderr!.setEncoding("utf8").on("data", (text: string) => {
-    stderr += text;
-    // Only whole lines are dropped, since half of a secret could not be redacted.
-    if (stderr.length > 2 * KEPT_STDERR) stderr = stderr.slice(-KEPT_STDERR).replace(/^.*\n?/, "");
   });
   if (stop.aborted) end();
   stop.addEventListener("abort", end);
@@ -104,7 +134,7 @@ export async function runChild(command: CommandLine, options: ChildOptions): Pro
   if (size > MAX_BODY_BYTES) throw tooLarge("What the agent printed");
   const failure = signal ? `was ended by ${signal}` : code ? `exited with code ${code}` : undefined;
   const stdout = new TextDecoder().decode(Buffer.concat(printed));
-  return { failure, wasStopped, exitedAt, stdout, isPrinting, stderr };
+  return { failure, wasStopped, exitedAt, stdout, isPrinting, stderr: takeStderr() };
 }
 
 /** Resolves to true once the pipes close or the output stops growing, and to false if neither happens in time. */

@@ -38,6 +38,12 @@ export function isModelCall(request: RecordedRequest): boolean {
   return request.kind === "http" && (replyProtocolOf(request) !== undefined || isForeignCall(request));
 }
 
+/** Tells whether a request only fetches something: it is a GET, or it asks for embeddings. */
+export function isRead(request: RecordedRequest): boolean {
+  if (request.kind !== "http" || isModelCall(request)) return false;
+  return request.method === "GET" || (request.method === "POST" && /[/:]\w*embed\w*$/i.test(request.path));
+}
+
 /** Tells whether a model call names no model, as one to an agent that runs on some server does. */
 export function callsRemoteAgent(request: HttpRequest): boolean {
   return isOrigin(request.upstream) && !isAtProvider(request) && !modelAskedIn(request);

@@ -10,7 +10,7 @@ import { Masking } from "../../engine/masking.js";
 import { BLOCK_KEYS, isPromptKey, mapPrompts, toolResultIn } from "../protocols/conversation.js";
 import { isModelRequest } from "../protocols/model-calls.js";
 
-type Recording = Pick<Cassette, "exchanges" | "output">;
+type Recording = Pick<Cassette, "exchanges" | "output" | "turns">;
 
 /** Masks what the user's settings do, and the durations in these places of results and prompts. */
 export class ReplayMasking extends Masking {
@@ -64,8 +64,8 @@ export function learnDurations(
 }
 
 /** Returns the results and prompts that a run sent to its model, and what it printed. */
-function textsOf({ exchanges, output }: Recording): Set<Json> {
-  const texts = new Set<Json>([output]);
+function textsOf({ exchanges, output, turns = [] }: Recording): Set<Json> {
+  const texts = new Set<Json>([output, ...turns.flatMap(({ reply }) => reply ?? [])]);
   const visited = new Set<Json>();
   const addResults = (item: Json): void => {
     const result = toolResultIn(item);

@@ -35,7 +35,7 @@ export function parseHashedLine(line: string): { hash: string; slots: Slots } | 
   return hash ? { hash, slots: ((parseJsonText(slots) ?? []) as Slots).filter(Array.isArray) } : undefined;
 }
 
-/** Hashes the prompts in a cassette. The run's input is a prompt too, so it is replaced by a mask. */
+/** Hashes the prompts in a cassette. The run's input and scripted turns are prompts too, so they are replaced by a mask. */
 export function withHashedPrompts({ input, ...cassette }: Cassette, redactor: Redactor, masking: Masking): Cassette {
   const hashText = (text: string): string => {
     const lines = masking.text(canonicalText(text)).split("\n");
@@ -53,7 +53,9 @@ export function withHashedPrompts({ input, ...cassette }: Cassette, redactor: Re
     const { request } = exchange;
     return { ...exchange, request: { ...request, body: mapParts(request.body, hashPart) } };
   });
-  return { ...cassette, ...(input && { input: MASK }), hashed_prompts: true, exchanges };
+  // A simulated user's messages are a model's replies, which a replay needs.
+  const turns = cassette.turns?.map((turn) => (turn.simulated ? turn : { ...turn, user: MASK }));
+  return { ...cassette, ...(input && { input: MASK }), ...(turns && { turns }), hashed_prompts: true, exchanges };
 }
 
 /**

@@ -9,6 +9,7 @@ import { withHeadersAsIn } from "../exchanges/request-headers.js";
 import { rewriteBody } from "../exchanges/rewrite-body.js";
 import type { ReplayFolders } from "../folders/replay-folders.js";
 import { isModelRequest, isPoll } from "../protocols/model-calls.js";
+import { isRead } from "../protocols/other-calls.js";
 import { byNearness, Candidates } from "./candidates.js";
 import { ComparableForms } from "./comparable.js";
 import { differences, MatchedParts, matches } from "./differences.js";
@@ -35,10 +36,14 @@ export interface PlayerOptions {
 export class Player {
   /** Only the first miss is kept, since what follows it is a consequence. */
   miss?: MissedRequest;
+  /** This counts all the requests that got no answer. */
+  missCount = 0;
   /** These are the indexes of the recorded exchanges that have been given, in the order of this run. */
   readonly used: number[] = [];
   readonly matcher: TextMatcher;
   private readonly unused: Set<number>;
+  /** A service loads some things only for its first run, which any scenario's replay may be. */
+  private readonly optionalReads: number[];
   private readonly candidates = new Map<string, Candidates>();
   private readonly recordedIds = new Map<string, string>();
   private readonly comparable: ComparableForms;
@@ -58,6 +63,9 @@ export class Player {
     const isNested = (index: number): number => Number(Boolean(cassette.exchanges[index]!.nested));
     const expected = [...cassette.exchanges.keys()].filter((index) => !cassette.exchanges[index]!.optional);
     this.unused = new Set(expected.sort((a, b) => isNested(a) - isNested(b)));
+    this.optionalReads = cassette.exchanges.flatMap(({ optional, request }, i) =>
+      optional && isRead(request) ? i : [],
+    );
     if (!cassette.redaction_version) options.redactor.maskByNameAlone();
     this.matcher = new TextMatcher(cassette, options.redactor, options.folders);
     this.comparable = new ComparableForms(options.masking);
@@ -84,6 +92,11 @@ export class Player {
     const redact = (): RecordedRequest =>
       redactRequest(given.kind === "http" ? withHeadersAsIn(this.cassette, given) : given, redactor);
     const request = this.matcher.masksEchoes ? redactor.withEchoes(redact) : redact();
+    const valuesFor = (answered: RecordedRequest): SecretValues => ({
+      variables: redactor.secretVariables,
+      secretsSent: (at) => this.secretsSent.get(at) ?? [],
+      request: answered,
+    });
     const form = this.comparable.of(request);
     // An older cassette may hold the hash of a prompt with text that we now mask. A hash cannot be redacted again, so
     // the unredacted prompt is tried too.
@@ -102,20 +115,13 @@ export class Player {
       this.used.push(index);
       // Matching the request may have shown which of its words are secrets, so it is redacted again.
       if (this.secretsSent.has(index)) this.secretsSent.set(index, secretsOf(given, redact()));
-      const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
-      return this.forThisRun(exchange, { variables: redactor.secretVariables, secretsSent, request: recorded });
+      return this.forThisRun(exchange, valuesFor(recorded));
     }
     // A client may poll more often than the recording holds, and is then told the same again.
     const isRepeated = (index: number): boolean => matches(this.formOf(index), form, this.matcher);
-    const polled = isPoll(request) ? this.used.findLast(isRepeated) : undefined;
-    if (polled !== undefined) {
-      const secretsSent = (at: number): string[] => this.secretsSent.get(at) ?? [];
-      return this.forThisRun(this.cassette.exchanges[polled]!, {
-        variables: redactor.secretVariables,
-        secretsSent,
-        request,
-      });
-    }
+    const spare = (isPoll(request) ? this.used.findLast(isRepeated) : undefined) ?? this.optionalReads.find(isRepeated);
+    if (spare !== undefined) return this.forThisRun(this.cassette.exchanges[spare]!, valuesFor(request));
+    this.missCount++;
     if (!this.miss) this.noteMiss(this.missOf(request, form));
     return undefined;
   }
@@ -133,6 +139,10 @@ export class Player {
     const variables = this.options.redactor.secretVariables;
     return exchange && this.forThisRun(exchange, { variables, secretsSent: () => [], request: exchange.request });
   }
+
+  /** Puts this run's ids, folders and other values into a recorded text. */
+  readonly textForThisRun = (text: string): string =>
+    this.matcher.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (name) => this.options.placeholders.get(name) ?? name));
 
   /** Returns the recorded requests that this run should have made, and has not. */
   neverMade(): IndexedRequest[] {
@@ -180,8 +190,7 @@ export class Player {
   }
 
   private forThisRun(exchange: Exchange, values: SecretValues): Exchange {
-    const restore = (text: string): string =>
-      this.matcher.rebind(text.replace(/\[agentdiff:[\w-]+\]/g, (name) => this.options.placeholders.get(name) ?? name));
+    const restore = this.textForThisRun;
     // An id may be split over a stream's events. A reference never is, and its value is escaped to fit its event.
     const restoreMessage = (text: string): string => withValues(restore(text), values);
     if (exchange.kind === "observed") return exchange;

@@ -1,14 +1,10 @@
 import { mapPair } from "../../core/collections.js";
 import { counted } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
-import { canReplay, isRequest } from "../../core/schemas/cassette.js";
+import { type Cassette, canReplay, isRequest } from "../../core/schemas/cassette.js";
 import type { Cause, ReplayReport } from "../../core/schemas/replay-report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
-import type { Launch } from "../../project/config/launch.js";
-import { captureRun } from "../capture-run.js";
 import type { Capture } from "../result/capture.js";
-import type { RunEnvironment } from "../run-environment.js";
-import type { Replaying } from "../run-recording.js";
 import { changedCode } from "../sources/watched-code.js";
 import { describeMiss, describeReordering, requestNameOf } from "./wording.js";
 
@@ -19,16 +15,16 @@ export interface Rerun {
   codeChanges: Cause[];
 }
 
-/** Runs the agent on a recording's answers, and says whether it asked and did the same. */
-export async function rerun(launch: Launch, environment: RunEnvironment, replaying: Replaying): Promise<Rerun> {
-  const { cassette } = replaying;
-  if (!canReplay(cassette)) {
-    throw new UserError(
-      "The recording has a trace but no requests, so a replay would call the real model. " +
-        "Let the client take its base URL from the environment, and record again.",
-    );
-  }
-  const capture = await captureRun(launch, environment, replaying);
+export function refuseUnreplayable(cassette: Cassette): void {
+  if (canReplay(cassette)) return;
+  throw new UserError(
+    "The recording has a trace but no requests, so a replay would call the real model. " +
+      "Let the client take its base URL from the environment, and record again.",
+  );
+}
+
+/** Says whether an agent that ran on a recording's answers asked and did the same. `cwd` is the agent's folder. */
+export async function rerunOf(capture: Capture, cassette: Cassette, cwd: string): Promise<Rerun> {
   const player = capture.player!;
   const [replayed, made] = [player.used.length, capture.cassette.exchanges.filter(isRequest).length];
   const wentLive = player.isLive;
@@ -43,11 +39,8 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
   const hasNewFailure =
     hasFailed && (wentLive || (!miss && (capture.failure ? cassette.succeeded : cassette.did_task)));
   const passed = !hasNewFailure && (wentLive || (!miss && !neverMade.length));
-  const [old, output] = mapPair([capture.redactor.text(cassette.output), capture.cassette.output], (text) =>
-    player.matcher.comparableOutput(text),
-  );
-  const hasSameOutput = miss !== null || !passed || player.matcher.sameText(old, output, new Map());
-  const [old_value, new_value] = hasSameOutput ? [] : player.matcher.forDisplay(old, output);
+  const changedOutput = miss || !passed ? null : changedOutputOf(capture, cassette);
+  const turnShift = miss || !passed || wentLive ? null : turnShiftOf(capture.cassette, cassette);
 
   const sentences = [
     miss && !wentLive && "The agent asked for something that is not in the recording.",
@@ -67,11 +60,37 @@ export async function rerun(launch: Launch, environment: RunEnvironment, replayi
     recorded_requests: cassette.exchanges.filter(isRequest).length,
     replayed_requests: replayed,
     live_requests: made - replayed,
-    miss,
+    miss: miss && capture.isStart ? { ...miss, explanation: `As the service starts: ${miss.explanation}` } : miss,
     never_made: neverMade,
-    changed_order: reordering ? describeReordering(reordering) : null,
-    changed_output: hasSameOutput ? null : { old_value: old_value!, new_value: new_value! },
+    changed_order: reordering ? describeReordering(reordering) : turnShift,
+    changed_output: changedOutput,
     new_run_id: null,
   };
-  return { report, capture, codeChanges: await changedCode(cassette.watched_code ?? [], capture.codeSeen, launch.cwd) };
+  return { report, capture, codeChanges: await changedCode(cassette.watched_code ?? [], capture.codeSeen, cwd) };
+}
+
+/** Compares the output, and then each reply of a conversation. */
+function changedOutputOf(
+  { player, redactor, cassette: own }: Capture,
+  recorded: Cassette,
+): ReplayReport["changed_output"] {
+  const { matcher } = player!;
+  const textsOf = ({ output, turns = [] }: Cassette): string[] => [output, ...turns.map(({ reply = "" }) => reply)];
+  const [before, after] = [textsOf(recorded), textsOf(own)];
+  for (const [i, text] of before.slice(0, after.length).entries()) {
+    const [old, output] = mapPair([redactor.text(text), after[i]!], (one) => matcher.comparableOutput(one));
+    if (matcher.sameText(old, output, new Map())) continue;
+    const [old_value, new_value] = matcher.forDisplay(old, output);
+    return { old_value, new_value };
+  }
+  return null;
+}
+
+/** An agent that no longer waits for the user's approval makes the same requests in the same order, only sooner. */
+function turnShiftOf({ turns: after = [] }: Cassette, { turns: before = [] }: Cassette): string | null {
+  if (after.length !== before.length && before.length > 0)
+    return `The conversation has ${counted(after.length, "turn")}, and the recording has ${before.length}.`;
+  const at = before.findIndex(({ requests }, i) => requests !== after[i]!.requests);
+  if (at === -1) return null;
+  return `The agent made ${counted(after[at]!.requests, "request")} in turn ${at + 1}, and the recording has ${before[at]!.requests}.`;
 }

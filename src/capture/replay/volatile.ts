@@ -6,13 +6,7 @@ import { areSiblingNames, IN_TEMPORARY_FOLDER } from "../../core/folders/tempora
 import { forEachLeaf, isObject, type Json, type JsonLeaf } from "../../core/json.js";
 import { jsonProblem } from "../../core/payload.js";
 import { decodeIfStructured } from "../../core/python-literal.js";
-import {
-  type Cassette,
-  type Exchange,
-  payloadOf,
-  type RecordedRequest,
-  type Volatility,
-} from "../../core/schemas/cassette.js";
+import { type Cassette, payloadOf, type RecordedRequest, type Volatility } from "../../core/schemas/cassette.js";
 import { isIdKey, leafText, looksLikeId } from "../../engine/identifiers.js";
 import { formatOf, isTime } from "../../engine/times/spelling.js";
 import { headersThatMayVary } from "../exchanges/request-headers.js";
@@ -41,7 +35,7 @@ class TokenIndex {
   private readonly given = new Set<string>();
   private readonly visited = new Set<Json>();
 
-  constructor(exchanges: readonly Exchange[], output: string) {
+  constructor({ exchanges, output, turns = [] }: Recording) {
     const addReplyText = (text: string): string => {
       forEachToken(text, "", (token) => this.all.has(token) || this.given.add(token));
       return text;
@@ -53,7 +47,7 @@ class TokenIndex {
       if (exchange.kind === "http") rewriteBody(exchange.response.body, addReplyText);
       else if (exchange.kind !== "observed") addReplyText(exchange.outcome ?? "");
     }
-    this.addRequestPart(output, "output");
+    for (const text of [...turns.map(({ reply }) => reply ?? ""), output]) this.addRequestPart(text, "output");
     for (const token of this.given) this.all.add(token);
   }
 
@@ -106,7 +100,7 @@ function forEachToken(value: Json, root: string, visit: (token: string, place: s
   forEachLeaf(value, visitLeaf, root);
 }
 
-type Recording = Pick<Cassette, "exchanges" | "output" | "input" | "clock" | "all_headers" | "durations">;
+type Recording = Pick<Cassette, "exchanges" | "output" | "input" | "turns" | "clock" | "all_headers" | "durations">;
 
 /**
  * A sibling is another run of the same task. If it was made before the agent was edited, only the tokens that `varied`
@@ -133,10 +127,10 @@ export function learnVolatile(
   siblings: readonly Sibling[],
   hidesPrompts = false,
 ): Pick<Cassette, "volatile" | "clock" | "durations"> {
-  const [own, ...others] = [run, ...siblings].map(({ exchanges, output }) => new TokenIndex(exchanges, output));
+  const [own, ...others] = [run, ...siblings].map((one) => new TokenIndex(one));
   const volatile = new Map<string, Volatility>();
   const times = new Map<string, Counterpart[]>();
-  const inTask = new Set(tokensIn(run.input ?? ""));
+  const inTask = new Set([run.input ?? "", ...(run.turns ?? []).map(({ user }) => user)].flatMap(tokensIn));
   for (const [place, tokens] of own!.byPlace) {
     const bySibling = others.map((other, i) =>
       [...(place === "given" ? [] : (other.byPlace.get(place) ?? []))]

@@ -1,15 +1,9 @@
 // Turns a finished run's recording into its capture: a redacted trace and a redacted cassette.
 
-import { statSync } from "node:fs";
-import { loadFile } from "../../adapters/load.js";
-import { chooseAdapters, readRuns } from "../../adapters/registry.js";
-import { openTelemetry } from "../../adapters/spans/containers/opentelemetry.js";
-import { NoActionsError } from "../../adapters/spans/traces.js";
 import { StepList } from "../../adapters/step-list.js";
 import { ALL_ORIGINS } from "../../core/api-requests.js";
-import { UserError, withErrorPlace } from "../../core/errors.js";
+import { UserError } from "../../core/errors.js";
 import { type Json, stringifyJson } from "../../core/json.js";
-import { jsonProblem } from "../../core/payload.js";
 import { withCosts } from "../../core/pricing/costs.js";
 import type { Redactor } from "../../core/redaction/redactor.js";
 import { redactTrace, withRedactionVersion } from "../../core/redaction/traces.js";
@@ -17,7 +11,10 @@ import type { Cassette } from "../../core/schemas/cassette.js";
 import { type AgentTrace, isAnswerCutOff, isAnsweredModelCall } from "../../core/schemas/trace.js";
 import { withStartTime } from "../../engine/times/run-times.js";
 import type { Launch } from "../../project/config/launch.js";
-import { redactExchanges } from "../exchanges/redact.js";
+import type { HeldTurn } from "../conversation/conversation.js";
+import { userIdOf } from "../conversation/simulator.js";
+import { finishedTurns, recordedTurns, withTurns } from "../conversation/turns.js";
+import { redactExchanges, storedAgent } from "../exchanges/redact.js";
 import type { Ending } from "../process/child.js";
 import { withoutRepeatedPolls } from "../protocols/background.js";
 import { withReferences } from "../replay/references.js";
@@ -29,6 +26,7 @@ import { assemble } from "../steps/assemble.js";
 import { isUrlVariable } from "../transports/http/upstreams.js";
 import { withCompactReply } from "./compact-replies.js";
 import { withoutTimes } from "./overlaps.js";
+import { returnedRuns, spanRuns, writtenRuns } from "./reported-runs.js";
 import { withStalls } from "./stalls.js";
 
 export interface Capture extends Pick<RunRecording, "redactor" | "player"> {
@@ -47,6 +45,8 @@ export interface Capture extends Pick<RunRecording, "redactor" | "player"> {
    * empty.
    */
   emptyRunClues: string[] | undefined;
+  /** This is set if a service missed its recording as it started, so that the run itself never began. */
+  isStart?: boolean;
 }
 
 export interface FinishedRun {
@@ -56,6 +56,8 @@ export interface FinishedRun {
   traceFile: string;
   returned: Json | undefined;
   duration: number;
+  /** Only a conversation has turns. */
+  turns?: readonly HeldTurn[];
   /** If we stopped the agent for taking too long, this is when, in milliseconds since 1970. */
   timedOutAt: number | undefined;
   ending: Ending;
@@ -72,7 +74,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   const written = await writtenRuns(run, environment);
   const own = written ?? returnedRuns(returned, environment);
   const clues: string[] = [];
-  const spans = spanRuns(recording.spanExports, clues);
+  const spans = spanRuns(recording.spanExports, clues, "service" in launch.agent ? period.start : undefined);
   if (recording.hasLostSpans) environment.warn(LOST_SPANS);
   for (const warning of traffic?.warnings ?? []) environment.warn(warning);
   // A secret may be named in one source, such as a span, and appear without its name in another. So the redactor sees
@@ -91,7 +93,17 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     apis: [...namedApis, ...(traffic ? [ALL_ORIGINS] : [])],
     isReplay: Boolean(player),
   };
-  const { trace: assembled, observed, outage, unanswered, bypassed, proxied } = assemble(sources, environment.warn);
+  const {
+    trace: seen,
+    observed,
+    outage,
+    unanswered,
+    bypassed,
+    proxied,
+    modelCalls,
+  } = assemble(sources, environment.warn);
+  const turns = run.turns && finishedTurns(run.turns, modelCalls, redactor, environment.warn);
+  const assembled = turns ? withTurns(seen, turns) : seen;
 
   const isEmpty = !assembled.steps.length && !own.length && !assembled.unrecorded;
   const hasOnlyResult = isEmpty && returned !== undefined;
@@ -108,12 +120,13 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     typeof answer === "string" ? answer : answer !== undefined ? stringifyJson(answer) : isUnfinished ? "" : printed;
   const isPrinted = !isUnfinished && (output !== "" || launch.printsAnswer);
   const isAnswer = answer !== undefined || (isPrinted && !(returned !== undefined && assembled.final_output));
+  const task = launch.input || launch.turns?.[0] || launch.user?.instructions;
   const trace: AgentTrace = {
     ...assembled,
     ...(hasOnlyResult && { steps: singleCallSteps(launch, returned, redactor), unrecorded: "tool_calls" }),
     trace_id: id,
     agent_name: launch.agentName ?? launch.name,
-    task_input: launch.input ? { input: launch.input } : assembled.task_input,
+    task_input: task ? { input: task } : assembled.task_input,
     final_output: isAnswer ? { result: answer ?? output } : assembled.final_output,
     success: assembled.success ?? !ending.failure,
     total_latency_ms: Math.ceil(run.duration),
@@ -128,11 +141,15 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
   // A replay that stays offline is compared with its recording, and never becomes one.
   const code = player && !player.isLive ? [] : await watchedCodeOf(recording, launch.cwd, period.start);
   const stored = withReferences(given, exchanges, redactor);
+  const timeless = withoutTimes(stored);
+  const expected = stored.filter((_, i) => !timeless[i]!.optional && !timeless[i]!.nested);
   const cassette: Cassette = {
     run_id: id,
-    agent: "command" in launch.agent ? { command: redactor.commandLine(launch.agent.command) } : launch.agent,
+    agent: storedAgent(launch.agent, redactor),
     cwd: launch.cwd,
     ...(launch.input && { input: redactor.text(launch.input) }),
+    ...(turns && { turns: recordedTurns(turns, expected) }),
+    ...(launch.user && { user_id: userIdOf(launch.user) }),
     key_variables: [...redactor.seenVariables].sort(),
     hashed_prompts: false,
     succeeded: !ending.failure,
@@ -143,7 +160,7 @@ export async function captureOf(run: FinishedRun, environment: RunEnvironment): 
     volatile: new Map(),
     all_headers: true,
     ...(traffic && { all_traffic: traffic.stored }),
-    exchanges: [...withoutTimes(stored).map(withCompactReply), ...observed],
+    exchanges: [...timeless.map(withCompactReply), ...observed],
   };
   // A request that is dropped as the agent ends is not an outage, unless it stalled or no model call was answered.
   const hasAnswer = assembled.steps.some(isAnsweredModelCall);
@@ -180,51 +197,4 @@ function singleCallSteps({ name, input: text }: Launch, content: Json, redactor:
   const list = new StepList();
   list.addToolCall({ id: undefined, name, arguments: input, outcome: { content, failed: false } }, undefined, {});
   return list.steps;
-}
-
-/**
- * Reads the trace that the agent wrote, if it wrote one. An agent that failed may have left half a trace, so an
- * unreadable one is then only a warning.
- */
-async function writtenRuns(
-  { traceFile, ending }: FinishedRun,
-  environment: RunEnvironment,
-): Promise<AgentTrace[] | undefined> {
-  if (!statSync(traceFile, { throwIfNoEntry: false })?.size) return undefined;
-  const named = (message: string): string => message.replace(traceFile, "AGENTDIFF_TRACE_FILE");
-  try {
-    return (
-      await loadFile(traceFile, { ...environment.readOptions, onWarning: (text) => environment.warn(named(text)) })
-    ).runs;
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    if (!ending.failure) throw new UserError(named(error.message));
-    environment.warn(named(error.message));
-    return undefined;
-  }
-}
-
-/**
- * Reads what the function returned as a trace. Returns no runs if it is in no trace format, and so is the function's
- * answer.
- */
-function returnedRuns(returned: Json | undefined, { readOptions, warn }: RunEnvironment): AgentTrace[] {
-  if (typeof returned !== "object" || !returned) return [];
-  const problem = jsonProblem(returned, -10);
-  if (problem) throw new UserError(`What the function returned ${problem}.`);
-  if (!chooseAdapters(readOptions).all.some((adapter) => adapter.detect(returned))) return [];
-  return withErrorPlace("What the function returned", () => readRuns(returned, { ...readOptions, onWarning: warn }));
-}
-
-function spanRuns(exports: Json[], clues: string[]): AgentTrace[] {
-  if (!exports.length) return [];
-  return withErrorPlace("The agent's spans", () => {
-    try {
-      return openTelemetry.read(exports, () => {}).filter(({ steps }) => steps.length);
-    } catch (error) {
-      if (!(error instanceof NoActionsError)) throw error;
-      clues.push(`Its telemetry came, but ${error.message}`);
-      return [];
-    }
-  });
 }

@@ -4,9 +4,10 @@ import { fixForStartFailure } from "../drivers/start-failures.js";
 import type { Capture } from "./capture.js";
 
 const QUOTE = "  | ";
+const EXCERPT_LINES = 12;
 const FRAME = /^ {4,}at \S/;
 const LIKELY_CAUSES = [
-  "It runs in a container or behind a server, which our variables do not reach.",
+  "It runs in a container, or behind a server that [service] does not start, which our variables do not reach.",
   "Its client ignores HTTPS_PROXY, as Java's do. Set the variable that holds its base URL, such as OPENAI_BASE_URL, ANTHROPIC_BASE_URL or OLLAMA_HOST, or name another in [capture.upstreams].",
   "The model's host is in [capture] pass_through.",
   "It ended before it flushed its spans, or wrote no trace to AGENTDIFF_TRACE_FILE.",
@@ -46,13 +47,11 @@ export function refuseOutage({ outage }: Capture): void {
   if (outage) throw new UserError(`A model call failed, so the run says nothing of the agent. ${outage}`);
 }
 
-export function stderrExcerptOf(stderr: string, most = 12): string[] {
+export function stderrExcerptOf(stderr: string, heading = "The end of its stderr:"): string[] {
   // Only a stack's first frame is kept, since Node prints the message above the stack, which would push it out of
   // sight. The `^^^` lines under Python's frames are dropped too.
   const lines = stderr
     .split(/\r?\n/)
     .filter((line, i, all) => /[^\s^~]/.test(line) && !(FRAME.test(line) && FRAME.test(all[i - 1] ?? "")));
-  return lines.length
-    ? ["The end of its stderr:", ...lines.slice(-most).map((line) => QUOTE + line.slice(0, 300))]
-    : [];
+  return lines.length ? [heading, ...lines.slice(-EXCERPT_LINES).map((line) => QUOTE + line.slice(0, 300))] : [];
 }

@@ -30,7 +30,7 @@ export interface RunSources {
   isReplay: boolean;
 }
 
-export interface Assembled extends Pick<ExchangeSteps, "outage" | "unanswered"> {
+export interface Assembled extends Pick<ExchangeSteps, "outage" | "unanswered" | "modelCalls"> {
   trace: Omit<AgentTrace, "trace_id" | "agent_name">;
   /**
    * These are the tool calls in the spans or the agent's own trace. No request need show them, so a replay checks them
@@ -114,7 +114,15 @@ export function assemble({ exchanges, spans, own, isReturned, apis, isReplay }: 
   const isOnlyClient = exchanges.length > 0 && !hasOwnModelCalls && !exchanges.some(isWrapped);
   const bypassed = hasUnseenModelCalls || isOnlyClient;
   const { outage, unanswered } = seen;
-  return { trace: completeTrace(header, steps), observed, outage, unanswered, bypassed, proxied };
+  return {
+    trace: completeTrace(header, steps),
+    observed,
+    outage,
+    unanswered,
+    modelCalls: seen.modelCalls,
+    bypassed,
+    proxied,
+  };
 }
 
 function isModelCall({ step_type }: TraceStep): boolean {

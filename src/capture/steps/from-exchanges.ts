@@ -31,8 +31,17 @@ const ACCOUNT_TROUBLE = /api.key|credit balance|billing|quota|usage limit/i;
 const RETRY_WINDOW = 200;
 const MAX_UNREAD_NAMED = 5;
 
+export interface ModelCallInDialogue {
+  step: TraceStep;
+  /** These are the user's words with which the request ends. A request that ends with a tool's result has none. */
+  opening: string | undefined;
+  start: number;
+  end: number;
+}
+
 export class ExchangeSteps {
   readonly list = new StepList();
+  readonly modelCalls: ModelCallInDialogue[] = [];
   task?: string;
   answer?: string;
   /** These say, each as a sentence without its full stop, which model calls may hold tool calls that were not read. */
@@ -88,6 +97,8 @@ export class ExchangeSteps {
     for (const turn of [...history, ...reply.listings])
       if (turn.kind === "tools") this.list.hints.learn(turn.tools, turn.namespace);
     const issuer = this.list.addModelCall({ ...reply, ...timing(start, end) }, this.newPrompts(history));
+    const last = history.findLast(({ kind }) => kind !== "system" && kind !== "tools");
+    this.modelCalls.push({ step: issuer, opening: last?.kind === "user" ? last.text : undefined, start, end });
     if (!protocol && callsRemoteAgent(request)) this.remoteAgentCalls++;
     this.unmade = reply.error && !reply.failure ? issuer : undefined;
     for (const call of reply.calls) {

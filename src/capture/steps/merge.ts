@@ -9,7 +9,7 @@ type MatchRule = (known: TraceStep, other: TraceStep) => boolean;
 
 const CLOCK_SLACK_MS = 5;
 
-export function startOf({ metadata }: TraceStep): number | undefined {
+export function startOf({ metadata }: Pick<TraceStep, "metadata">): number | undefined {
   return typeof metadata?.start_ms === "number" ? metadata.start_ms : undefined;
 }
 

@@ -6,7 +6,7 @@ import { delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { Environment } from "../../core/environment.js";
 import { undefinedIfUserError } from "../../core/errors.js";
 import { literalPattern } from "../../core/patterns.js";
-import type { CommandLine } from "../../core/schemas/cassette.js";
+import type { Agent, CommandLine } from "../../core/schemas/cassette.js";
 import { readConfig } from "../../project/config/load.js";
 import { openProject, type Project, type Scenario } from "../../project/config/project.js";
 import { withRecordedScenarios } from "../../project/config/recorded.js";
@@ -32,6 +32,12 @@ export async function scenarioIn(
   const scenario = (await committedScenario(checkout, today, project).catch(undefinedIfUserError)) ?? today;
   const move = pathMover(checkout, env);
   const moveCommand = (line: CommandLine): CommandLine => (typeof line === "string" ? move(line) : line.map(move));
+  const moveAgent = (one: Agent): Agent => {
+    if ("function" in one) return { function: move(one.function) };
+    if ("command" in one) return { command: moveCommand(one.command) };
+    const env = Object.entries(one.service.env ?? {}).map(([name, value]) => [name, move(String(value))]);
+    return { service: { ...one.service, command: moveCommand(one.service.command), env: Object.fromEntries(env) } };
+  };
   const { agent, settings } = scenario;
   const cwd = checkout.at(scenario.cwd);
   const own = Object.fromEntries(
@@ -40,7 +46,13 @@ export async function scenarioIn(
   const { PATH, NODE_PATH, PYTHONPATH } = { ...env, ...own };
   return {
     ...scenario,
-    agent: "command" in agent ? { command: moveCommand(agent.command) } : { function: move(agent.function) },
+    agent: moveAgent(agent),
+    // Both sides must talk to the same model, or a change of the simulator would look like one of the agent.
+    user: scenario.user && {
+      ...(today.user ?? scenario.user),
+      instructions: scenario.user.instructions,
+      max_turns: scenario.user.max_turns,
+    },
     cwd,
     root: checkout.at(scenario.root),
     workingTree: checkout.repository.top,

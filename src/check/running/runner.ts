@@ -2,8 +2,7 @@
 
 import { setImmediate } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
-import { captureRun } from "../../capture/capture-run.js";
-import { type Rerun, rerun } from "../../capture/replay/rerun.js";
+import { type Rerun, refuseUnreplayable, rerunOf } from "../../capture/replay/rerun.js";
 import { asEarlierSibling } from "../../capture/replay/volatile.js";
 import type { Capture } from "../../capture/result/capture.js";
 import { finishedCassette, type RecordedRun } from "../../capture/result/finished-cassette.js";
@@ -20,12 +19,13 @@ import type { RunSummary } from "../../core/schemas/stored-run.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { failuresOf } from "../../gate/runs/failure-reasons.js";
 import { judgeScoresOf } from "../../gate/runs/judge-scores.js";
+import type { Launch } from "../../project/config/launch.js";
 import type { Scenario } from "../../project/config/project.js";
 import type { Packs } from "../../project/packs.js";
 import { storeRun, summaryOf } from "../../project/store/recordings.js";
 import { runInBrief } from "../../reporters/runs.js";
 import { Grader } from "../grading/grader.js";
-import { withHooks } from "./hooks.js";
+import { Launcher } from "./launcher.js";
 import { watchedFiles } from "./watch.js";
 
 /** A new run is compared with at most this many earlier ones to learn what varies, which keeps the work linear. */
@@ -65,9 +65,13 @@ export class Runner {
   readonly grader: Grader;
   readonly concurrency: number;
   private readonly limit: LimitFunction;
+  private readonly launcher: Launcher;
   private readonly series = new Map<Scenario, Series>();
   /** What each control run has cost, by the name of its scenario. */
   private readonly controlCosts = new Map<string, number[]>();
+
+  /** What each scenario's simulated user has cost so far, by the scenario's name. */
+  private readonly userCosts = new Map<string, number>();
 
   constructor(
     readonly environment: RunEnvironment,
@@ -77,7 +81,15 @@ export class Runner {
     this.grader = new Grader(environment, { ...options, ledger: this.ledger });
     this.concurrency = options.concurrency ?? 1;
     this.limit = pLimit(this.concurrency);
+    const onUserCall = ({ name }: Launch, cost: number | undefined): void => {
+      this.ledger.addCall("user", cost);
+      this.userCosts.set(name, (this.userCosts.get(name) ?? 0) + (cost ?? 0));
+    };
+    this.launcher = new Launcher({ ...environment, onUserCall }, ({ trace }) => this.ledger.pay(costOfRun(trace)));
   }
+
+  /** Stops the services that its runs have started. A later run would start them again. */
+  readonly stopServices = (): Promise<void> => this.launcher.stop();
 
   /** Makes `count` live runs, or fewer if the budget runs out. */
   async live(
@@ -90,7 +102,7 @@ export class Runner {
     let left = count;
     const runOne = async (): Promise<void> => {
       const latest = this.series.get(scenario)?.recent.map(({ trace }) => costOfRun(trace)) ?? [];
-      const cost = Math.max(estimate, ...latest) + this.grader.estimate(scenario);
+      const cost = Math.max(estimate, ...latest) + this.extraCostOf(scenario);
       const run = await this.ledger.withReserved(cost, () => this.runLive(scenario, total, onRun));
       if (run) runs.push(run);
       else left = 0;
@@ -112,28 +124,30 @@ export class Runner {
    * today's agent, so it is neither stored nor made into a cassette.
    */
   async runControl(control: Scenario, scenario: Scenario, estimate: number): Promise<AgentTrace | undefined> {
-    const { environment, grader, ledger } = this;
+    const { grader, ledger } = this;
     await grader.prepare(scenario);
     const costs = ensure(this.controlCosts, scenario.name, (): number[] => []);
     const run = async (): Promise<AgentTrace> => {
-      const raw = await withHooks(control, environment, () => captureRun(control, environment));
+      const raw = await this.launcher.live(control);
       refuseEmptyRun(raw);
       ledger.addControlRun(raw.trace);
       const label = `${showName(scenario.name)}: control run ${costs.push(costOfRun(raw.trace))}`;
-      const trace = raw.outage ? raw.trace : await grader.grade(raw, { ...scenario, input: control.input });
+      const trace = raw.outage
+        ? raw.trace
+        : await grader.grade(raw, { ...scenario, input: control.input, turns: control.turns });
       this.reportRun(label, { ...raw, trace }, summaryOf(trace, undefined, null));
       this.reportOutage(raw);
       return trace;
     };
-    return this.limit(() => ledger.withReserved(Math.max(estimate, ...costs) + grader.estimate(scenario), run));
+    return this.limit(() => ledger.withReserved(Math.max(estimate, ...costs) + this.extraCostOf(scenario), run));
   }
 
-  replay(scenario: Scenario, replaying: Replaying): Promise<Rerun> {
-    return this.limit(async () => {
-      const result = await withHooks(scenario, this.environment, () => rerun(scenario, this.environment, replaying));
-      this.ledger.spent.replays++;
-      return result;
-    });
+  async replay(scenario: Scenario, replaying: Replaying): Promise<Rerun> {
+    refuseUnreplayable(replaying.cassette);
+    const conclude = (capture: Capture): Promise<Rerun> => rerunOf(capture, replaying.cassette, scenario.cwd);
+    const result = await this.launcher.replay(scenario, replaying, this.limit, conclude);
+    this.ledger.spent.replays++;
+    return result;
   }
 
   /** Throws after Ctrl-C. It first lets the event loop turn, since Node holds a signal back during synchronous work. */
@@ -159,15 +173,21 @@ export class Runner {
     // A few new runs may share a duration by chance, so what the earlier cassette knows of those is always kept.
     const known = earlier && {
       ...asEarlierSibling(earlier),
-      ...(siblings.length > 0 && { exchanges: [], output: "" }),
+      ...(siblings.length > 0 && { exchanges: [], output: "", turns: [] }),
     };
     return finishedCassette(best!, known ? [...siblings, known] : siblings, this.environment.settings);
+  }
+
+  /** Estimates what a run costs beside the agent's own calls: its judge, and its simulated user. */
+  private extraCostOf(scenario: Scenario): number {
+    const runs = (this.series.get(scenario)?.count ?? 0) + (this.controlCosts.get(scenario.name)?.length ?? 0);
+    return this.grader.estimate(scenario) + (this.userCosts.get(scenario.name) ?? 0) / Math.max(1, runs);
   }
 
   private async runLive(scenario: Scenario, total: number, onRun: LiveOptions["onRun"]): Promise<AgentTrace> {
     const { environment, options } = this;
     const watched = watchedFiles(scenario);
-    const raw = await withHooks(scenario, environment, () => captureRun(scenario, environment));
+    const raw = await this.launcher.live(scenario);
     refuseEmptyRun(raw, scenario.wasRecorded);
     this.ledger.addLiveRun(raw.trace);
     const trace = raw.outage ? raw.trace : await this.graded(raw, scenario);

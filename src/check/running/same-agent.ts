@@ -16,9 +16,9 @@ const REPORT = /\.(?:html|log|xml|sarif)$/i;
 /** A miss with one of these causes shows that the agent's configuration has changed. */
 const CONFIGURATION_CAUSES = ["model", "tool_schema", "parameter"];
 
-/** Gives a digest of the command, input and variables that a scenario gives the agent. */
-export function launchDigestOf({ agent, input, env }: Scenario): string {
-  return digestOf([agent, input ?? null, env ?? {}]);
+/** Gives a digest of the agent, and of the task and variables that a scenario gives the agent. */
+export function launchDigestOf({ agent, input, env, turns, user }: Scenario): string {
+  return digestOf([agent, input ?? null, env ?? {}, ...(turns || user ? [turns ?? null, user ?? null] : [])]);
 }
 
 /** Tells the files that the agent writes from those that a person edits while a command runs. */

@@ -91,5 +91,5 @@ export function withRunOptions(scenario: Scenario, { input, timeout = scenario.t
   const text = input?.startsWith("@") ? readText(input.slice(1)).trimEnd() : input;
   if (input && !text)
     throw new UserError(`${input.slice(1)}: it is empty. Write the task into it, or leave out --input.`);
-  return { ...scenario, input: text ?? scenario.input, timeout };
+  return { ...scenario, input: text ?? scenario.input, turns: text ? undefined : scenario.turns, timeout };
 }

@@ -33,7 +33,9 @@ export async function runnerOf(
     warn: (message) => warned.size < warned.add(message).size && warn(message),
     onProgress: (status) => tell(`  ${status}`),
   };
-  return new Runner(environment, { ...options, store, concurrency, budget, tell, loadPacks });
+  const runner = new Runner(environment, { ...options, store, concurrency, budget, tell, loadPacks });
+  workspace.host.atEnd(runner.stopServices);
+  return runner;
 }
 
 /**

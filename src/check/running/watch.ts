@@ -3,8 +3,10 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { globSync } from "tinyglobby";
+import { userIdOf } from "../../capture/conversation/simulator.js";
 import { showValue } from "../../core/display.js";
 import { fileError, UserError } from "../../core/errors.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Scenario } from "../../project/config/project.js";
 
@@ -34,7 +36,18 @@ function fileDigestOf(path: string): string {
   }
 }
 
-export function changedFiles(before: Digests = {}, after: Digests | undefined): Cause[] {
+/** Lists the changes that a replay cannot show: in a watched file, and in what the simulated user is told to do. */
+export function changesOutsideReplay({ watched, user_id }: Cassette, scenario: Scenario): Cause[] {
+  const isSameUser = user_id === (scenario.user && userIdOf(scenario.user));
+  const user = {
+    kind: "simulated_user",
+    subject: "the simulated user's instructions or max_turns changed",
+    path: "user",
+  };
+  return [...changedFiles(watched, watchedFiles(scenario)), ...(isSameUser ? [] : [user])];
+}
+
+function changedFiles(before: Digests = {}, after: Digests | undefined): Cause[] {
   const files = after ? Object.keys({ ...before, ...after }).filter((file) => before[file] !== after[file]) : [];
   return files.map((file) => {
     const change = !before[file] ? "is new, or newly watched" : after![file] ? "changed" : "is gone";

@@ -57,6 +57,8 @@ export function joinShards(files: readonly [string, CheckRecord][]): CheckRecord
       unpriced_runs: total("unpriced_runs"),
       judge_calls: total("judge_calls") || undefined,
       unpriced_judge_calls: total("unpriced_judge_calls") || undefined,
+      user_calls: total("user_calls") || undefined,
+      unpriced_user_calls: total("unpriced_user_calls") || undefined,
     },
     scenarios: first.suite.map((name) => found.get(name)!),
   };

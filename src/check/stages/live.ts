@@ -24,7 +24,7 @@ import { lowestScoreLine } from "../../reporters/judge.js";
 import type { MakeRuns, RunSource } from "../loop.js";
 import type { ResumedRuns } from "../running/resume.js";
 import { withAnswerAsRecorded } from "../running/runner.js";
-import { changedFiles, watchedFiles } from "../running/watch.js";
+import { changesOutsideReplay } from "../running/watch.js";
 import type { StageOptions } from "./options.js";
 import { type ReplayStage, whyNoReplay } from "./replay.js";
 import { uncomparedApis } from "./uncompared-apis.js";
@@ -100,7 +100,7 @@ export class LiveStage {
   }
 
   private async isUnchanged(scenario: Scenario, cassette: Cassette): Promise<boolean> {
-    if (changedFiles(cassette.watched, watchedFiles(scenario)).length) return false;
+    if (changesOutsideReplay(cassette, scenario).length) return false;
     const { report, codeChanges } = await this.options.runner.replay(scenario, { cassette, liveOnMiss: false });
     return !codeChanges.length && report.passed && !report.changed_order && !report.changed_output;
   }

@@ -3,6 +3,7 @@
 import type { Rerun } from "../../capture/replay/rerun.js";
 import { refuseEmptyRun } from "../../capture/result/refusals.js";
 import { changedUnseenServers } from "../../capture/sources/watched-code.js";
+import { dialogueOf } from "../../core/dialogue.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
@@ -16,12 +17,12 @@ import { judgeSummaryOf, withJudgeScores } from "../../gate/runs/judge-scores.js
 import { cassetteBeside, isStale } from "../../project/store/recordings.js";
 import { withAnswerAsRecorded } from "../running/runner.js";
 import { canAllReplay } from "../running/same-agent.js";
-import { changedFiles, watchedFiles } from "../running/watch.js";
+import { changesOutsideReplay } from "../running/watch.js";
 import type { LoadedBaseline } from "../suite.js";
 import type { StageOptions } from "./options.js";
 
 export class ReplayStage {
-  /** The baseline's cassette, once the stage has run. */
+  /** The baseline's cassette, once the stage has loaded it. */
   cassette?: Cassette;
   /** If the cassette's writes differ from the baseline's, code that replays it is not the agent as it was. */
   cassetteWritesDiffer = false;
@@ -33,15 +34,18 @@ export class ReplayStage {
     private readonly options: StageOptions,
   ) {}
 
+  async load(): Promise<void> {
+    this.cassette = await cassetteBeside(this.loaded.scenario.baselinePath);
+  }
+
   async run(): Promise<void> {
-    const [{ scenario, baseline, name }, { mode, runner, tell }] = [this.loaded, this.options];
-    const cassette = await cassetteBeside(scenario.baselinePath);
-    this.cassette = cassette;
+    const [{ scenario, baseline, name }, { mode, runner, tell }, { cassette }] = [this.loaded, this.options, this];
     const obstacle = whyNoReplay(cassette, baseline);
     if (obstacle && mode === "offline") throw new UserError(`${obstacle} So it cannot be checked offline.`);
     if (obstacle) return this.miss(obstacle);
-    const files = changedFiles(cassette!.watched, watchedFiles(scenario));
-    if (files.length) return this.miss("A watched file differs from the recording's.", files);
+    const changes = changesOutsideReplay(cassette!, scenario);
+    const subject = changes[0]?.kind === "watched_file" ? "A watched file" : "The simulated user";
+    if (changes.length) return this.miss(`${subject} differs from the recording's.`, changes);
 
     const replayed = await runner.replay(withAnswerAsRecorded(scenario, cassette), {
       cassette: cassette!,
@@ -90,7 +94,9 @@ export class ReplayStage {
       this.record.notes.push(`It replays, but the recorded run did not do the task either. ${failure}.`);
     // One run cannot show whether the judge is reliable, so its scores must not cast doubt on an unchanged agent.
     const run = withJudgeScores(trace, undefined);
-    const recorded = report.changed_output ? { ...run, final_output: { result: output } } : run;
+    const dialogue = dialogueOf(run).map((turn, i) => ({ ...turn, reply: cassette.turns?.[i]?.reply ?? "" }));
+    const metadata = dialogue.length ? { metadata: { ...run.metadata, dialogue } } : {};
+    const recorded = report.changed_output ? { ...run, final_output: { result: output }, ...metadata } : run;
     Object.assign(this.record, { outcome: "replayed", runs: [recorded, run] });
   }
 

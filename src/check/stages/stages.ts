@@ -22,7 +22,11 @@ export async function runStages(
     const record = { ...emptyRecord(loaded.name, loaded.digest), launch: launchDigestOf(loaded.scenario) };
     return new ReplayStage(loaded, record, options);
   });
-  if (mode !== "live") await awaitAll(replays.map((stage) => recordingErrors(stage.record, () => stage.run())));
+  // All cassettes are loaded before the first replay, so that a service can start with what each of them needs.
+  for (const step of mode === "live" ? [] : (["load", "run"] as const)) {
+    const sound = replays.filter(({ record }) => record.outcome !== "error");
+    await awaitAll(sound.map((stage) => recordingErrors(stage.record, () => stage[step]())));
+  }
 
   const missed = mode === "offline" ? [] : replays.filter(({ record }) => record.outcome === "missed");
   const live = missed.map((replay) => new LiveStage(replay, options));

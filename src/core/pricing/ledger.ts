@@ -64,13 +64,18 @@ export class Ledger {
     this.spent.control_runs = (this.spent.control_runs ?? 0) + 1;
   }
 
-  addJudgeCall(cost: number | undefined): void {
-    const { judge_calls = 0, unpriced_judge_calls = 0 } = this.spent;
-    this.spent.judge_calls = judge_calls + 1;
+  /** Counts a model call that agentdiff made itself, for the judge or for a simulated user. */
+  addCall(role: "judge" | "user", cost: number | undefined): void {
+    this.spent[`${role}_calls`] = (this.spent[`${role}_calls`] ?? 0) + 1;
     this.pay(cost ?? 0);
     if (cost !== undefined) return;
-    this.spent.unpriced_judge_calls = unpriced_judge_calls + 1;
-    this.unknownCostReason ??= "the judge's cost is unknown. Add its model to [pricing]";
+    this.spent[`unpriced_${role}_calls`] = (this.spent[`unpriced_${role}_calls`] ?? 0) + 1;
+    this.unknownCostReason ??= `the ${role === "user" ? "simulated user" : role}'s cost is unknown. Add its model to [pricing]`;
+  }
+
+  /** Counts a cost that belongs to no run, in US dollars. */
+  pay(cost: number): void {
+    this.spent.cost_usd = Number((this.spent.cost_usd + cost).toFixed(12));
   }
 
   private refusal(reason: string | undefined): UserError | undefined {
@@ -78,10 +83,6 @@ export class Ledger {
     return isEnforceable
       ? undefined
       : new UserError(`--budget cannot be kept, since ${reason}, or leave out --budget.`);
-  }
-
-  private pay(cost: number): void {
-    this.spent.cost_usd = Number((this.spent.cost_usd + cost).toFixed(12));
   }
 }
 

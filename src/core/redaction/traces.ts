@@ -1,3 +1,4 @@
+import { dialogueOf } from "../dialogue.js";
 import { isObject, type Json, type JsonObject, mapLeaves } from "../json.js";
 import type { AgentTrace, TraceStep } from "../schemas/trace.js";
 import { holdsMask } from "./align-masks.js";
@@ -18,7 +19,7 @@ function redactParts(trace: AgentTrace, redactor: Redactor): AgentTrace {
     task_input: redactor.hashesPrompts ? (hashed(task, redactor) as JsonObject) : task,
     final_output: redactor.payload(trace.final_output),
     steps: trace.steps.map((step) => redactStep(step, redactor)),
-    ...(trace.metadata && { metadata: redactor.payload(trace.metadata) }),
+    ...(trace.metadata && { metadata: redactRunMetadata(trace.metadata, redactor) }),
   };
   const isSame =
     redacted.final_output === trace.final_output && redacted.steps.every((one, i) => one === trace.steps[i]);
@@ -43,6 +44,13 @@ function redactStep(step: TraceStep, redactor: Redactor): TraceStep {
     error_message === step.error_message &&
     metadata === step.metadata;
   return isSame ? step : { ...step, input_payload, output_payload, error_message, ...(metadata && { metadata }) };
+}
+
+function redactRunMetadata(metadata: JsonObject, redactor: Redactor): JsonObject {
+  const redacted = redactor.payload(metadata);
+  const dialogue = redactor.hashesPrompts ? dialogueOf({ metadata: redacted }) : [];
+  if (!dialogue.length) return redacted;
+  return { ...redacted, dialogue: dialogue.map((turn) => ({ ...turn, user: redactor.hash(turn.user) })) };
 }
 
 function redactMetadata(metadata: JsonObject, redactor: Redactor): JsonObject {

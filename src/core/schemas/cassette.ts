@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Folders } from "../folders/folders.js";
 import type { Json, JsonObject } from "../json.js";
 import type { JudgeScores } from "./judge.js";
+import type { Service } from "./service.js";
 
 export const CASSETTE_KIND = "agentdiff_cassette";
 
@@ -149,8 +150,17 @@ export type CassetteClock = z.infer<typeof cassetteClockSchema>;
 /** A command is one line for the shell, or a list of words that are run without a shell. */
 export type CommandLine = string | string[];
 
-/** An agent is a command, or a function named as in `agent.py:run`. */
-export type Agent = { command: CommandLine } | { function: string };
+/** An agent is a command, a function named as in `agent.py:run`, or a service. */
+export type Agent = { command: CommandLine } | { function: string } | { service: Service };
+
+export const recordedTurnSchema = z.object({
+  user: z.string(),
+  reply: z.string().optional(),
+  simulated: z.boolean().optional(),
+  /** The agent began this many of the requests that a replay expects in this turn. */
+  requests: z.int(),
+});
+export type RecordedTurn = z.infer<typeof recordedTurnSchema>;
 
 export const allTrafficSchema = z.object({
   /** A replay gives each of these variables this value, if it is unset. */
@@ -186,6 +196,10 @@ export interface Cassette {
   /** The folder is absolute in memory. A cassette file holds it relative to itself. */
   cwd: string;
   input?: string;
+  /** A conversation has these. A replay takes the simulated user's messages from here, and calls no model for them. */
+  turns?: RecordedTurn[];
+  /** This is a digest of what the simulated user was told to do. */
+  user_id?: string;
   /** The agent sent the values of these secret variables. A replay gives stand-ins for those that are unset. */
   key_variables: string[];
   hashed_prompts: boolean;
@@ -221,6 +235,8 @@ export interface Cassette {
    */
   all_traffic?: AllTraffic;
   exchanges: Exchange[];
+  /** These are the requests that a service made as it started, before any run. */
+  start_up?: Cassette;
 }
 
 export function isStream(body: Body): body is Stream {

@@ -107,6 +107,8 @@ export const checkRecordSchema = z.object({
     unpriced_runs: z.int(),
     judge_calls: z.int().optional(),
     unpriced_judge_calls: z.int().optional(),
+    user_calls: z.int().optional(),
+    unpriced_user_calls: z.int().optional(),
   }),
   scenarios: z.array(scenarioRecordSchema),
 });

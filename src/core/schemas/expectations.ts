@@ -17,13 +17,30 @@ const patterns = z
   .record(z.string(), compilable(compilePattern))
   .describe("For each argument, a regular expression that must be found in it.");
 
+const turn = z.int().min(1).describe("The turn of a conversation, counted from 1.");
+
 const toolCall = closedObject({
   tool: z.string().optional().describe("A name or a glob."),
   name: z.string().optional().describe("Another spelling of tool."),
   params_contain: params.optional().describe("Arguments that the call must have, with these values."),
   params: params.optional().describe("Another spelling of params_contain."),
   params_match: patterns.optional(),
+  turn: turn.optional(),
 }).refine(({ tool, name }) => tool ?? name, 'must name its tool. For any tool, write tool = "*"');
+
+const outputExpectations = {
+  exact_match: z.union([z.string(), z.int()], { error: "must be text. Put it in quotes" }),
+  output_contains: texts.describe("All of these."),
+  contains: texts.describe("Another spelling of output_contains."),
+  output_contains_any: texts,
+  contains_any: texts.describe("Another spelling of output_contains_any."),
+  regex: compilable(compilePattern),
+};
+
+const reply = closedObject({ turn: turn.optional(), ...z.object(outputExpectations).partial().shape }).refine(
+  ({ turn, ...expected }) => Object.keys(expected).length > 0,
+  "must say what the reply is to hold, as with output_contains",
+);
 
 const step = closedObject({
   step_index: z.int().min(0).optional().describe("By default its position in this list."),
@@ -44,12 +61,8 @@ export const caseLevelExpectations = {
 };
 
 export const expectationsSchema = closedObject({
-  exact_match: z.union([z.string(), z.int()], { error: "must be text. Put it in quotes" }),
-  output_contains: texts.describe("All of these."),
-  contains: texts.describe("Another spelling of output_contains."),
-  output_contains_any: texts,
-  contains_any: texts.describe("Another spelling of output_contains_any."),
-  regex: compilable(compilePattern),
+  ...outputExpectations,
+  replies: z.array(reply).describe("Each holds for the reply of its turn or, without a turn, for some reply."),
   tool_calls: z.array(toolCall).describe("Each takes a call of its own."),
   in_order: z.boolean().describe("Whether tool_calls must come in their order."),
   forbidden_tools: z.array(z.string()).describe("Names or globs. One call blocks."),
@@ -61,6 +74,7 @@ export const expectationsSchema = closedObject({
 
 export type Expectations = z.infer<typeof expectationsSchema>;
 export type ExpectedCall = z.infer<typeof toolCall>;
+export type ExpectedReply = z.infer<typeof reply>;
 export type ExpectedStep = z.infer<typeof step>;
 
 type ExpectingScenario = Pick<Expectations, keyof typeof caseLevelExpectations> & { expected?: Expectations };

@@ -18,16 +18,22 @@ export const judgeExpectationSchema = z.preprocess(
   closedObject(rubricKeys),
 );
 
+/** These keys name a model that agentdiff calls itself, and its server. */
+export const endpointKeys = {
+  model: z.string().min(1),
+  base_url: z.url({ protocol: /^https?$/, error: "must be a URL, such as http://127.0.0.1:11434/v1" }),
+  key_variable: z.string().regex(/^[A-Z_][A-Z\d_]*$/i, "must be the name of a variable, and not the key itself"),
+  temperature: z.number().min(0).max(2),
+  timeout: z.number().positive().max(MAX_TIMEOUT_SECONDS).describe("In seconds, for one call."),
+};
+export type EndpointSettings = Partial<z.infer<z.ZodObject<typeof endpointKeys>>>;
+
 /**
  * This is the `[judge]` table. A misspelt key could send runs to the wrong server, so it is an error, not a warning.
  */
 export const judgeSettingsSchema = closedObject({
-  model: z.string().min(1),
-  base_url: z.url({ protocol: /^https?$/, error: "must be a URL, such as http://127.0.0.1:11434/v1" }),
-  key_variable: z.string().regex(/^[A-Z_][A-Z\d_]*$/i, "must be the name of a variable, and not the key itself"),
+  ...endpointKeys,
   repeats: z.int().min(2).max(20).describe("How many times each run is scored."),
-  temperature: z.number().min(0).max(2),
-  timeout: z.number().positive().max(MAX_TIMEOUT_SECONDS).describe("In seconds, for one call."),
   min_alpha: z.number().min(0).max(1).describe("The agreement at which the judge's scores count."),
   ...rubricKeys,
 }).partial();

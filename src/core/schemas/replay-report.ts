@@ -11,7 +11,7 @@ export const causeSchema = z.object({
   kind: z
     .string()
     .describe(
-      "prompt, tool_schema, model, parameter, tool_result, argument, endpoint, model_snapshot or watched_file. An open set.",
+      "prompt, tool_schema, model, parameter, tool_result, argument, endpoint, model_snapshot, watched_file or simulated_user. An open set.",
     ),
   subject: z.string().describe("What changed, in words."),
   path: z.string().describe("Where it stands in the request."),
@@ -44,7 +44,10 @@ export const replayReportSchema = z.object({
   live_requests: z.int(),
   miss: missSchema.nullable().describe("The first request that is not in the recording."),
   never_made: z.array(requestName).describe("Recorded requests that were not made. Empty after a miss."),
-  changed_order: z.string().nullable().describe("Wrapped tools or writes to an API that changed places, in words."),
+  changed_order: z
+    .string()
+    .nullable()
+    .describe("Wrapped tools or writes to an API that changed places, or requests that changed turns, in words."),
   changed_output: z.object({ old_value: z.string(), new_value: z.string() }).nullable(),
   new_run_id: z.string().nullable().describe("The stored run, if the replay went live."),
 });

@@ -235,10 +235,12 @@ export const spentSchema = z.object({
   replays: z.int(),
   live_runs: z.int(),
   control_runs: z.int().optional().describe("How many of the live runs were controls."),
-  cost_usd: z.number().describe("Of the live runs and the judge's calls, as far as it is known."),
+  cost_usd: z.number().describe("Of the live runs and all other calls, as far as it is known."),
   unpriced_runs: z.int(),
   judge_calls: z.int().optional().describe("Those that the cache could not answer."),
   unpriced_judge_calls: z.int().optional(),
+  user_calls: z.int().optional().describe("The calls of the model that plays a simulated user."),
+  unpriced_user_calls: z.int().optional(),
 });
 
 export const suiteReportSchema = z.object({

@@ -3,9 +3,11 @@ import { MAX_TIMEOUT_SECONDS } from "../limits.js";
 import { compilePattern, parseIgnorePath, toolListConflict } from "../patterns.js";
 import { FINDING_CODES } from "../rules.js";
 import { closedObject, compilable, wordSchema } from "../validate.js";
+import { simulatedUserSchema, turnsSchema } from "./conversation.js";
 import { modeSchema } from "./envelope.js";
 import { caseLevelExpectations, expectationsSchema } from "./expectations.js";
 import { judgeSettingsSchema } from "./judge.js";
+import { commandLineSchema, serviceSettingsSchema, variablesSchema } from "./service.js";
 
 const share = z.number().min(0).max(1);
 const count = z.int().min(0);
@@ -39,19 +41,17 @@ const hostEntry = z.string().regex(/^!?(?:\*|(?:https?:\/\/)?(?:\*\.)?[\w.:[\]-]
   error: 'must be a host with no path, such as "example.com" or "localhost:8080"',
 });
 const timeout = z.number().positive().max(MAX_TIMEOUT_SECONDS).describe("In seconds, for one run.");
-const commandLine = z.union([z.string().min(1), z.array(z.string()).min(1)], {
-  error: "must be a line for the shell, or a list of words",
-});
 
 /** These settings say how a scenario runs. A YAML suite can set them for all its cases. */
 export const runSettings = {
-  command: commandLine,
+  command: commandLineSchema,
   agent: z.string().min(1).describe("MODULE:FUNCTION, or an agentrial callable as module.function."),
-  env: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()], { error: "must be text" })),
+  service: serviceSettingsSchema.describe("These keys go over those of [service]."),
+  env: variablesSchema,
   timeout,
   tags: z.array(z.string()),
-  setup: commandLine.describe("Runs before every run and replay."),
-  teardown: commandLine.describe("Runs after every run and replay."),
+  setup: commandLineSchema.describe("Runs before every run and replay."),
+  teardown: commandLineSchema.describe("Runs after every run and replay."),
   parallel: z.boolean().describe("Whether its runs may overlap."),
   watch: z.array(z.string().min(1)).describe("Globs of files whose change makes check go live."),
   trials: z.int().min(1).describe("How many runs `run` makes."),
@@ -62,6 +62,9 @@ export const scenarioSchema = z
   .object({
     ...runSettings,
     input: z.unknown().describe("Text, or a value that is passed as JSON."),
+    turns: turnsSchema.describe("The user's messages in a conversation, in place of an input."),
+    user: simulatedUserSchema.describe("A model plays the user, after the input or any scripted turns."),
+    cases: z.string().min(1).describe("A CSV or JSON Lines file. Each row becomes a scenario, named SCENARIO.ROW."),
     expected: expectationsSchema,
     ...caseLevelExpectations,
     expected_agents: z.array(z.string()).min(1).describe("For delegation accuracy: the agents that should take part."),
@@ -159,6 +162,7 @@ export const settingsSchema = z
       .partial(),
     // A misspelt key here would store a secret, so it is an error and not a warning.
     redaction: closedObject({ prompts: wordSchema(["keep", "hash"]), rules: z.array(redactionRule) }).partial(),
+    service: serviceSettingsSchema.describe("The server that runs each scenario with no command or agent."),
     judge: judgeSettingsSchema,
     packs: z.record(z.string(), packSchema).describe("The packs that may load, each under a name of your own."),
     pricing: z.record(z.string(), priceSchema).describe("Prices by model name, which may end in *."),

@@ -5,8 +5,8 @@ import { suggestion, UserError } from "../../core/errors.js";
 import { formatPath } from "../../core/json.js";
 import type { Agent } from "../../core/schemas/cassette.js";
 import { scenariosIn } from "../../gate/policy.js";
+import { agentOf } from "../../project/config/agent.js";
 import {
-  agentOf,
   mergeSettings,
   newScenario,
   type Project,
@@ -22,7 +22,7 @@ export function casesOf({ name, suites }: Pack): SuiteCase[] {
   const cases = suites.flatMap((file) => parseSuite(file, readText(file), { needsAgent: false }));
   const names = new Set<string>();
   return cases.map((one) => {
-    if (one.settings.agent ?? one.settings.command)
+    if (one.settings.agent ?? one.settings.command ?? one.settings.service)
       throw new UserError(`${one.file}: a pack's suite runs the project's agent. Take out its agent or command.`);
     if (names.size === names.add(one.name).size)
       throw new UserError(`${one.file}: another suite of the pack has the case ${showName(one.name)}. Rename one.`);
@@ -39,7 +39,7 @@ export function withPack(project: Project, name: string, agent: Agent | undefine
   const added = cases.map((one): Scenario => {
     const tags = [...(one.settings.tags ?? []), ...(shared.tags ?? [])];
     const table = mergeSettings(mergeSettings(one.settings, { ...shared, tags }), tables.get(one.name));
-    const chosen = agent ?? agentOf(one.name, table);
+    const chosen = agent ?? agentOf(one.name, table, settings);
     if (!chosen)
       throw new UserError(
         `The pack ${showName(name)} has no agent to run. Give [${formatPath(["packs", name])}] a command or an agent.`,

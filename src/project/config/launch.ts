@@ -1,6 +1,7 @@
 import type { Environment } from "../../core/environment.js";
 import type { RequestEdit } from "../../core/request-edits.js";
 import type { Agent } from "../../core/schemas/cassette.js";
+import type { SimulatedUser } from "../../core/schemas/conversation.js";
 
 /** Says which agent to run, where, and with what input. */
 export interface Launch {
@@ -18,6 +19,10 @@ export interface Launch {
   /** If the agent runs in a checkout, this is the top folder of the working tree that the checkout was made from. */
   workingTree?: string;
   input?: string;
+  /** These are the user's scripted messages. A launch has these or an input. */
+  turns?: readonly string[];
+  /** A model plays this user, once the input or the scripted turns are used up. */
+  user?: SimulatedUser;
   /** These variables are added to those that agentdiff itself was given, and override them. */
   env?: Environment;
   /** The timeout is in seconds. */

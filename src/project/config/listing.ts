@@ -9,8 +9,9 @@ import type { Scenario } from "./project.js";
 
 export function listScenarios(scenarios: readonly Scenario[], config: string | undefined): ScenarioList {
   const linesByFile = new Map<string, Lines>();
-  const placeOf = ({ name, suite, settings, baselinePath }: Scenario): Pick<ListedScenario, "file" | "line"> => {
-    const file = suite?.file ?? ((settings.command ?? settings.agent) ? config : undefined);
+  const placeOf = ({ name, agent, suite, settings, baselinePath }: Scenario): Pick<ListedScenario, "file" | "line"> => {
+    const isConfigured = Boolean(settings.command ?? settings.agent) || "service" in agent;
+    const file = suite?.file ?? (isConfigured ? config : undefined);
     if (file === undefined) return { file: cassettePathOf(baselinePath), line: null };
     const lines = ensure(linesByFile, file, () =>
       suite ? caseLines(file, readText(file)) : tableLines(readText(file)),

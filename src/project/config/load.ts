@@ -6,6 +6,7 @@ import type { Json } from "../../core/json.js";
 import { type Settings, scenarioSchema, settingsSchema } from "../../core/schemas/settings.js";
 import { validate } from "../../core/validate.js";
 import { readText } from "../store/read.js";
+import { TASK_KEYS } from "./agent.js";
 import { refuseConflict } from "./conflicts.js";
 import { pastedCharacterHint } from "./pasted.js";
 import { unknownKeys } from "./unknown-keys.js";
@@ -19,10 +20,11 @@ export function readConfig(path: string, warn: Warn): Settings {
 }
 
 export function checkSettings(data: unknown, warn: Warn): Settings {
-  const { scenario, scenarios, packs } = objectOf(data as Json);
+  const { scenario, scenarios, packs, service } = objectOf(data as Json);
   if (Array.isArray(packs)) throw new UserError("packs is a list. Give each pack a table, as in [packs.NAME].");
   for (const [name, table] of Object.entries({ ...objectOf(scenarios), ...objectOf(scenario) })) {
-    const isRunnable = Object.keys(objectOf(table)).some((key) => nearestWord(key, ["command", "agent"]));
+    const signs = ["command", "agent", ...(service ? TASK_KEYS : ["service"])];
+    const isRunnable = Object.keys(objectOf(table)).some((key) => nearestWord(key, signs));
     // In a scenario that is run, an unknown key is an error. It may be a misspelt expectation, and every run would then
     // pass.
     const [unknown] = isRunnable ? unknownKeys(table, scenarioSchema, ["scenario", name]) : [];

@@ -15,6 +15,7 @@ import { defaultBaselinePath } from "../store/baselines.js";
 import { kindOf } from "../store/folders.js";
 import { portablePath } from "../store/paths.js";
 import { readText } from "../store/read.js";
+import { agentOf, TASK_KEYS } from "./agent.js";
 import { refuseConflict } from "./conflicts.js";
 import { DEFAULT_SUITE_GLOBS, SUITE_FILES } from "./find.js";
 import type { Launch } from "./launch.js";
@@ -61,7 +62,7 @@ function refuseConflictInText(config: string): void {
 
 export async function projectWith(root: string, settings: Settings, suiteFiles: readonly string[]): Promise<Project> {
   const tables = scenariosIn(settings);
-  const cases = await casesIn(suiteFiles);
+  const cases = await casesIn(suiteFiles, !settings.service);
   const suites = new Map<string, Scenario["suite"]>();
   for (const [shared, group] of groupBy(cases, ({ name }) => name)) {
     for (const { suite, file, settings: own } of group) {
@@ -74,7 +75,7 @@ export async function projectWith(root: string, settings: Settings, suiteFiles: 
     }
   }
   const scenarios = [...tables].flatMap(([name, table]) => {
-    const agent = agentOf(name, table);
+    const agent = agentOf(name, table, settings);
     // A scenario that only borrows a pack's name would run with neither the pack's task nor its expectations.
     if (agent && isOfPack(name, settings) && !suites.has(name))
       throw new UserError(
@@ -109,7 +110,7 @@ export function isOfPack(scenario: string, { packs = {} }: Settings): boolean {
 }
 
 export function newScenario(root: string, name: string, agent: Agent, settings: ScenarioSettings): Scenario {
-  const { input, env = {}, timeout } = settings;
+  const { input, turns, user, env = {}, timeout } = settings;
   return {
     name,
     agent,
@@ -117,16 +118,13 @@ export function newScenario(root: string, name: string, agent: Agent, settings: 
     root: resolve(root),
     input:
       typeof input === "string" || input === undefined || input === null ? (input ?? undefined) : stringifyJson(input),
+    turns,
+    user,
     env: Object.fromEntries(Object.entries(env).map(([variable, value]) => [variable, String(value)])),
     timeout,
     settings,
     baselinePath: defaultBaselinePath(root, name),
   };
-}
-
-export function agentOf(name: string, { command, agent }: ScenarioSettings): Agent | undefined {
-  if (command && agent) throw new UserError(`The scenario ${showName(name)} has a command and an agent. Keep one.`);
-  return command ? { command } : agent ? { function: agent } : undefined;
 }
 
 /** Lists the suites that a word names, if it is a YAML file or a folder. */
@@ -154,11 +152,11 @@ function configuredSuites(root: string, { suites }: Settings): string[] {
   return configured ?? suitesAmong(filesMatching(root, DEFAULT_SUITE_GLOBS));
 }
 
-async function casesIn(suiteFiles: readonly string[]): Promise<SuiteCase[]> {
+async function casesIn(suiteFiles: readonly string[], needsAgent: boolean): Promise<SuiteCase[]> {
   const files = new Map(suiteFiles.map((file) => [resolve(file), file]));
   if (!files.size) return [];
   const { parseSuite } = await import("./suites.js");
-  return [...files.values()].flatMap((file) => parseSuite(file, readText(file)));
+  return [...files.values()].flatMap((file) => parseSuite(file, readText(file), { needsAgent }));
 }
 
 /** Each word is a scenario, a suite, a suite's file or a folder of suites. With `tags`, a scenario must have one. */
@@ -210,10 +208,10 @@ export function chooseScenarios(
 function refuseUnrunnable(scenarios: readonly Scenario[], settings: Settings): void {
   const names = new Set(scenarios.map(({ name }) => name));
   for (const [name, table] of scenariosIn(settings)) {
-    const key = [...Object.keys(runSettings), "input", "expected"].find((word) => word in table);
+    const key = [...Object.keys(runSettings), ...TASK_KEYS, "expected"].find((word) => word in table);
     if (key && !names.has(name) && !isOfPack(name, settings))
       throw new UserError(
-        `The scenario ${showName(name)} has ${key}, but cannot be run. Give it a command or an agent.`,
+        `The scenario ${showName(name)} has ${key}, but cannot be run. Give it a command or an agent, or an input and a [service].`,
       );
   }
 }

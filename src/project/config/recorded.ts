@@ -29,7 +29,8 @@ export async function withRecordedScenarios(project: Project): Promise<Project> 
     // A pack's scenario would run here without the pack's expectations.
     if (isOfPack(name, project.settings)) continue;
     const cassette = await recordedLaunch(path);
-    if (!cassette) continue;
+    // A cassette holds too little of a service or a conversation to run it.
+    if (!cassette || "service" in cassette.agent || cassette.turns) continue;
     const scenario = newScenario(project.root, name, cassette.agent, scenariosIn(project.settings).get(name) ?? {});
     const input = scenario.input ?? cassette.input;
     withErrorPlace(relative(".", path), () => refuseRedacted(cassette.agent, holdsStandIn(input ?? "")));

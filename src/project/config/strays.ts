@@ -32,7 +32,10 @@ export async function uncheckedBaselines(project: Project): Promise<{ strays: St
   for (const [name, path] of unrecorded.length ? strays : []) {
     const launch = await recordedLaunch(path).catch(undefinedIfUserError);
     const alike = unrecorded.filter(
-      ({ agent, input }) => launch && input === launch.input && sameValue(agent as Json, launch.agent as Json),
+      ({ agent, input, turns }) =>
+        launch &&
+        (input ?? turns?.[0]) === (launch.input ?? launch.turns?.find(({ simulated }) => !simulated)?.user) &&
+        ("service" in agent ? "service" in launch.agent : sameValue(agent as Json, launch.agent as Json)),
     );
     withSameTask.set(
       name,
@@ -60,7 +63,10 @@ async function casesBelow(root: string): Promise<string[]> {
   return globSync(`**/${SUITE_FILES}`, options).flatMap((name) => {
     const file = join(root, name);
     try {
-      return parseSuite(file, readText(file)).flatMap((one) => [one.name, `${one.suite}.${one.name}`]);
+      return parseSuite(file, readText(file), { needsAgent: false }).flatMap((one) => [
+        one.name,
+        `${one.suite}.${one.name}`,
+      ]);
     } catch (error) {
       return undefinedIfUserError(error) ?? [];
     }

@@ -21,7 +21,7 @@ const suiteSchema = closedObject({
 
 /** Matches the paths of the keys whose values are always text, even when they look like numbers. */
 const TEXT_KEY_PATH =
-  /^(?:cases\.)?(?:suite|name|tags|command|setup|teardown|env\..+|input|input\.query|(?:(?:expected|steps|step_expectations)\.)+(?:exact_match|regex|(?:output_)?contains(?:_any)?))$/;
+  /^(?:cases\.)?(?:suite|name|tags|command|setup|teardown|env\..+|turns|input|input\.query|(?:(?:expected|replies|steps|step_expectations)\.)+(?:exact_match|regex|(?:output_)?contains(?:_any)?))$/;
 
 export interface SuiteCase {
   suite: string;
@@ -42,11 +42,11 @@ export function parseSuite(file: string, text: string, { needsAgent = true } = {
     return cases.map(({ name, description, ...own }, i) => {
       if (names.size === names.add(name).size)
         throw new UserError(`cases[${i}].name is ${showValue(name)} again. Give each case its own.`);
-      const { command, agent } = (own.command ?? own.agent) ? own : shared;
-      if (needsAgent && !command && !agent)
+      const { command, agent, service } = (own.command ?? own.agent ?? own.service) ? own : shared;
+      if (needsAgent && !command && !agent && !service)
         throw new UserError("agent is missing. Name the function, or give a command.");
       const tags = [...(shared.tags ?? []), ...(own.tags ?? [])];
-      const settings = { ...shared, ...own, command, agent, tags, env: { ...shared.env, ...own.env } };
+      const settings = { ...shared, ...own, command, agent, service, tags, env: { ...shared.env, ...own.env } };
       return { suite, name, file, settings: { ...settings, input: inputOf(own.input) } };
     });
   });

@@ -42,7 +42,8 @@ export interface Recording {
 
 function showAgent(agent: Agent): string {
   if ("function" in agent) return agent.function;
-  return typeof agent.command === "string" ? agent.command : agent.command.map(shellWord).join(" ");
+  const { command } = "service" in agent ? agent.service : agent;
+  return typeof command === "string" ? command : command.map(shellWord).join(" ");
 }
 
 export function summaryOf(trace: AgentTrace, cassette: Cassette | undefined, recordedAt: string | null): RunSummary {

@@ -1,11 +1,14 @@
 // Calls one exported function of a JavaScript or TypeScript module, and writes its result or error to a file.
-// usage: node run-function.js MODULE EXPORT RESULT_FILE
+// usage: node run-function.js MODULE EXPORT RESULT_FILE [MARKER]
+// With a marker, each line on stdin is the input of one call, and the marker is printed after each result.
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { createInterface } from "node:readline";
 import { createJiti } from "jiti";
 import { type Json, parseJsonText, stringifyJson } from "../../../core/json.js";
 import { startTimer } from "../../process/timers.js";
 
+type AgentFunction = (...input: Json[]) => unknown;
 type Outcome = (({ result: unknown } | { error: string }) & { duration_ms: number }) | { unusable: string };
 
 /**
@@ -13,11 +16,16 @@ type Outcome = (({ result: unknown } | { error: string }) & { duration_ms: numbe
  */
 const LINGER_MS = 1000;
 
-const [module, name, resultFile] = process.argv.splice(2) as [string, string, string];
-const outcome = await call();
-writeFileSync(`${resultFile}.part`, outcomeText(outcome));
-renameSync(`${resultFile}.part`, resultFile);
-process.exitCode = "result" in outcome ? 0 : 1;
+const [module, name, resultFile, marker] = process.argv.splice(2) as [string, string, string, string?];
+const loaded = await load();
+for await (const input of marker ? createInterface({ input: process.stdin }) : [process.env.AGENTDIFF_INPUT]) {
+  const outcome = typeof loaded === "function" ? await call(loaded, input) : loaded;
+  writeFileSync(`${resultFile}.part`, outcomeText(outcome));
+  renameSync(`${resultFile}.part`, resultFile);
+  process.exitCode = "result" in outcome ? 0 : 1;
+  if (process.exitCode) break;
+  if (marker) process.stdout.write(`\n${marker}\n`);
+}
 startTimer(LINGER_MS, exitOncePrinted);
 
 /** Waits for the pipes first, since `process.exit` drops output that has not been written to them yet. */
@@ -26,7 +34,7 @@ async function exitOncePrinted(): Promise<void> {
   process.exit();
 }
 
-async function call(): Promise<Outcome> {
+async function load(): Promise<AgentFunction | { unusable: string }> {
   const path = resolve(module);
   if (!existsSync(path)) return { unusable: "there is no such file. Check the path." };
   let holder: unknown;
@@ -40,9 +48,13 @@ async function call(): Promise<Outcome> {
   for (const key of name.split(".")) [holder, target] = [target, Object(target)[key]];
   if (typeof target !== "function")
     return { unusable: `it exports no function of that name. It exports: ${exported.join(", ") || "nothing"}.` };
+  return target.bind(holder);
+}
+
+async function call(agent: AgentFunction, input: string | undefined): Promise<Outcome> {
   const start = performance.now();
   try {
-    const result = await readToEnd(await target.apply(holder, inputArguments()));
+    const result = await readToEnd(await agent(...inputArguments(input)));
     return { result, duration_ms: performance.now() - start };
   } catch (error) {
     console.error(error);
@@ -50,8 +62,7 @@ async function call(): Promise<Outcome> {
   }
 }
 
-function inputArguments(): Json[] {
-  const text = process.env.AGENTDIFF_INPUT;
+function inputArguments(text: string | undefined): Json[] {
   return text ? [parseJsonText(text) === undefined ? text : JSON.parse(text)] : [];
 }
 

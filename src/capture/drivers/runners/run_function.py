@@ -1,6 +1,9 @@
 """Calls one function for `agentdiff record` and writes its result or error as JSON.
 
-usage: python run_function.py TARGET RESULT_FILE, with the function's input in AGENTDIFF_INPUT
+usage: python run_function.py TARGET RESULT_FILE [MARKER]
+
+The function's input is in AGENTDIFF_INPUT. With a marker, each line on stdin is the input of one call, and the marker is
+printed after each result.
 """
 
 from __future__ import annotations
@@ -23,10 +26,11 @@ import math
 import re
 import traceback
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, time
 from enum import Enum
+from functools import cache
 from pathlib import Path
 from time import perf_counter
 from types import ModuleType, SimpleNamespace
@@ -40,29 +44,42 @@ class Unusable(Exception):
     """The function cannot be called at all. This is a mistake in the set-up, and not a failure of the agent."""
 
 
-def main(target: str, result_file: str) -> int:
+def main(target: str, result_file: str, marker: str | None = None) -> int:
     # The path is resolved now, since the function may change folder. Our arguments are hidden from its module,
     # which may parse the command line.
     destination = Path(result_file).resolve()
     sys.argv = [target]
-    outcome, status = run(target, os.environ.get("AGENTDIFF_INPUT", ""))
-    destination.write_text(json.dumps(outcome, allow_nan=False), "utf-8")
+    status = 0
+    for text in lines_of_stdin() if marker else [os.environ.get("AGENTDIFF_INPUT", "")]:
+        outcome, status = run(target, text, is_turn=bool(marker))
+        destination.write_text(json.dumps(outcome, allow_nan=False), "utf-8")
+        if status:
+            break
+        if marker:
+            sys.stdout.flush()
+            os.write(1, f"\n{marker}\n".encode())
     return status
 
 
-def run(target: str, text: str) -> tuple[dict[str, Any], int]:
+def lines_of_stdin() -> Iterator[str]:
+    """Takes stdin away from the function, which would otherwise wait on it or use up a turn."""
+    with open(os.dup(0), encoding="utf-8") as lines, open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+        yield from lines
+
+
+def run(target: str, text: str, is_turn: bool) -> tuple[dict[str, Any], int]:
     try:
-        if ":" in target:
-            function = find_function(target)
+        function = find_function(target if ":" in target else ":".join(target.rsplit(".", 1)))
+        if ":" in target or is_turn:
             args, kwargs = arguments_for(function, target, text)
         else:
-            function = find_function(":".join(target.rsplit(".", 1)))
             args, kwargs = [agentrial_input(text)], {}
     except Unusable as problem:
         return {"unusable": str(problem)}, 2
     start = perf_counter()
     try:
-        result = run_to_end(function(*args, **kwargs))
+        result = run_to_end(function(*args, **kwargs), shared_loop().run_until_complete if is_turn else asyncio.run)
     except BaseException as error:
         traceback.print_exc()
         return {"error": describe_error(error), "duration_ms": 1000 * (perf_counter() - start)}, 1
@@ -85,6 +102,7 @@ def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {message}" if message else type(error).__name__
 
 
+@cache
 def find_function(target: str) -> Callable[..., Any]:
     source, _, attribute_path = target.rpartition(":")
     if not source or not attribute_path:
@@ -191,9 +209,15 @@ def parse_input(text: str) -> Any:
     return text
 
 
-def run_to_end(value: Any) -> Any:
+@cache
+def shared_loop() -> asyncio.AbstractEventLoop:
+    """All turns share one event loop, since an async client keeps connections that belong to the loop of its first call."""
+    return asyncio.new_event_loop()
+
+
+def run_to_end(value: Any, run_async: Callable[[Any], Any]) -> Any:
     if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
-        value = asyncio.run(await_result(value))
+        value = run_async(await_result(value))
     return join_if_text(list(value)) if inspect.isgenerator(value) else value
 
 
@@ -274,7 +298,7 @@ def text_of(value: Any) -> str:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        print("usage: python run_function.py TARGET RESULT_FILE", file=sys.stderr)
+    if len(sys.argv) not in (3, 4):
+        print("usage: python run_function.py TARGET RESULT_FILE [MARKER]", file=sys.stderr)
         sys.exit(2)
-    sys.exit(main(sys.argv[1], sys.argv[2]))
+    sys.exit(main(*sys.argv[1:]))

@@ -79,10 +79,18 @@ class HttpHandler {
     this.mcp = new McpOverHttp(run, options.network);
   }
 
-  readonly handle = async (request: IncomingMessage, sent: Buffer, response: ServerResponse): Promise<void> => {
+  readonly handle = (request: IncomingMessage, sent: Buffer, response: ServerResponse): Promise<void> => {
+    // A client that listens for a server's events is not at work, and may listen for as long as it lives.
+    const isListening = request.method === "GET" && request.headers.accept === "text/event-stream";
+    const answer = (): Promise<void> => this.answer(request, sent, response);
+    return isListening ? answer() : this.run.activity.during(answer);
+  };
+
+  private async answer(request: IncomingMessage, sent: Buffer, response: ServerResponse): Promise<void> {
     const { player, redactor, rewriter, traffic } = this.run;
     const call: Call = { ...this.options.routeOf(request), request, body: sent, response, start: now() };
     learnCredentials(request, redactor);
+    if (this.run.modelRefusal && isModelCall(this.parse(call))) throw this.run.modelRefusal;
     if (traffic) noteVariables(traffic, call.route, request.headers, this.options.env);
     call.body = rewriter.rewrite(request, sent, () => this.parse(call));
 
@@ -98,7 +106,7 @@ class HttpHandler {
       if (!player.isLive) return refuse(response, "this request is not in the recording.");
     }
     await this.forward(call);
-  };
+  }
 
   private parse({ route, request, body }: Call): HttpRequest {
     const { traffic, redactor, journal } = this.run;
@@ -128,9 +136,9 @@ class HttpHandler {
     const { journal, player, traffic } = this.run;
     const tokenRequest = traffic && tokenRequestOf(asked, call.request.headers, this.options.env);
     if (tokenRequest) return tokenResponse(asked, tokenRequest, player!);
-    const recorded = player!.answer(asked)?.response;
+    const { response: recorded, optional } = player!.answer(asked) ?? {};
     if (!recorded) return undefined;
-    Object.assign(journal.beginHttp(asked, call.start), { response: recorded, end: now() });
+    Object.assign(journal.beginHttp(asked, call.start), { response: recorded, end: now() }, optional && { optional });
     return traffic && secretServiceOf(asked, call.request.headers) ? withStandIns(recorded) : recorded;
   }
 

@@ -1,5 +1,6 @@
 // Asks a model to score each run several times. Its answers are cached, and count against the budget.
 
+import { ChatEndpoint } from "../../../capture/chat-endpoint.js";
 import type { RunEnvironment } from "../../../capture/run-environment.js";
 import { ensure, minBy } from "../../../core/collections.js";
 import { digestOf } from "../../../core/digest.js";
@@ -13,7 +14,6 @@ import { Redactor } from "../../../core/redaction/redactor.js";
 import type { Calibration, JudgeScores } from "../../../core/schemas/judge.js";
 import type { AgentTrace } from "../../../core/schemas/trace.js";
 import { cachedRating, type Rating } from "../../../project/store/ratings.js";
-import { Endpoint } from "./endpoint.js";
 import { calibrationOf, readLabelled } from "./labelled.js";
 import { type Question, questionOf, ratingIn, type Transcript, transcriptOf } from "./question.js";
 import { minAlphaOf, type Rubric } from "./rubric.js";
@@ -29,7 +29,7 @@ export interface JudgeOptions {
 }
 
 export class Judge {
-  private readonly endpoint: Endpoint;
+  private readonly endpoint: ChatEndpoint;
   private readonly redactor: Redactor;
   private readonly repeats: number;
   private readonly ratings = new Map<string, Promise<Rating>>();
@@ -43,7 +43,11 @@ export class Judge {
     const { settings, interrupted } = environment;
     const env = { ...dotenvIn(options.root), ...environment.env };
     this.redactor = new Redactor(settings.redaction, env);
-    this.endpoint = new Endpoint(settings, env, this.redactor, interrupted);
+    this.endpoint = new ChatEndpoint(
+      settings.judge ?? {},
+      { name: "judge", keyPrefix: "[judge] " },
+      { env, redactor: this.redactor, interrupted, pricing: settings.pricing },
+    );
     this.repeats = settings.judge?.repeats ?? DEFAULT_REPEATS;
   }
 
@@ -102,9 +106,12 @@ export class Judge {
     );
   }
 
-  private async ask(model: string, question: Question): Promise<Rating> {
-    const { text, isCut, cost } = await this.endpoint.ask(model, question);
-    this.options.ledger.addJudgeCall(cost);
+  private async ask(model: string, { system, user }: Question): Promise<Rating> {
+    const { text, isCut, cost } = await this.endpoint.ask(model, [
+      { role: "system", content: system },
+      { role: "user", content: user },
+    ]);
+    this.options.ledger.addCall("judge", cost);
     this.highestCallCost = Math.max(this.highestCallCost, cost ?? 0);
     if (cost === undefined)
       this.environment.warn(

@@ -1,6 +1,7 @@
 // Verifies the file that a pull request's check wrote, before the bot relies on any of it.
 
 import { redactAndPrice } from "../../../adapters/redact-and-price.js";
+import { storedAgent } from "../../../capture/exchanges/redact.js";
 import { listed, showName } from "../../../core/display.js";
 import { Redactor } from "../../../core/redaction/redactor.js";
 import type { Cassette } from "../../../core/schemas/cassette.js";
@@ -61,6 +62,5 @@ function trustedCassette(
   if (!runs.some(({ trace_id }) => trace_id === cassette.run_id))
     throw new Refusal(`The check's cassette for ${showName(name)} is of none of its runs.`);
   const { agent, cwd, env = {} } = scenario;
-  const command = "command" in agent && new Redactor(redaction, env).commandLine(agent.command);
-  return { ...cassette, agent: command ? { command } : agent, cwd };
+  return { ...cassette, agent: storedAgent(agent, new Redactor(redaction, env)), cwd };
 }

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import { UserError } from "../../../core/errors.js";
+import { UserError, withErrorPlace } from "../../../core/errors.js";
 import { foldersSchema } from "../../../core/folders/folders.js";
 import { isObject, type Json, type JsonObject, type JsonPath, stringifyJson, valueAt } from "../../../core/json.js";
 import { jsonProblem } from "../../../core/payload.js";
@@ -11,10 +11,12 @@ import {
   type Cassette,
   cassetteClockSchema,
   type Exchange,
+  recordedTurnSchema,
   volatilitySchema,
   watchedCodeSchema,
 } from "../../../core/schemas/cassette.js";
 import { judgeScoresSchema } from "../../../core/schemas/judge.js";
+import { commandLineSchema } from "../../../core/schemas/service.js";
 import { validate } from "../../../core/validate.js";
 import { CASSETTE_VERSION } from "../../../core/versions.js";
 import { portablePath } from "../paths.js";
@@ -35,9 +37,12 @@ const cassetteSchema = z.object({
   agent: z.union([
     z.object({ command: z.union([z.string(), z.array(z.string()).min(1)]) }),
     z.object({ function: z.string() }),
+    z.object({ service: z.object({ command: commandLineSchema, url: z.string() }) }),
   ]),
   cwd: z.string(),
   input: z.string().optional(),
+  turns: z.array(recordedTurnSchema).optional(),
+  user_id: z.string().optional(),
   key_variables: z.array(z.string()),
   hashed_prompts: z.boolean(),
   succeeded: z.boolean(),
@@ -56,10 +61,11 @@ const cassetteSchema = z.object({
   all_traffic: allTrafficSchema.optional(),
   exchanges: z.array(z.custom<Json>()),
   vectors: vectorsSchema.optional(),
+  start_up: z.custom<Json>().optional(),
 });
 
 /** Returns the JSON for a cassette file at `path`. It holds no durations or ports, which would differ on every run. */
-export function storedCassette({ exchanges, ...cassette }: Cassette, path: string): Json {
+export function storedCassette({ exchanges, start_up, ...cassette }: Cassette, path: string): Json {
   const [packer, table] = [new Packer(), new VectorTable()];
   const packed = exchanges.map((exchange, i) => packedExchange(exchange, [i], packer, table));
   const vectors = table.stored();
@@ -67,10 +73,12 @@ export function storedCassette({ exchanges, ...cassette }: Cassette, path: strin
     kind: CASSETTE_KIND,
     schema_version: CASSETTE_VERSION,
     ...cassette,
+    agent: cassette.agent as Json,
     cwd: portablePath(dirname(path), cassette.cwd) || ".",
     volatile: Object.fromEntries(cassette.volatile),
     exchanges: packed,
     ...(vectors && { vectors }),
+    ...(start_up && { start_up: storedCassette(start_up, path) }),
   };
 }
 
@@ -128,7 +136,7 @@ export function parseCassette(data: Json | undefined, path: string): Cassette {
   // Format 2 only adds to format 1, so one reader serves both.
   if (isObject(data) && !/^1\b/.test(String(data.schema_version)))
     checkVersion(data.schema_version, CASSETTE_VERSION, "cassette");
-  const { kind, schema_version, vectors, ...stored } = validate(cassetteSchema, data);
+  const { kind, schema_version, vectors, start_up, ...stored } = validate(cassetteSchema, data);
   const problem = jsonProblem(stored.exchanges, -LEVELS_ABOVE_PAYLOADS);
   if (problem) throw new UserError(`exchanges ${problem}.`);
   const unpacker = new Unpacker();
@@ -139,12 +147,13 @@ export function parseCassette(data: Json | undefined, path: string): Cassette {
     cwd: resolve(dirname(path), stored.cwd),
     volatile: new Map(Object.entries(stored.volatile)),
     exchanges,
+    ...(start_up && { start_up: withErrorPlace("start_up", () => parseCassette(start_up, path)) }),
   };
 }
 
-export type RecordedLaunch = Pick<Cassette, "agent" | "cwd" | "input">;
+export type RecordedLaunch = Pick<Cassette, "agent" | "cwd" | "input" | "turns">;
 
 export function parseLaunch(data: Json, path: string): RecordedLaunch {
-  const launch = validate(cassetteSchema.pick({ agent: true, cwd: true, input: true }), data);
+  const launch = validate(cassetteSchema.pick({ agent: true, cwd: true, input: true, turns: true }), data);
   return { ...launch, cwd: resolve(dirname(path), launch.cwd) };
 }

@@ -1,0 +1,64 @@
+// Makes one run of a scenario, between its hooks: in a process of its own, or on a service that is kept running.
+
+import type { LimitFunction } from "p-limit";
+import { captureRun } from "../../capture/capture-run.js";
+import type { Capture } from "../../capture/result/capture.js";
+import type { RunEnvironment } from "../../capture/run-environment.js";
+import type { Replaying } from "../../capture/run-recording.js";
+import type { AroundRun, ServiceLaunch, ServiceRun } from "../../capture/service/instance.js";
+import { Services } from "../../capture/service/services.js";
+import { Interruption } from "../../core/errors.js";
+import type { Scenario } from "../../project/config/project.js";
+import { withHooks } from "./hooks.js";
+
+export class Launcher {
+  private readonly services: Services;
+
+  /** `onServiceStart` is given the capture of each live start of a service, which may have called a model. */
+  constructor(
+    private readonly environment: RunEnvironment,
+    onServiceStart: (start: Capture) => void,
+  ) {
+    this.services = new Services(environment, onServiceStart);
+  }
+
+  async live(scenario: Scenario): Promise<Capture> {
+    return (await this.run(scenario)).capture;
+  }
+
+  /** A replay of a service gives up its place in `limit` while it waits to be sure that no late request was its own. */
+  async replay<T>(
+    scenario: Scenario,
+    replaying: Replaying,
+    limit: LimitFunction,
+    conclude: (capture: Capture) => Promise<T>,
+  ): Promise<T> {
+    if (isOfService(scenario)) this.services.announce(replaying);
+    const attempt = (isAlone: boolean): Promise<Pick<ServiceRun, "isDoubted"> & { result: T }> =>
+      limit(async () => {
+        const { capture, isDoubted } = await this.run(scenario, replaying, isAlone);
+        return { result: await conclude(capture), isDoubted };
+      });
+    const first = await attempt(false);
+    return ((await first.isDoubted) ? await attempt(true) : first).result;
+  }
+
+  stop(): Promise<void> {
+    return this.services.stop();
+  }
+
+  private async run(scenario: Scenario, replaying?: Replaying, isAlone = false): Promise<ServiceRun> {
+    const { environment, services } = this;
+    if (environment.interrupted.aborted) throw new Interruption(environment.interrupted.reason);
+    const around: AroundRun = (work, variables) =>
+      withHooks({ ...scenario, env: { ...scenario.env, ...variables } }, environment, work, replaying);
+    if (!isOfService(scenario))
+      return { capture: await around(() => captureRun(scenario, environment, replaying), {}) };
+    const hasHooks = scenario.settings.setup ?? scenario.settings.teardown;
+    return services.run(scenario, replaying, hasHooks ? around : undefined, isAlone);
+  }
+}
+
+function isOfService(scenario: Scenario): scenario is Scenario & ServiceLaunch {
+  return "service" in scenario.agent;
+}

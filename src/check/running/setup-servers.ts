@@ -1,0 +1,57 @@
+// A server that `setup` leaves running is outside the recording: a replay answers the requests to it, or lets them
+// through. That is right for a database or a mock. If it calls a model, it is a part of the agent, and a replay would
+// hide a change to it, or pay for its calls unseen.
+
+import { openRecorder } from "../../capture/capture-run.js";
+import { isModelCall } from "../../capture/protocols/other-calls.js";
+import type { Recorder } from "../../capture/recorder.js";
+import type { Capture } from "../../capture/result/capture.js";
+import type { RunEnvironment } from "../../capture/run-environment.js";
+import { startOf } from "../../capture/steps/merge.js";
+import { httpTransport } from "../../capture/transports/http/proxy.js";
+import type { Environment } from "../../core/environment.js";
+import { UserError } from "../../core/errors.js";
+import type { Scenario } from "../../project/config/project.js";
+
+/** Passes on the HTTP requests of whatever `setup` starts, and watches them for model calls. */
+export class SetupServers {
+  private constructor(private readonly recorder: Recorder) {
+    recorder.beginRun();
+  }
+
+  static async open({ root, env }: Scenario, environment: RunEnvironment): Promise<SetupServers> {
+    return new SetupServers(await openRecorder({ cwd: root, env }, environment, undefined, [httpTransport]));
+  }
+
+  /** The setup command gets these variables. */
+  get env(): Environment {
+    return this.recorder.agentEnv;
+  }
+
+  /** Makes the run, and throws if a server called a model meanwhile. In an offline replay, the call does not go out. */
+  async watchDuring(work: () => Promise<Capture>, isOffline: boolean): Promise<Capture> {
+    const refusal = new UserError("A server that setup started calls a model, and no recording sees what it does.", [
+      "If it is the agent, let [service] start it. If it is one of the agent's tools, start it in the scenario's command.",
+    ]);
+    await this.recorder.endRun();
+    const recording = this.recorder.beginRun();
+    if (isOffline) recording.modelRefusal = refusal;
+    const capture = await work().finally(async () => {
+      await this.recorder.endRun();
+      this.recorder.beginRun();
+    });
+    // A gateway calls a model only to answer a model call of the agent's, which is recorded.
+    const isRelayed = (start: number): boolean =>
+      capture.trace.steps.some(
+        (step) =>
+          step.step_type === "llm_call" && startOf(step)! <= start && start <= startOf(step)! + 1 + step.latency_ms!,
+      );
+    const calls = recording.journal.exchanges.filter(({ request }) => isModelCall(request));
+    if (recording.problem === refusal || !calls.every(({ start }) => isRelayed(start))) throw refusal;
+    return capture;
+  }
+
+  close(): Promise<void> {
+    return this.recorder.close();
+  }
+}
