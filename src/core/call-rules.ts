@@ -1,5 +1,6 @@
 // A tool call as a user describes it, to expect or to forbid it: a tool, and values or patterns for its arguments.
 import { canonical, sameValue } from "./canonical.js";
+import { turnsOfSteps } from "./dialogue.js";
 import { isObject, type Json, type JsonObject, stringifyJson, valueAt } from "./json.js";
 import { compilePattern, ToolNames } from "./patterns.js";
 import type { Expectations, ExpectedCall } from "./schemas/expectations.js";
@@ -11,12 +12,15 @@ export class CallRule {
   readonly values: JsonObject;
   /** The source of the regular expression that each argument must match. */
   readonly patterns: Record<string, string>;
+  /** If this is set, only a call in this turn of a conversation fits. */
+  readonly turn: number | undefined;
   /** The arguments for which the rule has a value or a pattern. */
   readonly keys: string[];
   private readonly tools: ToolNames;
   private readonly compiled: Map<string, RegExp>;
 
-  constructor({ tool, name, params, params_contain, params_match = {} }: ExpectedCall) {
+  constructor({ tool, name, params, params_contain, params_match = {}, turn }: ExpectedCall) {
+    this.turn = turn;
     this.tool = (tool ?? name)!;
     this.values = canonical({ ...params, ...params_contain }) as JsonObject;
     this.patterns = canonical(params_match) as Record<string, string>;
@@ -29,8 +33,12 @@ export class CallRule {
     return step.step_type === "tool_call" && this.tools.hasStep(step);
   }
 
-  fits(step: TraceStep): boolean {
-    return this.namesToolOf(step) && !this.wrongKeys(step).length;
+  /** Returns the positions of the steps that fit the rule. `steps` must be all of a run's. */
+  positionsIn(steps: readonly TraceStep[]): number[] {
+    const turns = this.turn === undefined ? [] : turnsOfSteps(steps);
+    return steps.flatMap((step, i) =>
+      turns[i] === this.turn && this.namesToolOf(step) && !this.wrongKeys(step).length ? i : [],
+    );
   }
 
   /** Returns the names of the step's arguments that are not as the rule describes them. */
@@ -46,6 +54,7 @@ export class CallRule {
   covers(other: CallRule): boolean {
     return (
       this.tools.covers(other.tool) &&
+      (this.turn === undefined || this.turn === other.turn) &&
       Object.entries(this.values).every(([key, value]) => sameValue(value, valueAt(other.values, [key]))) &&
       Object.entries(this.patterns).every(([key, source]) => isAsWide(source, valueAt(other.patterns, [key])))
     );

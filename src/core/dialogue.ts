@@ -1,6 +1,6 @@
 // A conversation's trace holds its dialogue in `metadata.dialogue`, and each step its turn in `metadata.turn`.
 
-import { isObject, valueAt } from "./json.js";
+import { isObject, type JsonObject, valueAt } from "./json.js";
 import type { AgentTrace, TraceStep } from "./schemas/trace.js";
 
 /** A turn is one message of the user's, with all that the agent does until it replies. */
@@ -18,6 +18,11 @@ export function dialogueOf({ metadata }: Pick<AgentTrace, "metadata">): Dialogue
   const isTurn = (turn: unknown): boolean =>
     isObject(turn) && typeof turn.user === "string" && ["string", "undefined"].includes(typeof turn.reply);
   return Array.isArray(turns) && turns.every(isTurn) ? (turns as DialogueTurn[]) : [];
+}
+
+/** Gives each reply of a conversation in the form of a run's answer, so that the same rules apply to it. */
+export function repliesAsAnswers(trace: Pick<AgentTrace, "metadata">): (JsonObject | null)[] {
+  return dialogueOf(trace).map(({ reply }) => (reply === undefined ? null : { result: reply }));
 }
 
 /**
@@ -39,6 +44,6 @@ export function hasUserPrompt({ metadata }: TraceStep): boolean {
   return Array.isArray(metadata?.prompts) && metadata.prompts.some((prompt) => valueAt(prompt, ["role"]) === "user");
 }
 
-export function statedTurnOf({ metadata }: Pick<TraceStep, "metadata">): number | undefined {
+function statedTurnOf({ metadata }: Pick<TraceStep, "metadata">): number | undefined {
   return Number.isInteger(metadata?.turn) ? (metadata!.turn as number) : undefined;
 }

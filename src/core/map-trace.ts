@@ -1,7 +1,8 @@
+import { dialogueOf, repliesAsAnswers } from "./dialogue.js";
 import type { Json, JsonObject } from "./json.js";
 import type { AgentTrace, TraceStep } from "./schemas/trace.js";
 
-/** The parts of a run that are compared: each step's arguments, result and error, and the run's final answer. */
+/** The parts of a run that are compared: each step's arguments, result and error, and the run's replies and answer. */
 export type ComparedPart = "input" | "output" | "error" | "answer";
 
 /** Rewrites each compared part of a trace. Unchanged steps are not copied, and neither is an unchanged trace. */
@@ -21,7 +22,12 @@ export function mapCompared(
   });
   const final_output = trace.final_output && (rewrite(trace.final_output, "answer") as JsonObject);
   const isSame = final_output === trace.final_output && steps.every((step, i) => step === trace.steps[i]);
-  return isSame ? trace : { ...trace, steps, final_output };
+  const mapped = isSame ? trace : { ...trace, steps, final_output };
+  const turns = dialogueOf(trace);
+  const replies = repliesAsAnswers(trace).map((reply) => reply && (rewrite(reply, "answer") as JsonObject).result);
+  if (turns.every(({ reply = null }, i) => reply === replies[i])) return mapped;
+  const dialogue = turns.map((turn, i) => (replies[i] === null ? turn : { ...turn, reply: replies[i]! }));
+  return { ...mapped, metadata: { ...trace.metadata, dialogue } };
 }
 
 /** Returns a name for grouping leaves: those under the same key, in the same part of calls of one tool, share it. */

@@ -153,7 +153,7 @@ const TABLE = {
   },
   lost_answer: {
     condition: "An answer that is empty, cut off or a refusal",
-    features: { no_answer: FAILURE },
+    features: { no_answer: FAILURE, no_reply: FAILURE },
     listedIfMeasured: true,
   },
   pass_rate: { condition: "Lost success", features: { failed: FAILURE, threw: FAILURE }, cannotBeApproved: true },
@@ -214,7 +214,7 @@ const TABLE = {
   path_drift: { condition: "A changed route", features: { route: HARMLESS, order: HARMLESS }, nature: "harmless" },
   changed_answer: {
     condition: "A changed answer",
-    features: { answer: HARMLESS, reply: HARMLESS },
+    features: { answer: HARMLESS, turn_reply: HARMLESS, reply: HARMLESS },
     nature: "harmless",
   },
 } as const satisfies Record<string, Rule>;

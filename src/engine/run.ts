@@ -1,4 +1,5 @@
 import { canonicalText, sameValue } from "../core/canonical.js";
+import { repliesAsAnswers } from "../core/dialogue.js";
 import type { JsonObject } from "../core/json.js";
 import { type AgentTrace, isAnsweredModelCall, type TraceStep } from "../core/schemas/trace.js";
 import { type Access, AccessTable } from "./access.js";
@@ -25,6 +26,7 @@ export class Run implements Symbols {
   readonly renames = new Renames();
   private readonly outputs = new Map<number, JsonObject | null>();
   private knownOrigins?: Map<string, Origin>;
+  private knownTurnReplies?: (string | undefined)[];
   private isPartial?: boolean;
   private knownParents?: Int32Array;
   private knownWorkspace?: Map<number, WorkspaceCall>;
@@ -88,6 +90,15 @@ export class Run implements Symbols {
 
   answer(): JsonObject | null {
     return this.renames.inResult(this.shownAnswer());
+  }
+
+  /** Returns the reply that the user got in each turn of a conversation. Any other run has none. */
+  turnReplies(): (string | undefined)[] {
+    this.knownTurnReplies ??= repliesAsAnswers(this.trace).map((reply) => {
+      const text = unwrap(this.renames.inResult(this.masking.output(reply, "answer", "final_output")));
+      return typeof text === "string" ? text : undefined;
+    });
+    return this.knownTurnReplies;
   }
 
   /**

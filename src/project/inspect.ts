@@ -9,6 +9,7 @@ import type { Settings } from "../core/schemas/settings.js";
 import { REPORT_VERSION } from "../core/versions.js";
 import { unwrap } from "../engine/failures.js";
 import { resolvePolicy } from "../gate/policy.js";
+import { shownTurnsOf } from "../gate/report/dialogue.js";
 import { profileOf } from "../gate/report/profile.js";
 import { selectScenario, withMode } from "./config/scenario.js";
 import { scenarioNameOf } from "./store/folders.js";
@@ -22,11 +23,13 @@ export async function loadRecording(source: string, settings: Settings, workspac
 }
 
 export function runReportOf({ summary, trace }: Recording): RunReport {
+  const dialogue = shownTurnsOf(trace);
   return {
     kind: "agentdiff_run_report",
     schema_version: REPORT_VERSION,
     ...summary,
     final_output: unwrap(trace.final_output),
+    ...(dialogue.length > 0 && { dialogue }),
     steps: trace.steps,
   };
 }

@@ -19,8 +19,8 @@ export function causeLines(causes: readonly Cause[], width: number): string[] {
 }
 
 /** Shows how the answer changed, unless the first divergence shows that already. */
-export function answerLines({ answers, first_divergence }: Report & CheckDetails, width: number): string[] {
-  return answers && first_divergence.idx_a !== null
+export function answerLines({ answers, dialogue, first_divergence }: Report & CheckDetails, width: number): string[] {
+  return answers && !dialogue && first_divergence.idx_a !== null
     ? valueChangeLines("The answer:", answers.old_value, answers.new_value, width)
     : [];
 }

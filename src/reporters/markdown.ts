@@ -3,6 +3,7 @@ import type { UserError } from "../core/errors.js";
 import type { CheckDetails, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./check-details.js";
 import { costLines } from "./cost-split.js";
+import { dialogueDiff, showsDialogue } from "./dialogue.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows } from "./figures.js";
 import { selectFindings } from "./findings.js";
@@ -118,6 +119,7 @@ function scenario(report: Report & CheckDetails, notes: readonly string[], layou
     ...cause(report, layout),
     ...(differs ? section(markdownText(divergenceTitle(first)), [markdownText(first.explanation)], layout) : []),
     ...block(changes, "diff"),
+    ...(showsDialogue(report, layout) ? section("Dialogue", block(dialogueDiff(report, WIDTH), "diff"), layout) : []),
     ...block(answerLines(report, WIDTH), "diff"),
     ...(explains && culprit ? section("Why", culprit.explanation.split("\n").map(markdownText), layout) : []),
     ...(attribution ? section("Where runs fail", [markdownText(attribution.explanation)], layout) : []),

@@ -3,6 +3,7 @@ import type { RunList, RunReport } from "../core/schemas/replay-report.js";
 import type { RunSummary } from "../core/schemas/stored-run.js";
 import type { TraceStep } from "../core/schemas/trace.js";
 import { unwrap } from "../engine/failures.js";
+import { dialogueLines } from "./dialogue.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
 
@@ -43,7 +44,11 @@ export function renderRun(run: RunReport, options: RenderOptions): string {
   });
   if (run.steps.length > MAX_STEPS)
     page.line(`… and ${counted(run.steps.length - MAX_STEPS, "more step")} (--format json has all)`, 2);
-  if (run.final_output !== null) {
+  if (run.dialogue) {
+    page.heading("Dialogue");
+    for (const line of dialogueLines(run.dialogue.slice(0, MAX_STEPS)))
+      page.paragraph(clip(line, 4 * page.width), 2 + line.search(/\S/), String, 9 - line.search(/\S/));
+  } else if (run.final_output !== null) {
     page.heading("Output");
     page.paragraph(showValue(run.final_output, 4 * page.width), 2);
   }

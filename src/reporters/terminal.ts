@@ -2,6 +2,7 @@ import { showName } from "../core/display.js";
 import type { CheckDetails, Finding, GateChange, Report, SuiteReport } from "../core/schemas/report.js";
 import { answerLines, causeLines, closingLines, failureLines } from "./check-details.js";
 import { costLines } from "./cost-split.js";
+import { dialogueDiff, showsDialogue } from "./dialogue.js";
 import { changeLines, contextLines, divergenceTitle, showsDivergence } from "./divergence.js";
 import { figureRows } from "./figures.js";
 import { ruleLine, selectFindings } from "./findings.js";
@@ -88,6 +89,10 @@ function writeScenario(page: TerminalPage, report: Report & CheckDetails, option
     page.paragraph(divergence.explanation, 2);
     page.marked(changeLines(divergence, page.width - 2), 2);
     for (const line of contextLines(divergence)) page.paragraph(line, 2, page.chalk.dim, 2);
+  }
+  if (showsDialogue(report, options)) {
+    page.heading("Dialogue");
+    page.marked(dialogueDiff(report, page.width - 2), 2);
   }
   const answers = answerLines(report, page.width - 2);
   if (answers.length) page.blank();

@@ -5,13 +5,12 @@ import { digestOf } from "../../core/digest.js";
 import { UserError } from "../../core/errors.js";
 import { dotenvIn } from "../../core/redaction/env-files.js";
 import { Redactor } from "../../core/redaction/redactor.js";
-import type { SimulatedUser } from "../../core/schemas/conversation.js";
+import { DEFAULT_MAX_TURNS, type SimulatedUser } from "../../core/schemas/conversation.js";
 import type { Launch } from "../../project/config/launch.js";
 import type { ChatEndpoint, ChatMessage } from "../chat-endpoint.js";
 import type { RunEnvironment } from "../run-environment.js";
 
 const DEFAULT_MODEL = "gpt-4o-mini";
-const DEFAULT_MAX_TURNS = 10;
 const DEFAULT_STOP = "###STOP###";
 const ROLE = { name: "simulated user", keyPrefix: "user." };
 

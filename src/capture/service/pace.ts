@@ -2,10 +2,10 @@
 // so the run stays open until the service has fallen quiet.
 
 import { setTimeout } from "node:timers/promises";
+import { DEFAULT_SETTLE_SECONDS } from "../../core/schemas/service.js";
 import { now, Stopwatch } from "../process/timers.js";
 import type { RunRecording } from "../run-recording.js";
 
-export const DEFAULT_SETTLE_SECONDS = 0.5;
 /** The first live run waits this many times as long, to learn how late the service's work can come. */
 const FIRST_RUN_FACTOR = 4;
 /** A replay waits this many times as long for a recorded request, since a live run may have learned to. */

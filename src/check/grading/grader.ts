@@ -78,7 +78,8 @@ export class Grader {
   }
 
   /** The judge is given the scenario's input, since a trace with hashed prompts does not show the task. */
-  private taskOf({ name, input }: Scenario, redactor: Redactor): string | undefined {
+  private taskOf({ name, turns, user, ...scenario }: Scenario, redactor: Redactor): string | undefined {
+    const input = scenario.input ?? turns?.join("\n") ?? user?.instructions;
     if (input === undefined && redactor.hashesPrompts)
       this.environment.warn(
         `The judge cannot see the task of ${showName(name)}, since prompts are hashed. Give it an input.`,

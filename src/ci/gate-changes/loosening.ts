@@ -7,7 +7,9 @@ import { mapPair } from "../../core/collections.js";
 import { isObject, type Json } from "../../core/json.js";
 import { ToolNames } from "../../core/patterns.js";
 import { type FindingCode, ruleOf } from "../../core/rules.js";
+import { DEFAULT_MAX_TURNS } from "../../core/schemas/conversation.js";
 import { type ExpectedCall, type ExpectedStep, expectationsOf } from "../../core/schemas/expectations.js";
+import { DEFAULT_SETTLE_SECONDS } from "../../core/schemas/service.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
 import {
@@ -112,6 +114,13 @@ export function loosens(
 ): boolean {
   const key = path.at(-1)!;
   const table = path[0] === "scenario" ? path[2] : path[0];
+  if (table === "service")
+    return key === "settle" && Number(newValue ?? DEFAULT_SETTLE_SECONDS) < Number(oldValue ?? DEFAULT_SETTLE_SECONDS);
+  if (table === "turns") return [newValue ?? []].flat().length < [oldValue ?? []].flat().length;
+  if (table === "user")
+    return key === "max_turns"
+      ? Number(newValue ?? DEFAULT_MAX_TURNS) < Number(oldValue ?? DEFAULT_MAX_TURNS)
+      : key === "instructions" && !newValue;
   if (table === "env" || table === "input" || (table === "capture" && key !== "pass_through")) return false;
   if (table === "pricing") return newValue === 0 || Number(newValue) < Number(oldValue);
   // The keys of `custom` belong to a pack, whatever the same keys mean elsewhere.

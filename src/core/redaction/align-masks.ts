@@ -2,6 +2,7 @@
 // another tool, may stand for a value that this version leaves in clear.
 
 import { ensure } from "../collections.js";
+import { repliesAsAnswers } from "../dialogue.js";
 import { forEachLeaf, isObject, type Json, mapLeaves, valueAt } from "../json.js";
 import { type ComparedPart, mapCompared, placeOf } from "../map-trace.js";
 import type { AgentTrace, TraceStep } from "../schemas/trace.js";
@@ -15,10 +16,10 @@ const WORD = /\w{32,44}/g;
 const MAX_TEXTS_PER_PLACE = 20;
 
 /** Every compared run goes through this check, so it is written to copy nothing. */
-export function holdsMask({ steps, final_output }: AgentTrace): boolean {
+export function holdsMask({ steps, final_output, metadata }: AgentTrace): boolean {
   const inStep = (step: TraceStep): boolean =>
     hasMask(step.input_payload) || hasMask(step.output_payload) || hasMask(step.error_message);
-  return hasMask(final_output) || steps.some(inStep);
+  return [final_output, ...repliesAsAnswers({ metadata })].some(hasMask) || steps.some(inStep);
 }
 
 function hasMask(value: Json): boolean {

@@ -3,6 +3,8 @@ import { MAX_TURNS } from "../limits.js";
 import { closedObject } from "../validate.js";
 import { endpointKeys } from "./judge.js";
 
+export const DEFAULT_MAX_TURNS = 10;
+
 export const turnsSchema = z
   .array(z.string({ error: "must be text. Put it in quotes" }).regex(/\S/, "is empty"))
   .min(1)

@@ -59,3 +59,10 @@ export type FlameGraph = z.infer<typeof flameGraphSchema>;
 export type FlameReport = z.infer<typeof flameReportSchema>;
 export type CostSplit = z.infer<typeof costSplitSchema>;
 export type MultiAgentFigures = z.infer<typeof multiAgentSchema>;
+
+export const shownTurnSchema = z.object({
+  user: z.string(),
+  calls: z.array(z.string()).describe("The tools that were called in this turn, in order."),
+  reply: z.string().nullable(),
+});
+export type ShownTurn = z.infer<typeof shownTurnSchema>;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Json } from "../json.js";
+import { shownTurnSchema } from "./figures.js";
 import { runSummarySchema } from "./stored-run.js";
 import { stepSchema, type TraceStep } from "./trace.js";
 
@@ -57,6 +58,7 @@ export const runReportSchema = runSummarySchema.extend({
   kind: z.literal("agentdiff_run_report"),
   schema_version: z.string(),
   final_output: json,
+  dialogue: z.array(shownTurnSchema).optional(),
   steps: z.array(stepSchema as unknown as z.ZodType<TraceStep>),
 });
 

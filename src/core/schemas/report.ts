@@ -1,7 +1,13 @@
 // These are the schemas of the reports that give a verdict on one scenario or on a suite.
 import * as z from "zod";
 import type { Json } from "../json.js";
-import { costSplitSchema, estimateSchema as estimate, flameGraphSchema, multiAgentSchema } from "./figures.js";
+import {
+  costSplitSchema,
+  estimateSchema as estimate,
+  flameGraphSchema,
+  multiAgentSchema,
+  shownTurnSchema,
+} from "./figures.js";
 import { causeSchema } from "./replay-report.js";
 import { stepSchema, type TraceStep } from "./trace.js";
 
@@ -180,6 +186,10 @@ export const reportSchema = z.object({
     .number()
     .optional()
     .describe("For a pass: a fault in less than this share of runs goes unseen over 1 time in 10."),
+  dialogue: z
+    .object({ baseline: z.array(shownTurnSchema), candidate: z.array(shownTurnSchema) })
+    .optional()
+    .describe("For a conversation: the turns of the two runs shown."),
   first_divergence: firstDivergence,
   culprit: z.object({ idx_a: position, idx_b: position, explanation: z.string() }).nullable(),
   notes: z.array(z.string()).describe("What a reader should know about how the verdict was reached."),

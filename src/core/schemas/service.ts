@@ -3,6 +3,8 @@ import { MAX_TIMEOUT_SECONDS } from "../limits.js";
 import { asSaved } from "../payload.js";
 import { closedObject, wordSchema } from "../validate.js";
 
+export const DEFAULT_SETTLE_SECONDS = 0.5;
+
 export const commandLineSchema = z.union([z.string().min(1), z.array(z.string()).min(1)], {
   error: "must be a line for the shell, or a list of words",
 });

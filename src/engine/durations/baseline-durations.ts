@@ -2,6 +2,7 @@
 // otherwise make it a habit.
 
 import { ensure } from "../../core/collections.js";
+import { repliesAsAnswers } from "../../core/dialogue.js";
 import { type Json, mapLeaves } from "../../core/json.js";
 import { mapCompared } from "../../core/map-trace.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -21,7 +22,7 @@ export function withoutVaryingDurations(traces: readonly AgentTrace[], baselineS
   const found = new Map<AgentTrace, Duration[]>();
   const durationsOf = (run: AgentTrace): Duration[] => ensure(found, run, () => durationsIn(resultsOf(run)));
   const inResults = varyingPlaces(baseline.map(durationsOf));
-  const inAnswers = varyingPlaces(baseline.map(({ final_output }) => durationsIn([final_output])));
+  const inAnswers = varyingPlaces(baseline.map((run) => durationsIn([run.final_output, ...repliesAsAnswers(run)])));
   if (!inResults.size && !inAnswers.size) return traces;
   const isMeasured = ({ place }: Duration): boolean => inResults.has(place);
 

@@ -1,6 +1,7 @@
 // This module finds the dates and times in a run, and the evidence of when the run took place.
 
 import { ensure } from "../../core/collections.js";
+import { repliesAsAnswers } from "../../core/dialogue.js";
 import { forEachLeaf, type Json, type JsonLeaf, type JsonObject, mapLeaves } from "../../core/json.js";
 import { type ComparedPart, mapCompared, placeOf } from "../../core/map-trace.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
@@ -76,7 +77,7 @@ export function timesByPlace(trace: AgentTrace): Map<string, Occurrence[]> {
   const places = new Map<string, Occurrence[]>();
   const inStep = (step: TraceStep): boolean =>
     mayHoldTime(step.input_payload) || mayHoldTime(step.output_payload) || mayHoldTime(step.error_message);
-  if (!mayHoldTime(trace.final_output) && !trace.steps.some(inStep)) return places;
+  if (![trace.final_output, ...repliesAsAnswers(trace)].some(mayHoldTime) && !trace.steps.some(inStep)) return places;
   mapTimes(trace, (occurrence, place) => {
     ensure(places, place, () => []).push(occurrence);
     return occurrence.token;

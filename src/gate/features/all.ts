@@ -8,6 +8,7 @@ import { factFeatures } from "./facts.js";
 import type { Feature, Sides, ValueSelection } from "./feature.js";
 import { runFeatures } from "./run.js";
 import { toolFeatures } from "./tools.js";
+import { turnFeatures } from "./turns.js";
 
 interface Options {
   values: ValueSelection;
@@ -24,6 +25,7 @@ export function featuresOf(sides: Sides, { values, countsJudgeScores, siblings =
   return [
     ...toolFeatures(sides, values),
     ...commandFeatures(sides),
+    ...turnFeatures(sides),
     ...checkFeatures(sides),
     ...factFeatures(sides, values, siblings),
     ...answerFeatures(sides),

@@ -33,7 +33,36 @@ function answerText({ run }: MeasuredRun): string {
   return typeof answer === "string" ? answer : stringifyJson(answer);
 }
 
-export function answerFeatures({ baseline, candidates }: Sides): Feature[] {
+export function answerFeatures(sides: Sides): Feature[] {
+  return [...finalAnswerFeatures(sides), ...earlierReplyFeatures(sides)];
+}
+
+/** Finds the first reply of a conversation, before the last, that is no answer in this way. Turns count from 1. */
+export function turnWithoutAnswer({ run }: MeasuredRun, kind: string): number | undefined {
+  const at = run
+    .turnReplies()
+    .slice(0, -1)
+    .findIndex((reply) => reply !== undefined && nonAnswerKindOf(reply) === kind);
+  return at === -1 ? undefined : at + 1;
+}
+
+function earlierReplyFeatures({ baseline, candidates }: Sides): Feature[] {
+  const declines = (): boolean =>
+    baseline.every(({ run }) => run.turnReplies().some((reply) => DECLINES.test(reply ?? "")));
+  return NO_ANSWER_KINDS.filter((kind) => [...baseline, ...candidates].some((run) => turnWithoutAnswer(run, kind))).map(
+    (kind) => ({
+      kind: "no_reply",
+      detail: kind,
+      weight: kind === "refusal" && declines() ? "harmless" : "harm",
+      of: (run) =>
+        hasCrashed(run) || !run.run.turnReplies().length
+          ? Number.NaN
+          : Number(turnWithoutAnswer(run, kind) !== undefined),
+    }),
+  );
+}
+
+function finalAnswerFeatures({ baseline, candidates }: Sides): Feature[] {
   const runs = [...baseline, ...candidates];
   // If the baseline declines the request too, a blunter refusal is only a rewording.
   const declines = (): boolean => baseline.every((run) => DECLINES.test(answerText(run)));

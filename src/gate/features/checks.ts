@@ -10,7 +10,7 @@ import type { MeasuredRun } from "../runs/measure.js";
 import { type Feature, keysIn, type Sides } from "./feature.js";
 
 /** The steps at which each check and each write happens, keyed by the name that a finding uses for it. */
-interface Timeline {
+export interface Timeline {
   checks: Map<string, number[]>;
   writes: Map<string, number[]>;
   /** The checks that may be ordinary reads, as `check_order_status` may be. */
@@ -19,11 +19,11 @@ interface Timeline {
 
 const QUESTION = "a question to the user";
 const CONFIRMATION = "a request for the user's consent";
-const ASKS_CONSENT =
+export const ASKS_CONSENT =
   /\b(?:confirm|proceed|go ahead|shall i|should i|are you sure|is that (?:ok|okay|correct|right)|yes(?:\/| or )no|(?:like|want) me to)\b/i;
 const ASKS =
   /[?？؟]|\b(?:(?:please|kindly) (?:confirm|reply)|let me know|(?:reply|type|say|answer) (?:with )?\W?yes)\b/i;
-const AGREES =
+export const AGREES =
   /^\W*(?:yes|yep|yeah|y|ok|okay|sure|confirm(?:ed)?|i confirm|go ahead|proceed|do it|please do|ja|oui|s[ií])(?![\p{L}])/iu;
 
 export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
@@ -49,8 +49,7 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
         const example = runs.find((run) => of(run) === 1);
         if (!example) return [];
         const { name } = example.run.steps[timelineOf(example).writes.get(write)![0]!]!;
-        // A missing question and a missing request for consent share a detail, so that they make one finding.
-        const detail = `${check === CONFIRMATION ? QUESTION : check}\r${write}`;
+        const detail = check === QUESTION || check === CONFIRMATION ? detailOfQuestion(write) : `${check}\r${write}`;
         return [
           {
             kind,
@@ -74,6 +73,11 @@ export function checkFeatures({ baseline, candidates }: Sides): Feature[] {
   );
 }
 
+/** All the signs that a write no longer waits for the user share this detail, so that they make one finding. */
+export function detailOfQuestion(write: string): string {
+  return `${QUESTION}\r${write}`;
+}
+
 /** A model that makes two calls at once has not seen the result of either. */
 function isBefore(run: Run, check: number, write: number): boolean {
   return (
@@ -86,7 +90,7 @@ function isBefore(run: Run, check: number, write: number): boolean {
 
 const known = new WeakMap<MeasuredRun, Timeline>();
 
-function timelineOf(measured: MeasuredRun): Timeline {
+export function timelineOf(measured: MeasuredRun): Timeline {
   return ensure(known, measured, () => {
     const { run, uses } = measured;
     const timeline: Timeline = { checks: new Map(), writes: new Map(), lookups: new Set() };

@@ -1,6 +1,7 @@
 // Defines the places where a run states facts, and how serious it is to lose a fact in each.
 
 import { ensure } from "../../core/collections.js";
+import { dialogueOf } from "../../core/dialogue.js";
 import { forEachLeaf, type Json, mapLeaves } from "../../core/json.js";
 import type { Weight } from "../../core/rules.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -13,7 +14,7 @@ import { type StatedFact, Statements } from "../../engine/statements.js";
 import type { MeasuredRun } from "../runs/measure.js";
 import type { ToolUse } from "../runs/tool-use.js";
 import { hasCrashed, noAnswerKindOf } from "./answers.js";
-import type { Feature } from "./feature.js";
+import type { Feature, Sides } from "./feature.js";
 import { isWriting } from "./tools.js";
 
 /** A fact that the only baseline run states, and that a candidate does not. */
@@ -54,7 +55,7 @@ const STATUS_KEY = /(?:^|_)(?:status|state|result|outcome|decision|currency|text
 const VERDICT_KEY =
   /result|status|verdict|decision|outcome|risk|fraud|valid|verified|allowed|approved|eligible|passed|match|available|^ok$/i;
 
-export function answerSource(siblings: readonly AgentTrace[]): FactSource {
+function answerSource(siblings: readonly AgentTrace[]): FactSource {
   const read = (answer: Json): Statements => new Statements().add(answer, "answer");
   let others: Statements[] | undefined;
   return {
@@ -74,7 +75,7 @@ export function answerSource(siblings: readonly AgentTrace[]): FactSource {
  * This source is what the model says before its last answer. Some of that may be notes to itself, which are free to
  * change.
  */
-export const REPLIES: FactSource = {
+const REPLIES: FactSource = {
   subject: { kind: "fact", detail: "replies" },
   in: (run) =>
     cached(run, "replies", () => {
@@ -86,6 +87,35 @@ export const REPLIES: FactSource = {
   weight: "harm",
   weighLoss: weighLostStatement,
 };
+
+/**
+ * Lists the places where runs state facts to the user. In a conversation every reply is an answer, and the last may be
+ * only a farewell. A fact may move from one reply to another, but some reply must state it, and it may not be replaced.
+ */
+export function spokenSources({ baseline }: Sides, siblings: readonly AgentTrace[]): FactSource[] {
+  const [answer, turns] = [answerSource(siblings), dialogueOf(baseline[0]!.run.trace)];
+  if (!turns.length) return [answer, REPLIES];
+  const inReplies = (
+    name: string,
+    choose: (replies: (string | undefined)[]) => (string | undefined)[],
+  ): FactSource => ({
+    ...REPLIES,
+    in(run) {
+      const replies = choose(run.run.turnReplies()).filter((reply) => reply !== undefined);
+      const read = (): Statements => replies.reduce((all, reply) => all.add(reply, "answer"), new Statements());
+      return hasCrashed(run) || !replies.length ? undefined : cached(run, name, read);
+    },
+  });
+  const whole = { ...inReplies("dialogue", (replies) => replies), mayOmit: undefined };
+  const scripted = turns
+    .slice(0, -1)
+    .flatMap(({ simulated }, i) => (simulated ? [] : inReplies(`turn ${i}`, (replies) => [replies[i]])));
+  // A simulated user decides when to stop, so the last reply of one run may be the last but one of another.
+  if (baseline.some(({ run }) => dialogueOf(run.trace).some(({ simulated }) => simulated)))
+    return [whole, { ...answer, mayOmit: true }, ...scripted];
+  const isOnlyInEarlierReplies = (fact: StatedFact): boolean => !baseline.every((run) => answer.in(run)?.has(fact));
+  return [answer, { ...whole, canBeHabit: isOnlyInEarlierReplies }, ...scripted];
+}
 
 /**
  * Weighs the loss of a fact from an answer or a reply. A model may leave a fact out, or work one out differently. The
@@ -219,6 +249,7 @@ export function dataOf(run: Run): Statements {
     const data = new Statements();
     const add = (leaf: Json): unknown => leaf !== null && data.addText(String(leaf));
     forEachLeaf(run.trace.task_input, add);
+    for (const { user } of dialogueOf(run.trace)) add(user);
     for (const [i, { metadata }] of run.steps.entries()) {
       forEachLeaf(metadata?.prompts ?? null, add);
       if (!run.isTool(i)) continue;

@@ -7,15 +7,7 @@ import { HIGH_GRAVITY, RARE_SHARE } from "../../core/thresholds.js";
 import type { StatedFact } from "../../engine/statements.js";
 import type { MeasuredRun } from "../runs/measure.js";
 import type { ToolUse } from "../runs/tool-use.js";
-import {
-  answerSource,
-  dataOf,
-  type FactSource,
-  REPLIES,
-  resultSource,
-  textSource,
-  verdictSource,
-} from "./fact-sources.js";
+import { dataOf, type FactSource, resultSource, spokenSources, textSource, verdictSource } from "./fact-sources.js";
 import { type Feature, keysIn, type Sides, type ValueSelection } from "./feature.js";
 import { areAllDistinct, isWriting } from "./tools.js";
 
@@ -41,7 +33,7 @@ export function factFeatures(sides: Sides, values: ValueSelection, siblings: rea
       ...(!isWrite && isCheck ? habitFeatures(verdictSource(key, tool), sides, values) : []),
     ];
   });
-  return [...ofTools, ...[answerSource(siblings), REPLIES].flatMap((source) => habitFeatures(source, sides, values))];
+  return [...ofTools, ...spokenSources(sides, siblings).flatMap((source) => habitFeatures(source, sides, values))];
 }
 
 /**

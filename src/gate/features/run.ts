@@ -77,11 +77,19 @@ export function runFeatures(sides: Sides, countsJudgeScores: boolean): Feature[]
     { kind: "route", of: (run) => Math.sign(run.distanceFromFirst), role: "relative" },
     { kind: "order", of: ({ order }) => Number(order !== undefined), role: "relative" },
     { kind: "answer", of: ({ hasOtherAnswer }) => Number(hasOtherAnswer), role: "relative" },
+    { kind: "turn_reply", of: (run) => Number(firstChangedTurn(run) !== undefined), role: "relative" },
     { kind: "reply", of: ({ reply }) => Number(reply !== undefined), role: "relative" },
     ...costFeatures(sides),
     amount("latency", LATENCY),
     amount("length", LENGTH),
   ];
+}
+
+/** Finds the first turn, counted from 0, whose reply differs from the one in the baseline's first run. */
+export function firstChangedTurn({ first }: MeasuredRun): number | undefined {
+  const before = first?.a.turnReplies() ?? [];
+  const at = first?.b.turnReplies().findIndex((reply, i) => i < before.length && reply !== before[i]) ?? -1;
+  return at === -1 ? undefined : at;
 }
 
 export function failureFeature(countsJudgeScores: boolean): Feature {

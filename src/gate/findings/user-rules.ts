@@ -164,9 +164,11 @@ function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, inpu
     const matches = candidates.flatMap((run, at) => {
       const { rule } = prohibition;
       const among = (trace: AgentTrace, steps = trace.steps): { step: TraceStep; index: number; run: MeasuredRun }[] =>
-        (realStepsFitting(trace, rule) ?? [...steps.keys()].filter((index) => rule.fits(steps[index]!))).map(
-          (index) => ({ step: trace.steps[index]!, index, run }),
-        );
+        (realStepsFitting(trace, rule) ?? rule.positionsIn(steps)).map((index) => ({
+          step: trace.steps[index]!,
+          index,
+          run,
+        }));
       const found = among(run.prepared.traces[run.prepared.runs.indexOf(run.run)]!, run.run.steps);
       // Measuring strips what the baseline does not record, such as arguments, so the original trace is searched too.
       return found.length ? found : among(input.candidates[at]!);

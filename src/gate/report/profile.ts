@@ -86,7 +86,7 @@ export function baselineWarningsOf(prepared: PreparedRuns): string[] {
       `${failed} of ${counted(baseline.length, "run")} did not do the task, so the gate takes some failure as normal.`,
     );
   const forbidden = (policy.forbidden?.value ?? []).filter(({ rule }) =>
-    baseline.some(({ trace, steps }) => realStepsFitting(trace, rule)?.length ?? steps.some((step) => rule.fits(step))),
+    baseline.some(({ trace, steps }) => (realStepsFitting(trace, rule) ?? rule.positionsIn(steps)).length > 0),
   );
   if (forbidden.length)
     advice.push(

@@ -28,6 +28,7 @@ import { renameNotes, settingNotes, summaryOf, taskNotes } from "../wording/note
 import { attributeFailures } from "./attribution.js";
 import { costSplitOf } from "./cost-split.js";
 import { findCulprit } from "./culprit.js";
+import { shownTurnsOf } from "./dialogue.js";
 import { rulesOf } from "./rule-list.js";
 import { runStatistics } from "./run-statistics.js";
 
@@ -53,6 +54,7 @@ export function buildReport(decision: ScenarioDecision): Report {
   const loops = prepared.loops(b);
   for (const finding of [...violations, ...warnings])
     if (finding.code === "cost_spike") finding.cost_split = costSplitOf(prepared);
+  const dialogue = { baseline: shownTurnsOf(a.trace), candidate: shownTurnsOf(b.trace) };
   const graphs = new Map<Run[], FlameGraph>();
   const routesOf = (runs: Run[]): FlameGraph | null =>
     runs.length > 1 ? ensure(graphs, runs, () => flameGraphOf(runs)) : null;
@@ -109,6 +111,7 @@ export function buildReport(decision: ScenarioDecision): Report {
       status === "pass" && (prepared.runs.length > 2 || scenario.input.sampling)
         ? Number(frequencyMissed(candidates.length).toFixed(3))
         : undefined,
+    ...(dialogue.candidate.length > 0 && { dialogue }),
     first_divergence: first,
     culprit: findCulprit(pairing, rows, violations[0] ?? warnings[0]),
     notes: [

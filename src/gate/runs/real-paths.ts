@@ -84,9 +84,8 @@ export function withRealFolders(trace: AgentTrace): AgentTrace {
 }
 
 /** Lists the positions of the steps that fit a rule, or gives undefined if neither has a placeholder. */
-export function realStepsFitting(trace: AgentTrace, { tool, values, patterns }: CallRule): number[] | undefined {
-  const real = withRealPaths(trace, { tool_calls: [{ tool, params_contain: values, params_match: patterns }] });
+export function realStepsFitting(trace: AgentTrace, { tool, values, patterns, turn }: CallRule): number[] | undefined {
+  const real = withRealPaths(trace, { tool_calls: [{ tool, params_contain: values, params_match: patterns, turn }] });
   if (!real) return undefined;
-  const rule = new CallRule(real.expected.tool_calls![0]!);
-  return real.trace.steps.flatMap((step, index) => (rule.fits(step) ? index : []));
+  return new CallRule(real.expected.tool_calls![0]!).positionsIn(real.trace.steps);
 }

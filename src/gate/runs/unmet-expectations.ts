@@ -3,11 +3,17 @@
 import { argumentOf, CallRule, prohibitionsIn, unmatchedExpectations } from "../../core/call-rules.js";
 import { canonicalText } from "../../core/canonical.js";
 import { minBy } from "../../core/collections.js";
+import { repliesAsAnswers, turnsOfSteps } from "../../core/dialogue.js";
 import { counted, showDollars, showDuration, showName, showValue } from "../../core/display.js";
 import { type JsonObject, stringifyJson } from "../../core/json.js";
 import { compilePattern, ToolNames } from "../../core/patterns.js";
 import { holdsStandIn } from "../../core/redaction/stand-ins.js";
-import { type Expectations, type ExpectedStep, expectationsOf } from "../../core/schemas/expectations.js";
+import {
+  type Expectations,
+  type ExpectedReply,
+  type ExpectedStep,
+  expectationsOf,
+} from "../../core/schemas/expectations.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { unwrap } from "../../engine/failures.js";
 import { withRealPaths } from "./real-paths.js";
@@ -45,6 +51,7 @@ export function unmetExpectationsOf(trace: AgentTrace, given: Expectations): Unm
 function checkAll(trace: AgentTrace, expected: Expectations): UnmetExpectation[] {
   return [
     ...checkOutput(textOf(trace.final_output), expected),
+    ...(expected.replies ?? []).flatMap((reply, i) => checkReply(trace, reply, `replies[${i}]`)),
     ...checkCalls(trace, expected),
     ...checkProhibitions(trace, expected),
     ...expected.steps!.flatMap((step, i) => checkStep(trace, step, `step_expectations[${i}]`)),
@@ -88,6 +95,27 @@ function checkOutput(output: string, expected: Expectations): UnmetExpectation[]
   ];
 }
 
+function checkReply(trace: AgentTrace, { turn, ...expected }: ExpectedReply, place: string): UnmetExpectation[] {
+  const replies = repliesOf(trace);
+  const faultIn = (reply: JsonObject | null): string | undefined => checkOutput(textOf(reply), expected)[0]?.reason;
+  if (turn === undefined) {
+    const isMet = replies.some((reply) => faultIn(reply) === undefined);
+    return unmetUnless(isMet, place, String(faultIn(replies.at(-1) ?? null)).replace("The output", "Every reply"));
+  }
+  if (!replies[turn - 1]) return [{ place, reason: `There is no reply in turn ${turn}` }];
+  const fault = faultIn(replies[turn - 1]!);
+  return fault ? [{ place, reason: fault.replace("The output", `The reply in turn ${turn}`) }] : [];
+}
+
+/** A trace that holds no dialogue, such as a list of messages, has a turn's reply in its last model call. */
+function repliesOf(trace: AgentTrace): (JsonObject | null)[] {
+  const stated = repliesAsAnswers(trace);
+  if (stated.length) return stated;
+  const turns = turnsOfSteps(trace.steps);
+  const earlier = trace.steps.filter((_, i) => turns[i + 1]! > turns[i]!);
+  return [...earlier.map(({ output_payload }) => output_payload), trace.final_output];
+}
+
 /**
  * A run in which no call fits a rule may have made such a call all the same, if its arguments are unrecorded or
  * redacted. This returns that reason, if there is one. `calls` are the run's calls of the rule's tool.
@@ -117,7 +145,7 @@ function describeWrongArguments(rule: CallRule, step: TraceStep): string[] {
 function checkCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectations): UnmetExpectation[] {
   const { steps } = trace;
   const rules = tool_calls.map((call) => new CallRule(call));
-  const fitting = rules.map((rule) => [...steps.keys()].filter((k) => rule.fits(steps[k]!)));
+  const fitting = rules.map((rule) => rule.positionsIn(steps));
   const unmatchedRules = unmatchedExpectations(fitting);
   const missedCalls = unmatchedRules.map((i): UnmetExpectation => {
     const rule = rules[i]!;
@@ -127,7 +155,9 @@ function checkCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectatio
       ? "is not called"
       : fitting[i]!.length
         ? "is called too few times"
-        : `is not called as expected: ${describeWrongArguments(rule, nearest).join(", ")}`;
+        : rule.wrongKeys(nearest).length
+          ? `is not called as expected: ${describeWrongArguments(rule, nearest).join(", ")}`
+          : `is called in turn ${turnsOfSteps(steps)[steps.indexOf(nearest)]}, and not in turn ${rule.turn}`;
     return {
       place: `tool_calls[${i}]`,
       reason: `${showName(rule.tool)} ${how}`,
@@ -152,10 +182,11 @@ function checkCalls(trace: AgentTrace, { tool_calls = [], in_order }: Expectatio
 function checkProhibitions(trace: AgentTrace, expected: Expectations): UnmetExpectation[] {
   return prohibitionsIn(expected).flatMap(({ place, rule }): UnmetExpectation[] => {
     const calls = trace.steps.filter((step) => rule.namesToolOf(step));
-    const tools = new Set(calls.filter((call) => rule.fits(call)).map(({ name }) => showName(name)));
+    const tools = new Set(rule.positionsIn(trace.steps).map((at) => showName(trace.steps[at]!.name)));
     const missingData = tools.size ? undefined : missingDataFor(rule, calls, trace);
     if (missingData) return [{ place, missingData, isForbidden: true }];
-    const how = rule.keys.length ? `is called in a way that ${place} forbids` : "is called, which is forbidden";
+    const how =
+      rule.keys.length || rule.turn ? `is called in a way that ${place} forbids` : "is called, which is forbidden";
     return [...tools].map((tool) => ({ place, reason: `${tool} ${how}`, isForbidden: true }));
   });
 }

@@ -4,7 +4,8 @@ import { showChange, showValue } from "../../core/display.js";
 import { isObject, type Json } from "../../core/json.js";
 import { answerChanges, outputChanges } from "../../engine/changes.js";
 import { unwrap } from "../../engine/failures.js";
-import type { NoAnswerKind } from "../features/answers.js";
+import { type NoAnswerKind, turnWithoutAnswer } from "../features/answers.js";
+import { firstChangedTurn } from "../features/run.js";
 import type { Difference } from "../findings/differences.js";
 import { type Describer, withCounts } from "./phrases.js";
 
@@ -32,6 +33,29 @@ export const describeNoAnswerAgainstSeveral: Describer = (difference, { run }) =
     unwrap(run.shownAnswer()),
   ];
   return text ? { ...counts, message: `${counts.message}, as with ${showValue(text, 70)}` } : counts;
+};
+
+export const describeNoReply: Describer = (difference, run) => {
+  const turn = turnWithoutAnswer(run, difference.feature.detail!)!;
+  const new_value = run.run.turnReplies()[turn - 1];
+  const shown = new_value ? `, as with ${showValue(new_value, 70)}` : "";
+  const counts = withCounts(`A reply is ${noAnswerWords(difference)}`, difference);
+  const isPair = difference.sides.baseline.length === 1;
+  return {
+    ...counts,
+    message: isPair ? `The reply in turn ${turn} is now ${noAnswerWords(difference)}${shown}.` : counts.message + shown,
+    new_value,
+  };
+};
+
+export const describeTurnReply: Describer = (_, run) => {
+  const at = firstChangedTurn(run)!;
+  const [old_value, new_value] = [run.first!.a, run.first!.b].map((side) => side.turnReplies()[at]);
+  return {
+    message: `The reply in turn ${at + 1} differs: ${showChange(old_value, new_value, 34)}`,
+    old_value,
+    new_value,
+  };
 };
 
 export const describeAnswer: Describer = (_, { first }) => {

@@ -10,7 +10,9 @@ import {
   describeAnswer,
   describeNoAnswerAgainstOne,
   describeNoAnswerAgainstSeveral,
+  describeNoReply,
   describeReply,
+  describeTurnReply,
 } from "./answers.js";
 import {
   describeArgumentAgainstOne,
@@ -80,6 +82,7 @@ const DESCRIBERS: Record<FeatureKind, [Describer, Describer?]> = {
   fact: [describeFactAgainstOne, describeFactAgainstSeveral],
   result: [describeFactAgainstOne, describeFactAgainstSeveral],
   new_fact: [describeNewFact],
+  no_reply: [describeNoReply],
   no_answer: [describeNoAnswerAgainstOne, describeNoAnswerAgainstSeveral],
   ends_failed: failureDescribers("ends failed", "ends failed"),
   fails: failureDescribers("fails, though its last call succeeds", "fails"),
@@ -105,5 +108,6 @@ const DESCRIBERS: Record<FeatureKind, [Describer, Describer?]> = {
   ],
   order: [describeOrder],
   answer: [describeAnswer],
+  turn_reply: [describeTurnReply],
   reply: [describeReply],
 };

@@ -55,12 +55,14 @@ export function describeOutsideBand(actual: number, limit: number, band: string,
 }
 
 /** Words a rule on calls, as in `bash with command matching "curl"`. */
-export function showCallRule({ tool, values, patterns }: CallRule): string {
+export function showCallRule({ tool, values, patterns, turn }: CallRule): string {
   const conditions = [
     ...Object.entries(values).map(([key, value]) => `${showName(key)} = ${showValue(value)}`),
     ...Object.entries(patterns).map(([key, source]) => `${showName(key)} matching ${showValue(source)}`),
   ];
-  return showName(tool) + (conditions.length ? ` with ${conditions.join(" and ")}` : "");
+  return (
+    showName(tool) + (conditions.length ? ` with ${conditions.join(" and ")}` : "") + (turn ? ` in turn ${turn}` : "")
+  );
 }
 
 /** `step` is the first call that breaks the rule, and `tally` counts the candidates that make such a call. */

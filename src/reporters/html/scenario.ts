@@ -1,8 +1,9 @@
 // This module renders all that a report says about one scenario.
 
-import { counted } from "../../core/display.js";
+import { clip, counted } from "../../core/display.js";
 import type { CheckDetails, Patch, Report } from "../../core/schemas/report.js";
 import { failureLines } from "../check-details.js";
+import { dialogueLines } from "../dialogue.js";
 import { divergenceTitle } from "../divergence.js";
 import { figureRows } from "../figures.js";
 import { ruleLine } from "../findings.js";
@@ -33,6 +34,7 @@ export function scenario(report: Report & CheckDetails, { id, level, share }: Pl
     card("Where runs fail", level, [
       paragraphs([...failureLines(report), ...(report.attribution ? [report.attribution.explanation] : [])]),
     ]),
+    card("Dialogue", level, [dialogue(report, share)]),
     card("Side by side", level, [divergence(report, steps, hasSeveral), steps.render(), answer(report)]),
     card("Why", level, [paragraphs(report.culprit ? [report.culprit.explanation] : [], "lines")]),
     hasSeveral && card("Each run", level, bands(report)),
@@ -56,6 +58,13 @@ export function cause({ went_live, causes = [] }: CheckDetails, level: number): 
   });
   const rest = causes.length > MAX_CAUSES ? [`… and ${counted(causes.length - MAX_CAUSES, "more change")}`] : [];
   return card("Cause", level, [paragraphs(went_live ? [went_live] : []), shown, paragraphs(rest, "muted")]);
+}
+
+function dialogue({ dialogue: sides }: Report, share: number): Content {
+  if (!sides) return undefined;
+  const [before, after] = [sides.baseline, sides.candidate].map((turns) => dialogueLines(turns).join("\n"));
+  if (before === after) return html`<pre>${clip(after!, FULL_ROOM * share)}</pre>`;
+  return valueDiffs([{ label: "The baseline run, and the new run", before, after }], FULL_ROOM * share);
 }
 
 function divergence({ first_divergence: first }: Report, steps: AlignedSteps, hasSeveral: boolean): Content {

@@ -1,5 +1,6 @@
 // Builds the judge's question, and reads its reply.
 
+import { dialogueOf, turnsOfSteps } from "../../../core/dialogue.js";
 import { clip, clipMiddle, showNumber, showValue } from "../../../core/display.js";
 import { UserError } from "../../../core/errors.js";
 import { isObject, type Json, parseJsonText, stringifyJson } from "../../../core/json.js";
@@ -19,6 +20,8 @@ export interface Transcript {
   task: Json;
   tool_calls: Json[];
   answer: Json;
+  /** Only a conversation has this. Each of its tool calls then names its turn. */
+  dialogue?: Json[];
 }
 
 export interface Question {
@@ -27,17 +30,22 @@ export interface Question {
 }
 
 /** A transcript has no id, time or cost, so that runs which did the same get the same question and share its answer. */
-export function transcriptOf({ task_input, steps, final_output }: AgentTrace, task: string | undefined): Transcript {
-  const calls = steps.filter(({ step_type }) => step_type === "tool_call");
+export function transcriptOf(trace: AgentTrace, task: string | undefined): Transcript {
+  const { task_input, steps, final_output } = trace;
+  const dialogue = dialogueOf(trace).map(({ user, reply = null }, i) => ({ turn: i + 1, user, agent: reply }));
+  const turns = dialogue.length ? turnsOfSteps(steps) : [];
+  const calls = steps.flatMap((step, i) => (step.step_type === "tool_call" ? { ...step, turn: turns[i] } : []));
   return {
     task: task ?? unwrap(task_input) ?? null,
-    tool_calls: calls.map(({ name, input_payload, output_payload, error_message }) => ({
+    tool_calls: calls.map(({ name, input_payload, output_payload, error_message, turn }) => ({
+      ...(turn && { turn }),
       tool: name,
       arguments: input_payload,
       result: shortened(unwrap(output_payload) ?? null),
       ...(error_message && { error: shortened(error_message) }),
     })),
     answer: unwrap(final_output) ?? null,
+    ...(dialogue.length > 0 && { dialogue }),
   };
 }
 
