@@ -100,6 +100,7 @@ export function spokenSources({ baseline }: Sides, siblings: readonly AgentTrace
     choose: (replies: (string | undefined)[]) => (string | undefined)[],
   ): FactSource => ({
     ...REPLIES,
+    canBeHabit: isMoreThanAWord,
     in(run) {
       const replies = choose(run.run.turnReplies()).filter((reply) => reply !== undefined);
       const read = (): Statements => replies.reduce((all, reply) => all.add(reply, "answer"), new Statements());
@@ -112,9 +113,15 @@ export function spokenSources({ baseline }: Sides, siblings: readonly AgentTrace
     .flatMap(({ simulated }, i) => (simulated ? [] : inReplies(`turn ${i}`, (replies) => [replies[i]])));
   // A simulated user decides when to stop, so the last reply of one run may be the last but one of another.
   if (baseline.some(({ run }) => dialogueOf(run.trace).some(({ simulated }) => simulated)))
-    return [whole, { ...answer, mayOmit: true }, ...scripted];
-  const isOnlyInEarlierReplies = (fact: StatedFact): boolean => !baseline.every((run) => answer.in(run)?.has(fact));
+    return [whole, { ...answer, mayOmit: true, canBeHabit: isMoreThanAWord }, ...scripted];
+  const isOnlyInEarlierReplies = (fact: StatedFact): boolean =>
+    isMoreThanAWord(fact) && !baseline.every((run) => answer.in(run)?.has(fact));
   return [answer, { ...whole, canBeHabit: isOnlyInEarlierReplies }, ...scripted];
+}
+
+/** A one-word answer is a label, such as a class. A one-word reply in a conversation is more likely "Hello". */
+function isMoreThanAWord({ isLabel, opposite, path }: StatedFact): boolean {
+  return !isLabel || opposite !== undefined || path.length > 0;
 }
 
 /**

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { unmetExpectations } from "../../../src/check/grading/expectations.js";
 import { transcriptOf } from "../../../src/check/grading/judge/question.js";
 import { loosens } from "../../../src/ci/gate-changes/loosening.js";
-import { compare, compareRuns, parseTrace, renderReport } from "../../../src/index.js";
+import { compare, evaluate, parseTrace, renderReport } from "../../../src/index.js";
 import { call, codes, findings, stored } from "../../support/traces.js";
 
 /** Each turn is the user's words, the reply, and then its calls. `~` before the words marks a simulated user. */
@@ -33,7 +33,7 @@ describe("a write", () => {
 
   test("that moves ahead of other words is never a pass", () => {
     expect(compare(asking("はい"), hasty("はい")).status).toBe("inconclusive");
-    expect(compareRuns(five(asking("はい")), five(hasty("はい"))).status).toBe("fail");
+    expect(evaluate(five(asking("はい")), five(hasty("はい"))).status).toBe("fail");
   });
 
   test("that moves to a later turn passes", () => {
@@ -52,15 +52,15 @@ describe("a write", () => {
     const slow = talk(["~Hi.", "Hello."], ["~Refund it.", "Shall I?"], ["~Please.", "Done.", refund()]);
     const quick = talk(["~Refund it.", "Shall I?"], ["~Sure.", "Done.", refund()]);
     const unasked = talk(["~Hi.", "Hello."], ["~Well.", "Go on."], ["~Refund it.", "Done.", refund()]);
-    expect(compareRuns(five(slow), five(quick)).status).toBe("pass");
-    expect(compareRuns(five(slow), five(unasked)).violations[0].message).toContain(
+    expect(evaluate(five(slow), five(quick)).status).toBe("pass");
+    expect(evaluate(five(slow), five(unasked)).violations[0].message).toContain(
       "refund comes after the user's consent",
     );
   });
 });
 
 describe("an earlier reply", () => {
-  const saying = (first, last = "Goodbye.", mark = "") =>
+  const saying = (first, last = "You are welcome.", mark = "") =>
     five(talk([`${mark}What is it?`, first, find], [`${mark}Thanks.`, last]));
 
   test.each([
@@ -70,23 +70,26 @@ describe("an earlier reply", () => {
   ])("that %s blocks", (_, reply, code) => {
     for (const mark of ["", "~"])
       expect(
-        codes(compareRuns(saying("It is $20.", "Goodbye.", mark), saying(reply, "Goodbye.", mark)).violations),
+        codes(
+          evaluate(saying("It is $20.", "You are welcome.", mark), saying(reply, "You are welcome.", mark)).violations,
+        ),
       ).toContain(code);
   });
 
   test("may not change a fact that a later one still has", () => {
-    expect(compareRuns(saying("It is $20.", "Sent $20."), saying("It is $200.", "Sent $20.")).status).toBe("fail");
+    const report = evaluate(saying("It is $20.", "Sent $20."), saying("It is $200.", "Sent $20."));
+    expect([report.status, codes(findings(report))[0]]).toEqual(["inconclusive", "changed_fact"]);
   });
 
   test("may be reworded, or leave its fact to another", () => {
-    expect(codes(findings(compareRuns(saying("It is $20."), saying("That makes $20."))))).toEqual(["changed_answer"]);
-    expect(compareRuns(saying("It is $20."), saying("Found.", "It is $20.")).status).toBe("pass");
-    const longer = five(talk(["~What is it?", "It is $20.", find], ["~Thanks.", "Goodbye."]));
-    expect(compareRuns(five(talk(["~What is it?", "It is $20.", find])), longer).status).toBe("pass");
+    expect(codes(findings(evaluate(saying("It is $20."), saying("That makes $20."))))).toEqual(["changed_answer"]);
+    expect(evaluate(saying("It is $20."), saying("Found.", "It is $20.")).status).toBe("pass");
+    const longer = five(talk(["~What is it?", "It is $20.", find], ["~Thanks.", "You are welcome."]));
+    expect(evaluate(five(talk(["~What is it?", "It is $20.", find])), longer).status).toBe("pass");
   });
 
   test("is shown as text in every report", () => {
-    const report = compareRuns(saying("It is $20."), saying("It is $200. <b>@all</b>\u001b[31m"));
+    const report = evaluate(saying("It is $20."), saying("It is $200. <b>@all</b>\u001b[31m"));
     expect(report.dialogue.candidate[0]).toMatchObject({ user: "What is it?", calls: ["find_order"] });
     for (const format of ["terminal", "markdown", "html"]) {
       expect(renderReport(report, format)).toMatch(/Dialogue.*1 user: {2}What is it\?/s);
