@@ -46,13 +46,10 @@ export function dialogueDiff({ dialogue }: Report, width: number): string[] {
   const focus = [1, 2].map(firstIn).find((at) => at !== -1) ?? 0;
   const start = Math.max(0, Math.min(focus - 1, pairs.length - MAX_TURNS_SHOWN));
   const lines = pairs.slice(start, start + MAX_TURNS_SHOWN).flatMap(([before, after]) => {
-    const differing = before.findIndex((line, i) => line !== after[i]);
-    const shared = differing === -1 ? before.length : differing;
-    return [
-      ...marked(" ", before.slice(0, shared)),
-      ...marked("-", before.slice(shared)),
-      ...marked("+", after.slice(shared)),
-    ];
+    const differs = (line: string, i: number): boolean => line !== after[i];
+    const [from, to] = [Math.max(0, before.findIndex(differs)), before.findLastIndex(differs) + 1];
+    const changed = [...marked("-", before.slice(from, to)), ...marked("+", after.slice(from, to))];
+    return [...marked(" ", before.slice(0, from)), ...changed, ...marked(" ", before.slice(to))];
   });
   const gap = (count: number, where: string): string[] => (count > 0 ? [`  … ${counted(count, `${where} turn`)}`] : []);
   return [

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { freePort, isListening } from "../../src/capture/service/client.js";
 import { agent, baselineRuns, everythingWritten, KEY, read, server } from "../support/capture.js";
 import { conversing, serviceSource, serviceTable, TURNS } from "../support/service.js";
+import { session } from "./agents/mcp-shop.mjs";
 
 const scenarios = (...names) =>
   names.map((name) => `[scenario.${name}]\nturns = ["Refund ${name}.", "Yes."]\n`).join("");
@@ -101,6 +102,46 @@ test("what a service fetches as it starts, or for its first run, is replayed for
   const changed = await p.run(1, "check --offline");
   expect(changed).toMatchObject({ starts: 1, apiCalls: [] });
   expect(changed.stdout).toContain("As the service starts:");
+});
+
+describe("an MCP session that outlasts its runs", () => {
+  async function withMcp(start, before = "") {
+    const calls = [];
+    const take = session({ onCall: (name) => calls.push(name) });
+    const mcp = await server(async ({ body }, response) => {
+      if (!body)
+        return void response
+          .writeHead(200, { "content-type": "text/event-stream" })
+          .write("event: endpoint\ndata: /post\n\n");
+      response.writeHead(body.id === undefined ? 202 : 200, {
+        "content-type": "application/json",
+        "mcp-session-id": "1",
+      });
+      await take(body, (text) => response.write(text));
+      response.end();
+    });
+    const client = `const MCP = "${mcp.url}/mcp"; let id = 0, tools;
+      const mcp = async (method, params) => (await post(MCP, { jsonrpc: "2.0", id: id++, method, params }, { "mcp-protocol-version": "2025-06-18" })).json();`;
+    const files = { "service.mjs": serviceSource({ start: client + start, before }) };
+    return { calls, ...(await conversing(serviceTable() + scenarios("a", "b"), files)) };
+  }
+
+  test("is replayed, whichever run is the first to list its tools", async () => {
+    const p = await withMcp(
+      'await mcp("initialize", { protocolVersion: "2025-06-18" }); await post(MCP, { jsonrpc: "2.0", method: "notifications/initialized" });',
+      'tools ??= await mcp("tools/list", {}); await mcp("tools/call", { name: "get_order", arguments: {} });',
+    );
+    await p.run(0, "record --runs 1");
+    await p.run(0, "check b a --offline");
+    expect(p.calls).toEqual(Array(4).fill("get_order"));
+  });
+
+  test("is refused if it lives in one stream", async () => {
+    const p = await withMcp(
+      'await (await fetch(MCP, { headers: { accept: "text/event-stream" } })).body.getReader().read();',
+    );
+    expect((await p.run(2, "record")).stderr).toContain("keeps an HTTP+SSE session open");
+  });
 });
 
 test("a setup may call the service, and what that causes is no part of the run", async () => {

@@ -3,6 +3,8 @@ import type { Journal } from "./journal.js";
 
 /** Tells whether an agent that lives on after its reply is still at work. All times are in milliseconds since 1970. */
 export class Activity {
+  /** This many requests are open that only listen for a server's events. They are not work. */
+  listening = 0;
   private open = 0;
   private lastStart = 0;
   private lastEnd = 0;
@@ -19,6 +21,11 @@ export class Activity {
       this.open--;
       this.lastEnd = now();
     }
+  }
+
+  async whileListening(work: () => Promise<void>): Promise<void> {
+    this.listening++;
+    await work().finally(() => this.listening--);
   }
 
   /** `end` is the present time while a request is unanswered. Both times are 0 before the first request. */

@@ -12,6 +12,7 @@ import type { Driver, Outcome, Task } from "../drivers/driver.js";
 import { now, waitFor } from "../process/timers.js";
 import { isModelCall } from "../protocols/other-calls.js";
 import { type ServiceResponse, send } from "./client.js";
+import { refuseLastingStream } from "./late-work.js";
 import type { Pace } from "./pace.js";
 import type { ServiceProcess } from "./process.js";
 import { answerIn } from "./reply.js";
@@ -66,6 +67,7 @@ export class ServiceDriver implements Driver {
       else failure = result.failure + (task.conversation ? ` in turn ${turns.length}` : "");
     }
     const isQuiet = this.hasAnswered && (await this.settle(task, turns.length, true));
+    if (isQuiet && !stop.aborted) refuseLastingStream(recording);
     this.mayStillWork = !isQuiet || stop.aborted;
     failure ??= server.ending?.failure;
     const log = server.ending?.stderr ?? server.child.takeStderr();

@@ -19,7 +19,7 @@ import type { RunEnvironment } from "../run-environment.js";
 import type { Placeholder, Replaying, RunRecording } from "../run-recording.js";
 import { freePort } from "./client.js";
 import { ServiceDriver } from "./driver.js";
-import { Doubts, LateRequests } from "./late-work.js";
+import { Doubts, LateRequests, refuseLastingStream } from "./late-work.js";
 import type { Pace } from "./pace.js";
 import { ServiceProcess } from "./process.js";
 import { startValues, urlOf } from "./request.js";
@@ -167,13 +167,22 @@ export class ServiceInstance {
         const expected = recording.player?.neverMade().length ?? 0;
         if (!failure && expected) await pace.untilReplayed(recording, recording.player!.used.length + expected, stop);
         if (!failure && !recording.player) await pace.untilQuiet(recording, () => pace.settleMs, stop);
+        if (!failure) refuseLastingStream(recording);
         const stderr = failure ? (await this.server.stop()).stderr : "";
         const ending = { failure, wasStopped: false, exitedAt: now(), stdout: "", isPrinting: false, stderr };
         return { ending, readReturned: () => ({}) };
       },
     };
-    const { name, agent, cwd, root, workingTree, env } = launch;
-    const bare = { name, agent, cwd, root, workingTree, env, timeout: Number.POSITIVE_INFINITY };
+    const { agent, cwd, root, workingTree, env } = launch;
+    const bare = {
+      name: "The start of the service",
+      agent,
+      cwd,
+      root,
+      workingTree,
+      env,
+      timeout: Number.POSITIVE_INFINITY,
+    };
     const options = { replaying, placeholders: this.placeholders, onEnd: () => this.beginIdle(false) };
     this.start = await captureWith(this.recorder, starter, bare, environment, options);
     const { failure, stderr, player } = this.start;

@@ -1,14 +1,16 @@
 // Keeps the work that a service does after its reply from being credited to another run.
 
 import { setTimeout } from "node:timers/promises";
+import { showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
-import type { RecordedRequest } from "../../core/schemas/cassette.js";
+import { type RecordedRequest, upstreamOf } from "../../core/schemas/cassette.js";
 import { redactRequest } from "../exchanges/redact.js";
 import { isModelCall, isRead } from "../protocols/other-calls.js";
 import type { Player } from "../replay/player.js";
 import { describeRequest } from "../replay/wording.js";
 import type { RunRecording } from "../run-recording.js";
+import { factsIn } from "../transports/mcp/servers.js";
 
 /** A late request is looked for under the sessions of this many earlier runs. */
 const RECENT_SESSIONS = 20;
@@ -78,5 +80,15 @@ function tooLate(request: RecordedRequest): UserError {
   return new UserError(
     `The service made ${describeRequest(request)} after the run that caused it had ended. Raise [service] settle to the seconds that such work takes to begin.`,
     ["If the request belongs to no run, as a poller's does, add its host to [capture] pass_through."],
+  );
+}
+
+/** The end of a run cuts off every open request, and a session of MCP's older transport lives in one. */
+export function refuseLastingStream({ activity, journal }: RunRecording): void {
+  const older = journal.exchanges.find((one) => one.kind === "mcp" && factsIn(one).listening === "older");
+  if (!older || !activity.listening) return;
+  throw new UserError(
+    `The service keeps an HTTP+SSE session open with the MCP server ${showName(upstreamOf(older.request))}, which cannot be recorded across runs.`,
+    ["Use Streamable HTTP, connect for each turn, or add that host to [capture] pass_through."],
   );
 }

@@ -17,32 +17,39 @@ const TOO_LARGE =
 export class StartUp {
   /** These are the reads of the first run that no later run has made. */
   private firstReads?: Exchange[];
+  /** These set up its MCP sessions, as by listing a server's tools. A session lasts, so any run may be the one to ask. */
+  private mcpSetUp: Exchange[];
 
   constructor(
     private readonly recorded: Cassette,
     private readonly warn: Warn,
-  ) {}
+  ) {
+    this.mcpSetUp = recorded.exchanges.filter(isMcpSetUp);
+  }
 
   /** Adds to the cassette of a live run all that a replay needs of the time before it. */
   addTo(cassette: Cassette): Cassette {
-    const isRepeated = ({ request }: Exchange): boolean =>
-      cassette.exchanges.some((own) => sameValue(own.request as unknown as Json, request as unknown as Json));
-    const spare = this.firstReads?.filter((read) => !isRepeated(read));
-    this.firstReads = spare ?? cassette.exchanges.filter((one) => isSpareRead(one, cassette));
+    const isLacking = ({ request }: Exchange): boolean =>
+      !cassette.exchanges.some((own) => sameValue(own.request as unknown as Json, request as unknown as Json));
+    const [reads, setUp] = [this.firstReads?.filter(isLacking), this.mcpSetUp.filter(isLacking)];
+    this.firstReads = reads ?? cassette.exchanges.filter((one) => isSpareRead(one, cassette));
+    this.mcpSetUp = [...setUp, ...cassette.exchanges.filter(isMcpSetUp)];
+    const spare = [...setUp, ...(reads ?? [])];
     const startUp = this.recorded.exchanges;
-    if (sizeOf([...startUp, ...(spare ?? [])]) > MAX_BYTES) {
+    if (sizeOf([...startUp, ...spare]) > MAX_BYTES) {
       this.warn(TOO_LARGE);
       return cassette;
     }
     return {
       ...cassette,
-      exchanges: [
-        ...cassette.exchanges,
-        ...(spare ?? []).map(({ concurrent, ...read }) => ({ ...read, optional: true })),
-      ],
+      exchanges: [...cassette.exchanges, ...spare.map(({ concurrent, ...read }) => ({ ...read, optional: true }))],
       ...(startUp.length > 0 && { start_up: this.recorded }),
     };
   }
+}
+
+function isMcpSetUp({ kind, optional }: Exchange): boolean {
+  return kind === "mcp" && optional === true;
 }
 
 /** A reply that takes a secret from another request, by its position, cannot move to another cassette. */

@@ -80,10 +80,9 @@ class HttpHandler {
   }
 
   readonly handle = (request: IncomingMessage, sent: Buffer, response: ServerResponse): Promise<void> => {
-    // A client that listens for a server's events is not at work, and may listen for as long as it lives.
-    const isListening = request.method === "GET" && request.headers.accept === "text/event-stream";
+    const isListening = request.method === "GET" && request.headers.accept?.includes("text/event-stream");
     const answer = (): Promise<void> => this.answer(request, sent, response);
-    return isListening ? answer() : this.run.activity.during(answer);
+    return isListening ? this.run.activity.whileListening(answer) : this.run.activity.during(answer);
   };
 
   private async answer(request: IncomingMessage, sent: Buffer, response: ServerResponse): Promise<void> {
