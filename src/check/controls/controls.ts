@@ -14,7 +14,7 @@ import type { Repository } from "../../project/git/repository.js";
 import { shortCommit } from "../../project/git/snapshot.js";
 import { cassettePathOf } from "../../project/store/folders.js";
 import { type Runner, withAnswerAsRecorded } from "../running/runner.js";
-import { watchedFiles } from "../running/watch.js";
+import { changesOutsideReplay, watchedFiles } from "../running/watch.js";
 import { scenarioIn } from "./checkout-scenario.js";
 import { searchReverts } from "./reverted-requests.js";
 
@@ -102,6 +102,8 @@ export class Controls {
     const scenario = await scenarioIn(checkout, today, this.project, this.runner.environment.env);
     if (!sameValue(cassette.watched ?? {}, watchedFiles(scenario) ?? {}))
       throw new UserError("Its watched files differ from the recording's.");
+    const [change] = changesOutsideReplay(cassette, scenario);
+    if (change) throw new UserError(`Since the recording, ${change.subject}.`);
     const kind = checkout.hasDifferentDependencies(today.root) ? "checkout_new_dependencies" : "checkout";
     refuseInexact(await this.replay(scenario, cassette));
     return { kind, description: `a checkout of ${shortCommit(commit)}`, run: this.runOf(scenario, today, cassette) };

@@ -26,7 +26,7 @@ import { storeRun, summaryOf } from "../../project/store/recordings.js";
 import { runInBrief } from "../../reporters/runs.js";
 import { Grader } from "../grading/grader.js";
 import { Launcher } from "./launcher.js";
-import { watchedFiles } from "./watch.js";
+import { watchedFiles, watchedVariables } from "./watch.js";
 
 /** A new run is compared with at most this many earlier ones to learn what varies, which keeps the work linear. */
 const MAX_SIBLINGS = 9;
@@ -191,7 +191,7 @@ export class Runner {
     refuseEmptyRun(raw, scenario.wasRecorded);
     this.ledger.addLiveRun(raw.trace);
     const trace = raw.outage ? raw.trace : await this.graded(raw, scenario);
-    const judge_scores = judgeScoresOf(trace);
+    const [judge_scores, watched_variables] = [judgeScoresOf(trace), watchedVariables(raw.cassette, scenario)];
     const capture = {
       ...raw,
       trace,
@@ -199,6 +199,7 @@ export class Runner {
         ...raw.cassette,
         did_task: trace.success!,
         ...(watched && { watched }),
+        ...(watched_variables && { watched_variables }),
         ...(judge_scores && { judge_scores }),
       },
     };

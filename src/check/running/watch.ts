@@ -1,9 +1,10 @@
-// Compares the files that a scenario watches. A replay does not run a wrapped tool, so it misses a change to its code.
+// Compares what a replay cannot show. It does not run a wrapped tool, for one, so it misses a change to what that reads.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { userIdOf } from "../../capture/conversation/simulator.js";
+import { digestOf } from "../../core/digest.js";
 import { showValue } from "../../core/display.js";
 import { fileError, UserError } from "../../core/errors.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
@@ -36,21 +37,36 @@ function fileDigestOf(path: string): string {
   }
 }
 
-/** Lists the changes that a replay cannot show: in a watched file, and in what the simulated user is told to do. */
-export function changesOutsideReplay({ watched, user_id }: Cassette, scenario: Scenario): Cause[] {
+/**
+ * Gives a digest of each variable that the config sets, if the run has calls that a replay does not run. The code behind
+ * those may read any of them.
+ */
+export function watchedVariables({ exchanges }: Cassette, { agent, settings }: Scenario): Digests | undefined {
+  if (!exchanges.some(({ kind }) => kind === "wrapped" || kind === "mcp")) return undefined;
+  const variables = Object.entries({ ...("service" in agent && agent.service.env), ...settings.env });
+  return Object.fromEntries(variables.map(([name, value]) => [name, digestOf(String(value), 8)]));
+}
+
+/** Lists the changes that a replay cannot show: in watched files and variables, and in the simulated user's task. */
+export function changesOutsideReplay(cassette: Cassette, scenario: Scenario): Cause[] {
+  const { watched, watched_variables, user_id } = cassette;
   const isSameUser = user_id === (scenario.user && userIdOf(scenario.user));
   const user = {
     kind: "simulated_user",
     subject: "the simulated user's instructions or max_turns changed",
     path: "user",
   };
-  return [...changedFiles(watched, watchedFiles(scenario)), ...(isSameUser ? [] : [user])];
+  return [
+    ...changedAmong("file", watched, watchedFiles(scenario)),
+    ...changedAmong("variable", watched_variables, watched_variables && watchedVariables(cassette, scenario)),
+    ...(isSameUser ? [] : [user]),
+  ];
 }
 
-function changedFiles(before: Digests = {}, after: Digests | undefined): Cause[] {
-  const files = after ? Object.keys({ ...before, ...after }).filter((file) => before[file] !== after[file]) : [];
-  return files.map((file) => {
-    const change = !before[file] ? "is new, or newly watched" : after![file] ? "changed" : "is gone";
-    return { kind: "watched_file", subject: `the watched file ${file} ${change}`, path: file };
+function changedAmong(noun: "file" | "variable", before: Digests = {}, after: Digests | undefined): Cause[] {
+  const names = after ? Object.keys({ ...before, ...after }).filter((name) => before[name] !== after[name]) : [];
+  return names.map((name) => {
+    const change = !before[name] ? "is new, or newly watched" : after![name] ? "changed" : "is gone";
+    return { kind: `watched_${noun}`, subject: `the watched ${noun} ${name} ${change}`, path: name };
   });
 }

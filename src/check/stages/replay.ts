@@ -44,8 +44,7 @@ export class ReplayStage {
     if (obstacle && mode === "offline") throw new UserError(`${obstacle} So it cannot be checked offline.`);
     if (obstacle) return this.miss(obstacle);
     const changes = changesOutsideReplay(cassette!, scenario);
-    const subject = changes[0]?.kind === "watched_file" ? "A watched file" : "The simulated user";
-    if (changes.length) return this.miss(`${subject} differs from the recording's.`, changes);
+    if (changes[0]) return this.miss(`A ${changes[0].kind.replace("_", " ")} differs from the recording's.`, changes);
 
     const replayed = await runner.replay(withAnswerAsRecorded(scenario, cassette), {
       cassette: cassette!,

@@ -212,6 +212,8 @@ export interface Cassette {
   bypassed: boolean;
   /** This maps each watched file to its digest. */
   watched?: Record<string, string>;
+  /** This maps each variable that the config set to its digest, if the run has calls that a replay does not run. */
+  watched_variables?: Record<string, string>;
   /** This is the code of the wrapped functions that the run called, and of the MCP servers that it started. */
   watched_code?: WatchedCode[];
   output: string;

@@ -12,7 +12,7 @@ export const causeSchema = z.object({
   kind: z
     .string()
     .describe(
-      "prompt, tool_schema, model, parameter, tool_result, argument, endpoint, model_snapshot, watched_file or simulated_user. An open set.",
+      "prompt, tool_schema, model, parameter, tool_result, argument, endpoint, model_snapshot, watched_file, watched_variable or simulated_user. An open set.",
     ),
   subject: z.string().describe("What changed, in words."),
   path: z.string().describe("Where it stands in the request."),

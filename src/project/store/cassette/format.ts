@@ -50,6 +50,7 @@ const cassetteSchema = z.object({
   judge_scores: judgeScoresSchema.optional(),
   bypassed: z.boolean(),
   watched: z.record(z.string(), z.string()).optional(),
+  watched_variables: z.record(z.string(), z.string()).optional(),
   watched_code: z.array(watchedCodeSchema).optional(),
   output: z.string(),
   volatile: z.record(z.string(), volatilitySchema),
