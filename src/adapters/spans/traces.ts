@@ -42,7 +42,7 @@ function traceOf({ id, nodes, actions, firstMessages }: SpanRun, format: string)
   const issuers = new Map<ModelAction | undefined, TraceStep>();
   let answer: string | undefined;
 
-  for (const action of actions) {
+  for (const [i, action] of actions.entries()) {
     const { facts } = action.node;
     const context = contextOf(action.node);
     if (action.kind === "tool") {
@@ -56,7 +56,7 @@ function traceOf({ id, nodes, actions, firstMessages }: SpanRun, format: string)
       };
       list.addToolCall(request, issuers.get(action.issuer), context);
     } else if (action.kind === "model") {
-      const step = addModelCall(list, action, issuers.size ? [] : firstMessages);
+      const step = addModelCall(list, action, issuers.size ? nextUserMessages(action, actions[i - 1]!) : firstMessages);
       issuers.set(action, step);
       const later = action.unanswered.size ? models.slice(issuers.size, issuers.size + CALLS_TO_LOOK_AHEAD) : [];
       addSpanlessCalls(list, action, step, later, hasToolSpans);
@@ -92,9 +92,22 @@ function contextOf({ agent, span }: SpanNode): StepContext {
   return { agent, start: span.start, duration: span.duration };
 }
 
-function addModelCall(list: StepList, { node, reply }: ModelAction, firstMessages: readonly Turn[]): TraceStep {
+/**
+ * Returns what the user said since the last reply, if a model call goes on with a conversation. Only a call that follows
+ * an answer can do so, which spares parsing the history of all others.
+ */
+function nextUserMessages({ node }: ModelAction, previous: Action): Turn[] {
+  if (previous.kind !== "model" || !previous.reply || previous.reply.calls.some((call) => !call.outcome)) return [];
+  const history = historyOf(node.facts);
+  const last = history.findLastIndex(({ kind }) => kind === "model");
+  const repeated = history[last];
+  const goesOn = repeated?.kind === "model" && repeated.text.trim() === previous.reply.text.trim();
+  return goesOn ? history.slice(last + 1).filter(({ kind }) => kind === "user") : [];
+}
+
+function addModelCall(list: StepList, { node, reply }: ModelAction, messages: readonly Turn[]): TraceStep {
   const { model, tokens, error } = node.facts;
-  const prompts = firstMessages.flatMap((turn) =>
+  const prompts = messages.flatMap((turn) =>
     turn.kind === "user" || turn.kind === "system" ? { role: turn.kind, text: turn.text } : [],
   );
   const call = {
