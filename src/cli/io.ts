@@ -21,7 +21,7 @@ export interface Io {
   /** The command line, without the program's name. */
   args: readonly string[];
   /** This is a function because merely touching `process.stdin` slows the start. */
-  stdin(): AsyncIterable<Buffer>;
+  stdin(): AsyncIterable<Buffer> & { isTTY?: boolean };
   stdout: Writable & { isTTY?: boolean; columns?: number };
   stderr: Writable;
   env: Record<string, string | undefined>;

@@ -21,7 +21,7 @@ const REMARK_KEY = /^(?:reason|reasoning|notes?|comment|memo|remarks?|explanatio
  * Whether an argument often differs between good runs, as a remark that a model may leave out or a record's version
  * does.
  */
-export function isIncidental({ path }: Argument): boolean {
+export function isIncidental({ path }: Pick<Argument, "path">): boolean {
   const word = lastWordOf(String(path.at(-1)));
   return REMARK_KEY.test(word) || /^(?:version|revision|etag)$/.test(word);
 }
