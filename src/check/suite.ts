@@ -22,6 +22,7 @@ import type { Workspace } from "../project/workspace.js";
 import { localShellWord } from "../reporters/safe-text.js";
 import { strayAdvice } from "./baselines/advice.js";
 import { ageOf } from "./baselines/age.js";
+import { isOpenIncident, openIncidentOf } from "./baselines/incidents.js";
 import { regraded } from "./grading/expectations.js";
 import { projectOf } from "./running/selection.js";
 
@@ -64,15 +65,19 @@ export async function openSuite(
     throw new UserError(`min_trials is ${policy.minTrials}, which is more than max_trials, ${policy.maxTrials}.`);
   const baselines: Suite["baselines"] = new Map();
   for (const scenario of scenarios) {
-    const baseline = await loadBaseline(scenario, settings, overrides, load, warn).catch((error) =>
-      toScenarioError(scenario.name, error),
-    );
+    const baseline =
+      openIncidentOf(scenario, settings, overrides) ??
+      (await loadBaseline(scenario, settings, overrides, load, warn).catch((error) =>
+        toScenarioError(scenario.name, error),
+      ));
     baselines.set(scenario.name, baseline);
   }
   const loaded = [...baselines.values()].filter(isLoaded);
   // The digest must depend neither on the scenarios that were not chosen, nor on the order of loading.
   const { config_file, scenario, scenarios: alias, ...rules } = settings;
   const chosen = loaded.map(({ name, digest, scenario }) => stringifyJson([name, digest, scenario.settings])).sort();
+  const incidents = [...baselines.values()].filter(isOpenIncident);
+  chosen.push(...incidents.map(({ name, incident }) => stringifyJson([name, incident.scenario.settings])).sort());
   return { baselines, settings, policy, digest: digestOf([rules, chosen]) };
 }
 

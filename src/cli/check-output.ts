@@ -62,10 +62,15 @@ async function nextStepAfterCheck(
   const hasChanged = scenarios.some(
     (one) =>
       one.live_runs &&
+      one.kind !== "agentdiff_incident" &&
       one.status !== "pass" &&
       (one.violations.length ? one.violations : one.warnings.slice(0, 1)).every(isApprovable),
   );
-  if (!hasChanged && !violations.some(isApprovable)) return undefined;
+  if (!hasChanged && !violations.some(isApprovable)) {
+    const fixed = scenarios.flatMap(({ kind, passed, name }) => (kind === "agentdiff_incident" && passed ? name : []));
+    const command = [...launcherOf(io), "record", ...fixed, ...locations];
+    return fixed.length ? { purpose: "to keep the fixed agent's runs as the baseline", command } : undefined;
+  }
   const locally = { purpose: "if the change is intended", command: [...launcherOf(io), "approve", ...locations] };
   return (await pullRequestOf(flags, io))?.howToApprove() ?? locally;
 }

@@ -9,6 +9,7 @@ import type { AgentTrace } from "../core/schemas/trace.js";
 import { unwrap } from "../engine/failures.js";
 import { evaluateScenario, evaluateScenarios, type SuiteOptions } from "./evaluate.js";
 import { isComparable, type MeasuredScenario, type ScenarioRuns } from "./findings/measured-scenario.js";
+import { judgeIncident, type OpenIncident } from "./incident.js";
 import type { Policy } from "./policy.js";
 import { commonFailures } from "./runs/failure-reasons.js";
 import type { ScenarioError } from "./scenario-error.js";
@@ -25,7 +26,7 @@ export interface CheckReportOptions extends Pick<SuiteOptions, "strays" | "gateC
   cassettes: "list outdated" | "renew" | "ignore";
 }
 
-type Baselines = ReadonlyMap<string, ScenarioBaseline | ScenarioError>;
+type Baselines = ReadonlyMap<string, ScenarioBaseline | OpenIncident | ScenarioError>;
 
 export function evaluateCheck(
   record: CheckRecord,
@@ -57,11 +58,12 @@ export function evaluateCheck(
 
 function scenarioRunsOf(
   record: ScenarioRecord,
-  loaded: ScenarioBaseline | ScenarioError,
+  loaded: ScenarioBaseline | OpenIncident | ScenarioError,
 ): ScenarioRuns | ScenarioError {
   const { name, outcome, runs, sampling, problem: [problem = "It could not run.", ...details] = [] } = record;
-  if ("problem" in loaded) return loaded;
-  if (outcome === "error") return { name, problem, details };
+  if ("incident" in loaded && outcome === "incident") return judgeIncident(loaded, runs);
+  if ("problem" in loaded && !("incident" in loaded)) return loaded;
+  if ("incident" in loaded || outcome === "error") return { name, problem, details };
   if (outcome === "missed") return { name, problem: record.explanation ?? "It did not replay.", isMiss: true };
   const { baseline, policy, ageInDays } = loaded;
   // A replay is compared with its own recording, so only the user's limits and a changed output can give a finding.
@@ -105,7 +107,7 @@ function checkDetailsOf(
   const [old_value = null, new_value = null] = shown.map((run) => unwrap(run?.final_output ?? null));
   return {
     replayed: outcome === "replayed",
-    live_runs: liveRuns.length,
+    live_runs: outcome === "incident" ? runs.length : liveRuns.length,
     control:
       sampling?.control_note && sampling.control !== "untried"
         ? { kind: sampling.control, runs: controls.length }

@@ -1,4 +1,5 @@
 import { UserError } from "../core/errors.js";
+import type { Finding } from "../core/schemas/report.js";
 
 /** A scenario that could not be run or read. It is reported beside the others, and does not stop them. */
 export interface ScenarioError {
@@ -7,6 +8,8 @@ export interface ScenarioError {
   details?: readonly string[];
   /** This is true if its replay missed and no live run was allowed. Its status is then "fail", not "error". */
   isMiss?: boolean;
+  /** An incident is run although it has no baseline. These findings on its runs then take the place of the error. */
+  findings?: Finding[];
 }
 
 /** Gives the result of `work`, or the `UserError` that it throws as a `ScenarioError`. */

@@ -4,7 +4,7 @@ import { counted, showName } from "../../core/display.js";
 import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
 import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
 import { approvalOf } from "../../gate/approval.js";
-import { evaluateScenario } from "../../gate/evaluate.js";
+import { forbiddenCallsIn } from "../../gate/incident.js";
 import type { Policy } from "../../gate/policy.js";
 import type { Baseline } from "../../project/store/baselines.js";
 import { localShellWord } from "../../reporters/safe-text.js";
@@ -52,9 +52,7 @@ export function planApproval(proposal: Proposal, size: number | undefined): Appr
 
 /** A forbidden call blocks whatever the baseline holds, so to approve one would settle nothing. */
 function forbiddenCall({ name, old, candidates, policy }: Proposal): string | undefined {
-  if (!policy.forbidden) return undefined;
-  const { violations } = evaluateScenario({ name, baseline: old?.runs ?? candidates, candidates, policy });
-  const found = violations.find(({ code }) => code === "forbidden_tool");
+  const [found] = forbiddenCallsIn({ name, baseline: old?.runs ?? candidates, candidates, policy });
   return found && `${found.message} If that is now allowed, change what is expected first.`;
 }
 

@@ -4,6 +4,7 @@ import { listed, showName, showValue } from "../../core/display.js";
 import { suggestion, UserError, type Warn } from "../../core/errors.js";
 import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
 import { expectationsOf } from "../../core/schemas/expectations.js";
+import { localShellWord } from "../../reporters/safe-text.js";
 import { regraded } from "../grading/expectations.js";
 import { isLoaded, type Suite } from "../suite.js";
 import type { Proposal } from "./plan.js";
@@ -16,6 +17,13 @@ export function liveScenarios({ scenarios }: CheckRecord, names: readonly string
     throw new UserError(`The last check has no scenario named ${showValue(unknown)}.${suggestion(unknown, known)}`);
   const chosen = scenarios.filter(({ name }) => !names.length || names.includes(name));
   const live = chosen.filter(({ outcome }) => outcome === "live");
+  const incidents = chosen.filter(({ outcome }) => outcome === "incident").map(({ name }) => name);
+  if (incidents.length) {
+    const command = `agentdiff record ${incidents.map((name) => localShellWord(name)).join(" ")}`;
+    const problem = `An incident's first baseline is recorded, not approved. Once the agent is fixed, run "${command}".`;
+    if (names.length || !live.length) throw new UserError(problem);
+    warn(problem);
+  }
   const unrun = chosen.filter(({ outcome }) => outcome === "error" || outcome === "missed");
   if (!unrun.length) return live;
   const problem = `The last check has no live run of ${listed(unrun.map(({ name }) => showName(name)))} to approve.`;

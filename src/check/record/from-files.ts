@@ -18,6 +18,7 @@ import { storedCassetteOf } from "../../project/store/recordings.js";
 import { isRunReference } from "../../project/store/runs.js";
 import type { Workspace } from "../../project/workspace.js";
 import { renderJson } from "../../reporters/json.js";
+import { whyIncidentGetsNoBaseline } from "../baselines/incidents.js";
 import { modeOf } from "../baselines/update.js";
 import { withExpectations } from "../grading/expectations.js";
 import { whyNotToReplace } from "./live-runs.js";
@@ -72,7 +73,8 @@ export async function recordFromFiles(
   });
   for (const { target, runs } of baselines) {
     const old = await loadOldBaseline(target, project, options, workspace);
-    const refusal = old && whyNotToReplace(target.path, old, runs);
+    const refusal =
+      whyIncidentGetsNoBaseline(target, runs, project.settings) ?? (old && whyNotToReplace(target.path, old, runs));
     if (!refusal) continue;
     workspace.tell(refusal);
     return "fail";

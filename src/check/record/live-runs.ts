@@ -15,6 +15,7 @@ import { resolvePolicy } from "../../gate/policy.js";
 import type { Scenario } from "../../project/config/project.js";
 import { cassetteBeside } from "../../project/store/recordings.js";
 import { holdsForMost, tooManyFailures } from "../baselines/failing-runs.js";
+import { openIncidentOf, runUntilItRecurs, whyIncidentGetsNoBaseline } from "../baselines/incidents.js";
 import { modeOf } from "../baselines/update.js";
 import type { PaidRuns, ResumedRuns } from "../running/resume.js";
 import type { Runner } from "../running/runner.js";
@@ -42,7 +43,12 @@ export async function recordRuns(
   const isUnchanged = toppedUp && (await refuseIfChanged(scenario, oldCassette, toppedUp.runs, runner));
   const runs = await paid.resume(scenario, toppedUp && digestOf(toppedUp.runs.map(({ trace_id }) => trace_id)));
   await refuseBudget(scenario, old?.runs ?? [], wanted, runs, runner);
-  const candidates = await runs.live(wanted);
+  const incident = openIncidentOf(scenario, runner.environment.settings);
+  const candidates = await (incident
+    ? runUntilItRecurs(incident, wanted, () => runs.live(1, { total: wanted }))
+    : runs.live(wanted));
+  const recurrence = whyIncidentGetsNoBaseline({ name, settings, path }, candidates, runner.environment.settings);
+  if (recurrence) return { refusal: recurrence };
   if (candidates.length < wanted)
     throw new UserError(`The budget ran out after ${candidates.length} of ${wanted} runs, so ${path} is not written.`);
   const refusal = existsSync(path) && whyNotToReplace(path, old, candidates);

@@ -1,8 +1,11 @@
 // The two stages of `check`: a replay of each scenario, and then live runs of those that the replay does not settle.
 
+import { UserError } from "../../core/errors.js";
 import { awaitAll } from "../../core/promises.js";
 import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
+import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
 import { type ScenarioError, toScenarioError } from "../../gate/scenario-error.js";
+import { isOpenIncident, runUntilItRecurs } from "../baselines/incidents.js";
 import { makeRuns } from "../loop.js";
 import { launchDigestOf } from "../running/same-agent.js";
 import { isLoaded, type Suite } from "../suite.js";
@@ -36,16 +39,29 @@ export async function runStages(
   for (const [i, stage] of live.entries())
     await recordingErrors(missed[i]!.record, async () => stage.conclude(made.scenarios[i]!));
 
+  const unloaded = await awaitAll(entries.flatMap((one) => (isLoaded(one) ? [] : recordWithoutBaseline(one, options))));
+
   const cutShort = missed.flatMap(({ record }) =>
     record.outcome === "error" || record.sampling?.out_of_budget ? record.name : [],
   );
   // --live asks how the provider behaves now, so a scenario that it has finished is never answered from old runs.
   paid.end((name) => (mode === "live" ? cutShort.includes(name) : cutShort.length > 0));
 
-  const unloaded = entries.flatMap((one) =>
-    isLoaded(one) ? [] : { ...emptyRecord(one.name, ""), ...errorFields(one) },
-  );
   return { scenarios: [...unloaded, ...replays.map(({ record }) => record)], notes: made.notes };
+}
+
+/** Only an incident can be run with no baseline. Any other such scenario is an error. */
+async function recordWithoutBaseline(entry: ScenarioError, { mode, runner }: StageOptions): Promise<ScenarioRecord> {
+  const record = emptyRecord(entry.name, "");
+  if (mode === "offline" || !isOpenIncident(entry)) return { ...record, ...errorFields(entry) };
+  await recordingErrors(record, async () => {
+    const { scenario } = entry.incident;
+    const wanted = scenario.settings.sample_runs ?? DEFAULT_SAMPLE_RUNS;
+    const runs = await runUntilItRecurs(entry, wanted, () => runner.live(scenario, 1, { total: 0 }));
+    if (!runs.length) throw new UserError("the budget ran out before its first live run. Raise --budget.");
+    Object.assign(record, { outcome: "incident", runs });
+  });
+  return record;
 }
 
 function emptyRecord(name: string, baseline: string): ScenarioRecord {

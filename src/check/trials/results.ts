@@ -32,7 +32,8 @@ export async function runTrials(
   const before = { ...runner.ledger.spent };
   const resultOf = async (scenario: Scenario): Promise<ScenarioResult> => {
     const count = overrides.runs ?? scenario.settings.trials ?? DEFAULT_TRIALS;
-    const threshold = overrides.threshold ?? scenario.settings.threshold ?? DEFAULT_THRESHOLD;
+    const { incident, threshold: own = incident ? 1 : DEFAULT_THRESHOLD } = scenario.settings;
+    const threshold = overrides.threshold ?? own;
     const result = (runs: AgentTrace[], error?: string): ScenarioResult =>
       scenarioResult(scenario, threshold, runs, runner.environment.settings, error);
     try {

@@ -60,7 +60,7 @@ const scenarioRecordSchema = z.object({
   name: z.string(),
   baseline: z.string().describe("A digest of the baseline that it was checked against."),
   launch: z.string().optional().describe("A digest of the command, input and variables that the agent was given."),
-  outcome: z.enum(["replayed", "live", "missed", "error"]),
+  outcome: z.enum(["replayed", "live", "missed", "error", "incident"]),
   explanation: z.string().nullable().describe("Why the replay did not settle it."),
   problem: z.array(z.string()).optional().describe("Why it could not run, with any details."),
   causes: z.array(causeSchema),

@@ -239,6 +239,14 @@ const scenarioReport = z.discriminatedUnion("kind", [
   errorReportSchema
     .extend({ ...unevaluated, kind: z.literal("agentdiff_replay_miss"), status: z.literal("fail") })
     .describe("From check --offline."),
+  errorReportSchema
+    .extend({
+      ...unevaluated,
+      kind: z.literal("agentdiff_incident"),
+      status: z.enum(["fail", "inconclusive"]),
+      passed: z.boolean(),
+    })
+    .describe("From check, for an incident that has no baseline yet."),
 ]);
 
 export const spentSchema = z.object({

@@ -72,6 +72,7 @@ export const scenarioSchema = z
       .array(z.string())
       .min(1)
       .describe("For hand-off fidelity: the keys whose values must survive."),
+    incident: z.boolean().describe("Until it has a baseline, every run must meet its expectations."),
     mode: modeSchema,
     sample_runs: z.int().min(1).describe("How many runs the baseline keeps."),
     max_cost_increase_pct: amount,

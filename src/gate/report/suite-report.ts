@@ -7,8 +7,20 @@ import { couldMissNote } from "../wording/notes.js";
 
 const BY_URGENCY: readonly Status[] = ["error", "fail", "inconclusive", "pass"];
 
-export function errorReportOf({ name, problem, details = [], isMiss }: ScenarioError): ScenarioReport {
+export function errorReportOf({ name, problem, details = [], isMiss, findings }: ScenarioError): ScenarioReport {
   const report = { schema_version: REPORT_VERSION, passed: false as const, summary: problem, warnings: [] };
+  if (findings) {
+    const passed = findings.every(({ severity }) => severity !== "hard");
+    const outcome = passed ? { violations: [], warnings: findings } : { violations: findings };
+    return {
+      name,
+      kind: "agentdiff_incident",
+      status: passed ? "inconclusive" : "fail",
+      ...report,
+      passed,
+      ...outcome,
+    };
+  }
   if (!isMiss) {
     const more = details.length > 0 && { details: [...details] };
     return { name, kind: "agentdiff_error", status: "error", ...report, violations: [], ...more };

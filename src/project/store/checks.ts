@@ -85,7 +85,8 @@ function migrated(check: JsonObject): JsonObject {
 }
 
 function runsFor(outcome: ScenarioRecord["outcome"], runs: readonly Json[]): AgentTrace[] {
-  const fits = outcome === "live" ? runs.length > 0 : runs.length === (outcome === "replayed" ? 2 : 0);
+  const ranLive = outcome === "live" || outcome === "incident";
+  const fits = ranLive ? runs.length > 0 : runs.length === (outcome === "replayed" ? 2 : 0);
   if (!fits) throw new UserError(`its outcome is ${outcome}, and it has ${counted(runs.length, "run")}. Check again.`);
   return runs.map((run) => readTrace(run, () => {}));
 }
