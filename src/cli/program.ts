@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { PACKAGE_VERSION } from "../core/versions.js";
 import { setExtraAliases } from "./aliases.js";
+import { declareAdd } from "./declarations/add.js";
 import { declareAgentCommands } from "./declarations/agent.js";
 import { declareGitHubCommands, declareInit } from "./declarations/ci.js";
 import { declareCompletion } from "./declarations/completion.js";
@@ -19,6 +20,7 @@ const DECLARATIONS = [
   declareGateCommands,
   declareReadingCommands,
   declareScenarios,
+  declareAdd,
   declareUpkeepCommands,
   declareGitHubCommands,
   declareCompletion,
