@@ -17,7 +17,7 @@ import { kindOf } from "../../project/store/folders.js";
 import type { Workspace } from "../../project/workspace.js";
 import { localShellWord } from "../../reporters/safe-text.js";
 import { agentIn } from "../running/selection.js";
-import { agentKeysFor, launchKeysOf } from "./agent-keys.js";
+import { agentKeysFor, launchKeysOf, whyAgentMayMisread } from "./agent-keys.js";
 import { ConfigFile } from "./config-file.js";
 import { PersonalDetails } from "./personal-details.js";
 import { loadSourceRun } from "./source-run.js";
@@ -87,15 +87,17 @@ export async function addScenario(
   const text = lines.join("\n");
   const replaced = personal?.describeIn(text) ?? [];
   if (replaced.length)
-    tell(`Replaced ${replaced.join("; ")}. Your test data must know them. To keep the real ones, use --keep-personal.`);
+    tell(
+      `Replaced ${replaced.join("; ")}. If the agent looks a user up, put the same into your test data. To keep the real ones, use --keep-personal.`,
+    );
   tell(
     `${personal ? "Names and street addresses are not found" : "Personal details are kept"}, so read it before you commit it.`,
   );
   for (const doubt of user.doubts) warn(doubt);
   if (holdsStandIn(stringifyJson(user.turns)))
     warn("A secret in the user's words is now [REDACTED]. If the agent needs one there, put in one for tests.");
-  if (models.length && models.every(({ settings }) => isObject(settings.input)) && !isObject(user.turns[0]))
-    warn("The agent's other scenarios give it a table as input, and this one gives text. Put that into the same form.");
+  const mismatch = whyAgentMayMisread(user.turns, keys, models);
+  if (mismatch) warn(mismatch);
   if (!options.dryRun) tellWhatNext(name, offers, options, workspace);
 }
 

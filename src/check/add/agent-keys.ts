@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { sameValue, valueKey } from "../../core/canonical.js";
 import { listed, showName, showValue } from "../../core/display.js";
 import { suggestion, UserError, type Warn } from "../../core/errors.js";
-import type { Json, JsonObject } from "../../core/json.js";
+import { isObject, type Json, type JsonObject } from "../../core/json.js";
 import type { Agent } from "../../core/schemas/cassette.js";
 import type { Project, Scenario } from "../../project/config/project.js";
 import { refuseRedacted } from "../../project/config/recorded.js";
@@ -65,6 +65,24 @@ export function agentKeysFor(
     warn(`Not copied, since the scenarios differ in it: ${listed(differing)}. To take one scenario's, use --like.`);
   const shared = Object.entries(all[0]!).filter(([key]) => !differing.some((other) => other === key));
   return { keys: Object.fromEntries(shared), models };
+}
+
+/** Says so if the new scenario gives the agent its task in another form than `models` do. */
+export function whyAgentMayMisread(
+  turns: readonly Json[],
+  keys: JsonObject,
+  models: readonly Scenario[],
+): string | undefined {
+  if (!models.length) return undefined;
+  if (models.every(({ settings }) => isObject(settings.input as Json)) && !isObject(turns[0]))
+    return "The agent's other scenarios give it a table as input, and this one gives text. Put that into the same form.";
+  const isConversation = turns.length > 1;
+  if (models.some((one) => Boolean(one.turns ?? one.user) === isConversation)) return undefined;
+  const [asTurns, asInput] = keys.command
+    ? ["its turns on stdin", "its input in AGENTDIFF_INPUT"]
+    : ["a list of messages", "its input as text"];
+  if (!keys.command && !keys.agent) return undefined;
+  return `Here the agent gets ${isConversation ? asTurns : asInput}, unlike in its other scenarios. Check that it can take that.`;
 }
 
 export function launchKeysOf({ agent, settings }: Scenario): JsonObject {

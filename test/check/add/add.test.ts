@@ -27,7 +27,8 @@ describe("the user's turns", () => {
   });
 
   test("keep their order and their repeats", async () => {
-    const { table } = await added(messages("Cancel both.", ["find", {}], "Yes.", "Yes."));
+    const { table, stderr } = await added(messages("Cancel both.", ["find", {}], "Yes.", "Yes."));
+    expect(stderr).toContain("its turns on stdin, unlike in its other scenarios");
     expect(table).toEqual({ command: "node agent.mjs", turns: ["Cancel both.", "Yes.", "Yes."] });
   });
 
