@@ -61,8 +61,8 @@ export interface Rule {
   /** Whether a report lists the rule only when the runs have one of its features. */
   listedIfMeasured?: true;
   /**
-   * Whether `approve` cannot resolve the finding. It refuses runs that fail or loop, and drift is not caused by the
-   * change.
+   * Whether `approve` cannot resolve the finding. It refuses runs that fail, loop or make a forbidden call, and drift
+   * is not caused by the change.
    */
   cannotBeApproved?: true;
   /**
@@ -85,7 +85,7 @@ const RECOVERY = {
 const HARMLESS = { direction: "up", severity: "harmless" } as const;
 
 const TABLE = {
-  forbidden_tool: {},
+  forbidden_tool: { cannotBeApproved: true },
   destructive_command: { condition: "A new destructive command", features: { destroys: HARM }, listedIfMeasured: true },
   changed_argument: {
     condition: "A changed argument",

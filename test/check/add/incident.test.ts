@@ -45,6 +45,7 @@ test("an incident fails and gets no baseline until the agent is fixed", async ()
   await ok("record x");
   expect(await ok("check")).toMatchObject({ liveRuns: 0, stdout: expect.stringContaining("PASS") });
   prompt("Be generous.");
+  expect(await run("check")).toMatchObject({ code: 1, stdout: expect.not.stringContaining("approve") });
   expect(await run("record x -n 1")).toMatchObject({ code: 1, stderr: expect.stringContaining("stays as it was") });
 });
 
