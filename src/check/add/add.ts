@@ -102,7 +102,7 @@ export async function addScenario(
 }
 
 function refuseName(name: string, project: Project): void {
-  if (!name.trim() || /[/\\\p{Cc}]|^-/u.test(name))
+  if (!name.trim() || /[/\\\p{Cc}]|^-|^__proto__$/u.test(name))
     throw new UserError(`A scenario cannot be named ${showValue(name)}. Use letters, digits, "-" and "_".`);
   const isSame = (other: string): boolean => other.normalize().toLowerCase() === name.normalize().toLowerCase();
   const taken = [...scenariosIn(project.settings).keys(), ...project.scenarios.map((one) => one.name)].find(isSame);

@@ -138,6 +138,7 @@ describe("the config", () => {
     [AGENT, "OTHER --from t.json", /named other already/],
     [AGENT, "old --from t.json", /would become its baseline/],
     [AGENT, "a/b --from t.json", /cannot be named/],
+    [AGENT, "__proto__ --from t.json", /cannot be named/],
     [AGENT, "x python a.py --from t.json", /A command follows --/],
     [AGENT, "x --from h.json", /h.json: its prompts are hashed/],
     [AGENT, "x --from m.jsonl", /holds 2 runs. Choose one with --run[\s\S]*1 .*person1@example.com[\s\S]*2 .*Bye/],
