@@ -73,6 +73,8 @@ export class RunRecording {
   readonly rewriter: RequestRewriter;
   /** If this is set, a model call is not passed on, and ends the run with this error. */
   modelRefusal?: Error;
+  /** If this is set, a request that has a stand-in for its key is not passed on, and ends the run with this error. */
+  standInRefusal?: Error;
   /** This is the first error that kept a transport from recording. */
   problem?: unknown;
   private readonly stopper = new AbortController();

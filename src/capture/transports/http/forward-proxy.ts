@@ -17,12 +17,20 @@ import { DEFAULT_PASS_THROUGH, isTelemetryOrDownload } from "./pass-through.js";
 import { PORTS_FILE, proxyVariables } from "./proxy-variables.js";
 import { TrafficNotes } from "./traffic-notes.js";
 import { Tunnels } from "./tunnels/tunnels.js";
-import { directRoute, isProvider } from "./upstreams.js";
+import { directRoute, isProvider, leadsTo, type Route, targetAtUpstream } from "./upstreams.js";
 
-export async function startForwardProxy(network: Network, context: TransportContext): Promise<TransportEndpoint> {
+/**
+ * `named` is given for a process that we did not start. We cannot know the servers that it started before, so one on this
+ * machine counts as its own, unless a variable names it or it is asked as a model.
+ */
+export async function startForwardProxy(
+  network: Network,
+  context: TransportContext,
+  named?: readonly Route[],
+): Promise<TransportEndpoint> {
   const folder = makeTemporaryFolder("agentdiff-proxy-");
   try {
-    return await new ForwardProxy(network, context, folder).start();
+    return await new ForwardProxy(network, context, folder, named).start();
   } catch (error) {
     rmSync(folder, { recursive: true, force: true });
     throw error;
@@ -42,6 +50,7 @@ class ForwardProxy {
     private readonly network: Network,
     private readonly context: TransportContext,
     private readonly folder: string,
+    private readonly named: readonly Route[] | undefined,
   ) {
     this.isPassedThrough = hostMatcher([...DEFAULT_PASS_THROUGH, ...(context.settings.capture?.pass_through ?? [])]);
   }
@@ -56,7 +65,9 @@ class ForwardProxy {
       takesOver: (request, response) => this.passesOn(request, response),
       routeOf: (request) => {
         const to = this.tunnels.destinationOf(request)!;
-        return { route: directRoute(to.url), to: { ...to, isDirect: true } };
+        const route = this.named?.find((one) => leadsTo(one, to.url, request.url!));
+        if (route) return { route, to: { ...to, isDirect: true }, targetOf: (path) => targetAtUpstream(route, path) };
+        return { route: directRoute(to.url), to: { ...to, isDirect: true }, mayBeOwn: this.mayBeOwn(to.url) };
       },
     });
     this.tunnels = new Tunnels({
@@ -123,6 +134,7 @@ class ForwardProxy {
 
   /** What cannot be recorded goes out in a live run, whose cassette then says so. In a replay it is a miss. */
   private allowsUnrecorded({ url }: Destination, what: string): boolean {
+    if (this.mayBeOwn(url)) return true;
     const { run } = this;
     const { upstream } = directRoute(url);
     if (what === "A WebSocket" && isProvider(upstream))
@@ -137,6 +149,10 @@ class ForwardProxy {
   private isLeftAlone(address: Address): boolean {
     if (this.isPassedThrough(address)) return true;
     return isLoopback(address.host) && (isListeningOn(address.port) || this.agentPorts().includes(address.port));
+  }
+
+  private mayBeOwn(url: URL): boolean {
+    return Boolean(this.named) && isLoopback(addressOf(url).host) && !isProvider(directRoute(url).upstream);
   }
 
   private agentPorts(): number[] {

@@ -2,10 +2,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isOrigin } from "../../../core/api-requests.js";
 import { UserError } from "../../../core/errors.js";
+import { STAND_IN_KEY } from "../../../core/redaction/known-secrets.js";
 import type { HttpRequest, HttpResponse } from "../../../core/schemas/cassette.js";
 import { learnCredentials } from "../../exchanges/redact.js";
 import { now } from "../../process/timers.js";
-import { isModelCall } from "../../protocols/other-calls.js";
+import { isModelCall, isRead } from "../../protocols/other-calls.js";
 import type { RunRecording } from "../../run-recording.js";
 import { errorBody, type ListenOptions, refuse } from "../loopback.js";
 import { McpOverHttp } from "../mcp/http/intercept.js";
@@ -31,6 +32,8 @@ interface Routing {
   to: Omit<Forwarding, "target">;
   /** Maps the path that the agent asked for to the one that the upstream gets, if the two can differ. */
   targetOf?(target: string): string;
+  /** The server may be a part of the agent, so only its work as a model is recorded. */
+  mayBeOwn?: boolean;
 }
 
 interface HttpServerOptions extends Pick<ListenOptions, "takesOver">, Pick<TransportContext, "env" | "isOffline"> {
@@ -68,6 +71,11 @@ function forwardingOf({ to, request, targetOf = String }: Call): Forwarding {
   return { ...to, target: targetOf(request.url!) };
 }
 
+/** The only read that is a POST asks for embeddings. */
+function isModelWork(request: HttpRequest): boolean {
+  return isModelCall(request) || (request.method === "POST" && isRead(request));
+}
+
 class HttpHandler {
   readonly backlog = new Backlog((problem) => this.run.abandon(problem));
   private readonly mcp: McpOverHttp;
@@ -88,6 +96,7 @@ class HttpHandler {
   private async answer(request: IncomingMessage, sent: Buffer, response: ServerResponse): Promise<void> {
     const { player, redactor, rewriter, traffic } = this.run;
     const call: Call = { ...this.options.routeOf(request), request, body: sent, response, start: now() };
+    if (call.mayBeOwn && !isModelWork(this.parse(call))) return this.passOn(call);
     learnCredentials(request, redactor);
     if (this.run.modelRefusal && isModelCall(this.parse(call))) throw this.run.modelRefusal;
     if (traffic) noteVariables(traffic, call.route, request.headers, this.options.env);
@@ -141,8 +150,16 @@ class HttpHandler {
     return traffic && secretServiceOf(asked, call.request.headers) ? withStandIns(recorded) : recorded;
   }
 
+  private async passOn(call: Call): Promise<void> {
+    const { failure } = await relay(this.options.network, forwardingOf(call), call.request, call.body, call.response);
+    if (failure) call.response.destroy();
+  }
+
   private async forward(call: Call, mcp?: Watcher): Promise<void> {
     const { request, body, response } = call;
+    const { standInRefusal } = this.run;
+    if (standInRefusal && [request.url!, ...request.rawHeaders].some((text) => text.includes(STAND_IN_KEY)))
+      throw standInRefusal;
     this.backlog.noteTraffic();
     const answer = await relay(this.options.network, forwardingOf(call), request, body, response, mcp?.onChunk);
     const told = answer.failure ? this.tellOfFailure(call, answer, answer.failure) : answer;

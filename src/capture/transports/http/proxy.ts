@@ -30,6 +30,21 @@ export const httpTransport: Transport = {
   },
 };
 
+/**
+ * Serves a process that runs already, and whose clients therefore have the real URLs. All requests come through the
+ * forward proxy, which names a server after the variable that holds its URL.
+ */
+export const attachedHttpTransport: Transport = {
+  async *start(context) {
+    yield await startForwardProxy(new Network(context.env, context.cwd), context, namedRoutesOf(context));
+  },
+};
+
+export function namedRoutesOf({ env, settings }: Pick<TransportContext, "env" | "settings">): Route[] {
+  const known = Object.entries(settings.capture?.upstreams ?? {}).filter(([name, url]) => url || env[name]?.trim());
+  return routesOf(env, Object.fromEntries(known));
+}
+
 async function startBaseUrlProxy(
   route: Route,
   network: Network,

@@ -125,6 +125,13 @@ export function directRoute(url: URL): Route {
   return { upstream: provider?.name ?? nameOf(url), origin: url.origin, bases };
 }
 
+/** Tells whether a request for `target` at a server is below one of the route's base URLs. */
+export function leadsTo({ origin, bases }: Route, server: URL, target: string): boolean {
+  const path = `${target.replace(/\?.*/s, "")}/`;
+  const isBelow = ({ pathname }: URL): boolean => path.startsWith(pathname.replace(/\/?$/, "/"));
+  return origin === server.origin && [...bases.values()].some(isBelow);
+}
+
 /** Returns the value for `variable` that leads to the same server as `value` does in its sibling `source`. */
 export function siblingUrl(source: string, value: string, variable: string): string {
   const root = parseUrl(source, value).href.replace(/\/$/, "");
