@@ -13,3 +13,13 @@ export interface HookSettings {
   /** These variables lead to the recorder, and each is listed with the URL that it held before. */
   redirected: Record<string, string>;
 }
+
+/** A process that runs already gets these for each run, in place of variables. */
+export interface AttachSettings extends HookSettings {
+  /** This file holds the proxy's certificate with all other roots. */
+  roots_file: string;
+  /** Wrapped functions post their calls here. */
+  sdk_url: string;
+  /** The cassette answers for these ports of this machine, even if nothing listens there. Null stands for all ports. */
+  replayed_ports: number[] | null;
+}

@@ -8,7 +8,6 @@ import https from "node:https";
 import net, { type Socket, type TcpSocketConnectOpts } from "node:net";
 import tls, { type ConnectionOptions } from "node:tls";
 import type { HookSettings } from "../settings.js";
-import { isAgentPort } from "./ports.js";
 
 type Method = (this: unknown, ...args: unknown[]) => unknown;
 type Target = { host?: string; port?: number | string; path?: string | null };
@@ -18,21 +17,34 @@ const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|::1|0\.0\.0\.0)$/;
 /** This is true while an HTTP client is opening a connection, which each of them does synchronously. */
 let isHttpConnecting = false;
 
-export function routeHttpThroughProxy(settings: HookSettings): void {
+/** Says how a process is routed. That of a test runner has a proxy only while a test is recorded. */
+export interface Routing {
+  settings?: HookSettings;
+  isOwnPort(port: number): boolean;
+  /** Gives the options with which a client that has no roots of its own trusts the proxy, if no variable makes it. */
+  trustFor?(given: ConnectionOptions): ConnectionOptions;
+  /** This is told of each connection that an HTTP client makes to another process's server, through the proxy or not. */
+  onConnection?(socket: Socket): void;
+}
+
+export function routeHttpThroughProxy(routing: Routing): void {
   markHttpClients();
-  /** Returns the `HOST:PORT` to ask the proxy for, or nothing if this connection is to be made as it is. */
+  /** Returns the `HOST:PORT` to ask a proxy for, or nothing if this connection is to be made as it is. */
   const takeAuthority = ({ host, port, path }: Target, isKnownAsHttp = false): string | undefined => {
     // A request to a Unix socket or a named pipe has a host and a port too, which Node ignores.
     if (!(isHttpConnecting || isKnownAsHttp) || !port || path) return undefined;
     isHttpConnecting = false;
-    const name = host || "localhost";
-    const isOurs = LOOPBACK.test(name) && (Number(port) === settings.proxy_port || isAgentPort(settings, Number(port)));
-    if (isOurs || settings.direct.includes(name) || settings.direct.includes(`${name}:${port}`)) return undefined;
+    const [name, { proxy_port, direct = [] }] = [
+      host || "localhost",
+      Object(routing.settings) as Partial<HookSettings>,
+    ];
+    const isOurs = LOOPBACK.test(name) && (Number(port) === proxy_port || routing.isOwnPort(Number(port)));
+    if (isOurs || direct.includes(name) || direct.includes(`${name}:${port}`)) return undefined;
     return `${net.isIPv6(name) ? `[${name}]` : name}:${port}`;
   };
   const { connect } = net.Socket.prototype;
   const openTunnel = (socket: Socket, authority: string, options: object, onConnect?: unknown): Socket => {
-    const proxy = { host: "127.0.0.1", port: settings.proxy_port, family: undefined, localAddress: undefined };
+    const proxy = { host: "127.0.0.1", port: routing.settings!.proxy_port, family: undefined, localAddress: undefined };
     Reflect.apply(connect, socket, [{ ...options, ...proxy }, ...(onConnect ? [onConnect] : [])]);
     socket.write(`CONNECT ${authority} HTTP/1.1\r\nhost: ${authority}\r\nagentdiff-no-reply: 1\r\n\r\n`);
     return socket;
@@ -42,19 +54,27 @@ export function routeHttpThroughProxy(settings: HookSettings): void {
     // `net.connect` passes its arguments as one list.
     const [options, onConnect] = args.flat() as [TcpSocketConnectOpts, unknown];
     const authority = !(socket instanceof tls.TLSSocket) && takeAuthority(Object(options));
-    return authority ? openTunnel(socket as Socket, authority, options, onConnect) : original.apply(socket, args);
+    if (authority) routing.onConnection?.(socket as Socket);
+    if (!authority || !routing.settings) return original.apply(socket, args);
+    return openTunnel(socket as Socket, authority, options, onConnect);
   });
 
   wrap(tls, "connect", (original, self, args) => {
-    const given = tlsOptionsIn(args);
+    const [given, { settings }] = [tlsOptionsIn(args), routing];
     // Some clients, such as got, first connect to learn the server's version of HTTP, and then keep that connection.
     const authority = !given.socket && takeAuthority(given, offersHttp(given));
+    const told = (secure: unknown): Socket => {
+      if (authority) routing.onConnection?.(secure as Socket);
+      return secure as Socket;
+    };
     // A client that has made its own tunnel, because it obeys HTTPS_PROXY, needs only to trust the proxy.
-    if (!authority && (given.socket as Socket | undefined)?.remotePort !== settings.proxy_port)
-      return original.apply(self, args);
+    if (!settings || (!authority && (given.socket as Socket | undefined)?.remotePort !== settings.proxy_port))
+      return told(original.apply(self, args));
     const socket = authority ? openTunnel(new net.Socket(), authority, { noDelay: true }) : given.socket;
-    const ca = given.ca && [given.ca, readFileSync(settings.certificate_file)].flat();
-    const secure = original.call(self, { ...given, socket, ...(ca && { ca }) }, args.find(isFunction)) as Socket;
+    const trust = given.ca
+      ? { ca: [given.ca, readFileSync(settings.certificate_file)].flat() }
+      : routing.trustFor?.(given);
+    const secure = told(original.call(self, { ...given, socket, ...trust }, args.find(isFunction)));
     // Node applies the option only to a connection that it has made itself.
     if (given.timeout) secure.setTimeout(given.timeout);
     return secure;

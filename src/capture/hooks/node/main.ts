@@ -2,12 +2,12 @@
 import { HOOKS_VARIABLE, type HookSettings } from "../settings.js";
 import { routeHttpThroughProxy } from "./http.js";
 import { relayMcpServers } from "./mcp.js";
-import { reportListeningPorts } from "./ports.js";
+import { isAgentPort, reportListeningPorts } from "./ports.js";
 
 const given = process.env[HOOKS_VARIABLE];
 if (given) {
   const settings: HookSettings = JSON.parse(given);
-  routeHttpThroughProxy(settings);
+  routeHttpThroughProxy({ settings, isOwnPort: (port) => isAgentPort(settings, port) });
   reportListeningPorts(settings);
   relayMcpServers();
 }

@@ -4,11 +4,13 @@ import { type AddressInfo, Server } from "node:net";
 import type { HookSettings } from "../settings.js";
 
 export function reportListeningPorts({ ports_file }: HookSettings): void {
+  onListening((port) => appendFileSync(ports_file, `${port}\n`));
+}
+
+export function onListening(note: (port: number) => void): void {
   const { listen } = Server.prototype;
   Server.prototype.listen = function (this: Server, ...args: unknown[]): Server {
-    this.prependOnceListener("listening", () =>
-      ignoringErrors(() => appendFileSync(ports_file, `${(this.address() as AddressInfo).port}\n`)),
-    );
+    this.prependOnceListener("listening", () => ignoringErrors(() => note((this.address() as AddressInfo).port)));
     return Reflect.apply(listen, this, args);
   };
 }

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 
     from .wrapping import Function
 
+# The file lasts only as long as its recorder, and a process that is attached to has many.
+_own_ports: set[int] = set()
+
 
 def install() -> None:
     wrap_on_import("socket", "socket.listen", _listen)
@@ -19,6 +22,8 @@ def install() -> None:
 
 
 def is_agent_port(port: int) -> bool:
+    if port in _own_ports:
+        return True
     try:
         with open(setting("ports_file"), "rb") as file:
             return b"%d" % port in file.read().split()
@@ -28,22 +33,23 @@ def is_agent_port(port: int) -> bool:
 
 def _listen(original: Function, sock: Any, *args: Any) -> None:
     original(sock, *args)
-    _report(sock)
+    report(sock)
 
 
 def _bind(original: Function, sock: Any, address: Any) -> None:
     original(sock, address)
     # urllib3 binds this address to test for IPv6, and may get a port that another's server has in IPv4.
     if address != ("::1", 0):
-        _report(sock)
+        report(sock)
 
 
-def _report(sock: Any) -> None:
+def report(sock: Any) -> None:
     from socket import AF_INET, AF_INET6, SOCK_STREAM
 
     if sock.family not in (AF_INET, AF_INET6) or sock.type != SOCK_STREAM:
         return
     try:
+        _own_ports.add(sock.getsockname()[1])
         with open(setting("ports_file"), "ab") as file:
             file.write(b"%d\n" % sock.getsockname()[1])
     except OSError:

@@ -19,4 +19,13 @@ def setting(name: str) -> Any:
         import json
 
         _settings.update(json.loads(_TEXT))
-    return _settings[name]
+    return _settings.get(name)
+
+
+def is_paused() -> bool:
+    """A process that was attached to as it ran has a proxy only during a run."""
+    return bool(_settings.get("is_paused"))
+
+
+def change(**settings: Any) -> None:
+    _settings.update(settings)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from _thread import allocate_lock
 
-from .settings import setting
+from .settings import is_paused, setting
 from .wrapping import wrap_on_import
 
 TYPE_CHECKING = False
@@ -41,7 +41,7 @@ def _trust_proxy(context: Any) -> None:
     """This waits until a context is used, since some libraries load their default roots only into an empty one."""
     certificate_file = setting("certificate_file")
     with _lock:
-        if getattr(context, "_trusts_agentdiff", False):
+        if is_paused() or getattr(context, "_trusts_agentdiff", False):
             return
         context._trusts_agentdiff = True
         try:
