@@ -8,7 +8,7 @@ type TypeHints = [path: string[], type: keyof typeof REVIVERS][];
 type Outcome = ({ result?: unknown; javascript?: TypeHints } | { error: { name: string; message: string } }) & {
   async?: boolean;
 };
-type Post = (path: string, body: string) => { id: number } | { outcome: Outcome } | { miss: string };
+type Post = (url: string, body: string) => { id: number } | { outcome: Outcome } | { miss: string };
 
 /** Records each call of a tool. In a replay it gives back the recorded result, and the tool does not run. */
 export function tool<F extends AnyFunction>(name: string, work: F): F;
@@ -38,23 +38,29 @@ let connection: { post: Post; currentCall: AsyncLocalStorage<number> } | undefin
 function wrap<F extends AnyFunction>(kind: string, wrapper: AnyFunction, first: string | F, second: F | undefined): F {
   const [name, work] = typeof first === "string" ? [first, second] : [first?.name, first];
   if (!name || typeof work !== "function") throw new TypeError(`Write ${kind}("name", fn), or pass a named function.`);
-  const url = globalThis.process?.env?.AGENTDIFF_SDK_URL;
-  if (!url) return work;
+  const given = globalThis.process?.env?.AGENTDIFF_SDK_URL;
+  // agentdiff/vitest sets this global, whose `url` is there only while a test is recorded.
+  const recorder: { url?: string } | undefined = given
+    ? { url: given }
+    : Reflect.get(globalThis, Symbol.for("agentdiff.recorder"));
+  if (!recorder) return work;
   const source = { stack: stackAbove(wrapper) };
 
   return new Proxy(work, {
     apply(_, self, args) {
+      const { url } = recorder;
+      if (!url) return work.apply(self, args);
       connection ??= {
-        post: createPost(url),
+        post: createPost(),
         currentCall: new (process.getBuiltinModule("async_hooks").AsyncLocalStorage)(),
       };
       const { post, currentCall } = connection;
       const parent = currentCall.getStore();
-      const reply = post("/call", serialize({ kind, name, input: inputOf(args), parent, source }));
+      const reply = post(`${url}/call`, serialize({ kind, name, input: inputOf(args), parent, source }));
       if ("miss" in reply) throw new Error(reply.miss);
       if ("outcome" in reply) return replay(reply.outcome);
 
-      const report = (outcome: Outcome): unknown => post("/result", serialize({ id: reply.id, outcome }));
+      const report = (outcome: Outcome): unknown => post(`${url}/result`, serialize({ id: reply.id, outcome }));
       const recordError = (error: unknown, async?: boolean): never => {
         const { name = "Error", message = String(error) } = Object(error);
         report({ error: { ...primitiveFieldsOf(error), name, message }, async });
@@ -205,7 +211,7 @@ port.on("message", ({ url, body }) => {
 const LONGEST_WAIT_MS = 60_000;
 
 /** A wrapped function may be synchronous, so a worker makes the request while this thread waits. */
-function createPost(url: string): Post {
+function createPost(): Post {
   const { MessageChannel, Worker, receiveMessageOnPort } = process.getBuiltinModule("worker_threads");
   const { port1, port2: port } = new MessageChannel();
   const flag = new Int32Array(new SharedArrayBuffer(4));
@@ -216,9 +222,9 @@ function createPost(url: string): Post {
     workerData: { port, flag },
     transferList: [port],
   }).unref();
-  return (path, body) => {
+  return (url, body) => {
     Atomics.store(flag, 0, 0);
-    port1.postMessage({ url: url + path, body });
+    port1.postMessage({ url, body });
     Atomics.wait(flag, 0, 0, LONGEST_WAIT_MS);
     const { ok, text = "no answer" } = receiveMessageOnPort(port1)?.message ?? {};
     if (!ok) throw new Error(`agentdiff could not record this call: ${text}`);

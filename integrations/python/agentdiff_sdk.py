@@ -55,12 +55,26 @@ def _decorate(kind: str, name_or_function: Any) -> Any:
     return _wrap(kind, None, name_or_function)
 
 
+class _Tests:
+    """The pytest plug-in sets these. It has a recorder only while a test with its fixture runs."""
+
+    are_running = False
+    url: str | None = None
+
+
 def _wrap(kind: str, given_name: str | None, function: Any) -> Any:
-    url = os.environ.get("AGENTDIFF_SDK_URL")
-    if not url:
-        return function
+    if url := os.environ.get("AGENTDIFF_SDK_URL"):
+        return _recorded(kind, given_name, function, url)
+    if _Tests.are_running:
+        # What cannot be recorded must not keep a module from loading for tests that never record.
+        with suppress(TypeError, ValueError):
+            return _recorded(kind, given_name, function, None)
+    return function
+
+
+def _recorded(kind: str, given_name: str | None, function: Any, own_url: str | None) -> Any:
     if isinstance(function, (staticmethod, classmethod)):
-        return type(function)(_wrap(kind, given_name, function.__func__))
+        return type(function)(_recorded(kind, given_name, function.__func__, own_url))
     if not (inspect.isroutine(function) or isinstance(function, functools.partial)):
         raise TypeError(
             f"agentdiff's @{kind} wraps a function, not a {type(function).__name__}: "
@@ -74,6 +88,8 @@ def _wrap(kind: str, given_name: str | None, function: Any) -> Any:
 
     @functools.wraps(function)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
+        if not (url := own_url or _Tests.url):
+            return function(*args, **kwargs)
         call = _Call(url, kind, name, _input_of(signature, args, kwargs), source.of_call(args))
         if call.is_replayed:
             return call.replay()
@@ -82,6 +98,8 @@ def _wrap(kind: str, given_name: str | None, function: Any) -> Any:
 
     @functools.wraps(function)
     async def async_wrapper(*args: Any, **kwargs: Any) -> Any:
+        if not (url := own_url or _Tests.url):
+            return await function(*args, **kwargs)
         call = _Call(url, kind, name, _input_of(signature, args, kwargs), source.of_call(args))
         if call.is_replayed:
             return call.replay()
