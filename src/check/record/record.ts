@@ -11,6 +11,7 @@ import { chooseScenarios, type Project, type Scenario } from "../../project/conf
 import { withRecordedScenarios } from "../../project/config/recorded.js";
 import type { Workspace } from "../../project/workspace.js";
 import { spentLine } from "../../reporters/check-details.js";
+import { adviceOnTestRunner } from "../in-tests/test-runners.js";
 import type { PaidRuns } from "../running/resume.js";
 import type { Runner } from "../running/runner.js";
 import { adHocScenario, agentIn, projectOf, withRunOptions } from "../running/selection.js";
@@ -53,6 +54,8 @@ export async function recordBaselines(
   const scenarios = chosen.map((one) => withRunOptions({ ...one, baselinePath: out ?? one.baselinePath }, options));
   const runner = await runnerOf(project, options, workspace, { acceptsOutages: Boolean(agent) });
   tellOfDotenv(scenarios, workspace);
+  for (const advice of new Set(scenarios.flatMap(({ agent }) => adviceOnTestRunner(agent) ?? [])))
+    workspace.warn(advice);
 
   const files = workingFilesOf(project, workspace, out);
   const paid = paidRunsOf("record", runner, files, options, workspace);
