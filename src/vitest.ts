@@ -1,9 +1,12 @@
-// This is `agentdiff/vitest`. Importing it adds the `toMatchTrajectory` matcher to Vitest.
-import { basename, dirname, join } from "node:path";
+// This is `agentdiff/vitest`. Importing it adds the `toMatchTrajectory` matcher to Vitest, and gives each test that
+// uses it a cassette.
+import { join } from "node:path";
 import { assert, expect, onTestFinished } from "vitest";
 import { type AssertionName, assertionFailure } from "./check/assertions/assertions.js";
 import { subjectOf } from "./check/assertions/subject.js";
-import { trajectoryMismatch, type Update } from "./check/assertions/trajectory.js";
+import { trajectoryMismatch } from "./check/assertions/trajectory.js";
+import { folderOf, LONGEST_NAME_BYTES } from "./check/in-tests/files.js";
+import { recordTestsOfFile, updateOf } from "./check/in-tests/vitest/test-file.js";
 import { UserError, type Warn } from "./core/errors.js";
 import type { Settings } from "./core/schemas/settings.js";
 import { envelopeNameFor } from "./project/store/folders.js";
@@ -33,12 +36,11 @@ export interface TraceExpectation {
   latencyBelow(milliseconds: number): this;
 }
 
-/** File systems allow 255 bytes in a name, and an atomic write uses a longer name for its temporary file. */
-const LONGEST_NAME_BYTES = 200;
-
 const warn: Warn = (message) => process.emitWarning(message, "AgentdiffWarning");
+const noteUse = recordTestsOfFile(warn);
 
 export function expectTrace(trace: unknown, settings: Settings = {}): TraceExpectation {
+  noteUse();
   const subject = subjectOf(trace, settings, process.env, warn);
   const assertHolds = (name: AssertionName, argument?: unknown): TraceExpectation => {
     const failure = assertionFailure(subject.runs, name, argument, subject.settings);
@@ -80,7 +82,8 @@ expect.extend({
     if (!testPath || !title) throw new UserError("toMatchTrajectory must be used within a test.");
     if (Buffer.byteLength(envelopeNameFor(title)) > LONGEST_NAME_BYTES)
       throw new UserError("The test's name is too long to name its baseline. Shorten it.");
-    const folder = join(dirname(testPath), "__trajectories__", basename(testPath));
+    noteUse();
+    const folder = folderOf(testPath);
     const key = join(folder, title).toLowerCase();
     const use = baselineUses.get(key) ?? { test: task?.id, count: 0 };
     if (use.test !== task?.id) throw new UserError("Another test has this name, and so this baseline. Rename one.");
@@ -89,8 +92,7 @@ expect.extend({
     if (!use.count++) (task?.context.onTestFinished ?? onTestFinished)(() => void Object.assign(use, { count: 0 }));
 
     const path = join(folder, envelopeNameFor(use.count > 1 ? `${title} #${use.count}` : title));
-    const state = Object(this.snapshotState);
-    const update: Update = state.snapshotUpdateState ?? state._updateSnapshot ?? "none";
+    const update = updateOf(this.snapshotState);
     const mismatch = trajectoryMismatch(subjectOf(received, settings, process.env, warn), path, update, "-u");
     return { pass: mismatch === undefined, message: () => mismatch ?? "" };
   },

@@ -36,4 +36,8 @@ export const declareReadingCommands: Declare = (program, io, finish) => {
   program
     .command("assert", { hidden: true })
     .action(async () => finish(await (await import("../commands/assert.js")).assert(io)));
+  // The pytest fixture and the Vitest helper each keep one of these running.
+  program
+    .command("record-tests", { hidden: true })
+    .action(async () => finish(await (await import("../commands/record-tests.js")).recordTests(io)));
 };
