@@ -60,6 +60,13 @@ export class Attachment implements Routing {
     this.connections.add(socket.once("close", () => this.connections.delete(socket)));
   }
 
+  /** A test may expect the error of a refused connection, which a tunnel cannot give. */
+  onLocalTunnel(tunnel: Socket, host: string, port: number): void {
+    if (this.settings!.replayed_ports?.includes(port) !== false) return;
+    const probe = net.connect({ host, port }, () => probe.destroy());
+    probe.on("error", (error) => tunnel.destroy(error));
+  }
+
   trustFor({ cert, pfx }: ConnectionOptions): ConnectionOptions {
     const roots = readFileSync(this.settings!.roots_file, "utf8");
     if (cert || pfx) return { ca: roots };

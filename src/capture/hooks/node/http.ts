@@ -25,6 +25,8 @@ export interface Routing {
   trustFor?(given: ConnectionOptions): ConnectionOptions;
   /** This is told of each connection that an HTTP client makes to another process's server, through the proxy or not. */
   onConnection?(socket: Socket): void;
+  /** This is told of each tunnel that leads to a port of this machine. */
+  onLocalTunnel?(socket: Socket, host: string, port: number): void;
 }
 
 export function routeHttpThroughProxy(routing: Routing): void {
@@ -47,6 +49,8 @@ export function routeHttpThroughProxy(routing: Routing): void {
     const proxy = { host: "127.0.0.1", port: routing.settings!.proxy_port, family: undefined, localAddress: undefined };
     Reflect.apply(connect, socket, [{ ...options, ...proxy }, ...(onConnect ? [onConnect] : [])]);
     socket.write(`CONNECT ${authority} HTTP/1.1\r\nhost: ${authority}\r\nagentdiff-no-reply: 1\r\n\r\n`);
+    const [host, port] = authority.replace(/[[\]]/g, "").split(/:(?=\d+$)/) as [string, string];
+    if (LOOPBACK.test(host)) routing.onLocalTunnel?.(socket, host, Number(port));
     return socket;
   };
 
