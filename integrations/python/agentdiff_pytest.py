@@ -28,6 +28,8 @@ UNSAFE_IN_FILE_NAMES = re.compile(r'[/\\:*?"<>|\n\r\t]|^\.|%(?=[\dA-F]{2})')
 LONGEST_NAME_BYTES = 200
 UPDATE_FLAG = "--update-trajectories"
 FOLDER = "__trajectories__"
+# In a container, pytest's root may be that of the file system.
+HOLDS_NO_TESTS = re.compile(r"/(?:\.[^/]*|__\w+__|node_modules|\w+-packages)$|^/(?:proc|sys|dev|usr|var)$")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -305,7 +307,7 @@ def _files_with_cassettes(root: Path) -> list[Path]:
         if FOLDER in inner:
             files += [Path(folder, one.name) for one in Path(folder, FOLDER).glob("*.py") if any(one.glob("*.cassette.json"))]
         is_environment = "pyvenv.cfg" in names or "conda-meta" in inner
-        inner[:] = [] if is_environment else [one for one in inner if not re.match(r"\.|__|node_modules$", one)]
+        inner[:] = [] if is_environment else [one for one in inner if not HOLDS_NO_TESTS.search(Path(folder, one).as_posix())]
     return files
 
 

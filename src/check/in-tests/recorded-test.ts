@@ -53,7 +53,7 @@ export class RecordedTest {
     const config = findConfig(cwd);
     this.settings = config ? readConfig(config, () => {}) : {};
     this.cassette = cassette;
-    this.lacking = cassette ? keysLacking(cassette, cwd, env) : [];
+    this.lacking = cassette ? keysLacking(cassette, cwd, env) : standIns;
     if (update === "all" && this.lacking.length)
       return {
         failure: `An update runs the test live, which needs ${listed(this.lacking)}. Set that, or leave out ${flag}.`,

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { parseDocument } from "../../adapters/document.js";
 import { missingKeys, standInsFor } from "../../capture/environment.js";
+import { PROVIDERS } from "../../capture/transports/http/upstreams.js";
 import type { Environment } from "../../core/environment.js";
 import { envFilesFor } from "../../core/redaction/env-files.js";
 import { STAND_IN_KEY } from "../../core/redaction/known-secrets.js";
@@ -17,9 +18,14 @@ export function standInsOfFile(testFile: string, cwd: string, env: Environment, 
   const cassettes = cassettesOf(testFile).flatMap(needsIn);
   const given = cassettes.length ? realVariables(cwd, env) : {};
   const entries = cassettes.flatMap((cassette) => {
-    const all = Object.entries(standInsFor({ cassette, liveOnMiss: false }, given));
-    // A stand-in would keep a live run from finding credentials elsewhere, as in a profile of AWS.
-    return update === "all" ? all.filter(([name]) => missingKeys(cassette, given).includes(name)) : all;
+    const missing = missingKeys(cassette, given);
+    return Object.entries(standInsFor({ cassette, liveOnMiss: false }, given)).filter(([name]) => {
+      // A stand-in would keep a live run from finding credentials elsewhere, as in a profile of AWS.
+      if (update === "all") return missing.includes(name);
+      // A provider's real URL could hide a gateway's that the code sets by default, and so get the gateway's key.
+      const provider = PROVIDERS.find(({ variables }) => variables.includes(name));
+      return !provider || (!provider.defaultUrl && missing.length > 0);
+    });
   });
   return Object.fromEntries(entries);
 }

@@ -21,5 +21,5 @@ export function neverMadeText(requests: ReplayReport["never_made"]): string {
 }
 
 export function keyAdvice(keys: readonly string[], flag: string): string {
-  return `It cannot go live without ${listed(keys)}. Run it where that is set, with ${flag} if CI is set too, and commit the cassette.`;
+  return `It cannot go live without ${listed(keys)}. If the change is intended, set that, run the test with ${flag}, and commit its files.`;
 }

@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { TestSession } from "../../../src/check/in-tests/session.js";
+import { standInsOfFile } from "../../../src/check/in-tests/stand-ins.js";
 import { adviceOnTestRunner } from "../../../src/check/in-tests/test-runners.js";
 import { chatModel, completion, KEY, read, server } from "../../support/capture.js";
 import { inFolder } from "../../support/cli.js";
@@ -61,6 +62,13 @@ test("a test replays with no key, and its cassette holds no secret", async () =>
   expect([model.requests.length, read(CASSETTE)]).toEqual([1, before]);
 });
 
+test("a test that was recorded at a gateway replays where no variable is set", async () => {
+  await recorded(asks("Refund."));
+  const body = async ({ ask }) => expect(await ask("Refund.", "https://api.openai.com/v1")).toContain("Refunded.");
+  expect(standInsOfFile(resolve("a.test.js"), ".", {}, "new")).toEqual({ OPENAI_API_KEY: expect.any(String) });
+  expect(await runTest({}, body)).toEqual({});
+});
+
 test("a secret that a test loads after it has begun is masked", async () => {
   inFolder();
   const later = { SHOP_PASSWORD: "tr0ub4dor-and-3" };
@@ -74,6 +82,7 @@ test("a miss fails without a key, and with one renews the cassette only locally 
   expect((await runTest(keyless, cents)).failure).toMatch(/In dollars.*In cents.*without OPENAI_API_KEY/s);
   expect((await runTest(keyless, cents, { update: "all" })).failure).toContain("needs OPENAI_API_KEY");
   expect((await runTest(keyless, cents, { name: "new" })).failure).toContain("no recorded answer");
+  expect((await runTest(keyless, cents, { name: "new", update: "all" })).failure).toContain("needs OPENAI_API_KEY");
   expect(model.requests.length).toBe(1);
   expect((await runTest(model.env, cents, { update: "none" })).warnings[0]).toContain("went live");
   expect((await runTest(model.env, cents, { outcome: "failed" })).note).toContain("In cents.");

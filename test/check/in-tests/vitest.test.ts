@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { readdirSync, symlinkSync } from "node:fs";
 import { resolve } from "node:path";
 import { expect, test } from "vitest";
-import { BUILT_SDK, completion, KEY } from "../../support/capture.js";
+import { BUILT_SDK, completion, KEY, server } from "../../support/capture.js";
 import { inFolder } from "../../support/cli.js";
 import { secureServer, trusting } from "../../support/https.js";
 
@@ -40,6 +40,7 @@ test("streams", { retry: 1 }, async ({ task }) => {
 test.runIf(LIVE)("is unrelated", async () => {
   vi.useRealTimers();
   await run("Unrelated.");
+  await expect(fetch(process.env.CLOSED)).rejects.toMatchObject({ cause: { code: "ECONNREFUSED" } });
 });`;
 
 const EVENTS = [
@@ -60,7 +61,15 @@ test("under a real Vitest, each test of real clients gets a cassette and replays
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(EVENTS.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
   });
-  const urls = { OPENAI_BASE_URL: `${model.url}/v1`, ANTHROPIC_BASE_URL: model.url, NO_COLOR: "1", ...trusting() };
+  const closed = await server(() => ({}));
+  closed.stop();
+  const urls = {
+    CLOSED: closed.url,
+    OPENAI_BASE_URL: `${model.url}/v1`,
+    ANTHROPIC_BASE_URL: model.url,
+    NO_COLOR: "1",
+    ...trusting(),
+  };
   const vitest = (env, pool) =>
     new Promise((done) => {
       const words = ["node_modules/vitest/vitest.mjs", "run", "--no-cache", `--pool=${pool}`];
