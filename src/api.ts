@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { isNativeError } from "node:util/types";
 import { loadFile, oneScenario, parseRuns } from "./adapters/load.js";
 import type { ReadOptions } from "./adapters/registry.js";
@@ -15,6 +16,7 @@ import { describeFound } from "./core/validate.js";
 import { evaluateScenario, evaluateScenarios } from "./gate/evaluate.js";
 import { type Policy, policyForTraces, resolvePolicy, scenariosIn } from "./gate/policy.js";
 import { orScenarioError } from "./gate/scenario-error.js";
+import { dataFilesIn, withRows } from "./project/config/data-sets/expand.js";
 import { checkSettings, readConfig } from "./project/config/load.js";
 import { selectScenario, warnOfUnusedScenarios, withMode } from "./project/config/scenario.js";
 import { type Format, parseFormat } from "./reporters/formats.js";
@@ -44,9 +46,10 @@ export async function loadRuns(path: string, options: ReadOptions = {}): Promise
   return runs.map((run) => marked(withCosts(run, undefined)));
 }
 
-/** Reads an agentdiff.toml. */
+/** Reads an agentdiff.toml. Each row of a data set is a scenario in it. */
 export function loadConfig(path: string): Settings {
-  return readConfig(path, emitWarning);
+  const { rows, ...settings } = withRows(readConfig(path, emitWarning), dataFilesIn([dirname(path)], emitWarning));
+  return settings;
 }
 
 /** Compares one scenario's new runs with its baseline runs, and gives the verdict. */

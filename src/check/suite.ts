@@ -71,7 +71,7 @@ export async function openSuite(
   }
   const loaded = [...baselines.values()].filter(isLoaded);
   // The digest must depend neither on the scenarios that were not chosen, nor on the order of loading.
-  const { config_file, scenario, scenarios: alias, ...rules } = settings;
+  const { config_file, scenario, scenarios: alias, rows, ...rules } = settings;
   const chosen = loaded.map(({ name, digest, scenario }) => stringifyJson([name, digest, scenario.settings])).sort();
   return { baselines, settings, policy, digest: digestOf([rules, chosen]) };
 }

@@ -11,6 +11,7 @@ import { UserError } from "../core/errors.js";
 import { envFilesFor } from "../core/redaction/env-files.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { configPath } from "./config/find.js";
+import { hasUnreadDataSet } from "./config/rows.js";
 import type { Packs } from "./packs.js";
 import { withConflictAdvice } from "./store/conflicts.js";
 import { kindOf } from "./store/folders.js";
@@ -70,8 +71,13 @@ export class Workspace {
     return this.host.loadPacks();
   };
 
+  /** Reads a config with the rows of its data sets. A copy of a config with no data file beside it uses the project's. */
   async loadSettings(file = this.configFile): Promise<Settings> {
-    return file === undefined ? {} : (await import("./config/load.js")).readConfig(file, this.warn);
+    if (file === undefined) return {};
+    const settings = (await import("./config/load.js")).readConfig(file, this.warn);
+    if (!hasUnreadDataSet(settings)) return settings;
+    const { dataFilesIn, withRows } = await import("./config/data-sets/expand.js");
+    return withRows(settings, dataFilesIn([dirname(file), this.root], this.warn));
   }
 
   /** Resolves a run's id, or "latest", to its file in the store. Any other source is a path already. */

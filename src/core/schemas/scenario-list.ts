@@ -6,7 +6,9 @@ const listedScenario = z.object({
   name: z.string(),
   tags: z.array(z.string()),
   suite: z.string().nullable().describe("The name of its YAML suite."),
-  file: z.string().describe("Where it is defined: the config, a YAML suite, or the cassette of a recorded command."),
+  file: z
+    .string()
+    .describe("Where it is defined: the config, a YAML suite, a data set, or the cassette of a recorded command."),
   line: z.int().nullable().describe("Counted from 1. null for a cassette."),
   baseline: z.string().describe("The path of its baseline."),
   has_baseline: z.boolean(),

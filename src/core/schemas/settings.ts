@@ -207,5 +207,15 @@ function severities(): Record<(typeof FINDING_CODES)[number], z.ZodType<Severity
 export type Settings = z.infer<typeof settingsSchema> & {
   /** The file that the settings came from, which reports name as each rule's source. */
   config_file?: string;
+  /** Once the data sets are read, this says where each row's scenario came from, by its name. It is no setting. */
+  rows?: ReadonlyMap<string, RowPlace>;
 };
+
+export interface RowPlace {
+  /** The name of the scenario that has `cases`. */
+  dataSet: string;
+  file: string;
+  line: number;
+}
+
 export type ScenarioSettings = z.infer<typeof scenarioSchema>;

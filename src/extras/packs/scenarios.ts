@@ -6,13 +6,8 @@ import { formatPath } from "../../core/json.js";
 import type { Agent } from "../../core/schemas/cassette.js";
 import { scenariosIn } from "../../gate/policy.js";
 import { agentOf } from "../../project/config/agent.js";
-import {
-  mergeSettings,
-  newScenario,
-  type Project,
-  refuseClashes,
-  type Scenario,
-} from "../../project/config/project.js";
+import { mergeSettings } from "../../project/config/merge.js";
+import { newScenario, type Project, refuseClashes, type Scenario } from "../../project/config/project.js";
 import { parseSuite, type SuiteCase } from "../../project/config/suites.js";
 import { readText } from "../../project/store/read.js";
 import { type Pack, packNamed } from "./manifest.js";
@@ -24,6 +19,8 @@ export function casesOf({ name, suites }: Pack): SuiteCase[] {
   return cases.map((one) => {
     if (one.settings.agent ?? one.settings.command ?? one.settings.service)
       throw new UserError(`${one.file}: a pack's suite runs the project's agent. Take out its agent or command.`);
+    if (one.settings.cases !== undefined)
+      throw new UserError(`${one.file}: a pack's case cannot have a data set. Write each row as a case.`);
     if (names.size === names.add(one.name).size)
       throw new UserError(`${one.file}: another suite of the pack has the case ${showName(one.name)}. Rename one.`);
     return { ...one, name: `${name}.${one.name}` };

@@ -2,12 +2,16 @@
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { showValue } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
 import type { Settings } from "../../core/schemas/settings.js";
 import type { Snapshot } from "../git/snapshot.js";
+import { type DataFiles, withRows } from "./data-sets/expand.js";
 import { CONFIG_NAME, DEFAULT_SUITE_GLOBS } from "./find.js";
 import { readConfig } from "./load.js";
-import { type Project, projectWith, suiteFilesAt, suitesAmong } from "./project.js";
+import { type Project, projectWith } from "./project.js";
 import { withRecordedScenarios } from "./recorded.js";
+import { suiteFilesAt, suitesAmong } from "./suite-files.js";
 
 /** Returns the path of the config that a command in `folder` would find or, if there is none, the path in `folder`. */
 export function configIn(snapshot: Snapshot, folder: string): string {
@@ -18,7 +22,22 @@ export function configIn(snapshot: Snapshot, folder: string): string {
 }
 
 export function committedSettings(snapshot: Snapshot, config: string): Settings {
-  return snapshot.copy((path) => path === config).length ? readConfig(snapshot.at(config), () => {}) : {};
+  if (!snapshot.copy((path) => path === config).length) return {};
+  return withRows(
+    readConfig(snapshot.at(config), () => {}),
+    committedDataFiles(snapshot, config),
+  );
+}
+
+function committedDataFiles(snapshot: Snapshot, config: string): DataFiles {
+  const locate = (cases: string): string => {
+    const wanted = posix.join(posix.dirname(config), cases.replaceAll("\\", "/"));
+    if (!posix.isAbsolute(cases) && snapshot.copy((path) => path === wanted).length) return snapshot.at(wanted);
+    throw new UserError(
+      `${snapshot.at(config)}: cases names ${showValue(cases)}, which is not in the commit. Commit it as a plain file, and give its path from the config's folder.`,
+    );
+  };
+  return { locate, warn: () => {} };
 }
 
 /**
@@ -46,5 +65,7 @@ export async function committedProject(snapshot: Snapshot, config: string, named
     .filter((path) => snapshot.pathOf(path) !== undefined && existsSync(path));
   const files = [...configured, ...existing.flatMap(suiteFilesAt)];
   snapshot.copy((path) => posix.dirname(path) === posix.join(root, "baselines"));
-  return withRecordedScenarios(await projectWith(snapshot.at(root), settings, files));
+  return withRecordedScenarios(
+    await projectWith(snapshot.at(root), settings, files, committedDataFiles(snapshot, config)),
+  );
 }

@@ -19,7 +19,7 @@ export function caseLines(file: string, text: string): Lines {
   const document = parseDocument(text, { lineCounter });
   const cases = document.get("cases");
   const list = isAlias(cases) ? cases.resolve(document) : cases;
-  const placed = parseSuite(file, text).flatMap(({ suite, name }, i) => {
+  const placed = parseSuite(file, text, { needsAgent: false }).flatMap(({ suite, name }, i) => {
     const node = isSeq(list) && list.items[i];
     return isNode(node) && node.range ? { suite, name, line: lineCounter.linePos(node.range[0]).line } : [];
   });

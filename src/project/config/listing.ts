@@ -9,7 +9,15 @@ import type { Scenario } from "./project.js";
 
 export function listScenarios(scenarios: readonly Scenario[], config: string | undefined): ScenarioList {
   const linesByFile = new Map<string, Lines>();
-  const placeOf = ({ name, agent, suite, settings, baselinePath }: Scenario): Pick<ListedScenario, "file" | "line"> => {
+  const placeOf = ({
+    name,
+    agent,
+    suite,
+    row,
+    settings,
+    baselinePath,
+  }: Scenario): Pick<ListedScenario, "file" | "line"> => {
+    if (row) return { file: row.file, line: row.line };
     const isConfigured = Boolean(settings.command ?? settings.agent) || "service" in agent;
     const file = suite?.file ?? (isConfigured ? config : undefined);
     if (file === undefined) return { file: cassettePathOf(baselinePath), line: null };

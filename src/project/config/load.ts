@@ -22,13 +22,17 @@ export function readConfig(path: string, warn: Warn): Settings {
 export function checkSettings(data: unknown, warn: Warn): Settings {
   const { scenario, scenarios, packs, service } = objectOf(data as Json);
   if (Array.isArray(packs)) throw new UserError("packs is a list. Give each pack a table, as in [packs.NAME].");
-  for (const [name, table] of Object.entries({ ...objectOf(scenarios), ...objectOf(scenario) })) {
+  const tables = Object.entries({ ...objectOf(scenarios), ...objectOf(scenario) });
+  const dataSets = tables.filter(([, table]) => "cases" in objectOf(table)).map(([name]) => name);
+  for (const [name, table] of tables) {
     const signs = ["command", "agent", ...(service ? TASK_KEYS : ["service"])];
-    const isRunnable = Object.keys(objectOf(table)).some((key) => nearestWord(key, signs));
+    const isOfDataSet = dataSets.some((dataSet) => `${name}.`.startsWith(`${dataSet}.`));
+    const isRunnable = isOfDataSet || Object.keys(objectOf(table)).some((key) => nearestWord(key, signs));
     // In a scenario that is run, an unknown key is an error. It may be a misspelt expectation, and every run would then
     // pass.
     const [unknown] = isRunnable ? unknownKeys(table, scenarioSchema, ["scenario", name]) : [];
-    if (unknown) throw new UserError(unknown.replace(", so it has no effect", ""));
+    const hint = dataSets.includes(name) ? [`A row's own table needs quotes, as in [scenario."${name}.ROW"].`] : [];
+    if (unknown) throw new UserError(unknown.replace(", so it has no effect", ""), hint);
   }
   for (const message of unknownKeys(data)) warn(message);
   return validate(settingsSchema, data);

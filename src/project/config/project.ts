@@ -1,14 +1,13 @@
-// Gathers a project's scenarios from its config and its YAML suites, and chooses among them.
+// Gathers a project's scenarios from its config, its YAML suites and its data sets, and chooses among them.
 
 import { basename, dirname, join, resolve } from "node:path";
-import { globSync } from "tinyglobby";
 import { conflictLine } from "../../adapters/conflicts.js";
 import { groupBy } from "../../core/collections.js";
 import { showName, showValue } from "../../core/display.js";
-import { suggestion, UserError, withErrorPlace } from "../../core/errors.js";
+import { nearestWord, suggestion, UserError, type Warn, withErrorPlace } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import type { Agent } from "../../core/schemas/cassette.js";
-import { runSettings, type ScenarioSettings, type Settings } from "../../core/schemas/settings.js";
+import { type RowPlace, runSettings, type ScenarioSettings, type Settings } from "../../core/schemas/settings.js";
 import { scenariosIn } from "../../gate/policy.js";
 import { unmergedAmong } from "../git/unmerged.js";
 import { defaultBaselinePath } from "../store/baselines.js";
@@ -17,12 +16,12 @@ import { portablePath } from "../store/paths.js";
 import { readText } from "../store/read.js";
 import { agentOf, TASK_KEYS } from "./agent.js";
 import { refuseConflict } from "./conflicts.js";
-import { DEFAULT_SUITE_GLOBS, SUITE_FILES } from "./find.js";
+import { type DataFiles, dataFilesIn, withRows } from "./data-sets/expand.js";
 import type { Launch } from "./launch.js";
-import type { SuiteCase } from "./suites.js";
+import { mergeSettings } from "./merge.js";
+import { rowsByDataSet } from "./rows.js";
+import { casesIn, configuredSuites, suiteFilesAt } from "./suite-files.js";
 
-/** Other tools name their files test_*.yml too, so a suite is told by its keys. */
-const LOOKS_LIKE_A_SUITE = /^\W*(?:suite|agent|cases)\W?:/im;
 const SCRIPT = /\.(?:py|[cm]?[jt]s)(?: |$)/;
 
 /** A scenario that can be run. */
@@ -33,12 +32,14 @@ export interface Scenario extends Launch {
   root: string;
   /** The YAML suite that it came from. `fromRoot` is the file's path in a form that any system can read. */
   suite?: { name: string; file: string; fromRoot: string };
+  /** The row of a data set that it came from. */
+  row?: RowPlace;
 }
 
 export interface Project {
   /** The config's folder, or else the current one. */
   root: string;
-  /** These settings have the cases of the YAML suites among their scenarios. */
+  /** These settings have the cases of the YAML suites, and the rows of the data sets, among their scenarios. */
   settings: Settings;
   scenarios: Scenario[];
   /** With --pack, this holds the pack's scenarios, and the project as it is without them. */
@@ -46,11 +47,16 @@ export interface Project {
 }
 
 /** `words` come from the command line, and may name further suites. */
-export function openProject(root: string, settings: Settings, words: readonly string[] = []): Promise<Project> {
-  const tables = scenariosIn(settings);
-  const named = words.filter((word) => !tables.has(word)).flatMap(suiteFilesAt);
+export function openProject(
+  root: string,
+  settings: Settings,
+  words: readonly string[] = [],
+  warn?: Warn,
+): Promise<Project> {
+  const [tables, dataSets] = [scenariosIn(settings), rowsByDataSet(settings)];
+  const named = words.filter((word) => !tables.has(word) && !dataSets.has(word)).flatMap(suiteFilesAt);
   if (settings.config_file) refuseConflictInText(join(root, settings.config_file));
-  return projectWith(root, settings, [...configuredSuites(root, settings), ...named]);
+  return projectWith(root, settings, [...configuredSuites(root, settings), ...named], dataFilesIn([root], warn));
 }
 
 /** Git is asked because conflict markers inside a TOML string are valid, and may be part of a coding agent's task. */
@@ -60,39 +66,42 @@ function refuseConflictInText(config: string): void {
     withErrorPlace(config, () => refuseConflict(config, text));
 }
 
-export async function projectWith(root: string, settings: Settings, suiteFiles: readonly string[]): Promise<Project> {
-  const tables = scenariosIn(settings);
-  const cases = await casesIn(suiteFiles, !settings.service);
+export async function projectWith(
+  root: string,
+  config: Settings,
+  suiteFiles: readonly string[],
+  dataFiles: DataFiles,
+): Promise<Project> {
+  const configured = withRows(config, dataFiles);
+  const [tables, dataSets] = [scenariosIn(configured), rowsByDataSet(configured)];
+  const cases = await casesIn(suiteFiles, !config.service);
   const suites = new Map<string, Scenario["suite"]>();
   for (const [shared, group] of groupBy(cases, ({ name }) => name)) {
     for (const { suite, file, settings: own } of group) {
       const name = group.length > 1 ? `${suite}.${shared}` : shared;
       const table = tables.get(name);
-      if (table?.command ?? table?.agent)
+      if (dataSets.has(name))
+        throw new UserError(`${file}: ${showName(name)} is also a table with cases. Rename one, or give cases here.`);
+      if (table?.command ?? table?.agent ?? configured.rows?.has(name))
         throw new UserError(`${file}: ${showName(name)} is also the name of another scenario. Rename one of them.`);
       tables.set(name, mergeSettings(own, table));
       suites.set(name, { name: suite, file, fromRoot: portablePath(root, file) });
     }
   }
-  const scenarios = [...tables].flatMap(([name, table]) => {
+  const settings = withRows(tables.size ? { ...configured, scenario: Object.fromEntries(tables) } : config, dataFiles);
+  const scenarios = [...scenariosIn(settings)].flatMap(([name, table]) => {
+    const row = settings.rows?.get(name);
+    const suite = suites.get(row?.dataSet ?? name);
     const agent = agentOf(name, table, settings);
     // A scenario that only borrows a pack's name would run with neither the pack's task nor its expectations.
-    if (agent && isOfPack(name, settings) && !suites.has(name))
+    if (agent && isOfPack(name, settings) && !suite)
       throw new UserError(
         `${showName(name)} is named as a pack's scenario. Give its agent in the pack's table, or rename it.`,
       );
-    return agent ? { ...newScenario(root, name, agent, table), suite: suites.get(name) } : [];
+    return agent ? { ...newScenario(root, name, agent, table), suite, row } : [];
   });
   refuseClashes(scenarios);
-  return { root, settings: tables.size ? { ...settings, scenario: Object.fromEntries(tables) } : settings, scenarios };
-}
-
-/** Lays a scenario's table in the config over the settings that its suite or pack gives it. */
-export function mergeSettings(own: ScenarioSettings, table: ScenarioSettings | undefined): ScenarioSettings {
-  const expected = { ...own.expected, ...table?.expected };
-  // Each key of `custom` is an expectation of its own, so the two tables are merged too.
-  if (expected.custom) expected.custom = { ...own.expected?.custom, ...expected.custom };
-  return { ...own, ...table, env: { ...own.env, ...table?.env }, expected };
+  return { root, settings, scenarios };
 }
 
 export function refuseClashes(scenarios: readonly Scenario[]): void {
@@ -127,58 +136,28 @@ export function newScenario(root: string, name: string, agent: Agent, settings: 
   };
 }
 
-/** Lists the suites that a word names, if it is a YAML file or a folder. */
-export function suiteFilesAt(word: string): string[] {
-  if (/\.ya?ml$/i.test(word)) return [word];
-  return kindOf(word) === "folder" ? suitesAmong(filesMatching(word, [SUITE_FILES])) : [];
-}
-
-function filesMatching(folder: string, globs: readonly string[]): string[] {
-  return globSync(globs, { cwd: folder, expandDirectories: false })
-    .sort()
-    .map((file) => join(folder, file));
-}
-
-export function suitesAmong(files: readonly string[]): string[] {
-  return files.filter((file) => LOOKS_LIKE_A_SUITE.test(readText(file)));
-}
-
-function configuredSuites(root: string, { suites }: Settings): string[] {
-  const configured = suites?.flatMap((glob) => {
-    const files = filesMatching(root, [glob]);
-    if (!files.length) throw new UserError(`suites has ${showValue(glob)}, which matches no file. Check the path.`);
-    return files;
-  });
-  return configured ?? suitesAmong(filesMatching(root, DEFAULT_SUITE_GLOBS));
-}
-
-async function casesIn(suiteFiles: readonly string[], needsAgent: boolean): Promise<SuiteCase[]> {
-  const files = new Map(suiteFiles.map((file) => [resolve(file), file]));
-  if (!files.size) return [];
-  const { parseSuite } = await import("./suites.js");
-  return [...files.values()].flatMap((file) => parseSuite(file, readText(file), { needsAgent }));
-}
-
-/** Each word is a scenario, a suite, a suite's file or a folder of suites. With `tags`, a scenario must have one. */
+/** Each word is a scenario, a data set, a suite, its file or a folder of suites. With `tags`, one must match. */
 export function chooseScenarios(
   { scenarios: all, settings, pack }: Project,
   words: readonly string[],
   tags: readonly string[] = [],
 ): Scenario[] {
   const scenarios = pack?.scenarios ?? all;
+  const byWord = new Map([...groupBy(scenarios, ({ row }) => row?.dataSet), ...groupBy(scenarios, ({ name }) => name)]);
   const named = words.flatMap((word) => {
-    const own = scenarios.find(({ name }) => name === word);
+    const own = byWord.get(word);
     const files = own ? [] : suiteFilesAt(word).map((file) => resolve(file));
-    const meant = own
-      ? [own]
-      : scenarios.filter(({ suite }) => suite && (suite.name === word || files.includes(resolve(suite.file))));
+    const meant =
+      own ?? scenarios.filter(({ suite }) => suite && (suite.name === word || files.includes(resolve(suite.file))));
     if (meant.length) return meant;
     if (!pack && isOfPack(word, settings))
       throw new UserError(`${showName(word)} is named as a pack's scenario. Add --pack, with the pack's name.`);
-    if (!pack && scenariosIn(settings).has(word))
+    if (!pack && (scenariosIn(settings).has(word) || rowsByDataSet(settings).has(word)))
       throw new UserError(`The scenario ${showName(word)} cannot be run. Give it a command or an agent.`);
-    const names = scenarios.map(({ name }) => name);
-    const choice = names.length ? suggestion(word, names) : "";
+    const names = [...new Set(scenarios.map(({ name, row }) => row?.dataSet ?? name))];
+    // A data set may have too many rows to list, so they are offered only as the nearest name.
+    const nearest = nearestWord(word, [...names, ...scenarios.map(({ name }) => name)]);
+    const choice = names.length ? suggestion(word, nearest ? [nearest] : names) : "";
     const mayBeCommand = !names.length || words.some((one) => SCRIPT.test(one));
     const fix = mayBeCommand ? " To run a command, put -- before it." : "";
     throw new UserError(`There is no scenario named ${showValue(word)}.${choice}${fix}`);
@@ -211,7 +190,7 @@ function refuseUnrunnable(scenarios: readonly Scenario[], settings: Settings): v
     const key = [...Object.keys(runSettings), ...TASK_KEYS, "expected"].find((word) => word in table);
     if (key && !names.has(name) && !isOfPack(name, settings))
       throw new UserError(
-        `The scenario ${showName(name)} has ${key}, but cannot be run. Give it a command or an agent, or an input and a [service].`,
+        `The scenario ${showName(settings.rows?.get(name)?.dataSet ?? name)} has ${key}, but cannot be run. Give it a command or an agent, or an input and a [service].`,
       );
   }
 }

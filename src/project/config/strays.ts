@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
 import { sameValue } from "../../core/canonical.js";
+import { groupBy } from "../../core/collections.js";
 import { undefinedIfUserError } from "../../core/errors.js";
 import type { Json } from "../../core/json.js";
 import type { StrayBaseline } from "../../core/schemas/check-record.js";
@@ -11,6 +12,7 @@ import { scenariosIn } from "../../gate/policy.js";
 import { portablePath } from "../store/paths.js";
 import { readText } from "../store/read.js";
 import { recordedLaunch } from "../store/recordings.js";
+import { dataFilesIn, withRows } from "./data-sets/expand.js";
 import { SUITE_FILES } from "./find.js";
 import { isOfPack, type Project } from "./project.js";
 import { baselinesWithoutScenario } from "./recorded.js";
@@ -23,19 +25,19 @@ import { likelyNewNames } from "./scenario.js";
 export async function uncheckedBaselines(project: Project): Promise<{ strays: StrayBaseline[]; others: string[] }> {
   const { root, settings, scenarios } = project;
   const notRun = [...baselinesWithoutScenario(project)];
-  const known = [...scenariosIn(settings).keys(), ...(notRun.length ? await casesBelow(root) : [])];
+  const known = [...scenariosIn(settings).keys(), ...(notRun.length ? await casesBelow(project) : [])];
   const declared = new Set(known.map((name) => name.normalize()));
   const hasUse = (name: string): boolean => declared.has(name) || isOfPack(name, settings);
   const strays = notRun.filter(([name]) => !hasUse(name));
   const unrecorded = scenarios.filter(({ baselinePath }) => !existsSync(baselinePath));
   const withSameTask = new Map<string, string[]>();
+  const byFirstWords = groupBy(unrecorded, ({ input, turns }) => input ?? turns?.[0]);
   for (const [name, path] of unrecorded.length ? strays : []) {
     const launch = await recordedLaunch(path).catch(undefinedIfUserError);
-    const alike = unrecorded.filter(
-      ({ agent, input, turns }) =>
-        launch &&
-        (input ?? turns?.[0]) === (launch.input ?? launch.turns?.find(({ simulated }) => !simulated)?.user) &&
-        ("service" in agent ? "service" in launch.agent : sameValue(agent as Json, launch.agent as Json)),
+    const firstWords = launch?.input ?? launch?.turns?.find(({ simulated }) => !simulated)?.user;
+    const alike = (byFirstWords.get(firstWords) ?? []).filter(
+      ({ agent }) =>
+        launch && ("service" in agent ? "service" in launch.agent : sameValue(agent as Json, launch.agent as Json)),
     );
     withSameTask.set(
       name,
@@ -54,19 +56,23 @@ export async function uncheckedBaselines(project: Project): Promise<{ strays: St
 }
 
 /**
- * Lists the cases of every suite under `root`, each as CASE and as SUITE.CASE. A suite in any folder can be run by
+ * Lists the cases and rows of every suite under `root`, each as CASE and as SUITE.CASE. A suite in any folder can be run by
  * naming it, so its baselines are in use.
  */
-async function casesBelow(root: string): Promise<string[]> {
+async function casesBelow({ root, settings }: Project): Promise<string[]> {
   const { parseSuite } = await import("./suites.js");
   const options = { cwd: root, ignore: ["**/node_modules", "**/site-packages"], followSymbolicLinks: false };
   return globSync(`**/${SUITE_FILES}`, options).flatMap((name) => {
     const file = join(root, name);
     try {
-      return parseSuite(file, readText(file), { needsAgent: false }).flatMap((one) => [
-        one.name,
-        `${one.suite}.${one.name}`,
-      ]);
+      return parseSuite(file, readText(file), { needsAgent: false }).flatMap((one) => {
+        const { service, redaction } = settings;
+        const withOwnRows = withRows(
+          { service, redaction, scenario: { [one.name]: one.settings } },
+          dataFilesIn([root]),
+        );
+        return [...scenariosIn(withOwnRows).keys()].flatMap((name) => [name, `${one.suite}.${name}`]);
+      });
     } catch (error) {
       return undefinedIfUserError(error) ?? [];
     }

@@ -139,15 +139,20 @@ function lastCheckPath(store: string): string {
 }
 
 /** The runs that wait for `approve` follow their scenario to its new name. */
-export async function renameInChecks(store: string, root: string, [oldName, newName]: [string, string]): Promise<void> {
-  const renamed = (name: string): string => (name === oldName ? newName : name);
+export async function renameInChecks(
+  store: string,
+  root: string,
+  newNames: ReadonlyMap<string, string>,
+): Promise<void> {
+  const renamed = (name: string): string => newNames.get(name) ?? name;
   const moves = [
     [lastCheckPath(store), lastCheckPath(store)],
-    [waitingPath(store, oldName), waitingPath(store, newName)],
+    ...[...newNames].map(([oldName, newName]) => [waitingPath(store, oldName), waitingPath(store, newName)] as const),
   ] as const;
   for (const [from, to] of moves) {
     const record = await readIfValid(from, root);
-    if (!record?.suite.includes(oldName) || record.suite.includes(newName)) continue;
+    if (!record?.suite.some((name) => newNames.has(name))) continue;
+    if (new Set(record.suite.map(renamed)).size < record.suite.length) continue;
     const scenarios = record.scenarios.map((one) => ({ ...one, name: renamed(one.name) }));
     await writeWithinSizeLimit(to, renderCheckFile({ ...record, suite: record.suite.map(renamed), scenarios }, root));
     if (from !== to) rmSync(from);

@@ -59,8 +59,7 @@ function moveOf(from: string, to: string, rewrite: (text: string) => string): Mo
   const isSameFile = stampOf(to) === stamp;
   // If both names are in the folder and lead to one file, one is a link. Deleting the old name could then lose the
   // content.
-  const entries = readdirSync(dirname(to));
-  const isLink = isSameFile && [from, to].every((path) => entries.includes(basename(path)));
+  const isLink = isSameFile && [from, to].every((path) => readdirSync(dirname(to)).includes(basename(path)));
   if (isLink || (!isSameFile && existsSync(to) && textOf(to) !== text)) throw alreadyExistsError(to);
   return { from, to, text, stamp, isSameFile };
 }
