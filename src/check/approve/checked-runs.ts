@@ -3,13 +3,14 @@
 import { showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
+import { withRowNames } from "../../project/config/rows.js";
 import { readChecks } from "../../project/store/checks.js";
 import type { Workspace } from "../../project/workspace.js";
 import { launchDigestOf, whatChanged } from "../running/same-agent.js";
 import { runnerOf, workingFilesOf } from "../running/set-up.js";
 import { loadSuite, reopenProject } from "../suite.js";
 import type { Proposal } from "./plan.js";
-import { liveScenarios, proposalsOf } from "./proposals.js";
+import { liveNamesIn, liveScenarios, proposalsOf } from "./proposals.js";
 
 /** Proposes the runs of the named scenarios, or of all that ran live if none is named. */
 export async function checkedProposals(names: readonly string[], workspace: Workspace): Promise<Proposal[]> {
@@ -19,7 +20,10 @@ export async function checkedProposals(names: readonly string[], workspace: Work
   const newest = new Map<string, ScenarioRecord>();
   for (const one of checks.flatMap(({ scenarios }) => scenarios))
     if (!newest.get(one.name)?.runs.length) newest.set(one.name, one);
-  const chosen = new Set(liveScenarios({ ...last, scenarios: [...newest.values()] }, names, workspace.warn));
+  const mayNameDataSet = names.some((name) => !newest.has(name));
+  const { settings = {} } = mayNameDataSet ? (await reopenProject(last, workspace)).project : {};
+  const wanted = withRowNames(names, liveNamesIn(newest.values()), settings);
+  const chosen = new Set(liveScenarios({ ...last, scenarios: [...newest.values()] }, wanted, workspace.warn));
 
   const proposals = await proposalsIn(last, chosen, workspace);
   const problems: UserError[] = [];

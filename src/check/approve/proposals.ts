@@ -25,6 +25,10 @@ export function liveScenarios({ scenarios }: CheckRecord, names: readonly string
   return live;
 }
 
+export function liveNamesIn(scenarios: Iterable<ScenarioRecord>): string[] {
+  return [...scenarios].filter(({ outcome }) => outcome === "live").map(({ name }) => name);
+}
+
 /** Makes a proposal of each record, unless its runs are in the baseline already. */
 export function proposalsOf(chosen: readonly ScenarioRecord[], { baselines, settings }: Suite): Proposal[] {
   return chosen.flatMap(({ name, baseline: digest, runs, cassette }) => {

@@ -3,6 +3,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { ensure } from "../../core/collections.js";
 import type { Environment } from "../../core/environment.js";
 import { undefinedIfUserError } from "../../core/errors.js";
 import { literalPattern } from "../../core/patterns.js";
@@ -21,6 +22,8 @@ const NO_INSTALLS: Environment = {
 };
 /** These tools find a project's environment by the project's path, so they are asked in the working tree. */
 const ENVIRONMENT_QUERIES = { "poetry.lock": ["poetry", "env", "info", "--path"], Pipfile: ["pipenv", "--venv"] };
+/** A checkout's scenarios are read once for each suite, since a data set may have thousands that each ask. */
+const COMMITTED = new WeakMap<Checkout, Map<string | undefined, Promise<Map<string, Scenario>>>>();
 
 /** Gives the checkout's own version of the scenario, or else adapts today's. `env` is agentdiff's environment. */
 export async function scenarioIn(
@@ -78,12 +81,22 @@ export async function scenarioIn(
 }
 
 async function committedScenario(checkout: Checkout, today: Scenario, project: Project): Promise<Scenario | undefined> {
+  const projects = ensure(COMMITTED, checkout, () => new Map());
+  const suite = today.suite?.file;
+  return (await ensure(projects, suite, () => committedScenarios(checkout, project, suite))).get(today.name);
+}
+
+async function committedScenarios(
+  checkout: Checkout,
+  project: Project,
+  suite: string | undefined,
+): Promise<Map<string, Scenario>> {
   const root = checkout.at(project.root);
   const config = project.settings.config_file && join(root, project.settings.config_file);
   const settings = config && existsSync(config) ? readConfig(config, () => {}) : {};
-  const suites = today.suite ? [checkout.at(today.suite.file)].filter(existsSync) : [];
+  const suites = suite ? [checkout.at(suite)].filter(existsSync) : [];
   const { scenarios } = await withRecordedScenarios(await openProject(root, settings, suites));
-  return scenarios.find(({ name }) => name === today.name);
+  return new Map(scenarios.map((scenario) => [scenario.name, scenario]));
 }
 
 /** Gives a function that rewrites each absolute path into the repository as the same path into the checkout. */

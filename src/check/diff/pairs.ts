@@ -7,6 +7,7 @@ import { suggestion, UserError, type Warn, withErrorPlace } from "../../core/err
 import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
 import { type Policy, policyForTraces, scenariosIn } from "../../gate/policy.js";
 import { type ScenarioError, toScenarioError } from "../../gate/scenario-error.js";
+import { withRowNames } from "../../project/config/rows.js";
 import { likelyNewNames, selectScenario, warnOfUnusedScenarios, withMode } from "../../project/config/scenario.js";
 import {
   envelopeNameFor,
@@ -121,6 +122,7 @@ async function pairSuites(sides: DiffSides, baselines: SuiteSide, candidates: Su
   const lacking = (these: SuiteSide, those: SuiteSide): string[] =>
     [...these.keys()].filter((name) => !those.has(name));
   const newNames = likelyNewNames(lacking(baselines, candidates), lacking(candidates, baselines));
+  const tables = scenariosIn(sides.settings);
   for (const name of chooseNames([...new Set([...baselines.keys(), ...candidates.keys()])], sides)) {
     try {
       const [old, current] = [baselines.get(name), candidates.get(name)];
@@ -130,7 +132,7 @@ async function pairSuites(sides: DiffSides, baselines: SuiteSide, candidates: Su
         throw new UserError(`${candidate} has no candidate for ${old!.path}. ${fix}, or remove the baseline.${advice}`);
       }
       const path = old?.path ?? join(baseline, envelopeNameFor(name));
-      const settings = sides.suiteCases?.get(name) ?? scenariosIn(sides.settings).get(name) ?? {};
+      const settings = sides.suiteCases?.get(name) ?? tables.get(name) ?? {};
       const update = { path, name, settings, old: await old?.load(), candidates: (await current.load()).runs };
       pairing.pairs.push(withPolicy(update, sides));
     } catch (error) {
@@ -147,7 +149,8 @@ function howToRename(path: string, name: string, newName: string): string {
 
 function chooseNames(names: string[], { scenario, settings, baseline, warn }: DiffSides): string[] {
   if (scenario !== undefined) {
-    if (names.includes(scenario)) return [scenario];
+    const chosen = withRowNames([scenario], names, settings);
+    if (names.includes(chosen[0]!)) return chosen;
     throw new UserError(`${baseline} has no scenario named ${showValue(scenario)}.${suggestion(scenario, names)}`);
   }
   warnOfUnusedScenarios(settings, names, warn);

@@ -39,16 +39,16 @@ export async function runnerOf(
 }
 
 /**
- * Gives the files that make up the agent. The store, the config, the suites and `outputs` are left out: what the config
- * gives the agent is compared by `launchDigestOf`.
+ * Gives the files that make up the agent. The store, the config, the suites, the data sets and `outputs` are left out:
+ * what the config gives the agent is compared by `launchDigestOf`.
  */
 export function workingFilesOf(
   { root, scenarios }: Project,
   { store, configFile, env }: Workspace,
   ...outputs: (string | undefined)[]
 ): WorkingFiles {
-  const suiteFiles = new Set(scenarios.flatMap(({ suite }) => suite?.file ?? []));
-  const skipped = [store, configFile, ...outputs, ...suiteFiles].filter((path) => path !== undefined);
+  const ofScenarios = new Set(scenarios.flatMap(({ suite, row }) => [suite?.file, row?.file]));
+  const skipped = [store, configFile, ...outputs, ...ofScenarios].filter((path) => path !== undefined);
   return new WorkingFiles(root, env, skipped);
 }
 

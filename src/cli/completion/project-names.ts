@@ -7,10 +7,12 @@ import { configPath } from "../../project/config/find.js";
 import { readConfig } from "../../project/config/load.js";
 import { openProject, type Project } from "../../project/config/project.js";
 import { baselinesWithoutScenario } from "../../project/config/recorded.js";
+import { rowsByDataSet } from "../../project/config/rows.js";
 
 export async function scenarioNames(config: string | undefined): Promise<string[]> {
   const project = await readableProject(config);
-  return [...new Set([...scenariosIn(project.settings).keys(), ...baselinesWithoutScenario(project).keys()])];
+  const sources = [rowsByDataSet(project.settings), scenariosIn(project.settings), baselinesWithoutScenario(project)];
+  return [...new Set(sources.flatMap((source) => [...source.keys()]))];
 }
 
 export async function tagNames(config: string | undefined): Promise<string[]> {

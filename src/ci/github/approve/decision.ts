@@ -6,7 +6,7 @@ import { posix } from "node:path";
 import { loadFile, oneScenario } from "../../../adapters/load.js";
 import { redactAndPrice } from "../../../adapters/redact-and-price.js";
 import { type ApprovalPlan, approvalSentence, planApproval, topUpCommand } from "../../../check/approve/plan.js";
-import { liveScenarios, proposalsOf } from "../../../check/approve/proposals.js";
+import { liveNamesIn, liveScenarios, proposalsOf } from "../../../check/approve/proposals.js";
 import { baselineAdvice } from "../../../check/baselines/advice.js";
 import { openSuite, reportOf, type Suite } from "../../../check/suite.js";
 import { counted, showName, showValue } from "../../../core/display.js";
@@ -19,6 +19,7 @@ import { resolvePolicy, scenariosIn } from "../../../gate/policy.js";
 import { isBlocked } from "../../../gate/verdict/status.js";
 import { committedProject } from "../../../project/config/committed.js";
 import { chooseScenarios } from "../../../project/config/project.js";
+import { withRowNames } from "../../../project/config/rows.js";
 import { type Snapshot, shortCommit } from "../../../project/git/snapshot.js";
 import { parseCheck } from "../../../project/store/checks.js";
 import { cassettePathOf } from "../../../project/store/folders.js";
@@ -76,7 +77,7 @@ export async function decideApproval(question: ApprovalInput): Promise<ApprovalD
     return { envelope, runs: redactAndPrice(runs, project.settings, {}) };
   };
   const isScenario = (word: string): boolean =>
-    project.scenarios.some(({ name, suite }) => word === name || word === suite?.name);
+    project.scenarios.some(({ name, suite, row }) => [name, suite?.name, row?.dataSet].includes(word));
   const selection = question.selection.map((word, i) => (isScenario(word) ? word : head.at(suiteFiles[i]!)));
   const scenarios = chooseScenarios(project, selection, question.tags);
   const record = verifiedRecord(unverified, scenarios, project.settings, head);
@@ -86,7 +87,8 @@ export async function decideApproval(question: ApprovalInput): Promise<ApprovalD
   if (suite.digest !== record.plan)
     throw new Refusal(`The check had other baselines or settings than ${shortCommit(head.commit)} has. Run it again.`);
 
-  const names = scenarioNames(question.words, record, head.commit);
+  const words = withRowNames(question.words, liveNamesIn(record.scenarios), project.settings);
+  const names = scenarioNames(words, record, head.commit);
   const proposals = proposalsOf(
     liveScenarios(record, names, () => {}),
     suite,
