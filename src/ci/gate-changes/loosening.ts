@@ -3,12 +3,12 @@
 import { DEFAULT_MIN_ALPHA, DEFAULT_MIN_SCORE } from "../../check/grading/judge/rubric.js";
 import { CallRule, unmatchedExpectations } from "../../core/call-rules.js";
 import { sameValue } from "../../core/canonical.js";
-import { mapPair } from "../../core/collections.js";
+import { ensure, mapPair } from "../../core/collections.js";
 import { isObject, type Json } from "../../core/json.js";
 import { ToolNames } from "../../core/patterns.js";
 import { type FindingCode, ruleOf } from "../../core/rules.js";
 import { type ExpectedCall, type ExpectedStep, expectationsOf } from "../../core/schemas/expectations.js";
-import type { Settings } from "../../core/schemas/settings.js";
+import type { ScenarioSettings, Settings } from "../../core/schemas/settings.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
 import {
   DEFAULT_DEVIATIONS,
@@ -42,6 +42,9 @@ const loosensIfFalls =
   <T>(rankOf: (side: T) => number): LooseningTest<T> =>
   (before, after) =>
     rankOf(after) < rankOf(before);
+
+/** One edit may change each of a data set's rows, and listing the tables again for each would take quadratic time. */
+const TABLES = new WeakMap<Settings, Map<string, ScenarioSettings>>();
 
 const FORBIDDING_KEYS = ["forbidden_tools", "forbidden_calls"];
 
@@ -123,7 +126,7 @@ export function loosens(
     table === "rules"
       ? [loosensIfFalls((policy: Policy) => severityRank(policy, key as FindingCode))]
       : POLICY_TESTS.flatMap(([keys, test]) => (keys.includes(key) ? test : []));
-  const tables = sides.map(scenariosIn);
+  const tables = sides.map((settings) => ensure(TABLES, settings, () => scenariosIn(settings)));
   const affected = path[0] === "scenario" ? [path[1]] : [undefined, ...tables[0]!.keys()];
   return affected.some((name) => {
     const [before, after] = sides.map((settings, i) => resolvePolicy(settings, {}, tables[i]!.get(name!)));

@@ -1,7 +1,8 @@
 // Reports the settings and scenarios that a change added, removed or edited.
 
 import { sameValue } from "../../core/canonical.js";
-import { showChangeParts, showName } from "../../core/display.js";
+import { groupBy } from "../../core/collections.js";
+import { counted, listed, showChangeParts, showName } from "../../core/display.js";
 import type { Environment } from "../../core/environment.js";
 import { formatPath, isObject, type Json, parseJson, stringifyJson } from "../../core/json.js";
 import { Redactor } from "../../core/redaction/redactor.js";
@@ -46,9 +47,20 @@ function scenarioChange(name: string, change: "added" | "removed"): GateChange {
 
 function settingChanges(sides: [Settings, Settings], skipped: ReadonlySet<string>, redactor: Redactor): GateChange[] {
   const [before, after] = [leavesOf(sides[0], skipped), leavesOf(sides[1], skipped)];
-  return [...new Map([...before, ...after])].flatMap(([subject, { path }]) => {
+  const edits = [...new Map([...before, ...after])].flatMap(([subject, { path }]) => {
     const [oldValue, newValue] = [before.get(subject)?.value, after.get(subject)?.value];
-    if (oldValue !== undefined && newValue !== undefined && sameValue(oldValue, newValue)) return [];
+    const isSame = oldValue !== undefined && newValue !== undefined && sameValue(oldValue, newValue);
+    const row = path[0] === "scenario" ? (sides[1].rows?.get(path[1]!) ?? sides[0].rows?.get(path[1]!)) : undefined;
+    return isSame ? [] : { subject, path, oldValue, newValue, dataSet: row?.dataSet };
+  });
+  // One edit of a data set's table changes every row alike, and is told once.
+  const alike = groupBy(edits, ({ subject, path, oldValue, newValue, dataSet }) =>
+    dataSet === undefined ? subject : stringifyJson([dataSet, path.slice(2), oldValue, newValue]),
+  );
+  return [...alike.values()].map((group) => {
+    const { path, oldValue, newValue, dataSet } = group[0]!;
+    const subject = formatPath(group.length > 1 ? path.with(1, dataSet!) : path);
+    const rows = `In ${counted(group.length, "row")}: ${listed(group.map((edit) => showName(edit.path[1] ?? "")))}.`;
     const [old_value, new_value] = [oldValue, newValue].map((value) => value && redacted(path, value, redactor));
     const shown = showChangeParts(old_value, new_value, WIDTH).map((text, i) =>
       [oldValue, newValue][i] === undefined ? "not set" : text,
@@ -57,11 +69,11 @@ function settingChanges(sides: [Settings, Settings], skipped: ReadonlySet<string
       kind: "setting" as const,
       subject,
       change: oldValue === undefined ? "added" : newValue === undefined ? "removed" : ("changed" as const),
-      loosens: loosens(path, [oldValue, newValue], sides),
+      loosens: group.some((edit) => loosens(edit.path, [oldValue, newValue], sides)),
       message: `${subject}: ${shown.join(" -> ")}`,
       old_value,
       new_value,
-      details: [],
+      details: group.length > 1 ? [rows] : [],
     };
   });
 }
@@ -82,7 +94,7 @@ function redacted(path: readonly string[], value: Json, redactor: Redactor): Jso
  * whole.
  */
 function leavesOf(settings: Settings, skipped: ReadonlySet<string>): Leaves {
-  const { config_file, scenarios, ...rest } = settings;
+  const { config_file, scenarios, rows, ...rest } = settings;
   const scenario = Object.fromEntries([...scenariosIn(settings)].filter(([name]) => !skipped.has(name)));
   const leaves: Leaves = new Map();
   const visit = (value: Json, path: string[]): void => {
