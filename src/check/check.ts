@@ -76,13 +76,13 @@ async function makeCheckRecord(
   workspace: Workspace,
 ): Promise<CheckRecord> {
   const { mode, shard = WHOLE_SUITE } = options;
-  const { env, tell } = workspace;
+  const { env } = workspace;
   const names = [...suite.baselines.keys()];
   const commit = commitFromCi(env) ?? (options.shard ? checkoutRevision(project.root, env) : null);
   const runner = await runnerOf(project, options, workspace);
   const paid = paidRunsOf("check", runner, workingFilesOf(project, workspace, options.out), options, workspace);
   const controls = new Controls(runner, project, options.baseCommit);
-  const stageOptions = { mode, runner, paid, shard, controls, tell };
+  const stageOptions = { mode, runner, paid, shard, controls };
   const made = await runStages(suite, namesInShard(names, shard), stageOptions)
     // A control's service runs in the checkout, so it is stopped first.
     .finally(runner.stopServices)

@@ -13,6 +13,7 @@ import { pairOutcomeOf } from "../gate/verdict/control-test.js";
 import { decide } from "../gate/verdict/decide.js";
 import type { RunRequest } from "../gate/verdict/next-runs.js";
 import { baselineRunsFor, pairsToConfirm, planOf, type Shard, targetP, WHOLE_SUITE } from "../gate/verdict/plan.js";
+import type { SuiteProgress } from "./running/progress.js";
 
 /** Makes live runs. It gives fewer than `count` only when the budget has run out. */
 export type MakeRuns = (count: number) => Promise<AgentTrace[]>;
@@ -37,13 +38,14 @@ export interface LoopOptions {
   /** This many scenarios may run at once. */
   concurrency?: number;
   warn: Warn;
+  progress?: Pick<SuiteProgress, "begin" | "advance">;
 }
 
 /** Resolves to each scenario's runs, in the order given, and to notes on them all. */
 export async function makeRuns(
   sources: readonly RunSource[],
   policy: Policy,
-  { shard = WHOLE_SUITE, concurrency = 1, warn }: LoopOptions,
+  { shard = WHOLE_SUITE, concurrency = 1, warn, progress }: LoopOptions,
 ): Promise<{ scenarios: (ScenarioRuns | ScenarioError)[]; notes: string[] }> {
   const sizeOf = (one: RunSource): number => comparedBaseline(one.baseline, one.policy).length;
   const mayHaveControl = ({ findControl, policy: own }: RunSource): boolean =>
@@ -68,12 +70,15 @@ export async function makeRuns(
   for (const warning of warnings) warn(warning);
 
   const limit = pLimit(concurrency);
-  await awaitAll(series.map((one) => limit(() => one.start())));
+  const inTurn = (work: () => Promise<void>): Promise<void> => limit(work).then(() => progress?.advance());
+  progress?.begin("scenarios run live", series.length);
+  await awaitAll(series.map((one) => inTurn(() => one.start())));
+  progress?.begin("further steps taken to confirm or clear what was seen");
   for (;;) {
     const running = new Map(series.flatMap((one) => (one.scenario ? [[one.scenario, one] as const] : [])));
     const requests = decide([...running.keys()], policy, shard.count > 1).next(concurrency);
     if (!requests.length) break;
-    await awaitAll(requests.map((request) => limit(() => running.get(request.scenario)!.fulfil(request))));
+    await awaitAll(requests.map((request) => inTurn(() => running.get(request.scenario)!.fulfil(request))));
   }
   return {
     scenarios: series.map(({ scenario, problem }) => problem ?? scenario!.input),

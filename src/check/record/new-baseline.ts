@@ -64,7 +64,7 @@ export function saveBaseline(
   { runs, mode, cassette }: NewBaseline,
   stamp: string | undefined,
   project: Project,
-  { tell, warn }: Workspace,
+  { tell, warn }: Pick<Workspace, "tell" | "warn">,
 ): void {
   writeBaseline(path, { scenario: name, mode, runs, stamp }, cassette);
   const advice = baselineAdvice(runs, resolvePolicy(project.settings, {}, settings));

@@ -2,7 +2,7 @@
 
 import pLimit from "p-limit";
 import { stampOf } from "../../adapters/stamp.js";
-import { counted } from "../../core/display.js";
+import { counted, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { awaitAll } from "../../core/promises.js";
 import type { Status } from "../../core/schemas/report.js";
@@ -59,15 +59,21 @@ export async function recordBaselines(
   // One baseline is finished before the next is begun, so that a budget or an outage leaves whole ones.
   const inTurn = pLimit(runner.concurrency);
   const advice = new ReplayAdvice(project.settings);
+  const { progress } = runner;
+  progress.expect(scenarios.length);
+  progress.begin("scenarios done", scenarios.length);
   const recordOne = (scenario: Scenario): Promise<Status> =>
     recordLive(scenario, runner, paid, advice, project, options, workspace).catch((error): Status => {
       if (!(error instanceof UserError)) throw error;
-      if (scenarios.length > 1) workspace.tellError(scenario.name, error);
-      else problem = error;
+      if (scenarios.length === 1) problem = error;
+      else if (progress.isNew(scenario.name, error.message)) workspace.tellError(scenario.name, error);
       return "error";
     });
   let problem: UserError | undefined;
-  const statuses = await awaitAll(scenarios.map((scenario) => inTurn(() => recordOne(scenario))));
+  const statuses = await awaitAll(
+    scenarios.map((scenario) => inTurn(() => recordOne(scenario).finally(() => progress.advance()))),
+  );
+  progress.end();
   paid.end(() => statuses.includes("error"));
   if (problem) throw problem;
   for (const line of advice.lines()) workspace.tell(line);
@@ -102,7 +108,7 @@ async function recordLive(
   const old = await loadOldBaseline({ name, settings, path }, project, options, workspace);
   const wanted = sizeOf(scenario, options) - (isTopUp ? (old?.runs.length ?? 0) : 0);
   if (wanted < 1) {
-    workspace.tell(`${path} has ${counted(old!.runs.length, "run")} already.`);
+    runner.progress.routine(`${path} has ${counted(old!.runs.length, "run")} already.`);
     return "pass";
   }
   const made = await recordRuns(scenario, { wanted, old, isTopUp }, runner, paid);
@@ -110,7 +116,10 @@ async function recordLive(
     workspace.tell(made.refusal);
     return "fail";
   }
-  saveBaseline({ name, settings, path }, made.baseline, stamp, project, workspace);
+  saveBaseline({ name, settings, path }, made.baseline, stamp, project, {
+    tell: runner.progress.routine,
+    warn: (message) => runner.progress.isNew(name, message.slice(showName(name).length + 2)) && workspace.warn(message),
+  });
   advice.add(scenario, made.baseline);
   return made.mostlyCrashes ? "fail" : "pass";
 }

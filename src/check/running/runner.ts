@@ -26,6 +26,7 @@ import { storeRun, summaryOf } from "../../project/store/recordings.js";
 import { runInBrief } from "../../reporters/runs.js";
 import { Grader } from "../grading/grader.js";
 import { Launcher } from "./launcher.js";
+import { SuiteProgress } from "./progress.js";
 import { watchedFiles } from "./watch.js";
 
 /** A new run is compared with at most this many earlier ones to learn what varies, which keeps the work linear. */
@@ -64,6 +65,7 @@ export class Runner {
   readonly ledger: Ledger;
   readonly grader: Grader;
   readonly concurrency: number;
+  readonly progress: SuiteProgress;
   private readonly limit: LimitFunction;
   private readonly launcher: Launcher;
   private readonly series = new Map<Scenario, Series>();
@@ -80,6 +82,7 @@ export class Runner {
     this.ledger = new Ledger(options.budget, environment.settings.pricing);
     this.grader = new Grader(environment, { ...options, ledger: this.ledger });
     this.concurrency = options.concurrency ?? 1;
+    this.progress = new SuiteProgress(options.tell);
     this.limit = pLimit(this.concurrency);
     const onUserCall = ({ name }: Launch, cost: number | undefined): void => {
       this.ledger.addCall("user", cost);
@@ -218,9 +221,9 @@ export class Runner {
   }
 
   private reportRun(label: string, { trace, failure, stderr }: Capture, summary: RunSummary): void {
-    const { options } = this;
-    options.tell(`${label}${trace.success ? `: ${runInBrief(summary)}` : ` failed. ${failuresOf(trace)[0]}.`}`);
-    if (failure) for (const line of stderrExcerptOf(stderr)) options.tell(line);
+    if (trace.success) this.progress.routine(`${label}: ${runInBrief(summary)}`);
+    else
+      this.progress.setback(`${label} failed. ${failuresOf(trace)[0]}.`, ...(failure ? stderrExcerptOf(stderr) : []));
   }
 
   private isSpoiledByOutage({ outage, failure }: Capture): boolean {

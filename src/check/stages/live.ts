@@ -83,12 +83,12 @@ export class LiveStage {
     estimate: number,
     runs: ResumedRuns,
   ): ReturnType<NonNullable<RunSource["findControl"]>> {
-    const { mode, controls, tell } = this.options;
+    const { mode, controls, runner } = this.options;
     const found =
       mode === "live" && (await this.isUnchanged(scenario, cassette))
         ? { reason: "The agent is unchanged, and drift is what --live looks for." }
         : await controls.find(scenario, cassette);
-    tell(
+    runner.progress.routine(
       `${showName(scenario.name)}: ${"kind" in found ? `the control is ${found.description}` : "it has no control, so its baseline decides"}`,
     );
     if (!("kind" in found)) return found;

@@ -12,5 +12,4 @@ export interface StageOptions {
   paid: PaidRuns;
   shard: Shard;
   controls: Controls;
-  tell(line: string): void;
 }

@@ -39,7 +39,7 @@ export class ReplayStage {
   }
 
   async run(): Promise<void> {
-    const [{ scenario, baseline, name }, { mode, runner, tell }, { cassette }] = [this.loaded, this.options, this];
+    const [{ scenario, baseline, name }, { mode, runner }, { cassette }] = [this.loaded, this.options, this];
     const obstacle = whyNoReplay(cassette, baseline);
     if (obstacle && mode === "offline") throw new UserError(`${obstacle} So it cannot be checked offline.`);
     if (obstacle) return this.miss(obstacle);
@@ -65,7 +65,7 @@ export class ReplayStage {
     if (!passed) return this.miss(never_made[0] ? `${summary} The first is ${never_made[0].description}.` : summary);
     if (changed_order) return this.miss(changed_order);
     await this.settle(replayed, cassette!);
-    if (this.record.outcome === "replayed") tell(`${showName(name)}: replayed`);
+    if (this.record.outcome === "replayed") runner.progress.routine(`${showName(name)}: replayed`);
   }
 
   /** Decides a replay whose requests all matched. Its expectations, or the code after the last request, may be new. */
@@ -126,7 +126,7 @@ export class ReplayStage {
     Object.assign(this.record, { explanation, causes });
     const subjects = causes.map(({ subject }) => subject);
     const what = subjects.length ? listed(subjects, 2) : explanation;
-    this.options.tell(`${showName(this.loaded.name)}: the replay does not settle it (${what})`);
+    this.options.runner.progress.setback(`${showName(this.loaded.name)}: the replay does not settle it (${what})`);
   }
 }
 

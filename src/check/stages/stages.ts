@@ -1,14 +1,19 @@
 // The two stages of `check`: a replay of each scenario, and then live runs of those that the replay does not settle.
 
+import pLimit from "p-limit";
 import { awaitAll } from "../../core/promises.js";
 import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
 import { type ScenarioError, toScenarioError } from "../../gate/scenario-error.js";
 import { makeRuns } from "../loop.js";
+import type { SuiteProgress } from "../running/progress.js";
 import { launchDigestOf } from "../running/same-agent.js";
 import { isLoaded, type Suite } from "../suite.js";
 import { LiveStage } from "./live.js";
 import type { StageOptions } from "./options.js";
 import { ReplayStage } from "./replay.js";
+
+/** A process may have as few as 256 files open, and a suite may have thousands of cassettes. */
+const reading = pLimit(16);
 
 /** Resolves to the record of each named scenario, and to notes on the whole suite. */
 export async function runStages(
@@ -22,17 +27,14 @@ export async function runStages(
     const record = { ...emptyRecord(loaded.name, loaded.digest), launch: launchDigestOf(loaded.scenario) };
     return new ReplayStage(loaded, record, options);
   });
-  // All cassettes are loaded before the first replay, so that a service can start with what each of them needs.
-  for (const step of mode === "live" ? [] : (["load", "run"] as const)) {
-    const sound = replays.filter(({ record }) => record.outcome !== "error");
-    await awaitAll(sound.map((stage) => recordingErrors(stage.record, () => stage[step]())));
-  }
+  runner.progress.expect(names.length);
+  if (mode !== "live") await replayAll(replays, runner.progress);
 
   const missed = mode === "offline" ? [] : replays.filter(({ record }) => record.outcome === "missed");
   const live = missed.map((replay) => new LiveStage(replay, options));
-  const sources = await awaitAll(live.map((stage) => stage.source()));
-  const { concurrency, environment } = runner;
-  const made = await makeRuns(sources, suite.policy, { shard, concurrency, warn: environment.warn });
+  const sources = await awaitAll(live.map((stage) => reading(() => stage.source())));
+  const { concurrency, environment, progress } = runner;
+  const made = await makeRuns(sources, suite.policy, { shard, concurrency, warn: environment.warn, progress });
   for (const [i, stage] of live.entries())
     await recordingErrors(missed[i]!.record, async () => stage.conclude(made.scenarios[i]!));
 
@@ -54,6 +56,14 @@ function emptyRecord(name: string, baseline: string): ScenarioRecord {
 
 function errorFields({ problem, details = [] }: ScenarioError): Partial<ScenarioRecord> {
   return { outcome: "error", problem: [problem, ...details], runs: [] };
+}
+
+/** All cassettes are loaded before the first replay, so that a service can start with what each of them needs. */
+async function replayAll(stages: readonly ReplayStage[], progress: SuiteProgress): Promise<void> {
+  await awaitAll(stages.map((stage) => reading(() => recordingErrors(stage.record, () => stage.load()))));
+  const sound = stages.filter(({ record }) => record.outcome !== "error");
+  progress.begin("scenarios replayed", sound.length);
+  await awaitAll(sound.map((stage) => recordingErrors(stage.record, () => stage.run()).then(() => progress.advance())));
 }
 
 /** A `UserError` in one scenario goes into its record, and does not stop the others. */

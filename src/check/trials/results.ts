@@ -30,24 +30,30 @@ export async function runTrials(
   onProblem: (name: string, error: UserError) => void,
 ): Promise<Results> {
   const before = { ...runner.ledger.spent };
+  const { progress } = runner;
+  const countOf = ({ settings }: Scenario): number => overrides.runs ?? settings.trials ?? DEFAULT_TRIALS;
+  progress.expect(scenarios.length);
+  progress.begin("runs done", sum(scenarios.map(countOf)));
   const resultOf = async (scenario: Scenario): Promise<ScenarioResult> => {
-    const count = overrides.runs ?? scenario.settings.trials ?? DEFAULT_TRIALS;
+    const count = countOf(scenario);
     const threshold = overrides.threshold ?? scenario.settings.threshold ?? DEFAULT_THRESHOLD;
     const result = (runs: AgentTrace[], error?: string): ScenarioResult =>
       scenarioResult(scenario, threshold, runs, runner.environment.settings, error);
     try {
-      const runs = await runner.live(scenario, count);
+      const runs = await runner.live(scenario, count, { onRun: async () => progress.advance() });
       return result(
         runs,
         runs.length < count ? `The budget ran out after ${runs.length} of ${count} runs.` : undefined,
       );
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      onProblem(scenario.name, error);
+      if (progress.isNew(scenario.name, error.message)) onProblem(scenario.name, error);
       return result([], error.message);
     }
   };
-  return resultsOf(await awaitAll(scenarios.map(resultOf)), runner.ledger.spentSince(before));
+  const results = await awaitAll(scenarios.map(resultOf));
+  progress.end();
+  return resultsOf(results, runner.ledger.spentSince(before));
 }
 
 /** The threshold holds for each scenario, so that one which always fails cannot hide in the mean. */
