@@ -166,7 +166,7 @@ export class ResumedRuns {
     for (const run of kept) runner.addToSeries(scenario, run);
     const onRun = ({ trace, period }: RecordedRun): Promise<void> => {
       progress.runs.push({ id: trace.trace_id, period });
-      progress.code = this.watch.update();
+      progress.code = this.watch.afterRun();
       return this.save();
     };
     const made =

@@ -15,6 +15,11 @@ const PROMPT = /\.(?:txt|mdx?|prompty?|j2|jinja2?|hbs|mustache|ya?ml|xml)$/i;
 const REPORT = /\.(?:html|log|xml|sarif)$/i;
 /** A miss with one of these causes shows that the agent's configuration has changed. */
 const CONFIGURATION_CAUSES = ["model", "tool_schema", "parameter"];
+/**
+ * A look at the files takes several calls of git, which can cost more than a run. The first runs show which files the
+ * agent writes, and a later edit is still found by the next look.
+ */
+const [WATCHED_RUNS, WATCH_INTERVAL] = [50, 25];
 
 /** Gives a digest of the agent, and of the task and variables that a scenario gives the agent. */
 export function launchDigestOf({ agent, input, env, turns, user }: Scenario): string {
@@ -25,6 +30,7 @@ export function launchDigestOf({ agent, input, env, turns, user }: Scenario): st
 export class FileWatch {
   readonly start: CodeState;
   private last: CodeState;
+  private runs = 0;
   /** This holds how each file first changed, and how many updates found it changed. */
   private readonly changes = new Map<string, { kind: FileChange["kind"]; times: number }>();
 
@@ -33,12 +39,21 @@ export class FileWatch {
     this.last = this.start;
   }
 
-  /** Gives the files as they were at the start, with those that have changed since. Call it after each run. */
+  /** Gives what `update` does, but late in a long command it may answer from the last look. */
+  afterRun(): CodeState {
+    return ++this.runs <= WATCHED_RUNS || this.runs % WATCH_INTERVAL === 0 ? this.update() : this.known();
+  }
+
+  /** Gives the files as they were at the start, with those that have changed since. */
   update(): CodeState {
     this.files.clearCache();
     for (const { path, kind } of this.files.changesSince(this.last) ?? [])
       ensure(this.changes, path, () => ({ kind, times: 0 })).times++;
     this.last = this.files.currentState();
+    return this.known();
+  }
+
+  private known(): CodeState {
     // An agent writes its own files in run after run, while a person saves a prompt once.
     const isEdit = (path: string): boolean => {
       const { kind, times } = this.changes.get(path)!;

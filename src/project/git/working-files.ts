@@ -17,6 +17,8 @@ const MAX_FILES = 5000;
 /** Dependencies, caches and baselines are not part of the agent's own code. */
 const IGNORED_PATH =
   /(?:^|\/)(?:node_modules|__pycache__|site-packages|\.?venv|\.git|\.\w+_cache)(?:\/|$)|\.(?:envelope|cassette)\.json$/;
+/** `record` adds two files for each scenario, so listing them after every run would take quadratic time. */
+const NO_BASELINES = ["--exclude=*.envelope.json", "--exclude=*.cassette.json"];
 
 export interface FileChange {
   path: string;
@@ -79,7 +81,7 @@ export class WorkingFiles {
     const listed = (...args: [string, ...string[]]): string[] =>
       repository!.paths(...args).map((path) => portablePath(root, join(repository!.top, path)));
     const tracked = commit ? listed("diff", "--name-only", "--no-renames", "--no-ext-diff", commit, "--") : [];
-    const untracked = commit ? listed("ls-files", "--others", "--exclude-standard") : this.walk();
+    const untracked = commit ? listed("ls-files", "--others", "--exclude-standard", ...NO_BASELINES) : this.walk();
     const others = [...entriesOf(root).flatMap(({ name }) => (isEnvFile(name) ? name : [])), ...untracked];
     const kept = (paths: string[]): string[] => paths.filter((path) => !this.isSkipped(path));
     const digests = [
