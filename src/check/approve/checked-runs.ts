@@ -1,16 +1,23 @@
 // Finds the runs of earlier checks that `approve` may take. Only runs of the agent as it is now qualify.
 
+import { ensure } from "../../core/collections.js";
 import { showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
+import { stringifyJson } from "../../core/json.js";
 import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
 import { withRowNames } from "../../project/config/rows.js";
+import type { WorkingFiles } from "../../project/git/working-files.js";
 import { readChecks } from "../../project/store/checks.js";
 import type { Workspace } from "../../project/workspace.js";
+import type { Runner } from "../running/runner.js";
 import { launchDigestOf, whatChanged } from "../running/same-agent.js";
 import { runnerOf, workingFilesOf } from "../running/set-up.js";
 import { loadSuite, reopenProject } from "../suite.js";
 import type { Proposal } from "./plan.js";
 import { liveNamesIn, liveScenarios, proposalsOf } from "./proposals.js";
+
+type Opened = Awaited<ReturnType<typeof reopenProject>> & { files: WorkingFiles; runner: Runner };
+type Open = (record: CheckRecord) => Promise<Opened>;
 
 /** Proposes the runs of the named scenarios, or of all that ran live if none is named. */
 export async function checkedProposals(names: readonly string[], workspace: Workspace): Promise<Proposal[]> {
@@ -20,16 +27,20 @@ export async function checkedProposals(names: readonly string[], workspace: Work
   const newest = new Map<string, ScenarioRecord>();
   for (const one of checks.flatMap(({ scenarios }) => scenarios))
     if (!newest.get(one.name)?.runs.length) newest.set(one.name, one);
+  // Each scenario that waits has a record of its own, and there may be a thousand, mostly of one project.
+  const opened = new Map<string, Promise<Opened>>();
+  const open: Open = (record) =>
+    ensure(opened, stringifyJson([record.suite_files, record.pack]), () => openedFor(record, workspace));
   const mayNameDataSet = names.some((name) => !newest.has(name));
-  const { settings = {} } = mayNameDataSet ? (await reopenProject(last, workspace)).project : {};
+  const { settings = {} } = mayNameDataSet ? (await open(last)).project : {};
   const wanted = withRowNames(names, liveNamesIn(newest.values()), settings);
   const chosen = new Set(liveScenarios({ ...last, scenarios: [...newest.values()] }, wanted, workspace.warn));
 
-  const proposals = await proposalsIn(last, chosen, workspace);
+  const proposals = await proposalsIn(last, chosen, open, workspace);
   const problems: UserError[] = [];
   for (const record of earlier) {
     try {
-      proposals.push(...(await proposalsIn(record, chosen, workspace)));
+      proposals.push(...(await proposalsIn(record, chosen, open, workspace)));
     } catch (error) {
       if (names.length || !(error instanceof UserError)) throw error;
       problems.push(error);
@@ -41,17 +52,23 @@ export async function checkedProposals(names: readonly string[], workspace: Work
   return proposals;
 }
 
+async function openedFor(record: CheckRecord, workspace: Workspace): Promise<Opened> {
+  const { project, scenarioNamed } = await reopenProject(record, workspace);
+  const [files, runner] = [workingFilesOf(project, workspace), await runnerOf(project, {}, workspace)];
+  return { project, scenarioNamed, files, runner };
+}
+
 async function proposalsIn(
   record: CheckRecord,
   chosen: ReadonlySet<ScenarioRecord>,
+  open: Open,
   workspace: Workspace,
 ): Promise<Proposal[]> {
   const own = new Map(record.scenarios.filter((one) => chosen.has(one)).map((one) => [one.name, one]));
   if (!own.size) return [];
-  const { project, scenarioNamed } = await reopenProject(record, workspace);
+  const { project, scenarioNamed, files, runner } = await open(record);
   const suite = await loadSuite([...own.keys()].map(scenarioNamed), project, record.flags, workspace);
   const proposals = proposalsOf([...own.values()], suite);
-  const [files, runner] = [workingFilesOf(project, workspace), await runnerOf(project, {}, workspace)];
   for (const { name, cassette } of proposals) {
     const scenario = scenarioNamed(name);
     const { launch = launchDigestOf(scenario) } = own.get(name)!;
