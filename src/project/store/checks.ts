@@ -100,7 +100,8 @@ export async function saveLastCheck(store: string, record: CheckRecord, root: st
     if (one.outcome === "live" && !settled.has(one.name))
       await writeWithinSizeLimit(
         waitingPath(store, one.name),
-        renderCheckFile({ ...earlier!, scenarios: [one] }, root),
+        // The other scenarios' names are left out, or a large suite would store them all once for each.
+        renderCheckFile({ ...earlier!, suite: [one.name], stray_baselines: undefined, scenarios: [one] }, root),
       );
   await writeWithinSizeLimit(lastCheckPath(store), renderCheckFile(record, root));
   for (const name of settled) rmSync(waitingPath(store, name), { force: true });
