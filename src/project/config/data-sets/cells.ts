@@ -21,11 +21,12 @@ const READERS: [keys: string[], ReadCell][] = [
     ["output_contains", "contains", "output_contains_any", "contains_any"],
     (text) => (LIST_OF_TEXTS.test(text) ? json(text) : text),
   ],
-  [["tags", "forbidden_tools", "watch", "expected_agents", "handoff_preserves"], words],
+  [["tags", "watch", "expected_agents", "handoff_preserves"], words],
+  [["forbidden_tools"], tools],
   [["tool_calls", "forbidden_calls"], calls],
   [["replies", "steps", "step_expectations"], (text) => [json(text) ?? []].flat()],
   [["turns"], turns],
-  [["max_cost"], (text) => number(text.replace(/^\$\s*/, ""))],
+  [["max_cost"], (text) => number(text.replace(/^\$\s*(?=\S)/, ""))],
   [["expected"], expectations],
 ];
 
@@ -62,17 +63,19 @@ function words(text: string): Json | undefined {
   return text.startsWith("[") ? json(text) : text.split(/\s*[,;|\n]\s*/).filter(Boolean);
 }
 
-function calls(text: string): Json | undefined {
-  const value = text.startsWith("{") ? json(text) : words(text);
-  return value && [value].flat().map((call) => (typeof call === "string" ? { tool: toolName(call) } : call));
+/** A cell such as `refund(amount=20)` or `bash curl` would be the name of no tool, and so would forbid nothing. */
+function tools(text: string): Json | undefined {
+  const names = words(text);
+  const odd = text.startsWith("[") ? undefined : (names as string[]).find((name) => /[\s({"=]/.test(name));
+  if (odd === undefined) return names;
+  throw new UserError(
+    `has ${showValue(odd)}, which is no plain name of a tool. Put commas between names, or use JSON.`,
+  );
 }
 
-/** A forbidden call such as `refund(amount=20)` would be the name of no tool, and so would forbid nothing. */
-function toolName(text: string): string {
-  if (!/[({"=]/.test(text)) return text;
-  throw new UserError(
-    `has ${showValue(text)}, which is no tool's name. Write [{"tool": "...", "params_contain": {}}].`,
-  );
+function calls(text: string): Json | undefined {
+  const value = text.startsWith("{") ? json(text) : tools(text);
+  return value && [value].flat().map((call) => (typeof call === "string" ? { tool: call } : call));
 }
 
 function turns(text: string): Json | undefined {
@@ -85,6 +88,7 @@ function turns(text: string): Json | undefined {
 function number(text: string): number {
   if (/^[1-9]\d{0,2}[.,]\d{3}$/.test(text))
     throw new UserError(`is ${text}, whose mark may be a decimal one or not. Write it with no mark between thousands.`);
+  if (/^\d{1,3}(?:\s\d{3})+$/.test(text)) return Number(text.replace(/\s/g, ""));
   if (/^(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?$/i.test(text)) return Number(text.replace(",", "."));
   throw new UserError(`is ${showValue(text)}. It must be a plain number, such as 2000 or 0.05.`);
 }

@@ -35,14 +35,13 @@ function linesIn(text: string): Placed[] {
 function itemsIn(text: string): Placed[] {
   const items = parsed(text, 1) as Json[];
   const lines: number[] = [];
-  const note = (line: number, path: readonly unknown[]): boolean => {
+  const note = (line: number, path: readonly unknown[]): void => {
     if (path.length === 1) lines.push(line + 1);
-    return path.length === 0;
   };
   visit(text, {
     onObjectBegin: (_offset, _length, line, _column, pathOf) => note(line, pathOf()),
     onArrayBegin: (_offset, _length, line, _column, pathOf) => note(line, pathOf()),
-    onLiteralValue: (_value, _offset, _length, line, _column, pathOf) => void note(line, pathOf()),
+    onLiteralValue: (_value, _offset, _length, line, _column, pathOf) => note(line, pathOf()),
   });
   return items.map((item, i) => [lines[i]!, item]);
 }

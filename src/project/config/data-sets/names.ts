@@ -21,7 +21,7 @@ export function givenName(cell: Json): string {
     throw new UserError(`the name is ${describeFound(cell)}. It must be text.`);
   const name = String(cell)
     .replace(/[\s\p{Cc}]+/gu, " ")
-    .replace(/[\p{Cf}\p{Cs}]/gu, "")
+    .replace(/(?!\p{Join_Control})[\p{Cf}\p{Cs}]/gu, "")
     .trim()
     .normalize();
   const fits = (text: string): boolean => Buffer.byteLength(fileStemFor(text)) <= MAX_NAME_BYTES;
@@ -40,7 +40,8 @@ export function derivedName(cells: readonly ColumnCell[], showsWords: boolean): 
     isTask && isFilled(value) ? [[bare(path?.join(".") ?? header), value] as const] : [],
   );
   if (!parts.length) return undefined;
-  const task = sortedJson(Object.fromEntries(parts));
+  // A space of a special kind cannot be seen, so mending one must not rename the row.
+  const task = sortedJson(Object.fromEntries(parts)).replace(/\p{Zs}/gu, " ");
   const texts: string[] = [];
   for (const [key, value] of parts.sort(([a], [b]) => (a < b ? -1 : 1)))
     if (showsWords && !key.startsWith("env"))

@@ -21,12 +21,17 @@ export function readBytes(file: string): Buffer {
 
 export function parseSheet(file: string, bytes: Buffer, kindOf: HeaderTest, warn: Warn): Sheet {
   // Git and spreadsheets convert line ends, also inside a cell, which must change neither a task nor its name.
-  const text = decode(bytes).replace(/\r\n?/g, "\n");
+  const text = unfenced(decode(bytes).replace(/\r\n?/g, "\n"));
   if (text.startsWith("version https://git-lfs."))
     throw new UserError('it is a Git LFS pointer, not the data. Run "git lfs pull", or keep the file out of LFS.');
   if (/\.ya?ml$/i.test(file)) throw new UserError("cases takes CSV or JSON Lines. List a YAML suite in suites.");
   const isJson = /\.(?:jsonl?|ndjson)$/i.test(file) || /^\s*\{\s*"/.test(text);
   return isJson ? parseJsonRows(file, text) : parseCsv(file, text, kindOf, warn);
+}
+
+/** Text that was pasted from a chat may still have its code fence. The lines stay, so that their numbers do. */
+function unfenced(text: string): string {
+  return text.startsWith("```") ? text.replace(/^```\w*/, "").replace(/\n```\s*$/, "\n") : text;
 }
 
 function decode(bytes: Buffer): string {

@@ -52,7 +52,9 @@ function keysOf(cells: readonly ColumnCell[], isTyped: boolean): JsonObject {
       const inner: JsonObject = old ?? Object.create(null);
       table[key!] = inner;
       if (rest.length) set(inner, rest, value, place);
-      else for (const [field, item] of Object.entries(value as JsonObject)) set(inner, [field], item, place);
+      else
+        for (const [field, item] of Object.entries(value as JsonObject))
+          if (item !== null) set(inner, [field], item, place);
     } else if (old === undefined) table[key!] = value;
     else if (REPEATABLE.includes(key!)) table[key!] = [old, value].flat();
     else throw twice(place);
