@@ -58,7 +58,10 @@ export function nearestWord(word: string, known: Iterable<string>): string | und
 /** Returns a sentence, with a leading space, that suggests the nearest known word or else lists them all. */
 export function suggestion(word: string, known: readonly string[]): string {
   const nearest = nearestWord(word, known);
-  return nearest ? ` Did you mean "${nearest}"?` : ` Choose from: ${known.join(", ")}.`;
+  if (nearest) return ` Did you mean "${nearest}"?`;
+  // The known words may be the rows of a data set, which would fill many screens.
+  const rest = known.length > 100 ? ` and ${known.length - 10} more` : "";
+  return ` Choose from: ${(rest ? known.slice(0, 10) : known).join(", ")}${rest}.`;
 }
 
 const FILE_PROBLEMS: Record<string, string> = {
