@@ -73,6 +73,15 @@ describe("rows", () => {
     expect(await cli("scenarios")).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
   });
 
+  test("all go to the service, even one with no input", async () => {
+    const service = '[service]\ncommand = "x"\nurl = "http://127.0.0.1:1/{{input}}"\n';
+    project({
+      "agentdiff.toml": `${service}[scenario.shop]\ncases = "cases.csv"`,
+      "cases.csv": "name,input,env.MODE\nmug,Hi,\nlamp,,quiet",
+    });
+    expect(await listed("shop")).toHaveLength(2);
+  });
+
   test("give diff their expectations", async () => {
     const [run] = booking();
     project({

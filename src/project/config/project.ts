@@ -92,7 +92,8 @@ export async function projectWith(
   const scenarios = [...scenariosIn(settings)].flatMap(([name, table]) => {
     const row = settings.rows?.get(name);
     const suite = suites.get(row?.dataSet ?? name);
-    const agent = agentOf(name, table, settings);
+    // `cases` makes a table a task for the service, and so it must for each row, whatever its other keys.
+    const agent = agentOf(name, row ? { ...table, cases: row.file } : table, settings);
     // A scenario that only borrows a pack's name would run with neither the pack's task nor its expectations.
     if (agent && isOfPack(name, settings) && !suite)
       throw new UserError(
