@@ -40,6 +40,8 @@ import { Refusal } from "./request.js";
 import { verifiedRecord } from "./verify-record.js";
 
 const COMMIT = /^[\da-f]{7,64}$/i;
+/** A comment has at most 65,536 characters, which the rows of one data set could fill. */
+const MAX_TOLD = 20;
 
 export interface ApprovalInput {
   head: Snapshot;
@@ -111,7 +113,10 @@ export async function decideApproval(question: ApprovalInput): Promise<ApprovalD
   const written = plans.flatMap(({ path }) => [path, cassettePathOf(path)]).filter((path) => existsSync(path));
   return {
     files: new Map(written.map((path) => [head.pathOf(path)!, readFileSync(path)])),
-    outcomes: plans.flatMap(sentencesOn),
+    outcomes: [
+      ...plans.slice(0, MAX_TOLD).flatMap(sentencesOn),
+      ...(plans.length > MAX_TOLD ? [`The commit has ${counted(plans.length - MAX_TOLD, "more baseline")}.`] : []),
+    ],
     reportKey: record.pr_key,
     report,
   };
