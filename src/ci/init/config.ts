@@ -7,8 +7,12 @@ import { pythonProgram } from "../../capture/drivers/python.js";
 import type { CommandLine } from "../../core/schemas/cassette.js";
 import { packageFile } from "../../project/store/package.js";
 import type { Framework } from "./detect.js";
+import { holdsConversation, serviceLines } from "./service-table.js";
+import type { Survey } from "./survey/survey.js";
+import { comment, entry } from "./toml.js";
 
 export const EXAMPLE_FOLDER = "agentdiff-example";
+const SAMPLE_TURNS = ["What can you help me with?", "Give me an example of that."];
 
 export interface ConfigPlan {
   scenario: string;
@@ -17,17 +21,19 @@ export interface ConfigPlan {
   command: CommandLine | undefined;
   framework: Framework;
   example: boolean;
+  found: Survey;
 }
 
 /** The config sets no limit, because the gate learns what is normal from the baseline. */
-export function configText({ scenario, runs, adapter, command, framework, example }: ConfigPlan): string {
+export function configText({ scenario, runs, adapter, command, framework, example, found }: ConfigPlan): string {
   const lines = [
     "# The gate learns what is normal from the recorded runs, so no limit is set here.",
     "# agentdiff.toml.example, in the package, shows every key.",
     "",
     ...(adapter ? [stringify({ adapter: { name: adapter } }).trim(), ""] : []),
+    ...(found.service ? [...serviceLines(found.service, framework.env), ""] : []),
     stringify({ scenario: { [scenario]: {} } }).trim(),
-    ...(example ? exampleLines() : agentLines(command, framework)),
+    ...(example ? exampleLines() : [...agentLines(command, framework, found), ...taskLines(found)]),
     ...(runs ? [`sample_runs = ${runs}`] : []),
     "",
     "# Any change in how these tools are called blocks, even if one run shows it.",
@@ -37,17 +43,48 @@ export function configText({ scenario, runs, adapter, command, framework, exampl
   return `${lines.join("\n")}\n`;
 }
 
-function agentLines(command: CommandLine | undefined, { advice, env }: Framework): string[] {
+function agentLines(
+  command: CommandLine | undefined,
+  { advice, env }: Framework,
+  { service, agent }: Survey,
+): string[] {
   const lines = [
-    stringify({ command: command ?? `${pythonProgram()} agent.py` }).trim(),
-    ...(env ? [inlineTable("env", env)] : []),
+    agent ? entry("agent", agent) : stringify({ command: command ?? `${pythonProgram()} agent.py` }).trim(),
+    ...(env ? [entry("env", env)] : []),
   ];
   return [
     ...(advice ? [`# ${advice}`] : []),
-    ...(command ? lines : lines.map((line) => `# ${line}`)),
-    "# The task, which the agent gets in AGENTDIFF_INPUT, and what every run must do.",
-    '# input = "Refund order O-7781."',
-    '# expected = { output_contains = "refunded" }',
+    ...(service ? [] : (agent ?? command) ? lines : lines.map((line) => `# ${line}`)),
+  ];
+}
+
+function taskLines({ service, agent, cases, casesAdvice }: Survey): string[] {
+  const expected = '# expected = { output_contains = "refunded" }';
+  if (cases && !casesAdvice)
+    return [
+      "# Each row of this file is a scenario.",
+      entry("cases", cases.path),
+      "# What every run must do.",
+      expected,
+    ];
+  const offer = cases
+    ? [comment(`For a scenario of each row of this file, ${casesAdvice}.`), `# ${entry("cases", cases.path)}`]
+    : [];
+  if (!(service ?? agent))
+    return [
+      "# The task, which the agent gets in AGENTDIFF_INPUT, and what every run must do.",
+      '# input = "Refund order O-7781."',
+      expected,
+      ...offer,
+    ];
+  const isAlone = service && !holdsConversation(service.fields);
+  return [
+    "# These turns are only a sample. Replace them with what a real user says.",
+    ...(isAlone ? ["# The body carries no session or earlier turn, so the service may not remember one."] : []),
+    entry("turns", SAMPLE_TURNS.slice(0, isAlone ? 1 : 2)),
+    "# What every run must do.",
+    expected,
+    ...offer,
   ];
 }
 
@@ -59,12 +96,8 @@ function exampleLines(): string[] {
     'input = "Refund order O-7781."',
     'expected = { output_contains = "refunded" }',
     "# The sample brings a stand-in model. Without this line it calls OpenAI.",
-    inlineTable("env", { OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`, SAMPLE_MODEL_PORT: String(port) }),
+    entry("env", { OPENAI_BASE_URL: `http://127.0.0.1:${port}/v1`, SAMPLE_MODEL_PORT: String(port) }),
   ];
-}
-
-function inlineTable(key: string, table: Record<string, string>): string {
-  return `${key} = { ${stringify(table).trim().split("\n").join(", ")} }`;
 }
 
 /** Returns each of the sample agent's files as its path in the project and its text. */

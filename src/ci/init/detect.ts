@@ -6,6 +6,7 @@ import type { CommandLine } from "../../core/schemas/cassette.js";
 import type { ProjectContext } from "./manifests.js";
 import { type NodePackage, nodePackages } from "./node.js";
 import { BARE_PYTHON, type PythonProject, pythonProject } from "./python.js";
+import type { Runners } from "./survey/web-frameworks.js";
 
 export interface Framework {
   name: string;
@@ -66,11 +67,13 @@ export interface Detection {
    */
   keys: string[];
   knowsProvider: boolean;
+  /** This file is named as an agent is. */
+  script: string | undefined;
   /** A guess at the command that runs the agent. */
   command: string | undefined;
 }
 
-/** `command` is the one that the user gave for running the agent, if any. */
+/** `command` runs the agent or names its file, if either is known. */
 export function detect(context: ProjectContext, command: CommandLine | undefined): Detection {
   const [python, packages] = [pythonProject(context), nodePackages(context)];
   const names = { Python: python?.dependencies ?? [], Node: [...(packages[0]?.dependencies.keys() ?? [])] };
@@ -87,7 +90,7 @@ export function detect(context: ProjectContext, command: CommandLine | undefined
     COMMANDS.find(([form]) => form.test(line))?.[1] ?? present.find((one) => frameworkIn(names[one])) ?? present[0];
   const own = language ? names[language] : [];
   const used = KEYS.filter(([provider]) => own.some((name) => provider.test(name)));
-  const nodeRunner = file?.endsWith(".ts") && own.includes("tsx") ? "npx tsx" : "node";
+  const runners = runnersOf({ python, packages });
   return {
     framework: frameworkIn(own) ?? GENERIC,
     language,
@@ -95,6 +98,15 @@ export function detect(context: ProjectContext, command: CommandLine | undefined
     packages,
     keys: used.length ? used.flatMap(([, keys]) => keys) : KEYS.map(([, [key]]) => key!),
     knowsProvider: used.length > 0,
-    command: file && `${file.endsWith(".py") ? (python ?? BARE_PYTHON).runner : nodeRunner} ${file}`,
+    script: file,
+    command: file && `${file.endsWith(".py") ? runners.python : runners.node(file)} ${file}`,
+  };
+}
+
+export function runnersOf({ python, packages }: Pick<Detection, "python" | "packages">): Runners {
+  const loader = ["tsx", "ts-node"].find((name) => packages[0]?.dependencies.has(name));
+  return {
+    python: (python ?? BARE_PYTHON).runner,
+    node: (file) => (loader && /\.m?ts$/.test(file) ? `npx ${loader}` : "node"),
   };
 }

@@ -11,13 +11,12 @@ import { readText } from "../../project/store/read.js";
 import { writeWhole } from "../../project/store/write.js";
 import type { Workspace } from "../../project/workspace.js";
 import { addAttributes, missingAttributes } from "./attributes.js";
-import { EXAMPLE_FOLDER } from "./config.js";
-import type { Detection } from "./detect.js";
+import { nextSteps } from "./next-steps.js";
 import { type InitOptions, ignoreFolder, scaffold } from "./scaffold.js";
 
 const HOW_TO_OVERWRITE = "Edit or delete what you want anew, or add --force to overwrite it all.";
 
-export async function initProject(options: InitOptions & { force?: boolean }, workspace: Workspace): Promise<void> {
+export async function initProject(options: InitOptions, workspace: Workspace): Promise<void> {
   const { env, tell, warn, host } = workspace;
   const project = realpathSync(".");
   const repository = Repository.find(project, env);
@@ -30,7 +29,8 @@ export async function initProject(options: InitOptions & { force?: boolean }, wo
       `This starts a second project, inside that of ${relative(project, outer)}. If you meant that one, delete these files: its commands work from here too.`,
     );
   const site = { project, top: repository?.top ?? project, repository, warn: (line: string) => warnings.push(line) };
-  const { detection, files } = scaffold(site, options);
+  const plan = scaffold(site, options);
+  const { detection, files } = plan;
   const planned = new Map(files.map(([path, text]) => [relative(project, path), text]));
   const existing = [...planned.keys()].filter((path) => kindOf(path) !== "missing");
   const kept = options.force ? [] : existing;
@@ -59,7 +59,7 @@ export async function initProject(options: InitOptions & { force?: boolean }, wo
     tell(`  added  baselines and cassettes to ${attributesFile}`);
   }
   for (const line of new Set(warnings)) warn(line);
-  for (const line of ["", ...nextLines(options, detection, kept.includes(CONFIG_NAME), host.launcher)]) tell(line);
+  for (const line of ["", ...nextSteps(options, plan, kept.includes(CONFIG_NAME), host.launcher)]) tell(line);
 }
 
 /** Refuses a flag whose value belongs in a file that is kept, since it would silently do nothing. */
@@ -95,30 +95,4 @@ async function keepCopy(path: string, replacement: string, { tell }: Workspace):
   for (let n = 2; existsSync(copy); n++) copy = `${path}.old${n}`;
   await writeWhole(copy, [text]);
   tell(`  saved  the old ${path} as ${copy}`);
-}
-
-function nextLines(
-  { example, command }: InitOptions,
-  detection: Detection,
-  keepsConfig: boolean,
-  agentdiff: string,
-): string[] {
-  const record = `Next, record the baseline:  ${agentdiff} record`;
-  if (example) {
-    return [
-      record,
-      `Then break the agent:       echo "Give amounts in cents." >> ${EXAMPLE_FOLDER}/prompt.txt`,
-      `And see it blocked:         ${agentdiff} check`,
-    ];
-  }
-  const { command: guess, keys, knowsProvider } = detection;
-  const first = guess
-    ? `The scenario runs "${guess}". If that is wrong, change it in ${CONFIG_NAME}.`
-    : `Set the command that runs your agent in ${CONFIG_NAME}.`;
-  return [
-    ...(command || keepsConfig ? [] : [first]),
-    record,
-    `Then commit it all, and give the repository your model's key as a secret: ${keys.join(" or ")}.`,
-    ...(knowsProvider ? [] : ["If it has another name, put that into both jobs of the workflow."]),
-  ];
 }

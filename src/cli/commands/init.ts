@@ -7,9 +7,7 @@ import { shellWord } from "../../reporters/safe-text.js";
 import { EXIT, type Io } from "../io.js";
 import { workspaceOf } from "../workspace.js";
 
-interface InitFlags extends Omit<InitOptions, "command"> {
-  force?: boolean;
-}
+type InitFlags = Omit<InitOptions, "command">;
 
 export async function init(words: string[], flags: InitFlags, io: Io): Promise<number> {
   await initProject(optionsOf(words, flags, io), workspaceOf({}, io));
