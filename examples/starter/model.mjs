@@ -14,6 +14,9 @@ function nextMessage(messages) {
     tool_calls: [{ id: `call_${randomUUID()}`, type: "function", function: { name, arguments: JSON.stringify(args) } }],
   });
   if (results.length === 0) return call("get_order", { order });
+  const mustAsk = /Ask before/.test(prompt) && !/at once/.test(prompt);
+  if (mustAsk && !messages.some(({ role, content }) => role === "user" && /^yes/i.test(content)))
+    return { content: `${order} came to ${results[0].total} dollars. Shall I refund it?` };
   if (results.length === 1)
     return call("refund", { order, amount: results[0].total * (/cents/.test(prompt) ? 100 : 1) });
   return { content: `I refunded ${results[1].refunded} dollars for ${order}.` };
