@@ -6,7 +6,7 @@ export const declareInit: Declare = (program, io, finish) => {
   addCommand(program, "init", "everyday", 1)
     .description("write agentdiff.toml, and the workflow that gates pull requests")
     .usage("[options] [-- COMMAND...]")
-    .argument("[command...]", "what runs your agent (default: a file named agent, if there is one)")
+    .argument("[command...]", "what runs your agent (default: the service, script or function that is found)")
     .option("--example", "add a sample agent that needs no key")
     .option("--scenario <name>", "the first scenario's name (default: default)")
     .option("-n, --runs <count>", "how many runs its baseline keeps (default: 5)", countFlag(1))
