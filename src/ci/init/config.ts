@@ -8,6 +8,7 @@ import type { CommandLine } from "../../core/schemas/cassette.js";
 import { packageFile } from "../../project/store/package.js";
 import type { Framework } from "./detect.js";
 import { holdsConversation, serviceLines } from "./service-table.js";
+import type { CasesFile } from "./survey/materials.js";
 import type { Survey } from "./survey/survey.js";
 import { comment, entry } from "./toml.js";
 
@@ -60,15 +61,14 @@ function agentLines(
 
 function taskLines({ service, agent, cases, casesAdvice }: Survey): string[] {
   const expected = '# expected = { output_contains = "refunded" }';
+  const rows = cases ? casesLines(cases, Boolean(agent)) : [];
   if (cases && !casesAdvice)
-    return [
-      "# Each row of this file is a scenario.",
-      entry("cases", cases.path),
-      "# What every run must do.",
-      expected,
-    ];
+    return ["# Each row of this file is a scenario.", ...rows, "# What every run must do.", expected];
   const offer = cases
-    ? [comment(`For a scenario of each row of this file, ${casesAdvice}.`), `# ${entry("cases", cases.path)}`]
+    ? [
+        comment(`For a scenario of each row, ${casesAdvice}. Then use this in place of the task above.`),
+        ...rows.map((line) => `# ${line}`),
+      ]
     : [];
   if (!(service ?? agent))
     return [
@@ -86,6 +86,13 @@ function taskLines({ service, agent, cases, casesAdvice }: Survey): string[] {
     expected,
     ...offer,
   ];
+}
+
+/** A function gets a history only in a conversation, and would otherwise get the bare text. */
+function casesLines({ path, column }: CasesFile, takesHistory: boolean): string[] {
+  const isRead = column === "turns" || (column === "input" && !takesHistory);
+  const task = takesHistory ? entry("turns", [`{{${column}}}`]) : entry("input", `{{${column}}}`);
+  return [entry("cases", path), ...(isRead ? [] : [task])];
 }
 
 function exampleLines(): string[] {

@@ -14,7 +14,12 @@ const PARAMETER_IN_PATH = /[{<[]|\/:/;
 const FUNCTION =
   /^(?:(?:async )?def ([a-z]\w*)|export (?:async )?function\*? ([\w$]+)|export const ([\w$]+) *= *(?:async *)?)\(/gm;
 const HISTORY = /^(?:messages|history|conversation|chat_?history)\b/i;
+const RUNS_ITSELF =
+  /^(?:if __name__|(?:for|while|await|void|print|console|asyncio)\b|\()|process\.argv|import\.meta\.main|require\.main/;
+const BUILDS = /^(?:const )?\w+ = (?:build|create|make|load|get)/;
 const CALL_DEPTH = 3;
+/** What a chain takes and gives is in its types, which only running it would show. */
+const LANGSERVE_FIELDS: Fields = { others: ["input"], isForm: false, hasParts: false, reply: { output: "output" } };
 
 export interface FoundService {
   framework: WebFramework;
@@ -42,6 +47,7 @@ export function findService(sources: Sources, runners: Runners): FoundService | 
       // A contact form takes a message too, and `record` would post to it.
       if (!callsModel && !(isNamed && (takesText || fields === LANGSERVE_FIELDS))) return [];
       const isPathKnown = !PARAMETER_IN_PATH.test(route.path);
+      // Each merit outweighs all those after it.
       const merits = [takesText, callsModel, isPathKnown, isNamed, route.path !== "/", "output" in fields.reply];
       const rank = -Number.parseInt([...merits, !/stream/.test(route.path)].map(Number).join(""), 2);
       return { route, fields, isPathKnown, rank };
@@ -52,20 +58,20 @@ export function findService(sources: Sources, runners: Runners): FoundService | 
   return undefined;
 }
 
-/** What a chain takes and gives is in its types, which only running it would show. */
-const LANGSERVE_FIELDS: Fields = { others: ["input"], isForm: false, hasParts: false, reply: { output: "output" } };
-
 /** Gives a function that can be called with a history alone, as `FILE:NAME`. */
 export function findHistoryFunction(sources: Sources): string | undefined {
   const found = sources.program
-    .filter((file) => !isScript(file) && hasModel(file, sources))
+    .filter((file) => !isScript(file))
     .flatMap((file) =>
       [...file.text.matchAll(FUNCTION)].flatMap((match) => {
         const target = `${file.path}:${match.slice(1).find(Boolean)}`;
         const [first = "", ...others] = itemsAt(file.text, match.index + match[0].length - 1);
         const takesHistory = HISTORY.test(first) && others.every((one) => /^\*|^\w+\?|=(?!>)/.test(one));
         const code = { path: file.path, text: blockAt(file.text, match.index) };
-        return takesHistory && AGENT_WORD.test(target.replace(/\W|_/g, " ")) && reachesModel(code, sources)
+        return takesHistory &&
+          AGENT_WORD.test(target.replace(/\W|_/g, " ")) &&
+          hasModel(file, sources) &&
+          reachesModel(code, sources)
           ? { target, code }
           : [];
       }),
@@ -79,15 +85,8 @@ export function findHistoryFunction(sources: Sources): string | undefined {
 export function isScript({ text }: Source): boolean {
   const own = captures(text, /^(?:export )?(?:async )?(?:def|function) (\w+)/gm);
   const lines = text.split("\n").filter((line) => /^(?!(?:export|async|def|function|class)\b)[\w(]/.test(line));
-  return lines.some(
-    (line) =>
-      /^(?:if __name__|(?:for|while|await|void|print|console|asyncio)\b|\()|process\.argv|import\.meta\.main|require\.main/.test(
-        line,
-      ) ||
-      captures(line, /\b(\w+)\(/g).some(
-        (name) => own.includes(name) && !/^(?:const )?\w+ = (?:build|create|make|load|get)/.test(line),
-      ),
-  );
+  const callsOwn = (line: string): boolean => captures(line, /\b(\w+)\(/g).some((name) => own.includes(name));
+  return lines.some((line) => RUNS_ITSELF.test(line) || (callsOwn(line) && !BUILDS.test(line)));
 }
 
 function hasModel({ path }: Source, { program }: Sources): boolean {

@@ -10,8 +10,7 @@ const SESSIONS = "sessionid threadid conversationid chatid convid session thread
 const OUTPUTS = "reply answer response output delta token content text result completion message";
 
 const BODY = String.raw`(?:\b(?:req|request)\.(?:json(?:<[^()]*>)?(?:\(\))?|get_json\([^()]*\)|valid\("json"\)|body\b|data\b|form\b|POST\b)|\bJSON\.parse\(|\bjson\(req\w*\))`;
-const REPLY =
-  /(?:\breturn |\byield |\b(?:jsonify|JsonResponse|JSONResponse|Response|json|send|dumps|stringify)\(\s*(?:content=)?)\{/g;
+const SEND = String.raw`(?:\breturn |\byield |\b(?:jsonify|JsonResponse|JSONResponse|Response|json|send|dumps|stringify)\(\s*(?:content=)?)`;
 
 export interface Fields {
   input?: string;
@@ -108,7 +107,8 @@ function membersOf(name: string, near: Source, sources: Sources, depth = 0): str
 function repliesOf(code: Source, sources: Sources): Record<string, string>[] {
   const { text } = code;
   const models = captures(text, /(?:response_model *= *|\) *-> *|\breturn +)(?:\w+\.)?([A-Z]\w+)/g);
-  const literals = [...text.matchAll(REPLY)]
+  const built = captures(text, new RegExp(`${SEND}(\\w+)(?=[),;]|$)`, "gm")).map((name) => `\\b${name} = `);
+  const literals = [...text.matchAll(new RegExp(`(?:${[SEND, ...built].join("|")})\\{`, "g"))]
     .filter(({ index }) => !/\b[45]\d\d\b/.test(lineAt(text, index)))
     .map(({ index, 0: start }) => keysAt(text, index + start.length - 1));
   return [

@@ -16,8 +16,9 @@ const MAX_FILES_READ = 30;
 const MAX_FILE_BYTES = 5_000_000;
 const CASES_PATH = /case|eval|golden|scenario|dataset|question|prompt|regression|test/i;
 const TRACES_PATH = /trace|transcript|incident|conversation|(?:^|[\W_])(?:logs?|runs?|spans?|prod\w*)[\W_]/i;
-/** The reader of cases knows the first two. */
-const INPUT_COLUMNS = ["turns", "input", "question", "query", "prompt", "message", "user_message", "user_input"];
+/** A row gives its task by these columns. Any other needs a template. */
+export const TASK_COLUMNS = ["turns", "input"];
+const INPUT_COLUMNS = [...TASK_COLUMNS, "question", "query", "prompt", "message", "user_message", "user_input"];
 const MOCK = /\b(?:mock|Mock|patch|monkeypatch|respx|vcr|nock|msw|Fake\w*Model|Mock\w+)\b/;
 
 export interface CasesFile {
@@ -50,7 +51,7 @@ export function findMaterials(folder: string, sources: Sources): Materials {
   return {
     cases: minBy(tables, ({ column }) => Math.max(1, INPUT_COLUMNS.indexOf(column))),
     trace: read(TRACES_PATH, /json/).find(isTrace)?.path,
-    test: sources.tests.find((test) => callsAgent(test, sources))?.path,
+    test: testOfAgent(sources)?.path,
   };
 }
 
@@ -73,13 +74,17 @@ function isTrace({ text }: Source): boolean {
   }
 }
 
-function callsAgent(test: Source, { program }: Sources): boolean {
-  const isKnownKind = isPython(test.path) ? /^\s*(?:async )?def test/m : /["']vitest["']/;
-  if (!isKnownKind.test(test.text) || MOCK.test(test.text) || /agentdiff/.test(test.text)) return false;
-  const imports = (file: Source, targets: readonly Source[]): boolean => {
-    const words = new Set(captures(importsIn(file).join("\n"), /([\w-]+)/g));
-    return targets.some((target) => words.has(moduleNameOf(target)));
+function testOfAgent({ program, tests }: Sources): Source | undefined {
+  const importing = (files: readonly Source[], targets: readonly Source[]): Source[] => {
+    const modules = new Set(targets.map(moduleNameOf));
+    return files.filter((file) => captures(importsIn(file).join("\n"), /([\w-]+)/g).some((word) => modules.has(word)));
   };
   const direct = program.filter(usesModel);
-  return imports(test, [...direct, ...program.filter((file) => imports(file, direct))]);
+  const live = tests.filter(
+    ({ path, text }) =>
+      (isPython(path) ? /^\s*(?:async )?def test/m : /["']vitest["']/).test(text) &&
+      !MOCK.test(text) &&
+      !text.includes("agentdiff"),
+  );
+  return importing(live, [...direct, ...importing(program, direct)])[0];
 }

@@ -1,6 +1,7 @@
 // Lists an app's routes, each with its whole path and the code that handles it.
 
 import { isPython } from "../../../capture/sources/project-files.js";
+import { ensure } from "../../../core/collections.js";
 import { blockAt, captures, importOf, itemsAt, moduleNameOf, type Source, type Sources } from "./sources.js";
 import type { WebFramework } from "./web-frameworks.js";
 
@@ -18,6 +19,7 @@ export interface Route {
 
 export function routesOf({ name, file: files, route }: WebFramework, sources: Sources): Route[] {
   const isByFile = name === "Next.js";
+  const prefixes = new Map<string, string>();
   return sources.program
     .filter((file) => !isByFile || files.test(file.path))
     .flatMap((file) =>
@@ -25,9 +27,8 @@ export function routesOf({ name, file: files, route }: WebFramework, sources: So
         const block = blockAt(file.text, index);
         // A guard such as `if (url !== "/chat") return` comes before the code that handles the route.
         const declared = /^[^\n]*(?:url|pathname) *!=/.test(block) ? file.text.slice(index) : block;
-        const whole = isByFile
-          ? pathOfFile(file)
-          : [prefixOf(file, router, sources, 0), path].filter(Boolean).join("/");
+        const prefix = ensure(prefixes, `${file.path}:${router}`, () => prefixOf(file, router, sources, 0));
+        const whole = isByFile ? pathOfFile(file) : [prefix, path].filter(Boolean).join("/");
         return {
           path: tidy(name === "LangServe" ? `${whole}/invoke` : whole, file),
           handler: withNamedHandler({ path: file.path, text: declared }, file, sources),
@@ -59,9 +60,9 @@ function withNamedHandler(declared: Source, file: Source, sources: Sources): Sou
 
 /** Gives the path below which a router's routes are served: its own prefix, after those of all that mount it. */
 function prefixOf(file: Source, router: string | undefined, sources: Sources, depth: number): string {
-  const made = router && sources.definitionOf(router, file);
+  const made = router ? sources.definitionOf(router, file) : undefined;
   const home = made ? sources.program.find(({ path }) => path === made.path)! : file;
-  const isOwn = made && (home === file || importOf(router, file));
+  const isOwn = made && (home === file || importOf(router!, file));
   const [own] = isOwn ? captures(made.text, /(?:prefix *=|\.basePath\() *([^,)\n]+)/g) : [];
   const mount = depth < MAX_MOUNTS ? mountOf(isOwn ? home : file, router, sources) : undefined;
   const outer = mount ? prefixOf(mount.file, mount.router, sources, depth + 1) : "";

@@ -11,6 +11,7 @@ const EXTENSIONS = ["py", "js", "mjs", "cjs", "ts", "mts"];
 const MANIFESTS = ["package.json", "pyproject.toml", "requirements.txt", "Pipfile", "setup.py"];
 const MAX_FILES = 3000;
 const MAX_FILE_BYTES = 200_000;
+const LONG_LINE = /^.{500,}/gm;
 /** A library shows its use in these folders, and what runs there is not the project's agent. */
 const ASIDE =
   /(?:^|\/)(?:(?:agentdiff-)?examples?|samples?|demos?|docs?|docs_src|cookbooks?|bench\w*|fixtures|public|static)\/|\.d\.ts$/;
@@ -56,7 +57,7 @@ export class Sources {
     const files = paths
       .filter((path) => !this.innerProjects.some((inner) => path.startsWith(`${inner}/`)))
       .filter((path) => statSync(join(folder, path)).size <= MAX_FILE_BYTES)
-      .map((path) => ({ path, text: withoutComments(readSource(join(folder, path)) ?? "", isPython(path)) }));
+      .map((path) => ({ path, text: codeIn(readSource(join(folder, path)) ?? "", isPython(path)) }));
     this.program = files.filter(({ path }) => !TEST.test(path));
     this.tests = files.filter(({ path }) => TEST.test(path));
   }
@@ -65,9 +66,10 @@ export class Sources {
   definitionOf(name: string, near: Source): Source | undefined {
     this.definitions ??= definitionsIn(this.program);
     const all = this.definitions.get(name)?.filter(({ file }) => isPython(file.path) === isPython(near.path)) ?? [];
+    const imported = all.length > 1 ? importOf(name, near) : "";
     const found =
       all.find(({ file }) => file.path === near.path) ??
-      all.find(({ file }) => importOf(name, near).includes(moduleNameOf(file))) ??
+      all.find(({ file }) => imported.includes(moduleNameOf(file))) ??
       all.find(({ file, at }) => !/^\s+(?:const|let|var) /.test(file.text.slice(at, at + 40)));
     return found && { path: found.file.path, text: blockAt(found.file.text, found.at) };
   }
@@ -121,17 +123,16 @@ export function importsIn({ text }: Source): string[] {
 
 /** Gives the statement that starts on the line of `index`, with its decorators and all that is indented below it. */
 export function blockAt(text: string, index: number): string {
-  const [first = "", ...others] = text.slice(text.lastIndexOf("\n", index) + 1).split("\n");
-  const depth = first.search(/\S/);
-  let isDecorating = first[depth] === "@";
-  const end = others.findIndex((line) => {
-    const indent = line.search(/\S/);
-    if (indent === -1 || indent > depth || (indent === depth && /[)\]}]/.test(line[indent]!))) return false;
-    if (!isDecorating) return true;
-    isDecorating = line[indent] === "@";
-    return false;
-  });
-  return [first, ...(end === -1 ? others : others.slice(0, end))].join("\n");
+  const rest = text.slice(text.lastIndexOf("\n", index) + 1);
+  const depth = rest.search(/\S/);
+  let isDecorating = true;
+  for (const { index: at, 0: start } of rest.matchAll(/^[ \t]*\S/gm)) {
+    const [indent, first] = [start.length - 1, start.at(-1)!];
+    if (indent > depth || (indent === depth && ")]}".includes(first))) continue;
+    if (!isDecorating) return rest.slice(0, at - 1);
+    isDecorating = first === "@";
+  }
+  return rest;
 }
 
 /** Splits at the commas between the bracket at `index` and the one that closes it. */
@@ -147,10 +148,13 @@ export function itemsAt(text: string, index: number): string[] {
   return items.map((item) => item.trim()).filter(Boolean);
 }
 
-function withoutComments(text: string, isPythonText: boolean): string {
-  return isPythonText
-    ? text.replace(/"""[\s\S]*?"""/g, '""').replace(/(?:^|[ \t])#(?:[ #].*|[^"'\n]*)$/gm, "")
-    : text.replace(/^[ \t]*\/\*[\s\S]*?\*\/|(?:^|[ \t])\/\/.*/gm, "");
+/** Blank and very long lines go too. They hold nothing that is looked for, and would make the patterns slow. */
+function codeIn(text: string, isPythonText: boolean): string {
+  const short = text.replace(LONG_LINE, (line) => (line.split('"""').length % 2 ? "" : '"""'));
+  const code = isPythonText
+    ? short.replace(/"""[\s\S]*?"""/g, '""').replace(/(?:^|[ \t])#(?:[ #].*|[^"'\n]*)$/gm, "")
+    : short.replace(/^[ \t]*\/\*[\s\S]*?\*\/|(?:^|[ \t])\/\/.*/gm, "");
+  return code.replace(/^[ \t]*\n/gm, "");
 }
 
 function definitionsIn(files: readonly Source[]): Map<string, Definition[]> {

@@ -5,7 +5,7 @@ import { counted } from "../../../core/display.js";
 import { type Detection, runnersOf } from "../detect.js";
 import type { ProjectContext } from "../manifests.js";
 import { type FoundService, findHistoryFunction, findService, isScript } from "./agents.js";
-import { type CasesFile, findMaterials, type Materials } from "./materials.js";
+import { type CasesFile, findMaterials, type Materials, TASK_COLUMNS } from "./materials.js";
 import { Sources } from "./sources.js";
 
 /** `record` pays for several runs of each row, so a longer file is for the user to switch on. */
@@ -38,21 +38,18 @@ export function survey(context: ProjectContext, detection: Detection): Survey {
   const readsInput =
     Boolean(service ?? agent) ||
     (Boolean(script) && sources.program.some(({ text }) => text.includes("AGENTDIFF_INPUT")));
-  const casesAdvice =
-    materials.cases && adviceOn(materials.cases, context, { readsInput, takesHistory: Boolean(agent) });
+  const casesAdvice = materials.cases && adviceOn(materials.cases, context, readsInput);
   return { ...materials, service, agent, casesAdvice, innerService };
 }
 
 function adviceOn(
   { path, column, lines }: CasesFile,
   { repository, project }: ProjectContext,
-  { readsInput, takesHistory }: { readsInput: boolean; takesHistory: boolean },
+  readsInput: boolean,
 ): string | undefined {
-  // A function gets a history only in a conversation, and would otherwise get the bare text.
-  const wanted = takesHistory || column === "turns" ? "turns" : "input";
   const steps = [
-    column !== wanted && `rename its column "${column}" to "${wanted}"`,
-    !readsInput && `have the agent read its task from ${wanted === "turns" ? "stdin" : "AGENTDIFF_INPUT"}`,
+    !TASK_COLUMNS.includes(column) && `check that its column "${column}" holds what a user says`,
+    !readsInput && `have the agent read its task from ${column === "turns" ? "stdin" : "AGENTDIFF_INPUT"}`,
     repository?.tryOutput("check-ignore", "--", join(project, path)) && "let git track it",
     lines > MAX_LINES_OF_CASES &&
       `mind the cost, since it has ${counted(lines, "line")} and each row is run several times`,
