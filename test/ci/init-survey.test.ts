@@ -109,6 +109,16 @@ describe("a service", () => {
     expect(await agentdiff("record")).toMatchObject({ code: 2, stderr: expect.stringContaining(`[service] ${key}`) });
   });
 
+  test.each([
+    ['key = request.json.get("chat_id") or uuid4()', "chat_id"],
+    ['key = request.json.get("chat_id", uuid4())', undefined],
+    ['key = request.json["chat_id"]\n    request_id = uuid4()', undefined],
+  ])("with %s names its own session at %s", async (line, session) => {
+    const route = `@app.post("/chat")\ndef go():\n    request.json["text"]\n    ${line}\n    return {"chat_id": key}`;
+    const { service } = await init(python(route));
+    expect([service.body.chat_id, service.session]).toEqual(["{{session}}", session]);
+  });
+
   test("decides the workflow's language, also when that is written anew", async () => {
     const files = {
       ...FASTAPI,

@@ -11,6 +11,7 @@ const OUTPUTS = "reply answer response output delta token content text result co
 
 const BODY = String.raw`(?:\b(?:req|request)\.(?:json(?:<[^()]*>)?(?:\(\))?|get_json\([^()]*\)|valid\("json"\)|body\b|data\b|form\b|POST\b)|\bJSON\.parse\(|\bjson\(req\w*\))`;
 const SEND = String.raw`(?:\breturn |\byield |\b(?:jsonify|JsonResponse|JSONResponse|Response|json|send|dumps|stringify)\(\s*(?:content=)?)`;
+const NEW_SESSION = /(?:session|thread|conv|chat|\bsid).*(?:uuid|nanoid|token_(?:hex|urlsafe))/i;
 
 export interface Fields {
   input?: string;
@@ -34,9 +35,9 @@ export function fieldsOf(handler: Source, sources: Sources): Fields {
   const replies = code.map((one) => repliesOf(one, sources)).find((some) => some.length) ?? [];
   const output = likeliest(OUTPUTS, replies.flatMap(Object.keys));
   const type = replies.find((keys) => output && output in keys && /token|delta|chunk|text/.test(keys.type ?? ""))?.type;
-  // A service that can make a session's id itself may not know one that it is given.
+  // A service that makes its own ids may not know one that it is given.
   const makesSession =
-    session && replies.some((keys) => session in keys) && /uuid|nanoid|token_(?:hex|urlsafe)/i.test(text);
+    session && replies.some((keys) => session in keys) && NEW_SESSION.test(text) && takesNull(session, sources);
   const isUiStream = /UIMessageStream|AgentUIStream/.test(text);
   return {
     input,
@@ -53,6 +54,15 @@ export function fieldsOf(handler: Source, sources: Sources): Fields {
           ...(makesSession && { session }),
         },
   };
+}
+
+/** A field with a default or a strict type would refuse a first turn's null, or keep all runs in one session by it. */
+function takesNull(field: string, { program }: Sources): boolean {
+  const strict = new RegExp(
+    `\\b${field}(?:: str(?:$| = (?:["']|Field))|: z\\.string(?!.*null))|\\.get\\(["']${field}["'], *(?!None| )|[{,]\\s*${field} = `,
+    "m",
+  );
+  return !program.some(({ text }) => strict.test(text));
 }
 
 function likeliest(list: string, names: readonly string[]): string | undefined {
