@@ -139,7 +139,7 @@ describe("config", () => {
 
   test("the example config is valid with every setting switched on", async () => {
     const example = readFileSync("agentdiff.toml.example", "utf8").replace(/^# (?=\[|\w+ = )/gm, "");
-    inFolder({ ...files, "agentdiff.toml": example });
+    inFolder({ ...files, "agentdiff.toml": example, "cases.csv": "name,input\nmug,Refund the mug.\n" });
     expect((await cli("convert a.json")).stderr).toBe("");
   });
 });

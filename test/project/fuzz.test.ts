@@ -35,7 +35,7 @@ function asToml(tree) {
 }
 
 test("a damaged config is refused, or can be judged by", FUZZ_OPTIONS, () => {
-  inFolder();
+  inFolder({ "cases.csv": "name,input\nmug,Refund the mug.\n" });
   return fuzz("configs", 100, (next) => {
     const config = pick(CONFIGS, next);
     const tree = () => mutateTree(JSON.parse(JSON.stringify(toml.parse(config))), next);
