@@ -88,6 +88,11 @@ describe("a turn stays text", () => {
       ],
       n: [1],
     });
+    const { earlier, ui } = JSON.parse(
+      request({ body: { earlier: "{{history}}", ui: "{{ui_messages}}" } }, turns).body,
+    );
+    expect(earlier.map(({ content }) => content)).toEqual(["a", "b"]);
+    expect(ui[1]).toEqual({ id: "m2", role: "assistant", parts: [{ type: "text", text: "b" }] });
     expect(() => request({ body: { m: "{{input.m}}" } }, turns)).toThrow("{{input.m}}, which is not in the input");
     expect(() => request({ body: { m: "{{env.GONE}}" } })).toThrow("GONE is not set");
   });

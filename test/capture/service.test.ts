@@ -197,6 +197,23 @@ describe("exits 2", () => {
     expect(other.requests).toEqual([]);
   });
 
+  test.each([
+    ["two runs share a session", '{ text = "{{input}}", id = "{{session}}" }', "its runs share a session"],
+    ["each turn gets a session that the reply names", '{ text = "{{input}}" }', 'set session = "session"'],
+  ])("if %s", async (_, body, message) => {
+    const source = serviceSource().replace("JSON.stringify({ reply })", "JSON.stringify({ reply, session })");
+    const p = await conversing(serviceTable().replace(/body = .*/, `body = ${body}`) + scenarios("a"), {
+      "service.mjs": body.includes("id =")
+        ? source
+        : source.replace("{ session, text }", "{ session = randomUUID(), text }"),
+    });
+    expect((await p.run(2, "record --runs 2")).stderr).toContain(message);
+    if (body.includes("id =")) return;
+    writeFileSync("agentdiff.toml", serviceTable({ more: 'session = "session"' }) + scenarios("a"));
+    await p.run(0, "record --runs 2");
+    await p.run(0, "check --offline");
+  });
+
   test("if the output path is not in the reply", async () => {
     const p = await conversing(serviceTable({ output: "data.text" }) + scenarios("a"));
     expect((await p.run(2, "record")).stderr).toContain(

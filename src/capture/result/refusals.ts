@@ -28,18 +28,21 @@ export class EmptyRunError extends UserError {
  * the agent `wasRecorded`, capture is known to work for it, so a crash that is not a known set-up problem counts as the
  * agent's own failure.
  */
-export function refuseEmptyRun({ emptyRunClues, failure, stderr }: Capture, wasRecorded = false): void {
+export function refuseEmptyRun({ emptyRunClues, failure, stderr, cassette }: Capture, wasRecorded = false): void {
   if (!emptyRunClues) return;
   const words = stderrExcerptOf(stderr);
   const fix = failure && fixForStartFailure(words.map((line) => line.replace(QUOTE, "")));
   if (wasRecorded && failure && !fix) return;
+  const advice =
+    fix ||
+    (failure && "service" in cassette.agent && "Check that [service] sends the body and headers that it expects.");
   const causes = [...emptyRunClues, ...LIKELY_CAUSES].map((cause) => `- ${cause}`);
   throw new EmptyRunError(
     failure
       ? `The agent ${failure} before any model call, span or trace was seen.`
       : "The agent ended with no model call, span or trace seen, so there is nothing to record.",
     words,
-    fix ? [fix] : [failure ? "If it did call a model, the likely causes:" : "The likely causes:", ...causes],
+    advice ? [advice] : [failure ? "If it did call a model, the likely causes:" : "The likely causes:", ...causes],
   );
 }
 

@@ -1,9 +1,10 @@
 // Sends the turns of one run to a service that is running.
 
+import { objectOf } from "../../adapters/fields.js";
 import type { DialogueTurn } from "../../core/dialogue.js";
 import { clip } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
-import type { Json } from "../../core/json.js";
+import { type Json, parseJsonText } from "../../core/json.js";
 import { type Exchange, isRequest } from "../../core/schemas/cassette.js";
 import type { Service } from "../../core/schemas/service.js";
 import type { TemplateValues } from "../../core/templates.js";
@@ -17,6 +18,7 @@ import type { Pace } from "./pace.js";
 import type { ServiceProcess } from "./process.js";
 import { answerIn } from "./reply.js";
 import { requestOf, turnValues } from "./request.js";
+import { checkTurnsBuildOnEachOther, SESSION_KEY } from "./sessions.js";
 
 /** A server that broke off its reply gets this long to exit, which would be the better thing to report. */
 const EXIT_MS = 1000;
@@ -46,6 +48,8 @@ export class ServiceDriver implements Driver {
   /** This is set if the reply is not as `[service]` describes it. */
   private problem?: UserError;
   private hasAnswered = true;
+  /** This is the key under which a reply named a session other than the one that it was sent. */
+  private ownSessionKey?: string;
 
   constructor(private readonly options: ServiceRunOptions) {
     this.session = options.service.session ? null : options.session;
@@ -83,6 +87,8 @@ export class ServiceDriver implements Driver {
       // After a model call that failed or missed, the service may well answer with an error of its own shape.
       const isExcused = recording.player?.miss || recording.journal.exchanges.some(hasFailed);
       if (this.problem && !isExcused) throw this.problem;
+      if (task.conversation && !failure && !recording.player)
+        checkTurnsBuildOnEachOther(turns, recording.journal, this.ownSessionKey, this.options.warn);
       return { duration: this.duration };
     };
     return { ending, readReturned };
@@ -121,6 +127,8 @@ export class ServiceDriver implements Driver {
         ...(this.session !== null && { session: undefined }),
       });
       this.session ??= session ?? null;
+      const fields = Object.entries(objectOf(parseJsonText(body)));
+      this.ownSessionKey = fields.find(([key, value]) => SESSION_KEY.test(key) && value && value !== this.session)?.[0];
       if (errorEvent === undefined) return { reply: text };
       this.complaint = said(errorEvent);
       return { failure: "sent an error event" };

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import type { Environment } from "../../core/environment.js";
 import { UserError } from "../../core/errors.js";
+import type { Json } from "../../core/json.js";
 import { dotenvIn } from "../../core/redaction/env-files.js";
 import type { Service } from "../../core/schemas/service.js";
 import { fillText, type TemplateValues, templateNamesIn } from "../../core/templates.js";
@@ -23,6 +24,7 @@ import { Doubts, LateRequests, refuseLastingStream } from "./late-work.js";
 import type { Pace } from "./pace.js";
 import { ServiceProcess } from "./process.js";
 import { startValues, urlOf } from "./request.js";
+import { historiesIn, refuseSharedSession } from "./sessions.js";
 import { StartUp, withNoRequests } from "./start-up.js";
 
 export type ServiceLaunch = Launch & { agent: { service: Service } };
@@ -56,6 +58,7 @@ export class ServiceInstance {
   /** This recording takes whatever the service asks for between runs. */
   private idle?: RunRecording;
   private current?: RunRecording;
+  private lastHistories: Json[][] = [];
   private readonly doubts: Doubts;
   private readonly late = new LateRequests();
   private readonly placeholders: Placeholder[];
@@ -147,6 +150,9 @@ export class ServiceInstance {
     if (player)
       return { capture, isDoubted: isAlone || player.mayGoLive ? undefined : this.doubts.about(player, followsOthers) };
     this.late.refuseInRun(this.current!, session);
+    const earlier = this.lastHistories;
+    this.lastHistories = historiesIn(this.current!.journal);
+    refuseSharedSession(this.lastHistories, earlier);
     return { capture: { ...capture, cassette: this.startUp!.addTo(capture.cassette) } };
   }
 

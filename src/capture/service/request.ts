@@ -29,14 +29,21 @@ export function startValues(port: number | undefined, env: Environment): Templat
 /** The last of `turns` is the one to send. A service that names its own session has none in the first turn. */
 export function turnValues(turns: readonly DialogueTurn[], session: Json, others: TemplateValues): TemplateValues {
   const input = turns.at(-1)!.user;
+  const messages = turns.flatMap(({ user, reply }) => [
+    { role: "user", content: user },
+    ...(reply === undefined ? [] : [{ role: "assistant", content: reply }]),
+  ]);
   return (name) => {
     if (name === "input") return input;
     if (name === "session") return session;
-    if (name === "messages")
-      return turns.flatMap(({ user, reply }): Json[] => [
-        { role: "user", content: user },
-        ...(reply === undefined ? [] : [{ role: "assistant", content: reply }]),
-      ]);
+    if (name === "messages") return messages;
+    if (name === "history") return messages.slice(0, -1);
+    if (name === "ui_messages")
+      return messages.map(({ role, content }, i) => ({
+        id: `m${i + 1}`,
+        role,
+        parts: [{ type: "text", text: content }],
+      }));
     if (!name.startsWith("input.")) return others(name);
     const field = valueAtPath(parseJsonText(input), name.replace("input.", ""));
     if (field !== undefined) return field;
@@ -54,7 +61,18 @@ export function urlOf(key: "url" | "ready", template: string, values: TemplateVa
   return new URL(text);
 }
 
-export function requestOf(service: Service, values: TemplateValues): ServiceRequest {
+/** A field that is null may be refused, or be taken for the name of one session that all runs then share. */
+function withoutSession<T extends Json | undefined>(template: T): T {
+  if (!isObject(template)) return template;
+  const kept = Object.entries(template).filter(([, value]) => !/^\{\{\s*session\s*\}\}$/.test(String(value)));
+  return Object.fromEntries(kept.map(([key, value]) => [key, withoutSession(value)])) as T;
+}
+
+export function requestOf(described: Service, values: TemplateValues): ServiceRequest {
+  const hasSession = values("session") !== null;
+  const service = hasSession
+    ? described
+    : { ...described, headers: withoutSession(described.headers), body: withoutSession(described.body as Json) };
   const given = Object.entries(service.headers ?? {}).map(([name, value]) => [
     name.toLowerCase(),
     // A header is one line of Latin-1, and anything else in a turn must neither break it nor add another.

@@ -37,8 +37,8 @@ export function missingKeys({ start, isPathKnown, fields }: FoundService): strin
 }
 
 /** Tells whether the body that is written lets a turn build on those before it. */
-export function holdsConversation({ input, history, session, hasParts }: Fields): boolean {
-  return Boolean(session ?? (history && !input && !hasParts));
+export function holdsConversation({ history, session }: Fields): boolean {
+  return Boolean(session ?? history);
 }
 
 function bodyOf({ input, history, session, hasParts }: Fields): JsonObject | undefined {
@@ -47,7 +47,7 @@ function bodyOf({ input, history, session, hasParts }: Fields): JsonObject | und
   return {
     ...(input && { [input]: message ?? "{{input}}" }),
     // `{{messages}}` ends with the present turn, which the model would see twice if it came in its own field too.
-    ...(history && { [history]: input ? [] : message ? [message] : "{{messages}}" }),
+    ...(history && { [history]: input ? "{{history}}" : message ? "{{ui_messages}}" : "{{messages}}" }),
     ...(session && { [session]: "{{session}}" }),
   };
 }

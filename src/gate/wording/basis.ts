@@ -24,7 +24,7 @@ export function describeWithBasis(difference: Difference, scenario: MeasuredScen
   const found = describeDifference(difference);
   const { shown, known } = tallyOf(difference, scenario.controls);
   if (known && scenario.canBlock(difference))
-    found.message = `${found.message.replace(/\.$/, "")}; ${shown} of ${counted(known, "control run")} did the same`;
+    found.message = `${found.message.replace(/\.$/, "")}; ${shown} of ${counted(known, "control run")} showed the change`;
   if (hasDrifted)
     return {
       ...found,

@@ -12,7 +12,7 @@ import { templateNamesIn } from "../../core/templates.js";
 export const TASK_KEYS = ["input", "turns", "user", "cases", "service"] as const;
 
 const AT_START = ["port", "env.NAME"];
-const IN_A_TURN = ["input", "input.FIELD", "session", "messages", ...AT_START];
+const IN_A_TURN = ["input", "input.FIELD", "session", "messages", "history", "ui_messages", ...AT_START];
 const TEMPLATES: Partial<Record<keyof ServiceSettings, string[]>> = {
   command: ["port"],
   env: AT_START,
@@ -73,7 +73,7 @@ function checkedService(
     throw new UserError(`${placeOf(key)} has {{${unknown}}}, which names nothing.${choice}`);
   }
   const sent = (["url", "headers", "body"] as const).flatMap(namesIn);
-  if (hasInput && !sent.some((name) => /^(?:input|messages)\b/.test(name)))
+  if (hasInput && !sent.some((name) => /^(?:input|(?:ui_)?messages)\b/.test(name)))
     throw new UserError(
       `${placeOf("body")} does not send the input. Use {{input}}, as in body = { text = "{{input}}" }.`,
     );

@@ -37,7 +37,7 @@ export function fieldsOf(handler: Source, sources: Sources): Fields {
   const type = replies.find((keys) => output && output in keys && /token|delta|chunk|text/.test(keys.type ?? ""))?.type;
   // A service that makes its own ids may not know one that it is given.
   const makesSession =
-    session && replies.some((keys) => session in keys) && NEW_SESSION.test(text) && takesNull(session, sources);
+    session && replies.some((keys) => session in keys) && NEW_SESSION.test(text) && mayBeLeftOut(session, sources);
   const isUiStream = /UIMessageStream|AgentUIStream/.test(text);
   return {
     input,
@@ -56,8 +56,8 @@ export function fieldsOf(handler: Source, sources: Sources): Fields {
   };
 }
 
-/** A field with a default or a strict type would refuse a first turn's null, or keep all runs in one session by it. */
-function takesNull(field: string, { program }: Sources): boolean {
+/** A field with a default or a strict type would refuse a first turn without it, or keep all runs in one session. */
+function mayBeLeftOut(field: string, { program }: Sources): boolean {
   const strict = new RegExp(
     `\\b${field}(?:: str(?:$| = (?:["']|Field))|: z\\.string(?!.*null))|\\.get\\(["']${field}["'], *(?!None| )|[{,]\\s*${field} = `,
     "m",
