@@ -95,7 +95,6 @@ body = { session = "{{session}}", text = "{{input}}" }\noutput = "reply"`;
   console.log(
     `${name}: check ${check.toFixed(2)} s, turns alone ${floor.toFixed(2)} s, ratio ${(check / floor).toFixed(2)}`,
   );
-  if (process.env.KEEP) console.log(cwd);
-  else rmSync(cwd, { recursive: true });
+  rmSync(cwd, { recursive: true });
 }
 model.close();
