@@ -13,6 +13,7 @@ import { startTimer } from "./process/timers.js";
 import { ReplayMasking } from "./replay/durations.js";
 import { Player } from "./replay/player.js";
 import type { FunctionSource } from "./sources/code-reader.js";
+import type { ModelLine } from "./transports/http/model-line.js";
 import type { TrafficNotes } from "./transports/http/traffic-notes.js";
 
 /** After a miss the agent may clean up, but not go on for long. */
@@ -21,6 +22,8 @@ const AFTER_MISS_MS = 1000;
 export interface Replaying {
   cassette: Cassette;
   liveOnMiss: boolean;
+  /** This is given the way to the model, if a model call misses. */
+  onModelMiss?(line: ModelLine): void;
 }
 
 /**
@@ -70,6 +73,7 @@ export class RunRecording {
   traffic?: TrafficNotes;
   /** Only a replay has a player. */
   readonly player?: Player;
+  readonly onModelMiss: Replaying["onModelMiss"];
   readonly rewriter: RequestRewriter;
   /** If this is set, a model call is not passed on, and ends the run with this error. */
   modelRefusal?: Error;
@@ -87,6 +91,7 @@ export class RunRecording {
     { replaying, edits = [], placeholders = [], folders: own }: RecordingOptions,
   ) {
     const values = new Map<string, string>();
+    this.onModelMiss = replaying?.onModelMiss;
     this.rewriter = new RequestRewriter(edits);
     if (replaying) {
       const folders = new ReplayFolders(replaying.cassette, own);

@@ -20,6 +20,7 @@ import { checkoutRevision, commitFromCi } from "./shards/revision.js";
 import type { CheckMode } from "./stages/options.js";
 import { runStages } from "./stages/stages.js";
 import { type LoadedBaseline, loadSuite, reportOf, type Suite } from "./suite.js";
+import type { Checked } from "./why/why.js";
 
 export interface CheckOptions extends RunOptions, VerdictOptions {
   mode: CheckMode;
@@ -29,6 +30,8 @@ export interface CheckOptions extends RunOptions, VerdictOptions {
   /** The commit that --base-ref stands for. It is the first choice for a control. */
   baseCommit: string | undefined;
   shard?: Shard;
+  /** If this is set and the check blocks, the report says which part of the change did it. */
+  why?: boolean;
   /** The file that the report or the shard goes to. Writing it does not count as a change to the agent. */
   out: string | undefined;
 }
@@ -57,7 +60,13 @@ export async function runCheck(
   const suite = await loadSuite(scenarios, project, options.overrides, workspace);
   warnOfUnmerged(scenarios, workspace);
   const record = await makeCheckRecord(selection, suite, options, workspace);
-  if (!options.shard) return { record, report: await concludeCheck(record, suite, options, workspace) };
+  if (!options.shard) {
+    const report = await concludeCheck(record, suite, options, workspace);
+    return {
+      record,
+      report: options.why ? await withWhy({ project, suite, record, report }, options, workspace) : report,
+    };
+  }
 
   const { index, count } = options.shard;
   const report = reportOf(record, suite, { spent: record.spent, cassettes: "list outdated" });
@@ -66,6 +75,18 @@ export async function runCheck(
   await saveLastCheck(workspace.store, record, project.root);
   await writeWithinSizeLimit(path, pieces);
   return { record, report, shardFile: { path, pieces } };
+}
+
+/** The search has what is left of the check's budget. */
+async function withWhy(
+  checked: Checked,
+  { budget, timeout }: CheckOptions,
+  workspace: Workspace,
+): Promise<SuiteReport> {
+  const [{ explainCheck }, { report, record }] = [await import("./why/why.js"), checked];
+  const left = budget === undefined ? undefined : Math.max(0, budget - record.spent.cost_usd);
+  const why = await explainCheck(checked, { budget: left, timeout }, workspace);
+  return why ? { ...report, why } : report;
 }
 
 /** Makes the replays and live runs, and gathers all that a verdict or an approval needs to know of them. */

@@ -176,3 +176,10 @@ export const DEFAULT_MAX_TRIALS = 40;
 export const DEFAULT_SAMPLE_RUNS = 5;
 export const DEFAULT_STALE_DAYS = 30;
 export const DEFAULT_DEVIATIONS = 2;
+
+/** `why` names its culprits once they are this likely, which keeps wrong names well under 1 in 50. */
+export const CULPRIT_CHANCE = 0.99;
+/** That no part matters is hard to tell from a small effect, and claims less, so it needs a lower chance. */
+export const NO_CULPRIT_CHANCE = 0.95;
+/** A fault that shows in a quarter of the trials is missed by this many about 1 time in 30. */
+export const TRIALS_TO_REPRODUCE = 12;

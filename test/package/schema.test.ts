@@ -18,6 +18,7 @@ import { resultsSchema } from "../../src/core/schemas/results.js";
 import { scenarioListSchema } from "../../src/core/schemas/scenario-list.js";
 import { settingsSchema } from "../../src/core/schemas/settings.js";
 import { traceSchema } from "../../src/core/schemas/trace.js";
+import { whyReportSchema } from "../../src/core/schemas/why-report.js";
 import { benchmarkReportSchema, paretoReportSchema, scoreReportSchema } from "../../src/extras/analysis/schema.js";
 import { dashboardSchema } from "../../src/extras/dashboard/schema.js";
 import { mcpLockSchema, mcpScanSchema } from "../../src/extras/mcp-audit/schema.js";
@@ -38,6 +39,7 @@ const MODELS = {
     creationReportSchema,
     profileSchema,
     replayReportSchema,
+    whyReportSchema,
     runReportSchema,
     runListSchema,
     pruneReportSchema,

@@ -129,7 +129,7 @@ export class Controls {
   }
 
   private runOf(scenario: Scenario, today: Scenario, cassette: Cassette): Control["run"] {
-    return (estimate) => this.runner.runControl(withAnswerAsRecorded(scenario, cassette), today, estimate);
+    return (estimate) => this.runner.runAside(withAnswerAsRecorded(scenario, cassette), today, estimate);
   }
 }
 

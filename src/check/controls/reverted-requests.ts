@@ -40,12 +40,13 @@ export interface RevertSearch {
 
 /**
  * Adds reverts one at a time, until a replay has no miss or gets no further than the one before. `replay` must replay
- * today's code with the given reverts.
+ * today's code with the given reverts. With `stopsAtFirst`, the first revert is returned without being tried.
  */
 export async function searchReverts(
   cassette: Cassette,
   masking: Masking,
   replay: (reverts: Revert[]) => Promise<Rerun>,
+  stopsAtFirst = false,
 ): Promise<RevertSearch> {
   const start: RevertSearch = { reverts: [], parts: [], last: await replay([]) };
 
@@ -61,6 +62,7 @@ export async function searchReverts(
     if (!revert) return found;
     const opening = isForOneAgent ? openingOf(modelCallOf(miss.request).body) : undefined;
     const reverts = [...found.reverts, { ...revert, opening }];
+    if (stopsAtFirst) return { ...found, reverts };
     const last = await replay(reverts);
     if (last.report.replayed_requests <= report.replayed_requests) return found;
     return extend({ reverts, parts: [...new Set([...found.parts, ...parts])], last }, isForOneAgent);
@@ -69,7 +71,9 @@ export async function searchReverts(
   // A revert that applies to every call carries over best to live runs. But it may also change the calls of an agent
   // that was not edited, so the second attempt limits each revert to one agent.
   const forAllAgents = await extend(start, false);
-  return forAllAgents.last.report.miss && hasSeveralAgents(cassette) ? extend(start, true) : forAllAgents;
+  return !stopsAtFirst && forAllAgents.last.report.miss && hasSeveralAgents(cassette)
+    ? extend(start, true)
+    : forAllAgents;
 }
 
 function hasSeveralAgents({ exchanges }: Cassette): boolean {

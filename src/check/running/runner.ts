@@ -123,10 +123,15 @@ export class Runner {
   }
 
   /**
-   * Makes one run of `control`, or none if the budget has no room, and grades it by `scenario`. It is not a run of
+   * Makes one run of `control`, which may be a trial of `why`, or none if the budget has no room, and grades it by `scenario`. It is not a run of
    * today's agent, so it is neither stored nor made into a cassette.
    */
-  async runControl(control: Scenario, scenario: Scenario, estimate: number): Promise<AgentTrace | undefined> {
+  async runAside(
+    control: Scenario,
+    scenario: Scenario,
+    estimate: number,
+    role = "control run",
+  ): Promise<AgentTrace | undefined> {
     const { grader, ledger } = this;
     await grader.prepare(scenario);
     const costs = ensure(this.controlCosts, scenario.name, (): number[] => []);
@@ -134,7 +139,7 @@ export class Runner {
       const raw = await this.launcher.live(control);
       refuseEmptyRun(raw);
       ledger.addControlRun(raw.trace);
-      const label = `${showName(scenario.name)}: control run ${costs.push(costOfRun(raw.trace))}`;
+      const label = `${showName(scenario.name)}: ${role} ${costs.push(costOfRun(raw.trace))}`;
       const trace = raw.outage
         ? raw.trace
         : await grader.grade(raw, { ...scenario, input: control.input, turns: control.turns });

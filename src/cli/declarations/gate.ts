@@ -37,6 +37,9 @@ export const declareGateCommands: Declare = (program, io, finish) => {
       numberFlag(0.01, 1),
     )
     .option("--refresh-cassettes", "renew the cassettes of the scenarios that pass live")
+    .addOption(
+      new Option("--why", "if it blocks, find which part of the change did it").conflicts(["offline", "shard"]),
+    )
     .option("--fresh", "do not go on from the runs of a check that was cut short")
     .option("--shard <i/n>", "do a share of the scenarios, and write what merge needs to --out", shardFlag);
   addTimeoutFlag(addSuiteFlags(check));
@@ -45,7 +48,15 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     finish(await postingErrors(flags, io, (await import("../commands/check.js")).check(words, flags, io))),
   );
 
-  const diff = addCommand(program, "diff", "everyday", 4)
+  const why = addCommand(program, "why", "everyday", 4)
+    .description("find by experiment which part of a change brings the fault that check found")
+    .argument("[scenario]", "one that ran live in the last check (default: the one with the gravest finding)")
+    .option("--budget <usd>", "start no trial that would go over this", numberFlag(0));
+  addFormatFlag(addInputFlags(addTimeoutFlag(why)), "terminal (default) or json").action(async (name, flags) =>
+    finish(await (await import("../commands/why.js")).why(name, flags, io)),
+  );
+
+  const diff = addCommand(program, "diff", "everyday", 5)
     .description("judge new runs against a baseline")
     .usage("[options] <baseline> <candidate>")
     .argument("<baseline>", "a trace, an envelope, a file of runs or results, a folder, a run's id, or - for stdin")
@@ -71,7 +82,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
       finish(await postingErrors(flags, io, (await import("../commands/diff.js")).diff(paths, flags, io)));
     });
 
-  const approve = addCommand(program, "approve", "everyday", 5)
+  const approve = addCommand(program, "approve", "everyday", 6)
     .description("accept the runs of check as intended, with no model call")
     .usage("[options] [scenario... | BASELINE CANDIDATE]")
     .argument("[scenario...]", "which to accept (default: all that ran live), or two sides as for diff")

@@ -10,6 +10,7 @@ import {
 } from "./figures.js";
 import { causeSchema } from "./replay-report.js";
 import { stepSchema, type TraceStep } from "./trace.js";
+import { whyReportSchema } from "./why-report.js";
 
 // Other modules import only types from here, so these schemas cost nothing at start-up.
 
@@ -263,6 +264,7 @@ export const spentSchema = z.object({
 
 export const suiteReportSchema = z.object({
   kind: z.literal("agentdiff_suite_report"),
+  why: whyReportSchema.optional().describe("With --why, if the check blocks. What it spent is not in `spent`."),
   schema_version: z.string(),
   passed: z.boolean(),
   status,

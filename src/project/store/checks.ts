@@ -109,9 +109,9 @@ export async function saveLastCheck(store: string, record: CheckRecord, root: st
 }
 
 /** Resolves to the last check, and then one record for each scenario whose runs wait from an earlier check. */
-export async function readChecks(store: string, root: string): Promise<CheckRecord[]> {
+export async function readChecks(store: string, root: string, purpose = "approve"): Promise<CheckRecord[]> {
   if (!existsSync(lastCheckPath(store)))
-    throw new UserError(`${store} holds no check, so there is nothing to approve. Run "agentdiff check" first.`);
+    throw new UserError(`${store} holds no check, so there is nothing to ${purpose}. Run "agentdiff check" first.`);
   const checks = [await readCheck(lastCheckPath(store), root)];
   for (const file of globSync("*.json", { cwd: join(store, WAITING) }).sort())
     checks.push(...[(await readIfValid(join(store, WAITING, file), root)) ?? []].flat());

@@ -21,6 +21,7 @@ import { noteSignInVariables, noteVariables, withoutSecretUrl } from "./credenti
 import { type Forwarding, type Relayed, relay } from "./forward.js";
 import { addressOf, isLoopback } from "./hosts.js";
 import { recordedRequest, recordedResponse, replayResponse } from "./messages.js";
+import { ModelLine } from "./model-line.js";
 import type { Network } from "./network.js";
 import type { Route } from "./upstreams.js";
 
@@ -110,6 +111,8 @@ class HttpHandler {
       const recorded = this.answerFromCassette(call, asked);
       // A cassette without `all_traffic` replays as it always did.
       if (recorded) return replayResponse(recorded, response, Boolean(traffic) && !isModelCall(asked));
+      if (this.run.onModelMiss && isModelCall(asked))
+        this.run.onModelMiss(new ModelLine(asked, request, forwardingOf(call), this.options.network, redactor));
       // The miss may have just made the replay go live.
       if (!player.isLive) return refuse(response, "this request is not in the recording.");
     }

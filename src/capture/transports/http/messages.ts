@@ -54,7 +54,7 @@ export function recordedRequest(
 
 export function recordedResponse(
   request: HttpRequest,
-  { status, headers, bytes, ending }: Relayed,
+  { status, headers, bytes, ending }: Omit<Relayed, "waits">,
   redactor: Redactor,
 ): HttpResponse {
   const isReply = replyProtocolOf(request) !== undefined;

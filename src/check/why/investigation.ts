@@ -1,0 +1,195 @@
+// Looks for the parts of a change that bring one scenario's fault: with one request if that shows it, and else with runs.
+
+import { type SplitChange, splitChange } from "../../capture/edits/reverts/parts.js";
+import { missingKeys } from "../../capture/environment.js";
+import { ownFolders } from "../../capture/folders/own-folders.js";
+import { ReplayMasking } from "../../capture/replay/durations.js";
+import type { Rerun } from "../../capture/replay/rerun.js";
+import type { ModelLine } from "../../capture/transports/http/model-line.js";
+import { sameValue } from "../../core/canonical.js";
+import { counted, listed, showDollars } from "../../core/display.js";
+import { UserError } from "../../core/errors.js";
+import { Placeholders } from "../../core/folders/placeholders.js";
+import { withCosts } from "../../core/pricing/costs.js";
+import { costOfRun } from "../../core/pricing/ledger.js";
+import { completeTrace } from "../../core/read-trace.js";
+import { dotenvIn } from "../../core/redaction/env-files.js";
+import type { Revert } from "../../core/request-edits.js";
+import type { Cassette } from "../../core/schemas/cassette.js";
+import type { Cause } from "../../core/schemas/replay-report.js";
+import type { AgentTrace } from "../../core/schemas/trace.js";
+import type { WhyReport } from "../../core/schemas/why-report.js";
+import type { FaultTest } from "../../gate/fault.js";
+import type { Scenario } from "../../project/config/project.js";
+import { type RevertSearch, searchReverts } from "../controls/reverted-requests.js";
+import { type Runner, withAnswerAsRecorded } from "../running/runner.js";
+import { changesOutsideReplay } from "../running/watch.js";
+import { type FaultyCall, Resender, SignInError } from "./one-request.js";
+import { type Experiment, type SearchResult, searchParts, usualTrials } from "./search.js";
+
+const WITH_REQUESTS = { armSize: 10, maxTrials: 200 };
+/** A whole run costs several calls and runs the agent's tools, so fewer are made. */
+const WITH_RUNS = { armSize: 5, maxTrials: 120 };
+
+export interface Case {
+  scenario: Scenario;
+  /** This is the baseline's cassette. */
+  cassette: Cassette;
+  showsFault: FaultTest;
+  /** This run showed the fault. */
+  example: AgentTrace;
+  faultyCall: FaultyCall | undefined;
+}
+
+export interface Evidence {
+  parts: Cause[];
+  /** These changes were seen, and cannot be put back in a request. */
+  untested: Cause[];
+  /** This says why the requests cannot be put back, if no cause does. */
+  obstacle?: string;
+  method: WhyReport["method"];
+  result?: SearchResult;
+}
+
+export class Investigation {
+  modelCalls = 0;
+  private line?: ModelLine;
+
+  constructor(
+    private readonly given: Case,
+    private readonly runner: Runner,
+    private readonly tell: (line: string) => void,
+  ) {}
+
+  async run(): Promise<Evidence> {
+    const { scenario, cassette, faultyCall, example } = this.given;
+    const { environment, ledger } = this.runner;
+    const refusal = ledger.budgetErrorFor([example]);
+    if (refusal) throw refusal;
+    const masking = new ReplayMasking(environment.settings.compare, cassette);
+    const search = (stopsAtFirst?: boolean): Promise<RevertSearch> =>
+      searchReverts(cassette, masking, (edits) => this.replay(edits), stopsAtFirst);
+
+    // The first miss ends its replay, mostly before any tool has run. A replay with it put back would run them all.
+    const first = faultyCall && (await search(true));
+    const early = first && (await this.withRequests(first.reverts));
+    if (early && isFinal(early)) return early;
+
+    const { reverts, last } = await search();
+    const untested = [
+      ...(last.report.miss?.causes ?? []),
+      ...last.codeChanges,
+      ...changesOutsideReplay(cassette, scenario),
+    ];
+    const obstacle = last.report.miss?.explanation ?? last.report.changed_order ?? undefined;
+    if (!reverts.length) return { parts: [], untested, obstacle, method: null };
+    const late = reverts.length > 1 ? await this.withRequests(reverts) : undefined;
+    if (late && isFinal(late)) return { ...late, untested };
+    if (early ?? late) this.tell("That request does not explain the fault by itself.");
+    return { ...(await this.withRuns(splitChange(reverts))), untested, obstacle };
+  }
+
+  private replay(edits: readonly Revert[]): Promise<Rerun> {
+    const { scenario, cassette, faultyCall } = this.given;
+    const onModelMiss = (line: ModelLine): void => {
+      if (faultyCall && line.serves(faultyCall.exchange.request)) this.line ??= line;
+    };
+    return this.runner.replay(
+      { ...withAnswerAsRecorded(scenario, cassette), edits },
+      { cassette, liveOnMiss: false, onModelMiss },
+    );
+  }
+
+  private async withRequests(reverts: readonly Revert[]): Promise<Evidence | undefined> {
+    const [{ scenario, faultyCall, example }, { environment, ledger }] = [this.given, this.runner];
+    if (!faultyCall || !this.line) return undefined;
+    const folders = new Placeholders(ownFolders(scenario, { ...environment.env, ...scenario.env }));
+    const [{ parts, editsKeeping }, resender] = [
+      splitChange(reverts),
+      new Resender(faultyCall, this.line, folders, environment),
+    ];
+    if (
+      sameValue(resender.requestWith(reverts).body, resender.requestWith([]).body) &&
+      !reverts.some(({ modelInPath }) => modelInPath)
+    )
+      return undefined;
+    this.refuseMissingKeys();
+    let estimate = faultyCall.tokens?.estimated_cost_usd ?? 0;
+    this.announce(
+      parts,
+      WITH_REQUESTS,
+      "model call",
+      estimate,
+      "The fault shows in one reply, so only its request is sent again, and no tool runs.",
+    );
+    const attempt: Experiment["attempt"] = async (kept) => {
+      const sent = await ledger.withReserved(estimate, async () => ({
+        reply: await resender.send(editsKeeping(kept)),
+      }));
+      if (!sent) return "out of budget";
+      this.modelCalls++;
+      if (!sent.reply) return "refused";
+      // The old model may be the dearer one.
+      const cost = costOfRun(
+        withCosts(
+          completeTrace({ ...example, total_tokens: undefined }, sent.reply.list.steps),
+          environment.settings.pricing,
+        ),
+      );
+      ledger.pay(cost);
+      estimate = Math.max(estimate, cost);
+      return faultyCall.isFaultIn(sent.reply, folders) ? "fault" : "no fault";
+    };
+    try {
+      return {
+        parts,
+        untested: [],
+        method: "request",
+        result: await searchParts(parts.length, { ...WITH_REQUESTS, attempt }),
+      };
+    } catch (error) {
+      if (!(error instanceof SignInError)) throw error;
+      this.line = undefined;
+      return undefined;
+    }
+  }
+
+  private async withRuns({ parts, editsKeeping }: SplitChange): Promise<Omit<Evidence, "untested">> {
+    const { scenario, cassette, example, showsFault } = this.given;
+    this.refuseMissingKeys();
+    const estimate = costOfRun(example);
+    this.announce(parts, WITH_RUNS, "live run", estimate, "Each trial is a whole run, with the agent's tools.");
+    const attempt: Experiment["attempt"] = async (kept) => {
+      const mixed = { ...withAnswerAsRecorded(scenario, cassette), edits: editsKeeping(kept) };
+      const run = await this.runner.runAside(mixed, scenario, estimate, "trial");
+      if (!run) return "out of budget";
+      const isRefused = run.steps.some(({ step_type, status }) => step_type === "llm_call" && status !== "success");
+      return showsFault(run) ? "fault" : isRefused ? "refused" : "no fault";
+    };
+    return { parts, method: "runs", result: await searchParts(parts.length, { ...WITH_RUNS, attempt }) };
+  }
+
+  private refuseMissingKeys(): void {
+    const { scenario, cassette } = this.given;
+    const missing = missingKeys(cassette, {
+      ...dotenvIn(scenario.cwd),
+      ...this.runner.environment.env,
+      ...scenario.env,
+    });
+    if (missing.length) throw new UserError(`The trials call the model, and ${listed(missing)} is not set.`);
+  }
+
+  private announce(parts: readonly Cause[], limits: typeof WITH_RUNS, trial: string, cost: number, how: string): void {
+    const price = (count: number): string => (cost ? ` (${showDollars(count * cost)})` : "");
+    const usual = usualTrials(parts.length, limits);
+    this.tell(`The change has ${counted(parts.length, "part")}. ${how}`);
+    this.tell(
+      `That takes about ${counted(usual, trial)}${price(usual)}, and at most ${limits.maxTrials}${price(limits.maxTrials)}.`,
+    );
+  }
+}
+
+/** If one request does not explain the fault, an edit may still bring it by way of an earlier reply. */
+function isFinal({ result }: Evidence): boolean {
+  return result?.status === "found" || result?.status === "out of budget";
+}

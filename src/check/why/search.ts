@@ -1,0 +1,152 @@
+// Runs the experiment of `why`: it tries subsets of a change's parts until one explanation stands out.
+
+import { GroupTest, type Hypothesis, MAX_PARTS } from "../../core/statistics/group-testing.js";
+import { randomSource } from "../../core/statistics/random.js";
+import type { Tally } from "../../core/statistics/two-shares.js";
+import { CULPRIT_CHANCE, NO_CULPRIT_CHANCE, TRIALS_TO_REPRODUCE } from "../../core/thresholds.js";
+
+/** A mix of old and new parts may be one that the provider refuses. Such a trial says nothing of the fault. */
+export type TrialResult = "fault" | "no fault" | "refused" | "out of budget";
+
+export interface Experiment {
+  /** Makes one trial in which only these parts of the change are kept. */
+  attempt(kept: ReadonlySet<number>): Promise<TrialResult>;
+  /** The result is stated from at least this many trials of each arm. */
+  armSize: number;
+  maxTrials: number;
+}
+
+export interface Arms {
+  /** There is one tally for the culprits together or, if each does the harm by itself, one for each. */
+  with: Tally[];
+  /** These trials kept no part of the change. */
+  without: Tally;
+  /** These kept every part but the culprits. It is unset if there is no other. */
+  others?: Tally;
+}
+
+export interface SearchResult extends Hypothesis {
+  status: "found" | "no part" | "not reproduced" | "undecided" | "out of budget";
+  chance: number;
+  arms: Arms;
+  /** These trials kept the whole change. */
+  whole: Tally;
+  trials: number;
+}
+
+/** Estimates how many trials it takes to find one harmful part that shows in half of the runs. */
+export function usualTrials(parts: number, { armSize }: Pick<Experiment, "armSize">): number {
+  return Math.round(6 * Math.log2(parts) + armSize * Math.min(3, parts + 1));
+}
+
+export async function searchParts(count: number, experiment: Experiment, seed = 1): Promise<SearchResult> {
+  const trials = new Trials(experiment);
+  const all = Array.from({ length: count }, (_, i) => i);
+  const result = (status: SearchResult["status"], { parts, needs, chance }: Finding): SearchResult => {
+    const subsets = armsOf({ parts, needs }, all);
+    const others = subsets.others && trials.tallyOf(subsets.others);
+    const arms = { with: subsets.with.map((one) => trials.tallyOf(one)), without: trials.tallyOf([]), others };
+    const reason = trials.isOutOfBudget && status !== "found" && status !== "no part" ? "out of budget" : status;
+    return { status: reason, parts, needs, chance, arms, whole: trials.tallyOf(all), trials: trials.count };
+  };
+
+  while (!trials.tallyOf(all).shown && trials.count < TRIALS_TO_REPRODUCE && trials.mayTry(all)) await trials.make(all);
+  if (!trials.tallyOf(all).shown) return result("not reproduced", { parts: [], needs: "all", chance: 0 });
+
+  const random = randomSource(seed);
+  for (let suspects = all; ; ) {
+    // A large change is searched in groups of neighbouring parts, and then within the groups that were found.
+    const size = Math.ceil(suspects.length / MAX_PARTS);
+    const groups = Array.from({ length: Math.ceil(suspects.length / size) }, (_, i) =>
+      suspects.slice(i * size, (i + 1) * size),
+    );
+    const { isSettled, ...found } = await searchGroups(groups, size === 1 ? all : undefined, trials, random);
+    if (!isSettled) return result("undecided", found);
+    if (!found.parts.length || size === 1) return result(found.parts.length ? "found" : "no part", found);
+    suspects = [...found.parts];
+  }
+}
+
+type Finding = Hypothesis & { chance: number };
+
+/** With `all`, the finding is final, so it is settled only once each of its arms has its trials. */
+async function searchGroups(
+  groups: readonly number[][],
+  all: readonly number[] | undefined,
+  trials: Trials,
+  random: () => number,
+): Promise<Finding & { isSettled: boolean }> {
+  const test = new GroupTest(groups.length, random);
+  const partsIn = (subset: Iterable<number>): number[] => [...subset].flatMap((group) => groups[group]!);
+  const learn = ([kept, hasFault]: Outcome): void =>
+    test.add(new Set([...groups.keys()].filter((group) => groups[group]!.every((part) => kept.has(part)))), hasFault);
+  for (const outcome of trials.outcomes) learn(outcome);
+  for (;;) {
+    const { likeliest } = test;
+    const found = { ...likeliest, parts: partsIn(likeliest.parts) };
+    const isLikely = found.chance >= (found.parts.length ? CULPRIT_CHANCE : NO_CULPRIT_CHANCE);
+    const short = isLikely && all ? trials.shortArm(armsOf(found, all)) : undefined;
+    if (isLikely && (!short || !trials.mayTry(short))) return { ...found, isSettled: true };
+    const next = short ?? test.next((subset) => trials.mayTry(partsIn(subset)));
+    if (!next) return { ...found, isSettled: false };
+    const outcome = await trials.make(short ?? partsIn(next));
+    if (outcome) learn(outcome);
+  }
+}
+
+interface ArmSubsets {
+  with: (readonly number[])[];
+  others?: readonly number[];
+}
+
+function armsOf({ parts, needs }: Hypothesis, all: readonly number[]): ArmSubsets {
+  const others = all.filter((part) => !parts.includes(part));
+  if (!parts.length) return { with: [] };
+  return { with: needs === "all" ? [parts] : parts.map((part) => [part]), ...(others.length > 0 && { others }) };
+}
+
+type Outcome = [kept: ReadonlySet<number>, hasFault: boolean];
+
+/** Makes the trials, and keeps their outcomes. */
+class Trials {
+  count = 0;
+  isOutOfBudget = false;
+  readonly outcomes: Outcome[] = [];
+  private readonly tallies = new Map<string, Tally>();
+  private readonly refused = new Set<string>();
+
+  constructor(private readonly experiment: Experiment) {}
+
+  mayTry(kept: readonly number[]): boolean {
+    return !this.isOutOfBudget && this.count < this.experiment.maxTrials && !this.refused.has(keyOf(kept));
+  }
+
+  tallyOf(kept: readonly number[]): Tally {
+    return this.tallies.get(keyOf(kept)) ?? { shown: 0, known: 0 };
+  }
+
+  /** Returns an arm that needs another trial. The culprits must have shown the fault by themselves at least once. */
+  shortArm(arms: ArmSubsets): readonly number[] | undefined {
+    const isShort = (kept: readonly number[]): boolean =>
+      !this.refused.has(keyOf(kept)) &&
+      (this.tallyOf(kept).known < this.experiment.armSize || (arms.with.includes(kept) && !this.tallyOf(kept).shown));
+    return [...arms.with, [], ...(arms.others ? [arms.others] : [])].find(isShort);
+  }
+
+  async make(parts: readonly number[]): Promise<Outcome | undefined> {
+    const [kept, key] = [new Set(parts), keyOf(parts)];
+    const result = await this.experiment.attempt(kept);
+    this.isOutOfBudget = result === "out of budget";
+    if (this.isOutOfBudget) return undefined;
+    this.count++;
+    if (result === "refused") return void this.refused.add(key);
+    const [{ shown, known }, hasFault] = [this.tallyOf(parts), result === "fault"];
+    this.tallies.set(key, { shown: shown + Number(hasFault), known: known + 1 });
+    this.outcomes.push([kept, hasFault]);
+    return [kept, hasFault];
+  }
+}
+
+function keyOf(parts: readonly number[]): string {
+  return parts.toSorted((a, b) => a - b).join();
+}
