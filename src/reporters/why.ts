@@ -9,7 +9,7 @@ import { TerminalPage } from "./terminal-page.js";
 
 /** Shows each culprit as a change. Of a tool's schema, only the fields that differ are shown. */
 export function culpritLines({ culprits }: WhyReport, width: number): string[] {
-  return culprits.flatMap((culprit) => {
+  return culprits.flatMap((culprit, i) => {
     const { kind, subject, old_value, new_value } = culprit;
     if (kind !== "prompt") return causeLines(fieldsOf(culprit), width);
     const marked = (mark: string, text: unknown): string[] =>
@@ -18,7 +18,8 @@ export function culpritLines({ culprits }: WhyReport, width: number): string[] {
             .split("\n")
             .map((line) => `${mark} ${line}`)
         : [];
-    return [`${subject[0]!.toUpperCase()}${subject.slice(1)}:`, ...marked("-", old_value), ...marked("+", new_value)];
+    const label = culprits[i - 1]?.subject === subject ? [] : [`${subject[0]!.toUpperCase()}${subject.slice(1)}:`];
+    return [...label, ...marked("-", old_value), ...marked("+", new_value)];
   });
 }
 
