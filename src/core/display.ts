@@ -1,17 +1,25 @@
+import { cutAtOrAfter, cutAtOrBefore } from "./graphemes.js";
 import { type Json, stringifyJson } from "./json.js";
 
 const VALUE_WIDTH = 48;
 const LEAD_IN = 10;
 
 export function clip(text: string, width: number): string {
-  return text.length <= width ? text : `${text.slice(0, width - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+  return text.length <= width ? text : `${text.slice(0, cutAtOrBefore(text, width - 1))}…`;
+}
+
+/** Shortens a text at its start, for when its end says more, as a path's does. */
+export function clipStart(text: string, width: number): string {
+  return text.length <= width ? text : `…${text.slice(cutAtOrAfter(text, text.length + 1 - width))}`;
 }
 
 /** Shortens a text by cutting out its middle, for when both of its ends matter. */
 export function clipMiddle(text: string, width: number): string {
   const letters = [...text];
   const half = Math.max(4, (width - 1) >> 1);
-  return letters.length <= 2 * half + 1 ? text : [...letters.slice(0, half), "…", ...letters.slice(-half)].join("");
+  if (letters.length <= 2 * half + 1) return text;
+  const [head, tail] = [letters.slice(0, half).join(""), letters.slice(-half).join("")];
+  return `${text.slice(0, cutAtOrBefore(text, head.length))}…${text.slice(cutAtOrAfter(text, text.length - tail.length))}`;
 }
 
 function jsonOrMissing(value: Json | undefined): string {
@@ -45,7 +53,7 @@ export function showChangeParts(before: Json | undefined, after: Json | undefine
   }
   const quote = typeof before === "string" ? '"' : "";
   const tail = (text: string): string => {
-    const rest = `${quote}…${text.slice(shared - LEAD_IN).replace(/^[\udc00-\udfff]/, "")}`;
+    const rest = `${quote}…${text.slice(cutAtOrBefore(text, shared - LEAD_IN))}`;
     return rest.length > width ? clip(rest, width - quote.length) + quote : rest;
   };
   return [tail(a), tail(b)];
