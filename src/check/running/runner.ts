@@ -23,6 +23,7 @@ import type { Launch } from "../../project/config/launch.js";
 import type { Scenario } from "../../project/config/project.js";
 import type { Packs } from "../../project/packs.js";
 import { storeRun, summaryOf } from "../../project/store/recordings.js";
+import { newRunId } from "../../project/store/runs.js";
 import { runInBrief } from "../../reporters/runs.js";
 import { Grader } from "../grading/grader.js";
 import { Launcher } from "./launcher.js";
@@ -66,6 +67,8 @@ export class Runner {
   readonly grader: Grader;
   readonly concurrency: number;
   readonly progress: SuiteProgress;
+  /** A command has one runner, so this marks its stored runs as made together. */
+  private readonly batch = newRunId();
   private readonly limit: LimitFunction;
   private readonly launcher: Launcher;
   private readonly series = new Map<Scenario, Series>();
@@ -209,6 +212,7 @@ export class Runner {
 
     const siblings = (this.series.get(scenario)?.recent ?? []).slice(-2).map(({ cassette }) => cassette);
     const summary = await storeRun(options.store, trace, finishedCassette(capture, siblings, environment.settings), {
+      batch: this.batch,
       outage: this.isSpoiledByOutage(capture) || undefined,
       swapped_model: scenario.edits?.find((edit) => edit.kind === "model_swap")?.model,
     });

@@ -14,6 +14,7 @@ export const runSummarySchema = z.object({
   tokens: z.number().nullable(),
   cost_usd: z.number().nullable(),
   latency_ms: z.number().nullable(),
+  batch: z.string().optional().describe("The same for all the runs that one command made. Older runs have none."),
   outage: z.literal(true).optional().describe("The provider failed, so the run says nothing of the agent."),
   swapped_model: z.string().optional().describe("The model that pareto put in place of the agent's own."),
 });

@@ -79,12 +79,12 @@ export async function storeRun(
   store: string,
   trace: AgentTrace,
   cassette: Cassette,
-  remarks: Pick<RunSummary, "outage" | "swapped_model"> = {},
+  remarks: Pick<RunSummary, "batch" | "outage" | "swapped_model"> = {},
 ): Promise<RunSummary> {
   await openStore(store);
   const time = new Date();
   const path = newRunPath(store, trace.trace_id, time);
-  const summary = { ...summaryOf(trace, cassette, time.toISOString()), ...remarks };
+  const summary = { ...summaryOf(trace, cassette, time.toISOString()), batch: trace.trace_id, ...remarks };
   const head = stringifyJson({ kind: RUN_KIND, schema_version: RUN_VERSION, summary }).slice(0, -1);
   await writeWithinSizeLimit(path, [
     `${head},\n"trace": `,
