@@ -191,6 +191,7 @@ export const reportSchema = z.object({
     .optional()
     .describe("For a conversation: the turns of the two runs shown."),
   first_divergence: firstDivergence,
+  answer_diff: z.array(patch).optional().describe("How the final answers of the two runs shown differ, if they do."),
   culprit: z.object({ idx_a: position, idx_b: position, explanation: z.string() }).nullable(),
   notes: z.array(z.string()).describe("What a reader should know about how the verdict was reached."),
   gate_changes: gateChanges,

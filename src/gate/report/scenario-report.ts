@@ -5,6 +5,7 @@ import { ruleOf } from "../../core/rules.js";
 import type { FlameGraph } from "../../core/schemas/figures.js";
 import type { Finding, LearnedBand, Report, RunFigures, StepDiff } from "../../core/schemas/report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
+import { answerChanges, toPatch } from "../../engine/changes.js";
 import { firstDivergence } from "../../engine/first-divergence.js";
 import {
   percentChange,
@@ -113,6 +114,7 @@ export function buildReport(decision: ScenarioDecision): Report {
         : undefined,
     ...(dialogue.candidate.length > 0 && { dialogue }),
     first_divergence: first,
+    answer_diff: answerChanges(a, b).map(toPatch),
     culprit: findCulprit(pairing, rows, violations[0] ?? warnings[0]),
     notes: [
       ...settingNotes(scenario),
