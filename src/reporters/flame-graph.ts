@@ -23,6 +23,11 @@ export function failingFirst(scenarios: FlameReport["scenarios"]): FlameReport["
   return scenarios.toSorted((a, b) => Math.sign(b.failed) - Math.sign(a.failed));
 }
 
+/** Lists the nodes at which the failing runs part from the passing ones. */
+export function partingNodes({ parting }: Pick<FlameGraph, "parting">): Set<number> {
+  return new Set(parting ? (parting.nodes ?? [parting.node]) : []);
+}
+
 /** Describes a node's steps in a few words, with repeats counted. */
 export function stretchText({ steps, depth }: RouteNode): string {
   const streaks: [string, number][] = [];
@@ -40,6 +45,7 @@ function writeGraph(page: TerminalPage, { nodes, runs, passed, failed, parting }
   const shown = new Set([...nodes.keys()].sort((a, b) => nodes[b]!.runs - nodes[a]!.runs).slice(0, MAX_NODES));
   for (let i = parting?.node ?? null; i !== null; i = nodes[i]!.parent) shown.add(i);
   const [indents, starts] = [new Map<number | null, string>(), new Map<number | null, number>([[null, 0]])];
+  const marked = partingNodes({ parting });
   const countWidth = `${runs}/${runs}`.length;
 
   nodes.forEach((node, i) => {
@@ -51,7 +57,7 @@ function writeGraph(page: TerminalPage, { nodes, runs, passed, failed, parting }
     indents.set(i, indent === undefined ? "" : (indent + (isLast ? "  " : "│ ")).slice(-2 * MAX_INDENT));
     const lead = indent === undefined ? "" : indent + (isLast ? "└ " : "├ ");
     const count = node.passed + node.failed ? `${node.passed}/${node.passed + node.failed}` : String(node.runs);
-    const mark = i === parting?.node ? " ◀" : "";
+    const mark = marked.has(i) ? " ◀" : "";
     const label = lead + clipMiddle(stretchText(node), page.width - BAR - countWidth - lead.length - 6) + mark;
     page.pieces([
       ...barOf(page, node, start, runs),
@@ -66,7 +72,8 @@ function writeGraph(page: TerminalPage, { nodes, runs, passed, failed, parting }
       page.chalk.dim,
     );
   if (parting) page.paragraph(`◀ ${parting.explanation}`, 0, String, 2);
-  else if (passed && failed) page.paragraph("No turn tells the failing runs from the passing ones.", 0, page.chalk.dim);
+  else if (passed && failed)
+    page.paragraph("No step tells the failing runs from the passing ones beyond chance.", 0, page.chalk.dim);
 }
 
 /** A child's bar is drawn under its part of the parent's bar. */

@@ -17,9 +17,15 @@ export const flameGraphSchema = z.object({
   ...tally,
   nodes: z.array(routeNode).describe("Each before its children, and the commoner of two siblings first."),
   parting: z
-    .object({ node: z.int(), p_value: z.number(), is_clear: z.boolean(), explanation: z.string() })
+    .object({
+      node: z.int(),
+      nodes: z.array(z.int()).optional().describe("Every place where runs take it. node is the commonest of them."),
+      p_value: z.number(),
+      is_clear: z.boolean(),
+      explanation: z.string(),
+    })
     .nullable()
-    .describe("The turn that best tells failing runs from passing ones. null if none does."),
+    .describe("The turn or step that best tells failing runs from passing ones. null if none does."),
 });
 
 export const flameReportSchema = z.object({

@@ -2,7 +2,7 @@
 import { groupBy } from "../../core/collections.js";
 import { clip, counted, showNumber } from "../../core/display.js";
 import type { FlameGraph, RouteNode } from "../../core/schemas/figures.js";
-import { stretchText } from "../flame-graph.js";
+import { partingNodes, stretchText } from "../flame-graph.js";
 import { type Content, type Html, html } from "./markup.js";
 import { collapsible, percent, scroller, table } from "./parts.js";
 
@@ -34,10 +34,10 @@ export function flameGraph(graph: FlameGraph): Html {
   const { runs, parting } = graph;
   const boxes = layOut(graph.nodes);
   const height = boxes.reduce((most, box) => Math.max(most, box.top + box.height), 0);
-  const marked = parting && boxes[parting.node]!;
+  const marked = partingNodes(graph);
   const drawing = html`<svg class="flame" height="${height + 2}" role="img" aria-label="Routes of ${tallyText(graph)}">
-    ${boxes.map((box) => drawBox(box, runs, box === marked))}
-    ${marked && html`<rect class="parting${!parting.is_clear && " doubtful"}" ${placeOf(marked, runs)}/>`}
+    ${boxes.map((box, i) => drawBox(box, runs, marked.has(i)))}
+    ${[...marked].map((i) => html`<rect class="parting${!parting!.is_clear && " doubtful"}" ${placeOf(boxes[i]!, runs)}/>`)}
     </svg>`;
   return html`
     ${parting && html`<p class="callout"><b>◆ Where passing and failing runs ${!parting.is_clear && "may "}part.</b> ${parting.explanation}</p>`}
@@ -111,8 +111,9 @@ function drawBox(box: Box, total: number, isParting: boolean): Html {
 
 /** The table serves keyboard and screen reader users, and shows the boxes that are too narrow to read. */
 function routeTable({ nodes, parting }: FlameGraph): Html {
+  const marked = partingNodes({ parting });
   const rows = nodes.map((node, i) => [
-    `${i === parting?.node ? "◆ " : ""}${i + 1}. ${clip(stretchText(node), MAX_TEXT)}`,
+    `${marked.has(i) ? "◆ " : ""}${i + 1}. ${clip(stretchText(node), MAX_TEXT)}`,
     node.parent === null ? "the start" : node.parent + 1,
     showNumber(node.runs),
     ...[node.passed, node.failed].map((count) => (node.passed + node.failed ? showNumber(count) : "unknown")),
