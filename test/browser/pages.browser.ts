@@ -41,7 +41,7 @@ async function open(url: string, options = {}) {
   return { page, troubles };
 }
 
-const focused = (page) => page.evaluate(() => document.activeElement.textContent);
+const focused = (page) => page.evaluate(() => document.activeElement.closest("details").firstChild.textContent);
 const overflow = (page) => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
 
 async function tabTo(page, selector: string) {
@@ -109,6 +109,7 @@ test("the keyboard goes from change to change, and folds a step", async () => {
   expect(await focused(page)).toContain("refund");
   const amount = page.locator("ins").first();
   expect([await amount.textContent(), await amount.isVisible()]).toEqual(["2000", true]);
+  await page.keyboard.press("Shift+Tab");
   await page.keyboard.press("Enter");
   expect(await amount.isVisible()).toBe(false);
   await page.keyboard.press("Space");

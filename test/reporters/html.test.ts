@@ -41,7 +41,7 @@ test("the policy allows the page's own style sheet and nothing else", () => {
 test("it opens at the first divergence, and every link has its target", () => {
   const source = page(compareSteps(booking(), [...booking(20), failing("pay"), failing("pay")]));
   expect(source).toMatch(
-    /First divergence<\/p><details class="step" open><summary class="line modified" id="run-row-3"/,
+    /First divergence<\/p><details class="step" open><summary class="line modified">.*?<\/summary><div class="target" id="run-row-3"/,
   );
   expect(source).toContain('<b>arguments.nights</b><pre class="old"><del>2</del></pre><pre class="new"><ins>20</ins>');
   const targets = [...source.matchAll(/href="#(.*?)"/g)].map(([, id]) => id);
@@ -139,10 +139,10 @@ test("a flame graph's boxes are as wide as their share, with the failing turn ma
 });
 
 test("long values make no large page, and the cut is disclosed", () => {
-  const report = compareSteps([call("read", {}, "a ".repeat(200_000))], [call("read", {}, "b ".repeat(200_000))]);
+  const report = compareSteps([call("read", {}, "a ".repeat(400_000))], [call("read", {}, "b ".repeat(400_000))]);
   const source = page(report);
   expect(source.length).toBeLessThan(150_000);
-  expect(source).toContain("400,000 characters in all");
+  expect(source).toMatch(/Both steps, up to 20,000 characters of each value.*800,000 characters in all/);
 });
 
 test("diff writes the page, also when it only creates a baseline", async () => {

@@ -19,6 +19,14 @@ export function collapsible(summary: Content, content: Content, isOpen = false):
   return html`<details${isOpen && html` open`}><summary>${summary}</summary>${content}</details>`;
 }
 
+/**
+ * Returns the target of a link to a fold, which goes right after the fold's summary. A browser opens a fold to show
+ * what is inside it, and not to show its summary.
+ */
+export function foldTarget(id: string): Html {
+  return html`<div class="target" id="${id}" tabindex="-1"></div>`;
+}
+
 export function paragraphs(lines: readonly string[], style = ""): Html[] {
   return lines.map((line) => html`<p class="${style}">${line}</p>`);
 }

@@ -8,7 +8,7 @@ import { shellWord } from "../safe-text.js";
 import { briefLine } from "../suite.js";
 import { findings, gateChanges } from "./findings.js";
 import { type Content, type Html, html } from "./markup.js";
-import { badge, card, paragraphs } from "./parts.js";
+import { badge, card, foldTarget, paragraphs } from "./parts.js";
 import { cause, scenario } from "./scenario.js";
 
 const MARKS = { pass: "✓", inconclusive: "?", fail: "✕", error: "!" } as const;
@@ -47,7 +47,8 @@ function suite(report: SuiteReport): Content {
     scenarios.map((one, i) => {
       const isOpen = one === firstCompared || scenarios.length === 1;
       return html`<details class="scenario"${isOpen && html` open`}>
-        <summary id="s${i}">${badge(one.status)}<h2>${showName(one.name)}</h2><span class="muted">${brief(one)}</span></summary>
+        <summary>${badge(one.status)}<h2>${showName(one.name)}</h2><span class="muted">${brief(one)}</span></summary>
+        ${foldTarget(`s${i}`)}
         ${one.kind === "agentdiff_report" ? scenario(one, { id: `s${i}`, level: 3, share: weightOf(one) / total }) : withoutComparison(one)}
         </details>`;
     }),

@@ -76,15 +76,15 @@ function divergence({ first_divergence: first }: Report, steps: AlignedSteps, ha
   ];
 }
 
-function answer({ answers, first_divergence: first }: Report & CheckDetails): Content {
+function answer({ answers, answer_diff, first_divergence: first }: Report & CheckDetails): Content {
   if (answers) return valueDiffs(byPath({ label: "The answer", before: answers.old_value, after: answers.new_value }));
-  return first.idx_a === null && valueDiffs(first.output_diff.map(answerChange));
+  return valueDiffs((answer_diff ?? (first.idx_a === null ? first.output_diff : [])).map(answerChange));
 }
 
 function answerChange(patch: Patch): ValueChange {
   const before = patch.op === "add" ? undefined : patch.old;
   const after = patch.op === "add" ? patch.value : patch.op === "replace" ? patch.new : undefined;
-  return { label: `answer${patch.path.slice(1)}`, before, after };
+  return { label: `The answer${patch.path.slice(1).replace(/^\.result\b/, "")}`, before, after };
 }
 
 function routes({ baseline_routes, candidate_routes }: Report, level: number): Content[] {

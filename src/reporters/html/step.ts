@@ -30,6 +30,11 @@ export function stepContent(step: TraceStep, room: number): Html {
     ${labelledValue("result", unwrap(output_payload), room)}${labelledValue("error", error_message, room)}</div>`;
 }
 
+/** Returns the length of each value that `stepContent` shows. */
+export function valueLengths({ input_payload, output_payload, error_message }: TraceStep): number[] {
+  return [input_payload, unwrap(output_payload), error_message].map((value) => valueText(value).length);
+}
+
 export function labelledValue(label: string, value: Json, room: number): Content {
   if (value === null || value === "") return undefined;
   const text = valueText(value);

@@ -4,16 +4,18 @@
 import { clip, counted, showName, showNumber } from "../../core/display.js";
 import type { Json } from "../../core/json.js";
 import type { KeyChanges, Report, StepDiff } from "../../core/schemas/report.js";
+import type { TraceStep } from "../../core/schemas/trace.js";
+import { sum } from "../../core/statistics/summary.js";
 import { type Content, type Html, html } from "./markup.js";
-import { collapsible } from "./parts.js";
-import { stepContent, stepLine } from "./step.js";
+import { collapsible, foldTarget } from "./parts.js";
+import { stepContent, stepLine, valueLengths } from "./step.js";
 import { byPath, FULL_ROOM, type ValueChange, valueDiffs } from "./value-diff.js";
 
 const MAX_ROWS = 20_000;
 const ROWS_IN_PART = 250;
 const CONTEXT = 2;
 const MAX_OPEN = 5;
-/** The values of the changed steps may take this many characters, and so may those of the matching steps. */
+/** The diffs of the changed steps may take this many characters. So may those steps in full, and the matching steps. */
 const TEXT_BUDGET = 1_000_000;
 /** A step that has room for fewer characters than this shows only its summary line. */
 const MIN_ROOM = 150;
@@ -45,6 +47,8 @@ export class AlignedSteps {
   private readonly room: { changed: number; matched: number };
   private readonly leastDiffs: number;
   private readonly linked = new Set<number>();
+  /** This many characters are left for showing changed steps in full, which the earliest get first. */
+  private spare: number;
 
   /** `share` is this scenario's share of the page's limits on size. */
   constructor(
@@ -55,6 +59,7 @@ export class AlignedSteps {
     const rows = report.step_diffs;
     const most = Math.max(ROWS_IN_PART, Math.floor(MAX_ROWS * share));
     this.rows = rows;
+    this.spare = Math.floor(TEXT_BUDGET * share);
     this.leastDiffs = Math.ceil(MIN_DIFFS * share);
     this.first = rows.findIndex(({ diff_status }) => !diff_status.startsWith("matched"));
     const next = rows.findIndex(({ diff_status }, at) => at >= this.first && diff_status !== "removed");
@@ -149,26 +154,41 @@ export class AlignedSteps {
       after ? stepLine(after, row.idx_b!, inLine) : html`<span></span>`,
       WORDS[status] && html`<em>${WORDS[status]}</em>`,
     ];
-    const id = (at === this.first || this.nextChange.has(at) || this.linked.has(at)) && html` id="${this.anchor(at)}"`;
+    const id = (at === this.first || this.nextChange.has(at) || this.linked.has(at)) && this.anchor(at);
     const next = this.nextChange.get(at);
     const nextLink = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
-    if (room < MIN_ROOM) return html`<div class="line ${status}"${id}>${line}</div>`;
+    if (room < MIN_ROOM) return html`<div class="line ${status}"${id && html` id="${id}"`}>${line}</div>`;
     const isOpen = at === this.first || (isEarly && status === "modified") || at === this.replacement;
     return html`${at === this.first && html`<p class="flag">First divergence</p>`}
       <details class="step"${isOpen && html` open`}>
-        <summary class="line ${status}"${id}>${line}</summary>${contentOf(row, room)}${nextLink}
+        <summary class="line ${status}">${line}</summary>${id && foldTarget(id)}${this.contentOf(row, room)}${nextLink}
       </details>`;
+  }
+
+  private contentOf(row: StepDiff, room: number): Content {
+    const { baseline_step: before, candidate_step: after } = row;
+    if (!before || !after) return pair([before, after], room);
+    if (row.diff_status !== "modified") return html`<div class="values">${stepContent(after, room)}</div>`;
+    return [valueDiffs(changesOf(row, before, after), room), room >= 4 * MIN_ROOM && this.both([before, after], room)];
+  }
+
+  private both(steps: readonly TraceStep[], room: number): Html {
+    const lengths = steps.flatMap(valueLengths);
+    const longest = Math.max(...lengths);
+    const each = sum(lengths) <= this.spare ? longest : Math.max(room >> 2, Math.min(FULL_ROOM, this.spare >> 4));
+    this.spare = Math.max(0, this.spare - sum(lengths.map((length) => Math.min(length, each))));
+    const title =
+      each < longest ? `Both steps, up to ${counted(each, "character")} of each value` : "Both steps in full";
+    return collapsible(title, pair(steps, each));
   }
 }
 
-function contentOf(row: StepDiff, room: number): Content {
-  const { baseline_step: before, candidate_step: after } = row;
-  if (before && after && row.diff_status !== "modified")
-    return html`<div class="values">${stepContent(after, room)}</div>`;
-  const whole = (each: number): Html =>
-    html`<div class="values pair">${[before, after].map((step) => (step ? stepContent(step, each) : html`<div></div>`))}</div>`;
-  if (!before || !after) return whole(room);
-  const changes = [
+function pair(steps: readonly (TraceStep | null)[], room: number): Html {
+  return html`<div class="values pair">${steps.map((step) => (step ? stepContent(step, room) : html`<div></div>`))}</div>`;
+}
+
+function changesOf(row: StepDiff, before: TraceStep, after: TraceStep): ValueChange[] {
+  return [
     ...keyChanges("arguments", row.argument_diff),
     ...(["status", "error_message"] as const)
       .filter((key) => before[key] !== after[key])
@@ -179,7 +199,6 @@ function contentOf(row: StepDiff, room: number): Content {
       })),
     ...keyChanges("output", row.output_diff),
   ];
-  return [valueDiffs(changes, room), room >= 4 * MIN_ROOM && collapsible("Both steps in full", whole(room >> 2))];
 }
 
 function keyChanges(subject: string, changes: KeyChanges): ValueChange[] {

@@ -20,12 +20,14 @@ h2,h3,h4{font-size:15.5px;margin:0 0 10px}
 .card>:is(h3,h4):not(:first-child){font-size:14px;margin:16px 0 6px}
 p{margin:6px 0}
 a{color:var(--accent);text-underline-offset:2px}
-pre{margin:0;font:var(--mono);white-space:pre-wrap;tab-size:4}
+pre{margin:0;font:var(--mono);white-space:pre-wrap;tab-size:4;unicode-bidi:plaintext}
 code{font:var(--mono)}
 summary{cursor:pointer}
-[id]{scroll-margin-top:90px}
+[id]{scroll-margin-top:130px}
 :focus-visible{outline:2px solid var(--accent);outline-offset:-2px}
 a:focus-visible,input:focus-visible,button:focus-visible{outline-offset:2px}
+.target{outline:0}
+summary:has(+.target:target){outline:2px solid var(--accent);outline-offset:-2px}
 .defs{position:absolute;width:0;height:0}
 .muted,.note,.legend,figcaption,caption{color:var(--muted)}
 .note{border-left:3px solid var(--line);padding-left:10px;margin:10px 0}
@@ -155,6 +157,7 @@ input{accent-color:var(--accent);margin:0;width:16px;height:16px;vertical-align:
 .list :is(th,td){padding-inline:8px}
 .list th:first-child{padding-left:0}
 .list a:not(:hover){text-decoration:none}
+.wrapping{display:inline-block;min-width:6.5em;white-space:normal;vertical-align:middle}
 .single>:first-child{border:0}
 .actions{display:flex;flex-wrap:wrap;gap:8px 16px;align-items:center;margin:8px 0}`;
 
@@ -165,11 +168,18 @@ main,.top,footer{padding-inline:8px}
 h1{font-size:18px}
 .findings,.pair,.diff{grid-template-columns:minmax(0,1fr)}
 .findings{gap:4px}
-.twin,.blank,.pair>div:empty{display:none}
+.list :is(th,td){padding-inline:4px}
+.list th:first-child{min-width:7.5em}
+.wrapping{white-space:nowrap}
+.spark,.twin,.blank,.pair>div:empty{display:none}
 .line>span{padding-inline:6px}
 .line:has(em)>span+span{padding-right:6px}
 .line em{position:static;grid-column:1/-1;padding:0 6px 2px}
 .added em{grid-column:2}
+.diff pre{padding-left:12px}
+.pair>div::before,.diff>:is(.old,.new,.muted)::before{position:static;display:block;font:600 11px/1.6 system-ui,sans-serif}
+.pair>:first-child::before,.old::before,.diff>b+.muted::before{content:"Baseline"}
+.pair>:last-child::before,.new::before,.old+.muted::before{content:"Candidate"}
 }`;
 
 export const STYLES = [BASE, STEPS, DRAWINGS, NARROW].join("").replaceAll("\n", "");

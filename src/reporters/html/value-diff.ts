@@ -1,6 +1,7 @@
 // This module shows two values side by side, and marks the lines and words that differ.
 
 import { clip, counted } from "../../core/display.js";
+import { cutAtOrBefore } from "../../core/graphemes.js";
 import { formatPath, type Json, parseJsonText, stringifyJson } from "../../core/json.js";
 import { changesBetween } from "../../engine/changes.js";
 import { type DiffLine, lineDiff } from "../../engine/line-diff.js";
@@ -13,7 +14,9 @@ const MIN_ROOM = 60;
 const CONTEXT_LINES = 2;
 /** The tags of one line count as this many characters of the room. */
 const LINE_COST = 40;
-const WORD = /[\p{L}\p{N}_]+|\s+|./gsu;
+/** A letter keeps its marks, and an emoji its other parts, since a browser cannot join them across elements. */
+const WORD =
+  /(?:[\p{L}\p{N}\p{M}_]|\u200c|\u200d)+|\s+|\p{RI}{2}|.(?:\p{M}|\p{Emoji_Modifier}|[\u{e0020}-\u{e007f}]|\u200d\p{Extended_Pictographic})*/gsu;
 
 export interface ValueChange {
   label: string;
@@ -106,7 +109,7 @@ function changedLine(oldText: string | undefined, newText: string | undefined, r
   // A line that does not fit starts just before its first difference.
   const from = Math.max(oldText.length, newText.length) > room ? Math.max(0, shared - (room >> 2)) : 0;
   const words = (line: string): string =>
-    (clip(from ? `…${line.slice(from)}` : line, room).match(WORD) ?? []).join("\n");
+    (clip(from ? `…${line.slice(cutAtOrBefore(line, from))}` : line, room).match(WORD) ?? []).join("\n");
   const diff = lineDiff(words(oldText), words(newText));
   return html`<pre class="old">${marked(diff, "-")}</pre><pre class="new">${marked(diff, "+")}</pre>`;
 }
