@@ -45,7 +45,7 @@ function refundRun(trace_id, agent_name, isBad, next) {
 /** Writes the runs as the store would have at their times, without cassettes. */
 export function writeStore(store, history) {
   mkdirSync(join(store, "runs"), { recursive: true });
-  for (const { time, run } of history) {
+  for (const { time, run, batch } of history) {
     const recorded_at = new Date(time).toISOString();
     const summary = {
       id: run.trace_id,
@@ -59,6 +59,7 @@ export function writeStore(store, history) {
       tokens: run.total_tokens?.total_tokens ?? null,
       cost_usd: run.total_tokens?.estimated_cost_usd ?? null,
       latency_ms: run.total_latency_ms ?? null,
+      batch,
     };
     const head = JSON.stringify({ kind: "agentdiff_run", schema_version: "1.0.0", summary }).slice(0, -1);
     const name = `${recorded_at.replace(/[-:.]/g, "")}-${run.trace_id}.json`;

@@ -44,7 +44,7 @@ try {
   const worstDay = async (page) => {
     await scenario(page);
     await page.getByText("21 periods").click();
-    await page.getByRole("link", { name: "2026-03-16" }).click();
+    await page.getByRole("link", { name: "2026-03-16 09:00" }).click();
     await page.waitForURL(/period=/);
   };
   await shoot("flame-graph.png", "light", worstDay, ".card");

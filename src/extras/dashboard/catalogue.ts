@@ -16,6 +16,7 @@ import { totalsOf } from "../../engine/metrics.js";
 import { resolvePolicy } from "../../gate/policy.js";
 import { PreparedRuns } from "../../gate/runs/prepared-runs.js";
 import { storedRuns } from "../../project/store/runs.js";
+import { batchesOf } from "./batches.js";
 import type { ListedRun } from "./schema.js";
 
 /** Some file systems round times this coarsely, so a change soon after another may not alter a folder's time. */
@@ -36,6 +37,8 @@ export interface RunEntry {
   run: ListedRun;
   /** This is when the run was recorded, in milliseconds since 1970. */
   time: number | undefined;
+  /** The stored runs that one command made share this. */
+  batch?: string;
   /** If the run is part of a baseline, this is that baseline's mode. */
   mode?: Mode | null;
   trace(): Promise<AgentTrace>;
@@ -100,6 +103,8 @@ export class RunCatalogue {
   }
 
   private readSummaries(store: string): RunEntry[] {
+    const runs = storedRuns(store, Number.POSITIVE_INFINITY, this.warnOnce).runs.reverse();
+    const batches = batchesOf(runs.map(({ summary }) => summary));
     const entryOf = ({ path, summary }: { path: string; summary: RunSummary }): RunEntry => {
       const { id, name, success, tool_calls, tokens, cost_usd, latency_ms } = summary;
       const { time, recorded_at } = timeOf(summary.recorded_at);
@@ -107,13 +112,11 @@ export class RunCatalogue {
       return {
         run: { key: id, id, scenario: name, file: null, recorded_at, success, tool_calls, ...figures },
         time,
+        batch: batches.get(id),
         trace: async () => (await this.reader.load(path)).runs[0]!,
       };
     };
-    return storedRuns(store, Number.POSITIVE_INFINITY, this.warnOnce)
-      .runs.filter(({ summary }) => !summary.outage)
-      .reverse()
-      .map(entryOf);
+    return runs.filter(({ summary }) => !summary.outage).map(entryOf);
   }
 
   /** Once the dashboard is up, a file that another program is still writing must not take every page down. */

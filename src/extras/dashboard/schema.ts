@@ -21,7 +21,7 @@ const figures = z.object({
 
 const period = figures.extend({
   key: z.string().describe("What stands for it in an address."),
-  label: z.string().describe("A stretch of time in UTC, or a file."),
+  label: z.string().describe("The time of a command, or a stretch of time, in UTC; or a file."),
   recorded_at: z.string().nullable().describe("Of its newest run."),
 });
 

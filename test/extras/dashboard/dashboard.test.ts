@@ -16,7 +16,11 @@ const DAY = 86_400_000;
 const idOf = (n: number) => String(n).padStart(12, "0");
 const store = (n: number, day: number, calls = booking(), extra = {}) =>
   writeStore(".agentdiff", [
-    { time: Date.UTC(2026, 0, 5) + day * DAY + n, run: stored(calls, { trace_id: idOf(n), ...extra }) },
+    {
+      time: Date.UTC(2026, 0, 5) + day * DAY + n,
+      batch: `day ${day}`,
+      run: stored(calls, { trace_id: idOf(n), ...extra }),
+    },
   ]);
 const results = (recorded_at: string, runs) => ({
   kind: "agentdiff_results",
@@ -54,21 +58,26 @@ test("the overview has each period's figures, and unknown is not zero", async ()
   const overview = dashboardSchema.parse((await cli("dashboard --format json")).json());
   expect(overview.newest_runs.map(({ id }) => id)).toEqual([3, 2, 1].map(idOf));
   expect(overview.scenarios[0]!.periods).toMatchObject([
-    { label: "2026-01-05", runs: 2, pass_rate: { value: 0.5 }, cost_usd: { value: 0.02, runs: 1 }, latency_ms: null },
-    { label: "2026-01-14", runs: 1, pass_rate: null, cost_usd: null },
+    {
+      label: "2026-01-05 00:00",
+      runs: 2,
+      pass_rate: { value: 0.5 },
+      cost_usd: { value: 0.02, runs: 1 },
+      latency_ms: null,
+    },
+    { label: "2026-01-14 00:00", runs: 1, pass_rate: null, cost_usd: null },
   ]);
 });
 
 test.each([
-  [0.01, "2026-01-05 00:14"],
+  [0.06, "2026-01-05 01:26"],
   [2.5, "2026-01-07 12:00"],
   [101, "week of 2026-04-13"],
   [1000, "2028-10"],
-])("over %s days, the last period is %s", async (days, label) => {
+])("with too many commands over %s days, the last period is %s", async (days, label) => {
   inFolder();
-  store(1, 0);
-  store(2, days);
-  expect((await cli("dashboard --json")).json().scenarios[0].periods[1].label).toBe(label);
+  for (let n = 0; n <= 100; n++) store(n, (days * n) / 100);
+  expect((await cli("dashboard --json")).json().scenarios[0].periods.at(-1).label).toBe(label);
 });
 
 test("files are periods in the order of their dates, and two can be compared", async () => {

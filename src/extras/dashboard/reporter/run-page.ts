@@ -1,9 +1,11 @@
-import { clip, counted, showName, showNumber } from "../../../core/display.js";
+import { clip, counted, showName, showNumber, showValue } from "../../../core/display.js";
 import type { AgentTrace, TraceStep } from "../../../core/schemas/trace.js";
-import { unwrap } from "../../../engine/failures.js";
+import { unmetOf } from "../../../core/unmet.js";
+import { hasFailed, unwrap } from "../../../engine/failures.js";
+import { failuresOf } from "../../../gate/runs/failure-reasons.js";
 import { type Content, type Html, html } from "../../../reporters/html/markup.js";
 import { MEASURES } from "../../../reporters/html/measures.js";
-import { badge, card, collapsible, outcomeWord } from "../../../reporters/html/parts.js";
+import { badge, card, collapsible, foldTarget, outcomeWord } from "../../../reporters/html/parts.js";
 import { labelledValue, stepContent, stepLine } from "../../../reporters/html/step.js";
 import { FULL_ROOM } from "../../../reporters/html/value-diff.js";
 import type { ListedRun } from "../schema.js";
@@ -13,6 +15,7 @@ import { showTime } from "./tables.js";
 const MAX_STEPS = 20_000;
 const STEPS_PER_PART = 250;
 const TEXT_BUDGET = 4_000_000;
+const MAX_FAILED_STEPS = 5;
 
 /** `previous` is the run of the same scenario that came before this one. */
 export function renderRunPage(run: ListedRun, trace: AgentTrace, previous: ListedRun | undefined): string {
@@ -29,8 +32,8 @@ export function renderRunPage(run: ListedRun, trace: AgentTrace, previous: Liste
   const ends = [
     Object.keys(trace.task_input).length > 0 && labelledValue("task", unwrap(trace.task_input), FULL_ROOM),
     labelledValue("answer", unwrap(trace.final_output), FULL_ROOM),
-    labelledValue("failure", trace.metadata?.failure ?? null, FULL_ROOM),
   ];
+  const failedSteps = run.success ? [] : stepsThatEndFailed(trace);
   return renderPage(title, [
     html`<header class="verdict ${outcome}"><h1>${badge(outcome)} ${title}</h1>
       <p class="muted">${facts.filter(Boolean).join(" · ")}</p>
@@ -39,17 +42,43 @@ export function renderRunPage(run: ListedRun, trace: AgentTrace, previous: Liste
         ${link("/runs", { a: run.key }, "Compare another run with this one")}
         ${link("/runs", { scenario: run.scenario }, "All runs of this scenario")}
       </p></header>`,
+    !run.success &&
+      card(run.success === false ? "Why it failed" : "What went wrong", 2, reasons(run, trace, failedSteps)),
     card("Task and answer", 2, [ends.some(Boolean) && html`<div class="values">${ends}</div>`]),
-    card(counted(trace.steps.length, "step"), 2, stepList(trace.steps)),
+    card(counted(trace.steps.length, "step"), 2, stepList(trace.steps, failedSteps)),
   ]);
 }
 
-function stepList(all: readonly TraceStep[]): Content[] {
+/** Returns the position of each tool's last call, and of the model's, if that failed. */
+function stepsThatEndFailed({ steps }: AgentTrace): number[] {
+  const last = new Map(steps.map(({ name }, i) => [name, i]));
+  const failed = [...last.values()].filter((i) => hasFailed(steps[i]!));
+  return failed.sort((i, j) => i - j).slice(-MAX_FAILED_STEPS);
+}
+
+function reasons({ success }: ListedRun, trace: AgentTrace, failedSteps: readonly number[]): Content[] {
+  const { metadata, steps } = trace;
+  const error = labelledValue("error", metadata?.error ?? null, FULL_ROOM);
+  const stated = success === false ? failuresOf(trace) : [];
+  const hasDetail = error || failedSteps.length || metadata?.failure || unmetOf(trace).length;
+  const stepReason = (i: number): Html => {
+    const { name, error_message, output_payload } = steps[i]!;
+    const detail = error_message ?? unwrap(output_payload);
+    return html`<p>Step ${i}, ${showName(name)}, failed${detail ? `: ${showValue(detail, 300)}` : ""}. ${i < MAX_STEPS && html`<a href="#step-${i}">Show the step</a>`}</p>`;
+  };
+  return [
+    stated.map((reason) => html`<p>${clip(reason, FULL_ROOM)}${!hasDetail && ", and gives no reason"}.</p>`),
+    error && html`<div class="values">${error}</div>`,
+    failedSteps.map(stepReason),
+  ];
+}
+
+function stepList(all: readonly TraceStep[], linked: readonly number[]): Content[] {
   const steps = all.slice(0, MAX_STEPS);
   const room = Math.min(FULL_ROOM, Math.floor(TEXT_BUDGET / (2 * steps.length)));
   const rows = steps.map(
     (step, i): Html =>
-      html`<details class="step"><summary class="line">${stepLine(step, i, room)}</summary><div class="values">${stepContent(step, room)}</div></details>`,
+      html`<details class="step"><summary class="line">${stepLine(step, i, room)}</summary>${linked.includes(i) && foldTarget(`step-${i}`)}<div class="values">${stepContent(step, room)}</div></details>`,
   );
   const parts = Array.from({ length: Math.ceil(rows.length / STEPS_PER_PART) }, (_, part) => {
     const [from, to] = [part * STEPS_PER_PART, Math.min(rows.length, (part + 1) * STEPS_PER_PART)];

@@ -5,12 +5,12 @@ import { showEstimate } from "../../../reporters/figures.js";
 import { type Content, type Html, html } from "../../../reporters/html/markup.js";
 import { MEASURES, type Measure } from "../../../reporters/html/measures.js";
 import { percent, ticksTo } from "../../../reporters/html/parts.js";
-import type { Period } from "../schema.js";
+import type { Period, PeriodFigures } from "../schema.js";
 
 const HEIGHT = 130;
-const LABEL_WIDTH = 18;
+const LABEL_WIDTH = 19;
 
-interface Trend extends Measure {
+export interface Trend extends Measure {
   key: "pass_rate" | "cost_usd" | "tokens" | "latency_ms";
 }
 
@@ -18,6 +18,11 @@ export const TRENDS: readonly Trend[] = [
   { key: "pass_rate", title: "Pass rate", show: showPercent },
   ...(["cost_usd", "latency_ms", "tokens"] as const).map((key) => ({ key, ...MEASURES[key] })),
 ];
+
+/** Counts the runs that record a figure. */
+export function knownRuns(figures: PeriodFigures, key: Trend["key"]): number {
+  return key === "pass_rate" ? figures.passed + figures.failed : (figures[key]?.runs ?? 0);
+}
 
 export function trendPlots(periods: readonly Period[]): Html {
   const isKnown = ({ key }: Trend): boolean => periods.some((period) => period[key]);
@@ -53,10 +58,11 @@ function plot(periods: readonly Period[], { key, title, show, isWhole }: Trend):
   const top = highest(periods.flatMap(({ [key]: figure }) => [figure?.value, figure?.upper]));
   const ticks = key === "pass_rate" ? [0, 0.5, 1] : ticksTo(top, 4, isWhole);
   const y = (value: number): number => Number((HEIGHT * yFraction(value, ticks.at(-1)!)).toFixed(1));
-  const points = periods.map(({ [key]: figure, label, runs }, i): Content => {
+  const points = periods.map((period, i): Content => {
+    const { [key]: figure, label } = period;
     if (!figure) return undefined;
     const x = percent(xFraction(i, periods.length));
-    return html`<g><title>${label}: ${showEstimate(figure, show)}, ${counted(runs, "run")}</title>
+    return html`<g><title>${label}: ${showEstimate(figure, show)}, ${counted(knownRuns(period, key), "run")}</title>
       <line class="range" x1="${x}" x2="${x}" y1="${y(figure.lower)}" y2="${y(figure.upper)}"/>
       <circle class="point" cx="${x}" cy="${y(figure.value)}" r="3"/></g>`;
   });
