@@ -1,5 +1,5 @@
 // How often the monitor alarms on a stable agent, how soon it sees a change, and its memory over 1,000,000 runs.
-// usage: npm run bench:monitor [-- alarms | long | delays | memory]
+// usage: npm run bench:monitor [-- alarms | long | delays | doubts | memory]
 import { spawnSync } from "node:child_process";
 import { appendFileSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -15,7 +15,7 @@ const folder = mkdtempSync(join(tmpdir(), "agentdiff-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
 // The detectors are no part of the package's exports.
-const entry = { drift: here("../src/extras/monitor/drift.ts") };
+const entry = { drift: here("../src/extras/monitor/drift.ts"), levels: here("../src/extras/monitor/levels.ts") };
 await build({
   entry,
   outDir: folder,
@@ -26,6 +26,7 @@ await build({
   silent: true,
 });
 const { Drift } = await import(pathToFileURL(join(folder, "drift.mjs")));
+const { looksWorse } = await import(pathToFileURL(join(folder, "levels.mjs")));
 
 const seeded = (count, work) => Array.from({ length: count }, (_, i) => work(random(1_000_003 * (i + 1))));
 const percent = (items, holds) => `${((100 * items.filter(holds).length) / items.length).toFixed(1)}%`;
@@ -95,6 +96,26 @@ function delays() {
   });
 }
 
+function doubts() {
+  const rows = {
+    "a stable agent": [{}, () => undefined],
+    "100% to 60% at run 0": [{ pass: 1 }, () => ({ pass: 0.6 })],
+    "90% to 60% at run 0": [{}, () => ({ pass: 0.6 })],
+    "100% to 60% over 1,000 runs": [{ pass: 1 }, (i) => ({ pass: 1 - (0.4 * i) / 1000 })],
+    "cost doubled at run 0": [{}, () => ({ cost: 2 })],
+  };
+  table("after 1,000 runs: alarmed / cannot tell", rows, ([options, changeAt], size) => {
+    const draw = agent(options);
+    const ends = seeded(200, (next) => {
+      const baseline = Array.from({ length: size }, () => draw(next));
+      const drift = new Drift("simulated", baseline);
+      for (let i = 0; i < 1000; i++) if (drift.add(draw(next, changeAt(i))).length) return "alarmed";
+      return drift.levels().some(looksWorse) ? "undecided" : "passed";
+    });
+    return ["alarmed", "undecided"].map((end) => percent(ends, (one) => one === end)).join(" / ");
+  });
+}
+
 function memory() {
   const [draw, next] = [agent(), random(1)];
   const write = (name, count) => {
@@ -130,4 +151,4 @@ function memory() {
   }
 }
 
-for (const part of [alarms, long, delays, memory]) if ((process.argv[2] ?? part.name) === part.name) part();
+for (const part of [alarms, long, delays, doubts, memory]) if ((process.argv[2] ?? part.name) === part.name) part();

@@ -2,7 +2,8 @@
 
 import { counted } from "../../core/display.js";
 import { mean } from "../../core/statistics/summary.js";
-import { type DriftEvent, type DriftState, MONITOR_VERSION, type SeriesState } from "./schema.js";
+import { levelOf } from "./levels.js";
+import { type DriftEvent, type DriftState, type Level, MONITOR_VERSION, type SeriesState } from "./schema.js";
 import { type Change, newSeries, Series } from "./series.js";
 import { type RunMeasurements, SIGNALS, type Signal, toolSignals } from "./signals.js";
 
@@ -67,6 +68,13 @@ export class Drift {
       if (change) events.push(this.eventOf(signal, change, run));
     }
     return events;
+  }
+
+  levels(): Level[] {
+    return this.watched.flatMap(({ signal, series: { baseline, state } }) => {
+      const plain = (values: readonly number[]): number[] => values.map((value) => orient(signal, value));
+      return levelOf(signal, { baseline: plain(baseline), learned: plain(state.learned), recent: plain(state.recent) });
+    });
   }
 
   state(): DriftState {

@@ -25,13 +25,11 @@ import { RunCounter } from "./run-counter.js";
 import type { DriftEvent, MonitorState, MonitorSummary } from "./schema.js";
 import { createMeasurer, type RunMeasurements } from "./signals.js";
 import { StateFile } from "./state.js";
-import { summaryOf } from "./summary.js";
+import { RECOMMENDED_BASELINE_RUNS, summaryOf } from "./summary.js";
 import { Warnings } from "./warnings.js";
 import { Outbox } from "./webhook.js";
 
 const TICK_MS = 1000;
-/** With fewer baseline runs than this, a fall from 90% to 60% that is there from the first run is usually missed. */
-const RECOMMENDED_BASELINE_RUNS = 20;
 
 interface MonitorOptions {
   baseline: { name: string; runs: readonly AgentTrace[] };
@@ -141,11 +139,13 @@ class Monitor {
       open_traces: this.traces.size,
       undelivered: outbox.size,
       ...counter.coverage(),
+      levels: counter.drift.levels().filter(({ signal }) => !counter.lost.includes(signal)),
       drifting: counter.drift.open,
     };
     const isCutShort = options.stop.aborted && !this.isContinuous && paths.length > 0;
     return summaryOf(figures, {
       alarms: counter.alarms,
+      baselineRuns: options.baseline.runs.length,
       hasCountedRuns: this.files.hasCountedRuns && this.state.last_run_at !== null,
       isCutShort,
       lost: counter.lost,

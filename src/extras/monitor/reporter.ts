@@ -7,7 +7,8 @@ export function renderMonitorLines(items: readonly (DriftEvent | MonitorSummary)
 }
 
 function lineOf(item: DriftEvent | MonitorSummary): string {
-  if (item.kind === "agentdiff_monitor") return `${item.status.toUpperCase()}: ${item.summary}`;
+  if (item.kind === "agentdiff_monitor")
+    return `${item.passed && item.undecided.length ? "INCONCLUSIVE" : item.status.toUpperCase()}: ${item.summary}`;
   if (item.kind === "agentdiff_recovery") return `RECOVERED at run ${item.run}: ${item.message}`;
   return `DRIFT at run ${item.run} (${item.detector}): ${item.message}`;
 }

@@ -35,6 +35,15 @@ export const driftEventSchema = z.object({
 });
 export type DriftEvent = z.infer<typeof driftEventSchema>;
 
+const meanSchema = z.object({ value: z.number(), runs: count });
+const levelSchema = z.object({
+  signal: signalSchema,
+  baseline: meanSchema.nullable(),
+  learned: meanSchema.nullable().describe("Of the first production runs, which top the baseline up as the reference."),
+  recent: meanSchema.describe("Of the latest runs, 100 at most."),
+});
+export type Level = z.infer<typeof levelSchema>;
+
 export const monitorSummarySchema = z.object({
   kind: z.literal("agentdiff_monitor"),
   schema_version: z.string(),
@@ -51,6 +60,8 @@ export const monitorSummarySchema = z.object({
   watched: z.array(signalSchema).describe("The signals that the new runs had."),
   missing: z.array(signalSchema).describe("Those that the baseline or earlier runs had, and the latest runs lack."),
   learned: z.array(signalSchema).describe("Watched with too few baseline values to see a drift from the start."),
+  levels: z.array(levelSchema).describe("The means of each signal but tool_calls and tool_use."),
+  undecided: z.array(signalSchema).describe("Those that look worse than the baseline, but not beyond chance."),
   drifting: z.array(driftEventSchema).describe("Every alarm that is still open."),
 });
 export type MonitorSummary = z.infer<typeof monitorSummarySchema>;

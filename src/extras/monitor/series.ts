@@ -71,7 +71,7 @@ export class Series {
   private limits = limitsAt(1);
 
   constructor(
-    private readonly baseline: readonly number[],
+    readonly baseline: readonly number[],
     /** New values are divided by this before they are compared, so that a smaller rise is ignored. */
     private readonly margin: number,
     readonly state: SeriesState,

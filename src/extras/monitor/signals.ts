@@ -80,6 +80,11 @@ export interface Signal {
    * cost rose very slightly.
    */
   margin?: number;
+  /**
+   * If the latest runs are worse than the baseline by this much and no detector is sure, the monitor says that it cannot
+   * tell. Smaller differences are usual between a steady agent and five of its runs.
+   */
+  notable?: { gap?: number; factor?: number };
   of(run: RunMeasurements): number | null;
   show(mean: number): string;
 }
@@ -106,6 +111,7 @@ export const SIGNALS: readonly Signal[] = [
     label: "The pass rate",
     direction: "down",
     chance: 0.028,
+    notable: { gap: 0.15 },
     of: ({ success }) => (success === null ? null : Number(success)),
     show: percent,
   },
@@ -114,6 +120,7 @@ export const SIGNALS: readonly Signal[] = [
     label: "The share of runs that end in an error",
     direction: "up",
     chance: 0.001,
+    notable: { gap: 0.15 },
     of: ({ isBroken }) => (isBroken === null ? null : Number(isBroken)),
     show: percent,
   },
@@ -123,6 +130,7 @@ export const SIGNALS: readonly Signal[] = [
     direction: "up",
     chance: 0.003,
     margin: 1.1,
+    notable: { factor: 1.5 },
     of: (run) => run.cost,
     show: showDollars,
   },
@@ -132,6 +140,7 @@ export const SIGNALS: readonly Signal[] = [
     direction: "up",
     chance: 0.002,
     margin: 1.1,
+    notable: { factor: 1.5 },
     of: (run) => run.tokens,
     show: whole,
   },
@@ -141,6 +150,7 @@ export const SIGNALS: readonly Signal[] = [
     direction: "up",
     chance: 0.003,
     margin: 1.2,
+    notable: { factor: 2 },
     of: (run) => run.latency,
     show: showDuration,
   },
@@ -149,6 +159,7 @@ export const SIGNALS: readonly Signal[] = [
     label: "The number of failed tool calls",
     direction: "up",
     chance: 0.002,
+    notable: { gap: 0.25, factor: 1.5 },
     of: (run) => run.errors,
     show: perRun,
   },

@@ -1,11 +1,16 @@
 import { counted, listed, showName, showNumber } from "../../core/display.js";
-import { type DriftEvent, MONITOR_VERSION, type MonitorSummary, type SignalName } from "./schema.js";
+import { levelSentence, looksWorse } from "./levels.js";
+import { type DriftEvent, type Level, MONITOR_VERSION, type MonitorSummary, type SignalName } from "./schema.js";
 
-type Figures = Omit<MonitorSummary, "kind" | "schema_version" | "status" | "passed" | "summary">;
+/** With fewer baseline runs than this, a fall from 90% to 60% that is there from the first run is usually missed. */
+export const RECOMMENDED_BASELINE_RUNS = 20;
+
+type Figures = Omit<MonitorSummary, "kind" | "schema_version" | "status" | "passed" | "summary" | "undecided">;
 
 export interface SummaryContext {
   /** This counts the alarms that this command raised, even those that have closed again. */
   alarms: number;
+  baselineRuns: number;
   /** This is true if the sources hold runs that were counted earlier. */
   hasCountedRuns: boolean;
   isCutShort: boolean;
@@ -19,12 +24,18 @@ export function summaryOf(figures: Figures, context: SummaryContext): MonitorSum
     figures;
   const problem = problemOf(figures, context);
   const status = drifting.length || context.alarms ? "fail" : problem ? "error" : "pass";
+  const isAlarmed = ({ signal }: Level): boolean => drifting.some((event) => event.signal === signal);
+  const undecided = figures.levels.filter((level) => looksWorse(level) && !isAlarmed(level));
+  const shown = figures.levels.filter((level) => level.signal === "pass_rate" || undecided.includes(level));
   const sentences = [
     drifting.length
       ? `Drifting: ${listed(drifting.map(subjectOf), 8)}.`
       : status === "fail" && "A drift came and went.",
-    status === "pass" && "No drift.",
+    status === "pass" && !undecided.length && allClear(context),
     problem,
+    undecided.length && `Cannot tell drift from chance in ${undecided.map(({ signal }) => signal).join(", ")}.`,
+    ...shown.map(levelSentence),
+    adviceOn(undecided),
     `${counted(new_runs, "new run")}, ${showNumber(runs)} in all.`,
     watched.length && `Watched: ${watched.join(", ")}.`,
     missing.length && `Not in the runs, so not watched: ${missing.join(", ")}.`,
@@ -42,7 +53,23 @@ export function summaryOf(figures: Figures, context: SummaryContext): MonitorSum
     passed: status === "pass",
     summary,
     ...figures,
+    undecided: undecided.map(({ signal }) => signal),
   };
+}
+
+function allClear({ baselineRuns }: SummaryContext): string {
+  return baselineRuns < RECOMMENDED_BASELINE_RUNS
+    ? `No drift was seen, but ${counted(baselineRuns, "baseline run")} can miss one that was there from the start.`
+    : "No drift.";
+}
+
+function adviceOn(undecided: readonly Level[]): string | undefined {
+  const small = undecided.find(({ baseline }) => baseline!.runs < RECOMMENDED_BASELINE_RUNS);
+  if (!small) return undefined;
+  const advice = `To settle it, record a baseline with --runs ${RECOMMENDED_BASELINE_RUNS} or more, and add --reset once.`;
+  return small.learned
+    ? `${advice} Until then, a further drift is measured from the first ${counted(small.learned.runs, "run")} of production too.`
+    : advice;
 }
 
 function problemOf(

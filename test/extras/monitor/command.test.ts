@@ -97,7 +97,9 @@ test("the store serves as a source and as a baseline", async () => {
   const { ok } = await shop(scenario("refund"));
   await ok("record --runs 2");
   for (const baseline of ["baselines", ".agentdiff"])
-    expect((await ok(`monitor --baseline ${baseline} .agentdiff`)).stdout).toMatch(/^PASS: No drift. 2 new runs/);
+    expect((await ok(`monitor --baseline ${baseline} .agentdiff`)).stdout).toMatch(
+      /^PASS: No drift was seen, but 2 baseline runs can miss .* 2 new runs/,
+    );
 });
 
 test("a suite is pooled, unless a scenario is named", async () => {
@@ -107,7 +109,7 @@ test("a suite is pooled, unless a scenario is named", async () => {
     "baselines/slow.envelope.json": envelope(runs(20, { total_latency_ms: 9000 })),
   });
   const stdin = (log(1) + log(1, { total_latency_ms: 9000 })).repeat(50);
-  expect((await cli("monitor --baseline baselines", { stdin })).stdout).toMatch(/^PASS: No drift. 100 new runs/);
+  expect((await cli("monitor --baseline baselines", { stdin })).stdout).toMatch(/^PASS: No drift. .* 100 new runs/);
   expect((await cli("monitor --baseline baselines --scenario quick", { stdin })).stdout).toMatch(
     /^DRIFT.*Latency is up/,
   );
