@@ -7,10 +7,16 @@ const scoreParts = z
   .object({ accuracy: share, consistency: share, cost: share, latency: share, trajectory: share, recovery: share })
   .describe("Each from 0 to 1. null is unknown, and is left out of the score.");
 
+const scoreRange = z
+  .object({ lower: z.number(), upper: z.number() })
+  .nullable()
+  .describe("The score if the runs of unknown success all failed, and if they all passed. null if there are none.");
+
 export const scoreReportSchema = z.object({
   kind: z.literal("agentdiff_score"),
   schema_version: z.string(),
-  score: z.number().describe("From 0 to 100."),
+  score: z.number().describe("From 0 to 100, of the parts that are known."),
+  range: scoreRange,
   parts: scoreParts,
   weights: z.record(z.string(), z.number()),
   known: z.record(z.string(), z.number()).describe("The share of the runs that have each part. It scales the weight."),
@@ -19,6 +25,7 @@ export const scoreReportSchema = z.object({
       name: z.string(),
       runs: z.int(),
       score: z.number().nullable(),
+      range: scoreRange,
       parts: scoreParts,
       ceilings: z.object({ cost_usd: z.number(), latency_ms: z.number() }),
     }),
@@ -43,6 +50,7 @@ export const benchmarkReportSchema = z.object({
     z.object({
       name: z.string(),
       winner,
+      withheld: z.string().nullable().describe("Why the side that is ahead on the other measures does not win."),
       runs: z.object({ a: z.int(), b: z.int() }),
       pass_rate: comparison,
       steps: comparison,

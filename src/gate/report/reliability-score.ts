@@ -30,13 +30,18 @@ interface Part {
   known: number;
 }
 type Parts = Record<PartName, Part>;
+type Cases = Record<"parts" | "worst" | "best", Parts>;
 
 /** Each part goes from 0 to 1, and is null where no run records it. */
 type ScoreParts = Record<PartName, number | null>;
 
+/** This is the score if the runs of unknown success all failed, and if they all passed. It is null if there are none. */
+type ScoreRange = { lower: number; upper: number } | null;
+
 interface ReliabilityScore {
   /** The score goes from 0 to 100. */
   score: number;
+  range: ScoreRange;
   parts: ScoreParts;
   weights: Record<PartName, number>;
   /** For each part, this is the share of the runs that record it. */
@@ -47,6 +52,7 @@ interface ReliabilityScore {
     ceilings: { cost_usd: number; latency_ms: number };
     parts: ScoreParts;
     score: number | null;
+    range: ScoreRange;
   }[];
 }
 
@@ -57,19 +63,32 @@ export function reliabilityScoreOf(
   const each = [...suite].map(([name, prepared]) => {
     const { cost = DEFAULT_CEILINGS.cost, latency = DEFAULT_CEILINGS.latency } = ceilingsOf(name);
     const ceilings = { cost_usd: cost, latency_ms: latency };
-    return { name, runs: prepared.runs.length, ceilings, parts: partsOf(prepared, { cost, latency }) };
+    const assuming = (success?: boolean): Parts => partsOf(prepared, { cost, latency }, success);
+    const cases: Cases = { parts: assuming(), worst: assuming(false), best: assuming(true) };
+    return { name, runs: prepared.runs.length, ceilings, cases };
   });
-  const parts = byPart((part) => pool(each.map(({ parts }) => parts[part])));
+  const pooled = (key: keyof Cases): Parts => byPart((part) => pool(each.map(({ cases }) => cases[key][part])));
+  const parts = pooled("parts");
   const score = scoreOf(parts);
   if (score === null)
     throw new UserError("The runs record no success, cost, latency or step, so there is nothing to score.");
   return {
     score,
+    range: rangeOf({ parts, worst: pooled("worst"), best: pooled("best") }),
     parts: valuesOf(parts),
     weights: WEIGHTS,
     known: byPart((part) => parts[part].known),
-    scenarios: each.map((one) => ({ ...one, score: scoreOf(one.parts), parts: valuesOf(one.parts) })),
+    scenarios: each.map(({ cases, ...one }) => ({
+      ...one,
+      parts: valuesOf(cases.parts),
+      score: scoreOf(cases.parts),
+      range: rangeOf(cases),
+    })),
   };
+}
+
+function rangeOf({ parts, worst, best }: Cases): ScoreRange {
+  return parts.accuracy.known < 1 ? { lower: scoreOf(worst)!, upper: scoreOf(best)! } : null;
 }
 
 function byPart<T>(make: (part: PartName) => T): Record<PartName, T> {
@@ -90,13 +109,15 @@ function scoreOf(parts: Parts): number | null {
   return known ? Number((100 * value).toFixed(6)) : null;
 }
 
-function partsOf(prepared: PreparedRuns, ceilings: Required<Ceilings>): Parts {
+/** `assumed` stands in for the success of the runs that do not record it. */
+function partsOf(prepared: PreparedRuns, ceilings: Required<Ceilings>, assumed: boolean | undefined): Parts {
+  const successOf = ({ trace }: Run): boolean | undefined => trace.success ?? assumed;
   const average = (valueOfRun: (run: Run) => number | null): Part =>
     pool(prepared.runs.map(valueOfRun).map((value) => ({ value: value ?? 0, known: Number(value !== null) })));
   const withinCeiling = (spend: Resource, ceiling: number): Part =>
     average((run) => spend.of(run) && Math.min(1, ceiling / spend.of(run)!));
   const hasSteps = ({ steps, trace }: Run): boolean => steps.length > 0 && trace.unrecorded !== "tool_calls";
-  const accuracy = average(({ trace }) => (trace.success === undefined ? null : Number(trace.success)));
+  const accuracy = average((run) => (successOf(run) === undefined ? null : Number(successOf(run))));
   return {
     accuracy,
     // Consistency is the chance that two runs both pass. Mere agreement between runs would give full marks to an agent
@@ -105,7 +126,7 @@ function partsOf(prepared: PreparedRuns, ceilings: Required<Ceilings>): Parts {
     cost: withinCeiling(COST, ceilings.cost),
     latency: withinCeiling(LATENCY, ceilings.latency),
     trajectory: average((run) => (hasSteps(run) ? 1 - wastedSteps(run, prepared) / run.steps.length : null)),
-    recovery: average((run) => (hasSteps(run) ? Number(run.trace.success || !endsFailed(run.steps)) : null)),
+    recovery: average((run) => (hasSteps(run) ? Number(successOf(run) || !endsFailed(run.steps)) : null)),
   };
 }
 

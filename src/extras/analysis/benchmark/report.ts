@@ -10,6 +10,7 @@ import type { Run } from "../../../engine/run.js";
 import type { PreparedRuns } from "../../../gate/runs/prepared-runs.js";
 import { LATENCY, TOKENS } from "../../../gate/runs/resources.js";
 import type { BenchmarkReport, MetricComparison, Winner } from "../schema.js";
+import { type NamedRuns, workLeftOut } from "./work-done.js";
 
 const SIGNIFICANCE_LEVEL = 0.05;
 /** Tokens and latency vary a little from run to run, so a difference within this share is a tie. */
@@ -78,9 +79,10 @@ function compareScenario(name: string, a: readonly Run[], b: readonly Run[]): Be
   const pass_rate = compare(({ trace }) => (trace.success === undefined ? null : Number(trace.success)), {
     higherWins: true,
   });
+  const sides = { a: { name: "A", runs: a }, b: { name: "B", runs: b } };
   return {
     name,
-    winner: winnerOf(pass_rate, majorityOf(Object.values(measures))),
+    ...outcomeOf(pass_rate, majorityOf(Object.values(measures)), sides),
     runs: { a: a.length, b: b.length },
     pass_rate,
     ...measures,
@@ -89,12 +91,26 @@ function compareScenario(name: string, a: readonly Run[], b: readonly Run[]): Be
 
 /**
  * The pass rate decides first. An agent that gives up at once would win on every other measure, so a side wins by those
- * only if its pass rate is at least as high.
+ * only if it does the task at least as often. Otherwise it is a tie, since the other side's extra work may be unwanted.
  */
-function winnerOf({ a, b, winner }: MetricComparison, byMeasures: Winner): Winner {
-  if (winner === "a" || winner === "b") return winner;
-  const [own, other] = byMeasures === "a" ? [a, b] : [b, a];
-  return (own ?? 0) < (other ?? 0) ? "tie" : byMeasures;
+function outcomeOf(
+  passRate: MetricComparison,
+  leaner: Winner,
+  sides: Record<"a" | "b", NamedRuns>,
+): { winner: Winner; withheld: string | null } {
+  if (passRate.winner === "a" || passRate.winner === "b") return { winner: passRate.winner, withheld: null };
+  if (leaner === "tie") return { winner: leaner, withheld: null };
+  const other = leaner === "a" ? "b" : "a";
+  const reason = doubtOf(passRate[leaner], passRate[other]) ?? workLeftOut(sides[leaner], sides[other]);
+  return reason
+    ? { winner: "tie", withheld: `${sides[leaner].name} is leaner, but ${reason}.` }
+    : { winner: leaner, withheld: null };
+}
+
+function doubtOf(ownPassRate: number | null, otherPassRate: number | null): string | undefined {
+  if (ownPassRate === null) return otherPassRate ? "its success is unknown" : undefined;
+  if (ownPassRate === 0) return "it never passes";
+  return ownPassRate < (otherPassRate ?? 0) ? "it passes less often" : undefined;
 }
 
 function compareValues(first: number[], second: number[], margin: number, higherWins: boolean): MetricComparison {

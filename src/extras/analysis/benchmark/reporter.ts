@@ -5,6 +5,7 @@ import type { BenchmarkReport, MetricComparison } from "../schema.js";
 
 /** With fewer runs than this on each side, chance alone puts one side ahead in every run more than 1 time in 20. */
 const FEW_RUNS = 4;
+const MAX_REASONS = 10;
 const COLUMNS = [
   ["passes", "pass_rate", showPercent],
   ["steps", "steps", (count: number) => showNumber(count, 1)],
@@ -38,7 +39,16 @@ export function renderBenchmark(
   page.table([["case", "", ...columns.map(([label]) => `${label} `)], ...rows], 2);
   page.heading("Figures are means. * is better in every run, or by more than chance.", page.chalk.dim);
   const few = cases.filter(({ runs }) => Math.min(runs.a, runs.b) < FEW_RUNS).length;
+  const withheld = cases.flatMap(({ name, withheld }) => (withheld ? `${showName(name)} is a tie. ${withheld}` : []));
+  const blind = cases.filter((one) => one.winner !== "tie" && one.pass_rate[one.winner] === null).length;
   page.notes([
+    ...withheld.slice(0, MAX_REASONS),
+    ...(withheld.length > MAX_REASONS
+      ? [`The JSON report has ${counted(withheld.length - MAX_REASONS, "more such tie")}.`]
+      : []),
+    ...(blind
+      ? [`In ${counted(blind, "case")} the winner's success is unknown, so it is leaner and may not be right.`]
+      : []),
     ...(few ? [`In ${counted(few, "case")} a side has under ${FEW_RUNS} runs, so a win may be luck.`] : []),
     ...(["a", "b"] as const)
       .filter((side) => unmatched[side].length)
