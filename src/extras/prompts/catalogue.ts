@@ -8,6 +8,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import { knownMean } from "../../core/statistics/summary.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import { dropUnreliableScores } from "../../gate/runs/judge-scores.js";
+import { freshNameMasker } from "./fresh-names.js";
 import type { PromptList, PromptVersion } from "./schema.js";
 import type { TrackedPrompt } from "./store.js";
 import type { PromptNormaliser } from "./text.js";
@@ -46,13 +47,16 @@ export class PromptCatalogue {
   /** Returns the versions that these runs used. */
   addRuns(suite: ReadonlyMap<string, readonly AgentTrace[]>): Version[] {
     const seen = new Set<Version>();
-    for (const [scenario, runs] of suite) {
-      for (const run of runs) {
-        for (const version of this.normaliser.ofRun(run).map((text) => this.versionOf(text))) {
-          ensure(version.runs, scenario, () => []).push(run);
-          seen.add(version);
-        }
-      }
+    const all = [...suite].flatMap(([scenario, runs]) =>
+      runs.map((run) => ({ scenario, run, texts: this.normaliser.ofRun(run) })),
+    );
+    const mask = freshNameMasker(all.map(({ texts }) => texts));
+    for (const { scenario, run, texts } of all) {
+      const versions = texts.map((text) => this.versionOf(mask(text)));
+      // A version that was tracked before its names were known to be fresh keeps its run.
+      const exact = texts.flatMap((text) => this.byText.get(text) ?? []);
+      for (const version of new Set([...versions, ...exact])) ensure(version.runs, scenario, () => []).push(run);
+      for (const version of versions) seen.add(version);
     }
     return [...seen];
   }
