@@ -44,18 +44,28 @@ export function partingOf(tree: RouteTree): FlameGraph["parting"] {
   const known = new Map<string, number>();
   const pOf = (all: Tally, some: Omit<Tally, "runs">): number =>
     ensure(known, `${all.passed} ${all.failed} ${some.passed} ${some.failed}`, () => failureRatePValue(all, some));
-  const tests = distinct([...forksOf(tree), ...stepsOf(tree)], tree.routes)
-    .map((split) => ({ split, all: tallyOf(split.among), own: tallyOf(split.taking) }))
-    .filter(({ all, own }) => own.failed * all.passed > own.passed * all.failed);
-  const best = minBy(tests, ({ all, own }) => Number(pOf(all, own).toPrecision(9)));
+  const tests = [...forksOf(tree), ...stepsOf(tree)].map((split) => ({
+    split,
+    all: tallyOf(split.among),
+    own: tallyOf(split.taking),
+  }));
+  const worse = tests.filter(({ all, own }) => own.failed * all.passed > own.passed * all.failed);
+  const best = minBy(worse, ({ all, own }) => Number(pOf(all, own).toPrecision(9)));
   if (!best) return null;
 
   // The best of many splits looks more significant than it is. Bonferroni's correction counts those that have enough
-  // runs to reach its p-value.
+  // runs to reach its p-value, whether or not they fail more often.
   const { split, all, own } = best;
   const p = pOf(all, own);
   const rivals = tests.filter(({ all, own }) => extremesOf(all, own).some((one) => pOf(all, one) <= p * (1 + 1e-9)));
-  const p_value = Math.min(1, p * rivals.length);
+  const p_value = Math.min(
+    1,
+    p *
+      countDistinct(
+        rivals.map(({ split }) => split),
+        tree.routes,
+      ),
+  );
   if (p_value > MAX_P_VALUE) return null;
 
   const nodes = split.nodes();
@@ -78,12 +88,14 @@ function extremesOf(all: Tally, { passed, failed }: Tally): Omit<Tally, "runs">[
   return [Math.min(size, all.failed), Math.max(0, size - all.passed)].map((n) => ({ passed: size - n, failed: n }));
 }
 
-/** Of several splits that divide the runs alike, only the first is kept. */
-function distinct(splits: readonly Split[], routes: readonly Route[]): Split[] {
+/** Splits that divide the same runs alike count once, whichever side they name. */
+function countDistinct(splits: readonly Split[], routes: readonly Route[]): number {
   const numbers = new Map(routes.map((route, i) => [route, i]));
-  const keyOf = (group: readonly Route[]): string => group.map((route) => numbers.get(route)).join();
-  const seen = new Set<string>();
-  return splits.filter(({ among, taking }) => seen.size < seen.add(`${keyOf(among)} ${keyOf(taking)}`).size);
+  const keyOf = ({ among, taking }: Split): string => {
+    const own = new Set(taking);
+    return among.map((route) => `${numbers.get(route)}${own.has(route) === own.has(among[0]!) ? "+" : "-"}`).join("");
+  };
+  return new Set(splits.map(keyOf)).size;
 }
 
 function forksOf({ routes, nodes, groups }: RouteTree): Split[] {
