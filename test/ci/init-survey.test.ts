@@ -56,7 +56,7 @@ describe("a service", () => {
       python(
         `class In(BaseModel):\n    message: str\n    history: list = []\n@app.post("/chat")\ndef go(body: In):\n    pass`,
       ),
-      { body: { message: "{{input}}", history: [] } },
+      { body: { message: "{{input}}", history: "{{history}}" } },
     ],
     [
       "a handler that hands the request on",

@@ -149,7 +149,7 @@ export async function POST(req) {
       command: "npx next dev --port {{port}}",
       env: { NEXT_TELEMETRY_DISABLED: "1" },
       url: url("/api/chat"),
-      body: { messages: [{ role: "user", parts: [{ type: "text", text: "{{input}}" }] }] },
+      body: { messages: "{{ui_messages}}" },
       event: "text-delta",
       output: "delta",
     },
