@@ -8,7 +8,6 @@ import { showName } from "../core/display.js";
 import { UserError, type Warn, withErrorPlace } from "../core/errors.js";
 import { stringifyJson } from "../core/json.js";
 import type { CheckRecord } from "../core/schemas/check-record.js";
-import { expectationsOf } from "../core/schemas/expectations.js";
 import type { SuiteReport } from "../core/schemas/report.js";
 import type { Settings } from "../core/schemas/settings.js";
 import { type CheckReportOptions, evaluateCheck, type ScenarioBaseline } from "../gate/check-report.js";
@@ -92,7 +91,7 @@ async function loadBaseline(
   if (!existsSync(baselinePath))
     throw new UserError(`${baselinePath} is not there. Record it with "agentdiff record ${localShellWord(name)}".`);
   const stored = await load(baselinePath);
-  const runs = stored.runs.map((run) => regraded(run, expectationsOf(scenario.settings), settings));
+  const runs = stored.runs.map((run) => regraded(run, scenario.settings, settings));
   const file = { ...stored, runs: [...dropUnreliableScores(runs).runs] };
   const recordedAt = file.envelope?.recorded_at;
   return {

@@ -17,7 +17,7 @@ export interface OpenIncident extends ScenarioError {
   incident: { policy: Policy };
 }
 
-/** The whole gate is asked, since it also finds the writes that a run made as requests to an API. */
+/** The whole gate is asked, so that a forbidden call is worded as in any other report. */
 export function forbiddenCallsIn(input: ScenarioRuns): Finding[] {
   if (!input.policy.forbidden || !input.candidates.some(isComparable)) return [];
   return evaluateScenario(input).violations.filter(({ code }) => code === "forbidden_tool");
@@ -35,8 +35,8 @@ export function recurrencesIn(name: string, runs: readonly AgentTrace[], policy:
 }
 
 /** Names an expectation that cannot be applied to these runs, which then do not show that the agent is fixed. */
-function unknownExpectationIn(runs: readonly AgentTrace[], { expected }: Policy): string | undefined {
-  const unknown = runs.flatMap((run) => unmetExpectationsOf(run, expected)).find(({ missingData }) => missingData);
+function unknownExpectationIn(runs: readonly AgentTrace[], policy: Policy): string | undefined {
+  const unknown = runs.flatMap((run) => unmetExpectationsOf(run, policy)).find(({ missingData }) => missingData);
   return unknown && `${cannotApplyMessage(unknown)}.`;
 }
 

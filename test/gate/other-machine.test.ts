@@ -4,6 +4,7 @@ import { withNesting } from "../../src/capture/folders/own-folders.js";
 import { withPlaceholders } from "../../src/capture/folders/stored-forms.js";
 import { withHiddenFolders } from "../../src/core/folders/folders.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";
+import { resolvePolicy } from "../../src/gate/policy.js";
 import { unmetExpectationsOf } from "../../src/gate/runs/unmet-expectations.js";
 import { evaluate } from "../../src/index.js";
 import { MACHINES, PAIRS } from "../support/machines.js";
@@ -78,7 +79,9 @@ test.each([
 test("expectations see real paths, may use placeholders, and do not fail a baseline for its hidden folders", () => {
   const run = runOn(linux, [call("save", { path: "/home/ci/work/shop/a.txt", copy: "/tmp/a" })]);
   const reasons = (one, expected) =>
-    unmetExpectationsOf(one, expected).flatMap((unmet) => (unmet.missingData ? [] : unmet.reason));
+    unmetExpectationsOf(one, resolvePolicy({}, {}, { expected })).flatMap((unmet) =>
+      unmet.missingData ? [] : unmet.reason,
+    );
   const calling = (rule) => ({ tool_calls: [{ tool: "save", ...rule }] });
   for (const one of [run, withHiddenFolders(run)]) {
     for (const path of ["/home/ci/work/shop/a.txt", "[agentdiff:project]/a.txt"]) {

@@ -8,7 +8,6 @@ import { Player } from "../../src/capture/replay/player.js";
 import { withExpectations } from "../../src/check/grading/expectations.js";
 import { UserError } from "../../src/core/errors.js";
 import { Redactor } from "../../src/core/redaction/redactor.js";
-import { expectationsOf } from "../../src/core/schemas/expectations.js";
 import { Masking } from "../../src/engine/masking.js";
 import { evaluateScenario } from "../../src/gate/evaluate.js";
 import { resolvePolicy, scenariosIn } from "../../src/gate/policy.js";
@@ -43,7 +42,7 @@ test("a damaged config is refused, or can be judged by", FUZZ_OPTIONS, () => {
     const settings = readConfig("agentdiff.toml", () => {});
     const scenario = pick([...scenariosIn(settings).values()], next) ?? {};
     const candidates = redactAndPrice(after, settings, {}).map((run) =>
-      withExpectations(run, expectationsOf(scenario)),
+      withExpectations(run, resolvePolicy(settings, {}, scenario)),
     );
     evaluateScenario({ name: "x", baseline: before, candidates, policy: resolvePolicy(settings, {}, scenario) });
   });
@@ -56,7 +55,7 @@ test("a damaged suite is refused, or can be judged by", FUZZ_OPTIONS, () =>
         ? mutateBytes(SUITE, next)
         : pick([spelled, yaml.stringify], next)(mutateTree(yaml.parse(SUITE), next));
     for (const { settings } of parseSuite("suite.yml", damaged.toString(), { needsAgent: false }))
-      withExpectations(after[0], expectationsOf(settings));
+      withExpectations(after[0], resolvePolicy({}, {}, settings));
   }),
 );
 

@@ -12,7 +12,7 @@ import { Masking } from "../../engine/masking.js";
 import { workspaceCalls } from "../../engine/shell/workspace-calls.js";
 import { AGREES } from "../../gate/features/checks.js";
 import type { Policy } from "../../gate/policy.js";
-import { apiWritesAsCalls } from "../../gate/runs/api-writes.js";
+import { withApiWrites } from "../../gate/runs/api-writes.js";
 import { type Context, type Description, describeArguments } from "./arguments.js";
 import { describeChanges } from "./commands.js";
 import type { PersonalDetails } from "./personal-details.js";
@@ -42,11 +42,7 @@ export function offersFor(
   policy: Policy,
   personal: PersonalDetails | undefined,
 ): { offers: Offer[]; undescribed: string[] } {
-  const steps = apiWritesAsCalls(
-    [trace],
-    [trace],
-    policy,
-  )(trace).steps.map((step) => (personal && step.step_type === "tool_call" ? withStandIns(step, personal) : step));
+  const steps = withApiWrites(trace, policy).steps.map((step) => (personal && step.step_type === "tool_call" ? withStandIns(step, personal) : step));
   const inputs = steps.map(({ input_payload }) => input_payload);
   const workspace = workspaceCalls({ ...trace, steps }, inputs);
   const [access, masking] = [

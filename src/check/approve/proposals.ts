@@ -3,7 +3,6 @@
 import { listed, showName, showValue } from "../../core/display.js";
 import { suggestion, UserError, type Warn } from "../../core/errors.js";
 import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
-import { expectationsOf } from "../../core/schemas/expectations.js";
 import { localShellWord } from "../../reporters/safe-text.js";
 import { regraded } from "../grading/expectations.js";
 import { isLoaded, type Suite } from "../suite.js";
@@ -45,7 +44,7 @@ export function proposalsOf(chosen: readonly ScenarioRecord[], { baselines, sett
     const { scenario, file: old, policy } = loaded;
     const path = scenario.baselinePath;
     // The runs are graded again, since the user may have corrected an expectation in order to approve them.
-    const candidates = runs.map((run) => regraded(run, expectationsOf(scenario.settings), settings));
+    const candidates = runs.map((run) => regraded(run, scenario.settings, settings));
     if (loaded.digest === digest) return { name, path, settings: scenario.settings, old, candidates, policy, cassette };
     if (old.runs.some(({ trace_id }) => trace_id === candidates.at(-1)!.trace_id)) return [];
     throw new UserError(`${path} has changed since the last check. Run "agentdiff check" again.`);

@@ -25,11 +25,11 @@ const ASSERTIONS = {
     const failures = lastCalls.filter(hasFailed).map(({ name }) => `The last call of ${showName(name)} failed`);
     return trace.final_output ? failures : ["The run has no answer", ...failures];
   },
-  meets(trace, given) {
+  meets(trace, given, settings) {
     const expected = validate(expectationsSchema, given) as Expectations;
     const key = (["judge", "custom"] as const).find((one) => expected[one]);
     if (key) throw new UserError(`${key} works only in a scenario. Move it there, and use "agentdiff run".`);
-    return unmetExpectations(trace, expected);
+    return unmetExpectations(trace, expected, settings);
   },
   costBelow: ({ total_tokens }, limit) => below("cost", total_tokens?.estimated_cost_usd, limit, showDollars),
   latencyBelow: ({ total_latency_ms }, limit) => below("latency", total_latency_ms, limit, showDuration),

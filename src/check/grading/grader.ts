@@ -9,6 +9,7 @@ import { expectationsOf } from "../../core/schemas/expectations.js";
 import type { JudgeScores } from "../../core/schemas/judge.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { hasCrashed } from "../../core/unmet.js";
+import { resolvePolicy } from "../../gate/policy.js";
 import { withJudgeScores } from "../../gate/runs/judge-scores.js";
 import { withRealFolders } from "../../gate/runs/real-paths.js";
 import type { Scenario } from "../../project/config/project.js";
@@ -55,8 +56,9 @@ export class Grader {
 
   /** The judge is not asked if `knownScores` gives its scores for this run. */
   async grade({ trace: run, redactor }: Capture, scenario: Scenario, knownScores?: JudgeScores): Promise<AgentTrace> {
-    const expected = expectationsOf(scenario.settings);
-    let graded = withExpectations(run, expected, (message) => this.warnOnce(`${showName(scenario.name)}: ${message}`));
+    const policy = resolvePolicy(this.environment.settings, {}, scenario.settings);
+    const { expected } = policy;
+    let graded = withExpectations(run, policy, (message) => this.warnOnce(`${showName(scenario.name)}: ${message}`));
     if (expected.custom && !hasCrashed(run)) {
       const custom = await this.customFor(scenario);
       graded = withCustomFailures(

@@ -6,11 +6,10 @@ import { UserError, withErrorPlace } from "../../core/errors.js";
 import type { JsonObject } from "../../core/json.js";
 import { Redactor } from "../../core/redaction/redactor.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
-import { expectationsOf } from "../../core/schemas/expectations.js";
 import type { Status } from "../../core/schemas/report.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { isComparable } from "../../gate/findings/measured-scenario.js";
-import { scenariosIn } from "../../gate/policy.js";
+import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import type { Project } from "../../project/config/project.js";
 import { defaultBaselinePath, writeWithinSizeLimit } from "../../project/store/baselines.js";
 import { envelopeNameFor, isTraceName } from "../../project/store/folders.js";
@@ -65,7 +64,7 @@ export async function recordFromFiles(
     );
     const runs = all.slice(-(options.runs ?? all.length));
     const graded = (run: AgentTrace): AgentTrace =>
-      run.unrecorded ? run : withExpectations(run, expectationsOf(target.settings));
+      run.unrecorded ? run : withExpectations(run, resolvePolicy(project.settings, {}, target.settings));
     if (runs.some(isComparable)) return { target, runs: runs.map(graded) };
     throw new UserError(
       `${sources[0]}: no run has a step, so there is nothing to make a baseline of. Check that the agent's steps are recorded.`,

@@ -5,7 +5,6 @@ import { counted, showName, showValue } from "../../core/display.js";
 import { UserError, type Warn } from "../../core/errors.js";
 import { holdsStandIn } from "../../core/redaction/stand-ins.js";
 import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
-import { expectationsOf } from "../../core/schemas/expectations.js";
 import type { ScenarioSettings } from "../../core/schemas/settings.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
@@ -101,7 +100,7 @@ export async function loadOldBaseline(
   if (kindOf(path) !== "file") return undefined;
   try {
     const file = oneScenario(await workspace.loadRuns(path, project.settings));
-    const regrade = (run: AgentTrace): AgentTrace => regraded(run, expectationsOf(settings), project.settings);
+    const regrade = (run: AgentTrace): AgentTrace => regraded(run, settings, project.settings);
     return topUp ? file : { ...file, runs: file.runs.map(regrade) };
   } catch (error) {
     if (topUp || !(error instanceof UserError)) throw error;

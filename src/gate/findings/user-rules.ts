@@ -19,6 +19,7 @@ import { findSwap, pairToolCalls } from "../../engine/tool-calls.js";
 import { amountsOf, type Feature, type Sides } from "../features/feature.js";
 import { toolFeatures } from "../features/tools.js";
 import type { Policy, UserSetting } from "../policy.js";
+import { withApiWrites } from "../runs/api-writes.js";
 import type { MeasuredRun } from "../runs/measure.js";
 import { realStepsFitting } from "../runs/real-paths.js";
 import { describeDifference } from "../wording/differences.js";
@@ -159,7 +160,10 @@ function isAmong(names: ToolNames, { baseline, candidates }: UserRuleInput): (to
  * Reports the first forbidden call for each rule and each tool. A call that failed counts, since it was still
  * attempted.
  */
-function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, input }: UserRuleInput): FindingDetails[] {
+function forbiddenCalls(
+  prohibitions: readonly Prohibition[],
+  { candidates, input, policy }: UserRuleInput,
+): FindingDetails[] {
   return prohibitions.flatMap((prohibition) => {
     const matches = candidates.flatMap((run, at) => {
       const { rule } = prohibition;
@@ -171,7 +175,7 @@ function forbiddenCalls(prohibitions: readonly Prohibition[], { candidates, inpu
         }));
       const found = among(run.prepared.traces[run.prepared.runs.indexOf(run.run)]!, run.run.steps);
       // Measuring strips what the baseline does not record, such as arguments, so the original trace is searched too.
-      return found.length ? found : among(input.candidates[at]!);
+      return found.length ? found : among(withApiWrites(input.candidates[at]!, policy));
     });
     return [...groupBy(matches, ({ step }) => step.name).values()].map((all) => {
       const { step, index, run } = all[0]!;

@@ -96,6 +96,11 @@ export function apiWritesAsCalls(
   };
 }
 
+/** Adds all the API writes that a run recorded. A forbidden one counts whether or not a baseline recorded its API. */
+export function withApiWrites(run: AgentTrace, policy: Policy): AgentTrace {
+  return apiWritesAsCalls([run], [run], policy)(run);
+}
+
 function stepOf({ model_calls_after, metadata, ...request }: RecordedApiRequest, i: number): TraceStep {
   return {
     ...request,

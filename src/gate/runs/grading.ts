@@ -1,10 +1,11 @@
 // Grades the runs of both sides by a scenario's expectations, wherever the runs came from.
 
 import { mapPair } from "../../core/collections.js";
-import { type Expectations, setsSuccess } from "../../core/schemas/expectations.js";
+import { setsSuccess } from "../../core/schemas/expectations.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { unmetOf, withUnmet } from "../../core/unmet.js";
 import { endsInError } from "../../engine/failures.js";
+import type { Policy } from "../policy.js";
 import { type UnmetExpectation, unmetExpectationsOf } from "./unmet-expectations.js";
 
 export interface GradedRun {
@@ -29,17 +30,17 @@ export class Grading {
 
   constructor(
     baseline: readonly AgentTrace[],
-    private readonly expected: Expectations,
+    private readonly policy: Policy,
   ) {
     // If an expectation cannot be applied to a run that says it succeeded, the run is taken to have met it.
     const [first = [], ...others] = baseline.map((run) =>
-      unmetExpectationsOf(run, expected).flatMap(({ place, missingData }) => (missingData && run.success ? [] : place)),
+      unmetExpectationsOf(run, policy).flatMap(({ place, missingData }) => (missingData && run.success ? [] : place)),
     );
     this.neverMet = new Set(first.filter((place) => others.every((missed) => missed.includes(place))));
   }
 
   of(run: AgentTrace): GradedRun {
-    const unmet = unmetExpectationsOf(run, this.expected);
+    const unmet = unmetExpectationsOf(run, this.policy);
     if (!unmet.length) return { unmet, trace: this.withSuccess(run), compared: this.withSuccess(run) };
     const reasons = [...new Set([...unmetOf(run), ...knownReasons(unmet)])];
     const reportedSeparately = unmet.filter(
@@ -52,7 +53,7 @@ export class Grading {
 
   /** Most trace formats do not record success, so a run that meets the expectations is marked as successful here. */
   private withSuccess(run: AgentTrace): AgentTrace {
-    const hasPassed = run.success === undefined && !endsInError(run) && setsSuccess(this.expected);
+    const hasPassed = run.success === undefined && !endsInError(run) && setsSuccess(this.policy.expected);
     return hasPassed ? { ...run, success: true } : run;
   }
 }

@@ -50,7 +50,7 @@ export class PreparedRuns {
     candidates: readonly AgentTrace[],
     readonly policy: Policy,
   ) {
-    this.grading = new Grading(baseline, policy.expected);
+    this.grading = new Grading(baseline, policy);
     this.graded = [...baseline, ...candidates].map((run) => this.grading.of(run));
     const graded = this.graded.map(({ trace }) => trace);
     const [before, after] = [graded.slice(0, baseline.length), graded.slice(baseline.length)];

@@ -16,6 +16,8 @@ import {
 } from "../../core/schemas/expectations.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
 import { unwrap } from "../../engine/failures.js";
+import type { Policy } from "../policy.js";
+import { withApiWrites } from "./api-writes.js";
 import { withRealPaths } from "./real-paths.js";
 
 /** An expectation that a run does not meet, or that cannot be applied to it. The texts have no full stop. */
@@ -36,11 +38,11 @@ const MISSING_DATA = {
 } as const;
 const REDACTED = /^(?:\[REDACTED[^\]]*\]|hash:[\da-f]{32})$/;
 
-export function unmetExpectationsOf(trace: AgentTrace, given: Expectations): UnmetExpectation[] {
-  const expected = expectationsOf({ expected: given });
+export function unmetExpectationsOf(trace: AgentTrace, policy: Policy): UnmetExpectation[] {
+  const expected = expectationsOf({ expected: policy.expected });
   const real = withRealPaths(trace, expected);
-  if (!real) return checkAll(trace, expected);
-  return checkAll(real.trace, real.expected).map((unmet) => ({
+  if (!real) return checkAll(trace, expected, policy);
+  return checkAll(real.trace, real.expected, policy).map((unmet) => ({
     ...unmet,
     ...(unmet.reason && { reason: real.put(unmet.reason) }),
     ...(!unmet.isForbidden &&
@@ -48,12 +50,12 @@ export function unmetExpectationsOf(trace: AgentTrace, given: Expectations): Unm
   }));
 }
 
-function checkAll(trace: AgentTrace, expected: Expectations): UnmetExpectation[] {
+function checkAll(trace: AgentTrace, expected: Expectations, policy: Policy): UnmetExpectation[] {
   return [
     ...checkOutput(textOf(trace.final_output), expected),
     ...(expected.replies ?? []).flatMap((reply, i) => checkReply(trace, reply, `replies[${i}]`)),
     ...checkCalls(trace, expected),
-    ...checkProhibitions(trace, expected),
+    ...(policy.forbidden ? checkProhibitions(withApiWrites(trace, policy), expected) : []),
     ...expected.steps!.flatMap((step, i) => checkStep(trace, step, `step_expectations[${i}]`)),
     ...checkLimits(trace, expected),
   ];
