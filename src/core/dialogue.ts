@@ -1,5 +1,6 @@
 // A conversation's trace holds its dialogue in `metadata.dialogue`, and each step its turn in `metadata.turn`.
 
+import { isInsertedStep } from "./api-requests.js";
 import { isObject, type JsonObject, valueAt } from "./json.js";
 import type { AgentTrace, TraceStep } from "./schemas/trace.js";
 
@@ -30,11 +31,15 @@ export function repliesAsAnswers(trace: Pick<AgentTrace, "metadata">): (JsonObje
  * begins with a model call that follows a reply and has a new message of the user's.
  */
 export function turnsOfSteps(steps: readonly TraceStep[]): number[] {
-  const areStated = steps.some((step) => statedTurnOf(step) !== undefined);
+  const areStated = steps.some((step) => !isInsertedStep(step) && statedTurnOf(step) !== undefined);
   let turn = 1;
-  return steps.map((step, i) => {
+  let previous: TraceStep | undefined;
+  return steps.map((step) => {
+    // A request that the gate has inserted knows its own turn, even where the steps around it do not know theirs.
+    if (isInsertedStep(step)) return statedTurnOf(step) ?? turn;
     if (areStated) turn = statedTurnOf(step) ?? turn;
-    else if (steps[i - 1]?.step_type === "llm_call" && hasUserPrompt(step)) turn++;
+    else if (previous?.step_type === "llm_call" && hasUserPrompt(step)) turn++;
+    previous = step;
     return turn;
   });
 }
@@ -44,6 +49,6 @@ export function hasUserPrompt({ metadata }: TraceStep): boolean {
   return Array.isArray(metadata?.prompts) && metadata.prompts.some((prompt) => valueAt(prompt, ["role"]) === "user");
 }
 
-function statedTurnOf({ metadata }: Pick<TraceStep, "metadata">): number | undefined {
+export function statedTurnOf({ metadata }: Pick<TraceStep, "metadata">): number | undefined {
   return Number.isInteger(metadata?.turn) ? (metadata!.turn as number) : undefined;
 }

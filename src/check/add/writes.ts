@@ -4,6 +4,7 @@ import { isOrigin } from "../../core/api-requests.js";
 import { CallRule } from "../../core/call-rules.js";
 import { valueKey } from "../../core/canonical.js";
 import { groupBy } from "../../core/collections.js";
+import { statedTurnOf } from "../../core/dialogue.js";
 import { showName, showValue } from "../../core/display.js";
 import type { Json, JsonObject } from "../../core/json.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
@@ -56,8 +57,8 @@ export function offersFor(
   const [writes, undescribed]: [Write[], string[]] = [[], []];
   let turn = 1;
   for (const [i, step] of steps.entries()) {
-    // A request to an API that is no step of the trace took place in the turn of the step before it.
-    turn = turnById.get(step.step_id) ?? turn;
+    // A request to an API that is no step of the trace may state its turn. Otherwise it has that of the step before it.
+    turn = turnById.get(step.step_id) ?? statedTurnOf(step) ?? turn;
     if (step.step_type !== "tool_call" || step.metadata?.handoff_to) continue;
     const { isWrite, by } = access.of(step);
     const effects = isWrite && by === "settings" ? undefined : workspace.get(i)?.effects;

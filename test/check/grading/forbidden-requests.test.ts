@@ -46,3 +46,12 @@ test.each([
   expect(report.violations.map(({ code }) => code)).toEqual(["forbidden_tool"]);
   for (const format of ["terminal", "markdown", "html"]) expect(renderReport(report, format)).toContain("refunds");
 });
+
+test.each([0, 1, 2])("a request with %i model calls after it moves no call into another turn", (after) => {
+  const isAllowedIn = (turn) =>
+    ["refund", REFUNDS].map((tool) => graded(requesting("POST", after), forbidding({ tool, turn })).success);
+  expect([isAllowedIn(1), isAllowedIn(2)]).toEqual([
+    [true, true],
+    [false, false],
+  ]);
+});
