@@ -11,6 +11,7 @@ import { isUpdatable, type Workspace } from "../../project/workspace.js";
 import { localShellWord } from "../../reporters/safe-text.js";
 import { baselineAdvice } from "../baselines/advice.js";
 import { pairSides } from "../diff/pairs.js";
+import { MAX_TOLD_SCENARIOS } from "../running/progress.js";
 import { checkedProposals } from "./checked-runs.js";
 import { type ApprovalPlan, describeUpdate, type Proposal, planApproval, topUpCommand } from "./plan.js";
 
@@ -38,22 +39,30 @@ export async function approveRuns(
     : checkedProposals([...words, ...(options.scenario ? [options.scenario] : [])], workspace));
   const plans = proposals.map((proposal) => planApproval(proposal, options.runs));
   const refused = plans.filter(({ refusal }) => refusal);
-  for (const { name, refusal } of refused) tell(`${showName(name)} is refused. ${refusal}`);
+  for (const { name, refusal } of refused.slice(0, MAX_TOLD_SCENARIOS))
+    tell(`${showName(name)} is refused. ${refusal}`);
+  tellOfRest("Also refused", refused, workspace);
   if (refused.length) {
     tell(`No baseline has changed.${refused.length < plans.length ? " To approve the others, name them." : ""}`);
     return "refused";
   }
 
   const advice = new Map<string, string[]>();
-  for (const plan of plans) {
+  for (const [i, plan] of plans.entries()) {
     const { path, name, policy, cassette, baseline } = plan;
     writeBaseline(path, baseline, cassette);
-    tell(`${path}: ${describeUpdate(plan)}`);
+    if (i < MAX_TOLD_SCENARIOS) tell(`${path}: ${describeUpdate(plan)}`);
     for (const line of baselineAdvice(baseline.runs, policy)) ensure(advice, line, () => []).push(showName(name));
   }
+  tellOfRest("Also approved", plans, workspace);
   for (const [line, names] of advice) warn(`${listed(names)}: ${line}`);
   suggestTopUps(plans, areSides, workspace);
   return plans;
+}
+
+function tellOfRest(label: string, plans: readonly ApprovalPlan[], { tell }: Workspace): void {
+  const names = plans.slice(MAX_TOLD_SCENARIOS).map(({ name }) => showName(name));
+  if (names.length) tell(`${label}: ${listed(names)}.`);
 }
 
 async function proposalsOfSides(

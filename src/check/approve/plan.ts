@@ -10,6 +10,7 @@ import type { Baseline } from "../../project/store/baselines.js";
 import { localShellWord } from "../../reporters/safe-text.js";
 import { tooManyFailures } from "../baselines/failing-runs.js";
 import { type BaselineUpdate, baselineSize, modeOf, updatedBaseline } from "../baselines/update.js";
+import { MAX_TOLD_SCENARIOS } from "../running/progress.js";
 
 /** One scenario's runs that are up for approval. */
 export interface Proposal extends BaselineUpdate {
@@ -71,5 +72,7 @@ export function describeUpdate({ baseline: { runs }, candidates, replaces, casse
 /** Gives one command that tops up all these baselines, which must want the same number of runs. */
 export function topUpCommand(plans: readonly ApprovalPlan[], launcher = "agentdiff"): string {
   const { topUpSize } = plans[0]!;
+  // With no name and no --runs, a top-up skips each baseline that is full, so a long list need not be spelt out.
+  if (plans.length > MAX_TOLD_SCENARIOS && !topUpSize) return `${launcher} record --top-up`;
   return `${launcher} record ${plans.map(({ name }) => localShellWord(name)).join(" ")} --top-up${topUpSize ? ` --runs ${topUpSize}` : ""}`;
 }

@@ -4,7 +4,7 @@ import { ensure } from "../../core/collections.js";
 import { counted, listed, showName, showNumber } from "../../core/display.js";
 
 /** With more scenarios than this, their lines would push everything else off the screen. */
-const MAX_TOLD_SCENARIOS = 20;
+export const MAX_TOLD_SCENARIOS = 20;
 /** Of a large suite's failed runs and missed replays, only the first few are told. The report has them all. */
 const MAX_SETBACKS = 10;
 /** A count is told after each tenth of the work, and whenever this long has passed, so that CI sees a sign of life. */

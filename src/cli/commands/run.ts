@@ -1,5 +1,6 @@
 import { withJudgeModel } from "../../check/grading/judge/rubric.js";
 import { projectOf, scenariosToRun } from "../../check/running/selection.js";
+import { abridged } from "../../check/trials/abridged.js";
 import { runScenarios, type TrialOptions } from "../../check/trials/run.js";
 import { writeWithinSizeLimit } from "../../project/store/baselines.js";
 import { renderFlameReport } from "../../reporters/flame-graph.js";
@@ -42,7 +43,7 @@ export async function run(words: string[], command: string[] | undefined, flags:
 
   const { results, graphs } = await runScenarios(chosen, project, options, workspace);
   if (out) await writeWithinSizeLimit(out, [...renderJson(results)]);
-  if (!printsIds) await printView(results, isJson, renderResults, io);
+  if (!printsIds) await printView(isJson ? results : abridged(results), isJson, renderResults, io);
   else if (results.spent.live_runs > 1) io.stderr.write(renderResults(results, {}));
   if (html) await writeFlamePage(graphs!, html, io);
   else if (graphs?.scenarios.length && !isJson)
