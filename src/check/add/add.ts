@@ -12,12 +12,13 @@ import { resolvePolicy, scenariosIn } from "../../gate/policy.js";
 import { CONFIG_NAME } from "../../project/config/find.js";
 import type { Project } from "../../project/config/project.js";
 import { baselinesWithoutScenario, withRecordedScenarios } from "../../project/config/recorded.js";
+import { rowsByDataSet } from "../../project/config/rows.js";
 import { loadProject } from "../../project/load-project.js";
 import { kindOf } from "../../project/store/folders.js";
 import type { Workspace } from "../../project/workspace.js";
 import { localShellWord } from "../../reporters/safe-text.js";
 import { agentIn } from "../running/selection.js";
-import { agentKeysFor, launchKeysOf, whyAgentMayMisread } from "./agent-keys.js";
+import { agentKeysFor, isConversation, launchKeysOf, whyAgentMayMisread } from "./agent-keys.js";
 import { ConfigFile } from "./config-file.js";
 import { PersonalDetails } from "./personal-details.js";
 import { loadSourceRun } from "./source-run.js";
@@ -73,7 +74,8 @@ export async function addScenario(
   const offers = options.bad ? await chooseOffers(trace, user, keys, personal, project, options, workspace) : [];
 
   const kept = project === configured ? [] : tablesOfRecorded(project);
-  const lines = [...kept, ...scenarioLines(name, keys, user.turns, offers)];
+  const task = isConversation(user.turns, models) ? { turns: user.turns } : { input: user.turns[0] };
+  const lines = [...kept, ...scenarioLines(name, keys, task, offers)];
   await file.tryAdding(lines);
   if (!options.dryRun) file.add(lines);
   await options.show(`${lines.join("\n")}\n`);
@@ -105,7 +107,8 @@ function refuseName(name: string, project: Project): void {
   if (!name.trim() || /[/\\\p{Cc}]|^-|^__proto__$/u.test(name))
     throw new UserError(`A scenario cannot be named ${showValue(name)}. Use letters, digits, "-" and "_".`);
   const isSame = (other: string): boolean => other.normalize().toLowerCase() === name.normalize().toLowerCase();
-  const taken = [...scenariosIn(project.settings).keys(), ...project.scenarios.map((one) => one.name)].find(isSame);
+  const tables = [...scenariosIn(project.settings).keys(), ...rowsByDataSet(project.settings).keys()];
+  const taken = [...tables, ...project.scenarios.map((one) => one.name)].find(isSame);
   if (taken !== undefined)
     throw new UserError(`There is a scenario named ${showName(taken)} already. Choose another name.`);
   const [, baseline] = [...baselinesWithoutScenario(project)].find(([other]) => isSame(other)) ?? [];
@@ -130,7 +133,7 @@ function tablesOfRecorded({ scenarios, settings, root }: Project): string[] {
       throw new UserError(
         `check runs the baseline ${showName(name)} only while the config has no scenario. First give it a command or an agent, in a [scenario.NAME] table.`,
       );
-    return [...scenarioLines(name, launchKeysOf(scenario), input === undefined ? [] : [input]), ""];
+    return [...scenarioLines(name, launchKeysOf(scenario), { input }), ""];
   });
 }
 

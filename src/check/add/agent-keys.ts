@@ -35,7 +35,8 @@ export function agentKeysFor(
     warn(`The agent will start in ${resolve(root)}, where the config is. Check that its paths hold there.`);
   if (agent) return { keys: keysOfAgent(agent), models: [] };
 
-  const named = scenarios.filter(({ name }) => name === (like ?? (cassette && trace.agent_name)));
+  const wanted = like ?? (cassette && trace.agent_name);
+  const named = scenarios.filter(({ name, row }) => name === wanted || (row && row.dataSet === like));
   if (like !== undefined && !named.length) {
     const names = scenarios.map(({ name }) => name);
     throw new UserError(`There is no scenario named ${showValue(like)}.${names.length ? suggestion(like, names) : ""}`);
@@ -67,6 +68,15 @@ export function agentKeysFor(
   return { keys: Object.fromEntries(shared), models };
 }
 
+/** An agent that only ever holds conversations may not take an `input`, so even one message is given as a turn. */
+export function isConversation(turns: readonly Json[], models: readonly Scenario[]): boolean {
+  return turns.length > 1 || (typeof turns[0] === "string" && models.length > 0 && models.every(holdsConversation));
+}
+
+function holdsConversation({ turns, user }: Scenario): boolean {
+  return Boolean(turns ?? user);
+}
+
 /** Says so if the new scenario gives the agent its task in another form than `models` do. */
 export function whyAgentMayMisread(
   turns: readonly Json[],
@@ -76,13 +86,13 @@ export function whyAgentMayMisread(
   if (!models.length) return undefined;
   if (models.every(({ settings }) => isObject(settings.input as Json)) && !isObject(turns[0]))
     return "The agent's other scenarios give it a table as input, and this one gives text. Put that into the same form.";
-  const isConversation = turns.length > 1;
-  if (models.some((one) => Boolean(one.turns ?? one.user) === isConversation)) return undefined;
+  const hasTurns = isConversation(turns, models);
+  if (models.some((one) => holdsConversation(one) === hasTurns)) return undefined;
   const [asTurns, asInput] = keys.command
     ? ["its turns on stdin", "its input in AGENTDIFF_INPUT"]
     : ["a list of messages", "its input as text"];
   if (!keys.command && !keys.agent) return undefined;
-  return `Here the agent gets ${isConversation ? asTurns : asInput}, unlike in its other scenarios. Check that it can take that.`;
+  return `Here the agent gets ${hasTurns ? asTurns : asInput}, unlike in its other scenarios. Check that it can take that.`;
 }
 
 export function launchKeysOf({ agent, settings }: Scenario): JsonObject {

@@ -7,14 +7,14 @@ import { entriesOf, type Offer } from "./writes.js";
 export function scenarioLines(
   name: string,
   keys: JsonObject,
-  turns: readonly Json[],
+  { turns, input }: { turns?: readonly Json[]; input?: Json },
   offers: readonly Offer[] = [],
 ): string[] {
   const header = `scenario.${tomlKey(name)}`;
   const lines = [`[${header}]`, ...Object.entries(keys).map(([key, value]) => `${key} = ${tomlValue(value)}`)];
-  if (turns.length > 1) lines.push("turns = [", ...turns.map((turn) => `  ${tomlValue(turn)},`), "]");
+  if (turns) lines.push("turns = [", ...turns.map((turn) => `  ${tomlValue(turn)},`), "]");
   // An input is passed as JSON, so one that TOML cannot hold is written as that text.
-  else for (const input of turns) lines.push(`input = ${tomlValue(fitsToml(input) ? input : stringifyJson(input))}`);
+  if (input !== undefined) lines.push(`input = ${tomlValue(fitsToml(input) ? input : stringifyJson(input))}`);
   if (!offers.length) return lines;
   const entries = offers.flatMap((offer) => [
     ...offer.notes.map(tomlComment),

@@ -43,7 +43,9 @@ export function offersFor(
   policy: Policy,
   personal: PersonalDetails | undefined,
 ): { offers: Offer[]; undescribed: string[] } {
-  const steps = withApiWrites(trace, policy).steps.map((step) => (personal && step.step_type === "tool_call" ? withStandIns(step, personal) : step));
+  const steps = withApiWrites(trace, policy).steps.map((step) =>
+    personal && step.step_type === "tool_call" ? withStandIns(step, personal) : step,
+  );
   const inputs = steps.map(({ input_payload }) => input_payload);
   const workspace = workspaceCalls({ ...trace, steps }, inputs);
   const [access, masking] = [
