@@ -12,6 +12,7 @@ import type { Cause } from "../../core/schemas/replay-report.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { hasCrashed } from "../../core/unmet.js";
 import { writeFindingOn } from "../../gate/check-report.js";
+import { forbiddenCallsIn } from "../../gate/incident.js";
 import { failuresOf } from "../../gate/runs/failure-reasons.js";
 import { judgeSummaryOf, withJudgeScores } from "../../gate/runs/judge-scores.js";
 import { cassetteBeside, isStale } from "../../project/store/recordings.js";
@@ -81,6 +82,8 @@ export class ReplayStage {
       this.miss(`The replay does not do the task. ${failure}.`);
       return;
     }
+    const unseen = this.forbiddenOnlyInRecording(trace, cassette);
+    if (unseen) return this.miss(`Its recording makes a forbidden call in code that a replay does not run. ${unseen}`);
     // A replay lacks the calls made inside wrapped functions, which would all look gone.
     const hasAllCalls = !cassette.exchanges.some(({ kind, nested }) => nested && kind !== "http");
     // A renewed cassette's run is not in the baseline, and may have passed under other settings, so it is compared.
@@ -97,6 +100,15 @@ export class ReplayStage {
     const metadata = dialogue.length ? { metadata: { ...run.metadata, dialogue } } : {};
     const recorded = report.changed_output ? { ...run, final_output: { result: output }, ...metadata } : run;
     Object.assign(this.record, { outcome: "replayed", runs: [recorded, run] });
+  }
+
+  /** A replay runs neither wrapped functions nor MCP tools, so it does not show the requests that they make. */
+  private forbiddenOnlyInRecording(replay: AgentTrace, cassette: Cassette): string | undefined {
+    const { name, baseline, policy } = this.loaded;
+    const firstIn = (runs: AgentTrace[]): string | undefined =>
+      forbiddenCallsIn({ name, baseline: runs, candidates: runs, policy })[0]?.message;
+    const found = firstIn(baseline.filter((run) => run.success === false && !isStale(cassette, [run])));
+    return found && !firstIn([replay]) ? found : undefined;
   }
 
   /** The recording's scores stand for its replay, unless the rubric or the output has changed. */

@@ -1,8 +1,11 @@
+import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { regraded, withExpectations } from "../../../src/check/grading/expectations.js";
 import { evaluateScenario } from "../../../src/gate/evaluate.js";
 import { resolvePolicy } from "../../../src/gate/policy.js";
 import { parseTrace, renderReport } from "../../../src/index.js";
+import { BUILT_SDK, server } from "../../support/capture.js";
+import { scenario, shop } from "../../support/shop.js";
 import { messages } from "../add/support.js";
 
 const REFUNDS = "POST */refunds";
@@ -55,3 +58,14 @@ test.each([0, 1, 2])("a request with %i model calls after it moves no call into 
     [false, false],
   ]);
 });
+
+test("a replay does not pass beside a forbidden write that a wrapped tool made", async () => {
+  const pay = await server(() => ({}));
+  const main = `import { tool } from ${JSON.stringify(BUILT_SDK)};
+    await converse("Be brief.", { refund: tool("refund", async () => (await post("${pay.url}/refunds", {})).text()) });`;
+  const { ok, run } = await shop(scenario("refund"), { main });
+  await ok("record -n 1");
+  appendFileSync("agentdiff.toml", `expected.forbidden_calls = [{ tool = "${REFUNDS}" }]\n`);
+  const { code, json } = await run("check --json");
+  expect([code, json().scenarios[0].violations]).toMatchObject([1, [{ code: "forbidden_tool" }]]);
+}, 60_000);
