@@ -199,6 +199,7 @@ describe("a function that takes a history", () => {
 describe("a file of cases", () => {
   test.each([
     ["evals/refunds.csv", '\ufeffRefund cases;\r\n\r\n"Name";"Input "\r\nmug;Refund it.\r\n'],
+    ["cases.csv", "Name,Turn 1,Turn 2\nmug,Refund it.,Yes.\n"],
     ["cases.jsonl", '\n{"name": "mug", "turns": ["Refund it.", "Yes."]}\n'],
   ])("%s takes the place of the sample turns", async (path, text) => {
     const { scenario, stderr } = await init({ ...FASTAPI, "orders.csv": "input\n1", [path]: text });

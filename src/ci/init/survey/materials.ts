@@ -61,7 +61,9 @@ function casesIn({ path, text }: Source): CasesFile | undefined {
   const names = /json/.test(path.split(".").at(-1)!)
     ? Object.keys(objectOf(parseJsonText(lines[0] ?? "")))
     : lines.slice(0, 3).flatMap((line) => line.split(/[,;\t]/));
-  const columns = names.map((name) => name.replaceAll('"', "").trim().toLowerCase().replace(/\s/g, "_"));
+  const columns = names
+    .map((name) => name.replaceAll('"', "").trim().toLowerCase().replace(/\s/g, "_"))
+    .map((name) => (/^turn[_-]?1$/.test(name) ? "turns" : name));
   const column = INPUT_COLUMNS.find((one) => columns.includes(one));
   return column ? { path, column, lines: lines.length } : undefined;
 }
