@@ -4,6 +4,7 @@ import { isOrigin } from "../../core/api-requests.js";
 import { CallRule } from "../../core/call-rules.js";
 import { valueKey } from "../../core/canonical.js";
 import { groupBy } from "../../core/collections.js";
+import { statedTurnOf } from "../../core/dialogue.js";
 import { showName, showValue } from "../../core/display.js";
 import type { Json, JsonObject } from "../../core/json.js";
 import type { AgentTrace, TraceStep } from "../../core/schemas/trace.js";
@@ -12,7 +13,7 @@ import { Masking } from "../../engine/masking.js";
 import { workspaceCalls } from "../../engine/shell/workspace-calls.js";
 import { AGREES } from "../../gate/features/checks.js";
 import type { Policy } from "../../gate/policy.js";
-import { apiWritesAsCalls } from "../../gate/runs/api-writes.js";
+import { withApiWrites } from "../../gate/runs/api-writes.js";
 import { type Context, type Description, describeArguments } from "./arguments.js";
 import { describeChanges } from "./commands.js";
 import type { PersonalDetails } from "./personal-details.js";
@@ -42,11 +43,9 @@ export function offersFor(
   policy: Policy,
   personal: PersonalDetails | undefined,
 ): { offers: Offer[]; undescribed: string[] } {
-  const steps = apiWritesAsCalls(
-    [trace],
-    [trace],
-    policy,
-  )(trace).steps.map((step) => (personal && step.step_type === "tool_call" ? withStandIns(step, personal) : step));
+  const steps = withApiWrites(trace, policy).steps.map((step) =>
+    personal && step.step_type === "tool_call" ? withStandIns(step, personal) : step,
+  );
   const inputs = steps.map(({ input_payload }) => input_payload);
   const workspace = workspaceCalls({ ...trace, steps }, inputs);
   const [access, masking] = [
@@ -60,8 +59,8 @@ export function offersFor(
   const [writes, undescribed]: [Write[], string[]] = [[], []];
   let turn = 1;
   for (const [i, step] of steps.entries()) {
-    // A request to an API that is no step of the trace took place in the turn of the step before it.
-    turn = turnById.get(step.step_id) ?? turn;
+    // A request to an API that is no step of the trace may state its turn. Otherwise it has that of the step before it.
+    turn = turnById.get(step.step_id) ?? statedTurnOf(step) ?? turn;
     if (step.step_type !== "tool_call" || step.metadata?.handoff_to) continue;
     const { isWrite, by } = access.of(step);
     const effects = isWrite && by === "settings" ? undefined : workspace.get(i)?.effects;
