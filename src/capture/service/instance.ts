@@ -2,32 +2,18 @@
 
 import { randomUUID } from "node:crypto";
 import type { Environment } from "../../core/environment.js";
-import { UserError } from "../../core/errors.js";
-import type { Json } from "../../core/json.js";
-import { dotenvIn } from "../../core/redaction/env-files.js";
-import type { Service } from "../../core/schemas/service.js";
-import { fillText, type TemplateValues, templateNamesIn } from "../../core/templates.js";
-import type { Launch } from "../../project/config/launch.js";
 import { captureWith, openRecorder } from "../capture-run.js";
-import type { Driver } from "../drivers/driver.js";
-import { fixForStartFailure } from "../drivers/start-failures.js";
-import { now } from "../process/timers.js";
 import type { Recorder } from "../recorder.js";
 import type { Capture } from "../result/capture.js";
 import { finishedCassette } from "../result/finished-cassette.js";
-import { stderrExcerptOf } from "../result/refusals.js";
 import type { RunEnvironment } from "../run-environment.js";
 import type { Placeholder, Replaying, RunRecording } from "../run-recording.js";
-import { freePort } from "./client.js";
 import { ServiceDriver } from "./driver.js";
-import { Doubts, LateRequests, refuseLastingStream } from "./late-work.js";
+import { Doubts, LateRequests } from "./late-work.js";
 import type { Pace } from "./pace.js";
-import { ServiceProcess } from "./process.js";
-import { startValues, urlOf } from "./request.js";
-import { historiesIn, refuseSharedSession } from "./sessions.js";
+import { Sessions } from "./sessions.js";
+import { launchOfStart, refuseFailedStart, type ServiceLaunch, type Site, StartDriver, siteFor } from "./start.js";
 import { StartUp, withNoRequests } from "./start-up.js";
-
-export type ServiceLaunch = Launch & { agent: { service: Service } };
 
 export interface InstanceOptions {
   environment: RunEnvironment;
@@ -39,59 +25,55 @@ export interface InstanceOptions {
 /** Runs `work` between a scenario's setup and teardown, which get these variables. */
 export type AroundRun = (work: () => Promise<Capture>, variables: Environment) => Promise<Capture>;
 
+export interface RunOptions {
+  replaying?: Replaying;
+  around?: AroundRun;
+  /** If this is set, a replay begins only once the service is quiet, and ends only once it is quiet again. */
+  isAlone?: boolean;
+}
+
 export interface ServiceRun {
   capture: Capture;
   /** Resolves to true if a request came so soon before or after this replay that it may have been credited wrongly. */
   isDoubted?: Promise<boolean>;
 }
 
-export function hasFreePort({ url }: Service): boolean {
-  return templateNamesIn(url).includes("port");
-}
-
 export class ServiceInstance {
   /** This is the capture of its start. If that has a miss, the service has changed, and can serve no replay. */
   start!: Capture;
-  private server?: ServiceProcess;
-  private isSpoiled = false;
   private startUp?: StartUp;
+  private isSpoiled = false;
   /** This recording takes whatever the service asks for between runs. */
   private idle?: RunRecording;
-  private current?: RunRecording;
-  private lastHistories: Json[][] = [];
+  /** This is the driver of the run under way. */
+  private driver?: ServiceDriver;
   private readonly doubts: Doubts;
+  private readonly sessions: Sessions;
   private readonly late = new LateRequests();
-  private readonly placeholders: Placeholder[];
+  private readonly ownAddress: Placeholder;
 
   private constructor(
     private readonly recorder: Recorder,
-    private readonly origin: URL,
-    private readonly values: TemplateValues,
+    private readonly starter: StartDriver,
+    private readonly site: Site,
     private readonly options: InstanceOptions,
   ) {
-    this.doubts = new Doubts(options.pace.settleMs, () => Boolean((this.idle ?? this.current)?.player?.miss));
-    this.placeholders = [["service", origin.host]];
+    const hasMiss = (): boolean => [this.idle, this.driver?.recording].some((recording) => recording?.player?.miss);
+    this.doubts = new Doubts(options.pace.settleMs, hasMiss);
+    this.sessions = new Sessions(options.environment.warn);
+    this.ownAddress = ["service", site.origin.host];
   }
 
   static async open(launch: ServiceLaunch, options: InstanceOptions): Promise<ServiceInstance> {
-    const [{ service }, { environment, replays }] = [launch.agent, options];
-    const given = { ...dotenvIn(launch.cwd), ...environment.env, ...launch.env };
-    const port = JSON.stringify(service).search(/\{\{\s*port\s*\}\}/) === -1 ? undefined : await freePort();
-    const own = Object.entries(service.env ?? {}).map(([name, value]) => [
-      name,
-      fillText(String(value), startValues(port, given)),
-    ]);
-    const env: Environment = { ...Object.fromEntries(own), ...launch.env };
-    const values = startValues(port, { ...given, ...env });
-    const origin = urlOf("url", service.url.split("/", 3).join("/"), values);
-    const startUp = replays && {
-      ...replays[0]!,
-      cassette: replays[0]!.cassette.start_up ?? withNoRequests(replays[0]!.cassette),
-    };
-    const recorder = await openRecorder({ ...launch, env }, environment, replays && [startUp!, ...replays]);
-    const instance = new ServiceInstance(recorder, origin, values, options);
+    const { environment, pace, replays = [] } = options;
+    const [first] = replays;
+    const replaying = first && { ...first, cassette: first.cassette.start_up ?? withNoRequests(first.cassette) };
+    const site = await siteFor(launch, environment.env);
+    const recorder = await openRecorder({ ...launch, env: site.env }, environment, replaying && [replaying, ...replays]);
+    const starter = new StartDriver(launch, site, recorder.agentEnv, pace);
+    const instance = new ServiceInstance(recorder, starter, site, options);
     try {
-      await instance.begin(launch, startUp);
+      await instance.captureStart(launch, replaying);
     } catch (error) {
       await instance.stop();
       throw error;
@@ -100,139 +82,107 @@ export class ServiceInstance {
   }
 
   get canServe(): boolean {
-    return !this.isSpoiled && !this.server?.ending;
+    return !this.isSpoiled && !this.starter.server?.ending;
   }
 
   canReplay(replaying: Replaying): boolean {
     return this.recorder.canReplay(replaying);
   }
 
-  /** With `isAlone`, a replay begins only once the service is quiet, and ends only once it is quiet again. */
-  async run(
-    launch: ServiceLaunch,
-    replaying: Replaying | undefined,
-    around?: AroundRun,
-    isAlone = false,
-  ): Promise<ServiceRun> {
-    const { environment, pace } = this.options;
-    if (isAlone) await pace.untilQuiet(this.idle!, () => pace.settleMs, environment.interrupted);
-    const session = randomUUID();
-    const { service } = launch.agent;
-    const options = { service, server: this.server!, values: this.values, session, pace, warn: environment.warn };
-    // Hooks may call the service, so a replay cannot run on into its teardown.
-    const driver = new ServiceDriver({ ...options, settles: isAlone || around !== undefined });
+  async run(launch: ServiceLaunch, options: RunOptions): Promise<ServiceRun> {
     const followsOthers = this.doubts.areOpen;
-    const work = async (): Promise<Capture> => {
-      await this.endIdle(around !== undefined);
-      const placeholders: Placeholder[] = [...this.placeholders, ["session", session]];
-      const watching: Driver = {
-        run: (task) => {
-          this.current = task.recording;
-          return driver.run(task);
-        },
-      };
-      try {
-        return await captureWith(this.recorder, watching, { ...launch, printsAnswer: true }, environment, {
-          replaying,
-          placeholders,
-          onEnd: () => this.beginIdle(around !== undefined),
-        });
-      } finally {
-        this.isSpoiled ||= driver.mayStillWork;
-      }
-    };
-    const capture = around
-      ? await this.withHooksLive(() =>
-          around(work, { AGENTDIFF_SESSION: session, AGENTDIFF_SERVICE_URL: this.origin.origin }),
-        )
-      : await work();
+    const capture = await this.runOnce(launch, options);
     const { player } = capture;
-    if (player)
-      return { capture, isDoubted: isAlone || player.mayGoLive ? undefined : this.doubts.about(player, followsOthers) };
-    this.late.refuseInRun(this.current!, session);
-    const earlier = this.lastHistories;
-    this.lastHistories = historiesIn(this.current!.journal);
-    refuseSharedSession(this.lastHistories, earlier);
-    return { capture: { ...capture, cassette: this.startUp!.addTo(capture.cassette) } };
+    if (!player) return { capture: { ...capture, cassette: this.startUp!.addTo(capture.cassette) } };
+    return { capture, isDoubted: options.isAlone || player.mayGoLive ? undefined : this.doubts.about(player, followsOthers) };
   }
 
   async stop(): Promise<void> {
     this.isSpoiled = true;
     if (!this.options.environment.interrupted.aborted) await this.doubts.untilClosed();
-    await this.server?.stop();
+    await this.starter.server?.stop();
     await this.recorder.close();
   }
 
-  private async begin(launch: ServiceLaunch, replaying: Replaying | undefined): Promise<void> {
-    const [{ service }, { environment, pace }] = [launch.agent, this.options];
-    const starter: Driver = {
-      run: async ({ recording, stop }) => {
-        this.server = await ServiceProcess.start(service, this.origin, launch.cwd, this.recorder.agentEnv, this.values);
-        const failure = await this.server.untilReady(service, this.values, stop);
-        // A service may say that it is ready while it still loads.
-        const expected = recording.player?.neverMade().length ?? 0;
-        if (!failure && expected) await pace.untilReplayed(recording, recording.player!.used.length + expected, stop);
-        if (!failure && !recording.player) await pace.untilQuiet(recording, () => pace.settleMs, stop);
-        if (!failure) refuseLastingStream(recording);
-        const stderr = failure ? (await this.server.stop()).stderr : "";
-        const ending = { failure, wasStopped: false, exitedAt: now(), stdout: "", isPrinting: false, stderr };
-        return { ending, readReturned: () => ({}) };
-      },
-    };
-    const { agent, cwd, root, workingTree, env } = launch;
-    const bare = {
-      name: "The start of the service",
-      agent,
-      cwd,
-      root,
-      workingTree,
-      env,
-      timeout: Number.POSITIVE_INFINITY,
-    };
-    const options = { replaying, placeholders: this.placeholders, onEnd: () => this.beginIdle(false) };
-    this.start = await captureWith(this.recorder, starter, bare, environment, options);
-    const { failure, stderr, player } = this.start;
-    if (player?.miss && !player.isLive) return;
-    if (failure) {
-      const excerpt = stderrExcerptOf(stderr, "Its last output:");
-      throw new UserError(
-        `The service ${failure}.`,
-        [...excerpt, fixForStartFailure(stderr.trim().split(/\r?\n/).slice(-12)) ?? []].flat(),
-      );
-    }
+  private async captureStart(launch: ServiceLaunch, replaying: Replaying | undefined): Promise<void> {
+    const { environment } = this.options;
+    const options = { replaying, placeholders: [this.ownAddress], onEnd: () => this.beginIdle() };
+    this.start = await captureWith(this.recorder, this.starter, launchOfStart(launch), environment, options);
+    if (this.start.player?.miss && !this.start.player.isLive) return;
+    refuseFailedStart(this.start);
     this.startUp = new StartUp(finishedCassette(this.start, [], environment.settings), environment.warn);
   }
 
-  /** Setup and teardown are never replayed, and neither is what they have the service do. */
-  private async withHooksLive(work: () => Promise<Capture>): Promise<Capture> {
-    await this.endIdle(false);
-    this.beginIdle(true);
+  private async runOnce(launch: ServiceLaunch, { replaying, around, isAlone = false }: RunOptions): Promise<Capture> {
+    const { environment, pace } = this.options;
+    const session = randomUUID();
+    const driver = new ServiceDriver({
+      service: launch.agent.service,
+      server: this.starter.server!,
+      values: this.site.values,
+      session,
+      sessions: this.sessions,
+      pace,
+      // Hooks may call the service, so a replay cannot run on into its teardown.
+      settles: isAlone || around !== undefined,
+      warn: environment.warn,
+    });
+    const captureUntil = (onEnd: () => void): Promise<Capture> =>
+      captureWith(this.recorder, driver, { ...launch, printsAnswer: true }, environment, {
+        replaying,
+        placeholders: [this.ownAddress, ["session", session]],
+        onEnd,
+      });
+
+    if (isAlone) await pace.untilSettled(this.idle!, environment.interrupted);
+    await this.endIdle();
+    this.driver = driver;
     try {
-      return await work();
+      const capture = await (around
+        ? this.betweenHooks(around, session, captureUntil)
+        : captureUntil(() => this.beginIdle()));
+      if (!replaying) this.late.refuseInRun(driver.recording!, session);
+      return capture;
     } finally {
-      await this.endIdle(true);
-      this.beginIdle(false);
+      this.driver = undefined;
+      this.isSpoiled ||= driver.mayStillWork;
     }
   }
 
-  private beginIdle(isForHooks: boolean): void {
-    const [replay] = isForHooks ? [] : (this.options.replays ?? []);
-    this.idle = this.recorder.beginRun({
-      replaying: replay && { ...replay, cassette: withNoRequests(replay.cassette) },
-    });
+  /** Setup and teardown are never replayed, and neither is what they have the service do. */
+  private async betweenHooks(
+    around: AroundRun,
+    session: string,
+    captureUntil: (onEnd: () => void) => Promise<Capture>,
+  ): Promise<Capture> {
+    const { recorder } = this;
+    const work = async (): Promise<Capture> => {
+      await recorder.endRun();
+      return captureUntil(() => recorder.beginRun());
+    };
+    recorder.beginRun();
+    try {
+      return await around(work, { AGENTDIFF_SESSION: session, AGENTDIFF_SERVICE_URL: this.site.origin.origin });
+    } finally {
+      await recorder.endRun();
+      this.beginIdle();
+    }
   }
 
-  private async endIdle(wasForHooks: boolean): Promise<void> {
+  private beginIdle(): void {
+    const [replay] = this.options.replays ?? [];
+    const replaying = replay && { ...replay, cassette: withNoRequests(replay.cassette) };
+    this.idle = this.recorder.beginRun({ replaying });
+  }
+
+  private async endIdle(): Promise<void> {
     const { idle } = this;
     await this.recorder.endRun();
     this.idle = undefined;
     if (idle?.player?.miss) this.doubts.raise();
-    if (!idle || idle.player || wasForHooks) return;
-    try {
-      this.late.refuseBetweenRuns(idle);
-    } catch (error) {
-      this.isSpoiled = true;
-      throw error;
-    }
+    const error = idle && !idle.player ? this.late.errorBetweenRuns(idle) : undefined;
+    if (!error) return;
+    this.isSpoiled = true;
+    throw error;
   }
 }

@@ -59,9 +59,9 @@ export class LateRequests {
   private sessions: string[] = [];
 
   /** Checks what was recorded while no run was under way. A read may be a poller's, and changes nothing. */
-  refuseBetweenRuns({ journal, redactor }: RunRecording): void {
+  errorBetweenRuns({ journal, redactor }: RunRecording): UserError | undefined {
     const late = journal.exchanges.find(({ request, optional }) => !optional && !isRead(request));
-    if (late && this.sessions.length) throw tooLate(redactRequest(late.request, redactor));
+    return late && this.sessions.length ? tooLate(redactRequest(late.request, redactor)) : undefined;
   }
 
   /** A prompt may quote earlier sessions, so only other requests show whose they are. */

@@ -39,8 +39,12 @@ export class Pace {
     if (!isDone()) await this.untilQuiet(recording, () => (isDone() ? 0 : REPLAY_FACTOR * this.settleMs), stop);
   }
 
-  /** Resolves to true once no request has been under way for `quietMs`, and to false if that never happens. */
-  async untilQuiet(recording: RunRecording, quietMs: () => number, stop: AbortSignal): Promise<boolean> {
+  /** Resolves to true once no request has been under way for `settle`, and to false if that never happens. */
+  untilSettled(recording: RunRecording, stop: AbortSignal): Promise<boolean> {
+    return this.untilQuiet(recording, () => this.settleMs, stop);
+  }
+
+  private async untilQuiet(recording: RunRecording, quietMs: () => number, stop: AbortSignal): Promise<boolean> {
     const waited = new Stopwatch();
     let [quietSince, quietFrom] = [now(), 0];
     try {

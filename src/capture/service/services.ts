@@ -9,8 +9,9 @@ import { needsOf } from "../recorder.js";
 import type { Capture } from "../result/capture.js";
 import type { RunEnvironment } from "../run-environment.js";
 import type { Replaying } from "../run-recording.js";
-import { type AroundRun, hasFreePort, ServiceInstance, type ServiceLaunch, type ServiceRun } from "./instance.js";
+import { type RunOptions, ServiceInstance, type ServiceRun } from "./instance.js";
 import { Pace } from "./pace.js";
+import { hasFreePort, type ServiceLaunch } from "./start.js";
 
 interface Started {
   /** Runs with one key can share an instance. */
@@ -42,14 +43,14 @@ export class Services {
     this.expected.set(needsOf(replaying.cassette).join(), replaying);
   }
 
-  run(launch: ServiceLaunch, replaying?: Replaying, around?: AroundRun, isAlone = false): Promise<ServiceRun> {
-    const { service } = launch.agent;
+  run(launch: ServiceLaunch, options: RunOptions): Promise<ServiceRun> {
+    const [{ service }, { replaying }] = [launch.agent, options];
     const fixedPort = hasFreePort(service) ? undefined : service.url.split("/")[2]!.replace(/^.*:/, "");
     const work = async (): Promise<ServiceRun> => {
       const started = await this.take({ key: keyOf(launch, replaying), cwd: launch.cwd, fixedPort }, launch, replaying);
       if (!("instance" in started)) return { capture: started };
       try {
-        return await started.instance.run(launch, replaying, around, isAlone);
+        return await started.instance.run(launch, options);
       } finally {
         if (started.instance.canServe) this.idle.push(started);
         else await started.instance.stop();

@@ -5,8 +5,9 @@ import { captureRun } from "../../capture/capture-run.js";
 import type { Capture } from "../../capture/result/capture.js";
 import type { RunEnvironment } from "../../capture/run-environment.js";
 import type { Replaying } from "../../capture/run-recording.js";
-import type { AroundRun, ServiceLaunch, ServiceRun } from "../../capture/service/instance.js";
+import type { AroundRun, ServiceRun } from "../../capture/service/instance.js";
 import { Services } from "../../capture/service/services.js";
+import type { ServiceLaunch } from "../../capture/service/start.js";
 import { Interruption } from "../../core/errors.js";
 import type { Scenario } from "../../project/config/project.js";
 import { withHooks } from "./hooks.js";
@@ -55,7 +56,7 @@ export class Launcher {
     if (!isOfService(scenario))
       return { capture: await around(() => captureRun(scenario, environment, replaying), {}) };
     const hasHooks = scenario.settings.setup ?? scenario.settings.teardown;
-    return services.run(scenario, replaying, hasHooks ? around : undefined, isAlone);
+    return services.run(scenario, { replaying, around: hasHooks ? around : undefined, isAlone });
   }
 }
 
