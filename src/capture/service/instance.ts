@@ -90,11 +90,20 @@ export class ServiceInstance {
   }
 
   async run(launch: ServiceLaunch, options: RunOptions): Promise<ServiceRun> {
+    const isAlone = options.isAlone || options.around !== undefined;
+    // Hooks let the service's requests go out, so they must wait for the late work of earlier replays.
+    if (options.around) await this.doubts.untilClosed();
     const followsOthers = this.doubts.areOpen;
     const capture = await this.runOnce(launch, options);
     const { player } = capture;
     if (!player) return { capture: { ...capture, cassette: this.startUp!.addTo(capture.cassette) } };
-    return { capture, isDoubted: options.isAlone || player.mayGoLive ? undefined : this.doubts.about(player, followsOthers) };
+    if (isAlone || player.mayGoLive) return { capture };
+    if (!player.miss) return { capture, isDoubted: this.doubts.aboutLatest() };
+    if (!followsOthers) return { capture };
+    if (this.canServe)
+      return { capture: await this.doubts.inquire(player, () => this.runOnce(launch, { ...options, isAlone: true })) };
+    this.doubts.raise();
+    return { capture, isDoubted: Promise.resolve(true) };
   }
 
   async stop(): Promise<void> {

@@ -9,6 +9,7 @@ import { redactRequest } from "../exchanges/redact.js";
 import { isModelCall, isRead } from "../protocols/other-calls.js";
 import type { Player } from "../replay/player.js";
 import { describeRequest } from "../replay/wording.js";
+import type { Capture } from "../result/capture.js";
 import type { RunRecording } from "../run-recording.js";
 import { factsIn } from "../transports/mcp/servers.js";
 
@@ -21,8 +22,9 @@ const RECENT_SESSIONS = 20;
  */
 export class Doubts {
   private readonly open = new Set<{ isDoubted: boolean; closed: Promise<unknown> }>();
+  private inquiry?: Promise<unknown>;
 
-  /** `hasStrayRequest` tells whether the service has made a request, since its latest run ended, that got no answer. */
+  /** `hasStrayRequest` tells whether the service has just made a request that got no answer, and is not yet explained. */
   constructor(
     private readonly settleMs: number,
     private readonly hasStrayRequest: () => boolean,
@@ -32,17 +34,22 @@ export class Doubts {
     return this.open.size > 0;
   }
 
-  /** Call it as a replay ends. It resolves to whether that replay must be made again. */
-  async about(player: Player, followedOthers: boolean): Promise<boolean> {
-    // An agent that has changed asks for one thing in place of another. Any further miss may be another run's.
-    const hasSurplus = player.missCount > Math.min(1, player.neverMade().length);
-    if (hasSurplus) this.raise();
-    if (player.miss) return hasSurplus && followedOthers;
+  /** Call it as a replay ends with no miss. It resolves to whether that replay must be made again. */
+  async aboutLatest(): Promise<boolean> {
     const entry = { isDoubted: false, closed: setTimeout(this.settleMs) };
     this.open.add(entry);
     await entry.closed;
+    await this.inquiry;
     this.open.delete(entry);
     return entry.isDoubted || this.hasStrayRequest();
+  }
+
+  /** Finds whose a miss is, by making its replay `again`, alone. If that goes otherwise, the miss was another's. */
+  inquire(first: Player, again: () => Promise<Capture>): Promise<Capture> {
+    const second = again();
+    const isOwn = second.then(({ player }) => outlineOf(player!) === outlineOf(first)).catch(() => false);
+    this.inquiry = isOwn.then((own) => own || this.raise());
+    return second;
   }
 
   raise(): void {
@@ -52,6 +59,11 @@ export class Doubts {
   async untilClosed(): Promise<void> {
     await Promise.all([...this.open].map(({ closed }) => closed));
   }
+}
+
+/** The requests themselves cannot be compared, since they may hold the time. */
+function outlineOf({ miss, missCount }: Player): string {
+  return miss ? [missCount, miss.index, miss.reason, describeRequest(miss.request)].join() : "";
 }
 
 /** Finds the requests of a live service that came too late for their run, which then lacks them. */
