@@ -105,7 +105,7 @@ function foldersOf(launch: Launch, { env }: RunEnvironment): Folders {
 /** Gives the agent its task, reports progress while it works, and stops it at the time limit. */
 async function runTimed(
   driver: Driver,
-  task: Omit<Task, "stop">,
+  task: Omit<Task, "stop" | "clock">,
   launch: Launch,
   environment: RunEnvironment,
 ): Promise<Outcome & Pick<FinishedRun, "period" | "timedOutAt">> {
@@ -124,7 +124,7 @@ async function runTimed(
   const progress = setInterval(reportProgress, PROGRESS_EVERY_MS);
   try {
     const stop = AbortSignal.any([recording.stop, environment.interrupted, timeout.signal]);
-    const result = await driver.run({ ...task, stop });
+    const result = await driver.run({ ...task, stop, clock: timer });
     const period = { start, end: now() };
     // The time may also run out while we read the last output of an agent that has exited by itself.
     if (!timedOutAt || !result.ending.wasStopped) return { ...result, period, timedOutAt: undefined };

@@ -2,6 +2,7 @@ import type { Environment } from "../../core/environment.js";
 import type { Json } from "../../core/json.js";
 import type { Conversation } from "../conversation/conversation.js";
 import type { Ending } from "../process/child.js";
+import type { Stopwatch } from "../process/timers.js";
 import type { RunRecording } from "../run-recording.js";
 
 /** A driver knows how one kind of agent is given its task. */
@@ -28,6 +29,8 @@ export interface Task {
   scratchFolder: string;
   /** The agent is stopped when this signal aborts. */
   stop: AbortSignal;
+  /** This counts toward the time limit. It is paused while the run waits for anything but the agent. */
+  clock: Pick<Stopwatch, "pausedFor">;
 }
 
 export interface Outcome {

@@ -72,7 +72,7 @@ async function converse(call: Call, conversation: Conversation, task: Task, opti
   const history = new History();
   let duration = 0;
   try {
-    for await (const text of conversation.messages(stop)) {
+    for await (const text of conversation.messages(stop, task.clock)) {
       child.process.stdin!.write(`${stringifyJson(history.withUserMessage(text))}\n`);
       const printed = await printedInTurn();
       if (printed === undefined) break;

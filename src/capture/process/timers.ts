@@ -14,22 +14,38 @@ const LONGEST_TURN_MS = 4 * TICK_MS;
 export class Stopwatch {
   private counted = 0;
   private lastTick = performance.now();
+  private isPaused = false;
   private readonly ticker: NodeJS.Timeout;
 
   constructor(onTick?: (elapsedMs: number) => void) {
     this.ticker = setInterval(() => {
-      this.counted = this.elapsedMs;
-      this.lastTick = performance.now();
+      this.tick();
       onTick?.(this.counted);
     }, TICK_MS).unref();
   }
 
   get elapsedMs(): number {
-    return this.counted + Math.min(performance.now() - this.lastTick, LONGEST_TURN_MS);
+    return this.counted + (this.isPaused ? 0 : Math.min(performance.now() - this.lastTick, LONGEST_TURN_MS));
+  }
+
+  async pausedFor<T>(work: () => Promise<T>): Promise<T> {
+    this.tick();
+    this.isPaused = true;
+    try {
+      return await work();
+    } finally {
+      this.tick();
+      this.isPaused = false;
+    }
   }
 
   stop(): void {
     clearInterval(this.ticker);
+  }
+
+  private tick(): void {
+    this.counted = this.elapsedMs;
+    this.lastTick = performance.now();
   }
 }
 

@@ -42,7 +42,7 @@ export class ServiceDriver implements Driver {
 
   async run(task: Task): Promise<Outcome> {
     const { service, server, values, session, sessions } = this.options;
-    const { recording, stop, conversation = new Conversation([task.input ?? ""]) } = task;
+    const { recording, stop, clock, conversation = new Conversation([task.input ?? ""]) } = task;
     const { turns } = conversation;
     const chat = new Chat(service, values, session, task);
     this.recording = recording;
@@ -51,7 +51,7 @@ export class ServiceDriver implements Driver {
 
     let failed: FailedTurn | undefined;
     let duration = 0;
-    for await (const _ of conversation.messages(stop, () => this.settle(task, turns.length))) {
+    for await (const _ of conversation.messages(stop, clock, () => this.settle(task, turns.length))) {
       const start = now();
       const result = await chat.send(turns);
       duration += now() - start;
@@ -59,7 +59,7 @@ export class ServiceDriver implements Driver {
       else failed = result;
     }
     if (failed?.isCutOff && !stop.aborted) await waitFor(server.ended, EXIT_MS);
-    const hasSettled = !failed?.isCutOff && (await this.settle(task, "last")) && !stop.aborted;
+    const hasSettled = !failed?.isCutOff && (await clock.pausedFor(() => this.settle(task, "last"))) && !stop.aborted;
     if (hasSettled) refuseLastingStream(recording);
     this.mayStillWork = !hasSettled;
 
