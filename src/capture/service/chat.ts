@@ -65,6 +65,8 @@ export class Chat {
   }
 
   private refusalOf(status: number, turn: number): string | undefined {
+    if (status === 429)
+      return "The service limits the rate of turns, so the run says nothing of the agent. Lift its limit, as by [service] env.";
     const hasAskedAnything = this.task.recording.activity.latest.start > 0;
     if (status < 500 && turn === 1 && !hasAskedAnything)
       return "The service refused the first turn. Check url, headers and body in [service].";
