@@ -1,5 +1,5 @@
 // Ends a child process together with everything that it started. Behind a shell or `npx`, the child is only a launcher.
-import type { ChildProcess } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import pidtree from "pidtree";
 import { waitFor } from "./timers.js";
 
@@ -43,6 +43,19 @@ export async function endProcessTree(child: ChildProcess, options: EndOptions): 
 /** Kills what a child that has exited left running in its process group. */
 export function killLeftovers(child: ChildProcess): void {
   signalAll([-child.pid!], "SIGKILL");
+}
+
+/**
+ * Has a child's group killed if this process ends first, as by SIGKILL or a stray exception. A shell waits for the end
+ * of a pipe from us, which comes however we end.
+ */
+export function killIfOrphaned(child: ChildProcess): void {
+  if (!HAS_PROCESS_GROUPS) return;
+  const script = `read line; kill -s KILL -- -${child.pid!}`;
+  const guard = spawn("/bin/sh", ["-c", script], { stdio: ["pipe", "ignore", "ignore"], detached: true });
+  // An image may have no shell.
+  guard.on("error", () => {}).unref();
+  child.once("exit", () => guard.kill());
 }
 
 function signalAll(targets: readonly number[], signal: NodeJS.Signals): void {

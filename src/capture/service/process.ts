@@ -8,7 +8,7 @@ import type { Service } from "../../core/schemas/service.js";
 import { fillText, type TemplateValues } from "../../core/templates.js";
 import { pythonVariables } from "../drivers/python.js";
 import { type Ending, type RunningChild, startChild } from "../process/child.js";
-import { killLeftovers } from "../process/process-tree.js";
+import { killIfOrphaned } from "../process/process-tree.js";
 import { withTimeLimit } from "../process/timers.js";
 import { isListening, send } from "./client.js";
 import { urlOf } from "./request.js";
@@ -28,11 +28,9 @@ export class ServiceProcess {
     private readonly stopper: AbortController,
     private readonly origin: URL,
   ) {
-    // A stray exception ends agentdiff without running any `finally`, and the server would keep its port.
-    const kill = (): void => killLeftovers(child.process);
-    process.on("exit", kill);
+    // A server never ends by itself, and would keep its port.
+    killIfOrphaned(child.process);
     this.ended = child.ended.then((ending) => {
-      process.off("exit", kill);
       this.ending = ending;
       return ending;
     });
