@@ -47,7 +47,9 @@ test("a service that keeps its own id for a session, and sends the model no hist
 
 test("a service's own rate limit is an error, and no failure of the agent", async () => {
   const p = await conversing(`${serviceTable()}[scenario.refund]\n${TURNS}`, {
-    "service.mjs": serviceSource({ before: 'if (sessions[session]) return response.writeHead(429).end("Slow down.");' }),
+    "service.mjs": serviceSource({
+      before: 'if (sessions[session]) return response.writeHead(429).end("Slow down.");',
+    }),
   });
   const { stdout, stderr } = await p.run(2, "run --runs 1");
   expect(stdout + stderr).toContain("The service limits the rate of turns");

@@ -22,14 +22,20 @@ export class Conversation {
    * Yields each message once the one before has its reply and `afterReply` is done. A turn with no reply is the last.
    * The clock is paused between turns, so that a slow simulator is no time-out of the agent's.
    */
-  async *messages(stop: AbortSignal, clock: Pick<Stopwatch, "pausedFor">, afterReply?: () => Promise<unknown>): AsyncGenerator<string> {
+  async *messages(
+    stop: AbortSignal,
+    clock: Pick<Stopwatch, "pausedFor">,
+    afterReply?: () => Promise<unknown>,
+  ): AsyncGenerator<string> {
     while (!stop.aborted && this.turns.every(({ reply }) => reply !== undefined)) {
       // After a miss, a replay that stays offline has nothing more to show.
       if (this.player?.miss && !this.player.isLive) return;
       const scripted = this.script[this.turns.length];
       const user =
         scripted ??
-        (await clock.pausedFor(() => this.simulatedMessage(stop)).catch((error) => (stop.aborted ? undefined : Promise.reject(error))));
+        (await clock
+          .pausedFor(() => this.simulatedMessage(stop))
+          .catch((error) => (stop.aborted ? undefined : Promise.reject(error))));
       if (user === undefined) return;
       if (this.turns.length && afterReply) await clock.pausedFor(afterReply);
       this.turns.push({ user, ...(scripted === undefined && { simulated: true }), start: await nextMillisecond() });

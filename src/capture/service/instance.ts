@@ -69,7 +69,11 @@ export class ServiceInstance {
     const [first] = replays;
     const replaying = first && { ...first, cassette: first.cassette.start_up ?? withNoRequests(first.cassette) };
     const site = await siteFor(launch, environment.env);
-    const recorder = await openRecorder({ ...launch, env: site.env }, environment, replaying && [replaying, ...replays]);
+    const recorder = await openRecorder(
+      { ...launch, env: site.env },
+      environment,
+      replaying && [replaying, ...replays],
+    );
     const starter = new StartDriver(launch, site, recorder.agentEnv, pace);
     const instance = new ServiceInstance(recorder, starter, site, options);
     try {

@@ -4,38 +4,41 @@ import { withTimeLimit } from "../../capture/process/timers.js";
 import type { Capture } from "../../capture/result/capture.js";
 import { stderrExcerptOf } from "../../capture/result/refusals.js";
 import { type RunEnvironment, timeLimitOf } from "../../capture/run-environment.js";
-import type { Replaying } from "../../capture/run-recording.js";
+import type { Environment } from "../../core/environment.js";
 import { Interruption, UserError } from "../../core/errors.js";
 import { Placeholders } from "../../core/folders/placeholders.js";
 import { envFilesFor } from "../../core/redaction/env-files.js";
 import { Redactor } from "../../core/redaction/redactor.js";
 import type { Scenario } from "../../project/config/project.js";
-import { SetupServers } from "./setup-servers.js";
+import type { SetupServers } from "./setup-servers.js";
+
+interface HookOptions {
+  /** Both hooks get these variables too. */
+  variables: Environment;
+  /** This watches what the setup starts, if there is one. */
+  servers?: SetupServers;
+  isOffline: boolean;
+}
 
 /** Makes a run between the scenario's setup and teardown. The teardown runs whatever happens, Ctrl-C included. */
 export async function withHooks(
   scenario: Scenario,
   environment: RunEnvironment,
   work: () => Promise<Capture>,
-  replaying?: Replaying,
+  { variables, servers, isOffline }: HookOptions,
 ): Promise<Capture> {
-  const servers = scenario.settings.setup ? await SetupServers.open(scenario, environment) : undefined;
+  const run = (hook: "setup" | "teardown", env: Environment | undefined): Promise<void> =>
+    runHook(hook, { ...scenario, env: { ...env, ...variables } }, environment);
+  let capture: Capture;
   try {
-    let capture: Capture;
-    try {
-      await runHook("setup", { ...scenario, env: servers?.env }, environment);
-      capture = await (servers ? servers.watchDuring(work, replaying?.liveOnMiss === false) : work());
-    } catch (error) {
-      await runHook("teardown", scenario, environment).catch(({ message }) =>
-        environment.warn(`${scenario.name}: ${message}`),
-      );
-      throw error;
-    }
-    await runHook("teardown", scenario, environment);
-    return capture;
-  } finally {
-    await servers?.close();
+    await run("setup", servers?.env);
+    capture = await (servers ? servers.watchDuring(work, isOffline) : work());
+  } catch (error) {
+    await run("teardown", scenario.env).catch(({ message }) => environment.warn(`${scenario.name}: ${message}`));
+    throw error;
   }
+  await run("teardown", scenario.env);
+  return capture;
 }
 
 async function runHook(hook: "setup" | "teardown", scenario: Scenario, environment: RunEnvironment): Promise<void> {

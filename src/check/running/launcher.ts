@@ -11,9 +11,11 @@ import type { ServiceLaunch } from "../../capture/service/start.js";
 import { Interruption } from "../../core/errors.js";
 import type { Scenario } from "../../project/config/project.js";
 import { withHooks } from "./hooks.js";
+import { SetupProxies } from "./setup-servers.js";
 
 export class Launcher {
   private readonly services: Services;
+  private readonly proxies: SetupProxies;
 
   /** `onServiceStart` is given the capture of each live start of a service, which may have called a model. */
   constructor(
@@ -21,6 +23,7 @@ export class Launcher {
     onServiceStart: (start: Capture) => void,
   ) {
     this.services = new Services(environment, onServiceStart);
+    this.proxies = new SetupProxies(environment);
   }
 
   async live(scenario: Scenario): Promise<Capture> {
@@ -44,15 +47,19 @@ export class Launcher {
     return ((await first.isDoubted) ? await attempt(true) : first).result;
   }
 
-  stop(): Promise<void> {
-    return this.services.stop();
+  async stop(): Promise<void> {
+    await this.services.stop();
+    await this.proxies.close();
   }
 
   private async run(scenario: Scenario, replaying?: Replaying, isAlone = false): Promise<ServiceRun> {
     const { environment, services } = this;
     if (environment.interrupted.aborted) throw new Interruption(environment.interrupted.reason);
-    const around: AroundRun = (work, variables) =>
-      withHooks({ ...scenario, env: { ...scenario.env, ...variables } }, environment, work, replaying);
+    const around: AroundRun = (work, variables) => {
+      const options = { variables, isOffline: replaying?.liveOnMiss === false };
+      if (!scenario.settings.setup) return withHooks(scenario, environment, work, options);
+      return this.proxies.lend(scenario, (servers) => withHooks(scenario, environment, work, { ...options, servers }));
+    };
     if (!isOfService(scenario))
       return { capture: await around(() => captureRun(scenario, environment, replaying), {}) };
     const hasHooks = scenario.settings.setup ?? scenario.settings.teardown;

@@ -9,6 +9,7 @@ import type { Capture } from "../../capture/result/capture.js";
 import type { RunEnvironment } from "../../capture/run-environment.js";
 import { startOf } from "../../capture/steps/merge.js";
 import { httpTransport } from "../../capture/transports/http/proxy.js";
+import { ensure } from "../../core/collections.js";
 import type { Environment } from "../../core/environment.js";
 import { UserError } from "../../core/errors.js";
 import type { Scenario } from "../../project/config/project.js";
@@ -53,5 +54,22 @@ export class SetupServers {
 
   close(): Promise<void> {
     return this.recorder.close();
+  }
+}
+
+/** A setup may start its server only once, for all runs. So a proxy stays open, and later runs take it again. */
+export class SetupProxies {
+  private readonly idle = new Map<string, SetupServers[]>();
+
+  constructor(private readonly environment: RunEnvironment) {}
+
+  async lend<T>(scenario: Scenario, work: (servers: SetupServers) => Promise<T>): Promise<T> {
+    const idle = ensure(this.idle, JSON.stringify([scenario.root, scenario.env]), (): SetupServers[] => []);
+    const servers = idle.shift() ?? (await SetupServers.open(scenario, this.environment));
+    return work(servers).finally(() => idle.push(servers));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.idle.values()].flatMap((idle) => idle.splice(0).map((servers) => servers.close())));
   }
 }
