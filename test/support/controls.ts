@@ -27,6 +27,7 @@ export async function controlsFor(model, { base, env = {}, budget } = {}) {
   const runner = new Runner(around, { store: ".agentdiff", concurrency: 2, budget, tell });
   const controls = new Controls(runner, project, base);
   onTestFinished(controls.dispose);
+  onTestFinished(runner.stopServices);
   const find = async (index = 0) => {
     const scenario = project.scenarios[index];
     return controls.find(scenario, await cassetteBeside(scenario.baselinePath));

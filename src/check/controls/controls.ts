@@ -4,7 +4,7 @@ import { ReplayMasking } from "../../capture/replay/durations.js";
 import type { Rerun } from "../../capture/replay/rerun.js";
 import { sameValue } from "../../core/canonical.js";
 import { ensure } from "../../core/collections.js";
-import { listed } from "../../core/display.js";
+import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
@@ -55,14 +55,19 @@ export class Controls {
       { subject: "Reverting the requests", prove: () => this.proveReverted(scenario, cassette) },
     ];
     const reasons = commits.length ? [] : ["There is no commit to check out."];
+    const failures: string[] = [];
     for (const { subject, prove } of attempts) {
       try {
-        return await prove();
+        const control = await prove();
+        // Reverted requests are the weaker control, and the user may be able to mend what kept a checkout from running.
+        if (control.kind === "reverted_requests" && failures.length) this.runner.progress.setback(...failures);
+        return control;
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
         reasons.push(
           `${subject} gives no control: ${error.message.replace(/^[A-Z](?=[a-z]* )/, (c) => c.toLowerCase())}`,
         );
+        failures.push(`${showName(scenario.name)}: ${reasons.at(-1)}`, ...error.details);
       }
       // Ctrl-C also ends git, which must not be reported as a commit that cannot be checked out.
       await this.runner.stopIfInterrupted();

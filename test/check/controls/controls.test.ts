@@ -71,8 +71,9 @@ test("falls back on reverted requests in a shallow clone, and leaves another wor
   git("worktree", "add", "--quiet", "--detach", "../unmounted");
   renameSync("../unmounted", "../elsewhere");
   const before = worktrees();
-  const { find, dispose } = await controlsFor(model);
+  const { find, dispose, lines } = await controlsFor(model);
   expect(await find()).toMatchObject({ kind: "reverted_requests" });
+  expect(lines).toEqual([expect.stringMatching(/^refund: A checkout of \w+ gives no control: the replay differs in/)]);
   dispose();
   expect(worktrees()).toEqual(before);
 });
