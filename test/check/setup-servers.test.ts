@@ -22,3 +22,14 @@ test("a server that setup starts once can make requests in every run", async () 
   onTestFinished(() => void process.kill(pid));
   expect(apiCalls).toHaveLength(2);
 });
+
+test("setup gets the real URL of a server that it has yet to start", async () => {
+  const url = `http://127.0.0.1:${await freePort()}`;
+  const config = '[capture.upstreams]\nSHOP = ""\n[scenario.a]\ncommand = "node agent.mjs"\nsetup = "node setup.mjs"';
+  const p = await conversing(config, {
+    "agent.mjs": agent('await ask("Hi");'),
+    "setup.mjs": agent('fs.writeFileSync("seen", env.SHOP);'),
+  });
+  await p.run(0, "run --runs 1", { SHOP: url });
+  expect(read("seen")).toBe(url);
+});

@@ -7,26 +7,33 @@ import { isModelCall } from "../../capture/protocols/other-calls.js";
 import type { Recorder } from "../../capture/recorder.js";
 import type { Capture } from "../../capture/result/capture.js";
 import type { RunEnvironment } from "../../capture/run-environment.js";
+import { isListening } from "../../capture/service/client.js";
 import { startOf } from "../../capture/steps/merge.js";
+import { addressOf, isLoopback } from "../../capture/transports/http/hosts.js";
 import { httpTransport } from "../../capture/transports/http/proxy.js";
 import { ensure } from "../../core/collections.js";
 import type { Environment } from "../../core/environment.js";
 import { UserError } from "../../core/errors.js";
+import { dotenvIn } from "../../core/redaction/env-files.js";
 import type { Scenario } from "../../project/config/project.js";
 
 /** Passes on the HTTP requests of whatever `setup` starts, and watches them for model calls. */
 export class SetupServers {
-  private constructor(private readonly recorder: Recorder) {
+  /** The setup command gets the variables in `env`. */
+  private constructor(
+    private readonly recorder: Recorder,
+    readonly env: Environment,
+  ) {
     recorder.beginRun();
   }
 
   static async open({ root, env }: Scenario, environment: RunEnvironment): Promise<SetupServers> {
-    return new SetupServers(await openRecorder({ cwd: root, env }, environment, undefined, [httpTransport]));
-  }
-
-  /** The setup command gets these variables. */
-  get env(): Environment {
-    return this.recorder.agentEnv;
+    const recorder = await openRecorder({ cwd: root, env }, environment, undefined, [httpTransport]);
+    const { agentEnv } = recorder;
+    // Setup may read such a variable to learn where its mock is to listen.
+    for (const [name, value = ""] of Object.entries({ ...dotenvIn(root), ...environment.env, ...env }))
+      if (name in agentEnv && agentEnv[name] !== value && (await isVacant(value))) agentEnv[name] = value;
+    return new SetupServers(recorder, agentEnv);
   }
 
   /** Makes the run, and throws if a server called a model meanwhile. In an offline replay, the call does not go out. */
@@ -55,6 +62,12 @@ export class SetupServers {
   close(): Promise<void> {
     return this.recorder.close();
   }
+}
+
+/** Tells whether a text is the URL of a port on this machine at which nothing listens. */
+async function isVacant(text: string): Promise<boolean> {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  return url !== undefined && isLoopback(addressOf(url).host) && !(await isListening(url));
 }
 
 /** A setup may start its server only once, for all runs. So a proxy stays open, and later runs take it again. */
