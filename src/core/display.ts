@@ -36,16 +36,22 @@ export function showChange(before: Json | undefined, after: Json | undefined, wi
 /**
  * Shows the two sides of a change. Long values are cut around their first difference, so that they never look alike.
  */
-export function showChangeParts(before: Json | undefined, after: Json | undefined, width: number): [string, string] {
+export function showChangeParts(
+  before: Json | undefined,
+  after: Json | undefined,
+  width = VALUE_WIDTH,
+): [string, string] {
   const [a, b] = [jsonOrMissing(before), jsonOrMissing(after)];
   let shared = 0;
   while (shared < a.length && a[shared] === b[shared]) shared++;
-  if (shared < width - LEAD_IN || Math.max(a.length, b.length) <= width) {
+  // In a narrow value, the whole lead-in would leave no room for the difference itself.
+  const leadIn = Math.min(LEAD_IN, (width - 2) >> 1);
+  if (shared < width - leadIn || Math.max(a.length, b.length) <= width) {
     return [showValue(before, width), showValue(after, width)];
   }
   const quote = typeof before === "string" ? '"' : "";
   const tail = (text: string): string => {
-    const rest = `${quote}…${text.slice(shared - LEAD_IN).replace(/^[\udc00-\udfff]/, "")}`;
+    const rest = `${quote}…${text.slice(shared - leadIn).replace(/^[\udc00-\udfff]/, "")}`;
     return rest.length > width ? clip(rest, width - quote.length) + quote : rest;
   };
   return [tail(a), tail(b)];
