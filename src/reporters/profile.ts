@@ -16,7 +16,7 @@ export function renderProfile(profile: Profile, options: RenderOptions): string 
     const { runs, blocked, inconclusive, codes } = self_check;
     const why = codes.length ? ` (${listed(codes)})` : "";
     page.paragraph(
-      `Each judged against the others, ${blocked} of ${runs} of its runs would be blocked${why} and ${inconclusive} inconclusive.`,
+      `Each evaluated against the others, ${showNumber(blocked)} of ${showNumber(runs)} of its runs would be blocked${why} and ${showNumber(inconclusive)} inconclusive.`,
     );
   }
   const sections = {

@@ -25,7 +25,7 @@ export function openIncidentOf(
   if (!scenario.settings.incident || existsSync(baselinePath)) return undefined;
   return {
     name,
-    problem: `It is an incident with no baseline, so only a live check can judge it. Once the agent is fixed, run "agentdiff record ${localShellWord(name)}".`,
+    problem: `It is an incident with no baseline, so only a live check can evaluate it. Once the agent is fixed, run "agentdiff record ${localShellWord(name)}".`,
     incident: { scenario, policy: resolvePolicy(settings, overrides, scenario.settings) },
   };
 }

@@ -32,7 +32,7 @@ const CREATED: CreationReport = {
   schema_version: REPORT_VERSION,
   status: "pass",
   passed: true,
-  summary: "There was no baseline, so nothing was judged.",
+  summary: "There was no baseline, so nothing was evaluated.",
 };
 
 export async function runDiff(options: DiffOptions, workspace: Workspace): Promise<DiffResult> {

@@ -110,7 +110,7 @@ function pairFiles(sides: DiffSides, oldFile: RunFile | undefined, newFile: RunF
   const stored = old?.envelope?.scenario;
   if (!stored || sides.scenario !== undefined || stored === "default" || hints.includes(name)) return pair;
   warn(
-    `${path} is a baseline of ${showName(stored)}, and is judged by the settings of ${showName(name)}, the only scenario.`,
+    `${path} is a baseline of ${showName(stored)}, and is evaluated by the settings of ${showName(name)}, the only scenario.`,
   );
   // Another scenario's mode and window must not cut this baseline down.
   return { ...pair, settings: {} };

@@ -122,7 +122,7 @@ export class LiveStage {
     if (apis.length) {
       record.unjudged_apis = apis;
       record.notes.push(
-        `Its writes to ${listed(apis.map(showName))} differ from the cassette's, and the baseline holds none to judge them by. Review them, and record it again.`,
+        `Its writes to ${listed(apis.map(showName))} differ from the cassette's, and the baseline holds none to compare them with. Review them, and record it again.`,
       );
     }
     Object.assign(record, {

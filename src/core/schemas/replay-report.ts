@@ -36,7 +36,9 @@ const missSchema = z.object({
 export const replayReportSchema = z.object({
   kind: z.literal("agentdiff_replay"),
   schema_version: z.string(),
-  status: z.enum(["pass", "live", "fail"]).describe("live: it went live after a miss, and the new run is not judged."),
+  status: z
+    .enum(["pass", "live", "fail"])
+    .describe("live: it went live after a miss, and the new run is not evaluated."),
   passed: z.boolean(),
   summary: z.string(),
   run_id: z.string().describe("Of the recording."),

@@ -27,7 +27,7 @@ export const declare: Declare = (program, io, finish) => {
 
   const diff = prompt
     .command("diff")
-    .description("show the change of text, and judge the new version's runs against the old one's")
+    .description("show the change of text, and evaluate the new version's runs against the old one's")
     .argument("<old>", "vN, a tag, the start of a hash, or a text file")
     .argument("<new>", "the same")
     .argument("[source...]", SOURCES);

@@ -38,7 +38,7 @@ export function bands(report: Report): Content[] {
   );
   return [
     html`<p class="legend">${[true, false, null].map(key)}
-      ${report.bands.length > 0 && html`<span>The shaded band is what the baseline allows. The dashed line is its usual run. Cost is also judged step by step, which is not plotted.</span>`}</p>`,
+      ${report.bands.length > 0 && html`<span>The shaded band is what the baseline allows. The dashed line is its usual run. Cost is also compared step by step, which is not plotted.</span>`}</p>`,
     html`<div class="plots">${plots}</div>`,
     collapsible("As a table", table("Runs", [["run", "outcome", ...keys.map((key) => MEASURES[key].title)], ...rows])),
   ];

@@ -121,7 +121,7 @@ async function push(
  * Both use the workflow's token, as a required check may demand.
  */
 async function markPassed({ github, repo, runUrl }: Job, name: string, sha: string, page: RenderPage): Promise<void> {
-  const title = "Approved, and judged again";
+  const title = "Approved, and evaluated again";
   await github.request("POST /repos/{owner}/{repo}/statuses/{sha}", {
     ...repo,
     sha,
