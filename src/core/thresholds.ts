@@ -32,6 +32,11 @@ export interface Band {
   riseOverOneRun?: number;
 }
 
+/** A report leaves out a warning on an amount that rose by less than this factor in the typical run. */
+export const MIN_RISE_SHOWN = 1.1;
+/** A busy machine adds this many milliseconds to a run, so a report leaves out a smaller rise over one baseline run. */
+export const MIN_LATENCY_SHOWN = 250;
+
 /** A longer prompt or a few more words cost a few percent, and should not block. */
 export const COST_BAND: Band = { level: 0.95, minRise: 1.2, riseOverOneRun: 1 + MAX_COST_INCREASE / 100 };
 /** Latency and length vary a lot through no fault of the agent, so their bands are wide. */

@@ -43,7 +43,7 @@ export function evaluateScenarios(
   policy: Policy,
   { unrecorded = [], strays = [], isShard, notes = [], gateChanges, detailsOf }: SuiteOptions = {},
 ): SuiteReport {
-  if (!inputs.length && !isShard) throw new UserError("there is no scenario to judge. Give at least one.");
+  if (!inputs.length && !isShard) throw new UserError("there is no scenario to evaluate. Give at least one.");
   const opened = inputs.map((input) =>
     "problem" in input ? input : orScenarioError(input.name, () => new MeasuredScenario(input)),
   );

@@ -1,6 +1,6 @@
-// Judges an incident that has no baseline yet. With nothing to compare, only its expectations can decide.
+// Evaluates an incident that has no baseline yet. With nothing to compare, only its expectations can decide.
 
-import { counted } from "../core/display.js";
+import { counted, showNumber } from "../core/display.js";
 import type { Finding } from "../core/schemas/report.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
 import { evaluateScenario } from "./evaluate.js";
@@ -30,7 +30,7 @@ export function recurrencesIn(name: string, runs: readonly AgentTrace[], policy:
   return commonFailures(dropUnreliableScores(runs).runs).map(({ message, runs: count }) => ({
     severity: "hard",
     code: "pass_rate",
-    message: `${message} (${count} of ${counted(runs.length, "run")}).`,
+    message: `${message} (${showNumber(count)} of ${counted(runs.length, "run")}).`,
   }));
 }
 
@@ -40,7 +40,7 @@ function unknownExpectationIn(runs: readonly AgentTrace[], { expected }: Policy)
   return unknown && `${cannotApplyMessage(unknown)}.`;
 }
 
-/** An incident that did not recur is inconclusive and not a pass, since nothing but its expectations was judged. */
+/** An incident that did not recur is inconclusive and not a pass, since nothing but its expectations was evaluated. */
 export function judgeIncident(
   { name, incident: { policy } }: OpenIncident,
   runs: readonly AgentTrace[],

@@ -98,7 +98,9 @@ describe("with a control", () => {
   test("it stops once the suite is confirmed, and no scenario that shows the same passes", async () => {
     const { report, runs, controls } = await checked(suite(30, (i) => (i < 29 ? bad() : good()), good));
     expect([runs, controls, report.summary]).toEqual([38, 8, "Of 30 scenarios, 29 regressed, 1 passed."]);
-    expect(report.scenarios[1].violations[0].message).toMatch(/20 in 1 of 1 now; the same is confirmed in task-0$/);
+    expect(report.scenarios[1].violations[0].message).toMatch(
+      /20 in 1 of 1 now; the same is confirmed in the scenario task-0$/,
+    );
   });
 
   test("what was rare and is now the rule blocks, and what is as rare as before passes", async () => {

@@ -32,6 +32,11 @@ const finding = z.object({
   p_value: z.number().optional().describe("Adjusted for the whole suite: it compares with alpha."),
   runs_needed: z.int().optional().describe("For an inconclusive finding, the new runs that would settle it."),
   write: z.boolean().optional().describe("true if the finding is about a write."),
+  inconclusive: z.boolean().optional().describe("true for a grave finding that is neither confirmed nor cleared."),
+  detail: z
+    .string()
+    .optional()
+    .describe("What tells it from others of its code, tool and argument, such as a command."),
   idx_a: z.int().optional().describe("The baseline step that the finding is about."),
   idx_b: z.int().optional().describe("The candidate step that the finding is about."),
   cost_split: costSplitSchema.optional(),
@@ -169,7 +174,7 @@ export const reportSchema = z.object({
   step_diffs: z.array(stepDiff),
   passed: z.boolean(),
   gate_provenance: z.string(),
-  rules: z.array(rule).describe("Each rule that judged, as in gate_provenance."),
+  rules: z.array(rule).describe("Each rule that was applied, as in gate_provenance."),
   baseline_totals: runTotals,
   candidate_totals: runTotals,
   baseline_statistics: runStatisticsSchema,
@@ -191,6 +196,10 @@ export const reportSchema = z.object({
     .optional()
     .describe("For a conversation: the turns of the two runs shown."),
   first_divergence: firstDivergence,
+  leading_divergence: firstDivergence
+    .nullable()
+    .optional()
+    .describe("Where the gravest finding shows. null if there is no finding, or if no step or answer shows it."),
   culprit: z.object({ idx_a: position, idx_b: position, explanation: z.string() }).nullable(),
   notes: z.array(z.string()).describe("What a reader should know about how the verdict was reached."),
   gate_changes: gateChanges,
@@ -249,6 +258,24 @@ const scenarioReport = z.discriminatedUnion("kind", [
     .describe("From check, for an incident that has no baseline yet."),
 ]);
 
+const members = z.array(z.string()).describe("The scenarios that share it. The first is the example.");
+const findingGroup = z.object({
+  finding: finding.describe("As the example has it, where it is gravest."),
+  scenarios: members,
+  blocks: z.int().describe("How many of the scenarios it blocks."),
+});
+const causeGroup = z.object({
+  cause: causeSchema.nullable().describe("null if the replay names no change."),
+  went_live: z.string().nullable().describe("As the example has it."),
+  scenarios: members,
+});
+const errorGroup = z.object({ summary: z.string(), scenarios: members });
+const groups = z.object({
+  findings: z.array(findingGroup).describe("The gravest first."),
+  causes: z.array(causeGroup),
+  errors: z.array(errorGroup),
+});
+
 export const spentSchema = z.object({
   replays: z.int(),
   live_runs: z.int(),
@@ -270,7 +297,8 @@ export const suiteReportSchema = z.object({
   violations: z.array(finding).describe("Findings about the suite as a whole. Each scenario has its own."),
   warnings: z.array(finding),
   notes: z.array(z.string()),
-  scenarios: z.array(scenarioReport).describe("Those that need attention first."),
+  groups: groups.optional().describe("Each finding, cause and error of the scenarios, once."),
+  scenarios: z.array(scenarioReport).describe("Those that need attention first: by status, then by gravest finding."),
   spent: spentSchema.optional().describe("From check and merge, as are the two lists."),
   outdated_cassettes: z.array(z.string()).optional().describe("Scenarios that passed, and will go live again."),
   refreshed_cassettes: z.array(z.string()).optional(),
@@ -279,6 +307,10 @@ export const suiteReportSchema = z.object({
 
 export type SuiteReport = z.infer<typeof suiteReportSchema>;
 export type ScenarioReport = z.infer<typeof scenarioReport>;
+export type Groups = z.infer<typeof groups>;
+export type FindingGroup = z.infer<typeof findingGroup>;
+export type CauseGroup = z.infer<typeof causeGroup>;
+export type ErrorGroup = z.infer<typeof errorGroup>;
 export type CreationReport = z.infer<typeof creationReportSchema>;
 export type RunStatistics = z.infer<typeof runStatisticsSchema>;
 export type Attribution = z.infer<typeof attributionSchema>;

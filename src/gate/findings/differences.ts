@@ -7,7 +7,7 @@ import { type FeatureRule, FINDING_CODES, type FindingCode, RULES, WEIGHTS } fro
 import { predictionBound } from "../../core/statistics/intervals.js";
 import { geometricMean, median } from "../../core/statistics/summary.js";
 import type { Tally } from "../../core/statistics/two-shares.js";
-import { type Band, RARE_FAILURE_SHARE, RARE_SHARE } from "../../core/thresholds.js";
+import { type Band, MIN_LATENCY_SHOWN, MIN_RISE_SHOWN, RARE_FAILURE_SHARE, RARE_SHARE } from "../../core/thresholds.js";
 import { amountsOf, type Feature, type Sides } from "../features/feature.js";
 import type { MeasuredRun } from "../runs/measure.js";
 
@@ -207,6 +207,16 @@ export function hasLeastEffect({ featureRule, feature, sides, baseline, candidat
   const total = feature.total ?? feature;
   const floor = sides.baseline.length > 1 ? bandOf(featureRule, amountsOf(total, sides.baseline)).floor : bound;
   return geometricMean(amountsOf(total, sides.candidates)) > floor;
+}
+
+/** Whether the difference is a rise in an amount that is too small for a warning to be worth reading. */
+export function isSlight({ feature, sides }: Difference): boolean {
+  if (!feature.resource) return false;
+  const [before, after] = mapPair([sides.baseline, sides.candidates], (runs) =>
+    geometricMean(amountsOf(feature.total ?? feature, runs)),
+  );
+  const isJitter = feature.kind === "latency" && sides.baseline.length === 1 && after - before < MIN_LATENCY_SHOWN;
+  return isJitter || after < before * MIN_RISE_SHOWN;
 }
 
 /** Returns the first candidate that shows the difference. */

@@ -1,10 +1,11 @@
 // A finding on its way to the report: first what it says, then its outcome, and at last its place in the reading order.
 
-import { FINDING_CODES, type FindingCode } from "../../core/rules.js";
+import type { FindingCode } from "../../core/rules.js";
 import type { Finding, Status } from "../../core/schemas/report.js";
 import type { Policy } from "../policy.js";
 import type { MeasuredRun } from "../runs/measure.js";
 import { subjectOf } from "./differences.js";
+import { byGravity } from "./reading-order.js";
 
 /** What a finding says, apart from its severity. */
 export type FindingDetails = Omit<Finding, "severity" | "code"> & {
@@ -27,6 +28,8 @@ export interface DecidedFinding {
   outcome: Outcome;
   /** Whether further runs could still lift the block, as they can when a limit applies to the median run. */
   isProvisional?: boolean;
+  /** Whether the difference is too small to be worth a line, unless it blocks or is open. */
+  isSlight?: boolean;
   /** `check` decides after every run but reports only once, so the message is worded on demand. */
   describe(): FindingDetails;
 }
@@ -56,7 +59,7 @@ export interface ReportFindings {
   warnings: Finding[];
   /** How many of the warnings are open. */
   open: number;
-  /** A candidate that shows the first finding. */
+  /** A candidate that shows the gravest finding. */
   example: MeasuredRun | undefined;
 }
 
@@ -71,7 +74,9 @@ const CAUSES: Partial<Record<FindingCode, FindingCode[]>> = {
 
 /** Words the findings, drops those that repeat another, and sorts the rest into reading order. */
 export function reportFindingsOf(decided: readonly DecidedFinding[]): ReportFindings {
-  const all = decided.map(({ outcome, describe }) => ({ outcome, ...describe() }));
+  const all = decided
+    .filter(({ outcome, isSlight }) => !(isSlight && outcome === "warns"))
+    .map(({ outcome, describe }) => ({ outcome, ...describe() }));
   const blocked = new Set(all.flatMap((one) => (one.outcome === "blocks" ? subjectOf(one) : [])));
   const messages = new Set<string>();
   const rank = ({ outcome }: (typeof all)[number]): number => OUTCOMES.indexOf(outcome);
@@ -85,18 +90,16 @@ export function reportFindingsOf(decided: readonly DecidedFinding[]): ReportFind
     (CAUSES[one.code] ?? []).some(
       (code) => (gravest.get(subjectOf({ code, tool: one.tool })) ?? OUTCOMES.length) <= rank(one),
     );
-  // Models reword free text on every run, so the other changes are the ones to read first.
-  const isProse = ({ new_value }: FindingDetails): number =>
-    Number(typeof new_value === "string" && new_value.split(" ", 6).length > 5);
   const sorted = all
     .filter((one) => !isRedundant(one))
-    .sort(
-      (a, b) =>
-        rank(a) - rank(b) || FINDING_CODES.indexOf(a.code) - FINDING_CODES.indexOf(b.code) || isProse(a) - isProse(b),
-    );
-  const findings = sorted.map(
-    ({ outcome, run, ...data }): Finding => ({ severity: outcome === "blocks" ? "hard" : "soft", ...data }),
-  );
+    .sort((a, b) => rank(a) - rank(b))
+    .map(({ outcome, run, ...data }) => {
+      const isOpen = outcome === "open" || outcome === "cut short";
+      const finding: Finding = { severity: outcome === "blocks" ? "hard" : "soft", ...data };
+      return { outcome, run, finding: isOpen ? { ...finding, inconclusive: true } : finding };
+    })
+    .sort((a, b) => byGravity(a.finding, b.finding));
+  const findings = sorted.map(({ finding }) => finding);
   return {
     violations: findings.filter(({ severity }) => severity === "hard"),
     warnings: findings.filter(({ severity }) => severity === "soft"),

@@ -1,7 +1,7 @@
 // Finds what sets failing runs apart from passing ones, as in "5 of 5 failing runs call `search`, against 0 of 7".
 
 import { mapPair, minBy } from "../../core/collections.js";
-import { counted, showName, showP, showValue } from "../../core/display.js";
+import { counted, showName, showNumber, showP, showValue } from "../../core/display.js";
 import { formatPath, valueAt } from "../../core/json.js";
 import type { Attribution } from "../../core/schemas/report.js";
 import { type Column, TestFamily } from "../../core/statistics/family.js";
@@ -67,7 +67,7 @@ export function attributeFailures(prepared: PreparedRuns): Attribution | null {
   }
   const { values, label, ...subject } = suspects[best]!;
   const share = (group: number[], kind: string): string =>
-    `${countIn(group, best)} of ${counted(group.length, `${kind} run`)}`;
+    `${showNumber(countIn(group, best))} of ${counted(group.length, `${kind} run`)}`;
   const explanation = `${share(failing, "failing")} ${label}, against ${share(passing, "passing")} (${showP(p_value)}).`;
   return { found: true, p_value, explanation, ...subject };
 }

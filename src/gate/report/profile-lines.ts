@@ -18,7 +18,11 @@ export type ProfileLine = [kind: "habit" | "varies" | "band", text: string];
 export function profileLineOf(feature: Feature, baseline: readonly MeasuredRun[]): ProfileLine | undefined {
   const [name, amounts] = [toolLabelOf(feature), amountsOf(feature, baseline)];
   const { shown, known } = tallyOf(feature, baseline);
-  const [least, most, inRuns] = [Math.min(...amounts), Math.max(...amounts), `in ${shown} of ${known} runs`];
+  const [least, most, inRuns] = [
+    Math.min(...amounts),
+    Math.max(...amounts),
+    `in ${showNumber(shown)} of ${showNumber(known)} runs`,
+  ];
   const success = (always: string, does: string): ProfileLine =>
     shown ? ["varies", `${does} in ${known - shown} of ${known} runs`] : ["habit", always];
   if (feature.resource) {

@@ -1,4 +1,4 @@
-import { counted, listed, showName } from "../../core/display.js";
+import { counted, listed, showName, showNumber } from "../../core/display.js";
 import type { Profile } from "../../core/schemas/profile.js";
 import type { AgentTrace } from "../../core/schemas/trace.js";
 import { DEFAULT_SAMPLE_RUNS, MAX_HELD_OUT_RUNS } from "../../core/thresholds.js";
@@ -83,7 +83,7 @@ export function baselineWarningsOf(prepared: PreparedRuns): string[] {
   }
   if (failed)
     advice.push(
-      `${failed} of ${counted(baseline.length, "run")} did not do the task, so the gate takes some failure as normal.`,
+      `${showNumber(failed)} of ${counted(baseline.length, "run")} did not do the task, so the gate takes some failure as normal.`,
     );
   const forbidden = (policy.forbidden?.value ?? []).filter(({ rule }) =>
     baseline.some(({ trace, steps }) => (realStepsFitting(trace, rule) ?? rule.positionsIn(steps)).length > 0),

@@ -20,6 +20,7 @@ import { alignedSteps, withKeyChanges } from "../../engine/step-diffs.js";
 import { amountsOf, type Feature } from "../features/feature.js";
 import { bandOf, featureRuleOf } from "../findings/differences.js";
 import { reportFindingsOf, statusOf } from "../findings/finding.js";
+import { leadOf } from "../findings/reading-order.js";
 import type { MeasuredRun } from "../runs/measure.js";
 import { frequencyMissed } from "../verdict/plan.js";
 import type { ScenarioDecision } from "../verdict/scenario-decision.js";
@@ -29,13 +30,15 @@ import { attributeFailures } from "./attribution.js";
 import { costSplitOf } from "./cost-split.js";
 import { findCulprit } from "./culprit.js";
 import { shownTurnsOf } from "./dialogue.js";
+import { leadingDivergence } from "./leading-step.js";
 import { rulesOf } from "./rule-list.js";
 import { runStatistics } from "./run-statistics.js";
+import { UsualVariation } from "./usual-variation.js";
 
 const DEFAULT_WINDOW = 2;
 
 /**
- * Builds one scenario's report. With several candidates, the step-level fields describe one that shows the first
+ * Builds one scenario's report. With several candidates, the step-level fields describe one that shows the gravest
  * finding, beside its nearest baseline run. The candidates must have been measured together, so that any two can be
  * aligned.
  */
@@ -49,7 +52,10 @@ export function buildReport(decision: ScenarioDecision): Report {
   const [pairing, rules] = [nearest!, rulesOf(decision)];
   const { a, b } = pairing;
   const rows = alignedSteps(pairing);
-  const first = firstDivergence(pairing, rows, prepared.policy.compare.window ?? DEFAULT_WINDOW);
+  const window = prepared.policy.compare.window ?? DEFAULT_WINDOW;
+  const first = firstDivergence(pairing, rows, window);
+  const lead = leadOf({ violations, warnings });
+  const shown = { pairing, rows, usual: new UsualVariation(pairing, prepared.baseline) };
   const [before, after] = [totalsOf(a), totalsOf(b)];
   const loops = prepared.loops(b);
   for (const finding of [...violations, ...warnings])
@@ -113,7 +119,8 @@ export function buildReport(decision: ScenarioDecision): Report {
         : undefined,
     ...(dialogue.candidate.length > 0 && { dialogue }),
     first_divergence: first,
-    culprit: findCulprit(pairing, rows, violations[0] ?? warnings[0]),
+    leading_divergence: leadingDivergence(lead, shown, window),
+    culprit: findCulprit(lead, shown),
     notes: [
       ...settingNotes(scenario),
       ...(prepared.runs.length > 2 ? [] : renameNotes(pairing)),

@@ -1,9 +1,11 @@
-import { counted } from "../../core/display.js";
 import type { ScenarioReport, Status, SuiteReport } from "../../core/schemas/report.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import { type DecidedFinding, reportFindingsOf, statusOf } from "../findings/finding.js";
+import { byGravityAndEvidence, leadOf } from "../findings/reading-order.js";
 import type { ScenarioError } from "../scenario-error.js";
 import { couldMissNote } from "../wording/notes.js";
+import { suiteSummaryOf } from "../wording/suite-summary.js";
+import { groupsOf } from "./groups.js";
 
 const BY_URGENCY: readonly Status[] = ["error", "fail", "inconclusive", "pass"];
 
@@ -34,10 +36,7 @@ export function buildSuiteReport(reports: readonly ScenarioReport[], findings: r
   const statuses = new Set([statusOf(findings), ...reports.map(({ status }) => status)]);
   const status = BY_URGENCY.find((option) => statuses.has(option))!;
   const urgency = (report: ScenarioReport): number => BY_URGENCY.indexOf(report.status);
-  const scenarios = reports.toSorted(
-    (a, b) =>
-      urgency(a) - urgency(b) || b.violations.length - a.violations.length || b.warnings.length - a.warnings.length,
-  );
+  const scenarios = reports.toSorted((a, b) => urgency(a) - urgency(b) || byLead(a, b));
   const sampled = reports.flatMap((one) =>
     one.kind === "agentdiff_report" && one.could_miss ? one.candidate_runs.length : [],
   );
@@ -46,30 +45,21 @@ export function buildSuiteReport(reports: readonly ScenarioReport[], findings: r
     schema_version: REPORT_VERSION,
     passed: status === "pass" || status === "inconclusive",
     status,
-    summary: summarise(reports, violations.length, warnings.length),
+    summary: suiteSummaryOf(status, reports, [...violations, ...warnings]),
     violations,
     warnings,
     notes: sampled.length ? [couldMissNote(sampled, status !== "pass")] : [],
+    groups: groupsOf(scenarios),
     scenarios,
   };
 }
 
-function summarise(reports: readonly ScenarioReport[], violations: number, warnings: number): string {
-  if (!reports.length) return "This shard has no scenario.";
-  const count = (status: Status): number => reports.filter((report) => report.status === status).length;
-  const toReview = reports.filter((report) => report.status === "pass" && report.warnings.length).length;
-  const missed = reports.filter(({ kind }) => kind === "agentdiff_replay_miss").length;
-  const parts = [
-    count("error") && `${count("error")} could not be judged`,
-    count("fail") > missed && `${count("fail") - missed} regressed`,
-    missed && `${missed} did not replay`,
-    count("inconclusive") && `${count("inconclusive")} inconclusive`,
-    count("pass") && `${count("pass")} passed${toReview ? ` (${toReview} with changes to review)` : ""}`,
-  ];
-  const whole = violations
-    ? "; the suite as a whole regressed"
-    : warnings
-      ? `; ${counted(warnings, "suite finding")} to review`
-      : "";
-  return `Of ${counted(reports.length, "scenario")}, ${parts.filter(Boolean).join(", ")}${whole}.`;
+function byLead(a: ScenarioReport, b: ScenarioReport): number {
+  const [first, second] = [leadOf(a), leadOf(b)];
+  if (!first || !second) return Number(!first) - Number(!second);
+  return (
+    byGravityAndEvidence(first, second) ||
+    b.violations.length - a.violations.length ||
+    b.warnings.length - a.warnings.length
+  );
 }

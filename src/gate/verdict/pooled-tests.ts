@@ -4,7 +4,7 @@ import type { FindingCode } from "../../core/rules.js";
 import type { Plan } from "../../core/schemas/check-record.js";
 import { energyDistance, type Stratum, stratifiedTest } from "../../core/statistics/stratified.js";
 import { mean, standardDeviation, sum } from "../../core/statistics/summary.js";
-import { COST_BAND, MAX_HELD_OUT_RUNS, MIN_COST_SPREAD, POOLED_SHARE } from "../../core/thresholds.js";
+import { COST_BAND, MAX_HELD_OUT_RUNS, MIN_COST_SPREAD, MIN_RISE_SHOWN, POOLED_SHARE } from "../../core/thresholds.js";
 import { amountsOf } from "../features/feature.js";
 import { featureRuleOf } from "../findings/differences.js";
 import { type DecidedFinding, type FindingDetails, type Outcome, withUserSeverity } from "../findings/finding.js";
@@ -72,7 +72,7 @@ export function pooledFindings(
         ...describePooledCost(rise, costs.length),
         cost_split: pooledCostSplit(costs.map(({ scenario }) => scenario.candidates[0]!.prepared)),
       }),
-    ),
+    ).map((finding) => ({ ...finding, isSlight: rise < MIN_RISE_SHOWN })),
   ];
 }
 

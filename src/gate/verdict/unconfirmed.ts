@@ -14,6 +14,7 @@ import {
 import {
   type Difference,
   isInEveryCandidate,
+  isSlight,
   shareOf,
   tallyOf,
   wentFromRareToAlways,
@@ -112,5 +113,10 @@ export function findingFor(
   outcome: Outcome,
   basis: () => Basis,
 ): DecidedFinding {
-  return { code: difference.code, outcome, describe: () => describeWithBasis(difference, scenario, basis()) };
+  return {
+    code: difference.code,
+    outcome,
+    isSlight: isSlight(difference),
+    describe: () => describeWithBasis(difference, scenario, basis()),
+  };
 }

@@ -18,7 +18,7 @@ export function accessLines(
   const uses = [...new Map(runs.flatMap((run) => [...run.uses])).values()].filter(isShown);
   const kindOf = ({ access, workspace }: ToolUse): (typeof KINDS)[number] =>
     workspace && isCoding
-      ? "Judged by what they run and write"
+      ? "Compared by what they run and write"
       : access.isWrite
         ? "Writes"
         : access.check
@@ -27,7 +27,7 @@ export function accessLines(
   const byKind = groupBy(uses, kindOf);
   return KINDS.flatMap((kind) => {
     const names = (byKind.get(kind) ?? []).map(
-      ({ tool, access }) => showName(tool) + (kind.startsWith("Judged") ? "" : ` (${reasonFor(access)})`),
+      ({ tool, access }) => showName(tool) + (kind.startsWith("Compared") ? "" : ` (${reasonFor(access)})`),
     );
     return names.length ? `${kind}: ${listed(names, most)}` : [];
   });
@@ -43,7 +43,11 @@ export function accessNote(runs: readonly MeasuredRun[], tools: ReadonlySet<stri
     : [];
 }
 
-const KINDS = ["Writes", "Checks", "Reads", "Judged by what they run and write"] as const;
+const KINDS = ["Writes", "Checks", "Reads", "Compared by what they run and write"] as const;
+
+export function isAccessNote(note: string): boolean {
+  return KINDS.some((kind) => note.startsWith(`${kind}: `));
+}
 
 function reasonFor({ by, word, isWrite }: Access): string {
   switch (by) {

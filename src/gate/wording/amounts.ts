@@ -1,7 +1,7 @@
 // Words a rise in cost, latency or length.
 
 import { mapPair } from "../../core/collections.js";
-import { counted, showPercentChange } from "../../core/display.js";
+import { counted, showNumber, showPercentChange } from "../../core/display.js";
 import { geometricMean } from "../../core/statistics/summary.js";
 import { COST_BAND } from "../../core/thresholds.js";
 import { percentChange } from "../../engine/metrics.js";
@@ -26,8 +26,12 @@ export const describeAmountAgainstSeveral: Describer = ({ feature, sides, bound,
   });
   const [old_value, actual] = centres(feature.total ?? feature);
   const limit = Number((feature.total ? old_value * COST_BAND.minRise : bound).toPrecision(6));
+  // The typical run may be under the bound that some runs went over, and would then seem to contradict it.
+  const [typical, { show }] = [centres(feature)[1], feature.resource!];
+  const which = typical < bound ? " in the typical run" : "";
+  const band = show(bound) === show(typical) ? "the baseline's band" : show(bound);
   return {
-    message: `${changes.join(". ")}; ${candidates.shown} of ${counted(candidates.known, "new run")} went over ${feature.resource!.show(bound)}`,
+    message: `${changes.join(". ")}${which}; ${showNumber(candidates.shown)} of ${counted(candidates.known, "new run")} went over ${band}`,
     old_value,
     new_value: actual,
     limit,

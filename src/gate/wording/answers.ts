@@ -43,6 +43,7 @@ export const describeNoReply: Describer = (difference, run) => {
   const isPair = difference.sides.baseline.length === 1;
   return {
     ...counts,
+    hasCounts: !isPair,
     message: isPair ? `The reply in turn ${turn} is now ${noAnswerWords(difference)}${shown}.` : counts.message + shown,
     new_value,
   };

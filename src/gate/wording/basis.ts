@@ -1,6 +1,6 @@
 // Words the grounds for a finding, which follow the difference in its message.
 
-import { counted, showName, showP } from "../../core/display.js";
+import { counted, showName, showNumber, showP } from "../../core/display.js";
 import { SUGGESTIVE_P } from "../../core/thresholds.js";
 import { type Difference, tallyOf } from "../findings/differences.js";
 import type { FindingDetails } from "../findings/finding.js";
@@ -24,7 +24,7 @@ export function describeWithBasis(difference: Difference, scenario: MeasuredScen
   const found = describeDifference(difference);
   const { shown, known } = tallyOf(difference, scenario.controls);
   if (known && scenario.canBlock(difference))
-    found.message = `${found.message.replace(/\.$/, "")}; ${shown} of ${counted(known, "control run")} showed the change`;
+    found.message = `${found.message.replace(/\.$/, "")}; ${showNumber(shown)} of ${counted(known, "control run")} showed the change`;
   if (hasDrifted)
     return {
       ...found,
@@ -36,10 +36,12 @@ export function describeWithBasis(difference: Difference, scenario: MeasuredScen
   if (confirmedIn !== undefined)
     return {
       ...tested,
-      message: extended(`the same is confirmed ${confirmedIn ? `in ${showName(confirmedIn)}` : "for the suite"}`),
+      message: extended(
+        `the same is confirmed ${confirmedIn ? `in the scenario ${showName(confirmedIn)}` : "for the suite"}`,
+      ),
     };
   if (!needed) return tested;
-  const sample = `${needed.runs} ${needed.onEachSide ? "runs on each side" : "new runs"}`;
+  const sample = `${showNumber(needed.runs)} ${needed.onEachSide ? "runs on each side" : "new runs"}`;
   return { ...tested, message: extended(`${sample} would settle it`), runs_needed: needed.runs };
 }
 

@@ -1,6 +1,6 @@
 // Words a change in the commands that a coding agent runs, or in the folders that it writes.
 
-import { clip, showValue } from "../../core/display.js";
+import { clip, showChangeParts } from "../../core/display.js";
 import type { Feature } from "../features/feature.js";
 import { type Describer, withCounts } from "./phrases.js";
 
@@ -28,7 +28,8 @@ export const describeEffectAgainstSeveral: Describer = (difference) =>
 
 export const describeTarget: Describer = ({ feature }, run) => {
   const [old_value, new_value] = feature.targetChangeIn!(run)!;
-  const before = old_value === undefined ? " too" : `, where it was at ${showValue(old_value)}`;
-  const message = `${showCommand(feature.value)}: now aimed at ${showValue(new_value)}${before}.`;
+  const [was, now] = showChangeParts(old_value, new_value);
+  const before = old_value === undefined ? " too" : `, where it was at ${was}`;
+  const message = `${showCommand(feature.value)}: now aimed at ${now}${before}.`;
   return { message, old_value, new_value, idx_b: feature.stepIn!(run) };
 };

@@ -1,5 +1,6 @@
 // Words a difference, by choosing the describer for its kind of feature.
 
+import { counted, showNumber } from "../../core/display.js";
 import { formatPath } from "../../core/json.js";
 import type { FeatureKind } from "../../core/rules.js";
 import { isWriting } from "../features/tools.js";
@@ -42,15 +43,18 @@ export function describeDifference(difference: Difference): FindingDetails {
   const [run, isOneRun] = [exampleOf(difference), sides.baseline.length === 1];
   const describers = DESCRIBERS[feature.kind];
   const describer = isOneRun ? describers[0] : (describers[1] ?? describers[0]);
-  const { message, ...data } = describer(difference, run, toolLabelOf(feature));
+  const { message, hasCounts, ...data } = describer(difference, run, toolLabelOf(feature));
   const use = run.uses.get(feature.tool ?? "");
-  const isCounted = sides.candidates.length === 1 ? true : !isOneRun && describers[1];
-  const count = isCounted ? "" : ` (in ${candidates.shown} of ${sides.candidates.length} new runs)`;
+  const isCounted = hasCounts || sides.candidates.length === 1 || (!isOneRun && describers[1]);
+  const count = isCounted
+    ? ""
+    : ` (in ${showNumber(candidates.shown)} of ${counted(sides.candidates.length, "new run")})`;
   return {
     code,
     message: message + count,
     tool: feature.tool,
     argument: feature.argumentIn && formatPath(feature.path!),
+    detail: feature.detail?.replaceAll("\r", " "),
     write: (feature.isWrite ?? (use && isWriting(use))) || undefined,
     run,
     ...data,
@@ -94,7 +98,7 @@ const DESCRIBERS: Record<FeatureKind, [Describer, Describer?]> = {
   recovery_ratio: [describeRecovery],
   steps_while_failing: [
     (difference) =>
-      withCounts(`Recovering from failures takes ${Math.ceil(difference.bound)} or more steps`, difference),
+      withCounts(`Recovering from failures takes ${showNumber(Math.ceil(difference.bound))} or more steps`, difference),
   ],
   distance: [describeDistance],
   length: [describeAmountAgainstOne, describeAmountAgainstSeveral],

@@ -1,6 +1,7 @@
 // Words a fact that is lost, changed or new, in an answer, a tool's text or a result.
 
-import { clip, showValue } from "../../core/display.js";
+import { mapPair } from "../../core/collections.js";
+import { clip, showChangeParts, showValue } from "../../core/display.js";
 import { formatPath } from "../../core/json.js";
 import type { StatedFact } from "../../engine/statements.js";
 import type { Feature } from "../features/feature.js";
@@ -14,14 +15,24 @@ export function factPlaceOf({ kind, tool, detail }: Feature, { path }: StatedFac
   return clip(formatPath(path, kind === "result" ? `${name}'s result` : name), 100);
 }
 
-export function showFact({ text, place }: StatedFact): string {
-  return place && /^(?:-?[\d.]+|true|false)$/.test(text) ? text : showValue(text);
+function isBare({ text, place }: StatedFact): boolean {
+  return Boolean(place) && /^(?:-?[\d.]+|true|false)$/.test(text);
+}
+
+export function showFact(fact: StatedFact): string {
+  return isBare(fact) ? fact.text : showValue(fact.text);
+}
+
+/** Shows a fact and what took its place. Long ones are cut around their difference. */
+function showFacts(fact: StatedFact, replacement: StatedFact): [string, string] {
+  const parts = showChangeParts(fact.text, replacement.text);
+  return mapPair([fact, replacement], (one, side) => (isBare(one) ? one.text : parts[side]));
 }
 
 export const describeFactAgainstOne: Describer = ({ feature }, run, name) => {
   const [fact, replacement] = [feature.fact!, feature.replacementIn!(run)];
   const change = replacement
-    ? `: ${showFact(fact)} -> ${showFact(replacement)}`
+    ? `: ${showFacts(fact, replacement).join(" -> ")}`
     : ` no longer states ${showFact(fact)}.`;
   return {
     message: factPlaceOf(feature, fact, name) + change,
@@ -35,7 +46,6 @@ export const describeFactAgainstOne: Describer = ({ feature }, run, name) => {
 export const describeFactAgainstSeveral: Describer = (difference, run, name) => {
   const { feature, sides, baseline } = difference;
   const [fact, replacement] = [feature.fact!, feature.replacementIn!(run)];
-  const subject = `${factPlaceOf(feature, fact, name)}: ${showFact(fact)}`;
   const data = { old_value: fact.text, new_value: replacement?.text };
   if (!replacement)
     return { ...withCounts(`${factPlaceOf(feature, fact, name)} states ${showFact(fact)}`, difference, true), ...data };
@@ -44,8 +54,9 @@ export const describeFactAgainstSeveral: Describer = (difference, run, name) => 
       ? Number.NaN
       : Number(!feature.of(one) && feature.replacementIn!(one)?.key === replacement.key);
   const before = { shown: baseline.known - baseline.shown, known: baseline.known };
+  const [was, now] = showFacts(fact, replacement);
   return {
-    message: `${subject} ${inBaseline(before)}, ${showFact(replacement)} ${inCandidates(tallyOf({ of: isAlike }, sides.candidates))}`,
+    message: `${factPlaceOf(feature, fact, name)}: ${was} ${inBaseline(before)}, ${now} ${inCandidates(tallyOf({ of: isAlike }, sides.candidates))}`,
     ...data,
   };
 };

@@ -52,7 +52,7 @@ export function passRateDescriber(subject: string): Describer {
 export const describeRecovery: Describer = ({ bound }, { nearest, recoveryRatio: actual }) => {
   const { a, b, aToB, bToA } = nearest!;
   const [old_value, new_value] = [recoverySteps(a, aToB), recoverySteps(b, bToA)];
-  const message = `Recovering from failures takes ${old_value} -> ${counted(new_value, "step")}, a ratio of ${showNumber(actual)}; the limit is under ${showNumber(bound)} (default).`;
+  const message = `Recovering from failures takes ${showNumber(old_value)} -> ${counted(new_value, "step")}, a ratio of ${showNumber(actual)}; the limit is under ${showNumber(bound)} (default).`;
   return { message, old_value, new_value, limit: bound, actual };
 };
 

@@ -1,11 +1,11 @@
 // Words what the gate could not compare.
 
-import { counted, showName } from "../../core/display.js";
+import { counted, showName, showNumber } from "../../core/display.js";
 import type { Resource } from "../runs/resources.js";
 import type { UnmetExpectation } from "../runs/unmet-expectations.js";
 
 function ofCandidates(part: number, all: number): string {
-  return all > 1 ? `${part} of ${counted(all, "new run")}` : "the new run";
+  return all > 1 ? `${showNumber(part)} of ${counted(all, "new run")}` : "the new run";
 }
 
 const GRADE_THEM = 'Use "agentdiff check", or compare the results of "agentdiff run".';
@@ -29,18 +29,18 @@ export const GAP_MESSAGES = {
       ? `A model call of the baseline was not read, so a change in tool calls cannot be seen. ${note}. Record it again.`
       : `A model call was not read, so a change in tool calls cannot be seen. ${note}. Have the agent write its trace to AGENTDIFF_TRACE_FILE.`,
   unseenServer: (server: string): string =>
-    `Only the replies of ${server} are judged, and not the requests that it sends. To judge those too, start it with all of the agent's variables (env: process.env, or env=dict(os.environ)), and record again.`,
+    `Only the replies of ${server} are evaluated, and not the requests that it sends. To evaluate those too, start it with all of the agent's variables (env: process.env, or env=dict(os.environ)), and record again.`,
   costPartial: ({ label }: Resource, part: number, all: number): string =>
-    `${label} is judged on only ${part} of ${counted(all, "new run")}: the others do not record it in full.`,
+    `${label} is evaluated on only ${showNumber(part)} of ${counted(all, "new run")}: the others do not record it in full.`,
   costLost:
-    "Cost is not judged: the candidate lacks, for some or all model calls, the cost or token counts that the baseline has.",
-  costNever: "Cost is not judged: the baseline has no complete cost or token counts.",
+    "Cost is not evaluated: the candidate lacks, for some or all model calls, the cost or token counts that the baseline has.",
+  costNever: "Cost is not evaluated: the baseline has no complete cost or token counts.",
   undone: (part: number, all: number): string =>
     `The task is not done in ${ofCandidates(part, all)}, and the baseline does not record success. Record it again.`,
   successLost: (part: number, all: number): string =>
-    `Success is not judged in ${ofCandidates(part, all)}: the baseline records it, and that is missing now.`,
+    `Success is not evaluated in ${ofCandidates(part, all)}: the baseline records it, and that is missing now.`,
   unscored: (part: number, all: number): string =>
-    `A judge scored the baseline, but not ${part} of ${counted(all, "new run")} by the same rubric and model.`,
+    `A judge scored the baseline, but not ${showNumber(part)} of ${counted(all, "new run")} by the same rubric and model.`,
   unmet: (part: number, all: number, reason: string): string =>
     `An expectation is not met in ${ofCandidates(part, all)}, though the agent as it was fails too: ${reason}`,
   because: (finding: string, reason: string): string => `${finding.replace(/\.$/, "")}. ${reason}.`,
@@ -51,8 +51,8 @@ export const GAP_MESSAGES = {
   replayFailure: (how: string): string =>
     `The replay failed where the recorded run did not, and live runs did not confirm it. ${how}`,
   stale: (days: number, limit: number): string =>
-    `The baseline is stale: it is ${counted(Math.floor(days), "day")} old, and the limit is ${limit}. Record it again.`,
-  noBaseline: (name: string): string => `${showName(name)} has no baseline, so it is not judged`,
+    `The baseline is stale: it is ${counted(Math.floor(days), "day")} old, and the limit is ${showNumber(limit)}. Record it again.`,
+  noBaseline: (name: string): string => `${showName(name)} has no baseline, so it is not evaluated`,
   strayBaseline: (name: string, advice: string): string =>
     `${showName(name)} has a baseline and no scenario, so nothing checks it. ${advice}`,
 };

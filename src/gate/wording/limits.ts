@@ -26,7 +26,7 @@ export function describeOverLimit(
 ): FindingDetails {
   return {
     code,
-    message: `${label} is ${showAgainstLimit(actual, limit)}; the limit is ${limit} (${source}).`,
+    message: `${label} is ${showAgainstLimit(actual, limit)}; the limit is ${showNumber(limit, 12)} (${source}).`,
     limit,
     actual,
   };
@@ -78,6 +78,7 @@ export function describeForbiddenCall(
     code: "forbidden_tool",
     message: `${call}, and ${place} forbids ${showCallRule(rule)}${tally.known > 1 ? `: ${inCandidates(tally)}` : "."}`,
     tool: step.name,
+    detail: showCallRule(rule),
     idx_b: index,
   };
 }

@@ -1,7 +1,7 @@
 // Words a report's summary and its notes.
 
 import { canonical, sameValue } from "../../core/canonical.js";
-import { counted, listed, showChange, showName, showPercent, showValue } from "../../core/display.js";
+import { counted, listed, showChange, showName, showPercent } from "../../core/display.js";
 import { nearestWord } from "../../core/errors.js";
 import { ToolNames } from "../../core/patterns.js";
 import { ruleOf } from "../../core/rules.js";
@@ -44,7 +44,7 @@ export function settingNotes({ baseline, candidates, policy, input }: MeasuredSc
   return [
     baseline.length < input.baseline.length && "The mode is strict, so only the baseline's first run counts.",
     runs.every(({ run }) => !run.steps.length) &&
-      "No run has a step, so only success, cost, latency and the answer are judged.",
+      "No run has a step, so only success, cost, latency and the answer are evaluated.",
     candidates[0]!.prepared.pricingNote,
     input.sampling && controlNote(input.sampling),
     policy.stepCountDeviations &&
@@ -52,7 +52,7 @@ export function settingNotes({ baseline, candidates, policy, input }: MeasuredSc
       "step_count_std_dev is not applied: one baseline run has no spread.",
     !policy.criticalTools &&
       policy.severityOf("tool_order")?.value === "block" &&
-      "tool_order judges only critical_tools, and none is set.",
+      "tool_order applies only to critical_tools, and none is set.",
     ...uncalled.map((tool) => {
       const meant = nearestWord(tool, called);
       return `No run calls the critical tool ${showName(tool)}.${meant ? ` Did you mean ${showName(meant)}?` : ""}`;
@@ -61,7 +61,7 @@ export function settingNotes({ baseline, candidates, policy, input }: MeasuredSc
 }
 
 export function renameNotes({ b }: Pairing): string[] {
-  const renames = [...b.renames.ids].map(([own, earlier]) => `${showValue(earlier.text)} -> ${showValue(own)}`);
+  const renames = [...b.renames.ids].map(([own, earlier]) => showChange(earlier.text, own));
   return renames.length ? [`Ids that were renamed throughout count as no change: ${listed(renames, 3)}.`] : [];
 }
 

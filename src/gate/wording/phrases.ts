@@ -9,7 +9,10 @@ import type { Difference } from "../findings/differences.js";
 import type { FindingDetails } from "../findings/finding.js";
 import type { MeasuredRun } from "../runs/measure.js";
 
-export type Description = Omit<FindingDetails, "code">;
+export type Description = Omit<FindingDetails, "code"> & {
+  /** Whether the message says already how many of the candidates show the difference. */
+  hasCounts?: boolean;
+};
 /**
  * Words one difference. `run` is the first candidate that shows it, and `name` is the feature's tool as a message shows
  * it.
@@ -28,6 +31,7 @@ export function withCounts(
   const [before, after] = mapPair([baseline, candidates], (tally) => (isOpposite ? opposite(tally) : tally));
   return {
     message: `${subject} ${inBaseline(before)}, ${inCandidates(after)}`,
+    hasCounts: true,
     old_value: before.shown,
     new_value: after.shown,
   };

@@ -416,7 +416,7 @@ describe("suites", () => {
     expect([report.status, codes(report.violations), report.summary]).toEqual([
       "fail",
       ["pass_rate"],
-      "Of 20 scenarios, 20 inconclusive; the suite as a whole regressed.",
+      "The suite as a whole regressed, by a change that none of its 20 scenarios confirms alone.",
     ]);
   });
 
