@@ -4,6 +4,7 @@
 import { clip, counted, showName, showNumber } from "../../core/display.js";
 import type { Json } from "../../core/json.js";
 import type { KeyChanges, Report, StepDiff } from "../../core/schemas/report.js";
+import { divergenceName, shownDivergence } from "../divergence.js";
 import { type Content, type Html, html } from "./markup.js";
 import { collapsible } from "./parts.js";
 import { stepContent, stepLine } from "./step.js";
@@ -33,8 +34,9 @@ const isChange = (row: StepDiff): boolean => row.diff_status !== "matched";
 
 export class AlignedSteps {
   private readonly rows: readonly StepDiff[];
-  /** This is the row of the first divergence, or -1. */
+  /** This is the row of the divergence that the report shows, or -1. */
   private readonly first: number;
+  private readonly flag: string | undefined;
   /** This is the row of the step that the candidate took in place of the first divergence's step, or -1. */
   private readonly replacement: number;
   private readonly from: number;
@@ -56,9 +58,12 @@ export class AlignedSteps {
     const most = Math.max(ROWS_IN_PART, Math.floor(MAX_ROWS * share));
     this.rows = rows;
     this.leastDiffs = Math.ceil(MIN_DIFFS * share);
-    this.first = rows.findIndex(({ diff_status }) => !diff_status.startsWith("matched"));
+    const shown = shownDivergence(report, { explain: true });
+    const { old_step, new_step } = shown ?? {};
+    this.flag = shown && divergenceName(shown, report);
+    this.first = rows.findIndex(({ idx_a, idx_b }) => idx_a === old_step?.idx || idx_b === new_step?.idx);
     const next = rows.findIndex(({ diff_status }, at) => at >= this.first && diff_status !== "removed");
-    this.replacement = rows[next]?.diff_status === "added" ? next : -1;
+    this.replacement = this.first >= 0 && rows[next]?.diff_status === "added" ? next : -1;
     this.from = Math.max(0, Math.min(this.first - (ROWS_IN_PART >> 1), rows.length - most));
     this.to = Math.min(rows.length, this.from + most);
     this.changes = range(this.from, this.to).filter((at) => isChange(rows[at]!));
@@ -154,7 +159,7 @@ export class AlignedSteps {
     const nextLink = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
     if (room < MIN_ROOM) return html`<div class="line ${status}"${id}>${line}</div>`;
     const isOpen = at === this.first || (isEarly && status === "modified") || at === this.replacement;
-    return html`${at === this.first && html`<p class="flag">First divergence</p>`}
+    return html`${at === this.first && html`<p class="flag">${this.flag}</p>`}
       <details class="step"${isOpen && html` open`}>
         <summary class="line ${status}"${id}>${line}</summary>${contentOf(row, room)}${nextLink}
       </details>`;
