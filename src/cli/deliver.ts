@@ -17,6 +17,7 @@ import { workspaceOf } from "./workspace.js";
 export interface ReportFlags extends InputFlags, OutputFlags, BaseOptions {
   explain?: boolean;
   tree?: boolean;
+  full?: boolean;
   failOnRegression?: boolean;
   pr?: number;
   prKey?: string;
@@ -44,8 +45,8 @@ export async function deliverVerdict(
   flags: ReportFlags,
   io: Io,
 ): Promise<void> {
-  const { explain, tree } = flags;
-  const style = { explain, tree, color: !out && wantsColor(io), columns: out ? undefined : io.stdout.columns };
+  const { explain, tree, full } = flags;
+  const style = { explain, tree, full, color: !out && wantsColor(io), columns: out ? undefined : io.stdout.columns };
   if (format === "html") await deliver([(await pages()).renderReportPage(report, { ...options, ...style })], out, io);
   else await deliver(render(report, format, { ...options, ...style }), out, io);
   if (out) tell(io, `${report.status.toUpperCase()}  ${report.summary} The report is in ${out}.`);

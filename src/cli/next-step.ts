@@ -1,5 +1,5 @@
 import type { Report, SuiteReport } from "../core/schemas/report.js";
-import { showsDivergence } from "../reporters/divergence.js";
+import { shownDivergence } from "../reporters/divergence.js";
 import type { NextStep } from "../reporters/options.js";
 import type { Io } from "./io.js";
 import { launcherOf } from "./launcher.js";
@@ -23,7 +23,7 @@ export function nextStepAfterDiff(report: Report | SuiteReport, io: Io, isDetail
   const scenarios = report.kind === "agentdiff_suite_report" ? report.scenarios : [report];
   if (
     !scenarios.some(
-      (one) => one.kind === "agentdiff_report" && (!one.passed || one.warnings.length || showsDivergence(one, {})),
+      (one) => one.kind === "agentdiff_report" && (!one.passed || one.warnings.length || shownDivergence(one)),
     )
   )
     return undefined;

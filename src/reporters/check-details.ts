@@ -3,7 +3,7 @@
 import { counted, listed, showDollars, showName, showNumber } from "../core/display.js";
 import type { Cause } from "../core/schemas/replay-report.js";
 import type { CheckDetails, FailureCount, Report, Spent, SuiteReport } from "../core/schemas/report.js";
-import { valueChangeLines } from "./divergence.js";
+import { shownDivergence, valueChangeLines } from "./divergence.js";
 
 const MAX_CAUSES = 6;
 
@@ -18,15 +18,16 @@ export function causeLines(causes: readonly Cause[], width: number): string[] {
   return causes.length > MAX_CAUSES ? [...lines, `… and ${counted(causes.length - MAX_CAUSES, "more change")}`] : lines;
 }
 
-/** Shows how the answer changed, unless the first divergence shows that already. */
-export function answerLines({ answers, dialogue, first_divergence }: Report & CheckDetails, width: number): string[] {
-  return answers && !dialogue && first_divergence.idx_a !== null
+/** Shows how the answer changed, unless the divergence or the dialogue shows that already. */
+export function answerLines(report: Report & CheckDetails, width: number): string[] {
+  const { answers, dialogue } = report;
+  return answers && !dialogue && shownDivergence(report)?.idx_a !== null
     ? valueChangeLines("The answer:", answers.old_value, answers.new_value, width)
     : [];
 }
 
 export function failureLine({ message, runs }: FailureCount, total: number): string {
-  return `${message} (${runs} of ${counted(total, "run")}).`;
+  return `${message} (${showNumber(runs)} of ${counted(total, "run")}).`;
 }
 
 export function failureLines({ failures = [], live_runs = 0 }: CheckDetails): string[] {
@@ -72,9 +73,12 @@ export function spentLine(spent: Spent): string {
   return `Spent: ${parts.filter(Boolean).join(", ")}.`;
 }
 
-/** Returns the last lines of a check's report. */
-export function closingLines({ spent, outdated_cassettes = [], refreshed_cassettes = [] }: SuiteReport): string[] {
-  const names = (all: string[]): string => listed(all.map(showName), 8);
+/** Returns the last lines of a check's report. Each names at most `most` scenarios. */
+export function closingLines(
+  { spent, outdated_cassettes = [], refreshed_cassettes = [] }: SuiteReport,
+  most = 8,
+): string[] {
+  const names = (all: string[]): string => listed(all.map(showName), most);
   const outdated = `Out of date, so every check pays for them: the cassettes of ${names(outdated_cassettes)}. To renew them, add --refresh-cassettes.`;
   return [
     ...(outdated_cassettes.length ? [outdated] : []),

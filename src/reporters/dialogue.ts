@@ -3,6 +3,7 @@
 import { clip, counted, listed, showName } from "../core/display.js";
 import type { ShownTurn } from "../core/schemas/figures.js";
 import type { Report } from "../core/schemas/report.js";
+import { clipAtDifference } from "./divergence.js";
 import type { RenderOptions } from "./options.js";
 
 const MAX_TURNS_SHOWN = 4;
@@ -22,6 +23,12 @@ function linesOf({ user, calls, reply }: ShownTurn, index: number): string[] {
 
 function marked(mark: string, lines: readonly string[]): string[] {
   return lines.filter(Boolean).map((line) => `${mark} ${line}`);
+}
+
+/** Cuts what was said around its difference from the other run's line, and keeps who said it. */
+function clipText(line: string, other: string, width: number): string {
+  const start = /^.*?: +/.exec(line)?.[0].length ?? 0;
+  return line.slice(0, start) + clipAtDifference(line.slice(start), other.slice(start), width - start);
 }
 
 export function dialogueLines(turns: readonly ShownTurn[]): string[] {
@@ -48,7 +55,9 @@ export function dialogueDiff({ dialogue }: Report, width: number): string[] {
   const lines = pairs.slice(start, start + MAX_TURNS_SHOWN).flatMap(([before, after]) => {
     const differs = (line: string, i: number): boolean => line !== after[i];
     const [from, to] = [Math.max(0, before.findIndex(differs)), before.findLastIndex(differs) + 1];
-    const changed = [...marked("-", before.slice(from, to)), ...marked("+", after.slice(from, to))];
+    const cut = (own: string[], other: string[]): string[] =>
+      own.map((line, k) => clipText(line, other[k]!, width - 2)).slice(from, to);
+    const changed = [...marked("-", cut(before, after)), ...marked("+", cut(after, before))];
     return [...marked(" ", before.slice(0, from)), ...changed, ...marked(" ", before.slice(to))];
   });
   const gap = (count: number, where: string): string[] => (count > 0 ? [`  … ${counted(count, `${where} turn`)}`] : []);

@@ -9,19 +9,31 @@ const MAX_DIFF_LINES = 12;
 const LEAD_IN = 20;
 
 /**
- * An agent's runs always differ somewhere, so with several runs the divergence is shown only with a finding or on
- * request.
+ * Gives the difference that a report shows, which is that of its leading finding. An agent's runs always differ
+ * somewhere, so the first difference of any kind is shown only if nothing is wrong, for two runs or on request.
  */
-export function showsDivergence(report: Report, { explain, tree }: RenderOptions): boolean {
+export function shownDivergence(report: Report, { explain, tree }: RenderOptions = {}): FirstDivergence | undefined {
+  const { leading_divergence: leading, first_divergence: first } = report;
+  if (leading) return leading;
   const isPair = report.baseline_statistics.runs + report.candidate_statistics.runs === 2;
-  const isWanted = isPair || explain || tree || report.violations.length + report.warnings.length > 0;
-  return Boolean(isWanted) && report.first_divergence.status !== "exact_match";
+  const hasFindings = report.violations.length + report.warnings.length > 0;
+  // A report that an earlier version made has no leading divergence at all.
+  const isWanted = hasFindings
+    ? leading === undefined || (isPair && report.status === "pass")
+    : isPair || explain || tree;
+  return isWanted && first.status !== "exact_match" ? first : undefined;
 }
 
-export function divergenceTitle({ status, idx_a, idx_b }: FirstDivergence): string {
-  if (idx_a === null) return `First divergence: after the last step (${status})`;
-  const place = idx_a === idx_b ? `step ${idx_a}` : `baseline step ${idx_a}, candidate step ${idx_b}`;
-  return `First divergence: ${place} (${status})`;
+/** Only a difference that no other comes before is called the first. */
+export function divergenceName({ idx_a, idx_b }: FirstDivergence, { first_divergence: first, status }: Report): string {
+  if (idx_a === first.idx_a && idx_b === first.idx_b) return "First divergence";
+  return status === "pass" ? "Where it differs" : "Where it went wrong";
+}
+
+export function divergenceTitle(divergence: FirstDivergence, report: Report): string {
+  const { status, idx_a, idx_b } = divergence;
+  const step = idx_a === idx_b ? `step ${idx_a}` : `baseline step ${idx_a}, candidate step ${idx_b}`;
+  return `${divergenceName(divergence, report)}: ${idx_a === null ? "after the last step" : step} (${status})`;
 }
 
 /** Shows each changed value on one line or, for long text, as a diff whose lines start with their mark. */
@@ -78,15 +90,24 @@ function textDiff(before: string, after: string, width: number): string[] {
   return shown;
 }
 
-/** A line too long to fit starts just before where it differs from the line that replaces it. */
+/** Shows a line of a diff. One that is too long is cut around its difference from the line that it pairs with. */
 function excerpt(lines: readonly DiffLine[], i: number, width: number): string {
   const { mark, text } = lines[i]!;
-  const other = lines[mark === "-" ? i + 1 : i - 1];
-  if (mark === " " || !other || other.mark === " " || other.mark === mark) return clip(text, width);
+  if (mark === " ") return clip(text, width);
+  let [start, end] = [i, i];
+  while (lines[start - 1] && lines[start - 1]!.mark !== " ") start--;
+  while (lines[end] && lines[end]!.mark !== " ") end++;
+  const others = lines.slice(start, end).filter((line) => line.mark !== mark);
+  const place = lines.slice(start, i).filter((line) => line.mark === mark).length;
+  return clipAtDifference(text, others[place]?.text ?? "", width);
+}
+
+/** Cuts a text to `width`. If that would hide where it differs from `other`, it starts just before that place. */
+export function clipAtDifference(text: string, other: string, width: number): string {
   let shared = 0;
-  while (shared < text.length && text[shared] === other.text[shared]) shared++;
-  const isHidden = shared > width - LEAD_IN && Math.max(text.length, other.text.length) > width;
-  return clip(isHidden ? `…${text.slice(shared - LEAD_IN)}` : text, width);
+  while (shared < text.length && text[shared] === other[shared]) shared++;
+  const isHidden = shared > width - LEAD_IN && text !== other && Math.max(text.length, other.length) > width;
+  return clip(isHidden ? `…${text.slice(shared - LEAD_IN).replace(/^[\udc00-\udfff]/, "")}` : text, width);
 }
 
 /** Shows the steps around the divergence in each run, with the one that differs in brackets. */

@@ -1,6 +1,9 @@
 import { isObject, stringifyJson } from "../core/json.js";
 import { printable } from "./safe-text.js";
 
+/** Each field of these objects takes a line of its own. */
+const NESTED = ["first_divergence", "leading_divergence", "groups"];
+
 /**
  * Yields a report as JSON in pieces, since a long run's report is more than one string can hold. Each item of a list
  * takes one line, which keeps it readable and easy to grep.
@@ -16,7 +19,7 @@ function* objectPieces(object: object, indent: string): Generator<string> {
     if (value === undefined) continue;
     yield `${separator}\n${indent}  ${JSON.stringify(key)}: `;
     separator = ",";
-    if (key === "first_divergence") yield* objectPieces(value, `${indent}  `);
+    if (NESTED.includes(key) && isObject(value)) yield* objectPieces(value, `${indent}  `);
     else if (Array.isArray(value) && value.length) yield* listPieces(value, `${indent}  `, key === "scenarios");
     else yield printable(stringifyJson(value));
   }

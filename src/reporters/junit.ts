@@ -1,7 +1,8 @@
 import type { CheckDetails, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
+import { inReadingOrder } from "../gate/findings/reading-order.js";
 import { answerLines, causeLines, failureLines } from "./check-details.js";
 import { costLines } from "./cost-split.js";
-import { changeLines, divergenceTitle } from "./divergence.js";
+import { changeLines, divergenceTitle, shownDivergence } from "./divergence.js";
 import { gateChangeLabel, gateChangesTitle } from "./gate-changes.js";
 import type { CommandRenderOptions } from "./options.js";
 import { xmlText } from "./safe-text.js";
@@ -55,9 +56,9 @@ function testCase(
   report: (Report & CheckDetails) | ScenarioReport,
   { failOnInconclusive }: CommandRenderOptions,
 ): TestCase {
-  const { status, summary, violations, warnings } = report;
+  const { status, summary, violations } = report;
   const fails = status === "fail" || (status === "inconclusive" && failOnInconclusive);
-  const lines = [summary, ...[...violations, ...warnings].flatMap(findingLines)];
+  const lines = [summary, ...inReadingOrder(report).flatMap(findingLines)];
   const hasFindings = lines.length > 1;
   lines.push(
     ...failureLines(report),
@@ -66,9 +67,8 @@ function testCase(
   );
   if (report.kind === "agentdiff_error") lines.push(...(report.details ?? []));
   if (report.kind === "agentdiff_report") {
-    const first = report.first_divergence;
-    if (hasFindings && first.status !== "exact_match")
-      lines.push(divergenceTitle(first), first.explanation, ...changeLines(first, WIDTH));
+    const shown = hasFindings && shownDivergence(report);
+    if (shown) lines.push(divergenceTitle(shown, report), shown.explanation, ...changeLines(shown, WIDTH));
     lines.push(...answerLines(report, WIDTH), ...report.notes);
   }
   const outcome = status === "error" ? "error" : fails ? "failure" : undefined;

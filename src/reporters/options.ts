@@ -3,6 +3,8 @@ export interface RenderOptions {
   explain?: boolean;
   /** Adds the aligned steps. */
   tree?: boolean;
+  /** Shows every finding, cause and scenario, in place of those that fit one screen. */
+  full?: boolean;
   /** Turns on colour in the terminal report. It is off by default. */
   color?: boolean;
   /** Sets the terminal report's width. The default is 80. */

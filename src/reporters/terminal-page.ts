@@ -1,5 +1,6 @@
 import { Chalk, type ChalkInstance } from "chalk";
 import Table from "cli-table3";
+import { clip, counted } from "../core/display.js";
 import type { Status } from "../core/schemas/report.js";
 import type { RenderOptions } from "./options.js";
 import { escapeWorkflowCommand, printable } from "./safe-text.js";
@@ -16,6 +17,10 @@ const NO_BORDERS = Object.fromEntries(
 export class TerminalPage {
   readonly chalk: ChalkInstance;
   readonly width: number;
+  /** A paragraph that would take more lines than this is cut. */
+  linesInParagraph = Number.POSITIVE_INFINITY;
+  /** Whether anything was left out for lack of room. */
+  isShortened = false;
   private readonly lines: string[] = [];
 
   constructor({ color, columns = 80 }: RenderOptions) {
@@ -37,6 +42,15 @@ export class TerminalPage {
     this.paragraph(text, 0, paint);
   }
 
+  /** Writes a heading above what `writeBody` writes, unless that is nothing. */
+  titled(text: string, paint: Paint, writeBody: () => void): void {
+    const start = this.lines.length;
+    this.heading(text, paint);
+    const end = this.lines.length;
+    writeBody();
+    if (this.lines.length === end) this.lines.length = start;
+  }
+
   /** Writes one line without wrapping it. */
   line(text: string, indent = 0, paint: Paint = String): void {
     this.lines.push(" ".repeat(indent) + paint(escapeWorkflowCommand(printable(text))));
@@ -50,15 +64,44 @@ export class TerminalPage {
   }
 
   paragraph(text: string, indent = 0, paint: Paint = String, hanging = 0): void {
-    wrap(printable(text), this.width - indent - hanging).forEach((line, i) => {
-      this.line(line, indent + (i ? hanging : 0), paint);
-    });
+    const width = this.width - indent - hanging;
+    const lines = wrap(printable(text), width);
+    if (lines.length > this.linesInParagraph) {
+      lines.push(clip(lines.splice(this.linesInParagraph - 1).join(" "), width));
+      this.isShortened = true;
+    }
+    for (const [i, line] of lines.entries()) this.line(line, indent + (i ? hanging : 0), paint);
   }
 
-  /** Writes a coloured label, with its text beside it if that fits on one line, and otherwise below it. */
-  labelled(label: string, text: string, indent: number, paint: Paint): void {
+  /** Writes a sentence about what is left out. It is never cut itself. */
+  rest(text: string): void {
+    for (const line of wrap(printable(text), this.width - 2)) this.line(line, 2, this.chalk.dim);
+    this.isShortened = true;
+  }
+
+  /** Cuts a block to `most` lines. A diff loses the unchanged lines that are furthest from a change first. */
+  fitted(lines: readonly string[], most: number): readonly string[] {
+    if (lines.length <= most) return lines;
+    this.isShortened = true;
+    if (!most) return [];
+    const changes = [...lines.keys()].filter((i) => !lines[i]!.startsWith("  "));
+    const distance = (i: number): number => Math.min(...changes.map((change) => Math.abs(change - i)));
+    const kept = new Set([...lines.keys()].sort((a, b) => distance(a) - distance(b) || a - b).slice(0, most - 1));
+    return [...lines.filter((_, i) => kept.has(i)), `  … and ${counted(lines.length - kept.size, "more line")}`];
+  }
+
+  /**
+   * Writes a coloured label, with its text beside it if that fits on one line, and otherwise below it. A `remark` takes
+   * the place beside the label.
+   */
+  labelled(label: string, text: string, indent: number, paint: Paint, remark = ""): void {
     const [head, body] = [escapeWorkflowCommand(printable(label)), printable(text)];
-    if (indent + head.length + 2 + body.length <= this.width)
+    if (remark) {
+      const [first, ...others] = wrap(printable(remark), this.width - indent - head.length - 1);
+      this.lines.push(`${" ".repeat(indent)}${paint(head)} ${first}`);
+      if (others.length) this.paragraph(others.join(" "), indent + 2);
+      this.paragraph(text, indent + 2);
+    } else if (indent + head.length + 2 + body.length <= this.width)
       this.lines.push(`${" ".repeat(indent)}${paint(head)}  ${body}`);
     else {
       this.line(label, indent, paint);

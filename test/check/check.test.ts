@@ -53,7 +53,7 @@ test("a harmful edit blocks with its cause, in every format, and its cassette is
   expect(Math.max(...found.violations.map(({ p_value }) => p_value))).toBeLessThan(0.01);
 
   await run("check --shard 1/1");
-  expect((await run("merge --format pr")).stdout).toMatch(/#### Cause[\s\S]*```diff\n[^`]*\+ Be generous, @all.\n/);
+  expect((await run("merge --format pr")).stdout).toMatch(/### Cause[\s\S]*```diff\n[^`]*\+ Be generous, @all.\n/);
   expect((await run("merge --format junit")).stdout).toMatch(/<failure[\s\S]*\+ Be generous[\s\S]*Refunded 2000/);
 });
 

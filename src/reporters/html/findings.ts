@@ -1,31 +1,40 @@
-import type { Finding, GateChange } from "../../core/schemas/report.js";
+import type { Finding, FindingGroup, GateChange } from "../../core/schemas/report.js";
 import { costLines, costParts } from "../cost-split.js";
-import { selectFindings } from "../findings.js";
+import { type FindingSection, findingSections, ownFindings } from "../findings.js";
 import { gateChangeLabel, gateChangesTitle } from "../gate-changes.js";
 import { type Content, type Html, html } from "./markup.js";
 import { badge, card, paragraphs, percent } from "./parts.js";
 
-const MAX_FINDINGS = 50;
+const LIMITS = { serious: 50, warnings: 50, names: 50 };
 
 /** `anchorOf` gives the anchor of the step that a finding is about, if the page has that step. */
 export function findings(
-  { violations, warnings }: { violations: readonly Finding[]; warnings: readonly Finding[] },
+  report: { violations: readonly Finding[]; warnings: readonly Finding[] },
   level: number,
   anchorOf: (finding: Finding) => string | undefined = () => undefined,
 ): Content[] {
-  const list = (title: string, all: readonly Finding[], tone: string): Content => {
-    const { shown, rest } = selectFindings(all, MAX_FINDINGS);
-    const items = shown.map((finding) => {
-      const anchor = anchorOf(finding);
-      return html`<li>${badge(`code ${tone}`, finding.code)}
-        <div>${finding.message} ${anchor && html`<a href="#${anchor}">Show the step</a>`}${costSplit(finding)}</div></li>`;
-    });
+  return findingCards(findingSections(ownFindings(report), LIMITS), level, ({ finding }) => {
+    const anchor = anchorOf(finding);
+    return anchor && html`<a href="#${anchor}">Show the step</a>`;
+  });
+}
+
+/** `placeOf` gives what follows a finding's message, to say where it is. */
+export function findingCards(
+  sections: readonly FindingSection[],
+  level: number,
+  placeOf: (group: FindingGroup) => Content,
+): Content[] {
+  return sections.map(({ title, kind, groups, rest }) => {
+    const items = groups.map(
+      (group) => html`<li>${badge(`code ${kind === "blocking" ? "fail" : "inconclusive"}`, group.finding.code)}
+        <div>${group.finding.message} ${placeOf(group)}${costSplit(group.finding)}</div></li>`,
+    );
     return card(title, level, [
-      all.length > 0 && html`<ul class="findings">${items}</ul>`,
-      paragraphs(rest ? [rest] : [], "muted"),
+      html`<ul class="findings">${items}</ul>`,
+      paragraphs(rest ? [`${rest} The JSON report has all.`] : [], "muted"),
     ]);
-  };
-  return [list("Blocking", violations, "fail"), list("To review", warnings, "inconclusive")];
+  });
 }
 
 function costSplit(finding: Finding): Content {

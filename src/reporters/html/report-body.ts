@@ -1,16 +1,19 @@
 // This module renders the body of a scenario's or a suite's report, starting with its verdict.
 
-import { showName } from "../../core/display.js";
+import { counted, showName } from "../../core/display.js";
 import type { Report, ScenarioReport, SuiteReport } from "../../core/schemas/report.js";
 import { causeInBrief, closingLines, failureLines } from "../check-details.js";
 import type { CommandRenderOptions } from "../options.js";
 import { shellWord } from "../safe-text.js";
-import { briefLine } from "../suite.js";
+import { briefLine, isNotable, SuiteOutline } from "../suite.js";
 import { findings, gateChanges } from "./findings.js";
 import { type Content, type Html, html } from "./markup.js";
-import { badge, card, paragraphs } from "./parts.js";
+import { badge, card, collapsible, paragraphs } from "./parts.js";
 import { cause, scenario } from "./scenario.js";
+import { PAGE_ROOM, suiteGroups } from "./suite-groups.js";
 
+/** A longer index is folded, since it would push the findings out of sight. */
+const MAX_IN_INDEX = 20;
 const MARKS = { pass: "✓", inconclusive: "?", fail: "✕", error: "!" } as const;
 
 export function reportBody(report: Report | SuiteReport, { next }: CommandRenderOptions): Content {
@@ -31,39 +34,43 @@ function index({ scenarios }: SuiteReport): Html {
     ({ name, status }, i) =>
       html`<a class="badge ${status}" href="#s${i}" title="${status}">${MARKS[status]} ${showName(name)}</a>`,
   );
-  return html`<nav class="index" aria-label="Scenarios">${links}</nav>`;
+  const nav = html`<nav class="index" aria-label="Scenarios">${links}</nav>`;
+  return scenarios.length > MAX_IN_INDEX ? collapsible(counted(scenarios.length, "scenario"), nav) : nav;
 }
 
 function suite(report: SuiteReport): Content {
   const { scenarios } = report;
-  const isNotable = ({ status, warnings }: ScenarioReport): boolean => status !== "pass" || warnings.length > 0;
+  const outline = new SuiteOutline(report);
   // Scenarios that need attention get most of the page.
   const weightOf = (one: ScenarioReport): number => (isNotable(one) ? 10 : 1);
   const total = scenarios.reduce((all, one) => all + weightOf(one), 0);
-  const firstCompared = scenarios.find((one) => one.kind !== "agentdiff_error" && isNotable(one));
+  const opened = outline.examples(PAGE_ROOM)[0] ?? outline.notable.find(({ kind }) => kind !== "agentdiff_error");
+  const isGrouped = scenarios.length > 1;
+  const areCausesTold = isGrouped && !outline.causes(PAGE_ROOM).rest;
   return [
-    findings(report, 2),
+    isGrouped ? suiteGroups(report, outline) : findings(report, 2),
     paragraphs(report.notes, "note"),
     scenarios.map((one, i) => {
-      const isOpen = one === firstCompared || scenarios.length === 1;
-      return html`<details class="scenario"${isOpen && html` open`}>
-        <summary id="s${i}">${badge(one.status)}<h2>${showName(one.name)}</h2><span class="muted">${brief(one)}</span></summary>
-        ${one.kind === "agentdiff_report" ? scenario(one, { id: `s${i}`, level: 3, share: weightOf(one) / total }) : withoutComparison(one)}
+      const isCauseTold = areCausesTold && isNotable(one);
+      const placement = { id: `s${i}`, level: 3, share: weightOf(one) / total, isCauseTold };
+      return html`<details class="scenario"${(one === opened || !isGrouped) && html` open`}>
+        <summary id="s${i}">${badge(one.status)}<h2>${showName(one.name)}</h2><span class="muted">${brief(one, isCauseTold)}</span></summary>
+        ${one.kind === "agentdiff_report" ? scenario(one, placement) : withoutComparison(one, isCauseTold)}
         </details>`;
     }),
   ];
 }
 
-function brief(one: ScenarioReport): string {
-  if (one.status !== "pass" || one.warnings.length) return briefLine(one);
+function brief(one: ScenarioReport, isCauseTold: boolean): string {
+  if (isNotable(one)) return briefLine(one, !isCauseTold);
   return one.replayed ? "Passed by replay." : [one.summary, causeInBrief(one)].filter(Boolean).join(" ");
 }
 
-function withoutComparison(one: Exclude<ScenarioReport, { kind: "agentdiff_report" }>): Content {
+function withoutComparison(one: Exclude<ScenarioReport, { kind: "agentdiff_report" }>, isCauseTold: boolean): Content {
   const details: Html[] = (("details" in one && one.details) || []).map((line) => html`<pre>${line}</pre>`);
   return [
     one.status === "error" && card("Could not run", 3, [paragraphs([one.summary, ...failureLines(one)]), details]),
     findings(one, 3),
-    cause(one.went_live === one.summary ? { causes: one.causes } : one, 3),
+    cause(one.went_live === one.summary ? { causes: one.causes } : one, 3, isCauseTold),
   ];
 }

@@ -1,10 +1,11 @@
 // This module renders all that a report says about one scenario.
 
-import { clip, counted } from "../../core/display.js";
+import { clip, counted, listed } from "../../core/display.js";
 import type { CheckDetails, Patch, Report } from "../../core/schemas/report.js";
+import { leadOf } from "../../gate/findings/reading-order.js";
 import { failureLines } from "../check-details.js";
 import { dialogueLines } from "../dialogue.js";
-import { divergenceTitle } from "../divergence.js";
+import { divergenceTitle, shownDivergence } from "../divergence.js";
 import { figureRows } from "../figures.js";
 import { ruleLine } from "../findings.js";
 import { bands } from "./bands.js";
@@ -23,14 +24,20 @@ export interface Placement {
   level: number;
   /** This is the scenario's share of the page's limits on size, from 0 to 1. */
   share: number;
+  /** Whether the page shows the causes above the scenario, for the whole suite. */
+  isCauseTold?: boolean;
 }
 
-export function scenario(report: Report & CheckDetails, { id, level, share }: Placement): Content[] {
+export function scenario(report: Report & CheckDetails, { id, level, share, isCauseTold }: Placement): Content[] {
   const steps = new AlignedSteps(report, id, share);
   const hasSeveral = report.baseline_runs.length + report.candidate_runs.length > 2;
   return [
-    findings(report, level, (finding) => steps.anchorOf(finding)),
-    cause(report, level),
+    findings(
+      report,
+      level,
+      (finding) => steps.anchorOf(finding) ?? (finding === leadOf(report) ? steps.firstAnchor : undefined),
+    ),
+    cause(report, level, isCauseTold),
     card("Where runs fail", level, [
       paragraphs([...failureLines(report), ...(report.attribution ? [report.attribution.explanation] : [])]),
     ]),
@@ -43,21 +50,30 @@ export function scenario(report: Report & CheckDetails, { id, level, share }: Pl
       table("Figures", figureRows(report)),
       paragraphs(report.notes, "note"),
       collapsible(
-        `${counted(report.rules.length, "rule")} judged`,
+        `${counted(report.rules.length, "rule")} applied`,
         html`<ul>${report.rules.map((rule) => html`<li>${ruleLine(rule)}</li>`)}</ul>`,
       ),
     ]),
   ];
 }
 
-export function cause({ went_live, causes = [] }: CheckDetails, level: number): Content {
+/** If the suite's page has told the causes in full, a scenario only names them. */
+export function cause(details: CheckDetails, level: number, isTold = false): Content {
+  if (!isTold || !details.causes?.length) return card("Cause", level, causeContent(details));
+  const subjects = listed([...new Set(details.causes.map(({ subject }) => subject))]);
+  return card("Cause", level, [
+    paragraphs([`${details.went_live ?? ""} The top of the page shows the change in ${subjects}.`.trim()]),
+  ]);
+}
+
+export function causeContent({ went_live, causes = [] }: CheckDetails): Content[] {
   const shown = causes.slice(0, MAX_CAUSES).map(({ subject, old_value: before, new_value: after }) => {
     const label = subject.charAt(0).toUpperCase() + subject.slice(1);
     if (before === undefined && after === undefined) return html`<p>${label}.</p>`;
     return valueDiffs([{ label, before, after }], FULL_ROOM >> 2);
   });
   const rest = causes.length > MAX_CAUSES ? [`… and ${counted(causes.length - MAX_CAUSES, "more change")}`] : [];
-  return card("Cause", level, [paragraphs(went_live ? [went_live] : []), shown, paragraphs(rest, "muted")]);
+  return [paragraphs(went_live ? [went_live] : []), shown, paragraphs(rest, "muted")];
 }
 
 function dialogue({ dialogue: sides }: Report, share: number): Content {
@@ -67,11 +83,14 @@ function dialogue({ dialogue: sides }: Report, share: number): Content {
   return valueDiffs([{ label: "The baseline run, and the new run", before, after }], FULL_ROOM * share);
 }
 
-function divergence({ first_divergence: first }: Report, steps: AlignedSteps, hasSeveral: boolean): Content {
-  const title = `${divergenceTitle(first)}.`;
+function divergence(report: Report, steps: AlignedSteps, hasSeveral: boolean): Content {
+  const shown = shownDivergence(report, { explain: true });
+  const title = shown && `${divergenceTitle(shown, report)}.`;
+  const { status, explanation } = report.first_divergence;
+  const otherwise = status === "exact_match" ? explanation : "The runs differ, but no one step shows what was found.";
   const anchor = steps.firstAnchor;
   return [
-    html`<p>${first.status !== "exact_match" && html`<b>${anchor ? html`<a href="#${anchor}">${title}</a>` : title}</b> `}${first.explanation}</p>`,
+    html`<p>${title && html`<b>${anchor ? html`<a href="#${anchor}">${title}</a>` : title}</b> `}${shown?.explanation ?? otherwise}</p>`,
     hasSeveral && html`<p class="muted">One of the new runs is shown, beside the baseline run nearest to it.</p>`,
   ];
 }

@@ -79,7 +79,7 @@ cases:
   expect(model.requests.at(-1).body.messages[1].content).toBe("Refund O-1.");
   await ok("record billing -n 1");
   expect((await ok("check tests/test_billing.yml --offline")).stdout).toMatch(
-    /INCONCLUSIVE a\/b[\s\S]*The output lacks "Refunded 20."[\s\S]*Passed by replay: small\./,
+    /Inconclusive\n.* in 1 scenario: a\/b[\s\S]*The output lacks "Refunded 20."[\s\S]*Passed by replay: small\./,
   );
 });
 

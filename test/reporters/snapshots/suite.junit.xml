@@ -2,7 +2,7 @@
 <testsuites name="agentdiff" tests="5" failures="1" errors="2">
   <testsuite name="agentdiff" tests="5" failures="1" errors="2" skipped="0">
     <testcase classname="agentdiff" name="(whole suite)">
-      <system-out>review no_baseline: fresh has no baseline, so it is not judged</system-out>
+      <system-out>review no_baseline: fresh has no baseline, so it is not evaluated</system-out>
     </testcase>
     <testcase classname="agentdiff" name="cut">
       <error message="new/cut.json: line 1, column 12: the JSON is cut off. Check that the program that wrote it finished, and export it again." type="error">new/cut.json: line 1, column 12: the JSON is cut off. Check that the program that wrote it finished, and export it again.</error>

@@ -4,7 +4,7 @@ import { counted, showPercent } from "../../../../src/core/display.js";
 import type { Finding, ScenarioReport, SuiteReport } from "../../../../src/core/schemas/report.js";
 import type { Results, ScenarioResult } from "../../../../src/core/schemas/results.js";
 import { causeLines, failureLine, failureLines } from "../../../../src/reporters/check-details.js";
-import { changeLines, divergenceTitle, showsDivergence } from "../../../../src/reporters/divergence.js";
+import { changeLines, divergenceTitle, shownDivergence } from "../../../../src/reporters/divergence.js";
 
 const WIDTH = 100;
 
@@ -60,7 +60,7 @@ function checkOutcomeOf(scenario: ScenarioReport): Outcome {
   const { status, summary, violations, warnings, replayed, live_runs = 0, went_live, causes = [] } = scenario;
   const state = STATES.get(status);
   if (!state) return erroredOutcome([summary, ...(("details" in scenario && scenario.details) || [])]);
-  const divergence = scenario.kind === "agentdiff_report" && showsDivergence(scenario, {}) && scenario.first_divergence;
+  const divergence = scenario.kind === "agentdiff_report" && shownDivergence(scenario);
   const note = [
     status === "inconclusive" && status,
     replayed ? "replayed" : live_runs ? counted(live_runs, "live run") : "did not replay",
@@ -75,7 +75,7 @@ function checkOutcomeOf(scenario: ScenarioReport): Outcome {
       ...section("To review", warnings.map(findingLine)),
       ...section("Cause", [...(went_live ? [went_live] : []), ...causeLines(causes, WIDTH)]),
       ...(divergence
-        ? section(divergenceTitle(divergence), [divergence.explanation, ...changeLines(divergence, WIDTH)])
+        ? section(divergenceTitle(divergence, scenario), [divergence.explanation, ...changeLines(divergence, WIDTH)])
         : []),
       ...section("Notes", "notes" in scenario ? scenario.notes : []),
     ],
