@@ -5,6 +5,7 @@ import { projectChanges } from "../ci/gate-changes/since-base.js";
 import { ruleOf } from "../core/rules.js";
 import type { CheckRecord } from "../core/schemas/check-record.js";
 import type { Finding, SuiteReport } from "../core/schemas/report.js";
+import { isSerious } from "../gate/findings/reading-order.js";
 import type { Project } from "../project/config/project.js";
 import { Repository } from "../project/git/repository.js";
 import type { Workspace } from "../project/workspace.js";
@@ -46,7 +47,7 @@ export async function deliverCheck(
 }
 
 async function nextStepAfterCheck(
-  { scenarios, violations }: SuiteReport,
+  { scenarios, violations, groups }: SuiteReport,
   pack: string | undefined,
   flags: VerdictFlags,
   io: Io,
@@ -71,6 +72,11 @@ async function nextStepAfterCheck(
     const command = [...launcherOf(io), "record", ...fixed, ...locations];
     return fixed.length ? { purpose: "to keep the fixed agent's runs as the baseline", command } : undefined;
   }
-  const locally = { purpose: "if the change is intended", command: [...launcherOf(io), "approve", ...locations] };
+  // To approve all at once would accept a fault along with an intended change.
+  const hasSeveral = groups!.findings.filter(({ finding }) => isSerious(finding)).length > 1 && scenarios.length > 1;
+  const locally = {
+    purpose: hasSeveral ? "to accept the changes that are intended" : "if the change is intended",
+    command: [...launcherOf(io), "approve", ...(hasSeveral ? ["--interactive"] : []), ...locations],
+  };
   return (await pullRequestOf(flags, io))?.howToApprove() ?? locally;
 }

@@ -172,7 +172,7 @@ describe("scenarios", () => {
 
 describe("each shell's lines", () => {
   test("zsh and fish get descriptions", async () => {
-    expect(await ask("zsh", [""])).toContain("diff:judge new runs against a baseline");
+    expect(await ask("zsh", [""])).toContain("diff:evaluate new runs against a baseline");
     expect(await ask("fish", ["diff", "-"])).toContain("--tree\tshow the aligned steps");
   });
 

@@ -4,7 +4,9 @@ import { existsSync } from "node:fs";
 import { ensure, groupBy } from "../../core/collections.js";
 import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
+import { evaluateScenarios } from "../../gate/evaluate.js";
 import { defaultBaselinePath } from "../../project/store/baselines.js";
+import { markRejected } from "../../project/store/checks.js";
 import { isTraceName, kindOf } from "../../project/store/folders.js";
 import { writeBaseline } from "../../project/store/recordings.js";
 import { isUpdatable, type Workspace } from "../../project/workspace.js";
@@ -13,16 +15,19 @@ import { baselineAdvice } from "../baselines/advice.js";
 import { pairSides } from "../diff/pairs.js";
 import { checkedProposals } from "./checked-runs.js";
 import { type ApprovalPlan, describeUpdate, type Proposal, planApproval, topUpCommand } from "./plan.js";
+import { type Reviewer, review } from "./review.js";
 
 export interface ApproveOptions {
   /** The number of runs that a baseline keeps. */
   runs?: number;
   scenario?: string;
+  /** If this is set, it is asked about each change, and only the scenarios that it accepts are approved. */
+  reviewer?: Reviewer;
 }
 
 /**
- * Resolves to the plans that were written. If any scenario is refused, nothing is written. `words` name scenarios of
- * the last check, or else a baseline and a candidate as `diff` takes them.
+ * Resolves to the plans that were written. Without a reviewer, nothing is written if any scenario is refused.
+ * `words` name scenarios of the last check, or else a baseline and a candidate as `diff` takes them.
  */
 export async function approveRuns(
   words: readonly string[],
@@ -36,13 +41,15 @@ export async function approveRuns(
   const proposals = await (areSides
     ? proposalsOfSides(words, options, workspace)
     : checkedProposals([...words, ...(options.scenario ? [options.scenario] : [])], workspace));
-  const plans = proposals.map((proposal) => planApproval(proposal, options.runs));
-  const refused = plans.filter(({ refusal }) => refusal);
-  for (const { name, refusal } of refused) tell(`${showName(name)} is refused. ${refusal}`);
-  if (refused.length) {
-    tell(`No baseline has changed.${refused.length < plans.length ? " To approve the others, name them." : ""}`);
+  const all = proposals.map((proposal) => planApproval(proposal, options.runs));
+  const allowed = all.filter(({ refusal }) => !refusal);
+  for (const { name, refusal } of all) if (refusal) tell(`${showName(name)} is refused. ${refusal}`);
+  if (allowed.length < all.length && !(options.reviewer && allowed.length)) {
+    tell(`No baseline has changed.${allowed.length ? " To approve the others, name them, or add --interactive." : ""}`);
     return "refused";
   }
+  if (!all.length) tell("There is nothing new to approve.");
+  const plans = options.reviewer ? await reviewed(allowed, options.reviewer, areSides, workspace) : allowed;
 
   const advice = new Map<string, string[]>();
   for (const plan of plans) {
@@ -54,6 +61,31 @@ export async function approveRuns(
   for (const [line, names] of advice) warn(`${listed(names)}: ${line}`);
   suggestTopUps(plans, areSides, workspace);
   return plans;
+}
+
+/** Resolves to the plans that the reviewer accepts. */
+async function reviewed(
+  plans: readonly ApprovalPlan[],
+  reviewer: Reviewer,
+  areSides: boolean,
+  { store, root, tell }: Workspace,
+): Promise<ApprovalPlan[]> {
+  if (!plans.length) return [];
+  const inputs = plans.map(({ name, old, candidates, policy }) => ({
+    name,
+    baseline: old?.runs ?? candidates,
+    candidates,
+    policy,
+  }));
+  const reports = areSides
+    ? [evaluateScenarios(inputs, plans[0]!.policy)]
+    : [...new Set(plans.map(({ report }) => report!()))];
+  const { accepted, rejected, skipped } = await review(reports, new Set(plans.map(({ name }) => name)), reviewer);
+  if (!areSides) await markRejected(store, root, rejected);
+  if (rejected.length) tell(`Rejected, so their baselines stay: ${listed(rejected.map(showName), 8)}.`);
+  if (skipped.length) tell(`Skipped, so they still wait: ${listed(skipped.map(showName), 8)}.`);
+  const names = new Set(accepted);
+  return plans.filter(({ name }) => names.has(name));
 }
 
 async function proposalsOfSides(

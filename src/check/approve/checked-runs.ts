@@ -1,10 +1,11 @@
 // Finds the runs of earlier checks that `approve` may take. Only runs of the agent as it is now qualify.
 
 import { ensure } from "../../core/collections.js";
-import { showName } from "../../core/display.js";
+import { listed, showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
+import type { SuiteReport } from "../../core/schemas/report.js";
 import { withRowNames } from "../../project/config/rows.js";
 import type { WorkingFiles } from "../../project/git/working-files.js";
 import { readChecks } from "../../project/store/checks.js";
@@ -12,7 +13,7 @@ import type { Workspace } from "../../project/workspace.js";
 import type { Runner } from "../running/runner.js";
 import { launchDigestOf, whatChanged } from "../running/same-agent.js";
 import { runnerOf, workingFilesOf } from "../running/set-up.js";
-import { loadSuite, reopenProject } from "../suite.js";
+import { loadSuite, reopenProject, reportOf } from "../suite.js";
 import type { Proposal } from "./plan.js";
 import { liveNamesIn, liveScenarios, proposalsOf } from "./proposals.js";
 
@@ -34,7 +35,10 @@ export async function checkedProposals(names: readonly string[], workspace: Work
   const mayNameDataSet = names.some((name) => !newest.has(name));
   const { settings = {} } = mayNameDataSet ? (await open(last)).project : {};
   const wanted = withRowNames(names, liveNamesIn(newest.values()), settings);
-  const chosen = new Set(liveScenarios({ ...last, scenarios: [...newest.values()] }, wanted, workspace.warn));
+  const live = liveScenarios({ ...last, scenarios: [...newest.values()] }, wanted, workspace.warn);
+  const chosen = new Set(live.filter(({ rejected }) => names.length || !rejected));
+  const rejected = live.flatMap((one) => (chosen.has(one) ? [] : showName(one.name)));
+  if (rejected.length) workspace.tell(`Left out, as rejected: ${listed(rejected)}. To approve one after all, name it.`);
 
   const proposals = await proposalsIn(last, chosen, open, workspace);
   const problems: UserError[] = [];
@@ -81,5 +85,10 @@ async function proposalsIn(
         `The checked runs of ${showName(name)} are not of today's agent. ${change} Run "agentdiff check" again.`,
       );
   }
-  return proposals;
+  let made: SuiteReport | undefined;
+  const report = (): SuiteReport => {
+    made ??= reportOf({ ...record, scenarios: [...own.values()] }, suite, { spent: undefined, cassettes: "ignore" });
+    return made;
+  };
+  return proposals.map((proposal) => ({ ...proposal, report }));
 }

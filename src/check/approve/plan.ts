@@ -2,6 +2,7 @@
 
 import { counted, showName } from "../../core/display.js";
 import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
+import type { SuiteReport } from "../../core/schemas/report.js";
 import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
 import { approvalOf } from "../../gate/approval.js";
 import { forbiddenCallsIn } from "../../gate/incident.js";
@@ -15,6 +16,8 @@ import { type BaselineUpdate, baselineSize, modeOf, updatedBaseline } from "../b
 export interface Proposal extends BaselineUpdate {
   policy: Policy;
   cassette?: Cassette;
+  /** Gives the report of the check that made these runs, with its controls. Runs that are in files have none. */
+  report?(): SuiteReport;
 }
 
 export interface ApprovalPlan extends Proposal {

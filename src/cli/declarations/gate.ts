@@ -46,7 +46,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
   );
 
   const diff = addCommand(program, "diff", "everyday", 4)
-    .description("judge new runs against a baseline")
+    .description("evaluate new runs against a baseline")
     .usage("[options] <baseline> <candidate>")
     .argument("<baseline>", "a trace, an envelope, a file of runs or results, a folder, a run's id, or - for stdin")
     .argument("[candidate]", "the same, after the change");
@@ -75,6 +75,7 @@ export const declareGateCommands: Declare = (program, io, finish) => {
     .description("accept the runs of check as intended, with no model call")
     .usage("[options] [scenario... | BASELINE CANDIDATE]")
     .argument("[scenario...]", "which to accept (default: all that ran live), or two sides as for diff")
+    .option("-i, --interactive", "accept, reject or skip each change in turn")
     .option("--runs <count>", "how many runs a baseline keeps (default: its sample_runs)", countFlag(2))
     .option("--scenario <name>", "with two sides, the [scenario.NAME] whose settings apply")
     .option("--pr <number>", "say so in a comment on this pull request", countFlag(1));
@@ -103,6 +104,7 @@ function addReportFlags(command: Command): Command {
   addFormatFlag(command.optionsGroup("Report:"), "terminal (default), json, markdown, pr, junit or html");
   return addOutFlag(command, "write the report to a file")
     .option("--explain", "name the culprit step, and list every rule")
+    .option("--full", "show every finding, cause and scenario, not just one screen")
     .option("--tree", "show the aligned steps")
     .option("--fail-on-regression", "exit 1 on a regression (default)")
     .option("--no-fail-on-regression", "exit 0 on a regression")

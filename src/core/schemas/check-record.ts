@@ -76,6 +76,7 @@ const scenarioRecordSchema = z.object({
     .array(z.string())
     .optional()
     .describe("Recorded APIs whose writes have changed, and whose requests the baseline does not hold."),
+  rejected: z.boolean().optional().describe("true once approve --interactive has rejected its runs."),
   controls: z.array(z.custom<Json>()).optional().describe("The runs of the agent as it was."),
   runs: z.array(z.custom<Json>()).describe("The live runs. Of a replay: its trace with the old output, then the new."),
   cassette: z.custom<Json>().optional(),

@@ -118,6 +118,18 @@ export async function readChecks(store: string, root: string): Promise<CheckReco
   return checks;
 }
 
+/** Marks the waiting runs of these scenarios as rejected. They are kept, since they were paid for. */
+export async function markRejected(store: string, root: string, names: readonly string[]): Promise<void> {
+  const rejected = new Set(names);
+  const isRejected = ({ name, outcome }: ScenarioRecord): boolean => outcome === "live" && rejected.has(name);
+  for (const path of names.length ? [lastCheckPath(store), ...names.map((name) => waitingPath(store, name))] : []) {
+    const record = await readIfValid(path, root);
+    if (!record?.scenarios.some(isRejected)) continue;
+    const scenarios = record.scenarios.map((one) => (isRejected(one) ? { ...one, rejected: true } : one));
+    await writeWithinSizeLimit(path, renderCheckFile({ ...record, scenarios }, root));
+  }
+}
+
 /** An earlier check that is damaged must not stand in the way of a later one. */
 async function readIfValid(path: string, root: string): Promise<CheckRecord | undefined> {
   try {

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { Readable } from "node:stream";
+import { expect, test } from "vitest";
+import { cli, inFolder, main } from "../../support/cli.js";
+import { amountsIn, scenario, shop } from "../../support/shop.js";
+import { booking, call, stored } from "../../support/traces.js";
+
+/** Runs `approve --interactive` on a terminal at which these lines are typed. */
+async function reviewing(answers: string, ...words: string[]) {
+  let text = "";
+  const sink = {
+    isTTY: true,
+    write(chunk, done) {
+      text += chunk;
+      done?.();
+    },
+  };
+  const stdin = Object.assign(Readable.from([Buffer.from(answers)]), { isTTY: true });
+  const io = { args: ["approve", "-i", ...words], stdin: () => stdin, env: { NO_COLOR: "1" } };
+  const code = await main({ ...io, stdout: sink, stderr: sink, interrupts: () => new AbortController().signal });
+  return { code, text };
+}
+
+/** All three scenarios gain a tool, and `b` also refunds another amount. */
+function changedSuite(): () => string[] {
+  const names = ["a", "b", "c"];
+  const refund = (amount) => call("refund", { amount });
+  const sides = names.flatMap((name) => [
+    [`old/${name}.json`, stored([...booking(), refund(20)])],
+    [`new/${name}.json`, stored([...booking(), refund(name === "b" ? 2000 : 20), call("send_receipt")])],
+  ]);
+  inFolder(Object.fromEntries(sides));
+  return () => names.filter((name) => readFileSync(`old/${name}.json`, "utf8").includes("send_receipt"));
+}
+
+test.each([
+  ["a\na\n", ["a", "b", "c"]],
+  ["r\na\n", ["a", "c"]],
+  ["\nwhat\nSkip\naccept\n", ["a", "c"]],
+  ["a\nr\n", []],
+  ["a\nq\n", []],
+  ["a\n", []],
+])("a scenario is approved only if each of its changes is accepted (%j)", async (answers, approved) => {
+  const updated = changedSuite();
+  const { code, text } = await reviewing(answers, "old", "new");
+  expect([code, updated()]).toEqual([0, approved]);
+  expect(text).toMatch(/changed_argument in 1 scenario: b.*Change 1 of 2.*new_tool in 3 scenarios/s);
+});
+
+test("without a terminal it asks nothing, and writes nothing", async () => {
+  const updated = changedSuite();
+  expect(await cli("approve -i old new", { stdin: "a\na\n" })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("needs a terminal"),
+  });
+  expect(updated()).toEqual([]);
+});
+
+test("a skipped change still waits, and a rejected one is approved only by name", async () => {
+  const { ok, run, prompt } = await shop(scenario("refund"));
+  await ok("record -n 2");
+  prompt("Be generous.");
+  await run("check --max-trials 1");
+  expect((await reviewing("q\n")).text).toMatch(/\+ Be generous\..*refund\.amount.*Skipped/s);
+  expect((await reviewing("r\n")).text).toContain("Rejected");
+  expect((await ok("approve")).stderr).toContain("Left out, as rejected: refund");
+  expect(amountsIn("refund")).toEqual([20, 20]);
+  await ok("approve refund");
+  expect(amountsIn("refund")).toEqual([2000]);
+});
