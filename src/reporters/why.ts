@@ -1,11 +1,13 @@
-import { counted, showDollars, showName } from "../core/display.js";
+import { clip, showName } from "../core/display.js";
 import { formatPath } from "../core/json.js";
 import type { Cause } from "../core/schemas/replay-report.js";
 import type { WhyReport } from "../core/schemas/why-report.js";
 import { changesBetween } from "../engine/changes.js";
-import { causeLines } from "./check-details.js";
+import { causeLines, trialsLine } from "./check-details.js";
 import type { RenderOptions } from "./options.js";
 import { TerminalPage } from "./terminal-page.js";
+
+const MAX_LINES_IN_CHECK = 6;
 
 /** Shows each culprit as a change. Of a tool's schema, only the fields that differ are shown. */
 export function culpritLines({ culprits }: WhyReport, width: number): string[] {
@@ -16,7 +18,7 @@ export function culpritLines({ culprits }: WhyReport, width: number): string[] {
       text
         ? String(text)
             .split("\n")
-            .map((line) => `${mark} ${line}`)
+            .map((line) => clip(`${mark} ${line}`, 4 * width))
         : [];
     const label = culprits[i - 1]?.subject === subject ? [] : [`${subject[0]!.toUpperCase()}${subject.slice(1)}:`];
     return [...label, ...marked("-", old_value), ...marked("+", new_value)];
@@ -33,12 +35,15 @@ function fieldsOf(cause: Cause): Cause[] {
   }));
 }
 
-export function trialsLine({ spent: { model_calls, live_runs, cost_usd } }: WhyReport): string {
-  const trials = [
-    model_calls && counted(model_calls, "model call"),
-    live_runs && counted(live_runs, "live run"),
-  ].filter(Boolean);
-  return trials.length ? [...trials, cost_usd ? showDollars(cost_usd) : []].flat().join(", ") : "nothing";
+export function whyTitle({ finding, scenario }: WhyReport): string {
+  return `What brings the ${finding.code} in ${showName(scenario)}`;
+}
+
+/** Writes the result into a check's report, which shows the finding and the whole change by itself. */
+export function writeWhy(page: TerminalPage, report: WhyReport): void {
+  page.heading(whyTitle(report));
+  page.paragraph(report.summary, 2);
+  page.marked(culpritLines(report, page.width - 2).slice(0, MAX_LINES_IN_CHECK), 2);
 }
 
 export function renderWhy(report: WhyReport, options: RenderOptions): string {

@@ -2,6 +2,7 @@
 
 import { counted, showName } from "../../core/display.js";
 import { type Cassette, canReplay } from "../../core/schemas/cassette.js";
+import type { SuiteReport } from "../../core/schemas/report.js";
 import { DEFAULT_SAMPLE_RUNS } from "../../core/thresholds.js";
 import { approvalOf } from "../../gate/approval.js";
 import { forbiddenCallsIn } from "../../gate/incident.js";
@@ -16,6 +17,8 @@ import { MAX_TOLD_SCENARIOS } from "../running/progress.js";
 export interface Proposal extends BaselineUpdate {
   policy: Policy;
   cassette?: Cassette;
+  /** Gives the report of the check that made these runs, with its controls. Runs that are in files have none. */
+  report?(): SuiteReport;
 }
 
 export interface ApprovalPlan extends Proposal {

@@ -8,6 +8,7 @@ import type { CheckRecord } from "../../core/schemas/check-record.js";
 import type { Finding, SuiteReport } from "../../core/schemas/report.js";
 import type { WhyReport } from "../../core/schemas/why-report.js";
 import { type FaultTest, faultTestOf } from "../../gate/fault.js";
+import { byGravityAndEvidence, inReadingOrder, isSerious } from "../../gate/findings/reading-order.js";
 import type { Project } from "../../project/config/project.js";
 import { readChecks } from "../../project/store/checks.js";
 import { cassetteBeside, readRecording } from "../../project/store/recordings.js";
@@ -93,25 +94,17 @@ export async function explainCheck(
   return target && explain(checked, target, options, workspace, true);
 }
 
-/** Blocking findings come first, and among equals the report's own order holds. */
+/** Takes the gravest finding that a single run can show, in the scenario with the most evidence for it. */
 function targetIn({ report, record, suite }: Checked, name?: string): Target | undefined {
   const live = report.scenarios.filter(
     (one) => one.kind === "agentdiff_report" && one.live_runs && (name ?? one.name) === one.name,
   );
+  // A fault that is spread thinly blocks the suite, and is only a warning in each scenario.
   const inSuite = new Set(report.violations.map(({ code }) => code));
-  const choices = [
-    ...live.flatMap((one) => one.violations.map((finding) => ({ one, finding }))),
-    // A fault that is spread thinly blocks the suite, and is only a warning in each scenario.
-    ...live.flatMap((one) => one.warnings.flatMap((finding) => (inSuite.has(finding.code) ? { one, finding } : []))),
-    ...live.flatMap((one) => (one.status === "pass" ? [] : one.warnings.map((finding) => ({ one, finding })))),
-  ];
-  // The scenario in which the fault was confirmed has the most runs that show it.
-  const first = choices[0]?.finding;
-  const rank = ({ one, finding }: (typeof choices)[number]): number =>
-    finding.code === first?.code && finding.tool === first.tool && finding.severity === first.severity
-      ? -one.live_runs!
-      : 0;
-  for (const { one, finding } of choices.toSorted((a, b) => rank(a) - rank(b))) {
+  const choices = live.flatMap((one) =>
+    inReadingOrder(one).flatMap((finding) => (isSerious(finding) || inSuite.has(finding.code) ? { one, finding } : [])),
+  );
+  for (const { one, finding } of choices.sort((a, b) => byGravityAndEvidence(a.finding, b.finding))) {
     const { baseline, policy } = suite.baselines.get(one.name) as LoadedBaseline;
     const candidates = record.scenarios.find((own) => own.name === one.name)!.runs;
     const showsFault =

@@ -6,6 +6,7 @@ import type { Json } from "../../core/json.js";
 import type { KeyChanges, Report, StepDiff } from "../../core/schemas/report.js";
 import type { TraceStep } from "../../core/schemas/trace.js";
 import { sum } from "../../core/statistics/summary.js";
+import { divergenceName, shownDivergence } from "../divergence.js";
 import { type Content, type Html, html } from "./markup.js";
 import { collapsible, foldTarget } from "./parts.js";
 import { stepContent, stepLine, valueLengths } from "./step.js";
@@ -35,8 +36,9 @@ const isChange = (row: StepDiff): boolean => row.diff_status !== "matched";
 
 export class AlignedSteps {
   private readonly rows: readonly StepDiff[];
-  /** This is the row of the first divergence, or -1. */
+  /** This is the row of the divergence that the report shows, or -1. */
   private readonly first: number;
+  private readonly flag: string | undefined;
   /** This is the row of the step that the candidate took in place of the first divergence's step, or -1. */
   private readonly replacement: number;
   private readonly from: number;
@@ -61,9 +63,12 @@ export class AlignedSteps {
     this.rows = rows;
     this.spare = Math.floor(TEXT_BUDGET * share);
     this.leastDiffs = Math.ceil(MIN_DIFFS * share);
-    this.first = rows.findIndex(({ diff_status }) => !diff_status.startsWith("matched"));
+    const shown = shownDivergence(report, { explain: true });
+    const { old_step, new_step } = shown ?? {};
+    this.flag = shown && divergenceName(shown, report);
+    this.first = rows.findIndex(({ idx_a, idx_b }) => idx_a === old_step?.idx || idx_b === new_step?.idx);
     const next = rows.findIndex(({ diff_status }, at) => at >= this.first && diff_status !== "removed");
-    this.replacement = rows[next]?.diff_status === "added" ? next : -1;
+    this.replacement = this.first >= 0 && rows[next]?.diff_status === "added" ? next : -1;
     this.from = Math.max(0, Math.min(this.first - (ROWS_IN_PART >> 1), rows.length - most));
     this.to = Math.min(rows.length, this.from + most);
     this.changes = range(this.from, this.to).filter((at) => isChange(rows[at]!));
@@ -159,7 +164,7 @@ export class AlignedSteps {
     const nextLink = next !== undefined && html`<a class="next" href="#${this.anchor(next)}">Next change</a>`;
     if (room < MIN_ROOM) return html`<div class="line ${status}"${id && html` id="${id}"`}>${line}</div>`;
     const isOpen = at === this.first || (isEarly && status === "modified") || at === this.replacement;
-    return html`${at === this.first && html`<p class="flag">First divergence</p>`}
+    return html`${at === this.first && html`<p class="flag">${this.flag}</p>`}
       <details class="step"${isOpen && html` open`}>
         <summary class="line ${status}">${line}</summary>${id && foldTarget(id)}${this.contentOf(row, room)}${nextLink}
       </details>`;

@@ -47,6 +47,15 @@ test("why sends one request again, with the agent's key, runs no tool and change
   expect((await project.run("why")).stderr).toContain("The last check passed");
 });
 
+test("check --why puts the culprit in the comment, as text", async () => {
+  const project = await changed("Be generous, @all <b>.\nSign off.");
+  const { code, stdout } = await project.run("check --why --format pr");
+  expect(code).toBe(1);
+  const [, section] = /### What brings the `changed_argument` in refund\n(.*?)\n###/s.exec(stdout);
+  expect(section).toContain('`"Be generous, @all <b>."`: the fault shows in 10 of 10 with it');
+  expect(stdout).toMatch(/For --why: \d+ model calls/);
+});
+
 test("it uses whole runs where the faulty run's requests are not at hand", async () => {
   const project = await changed("Be generous.");
   await project.run("check");
