@@ -15,7 +15,7 @@ import { codeBlock, codeSpan, markdownText } from "./safe-text.js";
 import { TREE_LEGEND, treeLines } from "./tree.js";
 
 const MAX_FINDINGS = 15;
-const WIDTH = 100;
+export const WIDTH = 100;
 
 export interface Layout extends CommandRenderOptions {
   /** This is the prefix of a section's heading, such as "###". */

@@ -4,7 +4,7 @@ import type { Report, SuiteReport } from "../core/schemas/report.js";
 import type { WhyReport } from "../core/schemas/why-report.js";
 import { closingLines } from "./check-details.js";
 import { fitToSize } from "./fit.js";
-import { block, gateChanges, type Layout, scenario } from "./markdown-parts.js";
+import { block, gateChanges, type Layout, scenario, WIDTH } from "./markdown-parts.js";
 import { suite } from "./markdown-suite.js";
 import type { CommandRenderOptions } from "./options.js";
 import { codeBlock, markdownText, shellWord } from "./safe-text.js";

@@ -6,7 +6,7 @@ import type { Tally } from "../../core/statistics/two-shares.js";
 import { CULPRIT_CHANCE, NO_CULPRIT_CHANCE, TRIALS_TO_REPRODUCE } from "../../core/thresholds.js";
 
 /** A mix of old and new parts may be one that the provider refuses. Such a trial says nothing of the fault. */
-export type TrialResult = "fault" | "no fault" | "refused" | "out of budget";
+type TrialResult = "fault" | "no fault" | "refused" | "out of budget";
 
 export interface Experiment {
   /** Makes one trial in which only these parts of the change are kept. */
@@ -16,7 +16,7 @@ export interface Experiment {
   maxTrials: number;
 }
 
-export interface Arms {
+interface Arms {
   /** There is one tally for the culprits together or, if each does the harm by itself, one for each. */
   with: Tally[];
   /** These trials kept no part of the change. */
