@@ -30,6 +30,8 @@ import { type Experiment, type SearchResult, searchParts, usualTrials } from "./
 const WITH_REQUESTS = { armSize: 10, maxTrials: 200 };
 /** A whole run costs several calls and runs the agent's tools, so fewer are made. */
 const WITH_RUNS = { armSize: 5, maxTrials: 120 };
+/** A model takes an optional step at random, so a smaller gap between two shares of ten replies means little. */
+const MAX_GAP_IN_PUTTING_OFF = 1 / 3;
 
 export interface Case {
   scenario: Scenario;
@@ -49,6 +51,11 @@ export interface Evidence {
   obstacle?: string;
   method: WhyReport["method"];
   result?: SearchResult;
+}
+
+interface Reply {
+  kept: ReadonlySet<number>;
+  isPutOff: boolean;
 }
 
 export class Investigation {
@@ -122,6 +129,7 @@ export class Investigation {
       estimate,
       "The fault shows in one reply, so only its request is sent again, and no tool runs.",
     );
+    const replies: Reply[] = [];
     const attempt: Experiment["attempt"] = async (kept) => {
       const sent = await ledger.withReserved(estimate, async () => ({
         reply: await resender.send(editsKeeping(kept)),
@@ -138,15 +146,14 @@ export class Investigation {
       );
       ledger.pay(cost);
       estimate = Math.max(estimate, cost);
-      return faultyCall.isFaultIn(sent.reply, folders) ? "fault" : "no fault";
+      const outcome = faultyCall.outcomeOf(sent.reply, folders);
+      replies.push({ kept, isPutOff: outcome === "put off" });
+      return outcome === "fault" ? outcome : "no fault";
     };
     try {
-      return {
-        parts,
-        untested: [],
-        method: "request",
-        result: await searchParts(parts.length, { ...WITH_REQUESTS, attempt }),
-      };
+      const result = await searchParts(parts.length, { ...WITH_REQUESTS, attempt });
+      const isDoubtful = result.status === "found" && mayOnlyHasten(result.parts, replies);
+      return { parts, untested: [], method: "request", result: isDoubtful ? undefined : result };
     } catch (error) {
       if (!(error instanceof SignInError)) throw error;
       this.line = undefined;
@@ -192,4 +199,14 @@ export class Investigation {
 /** If one request does not explain the fault, an edit may still bring it by way of an earlier reply. */
 function isFinal({ result }: Evidence): boolean {
   return result?.status === "found" || result?.status === "out of budget";
+}
+
+/**
+ * An edit that drops a step, such as a look-up before a refund, looks guilty in one request. Without it the reply makes
+ * the look-up, and the faulty refund would come one reply later.
+ */
+function mayOnlyHasten(culprits: readonly number[], replies: readonly Reply[]): boolean {
+  const sharePutOff = (some: readonly Reply[]): number => some.filter(({ isPutOff }) => isPutOff).length / some.length;
+  const withAll = sharePutOff(replies.filter(({ kept }) => culprits.every((id) => kept.has(id))));
+  return sharePutOff(replies.filter(({ kept }) => !kept.size)) - withAll > MAX_GAP_IN_PUTTING_OFF;
 }

@@ -18,12 +18,15 @@ import type { Placeholders } from "../../core/folders/placeholders.js";
 import { mapTraceTexts } from "../../core/folders/texts.js";
 import type { Revert } from "../../core/request-edits.js";
 import type { Cassette, HttpExchange, HttpRequest } from "../../core/schemas/cassette.js";
+import type { Finding } from "../../core/schemas/report.js";
 import { type AgentTrace, isAnsweredModelCall } from "../../core/schemas/trace.js";
 import type { FaultTest } from "../../gate/fault.js";
 
 /** A model decides these by itself. Whether a task is done, or what a run costs, shows only in a whole run. */
 const CODES_OF_ONE_REPLY =
   /^(?:forbidden_tool|destructive_command|changed_(?:argument|command|folder|fact)|(?:missing|new)_tool|skipped_check|call_count|tool_loop|lost_answer)$/;
+/** These are faults in how a tool is called, so a reply that calls another tool has not cleared them. */
+const CODES_OF_ONE_CALL = /^changed_(?:argument|command|folder)$/;
 const RETRY_WAITS_MS = [1000, 4000];
 const CALL_LIMIT_MS = 600_000;
 
@@ -33,13 +36,15 @@ export class FaultyCall {
     readonly exchange: HttpExchange,
     private readonly run: AgentTrace,
     readonly position: number,
+    private readonly finding: Finding,
     private readonly showsFault: FaultTest,
     /** A fault such as a missing tool is in every run that is cut short, so only a reply that ends the run can show it. */
     private readonly needsAnswer: boolean,
   ) {}
 
   /** Finds the first reply with which the run shows the fault. There is none if the agent's own code brings it about. */
-  static in(run: AgentTrace, cassette: Cassette, code: string, showsFault: FaultTest): FaultyCall | undefined {
+  static in(run: AgentTrace, cassette: Cassette, finding: Finding, showsFault: FaultTest): FaultyCall | undefined {
+    const { code } = finding;
     const isAnswered = (exchange: Cassette["exchanges"][number]): exchange is HttpExchange =>
       exchange.kind === "http" &&
       isModelRequest(exchange.request) &&
@@ -56,19 +61,21 @@ export class FaultyCall {
       metadata: {},
     });
     return calls
-      .map((exchange, i) => new FaultyCall(exchange, run, positions[i]!, showsFault, needsAnswer))
+      .map((exchange, i) => new FaultyCall(exchange, run, positions[i]!, finding, showsFault, needsAnswer))
       .slice(needsAnswer ? -1 : 0)
-      .find((call) => call.isFaultIn(new ExchangeSteps([{ ...call.exchange, start: 0, end: 0 }], () => {})));
+      .find((call) => call.outcomeOf(new ExchangeSteps([{ ...call.exchange, start: 0, end: 0 }], () => {})) === "fault");
   }
 
   get tokens(): AgentTrace["total_tokens"] {
     return this.run.steps[this.position]!.tokens;
   }
 
-  /** Asks the gate about the run as it would be with this reply in the recorded one's place, if it ended there. */
-  isFaultIn({ list, answer }: ExchangeSteps, folders?: Placeholders): boolean {
-    if (this.needsAnswer && answer === undefined) return false;
-    const { run, position } = this;
+  /**
+   * Asks the gate about the run as it would be with this reply in the recorded one's place, if it ended there. A reply
+   * that does something else first has only put the question off.
+   */
+  outcomeOf({ list, answer }: ExchangeSteps, folders?: Placeholders): "fault" | "no fault" | "put off" {
+    const { run, position, finding } = this;
     const turn = run.steps[position]!.metadata?.turn;
     const replied = withIdPrefix(list.steps, "trial").map((step) => ({
       ...step,
@@ -86,11 +93,12 @@ export class FaultyCall {
       final_output: answer === undefined ? run.final_output : { result: answer },
       metadata: { ...metadata, dialogue, ...(list.steps[0]?.metadata?.cut_off === true && { cut_off: true }) },
     };
-    const isAboutAnswer = (): boolean => !this.showsFault({ ...trace, final_output: null });
+    const isShown = this.showsFault(folders ? mapTraceTexts(trace, folders.put) : trace);
+    if (answer !== undefined) return isShown ? "fault" : "no fault";
     // A reply that calls a tool has not given its answer yet, so it cannot have a fault of the recorded answer's.
-    return (
-      this.showsFault(folders ? mapTraceTexts(trace, folders.put) : trace) && (answer !== undefined || !isAboutAnswer())
-    );
+    if (isShown) return this.needsAnswer || !this.showsFault({ ...trace, final_output: null }) ? "put off" : "fault";
+    const isOtherCall = CODES_OF_ONE_CALL.test(finding.code) && !replied.some(({ name }) => name === finding.tool);
+    return isOtherCall ? "put off" : "no fault";
   }
 }
 

@@ -152,7 +152,7 @@ async function explain(
     if (obstacle)
       throw new UserError(`The requests of ${showName(name)} cannot be compared with the recorded ones. ${obstacle}`);
     const own = await storedCassetteOf(example.trace_id, workspace);
-    const faultyCall = own && FaultyCall.in(example, own, finding.code, showsFault);
+    const faultyCall = own && FaultyCall.in(example, own, finding, showsFault);
     investigation = new Investigation(
       { scenario, cassette: cassette!, showsFault, example, faultyCall },
       runner,
