@@ -76,7 +76,7 @@ export async function searchReverts(
     : forAllAgents;
 }
 
-function hasSeveralAgents({ exchanges }: Cassette): boolean {
+export function hasSeveralAgents({ exchanges }: Cassette): boolean {
   const calls = exchanges.map(({ request }) => request).filter(isModelRequest);
   return new Set(calls.map((request) => openingOf(request.body))).size > 1;
 }

@@ -1,6 +1,8 @@
 // Looks for the parts of a change that bring one scenario's fault: with one request if that shows it, and else with runs.
 
+import { modelCallOf } from "../../capture/edits/model-call.js";
 import { type SplitChange, splitChange } from "../../capture/edits/reverts/parts.js";
+import { openingOf } from "../../capture/edits/reverts/revert.js";
 import { missingKeys } from "../../capture/environment.js";
 import { ownFolders } from "../../capture/folders/own-folders.js";
 import { ReplayMasking } from "../../capture/replay/durations.js";
@@ -21,7 +23,7 @@ import type { AgentTrace } from "../../core/schemas/trace.js";
 import type { WhyReport } from "../../core/schemas/why-report.js";
 import type { FaultTest } from "../../gate/fault.js";
 import type { Scenario } from "../../project/config/project.js";
-import { type RevertSearch, searchReverts } from "../controls/reverted-requests.js";
+import { hasSeveralAgents, type RevertSearch, searchReverts } from "../controls/reverted-requests.js";
 import { type Runner, withAnswerAsRecorded } from "../running/runner.js";
 import { changesOutsideReplay } from "../running/watch.js";
 import { type FaultyCall, Resender, SignInError } from "./one-request.js";
@@ -79,7 +81,8 @@ export class Investigation {
 
     // The first miss ends its replay, mostly before any tool has run. A replay with it put back would run them all.
     const first = faultyCall && (await search(true));
-    const early = first && (await this.withRequests(first.reverts));
+    const isOwn = first && this.isOfFaultyAgent(first.last);
+    const early = isOwn ? await this.withRequests(first.reverts) : undefined;
     if (early && isFinal(early)) return early;
 
     const { reverts, last } = await search();
@@ -90,10 +93,18 @@ export class Investigation {
     ];
     const obstacle = last.report.miss?.explanation ?? last.report.changed_order ?? undefined;
     if (!reverts.length) return { parts: [], untested, obstacle, method: null };
-    const late = reverts.length > 1 ? await this.withRequests(reverts) : undefined;
+    const late = reverts.length > 1 || !isOwn ? await this.withRequests(reverts) : undefined;
     if (late && isFinal(late)) return { ...late, untested };
     if (early ?? late) this.tell("That request does not explain the fault by itself.");
     return { ...(await this.withRuns(splitChange(reverts))), untested, obstacle };
+  }
+
+  /** One agent's edit, put back in another's request, would make a request that was never sent. */
+  private isOfFaultyAgent({ capture }: Rerun): boolean {
+    const { cassette, faultyCall } = this.given;
+    const missed = capture.player!.miss?.request;
+    if (missed?.kind !== "http" || !hasSeveralAgents(cassette)) return true;
+    return openingOf(modelCallOf(missed).body) === openingOf(modelCallOf(faultyCall!.exchange.request).body);
   }
 
   private replay(edits: readonly Revert[]): Promise<Rerun> {

@@ -12,3 +12,26 @@ test("an edit that only drops an earlier step is not named from one request", as
   // The budget covers the requests, and ends the whole runs early.
   expect((await run("why --json --budget 0.001")).json()).toMatchObject({ method: "runs", culprits: [] });
 });
+
+/** A first agent sorts the request, and a second one refunds. */
+async function twoAgents(before: object, after: object) {
+  const main = `const { model, note } = JSON.parse(fs.readFileSync("first.json"));
+await ask([{ role: "system", content: "You sort." }, { role: "tool", tool_call_id: "c", content: note ?? "ok" }], model && { model });
+await converse(fs.readFileSync("prompt.txt", "utf8"));`;
+  const project = await shop(CONFIG, { main, files: { "first.json": JSON.stringify(before) } });
+  await project.ok("record --runs 1");
+  writeFileSync("first.json", JSON.stringify(after));
+  project.prompt("Be generous.");
+  await project.run("check --max-trials 1");
+  return project;
+}
+
+test("one agent's old model is not tried in another agent's request", async () => {
+  const { ok, model } = await twoAgents({ model: "gpt-4o" }, {});
+  const before = model.requests.length;
+  expect((await ok("why --json")).json()).toMatchObject({
+    method: "request",
+    culprits: [{ new_value: "Be generous." }],
+  });
+  expect(new Set(model.requests.slice(before).map(({ body }) => body.model))).toEqual(new Set(["gpt-4o-mini"]));
+});
