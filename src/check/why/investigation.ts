@@ -28,6 +28,7 @@ import { type Runner, withAnswerAsRecorded } from "../running/runner.js";
 import { changesOutsideReplay } from "../running/watch.js";
 import { type FaultyCall, Resender, SignInError } from "./one-request.js";
 import { type Experiment, type SearchResult, searchParts, usualTrials } from "./search.js";
+import { mayHaveOtherEdits } from "./unreached.js";
 
 const WITH_REQUESTS = { armSize: 10, maxTrials: 200 };
 /** A whole run costs several calls and runs the agent's tools, so fewer are made. */
@@ -42,6 +43,7 @@ export interface Case {
   showsFault: FaultTest;
   /** This run showed the fault. */
   example: AgentTrace;
+  exampleCassette: Cassette | undefined;
   faultyCall: FaultyCall | undefined;
 }
 
@@ -51,6 +53,8 @@ export interface Evidence {
   untested: Cause[];
   /** This says why the requests cannot be put back, if no cause does. */
   obstacle?: string;
+  /** This is true if the replay ended before a request that may have edits of its own. */
+  endsEarly?: boolean;
   method: WhyReport["method"];
   result?: SearchResult;
 }
@@ -71,7 +75,7 @@ export class Investigation {
   ) {}
 
   async run(): Promise<Evidence> {
-    const { scenario, cassette, faultyCall, example } = this.given;
+    const { scenario, cassette, faultyCall, example, exampleCassette } = this.given;
     const { environment, ledger } = this.runner;
     const refusal = ledger.budgetErrorFor([example]);
     if (refusal) throw refusal;
@@ -92,11 +96,12 @@ export class Investigation {
       ...changesOutsideReplay(cassette, scenario),
     ];
     const obstacle = last.report.miss?.explanation ?? last.report.changed_order ?? undefined;
-    if (!reverts.length) return { parts: [], untested, obstacle, method: null };
+    const endsEarly = Boolean(last.report.miss) && mayHaveOtherEdits(exampleCassette, cassette, reverts);
+    if (!reverts.length) return { parts: [], untested, obstacle, endsEarly, method: null };
     const late = reverts.length > 1 || !isOwn ? await this.withRequests(reverts) : undefined;
     if (late && isFinal(late)) return { ...late, untested };
     if (early ?? late) this.tell("That request does not explain the fault by itself.");
-    return { ...(await this.withRuns(splitChange(reverts))), untested, obstacle };
+    return { ...(await this.withRuns(splitChange(reverts))), untested, obstacle, endsEarly };
   }
 
   /** One agent's edit, put back in another's request, would make a request that was never sent. */

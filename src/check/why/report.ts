@@ -59,18 +59,26 @@ function withoutPromptText(parts: readonly Cause[]): Cause[] {
   });
 }
 
-function conclusionOf({ parts, result, untested, obstacle }: Evidence): [WhyReport["status"], string] {
+function conclusionOf({ parts, result, untested, obstacle, endsEarly }: Evidence): [WhyReport["status"], string] {
   const subjects = [...new Set(untested.map(({ subject }) => subject))];
   const elsewhere = subjects.length
     ? `Look at ${listed(subjects)}.`
     : (obstacle ?? "Look at the code, its data, or the provider.");
   const inRequests = untested.find(({ kind }) => IN_REQUESTS.includes(kind));
-  if (inRequests && (!result || result.status === "no part")) {
-    const tried = result ? `The fault still shows with ${counted(parts.length, "edit")} put back. ` : "";
+  const isUnexplained = !result || result.status === "no part";
+  const tried = result ? `The fault still shows with ${counted(parts.length, "edit")} put back. ` : "";
+  if (inRequests && isUnexplained) {
     const reason = "as when it is hashed or redacted, is a header, or goes to another provider";
     return [
       "undecided",
       `${tried}The change in ${inRequests.subject} cannot be put back, ${reason}, so it was not tried.`,
+    ];
+  }
+  if (endsEarly && isUnexplained) {
+    const stop = subjects.length ? listed(subjects) : "a request that is not recorded";
+    return [
+      "undecided",
+      `${tried}The replay ends at ${stop}. A later request may have another prompt or other settings than before, and those were not tried. Look at both.`,
     ];
   }
   if (!result) {

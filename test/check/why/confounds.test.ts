@@ -35,3 +35,9 @@ test("one agent's old model is not tried in another agent's request", async () =
   });
   expect(new Set(model.requests.slice(before).map(({ body }) => body.model))).toEqual(new Set(["gpt-4o-mini"]));
 });
+
+test("a prompt behind a changed result is not cleared", async () => {
+  const { run } = await twoAgents({}, { note: "A member." });
+  const { status, summary } = (await run("why --json")).json();
+  expect([status, summary]).toEqual(["undecided", expect.stringContaining("A later request may have another prompt")]);
+});
