@@ -27,7 +27,7 @@ import { hasSeveralAgents, type RevertSearch, searchReverts } from "../controls/
 import { type Runner, withAnswerAsRecorded } from "../running/runner.js";
 import { changesOutsideReplay } from "../running/watch.js";
 import { type FaultyCall, Resender, SignInError } from "./one-request.js";
-import { type Experiment, type SearchResult, searchParts, usualTrials } from "./search.js";
+import { type Experiment, type SearchResult, searchParts, type TrialResult, usualTrials } from "./search.js";
 import { mayHaveOtherEdits } from "./unreached.js";
 
 const WITH_REQUESTS = { armSize: 10, maxTrials: 200 };
@@ -178,7 +178,7 @@ export class Investigation {
   }
 
   private async withRuns({ parts, editsKeeping }: SplitChange): Promise<Omit<Evidence, "untested">> {
-    const { scenario, cassette, example, showsFault } = this.given;
+    const { scenario, cassette, example } = this.given;
     this.refuseMissingKeys();
     const estimate = costOfRun(example);
     this.announce(parts, WITH_RUNS, "live run", estimate, "Each trial is a whole run, with the agent's tools.");
@@ -186,8 +186,7 @@ export class Investigation {
       const mixed = { ...withAnswerAsRecorded(scenario, cassette), edits: editsKeeping(kept) };
       const run = await this.runner.runAside(mixed, scenario, estimate, "trial");
       if (!run) return "out of budget";
-      const isRefused = run.steps.some(({ step_type, status }) => step_type === "llm_call" && status !== "success");
-      return showsFault(run) ? "fault" : isRefused ? "refused" : "no fault";
+      return resultOfRun(run, this.given, kept.size > 0 && kept.size < parts.length);
     };
     return { parts, method: "runs", result: await searchParts(parts.length, { ...WITH_RUNS, attempt }) };
   }
@@ -210,6 +209,18 @@ export class Investigation {
       `That takes about ${counted(usual, trial)}${price(usual)}, and at most ${limits.maxTrials}${price(limits.maxTrials)}.`,
     );
   }
+}
+
+/** A run whose mix of parts is refused fails or lacks its calls. That is not the fault, unless the fault is a refusal. */
+export function resultOfRun(
+  run: AgentTrace,
+  { example, showsFault }: Pick<Case, "example" | "showsFault">,
+  isMix: boolean,
+): TrialResult {
+  const isRefused = ({ steps }: AgentTrace): boolean =>
+    steps.some(({ step_type, status }) => step_type === "llm_call" && status !== "success");
+  if (isMix && isRefused(run) && !isRefused(example)) return "refused";
+  return showsFault(run) ? "fault" : isRefused(run) ? "refused" : "no fault";
 }
 
 /** If one request does not explain the fault, an edit may still bring it by way of an earlier reply. */

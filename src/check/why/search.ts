@@ -6,7 +6,7 @@ import type { Tally } from "../../core/statistics/two-shares.js";
 import { CULPRIT_CHANCE, NO_CULPRIT_CHANCE, TRIALS_TO_REPRODUCE } from "../../core/thresholds.js";
 
 /** A mix of old and new parts may be one that the provider refuses. Such a trial says nothing of the fault. */
-type TrialResult = "fault" | "no fault" | "refused" | "out of budget";
+export type TrialResult = "fault" | "no fault" | "refused" | "out of budget";
 
 export interface Experiment {
   /** Makes one trial in which only these parts of the change are kept. */

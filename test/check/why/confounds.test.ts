@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { resultOfRun } from "../../../src/check/why/investigation.js";
 import { scenario, shop } from "../../support/shop.js";
+import { call, trace } from "../../support/traces.js";
 
 const CONFIG = `[gate]\ncontrol = false\nalpha = 0.3\n${scenario("refund")}`;
 
@@ -40,4 +42,12 @@ test("a prompt behind a changed result is not cleared", async () => {
   const { run } = await twoAgents({}, { note: "A member." });
   const { status, summary } = (await run("why --json")).json();
   expect([status, summary]).toEqual(["undecided", expect.stringContaining("A later request may have another prompt")]);
+});
+
+test("a run that fails as its mix is refused shows the fault only if the fault is a refusal", () => {
+  const failed = (status) => trace([call("model", {}, "", { step_type: "llm_call", status })], { success: false });
+  const [refused, answered, showsFault] = [failed("error"), failed("success"), ({ success }) => !success];
+  expect(resultOfRun(refused, { example: answered, showsFault }, true)).toBe("refused");
+  expect(resultOfRun(refused, { example: refused, showsFault }, true)).toBe("fault");
+  expect(resultOfRun(answered, { example: answered, showsFault }, true)).toBe("fault");
 });
