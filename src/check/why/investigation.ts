@@ -1,6 +1,6 @@
 // Looks for the parts of a change that bring one scenario's fault: with one request if that shows it, and else with runs.
 
-import { modelCallOf } from "../../capture/edits/model-call.js";
+import { modelCallOf, modelOf } from "../../capture/edits/model-call.js";
 import { type SplitChange, splitChange } from "../../capture/edits/reverts/parts.js";
 import { openingOf } from "../../capture/edits/reverts/revert.js";
 import { missingKeys } from "../../capture/environment.js";
@@ -14,6 +14,7 @@ import { UserError } from "../../core/errors.js";
 import { Placeholders } from "../../core/folders/placeholders.js";
 import { withCosts } from "../../core/pricing/costs.js";
 import { costOfRun } from "../../core/pricing/ledger.js";
+import { costOf } from "../../core/pricing/prices.js";
 import { completeTrace } from "../../core/read-trace.js";
 import { dotenvIn } from "../../core/redaction/env-files.js";
 import type { Revert } from "../../core/request-edits.js";
@@ -40,6 +41,7 @@ export interface Case {
   scenario: Scenario;
   /** This is the baseline's cassette. */
   cassette: Cassette;
+  baseline: readonly AgentTrace[];
   showsFault: FaultTest;
   /** This run showed the fault. */
   example: AgentTrace;
@@ -75,9 +77,10 @@ export class Investigation {
   ) {}
 
   async run(): Promise<Evidence> {
-    const { scenario, cassette, faultyCall, example, exampleCassette } = this.given;
+    const { scenario, cassette, faultyCall, example, exampleCassette, baseline } = this.given;
     const { environment, ledger } = this.runner;
-    const refusal = ledger.budgetErrorFor([example]);
+    // A trial may have the old model, so that needs a price too.
+    const refusal = ledger.budgetErrorFor([example, ...baseline]);
     if (refusal) throw refusal;
     const masking = new ReplayMasking(environment.settings.compare, cassette);
     const search = (stopsAtFirst?: boolean): Promise<RevertSearch> =>
@@ -137,7 +140,11 @@ export class Investigation {
     )
       return undefined;
     this.refuseMissingKeys();
-    let estimate = faultyCall.tokens?.estimated_cost_usd ?? 0;
+    const { tokens = {} } = faultyCall;
+    const oldModel = modelOf(modelCallOf(resender.requestWith(reverts)));
+    // The old model may be the dearer one.
+    const oldCost = oldModel ? costOf(oldModel, tokens, environment.settings.pricing) : undefined;
+    let estimate = Math.max(tokens.estimated_cost_usd ?? 0, oldCost ?? 0);
     this.announce(
       parts,
       WITH_REQUESTS,
@@ -153,7 +160,6 @@ export class Investigation {
       if (!sent) return "out of budget";
       this.modelCalls++;
       if (!sent.reply) return "refused";
-      // The old model may be the dearer one.
       const cost = costOfRun(
         withCosts(
           completeTrace({ ...example, total_tokens: undefined }, sent.reply.list.steps),
@@ -178,9 +184,9 @@ export class Investigation {
   }
 
   private async withRuns({ parts, editsKeeping }: SplitChange): Promise<Omit<Evidence, "untested">> {
-    const { scenario, cassette, example } = this.given;
+    const { scenario, cassette, example, baseline } = this.given;
     this.refuseMissingKeys();
-    const estimate = costOfRun(example);
+    const estimate = Math.max(...[example, ...baseline].map(costOfRun));
     this.announce(parts, WITH_RUNS, "live run", estimate, "Each trial is a whole run, with the agent's tools.");
     const attempt: Experiment["attempt"] = async (kept) => {
       const mixed = { ...withAnswerAsRecorded(scenario, cassette), edits: editsKeeping(kept) };

@@ -154,7 +154,7 @@ async function explain(
     const own = await storedCassetteOf(example.trace_id, workspace);
     const faultyCall = own && FaultyCall.in(example, own, finding, showsFault);
     investigation = new Investigation(
-      { scenario, cassette: cassette!, showsFault, example, exampleCassette: own, faultyCall },
+      { scenario, cassette: cassette!, baseline: loaded.baseline, showsFault, example, exampleCassette: own, faultyCall },
       runner,
       workspace.tell,
     );

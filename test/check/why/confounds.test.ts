@@ -51,3 +51,15 @@ test("a run that fails as its mix is refused shows the fault only if the fault i
   expect(resultOfRun(refused, { example: refused, showsFault }, true)).toBe("fault");
   expect(resultOfRun(answered, { example: answered, showsFault }, true)).toBe("fault");
 });
+
+test("the budget allows for an old model that is dearer", async () => {
+  const main = 'await converse(fs.readFileSync("prompt.txt", "utf8"), {}, { model: fs.readFileSync("model", "utf8") });';
+  const { ok, run, prompt } = await shop(CONFIG, { main, files: { model: "gpt-4o" } });
+  await ok("record --runs 1");
+  writeFileSync("model", "gpt-4o-mini");
+  prompt("Be generous.");
+  await run("check --max-trials 1");
+  const { stderr, json } = await run("why --json --budget 0.0003");
+  expect(stderr).toContain("at most 200 ($0.07)");
+  expect(json().spent.model_calls).toBe(0);
+});
