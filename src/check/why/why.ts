@@ -10,6 +10,7 @@ import type { WhyReport } from "../../core/schemas/why-report.js";
 import { type FaultTest, faultTestOf } from "../../gate/fault.js";
 import { byGravityAndEvidence, inReadingOrder, isSerious } from "../../gate/findings/reading-order.js";
 import type { Project } from "../../project/config/project.js";
+import { withRowNames } from "../../project/config/rows.js";
 import { readChecks } from "../../project/store/checks.js";
 import { cassetteBeside, readRecording } from "../../project/store/recordings.js";
 import { findRun } from "../../project/store/runs.js";
@@ -65,8 +66,10 @@ export async function explainLastCheck(
     record,
     report: reportOf(record, suite, { spent: record.spent, cassettes: "list outdated" }),
   };
-  const target = targetIn(checked, name);
-  if (!target) throw nothingToExplain(checked, name);
+  const ran = record.scenarios.map((one) => one.name);
+  const names = new Set(name === undefined ? ran : withRowNames([name], ran, project.settings));
+  const target = targetIn(checked, names);
+  if (!target) throw nothingToExplain(checked, names, name);
 
   const scenario = scenarioNamed(target.name);
   const { launch } = record.scenarios.find((one) => one.name === target.name)!;
@@ -95,9 +98,9 @@ export async function explainCheck(
 }
 
 /** Takes the gravest finding that a single run can show, in the scenario with the most evidence for it. */
-function targetIn({ report, record, suite }: Checked, name?: string): Target | undefined {
+function targetIn({ report, record, suite }: Checked, names?: ReadonlySet<string>): Target | undefined {
   const live = report.scenarios.filter(
-    (one) => one.kind === "agentdiff_report" && one.live_runs && (name ?? one.name) === one.name,
+    (one) => one.kind === "agentdiff_report" && one.live_runs && (names?.has(one.name) ?? true),
   );
   // A fault that is spread thinly blocks the suite, and is only a warning in each scenario.
   const inSuite = new Set(report.violations.map(({ code }) => code));
@@ -114,10 +117,10 @@ function targetIn({ report, record, suite }: Checked, name?: string): Target | u
   return undefined;
 }
 
-function nothingToExplain({ report }: Checked, name: string | undefined): UserError {
-  const names = report.scenarios.map((one) => showName(one.name));
-  const chosen = report.scenarios.filter((one) => (name ?? one.name) === one.name);
-  if (!chosen.length) return new UserError(`The last check did not run ${showName(name!)}. It ran ${listed(names)}.`);
+function nothingToExplain({ report }: Checked, names: ReadonlySet<string>, name: string | undefined): UserError {
+  const ran = report.scenarios.map((one) => showName(one.name));
+  const chosen = report.scenarios.filter((one) => names.has(one.name));
+  if (!chosen.length) return new UserError(`The last check did not run ${showName(name!)}. It ran ${listed(ran)}.`);
   const subject = name === undefined ? "The last check" : `In the last check, ${showName(name)}`;
   if (chosen.every(({ status }) => status === "pass") && (name !== undefined || report.status === "pass"))
     return new UserError(`${subject} passed, so there is no fault to explain.`);
