@@ -4,7 +4,7 @@ import { listed, showName } from "../../core/display.js";
 import { UserError, undefinedIfUserError } from "../../core/errors.js";
 import { ruleOf } from "../../core/rules.js";
 import type { Cassette } from "../../core/schemas/cassette.js";
-import type { CheckRecord } from "../../core/schemas/check-record.js";
+import type { CheckRecord, ScenarioRecord } from "../../core/schemas/check-record.js";
 import type { Finding, SuiteReport } from "../../core/schemas/report.js";
 import type { WhyReport } from "../../core/schemas/why-report.js";
 import { type FaultTest, faultTestOf } from "../../gate/fault.js";
@@ -18,7 +18,7 @@ import type { Workspace } from "../../project/workspace.js";
 import { launchDigestOf, whatChanged } from "../running/same-agent.js";
 import { runnerOf, workingFilesOf } from "../running/set-up.js";
 import { whyNoReplay } from "../stages/replay.js";
-import { type LoadedBaseline, loadSuite, reopenProject, reportOf, type Suite } from "../suite.js";
+import { isLoaded, type LoadedBaseline, loadSuite, reopenProject, reportOf, type Suite } from "../suite.js";
 import { Investigation } from "./investigation.js";
 import { FaultyCall } from "./one-request.js";
 import { whyReportOf } from "./report.js";
@@ -109,7 +109,9 @@ function targetIn({ report, record, suite }: Checked, names?: ReadonlySet<string
   );
   for (const { one, finding } of choices.sort((a, b) => byGravityAndEvidence(a.finding, b.finding))) {
     const { baseline, policy } = suite.baselines.get(one.name) as LoadedBaseline;
-    const candidates = record.scenarios.find((own) => own.name === one.name)!.runs;
+    const own = record.scenarios.find(({ name }) => name === one.name)!;
+    if (hasNewBaseline(own, suite)) continue;
+    const candidates = own.runs;
     const showsFault =
       ruleOf(finding.code).nature !== "gap" && faultTestOf({ name: one.name, baseline, candidates, policy }, finding);
     if (showsFault && candidates.some(showsFault)) return { name: one.name, finding, showsFault };
@@ -117,10 +119,20 @@ function targetIn({ report, record, suite }: Checked, names?: ReadonlySet<string
   return undefined;
 }
 
-function nothingToExplain({ report }: Checked, names: ReadonlySet<string>, name: string | undefined): UserError {
+function hasNewBaseline({ name, baseline }: ScenarioRecord, { baselines }: Suite): boolean {
+  const loaded = baselines.get(name)!;
+  return isLoaded(loaded) && loaded.digest !== baseline;
+}
+
+function nothingToExplain({ report, record, suite }: Checked, names: ReadonlySet<string>, name: string | undefined): UserError {
   const ran = report.scenarios.map((one) => showName(one.name));
   const chosen = report.scenarios.filter((one) => names.has(one.name));
   if (!chosen.length) return new UserError(`The last check did not run ${showName(name!)}. It ran ${listed(ran)}.`);
+  const [renewed] = record.scenarios.filter((one) => names.has(one.name) && hasNewBaseline(one, suite));
+  if (renewed)
+    return new UserError(
+      `The baseline of ${showName(renewed.name)} has changed since the last check, as by an approval. Run "agentdiff check" again.`,
+    );
   const subject = name === undefined ? "The last check" : `In the last check, ${showName(name)}`;
   if (chosen.every(({ status }) => status === "pass") && (name !== undefined || report.status === "pass"))
     return new UserError(`${subject} passed, so there is no fault to explain.`);

@@ -64,11 +64,13 @@ test("the budget allows for an old model that is dearer", async () => {
   expect(json().spent.model_calls).toBe(0);
 });
 
-test("a data set's name stands for its rows", async () => {
+test("a data set's name stands for its rows, until they are approved", async () => {
   const files = { "rows.jsonl": '{"id":"a","input":"Refund it."}\n' };
   const { ok, run, prompt } = await shop(`${CONFIG}cases = "rows.jsonl"\n`, { files });
   await ok("record --runs 1");
   prompt("Be generous.");
   await run("check --max-trials 1");
   expect((await ok("why refund --json")).json().scenario).toBe("refund.a");
+  await ok("approve");
+  expect((await run("why")).stderr).toContain("The baseline of refund.a has changed since the last check");
 });
