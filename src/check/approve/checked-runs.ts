@@ -36,7 +36,8 @@ export async function checkedProposals(names: readonly string[], workspace: Work
   const { settings = {} } = mayNameDataSet ? (await open(last)).project : {};
   const wanted = withRowNames(names, liveNamesIn(newest.values()), settings);
   const live = liveScenarios({ ...last, scenarios: [...newest.values()] }, wanted, workspace.warn);
-  const chosen = new Set(live.filter(({ rejected }) => names.length || !rejected));
+  // A data set's name does not undo the rejection of one of its rows.
+  const chosen = new Set(live.filter(({ name, rejected }) => !rejected || names.includes(name)));
   const rejected = live.flatMap((one) => (chosen.has(one) ? [] : showName(one.name)));
   if (rejected.length) workspace.tell(`Left out, as rejected: ${listed(rejected)}. To approve one after all, name it.`);
 

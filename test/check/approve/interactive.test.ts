@@ -57,14 +57,17 @@ test("without a terminal it asks nothing, and writes nothing", async () => {
 });
 
 test("a skipped change still waits, and a rejected one is approved only by name", async () => {
-  const { ok, run, prompt } = await shop(scenario("refund"));
+  const { ok, run, prompt } = await shop(scenario("refund", 'cases = "rows.jsonl"'), {
+    files: { "rows.jsonl": '{"id":"a","input":"Refund it."}\n' },
+  });
   await ok("record -n 2");
   prompt("Be generous.");
   await run("check --max-trials 1");
   expect((await reviewing("q\n")).text).toMatch(/\+ Be generous\..*refund\.amount.*Skipped/s);
   expect((await reviewing("r\n")).text).toContain("Rejected");
-  expect((await ok("approve")).stderr).toContain("Left out, as rejected: refund");
-  expect(amountsIn("refund")).toEqual([20, 20]);
-  await ok("approve refund");
-  expect(amountsIn("refund")).toEqual([2000]);
+  for (const line of ["approve", "approve refund"])
+    expect((await ok(line)).stderr).toContain("Left out, as rejected: refund.a");
+  expect(amountsIn("refund.a")).toEqual([20, 20]);
+  await ok("approve refund.a");
+  expect(amountsIn("refund.a")).toEqual([2000]);
 });
