@@ -2,6 +2,7 @@
 
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
+import { Interruption } from "../core/errors.js";
 import { printable } from "../reporters/safe-text.js";
 import type { Io } from "./io.js";
 
@@ -18,12 +19,15 @@ export function canAsk(io: Io): boolean {
 /** Keeps stdin open while `work` runs, so that no line is lost between two questions. */
 export async function withQuestions<T>(io: Io, work: (ask: Ask) => Promise<T>): Promise<T> {
   const input = io.stdin();
-  const reader = createInterface({ input: input instanceof Readable ? input : Readable.from(input) });
+  // A command that can run an agent handles Ctrl-C itself, so the signal alone would not end a question.
+  const signal = io.interrupts();
+  const reader = createInterface({ input: input instanceof Readable ? input : Readable.from(input), signal });
   const lines = reader[Symbol.asyncIterator]();
   const ask: Ask = async (question, choices) => {
     for (;;) {
       io.stderr.write(`${printable(question)} `);
       const { value, done } = await lines.next();
+      if (signal.aborted) throw new Interruption(signal.reason);
       if (done) return undefined;
       const answer = value.trim().toLowerCase();
       if (Object.hasOwn(choices, answer)) return choices[answer];

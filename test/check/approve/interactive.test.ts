@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
-import { Readable } from "node:stream";
+import { PassThrough, Readable } from "node:stream";
 import { expect, test } from "vitest";
+import { withQuestions } from "../../../src/cli/ask.js";
+import { Interruption } from "../../../src/core/errors.js";
 import { cli, inFolder, main } from "../../support/cli.js";
 import { amountsIn, scenario, shop } from "../../support/shop.js";
 import { booking, call, stored } from "../../support/traces.js";
@@ -70,4 +72,11 @@ test("a skipped change still waits, and a rejected one is approved only by name"
   expect(amountsIn("refund.a")).toEqual([20, 20]);
   await ok("approve refund.a");
   expect(amountsIn("refund.a")).toEqual([2000]);
+});
+
+test("Ctrl-C ends a question", async () => {
+  const keys = new AbortController();
+  const stderr = { write: () => keys.abort("SIGINT") };
+  const io = { stdin: () => new PassThrough(), stderr, interrupts: () => keys.signal };
+  await expect(withQuestions(io, (ask) => ask("Accept?", { a: true }))).rejects.toThrow(Interruption);
 });
