@@ -63,7 +63,9 @@ export class FaultyCall {
     return calls
       .map((exchange, i) => new FaultyCall(exchange, run, positions[i]!, finding, showsFault, needsAnswer))
       .slice(needsAnswer ? -1 : 0)
-      .find((call) => call.outcomeOf(new ExchangeSteps([{ ...call.exchange, start: 0, end: 0 }], () => {})) === "fault");
+      .find(
+        (call) => call.outcomeOf(new ExchangeSteps([{ ...call.exchange, start: 0, end: 0 }], () => {})) === "fault",
+      );
   }
 
   get tokens(): AgentTrace["total_tokens"] {

@@ -10,7 +10,11 @@ import type { Cassette } from "../../core/schemas/cassette.js";
 import { hasSeveralAgents } from "../controls/reverted-requests.js";
 
 /** Tells whether the faulty run may have a prompt, a tool, a model or a parameter that `reverts` do not put back. */
-export function mayHaveOtherEdits(faulty: Cassette | undefined, recorded: Cassette, reverts: readonly Revert[]): boolean {
+export function mayHaveOtherEdits(
+  faulty: Cassette | undefined,
+  recorded: Cassette,
+  reverts: readonly Revert[],
+): boolean {
   if (!faulty) return hasSeveralAgents(recorded);
   const known = new Set(setUpsIn(recorded, []));
   return setUpsIn(faulty, reverts).some((setUp) => !known.has(setUp));

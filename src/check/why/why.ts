@@ -124,7 +124,11 @@ function hasNewBaseline({ name, baseline }: ScenarioRecord, { baselines }: Suite
   return isLoaded(loaded) && loaded.digest !== baseline;
 }
 
-function nothingToExplain({ report, record, suite }: Checked, names: ReadonlySet<string>, name: string | undefined): UserError {
+function nothingToExplain(
+  { report, record, suite }: Checked,
+  names: ReadonlySet<string>,
+  name: string | undefined,
+): UserError {
   const ran = report.scenarios.map((one) => showName(one.name));
   const chosen = report.scenarios.filter((one) => names.has(one.name));
   if (!chosen.length) return new UserError(`The last check did not run ${showName(name!)}. It ran ${listed(ran)}.`);
@@ -169,7 +173,15 @@ async function explain(
     const own = await storedCassetteOf(example.trace_id, workspace);
     const faultyCall = own && FaultyCall.in(example, own, finding, showsFault);
     investigation = new Investigation(
-      { scenario, cassette: cassette!, baseline: loaded.baseline, showsFault, example, exampleCassette: own, faultyCall },
+      {
+        scenario,
+        cassette: cassette!,
+        baseline: loaded.baseline,
+        showsFault,
+        example,
+        exampleCassette: own,
+        faultyCall,
+      },
       runner,
       workspace.tell,
     );

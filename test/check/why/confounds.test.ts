@@ -53,7 +53,8 @@ test("a run that fails as its mix is refused shows the fault only if the fault i
 });
 
 test("the budget allows for an old model that is dearer", async () => {
-  const main = 'await converse(fs.readFileSync("prompt.txt", "utf8"), {}, { model: fs.readFileSync("model", "utf8") });';
+  const main =
+    'await converse(fs.readFileSync("prompt.txt", "utf8"), {}, { model: fs.readFileSync("model", "utf8") });';
   const { ok, run, prompt } = await shop(CONFIG, { main, files: { model: "gpt-4o" } });
   await ok("record --runs 1");
   writeFileSync("model", "gpt-4o-mini");
