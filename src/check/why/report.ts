@@ -115,14 +115,15 @@ function findingsOf(result: SearchResult, parts: readonly Cause[]): string {
     size === 1
       ? `${names}: the fault shows in ${counts} with it`
       : result.needs === "all"
-        ? `${names}, only together: the fault shows in ${counts} with them`
+        ? `${names}${result.areTied ? "" : ", only together"}: the fault shows in ${counts} with them`
         : `${names}, each by itself: the fault shows in ${counts} with one of them`;
   const rest = parts.length - size;
   const otherEdits = others?.known
     ? ` The other ${rest > 1 ? `${rest} edits together` : "edit"}: ${tallyText(others)}.`
     : "";
   const hasMore = others && others.shown / others.known > without.shown / without.known + 0.25;
-  const sentence = `${lead}${without.known ? `, ${tallyText(without)} without` : ""}.${otherEdits}`;
+  const tie = result.areTied ? " The provider refuses one of them by itself, so they cannot be told apart." : "";
+  const sentence = `${lead}${without.known ? `, ${tallyText(without)} without` : ""}.${tie}${otherEdits}`;
   return sentence[0]!.toUpperCase() + sentence.slice(1) + (hasMore ? " So they may hold a further cause." : "");
 }
 

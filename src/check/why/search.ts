@@ -28,6 +28,8 @@ interface Arms {
 export interface SearchResult extends Hypothesis {
   status: "found" | "no part" | "not reproduced" | "undecided" | "out of budget";
   chance: number;
+  /** This is true if the provider refuses one of the parts by itself. */
+  areTied: boolean;
   arms: Arms;
   /** These trials kept the whole change. */
   whole: Tally;
@@ -47,7 +49,8 @@ export async function searchParts(count: number, experiment: Experiment, seed = 
     const others = subsets.others && trials.tallyOf(subsets.others);
     const arms = { with: subsets.with.map((one) => trials.tallyOf(one)), without: trials.tallyOf([]), others };
     const reason = trials.isOutOfBudget && status !== "found" && status !== "no part" ? "out of budget" : status;
-    return { status: reason, parts, needs, chance, arms, whole: trials.tallyOf(all), trials: trials.count };
+    const areTied = parts.some((part) => trials.isImpossible([part]));
+    return { status: reason, parts, needs, chance, areTied, arms, whole: trials.tallyOf(all), trials: trials.count };
   };
 
   while (!trials.tallyOf(all).shown && trials.count < TRIALS_TO_REPRODUCE && trials.mayTry(all)) await trials.make(all);
@@ -91,6 +94,8 @@ async function searchGroups(
     if (!next) return { ...found, isSettled: false };
     const outcome = await trials.make(short ?? partsIn(next));
     if (outcome) learn(outcome);
+    // A model that is refused without its new parameter cannot be told from the two together, so both are named.
+    else test.drop(({ parts, needs }) => armsOf({ parts: partsIn(parts), needs }, []).with.some(trials.isImpossible));
   }
 }
 
@@ -120,6 +125,9 @@ class Trials {
   mayTry(kept: readonly number[]): boolean {
     return !this.isOutOfBudget && this.count < this.experiment.maxTrials && !this.refused.has(keyOf(kept));
   }
+
+  readonly isImpossible = (kept: readonly number[]): boolean =>
+    this.refused.has(keyOf(kept)) && !this.tallyOf(kept).known;
 
   tallyOf(kept: readonly number[]): Tally {
     return this.tallies.get(keyOf(kept)) ?? { shown: 0, known: 0 };

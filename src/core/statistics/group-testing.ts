@@ -100,6 +100,12 @@ export class GroupTest {
     this.update();
   }
 
+  /** Gives up each hypothesis that `isOut` picks, whatever the trials say of it. */
+  drop(isOut: (hypothesis: Hypothesis) => boolean): void {
+    for (const belief of this.beliefs) if (belief.parts.length && isOut(belief)) belief.prior = 0;
+    this.update();
+  }
+
   /** Returns the subset that is worth trying next, among those that `mayTry` allows. */
   next(mayTry: (subset: Subset) => boolean = () => true): Subset | undefined {
     const weighed = this.beliefs.slice(0, WEIGHED);

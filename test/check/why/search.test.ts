@@ -41,6 +41,13 @@ test.each([
     [4],
     "all",
   ],
+  [
+    "a model with the parameter that it needs",
+    2,
+    (kept) => (kept.has(0) && !kept.has(1) ? "refused" : Number(kept.has(0))),
+    [0, 1],
+    "all",
+  ],
   ["the only one", 1, (kept) => Number(kept.has(0)), [0], "all"],
 ])("it finds %s", async (_, count, rateOf, parts, needs) => {
   expect(await search(count, rateOf)).toMatchObject({ status: "found", parts, needs });
