@@ -101,6 +101,11 @@ function conclusionOf({ parts, result, untested, obstacle, endsEarly }: Evidence
       "not_reproduced",
       `The fault showed in ${tallyText(whole)} with the whole change, so it is too rare to search for.`,
     ];
+  if (status === "old refused")
+    return [
+      "undecided",
+      "The provider refuses the requests as they were, as when a model is retired, so there is nothing to compare with.",
+    ];
   const lead = result.parts.length && result.chance >= 0.5 ? ` The likeliest so far is ${namesOf(result, parts)}.` : "";
   return status === "out of budget"
     ? ["undecided", `The budget ran out after ${counted(trials, "trial")}. Raise --budget.${lead}`]

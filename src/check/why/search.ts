@@ -26,7 +26,7 @@ interface Arms {
 }
 
 export interface SearchResult extends Hypothesis {
-  status: "found" | "no part" | "not reproduced" | "undecided" | "out of budget";
+  status: "found" | "no part" | "not reproduced" | "old refused" | "undecided" | "out of budget";
   chance: number;
   /** This is true if the provider refuses one of the parts by itself. */
   areTied: boolean;
@@ -64,7 +64,7 @@ export async function searchParts(count: number, experiment: Experiment, seed = 
       suspects.slice(i * size, (i + 1) * size),
     );
     const { isSettled, ...found } = await searchGroups(groups, size === 1 ? all : undefined, trials, random);
-    if (!isSettled) return result("undecided", found);
+    if (!isSettled) return result(trials.isImpossible([]) ? "old refused" : "undecided", found);
     if (!found.parts.length || size === 1) return result(found.parts.length ? "found" : "no part", found);
     suspects = [...found.parts];
   }
@@ -87,6 +87,7 @@ async function searchGroups(
   for (;;) {
     const { likeliest } = test;
     const found = { ...likeliest, parts: partsIn(likeliest.parts) };
+    if (trials.isImpossible([])) return { ...found, isSettled: false };
     const isLikely = found.chance >= (found.parts.length ? CULPRIT_CHANCE : NO_CULPRIT_CHANCE);
     const short = isLikely && all ? trials.shortArm(armsOf(found, all)) : undefined;
     if (isLikely && (!short || !trials.mayTry(short))) return { ...found, isSettled: true };

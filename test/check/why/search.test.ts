@@ -65,6 +65,7 @@ test("the result is stated from trials of the culprit alone, of no edit, and of 
 test.each([
   ["no part", () => 1],
   ["not reproduced", () => 0],
+  ["old refused", (kept) => (kept.has(0) ? 1 : "refused")],
   ["out of budget", (kept) => (kept.size === 9 ? 1 : "out of budget")],
 ])("it names nothing, and says %s", async (status, rateOf) => {
   expect((await search(9, rateOf)).status).toBe(status);
