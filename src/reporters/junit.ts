@@ -1,5 +1,5 @@
 import type { CheckDetails, Finding, GateChange, Report, ScenarioReport, SuiteReport } from "../core/schemas/report.js";
-import { inReadingOrder } from "../gate/findings/reading-order.js";
+import { inReadingOrder, isSerious } from "../gate/findings/reading-order.js";
 import { answerLines, causeLines, failureLines } from "./check-details.js";
 import { costLines } from "./cost-split.js";
 import { changeLines, divergenceTitle, shownDivergence } from "./divergence.js";
@@ -8,8 +8,6 @@ import type { CommandRenderOptions } from "./options.js";
 import { xmlText } from "./safe-text.js";
 
 const WIDTH = 120;
-/** These findings leave a suite inconclusive, and have no scenario whose test case could say so. */
-const UNPAIRED = ["no_baseline", "stray_baseline"];
 
 interface TestCase {
   name: string;
@@ -78,7 +76,7 @@ function testCase(
 function suiteCases({ violations, warnings }: SuiteReport, { failOnInconclusive }: CommandRenderOptions): TestCase[] {
   const [first] = [...violations, ...warnings];
   if (!first) return [];
-  const fails = violations.length > 0 || (failOnInconclusive && warnings.some(({ code }) => UNPAIRED.includes(code)));
+  const fails = violations.length > 0 || (failOnInconclusive && warnings.some(isSerious));
   return [
     {
       name: "(whole suite)",
