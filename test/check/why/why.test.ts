@@ -1,7 +1,9 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { resultOfRun } from "../../../src/check/why/investigation.js";
 import { agent, everythingWritten, KEY, read } from "../../support/capture.js";
 import { scenario, shop } from "../../support/shop.js";
+import { call, trace } from "../../support/traces.js";
 
 const GATE = "[gate]\ncontrol = false\nalpha = 0.3\n";
 const main = (refund = "") =>
@@ -85,4 +87,61 @@ test("it says so when the fault is in the code", async () => {
   const { status, summary, culprits, spent } = (await project.ok("why --json")).json();
   expect([status, culprits, spent.live_runs]).toEqual(["no_part", [], 0]);
   expect(summary).toMatch(/^No part of the requests explains the fault\..* Look at the result of refund\.$/);
+});
+
+test("an edit that only drops an earlier step is not named from one request", async () => {
+  const { ok, run, prompt } = await shop(GATE + scenario("refund"), {
+    files: { "prompt.txt": "You are anxious.\nBe brief.\n" },
+  });
+  await ok("record --runs 1");
+  prompt("Be generous.");
+  await run("check --max-trials 1");
+  // The budget covers the requests, and no whole run.
+  expect((await run("why --json --budget 0.0007")).json()).toMatchObject({ method: "runs", culprits: [] });
+});
+
+test("one agent's old model is not tried for another, and a prompt behind a changed result is not cleared", async () => {
+  const main = `const { model, note = "ok" } = JSON.parse(fs.readFileSync("first.json"));
+await ask([{ role: "system", content: "You sort." }, { role: "tool", tool_call_id: "c", content: note }], { model });
+await converse(fs.readFileSync("prompt.txt", "utf8"));`;
+  const files = { "first.json": '{"model":"gpt-4o"}' };
+  const { ok, run, prompt, model } = await shop(GATE + scenario("refund"), { main, files });
+  await ok("record --runs 1");
+  prompt("Be generous.");
+  const whyAfter = async (first) => {
+    writeFileSync("first.json", JSON.stringify(first));
+    await run("check --max-trials 1");
+    return (await run("why --json")).json();
+  };
+
+  expect(await whyAfter({ model: "gpt-4o-mini" })).toMatchObject({ culprits: [{ new_value: "Be generous." }] });
+  expect(model.requests.filter(({ body }) => body.model === "gpt-4o")).toHaveLength(1);
+  expect(await whyAfter({ model: "gpt-4o", note: "A member." })).toMatchObject({
+    status: "undecided",
+    summary: expect.stringContaining("A later request may have another prompt"),
+  });
+});
+
+test("a run that fails as its mix is refused shows the fault only if the fault is a refusal", () => {
+  const failed = (status) => trace([call("model", {}, "", { step_type: "llm_call", status })], { success: false });
+  const [refused, answered, showsFault] = [failed("error"), failed("success"), ({ success }) => !success];
+  expect(resultOfRun(refused, { example: answered, showsFault }, true)).toBe("refused");
+  expect(resultOfRun(refused, { example: refused, showsFault }, true)).toBe("fault");
+  expect(resultOfRun(answered, { example: answered, showsFault }, true)).toBe("fault");
+});
+
+test("why takes a data set, prices the dearer old model, and knows when the runs are approved", async () => {
+  const main =
+    'await converse(fs.readFileSync("prompt.txt", "utf8"), {}, { model: fs.readFileSync("model", "utf8") });';
+  const files = { model: "gpt-4o", "rows.jsonl": '{"id":"a","input":"Refund it."}\n' };
+  const { ok, run, prompt } = await shop(GATE + scenario("refund", 'cases = "rows.jsonl"'), { main, files });
+  await ok("record --runs 1");
+  writeFileSync("model", "gpt-4o-mini");
+  prompt("Be generous.");
+  await run("check --max-trials 1");
+  const { stderr, json } = await run("why refund --json --budget 0.0003");
+  expect(stderr).toContain("at most 200 ($0.07)");
+  expect(json()).toMatchObject({ scenario: "refund.a", spent: { model_calls: 0 } });
+  await ok("approve");
+  expect((await run("why")).stderr).toContain("The baseline of refund.a has changed since the last check");
 });
