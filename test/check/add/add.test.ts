@@ -170,7 +170,8 @@ test.each([
   const sink = () => ({ isTTY: true, write: (_, done) => done?.() });
   const stdin = Object.assign(Readable.from([Buffer.from(answers)]), { isTTY: true });
   const io = { args: "add x --from t.json --bad -- run".split(" "), stdin: () => stdin, env: {} };
-  expect(await main({ ...io, stdout: sink(), stderr: sink() })).toBe(code);
+  const interrupts = () => new AbortController().signal;
+  expect(await main({ ...io, stdout: sink(), stderr: sink(), interrupts })).toBe(code);
   const rules = existsSync("agentdiff.toml") && tables().x.expected.forbidden_calls;
   expect(rules).toEqual(!code && [{ tool: "delete_user" }]);
 });
