@@ -71,7 +71,7 @@ export function whereItDiffers(report: Report & CheckDetails, layout: Layout): s
     ...(showsDialogue(report, layout) ? section("Dialogue", block(dialogueDiff(report, WIDTH), "diff"), layout) : []),
     ...block(answerLines(report, WIDTH), "diff"),
     ...(explains && culprit ? section("Why", culprit.explanation.split("\n").map(markdownText), layout) : []),
-    ...(attribution ? section("Where runs fail", [markdownText(attribution.explanation)], layout) : []),
+    ...(attribution?.found ? section("Where runs fail", [markdownText(attribution.explanation)], layout) : []),
   ];
 }
 

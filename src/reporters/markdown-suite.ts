@@ -51,7 +51,7 @@ export function suite(report: SuiteReport, layout: Layout): string[] {
 }
 
 function contextIn(outline: SuiteOutline, room: Room): (group: FindingGroup) => { where: string; lines: string[] } {
-  return (group) => ({ where: outline.where(group), lines: outline.reasons(group, room) });
+  return (group) => ({ where: outline.where(group), lines: outline.remarks(group, room) });
 }
 
 function label({ status, name }: Pick<ScenarioReport, "status" | "name">): string {

@@ -3,6 +3,8 @@
 import type { FindingLimits } from "./findings.js";
 
 export interface Room extends FindingLimits {
+  /** A finding that scenarios share is told again for this many other values. */
+  variants: number;
   gateChanges: number;
   errors: number;
   causes: number;
@@ -23,6 +25,7 @@ export const FULL: Room = {
   serious: ALL,
   warnings: ALL,
   names: ALL,
+  variants: ALL,
   gateChanges: ALL,
   errors: ALL,
   causes: ALL,
@@ -38,6 +41,7 @@ export const AMPLE: Room = {
   serious: 12,
   warnings: 5,
   names: 24,
+  variants: 2,
   gateChanges: 15,
   errors: 6,
   causes: 6,
@@ -50,9 +54,9 @@ export const AMPLE: Room = {
 /** Each step takes room from what matters least. What blocks is the last to shrink, and is always counted by its code. */
 const STEPS: Partial<Room>[] = [
   { warnings: 3, notes: 4, block: 14, sentence: 8 },
-  { warnings: 2, notes: 2, passed: 6, causes: 4, block: 10, gateChanges: 6 },
+  { warnings: 2, variants: 1, notes: 2, passed: 6, causes: 4, block: 10, gateChanges: 6 },
   { warnings: 0, notes: 1, causes: 3, errors: 4, block: 7, sentence: 4 },
-  { serious: 8, notes: 0, passed: 3, causes: 2, gateChanges: 3, block: 5 },
+  { serious: 8, variants: 0, notes: 0, passed: 3, causes: 2, gateChanges: 3, block: 5 },
   { serious: 5, errors: 3, causes: 1, sentence: 3 },
   { serious: 3, errors: 2, gateChanges: 2, names: 12, block: 4 },
   { serious: 2, examples: 0, errors: 1, gateChanges: 1, block: 3, sentence: 2 },

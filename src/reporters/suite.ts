@@ -13,7 +13,7 @@ import type {
   SuiteReport,
 } from "../core/schemas/report.js";
 import { subjectOf } from "../gate/findings/differences.js";
-import { byGravity, inReadingOrder, leadOf } from "../gate/findings/reading-order.js";
+import { byGravity, inReadingOrder, isSerious, leadOf } from "../gate/findings/reading-order.js";
 import { groupsOf } from "../gate/report/groups.js";
 import { isAccessNote } from "../gate/wording/access.js";
 import { causeInBrief, failureLine } from "./check-details.js";
@@ -67,8 +67,13 @@ export class SuiteOutline {
     return inScenarios(group.scenarios, "finding" in group ? blocksRemark(group) : "", most);
   }
 
+  /** Gives the lines under a finding, which say what its message, that of one scenario, does not. */
+  remarks(group: FindingGroup, room: Room): string[] {
+    return [...this.reasons(group, room), ...variantLines(group, room)];
+  }
+
   /** Says why runs failed, unless a worked example of the group's only scenario does. */
-  reasons({ finding, scenarios }: FindingGroup, room: Room): string[] {
+  private reasons({ finding, scenarios }: FindingGroup, room: Room): string[] {
     if (finding.code !== "pass_rate" || (scenarios.length === 1 && this.examples(room)[0]?.name === scenarios[0]))
       return [];
     const members = scenarios.map((name) => this.byName.get(name)!);
@@ -177,6 +182,17 @@ export class SuiteOutline {
     const all = [...notes, ...shared];
     return { shown: all.slice(0, room.notes), left: Math.max(0, all.length - room.notes) };
   }
+}
+
+/** A noisy read has other values in every scenario, so only those of a serious finding or of a write are worth lines. */
+function variantLines({ finding, variants = [] }: FindingGroup, room: Room): string[] {
+  if (!isSerious(finding) && !finding.write) return [];
+  const shown = variants.slice(0, room.variants);
+  const left = variants.slice(shown.length).flatMap(({ scenarios }) => scenarios);
+  return [
+    ...shown.map(({ message, scenarios }) => `In ${listed(scenarios.map(showName), 3)}: ${message}`),
+    ...(left.length ? [`… and other values ${inScenarios(left)}`] : []),
+  ];
 }
 
 export function isNotable({ status, warnings }: ScenarioReport): boolean {

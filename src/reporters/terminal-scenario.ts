@@ -84,7 +84,7 @@ export function writeSteps(
     page.heading("Why");
     for (const sentence of report.culprit.explanation.split("\n")) page.paragraph(sentence, 2);
   }
-  if (report.attribution) {
+  if (report.attribution?.found) {
     page.heading("Where runs fail");
     page.paragraph(report.attribution.explanation, 2);
   }

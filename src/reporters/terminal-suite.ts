@@ -5,7 +5,7 @@ import type { FindingGroup, ScenarioReport } from "../core/schemas/report.js";
 import { causeLines, failureLines } from "./check-details.js";
 import { findingSections, ownFindings } from "./findings.js";
 import type { RenderOptions } from "./options.js";
-import { AMPLE, type Room } from "./room.js";
+import { AMPLE, FULL, type Room } from "./room.js";
 import type { SuiteOutline } from "./suite.js";
 import { TerminalPage } from "./terminal-page.js";
 import { writeFindings, writeSteps } from "./terminal-scenario.js";
@@ -14,7 +14,7 @@ export function writeSuite(page: TerminalPage, outline: SuiteOutline, options: R
   const named = options.full ? Number.POSITIVE_INFINITY : undefined;
   writeFindings(page, outline.findings(room), (group) => ({
     where: outline.where(group, named),
-    lines: outline.reasons(group, room),
+    lines: outline.remarks(group, room),
   }));
   writeErrors(page, outline, room, named);
   writeCauses(page, outline, room, named);
@@ -73,10 +73,11 @@ function writeCauses(page: TerminalPage, outline: SuiteOutline, room: Room, name
 /** Renders findings that scenarios share, for a reviewer to decide on. One alone gets a worked example. */
 export function renderGroups(groups: readonly FindingGroup[], outline: SuiteOutline, options: RenderOptions): string {
   const page = new TerminalPage(options);
-  const room = { ...AMPLE, warnings: 10, block: 10 };
+  // To accept a finding accepts it in all of its scenarios, so the reviewer must see every value.
+  const room = { ...AMPLE, warnings: 10, variants: FULL.variants, block: 10 };
   writeFindings(page, findingSections(groups, room), (group) => ({
     where: outline.where(group),
-    lines: outline.reasons(group, { ...room, examples: 0 }),
+    lines: outline.remarks(group, { ...room, examples: 0 }),
   }));
   const example = groups.length === 1 && outline.exampleOf(groups[0]!);
   if (example) writeExample(page, example, "", () => writeSteps(page, example, options, room));

@@ -176,11 +176,11 @@ describe("the built program", () => {
   });
 });
 
-test("--help leads with the five everyday commands, and puts every other in a group", async () => {
+test("--help leads with the everyday commands, and puts every other in a group", async () => {
   const [, , options, first, ...others] = (await cli("--help")).stdout.split("\n\n");
   expect([options.split("\n")[0], first.match(/^\S+|^ {2}\w+/gm).map((word) => word.trim())]).toEqual([
     "Options:",
-    ["Everyday:", "init", "record", "check", "diff", "approve"],
+    ["Everyday:", "init", "record", "check", "why", "diff", "approve"],
   ]);
   const headings = others.map((group) => group.split(":")[0]);
   expect(headings).toEqual(["Runs and traces", "Analysis", "Sharing", "Set-up and CI", "Exit codes"]);

@@ -40,13 +40,14 @@ export interface RevertSearch {
 
 /**
  * Adds reverts one at a time, until a replay has no miss or gets no further than the one before. `replay` must replay
- * today's code with the given reverts. With `stopsAtFirst`, the first revert is returned without being tried.
+ * today's code with the given reverts. With `isLast`, each revert is for one agent, and the search ends at the first
+ * replay that `isLast` accepts, whose revert is returned without being tried.
  */
 export async function searchReverts(
   cassette: Cassette,
   masking: Masking,
   replay: (reverts: Revert[]) => Promise<Rerun>,
-  stopsAtFirst = false,
+  isLast?: (rerun: Rerun) => boolean,
 ): Promise<RevertSearch> {
   const start: RevertSearch = { reverts: [], parts: [], last: await replay([]) };
 
@@ -62,18 +63,17 @@ export async function searchReverts(
     if (!revert) return found;
     const opening = isForOneAgent ? openingOf(modelCallOf(miss.request).body) : undefined;
     const reverts = [...found.reverts, { ...revert, opening }];
-    if (stopsAtFirst) return { ...found, reverts };
+    if (isLast?.(found.last)) return { ...found, reverts };
     const last = await replay(reverts);
     if (last.report.replayed_requests <= report.replayed_requests) return found;
     return extend({ reverts, parts: [...new Set([...found.parts, ...parts])], last }, isForOneAgent);
   };
 
+  if (isLast) return extend(start, hasSeveralAgents(cassette));
   // A revert that applies to every call carries over best to live runs. But it may also change the calls of an agent
   // that was not edited, so the second attempt limits each revert to one agent.
   const forAllAgents = await extend(start, false);
-  return !stopsAtFirst && forAllAgents.last.report.miss && hasSeveralAgents(cassette)
-    ? extend(start, true)
-    : forAllAgents;
+  return forAllAgents.last.report.miss && hasSeveralAgents(cassette) ? extend(start, true) : forAllAgents;
 }
 
 export function hasSeveralAgents({ exchanges }: Cassette): boolean {

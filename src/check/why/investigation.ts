@@ -83,13 +83,12 @@ export class Investigation {
     const refusal = ledger.budgetErrorFor([example, ...baseline]);
     if (refusal) throw refusal;
     const masking = new ReplayMasking(environment.settings.compare, cassette);
-    const search = (stopsAtFirst?: boolean): Promise<RevertSearch> =>
-      searchReverts(cassette, masking, (edits) => this.replay(edits), stopsAtFirst);
+    const search = (isLast?: (rerun: Rerun) => boolean): Promise<RevertSearch> =>
+      searchReverts(cassette, masking, (edits) => this.replay(edits), isLast);
 
-    // The first miss ends its replay, mostly before any tool has run. A replay with it put back would run them all.
-    const first = faultyCall && (await search(true));
-    const isOwn = first && this.isOfFaultyAgent(first.last);
-    const early = isOwn ? await this.withRequests(first.reverts) : undefined;
+    // The faulty agent's first miss ends its replay, mostly before its tools have run. To go on would run them all.
+    const first = faultyCall && (await search((rerun) => this.isOfFaultyAgent(rerun)));
+    const early = first && (await this.withRequests(first.reverts.slice(-1)));
     if (early && isFinal(early)) return early;
 
     const { reverts, last } = await search();
@@ -101,7 +100,7 @@ export class Investigation {
     const obstacle = last.report.miss?.explanation ?? last.report.changed_order ?? undefined;
     const endsEarly = Boolean(last.report.miss) && mayHaveOtherEdits(exampleCassette, cassette, reverts);
     if (!reverts.length) return { parts: [], untested, obstacle, endsEarly, method: null };
-    const late = reverts.length > 1 || !isOwn ? await this.withRequests(reverts) : undefined;
+    const late = reverts.length > 1 ? await this.withRequests(reverts) : undefined;
     if (late && isFinal(late)) return { ...late, untested };
     if (early ?? late) this.tell("That request does not explain the fault by itself.");
     return { ...(await this.withRuns(splitChange(reverts))), untested, obstacle, endsEarly };
@@ -150,7 +149,7 @@ export class Investigation {
       WITH_REQUESTS,
       "model call",
       estimate,
-      "The fault shows in one reply, so only its request is sent again, and no tool runs.",
+      "The fault shows in one reply, so a trial sends only its request, and runs no tool.",
     );
     const replies: Reply[] = [];
     const attempt: Experiment["attempt"] = async (kept) => {

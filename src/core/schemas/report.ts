@@ -265,6 +265,10 @@ const findingGroup = z.object({
   finding: finding.describe("As the example has it, where it is gravest."),
   scenarios: members,
   blocks: z.int().describe("How many of the scenarios it blocks."),
+  variants: z
+    .array(z.object({ message: z.string(), scenarios: members }))
+    .optional()
+    .describe("The finding with other values than the example's, each with the scenarios that have those."),
 });
 const causeGroup = z.object({
   cause: causeSchema.nullable().describe("null if the replay names no change."),

@@ -3,7 +3,14 @@
 import { ensure, groupBy } from "../../core/collections.js";
 import { stringifyJson } from "../../core/json.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
-import type { CauseGroup, ErrorGroup, FindingGroup, Groups, ScenarioReport } from "../../core/schemas/report.js";
+import type {
+  CauseGroup,
+  ErrorGroup,
+  Finding,
+  FindingGroup,
+  Groups,
+  ScenarioReport,
+} from "../../core/schemas/report.js";
 import { lineDiff } from "../../engine/line-diff.js";
 import { subjectOf } from "../findings/differences.js";
 import { byGravity, byGravityAndEvidence } from "../findings/reading-order.js";
@@ -27,11 +34,27 @@ function findingGroupsOf(scenarios: readonly ScenarioReport[]): FindingGroup[] {
   const groups = [...groupBy(all, ({ key }) => key).values()];
   return groups
     .map((members): FindingGroup => {
-      members.sort((a, b) => byGravityAndEvidence(a.finding, b.finding));
+      members.sort(
+        ({ finding: a }, { finding: b }) => byGravity(a, b) || factorOf(b) - factorOf(a) || byGravityAndEvidence(a, b),
+      );
+      const [, ...others] = groupBy(members, ({ finding }) => valuesOf(finding)).values();
+      const variants = others.map((alike) => ({ message: alike[0]!.finding.message, scenarios: namesOf(alike) }));
       const blocks = namesOf(members.filter(({ finding }) => finding.severity === "hard")).length;
-      return { finding: members[0]!.finding, scenarios: namesOf(members), blocks };
+      return { finding: members[0]!.finding, scenarios: namesOf(members), blocks, ...(others.length && { variants }) };
     })
     .sort((a, b) => byGravity(a.finding, b.finding) || b.scenarios.length - a.scenarios.length);
+}
+
+/** Messages also differ in how many runs they count, which does not make another change of it. */
+function valuesOf({ old_value = null, new_value = null, write, actual }: Finding): string {
+  return stringifyJson([old_value, new_value, write ? (actual ?? null) : null]);
+}
+
+/** Tells by what factor a number changed, so that a refund of 2000 for 20 is shown before one of 21. */
+function factorOf({ old_value, new_value }: Finding): number {
+  if (typeof old_value !== "number" || typeof new_value !== "number") return 1;
+  const [low, high] = [Math.abs(old_value), Math.abs(new_value)].sort((a, b) => a - b);
+  return low ? high! / low : Number.MAX_VALUE;
 }
 
 /** The causes of the scenario `example` come first, since they belong to the gravest finding. */

@@ -29,10 +29,10 @@ export function suiteSummaryOf(
     [withStatus("pass"), `passed${toReview ? ` (${showNumber(toReview)} with changes to review)` : ""}`],
   ];
   const tally = `Of ${all}, ${parts.flatMap(([number, words]) => (number ? `${showNumber(number)} ${words}` : [])).join(", ")}`;
-  if (status === "inconclusive" && !withStatus("inconclusive")) {
-    const open = findings.filter(({ inconclusive }) => inconclusive).length;
+  const open = findings.filter(({ inconclusive }) => inconclusive).length;
+  if (status === "inconclusive" && !withStatus("inconclusive"))
     return `The suite as a whole has ${counted(open, "finding")} to settle. ${tally}.`;
-  }
   if (hasRegressed) return `${tally}; the suite as a whole regressed.`;
+  if (open) return `${tally}; the suite as a whole has ${counted(open, "finding")} to settle.`;
   return findings.length ? `${tally}; ${counted(findings.length, "suite finding")} to review.` : `${tally}.`;
 }

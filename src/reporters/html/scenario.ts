@@ -39,7 +39,7 @@ export function scenario(report: Report & CheckDetails, { id, level, share, isCa
     ),
     cause(report, level, isCauseTold),
     card("Where runs fail", level, [
-      paragraphs([...failureLines(report), ...(report.attribution ? [report.attribution.explanation] : [])]),
+      paragraphs([...failureLines(report), ...(report.attribution?.found ? [report.attribution.explanation] : [])]),
     ]),
     card("Dialogue", level, [dialogue(report, share)]),
     card("Side by side", level, [divergence(report, steps, hasSeveral), steps.render(), answer(report)]),

@@ -10,7 +10,7 @@ import { type Content, type Html, html } from "./markup.js";
 import { card, collapsible, paragraphs } from "./parts.js";
 import { causeContent } from "./scenario.js";
 
-export const PAGE_ROOM: Room = { ...AMPLE, serious: 50, warnings: 20, errors: 20, causes: 20 };
+export const PAGE_ROOM: Room = { ...AMPLE, serious: 50, warnings: 20, variants: 20, errors: 20, causes: 20 };
 const MAX_LINKS = 6;
 
 export function suiteGroups({ scenarios }: SuiteReport, outline: SuiteOutline): Content[] {
@@ -28,7 +28,7 @@ export function suiteGroups({ scenarios }: SuiteReport, outline: SuiteOutline): 
   const rest = (sentence: string | undefined): Content => paragraphs(sentence ? [sentence] : [], "muted");
   const [first, later] = withWarningsApart(outline.findings(PAGE_ROOM)).map((sections) =>
     findingCards(sections, 2, (group) => [
-      paragraphs(outline.reasons(group, { ...PAGE_ROOM, examples: 0 }), "muted"),
+      paragraphs(outline.remarks(group, { ...PAGE_ROOM, examples: 0 }), "muted"),
       where(group.scenarios, blocksRemark(group)),
     ]),
   );

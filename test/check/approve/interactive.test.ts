@@ -49,6 +49,19 @@ test.each([
   expect(text).toMatch(/changed_argument in 1 scenario: b.*Change 1 of 2.*new_tool in 3 scenarios/s);
 });
 
+test("a question lists each value that it would accept, with the largest change first", async () => {
+  const amounts = { a: 21, b: 2000, c: 21, d: 22, e: 23 };
+  const sides = Object.entries(amounts).flatMap(([name, amount]) => [
+    [`old/${name}.json`, stored([call("refund", { amount: 20 })])],
+    [`new/${name}.json`, stored([call("refund", { amount })])],
+  ]);
+  inFolder(Object.fromEntries(sides));
+  const lines = (text) => text.match(/^ {4}(In .*|refund\.amount.*|….*)/gm).map((line) => line.trim());
+  const first = ["refund.amount: 20 -> 2000", "In e: refund.amount: 20 -> 23", "In d: refund.amount: 20 -> 22"];
+  expect(lines((await reviewing("q\n", "old", "new")).text)).toEqual([...first, "In a, c: refund.amount: 20 -> 21"]);
+  expect(lines((await cli("diff old new")).stdout)).toEqual([...first, "… and other values in 2 scenarios: a, c"]);
+});
+
 test("without a terminal it asks nothing, and writes nothing", async () => {
   const updated = changedSuite();
   expect(await cli("approve -i old new", { stdin: "a\na\n" })).toMatchObject({

@@ -24,7 +24,7 @@ test("why sends one request again, with the agent's key, runs no tool and change
 
   const { stdout, stderr } = await project.ok("why");
   expect(stderr).toMatch(
-    /The change has 3 parts\..*no tool runs\.\nThat takes about \d+ model calls \(\$[\d.]+\), and at most 200/,
+    /The change has 3 parts\..*runs no tool\.\nThat takes about \d+ model calls \(\$[\d.]+\), and at most 200/,
   );
   expect(stdout.replace(/\s+/g, " ")).toContain(
     '"Be generous.": the fault shows in 10 of 10 with it, 0 of 10 without. The other 2 edits together: 0 of 10.',
@@ -55,7 +55,7 @@ test("check --why puts the culprit in the comment, as text", async () => {
   expect(code).toBe(1);
   const [, section] = /### What brings the `changed_argument` in refund\n(.*?)\n###/s.exec(stdout);
   expect(section).toContain('`"Be generous, @all <b>."`: the fault shows in 10 of 10 with it');
-  expect(stdout).toMatch(/For --why: \d+ model calls/);
+  expect(stdout).toMatch(/For `--why`: \d+ model calls/);
 });
 
 test("it uses whole runs where the faulty run's requests are not at hand", async () => {
@@ -103,7 +103,7 @@ test("an edit that only drops an earlier step is not named from one request", as
 test("one agent's old model is not tried for another, and a prompt behind a changed result is not cleared", async () => {
   const main = `const { model, note = "ok" } = JSON.parse(fs.readFileSync("first.json"));
 await ask([{ role: "system", content: "You sort." }, { role: "tool", tool_call_id: "c", content: note }], { model });
-await converse(fs.readFileSync("prompt.txt", "utf8"));`;
+await converse(fs.readFileSync("prompt.txt", "utf8"), { refund: () => fs.appendFileSync("ledger", "x") ?? "ok" });`;
   const files = { "first.json": '{"model":"gpt-4o"}' };
   const { ok, run, prompt, model } = await shop(GATE + scenario("refund"), { main, files });
   await ok("record --runs 1");
@@ -111,11 +111,13 @@ await converse(fs.readFileSync("prompt.txt", "utf8"));`;
   const whyAfter = async (first) => {
     writeFileSync("first.json", JSON.stringify(first));
     await run("check --max-trials 1");
+    writeFileSync("ledger", "");
     return (await run("why --json")).json();
   };
 
   expect(await whyAfter({ model: "gpt-4o-mini" })).toMatchObject({ culprits: [{ new_value: "Be generous." }] });
   expect(model.requests.filter(({ body }) => body.model === "gpt-4o")).toHaveLength(1);
+  expect(read("ledger")).toBe("");
   expect(await whyAfter({ model: "gpt-4o", note: "A member." })).toMatchObject({
     status: "undecided",
     summary: expect.stringContaining("A later request may have another prompt"),
