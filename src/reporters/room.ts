@@ -58,8 +58,10 @@ const STEPS: Partial<Room>[] = [
   { warnings: 0, notes: 1, causes: 3, errors: 4, block: 7, sentence: 4 },
   { serious: 8, variants: 0, notes: 0, passed: 3, causes: 2, gateChanges: 3, block: 5 },
   { serious: 5, errors: 3, causes: 1, sentence: 3 },
-  { serious: 3, errors: 2, gateChanges: 2, names: 12, block: 4 },
-  { serious: 2, examples: 0, errors: 1, gateChanges: 1, block: 3, sentence: 2 },
+  { serious: 3, errors: 2, gateChanges: 2, names: 12 },
+  // The example goes before the cause is cut further, since a line left out of the cause may be the harmful one.
+  { examples: 0 },
+  { serious: 2, errors: 1, gateChanges: 1, block: 3, sentence: 2 },
   { serious: 1, causes: 0, passed: 0, names: 6, block: 0 },
 ];
 

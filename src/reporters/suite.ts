@@ -187,7 +187,8 @@ export class SuiteOutline {
 /** A noisy read has other values in every scenario, so only those of a serious finding or of a write are worth lines. */
 function variantLines({ finding, variants = [] }: FindingGroup, room: Room): string[] {
   if (!isSerious(finding) && !finding.write) return [];
-  const shown = variants.slice(0, room.variants);
+  // The line that counts the rest takes as much room as one more value would.
+  const shown = variants.length > room.variants + 1 ? variants.slice(0, room.variants) : variants;
   const left = variants.slice(shown.length).flatMap(({ scenarios }) => scenarios);
   return [
     ...shown.map(({ message, scenarios }) => `In ${listed(scenarios.map(showName), 3)}: ${message}`),

@@ -142,6 +142,25 @@ test("a verdict on the suite as a whole does not say that all passed", () => {
   expect(renderReport(buildSuiteReport(passed, [pooled]))).not.toMatch(/passed/i);
   const gap = withOutcome({ code: "no_baseline", message: "x has no baseline" }, "open");
   expect(buildSuiteReport(passed, [gap]).summary).toMatch(/^The suite as a whole has 1 finding to settle\./);
+  expect(buildSuiteReport([failed(0)], [gap]).summary).toMatch(
+    /regressed; the suite as a whole has 1 finding to settle/,
+  );
+});
+
+test("scenarios that counted other numbers of runs, or other costs, have the same change", () => {
+  const findingsOf = (i) => [
+    { code: "new_tool", tool: "check_stock", old_value: 0, new_value: 1 + i },
+    { code: "cost_spike", old_value: 1, new_value: 2 + i, actual: 2 + i },
+  ];
+  const violationsOf = (i) => findingsOf(i).map((one) => ({ ...one, severity: "hard", message: `${i}` }));
+  const { groups } = buildSuiteReport(
+    times(3, (i) => failed(i, { violations: violationsOf(i), warnings: [] })),
+    [],
+  );
+  expect(groups.findings.map(({ scenarios, variants }) => [scenarios[0], variants])).toEqual([
+    ["s0", undefined],
+    ["s2", undefined],
+  ]);
 });
 
 test("long values are cut around their difference", () => {

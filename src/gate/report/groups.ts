@@ -45,14 +45,25 @@ function findingGroupsOf(scenarios: readonly ScenarioReport[]): FindingGroup[] {
     .sort((a, b) => byGravity(a.finding, b.finding) || b.scenarios.length - a.scenarios.length);
 }
 
-/** Messages also differ in how many runs they count, which does not make another change of it. */
-function valuesOf({ old_value = null, new_value = null, write, actual }: Finding): string {
-  return stringifyJson([old_value, new_value, write ? (actual ?? null) : null]);
+/**
+ * Tells if a finding's old and new value are what the agent did, such as an argument or a number of calls. In the other
+ * findings they count runs or measure a cost, and so differ by chance between scenarios that have the same change.
+ */
+function isAboutValues({ code, argument, old_value, new_value }: Finding): boolean {
+  const hasText = typeof old_value === "string" || typeof new_value === "string";
+  return hasText || argument !== undefined || code === "call_count" || code === "tool_repeats";
 }
 
-/** Tells by what factor a number changed, so that a refund of 2000 for 20 is shown before one of 21. */
-function factorOf({ old_value, new_value }: Finding): number {
-  if (typeof old_value !== "number" || typeof new_value !== "number") return 1;
+function valuesOf(finding: Finding): string {
+  const { old_value = null, new_value = null, write, actual } = finding;
+  return stringifyJson([isAboutValues(finding) && [old_value, new_value], write ? (actual ?? null) : null]);
+}
+
+/** Tells by what factor a value or a cost changed, so that a refund of 2000 for 20 is shown before one of 21. */
+function factorOf(finding: Finding): number {
+  const { old_value, new_value, actual } = finding;
+  const countsRuns = !isAboutValues(finding) && actual === undefined;
+  if (countsRuns || typeof old_value !== "number" || typeof new_value !== "number") return 1;
   const [low, high] = [Math.abs(old_value), Math.abs(new_value)].sort((a, b) => a - b);
   return low ? high! / low : Number.MAX_VALUE;
 }

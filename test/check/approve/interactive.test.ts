@@ -50,16 +50,17 @@ test.each([
 });
 
 test("a question lists each value that it would accept, with the largest change first", async () => {
-  const amounts = { a: 21, b: 2000, c: 21, d: 22, e: 23 };
+  const amounts = { a: 21, b: 2000, c: 21, d: 22, e: 23, f: 24 };
   const sides = Object.entries(amounts).flatMap(([name, amount]) => [
     [`old/${name}.json`, stored([call("refund", { amount: 20 })])],
     [`new/${name}.json`, stored([call("refund", { amount })])],
   ]);
   inFolder(Object.fromEntries(sides));
   const lines = (text) => text.match(/^ {4}(In .*|refund\.amount.*|….*)/gm).map((line) => line.trim());
-  const first = ["refund.amount: 20 -> 2000", "In e: refund.amount: 20 -> 23", "In d: refund.amount: 20 -> 22"];
-  expect(lines((await reviewing("q\n", "old", "new")).text)).toEqual([...first, "In a, c: refund.amount: 20 -> 21"]);
-  expect(lines((await cli("diff old new")).stdout)).toEqual([...first, "… and other values in 2 scenarios: a, c"]);
+  const first = ["refund.amount: 20 -> 2000", "In f: refund.amount: 20 -> 24", "In e: refund.amount: 20 -> 23"];
+  const rest = ["In d: refund.amount: 20 -> 22", "In a, c: refund.amount: 20 -> 21"];
+  expect(lines((await reviewing("q\n", "old", "new")).text)).toEqual([...first, ...rest]);
+  expect(lines((await cli("diff old new")).stdout)).toEqual([...first, "… and other values in 3 scenarios: d, a, c"]);
 });
 
 test("without a terminal it asks nothing, and writes nothing", async () => {
