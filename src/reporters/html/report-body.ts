@@ -34,11 +34,11 @@ export function reportBody(report: Report | SuiteReport, { next }: CommandRender
 }
 
 function why(found: WhyReport): Content {
-  const changes = found.culprits.map(({ subject, old_value, new_value }) => ({
-    label: subject,
-    before: old_value,
-    after: new_value,
-  }));
+  const changes = found.culprits.map(({ kind, subject, old_value, new_value }) => {
+    // The empty side of an added or removed sentence would show as a pair of quotes, which the prompt never had.
+    const [before, after] = [old_value, new_value].map((side) => (kind === "prompt" && !side ? undefined : side));
+    return { label: subject, before, after };
+  });
   return card(whyTitle(found), 2, [paragraphs([found.summary]), changes.length > 0 && valueDiffs(changes)]);
 }
 
