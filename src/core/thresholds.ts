@@ -186,5 +186,7 @@ export const DEFAULT_DEVIATIONS = 2;
 export const CULPRIT_CHANCE = 0.99;
 /** That no part matters is hard to tell from a small effect, and claims less, so it needs a lower chance. */
 export const NO_CULPRIT_CHANCE = 0.95;
+/** Edits that raise a fault's share by more than this, as 2 trials of 10 do, may bring the fault by themselves. */
+export const NOTABLE_RISE = 0.15;
 /** A fault that shows in a quarter of the trials is missed by this many about 1 time in 30. */
 export const TRIALS_TO_REPRODUCE = 12;

@@ -3,7 +3,8 @@
 import { minBy } from "../core/collections.js";
 import type { Finding } from "../core/schemas/report.js";
 import type { AgentTrace } from "../core/schemas/trace.js";
-import { type Difference, shareOf } from "./findings/differences.js";
+import { shareOf } from "../core/statistics/two-shares.js";
+import type { Difference } from "./findings/differences.js";
 import { MeasuredScenario, type ScenarioRuns } from "./findings/measured-scenario.js";
 import { describeDifference } from "./wording/differences.js";
 

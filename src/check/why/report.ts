@@ -5,10 +5,10 @@ import { UserError } from "../../core/errors.js";
 import type { Cause } from "../../core/schemas/replay-report.js";
 import type { Finding } from "../../core/schemas/report.js";
 import type { WhyReport } from "../../core/schemas/why-report.js";
-import type { Tally } from "../../core/statistics/two-shares.js";
+import { shareOf, type Tally } from "../../core/statistics/two-shares.js";
 import { REPORT_VERSION } from "../../core/versions.js";
 import type { Evidence } from "./investigation.js";
-import type { SearchResult } from "./search.js";
+import { mayBringFault, type SearchResult } from "./search.js";
 
 const QUOTE_WIDTH = 60;
 /** A change of these kinds is in a model request, so while one is untried, the requests are not cleared. */
@@ -113,22 +113,26 @@ function conclusionOf({ parts, result, untested, obstacle, endsEarly }: Evidence
 }
 
 function findingsOf(result: SearchResult, parts: readonly Cause[]): string {
-  const { with: shown, without, others } = result.arms;
+  const { with: shown, without, others, fewer } = result.arms;
+  const mayBeFewer = fewer && mayBringFault(fewer, without);
   const [names, size] = [namesOf(result, parts), result.parts.length];
   const counts = shown.map(tallyText).join(" and ");
   const lead =
     size === 1
       ? `${names}: the fault shows in ${counts} with it`
       : result.needs === "all"
-        ? `${names}${result.areTied ? "" : ", only together"}: the fault shows in ${counts} with them`
+        ? `${names}${result.areTied || mayBeFewer ? "" : ", only together"}: the fault shows in ${counts} with them`
         : `${names}, each by itself: the fault shows in ${counts} with one of them`;
   const rest = parts.length - size;
   const otherEdits = others?.known
     ? ` The other ${rest > 1 ? `${rest} edits together` : "edit"}: ${tallyText(others)}.`
     : "";
-  const hasMore = others && others.shown / others.known > without.shown / without.known + 0.25;
+  const hasMore = others && shareOf(others) > shareOf(without) + 0.25;
   const tie = result.areTied ? " The provider refuses one of them by itself, so they cannot be told apart." : "";
-  const sentence = `${lead}${without.known ? `, ${tallyText(without)} without` : ""}.${tie}${otherEdits}`;
+  const oneOut = fewer
+    ? ` With one of them left out: up to ${tallyText(fewer)}${mayBeFewer ? ", so fewer may be enough" : ""}.`
+    : "";
+  const sentence = `${lead}${without.known ? `, ${tallyText(without)} without` : ""}.${tie}${oneOut}${otherEdits}`;
   return sentence[0]!.toUpperCase() + sentence.slice(1) + (hasMore ? " So they may hold a further cause." : "");
 }
 

@@ -1,9 +1,10 @@
 // Runs the experiment of `why`: it tries subsets of a change's parts until one explanation stands out.
 
+import { minBy } from "../../core/collections.js";
 import { GroupTest, type Hypothesis, MAX_PARTS } from "../../core/statistics/group-testing.js";
 import { randomSource } from "../../core/statistics/random.js";
-import type { Tally } from "../../core/statistics/two-shares.js";
-import { CULPRIT_CHANCE, NO_CULPRIT_CHANCE, TRIALS_TO_REPRODUCE } from "../../core/thresholds.js";
+import { shareOf, type Tally } from "../../core/statistics/two-shares.js";
+import { CULPRIT_CHANCE, NO_CULPRIT_CHANCE, NOTABLE_RISE, TRIALS_TO_REPRODUCE } from "../../core/thresholds.js";
 
 /** A mix of old and new parts may be one that the provider refuses. Such a trial says nothing of the fault. */
 export type TrialResult = "fault" | "no fault" | "refused" | "out of budget";
@@ -23,6 +24,8 @@ interface Arms {
   without: Tally;
   /** These kept every part but the culprits. It is unset if there is no other. */
   others?: Tally;
+  /** Of culprits that act together, these kept all but one: the choice that showed the fault most often. */
+  fewer?: Tally;
 }
 
 export interface SearchResult extends Hypothesis {
@@ -47,7 +50,9 @@ export async function searchParts(count: number, experiment: Experiment, seed = 
   const result = (status: SearchResult["status"], { parts, needs, chance }: Finding): SearchResult => {
     const subsets = armsOf({ parts, needs }, all);
     const others = subsets.others && trials.tallyOf(subsets.others);
-    const arms = { with: subsets.with.map((one) => trials.tallyOf(one)), without: trials.tallyOf([]), others };
+    const worst = trials.worstOf(subsets.fewer);
+    const fewer = worst && trials.tallyOf(worst);
+    const arms = { with: subsets.with.map((one) => trials.tallyOf(one)), without: trials.tallyOf([]), others, fewer };
     const reason = trials.isOutOfBudget && status !== "found" && status !== "no part" ? "out of budget" : status;
     const areTied = parts.some((part) => trials.isImpossible([part]));
     return { status: reason, parts, needs, chance, areTied, arms, whole: trials.tallyOf(all), trials: trials.count };
@@ -65,24 +70,57 @@ export async function searchParts(count: number, experiment: Experiment, seed = 
     );
     const { isSettled, ...found } = await searchGroups(groups, size === 1 ? all : undefined, trials, random);
     if (!isSettled) return result(trials.isImpossible([]) ? "old refused" : "undecided", found);
-    if (!found.parts.length || size === 1) return result(found.parts.length ? "found" : "no part", found);
+    if (!found.parts.length) return result("no part", found);
+    if (size === 1) return result("found", await smallestIn(found, all, trials, random));
     suspects = [...found.parts];
   }
 }
 
 type Finding = Hypothesis & { chance: number };
 
-/** With `all`, the finding is final, so it is settled only once each of its arms has its trials. */
+/** Tells if a subset shows the fault so much more often than no edit does that it may bring the fault by itself. */
+export function mayBringFault(tally: Tally, without: Tally): boolean {
+  return shareOf(tally) > shareOf(without) + NOTABLE_RISE;
+}
+
+/**
+ * An edit that only makes another's fault more frequent looks like its partner, but to take it out would not end the
+ * fault. So where the culprits do harm with one of them left out, the search goes on without that one.
+ */
+async function smallestIn(
+  first: Finding,
+  all: readonly number[],
+  trials: Trials,
+  random: () => number,
+): Promise<Finding> {
+  for (let found = first; ; ) {
+    const fewer = trials.worstOf(armsOf(found, all).fewer);
+    if (!fewer || !mayBringFault(trials.tallyOf(fewer), trials.tallyOf([]))) return found;
+    const leftOut = first.parts.filter((part) => !fewer.includes(part));
+    const groups = fewer.map((part) => [part]);
+    const { isSettled, ...smaller } = await searchGroups(groups, all, trials, random, leftOut);
+    if (!isSettled || !smaller.parts.length) return found;
+    found = smaller;
+  }
+}
+
+/**
+ * With `all`, the finding is final, so it is settled only once each of its arms has its trials. A trial that kept a part
+ * of `leftOut` does not count.
+ */
 async function searchGroups(
   groups: readonly number[][],
   all: readonly number[] | undefined,
   trials: Trials,
   random: () => number,
+  leftOut: readonly number[] = [],
 ): Promise<Finding & { isSettled: boolean }> {
   const test = new GroupTest(groups.length, random);
   const partsIn = (subset: Iterable<number>): number[] => [...subset].flatMap((group) => groups[group]!);
-  const learn = ([kept, hasFault]: Outcome): void =>
+  const learn = ([kept, hasFault]: Outcome): void => {
+    if (leftOut.some((part) => kept.has(part))) return;
     test.add(new Set([...groups.keys()].filter((group) => groups[group]!.every((part) => kept.has(part)))), hasFault);
+  };
   for (const outcome of trials.outcomes) learn(outcome);
   for (;;) {
     const { likeliest } = test;
@@ -102,13 +140,19 @@ async function searchGroups(
 
 interface ArmSubsets {
   with: (readonly number[])[];
+  fewer: (readonly number[])[];
   others?: readonly number[];
 }
 
 function armsOf({ parts, needs }: Hypothesis, all: readonly number[]): ArmSubsets {
   const others = all.filter((part) => !parts.includes(part));
-  if (!parts.length) return { with: [] };
-  return { with: needs === "all" ? [parts] : parts.map((part) => [part]), ...(others.length > 0 && { others }) };
+  if (!parts.length) return { with: [], fewer: [] };
+  const areTogether = needs === "all" && parts.length > 1;
+  return {
+    with: areTogether ? [parts] : parts.map((part) => [part]),
+    fewer: areTogether ? parts.map((out) => parts.filter((part) => part !== out)) : [],
+    ...(others.length > 0 && { others }),
+  };
 }
 
 type Outcome = [kept: ReadonlySet<number>, hasFault: boolean];
@@ -134,12 +178,18 @@ class Trials {
     return this.tallies.get(keyOf(kept)) ?? { shown: 0, known: 0 };
   }
 
+  /** Returns the subset that showed the fault most often, of those that were tried. */
+  worstOf(subsets: readonly (readonly number[])[]): readonly number[] | undefined {
+    const tried = subsets.filter((kept) => this.tallyOf(kept).known);
+    return minBy(tried, (kept) => -shareOf(this.tallyOf(kept)));
+  }
+
   /** Returns an arm that needs another trial. The culprits must have shown the fault by themselves at least once. */
   shortArm(arms: ArmSubsets): readonly number[] | undefined {
     const isShort = (kept: readonly number[]): boolean =>
       !this.refused.has(keyOf(kept)) &&
       (this.tallyOf(kept).known < this.experiment.armSize || (arms.with.includes(kept) && !this.tallyOf(kept).shown));
-    return [...arms.with, [], ...(arms.others ? [arms.others] : [])].find(isShort);
+    return [...arms.with, [], ...arms.fewer, ...(arms.others ? [arms.others] : [])].find(isShort);
   }
 
   async make(parts: readonly number[]): Promise<Outcome | undefined> {

@@ -17,7 +17,7 @@ export const whyReportSchema = z.object({
   scenario: z.string(),
   finding: z.object({ code: z.string(), message: z.string() }).describe("The fault that was looked for."),
   culprits: z.array(causeSchema).describe("The smallest set of parts that brings the fault. Empty unless it is found."),
-  together: z.boolean().describe("Whether several culprits do harm only together. Otherwise each does by itself."),
+  together: z.boolean().describe("Whether several culprits do their harm together. Otherwise each does by itself."),
   parts: z
     .array(causeSchema)
     .describe("All parts of the change. Text that was added or removed has an empty other side."),

@@ -7,6 +7,10 @@ export interface Tally {
   known: number;
 }
 
+export function shareOf({ shown, known }: Tally): number {
+  return known && shown / known;
+}
+
 /** Boschloo's test tries this many rates in search of the highest chance, which finds it to three digits. */
 const RATES_TRIED = 200;
 

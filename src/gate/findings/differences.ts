@@ -6,7 +6,7 @@ import { formatPath } from "../../core/json.js";
 import { type FeatureRule, FINDING_CODES, type FindingCode, RULES, WEIGHTS } from "../../core/rules.js";
 import { predictionBound } from "../../core/statistics/intervals.js";
 import { geometricMean, median } from "../../core/statistics/summary.js";
-import type { Tally } from "../../core/statistics/two-shares.js";
+import { shareOf, type Tally } from "../../core/statistics/two-shares.js";
 import { type Band, MIN_LATENCY_SHOWN, MIN_RISE_SHOWN, RARE_FAILURE_SHARE, RARE_SHARE } from "../../core/thresholds.js";
 import { amountsOf, type Feature, type Sides } from "../features/feature.js";
 import type { MeasuredRun } from "../runs/measure.js";
@@ -184,10 +184,6 @@ export function codesOf({ kind }: Feature): FindingCode[] {
 export function tallyOf(feature: Pick<Feature, "of">, runs: readonly MeasuredRun[]): Tally {
   const answers = amountsOf(feature, runs);
   return { shown: answers.filter(Boolean).length, known: answers.length };
-}
-
-export function shareOf({ shown, known }: Tally): number {
-  return known && shown / known;
 }
 
 export function isInEveryCandidate({ candidates, sides }: Pick<Difference, "candidates" | "sides">): boolean {

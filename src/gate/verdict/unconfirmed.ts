@@ -1,7 +1,7 @@
 // Decides what to report of a difference that nothing has confirmed. Most are chance, and are not reported at all.
 
 import { minBy } from "../../core/collections.js";
-import { fisherTest, type Tally } from "../../core/statistics/two-shares.js";
+import { fisherTest, shareOf, type Tally } from "../../core/statistics/two-shares.js";
 import {
   CONTROL_RUNS_TO_CLEAR,
   MAJORITY_SHARE,
@@ -15,7 +15,6 @@ import {
   type Difference,
   isInEveryCandidate,
   isSlight,
-  shareOf,
   tallyOf,
   wentFromRareToAlways,
 } from "../findings/differences.js";

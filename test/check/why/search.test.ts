@@ -53,6 +53,17 @@ test.each([
   expect(await search(count, rateOf)).toMatchObject({ status: "found", parts, needs });
 });
 
+test.each([
+  [2, [1]],
+  [3, [0, 2]],
+])("of %i edits, those that only make a fault more frequent are not named", async (count, amplifiers) => {
+  const culprit = count - 2;
+  const rateOf = (kept) => (kept.has(culprit) ? (amplifiers.every((part) => kept.has(part)) ? 1 : 0.45) : 0);
+  const named = [];
+  for (let seed = 0; seed < 20; seed++) named.push(String((await search(count, rateOf, seed)).parts));
+  expect(named.filter((parts) => parts === String(culprit)).length).toBeGreaterThanOrEqual(19);
+});
+
 test("the result is stated from trials of the culprit alone, of no edit, and of the others", async () => {
   const { arms } = await search(9, (kept) => Number(kept.has(4)));
   expect(arms).toEqual({
