@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { History } from "../../src/capture/conversation/history.js";
+import { finishedTurns, recordedTurns, withTurns } from "../../src/capture/conversation/turns.js";
+import { timing } from "../../src/capture/steps/from-exchanges.js";
 import { agent, baselineRuns, everythingWritten, read } from "../support/capture.js";
 import { conversing, RESPOND, serviceTable, TURNS } from "../support/service.js";
 
@@ -52,6 +54,19 @@ test("a command reads its turns on stdin, and a repeated turn is a turn of its o
 
   writeFileSync("chat.mjs", agent('await ask("Hello");'));
   expect((await p.run(0, "run --runs 1")).stderr).toContain("None of the scenario's turns reached the model");
+});
+
+test.each([0.1, 0.3, 0.7, 5])("a command's requests keep their turns when they come %d ms apart", (gap) => {
+  const calls = ["Refund.", "Yes.", undefined, "Yes.", undefined].map((opening, i) => {
+    const start = Date.UTC(2026, 0, 1) + 0.05 + i * gap;
+    const end = start + gap / 2;
+    return { opening, start, end, step: { step_type: "llm_call", metadata: { start_ms: timing(start, end).start } } };
+  });
+  const said = ["Refund.", "Yes.", "Yes."].map((user) => ({ user }));
+  const turns = finishedTurns(said, calls, { text: (text) => text }, expect.unreachable);
+  expect(recordedTurns(turns, calls).map(({ requests }) => requests)).toEqual([1, 2, 2]);
+  const { steps } = withTurns({ steps: calls.map(({ step }) => step) }, turns);
+  expect(steps.map(({ metadata }) => metadata.turn)).toEqual([1, 2, 2, 3, 3]);
 });
 
 test("a call that no longer waits for approval blocks, though every request is as recorded", async () => {

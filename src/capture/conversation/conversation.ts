@@ -62,7 +62,7 @@ export class Conversation {
   }
 }
 
-/** A step knows its start in whole milliseconds, so a turn must not begin in the same one as the last step before it. */
+/** A tracer may round a span's start down to a whole millisecond, which must not put it before the start of its turn. */
 async function nextMillisecond(): Promise<number> {
   const start = Math.ceil(now());
   while (now() < start) await new Promise(setImmediate);

@@ -58,12 +58,12 @@ function withTimesFromCalls(turns: readonly HeldTurn[], calls: readonly ModelCal
   let answered = 0;
   return turns.map((turn, k) => {
     const before = calls[answered - 1];
-    const start = before ? Math.floor(before.end) : 0;
+    const start = before?.end ?? 0;
     // The first turn has the calls before any other's, even if the agent reworded it.
     if (k > 0 && firstCalls[k] === -1) return { ...turn, start: before ? start : Number.POSITIVE_INFINITY };
     answered = firstCalls.slice(k + 1).find((first) => first !== -1) ?? calls.length;
     const reply = unwrap(calls[answered - 1]?.step.output_payload ?? null);
-    const first = k > 0 ? Math.floor(calls[firstCalls[k]!]!.start) : 0;
+    const first = k > 0 ? calls[firstCalls[k]!]!.start : 0;
     return { ...turn, start: Math.min(start, first), ...(typeof reply === "string" && { reply }) };
   });
 }

@@ -206,6 +206,7 @@ export class ExchangeSteps {
   }
 }
 
+/** The start is not rounded, since it decides a step's order and turn, and a replay makes several steps a millisecond. */
 export function timing(start: number, end: number): { start: number; duration: number } {
-  return { start: Math.floor(start), duration: Math.round(10 * (end - start)) / 10 };
+  return { start, duration: Math.round(10 * (end - start)) / 10 };
 }
