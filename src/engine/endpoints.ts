@@ -32,22 +32,28 @@ export function isHousekeeping({ path, body }: JsonObject): boolean {
 /** `request` is the step's input, without the fields that the user ignores. */
 export function endpointOf({ name: api, input_payload, metadata }: TraceStep, request: JsonObject): Endpoint {
   const { method, path = "", ...content } = request;
+  const { route, ids } = routeOf(String(path));
+  // JSON-RPC sends everything to one path and numbers its requests, so only the procedure and its parameters are kept.
+  const procedure = procedureIn(content.body);
+  if (procedure) content.body = (content.body as JsonObject).params ?? null;
+  return {
+    name: `${input_payload.method} ${api}${route}${procedure ? `:${procedure}` : ""}`,
+    input: { ...ids, ...(maskOneOffs(content, Number(metadata?.start_ms)) as JsonObject) },
+  };
+}
+
+/** Takes the ids out of a path, and leaves their names in their place. */
+export function routeOf(path: string): { route: string; ids: JsonObject } {
   const ids: JsonObject = {};
-  const segments = String(path).split("/");
-  const route = segments.map((segment, i) => {
+  const segments = path.split("/");
+  const named = segments.map((segment, i) => {
     const id = segment.replace(SEGMENT_SUFFIX, "");
     if (!isId(id)) return segment;
     const key = idKey(segments[i - 1] ?? "", i, ids);
     ids[key] = decodedSegment(id);
     return `{${key}}${segment.slice(id.length)}`;
   });
-  // JSON-RPC sends everything to one path and numbers its requests, so only the procedure and its parameters are kept.
-  const procedure = procedureIn(content.body);
-  if (procedure) content.body = (content.body as JsonObject).params ?? null;
-  return {
-    name: `${input_payload.method} ${api}${route.join("/")}${procedure ? `:${procedure}` : ""}`,
-    input: { ...ids, ...(maskOneOffs(content, Number(metadata?.start_ms)) as JsonObject) },
-  };
+  return { route: named.join("/"), ids };
 }
 
 /** Numbers, codes, addresses, file names and long slugs count as ids. A plain word may be part of the route. */

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { freePort, isListening } from "../../src/capture/service/client.js";
 import { agent, baselineRuns, everythingWritten, KEY, read, server } from "../support/capture.js";
@@ -75,6 +75,37 @@ describe("work that follows a reply", () => {
     const { json, apiCalls } = await p.run(1, "check --offline --json");
     expect(json().scenarios.flatMap((one) => (one.status === "fail" ? one.name : []))).toEqual([name]);
     expect(apiCalls).toEqual([]);
+  });
+
+  test("is an error if it comes after settle, though it names no session", async () => {
+    const p = await conversing(serviceTable({ settle: 0.2 }) + scenarios("a", "b"), {
+      "service.mjs": later(320, 'history[0].content === "Refund b."'),
+    });
+    expect((await p.run(2, "record --runs 5")).stderr).toMatch(/POST \/mail at \S+ after the run that caused it/);
+    expect(existsSync("baselines/b.envelope.json")).toBe(false);
+    // By itself, b has the first run, which waits longer. The earlier run of b lacks the write, and is not resumed.
+    await p.run(0, "record b --runs 2");
+    expect(runsOf("b").map(requestsOf)).toEqual([["/mail"], ["/mail"]]);
+  });
+
+  test("is an error if a replay sees it, and no replay owns it", async () => {
+    const p = await conversing(serviceTable() + scenarios("a", "b", "c"));
+    await p.run(0, "record --runs 1");
+    const before = 'if ((globalThis.turns = (globalThis.turns ?? 0) + 1) === 3) await call("POST", "/mail");';
+    writeFileSync("service.mjs", serviceSource({ before }));
+    const { stdout, apiCalls } = await p.run(2, "check --offline");
+    expect(stdout).toMatch(/POST \/mail at \S+ after the run/);
+    expect(apiCalls).toEqual([]);
+  });
+
+  test("is no error if a later scenario is the first to write, in time", async () => {
+    const p = await conversing(serviceTable({ settle: 0.1 }) + scenarios("a", "b"), {
+      "service.mjs": serviceSource({
+        before: 'if (text === "Refund b.") await call("POST", "/orders/" + Date.now());',
+      }),
+    });
+    await p.run(0, "record --runs 2");
+    expect(runsOf("b").map((run) => requestsOf(run).length)).toEqual([1, 1]);
   });
 
   test("is an error if it comes during the next run", async () => {

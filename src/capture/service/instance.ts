@@ -3,13 +3,14 @@
 import { randomUUID } from "node:crypto";
 import type { Environment } from "../../core/environment.js";
 import { captureWith, openRecorder } from "../capture-run.js";
+import { now } from "../process/timers.js";
 import type { Recorder } from "../recorder.js";
 import type { Capture } from "../result/capture.js";
 import { finishedCassette } from "../result/finished-cassette.js";
 import type { RunEnvironment } from "../run-environment.js";
 import type { Placeholder, Replaying, RunRecording } from "../run-recording.js";
 import { ServiceDriver } from "./driver.js";
-import { Doubts, LateRequests } from "./late-work.js";
+import { Doubts, LateRequests, type MissedWrites } from "./late-work.js";
 import type { Pace } from "./pace.js";
 import { Sessions } from "./sessions.js";
 import { launchOfStart, refuseFailedStart, type ServiceLaunch, type Site, StartDriver, siteFor } from "./start.js";
@@ -18,6 +19,7 @@ import { StartUp, withNoRequests } from "./start-up.js";
 export interface InstanceOptions {
   environment: RunEnvironment;
   pace: Pace;
+  missedWrites: MissedWrites;
   /** An instance that replays starts on the answers of the first, and can serve any of them. */
   replays?: readonly Replaying[];
 }
@@ -47,6 +49,8 @@ export class ServiceInstance {
   private idle?: RunRecording;
   /** This is the driver of the run under way. */
   private driver?: ServiceDriver;
+  /** This is when its first live run began. */
+  private liveSince?: number;
   private readonly doubts: Doubts;
   private readonly sessions: Sessions;
   private readonly late = new LateRequests();
@@ -102,7 +106,10 @@ export class ServiceInstance {
     const { player } = capture;
     if (!player) return { capture: { ...capture, cassette: this.startUp!.addTo(capture.cassette) } };
     if (isAlone || player.mayGoLive) return { capture };
-    if (!player.miss) return { capture, isDoubted: this.doubts.aboutLatest() };
+    const { missedWrites } = this.options;
+    if (!player.miss)
+      return { capture, isDoubted: this.doubts.aboutLatest().finally(() => missedWrites.note(this.idle?.player)) };
+    missedWrites.note(player);
     if (!followsOthers) return { capture };
     if (this.canServe)
       return { capture: await this.doubts.inquire(player, () => this.runOnce(launch, { ...options, isAlone: true })) };
@@ -150,16 +157,29 @@ export class ServiceInstance {
     if (isAlone) await pace.untilSettled(this.idle!, environment.interrupted);
     await this.endIdle();
     this.driver = driver;
+    const start = now();
     try {
       const capture = await (around
         ? this.betweenHooks(around, session, captureUntil)
         : captureUntil(() => this.beginIdle()));
-      if (!replaying) this.late.refuseInRun(driver.recording!, session);
+      if (!replaying) await this.refuseLateWork(driver.recording!, session, start);
       return capture;
     } finally {
       this.driver = undefined;
       this.isSpoiled ||= driver.mayStillWork;
     }
+  }
+
+  /** If a new kind of write is late work of an earlier run, the same work of this run is still to come. */
+  private async refuseLateWork(recording: RunRecording, session: string, start: number): Promise<void> {
+    const { environment, pace } = this.options;
+    const isFirst = this.liveSince === undefined;
+    this.liveSince ??= start;
+    this.late.refuseInRun(recording, session);
+    if (!this.late.noteNewWrites(recording, session) || isFirst) return;
+    await pace.watch(now() - this.liveSince, environment.interrupted);
+    await this.endIdle();
+    this.beginIdle();
   }
 
   /** Setup and teardown are never replayed, and neither is what they have the service do. */
@@ -193,6 +213,7 @@ export class ServiceInstance {
     await this.recorder.endRun();
     this.idle = undefined;
     if (idle?.player?.miss) this.doubts.raise();
+    this.options.missedWrites.note(idle?.player);
     const error = idle && !idle.player ? this.late.errorBetweenRuns(idle) : undefined;
     if (!error) return;
     this.isSpoiled = true;

@@ -5,6 +5,7 @@ import { showName } from "../../core/display.js";
 import { UserError } from "../../core/errors.js";
 import { stringifyJson } from "../../core/json.js";
 import { type RecordedRequest, upstreamOf } from "../../core/schemas/cassette.js";
+import { routeOf } from "../../engine/endpoints.js";
 import { redactRequest } from "../exchanges/redact.js";
 import { isModelCall, isRead } from "../protocols/other-calls.js";
 import type { Player } from "../replay/player.js";
@@ -69,6 +70,7 @@ function outlineOf({ miss, missCount }: Player): string {
 /** Finds the requests of a live service that came too late for their run, which then lacks them. */
 export class LateRequests {
   private sessions: string[] = [];
+  private readonly kindsOfWrite = new Set<string>();
 
   /** Checks what was recorded while no run was under way. A read may be a poller's, and changes nothing. */
   errorBetweenRuns({ journal, redactor }: RunRecording): UserError | undefined {
@@ -81,15 +83,54 @@ export class LateRequests {
     const earlier = this.sessions;
     this.sessions = [...earlier.slice(1 - RECENT_SESSIONS), session];
     for (const { request } of journal.exchanges) {
-      const text = isModelCall(request) || isRead(request) ? "" : stringifyJson(request);
+      const text = mayWrite(request) ? stringifyJson(request) : "";
       if (!text.includes(session) && earlier.some((old) => text.includes(old)))
         throw tooLate(redactRequest(request, redactor));
     }
   }
+
+  /** Tells whether a run has the first write of some kind that names no session. That may be an earlier run's. */
+  noteNewWrites({ journal }: RunRecording, session: string): boolean {
+    const known = this.kindsOfWrite.size;
+    for (const { request, optional } of journal.exchanges)
+      if (!optional && mayWrite(request) && !stringifyJson(request).includes(session))
+        this.kindsOfWrite.add(kindOf(request));
+    return this.kindsOfWrite.size > known;
+  }
 }
 
+/** A write that comes too late for its replay is in none of them, so they would all pass although it was seen. */
+export class MissedWrites {
+  private first?: RecordedRequest;
+  private isExplained = false;
+
+  note(player: Player | undefined): void {
+    if (player?.miss && mayWrite(player.miss.request)) this.first ??= player.miss.request;
+  }
+
+  /** Call it when a replay's miss stands, since the service may go on to do anything after that. */
+  explain(): void {
+    this.isExplained = true;
+  }
+
+  refuseUnexplained(): void {
+    if (this.first && !this.isExplained) throw tooLate(this.first);
+  }
+}
+
+function mayWrite(request: RecordedRequest): boolean {
+  return !isModelCall(request) && !isRead(request);
+}
+
+function kindOf(request: RecordedRequest): string {
+  return describeRequest(request.kind === "http" ? { ...request, path: routeOf(request.path).route } : request);
+}
+
+/** Earlier runs may lack the late request, so they are not to be resumed. */
+export class LateWorkError extends UserError {}
+
 function tooLate(request: RecordedRequest): UserError {
-  return new UserError(
+  return new LateWorkError(
     `The service made ${describeRequest(request)} after the run that caused it had ended. Raise [service] settle to the seconds that such work takes to begin.`,
     ["If the request belongs to no run, as a poller's does, add its host to [capture] pass_through."],
   );

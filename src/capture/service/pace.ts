@@ -12,6 +12,8 @@ const FIRST_RUN_FACTOR = 4;
 const REPLAY_FACTOR = 8;
 /** A service that polls never falls quiet, so no wait lasts more than this many times as long. */
 const LONGEST_FACTOR = 60;
+/** A watch for a write that may have come late lasts at most this many times as long. */
+const WATCH_FACTOR = 20;
 const POLL_MS = 2;
 
 /** Knows how long to wait for one service. It outlives the service's restarts. */
@@ -28,8 +30,15 @@ export class Pace {
   /** Waits after a live reply. Between turns it waits only as long as this service has been seen to need. */
   async afterLiveReply(recording: RunRecording, isLast: boolean, stop: AbortSignal): Promise<boolean> {
     const least = !this.hasSeenRun ? this.settleMs * (isLast ? FIRST_RUN_FACTOR : 1) : isLast ? this.settleMs : 0;
+    // After the first run, a request may be late work of an earlier one, so it must not stretch the wait that it is in.
+    const knownLagMs = this.hasSeenRun ? this.lagMs : undefined;
     this.hasSeenRun ||= isLast;
-    return this.untilQuiet(recording, () => Math.max(least, 2 * this.lagMs), stop);
+    return this.untilQuiet(recording, () => Math.max(least, 2 * (knownLagMs ?? this.lagMs)), stop);
+  }
+
+  /** Leaves the service idle, so that work which lags by up to `lagMs` comes between runs, where it is noticed. */
+  async watch(lagMs: number, stop: AbortSignal): Promise<void> {
+    await setTimeout(Math.min(lagMs, WATCH_FACTOR * this.settleMs), undefined, { signal: stop }).catch(() => {});
   }
 
   /** Waits until a replay has made `count` requests, or plainly will not. */

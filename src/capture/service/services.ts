@@ -10,6 +10,7 @@ import type { Capture } from "../result/capture.js";
 import type { RunEnvironment } from "../run-environment.js";
 import type { Replaying } from "../run-recording.js";
 import { type RunOptions, ServiceInstance, type ServiceRun } from "./instance.js";
+import { MissedWrites } from "./late-work.js";
 import { Pace } from "./pace.js";
 import { hasFreePort, type ServiceLaunch } from "./start.js";
 
@@ -23,6 +24,7 @@ interface Started {
 }
 
 export class Services {
+  readonly missedWrites = new MissedWrites();
   private idle: Started[] = [];
   /** Runs on one fixed port take turns, since only one process can listen there. */
   private readonly ports = new Map<string, LimitFunction>();
@@ -83,7 +85,8 @@ export class Services {
     const { command, settle } = launch.agent.service;
     const pace = ensure(this.paces, digestOf([command, settle ?? null, cwd]), () => new Pace(settle));
     const others = [...this.expected.values()].filter(({ liveOnMiss }) => liveOnMiss === replaying?.liveOnMiss);
-    const options = { environment: this.environment, pace, replays: replaying && [replaying, ...others] };
+    const { environment, missedWrites } = this;
+    const options = { environment, pace, missedWrites, replays: replaying && [replaying, ...others] };
     const instance = await ServiceInstance.open(launch, options).catch((error) => {
       if (error instanceof UserError) this.failedStarts.set(key, error);
       throw error;

@@ -16,6 +16,7 @@ import { SetupProxies } from "./setup-servers.js";
 export class Launcher {
   private readonly services: Services;
   private readonly proxies: SetupProxies;
+  private openReplays = 0;
 
   /** `onServiceStart` is given the capture of each live start of a service, which may have called a model. */
   constructor(
@@ -38,13 +39,23 @@ export class Launcher {
     conclude: (capture: Capture) => Promise<T>,
   ): Promise<T> {
     if (isOfService(scenario)) this.services.announce(replaying);
-    const attempt = (isAlone: boolean): Promise<Pick<ServiceRun, "isDoubted"> & { result: T }> =>
+    const { missedWrites } = this.services;
+    const attempt = (isAlone: boolean): Promise<Pick<ServiceRun, "isDoubted"> & { result: T; hasMiss: boolean }> =>
       limit(async () => {
         const { capture, isDoubted } = await this.run(scenario, replaying, isAlone);
-        return { result: await conclude(capture), isDoubted };
+        return { result: await conclude(capture), isDoubted, hasMiss: capture.player?.miss !== undefined };
       });
-    const first = await attempt(false);
-    return ((await first.isDoubted) ? await attempt(true) : first).result;
+    this.openReplays++;
+    try {
+      const first = await attempt(false);
+      const { result, hasMiss } = (await first.isDoubted) ? await attempt(true) : first;
+      if (hasMiss && isOfService(scenario)) missedWrites.explain();
+      // Until the last replay has ended, one that is made again may still turn out to own a missed write.
+      if (this.openReplays === 1) missedWrites.refuseUnexplained();
+      return result;
+    } finally {
+      this.openReplays--;
+    }
   }
 
   async stop(): Promise<void> {

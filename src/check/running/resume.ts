@@ -1,6 +1,7 @@
 // Lets a `record` or `check` that was cut short go on from the runs that it has paid for.
 
 import type { RecordedRun } from "../../capture/result/finished-cassette.js";
+import { LateWorkError } from "../../capture/service/late-work.js";
 import { digestOf } from "../../core/digest.js";
 import { counted, showName } from "../../core/display.js";
 import type { Environment } from "../../core/environment.js";
@@ -169,9 +170,19 @@ export class ResumedRuns {
       progress.code = this.watch.afterRun();
       return this.save();
     };
-    const made =
-      kept.length < count ? await runner.live(scenario, count - kept.length, { total: count, ...options, onRun }) : [];
-    return [...kept.map(({ trace }) => trace), ...made];
+    try {
+      const made =
+        kept.length < count
+          ? await runner.live(scenario, count - kept.length, { total: count, ...options, onRun })
+          : [];
+      return [...kept.map(({ trace }) => trace), ...made];
+    } catch (error) {
+      if (error instanceof LateWorkError) {
+        progress.runs = [];
+        await this.save();
+      }
+      throw error;
+    }
   }
 
   /** Gives the next run of the control with this description. `make` is called only if no paid run is left. */
